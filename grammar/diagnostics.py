@@ -1,0 +1,141 @@
+"""Places in a source text, and the faults that are reported against them."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    name: str
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Span:
+    source: Source
+    start: int
+    end: int
+
+    def __or__(self, other: Span) -> Span:
+        """The smallest span that holds both."""
+        if other.source is not self.source:
+            return self
+        return Span(self.source, min(self.start, other.start), max(self.end, other.end))
+
+    @property
+    def text(self) -> str:
+        """What is written here, on one line."""
+        return " ".join(self.source.text[self.start : self.end].split())
+
+    @property
+    def line(self) -> int:
+        return self.source.text.count("\n", 0, self.start) + 1
+
+    @property
+    def column(self) -> int:
+        return self.start - self.source.text.rfind("\n", 0, self.start)
+
+
+@dataclass(frozen=True)
+class Label:
+    span: Span
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """One fault. The first label marks the culprit; the others explain it."""
+
+    message: str
+    labels: tuple[Label, ...] = ()
+    hints: tuple[str, ...] = ()
+    severity: str = "error"
+
+    def __str__(self) -> str:
+        lines = [f"{self.severity}: {self.message}"]
+        width = max((len(str(label.span.line)) for label in self.labels), default=1)
+        gutter = " " * width
+        places: dict[tuple[Source, int], list[Label]] = {}
+        for label in self.labels:
+            places.setdefault((label.span.source, label.span.line), []).append(label)
+        shown = None
+        for (source, number), labels in places.items():
+            if source is not shown:
+                lines += [f"{gutter}--> {source.name}:{number}:{labels[0].span.column}", f"{gutter} |"]
+                shown = source
+            text = source.text.split("\n")[number - 1].replace("\t", " ").rstrip()
+            lines.append(f"{number:>{width}} | {text}")
+            lines += [f"{gutter} | {row}" for row in _underline(text, labels, self.labels[0])]
+        return "\n".join(lines + [f"{gutter} = {hint}" for hint in self.hints])
+
+
+def _underline(text: str, labels: list[Label], culprit: Label) -> Iterator[str]:
+    """The marks under one source line: the rightmost label's text beside its mark, the others' hanging below."""
+    labels = sorted(labels, key=lambda label: label.span.column)
+    marks = ""
+    for label in labels:
+        start = label.span.column - 1
+        end = max(start + 1, min(len(text), start + label.span.end - label.span.start))
+        marks = marks.ljust(start).ljust(end, "^" if label is culprit else "-")
+    yield f"{marks} {labels[-1].text}".rstrip()
+    hanging = [label for label in labels[:-1] if label.text]
+    while hanging:
+        stems = ""
+        for label in hanging:
+            stems = stems.ljust(label.span.column - 1) + "|"
+        yield stems
+        yield stems[:-1] + hanging.pop().text
+
+
+class Error(Exception):
+    """A fault in what the user supplied. Its text is the diagnostic that the command prints."""
+
+    def __init__(self, *faults: Diagnostic | str) -> None:
+        super().__init__(*faults)
+        self.diagnostics = tuple(Diagnostic(fault) if isinstance(fault, str) else fault for fault in faults)
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.diagnostics))
+
+
+class SpecError(Error):
+    """A fault in a spec."""
+
+
+def fault(message: str, where: Span | Label, *more: Label | str) -> SpecError:
+    """An error at `where`. Each further label explains it, and each further string is a hint."""
+    labels = (where if isinstance(where, Label) else Label(where), *(m for m in more if isinstance(m, Label)))
+    return SpecError(Diagnostic(message, labels, tuple(m for m in more if isinstance(m, str) and m)))
+
+
+def two_readings(message: str, where: Span, *spellings: str) -> SpecError:
+    """The refusal of notation that authors use in two senses, with how to write each."""
+    return fault(message, where, *(f"write {spelling}" for spelling in spellings))
+
+
+def did_you_mean(word: str, known: Iterable[str], spelling: str = "{}") -> str:
+    """A hint that names the nearest known word, or nothing if none is near."""
+    near = difflib.get_close_matches(word, sorted(known), n=1, cutoff=0.7)
+    return f"did you mean {spelling.replace('{}', near[0])}?" if near else ""
+
+
+class Faults:
+    """Collects independent errors, so that one run shows them all."""
+
+    def __init__(self) -> None:
+        self.found: list[Diagnostic] = []
+
+    @contextmanager
+    def caught(self) -> Iterator[None]:
+        try:
+            yield
+        except SpecError as error:
+            self.found += [d for d in error.diagnostics if d not in self.found]
+
+    def raise_any(self) -> None:
+        if self.found:
+            raise SpecError(*sorted(self.found, key=lambda d: d.labels[0].span.start if d.labels else -1))

@@ -1,0 +1,106 @@
+"""Matches brackets, and decides which bars open, which close and which separate."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from .diagnostics import Label, fault, two_readings
+from .tokens import Token
+
+OPENING = {"OPEN", "LBRACE", "BEGIN"}
+CLOSING = {"CLOSE", "RBRACE", "END"}
+DEEPEST = 60
+MOST_BARS = 24
+_PARTNERS = {
+    "(": (")", "]"), "[": ("]", ")"), "\\{": ("\\}",), "⟨": ("⟩",), "⌊": ("⌋",), "⌈": ("⌉",), "|": ("|",),
+    "‖": ("‖",), ".": ("|",), "{": ("}",), "cases": ("cases",), "matrix": ("matrix",),
+}  # fmt: skip
+_ENDS_OPERAND = {"NAME", "NUMBER", "MARK", "PRIME", *CLOSING}
+_STARTS_OPERAND = {"NAME", "NUMBER", "MARK", "UNARY", "BINARY", "BAR", *OPENING}
+
+
+def match_fences(tokens: list[Token]) -> list[Token]:
+    """Return the tokens with every `BAR` replaced, having checked that all brackets match."""
+    tokens = list(tokens)
+    levels: list[tuple[Token | None, list[int]]] = [(None, [])]
+    for position, token in enumerate(tokens):
+        if token.kind in OPENING:
+            levels.append((token, []))
+            if len(levels) > DEEPEST:
+                raise fault(f"brackets nest more than {DEEPEST} deep here", token.span, "name an inner part")
+        elif token.kind in CLOSING:
+            opening, bars = levels.pop()
+            if opening is None:
+                raise fault(f"this {token.span.text} closes nothing", token.span)
+            if token.text not in _PARTNERS[opening.text]:
+                raise fault(f"this {opening.span.text} is never closed", opening.span, Label(token.span, "before this"))
+            _pair(tokens, bars, separating=opening.kind == "OPEN")
+        elif token.kind == "BAR":
+            levels[-1][1].append(position)
+    if unclosed := levels[-1][0]:
+        raise fault(f"this {unclosed.span.text} is never closed", unclosed.span)
+    _pair(tokens, levels[0][1], separating=False)
+    return _join_double_bars(tokens)
+
+
+def _pair(tokens: list[Token], bars: list[int], separating: bool) -> None:
+    """Give the bars of one bracket level their roles. A reading without separators is preferred."""
+    if not bars:
+        return
+    span = tokens[bars[0]].span | tokens[bars[-1]].span
+    if len(bars) > MOST_BARS:
+        raise fault("there are too many bars to pair here", span, "write \\left| … \\right|")
+    for separators in range(3 if separating else 1):
+        match list(islice(_pairings(tokens, bars, (), (), separators), 2)):
+            case [roles]:
+                for position, role in zip(bars, roles, strict=True):
+                    tokens[position] = replace(tokens[position], kind=role)
+                return
+            case [_, _]:
+                raise two_readings("these bars pair up in two ways", span, "\\left| … \\right| for each pair")
+    raise fault("these bars do not pair up", span)
+
+
+def _pairings(
+    tokens: list[Token], bars: list[int], roles: tuple[str, ...], stack: tuple[str, ...], separators: int
+) -> Iterator[tuple[str, ...]]:
+    if len(stack) > len(bars) - len(roles):
+        return
+    if len(roles) == len(bars):
+        yield from [roles] if not separators else []
+        return
+    position = bars[len(roles)]
+    bar, after = tokens[position], tokens[position + 1] if position + 1 < len(tokens) else None
+    before = roles[-1] if roles and bars[len(roles) - 1] == position - 1 else tokens[position - 1].kind
+    ended = position > 0 and (before in _ENDS_OPERAND or tokens[position - 1].text == "!")
+    starts = after is not None and after.kind in _STARTS_OPERAND
+    signed = after is not None and after.text in ("+", "-")
+    if stack and stack[-1] == bar.text and ended:
+        yield from _pairings(tokens, bars, (*roles, "CLOSE"), stack[:-1], separators)
+    if starts or (signed and not (ended and stack)):
+        yield from _pairings(tokens, bars, (*roles, "OPEN"), (*stack, bar.text), separators)
+    doubled = before == "SEPARATOR" and position > 0 and tokens[position - 1].kind == "BAR"
+    if separators and not stack and (ended or doubled) and (starts or signed):
+        yield from _pairings(tokens, bars, (*roles, "SEPARATOR"), stack, separators - 1)
+
+
+def _join_double_bars(tokens: list[Token]) -> list[Token]:
+    """`||x||` is a norm, and `P || Q` has one separator."""
+    partner, stack = {}, []
+    for position, token in enumerate(tokens):
+        if token.kind in OPENING:
+            stack.append(position)
+        elif token.kind in CLOSING:
+            partner[stack.pop()] = position
+    dropped = set()
+    for position, (first, second) in enumerate(zip(tokens, tokens[1:], strict=False)):
+        if first.text == second.text == "|" and first.kind == second.kind and position not in dropped:
+            if first.kind == "SEPARATOR":
+                tokens[position] = replace(first, text="‖")
+                dropped.add(position + 1)
+            elif first.kind == "OPEN" and (last := partner[position]) == partner[position + 1] + 1:
+                tokens[position], tokens[last] = replace(first, text="‖"), replace(tokens[last], text="‖")
+                dropped |= {position + 1, last - 1}
+    return [token for position, token in enumerate(tokens) if position not in dropped]

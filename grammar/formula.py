@@ -1,0 +1,144 @@
+"""The tokens of one statement to its syntax tree, by the LALR(1) grammar in statement.lark."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import lark
+from lark.lexer import Lexer
+
+from . import syntax as s
+from .diagnostics import fault
+from .tokens import Token
+
+_UNNAMED = {"AND", "OR", "ROW", "CELL", "OVER", "WITH"}
+
+
+def parse_formula(tokens: list[Token]) -> s.Statement:
+    parser = _parser().parse_interactive()
+    for token in tokens:
+        try:
+            terminal = lark.Token("_" * (token.kind in _UNNAMED) + token.kind, token.text)
+            terminal.value = token
+            parser.feed_token(terminal)
+        except lark.UnexpectedToken:
+            raise fault(f"{token.span.text} cannot stand here", token.span) from None
+    try:
+        statement: s.Statement = parser.feed_eof()
+    except lark.UnexpectedToken:
+        hint = "a line that continues a statement is indented deeper"
+        raise fault(f"something must follow {tokens[-1].span.text}", tokens[-1].span, hint) from None
+    return replace(statement, span=tokens[0].span | tokens[-1].span)
+
+
+class _Fed(Lexer):
+    """Tokens are fed to the parser one by one, so there is nothing to lex."""
+
+    def __init__(self, configuration: object) -> None: ...
+
+    def lex(self, *state: Any) -> Iterator[lark.Token]:
+        return iter(())
+
+
+@cache
+def _parser() -> lark.Lark:
+    grammar = Path(__file__).with_name("statement.lark").read_text(encoding="utf-8")
+    return lark.Lark(grammar, start="statement", parser="lalr", lexer=_Fed, transformer=_Build())
+
+
+def _one(group: s.List) -> s.Node:
+    if len(group.items) != 1:
+        raise fault("one expression is expected here, not a list", group.span)
+    return group.items[0]
+
+
+class _Build(lark.Transformer[lark.Token, s.Statement]):
+    """One method for each rule of the grammar. A terminal's `value` is our own token."""
+
+    def statement(self, parts: list[Any]) -> s.Statement:
+        items, over, rule, _, quantifiers = parts
+        return s.Statement(
+            items.span, "", items.items, quantifiers.items if quantifiers else (), over.items if over else (), rule
+        )
+
+    def colon(self, parts: list[Any]) -> s.Colon:
+        left, colon, right = parts
+        return s.Colon((left or colon.value).span | (right or colon.value).span, left, right)
+
+    def disjunction(self, operands: list[s.Node]) -> s.Logic:
+        return s.Logic(operands[0].span | operands[-1].span, "or", tuple(operands))
+
+    def conjunction(self, operands: list[s.Node]) -> s.Logic:
+        return s.Logic(operands[0].span | operands[-1].span, "and", tuple(operands))
+
+    def negation(self, parts: list[Any]) -> s.Node:
+        return s.Logic(parts[0].value.span | parts[1].span, "not", (parts[1],))
+
+    def parity(self, parts: list[Any]) -> s.Logic:
+        return s.Logic(parts[0].span | parts[1].value.span, parts[1].value.text, (parts[0],))
+
+    def chain(self, parts: list[Any]) -> s.Chain:
+        first = parts[0] or s.Row(parts[1].span, ())
+        return s.Chain(first.span | parts[-1].span, (first, *parts[2::2]), tuple(parts[1::2]))
+
+    def link(self, parts: list[Any]) -> s.Operator:
+        relation, _, script = parts
+        if script and relation.value.text != "∝":
+            raise fault(f"{relation.value.span.text} takes no subscript", script.span)
+        return s.Operator(relation.value.span, relation.value.text)
+
+    def row(self, items: list[s.Node]) -> s.Row:
+        return s.Row(items[0].span | items[-1].span, tuple(items))
+
+    def operator(self, parts: list[Any]) -> s.Operator:
+        return s.Operator(parts[0].value.span, parts[0].value.text)
+
+    def scripted(self, parts: list[Any]) -> s.Scripted:
+        node = s.Scripted(parts[0].span, parts[0])
+        for mark, group in parts[1:]:
+            if group is None:
+                node = replace(node, span=node.span | mark.span, primes=node.primes + 1)
+            elif getattr(node, mark.kind.lower()):
+                raise fault(f"this is a second {mark.text} on one symbol", mark.span, "put the first in brackets")
+            else:
+                node = replace(node, span=node.span | group.span, **{mark.kind.lower(): group})
+        return node
+
+    def script(self, parts: list[Any]) -> tuple[Token, s.List | None]:
+        return parts[0].value, parts[1] if parts[1:] else None
+
+    def group(self, parts: list[Any]) -> s.List:
+        return replace(parts[1], span=parts[0].value.span | parts[2].value.span)  # type: ignore[no-any-return]
+
+    def name(self, parts: list[Any]) -> s.Node:
+        return replace(parts[0].value.glyph, span=parts[0].value.span)  # type: ignore[no-any-return]
+
+    def number(self, parts: list[Any]) -> s.Number:
+        return s.Number(parts[0].value.span, parts[0].value.text)
+
+    def mark(self, parts: list[Any]) -> s.Mark:
+        return s.Mark(parts[0].value.span, parts[0].value.text)
+
+    def braces(self, parts: list[s.List]) -> s.Fenced:
+        return s.Fenced(parts[0].span, "{", parts[0], "}")
+
+    def fenced(self, parts: list[Any]) -> s.Fenced:
+        opening, body, closing = parts
+        return s.Fenced(opening.value.span | closing.value.span, opening.value.text, body, closing.value.text)
+
+    def command(self, parts: list[Any]) -> s.Command:
+        return s.Command(parts[0].value.span | parts[-1].span, parts[0].value.text, tuple(map(_one, parts[1:])))
+
+    def grid(self, parts: list[Any]) -> s.Grid:
+        return s.Grid(parts[0].value.span | parts[-1].value.span, parts[0].value.text, tuple(parts[1:-1]))
+
+    def cells(self, cells: list[s.List | None]) -> tuple[s.List, ...]:
+        return tuple(cell for cell in cells if cell)
+
+    def list(self, parts: list[Any]) -> s.List:
+        separators = tuple(separator.value.text for separator in parts[1::2])
+        return s.List(parts[0].span | parts[-1].span, tuple(parts[::2]), separators)

@@ -1,0 +1,114 @@
+"""`\\newcommand`, `\\def` and `\\DeclareMathOperator`: reading their definitions, and expanding their uses."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import dataclass, replace
+
+from .diagnostics import Span, fault
+from .scan import Atom
+
+DEFINERS = {"\\newcommand", "\\renewcommand", "\\providecommand", "\\def", "\\DeclareMathOperator"}
+MOST_EXPANSIONS = 10_000
+MOST_ATOMS = 200_000
+
+
+@dataclass(frozen=True)
+class Macro:
+    arity: int
+    default: list[Atom] | None
+    body: list[Atom]
+
+
+def take_argument(atoms: deque[Atom], owner: Atom) -> list[Atom]:
+    """Remove one TeX argument, a group or a single atom, and return it without its braces."""
+    if not atoms or atoms[0].text == "}":
+        raise fault(f"{owner.text} needs an argument here", owner.span)
+    if atoms[0].text != "{":
+        return [atoms.popleft()]
+    return take_delimited(atoms, "{", "}")
+
+
+def take_delimited(atoms: deque[Atom], opening: str, closing: str) -> list[Atom]:
+    """Remove what stands between the `opening` at the front and its `closing`."""
+    first, inside, depth = atoms.popleft(), list[Atom](), 1
+    while atoms:
+        atom = atoms.popleft()
+        depth += (atom.text == opening) - (atom.text == closing)
+        if depth == 0:
+            return inside
+        inside.append(atom)
+    raise fault(f"this {opening} is never closed", first.span, f"add a {closing}")
+
+
+def define(line: list[Atom], macros: dict[str, Macro]) -> None:
+    """Add the macros that a line defines."""
+    atoms = deque(line)
+    while atoms:
+        definer = atoms.popleft()
+        if definer.text not in DEFINERS:
+            raise fault("a macro's definition ends before this", definer.span, "start a new line here")
+        if atoms and atoms[0].text == "*":
+            atoms.popleft()
+        name = take_argument(atoms, definer)
+        if len(name) != 1 or not name[0].text.startswith("\\"):
+            raise fault(f"{definer.text} needs a command to define, such as \\R", definer.span)
+        macro = _definition(definer, atoms)
+        if name[0].text in macros and definer.text != "\\providecommand":
+            raise fault(f"{name[0].text} is defined twice", name[0].span, "a macro has one meaning in a file")
+        macros.setdefault(name[0].text, macro)
+
+
+def _definition(definer: Atom, atoms: deque[Atom]) -> Macro:
+    arity, default = 0, None
+    while len(atoms) > 1 and atoms[0].text == "#":
+        atoms.popleft(), atoms.popleft()
+        arity += 1
+    if atoms and atoms[0].text == "[":
+        count = "".join(atom.text for atom in take_delimited(atoms, "[", "]"))
+        if count not in list("0123456789"):
+            raise fault("a macro takes from 0 to 9 arguments", definer.span)
+        arity = int(count)
+    if atoms and atoms[0].text == "[":
+        default = take_delimited(atoms, "[", "]")
+    body = take_argument(atoms, definer)
+    for atom, number in zip(body, [*body[1:], definer], strict=False):
+        if atom.text == "#" and number.text not in list("123456789")[:arity]:
+            raise fault(f"this macro has {arity} arguments", atom.span)
+    if definer.text == "\\DeclareMathOperator":
+        body = [Atom("\\operatorname", definer.span), Atom("{", definer.span), *body, Atom("}", definer.span)]
+    return Macro(arity, default, body)
+
+
+def expand(line: list[Atom], macros: dict[str, Macro]) -> list[Atom]:
+    """Replace each use of a macro. What it expands to is reported at the use."""
+    atoms, done, expansions = deque(line), list[Atom](), 0
+    while atoms:
+        atom = atoms.popleft()
+        if atom.text not in macros:
+            done.append(atom)
+            continue
+        expansions += 1
+        if expansions > MOST_EXPANSIONS or len(atoms) + len(done) > MOST_ATOMS:
+            raise fault(f"the macro {atom.text} expands without end", atom.span, "a macro cannot use itself")
+        body = _instantiate(macros[atom.text], atom, atoms)
+        if done and done[-1].text in ("^", "_"):
+            body = [Atom("{", atom.span), *body, Atom("}", atom.span)]
+        if atoms:  # the letters of a macro never join those after it into a word
+            atoms[0] = replace(atoms[0], spaced=True)
+        atoms.extendleft(reversed(body))
+    return done
+
+
+def _instantiate(macro: Macro, use: Atom, atoms: deque[Atom]) -> list[Atom]:
+    arguments = []
+    if macro.default is not None:
+        arguments.append(take_delimited(atoms, "[", "]") if atoms and atoms[0].text == "[" else macro.default)
+    arguments += [take_argument(atoms, use) for _ in range(macro.arity - len(arguments))]
+    span: Span = use.span
+    for argument in arguments:
+        span = span | argument[-1].span if argument and argument is not macro.default else span
+    body, template = list[Atom](), iter(macro.body)
+    for atom in template:
+        body += arguments[int(next(template).text) - 1] if atom.text == "#" else [replace(atom, span=span)]
+    return [replace(atom, spaced=True) for atom in body[:1]] + body[1:]

@@ -1,0 +1,80 @@
+"""Drops the punctuation of a printed formula, keeping the `\\quad` that introduces a quantifier."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from .diagnostics import two_readings
+from .fences import CLOSING, OPENING
+from .tokens import Token
+
+_ENDS_PHRASE = {"CELL", "ROW", "END", "QUANTIFIER", "IF"}
+
+
+def tidy(tokens: list[Token]) -> list[Token]:
+    kept, enclosing = list[Token](), list[str]()
+    for position, token in enumerate(tokens):
+        if token.kind in OPENING:
+            enclosing.append(token.kind)
+        elif token.kind in CLOSING and enclosing:
+            enclosing.pop()
+        in_grid = enclosing[-1:] == ["BEGIN"]
+        if token.kind in ("CELL", "ROW") and not in_grid:
+            continue
+        if token.kind in ("QUAD", "QUANTIFIER", "IF") and not enclosing:
+            rest = _outermost(tokens[position + 1 :])
+            if token.kind == "QUAD" and not _is_quantifier(rest, kept):
+                _refuse_two_statements(kept, token, tokens[position + 1 :])
+                continue
+            token = replace(token, kind="QUANTIFIER")
+        if token.kind in _ENDS_PHRASE:
+            _drop_closing_marks(kept)
+        if token.kind == "QUANTIFIER" and any(earlier.kind == "QUANTIFIER" for earlier in kept):
+            kept += [] if kept[-1].kind == "QUANTIFIER" else [Token("SEPARATOR", ",", token.span)]
+        elif token.kind == "END" and kept[-1].kind == "ROW":
+            kept[-1] = token
+        elif token.kind not in ("QUAD", "IF"):
+            kept.append(token)
+    _drop_closing_marks(kept)
+    return kept
+
+
+def _drop_closing_marks(tokens: list[Token]) -> None:
+    while tokens and tokens[-1].kind in ("STOP", "SEPARATOR"):
+        tokens.pop()
+
+
+def _outermost(tokens: list[Token]) -> list[Token]:
+    """The tokens outside all brackets."""
+    outer, depth = [], 0
+    for token in tokens:
+        depth += (token.kind in OPENING) - (token.kind in CLOSING)
+        outer += [token] if depth == 0 and token.kind not in CLOSING else []
+    return outer
+
+
+def _is_quantifier(rest: list[Token], before: list[Token]) -> bool:
+    """Does `k \\in …`, `m, n \\in …` or `k = 1, \\dots, K` follow a complete statement?"""
+    if not before or before[-1].kind in ("RELATION", "OPERATOR"):
+        return False
+    for position, token in enumerate(rest):
+        if token.kind not in ("NAME", "PRIME", "SEPARATOR"):
+            dotted = token.text == "=" and any(later.text == "dots" for later in rest[position:])
+            return position > 0 and (token.text == "∈" or dotted)
+    return False
+
+
+def _refuse_two_statements(before: list[Token], gap: Token, after: list[Token]) -> None:
+    def states(tokens: list[Token]) -> bool:
+        return any(token.text in ("=", "←") for token in _outermost(tokens))
+
+    after = after[: next((k for k, token in enumerate(after) if token.kind in ("QUAD", "QUANTIFIER")), len(after))]
+    joins = ("RELATION", "OPERATOR")
+    if states(before) and states(after) and before[-1].kind not in joins and after[0].kind not in joins:
+        first, second = (before[0].span | before[-1].span).text, (after[0].span | after[-1].span).text
+        raise two_readings(
+            "this line could be two statements, or one chain",
+            gap.span,
+            f"{first} and {second} on lines of their own",
+            "the chain without the space",
+        )

@@ -1,0 +1,119 @@
+"""The syntax tree. Arithmetic stays a flat `Row`: only the declarations can tell a call from a product."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .diagnostics import Span
+
+
+@dataclass(frozen=True)
+class Node:
+    span: Span = field(compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Number(Node):
+    text: str
+
+
+@dataclass(frozen=True)
+class Glyph(Node):
+    """A letter or a word with its typography. A `run` is bare letters, which may turn out to be a product."""
+
+    text: str
+    bold: bool = False
+    font: str = ""
+    accents: tuple[str, ...] = ()
+    run: bool = False
+
+
+@dataclass(frozen=True)
+class Mark(Node):
+    """A symbol that is no name: ∑, ∂, ∞, …"""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Operator(Node):
+    text: str
+
+
+@dataclass(frozen=True)
+class Row(Node):
+    items: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class List(Node):
+    items: tuple[Node, ...]
+    separators: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Scripted(Node):
+    base: Node
+    sub: List | None = None
+    sup: List | None = None
+    primes: int = 0
+
+
+@dataclass(frozen=True)
+class Fenced(Node):
+    """Brackets of any kind. LaTeX's invisible group has the fences `{` and `}`; visible braces have `\\{` and `\\}`."""
+
+    opening: str
+    body: List
+    closing: str
+
+
+@dataclass(frozen=True)
+class Command(Node):
+    """`frac`, `binom`, `sqrt` or `root` (the radicand, then the degree)."""
+
+    name: str
+    arguments: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Grid(Node):
+    kind: str
+    rows: tuple[tuple[List, ...], ...]
+
+
+@dataclass(frozen=True)
+class Chain(Node):
+    """`a < b = c`. The first operand is an empty row in `\\mathbb{R}_{>0}`."""
+
+    operands: tuple[Node, ...]
+    relations: tuple[Operator, ...]
+
+
+@dataclass(frozen=True)
+class Logic(Node):
+    """`and`, `or`, `not`, `even` or `odd`."""
+
+    word: str
+    operands: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Colon(Node):
+    left: Node | None
+    right: Node | None
+
+
+@dataclass(frozen=True)
+class Statement(Node):
+    """One statement. A definition or an assignment has an empty keyword."""
+
+    keyword: str
+    items: tuple[Node, ...] = ()
+    quantifiers: tuple[Node, ...] = ()
+    over: tuple[Node, ...] = ()
+    rule: Node | None = None
+    block: tuple[Statement, ...] = ()
+    words: str = ""
+    """The plain text after `section`, `import`, `layout` or `train`."""
+    tag: str = ""

@@ -1,0 +1,265 @@
+"""TeX atoms to tokens: synonyms are merged, typography is put on the letters, and decoration is dropped."""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from dataclasses import dataclass, replace
+
+from . import vocabulary as words
+from .diagnostics import Span, did_you_mean, fault, two_readings
+from .macros import take_argument, take_delimited
+from .scan import Atom
+from .syntax import Glyph
+
+_WORD = re.compile(r"[A-Za-z][A-Za-z0-9]*([- ][A-Za-z0-9]+)*")
+_STRUCTURES = {"frac": 2, "binom": 2, "sqrt": 1}
+_COMMANDS = {
+    *words.GREEK, *words.ACCENTS, *words.FONTS, *words.OPERATOR_NAMES, *words.SYNONYMS, *_STRUCTURES,
+    *(text[1:] for text in words.TOKENS if text.startswith("\\")), "begin", "end", "left", "right", "tag",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Token:
+    kind: str
+    text: str
+    span: Span
+    glyph: Glyph | None = None
+
+
+def tokenise(line: list[Atom]) -> list[Token]:
+    atoms, tokens = deque(line), list[Token]()
+    while atoms:
+        tokens += _next(atoms)
+    return _join_arg(tokens)
+
+
+def _name(glyph: Glyph) -> Token:
+    return Token("NAME", glyph.text, glyph.span, glyph)
+
+
+def _group(tokens: list[Token], span: Span) -> list[Token]:
+    return [Token("LBRACE", "{", replace(span, end=span.start + 1)), *tokens, Token("RBRACE", "}", span)]
+
+
+def _is_letter(atom: Atom) -> bool:
+    return atom.text.isascii() and atom.text.isalpha()
+
+
+def _is_digit(atom: Atom) -> bool:
+    return atom.text.isascii() and atom.text.isdigit()
+
+
+def _command(atom: Atom) -> str:
+    return words.SYNONYMS.get(atom.text[1:], atom.text[1:]) if atom.text.startswith("\\") else ""
+
+
+def _next(atoms: deque[Atom]) -> list[Token]:
+    """Remove one construct from the front."""
+    first = atoms[0]
+    if first.text == "{":
+        inside, span = _argument(atoms, first)
+        simple = len(inside) == 1 and inside[0].kind != "NUMBER"
+        return [replace(inside[0], span=span)] if simple else _group(inside, span) if inside else []
+    if _is_digit(first) or (first.text == "." and len(atoms) > 1 and _is_digit(atoms[1]) and not atoms[1].spaced):
+        return [_number(atoms)]
+    atoms.popleft()
+    if _is_letter(first):
+        text, span = first.text, first.span
+        while atoms and _is_letter(atoms[0]) and not atoms[0].spaced:
+            text, span = text + atoms[0].text, span | atoms.popleft().span
+        return [_name(Glyph(span, text, run=len(text) > 1))]
+    if first.text in ("^", "_"):
+        return _script(first, atoms)
+    ahead = first.text + "".join(atoms[k].text for k in range(min(2, len(atoms))) if not atoms[k].spaced)
+    for digraph, spelling in ((":=", "="), ("...", "\\dots"), ("<=", "\\le"), (">=", "\\ge")):
+        if ahead.startswith(digraph):
+            span = [atoms.popleft() for _ in digraph[1:]][-1].span
+            return [Token(*words.TOKENS[spelling], first.span | span)]
+    if first.text == "}":
+        raise fault("this } closes nothing", first.span)
+    command = _command(first)
+    if (text := "\\" + command if command else first.text) in words.TOKENS:
+        return [Token(*words.TOKENS[text], first.span)]
+    if not command:
+        raise fault(f"the character {first.text!r} has no meaning here", first.span)
+    return _after_command(command, first, atoms)
+
+
+def _number(atoms: deque[Atom]) -> Token:
+    text, span = "", atoms[0].span
+    while atoms and not (text and atoms[0].spaced):
+        point = atoms[0].text == "." and "." not in text and len(atoms) > 1 and _is_digit(atoms[1])
+        if not (point or _is_digit(atoms[0])):
+            break
+        text, span = text + atoms[0].text, span | atoms.popleft().span
+    ahead = "".join(" " * atoms[k].spaced + atoms[k].text for k in range(min(5, len(atoms))))
+    if exponent := re.match(r"[eE]([-+]?\d+)", ahead):
+        raise two_readings(
+            f"{text}{exponent[0]} could be a power of ten, or arithmetic on {exponent[0][0]}",
+            span | atoms[len(exponent[0]) - 1].span,
+            f"{text} \\times 10^{{{exponent[1]}}} for the power of ten",
+            f"{text} {exponent[0][0]} {exponent[1]} for the arithmetic",
+        )
+    return Token("NUMBER", text, span)
+
+
+def _argument(atoms: deque[Atom], owner: Atom) -> tuple[list[Token], Span]:
+    """Remove one argument. A command that is an argument brings its own along: `x^\\mathrm{T}`."""
+    if atoms and _command(atoms[0]) in (*words.FONTS, *words.ACCENTS, *_STRUCTURES):
+        tokens = _next(atoms)
+        return tokens, tokens[0].span | tokens[-1].span if tokens else owner.span
+    inside, span = _raw_argument(atoms, owner)
+    return tokenise(inside), span
+
+
+def _raw_argument(atoms: deque[Atom], owner: Atom) -> tuple[list[Atom], Span]:
+    before = list(atoms) if atoms and atoms[0].text == "{" else None
+    inside = take_argument(atoms, owner)
+    return inside, before[0].span | before[len(inside) + 1].span if before else inside[0].span
+
+
+def _script(mark: Atom, atoms: deque[Atom]) -> list[Token]:
+    if len(atoms) > 1 and _is_digit(atoms[0]) and not atoms[1].spaced:
+        digits = "".join(atoms[k].text for k in range(min(3, len(atoms))))
+        if re.match(r"\d(\d|\.\d)", digits):
+            raise two_readings(
+                f"LaTeX takes only the first digit after {mark.text}",
+                mark.span | atoms[1].span,
+                f"{mark.text}{{…}} with the whole number in the braces",
+                f"{mark.text}{{{digits[0]}}} \\cdot … for a product",
+            )
+    inside, span = _argument(atoms, mark)
+    if not inside:
+        return []
+    primes = 0
+    while mark.text == "^" and primes < len(inside) and inside[primes].kind == "PRIME":
+        primes += 1
+    script = [Token("SUP" if mark.text == "^" else "SUB", mark.text, mark.span), *_group(inside[primes:], span)]
+    return [replace(prime, span=span) for prime in inside[:primes]] + (script if inside[primes:] else [])
+
+
+def _after_command(command: str, first: Atom, atoms: deque[Atom]) -> list[Token]:
+    span = first.span
+    if command in words.GREEK:
+        return [_name(Glyph(span, command))]
+    if command in words.OPERATOR_NAMES:
+        return [_name(Glyph(span, command, font="upright"))]
+    if command in words.SPACING:
+        return []
+    if command in words.DECORATIONS:
+        take_argument(atoms, first)
+        return []
+    if command in words.OPENERS or command in words.CLOSERS:
+        return _sized_fence(first, atoms, "OPEN" if command in words.OPENERS else "CLOSE")
+    if command in words.FONT_SWITCHES:
+        rest = list(atoms)
+        atoms.clear()
+        return _in_font(words.FONTS[words.FONT_SWITCHES[command]], rest, span | rest[-1].span) if rest else []
+    if command in words.FONTS:
+        if atoms and atoms[0].text == "*":
+            atoms.popleft()
+        inside, extent = _raw_argument(atoms, first)
+        return _in_font(words.FONTS[command], inside, span | extent)
+    if command in words.ACCENTS:
+        return _accented(command, *_argument(atoms, first), span)
+    if command in _STRUCTURES:
+        degree = take_delimited(atoms, "[", "]") if command == "sqrt" and atoms and atoms[0].text == "[" else []
+        arguments = [_group(*_argument(atoms, first)) for _ in range(_STRUCTURES[command])]
+        arguments += [_group(tokenise(degree), span)] if degree else []
+        head = Token("BINARY" if len(arguments) == 2 else "UNARY", "root" if degree else command, span)
+        return [head, *(token for argument in arguments for token in argument)]
+    return _after_layout_command(command, first, atoms)
+
+
+def _after_layout_command(command: str, first: Atom, atoms: deque[Atom]) -> list[Token]:
+    match command:
+        case "tag":
+            inside, span = _raw_argument(atoms, first)
+            return [Token("TAG", "".join(" " * atom.spaced + atom.text for atom in inside).strip(), first.span | span)]
+        case "begin" | "end":
+            inside, span = _raw_argument(atoms, first)
+            name = "".join(atom.text for atom in inside)
+            if name not in words.GRIDS and name not in words.ALIGNMENTS:
+                raise fault(f"unknown environment {name}", span, did_you_mean(name, words.GRIDS))
+            return [Token(command.upper(), words.GRIDS[name], first.span | span)] if name in words.GRIDS else []
+        case "underbrace":
+            tokens, span = _argument(atoms, first)
+            if atoms and atoms[0].text in ("_", "^"):
+                _raw_argument(atoms, atoms.popleft()) if _command(atoms[1]) == "" else _caption(atoms)
+            return _group(tokens, span)
+        case "underset":
+            script = _group(*_argument(atoms, first))
+            return [*_argument(atoms, first)[0], Token("SUB", "_", first.span), *script]
+        case "substack":
+            tokens, _ = _argument(atoms, first)
+            return [replace(token, kind="SEPARATOR", text=",") if token.kind == "ROW" else token for token in tokens]
+        case "not" if atoms and atoms[0].text in ("=", "\\in"):
+            relation = atoms.popleft()
+            return [Token("RELATION", "≠" if relation.text == "=" else "∉", first.span | relation.span)]
+    raise fault(
+        f"unknown command {first.text}",
+        first.span,
+        did_you_mean(command, _COMMANDS, "\\{}"),
+        f"a name of your own is written \\operatorname{{{command}}}" * command.isalpha(),
+    )
+
+
+def _caption(atoms: deque[Atom]) -> None:
+    """Drop a brace's caption that is a command with its argument: `_\\text{bias}`."""
+    atoms.popleft()
+    command = atoms.popleft()
+    if _command(command) in words.FONTS:
+        take_argument(atoms, command)
+
+
+def _sized_fence(size: Atom, atoms: deque[Atom], kind: str) -> list[Token]:
+    """After `\\left` or `\\right`, a bar or a full stop is known to open or to close."""
+    fence = tokenise([atoms.popleft()]) if atoms else []
+    if not fence or fence[0].kind not in ("OPEN", "CLOSE", "BAR", "STOP"):
+        raise fault(f"{size.text} needs a bracket after it", size.span)
+    return [Token(kind if fence[0].kind in ("BAR", "STOP") else fence[0].kind, fence[0].text, size.span | fence[0].span)]
+
+
+def _in_font(font: str, inside: list[Atom], span: Span) -> list[Token]:
+    text = "".join(" " if _command(atom) in words.SPACING else " " * atom.spaced + atom.text for atom in inside)
+    text = " ".join(text.split())
+    if font == "upright" and text.strip(",. ") in words.PROSE:
+        return [Token(*words.PROSE[text.strip(",. ")], span)]
+    if font in ("upright", "plain") and _WORD.fullmatch(text.replace("\\_", "")):
+        word = re.sub(r"^arg (?=m)", "arg", text).replace("\\_", "_")
+        return [_name(Glyph(span, re.sub("[- ]", "_", word), font="upright" if font == "upright" else ""))]
+    if font in ("bold", "blackboard") and text in ("0", "1"):
+        return [_name(Glyph(span, text, bold=font == "bold", font="" if font == "bold" else font))]
+    tokens, depth = tokenise(inside), 0
+    for position, token in enumerate(tokens):
+        depth += (token.kind == "LBRACE") - (token.kind == "RBRACE")
+        if token.glyph and depth == 0:  # a font does not reach the scripts: \mathbf{h_t} is h with the index t
+            styled = replace(token.glyph, bold=True) if font == "bold" else replace(token.glyph, font=font)
+            tokens[position] = _name(token.glyph if font == "plain" else styled)
+    return _widen(tokens, span)
+
+
+def _widen(tokens: list[Token], span: Span) -> list[Token]:
+    """Let a lone name's span hold the command that styles it."""
+    if len(tokens) == 1 and tokens[0].glyph:
+        return [_name(replace(tokens[0].glyph, span=span))]
+    return tokens
+
+
+def _accented(accent: str, tokens: list[Token], extent: Span, span: Span) -> list[Token]:
+    glyph = tokens[0].glyph if tokens else None
+    if glyph is None or glyph.run or (tokens[1:] and tokens[1].kind not in ("SUB", "SUP", "PRIME")):
+        raise fault(f"\\{accent} goes on a single name", span | extent)
+    return _widen([_name(replace(glyph, accents=(*glyph.accents, accent))), *tokens[1:]], span | extent)
+
+
+def _join_arg(tokens: list[Token]) -> list[Token]:
+    """`\\arg\\max` is one word."""
+    joined = list[Token]()
+    for token in tokens:
+        if joined and joined[-1].text == "arg" and token.text in ("max", "min"):
+            token = _name(Glyph(joined.pop().span | token.span, "arg" + token.text, font="upright"))
+        joined.append(token)
+    return joined

@@ -1,0 +1,95 @@
+"""The LaTeX commands and Unicode characters that the language knows, and which of them are synonyms."""
+
+GREEK = {
+    "alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ϵ", "varepsilon": "ε", "zeta": "ζ",
+    "eta": "η", "theta": "θ", "vartheta": "ϑ", "iota": "ι", "kappa": "κ", "lambda": "λ", "mu": "μ", "nu": "ν",
+    "xi": "ξ", "pi": "π", "varpi": "ϖ", "rho": "ρ", "varrho": "ϱ", "sigma": "σ", "varsigma": "ς", "tau": "τ",
+    "upsilon": "υ", "phi": "ϕ", "varphi": "φ", "chi": "χ", "psi": "ψ", "omega": "ω", "Gamma": "Γ", "Delta": "Δ",
+    "Theta": "Θ", "Lambda": "Λ", "Xi": "Ξ", "Pi": "Π", "Sigma": "Σ", "Upsilon": "Υ", "Phi": "Φ", "Psi": "Ψ",
+    "Omega": "Ω", "ell": "ℓ",
+}  # fmt: skip
+
+ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304", "dot": "\u0307", "ddot": "\u0308", "check": "\u030c"}
+
+FONTS = {"mathbf": "bold", "mathcal": "cal", "mathbb": "blackboard", "mathrm": "upright", "mathit": "plain"}
+FONT_SWITCHES = {"bf": "mathbf", "cal": "mathcal", "rm": "mathrm", "it": "mathit", "boldmath": "mathbf"}
+
+OPERATOR_NAMES = {
+    "exp", "log", "ln", "sin", "cos", "tan", "tanh", "sinh", "cosh", "arctan", "arcsin", "arccos",
+    "det", "max", "min", "arg", "argmax", "argmin",
+}  # fmt: skip
+"""Commands that LaTeX sets as upright words."""
+
+SYNONYMS = {
+    "boldsymbol": "mathbf", "bm": "mathbf", "vec": "mathbf", "pmb": "mathbf", "textbf": "mathbf",
+    "mathscr": "mathcal", "mathds": "mathbb", "mathbbm": "mathbb",
+    "text": "mathrm", "textrm": "mathrm", "mbox": "mathrm", "operatorname": "mathrm", "mathsf": "mathrm",
+    "mathtt": "mathrm", "textit": "mathrm", "textsf": "mathrm", "texttt": "mathrm", "textnormal": "mathrm",
+    "widehat": "hat", "widetilde": "tilde", "overline": "bar",
+    "dfrac": "frac", "tfrac": "frac", "cfrac": "frac", "dbinom": "binom", "tbinom": "binom",
+    "leq": "le", "leqslant": "le", "geq": "ge", "geqslant": "ge", "neq": "ne",
+    "longleftarrow": "leftarrow", "gets": "leftarrow", "rightarrow": "to", "longrightarrow": "to",
+    "ldots": "dots", "cdots": "dots", "dotsc": "dots", "intercal": "top", "wedge": "land", "vee": "lor",
+    "lnot": "neg", "circ": "odot", "times": "cdot", "mod": "bmod", "lbrace": "{", "rbrace": "}",
+    "Vert": "|", "parallel": "|", "qquad": "quad", "overbrace": "underbrace", "cr": "\\",
+}  # fmt: skip
+
+SPACING = {
+    ",", ";", ":", "!", " ", ">", "\n", "enspace", "thinspace", "limits", "nolimits", "displaystyle", "textstyle",
+    "scriptstyle", "nonumber", "notag", "middle", "big", "Big", "bigg", "Bigg", "bigm", "Bigm", "mathop",
+}  # fmt: skip
+OPENERS = {"left", "bigl", "Bigl", "biggl", "Biggl"}
+CLOSERS = {"right", "bigr", "Bigr", "biggr", "Biggr"}
+DECORATIONS = {"hspace", "phantom", "vphantom", "label", "color"}
+"""Commands whose one argument is not mathematics."""
+
+GRIDS = {"cases": "cases", "dcases": "cases", "bmatrix": "matrix", "pmatrix": "matrix", "matrix": "matrix"}
+ALIGNMENTS = {"aligned", "split", "align", "align*", "equation", "equation*", "gathered"}
+
+TOKENS = {
+    "(": ("OPEN", "("), "[": ("OPEN", "["), "\\lbrack": ("OPEN", "["), "\\{": ("OPEN", "\\{"),
+    ")": ("CLOSE", ")"), "]": ("CLOSE", "]"), "\\rbrack": ("CLOSE", "]"), "\\}": ("CLOSE", "\\}"),
+    "\\langle": ("OPEN", "⟨"), "\\lfloor": ("OPEN", "⌊"), "\\lceil": ("OPEN", "⌈"),
+    "\\rangle": ("CLOSE", "⟩"), "\\rfloor": ("CLOSE", "⌋"), "\\rceil": ("CLOSE", "⌉"),
+    "\\lvert": ("OPEN", "|"), "\\rvert": ("CLOSE", "|"), "\\lVert": ("OPEN", "‖"), "\\rVert": ("CLOSE", "‖"),
+    "|": ("BAR", "|"), "\\vert": ("BAR", "|"), "\\|": ("BAR", "‖"),
+    ",": ("SEPARATOR", ","), ";": ("SEPARATOR", ";"), "\\mid": ("SEPARATOR", "|"),
+    ":": ("COLON", ":"), "\\colon": ("COLON", ":"), "'": ("PRIME", "'"), "\\prime": ("PRIME", "'"),
+    "+": ("OPERATOR", "+"), "-": ("OPERATOR", "-"), "/": ("OPERATOR", "/"), "\\div": ("OPERATOR", "/"),
+    "*": ("OPERATOR", "*"), "\\ast": ("OPERATOR", "*"), "\\star": ("OPERATOR", "*"), "!": ("OPERATOR", "!"),
+    "\\cdot": ("OPERATOR", "·"), "\\odot": ("OPERATOR", "⊙"), "\\bmod": ("OPERATOR", "mod"),
+    "=": ("RELATION", "="), "\\coloneqq": ("RELATION", "="), "\\triangleq": ("RELATION", "="),
+    "<": ("RELATION", "<"), "\\lt": ("RELATION", "<"), ">": ("RELATION", ">"), "\\gt": ("RELATION", ">"),
+    "\\le": ("RELATION", "≤"), "\\ge": ("RELATION", "≥"), "\\ne": ("RELATION", "≠"),
+    "\\in": ("RELATION", "∈"), "\\notin": ("RELATION", "∉"), "\\sim": ("RELATION", "∼"),
+    "\\leftarrow": ("RELATION", "←"), "\\to": ("RELATION", "→"), "\\propto": ("RELATION", "∝"),
+    "\\succ": ("RELATION", "≻"), "\\succeq": ("RELATION", "⪰"), "\\approx": ("RELATION", "≈"),
+    "\\land": ("AND", "∧"), "\\lor": ("OR", "∨"), "\\neg": ("NOT", "¬"),
+    "\\sum": ("MARK", "sum"), "\\prod": ("MARK", "prod"), "\\int": ("MARK", "int"),
+    "\\partial": ("MARK", "partial"), "\\nabla": ("MARK", "nabla"), "\\infty": ("MARK", "infty"),
+    "\\dots": ("MARK", "dots"), "\\top": ("MARK", "top"), "\\dagger": ("MARK", "dagger"),
+    "\\bullet": ("MARK", "bullet"), "\\quad": ("QUAD", ""), "\\forall": ("QUANTIFIER", ""),
+    "&": ("CELL", "&"), "\\\\": ("ROW", "\\\\"), ".": ("STOP", "."),
+}  # fmt: skip
+"""Characters and commands that are one token: its kind, and its canonical text."""
+
+PROSE = {
+    "if": ("IF", "if"), "when": ("IF", "if"), "for": ("IF", "for"), "for all": ("QUANTIFIER", ""),
+    "and": ("AND", "∧"), "or": ("OR", "∨"), "not": ("NOT", "¬"), "mod": ("OPERATOR", "mod"),
+    "otherwise": ("MARK", "otherwise"), "else": ("MARK", "otherwise"),
+    "even": ("PARITY", "even"), "is even": ("PARITY", "even"), "odd": ("PARITY", "odd"), "is odd": ("PARITY", "odd"),
+}  # fmt: skip
+"""English inside `\\text{…}` that has a meaning of its own."""
+
+UNICODE = {glyph: "\\" + name for name, glyph in GREEK.items()} | {
+    "µ": r"\mu", "∈": r"\in", "∉": r"\notin", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "−": "-", "–": "-",
+    "×": r"\times", "·": r"\cdot", "⋅": r"\cdot", "⊙": r"\odot", "∘": r"\circ", "∑": r"\sum", "∏": r"\prod",
+    "∂": r"\partial", "∇": r"\nabla", "∞": r"\infty", "…": r"\dots", "⋯": r"\dots", "∼": r"\sim", "←": r"\gets",
+    "→": r"\to", "∀": r"\forall", "∧": r"\land", "∨": r"\lor", "¬": r"\neg", "⟨": r"\langle", "⟩": r"\rangle",
+    "⌊": r"\lfloor", "⌋": r"\rfloor", "⌈": r"\lceil", "⌉": r"\rceil", "‖": r"\|", "⊤": r"\top", "′": "'", "∗": "*",
+    "≔": "=", "≜": "=", "∝": r"\propto", "∫": r"\int", "†": r"\dagger", "•": r"\bullet", "√": r"\sqrt",
+    "ℝ": r"\mathbb{R}", "ℕ": r"\mathbb{N}", "𝔼": r"\mathbb{E}", "𝕀": r"\mathbb{I}", "𝟙": r"\mathbb{1}",
+    "𝒩": r"\mathcal{N}", "ℒ": r"\mathcal{L}",
+}  # fmt: skip
+SUPERSCRIPTS = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵀ", [*"0123456789+-", r"\top "], strict=True))
+SUBSCRIPTS = dict(zip("₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₗₘₙₜ", "0123456789+-ijklmnt", strict=True))
