@@ -81,6 +81,8 @@ class Tensor:
     domain: Domain = Domain()
     family: int = 0
     """How many axes come from quantifiers."""
+    member_of: str = ""
+    """The family of differing shapes that this was split from."""
 
     @property
     def examples(self) -> int:
@@ -166,12 +168,16 @@ class Objective:
     """A `minimize` with its rule, still written for the placeholder `phi`."""
 
     loss: str
+    shown: str
+    """The objective as written, which `maximize` negates to give `loss`."""
     params: tuple[str, ...]
     phi: str
     tensors: tuple[str, ...]
     """The rule's state, cells and temporaries."""
     lines: tuple[Assign, ...]
     span: Span
+    extents: tuple[Expr, ...] = ()
+    """The sizes in `param φ ∈ ℝ^{m×n}`, where the rule takes one parameter at a time."""
 
 
 @dataclass(frozen=True)
@@ -179,7 +185,7 @@ class Size:
     symbol: Expr
     value: Expr | None
     """A number, a tuple of numbers, or an expression in other sizes. None until the data shows it."""
-    span: Span
+    span: Span | None
 
 
 @dataclass(frozen=True)

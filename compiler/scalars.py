@@ -25,6 +25,8 @@ EXAMPLES = sp.Dummy("I", integer=True, positive=True)
 STEPS = sp.Dummy("t", integer=True, nonnegative=True)
 """The number of training steps already taken."""
 TRAINING = sp.Dummy("training", integer=True, nonnegative=True)
+KEY = sp.Dummy("key", integer=True)
+"""A hash of the seed and the evaluation's number. A draw is `uniform` of this, `mix`ed with its name and position."""
 
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "lt": operator.lt, "le": operator.le, "eq": operator.eq, "ne": operator.ne,
@@ -88,7 +90,7 @@ def is_index(expr: Expr) -> bool:
         operands = expr.args[1:] if expr.name == "select" else expr.args
         if expr.name in ("maximum", "minimum", "abs", "select"):
             return all(map(is_index, operands))
-        return expr.name in ("div", "mod", "index", "item", "len")
+        return expr.name in ("div", "mod", "index", "item", "len", "mix")
     if expr.is_Atom:
         return bool(expr.is_integer)
     if expr.is_Pow:
@@ -270,3 +272,8 @@ def symbols(expr: Expr) -> frozenset[Expr]:
 def reads(expr: Expr) -> tuple[Read, ...]:
     inner = dict.fromkeys(read for argument in expr.args for read in reads(argument))
     return (*inner, expr) if isinstance(expr, Read) else tuple(inner)
+
+
+def is_leaf(expr: Expr) -> bool:
+    """Does it cost nothing to repeat this?"""
+    return bool(expr.is_Atom) or (isinstance(expr, Read) and len(reads(expr)) == 1)

@@ -30,7 +30,7 @@ SYNONYMS = {
     "leq": "le", "leqslant": "le", "geq": "ge", "geqslant": "ge", "neq": "ne",
     "longleftarrow": "leftarrow", "gets": "leftarrow", "rightarrow": "to", "longrightarrow": "to",
     "ldots": "dots", "cdots": "dots", "dotsc": "dots", "intercal": "top", "wedge": "land", "vee": "lor",
-    "lnot": "neg", "circ": "odot", "times": "cdot", "mod": "bmod", "lbrace": "{", "rbrace": "}",
+    "lnot": "neg", "circ": "odot", "mod": "bmod", "lbrace": "{", "rbrace": "}",
     "Vert": "|", "parallel": "|", "qquad": "quad", "overbrace": "underbrace", "cr": "\\",
 }  # fmt: skip
 
@@ -57,7 +57,8 @@ TOKENS = {
     ":": ("COLON", ":"), "\\colon": ("COLON", ":"), "'": ("PRIME", "'"), "\\prime": ("PRIME", "'"),
     "+": ("OPERATOR", "+"), "-": ("OPERATOR", "-"), "/": ("OPERATOR", "/"), "\\div": ("OPERATOR", "/"),
     "*": ("OPERATOR", "*"), "\\ast": ("OPERATOR", "*"), "\\star": ("OPERATOR", "*"), "!": ("OPERATOR", "!"),
-    "\\cdot": ("OPERATOR", "·"), "\\odot": ("OPERATOR", "⊙"), "\\bmod": ("OPERATOR", "mod"),
+    "\\cdot": ("OPERATOR", "·"), "\\times": ("OPERATOR", "×"),
+    "\\odot": ("OPERATOR", "⊙"), "\\bmod": ("OPERATOR", "mod"),
     "=": ("RELATION", "="), "\\coloneqq": ("RELATION", "="), "\\triangleq": ("RELATION", "="),
     "<": ("RELATION", "<"), "\\lt": ("RELATION", "<"), ">": ("RELATION", ">"), "\\gt": ("RELATION", ">"),
     "\\le": ("RELATION", "≤"), "\\ge": ("RELATION", "≥"), "\\ne": ("RELATION", "≠"),

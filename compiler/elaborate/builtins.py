@@ -1,0 +1,271 @@
+"""The operators and functions that the language cannot define in itself, as tables. The rest are in prelude.eq."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial, reduce
+
+import sympy as sp
+from sympy import Expr
+
+from ...grammar.diagnostics import fault, two_readings
+from ..scalars import INFINITY, ONE, PI, TRAINING, TRUE, ZERO, op, select
+from . import algebra, distributions, functions, indexing
+from . import lower as lowering
+from . import terms as t
+from .names import Entity, Name, Scope, Stem
+from .values import Frame, Value, axis_of
+
+Rule = Callable[..., Value]
+"""Takes the frame, then the operands' values."""
+
+
+def _each(name: str) -> Rule:
+    return lambda frame, value: value.with_body(op(name, value.body))
+
+
+def _fold(name: str, extreme: str, frame: Frame, *values: Value) -> Value:
+    if len(values) == 1:
+        return Value(algebra.total(frame, values[0], extreme))
+    return algebra.elementwise(frame, "compare", lambda *parts: reduce(partial(op, name), parts), *values)
+
+
+def _position(extreme: str, frame: Frame, value: Value) -> Value:
+    if value.rank != 1:
+        raise frame.mismatch(f"arg{extreme} takes a vector, or an index below it", value)
+    return lowering.position_of(extreme, Value(frame.named(value).body), value.axes[0], TRUE, frame)
+
+
+def _comparison(name: str, swapped: bool, frame: Frame, a: Value, b: Value) -> Value:
+    def compared(x: Expr, y: Expr) -> Expr:
+        whole = [frame.work.as_index(side) for side in (x, y)]
+        sides = [x, y] if None in whole else whole
+        return op(name, *(sides[::-1] if swapped else sides))
+
+    return replace(algebra.elementwise(frame, "compare", compared, a, b), condition=True)
+
+
+def _absolute(frame: Frame, value: Value) -> Value:
+    if value.rank == 2:
+        raise two_readings(
+            f"{value.text} is a matrix, so the bars could be its determinant or each element's size",
+            value.span or frame.span,
+            f"\\det[{value.text}] for the determinant",
+            f"\\operatorname{{abs}}[{value.text}] for the elements",
+        )
+    return value.with_body(op("abs", value.body))
+
+
+def _norm(frame: Frame, value: Value, order: Value | None = None, largest: bool = False) -> Value:
+    if value.rank == 2 and order and order.body == 2:
+        return functions.call_prelude("spectral_norm", frame, value)
+    if value.rank > 1:
+        raise two_readings(
+            f"{value.text} is {frame.kind(value)}, which has several norms",
+            value.span or frame.span,
+            f"\\|{value.text}\\|_F for the Frobenius norm",
+            f"\\|{value.text}\\|_2 for the largest singular value",
+        )
+    if largest:
+        return Value(algebra.total(frame, value.with_body(op("abs", value.body)), "max"))
+    if order and (order.axes or (order.body.is_Number and order.body <= 0)):
+        raise frame.mismatch("the order of a norm is a positive number", order)
+    return algebra.norm(frame, value, order.body if order else sp.Integer(2))
+
+
+def _letter_t(negative: bool, frame: Frame, value: Value, known: Value | None = None) -> Value:
+    """`^T` and `^{-T}`: on a scalar it is a power, if the file has a T."""
+    if known and not value.axes:
+        return algebra.power(frame, value, known.with_body(-known.body if negative else known.body))
+    return algebra.transpose(frame, algebra.power(frame, value, Value(-ONE)) if negative else value)
+
+
+def _dot(frame: Frame, a: Value, b: Value) -> Value:
+    if a.rank != b.rank:
+        raise frame.mismatch(f"{frame.kind(a)} and {frame.kind(b)} have no inner product", a, b)
+    return Value(algebra.total(frame, algebra.elementwise(frame, "take the inner product of", algebra.times, a, b)))
+
+
+def _modulo(frame: Frame, a: Value, b: Value) -> Value:
+    def remainder(x: Expr, y: Expr) -> Expr:
+        whole = [frame.work.as_index(side) for side in (x, y)]
+        return x - y * op("floor", x / y) if None in whole or not y.is_positive else op("mod", *whole)
+
+    if b.body == 0:
+        raise fault("this divides by zero", b.span or frame.span)
+    return algebra.elementwise(frame, "divide", remainder, a, b)
+
+
+def _list(frame: Frame, *values: Value) -> Value:
+    if all(not value.axes for value in values):
+        hint = "write [a; b] for a column, or [a; b]^T for a row"
+        raise fault("a list of numbers could be a row or a column", values[0].span or frame.span, hint)
+    if not all(value.rank == 2 or value.is_row for value in values):
+        hint = "write [a; b] to stack them, or \\begin{bmatrix} a & b \\end{bmatrix} for the columns of a matrix"
+        raise fault("a list of vectors could be stacked or set side by side", values[0].span or frame.span, hint)
+    return algebra.blocks(frame, [list(values)])
+
+
+def _diagonal(frame: Frame, value: Value) -> Value:
+    if value.rank == 1:
+        m, n = value.axes[0], value.axes[0].fresh()
+        return Value(select(op("eq", m.index, n.index), value.body), (m, n))
+    algebra.require_square(frame, value, "diag takes a vector, or")
+    return Value(value.aligned([value.axes[0]] * 2), value.axes[:1])
+
+
+def _determinant(frame: Frame, value: Value) -> Value:
+    algebra.require_square(frame, value, "a determinant")
+    return algebra.primitive(frame, "det", value, scalar=True)
+
+
+def _length(frame: Frame, value: Value) -> Value:
+    if not value.axes:
+        raise frame.mismatch("a scalar has no length", value)
+    listed = getattr(value.body, "name", "") == "item"
+    return Value(op("len", value.body.args[0]) if listed else value.axes[0].size)
+
+
+def _pseudo_inverse(frame: Frame, value: Value) -> Value:
+    if value.rank != 2:
+        raise frame.mismatch("a pseudo-inverse needs a matrix", value, "for the positive part, write \\max(0, x)")
+    return algebra.transpose(frame, algebra.primitive(frame, "pinv_t", value))
+
+
+OPERATORS: dict[str, Rule] = {
+    "()": lambda frame, value: value,
+    "[]": lambda frame, value: value,
+    "∞": lambda frame: Value(INFINITY),
+    "/": algebra.divide,
+    "^": algebra.power,
+    "^⊙": algebra.elementwise_power,
+    "sqrt": algebra.square_root,
+    "root": algebra.square_root,
+    "⊤": algebra.transpose,
+    "T": partial(_letter_t, False),
+    "-T": partial(_letter_t, True),
+    "†": _pseudo_inverse,
+    "abs": _absolute,
+    "norm": _norm,
+    "norm∞": partial(_norm, largest=True),
+    "normF": lambda frame, value: algebra.norm(frame, value, sp.Integer(2)),
+    "dot": _dot,
+    "floor": _each("floor"),
+    "ceil": lambda frame, value: value.with_body(-op("floor", -value.body)),
+    "mod": _modulo,
+    "list": _list,
+    "!": lambda frame, value: functions.call_prelude("factorial", frame, value),
+    "binom": lambda frame, n, k: functions.call_prelude("binomial_coefficient", frame, n, k),
+    "=": partial(_comparison, "eq", False),
+    "≠": partial(_comparison, "ne", False),
+    "<": partial(_comparison, "lt", False),
+    "≤": partial(_comparison, "le", False),
+    ">": partial(_comparison, "lt", True),
+    "≥": partial(_comparison, "le", True),
+}
+
+FUNCTIONS: dict[str, tuple[int | None, Rule]] = {
+    **{name: (1, _each(name)) for name in ("exp", "log", "sin", "cos", "tanh", "arctan", "erf", "sign", "abs", "sg")},
+    "ln": (1, _each("log")),
+    "lgamma": (1, _each("lgamma")),
+    "expm1": (1, _each("expm1")),
+    "log1p": (1, _each("log1p")),
+    "max": (None, partial(_fold, "maximum", "max")),
+    "min": (None, partial(_fold, "minimum", "min")),
+    "argmax": (1, partial(_position, "max")),
+    "argmin": (1, partial(_position, "min")),
+    "concat": (None, lambda frame, *values: algebra.blocks(frame, [[value] for value in values])),
+    "det": (1, _determinant),
+    "diag": (1, _diagonal),
+    "flatten": (1, lambda frame, value: algebra.merge_axes(frame, value, value.rank)),
+    "len": (1, _length),
+    "pad": (1, lambda frame, value: replace(value, padded=True)),
+}
+"""Each function's number of arguments, if that is fixed, and its rule."""
+
+_INDICATORS = (Stem("I", "blackboard"), Stem("1", "blackboard"))
+_CONSTANTS = ("e", "pi", "delta", "training", "0", "1", "I")
+
+
+def add_builtins(prelude: Scope) -> None:
+    for stem in (*map(Stem, FUNCTIONS), *_INDICATORS):
+        prelude.add(Entity(Name(stem), "builtin"))
+    for name in distributions.NAMES:
+        prelude.add(Entity(name, "builtin"))
+    for text in _CONSTANTS:
+        prelude.add(Entity(Name(Stem(text)), "constant", bold=text in ("0", "1", "I")))
+
+
+def apply(term: t.Apply, frame: Frame) -> Value:
+    match term.operator, term.operands:
+        case "()" | "[]", (inner,):
+            return lowering.lower_any(inner, frame)
+        case "and" | "or" | "not", parts:
+            tests = []
+            for part in parts:  # in `j > 1 ∧ x_{j-1} > 0`, the first condition protects the second
+                tests.append(lowering.condition(part, frame))
+                frame = frame.where(tests[-1].body) if term.operator == "and" and not tests[-1].axes else frame
+            return replace(algebra.elementwise(frame, "combine", partial(op, term.operator), *tests), condition=True)
+        case "even" | "odd", (inner,):
+            remainder = op("mod", indexing.integer(inner, frame), 2)
+            return Value(op("eq", remainder, int(term.operator == "odd")), condition=True)
+        case "∈", (inner, members):
+            return Value(indexing.contains(members, indexing.integer(inner, frame), frame), condition=True)
+        case "count", (members,):
+            index = Entity(Name(Stem("j")), "index", members.span)
+            bound, guard, _ = indexing.bind_indices([t.Binder(members.span, index, members)], frame)
+            return frame.store(Value(ONE), "sum", bound, guard)
+        case "⊙", parts:
+            return algebra.elementwise(frame, "multiply element by element", algebra.times, *lowering.known(parts, frame))
+        case "T", (base, _) if not lowering.lower(base, frame).axes and _has_transpose(base):
+            raise two_readings(
+                "T is a name here, so this could be a power or a transpose",
+                term.span,
+                f"{base.span.text}^{{(T)}} for the power",
+                f"{base.span.text}^\\top for the transpose",
+            )
+    return OPERATORS[term.operator](frame, *(lowering.lower(operand, frame) for operand in term.operands))
+
+
+def _has_transpose(term: t.Term) -> bool:
+    """Is this a bracket of linear algebra, such as (xᵀy), which authors do transpose?"""
+    return any(isinstance(part, t.Apply) and part.operator in ("⊤", "T") for part in t.walk(term))
+
+
+def call_builtin(term: t.Call, arguments: list[Value], frame: Frame) -> Value:
+    name = term.function.key
+    arity, rule = FUNCTIONS[name]
+    if arity is not None and len(arguments) != arity:
+        raise fault(f"{name} takes {arity} argument, not {len(arguments)}", term.span)
+    value = rule(frame, *arguments)
+    if name == "log" and len(term.items) == 1:
+        base = lowering.lower(term.items[0], frame)
+        return algebra.divide(frame, value, base.with_body(op("log", base.body)))
+    return indexing.subscript(replace(value, span=term.span), term.items, term.span, frame)
+
+
+def indicator(term: t.Call, frame: Frame) -> Value | None:
+    if term.function.name.stem not in _INDICATORS:
+        return None
+    holds = lowering.condition(t.Apply(term.span, "and", term.arguments), frame)
+    return indexing.subscript(holds.with_body(select(holds.body, 1)), term.items, term.span, frame)
+
+
+def constant(use: t.Use, frame: Frame) -> Value:
+    name = use.entity.key
+    if name == "delta":
+        examples = [frame.work.examples[example.name.stem.primes].index for example in use.examples]
+        sides = [*examples, *(indexing.integer(item, frame) for item in use.items)]
+        if len(sides) != 2:
+            raise fault("the Kronecker delta has two indices", use.span, "declare \\delta to use the letter otherwise")
+        return Value(select(op("eq", *sides), 1))
+    if name in ("0", "1", "I"):
+        sized = len(use.items) == 1 and not any(entity.is_index for entity in t.entities(use.items))
+        complaint = fault(f"nothing fixes the size of {use.span.text}", use.span, f"write {use.span.text}_n")
+        size = indexing.integer(use.items[0], frame) if sized else frame.work.unknown(complaint)
+        value = algebra.identity(size) if name == "I" else Value(ZERO + int(name), (axis_of(size),), loose=not sized)
+        return value if sized else indexing.subscript(replace(value, span=use.span), use.items, use.span, frame)
+    if use.items or use.examples:
+        raise fault(f"unknown name {use.span.text}", use.span)
+    return Value({"e": op("exp", 1), "pi": PI, "training": TRAINING}[name])

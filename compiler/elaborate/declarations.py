@@ -1,0 +1,142 @@
+"""Declarations to tensors: sizes, constants, inputs, parameters with their first values, and random names."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import sympy as sp
+from sympy import Expr
+
+from ...grammar import syntax as s
+from ...grammar.diagnostics import Span, fault
+from ..program import Axis, Domain, Equation, Size, Tensor, indices
+from ..scalars import ONE, TRUE, ZERO, new_index, op, reads, symbols
+from . import algebra, distributions, indexing, operands
+from . import terms as t
+from .collect import Clause
+from .lower import lower
+from .names import Entity, Scope, unwrap
+from .pieces import read_left
+from .reading import read
+from .sets import Set, check_size, lower_set
+from .values import Frame, Value
+
+Overrides = Mapping[str, Expr]
+
+
+def read_source(clause: Clause) -> tuple[tuple[t.Binder, ...], Scope, t.Term | None]:
+    """A declaration's indices, the scope inside them, and its value or its distribution."""
+    node = clause.value or clause.distribution
+    binders, scope = read_left(clause.indices, clause.quantifiers, clause.scope, [node, clause.set])
+    if node and clause.distribution and (bare := operands.function(unwrap(node), scope)):
+        return binders, scope, operands.applied(bare, (), scope)
+    return binders, scope, read(node, scope) if node else None
+
+
+def declare_size(entity: Entity, clause: Clause, override: Expr | None, frame: Frame) -> Value:
+    if clause.indices:
+        raise fault("a size has no indices", clause.symbol.span, "write a list: size D = (40, 100, 10)")
+    listed = unwrap(clause.value) if clause.value else None
+    nodes = listed.body.items if isinstance(listed, s.Fenced) and listed.body.separators else None
+    value = None
+    if clause.value:
+        parts = [lower(read(node, clause.scope), frame) for node in nodes or [clause.value]]
+        for part in parts:
+            check_size(part.body, bool(part.axes), part.span or frame.span)
+        value = sp.Tuple(*(part.body for part in parts)) if nodes else parts[0].body
+    if override is not None:
+        if bool(nodes) != isinstance(override, sp.Tuple) or not all(
+            part.is_Integer and part > 0 for part in (override if nodes else [override])
+        ):
+            wanted = "a list of positive integers" if nodes else "a positive integer"
+            raise fault(f"{entity.key} is {wanted}, and cannot be set to {override}", clause.symbol.span)
+        value = override
+    symbol = sp.Symbol(entity.key, integer=True, positive=True)
+    frame.work.size_table[entity.key] = Size(symbol, value, clause.statement.span)
+    if not nodes:
+        return Value(symbol)
+    position = Axis(new_index("k"), ZERO, op("len", symbol) - 1)
+    return Value(op("item", symbol, position.index), (position,))
+
+
+def declare_const(entity: Entity, clause: Clause, overridden: bool, frame: Frame) -> Value:
+    """A constant is an input, so that changing it compiles nothing. One made of other constants is a definition."""
+    source = read_source(clause)[2]
+    if clause.indices or (source is None and not overridden):
+        raise fault("a constant is one number, and needs a value", clause.symbol.span, "for example: const \\alpha = 0.1")
+    value = lower(source, frame) if source else Value(ZERO)
+    if value.axes or any(e.kind not in ("size", "const", "constant", "builtin", "function") for e in t.entities(source)):
+        raise fault("a constant is one number, made of numbers, sizes and other constants", value.span or frame.span)
+    derived = bool(reads(value.body)) and not overridden
+    tensor = frame.work.tensors[entity.key] = Tensor(entity.key, (), "defined" if derived else "const", frame.span)
+    if derived:
+        frame.emit(Equation(tensor.name, (), (), value.body))
+    else:
+        frame.work.initial[tensor.name] = frame.store(Value(ZERO) if overridden else value).body.name
+    return Value(tensor.read())
+
+
+def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | None = None) -> Value:
+    """A `given`, `param`, `state` or `random`. `default` is the set of a rule's state."""
+    work, kind = frame.work, entity.kind
+    binders, scope, source = read_source(clause)
+    loops, guard, inner = indexing.bind_indices(binders, frame)
+    if guard != TRUE:
+        raise fault("a family is declared over a range without gaps", clause.statement.span)
+    at = [read(item, scope) for item in clause.indices]
+    family = tuple(next(a for a in loops if a.index == lower(x, inner).body) for x in at if t.entities(x)[0].kind == "index")  # fmt: skip
+    examples = tuple(work.examples[e.name.stem.primes] for x in at for e in t.entities(x) if e.kind == "example")
+    if kind == "random" and not clause.distribution:
+        raise fault(f"{entity.key} needs a distribution", clause.symbol.span, "for example: \\sim \\mathcal{N}(0, 1)")
+    members = lower_set(clause.set, scope, inner) if clause.set else default
+    if members is None and clause.value and source:
+        members = Set(lower(source, inner).axes, Domain())
+    if members is None:
+        raise fault(f"{entity.key} needs a set", clause.symbol.span, "for example: \\in \\mathbb{R}^D")
+    shape, outer = Value(ZERO, members.axes, span=clause.symbol.span), (*examples, *family)
+    tensor = Tensor(entity.key, (*outer, *shape.axes), kind, clause.statement.span, members.domain, len(family))
+    if kind != "given":
+        inner = inner.within(*examples)
+        if source is None:
+            first = _default_value(tensor, shape, inner)
+        elif clause.distribution:
+            first = distributions.draw(source, entity.key, shape, members.domain, outer, inner)
+        else:
+            first = lower(source, inner)
+        tensor = _with_value(tensor, shape, first, inner)
+    work.tensors[tensor.name] = tensor
+    return Value(tensor.read(), tensor.axes[tensor.examples :], origin=members.domain.origin)
+
+
+def _with_value(tensor: Tensor, shape: Value, value: Value, frame: Frame) -> Tensor:
+    """Make `value` the draw of a random name, or the first value of a parameter or state."""
+    if value.axes and not value.loose and not shape.axes:
+        raise frame.mismatch(f"{tensor.name} is a scalar, and cannot start as {frame.kind(value)}", shape, value)
+    body = algebra.elementwise(frame, "pair", lambda _, x: x, shape, value).body
+    carried = [axis for axis in frame.work.examples if axis.index in symbols(body) and axis not in tensor.axes]
+    if carried:
+        hint = "give it the example index" if tensor.role == "random" else ""
+        raise fault(f"{tensor.name} is the same for all examples, but its value is not", value.span or frame.span, hint)
+    holder = tensor if tensor.role == "random" else frame.work.declare(tensor.name, tensor.axes, like=tensor)
+    frame.work.equations.append(Equation(holder.name, indices(tensor.axes), tensor.axes, body, span=frame.span))
+    if holder is not tensor:
+        frame.work.initial[tensor.name] = holder.name
+    return tensor
+
+
+def _default_value(tensor: Tensor, shape: Value, frame: Frame) -> Value:
+    """N(0, 1/n) for the weights of a layer and 0 for the rest, or a plain member of a set that has no 0."""
+    domain, weights = tensor.domain, shape.axes if shape.axes else tensor.axes
+    if domain.kind in ("SPD", "Orth", "Perm"):
+        return algebra.identity(shape.axes[0].size)
+    if domain.kind == "simplex":
+        return Value(1 / shape.axes[-1].size)
+    if domain.lo is not None and domain.hi is not None:
+        return Value(domain.lo if domain.is_whole else (domain.lo + domain.hi) / 2)
+    if domain.lo is not None or domain.hi is not None:
+        return Value(domain.lo + 1 if domain.lo is not None else domain.hi - 1)
+    if tensor.role != "param" or len(weights) < 2 or domain.kind != "real":
+        return Value(ZERO)
+    fan_in = sp.Mul(*(axis.size for axis in weights[1:]))
+    return shape.with_body(distributions.standard_normal(tensor.name, indices(tensor.axes)) * op("sqrt", ONE / fan_in))

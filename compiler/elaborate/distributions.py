@@ -1,0 +1,172 @@
+"""Distributions: their draws, their densities and divergences (whose formulas are in prelude.eq), and moments."""
+
+from __future__ import annotations
+
+import zlib
+from dataclasses import replace
+
+from sympy import Expr, Integer
+
+from ...grammar.diagnostics import Span, fault, two_readings
+from ..program import Axis, Domain, indices
+from ..scalars import KEY, ONE, PI, TRUE, ZERO, Op, Read, op, reads, select, symbols
+from . import algebra, functions
+from . import lower as lowering
+from . import terms as t
+from .names import Entity, Name, Stem
+from .values import Frame, Value, axis_of
+
+_FAMILIES = {
+    "N_cal": ("normal", 2), "Norm": ("normal", 2), "Uniform": ("uniform", 2), "Bernoulli": ("bernoulli", 1),
+    "Categorical": ("categorical", 1), "Poisson": ("poisson", 1),
+}  # fmt: skip
+"""By ASCII spelling: the word that prelude.eq uses, and the number of parameters."""
+
+NAMES = {
+    Name(Stem("N", "cal")), *(Name(Stem(word)) for word in (*list(_FAMILIES)[1:], "Var", "Cov")),
+    Name(Stem("E", "blackboard")), Name(Stem("D"), ("KL",)),
+}  # fmt: skip
+
+
+def call(term: t.Call, frame: Frame) -> Value:
+    name = term.function.key
+    if name == "D_KL":
+        return _divergence(term, frame)
+    if name not in _FAMILIES:
+        return _moment(term, frame)
+    family, count = _FAMILIES[name]
+    if len(term.items) + len(term.arguments) != count + 1 or len(term.items) > 1:
+        hint = "write \\mathcal{N}(x; \\mu, \\sigma^2) for a density; a draw needs a `random` declaration"
+        raise fault(f"a {family} density takes its argument and {count} parameters", term.span, hint)
+    x, *parameters = (lowering.lower(part, frame) for part in (*term.items, *term.arguments))
+    if family == "categorical":
+        return functions.call_prelude("categorical_density", frame, x, *parameters)
+    if family == "normal" and parameters[1].rank == 2 and x.rank == 1:
+        offset = algebra.elementwise(frame, "subtract", lambda a, b: a - b, x, parameters[0])
+        return functions.call_prelude("correlated_normal_density", frame, offset, parameters[1])
+    each = functions.call_prelude(f"{family}_density", frame, x, *parameters)
+    return Value(algebra.total(frame, each, "prod"))
+
+
+def _family(term: t.Term, frame: Frame) -> tuple[str, list[Value]]:
+    if not (isinstance(term, t.Call) and term.function.kind == "builtin" and term.function.key in _FAMILIES):
+        raise fault("a distribution is expected here", term.span, "for example: \\mathcal{N}(0, 1)")
+    family, count = _FAMILIES[term.function.key]
+    if term.items or len(term.arguments) not in (count, 0 if family == "uniform" else count):
+        raise fault(f"the {family} distribution has {count} parameters", term.span)
+    return family, [lowering.lower(argument, frame) for argument in term.arguments]
+
+
+def _divergence(term: t.Call, frame: Frame) -> Value:
+    if len(term.arguments) != 2:
+        raise fault("a divergence takes two distributions", term.span)
+    (family, p), (other, q) = (_family(argument, frame) for argument in term.arguments)
+    if family != other or not p or not q:
+        raise fault("a divergence needs two distributions of one family", term.span)
+    if family == "normal" and 2 in (p[1].rank, q[1].rank) and max(p[0].rank, q[0].rank) == 1:
+        offset = algebra.elementwise(frame, "subtract", lambda a, b: a - b, p[0], q[0])
+        covariances = (_covariance(value, offset.axes[0].size, frame) for value in (p[1], q[1]))
+        return functions.call_prelude("correlated_normal_divergence", frame, offset, *covariances)
+    return Value(algebra.total(frame, functions.call_prelude(f"{family}_divergence", frame, *p, *q)))
+
+
+def _covariance(value: Value, size: Expr, frame: Frame) -> Value:
+    unit = algebra.identity(size)
+    if value.rank == 2:
+        return algebra.elementwise(frame, "pair", lambda a, _: a, value, unit)
+    return unit.with_body(algebra.times(unit.body, value.aligned(unit.axes[: value.rank])))
+
+
+def _moment(term: t.Call, frame: Frame) -> Value:
+    """An expectation, a variance or a covariance, estimated from a number of fresh draws."""
+    name, work = term.function.key, frame.work
+    if len(term.arguments) != (2 if name == "Cov" else 1):
+        raise fault(f"{term.function.name.stem.text} takes {2 if name == 'Cov' else 1} argument", term.span)
+    chosen = [lowering.lower(item, frame).body for item in term.items]
+    if not all(isinstance(read, Read) and work.tensors[read.name].role == "random" for read in chosen):
+        raise fault("an expectation is over `random` names", term.span)
+    draw = axis_of(work.draws(), "s")
+    inner, samples = frame.within(draw), []
+    for argument in term.arguments:
+        value = frame.store(lowering.lower(argument, frame))
+        drawn = [n for n in work.program().ancestors([value.body.name]) if work.tensors[n].role == "random"] if not work.lenient else [""]  # fmt: skip
+        if not drawn:
+            text = argument.span.text
+            raise two_readings(
+                f"{text} depends on nothing random, so this could be its own value or its mean over the examples",
+                term.span,
+                f"{text} for the value",
+                f"\\frac{{1}}{{I}} \\sum_i {text} for the mean",
+            )
+        names = [Read(n) for n in ([read.name for read in chosen] or drawn)]
+        samples.append(inner.store(value.with_body(Op("drawn", value.body, draw.index, *names))))
+    means = [frame.store(x.with_body(x.body / draw.size), "sum", [draw]) for x in samples]
+    if name == "E_bb":
+        return means[0]
+    a, b = (samples[k].with_body(samples[k].body - means[k].body) for k in (0, -1))
+    if max(a.rank, b.rank) > 1:
+        raise frame.mismatch("a variance is of a scalar or a vector", samples[0])
+    spread = algebra.multiply(inner, replace(a, row=False), replace(b, row=True))
+    return frame.store(spread.with_body(spread.body / (draw.size - 1)), "sum", [draw])
+
+
+def _uniform(name: str, places: tuple[Expr, ...]) -> Expr:
+    """A number in (0, 1) that depends only on the key, the name and the position."""
+    state = op("mix", KEY, zlib.crc32(name.encode()))
+    for place in places:
+        state = op("mix", state, place)
+    return Op("uniform", state)
+
+
+def standard_normal(name: str, places: tuple[Expr, ...]) -> Expr:
+    """By the transform of Box and Muller."""
+    radius = op("sqrt", -2 * op("log", _uniform(name, places)))
+    return radius * op("cos", 2 * PI * _uniform(name + " angle", places))
+
+
+def draw(term: t.Term, name: str, shape: Value, domain: Domain, outer: tuple[Axis, ...], frame: Frame) -> Value:
+    """One draw of the given shape. `outer` are the family and example axes, along which draws are independent."""
+    family, parameters = _family(term, frame)
+    places = (*(a.index for a in outer if not a.is_example), *indices(shape.axes), *(a.index for a in outer if a.is_example))  # fmt: skip
+    u = shape.with_body(_uniform(name, places))
+    match family, parameters:
+        case "normal", (mean, variance):
+            noise = shape.with_body(standard_normal(name, places))
+            if variance.rank == 2 and shape.rank == 1:
+                algebra.require_square(frame, variance, "a covariance")
+                noise = algebra.multiply(frame, algebra.primitive(frame, "root", variance), noise)
+            else:
+                noise = algebra.elementwise(frame, "pair", lambda e, v: e * op("sqrt", v), noise, variance)
+            return algebra.elementwise(frame, "pair", lambda e, m: m + e, noise, mean)
+        case "uniform", (lo, hi) if not domain.is_whole:
+            return algebra.elementwise(frame, "pair", lambda x, a, b: a + (b - a) * x, u, lo, hi)
+        case "uniform", ():
+            return _over_set(u, domain, term.span, frame)
+        case "bernoulli", (p,):
+            return algebra.elementwise(frame, "pair", lambda x, q: select(op("lt", x, q), 1), u, p)
+        case "poisson", (rate,):
+            return algebra.elementwise(frame, "pair", lambda x, r: Op("poisson", x, r), u, rate)
+        case "categorical", (weights,) if weights.rank == 1 and domain.lo is not None and domain.hi is not None:
+            classes = weights.axes[0]
+            if not frame.agree(classes, Axis(classes.index, domain.lo, domain.hi), term.span):
+                raise frame.mismatch("there must be one probability for each class", weights)
+            gumbel = -op("log", -op("log", _uniform(name, (classes.index, *places))))
+            scores = frame.within(classes).store(shape.with_body(op("log", weights.body) + gumbel))
+            best = lowering.position_of("max", scores, classes, TRUE, frame)
+            return best.with_body(best.body - classes.lo + domain.lo)
+    raise fault("this distribution does not fit the declared set", term.span)
+
+
+def _over_set(u: Value, domain: Domain, span: Span, frame: Frame) -> Value:
+    if domain.kind == "simplex":
+        spacings = frame.store(u.with_body(-op("log", u.body)))
+        return spacings.with_body(spacings.body / algebra.total(frame, spacings.fresh()))
+    if domain.lo is None or domain.hi is None or domain.kind not in ("real", "integer"):
+        raise fault("there is no uniform distribution to draw from on this set", span)
+    if domain.kind == "real":
+        return u.with_body(domain.lo + (domain.hi - domain.lo) * u.body)
+    count = Integer(len(domain.members)) if domain.members else domain.hi - domain.lo + 1
+    position, member = op("minimum", count - 1, op("floor", count * u.body)), ZERO
+    for k, value in enumerate(domain.members):
+        member = select(op("eq", position, k), value, member)
+    return u.with_body(member if domain.members else domain.lo + position)

@@ -1,0 +1,112 @@
+"""A spec with its section and its imports, as nested scopes of names."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from ...equations import PRELUDE, library_files
+from ...grammar import syntax as s
+from ...grammar.diagnostics import Faults, Source, Span, SpecError, did_you_mean, fault
+from ...grammar.parse import parse
+from .builtins import add_builtins
+from .collect import Clause, Quantifier, collect
+from .names import Entity, Scope
+
+Importer = Callable[[str, Source], Source | None]
+"""Finds the file that an `import` in the given source names."""
+
+DEEPEST_IMPORT = 20
+
+
+@dataclass
+class Names:
+    clauses: dict[Entity, list[Clause]] = field(default_factory=dict)
+    actions: list[tuple[s.Statement, tuple[Quantifier, ...], Scope]] = field(default_factory=list)
+    """The spec's own statements that introduce no name. Those of an import are not carried out."""
+
+
+@cache
+def prelude() -> tuple[Scope, dict[Entity, list[Clause]]]:
+    scope, faults = Scope(prelude=True), Faults()
+    add_builtins(scope)
+    found = collect(parse(Source("prelude.eq", PRELUDE.read_text(encoding="utf-8")), faults), scope, faults)
+    faults.raise_any()
+    return scope, found.clauses
+
+
+def sections(statements: Sequence[s.Statement]) -> dict[str, list[s.Statement]]:
+    """The statements of each section, and under "" those above the first."""
+    found: dict[str, list[s.Statement]] = {"": []}
+    current = found[""]
+    for statement in statements:
+        if statement.keyword != "section":
+            current.append(statement)
+        elif statement.words in found:
+            raise fault("a section needs a name of its own", statement.span)
+        else:
+            current = found[statement.words] = []
+    return found
+
+
+def gather(source: Source, section: str, importer: Importer, faults: Faults) -> Names:
+    parts, names = sections(parse(source, faults)), Names()
+    if not section and len(parts) == 2:
+        section = list(parts)[1]
+    if section not in parts or (not section and len(parts) > 1):
+        listed = ", ".join(list(parts)[1:]) or "none"
+        problem = f"has no section {section}" if section else "has several sections"
+        raise SpecError(f"{source.name} {problem}; write {source.name}:NAME (its sections: {listed})")
+    loader, scope = _Loader(importer, faults, names), prelude()[0]
+    for part in dict.fromkeys(("", section)):
+        scope, actions = loader.add(parts[part], scope, (source.name,))
+        names.actions += [(statement, quantifiers, scope) for statement, quantifiers in actions]
+    taken: set[str] = set()
+    for entity in reversed(names.clauses):  # a hidden name stays in use where it is seen, and needs its own spelling
+        while entity.key in taken:
+            entity.key += "_outer"
+        taken.add(entity.key)
+    return names
+
+
+@dataclass
+class _Loader:
+    importer: Importer
+    faults: Faults
+    names: Names
+    loaded: dict[str, Scope] = field(default_factory=dict)
+
+    def add(
+        self, statements: Sequence[s.Statement], outer: Scope, chain: tuple[str, ...]
+    ) -> tuple[Scope, list[tuple[s.Statement, tuple[Quantifier, ...]]]]:
+        imported = outer.inside()
+        for statement in statements:
+            if statement.keyword == "import":
+                with self.faults.caught():
+                    self._merge(self._load(statement, chain), imported, statement.span)
+        scope = imported.inside()
+        found = collect(statements, scope, self.faults)
+        self.names.clauses.update(found.clauses)
+        return scope, found.actions
+
+    def _load(self, statement: s.Statement, chain: tuple[str, ...]) -> Scope:
+        source = self.importer(statement.words, statement.span.source)
+        if source is None:
+            hint = did_you_mean(statement.words, library_files("lib"))
+            raise fault(f"there is no file {statement.words}.eq here or in the library", statement.span, hint)
+        if source.name in chain or len(chain) > DEEPEST_IMPORT:
+            raise fault(f"this import never ends: {' imports '.join((*chain, source.name))}", statement.span)
+        if source.name not in self.loaded:
+            statements = sections(parse(source, self.faults))[""]
+            self.loaded[source.name] = self.add(statements, prelude()[0], (*chain, source.name))[0]
+        return self.loaded[source.name]
+
+    def _merge(self, file: Scope, into: Scope, span: Span) -> None:
+        for entity in (entity for group in file.entities.values() for entity in group):
+            others = into.entities.get(entity.name.stem, [])
+            same = [other for other in others if (other.name, other.bold) == (entity.name, entity.bold)]
+            if same and entity not in same and entity.kind not in ("example", "count"):
+                raise fault(f"two imports define {entity.key}", span)
+            if not same:
+                into.add(entity)

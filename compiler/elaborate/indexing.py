@@ -1,0 +1,206 @@
+"""Indices: giving them ranges, and applying them to a value."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import sympy as sp
+from sympy import Expr
+
+from ...grammar.diagnostics import Label, Span, fault, two_readings
+from ..program import Axis
+from ..scalars import ONE, TRUE, between, new_index, op, reads, select, symbols
+from . import lower as lowering
+from . import terms as t
+from .names import Entity
+from .values import Frame, Value, axis_of
+
+
+def integer(term: t.Term, frame: Frame) -> Expr:
+    """A term that must be one whole number."""
+    value = lowering.lower(term, frame)
+    index = None if value.axes else frame.work.as_index(value.body)
+    if index is None and not value.axes and not reads(value.body) and frame.work.sizes.value(value.body).is_Integer:
+        return op("floor", value.body)
+    if index is None:
+        raise frame.mismatch(f"{term.span.text} must be one integer here", value, "⌊x⌋ rounds down" * (not value.axes))
+    return index
+
+
+def bind_indices(binders: Sequence[t.Binder], frame: Frame) -> tuple[tuple[Axis, ...], Expr, Frame]:
+    """The loops that these binders make, the condition on them, and the frame inside them."""
+    axes, guard = list[Axis](), TRUE
+    for binder in binders:
+        if binder.index.kind == "example":
+            axis, condition = frame.work.examples[binder.index.name.stem.primes], TRUE
+            stated = members(binder.set, axis.index, frame) if binder.set else (axis.lo, axis.hi, TRUE)
+            if stated != (axis.lo, axis.hi, TRUE):
+                hint = "a condition picks among them: \\sum_{i : y_i = 1}"
+                raise fault("the example index runs over all the examples, and takes no other range", binder.span, hint)
+        else:
+            axis, condition = _ranged(binder, frame)
+        frame.work.ranges[binder] = axis
+        frame = frame.within(axis).bind({binder.index: Value(axis.index)}).where(condition)
+        axes, guard = [*axes, axis], op("and", guard, condition)
+    return tuple(axes), guard, frame
+
+
+def _ranged(binder: t.Binder, frame: Frame) -> tuple[Axis, Expr]:
+    letter, index = binder.span.text, new_index(binder.index.key)
+    lo, hi, condition = members(binder.set, index, frame) if binder.set else (None, None, TRUE)
+    if lo is not None and hi is not None and not reads(lo) + reads(hi):
+        if any(example.index in symbols(lo - hi) for example in frame.work.examples):
+            raise fault("the example index takes no arithmetic", binder.span)
+        return Axis(index, lo, hi), condition
+    if lo is not None and hi is not None:  # a limit that comes from data is a condition within the inferred range
+        condition = op("and", condition, between(lo, index, hi))
+    hint = f"state it, as in {letter} \\in \\{{1, \\dots, N\\}}"
+    complaint = fault(f"nothing fixes the range of {letter}", binder.span, hint)
+    return Axis(index, frame.work.unknown(complaint), frame.work.unknown(complaint)), condition
+
+
+def members(term: t.Term, index: Expr, frame: Frame) -> tuple[Expr | None, Expr | None, Expr]:
+    """A set as its least and greatest member, where it states them, and the condition that `index` must meet."""
+    match term:
+        case t.Limits(lo=lo, hi=hi):
+            return integer(lo, frame), integer(hi, frame), TRUE
+        case t.Listed(members=listed, dots=True):
+            return _progression([integer(member, frame) for member in listed], index, term.span, frame)
+        case t.Listed(members=listed):
+            values = [integer(member, frame) for member in listed]
+            among = op("or", *(op("eq", index, value) for value in values))
+            if not all((value - values[0]).is_Integer for value in values):
+                return None, None, among
+            values.sort(key=lambda value, first=values[0]: value - first)  # type: ignore[misc]
+            return values[0], values[-1], TRUE if values[-1] - values[0] + 1 == len(set(values)) else among
+        case t.SetOf(binder=binder, condition=condition):
+            lo, hi, outer = members(binder.set, index, frame) if binder.set else (None, None, TRUE)
+            loop = Axis(index, *(frame.work.unknown(fault("nothing fixes this set's range", term.span)) for _ in "lh"))
+            loop = next((a for a in frame.loops if a.index == index), loop if lo is None else Axis(index, lo, hi))
+            inner = (frame if loop in frame.loops else frame.within(loop)).bind({binder.index: Value(index)})
+            test = lowering.condition(condition, inner)
+            if test.axes:
+                raise frame.mismatch("a set's condition must be one truth value", test)
+            limits = [None if frame.work.is_unknown(end) else frame.work.resolve(end) for end in (loop.lo, loop.hi)]
+            return limits[0], limits[1], op("and", outer, test.body)
+        case t.Call(function=Entity(kind="set") as entity, items=items, arguments=arguments):
+            piece = frame.work.pieces(entity)[0]
+            names = [*(use.entity for use in piece.at if isinstance(use, t.Use)), *piece.formals]
+            if len(names) != len(items + arguments) or entity in frame.calls:
+                raise fault(f"the set {entity.key} takes {len(names)} arguments, and cannot use itself", term.span)
+            given = dict(zip(names, (lowering.lower(part, frame) for part in items + arguments), strict=True))
+            return members(piece.body, index, replace(frame.bind(given), calls=(*frame.calls, entity)))
+    raise fault("a set of integers is expected here", term.span)
+
+
+def _progression(values: list[Expr], index: Expr, span: Span, frame: Frame) -> tuple[Expr, Expr, Expr]:
+    first, last = values[0], values[-1]
+    steps = {b - a for a, b in zip(values[:-2], values[1:-1], strict=True)}
+    if not steps:  # {K, …, 1} counts down; {t, …, T} is empty when t is beyond T
+        falling = last in (0, 1) or (first.is_Integer and last.is_Integer)
+        steps = {-ONE if falling and frame.work.sizes.exceeds(first, last) else ONE}
+    step = steps.pop()
+    if steps or not step.is_Integer or step == 0:
+        raise fault("the members of a range must be evenly spaced", span)
+    return (*((first, last) if step > 0 else (last, first)), op("eq", op("mod", index - first, abs(step)), 0))
+
+
+def contains(term: t.Term, element: Expr, frame: Frame) -> Expr:
+    index = frame.work.as_index(element)
+    if index is None:
+        raise fault("only an integer can be a member of this set", term.span)
+    lo, hi, condition = members(term, index, frame)
+    return op("and", condition, TRUE if lo is None or hi is None else between(lo, index, hi))
+
+
+def pick_examples(value: Value, examples: Sequence[Entity], span: Span, frame: Frame) -> Value:
+    """Apply the example letters among a value's subscripts."""
+    carried = [axis.index for axis in frame.work.examples if axis.index in symbols(value.body)]
+    picked = [frame.work.examples[example.name.stem.primes].index for example in examples]
+    if len(picked) > len(carried):
+        if frame.work.lenient:
+            return value
+        raise fault(f"{value.text} does not vary with the example here", span, "leave the example index off")
+    if len(picked) == 1 and len(carried) > 1 and picked[0] != carried[0]:
+        carried = carried[1:]  # the unprimed letter is the one left off
+    return value.substitute(dict(zip(carried, picked, strict=False)))
+
+
+def subscript(value: Value, items: Sequence[t.Term], span: Span, frame: Frame) -> Value:
+    """Fill the value's axes from the left."""
+    if len(items) > value.rank:
+        count = f"{len(items)} subscript{'s' * (len(items) > 1)}"
+        raise fault(f"{value.text} has {value.rank} axes, too few for {count}", span, frame.label(value).text)
+    kept = 0
+    for item in items:
+        axis = value.axes[kept]
+        if isinstance(item, t.Slice):
+            value, kept = _sliced(value, kept, item, frame) if item.lo else value, kept + 1
+            continue
+        index = integer(item, frame)
+        if any(example.index in index.args or example.index == index for example in frame.work.examples):
+            raise fault("the example index picks the example, and takes no arithmetic", item.span)
+        behind = value.rank - 1 - kept
+        if value.padded:
+            value = replace(value, body=select(between(axis.lo, axis.index, axis.hi), value.body))
+        elif not value.loose:
+            use_axis(index, axis, value, item.span, frame, counts=behind not in value.recurring)
+        recurring = frozenset(k - (k > behind) for k in value.recurring if k != behind)
+        value = replace(value.substitute({axis.index: index}), recurring=recurring, row=value.row and behind > 0)
+    return replace(value, loose=value.loose and bool(value.axes))
+
+
+def use_axis(index: Expr, axis: Axis, value: Value, span: Span, frame: Frame, counts: bool = True) -> None:
+    """Note that `index` picks along an axis of `value`: it may take its range from it, and must stay inside it."""
+    if counts and index.is_Symbol:
+        _infer(index, axis, value, span, frame)
+    frame.check_access(index, axis, value.entity.key if value.entity else value.text, span)
+
+
+def _sliced(value: Value, position: int, item: t.Slice, frame: Frame) -> Value:
+    assert item.lo and item.hi
+    lo, hi = integer(item.lo, frame), integer(item.hi, frame)
+    if reads(sp.expand(hi - lo)):
+        raise fault("the length of a slice cannot come from data", item.span)
+    old, new = value.axes[position], axis_of(sp.expand(hi - lo + 1))
+    if value.padded:
+        value = replace(value, body=select(between(old.lo, old.index, old.hi), value.body))
+    else:
+        frame.within(new).check_access(new.index + lo - 1, old, value.text, item.span)
+    moved = value.substitute({old.index: new.index + lo - 1})
+    recurring = value.recurring - {value.rank - 1 - position}
+    return replace(moved, axes=(*moved.axes[:position], new, *moved.axes[position:]), recurring=recurring)
+
+
+def _infer(index: Expr, axis: Axis, value: Value, span: Span, frame: Frame) -> None:
+    """An index with no stated range takes that of each axis that it indexes bare."""
+    work = frame.work
+    loop = next((loop for loop in frame.loops if loop.index == index), None)
+    if loop is None or not work.was_unknown(loop.lo):
+        return
+    here = Label(value.span or span, f"runs over {work.sizes.show_range(axis.map(work.resolve))}")
+    if work.is_unknown(loop.lo):
+        work.solve(loop.lo, axis.lo)
+        work.solve(loop.hi, axis.hi)
+        work.inferred_at[index] = here
+    elif not (frame.equal(work.resolve(loop.lo), work.resolve(axis.lo), span) and frame.agree(loop, axis, span)):
+        ranges = [work.sizes.show_range(a.map(work.resolve)) for a in (loop, axis)]
+        message = f"the index {span.text} cannot run over both {ranges[0]} and {ranges[1]}"
+        first = [work.inferred_at[index]] if index in work.inferred_at else []
+        raise fault(message, here, *first, "state its range, if it is to cover part of an axis")
+
+
+def items_of(use: t.Use, value: Value, frame: Frame) -> Sequence[t.Term]:
+    """A name's subscripts, now that its axes can settle what `x_{2j}` and `θ_{10}` mean."""
+    match use.items:
+        case (t.Number(text=digits) as item,) if len(digits) == value.rank > 1 and digits.isdigit() and not use.bold:
+            return [t.Number(item.span, type(item.value)(digit), digit) for digit in digits]
+        case (first, second) if use.joined and value.rank == 1:
+            return [use.joined]
+        case (first, second) if use.joined and use.entity in frame.work.strided:
+            a, b = first.span.text, second.span.text
+            raise two_readings(
+                "this subscript could be one index or two", use.span, f"{a} \\cdot {b} for one", f"{a}, {b} for two"
+            )
+    return use.items

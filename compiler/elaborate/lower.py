@@ -1,0 +1,218 @@
+"""Terms to values: one case for each kind of term. Shapes are checked on the way."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import sympy as sp
+from sympy import Expr
+
+from ...grammar.diagnostics import fault, two_readings
+from ..program import Axis, indices
+from ..scalars import EXAMPLES, TRAINING, TRUE, ZERO, Op, op, select, symbols
+from . import algebra, builtins, derivatives, functions, indexing
+from . import terms as t
+from .operands import call_or_product
+from .values import Frame, NotYet, Value
+
+
+def lower(term: t.Term, frame: Frame) -> Value:
+    """A term that must be a number or a tensor."""
+    value = lower_any(term, frame)
+    if value.condition:
+        raise fault("a condition is not a number", term.span, "write \\mathbb{I}[…] for 1 where it holds, and 0 elsewhere")
+    return value
+
+
+def condition(term: t.Term, frame: Frame) -> Value:
+    value = lower_any(term, frame)
+    if value.body == TRAINING:
+        return replace(value, body=op("ne", TRAINING, 0), condition=True)
+    if not value.condition:
+        raise fault("a condition is expected here", term.span, "for example: z > 0")
+    return value
+
+
+def lower_any(term: t.Term, frame: Frame) -> Value:
+    value = _lower(term, frame)
+    return replace(value, span=term.span, entity=term.entity if isinstance(term, t.Use) else None)
+
+
+def _lower(term: t.Term, frame: Frame) -> Value:
+    match term:
+        case t.Number(value=value):
+            return Value(sp.Rational(value.numerator, value.denominator))
+        case t.Use():
+            return _use(term, frame)
+        case t.Element():
+            return _element(term, frame)
+        case t.Sum():
+            return _sum(term, frame)
+        case t.Product(factors=factors, dotted=dotted):
+            values = [lower(factor, frame) for factor in factors]
+            for before, factor, value, dot in zip(values, factors[1:], values[1:], dotted[1:], strict=False):
+                square = isinstance(factor, t.Apply) and factor.operator == "[]" and not dot and not value.axes
+                if square and before.axes and before.entity and frame.work.as_index(value.body) is not None:
+                    raise call_or_product(factor.span, before.text, value.text)
+            return algebra.chain_product(frame, values, dotted)
+        case t.AfterSum(term=inner, example=example):
+            value = lower(inner, frame)
+            if frame.work.examples[example.name.stem.primes].index in symbols(value.body):
+                sign, text = f"\\sum_{example.name.stem.text}", inner.span.text
+                raise two_readings(
+                    f"{text} varies with the example without showing it, so the sum before it may or may not take it",
+                    inner.span,
+                    f"{sign} (… + {text}) if it does",
+                    f"({sign} …) + {text} if it does not",
+                )
+            return value
+        case t.Apply():
+            return builtins.apply(term, frame)
+        case t.Call():
+            return functions.call(term, frame)
+        case t.Reduce():
+            return _reduce(term, frame)
+        case t.Cases():
+            return _cases(term, frame)
+        case t.Blocks(rows=rows):
+            return algebra.blocks(frame, [[lower(cell, frame) for cell in row] for row in rows])
+        case t.Derivative():
+            return derivatives.derivative(term, frame)
+        case t.Replaced():
+            return derivatives.evaluation_bar(term, frame)
+    raise fault("a value is expected here", term.span)
+
+
+def value_of(use: t.Use, frame: Frame) -> Value:
+    """The whole of a name, before its subscripts."""
+    entity = use.entity
+    if entity.kind == "example":
+        return Value(frame.work.examples[entity.name.stem.primes].index)
+    if entity.kind == "count":
+        return Value(EXAMPLES)
+    value = frame.bindings.get(entity) or frame.work.values.get(entity)
+    if value is None and entity.kind == "index":
+        hint = "an index of a quantifier must stand on the left too"
+        raise fault(f"{use.span.text} has no one value here", use.span, hint)
+    if value is None:
+        raise NotYet
+    return replace(value.fresh(), span=use.span, entity=entity)
+
+
+def _use(use: t.Use, frame: Frame) -> Value:
+    if use.entity.kind == "constant":
+        return builtins.constant(use, frame)
+    value = value_of(use, frame)
+    if use.rival and use.rival.entity.kind != "constant" and value_of(use.rival, frame).rank >= len(use.rival.items):
+        name = use.rival.entity.key
+        raise two_readings(
+            f"{use.span.text} is a name, and also an element of {name}",
+            use.span,
+            f"[{name}]_{{{', '.join(item.span.text for item in use.rival.items)}}} for the element",
+            "the index with another letter, for the name",
+        )
+    value = indexing.pick_examples(value, use.examples, use.span, frame)
+    return indexing.subscript(value, indexing.items_of(use, value, frame), use.span, frame)
+
+
+def _element(term: t.Element, frame: Frame) -> Value:
+    value = lower(term.of, frame)
+    if term.bracketed and len(term.items) == 1 and not isinstance(term.items[0], t.Slice):
+        inside = lower(term.items[0], frame)
+        if not value.axes or inside.axes or frame.work.as_index(inside.body) is None:
+            raise call_or_product(term.span, value.text, inside.text)
+    return indexing.subscript(indexing.pick_examples(value, term.examples, term.span, frame), term.items, term.span, frame)
+
+
+def known(terms: tuple[t.Term, ...], frame: Frame) -> list[Value]:
+    """The values of terms that have one shape. While a recurrence is solved, the others stand in for unknown ones."""
+    values = []
+    for term in terms:
+        try:
+            values.append(lower(term, frame))
+        except NotYet:
+            if not frame.work.lenient:
+                raise
+            values.append(Value(sp.Symbol("unknown"), loose=True))
+    if all(value.span is None for value in values):
+        raise NotYet
+    return values
+
+
+def _sum(term: t.Sum, frame: Frame) -> Value:
+    values = known(term.terms, frame)
+    for part, value in zip(term.terms, values, strict=True):
+        part = part.term if isinstance(part, t.AfterSum) else part
+        factors = part.factors if isinstance(part, t.Product) else (part,)
+        size_i = any(isinstance(f, t.Use) and f.entity.key == "I" and f.entity.kind in ("size", "count") for f in factors)
+        if size_i and not value.axes and any(algebra.is_square(frame, other) for other in values):
+            raise two_readings(
+                "I is a size here, so this could be the identity or a number added to every entry",
+                part.span,
+                "\\mathbf{I} for the identity",
+                "I \\mathbf{1} \\mathbf{1}^T for the number",
+            )
+
+    def added(*parts: Expr) -> Expr:
+        return sp.Add(*(-part if minus else part for part, minus in zip(parts, term.negated, strict=True)))
+
+    return algebra.elementwise(frame, "add", added, *values)
+
+
+def _reduce(term: t.Reduce, frame: Frame) -> Value:
+    bound, guard, inner = indexing.bind_indices(term.binders, frame)
+    for part in term.conditions:
+        test = condition(part, inner)
+        if test.axes:
+            raise frame.mismatch("this condition must be one truth value", test)
+        guard, inner = op("and", guard, test.body), inner.where(test.body)
+    value = lower(term.body, inner)
+    if any(symbols(frame.work.resolve(axis.size)) & set(indices(bound)) for axis in value.axes):
+        raise frame.mismatch("the shape of this changes with the index, so its values cannot be combined", value)
+    if term.operator == "prod" and value.rank == 2:
+        hint = "write a recurrence for a product of matrices, or index the elements"
+        raise frame.mismatch("a product of matrices could be taken in either order, or element by element", value, hint)
+    outer = frame.within(*(axis for axis in bound if axis.is_example))
+    if term.operator == "concat":
+        if guard != TRUE or any(axis.is_example for axis in bound):
+            raise fault("concat takes plain ranges, and not the examples", term.span)
+        joined = len(bound) + (1 if value.axes and not value.is_row else 0)
+        return algebra.merge_axes(frame, Value(value.body, bound + value.axes), joined)
+    if term.operator in ("argmax", "argmin"):
+        if bound[1:]:
+            raise fault(f"{term.operator} takes one index", term.span)
+        return position_of(term.operator[3:], inner.named(value), bound[0], guard, outer)
+    return outer.store(value.with_body(value.body), term.operator, bound, guard)
+
+
+def position_of(extreme: str, value: Value, axis: Axis, guard: Expr, frame: Frame) -> Value:
+    """The first index at which `value` reaches its maximum or its minimum."""
+    best = frame.store(value, extreme, [axis], guard).body
+    worse = op("lt", *((value.body, best) if extreme == "max" else (best, value.body)))
+    first = frame.store(value.with_body(axis.index), "min", [axis], op("and", guard, op("not", worse)))
+    return replace(first, origin=axis.lo)
+
+
+def _cases(term: t.Cases, frame: Frame) -> Value:
+    values, tests, rest = list[Value](), list[Value](), frame
+    for position, branch in enumerate(term.values):
+        tests += [condition(part, rest) for part in term.conditions[position : position + 1]]
+        test = tests[position].body if position < len(tests) and not tests[position].axes else TRUE
+        try:
+            values.append(lower(branch, rest.where(test)))
+        except NotYet:
+            if not frame.work.lenient:
+                raise
+            values.append(Value(ZERO, loose=True))
+        rest = rest.where(op("not", test)) if test != TRUE else rest
+
+    def chosen(*parts: Expr) -> Expr:
+        branches, conditions = parts[: len(values)], parts[len(values) :]
+        result = branches[-1] if len(branches) > len(conditions) else Op("undefined")
+        for branch, holds in reversed(list(zip(branches, conditions, strict=False))):
+            result = select(holds, branch, result)
+        return result
+
+    origins = {value.origin for value in values}
+    result = algebra.elementwise(frame, "choose between", chosen, *values, *tests)
+    return replace(result, origin=origins.pop()) if len(origins) == 1 else result

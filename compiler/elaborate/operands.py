@@ -1,0 +1,414 @@
+"""The single items of a row as terms: names with their scripts, brackets, fractions, calls and derivatives."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from ...grammar import syntax as s
+from ...grammar.diagnostics import Span, SpecError, did_you_mean, fault, two_readings
+from . import reading
+from . import terms as t
+from .mentions import words_and_letters
+from .names import Entity, Match, Scope, Stem, Symbol, as_symbol, label_text, script_items, unwrap
+
+_ENCLOSING = {"|": "abs", "⌊": "floor", "⌈": "ceil"}
+_MOST_DIGITS = 400
+
+
+@dataclass(frozen=True)
+class Function:
+    """A function's name with its scripts, before its arguments are read."""
+
+    span: Span
+    match: Match
+    primes: int
+    below: s.List | None
+    bracketless: bool
+
+
+def number(span: Span, text: str) -> t.Number:
+    if len(text) > _MOST_DIGITS:
+        raise fault(f"a number has at most {_MOST_DIGITS} digits", span)
+    return t.Number(span, Fraction(text), text)
+
+
+def operand(node: s.Node, scope: Scope) -> t.Term:
+    if not isinstance(node, s.Fenced) and (symbol := as_symbol(node)) and not _is_product(node, scope):
+        return _use(symbol, scope)
+    match node:
+        case s.Number(text=text):
+            return number(node.span, text)
+        case s.Mark(text="infty"):
+            return t.Apply(node.span, "∞", ())
+        case s.Scripted(base=s.Fenced(opening="‖", body=body), sub=sub):
+            order = label_text(sub) if sub else ""
+            named = order in ("", "F", "Fro", "fro", "infty")
+            inside = (_whole(reading.read(body, scope)), *([reading.read(sub, scope)] if sub and not named else []))
+            norm = t.Apply(node.span, "norm" + {"infty": "∞", "": ""}.get(order or "", "F") * named, inside)
+            return scripted(norm, replace(node, sub=None), scope)
+        case s.Scripted(base=s.Fenced(opening=".", body=body), sub=s.List(items=items)):
+            return scripted(_evaluation_bar(node.span, body, items, scope), replace(node, sub=None), scope)
+        case s.Scripted(base=base):
+            return scripted(operand(base, scope), node, scope)
+        case s.Fenced():
+            return _fenced(node, scope)
+        case s.Command(name="frac", arguments=(top, bottom)) if parts := _derivative_parts(top, bottom, scope):
+            if not parts[0]:
+                raise fault("something must follow this derivative", node.span)
+            term = reading.read_items(parts[0], scope)
+            for variable in reversed(parts[1]):
+                term = t.Derivative(node.span, term, variable)
+            return term
+        case s.Command(name=name, arguments=arguments):
+            return t.Apply(node.span, "/" if name == "frac" else name, tuple(reading.read(a, scope) for a in arguments))
+        case s.Grid(kind="cases"):
+            return _cases(node, scope)
+        case s.Grid(rows=rows):
+            return t.Blocks(node.span, tuple(tuple(reading.read(cell, scope) for cell in row) for row in rows))
+        case s.Mark(text="sum" | "prod"):
+            raise fault(f"{node.span.text} needs its index", node.span, f"write {node.span.text}_j")
+    raise fault(f"{node.span.text} cannot stand here", node.span)
+
+
+def _is_product(node: s.Node, scope: Scope) -> bool:
+    """Is this `{AB}^T`, a script on a braced run of letters?"""
+    inner = unwrap(node.base) if isinstance(node, s.Scripted) else node
+    inner = inner.base if isinstance(inner, s.Scripted) else inner
+    return isinstance(inner, s.Glyph) and inner.run and not scope.knows_word(inner, getattr(node, "primes", 0))
+
+
+def _fenced(node: s.Fenced, scope: Scope) -> t.Term:
+    items, pair = node.body.items, node.opening + node.closing
+    if pair in ("(]", "[)", ".|"):
+        hint = "an evaluation bar needs a subscript: \\right|_{x = a}" * (pair == ".|")
+        raise fault(f"{node.opening} and {node.closing} do not match", node.span, hint)
+    if pair == "||" and starts_with_set(node.body, scope):
+        return t.Apply(node.span, "count", (reading.read_set(node.body, scope),))
+    parts = tuple(reading.read(item, scope) for item in items)
+    if pair == "⟨⟩" and len(parts) == 2:
+        return t.Apply(node.span, "dot", tuple(map(_whole, parts)))
+    if pair in ("[]", "()") and set(node.body.separators) == {";"}:
+        return t.Blocks(node.span, tuple((part,) for part in parts))
+    if pair in ("[]", "()") and set(node.body.separators) == {","}:
+        return t.Apply(node.span, "list", parts)
+    if parts[1:] or pair == "⟨⟩":
+        raise fault("a list cannot stand here", node.span)
+    if pair == "‖‖":
+        return t.Apply(node.span, "norm", (_whole(parts[0]),))
+    if node.opening in _ENCLOSING:
+        return t.Apply(node.span, _ENCLOSING[node.opening], parts)
+    return t.Apply(node.span, "[]" if pair == "[]" else "()", parts)
+
+
+def starts_with_set(node: s.Node, scope: Scope) -> bool:
+    node = unwrap(node)
+    if isinstance(node, s.Fenced) and node.opening == "\\{":
+        return True
+    symbol = as_symbol(words_and_letters(node.items, scope)[0] if isinstance(node, s.Row) and node.items else node)
+    return bool(symbol and (match := scope.find(symbol)) and match.entity.kind == "set")
+
+
+def _cases(node: s.Grid, scope: Scope) -> t.Term:
+    values, conditions = [], []
+    for row in node.rows:
+        if len(row) != 2:
+            raise fault("a case is a value, an &, and a condition", row[0].span if row else node.span)
+        values.append(reading.read(row[0], scope))
+        if unwrap(row[1]) != s.Mark(row[1].span, "otherwise"):
+            conditions.append(t.Apply(row[1].span, "and", tuple(reading.read(c, scope) for c in row[1].items)))
+        elif row is not node.rows[-1]:
+            raise fault("`otherwise` must be the last case", row[1].span)
+    return t.Cases(node.span, tuple(values), tuple(conditions))
+
+
+def _evaluation_bar(span: Span, body: s.List, items: tuple[s.Node, ...], scope: Scope) -> t.Term:
+    pairs = []
+    for item in items:
+        if not (isinstance(item, s.Chain) and [relation.text for relation in item.relations] == ["="]):
+            raise fault("an evaluation bar needs name = value here", item.span)
+        pairs.append((_variable([item.operands[0]], scope), reading.read(item.operands[1], scope)))
+    return t.Replaced(span, reading.read(body, scope), *map(tuple, zip(*pairs, strict=True)))
+
+
+def _whole(term: t.Term) -> t.Term:
+    """Note that the formal arguments in `term` are not treated as single numbers."""
+    for entity in t.entities(term):
+        entity.used_whole |= entity.kind == "formal"
+    return term
+
+
+def _use(symbol: Symbol, scope: Scope) -> t.Term:
+    matches = scope.matches(symbol)
+    if not matches:
+        raise _unknown(symbol, scope)
+    match = matches[0]
+    if None in match.entity.name.sup and symbol.sup and label_text(symbol.sup) == "T":
+        name = symbol.stem.text
+        raise two_readings(
+            f"{name} has a superscript index, so {name}^T could be member T or a transpose",
+            symbol.span,
+            f"{name}^{{(T)}} for the member",
+            f"({name}^{{(t)}})^\\top for a transpose",
+        )
+    use = _matched(symbol, match, scope)
+    if rival := next((other for other in matches[1:] if _has_new_index(other, match, scope)), None):
+        use = replace(use, rival=_matched(symbol, rival, scope))
+    return _power(_whole(use) if use.items and use.entity.kind == "formal" else use, match.power, symbol.span, scope)
+
+
+def _matched(symbol: Symbol, match: Match, scope: Scope) -> t.Use:
+    items = subscripts(match.indices, scope)
+    joined = None
+    if len(items) == 2 and isinstance(items[0], t.Number) and items[0].value > 1 and not _has_comma(match.indices):
+        joined = t.Product(items[0].span | items[1].span, items, (False, False))
+    return t.Use(symbol.span, match.entity, items, match.examples, symbol.bold, joined)
+
+
+def _has_comma(items: Sequence[s.Node]) -> bool:
+    return any(isinstance(item, s.Row) for item in items)
+
+
+def _has_new_index(shorter: Match, longest: Match, scope: Scope) -> bool:
+    """Does the shorter name take, as bound indices, just what the longest takes as its label?"""
+    extra = [as_symbol(item) for item in shorter.indices[: len(shorter.indices) - len(longest.indices)]]
+    bound = [letter and (found := scope.find(letter)) and found.entity.kind == "index" for letter in extra]
+    return bool(bound) and all(bound) and not shorter.entity.is_callable
+
+
+def subscripts(items: Sequence[s.Node], scope: Scope) -> tuple[t.Term, ...]:
+    found: list[t.Term] = []
+    for item in items:
+        match unwrap(item):
+            case s.Colon(left=None, right=None) | s.Mark(text="bullet") | s.Operator(text="·"):
+                found.append(t.Slice(item.span))
+            case s.Colon(left=s.Node() as lo, right=s.Node() as hi):
+                found.append(t.Slice(item.span, reading.read(lo, scope), reading.read(hi, scope)))
+            case s.Colon():
+                raise two_readings("this colon has one side", item.span, "a:b for a slice", "m,: to skip an axis")
+            case _:
+                found.append(reading.read(item, scope))
+    return tuple(found)
+
+
+def _unknown(symbol: Symbol, scope: Scope) -> SpecError:
+    labels = "".join(label_text(item) or "" for item in symbol.sub)
+    source, start, end = symbol.span.source.text, symbol.span.start, symbol.span.start + 1
+    while source[start].isalpha() and source[start - 1 : start].isalpha():
+        start -= 1
+    while source[start].isalpha() and source[end : end + 1].isalpha():
+        end += 1
+    word = source[start:end] if end - start > 1 and source[start - 1 : start] != "\\" else ""
+    known = {entity.key: entity for entity in scope.all() if not entity.is_index}
+    relatives = [entity.span.text for entity in known.values() if entity.name.stem == symbol.stem and entity.span]
+    hint = f"the names with this letter are {', '.join(relatives)}" if relatives else ""
+    hint = hint or did_you_mean(word or "_".join(filter(None, (symbol.stem.ascii, labels))), known)
+    notes = [hint, f"{word} is not a known word, so it is read as a product of letters" * bool(word)]
+    if symbol.is_letter and not hint:
+        notes.append("declare it with `given`, `param`, `size` or `const`; an index needs a sum or a quantifier")
+    return fault(f"unknown name {symbol.span.text}", symbol.span, *notes)
+
+
+def scripted(term: t.Term, node: s.Node, scope: Scope) -> t.Term:
+    """Apply the scripts that stand on a bracket."""
+    if not isinstance(node, s.Scripted):
+        return term
+    span = term.span | node.span
+    if node.primes:
+        raise fault("a prime goes on a name", node.span, "write ^\\top to transpose, or \\frac{\\partial}{\\partial x}")
+    if items := script_items(node.sub):
+        examples = tuple(example for item in items if (example := scope.example(item)))
+        term = t.Element(span, _whole(term), subscripts([x for x in items if not scope.example(x)], scope), examples)
+    return _power(term, node.sup, span, scope)
+
+
+def _power(base: t.Term, script: s.List | None, span: Span, scope: Scope) -> t.Term:
+    if script is None:
+        return base
+    inner = unwrap(script)
+    match [unwrap(part) for part in inner.items] if isinstance(inner, s.Row) else [inner]:
+        case [s.Mark(text="top") | s.Glyph(text="T", font="upright")]:
+            return t.Apply(span, "⊤", (_whole(base),))
+        case [s.Glyph(text="T", accents=()) as letter]:
+            known = scope.find(Symbol(letter.span, Stem("T"), False, (), None))
+            return t.Apply(span, "T", (_whole(base), *([reading.read(letter, scope)] if known else [])))
+        case [s.Operator(text="-"), s.Mark(text="top") | s.Glyph(text="T", accents=()) as letter]:
+            known = isinstance(letter, s.Glyph) and scope.find(Symbol(letter.span, Stem("T"), False, (), None))
+            return t.Apply(span, "-T", (_whole(base), *([reading.read(letter, scope)] if known else [])))
+        case [s.Operator(text="+") | s.Mark(text="dagger")]:
+            return t.Apply(span, "†", (_whole(base),))
+        case [s.Operator(text="⊙"), *rest] if rest:
+            return t.Apply(span, "^⊙", (base, reading.read_items(rest, scope)))
+        case [s.Operator()]:
+            raise fault(f"unknown name {span.text}", span)
+    return t.Apply(span, "^", (base, reading.read(script, scope)))
+
+
+def function(node: s.Node, scope: Scope) -> Function | None:
+    """The function that `node` names, if it names one."""
+    if isinstance(node, s.Fenced) or (symbol := as_symbol(node)) is None or _is_product(node, scope):
+        return None
+    for primes in range(symbol.stem.primes + 1):
+        if match := scope.find(replace(symbol, stem=replace(symbol.stem, primes=symbol.stem.primes - primes))):
+            if not (match.entity.is_callable or match.entity.kind == "set"):
+                return None
+            built_in = any(match.entity in s.entities.get(match.entity.name.stem, ()) for s in scope.outward() if s.prelude)
+            return Function(node.span, match, primes, getattr(node, "sub", None), built_in)
+    return None
+
+
+def without_arguments(function: Function, scope: Scope) -> t.Term | None:
+    """A set, a rule's objective, or an indicator with its condition below it."""
+    entity = function.match.entity
+    if entity.kind in ("set", "objective"):
+        return applied(function, (), scope)
+    if entity.key in ("I_bb", "1_bb") and function.below:
+        condition = reading.read(function.below, scope)
+        return applied(replace(function, match=replace(function.match, indices=())), (condition,), scope)
+    return None
+
+
+def call(function: Function, fence: s.Fenced, item: s.Node, scope: Scope) -> t.Term:
+    """A function on its bracketed arguments. `item` is the bracket with its scripts."""
+    if fence.opening + fence.closing in ("(]", "[)"):
+        raise fault(f"{fence.opening} and {fence.closing} do not match", fence.span)
+    name, stacked = function.span.text, set(fence.body.separators) == {";"}
+    arguments = tuple(reading.read(argument, scope) for argument in fence.body.items)
+    if stacked and function.match.entity.kind == "function" and function.match.entity.arity == 1:
+        raise fault(f"{name} takes 1 argument", fence.span, f"to stack them, write {name}([a; b])")
+    term = applied(replace(function, span=function.span | fence.span), arguments, scope)
+    power = item.sup if isinstance(item, s.Scripted) else None
+    if power and function.bracketless and function.match.entity.key in ("log", "ln"):
+        if unwrap(power) != s.Mark(power.span, "top"):
+            raise two_readings(
+                f"is this a power of the {name}, or of its argument?",
+                term.span | item.span,
+                f"({term.span.text})^{power.span.text} for the result",
+                f"{name}[{fence.span.text}^{power.span.text}] for the argument",
+            )
+    return scripted(term, item, scope)
+
+
+def applied(function: Function, arguments: tuple[t.Term, ...], scope: Scope) -> t.Term:
+    match, span = function.match, function.span
+    term = t.Call(span, match.entity, subscripts(match.indices, scope), arguments, function.primes)
+    exponent = unwrap(match.power) if match.power else None
+    if isinstance(exponent, s.Row) and exponent.items[0] == s.Operator(span, "-"):
+        name = match.entity.key
+        raise two_readings(
+            f"a negative power of {name} could be its inverse or its reciprocal",
+            span,
+            f"1 / {name}[…] for the reciprocal",
+            "the inverse function by its own name or formula",
+        )
+    return _power(term, match.power, span, scope)
+
+
+def bracket_after(term: t.Term, item: s.Node, scope: Scope) -> t.Term | None:
+    """After a tensor, brackets multiply, unless they hold integers. Return the element in that case."""
+    fence = item.base if isinstance(item, s.Scripted) else item
+    if not (isinstance(term, t.Use) and isinstance(fence, s.Fenced) and fence.opening in ("(", "[")):
+        return None
+    if set(fence.body.separators) == {";"}:
+        return None
+    name, inside, span = term.span.text, fence.body.span.text, term.span | fence.span
+    parts = [reading.read(part, scope) for part in fence.body.items if not isinstance(part, s.Colon)]
+    lone = len(parts) == 1 and isinstance(parts[0], t.Use)
+    counts = all(e.is_index or e.whole or e.kind in ("size", "count") for e in t.entities(parts))
+    counts &= not any(isinstance(p, t.Number) and p.value.denominator > 1 for p in t.walk(parts))
+    counts &= all(isinstance(p, t.Use | t.Number | t.Sum | t.Product) for p in t.walk(parts))
+    tensor = not term.entity.is_index and term.entity.kind not in ("const", "count")
+    if fence.opening == "[" and tensor and (counts or lone or fence.body.separators):
+        examples = tuple(example for part in fence.body.items if (example := scope.example(part)))
+        items = subscripts([part for part in fence.body.items if not scope.example(part)], scope)
+        return scripted(t.Element(span, _whole(term), items, examples, bracketed=True), item, scope)
+    if fence.body.separators:
+        raise fault(f"{name} is not a function", span, f"write {name}[{inside}] for an element")
+    hidden = not term.items and any(e.is_callable and e.name == term.entity.name for e in scope.all())
+    if lone or hidden:
+        raise call_or_product(span, name, inside)
+    return None
+
+
+def call_or_product(span: Span, name: str, inside: str) -> SpecError:
+    return two_readings(
+        f"{name} is not a function here, so {span.text} could be a call or a product",
+        span,
+        f"{name} \\cdot ({inside}) for the product",
+        "the function under a name that no tensor has, for the call",
+    )
+
+
+def derivative_operator(node: s.Node, scope: Scope) -> tuple[list[t.Term], bool] | None:
+    """For `\\nabla_x` and `\\frac{\\partial}{\\partial x}`: the variables, and whether it is the former."""
+    match node:
+        case s.Scripted(base=s.Mark(text="nabla"), sub=s.List() as sub, sup=sup):
+            return [_variable([sub], scope)] * _order(sup), True
+        case s.Mark(text="nabla") | s.Scripted(base=s.Mark(text="nabla")):
+            raise fault("\\nabla needs its variable", node.span, "write \\nabla_x")
+        case s.Command(name="frac", arguments=(top, bottom)):
+            parts = _derivative_parts(top, bottom, scope)
+            return (parts[1], False) if parts and not parts[0] else None
+    return None
+
+
+def _order(script: s.List | None) -> int:
+    text = label_text(script) if script else "1"
+    if script and text not in list("123456789"):
+        raise fault("the order of a derivative is a number from 1 to 9", script.span)
+    return int(text or 1)
+
+
+def _differential(node: s.Node) -> s.Node | None:
+    """The ∂ or the d, if `node` is one."""
+    base = node.base if isinstance(node, s.Scripted) and not (node.sub or node.primes) else node
+    plain_d = isinstance(base, s.Glyph) and base.text == "d" and not (base.bold or base.accents)
+    return base if plain_d or base == s.Mark(node.span, "partial") else None
+
+
+def _derivative_parts(top: s.Node, bottom: s.Node, scope: Scope) -> tuple[list[s.Node], list[t.Term]] | None:
+    """If this fraction is a derivative: what is differentiated, and by what."""
+    if not (isinstance(top, s.Row) and isinstance(bottom, s.Row)):
+        return None
+    upper, lower = words_and_letters(top.items, scope), words_and_letters(bottom.items, scope)
+    sign = _differential(upper[0])
+    if sign is None or _differential(lower[0]) != sign or len(lower) < 2 or isinstance(lower[1], s.Operator):
+        return None
+    span = top.span | bottom.span
+    if isinstance(sign, s.Glyph) and not sign.font and scope.find(Symbol(span, Stem("d"), False, (), None)):
+        raise two_readings(
+            "d is a name here, so this could be a derivative or a quotient",
+            span,
+            "\\frac{\\mathrm{d} y}{\\mathrm{d} x} for the derivative",
+            "\\frac{y d}{x d} for the quotient",
+        )
+    groups: list[list[s.Node]] = []
+    for item in lower:
+        groups += [[]] if item == sign else []
+        groups[-1:] = [group + [item] * (item != sign) for group in groups[-1:]]
+    order, variables = _order(getattr(upper[0], "sup", None)), list[t.Term]()
+    for group in groups:
+        variable = reading.read_items(group, scope) if group else None
+        repeats = 1
+        if isinstance(variable, t.Apply) and variable.operator == "^" and isinstance(variable.operands[1], t.Number):
+            variable, repeats = variable.operands[0], min(int(variable.operands[1].value), 10)
+        variables += [_varied(variable, span)] * repeats
+    if len(variables) != order:
+        raise fault(f"this derivative has order {order} above the line and {len(variables)} below", span)
+    return upper[1:], variables
+
+
+def _variable(items: list[s.Node], scope: Scope) -> t.Term:
+    return _varied(reading.read(items[0], scope), items[0].span)
+
+
+def _varied(term: t.Term | None, span: Span) -> t.Term:
+    inner = term
+    while isinstance(inner, t.Element) or (isinstance(inner, t.Apply) and inner.operator in ("()", "[]")):
+        inner = inner.of if isinstance(inner, t.Element) else inner.operands[0]
+    if term is None or not isinstance(inner, t.Use):
+        raise fault("a name, or an element of one, is expected here", term.span if term else span)
+    entity: Entity = inner.entity
+    entity.varied = True
+    return term

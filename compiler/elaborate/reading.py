@@ -1,0 +1,347 @@
+"""Flat rows to terms: precedence, and how far each operator reaches."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ...grammar import syntax as s
+from ...grammar.diagnostics import Label, Span, fault, two_readings
+from . import operands
+from . import terms as t
+from .mentions import big_operator, bound_by, mentions, words_and_letters
+from .names import Entity, Name, Scope, as_symbol, unwrap
+
+_COMPARISONS = ("=", "≠", "<", ">", "≤", "≥")
+
+
+def read(node: s.Node, scope: Scope) -> t.Term:
+    """A value or a condition."""
+    match node:
+        case s.Row(items=items) if items:
+            return read_items(items, scope)
+        case s.List(items=(only,)):
+            return read(only, scope)
+        case s.Chain(operands=sides, relations=relations):
+            links = tuple(_link(a, r, b, scope) for a, r, b in zip(sides, relations, sides[1:], strict=False))
+            return links[0] if len(links) == 1 else t.Apply(node.span, "and", links)
+        case s.Logic(word=word, operands=parts):
+            return t.Apply(node.span, word, tuple(read(part, scope) for part in parts))
+        case s.Row() | s.List() | s.Colon():
+            raise fault("one expression is expected here", node.span)
+    return read_items([node], scope)
+
+
+def read_items(items: Sequence[s.Node], scope: Scope) -> t.Term:
+    return _Row(words_and_letters(items, scope)).sum(scope)
+
+
+def _link(left: s.Node, relation: s.Operator, right: s.Node, scope: Scope) -> t.Term:
+    span = left.span | right.span
+    if relation.text in ("∈", "∉"):
+        member = t.Apply(span, "∈", (read(left, scope), read_set(right, scope)))
+        return member if relation.text == "∈" else t.Apply(span, "not", (member,))
+    if relation.text not in _COMPARISONS:
+        raise fault(f"{relation.span.text} is not a comparison", relation.span)
+    return t.Apply(span, relation.text, (read(left, scope), read(right, scope)))
+
+
+def read_set(node: s.Node, scope: Scope) -> t.Term:
+    """A set of integers."""
+    match unwrap(node):
+        case s.Fenced(opening="[", body=s.List(items=(count,))):
+            return t.Limits(node.span, operands.number(node.span, "1"), read(count, scope))
+        case s.Fenced(opening="\\{", body=body) if isinstance(body.items[0], s.Colon) or "|" in body.separators:
+            binders, conditions, _ = read_binders(_with_colon(body), None, scope)
+            if len(binders) != 1 or not conditions:
+                raise fault("a set has one index and a condition", node.span, "for example: \\{m : A_{mn} \\ne 0\\}")
+            return t.SetOf(node.span, binders[0], t.Apply(node.span, "and", conditions))
+        case s.Fenced(opening="\\{", body=s.List(items=items)):
+            dots = [k for k, item in enumerate(items) if unwrap(item) == s.Mark(item.span, "dots")]
+            if dots and (dots != [len(items) - 2] or dots[0] == 0):
+                raise fault("a range has its first members, then \\dots, then its last", node.span)
+            members = tuple(read(item, scope) for k, item in enumerate(items) if k not in dots)
+            return t.Listed(node.span, members, bool(dots))
+        case s.Row() | s.Glyph() | s.Scripted() if operands.starts_with_set(node, scope):
+            return read(node, scope)
+    raise fault("a set of integers is expected here", node.span, "for example: \\{1, \\dots, K\\} or [K]")
+
+
+def _with_colon(body: s.List) -> s.List:
+    """`\\{m \\mid …\\}` as `\\{m : …\\}`."""
+    if isinstance(body.items[0], s.Colon) or body.separators[0] != "|":
+        return body
+    return s.List(body.span, (s.Colon(body.span, *body.items[:2]), *body.items[2:]))
+
+
+def new_index(node: s.Node, scope: Scope) -> Entity:
+    symbol = as_symbol(node)
+    assert symbol is not None
+    return scope.example(node) or Entity(Name(symbol.stem), "index", node.span)
+
+
+def read_binders(
+    below: s.List, above: s.List | None, scope: Scope
+) -> tuple[tuple[t.Binder, ...], tuple[t.Term, ...], Scope]:
+    """The scripts of a big operator: its indices, its conditions, and the scope of its body."""
+    binders, conditions, waiting = dict[Entity, t.Term | None](), list[s.Node](), list[Entity]()
+    inner, settled = scope.inside(), False
+
+    def bind(node: s.Node) -> Entity:
+        index = new_index(node, scope)
+        index = next((known for known in binders if known.name == index.name), index)
+        if index not in binders:
+            binders[inner.add(index)] = None
+        return index
+
+    for item in below.items:
+        head = item.left if isinstance(item, s.Colon) else item
+        named = [] if settled or head is None else bound_by(s.List(item.span, (head,)))
+        repeated = any(known.name.stem == getattr(as_symbol(x), "stem", None) for known in binders for x in named)
+        if not isinstance(head, s.Chain | s.Logic) and not named:
+            raise fault("an index is expected here", item.span)
+        if not isinstance(head, s.Chain | s.Logic):
+            waiting += map(bind, named)
+        elif isinstance(head, s.Chain) and named and not repeated and _gives_range(head, above):
+            start = head.operands[1]
+            ranged = t.Limits(item.span, read(start, inner), read(above, scope)) if above else read_set(start, inner)
+            binders.update(dict.fromkeys([*waiting, *map(bind, named)], ranged))
+            waiting = []
+        elif head:
+            waiting += map(bind, named)
+            for side in head.operands[1:] if isinstance(head, s.Chain) else ():  # the j of `i < j`
+                if (letter := as_symbol(side)) and letter.is_letter and not inner.find(letter):
+                    bind(side)
+            conditions.append(head)
+        if isinstance(item, s.Colon) and item.right:
+            conditions.append(item.right)
+            settled = True
+    if above and (waiting or conditions):
+        raise fault("an upper limit needs a lower one", above.span, "for example: \\sum_{j=1}^{N}")
+    if not binders:
+        raise fault("an index is expected here", below.span)
+    found = tuple(t.Binder(index.span if index.kind == "index" and index.span else below.span, index, ranged)
+                  for index, ranged in binders.items())  # fmt: skip
+    return found, tuple(read(condition, inner) for condition in conditions), inner
+
+
+def _gives_range(chain: s.Chain, above: s.List | None) -> bool:
+    return [relation.text for relation in chain.relations] == ["=" if above else "∈"]
+
+
+def _is(node: s.Node | None, *operators: str) -> bool:
+    return isinstance(node, s.Operator) and node.text in operators
+
+
+def _mark(node: s.Node) -> str | None:
+    base = node.base if isinstance(node, s.Scripted) else node
+    return base.text if isinstance(base, s.Mark) else None
+
+
+def _product(factors: list[t.Term], dotted: list[bool]) -> t.Term:
+    return factors[0] if len(factors) == 1 else t.Product(factors[0].span | factors[-1].span, tuple(factors), tuple(dotted))
+
+
+@dataclass
+class _Row:
+    """A cursor in a row. Each method reads one level of precedence."""
+
+    items: list[s.Node]
+    at: int = 0
+    closed: tuple[t.Binder, ...] = ()
+    """The indices of the sums that the last term ended with."""
+
+    @property
+    def next(self) -> s.Node | None:
+        return self.items[self.at] if self.at < len(self.items) else None
+
+    def take(self) -> s.Node:
+        if self.next is None:
+            raise fault(f"something must follow {self.items[-1].span.text}", self.items[-1].span)
+        self.at += 1
+        return self.items[self.at - 1]
+
+    def since(self, start: int) -> Span:
+        return self.items[start].span | self.items[self.at - 1].span
+
+    def sum(self, scope: Scope) -> t.Term:
+        return self.terms(scope, None)
+
+    def terms(self, scope: Scope, binders: tuple[t.Binder, ...] | None) -> t.Term:
+        """Signed terms: to the end of the row or, for the body of a sum, while they show one of its indices."""
+        start, terms, negated = self.at, list[t.Term](), list[bool]()
+        while not terms or (self.next and (binders is None or self._continues(binders, scope))):
+            before, self.closed = self.closed if terms else (), ()
+            negated.append(_is(self.next, "-"))
+            self.at += _is(self.next, "+", "-")
+            term = self.elementwise(scope)
+            for binder in before:
+                term = t.AfterSum(term.span, term, binder.index) if binder.index.kind == "example" else term
+            terms.append(term)
+        return terms[0] if negated == [False] else t.Sum(self.since(start), tuple(terms), tuple(negated))
+
+    def _continues(self, binders: tuple[t.Binder, ...], scope: Scope) -> bool:
+        """Does a sum over these indices take the next term?"""
+        stems, rest = {binder.index.name.stem: binder for binder in binders}, list[list[s.Node]]()
+        for before, item in zip(self.items[self.at - 1 :], self.items[self.at :], strict=False):
+            if not rest or (_is(item, "+", "-") and not _is(before, "·", "×", "/", "⊙", "+", "-") and not big_operator(before)):
+                rest.append([])
+            rest[-1].append(item)
+        rows = [s.Row(part[0].span | part[-1].span, tuple(part)) for part in rest]
+        shown = [[stem for stem, _ in mentions(row, scope) if stem in stems] for row in rows]
+        outside = scope.parent.all() if scope.parent else ()
+        enclosing = {index.name.stem for index in outside if index.kind == "index"}
+        if shown[0] and (twice := [stem for stem in shown[0] if stem in enclosing]):
+            letter = stems[twice[0]].span.text
+            raise two_readings(
+                f"{letter} is bound both by the sum and outside it, so the sum may or may not take this term",
+                rows[0].span,
+                f"\\sum_{letter} (… {rows[0].span.text}) if it does",
+                f"(\\sum_{letter} …) {rows[0].span.text} if it does not",
+            )
+        later = next((k for k, found in enumerate(shown) if set(found) - enclosing), None)
+        if later and not shown[0]:
+            letter, gap = shown[later][0].text, rows[0].span.text
+            raise fault(
+                f"the sum over {letter} stops before {gap}, but a later term has {letter} again",
+                Label(rows[0].span, f"has no {letter}"),
+                Label(rows[later].span, f"has {letter}"),
+                f"write \\sum_{letter} (… {gap} {rows[later].span.text}) to sum them all",
+                f"write \\sum_{letter} (… {rows[later].span.text}) {gap} to leave it out",
+            )
+        return bool(shown[0])
+
+    def elementwise(self, scope: Scope) -> t.Term:
+        start, left = self.at, self.product(scope)
+        while isinstance(operator := self.next, s.Operator) and operator.text in ("⊙", "mod"):
+            self.at += 1
+            right = self.product(scope)
+            left = t.Apply(self.since(start), operator.text, (left, right))
+        return left
+
+    def product(self, scope: Scope) -> t.Term:
+        start, factors, dotted, divisor = self.at, [self.factor(scope)], [False], None
+        while self.next and not _is(self.next, "+", "-", "⊙", "mod"):
+            if _is(self.next, "/"):
+                self.at += 1
+                divisor = self.factor(scope)
+                factors, dotted = [t.Apply(self.since(start), "/", (_product(factors, dotted), divisor))], [False]
+                continue
+            dotted.append(_is(self.next, "·"))
+            self.at += _is(self.next, "·", "×")
+            factors.append(self.factor(scope))
+            if divisor:
+                b, c = divisor.span.text, factors[-1].span.text
+                raise two_readings(
+                    f"is {c} part of the divisor?",
+                    self.since(start),
+                    f"… / ({b} {c}) if it is",
+                    f"(… / {b}) {c} if it is not",
+                )
+        return _product(factors, dotted)
+
+    def factor(self, scope: Scope) -> t.Term:
+        start, item = self.at, self.take()
+        if _is(item, "+", "-"):
+            inner = self.factor(scope)
+            return t.Sum(self.since(start), (inner,), (_is(item, "-"),))
+        if isinstance(item, s.Operator):
+            hint = "write \\cdot for a product, or \\odot for one element by element" * (item.text == "*")
+            raise fault(f"{item.span.text} cannot stand here", item.span, hint)
+        if operator := big_operator(item):
+            return self._reduction(operator, start, scope)
+        if _mark(item) == "partial":
+            return self._slashed_derivative(start, scope)
+        if derivative := operands.derivative_operator(item, scope):
+            return self._differentiated(*derivative, start, scope)
+        if function := operands.function(item, scope):
+            term = self._call(function, start, scope)
+        else:
+            term = operands.operand(item, scope)
+            if self.next and (indexed := operands.bracket_after(term, self.next, scope)):
+                term, self.at = indexed, self.at + 1
+        if _is(self.next, "!"):
+            self.at += 1
+            if _is(self.next, "!"):
+                raise two_readings("!! has two meanings", self.since(start), "(n!)!", "the double factorial as a \\prod")
+            term = t.Apply(self.since(start), "!", (term,))
+        return term
+
+    def _reduction(self, operator: str, start: int, scope: Scope) -> t.Term:
+        item = self.items[start]
+        assert isinstance(item, s.Scripted) and item.sub
+        binders, conditions, inner = read_binders(item.sub, item.sup, scope)
+        if operator == "sum":
+            body = self.terms(inner, binders)
+            self.closed += binders
+        else:
+            body = self.elementwise(inner)
+        if operator == "prod" and isinstance(body, t.Product):
+            has = [any(binder.index in t.entities(factor) for binder in binders) for factor in body.factors]
+            if any(has) and not has[-1]:
+                first, last = (body.factors[0].span | body.factors[-2].span).text, body.factors[-1].span.text
+                raise two_readings(
+                    f"is {last} inside the product?",
+                    body.factors[-1].span,
+                    f"{item.span.text} ({first} {last}) if it is",
+                    f"{last} {item.span.text} {first} if it is not",
+                )
+        return t.Reduce(self.since(start), operator, binders, conditions, body)
+
+    def _differentiated(self, by: list[t.Term], nabla: bool, start: int, scope: Scope) -> t.Term:
+        first, term = self.next, self.product(scope)
+        if isinstance(term, t.Product) and first and not big_operator(first):
+            head = term.factors[0]
+            bracket = isinstance(unwrap(first.base if isinstance(first, s.Scripted) else first), s.Fenced)
+            while isinstance(head, t.Apply) and head.operator in ("^", "T", "⊤"):
+                head = head.operands[0]
+            if bracket or isinstance(head, t.Call) or (isinstance(head, t.Use) and head.entity.kind == "defined"):
+                d, a = self.items[start].span.text, term.factors[0].span.text
+                b = (term.factors[1].span | term.span).text.removeprefix(a).strip()
+                raise two_readings(
+                    f"is this the derivative of {a}, or of the product?",
+                    self.since(start),
+                    f"({d} {a}) {b} for the first factor",
+                    f"{d} ({term.span.text}) for the product",
+                )
+        for variable in reversed(by):
+            term = t.Derivative(self.since(start), term, variable, nabla)
+        return term
+
+    def _slashed_derivative(self, start: int, scope: Scope) -> t.Term:
+        """`\\partial y / \\partial x`."""
+        slash = next((k for k in range(start, len(self.items) - 2) if _is(self.items[k], "/")), None)
+        if slash is None or _mark(self.items[slash + 1]) != "partial":
+            raise fault("\\partial belongs in a fraction", self.items[start].span, "write \\frac{\\partial y}{\\partial x}")
+        self.at = slash + 3
+        sides = (s.Row(self.since(start), tuple(part)) for part in (self.items[start:slash], self.items[slash + 1 : self.at]))
+        return operands.operand(s.Command(self.since(start), "frac", tuple(sides)), scope)
+
+    def _call(self, function: operands.Function, start: int, scope: Scope) -> t.Term:
+        item = self.next
+        fence = item.base if isinstance(item, s.Scripted) else item
+        if isinstance(fence, s.Fenced) and fence.opening in ("(", "[", "\\{") and item:
+            self.at += 1
+            return operands.call(function, fence, item, scope)
+        if bare := operands.without_arguments(function, scope):
+            return bare
+        name = self.items[start].span
+        if not function.bracketless or item is None:
+            raise fault(f"{name.text} is a function, and needs its arguments", name, f"write {name.text}[…]")
+        factors = [self.factor(scope)]
+        while self.next and not self._ends_argument(self.next, scope):
+            factors.append(self.factor(scope))
+        argument = _product(factors, [False] * len(factors))
+        if _is(self.next, "/", "·", "×") or (factors[1:] and isinstance(fence, s.Fenced) and fence.opening == "{"):
+            inside = factors[0].span.text if not _is(self.next, "/", "·", "×") else argument.span.text
+            raise two_readings(
+                f"how far does the argument of {name.text} reach?",
+                self.since(start),
+                f"{name.text}[{inside}] … if it ends there",
+                f"{name.text}[{inside} …] if it goes on",
+            )
+        return operands.applied(replace(function, span=self.since(start)), (argument,), scope)
+
+    def _ends_argument(self, item: s.Node, scope: Scope) -> bool:
+        operator = isinstance(item, s.Operator) or big_operator(item) or _mark(item) == "partial"
+        return bool(operator or operands.derivative_operator(item, scope) or operands.function(item, scope))

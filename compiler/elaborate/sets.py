@@ -1,0 +1,102 @@
+"""The set in a declaration: the shape that it gives, and the values that it allows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from sympy import Expr
+
+from ...grammar import syntax as s
+from ...grammar.diagnostics import Span, fault
+from ..program import Axis, Domain
+from ..scalars import EXAMPLES, INFINITY, ONE, TRUE, ZERO, new_index, reads, symbols
+from . import indexing
+from . import terms as t
+from .lower import lower
+from .names import Scope, as_symbol, unwrap
+from .pieces import dimensions
+from .reading import read, read_items, read_set
+from .values import Frame, axis_of
+
+MATRIX_SETS = ("Sym", "SPD", "Orth", "Perm", "Graph")
+_NUMBERS = {"R": Domain(), "Z": Domain("integer"), "N": Domain("integer", ZERO)}
+
+
+@dataclass(frozen=True)
+class Set:
+    axes: tuple[Axis, ...]
+    domain: Domain
+
+
+def lower_set(node: s.Node, scope: Scope, frame: Frame) -> Set:
+    node = unwrap(node)
+    if isinstance(node, s.Row) and len(node.items) == 2 and isinstance(node.items[1], s.Fenced):
+        name = as_symbol(node.items[0])
+        if name and name.stem.text in MATRIX_SETS:
+            size = size_of(read(node.items[1].body, scope), frame)
+            limits = (ZERO, ONE) if name.stem.text in ("Perm", "Graph") else (None, None)
+            return Set((axis_of(size, "m"), axis_of(size, "n")), Domain(name.stem.text, *limits))
+    base, sub, sup = (node.base, node.sub, node.sup) if isinstance(node, s.Scripted) else (node, None, None)
+    sizes = [size_of(read_items(items, scope), frame) for items in dimensions(sup, scope)]
+    axes = tuple(axis_of(size, "dmnpqr"[min(k + (len(sizes) > 1), 5)]) for k, size in enumerate(sizes))
+    match unwrap(base):
+        case s.Glyph(text=letter, font="blackboard") if letter in _NUMBERS:
+            return Set(axes, _half_line(_NUMBERS[letter], sub, scope, frame) if sub else _NUMBERS[letter])
+        case s.Glyph(text="Delta") if len(axes) == 1 and not sub:
+            return Set(axes, Domain("simplex", ZERO, ONE))
+        case s.Fenced(opening="(" | "[", body=s.List(items=(lo, hi))) as interval if not sub:
+            ends = [_limit(read(end, scope), frame) for end in (lo, hi)]
+            limits = [None if end.has(INFINITY) else end for end in ends]
+            return Set(axes, Domain("real", limits[0], limits[1], (interval.opening == "(", interval.closing == ")")))
+        case s.Fenced(opening="[" | "\\{") as listed if not sub:
+            return Set(axes, _integers(read_set(listed, scope), listed.opening == "[", frame))
+        case s.Scripted() as inner if not sub:
+            element = lower_set(inner, scope, frame)
+            return Set(axes + element.axes, element.domain)
+    hint = "for example: \\mathbb{R}^{m \\times n}, [K], \\{0, 1\\}, (0, 1), \\Delta^K or \\operatorname{SPD}(n)"
+    raise fault("a set is expected here", node.span, hint)
+
+
+def size_of(term: t.Term, frame: Frame) -> Expr:
+    value = lower(term, frame)
+    check_size(value.body, bool(value.axes), term.span)
+    return value.body
+
+
+def check_size(size: Expr, is_tensor: bool, span: Span) -> None:
+    if EXAMPLES in symbols(size):
+        raise fault("the number of examples cannot be a size", span, "give the name the example index instead: x_i")
+    if is_tensor or reads(size) or (size.is_Number and not (size.is_Integer and size > 0)):
+        raise fault(f"{span.text} must be a positive integer, made of sizes and numbers", span)
+
+
+def _limit(term: t.Term, frame: Frame) -> Expr:
+    value = lower(term, frame)
+    if value.axes or reads(value.body):
+        raise fault("the limit of a set is made of sizes and numbers", term.span)
+    return value.body
+
+
+def _half_line(numbers: Domain, sub: s.List, scope: Scope, frame: Frame) -> Domain:
+    match unwrap(sub):
+        case s.Chain(operands=(s.Row(items=()), end), relations=(s.Operator(text="<" | ">" | "≤" | "≥" as sign),)):
+            limit = _limit(read(end, scope), frame)
+        case s.Operator(text="+"):
+            raise fault("a + here may or may not include 0", sub.span, "write _{>0} or _{\\ge 0}")
+        case _:
+            raise fault("a bound such as _{>0} is expected here", sub.span)
+    if sign in ">≥":
+        return Domain(numbers.kind, limit, None, (sign == ">", False))
+    return Domain(numbers.kind, numbers.lo, limit, (False, sign == "<"))
+
+
+def _integers(term: t.Term, classes: bool, frame: Frame) -> Domain:
+    index = new_index("v")
+    lo, hi, condition = indexing.members(term, index, frame)
+    if lo is None or hi is None or reads(hi - lo):
+        raise fault("a declaration needs a plain set of integers", term.span)
+    if condition == TRUE:
+        return Domain("integer", lo, hi, origin=ONE if classes else ZERO)
+    if not (isinstance(term, t.Listed) and not term.dots):
+        raise fault("a declaration needs a range without gaps, or a list of members", term.span)
+    return Domain("integer", lo, hi, members=tuple(indexing.integer(member, frame) for member in term.members))

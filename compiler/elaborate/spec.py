@@ -1,0 +1,177 @@
+"""The driver: a spec's text in, a Program with symbolic sizes out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from sympy import Expr
+
+from ...grammar import syntax as s
+from ...grammar.diagnostics import Diagnostic, Faults, Label, Source, SpecError, did_you_mean, fault, two_readings
+from ..order import components
+from ..program import Assign, Objective, Program, reachable
+from . import declarations, steps
+from . import terms as t
+from .collect import DECLARATIONS
+from .definitions import define_group, uses
+from .files import Importer, Names, gather, prelude
+from .names import Entity
+from .values import Frame, NotYet, Work
+
+SETTINGS = ("data", "steps", "epochs", "batch-size", "stop-on", "patience")
+
+
+@dataclass(frozen=True)
+class Elaborated:
+    program: Program
+    settings: Mapping[str, str]
+    """What the spec's `train with` line says."""
+    work: Work
+    names: Names
+
+
+def elaborate(
+    source: Source, section: str, overrides: Mapping[str, Expr], importer: Importer, faults: Faults
+) -> Elaborated:
+    """Whatever has no fault is in the Program. The faults are added to `faults`."""
+    names = gather(source, section, importer, faults)
+    unread = [_left_side(d) for d in faults.found]
+    work = Work(prelude()[0], overrides)
+    work.clauses = {**prelude()[1], **names.clauses}
+    settings = _directives(names, work, faults)
+    needs = {entity: _needs(entity, names, work, faults, unread) for entity in names.clauses}
+    for group in components(needs, lambda entity: (e for e in needs[entity] if e in needs)):
+        with faults.caught(), suppress(NotYet), work.statement():
+            _lower_group(group, group[0] in needs[group[0]] or len(group) > 1, needs, work)
+    step = list[Assign | Objective]()
+    for number, (statement, quantifiers, scope) in enumerate(a for a in names.actions if a[0].keyword in _STEPS):
+        frame = Frame(work, "L" if statement.keyword != "update" else "update", statement.span)
+        with faults.caught(), suppress(NotYet), work.statement():
+            if quantifiers:
+                raise fault(f"`{statement.keyword}` cannot stand under a quantifier", statement.span)
+            lowered = _STEPS[statement.keyword](statement, number, scope, frame)
+            step += lowered if isinstance(lowered, list) else [lowered]
+    with faults.caught():
+        _check_overrides(overrides, names, work)
+    reports = tuple(e.key for e, clauses in names.clauses.items() if clauses[0].statement.keyword == "report")
+    position = {entity.key: clauses[0].statement.span.start for entity, clauses in names.clauses.items()}
+    tensors = dict(sorted(work.tensors.items(), key=lambda item: position.get(item[0], len(source.text))))
+    program = Program(
+        tensors, tuple(work.equations), work.size_table, tuple(work.accesses), work.initial, tuple(step), reports
+    )
+    return Elaborated(replace(program, warnings=tuple(dict.fromkeys(work.warnings))), settings, work, names)
+
+
+_STEPS = {"minimize": steps.lower_objective, "maximize": steps.lower_objective, "update": steps.lower_update}
+
+
+def _left_side(diagnostic: Diagnostic) -> str:
+    span = diagnostic.labels[0].span if diagnostic.labels else None
+    return re.split(r"=|\\in", span.source.text.split("\n")[span.line - 1])[0] if span else ""
+
+
+def _directives(names: Names, work: Work, faults: Faults) -> dict[str, str]:
+    settings: dict[str, str] = {}
+    for statement, _, _ in names.actions:
+        with faults.caught():
+            if statement.keyword == "layout":
+                if statement.words not in ("numerator", "denominator"):
+                    raise fault("the layout is `numerator` or `denominator`", statement.span)
+                work.numerator_layout = statement.words == "numerator"
+            elif statement.keyword == "train":
+                settings |= _settings(statement)
+    return settings
+
+
+def _settings(statement: s.Statement) -> dict[str, str]:
+    pairs = [re.fullmatch(r"\s*([\w-]+)\s*=\s*(\S+)\s*", part) for part in statement.words.removeprefix("with").split(",")]
+    if not statement.words.startswith("with") or not all(pairs):
+        raise fault("this cannot be read", statement.span, "for example: train with steps = 1000, batch-size = 100")
+    settings = {pair[1]: pair[2] for pair in pairs if pair}
+    for name, value in settings.items():
+        if name not in SETTINGS:
+            raise fault(f"there is no setting {name}", statement.span, f"the settings are {', '.join(SETTINGS)}")
+        if name not in ("data", "stop-on") and not (value.isascii() and value.isdigit() and int(value) > 0):
+            raise fault(f"{name} must be a positive integer", statement.span)
+    return settings
+
+
+def _needs(entity: Entity, names: Names, work: Work, faults: Faults, unread: list[str]) -> list[Entity]:
+    """The names that must be lowered before this one."""
+    clause = names.clauses[entity][0]
+    with faults.caught(), suppress(NotYet):
+        try:
+            if entity.kind == "rule":
+                return []
+            if entity.kind not in DECLARATIONS:
+                return uses(work.pieces(entity), work) + _sizes(names)
+            return uses(declarations.read_source(clause), work) + _sizes(names) * (entity.kind != "size")
+        except SpecError as error:
+            if not _follows_from(error, unread):
+                raise
+    return []
+
+
+def _sizes(names: Names) -> list[Entity]:
+    return [entity for entity in names.clauses if entity.kind == "size"]
+
+
+def _follows_from(error: SpecError, unread: list[str]) -> bool:
+    """Is this only a name that a line which could not be read would have introduced?"""
+    names = [d.message.removeprefix("unknown name ") for d in error.diagnostics if d.message.startswith("unknown name")]
+    return len(names) == len(error.diagnostics) and all(any(name in left for left in unread) for name in names)
+
+
+def _lower_group(
+    group: list[Entity], recursive: bool, needs: Mapping[Entity, list[Entity]], work: Work
+) -> None:
+    entity, clause = group[0], work.clauses[group[0]][0]
+    frame = Frame(work, entity.key, clause.statement.span)
+    for member in group:
+        if member.kind == "function":
+            _check_formals(member, needs, work)
+    tensors = [member for member in group if member.kind == "defined"]
+    if recursive and (declared := [member for member in group if member.kind in DECLARATIONS]):
+        others = (Label(member.span, "through this") for member in group if member.span and member is not declared[0])
+        raise fault(f"{declared[0].key} is declared in terms of itself", work.clauses[declared[0]][0].symbol.span, *others)
+    if tensors:
+        tensors.sort(key=lambda member: work.clauses[member][0].statement.span.start)
+        values = define_group({member: work.pieces(member) for member in tensors}, recursive, frame)
+    elif entity.kind == "size":
+        values = {entity: declarations.declare_size(entity, clause, work.overrides.get(entity.key), frame)}
+    elif entity.kind == "const":
+        values = {entity: declarations.declare_const(entity, clause, entity.key in work.overrides, frame)}
+    elif entity.kind in DECLARATIONS:
+        values = {entity: declarations.declare_tensor(entity, clause, frame)}
+    else:
+        return
+    work.values |= {e: replace(v, axes=tuple(axis.map(work.settled) for axis in v.axes)) for e, v in values.items()}
+
+
+def _check_formals(function: Entity, needs: Mapping[Entity, list[Entity]], work: Work) -> None:
+    """Refuse `L[φ] = Σ ℓ_i` where ℓ is made of the file's own φ."""
+    piece = work.pieces(function)[0]
+    by_key = {entity.key: entity for entity in needs}
+    for formal in piece.formals:
+        hidden = [e.key for e in needs if e.name == formal.name and e.kind not in ("size", "function", "set")]
+        for used in (entity for entity in t.entities(piece) if entity in needs and entity.kind == "defined"):
+            reached = reachable([used.key], lambda key: (e.key for e in needs[by_key[key]] if e in needs))
+            if set(hidden) & set(reached[1:]) and formal.span and function.span:
+                x, name = formal.span.text, function.span.text
+                raise two_readings(
+                    f"{name} uses {used.key}, which is made of the file's {x} and not of this argument",
+                    formal.span,
+                    f"{name} = … without the argument, for the file's {x}",
+                    f"{used.key}[{x}] as a function too, for the argument",
+                )
+
+
+def _check_overrides(overrides: Mapping[str, Expr], names: Names, work: Work) -> None:
+    settable = {entity.key for entity in names.clauses if entity.kind in ("size", "const")} | set(work.size_table)
+    for name in overrides:
+        if name not in settable:
+            hint = did_you_mean(name, settable) or f"the sizes and constants are: {', '.join(sorted(settable)) or 'none'}"
+            raise SpecError(Diagnostic(f"there is no size or constant {name} to set", hints=(hint,)))

@@ -1,0 +1,210 @@
+"""What a training step does: `update` blocks, and each `minimize` with its rule."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+import sympy as sp
+
+from ...grammar import syntax as s
+from ...grammar.diagnostics import Faults, Label, did_you_mean, fault
+from ..program import ENTRIES, Assign, Domain, Objective, Tensor
+from ..scalars import STEPS, Read, reads, symbols
+from . import derivatives, indexing, operands
+from . import terms as t
+from .collect import Collection, Quantifier, collect, declaration_clauses, declare, without_loops
+from .declarations import declare_tensor
+from .definitions import define_locals
+from .lower import lower
+from .mentions import words_and_letters
+from .names import Entity, Name, Scope, Stem, as_symbol, unwrap
+from .pieces import read_formal, read_left, read_open_shape, read_pieces
+from .reading import read
+from .sets import Set
+from .values import Frame, Value, axis_of
+
+Line = tuple[s.Statement, tuple[Quantifier, ...]]
+
+
+def lower_update(statement: s.Statement, number: int, scope: Scope, frame: Frame) -> list[Assign]:
+    return _lower_lines(_lines(statement), number, scope, frame)
+
+
+def _lines(statement: s.Statement) -> list[Line]:
+    faults = Faults()
+    lines = list(without_loops(statement.block, (), faults))
+    faults.raise_any()
+    return lines
+
+
+def _assigns(line: Line) -> bool:
+    first = line[0].items[0] if line[0].items else None
+    return not line[0].keyword and isinstance(first, s.Chain) and first.relations[0].text == "←"
+
+
+def _lower_lines(lines: list[Line], number: int, scope: Scope, frame: Frame) -> list[Assign]:
+    assigns = []
+    for assigning, group in groupby(lines, _assigns):
+        if assigning:
+            assigns += [_assignment(line, number, scope, frame) for line in group]
+            continue
+        scope, faults = scope.inside(), Faults()
+        found = collect([replace(line, quantifiers=_as_written(outer)) for line, outer in group], scope, faults)
+        faults.raise_any()
+        strays = [statement for statement, _ in found.actions]
+        strays += [clauses[0].statement for e, clauses in found.clauses.items() if e.kind not in ("defined", "function")]
+        if strays:
+            raise fault("only assignments and definitions can stand in this block", strays[0].span)
+        frame.work.clauses.update(found.clauses)
+        local = {entity: read_pieces(clauses) for entity, clauses in found.clauses.items() if entity.kind == "defined"}
+        frame, sources = define_locals(local, frame), dict[str, str]()
+        for entity in local:  # it keeps the value that it has at this line
+            value = frame.bindings[entity]
+            source = frame.work.tensors[value.body.name]
+            cell = frame.work.declare(source.name, source.axes, like=source)
+            frame.work.tensors[cell.name] = replace(cell, role="cell")
+            frame, sources[cell.name] = frame.bind({entity: replace(value, body=Read(cell.name, *value.body.args))}), source.name  # fmt: skip
+        assigns += [Assign(sources, number)] if sources else []
+    return assigns
+
+
+def _as_written(quantifiers: Sequence[Quantifier]) -> tuple[s.Node, ...]:
+    return tuple(s.Chain(q.set.span, (q.node, q.set), (s.Operator(q.set.span, "∈"),)) for q in quantifiers)
+
+
+def _assignment(line: Line, number: int, scope: Scope, frame: Frame) -> Assign:
+    statement, quantifiers = line
+    chain = statement.items[0]
+    if statement.items[1:] or not isinstance(chain, s.Chain) or chain.relations[1:]:
+        raise fault("a line holds one assignment", statement.span)
+    left, right = chain.operands
+    head, *rest = words_and_letters(left.items, scope) if isinstance(left, s.Row) and left.items else [left]
+    symbol = as_symbol(head)
+    match = scope.find(symbol) if symbol else None
+    if match is None or match.power or match.entity.kind not in ("state", "param"):
+        raise fault("only a `state` or a `param` can be assigned to", left.span)
+    items = [*match.indices, *(item for part in rest if isinstance(part, s.Fenced) for item in part.body.items)]
+    binders, inner = read_left([x for x in items if not isinstance(unwrap(x), s.Colon)], quantifiers, scope, [right])
+    outer = replace(frame, span=statement.span, stem=match.entity.key)
+    loops, guard, frame = indexing.bind_indices(binders, outer)
+    target, new = lower(read(left, inner), frame), lower(read(right, inner), frame)
+    if not isinstance(target.body, Read):
+        raise fault("the left side of an assignment is a name, or part of one", left.span)
+    whole = derivatives.overwritten(target, new, frame, guard, tuple(loop.index for loop in loops))
+    if any(axis.index in symbols(whole.body) for axis in frame.work.examples):
+        hint = "sum or average over the examples first"
+        raise fault(f"{match.entity.key} is the same for all examples, but this varies with them", chain.span, hint)
+    return Assign({target.body.name: outer.store(whole).body.name}, number)
+
+
+def lower_objective(statement: s.Statement, number: int, scope: Scope, frame: Frame) -> Objective:
+    work = frame.work
+    value = lower(read(statement.items[0], scope), frame)
+    if statement.items[1:] or statement.quantifiers:
+        raise fault(f"`{statement.keyword}` takes one objective", statement.span)
+    if value.axes:
+        hint = f"for example: {statement.keyword} \\|{value.text}\\|^2"
+        raise frame.mismatch(f"an objective must be a scalar, not {frame.kind(value)}", value, hint)
+    if any(axis.index in symbols(value.body) for axis in work.examples):
+        hint = f"sum over them: {statement.keyword} \\sum_i {value.text}"
+        raise fault(f"{value.text} has a value for each example, and an objective needs one", frame.label(value), hint)
+    shown = value if isinstance(value.body, Read) and not value.body.args else frame.store(value)
+    loss = frame.store(Value(-shown.body)) if statement.keyword == "maximize" else shown
+    params = [_parameter(node, scope) for node in statement.over]
+    params = params or [tensor.name for tensor in work.tensors.values() if tensor.role == "param"]
+    if not params:
+        raise fault("there is no `param` to optimise", statement.span)
+    before = set(work.tensors)
+    phi, lines, extents = _instantiate(statement, loss, number, scope, frame)
+    own = tuple(name for name in work.tensors if name not in before)
+    return Objective(loss.body.name, shown.body.name, tuple(dict.fromkeys(params)), phi, own, lines, statement.span, extents)
+
+
+def _parameter(node: s.Node, scope: Scope) -> str:
+    term = read(node, scope)
+    if not (isinstance(term, t.Use) and term.entity.kind == "param" and not term.items):
+        raise fault(f"{node.span.text} is not the name of a `param`", node.span)
+    return term.entity.key
+
+
+def _instantiate(
+    statement: s.Statement, loss: Value, number: int, scope: Scope, frame: Frame
+) -> tuple[str, tuple[Assign, ...], tuple[sp.Expr, ...]]:
+    """Lower the objective's rule: its φ, its lines, and the sizes in its own declaration of φ."""
+    work, steps = frame.work, Entity(Name(Stem("t")), "index")
+    rule, arguments = _rule_of(statement, scope, frame)
+    clause = work.clauses[rule][0]
+    phi, objective = Entity(Name(Stem("phi")), "param"), Entity(Name(Stem("L")), "objective")
+    frame = frame.bind({steps: Value(STEPS), objective: loss})
+    inner = clause.scope.inside(steps, objective, phi).inside()
+    frame = _bind_arguments(rule, arguments, number, scope.inside(steps), inner, frame)
+    lines, axes, extents = _lines(clause.statement), (axis_of(ENTRIES, "p"),), list[sp.Expr]()
+    for line, _ in (line for line in lines if line[0].keyword == "param"):
+        (declared, *others) = declaration_clauses(line, (), inner)
+        if others or declared.symbol.stem != phi.name.stem or declared.set is None:
+            raise fault("the only `param` in a rule is \\phi, with its shape", line.span)
+        shape = read_open_shape(declared.set, inner)
+        open_sizes = {e: sp.Dummy(e.key, integer=True, positive=True) for e in t.entities(shape) if e.kind == "extent"}
+        frame = frame.bind({entity: Value(size) for entity, size in open_sizes.items()})
+        axes = tuple(axis_of(lower(size, frame).body, "mn"[k % 2]) for k, size in enumerate(shape))
+        extents = [axis.hi for axis in axes]
+    cell = work.declare("phi", axes, statement.span)
+    work.tensors[cell.name] = replace(cell, role="cell")
+    frame, work.rule_phi = frame.bind({phi: Value(cell.read(), axes)}), phi
+    for line, quantifiers in (line for line in lines if line[0].keyword == "state"):
+        for declared in declaration_clauses(line, quantifiers, inner):
+            entity = declare(declared, Collection())
+            entity.key = f"{entity.key}.of{number + 1}"
+            frame = frame.bind({entity: declare_tensor(entity, declared, frame, Set(axes, Domain()))})
+    rest = [line for line in lines if line[0].keyword not in ("param", "state")]
+    return cell.name, tuple(_lower_lines(rest, number, inner, frame)), tuple(extents)
+
+
+def _rule_of(statement: s.Statement, scope: Scope, frame: Frame) -> tuple[Entity, tuple[s.Node, ...]]:
+    if statement.rule is None:
+        return frame.work.prelude.entities[Stem("Adam")][0], ()
+    head, *rest = statement.rule.items if isinstance(statement.rule, s.Row) else [statement.rule]
+    function = operands.function(head, scope)
+    if function is None or function.match.entity.kind != "rule":
+        rules = [entity.key for entity in scope.all() if entity.kind == "rule"]
+        hint = did_you_mean(getattr(head, "text", ""), rules) or f"the rules are {', '.join(rules)}"
+        raise fault(f"unknown rule {head.span.text}", head.span, hint)
+    if rest[1:] or (rest and not isinstance(rest[0], s.Fenced)):
+        raise fault("a rule takes its arguments in one pair of brackets", rest[-1].span)
+    return function.match.entity, rest[0].body.items if rest and isinstance(rest[0], s.Fenced) else ()
+
+
+def _split(node: s.Node) -> tuple[s.Node, s.Node | None]:
+    is_pair = isinstance(node, s.Chain) and [relation.text for relation in node.relations] == ["="]
+    return (node.operands[0], node.operands[1]) if isinstance(node, s.Chain) and is_pair else (node, None)
+
+
+def _bind_arguments(
+    rule: Entity, arguments: tuple[s.Node, ...], number: int, caller: Scope, inner: Scope, frame: Frame
+) -> Frame:
+    declared = map(_split, frame.work.clauses[rule][0].formals or ())
+    defaults = {read_formal(name, inner): default for name, default in declared}
+    given = dict[Entity, s.Node]()
+    for position, argument in enumerate(arguments):
+        name, value = _split(argument)
+        keyword = read_formal(name, Scope()).name if value else None
+        formal = next((e for k, e in enumerate(defaults) if (e.name == keyword if value else k == position)), None)
+        if formal is None or formal in given:
+            names = ", ".join(entity.span.text for entity in defaults if entity.span) or "no arguments"
+            raise fault(f"{rule.key} takes {names}, each once", argument.span)
+        given[formal] = value or name
+    for formal, default in defaults.items():
+        node = given.get(formal) or default
+        if node is None:
+            raise fault(f"{rule.key} needs a value for {formal.span.text if formal.span else ''}", frame.span)
+        setting = lower(read(node, caller if formal in given else inner), frame)
+        if setting.axes or any(axis.index in symbols(setting.body) for axis in frame.work.examples):
+            raise frame.mismatch("the argument of a rule is one number", setting)
+        if setting.body.is_Number and not setting.body.is_Integer:  # as an input, changing it compiles nothing
+            constant = Tensor(f"{formal.key}.of{number + 1}", (), "const", frame.span)
+            frame.work.initial[constant.name] = frame.store(setting).body.name
+            frame.work.tensors[constant.name], setting = constant, Value(constant.read())
+        frame = frame.bind({formal: setting})
+    return frame

@@ -1,0 +1,183 @@
+"""Formulas as they were read: every name is resolved, and every operator has its operands. Shapes come later."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from fractions import Fraction
+
+from ...grammar.diagnostics import Span
+from .names import Entity
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    span: Span
+
+
+@dataclass(frozen=True, eq=False)
+class Number(Term):
+    value: Fraction
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Use(Term):
+    entity: Entity
+    items: tuple[Term, ...] = ()
+    examples: tuple[Entity, ...] = ()
+    bold: bool = False
+    joined: Term | None = None
+    """The subscript read as one product, where it is a number and a letter: `x_{2j}`."""
+    rival: Use | None = None
+    """The element of a shorter name that is written the same way."""
+
+
+@dataclass(frozen=True, eq=False)
+class Slice(Term):
+    """`a:b` among subscripts. Without limits it skips an axis."""
+
+    lo: Term | None = None
+    hi: Term | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Element(Term):
+    of: Term
+    items: tuple[Term, ...]
+    examples: tuple[Entity, ...] = ()
+    bracketed: bool = False
+    """Written `q[s, a]`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Call(Term):
+    function: Entity
+    items: tuple[Term, ...]
+    arguments: tuple[Term, ...]
+    primes: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Apply(Term):
+    """An operator of the notation. builtins.py has the table."""
+
+    operator: str
+    operands: tuple[Term, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Sum(Term):
+    terms: tuple[Term, ...]
+    negated: tuple[bool, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Product(Term):
+    factors: tuple[Term, ...]
+    dotted: tuple[bool, ...]
+    """For each factor, whether a dot stands before it."""
+
+
+@dataclass(frozen=True, eq=False)
+class AfterSum(Term):
+    """A term that follows a sum over the examples, and does not show the example index."""
+
+    term: Term
+    example: Entity
+
+
+@dataclass(frozen=True, eq=False)
+class Listed(Term):
+    """`\\{a, b, c\\}`, or with `dots` `\\{a, b, \\dots, c\\}`."""
+
+    members: tuple[Term, ...]
+    dots: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Limits(Term):
+    lo: Term
+    hi: Term
+
+
+@dataclass(frozen=True, eq=False)
+class Binder(Term):
+    index: Entity
+    set: Term | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class SetOf(Term):
+    binder: Binder
+    condition: Term
+
+
+@dataclass(frozen=True, eq=False)
+class Reduce(Term):
+    operator: str
+    binders: tuple[Binder, ...]
+    conditions: tuple[Term, ...]
+    body: Term
+
+
+@dataclass(frozen=True, eq=False)
+class Cases(Term):
+    values: tuple[Term, ...]
+    conditions: tuple[Term, ...]
+    """One fewer than the values, where the last is `otherwise`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Blocks(Term):
+    rows: tuple[tuple[Term, ...], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Derivative(Term):
+    of: Term
+    by: Term
+    nabla: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Replaced(Term):
+    """The evaluation bar."""
+
+    body: Term
+    names: tuple[Term, ...]
+    values: tuple[Term, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Piece(Term):
+    """One definition or assignment. For a function, `formals` are its arguments and `locals` follow `where`."""
+
+    binders: tuple[Binder, ...]
+    at: tuple[Term, ...]
+    examples: tuple[Entity, ...]
+    body: Term
+    formals: tuple[Entity, ...] = ()
+    formal_shapes: tuple[tuple[Term, ...] | None, ...] = ()
+    locals: tuple[tuple[Entity, tuple[Piece, ...]], ...] = ()
+
+
+def walk(part: object) -> Iterator[Term]:
+    """Every term inside `part`, itself included."""
+    if isinstance(part, tuple | list):
+        for element in part:
+            yield from walk(element)
+    elif isinstance(part, Term):
+        yield part
+        for member in fields(part):
+            if member.name not in ("rival", "joined"):
+                yield from walk(getattr(part, member.name))
+
+
+def entities(part: object) -> list[Entity]:
+    """What `part` uses or calls, the example index included."""
+    found: list[Entity] = []
+    for term in walk(part):
+        found += [term.entity] if isinstance(term, Use) else [term.function] if isinstance(term, Call) else []
+        found += term.examples if isinstance(term, Use | Element) else ()
+    return list(dict.fromkeys(found))

@@ -1,0 +1,73 @@
+% What every file knows without an import. These are written naively: the compiler stabilises them as it does yours.
+
+% Functions of one number.
+\operatorname{sig}[z] = \frac{1}{1 + \exp[-z]}
+\sigma[z] = \operatorname{sig}[z]
+\operatorname{softplus}[z] = \log[1 + \exp[z]]
+\operatorname{ReLU}[z] = \max(0, z)
+\operatorname{GELU}[z] = \frac{z}{2} \left(1 + \operatorname{erf}\left[\frac{z}{\sqrt{2}}\right]\right)
+\tan[z] = \frac{\sin[z]}{\cos[z]}
+\sinh[z] = \frac{\operatorname{expm1}[z] - \operatorname{expm1}[-z]}{2}
+\cosh[z] = \frac{\exp[z] + \exp[-z]}{2}
+\arcsin[z] = 2 \arctan\left[\frac{z}{1 + \sqrt{1 - z^2}}\right]
+\arccos[z] = \frac{\pi}{2} - \arcsin[z]
+\Gamma[z] = \exp[\operatorname{lgamma}[z]] \cdot \begin{cases} 1 & z > 0 \\ \operatorname{sign}[\sin[\pi z]] & \text{otherwise} \end{cases}
+\operatorname{factorial}[n] = \Gamma[n + 1]
+\operatorname{binomial coefficient}[n, k] = \begin{cases} \frac{n!}{k! \, (n - k)!} & 0 \le k \le n \\ 0 & \text{otherwise} \end{cases}
+
+% Functions of vectors and matrices.
+\operatorname{softmax}_k[\mathbf{z} \in \mathbb{R}^K] = \frac{\exp[z_k]}{\sum_j \exp[z_j]}
+\operatorname{colsoftmax}_{mn}[\mathbf{Z} \in \mathbb{R}^{M \times N}] = \frac{\exp[Z_{mn}]}{\sum_j \exp[Z_{jn}]}
+\operatorname{rowsoftmax}_{mn}[\mathbf{Z} \in \mathbb{R}^{M \times N}] = \frac{\exp[Z_{mn}]}{\sum_j \exp[Z_{mj}]}
+\operatorname{tr}[\mathbf{A} \in \mathbb{R}^{N \times N}] = \sum_j A_{jj}
+\operatorname{Tr}[\mathbf{A}] = \operatorname{tr}[\mathbf{A}]
+\operatorname{trace}[\mathbf{A}] = \operatorname{tr}[\mathbf{A}]
+
+% Scaling and squaring, carried out on exp(A) - I so that small entries keep their digits.
+\operatorname{expm}[\mathbf{A} \in \mathbb{R}^{N \times N}] = \mathbf{I} + \mathbf{E}_{20} where
+    \mathbf{B} = \frac{\mathbf{A}}{2^{20}}
+    \mathbf{E}_0 = \mathbf{B} + \frac{1}{2} \mathbf{B} (\mathbf{B} + \frac{1}{3} \mathbf{B} (\mathbf{B} + \frac{1}{4} \mathbf{B}^2))
+    \mathbf{E}_s = 2 \mathbf{E}_{s-1} + \mathbf{E}_{s-1}^2 \quad s \in \{1, \dots, 20\}
+
+% Repeated squaring turns AᵀA into the projection P on its leading eigenvectors. The norm's derivative needs no more.
+\operatorname{spectral norm}[\mathbf{A}] = \|\mathbf{A} \operatorname{sg}[\mathbf{P}_{40}]\|_F where
+    \mathbf{P}_0 = \mathbf{A}^T \mathbf{A}
+    for s \in \{1, \dots, 40\}:
+        r_s = \|\mathbf{P}_{s-1}\|_F
+        \mathbf{Q}_s = \begin{cases} \mathbf{P}_{s-1} / r_s & r_s > 0 \\ 0 & \text{otherwise} \end{cases}
+        \mathbf{P}_s = \begin{cases} \mathbf{Q}_s^2 & s < 40 \\ \mathbf{Q}_s & \text{otherwise} \end{cases}
+
+% The densities behind \mathcal{N}(x; \mu, v) and the rest. That of a tensor is the product over its elements.
+\operatorname{normal density}[x, \mu, v] = \exp\left[-\frac{(x - \mu)^2}{2 v} - \frac{1}{2} \log[2 \pi v]\right]
+\operatorname{correlated normal density}[\mathbf{d} \in \mathbb{R}^N, \boldsymbol{\Sigma}]
+    = \exp\left[-\frac{1}{2} \left(\mathbf{d}^T \boldsymbol{\Sigma}^{-1} \mathbf{d} + \log \det \boldsymbol{\Sigma} + N \log[2 \pi]\right)\right]
+\operatorname{uniform density}[x, a, b] = \frac{\mathbb{I}[a \le x \le b]}{b - a}
+\operatorname{bernoulli density}[x, p] = p^x (1 - p)^{1 - x}
+\operatorname{categorical density}[y, \boldsymbol{\lambda} \in \mathbb{R}^K] = \lambda_y
+\operatorname{poisson density}[k, \lambda] = \lambda^k \exp[-\lambda - \operatorname{lgamma}[k + 1]]
+
+% The divergences behind D_{KL}. That of a tensor is the sum over its elements.
+\operatorname{normal divergence}[a, u, b, v] = \frac{1}{2} \left(\frac{u + (a - b)^2}{v} - 1 + \log[v] - \log[u]\right)
+\operatorname{correlated normal divergence}[\mathbf{d} \in \mathbb{R}^N, \mathbf{A}, \mathbf{B}]
+    = \frac{1}{2} \left(\operatorname{tr}[\mathbf{B}^{-1} \mathbf{A}] - N + \mathbf{d}^T \mathbf{B}^{-1} \mathbf{d} + \log \det \mathbf{B} - \log \det \mathbf{A}\right)
+\operatorname{uniform divergence}[a, b, c, d] = \begin{cases} \log \frac{d - c}{b - a} & c \le a \land b \le d \\ \infty & \text{otherwise} \end{cases}
+\operatorname{categorical divergence}[p, q] = p \log \frac{p}{q}
+\operatorname{bernoulli divergence}[p, q] = p \log \frac{p}{q} + (1 - p) \log \frac{1 - p}{1 - q}
+\operatorname{poisson divergence}[p, q] = q - p + p \log \frac{p}{q}
+
+rule \operatorname{SGD}[\alpha = 0.01]:
+    \phi \leftarrow \phi - \alpha \frac{\partial L}{\partial \phi}
+
+rule \operatorname{Momentum}[\alpha = 0.01, \beta = 0.9]:
+    state \mathbf{m} = 0
+    \mathbf{m} \leftarrow \beta \mathbf{m} + (1 - \beta) \frac{\partial L}{\partial \phi}
+    \phi \leftarrow \phi - \alpha \mathbf{m}
+
+rule \operatorname{Adam}[\alpha = 0.001, \beta = 0.9, \gamma = 0.999, \epsilon = 10^{-8}]:
+    state \mathbf{m} = 0
+    state \mathbf{v} = 0
+    \mathbf{m} \leftarrow \beta \mathbf{m} + (1 - \beta) \frac{\partial L}{\partial \phi}
+    \mathbf{v} \leftarrow \gamma \mathbf{v} + (1 - \gamma) \left(\frac{\partial L}{\partial \phi}\right)^2
+    \tilde{\mathbf{m}} = \frac{\mathbf{m}}{1 - \beta^{t+1}}
+    \tilde{\mathbf{v}} = \frac{\mathbf{v}}{1 - \gamma^{t+1}}
+    \phi \leftarrow \phi - \alpha \frac{\tilde{\mathbf{m}}}{\sqrt{\tilde{\mathbf{v}}} + \epsilon}
