@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,7 +11,7 @@ import sympy as sp
 from sympy import Expr
 
 from ..grammar.diagnostics import Diagnostic, Span
-from .scalars import EXAMPLES, INFINITY, ONE, TRUE, ZERO, Read, new_index, reads, substitute, symbols
+from .scalars import EXAMPLES, INFINITY, ONE, TRUE, ZERO, Read, all_of, conjuncts, new_index, reads, substitute, symbols
 
 IDENTITY = {"=": ZERO, "sum": ZERO, "prod": ONE, "max": -INFINITY, "min": INFINITY}
 """What an element holds before any equation of each kind has touched it."""
@@ -46,6 +47,19 @@ def indices(axes: Iterable[Axis]) -> tuple[Expr, ...]:
     return tuple(axis.index for axis in axes)
 
 
+def examples_first(axes: Iterable[Axis]) -> tuple[Axis, ...]:
+    return tuple(sorted(axes, key=lambda axis: not axis.is_example))
+
+
+def extent(axis: Axis) -> int:
+    """The length of an axis of fixed size. An example axis counts as a typical minibatch, for estimates of cost."""
+    return 64 if axis.is_example else max(0, int(axis.size))
+
+
+def volume(axes: Iterable[Axis]) -> int:
+    return math.prod(map(extent, axes))
+
+
 @dataclass(frozen=True)
 class Domain:
     """The set that a tensor's values lie in."""
@@ -59,6 +73,8 @@ class Domain:
     """The values themselves, where they are not all the integers from lo to hi."""
     origin: Expr = ZERO
     """The value that arrays store as 0. Classes count from 1 in equations."""
+    narrowed_by: str = ""
+    """The use as an index that makes the set smaller than it was declared."""
 
     @property
     def is_whole(self) -> bool:
@@ -135,11 +151,26 @@ class Equation:
         """The loops that do not move the element written."""
         return tuple(loop for loop in self.loops if not any(loop.index in symbols(place) for place in self.at))
 
+    @property
+    def free(self) -> tuple[Axis, ...]:
+        return tuple(loop for loop in self.loops if loop not in self.bound)
+
+    def covers(self, tensor: Tensor) -> bool:
+        """Do its free loops run once over every element of `tensor`, its guard aside?"""
+        return spans(self.at, self.loops, tensor)
+
     def __str__(self) -> str:
         loops = ", ".join(f"{loop.index} in {loop.lo}..{loop.hi}" for loop in self.loops)
         sign = "=" if self.op == "=" else f"{self.op}="
         guard = f" if {self.guard}" if self.guard != TRUE else ""
         return f"{Read(self.tensor, *self.at)} {sign} {self.body}{' for ' * bool(loops)}{loops}{guard}"
+
+
+def spans(places: tuple[Expr, ...], loops: Iterable[Axis], tensor: Tensor) -> bool:
+    """Is each place a loop of its own, over the whole of that axis of `tensor`?"""
+    ranges = {loop.index: (loop.lo, loop.hi) for loop in loops}
+    whole = all(ranges.get(place) == (axis.lo, axis.hi) for place, axis in zip(places, tensor.axes, strict=True))
+    return whole and len(set(places)) == len(places)
 
 
 @dataclass(frozen=True)
@@ -215,6 +246,14 @@ class Program:
                 found[name].append(equation)
         return found
 
+    def formula(self, name: str) -> Equation | None:
+        """The one unconditional equation that gives every element of a tensor, if there is such a one."""
+        first, *others = self.definitions[name] or [None]
+        return first if first and not others and first.guard == TRUE and first.covers(self.tensors[name]) else None
+
+    def with_equations(self, equations: Iterable[Equation]) -> Program:
+        return replace(self, equations=tuple(equations))
+
     def sources(self, name: str) -> list[str]:
         return [read.name for equation in self.definitions[name] for read in equation.reads]
 
@@ -265,16 +304,23 @@ class Builder:
         self.tensors[tensor.name] = tensor
         return tensor
 
-    def define(self, hint: str, like: Equation, body: Expr, op: str = "=", bound: Iterable[Axis] = ()) -> Read:
-        """Name `body`, or its reduction over `bound`, as a function of the loops of `like` that it depends on."""
-        bound = tuple(bound)
-        free = [loop for loop in like.loops if loop.index in symbols(body) and loop not in bound]
-        return self.define_over(hint, free, replace(like, body=body, op=op, guard=TRUE, loops=bound))
+    def define(self, like: Equation, body: Expr, op: str = "=", bound: Iterable[Axis] = ()) -> Read:
+        """Name `body`, or its reduction over `bound`, as a function of the loops of `like` that it depends on.
 
-    def define_over(self, hint: str, free: Iterable[Axis], equation: Equation) -> Read:
-        """A new tensor with the axes `free`. `equation` gives its body, its guard and its bound loops."""
-        axes = tuple(sorted(free, key=lambda axis: not axis.is_example))
-        tensor = self.declare(hint, axes, equation.span)
+        It keeps those of `like`'s conditions that its own loops decide, and all that bear on `bound`.
+        """
+        bound = tuple(bound)
+        inner = [part for part in conjuncts(like.guard) if symbols(part) & set(indices(bound))]
+        used = symbols(body).union(*map(symbols, inner))
+        foreign = {loop.index for loop in like.loops if loop.index not in used and loop not in bound}
+        outer = [part for part in conjuncts(like.guard) if not reads(part) and not symbols(part) & foreign]
+        free = [loop for loop in like.loops if loop.index in used and loop not in bound]
+        return self.define_over(free, replace(like, body=body, op=op, guard=all_of(inner + outer), loops=bound))
+
+    def define_over(self, free: Iterable[Axis], equation: Equation) -> Read:
+        """A new tensor with the axes `free`. `equation` gives its name's stem, its body, guard and bound loops."""
+        axes = examples_first(free)
+        tensor = self.declare(equation.tensor, axes, equation.span)
         self.equations.append(replace(equation, tensor=tensor.name, at=indices(axes), loops=axes + equation.loops))
         return tensor.read()
 

@@ -123,7 +123,7 @@ class Region:
         if is_op(term, "item", "len"):
             return [term - 1]
         lo, hi = self._hull(term)
-        return [term - int(lo)] * math.isfinite(lo) + [int(hi) - term] * math.isfinite(hi)
+        return [sign * (term - int(end)) for sign, end in ((1, lo), (-1, hi)) if math.isfinite(end)]
 
     def _hull(self, term: Expr) -> tuple[float, float]:
         if is_op(term, "index") and self.limits:

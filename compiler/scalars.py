@@ -31,7 +31,8 @@ KEY = sp.Dummy("key", integer=True)
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "lt": operator.lt, "le": operator.le, "eq": operator.eq, "ne": operator.ne,
 }  # fmt: skip
-CONDITIONS = {*COMPARISONS, "and", "or", "not"}
+CONDITIONS = {*COMPARISONS, "and", "or", "not", "vanishes"}
+"""`vanishes(a, b)` holds where a is 0 and b is not finite, as in 0 log 0."""
 _LARGEST_EXACT_POWER = 4096
 
 
@@ -77,6 +78,10 @@ class Op(_Named):
 
 def new_index(name: str) -> Expr:
     return sp.Dummy(name, integer=True)
+
+
+UNDEFINED = Op("undefined")
+"""The value where no branch applies: NaN."""
 
 
 def is_op(expr: Expr, *names: str) -> bool:
@@ -148,6 +153,8 @@ def _fold_not(condition: Expr) -> Expr | None:
 def _fold_select(condition: Expr, then: Expr, otherwise: Expr) -> Expr | None:
     if condition.is_Number or then == otherwise:
         return otherwise if condition == FALSE else then
+    if is_op(condition, "not") and then == 0:
+        return select(condition.args[0], otherwise, then)
     if is_op(then, "select") and then.args[2] == otherwise:
         return select(op("and", condition, then.args[0]), then.args[1], otherwise)
     return None
@@ -207,6 +214,9 @@ _FOLDS: dict[str, Callable[..., Expr | None]] = {
     "sign": _on_numbers(sp.sign),
     "exp": _at(ZERO, ONE),
     "log": _at(ONE, ZERO),
+    "sin": _at(ZERO, ZERO),
+    "cos": _at(ZERO, ONE),
+    "tanh": _at(ZERO, ZERO),
 }
 
 
@@ -272,6 +282,23 @@ def symbols(expr: Expr) -> frozenset[Expr]:
 def reads(expr: Expr) -> tuple[Read, ...]:
     inner = dict.fromkeys(read for argument in expr.args for read in reads(argument))
     return (*inner, expr) if isinstance(expr, Read) else tuple(inner)
+
+
+def replace_nodes(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
+    """Apply `rule` outermost first. Where it gives None, go on to the arguments."""
+    done: dict[Expr, Expr] = {}
+
+    def visit(node: Expr) -> Expr:
+        if node not in done:
+            found = rule(node)
+            done[node] = rebuild(node, map(visit, node.args)) if found is None else found
+        return done[node]
+
+    return visit(expr)
+
+
+def factors(expr: Expr) -> tuple[Expr, ...]:
+    return tuple(sp.Mul.make_args(expr))
 
 
 def is_leaf(expr: Expr) -> bool:

@@ -1,0 +1,1 @@
+"""Passes that replace requests (derivatives, evaluation bars, optimisers, steps) by ordinary equations."""

@@ -1,0 +1,103 @@
+"""Evaluation bars and expectations: the equations that depend on a name are copied, with that name replaced."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from sympy import Expr
+
+from ...grammar.diagnostics import SpecError, fault
+from ..program import Axis, Builder, Equation, Program, Tensor, examples_first, indices
+from ..scalars import KEY, Read, is_op, op, replace_reads, substitute
+
+
+def widen(tensor: Tensor, own: Sequence[Expr], extra: Sequence[Expr]) -> tuple[Expr, ...]:
+    """The indices of a copy of `tensor` that has more axes. They follow its example axes, and lead with examples."""
+    return (*own[: tensor.examples], *extra, *own[tensor.examples :])
+
+
+def widened_axes(tensor: Tensor, extra: Sequence[Axis]) -> tuple[Axis, ...]:
+    return (*tensor.axes[: tensor.examples], *extra, *tensor.axes[tensor.examples :])
+
+
+def clone(
+    builder: Builder, program: Program, names: Iterable[str], extra: Sequence[Axis], others: Mapping[str, Callable[[Read], Expr]]
+) -> dict[str, str]:
+    """Copy the named tensors, with `extra` axes. Reads of the `others` are rewritten as that table says."""
+    tensors = {name: program.tensors[name] for name in names}
+    copies = {name: builder.declare(name, widened_axes(t, extra), like=t).name for name, t in tensors.items()}
+
+    def renamed(read: Read) -> Expr:
+        if read.name in copies:
+            return Read(copies[read.name], *widen(tensors[read.name], read.args, indices(extra)))
+        return others[read.name](read) if read.name in others else read
+
+    for name, tensor in tensors.items():
+        for equation in program.definitions[name]:
+            copy = equation.map(lambda expr: replace_reads(expr, renamed))
+            at = widen(tensor, copy.at, indices(extra))
+            builder.equations.append(replace(copy, tensor=copies[name], at=at, loops=(*extra, *copy.loops)))
+    return copies
+
+
+def expand_bars(program: Program) -> Program:
+    """Innermost first."""
+    while requests := [equation for equation in program.equations if is_op(equation.body, "replaced", "drawn")]:
+        waiting = {equation.tensor for equation in requests}
+        ready = next((e for e in requests if waiting.isdisjoint(_affected(program, e))), None)
+        if ready is None:
+            message = "this is evaluated at other values, but is itself part of what that changes"
+            raise fault(message, requests[0].span) if requests[0].span else SpecError(message)
+        builder = Builder(program)
+        body = (_replaced if ready.body.name == "replaced" else _drawn)(builder, program, ready)
+        builder.equations[program.equations.index(ready)] = replace(ready, body=body)
+        program = builder.program()
+    return program
+
+
+def _affected(program: Program, request: Equation) -> list[str]:
+    """The tensors that need a copy."""
+    replacing = request.body.name == "replaced"
+    starts = {read.name for read in (request.body.args[1::2] if replacing else request.body.args[2:])}
+    cut = program.with_equations(e for e in program.equations if not (replacing and e.tensor in starts))
+    below = set(cut.descendants(starts)) - (starts if replacing else set())
+    return [name for name in reversed(cut.ancestors([request.body.args[0].name])) if name in below]
+
+
+def _replaced(builder: Builder, program: Program, request: Equation) -> Expr:
+    value, pairs = request.body.args[0], list(zip(request.body.args[1::2], request.body.args[2::2], strict=True))
+    context: dict[Expr, Axis] = {}
+    for old, new in pairs:
+        own = program.tensors[old.name].examples
+        for place, axis in list(zip(new.args, program.tensors[new.name].axes, strict=False))[own:]:
+            context.setdefault(place, axis.fresh())
+    extra = examples_first(context.values())
+
+    def reader(old: Tensor, new: Read) -> Callable[[Read], Expr]:
+        places = [context[place].index for place in new.args[old.examples :]]
+        return lambda read: Read(new.name, *widen(old, read.args, places))
+
+    others = {old.name: reader(program.tensors[old.name], new) for old, new in pairs}
+    copies = clone(builder, program, _affected(program, request), extra, others)
+    here = {axis.index: place for place, axis in context.items()}
+    if value.name in others:
+        return substitute(others[value.name](value), here)
+    if value.name not in copies:
+        return value
+    return Read(copies[value.name], *widen(program.tensors[value.name], value.args, [here[a.index] for a in extra]))
+
+
+def _drawn(builder: Builder, program: Program, request: Equation) -> Expr:
+    value, number, *names = request.body.args
+    draw = next(loop for loop in request.loops if loop.index == number).fresh()
+    first = len(builder.equations)
+    copies = clone(builder, program, _affected(program, request), [draw], {})
+    redrawn = {copies.get(read.name) for read in names}
+    builder.equations[first:] = [
+        equation.substitute({KEY: op("mix", KEY, draw.index)}) if equation.tensor in redrawn else equation
+        for equation in builder.equations[first:]
+    ]
+    if value.name not in copies:
+        return value
+    return Read(copies[value.name], *widen(program.tensors[value.name], value.args, [number]))

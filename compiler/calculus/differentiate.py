@@ -1,0 +1,170 @@
+"""Replaces each derivative by the equations of reverse mode, innermost first.
+
+There is one rule: for each read A[e] in the body of T, Ā[e] += T̄ · ∂body/∂A[e]. Where the result is not a scalar,
+every adjoint also has the result's axes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import sympy as sp
+from sympy import Expr
+
+from ...grammar.diagnostics import SpecError, fault
+from ..primitives import PRIMITIVES, Algebra, operand, result
+from ..program import Axis, Builder, Equation, Program, indices, reachable
+from ..scalars import ONE, TRUE, ZERO, Op, Read, all_of, is_leaf, is_op, op, replace_nodes, select, substitute
+from .branches import Branches
+from .clone import widen, widened_axes
+from .partials import partials, varying
+
+
+def requests(program: Program) -> list[Equation]:
+    return [equation for equation in program.equations if is_op(equation.body, "partial")]
+
+
+def varied(program: Program) -> frozenset[str]:
+    """The names that are still to be differentiated by. No rewrite may look through one."""
+    return frozenset(request.body.args[1].name for request in requests(program))
+
+
+def differentiate_innermost(program: Program) -> Program:
+    """Replace the derivatives of one value, none of which passes through another derivative."""
+    flow, pending = _Flow(program), requests(program)
+    waiting = {request.tensor for request in pending}
+    ready = [(request, path) for request in pending if waiting.isdisjoint(path := flow.path(request))]
+    if not ready:
+        message = "this derivative is taken through itself, or through another in the same recurrence"
+        raise fault(message, pending[0].span) if pending[0].span else SpecError(message)
+    value = ready[0][0].body.args[0].name
+    group = ready[:1] if flow.recurs(ready[0][0]) else [
+        (request, path) for request, path in ready if request.body.args[0].name == value and not flow.recurs(request)
+    ]  # fmt: skip
+    sources = {request.body.args[1].name for request, _ in group if flow.recurs(request)}
+    backward = _Backward(program, value, list(dict.fromkeys(name for _, path in group for name in path)), sources)
+    answered = {request: replace(request, body=backward.answer(*request.body.args)) for request, _ in group}
+    done = backward.builder.program()
+    return done.with_equations(answered.get(equation, equation) for equation in done.equations)
+
+
+class _Flow:
+    """Which tensors a derivative passes between."""
+
+    def __init__(self, program: Program) -> None:
+        self.sources = {
+            name: [source for e in own if e.op not in PRIMITIVES or PRIMITIVES[e.op].adjoint for source in varying(e.body)]
+            for name, own in program.definitions.items()
+        }
+        self.readers: dict[str, list[str]] = {name: [] for name in program.tensors}
+        for name, sources in self.sources.items():
+            for source in sources:
+                self.readers[source].append(name)
+        self.program = program
+
+    def recurs(self, request: Equation) -> bool:
+        """Are later elements of the variable made from this derivative, as in an inner descent?"""
+        return request.tensor in self.program.ancestors([request.body.args[1].name])
+
+    def path(self, request: Equation) -> list[str]:
+        y, x = (read.name for read in request.body.args)
+        cut = {x, request.tensor} if self.recurs(request) else set()
+        below = set(reachable([x], lambda name: (reader for reader in self.readers[name] if reader not in cut)))
+        return reachable([y], lambda name: (s for s in self.sources[name] if s in below and name not in cut)) * (y in below)
+
+
+class _Backward:
+    def __init__(self, program: Program, value: str, path: list[str], sources: set[str]) -> None:
+        self.program, self.builder, self.varied = program, Builder(program), varied(program)
+        self.extra = tuple(axis.fresh() for axis in program.tensors[value].axes)
+        self.adjoint = {name: self._declare("d_", name) for name in path}
+        self.reached = {name: self._declare("reached_", name) for name in path}
+        """The adjoint with every derivative set to 1. It is 0 where only untaken branches use an element."""
+        equations = [equation for name in path if name not in sources for equation in program.definitions[name]]
+        self.branches = Branches(program, value, equations)
+        for table in (self.adjoint, self.reached) if path else ():
+            at = self._read(table, value, indices(self.extra)).args
+            span = program.tensors[value].span
+            self.builder.equations.append(Equation(table[value], at, self.extra, ONE, "sum", span=span, note="gradient"))
+        for equation in equations:
+            self._pull_back(replace(equation, loops=(*self.extra, *equation.loops), note="gradient"))
+
+    def answer(self, y: Read, x: Read) -> Expr:
+        if x.name not in self.adjoint:
+            return ZERO
+        return Read(self.adjoint[x.name], *widen(self.program.tensors[x.name], x.args, y.args))
+
+    def _declare(self, prefix: str, name: str) -> str:
+        tensor = self.program.tensors[name]
+        return self.builder.declare(prefix + name, widened_axes(tensor, self.extra), tensor.span).name
+
+    def _read(self, table: dict[str, str], name: str, at: Sequence[Expr]) -> Read:
+        return Read(table[name], *widen(self.program.tensors[name], at, indices(self.extra)))
+
+    def _pull_back(self, equation: Equation) -> None:
+        equation, cotangent, wins = self._by_body(equation)
+        here, reached = Read(equation.tensor, *equation.at), self._read(self.reached, equation.tensor, equation.at)
+        reusable = equation.op == "=" and isinstance(equation.body, Op) and equation.tensor not in self.varied
+
+        def reuse(expr: Expr) -> Expr:
+            return replace_nodes(expr, lambda node: here if node == equation.body else None) if reusable else expr
+
+        for read, terms in partials(equation.body, cotangent, self.adjoint).items():
+            parts, counts = [], []
+            for condition, term in terms.items():
+                taken = op("and", wins, reuse(condition))
+                needed = op("ne", reached, 0) if self.branches.may_poison(equation.tensor, term) else TRUE
+                parts.append(select(op("and", taken, needed), reuse(term)))
+                counts.append(select(taken, reached))
+            for table, body in ((self.adjoint, sp.Add(*parts)), (self.reached, sp.Add(*counts))):
+                target = self._read(table, read.name, read.args)
+                self.builder.equations.append(replace(equation, tensor=target.name, at=target.args, body=body, op="sum"))
+
+    def _by_body(self, equation: Equation) -> tuple[Equation, Expr, Expr]:
+        """The cotangent of an equation's body at one point of its loops, and where that point counts."""
+        cotangent = self._read(self.adjoint, equation.tensor, equation.at)
+        bound = [loop for loop in equation.bound if loop not in self.extra]
+        named = replace(equation, tensor=cotangent.name)
+        if equation.op == "prod":
+            return equation, cotangent * sp.Mul(*self._other_factors(equation, named)), TRUE
+        if equation.op in ("max", "min"):
+            assert is_leaf(equation.body), "a body that is computed twice might not equal its maximum"
+            pair = (equation.body, Read(equation.tensor, *equation.at))
+            winning = op("not", op("lt", *(pair if equation.op == "max" else pair[::-1])))
+            among = replace(named, guard=op("and", equation.guard, winning))
+            if not bound:
+                return equation, cotangent, winning
+            first = self.builder.define(among, _position(bound), "min", bound)
+            return equation, cotangent, op("eq", _position(bound), first)
+        if equation.op in PRIMITIVES and (adjoint := PRIMITIVES[equation.op].adjoint):
+            rows, columns = equation.loops[-2:]
+            algebra = Algebra(self.builder, replace(named, loops=equation.loops[:-2]))
+            pulled = result(equation, cotangent.name, lambda at: self._read(self.adjoint, equation.tensor, at).args)
+            matrix = adjoint(algebra, operand(equation), result(equation, equation.tensor), pulled)
+            return equation, matrix.at(rows.index - rows.lo + 1, columns.index - columns.lo + 1), TRUE
+        return equation, cotangent, TRUE
+
+    def _other_factors(self, equation: Equation, named: Equation) -> Iterator[Expr]:
+        """The product of all factors but this one. Dividing instead would be wrong where a factor is 0."""
+        own = [loop for loop in equation.bound if loop not in self.extra]
+        others = {loop.index: loop.fresh() for loop in own}
+        names = {index: loop.index for index, loop in others.items()}
+        differs = op("not", all_of(op("eq", old, new) for old, new in names.items()))
+        if own:
+            guard = op("and", substitute(equation.guard, names), differs)
+            rest = replace(named, loops=(*equation.loops, *others.values()), guard=guard)
+            yield self.builder.define(rest, substitute(equation.body, names), "prod", others.values())
+        for piece in self.program.definitions[equation.tensor]:
+            if piece.body != equation.body or piece.loops != equation.loops[len(self.extra) :]:
+                places = zip(piece.at, equation.at, strict=True)
+                if (same := all_of(op("eq", a, b) for a, b in places)) != ZERO:
+                    rest = replace(named, loops=(*equation.loops, *piece.bound), guard=piece.guard)
+                    yield select(same, self.builder.define(rest, piece.body, "prod", piece.bound), 1)
+
+
+def _position(loops: Sequence[Axis]) -> Expr:
+    position = ZERO
+    for loop in loops:
+        position = position * loop.size + loop.index - loop.lo
+    return position

@@ -1,0 +1,82 @@
+"""The derivative of one scalar body by each of its reads, with the condition under which that read counts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container
+from functools import lru_cache
+
+import sympy as sp
+from sympy import Expr
+
+from ..scalars import FALSE, ONE, PI, TRUE, ZERO, Op, Read, nodes, op
+
+Edge = tuple[Expr, Expr, Expr]
+"""An argument, the derivative by it, and where that holds. Elsewhere it is 0, whatever it is multiplied by."""
+
+_SMOOTH: dict[str, Callable[[Expr, Expr], Expr]] = {  # from the argument and the result
+    "exp": lambda x, y: y,
+    "expm1": lambda x, y: op("exp", x),
+    "log": lambda x, y: op("pow", x, -1),
+    "log1p": lambda x, y: op("pow", 1 + x, -1),
+    "sqrt": lambda x, y: 1 / (2 * y),
+    "sin": lambda x, y: op("cos", x),
+    "cos": lambda x, y: -op("sin", x),
+    "tanh": lambda x, y: 1 - y**2,
+    "sigmoid": lambda x, y: y * (1 - y),
+    "arctan": lambda x, y: 1 / (1 + x**2),
+    "erf": lambda x, y: 2 * op("exp", -(x**2)) / op("sqrt", PI),
+    "lgamma": lambda x, y: Op("polygamma", ZERO, x),
+    "abs": lambda x, y: op("sign", x),
+}
+
+
+@lru_cache(maxsize=1 << 14)
+def edges(node: Expr) -> tuple[Edge, ...]:
+    args = node.args
+    if node.is_Add:
+        return tuple((term, ONE, TRUE) for term in args)
+    if node.is_Mul:
+        return tuple((factor, sp.Mul(*args[:k], *args[k + 1 :]), TRUE) for k, factor in enumerate(args))
+    if node.is_Pow:
+        return ((node.base, node.exp * node.base ** (node.exp - 1), TRUE),)
+    if not isinstance(node, Op):
+        return ()
+    if node.name in _SMOOTH:
+        return ((args[0], _SMOOTH[node.name](args[0], node), TRUE),)
+    match node.name, args:
+        case "select", (condition, then, otherwise):
+            return (then, ONE, condition), (otherwise, ONE, op("not", condition))
+        case "maximum" | "minimum", (a, b):  # a tie goes to the first
+            second = op("lt", a, node) if node.name == "maximum" else op("lt", node, a)
+            return (a, ONE, op("not", second)), (b, ONE, second)
+        case "logaddexp", (a, b):
+            return (a, Op("sigmoid", a - b), TRUE), (b, Op("sigmoid", b - a), TRUE)
+        case "pow", (base, power):
+            by_base = op("or", op("ne", power, 0), op("ne", base, 0))
+            return (base, power * op("pow", base, power - 1), by_base), (power, node * op("log", base), op("ne", base, 0))
+        case "polygamma", (order, x):
+            return ((x, Op("polygamma", order + 1, x), TRUE),)
+        case "partial", (y, _):
+            return ((y, ONE, TRUE),)  # only to trace what it depends on; it is replaced before it is differentiated
+    return ()
+
+
+@lru_cache(maxsize=1 << 14)
+def varying(expr: Expr) -> tuple[str, ...]:
+    """The tensors that a derivative of `expr` can reach."""
+    if isinstance(expr, Read):
+        return (expr.name,)
+    return tuple(dict.fromkeys(name for argument, _, _ in edges(expr) for name in varying(argument)))
+
+
+def partials(body: Expr, cotangent: Expr, wanted: Container[str]) -> dict[Read, dict[Expr, Expr]]:
+    """For each read of a wanted tensor, `cotangent` times the derivative by it, as terms keyed by their conditions."""
+    found: dict[Expr, dict[Expr, Expr]] = {body: {TRUE: cotangent}}
+    for node in reversed(list(nodes(body))):
+        for argument, derivative, condition in edges(node) if node in found else ():
+            if any(name in wanted for name in varying(argument)):
+                terms = found.setdefault(argument, {})
+                for outer, value in found[node].items():
+                    if (both := op("and", outer, condition)) != FALSE:
+                        terms[both] = terms.get(both, ZERO) + value * derivative
+    return {node: terms for node, terms in found.items() if isinstance(node, Read) and node.name in wanted}

@@ -1,0 +1,125 @@
+"""Turns each `minimize` into plain assignments: its rule, written out for each parameter.
+
+A rule's φ is one long vector, so each of its tensors becomes one tensor for each parameter, and a sum over φ becomes a
+sum over them all. A rule that declares φ as a matrix is copied whole for each parameter instead.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import sympy as sp
+from sympy import Expr
+
+from ...grammar.diagnostics import fault
+from ..program import ENTRIES, Assign, Axis, Builder, Equation, Objective, Program, Tensor, indices, volume
+from ..rewrite.specialise import boxed
+from ..scalars import Op, Read, is_op, replace_nodes, substitute, symbols
+from .projections import project
+
+
+def apply_rules(program: Program) -> Program:
+    own = {name for statement in program.step if isinstance(statement, Objective) for name in statement.tensors}
+    builder = Builder(program.with_equations(equation for equation in program.equations if equation.tensor not in own))
+    initial, step = dict(program.initial), list[Assign]()
+    for statement in program.step:
+        if isinstance(statement, Objective):
+            step += _Rule(program, statement, builder, initial).assignments()
+            step += project(builder, [program.tensors[name] for name in statement.params], statement)
+        else:
+            step.append(statement)
+    return replace(builder.program(), initial=initial, step=tuple(step))
+
+
+class _Rule:
+    def __init__(self, program: Program, objective: Objective, builder: Builder, initial: dict[str, str]) -> None:
+        self.program, self.objective, self.builder, self.initial = program, objective, builder, initial
+        self.params = [program.tensors[name] for name in objective.params]
+        self.total = sp.Integer(sum(volume(param.axes) for param in self.params))
+        tensors = [program.tensors[name] for name in objective.tensors]
+        if objective.extents:
+            constant = {*(t.name for t in tensors if t.role == "const")}
+            constant |= {initial[name] for name in constant}
+            constant |= {e.tensor for e in program.equations if is_op(e.body, "replaced")}
+            self.split = {tensor.name for tensor in tensors} - constant
+        else:
+            self.split = {tensor.name for tensor in tensors if any(axis.hi == ENTRIES for axis in tensor.axes)}
+
+    def assignments(self) -> Iterator[Assign]:
+        for name in self.objective.tensors:
+            self._declare(self.program.tensors[name])
+            for equation in self.program.definitions[name]:
+                self.builder.equations += self._equations(equation)
+        for line in self.objective.lines:
+            sources = {self._name(t, p): self._name(s, p) for t, s in line.sources.items() for p in self.params}
+            yield replace(line, sources=sources)
+
+    def _name(self, name: str, param: Tensor) -> str:
+        return param.name if name == self.objective.phi else f"{name}.{param.name}" if name in self.split else name
+
+    def _shape(self, param: Tensor) -> tuple[tuple[Axis, ...], Mapping[Expr, Expr]]:
+        """The axes that a copy for this parameter gains, and the values of the rule's open sizes."""
+        extents = self.objective.extents
+        if not extents:
+            return param.axes, {ENTRIES: self.total}
+        own = param.axes[param.family :] if len(param.axes) > param.family else param.axes
+        sizes = dict(zip(extents, (axis.size for axis in own), strict=False))
+        if [size if size.is_Integer else sizes.get(size) for size in extents] != [axis.size for axis in own]:
+            message = f"{param.name} does not have the shape that this rule declares for φ"
+            raise fault(message, self.objective.span, "name the parameters that it suits with `over`")
+        return param.axes[: len(param.axes) - len(own)], {s: value for s, value in sizes.items() if s.is_Symbol}
+
+    def _declare(self, tensor: Tensor) -> None:
+        if sum(axis.hi == ENTRIES for axis in tensor.axes) > 1:
+            raise fault("a rule cannot hold a matrix over all the parameters", tensor.span or self.objective.span)
+        if tensor.name not in self.split:
+            return
+        del self.builder.tensors[tensor.name]
+        source = self.initial.pop(tensor.name, None)
+        for param in self.params if tensor.name != self.objective.phi else ():
+            gained, sizes = self._shape(param)
+            kept = [[a.map(lambda x, s=sizes: substitute(x, s))] if a.hi != ENTRIES else gained for a in tensor.axes]
+            axes = (*(gained if self.objective.extents else ()), *(axis for group in kept for axis in group))
+            name = self._name(tensor.name, param)
+            self.builder.tensors[name] = replace(tensor, name=name, axes=axes)
+            self.initial.update({name: self._name(source, param)} if source else {})
+
+    def _equations(self, equation: Equation) -> Iterator[Equation]:
+        if is_op(equation.body, "replaced"):
+            value, _, point = equation.body.args
+            if point.args:
+                raise fault("L is evaluated at one other point at a time", equation.span or self.objective.span)
+            pairs = [Read(name) for param in self.params for name in (param.name, self._name(point.name, param))]
+            yield replace(equation, body=Op("replaced", value, *pairs))
+        elif equation.tensor in self.split or any(loop.hi == ENTRIES for loop in equation.loops):
+            yield from (self._copy(equation, param) for param in self.params)
+        elif any(read.name in self.split for read in equation.reads):
+            raise fault("a rule treats all entries of φ alike", equation.span or self.objective.span)
+        else:
+            yield equation.substitute({ENTRIES: self.total})
+
+    def _copy(self, equation: Equation, param: Tensor) -> Equation:
+        gained, sizes = self._shape(param)
+        gained = tuple(axis.fresh() for axis in gained)
+        entry = next((loop for loop in equation.loops if loop.hi == ENTRIES), None)
+
+        def renamed(node: Expr) -> Expr | None:
+            if not (isinstance(node, Read) and node.name in self.split):
+                return None
+            if entry:
+                places = [new for old in node.args for new in (indices(gained) if old == entry.index else [old])]
+                if entry.index not in node.args:
+                    raise fault("a rule treats all entries of φ alike", equation.span or self.objective.span)
+            else:
+                origins = param.axes[len(gained) :] if node.name == self.objective.phi else ()
+                shifted = [place - 1 + axis.lo for place, axis in zip(node.args, origins, strict=False)]
+                places = [*indices(gained), *(shifted or node.args)]
+            return Read(self._name(node.name, param), *places)
+
+        target = replace_nodes(Read(equation.tensor, *equation.at), renamed)
+        copy = equation.map(lambda expr: replace_nodes(expr, renamed))
+        if entry and entry.index in symbols(copy.body) | symbols(copy.guard):
+            raise fault("a rule treats all entries of φ alike", equation.span or self.objective.span)
+        loops = (*gained, *(loop for loop in copy.loops if not entry or loop.index != entry.index))
+        return boxed(replace(copy, tensor=target.name, at=target.args, loops=loops).substitute(sizes))

@@ -1,0 +1,194 @@
+"""The faults that show only once sizes have values: an index out of range, and pieces that overlap or leave a gap."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from sympy import Expr, Integer
+
+from ..grammar.diagnostics import Faults, Label, fault
+from .program import Access, Axis, Equation, Program, Tensor, indices
+from .regions import Limits, Region, affine
+from .scalars import (
+    EXAMPLES, TRUE, UNDEFINED, Op, Read, all_of, between, conjuncts, is_index, is_op, nodes, op, reads, rebuild,
+    select, substitute, symbols,
+)  # fmt: skip
+from .sizes import spell
+
+_MOST_POINTS = 1 << 22
+
+
+def check(program: Program, faults: Faults) -> None:
+    for access in program.accesses:
+        with faults.caught():
+            _check_access(access)
+    for name, pieces in program.definitions.items():
+        with faults.caught():
+            if pieces and pieces[0].op == "=":
+                _check_pieces(program.tensors[name], pieces)
+
+
+def _points(loops: Sequence[Axis], guard: Expr, exprs: Iterable[Expr]) -> tuple[dict[Expr, Any], list[Any]] | None:
+    """The points that matter to `exprs`, as an array for each index, and the values there. None if too many."""
+    from .evaluator import value
+
+    exprs = list(exprs)
+    needed = symbols(guard).union(*map(symbols, exprs))
+    for loop in reversed(loops):
+        needed |= symbols(loop.size) if loop.index in needed or symbols(loop.size) - {EXAMPLES} else set()
+        needed |= {loop.index} if loop.size.is_Integer and loop.size <= 0 else set()
+    at, count = {EXAMPLES: np.array([3])}, 1
+    for loop in (loop for loop in loops if loop.index in needed):
+        lo, hi = (np.broadcast_to(value(limit, at), count) for limit in (loop.lo, loop.hi))
+        lengths = np.maximum(0, hi - lo + 1)
+        if (count := int(lengths.sum())) > _MOST_POINTS:
+            return None
+        at = {index: np.repeat(values, lengths) for index, values in at.items()}
+        at[loop.index] = np.arange(count) + np.repeat(lo + lengths - np.cumsum(lengths), lengths)
+    inside = np.broadcast_to(value(guard, at), count).astype(bool)
+    at = {index: values[inside] for index, values in at.items()}
+    return at, [np.broadcast_to(value(expr, at), int(inside.sum())) for expr in exprs]
+
+
+def _without_data(guard: Expr) -> Expr:
+    return all_of(part for part in conjuncts(guard) if not reads(part) and symbols(part) <= _integers(part))
+
+
+def _integers(expr: Expr) -> set[Expr]:
+    return {symbol for symbol in symbols(expr) if symbol.is_integer and not symbol.is_nonnegative or symbol == EXAMPLES}
+
+
+def _check_access(access: Access) -> None:
+    index, axis, region = access.index, access.axis, Region(access.loops, access.guard)
+    known = set(indices(access.loops))
+    if reads(index) or not (symbols(index) | symbols(axis.size)) <= known or region.contains(index, axis):
+        return
+    where = ""
+    if found := _points(access.loops, _without_data(access.guard), (index, axis.lo, axis.hi)):
+        at, (values, lo, hi) = found
+        if not (outside := np.flatnonzero((values < lo) | (values > hi))).size:
+            return
+        first = outside[0]
+        reached, limits = values[first], f"{lo[first]}..{hi[first]}"
+        where = ", ".join(f"{s.name} = {at[s][first]}" for s in indices(access.loops) if s in symbols(index) - {index})
+    else:
+        least, most = region.bounds(index)
+        reached, limits = least if region.bounds(index - axis.lo)[0] < 0 else most, f"{spell(axis.lo)}..{spell(axis.hi)}"
+    label = f"{spell(index)} is {reached}" + f" at {where}" * bool(where) if symbols(index) else ""
+    hint = f"narrow the range, define {access.of} there too, or read \\operatorname{{pad}}[{access.of}] for zeros"
+    raise fault(f"index {reached} is out of range for {access.of}, whose axis is {limits}", Label(access.span, label), hint)
+
+
+def _check_pieces(tensor: Tensor, pieces: list[Equation]) -> None:
+    if (tensor.role != "defined" and len(pieces) < 2) or any(reads(piece.guard) for piece in pieces):
+        return
+    varying = {p for piece in pieces for p in range(len(tensor.axes)) if not _is_whole(piece, p, tensor)}
+    for position in reversed(range(len(tensor.axes))):
+        needed = symbols(tensor.axes[position].size) if position in varying else set()
+        varying |= {p for p, axis in enumerate(tensor.axes) if axis.index in needed}
+    positions = sorted(varying)
+    if not positions and len(pieces) == 1:
+        return
+
+    def elements(loops: Sequence[Axis], guard: Expr, at: Sequence[Expr]) -> list[tuple[int, ...]] | None:
+        found = _points(loops, guard, (Integer(0), *(at[p] for p in positions)))
+        return found and list(dict.fromkeys(row[1:] for row in zip(*(v.tolist() for v in found[1]), strict=True)))
+
+    def element(at: tuple[int, ...]) -> str:
+        given = dict(zip(positions, map(str, at), strict=True))
+        shown = [given.get(p, "·") for p in range(tensor.examples, max(positions, default=-1) + 1)]
+        return tensor.name.partition(".")[0] + (f"_{{{','.join(shown)}}}" if shown else "")
+
+    owners: dict[tuple[int, ...], Equation] = {}
+    for piece in pieces:
+        if (written := elements(piece.loops, _without_data(piece.guard), piece.at)) is None or not piece.span:
+            return
+        for at in written:
+            if (other := owners.setdefault(at, piece)) is not piece and other.span:
+                raise fault(f"{element(at)} is defined twice", Label(piece.span, "here"), Label(other.span, "and here"))
+    strided = all(is_op(part.args[0], "mod") for piece in pieces for part in conjuncts(piece.guard) if part.args)
+    for at in elements(tensor.axes, TRUE, indices(tensor.axes)) or () if tensor.role == "defined" or strided else ():
+        if at not in owners:
+            after = next((owners[key] for key in sorted(owners) if key > at), pieces[-1])
+            assert after.span
+            raise fault(f"{element(at)} is not defined: the pieces leave a gap", after.span)
+
+
+def _is_whole(piece: Equation, position: int, tensor: Tensor) -> bool:
+    axis = tensor.axes[position].map(lambda limit: substitute(limit, dict(zip(indices(tensor.axes), piece.at, strict=True))))
+    place = piece.at[position]
+    alone = piece.at.count(place) == 1 and place not in symbols(piece.guard)
+    return alone and Axis(place, axis.lo, axis.hi) in piece.loops
+
+
+def narrow_inputs(program: Program) -> Program:
+    """Where an input is used as an index, shrink its set to what is in range, so that the data check enforces it."""
+    tensors = dict(program.tensors)
+    for access in program.accesses:
+        terms = affine(access.index)
+        variable = [term for term in terms if term != 1]
+        if access.guard != TRUE or len(variable) != 1 or terms[variable[0]] != 1 or not is_op(variable[0], "index"):
+            continue
+        read, shift, axis = variable[0].args[0], access.index - variable[0], access.axis
+        if isinstance(read, Read) and tensors[read.name].role == "given" and axis.lo.is_Integer and axis.hi.is_Integer:
+            domain = tensors[read.name].domain
+            if len(set(read.args)) < len(read.args) or not all(place.is_Symbol for place in read.args):
+                continue  # the other elements may be used otherwise
+            lo = axis.lo - shift if domain.lo is None else op("maximum", domain.lo, axis.lo - shift)
+            hi = axis.hi - shift if domain.hi is None else op("minimum", domain.hi, axis.hi - shift)
+            if (lo, hi) != (domain.lo, domain.hi):
+                reason = f"it indexes {access.of} on line {access.span.line}"
+                tensors[read.name] = replace(tensors[read.name], domain=replace(domain, lo=lo, hi=hi, narrowed_by=reason))
+    return replace(program, tensors=tensors)
+
+
+def value_limits(program: Program) -> Limits:
+    """The range of a whole number that is read from a tensor, as far as checked data and definitions show it."""
+    active: set[str] = set()
+
+    @cache
+    def of_tensor(name: str) -> tuple[float, float]:
+        tensor = program.tensors[name]
+        if tensor.role in ("given", "random"):
+            lo, hi = tensor.domain.lo, tensor.domain.hi
+            return float(lo) if lo is not None and lo.is_Number else -math.inf, float(hi) if hi is not None and hi.is_Number else math.inf
+        own = program.definitions[name]
+        if name in active or not own or own[0].op not in ("=", "min", "max"):
+            return -math.inf, math.inf
+        active.add(name)
+        spans = [Region(e.loops, e.guard, limits).bounds(e.body if is_index(e.body) else Op("index", e.body)) for e in own]
+        active.remove(name)
+        return min(lo for lo, _ in spans), max(hi for _, hi in spans)
+
+    def limits(expr: Expr) -> tuple[float, float]:
+        return of_tensor(expr.name) if isinstance(expr, Read) else (-math.inf, math.inf)
+
+    return limits
+
+
+def guard_gathers(program: Program) -> Program:
+    """A read whose index is computed, and cannot be shown to be in range, gives NaN where it is not."""
+    limits = value_limits(program)
+
+    def guarded(expr: Expr, region: Region) -> Expr:
+        if not any(is_op(node, "index") for node in nodes(expr)) or is_op(expr, "partial", "replaced", "drawn"):
+            return expr
+        if is_op(expr, "select"):
+            condition, then, otherwise = expr.args
+            branches = guarded(then, region.where(condition)), guarded(otherwise, region.where(op("not", condition)))
+            return select(guarded(condition, region), *branches)
+        inner = rebuild(expr, (guarded(argument, region) for argument in expr.args))
+        if not isinstance(expr, Read):
+            return inner
+        places = zip(expr.args, inner.args, program.tensors[expr.name].axes, strict=True)
+        doubts = [between(a.lo, new, a.hi) for old, new, a in places if reads(old) and not region.contains(old, a)]
+        return select(all_of(doubts), inner, UNDEFINED)
+
+    return program.with_equations(
+        replace(e, body=guarded(e.body, Region(e.loops, e.guard, limits))) for e in program.equations
+    )

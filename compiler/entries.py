@@ -1,0 +1,85 @@
+"""The things that a model is asked to compute, each as a Program with named outputs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from sympy import Expr
+
+from .calculus.clone import expand_bars
+from .calculus.sequence import Timeline
+from .program import Assign, Builder, Equation, Program, indices
+from .scalars import ONE, TRAINING, ZERO, Op, Read, replace_reads
+
+
+@dataclass(frozen=True)
+class Entry:
+    program: Program
+    outputs: Mapping[str, str]
+    """The tensor that holds each result, by the name that the caller knows it under."""
+    commits: Mapping[str, str] = field(default_factory=dict)
+    """For each input that is overwritten at the end, the tensor with its new value."""
+
+    @property
+    def results(self) -> list[str]:
+        return [*self.outputs.values(), *self.commits.values()]
+
+    def with_program(self, program: Program) -> Entry:
+        return replace(self, program=program.pruned(self.results))
+
+
+def _prepared(program: Program, pinned: Sequence[str], training: Expr) -> Program:
+    """A pinned draw is an input like any other."""
+    tensors = {name: replace(t, role="given") if name in pinned else t for name, t in program.tensors.items()}
+    equations = tuple(e.substitute({TRAINING: training}) for e in program.equations if e.tensor not in pinned)
+    return expand_bars(replace(program, tensors=tensors, equations=equations))
+
+
+def _entry(builder: Builder, outputs: Mapping[str, str], commits: Mapping[str, str]) -> Entry:
+    """Each output is a copy, so that the passes are free to rewrite what it copies."""
+    copies = {}
+    for name, source in outputs.items():
+        tensor = builder.tensors[source]
+        copies[name] = builder.declare(source, tensor.axes, like=tensor).name
+        span = next((equation.span for equation in builder.equations if equation.tensor == source), tensor.span)
+        builder.equations.append(Equation(copies[name], indices(tensor.axes), tensor.axes, tensor.read(), span=span))
+    return Entry(builder.base, copies, commits).with_program(builder.program())
+
+
+def evaluation(program: Program, names: Sequence[str], pinned: Sequence[str] = ()) -> Entry:
+    return _entry(Builder(_prepared(program, pinned, ZERO)), {name: name for name in names}, {})
+
+
+def gradient(program: Program, of: str, by: Sequence[str], pinned: Sequence[str] = ()) -> Entry:
+    """`of` is a scalar."""
+    builder, outputs = Builder(_prepared(program, pinned, ZERO)), {}
+    for name in by:
+        tensor = builder.tensors[name]
+        request = Equation("d_" + name, (), (), Op("partial", Read(of), tensor.read()), span=builder.tensors[of].span)
+        outputs[name] = builder.define_over(tensor.axes, replace(request, note="gradient")).name
+    return _entry(builder, outputs, {})
+
+
+def first_values(program: Program, names: Sequence[str]) -> Entry:
+    """A first value that is made of another parameter is made of that one's first value."""
+    program = _prepared(program, (), ZERO)
+
+    def at_start(read: Read) -> Expr:
+        stored = program.tensors[read.name].role in ("param", "state")
+        return Read(program.initial[read.name], *read.args) if stored else read
+
+    equations = (equation.map(lambda expr: replace_reads(expr, at_start)) for equation in program.equations)
+    return _entry(Builder(program.with_equations(equations)), {name: program.initial[name] for name in names}, {})
+
+
+def step(program: Program, losses: Mapping[int, str], pinned: Sequence[str] = ()) -> Entry:
+    """One training step. Its output `loss` is the first objective, before that statement changes anything."""
+    timeline, outputs = Timeline(_prepared(program, pinned, ONE)), dict[str, str]()
+    for line in program.step:
+        assert isinstance(line, Assign)
+        if line.statement in losses and not outputs:
+            outputs["loss"] = timeline.now([losses[line.statement]], line.statement)[losses[line.statement]]
+        timeline.assign(line)
+    commits = {name: new for name, new in timeline.current.items() if program.tensors[name].role != "cell"}
+    return _entry(timeline.builder, outputs, commits)

@@ -1,0 +1,160 @@
+"""The reference interpreter of a Program of fixed sizes: each equation on a NumPy grid, in double precision.
+
+It is the oracle for every pass and for the generated code, so it is written to be evidently right, and not fast.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+import operator
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from scipy import special
+from sympy import Expr, Tuple
+
+from .order import Sweep, order
+from .primitives import PRIMITIVES
+from .program import Axis, Equation, Program
+from .scalars import INFINITY, PI, Op, Read, nodes
+
+Array = Any
+_LARGEST_GRID = 1 << 21
+_REDUCTIONS = {"sum": np.add, "prod": np.multiply, "max": np.maximum, "min": np.minimum}
+_IDENTITIES = {"prod": 1.0, "max": -np.inf, "min": np.inf}
+
+
+def mix(state: Array, value: Array) -> Array:
+    """One round of SplitMix64."""
+    state, value = (np.asarray(x).astype(np.int64).view(np.uint64) for x in (state, value))
+    with np.errstate(over="ignore"):
+        z = state + (value + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+        z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        return np.asarray(z ^ (z >> np.uint64(31))).view(np.int64)
+
+
+def _poisson(u: Array, rate: Array) -> Array:
+    from scipy.stats import poisson
+
+    return np.where(rate == 0, 0.0, poisson.ppf(u, rate))
+
+
+def _whole(x: Array) -> Array:
+    return np.clip(np.nan_to_num(x), -(2.0**40), 2.0**40).astype(np.int64)
+
+
+def _real(function: Callable[..., Array]) -> Callable[..., Array]:
+    return lambda *args: function(*(np.asarray(x, dtype=float) for x in args))
+
+
+FUNCTIONS: dict[str, Callable[..., Array]] = {
+    **{name: _real(getattr(np, name)) for name in ("exp", "log", "sin", "cos", "tanh", "arctan", "sqrt")},
+    **{name: _real(getattr(np, name)) for name in ("expm1", "log1p", "floor", "logaddexp")},
+    **{name: getattr(np, name) for name in ("maximum", "minimum", "abs", "sign", "mod")},
+    **{name: getattr(operator, name) for name in ("lt", "le", "eq", "ne")},
+    "and": lambda *parts: functools.reduce(np.logical_and, parts),
+    "or": lambda *parts: functools.reduce(np.logical_or, parts),
+    "not": np.logical_not,
+    "vanishes": lambda a, b: (a == 0) & ~np.isfinite(b),
+    "select": np.where,
+    "pow": _real(np.power),
+    "erf": special.erf,
+    "sigmoid": special.expit,
+    "lgamma": special.gammaln,
+    "polygamma": special.polygamma,
+    "div": np.floor_divide,
+    "index": _whole,
+    "item": lambda values, position: np.take(values, position, mode="clip"),
+    "sg": lambda x: x,
+    "mix": mix,
+    "uniform": lambda state: (((state >> 41) & (2**23 - 1)) + 0.5) / 2**23,
+    "poisson": _poisson,
+    "undefined": lambda: np.nan,
+}
+
+
+def value(expr: Expr, known: Mapping[Expr, Array], read: Callable[[str, list[Array]], Array] | None = None) -> Array:
+    """`expr`, given its symbols. Both branches of a `select` are computed, so `read` must bear any index."""
+    found: dict[Expr, Array] = {INFINITY: np.inf, PI: np.pi, **known}
+    with np.errstate(all="ignore"):
+        for node in nodes(expr):
+            args = [found[argument] for argument in node.args]
+            if node in found:
+                continue
+            if isinstance(node, Read):
+                assert read is not None
+                found[node] = read(node.name, args)
+            elif isinstance(node, Op):
+                found[node] = FUNCTIONS[node.name](*args)
+            elif isinstance(node, Tuple):
+                found[node] = args
+            elif node.is_Number:
+                found[node] = int(node) if node.is_Integer and abs(node) < 2**62 else float(node)
+            elif node.is_Pow:
+                found[node] = np.power(args[0] * (1.0 if args[1] < 0 else 1), args[1])
+            else:
+                found[node] = functools.reduce(operator.add if node.is_Add else operator.mul, [1 * x for x in args])
+    return found[expr]
+
+
+class Evaluator:
+    def __init__(self, program: Program) -> None:
+        self.program, self.items = program, order(program)
+
+    def __call__(self, inputs: Mapping[str, Array], known: Mapping[Expr, int]) -> dict[str, Array]:
+        """Every tensor. `known` gives EXAMPLES, STEPS and KEY. Values are as in equations: classes count from 1."""
+        self.arrays: dict[str, Array] = {}
+        for name, tensor in self.program.tensors.items():
+            shape = [max(0, int(value(axis.size, known))) for axis in tensor.axes]
+            kind = next((equation.op for equation in self.program.definitions[name]), "=")
+            start = inputs[name] if tensor.is_input else _IDENTITIES.get(kind, 0.0)
+            self.arrays[name] = np.array(np.broadcast_to(start, shape), dtype=float)
+        with np.errstate(all="ignore"):
+            self._run(self.items, dict(known))
+        return self.arrays
+
+    def _run(self, items: Iterable[Equation | Sweep], known: dict[Expr, Array]) -> None:
+        for item in items:
+            if isinstance(item, Sweep):
+                for time in _values(item.axis, known)[:: -1 if item.backward else 1]:
+                    self._run(item.body, {**known, item.axis.index: time})
+            else:
+                self._apply(item, item.loops, known)
+
+    def _apply(self, equation: Equation, loops: tuple[Axis, ...], known: dict[Expr, Array]) -> None:
+        ranges = [_values(loop, known) for loop in loops]
+        shape = [len(values) for values in ranges]
+        if len(loops) > 2 if equation.op in PRIMITIVES else math.prod(shape) > _LARGEST_GRID and len(loops) > 1:
+            for position in ranges[0]:
+                self._apply(equation, loops[1:], {**known, loops[0].index: position})
+            return
+        grid = {**known, **dict(zip((loop.index for loop in loops), np.ix_(*ranges), strict=True))}
+        body, guard, *at = (value(expr, grid, self._read) for expr in (equation.body, equation.guard, *equation.at))
+        active = np.broadcast_to(guard, shape).astype(bool)
+        if not active.any():
+            return
+        if equation.op in PRIMITIVES:
+            body = PRIMITIVES[equation.op].value(np.broadcast_to(body, shape).astype(float))
+        target = self.arrays[equation.tensor]
+        offsets = np.broadcast_to(self._offsets(equation.tensor, at), shape)[active]
+        if equation.op in _REDUCTIONS:
+            _REDUCTIONS[equation.op].at(target.reshape(-1), offsets, np.broadcast_to(body, shape)[active])
+        else:
+            target.reshape(-1)[offsets] = np.broadcast_to(body, shape)[active]
+
+    def _offsets(self, name: str, places: list[Array]) -> Array:
+        offset = 0
+        for axis, size, place in zip(self.program.tensors[name].axes, self.arrays[name].shape, places, strict=True):
+            offset = offset * size + np.clip(place - int(axis.lo), 0, size - 1)
+        return offset
+
+    def _read(self, name: str, places: list[Array]) -> Array:
+        array = self.arrays[name]
+        return array.reshape(-1)[self._offsets(name, places)] if array.size else np.nan
+
+
+def _values(axis: Axis, known: Mapping[Expr, Array]) -> Array:
+    return np.arange(value(axis.lo, known), value(axis.hi, known) + 1)

@@ -1,0 +1,160 @@
+"""The functions of a whole matrix that index notation cannot state: their values, and their adjoints as equations."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sympy import Expr
+
+from .program import Axis, Builder, Equation
+from .scalars import ONE, Read, is_leaf, new_index, op, select, substitute, symbols
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """A matrix-valued expression. Rows and columns count from 1."""
+
+    rows: Expr
+    columns: Expr
+    at: Callable[[Expr, Expr], Expr]
+
+    @property
+    def T(self) -> Matrix:
+        return Matrix(self.columns, self.rows, lambda m, n: self.at(n, m))
+
+    def __add__(self, other: Matrix) -> Matrix:
+        return Matrix(self.rows, self.columns, lambda m, n: self.at(m, n) + other.at(m, n))
+
+    def __sub__(self, other: Matrix) -> Matrix:
+        return self + other.times(-ONE)
+
+    def times(self, factor: Expr) -> Matrix:
+        return Matrix(self.rows, self.columns, lambda m, n: factor * self.at(m, n))
+
+    @staticmethod
+    def of(body: Expr, rows: Axis, columns: Axis) -> Matrix:
+        def at(m: Expr, n: Expr) -> Expr:
+            return substitute(body, {rows.index: m - 1 + rows.lo, columns.index: n - 1 + columns.lo})
+
+        return Matrix(rows.size, columns.size, at)
+
+    @staticmethod
+    def identity(size: Expr) -> Matrix:
+        return Matrix(size, size, lambda m, n: select(op("eq", m, n), 1))
+
+
+@dataclass(frozen=True)
+class Algebra:
+    """Writes matrix operations as equations, once for each point of the loops of `like`."""
+
+    builder: Builder
+    like: Equation
+
+    def product(self, a: Matrix, b: Matrix, *more: Matrix) -> Matrix:
+        m, n, k = _axis("m", a.rows), _axis("n", b.columns), _axis("k", a.columns)
+        inside = replace(self.like, loops=(*self.like.loops, m, n, k))
+        result = Matrix.of(self.builder.define(inside, a.at(m.index, k.index) * b.at(k.index, n.index), "sum", [k]), m, n)
+        return self.product(result, *more) if more else result
+
+    def apply(self, name: str, a: Matrix) -> Matrix:
+        m, n = _axis("m", a.rows), _axis("n", a.columns)
+        body = a.at(m.index, n.index)
+        outer = [loop for loop in self.like.loops if loop.index in symbols(body)]
+        if not is_leaf(body):
+            body = self.builder.define(replace(self.like, loops=(*self.like.loops, m, n)), body)
+        known = symbols(self.like.guard) <= {loop.index for loop in outer}
+        equation = replace(self.like, body=body, op=name, loops=(), guard=self.like.guard if known else ONE)
+        return Matrix.of(self.builder.define_over([*outer, m, n], equation), m, n)
+
+
+def _axis(name: str, size: Expr) -> Axis:
+    return Axis(new_index(name), ONE, size)
+
+
+def _root_adjoint(algebra: Algebra, a: Matrix, _: Matrix, cotangent: Matrix) -> Matrix:
+    """The root of [[Aᵀ, G], [0, Aᵀ]] has in its corner the X that solves √Aᵀ X + X √Aᵀ = G."""
+    size = a.rows
+
+    def block(m: Expr, n: Expr) -> Expr:
+        top, left = op("le", m, size), op("le", n, size)
+        upper = select(left, a.at(n, m), cotangent.at(m, n - size))
+        return select(top, upper, select(op("not", left), a.at(n - size, m - size)))
+
+    root = algebra.apply("root", Matrix(2 * size, 2 * size, block))
+    return Matrix(size, size, lambda m, n: root.at(m, n + size))
+
+
+def _pseudo_inverse_adjoint(algebra: Algebra, a: Matrix, result: Matrix, cotangent: Matrix) -> Matrix:
+    """At constant rank (Golub and Pereyra). `result` is A⁺ᵀ."""
+    product, inverse = algebra.product, result.T
+    beyond_columns = Matrix.identity(a.rows) - product(a, inverse)
+    beyond_rows = Matrix.identity(a.columns) - product(inverse, a)
+    across = product(beyond_columns, cotangent, inverse, result) + product(result, inverse, cotangent, beyond_rows)
+    return across - product(result, cotangent.T, result)
+
+
+def _on_finite(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """LAPACK raises where the generated code gives NaN."""
+
+    def value(a: Any) -> Any:
+        try:
+            return function(a) if np.isfinite(a).all() else np.nan
+        except np.linalg.LinAlgError:
+            return np.nan
+
+    return value
+
+
+def _root(a: Any) -> Any:
+    from scipy.linalg import sqrtm
+
+    root = sqrtm(a)
+    return root.real if np.abs(root.imag).max() <= 1e-7 * np.abs(root).max() else np.nan
+
+
+@dataclass(frozen=True)
+class Primitive:
+    value: Callable[[Any], Any]
+    """Of one NumPy matrix. emit/support/matrices.py has the compiled twin, under the same name."""
+    adjoint: Callable[[Algebra, Matrix, Matrix, Matrix], Matrix] | None
+    """From the operand, the result and the result's cotangent. A scalar is given as a constant matrix."""
+    of_diagonal: Callable[[Expr], tuple[str, Expr]]
+    """What it is for a diagonal matrix: a function of each entry, under "=" or a reduction."""
+
+
+PRIMITIVES = {
+    "inverse": Primitive(
+        _on_finite(np.linalg.inv),
+        lambda algebra, _, b, g: algebra.product(b.T, g, b.T).times(-ONE),
+        lambda x: ("=", op("pow", x, -1)),
+    ),
+    "det": Primitive(
+        _on_finite(np.linalg.det),
+        lambda algebra, a, d, g: algebra.apply("inverse", a).T.times(d.at(ONE, ONE) * g.at(ONE, ONE)),
+        lambda x: ("prod", x),
+    ),
+    "log_det": Primitive(  # of its absolute value
+        _on_finite(lambda a: np.linalg.slogdet(a)[1]),
+        lambda algebra, a, _, g: algebra.apply("inverse", a).T.times(g.at(ONE, ONE)),
+        lambda x: ("sum", op("log", op("abs", x))),
+    ),
+    "sign_det": Primitive(_on_finite(lambda a: np.linalg.slogdet(a)[0]), None, lambda x: ("prod", op("sign", x))),
+    "root": Primitive(_on_finite(_root), _root_adjoint, lambda x: ("=", op("sqrt", x))),
+    "pinv_t": Primitive(  # the transpose of the pseudo-inverse, which has the operand's shape
+        _on_finite(lambda a: np.linalg.pinv(a, rcond=max(a.shape) * np.finfo(float).eps).T),
+        _pseudo_inverse_adjoint,
+        lambda x: ("=", select(op("ne", x, 0), op("pow", x, -1))),
+    ),
+}
+
+
+def operand(equation: Equation) -> Matrix:
+    return Matrix.of(equation.body, *equation.loops[-2:])
+
+
+def result(equation: Equation, name: str, before: Callable[[tuple[Expr, ...]], tuple[Expr, ...]] = tuple) -> Matrix:
+    """The tensor `name`, read where `equation` writes. `before` adds any further indices that it has."""
+    return Matrix.of(Read(name, *before(equation.at)), *equation.loops[-2:])

@@ -1,0 +1,78 @@
+"""The scalar algebra that the stabiliser needs: sigmoids out of exponents, and differences that cancel on paper."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import sympy as sp
+from sympy import Expr
+
+from ..scalars import ZERO, Op, Read, is_op, op, substitute, symbols
+
+_DEEPEST, _LARGEST = 3, 40
+
+
+def is_negated(term: Expr) -> bool:
+    return bool(term.as_coeff_Mul()[0] < 0)
+
+
+def tidy(exponent: Expr) -> Expr:
+    """Write a − log(eᵃ + eᵇ) as −log(1 + eᵇ⁻ᵃ), which does not cancel."""
+    for term, weight in list(exponent.as_coefficients_dict().items()):
+        if is_op(term, "logaddexp"):
+            rest = exponent - weight * term
+            for a, b in (term.args, term.args[::-1]):
+                if _length(rest + weight * a) <= _length(rest) - _length(a):
+                    exponent = rest + weight * a + weight * Op("logaddexp", ZERO, b - a)
+                    if a != 0:
+                        break
+    return exponent
+
+
+def _length(expr: Expr) -> int:
+    return 0 if expr == 0 else len(sp.Add.make_args(expr))
+
+
+def exponential(exponent: Expr) -> Expr:
+    exponent = tidy(exponent)
+    terms = exponent.as_coefficients_dict().items()
+    if all(is_op(term, "logaddexp") and term.args[0] == 0 and weight.is_Integer and weight < 0 for term, weight in terms):
+        return sp.Mul(*(Op("sigmoid", -term.args[1]) ** -weight for term, weight in terms))
+    return op("exp", exponent)
+
+
+def cancelled(difference: Expr, formula: Callable[[Read], Expr | None]) -> Expr | None:
+    """A difference of quotients of exponentials, such as 1 − 1/(1 + e⁻ᶻ), as one quotient with no subtraction left."""
+    atoms: dict[Expr, Expr] = {}
+    powers: set[Expr] = set()
+
+    def power(exponent: Expr) -> Expr:
+        if exponent.could_extract_minus_sign():
+            return 1 / power(-exponent)
+        powers.add(atoms.setdefault(op("exp", exponent), sp.Dummy()))
+        return atoms[op("exp", exponent)]
+
+    def rational(node: Expr, depth: int) -> Expr:
+        if node.is_Number:
+            return node
+        if node.is_Add or node.is_Mul or (node.is_Pow and abs(node.exp) <= 2):
+            return node.func(*(rational(argument, depth) for argument in node.args))
+        if is_op(node, "exp"):
+            return power(node.args[0])
+        if is_op(node, "tanh"):
+            return 1 - 2 / (1 + power(2 * node.args[0]))
+        if isinstance(node, Read) and depth < _DEEPEST and (body := formula(node)) is not None:
+            if symbols(inner := rational(body, depth + 1)) & powers:
+                return inner
+        return atoms.setdefault(node, sp.Dummy())
+
+    whole = rational(difference, 0)
+    if not powers or sp.count_ops(whole) > _LARGEST:
+        return None
+    numerator, denominator = sp.fraction(sp.together(whole))
+    numerator = sp.expand(numerator)
+    if not symbols(denominator) & powers or len(set(map(is_negated, sp.Add.make_args(numerator)))) > 1:
+        return None
+    if any(is_negated(term) for part in denominator.atoms(sp.Add) for term in part.args):
+        return None
+    return substitute(numerator / denominator, {atom: node for node, atom in atoms.items()})

@@ -1,0 +1,87 @@
+"""Fewer tensors: sums of contributions become one formula, and a formula that is cheap or used once is inlined."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Container
+from dataclasses import replace
+
+from sympy import Expr
+
+from ..order import components
+from ..primitives import PRIMITIVES
+from ..program import Equation, Program, volume
+from ..scalars import TRUE, Read, is_leaf, is_op, nodes, reads, replace_reads, select, substitute, symbols
+from .normalise import element
+
+_CHEAP = 6
+_LARGEST = 120
+
+
+def merge(program: Program) -> Program:
+    """Add up the contributions to a sum that each give one term to an element."""
+    equations: list[Equation] = []
+    for name, own in program.definitions.items():
+        tensor = program.tensors[name]
+        simple = [e for e in own if e.op == "sum" and not e.bound and e.covers(tensor)]
+        if not simple or (len(own) > len(simple) and any(e.guard != TRUE for e in simple)):
+            equations += own
+            continue
+        first = simple[0]
+        terms = [substitute(select(e.guard, e.body), dict(zip(e.at, first.at, strict=True))) for e in simple]
+        whole = replace(first, body=sum(terms[1:], terms[0]), guard=TRUE, op="sum" if len(own) > len(simple) else "=")
+        equations += [whole, *(equation for equation in own if equation not in simple)]
+    return program.with_equations(equations)
+
+
+def inline(program: Program, kept: Container[str], copies_only: bool = False) -> Program:
+    """`kept` tensors stay, and so do their reads."""
+    uses = Counter(read.name for equation in program.equations for read in equation.reads)
+    named = {r.name for e in program.equations for r in (*reads(e.guard), *(e.reads if _needs_operands(e) else ()))}
+    pinned = {read.name for e in program.equations if is_op(e.body, "partial") for read in e.reads}
+    chosen: dict[str, Equation] = {}
+
+    def expand(read: Read) -> Expr:
+        return element(chosen[read.name], read) if read.name in chosen else read
+
+    def expanded(equation: Equation) -> Equation:
+        while any(read.name in chosen for read in equation.reads):
+            equation = equation.map(lambda expr: replace_reads(expr, expand))
+        return equation
+
+    for name in (name for group in components(program.tensors, program.sources) for name in group):
+        formula = program.formula(name)
+        if formula is None or formula.op != "=" or name in kept or name in pinned or is_op(formula.body, "partial"):
+            continue
+        formula = expanded(formula)
+        if any(read.name == name for read in formula.reads):
+            continue
+        size = sum(1 for _ in nodes(formula.body))
+        once = uses[name] == 1 and name not in named and size < _LARGEST and _at_no_cost(name, program)
+        if is_leaf(formula.body) or (not copies_only and (once or _is_trivial(formula))):
+            chosen[name] = formula
+            for read in formula.reads:  # they are now read wherever this was
+                uses[read.name] += uses[name] - 1
+            named |= {read.name for read in formula.reads if name in named}
+    return program.with_equations(expanded(equation) for equation in program.equations)
+
+
+def _needs_operands(equation: Equation) -> bool:
+    return equation.op in PRIMITIVES or equation.op in ("max", "min")
+
+
+def _is_trivial(formula: Equation) -> bool:
+    """A delta or a mask of indices, or a multiple of a scalar."""
+    body = formula.body
+    if is_op(body, "select") and not reads(body.args[0]) and all(is_leaf(x) or not reads(x) for x in body.args[1:]):
+        return all(not node.is_Atom or node.is_integer or not symbols(node) or node.name == "inf" for node in nodes(body))
+    plain = all(node.is_Atom or node.is_Mul or node.is_Pow or isinstance(node, Read) for node in nodes(body))
+    return plain and len(reads(body)) < 2 and symbols(body).isdisjoint(formula.at) and len(list(nodes(body))) <= _CHEAP
+
+
+def _at_no_cost(name: str, program: Program) -> bool:
+    """Does its one reader take each element at most once?"""
+    (reader,) = program.readers[name]
+    read = next(read for read in reader.reads if read.name == name)
+    every = all(loop.index in symbols(read) or loop.size == 1 for loop in reader.loops)
+    return every and volume(reader.loops) <= volume(program.tensors[name].axes)

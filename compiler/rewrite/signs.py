@@ -1,0 +1,54 @@
+"""What can be shown about the sign of an expression, looking through definitions."""
+
+from __future__ import annotations
+
+from sympy import Expr
+
+from ..program import Program
+from ..scalars import EXAMPLES, PI, STEPS, TRUE, Op, Read
+
+UNKNOWN, NONNEGATIVE, POSITIVE = 0, 1, 2
+
+
+class Signs:
+    def __init__(self, program: Program, opaque: frozenset[str] = frozenset()) -> None:
+        self.program = program
+        self.tensors = dict.fromkeys(opaque, UNKNOWN)
+
+    def __call__(self, expr: Expr) -> int:
+        if isinstance(expr, Read):
+            return self._of_tensor(expr.name)
+        if expr.is_Number:
+            return POSITIVE if expr > 0 else NONNEGATIVE if expr == 0 else UNKNOWN
+        if expr.is_Atom:
+            return POSITIVE if expr in (PI, EXAMPLES) else NONNEGATIVE if expr == STEPS else UNKNOWN
+        if expr.is_Pow:
+            return max(self(expr.base), NONNEGATIVE if expr.exp.is_even else UNKNOWN)
+        if not isinstance(expr, Op):
+            signs = [self(argument) for argument in expr.args]
+            return max(signs) if expr.is_Add and min(signs) else min(signs)
+        match expr.name:
+            case "exp" | "sigmoid" | "uniform":
+                return POSITIVE
+            case "sqrt" | "abs":
+                return max(NONNEGATIVE, self(expr.args[0]))
+            case "maximum" | "logaddexp":
+                return max(map(self, expr.args))
+            case "minimum":
+                return min(map(self, expr.args))
+            case "select":
+                return min(map(self, expr.args[1:]))
+            case "pow" | "sg" | "sign" | "index":
+                return self(expr.args[0])
+        return UNKNOWN
+
+    def _of_tensor(self, name: str) -> int:
+        if name not in self.tensors:
+            self.tensors[name] = UNKNOWN  # while it is worked out, and for a tensor newer than the program
+            tensor, own = self.program.tensors.get(name), self.program.definitions.get(name)
+            if own and own[0].op in ("=", "sum", "prod"):
+                whole = own[0].op == "prod" or all(equation.guard == TRUE for equation in own)
+                self.tensors[name] = min(POSITIVE if whole else NONNEGATIVE, *(self(e.body) for e in own))
+            elif tensor and tensor.role == "given" and tensor.domain.lo is not None and tensor.domain.lo.is_Number:
+                self.tensors[name] = self(tensor.domain.lo)
+        return self.tensors[name]
