@@ -1,0 +1,27 @@
+"""eqc compiles the equations of deep learning into trained models. The names load on first use, to start quickly."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .grammar.diagnostics import Error, SpecError
+    from .runtime.errors import DataError, Diverged, UsageError
+    from .runtime.model import Model, load, loads
+
+__all__ = ["DataError", "Diverged", "Error", "Model", "SpecError", "UsageError", "load", "loads"]
+
+_HOMES = {
+    **dict.fromkeys(("Error", "SpecError"), "grammar.diagnostics"),
+    **dict.fromkeys(("DataError", "Diverged", "UsageError"), "runtime.errors"),
+    **dict.fromkeys(("Model", "load", "loads"), "runtime.model"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'eqc' has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

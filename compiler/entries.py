@@ -26,7 +26,7 @@ class Entry:
         return [*self.outputs.values(), *self.commits.values()]
 
     def with_program(self, program: Program) -> Entry:
-        return replace(self, program=program.pruned(self.results))
+        return replace(self, program=program.pruned([*self.results, *self.commits]))
 
 
 def _prepared(program: Program, pinned: Sequence[str], training: Expr) -> Program:

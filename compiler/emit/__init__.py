@@ -1,0 +1,1 @@
+"""Prints a Plan as Numba source. `support` is the code that generated modules use."""

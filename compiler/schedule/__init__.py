@@ -1,0 +1,1 @@
+"""From simplified equations to a tree of loops that the CPU and CUDA emitters both print. plan.py is the driver."""

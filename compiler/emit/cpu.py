@@ -1,0 +1,117 @@
+"""Prints a plan as Numba kernels for the CPU, which support/machine.py runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack
+
+from sympy import Expr
+
+from ..program import Axis, Equation, extent
+from ..regions import slope
+from ..scalars import EXAMPLES, Read, conjuncts, substitute
+from ..schedule.tasks import own_example
+from ..schedule.tree import FRESH, Factorisation, Fetch, Plan, Product, kernels, written
+from .kernels import KernelPrinter, kernel_name
+from .memory import Memory, Printed
+from .scopes import Names
+
+
+def print_plan(plan: Plan, name: str, names: Names, cite: bool) -> Printed:
+    memory, functions, calls = Memory(plan), [], {}
+    for kernel, repeats in kernels([*plan.setup, *plan.steps]):
+        calls[kernel] = kernel_name(kernel, name, names)
+        functions.append((calls[kernel], "mem, run", _Printer(memory, kernel, repeats, cite).lines()))
+    return memory.printed(name, functions, calls)
+
+
+class _Printer(KernelPrinter):
+    @property
+    def lanes(self) -> int:
+        return self.memory.plan.target.lanes
+
+    def pointers(self) -> Iterator[str]:
+        for name, variable in self.buffers.items():
+            slot, size, kept = f"mem[{self.memory.index[name]}]", self.layouts[name].size, self.memory.plan.storage[name]
+            if kept == "block":
+                slot = f"at({slot}, ({self.memory.block} * {self.setting('WORKER')} - {self.setting('FIRST')}) * {size})"
+            elif kept == "partial" and name in self._written:
+                slot = f"at({slot}, {self.setting('WORKER')} * {size})"
+            yield f"{variable} = {slot}"
+
+    @property
+    def _written(self) -> set[str]:
+        return written(self.kernel.body)
+
+    def open(self, axis: Axis, is_vector: bool) -> AbstractContextManager[None]:
+        if is_vector and axis.is_example:
+            return self.vector_loop(axis, self.lanes, f"{self.setting('FIRST')}, {self.setting('LAST')}")
+        count = -(-extent(axis) // self.lanes) if is_vector else extent(axis)
+        limits = "" if axis.is_example else str(count)
+        if self.kernel.is_split and not any(scope.axis for scope in self.scopes.stack):
+            worker, workers = self.setting("WORKER"), self.setting("WORKERS")
+            limits = f"{count} * {worker} // {workers}, {count} * ({worker} + 1) // {workers}"
+        return self.vector_loop(axis, self.lanes, limits) if is_vector else self.loop(axis, limits)
+
+    def call(self, node: Product | Factorisation | Fetch) -> None:
+        if isinstance(node, Product):
+            self._product(node)
+        elif isinstance(node, Factorisation):
+            self._factorisation(node.equation)
+        else:
+            layout = self.layouts[node.name]
+            shape, strides = tuple(map(extent, layout.tensor.axes[1:])), tuple(map(int, layout.strides[1:]))
+            data = f"mem[{self.memory.add(self.memory.describe(node.name, 'data'))}]"
+            self._invoke(f"Fetch({shape}, {strides}, {layout.size})", self.buffer(node.name), data, data)
+
+    def _invoke(self, job: str, out: str, a: str, b: str, accumulate: str = "0") -> None:
+        self.scopes.line(f"call(mem[{self.memory.add(job)}], run, {out}, {a}, {b}, {accumulate})")
+
+    def _stride(self, read: Read, loop: Axis) -> int:
+        return slope(self.layouts[read.name].offset(read.args), loop.index) or 0
+
+    def _start(self, read: Read, tabled: Sequence[Axis], group: Expr | None = None) -> str:
+        """A pointer to the first element that a routine takes. `group` counts vectors of examples."""
+        layout = self.layouts[read.name]
+        offset = layout.offset([substitute(place, {loop.index: loop.lo for loop in tabled}) for place in read.args])
+        offset += group * layout.strides[0] if group is not None and layout.tensor.examples else 0
+        return f"at({self.buffer(read.name)}, {self.whole(offset).text})" if offset != 0 else self.buffer(read.name)
+
+    def _around(self, stack: ExitStack, equation: Equation, loops: Sequence[Axis], limits: dict[Axis, str]) -> None:
+        waiting, closed = list(conjuncts(equation.guard)), {loop.index for loop in loops}
+        self.enter(stack, waiting, closed, [])
+        for loop in loops:
+            stack.enter_context(self.loop(loop, limits.get(loop, "")))
+            closed.remove(loop.index)
+            self.enter(stack, waiting, closed, [])
+
+    def _product(self, node: Product) -> None:
+        out, example = Read(node.equation.tensor, *node.equation.at), own_example(node.equation)
+        parts = {"rows": (node.rows, out, node.a), "columns": (node.columns, out, node.b), "depth": (node.depth, node.a, node.b)}
+        tables = [[(extent(x), self._stride(p, x), self._stride(q, x)) for x in loops] for loops, p, q in parts.values()]
+        groups = tuple(self.layouts[r.name].size * self.layouts[r.name].tensor.examples for r in (out, node.a, node.b))
+        job = f"Product({node.form!r}, {', '.join(f'{part}={table}' for part, table in zip(parts, tables, strict=True))}"
+        with ExitStack() as stack:
+            group = self.variable(self.setting("FIRST")) if example else None
+            if node.form == "paired":
+                name = self.scopes.names.fresh("group")
+                stack.enter_context(self.scopes.block(f"for {name} in range({self.setting('FIRST')}, {self.setting('LAST')}):"))
+                group = self.variable(name)
+            self._around(stack, node.equation, node.outer, {})
+            tabled = (*node.rows, *node.columns, *node.depth, *([example] if example else []))
+            starts = [self._start(read, tabled, group) for read in (out, node.a, node.b)]
+            accumulate = f"1 - {self.ambient(FRESH)}" if node.start == "fresh" else str(int(node.start == "accumulate"))
+            self._invoke(job + (f", groups={groups})" if example else ")"), starts[0], starts[1], starts[2], accumulate)
+
+    def _factorisation(self, equation: Equation) -> None:
+        out, matrix, example = Read(equation.tensor, *equation.at), equation.loops[-2:], own_example(equation)
+        strides = [tuple(self._stride(read, loop) for loop in matrix) for read in (equation.body, out)]
+        limits = {}
+        if example:
+            first, last = (f"{self.lanes} * {self.setting(slot)}" for slot in ("FIRST", "LAST"))
+            limits[example] = f"{first}, min({last}, {self.ambient(EXAMPLES)})"
+        with ExitStack() as stack:
+            self._around(stack, equation, equation.loops[:-2], limits)
+            operand = self._start(equation.body, matrix)
+            job = f"Factorisation({equation.op!r}, {tuple(map(extent, matrix))}, {strides[0]}, {strides[1]})"
+            self._invoke(job, self._start(out, matrix), operand, operand)

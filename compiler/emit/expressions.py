@@ -1,0 +1,153 @@
+"""Prints scalar expressions. The same text serves for scalars and vectors, on the CPU and on a GPU."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+
+import sympy as sp
+from sympy import Expr
+
+from ..scalars import CONDITIONS, INFINITY, PI, Op, Read, factors, is_index, is_op, nodes, op, select
+from .scopes import ATOM, PRODUCT, SUM, TEST, Code, Scopes, joined
+
+_SIGNS = {"lt": "<", "le": "<=", "eq": "==", "ne": "!="}
+_RENAMED = {"abs": "absolute", "pow": "power"}
+
+
+class Expressions:
+    def __init__(self, scopes: Scopes, read: Callable[[Expr], Code], symbol: Callable[[Expr], Code]) -> None:
+        self.scopes, self.read, self.symbol = scopes, read, symbol
+        self.uses: Counter[Expr] = Counter()
+        self.exact = 0
+        """Above 0 inside `floor` and comparisons, where a quotient must round as written."""
+
+    def expect(self, expr: Expr) -> None:
+        """Note an expression that will be printed, so that its repeated parts get variables."""
+        self.uses.update(argument for node in nodes(expr) for argument in node.args)
+
+    def real(self, expr: Expr) -> Code:
+        if expr.is_Number:
+            return Code(f"real({_literal(expr)})")
+        if is_op(expr, "index"):
+            return self.real(expr.args[0])
+        if is_op(expr, *CONDITIONS):
+            return self.real(select(expr, 1))
+        if is_index(expr) and not is_op(expr, "select"):
+            return joined(f"number({(code := self.whole(expr)).text})", [code])
+        if known := self.scopes.find(expr):
+            return known
+        code = self._real(expr)
+        repeated = self.uses[expr] > 1 and not code.text.isidentifier()
+        return self.scopes.assign("part", code, expr) if repeated or len(code.text) > 80 else code
+
+    def _real(self, expr: Expr) -> Code:
+        if expr in (INFINITY, PI):
+            return Code(str(expr))
+        if isinstance(expr, Read) or (isinstance(expr, Op) and expr.name.startswith("workers_")):
+            return self.read(expr)
+        if expr.is_Add:
+            return self._sum(expr, self.real)
+        if expr.is_Mul or expr.is_Pow:
+            return self._product(expr)
+        match expr.name, expr.args:
+            case "undefined", _:
+                return Code("nan")
+            case "select", (condition, then, otherwise):
+                return _call("select", self.test(condition), self.real(then), self.real(otherwise))
+            case "uniform", (state,):
+                return _call("uniform", self.whole(state))
+            case "floor", (x,):
+                return _call("floor", self._exactly(x))
+        return _call(_RENAMED.get(expr.name, expr.name), *map(self.real, expr.args))
+
+    def _exactly(self, expr: Expr) -> Code:
+        self.exact += 1
+        code = self.real(expr)
+        self.exact -= 1
+        return code
+
+    def _sum(self, expr: Expr, term: Callable[[Expr], Code]) -> Code:
+        signed = [(-1, term(-x)) if x.as_coeff_Mul()[0] < 0 else (1, term(x)) for x in expr.args]
+        signed.sort(key=lambda pair: (-pair[0], pair[1].text.lstrip("-").isdigit(), pair[1].level))
+        text = " ".join(f"{'+' if sign > 0 else '-'} {code.within(PRODUCT)}" for sign, code in signed)
+        return joined(text[2:] if text[0] == "+" else "-" + text[2:], (code for _, code in signed), SUM)
+
+    def _product(self, expr: Expr) -> Code:
+        coefficient, rest = expr.as_coeff_Mul()
+        above, below = list[Code](), list[Code]()
+        if self.exact and coefficient.q != 1:
+            below.append(self.real(sp.Integer(coefficient.q)))
+            coefficient *= coefficient.q
+        if abs(coefficient) != 1:
+            above.append(self.real(abs(coefficient)))
+        for base, power in (factor.as_base_exp() for factor in factors(rest)):
+            (above if power > 0 else below).append(self._power(base, abs(int(power))))
+        innermost = max(code.level for code in above + below)
+        for divisor in [code for code in below if code.level < innermost and not self.exact]:
+            below.remove(divisor)
+            inverse = joined(f"real(1) / {divisor.within(ATOM)}", [divisor], PRODUCT)
+            above.append(self.scopes.find(inverse.text) or self.scopes.assign("inverse", inverse, inverse.text))
+        above.sort(key=lambda code: code.level)
+        text = " * ".join(code.within(PRODUCT if k == 0 else ATOM) for k, code in enumerate(above)) or "real(1)"
+        text += "".join(f" / {code.within(ATOM)}" for code in below)
+        return joined(("-" if coefficient < 0 else "") + text, above + below, PRODUCT)
+
+    def _power(self, base: Expr, count: int) -> Code:
+        if count == 1:
+            return self.real(base)
+        half = self._power(base, count // 2)
+        half = half if half.text.isidentifier() else self.scopes.assign("part", half, base ** (count // 2))
+        parts = [half, half, *[self.real(base)] * (count % 2)]
+        return joined(" * ".join(part.within(ATOM) for part in parts), parts, PRODUCT)
+
+    def whole(self, expr: Expr) -> Code:
+        if expr.is_Integer:
+            return Code(str(expr), binding=ATOM if expr >= 0 else PRODUCT)
+        if expr.is_Symbol:
+            return self.symbol(expr)
+        if expr.is_Add:
+            return self._sum(expr, self.whole)
+        if expr.is_Mul or expr.is_Pow:
+            parts = [self.whole(x) for x in (expr.args if expr.is_Mul else [expr.base] * int(expr.exp))]
+            return joined(" * ".join(part.within(ATOM) for part in parts), parts, PRODUCT)
+        match expr.name, expr.args:
+            case "index", (x,):
+                return self.scopes.find(("whole", x)) or self.scopes.assign("index", _call("whole", self._exactly(x)), ("whole", x))
+            case "div" | "mod", (a, b):
+                parts = [self.whole(a), self.whole(b if b.is_Integer else select(op("eq", b, 0), 1, b))]
+                return joined(f" {'//' if expr.name == 'div' else '%'} ".join(p.within(ATOM) for p in parts), parts, PRODUCT)
+            case "select", (condition, then, otherwise):
+                return _call("select", self.test(condition), self.whole(then), self.whole(otherwise))
+            case "item", (values, position):
+                chosen = values[-1]
+                for k, value in enumerate(values[:-1]):
+                    chosen = select(op("eq", position, k), value, chosen)
+                return self.whole(chosen)
+        return _call(_RENAMED.get(expr.name, expr.name), *map(self.whole, expr.args))
+
+    def test(self, expr: Expr) -> Code:
+        if expr.is_Number:
+            return Code(str(bool(expr)))
+        if is_op(expr, *_SIGNS):
+            counted = all(is_index(x) and not is_op(x, "index") for x in expr.args)
+            a, b = map(self.whole if counted else self._exactly, expr.args)
+            return joined(f"{a.within(SUM)} {_SIGNS[expr.name]} {b.within(SUM)}", [a, b], TEST)
+        if is_op(expr, "and", "or"):
+            parts = [self.test(part) for part in expr.args]
+            return joined(f" {'&' if expr.name == 'and' else '|'} ".join(p.within(ATOM) for p in parts), parts, TEST)
+        if is_op(expr, "not"):
+            return _call("negate", self.test(expr.args[0]))
+        if is_op(expr, "vanishes"):
+            weight, factor = expr.args
+            return self.test(op("and", op("eq", weight, 0), op("not", op("lt", op("abs", factor), INFINITY))))
+        return self.test(op("ne", expr, 0))
+
+
+def _call(name: str, *args: Code) -> Code:
+    return joined(f"{name}({', '.join(argument.text for argument in args)})", args)
+
+
+def _literal(number: Expr) -> str:
+    value = float(number)
+    return str(int(value)) if number.is_Integer and abs(value) < 1e15 else repr(value)

@@ -1,0 +1,98 @@
+"""What printing a kernel takes on any back end: names, citations, and the walk over its loops."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from contextlib import ExitStack
+
+from sympy import Expr
+
+from ..program import Axis, Equation
+from ..regions import Region
+from ..scalars import EXAMPLES, KEY, STEPS, TRUE
+from ..schedule.tree import FRESH, Factorisation, Fetch, Kernel, Loop, Node, Product, Statement, leaves
+from .memory import Memory
+from .scopes import Names, Scopes
+from .statements import COPIES, Body, citation
+
+RESERVED = (
+    "mem run lane copy point real number whole select negate maximum minimum absolute sqrt floor spread lanes_from "
+    "first_lanes pick at load gather store store_first call exp expm1 tanh log log1p erf sin cos arctan lgamma power "
+    "polygamma poisson sign sigmoid logaddexp mix uniform lanes_sum lanes_prod lanes_max lanes_min inf nan pi range "
+    "min cuda EXAMPLES STEP KEY ROWS FIRST LAST FRESH WORKER WORKERS COPIES TIME"
+).split()
+_AMBIENT = {EXAMPLES: "EXAMPLES", STEPS: "STEP", KEY: "KEY", FRESH: "FRESH", COPIES: "COPIES"}
+
+
+class KernelPrinter(Body, ABC):
+    """Prints one kernel. A subclass says how a buffer is reached, and prints the nodes that are not statements."""
+
+    def __init__(self, memory: Memory, kernel: Kernel, repeats: tuple[Axis, ...], cite: bool) -> None:
+        super().__init__(Scopes(Names(RESERVED)), memory.layouts, self._buffer, self._ambient)
+        self.memory, self.kernel, self.repeats, self.cite = memory, kernel, repeats, cite
+        self.around = Region(repeats, kernel.guard)
+        self.buffers: dict[str, str] = {}
+        self.settings: dict[str, str] = {}
+        """The variable for each entry of `run` that is used."""
+        self._cited = ""
+        for leaf in leaves(kernel.body):
+            if isinstance(leaf, Statement):
+                self.expressions.expect(leaf.equation.body)
+
+    def _buffer(self, name: str) -> str:
+        if name not in self.buffers:
+            self.buffers[name] = self.scopes.names.fresh(name)
+        return self.buffers[name]
+
+    def _ambient(self, symbol: Expr) -> str:
+        times = {axis.index: f"TIME + {depth}" for depth, axis in enumerate(self.repeats)}
+        return self.setting({**_AMBIENT, **times}[symbol], symbol.name)
+
+    def setting(self, slot: str, hint: str = "") -> str:
+        if slot not in self.settings:
+            self.settings[slot] = self.scopes.names.fresh(hint or slot.lower())
+        return self.settings[slot]
+
+    def comment(self, equation: Equation) -> None:
+        if self.cite and (text := citation(equation)) and text != self._cited:
+            self.scopes.line(f"# {text}")
+            self._cited = text
+
+    def lines(self) -> list[str]:
+        with ExitStack() as stack:
+            if self.kernel.guard != TRUE:
+                stack.enter_context(self.scopes.block(f"if {self.expressions.test(self.kernel.guard).text}:"))
+                self.scopes.floor = 1
+            self.outermost(self.kernel.body)
+        pointers = list(self.pointers())
+        return [*(f"{name} = run[{slot}]" for slot, name in self.settings.items()), *pointers, *self.scopes.stack[0].lines]
+
+    def outermost(self, body: list[Node]) -> None:
+        self.nodes(body)
+
+    def nodes(self, body: Iterable[Node]) -> None:
+        for node in body:
+            if isinstance(node, Loop):
+                with self.open(node.axis, node.is_vector):
+                    self.nodes(node.body)
+                continue
+            if not isinstance(node, Fetch):
+                self.comment(node.equation)
+            if isinstance(node, Statement):
+                self.statement(node)
+            else:
+                self.call(node)
+
+    @abstractmethod
+    def pointers(self) -> Iterable[str]:
+        """The lines that give the buffers' variables their values."""
+
+    @abstractmethod
+    def call(self, node: Product | Factorisation | Fetch) -> None: ...
+
+
+def kernel_name(kernel: Kernel, prefix: str, names: Names) -> str:
+    """After the last thing that it computes."""
+    last = list(leaves(kernel.body))[-1]
+    return names.fresh(f"{prefix}_{(last.name if isinstance(last, Fetch) else last.equation.tensor).partition('.')[0]}")

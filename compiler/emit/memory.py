@@ -1,0 +1,92 @@
+"""The slots of a generated module's `mem`, and the rest of its description that both back ends share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from ..program import Axis, Equation, Tensor, extent, volume
+from ..scalars import nodes
+from ..schedule.layout import layout
+from ..schedule.tree import Kernel, Plan, Repeat, Step
+
+_CACHE, _MOST_GROUPS = 384 * 1024, 32
+
+
+@dataclass(frozen=True)
+class Printed:
+    """A plan as the templates take it."""
+
+    name: str
+    kernels: list[tuple[str, str, list[str]]]
+    """Each function's name, parameters and lines."""
+    memory: list[str]
+    inputs: list[str]
+    outputs: Mapping[str, str]
+    changed: list[str]
+    setup: list[str]
+    steps: list[str]
+    block: int
+    work: tuple[int, int]
+
+
+class Memory:
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.tensors = plan, dict(plan.entry.program.tensors)
+        self.layouts = {name: layout(self.tensors[name], plan.target) for name in plan.storage}
+        self.slots: list[str] = []
+        self.index = {name: self.add(self.describe(name, kept)) for name, kept in plan.storage.items()}
+        self.block = self._block()
+
+    def add(self, description: str) -> int:
+        self.slots.append(description)
+        return len(self.slots) - 1
+
+    def temporary(self, hint: str, axes: Iterable[Axis]) -> Tensor:
+        tensor = Tensor(f"{hint}.{len(self.slots)}", tuple(axes))
+        self.tensors[tensor.name], self.layouts[tensor.name] = tensor, layout(tensor, self.plan.target)
+        self.index[tensor.name] = self.add(self.describe(tensor.name, "whole"))
+        return tensor
+
+    def describe(self, name: str, kept: str) -> str:
+        tensor, own = self.tensors[name], self.layouts[name]
+        shape = tuple(map(extent, tensor.axes[tensor.examples :]))
+        visible = tensor.is_input or name in self.plan.entry.outputs.values()
+        options = {"examples": tensor.examples, "kept": kept != "whole" and kept, "origin": visible and int(tensor.domain.origin)}
+        given = "".join(f", {key}={value!r}" for key, value in options.items() if value)
+        return f"Buffer({name!r}, {shape}, {tuple(map(int, own.strides[tensor.examples :]))}, {own.size}{given})"
+
+    def _block(self) -> int:
+        """Enough examples to pay for a pass over the weights, and otherwise few enough to stay in cache."""
+        width = 4 if self.plan.target.dtype == "float32" else 8
+        group = sum(own.size for own in self.layouts.values() if own.tensor.examples) * width
+        weights = sum(own.size for own in self.layouts.values() if own.tensor.role == "param") * width
+        groups = max(_CACHE, 2 * weights) // max(1, group)
+        return 1 if group > 4 * max(_CACHE, weights) else min(_MOST_GROUPS, max(2, groups - groups % 2))
+
+    def printed(self, name: str, kernels: list[tuple[str, str, list[str]]], calls: Mapping[Kernel, str]) -> Printed:
+        plan, equations = self.plan, self.plan.entry.program.equations
+        by_example = [equation for equation in equations if any(loop.is_example for loop in equation.loops)]
+        work = sum(map(_work, by_example)), sum(_work(equation) for equation in equations if equation not in by_example)
+        inputs = [name for name, tensor in self.tensors.items() if tensor.is_input]
+        setup, steps = (_steps(part, calls, 0) for part in (plan.setup, plan.steps))
+        return Printed(name, kernels, self.slots, inputs, plan.entry.outputs, list(plan.entry.commits), setup, steps, self.block, work)
+
+
+def _work(equation: Equation) -> int:
+    return volume(loop for loop in equation.loops if not loop.is_example) * sum(not x.is_Atom for x in nodes(equation.body)) // 2
+
+
+def _steps(steps: Iterable[Step], calls: Mapping[Kernel, str], depth: int) -> list[str]:
+    lines: list[str] = []
+    for step in steps:
+        if isinstance(step, Kernel):
+            lines.append(calls[step] + ",")
+            continue
+        if isinstance(step, Repeat):
+            first, last = (step.axis.hi, step.axis.lo) if step.backward else (step.axis.lo, step.axis.hi)
+            opening, inner = f"Repeat({depth}, {first}, {last}, [", _steps(step.body, calls, depth + 1)
+        else:
+            opening, inner = f"Phase({step.kind!r}, [", _steps(step.body, calls, depth)
+        lines += [opening, *("    " + line for line in inner), "]),"]
+    return lines

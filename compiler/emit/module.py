@@ -1,0 +1,33 @@
+"""From an entry to the text of a module."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+
+import jinja2
+
+from ..entries import Entry
+from ..pipeline import lower
+from ..schedule.plan import schedule
+from ..schedule.tree import Target
+from . import cpu, cuda
+from .scopes import Names
+
+
+@cache
+def template(name: str) -> jinja2.Template:
+    loader = jinja2.FileSystemLoader(Path(__file__).parent / "templates")
+    environment = jinja2.Environment(loader=loader, trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined)
+    environment.filters["python"] = repr
+    return environment.get_template(name)
+
+
+def plan_source(entry: Entry, target: Target, name: str = "plan", names: Names | None = None, cite: bool = False) -> str:
+    """The kernels of one entry, and their `Plan` under the name in capitals.
+
+    Without citations, the text does not change when a constant or a comment does, so it compiles nothing again.
+    """
+    backend = cuda if target.is_device else cpu
+    printed = backend.print_plan(schedule(lower(entry), target), name, names or Names(()), cite)
+    return template("plan.py.j2").render(plan=printed, decorator="@cuda.jit" if target.is_device else "")

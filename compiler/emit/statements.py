@@ -1,0 +1,248 @@
+"""Prints loops and statements as the body of one function. Each back end adds how its outer loops and buffers begin."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, replace
+
+import sympy as sp
+from sympy import Expr
+
+from ..program import IDENTITY, Axis, Equation, extent
+from ..regions import Region, slope
+from ..scalars import TRUE, Read, all_of, conjuncts, is_op, op, replace_nodes, substitute, symbols
+from ..schedule.layout import Layout
+from ..schedule.tree import FRESH, Statement
+from .expressions import Expressions
+from .scopes import ATOM, SUM, Code, Scopes
+
+COMBINE = {"sum": "{} + {}", "prod": "{} * {}", "max": "maximum({}, {})", "min": "minimum({}, {})"}
+
+
+@dataclass(frozen=True)
+class Lane:
+    """The open loop that runs across a vector."""
+
+    axis: Axis
+    counter: Expr
+    """Counts the vectors."""
+    left: Code | None
+    """How many lanes are in use from here on, if the last vector may be short."""
+
+
+class Body:
+    def __init__(
+        self, scopes: Scopes, layouts: Mapping[str, Layout], buffer: Callable[[str], str], ambient: Callable[[Expr], str]
+    ) -> None:
+        """`buffer` names a tensor's memory, and `ambient` a symbol that is fixed during the call."""
+        self.scopes, self.layouts, self.buffer, self.ambient = scopes, layouts, buffer, ambient
+        self.expressions = Expressions(scopes, self._read, self._symbol)
+        self.around = Region(())
+        self.lane: Lane | None = None
+        self._counted: dict[Expr, Expr] = {}
+        """Each open loop's index, in terms of a variable that counts from 0."""
+        self._variables: dict[Expr, Callable[[], Code]] = {}
+
+    def _symbol(self, symbol: Expr) -> Code:
+        if symbol in self._variables:
+            return self._variables[symbol]()
+        return self.expressions.whole(self._counted[symbol]) if symbol in self._counted else Code(self.ambient(symbol))
+
+    def whole(self, expr: Expr) -> Code:
+        counted = replace_nodes(expr, lambda node: node if is_op(node, "index") or isinstance(node, Read) else self._counted.get(node))
+        return self.expressions.whole(counted)
+
+    def variable(self, name: str) -> Expr:
+        """A symbol that prints as `name`, which has just been given a value."""
+        symbol, code = sp.Dummy(name, integer=True), Code(name, self.scopes.level)
+        self._variables[symbol] = lambda: code
+        return symbol
+
+    def bind(self, axis: Axis, name: str) -> None:
+        self._counted[axis.index] = self.variable(name) + axis.lo
+
+    @contextmanager
+    def loop(self, axis: Axis, limits: str = "") -> Iterator[None]:
+        name = self.scopes.names.fresh(axis.index.name)
+        with self.scopes.block(f"for {name} in range({limits or self.whole(axis.size).text}):", axis):
+            self.bind(axis, name)
+            yield
+        self.scopes.names.taken.remove(name)
+
+    @contextmanager
+    def vector_loop(self, axis: Axis, lanes: int, limits: str) -> Iterator[None]:
+        name = self.scopes.names.fresh("group" if axis.is_example else axis.index.name)
+        with self.scopes.block(f"for {name} in range({limits}):", axis):
+            counter, each = self.variable(name), sp.Dummy("each", integer=True)
+            start = Code(f"lanes_from({lanes} * {name})", self.scopes.level, True)
+            self._variables[each] = lambda: self.scopes.find(each) or self.scopes.assign(axis.index.name, start, each)
+            self._counted[axis.index] = each + axis.lo
+            short = axis.is_example or extent(axis) % lanes
+            self.lane = Lane(axis, counter, self.whole(axis.size - lanes * counter) if short else None)
+            yield
+        self.lane = None
+        self.scopes.names.taken.remove(name)
+
+    def open(self, axis: Axis, is_vector: bool) -> AbstractContextManager[None]:
+        """Begin a loop over the whole of an axis."""
+        return self.loop(axis)
+
+    def place(self, read: Read) -> tuple[Code, bool]:
+        """A read's offset, and whether that begins a whole vector. An index that may be out of range is clamped."""
+        layout, lane, places, level = self.layouts[read.name], self.lane, list(read.args), 0
+        loops = [*self.around.loops, *(scope.axis for scope in self.scopes.stack if scope.axis)]
+        guards = [(k, scope.condition) for k, scope in enumerate(self.scopes.stack) if scope.condition != TRUE]
+        for position, axis in enumerate(layout.tensor.axes):
+            place = places[position]
+            if Axis(place, axis.lo, axis.hi) in loops or Region(loops, self.around.guard).contains(place, axis):
+                continue
+            if guards and Region(loops, all_of([self.around.guard, *(c for _, c in guards)])).contains(place, axis):
+                level = guards[-1][0]
+            else:
+                places[position] = _clamped(place, axis)
+        if lane is None or lane.axis.index not in symbols(read):
+            code, contiguous = self.whole(layout.offset(places)), False
+        else:
+            code, contiguous = self._vector_place(layout, places, lane)
+        return replace(code, level=max(level, code.level)), contiguous
+
+    def _vector_place(self, layout: Layout, places: list[Expr], lane: Lane) -> tuple[Code, bool]:
+        index, axes = lane.axis.index, layout.tensor.axes
+        start = layout.lanes * lane.counter + lane.axis.lo
+        if lane.axis.is_example and layout.tensor.examples and places[0] == index:
+            base = lane.counter * layout.strides[0]
+            if all(index not in symbols(place) for place in places[1:]):
+                return self.whole(base + layout.offset([axes[0].lo, *places[1:]])), True
+            rest = [_clamped(p, a) if index in symbols(p) else p for p, a in zip(places[1:], axes[1:], strict=True)]
+            return self.whole(base + layout.offset([axes[0].lo, *rest]) + index - start), False
+        if not layout.tensor.examples and slope(offset := layout.offset(places), index) == 1:
+            return self.whole(substitute(offset, {index: start})), True
+        # An idle lane's index may be anything.
+        safe = [_clamped(p, a) if index in symbols(p) else p for p, a in zip(places, axes, strict=True)]
+        return self.whole(layout.offset(safe)), False
+
+    def _load(self, name: str, offset: Code, contiguous: bool) -> Code:
+        buffer = self.buffer(name)
+        if contiguous or offset.is_vector:
+            return Code(f"{'load' if contiguous else 'gather'}({buffer}, {offset.text})", offset.level, True)
+        return Code(f"{buffer}[{offset.text}]", offset.level)
+
+    def _read(self, expr: Expr) -> Code:
+        if isinstance(expr, Read):
+            code = self._load(expr.name, *self.place(expr))
+            hoisted = code.level < self.scopes.level
+            return self.scopes.assign(expr.name.partition(".")[0] + "_", code, expr) if hoisted else code
+        read, kind = expr.args[0], expr.name.removeprefix("workers_")
+        offset, contiguous = self.place(read)
+        total = self.scopes.assign("total", replace(self._load(read.name, offset, contiguous), level=self.scopes.level))
+        with self.scopes.block(f"for copy in range(1, {self.ambient(COPIES)}):"):
+            other = replace(offset, text=f"{offset.text} + {self.layouts[read.name].size} * copy")
+            self.scopes.line(f"{total.text} = {COMBINE[kind].format(total.text, self._load(read.name, other, contiguous).text)}")
+        return total
+
+    def enter(self, stack: ExitStack, waiting: list[Expr], closed: set[Expr], masks: list[Code]) -> None:
+        """Apply the conditions whose loops are all open: as an `if`, or as a mask where they differ between lanes."""
+        for condition in [part for part in waiting if not symbols(part) & closed]:
+            waiting.remove(condition)
+            if (code := self.expressions.test(condition)).is_vector:
+                masks.append(code)
+            else:
+                stack.enter_context(self.scopes.block(f"if {code.text}:", condition=condition))
+
+    def _descend(self, stack: ExitStack, loops: Sequence[Axis], lane: Expr | None, waiting: list[Expr], closed: set[Expr]) -> list[Code]:
+        masks: list[Code] = []
+        for loop in loops:
+            stack.enter_context(self.open(loop, loop.index == lane))
+            closed.remove(loop.index)
+            self.enter(stack, waiting, closed, masks)
+        return masks
+
+    def statement(self, node: Statement) -> None:
+        equation = node.equation
+        waiting, closed, masks = list(conjuncts(equation.guard)), {loop.index for loop in equation.loops}, list[Code]()
+        with ExitStack() as stack:
+            self.enter(stack, waiting, closed, masks)
+            masks += self._descend(stack, equation.free, node.lane, waiting, closed)
+            value = self._reduction(node, waiting, closed) if equation.bound else self.expressions.real(equation.body)
+            target = Read(equation.tensor, *equation.at)
+            if node.forwards:
+                if not value.text.isidentifier():
+                    value = self.scopes.assign(equation.tensor + "_", replace(value, level=self.scopes.level))
+                self.scopes.stack[-1].known[target] = value
+            if node.stored:
+                self._write(target, equation.op, node.start, value, masks)
+
+    def _reduction(self, node: Statement, waiting: list[Expr], closed: set[Expr]) -> Code:
+        equation = node.equation
+        identity, own_lane = self.expressions.real(IDENTITY[equation.op]), node.lane in closed
+        is_vector = own_lane or self.lane is not None
+        start = Code(f"spread({identity.text})" if is_vector else identity.text, self.scopes.level, is_vector)
+        total = self.scopes.assign("total", start)
+        with ExitStack() as stack:
+            loops = sorted(equation.bound, key=lambda loop: (loop.index == node.lane) != loop.is_example)
+            masks = self._descend(stack, loops, node.lane, waiting, closed)
+            if own_lane and self.lane and self.lane.left:
+                masks.append(Code(f"first_lanes({self.lane.left.text})"))
+            term = self.expressions.real(equation.body)
+            text = f"select({_all(masks)}, {term.text}, {identity.text})" if masks else term.within(SUM if equation.op == "sum" else ATOM)
+            self.scopes.line(f"{total.text} = {COMBINE[equation.op].format(total.text, text)}")
+        return Code(f"lanes_{equation.op}({total.text})", total.level) if own_lane else total
+
+    def _write(self, target: Read, kind: str, start: str, value: Code, masks: list[Code]) -> None:
+        (offset, contiguous), buffer, lane = self.place(target), self.buffer(target.name), self.lane
+
+        def combined(old: str, new: Code) -> str:
+            if start == "overwrite":
+                return new.text
+            both = COMBINE[kind].format(old, new.within(ATOM))
+            return both if start == "accumulate" else f"select({self.ambient(FRESH)} == 1, {new.text}, {both})"
+
+        if lane is None:
+            self.scopes.line(f"{buffer}[{offset.text}] = {combined(f'{buffer}[{offset.text}]', value)}")
+        elif contiguous and not offset.is_vector:
+            old = f"load({buffer}, {offset.text})"
+            new = f"select({_all(masks)}, {combined(old, value)}, {old})" if masks else combined(old, value)
+            if lane.left and not lane.axis.is_example and not self._has_room(target, lane.axis):
+                self.scopes.line(f"store_first({buffer}, {offset.text}, {new}, {lane.left.text})")
+            else:
+                self.scopes.line(f"store({buffer}, {offset.text}, {new})")
+        else:  # two lanes may aim at one element, so they go in turn
+            here = self.scopes.level
+            parts = {"places": offset, "values": value, **({"mask": Code(_all(masks))} if masks else {})}
+            picked = [f"pick({self.scopes.assign(k, replace(v, level=here)).text}, lane)" for k, v in parts.items()]
+            lanes = self.layouts[target.name].lanes
+            with ExitStack() as stack:
+                stack.enter_context(self.scopes.block(f"for lane in range({f'min({lanes}, {lane.left.text})' if lane.left else lanes}):"))
+                for mask in picked[2:]:
+                    stack.enter_context(self.scopes.block(f"if {mask}:"))
+                self.scopes.line(f"{buffer}[{picked[0]}] = {combined(f'{buffer}[{picked[0]}]', Code(picked[1]))}")
+
+    def _has_room(self, target: Read, axis: Axis) -> bool:
+        layout = self.layouts[target.name]
+        last = layout.tensor.axes[-1]
+        return layout.has_whole_vectors and (target.args[-1], last.lo, last.hi) == (axis.index, axis.lo, axis.hi)
+
+
+COPIES = sp.Dummy("copies", integer=True, positive=True)
+"""How many workers have partial sums."""
+
+
+def _clamped(place: Expr, axis: Axis) -> Expr:
+    if is_op(place, "maximum") and place.args[0] == axis.lo and is_op(inner := place.args[1], "minimum") and inner.args[0] == axis.hi:
+        return place
+    return op("maximum", axis.lo, op("minimum", axis.hi, place))
+
+
+def _all(masks: Sequence[Code]) -> str:
+    return masks[0].text if len(masks) == 1 else " & ".join(mask.within(ATOM) for mask in masks)
+
+
+def citation(equation: Equation) -> str:
+    """The user's own line, made safe to stand in a comment."""
+    if equation.span is None:
+        return equation.note
+    text = "".join(character if character.isprintable() else " " for character in equation.span.text)
+    origin = f"{equation.span.source.name.rpartition('/')[2]}:{equation.span.line}"
+    origin = "".join(character for character in origin if character.isprintable())
+    return f"{origin}: {equation.note + ' of ' if equation.note else ''}{text if len(text) < 150 else text[:147] + '...'}"

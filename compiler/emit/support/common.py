@@ -1,0 +1,102 @@
+"""The precision, and how a generated module describes its memory and the order of its kernels."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+real: Any = np.float32
+LANES = 8
+REGISTERS = 16
+
+Array = Any
+Number = Any
+"""A scalar or a vector, inside compiled code."""
+Pointer = Any
+
+inf, nan, pi = real(math.inf), real(math.nan), real(math.pi)
+
+# What a kernel finds in `run`. The indices of recurrences follow, from TIME on.
+EXAMPLES, STEP, KEY, ROWS, FIRST, LAST, FRESH, WORKER, WORKERS, COPIES, TIME = range(11)
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """A tensor's memory. `shape` and `strides` leave out its example axes, and `size` is what the rest take."""
+
+    name: str
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    size: int
+    examples: int = 0
+    kept: str = "whole"
+    """whole; block, for one block of examples a worker; partial, one copy a worker; or data, the caller's rows."""
+    origin: int = 0
+    """What the caller's arrays store as 0."""
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """A recurrence: run the body with `run[TIME + depth]` at each value from `first` to `last`."""
+
+    depth: int
+    first: int
+    last: int
+    body: Sequence[Any]
+
+
+@dataclass(frozen=True)
+class Phase:
+    """What the workers do between two meetings: `examples` a block at a time, `split` kernels, or `serial` ones."""
+
+    kind: str
+    body: Sequence[Any]
+
+
+@dataclass(frozen=True)
+class Plan:
+    memory: Sequence[Any]
+    """What each slot of `mem` holds."""
+    inputs: Sequence[str]
+    outputs: Mapping[str, str]
+    changed: Sequence[str]
+    setup: Sequence[Phase | Repeat]
+    steps: Sequence[Phase | Repeat]
+    block: int
+    """How many vectors of examples go through a phase together."""
+    work: tuple[int, int]
+    """Roughly how many operations a step takes for each example, and besides."""
+
+
+@dataclass
+class Position:
+    """How far training has come. With the seed, it fixes every later minibatch and draw."""
+
+    step: int = 0
+    epoch: int = 0
+    row: int = 0
+
+
+def checked(buffer: Buffer, value: Array) -> Array:
+    """An input in the kernels' precision. They have no bounds checks, so its shape is checked here."""
+    array = np.asarray(value)
+    if array.ndim != len(buffer.shape) + buffer.examples or array.shape[buffer.examples :] != buffer.shape:
+        wanted = ("examples",) * buffer.examples + buffer.shape
+        raise ValueError(f"{buffer.name} has the shape {array.shape}, and must have {wanted}")
+    return np.asarray(array.astype(real) + buffer.origin if buffer.origin else array, dtype=real, order="C")
+
+
+def example_count(arrays: Sequence[Array], default: int) -> int:
+    counts = {len(array) for array in arrays} or {default}
+    if len(counts) > 1 or 0 in counts:
+        raise ValueError(f"the inputs must have one positive number of examples, and have {sorted(counts)}")
+    return counts.pop()
+
+
+def strided(flat: Array, shape: Sequence[int], strides: Sequence[int]) -> Array:
+    return np.lib.stride_tricks.as_strided(flat, shape, [stride * flat.itemsize for stride in strides])
+
+
+Kernel = Callable[..., None]

@@ -1,0 +1,139 @@
+"""Gives a plan its memory, and runs it on the CPU."""
+
+import ctypes
+import threading
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from .common import LANES, STEP, Array, Buffer, Phase, Plan, Position, Repeat, checked, example_count, real, strided
+from .routines import KERNEL, ROUTINE, Job, aligned, compiled
+from .workers import (
+    BATCH, BLOCK, BY_EXAMPLE, CALL, CLOSE, CODE, COUNT, DESK, DESKS, DISMISSED, END, EPOCH, IDLE, LEAD, LOSS, LOSSES,
+    MEMORY, OPEN, ORDER, ORDER_EPOCH, ROW, SEED, SERIAL, SERVE, SPLIT, START, STATE, STEPS, THREADS, lead, serve,
+)  # fmt: skip
+
+_WORK_FOR_A_THREAD = 150_000
+
+
+class Machine:
+    """`start` takes the inputs, `advance` takes steps, and `outputs` and `changed` give the results."""
+
+    def __init__(self, plan: Plan, threads: int = 1) -> None:
+        self.plan, self.most_threads = plan, threads
+        self.buffers = {slot.name: slot for slot in plan.memory if isinstance(slot, Buffer) and slot.kept != "data"}
+        self.arrays: dict[str, Array] = {}
+        self.batch = 0
+
+    def sizes(self, batch: int) -> dict[str, int]:
+        """The numbers that each tensor needs room for."""
+        groups, threads = -(-batch // LANES), self._threads(batch)
+        return {
+            name: buffer.size * {
+                "whole": groups * batch ** (buffer.examples - 1) if buffer.examples else 1,
+                "block": threads * self.plan.block,
+                "partial": threads,
+            }[buffer.kept]
+            for name, buffer in self.buffers.items()
+        }  # fmt: skip
+
+    def _threads(self, batch: int) -> int:
+        return max(1, min(self.most_threads, (self.plan.work[0] * batch + self.plan.work[1]) // _WORK_FOR_A_THREAD))
+
+    def _allocate(self, batch: int) -> None:
+        self.batch, self.threads = batch, self._threads(batch)
+        self.arrays = {name: aligned(size) for name, size in self.sizes(batch).items()}
+        jobs = {k: slot.job(self.plan.block) for k, slot in enumerate(self.plan.memory) if not isinstance(slot, Buffer)}
+        scratch = max([0, *(job.scratch for job in jobs.values())]) // 64 * 64 + 64
+        self.scratch = aligned(scratch * self.threads)
+        self.jobs = {k: (job, self._table(job, scratch)) for k, job in jobs.items()}
+        self.memory = np.zeros(len(self.plan.memory), np.int64)
+        for k, slot in enumerate(self.plan.memory):
+            if k in jobs or slot.kept != "data":
+                self.memory[k] = (self.jobs[k][1] if k in jobs else self.arrays[slot.name]).ctypes.data
+        code: list[list[int]] = []
+        self.ends = [_assemble(part, code, 0) for part in (self.plan.setup, self.plan.steps)]
+        self.code, self.desks = np.array(code, np.int64), aligned(DESK * self.threads, np.int64)
+        self.board = aligned(32, np.int64)
+        self.board[[CODE, MEMORY, DESKS]] = [array.ctypes.data for array in (self.code, self.memory, self.desks)]
+        self.board[[THREADS, BLOCK]] = self.threads, self.plan.block
+
+    def _table(self, job: Job, scratch: int) -> Array:
+        fields = (field.ctypes.data if isinstance(field, np.ndarray) else field for field in job.fields)
+        return np.array([compiled(job.routine, ROUTINE).address, self.scratch.ctypes.data, scratch, *fields], np.int64)
+
+    def start(self, inputs: Mapping[str, Array], batch: int | None = None, count: int = 1) -> None:
+        """`count` is the number of examples where no input shows it. Without `batch`, a step takes them all."""
+        slots = [(k, slot) for k, slot in enumerate(self.plan.memory) if isinstance(slot, Buffer) and slot.kept == "data"]
+        self.data = {k: checked(slot, inputs[slot.name]) for k, slot in slots}
+        self.count = example_count(list(self.data.values()), count)
+        if (batch := min(batch or self.count, self.count)) != self.batch:
+            self._allocate(batch)
+        for k, array in self.data.items():
+            self.memory[k] = array.ctypes.data
+        for buffer in (self.buffers[name] for name in self.plan.inputs if not self.buffers[name].examples):
+            strided(self.arrays[buffer.name], buffer.shape, buffer.strides)[...] = checked(buffer, inputs[buffer.name])
+        self.order = np.arange(self.count, dtype=np.int64)
+        self.board[[ORDER, ORDER_EPOCH, COUNT, BATCH]] = self.order.ctypes.data, -1, self.count, batch
+        if self.plan.setup:
+            self.board[[START, END, STEPS, ROW, LOSS]] = 0, self.ends[0], 1, 0, 0
+            self._run()
+
+    def advance(self, position: Position, seed: int, steps: int = 1) -> Array:
+        """Gives each step's loss, and moves `position` on. It stops early after a loss that is not finite."""
+        losses = np.zeros(steps, real)
+        loss = self.arrays[self.plan.outputs["loss"]].ctypes.data if self.plan.changed and self.plan.outputs else 0
+        self.board[[START, END, STEPS, SEED]] = *self.ends, steps, seed
+        self.board[[EPOCH, ROW, LOSS, LOSSES]] = position.epoch, position.row, loss, losses.ctypes.data
+        self.desks[STEP] = first = position.step
+        try:
+            self._run()
+        finally:  # an interrupt arrives as the compiled call returns
+            position.step, position.epoch, position.row = int(self.desks[STEP]), int(self.board[EPOCH]), int(self.board[ROW])
+        return losses[: position.step - first]
+
+    def _run(self) -> None:
+        board = ctypes.cast(self.board.ctypes.data, ctypes.POINTER(ctypes.c_int64))
+        leader = compiled(lead, LEAD).ctypes
+        self.desks[STATE::DESK] = IDLE
+        others = [threading.Thread(target=compiled(serve, SERVE).ctypes, args=(board, k)) for k in range(1, self.threads)]
+        try:
+            for thread in others:
+                thread.start()
+            leader(board)
+        finally:
+            self.desks[STATE::DESK] = DISMISSED
+            for thread in (thread for thread in others if thread.ident):
+                thread.join()
+
+    def outputs(self) -> dict[str, Array]:
+        return {name: self._read(self.buffers[tensor]) for name, tensor in self.plan.outputs.items()}
+
+    def changed(self) -> dict[str, Array]:
+        return {name: self._read(self.buffers[name]) for name in self.plan.changed}
+
+    def _read(self, buffer: Buffer) -> Array:
+        flat, more = self.arrays[buffer.name], buffer.examples - 1
+        if not buffer.examples:
+            return np.array(strided(flat, buffer.shape, buffer.strides) - real(buffer.origin))
+        shape = (*[self.batch] * more, *buffer.shape)
+        strides = [buffer.size * self.batch**power for power in range(more, -1, -1)]
+        groups = -(-self.batch // LANES)
+        view = strided(flat, (groups, LANES, *shape), (strides[0], 1, *strides[1:], *buffer.strides))
+        return view.reshape(groups * LANES, *shape)[: self.batch] - real(buffer.origin)
+
+
+def _assemble(steps: Iterable[Any], code: list[list[int]], depth: int) -> int:
+    for step in steps:
+        start = len(code)
+        if isinstance(step, Repeat):
+            code.append([OPEN, step.depth, step.first, 0])
+            _assemble(step.body, code, depth + 1)
+            code.append([CLOSE, step.depth, step.last, start + 1])
+        elif isinstance(step, Phase):
+            code.append([{"serial": SERIAL, "split": SPLIT, "examples": BY_EXAMPLE}[step.kind], 0, depth, 0])
+            code[start][1] = _assemble(step.body, code, depth)
+        else:
+            code.append([CALL, compiled(step, KERNEL).address, 0, 0])
+    return len(code)

@@ -1,0 +1,1 @@
+"""Shows a spec back to its reader: as it was understood, and as SymPy equations."""

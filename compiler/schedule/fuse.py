@@ -1,0 +1,93 @@
+"""Places a statement in a kernel, inside as many of the kernel's last loops as it can share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from sympy import Expr
+
+from ..program import Axis, Equation, Tensor, extent
+from ..regions import slope
+from ..scalars import Read, substitute, symbols
+from .tasks import own_example
+from .tree import Loop, Node, Statement, Target, leaves
+
+
+@dataclass(frozen=True)
+class Nest:
+    """An equation with its loops in order. Each outer loop is one whole place of the element written."""
+
+    equation: Equation
+    start: str
+    outer: tuple[Axis, ...]
+    lane: Expr | None
+
+
+def as_nest(equation: Equation, start: str, tensors: Mapping[str, Tensor], target: Target) -> Nest:
+    loops = {loop.index: loop for loop in equation.loops}
+    outer = tuple(loops[place] for place in dict.fromkeys(equation.at) if place in loops)
+    example = own_example(equation)
+    lane = None if target.is_device else example.index if example else _best_lane(equation, outer, target)
+    return Nest(equation, start, outer, lane)
+
+
+def _best_lane(equation: Equation, outer: tuple[Axis, ...], target: Target) -> Expr | None:
+    """The loop along which the fewest accesses jump about."""
+    out = Read(equation.tensor, *equation.at)
+
+    def jumps(loop: Axis) -> int:
+        moved = [read for read in (out, *equation.reads) if loop.index in symbols(read)]
+        return sum([slope(p, loop.index) for p in read.args] != [0] * (len(read.args) - 1) + [1] for read in moved)
+
+    def cost(loop: Axis) -> float:
+        used = min(1.0, extent(loop) / target.lanes)
+        return (1 + jumps(loop) * target.lanes / 2) / used + (loop not in outer) * 2 * target.lanes / extent(loop)
+
+    candidates = [loop for loop in (*outer[-1:], *equation.bound) if extent(loop) > 1]
+    best = min(candidates, key=cost, default=None)
+    return best.index if best and cost(best) < target.lanes else None
+
+
+def shared_loops(body: list[Node], nest: Nest) -> list[Loop]:
+    """The loops at the end of `body` that the nest can join."""
+    joined: list[Loop] = []
+    names: dict[Expr, Expr] = {}
+    for axis in nest.outer:
+        last = body[-1] if body else None
+        if not isinstance(last, Loop) or (last.axis.lo, last.axis.hi) != (axis.lo, axis.hi):
+            break
+        names[axis.index] = last.axis.index
+        if last.is_vector != (axis.index == nest.lane) or not _is_aligned(last, nest.equation, names):
+            break
+        joined.append(last)
+        body = last.body
+    return joined
+
+
+def _is_aligned(loop: Loop, equation: Equation, names: Mapping[Expr, Expr]) -> bool:
+    """Does each turn of the loop touch only its own part of whatever both sides use, and one writes?"""
+    write = Read(equation.tensor, *equation.at)
+    for leaf in leaves(loop.body):
+        assert isinstance(leaf, Statement)
+        other = Read(leaf.equation.tensor, *leaf.equation.at)
+        for ours, theirs in ((write, other), *((r, other) for r in equation.reads), *((write, r) for r in leaf.equation.reads)):
+            if ours.name == theirs.name:
+                pairs = zip(ours.args, theirs.args, strict=True)
+                if not any(substitute(a, names) == b == loop.axis.index for a, b in pairs):
+                    return False
+    return True
+
+
+def place(body: list[Node], nest: Nest, joined: list[Loop]) -> None:
+    loops = list(joined)
+    for axis in nest.outer[len(joined) :]:
+        loop = Loop(axis.fresh(), axis.index == nest.lane)
+        (loops[-1].body if loops else body).append(loop)
+        loops.append(loop)
+    names = {axis.index: loop.axis.index for axis, loop in zip(nest.outer, loops, strict=True)}
+    inner = {axis.index: axis.fresh() for axis in nest.equation.loops if axis.index not in names}
+    names |= {index: axis.index for index, axis in inner.items()}
+    equation = replace(nest.equation.substitute(names), loops=tuple(inner.values()))
+    lane = inner[nest.lane].index if nest.lane in inner else None
+    (loops[-1].body if loops else body).append(Statement(equation, nest.start, lane))

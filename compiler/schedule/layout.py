@@ -1,0 +1,54 @@
+"""Where each element of a tensor lies in its buffer.
+
+Examples lie side by side in the lanes of a vector: a per-example tensor is stored as [group][its own axes][lane].
+So every per-example operation is a vector operation, whatever its shape. Other tensors are row-major.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import sympy as sp
+from sympy import Expr
+
+from ..program import Tensor, extent
+from ..scalars import EXAMPLES, op
+from .tree import Target
+
+_CACHE_WAY, _CACHE_LINE = 1024, 64
+
+
+@dataclass(frozen=True)
+class Layout:
+    tensor: Tensor
+    lanes: int
+    strides: tuple[Expr, ...]
+    """For the first example axis, the distance between groups."""
+    size: int
+    """Of all but the example axes."""
+
+    def offset(self, places: Sequence[Expr]) -> Expr:
+        steps = [place - axis.lo for place, axis in zip(places, self.tensor.axes, strict=True)]
+        lane = op("mod", steps[0], self.lanes) if self.tensor.examples else 0
+        steps[:1] = [op("div", steps[0], self.lanes)] if self.tensor.examples else steps[:1]
+        return sp.Add(lane, *(step * stride for step, stride in zip(steps, self.strides, strict=True)))
+
+    @property
+    def has_whole_vectors(self) -> bool:
+        """Is there room after each row for a vector that runs past its end?"""
+        return len(self.strides) == 1 or bool(self.strides and self.strides[-2] % self.lanes == 0)
+
+
+def layout(tensor: Tensor, target: Target) -> Layout:
+    width = 4 if target.dtype == "float32" else 8
+    stride, strides = target.lanes if tensor.examples else 1, list[Expr]()
+    for axis in reversed(tensor.axes[tensor.examples :]):
+        strides.insert(0, sp.Integer(stride))
+        stride *= max(1, extent(axis))
+        if len(strides) == 1 and 2 * stride > target.lanes:
+            stride += -stride % target.lanes
+        if stride * width % _CACHE_WAY == 0 and not target.is_device:  # or a column would fall into a few cache sets
+            stride += _CACHE_LINE // width
+    outer = [stride * EXAMPLES**power for power in reversed(range(tensor.examples))]
+    return Layout(tensor, target.lanes, (*outer, *strides), stride)

@@ -1,0 +1,157 @@
+"""Orders tasks into kernels and phases, so that loops fuse and the workers meet as seldom as they can."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from sympy import Expr
+
+from ..primitives import PRIMITIVES
+from ..program import Tensor, extent, indices, volume
+from ..regions import Region
+from ..scalars import FALSE, TRUE, all_of, conjuncts, reads, symbols
+from .fuse import Nest, as_nest, place, shared_loops
+from .products import as_product
+from .tasks import Task
+from .tree import Factorisation, Fetch, Kernel, Loop, Phase, Product, Repeat, Statement, Step, Target, kernels, leaves, read, written
+
+_WORTH_SPLITTING = 3000
+"""Elements. Below this, dividing a loop among workers costs more than it saves."""
+_FULL_KERNEL = 10
+"""Statements. Numba's time grows faster than a function's length."""
+
+
+@dataclass(eq=False)
+class _Job:
+    task: Task
+    kind: str
+    """The kind of phase that it belongs in, or `phases` for a recurrence that has its own."""
+    work: Nest | Product | Factorisation | Fetch | Repeat
+    guard: Expr = TRUE
+    across: frozenset[str] = frozenset()
+
+
+def arrange(tasks: Sequence[Task], around: Region, tensors: Mapping[str, Tensor], target: Target) -> list[Step]:
+    jobs = [job for task in tasks if (job := _job(task, around, tensors, target)).guard != FALSE]
+    waits = {
+        job: {other for other in jobs[:position] if _conflict(other.task, job.task)} for position, job in enumerate(jobs)
+    }
+    steps = _Steps(target)
+    while waits:
+        chosen = min((job for job, others in waits.items() if not others), key=steps.preference)
+        steps.add(chosen)
+        del waits[chosen]
+        for others in waits.values():
+            others.discard(chosen)
+    return steps.steps
+
+
+def _conflict(a: Task, b: Task) -> bool:
+    return bool(a.writes & (b.reads | b.writes) or a.reads & b.writes)
+
+
+def _job(task: Task, around: Region, tensors: Mapping[str, Tensor], target: Target) -> _Job:
+    kind = "examples" if task.by_example else "serial"
+    if task.sweep:
+        body = arrange(task.inner, Region((*around.loops, task.sweep.axis)), tensors, target)
+        only = body[0] if len(body) == 1 else None
+        if isinstance(only, Phase) and only.kind != "split" and not _across(task) & task.writes:
+            return _Job(task, only.kind, Repeat(task.sweep.axis, task.sweep.backward, only.body), across=_across(task))
+        return _Job(task, "phases", Repeat(task.sweep.axis, task.sweep.backward, body))
+    if task.equation is None:
+        return _Job(task, kind, Fetch(task.fetched))
+    own = set(indices(task.equation.loops))
+    outside = [part for part in conjuncts(task.equation.guard) if not symbols(part) & own and not reads(part)]
+    equation = replace(task.equation, guard=all_of(p for p in conjuncts(task.equation.guard) if p not in outside))
+    guard = around.decide(all_of(outside))
+    work: Nest | Product | Factorisation
+    if equation.op in PRIMITIVES:
+        work, divisible = Factorisation(equation), False
+    elif product := as_product(equation, task.start, around.where(guard), tensors, target):
+        work, divisible = product, volume(equation.loops) >= 32 * _WORTH_SPLITTING and not product.outer
+    else:
+        work = as_nest(equation, task.start, tensors, target)
+        divisible = bool(work.outer) and extent(work.outer[0]) > 1 and volume(equation.loops) >= _WORTH_SPLITTING
+    return _Job(task, "split" if divisible and kind == "serial" and not target.is_device else kind, work, guard, task.across)
+
+
+def _across(task: Task) -> frozenset[str]:
+    return task.across.union(*map(_across, task.inner))
+
+
+class _Steps:
+    """The phases so far. The last phase, and its last kernel, are still open."""
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self.steps: list[Step] = []
+        self.phase: Phase | None = None
+        self.kernel: Kernel | None = None
+        self.members: list[_Job] = []
+
+    def preference(self, job: _Job) -> tuple[int, ...]:
+        """Stay among the examples as long as possible. Elsewhere, small things first: loops that follow need them."""
+        fits, joined = self._fits_phase(job), self._joined(job)
+        related = bool(joined and self.kernel and job.task.reads & written(self.kernel.body))
+        if self.phase and self.phase.kind == "examples" and fits:
+            return 0, -len(joined) * related, not isinstance(job.work, Nest | Fetch)
+        rank = ("serial", "split", "examples", "phases").index(job.kind)
+        return 1, -len(joined) * related, rank, isinstance(job.work, Nest) and bool(job.work.outer), not fits
+
+    def _fits_phase(self, job: _Job) -> bool:
+        if self.phase is None or self.phase.kind != job.kind:
+            return False
+        if job.kind == "split":
+            return not any(_conflict(other.task, job.task) for other in self.members)
+        return not any(job.across & other.task.writes or other.across & job.task.writes for other in self.members)
+
+    def _joined(self, job: _Job) -> list[Loop]:
+        """The open kernel's loops that the job could share."""
+        if not (self.phase and self.kernel and isinstance(job.work, Nest) and self.kernel.guard == job.guard):
+            return []
+        if self.phase.kind == "split" and job.kind in ("split", "serial"):
+            inside = written(self.kernel.body) | read(self.kernel.body)
+            others = [kernel for kernel, _ in kernels(self.phase.body) if kernel is not self.kernel]
+            if any(written(k.body) & (job.task.reads | job.task.writes) or read(k.body) & job.task.writes for k in others):
+                return []
+            return shared_loops(self.kernel.body, job.work) if job.task.reads & inside else []
+        joined = shared_loops(self.kernel.body, job.work) if self._fits_phase(job) else []
+        if self.target.is_device:  # a thread for each point of the kernel's loops
+            return joined if joined and len(joined) == len(job.work.outer) and _is_innermost(joined[-1]) else []
+        return joined
+
+    def add(self, job: _Job) -> None:
+        if job.kind == "phases" and isinstance(job.work, Repeat):
+            self.steps.append(job.work)
+            self.phase = self.kernel = None
+            return
+        joined = self._joined(job)
+        if self.phase is None or not (joined or self._fits_phase(job)):
+            self.phase, self.kernel, self.members = Phase(job.kind), None, []
+            self.steps.append(self.phase)
+        self.members.append(job)
+        if isinstance(job.work, Repeat):
+            self.phase.body.append(job.work)
+            self.kernel = None
+            return
+        if self.kernel is None or not self._takes(self.kernel, job, joined):
+            self.kernel, joined = Kernel(job.guard, is_split=self.phase.kind == "split"), []
+            self.phase.body.append(self.kernel)
+        if isinstance(job.work, Nest):
+            place(self.kernel.body, job.work, joined)
+        else:
+            self.kernel.body.append(job.work)
+
+    def _takes(self, kernel: Kernel, job: _Job, joined: list[Loop]) -> bool:
+        if kernel.is_split:
+            return bool(joined)
+        if self.target.is_device:
+            scalars = isinstance(job.work, Nest) and not job.work.outer and all(isinstance(n, Statement) for n in kernel.body)
+            return bool(joined) or (scalars and kernel.guard == job.guard)
+        inner = joined and _is_innermost(joined[-1]) and job.task.reads & written(joined[-1].body)
+        return kernel.guard == job.guard and sum(1 for _ in leaves(kernel.body)) < _FULL_KERNEL * (3 if inner else 1)
+
+
+def _is_innermost(loop: Loop) -> bool:
+    return not any(isinstance(node, Loop) for node in loop.body)

@@ -1,0 +1,93 @@
+"""Recognises a contraction of two operands, and gives each of its loops a part in a matrix product."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from ..program import Axis, Equation, Tensor, extent, volume
+from ..regions import Region, slope
+from ..scalars import Read, factors, reads, symbols
+from .layout import layout
+from .tasks import own_example
+from .tree import Product, Target
+
+_FEWEST_ROWS, _LEAST_WORK, _LONGEST_TABLE = 3, 512, 1 << 22
+
+
+def as_product(
+    equation: Equation, start: str, around: Region, tensors: Mapping[str, Tensor], target: Target
+) -> Product | None:
+    """`around` holds the enclosing repeats."""
+    operands, out = factors(equation.body), Read(equation.tensor, *equation.at)
+    if equation.op != "sum" or len(operands) != 2 or not all(isinstance(operand, Read) for operand in operands):
+        return None
+    if len(equation.reads) > 2 or reads(equation.guard) or volume(equation.loops) < _LEAST_WORK:
+        return None
+    region = Region((*around.loops, *equation.loops), equation.guard).where(around.guard)
+    places = [pair for read in (out, *operands) for pair in zip(read.args, tensors[read.name].axes, strict=True)]
+    if sum(loop.is_example for loop in equation.loops) > 1 or not all(region.contains(*pair) for pair in places):
+        return None
+    if any(tensors[read.name].examples > 1 for read in (out, *operands)):
+        return None
+    options = (_arranged(equation, start, a, b, tensors, target) for a, b in (operands, operands[::-1]))
+    return max(filter(None, options), key=_merit, default=None)
+
+
+def _merit(product: Product) -> tuple[bool, bool, int]:
+    return product.form != "dots", product.form != "packed", volume(product.rows)
+
+
+def _arranged(
+    equation: Equation, start: str, a: Read, b: Read, tensors: Mapping[str, Tensor], target: Target
+) -> Product | None:
+    example, out = own_example(equation), Read(equation.tensor, *equation.at)
+    loops = [loop for loop in equation.loops if loop is not example]
+    every = (*out.args, *a.args, *b.args)
+    tabled = [x for x in loops if x.index not in symbols(equation.guard) and None not in (slope(p, x.index) for p in every)]
+    for place in out.args:  # two loops that move one place could meet at an element, so one stays outside
+        meeting = sorted((loop for loop in tabled if loop.index in symbols(place)), key=extent)
+        tabled = [loop for loop in tabled if loop not in meeting[:-1]]
+
+    def within(inside: Read, outside: Read) -> tuple[Axis, ...]:
+        own = [x for x in tabled if x.index in (symbols(inside) & symbols(out)) - symbols(outside)]
+        return tuple(sorted(own, key=lambda loop: max(p for p, place in enumerate(out.args) if place.has(loop.index))))
+
+    rows, columns = within(a, b), within(b, a)
+    depth = tuple(sorted((x for x in tabled if x.index not in symbols(out)), key=lambda loop: _position(loop, b)))
+    outer = tuple(loop for loop in loops if loop not in (*rows, *columns, *depth))
+    form = _form(example, a, b, out, columns, depth, tensors, target)
+    if form is None or volume(rows) < _FEWEST_ROWS or max(map(volume, (rows, columns, depth))) > _LONGEST_TABLE:
+        return None
+    if form not in ("outer", "dots") and volume(depth) < 2:
+        return None
+    if start != "accumulate" and any(loop.index not in symbols(out) for loop in outer):
+        return None
+    return Product(equation, start, form, a, b, rows, columns, depth, outer)
+
+
+def _position(loop: Axis, read: Read) -> int:
+    return max((position for position, place in enumerate(read.args) if loop.index in symbols(place)), default=-1)
+
+
+def _form(
+    example: Axis | None, a: Read, b: Read, out: Read, columns: Sequence[Axis], depth: Sequence[Axis],
+    tensors: Mapping[str, Tensor], target: Target,
+) -> str | None:  # fmt: skip
+    result = tensors[out.name]
+    last = columns[-1] if columns else None
+    whole_rows = (
+        last is not None
+        and not result.examples
+        and (last.index, last.lo, last.hi) == (out.args[-1], result.axes[-1].lo, result.axes[-1].hi)
+        and last.index not in out.args[:-1]
+        and layout(result, target).has_whole_vectors
+    )
+    if example is None:
+        if last is None or not whole_rows:
+            return None
+        return "plain" if [slope(place, last.index) for place in b.args] == [0] * (len(b.args) - 1) + [1] else "packed"
+    if not tensors[b.name].examples:
+        return None
+    if result.examples:
+        return "paired" if tensors[a.name].examples else "lanes"
+    return None if not tensors[a.name].examples else "outer" if whole_rows and not depth else "dots"

@@ -1,0 +1,126 @@
+"""Turns ordered equations into tasks: what each reads and writes, how it starts, and how it relates to the examples."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sympy import Expr
+
+from ..entries import Entry
+from ..order import Sweep, flatten, order
+from ..primitives import PRIMITIVES
+from ..program import IDENTITY, Axis, Builder, Equation, Program, Tensor, indices, volume
+from ..regions import slope
+from ..scalars import TRUE, Op, Read, conjuncts, op, symbols
+from .tree import FRESH, Target
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One equation, one recurrence of tasks, or the fetch of the input `fetched`."""
+
+    equation: Equation | None = None
+    start: str = "overwrite"
+    by_example: bool = False
+    across: frozenset[str] = frozenset()
+    """The per-example tensors that it reads at other examples than its own."""
+    sweep: Sweep | None = None
+    inner: tuple[Task, ...] = ()
+    fetched: str = ""
+
+    @cached_property
+    def reads(self) -> frozenset[str]:
+        own = [read.name for read in self.equation.reads] if self.equation else []
+        return frozenset(own).union(*(task.reads for task in self.inner))
+
+    @cached_property
+    def writes(self) -> frozenset[str]:
+        own = [self.equation.tensor] if self.equation else [self.fetched] if self.fetched else []
+        return frozenset(own).union(*(task.writes for task in self.inner))
+
+
+def own_example(equation: Equation) -> Axis | None:
+    """The example loop that runs across the lanes."""
+    examples = [loop for loop in equation.loops if loop.is_example]
+    return next((loop for loop in examples if loop.index in equation.at[:1]), examples[0] if examples else None)
+
+
+def with_partial_sums(program: Program) -> tuple[Program, set[str]]:
+    """Each worker reduces its own examples into its own copy of a tensor, and `workers` then combines the copies."""
+    builder, partial = Builder(program, keep_equations=False), set[str]()
+    for name, own in program.definitions.items():
+        tensor = program.tensors[name]
+        folds = [equation for equation in own if own_example(equation) and not tensor.examples]
+        if folds:
+            copy = builder.declare(name, tensor.axes, tensor.span)
+            partial.add(copy.name)
+            builder.equations += [replace(equation, tensor=copy.name) for equation in folds]
+            kind, body = folds[0].op if len(own) > len(folds) else "=", Op("workers_" + folds[0].op, copy.read())
+            builder.equations.append(replace(folds[0], at=copy.read().args, loops=copy.axes, body=body, op=kind, guard=TRUE))
+        builder.equations += [equation for equation in own if equation not in folds]
+    return builder.program(), partial
+
+
+def with_plain_operands(program: Program) -> Program:
+    """A matrix routine takes a buffer with two strides."""
+    builder = Builder(program, keep_equations=False)
+    for equation in program.equations:
+        if equation.op in PRIMITIVES:
+            body, matrix = equation.body, equation.loops[-2:]
+            strided = isinstance(body, Read) and all(slope(p, a.index) is not None for p in body.args for a in matrix)
+            if not strided or len(equation.reads) > 1:
+                equation = replace(equation, body=builder.define(equation, body))
+        builder.equations.append(equation)
+    return builder.program()
+
+
+def tasks(entry: Entry, partial: set[str], target: Target) -> list[Task]:
+    program, started = entry.program, set[str]()
+    found = [Task(fetched=n, by_example=not target.is_device) for n, t in program.tensors.items() if t.is_input and t.examples]
+
+    def task(item: Equation | Sweep, starts: dict[str, str]) -> Task:
+        if isinstance(item, Sweep):
+            return Task(sweep=item, inner=tuple(task(inner, starts) for inner in item.body))
+        start = "overwrite" if item.op == "=" or item.op in PRIMITIVES else starts.get(item.tensor, "accumulate")
+        example = None if target.is_device else own_example(item)
+        others = (r.name for r in item.reads if example and program.tensors[r.name].examples and r.args[0] != example.index)
+        return Task(item, start, example is not None or item.tensor in partial, frozenset(others))
+
+    for item in order(program):
+        starts: dict[str, str] = {}
+        for name in dict.fromkeys(equation.tensor for equation in flatten([item]) if equation.tensor not in started):
+            started.add(name)
+            own, tensor = program.definitions[name], program.tensors[name]
+            first = item if isinstance(item, Equation) else own[0] if len(own) == 1 else None
+            if (first and _sets_all(first, tensor)) or _are_complete(own, tensor):
+                starts[name] = "fresh" if name in partial else "overwrite"
+            else:
+                found.append(task(_fill(tensor, own, name in partial), {}))
+        found.append(task(item, starts))
+    zero = [tensor for name, tensor in program.tensors.items() if not tensor.is_input and name not in started]
+    return [*(task(_fill(tensor, [], False), {}) for tensor in zero), *found, *(task(e, {}) for e in _commits(entry))]
+
+
+def _sets_all(equation: Equation, tensor: Tensor) -> bool:
+    bound = set(indices(equation.bound))
+    return equation.covers(tensor) and all(symbols(part) & bound for part in conjuncts(equation.guard))
+
+
+def _are_complete(pieces: Sequence[Equation], tensor: Tensor) -> bool:
+    plain = all(piece.op == "=" and piece.guard == TRUE for piece in pieces)
+    return plain and sum(volume(piece.loops) for piece in pieces) == volume(tensor.axes)
+
+
+def _fill(tensor: Tensor, own: Sequence[Equation], is_partial: bool) -> Equation:
+    body: Expr = IDENTITY.get(own[0].op if own else "=", IDENTITY["="])
+    guard = op("eq", FRESH, 1) if is_partial else TRUE
+    return Equation(tensor.name, indices(tensor.axes), tensor.axes, body, guard=guard, span=tensor.span, note="start")
+
+
+def _commits(entry: Entry) -> Iterator[Equation]:
+    for name, source in entry.commits.items():
+        new = entry.program.tensors[source]
+        span = next((equation.span for equation in entry.program.definitions[source]), None)
+        yield Equation(name, indices(new.axes), new.axes, new.read(), span=span)

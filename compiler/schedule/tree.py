@@ -1,0 +1,148 @@
+"""The loop tree. A plan is phases; a phase is kernels; a kernel is loops around statements."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+import sympy as sp
+from sympy import Expr
+
+from ..entries import Entry
+from ..program import Axis, Equation
+from ..scalars import TRUE, Read
+
+FRESH = sp.Dummy("fresh", integer=True, nonnegative=True)
+"""1 during a worker's first block of examples, when its partial sums start."""
+
+
+@dataclass(frozen=True)
+class Target:
+    dtype: str
+    lanes: int = 1
+    """The numbers in one vector."""
+    registers: int = 16
+    is_device: bool = False
+    """A GPU: it has a thread for each element, so there are no lanes, no blocks of examples and no partial sums."""
+
+
+@dataclass(eq=False)
+class Statement:
+    """An equation that keeps only the loops which do not enclose it."""
+
+    equation: Equation
+    start: str
+    """overwrite or accumulate; or fresh, which overwrites in a worker's first block and then accumulates."""
+    lane: Expr | None = None
+    """Which of its own loops runs across a vector."""
+    forwards: bool = False
+    """Later statements in its loops take its value from a variable."""
+    stored: bool = True
+
+
+@dataclass(eq=False)
+class Loop:
+    axis: Axis
+    is_vector: bool
+    body: list[Node] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Product:
+    """A contraction, `out[rows, columns] += a[rows, depth] · b[depth, columns]` at each point of `outer`.
+
+    emit/support/multiply.py describes the forms. The example loop is in none of the four lists.
+    """
+
+    equation: Equation
+    start: str
+    form: str
+    a: Read
+    b: Read
+    rows: tuple[Axis, ...]
+    columns: tuple[Axis, ...]
+    depth: tuple[Axis, ...]
+    outer: tuple[Axis, ...]
+
+
+@dataclass(eq=False)
+class Factorisation:
+    """A matrix primitive."""
+
+    equation: Equation
+
+
+@dataclass(eq=False)
+class Fetch:
+    """Copy the minibatch's rows of an input."""
+
+    name: str
+
+
+Node = Statement | Loop | Product | Factorisation | Fetch
+
+
+@dataclass(eq=False)
+class Kernel:
+    guard: Expr = TRUE
+    """On the indices of the enclosing repeats."""
+    body: list[Node] = field(default_factory=list)
+    is_split: bool = False
+    """Its one outermost loop is divided among the workers."""
+
+
+@dataclass(eq=False)
+class Repeat:
+    """A recurrence. It holds kernels where it lies inside a phase, and phases where workers must meet at each turn."""
+
+    axis: Axis
+    backward: bool
+    body: list[Kernel | Repeat | Phase]
+
+
+@dataclass(eq=False)
+class Phase:
+    """Work between two meetings of the workers."""
+
+    kind: str
+    """examples: each worker takes its own, a block at a time. split: each takes a part of each kernel. Or serial."""
+    body: list[Kernel | Repeat | Phase] = field(default_factory=list)
+
+
+Step = Kernel | Repeat | Phase
+
+
+@dataclass(frozen=True)
+class Plan:
+    entry: Entry
+    target: Target
+    setup: list[Step]
+    """What no step changes, computed once."""
+    steps: list[Step]
+    storage: Mapping[str, str]
+    """For each tensor in memory: whole; block, for one block of examples a worker; or partial, one copy a worker."""
+
+
+def kernels(steps: Iterable[Step], repeats: tuple[Axis, ...] = ()) -> Iterator[tuple[Kernel, tuple[Axis, ...]]]:
+    """Each kernel, with the repeats around it."""
+    for step in steps:
+        if isinstance(step, Kernel):
+            yield step, repeats
+        else:
+            yield from kernels(step.body, (*repeats, step.axis) if isinstance(step, Repeat) else repeats)
+
+
+def leaves(nodes: Iterable[Node]) -> Iterator[Statement | Product | Factorisation | Fetch]:
+    for node in nodes:
+        if isinstance(node, Loop):
+            yield from leaves(node.body)
+        else:
+            yield node
+
+
+def written(nodes: Iterable[Node]) -> set[str]:
+    return {leaf.name if isinstance(leaf, Fetch) else leaf.equation.tensor for leaf in leaves(nodes)}
+
+
+def read(nodes: Iterable[Node]) -> set[str]:
+    return {found.name for leaf in leaves(nodes) if not isinstance(leaf, Fetch) for found in leaf.equation.reads}

@@ -1,0 +1,93 @@
+"""Chooses the target for this computer, and turns a request into a machine that runs it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any, Protocol
+
+from ..compiler.emit import support
+from . import cache as kept
+from .errors import UsageError, hinted
+
+if TYPE_CHECKING:
+    from ..compiler.entries import Entry
+
+BACKENDS, DTYPES = ("cpu", "cuda", "numpy"), ("float32", "float64")
+
+
+@dataclass
+class Position:
+    """How far training has come. With the seed, it fixes every later minibatch and draw."""
+
+    step: int = 0
+    epoch: int = 0
+    row: int = 0
+
+
+class Machine(Protocol):
+    def sizes(self, batch: int) -> dict[str, int]: ...
+    def start(self, inputs: Mapping[str, Any], batch: int | None = None, count: int = 1) -> None: ...
+    def advance(self, position: Position, seed: int, steps: int = 1) -> Any: ...
+    def outputs(self) -> dict[str, Any]: ...
+    def changed(self) -> dict[str, Any]: ...
+
+
+def require(backend: str, dtype: str) -> None:
+    for what, value, choices in (("back end", backend, BACKENDS), ("dtype", dtype, DTYPES)):
+        if value not in choices:
+            raise UsageError(hinted(f"there is no {what} {value}", f"the choices are {', '.join(choices)}"))
+    if backend == "cuda":
+        from numba import cuda
+
+        if not cuda.is_available():
+            hints = "it needs an NVIDIA GPU with its driver, and the extra eqc[cuda]", "NUMBA_ENABLE_CUDASIM=1 simulates one"
+            raise UsageError(hinted("the cuda back end found no usable GPU", *hints))
+
+
+@cache
+def registers(backend: str, dtype: str) -> tuple[int, int]:
+    """The lanes in a vector, and the number of vector registers, of the CPU that Numba compiles for."""
+    if backend == "cuda":
+        return 1, 0
+    import llvmlite.binding
+    import numba
+
+    features = numba.config.CPU_FEATURES
+    features = llvmlite.binding.get_host_cpu_features().flatten() if features is None else features
+    present = {feature[1:] for feature in features.split(",") if feature.startswith("+")}
+    size, count = (64, 32) if "avx512f" in present else (32, 16) if "avx" in present else (16, 32 if "neon" in present else 16)
+    return size // (4 if dtype == "float32" else 8), count
+
+
+def thread_count() -> int:
+    wanted = os.environ.get("EQC_THREADS", "")
+    if wanted and not (wanted.isascii() and wanted.isdigit() and 0 < int(wanted) <= 1024):
+        raise UsageError(f"EQC_THREADS must be a positive integer, and is {wanted}")
+    return int(wanted or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1))
+
+
+def machine(key: object, entry: Callable[[], Entry], backend: str, dtype: str) -> Machine:
+    """`key` identifies the entry, which is built only if its code is not cached."""
+    made: Machine
+    if backend == "numpy":
+        from ..compiler.pipeline import lower
+        from .reference import Machine as Reference
+
+        return Reference(lower(entry()))
+    lanes, count = registers(backend, dtype)
+
+    def generate() -> str:
+        from ..compiler.emit.module import plan_source
+        from ..compiler.schedule.tree import Target
+        from .build import within_limits
+
+        with within_limits():
+            return plan_source(entry(), Target(dtype, lanes, count, backend == "cuda"))
+
+    shared = kept.module("support", support.source(backend, dtype, lanes, count))
+    source = kept.remembered((key, backend, dtype, lanes, count), generate)
+    made = shared.Machine(kept.module("kernels", f"from {shared.__name__} import *\n\n\n{source}").PLAN, thread_count())
+    return made

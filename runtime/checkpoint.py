@@ -1,0 +1,98 @@
+"""A checkpoint is one safetensors file: the arrays, and the rest as JSON in its metadata. docs/checkpoints.md has the format."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from . import arrays
+from .arrays import Array
+from .backends import Position
+from .cache import write_atomically
+from .errors import UsageError, hinted
+from .session import Progress, Session
+from .specs import Spec
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    spec: Spec
+    settings: Mapping[str, Any]
+    found: Mapping[str, int]
+    dtype: str
+    progress: Progress
+    values: Mapping[str, Array]
+
+
+def is_checkpoint(path: str) -> bool:
+    """By its content too: a safetensors file starts with a length, whose high bytes are 0, and then a brace."""
+    if not Path(path).is_file() or path.endswith((".eq", ".safetensors")):
+        return path.endswith(".safetensors")
+    try:
+        with open(path, "rb") as file:
+            return file.read(9)[5:] == b"\0\0\0{"
+    except OSError:
+        return False
+
+
+def save(session: Session, path: Path) -> None:
+    names = session.manifest.names
+    keys = [key for key in session.manifest.having("param", "state") if names[key].shape is not None]
+    keys = [key for key in keys if key in session.values or all(names[n].role != "given" for n in session.first_needs([key]))]
+    model = {
+        "spec": asdict(session.spec), "set": session.settings, "found": session.found, "sizes": session.manifest.sizes,
+        "dtype": session.dtype, "progress": asdict(session.progress),
+    }  # fmt: skip
+    metadata = {"format": "eqc", "version": str(VERSION), "model": json.dumps(model)}
+    values = {key: np.array(value, order="C") for key, value in session.stored(keys, {}).items()}
+    try:
+        write_atomically(path, safetensors.numpy.save(values, metadata))
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+
+
+def read(path: str) -> Checkpoint:
+    if not Path(path).is_file():
+        raise UsageError(f"there is no checkpoint {path}")
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            metadata = file.metadata() or {}
+            if metadata.get("format") != "eqc":
+                raise UsageError(f"{path} is a safetensors file, but not a checkpoint of eqc")
+            if metadata["version"] != str(VERSION):
+                message = f"{path} has format version {metadata['version']}, and this eqc reads up to {VERSION}"
+                raise UsageError(hinted(message, "upgrade eqc"))
+            values = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+        model = json.loads(metadata["model"])
+        progress = Progress(**{**model["progress"], "position": Position(**model["progress"]["position"])})
+        spec, counts = Spec(**model["spec"]), [*asdict(progress.position).values(), progress.seed, progress.evaluations, *model["found"].values()]
+        sound = all(type(count) is int and 0 <= count < 2**60 for count in counts) and isinstance(spec.texts[spec.name], str)
+        if not sound or progress.position.row >= max(1, progress.examples):
+            raise ValueError("its counts are out of range")
+        return Checkpoint(spec, dict(model["set"]), model["found"], model["dtype"], progress, values)
+    except (safetensors.SafetensorError, OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise UsageError(f"{path} is not a whole checkpoint: {error}") from None
+
+
+def restore(
+    saved: Checkpoint, spec: Spec | None, settings: Mapping[str, Any], dtype: str | None, backend: str, seed: int | None
+) -> Session:
+    """`spec` and `settings` may change what leaves the stored names and shapes as they are."""
+    saved.progress.seed = saved.progress.seed if seed is None else seed
+    session = Session(spec or saved.spec, {**saved.settings, **settings}, dtype or saved.dtype, backend, saved.progress, saved.found)
+    stored = session.manifest.having("param", "state")
+    for key, value in saved.values.items():
+        name = session.manifest.names.get(key)
+        if name is None or key not in stored or name.shape is None or list(name.shape) != list(value.shape):
+            raise UsageError(f"the checkpoint has {key} with the shape {value.shape}, and {session.spec.name} does not")
+        session.values[key] = session.as_kept(key, arrays.as_numbers(key, value))
+    return session

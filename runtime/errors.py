@@ -1,0 +1,19 @@
+"""The faults that are not in a spec."""
+
+from ..grammar.diagnostics import Diagnostic, Error
+
+
+class DataError(Error):
+    """A fault in the data, or in a value given to a parameter."""
+
+
+class UsageError(Error):
+    """A fault in an option, a file name or a checkpoint."""
+
+
+class Diverged(Error):
+    """Training has produced a value that is not finite."""
+
+
+def hinted(message: str, *hints: str) -> Diagnostic:
+    return Diagnostic(message, hints=tuple(filter(None, hints)))

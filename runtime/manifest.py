@@ -1,0 +1,74 @@
+"""What the runtime needs to know about a spec, as plain data that is cached."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Values:
+    """The set that an array's values lie in, as arrays store them."""
+
+    kind: str = "real"
+    lo: float | None = None
+    hi: float | None = None
+    open_ends: Sequence[bool] = (False, False)
+    members: Sequence[float] = ()
+    is_class: bool = False
+    reason: str = ""
+
+    @property
+    def is_whole(self) -> bool:
+        return self.kind in ("integer", "Perm", "Graph")
+
+
+@dataclass(frozen=True)
+class Name:
+    role: str
+    examples: int
+    shape: Sequence[int] | None
+    """Without the example axes. None while it depends on a size that no data has shown yet."""
+    values: Values
+    needs: Sequence[str]
+    """The inputs and the random names that it is made of; for a parameter or state, that its first value is."""
+    open_sizes: Sequence[str] = ()
+    axes: Sequence[Sequence[Any]] = ()
+    """For an input of unknown shape, each axis's length as (size, a, b), which means a · size + b; or empty."""
+    classes: str = ""
+    """The size that counts its classes."""
+    member_of: str = ""
+    start: float | None = None
+    """Its first value, where that is one known number."""
+
+
+@dataclass(frozen=True)
+class Manifest:
+    names: Mapping[str, Name]
+    sizes: Mapping[str, Any]
+    settings: Mapping[str, str]
+    reports: Sequence[str]
+    objectives: Sequence[str]
+    trains: bool
+    step_needs: Sequence[str]
+    warnings: Sequence[str]
+
+    @staticmethod
+    def from_json(content: Mapping[str, Any]) -> Manifest:
+        names = {key: Name(**{**name, "values": Values(**name["values"])}) for key, name in content["names"].items()}
+        return Manifest(**{**content, "names": names})
+
+    def having(self, *roles: str) -> list[str]:
+        return [key for key, name in self.names.items() if name.role in roles]
+
+
+@dataclass(frozen=True)
+class Request:
+    """One thing to compile."""
+
+    kind: str
+    """evaluate, gradient, first_values or step."""
+    names: tuple[str, ...] = ()
+    """For a gradient: of what, and then by what."""
+    pinned: tuple[str, ...] = ()

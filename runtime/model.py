@@ -1,0 +1,174 @@
+"""The Python interface: `load`, `loads` and the Model that they give."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from . import arrays, checkpoint, specs
+from .arrays import Array
+from .errors import DataError, UsageError, hinted
+from .session import Progress, Session
+from .training import Run, positive
+
+Data = Mapping[str, Any] | None
+
+
+def load(
+    spec: str | os.PathLike[str], set: Mapping[str, Any] | None = None, dtype: str | None = None, backend: str = "cpu",
+    seed: int | None = None,
+) -> Model:  # fmt: skip
+    """Open a `.eq` file, `file.eq:SECTION`, a model of the library, or a checkpoint.
+
+    `set` overrides sizes and constants. `dtype` and `seed` default to the checkpoint's, or to float32 and 0.
+    """
+    return _warned(open_session(os.fspath(spec), set or {}, dtype, backend, seed))
+
+
+def loads(
+    text: str, set: Mapping[str, Any] | None = None, dtype: str | None = None, backend: str = "cpu", seed: int | None = None
+) -> Model:
+    """As `load`, from the text of a spec. Its imports are looked for in the working folder and in the library."""
+    spec = specs.gather("<text>", text.removeprefix("\ufeff").replace("\r\n", "\n"), Path())
+    return _warned(_fresh(spec, set or {}, dtype, backend, seed))
+
+
+def open_session(name: str, settings: Mapping[str, Any], dtype: str | None, backend: str, seed: int | None) -> Session:
+    if checkpoint.is_checkpoint(name):
+        return checkpoint.restore(checkpoint.read(name), None, settings, _named(dtype), backend, seed and positive("the seed", seed, 0))
+    return _fresh(specs.find(name), settings, dtype, backend, seed)
+
+
+def _named(dtype: Any) -> str | None:
+    return dtype if dtype is None or isinstance(dtype, str) else str(getattr(dtype, "__name__", dtype))
+
+
+def _fresh(spec: specs.Spec, settings: Mapping[str, Any], dtype: str | None, backend: str, seed: int | None) -> Session:
+    return Session(spec, settings, _named(dtype) or "float32", backend, Progress(positive("the seed", seed or 0, 0)))
+
+
+def _warned(session: Session) -> Model:
+    for warning in session.manifest.warnings:
+        warnings.warn(warning, stacklevel=3)
+    return Model(session)
+
+
+def _mapping(data: Data) -> Mapping[str, Any]:
+    if data is not None and not hasattr(data, "keys"):
+        raise DataError(hinted("the data must map names to arrays", 'for example: {"x": x, "y": y}'))
+    return {} if data is None else data
+
+
+class Model:
+    """A spec with values for its parameters. `load` and `loads` make one."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    @property
+    def params(self) -> MutableMapping[str, Array]:
+        """The parameters and the state, as NumPy arrays."""
+        return _Params(self._session)
+
+    def evaluate(self, name: str, data: Data = None, *, count: int | None = None) -> Array:
+        """The value of a name. `count` is the number of examples where no data gives it, as when drawing samples."""
+        session, data = self._session, _mapping(data)
+        session.learn_sizes(data)
+        key = self._single(name)
+        return session.compute("evaluate", [key], data, None if count is None else positive("the count", count))[key]
+
+    def gradient(self, name: str, data: Data = None, wrt: Sequence[str] | None = None) -> dict[str, Array]:
+        """The derivative of a scalar by every parameter, or by the names in `wrt`."""
+        session, data = self._session, _mapping(data)
+        session.learn_sizes(data)
+        names, of = session.manifest.names, self._single(name)
+        wanted = session.manifest.having("param") if wrt is None else [wrt] if isinstance(wrt, str) else wrt
+        by = list(dict.fromkeys(key for family in wanted for key in session.members(family)))
+        if names[of].examples or names[of].shape:
+            raise UsageError(hinted(f"{of} is not one number, so it has no gradient", "sum it, or define its derivative in the spec"))
+        if whole := [key for key in by if names[key].values.is_whole and names[key].role != "defined"]:
+            raise UsageError(f"{whole[0]} takes only whole values, so nothing has a derivative by it")
+        return session.compute("gradient", [of, *by], data) if by else {}
+
+    def fit(
+        self, data: Data = None, steps: int | None = None, batch_size: int | None | Literal["spec"] = "spec", *,
+        epochs: int | None = None,
+    ) -> dict[str, list[Any]]:  # fmt: skip
+        """Train, going on from where the last call stopped. Gives the lists `step` and `loss`.
+
+        `batch_size=None` is the full batch, and so is the default unless the spec has a `train with batch-size`.
+        """
+        default = self._session.manifest.settings.get("batch-size")
+        batch = (int(default) if default else None) if batch_size == "spec" else batch_size
+        run = Run(self._session, _mapping(data), steps, epochs, batch)
+        for _ in run:
+            pass
+        return run.history()
+
+    def equations(self) -> list[Any]:
+        """The forward and backward equations of the objective, or of `L`, as they are compiled. Each is a SymPy `Eq`."""
+        from ..compiler.render.symbolic import forward_and_backward
+
+        manifest = self._session.manifest
+        losses = list(manifest.objectives) or ["L"] * ("L" in manifest.names and not manifest.names["L"].shape and not manifest.names["L"].examples)
+        return forward_and_backward(self._session.build.elaborated.program, self._session.found, losses)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a checkpoint, which `load` opens."""
+        checkpoint.save(self._session, Path(path))
+
+    def _single(self, name: str) -> str:
+        if (members := self._session.members(name)) != [name]:
+            raise UsageError(f"the members of {name} differ in shape; ask for one of {', '.join(members)}")
+        return name
+
+    def __repr__(self) -> str:
+        return f"<eqc.Model of {self._session.spec.name}, at step {self._session.progress.position.step}>"
+
+
+class _MissingParameter(UsageError, KeyError):
+    pass
+
+
+class _Params(MutableMapping[str, Array]):
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def _keys(self) -> list[str]:
+        return [key for key in self._session.manifest.having("param", "state") if "." not in key]
+
+    def _require(self, key: str) -> None:
+        if key not in self._keys():
+            raise _MissingParameter(hinted(f"there is no parameter or state {key}", f"there are {', '.join(self._keys()) or 'none'}"))
+
+    def __getitem__(self, key: str) -> Array:
+        self._require(key)
+        return self._session.stored([key], {})[key]
+
+    def __setitem__(self, key: str, value: Array) -> None:
+        self._require(key)
+        session, array = self._session, arrays.as_numbers(key, value)
+        session.learn_sizes({key: array})
+        session.require_sizes([key])
+        name = session.manifest.names[key]
+        session.values[key] = np.array(arrays.checked(key, name, array, session.dtype, finite=name.role == "param"))
+
+    def __delitem__(self, key: str) -> None:
+        raise UsageError("a parameter cannot be removed")
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._keys()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._keys())
+
+    def __len__(self) -> int:
+        return len(self._keys())
+
+    def __repr__(self) -> str:
+        return f"<parameters {', '.join(self)}>"

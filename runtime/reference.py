@@ -1,0 +1,55 @@
+"""The `numpy` back end: the evaluator, behind the interface of a compiled plan's Machine."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..compiler.entries import Entry
+from ..compiler.evaluator import Evaluator, mix
+from ..compiler.program import volume
+from ..compiler.scalars import EXAMPLES, KEY, STEPS
+from .backends import Position
+
+
+class Machine:
+    def __init__(self, entry: Entry) -> None:
+        self.entry, self.tensors, self.evaluate = entry, entry.program.tensors, Evaluator(entry.program)
+
+    def sizes(self, batch: int) -> dict[str, int]:
+        return {name: volume(t.axes[t.examples :]) * batch**t.examples for name, t in self.tensors.items()}
+
+    def start(self, inputs: Mapping[str, Any], batch: int | None = None, count: int = 1) -> None:
+        self.inputs = {n: np.asarray(inputs[n], float) + int(t.domain.origin) for n, t in self.tensors.items() if t.is_input}
+        self.count = next((len(array) for name, array in self.inputs.items() if self.tensors[name].examples), count)
+        self.batch, self.order, self.order_epoch = min(batch or self.count, self.count), np.arange(self.count), -1
+
+    def advance(self, position: Position, seed: int, steps: int = 1) -> Any:
+        losses: list[float] = []
+        while len(losses) < steps and all(map(math.isfinite, losses[-1:])):
+            if self.batch < self.count and self.order_epoch != position.epoch:
+                self._shuffle(seed, position.epoch)
+            rows = self.order[position.row : position.row + self.batch]
+            inputs = {name: array[rows] if self.tensors[name].examples else array for name, array in self.inputs.items()}
+            self.arrays = self.evaluate(inputs, {EXAMPLES: len(rows), STEPS: position.step, KEY: mix(seed, position.step)})
+            self.inputs |= {name: self.arrays[source] for name, source in self.entry.commits.items()}
+            position.step, position.row = position.step + 1, (position.row + len(rows)) % self.count
+            position.epoch += position.row == 0
+            losses.append(float(self.outputs()["loss"]) if self.entry.commits and self.entry.outputs else 0.0)
+        return np.array(losses)
+
+    def _shuffle(self, seed: int, epoch: int) -> None:
+        positions = np.arange(self.count)
+        draws = ((mix(mix(mix(seed, -1), epoch), positions) >> 11) & (2**53 - 1)) * 2.0**-53 * (positions + 1)
+        for k, other in enumerate(draws.astype(int).tolist()):
+            self.order[k], self.order[other] = self.order[other], k
+        self.order_epoch = epoch
+
+    def outputs(self) -> dict[str, Any]:
+        return {name: self.arrays[t] - int(self.tensors[t].domain.origin) for name, t in self.entry.outputs.items()}
+
+    def changed(self) -> dict[str, Any]:
+        return {name: self.inputs[name] - int(self.tensors[name].domain.origin) for name in self.entry.commits}
