@@ -1,0 +1,1 @@
+"""The `eqc` command. main.py has the options; each command's work is in a module that is imported when it runs."""

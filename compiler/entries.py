@@ -53,12 +53,21 @@ def evaluation(program: Program, names: Sequence[str], pinned: Sequence[str] = (
 
 def gradient(program: Program, of: str, by: Sequence[str], pinned: Sequence[str] = ()) -> Entry:
     """`of` is a scalar."""
-    builder, outputs = Builder(_prepared(program, pinned, ZERO)), {}
-    for name in by:
-        tensor = builder.tensors[name]
-        request = Equation("d_" + name, (), (), Op("partial", Read(of), tensor.read()), span=builder.tensors[of].span)
-        outputs[name] = builder.define_over(tensor.axes, replace(request, note="gradient")).name
-    return _entry(builder, outputs, {})
+    builder = Builder(_prepared(program, pinned, ZERO))
+    return _entry(builder, {name: _request(builder, of, name) for name in by}, {})
+
+
+def _request(builder: Builder, of: str, by: str) -> str:
+    tensor = builder.tensors[by]
+    request = Equation("d_" + by, (), (), Op("partial", Read(of), tensor.read()), span=builder.tensors[of].span)
+    return builder.define_over(tensor.axes, replace(request, note="gradient")).name
+
+
+def overview(program: Program, names: Sequence[str], losses: Sequence[str], params: Sequence[str]) -> Entry:
+    """For reading: the named tensors themselves, and the gradient of each loss."""
+    builder = Builder(_prepared(program, (), ZERO))
+    gradients = {f"d{loss.partition('.')[0]}/d{by}": _request(builder, loss, by) for loss in losses for by in params}
+    return Entry(builder.base, {**{name: name for name in names}, **gradients}).with_program(builder.program())
 
 
 def first_values(program: Program, names: Sequence[str]) -> Entry:

@@ -94,6 +94,8 @@ def _underline(text: str, labels: list[Label], culprit: Label) -> Iterator[str]:
 class Error(Exception):
     """A fault in what the user supplied. Its text is the diagnostic that the command prints."""
 
+    exit_status = 2
+
     def __init__(self, *faults: Diagnostic | str) -> None:
         super().__init__(*faults)
         self.diagnostics = tuple(Diagnostic(fault) if isinstance(fault, str) else fault for fault in faults)

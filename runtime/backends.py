@@ -85,9 +85,9 @@ def machine(key: object, entry: Callable[[], Entry], backend: str, dtype: str) -
         from .build import within_limits
 
         with within_limits():
-            return plan_source(entry(), Target(dtype, lanes, count, backend == "cuda"))
+            return plan_source(entry(), Target(dtype, lanes, count, backend == "cuda"), "entry")
 
     shared = kept.module("support", support.source(backend, dtype, lanes, count))
     source = kept.remembered((key, backend, dtype, lanes, count), generate)
-    made = shared.Machine(kept.module("kernels", f"from {shared.__name__} import *\n\n\n{source}").PLAN, thread_count())
+    made = shared.Machine(kept.module("kernels", f"from {shared.__name__} import *\n\n\n{source}").PLAN_OF_ENTRY, thread_count())
     return made

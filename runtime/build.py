@@ -38,10 +38,10 @@ class Build:
         def importer(word: str, source: Source) -> Source | None:
             return sources.get(spec.imports.get(source.name, {}).get(word, ""))
 
-        faults, self.found = Faults(), found
+        faults, self.source = Faults(), sources[spec.name]
         overrides = {name: sp.Tuple(*value) if isinstance(value, list) else sp.sympify(value) for name, value in settings.items()}
         with within_limits():
-            self.elaborated: Elaborated = elaborate(sources[spec.name], spec.section, overrides, importer, faults)
+            self.elaborated: Elaborated = elaborate(self.source, spec.section, overrides, importer, faults)
             if not found:
                 pipeline.try_sizes(self.elaborated.program, faults)
             self.fixed: Program = pipeline.fix(self.elaborated.program, found, faults)

@@ -14,6 +14,8 @@ class UsageError(Error):
 class Diverged(Error):
     """Training has produced a value that is not finite."""
 
+    exit_status = 1
+
 
 def hinted(message: str, *hints: str) -> Diagnostic:
     return Diagnostic(message, hints=tuple(filter(None, hints)))

@@ -59,6 +59,12 @@ class Manifest:
         names = {key: Name(**{**name, "values": Values(**name["values"])}) for key, name in content["names"].items()}
         return Manifest(**{**content, "names": names})
 
+    @property
+    def losses(self) -> Sequence[str]:
+        """The objectives; or in a spec that does not train, `L` if that is one number."""
+        named = self.names.get("L")
+        return self.objectives or ["L"] * bool(named and not (named.examples or named.shape or named.axes))
+
     def having(self, *roles: str) -> list[str]:
         return [key for key, name in self.names.items() if name.role in roles]
 

@@ -114,9 +114,8 @@ class Model:
         """The forward and backward equations of the objective, or of `L`, as they are compiled. Each is a SymPy `Eq`."""
         from ..compiler.render.symbolic import forward_and_backward
 
-        manifest = self._session.manifest
-        losses = list(manifest.objectives) or ["L"] * ("L" in manifest.names and not manifest.names["L"].shape and not manifest.names["L"].examples)
-        return forward_and_backward(self._session.build.elaborated.program, self._session.found, losses)
+        session = self._session
+        return forward_and_backward(session.build.elaborated.program, session.found, session.manifest.losses)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a checkpoint, which `load` opens."""

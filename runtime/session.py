@@ -72,6 +72,10 @@ class Session:
     def build(self) -> Build:
         return self._build(self.found)
 
+    def set_default(self, size: str, value: int) -> None:
+        self.settings.setdefault(size, value)
+        self._read(self.found)
+
     def seed(self, stream: int) -> int:
         return 3 * self.progress.seed + stream
 

@@ -218,13 +218,15 @@ def apply(term: t.Apply, frame: Frame) -> Value:
             return frame.store(Value(ONE), "sum", bound, guard)
         case "⊙", parts:
             return algebra.elementwise(frame, "multiply element by element", algebra.times, *lowering.known(parts, frame))
-        case "T", (base, _) if not lowering.lower(base, frame).axes and _has_transpose(base):
-            raise two_readings(
-                "T is a name here, so this could be a power or a transpose",
-                term.span,
-                f"{base.span.text}^{{(T)}} for the power",
-                f"{base.span.text}^\\top for the transpose",
-            )
+        case "T" | "-T", (base, _) if not lowering.lower(base, frame).axes:
+            if term.operator == "T" and _has_transpose(base):
+                raise two_readings(
+                    "T is a name here, so this could be a power or a transpose",
+                    term.span,
+                    f"{base.span.text}^{{(T)}} for the power",
+                    f"{base.span.text}^\\top for the transpose",
+                )
+            frame.work.powers.add(term)
     return OPERATORS[term.operator](frame, *(lowering.lower(operand, frame) for operand in term.operands))
 
 

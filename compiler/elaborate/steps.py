@@ -89,7 +89,9 @@ def _assignment(line: Line, number: int, scope: Scope, frame: Frame) -> Assign:
     binders, inner = read_left([x for x in items if not isinstance(unwrap(x), s.Colon)], quantifiers, scope, [right])
     outer = replace(frame, span=statement.span, stem=match.entity.key)
     loops, guard, frame = indexing.bind_indices(binders, outer)
-    target, new = lower(read(left, inner), frame), lower(read(right, inner), frame)
+    sides = read(left, inner), read(right, inner)
+    frame.work.readings[statement.span] = (*sides, *binders)
+    target, new = (lower(side, frame) for side in sides)
     if not isinstance(target.body, Read):
         raise fault("the left side of an assignment is a name, or part of one", left.span)
     whole = derivatives.overwritten(target, new, frame, guard, tuple(loop.index for loop in loops))
@@ -101,7 +103,8 @@ def _assignment(line: Line, number: int, scope: Scope, frame: Frame) -> Assign:
 
 def lower_objective(statement: s.Statement, number: int, scope: Scope, frame: Frame) -> Objective:
     work = frame.work
-    value = lower(read(statement.items[0], scope), frame)
+    work.readings[statement.span] = (read(statement.items[0], scope),)
+    value = lower(work.readings[statement.span][0], frame)
     if statement.items[1:] or statement.quantifiers:
         raise fault(f"`{statement.keyword}` takes one objective", statement.span)
     if value.axes:

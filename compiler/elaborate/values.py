@@ -102,6 +102,10 @@ class Work(Builder):
         self.initial: dict[str, str] = {}
         self.warnings: list[Diagnostic] = []
         self.ranges: dict[t.Binder, Axis] = {}
+        self.readings: dict[Span, tuple[t.Term, ...]] = {}
+        """An objective, or the two sides and the indices of an assignment, as they were read."""
+        self.powers: set[t.Term] = set()
+        """Where a superscript T was a power."""
         self.inferred_at: dict[Expr, Label] = {}
         self.strided: set[Entity] = set()
         self.examples = tuple(Axis(new_index("i" + "'" * primes), ONE, EXAMPLES) for primes in range(3))

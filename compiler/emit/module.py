@@ -23,8 +23,8 @@ def template(name: str) -> jinja2.Template:
     return environment.get_template(name)
 
 
-def plan_source(entry: Entry, target: Target, name: str = "plan", names: Names | None = None, cite: bool = False) -> str:
-    """The kernels of one entry, and their `Plan` under the name in capitals.
+def plan_source(entry: Entry, target: Target, name: str, names: Names | None = None, cite: bool = False) -> str:
+    """The kernels of one entry, and their `Plan` as PLAN_OF_NAME.
 
     Without citations, the text does not change when a constant or a comment does, so it compiles nothing again.
     """

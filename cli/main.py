@@ -1,0 +1,133 @@
+"""The options of each command, and the exit status."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..grammar.diagnostics import Error
+
+app = typer.Typer(
+    help="Compile the equations of deep learning into trained models.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Spec = Annotated[str, typer.Argument(help="A .eq file, file.eq:SECTION, or a model of the library.")]
+Set = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Override a size or a constant.")]
+Data = Annotated[str | None, typer.Option(help="An .npz, .csv, .tsv or .txt file, or a built-in data set.")]
+Bind = Annotated[list[str] | None, typer.Option(metavar="NAME=COLUMNS", help="Take an input from other columns or arrays.")]
+Backend = Annotated[str, typer.Option(help="cpu, cuda or numpy.")]
+Dtype = Annotated[str | None, typer.Option(help="float32 (the default) or float64.")]
+Seed = Annotated[int | None, typer.Option(help="Fixes first values, minibatches and draws.")]
+
+
+@app.command()
+def check(
+    spec: Spec,
+    explain: Annotated[bool, typer.Option("--explain", help="Echo each line as it was read.")] = False,
+    settings: Set = None,
+) -> None:
+    """Read a spec, and list its names and shapes."""
+    from .inspect import check
+
+    check(spec, settings or [], explain)
+
+
+@app.command()
+def train(
+    spec: Annotated[str | None, typer.Argument(help="A .eq file, file.eq:SECTION, or a model of the library.")] = None,
+    data: Data = None,
+    test: Annotated[str | None, typer.Option(help="Held-out data, in place of the arrays named NAME_test.")] = None,
+    bind: Bind = None,
+    epochs: Annotated[int | None, typer.Option(help="Passes over the data.")] = None,
+    steps: Annotated[int | None, typer.Option(help="Steps to take; with --resume, further steps.")] = None,
+    batch_size: Annotated[int | None, typer.Option(help="Examples in a step. The default is the spec's, or all.")] = None,
+    seed: Seed = None,
+    settings: Set = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write a checkpoint here.")] = None,
+    resume: Annotated[str | None, typer.Option(help="Go on from this checkpoint.")] = None,
+    plot: Annotated[Path | None, typer.Option(help="Draw the loss in this PNG file.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")] = False,
+    backend: Backend = "cpu",
+    dtype: Dtype = None,
+) -> None:
+    """Train a model."""
+    from .options import Common
+    from .train import Length, train
+
+    train(Common(spec, settings or [], data, bind or [], backend, dtype, seed), test, Length(steps, epochs, batch_size), resume, output, plot, as_json)
+
+
+@app.command()
+def run(
+    spec: Annotated[str, typer.Argument(help="A checkpoint, or a spec.")],
+    output: Annotated[str, typer.Option(metavar="NAME", help="The name to evaluate.")],
+    data: Data = None,
+    bind: Bind = None,
+    count: Annotated[int | None, typer.Option(help="How many samples to draw, or characters to add.")] = None,
+    prompt: Annotated[str | None, typer.Option(help="A text to continue.")] = None,
+    file: Annotated[Path | None, typer.Option("-o", help="Write an .npy, .npz, .csv, .tsv, .txt or .png file.")] = None,
+    seed: Seed = None,
+    settings: Set = None,
+    backend: Backend = "cpu",
+    dtype: Dtype = None,
+) -> None:
+    """Evaluate a name: predictions, or samples."""
+    from .options import Common
+    from .run import run
+
+    run(Common(spec, settings or [], data, bind or [], backend, dtype, seed), output, count, prompt, file)
+
+
+@app.command("compile")
+def compile_(
+    spec: Spec,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The Python file to write.")],
+    settings: Set = None,
+    data: Data = None,
+    bind: Bind = None,
+    backend: Backend = "cpu",
+    dtype: Dtype = None,
+) -> None:
+    """Write a module that runs without eqc."""
+    from .options import Common
+    from .run import write_module
+
+    write_module(Common(spec, settings or [], data, bind or [], backend, dtype, None), output)
+
+
+@app.command("list")
+def list_() -> None:
+    """List the library's models, files to import, and data sets."""
+    from .inspect import list_library
+
+    list_library()
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="eqc")
+    except Error as error:
+        print(error, file=sys.stderr)
+        sys.exit(error.exit_status)
+    except MemoryError:
+        print("error: there is not enough memory; use smaller sizes or a smaller batch", file=sys.stderr)
+        sys.exit(2)
+    except Exception as error:
+        if os.environ.get("EQC_TRACEBACK"):
+            raise
+        if isinstance(error, OSError):
+            print(f"error: {error}", file=sys.stderr)
+            sys.exit(2)
+        print(f"error: eqc has a bug: {type(error).__name__}: {error}\n  = EQC_TRACEBACK=1 shows where", file=sys.stderr)
+        sys.exit(3)

@@ -1,0 +1,67 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from ..runtime.errors import UsageError, hinted
+from ..runtime.model import open_session
+from ..runtime.session import Session
+
+
+@dataclass(frozen=True)
+class Common:
+    spec: str | None
+    settings: Sequence[str]
+    data: str | None
+    bindings: Sequence[str]
+    backend: str
+    dtype: str | None
+    seed: int | None
+
+    def open(self) -> Session:
+        if self.spec is None:
+            raise UsageError("name a spec, or a checkpoint to resume")
+        return warned(open_session(self.spec, parse_settings(self.settings), self.dtype, self.backend, self.seed))
+
+
+def warned(session: Session) -> Session:
+    for warning in session.manifest.warnings:
+        print(warning, file=sys.stderr)
+    return session
+
+
+def pairs(options: Iterable[str], form: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for name, sign, value in (map(str.strip, option.partition("=")) for option in options):
+        if not (name and sign and value):
+            raise UsageError(f"{name}{sign}{value} is not of the form {form}")
+        if found.setdefault(name, value) != value:
+            raise UsageError(f"{name} is given twice, as {found[name]} and as {value}")
+    return found
+
+
+def parse_settings(options: Iterable[str]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name, text in pairs(options, "NAME=VALUE").items():
+        try:
+            if "," in text or text[0] in "([":
+                found[name] = [int(part) for part in text.strip("()[]").rstrip(", ").split(",")]
+            else:
+                found[name] = int(text) if re.fullmatch(r"[+-]?\d+", text) else float(Fraction(text) if "/" in text else text)
+        except (ValueError, ZeroDivisionError):
+            raise UsageError(hinted(f"{name} cannot be set to {text}", "write a number, or a list such as 40,100,10")) from None
+    return found
+
+
+def require_writable(path: Path | None) -> None:
+    """Before the work, so that none is lost."""
+    if path and (path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK)):
+        raise UsageError(f"cannot write {path}: it is a folder, or its folder is missing or read-only")

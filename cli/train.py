@@ -1,0 +1,114 @@
+"""`eqc train`."""
+
+from __future__ import annotations
+
+import json
+import math
+import sys
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..runtime import checkpoint, sources, specs
+from ..runtime.errors import Diverged, UsageError
+from ..runtime.session import Session
+from ..runtime.training import Run, positive
+from .options import Common, pairs, parse_settings, require_writable, warned
+from .progress import progress_bar
+
+INTERRUPTED = 130
+
+
+@dataclass(frozen=True)
+class Length:
+    steps: int | None
+    epochs: int | None
+    batch: int | None
+
+
+def train(
+    options: Common, test: str | None, length: Length, resume: str | None, output: Path | None, plot: Path | None, as_json: bool
+) -> None:
+    require_writable(output)
+    require_writable(plot)
+    session = _resumed(options, resume) if resume else options.open()
+    notes, defaults = session.progress.notes, session.manifest.settings
+    if options.data is None:
+        data, test, bindings = notes.get("data", defaults.get("data")), test or notes.get("test"), notes.get("bind", {})
+    else:
+        data, bindings = options.data, {}
+    bindings = {**bindings, **pairs(options.bindings, "NAME=COLUMNS")}
+    split = sources.read(session, data, test, bindings)
+    batch = length.batch if length.batch is not None else notes.get("batch", int(defaults.get("batch-size", 0)) or None)
+    unfinished = notes.get("goal", 0) - session.progress.position.step
+    steps = unfinished if length.steps is None and length.epochs is None and unfinished > 0 else length.steps
+    run = Run(session, split.train, steps, length.epochs, batch)
+    if split.test:  # a fault in the test data must not wait for the end of training
+        session.learn_sizes(split.test)
+        session.inputs([n for key in session.manifest.reports for n in session.manifest.names[key].needs], split.test, "the test")
+    notes.update(data=data, test=test, bind=bindings, batch=batch, goal=session.progress.position.step + run.steps)
+    began = time.perf_counter()
+    try:
+        with progress_bar(run.steps) as show:
+            for taken in run:
+                show(taken, run.loss)
+    except (KeyboardInterrupt, Diverged) as stop:
+        _keep(session, run, output, plot)
+        if isinstance(stop, Diverged):
+            raise
+        print(f"stopped at step {session.progress.position.step}" + f", which is saved in {output}" * bool(output), file=sys.stderr)
+        sys.exit(INTERRUPTED)
+    seconds = time.perf_counter() - began
+    _keep(session, run, output, plot)
+    _report(session, split, seconds, as_json)
+
+
+def _resumed(options: Common, path: str) -> Session:
+    spec = specs.find(options.spec) if options.spec and not checkpoint.is_checkpoint(options.spec) else None
+    seed = options.seed and positive("the seed", options.seed, 0)
+    saved = checkpoint.read(path)
+    session = checkpoint.restore(saved, spec, parse_settings(options.settings), options.dtype, options.backend, seed)
+    if saved.progress.position.step and (new := [k for k in session.manifest.having("param") if k not in saved.values]):
+        raise UsageError(f"{options.spec} has the parameter {new[0]}, and the checkpoint does not")
+    return warned(session)
+
+
+def _keep(session: Session, run: Run, output: Path | None, plot: Path | None) -> None:
+    if output:
+        checkpoint.save(session, output)
+    if plot:
+        from .pictures import draw_history
+
+        draw_history(run.history(), plot)
+
+
+def _report(session: Session, split: sources.Split, seconds: float, as_json: bool) -> None:
+    """The loss is the first objective on all the training data, as the reports are."""
+    manifest = session.manifest
+    reports = [key for family in manifest.reports for key in session.members(family)]
+
+    def values(keys: list[str], data: Mapping[str, Any]) -> dict[str, Any]:
+        count = None if session.example_count(data, 0) else session.progress.examples or 1
+        return {key: x.tolist() for key, x in session.compute("evaluate", keys, data, count).items()} if keys else {}
+
+    train = values(list(dict.fromkeys([*manifest.objectives[:1], *reports])), split.judged)
+    loss = train[manifest.objectives[0]] if manifest.objectives else None
+    result = {"steps": session.progress.position.step, "loss": loss, "seconds": round(seconds, 3)}
+    parts = {"train": {key: train[key] for key in reports}, "test": values(list(train), split.test) if split.test and reports else {}}
+    parts["test"] = {key: value for key, value in parts["test"].items() if key in reports}
+    if as_json:
+        print(json.dumps(_finite(result | parts)))
+        return
+    print(f"{result['steps']} steps in {seconds:.1f} s" + (f", loss {loss:.6g}" if loss is not None else ""))
+    for part, found in parts.items():
+        for key, value in found.items():
+            print(f"{part} {key} {value:.6g}" if isinstance(value, float) else f"{part} {key} {value}")
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN and no infinity."""
+    if isinstance(value, dict):
+        return {key: _finite(inner) for key, inner in value.items()}
+    return [_finite(x) for x in value] if isinstance(value, list) else None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,115 @@
+"""From `--data`, `--test` and `--bind` to arrays under a spec's own names."""
+
+from __future__ import annotations
+
+import fnmatch
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..grammar.diagnostics import did_you_mean
+from . import text
+from .arrays import Array, as_numbers
+from .datasets import DATASETS, built_in
+from .errors import DataError, hinted
+from .session import Session
+from .tables import Table, decoded
+
+_UNREADABLE = (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error)
+
+
+@dataclass(frozen=True)
+class Split:
+    train: dict[str, Array]
+    judged: dict[str, Array]
+    """The training data as reports see it. For a text, its windows do not overlap."""
+    test: dict[str, Array]
+
+
+def read(session: Session, data: str | None, test: str | None = None, bindings: Mapping[str, str] | None = None) -> Split:
+    """This may set sizes in the session: a text sets the number of classes."""
+    bindings = bindings or {}
+    for key in bindings:
+        session.members(key)
+    try:
+        if data and _is_text(data):
+            return _of_text(session, data, test)
+        source = _open(data) if data else {}
+        train = _matched(session, source, bindings, "")
+        held = _matched(session, _open(test), bindings, "") if test else _matched(session, source, bindings, "_test")
+    except _UNREADABLE as error:
+        raise DataError(f"cannot read {getattr(error, 'filename', None) or data}: {getattr(error, 'strerror', None) or error}") from None
+    if data and not train and session.manifest.having("given"):
+        wanted, present = ", ".join(session.manifest.having("given")), ", ".join(list(source)[:20])
+        raise DataError(hinted(f"{data} has none of {wanted}", f"it has {present}", "map them with --bind NAME=COLUMNS"))
+    if test and not held:
+        raise DataError(f"{test} has none of {', '.join(session.manifest.having('given'))}")
+    whole = {key: array for key, array in train.items() if not session.manifest.names[key].examples}
+    return Split(train, train, whole | held if held else {})
+
+
+def _is_text(name: str) -> bool:
+    return Path(name).is_file() and Path(name).suffix.lower() in (".txt", ".text", ".md", "")
+
+
+def _open(name: str) -> Mapping[str, Array]:
+    path = Path(name)
+    if not path.is_file():
+        if name in DATASETS:
+            return built_in(name)
+        hint = did_you_mean(name, DATASETS) or f"the built-in data sets are {', '.join(DATASETS)}"
+        raise DataError(hinted(f"there is no file or data set {name}", hint))
+    if path.suffix.lower() in (".csv", ".tsv"):
+        return Table(path)
+    if path.suffix.lower() != ".npz" or not zipfile.is_zipfile(path):
+        raise DataError(f"{name} is not an .npz archive, a .csv or .tsv table, or a .txt text")
+    archive: Mapping[str, Array] = np.load(path, allow_pickle=False)
+    return archive
+
+
+def _matched(session: Session, source: Mapping[str, Array], bindings: Mapping[str, str], suffix: str) -> dict[str, Array]:
+    found = {}
+    for key in session.manifest.having("given", "random"):
+        name = session.manifest.names[key]
+        columns = [column + suffix for column in (_columns(bindings[key], list(source)) if key in bindings else [key])]
+        if all(column in source for column in columns):
+            parts = [as_numbers(column, source[column]) for column in columns]
+            axes = name.examples + len(name.axes if name.shape is None else name.shape)
+            found[key] = parts[0]
+            if parts[1:] or (isinstance(source, Table) and axes > 1 and key in bindings):
+                found[key] = np.column_stack(parts)
+                fits = name.examples and name.shape and found[key].shape[1] == np.prod(name.shape)
+                found[key] = found[key].reshape(-1, *name.shape) if fits and name.shape else found[key]
+    return found
+
+
+def _columns(binding: str, header: list[str]) -> list[str]:
+    """Names, ranges `first:last` and patterns such as `pixel*`, between commas."""
+    found = []
+    for part in [binding] if binding in header else map(str.strip, binding.split(",")):
+        first, _, last = part.partition(":")
+        if part in header:
+            found.append(part)
+        elif first in header and last in header and header.index(first) <= header.index(last):
+            found += header[header.index(first) : header.index(last) + 1]
+        elif matches := [column for column in header if fnmatch.fnmatchcase(column, part)]:
+            found += matches
+        else:
+            raise DataError(hinted(f"there is no column or array {part}", did_you_mean(part, header)))
+    return found
+
+
+def _of_text(session: Session, data: str, test: str | None) -> Split:
+    """Without a test file, the last tenth is held out."""
+    whole = decoded(Path(data)).replace("\r\n", "\n")
+    train, held = (whole, decoded(Path(test)).replace("\r\n", "\n")) if test else (whole[: len(whole) * 9 // 10], whole[len(whole) * 9 // 10 :])
+    if "vocabulary" not in session.progress.notes:
+        session.progress.notes["vocabulary"] = "".join(sorted(set(train + held)))
+        if (size := session.manifest.names[text.sequences(session.manifest)[0]].classes) and not session.values:
+            session.set_default(size, len(session.progress.notes["vocabulary"]))
+    tokens, others = (text.encoded(part, session.progress.notes["vocabulary"]) for part in (train, held))
+    return Split(text.windows(session, tokens, True), text.windows(session, tokens, False), text.windows(session, others, False))

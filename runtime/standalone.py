@@ -1,0 +1,49 @@
+"""The module that `eqc compile` writes: a model's kernels, with the support code pasted in."""
+
+from __future__ import annotations
+
+import re
+
+from ..compiler.emit import support
+from ..compiler.emit.module import plan_source, template
+from ..compiler.emit.scopes import Names
+from ..compiler.schedule.tree import Target
+from . import backends
+from .build import within_limits
+from .errors import UsageError
+from .manifest import Request
+from .session import Session
+
+
+def standalone(session: Session) -> str:
+    if session.backend == "numpy":
+        raise UsageError("the numpy back end interprets a spec and writes no code; compile for cpu or cuda")
+    manifest, names = session.manifest, session.manifest.names
+    session.require_sizes(names)
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for key in manifest.having("defined", "random"):  # so that each name asks only for the inputs that it needs
+        groups.setdefault(tuple(need for need in names[key].needs if names[need].role == "given"), []).append(key)
+    requests = {f"evaluate{k + 1}": Request("evaluate", tuple(group)) for k, group in enumerate(groups.values())}
+    evaluated_by = {key: plan for plan, request in requests.items() for key in request.names}
+    if stored := manifest.having("param", "state"):
+        requests = {"init": Request("first_values", tuple(stored)), **requests}
+    if manifest.losses and manifest.having("param"):
+        requests["gradient"] = Request("gradient", (manifest.losses[0], *manifest.having("param")))
+    if manifest.trains:
+        requests["step"] = Request("step")
+    lanes, registers = backends.registers(session.backend, session.dtype)
+    target, shared = Target(session.dtype, lanes, registers, session.backend == "cuda"), support.source(session.backend, session.dtype, lanes, registers)
+    taken = Names(re.findall(r"\w+", shared))
+    with within_limits():
+        plans = {plan: plan_source(session.build.entry(request), target, plan, taken, cite=True) for plan, request in requests.items()}
+    limits = {key: names[key].values for key in manifest.having("given")}
+    return template("standalone.py.j2").render(
+        backend=session.backend,
+        dtype=session.dtype,
+        support=shared,
+        plans=plans,
+        constants={key: float(session.settings.get(key, names[key].start)) for key in manifest.having("const")},
+        evaluated_by=evaluated_by,
+        ranges={key: ("-inf" if v.lo is None else v.lo, "inf" if v.hi is None else v.hi) for key, v in limits.items()},
+        whole=[key for key, name in names.items() if name.values.is_whole and "." not in key],
+    )
