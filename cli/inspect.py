@@ -37,7 +37,10 @@ def check(spec: str, settings: Sequence[str], explain: bool) -> None:
     params = [tensor for tensor in build.fixed.tensors.values() if tensor.role == "param"]
     waiting = [key for key, name in build.manifest().names.items() if name.role == "param" and name.shape is None]
     count = sum(volume(tensor.axes) for tensor in params)
-    print(f"\n{count:,} parameter{'s' * (count != 1)}" + f", and those of {', '.join(waiting)}, which the data's shapes will fix" * bool(waiting))
+    print(
+        f"\n{count:,} parameter{'s' * (count != 1)}"
+        + f", and those of {', '.join(waiting)}, which the data's shapes will fix" * bool(waiting)
+    )
 
 
 def _rows(build: Build) -> Iterator[tuple[str, str, str, str]]:

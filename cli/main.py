@@ -22,7 +22,9 @@ app = typer.Typer(
 Spec = Annotated[str, typer.Argument(help="A .eq file, file.eq:SECTION, or a model of the library.")]
 Set = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Override a size or a constant.")]
 Data = Annotated[str | None, typer.Option(help="An .npz, .csv, .tsv or .txt file, or a built-in data set.")]
-Bind = Annotated[list[str] | None, typer.Option(metavar="NAME=COLUMNS", help="Take an input from other columns or arrays.")]
+Bind = Annotated[
+    list[str] | None, typer.Option(metavar="NAME=COLUMNS", help="Take an input from other columns or arrays.")
+]
 Backend = Annotated[str, typer.Option(help="cpu, cuda or numpy.")]
 Dtype = Annotated[str | None, typer.Option(help="float32 (the default) or float64.")]
 Seed = Annotated[int | None, typer.Option(help="Fixes first values, minibatches and draws.")]
@@ -48,7 +50,9 @@ def train(
     bind: Bind = None,
     epochs: Annotated[int | None, typer.Option(help="Passes over the data.")] = None,
     steps: Annotated[int | None, typer.Option(help="Steps to take; with --resume, further steps.")] = None,
-    batch_size: Annotated[int | None, typer.Option(help="Examples in a step. The default is the spec's, or all.")] = None,
+    batch_size: Annotated[
+        int | None, typer.Option(help="Examples in a step. The default is the spec's, or all.")
+    ] = None,
     seed: Seed = None,
     settings: Set = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write a checkpoint here.")] = None,
@@ -62,7 +66,15 @@ def train(
     from .options import Common
     from .train import Length, train
 
-    train(Common(spec, settings or [], data, bind or [], backend, dtype, seed), test, Length(steps, epochs, batch_size), resume, output, plot, as_json)
+    train(
+        Common(spec, settings or [], data, bind or [], backend, dtype, seed),
+        test,
+        Length(steps, epochs, batch_size),
+        resume,
+        output,
+        plot,
+        as_json,
+    )
 
 
 @app.command()
@@ -129,5 +141,7 @@ def main() -> None:
         if isinstance(error, OSError):
             print(f"error: {error}", file=sys.stderr)
             sys.exit(2)
-        print(f"error: eqc has a bug: {type(error).__name__}: {error}\n  = EQC_TRACEBACK=1 shows where", file=sys.stderr)
+        print(
+            f"error: eqc has a bug: {type(error).__name__}: {error}\n  = EQC_TRACEBACK=1 shows where", file=sys.stderr
+        )
         sys.exit(3)

@@ -55,9 +55,13 @@ def parse_settings(options: Iterable[str]) -> dict[str, Any]:
             if "," in text or text[0] in "([":
                 found[name] = [int(part) for part in text.strip("()[]").rstrip(", ").split(",")]
             else:
-                found[name] = int(text) if re.fullmatch(r"[+-]?\d+", text) else float(Fraction(text) if "/" in text else text)
+                found[name] = (
+                    int(text) if re.fullmatch(r"[+-]?\d+", text) else float(Fraction(text) if "/" in text else text)
+                )
         except (ValueError, ZeroDivisionError):
-            raise UsageError(hinted(f"{name} cannot be set to {text}", "write a number, or a list such as 40,100,10")) from None
+            raise UsageError(
+                hinted(f"{name} cannot be set to {text}", "write a number, or a list such as 40,100,10")
+            ) from None
     return found
 
 

@@ -31,7 +31,7 @@ def draw_samples(samples: Any, path: Path) -> None:
     if samples[0].size == 1:
         figure.subplots().hist(samples[np.isfinite(samples)], bins=50)
     elif samples.shape[1:] == (2,):
-        figure.subplots().scatter(*samples.T, s=4)
+        figure.subplots().scatter(samples[:, 0], samples[:, 1], s=4)
     else:
         side = math.ceil(math.sqrt(min(len(samples), _MOST_PANELS)))
         for k, panel in enumerate(figure.subplots(side, side, squeeze=False).flat):

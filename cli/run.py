@@ -27,7 +27,9 @@ def run(options: Common, output: str, count: int | None, prompt: str | None, fil
     session = options.open()
     key = session.members(output)[0]
     if prompt is not None:
-        whole = prompt + "".join(text.continued(session, key, prompt, positive("the count", _CHARACTERS if count is None else count, 0)))
+        whole = prompt + "".join(
+            text.continued(session, key, prompt, positive("the count", _CHARACTERS if count is None else count, 0))
+        )
         write_atomically(file, whole.encode()) if file else print(whole)
         return
     names = session.manifest.names

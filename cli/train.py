@@ -29,7 +29,13 @@ class Length:
 
 
 def train(
-    options: Common, test: str | None, length: Length, resume: str | None, output: Path | None, plot: Path | None, as_json: bool
+    options: Common,
+    test: str | None,
+    length: Length,
+    resume: str | None,
+    output: Path | None,
+    plot: Path | None,
+    as_json: bool,
 ) -> None:
     require_writable(output)
     require_writable(plot)
@@ -47,7 +53,9 @@ def train(
     run = Run(session, split.train, steps, length.epochs, batch)
     if split.test:  # a fault in the test data must not wait for the end of training
         session.learn_sizes(split.test)
-        session.inputs([n for key in session.manifest.reports for n in session.manifest.names[key].needs], split.test, "the test")
+        session.inputs(
+            [n for key in session.manifest.reports for n in session.manifest.names[key].needs], split.test, "the test"
+        )
     notes.update(data=data, test=test, bind=bindings, batch=batch, goal=session.progress.position.step + run.steps)
     began = time.perf_counter()
     try:
@@ -58,7 +66,10 @@ def train(
         _keep(session, run, output, plot)
         if isinstance(stop, Diverged):
             raise
-        print(f"stopped at step {session.progress.position.step}" + f", which is saved in {output}" * bool(output), file=sys.stderr)
+        print(
+            f"stopped at step {session.progress.position.step}" + f", which is saved in {output}" * bool(output),
+            file=sys.stderr,
+        )
         sys.exit(INTERRUPTED)
     seconds = time.perf_counter() - began
     _keep(session, run, output, plot)
@@ -96,7 +107,10 @@ def _report(session: Session, split: sources.Split, seconds: float, as_json: boo
     train = values(list(dict.fromkeys([*manifest.objectives[:1], *reports])), split.judged)
     loss = train[manifest.objectives[0]] if manifest.objectives else None
     result = {"steps": session.progress.position.step, "loss": loss, "seconds": round(seconds, 3)}
-    parts = {"train": {key: train[key] for key in reports}, "test": values(list(train), split.test) if split.test and reports else {}}
+    parts = {
+        "train": {key: train[key] for key in reports},
+        "test": values(list(train), split.test) if split.test and reports else {},
+    }
     parts["test"] = {key: value for key, value in parts["test"].items() if key in reports}
     if as_json:
         print(json.dumps(_finite(result | parts)))
@@ -111,4 +125,10 @@ def _finite(value: Any) -> Any:
     """JSON has no NaN and no infinity."""
     if isinstance(value, dict):
         return {key: _finite(inner) for key, inner in value.items()}
-    return [_finite(x) for x in value] if isinstance(value, list) else None if isinstance(value, float) and not math.isfinite(value) else value
+    return (
+        [_finite(x) for x in value]
+        if isinstance(value, list)
+        else None
+        if isinstance(value, float) and not math.isfinite(value)
+        else value
+    )

@@ -15,8 +15,23 @@ from ..grammar.diagnostics import Faults, Label, fault
 from .program import Access, Axis, Equation, Program, Tensor, indices
 from .regions import Limits, Region, affine
 from .scalars import (
-    EXAMPLES, TRUE, UNDEFINED, Op, Read, all_of, between, conjuncts, is_index, is_op, nodes, op, reads, rebuild,
-    select, substitute, symbols,
+    EXAMPLES,
+    TRUE,
+    UNDEFINED,
+    Op,
+    Read,
+    all_of,
+    between,
+    conjuncts,
+    is_index,
+    is_op,
+    nodes,
+    op,
+    reads,
+    rebuild,
+    select,
+    substitute,
+    symbols,
 )  # fmt: skip
 from .sizes import spell
 
@@ -60,7 +75,9 @@ def _without_data(guard: Expr) -> Expr:
 
 
 def _integers(expr: Expr) -> set[Expr]:
-    return {symbol for symbol in symbols(expr) if symbol.is_integer and not symbol.is_nonnegative or symbol == EXAMPLES}
+    return {
+        symbol for symbol in symbols(expr) if (symbol.is_integer and not symbol.is_nonnegative) or symbol == EXAMPLES
+    }
 
 
 def _check_access(access: Access) -> None:
@@ -78,10 +95,15 @@ def _check_access(access: Access) -> None:
         where = ", ".join(f"{s.name} = {at[s][first]}" for s in indices(access.loops) if s in symbols(index) - {index})
     else:
         least, most = region.bounds(index)
-        reached, limits = least if region.bounds(index - axis.lo)[0] < 0 else most, f"{spell(axis.lo)}..{spell(axis.hi)}"
+        reached, limits = (
+            least if region.bounds(index - axis.lo)[0] < 0 else most,
+            f"{spell(axis.lo)}..{spell(axis.hi)}",
+        )
     label = f"{spell(index)} is {reached}" + f" at {where}" * bool(where) if symbols(index) else ""
     hint = f"narrow the range, define {access.of} there too, or read \\operatorname{{pad}}[{access.of}] for zeros"
-    raise fault(f"index {reached} is out of range for {access.of}, whose axis is {limits}", Label(access.span, label), hint)
+    raise fault(
+        f"index {reached} is out of range for {access.of}, whose axis is {limits}", Label(access.span, label), hint
+    )
 
 
 def _check_pieces(tensor: Tensor, pieces: list[Equation]) -> None:
@@ -120,7 +142,9 @@ def _check_pieces(tensor: Tensor, pieces: list[Equation]) -> None:
 
 
 def _is_whole(piece: Equation, position: int, tensor: Tensor) -> bool:
-    axis = tensor.axes[position].map(lambda limit: substitute(limit, dict(zip(indices(tensor.axes), piece.at, strict=True))))
+    axis = tensor.axes[position].map(
+        lambda limit: substitute(limit, dict(zip(indices(tensor.axes), piece.at, strict=True)))
+    )
     place = piece.at[position]
     alone = piece.at.count(place) == 1 and place not in symbols(piece.guard)
     return alone and Axis(place, axis.lo, axis.hi) in piece.loops
@@ -143,7 +167,9 @@ def narrow_inputs(program: Program) -> Program:
             hi = axis.hi - shift if domain.hi is None else op("minimum", domain.hi, axis.hi - shift)
             if (lo, hi) != (domain.lo, domain.hi):
                 reason = f"it indexes {access.of} on line {access.span.line}"
-                tensors[read.name] = replace(tensors[read.name], domain=replace(domain, lo=lo, hi=hi, narrowed_by=reason))
+                tensors[read.name] = replace(
+                    tensors[read.name], domain=replace(domain, lo=lo, hi=hi, narrowed_by=reason)
+                )
     return replace(program, tensors=tensors)
 
 
@@ -156,12 +182,16 @@ def value_limits(program: Program) -> Limits:
         tensor = program.tensors[name]
         if tensor.role in ("given", "random"):
             lo, hi = tensor.domain.lo, tensor.domain.hi
-            return float(lo) if lo is not None and lo.is_Number else -math.inf, float(hi) if hi is not None and hi.is_Number else math.inf
+            return float(lo) if lo is not None and lo.is_Number else -math.inf, float(
+                hi
+            ) if hi is not None and hi.is_Number else math.inf
         own = program.definitions[name]
         if name in active or not own or own[0].op not in ("=", "min", "max"):
             return -math.inf, math.inf
         active.add(name)
-        spans = [Region(e.loops, e.guard, limits).bounds(e.body if is_index(e.body) else Op("index", e.body)) for e in own]
+        spans = [
+            Region(e.loops, e.guard, limits).bounds(e.body if is_index(e.body) else Op("index", e.body)) for e in own
+        ]
         active.remove(name)
         return min(lo for lo, _ in spans), max(hi for _, hi in spans)
 

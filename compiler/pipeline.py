@@ -102,7 +102,16 @@ def stages(entry: Entry) -> Iterator[tuple[str, Entry]]:
         yield from run(diagonals, normalise, factor, name_costly)
         if not requests(entry.program):
             break
-        yield from run(sharing, _copies_only(results), sharing, _copies_only(results), factor, differentiate_innermost, normalise, diagonals)
+        yield from run(
+            sharing,
+            _copies_only(results),
+            sharing,
+            _copies_only(results),
+            factor,
+            differentiate_innermost,
+            normalise,
+            diagonals,
+        )
     yield from run(sharing, _copies_only(results))
     yield from tidy()
     yield from run(factor, merge, _copies_only(results))

@@ -56,7 +56,9 @@ class Algebra:
     def product(self, a: Matrix, b: Matrix, *more: Matrix) -> Matrix:
         m, n, k = _axis("m", a.rows), _axis("n", b.columns), _axis("k", a.columns)
         inside = replace(self.like, loops=(*self.like.loops, m, n, k))
-        result = Matrix.of(self.builder.define(inside, a.at(m.index, k.index) * b.at(k.index, n.index), "sum", [k]), m, n)
+        result = Matrix.of(
+            self.builder.define(inside, a.at(m.index, k.index) * b.at(k.index, n.index), "sum", [k]), m, n
+        )
         return self.product(result, *more) if more else result
 
     def apply(self, name: str, a: Matrix) -> Matrix:

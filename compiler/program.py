@@ -248,8 +248,8 @@ class Program:
 
     def formula(self, name: str) -> Equation | None:
         """The one unconditional equation that gives every element of a tensor, if there is such a one."""
-        first, *others = self.definitions[name] or [None]
-        return first if first and not others and first.guard == TRUE and first.covers(self.tensors[name]) else None
+        own = self.definitions[name]
+        return own[0] if len(own) == 1 and own[0].guard == TRUE and own[0].covers(self.tensors[name]) else None
 
     def with_equations(self, equations: Iterable[Equation]) -> Program:
         return replace(self, equations=tuple(equations))

@@ -10,7 +10,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, Self
 
 import sympy as sp
 from sympy import Expr
@@ -42,8 +42,8 @@ class _Named(Expr):  # type: ignore[misc]
     is_number = False
     name: str
 
-    def __new__(cls, name: str, *args: Expr) -> Any:
-        node = Expr.__new__(cls, *args)
+    def __new__(cls, name: str, *args: Expr) -> Self:
+        node: Self = Expr.__new__(cls, *args)
         node.name = name
         return node
 
@@ -101,6 +101,17 @@ def is_index(expr: Expr) -> bool:
     if expr.is_Pow:
         return bool(expr.exp > 0) and is_index(expr.base)
     return not isinstance(expr, Read) and all(map(is_index, expr.args))
+
+
+@lru_cache(maxsize=1 << 16)
+def symbols(expr: Expr) -> frozenset[Expr]:
+    return frozenset([expr]) if expr.is_Symbol else frozenset().union(*map(symbols, expr.args))
+
+
+@lru_cache(maxsize=1 << 16)
+def reads(expr: Expr) -> tuple[Read, ...]:
+    inner = dict.fromkeys(read for argument in expr.args for read in reads(argument))
+    return (*inner, expr) if isinstance(expr, Read) else tuple(inner)
 
 
 def op(name: str, *args: Expr | int) -> Expr:
@@ -271,17 +282,6 @@ def nodes(*exprs: Expr) -> Iterator[Expr]:
 
     for expr in exprs:
         yield from visit(expr)
-
-
-@lru_cache(maxsize=1 << 16)
-def symbols(expr: Expr) -> frozenset[Expr]:
-    return frozenset([expr]) if expr.is_Symbol else frozenset().union(*map(symbols, expr.args))
-
-
-@lru_cache(maxsize=1 << 16)
-def reads(expr: Expr) -> tuple[Read, ...]:
-    inner = dict.fromkeys(read for argument in expr.args for read in reads(argument))
-    return (*inner, expr) if isinstance(expr, Read) else tuple(inner)
 
 
 def replace_nodes(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 
 from .diagnostics import Label, fault, two_readings
 from .tokens import Token
@@ -95,7 +95,7 @@ def _join_double_bars(tokens: list[Token]) -> list[Token]:
         elif token.kind in CLOSING:
             partner[stack.pop()] = position
     dropped = set()
-    for position, (first, second) in enumerate(zip(tokens, tokens[1:], strict=False)):
+    for position, (first, second) in enumerate(pairwise(tokens)):
         if first.text == second.text == "|" and first.kind == second.kind and position not in dropped:
             if first.kind == "SEPARATOR":
                 tokens[position] = replace(first, text="‖")

@@ -28,7 +28,7 @@ def parse_formula(tokens: list[Token]) -> s.Statement:
         except lark.UnexpectedToken:
             raise fault(f"{token.span.text} cannot stand here", token.span) from None
     try:
-        statement: s.Statement = parser.feed_eof()
+        statement: s.Statement = parser.feed_eof()  # type: ignore[no-untyped-call]
     except lark.UnexpectedToken:
         hint = "a line that continues a statement is indented deeper"
         raise fault(f"something must follow {tokens[-1].span.text}", tokens[-1].span, hint) from None

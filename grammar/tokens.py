@@ -219,7 +219,9 @@ def _sized_fence(size: Atom, atoms: deque[Atom], kind: str) -> list[Token]:
     fence = tokenise([atoms.popleft()]) if atoms else []
     if not fence or fence[0].kind not in ("OPEN", "CLOSE", "BAR", "STOP"):
         raise fault(f"{size.text} needs a bracket after it", size.span)
-    return [Token(kind if fence[0].kind in ("BAR", "STOP") else fence[0].kind, fence[0].text, size.span | fence[0].span)]
+    return [
+        Token(kind if fence[0].kind in ("BAR", "STOP") else fence[0].kind, fence[0].text, size.span | fence[0].span)
+    ]
 
 
 def _in_font(font: str, inside: list[Atom], span: Span) -> list[Token]:

@@ -1,1 +1,1 @@
-"""Loads generated code and runs it. Only build.py imports the compiler, so a warm start needs neither SymPy nor Lark."""
+"""Loads generated code and runs it. The compiler is imported on demand, so a warm start needs no SymPy or Lark."""

@@ -14,7 +14,7 @@ Array = Any
 _TOLERANCE = 1e-4
 
 
-def as_numbers(key: str, value: object) -> Array:
+def as_numbers(key: str, value: Any) -> Array:
     try:
         array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
         array = array.astype(float) if array.dtype == object else array
@@ -86,12 +86,18 @@ def _check_values(key: str, values: Values, array: Array, dtype: str) -> None:
         if values.lo is None or values.hi is None or max(-values.lo, values.hi) > exact:
             _refuse(key, array, np.abs(array.astype(float)) > exact, f"is too large for {dtype} to hold exactly")
     if values.members:
-        _refuse(key, array, ~np.isin(array, values.members), f"must be one of {', '.join(f'{m:g}' for m in values.members)}")
+        _refuse(
+            key, array, ~np.isin(array, values.members), f"must be one of {', '.join(f'{m:g}' for m in values.members)}"
+        )
     lo, hi = -np.inf if values.lo is None else values.lo, np.inf if values.hi is None else values.hi
     if (lo, hi) != (-np.inf, np.inf):
         below = array <= lo if values.open_ends[0] else array < lo
         above = array >= hi if values.open_ends[1] else array > hi
-        span = f"{lo:g}..{hi:g}" if values.is_whole else f"{'[('[values.open_ends[0]]}{lo:g}, {hi:g}{'])'[values.open_ends[1]]}"
+        span = (
+            f"{lo:g}..{hi:g}"
+            if values.is_whole
+            else f"{'[('[values.open_ends[0]]}{lo:g}, {hi:g}{'])'[values.open_ends[1]]}"
+        )
         hint = values.reason or "arrays count classes from 0" * values.is_class
         _refuse(key, array, below | above, f"must lie in {span}", hint)
 
@@ -106,7 +112,12 @@ def _check_structure(key: str, kind: str, array: Array) -> None:
         _refuse(key, array, (array != 0) & np.eye(array.shape[-1], dtype=bool), "must be 0: a graph has no self-loops")
     if kind in ("Sym", "SPD", "Graph"):
         gap = abs(array.astype(float) - array.swapaxes(-1, -2))
-        _refuse(key, array, gap > _TOLERANCE * np.abs(array.astype(float)).max(), "must equal its mirror image: the matrix is symmetric")
+        _refuse(
+            key,
+            array,
+            gap > _TOLERANCE * np.abs(array.astype(float)).max(),
+            "must equal its mirror image: the matrix is symmetric",
+        )
     if kind == "SPD":
         least = np.linalg.eigvalsh(array.astype(float))[..., 0]
         _refuse(f"the least eigenvalue of {key}", least, least <= 0, "must be positive")

@@ -43,7 +43,10 @@ def require(backend: str, dtype: str) -> None:
         from numba import cuda
 
         if not cuda.is_available():
-            hints = "it needs an NVIDIA GPU with its driver, and the extra eqc[cuda]", "NUMBA_ENABLE_CUDASIM=1 simulates one"
+            hints = (
+                "it needs an NVIDIA GPU with its driver, and the extra eqc[cuda]",
+                "NUMBA_ENABLE_CUDASIM=1 simulates one",
+            )
             raise UsageError(hinted("the cuda back end found no usable GPU", *hints))
 
 
@@ -58,7 +61,9 @@ def registers(backend: str, dtype: str) -> tuple[int, int]:
     features = numba.config.CPU_FEATURES
     features = llvmlite.binding.get_host_cpu_features().flatten() if features is None else features
     present = {feature[1:] for feature in features.split(",") if feature.startswith("+")}
-    size, count = (64, 32) if "avx512f" in present else (32, 16) if "avx" in present else (16, 32 if "neon" in present else 16)
+    size, count = (
+        (64, 32) if "avx512f" in present else (32, 16) if "avx" in present else (16, 32 if "neon" in present else 16)
+    )
     return size // (4 if dtype == "float32" else 8), count
 
 
@@ -71,7 +76,6 @@ def thread_count() -> int:
 
 def machine(key: object, entry: Callable[[], Entry], backend: str, dtype: str) -> Machine:
     """`key` identifies the entry, which is built only if its code is not cached."""
-    made: Machine
     if backend == "numpy":
         from ..compiler.pipeline import lower
         from .reference import Machine as Reference
@@ -89,5 +93,7 @@ def machine(key: object, entry: Callable[[], Entry], backend: str, dtype: str) -
 
     shared = kept.module("support", support.source(backend, dtype, lanes, count))
     source = kept.remembered((key, backend, dtype, lanes, count), generate)
-    made = shared.Machine(kept.module("kernels", f"from {shared.__name__} import *\n\n\n{source}").PLAN_OF_ENTRY, thread_count())
+    made: Machine = shared.Machine(
+        kept.module("kernels", f"from {shared.__name__} import *\n\n\n{source}").PLAN_OF_ENTRY, thread_count()
+    )
     return made

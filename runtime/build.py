@@ -39,7 +39,9 @@ class Build:
             return sources.get(spec.imports.get(source.name, {}).get(word, ""))
 
         faults, self.source = Faults(), sources[spec.name]
-        overrides = {name: sp.Tuple(*value) if isinstance(value, list) else sp.sympify(value) for name, value in settings.items()}
+        overrides = {
+            name: sp.Tuple(*value) if isinstance(value, list) else sp.sympify(value) for name, value in settings.items()
+        }
         with within_limits():
             self.elaborated: Elaborated = elaborate(self.source, spec.section, overrides, importer, faults)
             if not found:
@@ -64,17 +66,29 @@ class Build:
     def manifest(self) -> Manifest:
         symbolic, fixed = self.elaborated.program, self.fixed
         shown = {*self.objectives.values()}
-        names = {n: self._name(t) for n, t in fixed.tensors.items() if t.role not in ("temporary", "cell") or n in shown}
+        names = {
+            n: self._name(t) for n, t in fixed.tensors.items() if t.role not in ("temporary", "cell") or n in shown
+        }
         present = {*names, *(tensor.member_of for tensor in fixed.tensors.values())}
         for name, tensor in symbolic.tensors.items():
-            if name not in present and ("." not in name or name in shown) and (waiting := self._waiting(tensor)).open_sizes:
+            if (
+                name not in present
+                and ("." not in name or name in shown)
+                and (waiting := self._waiting(tensor)).open_sizes
+            ):
                 names[name] = waiting
         sizes = {name: _plain(size.value) for name, size in fixed.sizes.items()}
         program = fixed if fixed.step else symbolic
         return Manifest(
-            names, sizes, self.elaborated.settings, symbolic.reports, list(self.objectives.values()), bool(symbolic.step),
-            _needs(program, step_tensors(program)), list(map(str, symbolic.warnings)),
-        )  # fmt: skip
+            names,
+            sizes,
+            self.elaborated.settings,
+            symbolic.reports,
+            list(self.objectives.values()),
+            bool(symbolic.step),
+            _needs(program, step_tensors(program)),
+            list(map(str, symbolic.warnings)),
+        )
 
     def _name(self, tensor: Tensor) -> Name:
         source = self.fixed.initial.get(tensor.name, tensor.name)
@@ -82,7 +96,16 @@ class Build:
         start = _number(formula.body) if formula and formula.op == "=" else None
         shape = [extent(axis) for axis in tensor.axes[tensor.examples :]]
         needs = _needs(self.fixed, [source])
-        return Name(tensor.role, tensor.examples, shape, _values(tensor.domain), needs, classes=self._classes(tensor), member_of=tensor.member_of, start=start)
+        return Name(
+            tensor.role,
+            tensor.examples,
+            shape,
+            _values(tensor.domain),
+            needs,
+            classes=self._classes(tensor),
+            member_of=tensor.member_of,
+            start=start,
+        )
 
     def _classes(self, tensor: Tensor) -> str:
         domain = self.elaborated.program.tensors.get(tensor.name, tensor).domain
@@ -90,17 +113,39 @@ class Build:
 
     def _waiting(self, tensor: Tensor) -> Name:
         """A name that depends on a size with no value yet."""
-        program, sizes = self.elaborated.program, Sizes({n: s for n, s in self.fixed.sizes.items() if not _is_open(s.value, s.symbol)})
+        program, sizes = (
+            self.elaborated.program,
+            Sizes({n: s for n, s in self.fixed.sizes.items() if not _is_open(s.value, s.symbol)}),
+        )
         related = program.ancestors([tensor.name, program.initial.get(tensor.name, tensor.name)])
         related += program.ancestors(program.initial[name] for name in related if name in program.initial)
         exprs = [x for name in related for axis in program.tensors[name].axes for x in (axis.size,)]
-        exprs += [x for name in related for x in (program.tensors[name].domain.lo, program.tensors[name].domain.hi) if x is not None]
-        exprs += [x for name in related for e in program.definitions[name] for x in (e.body, e.guard, *(a.size for a in e.loops))]
+        exprs += [
+            x
+            for name in related
+            for x in (program.tensors[name].domain.lo, program.tensors[name].domain.hi)
+            if x is not None
+        ]
+        exprs += [
+            x
+            for name in related
+            for e in program.definitions[name]
+            for x in (e.body, e.guard, *(a.size for a in e.loops))
+        ]
         used = frozenset().union(*(symbols(sizes.value(expr)) for expr in exprs))
         unknown = [name for name, size in self.fixed.sizes.items() if size.symbol in used]
         axes = [_line(sizes.value(axis.size), unknown) for axis in tensor.axes[tensor.examples :]]
         needs = _needs(program, [program.initial.get(tensor.name, tensor.name)])
-        return Name(tensor.role, tensor.examples, None, Values(tensor.domain.kind, is_class=tensor.domain.origin == 1), needs, unknown, axes, self._classes(tensor))
+        return Name(
+            tensor.role,
+            tensor.examples,
+            None,
+            Values(tensor.domain.kind, is_class=tensor.domain.origin == 1),
+            needs,
+            unknown,
+            axes,
+            self._classes(tensor),
+        )
 
 
 def _is_open(value: Expr | None, symbol: Expr) -> bool:
@@ -109,7 +154,11 @@ def _is_open(value: Expr | None, symbol: Expr) -> bool:
 
 def _needs(program: Program, names: Iterable[str]) -> list[str]:
     found = set(program.ancestors(names))
-    return [name for name, t in program.tensors.items() if name in found and t.role in ("given", "random", "param", "state", "const")]
+    return [
+        name
+        for name, t in program.tensors.items()
+        if name in found and t.role in ("given", "random", "param", "state", "const")
+    ]
 
 
 def _line(size: Expr, unknown: list[str]) -> list[Any]:
@@ -134,4 +183,6 @@ def _number(expr: Expr | None) -> float | None:
 def _values(domain: Domain) -> Values:
     lo, hi = (_number(None if limit is None else limit - domain.origin) for limit in (domain.lo, domain.hi))
     members = [float(member) for member in domain.members]
-    return Values(domain.kind, lo, hi, domain.open_ends, members, domain.origin == 1 and domain.is_whole, domain.narrowed_by)
+    return Values(
+        domain.kind, lo, hi, domain.open_ends, members, domain.origin == 1 and domain.is_whole, domain.narrowed_by
+    )

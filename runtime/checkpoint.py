@@ -1,4 +1,4 @@
-"""A checkpoint is one safetensors file: the arrays, and the rest as JSON in its metadata. docs/checkpoints.md has the format."""
+"""A checkpoint is one safetensors file: the arrays, and the rest as JSON in its metadata (docs/checkpoints.md)."""
 
 from __future__ import annotations
 
@@ -47,7 +47,11 @@ def is_checkpoint(path: str) -> bool:
 def save(session: Session, path: Path) -> None:
     names = session.manifest.names
     keys = [key for key in session.manifest.having("param", "state") if names[key].shape is not None]
-    keys = [key for key in keys if key in session.values or all(names[n].role != "given" for n in session.first_needs([key]))]
+    keys = [
+        key
+        for key in keys
+        if key in session.values or all(names[n].role != "given" for n in session.first_needs([key]))
+    ]
     model = {
         "spec": asdict(session.spec), "set": session.settings, "found": session.found, "sizes": session.manifest.sizes,
         "dtype": session.dtype, "progress": asdict(session.progress),
@@ -74,8 +78,13 @@ def read(path: str) -> Checkpoint:
             values = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
         model = json.loads(metadata["model"])
         progress = Progress(**{**model["progress"], "position": Position(**model["progress"]["position"])})
-        spec, counts = Spec(**model["spec"]), [*asdict(progress.position).values(), progress.seed, progress.evaluations, *model["found"].values()]
-        sound = all(type(count) is int and 0 <= count < 2**60 for count in counts) and isinstance(spec.texts[spec.name], str)
+        spec, counts = (
+            Spec(**model["spec"]),
+            [*asdict(progress.position).values(), progress.seed, progress.evaluations, *model["found"].values()],
+        )
+        sound = all(type(count) is int and 0 <= count < 2**60 for count in counts) and isinstance(
+            spec.texts[spec.name], str
+        )
         if not sound or progress.position.row >= max(1, progress.examples):
             raise ValueError("its counts are out of range")
         return Checkpoint(spec, dict(model["set"]), model["found"], model["dtype"], progress, values)
@@ -88,7 +97,9 @@ def restore(
 ) -> Session:
     """`spec` and `settings` may change what leaves the stored names and shapes as they are."""
     saved.progress.seed = saved.progress.seed if seed is None else seed
-    session = Session(spec or saved.spec, {**saved.settings, **settings}, dtype or saved.dtype, backend, saved.progress, saved.found)
+    session = Session(
+        spec or saved.spec, {**saved.settings, **settings}, dtype or saved.dtype, backend, saved.progress, saved.found
+    )
     stored = session.manifest.having("param", "state")
     for key, value in saved.values.items():
         name = session.manifest.names.get(key)

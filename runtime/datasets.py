@@ -21,7 +21,10 @@ def _mnist1d() -> dict[str, Array]:
 
 
 DATASETS: dict[str, tuple[str, Callable[[], dict[str, Array]]]] = {
-    "mnist1d": ("MNIST-1D (Greydanus and Kobak): 4000 training and 1000 test signals x of length 40, in 10 classes y", _mnist1d),
+    "mnist1d": (
+        "MNIST-1D (Greydanus and Kobak): 4000 training and 1000 test signals x of length 40, in 10 classes y",
+        _mnist1d,
+    ),
 }
 
 

@@ -31,7 +31,11 @@ def load(
 
 
 def loads(
-    text: str, set: Mapping[str, Any] | None = None, dtype: str | None = None, backend: str = "cpu", seed: int | None = None
+    text: str,
+    set: Mapping[str, Any] | None = None,
+    dtype: str | None = None,
+    backend: str = "cpu",
+    seed: int | None = None,
 ) -> Model:
     """As `load`, from the text of a spec. Its imports are looked for in the working folder and in the library."""
     spec = specs.gather("<text>", text.removeprefix("\ufeff").replace("\r\n", "\n"), Path())
@@ -40,7 +44,9 @@ def loads(
 
 def open_session(name: str, settings: Mapping[str, Any], dtype: str | None, backend: str, seed: int | None) -> Session:
     if checkpoint.is_checkpoint(name):
-        return checkpoint.restore(checkpoint.read(name), None, settings, _named(dtype), backend, seed and positive("the seed", seed, 0))
+        return checkpoint.restore(
+            checkpoint.read(name), None, settings, _named(dtype), backend, seed and positive("the seed", seed, 0)
+        )
     return _fresh(specs.find(name), settings, dtype, backend, seed)
 
 
@@ -90,13 +96,15 @@ class Model:
         wanted = session.manifest.having("param") if wrt is None else [wrt] if isinstance(wrt, str) else wrt
         by = list(dict.fromkeys(key for family in wanted for key in session.members(family)))
         if names[of].examples or names[of].shape:
-            raise UsageError(hinted(f"{of} is not one number, so it has no gradient", "sum it, or define its derivative in the spec"))
+            raise UsageError(
+                hinted(f"{of} is not one number, so it has no gradient", "sum it, or define its derivative in the spec")
+            )
         if whole := [key for key in by if names[key].values.is_whole and names[key].role != "defined"]:
             raise UsageError(f"{whole[0]} takes only whole values, so nothing has a derivative by it")
         return session.compute("gradient", [of, *by], data) if by else {}
 
     def fit(
-        self, data: Data = None, steps: int | None = None, batch_size: int | None | Literal["spec"] = "spec", *,
+        self, data: Data = None, steps: int | None = None, batch_size: int | Literal["spec"] | None = "spec", *,
         epochs: int | None = None,
     ) -> dict[str, list[Any]]:  # fmt: skip
         """Train, going on from where the last call stopped. Gives the lists `step` and `loss`.
@@ -111,7 +119,7 @@ class Model:
         return run.history()
 
     def equations(self) -> list[Any]:
-        """The forward and backward equations of the objective, or of `L`, as they are compiled. Each is a SymPy `Eq`."""
+        """The forward and backward equations of the objective, or of `L`, as compiled. Each is a SymPy `Eq`."""
         from ..compiler.render.symbolic import forward_and_backward
 
         session = self._session
@@ -143,7 +151,9 @@ class _Params(MutableMapping[str, Array]):
 
     def _require(self, key: str) -> None:
         if key not in self._keys():
-            raise _MissingParameter(hinted(f"there is no parameter or state {key}", f"there are {', '.join(self._keys()) or 'none'}"))
+            raise _MissingParameter(
+                hinted(f"there is no parameter or state {key}", f"there are {', '.join(self._keys()) or 'none'}")
+            )
 
     def __getitem__(self, key: str) -> Array:
         self._require(key)

@@ -23,7 +23,9 @@ class Machine:
         return {name: volume(t.axes[t.examples :]) * batch**t.examples for name, t in self.tensors.items()}
 
     def start(self, inputs: Mapping[str, Any], batch: int | None = None, count: int = 1) -> None:
-        self.inputs = {n: np.asarray(inputs[n], float) + int(t.domain.origin) for n, t in self.tensors.items() if t.is_input}
+        self.inputs = {
+            n: np.asarray(inputs[n], float) + int(t.domain.origin) for n, t in self.tensors.items() if t.is_input
+        }
         self.count = next((len(array) for name, array in self.inputs.items() if self.tensors[name].examples), count)
         self.batch, self.order, self.order_epoch = min(batch or self.count, self.count), np.arange(self.count), -1
 
@@ -33,8 +35,12 @@ class Machine:
             if self.batch < self.count and self.order_epoch != position.epoch:
                 self._shuffle(seed, position.epoch)
             rows = self.order[position.row : position.row + self.batch]
-            inputs = {name: array[rows] if self.tensors[name].examples else array for name, array in self.inputs.items()}
-            self.arrays = self.evaluate(inputs, {EXAMPLES: len(rows), STEPS: position.step, KEY: mix(seed, position.step)})
+            inputs = {
+                name: array[rows] if self.tensors[name].examples else array for name, array in self.inputs.items()
+            }
+            self.arrays = self.evaluate(
+                inputs, {EXAMPLES: len(rows), STEPS: position.step, KEY: mix(seed, position.step)}
+            )
             self.inputs |= {name: self.arrays[source] for name, source in self.entry.commits.items()}
             position.step, position.row = position.step + 1, (position.row + len(rows)) % self.count
             position.epoch += position.row == 0

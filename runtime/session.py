@@ -85,7 +85,11 @@ class Session:
         if found := [name] if name in names else [key for key, other in names.items() if other.member_of == name != ""]:
             return found
         visible = [key for key in names if "." not in key]
-        raise UsageError(hinted(f"there is no name {name}", did_you_mean(str(name), visible) or f"the names are {', '.join(visible)}"))
+        raise UsageError(
+            hinted(
+                f"there is no name {name}", did_you_mean(str(name), visible) or f"the names are {', '.join(visible)}"
+            )
+        )
 
     def learn_sizes(self, data: Mapping[str, Any]) -> None:
         """If the data then turns out to be faulty, the sizes stay open."""
@@ -128,12 +132,20 @@ class Session:
         self.require_sizes(keys)
         for key in (key for key in keys if key not in self.values):
             if (start := self.settings.get(key, names[key].start)) is not None:
-                self.values[key] = self.as_kept(key, np.full(names[key].shape or (), start - names[key].values.is_class))
+                self.values[key] = self.as_kept(
+                    key, np.full(names[key].shape or (), start - names[key].values.is_class)
+                )
         if any(key not in self.values for key in keys):
-            drawn = [k for k in self.manifest.having("param", "state") if names[k].start is None and names[k].shape is not None]
+            drawn = [
+                k
+                for k in self.manifest.having("param", "state")
+                if names[k].start is None and names[k].shape is not None
+            ]
             drawn = [k for k in drawn if k in keys or all(names[n].role != "given" for n in self.first_needs([k]))]
             needs = [key for key in self.first_needs(drawn) if names[key].role in ("given", "const")]
-            machine = self.started(Request("first_values", tuple(drawn)), self.inputs(needs, data, f"the first value of {drawn[0]}"))
+            machine = self.started(
+                Request("first_values", tuple(drawn)), self.inputs(needs, data, f"the first value of {drawn[0]}")
+            )
             machine.advance(Position(), self.seed(FIRST_VALUES))
             self.values = {key: self.as_kept(key, value) for key, value in machine.outputs().items()} | self.values
         return {key: self.values[key] for key in keys}
@@ -141,14 +153,20 @@ class Session:
     def first_needs(self, keys: Sequence[str]) -> list[str]:
         names, found = self.manifest.names, list(keys)
         for key in found:  # grows as it is walked
-            found += [need for need in names[key].needs if need not in found] if names[key].role in ("param", "state") else []
+            found += (
+                [need for need in names[key].needs if need not in found]
+                if names[key].role in ("param", "state")
+                else []
+            )
         return found
 
     def as_kept(self, key: str, array: Array) -> Array:
         whole = self.manifest.names[key].values.is_whole and np.isfinite(array).all()
         return np.asarray(array, np.int64 if whole else self.dtype)
 
-    def started(self, request: Request, inputs: Mapping[str, Array], batch: int | None = None, count: int = 1) -> Machine:
+    def started(
+        self, request: Request, inputs: Mapping[str, Array], batch: int | None = None, count: int = 1
+    ) -> Machine:
         if request not in self._machines:
             key = self.key, asdict(request)
             self._machines[request] = backends.machine(key, lambda: self.build.entry(request), self.backend, self.dtype)
@@ -158,21 +176,33 @@ class Session:
         return self._machines[request]
 
     def example_count(self, data: Mapping[str, Any], default: int = 1) -> int:
-        per_example = (data[key] for key, name in self.manifest.names.items() if name.examples and name.role in ("given", "random") and key in data)
+        per_example = (
+            data[key]
+            for key, name in self.manifest.names.items()
+            if name.examples and name.role in ("given", "random") and key in data
+        )
         return next((len(array) for array in per_example if np.ndim(array)), default)
 
     def pinned(self, inputs: Mapping[str, Array]) -> tuple[str, ...]:
         return tuple(key for key in self.manifest.having("random") if key in inputs)
 
-    def compute(self, kind: str, keys: Sequence[str], data: Mapping[str, Any], count: int | None = None) -> dict[str, Array]:
+    def compute(
+        self, kind: str, keys: Sequence[str], data: Mapping[str, Any], count: int | None = None
+    ) -> dict[str, Array]:
         """Evaluate `keys`, or take the gradient of the first by the rest."""
         names = self.manifest.names
-        needs = dict.fromkeys(n for key in keys for n in ([key] if names[key].role in ("param", "state", "const") else names[key].needs))
+        needs = dict.fromkeys(
+            n for key in keys for n in ([key] if names[key].role in ("param", "state", "const") else names[key].needs)
+        )
         inputs = self.inputs(list(needs), data, keys[0])
         self.require_sizes(keys)
         if count is not None and self.example_count(inputs, count) != count:
-            raise UsageError(f"a count of {count} was asked for, but the data has {self.example_count(inputs)} examples")
-        machine = self.started(Request(kind, tuple(keys), self.pinned(inputs)), inputs, None, count or max(1, self.example_count(data)))
+            raise UsageError(
+                f"a count of {count} was asked for, but the data has {self.example_count(inputs)} examples"
+            )
+        machine = self.started(
+            Request(kind, tuple(keys), self.pinned(inputs)), inputs, None, count or max(1, self.example_count(data))
+        )
         machine.advance(Position(self.progress.evaluations), self.seed(EVALUATION))
         self.progress.evaluations += any(names[key].role == "random" for key in needs)
         found = machine.outputs().items()
@@ -184,14 +214,22 @@ def _setting(name: str, value: object) -> Any:
         return int(value)
     if isinstance(value, numbers.Real) and math.isfinite(value):
         return float(value)
-    if isinstance(value, list | tuple | np.ndarray) and np.ndim(value) == 1 and all(isinstance(x, numbers.Integral) for x in value):
+    if (
+        isinstance(value, list | tuple | np.ndarray)
+        and np.ndim(value) == 1
+        and all(isinstance(x, numbers.Integral) for x in value)
+    ):
         return [int(x) for x in value]
     raise UsageError(f"{name} can be set to a finite number or a list of integers, and not to {value!r}")
 
 
 def _require_memory(sizes: Mapping[str, int], width: int) -> None:
-    if hasattr(os, "sysconf") and sum(sizes.values()) * width > (room := os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")):
+    if hasattr(os, "sysconf") and sum(sizes.values()) * width > (
+        room := os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    ):
         largest = max(sizes, key=sizes.__getitem__)
         gigabytes = (f"{count / 1e9:.1f} GB" for count in (sum(sizes.values()) * width, room, sizes[largest] * width))
         message = "this needs {} of memory, and the computer has {}; its largest tensor, {name}, takes {}"
-        raise UsageError(hinted(message.format(*gigabytes, name=largest.partition(".")[0]), "use smaller sizes or a smaller batch"))
+        raise UsageError(
+            hinted(message.format(*gigabytes, name=largest.partition(".")[0]), "use smaller sizes or a smaller batch")
+        )

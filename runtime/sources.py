@@ -30,7 +30,9 @@ class Split:
     test: dict[str, Array]
 
 
-def read(session: Session, data: str | None, test: str | None = None, bindings: Mapping[str, str] | None = None) -> Split:
+def read(
+    session: Session, data: str | None, test: str | None = None, bindings: Mapping[str, str] | None = None
+) -> Split:
     """This may set sizes in the session: a text sets the number of classes."""
     bindings = bindings or {}
     for key in bindings:
@@ -42,10 +44,14 @@ def read(session: Session, data: str | None, test: str | None = None, bindings: 
         train = _matched(session, source, bindings, "")
         held = _matched(session, _open(test), bindings, "") if test else _matched(session, source, bindings, "_test")
     except _UNREADABLE as error:
-        raise DataError(f"cannot read {getattr(error, 'filename', None) or data}: {getattr(error, 'strerror', None) or error}") from None
+        raise DataError(
+            f"cannot read {getattr(error, 'filename', None) or data}: {getattr(error, 'strerror', None) or error}"
+        ) from None
     if data and not train and session.manifest.having("given"):
         wanted, present = ", ".join(session.manifest.having("given")), ", ".join(list(source)[:20])
-        raise DataError(hinted(f"{data} has none of {wanted}", f"it has {present}", "map them with --bind NAME=COLUMNS"))
+        raise DataError(
+            hinted(f"{data} has none of {wanted}", f"it has {present}", "map them with --bind NAME=COLUMNS")
+        )
     if test and not held:
         raise DataError(f"{test} has none of {', '.join(session.manifest.having('given'))}")
     whole = {key: array for key, array in train.items() if not session.manifest.names[key].examples}
@@ -71,7 +77,9 @@ def _open(name: str) -> Mapping[str, Array]:
     return archive
 
 
-def _matched(session: Session, source: Mapping[str, Array], bindings: Mapping[str, str], suffix: str) -> dict[str, Array]:
+def _matched(
+    session: Session, source: Mapping[str, Array], bindings: Mapping[str, str], suffix: str
+) -> dict[str, Array]:
     found = {}
     for key in session.manifest.having("given", "random"):
         name = session.manifest.names[key]
@@ -106,10 +114,16 @@ def _columns(binding: str, header: list[str]) -> list[str]:
 def _of_text(session: Session, data: str, test: str | None) -> Split:
     """Without a test file, the last tenth is held out."""
     whole = decoded(Path(data)).replace("\r\n", "\n")
-    train, held = (whole, decoded(Path(test)).replace("\r\n", "\n")) if test else (whole[: len(whole) * 9 // 10], whole[len(whole) * 9 // 10 :])
+    train, held = (
+        (whole, decoded(Path(test)).replace("\r\n", "\n"))
+        if test
+        else (whole[: len(whole) * 9 // 10], whole[len(whole) * 9 // 10 :])
+    )
     if "vocabulary" not in session.progress.notes:
         session.progress.notes["vocabulary"] = "".join(sorted(set(train + held)))
         if (size := session.manifest.names[text.sequences(session.manifest)[0]].classes) and not session.values:
             session.set_default(size, len(session.progress.notes["vocabulary"]))
     tokens, others = (text.encoded(part, session.progress.notes["vocabulary"]) for part in (train, held))
-    return Split(text.windows(session, tokens, True), text.windows(session, tokens, False), text.windows(session, others, False))
+    return Split(
+        text.windows(session, tokens, True), text.windows(session, tokens, False), text.windows(session, others, False)
+    )

@@ -32,17 +32,23 @@ def standalone(session: Session) -> str:
     if manifest.trains:
         requests["step"] = Request("step")
     lanes, registers = backends.registers(session.backend, session.dtype)
-    target, shared = Target(session.dtype, lanes, registers, session.backend == "cuda"), support.source(session.backend, session.dtype, lanes, registers)
+    target, shared = (
+        Target(session.dtype, lanes, registers, session.backend == "cuda"),
+        support.source(session.backend, session.dtype, lanes, registers),
+    )
     taken = Names(re.findall(r"\w+", shared))
     with within_limits():
-        plans = {plan: plan_source(session.build.entry(request), target, plan, taken, cite=True) for plan, request in requests.items()}
+        plans = {
+            plan: plan_source(session.build.entry(request), target, plan, taken, cite=True)
+            for plan, request in requests.items()
+        }
     limits = {key: names[key].values for key in manifest.having("given")}
     return template("standalone.py.j2").render(
         backend=session.backend,
         dtype=session.dtype,
         support=shared,
         plans=plans,
-        constants={key: float(session.settings.get(key, names[key].start)) for key in manifest.having("const")},
+        constants={key: float(value) for key, value in session.stored(manifest.having("const"), {}).items()},
         evaluated_by=evaluated_by,
         ranges={key: ("-inf" if v.lo is None else v.lo, "inf" if v.hi is None else v.hi) for key, v in limits.items()},
         whole=[key for key, name in names.items() if name.values.is_whole and "." not in key],

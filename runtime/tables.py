@@ -37,7 +37,7 @@ class Table(Mapping[str, Array]):
         self.header, self.rows = rows[0][1], rows[1:]
         for line, cells in self.rows:
             if len(cells) != len(self.header):
-                message = f"{path}, line {line}: there are {len(cells)} cells, but {len(self.header)} in the header on line {rows[0][0]}"
+                message = f"{path}, line {line}: {len(cells)} cells, but {len(self.header)} on line {rows[0][0]}"
                 raise DataError(hinted(message, "the first line must name the columns"))
 
     @staticmethod

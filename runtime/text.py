@@ -22,7 +22,9 @@ def sequences(manifest: Manifest) -> list[str]:
     found = [key for key, name in given if name.examples and name.values.is_class and len(name.shape or name.axes) == 1]
     if not 1 <= len(found) <= 2:
         example = r"given t_{in}, y_{in} \in [V] \quad n \in \{1, \dots, N\}"
-        raise DataError(hinted("text needs a sequence of classes as an input, and perhaps a second as its target", example))
+        raise DataError(
+            hinted("text needs a sequence of classes as an input, and perhaps a second as its target", example)
+        )
     return found
 
 

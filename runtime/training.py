@@ -28,15 +28,21 @@ def positive(name: str, value: object, least: int = 1) -> int:
 class Run:
     """One call of `fit`. Iterating takes the steps; after each chunk the session holds a whole, finite state."""
 
-    def __init__(self, session: Session, data: Mapping[str, Any], steps: int | None, epochs: int | None, batch: int | None) -> None:
+    def __init__(
+        self, session: Session, data: Mapping[str, Any], steps: int | None, epochs: int | None, batch: int | None
+    ) -> None:
         if not session.manifest.trains:
             raise UsageError(hinted(f"{session.spec.name} has nothing to train", "add a line such as: minimize L"))
         if steps is not None and epochs is not None:
             raise UsageError("give a number of steps or of epochs, and not both")
         if steps is None and epochs is None:
-            steps, epochs = (int(x) if (x := session.manifest.settings.get(key)) else None for key in ("steps", "epochs"))
+            steps, epochs = (
+                int(x) if (x := session.manifest.settings.get(key)) else None for key in ("steps", "epochs")
+            )
         if steps is None and epochs is None:
-            raise UsageError(hinted("give a number of steps or of epochs", "or put a default in the spec: train with steps = 1000"))
+            raise UsageError(
+                hinted("give a number of steps or of epochs", "or put a default in the spec: train with steps = 1000")
+            )
         batch = None if batch is None else positive("the batch size", batch)
         session.learn_sizes(data)
         self.inputs = session.inputs(session.manifest.step_needs, data, "training")
@@ -64,10 +70,18 @@ class Run:
             session.step_seconds = (time.perf_counter() - began) / len(losses)
             chunk = max(1, min(_LONGEST_CHUNK, 16 * chunk, int(_CHUNK_SECONDS / session.step_seconds)))
             changed = machine.changed()
-            broken = ["the loss"] * (not np.isfinite(losses[-1])) + [n for n in params if n in changed and not np.isfinite(changed[n]).all()]
+            broken = ["the loss"] * (not np.isfinite(losses[-1])) + [
+                n for n in params if n in changed and not np.isfinite(changed[n]).all()
+            ]
             if broken:
                 kept = f"the model keeps its values from step {progress.position.step}"
-                raise Diverged(hinted(f"training diverged: {broken[0]} is not finite at step {position.step}", kept, "try a smaller learning rate"))
+                raise Diverged(
+                    hinted(
+                        f"training diverged: {broken[0]} is not finite at step {position.step}",
+                        kept,
+                        "try a smaller learning rate",
+                    )
+                )
             values = session.values | {name: session.as_kept(name, value) for name, value in changed.items()}
             session.values, progress.position, progress.examples = values, replace(position), self.count
             self._record(losses)
@@ -82,4 +96,7 @@ class Run:
         """The loss at each step; in a long run, its mean over each of at most a thousand equal stretches."""
         ends = np.minimum(self.taken, self._window * np.arange(1, -(-self.taken // self._window) + 1))
         means = self._sums[: len(ends)] / np.diff(ends, prepend=0)
-        return {"step": (self._first + ends).tolist(), "loss": means.tolist() if self.session.manifest.objectives else []}
+        return {
+            "step": (self._first + ends).tolist(),
+            "loss": means.tolist() if self.session.manifest.objectives else [],
+        }

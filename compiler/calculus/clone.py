@@ -22,7 +22,11 @@ def widened_axes(tensor: Tensor, extra: Sequence[Axis]) -> tuple[Axis, ...]:
 
 
 def clone(
-    builder: Builder, program: Program, names: Iterable[str], extra: Sequence[Axis], others: Mapping[str, Callable[[Read], Expr]]
+    builder: Builder,
+    program: Program,
+    names: Iterable[str],
+    extra: Sequence[Axis],
+    others: Mapping[str, Callable[[Read], Expr]],
 ) -> dict[str, str]:
     """Copy the named tensors, with `extra` axes. Reads of the `others` are rewritten as that table says."""
     tensors = {name: program.tensors[name] for name in names}

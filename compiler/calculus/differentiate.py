@@ -54,7 +54,9 @@ class _Flow:
 
     def __init__(self, program: Program) -> None:
         self.sources = {
-            name: [source for e in own if e.op not in PRIMITIVES or PRIMITIVES[e.op].adjoint for source in varying(e.body)]
+            name: [
+                source for e in own if e.op not in PRIMITIVES or PRIMITIVES[e.op].adjoint for source in varying(e.body)
+            ]
             for name, own in program.definitions.items()
         }
         self.readers: dict[str, list[str]] = {name: [] for name in program.tensors}
@@ -71,7 +73,9 @@ class _Flow:
         y, x = (read.name for read in request.body.args)
         cut = {x, request.tensor} if self.recurs(request) else set()
         below = set(reachable([x], lambda name: (reader for reader in self.readers[name] if reader not in cut)))
-        return reachable([y], lambda name: (s for s in self.sources[name] if s in below and name not in cut)) * (y in below)
+        return reachable([y], lambda name: (s for s in self.sources[name] if s in below and name not in cut)) * (
+            y in below
+        )
 
 
 class _Backward:
@@ -86,7 +90,9 @@ class _Backward:
         for table in (self.adjoint, self.reached) if path else ():
             at = self._read(table, value, indices(self.extra)).args
             span = program.tensors[value].span
-            self.builder.equations.append(Equation(table[value], at, self.extra, ONE, "sum", span=span, note="gradient"))
+            self.builder.equations.append(
+                Equation(table[value], at, self.extra, ONE, "sum", span=span, note="gradient")
+            )
         for equation in equations:
             self._pull_back(replace(equation, loops=(*self.extra, *equation.loops), note="gradient"))
 
@@ -119,7 +125,9 @@ class _Backward:
                 counts.append(select(taken, reached))
             for table, body in ((self.adjoint, sp.Add(*parts)), (self.reached, sp.Add(*counts))):
                 target = self._read(table, read.name, read.args)
-                self.builder.equations.append(replace(equation, tensor=target.name, at=target.args, body=body, op="sum"))
+                self.builder.equations.append(
+                    replace(equation, tensor=target.name, at=target.args, body=body, op="sum")
+                )
 
     def _by_body(self, equation: Equation) -> tuple[Equation, Expr, Expr]:
         """The cotangent of an equation's body at one point of its loops, and where that point counts."""

@@ -53,7 +53,11 @@ def edges(node: Expr) -> tuple[Edge, ...]:
             return (a, Op("sigmoid", a - b), TRUE), (b, Op("sigmoid", b - a), TRUE)
         case "pow", (base, power):
             by_base = op("or", op("ne", power, 0), op("ne", base, 0))
-            return (base, power * op("pow", base, power - 1), by_base), (power, node * op("log", base), op("ne", base, 0))
+            return (base, power * op("pow", base, power - 1), by_base), (
+                power,
+                node * op("log", base),
+                op("ne", base, 0),
+            )
         case "polygamma", (order, x):
             return ((x, Op("polygamma", order + 1, x), TRUE),)
         case "partial", (y, _):

@@ -45,7 +45,9 @@ def _nearest(builder: Builder, like: Equation, param: Tensor) -> Expr:
         elif domain.kind == "Orth":  # the polar factor
             near = algebra.product(a, algebra.apply("inverse", algebra.apply("root", algebra.product(a.T, a))))
         return near.at(*indices(param.axes[-2:]))
-    for name, limit, is_open, inward in zip(("maximum", "minimum"), (domain.lo, domain.hi), domain.open_ends, (1, -1), strict=True):
+    for name, limit, is_open, inward in zip(
+        ("maximum", "minimum"), (domain.lo, domain.hi), domain.open_ends, (1, -1), strict=True
+    ):
         if limit is not None:
             x = op(name, limit + inward * int(is_open) * MARGIN * op("maximum", 1, op("abs", limit)), x)
     return x

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 from sympy import Expr
@@ -79,7 +80,7 @@ class _Rule:
         source = self.initial.pop(tensor.name, None)
         for param in self.params if tensor.name != self.objective.phi else ():
             gained, sizes = self._shape(param)
-            kept = [[a.map(lambda x, s=sizes: substitute(x, s))] if a.hi != ENTRIES else gained for a in tensor.axes]
+            kept = [[a.map(partial(substitute, values=sizes))] if a.hi != ENTRIES else gained for a in tensor.axes]
             axes = (*(gained if self.objective.extents else ()), *(axis for group in kept for axis in group))
             name = self._name(tensor.name, param)
             self.builder.tensors[name] = replace(tensor, name=name, axes=axes)

@@ -53,7 +53,11 @@ def chain_product(frame: Frame, factors: Sequence[Value], dotted: Sequence[bool]
     left = factors[0]
     for position, right in enumerate(factors[1:], 1):
         column = left.rank == 1 and not left.row
-        if factors[position + 1 :] and left.axes and ((column and dotted[position] and right.rank == 2) or (not column and right.is_row)):  # fmt: skip
+        if (
+            factors[position + 1 :]
+            and left.axes
+            and ((column and dotted[position] and right.rank == 2) or (not column and right.is_row))
+        ):
             return multiply(frame, left, chain_product(frame, factors[position:], dotted[position:]), dotted[position])
         left = multiply(frame, left, right, dotted[position])
     return left
@@ -106,7 +110,7 @@ def is_square(frame: Frame, value: Value) -> bool:
 
 
 def require_square(frame: Frame, value: Value, what: str, hint: str = "") -> None:
-    if value.rank != 2 or not frame.agree(*value.axes, value.span or frame.span):
+    if value.rank != 2 or not frame.agree(value.axes[0], value.axes[1], value.span or frame.span):
         raise frame.mismatch(f"{what} needs a square matrix, not {frame.kind(value)}", value, hint)
 
 
@@ -122,7 +126,9 @@ def primitive(frame: Frame, name: str, matrix: Value, scalar: bool = False) -> V
     context = frame.context([body, *(axis.size for axis in own)])
     result = () if scalar else own
     tensor = frame.work.declare(frame.stem, boxed((*context, *result)), frame.span)
-    frame.work.equations.append(Equation(tensor.name, indices(tensor.axes), (*context, *own), body, name, span=frame.span))
+    frame.work.equations.append(
+        Equation(tensor.name, indices(tensor.axes), (*context, *own), body, name, span=frame.span)
+    )
     return Value(tensor.read(), result)
 
 
@@ -165,7 +171,9 @@ def _repeated(frame: Frame, base: Value, exponent: Value) -> Value:
     outer, s = indices(context), steps.index
     product = powers.read(*outer, s - 1, m.index, j.index) * base.aligned((j, n))
     stepped = frame.within(steps).store(Value(product, (m, n)), "sum", [j])
-    frame.emit(Equation(powers.name, (*outer, ZERO, m.index, n.index), (*context, m, n), identity(m.size).aligned((m, n))))
+    frame.emit(
+        Equation(powers.name, (*outer, ZERO, m.index, n.index), (*context, m, n), identity(m.size).aligned((m, n)))
+    )
     frame.emit(Equation(powers.name, (*outer, s, m.index, n.index), (*context, steps, m, n), stepped.body))
     frame.check_access(count, powers.axes[-3], "the powers", exponent.span or frame.span)
     return Value(powers.read(*outer, count, m.index, n.index), (m, n))
@@ -235,10 +243,13 @@ def blocks(frame: Frame, rows: list[list[Value]]) -> Value:
     context = frame.context([*(cell.body for cell in cells), *(axis.size for axis in own)])
     tensor = frame.work.declare(frame.stem, boxed((*context, *own)), frame.span)
     for cell, r, c in placed:
-        block, starts = (heights[r], widths[c]), [sum(a.size for a in g[:k]) for g, k in zip(groups, (r, c), strict=True)]
-        body = cell.aligned(block[1:] if cell.is_row else block[: cell.rank])
-        at = (*indices(context), *(starts[k] + block[k].index for k in kept))
-        frame.emit(Equation(tensor.name, at, (*context, *(block[k] for k in kept)), body))
+        sides, starts = (
+            (heights[r], widths[c]),
+            [sum(a.size for a in g[:k]) for g, k in zip(groups, (r, c), strict=True)],
+        )
+        body = cell.aligned(sides[1:] if cell.is_row else sides[: cell.rank])
+        at = (*indices(context), *(starts[k] + sides[k].index for k in kept))
+        frame.emit(Equation(tensor.name, at, (*context, *(sides[k] for k in kept)), body))
     return Value(tensor.read(), own, row=row)
 
 

@@ -217,7 +217,9 @@ def apply(term: t.Apply, frame: Frame) -> Value:
             bound, guard, _ = indexing.bind_indices([t.Binder(members.span, index, members)], frame)
             return frame.store(Value(ONE), "sum", bound, guard)
         case "⊙", parts:
-            return algebra.elementwise(frame, "multiply element by element", algebra.times, *lowering.known(parts, frame))
+            return algebra.elementwise(
+                frame, "multiply element by element", algebra.times, *lowering.known(parts, frame)
+            )
         case "T" | "-T", (base, _) if not lowering.lower(base, frame).axes:
             if term.operator == "T" and _has_transpose(base):
                 raise two_readings(

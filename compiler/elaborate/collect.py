@@ -8,9 +8,8 @@ from dataclasses import dataclass, field, replace
 from ...grammar import syntax as s
 from ...grammar.diagnostics import Faults, Label, fault
 from .mentions import mentions
-from .names import Entity, Name, Pattern, Scope, Stem, Symbol, as_symbol, label_text, script_items
+from .names import Entity, Name, Pattern, Scope, Stem, Symbol, as_symbol, label_text, script_items, unwrap
 from .names import superscript_items as above
-from .names import unwrap
 
 DECLARATIONS = ("size", "const", "given", "param", "state", "random")
 
@@ -123,7 +122,11 @@ def _declare_examples(statement: s.Statement, scope: Scope) -> None:
     *start, last = members.body.items
     spelled = [label_text(part) or getattr(unwrap(part), "text", "") for part in start]
     count = as_symbol(last)
-    if count is None or (members.opening, spelled) not in (("[", []), ("\\{", ["1", "dots"]), ("\\{", ["1", "2", "dots"])):
+    if count is None or (members.opening, spelled) not in (
+        ("[", []),
+        ("\\{", ["1", "dots"]),
+        ("\\{", ["1", "2", "dots"]),
+    ):
         raise usage
     letter = quantifiers[0].letter
     earlier = next((entity.span for entity in scope.all() if entity.kind == "example"), None)
@@ -187,7 +190,9 @@ def definition_clause(statement: s.Statement, quantifiers: tuple[Quantifier, ...
     if statement.keyword != "rule":
         if not isinstance(first, s.Chain) or first.relations[0].text != "=":
             assigns = isinstance(first, s.Chain) and first.relations[0].text == "←"
-            hint = "\\leftarrow belongs in an `update:` or a `rule` block" if assigns else "a definition is name = value"
+            hint = (
+                "\\leftarrow belongs in an `update:` or a `rule` block" if assigns else "a definition is name = value"
+            )
             raise fault("this is not a definition or a declaration", statement.span, hint)
         if first.relations[1:]:
             raise fault("a definition has one =", first.relations[1].span, "state the rest of the chain as a `claim`")
@@ -227,7 +232,9 @@ def _named(clause: Clause, kind: str, flags: list[bool]) -> tuple[Entity, Clause
     raised = len(items) - len(symbol.sub)
     if symbol.sup and above(symbol.sup)[2]:
         raise fault("a name cannot be introduced transposed", symbol.span, "transpose the other side")
-    silent = [flag and kind != "function" and bool(clause.scope.example(x)) for x, flag in zip(items, flags, strict=True)]
+    silent = [
+        flag and kind != "function" and bool(clause.scope.example(x)) for x, flag in zip(items, flags, strict=True)
+    ]
     up, down = ([k for k in part if not silent[k]] for part in (range(raised), range(raised, len(items))))
     sup, sub = (_pattern([items[k] for k in part], [flags[k] for k in part]) for part in (up, down))
     while sub and sub[-1] is None:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import sympy as sp
 from sympy import Expr
 
 from ...grammar import syntax as s
-from ...grammar.diagnostics import Span, fault
+from ...grammar.diagnostics import fault
 from ..program import Axis, Domain, Equation, Size, Tensor, indices
 from ..scalars import ONE, TRUE, ZERO, new_index, op, reads, symbols
 from . import algebra, distributions, indexing, operands
@@ -64,9 +63,13 @@ def declare_const(entity: Entity, clause: Clause, overridden: bool, frame: Frame
     """A constant is an input, so that changing it compiles nothing. One made of other constants is a definition."""
     source = read_source(clause)[2]
     if clause.indices or (source is None and not overridden):
-        raise fault("a constant is one number, and needs a value", clause.symbol.span, "for example: const \\alpha = 0.1")
+        raise fault(
+            "a constant is one number, and needs a value", clause.symbol.span, "for example: const \\alpha = 0.1"
+        )
     value = lower(source, frame) if source else Value(ZERO)
-    if value.axes or any(e.kind not in ("size", "const", "constant", "builtin", "function") for e in t.entities(source)):
+    if value.axes or any(
+        e.kind not in ("size", "const", "constant", "builtin", "function") for e in t.entities(source)
+    ):
         raise fault("a constant is one number, made of numbers, sizes and other constants", value.span or frame.span)
     derived = bool(reads(value.body)) and not overridden
     tensor = frame.work.tensors[entity.key] = Tensor(entity.key, (), "defined" if derived else "const", frame.span)
@@ -85,7 +88,9 @@ def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | 
     if guard != TRUE:
         raise fault("a family is declared over a range without gaps", clause.statement.span)
     at = [read(item, scope) for item in clause.indices]
-    family = tuple(next(a for a in loops if a.index == lower(x, inner).body) for x in at if t.entities(x)[0].kind == "index")  # fmt: skip
+    family = tuple(
+        next(a for a in loops if a.index == lower(x, inner).body) for x in at if t.entities(x)[0].kind == "index"
+    )
     examples = tuple(work.examples[e.name.stem.primes] for x in at for e in t.entities(x) if e.kind == "example")
     if kind == "random" and not clause.distribution:
         raise fault(f"{entity.key} needs a distribution", clause.symbol.span, "for example: \\sim \\mathcal{N}(0, 1)")
@@ -134,8 +139,10 @@ def _default_value(tensor: Tensor, shape: Value, frame: Frame) -> Value:
         return Value(1 / shape.axes[-1].size)
     if domain.lo is not None and domain.hi is not None:
         return Value(domain.lo if domain.is_whole else (domain.lo + domain.hi) / 2)
-    if domain.lo is not None or domain.hi is not None:
-        return Value(domain.lo + 1 if domain.lo is not None else domain.hi - 1)
+    if domain.lo is not None:
+        return Value(domain.lo + 1)
+    if domain.hi is not None:
+        return Value(domain.hi - 1)
     if tensor.role != "param" or len(weights) < 2 or domain.kind != "real":
         return Value(ZERO)
     fan_in = sp.Mul(*(axis.size for axis in weights[1:]))

@@ -198,7 +198,11 @@ def _merged_axis(
     name, lo, hi = _range_of(model, position, axes, work)
     axis = Axis(new_index(name.name), lo, hi)
     for part in parts:
-        fixed = {a.index: place for a, place in zip(axes, part.at, strict=False) if not symbols(place) & set(indices(part.loops))}  # fmt: skip
+        fixed = {
+            a.index: place
+            for a, place in zip(axes, part.at, strict=False)
+            if not symbols(place) & set(indices(part.loops))
+        }
         _, lo, hi = _range_of(part, position, axes, work)
         there = axis.map(lambda limit, fixed=fixed: substitute(limit, fixed))  # type: ignore[misc]
         if position >= len(part.piece.at) and position >= len(model.piece.at):

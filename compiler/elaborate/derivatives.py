@@ -38,7 +38,9 @@ def variable(term: t.Term, frame: Frame) -> Value:
     if not isinstance(value.body, Read) or frame.work.tensors.get(value.body.name, None) is None:
         if frame.work.lenient and isinstance(value.body, Read):
             return value
-        raise fault(f"{term.span.text} cannot be varied", term.span, "it must be an input, a parameter or a defined name")
+        raise fault(
+            f"{term.span.text} cannot be varied", term.span, "it must be an input, a parameter or a defined name"
+        )
     return value
 
 
@@ -67,7 +69,9 @@ def evaluation_bar(term: t.Replaced, frame: Frame) -> Value:
     return frame.store(value.with_body(Op("replaced", value.body, *replacements)))
 
 
-def overwritten(target: Value, new: Value, frame: Frame, guard: Expr | None = None, free: tuple[Expr, ...] = ()) -> Value:
+def overwritten(
+    target: Value, new: Value, frame: Frame, guard: Expr | None = None, free: tuple[Expr, ...] = ()
+) -> Value:
     """The whole of the tensor that `target` is part of, with `new` in that part.
 
     The indices in `free` run over the part, as those of its own axes do.

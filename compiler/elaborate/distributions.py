@@ -9,11 +9,11 @@ from sympy import Expr, Integer
 
 from ...grammar.diagnostics import Span, fault, two_readings
 from ..program import Axis, Domain, indices
-from ..scalars import KEY, ONE, PI, TRUE, ZERO, Op, Read, op, reads, select, symbols
+from ..scalars import KEY, PI, TRUE, ZERO, Op, Read, op, select
 from . import algebra, functions
 from . import lower as lowering
 from . import terms as t
-from .names import Entity, Name, Stem
+from .names import Name, Stem
 from .values import Frame, Value, axis_of
 
 _FAMILIES = {
@@ -89,7 +89,11 @@ def _moment(term: t.Call, frame: Frame) -> Value:
     inner, samples = frame.within(draw), []
     for argument in term.arguments:
         value = frame.store(lowering.lower(argument, frame))
-        drawn = [n for n in work.program().ancestors([value.body.name]) if work.tensors[n].role == "random"] if not work.lenient else [""]  # fmt: skip
+        drawn = (
+            [n for n in work.program().ancestors([value.body.name]) if work.tensors[n].role == "random"]
+            if not work.lenient
+            else [""]
+        )
         if not drawn:
             text = argument.span.text
             raise two_readings(
@@ -127,7 +131,11 @@ def standard_normal(name: str, places: tuple[Expr, ...]) -> Expr:
 def draw(term: t.Term, name: str, shape: Value, domain: Domain, outer: tuple[Axis, ...], frame: Frame) -> Value:
     """One draw of the given shape. `outer` are the family and example axes, along which draws are independent."""
     family, parameters = _family(term, frame)
-    places = (*(a.index for a in outer if not a.is_example), *indices(shape.axes), *(a.index for a in outer if a.is_example))  # fmt: skip
+    places = (
+        *(a.index for a in outer if not a.is_example),
+        *indices(shape.axes),
+        *(a.index for a in outer if a.is_example),
+    )
     u = shape.with_body(_uniform(name, places))
     match family, parameters:
         case "normal", (mean, variance):

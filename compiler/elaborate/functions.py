@@ -47,7 +47,9 @@ def _differentiated(term: t.Call, arguments: list[Value], frame: Frame) -> Value
     variable = inner.store(Value(arguments[0].body, span=arguments[0].span))
     result = _apply(term, [variable], inner)
     if result.axes:
-        raise frame.mismatch("a prime differentiates a function whose value is one number", replace(result, span=term.span))
+        raise frame.mismatch(
+            "a prime differentiates a function whose value is one number", replace(result, span=term.span)
+        )
     for _ in range(term.primes):
         result = derivatives.partial_derivative(result, variable, inner)
     return arguments[0].with_body(result.body)

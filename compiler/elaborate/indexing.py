@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import sympy as sp
 from sympy import Expr
@@ -75,9 +76,11 @@ def members(term: t.Term, index: Expr, frame: Frame) -> tuple[Expr | None, Expr 
             values.sort(key=lambda value, first=values[0]: value - first)  # type: ignore[misc]
             return values[0], values[-1], TRUE if values[-1] - values[0] + 1 == len(set(values)) else among
         case t.SetOf(binder=binder, condition=condition):
-            lo, hi, outer = members(binder.set, index, frame) if binder.set else (None, None, TRUE)
+            first, last, outer = members(binder.set, index, frame) if binder.set else (None, None, TRUE)
             loop = Axis(index, *(frame.work.unknown(fault("nothing fixes this set's range", term.span)) for _ in "lh"))
-            loop = next((a for a in frame.loops if a.index == index), loop if lo is None else Axis(index, lo, hi))
+            loop = next(
+                (a for a in frame.loops if a.index == index), loop if first is None else Axis(index, first, last)
+            )
             inner = (frame if loop in frame.loops else frame.within(loop)).bind({binder.index: Value(index)})
             test = lowering.condition(condition, inner)
             if test.axes:
@@ -96,7 +99,7 @@ def members(term: t.Term, index: Expr, frame: Frame) -> tuple[Expr | None, Expr 
 
 def _progression(values: list[Expr], index: Expr, span: Span, frame: Frame) -> tuple[Expr, Expr, Expr]:
     first, last = values[0], values[-1]
-    steps = {b - a for a, b in zip(values[:-2], values[1:-1], strict=True)}
+    steps = {b - a for a, b in pairwise(values[:-1])}
     if not steps:  # {K, …, 1} counts down; {t, …, T} is empty when t is beyond T
         falling = last in (0, 1) or (first.is_Integer and last.is_Integer)
         steps = {-ONE if falling and frame.work.sizes.exceeds(first, last) else ONE}

@@ -20,7 +20,9 @@ def lower(term: t.Term, frame: Frame) -> Value:
     """A term that must be a number or a tensor."""
     value = lower_any(term, frame)
     if value.condition:
-        raise fault("a condition is not a number", term.span, "write \\mathbb{I}[…] for 1 where it holds, and 0 elsewhere")
+        raise fault(
+            "a condition is not a number", term.span, "write \\mathbb{I}[…] for 1 where it holds, and 0 elsewhere"
+        )
     return value
 
 
@@ -40,8 +42,8 @@ def lower_any(term: t.Term, frame: Frame) -> Value:
 
 def _lower(term: t.Term, frame: Frame) -> Value:
     match term:
-        case t.Number(value=value):
-            return Value(sp.Rational(value.numerator, value.denominator))
+        case t.Number(value=number):
+            return Value(sp.Rational(number.numerator, number.denominator))
         case t.Use():
             return _use(term, frame)
         case t.Element():
@@ -121,7 +123,9 @@ def _element(term: t.Element, frame: Frame) -> Value:
         inside = lower(term.items[0], frame)
         if not value.axes or inside.axes or frame.work.as_index(inside.body) is None:
             raise call_or_product(term.span, value.text, inside.text)
-    return indexing.subscript(indexing.pick_examples(value, term.examples, term.span, frame), term.items, term.span, frame)
+    return indexing.subscript(
+        indexing.pick_examples(value, term.examples, term.span, frame), term.items, term.span, frame
+    )
 
 
 def known(terms: tuple[t.Term, ...], frame: Frame) -> list[Value]:
@@ -144,7 +148,9 @@ def _sum(term: t.Sum, frame: Frame) -> Value:
     for part, value in zip(term.terms, values, strict=True):
         part = part.term if isinstance(part, t.AfterSum) else part
         factors = part.factors if isinstance(part, t.Product) else (part,)
-        size_i = any(isinstance(f, t.Use) and f.entity.key == "I" and f.entity.kind in ("size", "count") for f in factors)
+        size_i = any(
+            isinstance(f, t.Use) and f.entity.key == "I" and f.entity.kind in ("size", "count") for f in factors
+        )
         if size_i and not value.axes and any(algebra.is_square(frame, other) for other in values):
             raise two_readings(
                 "I is a size here, so this could be the identity or a number added to every entry",

@@ -241,7 +241,9 @@ def letters(node: s.Node) -> list[s.Node]:
         return [node]
     span, exact = glyph.span, glyph.span.end - glyph.span.start == len(glyph.text)
     parts = [
-        replace(glyph, text=letter, run=False, span=Span(span.source, span.start + k, span.start + k + 1) if exact else span)
+        replace(
+            glyph, text=letter, run=False, span=Span(span.source, span.start + k, span.start + k + 1) if exact else span
+        )
         for k, letter in enumerate(glyph.text)
     ]
     if isinstance(node, s.Scripted):

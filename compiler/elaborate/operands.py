@@ -234,7 +234,7 @@ def _power(base: t.Term, script: s.List | None, span: Span, scope: Scope) -> t.T
             known = scope.find(Symbol(letter.span, Stem("T"), False, (), None))
             return t.Apply(span, "T", (_whole(base), *([reading.read(letter, scope)] if known else [])))
         case [s.Operator(text="-"), s.Mark(text="top") | s.Glyph(text="T", accents=()) as letter]:
-            known = isinstance(letter, s.Glyph) and scope.find(Symbol(letter.span, Stem("T"), False, (), None))
+            known = scope.find(Symbol(letter.span, Stem("T"), False, (), None)) if isinstance(letter, s.Glyph) else None
             return t.Apply(span, "-T", (_whole(base), *([reading.read(letter, scope)] if known else [])))
         case [s.Operator(text="+") | s.Mark(text="dagger")]:
             return t.Apply(span, "†", (_whole(base),))
@@ -253,7 +253,9 @@ def function(node: s.Node, scope: Scope) -> Function | None:
         if match := scope.find(replace(symbol, stem=replace(symbol.stem, primes=symbol.stem.primes - primes))):
             if not (match.entity.is_callable or match.entity.kind == "set"):
                 return None
-            built_in = any(match.entity in s.entities.get(match.entity.name.stem, ()) for s in scope.outward() if s.prelude)
+            built_in = any(
+                match.entity in s.entities.get(match.entity.name.stem, ()) for s in scope.outward() if s.prelude
+            )
             return Function(node.span, match, primes, getattr(node, "sub", None), built_in)
     return None
 
@@ -279,14 +281,14 @@ def call(function: Function, fence: s.Fenced, item: s.Node, scope: Scope) -> t.T
         raise fault(f"{name} takes 1 argument", fence.span, f"to stack them, write {name}([a; b])")
     term = applied(replace(function, span=function.span | fence.span), arguments, scope)
     power = item.sup if isinstance(item, s.Scripted) else None
-    if power and function.bracketless and function.match.entity.key in ("log", "ln"):
-        if unwrap(power) != s.Mark(power.span, "top"):
-            raise two_readings(
-                f"is this a power of the {name}, or of its argument?",
-                term.span | item.span,
-                f"({term.span.text})^{power.span.text} for the result",
-                f"{name}[{fence.span.text}^{power.span.text}] for the argument",
-            )
+    is_log = function.bracketless and function.match.entity.key in ("log", "ln")
+    if power and is_log and unwrap(power) != s.Mark(power.span, "top"):
+        raise two_readings(
+            f"is this a power of the {name}, or of its argument?",
+            term.span | item.span,
+            f"({term.span.text})^{power.span.text} for the result",
+            f"{name}[{fence.span.text}^{power.span.text}] for the argument",
+        )
     return scripted(term, item, scope)
 
 
@@ -392,7 +394,10 @@ def _derivative_parts(top: s.Node, bottom: s.Node, scope: Scope) -> tuple[list[s
         variable = reading.read_items(group, scope) if group else None
         repeats = 1
         if isinstance(variable, t.Apply) and variable.operator == "^" and isinstance(variable.operands[1], t.Number):
-            variable, repeats = variable.operands[0], min(int(variable.operands[1].value), 10)
+            count = variable.operands[1].value
+            if count not in range(1, 11):
+                raise fault("the order of a derivative is a whole number from 1 to 10", variable.span)
+            variable, repeats = variable.operands[0], int(count)
         variables += [_varied(variable, span)] * repeats
     if len(variables) != order:
         raise fault(f"this derivative has order {order} above the line and {len(variables)} below", span)

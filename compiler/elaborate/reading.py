@@ -139,7 +139,11 @@ def _mark(node: s.Node) -> str | None:
 
 
 def _product(factors: list[t.Term], dotted: list[bool]) -> t.Term:
-    return factors[0] if len(factors) == 1 else t.Product(factors[0].span | factors[-1].span, tuple(factors), tuple(dotted))
+    return (
+        factors[0]
+        if len(factors) == 1
+        else t.Product(factors[0].span | factors[-1].span, tuple(factors), tuple(dotted))
+    )
 
 
 @dataclass
@@ -184,7 +188,9 @@ class _Row:
         """Does a sum over these indices take the next term?"""
         stems, rest = {binder.index.name.stem: binder for binder in binders}, list[list[s.Node]]()
         for before, item in zip(self.items[self.at - 1 :], self.items[self.at :], strict=False):
-            if not rest or (_is(item, "+", "-") and not _is(before, "·", "×", "/", "⊙", "+", "-") and not big_operator(before)):
+            if not rest or (
+                _is(item, "+", "-") and not _is(before, "·", "×", "/", "⊙", "+", "-") and not big_operator(before)
+            ):
                 rest.append([])
             rest[-1].append(item)
         rows = [s.Row(part[0].span | part[-1].span, tuple(part)) for part in rest]
@@ -263,7 +269,9 @@ class _Row:
         if _is(self.next, "!"):
             self.at += 1
             if _is(self.next, "!"):
-                raise two_readings("!! has two meanings", self.since(start), "(n!)!", "the double factorial as a \\prod")
+                raise two_readings(
+                    "!! has two meanings", self.since(start), "(n!)!", "the double factorial as a \\prod"
+                )
             term = t.Apply(self.since(start), "!", (term,))
         return term
 
@@ -312,9 +320,13 @@ class _Row:
         """`\\partial y / \\partial x`."""
         slash = next((k for k in range(start, len(self.items) - 2) if _is(self.items[k], "/")), None)
         if slash is None or _mark(self.items[slash + 1]) != "partial":
-            raise fault("\\partial belongs in a fraction", self.items[start].span, "write \\frac{\\partial y}{\\partial x}")
+            raise fault(
+                "\\partial belongs in a fraction", self.items[start].span, "write \\frac{\\partial y}{\\partial x}"
+            )
         self.at = slash + 3
-        sides = (s.Row(self.since(start), tuple(part)) for part in (self.items[start:slash], self.items[slash + 1 : self.at]))
+        sides = (
+            s.Row(self.since(start), tuple(part)) for part in (self.items[start:slash], self.items[slash + 1 : self.at])
+        )
         return operands.operand(s.Command(self.since(start), "frac", tuple(sides)), scope)
 
     def _call(self, function: operands.Function, start: int, scope: Scope) -> t.Term:

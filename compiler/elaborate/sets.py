@@ -46,8 +46,8 @@ def lower_set(node: s.Node, scope: Scope, frame: Frame) -> Set:
             return Set(axes, Domain("simplex", ZERO, ONE))
         case s.Fenced(opening="(" | "[", body=s.List(items=(lo, hi))) as interval if not sub:
             ends = [_limit(read(end, scope), frame) for end in (lo, hi)]
-            limits = [None if end.has(INFINITY) else end for end in ends]
-            return Set(axes, Domain("real", limits[0], limits[1], (interval.opening == "(", interval.closing == ")")))
+            first, last = (None if end.has(INFINITY) else end for end in ends)
+            return Set(axes, Domain("real", first, last, (interval.opening == "(", interval.closing == ")")))
         case s.Fenced(opening="[" | "\\{") as listed if not sub:
             return Set(axes, _integers(read_set(listed, scope), listed.opening == "[", frame))
         case s.Scripted() as inner if not sub:

@@ -52,8 +52,10 @@ def elaborate(
         with faults.caught(), suppress(NotYet), work.statement():
             if quantifiers:
                 raise fault(f"`{statement.keyword}` cannot stand under a quantifier", statement.span)
-            lowered = _STEPS[statement.keyword](statement, number, scope, frame)
-            step += lowered if isinstance(lowered, list) else [lowered]
+            if statement.keyword == "update":
+                step += steps.lower_update(statement, number, scope, frame)
+            else:
+                step.append(steps.lower_objective(statement, number, scope, frame))
     with faults.caught():
         _check_overrides(overrides, names, work)
     reports = tuple(e.key for e, clauses in names.clauses.items() if clauses[0].statement.keyword == "report")
@@ -65,7 +67,7 @@ def elaborate(
     return Elaborated(replace(program, warnings=tuple(dict.fromkeys(work.warnings))), settings, work, names)
 
 
-_STEPS = {"minimize": steps.lower_objective, "maximize": steps.lower_objective, "update": steps.lower_update}
+_STEPS = ("minimize", "maximize", "update")
 
 
 def _left_side(diagnostic: Diagnostic) -> str:
@@ -87,7 +89,9 @@ def _directives(names: Names, work: Work, faults: Faults) -> dict[str, str]:
 
 
 def _settings(statement: s.Statement) -> dict[str, str]:
-    pairs = [re.fullmatch(r"\s*([\w-]+)\s*=\s*(\S+)\s*", part) for part in statement.words.removeprefix("with").split(",")]
+    pairs = [
+        re.fullmatch(r"\s*([\w-]+)\s*=\s*(\S+)\s*", part) for part in statement.words.removeprefix("with").split(",")
+    ]
     if not statement.words.startswith("with") or not all(pairs):
         raise fault("this cannot be read", statement.span, "for example: train with steps = 1000, batch-size = 100")
     settings = {pair[1]: pair[2] for pair in pairs if pair}
@@ -125,9 +129,7 @@ def _follows_from(error: SpecError, unread: list[str]) -> bool:
     return len(names) == len(error.diagnostics) and all(any(name in left for left in unread) for name in names)
 
 
-def _lower_group(
-    group: list[Entity], recursive: bool, needs: Mapping[Entity, list[Entity]], work: Work
-) -> None:
+def _lower_group(group: list[Entity], recursive: bool, needs: Mapping[Entity, list[Entity]], work: Work) -> None:
     entity, clause = group[0], work.clauses[group[0]][0]
     frame = Frame(work, entity.key, clause.statement.span)
     for member in group:
@@ -136,7 +138,9 @@ def _lower_group(
     tensors = [member for member in group if member.kind == "defined"]
     if recursive and (declared := [member for member in group if member.kind in DECLARATIONS]):
         others = (Label(member.span, "through this") for member in group if member.span and member is not declared[0])
-        raise fault(f"{declared[0].key} is declared in terms of itself", work.clauses[declared[0]][0].symbol.span, *others)
+        raise fault(
+            f"{declared[0].key} is declared in terms of itself", work.clauses[declared[0]][0].symbol.span, *others
+        )
     if tensors:
         tensors.sort(key=lambda member: work.clauses[member][0].statement.span.start)
         values = define_group({member: work.pieces(member) for member in tensors}, recursive, frame)
@@ -173,5 +177,7 @@ def _check_overrides(overrides: Mapping[str, Expr], names: Names, work: Work) ->
     settable = {entity.key for entity in names.clauses if entity.kind in ("size", "const")} | set(work.size_table)
     for name in overrides:
         if name not in settable:
-            hint = did_you_mean(name, settable) or f"the sizes and constants are: {', '.join(sorted(settable)) or 'none'}"
+            hint = (
+                did_you_mean(name, settable) or f"the sizes and constants are: {', '.join(sorted(settable)) or 'none'}"
+            )
             raise SpecError(Diagnostic(f"there is no size or constant {name} to set", hints=(hint,)))

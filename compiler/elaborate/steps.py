@@ -9,9 +9,9 @@ from itertools import groupby
 import sympy as sp
 
 from ...grammar import syntax as s
-from ...grammar.diagnostics import Faults, Label, did_you_mean, fault
-from ..program import ENTRIES, Assign, Domain, Objective, Tensor
-from ..scalars import STEPS, Read, reads, symbols
+from ...grammar.diagnostics import Faults, did_you_mean, fault
+from ..program import ENTRIES, Assign, Axis, Domain, Objective, Tensor
+from ..scalars import STEPS, Read, symbols
 from . import derivatives, indexing, operands
 from . import terms as t
 from .collect import Collection, Quantifier, collect, declaration_clauses, declare, without_loops
@@ -54,7 +54,9 @@ def _lower_lines(lines: list[Line], number: int, scope: Scope, frame: Frame) -> 
         found = collect([replace(line, quantifiers=_as_written(outer)) for line, outer in group], scope, faults)
         faults.raise_any()
         strays = [statement for statement, _ in found.actions]
-        strays += [clauses[0].statement for e, clauses in found.clauses.items() if e.kind not in ("defined", "function")]
+        strays += [
+            clauses[0].statement for e, clauses in found.clauses.items() if e.kind not in ("defined", "function")
+        ]
         if strays:
             raise fault("only assignments and definitions can stand in this block", strays[0].span)
         frame.work.clauses.update(found.clauses)
@@ -65,7 +67,10 @@ def _lower_lines(lines: list[Line], number: int, scope: Scope, frame: Frame) -> 
             source = frame.work.tensors[value.body.name]
             cell = frame.work.declare(source.name, source.axes, like=source)
             frame.work.tensors[cell.name] = replace(cell, role="cell")
-            frame, sources[cell.name] = frame.bind({entity: replace(value, body=Read(cell.name, *value.body.args))}), source.name  # fmt: skip
+            frame, sources[cell.name] = (
+                frame.bind({entity: replace(value, body=Read(cell.name, *value.body.args))}),
+                source.name,
+            )
         assigns += [Assign(sources, number)] if sources else []
     return assigns
 
@@ -122,7 +127,9 @@ def lower_objective(statement: s.Statement, number: int, scope: Scope, frame: Fr
     before = set(work.tensors)
     phi, lines, extents = _instantiate(statement, loss, number, scope, frame)
     own = tuple(name for name in work.tensors if name not in before)
-    return Objective(loss.body.name, shown.body.name, tuple(dict.fromkeys(params)), phi, own, lines, statement.span, extents)
+    return Objective(
+        loss.body.name, shown.body.name, tuple(dict.fromkeys(params)), phi, own, lines, statement.span, extents
+    )
 
 
 def _parameter(node: s.Node, scope: Scope) -> str:
@@ -143,7 +150,8 @@ def _instantiate(
     frame = frame.bind({steps: Value(STEPS), objective: loss})
     inner = clause.scope.inside(steps, objective, phi).inside()
     frame = _bind_arguments(rule, arguments, number, scope.inside(steps), inner, frame)
-    lines, axes, extents = _lines(clause.statement), (axis_of(ENTRIES, "p"),), list[sp.Expr]()
+    lines, extents = _lines(clause.statement), list[sp.Expr]()
+    axes: tuple[Axis, ...] = (axis_of(ENTRIES, "p"),)
     for line, _ in (line for line in lines if line[0].keyword == "param"):
         (declared, *others) = declaration_clauses(line, (), inner)
         if others or declared.symbol.stem != phi.name.stem or declared.set is None:

@@ -13,8 +13,22 @@ from ...grammar.diagnostics import Diagnostic, Label, Span, SpecError, fault
 from ..program import Access, Axis, Builder, Domain, Equation, Program, Size, indices
 from ..regions import slope
 from ..scalars import (
-    EXAMPLES, ONE, TRUE, ZERO, Read, all_of, conjuncts, is_index, is_leaf, is_op, new_index, op, reads, rebuild,
-    substitute, symbols,
+    EXAMPLES,
+    ONE,
+    TRUE,
+    ZERO,
+    Read,
+    all_of,
+    conjuncts,
+    is_index,
+    is_leaf,
+    is_op,
+    new_index,
+    op,
+    reads,
+    rebuild,
+    substitute,
+    symbols,
 )  # fmt: skip
 from ..sizes import Sizes
 from . import terms as t
@@ -148,7 +162,9 @@ class Work(Builder):
 
     def resolve(self, expr: Expr) -> Expr:
         while not symbols(expr).isdisjoint(self._solved):
-            expr = substitute(expr, {symbol: self._solved[symbol] for symbol in symbols(expr) if symbol in self._solved})
+            expr = substitute(
+                expr, {symbol: self._solved[symbol] for symbol in symbols(expr) if symbol in self._solved}
+            )
         return expr
 
     def settled(self, expr: Expr) -> Expr:

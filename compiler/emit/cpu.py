@@ -32,9 +32,15 @@ class _Printer(KernelPrinter):
 
     def pointers(self) -> Iterator[str]:
         for name, variable in self.buffers.items():
-            slot, size, kept = f"mem[{self.memory.index[name]}]", self.layouts[name].size, self.memory.plan.storage[name]
+            slot, size, kept = (
+                f"mem[{self.memory.index[name]}]",
+                self.layouts[name].size,
+                self.memory.plan.storage[name],
+            )
             if kept == "block":
-                slot = f"at({slot}, ({self.memory.block} * {self.setting('WORKER')} - {self.setting('FIRST')}) * {size})"
+                slot = (
+                    f"at({slot}, ({self.memory.block} * {self.setting('WORKER')} - {self.setting('FIRST')}) * {size})"
+                )
             elif kept == "partial" and name in self._written:
                 slot = f"at({slot}, {self.setting('WORKER')} * {size})"
             yield f"{variable} = {slot}"
@@ -87,15 +93,25 @@ class _Printer(KernelPrinter):
 
     def _product(self, node: Product) -> None:
         out, example = Read(node.equation.tensor, *node.equation.at), own_example(node.equation)
-        parts = {"rows": (node.rows, out, node.a), "columns": (node.columns, out, node.b), "depth": (node.depth, node.a, node.b)}
-        tables = [[(extent(x), self._stride(p, x), self._stride(q, x)) for x in loops] for loops, p, q in parts.values()]
+        parts = {
+            "rows": (node.rows, out, node.a),
+            "columns": (node.columns, out, node.b),
+            "depth": (node.depth, node.a, node.b),
+        }
+        tables = [
+            [(extent(x), self._stride(p, x), self._stride(q, x)) for x in loops] for loops, p, q in parts.values()
+        ]
         groups = tuple(self.layouts[r.name].size * self.layouts[r.name].tensor.examples for r in (out, node.a, node.b))
-        job = f"Product({node.form!r}, {', '.join(f'{part}={table}' for part, table in zip(parts, tables, strict=True))}"
+        job = (
+            f"Product({node.form!r}, {', '.join(f'{part}={table}' for part, table in zip(parts, tables, strict=True))}"
+        )
         with ExitStack() as stack:
             group = self.variable(self.setting("FIRST")) if example else None
             if node.form == "paired":
                 name = self.scopes.names.fresh("group")
-                stack.enter_context(self.scopes.block(f"for {name} in range({self.setting('FIRST')}, {self.setting('LAST')}):"))
+                stack.enter_context(
+                    self.scopes.block(f"for {name} in range({self.setting('FIRST')}, {self.setting('LAST')}):")
+                )
                 group = self.variable(name)
             self._around(stack, node.equation, node.outer, {})
             tabled = (*node.rows, *node.columns, *node.depth, *([example] if example else []))

@@ -54,7 +54,9 @@ def _stages(kernel: Kernel, memory: Memory) -> Iterable[Kernel | str]:
     outer = equation.loops[:-2]
     axes = (*sorted(outer, key=lambda loop: not loop.is_example), *equation.loops[-2:])
     operand = memory.temporary(equation.tensor, axes)
-    result = memory.temporary(equation.tensor, [a for a in axes if a in outer or a.index in symbols(Read("", *equation.at))])
+    result = memory.temporary(
+        equation.tensor, [a for a in axes if a in outer or a.index in symbols(Read("", *equation.at))]
+    )
     gather = replace(equation, tensor=operand.name, at=indices(axes), op="=")
     scatter = replace(equation, body=result.read(), loops=result.axes, op="=")
     on_host = f"OnHost({equation.op!r}, {memory.index[result.name]}, {memory.index[operand.name]})"

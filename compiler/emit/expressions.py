@@ -113,10 +113,14 @@ class Expressions:
             return joined(" * ".join(part.within(ATOM) for part in parts), parts, PRODUCT)
         match expr.name, expr.args:
             case "index", (x,):
-                return self.scopes.find(("whole", x)) or self.scopes.assign("index", _call("whole", self._exactly(x)), ("whole", x))
+                return self.scopes.find(("whole", x)) or self.scopes.assign(
+                    "index", _call("whole", self._exactly(x)), ("whole", x)
+                )
             case "div" | "mod", (a, b):
                 parts = [self.whole(a), self.whole(b if b.is_Integer else select(op("eq", b, 0), 1, b))]
-                return joined(f" {'//' if expr.name == 'div' else '%'} ".join(p.within(ATOM) for p in parts), parts, PRODUCT)
+                return joined(
+                    f" {'//' if expr.name == 'div' else '%'} ".join(p.within(ATOM) for p in parts), parts, PRODUCT
+                )
             case "select", (condition, then, otherwise):
                 return _call("select", self.test(condition), self.whole(then), self.whole(otherwise))
             case "item", (values, position):

@@ -16,12 +16,72 @@ from .memory import Memory
 from .scopes import Names, Scopes
 from .statements import COPIES, Body, citation
 
-RESERVED = (
-    "mem run lane copy point real number whole select negate maximum minimum absolute sqrt floor spread lanes_from "
-    "first_lanes pick at load gather store store_first call exp expm1 tanh log log1p erf sin cos arctan lgamma power "
-    "polygamma poisson sign sigmoid logaddexp mix uniform lanes_sum lanes_prod lanes_max lanes_min inf nan pi range "
-    "min cuda EXAMPLES STEP KEY ROWS FIRST LAST FRESH WORKER WORKERS COPIES TIME"
-).split()
+RESERVED = [
+    "mem",
+    "run",
+    "lane",
+    "copy",
+    "point",
+    "real",
+    "number",
+    "whole",
+    "select",
+    "negate",
+    "maximum",
+    "minimum",
+    "absolute",
+    "sqrt",
+    "floor",
+    "spread",
+    "lanes_from",
+    "first_lanes",
+    "pick",
+    "at",
+    "load",
+    "gather",
+    "store",
+    "store_first",
+    "call",
+    "exp",
+    "expm1",
+    "tanh",
+    "log",
+    "log1p",
+    "erf",
+    "sin",
+    "cos",
+    "arctan",
+    "lgamma",
+    "power",
+    "polygamma",
+    "poisson",
+    "sign",
+    "sigmoid",
+    "logaddexp",
+    "mix",
+    "uniform",
+    "lanes_sum",
+    "lanes_prod",
+    "lanes_max",
+    "lanes_min",
+    "inf",
+    "nan",
+    "pi",
+    "range",
+    "min",
+    "cuda",
+    "EXAMPLES",
+    "STEP",
+    "KEY",
+    "ROWS",
+    "FIRST",
+    "LAST",
+    "FRESH",
+    "WORKER",
+    "WORKERS",
+    "COPIES",
+    "TIME",
+]
 _AMBIENT = {EXAMPLES: "EXAMPLES", STEPS: "STEP", KEY: "KEY", FRESH: "FRESH", COPIES: "COPIES"}
 
 
@@ -66,7 +126,11 @@ class KernelPrinter(Body, ABC):
                 self.scopes.floor = 1
             self.outermost(self.kernel.body)
         pointers = list(self.pointers())
-        return [*(f"{name} = run[{slot}]" for slot, name in self.settings.items()), *pointers, *self.scopes.stack[0].lines]
+        return [
+            *(f"{name} = run[{slot}]" for slot, name in self.settings.items()),
+            *pointers,
+            *self.scopes.stack[0].lines,
+        ]
 
     def outermost(self, body: list[Node]) -> None:
         self.nodes(body)

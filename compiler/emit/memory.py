@@ -52,7 +52,11 @@ class Memory:
         tensor, own = self.tensors[name], self.layouts[name]
         shape = tuple(map(extent, tensor.axes[tensor.examples :]))
         visible = tensor.is_input or name in self.plan.entry.outputs.values()
-        options = {"examples": tensor.examples, "kept": kept != "whole" and kept, "origin": visible and int(tensor.domain.origin)}
+        options = {
+            "examples": tensor.examples,
+            "kept": kept != "whole" and kept,
+            "origin": visible and int(tensor.domain.origin),
+        }
         given = "".join(f", {key}={value!r}" for key, value in options.items() if value)
         return f"Buffer({name!r}, {shape}, {tuple(map(int, own.strides[tensor.examples :]))}, {own.size}{given})"
 
@@ -70,11 +74,26 @@ class Memory:
         work = sum(map(_work, by_example)), sum(_work(equation) for equation in equations if equation not in by_example)
         inputs = [name for name, tensor in self.tensors.items() if tensor.is_input]
         setup, steps = (_steps(part, calls, 0) for part in (plan.setup, plan.steps))
-        return Printed(name, kernels, self.slots, inputs, plan.entry.outputs, list(plan.entry.commits), setup, steps, self.block, work)
+        return Printed(
+            name,
+            kernels,
+            self.slots,
+            inputs,
+            plan.entry.outputs,
+            list(plan.entry.commits),
+            setup,
+            steps,
+            self.block,
+            work,
+        )
 
 
 def _work(equation: Equation) -> int:
-    return volume(loop for loop in equation.loops if not loop.is_example) * sum(not x.is_Atom for x in nodes(equation.body)) // 2
+    return (
+        volume(loop for loop in equation.loops if not loop.is_example)
+        * sum(not x.is_Atom for x in nodes(equation.body))
+        // 2
+    )
 
 
 def _steps(steps: Iterable[Step], calls: Mapping[Kernel, str], depth: int) -> list[str]:

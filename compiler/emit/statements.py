@@ -33,7 +33,11 @@ class Lane:
 
 class Body:
     def __init__(
-        self, scopes: Scopes, layouts: Mapping[str, Layout], buffer: Callable[[str], str], ambient: Callable[[Expr], str]
+        self,
+        scopes: Scopes,
+        layouts: Mapping[str, Layout],
+        buffer: Callable[[str], str],
+        ambient: Callable[[Expr], str],
     ) -> None:
         """`buffer` names a tensor's memory, and `ambient` a symbol that is fixed during the call."""
         self.scopes, self.layouts, self.buffer, self.ambient = scopes, layouts, buffer, ambient
@@ -50,7 +54,9 @@ class Body:
         return self.expressions.whole(self._counted[symbol]) if symbol in self._counted else Code(self.ambient(symbol))
 
     def whole(self, expr: Expr) -> Code:
-        counted = replace_nodes(expr, lambda node: node if is_op(node, "index") or isinstance(node, Read) else self._counted.get(node))
+        counted = replace_nodes(
+            expr, lambda node: node if is_op(node, "index") or isinstance(node, Read) else self._counted.get(node)
+        )
         return self.expressions.whole(counted)
 
     def variable(self, name: str) -> Expr:
@@ -138,7 +144,9 @@ class Body:
         total = self.scopes.assign("total", replace(self._load(read.name, offset, contiguous), level=self.scopes.level))
         with self.scopes.block(f"for copy in range(1, {self.ambient(COPIES)}):"):
             other = replace(offset, text=f"{offset.text} + {self.layouts[read.name].size} * copy")
-            self.scopes.line(f"{total.text} = {COMBINE[kind].format(total.text, self._load(read.name, other, contiguous).text)}")
+            self.scopes.line(
+                f"{total.text} = {COMBINE[kind].format(total.text, self._load(read.name, other, contiguous).text)}"
+            )
         return total
 
     def enter(self, stack: ExitStack, waiting: list[Expr], closed: set[Expr], masks: list[Code]) -> None:
@@ -150,7 +158,9 @@ class Body:
             else:
                 stack.enter_context(self.scopes.block(f"if {code.text}:", condition=condition))
 
-    def _descend(self, stack: ExitStack, loops: Sequence[Axis], lane: Expr | None, waiting: list[Expr], closed: set[Expr]) -> list[Code]:
+    def _descend(
+        self, stack: ExitStack, loops: Sequence[Axis], lane: Expr | None, waiting: list[Expr], closed: set[Expr]
+    ) -> list[Code]:
         masks: list[Code] = []
         for loop in loops:
             stack.enter_context(self.open(loop, loop.index == lane))
@@ -185,7 +195,11 @@ class Body:
             if own_lane and self.lane and self.lane.left:
                 masks.append(Code(f"first_lanes({self.lane.left.text})"))
             term = self.expressions.real(equation.body)
-            text = f"select({_all(masks)}, {term.text}, {identity.text})" if masks else term.within(SUM if equation.op == "sum" else ATOM)
+            text = (
+                f"select({_all(masks)}, {term.text}, {identity.text})"
+                if masks
+                else term.within(SUM if equation.op == "sum" else ATOM)
+            )
             self.scopes.line(f"{total.text} = {COMBINE[equation.op].format(total.text, text)}")
         return Code(f"lanes_{equation.op}({total.text})", total.level) if own_lane else total
 
@@ -213,7 +227,11 @@ class Body:
             picked = [f"pick({self.scopes.assign(k, replace(v, level=here)).text}, lane)" for k, v in parts.items()]
             lanes = self.layouts[target.name].lanes
             with ExitStack() as stack:
-                stack.enter_context(self.scopes.block(f"for lane in range({f'min({lanes}, {lane.left.text})' if lane.left else lanes}):"))
+                stack.enter_context(
+                    self.scopes.block(
+                        f"for lane in range({f'min({lanes}, {lane.left.text})' if lane.left else lanes}):"
+                    )
+                )
                 for mask in picked[2:]:
                     stack.enter_context(self.scopes.block(f"if {mask}:"))
                 self.scopes.line(f"{buffer}[{picked[0]}] = {combined(f'{buffer}[{picked[0]}]', Code(picked[1]))}")
@@ -229,7 +247,12 @@ COPIES = sp.Dummy("copies", integer=True, positive=True)
 
 
 def _clamped(place: Expr, axis: Axis) -> Expr:
-    if is_op(place, "maximum") and place.args[0] == axis.lo and is_op(inner := place.args[1], "minimum") and inner.args[0] == axis.hi:
+    if (
+        is_op(place, "maximum")
+        and place.args[0] == axis.lo
+        and is_op(inner := place.args[1], "minimum")
+        and inner.args[0] == axis.hi
+    ):
         return place
     return op("maximum", axis.lo, op("minimum", axis.hi, place))
 
@@ -245,4 +268,6 @@ def citation(equation: Equation) -> str:
     text = "".join(character if character.isprintable() else " " for character in equation.span.text)
     origin = f"{equation.span.source.name.rpartition('/')[2]}:{equation.span.line}"
     origin = "".join(character for character in origin if character.isprintable())
-    return f"{origin}: {equation.note + ' of ' if equation.note else ''}{text if len(text) < 150 else text[:147] + '...'}"
+    return (
+        f"{origin}: {equation.note + ' of ' if equation.note else ''}{text if len(text) < 150 else text[:147] + '...'}"
+    )

@@ -53,13 +53,20 @@ class _Printer:
             value = self.work.sizes.value(self.work.size_table[entity.key].symbol)
             return f"size {entity.key} = {value}" if str(value) != entity.key else f"size {entity.key}, from the data"
         text = f"{entity.kind} {entity.key}: {shape_of(tensor, self.work.sizes) if tensor else 'scalar'}"
-        return text + (f" {'~' if clause.distribution else '='} {self.term(source)}" if source else "") + self._ranges(binders)
+        return (
+            text
+            + (f" {'~' if clause.distribution else '='} {self.term(source)}" if source else "")
+            + self._ranges(binders)
+        )
 
     def piece(self, entity: Entity, piece: t.Piece) -> list[str]:
         left = entity.key + self._subscript(piece.examples, piece.at)
         left += f"[{', '.join(formal.key for formal in piece.formals)}]" if piece.formals else ""
         inner = [line for local, pieces in piece.locals for part in pieces for line in self.piece(local, part)]
-        return [f"{left} = {self.term(piece.body)}{self._ranges(piece.binders)}", *("  where " + line for line in inner)]
+        return [
+            f"{left} = {self.term(piece.body)}{self._ranges(piece.binders)}",
+            *("  where " + line for line in inner),
+        ]
 
     def assignment(self, terms: tuple[t.Term, ...]) -> str:
         binders = [term for term in terms if isinstance(term, t.Binder)]
@@ -81,7 +88,9 @@ class _Printer:
             case t.Number(text=text):
                 return text
             case t.Use(entity=entity, items=items, examples=examples, joined=joined):
-                return entity.key + self._subscript(examples, [joined] if joined and entity in self.work.strided else items)
+                return entity.key + self._subscript(
+                    examples, [joined] if joined and entity in self.work.strided else items
+                )
             case t.Element(of=of, items=items, examples=examples):
                 return f"[{self.term(of)}]{self._subscript(examples, items)}"
             case t.Slice(lo=lo, hi=hi):
@@ -91,7 +100,9 @@ class _Printer:
             case t.Apply():
                 return self._applied(term)
             case t.Sum(terms=terms, negated=negated):
-                text = " ".join(f"{'−' if minus else '+'} {self.term(x)}" for x, minus in zip(terms, negated, strict=True))
+                text = " ".join(
+                    f"{'−' if minus else '+'} {self.term(x)}" for x, minus in zip(terms, negated, strict=True)
+                )
                 return f"({text[2:] if text[0] == '+' else '−' + text[2:]})"
             case t.Product(factors=factors):
                 return f"({self._list(factors, ' · ')})"
@@ -116,7 +127,11 @@ class _Printer:
                 pairs = (f"{self.term(name)} = {self.term(value)}" for name, value in zip(names, values, strict=True))
                 return f"({self.term(body)} at {', '.join(pairs)})"
             case t.Listed(members=members, dots=dots):
-                return "{" + (f"{self._list(members[:-1])}, …, {self.term(members[-1])}" if dots else self._list(members)) + "}"
+                return (
+                    "{"
+                    + (f"{self._list(members[:-1])}, …, {self.term(members[-1])}" if dots else self._list(members))
+                    + "}"
+                )
             case t.Limits(lo=lo, hi=hi):
                 return f"{self.term(lo)}..{self.term(hi)}"
             case t.SetOf(binder=binder, condition=condition):

@@ -16,7 +16,8 @@ from ..program import Equation, Program, Tensor, indices
 from ..scalars import INFINITY, PI, TRUE, Op, Read, all_of, op, select, substitute
 
 _FUNCTIONS: dict[str, Callable[..., Expr]] = {
-    **{name: getattr(sp, name) for name in ("exp", "log", "sin", "cos", "tanh", "erf", "sign", "sqrt", "floor", "polygamma")},
+    **{name: getattr(sp, name) for name in ("exp", "log", "sin", "cos", "tanh", "erf", "sign", "sqrt", "floor")},
+    "polygamma": sp.polygamma,
     "arctan": sp.atan, "abs": sp.Abs, "lgamma": sp.loggamma, "pow": sp.Pow, "maximum": sp.Max, "minimum": sp.Min,
     "lt": sp.Lt, "le": sp.Le, "eq": sp.Eq, "ne": sp.Ne, "and": sp.And, "or": sp.Or, "not": sp.Not, "mod": sp.Mod,
     "select": lambda condition, a, b: sp.Piecewise((a, condition), (b, True)),
@@ -54,7 +55,9 @@ def _equations(tensor: Tensor, own: list[Equation], names: Mapping[str, str]) ->
         return []
     if own and own[0].op == "=":
         pairs = [(Read(e.tensor, *e.at), select(e.guard, e.body), e) for e in own]
-        return [sp.Eq(*(_convert(x, _letters(e), names) for x in (left, right)), evaluate=False) for left, right, e in pairs]
+        return [
+            sp.Eq(*(_convert(x, _letters(e), names) for x in (left, right)), evaluate=False) for left, right, e in pairs
+        ]
     terms, letters = [], {axis.index: sp.Symbol(f"k_{k}", integer=True) for k, axis in enumerate(tensor.axes)}
     for equation in own:
         if equation.covers(tensor):
@@ -70,12 +73,16 @@ def _equations(tensor: Tensor, own: list[Equation], names: Mapping[str, str]) ->
 
 def _renamed(equation: Equation) -> Equation:
     fresh = {loop.index: loop.fresh() for loop in equation.loops}
-    return replace(equation.map(lambda x: substitute(x, {k: v.index for k, v in fresh.items()})), loops=tuple(fresh.values()))
+    return replace(
+        equation.map(lambda x: substitute(x, {k: v.index for k, v in fresh.items()})), loops=tuple(fresh.values())
+    )
 
 
 def _reduction(equation: Equation, letters: Mapping[Expr, Expr], names: Mapping[str, str]) -> Expr:
     identity = {"prod": 1, "max": -INFINITY, "min": INFINITY}.get(equation.op, 0)
-    body = _convert(equation.body if equation.guard == TRUE else select(equation.guard, equation.body, identity), letters, names)
+    body = _convert(
+        equation.body if equation.guard == TRUE else select(equation.guard, equation.body, identity), letters, names
+    )
     limits = [sp.Tuple(*(_convert(x, letters, names) for x in (a.index, a.lo, a.hi))) for a in equation.loops]
     if equation.op in ("sum", "prod"):
         return (sp.Sum if equation.op == "sum" else sp.Product)(body, *limits) if limits else body

@@ -25,7 +25,9 @@ def store_diagonals(program: Program, opaque: frozenset[str], outputs: Iterable[
     tied = _tied_axes(program, opaque)
     builder = Builder(program, keep_equations=False)
     kept = {n: [p for p in range(len(program.tensors[n].axes)) if all(p != q for _, q in tied[n])] for n in tied}
-    short = {n: builder.declare(n, [program.tensors[n].axes[p] for p in kept[n]], program.tensors[n].span) for n in tied}
+    short = {
+        n: builder.declare(n, [program.tensors[n].axes[p] for p in kept[n]], program.tensors[n].span) for n in tied
+    }
 
     def on_diagonal(name: str, at: tuple[Expr, ...]) -> Expr:
         return all_of(op("eq", at[p], at[q]) for p, q in sorted(tied[name]))
@@ -33,7 +35,9 @@ def store_diagonals(program: Program, opaque: frozenset[str], outputs: Iterable[
     def shortened(read: Read) -> Expr:
         if read.name not in tied:
             return read
-        return select(on_diagonal(read.name, read.args), Read(short[read.name].name, *(read.args[p] for p in kept[read.name])))
+        return select(
+            on_diagonal(read.name, read.args), Read(short[read.name].name, *(read.args[p] for p in kept[read.name]))
+        )
 
     for equation in program.equations:
         if _is_of_diagonal(equation, tied):

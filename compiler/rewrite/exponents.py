@@ -36,7 +36,9 @@ def _length(expr: Expr) -> int:
 def exponential(exponent: Expr) -> Expr:
     exponent = tidy(exponent)
     terms = exponent.as_coefficients_dict().items()
-    if all(is_op(term, "logaddexp") and term.args[0] == 0 and weight.is_Integer and weight < 0 for term, weight in terms):
+    if all(
+        is_op(term, "logaddexp") and term.args[0] == 0 and weight.is_Integer and weight < 0 for term, weight in terms
+    ):
         return sp.Mul(*(Op("sigmoid", -term.args[1]) ** -weight for term, weight in terms))
     return op("exp", exponent)
 
@@ -61,9 +63,9 @@ def cancelled(difference: Expr, formula: Callable[[Read], Expr | None]) -> Expr 
             return power(node.args[0])
         if is_op(node, "tanh"):
             return 1 - 2 / (1 + power(2 * node.args[0]))
-        if isinstance(node, Read) and depth < _DEEPEST and (body := formula(node)) is not None:
-            if symbols(inner := rational(body, depth + 1)) & powers:
-                return inner
+        body = formula(node) if isinstance(node, Read) and depth < _DEEPEST else None
+        if body is not None and symbols(inner := rational(body, depth + 1)) & powers:
+            return inner
         return atoms.setdefault(node, sp.Dummy())
 
     whole = rational(difference, 0)

@@ -74,8 +74,12 @@ def name_costly(program: Program) -> Program:
         if is_leaf(node) or is_op(node, "select", "partial"):
             return node
         inner = rebuild(node, (visit(argument, equation) for argument in node.args))
-        costly = isinstance(inner, Op) and inner.name in COSTLY and symbols(inner) - {sp.Symbol("pi")} | set(reads(inner))
-        return builder.define(equation, inner) if costly and (node is not equation.body or equation.op != "=") else inner
+        costly = (
+            isinstance(inner, Op) and inner.name in COSTLY and symbols(inner) - {sp.Symbol("pi")} | set(reads(inner))
+        )
+        return (
+            builder.define(equation, inner) if costly and (node is not equation.body or equation.op != "=") else inner
+        )
 
     for equation in program.equations:
         dense = not reads(equation.guard)

@@ -74,7 +74,9 @@ def _is_trivial(formula: Equation) -> bool:
     """A delta or a mask of indices, or a multiple of a scalar."""
     body = formula.body
     if is_op(body, "select") and not reads(body.args[0]) and all(is_leaf(x) or not reads(x) for x in body.args[1:]):
-        return all(not node.is_Atom or node.is_integer or not symbols(node) or node.name == "inf" for node in nodes(body))
+        return all(
+            not node.is_Atom or node.is_integer or not symbols(node) or node.name == "inf" for node in nodes(body)
+        )
     plain = all(node.is_Atom or node.is_Mul or node.is_Pow or isinstance(node, Read) for node in nodes(body))
     return plain and len(reads(body)) < 2 and symbols(body).isdisjoint(formula.at) and len(list(nodes(body))) <= _CHEAP
 

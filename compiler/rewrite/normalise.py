@@ -11,8 +11,24 @@ from ..primitives import PRIMITIVES
 from ..program import Axis, Equation, Program, indices
 from ..regions import Region, slope
 from ..scalars import (
-    TRUE, ZERO, Read, all_of, between, conjuncts, factors, is_index, is_op, new_index, nodes, op, reads, replace_nodes,
-    replace_reads, select, substitute, symbols,
+    TRUE,
+    ZERO,
+    Read,
+    all_of,
+    between,
+    conjuncts,
+    factors,
+    is_index,
+    is_op,
+    new_index,
+    nodes,
+    op,
+    reads,
+    replace_nodes,
+    replace_reads,
+    select,
+    substitute,
+    symbols,
 )  # fmt: skip
 from .specialise import is_empty
 
@@ -26,12 +42,12 @@ def normalise(program: Program) -> Program:
         stale = [any(read.name in zero for read in equation.reads) for equation in equations]
         if not any(stale):
             return program.with_equations(equations)
-
-        def without(expr: Expr, zero: set[str] = zero) -> Expr:
-            return replace_reads(expr, lambda read: ZERO if read.name in zero else read)
-
-        changed = (_normal(e.map(without)) if old else e for e, old in zip(equations, stale, strict=True))
+        changed = (_normal(_without(e, zero)) if old else e for e, old in zip(equations, stale, strict=True))
         equations = [equation for equation in changed if not _is_void(equation)]
+
+
+def _without(equation: Equation, zero: set[str]) -> Equation:
+    return equation.map(lambda expr: replace_reads(expr, lambda read: ZERO if read.name in zero else read))
 
 
 def _is_void(equation: Equation) -> bool:

@@ -49,7 +49,12 @@ def _is_work(equation: Equation) -> bool:
 def _signature(equation: Equation) -> tuple[Hashable, list[Expr]]:
     """What an equation computes, whatever its indices are called; and those indices, in a standard order."""
     loops = {loop.index: loop for loop in equation.loops}
-    met = [s for read in sorted(reads(equation.body), key=lambda r: r.name) for place in read.args for s in place.args or [place]]
+    met = [
+        s
+        for read in sorted(reads(equation.body), key=lambda r: r.name)
+        for place in read.args
+        for s in place.args or [place]
+    ]
     matrix = indices(equation.loops[-2:]) if equation.op in PRIMITIVES else ()
     order = [index for index in dict.fromkeys((*matrix, *met, *loops)) if index in loops]
     slots = dict(zip(order, _SLOTS, strict=False))

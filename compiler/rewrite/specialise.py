@@ -80,7 +80,10 @@ def _check_size(name: str, size: Size, value: Expr) -> None:
 
 def specialise(program: Program) -> Program:
     """`program` has been through `with_sizes`."""
-    stored = {*program.initial.values(), *(n for s in program.step if isinstance(s, Assign) for n in s.sources.values())}
+    stored = {
+        *program.initial.values(),
+        *(n for s in program.step if isinstance(s, Assign) for n in s.sources.values()),
+    }
     split = {
         name: positions
         for name, tensor in program.tensors.items()
@@ -132,7 +135,9 @@ def _box(axes: Sequence[Axis]) -> tuple[Axis, ...]:
         )
         if any(isinstance(limit, float) for limit in (lo, hi)):  # no point, or no bound
             if not region.is_empty():
-                raise SpecError(f"the range of {axis.index.name}, {spell(axis.lo)}..{spell(axis.hi)}, has no fixed bound")
+                raise SpecError(
+                    f"the range of {axis.index.name}, {spell(axis.lo)}..{spell(axis.hi)}, has no fixed bound"
+                )
             lo, hi = 1, 0
         boxes.append(Axis(axis.index, sp.sympify(lo), sp.sympify(hi)))
     return tuple(boxes)
@@ -180,7 +185,10 @@ class _Renamer:
     """Turns reads of a split family into reads of its members."""
 
     def __init__(
-        self, program: Program, split: Mapping[str, tuple[int, ...]], members: Mapping[str, Mapping[tuple[Expr, ...], Tensor]]
+        self,
+        program: Program,
+        split: Mapping[str, tuple[int, ...]],
+        members: Mapping[str, Mapping[tuple[Expr, ...], Tensor]],
     ) -> None:
         self.program, self.split, self.members = program, split, members
 

@@ -14,7 +14,21 @@ from sympy import Expr
 
 from ..program import Builder, Equation, Program, indices
 from ..scalars import (
-    HALF, INFINITY, ONE, UNDEFINED, ZERO, Op, Read, factors, is_op, op, reads, replace_nodes, select, substitute, symbols,
+    HALF,
+    INFINITY,
+    ONE,
+    UNDEFINED,
+    ZERO,
+    Op,
+    Read,
+    factors,
+    is_op,
+    op,
+    reads,
+    replace_nodes,
+    select,
+    substitute,
+    symbols,
 )  # fmt: skip
 from .exponents import cancelled, exponential, is_negated, tidy
 from .signs import POSITIVE, Signs
@@ -108,9 +122,9 @@ class _Stabiliser:
         return None
 
     def _of_sum(self, expr: Expr, reach: Reach) -> Form | None:
-        if signed := any(map(is_negated, expr.args)):
-            if (simpler := cancelled(expr, self._formula if reach.definitions else lambda _: None)) is not None:
-                return self.form(simpler, reach)
+        signed, formula = any(map(is_negated, expr.args)), self._formula if reach.definitions else lambda _: None
+        if signed and (simpler := cancelled(expr, formula)) is not None:
+            return self.form(simpler, reach)
         inner = replace(reach.into_sum(), definitions=reach.definitions and not signed)
         groups: dict[Expr, Expr] = {}
         for mantissa, exponent in (self.form(term, inner) for term in expr.args):
@@ -160,12 +174,16 @@ class _Stabiliser:
     def _formula(self, read: Read) -> Expr | None:
         equation = self.program.formula(read.name) if read.name not in self.varied else None
         usable = equation and equation.op == "=" and not is_op(equation.body, "partial")
-        return substitute(equation.body, dict(zip(equation.at, read.args, strict=True))) if equation and usable else None
+        return (
+            substitute(equation.body, dict(zip(equation.at, read.args, strict=True))) if equation and usable else None
+        )
 
     def _of_read(self, read: Read, reach: Reach) -> Form | None:
         if (read.name, reach) not in self._tensors:
             self._tensors[read.name, reach] = None  # a recurrence stops here
-            self._tensors[read.name, reach] = self._of_tensor(read.name, reach) if read.name not in self.varied else None
+            self._tensors[read.name, reach] = (
+                self._of_tensor(read.name, reach) if read.name not in self.varied else None
+            )
         if (form := self._tensors[read.name, reach]) is None:
             return None
         places = dict(zip(indices(self.program.tensors[read.name].axes), map(self.value, read.args), strict=True))
@@ -182,12 +200,14 @@ class _Stabiliser:
                 return None
             parts = [self.builder.declare(name, tensor.axes, tensor.span) for _ in range(2)]
             for piece, form in zip(own, forms, strict=True):
-                self.builder.equations += [replace(piece, tensor=t.name, body=x) for t, x in zip(parts, form, strict=True)]
+                self.builder.equations += [
+                    replace(piece, tensor=t.name, body=x) for t, x in zip(parts, form, strict=True)
+                ]
             self.signs.tensors[parts[0].name] = min(self.signs(form.mantissa) for form in forms)
             return Form(parts[0].read(), parts[1].read())
-        form = self._of_equation(own[0], reach)
+        whole = self._of_equation(own[0], reach)
         places = dict(zip(own[0].at, indices(tensor.axes), strict=True))
-        return Form(*(substitute(part, places) for part in form)) if form else None
+        return Form(*(substitute(part, places) for part in whole)) if whole else None
 
     def _of_equation(self, equation: Equation, reach: Reach) -> Form | None:
         def reduced(kind: str, body: Expr) -> Expr:
@@ -203,7 +223,9 @@ class _Stabiliser:
                 parts = (replace(equation, op=kind, loops=equation.bound) for kind in ("sign_det", "log_det"))
                 return Form(*(self.builder.define_over(equation.free, part) for part in parts))
             case "prod":
-                mantissa, exponent = self.form(equation.body, reach if reach.use == "quotient" else replace(reach, use="log"))
+                mantissa, exponent = self.form(
+                    equation.body, reach if reach.use == "quotient" else replace(reach, use="log")
+                )
                 if reach.use == "quotient":
                     return Form(reduced("prod", mantissa), reduced("sum", exponent)) if exponent != 0 else None
                 sign = ONE if self.signs(mantissa) else reduced("prod", select(op("lt", mantissa, 0), -1, 1))
@@ -229,7 +251,11 @@ def _finite(greatest: Expr) -> Expr:
 def _weighted(weight: Expr, logarithm: Expr) -> Expr:
     """Their product, in which 0 log 0 is 0."""
     finite = all(is_op(term, "logaddexp") for term in logarithm.as_coefficients_dict())
-    return weight * logarithm if finite or not reads(weight) else select(Op("vanishes", weight, logarithm), 0, weight * logarithm)
+    return (
+        weight * logarithm
+        if finite or not reads(weight)
+        else select(Op("vanishes", weight, logarithm), 0, weight * logarithm)
+    )
 
 
 def _plain_log(x: Expr) -> Expr:

@@ -71,7 +71,11 @@ def _is_aligned(loop: Loop, equation: Equation, names: Mapping[Expr, Expr]) -> b
     for leaf in leaves(loop.body):
         assert isinstance(leaf, Statement)
         other = Read(leaf.equation.tensor, *leaf.equation.at)
-        for ours, theirs in ((write, other), *((r, other) for r in equation.reads), *((write, r) for r in leaf.equation.reads)):
+        for ours, theirs in (
+            (write, other),
+            *((r, other) for r in equation.reads),
+            *((write, r) for r in leaf.equation.reads),
+        ):
             if ours.name == theirs.name:
                 pairs = zip(ours.args, theirs.args, strict=True)
                 if not any(substitute(a, names) == b == loop.axis.index for a, b in pairs):

@@ -14,7 +14,22 @@ from ..scalars import FALSE, TRUE, all_of, conjuncts, reads, symbols
 from .fuse import Nest, as_nest, place, shared_loops
 from .products import as_product
 from .tasks import Task
-from .tree import Factorisation, Fetch, Kernel, Loop, Phase, Product, Repeat, Statement, Step, Target, kernels, leaves, read, written
+from .tree import (
+    Factorisation,
+    Fetch,
+    Kernel,
+    Loop,
+    Phase,
+    Product,
+    Repeat,
+    Statement,
+    Step,
+    Target,
+    kernels,
+    leaves,
+    read,
+    written,
+)
 
 _WORTH_SPLITTING = 3000
 """Elements. Below this, dividing a loop among workers costs more than it saves."""
@@ -35,7 +50,8 @@ class _Job:
 def arrange(tasks: Sequence[Task], around: Region, tensors: Mapping[str, Tensor], target: Target) -> list[Step]:
     jobs = [job for task in tasks if (job := _job(task, around, tensors, target)).guard != FALSE]
     waits = {
-        job: {other for other in jobs[:position] if _conflict(other.task, job.task)} for position, job in enumerate(jobs)
+        job: {other for other in jobs[:position] if _conflict(other.task, job.task)}
+        for position, job in enumerate(jobs)
     }
     steps = _Steps(target)
     while waits:
@@ -73,7 +89,9 @@ def _job(task: Task, around: Region, tensors: Mapping[str, Tensor], target: Targ
     else:
         work = as_nest(equation, task.start, tensors, target)
         divisible = bool(work.outer) and extent(work.outer[0]) > 1 and volume(equation.loops) >= _WORTH_SPLITTING
-    return _Job(task, "split" if divisible and kind == "serial" and not target.is_device else kind, work, guard, task.across)
+    return _Job(
+        task, "split" if divisible and kind == "serial" and not target.is_device else kind, work, guard, task.across
+    )
 
 
 def _across(task: Task) -> frozenset[str]:
@@ -113,7 +131,9 @@ class _Steps:
         if self.phase.kind == "split" and job.kind in ("split", "serial"):
             inside = written(self.kernel.body) | read(self.kernel.body)
             others = [kernel for kernel, _ in kernels(self.phase.body) if kernel is not self.kernel]
-            if any(written(k.body) & (job.task.reads | job.task.writes) or read(k.body) & job.task.writes for k in others):
+            if any(
+                written(k.body) & (job.task.reads | job.task.writes) or read(k.body) & job.task.writes for k in others
+            ):
                 return []
             return shared_loops(self.kernel.body, job.work) if job.task.reads & inside else []
         joined = shared_loops(self.kernel.body, job.work) if self._fits_phase(job) else []
@@ -147,7 +167,9 @@ class _Steps:
         if kernel.is_split:
             return bool(joined)
         if self.target.is_device:
-            scalars = isinstance(job.work, Nest) and not job.work.outer and all(isinstance(n, Statement) for n in kernel.body)
+            scalars = (
+                isinstance(job.work, Nest) and not job.work.outer and all(isinstance(n, Statement) for n in kernel.body)
+            )
             return bool(joined) or (scalars and kernel.guard == job.guard)
         inner = joined and _is_innermost(joined[-1]) and job.task.reads & written(joined[-1].body)
         return kernel.guard == job.guard and sum(1 for _ in leaves(kernel.body)) < _FULL_KERNEL * (3 if inner else 1)

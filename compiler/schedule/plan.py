@@ -61,7 +61,12 @@ def _forward(bodies: list[list[Node]], entry: Entry, partial: set[str]) -> set[s
                 equation, inner = node.equation, {loop.index for loop in node.equation.loops}
                 unserved.subtract(found.name for found in equation.reads if found in known)
                 whole = equation.bound == equation.loops and all(symbols(p) & inner for p in conjuncts(equation.guard))
-                if whole and writers[equation.tensor] == 1 and node.start == "overwrite" and equation.tensor not in partial:
+                if (
+                    whole
+                    and writers[equation.tensor] == 1
+                    and node.start == "overwrite"
+                    and equation.tensor not in partial
+                ):
                     node.forwards, known = True, known | {Read(equation.tensor, *equation.at)}
                     sources.append(node)
 

@@ -43,7 +43,9 @@ def _arranged(
     example, out = own_example(equation), Read(equation.tensor, *equation.at)
     loops = [loop for loop in equation.loops if loop is not example]
     every = (*out.args, *a.args, *b.args)
-    tabled = [x for x in loops if x.index not in symbols(equation.guard) and None not in (slope(p, x.index) for p in every)]
+    tabled = [
+        x for x in loops if x.index not in symbols(equation.guard) and None not in (slope(p, x.index) for p in every)
+    ]
     for place in out.args:  # two loops that move one place could meet at an element, so one stays outside
         meeting = sorted((loop for loop in tabled if loop.index in symbols(place)), key=extent)
         tabled = [loop for loop in tabled if loop not in meeting[:-1]]

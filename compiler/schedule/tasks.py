@@ -58,7 +58,9 @@ def with_partial_sums(program: Program) -> tuple[Program, set[str]]:
             partial.add(copy.name)
             builder.equations += [replace(equation, tensor=copy.name) for equation in folds]
             kind, body = folds[0].op if len(own) > len(folds) else "=", Op("workers_" + folds[0].op, copy.read())
-            builder.equations.append(replace(folds[0], at=copy.read().args, loops=copy.axes, body=body, op=kind, guard=TRUE))
+            builder.equations.append(
+                replace(folds[0], at=copy.read().args, loops=copy.axes, body=body, op=kind, guard=TRUE)
+            )
         builder.equations += [equation for equation in own if equation not in folds]
     return builder.program(), partial
 
@@ -78,14 +80,20 @@ def with_plain_operands(program: Program) -> Program:
 
 def tasks(entry: Entry, partial: set[str], target: Target) -> list[Task]:
     program, started = entry.program, set[str]()
-    found = [Task(fetched=n, by_example=not target.is_device) for n, t in program.tensors.items() if t.is_input and t.examples]
+    found = [
+        Task(fetched=n, by_example=not target.is_device)
+        for n, t in program.tensors.items()
+        if t.is_input and t.examples
+    ]
 
     def task(item: Equation | Sweep, starts: dict[str, str]) -> Task:
         if isinstance(item, Sweep):
             return Task(sweep=item, inner=tuple(task(inner, starts) for inner in item.body))
         start = "overwrite" if item.op == "=" or item.op in PRIMITIVES else starts.get(item.tensor, "accumulate")
         example = None if target.is_device else own_example(item)
-        others = (r.name for r in item.reads if example and program.tensors[r.name].examples and r.args[0] != example.index)
+        others = (
+            r.name for r in item.reads if example and program.tensors[r.name].examples and r.args[0] != example.index
+        )
         return Task(item, start, example is not None or item.tensor in partial, frozenset(others))
 
     for item in order(program):

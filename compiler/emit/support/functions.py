@@ -14,8 +14,25 @@ from numba.extending import overload
 from .common import LANES, Number, inf, nan, real
 from .special import scalar_poisson, scalar_polygamma
 from .vectors import (
-    I32, OPTIONS, REAL, REALS, Vector, absolute, floor, helper, lanes_max, maximum, minimum, number, operation, pick,
-    put, select, shift_right, splat, spread,
+    I32,
+    OPTIONS,
+    REAL,
+    REALS,
+    Vector,
+    absolute,
+    floor,
+    helper,
+    lanes_max,
+    maximum,
+    minimum,
+    number,
+    operation,
+    pick,
+    put,
+    select,
+    shift_right,
+    splat,
+    spread,
 )  # fmt: skip
 
 _BITS = ir.VectorType(I32, LANES)
@@ -52,7 +69,9 @@ def _unary(scalar: Callable[[Any], Any], polynomial: Callable[[Any], Any] | None
         return x
 
     def choose(x):  # type: ignore[no-untyped-def]  # Numba compares this signature with the implementation's
-        chosen = function if not isinstance(x, Vector) else polynomial if polynomial and REAL.bitwidth == 32 else by_lane
+        chosen = (
+            function if not isinstance(x, Vector) else polynomial if polynomial and REAL.bitwidth == 32 else by_lane
+        )
         return _unannotated(chosen, scalar)
 
     overload(function, jit_options=OPTIONS, strict=False)(choose)
@@ -152,7 +171,9 @@ def _erf(x: Number) -> Number:
     """Taylor's series near 0, and formula 7.1.26 of Abramowitz and Stegun beyond."""
     z, t = x * x, 1 / (1 + 0.3275911 * absolute(x))
     near = 1.1283791671 * x * (1 + z * (-1 / 3 + z * (1 / 10 + z * (-1 / 42 + z * (1 / 216 + z * (-1 / 1320))))))
-    far = 1 - t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429)))) * exp(-z)
+    far = 1 - t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429)))) * exp(
+        -z
+    )
     return select(z < 0.25, near, select(x < 0, -far, far))
 
 

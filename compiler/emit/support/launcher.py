@@ -11,7 +11,21 @@ import numpy as np
 from numba import cuda
 
 from .common import (
-    EXAMPLES, KEY, ROWS, STEP, TIME, Array, Buffer, Number, Phase, Plan, Position, Repeat, checked, example_count, real,
+    EXAMPLES,
+    KEY,
+    ROWS,
+    STEP,
+    TIME,
+    Array,
+    Buffer,
+    Number,
+    Phase,
+    Plan,
+    Position,
+    Repeat,
+    checked,
+    example_count,
+    real,
 )  # fmt: skip
 from .device import device
 from .special import scalar_poisson, scalar_polygamma, scramble, shuffle
@@ -74,7 +88,13 @@ def _on_host(kind: str, a: Array) -> Array:
     if kind == "root":
         return root.real if abs((root := sqrtm(a)).imag).max() <= 1e-7 * abs(root).max() else np.nan
     if kind in ("inverse", "pinv_t"):
-        return np.linalg.pinv(a, max(a.shape) * np.finfo(real).eps).T if kind == "pinv_t" else np.linalg.inv(a) if sign else np.nan
+        return (
+            np.linalg.pinv(a, max(a.shape) * np.finfo(real).eps).T
+            if kind == "pinv_t"
+            else np.linalg.inv(a)
+            if sign
+            else np.nan
+        )
     return {"det": sign * np.exp(log_det), "log_det": log_det, "sign_det": sign}[kind]
 
 
@@ -86,7 +106,9 @@ class Machine:
         self.slots = {slot.name: k for k, slot in enumerate(plan.memory) if slot.kept != "data"}
 
     def sizes(self, batch: int) -> dict[str, int]:
-        return {name: self.plan.memory[k].size * batch ** self.plan.memory[k].examples for name, k in self.slots.items()}
+        return {
+            name: self.plan.memory[k].size * batch ** self.plan.memory[k].examples for name, k in self.slots.items()
+        }
 
     def start(self, inputs: Mapping[str, Array], batch: int | None = None, count: int = 1) -> None:
         given = {
@@ -114,7 +136,12 @@ class Machine:
                     shuffle(order, self.count, seed, position.epoch)
                     self.order, self.order_epoch = cuda.to_device(order), position.epoch
                 examples = min(self.batch, self.count - position.row)
-                self.run[[EXAMPLES, STEP, KEY, ROWS]] = examples, position.step, scramble(seed, position.step), position.row
+                self.run[[EXAMPLES, STEP, KEY, ROWS]] = (
+                    examples,
+                    position.step,
+                    scramble(seed, position.step),
+                    position.row,
+                )
             self._quietly(self.plan.steps)
             position.step, position.row = position.step + 1, (position.row + examples) % self.count
             position.epoch += position.row == 0
@@ -134,11 +161,14 @@ class Machine:
                 self._perform(step.body)
             elif isinstance(step, Repeat):
                 direction = 1 if step.last >= step.first else -1
-                for self.run[TIME + step.depth] in range(step.first, step.last + direction, direction):
+                for time in range(step.first, step.last + direction, direction):
+                    self.run[TIME + step.depth] = time
                     self.settings = cuda.to_device(self.run)
                     self._perform(step.body)
             elif isinstance(step, Launch):
-                self._launch(step.kernel, step.threads[0] * examples ** step.threads[1], *(self.memory[k] for k in step.slots))
+                self._launch(
+                    step.kernel, step.threads[0] * examples ** step.threads[1], *(self.memory[k] for k in step.slots)
+                )
             elif isinstance(step, Fetch):
                 size = self.plan.memory[step.out].size
                 self._launch(fetch, examples * size, self.memory[step.out], self.memory[step.data], self.order, size)

@@ -10,8 +10,37 @@ import numpy as np
 from .common import LANES, STEP, Array, Buffer, Phase, Plan, Position, Repeat, checked, example_count, real, strided
 from .routines import KERNEL, ROUTINE, Job, aligned, compiled
 from .workers import (
-    BATCH, BLOCK, BY_EXAMPLE, CALL, CLOSE, CODE, COUNT, DESK, DESKS, DISMISSED, END, EPOCH, IDLE, LEAD, LOSS, LOSSES,
-    MEMORY, OPEN, ORDER, ORDER_EPOCH, ROW, SEED, SERIAL, SERVE, SPLIT, START, STATE, STEPS, THREADS, lead, serve,
+    BATCH,
+    BLOCK,
+    BY_EXAMPLE,
+    CALL,
+    CLOSE,
+    CODE,
+    COUNT,
+    DESK,
+    DESKS,
+    DISMISSED,
+    END,
+    EPOCH,
+    IDLE,
+    LEAD,
+    LOSS,
+    LOSSES,
+    MEMORY,
+    OPEN,
+    ORDER,
+    ORDER_EPOCH,
+    ROW,
+    SEED,
+    SERIAL,
+    SERVE,
+    SPLIT,
+    START,
+    STATE,
+    STEPS,
+    THREADS,
+    lead,
+    serve,
 )  # fmt: skip
 
 _WORK_FOR_A_THREAD = 150_000
@@ -65,7 +94,9 @@ class Machine:
 
     def start(self, inputs: Mapping[str, Array], batch: int | None = None, count: int = 1) -> None:
         """`count` is the number of examples where no input shows it. Without `batch`, a step takes them all."""
-        slots = [(k, slot) for k, slot in enumerate(self.plan.memory) if isinstance(slot, Buffer) and slot.kept == "data"]
+        slots = [
+            (k, slot) for k, slot in enumerate(self.plan.memory) if isinstance(slot, Buffer) and slot.kept == "data"
+        ]
         self.data = {k: checked(slot, inputs[slot.name]) for k, slot in slots}
         self.count = example_count(list(self.data.values()), count)
         if (batch := min(batch or self.count, self.count)) != self.batch:
@@ -90,14 +121,20 @@ class Machine:
         try:
             self._run()
         finally:  # an interrupt arrives as the compiled call returns
-            position.step, position.epoch, position.row = int(self.desks[STEP]), int(self.board[EPOCH]), int(self.board[ROW])
+            position.step, position.epoch, position.row = (
+                int(self.desks[STEP]),
+                int(self.board[EPOCH]),
+                int(self.board[ROW]),
+            )
         return losses[: position.step - first]
 
     def _run(self) -> None:
         board = ctypes.cast(self.board.ctypes.data, ctypes.POINTER(ctypes.c_int64))
         leader = compiled(lead, LEAD).ctypes
         self.desks[STATE::DESK] = IDLE
-        others = [threading.Thread(target=compiled(serve, SERVE).ctypes, args=(board, k)) for k in range(1, self.threads)]
+        others = [
+            threading.Thread(target=compiled(serve, SERVE).ctypes, args=(board, k)) for k in range(1, self.threads)
+        ]
         try:
             for thread in others:
                 thread.start()

@@ -65,7 +65,7 @@ def _subtract(row: Array, ratio: float, other: Array) -> None:
 
 @helper
 def _root(y: Array, z: Array, y_inverse: Array, z_inverse: Array, spare: Array) -> bool:
-    """The iteration of Denman and Beavers, scaled by determinants: y goes to its own root, and z to that one's inverse."""
+    """The iteration of Denman and Beavers, scaled by determinants: y goes to its own root, and z to its inverse."""
     n = len(y)
     for i in range(n):
         for j in range(n):

@@ -27,7 +27,9 @@ from .vectors import I32, REAL, REALS, WHOLE, at, fold, helper, lanes_below, llv
 
 FORMS = ("lanes", "paired", "dots", "outer", "plain", "packed")
 BY_LANES, PAIRED, DOTS, OUTER, PLAIN, PACKED = range(6)
-FORM, HEIGHT, WIDTH, DEPTH, OUT_ROWS, A_ROWS, OUT_COLUMNS, B_COLUMNS, A_DEPTH, B_DEPTH, FROM_COLUMNS, FROM_DEPTH = range(FIELDS, FIELDS + 12)
+FORM, HEIGHT, WIDTH, DEPTH, OUT_ROWS, A_ROWS, OUT_COLUMNS, B_COLUMNS, A_DEPTH, B_DEPTH, FROM_COLUMNS, FROM_DEPTH = (
+    range(FIELDS, FIELDS + 12)
+)
 WIDEST = 2 if REGISTERS < 32 else 4
 DEEPEST = 256
 PANEL = 128 * 1024 // (LANES * REAL.bitwidth // 8)
@@ -36,7 +38,7 @@ PANEL = 128 * 1024 // (LANES * REAL.bitwidth // 8)
 
 @dataclass(frozen=True)
 class Product:
-    """Each loop is its length and its strides: in `out` and `a` for rows, `out` and `b` for columns, `a` and `b` for depth."""
+    """A loop is its length and its strides: rows in `out` and `a`, columns in `out` and `b`, depth in `a` and `b`."""
 
     form: str
     rows: Sequence[tuple[int, int, int]]
@@ -52,11 +54,18 @@ class Product:
         if self.form in ("outer", "plain", "packed"):
             length, _, stride = columns.pop()
             padded = np.minimum(np.arange(length + -length % LANES), length - 1) * stride
-            sources = [np.add.outer(offsets(columns, 2), padded).ravel(), b_group if self.form == "outer" else offsets(depth, 2)]
+            sources = [
+                np.add.outer(offsets(columns, 2), padded).ravel(),
+                b_group if self.form == "outer" else offsets(depth, 2),
+            ]
             columns.append((len(padded) // LANES, LANES, LANES))
         width, deep = len(offsets(columns, 1)), len(offsets(depth, 1))
         columns = [(block, out_group, b_group)] * (self.form == "lanes") + columns
-        depth = [(block, a_group, b_group)] * (self.form in ("dots", "outer")) + depth + [(LANES, 1, 1)] * (self.form == "outer")
+        depth = (
+            [(block, a_group, b_group)] * (self.form in ("dots", "outer"))
+            + depth
+            + [(LANES, 1, 1)] * (self.form == "outer")
+        )
         tables = [np.pad(offsets(rows, k), (0, 4), "edge") for k in (1, 2)]
         tables += [offsets(loops, k) for loops in (columns, depth) for k in (1, 2)]
         scratch = 0
@@ -81,14 +90,20 @@ def _tile(builder: Any, form: int, height: int, width: int, args: Sequence[Any])
         rights = [load_at(builder, start, b_step) for start in b_starts]
         for row, start in enumerate(a_starts):
             shared = form == BY_LANES
-            left = splat(builder, builder.load(builder.gep(start, [a_step]))) if shared else load_at(builder, start, a_step)
+            left = (
+                splat(builder, builder.load(builder.gep(start, [a_step])))
+                if shared
+                else load_at(builder, start, a_step)
+            )
             for total, right in zip(sums[row * width :], rights, strict=False):
                 builder.store(llvm(builder, "llvm.fmuladd.{}", REALS, left, right, builder.load(total)), total)
     places = [builder.add(row, column) for row in entries(out_rows, height) for column in entries(out_columns, width)]
     values = [builder.load(total) for total in sums]
     pointers = [builder.gep(out, [place]) if form == DOTS else vector_at(builder, out, place) for place in places]
     if form == DOTS:
-        values = [fold(builder, builder.select(lanes_below(builder, valid), x, REALS(None)), builder.fadd) for x in values]
+        values = [
+            fold(builder, builder.select(lanes_below(builder, valid), x, REALS(None)), builder.fadd) for x in values
+        ]
     with builder.if_else(builder.icmp_signed("!=", accumulate, accumulate.type(0))) as branches:
         for branch, adds in zip(branches, (True, False), strict=True):
             with branch:  # every load comes first, because a short tile repeats its last row
@@ -105,7 +120,9 @@ def tile(_: Any, shape: Any, operands: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         values, end = cgutils.unpack_tuple(builder, args[1]), builder.append_basic_block()
         switch = builder.switch(args[0], end)
-        for form, height, width in ((f, h, w) for f in (BY_LANES, PAIRED, DOTS) for h in (4, 6) for w in range(1, WIDEST + 1)):
+        for form, height, width in (
+            (f, h, w) for f in (BY_LANES, PAIRED, DOTS) for h in (4, 6) for w in range(1, WIDEST + 1)
+        ):
             builder.position_at_end(builder.append_basic_block())
             switch.add_case(ir.IntType(64)(100 * form + 10 * height + width), builder.block)
             _tile(builder, form, height, width, values)
@@ -117,7 +134,9 @@ def tile(_: Any, shape: Any, operands: Any) -> Any:
 
 
 @helper
-def _tiles(job: Pointer, form: int, buffers: Any, rows: Any, width: int, depth: Any, accumulate: int, valid: int) -> None:
+def _tiles(
+    job: Pointer, form: int, buffers: Any, rows: Any, width: int, depth: Any, accumulate: int, valid: int
+) -> None:
     out, a, b = buffers
     out_rows, a_rows = table_at(job[OUT_ROWS]), table_at(job[A_ROWS])
     out_columns, b_columns = table_at(job[OUT_COLUMNS]), table_at(job[B_COLUMNS])
@@ -134,7 +153,10 @@ def _tiles(job: Pointer, form: int, buffers: Any, rows: Any, width: int, depth: 
                 while column < right:
                     out_part, a_part = (out, at(out_rows, row), at(out_columns, column)), (a, at(a_rows, row), a_depth)
                     b_part = (b, at(b_columns, column), b_depth)
-                    tile(100 * form + 10 * height + min(WIDEST, right - column), out_part + a_part + b_part + (count, adds, valid))
+                    tile(
+                        100 * form + 10 * height + min(WIDEST, right - column),
+                        out_part + a_part + b_part + (count, adds, valid),
+                    )
                     column += WIDEST
                 row += height
 
@@ -166,9 +188,21 @@ def multiply(job: Pointer, run: Pointer, out: Pointer, a: Pointer, b: Pointer, a
         whole_depth = depth = examples_here(run)
     elif form != PAIRED:  # each worker takes some rows, in whole tiles
         bands = (last + 5) // 6
-        first, last = 6 * (bands * run[WORKER] // run[WORKERS]), min(last, 6 * (bands * (run[WORKER] + 1) // run[WORKERS]))
+        first, last = (
+            6 * (bands * run[WORKER] // run[WORKERS]),
+            min(last, 6 * (bands * (run[WORKER] + 1) // run[WORKERS])),
+        )
     if form in (OUTER, PACKED):
         b = _pack(job, run, b)
     for start, end, lanes in ((depth - depth, whole_depth, valid - valid + LANES), (whole_depth, depth, valid)):
         if start < end:
-            _tiles(job, form if form <= DOTS else BY_LANES, (out, a, b), (first, last), width, (start, end), accumulate + start, lanes)
+            _tiles(
+                job,
+                form if form <= DOTS else BY_LANES,
+                (out, a, b),
+                (first, last),
+                width,
+                (start, end),
+                accumulate + start,
+                lanes,
+            )

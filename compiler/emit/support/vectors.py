@@ -81,7 +81,14 @@ def _compare(sign: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
     return lambda b, x, y: getattr(b, floating)(sign, x, y), lambda b, x, y: b.icmp_signed(sign, x, y)
 
 
-_COMPARISONS = {operator.lt: "<", operator.le: "<=", operator.gt: ">", operator.ge: ">=", operator.eq: "==", operator.ne: "!="}
+_COMPARISONS = {
+    operator.lt: "<",
+    operator.le: "<=",
+    operator.gt: ">",
+    operator.ge: ">=",
+    operator.eq: "==",
+    operator.ne: "!=",
+}
 _OPERATORS: dict[Any, tuple[Any, Any]] = {  # on real lanes, and on the others
     operator.add: (lambda b, x, y: b.fadd(x, y, flags=["contract"]), ir.IRBuilder.add),
     operator.sub: (lambda b, x, y: b.fsub(x, y, flags=["contract"]), ir.IRBuilder.sub),
@@ -117,7 +124,9 @@ def _define_operator(function: Any) -> None:
 for _function in _OPERATORS:
     _define_operator(_function)
 type_callable(operator.neg)(lambda context: lambda a: a if isinstance(a, Vector) else None)
-lower_builtin(operator.neg, Vector)(lambda _, b, sig, x: b.fneg(x[0]) if sig.args[0].element == REAL else b.sub(x[0].type(None), x[0]))
+lower_builtin(operator.neg, Vector)(
+    lambda _, b, sig, x: b.fneg(x[0]) if sig.args[0].element == REAL else b.sub(x[0].type(None), x[0])
+)
 
 
 def operation(types_of: Callable[..., tuple[Any, ...]]) -> Callable[[Callable[..., Any]], Any]:
@@ -218,7 +227,11 @@ def floor(builder: Any, x: Any) -> Any:
 
 @operation(_alike)
 def absolute(builder: Any, x: Any) -> Any:
-    return llvm(builder, "llvm.fabs.{}", x.type, x) if _is_real(x) else _extreme(builder, ">", x, builder.sub(x.type(None), x))
+    return (
+        llvm(builder, "llvm.fabs.{}", x.type, x)
+        if _is_real(x)
+        else _extreme(builder, ">", x, builder.sub(x.type(None), x))
+    )
 
 
 @operation(lambda x, bits: (_like(x, WHOLE),) * 3)
@@ -320,4 +333,6 @@ def store_first(builder: Any, buffer: Any, offset: Any, x: Any, count: Any) -> N
         with all_lanes:
             builder.store(x, vector_at(builder, buffer, offset), align=4)
         with some, cgutils.for_range(builder, count) as loop:
-            builder.store(builder.extract_element(x, loop.index), builder.gep(buffer, [builder.add(offset, loop.index)]))
+            builder.store(
+                builder.extract_element(x, loop.index), builder.gep(buffer, [builder.add(offset, loop.index)])
+            )

@@ -48,7 +48,9 @@ def _set_state(builder: Any, desk: Any, state: Any) -> None:
 @operation(lambda desk: (types.boolean, desk))
 def _take(builder: Any, desk: Any) -> Any:
     offered, taken = (ir.IntType(64)(state) for state in (OFFERED, TAKEN))
-    return builder.extract_value(builder.cmpxchg(builder.gep(desk, [I32(STATE)]), offered, taken, "acq_rel", "acquire"), 1)
+    return builder.extract_value(
+        builder.cmpxchg(builder.gep(desk, [I32(STATE)]), offered, taken, "acq_rel", "acquire"), 1
+    )
 
 
 @operation(lambda spins: (WHOLE, WHOLE))
@@ -134,7 +136,10 @@ def lead(board: Pointer) -> int:
             shuffle(rows, board[COUNT], board[SEED], board[EPOCH])
             board[ORDER_EPOCH] = board[EPOCH]
         run[EXAMPLES], run[ROWS] = min(board[BATCH], board[COUNT] - board[ROW]), board[ORDER] + 8 * board[ROW]
-        run[KEY], run[COPIES] = scramble(board[SEED], run[STEP]), min(board[THREADS], (run[EXAMPLES] + LANES - 1) // LANES)
+        run[KEY], run[COPIES] = (
+            scramble(board[SEED], run[STEP]),
+            min(board[THREADS], (run[EXAMPLES] + LANES - 1) // LANES),
+        )
         place = board[START]
         while place < board[END]:
             line = at(table_at(board[CODE]), 4 * place)

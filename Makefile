@@ -1,0 +1,34 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+FOLDERS = cli compiler equations grammar runtime
+
+.PHONY: demo test lint
+
+demo: $(VENV)/installed
+	$(BIN)/eqc train mlp
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest -n auto
+
+lint: $(VENV)/installed-dev build/tree
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy -p eqc
+	PYTHONPATH=build/tree $(BIN)/lint-imports --no-cache
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ $(VENV)/installed
+
+# mypy and import-linter need the folders under one real package.
+build/tree:
+	mkdir -p $@/eqc
+	for path in api/*.py $(FOLDERS); do ln -s ../../../$$path $@/eqc/; done
