@@ -3,7 +3,7 @@ train with data = mnist1d, steps = 6000, batch-size = 100
 
 size D = (40, 100, 100, 10)
 size K = \operatorname{len}[D] - 2
-const \alpha = 0.01, \lambda = 0.0004
+const \alpha = 0.01, \lambda = 0.0003, \mu = 0.0005
 
 examples i \in \{1, \dots, I\}
 given \mathbf{x}_i \in \mathbb{R}^{D_0}
@@ -22,7 +22,8 @@ for k \in \{1, \dots, K\}:
 \mathbf{p} = \operatorname{softmax}[\mathbf{f}_K]
 \hat{y}_i = \operatorname{argmax}_c f_{K,c}
 
-% The penalty makes the first layer sparse, so that each of its units looks at a few inputs.
-L = \lambda \sum_{m,n} |\Omega_{0,m,n}| - \frac{1}{I} \sum_{i=1}^{I} \log p_{y_i}
+% The penalty makes the first layer sparse, so that each unit looks at a few inputs, and keeps the others small.
+R = \lambda \sum_{m,n} |\Omega_{0,m,n}| + \frac{\mu}{2} \sum_{k=1}^{K} \|\boldsymbol{\Omega}_k\|_F^2
+L = R - \frac{1}{I} \sum_{i=1}^{I} \log p_{y_i}
 minimize L with \operatorname{Adam}[\alpha = \alpha]
 report \mathrm{accuracy} = \frac{1}{I} \sum_{i=1}^{I} \mathbb{I}[\hat{y}_i = y_i]
