@@ -32,7 +32,7 @@ class Sweep:
 
 
 @dataclass(frozen=True)
-class _Need:
+class Need:
     """Equation number `reader` has a `read` of what equation number `writer` may write."""
 
     reader: int
@@ -72,19 +72,22 @@ def components(items: Iterable[T], needs: Callable[[T], Iterable[T]]) -> list[li
 
 
 def order(program: Program) -> tuple[Equation | Sweep, ...]:
+    return _arrange(program, dict(enumerate(program.equations)), dependences(program))
+
+
+def dependences(program: Program) -> list[Need]:
     equations = program.equations
     writers: dict[str, list[int]] = {}
     for number, equation in enumerate(equations):
         writers.setdefault(equation.tensor, []).append(number)
     cyclic = {name: k for k, group in enumerate(components(program.tensors, program.sources)) for name in group}
-    needs = [
-        _Need(reader, writer, read)
+    return [
+        Need(reader, writer, read)
         for reader, equation in enumerate(equations)
         for read in equation.reads
         for writer in writers.get(read.name, ())
         if cyclic[read.name] != cyclic[equation.tensor] or _may_meet(equation, read, equations[writer])
     ]
-    return _arrange(program, dict(enumerate(equations)), needs)
 
 
 def flatten(items: Iterable[Equation | Sweep]) -> Iterator[Equation]:
@@ -98,8 +101,8 @@ def _may_meet(reader: Equation, read: Read, writer: Equation) -> bool:
     return all(a[0] <= b[1] and b[0] <= a[1] for a, b in spans)
 
 
-def _arrange(program: Program, equations: dict[int, Equation], needs: list[_Need]) -> tuple[Equation | Sweep, ...]:
-    by_reader: dict[int, list[_Need]] = {number: [] for number in equations}
+def _arrange(program: Program, equations: dict[int, Equation], needs: list[Need]) -> tuple[Equation | Sweep, ...]:
+    by_reader: dict[int, list[Need]] = {number: [] for number in equations}
     for need in needs:
         by_reader[need.reader].append(need)
     items: list[Equation | Sweep] = []
@@ -110,7 +113,7 @@ def _arrange(program: Program, equations: dict[int, Equation], needs: list[_Need
     return tuple(items)
 
 
-def _sweep(program: Program, equations: dict[int, Equation], needs: list[_Need]) -> Sweep:
+def _sweep(program: Program, equations: dict[int, Equation], needs: list[Need]) -> Sweep:
     first = next(iter(equations))
     for position in range(len(program.equations[first].at)):
         if (clocks := _clocks(program, equations, needs, first, position)) is None:
@@ -132,7 +135,7 @@ def _sweep(program: Program, equations: dict[int, Equation], needs: list[_Need])
 
 
 def _clocks(
-    program: Program, equations: dict[int, Equation], needs: list[_Need], first: int, position: int
+    program: Program, equations: dict[int, Equation], needs: list[Need], first: int, position: int
 ) -> dict[int, int] | None:
     """For each equation, the axis of its tensor that keeps time with axis `position` of the first's."""
     clocks = {first: position}
@@ -140,18 +143,18 @@ def _clocks(
         for need in needs:
             if need.reader in clocks and need.writer not in clocks:
                 reader = program.equations[need.reader]
-                if (axis := _linked(reader, reader.at[clocks[need.reader]], need.read.args)) is not None:
+                if (axis := linked(reader, reader.at[clocks[need.reader]], need.read.args)) is not None:
                     clocks[need.writer] = axis
             elif need.writer in clocks and need.reader not in clocks:
                 reader = program.equations[need.reader]
-                if (axis := _linked(reader, need.read.args[clocks[need.writer]], reader.at)) is not None:
+                if (axis := linked(reader, need.read.args[clocks[need.writer]], reader.at)) is not None:
                     clocks[need.reader] = axis
         if len(clocks) == len(equations):
             return clocks if all(_can_keep_time(equations[k], axis) for k, axis in clocks.items()) else None
     return None
 
 
-def _linked(equation: Equation, place: Expr, others: Sequence[Expr]) -> int | None:
+def linked(equation: Equation, place: Expr, others: Sequence[Expr]) -> int | None:
     """Which of `others` moves with `place`: by a shared index, by a guard that names both, or as another constant."""
     direct = symbols(place)
     guarded = [symbols(part) for part in conjuncts(equation.guard)]
@@ -169,14 +172,14 @@ def _can_keep_time(equation: Equation, axis: int) -> bool:
     return fixed and len(moving) < 2 and all(slope(place, loop.index) and not loop.is_example for loop in moving)
 
 
-def _lead(program: Program, need: _Need, clocks: dict[int, int], sign: int) -> float:
+def _lead(program: Program, need: Need, clocks: dict[int, int], sign: int) -> float:
     """How far, at most, the element read lies ahead of the element written."""
     reader = program.equations[need.reader]
     distance = need.read.args[clocks[need.writer]] - reader.at[clocks[need.reader]]
     return Region(reader.loops, reader.guard).bounds(sign * distance)[1]
 
 
-def _delays(equations: Iterable[int], needs: list[_Need], leads: list[float]) -> dict[int, int] | None:
+def _delays(equations: Iterable[int], needs: list[Need], leads: list[float]) -> dict[int, int] | None:
     """Hold each equation back until nothing that it reads lies ahead of it (Bellman–Ford), if that can be done."""
     if math.inf in leads:
         return None

@@ -56,12 +56,17 @@ class Algebra:
     def product(self, a: Matrix, b: Matrix, *more: Matrix) -> Matrix:
         m, n, k = _axis("m", a.rows), _axis("n", b.columns), _axis("k", a.columns)
         inside = replace(self.like, loops=(*self.like.loops, m, n, k))
-        result = Matrix.of(
-            self.builder.define(inside, a.at(m.index, k.index) * b.at(k.index, n.index), "sum", [k]), m, n
-        )
+        term = a.at(m.index, k.index) * b.at(k.index, n.index)
+        result = Matrix.of(self.builder.define(inside, term, "sum", [k]), m, n)
         return self.product(result, *more) if more else result
 
+    def total(self, a: Matrix, function: Callable[[Expr], Expr], kind: str) -> Expr:
+        m, n = _axis("m", a.rows), _axis("n", a.columns)
+        inside = replace(self.like, loops=(*self.like.loops, m, n))
+        return self.builder.define(inside, function(a.at(m.index, n.index)), kind, [m, n])
+
     def apply(self, name: str, a: Matrix) -> Matrix:
+        """A determinant is given as a constant matrix."""
         m, n = _axis("m", a.rows), _axis("n", a.columns)
         body = a.at(m.index, n.index)
         outer = [loop for loop in self.like.loops if loop.index in symbols(body)]
@@ -69,11 +74,34 @@ class Algebra:
             body = self.builder.define(replace(self.like, loops=(*self.like.loops, m, n)), body)
         known = symbols(self.like.guard) <= {loop.index for loop in outer}
         equation = replace(self.like, body=body, op=name, loops=(), guard=self.like.guard if known else ONE)
+        if name.endswith("det"):
+            return Matrix.of(self.builder.define_over(outer, replace(equation, loops=(m, n))), m, n)
         return Matrix.of(self.builder.define_over([*outer, m, n], equation), m, n)
 
 
 def _axis(name: str, size: Expr) -> Axis:
     return Axis(new_index(name), ONE, size)
+
+
+def _determinant_adjoint(algebra: Algebra, a: Matrix, _: Matrix, cotangent: Matrix) -> Matrix:
+    """The cofactors of A = B − uvᵀ are det B · ((1 − vᵀB⁻¹u) B⁻¹ + B⁻¹uvᵀB⁻¹)ᵀ, by Sherman and Morrison.
+
+    u is 0 unless A is singular. Then B is singular too only if A has lost two ranks, and every cofactor is 0.
+    """
+    scale = algebra.total(a, lambda x: op("abs", x), "max")
+    singular = op("eq", algebra.apply("sign_det", a).at(ONE, ONE), 0)
+    shift = op("sg", select(singular, select(op("eq", scale, 0), 1, scale)))
+    u = Matrix(a.rows, ONE, lambda m, _: shift * op("sin", m))  # no combination of sines with whole weights is 0
+    v = Matrix(ONE, a.rows, lambda _, n: op("sin", n))
+    b = a + Matrix(a.rows, a.rows, lambda m, n: u.at(m, ONE) * v.at(ONE, n))
+    inverse, volume = algebra.apply("inverse", b), algebra.apply("det", b).at(ONE, ONE)
+    left, right = algebra.product(inverse, u), algebra.product(v, inverse)
+    rest = 1 - algebra.product(v, left).at(ONE, ONE)
+
+    def cofactor(m: Expr, n: Expr) -> Expr:
+        return select(op("ne", volume, 0), volume * (rest * inverse.at(n, m) + left.at(n, ONE) * right.at(ONE, m)))
+
+    return Matrix(a.rows, a.rows, cofactor).times(cotangent.at(ONE, ONE))
 
 
 def _root_adjoint(algebra: Algebra, a: Matrix, _: Matrix, cotangent: Matrix) -> Matrix:
@@ -133,11 +161,7 @@ PRIMITIVES = {
         lambda algebra, _, b, g: algebra.product(b.T, g, b.T).times(-ONE),
         lambda x: ("=", op("pow", x, -1)),
     ),
-    "det": Primitive(
-        _on_finite(np.linalg.det),
-        lambda algebra, a, d, g: algebra.apply("inverse", a).T.times(d.at(ONE, ONE) * g.at(ONE, ONE)),
-        lambda x: ("prod", x),
-    ),
+    "det": Primitive(_on_finite(np.linalg.det), _determinant_adjoint, lambda x: ("prod", x)),
     "log_det": Primitive(  # of its absolute value
         _on_finite(lambda a: np.linalg.slogdet(a)[1]),
         lambda algebra, a, _, g: algebra.apply("inverse", a).T.times(g.at(ONE, ONE)),

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 from sympy import Expr
 
+from ..primitives import PRIMITIVES
 from ..program import Equation, Program, spans
 from ..rewrite.signs import POSITIVE, Signs
 from ..scalars import INFINITY, ONE, Read, conjuncts, is_op, nodes, reads, symbols
@@ -25,6 +26,7 @@ class Branches:
     def __init__(self, program: Program, value: str, equations: Iterable[Equation]) -> None:
         self.program, self.signs = program, Signs(program)
         self._singular: dict[str, bool] = {}
+        self._masks: dict[str, bool] = {}
         uses: dict[str, list[tuple[Equation, Read, int]]] = {}
         for equation in equations:
             for read, terms in partials(equation.body, ONE, program.tensors).items():
@@ -49,7 +51,19 @@ class Branches:
         return worst
 
     def may_poison(self, name: str, term: Expr) -> bool:
-        return self.levels[name] != USED and self._is_singular(term)
+        factorised = self.program.definitions[name][0].op in PRIMITIVES
+        return self.levels[name] != USED and (factorised or self._is_singular(term))
+
+    def is_mask(self, expr: Expr) -> bool:
+        """Can an ∞ that was written out reach this by arithmetic alone?"""
+        if isinstance(expr, Read):
+            if expr.name not in self._masks:
+                self._masks[expr.name] = False
+                own = self.program.definitions.get(expr.name, ())
+                self._masks[expr.name] = any(e.op in ("=", "sum") and self.is_mask(e.body) for e in own)
+            return self._masks[expr.name]
+        parts = expr.args if expr.is_Add or expr.is_Mul else expr.args[1:] if is_op(expr, "select") else ()
+        return expr == INFINITY or any(map(self.is_mask, parts))
 
     def _is_singular(self, expr: Expr) -> bool:
         for node in nodes(expr):

@@ -6,7 +6,7 @@ every adjoint also has the result's axes.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 import sympy as sp
@@ -14,11 +14,12 @@ from sympy import Expr
 
 from ...grammar.diagnostics import SpecError, fault
 from ..primitives import PRIMITIVES, Algebra, operand, result
-from ..program import Axis, Builder, Equation, Program, indices, reachable
+from ..program import Axis, Builder, Equation, Program, indices
 from ..scalars import ONE, TRUE, ZERO, Op, Read, all_of, is_leaf, is_op, op, replace_nodes, select, substitute
 from .branches import Branches
 from .clone import widen, widened_axes
-from .partials import partials, varying
+from .flow import Path, path
+from .partials import partials
 
 
 def requests(program: Program) -> list[Equation]:
@@ -32,69 +33,48 @@ def varied(program: Program) -> frozenset[str]:
 
 def differentiate_innermost(program: Program) -> Program:
     """Replace the derivatives of one value, none of which passes through another derivative."""
-    flow, pending = _Flow(program), requests(program)
+    pending = requests(program)
     waiting = {request.tensor for request in pending}
-    ready = [(request, path) for request in pending if waiting.isdisjoint(path := flow.path(request))]
-    if not ready:
-        message = "this derivative is taken through itself, or through another in the same recurrence"
-        raise fault(message, pending[0].span) if pending[0].span else SpecError(message)
-    value = ready[0][0].body.args[0].name
-    group = ready[:1] if flow.recurs(ready[0][0]) else [
-        (request, path) for request, path in ready if request.body.args[0].name == value and not flow.recurs(request)
-    ]  # fmt: skip
-    sources = {request.body.args[1].name for request, _ in group if flow.recurs(request)}
-    backward = _Backward(program, value, list(dict.fromkeys(name for _, path in group for name in path)), sources)
-    answered = {request: replace(request, body=backward.answer(*request.body.args)) for request, _ in group}
+    group: dict[Equation, Path] = {}
+    for request in pending:
+        first = next(iter(group), request)
+        if request.body.args[0].name != first.body.args[0].name:
+            continue
+        found = path(program, request)
+        alone = found.recurs or any(other.recurs for other in group.values())
+        if waiting.isdisjoint(equation.tensor for equation in found.reads) and not (group and alone):
+            group[request] = found
+    if not group:
+        message = "this derivative is taken through itself, or through another that is taken through it"
+        hint = (
+            "whatever is defined from the variable follows it; put \\operatorname{sg}[…] around what is to stay fixed"
+        )
+        raise fault(message, pending[0].span, hint) if pending[0].span else SpecError(message)
+    backward = _Backward(program, next(iter(group)).body.args[0].name, list(group.values()))
+    answered = {request: replace(request, body=backward.answer(*request.body.args)) for request in group}
     done = backward.builder.program()
     return done.with_equations(answered.get(equation, equation) for equation in done.equations)
 
 
-class _Flow:
-    """Which tensors a derivative passes between."""
-
-    def __init__(self, program: Program) -> None:
-        self.sources = {
-            name: [
-                source for e in own if e.op not in PRIMITIVES or PRIMITIVES[e.op].adjoint for source in varying(e.body)
-            ]
-            for name, own in program.definitions.items()
-        }
-        self.readers: dict[str, list[str]] = {name: [] for name in program.tensors}
-        for name, sources in self.sources.items():
-            for source in sources:
-                self.readers[source].append(name)
-        self.program = program
-
-    def recurs(self, request: Equation) -> bool:
-        """Are later elements of the variable made from this derivative, as in an inner descent?"""
-        return request.tensor in self.program.ancestors([request.body.args[1].name])
-
-    def path(self, request: Equation) -> list[str]:
-        y, x = (read.name for read in request.body.args)
-        cut = {x, request.tensor} if self.recurs(request) else set()
-        below = set(reachable([x], lambda name: (reader for reader in self.readers[name] if reader not in cut)))
-        return reachable([y], lambda name: (s for s in self.sources[name] if s in below and name not in cut)) * (
-            y in below
-        )
-
-
 class _Backward:
-    def __init__(self, program: Program, value: str, path: list[str], sources: set[str]) -> None:
+    def __init__(self, program: Program, value: str, paths: list[Path]) -> None:
+        names = list(dict.fromkeys(name for found in paths for name in found.tensors))
         self.program, self.builder, self.varied = program, Builder(program), varied(program)
         self.extra = tuple(axis.fresh() for axis in program.tensors[value].axes)
-        self.adjoint = {name: self._declare("d_", name) for name in path}
-        self.reached = {name: self._declare("reached_", name) for name in path}
+        self.adjoint = {name: self._declare("d_", name) for name in names}
+        self.reached = {name: self._declare("reached_", name) for name in names}
         """The adjoint with every derivative set to 1. It is 0 where only untaken branches use an element."""
-        equations = [equation for name in path if name not in sources for equation in program.definitions[name]]
+        equations = [e for name in names for e in program.definitions[name] if any(e in p.reads for p in paths)]
         self.branches = Branches(program, value, equations)
-        for table in (self.adjoint, self.reached) if path else ():
+        for table in (self.adjoint, self.reached) if names else ():
             at = self._read(table, value, indices(self.extra)).args
             span = program.tensors[value].span
             self.builder.equations.append(
                 Equation(table[value], at, self.extra, ONE, "sum", span=span, note="gradient")
             )
         for equation in equations:
-            self._pull_back(replace(equation, loops=(*self.extra, *equation.loops), note="gradient"))
+            passed = {read for found in paths for read in found.reads.get(equation, ())}
+            self._pull_back(replace(equation, loops=(*self.extra, *equation.loops), note="gradient"), passed)
 
     def answer(self, y: Read, x: Read) -> Expr:
         if x.name not in self.adjoint:
@@ -108,15 +88,22 @@ class _Backward:
     def _read(self, table: dict[str, str], name: str, at: Sequence[Expr]) -> Read:
         return Read(table[name], *widen(self.program.tensors[name], at, indices(self.extra)))
 
-    def _pull_back(self, equation: Equation) -> None:
+    def _pull_back(self, equation: Equation, passed: Container[Read]) -> None:
         equation, cotangent, wins = self._by_body(equation)
         here, reached = Read(equation.tensor, *equation.at), self._read(self.reached, equation.tensor, equation.at)
+        if equation.op in PRIMITIVES:  # any element of the result needs every element of the operand
+            whole = replace(equation, tensor=reached.name)
+            reached = self.builder.define(whole, reached, "sum", equation.loops[-2:])
         reusable = equation.op == "=" and isinstance(equation.body, Op) and equation.tensor not in self.varied
+        if is_op(equation.body, "maximum", "minimum") and not is_leaf(equation.body.args[0]):
+            reusable = False  # an argument that is computed again may round otherwise, and so seem to have lost
 
         def reuse(expr: Expr) -> Expr:
             return replace_nodes(expr, lambda node: here if node == equation.body else None) if reusable else expr
 
-        for read, terms in partials(equation.body, cotangent, self.adjoint).items():
+        for read, terms in partials(equation.body, cotangent, self.adjoint, self.branches.is_mask).items():
+            if read not in passed:
+                continue
             parts, counts = [], []
             for condition, term in terms.items():
                 taken = op("and", wins, reuse(condition))

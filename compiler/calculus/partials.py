@@ -8,7 +8,7 @@ from functools import lru_cache
 import sympy as sp
 from sympy import Expr
 
-from ..scalars import FALSE, ONE, PI, TRUE, ZERO, Op, Read, nodes, op
+from ..scalars import FALSE, INFINITY, ONE, PI, TRUE, ZERO, Op, Read, nodes, op, select
 
 Edge = tuple[Expr, Expr, Expr]
 """An argument, the derivative by it, and where that holds. Elsewhere it is 0, whatever it is multiplied by."""
@@ -50,7 +50,9 @@ def edges(node: Expr) -> tuple[Edge, ...]:
             second = op("lt", a, node) if node.name == "maximum" else op("lt", node, a)
             return (a, ONE, op("not", second)), (b, ONE, second)
         case "logaddexp", (a, b):
-            return (a, Op("sigmoid", a - b), TRUE), (b, Op("sigmoid", b - a), TRUE)
+            impossible = FALSE if a.is_Number or b.is_Number else op("eq", op("maximum", a, b), -INFINITY)
+            gap = select(impossible, 0, a - b)
+            return (a, Op("sigmoid", gap), TRUE), (b, Op("sigmoid", -gap), TRUE)
         case "pow", (base, power):
             by_base = op("or", op("ne", power, 0), op("ne", base, 0))
             return (base, power * op("pow", base, power - 1), by_base), (
@@ -73,8 +75,13 @@ def varying(expr: Expr) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for argument, _, _ in edges(expr) for name in varying(argument)))
 
 
-def partials(body: Expr, cotangent: Expr, wanted: Container[str]) -> dict[Read, dict[Expr, Expr]]:
-    """For each read of a wanted tensor, `cotangent` times the derivative by it, as terms keyed by their conditions."""
+def partials(
+    body: Expr, cotangent: Expr, wanted: Container[str], is_mask: Callable[[Expr], bool] = lambda _: False
+) -> dict[Read, dict[Expr, Expr]]:
+    """For each read of a wanted tensor, `cotangent` times the derivative by it, as terms keyed by their conditions.
+
+    A factor that `is_mask` may be infinite. What it has masked out has the cotangent 0, and passes nothing on.
+    """
     found: dict[Expr, dict[Expr, Expr]] = {body: {TRUE: cotangent}}
     for node in reversed(list(nodes(body))):
         for argument, derivative, condition in edges(node) if node in found else ():
@@ -82,5 +89,6 @@ def partials(body: Expr, cotangent: Expr, wanted: Container[str]) -> dict[Read, 
                 terms = found.setdefault(argument, {})
                 for outer, value in found[node].items():
                     if (both := op("and", outer, condition)) != FALSE:
-                        terms[both] = terms.get(both, ZERO) + value * derivative
+                        masked = Op("vanishes", value, derivative) if is_mask(derivative) else FALSE
+                        terms[both] = terms.get(both, ZERO) + select(masked, 0, value * derivative)
     return {node: terms for node, terms in found.items() if isinstance(node, Read) and node.name in wanted}

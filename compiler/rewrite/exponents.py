@@ -7,7 +7,8 @@ from collections.abc import Callable
 import sympy as sp
 from sympy import Expr
 
-from ..scalars import ZERO, Op, Read, is_op, op, substitute, symbols
+from ..program import Equation, Program
+from ..scalars import ZERO, Op, Read, factors, is_op, op, reads, substitute, symbols
 
 _DEEPEST, _LARGEST = 3, 40
 
@@ -43,8 +44,27 @@ def exponential(exponent: Expr) -> Expr:
     return op("exp", exponent)
 
 
+def normaliser(share: Expr, program: Program) -> tuple[Read, Equation] | None:
+    """Where `share` is one term of a sum divided by the whole of it: that sum, and its equation."""
+    for total in (f.base for f in factors(share) if f.is_Pow and f.exp == -1 and isinstance(f.base, Read)):
+        equation = program.formula(total.name)
+        if equation is None or equation.op != "sum" or len(equation.bound) != 1:
+            continue
+        (loop,), term = equation.bound, share * total
+        body = substitute(equation.body, dict(zip(equation.at, total.args, strict=True)))
+        axes = [pair for read in reads(body) for pair in zip(read.args, program.tensors[read.name].axes, strict=True)]
+        whole = any((place, axis.lo, axis.hi) == (loop.index, loop.lo, loop.hi) for place, axis in axes)
+        places = (place for read in reads(term) for place in read.args)
+        if whole and any(substitute(body, {loop.index: place}) == term for place in places):
+            return total, equation
+    return None
+
+
 def cancelled(difference: Expr, formula: Callable[[Read], Expr | None]) -> Expr | None:
-    """A difference of quotients of exponentials, such as 1 − 1/(1 + e⁻ᶻ), as one quotient with no subtraction left."""
+    """A difference of quotients of exponentials, such as 1 − 1/(1 + e⁻ᶻ), as one quotient with no subtraction left.
+
+    A difference of two exponentials may be left above the line, where `expm1` can compute it.
+    """
     atoms: dict[Expr, Expr] = {}
     powers: set[Expr] = set()
 
@@ -73,8 +93,10 @@ def cancelled(difference: Expr, formula: Callable[[Read], Expr | None]) -> Expr 
         return None
     numerator, denominator = sp.fraction(sp.together(whole))
     numerator = sp.expand(numerator)
-    if not symbols(denominator) & powers or len(set(map(is_negated, sp.Add.make_args(numerator)))) > 1:
+    terms, sums = sp.Add.make_args(numerator), denominator.atoms(sp.Add)
+    pair = len(terms) == 2 and symbols(numerator) <= powers and any(symbols(part) & powers for part in sums)
+    if not symbols(denominator) & powers or (len(set(map(is_negated, terms))) > 1 and not pair):
         return None
-    if any(is_negated(term) for part in denominator.atoms(sp.Add) for term in part.args):
+    if any(is_negated(term) for part in sums for term in part.args):
         return None
     return substitute(numerator / denominator, {atom: node for node, atom in atoms.items()})

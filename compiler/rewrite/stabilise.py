@@ -2,6 +2,7 @@
 
 Products add exponents, and sums take out their greatest. The transform is used under a logarithm, and in a quotient
 whose divisor has an exponent. It looks through definitions, but never through a name that is differentiated by.
+A recurrence that multiplies carries its mantissa and its exponent from step to step.
 """
 
 from __future__ import annotations
@@ -12,17 +13,21 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr
 
-from ..program import Builder, Equation, Program, indices
+from ..program import IDENTITY, Builder, Equation, Program, indices
 from ..scalars import (
     HALF,
     INFINITY,
     ONE,
+    TRUE,
     UNDEFINED,
     ZERO,
     Op,
     Read,
+    all_of,
+    conjuncts,
     factors,
     is_op,
+    nodes,
     op,
     reads,
     replace_nodes,
@@ -30,9 +35,11 @@ from ..scalars import (
     substitute,
     symbols,
 )  # fmt: skip
-from .exponents import cancelled, exponential, is_negated, tidy
+from .chains import chains
+from .exponents import cancelled, exponential, is_negated, normaliser, tidy
 from .signs import POSITIVE, Signs
 
+_MOST_COPIES = 4
 _LARGEST_SHIFT = 80
 """exp of this is finite in single precision. Only a term whose mantissa is 0 can lie above the shift at all."""
 
@@ -68,6 +75,11 @@ class _Stabiliser:
         self.program, self.varied = program, varied
         self.builder, self.signs = Builder(program, keep_equations=False), Signs(program, varied)
         self._tensors: dict[tuple[str, Reach], Form | None] = {}
+        self._logs: dict[str, bool] = {}
+        self._chains = chains(program, varied)
+        # Where a mask or the logarithm of 0 may have put −∞.
+        infinite = (e for e in program.equations if any(x == INFINITY or is_op(x, "log") for x in nodes(e.body)))
+        self._infinite = set(program.descendants(equation.tensor for equation in infinite))
 
     def value(self, expr: Expr) -> Expr:
         return replace_nodes(expr, self._rewritten)
@@ -76,9 +88,13 @@ class _Stabiliser:
         if is_op(node, "log", "log1p") and reads(node):
             form = self.form(node.args[0] + int(node.name == "log1p"), Reach("log"))
             return tidy(form.exponent + self._log(form.mantissa))
+        if is_op(node, "sqrt", "pow") and reads(node.args[0]):  # its slope is infinite where its base has underflowed
+            mantissa, exponent = self.form(node.args[0], Reach("quotient", 1))
+            if mantissa == 1 and exponent != 0:
+                return exponential(_weighted(self.value(node.args[1]) if node.args[1:] else HALF, exponent))
         if not (node.is_Mul or node.is_Pow):
             return None
-        if logs := [factor for factor in factors(node) if is_op(factor, "log") and reads(factor)]:
+        if logs := [factor for factor in factors(node) if self._is_weighted_log(factor, node)]:
             return _weighted(self.value(node / logs[0]), self.value(logs[0]))
         divisors = [factor for factor in factors(node) if factor.is_Pow and factor.exp < 0]
         below = self.form(sp.Mul(*divisors), Reach("quotient"))
@@ -88,6 +104,27 @@ class _Stabiliser:
         above = [self.form(f, Reach("quotient", 1, False) if f.is_Add else Reach("quotient", 0)) for f in others]
         mantissa, exponent = _product([below, *above])
         return mantissa * exponential(exponent)
+
+    def _is_weighted_log(self, factor: Expr, product: Expr) -> bool:
+        """A logarithm that comes under a name, or in a sum, counts unless the product is one of two matrices."""
+        if is_op(factor, "log"):
+            return bool(reads(factor))
+        if not (product.is_Mul and self._may_be_log_of_zero(factor)):
+            return False
+        own, others = symbols(factor), frozenset().union(*map(symbols, reads(product / factor)))
+        return bool(reads(product / factor)) and (own <= others or others <= own)
+
+    def _may_be_log_of_zero(self, expr: Expr) -> bool:
+        if is_op(expr, "log"):
+            constant, rest = expr.args[0].as_coeff_Add()
+            return bool(reads(rest)) and not (constant > 0 and self.signs(rest))
+        if isinstance(expr, Read):
+            if expr.name not in self._logs:
+                self._logs[expr.name] = False
+                self._logs[expr.name] = (body := self._formula(expr)) is not None and self._may_be_log_of_zero(body)
+            return self._logs[expr.name]
+        varying = [part for part in expr.args if reads(part)]
+        return (expr.is_Add or (expr.is_Mul and not varying[1:])) and any(map(self._may_be_log_of_zero, varying))
 
     def form(self, expr: Expr, reach: Reach) -> Form:
         if isinstance(expr, Read):
@@ -107,13 +144,22 @@ class _Stabiliser:
         match expr.name, expr.args:
             case "exp", (argument,):
                 return Form(ONE, self.value(argument)) if reads(argument) or reach.use == "log" else None
+            case "expm1", (argument,) if reads(argument):
+                return _difference(self.value(argument), ZERO)
+            case "sg", (argument,):
+                return Form(*(op("sg", part) for part in self.form(argument, reach)))
+            case "maximum" | "minimum", pair:
+                a, b = (self.form(argument, reach) for argument in pair)
+                return Form(ONE, op(expr.name, a.exponent, b.exponent)) if a.mantissa == b.mantissa == 1 else None
             case "sqrt" | "abs", (argument,):
                 inner = self.form(argument, reach)
                 return Form(op(expr.name, inner.mantissa), inner.exponent * (HALF if expr.name == "sqrt" else 1))
             case "pow", (base, power):
                 inner, power = self.form(base, reach), self.value(power)
                 if reach.use != "log":
-                    return Form(op("pow", inner.mantissa, power), inner.exponent * power)
+                    if reads(power) and (reach.use == "mixture" or inner.mantissa.is_Number):
+                        inner = self._unit(inner)
+                    return Form(op("pow", inner.mantissa, power), _weighted(power, inner.exponent))
                 sign = ONE if self.signs(inner.mantissa) else op("sg", op("pow", op("sign", inner.mantissa), power))
                 return Form(sign, _weighted(power, tidy(inner.exponent + self._log(inner.mantissa, magnitude=True))))
             case "select", (condition, then, otherwise):
@@ -123,7 +169,10 @@ class _Stabiliser:
 
     def _of_sum(self, expr: Expr, reach: Reach) -> Form | None:
         signed, formula = any(map(is_negated, expr.args)), self._formula if reach.definitions else lambda _: None
-        if signed and (simpler := cancelled(expr, formula)) is not None:
+        if signed and reach.use != "quotient" and (rest := self._complement(1 - expr, reach)):
+            return rest
+        hidden = reach.use != "quotient" and any(is_op(term.as_coeff_Mul()[1], "tanh") for term in expr.args)
+        if (signed or hidden) and (simpler := cancelled(expr, formula)) is not None:
             return self.form(simpler, reach)
         inner = replace(reach.into_sum(), definitions=reach.definitions and not signed)
         groups: dict[Expr, Expr] = {}
@@ -134,11 +183,46 @@ class _Stabiliser:
             return terms[0] if terms[0].exponent != 0 else None
         if len(terms) == 2 and all(term.mantissa.is_Number and term.mantissa > 0 for term in terms):
             return Form(ONE, Op("logaddexp", *(term.exponent + op("log", term.mantissa) for term in terms)))
+        if len(terms) == 2 and terms[0].mantissa.is_Number and terms[0].mantissa == -terms[1].mantissa:
+            return _product([Form(terms[0].mantissa), _difference(terms[0].exponent, terms[1].exponent)])
         greatest = self._weight(terms[0])
         for term in terms[1:]:
             greatest = op("maximum", greatest, self._weight(term))
         shift = _finite(greatest)
-        return Form(sp.Add(*(self._shifted(term, shift) for term in terms)), shift)
+        total = sp.Add(*(self._shifted(term, shift) for term in terms))
+        present = all(map(self._is_present, terms))
+        return self._total(total, shift, greatest, reach, expr) if present else Form(total, shift)
+
+    def _complement(self, share: Expr, reach: Reach) -> Form | None:
+        """1 − a softmax. Only the one share that is most of the whole can cancel, and the others add up to the rest."""
+        for _ in range(_MOST_COPIES):
+            share = (self._formula(share) if isinstance(share, Read) else None) or share
+        found = normaliser(share, self.program)
+        if found is None or found[0].name in self.varied or not self.signs(found[1].body):
+            return None
+        total, equation = found
+        # The two limits differ, so that rounding cannot put one share on both sides.
+        minor = op("le", equation.body / Read(total.name, *equation.at), sp.Rational(3, 5))
+        major = op("lt", sp.Rational(4, 5), self.value(share))
+        if (others := self._of_equation(replace(equation, guard=minor), reach)) is None:
+            return None
+        places = dict(zip(equation.at, map(self.value, total.args), strict=True))
+        rest = _product([Form(*(substitute(part, places) for part in others)), self.form(1 / total, reach)])
+        return Form(select(major, rest.mantissa, 1 - self.value(share)), select(major, rest.exponent))
+
+    def _total(self, total: Expr, shift: Expr, greatest: Expr, reach: Reach, terms: Expr) -> Form:
+        """A sum of nothing but exp(−∞) becomes 1 · exp(−∞), so that the slope of its logarithm is not 0 / 0."""
+        if reach.use == "quotient" or self._infinite.isdisjoint(read.name for read in reads(terms)):
+            return Form(total, shift)
+        return Form(total + select(op("eq", greatest, -INFINITY), 1), op("sg", greatest))
+
+    def _unit(self, form: Form) -> Form:
+        """The same value, with a mantissa of ±1 or 0. A zero keeps its derivative, which its logarithm would lose."""
+        if self.signs(form.mantissa) == POSITIVE:
+            return Form(ONE, tidy(form.exponent + self._log(form.mantissa)))
+        size = op("abs", form.mantissa)
+        scale = op("sg", select(op("and", op("lt", 0, size), op("lt", size, INFINITY)), size, 1))
+        return Form(form.mantissa / scale, form.exponent + op("log", scale))
 
     def _is_present(self, term: Form) -> bool:
         return bool(term.mantissa.is_Number or self.signs(term.mantissa) == POSITIVE)
@@ -179,8 +263,12 @@ class _Stabiliser:
         )
 
     def _of_read(self, read: Read, reach: Reach) -> Form | None:
-        if (read.name, reach) not in self._tensors:
-            self._tensors[read.name, reach] = None  # a recurrence stops here
+        if read.name in self._chains:
+            reach = Reach("mixture")
+            if (read.name, reach) not in self._tensors:
+                self._carry(read.name, reach)
+        elif (read.name, reach) not in self._tensors:
+            self._tensors[read.name, reach] = None  # any other recurrence stops here
             self._tensors[read.name, reach] = (
                 self._of_tensor(read.name, reach) if read.name not in self.varied else None
             )
@@ -188,6 +276,20 @@ class _Stabiliser:
             return None
         places = dict(zip(indices(self.program.tensors[read.name].axes), map(self.value, read.args), strict=True))
         return Form(*(substitute(part, places) for part in form))
+
+    def _carry(self, name: str, reach: Reach) -> None:
+        tensor = self.program.tensors[name]
+        parts = [self.builder.declare(name, tensor.axes, tensor.span) for _ in range(2)]
+        self._tensors[name, reach] = Form(*(part.read() for part in parts))
+        for equation in self.program.definitions[name]:
+            piece = equation.map(self.value)
+            if equation.op == "=":
+                form = self.form(equation.body, reach)
+            else:
+                piece = replace(piece, op="=", loops=piece.free, guard=TRUE)
+                form = self._of_equation(equation, reach) or Form(Read(name, *piece.at))
+            pairs = zip(parts, self._unit(form), strict=True)
+            self.builder.equations += [replace(piece, tensor=part.name, body=body) for part, body in pairs]
 
     def _of_tensor(self, name: str, reach: Reach) -> Form | None:
         """In terms of the tensor's own indices."""
@@ -210,9 +312,17 @@ class _Stabiliser:
         return Form(*(substitute(part, places) for part in whole)) if whole else None
 
     def _of_equation(self, equation: Equation, reach: Reach) -> Form | None:
+        form = self._of_body(equation, reach)
+        outer = [part for part in conjuncts(equation.guard) if symbols(part).isdisjoint(indices(equation.bound))]
+        if form is None or equation.op == "=" or equation.op not in IDENTITY:
+            return form
+        applies = self.value(all_of(part for part in outer if not is_op(part, "edge")))
+        return Form(select(applies, form.mantissa, IDENTITY[equation.op]), select(applies, form.exponent))
+
+    def _of_body(self, equation: Equation, reach: Reach) -> Form | None:
         def reduced(kind: str, body: Expr) -> Expr:
             read = self.builder.define(equation.map(self.value), body, kind, equation.bound)
-            self.signs.tensors[read.name] = self.signs(body) if kind != "max" else 0
+            self.signs.tensors[read.name] = self.signs(body) if kind in ("sum", "prod") else 0
             return read
 
         match equation.op:
@@ -222,20 +332,32 @@ class _Stabiliser:
             case "det" if reach.use != "quotient":
                 parts = (replace(equation, op=kind, loops=equation.bound) for kind in ("sign_det", "log_det"))
                 return Form(*(self.builder.define_over(equation.free, part) for part in parts))
+            case "prod" if reach.use != "log":
+                term = self.form(equation.body, reach)
+                mantissa, exponent = self._unit(term) if reach.use == "mixture" else term
+                if exponent != 0:
+                    return Form(ONE if mantissa == 1 else reduced("prod", mantissa), reduced("sum", exponent))
             case "prod":
-                mantissa, exponent = self.form(
-                    equation.body, reach if reach.use == "quotient" else replace(reach, use="log")
-                )
-                if reach.use == "quotient":
-                    return Form(reduced("prod", mantissa), reduced("sum", exponent)) if exponent != 0 else None
+                mantissa, exponent = self.form(equation.body, reach)
                 sign = ONE if self.signs(mantissa) else reduced("prod", select(op("lt", mantissa, 0), -1, 1))
                 return Form(sign, reduced("sum", tidy(exponent + self._log(mantissa, magnitude=True))))
-            case "sum" if reach.sums > 0:
+            case "sum" | "max" | "min" if reach.sums > 0:
                 term = self.form(equation.body, reach.into_sum())
                 if symbols(term.exponent).isdisjoint(indices(equation.bound)):
-                    return Form(reduced("sum", term.mantissa), term.exponent) if term.exponent != 0 else None
-                shift = self.builder.define(equation, _finite(reduced("max", self._weight(term))))
-                return Form(reduced("sum", self._shifted(term, shift)), shift)
+                    return Form(reduced(equation.op, term.mantissa), term.exponent) if term.exponent != 0 else None
+                if equation.op != "sum" and term.mantissa == 1 and (reach.use == "log" or equation.guard == TRUE):
+                    return Form(ONE, reduced(equation.op, term.exponent))
+                if equation.op == "min":  # the least term would underflow beside the greatest
+                    return None
+                greatest = reduced("max", self._weight(term))
+                present = self._is_present(term)
+                # A state that cannot be reached keeps in scale with the others, for the sake of its derivative.
+                spare = _finite(reduced("max", term.exponent)) if equation.tensor in self._chains else ZERO
+                shift = self.builder.define(equation, _finite(greatest, spare))
+                total = reduced(equation.op, self._shifted(term, shift))
+                if present and equation.op == "sum":
+                    return self._total(total, shift, greatest, reach, equation.body)
+                return Form(total, shift)
         return None
 
 
@@ -243,14 +365,21 @@ def _product(forms: list[Form]) -> Form:
     return Form(sp.Mul(*(form.mantissa for form in forms)), sp.Add(*(form.exponent for form in forms)))
 
 
-def _finite(greatest: Expr) -> Expr:
+def _difference(a: Expr, b: Expr) -> Form:
+    """eᵃ − eᵇ, with all its digits where a is close to b."""
+    shift = _finite(op("maximum", a, b))
+    return Form(sp.Add(*(sign * op("expm1", x - shift) for sign, x in ((1, a), (-1, b)))), shift)
+
+
+def _finite(greatest: Expr, otherwise: Expr = ZERO) -> Expr:
     """The shift cancels, so no derivative need pass through it."""
-    return op("sg", select(op("lt", op("abs", greatest), INFINITY), greatest))
+    return op("sg", select(op("lt", op("abs", greatest), INFINITY), greatest, otherwise))
 
 
 def _weighted(weight: Expr, logarithm: Expr) -> Expr:
     """Their product, in which 0 log 0 is 0."""
-    finite = all(is_op(term, "logaddexp") for term in logarithm.as_coefficients_dict())
+    finite = all(is_op(term, "logaddexp") or not reads(term) for term in logarithm.as_coefficients_dict())
+    finite = finite and not any(node == INFINITY or node == Op("log", ZERO) for node in nodes(logarithm))
     return (
         weight * logarithm
         if finite or not reads(weight)
