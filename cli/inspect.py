@@ -44,7 +44,7 @@ def check(spec: str, settings: Sequence[str], explain: bool) -> None:
 
 
 def _rows(build: Build) -> Iterator[tuple[str, str, str, str]]:
-    from ..compiler.render.explain import shape_of
+    from ..compiler.render.explain import describe
     from ..compiler.sizes import spell
 
     work, program = build.elaborated.work, build.elaborated.program
@@ -57,7 +57,7 @@ def _rows(build: Build) -> Iterator[tuple[str, str, str, str]]:
         elif entity.key in program.tensors:
             members = [tensor for tensor in build.fixed.tensors.values() if tensor.member_of == entity.key]
             for tensor in members or [program.tensors[entity.key]]:
-                yield tensor.name, written, kind, shape_of(tensor, work.sizes)
+                yield tensor.name, written, kind, describe(tensor, work.sizes)
         elif clauses[0].statement.span.source is build.source:
             yield entity.key, written, kind, ""
 

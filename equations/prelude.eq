@@ -13,7 +13,10 @@
 \arccos[z] = \frac{\pi}{2} - \arcsin[z]
 \Gamma[z] = \exp[\operatorname{lgamma}[z]] \cdot \begin{cases} 1 & z > 0 \\ \operatorname{sign}[\sin[\pi z]] & \text{otherwise} \end{cases}
 \operatorname{factorial}[n] = \Gamma[n + 1]
-\operatorname{binomial coefficient}[n, k] = \begin{cases} \frac{n!}{k! \, (n - k)!} & 0 \le k \le n \\ 0 & \text{otherwise} \end{cases}
+\operatorname{binomial coefficient}[n, k] = \begin{cases}
+    \exp[\operatorname{lgamma}[n + 1] - \operatorname{lgamma}[k + 1] - \operatorname{lgamma}[n - k + 1]] & 0 \le k \le n \\
+    0 & \text{otherwise}
+\end{cases}
 
 % Functions of vectors and matrices.
 \operatorname{softmax}_k[\mathbf{z} \in \mathbb{R}^K] = \frac{\exp[z_k]}{\sum_j \exp[z_j]}
@@ -36,6 +39,14 @@
         r_s = \|\mathbf{P}_{s-1}\|_F
         \mathbf{Q}_s = \begin{cases} \mathbf{P}_{s-1} / r_s & r_s > 0 \\ 0 & \text{otherwise} \end{cases}
         \mathbf{P}_s = \begin{cases} \mathbf{Q}_s^2 & s < 40 \\ \mathbf{Q}_s & \text{otherwise} \end{cases}
+
+% The changes of variable behind \int, from the line to (0, 1), to (0, ∞) and to itself, with their derivatives.
+\operatorname{interval node}[u] = \operatorname{sig}[\pi \sinh[u]]
+\operatorname{interval weight}[u] = \pi \cosh[u] \operatorname{interval node}[u] \operatorname{interval node}[-u]
+\operatorname{ray node}[u] = \exp[\pi \sinh[u]]
+\operatorname{ray weight}[u] = \pi \cosh[u] \operatorname{ray node}[u]
+\operatorname{line node}[u] = \sinh\left[\frac{\pi}{2} \sinh[u]\right]
+\operatorname{line weight}[u] = \frac{\pi}{2} \cosh[u] \cosh\left[\frac{\pi}{2} \sinh[u]\right]
 
 % The densities behind \mathcal{N}(x; \mu, v) and the rest. That of a tensor is the product over its elements.
 \operatorname{normal density}[x, \mu, v] = \exp\left[-\frac{(x - \mu)^2}{2 v} - \frac{1}{2} \log[2 \pi v]\right]

@@ -16,6 +16,7 @@ MOST_BARS = 24
 _PARTNERS = {
     "(": (")", "]"), "[": ("]", ")"), "\\{": ("\\}",), "⟨": ("⟩",), "⌊": ("⌋",), "⌈": ("⌉",), "|": ("|",),
     "‖": ("‖",), ".": ("|",), "{": ("}",), "cases": ("cases",), "matrix": ("matrix",),
+    "determinant": ("determinant",),
 }  # fmt: skip
 _ENDS_OPERAND = {"NAME", "NUMBER", "MARK", "PRIME", *CLOSING}
 _STARTS_OPERAND = {"NAME", "NUMBER", "MARK", "UNARY", "BINARY", "BAR", *OPENING}
@@ -23,7 +24,7 @@ _STARTS_OPERAND = {"NAME", "NUMBER", "MARK", "UNARY", "BINARY", "BAR", *OPENING}
 
 def match_fences(tokens: list[Token]) -> list[Token]:
     """Return the tokens with every `BAR` replaced, having checked that all brackets match."""
-    tokens = list(tokens)
+    tokens = _open_evaluation_bars(_braced_cases(tokens))
     levels: list[tuple[Token | None, list[int]]] = [(None, [])]
     for position, token in enumerate(tokens):
         if token.kind in OPENING:
@@ -34,7 +35,7 @@ def match_fences(tokens: list[Token]) -> list[Token]:
             opening, bars = levels.pop()
             if opening is None:
                 raise fault(f"this {token.span.text} closes nothing", token.span)
-            if token.text not in _PARTNERS[opening.text]:
+            if token.text not in _PARTNERS.get(opening.text, ()):
                 raise fault(f"this {opening.span.text} is never closed", opening.span, Label(token.span, "before this"))
             _pair(tokens, bars, separating=opening.kind == "OPEN")
         elif token.kind == "BAR":
@@ -43,6 +44,59 @@ def match_fences(tokens: list[Token]) -> list[Token]:
         raise fault(f"this {unclosed.span.text} is never closed", unclosed.span)
     _pair(tokens, levels[0][1], separating=False)
     return _join_double_bars(tokens)
+
+
+def _braced_cases(tokens: list[Token]) -> list[Token]:
+    """`\\left\\{ \\begin{array} … \\end{array} \\right.` is `cases`."""
+    kept, begun = list[Token](), list[bool]()
+    for token in tokens:
+        if token.kind == "BEGIN":
+            begun.append(token.text == "matrix" and bool(kept) and kept[-1].text == "\\{")
+            token = replace(token, text="cases", span=kept.pop().span | token.span) if begun[-1] else token
+        elif token.kind == "END" and begun and begun.pop():
+            token = replace(token, text="cases")
+        elif (token.kind, token.text) == ("CLOSE", ".") and kept and (kept[-1].kind, kept[-1].text) == ("END", "cases"):
+            continue
+        kept.append(token)
+    return kept
+
+
+def _open_evaluation_bars(tokens: list[Token]) -> list[Token]:
+    """Supply the `\\left.` of `\\frac{…}{…} \\big|_{x = a}`, where only one thing can be meant."""
+    kept, openings = list[Token](), list[int]()
+    for position, token in enumerate(tokens):
+        inside_bars = bool(openings) and kept[openings[-1]].text in (".", "|")
+        if token.text == "|" and not inside_bars and _assigns_below(tokens[position + 1 :]):
+            kept.insert(_start_of_operand(kept, token), Token("OPEN", ".", token.span))
+            kept.append(replace(token, kind="CLOSE"))
+            continue
+        if token.kind in OPENING:
+            openings.append(len(kept))
+        elif token.kind in CLOSING and openings:
+            openings.pop()
+        kept.append(token)
+    return kept
+
+
+def _assigns_below(tokens: list[Token]) -> bool:
+    depth = 0
+    for token in tokens[1:] if tokens and tokens[0].kind == "SUB" else ():
+        depth += (token.kind in OPENING) - (token.kind in CLOSING)
+        if depth == 0 or (depth, token.text) == (1, "="):
+            return depth == 1
+    return False
+
+
+def _start_of_operand(before: list[Token], bar: Token) -> int:
+    """Where the term that ends at the bar starts. After another term, the bar could hold for that one too."""
+    depth = 0
+    for position, token in reversed(list(enumerate(before))):
+        depth += (token.kind in CLOSING) - (token.kind in OPENING)
+        if depth < 0 or (depth == 0 and token.kind in ("RELATION", "SEPARATOR", "CELL", "ROW")):
+            return position + 1
+        if depth == 0 and token.kind == "OPERATOR":
+            raise fault("how far back does this bar reach?", bar.span, "mark the start: \\left. … \\right|_{x = a}")
+    return 0
 
 
 def _pair(tokens: list[Token], bars: list[int], separating: bool) -> None:

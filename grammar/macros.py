@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Mapping, MutableMapping
 from dataclasses import dataclass, replace
 
 from .diagnostics import Span, fault
 from .scan import Atom
 
-DEFINERS = {"\\newcommand", "\\renewcommand", "\\providecommand", "\\def", "\\DeclareMathOperator"}
+DEFINERS = {"\\newcommand", "\\renewcommand", "\\providecommand", "\\def", "\\let", "\\DeclareMathOperator"}
 MOST_EXPANSIONS = 10_000
 MOST_ATOMS = 200_000
 
@@ -41,8 +42,8 @@ def take_delimited(atoms: deque[Atom], opening: str, closing: str) -> list[Atom]
     raise fault(f"this {opening} is never closed", first.span, f"add a {closing}")
 
 
-def define(line: list[Atom], macros: dict[str, Macro]) -> None:
-    """Add the macros that a line defines."""
+def define(line: list[Atom], macros: MutableMapping[str, Macro]) -> None:
+    """Add the macros that a line defines. As in LaTeX, only some of the commands may replace one."""
     atoms = deque(line)
     while atoms:
         definer = atoms.popleft()
@@ -54,13 +55,16 @@ def define(line: list[Atom], macros: dict[str, Macro]) -> None:
         if len(name) != 1 or not name[0].text.startswith("\\"):
             raise fault(f"{definer.text} needs a command to define, such as \\R", definer.span)
         macro = _definition(definer, atoms)
-        if name[0].text in macros and definer.text != "\\providecommand":
-            raise fault(f"{name[0].text} is defined twice", name[0].span, "a macro has one meaning in a file")
-        macros.setdefault(name[0].text, macro)
+        if name[0].text in macros and definer.text in ("\\newcommand", "\\DeclareMathOperator"):
+            raise fault(f"{name[0].text} is defined twice", name[0].span, "\\renewcommand gives it a new meaning")
+        if name[0].text not in macros or definer.text != "\\providecommand":
+            macros[name[0].text] = macro
 
 
 def _definition(definer: Atom, atoms: deque[Atom]) -> Macro:
     arity, default = 0, None
+    if definer.text == "\\let" and atoms and atoms[0].text == "=":
+        atoms.popleft()
     while len(atoms) > 1 and atoms[0].text == "#":
         atoms.popleft(), atoms.popleft()
         arity += 1
@@ -74,13 +78,13 @@ def _definition(definer: Atom, atoms: deque[Atom]) -> Macro:
     body = take_argument(atoms, definer)
     for atom, number in zip(body, [*body[1:], definer], strict=False):
         if atom.text == "#" and number.text not in list("123456789")[:arity]:
-            raise fault(f"this macro has {arity} arguments", atom.span)
+            raise fault(f"this macro has {arity} argument{'s' * (arity != 1)}", atom.span)
     if definer.text == "\\DeclareMathOperator":
         body = [Atom("\\operatorname", definer.span), Atom("{", definer.span), *body, Atom("}", definer.span)]
     return Macro(arity, default, body)
 
 
-def expand(line: list[Atom], macros: dict[str, Macro]) -> list[Atom]:
+def expand(line: list[Atom], macros: Mapping[str, Macro]) -> list[Atom]:
     """Replace each use of a macro. What it expands to is reported at the use."""
     atoms, done, expansions = deque(line), list[Atom](), 0
     while atoms:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections import ChainMap
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
-from .diagnostics import Faults, Source, fault
+from .diagnostics import Faults, Source, SpecError, fault
 from .fences import match_fences
 from .formula import parse_formula
 from .macros import DEFINERS, Macro, define, expand
 from .punctuation import tidy
 from .scan import Atom, Line, opens_block, scan
-from .syntax import Statement
+from .syntax import Chain, Node, Statement
 from .tokens import Token, tokenise
 
 KEYWORDS = (
@@ -23,33 +26,58 @@ _BLOCKS = {"for", "update", "rule"}
 _SPELLINGS = {"minimise": "minimize", "maximise": "maximize"}
 
 
-def parse(source: Source, faults: Faults) -> tuple[Statement, ...]:
-    """The statements that can be read. Those that cannot are added to `faults`."""
-    macros: dict[str, Macro] = {}
-    lines = []
-    for line in scan(source):
-        if line.atoms[0].text in DEFINERS:
-            with faults.caught():
-                define(line.atoms, macros)
-        else:
-            lines.append(line)
-    return _block(lines, macros, faults)
+def parse(
+    source: Source, faults: Faults, imported: Callable[[str], Source | None] | None = None
+) -> tuple[Statement, ...]:
+    """The statements that can be read. Those that cannot are added to `faults`.
+
+    A macro means its last definition above the use. Failing that, it means the first below, or that of an import.
+    """
+    lines, fallback = scan(source), dict[str, Macro]()
+    for keyword, atoms in (_keyword(line.atoms) for line in lines):
+        if keyword == "import" and imported and (other := imported(_words(atoms))):
+            fallback |= _first_macros(scan(other))
+    macros = ChainMap(dict[str, Macro](), fallback | _first_macros(lines))
+    statements, shared = list[Statement](), None
+    for line in lines:
+        if _keyword(line.atoms)[0] == "section":
+            shared = macros.maps[0] if shared is None else shared
+            macros.maps[0] = dict(shared)
+        statements += _block([line], macros, faults)
+    return tuple(statements)
 
 
-def _block(lines: list[Line], macros: dict[str, Macro], faults: Faults) -> tuple[Statement, ...]:
+def _first_macros(lines: list[Line]) -> dict[str, Macro]:
+    found: dict[str, Macro] = {}
+    for line in (line for line in reversed(lines) if line.atoms[0].text in DEFINERS):
+        own: dict[str, Macro] = {}
+        with suppress(SpecError):  # the fault is reported where the line is reached
+            define(line.atoms, own)
+        found |= own
+    return found
+
+
+def _block(lines: list[Line], macros: ChainMap[str, Macro], faults: Faults) -> tuple[Statement, ...]:
     statements = []
     for line in lines:
         block = _block(line.block, macros, faults)
         with faults.caught():
-            statements.append(replace(_statement(line, macros), block=block))
+            if line.atoms[0].text in DEFINERS:
+                define(line.atoms, macros.maps[0])
+            elif statement := _statement(line, macros):
+                statements.append(replace(statement, block=block))
     return tuple(statements)
 
 
-def _statement(line: Line, macros: dict[str, Macro]) -> Statement:
+def _words(atoms: list[Atom]) -> str:
+    return "".join(" " * atom.spaced + atom.text for atom in atoms).strip()
+
+
+def _statement(line: Line, macros: Mapping[str, Macro]) -> Statement | None:
     span = line.atoms[0].span | line.atoms[-1].span
     keyword, atoms = _keyword(line.atoms)
     if keyword in _PLAIN_TEXT:
-        return Statement(span, keyword, words="".join(" " * atom.spaced + atom.text for atom in atoms).strip())
+        return Statement(span, keyword, words=_words(atoms))
     opener = opens_block(line.atoms)
     if keyword in _BLOCKS and opener != 1:
         raise fault(f"a line that starts with `{keyword}` ends with a colon", line.atoms[-1].span)
@@ -61,11 +89,18 @@ def _statement(line: Line, macros: dict[str, Macro]) -> Statement:
     tags = [token.text for token in tokens if token.kind == "TAG"]
     tokens = [_clause_word(token, keyword) for token in tokens if token.kind != "TAG"]
     if not (tokens := match_fences(tidy(tokens))):
-        if keyword != "update":
+        if keyword != "update" and (keyword or opener):
             raise fault("this statement is empty", span)
-        return Statement(span, keyword)
+        return Statement(span, keyword) if keyword else None
     statement = parse_formula(tokens)
+    if keyword in ("", "report") and statement.items[1:] and _is_membership(statement.items[-1]):
+        items = statement.items  # a comma, too, may introduce the quantifier of a definition
+        statement = replace(statement, items=items[:1], quantifiers=items[1:] + statement.quantifiers)
     return replace(statement, span=line.atoms[0].span | statement.span, keyword=keyword, tag=" ".join(tags))
+
+
+def _is_membership(node: Node) -> bool:
+    return isinstance(node, Chain) and node.relations[0].text == "∈"
 
 
 def _keyword(atoms: list[Atom]) -> tuple[str, list[Atom]]:

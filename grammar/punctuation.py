@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise, takewhile
 
 from .diagnostics import two_readings
 from .fences import CLOSING, OPENING
@@ -12,14 +13,15 @@ _ENDS_PHRASE = {"CELL", "ROW", "END", "QUANTIFIER", "IF"}
 
 
 def tidy(tokens: list[Token]) -> list[Token]:
-    kept, enclosing = list[Token](), list[str]()
+    kept, enclosing = list[Token](), list[Token]()
+    tokens = _without_brackets_round_quantifier(tokens)
     for position, token in enumerate(tokens):
         if token.kind in OPENING:
-            enclosing.append(token.kind)
+            enclosing.append(token)
         elif token.kind in CLOSING and enclosing:
             enclosing.pop()
-        in_grid = enclosing[-1:] == ["BEGIN"]
-        if token.kind in ("CELL", "ROW") and not in_grid:
+        inside = enclosing[-1].text if enclosing else ""
+        if token.kind in ("CELL", "ROW") and not (enclosing and enclosing[-1].kind == "BEGIN"):
             continue
         if token.kind in ("QUAD", "QUANTIFIER", "IF") and not enclosing:
             rest = _outermost(tokens[position + 1 :])
@@ -27,16 +29,36 @@ def tidy(tokens: list[Token]) -> list[Token]:
                 _refuse_two_statements(kept, token, tokens[position + 1 :])
                 continue
             token = replace(token, kind="QUANTIFIER")
-        if token.kind in _ENDS_PHRASE:
+        if token.kind in _ENDS_PHRASE or token.text == "otherwise":
             _drop_closing_marks(kept)
+        if inside == "cases" and (token.kind == "IF" or token.text == "otherwise"):
+            kept.append(Token("CELL", "&", token.span))
+        if inside == "\\{" and kept and _lacks_comma(kept[-1], token):
+            kept.append(Token("SEPARATOR", ",", token.span))
         if token.kind == "QUANTIFIER" and any(earlier.kind == "QUANTIFIER" for earlier in kept):
             kept += [] if kept[-1].kind == "QUANTIFIER" else [Token("SEPARATOR", ",", token.span)]
-        elif token.kind == "END" and kept[-1].kind == "ROW":
+        elif token.kind == "END" and kept and kept[-1].kind == "ROW":
             kept[-1] = token
         elif token.kind not in ("QUAD", "IF"):
             kept.append(token)
     _drop_closing_marks(kept)
     return kept
+
+
+def _lacks_comma(before: Token, after: Token) -> bool:
+    """`\\{1 \\dots K\\}`."""
+    pair = {(token.kind, token.text) for token in (before, after)}
+    return ("MARK", "dots") in pair and not {before.kind, after.kind} & {"SEPARATOR", "OPERATOR"}
+
+
+def _without_brackets_round_quantifier(tokens: list[Token]) -> list[Token]:
+    """`\\quad (k = 1, \\dots, K)`."""
+    for position, (gap, bracket) in enumerate(pairwise(tokens)):
+        if gap.kind == "QUAD" and bracket.text == "(" and tokens[-1].text == ")":
+            before, inside = tokens[:position], tokens[position + 2 : -1]
+            if not _outermost(tokens[position + 1 :]) and _is_quantifier(_outermost(inside), before):
+                return [*before, gap, *inside]
+    return tokens
 
 
 def _drop_closing_marks(tokens: list[Token]) -> None:
@@ -54,9 +76,13 @@ def _outermost(tokens: list[Token]) -> list[Token]:
 
 
 def _is_quantifier(rest: list[Token], before: list[Token]) -> bool:
-    """Does `k \\in …`, `m, n \\in …` or `k = 1, \\dots, K` follow a complete statement?"""
+    """Does `k \\in …`, `m, n \\in …`, `k = 1, \\dots, K` or `1 \\le k \\le K` follow a complete statement?"""
     if not before or before[-1].kind in ("RELATION", "OPERATOR"):
         return False
+    phrase = list(takewhile(lambda token: token.kind not in ("QUAD", "QUANTIFIER", "IF"), rest))
+    compares = any(token.text in ("<", "≤", ">", "≥", "≠") for token in phrase)
+    if compares and phrase[0].kind not in ("RELATION", "OPERATOR"):
+        return any(token.kind == "RELATION" for token in _outermost(before))
     for position, token in enumerate(rest):
         if token.kind not in ("NAME", "PRIME", "SEPARATOR"):
             dotted = token.text == "=" and any(later.text == "dots" for later in rest[position:])

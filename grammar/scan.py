@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 import re
+import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from .diagnostics import Source, Span
-from .vocabulary import SUBSCRIPTS, SUPERSCRIPTS, UNICODE
+from .vocabulary import ACCENTS, ALPHABETS, SUBSCRIPTS, SUPERSCRIPTS, UNICODE
 
 _ATOM = re.compile(
-    rf"%[^\n]*|\\[a-zA-Z]+|\\[^\n]|[{''.join(SUPERSCRIPTS)}]+|[{''.join(SUBSCRIPTS)}]+|.",
+    rf"%[^\r\n]*|\\[a-zA-Z]+|\\[^\r\n]|[{''.join(SUPERSCRIPTS)}]+|[{''.join(SUBSCRIPTS)}]+|\w[\u0300-\u036f]+|.",
     re.DOTALL,
 )
-_BLANK = {"~", "$", "\ufeff", "\u200b"}
+_BLANK = {"~", "$", "\\", "\ufeff", "\u200b"}
+_ACCENT_COMMANDS = {mark: name for name, mark in ACCENTS.items()}
+_CLOSERS = {"\\end", "\\right", "\\]", ")", "]", "}", "\\}"}
+_WHERE = re.compile(r" (?:\\(?:text|textrm|mathrm|mbox) ?\{ ?where ?\}|where(?= |:|$)):?")
+_OPEN_GRID = re.compile(r"\\(begin|end)\{(?:d?cases|[bpv]?matrix|array)\}")
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,10 @@ def scan(source: Source) -> list[Line]:
     """Join continuation lines, and put the lines that follow a `:` or a `where` into its block."""
     top = Line([], -1)
     open_lines = [top]
-    for line in _physical_lines(source):
+    for line in (part for whole in _physical_lines(source) for part in _split_at_where(whole)):
+        if _closes(line, open_lines[-1]):
+            open_lines[-1].atoms += line.atoms
+            continue
         while line.indent <= open_lines[-1].indent:
             open_lines.pop()
         parent = open_lines[-1]
@@ -48,18 +58,37 @@ def scan(source: Source) -> list[Line]:
     return top.block
 
 
+def _closes(line: Line, statement: Line) -> bool:
+    """A closing bracket, and the rows of a matrix or of cases, continue their statement without being indented."""
+    if line.indent != statement.indent:
+        return False
+    marks = _OPEN_GRID.findall("".join(atom.text for atom in statement.atoms))
+    return line.atoms[0].text in _CLOSERS or marks.count("begin") > marks.count("end")
+
+
 def opens_block(atoms: list[Atom]) -> int:
     """How many atoms at the end of a line announce a block."""
     unclosed = sum((atom.text in ("{", "\\{")) - (atom.text in ("}", "\\}")) for atom in atoms)
     if not atoms or unclosed:
         return 0
-    if atoms[-1].text == ":":
-        return 1 + _where_length(atoms[:-1])
-    return _where_length(atoms)
+    start, end = _find_where(atoms[-12:])
+    return end - start if end == len(atoms[-12:]) else int(atoms[-1].text == ":")
 
 
-def _where_length(atoms: list[Atom]) -> int:
-    return 5 if "".join(atom.text for atom in atoms[-5:]) == "where" and atoms[-5].spaced else 0
+def _find_where(atoms: list[Atom]) -> tuple[int, int]:
+    """The positions of the first atom of a `where`, and of the first after it. Both are -1 if there is none."""
+    spelled = [" " * (atom.spaced or atom.text[0] == "\\") + atom.text for atom in atoms]
+    starts = list(accumulate(map(len, spelled), initial=0))
+    found = _WHERE.search("".join(spelled))
+    return (bisect_left(starts, found.start()), bisect_left(starts, found.end())) if found else (-1, -1)
+
+
+def _split_at_where(line: Line) -> list[Line]:
+    """A definition that follows `where` on its line is the first of the block."""
+    _, end = _find_where(line.atoms)
+    if not (0 < end < len(line.atoms) and opens_block(line.atoms[:end])):
+        return [line]
+    return [Line(line.atoms[:end], line.indent), Line(line.atoms[end:], line.indent + line.atoms[end].span.column)]
 
 
 def _physical_lines(source: Source) -> Iterator[Line]:
@@ -67,7 +96,7 @@ def _physical_lines(source: Source) -> Iterator[Line]:
     indent, spaced = 0, True
     for match in _ATOM.finditer(source.text + "\n"):
         text = match.group()
-        if text == "\n":
+        if text in ("\n", "\r"):
             if atoms:
                 yield Line(atoms, indent)
             atoms, indent, spaced = [], 0, True
@@ -86,4 +115,15 @@ def _in_latex(text: str) -> list[str]:
     for mark, scripts in (("^", SUPERSCRIPTS), ("_", SUBSCRIPTS)):
         if text[0] in scripts:
             return [mark, "{", *(scripts[character].strip() for character in text), "}"]
-    return _ATOM.findall(UNICODE[text]) if text in UNICODE else [text]
+    if text.isascii():
+        return [text]
+    if text in UNICODE:
+        return _ATOM.findall(UNICODE[text])
+    if (apart := unicodedata.normalize("NFD", text))[1:] and apart[-1] in _ACCENT_COMMANDS:
+        return ["\\" + _ACCENT_COMMANDS[apart[-1]], "{", *_in_latex(apart[:-1]), "}"]
+    if len(text) == 1 and (parts := unicodedata.decomposition(text).split())[:1] == ["<font>"]:
+        styled = _in_latex(chr(int(parts[1], 16)))
+        for font in (font for word, font in ALPHABETS.items() if word in unicodedata.name(text)):
+            styled = ["\\" + font, "{", *styled, "}"]
+        return styled
+    return [text]

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby, islice
 
 from . import vocabulary as words
 from .diagnostics import Span, did_you_mean, fault, two_readings
@@ -14,6 +16,8 @@ from .syntax import Glyph
 
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9]*([- ][A-Za-z0-9]+)*")
 _STRUCTURES = {"frac": 2, "binom": 2, "sqrt": 1}
+_OPERATORS = {"sum", "prod", "int", "nabla", "max", "min", "argmax", "argmin"}
+_BARE_PROSE = {"if", "otherwise"}
 _COMMANDS = {
     *words.GREEK, *words.ACCENTS, *words.FONTS, *words.OPERATOR_NAMES, *words.SYNONYMS, *_STRUCTURES,
     *(text[1:] for text in words.TOKENS if text.startswith("\\")), "begin", "end", "left", "right", "tag",
@@ -35,11 +39,33 @@ def tokenise(line: list[Atom]) -> list[Token]:
     return _join_arg(tokens)
 
 
+def _outermost(tokens: list[Token]) -> Iterator[tuple[int, Token]]:
+    """The tokens outside all brackets, with their positions."""
+    depth = 0
+    for position, token in enumerate(tokens):
+        depth += (token.kind in ("OPEN", "LBRACE", "BEGIN")) - (token.kind in ("CLOSE", "RBRACE", "END"))
+        if depth == 0 and token.kind not in ("CLOSE", "RBRACE", "END"):
+            yield position, token
+
+
+def _braced(inside: list[Token], span: Span) -> list[Token]:
+    """Braces group, unless they hold one symbol, or only an operator with its limits."""
+    if len(inside) == 1 and inside[0].kind != "NUMBER" and not (inside[0].glyph and inside[0].glyph.run):
+        return [replace(inside[0], span=span)]
+    if not inside or (inside[0].text in _OPERATORS and all(t.kind in ("SUB", "SUP") for _, t in _outermost(inside[1:]))
+                      and inside[-1].kind != "CLOSE"):  # fmt: skip
+        return inside
+    return _group(inside, span)
+
+
 def _name(glyph: Glyph) -> Token:
     return Token("NAME", glyph.text, glyph.span, glyph)
 
 
 def _group(tokens: list[Token], span: Span) -> list[Token]:
+    for position, infix in (pair for pair in _outermost(tokens) if pair[1].kind == "INFIX"):  # {a \over b}
+        sides = _group(tokens[:position], span) + _group(tokens[position + 1 :], span)
+        return _group([replace(infix, kind="BINARY"), *sides], span)
     return [Token("LBRACE", "{", replace(span, end=span.start + 1)), *tokens, Token("RBRACE", "}", span)]
 
 
@@ -59,9 +85,7 @@ def _next(atoms: deque[Atom]) -> list[Token]:
     """Remove one construct from the front."""
     first = atoms[0]
     if first.text == "{":
-        inside, span = _argument(atoms, first)
-        simple = len(inside) == 1 and inside[0].kind != "NUMBER"
-        return [replace(inside[0], span=span)] if simple else _group(inside, span) if inside else []
+        return _braced(*_argument(atoms, first))
     if _is_digit(first) or (first.text == "." and len(atoms) > 1 and _is_digit(atoms[1]) and not atoms[1].spaced):
         return [_number(atoms)]
     atoms.popleft()
@@ -69,7 +93,11 @@ def _next(atoms: deque[Atom]) -> list[Token]:
         text, span = first.text, first.span
         while atoms and _is_letter(atoms[0]) and not atoms[0].spaced:
             text, span = text + atoms[0].text, span | atoms.popleft().span
+        if text in _BARE_PROSE and first.spaced:
+            return [Token(*words.PROSE[text], span)]
         return [_name(Glyph(span, text, run=len(text) > 1))]
+    if first.text == "√":
+        return [Token("UNARY", "sqrt", first.span), *_radicand(first, atoms)]
     if first.text in ("^", "_"):
         return _script(first, atoms)
     ahead = first.text + "".join(atoms[k].text for k in range(min(2, len(atoms))) if not atoms[k].spaced)
@@ -80,6 +108,8 @@ def _next(atoms: deque[Atom]) -> list[Token]:
     if first.text == "}":
         raise fault("this } closes nothing", first.span)
     command = _command(first)
+    if command == "\\" and atoms and atoms[0].text == "[" and not atoms[0].spaced:
+        _skip_length(atoms)
     if (text := "\\" + command if command else first.text) in words.TOKENS:
         return [Token(*words.TOKENS[text], first.span)]
     if not command:
@@ -87,15 +117,34 @@ def _next(atoms: deque[Atom]) -> list[Token]:
     return _after_command(command, first, atoms)
 
 
+def _ahead(atoms: deque[Atom], count: int) -> str:
+    return "".join(" " * atom.spaced + atom.text for atom in islice(atoms, count))
+
+
+def _skip_length(atoms: deque[Atom]) -> None:
+    """The `[2pt]` after a line break."""
+    if re.match(r"\[ ?-?[\d.]+ ?(pt|ex|em|mm|cm|in)\]", _ahead(atoms, 12)):
+        take_delimited(atoms, "[", "]")
+
+
+def _radicand(sign: Atom, atoms: deque[Atom]) -> list[Token]:
+    """Unicode's √ has no bar over its argument, which is one bracket, one number or one letter."""
+    if atoms and atoms[0].text == "(":
+        return _group(tokenise(take_delimited(atoms, "(", ")")), sign.span)
+    return _group([_number(atoms)], sign.span) if atoms and _is_digit(atoms[0]) else _group(*_argument(atoms, sign))
+
+
 def _number(atoms: deque[Atom]) -> Token:
     text, span = "", atoms[0].span
     while atoms and not (text and atoms[0].spaced):
+        if gap := re.match(r"(\\,|\{,\})(?=\d{3}(?!\d))", _ahead(atoms, 7)):  # 10\,000 and 10{,}000
+            for _ in range(1 if gap[1] == "\\," else 3):
+                atoms.popleft()
         point = atoms[0].text == "." and "." not in text and len(atoms) > 1 and _is_digit(atoms[1])
         if not (point or _is_digit(atoms[0])):
             break
         text, span = text + atoms[0].text, span | atoms.popleft().span
-    ahead = "".join(" " * atoms[k].spaced + atoms[k].text for k in range(min(5, len(atoms))))
-    if exponent := re.match(r"[eE]([-+]?\d+)", ahead):
+    if exponent := re.match(r"[eE]([-+]?[0-9]+)", _ahead(atoms, 5)):
         raise two_readings(
             f"{text}{exponent[0]} could be a power of ten, or arithmetic on {exponent[0][0]}",
             span | atoms[len(exponent[0]) - 1].span,
@@ -148,6 +197,8 @@ def _after_command(command: str, first: Atom, atoms: deque[Atom]) -> list[Token]
         return [_name(Glyph(span, command, font="upright"))]
     if command in words.SPACING:
         return []
+    if command in (*words.DECORATIONS, *words.FONTS, "tag") and atoms and atoms[0].text == "*":
+        atoms.popleft()
     if command in words.DECORATIONS:
         take_argument(atoms, first)
         return []
@@ -158,8 +209,6 @@ def _after_command(command: str, first: Atom, atoms: deque[Atom]) -> list[Token]
         atoms.clear()
         return _in_font(words.FONTS[words.FONT_SWITCHES[command]], rest, span | rest[-1].span) if rest else []
     if command in words.FONTS:
-        if atoms and atoms[0].text == "*":
-            atoms.popleft()
         inside, extent = _raw_argument(atoms, first)
         return _in_font(words.FONTS[command], inside, span | extent)
     if command in words.ACCENTS:
@@ -183,12 +232,24 @@ def _after_layout_command(command: str, first: Atom, atoms: deque[Atom]) -> list
             name = "".join(atom.text for atom in inside)
             if name not in words.GRIDS and name not in words.ALIGNMENTS:
                 raise fault(f"unknown environment {name}", span, did_you_mean(name, words.GRIDS))
+            if (command, name) == ("begin", "array"):
+                take_argument(atoms, first)
             return [Token(command.upper(), words.GRIDS[name], first.span | span)] if name in words.GRIDS else []
         case "underbrace":
             tokens, span = _argument(atoms, first)
             if atoms and atoms[0].text in ("_", "^"):
-                _raw_argument(atoms, atoms.popleft()) if _command(atoms[1]) == "" else _caption(atoms)
-            return _group(tokens, span)
+                caption = take_argument(atoms, atoms.popleft())
+                if len(caption) == 1 and _command(caption[0]) in words.FONTS:
+                    take_argument(atoms, caption[0])
+            terms = any(position and token.text in ("+", "-") for position, token in _outermost(tokens))
+            return tokens if terms else _braced(tokens, span)  # a brace under a sum is no bracket round it
+        case "overset":
+            above, below = _raw_argument(atoms, first), _argument(atoms, first)[0]
+            if [token.kind for token in below] == ["RELATION"]:
+                return below
+            if not below or below[0].text not in _OPERATORS:
+                raise fault(f"{first.text} goes on a relation or a big operator", first.span)
+            return [*below, Token("SUP", "^", first.span), *_group(tokenise(above[0]), above[1])]
         case "underset":
             script = _group(*_argument(atoms, first))
             return [*_argument(atoms, first)[0], Token("SUB", "_", first.span), *script]
@@ -206,14 +267,6 @@ def _after_layout_command(command: str, first: Atom, atoms: deque[Atom]) -> list
     )
 
 
-def _caption(atoms: deque[Atom]) -> None:
-    """Drop a brace's caption that is a command with its argument: `_\\text{bias}`."""
-    atoms.popleft()
-    command = atoms.popleft()
-    if _command(command) in words.FONTS:
-        take_argument(atoms, command)
-
-
 def _sized_fence(size: Atom, atoms: deque[Atom], kind: str) -> list[Token]:
     """After `\\left` or `\\right`, a bar or a full stop is known to open or to close."""
     fence = tokenise([atoms.popleft()]) if atoms else []
@@ -229,6 +282,8 @@ def _in_font(font: str, inside: list[Atom], span: Span) -> list[Token]:
     text = " ".join(text.split())
     if font == "upright" and text.strip(",. ") in words.PROSE:
         return [Token(*words.PROSE[text.strip(",. ")], span)]
+    if font == "upright" and "$" in span.text and (mixed := _prose_and_formulas(inside)):
+        return mixed
     if font in ("upright", "plain") and _WORD.fullmatch(text.replace("\\_", "")):
         word = re.sub(r"^arg (?=m)", "arg", text).replace("\\_", "_")
         return [_name(Glyph(span, re.sub("[- ]", "_", word), font="upright" if font == "upright" else ""))]
@@ -241,6 +296,22 @@ def _in_font(font: str, inside: list[Atom], span: Span) -> list[Token]:
             styled = replace(token.glyph, bold=True) if font == "bold" else replace(token.glyph, font=font)
             tokens[position] = _name(token.glyph if font == "plain" else styled)
     return _widen(tokens, span)
+
+
+def _prose_and_formulas(inside: list[Atom]) -> list[Token]:
+    """`\\text{if $j$ is even}`."""
+    if not inside:
+        return []
+    text, start = inside[0].span.source.text, inside[0].span.start
+    start -= text[start - 1] == "$"
+    tokens = list[Token]()
+    for formula, group in groupby(inside, lambda atom: text.count("$", start, atom.span.start) % 2):
+        atoms = list(group)
+        phrase = _ahead(deque(atoms), len(atoms)).strip(",. ")
+        if not formula and phrase and phrase not in words.PROSE:
+            return []
+        tokens += tokenise(atoms) if formula or not phrase else [Token(*words.PROSE[phrase], atoms[0].span)]
+    return tokens
 
 
 def _widen(tokens: list[Token], span: Span) -> list[Token]:

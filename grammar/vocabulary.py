@@ -32,19 +32,24 @@ SYNONYMS = {
     "ldots": "dots", "cdots": "dots", "dotsc": "dots", "intercal": "top", "wedge": "land", "vee": "lor",
     "lnot": "neg", "circ": "odot", "mod": "bmod", "lbrace": "{", "rbrace": "}",
     "Vert": "|", "parallel": "|", "qquad": "quad", "overbrace": "underbrace", "cr": "\\",
+    "stackrel": "overset", "equiv": "triangleq", "doteq": "triangleq", "coloneq": "triangleq", "dotsb": "dots",
 }  # fmt: skip
 
 SPACING = {
     ",", ";", ":", "!", " ", ">", "\n", "enspace", "thinspace", "limits", "nolimits", "displaystyle", "textstyle",
     "scriptstyle", "nonumber", "notag", "middle", "big", "Big", "bigg", "Bigg", "bigm", "Bigm", "mathop",
+    "[", "]", "(", ")", "medspace", "thickspace", "allowbreak", "boxed",
 }  # fmt: skip
 OPENERS = {"left", "bigl", "Bigl", "biggl", "Biggl"}
 CLOSERS = {"right", "bigr", "Bigr", "biggr", "Biggr"}
-DECORATIONS = {"hspace", "phantom", "vphantom", "label", "color"}
+DECORATIONS = {"hspace", "phantom", "vphantom", "label", "color", "textcolor"}
 """Commands whose one argument is not mathematics."""
 
-GRIDS = {"cases": "cases", "dcases": "cases", "bmatrix": "matrix", "pmatrix": "matrix", "matrix": "matrix"}
-ALIGNMENTS = {"aligned", "split", "align", "align*", "equation", "equation*", "gathered"}
+GRIDS = {
+    "cases": "cases", "dcases": "cases", "bmatrix": "matrix", "pmatrix": "matrix", "matrix": "matrix",
+    "array": "matrix", "smallmatrix": "matrix", "vmatrix": "determinant",
+}  # fmt: skip
+ALIGNMENTS = {"aligned", "split", "align", "align*", "equation", "equation*", "gathered", "multline"}
 
 TOKENS = {
     "(": ("OPEN", "("), "[": ("OPEN", "["), "\\lbrack": ("OPEN", "["), "\\{": ("OPEN", "\\{"),
@@ -69,6 +74,7 @@ TOKENS = {
     "\\sum": ("MARK", "sum"), "\\prod": ("MARK", "prod"), "\\int": ("MARK", "int"),
     "\\partial": ("MARK", "partial"), "\\nabla": ("MARK", "nabla"), "\\infty": ("MARK", "infty"),
     "\\dots": ("MARK", "dots"), "\\top": ("MARK", "top"), "\\dagger": ("MARK", "dagger"),
+    "\\over": ("INFIX", "frac"), "\\choose": ("INFIX", "binom"),
     "\\bullet": ("MARK", "bullet"), "\\quad": ("QUAD", ""), "\\forall": ("QUANTIFIER", ""),
     "&": ("CELL", "&"), "\\\\": ("ROW", "\\\\"), ".": ("STOP", "."),
 }  # fmt: skip
@@ -88,9 +94,12 @@ UNICODE = {glyph: "\\" + name for name, glyph in GREEK.items()} | {
     "∂": r"\partial", "∇": r"\nabla", "∞": r"\infty", "…": r"\dots", "⋯": r"\dots", "∼": r"\sim", "←": r"\gets",
     "→": r"\to", "∀": r"\forall", "∧": r"\land", "∨": r"\lor", "¬": r"\neg", "⟨": r"\langle", "⟩": r"\rangle",
     "⌊": r"\lfloor", "⌋": r"\rfloor", "⌈": r"\lceil", "⌉": r"\rceil", "‖": r"\|", "⊤": r"\top", "′": "'", "∗": "*",
-    "≔": "=", "≜": "=", "∝": r"\propto", "∫": r"\int", "†": r"\dagger", "•": r"\bullet", "√": r"\sqrt",
+    "≔": "=", "≜": "=", "∝": r"\propto", "∫": r"\int", "†": r"\dagger", "•": r"\bullet",
     "ℝ": r"\mathbb{R}", "ℕ": r"\mathbb{N}", "𝔼": r"\mathbb{E}", "𝕀": r"\mathbb{I}", "𝟙": r"\mathbb{1}",
-    "𝒩": r"\mathcal{N}", "ℒ": r"\mathcal{L}",
+    "ℤ": r"\mathbb{Z}", "ℒ": r"\mathcal{L}", "’": "'", "″": "''", "½": r"\frac{1}{2}", "∣": r"\mid", "∥": r"\|",
+    "⩽": r"\le", "⩾": r"\ge", "≡": "=", "≻": r"\succ", "⟵": r"\gets", "÷": "/", "∆": r"\Delta", "⋆": "*",
 }  # fmt: skip
 SUPERSCRIPTS = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵀ", [*"0123456789+-", r"\top "], strict=True))
+ALPHABETS = {"BOLD": "mathbf", "SCRIPT": "mathcal", "DOUBLE-STRUCK": "mathbb"}
+"""The fonts of Unicode's mathematical letters, by the word in a character's name."""
 SUBSCRIPTS = dict(zip("₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₗₘₙₜ", "0123456789+-ijklmnt", strict=True))

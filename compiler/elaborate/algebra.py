@@ -8,7 +8,7 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
-from ...grammar.diagnostics import SpecError, fault, two_readings
+from ...grammar.diagnostics import Span, SpecError, fault, two_readings
 from ..program import Equation, indices
 from ..scalars import HALF, ONE, ZERO, Read, is_op, op, select, symbols
 from .values import Frame, Value, axis_of, boxed
@@ -43,7 +43,7 @@ def times(a: Expr, b: Expr) -> Expr:
 
 
 def divide(frame: Frame, a: Value, b: Value) -> Value:
-    if b.body == 0:
+    if b.text == "0":
         raise fault("this divides by zero", b.span or frame.span)
     return elementwise(frame, "divide", lambda x, y: times(x, op("pow", y, -1)), a, b)
 
@@ -230,10 +230,11 @@ def blocks(frame: Frame, rows: list[list[Value]]) -> Value:
     heights = [axis_of(frame.work.unknown(complaint), "m") for _ in rows]
     widths = [axis_of(frame.work.unknown(complaint), "n") for _ in rows[0]]
     placed = [(cell, r, c) for r, row in enumerate(rows) for c, cell in enumerate(row)]
-    for cell, r, c in sorted(placed, key=lambda entry: entry[0].loose):
+    for cell, r, c in sorted(placed, key=lambda entry: entry[0].body == 0 and not entry[0].axes):
         own = (*[axis_of(ONE)] * cell.is_row, *cell.axes, axis_of(ONE), axis_of(ONE))[:2]
         for block, axis in () if cell.loose else zip((heights[r], widths[c]), own, strict=True):
-            if not frame.agree(block, axis, cell.span or frame.span):
+            fills = cell.body == 0 and not cell.axes and not frame.work.is_unknown(block.hi)  # a plain 0 is any block
+            if not (fills or frame.agree(block, axis, cell.span or frame.span)):
                 raise frame.mismatch("this block does not fit those beside it", cell)
     column = len(widths) == 1 and not any(cell.rank == 2 or cell.is_row for cell in cells)
     row = not column and len(heights) == 1 and all(cell.is_row or not cell.axes for cell in cells)
@@ -266,3 +267,12 @@ def merge_axes(frame: Frame, value: Value, count: int) -> Value:
     at = (*indices(context), place + 1, *indices(own[1:]))
     frame.emit(Equation(tensor.name, at, (*context, *value.axes), value.body))
     return Value(tensor.read(), own)
+
+
+def identity_or_size(span: Span) -> SpecError:
+    return two_readings(
+        "I is a size here, so this could be the identity or a number in every entry",
+        span,
+        "\\mathbf{I} for the identity",
+        "I \\mathbf{1} \\mathbf{1}^T, or a name defined as this multiple of I, for the number",
+    )

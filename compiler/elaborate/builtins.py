@@ -10,6 +10,7 @@ import sympy as sp
 from sympy import Expr
 
 from ...grammar.diagnostics import fault, two_readings
+from ..program import indices
 from ..scalars import INFINITY, ONE, PI, TRAINING, TRUE, ZERO, op, select
 from . import algebra, distributions, functions, indexing
 from . import lower as lowering
@@ -107,6 +108,12 @@ def _list(frame: Frame, *values: Value) -> Value:
     return algebra.blocks(frame, [list(values)])
 
 
+def _row(frame: Frame, *values: Value) -> Value:
+    """The list in `[a, b]^T`, which authors write for a column."""
+    flat = all(value.is_row or not value.axes for value in values)
+    return algebra.blocks(frame, [list(values)]) if flat else _list(frame, *values)
+
+
 def _diagonal(frame: Frame, value: Value) -> Value:
     if value.rank == 1:
         m, n = value.axes[0], value.axes[0].fresh()
@@ -155,6 +162,8 @@ OPERATORS: dict[str, Rule] = {
     "ceil": lambda frame, value: value.with_body(-op("floor", -value.body)),
     "mod": _modulo,
     "list": _list,
+    "row": _row,
+    "det": _determinant,
     "!": lambda frame, value: functions.call_prelude("factorial", frame, value),
     "binom": lambda frame, n, k: functions.call_prelude("binomial_coefficient", frame, n, k),
     "=": partial(_comparison, "eq", False),
@@ -207,6 +216,17 @@ def apply(term: t.Apply, frame: Frame) -> Value:
                 tests.append(lowering.condition(part, frame))
                 frame = frame.where(tests[-1].body) if term.operator == "and" and not tests[-1].axes else frame
             return replace(algebra.elementwise(frame, "combine", partial(op, term.operator), *tests), condition=True)
+        case "𝟏", (inner,):
+            holds = lowering.condition(inner, frame)
+            return holds.with_body(select(holds.body, 1))
+        case "^", (t.Use(entity=Entity(key="e"), items=(), bold=False) as base, exponent) if t.entities(exponent):
+            if lowering.lower(base, frame).axes:
+                raise two_readings(
+                    "e is a tensor here, so this could be its power or the exponential",
+                    term.span,
+                    f"\\exp[{exponent.span.text}] for the exponential",
+                    "(e)^{…} for the power",
+                )
         case "even" | "odd", (inner,):
             remainder = op("mod", indexing.integer(inner, frame), 2)
             return Value(op("eq", remainder, int(term.operator == "odd")), condition=True)
@@ -264,6 +284,11 @@ def constant(use: t.Use, frame: Frame) -> Value:
         if len(sides) != 2:
             raise fault("the Kronecker delta has two indices", use.span, "declare \\delta to use the letter otherwise")
         return Value(select(op("eq", *sides), 1))
+    if name in ("0", "1", "I") and use.items and isinstance(shape := use.items[0], t.Apply) and shape.operator == "×":
+        axes = tuple(axis_of(indexing.integer(size, frame)) for size in shape.operands)
+        if name == "I" and len(axes) != 2:
+            raise fault("the identity is a matrix", use.span)
+        return Value(select(op("eq", *indices(axes)), 1) if name == "I" else ZERO + int(name), axes)
     if name in ("0", "1", "I"):
         sized = len(use.items) == 1 and not any(entity.is_index for entity in t.entities(use.items))
         complaint = fault(f"nothing fixes the size of {use.span.text}", use.span, f"write {use.span.text}_n")

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from ...grammar import syntax as s
-from ...grammar.diagnostics import Faults, Label, fault
+from ...grammar.diagnostics import Faults, Label, did_you_mean, fault
+from ...grammar.parse import KEYWORDS
 from .mentions import mentions
 from .names import Entity, Name, Pattern, Scope, Stem, Symbol, as_symbol, label_text, script_items, unwrap
 from .names import superscript_items as above
@@ -91,7 +92,7 @@ def read_quantifiers(items: tuple[s.Node, ...]) -> list[Quantifier]:
     """`m, n \\in S, k = 1, \\dots, K`."""
     found, waiting, rest = list[Quantifier](), list[tuple[s.Node, Symbol]](), list(items)
     while rest:
-        item = rest.pop(0)
+        item = _as_membership(rest.pop(0))
         node = item.operands[0] if isinstance(item, s.Chain) else item
         letter = as_symbol(node)
         if letter is None or not letter.is_letter or (isinstance(item, s.Chain) and item.relations[1:]):
@@ -113,21 +114,31 @@ def read_quantifiers(items: tuple[s.Node, ...]) -> list[Quantifier]:
     return found
 
 
+def _as_membership(item: s.Node) -> s.Node:
+    """`a \\le k \\le b` as `k \\in \\{a, a + 1, \\dots, b\\}`."""
+    match item:
+        case s.Chain(operands=(s.Row() as lo, letter, hi), relations=(s.Operator(text="≤"), s.Operator(text="≤"))):
+            second = s.Row(lo.span, (*lo.items, s.Operator(lo.span, "+"), s.Number(lo.span, "1")))
+            listed = s.List(item.span, (lo, second, s.Mark(item.span, "dots"), hi))
+            return s.Chain(
+                item.span, (letter, s.Fenced(item.span, "\\{", listed, "\\}")), (s.Operator(item.span, "∈"),)
+            )
+    return item
+
+
+def count_of(members: s.Node) -> Symbol | None:
+    """The I of `\\{1, \\dots, I\\}` or `[I]`."""
+    if not isinstance(fence := unwrap(members), s.Fenced):
+        return None
+    *start, last = fence.body.items
+    spelled = " ".join([fence.opening, *(label_text(part) or getattr(unwrap(part), "text", "?") for part in start)])
+    return as_symbol(last) if spelled in ("[", "\\{ 1 dots", "\\{ 1 2 dots") else None
+
+
 def _declare_examples(statement: s.Statement, scope: Scope) -> None:
-    usage = fault("this must name an index and a count", statement.span, "write examples i \\in \\{1, \\dots, I\\}")
     quantifiers = read_quantifiers(statement.items)
-    members = unwrap(quantifiers[0].set)
-    if quantifiers[1:] or not isinstance(members, s.Fenced):
-        raise usage
-    *start, last = members.body.items
-    spelled = [label_text(part) or getattr(unwrap(part), "text", "") for part in start]
-    count = as_symbol(last)
-    if count is None or (members.opening, spelled) not in (
-        ("[", []),
-        ("\\{", ["1", "dots"]),
-        ("\\{", ["1", "2", "dots"]),
-    ):
-        raise usage
+    if quantifiers[1:] or (count := count_of(quantifiers[0].set)) is None:
+        raise fault("this must name an index and a count", statement.span, "write examples i \\in \\{1, \\dots, I\\}")
     letter = quantifiers[0].letter
     earlier = next((entity.span for entity in scope.all() if entity.kind == "example"), None)
     if earlier and earlier.source is statement.span.source:
@@ -170,8 +181,12 @@ def declare(clause: Clause, found: Collection) -> Entity:
         per_example = keyword in ("given", "random") and clause.scope.example(item)
         return bool(letter and letter.is_letter and (letter.stem in quantified or per_example))
 
-    entity, clause = _named(clause, keyword, list(map(is_index, _items(clause))))
     members = unwrap(clause.set) if clause.set else None
+    maps = keyword == "given" and isinstance(members, s.Chain) and members.relations[0].text == "→"
+    entity, clause = _named(clause, "unspecified" if maps else keyword, list(map(is_index, _items(clause))))
+    listed = isinstance(unwrap(clause.value or clause.statement), s.Fenced)
+    single = isinstance(members, s.Glyph | s.Fenced) or (keyword in ("size", "const") and not listed)
+    entity.scalar = single and not _axes(clause)
     entity.whole = isinstance(members, s.Glyph) and members.text in ("N", "Z")
     entity.whole |= isinstance(members, s.Fenced) and (members.opening == "\\{" or not members.body.separators)
     for other in clause.scope.entities.get(entity.name.stem, ()):
@@ -193,6 +208,7 @@ def definition_clause(statement: s.Statement, quantifiers: tuple[Quantifier, ...
             hint = (
                 "\\leftarrow belongs in an `update:` or a `rule` block" if assigns else "a definition is name = value"
             )
+            hint = did_you_mean(statement.span.text.split()[0], KEYWORDS) or hint
             raise fault("this is not a definition or a declaration", statement.span, hint)
         if first.relations[1:]:
             raise fault("a definition has one =", first.relations[1].span, "state the rest of the chain as a `claim`")
@@ -232,19 +248,18 @@ def _named(clause: Clause, kind: str, flags: list[bool]) -> tuple[Entity, Clause
     raised = len(items) - len(symbol.sub)
     if symbol.sup and above(symbol.sup)[2]:
         raise fault("a name cannot be introduced transposed", symbol.span, "transpose the other side")
-    silent = [
-        flag and kind != "function" and bool(clause.scope.example(x)) for x, flag in zip(items, flags, strict=True)
-    ]
+    silent = [flag and clause.scope.example(x) for x, flag in zip(items, flags, strict=True)]
     up, down = ([k for k in part if not silent[k]] for part in (range(raised), range(raised, len(items))))
     sup, sub = (_pattern([items[k] for k in part], [flags[k] for k in part]) for part in (up, down))
     while sub and sub[-1] is None:
         sub = sub[:-1]
     entity = Entity(Name(symbol.stem, sub, sup), kind, symbol.span, symbol.bold, arity=len(clause.formals or ()))
     entity.fenced, entity.example_above = bool(symbol.sup and above(symbol.sup)[1]), any(silent[:raised])
+    entity.examples = tuple(example for example in silent if isinstance(example, Entity))
     return entity, replace(clause, indices=(*(x for x, flag in zip(items, flags, strict=True) if flag), *clause.outer))
 
 
-def _kind(clause: Clause) -> str:
+def kind_of(clause: Clause) -> str:
     if clause.statement.keyword == "rule":
         return "rule"
     match unwrap(clause.value) if clause.value else None:
@@ -271,10 +286,10 @@ def _define_all(clauses: list[Clause], scope: Scope, found: Collection, faults: 
     while True:
         scope.entities = {stem: list(group) for stem, group in declared.items()}
         problems, defined = Faults(), dict[Entity, list[Clause]]()
+        before = sum(map(len, indices))
         for clause, flags in zip(clauses, _flags(clauses, indices, scope), strict=True):
             with problems.caught():
-                _add_piece(*_named(clause, _kind(clause), flags), defined)
-        before = sum(map(len, indices))
+                _add_piece(*_named(clause, kind_of(clause), flags), defined)
         for clause, known in zip(clauses, indices, strict=True):
             if wanted := {stem for item in _items(clause) for stem in free_letters(item, scope)} - known:
                 known |= wanted & _used_as_indices(clause)
@@ -297,7 +312,10 @@ def _is_chain(statement: s.Statement) -> bool:
 
 
 def _flags(clauses: list[Clause], indices: list[set[Stem]], scope: Scope) -> list[list[bool]]:
-    """For each item in each left side's scripts, whether it is an index."""
+    """For each item in each left side's scripts, whether it is an index.
+
+    A letter that another piece has as its index in the same place is added to `indices`: `h_{0j}` beside `h_{tj}`.
+    """
     flags, places = list[list[bool | None]](), set[object]()
 
     def place(clause: Clause, row: list[bool | None], k: int) -> object:
@@ -320,8 +338,13 @@ def _flags(clauses: list[Clause], indices: list[set[Stem]], scope: Scope) -> lis
             else:
                 row.append(True if free or any(stem in known for stem, _ in mentions(item, scope)) else None)
             if row[-1] and not scope.example(item):
-                places.add(place(clause, row, len(row) - 1))
+                where = place(clause, row, len(row) - 1)
+                places |= {where, (where, symbol and symbol.stem)}
         flags.append(row)
+    for clause, row, known in zip(clauses, flags, indices, strict=True):
+        for k, letter in enumerate(map(as_symbol, _items(clause))):
+            if letter and letter.is_letter and row[1:] and (place(clause, row, k), letter.stem) in places:
+                known.add(letter.stem)
     return [
         [place(clause, row, k) in places if flag is None else flag for k, flag in enumerate(row)]
         for clause, row in zip(clauses, flags, strict=True)

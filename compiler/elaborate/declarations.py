@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import sympy as sp
 from sympy import Expr
@@ -30,7 +31,8 @@ def read_source(clause: Clause) -> tuple[tuple[t.Binder, ...], Scope, t.Term | N
     binders, scope = read_left(clause.indices, clause.quantifiers, clause.scope, [node, clause.set])
     if node and clause.distribution and (bare := operands.function(unwrap(node), scope)):
         return binders, scope, operands.applied(bare, (), scope)
-    return binders, scope, read(node, scope) if node else None
+    source = read(node, scope) if node else None
+    return binders, scope, replace(source, items=()) if clause.distribution and isinstance(source, t.Call) else source
 
 
 def declare_size(entity: Entity, clause: Clause, override: Expr | None, frame: Frame) -> Value:
@@ -84,6 +86,7 @@ def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | 
     """A `given`, `param`, `state` or `random`. `default` is the set of a rule's state."""
     work, kind = frame.work, entity.kind
     binders, scope, source = read_source(clause)
+    work.sources[entity] = binders, source
     loops, guard, inner = indexing.bind_indices(binders, frame)
     if guard != TRUE:
         raise fault("a family is declared over a range without gaps", clause.statement.span)
@@ -109,9 +112,21 @@ def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | 
             first = distributions.draw(source, entity.key, shape, members.domain, outer, inner)
         else:
             first = lower(source, inner)
+            if t.is_multiple_of_size_i(source) and not first.axes and algebra.is_square(frame, shape):
+                raise algebra.identity_or_size(source.span)
+            if _is_outside(first.body, members.domain):
+                raise fault(f"{entity.key} cannot start outside its set", source.span)
         tensor = _with_value(tensor, shape, first, inner)
     work.tensors[tensor.name] = tensor
     return Value(tensor.read(), tensor.axes[tensor.examples :], origin=members.domain.origin)
+
+
+def _is_outside(number: Expr, domain: Domain) -> bool:
+    if not number.is_Number:
+        return False
+    gaps = [None if end is None else sign * (number - end) for sign, end in ((1, domain.lo), (-1, domain.hi))]
+    ends = [(gap, is_open) for gap, is_open in zip(gaps, domain.open_ends, strict=True) if gap is not None]
+    return any(gap.is_Number and (gap < 0 or (is_open and gap == 0)) for gap, is_open in ends)
 
 
 def _with_value(tensor: Tensor, shape: Value, value: Value, frame: Frame) -> Tensor:

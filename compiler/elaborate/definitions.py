@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from sympy import Expr
 
@@ -64,10 +65,10 @@ def define_group(
     work.strided |= {e for e in group if any(isinstance(piece.at[0], t.Product) for piece in group[e] if piece.at)}
     shapes = _guess_shapes(group, names, frame, local) if recursive else {}
     work.tensors.update((tensor.name, tensor) for tensor, _ in shapes.values())
-    frame = frame.bind({entity: value for entity, (_, value) in shapes.items()})
+    frame = frame.bind({entity: replace(value, loose=False) for entity, (_, value) in shapes.items()})
     values = {}
     for entity, pieces in group.items():
-        parts = [_lower_piece(entity, piece, frame, local) for piece in pieces]
+        parts = _share_ranges([_lower_piece(entity, piece, frame, local) for piece in pieces], work)
         tensor, values[entity] = _merge(entity, names[entity], parts, pieces if recursive else (), frame, local)
         work.tensors[tensor.name] = tensor
         work.equations += [_equation(tensor, values[entity], part, frame) for part in parts]
@@ -80,7 +81,8 @@ def _outline(shape: tuple[Tensor, Value], work: Work) -> object:
     """A shape without the identity of its index symbols."""
     tensor, value = shape
     numbered = {axis.index: Read("axis", ZERO + k) for k, axis in enumerate(tensor.axes)}
-    limits = [substitute(work.resolve(end), numbered) for axis in tensor.axes for end in (axis.lo, axis.hi)]
+    ends = [work.resolve(end) for axis in tensor.axes for end in (axis.lo, axis.hi)]
+    limits = [None if work.is_open(end) else substitute(end, numbered) for end in ends]
     return limits, value.rank, value.row, value.recurring, tensor.domain.kind
 
 
@@ -98,13 +100,15 @@ def _guess_shapes(
                     work.tensors.update((tensor.name, tensor) for tensor, _ in shapes.values())
                     known = frame.bind({other: value for other, (_, value) in shapes.items()})
                     parts = list(_lowered_so_far(entity, pieces, known, local))
-                    if any(reads(part.value.body) or part.value.axes for part in parts) or (parts and trust_constants):
+                    firm = [part.value for part in parts if not part.value.loose]
+                    if any(reads(value.body) or value.axes for value in firm) or (parts and trust_constants):
                         tensor, value = _merge(entity, names[entity], parts, pieces, known, local)
+                        value = replace(value, loose=not firm and any(part.value.axes for part in parts))
                         shapes[entity] = replace(tensor, axes=tuple(a.map(work.resolve) for a in tensor.axes)), value
             if before == {entity: _outline(shape, work) for entity, shape in shapes.items()}:
                 if trust_constants or len(shapes) == len(group):
                     break
-                trust_constants = True  # h_0 = 0 makes h a scalar only if nothing else gives it a shape
+                trust_constants = True  # a base case 0 or 𝟎 makes h a scalar or a vector only if nothing else does
     finally:
         work.lenient = was_lenient
     for entity in [entity for entity in group if entity not in shapes]:  # a scalar, so that its faults are found
@@ -116,13 +120,36 @@ def _guess_shapes(
 
 
 def _lowered_so_far(entity: Entity, pieces: Sequence[t.Piece], frame: Frame, local: bool) -> Iterable[_Part]:
+    """The pieces that can be lowered by now. One whose range or size is still open gives way to the others."""
+    work, parts = frame.work, list[_Part]()
     for piece in pieces:
         with suppress(SpecError, NotYet):
-            part = _lower_piece(entity, piece, frame, local)
-            for loop in part.loops[: len(part.loops) - part.value.rank]:
-                loop.map(frame.work.settled)
-            open_size = any(frame.work.is_unknown(axis.hi) for axis in part.value.axes)
-            yield replace(part, value=Value(ZERO, loose=True), at=part.at[: len(piece.at)]) if open_size else part
+            parts.append(_lower_piece(entity, piece, frame, local))
+    ranged = [
+        part
+        for part in _share_ranges(parts, work)
+        if not any(work.is_open(loop.size) for loop in part.loops[: len(part.loops) - part.value.rank])
+    ]
+    for part in ranged or parts:
+        open_size = any(work.is_open(axis.size) for axis in part.value.axes)
+        yield replace(part, value=replace(part.value, loose=True)) if open_size else part
+
+
+def _bare_loop(part: _Part, position: int) -> Axis | None:
+    return next((loop for loop in part.loops if part.at[position : position + 1] == (loop.index,)), None)
+
+
+def _share_ranges(parts: list[_Part], work: Work) -> list[_Part]:
+    """An index on the left that nothing else gives a range, as in `h_{0j} = 0`, takes that of the other pieces."""
+    for position in range(max((len(part.piece.at) for part in parts), default=0)):
+        loops = [(loop, part) for part in parts if (loop := _bare_loop(part, position))]
+        for loop, _ in (pair for pair in loops if work.is_unknown(pair[0].lo)):
+            for other, owner in ((a.map(work.resolve), part) for a, part in loops):
+                fixed = symbols(other.size).isdisjoint(indices(owner.loops))
+                if work.is_unknown(loop.lo) and fixed and not work.is_open(other.size):
+                    work.solve(loop.lo, other.lo)
+                    work.solve(loop.hi, other.hi)
+    return parts
 
 
 def _lower_piece(entity: Entity, piece: t.Piece, frame: Frame, local: bool) -> _Part:
@@ -150,7 +177,7 @@ def _merge(
     for position in range(len(model.at)):
         covering = [part for part in parts if position < (len(part.piece.at) if part.value.loose else len(part.at))]
         axes.append(_merged_axis(entity, position, axes, covering or [model], model, frame))
-        if _has_base_case(recurrence, position):
+        if _has_base_case(recurrence, parts, position, work):
             recurring.add(len(model.at) - 1 - position)
     shown = [work.examples[e.name.stem.primes].index for part in parts for e in part.piece.examples]
     exprs = [*shown, *(e for part in parts for e in (part.value.body, part.guard)), *(axis.size for axis in axes)]
@@ -165,15 +192,18 @@ def _merge(
     return tensor, value
 
 
-def _has_base_case(pieces: Sequence[t.Piece], position: int) -> bool:
+def _has_base_case(pieces: Sequence[t.Piece], parts: list[_Part], position: int, work: Work) -> bool:
     """Do the pieces divide this axis among them?"""
 
-    def extent(piece: t.Piece) -> str:
+    def written(piece: t.Piece) -> str:
         term = piece.at[position] if position < len(piece.at) else None
-        binder = next((b for b in piece.binders if isinstance(term, t.Use) and b.index is term.entity), None)
-        return (binder.set.span.text if binder.set else "") if binder else term.span.text if term else ""
+        bare = isinstance(term, t.Use) and term.entity.kind == "index"
+        return term.span.text if term and not bare else ""
 
-    return len(set(map(extent, pieces))) > 1
+    shown = [part for part in parts if pieces and position < len(part.piece.at)]
+    loops = [loop.map(work.resolve) for part in shown if (loop := _bare_loop(part, position))]
+    differ = any(not (work.sizes.same(a.lo, b.lo) and work.sizes.same(a.hi, b.hi)) for a, b in pairwise(loops))
+    return len(set(map(written, pieces))) > 1 or differ
 
 
 def _range_of(part: _Part, position: int, axes: Sequence[Axis], work: Work) -> tuple[Expr, Expr, Expr]:
@@ -209,9 +239,15 @@ def _merged_axis(
             if not frame.agree(there, Axis(name, lo, hi), part.piece.span):
                 raise _pieces_differ(entity, part, model, frame)
         elif not (work.sizes.same(there.lo, lo) and work.sizes.same(there.hi, hi)):
-            lower, higher = work.sizes.exceeds(there.lo, lo), work.sizes.exceeds(hi, there.hi)
+            lower, higher = _exceeds(there.lo, lo, work), _exceeds(hi, there.hi, work)
             axis = Axis(axis.index, lo if lower else axis.lo, hi if higher else axis.hi)
     return axis.map(work.resolve)
+
+
+def _exceeds(a: Expr, b: Expr, work: Work) -> bool | None:
+    """By the sizes' values if those decide it: `y_4` lies beyond `y_N` while N is 3."""
+    gap = work.sizes.value(a - b)
+    return bool(gap > 0) if gap.is_Number and gap != 0 else work.sizes.exceeds(a, b)
 
 
 def _pieces_differ(entity: Entity, part: _Part, model: _Part, frame: Frame) -> SpecError:

@@ -21,8 +21,12 @@ def derivative(term: t.Derivative, frame: Frame) -> Value:
         if lowering.lower(term.by, frame).entity is not frame.work.rule_phi:
             raise fault("the gradient elsewhere is taken by \\phi", term.by.span)
     else:
-        y, x = lowering.lower(term.of, frame), variable(term.by, frame)
+        y, x = lowering.lower(term.of, frame), variable(t.untransposed(term.by), frame)
     result = partial_derivative(y, x, frame)
+    if t.untransposed(term.by) is not term.by and x.axes:  # by xᵀ, the entries of x lie along a row
+        if y.rank + x.rank > 2 or y.is_row:
+            raise frame.mismatch("a derivative by a transpose is of a scalar, or of a column by a row", y, x)
+        return algebra.transpose(frame, result)
     if not y.axes:
         flipped = frame.work.numerator_layout and not term.nabla and x.rank == 1
         return replace(result, row=x.row != flipped)

@@ -9,7 +9,7 @@ from sympy import Expr, Integer
 
 from ...grammar.diagnostics import Span, fault, two_readings
 from ..program import Axis, Domain, indices
-from ..scalars import KEY, PI, TRUE, ZERO, Op, Read, op, select
+from ..scalars import KEY, ONE, PI, TRUE, ZERO, Op, Read, op, select, symbols
 from . import algebra, functions
 from . import lower as lowering
 from . import terms as t
@@ -39,6 +39,8 @@ def call(term: t.Call, frame: Frame) -> Value:
         hint = "write \\mathcal{N}(x; \\mu, \\sigma^2) for a density; a draw needs a `random` declaration"
         raise fault(f"a {family} density takes its argument and {count} parameters", term.span, hint)
     x, *parameters = (lowering.lower(part, frame) for part in (*term.items, *term.arguments))
+    if family == "normal":
+        parameters[1] = _variance(term.arguments[-1], parameters[1], frame)
     if family == "categorical":
         return functions.call_prelude("categorical_density", frame, x, *parameters)
     if family == "normal" and parameters[1].rank == 2 and x.rank == 1:
@@ -48,11 +50,21 @@ def call(term: t.Call, frame: Frame) -> Value:
     return Value(algebra.total(frame, each, "prod"))
 
 
+def _variance(term: t.Term, value: Value, frame: Frame) -> Value:
+    """σ²𝐈 is the scalar σ², whatever the shape of the draw: its elements are independent."""
+    if not value.axes and t.is_multiple_of_size_i(term):
+        raise algebra.identity_or_size(term.span)
+    if value.rank != 2 or not frame.work.is_open(value.axes[0].size) or value.at(ONE, ONE + 1) != 0:
+        return value
+    diagonal = value.at(value.axes[0].index, value.axes[0].index)
+    return value if value.axes[0].index in symbols(diagonal) else Value(diagonal, span=value.span)
+
+
 def _family(term: t.Term, frame: Frame) -> tuple[str, list[Value]]:
     if not (isinstance(term, t.Call) and term.function.kind == "builtin" and term.function.key in _FAMILIES):
         raise fault("a distribution is expected here", term.span, "for example: \\mathcal{N}(0, 1)")
     family, count = _FAMILIES[term.function.key]
-    if term.items or len(term.arguments) not in (count, 0 if family == "uniform" else count):
+    if term.items[1:] or len(term.arguments) not in (count, 0 if family == "uniform" else count):
         raise fault(f"the {family} distribution has {count} parameters", term.span)
     return family, [lowering.lower(argument, frame) for argument in term.arguments]
 
@@ -63,6 +75,10 @@ def _divergence(term: t.Call, frame: Frame) -> Value:
     (family, p), (other, q) = (_family(argument, frame) for argument in term.arguments)
     if family != other or not p or not q:
         raise fault("a divergence needs two distributions of one family", term.span)
+    for normal, parameters in zip(term.arguments, (p, q), strict=True) if family == "normal" else ():
+        assert isinstance(normal, t.Call)
+        if p[0].axes or q[0].axes:
+            parameters[1] = _variance(normal.arguments[1], parameters[1], frame)
     if family == "normal" and 2 in (p[1].rank, q[1].rank) and max(p[0].rank, q[0].rank) == 1:
         offset = algebra.elementwise(frame, "subtract", lambda a, b: a - b, p[0], q[0])
         covariances = (_covariance(value, offset.axes[0].size, frame) for value in (p[1], q[1]))
@@ -83,6 +99,11 @@ def _moment(term: t.Call, frame: Frame) -> Value:
     if len(term.arguments) != (2 if name == "Cov" else 1):
         raise fault(f"{term.function.name.stem.text} takes {2 if name == 'Cov' else 1} argument", term.span)
     chosen = [lowering.lower(item, frame).body for item in term.items]
+    if set(chosen) & set(indices(work.examples)):
+        hint = f"write \\frac{{1}}{{I}} \\sum_i {term.arguments[0].span.text} for the mean over the examples"
+        raise fault(
+            "an expectation is over `random` names", term.span, hint, "write \\mathbb{E}[…] for that over draws"
+        )
     if not all(isinstance(read, Read) and work.tensors[read.name].role == "random" for read in chosen):
         raise fault("an expectation is over `random` names", term.span)
     draw = axis_of(work.draws(), "s")
@@ -102,7 +123,7 @@ def _moment(term: t.Call, frame: Frame) -> Value:
                 f"{text} for the value",
                 f"\\frac{{1}}{{I}} \\sum_i {text} for the mean",
             )
-        names = [Read(n) for n in ([read.name for read in chosen] or drawn)]
+        names = [Read(n) for name in [read.name for read in chosen] or drawn for n in _parts_of_draw(name, frame)]
         samples.append(inner.store(value.with_body(Op("drawn", value.body, draw.index, *names))))
     means = [frame.store(x.with_body(x.body / draw.size), "sum", [draw]) for x in samples]
     if name == "E_bb":
@@ -112,6 +133,12 @@ def _moment(term: t.Call, frame: Frame) -> Value:
         raise frame.mismatch("a variance is of a scalar or a vector", samples[0])
     spread = algebra.multiply(inner, replace(a, row=False), replace(b, row=True))
     return frame.store(spread.with_body(spread.body / (draw.size - 1)), "sum", [draw])
+
+
+def _parts_of_draw(name: str, frame: Frame) -> list[str]:
+    """A random name, and the temporaries of its declaration that draw for it."""
+    temporaries = (e for e in frame.work.equations if e.tensor.startswith(f"{name}.") and KEY in symbols(e.body))
+    return [name, *dict.fromkeys(equation.tensor for equation in temporaries)]
 
 
 def _uniform(name: str, places: tuple[Expr, ...]) -> Expr:
@@ -139,7 +166,9 @@ def draw(term: t.Term, name: str, shape: Value, domain: Domain, outer: tuple[Axi
     u = shape.with_body(_uniform(name, places))
     match family, parameters:
         case "normal", (mean, variance):
+            assert isinstance(term, t.Call)
             noise = shape.with_body(standard_normal(name, places))
+            variance = _variance(term.arguments[1], variance, frame)
             if variance.rank == 2 and shape.rank == 1:
                 algebra.require_square(frame, variance, "a covariance")
                 noise = algebra.multiply(frame, algebra.primitive(frame, "root", variance), noise)
@@ -148,6 +177,8 @@ def draw(term: t.Term, name: str, shape: Value, domain: Domain, outer: tuple[Axi
             return algebra.elementwise(frame, "pair", lambda e, m: m + e, noise, mean)
         case "uniform", (lo, hi) if not domain.is_whole:
             return algebra.elementwise(frame, "pair", lambda x, a, b: a + (b - a) * x, u, lo, hi)
+        case "uniform", (lo, hi) if domain.kind == "integer" and not (lo.axes or hi.axes or domain.members):
+            return _over_set(u, replace(domain, lo=lo.body, hi=hi.body), term.span, frame)
         case "uniform", ():
             return _over_set(u, domain, term.span, frame)
         case "bernoulli", (p,):

@@ -51,7 +51,7 @@ def sections(statements: Sequence[s.Statement]) -> dict[str, list[s.Statement]]:
 
 
 def gather(source: Source, section: str, importer: Importer, faults: Faults) -> Names:
-    parts, names = sections(parse(source, faults)), Names()
+    parts, names = sections(parse(source, faults, lambda word: importer(word, source))), Names()
     if not section and len(parts) == 2:
         section = list(parts)[1]
     if section not in parts or (not section and len(parts) > 1):
@@ -98,7 +98,7 @@ class _Loader:
         if source.name in chain or len(chain) > DEEPEST_IMPORT:
             raise fault(f"this import never ends: {' imports '.join((*chain, source.name))}", statement.span)
         if source.name not in self.loaded:
-            statements = sections(parse(source, self.faults))[""]
+            statements = sections(parse(source, self.faults, lambda word: self.importer(word, source)))[""]
             self.loaded[source.name] = self.add(statements, prelude()[0], (*chain, source.name))[0]
         return self.loaded[source.name]
 

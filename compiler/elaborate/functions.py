@@ -21,6 +21,8 @@ def call(term: t.Call, frame: Frame) -> Value:
     entity = term.function
     if entity.kind in ("set", "rule"):
         raise fault(f"{entity.key} is a {entity.kind}, not a value", term.span)
+    if entity.kind == "unspecified":
+        raise fault(f"{entity.key} has no formula, so only a claim can use it", term.span)
     if entity.kind == "objective":
         return derivatives.objective(term, frame)[0]
     if entity.kind == "builtin" and entity.name in distributions.NAMES:
@@ -105,7 +107,8 @@ def _whole(term: t.Call, piece: t.Piece, arguments: list[Value], frame: Frame) -
     except SpecError as error:
         raise SpecError(*(_at_call(diagnostic, term) for diagnostic in error.diagnostics)) from None
     axes = (*(axis.map(frame.work.resolve) for axis in open_axes), *value.axes)
-    value = replace(value, body=select(guard, value.body), axes=axes, span=term.span)
+    row = value.row or (len(axes) == len(open_axes) == 1 and any(piece.formal_shapes) and arguments[0].is_row)
+    value = replace(value, body=select(guard, value.body), axes=axes, row=row, span=term.span)
     return indexing.subscript(value, term.items[len(piece.at) :], term.span, frame)
 
 

@@ -10,12 +10,29 @@ import sympy as sp
 from sympy import Expr
 
 from ...grammar.diagnostics import Label, Span, fault, two_readings
-from ..program import Axis
-from ..scalars import ONE, TRUE, between, new_index, op, reads, select, symbols
+from ..program import Axis, indices
+from ..regions import slope
+from ..scalars import (
+    EXAMPLES,
+    ONE,
+    TRUE,
+    ZERO,
+    Read,
+    between,
+    conjuncts,
+    is_index,
+    is_op,
+    new_index,
+    op,
+    reads,
+    select,
+    symbols,
+)  # fmt: skip
+from ..sizes import TRIAL_VALUES
 from . import lower as lowering
 from . import terms as t
 from .names import Entity
-from .values import Frame, Value, axis_of
+from .values import Frame, Value, axis_of, widened
 
 
 def integer(term: t.Term, frame: Frame) -> Expr:
@@ -53,6 +70,11 @@ def _ranged(binder: t.Binder, frame: Frame) -> tuple[Axis, Expr]:
     if lo is not None and hi is not None and not reads(lo) + reads(hi):
         if any(example.index in symbols(lo - hi) for example in frame.work.examples):
             raise fault("the example index takes no arithmetic", binder.span)
+        if EXAMPLES in symbols(lo) | symbols(hi):
+            hint = "a second index over the examples is the example index with a prime"
+            raise fault(
+                f"only the example index runs up to the number of examples, and {letter} is not it", binder.span, hint
+            )
         return Axis(index, lo, hi), condition
     if lo is not None and hi is not None:  # a limit that comes from data is a condition within the inferred range
         condition = op("and", condition, between(lo, index, hi))
@@ -100,13 +122,44 @@ def members(term: t.Term, index: Expr, frame: Frame) -> tuple[Expr | None, Expr 
 def _progression(values: list[Expr], index: Expr, span: Span, frame: Frame) -> tuple[Expr, Expr, Expr]:
     first, last = values[0], values[-1]
     steps = {b - a for a, b in pairwise(values[:-1])}
-    if not steps:  # {K, …, 1} counts down; {t, …, T} is empty when t is beyond T
-        falling = last in (0, 1) or (first.is_Integer and last.is_Integer)
-        steps = {-ONE if falling and frame.work.sizes.exceeds(first, last) else ONE}
+    if not steps:
+        steps = {-ONE if _falls(first, last, frame) else ONE}
     step = steps.pop()
     if steps or not step.is_Integer or step == 0:
         raise fault("the members of a range must be evenly spaced", span)
     return (*((first, last) if step > 0 else (last, first)), op("eq", op("mod", index - first, abs(step)), 0))
+
+
+def _falls(first: Expr, last: Expr, frame: Frame) -> bool:
+    """{K, …, 1}, {t - 1, …, 1} and {T, …, t} count down. {2, …, K} and {t + 1, …, T} count up, or are empty."""
+    sizes, gap = frame.work.sizes, first - last
+    if gap.is_Integer:
+        return bool(first.is_Integer and gap > 0)
+    loops = [loop.map(frame.work.resolve) for loop in frame.loops]
+    gaps = widened(Axis(gap, gap, gap), loops)
+    if frame.work.is_open(gaps.size):
+        return last in (0, 1) and any((slope(gap, loop.index) or 0) > 0 for loop in loops)
+    named = symbols(sizes.by_name(gaps.hi))
+    grows = bool(named) and (len(named) == 1 or last.is_Integer) and bool(sizes.exceeds(gaps.hi, ZERO))
+    least = sizes.value(gaps.lo, TRIAL_VALUES[0])
+    grows |= gaps.hi.is_Integer and gaps.hi > 0 and least.is_Number and -least < gaps.hi
+    return bool(grows and (last in (0, 1) or (least.is_Number and least >= 0)))
+
+
+def range_from_conditions(axis: Axis, guard: Expr, frame: Frame) -> None:
+    """An index that indexes nothing takes its range from bounds such as `1 ≤ j ≤ n`, where n may be an input."""
+    work, index, lows, highs = frame.work, axis.index, list[Expr](), list[Expr]()
+    for test in (part for part in conjuncts(guard) if is_op(part, "le", "lt") and work.is_unknown(axis.lo)):
+        (left, right), strict = test.args, int(test.name == "lt")
+        if is_op(right, "index") and isinstance(read := right.args[0], Read) and read.name in work.tensors:
+            right = work.tensors[read.name].domain.hi
+        if right is not None and is_index(left) and is_index(right) and not reads(left - right):
+            earlier = set(indices(frame.loops)) | {size.symbol for size in work.size_table.values()}
+            lows += [left + strict] * (right == index and symbols(left) <= earlier)
+            highs += [right - strict] * (left == index and symbols(right) <= earlier)
+    if lows and highs:
+        work.solve(axis.lo, lows[0])
+        work.solve(axis.hi, highs[0])
 
 
 def contains(term: t.Term, element: Expr, frame: Frame) -> Expr:
@@ -117,10 +170,16 @@ def contains(term: t.Term, element: Expr, frame: Frame) -> Expr:
     return op("and", condition, TRUE if lo is None or hi is None else between(lo, index, hi))
 
 
-def pick_examples(value: Value, examples: Sequence[Entity], span: Span, frame: Frame) -> Value:
-    """Apply the example letters among a value's subscripts."""
+def pick_examples(
+    value: Value, examples: Sequence[Entity], span: Span, frame: Frame, introduced: Sequence[Entity] = ()
+) -> Value:
+    """Apply the example letters among a value's subscripts. `introduced` are those on the left of its definition."""
     carried = [axis.index for axis in frame.work.examples if axis.index in symbols(value.body)]
     picked = [frame.work.examples[example.name.stem.primes].index for example in examples]
+    places = [frame.work.examples[example.name.stem.primes].index for example in introduced]
+    if places and set(places) == set(carried) and len(picked) in (0, len(places)):
+        left_off = places if places[1:] else [frame.work.examples[0].index]
+        return value.substitute(dict(zip(places, picked or left_off, strict=True)))
     if len(picked) > len(carried):
         if frame.work.lenient:
             return value
@@ -132,6 +191,9 @@ def pick_examples(value: Value, examples: Sequence[Entity], span: Span, frame: F
 
 def subscript(value: Value, items: Sequence[t.Term], span: Span, frame: Frame) -> Value:
     """Fill the value's axes from the left."""
+    for item in items:
+        if not value.axes and any(isinstance(use, t.Use) and use.entity.kind == "example" for use in t.walk(item)):
+            raise fault("the example index picks the example, and takes no arithmetic", item.span)
     if len(items) > value.rank:
         count = f"{len(items)} subscript{'s' * (len(items) > 1)}"
         raise fault(f"{value.text} has {value.rank} axes, too few for {count}", span, frame.label(value).text)
@@ -142,7 +204,7 @@ def subscript(value: Value, items: Sequence[t.Term], span: Span, frame: Frame) -
             value, kept = _sliced(value, kept, item, frame) if item.lo else value, kept + 1
             continue
         index = integer(item, frame)
-        if any(example.index in index.args or example.index == index for example in frame.work.examples):
+        if any(slope(index, example.index) for example in frame.work.examples):
             raise fault("the example index picks the example, and takes no arithmetic", item.span)
         behind = value.rank - 1 - kept
         if value.padded:
@@ -166,6 +228,8 @@ def _sliced(value: Value, position: int, item: t.Slice, frame: Frame) -> Value:
     lo, hi = integer(item.lo, frame), integer(item.hi, frame)
     if reads(sp.expand(hi - lo)):
         raise fault("the length of a slice cannot come from data", item.span)
+    if (hi - lo).is_Integer and hi - lo < 0:
+        raise fault("this slice ends before it starts", item.span, "a:b runs from a up to b, and holds both")
     old, new = value.axes[position], axis_of(sp.expand(hi - lo + 1))
     if value.padded:
         value = replace(value, body=select(between(old.lo, old.index, old.hi), value.body))

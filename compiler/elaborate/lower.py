@@ -9,11 +9,14 @@ from sympy import Expr
 
 from ...grammar.diagnostics import fault, two_readings
 from ..program import Axis, indices
-from ..scalars import EXAMPLES, TRAINING, TRUE, ZERO, Op, op, select, symbols
+from ..scalars import EXAMPLES, INFINITY, TRAINING, TRUE, ZERO, Op, op, select, symbols
 from . import algebra, builtins, derivatives, functions, indexing
 from . import terms as t
 from .operands import call_or_product
-from .values import Frame, NotYet, Value
+from .values import Frame, NotYet, Value, axis_of
+
+GRID_END, GRID_STEPS = sp.Rational(31, 10), 256
+"""An integral's grid runs from -3.1 to 3.1. Beyond that, a node rounds to the end of its interval."""
 
 
 def lower(term: t.Term, frame: Frame) -> Value:
@@ -80,6 +83,8 @@ def _lower(term: t.Term, frame: Frame) -> Value:
             return algebra.blocks(frame, [[lower(cell, frame) for cell in row] for row in rows])
         case t.Derivative():
             return derivatives.derivative(term, frame)
+        case t.Integral():
+            return _integral(term, frame)
         case t.Replaced():
             return derivatives.evaluation_bar(term, frame)
     raise fault("a value is expected here", term.span)
@@ -105,7 +110,7 @@ def _use(use: t.Use, frame: Frame) -> Value:
     if use.entity.kind == "constant":
         return builtins.constant(use, frame)
     value = value_of(use, frame)
-    if use.rival and use.rival.entity.kind != "constant" and value_of(use.rival, frame).rank >= len(use.rival.items):
+    if use.rival and use.rival.entity.kind != "constant" and _may_have_axes(use.rival, frame):
         name = use.rival.entity.key
         raise two_readings(
             f"{use.span.text} is a name, and also an element of {name}",
@@ -113,8 +118,16 @@ def _use(use: t.Use, frame: Frame) -> Value:
             f"[{name}]_{{{', '.join(item.span.text for item in use.rival.items)}}} for the element",
             "the index with another letter, for the name",
         )
-    value = indexing.pick_examples(value, use.examples, use.span, frame)
-    return indexing.subscript(value, indexing.items_of(use, value, frame), use.span, frame)
+    value = indexing.pick_examples(value, use.examples, use.span, frame, use.entity.examples)
+    items = frame.work.subscripts[use] = indexing.items_of(use, value, frame)
+    return indexing.subscript(value, items, use.span, frame)
+
+
+def _may_have_axes(use: t.Use, frame: Frame) -> bool:
+    try:
+        return value_of(use, frame).rank >= len(use.items)
+    except NotYet:
+        return True
 
 
 def _element(term: t.Element, frame: Frame) -> Value:
@@ -146,18 +159,8 @@ def known(terms: tuple[t.Term, ...], frame: Frame) -> list[Value]:
 def _sum(term: t.Sum, frame: Frame) -> Value:
     values = known(term.terms, frame)
     for part, value in zip(term.terms, values, strict=True):
-        part = part.term if isinstance(part, t.AfterSum) else part
-        factors = part.factors if isinstance(part, t.Product) else (part,)
-        size_i = any(
-            isinstance(f, t.Use) and f.entity.key == "I" and f.entity.kind in ("size", "count") for f in factors
-        )
-        if size_i and not value.axes and any(algebra.is_square(frame, other) for other in values):
-            raise two_readings(
-                "I is a size here, so this could be the identity or a number added to every entry",
-                part.span,
-                "\\mathbf{I} for the identity",
-                "I \\mathbf{1} \\mathbf{1}^T for the number",
-            )
+        if t.is_multiple_of_size_i(part) and not value.axes and any(algebra.is_square(frame, v) for v in values):
+            raise algebra.identity_or_size(part.span)
 
     def added(*parts: Expr) -> Expr:
         return sp.Add(*(-part if minus else part for part, minus in zip(parts, term.negated, strict=True)))
@@ -173,6 +176,8 @@ def _reduce(term: t.Reduce, frame: Frame) -> Value:
             raise frame.mismatch("this condition must be one truth value", test)
         guard, inner = op("and", guard, test.body), inner.where(test.body)
     value = lower(term.body, inner)
+    for axis in bound:
+        indexing.range_from_conditions(axis, guard, frame)
     if any(symbols(frame.work.resolve(axis.size)) & set(indices(bound)) for axis in value.axes):
         raise frame.mismatch("the shape of this changes with the index, so its values cannot be combined", value)
     if term.operator == "prod" and value.rank == 2:
@@ -189,6 +194,25 @@ def _reduce(term: t.Reduce, frame: Frame) -> Value:
             raise fault(f"{term.operator} takes one index", term.span)
         return position_of(term.operator[3:], inner.named(value), bound[0], guard, outer)
     return outer.store(value.with_body(value.body), term.operator, bound, guard)
+
+
+def _integral(term: t.Integral, frame: Frame) -> Value:
+    """By double-exponential quadrature: a weighted sum over a fixed grid, whose maps are in prelude.eq."""
+    lo, hi = lower(term.lo, frame), lower(term.hi, frame)
+    for limit, wrong in ((lo, INFINITY), (hi, -INFINITY)):
+        if limit.axes or limit.body == wrong:
+            raise frame.mismatch("the limits of an integral are numbers, from -∞ at least to ∞ at most", limit)
+    ends = [limit for limit in (lo, hi) if limit.body not in (INFINITY, -INFINITY)]
+    region, node = ("line", "ray", "interval")[len(ends)], axis_of(sp.Integer(2 * GRID_STEPS + 1), "s")
+    inner, step = frame.within(node), GRID_END / GRID_STEPS
+    u = Value(step * (node.index - GRID_STEPS - 1))
+    point, weight = (functions.call_prelude(f"{region}_{part}", inner, u).body for part in ("node", "weight"))
+    if region == "interval":
+        point, weight = lo.body + (hi.body - lo.body) * point, (hi.body - lo.body) * weight
+    elif region == "ray":
+        point = ends[0].body + (point if hi.body == INFINITY else -point)
+    value = lower(term.body, inner.bind({term.variable: inner.store(Value(point))}))
+    return frame.store(value.with_body(value.body * inner.store(Value(step * weight)).body), "sum", [node])
 
 
 def position_of(extreme: str, value: Value, axis: Axis, guard: Expr, frame: Frame) -> Value:

@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from ...grammar import syntax as s
-from .names import Scope, Stem, as_symbol, letters, unwrap
-
-BINDERS = {"sum", "prod", "max", "min", "argmax", "argmin", "concat"}
+from .names import Scope, Stem, as_symbol, big_operator, letters, unwrap
 
 Mention = tuple[Stem, bool]
 """A free letter, and whether it stands as an index there."""
@@ -17,16 +15,11 @@ def words_and_letters(items: Iterable[s.Node], scope: Scope) -> list[s.Node]:
     """The items of a row, with each bare run that is not a known word split into its letters."""
     split = []
     for item in items:
+        if isinstance(word := unwrap(item), s.Glyph) and word.run and scope.knows_word(word, 0):
+            item = word
         glyph, primes = (item.base, item.primes) if isinstance(item, s.Scripted) else (item, 0)
         split += [item] if isinstance(glyph, s.Glyph) and scope.knows_word(glyph, primes) else letters(item)
     return split
-
-
-def big_operator(node: s.Node) -> str | None:
-    """The operator's name, if `node` is one that binds the indices under it."""
-    if isinstance(node, s.Scripted) and node.sub and isinstance(node.base, s.Mark | s.Glyph):
-        return node.base.text if node.base.text in BINDERS else None
-    return None
 
 
 def bound_by(binder: s.List) -> list[s.Node]:

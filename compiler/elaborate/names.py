@@ -20,6 +20,7 @@ BARE_WORDS = {
 }  # fmt: skip
 """The prelude's words that need no `\\operatorname`. Adding one would change how a product of letters reads."""
 
+BINDERS = {"sum", "prod", "max", "min", "argmax", "argmin", "concat"}
 _SIGN_WORDS = {"*": "star", "-": "minus", "+": "plus"}
 
 
@@ -54,7 +55,7 @@ class Name:
 @dataclass(eq=False)
 class Entity:
     """What a name stands for. `kind` is a declaration's keyword, or defined, function, set, formal, index, example,
-    count (the number of examples), cell, objective, builtin."""
+    count (the number of examples), cell, objective, builtin, unspecified (a function without a formula)."""
 
     name: Name
     kind: str
@@ -66,6 +67,10 @@ class Entity:
     """Introduced with brackets round its superscript, as in h^{(t)}."""
     example_above: bool = False
     """Introduced with the example index as its superscript."""
+    examples: tuple[Entity, ...] = ()
+    """The example letters that it was introduced with, in their order."""
+    scalar: bool = False
+    """Declared as a single number."""
     whole: bool = False
     """Declared as a single integer."""
     used_whole: bool = False
@@ -83,7 +88,7 @@ class Entity:
 
     @property
     def is_callable(self) -> bool:
-        return self.kind in ("function", "builtin", "rule", "objective")
+        return self.kind in ("function", "builtin", "rule", "objective", "unspecified")
 
 
 @dataclass(frozen=True)
@@ -134,6 +139,11 @@ class Scope:
     def all(self) -> Iterator[Entity]:
         return (entity for scope in self.outward() for group in scope.entities.values() for entity in group)
 
+    def bound(self) -> set[Stem]:
+        """The letters that an operator, a quantifier or a left side binds here. `examples` itself binds nothing."""
+        indices = [entity for entity in self.all() if entity.is_index]
+        return {index.name.stem for index in indices if index.kind == "index" or indices.count(index) > 1}
+
     def knows_word(self, glyph: s.Glyph, primes: int) -> bool:
         stems = {stem_of(glyph, primes), stem_of(glyph, 0)}
         scopes = (scope for scope in self.outward() if not scope.prelude or glyph.text in BARE_WORDS)
@@ -155,7 +165,8 @@ class Scope:
             for entity in scope.entities.get(symbol.stem, ()):
                 if match := self._match(entity, symbol):
                     length = sum(len(part or "") for part in entity.name.sub) + len(entity.name.sup)
-                    found.append(((-length, depth, entity.bold != symbol.bold), match))
+                    misfit = entity.scalar and bool(match.indices)  # K_{mn} is an element of 𝐊, not of the size K
+                    found.append(((-length, depth, misfit, entity.bold != symbol.bold), match))
         return [match for _, match in sorted(found, key=lambda pair: pair[0])]
 
     def _match(self, entity: Entity, symbol: Symbol) -> Match | None:
@@ -181,7 +192,7 @@ class Scope:
             if below is None:
                 return None
             below += before
-        if entity.kind in ("function", "builtin", "set"):
+        if entity.kind in ("function", "builtin", "set") and not entity.examples:
             return Match(entity, (*above, *below), (), power)
         examples = [(item, self.example(item)) for item in (*above, *below)]
         return Match(entity, tuple(i for i, e in examples if not e), tuple(e for _, e in examples if e), power)
@@ -201,6 +212,13 @@ def _take_labels(pattern: Pattern, items: Sequence[s.Node]) -> list[s.Node] | No
         if spelled != label:
             return None
     return left + rest
+
+
+def big_operator(node: s.Node) -> str | None:
+    """The operator's name, if `node` is one that binds the indices under it."""
+    if isinstance(node, s.Scripted) and node.sub and isinstance(node.base, s.Mark | s.Glyph):
+        return node.base.text if node.base.text in BINDERS else None
+    return None
 
 
 def is_one_glyph(text: str) -> bool:
@@ -258,7 +276,7 @@ def script_items(script: s.List | None) -> tuple[s.Node, ...]:
     row = unwrap(script)
     parts = row.items if isinstance(row, s.Row) else (row,)
     atoms = (part.base if isinstance(part, s.Scripted) else part for part in parts)
-    if all(isinstance(atom, s.Glyph | s.Number | s.Mark) for atom in atoms):
+    if all(isinstance(atom, s.Glyph | s.Number | s.Mark) for atom in atoms) and not any(map(big_operator, parts)):
         return tuple(letter for part in parts for letter in letters(part))
     return script.items
 
@@ -270,6 +288,8 @@ def superscript_items(script: s.List) -> tuple[tuple[s.Node, ...], bool, s.List 
         last = row.items[-1]
         if last == s.Mark(last.span, "top") or (isinstance(row.items[-2], s.Fenced) and label_text(last) == "T"):
             rest, script = s.List(last.span, (last,)), s.List(script.span, (s.Row(row.span, row.items[:-1]),))
+        elif row.items[0] == s.Operator(row.span, "*"):  # x^{*2}
+            return row.items[:1], False, s.List(row.span, (s.Row(row.span, row.items[1:]),))
     inner = unwrap(script)
     if isinstance(inner, s.Fenced) and inner.opening in "([":
         return script_items(inner.body), True, rest

@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import groupby
 
 from ...grammar import syntax as s
 from ...grammar.diagnostics import Span, SpecError, did_you_mean, fault, two_readings
-from . import reading
+from . import differentials, reading
 from . import terms as t
 from .mentions import words_and_letters
-from .names import Entity, Match, Scope, Stem, Symbol, as_symbol, label_text, script_items, unwrap
+from .names import Match, Scope, Stem, Symbol, as_symbol, label_text, script_items, unwrap
 
 _ENCLOSING = {"|": "abs", "⌊": "floor", "⌈": "ceil"}
 _MOST_DIGITS = 400
+DENSITIES = ("N_cal", "Norm", "Uniform", "Bernoulli", "Categorical", "Poisson")
+"""The functions whose subscript is one value, and not a row of indices."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,9 @@ def operand(node: s.Node, scope: Scope) -> t.Term:
             return scripted(operand(base, scope), node, scope)
         case s.Fenced():
             return _fenced(node, scope)
-        case s.Command(name="frac", arguments=(top, bottom)) if parts := _derivative_parts(top, bottom, scope):
+        case s.Command(name="frac", arguments=(top, bottom)) if parts := differentials.derivative_parts(
+            top, bottom, scope
+        ):
             if not parts[0]:
                 raise fault("something must follow this derivative", node.span)
             term = reading.read_items(parts[0], scope)
@@ -65,8 +70,11 @@ def operand(node: s.Node, scope: Scope) -> t.Term:
             return t.Apply(node.span, "/" if name == "frac" else name, tuple(reading.read(a, scope) for a in arguments))
         case s.Grid(kind="cases"):
             return _cases(node, scope)
-        case s.Grid(rows=rows):
-            return t.Blocks(node.span, tuple(tuple(reading.read(cell, scope) for cell in row) for row in rows))
+        case s.Grid(kind=kind, rows=rows):
+            if not all(rows):
+                raise fault("this matrix has an empty row", node.span)
+            matrix = t.Blocks(node.span, tuple(tuple(reading.read(cell, scope) for cell in row) for row in rows))
+            return t.Apply(node.span, "det", (matrix,)) if kind == "determinant" else matrix
         case s.Mark(text="sum" | "prod"):
             raise fault(f"{node.span.text} needs its index", node.span, f"write {node.span.text}_j")
     raise fault(f"{node.span.text} cannot stand here", node.span)
@@ -128,7 +136,7 @@ def _evaluation_bar(span: Span, body: s.List, items: tuple[s.Node, ...], scope: 
     for item in items:
         if not (isinstance(item, s.Chain) and [relation.text for relation in item.relations] == ["="]):
             raise fault("an evaluation bar needs name = value here", item.span)
-        pairs.append((_variable([item.operands[0]], scope), reading.read(item.operands[1], scope)))
+        pairs.append((differentials.variable_of([item.operands[0]], scope), reading.read(item.operands[1], scope)))
     return t.Replaced(span, reading.read(body, scope), *map(tuple, zip(*pairs, strict=True)))
 
 
@@ -141,10 +149,8 @@ def _whole(term: t.Term) -> t.Term:
 
 def _use(symbol: Symbol, scope: Scope) -> t.Term:
     matches = scope.matches(symbol)
-    if not matches:
-        raise _unknown(symbol, scope)
-    match = matches[0]
-    if None in match.entity.name.sup and symbol.sup and label_text(symbol.sup) == "T":
+    raised = any(None in entity.name.sup for entity in scope.all() if entity.name.stem == symbol.stem)
+    if symbol.sup and label_text(symbol.sup) == "T" and (None in matches[0].entity.name.sup if matches else raised):
         name = symbol.stem.text
         raise two_readings(
             f"{name} has a superscript index, so {name}^T could be member T or a transpose",
@@ -152,6 +158,9 @@ def _use(symbol: Symbol, scope: Scope) -> t.Term:
             f"{name}^{{(T)}} for the member",
             f"({name}^{{(t)}})^\\top for a transpose",
         )
+    if not matches:
+        raise _unknown(symbol, scope)
+    match = matches[0]
     use = _matched(symbol, match, scope)
     if rival := next((other for other in matches[1:] if _has_new_index(other, match, scope)), None):
         use = replace(use, rival=_matched(symbol, rival, scope))
@@ -160,6 +169,11 @@ def _use(symbol: Symbol, scope: Scope) -> t.Term:
 
 def _matched(symbol: Symbol, match: Match, scope: Scope) -> t.Use:
     items = subscripts(match.indices, scope)
+    if match.entity.kind == "constant" and match.entity.bold and symbol.sub and isinstance(row := symbol.sub[0], s.Row):
+        cross = s.Operator(row.span, "×")
+        if cross in row.items:  # 𝟎_{m × n}
+            sizes = (list(part) for is_cross, part in groupby(row.items, lambda x: x == cross) if not is_cross)
+            items = (t.Apply(row.span, "×", tuple(reading.read_items(size, scope) for size in sizes)),)
     joined = None
     if len(items) == 2 and isinstance(items[0], t.Number) and items[0].value > 1 and not _has_comma(match.indices):
         joined = t.Product(items[0].span | items[1].span, items, (False, False))
@@ -227,6 +241,8 @@ def _power(base: t.Term, script: s.List | None, span: Span, scope: Scope) -> t.T
     if script is None:
         return base
     inner = unwrap(script)
+    if isinstance(base, t.Apply) and base.operator == "list" and getattr(inner, "text", "") in ("T", "top"):
+        base = replace(base, operator="row")
     match [unwrap(part) for part in inner.items] if isinstance(inner, s.Row) else [inner]:
         case [s.Mark(text="top") | s.Glyph(text="T", font="upright")]:
             return t.Apply(span, "⊤", (_whole(base),))
@@ -241,7 +257,7 @@ def _power(base: t.Term, script: s.List | None, span: Span, scope: Scope) -> t.T
         case [s.Operator(text="⊙"), *rest] if rest:
             return t.Apply(span, "^⊙", (base, reading.read_items(rest, scope)))
         case [s.Operator()]:
-            raise fault(f"unknown name {span.text}", span)
+            raise fault(f"unknown name {span.text}", span, "a power of several symbols needs braces: ^{-1}")
     return t.Apply(span, "^", (base, reading.read(script, scope)))
 
 
@@ -294,7 +310,11 @@ def call(function: Function, fence: s.Fenced, item: s.Node, scope: Scope) -> t.T
 
 def applied(function: Function, arguments: tuple[t.Term, ...], scope: Scope) -> t.Term:
     match, span = function.match, function.span
-    term = t.Call(span, match.entity, subscripts(match.indices, scope), arguments, function.primes)
+    if match.examples not in ((), match.entity.examples):
+        raise fault(f"{match.entity.key} takes the example letter that it was defined with", span)
+    density = match.entity.kind == "builtin" and match.entity.key in DENSITIES and function.below
+    items = subscripts(function.below.items if density and function.below else match.indices, scope)
+    term = t.Call(span, match.entity, items, arguments, function.primes)
     exponent = unwrap(match.power) if match.power else None
     if isinstance(exponent, s.Row) and exponent.items[0] == s.Operator(span, "-"):
         name = match.entity.key
@@ -314,6 +334,8 @@ def bracket_after(term: t.Term, item: s.Node, scope: Scope) -> t.Term | None:
         return None
     if set(fence.body.separators) == {";"}:
         return None
+    if term.entity.key == "1" and not term.items and isinstance(fence.body.items[0], s.Chain | s.Logic):
+        return scripted(t.Apply(term.span | fence.span, "𝟏", (reading.read(fence.body, scope),)), item, scope)
     name, inside, span = term.span.text, fence.body.span.text, term.span | fence.span
     parts = [reading.read(part, scope) for part in fence.body.items if not isinstance(part, s.Colon)]
     lone = len(parts) == 1 and isinstance(parts[0], t.Use)
@@ -340,80 +362,3 @@ def call_or_product(span: Span, name: str, inside: str) -> SpecError:
         f"{name} \\cdot ({inside}) for the product",
         "the function under a name that no tensor has, for the call",
     )
-
-
-def derivative_operator(node: s.Node, scope: Scope) -> tuple[list[t.Term], bool] | None:
-    """For `\\nabla_x` and `\\frac{\\partial}{\\partial x}`: the variables, and whether it is the former."""
-    match node:
-        case s.Scripted(base=s.Mark(text="nabla"), sub=s.List() as sub, sup=sup):
-            return [_variable([sub], scope)] * _order(sup), True
-        case s.Mark(text="nabla") | s.Scripted(base=s.Mark(text="nabla")):
-            raise fault("\\nabla needs its variable", node.span, "write \\nabla_x")
-        case s.Command(name="frac", arguments=(top, bottom)):
-            parts = _derivative_parts(top, bottom, scope)
-            return (parts[1], False) if parts and not parts[0] else None
-    return None
-
-
-def _order(script: s.List | None) -> int:
-    text = label_text(script) if script else "1"
-    if script and text not in list("123456789"):
-        raise fault("the order of a derivative is a number from 1 to 9", script.span)
-    return int(text or 1)
-
-
-def _differential(node: s.Node) -> s.Node | None:
-    """The ∂ or the d, if `node` is one."""
-    base = node.base if isinstance(node, s.Scripted) and not (node.sub or node.primes) else node
-    plain_d = isinstance(base, s.Glyph) and base.text == "d" and not (base.bold or base.accents)
-    return base if plain_d or base == s.Mark(node.span, "partial") else None
-
-
-def _derivative_parts(top: s.Node, bottom: s.Node, scope: Scope) -> tuple[list[s.Node], list[t.Term]] | None:
-    """If this fraction is a derivative: what is differentiated, and by what."""
-    if not (isinstance(top, s.Row) and isinstance(bottom, s.Row)):
-        return None
-    upper, lower = words_and_letters(top.items, scope), words_and_letters(bottom.items, scope)
-    sign = _differential(upper[0])
-    if sign is None or _differential(lower[0]) != sign or len(lower) < 2 or isinstance(lower[1], s.Operator):
-        return None
-    span = top.span | bottom.span
-    if isinstance(sign, s.Glyph) and not sign.font and scope.find(Symbol(span, Stem("d"), False, (), None)):
-        raise two_readings(
-            "d is a name here, so this could be a derivative or a quotient",
-            span,
-            "\\frac{\\mathrm{d} y}{\\mathrm{d} x} for the derivative",
-            "\\frac{y d}{x d} for the quotient",
-        )
-    groups: list[list[s.Node]] = []
-    for item in lower:
-        groups += [[]] if item == sign else []
-        groups[-1:] = [group + [item] * (item != sign) for group in groups[-1:]]
-    order, variables = _order(getattr(upper[0], "sup", None)), list[t.Term]()
-    for group in groups:
-        variable = reading.read_items(group, scope) if group else None
-        repeats = 1
-        if isinstance(variable, t.Apply) and variable.operator == "^" and isinstance(variable.operands[1], t.Number):
-            count = variable.operands[1].value
-            if count not in range(1, 11):
-                raise fault("the order of a derivative is a whole number from 1 to 10", variable.span)
-            variable, repeats = variable.operands[0], int(count)
-        variables += [_varied(variable, span)] * repeats
-    if len(variables) != order:
-        raise fault(f"this derivative has order {order} above the line and {len(variables)} below", span)
-    return upper[1:], variables
-
-
-def _variable(items: list[s.Node], scope: Scope) -> t.Term:
-    return _varied(reading.read(items[0], scope), items[0].span)
-
-
-def _varied(term: t.Term | None, span: Span) -> t.Term:
-    inner = term
-    while isinstance(inner, t.Element) or (isinstance(inner, t.Apply) and inner.operator in ("()", "[]")):
-        inner = inner.of if isinstance(inner, t.Element) else inner.operands[0]
-    if term is None or not isinstance(inner, t.Use):
-        raise fault("a name, or an element of one, is expected here", term.span if term else span)
-    entity: Entity = inner.entity
-    entity.varied = True
-    return term

@@ -9,9 +9,9 @@ from itertools import pairwise
 from ...grammar import syntax as s
 from ...grammar.diagnostics import Faults, fault
 from . import terms as t
-from .collect import Clause, Quantifier, collect, free_letters
+from .collect import Clause, Quantifier, collect, count_of, free_letters, kind_of
 from .mentions import mentions, words_and_letters
-from .names import Entity, Name, Scope, as_symbol, label_text, unwrap
+from .names import Entity, Name, Scope, as_symbol, label_text
 from .reading import read, read_items, read_set
 
 
@@ -25,13 +25,15 @@ def read_left(
     for quantifier in quantifiers:
         letter = quantifier.letter
         if (known := inner.find(letter)) and known.entity.kind == "example":
+            if (count := count_of(quantifier.set)) and (found := inner.find(count)) and found.entity.kind == "count":
+                continue
             raise fault(f"{letter.span.text} is the example index, and takes no other range", letter.span)
         if any(binder.index.name.stem == letter.stem for binder in binders):
             raise fault(f"{letter.span.text} has two quantifiers", letter.span)
         if letter.stem in left:
             members = read_set(quantifier.set, inner)
             binders.append(t.Binder(letter.span, inner.add(Entity(Name(letter.stem), "index", letter.span)), members))
-        elif letter.stem in right and known:
+        elif letter.stem in right:
             inner.add(Entity(Name(letter.stem), "index", letter.span))
     for item in items:
         for stem in [] if scope.example(item) else free_letters(item, inner):
@@ -67,7 +69,7 @@ def _read_piece(clause: Clause) -> t.Piece:
     binders, scope = read_left(clause.indices, clause.quantifiers, clause.scope, [clause.value])
     examples = tuple(example for item in clause.indices if (example := scope.example(item)))
     at = tuple(read(item, scope) for item in clause.indices if not scope.example(item))
-    scope = scope.inside()
+    scope = scope.inside(*examples).inside()
     formals, shapes = list[Entity](), list[tuple[t.Term, ...] | None]()
     for node in clause.formals or ():
         annotated = isinstance(node, s.Chain) and [relation.text for relation in node.relations] == ["∈"]
@@ -81,8 +83,7 @@ def _read_piece(clause: Clause) -> t.Piece:
     if strays:
         raise fault("only definitions of tensors may follow `where`", strays[0].span)
     local = tuple((entity, read_pieces(clauses)) for entity, clauses in inner.clauses.items())
-    is_set = isinstance(fence := unwrap(clause.value), s.Fenced) and fence.opening == "\\{"
-    body = (read_set if is_set else read)(clause.value, scope)
+    body = (read_set if kind_of(clause) == "set" else read)(clause.value, scope)
     return t.Piece(clause.statement.span, binders, at, examples, body, tuple(formals), tuple(shapes), local)
 
 

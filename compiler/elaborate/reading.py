@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 from ...grammar import syntax as s
 from ...grammar.diagnostics import Label, Span, fault, two_readings
-from . import operands
+from . import differentials, operands
 from . import terms as t
-from .mentions import big_operator, bound_by, mentions, words_and_letters
-from .names import Entity, Name, Scope, as_symbol, unwrap
+from .mentions import bound_by, mentions, words_and_letters
+from .names import Entity, Name, Scope, as_symbol, big_operator, unwrap
 
 _COMPARISONS = ("=", "≠", "<", ">", "≤", "≥")
 
@@ -39,7 +39,15 @@ def read_items(items: Sequence[s.Node], scope: Scope) -> t.Term:
 def _link(left: s.Node, relation: s.Operator, right: s.Node, scope: Scope) -> t.Term:
     span = left.span | right.span
     if relation.text in ("∈", "∉"):
-        member = t.Apply(span, "∈", (read(left, scope), read_set(right, scope)))
+        match unwrap(right):
+            case s.Fenced(opening="(" | "[", body=s.List(items=(lo, hi))) as interval:
+                ends = (lo, left, interval.opening), (left, hi, interval.closing)
+                tests = (
+                    t.Apply(span, "<" if end in "()" else "≤", (read(a, scope), read(b, scope))) for a, b, end in ends
+                )
+                member = t.Apply(span, "and", tuple(tests))
+            case _:
+                member = t.Apply(span, "∈", (read(left, scope), read_set(right, scope)))
         return member if relation.text == "∈" else t.Apply(span, "not", (member,))
     if relation.text not in _COMPARISONS:
         raise fault(f"{relation.span.text} is not a comparison", relation.span)
@@ -108,7 +116,7 @@ def read_binders(
             binders.update(dict.fromkeys([*waiting, *map(bind, named)], ranged))
             waiting = []
         elif head:
-            waiting += map(bind, named)
+            waiting += [] if repeated else map(bind, named)
             for side in head.operands[1:] if isinstance(head, s.Chain) else ():  # the j of `i < j`
                 if (letter := as_symbol(side)) and letter.is_letter and not inner.find(letter):
                     bind(side)
@@ -116,7 +124,7 @@ def read_binders(
         if isinstance(item, s.Colon) and item.right:
             conditions.append(item.right)
             settled = True
-    if above and (waiting or conditions):
+    if above and (waiting or None in binders.values()):
         raise fault("an upper limit needs a lower one", above.span, "for example: \\sum_{j=1}^{N}")
     if not binders:
         raise fault("an index is expected here", below.span)
@@ -174,8 +182,9 @@ class _Row:
     def terms(self, scope: Scope, binders: tuple[t.Binder, ...] | None) -> t.Term:
         """Signed terms: to the end of the row or, for the body of a sum, while they show one of its indices."""
         start, terms, negated = self.at, list[t.Term](), list[bool]()
+        before: tuple[t.Binder, ...] = ()
         while not terms or (self.next and (binders is None or self._continues(binders, scope))):
-            before, self.closed = self.closed if terms else (), ()
+            before, self.closed = (*before, *self.closed) if terms else (), ()
             negated.append(_is(self.next, "-"))
             self.at += _is(self.next, "+", "-")
             term = self.elementwise(scope)
@@ -195,8 +204,7 @@ class _Row:
             rest[-1].append(item)
         rows = [s.Row(part[0].span | part[-1].span, tuple(part)) for part in rest]
         shown = [[stem for stem, _ in mentions(row, scope) if stem in stems] for row in rows]
-        outside = scope.parent.all() if scope.parent else ()
-        enclosing = {index.name.stem for index in outside if index.kind == "index"}
+        enclosing = scope.parent.bound() if scope.parent else set()
         if shown[0] and (twice := [stem for stem in shown[0] if stem in enclosing]):
             letter = stems[twice[0]].span.text
             raise two_readings(
@@ -256,10 +264,21 @@ class _Row:
             raise fault(f"{item.span.text} cannot stand here", item.span, hint)
         if operator := big_operator(item):
             return self._reduction(operator, start, scope)
-        if _mark(item) == "partial":
-            return self._slashed_derivative(start, scope)
-        if derivative := operands.derivative_operator(item, scope):
+        if differentials.is_integral(item):
+            term, self.at = differentials.integral(self.items, start, scope)
+            return term
+        if slashed := differentials.slashed_end(self.items, start):
+            slash, self.at = slashed
+            sides = (
+                s.Row(self.since(start), tuple(self.items[a:b])) for a, b in ((start, slash), (slash + 1, self.at))
+            )
+            return operands.operand(s.Command(self.since(start), "frac", tuple(sides)), scope)
+        if derivative := differentials.derivative_operator(item, scope):
             return self._differentiated(*derivative, start, scope)
+        if _mark(item) == "partial":
+            raise fault("\\partial belongs in a fraction", item.span, "write \\frac{\\partial y}{\\partial x}")
+        if isinstance(item, s.Number) and isinstance(self.next, s.Number):
+            raise fault("two numbers stand side by side", item.span | self.next.span, "write \\cdot between them")
         if function := operands.function(item, scope):
             term = self._call(function, start, scope)
         else:
@@ -284,17 +303,23 @@ class _Row:
             self.closed += binders
         else:
             body = self.elementwise(inner)
-        if operator == "prod" and isinstance(body, t.Product):
-            has = [any(binder.index in t.entities(factor) for binder in binders) for factor in body.factors]
-            if any(has) and not has[-1]:
-                first, last = (body.factors[0].span | body.factors[-2].span).text, body.factors[-1].span.text
+        if operator == "prod" and (last := self._last_factor(body)):
+            inside, tail = ({b.index for b in binders} & set(t.entities(part)) for part in (body, last))
+            if inside and not tail:
                 raise two_readings(
-                    f"is {last} inside the product?",
-                    body.factors[-1].span,
-                    f"{item.span.text} ({first} {last}) if it is",
-                    f"{last} {item.span.text} {first} if it is not",
+                    f"is {last.span.text} inside the product?",
+                    last.span,
+                    f"{item.span.text} ({body.span.text}) if it is",
+                    f"({item.span.text} …) … {last.span.text} if it is not",
                 )
         return t.Reduce(self.since(start), operator, binders, conditions, body)
+
+    def _last_factor(self, body: t.Term) -> t.Term | None:
+        """The factor or divisor that was just read, if it is not the whole of `body`."""
+        if isinstance(body, t.Product):
+            return body.factors[-1]
+        infix = isinstance(body, t.Apply) and body.operator in ("/", "⊙") and body.span != self.items[self.at - 1].span
+        return body.operands[1] if isinstance(body, t.Apply) and infix else None
 
     def _differentiated(self, by: list[t.Term], nabla: bool, start: int, scope: Scope) -> t.Term:
         first, term = self.next, self.product(scope)
@@ -316,21 +341,10 @@ class _Row:
             term = t.Derivative(self.since(start), term, variable, nabla)
         return term
 
-    def _slashed_derivative(self, start: int, scope: Scope) -> t.Term:
-        """`\\partial y / \\partial x`."""
-        slash = next((k for k in range(start, len(self.items) - 2) if _is(self.items[k], "/")), None)
-        if slash is None or _mark(self.items[slash + 1]) != "partial":
-            raise fault(
-                "\\partial belongs in a fraction", self.items[start].span, "write \\frac{\\partial y}{\\partial x}"
-            )
-        self.at = slash + 3
-        sides = (
-            s.Row(self.since(start), tuple(part)) for part in (self.items[start:slash], self.items[slash + 1 : self.at])
-        )
-        return operands.operand(s.Command(self.since(start), "frac", tuple(sides)), scope)
-
     def _call(self, function: operands.Function, start: int, scope: Scope) -> t.Term:
         item = self.next
+        if item and isinstance(inner := unwrap(item), s.Fenced) and inner.opening in ("(", "["):
+            item = inner  # \exp{(a + b)}
         fence = item.base if isinstance(item, s.Scripted) else item
         if isinstance(fence, s.Fenced) and fence.opening in ("(", "[", "\\{") and item:
             self.at += 1
@@ -355,5 +369,5 @@ class _Row:
         return operands.applied(replace(function, span=self.since(start)), (argument,), scope)
 
     def _ends_argument(self, item: s.Node, scope: Scope) -> bool:
-        operator = isinstance(item, s.Operator) or big_operator(item) or _mark(item) == "partial"
-        return bool(operator or operands.derivative_operator(item, scope) or operands.function(item, scope))
+        operator = isinstance(item, s.Operator) or big_operator(item) or _mark(item) in ("partial", "int")
+        return bool(operator or differentials.derivative_operator(item, scope) or operands.function(item, scope))

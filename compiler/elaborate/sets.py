@@ -50,7 +50,7 @@ def lower_set(node: s.Node, scope: Scope, frame: Frame) -> Set:
             return Set(axes, Domain("real", first, last, (interval.opening == "(", interval.closing == ")")))
         case s.Fenced(opening="[" | "\\{") as listed if not sub:
             return Set(axes, _integers(read_set(listed, scope), listed.opening == "[", frame))
-        case s.Scripted() as inner if not sub:
+        case (s.Scripted() as inner) | s.Fenced(opening="(", body=s.List(items=(inner,))) if not sub and sup:
             element = lower_set(inner, scope, frame)
             return Set(axes + element.axes, element.domain)
     hint = "for example: \\mathbb{R}^{m \\times n}, [K], \\{0, 1\\}, (0, 1), \\Delta^K or \\operatorname{SPD}(n)"
@@ -81,6 +81,8 @@ def _half_line(numbers: Domain, sub: s.List, scope: Scope, frame: Frame) -> Doma
     match unwrap(sub):
         case s.Chain(operands=(s.Row(items=()), end), relations=(s.Operator(text="<" | ">" | "≤" | "≥" as sign),)):
             limit = _limit(read(end, scope), frame)
+        case s.Row(items=(s.Operator(text="+"), s.Operator(text="+"))):
+            sign, limit = ">", ZERO
         case s.Operator(text="+"):
             raise fault("a + here may or may not include 0", sub.span, "write _{>0} or _{\\ge 0}")
         case _:

@@ -108,11 +108,16 @@ def _needs(entity: Entity, names: Names, work: Work, faults: Faults, unread: lis
     clause = names.clauses[entity][0]
     with faults.caught(), suppress(NotYet):
         try:
-            if entity.kind == "rule":
+            if entity.kind in ("rule", "unspecified"):
                 return []
             if entity.kind not in DECLARATIONS:
                 return uses(work.pieces(entity), work) + _sizes(names)
-            return uses(declarations.read_source(clause), work) + _sizes(names) * (entity.kind != "size")
+            used = uses(declarations.read_source(clause), work)
+            if entity.kind == "size" and (real := next((e for e in used if e.kind in DECLARATIONS[1:]), None)):
+                raise fault(
+                    f"a size is made of numbers and sizes, and {real.key} is a `{real.kind}`", clause.symbol.span
+                )
+            return used + _sizes(names) * (entity.kind != "size")
         except SpecError as error:
             if not _follows_from(error, unread):
                 raise
@@ -161,7 +166,9 @@ def _check_formals(function: Entity, needs: Mapping[Entity, list[Entity]], work:
     by_key = {entity.key: entity for entity in needs}
     for formal in piece.formals:
         hidden = [e.key for e in needs if e.name == formal.name and e.kind not in ("size", "function", "set")]
-        for used in (entity for entity in t.entities(piece) if entity in needs and entity.kind == "defined"):
+        for used in (
+            entity for entity in t.entities(piece) if entity in needs and entity.kind in ("defined", "function")
+        ):
             reached = reachable([used.key], lambda key: (e.key for e in needs[by_key[key]] if e in needs))
             if set(hidden) & set(reached[1:]) and formal.span and function.span:
                 x, name = formal.span.text, function.span.text

@@ -59,6 +59,11 @@ def _lower_lines(lines: list[Line], number: int, scope: Scope, frame: Frame) -> 
         ]
         if strays:
             raise fault("only assignments and definitions can stand in this block", strays[0].span)
+        for entity, clauses in found.clauses.items():
+            hidden = scope.parent.find(clauses[0].symbol) if scope.parent else None
+            if hidden and hidden.entity.name == entity.name and _is_kept(hidden.entity, frame):
+                hint = "write \\leftarrow to assign to it, or give this value a name of its own"
+                raise fault(f"= would leave {clauses[0].symbol.span.text} as it is", clauses[0].statement.span, hint)
         frame.work.clauses.update(found.clauses)
         local = {entity: read_pieces(clauses) for entity, clauses in found.clauses.items() if entity.kind == "defined"}
         frame, sources = define_locals(local, frame), dict[str, str]()
@@ -73,6 +78,12 @@ def _lower_lines(lines: list[Line], number: int, scope: Scope, frame: Frame) -> 
             )
         assigns += [Assign(sources, number)] if sources else []
     return assigns
+
+
+def _is_kept(entity: Entity, frame: Frame) -> bool:
+    """Is this the state that an `update` is for, or a rule's own state or φ?"""
+    own = entity in frame.bindings
+    return entity.kind in ("state", "param") and (own or (entity.kind == "state" and frame.stem == "update"))
 
 
 def _as_written(quantifiers: Sequence[Quantifier]) -> tuple[s.Node, ...]:
@@ -91,6 +102,10 @@ def _assignment(line: Line, number: int, scope: Scope, frame: Frame) -> Assign:
     if match is None or match.power or match.entity.kind not in ("state", "param"):
         raise fault("only a `state` or a `param` can be assigned to", left.span)
     items = [*match.indices, *(item for part in rest if isinstance(part, s.Fenced) for item in part.body.items)]
+    for letter in filter(None, map(as_symbol, items)):  # a defined integer picks one element, as a declared one does
+        if (known := scope.find(letter)) and known.entity.kind == "defined":
+            value = frame.bindings.get(known.entity) or frame.work.values.get(known.entity)
+            known.entity.whole = bool(value and not value.axes and frame.work.as_index(value.body) is not None)
     binders, inner = read_left([x for x in items if not isinstance(unwrap(x), s.Colon)], quantifiers, scope, [right])
     outer = replace(frame, span=statement.span, stem=match.entity.key)
     loops, guard, frame = indexing.bind_indices(binders, outer)
@@ -122,8 +137,9 @@ def lower_objective(statement: s.Statement, number: int, scope: Scope, frame: Fr
     loss = frame.store(Value(-shown.body)) if statement.keyword == "maximize" else shown
     params = [_parameter(node, scope) for node in statement.over]
     params = params or [tensor.name for tensor in work.tensors.values() if tensor.role == "param"]
+    params = [name for name in params if name not in work.tensors or not work.tensors[name].domain.is_whole]
     if not params:
-        raise fault("there is no `param` to optimise", statement.span)
+        raise fault("there is no real-valued `param` to optimise", statement.span)
     before = set(work.tensors)
     phi, lines, extents = _instantiate(statement, loss, number, scope, frame)
     own = tuple(name for name in work.tensors if name not in before)
@@ -206,11 +222,14 @@ def _bind_arguments(
             names = ", ".join(entity.span.text for entity in defaults if entity.span) or "no arguments"
             raise fault(f"{rule.key} takes {names}, each once", argument.span)
         given[formal] = value or name
+    settings = list[t.Term]()
     for formal, default in defaults.items():
         node = given.get(formal) or default
         if node is None:
             raise fault(f"{rule.key} needs a value for {formal.span.text if formal.span else ''}", frame.span)
-        setting = lower(read(node, caller if formal in given else inner), frame)
+        term = read(node, caller if formal in given else inner)
+        settings.append(t.Apply(node.span, "=", (t.Use(node.span, formal), term)))
+        setting = lower(term, frame)
         if setting.axes or any(axis.index in symbols(setting.body) for axis in frame.work.examples):
             raise frame.mismatch("the argument of a rule is one number", setting)
         if setting.body.is_Number and not setting.body.is_Integer:  # as an input, changing it compiles nothing
@@ -218,4 +237,5 @@ def _bind_arguments(
             frame.work.initial[constant.name] = frame.store(setting).body.name
             frame.work.tensors[constant.name], setting = constant, Value(constant.read())
         frame = frame.bind({formal: setting})
+    frame.work.rules[frame.span] = t.Call(frame.span, rule, (), tuple(settings))
     return frame

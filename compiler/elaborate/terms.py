@@ -141,6 +141,14 @@ class Derivative(Term):
 
 
 @dataclass(frozen=True, eq=False)
+class Integral(Term):
+    lo: Term
+    hi: Term
+    variable: Entity
+    body: Term
+
+
+@dataclass(frozen=True, eq=False)
 class Replaced(Term):
     """The evaluation bar."""
 
@@ -181,3 +189,19 @@ def entities(part: object) -> list[Entity]:
         found += [term.entity] if isinstance(term, Use) else [term.function] if isinstance(term, Call) else []
         found += term.examples if isinstance(term, Use | Element) else ()
     return list(dict.fromkeys(found))
+
+
+def untransposed(term: Term) -> Term:
+    return term.operands[0] if isinstance(term, Apply) and term.operator in ("⊤", "T") else term
+
+
+def is_multiple_of_size_i(term: Term) -> bool:
+    """Is this written as a multiple of the identity, though the letter I is a size?"""
+    match term:
+        case Use(entity=entity):
+            return entity.key == "I" and entity.kind in ("size", "count")
+        case Product(factors=parts) | Sum(terms=(_,) as parts):
+            return any(map(is_multiple_of_size_i, parts))
+        case Apply(operator="()" | "[]" | "/", operands=(inner, *_)) | AfterSum(term=inner):
+            return is_multiple_of_size_i(inner)
+    return False

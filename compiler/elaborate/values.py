@@ -118,6 +118,12 @@ class Work(Builder):
         self.ranges: dict[t.Binder, Axis] = {}
         self.readings: dict[Span, tuple[t.Term, ...]] = {}
         """An objective, or the two sides and the indices of an assignment, as they were read."""
+        self.sources: dict[Entity, tuple[tuple[t.Binder, ...], t.Term | None]] = {}
+        """The indices of each declared tensor, and its value or its distribution, as they were read."""
+        self.rules: dict[Span, t.Term] = {}
+        """The rule of each objective, with all its arguments."""
+        self.subscripts: dict[t.Term, Sequence[t.Term]] = {}
+        """The indices of each use of a name, as its axes settled them."""
         self.powers: set[t.Term] = set()
         """Where a superscript T was a power."""
         self.inferred_at: dict[Expr, Label] = {}
@@ -152,6 +158,10 @@ class Work(Builder):
 
     def is_unknown(self, expr: Expr) -> bool:
         return self.resolve(expr) in self._unknowns
+
+    def is_open(self, expr: Expr) -> bool:
+        """Does it depend on a limit that is not known yet?"""
+        return not symbols(self.resolve(expr)).isdisjoint(self._unknowns)
 
     def was_unknown(self, expr: Expr) -> bool:
         return expr in self._unknowns

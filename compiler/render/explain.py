@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 
 from ...grammar.diagnostics import Span
@@ -11,16 +12,27 @@ from ..elaborate.declarations import read_source
 from ..elaborate.names import Entity
 from ..elaborate.spec import Elaborated
 from ..elaborate.values import Work
-from ..program import Objective, Tensor
-from ..sizes import Sizes
+from ..program import Domain, Objective, Tensor
+from ..sizes import Sizes, spell
 
 _REDUCTIONS = {"sum": "Σ", "prod": "Π"}
 _FORMS = {
     "()": "{}", "[]": "{}", "∞": "∞", "^⊙": "({} ^⊙ {})", "sqrt": "√({})", "⊤": "{}ᵀ", "†": "{}⁺", "abs": "|{}|",
     "norm∞": "‖{}‖_∞", "normF": "‖{}‖_F", "dot": "⟨{}, {}⟩", "floor": "⌊{}⌋", "ceil": "⌈{}⌉", "!": "{}!",
-    "not": "(not {})", "count": "|{}|", "even": "({} is even)", "odd": "({} is odd)",
+    "not": "(not {})", "𝟏": "𝕀[{}]", "count": "|{}|", "even": "({} is even)", "odd": "({} is odd)",
 }  # fmt: skip
-_INFIX = {"/", "^", "⊙", "mod", "=", "≠", "<", "≤", ">", "≥", "∈", "and", "or"}
+_INFIX = {"/", "^", "⊙", "mod", "=", "≠", "<", "≤", ">", "≥", "∈", "and", "or", "×"}
+_PRELUDE_SIGNS = {
+    "N_cal": "𝒩",
+    "E_bb": "𝔼",
+    "I_bb": "𝕀",
+    "1_bb": "𝕀",
+    "0": "𝟎",
+    "1": "𝟏",
+    "I": "𝐈",
+    "pi": "π",
+    "delta": "δ",
+}
 
 
 def explain(elaborated: Elaborated) -> Iterator[tuple[Span, list[str]]]:
@@ -37,7 +49,8 @@ def explain(elaborated: Elaborated) -> Iterator[tuple[Span, list[str]]]:
     for statement in elaborated.program.step:
         if isinstance(statement, Objective):
             verb = "minimize" if statement.loss == statement.shown else "maximize"
-            found[statement.span] = [f"{verb} {found[statement.span][0]} over {', '.join(statement.params)}"]
+            objective, rule = found[statement.span][0], printer.term(elaborated.work.rules[statement.span])
+            found[statement.span] = [f"{verb} {objective} over {', '.join(statement.params)} with {rule}"]
     own = {span: lines for span, lines in found.items() if span.source.name != "prelude.eq"}
     yield from sorted(own.items(), key=lambda item: (item[0].source.name, item[0].start))
 
@@ -47,12 +60,13 @@ class _Printer:
         self.work = work
 
     def declaration(self, entity: Entity, clause: Clause) -> str:
-        binders, _, source = read_source(clause)
+        binders, source = self.work.sources.get(entity) or read_source(clause)[::2]
         tensor = self.work.tensors.get(entity.key)
         if entity.kind == "size":
             value = self.work.sizes.value(self.work.size_table[entity.key].symbol)
-            return f"size {entity.key} = {value}" if str(value) != entity.key else f"size {entity.key}, from the data"
-        text = f"{entity.kind} {entity.key}: {shape_of(tensor, self.work.sizes) if tensor else 'scalar'}"
+            return f"size {entity.key}" + (f" = {spell(value)}" if str(value) != entity.key else ", from the data")
+        name = entity.key + self._subscript((), (t.Use(binder.span, binder.index) for binder in binders))
+        text = f"{entity.kind} {name}: {describe(tensor, self.work.sizes, len(binders)) if tensor else 'scalar'}"
         return (
             text
             + (f" {'~' if clause.distribution else '='} {self.term(source)}" if source else "")
@@ -87,16 +101,15 @@ class _Printer:
         match term:
             case t.Number(text=text):
                 return text
-            case t.Use(entity=entity, items=items, examples=examples, joined=joined):
-                return entity.key + self._subscript(
-                    examples, [joined] if joined and entity in self.work.strided else items
-                )
+            case t.Use(entity=entity, items=items, examples=examples):
+                return _name(entity) + self._subscript(examples, self.work.subscripts.get(term, items))
             case t.Element(of=of, items=items, examples=examples):
                 return f"[{self.term(of)}]{self._subscript(examples, items)}"
             case t.Slice(lo=lo, hi=hi):
                 return f"{self.term(lo) if lo else ''}:{self.term(hi) if hi else ''}"
             case t.Call(function=function, items=items, arguments=arguments, primes=primes):
-                return f"{function.key}{'′' * primes}{self._subscript((), items)}[{self._list(arguments)}]"
+                called = f"[{self._list(arguments)}]" * bool(arguments)
+                return f"{_name(function)}{'′' * primes}{self._subscript((), items)}{called}"
             case t.Apply():
                 return self._applied(term)
             case t.Sum(terms=terms, negated=negated):
@@ -123,6 +136,8 @@ class _Printer:
                 return f"[{'; '.join(map(self._list, rows))}]"
             case t.Derivative(of=of, by=by):
                 return f"(∂{self.term(of)} / ∂{self.term(by)})"
+            case t.Integral(lo=lo, hi=hi, variable=variable, body=body):
+                return f"∫_{{{variable.key} = {self.term(lo)}..{self.term(hi)}}}[{self.term(body)}]"
             case t.Replaced(body=body, names=names, values=values):
                 pairs = (f"{self.term(name)} = {self.term(value)}" for name, value in zip(names, values, strict=True))
                 return f"({self.term(body)} at {', '.join(pairs)})"
@@ -142,6 +157,8 @@ class _Printer:
         name, parts = term.operator, [self.term(operand) for operand in term.operands]
         if name in ("T", "-T"):
             return f"({parts[0]} ^ {name})" if term in self.work.powers else parts[0] + "⁻" * (name == "-T") + "ᵀ"
+        if name in ("list", "row"):
+            return f"[{', '.join(parts)}]"
         if name == "norm":
             return f"‖{parts[0]}‖" + "".join(f"_{order}" for order in parts[1:])
         if name in _INFIX:
@@ -153,6 +170,36 @@ def _is_sparse(members: t.Term) -> bool:
     return isinstance(members, t.Listed) and (not members.dots or len(members.members) > 2)
 
 
-def shape_of(tensor: Tensor, sizes: Sizes) -> str:
-    shape = sizes.show_shape(tensor.axes[tensor.examples :]) or "scalar"
-    return shape + ("", " per example", " per pair of examples", " per triple of examples")[tensor.examples]
+def _name(entity: Entity) -> str:
+    """The ASCII spelling of a name of the file's, and the sign of one of the language's own."""
+    return _PRELUDE_SIGNS.get(entity.key, entity.key) if entity.kind in ("builtin", "constant") else entity.key
+
+
+def describe(tensor: Tensor, sizes: Sizes, skipped: int = 0) -> str:
+    """`100×40 (D_1 × D_0) per example, in [0, 1]`. The first `skipped` axes of a family are shown elsewhere."""
+    lengths = [axis.size for axis in tensor.axes[tensor.examples + skipped :]]
+    valued, named = ([_factor(show(size), len(lengths)) for size in lengths] for show in (sizes.show, spell))
+    shape = " × ".join(named) if named == valued and not "".join(named).isdigit() else "×".join(valued)
+    shape = (shape or "scalar") + (f" ({' × '.join(named)})" if named != valued else "")
+    members = _members(tensor.domain, sizes) if tensor.role in DECLARATIONS else ""
+    per = ("", " per example", " per pair of examples", " per triple of examples")[tensor.examples]
+    return shape + per + f", in {members}" * bool(members)
+
+
+def _factor(size: str, count: int) -> str:
+    outside_scripts = re.sub(r"\{[^{}]*\}", "", size)
+    return f"({size})" if count > 1 and re.search(" [-+] ", outside_scripts) else size
+
+
+def _members(domain: Domain, sizes: Sizes) -> str:
+    if domain.kind not in ("real", "integer"):
+        return "the simplex" if domain.kind == "simplex" else domain.kind
+    lo, hi = (None if end is None else sizes.show(end) for end in (domain.lo, domain.hi))
+    if domain.kind == "real":
+        opening, closing = "[("[domain.open_ends[0] or lo is None], "])"[domain.open_ends[1] or hi is None]
+        return f"{opening}{lo or '−∞'}, {hi or '∞'}{closing}" if lo or hi else ""
+    if domain.origin == 1:
+        return f"[{hi}], stored from 0"
+    listed = [sizes.show(member) for member in domain.members] or [end for end in (lo, "…", hi) if end]
+    listed = listed[::2] if "…" in listed and (lo, hi) == ("0", "1") else listed
+    return "{" + ", ".join(listed) + "}" if lo or hi else "ℤ"
