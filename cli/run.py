@@ -12,6 +12,7 @@ import numpy as np
 from ..runtime import sources, text
 from ..runtime.cache import write_atomically
 from ..runtime.errors import UsageError
+from ..runtime.feeding import learn_sizes
 from ..runtime.model import Model
 from ..runtime.training import positive
 from .options import Common, pairs, require_writable
@@ -71,5 +72,5 @@ def write_module(options: Common, output: Path) -> None:
 
     require_writable(output)
     session = options.open()
-    session.learn_sizes(sources.read(session, options.data, None, pairs(options.bindings, "NAME=COLUMNS")).train)
+    learn_sizes(session, sources.read(session, options.data, None, pairs(options.bindings, "NAME=COLUMNS")).train)
     write_atomically(output, standalone(session).encode())

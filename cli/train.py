@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..runtime import checkpoint, sources, specs
+from ..runtime import checkpoint, feeding, sources, specs
 from ..runtime.errors import Diverged, UsageError
 from ..runtime.session import Session
 from ..runtime.training import Run, positive
@@ -50,12 +50,10 @@ def train(
     batch = length.batch if length.batch is not None else notes.get("batch", int(defaults.get("batch-size", 0)) or None)
     unfinished = notes.get("goal", 0) - session.progress.position.step
     steps = unfinished if length.steps is None and length.epochs is None and unfinished > 0 else length.steps
-    run = Run(session, split.train, steps, length.epochs, batch)
+    run = Run(session, split.train, steps, length.epochs, batch, split.test)
     if split.test:  # a fault in the test data must not wait for the end of training
-        session.learn_sizes(split.test)
-        session.inputs(
-            [n for key in session.manifest.reports for n in session.manifest.names[key].needs], split.test, "the test"
-        )
+        needs = feeding.needs_of(session, (key for name in session.manifest.reports for key in session.members(name)))
+        feeding.feed(session, needs, feeding.learn_sizes(session, split.test), "the test")
     notes.update(data=data, test=test, bind=bindings, batch=batch, goal=session.progress.position.step + run.steps)
     began = time.perf_counter()
     try:
@@ -101,8 +99,9 @@ def _report(session: Session, split: sources.Split, seconds: float, as_json: boo
     reports = [key for family in manifest.reports for key in session.members(family)]
 
     def values(keys: list[str], data: Mapping[str, Any]) -> dict[str, Any]:
-        count = None if session.example_count(data, 0) else session.progress.examples or 1
-        return {key: x.tolist() for key, x in session.compute("evaluate", keys, data, count).items()} if keys else {}
+        count = feeding.example_count(session, data) or session.progress.examples or 1
+        found = feeding.compute(session, "evaluate", keys, data, count) if keys else {}
+        return {key: value.tolist() for key, value in found.items()}
 
     train = values(list(dict.fromkeys([*manifest.objectives[:1], *reports])), split.judged)
     loss = train[manifest.objectives[0]] if manifest.objectives else None

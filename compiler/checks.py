@@ -146,7 +146,8 @@ def _is_whole(piece: Equation, position: int, tensor: Tensor) -> bool:
         lambda limit: substitute(limit, dict(zip(indices(tensor.axes), piece.at, strict=True)))
     )
     place = piece.at[position]
-    alone = piece.at.count(place) == 1 and place not in symbols(piece.guard)
+    limits = (limit for loop in piece.loops for limit in (loop.lo, loop.hi))
+    alone = piece.at.count(place) == 1 and not any(place in symbols(expr) for expr in (piece.guard, *limits))
     return alone and Axis(place, axis.lo, axis.hi) in piece.loops
 
 

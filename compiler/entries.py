@@ -20,6 +20,8 @@ class Entry:
     """The tensor that holds each result, by the name that the caller knows it under."""
     commits: Mapping[str, str] = field(default_factory=dict)
     """For each input that is overwritten at the end, the tensor with its new value."""
+    graphs: Mapping[str, int] = field(default_factory=dict)
+    """The graphs that are given sparse, with the number of entries in each one's pattern."""
 
     @property
     def results(self) -> list[str]:

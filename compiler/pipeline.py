@@ -25,8 +25,10 @@ from .order import order
 from .program import Program
 from .rewrite.diagonals import store_diagonals
 from .rewrite.factor import factor, name_costly
+from .rewrite.graphs import restrict_to_edges, store_on_edges
 from .rewrite.inline import inline, merge
 from .rewrite.normalise import normalise
+from .rewrite.scans import scans
 from .rewrite.share import share
 from .rewrite.specialise import specialise, with_sizes
 from .rewrite.stabilise import stabilise
@@ -69,59 +71,53 @@ def try_sizes(program: Program, faults: Faults) -> None:
 
 def stages(entry: Entry) -> Iterator[tuple[str, Entry]]:
     """The entry after each pass. The last has no requests left."""
+
+    def current() -> Program:
+        return entry.program
+
+    for name, rewrite in _passes(entry, current):
+        entry = entry.with_program(rewrite(entry.program))
+        yield name, entry
+
+
+def _passes(entry: Entry, current: Callable[[], Program]) -> Iterator[tuple[str, Pass]]:
     results = frozenset(entry.results)
+    graphs = {n: (entry.program.tensors[n], count) for n, count in entry.graphs.items() if n in entry.program.tensors}
+    table: dict[str, Pass] = {
+        "normalise": normalise,
+        "diagonals": lambda program: store_diagonals(program, varied(program), results),
+        "restrict": lambda program: restrict_to_edges(program, graphs, results | varied(program)),
+        "stabilise": lambda program: stabilise(program, varied(program)),
+        "scans": scans,
+        "merge": merge,
+        "inline": lambda program: inline(program, results | varied(program)),
+        "copies": lambda program: inline(program, results | varied(program), copies_only=True),
+        "share": lambda program: share(program, varied(program)),
+        "factor": factor,
+        "name": name_costly,
+        "differentiate": differentiate_innermost,
+        "unstop": _without_stops,
+        "edges": lambda program: store_on_edges(program, graphs, results),
+    }
 
-    def run(*passes: Pass) -> Iterator[tuple[str, Entry]]:
-        nonlocal entry
-        for rewrite in passes:
-            entry = entry.with_program(rewrite(entry.program))
-            yield rewrite.__name__, entry
+    def run(names: str) -> Iterator[tuple[str, Pass]]:
+        yield from ((name, table[name]) for name in names.split())
 
-    def diagonals(program: Program) -> Program:
-        return store_diagonals(program, varied(program), results)
-
-    def inlining(program: Program) -> Program:
-        return inline(program, results | varied(program))
-
-    def sharing(program: Program) -> Program:
-        return share(program, varied(program))
-
-    def stabilising(program: Program) -> Program:
-        return stabilise(program, varied(program))
-
-    def tidy() -> Iterator[tuple[str, Entry]]:
+    def tidy() -> Iterator[tuple[str, Pass]]:
         before = None
-        while before != (before := len(entry.program.equations)):
-            yield from run(normalise, merge, inlining, sharing)
+        while before != (before := len(current().equations)):
+            yield from run("normalise merge inline share")
 
-    yield from run(normalise, diagonals, normalise, stabilising)
-    while True:
-        if not requests(entry.program):
-            yield from run(_without_stops)
+    yield from run("normalise diagonals normalise" + " restrict" * bool(graphs) + " stabilise normalise scans")
+    while requests(current()):
         yield from tidy()
-        yield from run(diagonals, normalise, factor, name_costly)
-        if not requests(entry.program):
-            break
-        yield from run(
-            sharing,
-            _copies_only(results),
-            sharing,
-            _copies_only(results),
-            factor,
-            differentiate_innermost,
-            normalise,
-            diagonals,
-        )
-    yield from run(sharing, _copies_only(results))
+        yield from run("diagonals normalise factor name share copies share copies factor")
+        yield from run("differentiate normalise diagonals")
+    yield from run("unstop")
     yield from tidy()
-    yield from run(factor, merge, _copies_only(results))
-
-
-def _copies_only(results: frozenset[str]) -> Pass:
-    def copies(program: Program) -> Program:
-        return inline(program, results | varied(program), copies_only=True)
-
-    return copies
+    yield from run("diagonals normalise factor" + " normalise edges merge" * bool(graphs) + " name share copies")
+    yield from tidy()
+    yield from run("factor merge copies")
 
 
 def _without_stops(program: Program) -> Program:

@@ -315,6 +315,8 @@ class Builder:
         foreign = {loop.index for loop in like.loops if loop.index not in used and loop not in bound}
         outer = [part for part in conjuncts(like.guard) if not reads(part) and not symbols(part) & foreign]
         free = [loop for loop in like.loops if loop.index in used and loop not in bound]
+        places = max((read.args for read in reads(body)), key=len, default=())  # keep the widest operand's layout
+        free.sort(key=lambda loop: max((k for k, place in enumerate(places) if place == loop.index), default=-1))
         return self.define_over(free, replace(like, body=body, op=op, guard=all_of(inner + outer), loops=bound))
 
     def define_over(self, free: Iterable[Axis], equation: Equation) -> Read:

@@ -31,8 +31,8 @@ KEY = sp.Dummy("key", integer=True)
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "lt": operator.lt, "le": operator.le, "eq": operator.eq, "ne": operator.ne,
 }  # fmt: skip
-CONDITIONS = {*COMPARISONS, "and", "or", "not", "vanishes"}
-"""`vanishes(a, b)` holds where a is 0 and b is not finite, as in 0 log 0."""
+CONDITIONS = {*COMPARISONS, "and", "or", "not", "vanishes", "edge"}
+"""`vanishes(a, b)` holds where a is 0 and b is not finite, as in 0 log 0. `edge(A, m, n)` is in rewrite/graphs.py."""
 _LARGEST_EXACT_POWER = 4096
 
 
@@ -209,6 +209,7 @@ _FOLDS: dict[str, Callable[..., Expr | None]] = {
     "and": partial(_fold_junction, "and", TRUE),
     "or": partial(_fold_junction, "or", FALSE),
     "not": _fold_not,
+    "edge": lambda _, a, b: TRUE if a == b else None,
     "select": _fold_select,
     "pow": _fold_pow,
     "floor": _fold_floor,

@@ -27,16 +27,16 @@ def as_numbers(key: str, value: Any) -> Array:
     return array
 
 
-def sizes_shown(manifest: Manifest, arrays: Mapping[str, Array]) -> dict[str, int]:
-    """The sizes without a value that these arrays' shapes give."""
+def sizes_shown(manifest: Manifest, shapes: Mapping[str, tuple[int, ...]]) -> dict[str, int]:
+    """The sizes without a value that these shapes give."""
     found: dict[str, int] = {}
-    for key, array in arrays.items():
+    for key, shape in shapes.items():
         name = manifest.names[key]
-        if name.shape is None and array.ndim != name.examples + len(name.axes):
+        if len(shape) != name.examples + len(name.axes):
             wanted = f"{name.examples + len(name.axes)} axes" + ", the examples first" * name.examples
-            raise DataError(f"{key} has the shape {_shape(array.shape)}, and must have {wanted}")
-        for line, length in zip(name.axes, array.shape[name.examples :], strict=False):
-            if line and line[0] not in found:
+            raise DataError(f"{key} has the shape {_shape(shape)}, and must have {wanted}")
+        for line, length in zip(name.axes, shape[name.examples :], strict=False):
+            if line and line[0] not in found and manifest.sizes[line[0]] is None:
                 size, a, b = line
                 if (length - b) % a or (length - b) // a < 1:
                     raise DataError(f"{key} has an axis of length {length}, which no positive {size} gives")

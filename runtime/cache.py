@@ -9,6 +9,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -57,10 +58,9 @@ def write_atomically(path: Path, content: bytes) -> None:
 def remembered(key: object, make: Callable[[], Any]) -> Any:
     """What `make` gives, as JSON."""
     path = folder() / f"{digest(_own_source(), key)}.json"
-    try:
+    with suppress(OSError, ValueError):
         return json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        content = json.dumps(make())
+    content = json.dumps(make())
     write_atomically(path, content.encode())
     return json.loads(content)
 

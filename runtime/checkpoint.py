@@ -12,7 +12,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from . import arrays
+from . import arrays, feeding
 from .arrays import Array
 from .backends import Position
 from .cache import write_atomically
@@ -45,19 +45,13 @@ def is_checkpoint(path: str) -> bool:
 
 
 def save(session: Session, path: Path) -> None:
-    names = session.manifest.names
-    keys = [key for key in session.manifest.having("param", "state") if names[key].shape is not None]
-    keys = [
-        key
-        for key in keys
-        if key in session.values or all(names[n].role != "given" for n in session.first_needs([key]))
-    ]
+    kept = feeding.stored(session, feeding.startable(session, session.values), {})
     model = {
         "spec": asdict(session.spec), "set": session.settings, "found": session.found, "sizes": session.manifest.sizes,
         "dtype": session.dtype, "progress": asdict(session.progress),
     }  # fmt: skip
     metadata = {"format": "eqc", "version": str(VERSION), "model": json.dumps(model)}
-    values = {key: np.array(value, order="C") for key, value in session.stored(keys, {}).items()}
+    values = {key: np.array(value, order="C") for key, value in kept.items()}
     try:
         write_atomically(path, safetensors.numpy.save(values, metadata))
     except OSError as error:

@@ -35,7 +35,9 @@ class Name:
     """The inputs and the random names that it is made of; for a parameter or state, that its first value is."""
     open_sizes: Sequence[str] = ()
     axes: Sequence[Sequence[Any]] = ()
-    """For an input of unknown shape, each axis's length as (size, a, b), which means a · size + b; or empty."""
+    """Each axis's length as (size, a, b), which means a · size + b; or empty where it has no such form."""
+    family: int = 0
+    """How many of the axes come from quantifiers."""
     classes: str = ""
     """The size that counts its classes."""
     member_of: str = ""
@@ -52,6 +54,8 @@ class Manifest:
     objectives: Sequence[str]
     trains: bool
     step_needs: Sequence[str]
+    stepped: Sequence[str]
+    """The names that a step computes or assigns, whose sizes must be known."""
     warnings: Sequence[str]
 
     @staticmethod
@@ -78,3 +82,7 @@ class Request:
     names: tuple[str, ...] = ()
     """For a gradient: of what, and then by what."""
     pinned: tuple[str, ...] = ()
+    graphs: tuple[tuple[str, int], ...] = ()
+    """Those that are given sparse, with the number of entries in each one's pattern."""
+    ragged: tuple[str, ...] = ()
+    """The sizes that have a value for each example."""

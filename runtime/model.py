@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from . import arrays, checkpoint, specs
+from . import arrays, checkpoint, feeding, specs
 from .arrays import Array
 from .errors import DataError, UsageError, hinted
 from .session import Progress, Session
@@ -83,15 +83,18 @@ class Model:
 
     def evaluate(self, name: str, data: Data = None, *, count: int | None = None) -> Array:
         """The value of a name. `count` is the number of examples where no data gives it, as when drawing samples."""
-        session, data = self._session, _mapping(data)
-        session.learn_sizes(data)
-        key = self._single(name)
-        return session.compute("evaluate", [key], data, None if count is None else positive("the count", count))[key]
+        session, count = self._session, None if count is None else positive("the count", count)
+        with session.tentatively():
+            data = feeding.learn_sizes(session, _mapping(data))
+            return feeding.compute(session, "evaluate", [self._single(name)], data, count)[name]
 
     def gradient(self, name: str, data: Data = None, wrt: Sequence[str] | None = None) -> dict[str, Array]:
         """The derivative of a scalar by every parameter, or by the names in `wrt`."""
-        session, data = self._session, _mapping(data)
-        session.learn_sizes(data)
+        with self._session.tentatively():
+            return self._gradient(name, feeding.learn_sizes(self._session, _mapping(data)), wrt)
+
+    def _gradient(self, name: str, data: Mapping[str, Any], wrt: Sequence[str] | None) -> dict[str, Array]:
+        session = self._session
         names, of = session.manifest.names, self._single(name)
         wanted = session.manifest.having("param") if wrt is None else [wrt] if isinstance(wrt, str) else wrt
         by = list(dict.fromkeys(key for family in wanted for key in session.members(family)))
@@ -101,7 +104,7 @@ class Model:
             )
         if whole := [key for key in by if names[key].values.is_whole and names[key].role != "defined"]:
             raise UsageError(f"{whole[0]} takes only whole values, so nothing has a derivative by it")
-        return session.compute("gradient", [of, *by], data) if by else {}
+        return feeding.compute(session, "gradient", [of, *by], data) if by else {}
 
     def fit(
         self, data: Data = None, steps: int | None = None, batch_size: int | Literal["spec"] | None = "spec", *,
@@ -157,15 +160,16 @@ class _Params(MutableMapping[str, Array]):
 
     def __getitem__(self, key: str) -> Array:
         self._require(key)
-        return self._session.stored([key], {})[key]
+        return feeding.stored(self._session, [key], {})[key]
 
     def __setitem__(self, key: str, value: Array) -> None:
         self._require(key)
         session, array = self._session, arrays.as_numbers(key, value)
-        session.learn_sizes({key: array})
-        session.require_sizes([key])
-        name = session.manifest.names[key]
-        session.values[key] = np.array(arrays.checked(key, name, array, session.dtype, finite=name.role == "param"))
+        with session.tentatively():
+            feeding.learn_sizes(session, {key: array}, ("param", "state"))
+            session.require_sizes([key])
+            name = session.manifest.names[key]
+            session.values[key] = np.array(arrays.checked(key, name, array, session.dtype, name.role == "param"))
 
     def __delitem__(self, key: str) -> None:
         raise UsageError("a parameter cannot be removed")

@@ -1,18 +1,18 @@
-"""A spec with its sizes and its stored values: everything that a Model does, apart from its public face."""
+"""The state behind a Model: a spec, its sizes, its stored values, and the machines compiled for it."""
 
 from __future__ import annotations
 
 import math
 import numbers
-import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..grammar.diagnostics import did_you_mean
-from . import arrays, backends, cache
+from . import backends, cache
 from .arrays import Array
 from .backends import Machine, Position
 from .errors import DataError, UsageError, hinted
@@ -82,28 +82,34 @@ class Session:
     def members(self, name: str) -> list[str]:
         """The name itself, or the members of a family whose shapes differ."""
         names = self.manifest.names
-        if found := [name] if name in names else [key for key, other in names.items() if other.member_of == name != ""]:
-            return found
+        family = [key for key, other in names.items() if other.member_of and other.member_of == name]
+        if name in names or family:
+            return family or [name]
         visible = [key for key in names if "." not in key]
-        raise UsageError(
-            hinted(
-                f"there is no name {name}", did_you_mean(str(name), visible) or f"the names are {', '.join(visible)}"
-            )
-        )
+        hint = did_you_mean(str(name), visible) or f"the names are {', '.join(visible)}"
+        raise UsageError(hinted(f"there is no name {name}", hint))
 
-    def learn_sizes(self, data: Mapping[str, Any]) -> None:
-        """If the data then turns out to be faulty, the sizes stay open."""
-        names = self.manifest.names
-        waiting = {key: arrays.as_numbers(key, data[key]) for key in names if key in data and names[key].shape is None}
-        if shown := arrays.sizes_shown(self.manifest, waiting):
-            before = self.found
-            self._read({**before, **shown})
-            try:
-                for key in (key for key in waiting if self.manifest.names[key].shape is not None):
-                    arrays.checked(key, self.manifest.names[key], waiting[key], self.dtype)
-            except DataError:
+    def fix_sizes(self, shown: Mapping[str, int]) -> None:
+        """A size that data has shown may change later only if nothing stored changes shape."""
+        before, shapes = self.found, {key: name.shape for key, name in self.manifest.names.items()}
+        self._read({**before, **shown})
+        stored = self.manifest.having("param", "state")
+        if changed := [key for key in stored if shapes.get(key) not in (None, self.manifest.names[key].shape)]:
+            self._read(before)
+            raise DataError(f"the data needs a larger {', '.join(shown)}, but that fixes the shape of {changed[0]}")
+
+    @contextmanager
+    def tentatively(self) -> Iterator[None]:
+        """If the data turns out to be faulty, the sizes that it showed stay open."""
+        before = self.found
+        try:
+            yield
+        except DataError:
+            if self.found != before:
                 self._read(before)
-                raise
+                fixed = {key for key, name in self.manifest.names.items() if name.shape is not None}
+                self.values = {key: value for key, value in self.values.items() if key in fixed}
+            raise
 
     def require_sizes(self, names: Iterable[str]) -> None:
         for key in names:
@@ -111,125 +117,23 @@ class Session:
                 message = f"{key} depends on the size {unknown[0]}, which has no value yet"
                 raise DataError(hinted(message, "give data whose shape shows it, or set it"))
 
-    def inputs(self, needs: Sequence[str], data: Mapping[str, Any], purpose: str) -> dict[str, Array]:
-        """The checked arrays for `needs`. A random name in `data` is pinned."""
-        names = self.manifest.names
-        if missing := [key for key in needs if names[key].role == "given" and key not in data]:
-            present = f"it has {', '.join(map(str, data))}" if len(data) else ""
-            raise DataError(hinted(f"the data has no array {', '.join(missing)}, which {purpose} needs", present))
-        self.require_sizes(needs)
-        given = [key for key in needs if names[key].role in ("given", "random") and key in data]
-        found = {key: arrays.checked(key, names[key], arrays.as_numbers(key, data[key]), self.dtype) for key in given}
-        counts = {key: len(array) for key, array in found.items() if names[key].examples}
-        if len(set(counts.values())) > 1 or 0 in counts.values():
-            listed = ", ".join(f"{key} has {count}" for key, count in counts.items())
-            raise DataError(f"the arrays must have one row for each example, and at least one: {listed}")
-        return found | self.stored([key for key in needs if names[key].role in ("param", "state", "const")], data)
-
-    def stored(self, keys: Sequence[str], data: Mapping[str, Any]) -> dict[str, Array]:
-        """Parameters, state and constants, which get their first values when first wanted."""
-        names = self.manifest.names
-        self.require_sizes(keys)
-        for key in (key for key in keys if key not in self.values):
-            if (start := self.settings.get(key, names[key].start)) is not None:
-                self.values[key] = self.as_kept(
-                    key, np.full(names[key].shape or (), start - names[key].values.is_class)
-                )
-        if any(key not in self.values for key in keys):
-            drawn = [
-                k
-                for k in self.manifest.having("param", "state")
-                if names[k].start is None and names[k].shape is not None
-            ]
-            drawn = [k for k in drawn if k in keys or all(names[n].role != "given" for n in self.first_needs([k]))]
-            needs = [key for key in self.first_needs(drawn) if names[key].role in ("given", "const")]
-            machine = self.started(
-                Request("first_values", tuple(drawn)), self.inputs(needs, data, f"the first value of {drawn[0]}")
-            )
-            machine.advance(Position(), self.seed(FIRST_VALUES))
-            self.values = {key: self.as_kept(key, value) for key, value in machine.outputs().items()} | self.values
-        return {key: self.values[key] for key in keys}
-
-    def first_needs(self, keys: Sequence[str]) -> list[str]:
-        names, found = self.manifest.names, list(keys)
-        for key in found:  # grows as it is walked
-            found += (
-                [need for need in names[key].needs if need not in found]
-                if names[key].role in ("param", "state")
-                else []
-            )
-        return found
-
     def as_kept(self, key: str, array: Array) -> Array:
         whole = self.manifest.names[key].values.is_whole and np.isfinite(array).all()
         return np.asarray(array, np.int64 if whole else self.dtype)
 
-    def started(
-        self, request: Request, inputs: Mapping[str, Array], batch: int | None = None, count: int = 1
-    ) -> Machine:
+    def machine(self, request: Request) -> Machine:
         if request not in self._machines:
             key = self.key, asdict(request)
             self._machines[request] = backends.machine(key, lambda: self.build.entry(request), self.backend, self.dtype)
-        count = self.example_count(inputs, count)
-        _require_memory(self._machines[request].sizes(min(batch or count, count)), np.dtype(self.dtype).itemsize)
-        self._machines[request].start(inputs, batch, count)
         return self._machines[request]
 
-    def example_count(self, data: Mapping[str, Any], default: int = 1) -> int:
-        per_example = (
-            data[key]
-            for key, name in self.manifest.names.items()
-            if name.examples and name.role in ("given", "random") and key in data
-        )
-        return next((len(array) for array in per_example if np.ndim(array)), default)
 
-    def pinned(self, inputs: Mapping[str, Array]) -> tuple[str, ...]:
-        return tuple(key for key in self.manifest.having("random") if key in inputs)
-
-    def compute(
-        self, kind: str, keys: Sequence[str], data: Mapping[str, Any], count: int | None = None
-    ) -> dict[str, Array]:
-        """Evaluate `keys`, or take the gradient of the first by the rest."""
-        names = self.manifest.names
-        needs = dict.fromkeys(
-            n for key in keys for n in ([key] if names[key].role in ("param", "state", "const") else names[key].needs)
-        )
-        inputs = self.inputs(list(needs), data, keys[0])
-        self.require_sizes(keys)
-        if count is not None and self.example_count(inputs, count) != count:
-            raise UsageError(
-                f"a count of {count} was asked for, but the data has {self.example_count(inputs)} examples"
-            )
-        machine = self.started(
-            Request(kind, tuple(keys), self.pinned(inputs)), inputs, None, count or max(1, self.example_count(data))
-        )
-        machine.advance(Position(self.progress.evaluations), self.seed(EVALUATION))
-        self.progress.evaluations += any(names[key].role == "random" for key in needs)
-        found = machine.outputs().items()
-        return {key: self.as_kept(key, x) if kind == "evaluate" else np.asarray(x, self.dtype) for key, x in found}
-
-
-def _setting(name: str, value: object) -> Any:
+def _setting(name: str, value: Any) -> Any:
     if isinstance(value, numbers.Integral):
         return int(value)
     if isinstance(value, numbers.Real) and math.isfinite(value):
         return float(value)
-    if (
-        isinstance(value, list | tuple | np.ndarray)
-        and np.ndim(value) == 1
-        and all(isinstance(x, numbers.Integral) for x in value)
-    ):
-        return [int(x) for x in value]
+    is_list = isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim == 1)
+    if is_list and all(isinstance(entry, numbers.Integral) for entry in value):
+        return [int(entry) for entry in value]
     raise UsageError(f"{name} can be set to a finite number or a list of integers, and not to {value!r}")
-
-
-def _require_memory(sizes: Mapping[str, int], width: int) -> None:
-    if hasattr(os, "sysconf") and sum(sizes.values()) * width > (
-        room := os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    ):
-        largest = max(sizes, key=sizes.__getitem__)
-        gigabytes = (f"{count / 1e9:.1f} GB" for count in (sum(sizes.values()) * width, room, sizes[largest] * width))
-        message = "this needs {} of memory, and the computer has {}; its largest tensor, {name}, takes {}"
-        raise UsageError(
-            hinted(message.format(*gigabytes, name=largest.partition(".")[0]), "use smaller sizes or a smaller batch")
-        )

@@ -13,9 +13,10 @@ import numpy as np
 
 from ..grammar.diagnostics import did_you_mean
 from . import text
-from .arrays import Array, as_numbers
+from .arrays import Array, as_numbers, sizes_shown
 from .datasets import DATASETS, built_in
 from .errors import DataError, hinted
+from .graphs import from_edges
 from .session import Session
 from .tables import Table, decoded
 
@@ -92,7 +93,26 @@ def _matched(
                 found[key] = np.column_stack(parts)
                 fits = name.examples and name.shape and found[key].shape[1] == np.prod(name.shape)
                 found[key] = found[key].reshape(-1, *name.shape) if fits and name.shape else found[key]
-    return found
+    return found | _graphs(session, source, found, suffix)
+
+
+def _graphs(session: Session, source: Mapping[str, Array], found: Mapping[str, Array], suffix: str) -> dict[str, Array]:
+    """Those that are given as lists of edges."""
+    manifest, graphs = session.manifest, {}
+    for key in manifest.having("given"):
+        name, listed = manifest.names[key], f"{key}_edges{suffix}"
+        if name.values.kind == "Graph" and key not in found and listed in source:
+            shapes = {other: array.shape for other, array in found.items() if manifest.names[other].shape is None}
+            line, sizes = name.axes[-1], sizes_shown(manifest, shapes)
+            nodes = (
+                name.shape[-1]
+                if name.shape
+                else line[1] * sizes[line[0]] + line[2]
+                if line and line[0] in sizes
+                else None
+            )
+            graphs[key] = from_edges(listed, source[listed], nodes)
+    return graphs
 
 
 def _columns(binding: str, header: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ from ..compiler.emit import support
 from ..compiler.emit.module import plan_source, template
 from ..compiler.emit.scopes import Names
 from ..compiler.schedule.tree import Target
-from . import backends
+from . import backends, feeding
 from .build import within_limits
 from .errors import UsageError
 from .manifest import Request
@@ -48,7 +48,7 @@ def standalone(session: Session) -> str:
         dtype=session.dtype,
         support=shared,
         plans=plans,
-        constants={key: float(value) for key, value in session.stored(manifest.having("const"), {}).items()},
+        constants={key: float(value) for key, value in feeding.stored(session, manifest.having("const"), {}).items()},
         evaluated_by=evaluated_by,
         ranges={key: ("-inf" if v.lo is None else v.lo, "inf" if v.hi is None else v.hi) for key, v in limits.items()},
         whole=[key for key, name in names.items() if name.values.is_whole and "." not in key],

@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from .arrays import Array
 from .errors import DataError, UsageError, hinted
+from .feeding import compute
 from .manifest import Manifest
 from .session import Session
 
@@ -61,5 +62,5 @@ def continued(session: Session, output: str, prompt: str, count: int) -> Iterato
     for _ in range(count):
         recent = tokens[-shape[0] :]
         window = np.pad(recent, (0, shape[0] - len(recent)))[None]
-        tokens.append(int(session.compute("evaluate", [output], {key: window})[output][0, len(recent) - 1]))
+        tokens.append(int(compute(session, "evaluate", [output], {key: window})[output][0, len(recent) - 1]))
         yield vocabulary[tokens[-1]] if tokens[-1] < len(vocabulary) else "\ufffd"

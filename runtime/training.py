@@ -11,12 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from . import feeding
 from .arrays import Array
 from .errors import Diverged, UsageError, hinted
-from .manifest import Request
 from .session import TRAINING, Session
 
 _CHUNK_SECONDS, _LONGEST_CHUNK, _MOST_POINTS = 0.25, 1 << 18, 1000
+_PATIENCE = 10
 
 
 def positive(name: str, value: object, least: int = 1) -> int:
@@ -29,28 +30,21 @@ class Run:
     """One call of `fit`. Iterating takes the steps; after each chunk the session holds a whole, finite state."""
 
     def __init__(
-        self, session: Session, data: Mapping[str, Any], steps: int | None, epochs: int | None, batch: int | None
-    ) -> None:
-        if not session.manifest.trains:
-            raise UsageError(hinted(f"{session.spec.name} has nothing to train", "add a line such as: minimize L"))
-        if steps is not None and epochs is not None:
-            raise UsageError("give a number of steps or of epochs, and not both")
-        if steps is None and epochs is None:
-            steps, epochs = (
-                int(x) if (x := session.manifest.settings.get(key)) else None for key in ("steps", "epochs")
-            )
-        if steps is None and epochs is None:
-            raise UsageError(
-                hinted("give a number of steps or of epochs", "or put a default in the spec: train with steps = 1000")
-            )
+        self, session: Session, data: Mapping[str, Any], steps: int | None, epochs: int | None, batch: int | None,
+        held: Mapping[str, Any] | None = None,
+    ) -> None:  # fmt: skip
+        """`held` is the data on which the spec's `stop-on` is judged, in place of `data`."""
+        steps, epochs = _length(session, steps, epochs)
         batch = None if batch is None else positive("the batch size", batch)
-        session.learn_sizes(data)
-        self.inputs = session.inputs(session.manifest.step_needs, data, "training")
-        session.require_sizes(session.manifest.objectives)
-        self.session, self.count = session, session.example_count(self.inputs, batch or 1)
+        with session.tentatively():
+            data = feeding.learn_sizes(session, data)
+            self.feed = feeding.feed(session, session.manifest.step_needs, data, "training")
+            session.require_sizes(session.manifest.stepped)
+        self.session, self.count = session, self.feed.count or batch or 1
         self.batch = min(batch or self.count, self.count)
-        per_epoch = -(-self.count // self.batch)
-        self.steps = positive("steps", steps, 0) if epochs is None else per_epoch * positive("epochs", epochs, 0)
+        self.per_epoch = -(-self.count // self.batch)
+        self.steps = positive("steps", steps, 0) if epochs is None else self.per_epoch * positive("epochs", epochs, 0)
+        self.watch = _Watch(session, held or data) if "stop-on" in session.manifest.settings else None
         self.taken, self.loss = 0, math.nan
         self._window = -(-self.steps // _MOST_POINTS) or 1
         self._sums = np.zeros(-(-self.steps // self._window))
@@ -58,34 +52,38 @@ class Run:
 
     def __iter__(self) -> Iterator[int]:
         session, progress = self.session, self.session.progress
-        machine = session.started(Request("step", (), session.pinned(self.inputs)), self.inputs, self.batch, self.count)
-        position, params = replace(progress.position), session.manifest.having("param")
+        machine, position = self.feed.start("step", (), self.batch, self.count), replace(progress.position)
         if position.row and (progress.examples != self.count or self.batch == self.count):
             position.epoch, position.row = position.epoch + 1, 0
-        chunk = 1
+        chunk = max(1, min(_LONGEST_CHUNK, int(_CHUNK_SECONDS / session.step_seconds)))
         while self.taken < self.steps:
-            chunk = max(chunk, min(_LONGEST_CHUNK, int(_CHUNK_SECONDS / 4 / session.step_seconds)))
+            to_next_look = self.per_epoch - self.taken % self.per_epoch if self.watch else chunk
             began = time.perf_counter()
-            losses = machine.advance(position, session.seed(TRAINING), min(chunk, self.steps - self.taken))
+            losses = machine.advance(
+                position, session.seed(TRAINING), min(chunk, to_next_look, self.steps - self.taken)
+            )
             session.step_seconds = (time.perf_counter() - began) / len(losses)
             chunk = max(1, min(_LONGEST_CHUNK, 16 * chunk, int(_CHUNK_SECONDS / session.step_seconds)))
-            changed = machine.changed()
-            broken = ["the loss"] * (not np.isfinite(losses[-1])) + [
-                n for n in params if n in changed and not np.isfinite(changed[n]).all()
-            ]
-            if broken:
-                kept = f"the model keeps its values from step {progress.position.step}"
-                raise Diverged(
-                    hinted(
-                        f"training diverged: {broken[0]} is not finite at step {position.step}",
-                        kept,
-                        "try a smaller learning rate",
-                    )
-                )
-            values = session.values | {name: session.as_kept(name, value) for name, value in changed.items()}
-            session.values, progress.position, progress.examples = values, replace(position), self.count
+            changed = {name: session.as_kept(name, value) for name, value in machine.changed().items()}
+            self._require_finite(losses[-1], changed, position.step)
+            session.values, progress.position, progress.examples = (
+                session.values | changed,
+                replace(position),
+                self.count,
+            )
             self._record(losses)
             yield self.taken
+            if self.watch and self.taken % self.per_epoch == 0 and self.watch.has_lost_patience():
+                break
+        if self.watch and self.watch.best_values:
+            session.values = self.watch.best_values
+
+    def _require_finite(self, loss: float, changed: Mapping[str, Array], step: int) -> None:
+        params = [name for name in self.session.manifest.having("param") if name in changed]
+        broken = ["the loss"] if not np.isfinite(loss) else [n for n in params if not np.isfinite(changed[n]).all()]
+        if broken:
+            hints = f"the model keeps its values from step {self.session.progress.position.step}", "try a smaller rate"
+            raise Diverged(hinted(f"training diverged: {broken[0]} is not finite at step {step}", *hints))
 
     def _record(self, losses: Array) -> None:
         windows = np.arange(self.taken, self.taken + len(losses)) // self._window
@@ -100,3 +98,36 @@ class Run:
             "step": (self._first + ends).tolist(),
             "loss": means.tolist() if self.session.manifest.objectives else [],
         }
+
+
+def _length(session: Session, steps: int | None, epochs: int | None) -> tuple[int | None, int | None]:
+    settings = session.manifest.settings
+    if not session.manifest.trains:
+        raise UsageError(hinted(f"{session.spec.name} has nothing to train", "add a line such as: minimize L"))
+    if steps is not None and epochs is not None:
+        raise UsageError("give a number of steps or of epochs, and not both")
+    if steps is not None or epochs is not None:
+        return steps, epochs
+    if "steps" not in settings and "epochs" not in settings:
+        hint = "or put a default in the spec: train with steps = 1000"
+        raise UsageError(hinted("give a number of steps or of epochs", hint))
+    return (None, int(settings["epochs"])) if "epochs" in settings else (int(settings["steps"]), None)
+
+
+class _Watch:
+    """Early stopping: a number is looked at after each epoch, and the values that made it least are kept."""
+
+    def __init__(self, session: Session, data: Mapping[str, Any]) -> None:
+        self.session, self.data = session, data
+        self.key = session.members(session.manifest.settings["stop-on"])[0]
+        if session.manifest.names[self.key].examples or session.manifest.names[self.key].shape:
+            raise UsageError(f"stop-on must name one number, and {self.key} is not")
+        self.patience, self.waited = int(session.manifest.settings.get("patience", _PATIENCE)), 0
+        self.best, self.best_values = math.inf, dict[str, Array]()
+
+    def has_lost_patience(self) -> bool:
+        value = float(feeding.compute(self.session, "evaluate", [self.key], self.data)[self.key])
+        self.waited += 1
+        if value < self.best:
+            self.best, self.best_values, self.waited = value, dict(self.session.values), 0
+        return self.waited >= self.patience

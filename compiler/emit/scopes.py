@@ -40,6 +40,14 @@ class Names:
 
     def __init__(self, taken: Iterable[str]) -> None:
         self.taken = {*taken, *keyword.kwlist}
+        self._closed: dict[str, list[str]] = {}
+
+    @contextmanager
+    def counter(self, hint: str) -> Iterator[str]:
+        """A loop's variable. Only a later loop may have the same, because Numba gives a variable one type."""
+        name = self._closed[hint].pop() if self._closed.get(hint) else self.fresh(hint)
+        yield name
+        self._closed.setdefault(hint, []).append(name)
 
     def fresh(self, hint: str) -> str:
         stem = re.sub(r"\W+", "_", hint.replace("'", "_prime"), flags=re.ASCII).strip("_") or "value"
@@ -77,6 +85,11 @@ class Scopes:
         yield
         inner = self.stack.pop().lines
         self.stack[-1].lines += [header, *("    " + line for line in inner or ["pass"])]
+
+    @contextmanager
+    def counted(self, hint: str, limits: str, axis: Axis | None = None) -> Iterator[str]:
+        with self.names.counter(hint) as name, self.block(f"for {name} in range({limits}):", axis):
+            yield name
 
     def find(self, key: object) -> Code | None:
         return next((scope.known[key] for scope in reversed(self.stack) if key in scope.known), None)

@@ -70,16 +70,14 @@ class Body:
 
     @contextmanager
     def loop(self, axis: Axis, limits: str = "") -> Iterator[None]:
-        name = self.scopes.names.fresh(axis.index.name)
-        with self.scopes.block(f"for {name} in range({limits or self.whole(axis.size).text}):", axis):
+        limits = limits or self.whole(axis.size).text
+        with self.scopes.counted(axis.index.name, limits, axis) as name:
             self.bind(axis, name)
             yield
-        self.scopes.names.taken.remove(name)
 
     @contextmanager
     def vector_loop(self, axis: Axis, lanes: int, limits: str) -> Iterator[None]:
-        name = self.scopes.names.fresh("group" if axis.is_example else axis.index.name)
-        with self.scopes.block(f"for {name} in range({limits}):", axis):
+        with self.scopes.counted("group" if axis.is_example else axis.index.name, limits, axis) as name:
             counter, each = self.variable(name), sp.Dummy("each", integer=True)
             start = Code(f"lanes_from({lanes} * {name})", self.scopes.level, True)
             self._variables[each] = lambda: self.scopes.find(each) or self.scopes.assign(axis.index.name, start, each)
@@ -88,7 +86,6 @@ class Body:
             self.lane = Lane(axis, counter, self.whole(axis.size - lanes * counter) if short else None)
             yield
         self.lane = None
-        self.scopes.names.taken.remove(name)
 
     def open(self, axis: Axis, is_vector: bool) -> AbstractContextManager[None]:
         """Begin a loop over the whole of an axis."""
@@ -173,7 +170,8 @@ class Body:
         waiting, closed, masks = list(conjuncts(equation.guard)), {loop.index for loop in equation.loops}, list[Code]()
         with ExitStack() as stack:
             self.enter(stack, waiting, closed, masks)
-            masks += self._descend(stack, equation.free, node.lane, waiting, closed)
+            moving = sorted(equation.free, key=lambda loop: (not loop.is_example, loop.index in equation.at))
+            masks += self._descend(stack, moving, node.lane, waiting, closed)
             value = self._reduction(node, waiting, closed) if equation.bound else self.expressions.real(equation.body)
             target = Read(equation.tensor, *equation.at)
             if node.forwards:

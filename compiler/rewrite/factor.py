@@ -12,7 +12,7 @@ from sympy import Expr
 
 from ..primitives import PRIMITIVES
 from ..program import Builder, Equation, Program, indices, volume
-from ..scalars import ONE, Op, conjuncts, factors, is_leaf, is_op, reads, rebuild, symbols
+from ..scalars import ONE, Op, all_of, conjuncts, factors, is_leaf, is_op, reads, rebuild, symbols
 
 COSTLY = {"exp", "expm1", "log", "log1p", "tanh", "sigmoid", "logaddexp", "sin", "cos", "erf", "pow", "sqrt", "uniform"}
 
@@ -39,8 +39,8 @@ def _contracted(builder: Builder, equation: Equation) -> Equation:
         return equation
     guarded = frozenset().union(*map(symbols, conjuncts(equation.guard)))
     outside = ONE
-    if equation.covers(builder.tensors[equation.tensor]) and not guarded & summed:
-        outside = sp.Mul(*(groups.pop(key) for key in list(groups) if not key & summed))
+    if equation.covers(builder.tensors[equation.tensor]):  # under a guard the sum may be empty, and a factor infinite
+        outside = sp.Mul(*(groups.pop(key) for key in list(groups) if not (key if guarded & summed else key & summed)))
 
     def cost(key: frozenset[Expr]) -> int:
         return volume(loops[index] for index in key)
@@ -63,7 +63,9 @@ def _contracted(builder: Builder, equation: Equation) -> Equation:
     body = sp.Mul(*(part if whole in groups else named(part) for part in groups.values()))
     if outside == 1:
         return replace(equation, body=body)
-    return replace(equation, body=outside * builder.define(equation, body, "sum", equation.bound), loops=equation.free)
+    total = builder.define(equation, body, "sum", equation.bound)
+    guard = all_of(part for part in conjuncts(equation.guard) if not symbols(part) & summed)
+    return replace(equation, body=outside * total, loops=equation.free, guard=guard)
 
 
 def name_costly(program: Program) -> Program:

@@ -11,7 +11,7 @@ from sympy import Expr
 from ..order import components
 from ..primitives import PRIMITIVES
 from ..program import Equation, Program, volume
-from ..scalars import TRUE, Read, is_leaf, is_op, nodes, reads, replace_reads, select, substitute, symbols
+from ..scalars import TRUE, Read, conjuncts, is_leaf, is_op, nodes, reads, replace_reads, select, substitute, symbols
 from .normalise import element
 
 _CHEAP = 6
@@ -24,6 +24,7 @@ def merge(program: Program) -> Program:
     for name, own in program.definitions.items():
         tensor = program.tensors[name]
         simple = [e for e in own if e.op == "sum" and not e.bound and e.covers(tensor)]
+        simple = [e for e in simple if not any(is_op(part, "edge") for part in conjuncts(e.guard))]
         if not simple or (len(own) > len(simple) and any(e.guard != TRUE for e in simple)):
             equations += own
             continue

@@ -47,6 +47,8 @@ def with_sizes(program: Program, found: Mapping[str, int]) -> Program:
     waiting += [e.tensor for e in equations if is_open((e.body, e.guard, *e.at), e.loops)]
     gone = set(program.descendants(waiting))
     gone |= set(program.descendants(name for name, source in program.initial.items() if source in gone))
+    if not (can_step := gone.isdisjoint(step_tensors(program))):
+        gone |= {name for statement in program.step if isinstance(statement, Objective) for name in statement.tensors}
     accesses = [
         Access(fix(a.index), a.axis.map(fix), tuple(loop.map(fix) for loop in a.loops), fix(a.guard), a.of, a.span)
         for a in program.accesses
@@ -58,7 +60,7 @@ def with_sizes(program: Program, found: Mapping[str, int]) -> Program:
         sizes={name: replace(size, value=values[size.symbol]) for name, size in table.items()},
         accesses=tuple(a for a in accesses if not is_open((a.index, a.guard), (a.axis, *a.loops))),
         initial={name: source for name, source in program.initial.items() if name not in gone},
-        step=program.step if gone.isdisjoint(step_tensors(program)) else (),
+        step=program.step if can_step else (),
     )
 
 

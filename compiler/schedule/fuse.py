@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from sympy import Expr
 
 from ..program import Axis, Equation, Tensor, extent
 from ..regions import slope
-from ..scalars import Read, substitute, symbols
+from ..scalars import Read, reads, substitute, symbols
 from .tasks import own_example
 from .tree import Loop, Node, Statement, Target, leaves
 
@@ -26,7 +27,9 @@ class Nest:
 
 def as_nest(equation: Equation, start: str, tensors: Mapping[str, Tensor], target: Target) -> Nest:
     loops = {loop.index: loop for loop in equation.loops}
-    outer = tuple(loops[place] for place in dict.fromkeys(equation.at) if place in loops)
+    # On a CPU, the loops after a place that data chooses stay inside it, so that a row is scattered in one piece.
+    places = equation.at if target.is_device else takewhile(lambda place: not reads(place), equation.at)
+    outer = tuple(loops[place] for place in dict.fromkeys(places) if place in loops)
     example = own_example(equation)
     lane = None if target.is_device else example.index if example else _best_lane(equation, outer, target)
     return Nest(equation, start, outer, lane)
@@ -42,9 +45,10 @@ def _best_lane(equation: Equation, outer: tuple[Axis, ...], target: Target) -> E
 
     def cost(loop: Axis) -> float:
         used = min(1.0, extent(loop) / target.lanes)
-        return (1 + jumps(loop) * target.lanes / 2) / used + (loop not in outer) * 2 * target.lanes / extent(loop)
+        return (1 + jumps(loop) * target.lanes / 2) / used + (loop in equation.bound) * 2 * target.lanes / extent(loop)
 
-    candidates = [loop for loop in (*outer[-1:], *equation.bound) if extent(loop) > 1]
+    last = [loop for loop in equation.loops if loop.index in equation.at[-1:]]
+    candidates = [loop for loop in (*(last or outer[-1:]), *equation.bound) if extent(loop) > 1]
     best = min(candidates, key=cost, default=None)
     return best.index if best and cost(best) < target.lanes else None
 

@@ -1,0 +1,117 @@
+"""Writes the manifest of an elaborated spec."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+from sympy import Expr
+
+from ..compiler.elaborate.spec import Elaborated
+from ..compiler.program import Domain, Program, Tensor, extent
+from ..compiler.regions import affine
+from ..compiler.rewrite.specialise import step_tensors
+from ..compiler.scalars import INFINITY, PI, reads, symbols
+from ..compiler.sizes import Sizes
+from .manifest import Manifest, Name, Values
+
+
+def describe(elaborated: Elaborated, fixed: Program, objectives: Sequence[str]) -> Manifest:
+    """`fixed` lacks what depends on a size with no value yet. Those names are described from the symbolic program."""
+    symbolic = elaborated.program
+    known = Sizes({name: size for name, size in fixed.sizes.items() if size.value != size.symbol})
+    shown = (t for t in fixed.tensors.values() if t.role not in ("temporary", "cell") or t.name in objectives)
+    names = {tensor.name: _fixed(tensor, fixed, symbolic, known) for tensor in shown}
+    present = {*names, *(tensor.member_of for tensor in fixed.tensors.values())}
+    for key, tensor in symbolic.tensors.items():
+        if key not in present and ("." not in key or key in objectives):
+            used = frozenset().union(*(symbols(known.value(expr)) for expr in _mentions(tensor, symbolic)))
+            if unknown := [name for name, size in fixed.sizes.items() if size.symbol in used]:
+                names[key] = replace(_outline(tensor, symbolic, known), open_sizes=unknown)
+    stepping = fixed if fixed.step else symbolic
+    return Manifest(
+        names=names,
+        sizes={name: _plain(size.value) for name, size in fixed.sizes.items()},
+        settings=elaborated.settings,
+        reports=symbolic.reports,
+        objectives=objectives,
+        trains=bool(symbolic.step),
+        step_needs=[name for name in _needs(stepping, step_tensors(stepping)) if name in names],
+        stepped=[name for name in symbolic.ancestors(step_tensors(symbolic)) if name in names],
+        warnings=list(map(str, symbolic.warnings)),
+    )
+
+
+def _outline(tensor: Tensor, symbolic: Program, known: Sizes) -> Name:
+    """What can be said without the sizes' values."""
+    domain, by_name = tensor.domain, Sizes(symbolic.sizes).by_name
+    lengths = [axis.size for axis in tensor.axes[tensor.examples :]]
+    return Name(
+        role=tensor.role,
+        examples=tensor.examples,
+        shape=None,
+        values=Values(domain.kind, is_class=domain.origin == 1),
+        needs=_needs(symbolic, [symbolic.initial.get(tensor.name, tensor.name)]),
+        axes=[_line(by_name(length), symbolic) or _line(known.value(length), symbolic) for length in lengths],
+        family=tensor.family,
+        classes=str(domain.hi) if domain.origin == 1 and domain.hi is not None and domain.hi.is_Symbol else "",
+    )
+
+
+def _fixed(tensor: Tensor, fixed: Program, symbolic: Program, known: Sizes) -> Name:
+    source = fixed.initial.get(tensor.name, tensor.name)
+    formula = fixed.formula(source) if source != tensor.name else None
+    written = symbolic.tensors.get(tensor.name)
+    outline = _outline(written, symbolic, known) if written else Name(tensor.role, tensor.examples, None, Values(), ())
+    return replace(
+        outline,
+        shape=[extent(axis) for axis in tensor.axes[tensor.examples :]],
+        values=_values(tensor.domain),
+        needs=_needs(fixed, [source]),
+        member_of=tensor.member_of,
+        start=_number(formula.body) if formula and formula.op == "=" else None,
+    )
+
+
+def _mentions(tensor: Tensor, program: Program) -> Iterator[Expr]:
+    """Every expression that the tensor's shape or value rests on."""
+    related = program.ancestors([tensor.name])
+    related += program.ancestors(program.initial[name] for name in related if name in program.initial)
+    for other in (program.tensors[name] for name in related):
+        yield from (axis.size for axis in other.axes)
+        yield from (limit for limit in (other.domain.lo, other.domain.hi) if limit is not None)
+        for equation in program.definitions[other.name]:
+            yield from (equation.body, equation.guard, *(loop.size for loop in equation.loops))
+
+
+def _needs(program: Program, names: Iterable[str]) -> list[str]:
+    found, roles = set(program.ancestors(names)), ("given", "random", "param", "state", "const")
+    return [name for name, tensor in program.tensors.items() if name in found and tensor.role in roles]
+
+
+def _line(length: Expr, program: Program) -> list[Any]:
+    terms = dict(affine(length))
+    constant = terms.pop(sp.S.One, 0)
+    return [str(*terms), *terms.values(), constant] if len(terms) == 1 and str(*terms) in program.sizes else []
+
+
+def _plain(value: Expr) -> Any:
+    return None if symbols(value) else [int(part) for part in value] if isinstance(value, sp.Tuple) else int(value)
+
+
+def _number(expr: Expr | None) -> float | None:
+    if expr is None or reads(expr) or not symbols(expr) <= {PI, INFINITY}:
+        return None
+    if expr.is_Number:
+        return float(expr)
+    from ..compiler.evaluator import value  # it loads SciPy
+
+    return float(value(expr, {}))
+
+
+def _values(domain: Domain) -> Values:
+    lo, hi = (_number(None if limit is None else limit - domain.origin) for limit in (domain.lo, domain.hi))
+    members, is_class = [float(member) for member in domain.members], domain.origin == 1 and domain.is_whole
+    return Values(domain.kind, lo, hi, domain.open_ends, members, is_class, domain.narrowed_by)

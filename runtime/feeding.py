@@ -1,0 +1,151 @@
+"""From the caller's data to a started machine: sizes are learned, arrays checked, and stored values added."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import arrays, sequences
+from .arrays import Array
+from .backends import Machine, Position
+from .errors import DataError, UsageError, hinted
+from .graphs import Graph, Inputs
+from .manifest import Name, Request
+from .session import EVALUATION, FIRST_VALUES, Session
+
+_STORED = ("param", "state", "const")
+
+
+@dataclass(frozen=True)
+class Feed:
+    """Checked inputs."""
+
+    session: Session
+    inputs: Inputs
+    count: int | None
+    """The number of examples, if the inputs show it."""
+
+    def start(self, kind: str, keys: Sequence[str] = (), batch: int | None = None, count: int = 1) -> Machine:
+        pinned = tuple(key for key in self.session.manifest.having("random") if key in self.inputs)
+        graphs = tuple((key, len(value)) for key, value in self.inputs.items() if isinstance(value, Graph))
+        ragged = tuple(size for size in self.session.manifest.sizes if size + sequences.SUFFIX in self.inputs)
+        machine, count = self.session.machine(Request(kind, tuple(keys), pinned, graphs, ragged)), self.count or count
+        _require_memory(machine.sizes(min(batch or count, count)), np.dtype(self.session.dtype).itemsize)
+        machine.start(self.inputs, batch, count)
+        return machine
+
+
+def learn_sizes(
+    session: Session, data: Mapping[str, Any], roles: Sequence[str] = ("given", "random")
+) -> Mapping[str, Any]:
+    """Gives the data, with any sequences of unequal length padded."""
+    if own := sequences.lengths(session.manifest, data):
+        longest, known = {size: int(lengths.max()) for size, lengths in own.items()}, session.manifest.sizes
+        if more := {s: n for s, n in longest.items() if known[s] is None or (s in session.found and n > known[s])}:
+            session.fix_sizes(more)
+        data = sequences.padded(session.manifest, data, own)
+    names = session.manifest.names
+    waiting = [key for key in session.manifest.having(*roles) if key in data and names[key].shape is None]
+    shapes = {key: getattr(data[key], "shape", None) or arrays.as_numbers(key, data[key]).shape for key in waiting}
+    if shown := arrays.sizes_shown(session.manifest, shapes):
+        session.fix_sizes(shown)
+    return data
+
+
+def feed(session: Session, needs: Sequence[str], data: Mapping[str, Any], purpose: str) -> Feed:
+    """`data` has been through `learn_sizes`. A random name in it is pinned."""
+    names = session.manifest.names
+    if missing := [key for key in needs if names[key].role == "given" and key not in data]:
+        present = f"it has {', '.join(map(str, data))}" if len(data) else ""
+        raise DataError(hinted(f"the data has no array {', '.join(missing)}, which {purpose} needs", present))
+    session.require_sizes(needs)
+    given = [key for key in needs if names[key].role in ("given", "random") and key in data]
+    inputs = Inputs({key: _checked(key, names[key], data[key], session.dtype) for key in given})
+    lengths = {key: data[key] for size in session.manifest.sizes if (key := size + sequences.SUFFIX) in data}
+    counts = {key: len(inputs[key]) for key in given if names[key].examples} | {k: len(x) for k, x in lengths.items()}
+    if len(set(counts.values())) > 1 or 0 in counts.values():
+        listed = ", ".join(f"{key} has {count}" for key, count in counts.items())
+        raise DataError(f"the arrays must have one row for each example, and at least one: {listed}")
+    inputs.update(lengths | stored(session, [key for key in needs if names[key].role in _STORED], data))
+    return Feed(session, inputs, next(iter(counts.values()), None))
+
+
+def _checked(key: str, name: Name, value: Any, dtype: str) -> Any:
+    if name.values.kind == "Graph" and name.role == "given" and not name.examples and name.shape and not name.family:
+        return Graph(key, value, name.shape[0], dtype)
+    return arrays.checked(key, name, arrays.as_numbers(key, value), dtype)
+
+
+def stored(session: Session, keys: Sequence[str], data: Mapping[str, Any]) -> dict[str, Array]:
+    """Parameters, state and constants, which get their first values when first wanted."""
+    names, values = session.manifest.names, session.values
+    session.require_sizes(keys)
+    for key in (key for key in keys if key not in values):
+        if (start := session.settings.get(key, names[key].start)) is not None:
+            values[key] = session.as_kept(key, np.full(names[key].shape or (), start - names[key].values.is_class))
+    if wanted := [key for key in keys if key not in values]:
+        drawn = [key for key in startable(session, wanted) if names[key].start is None]
+        needs = [key for key in _first_needs(session, drawn) if names[key].role in ("given", "const")]
+        machine = feed(session, needs, data, f"the first value of {wanted[0]}").start("first_values", drawn)
+        machine.advance(Position(), session.seed(FIRST_VALUES))
+        session.values = {key: session.as_kept(key, value) for key, value in machine.outputs().items()} | values
+    return {key: session.values[key] for key in keys}
+
+
+def startable(session: Session, others: Iterable[str]) -> list[str]:
+    """The parameters and state whose first values need no data, and the `others`."""
+    names = session.manifest.names
+    shaped = [key for key in session.manifest.having("param", "state") if names[key].shape is not None]
+    return [k for k in shaped if k in others or all(names[n].role != "given" for n in _first_needs(session, [k]))]
+
+
+def _first_needs(session: Session, keys: Sequence[str]) -> list[str]:
+    names, found = session.manifest.names, list(keys)
+    for key in found:  # grows as it is walked
+        if names[key].role in ("param", "state"):
+            found += [need for need in names[key].needs if need not in found]
+    return found
+
+
+def needs_of(session: Session, keys: Iterable[str]) -> list[str]:
+    names = session.manifest.names
+    return list(dict.fromkeys(n for key in keys for n in ([key] if names[key].role in _STORED else names[key].needs)))
+
+
+def compute(
+    session: Session, kind: str, keys: Sequence[str], data: Mapping[str, Any], count: int | None = None
+) -> dict[str, Any]:
+    """Evaluate `keys`, or take the gradient of the first by the rest. `data` has been through `learn_sizes`."""
+    names, needs = session.manifest.names, needs_of(session, keys)
+    inputs = feed(session, needs, data, keys[0])
+    session.require_sizes(keys)
+    if count is not None and inputs.count not in (None, count):
+        raise UsageError(f"a count of {count} was asked for, but the data has {inputs.count} examples")
+    machine = inputs.start(kind, keys, None, count or example_count(session, data) or 1)
+    machine.advance(Position(session.progress.evaluations), session.seed(EVALUATION))
+    session.progress.evaluations += any(names[key].role == "random" for key in needs)
+    found = {}
+    for key, value in machine.outputs().items():
+        kept = session.as_kept(key, value) if kind == "evaluate" else np.asarray(value, session.dtype)
+        found[key] = sequences.trimmed(names[key], kept, data)
+    return found
+
+
+def example_count(session: Session, data: Mapping[str, Any]) -> int | None:
+    """As any array of the data shows it, needed or not."""
+    keys = (key for key in session.manifest.having("given", "random") if session.manifest.names[key].examples)
+    return next((len(data[key]) for key in keys if key in data and hasattr(data[key], "__len__")), None)
+
+
+def _require_memory(sizes: Mapping[str, int], width: int) -> None:
+    room = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else None
+    if room and sum(sizes.values()) * width > room:
+        largest = max(sizes, key=sizes.__getitem__)
+        needed, taken = (f"{count * width / 1e9:,.1f} GB" for count in (sum(sizes.values()), sizes[largest]))
+        message = f"this needs {needed} of memory, and the computer has {room / 1e9:,.1f} GB"
+        hints = f"its largest tensor, {largest.partition('.')[0]}, takes {taken}", "use smaller sizes or batches"
+        raise UsageError(hinted(message, *hints))
