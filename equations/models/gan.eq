@@ -1,5 +1,5 @@
 % A generative adversarial network of a ring of clusters in the plane; `sample` draws points.
-train with steps = 4000, batch-size = 128
+train with steps = 20000, batch-size = 128
 import layers
 import optimisers
 
@@ -13,7 +13,7 @@ random \boldsymbol{\nu}_i \in \mathbb{R}^2 \sim \mathcal{N}(0, 1)
 
 % Z latent variables, H hidden units. The rates fall from α to a hundredth of that by step S. λ weighs the gradient penalty.
 size Z = 4, H = 64
-const \alpha = 0.003, S = 4000, \lambda = 0.05
+const \alpha = 0.003, S = 20000, \lambda = 0.05
 
 % The generator.
 param \mathbf{A} \in \mathbb{R}^{H \times Z}

@@ -15,7 +15,7 @@ param \mathbf{U} \in \mathbb{R}^{C \times 5}
 param \boldsymbol{\Omega} \in \mathbb{R}^{K \times C}
 param \boldsymbol{\beta} \in \mathbb{R}^K
 
-h_{0cj} = \sum_m U_{cm} \operatorname{pad}[\mathbf{x}_i]_{j+m-3} \quad c \in \{1, \dots, C\}, j \in \{1, \dots, N\}
+h_{0cj} = \sum_m U_{cm} \operatorname{pad}[\mathbf{x}_i]_{j+m-3} \quad j \in \{1, \dots, N\}
 for l \in \{1, \dots, B\}:
     param \mathbf{W}_l \in \mathbb{R}^{C \times C \times 5}
     param \boldsymbol{\gamma}_l \in \mathbb{R}^C = 1
