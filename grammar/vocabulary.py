@@ -9,14 +9,17 @@ GREEK = {
     "Omega": "Ω", "ell": "ℓ",
 }  # fmt: skip
 
-ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304", "dot": "\u0307", "ddot": "\u0308", "check": "\u030c"}
+ACCENTS = {
+    "hat": "\u0302", "tilde": "\u0303", "bar": "\u0304", "dot": "\u0307", "ddot": "\u0308", "check": "\u030c",
+    "breve": "\u0306", "overrightarrow": "\u20d7", "overleftarrow": "\u20d6",
+}  # fmt: skip
 
 FONTS = {"mathbf": "bold", "mathcal": "cal", "mathbb": "blackboard", "mathrm": "upright", "mathit": "plain"}
 FONT_SWITCHES = {"bf": "mathbf", "cal": "mathcal", "rm": "mathrm", "it": "mathit", "boldmath": "mathbf"}
 
 OPERATOR_NAMES = {
     "exp", "log", "ln", "sin", "cos", "tan", "tanh", "sinh", "cosh", "arctan", "arcsin", "arccos",
-    "det", "max", "min", "arg", "argmax", "argmin",
+    "det", "max", "min", "arg", "argmax", "argmin", "Pr",
 }  # fmt: skip
 """Commands that LaTeX sets as upright words."""
 

@@ -50,8 +50,10 @@ def divide(frame: Frame, a: Value, b: Value) -> Value:
 
 def chain_product(frame: Frame, factors: Sequence[Value], dotted: Sequence[bool]) -> Value:
     """Left to right, except that `x · A y` and `A xᵀy` can only be grouped from the right."""
-    left = factors[0]
+    left, dotted = factors[0], list(dotted)
     for position, right in enumerate(factors[1:], 1):
+        if dotted[position] and not right.axes and factors[position + 1 :]:  # the dot of `x · 2 y` reaches y
+            dotted[position + 1] = True
         column = left.rank == 1 and not left.row
         if (
             factors[position + 1 :]

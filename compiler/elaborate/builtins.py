@@ -240,8 +240,12 @@ def apply(term: t.Apply, frame: Frame) -> Value:
             return algebra.elementwise(
                 frame, "multiply element by element", algebra.times, *lowering.known(parts, frame)
             )
-        case "T" | "-T", (base, _) if not lowering.lower(base, frame).axes:
-            if term.operator == "T" and _has_transpose(base):
+        case "T" | "-T", (base, letter):
+            value = lowering.lower(base, frame)
+            if value.axes:
+                return OPERATORS[term.operator](frame, value)
+            known = lowering.lower(letter, frame)
+            if known.axes or (term.operator == "T" and _has_transpose(base)):
                 raise two_readings(
                     "T is a name here, so this could be a power or a transpose",
                     term.span,
@@ -249,7 +253,30 @@ def apply(term: t.Apply, frame: Frame) -> Value:
                     f"{base.span.text}^\\top for the transpose",
                 )
             frame.work.powers.add(term)
-    return OPERATORS[term.operator](frame, *(lowering.lower(operand, frame) for operand in term.operands))
+            return OPERATORS[term.operator](frame, value, known)
+    values = [lowering.lower(operand, frame) for operand in term.operands]
+    if term.operator in ("⊤", "T", "^") and not values[0].axes:
+        _refuse_element_of_matrix_function(term, values, frame)
+    return OPERATORS[term.operator](frame, *values)
+
+
+def _refuse_element_of_matrix_function(term: t.Apply, values: list[Value], frame: Frame) -> None:
+    """Books write `A^T_{mn}` and `A^{-1}_{mn}` for an element of the transpose or of the inverse."""
+    base, script = term.operands[0], term.operands[-1].span
+    if not isinstance(base, t.Use) or len(items := frame.work.subscripts.get(base, ())) < 2:
+        return
+    tensor = frame.work.tensors.get(getattr(values[0].body, "name", ""))
+    family = tensor.family if tensor and tensor.role != "defined" else 0
+    inverse = term.operator == "^" and values[1].body == -1 and script.start < items[0].span.start
+    m, n = (getattr(item, "text", item.span.text) for item in items[-2:])
+    if m != n and len(items) - family >= 2 and (inverse or len(values) == 1):
+        name, power = base.entity.key, "{-1}" if inverse else "\\top"
+        raise two_readings(
+            f"{term.span.text} could apply ^{power} to the matrix or to its element",
+            term.span,
+            f"[{name}^{power}]_{{{m},{n}}} for the matrix",
+            f"({name}_{{{m},{n}}})^{power} for the element",
+        )
 
 
 def _has_transpose(term: t.Term) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from ...grammar import syntax as s
-from ...grammar.diagnostics import Faults, Label, did_you_mean, fault
+from ...grammar.diagnostics import Faults, Label, did_you_mean, fault, two_readings
 from ...grammar.parse import KEYWORDS
 from .mentions import mentions
 from .names import Entity, Name, Pattern, Scope, Stem, Symbol, as_symbol, label_text, script_items, unwrap
@@ -68,10 +68,25 @@ def collect(statements: Iterable[s.Statement], scope: Scope, faults: Faults) -> 
         if entity.bold and any(other.name == entity.name and not other.bold for other in found.clauses):
             entity.key += "_bold"
         with faults.caught():
+            _refuse_example_inside_word(entity, found.clauses[entity][0].symbol)
             first = spellings.setdefault(entity.key, entity)
             if first is not entity and entity.span and first.span:
                 raise fault(f"two names are spelled {entity.key} outside the file", entity.span, Label(first.span))
     return found
+
+
+def _refuse_example_inside_word(entity: Entity, symbol: Symbol) -> None:
+    """The i of `x_{train}` would be the example index."""
+    word = "".join(item.span.text for item in symbol.sub)
+    spelled_out = word.isalpha() and word in symbol.span.text and len("".join(filter(None, entity.name.sub))) > 1
+    if spelled_out and entity.examples and not entity.example_above:
+        letter = entity.examples[0].key
+        raise two_readings(
+            f"{word} could be a word, or hold the example index {letter}",
+            symbol.span,
+            f"\\text{{{word}}} for the word",
+            f"{letter}, \\text{{{word.replace(letter, '')}}} for the index and a label",
+        )
 
 
 def without_loops(
@@ -215,10 +230,13 @@ def definition_clause(statement: s.Statement, quantifiers: tuple[Quantifier, ...
         first, value = first.operands
     formals, outer = None, tuple[s.Node, ...]()
     match unwrap(first):
-        case s.Row(items=(head, s.Fenced(opening="(" | "[", body=body))):
-            first, formals = head, body.items
         case s.Scripted(base=s.Fenced(opening="(" | "[", body=body), sub=sub, sup=None, primes=0):
             first, outer = body, script_items(sub)
+        case s.Row(items=(head, s.Scripted(base=s.Fenced() as fence, sub=sub, sup=None, primes=0))):
+            first, outer = s.Row(first.span, (head, fence)), script_items(sub)
+    match unwrap(first):
+        case s.Row(items=(head, s.Fenced(opening="(" | "[" | "\\{", body=body))):
+            first, formals = head, body.items
     if (symbol := as_symbol(first)) is None:
         raise fault("the left side of a definition must be one name", first.span, "to state a fact, write `claim`")
     return Clause(statement, quantifiers, symbol, scope, value, formals=formals, outer=outer)

@@ -44,7 +44,7 @@ def declare_size(entity: Entity, clause: Clause, override: Expr | None, frame: F
     if clause.value:
         parts = [lower(read(node, clause.scope), frame) for node in nodes or [clause.value]]
         for part in parts:
-            check_size(part.body, bool(part.axes), part.span or frame.span)
+            check_size(part, frame)
         value = sp.Tuple(*(part.body for part in parts)) if nodes else parts[0].body
     if override is not None:
         if bool(nodes) != isinstance(override, sp.Tuple) or not all(

@@ -34,14 +34,14 @@ class _Part:
     value: Value
 
 
-def uses(part: object, work: Work) -> list[Entity]:
+def uses(part: object, work: Work, certain: bool = False) -> list[Entity]:
     """The names that `part` uses, directly or through the functions that it calls."""
-    found = dict.fromkeys(t.entities(part))
+    found = dict.fromkeys(t.entities(part, certain))
     frontier = list(found)
     while frontier:
         if (entity := frontier.pop()).kind in ("function", "set") and entity in work.clauses:
             with suppress(NotYet):
-                new = [inner for inner in t.entities(work.pieces(entity)) if inner not in found]
+                new = [inner for inner in t.entities(work.pieces(entity), certain) if inner not in found]
                 found.update(dict.fromkeys(new))
                 frontier += new
     return list(found)
@@ -73,6 +73,8 @@ def define_group(
         work.tensors[tensor.name] = tensor
         work.equations += [_equation(tensor, values[entity], part, frame) for part in parts]
         if entity in shapes and _outline(shapes[entity], work) != _outline((tensor, values[entity]), work):
+            for loop in (loop for part in parts for loop in part.loops):
+                loop.map(work.settled)  # a range that nothing fixes is the likelier cause
             raise fault(f"the shape of {entity.key} changes each time its definition is applied", pieces[-1].span)
     return values
 

@@ -274,6 +274,8 @@ def script_items(script: s.List | None) -> tuple[s.Node, ...]:
     if script is None:
         return ()
     row = unwrap(script)
+    if isinstance(row, s.Fenced) and row.opening == "(" and row.body.separators:
+        return row.body.items
     parts = row.items if isinstance(row, s.Row) else (row,)
     atoms = (part.base if isinstance(part, s.Scripted) else part for part in parts)
     if all(isinstance(atom, s.Glyph | s.Number | s.Mark) for atom in atoms) and not any(map(big_operator, parts)):

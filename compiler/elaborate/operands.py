@@ -162,6 +162,12 @@ def _use(symbol: Symbol, scope: Scope) -> t.Term:
         raise _unknown(symbol, scope)
     match = matches[0]
     use = _matched(symbol, match, scope)
+    if match.power and isinstance(fence := unwrap(match.power), s.Fenced) and not match.entity.is_index:
+        letter = as_symbol(fence.body)
+        if letter and (known := scope.find(letter)) and known.entity.is_index:
+            name, index = match.entity.key, letter.span.text
+            message = f"{name} has no superscript index, so this could be a member or a power"
+            raise two_readings(message, symbol.span, f"{name}_{index} for a member", f"{name}^{index} for the power")
     if rival := next((other for other in matches[1:] if _has_new_index(other, match, scope)), None):
         use = replace(use, rival=_matched(symbol, rival, scope))
     return _power(_whole(use) if use.items and use.entity.kind == "formal" else use, match.power, symbol.span, scope)
@@ -316,6 +322,14 @@ def applied(function: Function, arguments: tuple[t.Term, ...], scope: Scope) -> 
     items = subscripts(function.below.items if density and function.below else match.indices, scope)
     term = t.Call(span, match.entity, items, arguments, function.primes)
     exponent = unwrap(match.power) if match.power else None
+    if isinstance(exponent, s.Fenced):
+        name = match.entity.key
+        raise two_readings(
+            f"this could be a power of {name} or its derivative",
+            span,
+            f"{name}[…]^n for the power",
+            f"{name}''[…] for a derivative",
+        )
     if isinstance(exponent, s.Row) and exponent.items[0] == s.Operator(span, "-"):
         name = match.entity.key
         raise two_readings(
@@ -324,26 +338,33 @@ def applied(function: Function, arguments: tuple[t.Term, ...], scope: Scope) -> 
             f"1 / {name}[…] for the reciprocal",
             "the inverse function by its own name or formula",
         )
-    return _power(term, match.power, span, scope)
+    if function.bracketless and match.entity.key in ("max", "min") and len(arguments) == 1:
+        _whole(arguments[0])
+    raised = _power(term, match.power, span, scope)
+    if function.bracketless and isinstance(raised, t.Apply) and raised.operator == "^":
+        return replace(raised, operator="^⊙")  # tanh² is a function of each element, as tanh is
+    return raised
 
 
 def bracket_after(term: t.Term, item: s.Node, scope: Scope) -> t.Term | None:
     """After a tensor, brackets multiply, unless they hold integers. Return the element in that case."""
     fence = item.base if isinstance(item, s.Scripted) else item
-    if not (isinstance(term, t.Use) and isinstance(fence, s.Fenced) and fence.opening in ("(", "[")):
+    if not (isinstance(fence, s.Fenced) and fence.opening in ("(", "[")):
+        return None
+    if isinstance(term, t.Element) and term.bracketed and fence.opening == "[" and _are_integers(fence, scope):
+        return scripted(
+            t.Element(term.span | fence.span, term, subscripts(fence.body.items, scope), bracketed=True), item, scope
+        )  # A[m][n]
+    if not isinstance(term, t.Use):
         return None
     if set(fence.body.separators) == {";"}:
         return None
     if term.entity.key == "1" and not term.items and isinstance(fence.body.items[0], s.Chain | s.Logic):
         return scripted(t.Apply(term.span | fence.span, "𝟏", (reading.read(fence.body, scope),)), item, scope)
     name, inside, span = term.span.text, fence.body.span.text, term.span | fence.span
-    parts = [reading.read(part, scope) for part in fence.body.items if not isinstance(part, s.Colon)]
-    lone = len(parts) == 1 and isinstance(parts[0], t.Use)
-    counts = all(e.is_index or e.whole or e.kind in ("size", "count") for e in t.entities(parts))
-    counts &= not any(isinstance(p, t.Number) and p.value.denominator > 1 for p in t.walk(parts))
-    counts &= all(isinstance(p, t.Use | t.Number | t.Sum | t.Product) for p in t.walk(parts))
+    lone = bool(as_symbol(fence.body)) and isinstance(reading.read(fence.body, scope), t.Use)
     tensor = not term.entity.is_index and term.entity.kind not in ("const", "count")
-    if fence.opening == "[" and tensor and (counts or lone or fence.body.separators):
+    if fence.opening == "[" and tensor and (_are_integers(fence, scope) or lone or fence.body.separators):
         examples = tuple(example for part in fence.body.items if (example := scope.example(part)))
         items = subscripts([part for part in fence.body.items if not scope.example(part)], scope)
         return scripted(t.Element(span, _whole(term), items, examples, bracketed=True), item, scope)
@@ -353,6 +374,13 @@ def bracket_after(term: t.Term, item: s.Node, scope: Scope) -> t.Term | None:
     if lone or hidden:
         raise call_or_product(span, name, inside)
     return None
+
+
+def _are_integers(fence: s.Fenced, scope: Scope) -> bool:
+    parts = [reading.read(part, scope) for part in fence.body.items if not isinstance(part, s.Colon)]
+    names = all(e.is_index or e.whole or e.kind in ("size", "count") for e in t.entities(parts))
+    numbers = all(p.value.denominator == 1 for p in t.walk(parts) if isinstance(p, t.Number))
+    return names and numbers and all(isinstance(p, t.Use | t.Number | t.Sum | t.Product) for p in t.walk(parts))
 
 
 def call_or_product(span: Span, name: str, inside: str) -> SpecError:

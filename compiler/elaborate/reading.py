@@ -10,7 +10,7 @@ from ...grammar.diagnostics import Label, Span, fault, two_readings
 from . import differentials, operands
 from . import terms as t
 from .mentions import bound_by, mentions, words_and_letters
-from .names import Entity, Name, Scope, as_symbol, big_operator, unwrap
+from .names import Entity, Name, Scope, Stem, as_symbol, big_operator, unwrap
 
 _COMPARISONS = ("=", "≠", "<", ">", "≤", "≥")
 
@@ -105,7 +105,7 @@ def read_binders(
     for item in below.items:
         head = item.left if isinstance(item, s.Colon) else item
         named = [] if settled or head is None else bound_by(s.List(item.span, (head,)))
-        repeated = any(known.name.stem == getattr(as_symbol(x), "stem", None) for known in binders for x in named)
+        repeated = any(known.name.stem == _stem(x) for known in binders for x in named)
         if not isinstance(head, s.Chain | s.Logic) and not named:
             raise fault("an index is expected here", item.span)
         if not isinstance(head, s.Chain | s.Logic):
@@ -117,9 +117,15 @@ def read_binders(
             waiting = []
         elif head:
             waiting += [] if repeated else map(bind, named)
-            for side in head.operands[1:] if isinstance(head, s.Chain) else ():  # the j of `i < j`
-                if (letter := as_symbol(side)) and letter.is_letter and not inner.find(letter):
-                    bind(side)
+            others = [x for x in (head.operands[1:] if isinstance(head, s.Chain) else ()) if _is_unbound(x, inner)]
+            if others and (outer := next((x for x in named if not repeated and _stem(x) in scope.bound()), None)):
+                raise two_readings(
+                    f"{outer.span.text} is bound outside, so this could run over both letters or only the other",
+                    item.span,
+                    f"{others[0].span.text} : {item.span.text} for the one",
+                    "two new letters for both",
+                )
+            waiting += map(bind, others)  # the n of `m < n`
             conditions.append(head)
         if isinstance(item, s.Colon) and item.right:
             conditions.append(item.right)
@@ -133,12 +139,29 @@ def read_binders(
     return found, tuple(read(condition, inner) for condition in conditions), inner
 
 
+def _stem(node: s.Node) -> Stem | None:
+    return symbol.stem if (symbol := as_symbol(node)) else None
+
+
+def _is_unbound(node: s.Node, scope: Scope) -> bool:
+    """Is this a letter without a value? The plain example index always has one, since it may be left off."""
+    if (letter := as_symbol(node)) is None or not letter.is_letter:
+        return False
+    if scope.example(node):
+        return bool(letter.stem.primes) and letter.stem not in scope.bound()
+    return scope.find(letter) is None
+
+
 def _gives_range(chain: s.Chain, above: s.List | None) -> bool:
     return [relation.text for relation in chain.relations] == ["=" if above else "∈"]
 
 
 def _is(node: s.Node | None, *operators: str) -> bool:
     return isinstance(node, s.Operator) and node.text in operators
+
+
+def _is_root(node: s.Node | None) -> bool:
+    return isinstance(node, s.Command) and node.name in ("sqrt", "root")
 
 
 def _mark(node: s.Node) -> str | None:
@@ -283,7 +306,7 @@ class _Row:
             term = self._call(function, start, scope)
         else:
             term = operands.operand(item, scope)
-            if self.next and (indexed := operands.bracket_after(term, self.next, scope)):
+            while self.next and (indexed := operands.bracket_after(term, self.next, scope)):
                 term, self.at = indexed, self.at + 1
         if _is(self.next, "!"):
             self.at += 1
@@ -355,11 +378,12 @@ class _Row:
         if not function.bracketless or item is None:
             raise fault(f"{name.text} is a function, and needs its arguments", name, f"write {name.text}[…]")
         factors = [self.factor(scope)]
-        while self.next and not self._ends_argument(self.next, scope):
+        while self.next and not self._ends_argument(self.next, scope) and not _is_root(self.next):
             factors.append(self.factor(scope))
         argument = _product(factors, [False] * len(factors))
-        if _is(self.next, "/", "·", "×") or (factors[1:] and isinstance(fence, s.Fenced) and fence.opening == "{"):
-            inside = factors[0].span.text if not _is(self.next, "/", "·", "×") else argument.span.text
+        goes_on = _is(self.next, "/", "·", "×") or _is_root(self.next)
+        if goes_on or (factors[1:] and isinstance(fence, s.Fenced) and fence.opening == "{"):
+            inside = argument.span.text if goes_on else factors[0].span.text
             raise two_readings(
                 f"how far does the argument of {name.text} reach?",
                 self.since(start),

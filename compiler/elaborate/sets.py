@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from sympy import Expr
 
 from ...grammar import syntax as s
-from ...grammar.diagnostics import Span, fault
-from ..program import Axis, Domain
-from ..scalars import EXAMPLES, INFINITY, ONE, TRUE, ZERO, new_index, reads, symbols
+from ...grammar.diagnostics import fault
+from ..program import Axis, Domain, indices
+from ..scalars import EXAMPLES, INFINITY, ONE, TRAINING, TRUE, ZERO, new_index, reads, symbols
 from . import indexing
 from . import terms as t
 from .lower import lower
 from .names import Scope, as_symbol, unwrap
 from .pieces import dimensions
 from .reading import read, read_items, read_set
-from .values import Frame, axis_of
+from .values import Frame, Value, axis_of
 
 MATRIX_SETS = ("Sym", "SPD", "Orth", "Perm", "Graph")
 _NUMBERS = {"R": Domain(), "Z": Domain("integer"), "N": Domain("integer", ZERO)}
@@ -59,14 +59,16 @@ def lower_set(node: s.Node, scope: Scope, frame: Frame) -> Set:
 
 def size_of(term: t.Term, frame: Frame) -> Expr:
     value = lower(term, frame)
-    check_size(value.body, bool(value.axes), term.span)
+    check_size(value, frame)
     return value.body
 
 
-def check_size(size: Expr, is_tensor: bool, span: Span) -> None:
+def check_size(value: Value, frame: Frame) -> None:
+    size, span = value.body, value.span or frame.span
     if EXAMPLES in symbols(size):
         raise fault("the number of examples cannot be a size", span, "give the name the example index instead: x_i")
-    if is_tensor or reads(size) or (size.is_Number and not (size.is_Integer and size > 0)):
+    varies = reads(size) or not symbols(size).isdisjoint((*indices(frame.work.examples), TRAINING, INFINITY))
+    if value.axes or varies or (size.is_Number and not (size.is_Integer and size > 0)):
         raise fault(f"{span.text} must be a positive integer, made of sizes and numbers", span)
 
 

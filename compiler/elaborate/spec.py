@@ -43,9 +43,16 @@ def elaborate(
     work.clauses = {**prelude()[1], **names.clauses}
     settings = _directives(names, work, faults)
     needs = {entity: _needs(entity, names, work, faults, unread) for entity in names.clauses}
+    _drop_transposes(needs, work)
     for group in components(needs, lambda entity: (e for e in needs[entity] if e in needs)):
-        with faults.caught(), suppress(NotYet), work.statement():
-            _lower_group(group, group[0] in needs[group[0]] or len(group) > 1, needs, work)
+        with faults.caught():
+            try:
+                with work.statement():
+                    _lower_group(group, group[0] in needs[group[0]] or len(group) > 1, needs, work)
+            except NotYet:
+                if not faults.found:  # otherwise it follows from one of those
+                    span = work.clauses[group[0]][0].symbol.span
+                    raise fault(f"{group[0].key} is defined in terms of itself", span) from None
     step = list[Assign | Objective]()
     for number, (statement, quantifiers, scope) in enumerate(a for a in names.actions if a[0].keyword in _STEPS):
         frame = Frame(work, "L" if statement.keyword != "update" else "update", statement.span)
@@ -122,6 +129,17 @@ def _needs(entity: Entity, names: Names, work: Work, faults: Faults, unread: lis
             if not _follows_from(error, unread):
                 raise
     return []
+
+
+def _drop_transposes(needs: dict[Entity, list[Entity]], work: Work) -> None:
+    """In what a defined T is made of, `^T` can only be a transpose."""
+    for letter in [entity for entity in needs if entity.key == "T" and entity.kind == "defined"]:
+        behind = [letter]
+        for entity in behind:
+            with suppress(NotYet):
+                if entity.kind in ("defined", "function") and letter not in uses(work.pieces(entity), work, True):
+                    needs[entity] = [other for other in needs[entity] if other is not letter]
+            behind += [other for other in needs[entity] if other in needs and other not in behind]
 
 
 def _sizes(names: Names) -> list[Entity]:

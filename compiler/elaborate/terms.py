@@ -182,10 +182,14 @@ def walk(part: object) -> Iterator[Term]:
                 yield from walk(getattr(part, member.name))
 
 
-def entities(part: object) -> list[Entity]:
-    """What `part` uses or calls, the example index included."""
-    found: list[Entity] = []
+def entities(part: object, certain: bool = False) -> list[Entity]:
+    """What `part` uses or calls, the example index included. `certain` leaves out a T that may be a transpose."""
+    found, doubtful = list[Entity](), set[Term]()
     for term in walk(part):
+        if certain and isinstance(term, Apply) and term.operator in ("T", "-T"):
+            doubtful.update(term.operands[1:])
+        if term in doubtful:
+            continue
         found += [term.entity] if isinstance(term, Use) else [term.function] if isinstance(term, Call) else []
         found += term.examples if isinstance(term, Use | Element) else ()
     return list(dict.fromkeys(found))

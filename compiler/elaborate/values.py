@@ -302,6 +302,10 @@ class Frame:
             if work.is_unknown(one.hi) and not work.is_unknown(one.lo):
                 work.solve(one.hi, one.lo + other.size - 1)
                 return True
+        gap = work.resolve(a.size - b.size)
+        match [symbol for symbol in symbols(gap) if work.is_unknown(symbol)]:
+            case [block] if slope(gap, block) in (1, -1):  # the 𝟎 of [𝟎; 1]
+                work.solve(block, block - gap / slope(gap, block))
         return self.equal(work.resolve(a.size), work.resolve(b.size), span)
 
     def equal(self, a: Expr, b: Expr, span: Span) -> bool:

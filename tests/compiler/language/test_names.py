@@ -8,6 +8,7 @@ from specs import A, W, a, assert_close, b, c, cases, check, check_alone, load, 
 @cases(
     (r"h = a", r"\hat{h} = b", r"\tilde h' = c", r"h' = 2", r"y = h - \hat h + \tilde{h}' h'", a - b + 2 * c),
     (r"\mathcal{L} = a", r"L = b", r"y = \mathcal L - L", a - b),
+    (r"\overrightarrow{h} = a", r"\overleftarrow{h} = b", r"y = \overrightarrow{h} - \overleftarrow{h}", a - b),
     (r"\epsilon = a", r"\varepsilon = b", r"y = \epsilon - \varepsilon", a - b),
     (r"\phi = a", r"\varphi = b", r"y = \phi - \varphi", a - b),
     (r"a^* = b", r"a^- = c", r"y = a + 2 a^* + 3 a^{-} + a^\ast", a + 3 * b + 3 * c),

@@ -132,6 +132,7 @@ def test_draws_have_their_moments(declared, mean, variance):
         (r"\operatorname{Var}[[q; q + s]]", [[0.25, 0.25], [0.25, 0.5]]),
         (r"\mathbb{E}[\mathbf{g} \mathbf{g}^T]", [[0.5, 0.25], [0.25, 0.5]]),
         (r"\mathbb{E}_{\mathbf{g}}[g_1^2]", 0.5),
+        (r"\mathbb{E}[k]", 1.75),
         (r"\frac{\partial}{\partial m} \mathbb{E}[q^2]", 2),
     ],
 )
@@ -142,6 +143,7 @@ def test_moments_are_estimated_from_draws(formula, expected):
         r"random q \in \mathbb{R} \sim \mathcal{N}(m, 0.25)",
         r"random s \in \mathbb{R} \sim \mathcal{N}(2, 0.25)",
         r"random \mathbf{g} \in \mathbb{R}^2 \sim \mathcal{N}(0, \begin{bmatrix} 2 & 1 \\ 1 & 2 \end{bmatrix} / 4)",
+        r"random k \in [2] \sim \operatorname{Categorical}([0.25; 0.75])",
         f"y = {formula}",
     )
     np.testing.assert_allclose(model.evaluate("y"), expected, atol=0.05)

@@ -17,6 +17,7 @@ from specs import BATCH, CAST, A, S, a, b, c, cases, check, check_batch, p, r, r
             r"\frac{\partial}{\partial a} \sin(a) \cos(a)", r"\frac{d}{da} (a + 1) a", r"\nabla_x \|x\| \cdot z",
             r"\sqrt{S}", r"e^A", r"2^A", r"|A|", r"|W|", r"\|A\|", r"softmax[W]", r"\mathbb{E}[a]",
             r"a \qquad h = b", r"1e-3", r"a^10", r"x_1^2.5", r"N!!",
+            r"A^T_{12}", r"W_{1,2}^\top", r"S^{-1}_{12}", r"\log a \sqrt{c}", r"\sum_j \sum_{j < k} A_{jk}",
         )),
         (CAST, [r"size I = 2", r"y = A + a^2 I"]),
         (CAST, [r"size I = 2", r"y = (I - A)^{-1}"]),
@@ -45,6 +46,11 @@ from specs import BATCH, CAST, A, S, a, b, c, cases, check, check_batch, p, r, r
         (BATCH, [r"y = \mathbb{E}[r_i]"]),
         (BATCH, [r"y = \mathbb{E}_i[r_i]"]),
         (BATCH, [r"y = \operatorname{Var}[r]"]),
+        (BATCH, [r"given q_{train} \in \mathbb{R}"]),
+        (BATCH, [r"r_{min} = \min_i r_i"]),
+        (BATCH, [r"y = r^{(i)}"]),
+        (CAST, [r"y = \sin^{(2)}(a)"]),
+        (CAST, [r"T = x", r"y = a^T"]),
         (BATCH, [r"y = W W^T + a I"]),
     ],
     ids=lambda part: " ⏎ ".join(part) if isinstance(part, list) else "",
@@ -59,6 +65,8 @@ def test_refused_with_both_spellings(cast, lines):
     (r"y = (a / b) c", a / b * c),
     (r"y = \log[a] / c + \log[a / c]", np.log(a) / c + np.log(a / c)),
     (r"y = (\log(a))^2 + \log[(a)^2]", np.log(a) ** 2 + np.log(a**2)),
+    (r"y = [A^\top]_{1,2} + (A_{1,2})^{-1} + A^{-1}_{22}", A[1, 0] + 1 / A[0, 1] + 1 / A[1, 1]),
+    (r"y = \sum_j \sum_{k : j < k} A_{jk}", np.triu(A, 1).sum()),
     (r"y = \log^2(a)", np.log(a) ** 2),
     (r"y = \exp(a)^2", np.exp(2 * a)),
     (r"y = a \cdot (b) + a (b + c) + 2(a) + a(-b)", a * b + a * (b + c) + 2 * a - a * b),
@@ -87,6 +95,7 @@ def test_each_reading_can_be_written(case):
 
 @cases(
     (r"y = \sum_i (v_{i1} + r)", r.sum() + v[:, 0].sum()),
+    (r"r_{\text{min}} = \min_i r_i", r"q_{i, \text{mn}} = r", r"y = q_{mn} - r_{min}", r - r.min()),
     (r"y = (\sum_i r_i) + r", r.sum() + r),
     (r"y = \prod_i a r", a**4 * r.prod()),
 )
