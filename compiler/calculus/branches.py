@@ -6,13 +6,14 @@ Only there does it pay for a mask of the elements that are used.
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import product
 
 from sympy import Expr
 
 from ..primitives import PRIMITIVES
-from ..program import Equation, Program, spans
+from ..program import Equation, Program, Tensor
 from ..rewrite.signs import POSITIVE, Signs
-from ..scalars import INFINITY, ONE, Read, conjuncts, is_op, nodes, reads, symbols
+from ..scalars import INFINITY, ONE, TRUE, Read, all_of, between, conjuncts, is_op, nodes, reads, symbols
 from .partials import partials
 
 USED, SKIPPED, UNTAKEN = 0, 1, 2
@@ -30,7 +31,9 @@ class Branches:
         uses: dict[str, list[tuple[Equation, Read, int]]] = {}
         for equation in equations:
             for read, terms in partials(equation.body, ONE, program.tensors).items():
-                own = min((_level(condition, equation) for condition in terms), default=UNTAKEN)
+                axes = zip(read.args, program.tensors[read.name].axes, strict=True)
+                padded = conjuncts(all_of(between(axis.lo, place, axis.hi) for place, axis in axes))
+                own = min((_level(condition, equation, padded) for condition in terms), default=UNTAKEN)
                 uses.setdefault(read.name, []).append((equation, read, own))
         self.levels = dict.fromkeys(program.tensors, USED)
         while True:
@@ -40,19 +43,24 @@ class Branches:
             self.levels |= levels
 
     def _level_of(self, name: str, uses: list[tuple[Equation, Read, int]]) -> int:
-        worst = USED
+        worst, whole = USED, []
         for equation, read, level in uses:
-            inherited = self.levels[equation.tensor]
-            elementwise = not equation.bound and all(loop.index in symbols(read) for loop in equation.loops)
-            level = max(level, inherited if inherited == UNTAKEN or elementwise else USED)
-            if level == USED and spans(read.args, equation.loops, self.program.tensors[name]):
-                return USED
-            worst = max(worst, level, SKIPPED if elementwise or reads(read)[:-1] else USED)
-        return worst
+            level = max(level, self.levels[equation.tensor] if self.inherits(equation, read) else USED)
+            if level == USED:
+                whole.append((equation, read))
+            worst = max(worst, level, SKIPPED if _is_elementwise(equation, read) or reads(read)[:-1] else USED)
+        return USED if worst == USED or _cover(whole, self.program.tensors[name]) else worst
 
-    def may_poison(self, name: str, term: Expr) -> bool:
-        factorised = self.program.definitions[name][0].op in PRIMITIVES
-        return self.levels[name] != USED and (factorised or self._is_singular(term))
+    def inherits(self, equation: Equation, read: Read) -> bool:
+        """Does an element go unused because that which `equation` makes of it does?"""
+        level = self.levels[equation.tensor]
+        return level == UNTAKEN or (level == SKIPPED and _is_elementwise(equation, read))
+
+    def may_poison(self, equation: Equation, term: Expr) -> bool:
+        level = self.levels[equation.tensor]
+        if level == USED or (level == SKIPPED and is_contraction(equation)):
+            return False
+        return equation.op in PRIMITIVES or self._is_singular(term)
 
     def is_mask(self, expr: Expr) -> bool:
         """Can an ∞ that was written out reach this by arithmetic alone?"""
@@ -71,7 +79,7 @@ class Branches:
                 if node.name not in self._singular:
                     self._singular[node.name] = False
                     own = self.program.definitions[node.name]
-                    self._singular[node.name] = any(e.op not in ("=", "sum") or self._is_singular(e.body) for e in own)
+                    self._singular[node.name] = any(not _is_tame(e) or self._is_singular(e.body) for e in own)
                 if self._singular[node.name]:
                     return True
             elif (node.is_Pow and node.exp < 0) or is_op(node, "log", "log1p", "sqrt", "pow", "lgamma"):
@@ -82,9 +90,49 @@ class Branches:
         return False
 
 
-def _level(condition: Expr, equation: Equation) -> int:
+def is_contraction(equation: Equation) -> bool:
+    """Is this a sum of products, each of whose operands is used many times?"""
+    operands = [factor for factor in equation.body.args if reads(factor)] if equation.body.is_Mul else []
+    loops = {loop.index for loop in equation.loops if loop.index in symbols(equation.body)}
+    return equation.op == "sum" and bool(operands) and not any(loops <= symbols(factor) for factor in operands)
+
+
+def _is_elementwise(equation: Equation, read: Read) -> bool:
+    return not equation.bound and all(loop.index in symbols(read) for loop in equation.loops)
+
+
+def _is_tame(equation: Equation) -> bool:
+    """Does it make finite values of finite ones? An empty maximum does not."""
+    return equation.op in ("=", "sum") or (equation.op in ("max", "min") and equation.guard == TRUE)
+
+
+def _cover(uses: list[tuple[Equation, Read]], tensor: Tensor) -> bool:
+    """Do those of the reads that take a box of elements take every element between them?"""
+    boxes = []
+    for equation, read in uses:
+        loops = {loop.index: loop for loop in equation.loops}
+        parts = [place.as_coeff_Add() for place in read.args]
+        moving = [index for _, index in parts if index != 0]
+        if len(set(moving)) == len(moving) and loops.keys() >= set(moving):
+            boxes.append([(c + loops[j].lo, c + loops[j].hi) if j != 0 else (c, c) for c, j in parts])
+    # If any element is left out, so is one that comes first on each axis, or just after the end of a box.
+    corners = [
+        {axis.lo, *(box[k][1] + 1 for box in boxes if (axis.hi - box[k][1]).is_positive)}
+        for k, axis in enumerate(tensor.axes)
+    ]
+
+    def holds(box: list[tuple[Expr, Expr]], point: tuple[Expr, ...]) -> bool:
+        return all((x - lo).is_nonnegative and (hi - x).is_nonnegative for x, (lo, hi) in zip(point, box, strict=True))
+
+    return all(any(holds(box, point) for box in boxes) for point in product(*corners))
+
+
+def _level(condition: Expr, equation: Equation, padded: tuple[Expr, ...]) -> int:
+    """`padded` says that the read is in range. A condition that asks no more than that passes no element over."""
     level = SKIPPED if equation.op in ("max", "min") else USED
     for part in conjuncts(condition) + conjuncts(equation.guard):
+        if part in padded:
+            continue
         test = part.args[0] if is_op(part, "not") else part
         kink = is_op(test, "lt") and any(is_op(side, "maximum", "minimum") for side in test.args)
         level = max(level, SKIPPED if kink or is_op(test, "vanishes") or not reads(test) else UNTAKEN)

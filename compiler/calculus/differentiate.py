@@ -15,8 +15,24 @@ from sympy import Expr
 from ...grammar.diagnostics import SpecError, fault
 from ..primitives import PRIMITIVES, Algebra, operand, result
 from ..program import Axis, Builder, Equation, Program, indices
-from ..scalars import ONE, TRUE, ZERO, Op, Read, all_of, is_leaf, is_op, op, replace_nodes, select, substitute
-from .branches import Branches
+from ..scalars import (
+    ONE,
+    TRUE,
+    ZERO,
+    Op,
+    Read,
+    all_of,
+    factors,
+    is_leaf,
+    is_op,
+    op,
+    reads,
+    replace_nodes,
+    select,
+    substitute,
+    symbols,
+)
+from .branches import Branches, is_contraction
 from .clone import widen, widened_axes
 from .flow import Path, path
 from .partials import partials
@@ -74,7 +90,7 @@ class _Backward:
             )
         for equation in equations:
             passed = {read for found in paths for read in found.reads.get(equation, ())}
-            self._pull_back(replace(equation, loops=(*self.extra, *equation.loops), note="gradient"), passed)
+            self._pull_back(equation, passed)
 
     def answer(self, y: Read, x: Read) -> Expr:
         if x.name not in self.adjoint:
@@ -88,12 +104,10 @@ class _Backward:
     def _read(self, table: dict[str, str], name: str, at: Sequence[Expr]) -> Read:
         return Read(table[name], *widen(self.program.tensors[name], at, indices(self.extra)))
 
-    def _pull_back(self, equation: Equation, passed: Container[Read]) -> None:
+    def _pull_back(self, original: Equation, passed: Container[Read]) -> None:
+        equation = replace(original, loops=(*self.extra, *original.loops), note="gradient")
         equation, cotangent, wins = self._by_body(equation)
         here, reached = Read(equation.tensor, *equation.at), self._read(self.reached, equation.tensor, equation.at)
-        if equation.op in PRIMITIVES:  # any element of the result needs every element of the operand
-            whole = replace(equation, tensor=reached.name)
-            reached = self.builder.define(whole, reached, "sum", equation.loops[-2:])
         reusable = equation.op == "=" and isinstance(equation.body, Op) and equation.tensor not in self.varied
         if is_op(equation.body, "maximum", "minimum") and not is_leaf(equation.body.args[0]):
             reusable = False  # an argument that is computed again may round otherwise, and so seem to have lost
@@ -101,15 +115,32 @@ class _Backward:
         def reuse(expr: Expr) -> Expr:
             return replace_nodes(expr, lambda node: here if node == equation.body else None) if reusable else expr
 
+        def needing(*exprs: Expr) -> Expr:
+            """How much of the result needs these, summed over the loops that they do not depend on."""
+            named = frozenset().union(*map(symbols, (equation.guard, *exprs)))
+            loops = [loop for loop in original.free if loop.index not in named]
+            if equation.op in PRIMITIVES:  # any element of the result needs every element of the operand
+                loops = [*dict.fromkeys((*loops, *(loop for loop in original.loops[-2:] if loop in original.free)))]
+            whole = replace(equation, tensor=reached.name)
+            return self.builder.define(whole, reached, "sum", loops) if loops else reached
+
+        def masked(term: Expr) -> Expr:
+            if not self.branches.may_poison(original, term):
+                return term
+            if not (is_contraction(original) and cotangent in factors(term)):
+                return select(op("ne", needing(*indices(original.loops)), 0), term)
+            # With the masks on its operands, this is still a product of matrices.
+            suspect = [x for x in factors(term) if reads(x) and self.branches.may_poison(original, x)]
+            return sp.Mul(*(select(op("ne", needing(x), 0), x) if x in suspect else x for x in factors(term)))
+
         for read, terms in partials(equation.body, cotangent, self.adjoint, self.branches.is_mask).items():
             if read not in passed:
                 continue
             parts, counts = [], []
             for condition, term in terms.items():
                 taken = op("and", wins, reuse(condition))
-                needed = op("ne", reached, 0) if self.branches.may_poison(equation.tensor, term) else TRUE
-                parts.append(select(op("and", taken, needed), reuse(term)))
-                counts.append(select(taken, reached))
+                parts.append(select(taken, reuse(masked(term))))
+                counts.append(select(taken, needing(read, taken) if self.branches.inherits(original, read) else 1))
             for table, body in ((self.adjoint, sp.Add(*parts)), (self.reached, sp.Add(*counts))):
                 target = self._read(table, read.name, read.args)
                 self.builder.equations.append(

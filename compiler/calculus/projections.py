@@ -10,10 +10,12 @@ from sympy import Expr, Rational
 from ...grammar.diagnostics import fault
 from ..primitives import Algebra, Matrix
 from ..program import Assign, Builder, Equation, Objective, Tensor, indices
-from ..scalars import HALF, ONE, ZERO, op, substitute
+from ..scalars import HALF, ONE, ZERO, op, select, substitute
 
 MARGIN = Rational(1, 10**6)
 """How far a parameter stays from an open end. Single precision can still tell the two apart."""
+_ROUNDING = Rational(1, 2**21)
+"""More than single precision loses in a product of matrices, relative to their norms."""
 
 
 def project(builder: Builder, params: Iterable[Tensor], objective: Objective) -> list[Assign]:
@@ -28,6 +30,23 @@ def project(builder: Builder, params: Iterable[Tensor], objective: Objective) ->
     return [Assign(sources, objective.lines[0].statement)] if sources and objective.lines else []
 
 
+def _positive_definite(algebra: Algebra, a: Matrix) -> Matrix:
+    """`a` itself if it is RRᵀ for its root R. Otherwise each eigenvalue λ becomes (λ + r)² / 4r, where r = √(λ² + ε²).
+
+    That is max(λ, 0) to the fourth order in ε, and as a congruence it stays positive however r is rounded.
+    """
+    square = op("maximum", algebra.total(a, lambda x: x**2, "sum"), MARGIN**2)
+    identity = Matrix.identity(a.rows).times(_ROUNDING)
+    floor = identity.times(op("sqrt", square))
+    factor = algebra.apply("root", a - floor)
+    residual = algebra.total(algebra.product(factor, factor.T) + floor - a, lambda x: x**2, "sum")
+    inside = op("lt", residual, _ROUNDING**2 * square)
+    root = algebra.apply("root", algebra.product(a, a) + identity.times(square))
+    near = algebra.product(a + root, algebra.apply("inverse", root), (a + root).T)
+    near = (near + near.T).times(HALF**3) + floor
+    return Matrix(a.rows, a.columns, lambda m, n: select(inside, a.at(m, n), near.at(m, n)))
+
+
 def _nearest(builder: Builder, like: Equation, param: Tensor) -> Expr:
     x, domain = param.read(), param.domain
     if domain.kind == "simplex":  # x − τ, where τ is the greatest (sum of the k largest − 1) / k
@@ -39,9 +58,8 @@ def _nearest(builder: Builder, like: Equation, param: Tensor) -> Expr:
     if domain.kind in ("Sym", "SPD", "Orth"):
         algebra, a = Algebra(builder, replace(like, loops=param.axes[:-2])), Matrix.of(x, *param.axes[-2:])
         near = (a + a.T).times(HALF)
-        if domain.kind == "SPD":  # each eigenvalue λ becomes (λ + √(λ² + ε²)) / 2
-            square = algebra.product(near, near) + Matrix.identity(a.rows).times(MARGIN)
-            near = (near + algebra.apply("root", square)).times(HALF)
+        if domain.kind == "SPD":
+            near = _positive_definite(algebra, near)
         elif domain.kind == "Orth":  # the polar factor
             near = algebra.product(a, algebra.apply("inverse", algebra.apply("root", algebra.product(a.T, a))))
         return near.at(*indices(param.axes[-2:]))

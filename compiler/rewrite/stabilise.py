@@ -18,6 +18,7 @@ from ..scalars import (
     HALF,
     INFINITY,
     ONE,
+    PI,
     TRUE,
     UNDEFINED,
     ZERO,
@@ -39,7 +40,7 @@ from .chains import chains
 from .exponents import cancelled, exponential, is_negated, normaliser, tidy
 from .signs import POSITIVE, Signs
 
-_MOST_COPIES = 4
+_MOST_COPIES, _HIGHEST_PLAIN_POWER = 4, 4
 _LARGEST_SHIFT = 80
 """exp of this is finite in single precision. Only a term whose mantissa is 0 can lie above the shift at all."""
 
@@ -51,15 +52,20 @@ class Form(NamedTuple):
 
 @dataclass(frozen=True)
 class Reach:
-    """How far the transform goes. Each sum costs one, so that it never takes in a whole network."""
+    """How far the transform goes. Each sum costs one, so that it never takes in a whole network.
+
+    Under a logarithm a sum of positive terms is free: mixtures nest to any depth, and a layer has signed weights.
+    """
 
     use: str
     """log, directly under one; mixture, in a sum under one; or quotient."""
     sums: int = 2
     definitions: bool = True
 
-    def into_sum(self) -> Reach:
-        return replace(self, use="mixture" if self.use == "log" else self.use, sums=self.sums - 1)
+    def into_sum(self, positive: bool) -> Reach:
+        if self.use == "quotient":
+            return replace(self, sums=self.sums - 1)
+        return replace(self, use="mixture", sums=self.sums - (not positive))
 
 
 def stabilise(program: Program, varied: frozenset[str]) -> Program:
@@ -85,13 +91,14 @@ class _Stabiliser:
         return replace_nodes(expr, self._rewritten)
 
     def _rewritten(self, node: Expr) -> Expr | None:
-        if is_op(node, "log", "log1p") and reads(node):
+        if is_op(node, "log", "log1p") and (reads(node) or any(is_op(part, "exp") for part in nodes(node))):
             form = self.form(node.args[0] + int(node.name == "log1p"), Reach("log"))
             return tidy(form.exponent + self._log(form.mantissa))
         if is_op(node, "sqrt", "pow") and reads(node.args[0]):  # its slope is infinite where its base has underflowed
             mantissa, exponent = self.form(node.args[0], Reach("quotient", 1))
-            if mantissa == 1 and exponent != 0:
-                return exponential(_weighted(self.value(node.args[1]) if node.args[1:] else HALF, exponent))
+            if exponent != 0 and (node.args[0].is_Add or self.signs(mantissa) == POSITIVE):
+                power = self.value(node.args[1]) if node.args[1:] else HALF
+                return op("pow", mantissa, power) * exponential(_weighted(power, exponent))
         if not (node.is_Mul or node.is_Pow):
             return None
         if logs := [factor for factor in factors(node) if self._is_weighted_log(factor, node)]:
@@ -127,12 +134,18 @@ class _Stabiliser:
         return (expr.is_Add or (expr.is_Mul and not varying[1:])) and any(map(self._may_be_log_of_zero, varying))
 
     def form(self, expr: Expr, reach: Reach) -> Form:
+        magnitude = is_op(expr, "abs") or (expr.is_Pow and expr.exp > 0)
+        if reach.use == "mixture" and magnitude and not self.signs(expr.args[0]):  # a norm, which is no mixture
+            reach = replace(reach, sums=0)
         if isinstance(expr, Read):
             found = self._of_read(expr, reach) if reach.definitions else None
         elif expr.is_Mul:
             found = _product([self.form(factor, reach) for factor in expr.args])
         elif expr.is_Pow:
             inner = self.form(expr.base, replace(reach, sums=2) if expr.exp < 0 and reach.sums < 1 else reach)
+            if reach.use == "mixture" and abs(expr.exp) > _HIGHEST_PLAIN_POWER and reads(inner.mantissa):
+                size = op("abs", inner.mantissa) + select(op("eq", inner.mantissa, 0), 1)
+                inner = Form(op("sign", inner.mantissa), inner.exponent + op("log", size))
             found = Form(op("pow", inner.mantissa, expr.exp), inner.exponent * expr.exp)
         elif expr.is_Add:
             found = self._of_sum(expr, reach) if reach.sums > 0 else None
@@ -143,7 +156,8 @@ class _Stabiliser:
     def _of_function(self, expr: Op, reach: Reach) -> Form | None:
         match expr.name, expr.args:
             case "exp", (argument,):
-                return Form(ONE, self.value(argument)) if reads(argument) or reach.use == "log" else None
+                varies = reads(argument) or symbols(argument) - {PI}
+                return Form(ONE, self.value(argument)) if varies or reach.use != "quotient" else None
             case "expm1", (argument,) if reads(argument):
                 return _difference(self.value(argument), ZERO)
             case "sg", (argument,):
@@ -169,12 +183,12 @@ class _Stabiliser:
 
     def _of_sum(self, expr: Expr, reach: Reach) -> Form | None:
         signed, formula = any(map(is_negated, expr.args)), self._formula if reach.definitions else lambda _: None
-        if signed and reach.use != "quotient" and (rest := self._complement(1 - expr, reach)):
+        if signed and reach.definitions and (rest := self._complement(1 - expr, reach)):
             return rest
         hidden = reach.use != "quotient" and any(is_op(term.as_coeff_Mul()[1], "tanh") for term in expr.args)
         if (signed or hidden) and (simpler := cancelled(expr, formula)) is not None:
             return self.form(simpler, reach)
-        inner = replace(reach.into_sum(), definitions=reach.definitions and not signed)
+        inner = replace(reach.into_sum(bool(self.signs(expr))), definitions=reach.definitions and not signed)
         groups: dict[Expr, Expr] = {}
         for mantissa, exponent in (self.form(term, inner) for term in expr.args):
             groups[exponent] = groups.get(exponent, ZERO) + mantissa
@@ -342,7 +356,7 @@ class _Stabiliser:
                 sign = ONE if self.signs(mantissa) else reduced("prod", select(op("lt", mantissa, 0), -1, 1))
                 return Form(sign, reduced("sum", tidy(exponent + self._log(mantissa, magnitude=True))))
             case "sum" | "max" | "min" if reach.sums > 0:
-                term = self.form(equation.body, reach.into_sum())
+                term = self.form(equation.body, reach.into_sum(bool(self.signs(equation.body))))
                 if symbols(term.exponent).isdisjoint(indices(equation.bound)):
                     return Form(reduced(equation.op, term.mantissa), term.exponent) if term.exponent != 0 else None
                 if equation.op != "sum" and term.mantissa == 1 and (reach.use == "log" or equation.guard == TRUE):

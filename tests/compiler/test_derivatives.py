@@ -3,6 +3,8 @@
 import eqc
 import numpy as np
 import pytest
+from eqc.compiler import entries, pipeline
+from eqc.compiler.scalars import is_leaf
 from numpy import e, log
 
 MASK = r"m_k = \begin{cases} 0 & k \le 2 \\ -\infty & \text{otherwise} \end{cases} \quad k \in [3]" + "\n"
@@ -59,6 +61,10 @@ CASES = {
     ),
     "untaken row of a product": (
         "B = \\sqrt{x} x^T\nc_j = \\sum_k B_{jk}\n" + IF_POSITIVE % "c_k", [-1, 0, 4], 5, [3, 3, 2.75]
+    ),
+    "untaken row of a matrix product": (
+        "B = \\sqrt{x} x^T\nC = B (x x^T + \\mathbf{I})\nc_j = \\sum_k C_{jk}\n" + IF_POSITIVE % "c_k",
+        [-1, 0, 4], 107, [25, 37, 97.5],
     ),
     "untaken overflow": ("a = \\exp(-x)\n" + IF_POSITIVE % "a_k", [-1000, 0, 1], 1 / e - 1000, [1, 1, -1 / e]),
     "untaken recurrence": (
@@ -147,3 +153,19 @@ def test_value_and_gradient(case, backend):
     model = eqc.loads("param x \\in \\mathbb{R}^3\n" + text, backend=backend, dtype="float64")
     model.params["x"] = np.array(x, float)
     np.testing.assert_allclose([model.evaluate("L"), *model.gradient("L")["x"]], [value, *gradient], atol=1e-12)
+
+
+def test_a_branch_far_downstream_leaves_the_products_of_matrices_whole():
+    text = r"""
+size D = 4
+examples i \in \{1, \dots, I\}
+given x_i, r_i \in \mathbb{R}^D
+param U, V \in \mathbb{R}^{D \times D}
+h = V \operatorname{softmax}[U x]
+L = \sum_{i,d} \begin{cases} h_d^2 & r_d > 0 \\ 0 & \text{otherwise} \end{cases}
+"""
+    program = eqc.loads(text, backend="numpy")._session.build.fixed
+    lowered = pipeline.lower(entries.gradient(program, "L", ["U", "V"])).program
+    products = [equation for equation in lowered.equations if len(equation.loops) == 3]
+    assert len(products) == 5
+    assert all(equation.body.is_Mul and all(map(is_leaf, equation.body.args)) for equation in products)

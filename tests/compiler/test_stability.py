@@ -79,6 +79,18 @@ FORMULAS = {
     r"\log(s_1 + s_2)": lambda z: log(softmax(z)[0] + softmax(z)[1]),
     r"\log(1 - s_1)": lambda z: log(1 - softmax(z)[0]),
     r"\sum_k \log(1 - s_k)": lambda z: sum(log(1 - s) for s in softmax(z)),
+    r"\log(\mathcal{N}(z; 0, 1) + \sum_j s_j \sum_k s_k (\mathcal{N}(z; j, 1) + \mathcal{N}(z; k, 2)))": (
+        lambda z: log(
+            normal(z, 0, 1) + sum(s * (normal(z, k + 1, 1) + normal(z, k + 1, 2)) for k, s in enumerate(softmax(z)))
+        )
+    ),
+    r"(1 - s_1)^{0.5} \log s_1": lambda z: sqrt(1 - softmax(z)[0]) * log(softmax(z)[0]),
+    r"\sum_k \sqrt{s_k}": lambda z: sum(map(sqrt, softmax(z))),
+    r"\log(z^{300} + (z + 1)^{300})": lambda z: log(z**300 + (z + 1) ** 300),
+    r"\log \sum_k s_k \mathcal{N}(100; k, 1)": (
+        lambda z: log(sum(s * normal(100, k + 1, 1) for k, s in enumerate(softmax(z))))
+    ),
+    r"z + \log \binom{2000}{1000}": lambda z: z + log(mp.binomial(2000, 1000)),
     r"\log \frac{s_1}{s_3}": lambda z: 1.5 * z,
     r"\log \prod_k s_k": lambda z: log(mp.fprod(softmax(z))),
     r"\log \sum_k k s_k^2": lambda z: log(sum((k + 1) * s**2 for k, s in enumerate(softmax(z)))),

@@ -231,7 +231,7 @@ def test_sinkhorn_iterations(backend="numpy"):
 size M = 5, N = 6, S = 4
 param C \in \mathbb{R}^{M \times N}
 K_{mn} = e^{-C_{mn}}
-v_{0n} = 1 \quad n \in [N]
+v_{0n} = 1
 for s \in \{1, \dots, S\}:
     u_{sm} = \frac{1}{M \sum_n K_{mn} v_{s-1,n}}
     v_{sn} = \frac{1}{N \sum_m K_{mn} u_{sm}}

@@ -1,5 +1,6 @@
 """Rules and projections, step for step against NumPy."""
 
+import eqc
 import numpy as np
 import pytest
 from differences import normal, on_both, randomised
@@ -128,3 +129,19 @@ minimize L with \operatorname{{SGD}}[\alpha = 1]
     model.fit({"y": y}, steps=2)
     np.testing.assert_allclose(model.params["w"], nearest(y), atol=tolerance, rtol=0)
     model.params["w"] = model.params["w"]  # which is refused outside the set
+
+
+def test_single_precision_keeps_a_matrix_positive_definite_at_any_scale():
+    text = r"""
+given y \in \mathbb{R}^{6 \times 6}
+param w \in \operatorname{SPD}(6)
+L = \frac{1}{2} \|w - y\|_F^2
+minimize L with \operatorname{SGD}[\alpha = 1]
+"""
+    model, basis = eqc.loads(text, dtype="float32"), polar(normal(6, 6))[0]
+    for scale in (1e-4, 1, 1e4):
+        for spectrum, error in (([-1, -0.01, -1e-5, 0, 0.1, 1], 1e-3), ([1e-4, 1e-3, 0.1, 1, 1, 1], 1e-6)):
+            model.params["w"], y = scale * np.eye(6), scale * basis * spectrum @ basis.T
+            model.fit({"y": y}, steps=3)
+            assert np.linalg.eigvalsh(model.params["w"].astype(float))[0] > 0
+            np.testing.assert_allclose(model.params["w"], onto_cone(y), atol=error * scale, rtol=0)

@@ -48,9 +48,9 @@ param b \in \mathbb{R}^D
 B_t = W_B x_t
 C_t = W_C x_t
 \Delta_t = \operatorname{softplus}(W x_t + b)
-h_{0dn} = 0 \quad d \in [D], n \in [N]
+h_{0dn} = 0
 h_{tdn} = \exp(-\Delta_{td} e^{A_{dn}}) h_{t-1,d,n} + \Delta_{td} B_{tn} x_{td}
-y_{td} = \sum_n C_{tn} h_{tdn} \quad t \in [T], d \in [D]
+y_{td} = \sum_n C_{tn} h_{tdn}
 L = \frac{1}{I T} \sum_{i,t,d} (y_{td} x_{td} \sigma(x_{td}))^2
 """
 
@@ -254,13 +254,13 @@ y_{0t} = x_t
 for l \in \{1, \dots, K\}:
     param A_l, B_l, C_l, D_l \in \mathbb{R}^{3 \times H \times H}
     param V_l \in \mathbb{R}^{H \times 2H}
-    f_{l,0} = 0 x_1
-    b_{l,T+1} = 0 x_1
+    f_{l,0} = \mathbf{0}
+    b_{l,T+1} = \mathbf{0}
     for t \in \{1, \dots, T\}:
         f_{lt} = \operatorname{GRU}[y_{l-1,t}, f_{l,t-1}, A_l, B_l]
         b_{lt} = \operatorname{GRU}[y_{l-1,t}, b_{l,t+1}, C_l, D_l]
         y_{lt} = V_l [f_{lt}; b_{lt}]
-L = \sum_i \sum_{t=1}^{T} \|y_{Kt}\|^2
+L = \sum_{i,t} \|y_{Kt}\|^2
 """
 
     def scan(inputs, W, U):
