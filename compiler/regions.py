@@ -123,12 +123,16 @@ class Region:
         if is_op(term, "item", "len"):
             return [term - 1]
         lo, hi = self._hull(term)
-        return [sign * (term - int(end)) for sign, end in ((1, lo), (-1, hi)) if math.isfinite(end)]
+        facts = [sign * (term - int(end)) for sign, end in ((1, lo), (-1, hi)) if math.isfinite(end)]
+        if is_op(term, "maximum", "minimum"):
+            facts += [(term - argument) * (1 if term.name == "maximum" else -1) for argument in term.args]
+        return facts
 
     def _hull(self, term: Expr) -> tuple[float, float]:
         if is_op(term, "index") and self.limits:
             return self.limits(term.args[0])
-        inner = Region(self.loops, TRUE, self.limits)  # the guard may mention this very term
+        # The guard and the limits of a loop may mention this very term.
+        inner = Region((a for a in self.loops if not (a.lo.has(term) or a.hi.has(term))), TRUE, self.limits)
         if is_op(term, "maximum", "minimum"):
             pick = max if term.name == "maximum" else min
             los, his = zip(*map(inner.bounds, term.args), strict=True)

@@ -64,6 +64,7 @@ def _affected(program: Program, request: Equation) -> list[str]:
     """The tensors that need a copy."""
     replacing = request.body.name == "replaced"
     starts = {read.name for read in (request.body.args[1::2] if replacing else request.body.args[2:])}
+    starts -= {name for name in starts if not replacing and program.tensors[name].is_input}  # a draw that is pinned
     cut = program.with_equations(e for e in program.equations if not (replacing and e.tensor in starts))
     below = set(cut.descendants(starts)) - (starts if replacing else set())
     return [name for name in reversed(cut.ancestors([request.body.args[0].name])) if name in below]

@@ -42,7 +42,8 @@ class _Rule:
         if objective.extents:
             constant = {*(t.name for t in tensors if t.role == "const")}
             constant |= {initial[name] for name in constant}
-            constant |= {e.tensor for e in program.equations if is_op(e.body, "replaced")}
+            bars = (e for e in program.equations if is_op(e.body, "replaced"))
+            constant |= {e.tensor for e in bars if e.body.args[0].name not in objective.tensors}
             self.split = {tensor.name for tensor in tensors} - constant
         else:
             self.split = {tensor.name for tensor in tensors if any(axis.hi == ENTRIES for axis in tensor.axes)}
@@ -88,11 +89,17 @@ class _Rule:
 
     def _equations(self, equation: Equation) -> Iterator[Equation]:
         if is_op(equation.body, "replaced"):
-            value, _, point = equation.body.args
-            if point.args:
-                raise fault("L is evaluated at one other point at a time", equation.span or self.objective.span)
-            pairs = [Read(name) for param in self.params for name in (param.name, self._name(point.name, param))]
-            yield replace(equation, body=Op("replaced", value, *pairs))
+            value, *names = equation.body.args
+            pairs = []
+            for old, new in zip(names[::2], names[1::2], strict=True):
+                if old.name not in self.split:
+                    pairs += [old, new]
+                elif new.args:
+                    raise fault("L is evaluated at one other point at a time", equation.span or self.objective.span)
+                else:
+                    pairs += [Read(self._name(read.name, param)) for param in self.params for read in (old, new)]
+            for copy in self._equations(replace(equation, body=value)):
+                yield replace(copy, body=Op("replaced", copy.body, *pairs))
         elif equation.tensor in self.split or any(loop.hi == ENTRIES for loop in equation.loops):
             yield from (self._copy(equation, param) for param in self.params)
         elif any(read.name in self.split for read in equation.reads):

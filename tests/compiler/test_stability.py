@@ -18,6 +18,11 @@ def normal(x, mean, variance):
     return exp(-((x - mean) ** 2) / (2 * variance)) / sqrt(2 * mp.pi * variance)
 
 
+def log_gamma(z):
+    with mp.workdps(60):
+        return mp.loggamma(z)
+
+
 # Each may use p = σ(z), q = 1 - p, and s = softmax of (z, 0, -z / 2), which are definitions of their own.
 FORMULAS = {
     r"\frac{1}{1 + e^{-z}}": sig,
@@ -72,7 +77,7 @@ FORMULAS = {
     r"\log \operatorname{Bernoulli}(0; p)": lambda z: log(sig(-z)),
     r"\log \operatorname{Poisson}(3; e^{-|z|})": lambda z: -3 * abs(z) - exp(-abs(z)) - log(6),
     r"D_{KL}[\operatorname{Bernoulli}(0.5) \| \operatorname{Bernoulli}(p)]": lambda z: -log(4 * sig(z) * sig(-z)) / 2,
-    r"\log \Gamma(|z|)": lambda z: mp.loggamma(abs(z)),
+    r"\log \Gamma(|z|)": lambda z: log_gamma(abs(z)),
     r"\log(z^{200})": lambda z: 200 * log(abs(z)),
     r"s_1": lambda z: softmax(z)[0],
     r"\log s_2": lambda z: log(softmax(z)[1]),

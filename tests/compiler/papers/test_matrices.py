@@ -73,3 +73,12 @@ r = [m; q; v; g; h]
     np.testing.assert_allclose([m, q], [3, 9], rtol=1e-2)
     assert 1e-5 < v < 1e-3
     np.testing.assert_allclose([g, h], 0, atol=1e-12)
+
+
+def test_a_pinned_draw_is_its_own_expectation(backend="numpy"):
+    text = r"""
+param w \in \mathbb{R}^2
+random q, r \in \mathbb{R}^2 \sim \mathcal{N}(0, 1)
+L = \mathbb{E}[(w \cdot q)^2] + \mathbb{E}[q_1 + 10^{-20} r_1]
+"""
+    check(randomised(text, backend), {"q": normal(2)}, lambda v: (v.w @ v.q) ** 2 + v.q[0])

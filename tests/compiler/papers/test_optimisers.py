@@ -66,17 +66,39 @@ minimize L with \operatorname{Clipped}[\alpha = 0.5 / (1 + t)]
     np.testing.assert_allclose(joined(end), phi, rtol=1e-9)
 
 
-def test_sharpness_aware_steps(backend="numpy"):
+@pytest.mark.parametrize(
+    "gradient",
+    [
+        r"\frac{\partial L[\phi + \rho g / \|g\|]}{\partial \phi}",
+        r"\left. \frac{\partial L}{\partial \phi} \right|_{\phi = \phi + \rho g / \|g\|}",
+    ],
+    ids=["argument", "bar"],
+)
+def test_sharpness_aware_steps(gradient, backend="numpy"):
     rule = r"""
 rule \operatorname{SAM}[\alpha = 0.1, \rho = 0.5]:
     g = \nabla_\phi L
-    \phi \leftarrow \phi - \alpha \frac{\partial L[\phi + \rho g / \|g\|]}{\partial \phi}
+    \phi \leftarrow \phi - \alpha GRADIENT
 minimize L with \operatorname{SAM}
+"""
+    start, end = trained(rule.replace("GRADIENT", gradient), backend)
+    phi = joined(start)
+    for _ in range(3):
+        phi = phi - 0.1 * np.cos(phi + 0.5 * np.cos(phi) / np.linalg.norm(np.cos(phi)))
+    np.testing.assert_allclose(joined(end), phi, rtol=1e-9)
+
+
+def test_a_bar_in_a_rule_for_matrices(backend="numpy"):
+    rule = r"""
+rule \operatorname{Ahead}:
+    param \phi \in \mathbb{R}^{m \times n}
+    \phi \leftarrow \phi - \left. \frac{\partial L}{\partial \phi} \right|_{\phi = 2 \phi}
+minimize L with \operatorname{Ahead}
 """
     start, end = trained(rule, backend)
     phi = joined(start)
     for _ in range(3):
-        phi = phi - 0.1 * np.cos(phi + 0.5 * np.cos(phi) / np.linalg.norm(np.cos(phi)))
+        phi = phi - np.cos(2 * phi)
     np.testing.assert_allclose(joined(end), phi, rtol=1e-9)
 
 

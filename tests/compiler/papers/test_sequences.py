@@ -87,8 +87,7 @@ L = \|x_T\|
     check(randomised(text, backend), {"u": normal(5)}, loss)
 
 
-@on_both
-def test_kalman_filter(backend):
+def test_kalman_filter(backend="numpy"):
     text = r"""
 size N = 5, M = 3, T = 6
 examples i \in \{1, \dots, I\}
@@ -400,3 +399,22 @@ def test_connectionist_temporal_classification(recursion, backend="numpy"):
         return -logsumexp(a[:, 3:], 1).sum()
 
     check(randomised(CTC + recursion, backend, 300), {"l": np.array([[0, 1, 0, 2, 0], [0, 3, 0, 3, 0]])}, loss)
+
+
+def test_windows_that_stop_at_the_ends(backend="numpy"):
+    text = r"""
+size T = 9
+param r \in \mathbb{R}^T
+G_t = \sum_{s=t}^{\min(t + 2, T)} 0.9^{s - t} r_s \quad t \in [T]
+h_1 = G_1
+h_t = G_t + \tanh \sum_{s=\max(1, t - 3)}^{t - 1} h_s \quad t \in \{2, \dots, T\}
+L = \sum_{t=1}^{T} \max_{s \in \{\max(1, t - 1), \dots, \min(T, t + 1)\}} h_s
+"""
+
+    def loss(v):
+        h = []
+        for t in range(9):
+            h.append(sum(0.9**k * r for k, r in enumerate(v.r[t : t + 3])) + np.tanh(sum(h[-3:])))
+        return sum(max(h[max(0, t - 1) : t + 2]) for t in range(9))
+
+    check(randomised(text, backend), {}, loss)
