@@ -152,13 +152,17 @@ def _default_value(tensor: Tensor, shape: Value, frame: Frame) -> Value:
         return algebra.identity(shape.axes[0].size)
     if domain.kind == "simplex":
         return Value(1 / shape.axes[-1].size)
+    ends = [end for end in (domain.lo, domain.hi) if end is not None]
+    decided = all(end.is_Number for end in ends) or (domain.lo == 0 and not domain.open_ends[0])
+    has_zero = decided and not _is_outside(ZERO, domain) and ZERO in (domain.members or (ZERO,))
+    if tensor.role == "param" and len(weights) > 1 and domain.kind == "real" and has_zero and 0 not in ends:
+        fan_in = sp.Mul(*(axis.size for axis in weights[1:]))
+        body = distributions.standard_normal(tensor.name, indices(tensor.axes)) * op("sqrt", ONE / fan_in)
+        for end, clip in ((domain.lo, "maximum"), (domain.hi, "minimum")):
+            body = body if end is None else op(clip, body, end * sp.Rational(99, 100))
+        return shape.with_body(body)
+    if has_zero and (tensor.role != "param" or len(weights) < 2 or domain.kind != "real"):
+        return Value(ZERO)
     if domain.lo is not None and domain.hi is not None:
         return Value(domain.lo if domain.is_whole else (domain.lo + domain.hi) / 2)
-    if domain.lo is not None:
-        return Value(domain.lo + 1)
-    if domain.hi is not None:
-        return Value(domain.hi - 1)
-    if tensor.role != "param" or len(weights) < 2 or domain.kind != "real":
-        return Value(ZERO)
-    fan_in = sp.Mul(*(axis.size for axis in weights[1:]))
-    return shape.with_body(distributions.standard_normal(tensor.name, indices(tensor.axes)) * op("sqrt", ONE / fan_in))
+    return Value(ends[0] + (1 if domain.hi is None else -1))

@@ -107,6 +107,10 @@ def _assignment(line: Line, number: int, scope: Scope, frame: Frame) -> Assign:
             value = frame.bindings.get(known.entity) or frame.work.values.get(known.entity)
             known.entity.whole = bool(value and not value.axes and frame.work.as_index(value.body) is not None)
     binders, inner = read_left([x for x in items if not isinstance(unwrap(x), s.Colon)], quantifiers, scope, [right])
+    used = {binder.index.name.stem for binder in binders}
+    if unused := [q.letter for q in quantifiers if q.letter.stem not in used and not scope.example(q.node)]:
+        message = f"{unused[0].span.text} is not on the left, and a quantifier does not repeat an assignment"
+        raise fault(message, left.span, "move the line out of the `for`, or write the repetition as a recurrence")
     outer = replace(frame, span=statement.span, stem=match.entity.key)
     loops, guard, frame = indexing.bind_indices(binders, outer)
     sides = read(left, inner), read(right, inner)
@@ -135,7 +139,8 @@ def lower_objective(statement: s.Statement, number: int, scope: Scope, frame: Fr
         raise fault(f"{value.text} has a value for each example, and an objective needs one", frame.label(value), hint)
     shown = value if isinstance(value.body, Read) and not value.body.args else frame.store(value)
     loss = frame.store(Value(-shown.body)) if statement.keyword == "maximize" else shown
-    params = [_parameter(node, scope) for node in statement.over]
+    listed = (fence.body.items if isinstance(fence := unwrap(node), s.Fenced) else [node] for node in statement.over)
+    params = [_parameter(node, scope) for nodes in listed for node in nodes]
     params = params or [tensor.name for tensor in work.tensors.values() if tensor.role == "param"]
     params = [name for name in params if name not in work.tensors or not work.tensors[name].domain.is_whole]
     if not params:
@@ -149,6 +154,9 @@ def lower_objective(statement: s.Statement, number: int, scope: Scope, frame: Fr
 
 
 def _parameter(node: s.Node, scope: Scope) -> str:
+    match = scope.find(symbol) if (symbol := as_symbol(node)) else None
+    if match and match.entity.kind == "param" and match.entity.span and match.entity.span.text == node.span.text:
+        return match.entity.key  # a family, with the indices of its declaration
     term = read(node, scope)
     if not (isinstance(term, t.Use) and term.entity.kind == "param" and not term.items):
         raise fault(f"{node.span.text} is not the name of a `param`", node.span)

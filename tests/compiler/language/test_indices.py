@@ -136,6 +136,11 @@ def _recur(step, start, inputs):
         r"y_{kj} = y_{k-1,j} + y_{k,j-1} \quad k, j \in [2]",
         [[1, 1, 1], [1, 2, 3], [1, 3, 6]],
     ),
+    (
+        r"y_{mn} = A_{mn} \quad m \in [N], n \in \{1, \dots, m\}",
+        r"y_{mn} = 0 \quad m \in [N], n \in \{m+1, \dots, N\}",
+        np.tril(A),
+    ),
     (r"y_0 = 0", r"y_t = y_{t-1} + x_t \quad 1 \le t \le N", [0, *x.cumsum()]),
     (r"y_{0j} = 0", r"y_{tj} = y_{t-1,j} + A_{tj}", [0 * x, *A.cumsum(0)]),
     (r"y_{0mn} = 1", r"y_{tmn} = W_{mn} y_{t-1,m,n} \quad t \in [2]", [W**0, W, W**2]),

@@ -38,6 +38,8 @@ def _momentum(alpha, beta, ahead=0):
 
 @cases(
     (r"minimize L", _adam(0.001)),
+    (r"minimize L over \{w, b\} with Adam[]", _adam(0.001)),
+    (r"param v_k \in \mathbb{R} \quad k \in [2]", r"minimize L over v_k, b with SGD[0.1]", START * [1, 1, 0.9**3]),
     (r"minimize L with Adam", _adam(0.001)),
     (r"minimize L with \operatorname{Adam}(0.1)", _adam(0.1)),
     (r"minimize L with Momentum[\beta = 0.5, \alpha = 0.1]", _momentum(0.1, 0.5)),
@@ -162,6 +164,7 @@ def test_a_parameter_stays_in_its_set(members, lo, hi):
     (r"minimize L, b", "one objective"),
     (r"rule R[\alpha]:", DESCENT, r"minimize L with R", r"needs a value for \alpha"),
     (r"update:", r"    L \leftarrow 0", "only a `state` or a `param`"),
+    (r"update:", r"    for k \in [3]:", r"        b \leftarrow 2 b", "does not repeat"),
     (r"update:", r"    b \leftarrow w", "is a scalar"),
     (r"update:", r"    s_3 \leftarrow 0", "out of range"),
     (r"update:", r"    s = s + 1", r"\leftarrow"),
