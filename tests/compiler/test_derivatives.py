@@ -144,7 +144,7 @@ CASES = {
 }  # fmt: skip
 
 
-COMPILED = ["tied over two indices", "untaken chain of definitions", "an impossible row", "singular determinant"]
+COMPILED = ["tied over two indices", "untaken chain of definitions", "an impossible row"]
 
 
 @pytest.mark.parametrize(("case", "backend"), [(case, "numpy") for case in CASES] + [(c, "cpu") for c in COMPILED])

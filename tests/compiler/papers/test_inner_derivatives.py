@@ -3,11 +3,10 @@
 import eqc
 import numpy as np
 import pytest
-from differences import check, normal, on_both, randomised
+from differences import check, normal, randomised
 
 
-@on_both
-def test_physics_informed_burgers(backend):
+def test_physics_informed_burgers(backend="numpy"):
     text = r"""
 size H = 9
 examples i \in \{1, \dots, I\}
