@@ -88,14 +88,15 @@ def _assigns_below(tokens: list[Token]) -> bool:
 
 
 def _start_of_operand(before: list[Token], bar: Token) -> int:
-    """Where the term that ends at the bar starts. After another term, the bar could hold for that one too."""
-    depth = 0
+    """Where the term that ends at the bar starts. After another term or factor, the bar could hold for that one too."""
+    depth, derivative = 0, False
     for position, token in reversed(list(enumerate(before))):
         depth += (token.kind in CLOSING) - (token.kind in OPENING)
         if depth < 0 or (depth == 0 and token.kind in ("RELATION", "SEPARATOR", "CELL", "ROW")):
             return position + 1
-        if depth == 0 and token.kind == "OPERATOR":
+        if depth == 0 and (token.kind == "OPERATOR" or (derivative and token.kind != "NUMBER")):
             raise fault("how far back does this bar reach?", bar.span, "mark the start: \\left. … \\right|_{x = a}")
+        derivative |= depth == 0 and (token.kind == "BINARY" or token.text == "nabla")
     return 0
 
 

@@ -134,10 +134,13 @@ class _Build(lark.Transformer[lark.Token, s.Statement]):
         return s.Command(parts[0].value.span | parts[-1].span, parts[0].value.text, tuple(map(_one, parts[1:])))
 
     def grid(self, parts: list[Any]) -> s.Grid:
-        return s.Grid(parts[0].value.span | parts[-1].value.span, parts[0].value.text, tuple(parts[1:-1]))
+        span, kind, rows = parts[0].value.span | parts[-1].value.span, parts[0].value.text, parts[1:-1]
+        if kind != "cases" and not all(map(all, rows)):
+            raise fault("this matrix has an empty cell", span, "write 0 in it")
+        return s.Grid(span, kind, tuple(tuple(cell for cell in row if cell) for row in rows))
 
-    def cells(self, cells: list[s.List | None]) -> tuple[s.List, ...]:
-        return tuple(cell for cell in cells if cell)
+    def cells(self, cells: list[s.List | None]) -> tuple[s.List | None, ...]:
+        return tuple(cells)
 
     def list(self, parts: list[Any]) -> s.List:
         separators = tuple(separator.value.text for separator in parts[1::2])

@@ -292,7 +292,9 @@ def _in_font(font: str, inside: list[Atom], span: Span) -> list[Token]:
     tokens, depth = tokenise(inside), 0
     for position, token in enumerate(tokens):
         depth += (token.kind == "LBRACE") - (token.kind == "RBRACE")
-        if token.glyph and depth == 0:  # a font does not reach the scripts: \mathbf{h_t} is h with the index t
+        if font == "bold" and depth == 0 and token.kind == "NUMBER" and token.text in ("0", "1"):
+            tokens[position] = _name(Glyph(token.span, token.text, bold=True))
+        elif token.glyph and depth == 0:  # a font does not reach the scripts: \mathbf{h_t} is h with the index t
             styled = replace(token.glyph, bold=True) if font == "bold" else replace(token.glyph, font=font)
             tokens[position] = _name(token.glyph if font == "plain" else styled)
     return _widen(tokens, span)

@@ -32,7 +32,8 @@ def derivative(term: t.Derivative, frame: Frame) -> Value:
         return replace(result, row=x.row != flipped)
     if not x.axes:
         return replace(result, row=y.row)
-    if frame.work.numerator_layout and not term.nabla:
+    by_a_row = isinstance(term.of, t.Derivative) and t.untransposed(term.of.by) is not term.of.by
+    if frame.work.numerator_layout and not term.nabla and not by_a_row:  # ∂²f / ∂x ∂zᵀ shows its own layout
         return replace(result, axes=result.axes[x.rank :] + result.axes[: x.rank])
     return result
 

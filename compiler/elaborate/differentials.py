@@ -112,8 +112,10 @@ def integral(items: Sequence[s.Node], start: int, scope: Scope) -> tuple[t.Term,
     sign, depth = items[start], 0
     if not (isinstance(sign, s.Scripted) and sign.sub and sign.sup):
         raise fault("an integral needs both its limits", sign.span, "for example: \\int_0^1 x^2 \\, dx")
+    signs = [item for item in items[start:] if isinstance(item, s.Glyph) and _differential(item)]
+    signs = [d for d in signs if d.font == "upright"] or signs  # beside an upright d, an italic one is a name
     for end in range(start, len(items) - 1):
-        is_d = isinstance(items[end], s.Glyph) and _differential(items[end]) and as_symbol(items[end + 1])
+        is_d = items[end] in signs and as_symbol(items[end + 1])
         if (depth := depth + is_integral(items[end]) - bool(is_d)) == 0:
             break
     letter = as_symbol(items[end + 1]) if start + 1 < len(items) and depth == 0 else None

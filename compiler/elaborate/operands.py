@@ -71,8 +71,6 @@ def operand(node: s.Node, scope: Scope) -> t.Term:
         case s.Grid(kind="cases"):
             return _cases(node, scope)
         case s.Grid(kind=kind, rows=rows):
-            if not all(rows):
-                raise fault("this matrix has an empty row", node.span)
             matrix = t.Blocks(node.span, tuple(tuple(reading.read(cell, scope) for cell in row) for row in rows))
             return t.Apply(node.span, "det", (matrix,)) if kind == "determinant" else matrix
         case s.Mark(text="sum" | "prod"):

@@ -65,6 +65,7 @@ QUADRATIC = r"f = x^T A x"
     (r"layout numerator", r"y = z^T \nabla_x (u^T W x)", u @ W @ z),
     (r"layout numerator", r"y = \frac{\partial (u^T W x)}{\partial W}", np.outer(u, x)),
     (r"layout numerator", QUADRATIC, r"y = \frac{\partial^2 f}{\partial x^2}", A + A.T),
+    (r"layout numerator", r"y = \frac{\partial^2 (u^T W x)}{\partial u \partial x^T}", W),
     (r"layout sideways", "numerator"),
     (r"y = \frac{\partial a}{\partial (a + b)}", "a name"),
     (r"y = \frac{\partial a}{\partial N}", "cannot be varied"),

@@ -149,5 +149,12 @@ def test_moments_are_estimated_from_draws(formula, expected):
     np.testing.assert_allclose(model.evaluate("y"), expected, atol=0.05)
 
 
+def test_a_draw_can_be_pinned_under_an_expectation():
+    model = load(
+        r"given S \in \operatorname{SPD}(3)", r"random q \in \mathbb{R}^3 \sim Norm(0, S)", r"y = \mathbb{E}[q]"
+    )
+    assert_close(model.evaluate("y", {"q": x, "S": S}), x)
+
+
 def test_a_draw_can_be_pinned():
     assert_close(load(r"random q \in \mathbb{R}^3 \sim \mathcal{N}(0, 1)", "y = 2 q").evaluate("y", {"q": x}), 2 * x)
