@@ -133,17 +133,20 @@ class Evaluator:
             return
         grid = {**known, **dict(zip((loop.index for loop in loops), np.ix_(*ranges), strict=True))}
         body, guard, *at = (value(expr, grid, self._read) for expr in (equation.body, equation.guard, *equation.at))
-        active = np.broadcast_to(guard, shape).astype(bool)
-        if not active.any():
+        active = np.broadcast_to(np.asarray(guard, bool), shape)
+        if 0 in shape or not np.any(guard):
             return
         if equation.op in PRIMITIVES:
             body = PRIMITIVES[equation.op].value(np.broadcast_to(body, shape).astype(float))
-        target = self.arrays[equation.tensor]
-        offsets = np.broadcast_to(self._offsets(equation.tensor, at), shape)[active]
-        if equation.op in _REDUCTIONS:
-            _REDUCTIONS[equation.op].at(target.reshape(-1), offsets, np.broadcast_to(body, shape)[active])
+        target, offsets = self.arrays[equation.tensor].reshape(-1), self._offsets(equation.tensor, at)
+        body, offsets = np.broadcast_to(body, shape), np.reshape(offsets, np.shape(offsets) or [1] * len(shape))
+        if combine := _REDUCTIONS.get(equation.op):
+            bound = tuple(axis for axis, length in enumerate(offsets.shape) if length == 1)
+            identity = _IDENTITIES.get(equation.op, 0.0)
+            parts = combine.reduce(body, bound, float, keepdims=True, where=active, initial=identity)
+            combine.at(target, np.broadcast_to(offsets, np.shape(parts)), parts)
         else:
-            target.reshape(-1)[offsets] = np.broadcast_to(body, shape)[active]
+            target[np.broadcast_to(offsets, shape)[active]] = body[active]
 
     def _offsets(self, name: str, places: list[Array]) -> Array:
         offset = 0

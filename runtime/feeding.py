@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -84,6 +85,7 @@ def stored(session: Session, keys: Sequence[str], data: Mapping[str, Any]) -> di
     """Parameters, state and constants, which get their first values when first wanted."""
     names, values = session.manifest.names, session.values
     session.require_sizes(keys)
+    _require_memory({key: math.prod(names[key].shape or ()) for key in keys}, np.dtype(session.dtype).itemsize)
     for key in (key for key in keys if key not in values):
         if (start := session.settings.get(key, names[key].start)) is not None:
             values[key] = session.as_kept(key, np.full(names[key].shape or (), start - names[key].values.is_class))

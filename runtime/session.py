@@ -86,7 +86,7 @@ class Session:
         if name in names or family:
             return family or [name]
         visible = [key for key in names if "." not in key]
-        hint = did_you_mean(str(name), visible) or f"the names are {', '.join(visible)}"
+        hint = did_you_mean(str(name), visible) or f"the names are {', '.join(visible) or 'none'}"
         raise UsageError(hinted(f"there is no name {name}", hint))
 
     def fix_sizes(self, shown: Mapping[str, int]) -> None:

@@ -82,6 +82,7 @@ def _matched(
     session: Session, source: Mapping[str, Array], bindings: Mapping[str, str], suffix: str
 ) -> dict[str, Array]:
     found = {}
+    bindings = {**_in_other_case(session, source), **bindings} if isinstance(source, Table) else bindings
     for key in session.manifest.having("given", "random"):
         name = session.manifest.names[key]
         columns = [column + suffix for column in (_columns(bindings[key], list(source)) if key in bindings else [key])]
@@ -94,6 +95,13 @@ def _matched(
                 fits = name.examples and name.shape and found[key].shape[1] == np.prod(name.shape)
                 found[key] = found[key].reshape(-1, *name.shape) if fits and name.shape else found[key]
     return found | _graphs(session, source, found, suffix)
+
+
+def _in_other_case(session: Session, table: Table) -> dict[str, str]:
+    """A header may differ from an input's name in case, where that leaves one reading."""
+    names = [name.lower() for name in session.manifest.names]
+    alike = {key: [c for c in table if c.lower() == key.lower()] for key in session.manifest.having("given")}
+    return {k: found[0] for k, found in alike.items() if len(found) == 1 == names.count(k.lower()) and k not in table}
 
 
 def _graphs(session: Session, source: Mapping[str, Array], found: Mapping[str, Array], suffix: str) -> dict[str, Array]:

@@ -52,11 +52,11 @@ class Table(Mapping[str, Array]):
             raise KeyError(column)
         position = self.header.index(column)
         for line, cells in self.rows:
-            if not _NUMBER.fullmatch(cell := cells[position]):
+            if not _NUMBER.fullmatch(cell := cells[position].replace("−", "-")):
                 problem = f"{cell!r} is not a number" if cell else "the cell is empty"
                 hint = "write decimals with a point, and no thousands separator" * bool(re.search(r"\d,\d", cell))
                 raise DataError(hinted(f"{self.path}, line {line}, column {column}: {problem}", hint))
-        return np.array([float(cells[position]) for _, cells in self.rows])
+        return np.array([float(cells[position].replace("−", "-")) for _, cells in self.rows])
 
     def __contains__(self, column: object) -> bool:
         return column in self.header

@@ -225,7 +225,9 @@ class _Storage:
     def converted(self, equation: Equation) -> Equation:
         link, target = self._own_link(equation), Read(equation.tensor, *equation.at)
         entry = self.entries[link[0]].fresh() if link else None
-        listed = [read for read in (target, *equation.reads) if read.name in self.stored and read.name not in self.graphs]
+        listed = [
+            read for read in (target, *equation.reads) if read.name in self.stored and read.name not in self.graphs
+        ]
         along = [x for read in listed if self.stored[read.name][0].link(read.args) == link for x in read.args]
         ends = list(dict.fromkeys(x for x in (*along, *equation.at, *indices(equation.loops)) if link and x in link[1]))
 

@@ -19,6 +19,7 @@ from ..scalars import FALSE, UNDEFINED, Op, Read, all_of, is_op, op, replace_nod
 from ..sizes import Sizes, spell
 
 MOST_MEMBERS = 2000
+LARGEST_INDEX = 2_000_000_000
 
 
 def with_sizes(program: Program, found: Mapping[str, int]) -> Program:
@@ -142,6 +143,8 @@ def _box(axes: Sequence[Axis]) -> tuple[Axis, ...]:
                 )
             lo, hi = 1, 0
         boxes.append(Axis(axis.index, sp.sympify(lo), sp.sympify(hi)))
+        if any(limit.is_Integer and abs(limit) > LARGEST_INDEX for limit in (boxes[-1].lo, boxes[-1].hi)):
+            raise SpecError(f"the index {axis.index.name} runs over {lo}..{hi}, beyond the limit of {LARGEST_INDEX:,}")
     return tuple(boxes)
 
 

@@ -24,7 +24,7 @@ class Factorisation:
 
     def job(self, block: int) -> Job:
         side = max(self.shape) if self.kind != "pinv_t" else min(self.shape)
-        scratch = 5 * max(self.shape) * side * 8 // REAL_BYTES
+        scratch = 6 * max(self.shape) * side * 8 // REAL_BYTES
         return Job(factorise, scratch, [KINDS.index(self.kind), *self.shape, *self.strides, *self.out_strides])
 
 
@@ -89,6 +89,26 @@ def _root(y: Array, z: Array, y_inverse: Array, z_inverse: Array, spare: Array) 
 
 
 @helper
+def _checked_root(work: Array) -> bool:
+    """work[1] gets the root of work[0]. A matrix that is singular, or just short of it by rounding, is nudged."""
+    a, y, n, size = work[0], work[1], len(work[0]), 0.0
+    for i in range(n):
+        size += math.sqrt(_dot(a[i], a[i]))
+    for nudge in (0.0, 4 * _EPSILON * size):
+        for i in range(n):
+            for j in range(n):
+                y[i, j] = a[i, j] + nudge * (i == j)
+        if size == 0 or _root(y, work[2], work[3], work[4], work[5]):
+            error = 0.0  # with no real root, the iteration can settle on something else
+            for i in range(n):
+                for j in range(n):
+                    error += abs(_dot(y[i], y[:, j]) - a[i, j])
+            if error <= n * (nudge + 1e-7 * size):
+                return True
+    return False
+
+
+@helper
 def _pseudo_inverse(a: Array, v: Array, out: Array) -> None:
     """One-sided Jacobi rotations make the rows of `a` orthogonal. `out` gets the pseudo-inverse, transposed."""
     m, n = a.shape
@@ -139,14 +159,14 @@ def factorise(job: Pointer, run: Pointer, out: Pointer, operand: Pointer, _: Poi
     if m > n:
         m, n, down, across, out_down, out_across = n, m, across, down, out_across, out_down
     memory = _doubles(table_at(job[SCRATCH] + run[WORKER] * job[SCRATCH_SIZE] * REAL_BYTES))
-    work = numba.carray(memory, (5, m, n), np.float64)
+    work = numba.carray(memory, (6, m, n), np.float64)
     a, result, exists = work[0], work[1], True
     for i in range(m):
         for j in range(n):
             a[i, j] = operand[i * down + j * across]
             exists &= math.isfinite(a[i, j])
     if kind == ROOT:
-        exists, result = exists and _root(a, work[1], work[2], work[3], work[4]), a
+        exists = exists and _checked_root(work)
     elif kind == PSEUDO_INVERSE:
         _pseudo_inverse(a, numba.carray(memory, (2 * n + m, m), np.float64)[2 * n :], result)
     else:

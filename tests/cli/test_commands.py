@@ -1,0 +1,144 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import eqc
+import numpy as np
+import pytest
+from eqc.cli.main import main
+from examples import CLASSIFIER, clusters
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs eqc in a folder that has the classifier and its data, and gives the status and both streams."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "model.eq").write_text(CLASSIFIER)
+    np.savez(
+        "data.npz", **clusters(), **{f"{key}_test": x for key, x in clusters(20, 1).items()}, unused=np.array(["a"])
+    )
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["eqc", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_train_reports_saves_and_plots_and_run_predicts(command, tmp_path):
+    status, out, _ = command("train model.eq --data data.npz --epochs 30 --batch-size 16 --json -o a.ckpt --plot a.png")
+    result = json.loads(out)
+    assert (status, result["steps"], result["train"], result["test"]) == (0, 120, {"accuracy": 1}, {"accuracy": 1})
+    assert result["loss"] == pytest.approx(eqc.load("a.ckpt").evaluate("L", clusters()))
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+    np.savez("inputs.npz", x=clusters(9, 2)["x"])
+    assert command("run a.ckpt --data inputs.npz --output y_hat")[1].split() == list(map(str, clusters(9, 2)["y"]))
+    command("run a.ckpt --output epsilon --count 5 -o samples.npy")
+    assert np.load("samples.npy").shape == (5, 3)
+
+
+def test_resume_keeps_the_data_and_the_batch_size(command):
+    command("train model.eq --data data.npz --steps 13 --batch-size 16 --seed 2 -o whole.ckpt")
+    command("train model.eq --data data.npz --steps 6 --batch-size 16 --seed 2 -o part.ckpt")
+    assert json.loads(command("train model.eq --resume part.ckpt --steps 7 -o part.ckpt --json")[1])["steps"] == 13
+    np.testing.assert_array_equal(eqc.load("part.ckpt").params["W"], eqc.load("whole.ckpt").params["W"])
+
+
+@pytest.mark.parametrize(
+    ("name", "mark", "encoding", "binding"),
+    [("a.csv", ",", "utf-8", "a,b,c,d"), ("b.csv", ";", "utf-8-sig", "a:d"), ("c.tsv", "\t", "utf-16", "?")],
+)
+def test_a_table_gives_what_the_arrays_give(command, tmp_path, name, mark, encoding, binding):
+    data = clusters()
+    rows = [["note", *"abcd", "label"], *(["text", *x.tolist(), y] for x, y in zip(data["x"], data["y"], strict=True))]
+    (tmp_path / name).write_text("".join(mark.join(map(str, row)) + "\r\n" for row in rows), encoding, newline="")
+    results = [
+        json.loads(command(f"train model.eq --steps 5 --json --data {source}")[1])["loss"]
+        for source in ("data.npz", f"{name} --bind x={binding} --bind y=label")
+    ]
+    assert results[0] == results[1]
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "words"),
+    [
+        ("check wrong.eq", 2, "wrong.eq:3:5"),
+        ("train mlpp", 2, "did you mean mlp?"),
+        ("train model.eq --steps 1", 2, "no array x, y"),
+        ("train model.eq --steps 1 --data gap.csv --bind x=a", 2, "line 3, column a: the cell is empty"),
+        ("train model.eq --steps 1 --data gap.csv --bind x=b", 2, "no column or array b"),
+        ("train model.eq --steps 1 --data model.eq", 2, "not an .npz archive"),
+        ("train model.eq --steps 1 --data missing.npz", 2, "no file or data set"),
+        ("train model.eq --steps 1 --data data.npz --set K=2", 2, "y has the value 2 in row 0"),
+        ("train model.eq --steps 1 --data data.npz --set K", 2, "NAME=VALUE"),
+        ("train model.eq --steps 1 --data data.npz -o missing/a.ckpt", 2, "cannot write"),
+        ("train model.eq --steps many", 2, "--steps"),
+        ("train model.eq --steps 9 --data data.npz --set alpha=1e38", 1, "diverged"),
+        ("run model.eq --data data.npz --output accurcy", 2, "did you mean accuracy?"),
+        ("compile model.eq -o m.py", 2, "size D"),
+    ],
+)
+def test_a_fault_gives_its_status_and_a_message(command, tmp_path, line, status, words):
+    (tmp_path / "wrong.eq").write_text("given x \\in \\mathbb{R}^2\nparam W \\in \\mathbb{R}^{2 \\times 3}\nh = W x\n")
+    (tmp_path / "gap.csv").write_text("a,y\n1,0\n,1\n")
+    found, out, err = command(line)
+    assert (found, out) == (status, "")
+    assert words in err
+
+
+def test_check_and_list(command):
+    assert "15,210 parameters" in command("check mlp")[1]
+    assert "2,050 parameters" in command("check mlp --set D=40,40,10")[1]
+    assert {"mlp", "mnist1d"} <= set(command("list")[1].split())
+
+
+def test_an_edge_list_is_a_graph(command, tmp_path):
+    (tmp_path / "degrees.eq").write_text(
+        "size N\ngiven x \\in \\mathbb{R}^N\ngiven A \\in \\operatorname{Graph}(N)\ny = A x\n"
+    )
+    np.savez("graph.npz", x=[1, 10, 100, 1000], A_edges=[[0, 1], [2, 1], [1, 0]])
+    assert command("run degrees.eq --data graph.npz --output y --backend numpy")[1].split() == [
+        "10.0",
+        "101.0",
+        "10.0",
+        "0.0",
+    ]
+
+
+def test_the_compiled_module_runs_without_eqc(command, tmp_path):
+    assert command("compile model.eq --data data.npz -o compiled.py")[0] == 0
+    assert r"\mathbf{f} = \mathbf{W} \mathbf{x}_i" in (tmp_path / "compiled.py").read_text()
+    code = """
+import json, sys
+sys.modules.update(dict.fromkeys(["eqc", "sympy", "lark", "jinja2"]))
+import numpy as np, compiled
+data, params = dict(np.load("data.npz")), compiled.init(seed=0)
+gradient = compiled.gradient(params, data)["W"].tolist()
+compiled.step(params, data, steps=9, batch_size=16)
+print(json.dumps([gradient, params["W"].tolist(), compiled.evaluate("y_hat", params, {"x": data["x"]}).tolist()]))
+"""
+    gradient, weights, predictions = json.loads(subprocess.check_output([sys.executable, "-c", code]))
+    model = eqc.loads(CLASSIFIER)
+    np.testing.assert_allclose(gradient, model.gradient("L", clusters())["W"], rtol=1e-6)
+    model.fit(clusters(), steps=9, batch_size=16)
+    np.testing.assert_allclose(weights, model.params["W"], rtol=1e-5)
+    assert predictions == model.evaluate("y_hat", clusters()).tolist()
+
+
+def test_ctrl_c_saves_a_checkpoint(command):
+    line = "train model.eq --data data.npz --steps 1000000000000 --batch-size 16 -o a.ckpt"
+    environment = os.environ | {"TTY_COMPATIBLE": "1", "TTY_INTERACTIVE": "1", "TERM": "xterm"}
+    with subprocess.Popen(
+        [sys.executable, "-m", "eqc", *line.split()], stderr=subprocess.PIPE, env=environment
+    ) as process:
+        seen = b""
+        while b"loss" not in seen and process.poll() is None:
+            seen += process.stderr.read1()
+        process.send_signal(signal.SIGINT)
+        assert b"saved in a.ckpt" in process.communicate()[1]
+    assert process.returncode == 130
+    assert eqc.load("a.ckpt").evaluate("L", clusters()) < 10

@@ -1,0 +1,81 @@
+import json
+from pathlib import Path
+
+import eqc
+import numpy as np
+import pytest
+import safetensors
+import safetensors.numpy
+from examples import CLASSIFIER, clusters
+
+SAMPLES = Path(__file__).parent / "checkpoints"
+
+
+def test_a_resumed_run_equals_an_unbroken_one_bit_for_bit(tmp_path):
+    unbroken, first, data = eqc.loads(CLASSIFIER, seed=3), eqc.loads(CLASSIFIER, seed=3), clusters()
+    unbroken.fit(data, steps=13, batch_size=16)
+    first.fit(data, steps=6, batch_size=16)
+    first.save(tmp_path / "half")
+    resumed = eqc.load(tmp_path / "half")
+    resumed.fit(data, steps=7, batch_size=16)
+    np.testing.assert_array_equal(resumed.params["W"], unbroken.params["W"])
+
+
+def test_a_checkpoint_holds_its_imports_and_settings(tmp_path):
+    (tmp_path / "part.eq").write_text("g[u] = 3 u\n")
+    (tmp_path / "main.eq").write_text("import part\nconst c = 1\nparam w \\in \\mathbb{R} = 2\nL = c \\, g[w]\n")
+    eqc.load(tmp_path / "main.eq", set={"c": 0.5}, dtype="float64", backend="numpy").save(tmp_path / "a.safetensors")
+    (tmp_path / "part.eq").write_text("g[u] = 0\n")
+    value = eqc.load(tmp_path / "a.safetensors", backend="numpy").evaluate("L")
+    assert (value, value.dtype) == (3, np.float64)
+
+
+def test_the_sample_of_version_1_opens_whole_and_goes_on():
+    """It holds CLASSIFIER with seed 3 after 6 steps on clusters(), in batches of 16."""
+    sample, fresh = (
+        eqc.load(SAMPLES / "version1.safetensors", backend="numpy"),
+        eqc.loads(CLASSIFIER, None, "float64", "numpy", 3),
+    )
+    sample.fit(clusters(), steps=7, batch_size=16)
+    fresh.fit(clusters(), steps=13, batch_size=16)
+    np.testing.assert_allclose(sample.params["W"], fresh.params["W"], rtol=1e-12)
+
+
+def test_a_failed_write_leaves_the_old_checkpoint(tmp_path, monkeypatch):
+    model, path = eqc.loads("param w \\in \\mathbb{R} = 2"), tmp_path / "a.safetensors"
+    model.save(path)
+    model.params["w"] = 5
+
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", full_disk)
+    with pytest.raises(eqc.Error, match="No space"):
+        model.save(path)
+    monkeypatch.undo()
+    assert (eqc.load(path).params["w"], list(tmp_path.iterdir())) == (2, [path])
+
+
+def rewritten(change):
+    with safetensors.safe_open(SAMPLES / "version1.safetensors", "numpy") as file:
+        arrays, metadata = {key: file.get_tensor(key) for key in list(file.keys())}, file.metadata()
+    metadata["model"] = json.loads(metadata["model"])
+    change(arrays, metadata)
+    return safetensors.numpy.save(arrays, {**metadata, "model": json.dumps(metadata["model"])})
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (lambda: (SAMPLES / "version1.safetensors").read_bytes()[:-9], "not a whole checkpoint"),
+        (lambda: b"", "not a whole checkpoint"),
+        (lambda: safetensors.numpy.save({"w": np.ones(2)}), "not a checkpoint of eqc"),
+        (lambda: rewritten(lambda _, metadata: metadata.update(version="99")), "version 99"),
+        (lambda: rewritten(lambda arrays, _: arrays.update(W=np.ones(2))), r"W with the shape \(2,\)"),
+        (lambda: rewritten(lambda _, m: m["model"]["progress"]["position"].update(row=10**6)), "out of range"),
+    ],
+)
+def test_a_damaged_or_foreign_file_is_refused(content, words, tmp_path):
+    (tmp_path / "a.safetensors").write_bytes(content())
+    with pytest.raises(eqc.Error, match=words):
+        eqc.load(tmp_path / "a.safetensors")

@@ -1,0 +1,39 @@
+"""The manual's examples run. A page's blocks run in order, in one folder; a spec that starts `% NAME.eq` is saved."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import eqc
+import pytest
+
+ROOT = Path(__file__).parent.parent
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = {page.name: BLOCK.findall(page.read_text()) for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+
+
+@pytest.mark.parametrize(
+    "page", [name for name, blocks in PAGES.items() if {"eq", "python", "sh"} & dict(blocks).keys()]
+)
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    variables = {}
+    for language, text in PAGES[page]:
+        if language == "eq":
+            assert isinstance(eqc.loads(text), eqc.Model)
+            if named := re.match(r"% (\w+\.eq)\n", text):
+                Path(named[1]).write_text(text)
+        elif language == "python":
+            exec(text, variables)
+        elif language == "sh":
+            for line in (line for line in text.splitlines() if line.startswith("eqc ")):
+                done = subprocess.run([sys.executable, "-m", *shlex.split(line, comments=True)], capture_output=True)
+                assert done.returncode == 0, (line, done.stderr)
+
+
+def test_every_link_between_pages_leads_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target in re.findall(r"\]\(([\w/]+\.md)", page.read_text()):
+            assert (page.parent / target).is_file(), (page.name, target)
