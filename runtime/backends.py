@@ -89,7 +89,7 @@ def machine(key: object, entry: Callable[[], Entry], backend: str, dtype: str) -
         from .build import within_limits
 
         with within_limits():
-            return plan_source(entry(), Target(dtype, lanes, count, backend == "cuda"), "entry")
+            return "".join(plan_source(entry(), Target(dtype, lanes, count, backend == "cuda"), "entry"))
 
     shared = kept.module("support", support.source(backend, dtype, lanes, count))
     source = kept.remembered((key, backend, dtype, lanes, count), generate)

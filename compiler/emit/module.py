@@ -25,11 +25,14 @@ def template(name: str) -> jinja2.Template:
     return environment.get_template(name)
 
 
-def plan_source(entry: Entry, target: Target, name: str, names: Names | None = None, cite: bool = False) -> str:
+def plan_source(
+    entry: Entry, target: Target, name: str, names: Names | None = None, cite: bool = False
+) -> tuple[str, str]:
     """The kernels of one entry, and their `Plan` as PLAN_OF_NAME.
 
     Without citations, the text does not change when a constant or a comment does, so it compiles nothing again.
     """
     backend = cuda if target.is_device else cpu
     printed = backend.print_plan(schedule(lower(entry), target), name, names or Names(()), cite)
-    return template("plan.py.j2").render(plan=printed, decorator="@cuda.jit" if target.is_device else "")
+    kernels = template("kernels.py.j2").render(plan=printed, decorator="@cuda.jit" if target.is_device else "")
+    return kernels, template("plan.py.j2").render(plan=printed)

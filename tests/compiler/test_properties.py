@@ -71,7 +71,8 @@ def test_generated_code_trains_like_the_evaluator(seed):
 
 
 def in_a_process(call, **environment):
-    code = f"import sys; sys.path[:0] = {[str(Path(__file__).parents[k]) for k in (0, 1)]}\nfrom test_properties import *\n"
+    folders = [str(folder) for folder in Path(__file__).parents[:2]]
+    code = f"import sys\nsys.path[:0] = {folders}\nfrom test_properties import *\n"
     done = subprocess.run(
         [sys.executable, "-c", code + call], env=os.environ | environment, capture_output=True, text=True
     )

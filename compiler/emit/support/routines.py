@@ -3,9 +3,11 @@
 A table is an array of integers. Its first entry is the routine's address, and its second that of scratch memory.
 """
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -24,7 +26,9 @@ ADDRESS, SCRATCH, SCRATCH_SIZE, FIELDS = range(4)
 
 @cache
 def compiled(function: Kernel, signature: Any) -> Any:
-    return numba.cfunc(signature, cache=True, **OPTIONS)(function)
+    """Numba finds cached code again by importing its module, so that must have been imported under its file's name."""
+    file = Path(getattr(sys.modules.get(function.__module__), "__file__", None) or "")
+    return numba.cfunc(signature, cache=file.stem == function.__module__, **OPTIONS)(function)
 
 
 def aligned(count: int, dtype: Any = real) -> Array:
