@@ -1,5 +1,5 @@
 % A normalising flow of affine couplings, on a ring of clusters in the plane; `sample` draws points.
-train with steps = 3000, batch-size = 128
+train with steps = 20000, batch-size = 128
 import optimisers
 
 % The data: M equally likely normal clusters of deviation s, evenly spaced on a circle of radius 2.
@@ -12,7 +12,7 @@ random \boldsymbol{\nu}_i \in \mathbb{R}^2 \sim \mathcal{N}(0, 1)
 
 % K couplings, H hidden units. The rate falls from α to a hundredth of that by step S.
 size K = 8, H = 32
-const \alpha = 0.01, S = 3000
+const \alpha = 0.01, S = 20000
 
 % Coupling k scales and shifts one coordinate by functions of the other. Each starts as the identity.
 for k \in \{1, \dots, K\}:
