@@ -93,11 +93,19 @@ def value(expr: Expr, known: Mapping[Expr, Array], read: Callable[[str, list[Arr
                 found[node] = args
             elif node.is_Number:
                 found[node] = int(node) if node.is_Integer and abs(node) < 2**62 else float(node)
-            elif node.is_Pow:
-                found[node] = np.power(args[0] * (1.0 if args[1] < 0 else 1), args[1])
+            elif node.is_Add:
+                found[node] = functools.reduce(operator.add, [1 * x for x in args])
             else:
-                found[node] = functools.reduce(operator.add if node.is_Add else operator.mul, [1 * x for x in args])
+                found[node] = _product(args, bool(node.is_Pow))
     return found[expr]
+
+
+def _product(args: list[Array], is_power: bool) -> Array:
+    """Integers stay integers while that is exact, and never wrap round."""
+    first = 1.0 * np.asarray(args[0])
+    result = np.power(first, args[1]) if is_power else functools.reduce(operator.mul, args[1:], first)
+    whole = all(np.asarray(x).dtype.kind in "bi" for x in args) and not (is_power and args[1] < 0)
+    return result.astype(np.int64) if whole and np.all(np.abs(result) < 2**53) else result
 
 
 class Evaluator:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 
 import sympy as sp
@@ -72,7 +73,8 @@ class Sizes:
         """`100×40 (D × D_in)`."""
         sizes = [axis.size for axis in axes]
         valued, named = [_factor(self.show(size)) for size in sizes], [_factor(spell(size)) for size in sizes]
-        return "×".join(valued) + (f" ({' × '.join(named)})" if named != valued else "")
+        names = " × ".join(named) if len(sizes) != 1 else spell(sizes[0])
+        return "×".join(valued) + (f" ({names})" if named != valued else "")
 
 
 def _when_large(expr: Expr) -> Expr:
@@ -81,7 +83,8 @@ def _when_large(expr: Expr) -> Expr:
 
 
 def _factor(text: str) -> str:
-    return f"({text})" if " + " in text or " - " in text else text
+    outside = re.sub(r"\{[^{}]*\}", "", text)
+    return f"({text})" if " + " in outside or " - " in outside else text
 
 
 class _Speller(sp.StrPrinter):  # type: ignore[misc]

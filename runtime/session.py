@@ -118,7 +118,7 @@ class Session:
                 raise DataError(hinted(message, "give data whose shape shows it, or set it"))
 
     def as_kept(self, key: str, array: Array) -> Array:
-        whole = self.manifest.names[key].values.is_whole and np.isfinite(array).all()
+        whole = self.manifest.names[key].values.is_whole and np.all(np.abs(array) < 2.0**62)
         return np.asarray(array, np.int64 if whole else self.dtype)
 
     def machine(self, request: Request) -> Machine:

@@ -33,7 +33,7 @@ class Expressions:
             return self.real(expr.args[0])
         if is_op(expr, *CONDITIONS):
             return self.real(select(expr, 1))
-        if is_index(expr) and not is_op(expr, "select"):
+        if is_index(expr) and not is_op(expr, "select") and not _may_overflow(expr):
             return joined(f"number({(code := self.whole(expr)).text})", [code])
         if known := self.scopes.find(expr):
             return known
@@ -134,7 +134,7 @@ class Expressions:
         if expr.is_Number:
             return Code(str(bool(expr)))
         if is_op(expr, *_SIGNS):
-            counted = all(is_index(x) and not is_op(x, "index") for x in expr.args)
+            counted = all(is_index(x) and not is_op(x, "index") and not _is_high_power(x) for x in expr.args)
             a, b = map(self.whole if counted else self._exactly, expr.args)
             return joined(f"{a.within(SUM)} {_SIGNS[expr.name]} {b.within(SUM)}", [a, b], TEST)
         if is_op(expr, "and", "or"):
@@ -146,6 +146,19 @@ class Expressions:
             weight, factor = expr.args
             return self.test(op("and", op("eq", weight, 0), op("not", op("lt", op("abs", factor), INFINITY))))
         return self.test(op("ne", expr, 0))
+
+
+def _may_overflow(expr: Expr) -> bool:
+    """A power or a product of indices can leave 64 bits, so as a value it is computed in floating point."""
+    if expr.is_Pow or (expr.is_Mul and not (len(expr.args) == 2 and expr.args[0].is_Number)):
+        return True
+    if expr.is_Add or expr.is_Mul or is_op(expr, "maximum", "minimum", "abs"):
+        return any(map(_may_overflow, expr.args))
+    return bool(expr.is_Integer and abs(expr) >= 2**31)
+
+
+def _is_high_power(expr: Expr) -> bool:
+    return any(node.is_Pow and node.exp > 2 for node in nodes(expr))
 
 
 def _call(name: str, *args: Code) -> Code:

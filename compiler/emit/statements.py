@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from sympy import Expr
 
-from ..program import IDENTITY, Axis, Equation, extent
+from ..program import IDENTITY, Axis, Equation, extent, volume
 from ..regions import Region, slope
 from ..scalars import TRUE, Read, all_of, conjuncts, is_op, op, replace_nodes, substitute, symbols
 from ..schedule.layout import Layout
@@ -17,6 +17,7 @@ from ..schedule.tree import FRESH, Statement
 from .expressions import Expressions
 from .scopes import ATOM, SUM, Code, Scopes
 
+_LONG_SUM, _STRETCH = 1 << 14, 512
 COMBINE = {"sum": "{} + {}", "prod": "{} * {}", "max": "maximum({}, {})", "min": "minimum({}, {})"}
 
 
@@ -187,6 +188,10 @@ class Body:
         is_vector = own_lane or self.lane is not None
         start = Code(f"spread({identity.text})" if is_vector else identity.text, self.scopes.level, is_vector)
         total = self.scopes.assign("total", start)
+        is_long = equation.op == "sum" and volume(x for x in equation.bound if not x.is_example) > _LONG_SUM
+        if is_long:  # a long sum is added up in stretches, or its late terms would be lost to rounding
+            earlier = self.scopes.assign("earlier", start).text
+            terms = self.scopes.assign("terms", Code("0", self.scopes.level)).text
         with ExitStack() as stack:
             loops = sorted(equation.bound, key=lambda loop: (loop.index == node.lane) != loop.is_example)
             masks = self._descend(stack, loops, node.lane, waiting, closed)
@@ -199,6 +204,12 @@ class Body:
                 else term.within(SUM if equation.op == "sum" else ATOM)
             )
             self.scopes.line(f"{total.text} = {COMBINE[equation.op].format(total.text, text)}")
+            if is_long:
+                self.scopes.line(f"{terms} += 1")
+                with self.scopes.block(f"if {terms} % {_STRETCH} == 0:"):
+                    self.scopes.line(f"{earlier}, {total.text} = {earlier} + {total.text}, {start.text}")
+        if is_long:
+            self.scopes.line(f"{total.text} = {earlier} + {total.text}")
         return Code(f"lanes_{equation.op}({total.text})", total.level) if own_lane else total
 
     def _write(self, target: Read, kind: str, start: str, value: Code, masks: list[Code]) -> None:

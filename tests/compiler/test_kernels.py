@@ -54,6 +54,17 @@ y = [a; b; k]""",
     assert (y[10:].mean(), y[10:].var()) == (pytest.approx(300, abs=1.5), pytest.approx(300, rel=0.1))
 
 
+@pytest.mark.parametrize("backend", ["cpu", "numpy"])
+def test_powers_of_an_index_do_not_wrap_round(backend):
+    value = eqc.loads(r"y = \sum_{k=1}^{30} k^{20}", backend=backend, dtype="float64").evaluate("y")
+    assert value == pytest.approx(sum(k**20 for k in range(31)), rel=1e-14)
+
+
+def test_a_long_sum_keeps_its_digits():
+    model = eqc.loads("size N\ngiven x \\in \\mathbb{R}^N\ny = \\frac{1}{N} \\sum_j x_j")
+    assert model.evaluate("y", {"x": np.full(5_000_000, 0.1)}) == pytest.approx(0.1, rel=2e-5)
+
+
 LARGE = r"""
 size A = 67, B = 300, T = 13
 examples i \in \{1, \dots, I\}
