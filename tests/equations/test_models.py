@@ -80,11 +80,11 @@ def test_resnet_classifies_with_its_running_averages():
 
 def test_gpt_learns_a_text_and_continues_a_prompt(tmp_path):
     """No character of the text is fixed by the one before it, so only attention to the context predicts it."""
-    text, path, checkpoint = "aabacbbcc" * 60, tmp_path / "text.txt", tmp_path / "gpt.safetensors"
+    text, path, checkpoint = "aabacbbcc" * 81, tmp_path / "text.txt", tmp_path / "gpt.safetensors"
     path.write_text(text)
-    settings = ["N=8", "K=1", "D=16", "H=2", "alpha=0.01", "S_warm=10", "S_end=300", "tau=0.2"]
-    options = [f"--set={setting}" for setting in settings]
-    result = json.loads(command("train", "gpt", "--data", path, "--steps=300", "--json", "-o", checkpoint, *options))
+    settings = ["V=3", "N=8", "K=1", "D=16", "H=2", "alpha=0.02", "S_warm=10", "S_end=150", "tau=0.2"]
+    options = ["--backend=numpy", *(f"--set={setting}" for setting in settings)]
+    result = json.loads(command("train", "gpt", "--data", path, "--steps=150", "--json", "-o", checkpoint, *options))
     # A window's first character leaves three equally likely. A model that saw ahead would fall below this bound.
     assert 0.9 * np.log(3) / 8 < result["test"]["loss"] < 0.3
     written = command("run", checkpoint, "--backend=numpy", "--output=sample", "--prompt=aab", "--count=20")
