@@ -15,8 +15,9 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import eqc
 import numpy as np
+
+import eqc
 
 Case = tuple[eqc.Model, dict[str, Any]]
 RNG = np.random.default_rng(0)

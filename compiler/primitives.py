@@ -99,7 +99,10 @@ def _determinant_adjoint(algebra: Algebra, a: Matrix, _: Matrix, cotangent: Matr
     rest = 1 - algebra.product(v, left).at(ONE, ONE)
 
     def cofactor(m: Expr, n: Expr) -> Expr:
-        return select(op("ne", volume, 0), volume * (rest * inverse.at(n, m) + left.at(n, ONE) * right.at(ONE, m)))
+        # This 0 has no finite slope, so that a second derivative, which the formula lacks there, is not taken for 0.
+        zero = op("sqrt", a.at(m, n) - op("sg", a.at(m, n)))
+        value = volume * (rest * inverse.at(n, m) + left.at(n, ONE) * right.at(ONE, m))
+        return select(op("ne", volume, 0), value, zero)
 
     return Matrix(a.rows, a.rows, cofactor).times(cotangent.at(ONE, ONE))
 

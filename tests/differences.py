@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping
 from types import SimpleNamespace
 from typing import Any
 
-import eqc
 import numpy as np
 import pytest
+
+import eqc
 
 on_both = pytest.mark.parametrize("backend", ["numpy", "cpu"])
 STEP = 1e-5

@@ -5,9 +5,10 @@ A case is some lines that define `y`, and then what is expected: a value, or the
 
 import warnings
 
-import eqc
 import numpy as np
 import pytest
+
+import eqc
 
 CAST = r"""size N = 3, M = 2
 given a, b, c \in \mathbb{R}

@@ -6,8 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import eqc
 import pytest
+
+import eqc
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)

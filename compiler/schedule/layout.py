@@ -37,7 +37,7 @@ class Layout:
     @property
     def has_whole_vectors(self) -> bool:
         """Is there room after each row for a vector that runs past its end?"""
-        return len(self.strides) == 1 or bool(self.strides and self.strides[-2] % self.lanes == 0)
+        return bool((self.size, *self.strides)[-2] % self.lanes == 0) if self.strides else False
 
 
 def layout(tensor: Tensor, target: Target) -> Layout:

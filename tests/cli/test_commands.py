@@ -4,11 +4,12 @@ import signal
 import subprocess
 import sys
 
-import eqc
 import numpy as np
 import pytest
-from eqc.cli.main import main
 from examples import CLASSIFIER, clusters
+
+import eqc
+from eqc.cli.main import main
 
 
 @pytest.fixture

@@ -1,11 +1,12 @@
 """Derivatives at kinks, at zeros and beside branches that are not taken, against closed forms."""
 
-import eqc
 import numpy as np
 import pytest
+from numpy import e, log
+
+import eqc
 from eqc.compiler import entries, pipeline
 from eqc.compiler.scalars import is_leaf
-from numpy import e, log
 
 MASK = r"m_k = \begin{cases} 0 & k \le 2 \\ -\infty & \text{otherwise} \end{cases} \quad k \in [3]" + "\n"
 IF_POSITIVE = r"L = \sum_k \begin{cases} %s & x_k > 0 \\ x_k & \text{otherwise} \end{cases}"
@@ -169,3 +170,12 @@ L = \sum_{i,d} \begin{cases} h_d^2 & r_d > 0 \\ 0 & \text{otherwise} \end{cases}
     products = [equation for equation in lowered.equations if len(equation.loops) == 3]
     assert len(products) == 5
     assert all(equation.body.is_Mul and all(map(is_leaf, equation.body.args)) for equation in products)
+
+
+def test_a_second_derivative_of_det_that_cannot_be_had_is_not_given_as_zero():
+    text = "param A \\in \\mathbb{R}^{2 \\times 2} = 0\nG = \\frac{\\partial}{\\partial A} \\det A\nL = G_{11}"
+    model = eqc.loads(text, backend="numpy", dtype="float64")
+    assert not model.evaluate("G").any()
+    assert not np.isfinite(model.gradient("L")["A"]).all()
+    model.params["A"] = [[1, 2], [2, 4]]
+    np.testing.assert_allclose(model.gradient("L")["A"], [[0, 0], [0, 1]], atol=1e-12)

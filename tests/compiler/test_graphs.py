@@ -1,14 +1,15 @@
 """A graph that is stored on its edges gives what the same spec gives with a dense matrix, at a cost linear in edges."""
 
-import eqc
 import numpy as np
 import pytest
+from scipy import sparse
+
+import eqc
 from eqc.compiler.pipeline import lower
 from eqc.compiler.program import volume
 from eqc.runtime import specs
 from eqc.runtime.build import Build
 from eqc.runtime.manifest import Request
-from scipy import sparse
 
 HEAD = r"""
 size N, D = 3

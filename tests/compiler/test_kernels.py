@@ -1,9 +1,10 @@
 """The support code: elementary functions, every form of product, blocks of examples, and threads."""
 
-import eqc
 import numpy as np
 import pytest
 from scipy import special
+
+import eqc
 
 FUNCTIONS = {
     r"\exp[x_j]": np.exp,

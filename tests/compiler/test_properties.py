@@ -5,9 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import eqc
 import numpy as np
 import pytest
+from programs import MOVES, sample
+
+import eqc
 from eqc.compiler import pipeline
 from eqc.compiler.evaluator import Evaluator
 from eqc.compiler.scalars import EXAMPLES, KEY, STEPS
@@ -15,7 +17,6 @@ from eqc.compiler.validate import validate
 from eqc.runtime import specs
 from eqc.runtime.build import Build
 from eqc.runtime.manifest import Request
-from programs import MOVES, sample
 
 EVERY_MOVE = range(len(MOVES))
 

@@ -1,6 +1,7 @@
-import eqc
 import numpy as np
 import pytest
+
+import eqc
 from eqc.compiler.pipeline import lower
 from eqc.compiler.program import volume
 from eqc.runtime import specs

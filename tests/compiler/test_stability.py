@@ -1,10 +1,11 @@
 """Written naively, computed stably: values and derivatives at extreme inputs, against mpmath."""
 
-import eqc
 import mpmath as mp
 import numpy as np
 import pytest
 from mpmath import cosh, exp, log, sinh, sqrt, tanh
+
+import eqc
 
 POINTS = [-1000, -200, -90, -30, -12, -1.5, 0.25, 3, 12, 30, 90, 200, 1000]
 DIGITS = 1000  # enough for the naive formulas to be their own reference

@@ -1,8 +1,9 @@
 """The importable optimisers and layers agree with their formulas in NumPy."""
 
-import eqc
 import numpy as np
 import pytest
+
+import eqc
 
 START = np.array([3.0, -2.0, 0.5])
 

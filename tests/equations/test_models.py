@@ -4,9 +4,10 @@ import json
 import subprocess
 import sys
 
-import eqc
 import numpy as np
 import pytest
+
+import eqc
 from eqc.runtime.datasets import built_in
 
 CENTRES, DEVIATION = 2 * np.exp(2j * np.pi * np.arange(6) / 6), 0.2

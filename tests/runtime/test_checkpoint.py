@@ -1,12 +1,13 @@
 import json
 from pathlib import Path
 
-import eqc
 import numpy as np
 import pytest
 import safetensors
 import safetensors.numpy
 from examples import CLASSIFIER, clusters
+
+import eqc
 
 SAMPLES = Path(__file__).parent / "checkpoints"
 

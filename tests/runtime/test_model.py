@@ -2,12 +2,13 @@ import subprocess
 import sys
 import tracemalloc
 
-import eqc
 import numpy as np
 import pytest
 import sympy as sp
 from examples import CLASSIFIER, clusters
 from scipy.special import log_softmax, softmax
+
+import eqc
 
 
 def test_values_and_gradients_are_the_closed_forms():

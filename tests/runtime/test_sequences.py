@@ -1,8 +1,9 @@
 """Sequences of unequal length give what each gives alone."""
 
-import eqc
 import numpy as np
 import pytest
+
+import eqc
 
 HEAD = r"""
 size T, D = 3

@@ -1,8 +1,9 @@
 """What `eqc check --explain` prints for a statement."""
 
 import pytest
-from eqc.cli.inspect import check
 from specs import BATCH, CAST, cases
+
+from eqc.cli.inspect import check
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Subscripts, inferred ranges, pieces and recurrences, and the example index."""
 
-import eqc
 import numpy as np
 import pytest
 from specs import (
@@ -24,6 +23,8 @@ from specs import (
     x,
     z,
 )
+
+import eqc
 
 FAMILY = r"F_k = k W \quad k \in \{0, \dots, 2\}"
 

@@ -4,8 +4,9 @@ import random
 import re
 import warnings
 
-import eqc
 import pytest
+
+import eqc
 
 SPECS = [
     r"""size D = (3, 4, 2), K = \operatorname{len}[D] - 2

@@ -1,9 +1,10 @@
 """Declarations, sets, quantifiers, sections and imports."""
 
-import eqc
 import numpy as np
 import pytest
 from specs import assert_close, cases, check_alone, load, refusal
+
+import eqc
 
 
 @cases(

@@ -1,9 +1,10 @@
 """Losses that have derivatives inside them."""
 
-import eqc
 import numpy as np
 import pytest
 from differences import check, normal, randomised
+
+import eqc
 
 
 def test_physics_informed_burgers(backend="numpy"):

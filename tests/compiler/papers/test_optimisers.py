@@ -1,10 +1,11 @@
 """Rules and projections, step for step against NumPy."""
 
-import eqc
 import numpy as np
 import pytest
 from differences import normal, on_both, randomised
 from scipy.linalg import polar
+
+import eqc
 
 TWO_MATRICES = r"""
 param A \in \mathbb{R}^{5 \times 7}
