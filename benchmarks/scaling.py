@@ -37,12 +37,13 @@ minimize \sum_i \|h_T\|^2
     return eqc.loads(text), {"x": RNG.standard_normal((16, length))}
 
 
-def _graph(edges: int) -> dict[str, Any]:
+def _graph(edges: int, scattered: bool = False) -> dict[str, Any]:
+    """An edge joins nodes whose numbers are near, unless it is `scattered`, which defeats the cache."""
     from scipy import sparse
 
     nodes = edges // 10
     ends = RNG.integers(0, nodes, edges, dtype=np.int32)
-    others = (ends + RNG.integers(1, nodes, edges, dtype=np.int32)) % nodes
+    others = (ends + RNG.integers(1, nodes if scattered else 500, edges, dtype=np.int32)) % nodes
     one_way = sparse.csr_array((np.ones(edges, bool), (ends, others)), shape=(nodes, nodes))
     features, labels = RNG.random((nodes, 16), np.float32), RNG.integers(0, 7, nodes)
     return {"A": one_way + one_way.T, "X": features, "y": labels, "m_fit": np.ones(nodes, bool)}
@@ -50,6 +51,10 @@ def _graph(edges: int) -> dict[str, Any]:
 
 def convolution(edges: int) -> Case:
     return eqc.load("gcn"), _graph(edges)
+
+
+def scattered(edges: int) -> Case:
+    return eqc.load("gcn"), _graph(edges, scattered=True)
 
 
 def attention(edges: int) -> Case:
@@ -103,6 +108,7 @@ def evaluation(count: int) -> Case:
 CASES: dict[str, tuple[Callable[[int], Case], int, str]] = {
     "recurrence": (recurrence, 500, "steps"),
     "gcn": (convolution, 1_000_000, "edges"),
+    "gcn-scattered": (scattered, 1_000_000, "edges"),
     "attention": (attention, 1_000_000, "edges"),
     "diagonal": (diagonal, 1_000_000, "rows"),
     "cumulative": (cumulative, 100_000, "terms"),
