@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ..compiler.rewrite.radix import RADIX
 from .arrays import Array, as_numbers
 from .errors import DataError, hinted
-
-RADIX = 4096
 
 
 def from_edges(key: str, edges: Array, nodes: int | None) -> Any:

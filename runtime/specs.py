@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..equations import library_files
 from ..grammar.diagnostics import did_you_mean
+from .decoding import unicode_text
 from .errors import UsageError, hinted
 
 _IMPORT = re.compile(r"^\s*import\s+([\w-]+(?:\.eq)?)\s*(?:%.*)?$", re.MULTILINE)
@@ -62,8 +63,7 @@ def _text(path: Path) -> str:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise UsageError(f"{path} is larger than a spec may be, {LARGEST_FILE} bytes")
-        raw = path.read_bytes()
-        return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig").replace("\r\n", "\n")
+        return unicode_text(path.read_bytes()).replace("\r\n", "\n")
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:

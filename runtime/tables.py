@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from .arrays import Array
+from .decoding import unicode_text
 from .errors import DataError, hinted
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]?(nan|inf|infinity)", re.ASCII | re.IGNORECASE)
@@ -19,7 +20,7 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]?(nan|inf|infin
 def decoded(path: Path) -> str:
     raw = path.read_bytes()
     try:
-        return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return unicode_text(raw)
     except UnicodeDecodeError:
         return raw.decode("cp1252", errors="replace")
 

@@ -32,9 +32,7 @@ from ..scalars import (
     select,
     transform,
 )  # fmt: skip
-
-RADIX = 4096
-"""An entry's number is given as two digits in this base, because single precision cannot hold it whole."""
+from .radix import RADIX
 
 Link = tuple[str, frozenset[Expr]]
 """A graph, and two indices that lie on its pattern."""
