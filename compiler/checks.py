@@ -12,10 +12,13 @@ import numpy as np
 from sympy import Expr, Integer
 
 from ..grammar.diagnostics import Faults, Label, fault
+from .claims import Claim
 from .program import Access, Axis, Equation, Program, Tensor, indices
 from .regions import Limits, Region, affine
+from .rewrite.specialise import with_sizes
 from .scalars import (
     EXAMPLES,
+    INFINITY,
     TRUE,
     UNDEFINED,
     Op,
@@ -33,9 +36,10 @@ from .scalars import (
     substitute,
     symbols,
 )  # fmt: skip
-from .sizes import spell
+from .sizes import TRIAL_VALUES, spell
 
 _MOST_POINTS = 1 << 22
+_SERIES_TERMS = 1000
 
 
 def check(program: Program, faults: Faults) -> None:
@@ -46,6 +50,30 @@ def check(program: Program, faults: Faults) -> None:
         with faults.caught():
             if pieces and pieces[0].op == "=":
                 _check_pieces(program.tensors[name], pieces)
+
+
+def check_at_any_size(program: Program, assumptions: Sequence[Claim], faults: Faults) -> None:
+    """The faults of an exact Program that show whatever its open sizes are. At the other sizes a side is undefined."""
+    unknown = [name for name, size in program.sizes.items() if size.value is None]
+    sides = [(link.left.body, link.right.body) for assumption in assumptions for link in assumption.links]
+    if unknown and any(not reads(left - right) for left, right in sides):
+        return  # the trial values might not meet what is assumed of the sizes
+
+    def finite(expr: Expr) -> Expr:
+        return substitute(expr, {INFINITY: Integer(_SERIES_TERMS)})
+
+    accesses = (
+        replace(a, axis=a.axis.map(finite), loops=tuple(x.map(finite) for x in a.loops)) for a in program.accesses
+    )
+    program, trials = replace(program, accesses=tuple(accesses)), list[Faults]()
+    for first, step in zip(TRIAL_VALUES, (0, -1, 1), strict=True):
+        trials.append(Faults())
+        with trials[-1].caught():
+            check(with_sizes(program, {name: max(1, first + step * k) for k, name in enumerate(unknown)}), trials[-1])
+        if not trials[-1].found:
+            return
+    hint = f"shown with {', '.join(unknown)} at a trial value; it fails at the others that were tried, too"
+    faults.found += [replace(d, hints=(*d.hints, *[hint] * bool(unknown))) for d in trials[0].found]
 
 
 def _points(loops: Sequence[Axis], guard: Expr, exprs: Iterable[Expr]) -> tuple[dict[Expr, Any], list[Any]] | None:

@@ -81,7 +81,7 @@ class Signature:
 
     arguments: tuple[tuple[Axis, ...], ...]
     result: tuple[Axis, ...]
-    values: Domain = Domain()
+    values: Domain = field(default_factory=Domain)
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,7 @@ class _Build(lark.Transformer[lark.Token, s.Statement]):
         relation, _, script = parts
         if script and relation.value.text != "∝":
             raise fault(f"{relation.value.span.text} takes no subscript", script.span)
-        return s.Operator(relation.value.span, relation.value.text)
+        return s.Operator(relation.value.span, relation.value.text, script)
 
     def row(self, items: list[s.Node]) -> s.Row:
         return s.Row(items[0].span | items[-1].span, tuple(items))

@@ -21,6 +21,7 @@ KEYWORDS = (
     "size", "const", "examples", "given", "param", "state", "random", "for", "minimize", "maximize", "update",
     "rule", "report", "assume", "claim", "refute", "layout", "section", "import", "train",
 )  # fmt: skip
+RELATIONS = ("assume", "claim", "refute")
 _PLAIN_TEXT = {"layout", "section", "import", "train"}
 _BLOCKS = {"for", "update", "rule"}
 _SPELLINGS = {"minimise": "minimize", "maximise": "maximize"}
@@ -61,12 +62,23 @@ def _block(lines: list[Line], macros: ChainMap[str, Macro], faults: Faults) -> t
     statements = []
     for line in lines:
         block = _block(line.block, macros, faults)
+        statement = _unread_claim(line)
         with faults.caught():
             if line.atoms[0].text in DEFINERS:
                 define(line.atoms, macros.maps[0])
-            elif statement := _statement(line, macros):
-                statements.append(replace(statement, block=block))
+            else:
+                statement = _statement(line, macros)
+        statements += [replace(statement, block=block)] if statement else []
     return tuple(statements)
+
+
+def _unread_claim(line: Line) -> Statement | None:
+    """What stands for a claim that cannot be read, so that it still gets a verdict. It has no items."""
+    keyword, atoms = _keyword(line.atoms)
+    if keyword not in ("claim", "refute"):
+        return None
+    tag = re.search(r"\\tag\*? ?\{ ?([^{}]*?) ?\}", _words(atoms))
+    return Statement(line.atoms[0].span | line.atoms[-1].span, keyword, tag=tag[1] if tag else "")
 
 
 def _words(atoms: list[Atom]) -> str:

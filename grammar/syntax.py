@@ -38,6 +38,8 @@ class Mark(Node):
 @dataclass(frozen=True)
 class Operator(Node):
     text: str
+    below: List | None = None
+    """The x of `\\propto_x`."""
 
 
 @dataclass(frozen=True)

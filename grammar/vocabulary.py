@@ -73,6 +73,7 @@ TOKENS = {
     "\\in": ("RELATION", "∈"), "\\notin": ("RELATION", "∉"), "\\sim": ("RELATION", "∼"),
     "\\leftarrow": ("RELATION", "←"), "\\to": ("RELATION", "→"), "\\propto": ("RELATION", "∝"),
     "\\succ": ("RELATION", "≻"), "\\succeq": ("RELATION", "⪰"), "\\approx": ("RELATION", "≈"),
+    "\\prec": ("RELATION", "≺"), "\\preceq": ("RELATION", "⪯"),
     "\\land": ("AND", "∧"), "\\lor": ("OR", "∨"), "\\neg": ("NOT", "¬"),
     "\\sum": ("MARK", "sum"), "\\prod": ("MARK", "prod"), "\\int": ("MARK", "int"),
     "\\partial": ("MARK", "partial"), "\\nabla": ("MARK", "nabla"), "\\infty": ("MARK", "infty"),
@@ -101,6 +102,7 @@ UNICODE = {glyph: "\\" + name for name, glyph in GREEK.items()} | {
     "ℝ": r"\mathbb{R}", "ℕ": r"\mathbb{N}", "𝔼": r"\mathbb{E}", "𝕀": r"\mathbb{I}", "𝟙": r"\mathbb{1}",
     "ℤ": r"\mathbb{Z}", "ℒ": r"\mathcal{L}", "’": "'", "″": "''", "½": r"\frac{1}{2}", "∣": r"\mid", "∥": r"\|",
     "⩽": r"\le", "⩾": r"\ge", "≡": "=", "≻": r"\succ", "⟵": r"\gets", "÷": "/", "∆": r"\Delta", "⋆": "*",
+    "⪰": r"\succeq", "≺": r"\prec", "⪯": r"\preceq", "≈": r"\approx",
 }  # fmt: skip
 SUPERSCRIPTS = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵀ", [*"0123456789+-", r"\top "], strict=True))
 ALPHABETS = {"BOLD": "mathbf", "SCRIPT": "mathcal", "DOUBLE-STRUCK": "mathbb"}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from ...grammar import syntax as s
 from ...grammar.diagnostics import Faults, Label, did_you_mean, fault, two_readings
-from ...grammar.parse import KEYWORDS
+from ...grammar.parse import KEYWORDS, RELATIONS
 from .mentions import mentions
 from .names import Entity, Name, Pattern, Scope, Stem, Symbol, as_symbol, label_text, script_items, unwrap
 from .names import superscript_items as above
@@ -92,12 +92,12 @@ def _refuse_example_inside_word(entity: Entity, symbol: Symbol) -> None:
 def without_loops(
     statements: Iterable[s.Statement], outer: tuple[Quantifier, ...], faults: Faults
 ) -> Iterator[tuple[s.Statement, tuple[Quantifier, ...]]]:
-    """Each statement with its quantifiers, those of the `for` blocks around it first."""
+    """Each statement with its quantifiers, those of the `for` blocks around it first. A claim reads its own."""
     for statement in statements:
         quantifiers = None
         with faults.caught():
             own = statement.items if statement.keyword == "for" else statement.quantifiers
-            quantifiers = (*outer, *read_quantifiers(own))
+            quantifiers = (*outer, *read_quantifiers(() if statement.keyword in RELATIONS else own))
         if quantifiers is not None:
             loop = statement.keyword == "for"
             yield from without_loops(statement.block, quantifiers, faults) if loop else [(statement, quantifiers)]

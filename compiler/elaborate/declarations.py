@@ -10,14 +10,15 @@ from sympy import Expr
 
 from ...grammar import syntax as s
 from ...grammar.diagnostics import fault
+from ..claims import Signature
 from ..program import Axis, Domain, Equation, Size, Tensor, indices
-from ..scalars import ONE, TRUE, ZERO, new_index, op, reads, symbols
-from . import algebra, distributions, indexing, operands
+from ..scalars import ONE, TRUE, ZERO, Read, new_index, op, reads, symbols
+from . import algebra, distributions, exact, indexing, operands
 from . import terms as t
 from .collect import Clause
 from .lower import lower
 from .names import Entity, Scope, unwrap
-from .pieces import read_left
+from .pieces import dimensions, read_left
 from .reading import read
 from .sets import Set, check_size, lower_set
 from .values import Frame, Value
@@ -64,6 +65,9 @@ def declare_size(entity: Entity, clause: Clause, override: Expr | None, frame: F
 def declare_const(entity: Entity, clause: Clause, overridden: bool, frame: Frame) -> Value:
     """A constant is an input, so that changing it compiles nothing. One made of other constants is a definition."""
     source = read_source(clause)[2]
+    if frame.work.exact and source is None and not clause.indices:  # in a claim it stands for every value
+        frame.work.tensors[entity.key] = Tensor(entity.key, (), "given", frame.span)
+        return Value(Read(entity.key))
     if clause.indices or (source is None and not overridden):
         raise fault(
             "a constant is one number, and needs a value", clause.symbol.span, "for example: const \\alpha = 0.1"
@@ -73,7 +77,7 @@ def declare_const(entity: Entity, clause: Clause, overridden: bool, frame: Frame
         e.kind not in ("size", "const", "constant", "builtin", "function") for e in t.entities(source)
     ):
         raise fault("a constant is one number, made of numbers, sizes and other constants", value.span or frame.span)
-    derived = bool(reads(value.body)) and not overridden
+    derived = frame.work.exact or (bool(reads(value.body)) and not overridden)
     tensor = frame.work.tensors[entity.key] = Tensor(entity.key, (), "defined" if derived else "const", frame.span)
     if derived:
         frame.emit(Equation(tensor.name, (), (), value.body))
@@ -104,7 +108,9 @@ def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | 
         raise fault(f"{entity.key} needs a set", clause.symbol.span, "for example: \\in \\mathbb{R}^D")
     shape, outer = Value(ZERO, members.axes, span=clause.symbol.span), (*examples, *family)
     tensor = Tensor(entity.key, (*outer, *shape.axes), kind, clause.statement.span, members.domain, len(family))
-    if kind != "given":
+    if work.exact and kind == "random" and source:
+        tensor = _with_law(tensor, shape, source, inner.within(*examples))
+    elif kind != "given" and not work.exact:
         inner = inner.within(*examples)
         if source is None:
             first = _default_value(tensor, shape, inner)
@@ -119,6 +125,38 @@ def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | 
         tensor = _with_value(tensor, shape, first, inner)
     work.tensors[tensor.name] = tensor
     return Value(tensor.read(), tensor.axes[tensor.examples :], origin=members.domain.origin)
+
+
+def _with_law(tensor: Tensor, shape: Value, distribution: t.Term, frame: Frame) -> Tensor:
+    """A random name in a claim: a source if it is discrete, and otherwise defined from a standard one."""
+    outer = tensor.axes[: len(tensor.axes) - shape.rank]
+    family, parameters = distributions.family_of(distribution, frame)
+    if law := exact.discrete_law(family, parameters, shape, tensor.domain, frame):
+        if any(axis.index in symbols(law.mass) and axis not in outer for axis in frame.work.examples):
+            raise fault(f"{tensor.name} is the same for all examples, but its distribution is not", distribution.span)
+        return exact.as_source(tensor, law, frame.work)
+    if tensor.domain.is_whole and family != "normal":
+        raise fault("this distribution does not fit the declared set", distribution.span)
+    draw = distributions.draw(distribution, tensor.name, shape, tensor.domain, outer, frame)
+    return replace(_with_value(tensor, shape, draw, frame), role="defined", domain=Domain())
+
+
+def declare_function(entity: Entity, clause: Clause, frame: Frame) -> None:
+    """`given f : A \\times B \\to C`. The members of a family of functions are the first axes of one's result."""
+    chain = unwrap(clause.set) if clause.set else None
+    assert isinstance(chain, s.Chain)
+    if chain.relations[1:]:
+        raise fault("a function has one arrow", chain.relations[1].span, "write \\times between its arguments' sets")
+    binders, scope, _ = read_source(clause)
+    family, _, inner = indexing.bind_indices(binders, frame)
+    factors = dimensions(s.List(chain.span, chain.operands[:1]), scope)
+    arguments = [lower_set(s.Row(items[0].span | items[-1].span, tuple(items)), scope, inner) for items in factors]
+    result = lower_set(chain.operands[1], scope, inner)
+    if result.domain.kind != "real" or any(symbols(a.size) & set(indices(family)) for x in arguments for a in x.axes):
+        raise fault("an unspecified function has real values, and arguments of one shape", chain.span)
+    axes = (*family, *result.axes)
+    frame.work.tensors[entity.key] = Tensor(entity.key, axes, "function", frame.span, result.domain, len(family))
+    frame.work.functions[entity.key] = Signature(tuple(x.axes for x in arguments), axes, result.domain)
 
 
 def _is_outside(number: Expr, domain: Domain) -> bool:

@@ -10,7 +10,7 @@ from sympy import Expr, Integer
 from ...grammar.diagnostics import Span, fault, two_readings
 from ..program import Axis, Domain, indices
 from ..scalars import KEY, ONE, PI, TRUE, ZERO, Op, Read, op, select, symbols
-from . import algebra, functions
+from . import algebra, exact, functions
 from . import lower as lowering
 from . import terms as t
 from .names import Name, Stem
@@ -60,7 +60,7 @@ def _variance(term: t.Term, value: Value, frame: Frame) -> Value:
     return value if value.axes[0].index in symbols(diagonal) else Value(diagonal, span=value.span)
 
 
-def _family(term: t.Term, frame: Frame) -> tuple[str, list[Value]]:
+def family_of(term: t.Term, frame: Frame) -> tuple[str, list[Value]]:
     if not (isinstance(term, t.Call) and term.function.kind == "builtin" and term.function.key in _FAMILIES):
         raise fault("a distribution is expected here", term.span, "for example: \\mathcal{N}(0, 1)")
     family, count = _FAMILIES[term.function.key]
@@ -72,7 +72,7 @@ def _family(term: t.Term, frame: Frame) -> tuple[str, list[Value]]:
 def _divergence(term: t.Call, frame: Frame) -> Value:
     if len(term.arguments) != 2:
         raise fault("a divergence takes two distributions", term.span)
-    (family, p), (other, q) = (_family(argument, frame) for argument in term.arguments)
+    (family, p), (other, q) = (family_of(argument, frame) for argument in term.arguments)
     if family != other or not p or not q:
         raise fault("a divergence needs two distributions of one family", term.span)
     for normal, parameters in zip(term.arguments, (p, q), strict=True) if family == "normal" else ():
@@ -104,35 +104,43 @@ def _moment(term: t.Call, frame: Frame) -> Value:
         raise fault(
             "an expectation is over `random` names", term.span, hint, "write \\mathbb{E}[…] for that over draws"
         )
-    if not all(isinstance(read, Read) and work.tensors[read.name].role == "random" for read in chosen):
+    over = [read.name for read in chosen if isinstance(read, Read)]
+    if len(over) < len(chosen) or not all(n in work.noise or work.tensors[n].role == "random" for n in over):
         raise fault("an expectation is over `random` names", term.span)
+    values = [_random_value(argument, term.span, frame) for argument in term.arguments]
+    if name != "E_bb" and (matrix := next((value for value, _ in values if value.rank > 1), None)):
+        raise frame.mismatch("a variance is of a scalar or a vector", matrix)
+    if work.exact and name == "E_bb":
+        return exact.expected(values[0][0], over, term.span, frame)
+    if work.exact:
+        return exact.covariance(values[0][0], values[-1][0], over, term.span, frame)
     draw = axis_of(work.draws(), "s")
     inner, samples = frame.within(draw), []
-    for argument in term.arguments:
-        value = frame.store(lowering.lower(argument, frame))
-        drawn = (
-            [n for n in work.program().ancestors([value.body.name]) if work.tensors[n].role == "random"]
-            if not work.lenient
-            else [""]
-        )
-        if not drawn:
-            text = argument.span.text
-            raise two_readings(
-                f"{text} depends on nothing random, so this could be its own value or its mean over the examples",
-                term.span,
-                f"{text} for the value",
-                f"\\frac{{1}}{{I}} \\sum_i {text} for the mean",
-            )
-        names = [Read(n) for name in [read.name for read in chosen] or drawn for n in _parts_of_draw(name, frame)]
+    for value, drawn in values:
+        names = [Read(n) for name in over or drawn for n in _parts_of_draw(name, frame)]
         samples.append(inner.store(value.with_body(Op("drawn", value.body, draw.index, *names))))
     means = [frame.store(x.with_body(x.body / draw.size), "sum", [draw]) for x in samples]
     if name == "E_bb":
         return means[0]
     a, b = (samples[k].with_body(samples[k].body - means[k].body) for k in (0, -1))
-    if max(a.rank, b.rank) > 1:
-        raise frame.mismatch("a variance is of a scalar or a vector", samples[0])
     spread = algebra.multiply(inner, replace(a, row=False), replace(b, row=True))
     return frame.store(spread.with_body(spread.body / (draw.size - 1)), "sum", [draw])
+
+
+def _random_value(argument: t.Term, span: Span, frame: Frame) -> tuple[Value, list[str]]:
+    """What an expectation is of, and the random names that it depends on."""
+    work, value = frame.work, frame.store(lowering.lower(argument, frame))
+    if work.lenient:
+        return value, [""]
+    if drawn := [n for n in work.program().ancestors([value.body.name]) if work.tensors[n].role == "random"]:
+        return value, drawn
+    text = argument.span.text
+    raise two_readings(
+        f"{text} depends on nothing random, so this could be its own value or its mean over the examples",
+        span,
+        f"{text} for the value",
+        f"\\frac{{1}}{{I}} \\sum_i {text} for the mean",
+    )
 
 
 def _parts_of_draw(name: str, frame: Frame) -> list[str]:
@@ -157,17 +165,19 @@ def standard_normal(name: str, places: tuple[Expr, ...]) -> Expr:
 
 def draw(term: t.Term, name: str, shape: Value, domain: Domain, outer: tuple[Axis, ...], frame: Frame) -> Value:
     """One draw of the given shape. `outer` are the family and example axes, along which draws are independent."""
-    family, parameters = _family(term, frame)
+    family, parameters = family_of(term, frame)
     places = (
         *(a.index for a in outer if not a.is_example),
         *indices(shape.axes),
         *(a.index for a in outer if a.is_example),
     )
-    u = shape.with_body(_uniform(name, places))
+    if frame.work.exact:
+        u = noise = shape.with_body(exact.standard_source(family, name, (*outer, *shape.axes), term.span, frame))
+    else:
+        u, noise = shape.with_body(_uniform(name, places)), shape.with_body(standard_normal(name, places))
     match family, parameters:
         case "normal", (mean, variance):
             assert isinstance(term, t.Call)
-            noise = shape.with_body(standard_normal(name, places))
             variance = _variance(term.arguments[1], variance, frame)
             if variance.rank == 2 and shape.rank == 1:
                 algebra.require_square(frame, variance, "a covariance")

@@ -51,16 +51,22 @@ def sections(statements: Sequence[s.Statement]) -> dict[str, list[s.Statement]]:
 
 
 def gather(source: Source, section: str, importer: Importer, faults: Faults) -> Names:
-    parts, names = sections(parse(source, faults, lambda word: importer(word, source))), Names()
+    parts = sections(parse(source, faults, lambda word: importer(word, source)))
     if not section and len(parts) == 2:
         section = list(parts)[1]
     if section not in parts or (not section and len(parts) > 1):
         listed = ", ".join(list(parts)[1:]) or "none"
         problem = f"has no section {section}" if section else "has several sections"
         raise SpecError(f"{source.name} {problem}; write {source.name}:NAME (its sections: {listed})")
+    return nest(source, [parts[part] for part in dict.fromkeys(("", section))], importer, faults)
+
+
+def nest(source: Source, layers: Sequence[Sequence[s.Statement]], importer: Importer, faults: Faults) -> Names:
+    """Each layer of statements makes a scope inside that of the layer before it."""
+    names = Names()
     loader, scope = _Loader(importer, faults, names), prelude()[0]
-    for part in dict.fromkeys(("", section)):
-        scope, actions = loader.add(parts[part], scope, (source.name,))
+    for statements in layers:
+        scope, actions = loader.add(statements, scope, (source.name,))
         names.actions += [(statement, quantifiers, scope) for statement, quantifiers in actions]
     taken: set[str] = set()
     for entity in reversed(names.clauses):  # a hidden name stays in use where it is seen, and needs its own spelling

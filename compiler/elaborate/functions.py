@@ -10,18 +10,21 @@ from sympy import Expr
 from ...grammar.diagnostics import Diagnostic, Label, SpecError, fault
 from ..program import Axis
 from ..scalars import ONE, select
-from . import algebra, builtins, definitions, derivatives, distributions, indexing
+from . import algebra, builtins, definitions, derivatives, distributions, exact, indexing
 from . import lower as lowering
 from . import terms as t
 from .names import Entity, Stem
 from .values import Frame, Value
+
+_ITERATED = ("expm", "spectral_norm")
+"""The prelude only approximates these, so in a claim they are primitives."""
 
 
 def call(term: t.Call, frame: Frame) -> Value:
     entity = term.function
     if entity.kind in ("set", "rule"):
         raise fault(f"{entity.key} is a {entity.kind}, not a value", term.span)
-    if entity.kind == "unspecified":
+    if entity.kind == "unspecified" and not frame.work.exact:
         raise fault(f"{entity.key} has no formula, so only a claim can use it", term.span)
     if entity.kind == "objective":
         return derivatives.objective(term, frame)[0]
@@ -61,6 +64,8 @@ def _apply(term: t.Call, arguments: list[Value], frame: Frame) -> Value:
     entity = term.function
     if entity.kind == "builtin":
         return builtins.call_builtin(term, arguments, frame)
+    if entity.kind == "unspecified":
+        return exact.call_unspecified(term, arguments, frame)
     piece = frame.work.pieces(entity)[0]
     if len(arguments) != len(piece.formals):
         count = f"{len(piece.formals)} argument{'s' * (len(piece.formals) != 1)}"
@@ -68,6 +73,11 @@ def _apply(term: t.Call, arguments: list[Value], frame: Frame) -> Value:
         raise fault(f"{entity.key} takes {count}, not {len(arguments)}", term.span, *places)
     if entity in frame.calls:
         raise fault(f"{entity.key} calls itself", term.span, "write a recurrence after `where`")
+    if frame.work.exact and entity.key in _ITERATED and entity in frame.work.prelude.all():
+        if entity.key == "expm":
+            algebra.require_square(frame, arguments[0], "expm")
+        value = algebra.primitive(frame, entity.key, arguments[0], scalar=entity.key != "expm")
+        return indexing.subscript(value, term.items, term.span, frame)
     inner = replace(frame, calls=(*frame.calls, entity))
     plain = all(_is_plain(formal) for formal in piece.formals) and not any(piece.formal_shapes)
     if plain and any(argument.axes for argument in arguments) and (mapped := _mapped(term, piece, arguments, inner)):

@@ -14,6 +14,7 @@ from ..program import Axis, indices
 from ..regions import slope
 from ..scalars import (
     EXAMPLES,
+    INFINITY,
     ONE,
     TRUE,
     ZERO,
@@ -46,8 +47,10 @@ def integer(term: t.Term, frame: Frame) -> Expr:
     return index
 
 
-def bind_indices(binders: Sequence[t.Binder], frame: Frame) -> tuple[tuple[Axis, ...], Expr, Frame]:
-    """The loops that these binders make, the condition on them, and the frame inside them."""
+def bind_indices(
+    binders: Sequence[t.Binder], frame: Frame, endless: bool = False
+) -> tuple[tuple[Axis, ...], Expr, Frame]:
+    """The loops that these binders make, the condition on them, and the frame inside them. A series is `endless`."""
     axes, guard = list[Axis](), TRUE
     for binder in binders:
         if binder.index.kind == "example":
@@ -56,6 +59,8 @@ def bind_indices(binders: Sequence[t.Binder], frame: Frame) -> tuple[tuple[Axis,
             if stated != (axis.lo, axis.hi, TRUE):
                 hint = "a condition picks among them: \\sum_{i : y_i = 1}"
                 raise fault("the example index runs over all the examples, and takes no other range", binder.span, hint)
+        elif endless and isinstance(binder.set, t.Limits) and getattr(binder.set.hi, "operator", "") == "∞":
+            axis, condition = Axis(new_index(binder.index.key), integer(binder.set.lo, frame), INFINITY), TRUE
         else:
             axis, condition = _ranged(binder, frame)
         frame.work.ranges[binder] = axis

@@ -10,7 +10,7 @@ from sympy import Expr
 from ...grammar.diagnostics import fault, two_readings
 from ..program import Axis, indices
 from ..scalars import EXAMPLES, INFINITY, TRAINING, TRUE, ZERO, Op, op, select, symbols
-from . import algebra, builtins, derivatives, functions, indexing
+from . import algebra, builtins, derivatives, exact, functions, indexing
 from . import terms as t
 from .operands import call_or_product
 from .values import Frame, NotYet, Value, axis_of
@@ -169,7 +169,8 @@ def _sum(term: t.Sum, frame: Frame) -> Value:
 
 
 def _reduce(term: t.Reduce, frame: Frame) -> Value:
-    bound, guard, inner = indexing.bind_indices(term.binders, frame)
+    endless = frame.work.exact and term.operator in ("sum", "prod")
+    bound, guard, inner = indexing.bind_indices(term.binders, frame, endless)
     for part in term.conditions:
         test = condition(part, inner)
         if test.axes:
@@ -202,6 +203,8 @@ def _integral(term: t.Integral, frame: Frame) -> Value:
     for limit, wrong in ((lo, INFINITY), (hi, -INFINITY)):
         if limit.axes or limit.body == wrong:
             raise frame.mismatch("the limits of an integral are numbers, from -∞ at least to ∞ at most", limit)
+    if frame.work.exact:
+        return exact.integral(term, lo.body, hi.body, frame)
     ends = [limit for limit in (lo, hi) if limit.body not in (INFINITY, -INFINITY)]
     region, node = ("line", "ray", "interval")[len(ends)], axis_of(sp.Integer(2 * GRID_STEPS + 1), "s")
     inner, step = frame.within(node), GRID_END / GRID_STEPS

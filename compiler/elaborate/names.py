@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from ...grammar import syntax as s
 from ...grammar.diagnostics import Span
-from ...grammar.vocabulary import GREEK
+from ...grammar.vocabulary import ACCENTS, GREEK, SUBSCRIPTS
 
 Pattern = tuple[str | None, ...]
 """The items of a script: a label's text, or None where an index stands."""
@@ -50,6 +50,16 @@ class Name:
     def ascii(self) -> str:
         labels = ("".join(part or "" for part in script) for script in (self.sub, self.sup))
         return "_".join(filter(None, (self.stem.ascii, *labels)))
+
+    @property
+    def unicode(self) -> str:
+        stem = self.stem
+        below, above = ("".join(GREEK.get(part, part) for part in script if part) for script in (self.sub, self.sup))
+        lowered = {plain: small for small, plain in SUBSCRIPTS.items()}
+        below = "".join(map(lowered.__getitem__, below)) if below.isdigit() else "_" * bool(below) + below
+        above = next((sign for sign, word in _SIGN_WORDS.items() if word == above), above)
+        letter = GREEK.get(stem.text, stem.text) + "".join(ACCENTS[accent] for accent in stem.accents)
+        return letter + "′" * stem.primes + below + "^" * bool(above) + above
 
 
 @dataclass(eq=False)

@@ -31,6 +31,10 @@ class Function:
     bracketless: bool
 
 
+class UnknownName(SpecError):
+    symbol: Symbol
+
+
 def number(span: Span, text: str) -> t.Number:
     if len(text) > _MOST_DIGITS:
         raise fault(f"a number has at most {_MOST_DIGITS} digits", span)
@@ -225,7 +229,9 @@ def _unknown(symbol: Symbol, scope: Scope) -> SpecError:
     notes = [hint, f"{word} is not a known word, so it is read as a product of letters" * bool(word)]
     if symbol.is_letter and not hint:
         notes.append("declare it with `given`, `param`, `size` or `const`; an index needs a sum or a quantifier")
-    return fault(f"unknown name {symbol.span.text}", symbol.span, *notes)
+    error = UnknownName(*fault(f"unknown name {symbol.span.text}", symbol.span, *notes).diagnostics)
+    error.symbol = symbol
+    return error
 
 
 def scripted(term: t.Term, node: s.Node, scope: Scope) -> t.Term:

@@ -38,21 +38,8 @@ def elaborate(
 ) -> Elaborated:
     """Whatever has no fault is in the Program. The faults are added to `faults`."""
     names = gather(source, section, importer, faults)
-    unread = [_left_side(d) for d in faults.found]
     work = Work(prelude()[0], overrides)
-    work.clauses = {**prelude()[1], **names.clauses}
-    settings = _directives(names, work, faults)
-    needs = {entity: _needs(entity, names, work, faults, unread) for entity in names.clauses}
-    _drop_transposes(needs, work)
-    for group in components(needs, lambda entity: (e for e in needs[entity] if e in needs)):
-        with faults.caught():
-            try:
-                with work.statement():
-                    _lower_group(group, group[0] in needs[group[0]] or len(group) > 1, needs, work)
-            except NotYet:
-                if not faults.found:  # otherwise it follows from one of those
-                    span = work.clauses[group[0]][0].symbol.span
-                    raise fault(f"{group[0].key} is defined in terms of itself", span) from None
+    settings = define_names(names, work, faults)
     step = list[Assign | Objective]()
     for number, (statement, quantifiers, scope) in enumerate(a for a in names.actions if a[0].keyword in _STEPS):
         frame = Frame(work, "L" if statement.keyword != "update" else "update", statement.span)
@@ -72,6 +59,25 @@ def elaborate(
         tensors, tuple(work.equations), work.size_table, tuple(work.accesses), work.initial, tuple(step), reports
     )
     return Elaborated(replace(program, warnings=tuple(dict.fromkeys(work.warnings))), settings, work, names)
+
+
+def define_names(names: Names, work: Work, faults: Faults) -> dict[str, str]:
+    """Lower every declaration and definition, each after those that it needs. Returns the `train with` settings."""
+    unread = [_left_side(d) for d in faults.found]
+    work.clauses = {**prelude()[1], **names.clauses}
+    settings = _directives(names, work, faults)
+    needs = {entity: _needs(entity, names, work, faults, unread) for entity in names.clauses}
+    _drop_transposes(needs, work)
+    for group in components(needs, lambda entity: (e for e in needs[entity] if e in needs)):
+        with faults.caught():
+            try:
+                with work.statement():
+                    _lower_group(group, group[0] in needs[group[0]] or len(group) > 1, needs, work)
+            except NotYet:
+                if not faults.found:  # otherwise it follows from one of those
+                    span = work.clauses[group[0]][0].symbol.span
+                    raise fault(f"{group[0].key} is defined in terms of itself", span) from None
+    return settings
 
 
 _STEPS = ("minimize", "maximize", "update")
@@ -116,7 +122,7 @@ def _needs(entity: Entity, names: Names, work: Work, faults: Faults, unread: lis
     with faults.caught(), suppress(NotYet):
         try:
             if entity.kind in ("rule", "unspecified"):
-                return []
+                return _sizes(names) * (entity.kind == "unspecified")
             if entity.kind not in DECLARATIONS:
                 return uses(work.pieces(entity), work) + _sizes(names)
             used = uses(declarations.read_source(clause), work)
@@ -174,6 +180,8 @@ def _lower_group(group: list[Entity], recursive: bool, needs: Mapping[Entity, li
     elif entity.kind in DECLARATIONS:
         values = {entity: declarations.declare_tensor(entity, clause, frame)}
     else:
+        if entity.kind == "unspecified" and work.exact:
+            declarations.declare_function(entity, clause, frame)
         return
     work.values |= {e: replace(v, axes=tuple(axis.map(work.settled) for axis in v.axes)) for e, v in values.items()}
 

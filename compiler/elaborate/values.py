@@ -10,6 +10,7 @@ import sympy as sp
 from sympy import Expr
 
 from ...grammar.diagnostics import Diagnostic, Label, Span, SpecError, fault
+from ..claims import Law, Signature
 from ..program import Access, Axis, Builder, Domain, Equation, Program, Size, indices
 from ..regions import slope
 from ..scalars import (
@@ -105,9 +106,16 @@ def axis_of(size: Expr, name: str = "j") -> Axis:
 class Work(Builder):
     """Everything that elaboration has found so far."""
 
-    def __init__(self, prelude: Scope, overrides: Mapping[str, Expr]) -> None:
+    def __init__(self, prelude: Scope, overrides: Mapping[str, Expr], exact: bool = False) -> None:
         super().__init__(Program({}, ()))
         self.prelude, self.overrides = prelude, overrides
+        self.exact = exact
+        """Is this for claims, where nothing is estimated from draws or on a grid? See compiler/claims.py."""
+        self.laws: dict[str, Law] = {}
+        self.noise: dict[str, str] = {}
+        """The source that each continuous random name is defined from."""
+        self.functions: dict[str, Signature] = {}
+        self.joint: dict[str, int] = {}
         self.clauses: dict[Entity, list[Clause]] = {}
         self.values: dict[Entity, Value] = {}
         self.size_table: dict[str, Size] = {}

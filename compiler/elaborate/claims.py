@@ -1,0 +1,129 @@
+"""A file's text in; for each section its exact Theory and its Claims out. A fault stays with its claim or section."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ...grammar import syntax as s
+from ...grammar.diagnostics import Diagnostic, Faults, Source, Span, SpecError, fault
+from ...grammar.parse import RELATIONS, parse
+from ..checks import check_at_any_size
+from ..claims import Claim, Theory
+from ..program import Program
+from ..scalars import TRAINING, ZERO
+from .collect import Quantifier
+from .files import Importer, Names, nest, prelude
+from .names import Scope
+from .relations import lower_claim
+from .spec import define_names
+from .values import Frame, NotYet, Work
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A `claim` or a `refute` that has a fault, or whose section has."""
+
+    keyword: str
+    tag: str
+    span: Span
+    faults: tuple[Diagnostic, ...]
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    """Empty for what stands above the first `section`."""
+    theory: Theory
+    claims: tuple[Claim | Unread, ...]
+    faults: tuple[Diagnostic, ...] = ()
+    """Those outside its claims. With any, every claim is Unread."""
+
+
+def theories(source: Source, importer: Importer, only: str | None = None) -> Iterator[Section]:
+    """Every section in the order of the file, or the one that `only` names."""
+    faults = Faults()
+    parts: list[tuple[s.Statement | None, list[s.Statement]]] = [(None, [])]
+    for statement in parse(source, faults, lambda word: importer(word, source)):
+        if statement.keyword == "section":
+            parts.append((statement, []))
+        else:
+            parts[-1][1].append(statement)
+    titles = [head.words if head else "" for head, _ in parts]
+    if only and only not in titles:
+        raise SpecError(f"{source.name} has no section {only} (its sections: {', '.join(titles[1:]) or 'none'})")
+    starts = [*(head.span.start if head else 0 for head, _ in parts), len(source.text)]
+    for number, (head, statements) in enumerate(parts):
+        if only and titles[number] != only:
+            continue
+        regions = Span(source, 0, starts[1]), Span(source, starts[number], starts[number + 1])
+        unparsed = [d for d in faults.found if any(_lies_in(d, region) for region in regions)]
+        if head and titles[number] in titles[:number]:
+            unparsed += fault("a section needs a name of its own", head.span).diagnostics
+        layers = [parts[0][1], statements] if head else [statements]
+        yield _section(titles[number], source, layers, importer, unparsed)
+
+
+def _lies_in(diagnostic: Diagnostic, region: Span) -> bool:
+    span = diagnostic.labels[0].span if diagnostic.labels else region
+    return span.source is not region.source or region.start <= span.start < region.end
+
+
+def _claims_among(statements: Sequence[s.Statement]) -> Iterator[s.Statement]:
+    for statement in statements:
+        yield from [statement] if statement.keyword in ("claim", "refute") else _claims_among(statement.block)
+
+
+def _section(
+    name: str, source: Source, layers: list[list[s.Statement]], importer: Importer, unparsed: list[Diagnostic]
+) -> Section:
+    """`layers` are the statements above the first section, and then this section's own."""
+    broken = [claim.span for layer in layers for claim in _claims_among(layer) if not claim.items]
+    faults, work = Faults(), Work(prelude()[0], {}, exact=True)
+    faults.found += [d for d in unparsed if not any(_lies_in(d, span) for span in broken)]
+    names, assumptions = nest(source, layers, importer, faults), list[Claim]()
+    with faults.caught():
+        define_names(names, work, faults)
+    stated = {a[0].span: a for a in names.actions if a[0].keyword in RELATIONS}
+    for action in (action for action in stated.values() if action[0].keyword == "assume" and action[0].items):
+        with faults.caught():
+            assumptions += _lowered(*action, work)
+    if not faults.found:
+        check_at_any_size(_program(work), assumptions, faults)
+    claims = list[Claim | Unread]()
+    for statement in _claims_among(layers[-1]):
+        own, first = Faults(), len(work.accesses)
+        own.found += [d for d in unparsed if _lies_in(d, statement.span) and d not in faults.found]
+        lowered = list[Claim]()
+        with own.caught():
+            if statement.span not in stated and not faults.found:
+                raise fault("a claim can stand in a `for` block, but in no other", statement.span)
+            if statement.items and not faults.found:
+                lowered = _lowered(*stated[statement.span], work)
+                check_at_any_size(Program({}, (), work.size_table, tuple(work.accesses[first:])), assumptions, own)
+        problems = (*own.found, *faults.found)
+        claims += [Unread(statement.keyword, statement.tag, statement.span, problems)] if problems else lowered
+    theory = Theory(_program(work), tuple(assumptions), work.laws, work.functions, work.joint, _shown(names, work))
+    return Section(name, theory, tuple(claims), tuple(faults.found))
+
+
+def _lowered(statement: s.Statement, quantifiers: tuple[Quantifier, ...], scope: Scope, work: Work) -> list[Claim]:
+    """Nothing, if it uses a name whose own fault has been reported."""
+    try:
+        with work.statement():
+            return [lower_claim(statement, quantifiers, scope, Frame(work, statement.keyword, statement.span))]
+    except NotYet:
+        return []
+    except RecursionError:
+        raise fault("this is nested too deeply; give some of its parts names", statement.span) from None
+
+
+def _program(work: Work) -> Program:
+    equations = tuple(equation.substitute({TRAINING: ZERO}) for equation in work.equations)
+    program = Program(dict(work.tensors), equations, dict(work.size_table), tuple(work.accesses))
+    return replace(program, warnings=tuple(dict.fromkeys(work.warnings)))
+
+
+def _shown(names: Names, work: Work) -> dict[str, str]:
+    shown = {entity.key: entity.name.unicode for entity in names.clauses}
+    return shown | {source: f"the noise of {shown[name]}" for name, source in work.noise.items()}

@@ -1,0 +1,212 @@
+"""One `claim`, `refute` or `assume` statement to a Claim: its indices, its conditions, and the links of its chain."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from sympy import Expr
+
+from ...grammar import syntax as s
+from ...grammar.diagnostics import fault
+from ..claims import Claim, Link, Side
+from ..scalars import TRAINING, ZERO, Read, op, select, substitute, symbols
+from . import algebra, indexing
+from . import terms as t
+from .collect import Quantifier, read_quantifiers
+from .lower import condition, lower
+from .mentions import mentions
+from .names import Entity, Name, Scope, as_symbol, script_items, unwrap
+from .operands import UnknownName, number
+from .pieces import read_left
+from .reading import read
+from .values import Frame, Value
+
+_RELATIONS = ("=", "≠", "<", "≤", ">", "≥", "≻", "⪰", "∝")
+_REVERSED = {"≺": "≻", "⪯": "⪰"}
+
+
+@dataclass(frozen=True)
+class _Link:
+    left: t.Term
+    relation: str
+    right: t.Term
+    varied: tuple[t.Term, ...] = ()
+
+
+def lower_claim(statement: s.Statement, outer: tuple[Quantifier, ...], scope: Scope, frame: Frame) -> Claim:
+    """`outer` are the quantifiers of the `for` blocks around it."""
+    work = frame.work
+    ranges, tests = _split_quantifiers(statement.quantifiers, scope)
+    quantifiers = (*outer, *read_quantifiers(ranges))
+    binders, scope = read_left([quantifier.node for quantifier in quantifiers], quantifiers, scope, ())
+    inferred, links, conditions = _read(statement.items, tests, scope)
+    loops, guard, inner = indexing.bind_indices((*binders, *inferred), frame)
+    for term in conditions:
+        holds = condition(term, inner)
+        test = holds.body
+        if holds.axes:
+            test = op("eq", algebra.total(inner, holds.with_body(select(holds.body, 0, 1))), 0)
+        guard, inner = op("and", guard, test), inner.where(test)
+    sides = dict.fromkeys(term for link in links for term in (link.left, link.right))
+    values = {term: lower(term, inner) for term in sides}
+    for link in (*links, *reversed(links)):  # a size that one link fixes may be what the link before it lacks
+        _share_sizes(values[link.left], values[link.right], inner)
+    for loop in loops:
+        indexing.range_from_conditions(loop, guard, frame)
+
+    def settled(expr: Expr) -> Expr:
+        return substitute(work.settled(expr), {TRAINING: ZERO})
+
+    lowered = tuple(_lower_link(link, values, inner, settled) for link in links)
+    used = symbols(guard).union(
+        *(symbols(x) for link in lowered for x in (link.left.body, link.right.body, *link.varied))
+    )
+    own = (loop.map(settled) for loop in loops)
+    examples = (axis for axis in work.examples if axis.index in used)
+    return Claim(statement.keyword, statement.tag, statement.span, lowered, (*examples, *own), settled(guard))
+
+
+def _split_quantifiers(items: Sequence[s.Node], scope: Scope) -> tuple[tuple[s.Node, ...], list[s.Node]]:
+    """What follows a claim gives new letters their ranges, or is a condition: `j \\in [n], j \\ne k, x > 0`."""
+    ranges, tests, waiting = list[s.Node](), list[s.Node](), list[s.Node]()
+    listing = False
+    for item in items:
+        if not isinstance(item, s.Chain | s.Logic):
+            (ranges if listing else waiting).append(item)
+            listing &= unwrap(ranges[-2]) != s.Mark(item.span, "dots") if listing else False
+            continue
+        signs = [relation.text for relation in item.relations] if isinstance(item, s.Chain) else []
+        listing = signs == ["="] and any(unwrap(other) == s.Mark(item.span, "dots") for other in items)
+        letter = as_symbol(item.operands[1 if signs == ["≤", "≤"] else 0])
+        known = scope.find(letter) if letter else None
+        is_value = known and known.entity.kind in ("given", "param", "state", "random") and known.entity.scalar
+        between = signs == ["≤", "≤"] and letter and letter.is_letter and not known
+        if listing or between or (signs == ["∈"] and not is_value):
+            ranges += [*waiting, item]
+        else:
+            tests += _distributed([*waiting, item])
+        waiting = []
+    return (*ranges, *waiting), tests
+
+
+def _distributed(items: Sequence[s.Node]) -> Iterator[s.Node]:
+    """`a, b > 0` as `a > 0, b > 0`."""
+    waiting = list[s.Node]()
+    for item in items:
+        if isinstance(item, s.Chain):
+            yield from (replace(item, operands=(first, *item.operands[1:])) for first in waiting)
+        elif not isinstance(item, s.Logic) or waiting:
+            waiting.append(item)
+            continue
+        yield item
+        waiting = []
+    if waiting:
+        raise fault("a relation is expected here", waiting[0].span, "for example: a = b, or a \\le b")
+
+
+def _read(
+    items: Sequence[s.Node], tests: list[s.Node], scope: Scope
+) -> tuple[list[t.Binder], list[_Link], list[t.Term]]:
+    """An unknown letter that stands as an index is quantified too. Only reading shows which no sum binds."""
+    indices = {stem for node in (*items, *tests) for stem, as_index in mentions(node, scope) if as_index}
+    inferred = list[t.Binder]()
+    while True:
+        try:
+            links = [link for item in _distributed(items) for link in _links(item, scope)]
+            return inferred, links, [read(test, scope) for test in tests]
+        except UnknownName as error:
+            letter = error.symbol
+            if letter.stem not in indices or letter.sub or letter.bold:
+                raise
+            indices.remove(letter.stem)
+            inferred.append(t.Binder(letter.span, scope.add(Entity(Name(letter.stem), "index", letter.span))))
+
+
+def _links(item: s.Node, scope: Scope) -> Iterator[_Link]:
+    if isinstance(item, s.Logic) and item.word == "and":
+        yield from (link for part in _distributed(item.operands) for link in _links(part, scope))
+    elif isinstance(item, s.Logic) or any(relation.text in "∈∉" for relation in getattr(item, "relations", ())):
+        yield from _links_of_condition(read(item, scope))
+    else:
+        assert isinstance(item, s.Chain)
+        sides = [_side(operand, scope) for operand in item.operands]
+        for (left, before), relation, (right, after) in zip(sides, item.relations, sides[1:], strict=False):
+            yield _link(left, relation, right, after or before, scope)
+
+
+def _links_of_condition(term: t.Term) -> Iterator[_Link]:
+    match term:
+        case t.Apply(operator="and", operands=parts):
+            yield from (link for part in parts for link in _links_of_condition(part))
+        case t.Apply(operator=sign, operands=(left, right)) if sign in _RELATIONS:
+            yield _Link(left, sign, right)
+        case _:
+            yield _Link(t.Apply(term.span, "𝟏", (term,)), "=", number(term.span, "1"))
+
+
+def _side(node: s.Node, scope: Scope) -> tuple[t.Term, tuple[t.Term, ...]]:
+    """A side, and the names below the `+ \\text{const}_x` that may end it."""
+    items = node.items if isinstance(node, s.Row) else ()
+    last = as_symbol(items[-1]) if items else None
+    if not (last and last.stem.text in ("const", "constant") and not scope.find(last)):
+        return read(node, scope), ()
+    if not last.sub:
+        raise fault("constant in what?", last.span, "write \\text{const}_x for a term that does not depend on x")
+    if items[1:] and not (isinstance(items[-2], s.Operator) and items[-2].text in "+-"):
+        raise fault("a constant can only be added", last.span, "write \\propto_x for a constant factor")
+    rest = read(s.Row(items[0].span | items[-3].span, items[:-2]), scope) if items[2:] else number(node.span, "0")
+    return rest, tuple(read(item, scope) for item in last.sub)
+
+
+def _link(left: t.Term, relation: s.Operator, right: t.Term, constant_in: tuple[t.Term, ...], scope: Scope) -> _Link:
+    sign = relation.text
+    if constant_in:
+        if sign != "=":
+            raise fault("only = can hold up to a constant", relation.span)
+        return _Link(left, "+", right, constant_in)
+    if sign in _REVERSED:
+        return _Link(right, _REVERSED[sign], left)
+    if sign not in _RELATIONS:
+        hint = "state the error as a bound: |a - b| \\le 0.01" * (sign == "≈")
+        raise fault(f"{relation.span.text} is not a relation that can be judged", relation.span, hint)
+    if sign == "∝" and not relation.below:
+        raise fault("proportional in what?", relation.span, "write \\propto_x for a ratio that does not depend on x")
+    return _Link(left, sign, right, tuple(read(item, scope) for item in script_items(relation.below)))
+
+
+def _share_sizes(a: Value, b: Value, frame: Frame) -> None:
+    """An 𝐈 or a 𝟏𝟏ᵀ takes its size from the other side. Sizes that differ are for the refuter to show."""
+    if a.rank == b.rank and not (a.loose or b.loose):
+        for one, other in zip(a.axes, b.axes, strict=True):
+            if frame.work.is_open(one.size) != frame.work.is_open(other.size):
+                frame.agree(one, other, frame.span)
+
+
+def _lower_link(link: _Link, values: dict[t.Term, Value], frame: Frame, settled: Callable[[Expr], Expr]) -> Link:
+    sides = []
+    for term, facing in ((link.left, link.right), (link.right, link.left)):
+        value, other = values[term], values[facing]
+        if not other.loose and (value.loose or (not value.axes and _broadcasts(term, value, link.relation))):
+            value = other.fresh().with_body(value.body)
+        if link.relation in "≻⪰" and not other.loose:
+            algebra.require_square(frame, replace(value, span=term.span), "this relation")
+        sides.append(
+            Side(settled(value.body), tuple(axis.map(settled) for axis in value.axes), value.is_row, term.span)
+        )
+    return Link(sides[0], link.relation, sides[1], tuple(_varied(term, frame) for term in link.varied))
+
+
+def _broadcasts(term: t.Term, value: Value, relation: str) -> bool:
+    if relation in "≻⪰":
+        return bool(value.body == ZERO)
+    return relation in "≠<≤>≥" or (not t.entities(term) and value.body.is_Number)
+
+
+def _varied(term: t.Term, frame: Frame) -> Expr:
+    value = lower(term, frame)
+    if isinstance(term, t.Use) and term.entity.is_index:
+        return value.body
+    if not (isinstance(term, t.Use) and isinstance(value.body, Read)) or term.items:
+        raise fault("a whole name or an index is expected here", term.span)
+    return Read(value.body.name)
