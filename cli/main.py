@@ -59,6 +59,7 @@ def train(
     resume: Annotated[str | None, typer.Option(help="Go on from this checkpoint.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the loss in this PNG file.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")] = False,
+    profile: Annotated[bool, typer.Option("--profile", help="Show the time that each equation takes.")] = False,
     backend: Backend = "cpu",
     dtype: Dtype = None,
 ) -> None:
@@ -74,6 +75,7 @@ def train(
         output,
         plot,
         as_json,
+        profile,
     )
 
 

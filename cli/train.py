@@ -13,9 +13,11 @@ from typing import Any
 
 from ..runtime import checkpoint, feeding, sources, specs
 from ..runtime.errors import Diverged, UsageError
+from ..runtime.profile import Profile
 from ..runtime.session import Session
 from ..runtime.training import Run, positive
 from .options import Common, pairs, parse_settings, require_writable, warned
+from .profile import print_profile, profile_as_json
 from .progress import progress_bar
 
 INTERRUPTED = 130
@@ -36,6 +38,7 @@ def train(
     output: Path | None,
     plot: Path | None,
     as_json: bool,
+    profiled: bool,
 ) -> None:
     require_writable(output)
     require_writable(plot)
@@ -50,7 +53,8 @@ def train(
     batch = length.batch if length.batch is not None else notes.get("batch", int(defaults.get("batch-size", 0)) or None)
     unfinished = notes.get("goal", 0) - session.progress.position.step
     steps = unfinished if length.steps is None and length.epochs is None and unfinished > 0 else length.steps
-    run = Run(session, split.train, steps, length.epochs, batch, split.test)
+    profile = Profile(session.backend) if profiled else None
+    run = Run(session, split.train, steps, length.epochs, batch, split.test, profile)
     if split.test:  # a fault in the test data must not wait for the end of training
         needs = feeding.needs_of(session, (key for name in session.manifest.reports for key in session.members(name)))
         feeding.feed(session, needs, feeding.learn_sizes(session, split.test), "the test")
@@ -71,7 +75,7 @@ def train(
         sys.exit(INTERRUPTED)
     seconds = time.perf_counter() - began
     _keep(session, run, output, plot)
-    _report(session, split, seconds, as_json)
+    _report(session, split, seconds, as_json, profile)
 
 
 def _resumed(options: Common, path: str) -> Session:
@@ -93,7 +97,7 @@ def _keep(session: Session, run: Run, output: Path | None, plot: Path | None) ->
         draw_history(run.history(), plot)
 
 
-def _report(session: Session, split: sources.Split, seconds: float, as_json: bool) -> None:
+def _report(session: Session, split: sources.Split, seconds: float, as_json: bool, profile: Profile | None) -> None:
     """The loss is the first objective on all the training data, as the reports are."""
     manifest = session.manifest
     reports = [key for family in manifest.reports for key in session.members(family)]
@@ -112,12 +116,14 @@ def _report(session: Session, split: sources.Split, seconds: float, as_json: boo
     }
     parts["test"] = {key: value for key, value in parts["test"].items() if key in reports}
     if as_json:
-        print(json.dumps(_finite(result | parts)))
+        print(json.dumps(_finite(result | parts | ({"profile": profile_as_json(profile)} if profile else {}))))
         return
     print(f"{result['steps']} steps in {seconds:.1f} s" + (f", loss {loss:.6g}" if loss is not None else ""))
     for part, found in parts.items():
         for key, value in found.items():
             print(f"{part} {key} {value:.6g}" if isinstance(value, float) else f"{part} {key} {value}")
+    if profile:
+        print_profile(profile)
 
 
 def _finite(value: Any) -> Any:

@@ -74,7 +74,7 @@ def thread_count() -> int:
     return int(wanted or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1))
 
 
-def machine(key: object, entry: Callable[[], Entry], backend: str, dtype: str) -> Machine:
+def machine(key: object, entry: Callable[[], Entry], backend: str, dtype: str, timed: bool = False) -> Machine:
     """`key` identifies the entry, which is built only if its code is not cached."""
     if backend == "numpy":
         from ..compiler.pipeline import lower
@@ -89,7 +89,7 @@ def machine(key: object, entry: Callable[[], Entry], backend: str, dtype: str) -
         from .build import within_limits
 
         with within_limits():
-            return "".join(plan_source(entry(), Target(dtype, lanes, count, backend == "cuda"), "entry"))
+            return "".join(plan_source(entry(), Target(dtype, lanes, count, backend == "cuda", timed), "entry"))
 
     shared = kept.module("support", support.source(backend, dtype, lanes, count))
     source = kept.remembered((key, backend, dtype, lanes, count), generate)

@@ -78,7 +78,7 @@ class Request:
     """One thing to compile."""
 
     kind: str
-    """evaluate, gradient, first_values or step."""
+    """evaluate, gradient, first_values, step, or timed_step for a profile."""
     names: tuple[str, ...] = ()
     """For a gradient: of what, and then by what."""
     pinned: tuple[str, ...] = ()

@@ -123,8 +123,9 @@ class Session:
 
     def machine(self, request: Request) -> Machine:
         if request not in self._machines:
-            key = self.key, asdict(request)
-            self._machines[request] = backends.machine(key, lambda: self.build.entry(request), self.backend, self.dtype)
+            key, timed = (self.key, asdict(request)), request.kind == "timed_step"
+            made = backends.machine(key, lambda: self.build.entry(request), self.backend, self.dtype, timed)
+            self._machines[request] = made
         return self._machines[request]
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from . import feeding
 from .arrays import Array
 from .errors import Diverged, UsageError, hinted
+from .profile import Profile
 from .session import TRAINING, Session
 
 _CHUNK_SECONDS, _LONGEST_CHUNK, _MOST_POINTS = 0.25, 1 << 18, 1000
@@ -31,9 +32,10 @@ class Run:
 
     def __init__(
         self, session: Session, data: Mapping[str, Any], steps: int | None, epochs: int | None, batch: int | None,
-        held: Mapping[str, Any] | None = None,
+        held: Mapping[str, Any] | None = None, profile: Profile | None = None,
     ) -> None:  # fmt: skip
-        """`held` is the data on which the spec's `stop-on` is judged, in place of `data`."""
+        """`held` is the data on which the spec's `stop-on` is judged, in place of `data`. `profile` is filled in."""
+        self.profile = profile
         steps, epochs = _length(session, steps, epochs)
         batch = None if batch is None else positive("the batch size", batch)
         with session.tentatively():
@@ -52,17 +54,20 @@ class Run:
 
     def __iter__(self) -> Iterator[int]:
         session, progress = self.session, self.session.progress
-        machine, position = self.feed.start("step", (), self.batch, self.count), replace(progress.position)
+        kind = "timed_step" if self.profile else "step"
+        machine, position = self.feed.start(kind, (), self.batch, self.count), replace(progress.position)
         if position.row and (progress.examples != self.count or self.batch == self.count):
             position.epoch, position.row = position.epoch + 1, 0
         chunk = max(1, min(_LONGEST_CHUNK, int(_CHUNK_SECONDS / session.step_seconds)))
         while self.taken < self.steps:
             to_next_look = self.per_epoch - self.taken % self.per_epoch if self.watch else chunk
-            began = time.perf_counter()
+            began, row = time.perf_counter(), position.row
             losses = machine.advance(
                 position, session.seed(TRAINING), min(chunk, to_next_look, self.steps - self.taken)
             )
             session.step_seconds = (time.perf_counter() - began) / len(losses)
+            if self.profile:
+                self.profile.add(machine, session.step_seconds * len(losses), self._batches(row, len(losses)))
             chunk = max(1, min(_LONGEST_CHUNK, 16 * chunk, int(_CHUNK_SECONDS / session.step_seconds)))
             changed = {name: session.as_kept(name, value) for name, value in machine.changed().items()}
             self._require_finite(losses[-1], changed, position.step)
@@ -77,6 +82,11 @@ class Run:
                 break
         if self.watch and self.watch.best_values:
             session.values = self.watch.best_values
+
+    def _batches(self, row: int, steps: int) -> Array:
+        """The number of examples in each of the steps from `row` on. An epoch's last may be short."""
+        rows = np.concatenate([np.arange(row, self.count, self.batch), np.arange(steps) % self.per_epoch * self.batch])
+        return np.minimum(self.batch, self.count - rows[:steps])
 
     def _require_finite(self, loss: float, changed: Mapping[str, Array], step: int) -> None:
         params = [name for name in self.session.manifest.having("param") if name in changed]

@@ -11,7 +11,8 @@ from ..program import Axis, Equation, extent
 from ..regions import slope
 from ..scalars import EXAMPLES, Read, conjuncts, substitute
 from ..schedule.tasks import own_example
-from ..schedule.tree import FRESH, Factorisation, Fetch, Plan, Product, kernels, written
+from ..schedule.tree import FRESH, Factorisation, Fetch, Node, Plan, Product, kernels, written
+from .costs import charges
 from .kernels import KernelPrinter, kernel_name
 from .memory import Memory, Printed
 from .scopes import Names
@@ -48,6 +49,16 @@ class _Printer(KernelPrinter):
     @property
     def _written(self) -> set[str]:
         return written(self.kernel.body)
+
+    def outermost(self, body: list[Node]) -> None:
+        if not self.memory.plan.target.is_timed:
+            return self.nodes(body)
+        self.scopes.line("charge(run, 0)")
+        for node in body:
+            self.nodes([node])
+            self.memory.sections.append(charges(node, self.around, self.memory.plan.entry.program))
+            self.scopes.line(f"charge(run, {len(self.memory.sections)})")
+        return None
 
     def open(self, axis: Axis, is_vector: bool) -> AbstractContextManager[None]:
         if is_vector and axis.is_example:

@@ -16,72 +16,12 @@ from .memory import Memory
 from .scopes import Names, Scopes
 from .statements import COPIES, Body, citation
 
-RESERVED = [
-    "mem",
-    "run",
-    "lane",
-    "copy",
-    "point",
-    "real",
-    "number",
-    "whole",
-    "select",
-    "negate",
-    "maximum",
-    "minimum",
-    "absolute",
-    "sqrt",
-    "floor",
-    "spread",
-    "lanes_from",
-    "first_lanes",
-    "pick",
-    "at",
-    "load",
-    "gather",
-    "store",
-    "store_first",
-    "call",
-    "exp",
-    "expm1",
-    "tanh",
-    "log",
-    "log1p",
-    "erf",
-    "sin",
-    "cos",
-    "arctan",
-    "lgamma",
-    "power",
-    "polygamma",
-    "poisson",
-    "sign",
-    "sigmoid",
-    "logaddexp",
-    "mix",
-    "uniform",
-    "lanes_sum",
-    "lanes_prod",
-    "lanes_max",
-    "lanes_min",
-    "inf",
-    "nan",
-    "pi",
-    "range",
-    "min",
-    "cuda",
-    "EXAMPLES",
-    "STEP",
-    "KEY",
-    "ROWS",
-    "FIRST",
-    "LAST",
-    "FRESH",
-    "WORKER",
-    "WORKERS",
-    "COPIES",
-    "TIME",
-]
+_RESERVED = """
+    mem run lane copy point real number whole select negate maximum minimum absolute sqrt floor spread lanes_from
+    first_lanes pick at load gather store store_first call charge exp expm1 tanh log log1p erf sin cos arctan lgamma
+    power polygamma poisson sign sigmoid logaddexp mix uniform lanes_sum lanes_prod lanes_max lanes_min inf nan pi
+    range min cuda EXAMPLES STEP KEY ROWS FIRST LAST FRESH WORKER WORKERS COPIES TIME
+"""
 _AMBIENT = {EXAMPLES: "EXAMPLES", STEPS: "STEP", KEY: "KEY", FRESH: "FRESH", COPIES: "COPIES"}
 
 
@@ -89,7 +29,7 @@ class KernelPrinter(Body, ABC):
     """Prints one kernel. A subclass says how a buffer is reached, and prints the nodes that are not statements."""
 
     def __init__(self, memory: Memory, kernel: Kernel, repeats: tuple[Axis, ...], cite: bool) -> None:
-        super().__init__(Scopes(Names(RESERVED)), memory.layouts, self._buffer, self._ambient)
+        super().__init__(Scopes(Names(_RESERVED.split())), memory.layouts, self._buffer, self._ambient)
         self.memory, self.kernel, self.repeats, self.cite = memory, kernel, repeats, cite
         self.around = Region(repeats, kernel.guard)
         self.buffers: dict[str, str] = {}

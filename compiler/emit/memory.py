@@ -9,6 +9,7 @@ from ..program import Axis, Equation, Tensor, extent, volume
 from ..scalars import nodes
 from ..schedule.layout import layout
 from ..schedule.tree import Kernel, Plan, Repeat, Step
+from .costs import Charge
 
 _CACHE, _MOST_GROUPS = 384 * 1024, 32
 
@@ -28,6 +29,7 @@ class Printed:
     steps: list[str]
     block: int
     work: tuple[int, int]
+    sections: list[list[Charge]]
 
 
 class Memory:
@@ -37,6 +39,7 @@ class Memory:
         self.slots: list[str] = []
         self.index = {name: self.add(self.describe(name, kept)) for name, kept in plan.storage.items()}
         self.block = self._block()
+        self.sections: list[list[Charge]] = []
 
     def add(self, description: str) -> int:
         self.slots.append(description)
@@ -85,6 +88,7 @@ class Memory:
             steps,
             self.block,
             work,
+            self.sections,
         )
 
 

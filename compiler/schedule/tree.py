@@ -24,6 +24,8 @@ class Target:
     registers: int = 16
     is_device: bool = False
     """A GPU: it has a thread for each element, so there are no lanes, no blocks of examples and no partial sums."""
+    is_timed: bool = False
+    """The kernels time their own loops, for a profile."""
 
 
 @dataclass(eq=False)

@@ -42,6 +42,20 @@ def test_train_reports_saves_and_plots_and_run_predicts(command, tmp_path):
     assert np.load("samples.npy").shape == (5, 3)
 
 
+def test_a_profile_counts_each_line_s_operations_and_changes_no_result(command):
+    line = "train model.eq --data data.npz --steps 8 --batch-size 16"
+    plain, timed = (json.loads(command(f"{line} --json {flag}")[1]) for flag in ("", "--profile"))
+    assert timed["loss"] == plain["loss"]
+    rows = timed["profile"]["lines"]
+    (product,) = (row for row in rows if row["text"] == r"\mathbf{f} = \mathbf{W} \mathbf{x}_i")
+    assert product["line"] == CLASSIFIER.splitlines().index(product["text"]) + 1
+    assert product["forward"]["flops"] == product["backward"]["flops"] == 2 * 3 * 4 * 50 / 4  # four batches an epoch
+    spent = sum(row[way]["seconds"] for row in rows for way in ("forward", "backward"))
+    assert 0 < product["backward"]["seconds"] < spent <= timed["profile"]["step_seconds"]
+    assert f"model.eq:{product['line']} " in command(f"{line} --profile")[1]
+    assert command(f"{line} --profile --backend numpy")[0] == 2
+
+
 def test_resume_keeps_the_data_and_the_batch_size(command):
     command("train model.eq --data data.npz --steps 13 --batch-size 16 --seed 2 -o whole.ckpt")
     command("train model.eq --data data.npz --steps 6 --batch-size 16 --seed 2 -o part.ckpt")

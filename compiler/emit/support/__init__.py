@@ -8,13 +8,13 @@ import re
 from pathlib import Path
 
 _FILES = {
-    "cpu": ("common", "vectors", "special", "functions", "routines", "multiply", "matrices", "workers", "machine"),
-    "cuda": ("common", "device", "special", "launcher"),
+    "cpu": "common vectors special functions routines multiply matrices clocks workers machine",
+    "cuda": "common device special launcher",
 }
 
 
 def source(backend: str, dtype: str, lanes: int, registers: int) -> str:
-    texts = [(Path(__file__).parent / f"{name}.py").read_text(encoding="utf-8") for name in _FILES[backend]]
+    texts = [(Path(__file__).parent / f"{name}.py").read_text(encoding="utf-8") for name in _FILES[backend].split()]
     local = re.compile(r"^from (\.\w+|__future__) import (\([^)]*\)|.*)(  # .*)?\n", re.MULTILINE)
     text = "\n\n".join(re.sub(r"\n{4,}", "\n\n\n", local.sub("", text)) for text in texts)
     settings = {"real: Any": f"np.{dtype}", "LANES": lanes, "REGISTERS": registers}

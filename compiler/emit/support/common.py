@@ -20,6 +20,7 @@ inf, nan, pi = real(math.inf), real(math.nan), real(math.pi)
 
 # What a kernel finds in `run`. The indices of recurrences follow, from TIME on.
 EXAMPLES, STEP, KEY, ROWS, FIRST, LAST, FRESH, WORKER, WORKERS, COPIES, TIME = range(11)
+CLOCKS = 61
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,21 @@ class Phase:
 
 
 @dataclass(frozen=True)
+class Charge:
+    """An equation's part in a timed section, by the line of the spec that it comes from."""
+
+    file: str
+    line: int
+    text: str
+    backward: bool
+    weight: int
+    """Equations that share a loop share its time in this proportion."""
+    flops: int
+    power: int
+    """A step has `flops` times the number of its examples to this power."""
+
+
+@dataclass(frozen=True)
 class Plan:
     memory: Sequence[Any]
     """What each slot of `mem` holds."""
@@ -68,6 +84,8 @@ class Plan:
     """How many vectors of examples go through a phase together."""
     work: tuple[int, int]
     """Roughly how many operations a step takes for each example, and besides."""
+    sections: Sequence[Sequence[Charge]] = ()
+    """What the kernels time, if they were compiled for a profile."""
 
 
 @dataclass

@@ -2,12 +2,27 @@
 
 import ctypes
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from .common import LANES, STEP, Array, Buffer, Phase, Plan, Position, Repeat, checked, example_count, real, strided
+from .common import (
+    CLOCKS,
+    LANES,
+    STEP,
+    Array,
+    Buffer,
+    Charge,
+    Phase,
+    Plan,
+    Position,
+    Repeat,
+    checked,
+    example_count,
+    real,
+    strided,
+)
 from .routines import KERNEL, ROUTINE, Job, aligned, compiled
 from .workers import (
     BATCH,
@@ -84,6 +99,10 @@ class Machine:
         code: list[list[int]] = []
         self.ends = [_assemble(part, code, 0) for part in (self.plan.setup, self.plan.steps)]
         self.code, self.desks = np.array(code, np.int64), aligned(DESK * self.threads, np.int64)
+        self.clocks = np.zeros((self.threads, len(self.plan.sections) + 16), np.int64)
+        self.desks[CLOCKS::DESK][: self.threads] = [row[1:].ctypes.data for row in self.clocks]
+        self.lead = compiled(lead, LEAD).ctypes
+        self.serve = compiled(serve, SERVE).ctypes if self.threads > 1 else None
         self.board = aligned(32, np.int64)
         self.board[[CODE, MEMORY, DESKS]] = [array.ctypes.data for array in (self.code, self.memory, self.desks)]
         self.board[[THREADS, BLOCK]] = self.threads, self.plan.block
@@ -110,6 +129,7 @@ class Machine:
         if self.plan.setup:
             self.board[[START, END, STEPS, ROW, LOSS]] = 0, self.ends[0], 1, 0, 0
             self._run()
+        self.clocks[:] = 0
 
     def advance(self, position: Position, seed: int, steps: int = 1) -> Array:
         """Gives each step's loss, and moves `position` on. It stops early after a loss that is not finite."""
@@ -130,19 +150,20 @@ class Machine:
 
     def _run(self) -> None:
         board = ctypes.cast(self.board.ctypes.data, ctypes.POINTER(ctypes.c_int64))
-        leader = compiled(lead, LEAD).ctypes
         self.desks[STATE::DESK] = IDLE
-        others = [
-            threading.Thread(target=compiled(serve, SERVE).ctypes, args=(board, k)) for k in range(1, self.threads)
-        ]
+        others = [threading.Thread(target=self.serve, args=(board, k)) for k in range(1, self.threads)]
         try:
             for thread in others:
                 thread.start()
-            leader(board)
+            self.lead(board)
         finally:
             self.desks[STATE::DESK] = DISMISSED
             for thread in (thread for thread in others if thread.ident):
                 thread.join()
+
+    def timings(self) -> list[tuple[float, Sequence[Charge]]]:
+        """The seconds that each section has taken since `start`."""
+        return list(zip(self.clocks[:, 2:].sum(0) / 1e9, self.plan.sections, strict=False))
 
     def outputs(self) -> dict[str, Array]:
         return {name: self._read(self.buffers[tensor]) for name, tensor in self.plan.outputs.items()}
