@@ -44,6 +44,8 @@ class Link:
     right: Side
     varied: tuple[Expr, ...] = ()
     """Whole tensors, each a bare `Read(name)`, and indices of the claim's loops."""
+    text: str = ""
+    """As it was written."""
 
 
 @dataclass(frozen=True)

@@ -130,6 +130,7 @@ def _pairings(
     bar, after = tokens[position], tokens[position + 1] if position + 1 < len(tokens) else None
     before = roles[-1] if roles and bars[len(roles) - 1] == position - 1 else tokens[position - 1].kind
     ended = position > 0 and (before in _ENDS_OPERAND or tokens[position - 1].text == "!")
+    ended |= position > 1 and tokens[position - 1].text == "·" and tokens[position - 2].kind == "OPEN"  # q(· | x)
     starts = after is not None and after.kind in _STARTS_OPERAND
     signed = after is not None and after.text in ("+", "-")
     if stack and stack[-1] == bar.text and ended:

@@ -15,7 +15,7 @@ from ..compiler.elaborate.spec import Elaborated, elaborate
 from ..compiler.program import Objective, Program
 from ..compiler.rewrite.lengths import with_lengths
 from ..compiler.rewrite.specialise import step_tensors
-from ..grammar.diagnostics import Faults, Source, SpecError
+from ..grammar.diagnostics import Faults, SpecError
 from .describe import describe
 from .manifest import Manifest, Request
 from .specs import Spec
@@ -32,12 +32,8 @@ def within_limits() -> Iterator[None]:
 class Build:
     def __init__(self, spec: Spec, settings: Mapping[str, Any], found: Mapping[str, int]) -> None:
         """`found` has the sizes that the data has shown."""
-        sources = {name: Source(name, text) for name, text in spec.texts.items()}
-
-        def importer(word: str, source: Source) -> Source | None:
-            return sources.get(spec.imports.get(source.name, {}).get(word, ""))
-
-        faults, self.source, self.found = Faults(), sources[spec.name], found
+        self.source, importer = spec.sources()
+        faults, self.found = Faults(), found
         overrides = {
             name: sp.Tuple(*value) if isinstance(value, list) else sp.sympify(value) for name, value in settings.items()
         }

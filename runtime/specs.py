@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..equations import library_files
-from ..grammar.diagnostics import did_you_mean
+from ..grammar.diagnostics import Source, did_you_mean
 from .decoding import unicode_text
 from .errors import UsageError, hinted
 
@@ -25,19 +25,25 @@ class Spec:
     imports: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For each file, the file that each of its `import` lines means."""
 
+    def sources(self) -> tuple[Source, Callable[[str, Source], Source | None]]:
+        """Its own, and a function that finds what an `import` in one of them means."""
+        found = {name: Source(name, text) for name, text in self.texts.items()}
+        return found[self.name], lambda word, source: found.get(self.imports.get(source.name, {}).get(word, ""))
 
-def find(name: str) -> Spec:
-    """A file, `file.eq:SECTION`, or a model of the library."""
+
+def find(name: str, shelves: Sequence[str] = ("models",)) -> Spec:
+    """A file, `file.eq:SECTION`, or a file on these shelves of the library."""
     file, section = name, ""
     if not Path(name).is_file() and ":" in name:
         file, _, section = name.rpartition(":")
-    models = library_files("models")
+    models = {key: path for shelf in shelves for key, path in library_files(shelf).items()}
     if Path(file).is_file():
         return gather(file, _text(Path(file)), Path(file).parent, section)
     if file in models:
         return gather(models[file].name, _text(models[file]), None, section)
-    hint = did_you_mean(file, models) or f"the library's models are {', '.join(models)}"
-    raise UsageError(hinted(f"there is no file or library model {file}", hint))
+    kind = "file" if shelves[1:] else "model"
+    hint = did_you_mean(file, models) or f"the library's {kind}s are {', '.join(models)}"
+    raise UsageError(hinted(f"there is no file or library {kind} {file}", hint))
 
 
 def gather(name: str, text: str, folder: Path | None, section: str = "") -> Spec:

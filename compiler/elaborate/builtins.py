@@ -158,6 +158,7 @@ OPERATORS: dict[str, Rule] = {
     "norm∞": partial(_norm, largest=True),
     "normF": lambda frame, value: algebra.norm(frame, value, sp.Integer(2)),
     "dot": _dot,
+    "log": _each("log"),
     "floor": _each("floor"),
     "ceil": lambda frame, value: value.with_body(-op("floor", -value.body)),
     "mod": _modulo,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from ...grammar import syntax as s
@@ -12,9 +13,9 @@ from ..checks import check_at_any_size
 from ..claims import Claim, Theory
 from ..program import Program
 from ..scalars import TRAINING, ZERO
-from .collect import Quantifier
 from .files import Importer, Names, nest, prelude
 from .names import Scope
+from .quantifiers import Quantifier
 from .relations import lower_claim
 from .spec import define_names
 from .values import Frame, NotYet, Work
@@ -34,6 +35,7 @@ class Unread:
 class Section:
     name: str
     """Empty for what stands above the first `section`."""
+    span: Span
     theory: Theory
     claims: tuple[Claim | Unread, ...]
     faults: tuple[Diagnostic, ...] = ()
@@ -61,7 +63,7 @@ def theories(source: Source, importer: Importer, only: str | None = None) -> Ite
         if head and titles[number] in titles[:number]:
             unparsed += fault("a section needs a name of its own", head.span).diagnostics
         layers = [parts[0][1], statements] if head else [statements]
-        yield _section(titles[number], source, layers, importer, unparsed)
+        yield _section(titles[number], regions[1], layers, importer, unparsed)
 
 
 def _lies_in(diagnostic: Diagnostic, region: Span) -> bool:
@@ -75,47 +77,59 @@ def _claims_among(statements: Sequence[s.Statement]) -> Iterator[s.Statement]:
 
 
 def _section(
-    name: str, source: Source, layers: list[list[s.Statement]], importer: Importer, unparsed: list[Diagnostic]
+    name: str, span: Span, layers: list[list[s.Statement]], importer: Importer, unparsed: list[Diagnostic]
 ) -> Section:
     """`layers` are the statements above the first section, and then this section's own."""
     broken = [claim.span for layer in layers for claim in _claims_among(layer) if not claim.items]
     faults, work = Faults(), Work(prelude()[0], {}, exact=True)
-    faults.found += [d for d in unparsed if not any(_lies_in(d, span) for span in broken)]
-    names, assumptions = nest(source, layers, importer, faults), list[Claim]()
-    with faults.caught():
+    faults.found += [d for d in unparsed if not any(_lies_in(d, place) for place in broken)]
+    names, assumptions = Names(), list[Claim]()
+    with _contained(faults, span):
+        names = nest(span.source, layers, importer, faults)
         define_names(names, work, faults)
+    defined = not faults.found
     stated = {a[0].span: a for a in names.actions if a[0].keyword in RELATIONS}
     for action in (action for action in stated.values() if action[0].keyword == "assume" and action[0].items):
-        with faults.caught():
-            assumptions += _lowered(*action, work)
-    if not faults.found:
-        check_at_any_size(_program(work), assumptions, faults)
+        with _contained(faults, action[0].span):
+            assumptions += [_lowered(*action, work)] if defined else []
+    with _contained(faults, span):
+        if not faults.found:
+            check_at_any_size(_program(work), assumptions, faults)
     claims = list[Claim | Unread]()
     for statement in _claims_among(layers[-1]):
         own, first = Faults(), len(work.accesses)
         own.found += [d for d in unparsed if _lies_in(d, statement.span) and d not in faults.found]
         lowered = list[Claim]()
-        with own.caught():
+        with _contained(own, statement.span):
             if statement.span not in stated and not faults.found:
                 raise fault("a claim can stand in a `for` block, but in no other", statement.span)
             if statement.items and not faults.found:
-                lowered = _lowered(*stated[statement.span], work)
+                lowered = [_lowered(*stated[statement.span], work)]
                 check_at_any_size(Program({}, (), work.size_table, tuple(work.accesses[first:])), assumptions, own)
         problems = (*own.found, *faults.found)
         claims += [Unread(statement.keyword, statement.tag, statement.span, problems)] if problems else lowered
     theory = Theory(_program(work), tuple(assumptions), work.laws, work.functions, work.joint, _shown(names, work))
-    return Section(name, theory, tuple(claims), tuple(faults.found))
+    return Section(name, span, theory, tuple(claims), tuple(faults.found))
 
 
-def _lowered(statement: s.Statement, quantifiers: tuple[Quantifier, ...], scope: Scope, work: Work) -> list[Claim]:
-    """Nothing, if it uses a name whose own fault has been reported."""
+def _lowered(statement: s.Statement, quantifiers: tuple[Quantifier, ...], scope: Scope, work: Work) -> Claim:
     try:
         with work.statement():
-            return [lower_claim(statement, quantifiers, scope, Frame(work, statement.keyword, statement.span))]
+            return lower_claim(statement, quantifiers, scope, Frame(work, statement.keyword, statement.span))
     except NotYet:
-        return []
-    except RecursionError:
-        raise fault("this is nested too deeply; give some of its parts names", statement.span) from None
+        raise fault("this uses a name that has no value", statement.span) from None
+
+
+@contextmanager
+def _contained(faults: Faults, span: Span) -> Iterator[None]:
+    """Whatever goes wrong here, the other claims and sections are still judged."""
+    with faults.caught():
+        try:
+            yield
+        except RecursionError:
+            raise fault("this is nested too deeply; give some of its parts names", span) from None
+        except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+            raise fault(f"eqc has a bug, and cannot read this: {type(error).__name__}: {error}", span) from error
 
 
 def _program(work: Work) -> Program:
@@ -126,4 +140,7 @@ def _program(work: Work) -> Program:
 
 def _shown(names: Names, work: Work) -> dict[str, str]:
     shown = {entity.key: entity.name.unicode for entity in names.clauses}
-    return shown | {source: f"the noise of {shown[name]}" for name, source in work.noise.items()}
+    for name, source in work.noise.items():
+        shown |= {f"{part}({name})": f"{part}({shown[name]})" for part in ("outcomes", "values", "probabilities")}
+        shown[source] = f"{'outcome' if work.laws[source].outcome else 'noise'}({shown[name]})"
+    return shown

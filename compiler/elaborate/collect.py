@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from ...grammar import syntax as s
 from ...grammar.diagnostics import Faults, Label, did_you_mean, fault, two_readings
-from ...grammar.parse import KEYWORDS, RELATIONS
+from ...grammar.parse import KEYWORDS
+from . import variables
 from .mentions import mentions
 from .names import Entity, Name, Pattern, Scope, Stem, Symbol, as_symbol, label_text, script_items, unwrap
 from .names import superscript_items as above
+from .quantifiers import Quantifier, count_of, read_quantifiers, without_loops
 
 DECLARATIONS = ("size", "const", "given", "param", "state", "random")
-
-
-@dataclass(frozen=True)
-class Quantifier:
-    node: s.Node
-    letter: Symbol
-    set: s.Node
 
 
 @dataclass(frozen=True)
@@ -38,6 +33,9 @@ class Clause:
     """The indices in `[X_l]_{dn} = …`."""
     indices: tuple[s.Node, ...] = ()
     """Every index on the left, in the order of the axes. The example index is among them."""
+    head: s.Node | None = None
+    variables: s.List | None = None
+    """The `q` and the `z | x` of `given q(z | x)`."""
 
 
 @dataclass
@@ -89,67 +87,6 @@ def _refuse_example_inside_word(entity: Entity, symbol: Symbol) -> None:
         )
 
 
-def without_loops(
-    statements: Iterable[s.Statement], outer: tuple[Quantifier, ...], faults: Faults
-) -> Iterator[tuple[s.Statement, tuple[Quantifier, ...]]]:
-    """Each statement with its quantifiers, those of the `for` blocks around it first. A claim reads its own."""
-    for statement in statements:
-        quantifiers = None
-        with faults.caught():
-            own = statement.items if statement.keyword == "for" else statement.quantifiers
-            quantifiers = (*outer, *read_quantifiers(() if statement.keyword in RELATIONS else own))
-        if quantifiers is not None:
-            loop = statement.keyword == "for"
-            yield from without_loops(statement.block, quantifiers, faults) if loop else [(statement, quantifiers)]
-
-
-def read_quantifiers(items: tuple[s.Node, ...]) -> list[Quantifier]:
-    """`m, n \\in S, k = 1, \\dots, K`."""
-    found, waiting, rest = list[Quantifier](), list[tuple[s.Node, Symbol]](), list(items)
-    while rest:
-        item = _as_membership(rest.pop(0))
-        node = item.operands[0] if isinstance(item, s.Chain) else item
-        letter = as_symbol(node)
-        if letter is None or not letter.is_letter or (isinstance(item, s.Chain) and item.relations[1:]):
-            raise fault("a quantifier is expected here", item.span, "for example: k \\in \\{1, \\dots, K\\}")
-        waiting.append((node, letter))
-        if isinstance(item, s.Chain):
-            members = item.operands[1]
-            if item.relations[0].text == "=":
-                dots = next((k for k, part in enumerate(rest) if unwrap(part) == s.Mark(part.span, "dots")), -2)
-                listed, rest = (members, *rest[: dots + 2]), rest[dots + 2 :]
-                span = members.span | listed[-1].span
-                members = s.Fenced(span, "\\{", s.List(span, listed), "\\}")
-            elif item.relations[0].text != "∈":
-                raise fault("a quantifier has \\in here", item.relations[0].span)
-            found += [Quantifier(node, letter, members) for node, letter in waiting]
-            waiting = []
-    if waiting:
-        raise fault(f"{node.span.text} needs a range", node.span, "for example: \\in \\{1, \\dots, K\\}")
-    return found
-
-
-def _as_membership(item: s.Node) -> s.Node:
-    """`a \\le k \\le b` as `k \\in \\{a, a + 1, \\dots, b\\}`."""
-    match item:
-        case s.Chain(operands=(s.Row() as lo, letter, hi), relations=(s.Operator(text="≤"), s.Operator(text="≤"))):
-            second = s.Row(lo.span, (*lo.items, s.Operator(lo.span, "+"), s.Number(lo.span, "1")))
-            listed = s.List(item.span, (lo, second, s.Mark(item.span, "dots"), hi))
-            return s.Chain(
-                item.span, (letter, s.Fenced(item.span, "\\{", listed, "\\}")), (s.Operator(item.span, "∈"),)
-            )
-    return item
-
-
-def count_of(members: s.Node) -> Symbol | None:
-    """The I of `\\{1, \\dots, I\\}` or `[I]`."""
-    if not isinstance(fence := unwrap(members), s.Fenced):
-        return None
-    *start, last = fence.body.items
-    spelled = " ".join([fence.opening, *(label_text(part) or getattr(unwrap(part), "text", "?") for part in start)])
-    return as_symbol(last) if spelled in ("[", "\\{ 1 dots", "\\{ 1 2 dots") else None
-
-
 def _declare_examples(statement: s.Statement, scope: Scope) -> None:
     quantifiers = read_quantifiers(statement.items)
     if quantifiers[1:] or (count := count_of(quantifiers[0].set)) is None:
@@ -177,6 +114,11 @@ def declaration_clauses(statement: s.Statement, quantifiers: tuple[Quantifier, .
                 if relation.text not in allowed or relation.text in parts or {"=", "∼"} & set(parts):
                     raise fault(f"{relation.span.text} cannot stand here in a `{statement.keyword}`", relation.span)
                 parts[relation.text] = operand
+        if statement.keyword == "given" and (written := variables.declared(head)):
+            if parts or waiting:
+                raise fault("a distribution stands alone, without a set", item.span, variables.EXAMPLE)
+            clauses.append(Clause(statement, quantifiers, written[0], scope, head=written[1], variables=written[2]))
+            continue
         if (symbol := as_symbol(head)) is None:
             raise fault(f"`{statement.keyword}` expects a name here", head.span)
         waiting.append(symbol)
@@ -198,7 +140,9 @@ def declare(clause: Clause, found: Collection) -> Entity:
 
     members = unwrap(clause.set) if clause.set else None
     maps = keyword == "given" and isinstance(members, s.Chain) and members.relations[0].text == "→"
-    entity, clause = _named(clause, "unspecified" if maps else keyword, list(map(is_index, _items(clause))))
+    kind = "distribution" if clause.variables else "unspecified" if maps else keyword
+    entity, clause = _named(clause, kind, list(map(is_index, _items(clause))))
+    entity.head, entity.factors = clause.head, (clause.variables,) if clause.variables else ()
     listed = isinstance(unwrap(clause.value or clause.statement), s.Fenced)
     single = isinstance(members, s.Glyph | s.Fenced) or (keyword in ("size", "const") and not listed)
     entity.scalar = single and not _axes(clause)
@@ -207,6 +151,10 @@ def declare(clause: Clause, found: Collection) -> Entity:
     for other in clause.scope.entities.get(entity.name.stem, ()):
         if other.name == entity.name and other.bold == entity.bold and other.span and entity.span:
             if other.kind == "count" and keyword == "size" and not clause.value:
+                return other
+            if other.factors and entity.factors:
+                other.factors += entity.factors
+                found.clauses[other].append(clause)
                 return other
             raise fault(f"{entity.key} is declared twice", entity.span, Label(other.span, "first declared here"))
     found.clauses[clause.scope.add(entity)] = [clause]

@@ -99,7 +99,7 @@ def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | 
         next(a for a in loops if a.index == lower(x, inner).body) for x in at if t.entities(x)[0].kind == "index"
     )
     examples = tuple(work.examples[e.name.stem.primes] for x in at for e in t.entities(x) if e.kind == "example")
-    if kind == "random" and not clause.distribution:
+    if kind == "random" and not clause.distribution and (clause.value or not work.exact):
         raise fault(f"{entity.key} needs a distribution", clause.symbol.span, "for example: \\sim \\mathcal{N}(0, 1)")
     members = lower_set(clause.set, scope, inner) if clause.set else default
     if members is None and clause.value and source:
@@ -110,6 +110,9 @@ def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | 
     tensor = Tensor(entity.key, (*outer, *shape.axes), kind, clause.statement.span, members.domain, len(family))
     if work.exact and kind == "random" and source:
         tensor = _with_law(tensor, shape, source, inner.within(*examples))
+    elif work.exact and kind == "random":
+        draw, domain = exact.any_draw(tensor, shape, frame), Domain("integer" if tensor.domain.is_whole else "real")
+        tensor = replace(_with_value(tensor, shape, draw, frame), role="defined", domain=domain)
     elif kind != "given" and not work.exact:
         inner = inner.within(*examples)
         if source is None:

@@ -13,13 +13,14 @@ from sympy import Expr
 
 from ...grammar.diagnostics import Span, fault
 from ..claims import Law
-from ..program import Axis, Domain, Equation, Tensor, indices, reachable
-from ..scalars import INFINITY, ONE, ZERO, Op, Read, new_index, op, reads, select
+from ..program import Axis, Domain, Equation, Size, Tensor, indices, reachable
+from ..scalars import INFINITY, ONE, ZERO, Op, Read, new_index, op, reads, select, symbols
 from . import algebra, indexing
 from . import lower as lowering
 from . import terms as t
-from .values import Frame, NotYet, Value, Work, boxed
+from .values import Frame, NotYet, Value, Work, axis_of, boxed
 
+SIMPLEX = Domain("simplex", ZERO, ONE)
 _STANDARD = {"normal": Domain(), "uniform": Domain("real", ZERO, ONE, (True, True))}
 
 
@@ -64,6 +65,26 @@ def discrete_law(family: str, parameters: list[Value], shape: Value, domain: Dom
             scale = ONE if tensor and tensor.domain.kind == "simplex" else algebra.total(frame, weights)
             return law(domain.lo, domain.hi, Value(weights.aligned([classes]) / scale))
     return None
+
+
+def any_draw(tensor: Tensor, shape: Value, frame: Frame) -> Value:
+    """A random name without a distribution takes any number of any values of its set, with any probabilities.
+
+    That is as good as every distribution: any finitely many expectations are those of some finite one.
+    """
+    work, name, outer = frame.work, tensor.name, tensor.axes[: len(tensor.axes) - shape.rank]
+    if any(symbols(axis.size) & set(indices(outer)) for axis in shape.axes):
+        raise fault(f"the members of {name} share a distribution, so they need one shape", frame.span)
+    count = sp.Symbol(f"outcomes({name})", integer=True, positive=True)
+    work.size_table[count.name] = Size(count, None, frame.span)
+    v = axis_of(count, "v")
+    values = Tensor(f"values({name})", (v, *shape.axes), "given", frame.span, tensor.domain, 1)
+    masses = Tensor(f"probabilities({name})", (v,), "given", frame.span, SIMPLEX)
+    source = Tensor(f"outcome({name})", outer, "random", frame.span, family=tensor.family)
+    source = as_source(source, Law("discrete", v, masses.read()), work)
+    work.tensors |= {part.name: part for part in (values, masses, source)}
+    work.noise[name] = source.name
+    return shape.with_body(values.read(op("index", source.read()), *indices(shape.axes)))
 
 
 def sources_behind(names: Sequence[str], work: Work) -> list[str]:
@@ -123,10 +144,15 @@ def call_unspecified(term: t.Call, arguments: list[Value], frame: Frame) -> Valu
         shape = algebra.common_shape(frame, arguments, "apply a function to")
         elements = [Value(argument.aligned(shape.axes)) for argument in arguments]
         return shape.with_body(call_unspecified(term, elements, frame.within(*shape.axes)).body)
+    return indexing.subscript(call(name, arguments, term, frame), term.items, term.span, frame)
+
+
+def call(name: str, arguments: Sequence[Value], term: t.Call, frame: Frame) -> Value:
+    """The whole result of an unspecified function."""
+    shapes, tensor = frame.work.functions[name].arguments, frame.work.tensors[name]
     whole = [_argument(term, argument, shape, frame) for argument, shape in zip(arguments, shapes, strict=True)]
-    result = Value(tensor.read(), tensor.axes).fresh()
-    result = frame.store(result.with_body(Op("call", result.body, *whole)))
-    return indexing.subscript(replace(result, span=term.span), term.items, term.span, frame)
+    result = Value(tensor.read(), tensor.axes, span=term.span).fresh()
+    return frame.store(result.with_body(Op("call", result.body, *whole)))
 
 
 def _argument(term: t.Call, value: Value, shape: tuple[Axis, ...], frame: Frame) -> Read:

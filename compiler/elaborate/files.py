@@ -11,8 +11,9 @@ from ...grammar import syntax as s
 from ...grammar.diagnostics import Faults, Source, Span, SpecError, did_you_mean, fault
 from ...grammar.parse import parse
 from .builtins import add_builtins
-from .collect import Clause, Quantifier, collect
+from .collect import Clause, collect
 from .names import Entity, Scope
+from .quantifiers import Quantifier
 
 Importer = Callable[[str, Source], Source | None]
 """Finds the file that an `import` in the given source names."""

@@ -10,7 +10,7 @@ from sympy import Expr
 from ...grammar.diagnostics import Diagnostic, Label, SpecError, fault
 from ..program import Axis
 from ..scalars import ONE, select
-from . import algebra, builtins, definitions, derivatives, distributions, exact, indexing
+from . import algebra, builtins, definitions, derivatives, distributions, exact, indexing, probability
 from . import lower as lowering
 from . import terms as t
 from .names import Entity, Stem
@@ -24,8 +24,10 @@ def call(term: t.Call, frame: Frame) -> Value:
     entity = term.function
     if entity.kind in ("set", "rule"):
         raise fault(f"{entity.key} is a {entity.kind}, not a value", term.span)
-    if entity.kind == "unspecified" and not frame.work.exact:
+    if entity.kind in ("unspecified", "distribution") and not frame.work.exact:
         raise fault(f"{entity.key} has no formula, so only a claim can use it", term.span)
+    if isinstance(term, t.Probability):
+        return probability.lower_probability(term, frame)
     if entity.kind == "objective":
         return derivatives.objective(term, frame)[0]
     if entity.kind == "builtin" and entity.name in distributions.NAMES:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from ...grammar import syntax as s
+from . import variables
 from .names import Scope, Stem, as_symbol, big_operator, letters, unwrap
 
 Mention = tuple[Stem, bool]
@@ -12,14 +13,17 @@ Mention = tuple[Stem, bool]
 
 
 def words_and_letters(items: Iterable[s.Node], scope: Scope) -> list[s.Node]:
-    """The items of a row, with each bare run that is not a known word split into its letters."""
+    """The items of a row, with each bare run that is not a known word split into its letters.
+
+    An expectation, an entropy or a divergence over a declared distribution is written out as its sum.
+    """
     split = []
     for item in items:
         if isinstance(word := unwrap(item), s.Glyph) and word.run and scope.knows_word(word, 0):
             item = word
         glyph, primes = (item.base, item.primes) if isinstance(item, s.Scripted) else (item, 0)
         split += [item] if isinstance(glyph, s.Glyph) and scope.knows_word(glyph, primes) else letters(item)
-    return split
+    return variables.with_sums(split, scope)
 
 
 def bound_by(binder: s.List) -> list[s.Node]:
@@ -85,6 +89,10 @@ def _in_row(items: list[s.Node], scope: Scope, as_index: bool) -> Iterator[Menti
             bound |= _stems(bound_by(item.sub))
             inside = (*mentions(item.sub, scope, True), *mentions(item.sup, scope, True))
             yield from (found for found in inside if found[0] not in bound)
+        elif before and variables.distribution(before, scope) and (fence := variables.brackets(item)):
+            values = (mentions(variables.value_in(part), scope, True) for part in fence.body.items)
+            yield from (found for value in values for found in value if found[0] not in bound)
+            yield from (found for found in mentions(getattr(item, "sup", None), scope) if found[0] not in bound)
         else:
             indexing = as_index or _takes_indices(before, item, scope)
             yield from (found for found in mentions(item, scope, indexing) if found[0] not in bound)

@@ -65,7 +65,8 @@ class Name:
 @dataclass(eq=False)
 class Entity:
     """What a name stands for. `kind` is a declaration's keyword, or defined, function, set, formal, index, example,
-    count (the number of examples), cell, objective, builtin, unspecified (a function without a formula)."""
+    count (the number of examples), cell, objective, builtin, unspecified (a function without a formula),
+    distribution (any one, on finite sets)."""
 
     name: Name
     kind: str
@@ -88,6 +89,10 @@ class Entity:
     varied: bool = False
     """Something is differentiated by it, or evaluated with it replaced."""
     arity: int = 0
+    factors: tuple[s.List, ...] = ()
+    """The variables in each declaration of a distribution."""
+    head: s.Node | None = None
+    """A distribution's name as it was declared."""
 
     def __post_init__(self) -> None:
         self.key = self.key or self.name.ascii
@@ -98,7 +103,7 @@ class Entity:
 
     @property
     def is_callable(self) -> bool:
-        return self.kind in ("function", "builtin", "rule", "objective", "unspecified")
+        return self.kind in ("function", "builtin", "rule", "objective", "unspecified", "distribution")
 
 
 @dataclass(frozen=True)

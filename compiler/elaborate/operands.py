@@ -9,7 +9,7 @@ from itertools import groupby
 
 from ...grammar import syntax as s
 from ...grammar.diagnostics import Span, SpecError, did_you_mean, fault, two_readings
-from . import differentials, reading
+from . import differentials, events, reading
 from . import terms as t
 from .mentions import words_and_letters
 from .names import Match, Scope, Stem, Symbol, as_symbol, label_text, script_items, unwrap
@@ -301,6 +301,8 @@ def call(function: Function, fence: s.Fenced, item: s.Node, scope: Scope) -> t.T
     """A function on its bracketed arguments. `item` is the bracket with its scripts."""
     if fence.opening + fence.closing in ("(]", "[)"):
         raise fault(f"{fence.opening} and {fence.closing} do not match", fence.span)
+    if function.match.entity.kind == "distribution":
+        return scripted(events.read_probability(function, fence, scope), item, scope)
     name, stacked = function.span.text, set(fence.body.separators) == {";"}
     arguments = tuple(reading.read(argument, scope) for argument in fence.body.items)
     if stacked and function.match.entity.kind == "function" and function.match.entity.arity == 1:

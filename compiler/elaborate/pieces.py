@@ -9,9 +9,10 @@ from itertools import pairwise
 from ...grammar import syntax as s
 from ...grammar.diagnostics import Faults, fault
 from . import terms as t
-from .collect import Clause, Quantifier, collect, count_of, free_letters, kind_of
+from .collect import Clause, collect, free_letters, kind_of
 from .mentions import mentions, words_and_letters
 from .names import Entity, Name, Scope, as_symbol, label_text
+from .quantifiers import Quantifier, count_of
 from .reading import read, read_items, read_set
 
 

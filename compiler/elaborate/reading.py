@@ -349,6 +349,7 @@ class _Row:
         if isinstance(term, t.Product) and first and not big_operator(first):
             head = term.factors[0]
             bracket = isinstance(unwrap(first.base if isinstance(first, s.Scripted) else first), s.Fenced)
+            bracket |= isinstance(head, t.Apply) and head.operator == "()"
             while isinstance(head, t.Apply) and head.operator in ("^", "T", "⊤"):
                 head = head.operands[0]
             if bracket or isinstance(head, t.Call) or (isinstance(head, t.Use) and head.entity.kind == "defined"):

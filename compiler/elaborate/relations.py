@@ -13,12 +13,12 @@ from ..claims import Claim, Link, Side
 from ..scalars import TRAINING, ZERO, Read, op, select, substitute, symbols
 from . import algebra, indexing
 from . import terms as t
-from .collect import Quantifier, read_quantifiers
 from .lower import condition, lower
 from .mentions import mentions
 from .names import Entity, Name, Scope, as_symbol, script_items, unwrap
 from .operands import UnknownName, number
 from .pieces import read_left
+from .quantifiers import Quantifier, read_quantifiers
 from .reading import read
 from .values import Frame, Value
 
@@ -32,6 +32,7 @@ class _Link:
     relation: str
     right: t.Term
     varied: tuple[t.Term, ...] = ()
+    text: str = ""
 
 
 def lower_claim(statement: s.Statement, outer: tuple[Quantifier, ...], scope: Scope, frame: Frame) -> Claim:
@@ -131,8 +132,10 @@ def _links(item: s.Node, scope: Scope) -> Iterator[_Link]:
     else:
         assert isinstance(item, s.Chain)
         sides = [_side(operand, scope) for operand in item.operands]
-        for (left, before), relation, (right, after) in zip(sides, item.relations, sides[1:], strict=False):
-            yield _link(left, relation, right, after or before, scope)
+        for k, relation in enumerate(item.relations):
+            (left, before), (right, after) = sides[k : k + 2]
+            text = (item.operands[k].span | item.operands[k + 1].span).text
+            yield replace(_link(left, relation, right, _constant_in(before, after, relation), scope), text=text)
 
 
 def _links_of_condition(term: t.Term) -> Iterator[_Link]:
@@ -140,9 +143,9 @@ def _links_of_condition(term: t.Term) -> Iterator[_Link]:
         case t.Apply(operator="and", operands=parts):
             yield from (link for part in parts for link in _links_of_condition(part))
         case t.Apply(operator=sign, operands=(left, right)) if sign in _RELATIONS:
-            yield _Link(left, sign, right)
+            yield _Link(left, sign, right, text=term.span.text)
         case _:
-            yield _Link(t.Apply(term.span, "𝟏", (term,)), "=", number(term.span, "1"))
+            yield _Link(t.Apply(term.span, "𝟏", (term,)), "=", number(term.span, "1"), text=term.span.text)
 
 
 def _side(node: s.Node, scope: Scope) -> tuple[t.Term, tuple[t.Term, ...]]:
@@ -157,6 +160,12 @@ def _side(node: s.Node, scope: Scope) -> tuple[t.Term, tuple[t.Term, ...]]:
         raise fault("a constant can only be added", last.span, "write \\propto_x for a constant factor")
     rest = read(s.Row(items[0].span | items[-3].span, items[:-2]), scope) if items[2:] else number(node.span, "0")
     return rest, tuple(read(item, scope) for item in last.sub)
+
+
+def _constant_in(before: tuple[t.Term, ...], after: tuple[t.Term, ...], relation: s.Operator) -> tuple[t.Term, ...]:
+    if before and after and set(t.entities(before)) != set(t.entities(after)):
+        raise fault("the constants on the two sides must be constant in the same names", relation.span)
+    return after or before
 
 
 def _link(left: t.Term, relation: s.Operator, right: t.Term, constant_in: tuple[t.Term, ...], scope: Scope) -> _Link:
@@ -194,7 +203,7 @@ def _lower_link(link: _Link, values: dict[t.Term, Value], frame: Frame, settled:
         sides.append(
             Side(settled(value.body), tuple(axis.map(settled) for axis in value.axes), value.is_row, term.span)
         )
-    return Link(sides[0], link.relation, sides[1], tuple(_varied(term, frame) for term in link.varied))
+    return Link(sides[0], link.relation, sides[1], tuple(_varied(term, frame) for term in link.varied), link.text)
 
 
 def _broadcasts(term: t.Term, value: Value, relation: str) -> bool:

@@ -12,6 +12,7 @@ from ..program import Axis, Domain, indices
 from ..scalars import EXAMPLES, INFINITY, ONE, TRAINING, TRUE, ZERO, new_index, reads, symbols
 from . import indexing
 from . import terms as t
+from .exact import SIMPLEX
 from .lower import lower
 from .names import Scope, as_symbol, unwrap
 from .pieces import dimensions
@@ -43,7 +44,7 @@ def lower_set(node: s.Node, scope: Scope, frame: Frame) -> Set:
         case s.Glyph(text=letter, font="blackboard") if letter in _NUMBERS:
             return Set(axes, _half_line(_NUMBERS[letter], sub, scope, frame) if sub else _NUMBERS[letter])
         case s.Glyph(text="Delta") if len(axes) == 1 and not sub:
-            return Set(axes, Domain("simplex", ZERO, ONE))
+            return Set(axes, SIMPLEX)
         case s.Fenced(opening="(" | "[", body=s.List(items=(lo, hi))) as interval if not sub:
             ends = [_limit(read(end, scope), frame) for end in (lo, hi)]
             first, last = (None if end.has(INFINITY) else end for end in ends)

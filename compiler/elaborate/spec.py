@@ -13,7 +13,7 @@ from ...grammar import syntax as s
 from ...grammar.diagnostics import Diagnostic, Faults, Label, Source, SpecError, did_you_mean, fault, two_readings
 from ..order import components
 from ..program import Assign, Objective, Program, reachable
-from . import declarations, steps
+from . import declarations, probability, steps
 from . import terms as t
 from .collect import DECLARATIONS
 from .definitions import define_group, uses
@@ -121,6 +121,10 @@ def _needs(entity: Entity, names: Names, work: Work, faults: Faults, unread: lis
     clause = names.clauses[entity][0]
     with faults.caught(), suppress(NotYet):
         try:
+            if entity.kind == "distribution":
+                return uses([probability.read_variables(entity, c) for c in names.clauses[entity]], work) + _sizes(
+                    names
+                )
             if entity.kind in ("rule", "unspecified"):
                 return _sizes(names) * (entity.kind == "unspecified")
             if entity.kind not in DECLARATIONS:
@@ -182,6 +186,8 @@ def _lower_group(group: list[Entity], recursive: bool, needs: Mapping[Entity, li
     else:
         if entity.kind == "unspecified" and work.exact:
             declarations.declare_function(entity, clause, frame)
+        elif entity.kind == "distribution" and work.exact:
+            probability.declare(entity, frame)
         return
     work.values |= {e: replace(v, axes=tuple(axis.map(work.settled) for axis in v.axes)) for e, v in values.items()}
 

@@ -14,13 +14,14 @@ from ..program import ENTRIES, Assign, Axis, Domain, Objective, Tensor
 from ..scalars import STEPS, Read, symbols
 from . import derivatives, indexing, operands
 from . import terms as t
-from .collect import Collection, Quantifier, collect, declaration_clauses, declare, without_loops
+from .collect import Collection, collect, declaration_clauses, declare
 from .declarations import declare_tensor
 from .definitions import define_locals
 from .lower import lower
 from .mentions import words_and_letters
 from .names import Entity, Name, Scope, Stem, as_symbol, unwrap
 from .pieces import read_formal, read_left, read_open_shape, read_pieces
+from .quantifiers import Quantifier, without_loops
 from .reading import read
 from .sets import Set
 from .values import Frame, Value, axis_of

@@ -59,6 +59,14 @@ class Call(Term):
 
 
 @dataclass(frozen=True, eq=False)
+class Probability(Call):
+    """`Pr(z | x)`. Each argument is the value of one of the `variables`, of which the first are before the bar."""
+
+    variables: tuple[str, ...] = ()
+    outcomes: int = 0
+
+
+@dataclass(frozen=True, eq=False)
 class Apply(Term):
     """An operator of the notation. builtins.py has the table."""
 

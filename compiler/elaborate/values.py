@@ -99,6 +99,18 @@ class Value:
         return Value(body, self.axes, self.row, self.loose, span=self.span)
 
 
+@dataclass(frozen=True)
+class Factor:
+    """One declaration of a distribution, such as `p(x | z, θ)`. The variables go by their letters."""
+
+    tensor: str
+    """Its probabilities or, if it has parameters, the unspecified function whose softmax they are."""
+    conditions: Mapping[str, Axis]
+    outcomes: Mapping[str, Axis]
+    parameters: tuple[str, ...]
+    """The real names that it depends on."""
+
+
 def axis_of(size: Expr, name: str = "j") -> Axis:
     return Axis(new_index(name), ONE, size)
 
@@ -116,6 +128,7 @@ class Work(Builder):
         """The source that each continuous random name is defined from."""
         self.functions: dict[str, Signature] = {}
         self.joint: dict[str, int] = {}
+        self.factors: dict[Entity, list[Factor]] = {}
         self.clauses: dict[Entity, list[Clause]] = {}
         self.values: dict[Entity, Value] = {}
         self.size_table: dict[str, Size] = {}
