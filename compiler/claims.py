@@ -60,6 +60,8 @@ class Claim:
     loops: tuple[Axis, ...] = ()
     """The example axes that it varies with come first."""
     guard: Expr = TRUE
+    premises: tuple[Claim, ...] = ()
+    """Its conditions that involve none of its indices. The judge adds them to the Theory's assumptions."""
 
 
 @dataclass(frozen=True)

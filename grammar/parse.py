@@ -102,7 +102,7 @@ def _statement(line: Line, macros: Mapping[str, Macro]) -> Statement | None:
     tokens = [_clause_word(token, keyword) for token in tokens if token.kind != "TAG"]
     if keyword in ("rule", "minimize", "maximize") and [token.kind for token in tokens[-2:]] == ["OPEN", "CLOSE"]:
         del tokens[-2:]  # a rule without arguments
-    if not (tokens := match_fences(tidy(tokens))):
+    if not (tokens := match_fences(tidy(tokens, keyword in RELATIONS))):
         if keyword != "update" and (keyword or opener):
             raise fault("this statement is empty", span)
         return Statement(span, keyword) if keyword else None

@@ -12,7 +12,8 @@ from .tokens import Token
 _ENDS_PHRASE = {"CELL", "ROW", "END", "QUANTIFIER", "IF"}
 
 
-def tidy(tokens: list[Token]) -> list[Token]:
+def tidy(tokens: list[Token], conditional: bool) -> list[Token]:
+    """A `conditional` statement may end in `\\quad \\text{if } a = b`."""
     kept, enclosing = list[Token](), list[Token]()
     tokens = _without_brackets_round_quantifier(tokens)
     for position, token in enumerate(tokens):
@@ -26,7 +27,8 @@ def tidy(tokens: list[Token]) -> list[Token]:
         if token.kind in ("QUAD", "QUANTIFIER", "IF") and not enclosing:
             rest = _outermost(tokens[position + 1 :])
             if token.kind == "QUAD" and not _is_quantifier(rest, kept):
-                _refuse_two_statements(kept, token, tokens[position + 1 :])
+                if not (conditional and rest and rest[0].kind in ("IF", "QUANTIFIER")):
+                    _refuse_two_statements(kept, token, tokens[position + 1 :])
                 continue
             token = replace(token, kind="QUANTIFIER")
         if token.kind in _ENDS_PHRASE or token.text == "otherwise":

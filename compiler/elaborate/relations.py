@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from sympy import Expr
 
 from ...grammar import syntax as s
 from ...grammar.diagnostics import fault
 from ..claims import Claim, Link, Side
+from ..program import Axis, indices
 from ..scalars import TRAINING, ZERO, Read, op, select, substitute, symbols
 from . import algebra, indexing
 from . import terms as t
@@ -20,7 +22,7 @@ from .operands import UnknownName, number
 from .pieces import read_left
 from .quantifiers import Quantifier, read_quantifiers
 from .reading import read
-from .values import Frame, Value
+from .values import Frame, Value, Work
 
 _RELATIONS = ("=", "≠", "<", "≤", ">", "≥", "≻", "⪰", "∝")
 _REVERSED = {"≺": "≻", "⪯": "⪰"}
@@ -43,29 +45,41 @@ def lower_claim(statement: s.Statement, outer: tuple[Quantifier, ...], scope: Sc
     binders, scope = read_left([quantifier.node for quantifier in quantifiers], quantifiers, scope, ())
     inferred, links, conditions = _read(statement.items, tests, scope)
     loops, guard, inner = indexing.bind_indices((*binders, *inferred), frame)
+    varying, premises = set(indices((*work.examples, *loops))), list[Claim]()
     for term in conditions:
         holds = condition(term, inner)
         test = holds.body
         if holds.axes:
             test = op("eq", algebra.total(inner, holds.with_body(select(holds.body, 0, 1))), 0)
-        guard, inner = op("and", guard, test), inner.where(test)
-    sides = dict.fromkeys(term for link in links for term in (link.left, link.right))
-    values = {term: lower(term, inner) for term in sides}
-    for link in (*links, *reversed(links)):  # a size that one link fixes may be what the link before it lacks
-        _share_sizes(values[link.left], values[link.right], inner)
-    for loop in loops:
-        indexing.range_from_conditions(loop, guard, frame)
-
-    def settled(expr: Expr) -> Expr:
-        return substitute(work.settled(expr), {TRAINING: ZERO})
-
-    lowered = tuple(_lower_link(link, values, inner, settled) for link in links)
-    used = symbols(guard).union(
-        *(symbols(x) for link in lowered for x in (link.left.body, link.right.body, *link.varied))
-    )
-    own = (loop.map(settled) for loop in loops)
+        if statement.keyword != "assume" and symbols(test).isdisjoint(varying):
+            assumed = _lower_links(list(_links_of_condition(term)), (), inner, assumed=True)
+            premises.append(Claim("assume", "", term.span, assumed))
+        else:
+            guard = op("and", guard, test)
+        inner = inner.where(test)
+    lowered = _lower_links(links, loops, inner, assumed=statement.keyword == "assume")
+    parts = (part for link in lowered for part in (link.left.body, link.right.body, *link.varied))
+    used = symbols(guard).union(*map(symbols, parts))
     examples = (axis for axis in work.examples if axis.index in used)
-    return Claim(statement.keyword, statement.tag, statement.span, lowered, (*examples, *own), settled(guard))
+    own = (loop.map(partial(_settled, work)) for loop in loops)
+    guard = _settled(work, guard)
+    return Claim(statement.keyword, statement.tag, statement.span, lowered, (*examples, *own), guard, tuple(premises))
+
+
+def _settled(work: Work, expr: Expr) -> Expr:
+    return substitute(work.settled(expr), {TRAINING: ZERO})
+
+
+def _lower_links(links: Sequence[_Link], loops: Sequence[Axis], frame: Frame, assumed: bool) -> tuple[Link, ...]:
+    sides = dict.fromkeys(term for link in links for term in (link.left, link.right))
+    values = {term: lower(term, frame) for term in sides}
+    for link in (*links, *reversed(links)):  # a size that one link fixes may be what the link before it lacks
+        _share_sizes(values[link.left], values[link.right], frame)
+    for loop in loops:
+        indexing.range_from_conditions(loop, frame.guard, frame)
+    for link in links if assumed else ():  # a claim's shapes are judged, but an assumption's must agree
+        algebra.common_shape(frame, [values[link.left], values[link.right]], "compare")
+    return tuple(_lower_link(link, values, frame, assumed) for link in links)
 
 
 def _split_quantifiers(items: Sequence[s.Node], scope: Scope) -> tuple[tuple[s.Node, ...], list[s.Node]]:
@@ -192,11 +206,11 @@ def _share_sizes(a: Value, b: Value, frame: Frame) -> None:
                 frame.agree(one, other, frame.span)
 
 
-def _lower_link(link: _Link, values: dict[t.Term, Value], frame: Frame, settled: Callable[[Expr], Expr]) -> Link:
-    sides = []
+def _lower_link(link: _Link, values: dict[t.Term, Value], frame: Frame, assumed: bool) -> Link:
+    sides, settled = [], partial(_settled, frame.work)
     for term, facing in ((link.left, link.right), (link.right, link.left)):
         value, other = values[term], values[facing]
-        if not other.loose and (value.loose or (not value.axes and _broadcasts(term, value, link.relation))):
+        if not other.loose and (value.loose or (not value.axes and _broadcasts(term, value, link.relation, assumed))):
             value = other.fresh().with_body(value.body)
         if link.relation in "≻⪰" and not other.loose:
             algebra.require_square(frame, replace(value, span=term.span), "this relation")
@@ -206,10 +220,10 @@ def _lower_link(link: _Link, values: dict[t.Term, Value], frame: Frame, settled:
     return Link(sides[0], link.relation, sides[1], tuple(_varied(term, frame) for term in link.varied), link.text)
 
 
-def _broadcasts(term: t.Term, value: Value, relation: str) -> bool:
+def _broadcasts(term: t.Term, value: Value, relation: str, assumed: bool) -> bool:
     if relation in "≻⪰":
         return bool(value.body == ZERO)
-    return relation in "≠<≤>≥" or (not t.entities(term) and value.body.is_Number)
+    return assumed or relation in "≠<≤>≥" or (not t.entities(term) and value.body.is_Number)
 
 
 def _varied(term: t.Term, frame: Frame) -> Expr:
