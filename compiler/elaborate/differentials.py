@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ...grammar import syntax as s
 from ...grammar.diagnostics import Span, fault, two_readings
 from . import reading
 from . import terms as t
 from .mentions import words_and_letters
-from .names import Entity, Name, Scope, Stem, Symbol, as_symbol, label_text
+from .names import Entity, Name, Scope, Stem, Symbol, as_symbol, label_text, unwrap
 
 
 def derivative_operator(node: s.Node, scope: Scope) -> tuple[list[t.Term], bool] | None:
@@ -25,6 +26,12 @@ def derivative_operator(node: s.Node, scope: Scope) -> tuple[list[t.Term], bool]
             parts = derivative_parts(top, bottom, scope)
             return (parts[1], False) if parts and not parts[0] else None
     return None
+
+
+def bare_nablas(node: s.Node) -> int:
+    """The order of a `\\nabla` that has no variable below it, or 0 for anything else."""
+    base, sub, sup = (node.base, node.sub, node.sup) if isinstance(node, s.Scripted) else (node, None, None)
+    return _order(sup) if base == s.Mark(node.span, "nabla") and not sub else 0
 
 
 def _order(script: s.List | None) -> int:
@@ -110,6 +117,11 @@ def is_integral(node: s.Node) -> bool:
 def integral(items: Sequence[s.Node], start: int, scope: Scope) -> tuple[t.Term, int]:
     """The integral that starts here, and the position after its `dx`."""
     sign, depth = items[start], 0
+    reals = s.Glyph(sign.span, "R", font="blackboard")
+    if isinstance(sign, s.Scripted) and sign.sub and not sign.sup and unwrap(sign.sub) == reals:
+        ends = (s.Operator(sign.span, "-"), s.Mark(sign.span, "infty"))
+        below, above = (s.List(sign.span, (s.Row(sign.span, end),)) for end in (ends, ends[1:]))
+        sign = replace(sign, sub=below, sup=above)
     if not (isinstance(sign, s.Scripted) and sign.sub and sign.sup):
         raise fault("an integral needs both its limits", sign.span, "for example: \\int_0^1 x^2 \\, dx")
     signs = [item for item in items[start:] if isinstance(item, s.Glyph) and _differential(item)]
@@ -121,12 +133,20 @@ def integral(items: Sequence[s.Node], start: int, scope: Scope) -> tuple[t.Term,
     letter = as_symbol(items[end + 1]) if start + 1 < len(items) and depth == 0 else None
     if letter is None or letter.sup:
         raise fault("this integral has no dx to end it", sign.span)
-    span, known = sign.span | letter.span, scope.find(letter)
-    label = "".join(label_text(item) or "?" for item in letter.sub)
-    point = Entity(Name(letter.stem, (label,) if label else ()), "formal", letter.span)
-    replaces = known and known.entity.kind in ("given", "param", "state", "random", "const", "defined")
-    inside = items[start + 1 : end] or [s.Number(span, "1")]
-    body = reading.read_items(inside, scope if replaces else scope.inside(point))
-    if replaces:  # what is defined from the file's own name follows it
-        body = t.Replaced(span, body, (variable_of([items[end + 1]], scope),), (t.Use(letter.span, point),))
+    span = sign.span | letter.span
+    inside = tuple(items[start + 1 : end]) or (s.Number(span, "1"),)
+    point, (body,) = with_variable(items[end + 1], [s.Row(span, inside)], scope)
     return t.Integral(span, reading.read(sign.sub, scope), reading.read(sign.sup, scope), point, body), end + 2
+
+
+def with_variable(name: s.Node, bodies: Sequence[s.Node], scope: Scope) -> tuple[Entity, tuple[t.Term, ...]]:
+    """Read `bodies` with a name that is integrated or averaged over. What the file defines from it follows it."""
+    letter = as_symbol(name)
+    if letter is None or letter.sup:
+        raise fault("a name is expected here", name.span)
+    known, label = scope.find(letter), "".join(label_text(item) or "?" for item in letter.sub)
+    point = Entity(Name(letter.stem, (label,) if label else ()), "formal", letter.span)
+    if not (known and known.entity.kind in ("given", "param", "state", "random", "const", "defined")):
+        return point, tuple(reading.read(body, scope.inside(point)) for body in bodies)
+    names, values = (variable_of([name], scope),), (t.Use(letter.span, point),)
+    return point, tuple(t.Replaced(body.span, reading.read(body, scope), names, values) for body in bodies)

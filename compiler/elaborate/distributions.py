@@ -8,13 +8,14 @@ from dataclasses import replace
 from sympy import Expr, Integer
 
 from ...grammar.diagnostics import Span, fault, two_readings
-from ..program import Axis, Domain, indices
+from ..program import Axis, Domain, Equation, indices
 from ..scalars import KEY, ONE, PI, TRUE, ZERO, Op, Read, op, select, symbols
 from . import algebra, exact, functions
 from . import lower as lowering
 from . import terms as t
 from .names import Name, Stem
 from .values import Frame, Value, axis_of
+from .variables import MOMENTS
 
 _FAMILIES = {
     "N_cal": ("normal", 2), "Norm": ("normal", 2), "Uniform": ("uniform", 2), "Bernoulli": ("bernoulli", 1),
@@ -69,10 +70,19 @@ def family_of(term: t.Term, frame: Frame) -> tuple[str, list[Value]]:
     return family, [lowering.lower(argument, frame) for argument in term.arguments]
 
 
+def _family_or_vector(term: t.Term, frame: Frame) -> tuple[str, list[Value]]:
+    """A vector that is declared on the simplex is a categorical distribution."""
+    value = lowering.lower(term, frame) if isinstance(term, t.Use) else None
+    tensor = frame.work.tensors.get(value.body.name) if value and isinstance(value.body, Read) else None
+    on_simplex = value and value.rank == 1 and tensor and tensor.domain.kind == "simplex"
+    whole = value and on_simplex and value.body.args[-1] == value.axes[0].index
+    return ("categorical", [value]) if value and whole else family_of(term, frame)
+
+
 def _divergence(term: t.Call, frame: Frame) -> Value:
     if len(term.arguments) != 2:
         raise fault("a divergence takes two distributions", term.span)
-    (family, p), (other, q) = (family_of(argument, frame) for argument in term.arguments)
+    (family, p), (other, q) = (_family_or_vector(argument, frame) for argument in term.arguments)
     if family != other or not p or not q:
         raise fault("a divergence needs two distributions of one family", term.span)
     for normal, parameters in zip(term.arguments, (p, q), strict=True) if family == "normal" else ():
@@ -96,8 +106,13 @@ def _covariance(value: Value, size: Expr, frame: Frame) -> Value:
 def _moment(term: t.Call, frame: Frame) -> Value:
     """An expectation, a variance or a covariance, estimated from a number of fresh draws."""
     name, work = term.function.key, frame.work
-    if len(term.arguments) != (2 if name == "Cov" else 1):
-        raise fault(f"{term.function.name.stem.text} takes {2 if name == 'Cov' else 1} argument", term.span)
+    if len(term.arguments) not in MOMENTS[name]:
+        count = "2 arguments" if name == "Cov" else "1 argument"
+        raise fault(f"{term.function.name.stem.text} takes {count}", term.span)
+    if isinstance(term, t.Moment) and not work.exact:
+        raise fault("only a claim can use this", term.span, "declare a `random` name, and write \\mathbb{E}_z[…]")
+    if isinstance(term, t.Moment) and term.distribution:
+        frame = frame.bind({t.entities(term.items)[0]: _own_draw(term.distribution, frame)})
     chosen = [lowering.lower(item, frame).body for item in term.items]
     if set(chosen) & set(indices(work.examples)):
         hint = f"write \\frac{{1}}{{I}} \\sum_i {term.arguments[0].span.text} for the mean over the examples"
@@ -110,6 +125,10 @@ def _moment(term: t.Call, frame: Frame) -> Value:
     values = [_random_value(argument, term.span, frame) for argument in term.arguments]
     if name != "E_bb" and (matrix := next((value for value, _ in values if value.rank > 1), None)):
         raise frame.mismatch("a variance is of a scalar or a vector", matrix)
+    if isinstance(term, t.Moment) and term.known and not work.lenient:
+        known = [lowering.lower(part, frame) for part in term.known]
+        if not (over := exact.left_open([value for value, _ in values], known, frame)):
+            return values[0][0] if name == "E_bb" else exact.outer(frame, values[0][0], values[-1][0]).with_body(ZERO)
     if work.exact and name == "E_bb":
         return exact.expected(values[0][0], over, term.span, frame)
     if work.exact:
@@ -123,8 +142,27 @@ def _moment(term: t.Call, frame: Frame) -> Value:
     if name == "E_bb":
         return means[0]
     a, b = (samples[k].with_body(samples[k].body - means[k].body) for k in (0, -1))
-    spread = algebra.multiply(inner, replace(a, row=False), replace(b, row=True))
+    spread = exact.outer(inner, a, b)
     return frame.store(spread.with_body(spread.body / (draw.size - 1)), "sum", [draw])
+
+
+def _own_draw(distribution: t.Term, frame: Frame) -> Value:
+    """A random name without a declaration. It has the shape of the distribution's first parameter."""
+    work, (family, parameters) = frame.work, family_of(distribution, frame)
+    if not parameters:
+        raise fault("this distribution needs its limits", distribution.span)
+    first = parameters[0]
+    axes = parameters[-1].axes[:1] if family == "normal" and not first.axes else first.axes
+    shape = Value(ZERO, () if family == "categorical" else axes).fresh()
+    context = frame.context(part for value in parameters for part in (value.body, *(a.size for a in value.axes)))
+    tensor = work.declare(frame.stem, (*context, *shape.axes), frame.span)
+    classes = Domain("integer", ONE, first.axes[0].size) if family == "categorical" and first.axes else Domain()
+    if law := exact.discrete_law(family, parameters, shape, classes, frame):
+        work.tensors[tensor.name] = exact.as_source(replace(tensor, role="random"), law, work)
+    else:
+        body = draw(distribution, tensor.name, shape, classes, context, frame).aligned(shape.axes)
+        frame.emit(Equation(tensor.name, indices(tensor.axes), tensor.axes, body))
+    return shape.with_body(tensor.read())
 
 
 def _random_value(argument: t.Term, span: Span, frame: Frame) -> tuple[Value, list[str]]:
@@ -134,6 +172,8 @@ def _random_value(argument: t.Term, span: Span, frame: Frame) -> tuple[Value, li
         return value, [""]
     if drawn := [n for n in work.program().ancestors([value.body.name]) if work.tensors[n].role == "random"]:
         return value, drawn
+    if work.exact and symbols(value.body).isdisjoint(indices(work.examples)):
+        return value, []
     text = argument.span.text
     raise two_readings(
         f"{text} depends on nothing random, so this could be its own value or its mean over the examples",

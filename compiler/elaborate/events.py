@@ -1,4 +1,4 @@
-"""The arguments of `Pr(z' | x = 1)`, as the values of a distribution's variables."""
+"""The arguments of `Pr(z' | x = 1)` as the values of a distribution's variables, and those of `E[y | x]`."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 
 from ...grammar import syntax as s
 from ...grammar.diagnostics import fault
-from . import operands, reading
+from . import differentials, operands, reading
 from . import terms as t
 from .names import Entity, Scope, as_symbol
-from .variables import name_of, sides, value_in
+from .variables import MOMENTS, name_of, sides, value_in
 
 
 def in_subscript(entity: Entity, scope: Scope) -> Sequence[s.Node]:
@@ -24,7 +24,7 @@ def in_subscript(entity: Entity, scope: Scope) -> Sequence[s.Node]:
 
 def read_probability(function: operands.Function, fence: s.Fenced, scope: Scope) -> t.Term:
     entity, span = function.match.entity, function.span | fence.span
-    if function.primes or function.match.power or function.match.examples:
+    if function.primes or function.nablas or function.match.power or function.match.examples:
         raise fault(f"{entity.key} takes no such script", function.span, "a power goes after the brackets")
     below = {name_of(node): node for node in in_subscript(entity, scope)}
     known = {name_of(node): node for factor in entity.factors for node in factor.items} | below
@@ -56,3 +56,22 @@ def _variable(item: s.Node, known: Mapping[str, s.Node]) -> str | None:
         return None
     alike = [name for name, other in known.items() if (x := as_symbol(other)) and x.stem.text == symbol.stem.text]
     return name_of(node) if name_of(node) in known else alike[0] if len(alike) == 1 else None
+
+
+def read_moment(function: operands.Function, fence: s.Fenced, scope: Scope) -> t.Term | None:
+    """`E[y | x]` or `E_{z \\sim N(0, 1)}[…]`, and likewise for `Var` and `Cov`. None for any other call."""
+    entity, span, body = function.match.entity, function.span | fence.span, fence.body
+    if entity.key not in MOMENTS or function.primes or function.nablas:
+        return None
+    bodies, known = sides(body) if "|" in body.separators else (body.items, ())
+    match function.below.items if function.below else ():
+        case () if known:
+            arguments, names = (tuple(reading.read(node, scope) for node in part) for part in (bodies, known))
+            return t.Moment(span, entity, (), arguments, known=names)
+        case (s.Chain(operands=(name, source), relations=(s.Operator(text="∼"),)),) if not known:
+            point, arguments = differentials.with_variable(name, bodies, scope)
+            drawn = (t.Use(name.span, point),)
+            return t.Moment(span, entity, drawn, arguments, distribution=reading.read(source, scope))
+    if known:
+        raise fault("this takes a subscript or a condition, not both", span)
+    return None

@@ -105,6 +105,8 @@ def expected(value: Value, over: Sequence[str], span: Span, frame: Frame) -> Val
         return value
     behind = sources_behind([value.body.name], work)
     sources = [work.noise.get(name, name) for name in over] or behind
+    if not behind:
+        return value
     for name in behind:
         if name not in sources and (cause := next((s for s in sources_behind([name], work) if s in sources), None)):
             cause = cause.partition(".")[0]
@@ -112,13 +114,30 @@ def expected(value: Value, over: Sequence[str], span: Span, frame: Frame) -> Val
     return frame.store(value.with_body(Op("expected", value.body, *map(Read, sources))))
 
 
-def covariance(a: Value, b: Value, over: Sequence[str], span: Span, frame: Frame) -> Value:
-    def outer(x: Value, y: Value) -> Value:
-        return algebra.multiply(frame, replace(x, row=False), replace(y, row=True))
+def left_open(values: Sequence[Value], known: Sequence[Value], frame: Frame) -> list[str]:
+    """The sources that these values still depend on, once some `random` names are known."""
+    work, fixed = frame.work, list[str]()
+    for value in known:
+        name = value.body.name if isinstance(value.body, Read) else ""
+        tensor = work.tensors[name] if name in work.noise or name in work.laws else None
+        if tensor is None or value.rank < len(tensor.axes) - tensor.examples:
+            raise fault("a whole `random` name is expected after the bar", value.span or frame.span)
+        fixed.append(work.noise.get(name, name))
+    for value in known:
+        if cause := next((source for source in sources_behind([value.body.name], work) if source not in fixed), None):
+            name = next((name for name, source in work.noise.items() if source == cause), cause)
+            raise fault(f"{value.text} is drawn after {name}, so {name} must be known too", value.span or frame.span)
+    return [source for source in sources_behind([value.body.name for value in values], work) if source not in fixed]
 
+
+def outer(frame: Frame, a: Value, b: Value) -> Value:
+    return algebra.multiply(frame, replace(a, row=False), replace(b, row=True))
+
+
+def covariance(a: Value, b: Value, over: Sequence[str], span: Span, frame: Frame) -> Value:
     means = [expected(value, over, span, frame) for value in (a, b)]
     return algebra.elementwise(
-        frame, "subtract", lambda x, y: x - y, expected(outer(a, b), over, span, frame), outer(*means)
+        frame, "subtract", lambda x, y: x - y, expected(outer(frame, a, b), over, span, frame), outer(frame, *means)
     )
 
 

@@ -26,6 +26,8 @@ def call(term: t.Call, frame: Frame) -> Value:
         raise fault(f"{entity.key} is a {entity.kind}, not a value", term.span)
     if entity.kind in ("unspecified", "distribution") and not frame.work.exact:
         raise fault(f"{entity.key} has no formula, so only a claim can use it", term.span)
+    if term.nablas and (term.primes or entity.kind not in ("function", "unspecified") or len(term.arguments) != 1):
+        raise fault("\\nabla needs its variable here", term.span, "write \\nabla_x")
     if isinstance(term, t.Probability):
         return probability.lower_probability(term, frame)
     if entity.kind == "objective":
@@ -35,6 +37,8 @@ def call(term: t.Call, frame: Frame) -> Value:
     if entity.kind == "builtin" and (value := builtins.indicator(term, frame)):
         return value
     arguments = [lowering.lower(argument, frame) for argument in term.arguments]
+    if term.nablas:
+        return _gradient(term, arguments[0], frame)
     if term.primes:
         return _differentiated(term, arguments, frame)
     return _apply(term, arguments, frame)
@@ -60,6 +64,17 @@ def _differentiated(term: t.Call, arguments: list[Value], frame: Frame) -> Value
     for _ in range(term.primes):
         result = derivatives.partial_derivative(result, variable, inner)
     return arguments[0].with_body(result.body)
+
+
+def _gradient(term: t.Call, argument: Value, frame: Frame) -> Value:
+    """`\\nabla f(u)`."""
+    point = frame.store(argument)
+    result = _apply(term, [point], frame)
+    if result.axes:
+        raise frame.mismatch("a gradient is of a function whose value is a number", replace(result, span=term.span))
+    for _ in range(term.nablas):
+        result = derivatives.partial_derivative(result, point.fresh(), frame)
+    return replace(result, row=argument.row and term.nablas == 1)
 
 
 def _apply(term: t.Call, arguments: list[Value], frame: Frame) -> Value:

@@ -8,11 +8,12 @@ from fractions import Fraction
 from itertools import groupby
 
 from ...grammar import syntax as s
-from ...grammar.diagnostics import Span, SpecError, did_you_mean, fault, two_readings
+from ...grammar.diagnostics import Span, SpecError, fault, two_readings
 from . import differentials, events, reading
 from . import terms as t
 from .mentions import words_and_letters
 from .names import Match, Scope, Stem, Symbol, as_symbol, label_text, script_items, unwrap
+from .unknown import unknown_name
 
 _ENCLOSING = {"|": "abs", "⌊": "floor", "⌈": "ceil"}
 _MOST_DIGITS = 400
@@ -29,10 +30,7 @@ class Function:
     primes: int
     below: s.List | None
     bracketless: bool
-
-
-class UnknownName(SpecError):
-    symbol: Symbol
+    nablas: int = 0
 
 
 def number(span: Span, text: str) -> t.Number:
@@ -161,7 +159,7 @@ def _use(symbol: Symbol, scope: Scope) -> t.Term:
             f"({name}^{{(t)}})^\\top for a transpose",
         )
     if not matches:
-        raise _unknown(symbol, scope)
+        raise unknown_name(symbol, scope)
     match = matches[0]
     use = _matched(symbol, match, scope)
     if match.power and isinstance(fence := unwrap(match.power), s.Fenced) and not match.entity.is_index:
@@ -212,26 +210,6 @@ def subscripts(items: Sequence[s.Node], scope: Scope) -> tuple[t.Term, ...]:
             case _:
                 found.append(reading.read(item, scope))
     return tuple(found)
-
-
-def _unknown(symbol: Symbol, scope: Scope) -> SpecError:
-    labels = "".join(label_text(item) or "" for item in symbol.sub)
-    source, start, end = symbol.span.source.text, symbol.span.start, symbol.span.start + 1
-    while source[start].isalpha() and source[start - 1 : start].isalpha():
-        start -= 1
-    while source[start].isalpha() and source[end : end + 1].isalpha():
-        end += 1
-    word = source[start:end] if end - start > 1 and source[start - 1 : start] != "\\" else ""
-    known = {entity.key: entity for entity in scope.all() if not entity.is_index}
-    relatives = [entity.span.text for entity in known.values() if entity.name.stem == symbol.stem and entity.span]
-    hint = f"the names with this letter are {', '.join(relatives)}" if relatives else ""
-    hint = hint or did_you_mean(word or "_".join(filter(None, (symbol.stem.ascii, labels))), known)
-    notes = [hint, f"{word} is not a known word, so it is read as a product of letters" * bool(word)]
-    if symbol.is_letter and not hint:
-        notes.append("declare it with `given`, `param`, `size` or `const`; an index needs a sum or a quantifier")
-    error = UnknownName(*fault(f"unknown name {symbol.span.text}", symbol.span, *notes).diagnostics)
-    error.symbol = symbol
-    return error
 
 
 def scripted(term: t.Term, node: s.Node, scope: Scope) -> t.Term:
@@ -303,6 +281,8 @@ def call(function: Function, fence: s.Fenced, item: s.Node, scope: Scope) -> t.T
         raise fault(f"{fence.opening} and {fence.closing} do not match", fence.span)
     if function.match.entity.kind == "distribution":
         return scripted(events.read_probability(function, fence, scope), item, scope)
+    if function.match.entity.kind == "builtin" and (moment := events.read_moment(function, fence, scope)):
+        return scripted(_power(moment, function.match.power, moment.span, scope), item, scope)
     name, stacked = function.span.text, set(fence.body.separators) == {";"}
     arguments = tuple(reading.read(argument, scope) for argument in fence.body.items)
     if stacked and function.match.entity.kind == "function" and function.match.entity.arity == 1:
@@ -326,7 +306,7 @@ def applied(function: Function, arguments: tuple[t.Term, ...], scope: Scope) -> 
         raise fault(f"{match.entity.key} takes the example letter that it was defined with", span)
     density = match.entity.kind == "builtin" and match.entity.key in DENSITIES and function.below
     items = subscripts(function.below.items if density and function.below else match.indices, scope)
-    term = t.Call(span, match.entity, items, arguments, function.primes)
+    term = t.Call(span, match.entity, items, arguments, function.primes, function.nablas)
     exponent = unwrap(match.power) if match.power else None
     if isinstance(exponent, s.Fenced):
         name = match.entity.key

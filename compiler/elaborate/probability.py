@@ -15,12 +15,13 @@ from ...grammar.diagnostics import fault
 from ..claims import Signature
 from ..program import Axis, Tensor, reachable
 from ..scalars import ONE, TRUE, Read, new_index, op, symbols
-from . import algebra, exact, indexing, operands, pieces, reading
+from . import algebra, exact, indexing, pieces, reading
 from . import lower as lowering
 from . import terms as t
 from .collect import Clause
 from .events import in_subscript
 from .names import Entity, as_symbol
+from .unknown import UnknownName
 from .values import Factor, Frame, NotYet, Value
 from .variables import EXAMPLE, name_of, sides
 
@@ -46,7 +47,7 @@ def read_variables(entity: Entity, clause: Clause) -> _Declared:
     nodes |= {name_of(node): node for node in in_subscript(entity, scope)}
     try:
         family, values = (tuple(reading.read(x, scope) for x in part) for part in (clause.indices, nodes.values()))
-    except operands.UnknownName as error:
+    except UnknownName as error:
         raise fault(f"{error.symbol.span.text} needs a set", error.symbol.span, EXAMPLE) from None
     span = clause.symbol.span | clause.variables.span
     return _Declared(span, binders, family, values, tuple(nodes), len(sides(clause.variables)[0]))

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 
 from ...grammar import syntax as s
 from ...grammar.diagnostics import Label, Span, fault, two_readings
+from . import binders as bound
 from . import differentials, operands
 from . import terms as t
-from .mentions import bound_by, mentions, words_and_letters
-from .names import Entity, Name, Scope, Stem, as_symbol, big_operator, unwrap
+from .mentions import mentions, words_and_letters
+from .names import Scope, big_operator, unwrap
 
 _COMPARISONS = ("=", "≠", "<", ">", "≤", "≥")
 
@@ -60,7 +61,7 @@ def read_set(node: s.Node, scope: Scope) -> t.Term:
         case s.Fenced(opening="[", body=s.List(items=(count,))):
             return t.Limits(node.span, operands.number(node.span, "1"), read(count, scope))
         case s.Fenced(opening="\\{", body=body) if isinstance(body.items[0], s.Colon) or "|" in body.separators:
-            binders, conditions, _ = read_binders(_with_colon(body), None, scope)
+            binders, conditions, _ = bound.read_binders(_with_colon(body), None, scope)
             if len(binders) != 1 or not conditions:
                 raise fault("a set has one index and a condition", node.span, "for example: \\{m : A_{mn} \\ne 0\\}")
             return t.SetOf(node.span, binders[0], t.Apply(node.span, "and", conditions))
@@ -72,7 +73,8 @@ def read_set(node: s.Node, scope: Scope) -> t.Term:
             return t.Listed(node.span, members, bool(dots))
         case s.Row() | s.Glyph() | s.Scripted() if operands.starts_with_set(node, scope):
             return read(node, scope)
-    raise fault("a set of integers is expected here", node.span, "for example: \\{1, \\dots, K\\} or [K]")
+    hints = "for example: \\{1, \\dots, K\\} or [K]", "any other set belongs in a declaration: given x \\in …"
+    raise fault("a set of integers is expected here", node.span, *hints)
 
 
 def _with_colon(body: s.List) -> s.List:
@@ -80,80 +82,6 @@ def _with_colon(body: s.List) -> s.List:
     if isinstance(body.items[0], s.Colon) or body.separators[0] != "|":
         return body
     return s.List(body.span, (s.Colon(body.span, *body.items[:2]), *body.items[2:]))
-
-
-def new_index(node: s.Node, scope: Scope) -> Entity:
-    symbol = as_symbol(node)
-    assert symbol is not None
-    return scope.example(node) or Entity(Name(symbol.stem), "index", node.span)
-
-
-def read_binders(
-    below: s.List, above: s.List | None, scope: Scope
-) -> tuple[tuple[t.Binder, ...], tuple[t.Term, ...], Scope]:
-    """The scripts of a big operator: its indices, its conditions, and the scope of its body."""
-    binders, conditions, waiting = dict[Entity, t.Term | None](), list[s.Node](), list[Entity]()
-    inner, settled = scope.inside(), False
-
-    def bind(node: s.Node) -> Entity:
-        index = new_index(node, scope)
-        index = next((known for known in binders if known.name == index.name), index)
-        if index not in binders:
-            binders[inner.add(index)] = None
-        return index
-
-    for item in below.items:
-        head = item.left if isinstance(item, s.Colon) else item
-        named = [] if settled or head is None else bound_by(s.List(item.span, (head,)))
-        repeated = any(known.name.stem == _stem(x) for known in binders for x in named)
-        if not isinstance(head, s.Chain | s.Logic) and not named:
-            raise fault("an index is expected here", item.span)
-        if not isinstance(head, s.Chain | s.Logic):
-            waiting += map(bind, named)
-        elif isinstance(head, s.Chain) and named and not repeated and _gives_range(head, above):
-            start = head.operands[1]
-            ranged = t.Limits(item.span, read(start, inner), read(above, scope)) if above else read_set(start, inner)
-            binders.update(dict.fromkeys([*waiting, *map(bind, named)], ranged))
-            waiting = []
-        elif head:
-            waiting += [] if repeated else map(bind, named)
-            others = [x for x in (head.operands[1:] if isinstance(head, s.Chain) else ()) if _is_unbound(x, inner)]
-            if others and (outer := next((x for x in named if not repeated and _stem(x) in scope.bound()), None)):
-                raise two_readings(
-                    f"{outer.span.text} is bound outside, so this could run over both letters or only the other",
-                    item.span,
-                    f"{others[0].span.text} : {item.span.text} for the one",
-                    "two new letters for both",
-                )
-            waiting += map(bind, others)  # the n of `m < n`
-            conditions.append(head)
-        if isinstance(item, s.Colon) and item.right:
-            conditions.append(item.right)
-            settled = True
-    if above and (waiting or None in binders.values()):
-        raise fault("an upper limit needs a lower one", above.span, "for example: \\sum_{j=1}^{N}")
-    if not binders:
-        raise fault("an index is expected here", below.span)
-    found = tuple(t.Binder(index.span if index.kind == "index" and index.span else below.span, index, ranged)
-                  for index, ranged in binders.items())  # fmt: skip
-    return found, tuple(read(condition, inner) for condition in conditions), inner
-
-
-def _stem(node: s.Node) -> Stem | None:
-    return symbol.stem if (symbol := as_symbol(node)) else None
-
-
-def _is_unbound(node: s.Node, scope: Scope) -> bool:
-    """Is this a letter without a value? The plain example index always has one, since it may be left off."""
-    if (letter := as_symbol(node)) is None or not letter.is_letter:
-        return False
-    if scope.example(node):
-        return bool(letter.stem.primes) and letter.stem not in scope.bound()
-    return scope.find(letter) is None
-
-
-def _gives_range(chain: s.Chain, above: s.List | None) -> bool:
-    return [relation.text for relation in chain.relations] == ["=" if above else "∈"]
 
 
 def _is(node: s.Node | None, *operators: str) -> bool:
@@ -296,6 +224,10 @@ class _Row:
                 s.Row(self.since(start), tuple(self.items[a:b])) for a, b in ((start, slash), (slash + 1, self.at))
             )
             return operands.operand(s.Command(self.since(start), "frac", tuple(sides)), scope)
+        nablas = differentials.bare_nablas(item)
+        if nablas and self.next and (function := operands.function(self.next, scope)):
+            self.at += 1
+            return self._call(replace(function, span=self.since(start), nablas=nablas), start, scope)
         if derivative := differentials.derivative_operator(item, scope):
             return self._differentiated(*derivative, start, scope)
         if _mark(item) == "partial":
@@ -320,7 +252,7 @@ class _Row:
     def _reduction(self, operator: str, start: int, scope: Scope) -> t.Term:
         item = self.items[start]
         assert isinstance(item, s.Scripted) and item.sub
-        binders, conditions, inner = read_binders(item.sub, item.sup, scope)
+        binders, conditions, inner = bound.read_binders(item.sub, item.sup, scope)
         if operator == "sum":
             body = self.terms(inner, binders)
             self.closed += binders

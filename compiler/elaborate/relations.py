@@ -18,10 +18,11 @@ from . import terms as t
 from .lower import condition, lower
 from .mentions import mentions
 from .names import Entity, Name, Scope, as_symbol, script_items, unwrap
-from .operands import UnknownName, number
+from .operands import number
 from .pieces import read_left
 from .quantifiers import Quantifier, read_quantifiers
 from .reading import read
+from .unknown import UnknownName
 from .values import Frame, Value, Work
 
 _RELATIONS = ("=", "≠", "<", "≤", ">", "≥", "≻", "⪰", "∝")

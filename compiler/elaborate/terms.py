@@ -56,6 +56,8 @@ class Call(Term):
     items: tuple[Term, ...]
     arguments: tuple[Term, ...]
     primes: int = 0
+    nablas: int = 0
+    """`\\nabla f(u)` is the gradient of f, taken at u."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,16 @@ class Probability(Call):
 
     variables: tuple[str, ...] = ()
     outcomes: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Moment(Call):
+    """An expectation, a variance or a covariance that is conditional, or that draws a name of its own."""
+
+    known: tuple[Term, ...] = ()
+    """The names after the bar."""
+    distribution: Term | None = None
+    """That of the one item, in `\\mathbb{E}_{z \\sim \\mathcal{N}(0, 1)}`."""
 
 
 @dataclass(frozen=True, eq=False)

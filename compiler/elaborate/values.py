@@ -216,6 +216,8 @@ class Work(Builder):
         finally:
             if failed or not keep:
                 self.tensors = dict(list(self.tensors.items())[: marks[0]])
+                self.laws = {name: law for name, law in self.laws.items() if name in self.tensors}
+                self.noise = {name: source for name, source in self.noise.items() if source in self.tensors}
                 del self.equations[marks[1] :], self.accesses[marks[2] :], self.warnings[marks[3] :]
                 self._solved = dict(list(self._solved.items())[: marks[4]])
 

@@ -14,7 +14,8 @@ from ...grammar.diagnostics import Span, fault
 from .names import Entity, Name, Scope, Stem, Symbol, as_symbol, label_text, unwrap
 
 EXAMPLE = "for example: given p(x, z) \\quad x \\in [M], z \\in [N]"
-_MOMENTS = {"E_bb": 1, "Var": 1, "Cov": 2}
+MOMENTS = {"E_bb": (1,), "Var": (1,), "Cov": (1, 2)}
+"""The numbers of arguments that each may have."""
 
 
 @dataclass(frozen=True)
@@ -116,19 +117,21 @@ def with_sums(items: list[s.Node], scope: Scope) -> list[s.Node]:
 
 
 def _sum_for(head: s.Node, fence: s.Fenced, scope: Scope) -> s.Node | None:
-    if (symbol := as_symbol(head)) is None or symbol.stem.text not in ("E", "Var", "Cov", "D", "KL", "H"):
+    if (symbol := as_symbol(head)) is None or symbol.stem.text not in ("E", "Var", "Cov", "D", "KL", "H", "Pr"):
         return None
     found, span, arguments = scope.find(symbol), head.span | fence.span, fence.body.items
     built_in = found.entity.key if found and found.entity.kind == "builtin" else ""
     total = None
-    if built_in in _MOMENTS and isinstance(head, s.Scripted) and head.sub and (q := _drawn(head.sub, scope)):
-        if len(arguments) != _MOMENTS[built_in]:
-            raise fault(f"this takes {_MOMENTS[built_in]} argument{'s' * (built_in == 'Cov')}", fence.span)
+    if built_in in MOMENTS and isinstance(head, s.Scripted) and head.sub and (q := _drawn(head.sub, scope)):
+        if len(arguments) not in MOMENTS[built_in] or "|" in fence.body.separators:
+            raise fault("this has too many arguments", fence.span, "a condition goes below: \\mathbb{E}_{p(z | x)}")
         total = _mean(q, arguments[0], span) if built_in == "E_bb" else _covariance(q, arguments, span)
     elif built_in == "D_KL" or (symbol.stem == Stem("KL") and not found):
         total = _divergence(arguments, span, scope)
     elif symbol.stem in (Stem("H"), Stem("H", "blackboard")) and not found:
         total = _entropy(symbol, fence.body, span, scope)
+    elif symbol.stem == Stem("Pr") and not found and not symbol.sub:
+        total = _chance(fence.body, span)
     return s.Scripted(span, total, sup=symbol.sup) if total and symbol.sup else total
 
 
@@ -152,6 +155,19 @@ def _covariance(q: _Written, arguments: Sequence[s.Node], span: Span) -> s.Node:
     a, b = arguments[0], arguments[-1]
     means = outer(_mean(q, a, span), _mean(q, b, span))
     return _group(span, _mean(q, outer(a, b), span), s.Operator(span, "-"), *means.items)
+
+
+def _chance(body: s.List, span: Span) -> s.Node | None:
+    """Where `\\Pr` is not declared, it is the probability of an event in the `random` names."""
+
+    def of(events: Sequence[s.Node]) -> s.Node:
+        indicator = s.Command(span, "𝟏", (s.Logic(span, "and", tuple(events)),))
+        return _group(span, s.Glyph(span, "E", font="blackboard"), s.Fenced(span, "[", s.List(span, (indicator,)), "]"))
+
+    if not all(isinstance(item, s.Chain | s.Logic) for item in body.items):
+        return None
+    known = sides(body)[1]
+    return s.Command(span, "/", (of(body.items), of(known))) if known else of(body.items)
 
 
 def _divergence(arguments: Sequence[s.Node], span: Span, scope: Scope) -> s.Node | None:

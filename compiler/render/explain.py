@@ -109,7 +109,7 @@ class _Printer:
                 return f"{self.term(lo) if lo else ''}:{self.term(hi) if hi else ''}"
             case t.Call(function=function, items=items, arguments=arguments, primes=primes):
                 called = f"[{self._list(arguments)}]" * bool(arguments)
-                return f"{_name(function)}{'′' * primes}{self._subscript((), items)}{called}"
+                return f"{'∇' * term.nablas}{_name(function)}{'′' * primes}{self._subscript((), items)}{called}"
             case t.Apply():
                 return self._applied(term)
             case t.Sum(terms=terms, negated=negated):
