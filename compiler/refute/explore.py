@@ -1,0 +1,267 @@
+"""The plan of the search: which points are tried, in what order, and how much work each kind may take."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import count, islice
+from random import Random
+
+from flint import fmpq
+
+from .ledger import BeyondReach, NoValue, TooCostly, Undecided, Undefined, ledger
+from .numbers import Infinite, Number, absolute, as_float, divide, level, plain
+from .points import EXTREME, MODERATE, STRUCTURED, Point, Style
+from .sizing import Choice, Sizing
+from .statements import Case, Condition
+from .steering import Goal, Solver, measured
+from .trials import Failure, Problem, Success, Trial, Unmet, judge
+
+_LEADING: tuple[Sequence[str], ...] = (
+    ["generic"], ["generic"], ["small"], ["generic"], ["positive"], ["small"], ["zero"], ["echo"], ["ends"], ["large"],
+    ["SPD"], ["tiny"], ["level"], ["negative"], ["literal"], ["one"], ["wild"], ["sparse"], ["mixed"],
+)  # fmt: skip
+_LATER: tuple[Sequence[str], ...] = (
+    ["generic"], ["generic"], ["small"], ["mixed"], MODERATE, MODERATE, ["wild"], ["literal"], [*MODERATE, *EXTREME],
+    ["generic", "large"], ["generic", "tiny"], ["generic", "zero"], ["positive", "negative"], ["generic", *STRUCTURED],
+)  # fmt: skip
+
+
+class Found(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+class Exploration:
+    """Each of its methods tries some points, and raises Found at the first that fails."""
+
+    def __init__(self, problem: Problem, sizing: Sizing, allowance: float, seed: int = 0) -> None:
+        """`allowance` is the work that one evaluation may take."""
+        self.problem, self.sizing, self.allowance, self.generator = problem, sizing, allowance, Random(seed)
+        self.solver = Solver(problem, self.generator, allowance)
+        self.held: list[Point] = []
+        self.vacuous = 0
+        """Points at which the claim's ranges were empty, or its conditions false."""
+        self.digits, self.estimated = math.inf, False
+        self.troubles = Counter[str]()
+        self.unfinished: list[Point] = []
+        """Where it is undefined or vacuous. These may still lead to a point where it is not."""
+        self.costly: list[Choice] = []
+        self._sizes, self._turns, self._seen = sizing.small(self.generator), count(), set[object]()
+        self._fruitful: list[Sequence[str]] = []
+
+    def draw(self, choice: Choice, manners: Sequence[str]) -> Point:
+        return Point(self.sizing.sizes(choice) or {}, Style(self.generator, manners, self.problem.literals))
+
+    def test(self, point: Point, solve: bool = True, deep: bool = False) -> bool:
+        """Did it hold there?"""
+        try:
+            try:
+                point = self.solver.solved(point) if solve else point
+            except (Undefined, Undecided):
+                raise Unmet from None
+            result = judge(self.problem, point, self.allowance, deep)
+        except NoValue as error:
+            self._note(point, error)
+            return False
+        if isinstance(result, Failure):
+            raise Found(result)
+        self._record(point, result)
+        return bool(result.cases)
+
+    def _note(self, point: Point, error: NoValue) -> None:
+        if isinstance(error, TooCostly) and point.is_moderate:
+            self.costly.append(self.sizing.choice(point.sizes))
+        self.unfinished += [point] * isinstance(error, Undefined)
+        if point.is_moderate or not isinstance(error, BeyondReach):
+            self.troubles[str(error) or _TROUBLES[type(error)]] += 1
+
+    def _record(self, point: Point, result: Success) -> None:
+        if not result.cases:
+            self.vacuous += 1
+            self.unfinished.append(point)
+            return
+        self.digits, self.estimated = min(self.digits, result.digits), self.estimated or result.estimated
+        signature = hash((*point.sizes.values(), *map(str, islice(point.coordinates.values(), 64))))
+        if signature not in self._seen:
+            self._seen.add(signature)
+            self.held.append(point)
+
+    def sample(self, work: float, most: int) -> None:
+        """Small sizes, in every style."""
+        end = ledger.spent + work
+        for choice in islice(self._sizes, most):
+            turn = next(self._turns)
+            if self._too_costly(choice):
+                choice = self.sizing.near(tuple(min(value, 2 - turn % 2) for value in choice), self.generator) or choice
+            manners = _LEADING[turn] if turn < len(_LEADING) else self.generator.choice(_LATER)
+            if turn >= len(_LEADING) and self._fruitful and 2 * len(self.held) < turn and turn % 2:
+                manners = self.generator.choice(self._fruitful)  # most points are undefined, but these were not
+            if self.estimated and set(manners) & set(EXTREME):
+                manners = ["generic"]
+            if choice not in self._seen and not (self._too_costly(choice) and self.costly.count(choice) > 1):
+                point = self.draw(choice, manners)
+                self._fruitful += [manners] * self.test(point)
+                self._seen |= set() if point.coordinates else {choice}
+            if ledger.spent > end:
+                break
+
+    def _too_costly(self, choice: Choice) -> bool:
+        return any(all(a >= b for a, b in zip(choice, other, strict=True)) for other in self.costly)
+
+    def deepen(self, work: float) -> None:
+        """A few points again, at a precision that shows the smallest of errors."""
+        end = ledger.spent + work
+        for point in [] if self.estimated else [point for point in self.held if point.is_exact][:4]:
+            if ledger.spent < end:
+                self.test(point, solve=False, deep=True)
+
+    def enlarge(self, work: float) -> None:
+        """Each size in turn grows for as long as that is cheap."""
+        manners = self._fruitful or [["generic"]]
+        for knob in range(self.sizing.open):
+            end = ledger.spent + work / self.sizing.open
+            for choice in self.sizing.larger(knob, self.generator):
+                if ledger.spent > end or self._too_costly(choice):
+                    break
+                before = ledger.spent
+                self.test(self.draw(choice, manners[0]))
+                if ledger.spent - before < work / 100:
+                    self.test(self.draw(choice, ["positive", "level"]))
+
+    def _each(self, starts: Iterable[Point], work: float, moves: Callable[[Point], Iterator[Point]]) -> None:
+        end = ledger.spent + work
+        for start in starts:
+            with suppress(NoValue):
+                for point in moves(start):
+                    self.test(point, solve=False)
+                    if ledger.spent > end:
+                        return
+            if ledger.spent > end:
+                return
+
+    def _starts(self, points: list[Point], most: int) -> list[Point]:
+        """The first few, which are generic, and then a sample."""
+        points = [point for point in points if point.is_moderate and 0 < len(point.coordinates) <= 400]
+        return points[:2] + self.generator.sample(points[2:], min(most, len(points[2:])))
+
+    def branch(self, work: float) -> None:
+        """Onto each tie, and across it, so that every branch is taken however narrow it is."""
+        if not self.estimated:
+            self._each(self._starts(self.unfinished, 10), work / 2, self._into_domain)
+            self._each(self._starts(self.held, 10), work, self._across)
+
+    def _switches(self, trial: Trial) -> list[Number]:
+        """The differences that the evaluation branched on, until it ended or turned out undefined."""
+        ledger.switches = noted = list[tuple[Number, Number]]()
+        with suppress(Undefined, Undecided):
+            for case in self.problem.statement.cases(trial.frame, Random(0))[:32]:
+                trial.compare(case)
+        ledger.switches = None
+        return [a - b for a, b in noted if not any(isinstance(x, Infinite) for x in _plain_pair(a, b))]
+
+    def _switch(self, position: int, relation: str, way: int) -> Goal:
+        def goal(trial: Trial) -> list[Condition]:
+            if position >= len(gaps := self._switches(trial)):
+                raise Undefined
+            return [(relation, gaps[position] * way)]
+
+        return goal
+
+    def _signs(self, point: Point) -> list[int]:
+        gaps: list[Number] = []
+
+        def survey(trial: Trial) -> list[Condition]:
+            gaps.extend(self._switches(trial))
+            return []
+
+        measured(self.problem, point, survey, self.allowance)
+        return [-1 if as_float(gap) < 0 else 1 for gap in gaps]
+
+    def _across(self, point: Point, depth: int = 0, first: int = 0) -> Iterator[Point]:
+        signs = self._signs(point)
+        positions = list(range(first, len(signs)))
+        for position in self.generator.sample(positions, min(len(positions), 6 if depth == 0 else 2)):
+            for relation in "=>":
+                with suppress(Undefined, Undecided):
+                    yield (moved := self.solver.solved(point, self._switch(position, relation, -signs[position])))
+                    if depth < 2:  # a condition that was not looked at before may now be
+                        yield from self._beyond(
+                            moved, [self._switch(position, relation, -signs[position])], position + 1
+                        )
+
+    def _beyond(self, point: Point, kept: list[Goal], position: int) -> Iterator[Point]:
+        signs = self._signs(point)
+        for relation in "=>" if position < len(signs) and len(kept) < 3 else ():
+            goals = [*kept, self._switch(position, relation, -signs[position])]
+            with suppress(Undefined, Undecided):
+                yield (moved := self.solver.solved(point, _together(goals)))
+                yield from self._beyond(moved, goals, position + 1)
+
+    def _into_domain(self, point: Point) -> Iterator[Point]:
+        """The last switch is the one that ended the evaluation."""
+        goals = list[Goal]()
+        for _ in range(12):
+            if not (signs := self._signs(point)):
+                return
+            held = len(self.held)
+            for relation in ">=":
+                with suppress(Undefined, Undecided):
+                    goal = self._switch(len(signs) - 1, relation, -signs[-1])
+                    yield (moved := self.solver.solved(point, _together([*goals[-3:], goal])))
+                    if len(self.held) > held:
+                        return
+                    if len(self._signs(moved)) > len(signs):
+                        break
+            else:
+                return
+            point, goals = moved, [*goals, goal]
+
+    def tighten(self, work: float) -> None:
+        """Down to where an inequality is tightest, or onto the equality that a strict one excludes."""
+        if self.problem.statement.link.relation not in "=∝+":
+            self._each(self._starts(self.held, 40), work, self._downhill)
+
+    def _downhill(self, point: Point) -> Iterator[Point]:
+        relative = self.generator.random() < 0.4
+        gaps: list[tuple[float, float, Case, int]] = []
+
+        def survey(trial: Trial) -> list[Condition]:
+            for case in self.problem.statement.cases(trial.frame, self.generator)[:32]:
+                with suppress(Undefined, Undecided):
+                    for place, (relation, gap) in enumerate(c.conditions if (c := trial.compare(case)) else ()):
+                        if relation != "=" and level(gap):
+                            gaps.append((abs(as_float(gap)), as_float(gap), case, place))
+            return []
+
+        measured(self.problem, point, survey, self.allowance)
+        if not gaps:
+            return
+        _, value, case, place = min(gaps, key=lambda gap: gap[0]) if relative else self.generator.choice(gaps)
+
+        def objective(trial: Trial) -> list[Condition]:
+            if not (comparison := trial.compare(case)):
+                raise Undefined
+            gap = comparison.conditions[place][1] * (-1 if value < 0 else 1)
+            return [("≥", divide(gap, sum(map(absolute, comparison.scale)) + fmpq(1, 1000)) if relative else gap)]
+
+        yield from self.solver.descended(point, objective)
+        if self.problem.statement.link.relation == "≠":
+            yield self.solver.solved(point, lambda trial: [("=", gap) for _, gap in objective(trial)])
+
+
+def _plain_pair(a: Number, b: Number) -> Iterator[Number]:
+    return (plain(x) if level(x) <= 1 else Infinite(1) for x in (a, b))
+
+
+def _together(goals: list[Goal]) -> Goal:
+    return lambda trial: [condition for goal in goals for condition in goal(trial)]
+
+
+_TROUBLES: dict[type, str] = {
+    Undefined: "a side is undefined at every point that was tried",
+    Undecided: "the sides could not be computed precisely enough",
+    Unmet: "no point was found that meets the assumptions",
+}

@@ -1,0 +1,177 @@
+"""Limits of functions that can only be evaluated: integrals in one dimension, infinite series, and roots.
+
+Each result is widened by its distance from a coarser approximation. One that does not settle has no value.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import accumulate, count, pairwise
+
+from flint import arb, ctx, fmpq
+
+from .ledger import BeyondReach, Undecided, ledger
+from .numbers import HALF, Infinite, Number, as_float, divide, either_way, exponent_of, is_zero, plain, rational, sign
+
+Function = Callable[[Number], Number]
+_OFFSET = fmpq(1, 4099)
+"""Keeps the nodes off the middle of the range, where a pole would cancel and sin x / x has no value."""
+_FINEST_LEVEL, _FARTHEST_NODE, _MOST_TERMS = 9, 7, 4096
+
+
+def _magnitude(x: Number) -> float:
+    """About log₂ of the largest absolute value that it might have."""
+    x = plain(x)
+    if isinstance(x, Infinite) or not arb(x).is_finite():
+        raise Undecided
+    return exponent_of(arb(x).abs_upper())
+
+
+def _estimating() -> None:
+    if not ledger.moderate:
+        raise BeyondReach("the values are too extreme to integrate or sum over")
+    ledger.estimated = True
+
+
+def attainable_bits(dimensions: int) -> int:
+    """The cost of nested quadrature is that of one to the power of the dimension, so more must settle for less."""
+    return min(ctx.prec * 7 // 16, 224) if dimensions == 1 else ctx.prec // 8 if ctx.prec <= 320 else 44
+
+
+@lru_cache(maxsize=1 << 15)
+def _node(ends: int, step: int, halvings: int, precision: int) -> tuple[arb, arb]:
+    """A node and its weight in the double-exponential rule for ℝ, (0, ∞) or (0, 1), which have 0, 1 and 2 ends."""
+    t = arb(fmpq(step, 1 << halvings) + _OFFSET)
+    u, slope = t.sinh(), t.cosh()
+    if ends == 0:
+        return u.sinh(), slope * u.cosh()
+    grown = (u * (3 if ends == 2 else 2)).exp()
+    return (grown, 2 * slope * grown) if ends == 1 else (grown / (1 + grown), 3 * slope * grown / (1 + grown) ** 2)
+
+
+def integral(function: Function, lo: Number, hi: Number, bits: int) -> Number:
+    """Of a function that is smooth inside the range."""
+    _estimating()
+    finite = [end for end in (lo, hi) if not isinstance(end, Infinite)]
+    origin = finite[0] if finite else 0
+    scale = hi - lo if len(finite) == 2 else -1 if finite and finite[0] is hi else 1
+
+    def term(step: int, halvings: int) -> Number:
+        ledger.spend(10)
+        point, weight = _node(len(finite), step, halvings, ctx.prec)
+        return function(origin + scale * point) * weight
+
+    terms = {0: term(0, 2)}
+    tail = _extend(terms, lambda step: term(step, 2), 1, bits) + _extend(terms, lambda step: term(step, 2), -1, bits)
+    first, last, largest = min(terms), max(terms), max(map(_magnitude, terms.values()))
+    estimate = sum(terms.values()) * fmpq(1, 4)
+    for halvings in range(3, _FINEST_LEVEL + 1):
+        first, last = 2 * first, 2 * last
+        added = [term(step, halvings) for step in range(first + 1, last, 2)]
+        coarser, estimate = estimate, estimate * HALF + sum(added) * fmpq(1, 1 << halvings)
+        largest = max([largest, *map(_magnitude, added)])
+        if _settled(estimate - coarser, largest - bits):
+            total = estimate + either_way(4 * (estimate - coarser)) + tail
+            return total * scale if len(finite) == 2 else total
+    raise BeyondReach("an integral does not converge, or converges too slowly")
+
+
+def _settled(change: Number, tolerance: float) -> bool:
+    """No further step can make a change smaller than the width of its own ball."""
+    change = arb(plain(change))
+    return bool(change.contains(0)) or exponent_of(change) <= tolerance
+
+
+def _extend(terms: dict[int, Number], term: Callable[[int], Number], direction: int, bits: int) -> Number:
+    """Add nodes on one side until they no longer count. Gives a bound on those left out."""
+    for step in range(direction, direction * 4 * _FARTHEST_NODE, direction):
+        largest = max(map(_magnitude, terms.values()))
+        try:
+            _magnitude(value := term(step))
+        except Undecided:  # the node cannot be told from the end of the range
+            if _magnitude(terms[step - direction]) > largest - bits // 2:
+                raise
+            return either_way(terms[step - direction])
+        terms[step] = value
+        if abs(step) >= 8 and max(_magnitude(value), _magnitude(terms[step - direction]) - bits) <= largest - bits:
+            return either_way(4 * value)
+    raise BeyondReach("an integral does not converge, or converges too slowly")
+
+
+def series(term: Callable[[int], Number], first: int, least: int = 32) -> Number:
+    """The sum from `first` on. At least `least` terms are looked at."""
+    _estimating()
+    bits, terms = attainable_bits(1), list[Number]()
+    for length in (least << doublings for doublings in count()):
+        terms += [term(first + position) for position in range(len(terms), length)]
+        sizes = list(map(_magnitude, terms))
+        late, before = max(sizes[3 * length // 4 :]), max(sizes[length // 2 : 3 * length // 4])
+        if late == -math.inf or (late <= max(sizes) - bits and late < before - 4):
+            return sum(terms) + sum(either_way(4 * x) for x in terms[3 * length // 4 :])
+        shrinking = sizes[-1] == -math.inf or abs(as_float(divide(terms[length // 2], terms[-1]))) > 1.05
+        if 64 <= length <= 256 and shrinking and (total := _accelerated(terms, bits)) is not None:
+            return total
+        if length >= _MOST_TERMS or (length >= 256 and not shrinking):
+            break
+    raise BeyondReach("a series does not converge, or converges too slowly")
+
+
+def _accelerated(terms: Sequence[Number], bits: int) -> Number | None:
+    """By Levin's u-transform, which sums alternating, geometric and algebraic tails. Zero terms are passed over."""
+    terms = [x for x in terms if not is_zero(x)]
+    if len(terms) < 32 or any(arb(plain(x)).contains(0) for x in terms):
+        return None
+    sums, order = list(accumulate(terms)), min(len(terms) - 16, ctx.prec // 6)
+
+    def transform(start: int, order: int) -> Number:
+        ledger.spend(10 * order)
+        weights = [
+            divide((-1) ** j * math.comb(order, j) * (start + j + 1) ** (order - 2), terms[start + j])
+            for j in range(order + 1)
+        ]
+        return divide(sum(w * s for w, s in zip(weights, sums[start:], strict=False)), sum(weights))
+
+    try:
+        best, *others = transform(len(terms) - order - 1, order), transform(4, order), transform(8, order - 8)
+    except Undecided:
+        return None
+    total = best + sum(either_way(16 * (best - other)) for other in others)
+    return total if exponent_of(arb(plain(total)).rad()) < max(map(_magnitude, sums)) - bits // 3 else None
+
+
+def scan(lo: Number, hi: Number) -> list[fmpq]:
+    """Points inside a range, at which to look for changes of sign."""
+    ends = [rational(plain(end)) for end in (lo, hi) if not isinstance(end, Infinite)]
+    if len(ends) == 2:
+        shares = [fmpq(1, 10**9), *(fmpq(k, 127) for k in range(1, 127)), 1 - fmpq(1, 10**9)]
+        return [ends[0] + (ends[1] - ends[0]) * share for share in shares]
+    steps = [fmpq(1, 10**9), *(fmpq(k, 13) for k in range(1, 80)), *(fmpq(7 * 3**k, 2**k) for k in range(12))]
+    ways = [way for way, end in ((-1, lo), (1, hi)) if isinstance(end, Infinite)]
+    return sorted(sum(ends) + way * step for way in ways for step in steps)
+
+
+def roots(function: Function, points: Sequence[fmpq]) -> list[Number]:
+    """Where the function changes sign between these points. A root moves with whatever the function is taped by."""
+    signs = [(x, direction) for x in points if (direction := sign(function(x)))]
+    return [_root(function, a, b) for (a, before), (b, after) in pairwise(signs) if before != after]
+
+
+def _root(function: Function, a: fmpq, b: fmpq) -> Number:
+    _estimating()
+    rising = sign(function(b))
+    for _ in range(40):
+        middle = (a + b) / 2
+        a, b = (a, middle) if arb(plain(function(middle))).mid() * rising > 0 else (middle, b)
+    x, nudge = arb((a + b) / 2).mid(), arb(2) ** (-ctx.prec // 3)
+    for _ in range(6):
+        value = arb(plain(function(x)))
+        slope = ((plain(function(x + nudge)) - value) / nudge).mid()
+        x = (x - value / slope).mid()
+    if not abs(x - a) < 4 * (b - a):
+        raise BeyondReach("the point where a condition changes cannot be found")
+    for _ in range(3):  # each step makes one more order of derivative right
+        step = divide(function(x), slope)
+        x = x - step
+    return x + either_way(4 * step)

@@ -1,0 +1,205 @@
+"""The integral of a polynomial in atoms over all its unknowns.
+
+Moments are taken in closed form, and discrete unknowns by enumeration. What remains is integrated one unknown at a
+time, piece by piece between its kinks, after normal unknowns have been rotated into as few directions as matter.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+import numpy as np
+from flint import arb, fmpq
+
+from . import limits
+from .ledger import BeyondReach, Undecided, Undefined, ledger
+from .numbers import HALF, Infinite, Number, apply, as_float, compare, divide, is_zero, plain, power, rational, sign
+from .unknowns import Compound, Measure, Monomial, Polynomial, Space, Unknown
+
+NORMAL = Measure("normal", Infinite(-1), Infinite(1))
+_MOST_DIMENSIONS = 2
+
+
+def mean(space: Space, x: Number, nested: int = 0) -> Number:
+    """`nested` counts the numerical integrals that this one lies within."""
+    if not space.owns(x):
+        return x
+    total, known, alone = 0, dict[Monomial, Number](), dict[frozenset[int], dict[Monomial, Number]]()
+    for monomial, weight in x.terms.items():
+        ledger.spend(3 + 2 * len(monomial))
+        parts = sorted(_independent(space, monomial), key=lambda part: _is_compound(space, part[1]))
+        for position, (support, part) in enumerate(parts, 1):
+            if position == len(parts) and len(support) == 1 and _is_compound(space, part):
+                terms = alone.setdefault(support, {})  # such terms go together, as they may not converge apart
+                terms[part] = terms.get(part, 0) + weight
+                break
+            if part not in known:
+                known[part] = _joint(space, Polynomial(space, {part: 1}), nested)
+            if is_zero(weight := weight * known[part]) and not _is_compound(space, monomial):
+                break
+        else:
+            total += weight
+    return total + sum(_joint(space, Polynomial(space, terms), nested) for terms in alone.values())
+
+
+def _is_compound(space: Space, monomial: Monomial) -> bool:
+    return any(isinstance(space.atoms[number], Compound) for number in monomial)
+
+
+def _independent(space: Space, monomial: Monomial) -> list[tuple[frozenset[int], Monomial]]:
+    parts: list[tuple[frozenset[int], Monomial]] = []
+    for number in monomial:
+        support, atoms = space.atoms[number].support, [number]
+        for part in [part for part in parts if part[0] & support]:
+            parts.remove(part)
+            support, atoms = support | part[0], [*atoms, *part[1]]
+        parts.append((support, tuple(sorted(atoms))))
+    return parts
+
+
+def _joint(space: Space, x: Polynomial, nested: int) -> Number:
+    measures = {n: atom.measure for n in sorted(x.support) if isinstance(atom := space.atoms[n], Unknown)}
+    number = min(measures, key=lambda n: measures[n].kind != "discrete")
+    measure = measures[number]
+    if measure.kind == "discrete":
+        return over_outcomes(measure, lambda outcome: mean(space, space.given(x, {number: outcome}), nested))
+    if len(measures) == 1:
+        return integrate(space, x, number, measure, nested)
+    if all(m.kind == "normal" for m in measures.values()) and (turned := _rotated(space, x)) is not None:
+        return mean(space, turned, nested)
+
+    def inner(value: Number) -> Number:
+        return mean(space, space.given(x, {number: value}), nested + 1)
+
+    return over_range(measure, inner, kinks(space, x, number, measure), nested + len(measures))
+
+
+def over_outcomes(measure: Measure, value: Callable[[int], Number]) -> Number:
+    def term(outcome: int) -> Number:
+        weight = measure.mass(outcome) if measure.mass else 1
+        return 0 if is_zero(weight) else weight * value(outcome)
+
+    if isinstance(measure.hi, Infinite):
+        return limits.series(term, measure.lo)
+    ledger.spend(measure.hi - measure.lo)
+    return sum(term(outcome) for outcome in range(measure.lo, measure.hi + 1))
+
+
+def over_range(measure: Measure, value: limits.Function, cuts: list[Number], dimensions: int) -> Number:
+    if dimensions > _MOST_DIMENSIONS:
+        raise BeyondReach(f"an expectation or an integral has more than {_MOST_DIMENSIONS} dimensions that interact")
+    function = (lambda x: value(x) * _density(x)) if measure.kind == "normal" else value
+    bits, ends = limits.attainable_bits(dimensions), [measure.lo, *cuts, measure.hi]
+    return sum(limits.integral(function, lo, hi, bits) for lo, hi in pairwise(ends))
+
+
+def _density(x: Number) -> Number:
+    return 0 if isinstance(x, Infinite) else apply("exp", x * x * -HALF) * (2 * arb.pi()).rsqrt()
+
+
+def integrate(space: Space, x: Number, number: int, measure: Measure, nested: int = 0) -> Number:
+    """Over the one unknown that `x` may have."""
+    terms = x.terms if space.owns(x) else {(): x}
+    compounds = space.beneath(terms)
+    if not compounds:
+        return sum(weight * _moment(measure, len(monomial)) for monomial, weight in terms.items())
+    switch = next((n for n in compounds if space.is_switch(n)), None)
+    if switch is None:
+        return over_range(measure, lambda value: space.given(x, {number: value}), [], nested + 1)
+    total, gap = 0, compounds[switch].operands[0]
+    for lo, hi in pairwise([measure.lo, *_crossings(space, gap, number, measure), measure.hi]):
+        taken = compounds[switch].function(space.given(gap, {number: _inside(lo, hi)}), 0)
+        total += integrate(space, space.given(x, {switch: taken}), number, Measure(measure.kind, lo, hi), nested)
+    return total
+
+
+def _moment(measure: Measure, order: int) -> Number:
+    ends = (measure.lo, measure.hi)
+    if measure.kind == "flat":
+        if any(isinstance(end, Infinite) for end in ends):
+            raise Undefined
+        return (power(measure.hi, order + 1) - power(measure.lo, order + 1)) * fmpq(1, order + 1)
+    if order == 0:
+        lo, hi = (apply("erf", end * arb(HALF).sqrt() if not is_zero(end) else 0) for end in ends)
+        return (hi - lo) * HALF
+    lo, hi = (0 if isinstance(end, Infinite) else power(end, order - 1) * _density(end) for end in ends)
+    return lo - hi + ((order - 1) * _moment(measure, order - 2) if order > 1 else 0)  # by parts
+
+
+def _inside(lo: Number, hi: Number) -> Number:
+    """A point of the range, away from its middle, where a function such as x² may touch 0."""
+    lo, hi, odd = plain(lo), plain(hi), fmpq(1009, 2357)
+    if isinstance(lo, Infinite):
+        return odd if isinstance(hi, Infinite) else hi - odd
+    return lo + odd if isinstance(hi, Infinite) else lo + (hi - lo) * odd
+
+
+def kinks(space: Space, x: Number, number: int, measure: Measure) -> list[Number]:
+    """Where a condition changes that depends on this unknown alone, or does once the others are at their ends."""
+    found: list[Number] = []
+    for switch, atom in space.beneath(x.terms if space.owns(x) else ()).items():
+        if space.is_switch(switch) and number in atom.support:
+            for gap in _corners(space, atom.operands[0], sorted(atom.support - {number})):
+                found += _crossings(space, gap, number, measure) if space.owns(gap) else []
+    found.sort(key=as_float)
+    return [cut for k, cut in enumerate(found) if k == 0 or not arb(plain(cut - found[k - 1])).contains(0)]
+
+
+def _corners(space: Space, gap: Number, others: list[int]) -> Iterator[Number]:
+    if not others:
+        yield gap
+    elif isinstance(atom := space.atoms[others[0]], Unknown) and not space.beneath(gap.terms):
+        for end in (atom.measure.lo, atom.measure.hi):
+            if not isinstance(end, Infinite) and space.owns(rest := space.given(gap, {others[0]: end})):
+                yield from _corners(space, rest, others[1:])
+
+
+def _crossings(space: Space, gap: Polynomial, number: int, measure: Measure) -> list[Number]:
+    weights = {len(monomial): weight for monomial, weight in gap.terms.items()}
+    smooth = not space.beneath(gap.terms)
+    if smooth and max(weights) == 1:
+        root = -divide(weights.get(0, 0), weights[1]) if sign(weights[1]) else None
+        inside = root is not None and compare("lt", measure.lo, root) and compare("lt", root, measure.hi)
+        return [root] if inside else []
+    points = limits.scan(measure.lo, measure.hi)
+    if smooth:  # a polynomial has a turning point between any two roots, and no root beyond Cauchy's bound
+        rough = np.array([as_float(weights.get(k, 0)) for k in range(max(weights), -1, -1)])
+        if not (np.isfinite(rough).all() and rough[0]):
+            raise Undecided
+        bound = 2 + np.abs(rough / rough[0]).max()
+        extra = [rational(arb(float(x))) for x in (*np.roots(np.polyder(rough)).real, bound, -bound)]
+        points = sorted({*points, *(x for x in extra if as_float(measure.lo) < as_float(x) < as_float(measure.hi))})
+    return limits.roots(lambda value: space.given(gap, {number: value}), points)
+
+
+def _rotated(space: Space, x: Polynomial) -> Number | None:
+    """`x` in new normal unknowns, if its compound atoms see only a few linear forms of the old ones."""
+    old, forms = sorted(x.support), []
+    for atom in space.beneath(x.terms).values():
+        for operand in filter(space.owns, atom.operands):
+            if any(len(monomial) > 1 and not set(old).isdisjoint(monomial) for monomial in operand.terms):
+                return None
+            forms.append([operand.terms.get((number,), 0) for number in old])
+    basis: list[list[Number]] = []
+    for form in forms:  # Gram and Schmidt
+        size = _inner(form, form)
+        for earlier in basis:
+            share = _inner(form, earlier)
+            form = [a - share * b for a, b in zip(form, earlier, strict=True)]
+        if not arb(plain(rest := _inner(form, form))).contains(0):
+            basis.append([divide(a, apply("sqrt", rest)) for a in form])
+        elif not arb(plain(rest)).rad() <= arb(plain(size)) * 2.0**-200:
+            raise Undecided
+    if len(basis) == len(old):
+        return None
+    seen, unseen = ([space.unknown(None, NORMAL) for _ in group] for group in (basis, old))
+    along = {n: _inner([row[j] for row in basis], seen) for j, n in enumerate(old)}
+    shares = [_inner(row, unseen) for row in basis]
+    values = {n: along[n] + unseen[j] - _inner([row[j] for row in basis], shares) for j, n in enumerate(old)}
+    outer = {n for monomial in x.terms for n in monomial if n not in values}
+    return space.given(x, values | {n: space.given(Polynomial(space, {(n,): 1}), along) for n in outer})
+
+
+def _inner(a: list[Number], b: list[Number]) -> Number:
+    return sum(x * y for x, y in zip(a, b, strict=True))
