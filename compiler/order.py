@@ -29,6 +29,8 @@ class Sweep:
     axis: Axis
     backward: bool
     body: tuple[Equation | Sweep, ...]
+    origins: tuple[tuple[Equation, Equation], ...] = ()
+    """Each equation as it is at one time, and as it was before."""
 
 
 @dataclass(frozen=True)
@@ -130,7 +132,9 @@ def _sweep(program: Program, equations: dict[int, Equation], needs: list[Need]) 
                 name = program.tensors[equations[first].tensor].axes[position].index.name
                 axis = Axis(new_index(name), Integer(min(ends)), Integer(max(ends)))
                 timed = {k: _at_time(equations[k], times[k], axis.index) for k in equations}
-                return Sweep(axis, sign < 0, _arrange(program, timed, left))
+                return Sweep(
+                    axis, sign < 0, _arrange(program, timed, left), tuple((timed[k], equations[k]) for k in timed)
+                )
     raise _cycle(program, list(equations.values()))
 
 

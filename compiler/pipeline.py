@@ -27,6 +27,7 @@ from .rewrite.diagonals import store_diagonals
 from .rewrite.factor import factor, name_costly
 from .rewrite.graphs import restrict_to_edges, store_on_edges
 from .rewrite.inline import inline, merge
+from .rewrite.logistic import share_exponentials
 from .rewrite.normalise import normalise
 from .rewrite.scans import scans
 from .rewrite.share import share
@@ -97,6 +98,7 @@ def _passes(entry: Entry, current: Callable[[], Program]) -> Iterator[tuple[str,
         "name": name_costly,
         "differentiate": differentiate_innermost,
         "unstop": _without_stops,
+        "logistic": share_exponentials,
         "edges": lambda program: store_on_edges(program, graphs, results),
     }
 
@@ -115,7 +117,9 @@ def _passes(entry: Entry, current: Callable[[], Program]) -> Iterator[tuple[str,
         yield from run("differentiate normalise diagonals")
     yield from run("unstop")
     yield from tidy()
-    yield from run("diagonals normalise factor" + " normalise edges merge" * bool(graphs) + " name share copies")
+    yield from run(
+        "logistic diagonals normalise factor" + " normalise edges merge" * bool(graphs) + " name share copies"
+    )
     yield from tidy()
     yield from run("factor merge copies")
 

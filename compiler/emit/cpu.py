@@ -33,15 +33,10 @@ class _Printer(KernelPrinter):
 
     def pointers(self) -> Iterator[str]:
         for name, variable in self.buffers.items():
-            slot, size, kept = (
-                f"mem[{self.memory.index[name]}]",
-                self.layouts[name].size,
-                self.memory.plan.storage[name],
-            )
+            slot, size = f"mem[{self.memory.index[name]}]", self.layouts[name].size
+            kept = self.memory.plan.storage[name].kept
             if kept == "block":
-                slot = (
-                    f"at({slot}, ({self.memory.block} * {self.setting('WORKER')} - {self.setting('FIRST')}) * {size})"
-                )
+                slot = f"at({slot}, {-size} * {self.setting('FIRST')})"
             elif kept == "partial" and name in self._written:
                 slot = f"at({slot}, {self.setting('WORKER')} * {size})"
             yield f"{variable} = {slot}"

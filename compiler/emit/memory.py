@@ -11,8 +11,6 @@ from ..schedule.layout import layout
 from ..schedule.tree import Kernel, Plan, Repeat, Step
 from .costs import Charge
 
-_CACHE, _MOST_GROUPS = 384 * 1024, 32
-
 
 @dataclass(frozen=True)
 class Printed:
@@ -34,11 +32,10 @@ class Printed:
 
 class Memory:
     def __init__(self, plan: Plan) -> None:
-        self.plan, self.tensors = plan, dict(plan.entry.program.tensors)
+        self.plan, self.tensors = plan, dict(plan.tensors)
         self.layouts = {name: layout(self.tensors[name], plan.target) for name in plan.storage}
         self.slots: list[str] = []
-        self.index = {name: self.add(self.describe(name, kept)) for name, kept in plan.storage.items()}
-        self.block = self._block()
+        self.index = {name: self.add(self.describe(name, own.kept, own.life)) for name, own in plan.storage.items()}
         self.sections: list[list[Charge]] = []
 
     def add(self, description: str) -> int:
@@ -51,7 +48,7 @@ class Memory:
         self.index[tensor.name] = self.add(self.describe(tensor.name, "whole"))
         return tensor
 
-    def describe(self, name: str, kept: str) -> str:
+    def describe(self, name: str, kept: str, life: tuple[int, int] | None = None) -> str:
         tensor, own = self.tensors[name], self.layouts[name]
         shape = tuple(map(extent, tensor.axes[tensor.examples :]))
         visible = tensor.is_input or name in self.plan.entry.outputs.values()
@@ -59,17 +56,10 @@ class Memory:
             "examples": tensor.examples,
             "kept": kept != "whole" and kept,
             "origin": visible and int(tensor.domain.origin),
+            "life": life,
         }
         given = "".join(f", {key}={value!r}" for key, value in options.items() if value)
         return f"Buffer({name!r}, {shape}, {tuple(map(int, own.strides[tensor.examples :]))}, {own.size}{given})"
-
-    def _block(self) -> int:
-        """Enough examples to pay for a pass over the weights, and otherwise few enough to stay in cache."""
-        width = 4 if self.plan.target.dtype == "float32" else 8
-        group = sum(own.size for own in self.layouts.values() if own.tensor.examples) * width
-        weights = sum(own.size for own in self.layouts.values() if own.tensor.role == "param") * width
-        groups = max(_CACHE, 2 * weights) // max(1, group)
-        return 1 if group > 4 * max(_CACHE, weights) else min(_MOST_GROUPS, max(2, groups - groups % 2))
 
     def printed(self, name: str, kernels: list[tuple[str, str, list[str]]], calls: Mapping[Kernel, str]) -> Printed:
         plan, equations = self.plan, self.plan.entry.program.equations
@@ -86,7 +76,7 @@ class Memory:
             list(plan.entry.commits),
             setup,
             steps,
-            self.block,
+            plan.block,
             work,
             self.sections,
         )

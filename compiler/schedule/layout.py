@@ -41,14 +41,15 @@ class Layout:
 
 
 def layout(tensor: Tensor, target: Target) -> Layout:
-    width = 4 if target.dtype == "float32" else 8
     stride, strides = target.lanes if tensor.examples else 1, list[Expr]()
     for axis in reversed(tensor.axes[tensor.examples :]):
         strides.insert(0, sp.Integer(stride))
         stride *= max(1, extent(axis))
         if len(strides) == 1 and 2 * stride > target.lanes:
             stride += -stride % target.lanes
-        if stride * width % _CACHE_WAY == 0 and not target.is_device:  # or a column would fall into a few cache sets
-            stride += _CACHE_LINE // width
+        if (
+            stride * target.width % _CACHE_WAY == 0 and not target.is_device
+        ):  # or a column would fall into a few cache sets
+            stride += _CACHE_LINE // target.width
     outer = [stride * EXAMPLES**power for power in reversed(range(tensor.examples))]
     return Layout(tensor, target.lanes, (*outer, *strides), stride)

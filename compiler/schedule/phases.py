@@ -71,10 +71,11 @@ def _job(task: Task, around: Region, tensors: Mapping[str, Tensor], target: Targ
     kind = "examples" if task.by_example else "serial"
     if task.sweep:
         body = arrange(task.inner, Region((*around.loops, task.sweep.axis)), tensors, target)
+        repeat = Repeat(task.sweep.axis, task.sweep.backward, body, task.local)
         only = body[0] if len(body) == 1 else None
         if isinstance(only, Phase) and only.kind != "split" and not _across(task) & task.writes:
-            return _Job(task, only.kind, Repeat(task.sweep.axis, task.sweep.backward, only.body), across=_across(task))
-        return _Job(task, "phases", Repeat(task.sweep.axis, task.sweep.backward, body))
+            return _Job(task, only.kind, replace(repeat, body=only.body), across=_across(task))
+        return _Job(task, "phases", repeat)
     if task.equation is None:
         return _Job(task, kind, Fetch(task.fetched))
     own = set(indices(task.equation.loops))

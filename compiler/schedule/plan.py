@@ -2,38 +2,44 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ..entries import Entry
-from ..program import Program
 from ..regions import Region
-from ..scalars import EXAMPLES, KEY, STEPS, Read, conjuncts, symbols
+from ..scalars import EXAMPLES, KEY, STEPS, symbols
+from .forward import forward
 from .phases import arrange
+from .storage import block_size, in_blocks, lifetimes
 from .tasks import Task, tasks, with_partial_sums, with_plain_operands
-from .tree import Fetch, Loop, Node, Phase, Plan, Statement, Step, Target, kernels, leaves, read, written
+from .tree import Plan, Storage, Target, kernels
+from .turns import fold_turns
 
 
 def schedule(entry: Entry, target: Target) -> Plan:
     program, partial = with_plain_operands(entry.program), set[str]()
     if not target.is_device:
         program, partial = with_partial_sums(program)
-    entry = replace(entry, program=program)
-    every, changing = tasks(entry, partial, target), _changing(entry)
+    entry, kept = replace(entry, program=program), {*entry.outputs.values(), *entry.commits}
+    every, tensors = fold_turns(tasks(entry, partial, target), program.tensors, kept)
+    changing = _changing(entry)
     once = [task for task in every if entry.commits and not task.writes & changing]
-    setup, steps = (
-        arrange(part, Region(()), program.tensors, target) for part in (once, [t for t in every if t not in once])
-    )
-    bodies = [kernel.body for kernel, _ in kernels([*setup, *steps])]
-    unstored = _forward(bodies, entry, partial)
-    in_blocks = _in_blocks(steps, every, entry)
+    each = [task for task in every if task not in once]
+    setup, steps = (arrange(part, Region(()), tensors, target) for part in (once, each))
+    unstored = forward([kernel.body for kernel, _ in kernels([*setup, *steps])], kept, partial)
+    blocks = in_blocks(steps, tensors) - kept - set(_across(every))
+    lives = lifetimes([*setup, *steps], blocks)
+    constant = {name for task in once for name in task.writes} & {name for task in each for name in task.reads}
+    lasting = kept | constant | {name for name, tensor in tensors.items() if tensor.is_input and not tensor.examples}
     storage = {
-        name: "partial" if name in partial else "block" if name in in_blocks else "whole"
-        for name in program.tensors
+        name: Storage(
+            "partial" if name in partial else "block" if name in blocks else "whole",
+            None if name in lasting else lives.get(name),
+        )
+        for name in tensors
         if name not in unstored
     }
-    return Plan(entry, target, setup, steps, storage)
+    return Plan(entry, target, tensors, setup, steps, storage, block_size(steps, storage, tensors, target))
 
 
 def _changing(entry: Entry) -> set[str]:
@@ -44,50 +50,6 @@ def _changing(entry: Entry) -> set[str]:
         used = symbols(equation.body) | symbols(equation.guard) | {loop.hi for loop in equation.loops}
         starts += [equation.tensor] if used & {EXAMPLES, KEY, STEPS} else []
     return set(program.descendants(starts))
-
-
-def _forward(bodies: list[list[Node]], entry: Entry, partial: set[str]) -> set[str]:
-    """Mark the statements whose value can stay in a variable, and return the tensors that then need no memory."""
-    equations = [leaf.equation for body in bodies for leaf in leaves(body) if not isinstance(leaf, Fetch)]
-    writers = Counter(equation.tensor for equation in equations)
-    unserved = Counter(found.name for equation in equations for found in equation.reads)
-    sources: list[Statement] = []
-
-    def walk(body: Iterable[Node], known: frozenset[Read]) -> None:
-        for node in body:
-            if isinstance(node, Loop):
-                walk(node.body, known)
-            elif isinstance(node, Statement):
-                equation, inner = node.equation, {loop.index for loop in node.equation.loops}
-                unserved.subtract(found.name for found in equation.reads if found in known)
-                whole = equation.bound == equation.loops and all(symbols(p) & inner for p in conjuncts(equation.guard))
-                if (
-                    whole
-                    and writers[equation.tensor] == 1
-                    and node.start == "overwrite"
-                    and equation.tensor not in partial
-                ):
-                    node.forwards, known = True, known | {Read(equation.tensor, *equation.at)}
-                    sources.append(node)
-
-    for body in bodies:
-        walk(body, frozenset())
-    kept = {*entry.outputs.values(), *entry.commits}
-    for statement in sources:
-        statement.stored = statement.equation.tensor in kept or unserved[statement.equation.tensor] > 0
-    return {statement.equation.tensor for statement in sources if not statement.stored}
-
-
-def _in_blocks(steps: list[Step], every: list[Task], entry: Entry) -> set[str]:
-    """The per-example tensors that one phase makes and uses up. They need room for a block, however many examples."""
-    program: Program = entry.program
-    users: Counter[str] = Counter()
-    for step in steps:
-        nodes = [node for kernel, _ in kernels([step]) for node in kernel.body]
-        alone = isinstance(step, Phase) and step.kind == "examples"
-        users.update(dict.fromkeys(read(nodes) | written(nodes), 1 if alone else 2))
-    shared = {*entry.outputs.values(), *_across(every)}
-    return {name for name, tensor in program.tensors.items() if tensor.examples == 1 == users[name]} - shared
 
 
 def _across(every: Iterable[Task]) -> Iterator[str]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 
 from ..program import Axis, Equation, Tensor, extent, volume
 from ..regions import Region, slope
@@ -11,7 +12,7 @@ from .layout import layout
 from .tasks import own_example
 from .tree import Product, Target
 
-_FEWEST_ROWS, _LEAST_WORK, _LONGEST_TABLE = 3, 512, 1 << 22
+_FEWEST_ROWS, _LEAST_WORK, _LONGEST_TABLE, _DEEPEST_TRANSPOSED = 3, 512, 1 << 22, 1 << 12
 
 
 def as_product(
@@ -57,39 +58,46 @@ def _arranged(
     rows, columns = within(a, b), within(b, a)
     depth = tuple(sorted((x for x in tabled if x.index not in symbols(out)), key=lambda loop: _position(loop, b)))
     outer = tuple(loop for loop in loops if loop not in (*rows, *columns, *depth))
-    form = _form(example, a, b, out, columns, depth, tensors, target)
+    product = Product(equation, start, "", a, b, rows, columns, depth, outer)
+    form = _form(product, tensors, target)
     if form is None or volume(rows) < _FEWEST_ROWS or max(map(volume, (rows, columns, depth))) > _LONGEST_TABLE:
         return None
     if form not in ("outer", "dots") and volume(depth) < 2:
         return None
     if start != "accumulate" and any(loop.index not in symbols(out) for loop in outer):
         return None
-    return Product(equation, start, form, a, b, rows, columns, depth, outer)
+    return replace(product, form=form)
 
 
 def _position(loop: Axis, read: Read) -> int:
     return max((position for position, place in enumerate(read.args) if loop.index in symbols(place)), default=-1)
 
 
-def _form(
-    example: Axis | None, a: Read, b: Read, out: Read, columns: Sequence[Axis], depth: Sequence[Axis],
-    tensors: Mapping[str, Tensor], target: Target,
-) -> str | None:  # fmt: skip
-    result = tensors[out.name]
-    last = columns[-1] if columns else None
+def _form(product: Product, tensors: Mapping[str, Tensor], target: Target) -> str | None:
+    equation, last = product.equation, product.columns[-1] if product.columns else None
+    a, b, out = (tensors[name] for name in (product.a.name, product.b.name, equation.tensor))
     whole_rows = (
         last is not None
-        and not result.examples
-        and (last.index, last.lo, last.hi) == (out.args[-1], result.axes[-1].lo, result.axes[-1].hi)
-        and last.index not in out.args[:-1]
-        and layout(result, target).has_whole_vectors
+        and not out.examples
+        and (last.index, last.lo, last.hi) == (equation.at[-1], out.axes[-1].lo, out.axes[-1].hi)
+        and last.index not in equation.at[:-1]
+        and layout(out, target).has_whole_vectors
     )
-    if example is None:
+    if own_example(equation) is None:
         if last is None or not whole_rows:
             return None
-        return "plain" if [slope(place, last.index) for place in b.args] == [0] * (len(b.args) - 1) + [1] else "packed"
-    if not tensors[b.name].examples:
+        slopes = [slope(place, last.index) for place in product.b.args]
+        return "plain" if slopes == [0] * (len(slopes) - 1) + [1] else "packed"
+    if not b.examples:
         return None
-    if result.examples:
-        return "paired" if tensors[a.name].examples else "lanes"
-    return None if not tensors[a.name].examples else "outer" if whole_rows and not depth else "dots"
+    if out.examples:
+        return "paired" if a.examples else "lanes"
+    return None if not a.examples else "outer" if whole_rows and _pays_to_transpose(product, target) else "dots"
+
+
+def _pays_to_transpose(product: Product, target: Target) -> bool:
+    """Adding up the lanes costs little after a long sum, and transposing costs little before many rows."""
+    length = extent(product.columns[-1])
+    is_full = length > target.lanes and 8 * (-length % target.lanes) <= length
+    is_tall = volume(product.rows) >= 2 * target.lanes
+    return not product.depth or (is_full and is_tall and volume(product.depth) <= _DEEPEST_TRANSPOSED)

@@ -29,6 +29,8 @@ class Task:
     sweep: Sweep | None = None
     inner: tuple[Task, ...] = ()
     fetched: str = ""
+    local: frozenset[str] = frozenset()
+    """What each turn of the recurrence makes anew."""
 
     @cached_property
     def reads(self) -> frozenset[str]:
@@ -89,7 +91,7 @@ def tasks(entry: Entry, partial: set[str], target: Target) -> list[Task]:
     def task(item: Equation | Sweep, starts: dict[str, str]) -> Task:
         if isinstance(item, Sweep):
             return Task(sweep=item, inner=tuple(task(inner, starts) for inner in item.body))
-        start = "overwrite" if item.op == "=" or item.op in PRIMITIVES else starts.get(item.tensor, "accumulate")
+        start = "overwrite" if item.op == "=" or item.op in PRIMITIVES else starts.pop(item.tensor, "accumulate")
         example = None if target.is_device else own_example(item)
         others = (
             r.name for r in item.reads if example and program.tensors[r.name].examples and r.args[0] != example.index
@@ -101,7 +103,7 @@ def tasks(entry: Entry, partial: set[str], target: Target) -> list[Task]:
         for name in dict.fromkeys(equation.tensor for equation in flatten([item]) if equation.tensor not in started):
             started.add(name)
             own, tensor = program.definitions[name], program.tensors[name]
-            first = item if isinstance(item, Equation) else own[0] if len(own) == 1 else None
+            first = item if isinstance(item, Equation) else _first_in_each_turn(item, own)
             if (first and _sets_all(first, tensor)) or _are_complete(own, tensor):
                 starts[name] = "fresh" if name in partial else "overwrite"
             else:
@@ -109,6 +111,23 @@ def tasks(entry: Entry, partial: set[str], target: Target) -> list[Task]:
         found.append(task(item, starts))
     zero = [tensor for name, tensor in program.tensors.items() if not tensor.is_input and name not in started]
     return [*(task(_fill(tensor, [], False), {}) for tensor in zero), *found, *(task(e, {}) for e in _commits(entry))]
+
+
+def _first_in_each_turn(sweep: Sweep, own: Sequence[Equation]) -> Equation | None:
+    """The one of a tensor's equations that reaches each element before the others do, if that can be told."""
+    if len(own) == 1:
+        return own[0]
+    timed = [item for item in sweep.body if isinstance(item, Equation) and item.tensor == own[0].tensor]
+    places = zip(*(equation.at for equation in timed), strict=True)
+    in_step = any(len(set(place)) == 1 and is_clock(place[0], sweep.axis.index) for place in places)
+    if len(timed) < len(own) or not in_step:
+        return None
+    return next(origin for item, origin in sweep.origins if item is timed[0])
+
+
+def is_clock(place: Expr, time: Expr) -> bool:
+    """Does this place depend on nothing but the time, and differ at each?"""
+    return symbols(place) == {time} and bool(slope(place, time))
 
 
 def _sets_all(equation: Equation, tensor: Tensor) -> bool:

@@ -9,7 +9,7 @@ import sympy as sp
 from sympy import Expr
 
 from ..entries import Entry
-from ..program import Axis, Equation
+from ..program import Axis, Equation, Tensor
 from ..scalars import TRUE, Read
 
 FRESH = sp.Dummy("fresh", integer=True, nonnegative=True)
@@ -26,6 +26,11 @@ class Target:
     """A GPU: it has a thread for each element, so there are no lanes, no blocks of examples and no partial sums."""
     is_timed: bool = False
     """The kernels time their own loops, for a profile."""
+
+    @property
+    def width(self) -> int:
+        """The bytes in a number."""
+        return 4 if self.dtype == "float32" else 8
 
 
 @dataclass(eq=False)
@@ -100,6 +105,8 @@ class Repeat:
     axis: Axis
     backward: bool
     body: list[Kernel | Repeat | Phase]
+    local: frozenset[str]
+    """The tensors that each turn makes anew."""
 
 
 @dataclass(eq=False)
@@ -115,14 +122,26 @@ Step = Kernel | Repeat | Phase
 
 
 @dataclass(frozen=True)
+class Storage:
+    kept: str
+    """whole; block, for one block of examples a worker; or partial, one copy a worker."""
+    life: tuple[int, int] | None = None
+    """The first and last moment of its use, unless it outlasts a step."""
+
+
+@dataclass(frozen=True)
 class Plan:
     entry: Entry
     target: Target
+    tensors: Mapping[str, Tensor]
+    """The entry's, less the axes that need no room."""
     setup: list[Step]
     """What no step changes, computed once."""
     steps: list[Step]
-    storage: Mapping[str, str]
-    """For each tensor in memory: whole; block, for one block of examples a worker; or partial, one copy a worker."""
+    storage: Mapping[str, Storage]
+    """For each tensor in memory."""
+    block: int
+    """How many vectors of examples go through a phase together."""
 
 
 def kernels(steps: Iterable[Step], repeats: tuple[Axis, ...] = ()) -> Iterator[tuple[Kernel, tuple[Axis, ...]]]:

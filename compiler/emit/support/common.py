@@ -20,7 +20,7 @@ inf, nan, pi = real(math.inf), real(math.nan), real(math.pi)
 
 # What a kernel finds in `run`. The indices of recurrences follow, from TIME on.
 EXAMPLES, STEP, KEY, ROWS, FIRST, LAST, FRESH, WORKER, WORKERS, COPIES, TIME = range(11)
-CLOCKS = 61
+MEMORY, CLOCKS = 60, 61
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class Buffer:
     """whole; block, for one block of examples a worker; partial, one copy a worker; or data, the caller's rows."""
     origin: int = 0
     """What the caller's arrays store as 0."""
+    life: tuple[int, int] | None = None
+    """The first and last moment of its use, unless it outlasts a step."""
 
 
 @dataclass(frozen=True)

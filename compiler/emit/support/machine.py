@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from .arena import arena, busiest, placed
 from .common import (
     CLOCKS,
     LANES,
+    MEMORY,
     STEP,
     Array,
     Buffer,
@@ -41,7 +43,6 @@ from .workers import (
     LEAD,
     LOSS,
     LOSSES,
-    MEMORY,
     OPEN,
     ORDER,
     ORDER_EPOCH,
@@ -58,7 +59,7 @@ from .workers import (
     serve,
 )  # fmt: skip
 
-_WORK_FOR_A_THREAD = 150_000
+_WORK_FOR_A_THREAD, _SURELY_FITS = 150_000, 1 << 26
 
 
 class Machine:
@@ -71,13 +72,18 @@ class Machine:
         self.batch = 0
 
     def sizes(self, batch: int) -> dict[str, int]:
-        """The numbers that each tensor needs room for."""
-        groups, threads = -(-batch // LANES), self._threads(batch)
+        """The numbers that each tensor needs room for, at the moment when most are in use."""
+        threads, sizes = self._threads(batch), self._sizes(batch)
+        whole = {name: size * (threads if self.buffers[name].kept == "block" else 1) for name, size in sizes.items()}
+        return whole if sum(whole.values()) < _SURELY_FITS else busiest(list(self.buffers.values()), whole)
+
+    def _sizes(self, batch: int) -> dict[str, int]:
+        groups = -(-batch // LANES)
         return {
             name: buffer.size * {
                 "whole": groups * batch ** (buffer.examples - 1) if buffer.examples else 1,
-                "block": threads * self.plan.block,
-                "partial": threads,
+                "block": self._block(batch),
+                "partial": self._threads(batch),
             }[buffer.kept]
             for name, buffer in self.buffers.items()
         }  # fmt: skip
@@ -85,31 +91,41 @@ class Machine:
     def _threads(self, batch: int) -> int:
         return max(1, min(self.most_threads, (self.plan.work[0] * batch + self.plan.work[1]) // _WORK_FOR_A_THREAD))
 
+    def _block(self, batch: int) -> int:
+        return min(self.plan.block, -(-batch // (LANES * self._threads(batch))))
+
+    def _place(self) -> None:
+        """Each worker has its own table of addresses, because its blocks of examples and its scratch are its own."""
+        sizes, slots = self._sizes(self.batch), list(enumerate(self.plan.memory))
+        jobs = {k: slot.job(self._block(self.batch)) for k, slot in slots if not isinstance(slot, Buffer)}
+        shared, common = placed([buffer for buffer in self.buffers.values() if buffer.kept != "block"], sizes)
+        private, blocks = placed([buffer for buffer in self.buffers.values() if buffer.kept == "block"], sizes)
+        each = blocks + max([0, *(job.scratch for job in jobs.values())]) // 64 * 64 + 64
+        self.arena = arena(common + each * self.threads)
+        self.arrays = {name: self.arena[start : start + sizes[name] + 1] for name, start in shared.items()}
+        self.jobs = {k: (job, _table(job, self.arena[common + blocks :], each)) for k, job in jobs.items()}
+        self.memory = np.zeros((self.threads, len(slots) + 1), np.int64)
+        for k, slot in slots:
+            if k in jobs:
+                self.memory[:, k] = self.jobs[k][1].ctypes.data
+            elif slot.kept != "data":
+                starts = shared.get(slot.name, common + private.get(slot.name, 0) + each * np.arange(self.threads))
+                self.memory[:, k] = self.arena.ctypes.data + self.arena.itemsize * starts
+
     def _allocate(self, batch: int) -> None:
         self.batch, self.threads = batch, self._threads(batch)
-        self.arrays = {name: aligned(size) for name, size in self.sizes(batch).items()}
-        jobs = {k: slot.job(self.plan.block) for k, slot in enumerate(self.plan.memory) if not isinstance(slot, Buffer)}
-        scratch = max([0, *(job.scratch for job in jobs.values())]) // 64 * 64 + 64
-        self.scratch = aligned(scratch * self.threads)
-        self.jobs = {k: (job, self._table(job, scratch)) for k, job in jobs.items()}
-        self.memory = np.zeros(len(self.plan.memory), np.int64)
-        for k, slot in enumerate(self.plan.memory):
-            if k in jobs or slot.kept != "data":
-                self.memory[k] = (self.jobs[k][1] if k in jobs else self.arrays[slot.name]).ctypes.data
+        self._place()
         code: list[list[int]] = []
         self.ends = [_assemble(part, code, 0) for part in (self.plan.setup, self.plan.steps)]
         self.code, self.desks = np.array(code, np.int64), aligned(DESK * self.threads, np.int64)
         self.clocks = np.zeros((self.threads, len(self.plan.sections) + 16), np.int64)
         self.desks[CLOCKS::DESK][: self.threads] = [row[1:].ctypes.data for row in self.clocks]
+        self.desks[MEMORY::DESK][: self.threads] = [row.ctypes.data for row in self.memory]
         self.lead = compiled(lead, LEAD).ctypes
         self.serve = compiled(serve, SERVE).ctypes if self.threads > 1 else None
         self.board = aligned(32, np.int64)
-        self.board[[CODE, MEMORY, DESKS]] = [array.ctypes.data for array in (self.code, self.memory, self.desks)]
-        self.board[[THREADS, BLOCK]] = self.threads, self.plan.block
-
-    def _table(self, job: Job, scratch: int) -> Array:
-        fields = (field.ctypes.data if isinstance(field, np.ndarray) else field for field in job.fields)
-        return np.array([compiled(job.routine, ROUTINE).address, self.scratch.ctypes.data, scratch, *fields], np.int64)
+        self.board[[CODE, DESKS]] = self.code.ctypes.data, self.desks.ctypes.data
+        self.board[[THREADS, BLOCK]] = self.threads, self._block(batch)
 
     def start(self, inputs: Mapping[str, Array], batch: int | None = None, count: int = 1) -> None:
         """`count` is the number of examples where no input shows it. Without `batch`, a step takes them all."""
@@ -121,7 +137,7 @@ class Machine:
         if (batch := min(batch or self.count, self.count)) != self.batch:
             self._allocate(batch)
         for k, array in self.data.items():
-            self.memory[k] = array.ctypes.data
+            self.memory[:, k] = array.ctypes.data
         for buffer in (self.buffers[name] for name in self.plan.inputs if not self.buffers[name].examples):
             strided(self.arrays[buffer.name], buffer.shape, buffer.strides)[...] = checked(buffer, inputs[buffer.name])
         self.order = np.arange(self.count, dtype=np.int64)
@@ -180,6 +196,11 @@ class Machine:
         groups = -(-self.batch // LANES)
         view = strided(flat, (groups, LANES, *shape), (strides[0], 1, *strides[1:], *buffer.strides))
         return view.reshape(groups * LANES, *shape)[: self.batch] - real(buffer.origin)
+
+
+def _table(job: Job, scratch: Array, stride: int) -> Array:
+    fields = (field.ctypes.data if isinstance(field, np.ndarray) else field for field in job.fields)
+    return np.array([compiled(job.routine, ROUTINE).address, scratch.ctypes.data, stride, *fields], np.int64)
 
 
 def _assemble(steps: Iterable[Any], code: list[list[int]], depth: int) -> int:

@@ -1,4 +1,4 @@
-"""Every contraction: out[row, column] += Σ a[row, depth] · b[depth, column], a tile of registers at a time.
+"""Every contraction: out[row, column] += Σ a[row, depth] · b[depth, column], in blocks that suit the caches.
 
 Rows, columns and depth are each a table of offsets, so a convolution or a transposed operand is no special case.
 The forms differ in what a vector holds:
@@ -6,34 +6,29 @@ The forms differ in what a vector holds:
     lanes    examples, in `b` and `out`; `a` is shared by all of them
     paired   examples, in all three
     dots     examples, in `a` and `b`, and the lanes are added up at the end
-    outer    part of a row of `out`; the depth is the examples, and `b` is transposed to suit
+    outer    part of a row of `out`; the examples join the depth, and `b` is transposed to suit
     plain    part of a row of `out`, with no examples anywhere
-    packed   the same, where `b` must first be copied into rows
+    packed   the same, where `b` is first copied into panels
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 
-from .common import FIRST, LANES, LAST, REGISTERS, WORKER, WORKERS, Pointer
-from .routines import FIELDS, Job, examples_here, offsets, scratch_of, table_at, transpose
-from .vectors import I32, REAL, REALS, WHOLE, at, fold, helper, lanes_below, llvm, load_at, splat, vector_at
+from .common import FIRST, LANES, LAST, WORKER, WORKERS, Array, Pointer
+from .routines import FIELDS, REAL_BYTES, Job, examples_here, offsets, scratch_of, table_at, transpose
+from .tiles import TALLEST, WIDEST, dots_tile, paired_tile, shared_tile
+from .vectors import at, helper, load, store
 
-FORMS = ("lanes", "paired", "dots", "outer", "plain", "packed")
-BY_LANES, PAIRED, DOTS, OUTER, PLAIN, PACKED = range(6)
-FORM, HEIGHT, WIDTH, DEPTH, OUT_ROWS, A_ROWS, OUT_COLUMNS, B_COLUMNS, A_DEPTH, B_DEPTH, FROM_COLUMNS, FROM_DEPTH = (
-    range(FIELDS, FIELDS + 12)
-)
-WIDEST = 2 if REGISTERS < 32 else 4
-DEEPEST = 256
-PANEL = 128 * 1024 // (LANES * REAL.bitwidth // 8)
-"""The vectors of `b` that stay in the second-level cache while the rows go by."""
+Loops = Sequence[tuple[int, int, int]]
+
+HEIGHT, WIDTH, DEPTH, DEEPEST, PANEL, OUT_ROWS, A_ROWS, OUT_COLUMNS, B_COLUMNS, STEPS_DOWN = range(FIELDS, FIELDS + 10)
+FORM, SHORT, FROM_COLUMNS, FROM_DEPTH, TURN = range(FIELDS + 10, FIELDS + 15)
+BY_LANES, OUTER, PLAIN, PACKED = range(4)
+_SHARED_FORMS = ("lanes", "outer", "plain", "packed")
+_PANEL_BYTES = 192 * 1024
 
 
 @dataclass(frozen=True)
@@ -41,168 +36,138 @@ class Product:
     """A loop is its length and its strides: rows in `out` and `a`, columns in `out` and `b`, depth in `a` and `b`."""
 
     form: str
-    rows: Sequence[tuple[int, int, int]]
-    columns: Sequence[tuple[int, int, int]]
-    depth: Sequence[tuple[int, int, int]]
+    rows: Loops
+    columns: Loops
+    depth: Loops
     groups: tuple[int, int, int] = (0, 0, 0)
     """The distance between vectors of examples in `out`, `a` and `b`."""
 
     def job(self, block: int) -> Job:
-        rows, columns, depth = (list(loops) for loops in (self.rows, self.columns, self.depth))
         out_group, a_group, b_group = self.groups
-        sources: list[Any] = [0, 0]
+        rows = [np.pad(offsets(self.rows, k), (0, 3 * TALLEST), "edge") for k in (1, 2)]
+        columns, deep = list(self.columns), len(offsets(self.depth, 1))
+        depth = [(block, a_group, b_group)] * (self.form in ("dots", "outer")) + list(self.depth)
+        steps, scratch, packing = np.stack([offsets(depth, 1), offsets(depth, 2)], 1), 0, [0, 0, 0, 0]
         if self.form in ("outer", "plain", "packed"):
             length, _, stride = columns.pop()
-            padded = np.minimum(np.arange(length + -length % LANES), length - 1) * stride
-            sources = [
-                np.add.outer(offsets(columns, 2), padded).ravel(),
-                b_group if self.form == "outer" else offsets(depth, 2),
-            ]
-            columns.append((len(padded) // LANES, LANES, LANES))
-        width, deep = len(offsets(columns, 1)), len(offsets(depth, 1))
+            along = np.minimum(np.arange(length + -length % LANES), length - 1) * stride
+            sources = np.add.outer(offsets(columns, 2), along).ravel()
+            columns.append((len(along) // LANES, LANES, LANES))
+        width = len(offsets(columns, 1))
         columns = [(block, out_group, b_group)] * (self.form == "lanes") + columns
-        depth = (
-            [(block, a_group, b_group)] * (self.form in ("dots", "outer"))
-            + depth
-            + [(LANES, 1, 1)] * (self.form == "outer")
-        )
-        tables = [np.pad(offsets(rows, k), (0, 4), "edge") for k in (1, 2)]
-        tables += [offsets(loops, k) for loops in (columns, depth) for k in (1, 2)]
-        scratch = 0
+        out_columns, b_columns = offsets(columns, 1), offsets(columns, 2)
         if self.form in ("outer", "packed"):
-            count = len(tables[5])
-            tables[3], tables[5] = np.arange(width) * (count + 2) * LANES, np.arange(count) * LANES
-            scratch = width * (count + 2) * LANES
-        return Job(multiply, scratch, [FORMS.index(self.form), len(tables[0]) - 4, width, deep, *tables, *sources])
+            turn = LANES if self.form == "outer" or _runs_in_vectors(self.depth) else 1 if stride == 1 else 0
+            packing = [len(steps) * LANES, sources, offsets(depth, 2), turn]
+            steps = self._steps_in_panels(steps[:, 0], deep)
+            pitch = (len(steps) + LANES + 2) * LANES
+            b_columns, scratch = np.arange(width) * pitch, width * pitch
+        routine = {"paired": multiply_pairs, "dots": multiply_dots}.get(self.form, multiply)
+        form = _SHARED_FORMS.index(self.form) if routine is multiply else 0
+        # Where each step of the depth takes `a` to another cache line, few must pass before a band's lines are reused.
+        is_strided = self.form != "outer" and abs(depth[-1][1] if depth else 0) > LANES and len(b_columns) > WIDEST
+        blocking = 128 if is_strided or routine is not multiply else 1024, _PANEL_BYTES // (LANES * REAL_BYTES)
+        sizes = len(rows[0]) - 3 * TALLEST, width, deep, *blocking
+        return Job(
+            routine, scratch, [*sizes, *rows, out_columns, b_columns, np.ascontiguousarray(steps), form, *packing]
+        )
+
+    def _steps_in_panels(self, a_steps: Array, deep: int) -> Array:
+        """For `outer`, each example is a step. The steps for a last, short vector follow, an example at a time."""
+        if self.form == "packed":
+            return np.stack([a_steps, np.arange(len(a_steps)) * LANES], 1)
+        a_steps = np.add.outer(a_steps, np.arange(LANES)).ravel()
+        steps = np.stack([a_steps, np.arange(len(a_steps)) * LANES], 1)
+        return np.concatenate([steps, steps[: deep * LANES].reshape(deep, LANES, 2).swapaxes(0, 1).reshape(-1, 2)])
 
 
-def _tile(builder: Any, form: int, height: int, width: int, args: Sequence[Any]) -> None:
-    out, out_rows, out_columns, a, a_rows, a_depth, b, b_columns, b_depth, depth, accumulate, valid = args
-
-    def entries(table: Any, count: int) -> list[Any]:
-        return [builder.load(builder.gep(table, [I32(k)])) for k in range(count)]
-
-    a_starts = [builder.gep(a, [offset]) for offset in entries(a_rows, height)]
-    b_starts = [builder.gep(b, [offset]) for offset in entries(b_columns, width)]
-    sums = [cgutils.alloca_once_value(builder, REALS(None)) for _ in range(height * width)]
-    with cgutils.for_range(builder, depth) as loop:
-        a_step, b_step = (builder.load(builder.gep(table, [loop.index])) for table in (a_depth, b_depth))
-        rights = [load_at(builder, start, b_step) for start in b_starts]
-        for row, start in enumerate(a_starts):
-            shared = form == BY_LANES
-            left = (
-                splat(builder, builder.load(builder.gep(start, [a_step])))
-                if shared
-                else load_at(builder, start, a_step)
-            )
-            for total, right in zip(sums[row * width :], rights, strict=False):
-                builder.store(llvm(builder, "llvm.fmuladd.{}", REALS, left, right, builder.load(total)), total)
-    places = [builder.add(row, column) for row in entries(out_rows, height) for column in entries(out_columns, width)]
-    values = [builder.load(total) for total in sums]
-    pointers = [builder.gep(out, [place]) if form == DOTS else vector_at(builder, out, place) for place in places]
-    if form == DOTS:
-        values = [
-            fold(builder, builder.select(lanes_below(builder, valid), x, REALS(None)), builder.fadd) for x in values
-        ]
-    with builder.if_else(builder.icmp_signed("!=", accumulate, accumulate.type(0))) as branches:
-        for branch, adds in zip(branches, (True, False), strict=True):
-            with branch:  # every load comes first, because a short tile repeats its last row
-                pairs = zip(values, pointers, strict=True)
-                results = [builder.fadd(x, builder.load(p, align=4, typ=x.type)) for x, p in pairs] if adds else values
-                for result, pointer in zip(results, pointers, strict=True):
-                    builder.store(result, pointer, align=4)
-
-
-@numba.extending.intrinsic
-def tile(_: Any, shape: Any, operands: Any) -> Any:
-    """One tile, of the form, height and width that `shape` encodes."""
-
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values, end = cgutils.unpack_tuple(builder, args[1]), builder.append_basic_block()
-        switch = builder.switch(args[0], end)
-        for form, height, width in (
-            (f, h, w) for f in (BY_LANES, PAIRED, DOTS) for h in (4, 6) for w in range(1, WIDEST + 1)
-        ):
-            builder.position_at_end(builder.append_basic_block())
-            switch.add_case(ir.IntType(64)(100 * form + 10 * height + width), builder.block)
-            _tile(builder, form, height, width, values)
-            builder.branch(end)
-        builder.position_at_end(end)
-        return context.get_dummy_value()
-
-    return types.none(WHOLE, operands), lower
+def _runs_in_vectors(depth: Loops) -> bool:
+    """Does `b` hold each vector's worth of depth side by side?"""
+    return depth[-1][2] == 1 and (len(depth) == 1 or depth[-1][0] % LANES == 0)
 
 
 @helper
 def _tiles(
-    job: Pointer, form: int, buffers: Any, rows: Any, width: int, depth: Any, accumulate: int, valid: int
+    tile: Any, job: Pointer, buffers: Any, rows: Any, width: int, depth: Any, accumulate: int, valid: int
 ) -> None:
+    """A panel of `b` stays in the second-level cache while the rows of `a` go by, a band at a time."""
     out, a, b = buffers
     out_rows, a_rows = table_at(job[OUT_ROWS]), table_at(job[A_ROWS])
     out_columns, b_columns = table_at(job[OUT_COLUMNS]), table_at(job[B_COLUMNS])
-    layers = (depth[1] - depth[0] + DEEPEST - 1) // DEEPEST
-    deep = (depth[1] - depth[0] + layers - 1) // layers
-    wide = max(1, PANEL // deep // WIDEST) * WIDEST
-    for left in range(0, width, wide):
-        right = min(width, left + wide)
-        for k in range(depth[0], depth[1], deep):
-            a_depth, b_depth = at(table_at(job[A_DEPTH]), k), at(table_at(job[B_DEPTH]), k)
-            count, adds, row = min(deep, depth[1] - k), accumulate + k - depth[0], rows[0]
+    layers = (depth[1] + job[DEEPEST] - 1) // job[DEEPEST]
+    deep = (depth[1] + layers - 1) // layers
+    wide, left = (job[PANEL] // deep // WIDEST + 1) * WIDEST, 0
+    while left < width:
+        right = width if width - left <= wide + 1 else left + wide
+        for k in range(0, depth[1], deep):
+            layer = at(table_at(job[STEPS_DOWN]), 2 * (depth[0] + k)), min(deep, depth[1] - k), accumulate + k, valid
+            row = rows[0]
             while row < rows[1]:
-                height, column = 4 if rows[1] - row <= 4 or 7 <= rows[1] - row <= 8 else 6, left
+                rest, column, turn = rows[1] - row, left, 0
+                height = 4 if rest <= 4 or 7 <= rest <= 8 or right - left == WIDEST + 1 else TALLEST
                 while column < right:
-                    out_part, a_part = (out, at(out_rows, row), at(out_columns, column)), (a, at(a_rows, row), a_depth)
-                    b_part = (b, at(b_columns, column), b_depth)
-                    tile(
-                        100 * form + 10 * height + min(WIDEST, right - column),
-                        out_part + a_part + b_part + (count, adds, valid),
-                    )
-                    column += WIDEST
+                    across = right - column if right - column <= WIDEST + (height == 4) else WIDEST
+                    ahead = at(a, a_rows[row + 2 * height - 1 - turn])  # each tile fetches a row of the next band
+                    operands = out, at(out_rows, row), at(out_columns, column), a, at(a_rows, row), ahead
+                    tile(10 * height + across, (*operands, b, at(b_columns, column), *layer))
+                    column, turn = column + across, turn + (turn < height - 1)
                 row += height
+        left = right
 
 
 @helper
-def _pack(job: Pointer, run: Pointer, b: Pointer) -> Pointer:
-    panels, starts, columns = scratch_of(job, run), table_at(job[B_COLUMNS]), table_at(job[FROM_COLUMNS])
+def _pack(job: Pointer, b: Pointer, panels: Pointer, depth: int) -> None:
+    starts, columns, steps = table_at(job[B_COLUMNS]), table_at(job[FROM_COLUMNS]), table_at(job[FROM_DEPTH])
     for column in range(job[WIDTH]):
         panel, places = at(panels, starts[column]), at(columns, column * LANES)
-        if job[FORM] == OUTER:
-            for group in range(run[LAST] - run[FIRST]):
-                transpose(at(panel, group * LANES * LANES), LANES, at(b, group * job[FROM_DEPTH]), places)
+        if job[TURN] == LANES:
+            skip = 1 if job[FORM] == OUTER else LANES
+            for k in range((depth + skip - 1) // skip):
+                transpose(at(panel, k * LANES * LANES), LANES, at(b, steps[k * skip]), places)
+        elif job[TURN]:
+            for k in range(depth):
+                store(panel, k * LANES, load(b, places[0] + steps[k]))
         else:
-            for k in range(job[DEPTH]):
-                for lane in range(LANES):
-                    panel[k * LANES + lane] = b[places[lane] + table_at(job[FROM_DEPTH])[k]]
-    return panels
+            for k in range(depth * LANES):
+                panel[k] = b[places[k % LANES] + steps[k // LANES]]
 
 
 def multiply(job: Pointer, run: Pointer, out: Pointer, a: Pointer, b: Pointer, accumulate: int) -> None:
-    form, first, last, width, depth = job[FORM], 0, job[HEIGHT], job[WIDTH], job[DEPTH]
-    whole_depth, valid = depth, LANES
+    form, first, last, width, depth, short = job[FORM], 0, job[HEIGHT], job[WIDTH], job[DEPTH], 0
+    groups = run[LAST] - run[FIRST]
     if form == BY_LANES:
-        width *= run[LAST] - run[FIRST]
-    elif form == DOTS:  # the idle lanes of a last, short vector are left out in a second round
-        valid = examples_here(run) % LANES
-        whole_depth, depth = depth * (examples_here(run) // LANES), depth * (run[LAST] - run[FIRST])
-    elif form == OUTER:
-        whole_depth = depth = examples_here(run)
-    elif form != PAIRED:  # each worker takes some rows, in whole tiles
-        bands = (last + 5) // 6
-        first, last = (
-            6 * (bands * run[WORKER] // run[WORKERS]),
-            min(last, 6 * (bands * (run[WORKER] + 1) // run[WORKERS])),
-        )
+        width *= groups
+    elif form != OUTER:  # each worker takes some rows, in whole tiles
+        bands = (last + TALLEST - 1) // TALLEST
+        first = TALLEST * (bands * run[WORKER] // run[WORKERS])
+        last = min(last, TALLEST * (bands * (run[WORKER] + 1) // run[WORKERS]))
     if form in (OUTER, PACKED):
-        b = _pack(job, run, b)
-    for start, end, lanes in ((depth - depth, whole_depth, valid - valid + LANES), (whole_depth, depth, valid)):
-        if start < end:
-            _tiles(
-                job,
-                form if form <= DOTS else BY_LANES,
-                (out, a, b),
-                (first, last),
-                width,
-                (start, end),
-                accumulate + start,
-                lanes,
-            )
+        _pack(job, b, scratch_of(job, run), depth * groups if form == OUTER else depth)
+        b = scratch_of(job, run)
+    if form == OUTER:
+        short = examples_here(run) % LANES * depth
+        depth = examples_here(run) * depth - short
+        if job[DEPTH] == 1:
+            depth, short = depth + short, 0
+    start = 0
+    while depth + short:
+        if depth:
+            _tiles(shared_tile, job, (out, a, b), (first, last), width, (start, depth), accumulate, LANES)
+        if short:
+            steps = at(table_at(job[STEPS_DOWN]), 2 * depth)
+            a, b, accumulate = at(a, steps[0]), at(b, steps[1]), accumulate + depth
+        start, depth, short = job[SHORT], short, 0
+
+
+def multiply_pairs(job: Pointer, run: Pointer, out: Pointer, a: Pointer, b: Pointer, accumulate: int) -> None:
+    _tiles(paired_tile, job, (out, a, b), (0, job[HEIGHT]), job[WIDTH], (0, job[DEPTH]), accumulate, LANES)
+
+
+def multiply_dots(job: Pointer, run: Pointer, out: Pointer, a: Pointer, b: Pointer, accumulate: int) -> None:
+    """The idle lanes of a last, short vector are left out in a second round."""
+    start, examples = 0, examples_here(run)
+    while examples:
+        groups, valid = max(1, examples // LANES), min(examples, LANES)
+        depth = start, groups * job[DEPTH]
+        _tiles(dots_tile, job, (out, a, b), (0, job[HEIGHT]), job[WIDTH], depth, accumulate + start, valid)
+        start, examples = start + depth[1], examples - groups * valid

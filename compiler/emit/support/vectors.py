@@ -15,7 +15,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_jitable, 
 
 from .common import LANES, real
 
-OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}}
+OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_rewrites": True, "no_cfunc_wrapper": True}
 helper = register_jitable(**OPTIONS)
 REAL, WHOLE, TRUTH = numba.from_dtype(real(0).dtype), types.int64, types.boolean
 I32 = ir.IntType(32)

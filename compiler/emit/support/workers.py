@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from .common import COPIES, EXAMPLES, FIRST, FRESH, KEY, LANES, LAST, ROWS, STEP, TIME, WORKER, WORKERS, Pointer
+from .common import COPIES, EXAMPLES, FIRST, FRESH, KEY, LANES, LAST, MEMORY, ROWS, STEP, TIME, WORKER, WORKERS, Pointer
 from .routines import REAL_BYTES, TABLE, buffer_at, call_address, table_at
 from .special import scramble, shuffle
 from .vectors import I32, WHOLE, at, helper, llvm, operation
@@ -21,8 +21,8 @@ from .vectors import I32, WHOLE, at, helper, llvm, operation
 # An instruction is four integers: its code, and then its operands.
 CALL, OPEN, CLOSE, SERIAL, SPLIT, BY_EXAMPLE = range(6)
 # The board that all workers see.
-CODE, MEMORY, DESKS, THREADS, BLOCK, START, END, STEPS = range(8)
-SEED, ORDER, ORDER_EPOCH, COUNT, BATCH, EPOCH, ROW, LOSS, LOSSES = range(8, 17)
+CODE, DESKS, THREADS, BLOCK, START, END, STEPS = range(7)
+SEED, ORDER, ORDER_EPOCH, COUNT, BATCH, EPOCH, ROW, LOSS, LOSSES = range(7, 16)
 # A worker's desk is its `run`, and then these.
 DESK, STATE, PLACE = 64, 62, 63
 IDLE, OFFERED, TAKEN, DISMISSED = range(4)
@@ -83,7 +83,7 @@ def _advance(board: Pointer, run: Pointer, place: int) -> int:
     """Carry out a CALL, an OPEN or a CLOSE, and give the place of the next instruction."""
     line = at(table_at(board[CODE]), 4 * place)
     if line[0] == CALL:
-        _call_kernel(line[1], board[MEMORY], run)
+        _call_kernel(line[1], run[MEMORY], run)
     elif line[0] == OPEN:
         run[TIME + line[1]] = line[2]
     elif run[TIME + line[1]] != line[2]:

@@ -1,0 +1,85 @@
+"""Decides how each tensor is kept: for whom, for how long, and how many examples go through a phase together."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import count
+
+from ..program import Tensor, volume
+from .layout import layout
+from .tree import Kernel, Phase, Product, Repeat, Step, Storage, Target, kernels, read, written
+
+_CACHE, _MOST_GROUPS = 384 * 1024, 32
+
+
+def in_blocks(steps: Iterable[Step], tensors: Mapping[str, Tensor]) -> set[str]:
+    """The per-example tensors that one phase makes and uses up. They need room for a block, however many examples."""
+    users: Counter[str] = Counter()
+    for step in steps:
+        if isinstance(step, Repeat):
+            inner = in_blocks(step.body, tensors) & step.local
+            users.update({name: 1 if name in inner else 2 for name in _touched(step)})
+        else:
+            users.update(dict.fromkeys(_touched(step), 1 if isinstance(step, Phase) and step.kind == "examples" else 2))
+    return {name for name, tensor in tensors.items() if tensor.examples == 1 == users[name]}
+
+
+def _touched(step: Step) -> set[str]:
+    nodes = [node for kernel, _ in kernels([step]) for node in kernel.body]
+    return read(nodes) | written(nodes)
+
+
+def lifetimes(steps: Iterable[Step], private: Collection[str]) -> dict[str, tuple[int, int]]:
+    """The first and last moment at which each tensor is in use. Two that never are together can share memory.
+
+    Workers keep no pace with each other inside a phase, so only their `private` tensors come and go there.
+    """
+    lives: dict[str, tuple[int, int]] = {}
+    clock = count()
+
+    def cover(names: Iterable[str], first: int, last: int) -> None:
+        for name in names:
+            born, dead = lives.get(name, (first, last))
+            lives[name] = min(born, first), max(dead, last)
+
+    def walk(step: Step) -> None:
+        if isinstance(step, Kernel):
+            for node, now in zip(step.body, clock, strict=False):
+                cover(read([node]) | written([node]), now, now)
+            return
+        first = next(clock)
+        for inner in step.body:
+            walk(inner)
+        if isinstance(step, Repeat):
+            cover(_touched(step) - step.local, first, next(clock))
+        elif step.kind != "serial":
+            cover(_touched(step).difference(private), first, next(clock))
+
+    for step in steps:
+        walk(step)
+    return lives
+
+
+def block_size(
+    steps: Sequence[Step], storage: Mapping[str, Storage], tensors: Mapping[str, Tensor], target: Target
+) -> int:
+    """In vectors of examples: enough to pay for a pass over the weights, and otherwise few enough to stay in cache."""
+    sizes = {name: layout(tensors[name], target).size * target.width for name in storage}
+    lives = {name: kept.life or (0, 1 << 30) for name, kept in storage.items() if tensors[name].examples}
+    group = max((sum(sizes[n] for n, (a, b) in lives.items() if a <= now <= b) for now, _ in lives.values()), default=1)
+    weights = sum(size for name, size in sizes.items() if tensors[name].role == "param")
+    groups = max(_CACHE, 2 * weights) // max(1, group)
+    tile = 2 if target.registers < 32 else 4
+    if group > 4 * max(_CACHE, weights) and not _needs_width(steps, tile):
+        return 1
+    return min(_MOST_GROUPS, max(tile, groups - groups % tile))
+
+
+def _needs_width(steps: Sequence[Step], tile: int) -> bool:
+    """Is much of the work in products whose tiles only several vectors of examples can fill?"""
+    work: Counter[bool] = Counter()
+    for kernel, repeats in kernels(steps):
+        for node in (node for node in kernel.body if isinstance(node, Product)):
+            work[node.form == "lanes" and volume(node.columns) < tile] += volume((*repeats, *node.equation.loops))
+    return 4 * work[True] > work[False]

@@ -1,0 +1,62 @@
+"""Takes the time axis from each tensor that one turn of a recurrence makes and uses up, so that it stays in cache."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from sympy import Expr
+
+from ..program import Equation, Tensor
+from ..scalars import Read, replace_reads
+from .tasks import Task, is_clock
+
+
+def fold_turns(
+    tasks: Sequence[Task], tensors: Mapping[str, Tensor], kept: Container[str]
+) -> tuple[list[Task], dict[str, Tensor]]:
+    """The `kept` tensors stay as they are. A recurrence's `local` lists those that lost an axis to it."""
+    uses, folded = Counter(access.name for access in _accesses(tasks)), dict(tensors)
+
+    def fold(task: Task) -> Task:
+        if task.sweep is None:
+            return task
+        inside: dict[str, list[Read]] = {}
+        for access in _accesses(task.inner):
+            inside.setdefault(access.name, []).append(access)
+        own = (name for name in inside if name in task.writes and name not in kept and len(inside[name]) == uses[name])
+        clocks = {name: axis for name in own if (axis := _clock(inside[name], task.sweep.axis.index)) is not None}
+        for name, axis in clocks.items():
+            folded[name] = replace(folded[name], axes=folded[name].axes[:axis] + folded[name].axes[axis + 1 :])
+        return replace(
+            task, inner=tuple(fold(_without(inner, clocks)) for inner in task.inner), local=frozenset(clocks)
+        )
+
+    return [fold(task) for task in tasks], folded
+
+
+def _accesses(tasks: Iterable[Task]) -> Iterator[Read]:
+    for task in tasks:
+        yield from (Read(task.equation.tensor, *task.equation.at), *task.equation.reads) if task.equation else ()
+        yield from _accesses(task.inner)
+
+
+def _clock(accesses: Sequence[Read], time: Expr) -> int | None:
+    """The axis on which every access is at one place, which no two turns share."""
+    for axis, places in enumerate(zip(*(access.args for access in accesses), strict=True)):
+        if len(set(places)) == 1 and is_clock(places[0], time):
+            return axis
+    return None
+
+
+def _without(task: Task, clocks: Mapping[str, int]) -> Task:
+    def shortened(read: Read) -> Read:
+        return Read(read.name, *(place for axis, place in enumerate(read.args) if axis != clocks.get(read.name)))
+
+    def rewritten(equation: Equation) -> Equation:
+        at = shortened(Read(equation.tensor, *equation.at)).args
+        return replace(equation, at=at).map(lambda expr: replace_reads(expr, shortened))
+
+    inner = tuple(_without(inner, clocks) for inner in task.inner)
+    return replace(task, equation=task.equation and rewritten(task.equation), inner=inner)
