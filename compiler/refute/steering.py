@@ -273,7 +273,7 @@ def _updated(inverse: np.ndarray, step: np.ndarray, change: np.ndarray, first: b
         return inverse
     step, change = step / size, change / size
     if not (bend := step @ change) > 0:
-        return 4 * inverse
+        return np.asarray(4 * inverse)
     if first:
         inverse = inverse * bend / (change @ change)
     across = np.eye(len(step)) - np.outer(step, change) / bend
