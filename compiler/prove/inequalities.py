@@ -1,0 +1,106 @@
+"""Whether a polynomial is positive, or at least 0, wherever it is defined."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import partial
+
+from . import binders as b
+from . import functions as f
+from .algebra import factorised
+from .context import Context
+from .intervals import NONNEGATIVE, NONZERO, POSITIVE, Signs, times, to_power
+from .tactics import DEPTH, Tactics, cleared, is_undefined
+from .terms import INDICATORS, ONE, ZERO, Monomial, Number, Poly, add, conditions, size_of, term, without
+
+
+def has_sign(tactics: Tactics, wanted: Signs, p: Poly, context: Context, depth: int = DEPTH) -> bool:
+    """`wanted` is POSITIVE or NONNEGATIVE."""
+    return tactics.attempt(lambda: _has_sign(tactics, wanted, p, context, depth))
+
+
+def _has_sign(tactics: Tactics, wanted: Signs, p: Poly, context: Context, depth: int) -> bool:
+    again, forms = partial(has_sign, tactics, wanted), []
+    for level in (0, 1):
+        p, context, question = tactics.prepared(p, context, level)
+        whole = tactics.levels[level](cleared(p, context, keep_sign=True), context)
+        if is_undefined(p) or any(_by_factors(q, context) <= wanted for q in (p, whole)):
+            tactics.note("each factor's sign is known")
+            return True
+        forms.append(p)
+    if depth <= 0:
+        return False
+    if (outcome := tactics.by_cases(p, context, depth, question, again)) is not None:
+        return outcome
+    for reason, goals in (
+        step for form in dict.fromkeys((*forms, whole)) for step in _reductions(form, wanted, context)
+    ):
+        if tactics.attempt(partial(_all_have, tactics, goals, context, depth - 3)):
+            tactics.note(reason)
+            return True
+    if (full := tactics.levels[2](p, context)) != p and again(full, context, depth - 3):
+        return True
+    return wanted == NONNEGATIVE and any(tactics.by_summands(q, context, depth, again) for q in dict.fromkeys(forms))
+
+
+def _all_have(tactics: Tactics, goals: list[tuple[Poly, Signs]], context: Context, depth: int) -> bool:
+    return all(has_sign(tactics, signs, p, context, depth) for p, signs in goals)
+
+
+def _by_factors(p: Poly, context: Context) -> Signs:
+    if len(signs := context.signs(p)) == 1 or not p:
+        return signs
+    c, factors = factorised(p)
+    product = times(POSITIVE, c)
+    for factor, power in factors:
+        product = times(product, to_power(context.signs(factor), power))
+    return signs & product
+
+
+def _reductions(p: Poly, wanted: Signs, context: Context) -> Iterator[tuple[str, list[tuple[Poly, Signs]]]]:
+    """Other goals that together imply this one."""
+    if (lower := _by_tangents(p, context)) != p:
+        yield "bound by tangents: log x ≤ x − 1, and 1 + x ≤ exp x", [(lower, wanted)]
+    for a in dict.fromkeys(a for a, _ in p.factors if a.kind not in INDICATORS):
+        powers = p.by_powers(a) or {}
+        if a.kind == "log" and set(powers) == {0, 1} and (slope := powers[1].number):
+            logs = [(x, p.terms.get(((x, 1),), 0)) for x, _ in p.factors if x.kind == "log"]
+            if all(c and not x.name for x, c in logs) and a is logs[0][0]:
+                rest = p - add(x.poly * c for x, c in logs)
+                sides = [
+                    f.exp(add(x.poly * size_of(c) for x, c in logs if c * s > 0) * (1 / abs(Fraction(slope))))
+                    for s in (1, -1)
+                ]
+                yield "exp is increasing", [(sides[0] * f.exp(rest * (1 / abs(Fraction(slope)))) - sides[1], wanted)]
+        if set(powers) <= {0, f.HALF} and f.HALF in powers:  # u + v √x
+            u, v, x = powers.get(0, ZERO), powers[f.HALF], a.args[0] if a.kind == "base" else a.poly
+            yield "compare squares", [(v, NONNEGATIVE), (v * v * x - u * u, wanted)]
+            yield "compare squares", [(u, NONNEGATIVE), (u * u - v * v * x, wanted)]
+        top = max(powers, default=0)
+        if top and set(powers) <= {0, Fraction(top) / 2, top} and Fraction(top) / 2 in powers:
+            square, linear, rest = powers[top], powers[Fraction(top) / 2], powers.get(0, ZERO)
+            if context.signs(square) == POSITIVE:
+                yield "complete the square", [(square * rest * 4 - linear * linear, wanted)]
+
+
+def _by_tangents(p: Poly, context: Context) -> Poly:
+    """A lower bound, term by term."""
+
+    def bound(monomial: Monomial, c: Number) -> Poly:
+        summed, body = b.flattened(monomial)
+        for flat, d in body.terms.items() if len(body.terms) == 1 else ():
+            here = context.assuming(conditions(flat))
+            for a, e in flat:
+                if a.kind == "exp" or (
+                    a.kind == "log" and e == 1 and (not a.name or here.signs(a.args[0]) <= NONNEGATIVE)
+                ):
+                    weight, (x,) = term(without(flat, a), c * d), a.args
+                    signs = here.signs(weight)
+                    if a.kind == "exp" and signs <= NONNEGATIVE:
+                        return b.total(summed, weight * (x * e + 1))
+                    if a.kind == "log" and not signs >= NONZERO:
+                        return b.total(summed, weight * (x - 1 if 1 not in signs else ONE - f.power(x, -1)))
+        return term(monomial, c)
+
+    return add(bound(monomial, c) for monomial, c in p.terms.items())

@@ -1,0 +1,194 @@
+"""Whether a polynomial is 0 wherever it is defined, once no more of its names are to be unfolded."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+
+from . import binders as b
+from . import functions as f
+from . import ranges
+from .context import Context, Fact
+from .intervals import NONNEGATIVE, NONZERO, POSITIVE, Interval
+from .show import Speller
+from .simplify import Simplifier
+from .terms import INDICATORS, Atom, Factor, Poly, add, conditions, term
+
+Closer = Callable[[Poly, Context, int], bool]
+DEPTH = 12
+"""Cases and summands may nest this deeply."""
+_PLAIN = ("base", "exp", "log", "sin", "cos", "tanh", "arctan", "erf", "abs", "maximum", "lgamma")
+_FEW_VALUES = 8
+
+
+def needed(p: Poly) -> Iterator[Factor]:
+    """The factors that must have values for `p` to have one. A derivative may be 0 for want of any path."""
+    for monomial in p.terms:
+        if not any(a.kind in INDICATORS or a.kind == "derivative" for a, _ in monomial):
+            yield from monomial
+            yield from (x for a, _ in monomial if a.kind in _PLAIN for arg in a.args for x in needed(arg))
+
+
+def definedness(p: Poly) -> Iterator[Fact]:
+    for a, e in dict.fromkeys(needed(p)):
+        if not a.positive and (e < 0 or e.denominator % 2 == 0):
+            signs = NONZERO if e.denominator % 2 else POSITIVE if e < 0 else NONNEGATIVE
+            yield Fact(a.args[0] if a.kind == "base" else a.poly, signs)
+        if a.kind == "log" and not a.name:  # 0 log 0 has a value
+            yield Fact(a.args[0], POSITIVE if ((a, 1),) in p.terms else NONNEGATIVE)
+        if a.kind == "inverse":
+            yield Fact(b.of_matrix("det", a.args[0]), NONZERO)
+
+
+def cleared(p: Poly, context: Context, keep_sign: bool) -> Poly:
+    """Times its divisors, so far as they are known not to be 0."""
+    for _ in range(64):
+        divisors = ((a, e, context.signs(a.args[0] if a.kind == "base" else a.poly)) for a, e in p.factors if e < 0)
+        options = [(a.height, len(a.atoms), -e, a.key, a, signs) for a, e, signs in divisors if 0 not in signs]
+        if not options:
+            break
+        *_, most, _, a, signs = max(options)
+        count = math.ceil(most) + (math.ceil(most) % 2 if keep_sign and signs == NONZERO else 0)
+        sign = -1 if count % 2 and 1 not in signs else 1
+        p = add(term((*monomial, (a, count)), c * sign) for monomial, c in p.terms.items())
+    return p
+
+
+class Tactics:
+    def __init__(self, speller: Speller) -> None:
+        self.speller, self.reasons = speller, dict[str, None]()
+        self.levels = [Simplifier(level, self.reasons) for level in range(3)]
+
+    def note(self, reason: str) -> None:
+        self.reasons[reason] = None
+
+    def attempt(self, works: Callable[[], bool]) -> bool:
+        """What a failed attempt used is no part of the proof."""
+        before = dict(self.reasons)
+        if works():
+            return True
+        self.reasons.clear()
+        self.reasons.update(before)
+        return False
+
+    def prepared(self, p: Poly, context: Context, level: int) -> tuple[Poly, Context, Atom | None]:
+        """Simplified under what its being defined implies; and an indicator that is worth deciding."""
+        question = None
+        for _ in range(16):
+            context = context.knowing(definedness(p))
+            p = self.levels[level](p, context)
+            before, (p, question) = p, ranges.segmented(p, context)
+            if p != before:
+                self.note("split sums and products at each other's limits")
+            elif context.knowing(definedness(p)) is context:
+                break
+        return p, context, question
+
+    def vanishes(self, p: Poly, context: Context, depth: int = DEPTH) -> bool:
+        return self.attempt(lambda: self._vanishes(p, context, depth))
+
+    def _vanishes(self, p: Poly, context: Context, depth: int) -> bool:
+        for level in (0, 1):
+            p, context, question = self.prepared(p, context, level)
+            if self._is_plainly_zero(p, context, level):
+                return True
+        if depth <= 0:
+            return False
+        if (unified := self._congruent(p, context, depth)) != p:
+            return self._vanishes(unified, context, depth - 1)
+        if self.attempt(lambda: self._by_brute_force(p, context, depth)):
+            return True
+        if (outcome := self.by_cases(p, context, depth, question, self.vanishes)) is not None:
+            return outcome
+        return self._by_exponents(p, context, depth) or self.by_summands(p, context, depth, self.vanishes)
+
+    def _is_plainly_zero(self, p: Poly, context: Context, level: int) -> bool:
+        if not p or is_undefined(p):
+            return True
+        whole = cleared(p, context, keep_sign=False)
+        if whole != p and self.attempt(lambda: not self.levels[level](whole, context)):
+            self.note("clear the denominators")
+            return True
+        return False
+
+    def _by_brute_force(self, p: Poly, context: Context, depth: int) -> bool:
+        full, context, _ = self.prepared(p, context, 2)
+        if full != p and self._is_plainly_zero(full, context, 2):
+            return True
+        if full != p and not full.inner("sum", "prod", "det", "inverse", "integral", "series") and p.height:
+            return self._vanishes(full, context, depth - 1)
+        if (cut := ranges.trimmed(p)) != p:
+            self.note("take the end terms out of sums")
+            return self._is_plainly_zero(self.prepared(cut, context, 1)[0], context, 1)
+        return False
+
+    def _congruent(self, p: Poly, context: Context, depth: int) -> Poly:
+        """Make one atom of two that are the same function of equal arguments."""
+        atoms = sorted(
+            {a for a, _ in needed(p) if a.kind in _PLAIN and a.kind != "exp"}, key=lambda a: (len(a.atoms), a.key)
+        )
+        for x, y in itertools.islice(itertools.combinations(atoms, 2), 100):
+            alike = x.label == y.label and x not in y.atoms and _leaves(x) == _leaves(y)
+            gaps = (u - v for u, v in zip(x.args, y.args, strict=True))
+            if alike and all(self.vanishes(gap, context, min(depth - 1, 2)) for gap in gaps):
+                return b.substitute(p, {y: x.args[0] if x.kind == "base" else x.poly})
+        return p
+
+    def _by_exponents(self, p: Poly, context: Context, depth: int) -> bool:
+        """a exp(x) - a exp(y) is 0 if x - y is."""
+        groups: dict[Poly, Poly] = {}
+        for monomial, c in p.terms.items():
+            exponent = add(a.args[0] * e for a, e in monomial if a.kind == "exp")
+            groups[exponent] = groups.get(exponent, Poly({})) + term((x for x in monomial if x[0].kind != "exp"), c)
+        if len(groups) != 2 or any(map(conditions, p.terms)):
+            return False
+        return self.vanishes(add(groups.values()), context, depth - 1) and self.vanishes(
+            add(x * s for x, s in zip(groups, (1, -1), strict=True)), context, depth - 1
+        )
+
+    def by_cases(self, p: Poly, context: Context, depth: int, question: Atom | None, closes: Closer) -> bool | None:
+        """None if there is nothing to ask."""
+        tests = [a for a in p.inner(*INDICATORS) if a.free <= p.free and context.decide(a) is None]
+        outer = {a for a, _ in p.factors}
+        tests = sorted(tests, key=lambda a: (len(a.atoms), a not in outer)) or [
+            *filter(None, [question]),
+            *_first_values(p, context),
+        ]
+        if not tests:
+            return None
+        (gap,), kind = tests[0].args, tests[0].kind
+        if kind == "ge":
+            cases = [f.at_least(gap), f.above(-gap)]
+        else:
+            cases = (
+                [f.zero(gap), f.nonzero(gap)]
+                if gap.whole or kind != "gt"
+                else [f.above(gap), f.zero(gap), f.above(-gap)]
+            )
+        cases = [case for case in cases if case and not (case.single and context.decide(case.single) is False)]
+        self.note("take the cases " + ", ".join(self.speller.poly(case).strip("[]") for case in cases))
+        return all(closes(p, context.given(case), depth - 1) for case in cases)
+
+    def by_summands(self, p: Poly, context: Context, depth: int, closes: Closer) -> bool:
+        if any(closes(summand, here, depth - 3) for summand, here in ranges.summands(p, context)):
+            self.note("put everything under one sum, and look at a single term")
+            return True
+        return False
+
+
+def is_undefined(p: Poly) -> bool:
+    return any(a.kind == "undefined" for a, _ in needed(p))
+
+
+def _leaves(a: Atom) -> frozenset[str]:
+    return frozenset(map(f.tensor_of, a.atoms)) - {""}
+
+
+def _first_values(p: Poly, context: Context) -> Iterator[Atom]:
+    """For each whole atom that has few values, the indicator that it has its least."""
+    for a in (a for a in p.inner("element", "symbol", "index") if a.whole and a.free <= p.free):
+        values: Interval = context.interval(a.poly)
+        if values.hi[0] - values.lo[0] <= _FEW_VALUES:
+            options = (f.zero(a.poly - n).single for n in range(math.ceil(values.lo[0]), math.floor(values.hi[0]) + 1))
+            yield from itertools.islice((x for x in options if x and context.decide(x) is not False), 1)

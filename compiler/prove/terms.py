@@ -1,0 +1,275 @@
+"""The prover's normal form: polynomials with rational coefficients and exponents, over interned atoms.
+
+A monomial is 0 wherever one of its indicators is, whatever its other factors are. Wherever they all hold and the
+claim's sides are defined, those other factors are defined too. Every rewrite keeps to both.
+"""
+
+from __future__ import annotations
+
+import math
+import zlib
+from collections.abc import Hashable, Iterable, Mapping
+from fractions import Fraction
+from functools import cached_property
+from weakref import WeakValueDictionary
+
+Number = int | Fraction
+Factor = tuple["Atom", Number]
+Monomial = tuple[Factor, ...]
+
+INDICATORS = frozenset({"ge", "gt", "eq", "ne"})
+"""Each compares its argument with 0. That of `ge` is whole, and that of `gt` is not."""
+_WHOLE = INDICATORS | {"index", "symbol", "size", "floor", "whole", "item", "permuted"}
+_WHOLE_IF_ARGUMENTS_ARE = {"sum", "prod", "abs", "maximum"}
+_PARTIAL = {"log", "pow", "inverse", "root", "series", "integral", "lgamma", "polygamma", "opaque", "undefined"}
+_MOST_TERMS = 40_000
+
+
+class Stuck(Exception):
+    """The prover has no rule for this, or has used up its time."""
+
+
+class Atom:
+    """What a polynomial cannot take apart. Equal atoms are one object. Build them with `atom`."""
+
+    def __init__(self, kind: str, name: Hashable, args: tuple[Poly, ...], bound: tuple[Atom, ...]) -> None:
+        self.kind, self.name, self.args, self.bound = kind, name, args, bound
+        self.is_variable = kind in ("index", "real")
+        self.label = zlib.crc32(repr((kind, name)).encode())
+        self.key: int = hash((self.label, *(arg.key for arg in args)))
+        self.shape: int = zlib.crc32(kind.encode()) if self.is_variable else self._coloured({})
+        """A hash that is blind to which variable stands where."""
+        self.atoms: frozenset[Atom] = frozenset([self]).union(*(arg.atoms for arg in args))
+        self.free: frozenset[Atom] = frozenset([self] * self.is_variable).union(*(a.free for a in args)) - set(bound)
+        self.height: int = bool(bound) + max((arg.height for arg in args), default=0)
+        """How deeply binders nest in it."""
+        self.whole: bool = kind in _WHOLE or getattr(name, "whole", False)
+        self.whole |= kind in _WHOLE_IF_ARGUMENTS_ARE and all(arg.whole for arg in args)
+        self.partial: bool = kind in _PARTIAL or getattr(name, "partial", False) or any(arg.partial for arg in args)
+        """May it be undefined somewhere?"""
+        self.positive: bool = kind in ("exp", "size", "pi") or (kind == "base" and args[0].number is not None)
+
+    @cached_property
+    def poly(self) -> Poly:
+        return Poly({((self, 1),): 1})
+
+    def colour(self, colours: Mapping[Atom, int]) -> int:
+        """A hash that tells variables apart only by their colours."""
+        if self.free.isdisjoint(colours):
+            return self.shape
+        return colours[self] if self.is_variable else self._coloured(colours)
+
+    def _coloured(self, colours: Mapping[Atom, int]) -> int:
+        parts = [arg.colour(colours) for arg in self.args]
+        if self.kind in ("eq", "ne"):
+            parts[0] += (-self.args[0]).colour(colours)
+        if getattr(self.name, "symmetric", False):
+            parts[-2:] = sorted(parts[-2:])
+        return hash((self.label, *parts))
+
+
+_ATOMS: WeakValueDictionary[Hashable, Atom] = WeakValueDictionary()
+
+
+def atom(kind: str, *args: Poly, name: Hashable = "", bound: tuple[Atom, ...] = ()) -> Atom:
+    identity = kind, name, args, bound
+    if (found := _ATOMS.get(identity)) is None:
+        found = _ATOMS[identity] = Atom(*identity)
+    return found
+
+
+def _hashed(number: Number) -> int:
+    return hash((2 * number.numerator, number.denominator))  # Python gives -1 the hash of -2
+
+
+def shape(monomial: Monomial, colours: Mapping[Atom, int] | None = None) -> int:
+    return sum(hash((factor.colour(colours or {}), _hashed(power))) for factor, power in monomial)
+
+
+def may_fail(factor: Atom, power: Number) -> bool:
+    return factor.partial or not (factor.positive or is_natural(power))
+
+
+def size_of(value: Number) -> Number:
+    return value if value >= 0 else -value
+
+
+def is_natural(number: Number) -> bool:
+    return number.denominator == 1 and number >= 0
+
+
+class Poly:
+    def __init__(self, terms: dict[Monomial, Number]) -> None:
+        self.terms = terms
+
+    @cached_property
+    def key(self) -> int:
+        """A hash that is the same in every run."""
+        return hash(sum(hash((_hashed(c), *((a.key, _hashed(e)) for a, e in m))) for m, c in self.terms.items()))
+
+    @cached_property
+    def factors(self) -> tuple[Factor, ...]:
+        return tuple(dict.fromkeys(factor for monomial in self.terms for factor in monomial))
+
+    @cached_property
+    def atoms(self) -> frozenset[Atom]:
+        """Those at every depth."""
+        return frozenset[Atom]().union(*(a.atoms for a, _ in self.factors))
+
+    @cached_property
+    def free(self) -> frozenset[Atom]:
+        return frozenset[Atom]().union(*(a.free for a, _ in self.factors))
+
+    @cached_property
+    def height(self) -> int:
+        return max((a.height for a, _ in self.factors), default=0)
+
+    @cached_property
+    def whole(self) -> bool:
+        integral = all(c.denominator == 1 for c in self.terms.values())
+        return integral and all(a.whole and is_natural(e) for a, e in self.factors)
+
+    @cached_property
+    def partial(self) -> bool:
+        return any(may_fail(*factor) for factor in self.factors)
+
+    @property
+    def constant(self) -> Number:
+        return self.terms.get((), 0)
+
+    @property
+    def number(self) -> Number | None:
+        return None if self.factors else self.constant
+
+    @property
+    def single(self) -> Atom | None:
+        """The atom that is all there is to it."""
+        return self.factors[0][0] if len(self.factors) == 1 and self == self.factors[0][0].poly else None
+
+    @cached_property
+    def _shape(self) -> int:
+        return sum(hash((_hashed(c), shape(m))) for m, c in self.terms.items())
+
+    def colour(self, colours: Mapping[Atom, int]) -> int:
+        if self.free.isdisjoint(colours):
+            return self._shape
+        return sum(hash((_hashed(c), shape(m, colours))) for m, c in self.terms.items())
+
+    def ordered(self) -> list[tuple[Monomial, Number]]:
+        """Its terms, the constant last, in an order that renaming variables seldom changes."""
+        return sorted(self.terms.items(), key=lambda t: (not t[0], shape(t[0]), [a.key for a, _ in t[0]]))
+
+    def inner(self, *kinds: str) -> list[Atom]:
+        """The atoms of these kinds at every depth, in a fixed order."""
+        return sorted((a for a in self.atoms if a.kind in kinds), key=lambda a: a.key)
+
+    def by_powers(self, of: Atom) -> dict[Number, Poly] | None:
+        """The coefficient of each power of an atom, unless it also occurs inside another."""
+        if any(a is not of and of in a.atoms for a, _ in self.factors):
+            return None
+        found: dict[Number, dict[Monomial, Number]] = {}
+        for monomial, c in self.terms.items():
+            found.setdefault(dict(monomial).get(of, 0), {})[without(monomial, of)] = c
+        return {power: Poly(terms) for power, terms in found.items()}
+
+    def solve(self, of: Atom) -> Poly | None:
+        """The value of an atom at which this is 0, if it is linear in it, and wholeness is kept."""
+        slope = self.terms.get(((of, 1),))
+        if slope is None:
+            return None
+        value = of.poly - self * (1 / Fraction(slope))
+        return value if of not in value.atoms and (value.whole or not of.whole) else None
+
+    def __hash__(self) -> int:
+        return self.key
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Poly) and self.terms == other.terms
+
+    def __bool__(self) -> bool:
+        return bool(self.terms)
+
+    def __neg__(self) -> Poly:
+        return self * -1
+
+    def __add__(self, other: Poly | Number) -> Poly:
+        return add((self, other if isinstance(other, Poly) else number(other)))
+
+    def __sub__(self, other: Poly | Number) -> Poly:
+        return self + -other
+
+    def __mul__(self, other: Poly | Number) -> Poly:
+        if not isinstance(other, Poly):
+            return self if other == 1 else Poly({m: _plain(c * other) for m, c in self.terms.items() if other})
+        if not other.factors or not self.factors:
+            return other * self.constant if other.factors else self * other.constant
+        if len(self.terms) * len(other.terms) > _MOST_TERMS:
+            raise Stuck
+        return add(term((*m, *n), c * d) for m, c in self.terms.items() for n, d in other.terms.items())
+
+    def __pow__(self, power: int) -> Poly:
+        if power < 2:
+            return self if power else ONE
+        if power > 4096:
+            raise Stuck
+        half = self ** (power // 2)
+        return half * half * self ** (power % 2)
+
+
+def _plain(value: Number) -> Number:
+    return value.numerator if value.denominator == 1 else value
+
+
+def number(value: Number) -> Poly:
+    return Poly({(): _plain(value)} if value else {})
+
+
+ZERO, ONE = number(0), number(1)
+
+
+def add(parts: Iterable[Poly]) -> Poly:
+    terms: dict[Monomial, Number] = {}
+    for part in parts:
+        for monomial, c in part.terms.items():
+            terms[monomial] = terms.get(monomial, 0) + c
+    return Poly({monomial: _plain(c) for monomial, c in terms.items() if c})
+
+
+def multiply(parts: Iterable[Poly]) -> Poly:
+    """It stops at a 0, so the parts that follow need not be computed."""
+    result = ONE
+    for part in parts:
+        if not (result := result * part):
+            break
+    return result
+
+
+def term(factors: Iterable[Factor], coefficient: Number = 1) -> Poly:
+    """A product of powers. A `base` stands for its argument, and is multiplied out where its power allows."""
+    powers: dict[Atom, Number] = {}
+    for factor, power in factors:
+        powers[factor] = powers.get(factor, 0) + power
+    kept, spilled = list[Factor](), list[Poly]()
+    for factor, power in powers.items():
+        if factor.kind in INDICATORS:
+            power = 1
+        elif factor.kind == "base":
+            whole, inside = math.floor(power), factor.args[0]
+            if inside.number is not None:
+                coefficient, power = coefficient * Fraction(inside.number) ** whole, power - whole
+            elif whole > 0:
+                spilled.append(inside**whole)
+                power -= whole
+        if power:
+            kept.append((factor, _plain(power)))
+    kept.sort(key=lambda factor: factor[0].key)
+    product = Poly({tuple(kept): _plain(coefficient)})
+    return multiply([product, *spilled]) if spilled else product
+
+
+def without(monomial: Monomial, *atoms: Atom) -> Monomial:
+    return tuple(factor for factor in monomial if factor[0] not in atoms)
+
+
+def conditions(monomial: Monomial) -> list[Atom]:
+    return [factor for factor, _ in monomial if factor.kind in INDICATORS]

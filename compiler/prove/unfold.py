@@ -1,0 +1,115 @@
+"""One step from a name to its definition, or along the chain rule; and which name to take that step on first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+
+from ..program import reachable
+from ..scalars import reads
+from . import binders as b
+from . import functions as f
+from .derivatives import first_derivative, places_of, total_derivative
+from .moments import mean
+from .terms import ZERO, Atom, Poly, Stuck, add, atom
+from .translate import Translator
+
+Moment = tuple[int, str, float, int, str]
+"""Sorts as elements are computed: by recurrence, then by time, then within one time."""
+_MOST_STEPS = 200
+
+
+class Unfolder:
+    def __init__(self, translator: Translator, evaluate: Callable[[Poly], Poly]) -> None:
+        """`evaluate` does integrals, by rules that hold near every point."""
+        self.translator, self.graph, self.evaluate = translator, translator.graph, evaluate
+        self.moment = cache(self._moment)
+
+    def can_unfold(self, a: Atom) -> bool:
+        return a.kind == "derivative" or (a.kind == "element" and bool(self.graph.program.definitions[f.tensor_of(a)]))
+
+    def forward(self, a: Atom) -> Poly:
+        """An element or a derivative, by the equations of the tensor that it is of."""
+        y, by = places_of(a) if a.kind == "derivative" else (a, [])
+        name = f.tensor_of(y)
+        value = self.translator.defined(name, y.args)
+        for source in self._last_drawn_first(self.graph.means.get(name, [])):
+            value = self.exposed(value, {source}, {f.tensor_of(x) for x in by})
+            if by and value.inner("sg"):
+                raise Stuck
+            value = mean(value, source, self.translator)
+        if by and value.inner("integral") and name in self.graph.means:
+            value = self.evaluate(value)
+        for x in by:
+            value = total_derivative(value, x.poly, self.graph)
+        return value + (f.coincide(y.args, by[0].args) if [name] == list(map(f.tensor_of, by)) else ZERO)
+
+    def _last_drawn_first(self, sources: list[str]) -> list[str]:
+        def causes(name: str) -> list[str]:
+            mass = self.graph.laws[name].mass if name in self.graph.laws else None
+            return self.graph.sources(name) + ([] if mass is None else [read.name for read in reads(mass)])
+
+        return sorted(sources, key=lambda source: (-len(reachable([source], causes)), source))
+
+    def exposed(self, p: Poly, names: set[str], kept: set[str]) -> Poly:
+        """Unfold everything that depends on these tensors. None of the `kept` may be lost on the way."""
+
+        def hides(a: Atom) -> bool:
+            return self.can_unfold(a) and not names.isdisjoint(self.graph.ancestors(f.tensor_of(subject(a))))
+
+        for _ in range(_MOST_STEPS):
+            if not (found := list(filter(hides, p.atoms))):
+                return p
+            if any(f.tensor_of(subject(a)) in kept or not self.is_dated(subject(a)) for a in found):
+                break
+            p = b.rewrite(p, hides, self.forward)
+        raise Stuck
+
+    def can_reverse(self, a: Atom) -> bool:
+        """The chain rule runs backward through plain equations only."""
+        y, by = places_of(a)
+        return len(by) == 1 and self.graph.requests.isdisjoint(self._between(f.tensor_of(by[0]), f.tensor_of(y)))
+
+    def _between(self, first: str, last: str) -> list[str]:
+        return sorted(name for name in self.graph.ancestors(last) if first in self.graph.ancestors(name))
+
+    def backward(self, a: Atom) -> Poly:
+        """A derivative by x, from those by the tensors that read x."""
+        y, (x,) = places_of(a)
+        parts = [f.coincide(y.args, x.args) if f.tensor_of(y) == f.tensor_of(x) else ZERO]
+        for name in self._between(f.tensor_of(x), f.tensor_of(y)):
+            axes = self.graph.program.tensors[name].axes
+            if self.graph.is_named(name) and self.graph.program.definitions[name]:
+                variables = [b.fresh() for _ in axes]
+                at = [variable.poly for variable in variables]
+                if slope := self.translator.direct_derivative(name, at, x):
+                    later = first_derivative(y, atom("place", *at, name=self.translator.label(name)), self.graph)
+                    inside = self.translator.ranges(axes, self.translator.own_scope(name, at))
+                    parts.append(b.total(variables, inside * slope * later))
+        return add(parts)
+
+    def is_dated(self, a: Atom) -> bool:
+        """Is it at a known distance from the start of its recurrence, so that unfolding it comes to an end?"""
+        name = f.tensor_of(a)
+        time = self.graph.time(name)
+        return not self.graph.is_recurrent(name) or (time is not None and a.args[time].number is not None)
+
+    def _moment(self, a: Atom) -> Moment:
+        name = f.tensor_of(a)
+        cycle, axis = self.graph.cycle(name), self.graph.time(name)
+        clock = self.graph.clock(cycle) if self.graph.is_recurrent(name) else None
+        time = 0.0 if axis is None or not self.graph.is_recurrent(name) else _typical(a.args[axis])
+        step = len(reachable([name], clock.instant.__getitem__)) if clock else 0
+        return len(self.graph.ancestors(name)), min(cycle), time * (clock.direction if clock else 1), step, name
+
+
+def subject(a: Atom) -> Atom:
+    return places_of(a)[0] if a.kind == "derivative" else a
+
+
+def _typical(p: Poly) -> float:
+    """A size is large, and an index lies about half way along."""
+    value = 0.0
+    for monomial, c in p.terms.items():
+        value += float(c) * (1000 if any(a.kind == "size" for a, _ in monomial) else 500.5 if monomial else 1)
+    return value
