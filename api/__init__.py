@@ -7,13 +7,15 @@ if TYPE_CHECKING:
     from .grammar.diagnostics import Error, SpecError
     from .runtime.errors import DataError, Diverged, UsageError
     from .runtime.model import Model, load, loads
+    from .runtime.verify import Verdict, verify
 
-__all__ = ["DataError", "Diverged", "Error", "Model", "SpecError", "UsageError", "load", "loads"]
+__all__ = ["DataError", "Diverged", "Error", "Model", "SpecError", "UsageError", "Verdict", "load", "loads", "verify"]
 
 _HOMES = {
     **dict.fromkeys(("Error", "SpecError"), "grammar.diagnostics"),
     **dict.fromkeys(("DataError", "Diverged", "UsageError"), "runtime.errors"),
     **dict.fromkeys(("Model", "load", "loads"), "runtime.model"),
+    **dict.fromkeys(("Verdict", "verify"), "runtime.verify"),
 }
 
 

@@ -65,7 +65,12 @@ def _rows(build: Build) -> Iterator[tuple[str, str, str, str]]:
 def list_library() -> None:
     from ..runtime.datasets import DATASETS
 
-    shelves = {"models": "models (eqc train NAME)", "lib": "to import", "chapters": "chapters", "notes": "notes"}
+    shelves = {
+        "models": "models (eqc train NAME)",
+        "lib": "to import",
+        "chapters": "chapters (eqc verify NAME)",
+        "notes": "notes",
+    }
     for shelf, title in shelves.items():
         if files := library_files(shelf):
             print(title)

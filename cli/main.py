@@ -43,6 +43,19 @@ def check(
 
 
 @app.command()
+def verify(
+    files: Annotated[list[str], typer.Argument(help=".eq files, file.eq:SECTION, folders, or names in the library.")],
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The time limit for each claim.")] = 10,
+    steps: Annotated[bool, typer.Option("--steps", help="Show how each verdict was reached.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the verdicts as a JSON list.")] = False,
+) -> None:
+    """Prove, check or refute each claim."""
+    from .verify import verify
+
+    raise typer.Exit(verify(files, timeout, steps, as_json))
+
+
+@app.command()
 def train(
     spec: Annotated[str | None, typer.Argument(help="A .eq file, file.eq:SECTION, or a model of the library.")] = None,
     data: Data = None,

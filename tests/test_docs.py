@@ -23,7 +23,11 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     variables = {}
     for language, text in PAGES[page]:
         if language == "eq":
-            assert isinstance(eqc.loads(text), eqc.Model)
+            if re.search(r"^claim ", text, re.MULTILINE):
+                Path("claims.eq").write_text(text)
+                assert [verdict for verdict in eqc.verify("claims.eq") if not verdict.passed] == []
+            else:
+                assert isinstance(eqc.loads(text), eqc.Model)
             if named := re.match(r"% (\w+\.eq)\n", text):
                 Path(named[1]).write_text(text)
         elif language == "python":

@@ -21,7 +21,7 @@ from .names import Entity, Scope, unwrap
 from .pieces import dimensions, read_left
 from .reading import read
 from .sets import Set, check_size, lower_set
-from .values import Frame, Value
+from .values import Frame, Value, only_in_claims
 
 Overrides = Mapping[str, Expr]
 
@@ -100,7 +100,8 @@ def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | 
     )
     examples = tuple(work.examples[e.name.stem.primes] for x in at for e in t.entities(x) if e.kind == "example")
     if kind == "random" and not clause.distribution and (clause.value or not work.exact):
-        raise fault(f"{entity.key} needs a distribution", clause.symbol.span, "for example: \\sim \\mathcal{N}(0, 1)")
+        hint = "for example: \\sim \\mathcal{N}(0, 1)"
+        raise only_in_claims(f"{entity.key} needs a distribution", clause.symbol.span, hint)
     members = lower_set(clause.set, scope, inner) if clause.set else default
     if members is None and clause.value and source:
         members = Set(lower(source, inner).axes, Domain())

@@ -14,7 +14,7 @@ from . import algebra, exact, functions
 from . import lower as lowering
 from . import terms as t
 from .names import Name, Stem
-from .values import Frame, Value, axis_of
+from .values import Frame, Value, axis_of, only_in_claims
 from .variables import MOMENTS
 
 _FAMILIES = {
@@ -110,7 +110,8 @@ def _moment(term: t.Call, frame: Frame) -> Value:
         count = "2 arguments" if name == "Cov" else "1 argument"
         raise fault(f"{term.function.name.stem.text} takes {count}", term.span)
     if isinstance(term, t.Moment) and not work.exact:
-        raise fault("only a claim can use this", term.span, "declare a `random` name, and write \\mathbb{E}_z[…]")
+        hint = "declare a `random` name, and write \\mathbb{E}_z[…]"
+        raise only_in_claims("only a claim can use this", term.span, hint)
     if isinstance(term, t.Moment) and term.distribution:
         frame = frame.bind({t.entities(term.items)[0]: _own_draw(term.distribution, frame)})
     chosen = [lowering.lower(item, frame).body for item in term.items]

@@ -14,7 +14,7 @@ from . import algebra, builtins, definitions, derivatives, distributions, exact,
 from . import lower as lowering
 from . import terms as t
 from .names import Entity, Stem
-from .values import Frame, Value
+from .values import Frame, Value, only_in_claims
 
 _ITERATED = ("expm", "spectral_norm")
 """The prelude only approximates these, so in a claim they are primitives."""
@@ -25,7 +25,7 @@ def call(term: t.Call, frame: Frame) -> Value:
     if entity.kind in ("set", "rule"):
         raise fault(f"{entity.key} is a {entity.kind}, not a value", term.span)
     if entity.kind in ("unspecified", "distribution") and not frame.work.exact:
-        raise fault(f"{entity.key} has no formula, so only a claim can use it", term.span)
+        raise only_in_claims(f"{entity.key} has no formula, so only a claim can use it", term.span)
     if term.nablas and (term.primes or entity.kind not in ("function", "unspecified") or len(term.arguments) != 1):
         raise fault("\\nabla needs its variable here", term.span, "write \\nabla_x")
     if isinstance(term, t.Probability):
@@ -132,7 +132,7 @@ def _whole(term: t.Call, piece: t.Piece, arguments: list[Value], frame: Frame) -
         frame = definitions.define_locals(dict(piece.locals), frame)
         value = lowering.lower_any(piece.body, frame)
     except SpecError as error:
-        raise SpecError(*(_at_call(diagnostic, term) for diagnostic in error.diagnostics)) from None
+        raise type(error)(*(_at_call(diagnostic, term) for diagnostic in error.diagnostics)) from None
     axes = (*(axis.map(frame.work.resolve) for axis in open_axes), *value.axes)
     row = value.row or (len(axes) == len(open_axes) == 1 and any(piece.formal_shapes) and arguments[0].is_row)
     value = replace(value, body=select(guard, value.body), axes=axes, row=row, span=term.span)

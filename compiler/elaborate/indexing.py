@@ -33,7 +33,7 @@ from ..sizes import TRIAL_VALUES
 from . import lower as lowering
 from . import terms as t
 from .names import Entity
-from .values import Frame, Value, axis_of, widened
+from .values import Frame, Value, axis_of, only_in_claims, widened
 
 
 def integer(term: t.Term, frame: Frame) -> Expr:
@@ -60,6 +60,10 @@ def bind_indices(
                 hint = "a condition picks among them: \\sum_{i : y_i = 1}"
                 raise fault("the example index runs over all the examples, and takes no other range", binder.span, hint)
         elif endless and isinstance(binder.set, t.Limits) and getattr(binder.set.hi, "operator", "") == "∞":
+            if not frame.work.exact:
+                raise only_in_claims(
+                    "a limit must be one integer here, and can be infinite only in a claim", binder.set.span
+                )
             axis, condition = Axis(new_index(binder.index.key), integer(binder.set.lo, frame), INFINITY), TRUE
         else:
             axis, condition = _ranged(binder, frame)
@@ -81,9 +85,10 @@ def _ranged(binder: t.Binder, frame: Frame) -> tuple[Axis, Expr]:
                 f"only the example index runs up to the number of examples, and {letter} is not it", binder.span, hint
             )
         return Axis(index, lo, hi), condition
+    hint = f"state it, as in {letter} \\in \\{{1, \\dots, N\\}}"
     if lo is not None and hi is not None:  # a limit that comes from data is a condition within the inferred range
         condition = op("and", condition, between(lo, index, hi))
-    hint = f"state it, as in {letter} \\in \\{{1, \\dots, N\\}}"
+        hint = "a limit that is an input needs a bounded set, such as [N]; or declare it as a `size`"
     complaint = fault(f"nothing fixes the range of {letter}", binder.span, hint)
     return Axis(index, frame.work.unknown(complaint), frame.work.unknown(complaint)), condition
 

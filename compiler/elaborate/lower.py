@@ -102,7 +102,7 @@ def value_of(use: t.Use, frame: Frame) -> Value:
         hint = "an index of a quantifier must stand on the left too"
         raise fault(f"{use.span.text} has no one value here", use.span, hint)
     if value is None:
-        raise NotYet
+        raise frame.work.withheld.get(entity) or NotYet
     return replace(value.fresh(), span=use.span, entity=entity)
 
 
@@ -169,8 +169,7 @@ def _sum(term: t.Sum, frame: Frame) -> Value:
 
 
 def _reduce(term: t.Reduce, frame: Frame) -> Value:
-    endless = frame.work.exact and term.operator in ("sum", "prod")
-    bound, guard, inner = indexing.bind_indices(term.binders, frame, endless)
+    bound, guard, inner = indexing.bind_indices(term.binders, frame, endless=term.operator in ("sum", "prod"))
     for part in term.conditions:
         test = condition(part, inner)
         if test.axes:

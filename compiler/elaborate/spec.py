@@ -11,6 +11,7 @@ from sympy import Expr
 
 from ...grammar import syntax as s
 from ...grammar.diagnostics import Diagnostic, Faults, Label, Source, SpecError, did_you_mean, fault, two_readings
+from ...grammar.parse import RELATIONS
 from ..order import components
 from ..program import Assign, Objective, Program, reachable
 from . import declarations, probability, steps
@@ -19,7 +20,7 @@ from .collect import DECLARATIONS
 from .definitions import define_group, uses
 from .files import Importer, Names, gather, prelude
 from .names import Entity
-from .values import Frame, NotYet, Work
+from .values import Frame, NotYet, OnlyInClaims, Work
 
 SETTINGS = ("data", "steps", "epochs", "batch-size", "stop-on", "patience")
 
@@ -73,6 +74,11 @@ def define_names(names: Names, work: Work, faults: Faults) -> dict[str, str]:
             try:
                 with work.statement():
                     _lower_group(group, group[0] in needs[group[0]] or len(group) > 1, needs, work)
+            except OnlyInClaims as error:
+                reported = any(work.clauses[entity][0].statement.keyword == "report" for entity in group)
+                if reported or not any(statement.keyword in RELATIONS for statement, _, _ in names.actions):
+                    raise
+                work.withheld |= dict.fromkeys(group, error)
             except NotYet:
                 if not faults.found:  # otherwise it follows from one of those
                     span = work.clauses[group[0]][0].symbol.span

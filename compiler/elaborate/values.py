@@ -44,6 +44,14 @@ class NotYet(Exception):
     """A name was used whose shape is not known: it is part of a recurrence being solved, or it had an error."""
 
 
+class OnlyInClaims(SpecError):
+    """Something that has a meaning, but no value that training could compute."""
+
+
+def only_in_claims(message: str, span: Span, *hints: str) -> OnlyInClaims:
+    return OnlyInClaims(*fault(message, span, *hints).diagnostics)
+
+
 @dataclass(frozen=True)
 class Value:
     """A tensor-valued expression: `body` is its element at the indices of `axes`."""
@@ -131,6 +139,8 @@ class Work(Builder):
         self.factors: dict[Entity, list[Factor]] = {}
         self.clauses: dict[Entity, list[Clause]] = {}
         self.values: dict[Entity, Value] = {}
+        self.withheld: dict[Entity, OnlyInClaims] = {}
+        """The names that only claims can use, with the error for any other use."""
         self.size_table: dict[str, Size] = {}
         self.sizes = Sizes(self.size_table)
         self.accesses: list[Access] = []

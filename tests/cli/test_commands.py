@@ -157,3 +157,24 @@ def test_ctrl_c_saves_a_checkpoint(command):
         assert b"saved in a.ckpt" in process.communicate()[1]
     assert process.returncode == 130
     assert eqc.load("a.ckpt").evaluate("L", clusters()) < 10
+
+
+@pytest.mark.parametrize(
+    ("lines", "status", "words"),
+    [
+        ("claim 2 a = a + a\nrefute a = 1", 0, "1 proved, 1 refuted as expected; all passed"),
+        ("claim 2 a = a + a = a^2", 1, "link 2 fails: a + a = a^2"),
+        ("refute a = a", 1, "`refute` expects a counterexample"),
+        ("claim a = 1\nclaim a = c", 2, "unknown name c"),
+        ("", 0, "no claims"),
+    ],
+)
+def test_verify_reports_and_sets_the_exit_status(command, tmp_path, lines, status, words):
+    (tmp_path / "notes.eq").write_text("given a \\in \\mathbb{R}\n" + lines)
+    found, out, _ = command("verify notes.eq")
+    assert found == status and words in out
+    found, out, _ = command("verify notes.eq --json")
+    assert found == status
+    assert [(entry["file"], entry["line"]) for entry in json.loads(out)] == [
+        ("notes.eq", number) for number, _ in enumerate(lines.splitlines(), 2)
+    ]

@@ -1,0 +1,199 @@
+% Loss functions: maximum likelihood, and the losses that it gives for regression and classification.
+% The tags are the equation numbers of Simon Prince's "Understanding Deep Learning".
+
+examples i \in \{1, \dots, I\}
+size D, N
+given \mathbf{x}_i \in \mathbb{R}^D
+
+section likelihood
+% The network computes the parameters θ of a distribution over the outputs.
+% An argmax over φ is taken among C candidates, whose number and values are arbitrary.
+size K, P, C
+given y_i \in [K]
+given \boldsymbol{\phi}_c \in \mathbb{R}^N \quad c \in [C]
+given \mathbf{f} : \mathbb{R}^D \times \mathbb{R}^N \to \mathbb{R}^P
+given \boldsymbol{\theta} \in \mathbb{R}^P
+given \Pr(y | \boldsymbol{\theta})
+
+\hat{c} = \operatorname{argmax}_c \left[\prod_{i=1}^{I} \Pr(y_i | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}_c])\right]  \tag{5.1}
+
+% The logarithm is increasing, so it keeps the maximum in place, and it turns the product into a sum.
+claim \hat{c} = \operatorname{argmax}_c \left[\log\left[\prod_{i=1}^{I} \Pr(y_i | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}_c])\right]\right]
+    = \operatorname{argmax}_c \left[\sum_{i=1}^{I} \log[\Pr(y_i | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}_c])]\right]  \tag{5.3}
+
+% A change of sign makes it a loss.
+L[\boldsymbol{\phi}] = -\sum_{i=1}^{I} \log[\Pr(y_i | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}])]  \tag{5.4}
+
+claim \hat{c} = \operatorname{argmin}_c L[\boldsymbol{\phi}_c]  \tag{5.6}
+
+% The prediction is the likeliest output, so it has at least an even share of the probability.
+\hat{y}_i = \operatorname{argmax}_k \Pr(y = k | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}_{\hat{c}}])  \tag{5.5}
+
+claim \Pr(y = \hat{y}_i | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}_{\hat{c}}]) \ge \frac{1}{K}  \tag{5.5-share}
+
+section independence
+% The product comes from independence: each output is drawn on its own, from the distribution for its input.
+size K
+given \boldsymbol{\lambda}_i \in \Delta^K
+given k_i \in [K]
+random y_i \in [K] \sim \operatorname{Categorical}(\boldsymbol{\lambda}_i)
+
+claim \mathbb{E}\left[\prod_{i=1}^{I} \mathbb{I}[y_i = k_i]\right] = \prod_{i=1}^{I} \mathbb{E}[\mathbb{I}[y_i = k_i]]  \tag{5.2}
+
+section regression
+% A real output has a normal distribution, and the network predicts its mean.
+given y_i, \mu \in \mathbb{R}
+given \sigma \in \mathbb{R}_{>0}
+param \boldsymbol{\phi} \in \mathbb{R}^N
+given f : \mathbb{R}^D \times \mathbb{R}^N \to \mathbb{R}
+
+\Pr[y | \mu, v] = \mathcal{N}(y; \mu, v)
+
+claim \Pr(y | \mu, \sigma^2) = \frac{1}{\sqrt{2 \pi \sigma^2}} \exp\left[-\frac{(y - \mu)^2}{2 \sigma^2}\right]  \tag{5.7}
+claim \Pr(y | f[\mathbf{x}, \boldsymbol{\phi}], \sigma^2)
+    = \frac{1}{\sqrt{2 \pi \sigma^2}} \exp\left[-\frac{(y - f[\mathbf{x}, \boldsymbol{\phi}])^2}{2 \sigma^2}\right]  \tag{5.8}
+
+L = -\sum_{i=1}^{I} \log[\Pr(y_i | f[\mathbf{x}_i, \boldsymbol{\phi}], \sigma^2)]
+
+claim L = -\sum_{i=1}^{I} \log\left[\frac{1}{\sqrt{2 \pi \sigma^2}}
+    \exp\left[-\frac{(y_i - f[\mathbf{x}_i, \boldsymbol{\phi}])^2}{2 \sigma^2}\right]\right]  \tag{5.9}
+
+% Neither a constant term nor a positive factor moves the minimum. What remains is least squares.
+S = \sum_{i=1}^{I} (y_i - f[\mathbf{x}_i, \boldsymbol{\phi}])^2  \tag{5.11}
+
+claim L = -\sum_{i=1}^{I} \left(\log\left[\frac{1}{\sqrt{2 \pi \sigma^2}}\right] - \frac{(y_i - f[\mathbf{x}_i, \boldsymbol{\phi}])^2}{2 \sigma^2}\right)
+    = \frac{S}{2 \sigma^2} + \text{const}_{\boldsymbol{\phi}}  \tag{5.10}
+
+% No output is likelier than the mean.
+claim \Pr(y | f[\mathbf{x}, \boldsymbol{\phi}], \sigma^2)
+    \le \Pr(f[\mathbf{x}, \boldsymbol{\phi}] | f[\mathbf{x}, \boldsymbol{\phi}], \sigma^2)  \tag{5.12}
+
+% If the variance is learned too, its best value is the mean squared error.
+claim \left. L \right|_{\sigma = \sqrt{S / I}} \le L  \tag{5.13}
+
+section heteroscedastic
+% A second output of the network gives each input a variance of its own. Squaring keeps that positive.
+given y_i \in \mathbb{R}
+param \boldsymbol{\phi} \in \mathbb{R}^N
+given f_1, f_2 : \mathbb{R}^D \times \mathbb{R}^N \to \mathbb{R}
+
+\mu_i = f_1[\mathbf{x}_i, \boldsymbol{\phi}]  \tag{5.14}
+v_i = f_2[\mathbf{x}_i, \boldsymbol{\phi}]^2  \tag{5.14}
+
+claim -\sum_{i=1}^{I} \log[\mathcal{N}(y_i; \mu_i, v_i)]
+    = -\sum_{i=1}^{I} \left(\log\left[\frac{1}{\sqrt{2 \pi f_2[\mathbf{x}_i, \boldsymbol{\phi}]^2}}\right]
+    - \frac{(y_i - f_1[\mathbf{x}_i, \boldsymbol{\phi}])^2}{2 f_2[\mathbf{x}_i, \boldsymbol{\phi}]^2}\right)  \tag{5.15}
+
+section binary
+% Two classes have a Bernoulli distribution, and the sigmoid makes the network's output a probability.
+given y_i \in \{0, 1\}
+given \lambda \in [0, 1]
+given z \in \mathbb{R}
+param \boldsymbol{\phi} \in \mathbb{R}^N
+given f : \mathbb{R}^D \times \mathbb{R}^N \to \mathbb{R}
+
+\Pr[y | \lambda] = \begin{cases} 1 - \lambda & y = 0 \\ \lambda & y = 1 \end{cases}  \tag{5.16}
+
+claim \Pr(y | \lambda) = (1 - \lambda)^{1 - y} \cdot \lambda^y  \tag{5.17}
+claim \operatorname{sig}[z] = \frac{1}{1 + \exp[-z]}  \tag{5.18}
+
+p_i = \operatorname{sig}[f[\mathbf{x}_i, \boldsymbol{\phi}]]
+
+claim \Pr(y_i | p_i) = (1 - p_i)^{1 - y_i} \cdot p_i^{y_i}  \tag{5.19}
+claim -\sum_{i=1}^{I} \log[\Pr(y_i | p_i)] = \sum_{i=1}^{I} -(1 - y_i) \log[1 - p_i] - y_i \log[p_i]  \tag{5.20}
+
+% The sigmoid lies strictly between 0 and 1, and the loss of one example is a softplus.
+claim 0 < \frac{1}{1 + \exp[-z]} < 1  \tag{5.32}
+claim -(1 - y_i) \log[1 - p_i] - y_i \log[p_i] = \operatorname{softplus}[(1 - 2 y_i) f[\mathbf{x}_i, \boldsymbol{\phi}]]  \tag{5.33}
+
+section multiclass
+% K classes have a categorical distribution, and the softmax makes K outputs into its probabilities.
+size K
+given y_i \in [K]
+given \boldsymbol{\lambda} \in \Delta^K
+given \mathbf{z} \in \mathbb{R}^K
+param \boldsymbol{\phi} \in \mathbb{R}^N
+given \mathbf{f} : \mathbb{R}^D \times \mathbb{R}^N \to \mathbb{R}^K
+random u \in [K] \sim \operatorname{Categorical}(\boldsymbol{\lambda})
+
+claim \mathbb{E}[\mathbb{I}[u = k]] = \lambda_k  \tag{5.21}
+claim \operatorname{softmax}_k[\mathbf{z}] = \frac{\exp[z_k]}{\sum_{k'=1}^{K} \exp[z_{k'}]}  \tag{5.22}
+
+p_{ik} = \operatorname{softmax}_k[\mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}]]  \tag{5.23}
+
+claim \sum_k p_{ik} = 1  \tag{5.23-total}
+claim -\sum_{i=1}^{I} \log[p_{i, y_i}] = -\sum_{i=1}^{I} \left(f_{y_i}[\mathbf{x}_i, \boldsymbol{\phi}]
+    - \log\left[\sum_{k'=1}^{K} \exp[f_{k'}[\mathbf{x}_i, \boldsymbol{\phi}]]\right]\right)  \tag{5.24}
+
+section outputs
+% Several outputs are taken to be independent, so their losses add.
+size D_o, K
+given \mathbf{y}_i \in [K]^{D_o}
+param \boldsymbol{\phi} \in \mathbb{R}^N
+given \mathbf{f} : \mathbb{R}^D \times \mathbb{R}^N \to \mathbb{R}^{D_o}
+given \theta \in \mathbb{R}
+given \Pr(k | \theta) \quad k \in [K]
+
+p_i = \prod_d \Pr(y_{id} | f_d[\mathbf{x}_i, \boldsymbol{\phi}])  \tag{5.25}
+
+claim -\sum_{i=1}^{I} \log[p_i] = -\sum_{i=1}^{I} \sum_d \log[\Pr(y_{id} | f_d[\mathbf{x}_i, \boldsymbol{\phi}])]  \tag{5.26}
+
+section divergence
+% The divergence of two densities, here normal ones, is a difference of two integrals.
+given a, b \in [-3, 3]
+given u, v \in [0.5, 4]
+
+q(z) = \mathcal{N}(z; a, u)
+p(z) = \mathcal{N}(z; b, v)
+
+claim D_{KL}[\mathcal{N}(a, u) \,\|\, \mathcal{N}(b, v)]
+    = \int_{-\infty}^{\infty} q(z) \log[q(z)] \, dz - \int_{-\infty}^{\infty} q(z) \log[p(z)] \, dz  \tag{5.27}
+
+section crossentropy
+% The loss is also the divergence of the model from the data. On K classes, a point mass is an indicator.
+size K, P
+given y_i \in [K]
+param \boldsymbol{\theta} \in \mathbb{R}^P
+given \Pr(y | \boldsymbol{\theta})
+param \boldsymbol{\phi} \in \mathbb{R}^N
+given \mathbf{f} : \mathbb{R}^D \times \mathbb{R}^N \to \mathbb{R}^P
+
+q_k = \frac{1}{I} \sum_{i=1}^{I} \mathbb{I}[k = y_i] \quad k \in [K]  \tag{5.28}
+
+% The entropy of the data does not depend on the model.
+claim \sum_k q_k \log[q_k] - \sum_{k'} q_{k'} \log[\Pr(k' | \boldsymbol{\theta})]
+    = -\sum_k q_k \log[\Pr(k | \boldsymbol{\theta})] + \text{const}_{\boldsymbol{\theta}}  \tag{5.29}
+claim -\sum_k q_k \log[\Pr(k | \boldsymbol{\theta})] = -\frac{1}{I} \sum_{i=1}^{I} \log[\Pr(y_i | \boldsymbol{\theta})]  \tag{5.30}
+
+% With a θ for each input, these cross-entropies add up to the negative log-likelihood.
+claim -\sum_{i=1}^{I} \sum_{k=1}^{K} \mathbb{I}[k = y_i] \log[\Pr(k | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}])]
+    = -\sum_{i=1}^{I} \log[\Pr(y_i | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}])]  \tag{5.31}
+
+section direction
+% An angle has a von Mises distribution. A Bessel function makes it integrate to 1.
+given \mu \in [-\pi, \pi]
+given \kappa \in (0, 10)
+
+\operatorname{Bessel}[\kappa] = \frac{1}{2 \pi} \int_{-\pi}^{\pi} \exp[\kappa \cos[t]] \, dt
+\Pr[y | \mu, \kappa] = \frac{\exp[\kappa \cos[y - \mu]]}{2 \pi \cdot \operatorname{Bessel}[\kappa]}  \tag{5.34}
+
+claim \int_{-\pi}^{\pi} \Pr(y | \mu, \kappa) \, dy = 1  \tag{5.34-total}
+
+section mixture
+% An output with two modes has a mixture of two normal distributions.
+given y, \mu_1, \mu_2 \in \mathbb{R}
+given \sigma_1, \sigma_2 \in \mathbb{R}_{>0}
+given \lambda \in [0, 1]
+
+claim \lambda \mathcal{N}(y; \mu_1, \sigma_1^2) + (1 - \lambda) \mathcal{N}(y; \mu_2, \sigma_2^2)
+    = \frac{\lambda}{\sqrt{2 \pi \sigma_1^2}} \exp\left[\frac{-(y - \mu_1)^2}{2 \sigma_1^2}\right]
+    + \frac{1 - \lambda}{\sqrt{2 \pi \sigma_2^2}} \exp\left[\frac{-(y - \mu_2)^2}{2 \sigma_2^2}\right]  \tag{5.35}
+
+section counts
+% A count has a Poisson distribution, whose parameter is its mean.
+given \lambda \in \mathbb{R}_{>0}
+
+\Pr[k] = \frac{\lambda^k e^{-\lambda}}{k!}  \tag{5.36}
+
+claim \sum_{k=0}^{\infty} \Pr(k) = 1  \tag{5.36-total}
+claim \sum_{k=0}^{\infty} k \Pr(k) = \lambda  \tag{5.36-mean}

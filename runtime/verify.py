@@ -1,0 +1,144 @@
+"""Files, folders and names of the library in; a Verdict for each claim out."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ..compiler.claims import Claim
+from ..compiler.elaborate.claims import Section, Unread, theories
+from ..compiler.judge import Attempt, Judgement, Outcome, judge
+from ..grammar.diagnostics import Source, Span
+from . import specs
+from .backends import thread_count
+from .errors import UsageError
+from .workers import judgements
+
+LONGEST_LIMIT = 86400
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What became of one `claim` or `refute`. A fault in a section that has no claim gets one too."""
+
+    file: str
+    line: int
+    tag: str
+    verdict: str
+    """proved, checked, refuted or unknown. It is about the statement, whichever its keyword."""
+    keyword: str
+    section: str
+    text: str
+    passed: bool = False
+    """A `claim` that is proved or checked, or a `refute` that is refuted."""
+    link: int | None = None
+    """In a chain, the link that decides the verdict, counted from 1."""
+    link_text: str = ""
+    reason: str = ""
+    counterexample: dict[str, Any] | None = None
+    steps: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()
+    """The faults that kept it from being judged."""
+    seconds: float = 0.0
+
+
+def verify(*files: str | os.PathLike[str], timeout: float = 10) -> list[Verdict]:
+    """Judge the claims of files, sections, folders and files of the library. Each has `timeout` seconds."""
+    return list(verdicts(files, timeout))
+
+
+def verdicts(files: Sequence[str | os.PathLike[str]], timeout: float) -> Iterator[Verdict]:
+    if isinstance(timeout, bool) or not isinstance(timeout, int | float) or not 0 < timeout <= LONGEST_LIMIT:
+        raise UsageError(f"the time limit must be a number of seconds above 0, up to {LONGEST_LIMIT}; it is {timeout}")
+    if not files or not all(isinstance(file, str | os.PathLike) for file in files):
+        raise UsageError("name one or more files, folders or files of the library")
+    found = [spec for file in files for spec in _specs(os.fspath(file))]
+    docket = _Docket([spec for spec in found if isinstance(spec, specs.Spec)])
+    judged = judgements([judge(claim, timeout) for _, claim in docket.claims], docket, thread_count())
+    sections = iter(docket.sections)
+    with closing(judged):
+        for spec in found:
+            if isinstance(spec, Verdict):
+                yield spec
+            else:
+                yield from (
+                    verdict for section in next(sections) for verdict in _of_section(spec.name, section, judged)
+                )
+
+
+def _of_section(file: str, section: Section, judged: Iterator[Judgement]) -> Iterator[Verdict]:
+    if section.faults and not section.claims:
+        yield _faulty(file, section.name, Unread("section", "", section.span, section.faults))
+    for claim in section.claims:
+        if isinstance(claim, Unread):
+            yield _faulty(file, section.name, claim)
+        else:
+            yield _judged(file, section.name, claim, next(judged))
+
+
+def _specs(name: str) -> Iterator[specs.Spec | Verdict]:
+    """In a folder, a file that cannot be read has a Verdict that says so."""
+    if not Path(name).is_dir():
+        yield specs.find(name, ("models", "chapters", "notes", "lib"))
+        return
+    inside = (path for path in Path(name).rglob("*.eq") if path.is_file())
+    paths = sorted(path for path in inside if not any(part[0] == "." for part in path.relative_to(name).parts))
+    if not paths:
+        raise UsageError(f"there is no .eq file in {name}")
+    for path in map(str, paths):
+        try:
+            yield specs.find(path)
+        except UsageError as error:
+            yield _faulty(path, "", Unread("section", "", Span(Source(path, ""), 0, 0), error.diagnostics))
+
+
+class _Docket:
+    """The sections of each of some specs, and the claims that can be judged, in order."""
+
+    def __init__(self, files: Sequence[specs.Spec]) -> None:
+        self._files = files
+        self.sections = [list(theories(*spec.sources(), spec.section)) for spec in files]
+        stated = ((section.theory, claim) for file in self.sections for section in file for claim in section.claims)
+        self.claims = [(theory, claim) for theory, claim in stated if isinstance(claim, Claim)]
+
+    def __call__(self, number: int, attempt: Attempt) -> Outcome:
+        return attempt.run(*self.claims[number])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process elaborates afresh, since the compiler's own symbols differ there."""
+        return _Docket, (self._files,)
+
+
+def _faulty(file: str, section: str, claim: Unread) -> Verdict:
+    text, errors = claim.span.text * (claim.keyword != "section"), tuple(dict.fromkeys(map(str, claim.faults)))
+    place = file, claim.span.line, claim.tag
+    return Verdict(*place, "unknown", claim.keyword, section, text, reason=claim.faults[0].message, errors=errors)
+
+
+def _judged(file: str, section: str, claim: Claim, judgement: Judgement) -> Verdict:
+    texts = [link.text for link in claim.links]
+    link = judgement.link if texts[1:] else None
+    steps = list[str]()
+    for number, (text, proof) in enumerate(zip(texts, judgement.proofs, strict=False), 1):
+        if proof is not None:
+            steps += [f"link {number}: {text}", *(f"  {step}" for step in proof)] if texts[1:] else proof
+    return Verdict(
+        file,
+        claim.span.line,
+        claim.tag,
+        judgement.verdict,
+        claim.keyword,
+        section,
+        claim.span.text,
+        passed=judgement.verdict in (("refuted",) if claim.keyword == "refute" else ("proved", "checked")),
+        link=None if link is None else link + 1,
+        link_text="" if link is None else texts[link],
+        reason=judgement.reason,
+        counterexample=asdict(judgement.counterexample) if judgement.counterexample else None,
+        steps=tuple(steps),
+        seconds=round(judgement.seconds, 3),
+    )
