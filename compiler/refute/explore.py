@@ -6,7 +6,8 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import count, islice
+from functools import cached_property
+from itertools import count, filterfalse, islice
 from random import Random
 
 from flint import fmpq
@@ -17,15 +18,16 @@ from .points import EXTREME, MODERATE, STRUCTURED, Point, Style
 from .sizing import Choice, Sizing
 from .statements import Case, Condition
 from .steering import Goal, Solver, measured
-from .trials import Failure, Problem, Success, Trial, Unmet, judge
+from .trials import USUAL_BITS, Failure, Problem, Success, Trial, Unmet, judge, meets
 
 _LEADING: tuple[Sequence[str], ...] = (
     ["generic"], ["generic"], ["small"], ["generic"], ["positive"], ["small"], ["zero"], ["echo"], ["ends"], ["large"],
     ["SPD"], ["tiny"], ["level"], ["negative"], ["literal"], ["one"], ["wild"], ["sparse"], ["mixed"],
+    ["small", "zero"], ["small", "zero"],
 )  # fmt: skip
 _LATER: tuple[Sequence[str], ...] = (
     ["generic"], ["generic"], ["small"], ["mixed"], MODERATE, MODERATE, ["wild"], ["literal"], [*MODERATE, *EXTREME],
-    ["generic", "large"], ["generic", "tiny"], ["generic", "zero"], ["positive", "negative"], ["generic", *STRUCTURED],
+    ["generic", "large"], ["generic", "tiny"], ["small", "zero"], ["positive", "negative"], ["generic", *STRUCTURED],
 )  # fmt: skip
 
 
@@ -49,14 +51,33 @@ class Exploration:
         self.unfinished: list[Point] = []
         """Where it is undefined or vacuous. These may still lead to a point where it is not."""
         self.costly: list[Choice] = []
+        self.sought = False
+        """Has it gone beyond drawing small points at random?"""
         self._sizes, self._turns, self._seen = sizing.small(self.generator), count(), set[object]()
         self._fruitful: list[Sequence[str]] = []
+
+    @cached_property
+    def _suited(self) -> list[Sequence[str]]:
+        """The structured styles that meet more of the assumed equalities than a generic point does, unaided."""
+        choice = self.sizing.near((3,) * len(self.sizing.knobs), self.generator)
+        if choice is None or not self.problem.assumptions:
+            return []
+
+        def unmet(manner: str) -> float:
+            with suppress(NoValue), ledger.evaluation(USUAL_BITS, self.allowance):
+                conditions = Trial(self.problem, self.draw(choice, [manner])).assumed()
+                return sum(1 if relation == "=" else 0.01 for relation, gap in conditions if not meets((relation, gap)))
+            return math.inf
+
+        counts = {manner: unmet(manner) for manner in ("generic", *STRUCTURED)}
+        least = min(counts.values())
+        return [[manner] for manner in STRUCTURED if counts[manner] == least < counts["generic"] - 0.9]
 
     def draw(self, choice: Choice, manners: Sequence[str]) -> Point:
         return Point(self.sizing.sizes(choice) or {}, Style(self.generator, manners, self.problem.literals))
 
-    def test(self, point: Point, solve: bool = True, deep: bool = False) -> bool:
-        """Did it hold there?"""
+    def test(self, point: Point, solve: bool = True, deep: bool = False) -> Point:
+        """Gives the point that was tried, which `solve` moves onto the assumptions."""
         try:
             try:
                 point = self.solver.solved(point) if solve else point
@@ -65,18 +86,19 @@ class Exploration:
             result = judge(self.problem, point, self.allowance, deep)
         except NoValue as error:
             self._note(point, error)
-            return False
+            return point
         if isinstance(result, Failure):
             raise Found(result)
         self._record(point, result)
-        return bool(result.cases)
+        return point
 
     def _note(self, point: Point, error: NoValue) -> None:
-        if isinstance(error, TooCostly) and point.is_moderate:
-            self.costly.append(self.sizing.choice(point.sizes))
+        self.estimated |= ledger.estimated
         self.unfinished += [point] * isinstance(error, Undefined)
-        if point.is_moderate or not isinstance(error, BeyondReach):
+        if _is_ordinary(point) or not isinstance(error, BeyondReach):
             self.troubles[str(error) or _TROUBLES[type(error)]] += 1
+            if isinstance(error, TooCostly) and not set(point.style.manners) - {"generic", "small", "positive"}:
+                self.costly.append(self.sizing.choice(point.sizes))
 
     def _record(self, point: Point, result: Success) -> None:
         if not result.cases:
@@ -97,55 +119,58 @@ class Exploration:
             if self._too_costly(choice):
                 choice = self.sizing.near(tuple(min(value, 2 - turn % 2) for value in choice), self.generator) or choice
             manners = _LEADING[turn] if turn < len(_LEADING) else self.generator.choice(_LATER)
-            if turn >= len(_LEADING) and self._fruitful and 2 * len(self.held) < turn and turn % 2:
+            if turn % 3 != 2 and self._suited:
+                manners = self.generator.choice(self._suited)
+            elif turn >= len(_LEADING) and self._fruitful and 2 * len(self.held) < turn and turn % 2:
                 manners = self.generator.choice(self._fruitful)  # most points are undefined, but these were not
             if self.estimated and set(manners) & set(EXTREME):
                 manners = ["generic"]
             if choice not in self._seen and not (self._too_costly(choice) and self.costly.count(choice) > 1):
-                point = self.draw(choice, manners)
-                self._fruitful += [manners] * self.test(point)
+                held = len(self.held)
+                point = self.test(self.draw(choice, manners))
+                self._fruitful += [manners] * (len(self.held) - held)
                 self._seen |= set() if point.coordinates else {choice}
             if ledger.spent > end:
                 break
+
+    def plainest(self) -> list[Sequence[str]]:
+        """The styles in which to look for a counterexample that is easy to read."""
+        return [*self._suited * 4, *[["small"]] * 4, ["generic"], ["positive"]]
 
     def _too_costly(self, choice: Choice) -> bool:
         return any(all(a >= b for a, b in zip(choice, other, strict=True)) for other in self.costly)
 
     def deepen(self, work: float) -> None:
         """A few points again, at a precision that shows the smallest of errors."""
-        end = ledger.spent + work
-        for point in [] if self.estimated else [point for point in self.held if point.is_exact][:4]:
-            if ledger.spent < end:
+        exact = [point for point in self.held if point.is_exact and not self.estimated]
+        generic = [point for point in exact if "generic" in point.style.manners]
+        with ledger.stage(work):
+            for point in sorted(generic[:3] + exact[2:4], key=lambda point: len(point.coordinates)) or exact:
                 self.test(point, solve=False, deep=True)
 
     def enlarge(self, work: float) -> None:
         """Each size in turn grows for as long as that is cheap."""
-        manners = self._fruitful or [["generic"]]
+        manners, self.sought = self._fruitful or [["generic"]], True
         for knob in range(self.sizing.open):
-            end = ledger.spent + work / self.sizing.open
-            for choice in self.sizing.larger(knob, self.generator):
-                if ledger.spent > end or self._too_costly(choice):
-                    break
-                before = ledger.spent
-                self.test(self.draw(choice, manners[0]))
-                if ledger.spent - before < work / 100:
-                    self.test(self.draw(choice, ["positive", "level"]))
+            with ledger.stage(work / self.sizing.open):
+                for choice in filterfalse(self._too_costly, self.sizing.larger(knob, self.generator)):
+                    before = ledger.spent
+                    self.test(self.draw(choice, manners[0]))
+                    for others in (["level"], ["positive"], ["small"]) if ledger.spent - before < work / 100 else ():
+                        self.test(self.draw(choice, others))
 
     def _each(self, starts: Iterable[Point], work: float, moves: Callable[[Point], Iterator[Point]]) -> None:
-        end = ledger.spent + work
-        for start in starts:
-            with suppress(NoValue):
-                for point in moves(start):
-                    self.test(point, solve=False)
-                    if ledger.spent > end:
-                        return
-            if ledger.spent > end:
-                return
+        self.sought = True
+        with ledger.stage(work):
+            for start in starts:
+                with suppress(NoValue), ledger.stage(work / 2):
+                    for point in moves(start):
+                        self.test(point, solve=False)
 
     def _starts(self, points: list[Point], most: int) -> list[Point]:
-        """The first few, which are generic, and then a sample."""
-        points = [point for point in points if point.is_moderate and 0 < len(point.coordinates) <= 400]
-        return points[:2] + self.generator.sample(points[2:], min(most, len(points[2:])))
+        """The first few, whose sizes differ, and then a sample."""
+        points = [point for point in points if _is_ordinary(point) and 0 < len(point.coordinates) <= 400]
+        return points[2::-1] + self.generator.sample(points[3:], min(most, len(points[3:])))
 
     def branch(self, work: float) -> None:
         """Onto each tie, and across it, so that every branch is taken however narrow it is."""
@@ -153,67 +178,62 @@ class Exploration:
             self._each(self._starts(self.unfinished, 10), work / 2, self._into_domain)
             self._each(self._starts(self.held, 10), work, self._across)
 
-    def _switches(self, trial: Trial) -> list[Number]:
+    def _switches(self, trial: Trial, edges: bool) -> list[Number]:
         """The differences that the evaluation branched on, until it ended or turned out undefined."""
-        ledger.switches = noted = list[tuple[Number, Number]]()
+        ledger.switches = noted = list[tuple[Number, Number, bool]]()
         with suppress(Undefined, Undecided):
             for case in self.problem.statement.cases(trial.frame, Random(0))[:32]:
                 trial.compare(case)
         ledger.switches = None
-        return [a - b for a, b in noted if not any(isinstance(x, Infinite) for x in _plain_pair(a, b))]
+        return [a - b for a, b, edge in noted if edges >= edge and _is_finite(a) and _is_finite(b)]
 
-    def _switch(self, position: int, relation: str, way: int) -> Goal:
+    def _switch(self, position: int, relation: str, way: int, edges: bool = False) -> Goal:
         def goal(trial: Trial) -> list[Condition]:
-            if position >= len(gaps := self._switches(trial)):
+            if position >= len(gaps := self._switches(trial, edges)):
                 raise Undefined
             return [(relation, gaps[position] * way)]
 
         return goal
 
-    def _signs(self, point: Point) -> list[int]:
+    def _signs(self, point: Point, edges: bool = False) -> list[int]:
         gaps: list[Number] = []
 
         def survey(trial: Trial) -> list[Condition]:
-            gaps.extend(self._switches(trial))
+            gaps.extend(self._switches(trial, edges))
             return []
 
         measured(self.problem, point, survey, self.allowance)
         return [-1 if as_float(gap) < 0 else 1 for gap in gaps]
 
-    def _across(self, point: Point, depth: int = 0, first: int = 0) -> Iterator[Point]:
-        signs = self._signs(point)
-        positions = list(range(first, len(signs)))
-        for position in self.generator.sample(positions, min(len(positions), 6 if depth == 0 else 2)):
-            for relation in "=>":
-                with suppress(Undefined, Undecided):
-                    yield (moved := self.solver.solved(point, self._switch(position, relation, -signs[position])))
-                    if depth < 2:  # a condition that was not looked at before may now be
-                        yield from self._beyond(
-                            moved, [self._switch(position, relation, -signs[position])], position + 1
-                        )
+    def _across(self, point: Point) -> Iterator[Point]:
+        count = len(self._signs(point))
+        for position in self.generator.sample(range(count), min(count, 6)):
+            yield from self._beyond(point, [], position)
 
     def _beyond(self, point: Point, kept: list[Goal], position: int) -> Iterator[Point]:
+        """Each switch leads on to the next, which may be a condition that was not looked at before."""
         signs = self._signs(point)
         for relation in "=>" if position < len(signs) and len(kept) < 3 else ():
             goals = [*kept, self._switch(position, relation, -signs[position])]
             with suppress(Undefined, Undecided):
                 yield (moved := self.solver.solved(point, _together(goals)))
-                yield from self._beyond(moved, goals, position + 1)
+                if len(signs) <= 4:
+                    yield from self._beyond(moved, goals, position + 1)
 
     def _into_domain(self, point: Point) -> Iterator[Point]:
         """The last switch is the one that ended the evaluation."""
         goals = list[Goal]()
         for _ in range(12):
-            if not (signs := self._signs(point)):
+            if not (signs := self._signs(point, edges=True)):
                 return
             held = len(self.held)
             for relation in ">=":
                 with suppress(Undefined, Undecided):
-                    goal = self._switch(len(signs) - 1, relation, -signs[-1])
+                    goal = self._switch(len(signs) - 1, relation, -signs[-1], edges=True)
                     yield (moved := self.solver.solved(point, _together([*goals[-3:], goal])))
                     if len(self.held) > held:
                         return
-                    if len(self._signs(moved)) > len(signs):
+                    if len(self._signs(moved, edges=True)) > len(signs):
                         break
             else:
                 return
@@ -252,8 +272,12 @@ class Exploration:
             yield self.solver.solved(point, lambda trial: [("=", gap) for _, gap in objective(trial)])
 
 
-def _plain_pair(a: Number, b: Number) -> Iterator[Number]:
-    return (plain(x) if level(x) <= 1 else Infinite(1) for x in (a, b))
+def _is_ordinary(point: Point) -> bool:
+    return set(point.style.manners).isdisjoint(EXTREME)
+
+
+def _is_finite(x: Number) -> bool:
+    return not isinstance(plain(x), Infinite)
 
 
 def _together(goals: list[Goal]) -> Goal:

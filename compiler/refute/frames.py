@@ -15,14 +15,11 @@ from flint import arb, ctx, fmpq
 from ..claims import Theory
 from ..program import reachable
 from ..scalars import Read, is_op, reads
-from . import means
-from .formulas import Indices, Loops, is_continuous
+from .formulas import Formula, Indices, Loops, is_continuous
 from .ledger import Undefined, ledger
 from .matrices import MATRIX_FUNCTIONS
-from .numbers import Number, compare, is_zero, plain, watch
+from .numbers import Number, is_zero, plain, watch
 from .pieces import REDUCTIONS, Element, Piece, piece
-from .tapes import Tape
-from .unknowns import Measure, NeedsValue, Space
 
 Values = Callable[[Element], Number]
 
@@ -30,8 +27,9 @@ Values = Callable[[Element], Number]
 class Machine:
     """What all evaluations of one theory share."""
 
-    def __init__(self, theory: Theory) -> None:
-        self.theory, self.program = theory, theory.program
+    def __init__(self, theory: Theory, requests: Mapping[str, Callable[[Frame, Piece, Indices], Number]]) -> None:
+        self.theory, self.program, self.requests = theory, theory.program, requests
+        self._masses: dict[str, Formula] = {}
         self._pieces: dict[str, list[Piece]] = {}
         self._axes: dict[str, Loops] = {}
         self._dependents: dict[frozenset[str], frozenset[str]] = {}
@@ -42,10 +40,16 @@ class Machine:
         return self._pieces[name]
 
     def axes(self, name: str) -> Loops:
-        """With one more, for the outcome, if the tensor is a discrete source."""
         if name not in self._axes:
             self._axes[name] = Loops(self.program.tensors[name].axes)
         return self._axes[name]
+
+    def mass(self, name: str) -> Formula:
+        """Of a discrete source, from its indices and then the outcome."""
+        law = self.theory.laws[name]
+        if name not in self._masses and law.outcome:
+            self._masses[name] = Loops((*self.program.tensors[name].axes, law.outcome)).formula(law.mass)
+        return self._masses.get(name, lambda frame, at: 1)
 
     def parents(self, name: str) -> list[str]:
         mass = self.theory.laws[name].mass if name in self.theory.laws else None
@@ -110,6 +114,15 @@ class Frame:
         inner.varied = {name: moves for name, moves in self.varied.items() if name not in inner.changed}
         return inner
 
+    def varying(self, name: str, move: Callable[[Element, Number], Number]) -> Frame:
+        """Each element of the tensor is computed as usual, and then moved."""
+        inner = self.within(self.machine.dependents(frozenset([name])))
+        inner.varied = {**self.varied, name: (*self.varied.get(name, ()), move)}
+        return inner
+
+    def mass(self, name: str, element: Element, outcome: Number) -> Number:
+        return self.machine.mass(name)(self, [*element, outcome])
+
     def _owner(self, name: str) -> Frame:
         frame = self
         while frame.parent and name not in frame.changed:
@@ -143,16 +156,13 @@ class Frame:
 
     def _input(self, name: str, element: Element) -> Number:
         if self.parent:
-            return self._root()._input(name, element)
+            return self.parent._input(name, element)
         if not self.machine.axes(name).contains(self, element):
             raise Undefined
         value = self.inputs.element(self, name, element)
-        if name in self.machine.theory.laws and is_zero(plain(self._mass(name, element, value))):
+        if name in self.machine.theory.laws and is_zero(plain(self.mass(name, element, value))):
             raise Undefined
         return value
-
-    def _root(self) -> Frame:
-        return self.parent._root() if self.parent else self
 
     def _defined(self, name: str, pieces: list[Piece], element: Element) -> Number:
         kind = pieces[0].equation.op
@@ -173,7 +183,11 @@ class Frame:
                 ledger.spend(own.work)
                 return own.body(self, at)
             for point in own.points(self, element, at):
-                return own.body(self, point) if own.body else _REQUESTS[own.equation.body.name](self, own, point)
+                return (
+                    own.body(self, point)
+                    if own.body
+                    else self.machine.requests[own.equation.body.name](self, own, point)
+                )
         raise Undefined
 
     def _of_matrix(self, own: Piece, at: Indices) -> Number:
@@ -184,166 +198,3 @@ class Frame:
             matrix = [[own.body(self, [*outer, m, n]) for n in columns] for m in rows]
             self.kept[key] = MATRIX_FUNCTIONS[own.equation.op](matrix)
         return self.kept[key] if own.bound else self.kept[key][at[-2] - rows.start][at[-1] - columns.start]
-
-    def _partial(self, own: Piece, at: Indices) -> Number:
-        y, x = own.equation.body.args
-        of, by = (own.loops.places(read.args)(self, at) for read in (y, x))
-        if by and own.equation.tensor in self.machine.dependents(frozenset([x.name])) and self._recurs(own):
-            tape, inner = self._varying_one(x.name, by)
-            return tape.gradient(inner.read(y.name, of))(by)
-        if ("by", x.name) not in self.kept:
-            self.kept["by", x.name] = self._varying(x.name, lambda _: True)
-        if (x.name, y.name, of) not in self.kept:
-            tape, inner = self.kept["by", x.name]
-            self.kept[x.name, y.name, of] = tape.gradient(inner.read(y.name, of))
-        if not self.machine.axes(x.name).contains(self, by):
-            raise Undefined
-        return self.kept[x.name, y.name, of](by)
-
-    def _recurs(self, own: Piece) -> bool:
-        """Are later elements of the variable made from this derivative, as in an inner descent?"""
-        return own.equation.body.args[1].name in self.machine.dependents(frozenset([own.equation.tensor]))
-
-    def _varying(self, name: str, chosen: Callable[[Element], bool]) -> tuple[Tape, Frame]:
-        inner = self.within(self.machine.dependents(frozenset([name])))
-        tape = Tape(inner.level)
-        inner.varied = {**self.varied, name: (*self.varied.get(name, ()), partial(_moved, tape, chosen))}
-        return tape, inner
-
-    def _varying_one(self, name: str, element: Element) -> tuple[Tape, Frame]:
-        """What was known before the element cannot depend on it, and so is not computed again."""
-        value = self.read(name, element)
-        tape, inner = self._varying(name, element.__eq__)
-        known = self.values[name]
-        inner.values[name] = {earlier: known[earlier] for earlier in list(known)[: list(known).index(element)]}
-        inner.values[name][element] = tape.vary(element, value)
-        return tape, inner
-
-    def _replaced(self, own: Piece, at: Indices) -> Number:
-        y, *names = own.equation.body.args
-        pairs = [(old.name, new.name, own.loops.places(new.args)(self, at)) for old, new in _pairs(names)]
-        key = tuple((old, new, context[self.machine.program.tensors[old].examples :]) for old, new, context in pairs)
-        if key not in self.kept:
-            self.kept[key] = self.replacing({old: partial(self._instead, old, new, rest) for old, new, rest in key})
-        return own.loops.formula(y)(self.kept[key], at)
-
-    def _instead(self, old: str, new: str, context: Element, element: Element) -> Number:
-        examples = self.machine.program.tensors[old].examples
-        return self.read(new, (*element[:examples], *context, *element[examples:]))
-
-    def _call(self, own: Piece, at: Indices) -> Number:
-        result, *arguments = own.equation.body.args
-        values = []
-        for argument in arguments:
-            axes, leading = self.machine.axes(argument.name), own.loops.places(argument.args)(self, at)
-            slots = range(len(leading), len(axes.axes))
-            points = axes.points(slots, self, [*leading, *slots])
-            values += [self.read(argument.name, tuple(point)) for point in points]
-        return self.inputs.call(self, result.name, own.loops.places(result.args)(self, at), values)
-
-    def _integral(self, own: Piece, at: Indices) -> Number:
-        y, x, *ends = own.equation.body.args
-        lo, hi = (own.loops.formula(end)(self, at) for end in ends)
-        if plain(compare("lt", hi, lo)):
-            return -self._integrated(own, at, y, x, Measure("flat", hi, lo))
-        return self._integrated(own, at, y, x, Measure("flat", lo, hi))
-
-    def _integrated(self, own: Piece, at: Indices, y: Read, x: Any, measure: Measure) -> Number:
-        def integrand(value: Number) -> Number:
-            self.abscissae.append(value)
-            places = [len(self.abscissae) - 1 if p == x else own.loops.integer(p)(self, at) for p in y.args]
-            return self.within(self.machine.integrands).read(y.name, tuple(places))
-
-        space, polynomial = Space(self.level + 1), 0
-        try:
-            polynomial = integrand(space.unknown(x, measure))
-            return means.integrate(space, polynomial, 0, measure, self.inputs.nested)
-        except NeedsValue as need:
-            if need.space is not space:
-                raise
-            return self._pointwise(measure, integrand, means.kinks(space, need.within, 0, measure))
-
-    def _pointwise(self, measure: Measure, value: Callable[[Number], Number], cuts: list[Number]) -> Number:
-        if measure.kind == "discrete":
-            return means.over_outcomes(measure, value)
-        self.inputs.nested += 1
-        try:
-            return means.over_range(measure, value, cuts, max(2, self.inputs.nested))
-        finally:
-            self.inputs.nested -= 1
-
-    def _expected(self, own: Piece, at: Indices, pinned: Mapping[tuple[str, Element], Number] | None = None) -> Number:
-        """The elements in `pinned` have been given values, one by one, and the others are unknowns."""
-        y, *sources = own.equation.body.args
-        names, pinned = frozenset(source.name for source in sources), pinned or {}
-        if pinned or names not in self.kept:
-            space, inner = self._drawing(names, pinned)
-            self.kept |= {} if pinned else {names: (space, inner)}
-        else:
-            space, inner = self.kept[names]
-        try:
-            weight = 1
-            for (name, element), outcome in pinned.items():
-                if is_zero(weight := weight * inner._mass(name, element, outcome)):
-                    return 0
-            return means.mean(space, weight * own.loops.formula(y)(inner, at), self.inputs.nested)
-        except NeedsValue as need:
-            if need.space is not space:
-                raise
-            key, measure = need.unknown.key, need.unknown.measure
-            cuts = (
-                []
-                if measure.kind == "discrete"
-                else means.kinks(space, need.within, min(need.unknown.support), measure)
-            )
-        unweighted = Measure(measure.kind, measure.lo, measure.hi)
-        return self._pointwise(unweighted, lambda value: self._expected(own, at, {**pinned, key: value}), cuts)  # type: ignore[dict-item]
-
-    def _drawing(self, names: frozenset[str], pinned: Mapping[tuple[str, Element], Number]) -> tuple[Space, Frame]:
-        space, unknowns = Space(self.level + 1), dict(pinned)
-
-        def draw(name: str, element: Element) -> Number:
-            if (name, element) in unknowns:
-                return unknowns[name, element]
-            if not self.machine.axes(name).contains(self, element):
-                raise Undefined
-            unknown = space.unknown((name, element), self._measure(name, element))
-            if not names.isdisjoint(self.machine.ancestors(self.machine.parents(name))):
-                unknown.plain()  # its law depends on other draws, so its outcomes are tried one by one
-            return unknowns.setdefault((name, element), unknown)
-
-        inner = self.within(self.machine.dependents(names), {name: partial(draw, name) for name in names})
-        inner.varied = {name: moves for name, moves in self.varied.items() if name not in names}
-        return space, inner
-
-    def _measure(self, name: str, element: Element) -> Measure:
-        law = self.machine.theory.laws[name]
-        if law.outcome is None:
-            return means.NORMAL if law.kind == "normal" else Measure("flat", 0, 1)
-        lo, hi = (self.machine.axes(name).formula(end)(self, list(element)) for end in (law.outcome.lo, law.outcome.hi))
-        return Measure("discrete", lo, hi, partial(self._mass, name, element))
-
-    def _mass(self, name: str, element: Element, outcome: Number) -> Number:
-        law = self.machine.theory.laws[name]
-        if law.outcome is None:
-            return 1
-        if ("mass", name) not in (kept := self._root().kept):
-            kept["mass", name] = Loops((*self.machine.program.tensors[name].axes, law.outcome)).formula(law.mass)
-        return kept["mass", name](self, [*element, outcome])
-
-
-def _pairs(names: list[Read]) -> Iterable[tuple[Read, Read]]:
-    return zip(names[::2], names[1::2], strict=True)
-
-
-def _moved(tape: Tape, chosen: Callable[[Element], bool], element: Element, value: Number) -> Number:
-    return tape.vary(element, value) if chosen(element) else value
-
-
-_REQUESTS: dict[str, Callable[[Frame, Piece, Indices], Number]] = {
-    "partial": Frame._partial,
-    "replaced": Frame._replaced,
-    "call": Frame._call,
-    "integral": Frame._integral,
-    "expected": Frame._expected,
-}

@@ -16,18 +16,18 @@ from .ledger import Undefined, ledger
 from .matrices import Matrix
 from .numbers import EXACT, HALF, Number, apply, divide, is_zero, plain, rational
 from .pieces import Element
-from .points import REALS, STRUCTURED, Key, Point, Range
+from .points import REALS, STRUCTURED, Key, Point, Range, Style
 from .tapes import Tape
 
 _WEIGHT, _POSITIVE = Range(fmpq(0)), Range(fmpq(0), open_ends=(True, False))
 _BIT, _SIGN = Range(whole=True, members=(0, 1)), Range(whole=True, members=(-1, 1))
 
 RIDGES: dict[str, Callable[[Number], Number]] = {
+    "exp(−{}²)": lambda t: apply("exp", -(t * t)),
+    "sin {}": lambda t: apply("sin", t),
+    "{}³": lambda t: t * t * t,
+    "{}²": lambda t: t * t,
     "{}": lambda t: t,
-    "({})²": lambda t: t * t,
-    "({})³": lambda t: t * t * t,
-    "sin({})": lambda t: apply("sin", t),
-    "exp(−({})²)": lambda t: apply("exp", -(t * t)),
 }
 """An unspecified function is a sum of these, each of its own affine form of the arguments."""
 
@@ -38,10 +38,10 @@ def _symmetric(size: int, entry: Callable[[int, int], Number]) -> Matrix:
     return [[entry(min(m, n), max(m, n)) for n in range(size)] for m in range(size)]
 
 
-def _definite(size: int, own: Coordinate) -> Matrix:
+def _definite(size: int, own: Coordinate, diagonal: Range = _POSITIVE) -> Matrix:
     """L D Lᵀ."""
     lower = [[own((m, n), REALS) if n < m else int(m == n) for n in range(size)] for m in range(size)]
-    scaled = [[entry * own((n, n), _POSITIVE) for n, entry in enumerate(row)] for row in lower]
+    scaled = [[entry * own((n, n), diagonal) for n, entry in enumerate(row)] for row in lower]
     full = matrices.product(scaled, matrices.transposed(lower))
     return _symmetric(size, lambda m, n: full[m][n])
 
@@ -65,6 +65,7 @@ def _permutation(size: int, own: Coordinate) -> Matrix:
 _MATRICES: dict[str, Callable[[int, Coordinate], Matrix]] = {
     "Sym": lambda size, own: _symmetric(size, lambda m, n: own((m, n), REALS)),
     "SPD": _definite,
+    "semidefinite": lambda size, own: _definite(size, own, _BIT),
     "Orth": _orthogonal,
     "Perm": _permutation,
     "Graph": lambda size, own: _symmetric(size, lambda m, n: 0 if m == n else plain(own((m, n), _BIT))),
@@ -76,8 +77,6 @@ class Inputs:
         """Coordinates go on the `tape`, if there is one. Inputs with another `mark` have coordinates of their own."""
         self.machine, self.point, self.tape, self.mark = machine, point, tape, mark
         self.sizes, self.least_terms = point.sizes, least_terms
-        self.nested = 0
-        """How many numerical integrals are under way."""
         self.read: dict[Key, Number] = {}
         """The coordinates that have been used."""
         self.calls: dict[Key, int] = {}
@@ -127,7 +126,8 @@ class Inputs:
         name, axes = tensor.name, self.machine.axes(tensor.name)
         spans = [axes.span(slot, frame, list(element)) for slot in range(tensor.examples + tensor.family, len(element))]
         manner = self.point.style.manner(name + self.mark)
-        if manner in STRUCTURED and len(spans) == 2 and len(spans[0]) == len(spans[1]) <= 8:
+        lengths = set(map(len, spans))
+        if manner in STRUCTURED and len(spans) == 2 and max(lengths) <= 8 and (manner == "Orth" or len(lengths) == 1):
             if (name + self.mark, element) not in self.point.coordinates:
                 self._structure(name, element[:-2], spans, manner)
             return self.coordinate(name, element, REALS)
@@ -137,8 +137,10 @@ class Inputs:
         return self.coordinate(name, element, *self._simple[name])
 
     def _structure(self, name: str, leading: Element, spans: Sequence[range], kind: str) -> None:
-        scratch = Point(self.sizes, self.point.style)
-        matrix = _MATRICES[kind](len(spans[0]), lambda place, limits: scratch.coordinate((name, place), limits))
+        """An oblong matrix is a corner of a square one."""
+        generator = self.point.style.generator
+        scratch = Point(self.sizes, Style(generator, [generator.choice(("generic", "small"))]))
+        matrix = _MATRICES[kind](max(map(len, spans)), lambda place, limits: scratch.coordinate((name, place), limits))
         for m, n in product(*spans):
             key = (name + self.mark, (*leading, m, n))
             self.point.coordinates.setdefault(key, fmpq(matrix[m - spans[0].start][n - spans[1].start]))
@@ -164,7 +166,7 @@ class Inputs:
         for number, shape in enumerate(RIDGES):
             key = (name + self.mark, (*result, number, 0))
             # Only a bump can be integrated over the whole line, and only a polynomial in many dimensions.
-            if (manner == "positive" and number < 4) or (manner == "small" and number > 2):
+            if (manner == "positive" and number > 0) or (manner == "small" and number < 2):
                 self.point.coordinates.setdefault(key, fmpq(0))
                 self.point.ranges[key] = REALS
             if not is_zero(amplitude := self.coordinate(name, key[1], REALS)):

@@ -39,12 +39,21 @@ class OutOfTime(Exception):
     pass
 
 
+class _Spent(Exception):
+    pass
+
+
 @dataclass
 class Ledger:
     deadline: float = math.inf
     spent: float = 0
     """Work, in units of about a microsecond. Counting it, and not time, makes a search repeatable."""
+    horizon: float = math.inf
+    """Where the present stage of the search ends."""
     limit: float = math.inf
+    """Where the present evaluation is given up."""
+    rate: float = 1
+    """What an operation costs in this evaluation, against one on plain numbers of the usual precision."""
     tie_bits: int = 0
     """If it is not 0, numbers that agree to this many binary places are taken for equal, and `reach` is kept."""
     assumed_ties: int = 0
@@ -52,31 +61,46 @@ class Ledger:
     """How many comparisons of real numbers came out equal."""
     reach: float = 0
     """The largest binary exponent met, of either sign. A near tie is a tie only if nothing was nearly that small."""
-    moderate: bool = True
-    """Quadrature can miss a narrow peak, and a series a late one, so neither is trusted at extreme values."""
     estimated: bool = False
     """Some error bound comes from comparing two approximations."""
-    switches: list[Any] | None = None
-    """If it is a list, it gathers the operands of each comparison, and of each function with an edge to its domain."""
+    nested: int = 0
+    """How many numerical integrals are under way."""
+    switches: list[tuple[Any, Any, bool]] | None = None
+    """If it is a list, it gathers each pair that is compared, and whether that is to test a function's domain."""
 
     def spend(self, work: float) -> None:
-        self.spent += work
+        self.spent += work * self.rate
         if self.spent > self.limit:
             raise TooCostly("one evaluation takes too long")
+        if self.spent > self.horizon:
+            raise _Spent
         if time.monotonic() > self.deadline:
             raise OutOfTime
 
     @contextmanager
-    def evaluation(self, bits: int, allowance: float, moderate: bool, tie_bits: int = 0) -> Iterator[None]:
-        self.limit, self.moderate, self.tie_bits = self.spent + allowance, moderate, tie_bits
-        self.assumed_ties, self.ties, self.reach, self.estimated, self.switches = 0, 0, 0, False, None
+    def stage(self, work: float) -> Iterator[None]:
+        """The body is left, wherever it has got to, once it has done this much."""
+        outer, self.horizon = self.horizon, min(self.horizon, self.spent + work)
+        try:
+            yield
+        except _Spent:
+            if self.spent > outer:
+                raise
+        finally:
+            self.horizon = outer
+
+    @contextmanager
+    def evaluation(self, bits: int, allowance: float = math.inf, tie_bits: int = 0, rate: float = 1) -> Iterator[None]:
+        self.limit, self.tie_bits, self.rate = self.spent + allowance, tie_bits, rate * max(1, bits / 1024)
+        self.assumed_ties = self.ties = self.nested = 0
+        self.reach, self.estimated, self.switches = 0, False, None
         before, ctx.prec = ctx.prec, bits
         try:
             yield
         except RecursionError:
             raise BeyondReach("a recurrence is too deep") from None
         finally:
-            self.limit, ctx.prec = math.inf, before
+            self.limit, self.rate, self.tie_bits, ctx.prec = math.inf, 1, 0, before
 
 
 ledger = Ledger()

@@ -18,7 +18,8 @@ from .numbers import HALF, Infinite, Number, as_float, divide, either_way, expon
 Function = Callable[[Number], Number]
 _OFFSET = fmpq(1, 4099)
 """Keeps the nodes off the middle of the range, where a pole would cancel and sin x / x has no value."""
-_FINEST_LEVEL, _FARTHEST_NODE, _MOST_TERMS = 9, 7, 4096
+_FINEST_LEVEL, _FARTHEST_NODE, _MOST_TERMS = 9, 8, 4096
+_NO_INTEGRAL = "an integral does not converge, or converges too slowly"
 
 
 def _magnitude(x: Number) -> float:
@@ -29,87 +30,78 @@ def _magnitude(x: Number) -> float:
     return exponent_of(arb(x).abs_upper())
 
 
-def _estimating() -> None:
-    if not ledger.moderate:
-        raise BeyondReach("the values are too extreme to integrate or sum over")
-    ledger.estimated = True
-
-
 def attainable_bits(dimensions: int) -> int:
     """The cost of nested quadrature is that of one to the power of the dimension, so more must settle for less."""
     return min(ctx.prec * 7 // 16, 224) if dimensions == 1 else ctx.prec // 8 if ctx.prec <= 320 else 44
 
 
 @lru_cache(maxsize=1 << 15)
-def _node(ends: int, step: int, halvings: int, precision: int) -> tuple[arb, arb]:
-    """A node and its weight in the double-exponential rule for ℝ, (0, ∞) or (0, 1), which have 0, 1 and 2 ends."""
+def _node(rule: str, step: int, halvings: int, precision: int) -> tuple[arb, arb]:
+    """A node and its weight. Under each rule an integrand dies out so fast that the trapezoid sum converges rapidly."""
     t = arb(fmpq(step, 1 << halvings) + _OFFSET)
+    if rule == "bell":
+        return 4 * t, arb(4)
     u, slope = t.sinh(), t.cosh()
-    if ends == 0:
+    if rule == "line":
         return u.sinh(), slope * u.cosh()
-    grown = (u * (3 if ends == 2 else 2)).exp()
-    return (grown, 2 * slope * grown) if ends == 1 else (grown / (1 + grown), 3 * slope * grown / (1 + grown) ** 2)
+    grown = (u * (2 if rule == "ray" else 3)).exp()
+    return (grown, 2 * slope * grown) if rule == "ray" else (grown / (1 + grown), 3 * slope * grown / (1 + grown) ** 2)
 
 
-def integral(function: Function, lo: Number, hi: Number, bits: int) -> Number:
-    """Of a function that is smooth inside the range."""
-    _estimating()
+def integral(function: Function, lo: Number, hi: Number, bits: int, bell: bool = False) -> Number:
+    """Of a function that is smooth inside the range. A `bell` has the standard normal density as a factor."""
+    ledger.estimated = True
     finite = [end for end in (lo, hi) if not isinstance(end, Infinite)]
-    origin = finite[0] if finite else 0
-    scale = hi - lo if len(finite) == 2 else -1 if finite and finite[0] is hi else 1
+    rule, origin = ("bell" if bell else "line", "ray", "interval")[len(finite)], finite[0] if finite else 0
+    scale = hi - lo if rule == "interval" else -1 if rule == "ray" and isinstance(lo, Infinite) else 1
 
-    def term(step: int, halvings: int) -> Number:
+    def term(step: int, halvings: int = 2) -> Number:
         ledger.spend(10)
-        point, weight = _node(len(finite), step, halvings, ctx.prec)
+        point, weight = _node(rule, step, halvings, ctx.prec)
         return function(origin + scale * point) * weight
 
-    terms = {0: term(0, 2)}
-    tail = _extend(terms, lambda step: term(step, 2), 1, bits) + _extend(terms, lambda step: term(step, 2), -1, bits)
+    terms = {0: term(0)}
+    tail = _extend(terms, term, 1, bits) + _extend(terms, term, -1, bits)
     first, last, largest = min(terms), max(terms), max(map(_magnitude, terms.values()))
     estimate = sum(terms.values()) * fmpq(1, 4)
     for halvings in range(3, _FINEST_LEVEL + 1):
         first, last = 2 * first, 2 * last
         added = [term(step, halvings) for step in range(first + 1, last, 2)]
         coarser, estimate = estimate, estimate * HALF + sum(added) * fmpq(1, 1 << halvings)
-        largest = max([largest, *map(_magnitude, added)])
-        if _settled(estimate - coarser, largest - bits):
+        largest, change = max([largest, *map(_magnitude, added)]), arb(plain(estimate - coarser))
+        if change.contains(0) or exponent_of(change) <= max(largest - bits, _magnitude(tail)):
             total = estimate + either_way(4 * (estimate - coarser)) + tail
-            return total * scale if len(finite) == 2 else total
-    raise BeyondReach("an integral does not converge, or converges too slowly")
-
-
-def _settled(change: Number, tolerance: float) -> bool:
-    """No further step can make a change smaller than the width of its own ball."""
-    change = arb(plain(change))
-    return bool(change.contains(0)) or exponent_of(change) <= tolerance
+            return total * scale if rule == "interval" else total
+    raise BeyondReach(_NO_INTEGRAL)
 
 
 def _extend(terms: dict[int, Number], term: Callable[[int], Number], direction: int, bits: int) -> Number:
     """Add nodes on one side until they no longer count. Gives a bound on those left out."""
+    largest = max(map(_magnitude, terms.values()))
     for step in range(direction, direction * 4 * _FARTHEST_NODE, direction):
-        largest = max(map(_magnitude, terms.values()))
+        before = terms[step - direction]
         try:
-            _magnitude(value := term(step))
+            largest = max(largest, _magnitude(value := term(step)))
         except Undecided:  # the node cannot be told from the end of the range
-            if _magnitude(terms[step - direction]) > largest - bits // 2:
+            if _magnitude(before) > largest - bits // 3:
                 raise
-            return either_way(terms[step - direction])
+            return arb(0, 1) * before
         terms[step] = value
-        if abs(step) >= 8 and max(_magnitude(value), _magnitude(terms[step - direction]) - bits) <= largest - bits:
-            return either_way(4 * value)
-    raise BeyondReach("an integral does not converge, or converges too slowly")
+        if abs(step) >= 8 and _magnitude(value) <= min(largest - bits, _magnitude(before)):
+            return arb(0, 4) * value
+    raise BeyondReach(_NO_INTEGRAL)
 
 
 def series(term: Callable[[int], Number], first: int, least: int = 32) -> Number:
     """The sum from `first` on. At least `least` terms are looked at."""
-    _estimating()
+    ledger.estimated = True
     bits, terms = attainable_bits(1), list[Number]()
     for length in (least << doublings for doublings in count()):
         terms += [term(first + position) for position in range(len(terms), length)]
         sizes = list(map(_magnitude, terms))
         late, before = max(sizes[3 * length // 4 :]), max(sizes[length // 2 : 3 * length // 4])
         if late == -math.inf or (late <= max(sizes) - bits and late < before - 4):
-            return sum(terms) + sum(either_way(4 * x) for x in terms[3 * length // 4 :])
+            return sum(terms) + sum(arb(0, 4) * x for x in terms[3 * length // 4 :])
         shrinking = sizes[-1] == -math.inf or abs(as_float(divide(terms[length // 2], terms[-1]))) > 1.05
         if 64 <= length <= 256 and shrinking and (total := _accelerated(terms, bits)) is not None:
             return total
@@ -159,7 +151,7 @@ def roots(function: Function, points: Sequence[fmpq]) -> list[Number]:
 
 
 def _root(function: Function, a: fmpq, b: fmpq) -> Number:
-    _estimating()
+    ledger.estimated = True
     rising = sign(function(b))
     for _ in range(40):
         middle = (a + b) / 2

@@ -38,13 +38,17 @@ def identity(size: int) -> Matrix:
 
 
 def product(a: Matrix, b: Matrix) -> Matrix:
+    if len(b) > 2 and _is_plain(a) and _is_plain(b):
+        left, right = _native(a), _native(b)
+        return list((left * right if type(left) is type(right) else arb_mat(left) * arb_mat(right)).tolist())
     rows, columns = list(map(Row, a)), list(map(Row, transposed(b)))
-    ledger.spend(len(rows) * len(columns) * (3 + len(b) / 2))
+    ledger.spend(len(rows) * len(columns) * (8 + len(b)))
     return [[row.dot(column) for column in columns] for row in rows]
 
 
 def combined(a: Matrix, x: Number, b: Matrix, y: Number) -> Matrix:
     """x A + y B."""
+    ledger.spend(2 * len(a) * len(a[0]))
     return [[p * x + q * y for p, q in zip(*rows, strict=True)] for rows in zip(a, b, strict=True)]
 
 
@@ -96,7 +100,7 @@ def _eliminated(a: Matrix, inverting: bool) -> tuple[Number, Matrix]:
 
 
 def _native(a: Matrix) -> fmpq_mat | arb_mat:
-    ledger.spend(len(a) ** 3 / 2)
+    ledger.spend(len(a) * len(a[0]) * (2 + len(a) / 4))
     return fmpq_mat(a) if all(type(entry) in EXACT for row in a for entry in row) else arb_mat(a)
 
 
@@ -139,13 +143,14 @@ def root(a: Matrix) -> Matrix:
         return [[apply("sqrt", entry) if m == n else 0 for n, entry in enumerate(row)] for m, row in enumerate(a)]
     if sign(determinant(a)) <= 0:
         raise Undefined
-    y, z, settled = _scaled(a, arb(1)), identity(len(a)), False
-    for _ in range(40):
+    size = arb(plain(determinant(a))).root(len(a)).mid()  # scaling brings the eigenvalues near 1, and so saves steps
+    y, z, settled = _scaled(a, 1 / size), identity(len(a)), 0
+    for _ in range(24):
         before, y, z = y, combined(y, HALF, inverse(z), HALF), combined(z, HALF, inverse(y), HALF)
-        change = combined(y, 1, before, -1)
-        if settled:  # the derivatives converge a step after the values
-            return combined(y, 1, change, either_way(4))
-        settled = _largest(change) < _largest(y) - ctx.prec // 2
+        # Each step squares the error, so two more leave it far below the rounding, in the derivatives too.
+        settled += _largest(combined(y, 1, before, -1)) < _largest(y) - ctx.prec // 2
+        if settled == 3:
+            return _scaled(y, size.sqrt())
     raise Undefined
 
 
@@ -161,7 +166,7 @@ def exponential(a: Matrix) -> Matrix:
     for k in range(1, ctx.prec // 9):
         term = _scaled(product(term, small), fmpq(1, k))
         total = combined(total, 1, term, 1)
-    total = combined(total, 1, term, either_way(1))
+    total = combined(total, 1, term, arb(0, 1))
     for _ in range(halvings):
         total = product(total, total)
     return total

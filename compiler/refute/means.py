@@ -6,23 +6,23 @@ time, piece by piece between its kinks, after normal unknowns have been rotated 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
 from flint import arb, fmpq
 
 from . import limits
-from .ledger import BeyondReach, Undecided, Undefined, ledger
+from .ledger import TooCostly, Undecided, Undefined, ledger
 from .numbers import HALF, Infinite, Number, apply, as_float, compare, divide, is_zero, plain, power, rational, sign
 from .unknowns import Compound, Measure, Monomial, Polynomial, Space, Unknown
 
 NORMAL = Measure("normal", Infinite(-1), Infinite(1))
 _MOST_DIMENSIONS = 2
+_SINGULAR = ("sqrt", "log", "pow", "reciprocal")
 
 
-def mean(space: Space, x: Number, nested: int = 0) -> Number:
-    """`nested` counts the numerical integrals that this one lies within."""
+def mean(space: Space, x: Number) -> Number:
     if not space.owns(x):
         return x
     total, known, alone = 0, dict[Monomial, Number](), dict[frozenset[int], dict[Monomial, Number]]()
@@ -35,12 +35,12 @@ def mean(space: Space, x: Number, nested: int = 0) -> Number:
                 terms[part] = terms.get(part, 0) + weight
                 break
             if part not in known:
-                known[part] = _joint(space, Polynomial(space, {part: 1}), nested)
+                known[part] = _joint(space, Polynomial(space, {part: 1}))
             if is_zero(weight := weight * known[part]) and not _is_compound(space, monomial):
                 break
         else:
             total += weight
-    return total + sum(_joint(space, Polynomial(space, terms), nested) for terms in alone.values())
+    return total + sum(_joint(space, Polynomial(space, terms)) for terms in alone.values())
 
 
 def _is_compound(space: Space, monomial: Monomial) -> bool:
@@ -58,21 +58,21 @@ def _independent(space: Space, monomial: Monomial) -> list[tuple[frozenset[int],
     return parts
 
 
-def _joint(space: Space, x: Polynomial, nested: int) -> Number:
+def _joint(space: Space, x: Polynomial) -> Number:
     measures = {n: atom.measure for n in sorted(x.support) if isinstance(atom := space.atoms[n], Unknown)}
     number = min(measures, key=lambda n: measures[n].kind != "discrete")
     measure = measures[number]
     if measure.kind == "discrete":
-        return over_outcomes(measure, lambda outcome: mean(space, space.given(x, {number: outcome}), nested))
+        return over_outcomes(measure, lambda outcome: mean(space, space.given(x, {number: outcome})))
     if len(measures) == 1:
-        return integrate(space, x, number, measure, nested)
+        return integrate(space, x, number, measure)
     if all(m.kind == "normal" for m in measures.values()) and (turned := _rotated(space, x)) is not None:
-        return mean(space, turned, nested)
+        return mean(space, turned)
 
     def inner(value: Number) -> Number:
-        return mean(space, space.given(x, {number: value}), nested + 1)
+        return mean(space, space.given(x, {number: value}))
 
-    return over_range(measure, inner, kinks(space, x, number, measure), nested + len(measures))
+    return over_range(measure, inner, kinks(space, x, number, measure), len(measures))
 
 
 def over_outcomes(measure: Measure, value: Callable[[int], Number]) -> Number:
@@ -86,35 +86,44 @@ def over_outcomes(measure: Measure, value: Callable[[int], Number]) -> Number:
     return sum(term(outcome) for outcome in range(measure.lo, measure.hi + 1))
 
 
-def over_range(measure: Measure, value: limits.Function, cuts: list[Number], dimensions: int) -> Number:
-    if dimensions > _MOST_DIMENSIONS:
-        raise BeyondReach(f"an expectation or an integral has more than {_MOST_DIMENSIONS} dimensions that interact")
-    function = (lambda x: value(x) * _density(x)) if measure.kind == "normal" else value
-    bits, ends = limits.attainable_bits(dimensions), [measure.lo, *cuts, measure.hi]
-    return sum(limits.integral(function, lo, hi, bits) for lo, hi in pairwise(ends))
+def over_range(measure: Measure, value: limits.Function, cuts: list[Number], dimensions: int = 1) -> Number:
+    """`dimensions` counts this integral and those that `value` may take in turn."""
+    if (dimensions := dimensions + ledger.nested) > _MOST_DIMENSIONS:
+        raise TooCostly(f"an expectation or an integral has more than {_MOST_DIMENSIONS} dimensions that interact")
+    normal, bits = measure.kind == "normal", limits.attainable_bits(dimensions)
+    function = (lambda x: value(x) * _density(x)) if normal else value
+    ledger.nested += 1
+    try:
+        pieces = pairwise([measure.lo, *cuts, measure.hi])
+        return sum(limits.integral(function, lo, hi, bits, normal) for lo, hi in pieces)
+    finally:
+        ledger.nested -= 1
 
 
 def _density(x: Number) -> Number:
     return 0 if isinstance(x, Infinite) else apply("exp", x * x * -HALF) * (2 * arb.pi()).rsqrt()
 
 
-def integrate(space: Space, x: Number, number: int, measure: Measure, nested: int = 0) -> Number:
+def integrate(space: Space, x: Number, number: int, measure: Measure) -> Number:
     """Over the one unknown that `x` may have."""
     terms = x.terms if space.owns(x) else {(): x}
     compounds = space.beneath(terms)
+    ledger.spend(40 + 4 * len(compounds))
     if not compounds:
         return sum(weight * _moment(measure, len(monomial)) for monomial, weight in terms.items())
     switch = next((n for n in compounds if space.is_switch(n)), None)
     if switch is None:
-        return over_range(measure, lambda value: space.given(x, {number: value}), [], nested + 1)
+        cuts = _in_order(cut for atom in compounds.values() for cut in _features(space, atom, number, measure))
+        return over_range(measure, space.function(x, number), cuts)
     total, gap = 0, compounds[switch].operands[0]
     for lo, hi in pairwise([measure.lo, *_crossings(space, gap, number, measure), measure.hi]):
         taken = compounds[switch].function(space.given(gap, {number: _inside(lo, hi)}), 0)
-        total += integrate(space, space.given(x, {switch: taken}), number, Measure(measure.kind, lo, hi), nested)
+        total += integrate(space, space.given(x, {switch: taken}), number, Measure(measure.kind, lo, hi))
     return total
 
 
 def _moment(measure: Measure, order: int) -> Number:
+    ledger.spend(15)
     ends = (measure.lo, measure.hi)
     if measure.kind == "flat":
         if any(isinstance(end, Infinite) for end in ends):
@@ -142,7 +151,25 @@ def kinks(space: Space, x: Number, number: int, measure: Measure) -> list[Number
         if space.is_switch(switch) and number in atom.support:
             for gap in _corners(space, atom.operands[0], sorted(atom.support - {number})):
                 found += _crossings(space, gap, number, measure) if space.owns(gap) else []
-    found.sort(key=as_float)
+    if any(atom.name in _SINGULAR for atom in space.beneath(x.terms if space.owns(x) else ()).values()):
+        found += [0] * (measure.kind == "normal")  # the tip of a norm
+    return _in_order(found)
+
+
+def _features(space: Space, atom: Compound, number: int, measure: Measure) -> list[Number]:
+    """Where a function of a polynomial may have a cusp, or a peak so narrow that quadrature would step over it."""
+    inside = atom.operands[0]
+    if atom.name not in ("exp", *_SINGULAR) or not space.owns(inside) or space.beneath(inside.terms):
+        return []
+    slope = space.number({m[1:]: len(m) * plain(weight) for m, weight in inside.terms.items() if m})
+    steepness = max(abs(as_float(weight)) for monomial, weight in inside.terms.items() if monomial)
+    if not space.owns(slope) or (atom.name in ("exp", "reciprocal") and measure.kind == "normal" and steepness < 16):
+        return []
+    return _crossings(space, slope, number, measure)
+
+
+def _in_order(cuts: Iterable[Number]) -> list[Number]:
+    found = sorted(cuts, key=as_float)
     return [cut for k, cut in enumerate(found) if k == 0 or not arb(plain(cut - found[k - 1])).contains(0)]
 
 
@@ -176,6 +203,7 @@ def _crossings(space: Space, gap: Polynomial, number: int, measure: Measure) -> 
 def _rotated(space: Space, x: Polynomial) -> Number | None:
     """`x` in new normal unknowns, if its compound atoms see only a few linear forms of the old ones."""
     old, forms = sorted(x.support), []
+    ledger.spend(100)
     for atom in space.beneath(x.terms).values():
         for operand in filter(space.owns, atom.operands):
             if any(len(monomial) > 1 and not set(old).isdisjoint(monomial) for monomial in operand.terms):

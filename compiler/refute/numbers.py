@@ -41,6 +41,9 @@ class Lifted:
     def plain(self) -> Number:
         raise NotImplementedError
 
+    def either_way(self) -> Number:
+        raise NotImplementedError
+
     def __add__(self, other: Number) -> Number:
         raise NotImplementedError
 
@@ -164,7 +167,7 @@ def _nearest(x: Number) -> int:
 
 def either_way(error: Number) -> Number:
     """What to add to an approximation that may be off by `error`. Its derivatives are widened likewise."""
-    return arb(0, 1) * error
+    return error.either_way() if isinstance(error, Lifted) else arb(0, 1) * error
 
 
 COMPARISONS = {"lt": (-1,), "le": (-1, 0), "eq": (0,), "ne": (-1, 1)}

@@ -21,8 +21,8 @@ Key = tuple[str, Element]
 
 MODERATE = ("generic", "small", "positive", "negative", "zero", "one", "level", "echo", "ends", "sparse", "mixed")
 EXTREME = ("large", "tiny", "literal", "wild")
-STRUCTURED = ("Sym", "SPD", "Orth")
-"""Styles for a square matrix that has no domain of its own."""
+STRUCTURED = ("Sym", "SPD", "semidefinite", "Orth")
+"""Styles for a matrix that has no domain of its own."""
 
 _SMALL = [fmpq(n) for n in (1, -1, 2, 1, -2, 0, 3, 1, -1, 2, 0)]
 _FRACTIONS = [fmpq(n, d) for n, d in ((1, 2), (-1, 2), (1, 3), (3, 2), (1, 4), (4, 1), (-3, 1))]
@@ -155,6 +155,5 @@ class Point:
 
     @property
     def is_moderate(self) -> bool:
-        if not self.coordinates:
-            return not set(self.style.manners) & set(EXTREME)
-        return len(self.coordinates) > 1000 or all(x == 0 or 1 < abs(32 * x) < 512 for x in self.coordinates.values())
+        """Quadrature can miss a narrow peak, and a series a late one, so neither is trusted at other points."""
+        return all(x == 0 or 1 < abs(100 * x) < 2000 for x in self.coordinates.values())

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from contextlib import suppress
 
 from flint import arb, fmpq
@@ -50,18 +49,16 @@ class _Shrinker:
                 return True
         return False
 
-    def steps(self) -> Iterator[None]:
-        yield from self._sizes()
+    def run(self) -> None:
+        self._sizes()
         for name in dict.fromkeys(name for name, _ in self._used()):
             keys = [key for key in self._used() if key[0] == name]
             for value in _SIMPLEST[:2] if len(keys) > 1 else ():
-                yield
                 if self._set(dict.fromkeys(keys, value)):
                     break
         for _ in range(2):
             for key in self._used():
                 for value in _simpler(self.best.point.coordinates[key]):
-                    yield
                     if self._set({key: value}):
                         break
 
@@ -69,17 +66,16 @@ class _Shrinker:
         trial = self.best.trial
         return [*trial.frame.inputs.read, *trial.elsewhere.inputs.read]
 
-    def _sizes(self) -> Iterator[None]:
+    def _sizes(self) -> None:
         exploration, sizing = self.exploration, self.exploration.sizing
         improved, tried = True, set()
         while improved:
             own, improved = sizing.choice(self.best.point.sizes), False
             for choice in (choice for choice in [*sizing.smaller(own), own] if choice not in tried):
                 tried.add(choice)
-                for manner in ("small", "small", "small", "small", "generic", "positive")[: 4 if choice == own else 6]:
-                    yield
+                for manners in exploration.plainest()[: -2 if choice == own else None]:
                     with suppress(NoValue):
-                        point = exploration.solver.solved(exploration.draw(choice, [manner]))
+                        point = exploration.solver.solved(exploration.draw(choice, manners))
                         if (point.is_exact or not self.best.point.is_exact) and (improved := self._adopt(point)):
                             break
                 if improved:
@@ -104,9 +100,7 @@ class _Shrinker:
 
 
 def shrunk(exploration: Exploration, failure: Failure, work: float) -> Failure:
-    shrinker, end = _Shrinker(exploration, failure), ledger.spent + work
-    with suppress(OutOfTime):
-        for _ in shrinker.steps() if len(failure.point.coordinates) <= 2000 else ():
-            if ledger.spent > end:
-                break
+    shrinker = _Shrinker(exploration, failure)
+    with suppress(OutOfTime), ledger.stage(work):
+        shrinker.run()
     return shrinker.best

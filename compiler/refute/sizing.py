@@ -62,7 +62,7 @@ class Sizing:
         """None if the choice is not allowed."""
         if choice not in self._known:
             try:
-                with ledger.evaluation(USUAL_BITS, math.inf, True):
+                with ledger.evaluation(USUAL_BITS):
                     self._known[choice] = self._resolved(choice)
             except NoValue:
                 self._known[choice] = None

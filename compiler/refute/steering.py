@@ -15,7 +15,7 @@ import numpy as np
 from flint import arb, fmpq, fmpq_mat
 
 from .ledger import NoValue, TooCostly, Undecided, Undefined, ledger
-from .numbers import EXACT, Infinite, Number, as_float, level, plain, rational
+from .numbers import EXACT, Infinite, Number, as_float, is_zero, level, plain, rational
 from .points import Key, Point
 from .statements import Condition
 from .tapes import Tape
@@ -47,7 +47,7 @@ def _nothing(trial: Trial) -> Iterable[Condition]:
 
 def measured(problem: Problem, point: Point, goal: Goal, allowance: float, bits: int = SOLVED_BITS) -> list[Slope]:
     """The goal's conditions, and then the assumptions. Only equalities, the goal and what fails get their slopes."""
-    with ledger.evaluation(bits, allowance, True):
+    with ledger.evaluation(bits, allowance, rate=3):
         ledger.spend(60)
         trial = Trial(problem, point, tape := Tape(1))
         wanted = list(goal(trial))
@@ -61,14 +61,16 @@ def measured(problem: Problem, point: Point, goal: Goal, allowance: float, bits:
                 ledger.spend(2 * len(tape.marks))
                 for key in list(tape.marks):
                     try:
-                        if not isinstance(rate := by(key), Infinite) and not rate == 0:  # noqa: SIM201
-                            slope.by[key] = rate  # type: ignore[index]
+                        if not isinstance(rate := by(key), Infinite) and not is_zero(rate):
+                            slope.by[key] = rate
                     except Undefined:
                         continue
         return slopes
 
 
 def centred(point: Point) -> Point:
+    if point.is_exact:
+        return point
     return point.moved({key: rational(x) for key, x in point.coordinates.items() if type(x) is arb})
 
 
@@ -320,7 +322,7 @@ def stepped(point: Point, keys: Sequence[Key], step: np.ndarray) -> Point:
 
 
 def _widened(point: Point, keys: Sequence[Key], radius: float) -> Point:
-    with ledger.evaluation(2 * SOLVED_BITS, math.inf, True):
+    with ledger.evaluation(2 * SOLVED_BITS):
         balls = {key: arb(point.coordinates[key]) + arb(0, float(radius)) for key in keys}
         if not all(point.ranges[key].holds(ball) for key, ball in balls.items()):
             raise Undefined

@@ -10,11 +10,12 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from operator import mul
+from typing import Any
 
 from flint import arb, fmpq
 
 from .ledger import Undefined, ledger
-from .numbers import HALF, Lifted, Number, apply, compare, divide, is_zero, level, plain, power, sign
+from .numbers import HALF, Lifted, Number, apply, compare, divide, either_way, is_zero, level, plain, power, sign
 
 _UNREACHED = fmpq(0)
 Slopes = tuple[Sequence[int], Sequence[Number]]
@@ -29,6 +30,9 @@ class _NoSlope(Lifted):
     def __add__(self, other: Number) -> Number:
         return self
 
+    def either_way(self) -> Number:
+        return self
+
     __mul__ = __add__
 
 
@@ -39,7 +43,7 @@ class Tape:
     def __init__(self, level: int) -> None:
         self.level = level
         self.entries: list[tuple[Slopes, ...]] = [()]  # position 0 stands for every constant
-        self.marks: dict[Hashable, list[int]] = {}
+        self.marks: dict[Any, list[int]] = {}
 
     def record(self, value: Number, *slopes: Slopes) -> Taped:
         self.entries.append(slopes)
@@ -50,9 +54,8 @@ class Tape:
         self.marks.setdefault(key, []).append(len(self.entries))
         return self.record(value) if level(value) < self.level else value + self.record(0)
 
-    def gradient(self, result: Number) -> Callable[[Hashable], Number]:
-        if level(result) != self.level:
-            return lambda _: 0
+    def swept(self, result: Taped) -> list[Number]:
+        """The derivative of the result by each position before it."""
         adjoints: list[Number] = [_UNREACHED] * (result.position + 1)
         adjoints[-1], work = 1, len(adjoints) // 8
         for position in range(result.position, 0, -1):
@@ -65,6 +68,10 @@ class Tape:
                     ledger.spend(work / 2)
                     work = 0
         ledger.spend(work / 2)
+        return adjoints
+
+    def gradient(self, result: Number) -> Callable[[Hashable], Number]:
+        adjoints = self.swept(result) if level(result) == self.level else []
 
         def by(key: Hashable) -> Number:
             total = sum(adjoints[place] for place in self.marks.get(key, ()) if place < len(adjoints))
@@ -102,9 +109,15 @@ class Taped(Lifted):
     def plain(self) -> Number:
         return plain(self.value)
 
+    def either_way(self) -> Number:
+        """An error is a small difference of large terms. So are its derivatives, which must cancel before they blur."""
+        adjoints = self.tape.swept(self)
+        places = [place for marks in self.tape.marks.values() for place in marks if place < len(adjoints)]
+        return self.tape.record(either_way(self.value), (places, [either_way(adjoints[place]) for place in places]))
+
     def apply(self, name: str) -> Number:
         if name in ("log", "sqrt"):
-            self._note(self, 0)
+            self._note(self, 0, edge=True)
         result = apply(name, self.value)
         if name == "floor":
             self._note(self, result)
@@ -115,7 +128,7 @@ class Taped(Lifted):
     def raised(self, base: Number, exponent: Number) -> Number:
         x, p = self._inner(base), self._inner(exponent)
         if x is not base and type(p) is not int:
-            self._note(base, 0)
+            self._note(base, 0, edge=True)
         result, slopes = power(x, p), list[Slopes]()
         if x is not base:
             slopes.append(((base.position,), (_or_none(_by_base, x, p),)))
@@ -127,9 +140,9 @@ class Taped(Lifted):
         self._note(a, b)
         return compare(name, self._inner(a), self._inner(b))
 
-    def _note(self, a: Number, b: Number) -> None:
+    def _note(self, a: Number, b: Number, edge: bool = False) -> None:
         if ledger.switches is not None and self.level == 1:
-            ledger.switches.append((a, b))
+            ledger.switches.append((a, b, edge))
 
 
 def _or_none(slope: Callable[..., Number], *arguments: Number) -> Number:

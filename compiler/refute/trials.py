@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from random import Random
 
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 from sympy import Expr
 
-from ..claims import Claim, Link
+from ..claims import Claim, Link, Theory
 from ..scalars import nodes, reads
 from .frames import Frame, Machine
 from .inputs import Inputs
-from .ledger import NoValue, TooCostly, Undecided, Undefined, ledger
+from .ledger import BeyondReach, NoValue, TooCostly, Undecided, Undefined, ledger
 from .numbers import Infinite, Number, exponent_of, plain, sign
 from .points import Point
+from .requests import REQUESTS
 from .statements import Case, Comparison, Condition, Statement
 from .tapes import Tape
 
 USUAL_BITS, SOLVED_BITS, DEEP_BITS, DEEPEST_BITS = 256, 384, 4096, 1 << 16
+_FEWEST_CASES = 8
+"""A large tensor is judged by a sample of its elements, which must be at least this many."""
 _SIGNS = {"=": (0,), "≠": (-1, 1), ">": (1,), "≥": (0, 1)}
 
 
@@ -32,22 +36,26 @@ class Unmet(NoValue):
 class Problem:
     """A link, with the part of its theory that it reads."""
 
-    def __init__(self, machine: Machine, claim: Claim, link: Link) -> None:
-        self.machine, self.theory, self.statement = machine, machine.theory, Statement(claim, link)
-        self.assumptions = [Statement(given, part) for given in self.theory.assumptions for part in given.links]
+    def __init__(self, theory: Theory, claim: Claim, link: Link) -> None:
+        self.theory, self.machine, self.statement = theory, Machine(theory, REQUESTS), Statement(claim, link)
+        assumptions = dict.fromkeys((*theory.assumptions, *claim.premises))
+        self.assumptions = [Statement(given, part) for given in assumptions for part in given.links]
         stated = [x for statement in (self.statement, *self.assumptions) for x in _expressions(statement)]
-        self.names = machine.ancestors(read.name for x in stated for read in reads(x))
-        self.equations = [equation for name in self.names for equation in machine.program.definitions[name]]
-        self.expressions = stated + [x for e in self.equations for x in (e.body, e.guard, *e.at)]
-        self.expressions += [x for e in self.equations for loop in e.loops for x in (loop.lo, loop.hi)]
-        for tensor in (machine.program.tensors[name] for name in self.names):
-            self.expressions += [x for axis in tensor.axes for x in (axis.lo, axis.hi)]
-            self.expressions += [x for x in (tensor.domain.lo, tensor.domain.hi) if x is not None]
-        self.expressions += [law.mass for name in self.names if (law := self.theory.laws.get(name)) and law.mass]
-        self.nodes = list(nodes(*self.expressions))
+        self.names = self.machine.ancestors(read.name for x in stated for read in reads(x))
+        self.nodes = list(nodes(*stated, *(x for name in self.names for x in _defining(theory, name))))
         self.literals = sorted({abs(fmpq(int(x.p), int(x.q))) for x in self.nodes if x.is_Rational and x != 0})
         self.reach = max((x.height_bits() for x in self.literals), default=0)
         self.least_terms = 32 + 2 * max((int(x) for x in self.literals if x.q == 1 and 8 < x <= 2000), default=0)
+        """A series may be switched on or off at an index that the claim names."""
+
+
+def _defining(theory: Theory, name: str) -> Iterator[Expr]:
+    tensor, equations = theory.program.tensors[name], theory.program.definitions[name]
+    axes = [*tensor.axes, *(loop for equation in equations for loop in equation.loops)]
+    mass = theory.laws[name].mass if name in theory.laws else None
+    yield from (limit for axis in axes for limit in (axis.lo, axis.hi))
+    yield from (x for equation in equations for x in (equation.body, equation.guard, *equation.at))
+    yield from (x for x in (tensor.domain.lo, tensor.domain.hi, *tensor.domain.members, mass) if x is not None)
 
 
 def _expressions(statement: Statement) -> list[Expr]:
@@ -87,7 +95,9 @@ class Trial:
         for frame in frames:
             for statement in self.problem.assumptions:
                 if statement.link.relation in "∝+" and statement.varied_names:
-                    raise TooCostly("a proportion cannot be assumed, except in an index")
+                    raise BeyondReach(
+                        "the search cannot meet an assumption with ∝ or a constant, except along an index"
+                    )
                 for case in statement.cases(frame):
                     if comparison := statement.compare(frame, frame, case):
                         yield from comparison.conditions
@@ -119,80 +129,74 @@ class Success:
     estimated: bool
 
 
-def judge(
-    problem: Problem, point: Point, allowance: float, deep: bool = False, only: Case | None = None
-) -> Failure | Success:
+def judge(problem: Problem, point: Point, allowance: float, deep: bool = False) -> Failure | Success:
     """Raises NoValue if the point says nothing. `deep` starts at the precision that is otherwise the last resort."""
+    at = partial(_confirmed, problem, point, allowance)
     if not point.is_exact:
-        return _confirmed(problem, point, allowance, only, SOLVED_BITS, 128)
-    deepest = min(DEEPEST_BITS, max(DEEP_BITS, 4 * problem.reach))
+        return at(SOLVED_BITS, 128)
     if not deep:
         try:
-            return _confirmed(problem, point, allowance, only, USUAL_BITS, 0)
+            return at(USUAL_BITS, 0)
         except Undecided:
             if ledger.estimated:
-                return _confirmed(problem, point, allowance, only, 2 * USUAL_BITS, 0)
-    result = _confirmed(problem, point, allowance, only, deepest, deepest * 3 // 4)
-    if (
-        deep
-        and isinstance(result, Success)
-        and deepest < (wanted := 2 * int(ledger.reach) + USUAL_BITS) <= DEEPEST_BITS
-    ):
-        return _confirmed(problem, point, allowance, only, wanted, wanted * 3 // 4)  # a term as small as e⁻¹⁰⁰⁰⁰
+                return at(2 * USUAL_BITS, 0)
+    bits, result = min(DEEPEST_BITS, max(DEEP_BITS, 4 * problem.reach)), None
+    with suppress(Undecided):
+        result = at(bits, bits * 3 // 4)
+    wanted = 2 * int(min(ledger.reach, DEEPEST_BITS)) + USUAL_BITS  # enough to show a term as small as e⁻¹⁰⁰⁰⁰
+    if (result is None or (deep and isinstance(result, Success))) and bits < wanted <= DEEPEST_BITS:
+        return at(wanted, wanted * 3 // 4)
+    if result is None:
+        raise Undecided
     return result
 
 
-def _confirmed(
-    problem: Problem, point: Point, allowance: float, only: Case | None, bits: int, tie_bits: int
-) -> Failure | Success:
-    result = _attempt(problem, point, allowance, only, bits, tie_bits)
+def _confirmed(problem: Problem, point: Point, allowance: float, bits: int, tie_bits: int) -> Failure | Success:
+    with ledger.evaluation(bits, allowance, tie_bits):
+        result = _attempt(problem, point)
+    if ledger.estimated and not point.is_moderate:
+        raise BeyondReach("the values are too extreme to integrate or sum over")
     if isinstance(result, Success):
         return result
     if ledger.assumed_ties and max(ledger.reach, problem.reach) > max(40, tie_bits // 12):
         raise Undecided
     if ledger.estimated:  # its error bounds are not certain, so a finer estimate must agree
-        again = _attempt(problem, point, 8 * allowance, result.comparison.case, bits * 3 // 2, tie_bits)
+        with ledger.evaluation(bits * 3 // 2, 8 * allowance, tie_bits):
+            again = _attempt(problem, point, result.comparison.case)
         if not (isinstance(again, Failure) and arb(again.condition[1]).overlaps(arb(result.condition[1]))):
             raise Undecided
     return result
 
 
-def _attempt(
-    problem: Problem, point: Point, allowance: float, only: Case | None, bits: int, tie_bits: int
-) -> Failure | Success:
-    with ledger.evaluation(bits, allowance / (1 + bits // 2048), point.is_moderate, tie_bits):
-        ledger.spend(40)
-        trial = Trial(problem, point)
-        if not all(map(meets, trial.assumed())):
-            raise Unmet
-        held, digits, trouble = 0, math.inf, list[NoValue]()
-        for case in (
-            [only] if only else problem.statement.cases(trial.frame, Random(len(point.coordinates) + int(ledger.spent)))
-        ):
-            try:
-                if not (comparison := trial.compare(case)):
-                    continue
-                for condition in comparison.conditions:
-                    if (agreed := _agreement(condition, comparison.scale)) is None:
-                        return Failure(point, trial, comparison, condition, ledger.ties, bits)
-                    digits = min(digits, agreed)
-                held += 1
-            except TooCostly:
-                if held < 8:
-                    raise
-                break
-            except NoValue as error:
-                trouble.append(error)
-                if len(trouble) > 8 + 4 * held and not isinstance(error, Undefined):
-                    break
-        worst = max(
-            trouble, key=lambda error: (isinstance(error, Undecided), not isinstance(error, Undefined)), default=None
-        )
-        if worst and (not held or (isinstance(worst, Undecided) and not tie_bits and not ledger.estimated)):
-            raise worst
-        if any(not isinstance(error, Undefined | Undecided) for error in trouble):
-            raise next(error for error in trouble if not isinstance(error, Undefined | Undecided))
-        return Success(held, digits, ledger.estimated)
+def _attempt(problem: Problem, point: Point, only: Case | None = None) -> Failure | Success:
+    ledger.spend(60)
+    trial = Trial(problem, point)
+    if not all(map(meets, trial.assumed())):
+        raise Unmet
+    if not point.is_exact:  # these ties are the equations that it was solved for
+        ledger.assumed_ties = 0
+    held, digits, undefined, undecided = 0, math.inf, 0, 0
+    for case in [only] if only else problem.statement.cases(trial.frame, Random(int(ledger.spent))):
+        try:
+            if not (comparison := trial.compare(case)):
+                continue
+            for condition in comparison.conditions:
+                if (agreed := _agreement(condition, comparison.scale)) is None:
+                    return Failure(point, trial, comparison, condition, ledger.ties, ctx.prec)
+                digits = min(digits, agreed)
+            held += 1
+        except Undefined:
+            undefined += 1
+        except Undecided:
+            if not (ledger.tie_bits or ledger.estimated) or (undecided := undecided + 1) > 8 + held:
+                raise
+        except TooCostly:
+            if held < _FEWEST_CASES:
+                raise
+            break
+    if not held and (undefined or undecided):
+        raise Undecided if undecided else Undefined
+    return Success(held, digits, ledger.estimated)
 
 
 def _agreement(condition: Condition, scale: tuple[Number, ...]) -> float | None:

@@ -6,13 +6,14 @@ mean is linear, and splits over the factors that share no unknown, so few dimens
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+import math
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from .ledger import Undefined, ledger
-from .numbers import COMPARISONS, Infinite, Lifted, Number, apply, compare, is_zero, level, power
+from .numbers import COMPARISONS, Infinite, Lifted, Number, apply, compare, either_way, is_zero, level, power
 
 Monomial = tuple[int, ...]
 """Atoms by their numbers, in order, each as often as its power."""
@@ -30,7 +31,7 @@ class Measure:
 
 @dataclass(frozen=True)
 class Unknown:
-    key: Hashable
+    key: Any
     measure: Measure
     support: frozenset[int]
 
@@ -62,7 +63,7 @@ class Space:
         self.atoms.append(atom)
         return Polynomial(self, {(len(self.atoms) - 1,): 1})
 
-    def unknown(self, key: Hashable, measure: Measure) -> Polynomial:
+    def unknown(self, key: Any, measure: Measure) -> Polynomial:
         return self._added(Unknown(key, measure, frozenset([len(self.atoms)])))
 
     def compound(self, name: str, function: Callable[..., Number], *operands: Number) -> Polynomial:
@@ -122,6 +123,25 @@ class Space:
 
         return value(x)
 
+    def function(self, x: Number, unknown: int) -> Callable[[Number], Number]:
+        """`x` as a function of its one unknown, for quadrature to call many times. It must have no branches."""
+        compounds = self.beneath(x.terms)
+        work = 2 * len(x.terms) + sum(4 + len(y.terms) for a in compounds.values() for y in a.operands if self.owns(y))
+
+        def value(y: Number, known: dict[int, Number]) -> Number:
+            if not self.owns(y):
+                return y
+            return sum(math.prod([known[n] for n in monomial], start=weight) for monomial, weight in y.terms.items())
+
+        def at(point: Number) -> Number:
+            ledger.spend(work * (5 if level(point) or level(next(iter(x.terms.values()))) else 1))
+            known = {unknown: point}
+            for number, atom in compounds.items():
+                known[number] = atom.function(*[value(operand, known) for operand in atom.operands])
+            return value(x, known)
+
+        return at
+
     def is_switch(self, number: int) -> bool:
         atom = self.atoms[number]
         return isinstance(atom, Compound) and atom.name in COMPARISONS
@@ -149,7 +169,7 @@ class Polynomial(Lifted):
         terms = dict(self.terms)
         for monomial, weight in other.terms.items() if self.space.owns(other) else [((), other)]:
             terms[monomial] = terms[monomial] + weight if monomial in terms else weight
-        ledger.spend(2 + len(terms) / 4)
+        ledger.spend(4 + len(terms) / 2)
         return self.space.number(terms)
 
     def __mul__(self, other: Number) -> Number:
@@ -158,9 +178,9 @@ class Polynomial(Lifted):
         if isinstance(other, Infinite):
             return other * self.plain()
         if not self.space.owns(other):
-            ledger.spend(2 + len(self.terms) / 2)
+            ledger.spend(4 + len(self.terms))
             return self.space.number({monomial: weight * other for monomial, weight in self.terms.items()})
-        ledger.spend(2 + 2 * len(self.terms) * len(other.terms))
+        ledger.spend(4 + 2 * len(self.terms) * len(other.terms))
         terms: dict[Monomial, Number] = {}
         for first, a in self.terms.items():
             for second, b in other.terms.items():
@@ -171,6 +191,9 @@ class Polynomial(Lifted):
     def plain(self) -> NoReturn:
         unknowns = [atom for number in sorted(self.support) if isinstance(atom := self.space.atoms[number], Unknown)]
         raise NeedsValue(self.space, min(unknowns, key=lambda atom: atom.measure.kind != "discrete"), self)
+
+    def either_way(self) -> Number:
+        return self.space.number({monomial: either_way(weight) for monomial, weight in self.terms.items()})
 
     def apply(self, name: str) -> Number:
         if name in ("log", "reciprocal") and (parts := self._as_exponential()):  # the logarithm of a density

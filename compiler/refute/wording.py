@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from decimal import Context
 from random import Random
 from typing import Any
 
@@ -15,11 +16,12 @@ from ..scalars import EXAMPLES, HALF
 from .formulas import size_key
 from .frames import Frame
 from .ledger import NoValue, ledger
-from .numbers import Infinite, Number, divide, is_zero
+from .numbers import Infinite, Number, divide, exponent_of, is_zero
 from .outcomes import Counterexample
 from .pieces import Element
 from .points import Style
 from .sizing import Sizing
+from .steering import rounded
 from .trials import Failure, Problem, Trial
 
 _MOST_ENTRIES = 64
@@ -27,29 +29,23 @@ _DIGITS = 6
 
 
 def number(x: Any, digits: int = _DIGITS) -> str:
-    """A short rational is exact. Anything else is rounded, and ends in an ellipsis."""
+    """A simple fraction or a decimal that ends is exact. Anything else is rounded, and ends in an ellipsis."""
     if isinstance(x, list):
         return f"[{', '.join(number(part, digits) for part in x)}]"
     if isinstance(x, Infinite):
         return "∞" if x.sign > 0 else "-∞"
-    if not isinstance(x, arb) and fmpq(x).height_bits() <= 20:
-        return str(x)
     if (ball := arb(x)).contains(0):
         return "0"
+    if abs(exponent_of(ball)) < 30_000 and ball.rel_accuracy_bits() > 100:
+        decimal = Context(prec=18).create_decimal(ball.mid().str(18, radius=False)).normalize()
+        ends = ball.overlaps(arb(fmpq(*decimal.as_integer_ratio())))
+        fraction = rounded(ball, 8 if ends else 1000) if isinstance(x, arb) or ends else fmpq(x)
+        if 0 < fraction.height_bits() <= 17 and ball.overlaps(arb(fraction)):
+            return str(fraction)
+        if ends:
+            return min(f"{decimal:f}", f"{decimal:e}".replace("+", ""), key=lambda text: len(text) + 3 * ("e" in text))
     mantissa, _, exponent = ball.mid().str(digits, radius=False).partition("e")
-    scale = fmpq(10) ** int(exponent or 0) if len(exponent) < 6 else fmpq(0)
-    whole, _, fraction = mantissa.partition(".")
-    if (shown := fmpq(int(whole + fraction), 10 ** len(fraction)) * scale) == x or (
-        ball.contains(arb(shown)) and _is_narrow(ball)
-    ):
-        mantissa = f"{whole}.{fraction}".rstrip("0").rstrip(".")
-    else:
-        mantissa += "…"
-    return f"{mantissa}e{exponent.lstrip('+')}" if exponent else str(mantissa)
-
-
-def _is_narrow(ball: arb) -> bool:
-    return bool(ball.rel_accuracy_bits() > 100)
+    return f"{mantissa}…e{exponent.lstrip('+')}" if exponent else f"{mantissa}…"
 
 
 def size_name(problem: Problem, key: str) -> str:
@@ -70,7 +66,7 @@ def counterexample(problem: Problem, sizing: Sizing, failure: Failure) -> Counte
     if case.shapes:
         left, right = map(_shape, (statement.link.left, statement.link.right), case.shapes)
         return Counterexample(sizes, left, right, True, indices)
-    with ledger.evaluation(failure.bits, math.inf, True):
+    with ledger.evaluation(failure.bits):
         rest = Trial(problem, replace(point.moved({}), style=Style(Random(0), ["simplest"])))  # for what was not read
         values = dict(_values(problem, failure.trial.frame, rest.frame))
         left, right, *again = failure.comparison.sides
@@ -82,7 +78,13 @@ def counterexample(problem: Problem, sizing: Sizing, failure: Failure) -> Counte
                 others += [f"{shown} = {value}" for shown, value in _tensor(problem, rest.elsewhere, name)]
             detail = _twice(statement.link.relation, failure.comparison.sides, ", ".join(others))
         element = statement.element(failure.trial.frame, case)
-        return Counterexample(sizes, number(left), number(right), False, indices, values, element, detail)
+        return Counterexample(sizes, *_apart(left, right), False, indices, values, element, detail)
+
+
+def _apart(left: Number, right: Number) -> tuple[str, str]:
+    """With enough digits to tell them apart, within reason."""
+    pairs = [(number(left, digits), number(right, digits)) for digits in (_DIGITS, 10, 14)]
+    return next((pair for pair in pairs if pair[0] != pair[1]), pairs[0])
 
 
 def _detail(failure: Failure) -> str:
@@ -92,9 +94,13 @@ def _detail(failure: Failure) -> str:
             "symmetric" if relation == "=" else "positive definite" if relation == ">" else "positive semidefinite"
         )
         return f"their difference is not {quality}"
-    if number(left) == number(right) and not isinstance(left, Infinite):
+    if not any(isinstance(side, Infinite) for side in (left, right)) and _seem_equal(left, right):
         return "they are equal" if arb(left - right).contains(0) else f"left − right = {number(left - right)}"
     return ""
+
+
+def _seem_equal(left: Number, right: Number) -> bool:
+    return not abs(arb(left - right)) > abs(arb(left)) * 1e-4
 
 
 def _twice(relation: str, sides: Sequence[Number], where: str) -> str:
@@ -142,7 +148,7 @@ def _tensor(problem: Problem, frame: Frame, name: str) -> Iterator[tuple[str, st
             first = [*member, *(lo(frame, [*member, *[1] * rank]) for lo, _ in axes.limits[outer:])]
             shape = [len(axes.span(slot, frame, first)) for slot in range(outer, rank)]
             large = math.prod(shape) > _MOST_ENTRIES
-            shown = f"{'×'.join(map(str, shape))} numbers, not shown" if large else number(nested(member))
+            shown = f"{'×'.join(map(str, shape))} numbers, not shown" if large else number(nested(member), 10)
         except NoValue:
             continue
         yield _subscripted(problem, name, member), shown
@@ -153,9 +159,9 @@ def _function(problem: Problem, frame: Frame, name: str, result: Element, count:
     terms = []
     for shape, amplitude, (offset, *weights) in frame.inputs.ridges(name, result, count):
         form = _sum([*zip(weights, arguments, strict=True), (offset, "")])
-        bracketed = shape == "{}" and amplitude != 1 and (" " in form or form[0] in "-0123456789")
-        terms.append((amplitude, f"({form})" if bracketed else shape.format(form)))
-    body, domain = _sum(terms), problem.theory.functions[name].values
+        bare = form in arguments or (shape == "{}" and amplitude == 1)
+        terms.append((amplitude, shape.format(form if bare else f"({form})")))
+    body, domain = _sum(terms[::-1]), problem.theory.functions[name].values
     if domain.lo is not None and domain.hi is not None:
         body = f"{domain.lo} + {domain.hi - domain.lo} (1/2 + u²) / (1 + u²), with u = {body}"
     elif domain.lo is not None or domain.hi is not None:
