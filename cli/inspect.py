@@ -67,9 +67,10 @@ def list_library() -> None:
 
     shelves = {
         "models": "models (eqc train NAME)",
+        "systems": "systems (eqc run NAME:SECTION, or eqc train)",
         "lib": "to import",
         "chapters": "chapters (eqc verify NAME)",
-        "notes": "notes",
+        "notes": "notes (eqc verify NAME)",
     }
     for shelf, title in shelves.items():
         if files := library_files(shelf):

@@ -4,8 +4,9 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parent
 PRELUDE = FOLDER / "prelude.eq"
+SHELVES = ("models", "systems", "lib", "chapters", "notes")
 
 
 def library_files(shelf: str) -> dict[str, Path]:
-    """The files of `lib`, `models`, `chapters` or `notes`, by their short names."""
+    """The files of one of the shelves, by their short names."""
     return {path.stem: path for path in sorted((FOLDER / shelf).glob("*.eq"))}

@@ -14,6 +14,7 @@ from .errors import UsageError, hinted
 
 _IMPORT = re.compile(r"^\s*import\s+([\w-]+(?:\.eq)?)\s*(?:%.*)?$", re.MULTILINE)
 LARGEST_FILE = 1 << 20
+RUNNABLE = ("models", "systems", "chapters")
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Spec:
         return found[self.name], lambda word, source: found.get(self.imports.get(source.name, {}).get(word, ""))
 
 
-def find(name: str, shelves: Sequence[str] = ("models",)) -> Spec:
+def find(name: str, shelves: Sequence[str] = RUNNABLE) -> Spec:
     """A file, `file.eq:SECTION`, or a file on these shelves of the library."""
     file, section = name, ""
     if not Path(name).is_file() and ":" in name:
@@ -41,7 +42,7 @@ def find(name: str, shelves: Sequence[str] = ("models",)) -> Spec:
         return gather(file, _text(Path(file)), Path(file).parent, section)
     if file in models:
         return gather(models[file].name, _text(models[file]), None, section)
-    kind = "file" if shelves[1:] else "model"
+    kind = "model" if shelves == RUNNABLE else "file"
     hint = did_you_mean(file, models) or f"the library's {kind}s are {', '.join(models)}"
     raise UsageError(hinted(f"there is no file or library {kind} {file}", hint))
 

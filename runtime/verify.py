@@ -12,6 +12,7 @@ from typing import Any
 from ..compiler.claims import Claim
 from ..compiler.elaborate.claims import Section, Unread, theories
 from ..compiler.judge import Attempt, Judgement, Outcome, judge
+from ..equations import SHELVES
 from ..grammar.diagnostics import Source, Span
 from . import specs
 from .backends import thread_count
@@ -83,7 +84,7 @@ def _of_section(file: str, section: Section, judged: Iterator[Judgement]) -> Ite
 def _specs(name: str) -> Iterator[specs.Spec | Verdict]:
     """In a folder, a file that cannot be read has a Verdict that says so."""
     if not Path(name).is_dir():
-        yield specs.find(name, ("models", "chapters", "notes", "lib"))
+        yield specs.find(name, SHELVES)
         return
     inside = (path for path in Path(name).rglob("*.eq") if path.is_file())
     paths = sorted(path for path in inside if not any(part[0] == "." for part in path.relative_to(name).parts))
