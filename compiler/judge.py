@@ -83,7 +83,8 @@ def judge(claim: Claim, seconds: float) -> Judging:
             return Judgement("refuted", link, counterexample=found, seconds=spent)
     proofs, end = list[Proof | None](), spent + seconds * PROVER_SHARE
     for link in links:
-        found = yield from attempt("prove", link, (end - spent) / (len(links) - link))
+        # A chain is proved only if every link is, so a hard link may have most of what is left.
+        found = yield from attempt("prove", link, (end - spent) * (1 if link == links[-1] else 0.75))
         proofs.append(found if isinstance(found, tuple) else None)
     searched = dict[int, Outcome | Stopped]()
     for position, link in enumerate(sorted(links, key=lambda link: proofs[link] is None)):
