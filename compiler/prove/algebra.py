@@ -92,6 +92,14 @@ class Bridge:
         )
         if a is self.variable or not (self.variable in a.free or constant):
             return self.symbol(a.poly)
+        for inner, e in a.args[0].factors if a.kind == "exp" else ():  # SymPy sums xᵏ, and not exp(k log x)
+            if (
+                inner.kind == "log"
+                and e == 1
+                and self.variable not in inner.free
+                and self.context.signs(inner.args[0]) == POSITIVE
+            ):
+                return self.there(inner.args[0]) ** self.there(a.args[0] * term([(inner, -1)]))
         args = [self.there(arg) for arg in a.args]
         if a.kind == "log":
             return sp.log(sp.Abs(args[0]) if a.name and not self.context.signs(a.args[0]) <= NONNEGATIVE else args[0])

@@ -18,6 +18,7 @@ from .networks import Rule, instances
 from .terms import INDICATORS, ONE, ZERO, Atom, Monomial, Poly, conditions, term
 
 MEANINGS = {"ge": NONNEGATIVE, "gt": POSITIVE, "eq": NULL, "ne": NONZERO}
+_FEW_VALUES = 12
 _UNIT = Interval((0, True), (1, True))
 _RANGES = {
     "pi": Interval((Fraction(314159, 10**5), False), (Fraction(314160, 10**5), False)),
@@ -39,11 +40,16 @@ class Fact:
     guard: Poly = ONE
 
 
+@dataclass
+class Deadline:
+    at: float
+
+
 @dataclass(frozen=True)
 class Knowledge:
     """What the declarations and the assumptions say."""
 
-    deadline: float
+    deadline: Deadline
     about: Callable[[Atom], list[Fact]] = lambda _: []
     """What an atom's declared set says of it."""
     structure: Mapping[str, str] = field(default_factory=dict)
@@ -61,7 +67,7 @@ class Context:
     """Atoms that an equality has been solved for."""
 
     def check_time(self) -> None:
-        if time.monotonic() > self.knowledge.deadline:
+        if time.monotonic() > self.knowledge.deadline.at:
             raise TimeoutError
 
     @cached_property
@@ -131,6 +137,20 @@ class Context:
         signs, meaning = self.signs(indicator.args[0]), MEANINGS[indicator.kind]
         return False if signs.isdisjoint(meaning) else True if signs <= meaning else None
 
+    def first_value(self, a: Atom) -> list[Atom]:
+        """If a whole atom has only a few values, the indicator that it has the least of them."""
+        values = self.interval(a.poly)
+        if values.hi[0] - values.lo[0] > _FEW_VALUES:
+            return []
+        options = (f.zero(a.poly - n).single for n in range(math.ceil(values.lo[0]), math.floor(values.hi[0]) + 1))
+        return [test for test in options if test and self.decide(test) is not False][:1]
+
+    def is_arbitrary(self, index: Atom, size: Poly) -> bool:
+        """Is nothing known of it but that it lies from 1 to `size`?"""
+        ends = (index.poly - 1, size - index.poly)
+        said = [*(fact.of for fact in self.facts if fact.of not in ends), *self.values.values()]
+        return not any(index in p.atoms for p in (*said, *(a.poly for a in self.values)))
+
     def about(self, a: Atom) -> list[Fact]:
         """What holds of an atom by its declaration or its meaning."""
         match a.kind, a.args:
@@ -180,7 +200,6 @@ class Context:
         if p.number is not None:
             return Signs({sign_of(p.number)})
         if (p, depth) not in self._signs:
-            self.check_time()
             self._signs[p, depth] = ANY  # for a question that comes round to itself
             self._signs[p, depth] = self._find_signs(p, depth)
         return self._signs[p, depth]
@@ -190,7 +209,8 @@ class Context:
         if scaled.whole:
             signs -= {sign for sign in (1, -1) if self._never(scaled * sign - 1)}
             signs -= {0} if self._never(scaled) or self._never(-scaled) else set()
-            for fact in (fact for fact in self.facts if fact.signs == NONZERO and not fact.variables):
+            facts = (*self.facts, *(fact for a, _ in p.factors for fact in self.about(a)))
+            for fact in (fact for fact in facts if fact.signs == NONZERO and not fact.variables):
                 signs -= {0} if fact.guard == ONE and self._is_zero(scaled, fact.of) else set()
             if len(signs) == 1 or all(len(m) == 1 and m[0][1] == 1 and not m[0][0].bound for m in p.terms if m):
                 return signs

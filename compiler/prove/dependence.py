@@ -14,8 +14,10 @@ from ..claims import Theory
 from ..program import Equation, Program, reachable
 from ..regions import Region
 from ..scalars import is_op, nodes, reads
+from ..sizes import Sizes
 from .terms import Stuck
 
+_FEW_STEPS = 11
 _TOTAL = ("=", "sum", "prod", "max", "min", "det")
 _FAILING = ("log", "log1p", "sqrt", "pow", "lgamma", "polygamma", "undefined", "partial", "expected", "integral")
 
@@ -42,6 +44,7 @@ class Dependence:
         self.means = {e.tensor: [read.name for read in e.body.args[1:]] for e in requests if e.body.name == "expected"}
         self._varied = {e.body.args[1].name for e in requests if e.body.name == "partial"}
         self.ancestors, self.is_named = cache(self._ancestors), cache(self._is_named)
+        self.is_recurrent, self.cycle = cache(self._is_recurrent), cache(self._cycle)
         self.may_fail, self.clock = cache(self._may_fail), cache(self._clock)
 
     def _without_bars(self, program: Program) -> Program:
@@ -63,10 +66,16 @@ class Dependence:
         """Itself included."""
         return frozenset(reachable([name], self.sources))
 
-    def is_recurrent(self, name: str) -> bool:
+    def _is_recurrent(self, name: str) -> bool:
         return any(name in self.ancestors(source) for source in self.sources(name))
 
-    def cycle(self, name: str) -> frozenset[str]:
+    def is_short_recurrence(self, name: str) -> bool:
+        if not self.is_recurrent(name) or (time := self.time(name)) is None:
+            return False
+        length = Sizes(self.program.sizes).value(self.program.tensors[name].axes[time].size)
+        return bool(length.is_Integer and length <= _FEW_STEPS)
+
+    def _cycle(self, name: str) -> frozenset[str]:
         return frozenset(other for other in self.ancestors(name) if name in self.ancestors(other))
 
     def _is_named(self, name: str) -> bool:

@@ -109,10 +109,10 @@ def _slope_of_call(call: Atom, argument: int, at: tuple[Poly, ...]) -> Poly:
 def _of_integral(a: Atom, x: Atom, body: Poly, lo: Poly, hi: Poly, of: Callable[[Poly], Poly]) -> Poly:
     """Leibniz's rule, for an integrand that is smooth everywhere, on a finite interval."""
     inner, ends = of(body), [(end, of(end) * sign) for end, sign in ((lo, -1), (hi, 1)) if of(end)]
-    moving = [y for y in body.atoms if (x in y.free or (y.kind == "element" and of(y.poly))) and y.kind != "element"]
-    rough = any(y.kind not in _SMOOTH for y in moving) or any(x in y.free for y in body.inner("element", "derivative"))
-    rough |= any(may_fail(y, e) for y, e in body.factors) or bool(inner.inner("derivative"))
-    if (ends and rough) or (inner and (rough or a.name != (False, False))):
+    moves = any(of(y.poly) for y in body.inner("element", "derivative", "real") if y is not x)
+    rough = any(y.kind not in _SMOOTH for y in body.atoms if x in y.free)
+    rough |= any(may_fail(y, e) for y, e in body.factors if x in y.free) or bool(inner.inner("derivative"))
+    if (ends and rough) or (moves and (rough or a.name != (False, False))):
         raise Stuck
     return add(b.substitute(body, {x: end}) * change for end, change in ends) + (inner and b.integral(x, inner, lo, hi))
 

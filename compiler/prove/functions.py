@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 
 from sympy import factorint
 
@@ -225,8 +226,12 @@ def above(p: Poly) -> Poly:
     return at_least(varying + math.ceil(p.constant) - 1) if varying.whole else atom("gt", p).poly
 
 
+@lru_cache(maxsize=1 << 14)
 def at_least(p: Poly) -> Poly:
     """The indicator of p ≥ 0."""
+    for a in (a for a, _ in p.factors if a.kind == "permuted"):  # a permutation keeps to its range
+        if p in (a.poly - 1, a.args[1] - a.poly):
+            return at_least(a.args[0] - 1 if p == a.poly - 1 else a.args[1] - a.args[0])
     if (known := _settled(p)) is not None:
         return ONE if known >= 0 else ZERO
     p = _coprime(p)
@@ -240,6 +245,10 @@ def at_least(p: Poly) -> Poly:
 
 def zero(p: Poly) -> Poly:
     """The indicator of p = 0."""
+    if len(p.factors) == 2 and (a := p.factors[0][0]).kind == "permuted":
+        other = p.factors[1][0]
+        if (a.label, a.args[1:]) == (other.label, other.args[1:]) and p in (a.poly - other.poly, other.poly - a.poly):
+            return zero(a.args[0] - other.args[0])
     if (known := _settled(p)) is not None:
         return ZERO if known else ONE
     p = _coprime(_oriented(p)[1])

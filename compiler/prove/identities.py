@@ -10,14 +10,14 @@ from dataclasses import dataclass, replace
 
 from . import binders as b
 from . import functions as f
-from . import integrals, matrices
+from . import integrals, matrices, ranges
 from .algebra import factorised
 from .context import Context
 from .derivatives import by_inverse
 from .intervals import NONNEGATIVE, NONZERO, POSITIVE
 from .terms import INDICATORS, ONE, ZERO, Atom, Number, Poly, add, atom, is_natural, multiply, number, size_of, term
 
-_LONGEST_WRITTEN_OUT = 8
+_MOST_SHIFTS = 8
 _sin = f.BUILDERS["sin"]
 
 
@@ -201,7 +201,7 @@ def special_value(site: Site) -> Poly | None:
 
 def gamma_recurrence(site: Site) -> Poly | None:
     (x,) = site.a.args
-    if x.number is None and 1 <= x.constant <= _LONGEST_WRITTEN_OUT and site.context.signs(x - 1) == POSITIVE:
+    if x.number is None and 1 <= x.constant <= _MOST_SHIFTS and site.context.signs(x - 1) == POSITIVE:
         return site.to_power(atom("lgamma", x - 1).poly + f.log(x - 1))
     return None
 
@@ -219,17 +219,6 @@ def renumbered_sum(site: Site) -> Poly | None:
             if found[:2] == (ONE, image.args[1]) and k not in renamed.free:
                 others = (v for v in variables if v is not k)
                 return site.to_power(b.total(others, b.sum_over(other, *found[:2], renamed)))
-    return None
-
-
-def written_out(site: Site) -> Poly | None:
-    """A short sum or product, term by term."""
-    variables, (body, *ends) = b.opened(site.a)
-    for k in variables:
-        found = (ends[0], ends[1], ()) if ends else b.limits(k, next(iter(body.terms)))
-        if found and (count := (found[1] - found[0] + 1).number) is not None and count <= _LONGEST_WRITTEN_OUT:
-            parts = [b.substitute(body, {k: found[0] + step}) for step in range(int(count))]
-            return site.to_power(multiply(parts) if ends else b.total((v for v in variables if v is not k), add(parts)))
     return None
 
 
@@ -255,7 +244,7 @@ IDENTITIES = (
     Identity(("base",), 1, split_power, "factor roots and denominators"),
     Identity(("pow",), 1, varying_power, "use the laws of exponents"),
     Identity(("exp",), 1, exponential_of_logs),
-    Identity(("tanh",), 1, tanh_by_exponentials, "write tanh by exponentials"),
+    Identity(("tanh",), 2, tanh_by_exponentials, "write tanh by exponentials"),
     Identity(("sin", "cos", "arctan", "lgamma"), 1, special_value),
     Identity(("sin", "cos"), 1, angle_sums, "use the formulas for sums of angles"),
     Identity(("lgamma",), 1, gamma_recurrence, "use Γ(x + 1) = x Γ(x)"),
@@ -266,7 +255,7 @@ IDENTITIES = (
         "take determinants and inverses factor by factor",
     ),
     Identity(("integral",), 1, lambda s: s.to_power(integrals.by_table(s.a, s.context)), "integrate"),
-    Identity(("sum", "prod"), 2, written_out, "write out short sums and products"),
+    Identity(("sum", "prod"), 2, lambda s: s.to_power(ranges.written_out(s.a)), "write out short sums and products"),
     Identity(
         ("det", "inverse", "adjugate"),
         2,

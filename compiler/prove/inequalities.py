@@ -11,11 +11,12 @@ from . import functions as f
 from .algebra import factorised
 from .context import Context
 from .intervals import NONNEGATIVE, NONZERO, POSITIVE, Signs, times, to_power
-from .tactics import DEPTH, Tactics, cleared, is_undefined
-from .terms import INDICATORS, ONE, ZERO, Monomial, Number, Poly, add, conditions, size_of, term, without
+from .ranges import summands
+from .tactics import FULLY, Tactics, cleared, is_undefined
+from .terms import INDICATORS, ONE, ZERO, Monomial, Number, Poly, add, conditions, multiply, size_of, term, without
 
 
-def has_sign(tactics: Tactics, wanted: Signs, p: Poly, context: Context, depth: int = DEPTH) -> bool:
+def has_sign(tactics: Tactics, wanted: Signs, p: Poly, context: Context, depth: int = FULLY) -> bool:
     """`wanted` is POSITIVE or NONNEGATIVE."""
     return tactics.attempt(lambda: _has_sign(tactics, wanted, p, context, depth))
 
@@ -41,7 +42,20 @@ def _has_sign(tactics: Tactics, wanted: Signs, p: Poly, context: Context, depth:
             return True
     if (full := tactics.levels[2](p, context)) != p and again(full, context, depth - 3):
         return True
-    return wanted == NONNEGATIVE and any(tactics.by_summands(q, context, depth, again) for q in dict.fromkeys(forms))
+    return wanted == NONNEGATIVE and any(_by_summands(tactics, q, context, depth) for q in dict.fromkeys(forms))
+
+
+def _by_summands(tactics: Tactics, p: Poly, context: Context, depth: int) -> bool:
+    """Each term is not negative; or in a double sum, each term together with its mirror image."""
+    if tactics.by_summands(p, context, depth, partial(has_sign, tactics, NONNEGATIVE)):
+        return True
+    for outer in summands(p, context):
+        for inner in (s for s in summands(outer.body, outer.context) if (s.lo, s.hi) == (outer.lo, outer.hi)):
+            mirrored = b.substitute(inner.body, {outer.index: inner.index.poly, inner.index: outer.index.poly})
+            if has_sign(tactics, NONNEGATIVE, inner.body + mirrored, inner.context, depth - 6):
+                tactics.note("write it as a double sum, and pair each term with its mirror image")
+                return True
+    return False
 
 
 def _all_have(tactics: Tactics, goals: list[tuple[Poly, Signs]], context: Context, depth: int) -> bool:
@@ -60,19 +74,19 @@ def _by_factors(p: Poly, context: Context) -> Signs:
 
 def _reductions(p: Poly, wanted: Signs, context: Context) -> Iterator[tuple[str, list[tuple[Poly, Signs]]]]:
     """Other goals that together imply this one."""
-    if (lower := _by_tangents(p, context)) != p:
-        yield "bound by tangents: log x ≤ x − 1, and 1 + x ≤ exp x", [(lower, wanted)]
+    merged = _one_logarithm(p, context)
+    sums = [
+        b.sum_over(s.index, s.lo, s.hi, _one_logarithm(s.body, s.context)) for s in summands(p, context, weighted=True)
+    ]
+    for form in dict.fromkeys((merged, p, *sums)):
+        if (lower := _by_tangents(form, context)) != form:
+            yield "bound by tangents: log x ≤ x − 1, and 1 + x ≤ exp x", [(lower, wanted)]
+    logs = [(a, c) for a, _ in merged.factors if a.kind == "log" and (c := merged.terms.get(((a, 1),)))]
+    for a, c in (pair for pair in logs if len(logs) == 1 and context.signs(pair[0].args[0]) == POSITIVE):
+        rest = (merged - a.poly * c) * (1 / Fraction(c))
+        yield "exp is increasing", [((a.args[0] - f.exp(-rest)) * c, wanted)]
     for a in dict.fromkeys(a for a, _ in p.factors if a.kind not in INDICATORS):
         powers = p.by_powers(a) or {}
-        if a.kind == "log" and set(powers) == {0, 1} and (slope := powers[1].number):
-            logs = [(x, p.terms.get(((x, 1),), 0)) for x, _ in p.factors if x.kind == "log"]
-            if all(c and not x.name for x, c in logs) and a is logs[0][0]:
-                rest = p - add(x.poly * c for x, c in logs)
-                sides = [
-                    f.exp(add(x.poly * size_of(c) for x, c in logs if c * s > 0) * (1 / abs(Fraction(slope))))
-                    for s in (1, -1)
-                ]
-                yield "exp is increasing", [(sides[0] * f.exp(rest * (1 / abs(Fraction(slope)))) - sides[1], wanted)]
         if set(powers) <= {0, f.HALF} and f.HALF in powers:  # u + v √x
             u, v, x = powers.get(0, ZERO), powers[f.HALF], a.args[0] if a.kind == "base" else a.poly
             yield "compare squares", [(v, NONNEGATIVE), (v * v * x - u * u, wanted)]
@@ -82,6 +96,29 @@ def _reductions(p: Poly, wanted: Signs, context: Context) -> Iterator[tuple[str,
             square, linear, rest = powers[top], powers[Fraction(top) / 2], powers.get(0, ZERO)
             if context.signs(square) == POSITIVE:
                 yield "complete the square", [(square * rest * 4 - linear * linear, wanted)]
+
+
+def _one_logarithm(p: Poly, context: Context) -> Poly:
+    """w log x - w log y as w log (x / y)."""
+    weights = {a: (p.by_powers(a) or {}) for a, _ in p.factors if a.kind == "log"}
+    logs = {a: w[1] for a, w in weights.items() if set(w) - {0} == {1} and context.signs(a.args[0]) <= NONNEGATIVE}
+    if len(logs) < 2 or any(w.inner("log") for w in logs.values()):
+        return p
+    unit = min(logs.values(), key=lambda w: size_of(w.ordered()[0][1]))
+    ratios = {a: Fraction(w.ordered()[0][1]) / unit.ordered()[0][1] for a, w in logs.items()}
+    if any(logs[a] != unit * ratio for a, ratio in ratios.items()):
+        return p
+    if any(context.signs(a.args[0]) != POSITIVE and not _divides(a.args[0], unit) for a in logs):
+        return p  # log 0 has a value only beside a factor of 0
+    return (
+        p
+        - add(a.poly * w for a, w in logs.items())
+        + unit * f.log(multiply(f.power(a.args[0], e) for a, e in ratios.items()))
+    )
+
+
+def _divides(x: Poly, weight: Poly) -> bool:
+    return bool(x.single and dict(f.content(weight)[1]).get(x.single, 0) > 0)
 
 
 def _by_tangents(p: Poly, context: Context) -> Poly:

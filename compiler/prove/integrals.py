@@ -46,12 +46,12 @@ def _of_term(x: Atom, monomial: Monomial, lo: Limit, hi: Limit, context: Context
             degree = int(power)
         elif factor.kind == "exp":
             exponent += factor.args[0] * power
-        elif factor.kind in ("gt", "eq") and (point := factor.args[0].solve(x)) is not None:
+        elif factor.kind in ("gt", "eq") and (crossing := _crossing(factor.args[0], x, context)):
+            point, side = crossing
             if factor.kind == "eq":
                 return ZERO
             if lo is not None and hi is not None and not context.signs(hi - lo) <= NONNEGATIVE:
                 return None
-            side = 1 if factor.args[0].terms[((x, 1),)] > 0 else -1
             near, far = (lo, hi)[::side]
             if far is not None and context.signs((point - far) * side) <= NONNEGATIVE:
                 return ZERO
@@ -70,6 +70,14 @@ def _of_term(x: Atom, monomial: Monomial, lo: Limit, hi: Limit, context: Context
     if 1 in powers:
         return _exponential(degree, powers[1], lo, hi, context)
     return None if lo is None or hi is None else (hi ** (degree + 1) - lo ** (degree + 1)) * Fraction(1, degree + 1)
+
+
+def _crossing(line: Poly, x: Atom, context: Context) -> tuple[Poly, int] | None:
+    """Where a linear function is 0, and the sign of its slope."""
+    powers = line.by_powers(x) or {}
+    if set(powers) - {0} != {1} or len(signs := context.signs(powers[1])) > 1 or 0 in signs:
+        return None
+    return -powers.get(0, ZERO) * f.power(powers[1], -1), next(iter(signs))
 
 
 def _exponential(degree: int, rate: Poly, lo: Limit, hi: Limit, context: Context) -> Poly | None:

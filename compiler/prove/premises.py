@@ -14,7 +14,7 @@ from ..program import Domain, Tensor
 from ..scalars import INFINITY, Op
 from . import binders as b
 from . import functions as f
-from .context import Context, Fact, Knowledge, pivot
+from .context import Context, Deadline, Fact, Knowledge, pivot
 from .intervals import NONNEGATIVE, NONZERO, NULL, POSITIVE
 from .networks import Rule, oriented
 from .simplify import Simplifier
@@ -60,7 +60,7 @@ class Statement:
         return translator.scalar(side.body, self.scope | at)
 
 
-def declared(translator: Translator, deadline: float, open_only: bool = False) -> Knowledge:
+def declared(translator: Translator, deadline: Deadline, open_only: bool = False) -> Knowledge:
     """With `open_only`, just what also holds near every allowed point."""
     program, theory = translator.program, translator.theory
     inputs = {
@@ -96,6 +96,10 @@ def _of_domain(a: Atom, domain: Domain, scalar: Callable[[Expr], Poly]) -> Itera
             yield Fact((a.poly - scalar(limit)) * sign, POSITIVE if is_open else NONNEGATIVE)
     if domain.members and all(member.is_Integer for member in domain.members):
         gaps = range(min(domain.members), min(max(domain.members), min(domain.members) + 16))
+        yield from (
+            Fact(a.poly - int(min(domain.members)), NONNEGATIVE),
+            Fact(-a.poly + int(max(domain.members)), NONNEGATIVE),
+        )
         yield from (Fact(a.poly - n, NONZERO) for n in gaps if n not in domain.members)
     if domain.kind == "simplex":
         yield from (Fact(a.poly, NONNEGATIVE), Fact(ONE - a.poly, NONNEGATIVE))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
@@ -12,9 +12,10 @@ from . import binders as b
 from . import functions as f
 from .context import Context
 from .intervals import NONNEGATIVE, POSITIVE
-from .terms import Atom, Monomial, Poly, add, conditions, multiply, term
+from .terms import ONE, Atom, Monomial, Poly, add, conditions, multiply, term
 
-_LONGEST_WRITTEN_OUT = 4
+SHORT = 10
+_FEW = 4
 
 
 @dataclass(frozen=True)
@@ -64,13 +65,24 @@ def _cut(run: _Run, points: list[Poly]) -> Poly:
     inner, parts = points[points.index(run.start) : points.index(run.stop) + 1], list[Poly]()
     for start, stop in pairwise(inner):
         length, k = (stop - start).number, b.fresh()
-        if length is not None and length <= _LONGEST_WRITTEN_OUT:
+        if length is not None and length <= _FEW:
             parts += [b.entry(run.body, start + step) for step in range(int(length))]
         elif run.whole.kind == "sum":
             parts.append(b.sum_over(k, start, stop - 1, b.entry(run.body, k.poly)))
         else:
             parts.append(b.product(k, b.entry(run.body, k.poly), start, stop - 1))
     return add(parts) if run.whole.kind == "sum" else multiply(parts)
+
+
+def written_out(a: Atom, wanted: Callable[[Atom, Poly], bool] = lambda *_: True) -> Poly | None:
+    """A short sum or product, term by term along one of its variables."""
+    variables, (body, *ends) = b.opened(a)
+    for k in (k for k in variables if wanted(k, body)):
+        found = (ends[0], ends[1], ()) if ends else b.limits(k, next(iter(body.terms)))
+        if found and (count := (found[1] - found[0] + 1).number) is not None and count <= SHORT:
+            parts = [b.substitute(body, {k: found[0] + step}) for step in range(int(count))]
+            return multiply(parts) if ends else b.total((v for v in variables if v is not k), add(parts))
+    return None
 
 
 def trimmed(p: Poly) -> Poly:
@@ -87,7 +99,7 @@ def trimmed(p: Poly) -> Poly:
         (monomial,) = body.terms
         for a in (a for a in conditions(monomial) if a.kind == "ge"):
             slack = int(a.args[0].constant - tightest.get(side(a), a.args[0].constant))
-            if 0 < slack <= _LONGEST_WRITTEN_OUT:
+            if 0 < slack <= _FEW:
                 ends = add(f.zero(a.args[0] - step) for step in range(slack))
                 body = b.substitute(body, {a: f.at_least(a.args[0] - slack) + ends})
         return b.total(variables, body)
@@ -95,8 +107,21 @@ def trimmed(p: Poly) -> Poly:
     return b.substitute(p, {a: trim(a) for a in p.inner("sum") if a.free <= p.free})
 
 
-def summands(p: Poly, context: Context) -> Iterator[tuple[Poly, Context]]:
-    """Ways to write `p` as one sum: its summand, and what is known there."""
+@dataclass(frozen=True)
+class Summand:
+    index: Atom
+    lo: Poly
+    hi: Poly
+    body: Poly
+    context: Context
+
+
+def summands(p: Poly, context: Context, weighted: bool = False) -> Iterator[Summand]:
+    """Ways to write `p` as one sum. If `weighted`, a term that is no sum is spread by a distribution that occurs."""
+    for rule in context.knowledge.rules if weighted else ():
+        if rule.value == ONE and not rule.variables and rule.guard == ONE and rule.needs <= {a.label for a in p.atoms}:
+            plain = Poly({m: c for m, c in p.terms.items() if not any(a.kind == "sum" and e > 0 for a, e in m)})
+            p += plain * (term(rule.pattern) - 1)
     flat = [(*b.flattened(monomial), c) for monomial, c in p.terms.items()]
     terms = [(summed, m, c * d) for summed, body, c in flat for m, d in body.terms.items()]
     ranges, ends = Counter[tuple[Poly, Poly]](), {1: list[Poly](), -1: list[Poly]()}
@@ -111,7 +136,7 @@ def summands(p: Poly, context: Context) -> Iterator[tuple[Poly, Context]]:
         if lo.free | hi.free <= p.free:
             parts = [_share(k, lo, hi, *part, context) for part in terms]
             if None not in parts:
-                yield add(part for part in parts if part), context.given(f.within(lo, k.poly, hi))
+                yield Summand(k, lo, hi, add(filter(None, parts)), context.given(f.within(lo, k.poly, hi)))
 
 
 def _share(

@@ -78,6 +78,8 @@ class Simplifier:
     def _atom(self, a: Atom, power: Number, context: Context) -> Poly:
         if a in context.values:
             return f.power(context.values[a], power)
+        if a.kind == "sum" and not is_natural(power) and (whole := self(a.poly, context)) != a.poly:
+            return f.power(whole, power)
         if a.bound:
             here, variables, before = context.inside(a)
             args = [self(arg, context if k or a.kind == "sum" else here) for k, arg in enumerate(before)]

@@ -10,16 +10,16 @@ from . import binders as b
 from . import functions as f
 from . import ranges
 from .context import Context, Fact
-from .intervals import NONNEGATIVE, NONZERO, POSITIVE, Interval
+from .intervals import NONNEGATIVE, NONZERO, POSITIVE
+from .matrices import order
 from .show import Speller
 from .simplify import Simplifier
-from .terms import INDICATORS, Atom, Factor, Poly, add, conditions, term
+from .terms import INDICATORS, ONE, Atom, Factor, Poly, Stuck, add, conditions, term
 
 Closer = Callable[[Poly, Context, int], bool]
-DEPTH = 12
-"""Cases and summands may nest this deeply."""
+QUICKLY, PLAINLY, FULLY = -100, 0, 12
+"""How deeply cases and summands may nest. The first also leaves out the identities that make expressions larger."""
 _PLAIN = ("base", "exp", "log", "sin", "cos", "tanh", "arctan", "erf", "abs", "maximum", "lgamma")
-_FEW_VALUES = 8
 
 
 def needed(p: Poly) -> Iterator[Factor]:
@@ -28,6 +28,16 @@ def needed(p: Poly) -> Iterator[Factor]:
         if not any(a.kind in INDICATORS or a.kind == "derivative" for a, _ in monomial):
             yield from monomial
             yield from (x for a, _ in monomial if a.kind in _PLAIN for arg in a.args for x in needed(arg))
+            yield from (x for a, _ in monomial if a.kind == "sum" for x in _needed_by_sum(a))
+
+
+def _needed_by_sum(a: Atom) -> Iterator[Factor]:
+    """An inverse in a sum that has terms."""
+    (body,) = a.args
+    for monomial in body.terms:
+        if all(x.kind == "ge" and x.args[0].height == 0 and len(x.free) == 1 for x in conditions(monomial)):
+            filled = b.occupied(a.bound, monomial) == ONE and not body.inner("derivative")
+            yield from (x for x in monomial if filled and x[0].kind == "inverse" and x[0].args[0].free <= a.free)
 
 
 def definedness(p: Poly) -> Iterator[Fact]:
@@ -85,7 +95,7 @@ class Tactics:
                 break
         return p, context, question
 
-    def vanishes(self, p: Poly, context: Context, depth: int = DEPTH) -> bool:
+    def vanishes(self, p: Poly, context: Context, depth: int = FULLY) -> bool:
         return self.attempt(lambda: self._vanishes(p, context, depth))
 
     def _vanishes(self, p: Poly, context: Context, depth: int) -> bool:
@@ -93,6 +103,8 @@ class Tactics:
             p, context, question = self.prepared(p, context, level)
             if self._is_plainly_zero(p, context, level):
                 return True
+            if depth == QUICKLY:
+                return False
         if depth <= 0:
             return False
         if (unified := self._congruent(p, context, depth)) != p:
@@ -101,7 +113,9 @@ class Tactics:
             return True
         if (outcome := self.by_cases(p, context, depth, question, self.vanishes)) is not None:
             return outcome
-        return self._by_exponents(p, context, depth) or self.by_summands(p, context, depth, self.vanishes)
+        if self._by_exponents(p, context, depth) or self._multiplied_through(p, context, depth):
+            return True
+        return self.by_summands(p, context, depth, self.vanishes)
 
     def _is_plainly_zero(self, p: Poly, context: Context, level: int) -> bool:
         if not p or is_undefined(p):
@@ -147,34 +161,64 @@ class Tactics:
             add(x * s for x, s in zip(groups, (1, -1), strict=True)), context, depth - 1
         )
 
+    def _multiplied_through(self, p: Poly, context: Context, depth: int) -> bool:
+        """x is 0 if M x is, for an M that has an inverse."""
+        inverses = dict.fromkeys(
+            a for a, _ in needed(p) if a.kind == "inverse" and len(b.entry(a.args[0], *a.args[1:]).terms) > 1
+        )
+        for a, side in itertools.product(inverses if depth > 4 else (), (1, -1)):
+            matrix, index, k = a.args[0], a.args[side].single, b.fresh()
+            if (
+                index
+                and index.kind == "symbol"
+                and index not in matrix.atoms
+                and context.is_arbitrary(index, order(matrix))
+            ):
+                others = [x for x in p.atoms if x.kind not in ("inverse", "sum") and index in x.atoms and x.partial]
+                if not others and not any(
+                    index in x.atoms and e < 0 for y in (p, *(s.args[0] for s in p.inner("sum"))) for x, e in y.factors
+                ):
+                    entry = b.entry(matrix, *(index.poly, k.poly)[::side])
+                    if self.vanishes(
+                        b.sum_over(k, ONE, order(matrix), entry * b.substitute(p, {index: k.poly})), context, depth - 4
+                    ):
+                        self.note("multiply both sides by a matrix that is inverted")
+                        return True
+        return False
+
     def by_cases(self, p: Poly, context: Context, depth: int, question: Atom | None, closes: Closer) -> bool | None:
         """None if there is nothing to ask."""
         tests = [a for a in p.inner(*INDICATORS) if a.free <= p.free and context.decide(a) is None]
-        outer = {a for a, _ in p.factors}
-        tests = sorted(tests, key=lambda a: (len(a.atoms), a not in outer)) or [
-            *filter(None, [question]),
-            *_first_values(p, context),
-        ]
-        if not tests:
+        tests.sort(key=lambda a: (len(a.atoms), (a, 1) not in p.factors))
+        few = (a for a in p.inner("element", "symbol", "index") if a.whole and a.free <= p.free)
+        values = (test for a in few for test in context.first_value(a))
+        if not (test := next(itertools.chain(tests, filter(None, [question]), values), None)):
             return None
-        (gap,), kind = tests[0].args, tests[0].kind
-        if kind == "ge":
-            cases = [f.at_least(gap), f.above(-gap)]
-        else:
-            cases = (
-                [f.zero(gap), f.nonzero(gap)]
-                if gap.whole or kind != "gt"
-                else [f.above(gap), f.zero(gap), f.above(-gap)]
-            )
-        cases = [case for case in cases if case and not (case.single and context.decide(case.single) is False)]
-        self.note("take the cases " + ", ".join(self.speller.poly(case).strip("[]") for case in cases))
-        return all(closes(p, context.given(case), depth - 1) for case in cases)
+        return all(closes(p, self.case(case, context), depth - 1) for case in cases(test, context))
+
+    def case(self, indicator: Atom, context: Context) -> Context:
+        self.note(f"take by itself the case {self.speller.atom(indicator)[1:-1]}")
+        return context.assuming([indicator])
 
     def by_summands(self, p: Poly, context: Context, depth: int, closes: Closer) -> bool:
-        if any(closes(summand, here, depth - 3) for summand, here in ranges.summands(p, context)):
+        if any(closes(s.body, s.context, depth - 3) for s in ranges.summands(p, context)):
             self.note("put everything under one sum, and look at a single term")
             return True
         return False
+
+
+def cases(test: Atom, context: Context) -> list[Atom]:
+    """Indicators that decide it, one of which must hold."""
+    (gap,) = test.args
+    if test.kind == "ge":
+        options = [f.at_least(gap), f.above(-gap)]
+    elif test.kind == "gt" or not context.signs(gap) >= NONZERO:
+        options = [f.zero(gap), f.above(gap), f.above(-gap)]
+    else:
+        options = [f.zero(gap), f.nonzero(gap)]
+    if any(option and not option.single for option in options):
+        raise Stuck
+    return [a for option in options if (a := option.single) and context.decide(a) is not False]
 
 
 def is_undefined(p: Poly) -> bool:
@@ -183,12 +227,3 @@ def is_undefined(p: Poly) -> bool:
 
 def _leaves(a: Atom) -> frozenset[str]:
     return frozenset(map(f.tensor_of, a.atoms)) - {""}
-
-
-def _first_values(p: Poly, context: Context) -> Iterator[Atom]:
-    """For each whole atom that has few values, the indicator that it has its least."""
-    for a in (a for a in p.inner("element", "symbol", "index") if a.whole and a.free <= p.free):
-        values: Interval = context.interval(a.poly)
-        if values.hi[0] - values.lo[0] <= _FEW_VALUES:
-            options = (f.zero(a.poly - n).single for n in range(math.ceil(values.lo[0]), math.floor(values.hi[0]) + 1))
-            yield from itertools.islice((x for x in options if x and context.decide(x) is not False), 1)

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import math
 import zlib
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from fractions import Fraction
-from functools import cached_property
+from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
+T = TypeVar("T")
 Number = int | Fraction
 Factor = tuple["Atom", Number]
 Monomial = tuple[Factor, ...]
@@ -27,6 +28,17 @@ _MOST_TERMS = 40_000
 
 class Stuck(Exception):
     """The prover has no rule for this, or has used up its time."""
+
+
+class lazy(Generic[T]):
+    """`functools.cached_property`, without the lock that makes it slow in Python 3.11."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self.compute = compute
+
+    def __get__(self, owner: object, _: type | None = None) -> T:
+        value = owner.__dict__[self.compute.__name__] = self.compute(owner)
+        return value
 
 
 class Atom:
@@ -49,7 +61,7 @@ class Atom:
         """May it be undefined somewhere?"""
         self.positive: bool = kind in ("exp", "size", "pi") or (kind == "base" and args[0].number is not None)
 
-    @cached_property
+    @lazy
     def poly(self) -> Poly:
         return Poly({((self, 1),): 1})
 
@@ -102,34 +114,34 @@ class Poly:
     def __init__(self, terms: dict[Monomial, Number]) -> None:
         self.terms = terms
 
-    @cached_property
+    @lazy
     def key(self) -> int:
         """A hash that is the same in every run."""
         return hash(sum(hash((_hashed(c), *((a.key, _hashed(e)) for a, e in m))) for m, c in self.terms.items()))
 
-    @cached_property
+    @lazy
     def factors(self) -> tuple[Factor, ...]:
         return tuple(dict.fromkeys(factor for monomial in self.terms for factor in monomial))
 
-    @cached_property
+    @lazy
     def atoms(self) -> frozenset[Atom]:
         """Those at every depth."""
         return frozenset[Atom]().union(*(a.atoms for a, _ in self.factors))
 
-    @cached_property
+    @lazy
     def free(self) -> frozenset[Atom]:
         return frozenset[Atom]().union(*(a.free for a, _ in self.factors))
 
-    @cached_property
+    @lazy
     def height(self) -> int:
         return max((a.height for a, _ in self.factors), default=0)
 
-    @cached_property
+    @lazy
     def whole(self) -> bool:
         integral = all(c.denominator == 1 for c in self.terms.values())
         return integral and all(a.whole and is_natural(e) for a, e in self.factors)
 
-    @cached_property
+    @lazy
     def partial(self) -> bool:
         return any(may_fail(*factor) for factor in self.factors)
 
@@ -139,14 +151,14 @@ class Poly:
 
     @property
     def number(self) -> Number | None:
-        return None if self.factors else self.constant
+        return self.constant if len(self.terms) == (() in self.terms) else None
 
     @property
     def single(self) -> Atom | None:
         """The atom that is all there is to it."""
         return self.factors[0][0] if len(self.factors) == 1 and self == self.factors[0][0].poly else None
 
-    @cached_property
+    @lazy
     def _shape(self) -> int:
         return sum(hash((_hashed(c), shape(m))) for m, c in self.terms.items())
 
@@ -201,8 +213,8 @@ class Poly:
     def __mul__(self, other: Poly | Number) -> Poly:
         if not isinstance(other, Poly):
             return self if other == 1 else Poly({m: _plain(c * other) for m, c in self.terms.items() if other})
-        if not other.factors or not self.factors:
-            return other * self.constant if other.factors else self * other.constant
+        if other.number is not None or self.number is not None:
+            return other * self.constant if other.number is None else self * other.constant
         if len(self.terms) * len(other.terms) > _MOST_TERMS:
             raise Stuck
         return add(term((*m, *n), c * d) for m, c in self.terms.items() for n, d in other.terms.items())

@@ -20,8 +20,8 @@ _MOST_STEPS = 200
 
 
 class Unfolder:
-    def __init__(self, translator: Translator, evaluate: Callable[[Poly], Poly]) -> None:
-        """`evaluate` does integrals, by rules that hold near every point."""
+    def __init__(self, translator: Translator, evaluate: Callable[[Atom], Poly]) -> None:
+        """`evaluate` does an integral, by rules that hold near every point."""
         self.translator, self.graph, self.evaluate = translator, translator.graph, evaluate
         self.moment = cache(self._moment)
 
@@ -39,7 +39,7 @@ class Unfolder:
                 raise Stuck
             value = mean(value, source, self.translator)
         if by and value.inner("integral") and name in self.graph.means:
-            value = self.evaluate(value)
+            value = b.rewrite(value, lambda x: x.kind == "integral", self.evaluate)
         for x in by:
             value = total_derivative(value, x.poly, self.graph)
         return value + (f.coincide(y.args, by[0].args) if [name] == list(map(f.tensor_of, by)) else ZERO)
@@ -60,7 +60,7 @@ class Unfolder:
         for _ in range(_MOST_STEPS):
             if not (found := list(filter(hides, p.atoms))):
                 return p
-            if any(f.tensor_of(subject(a)) in kept or not self.is_dated(subject(a)) for a in found):
+            if any(f.tensor_of(subject(a)) in kept or not self.comes_to_an_end(subject(a)) for a in found):
                 break
             p = b.rewrite(p, hides, self.forward)
         raise Stuck
@@ -88,11 +88,28 @@ class Unfolder:
                     parts.append(b.total(variables, inside * slope * later))
         return add(parts)
 
-    def is_dated(self, a: Atom) -> bool:
-        """Is it at a known distance from the start of its recurrence, so that unfolding it comes to an end?"""
+    def comes_to_an_end(self, a: Atom, earlier: bool = True) -> bool:
+        """Is it a known number of steps from the start of its recurrence, or else from the finish?"""
         name = f.tensor_of(a)
-        time = self.graph.time(name)
-        return not self.graph.is_recurrent(name) or (time is not None and a.args[time].number is not None)
+        if not self.graph.is_recurrent(name):
+            return True
+        clock, time = self.graph.clock(self.graph.cycle(name)), self.graph.time(name)
+        if clock is None or time is None:
+            return False
+        axis, scope = self.graph.program.tensors[name].axes[time], self.translator.own_scope(name, a.args)
+        end = self.translator.scalar(axis.lo if (clock.direction > 0) == earlier else axis.hi, scope)
+        distance = (a.args[time] - end).number
+        return distance is not None and 0 <= distance * clock.direction * (1 if earlier else -1) <= _MOST_STEPS
+
+    def without_abbreviations(self, p: Poly) -> Poly:
+        """Only the names of recurrences are left."""
+
+        def is_short(a: Atom) -> bool:
+            return a.kind == "element" and self.can_unfold(a) and not self.graph.is_recurrent(f.tensor_of(a))
+
+        while any(map(is_short, p.atoms)):
+            p = b.rewrite(p, is_short, self.forward)
+        return p
 
     def _moment(self, a: Atom) -> Moment:
         name = f.tensor_of(a)
