@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 FOLDERS = cli compiler equations grammar runtime
 
-.PHONY: demo test lint
+.PHONY: demo test test-slow lint
 
 demo: $(VENV)/installed
 	$(BIN)/eqc train mlp
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto -m "not slow"
+
+test-slow: $(VENV)/installed-dev
+	$(BIN)/pytest -n auto -m slow
 
 lint: $(VENV)/installed-dev build/tree
 	$(BIN)/ruff check .
