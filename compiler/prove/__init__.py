@@ -5,7 +5,7 @@ dependence, translate, unfold    a Program in that form, with derivatives and mo
 premises, context                what is known, with integers, intervals and forms for signs
 simplify                         rewriting, by identities, matrices, integrals and the rules of networks
 tactics, ranges, inequalities    what closes a goal
-proof                            the search
+search, induction, proof         what is tried, and in what order
 """
 
 from .proof import prove

@@ -163,27 +163,17 @@ class Tactics:
 
     def _multiplied_through(self, p: Poly, context: Context, depth: int) -> bool:
         """x is 0 if M x is, for an M that has an inverse."""
-        inverses = dict.fromkeys(
-            a for a, _ in needed(p) if a.kind == "inverse" and len(b.entry(a.args[0], *a.args[1:]).terms) > 1
-        )
-        for a, side in itertools.product(inverses if depth > 4 else (), (1, -1)):
+        inverses = (a for a, _ in needed(p) if a.kind == "inverse" and len(b.entry(*a.args).terms) > 1)
+        for a, side in itertools.product(dict.fromkeys(inverses) if depth > 4 else (), (1, -1)):
             matrix, index, k = a.args[0], a.args[side].single, b.fresh()
-            if (
-                index
-                and index.kind == "symbol"
-                and index not in matrix.atoms
-                and context.is_arbitrary(index, order(matrix))
-            ):
-                others = [x for x in p.atoms if x.kind not in ("inverse", "sum") and index in x.atoms and x.partial]
-                if not others and not any(
-                    index in x.atoms and e < 0 for y in (p, *(s.args[0] for s in p.inner("sum"))) for x, e in y.factors
-                ):
-                    entry = b.entry(matrix, *(index.poly, k.poly)[::side])
-                    if self.vanishes(
-                        b.sum_over(k, ONE, order(matrix), entry * b.substitute(p, {index: k.poly})), context, depth - 4
-                    ):
-                        self.note("multiply both sides by a matrix that is inverted")
-                        return True
+            if not index or index.kind != "symbol" or index in matrix.atoms:
+                continue
+            if context.is_arbitrary(index, order(matrix)) and _is_defined_all_along(p, index):
+                entry = b.entry(matrix, *(index.poly, k.poly)[::side])
+                product = b.sum_over(k, ONE, order(matrix), entry * b.substitute(p, {index: k.poly}))
+                if self.vanishes(product, context, depth - 4):
+                    self.note("multiply both sides by a matrix that is inverted")
+                    return True
         return False
 
     def by_cases(self, p: Poly, context: Context, depth: int, question: Atom | None, closes: Closer) -> bool | None:
@@ -205,6 +195,13 @@ class Tactics:
             self.note("put everything under one sum, and look at a single term")
             return True
         return False
+
+
+def _is_defined_all_along(p: Poly, index: Atom) -> bool:
+    """Has it a value at every position, if it has at one? So has an inverse."""
+    factors = (factor for part in (p, *(a.args[0] for a in p.inner("sum"))) for factor in part.factors)
+    divides = any(index in a.atoms and e < 0 for a, e in factors)
+    return not divides and not any(a.partial and index in a.atoms for a in p.atoms if a.kind not in ("inverse", "sum"))
 
 
 def cases(test: Atom, context: Context) -> list[Atom]:
