@@ -18,7 +18,8 @@ from ..sizes import Sizes
 from .terms import Stuck
 
 _FEW_STEPS = 11
-_TOTAL = ("=", "sum", "prod", "max", "min", "det")
+_REDUCTIONS = ("=", "sum", "prod", "max", "min")
+_TOTAL = (*_REDUCTIONS, "det")
 _FAILING = ("log", "log1p", "sqrt", "pow", "lgamma", "polygamma", "undefined", "partial", "expected", "integral")
 
 
@@ -45,7 +46,7 @@ class Dependence:
         self._varied = {e.body.args[1].name for e in requests if e.body.name == "partial"}
         self.ancestors, self.is_named = cache(self._ancestors), cache(self._is_named)
         self.is_recurrent, self.cycle = cache(self._is_recurrent), cache(self._cycle)
-        self.may_fail, self.clock = cache(self._may_fail), cache(self._clock)
+        self.may_fail, self.clock, self.lanes = cache(self._may_fail), cache(self._clock), cache(self._lanes)
 
     def _without_bars(self, program: Program) -> Program:
         replaced = {x.name for e in program.equations if is_op(e.body, "replaced") for x in e.body.args[1::2]}
@@ -94,12 +95,43 @@ class Dependence:
         equations = [equation for other in self.ancestors(name) for equation in self.program.definitions[other]]
         return any(equation.op not in _TOTAL or any(map(_can_fail, nodes(equation.body))) for equation in equations)
 
+    def _lanes(self, source: str) -> dict[str, set[tuple[int, int]]]:
+        """For each tensor that depends on `source`, the pairs of their axes on which it does so only place by place.
+
+        So an example's loss depends on no other example's activations.
+        """
+        tensors = self.program.tensors
+        width = len(tensors[source].axes)
+        lanes = {
+            name: {(a, c) for a in range(len(tensor.axes)) for c in range(width) if name != source or a == c}
+            for name, tensor in tensors.items()
+            if source in self.ancestors(name)
+        }
+
+        def keeps(equation: Equation, a: int, c: int) -> bool:
+            mixed = () if equation.op in _REDUCTIONS else [loop.index for loop in equation.loops[-2:]]
+            return not equation.at[a].has(*mixed) and all(
+                any(place == equation.at[a] and (k, c) in lanes[read.name] for k, place in enumerate(read.args))
+                for read in equation.reads
+                if read.name in lanes
+            )
+
+        while broken := [
+            (name, pair)
+            for name, pairs in lanes.items()
+            for pair in pairs
+            if name in self.means or not all(keeps(equation, *pair) for equation in self.program.definitions[name])
+        ]:
+            for name, pair in broken:
+                lanes[name].remove(pair)
+        return lanes
+
     def time(self, name: str) -> int | None:
         tensor = self.program.tensors[name]
         return tensor.examples if len(tensor.axes) > tensor.examples else None
 
     def _clock(self, cycle: frozenset[str]) -> Clock | None:
-        if any(self.time(name) is None or name in self.requests for name in cycle):
+        if any(self.time(name) is None or name in self.means for name in cycle):
             return None
         lags = [
             (name, read.name, self._lag(equation, read))

@@ -12,7 +12,7 @@ from ..program import reachable
 from . import binders as b
 from . import functions as f
 from .dependence import Dependence
-from .terms import INDICATORS, ONE, ZERO, Atom, Monomial, Number, Poly, Stuck, add, atom, may_fail, term
+from .terms import INDICATORS, ONE, ZERO, Atom, Monomial, Number, Poly, Stuck, add, atom, may_fail, multiply, term
 
 Leaf = Callable[[Atom], Poly]
 
@@ -152,7 +152,7 @@ def total_derivative(p: Poly, place: Poly, graph: Dependence) -> Poly:
         if not name or f.tensor_of(x) not in graph.ancestors(name):
             return ZERO
         if found.kind == "derivative":
-            return atom("derivative", found.args[0], found.args[1] * place).poly
+            return _in_lane(places_of(found)[0], x, graph) * atom("derivative", found.args[0], found.args[1] * place).poly
         return first_derivative(atom("place", *found.args, name=found.name), x, graph)
 
     return derivative(p, leaf)
@@ -164,10 +164,15 @@ def first_derivative(y: Atom, x: Atom, graph: Dependence) -> Poly:
     itself = f.coincide(y.args, x.args) if of == by else ZERO
     if of == by and not graph.is_recurrent(of):
         return itself
-    whole = atom("derivative", y.poly, x.poly).poly
+    whole = _in_lane(y, x, graph) * atom("derivative", y.poly, x.poly).poly
     if of not in graph.ancestors(by) or not (clock := graph.clock(graph.cycle(of))):
         return whole
     elapsed = (y.args[graph.time(of) or 0] - x.args[graph.time(by) or 0]) * clock.direction
     if by in reachable(clock.instant[of], clock.instant.__getitem__):
         return f.at_least(elapsed) * whole
     return f.above(elapsed) * whole + itself
+
+
+def _in_lane(y: Atom, x: Atom, graph: Dependence) -> Poly:
+    """An indicator that holds wherever one element depends on the other."""
+    return multiply(f.zero(y.args[a] - x.args[c]) for a, c in graph.lanes(f.tensor_of(x)).get(f.tensor_of(y), ()))

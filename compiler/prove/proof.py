@@ -53,7 +53,8 @@ class _Proof:
         self.deadline, numbers = Deadline(self.end), itertools.count()
         claims = replace(claim, links=(link,)), *theory.assumptions
         self.graph = Dependence(theory, [expr for own in claims for expr in _expressions(own)])
-        translator, self.tactics = Translator(theory, self.graph), Tactics(Speller(theory.shown))
+        indices = [axis.index.name for axis in (*claim.loops, *link.left.axes, *link.right.axes)]
+        translator, self.tactics = Translator(theory, self.graph), Tactics(Speller(theory.shown, indices))
         nearby = Context(declared(translator, self.deadline, open_only=True))
         self.unfolder = Unfolder(translator, lambda integral: Simplifier(1, {})(integral.poly, nearby))
         self.statement = Statement(claim, link, translator, lambda x: atom("symbol", name=(x.name, -1, next(numbers))))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from . import functions as f
 from .derivatives import places_of
@@ -14,8 +14,9 @@ _LETTERS = "ijlmnpqrsuvw"
 
 
 class Speller:
-    def __init__(self, shown: Mapping[str, str]) -> None:
+    def __init__(self, shown: Mapping[str, str], indices: Collection[str]) -> None:
         self.shown, self.letters = shown, dict[Atom, str]()
+        self.unused = [letter for letter in _LETTERS if letter not in (*shown.values(), *indices)] or ["ι"]
 
     def name(self, tensor: str) -> str:
         return self.shown.get(tensor) or self.shown.get(tensor.partition(".")[0]) or tensor.partition(".")[0]
@@ -31,8 +32,8 @@ class Speller:
 
     def atom(self, a: Atom) -> str:
         if a.is_variable:
-            count = len(self.letters)
-            return self.letters.setdefault(a, _LETTERS[count % len(_LETTERS)] + "′" * (count // len(_LETTERS)))
+            primes, position = divmod(len(self.letters), len(self.unused))
+            return self.letters.setdefault(a, self.unused[position] + "′" * primes)
         if a.kind in ("size", "symbol") and isinstance(a.name, tuple):
             return self.name(a.name[0])
         if a.kind in _RELATIONS:
