@@ -1,0 +1,187 @@
+% Variational autoencoders: latent variables, the evidence lower bound, and estimates of it by sampling.
+% The tags are the equation numbers of Simon Prince's "Understanding Deep Learning".
+% Where a distribution is arbitrary, its variables are finite and its integrals are sums.
+
+\newcommand{\pd}[2]{\frac{\partial #1}{\partial #2}}
+
+section latent
+size M, N
+given \Pr(x, z) \quad x \in [M], z \in [N]
+
+claim \Pr(x) = \sum_z \Pr(x, z)  \tag{17.1}
+claim \Pr(x) = \sum_z \Pr(x | z) \Pr(z)  \tag{17.2}
+
+section mixture
+% A latent class picks one of N normal distributions.
+size N
+given x \in \mathbb{R}
+given \boldsymbol{\lambda} \in \Delta^N
+given \boldsymbol{\mu} \in \mathbb{R}^N
+given \boldsymbol{\sigma} \in \mathbb{R}_{>0}^N
+
+random z \in [N] \sim \operatorname{Categorical}(\boldsymbol{\lambda})  \tag{17.3}
+\operatorname{likelihood}[x, n] = \operatorname{Norm}_x[\mu_n, \sigma_n^2]  \tag{17.3}
+
+claim \mathbb{E}[\operatorname{likelihood}[x, z]] = \sum_{n=1}^{N} \operatorname{likelihood}[x, n] \cdot \Pr(z = n)
+    = \sum_{n=1}^{N} \lambda_n \cdot \operatorname{Norm}_x[\mu_n, \sigma_n^2]  \tag{17.4}
+
+section nonlinear
+% A normal latent variable, here one number, passes through a network. A linear one has a known evidence.
+examples i \in \{1, \dots, I\}
+given x_i \in [-3, 3]
+param \phi_0, \phi_1 \in [-2, 2]
+given \sigma \in [0.5, 2]
+
+f[z] = \phi_0 + \phi_1 z
+\operatorname{prior}[z] = \operatorname{Norm}_z[0, 1]  \tag{17.5}
+\operatorname{likelihood}[x, z] = \operatorname{Norm}_x[f[z], \sigma^2]  \tag{17.6}
+\Pr[x] = \int_{\mathbb{R}} \operatorname{likelihood}[x, z] \cdot \operatorname{prior}[z] \, dz  \tag{17.7}
+
+claim \Pr(x_i) = \int_{\mathbb{R}} \operatorname{Norm}_{x_i}[f[z], \sigma^2] \cdot \operatorname{Norm}_z[0, 1] \, dz
+    = \operatorname{Norm}_{x_i}[\phi_0, \phi_1^2 + \sigma^2]  \tag{17.9}
+
+% Training maximises the evidence.
+L = \sum_{i=1}^{I} \log[\Pr(x_i)]  \tag{17.8}
+
+claim L = -\frac{1}{2 (\phi_1^2 + \sigma^2)} \sum_{i=1}^{I} (x_i - \phi_0)^2 + \text{const}_{\phi_0}  \tag{17.8-squares}
+
+section jensen
+% The mean of a concave function is at most the function of the mean. A minimum of lines is concave.
+size K
+random y \in \mathbb{R}
+given \mathbf{a}, \mathbf{b} \in \mathbb{R}^K
+given u : \mathbb{R} \to \mathbb{R}
+
+\operatorname{concave}[y] = \min_k (a_k y + b_k)
+\operatorname{convex}[y] = \max_k (a_k y + b_k)
+
+% Caveat: the function must be concave.
+refute u[\mathbb{E}[y]] \ge \mathbb{E}[u[y]]  \tag{17.10-any-function}
+claim \operatorname{concave}[\mathbb{E}[y]] \ge \mathbb{E}[\operatorname{concave}[y]]  \tag{17.10}
+
+% Caveat: the function must be convex.
+refute u[\mathbb{E}[y]] \le \mathbb{E}[u[y]]  \tag{17.31-any-function}
+claim \operatorname{convex}[\mathbb{E}[y]] \le \mathbb{E}[\operatorname{convex}[y]]  \tag{17.31}
+
+section logarithm
+size N
+random u \in \mathbb{R}_{>0}
+given \Pr(n) \quad n \in [N]
+given \mathbf{y} \in \mathbb{R}_{>0}^N
+given h : \mathbb{R} \to \mathbb{R}_{>0}
+
+claim \log[\mathbb{E}[u]] \ge \mathbb{E}[\log[u]]  \tag{17.11}
+claim \log\left[\sum_n \Pr(n) y_n\right] \ge \sum_n \Pr(n) \log[y_n]  \tag{17.12}
+claim \log\left[\sum_n \Pr(n) h[y_n]\right] \ge \sum_n \Pr(n) \log[h[y_n]]  \tag{17.13}
+
+section bound
+% Any distribution q of the latent variable gives a lower bound on the evidence.
+size M, N, P
+param \boldsymbol{\theta}, \boldsymbol{\phi} \in \mathbb{R}^P
+given x \in [M]
+given \Pr(x, z | \boldsymbol{\phi}), q(z | \boldsymbol{\theta}) \quad z \in [N]
+
+claim \log[\Pr(x | \boldsymbol{\phi})] = \log\left[\sum_z \Pr(x, z | \boldsymbol{\phi})\right]
+    = \log\left[\sum_z q(z | \boldsymbol{\theta}) \frac{\Pr(x, z | \boldsymbol{\phi})}{q(z | \boldsymbol{\theta})}\right]  \tag{17.14}
+claim \log\left[\sum_z q(z | \boldsymbol{\theta}) \frac{\Pr(x, z | \boldsymbol{\phi})}{q(z | \boldsymbol{\theta})}\right]
+    \ge \sum_z q(z | \boldsymbol{\theta}) \log\left[\frac{\Pr(x, z | \boldsymbol{\phi})}{q(z | \boldsymbol{\theta})}\right]  \tag{17.15}
+
+\mathrm{ELBO} = \sum_z q(z | \boldsymbol{\theta}) \log\left[\frac{\Pr(x, z | \boldsymbol{\phi})}{q(z | \boldsymbol{\theta})}\right]  \tag{17.16}
+
+% The bound is tight where q is the posterior.
+claim \mathrm{ELBO}
+    = \sum_z q(z | \boldsymbol{\theta}) \log\left[\frac{\Pr(z | x, \boldsymbol{\phi}) \Pr(x | \boldsymbol{\phi})}{q(z | \boldsymbol{\theta})}\right]
+    = \log[\Pr(x | \boldsymbol{\phi})] + \sum_z q(z | \boldsymbol{\theta}) \log\left[\frac{\Pr(z | x, \boldsymbol{\phi})}{q(z | \boldsymbol{\theta})}\right]
+    = \log[\Pr(x | \boldsymbol{\phi})] - D_{KL}[q(z | \boldsymbol{\theta}) \| \Pr(z | x, \boldsymbol{\phi})]  \tag{17.17}
+
+% It is also a reconstruction term, less the distance from the prior.
+claim \mathrm{ELBO}
+    = \sum_z q(z | \boldsymbol{\theta}) \log\left[\frac{\Pr(x | z, \boldsymbol{\phi}) \Pr(z | \boldsymbol{\phi})}{q(z | \boldsymbol{\theta})}\right]
+    = \left(\sum_z q(z | \boldsymbol{\theta}) \log[\Pr(x | z, \boldsymbol{\phi})]\right)
+    - D_{KL}[q(z | \boldsymbol{\theta}) \| \Pr(z | \boldsymbol{\phi})]  \tag{17.18}
+claim \Pr(z | x, \boldsymbol{\phi}) = \frac{\Pr(x | z, \boldsymbol{\phi}) \Pr(z | \boldsymbol{\phi})}{\Pr(x | \boldsymbol{\phi})}  \tag{17.19}
+
+section amortised
+% An encoder gives each x its own q. A draw z^* from it estimates the bound without bias.
+size M, N, P, S
+param \boldsymbol{\theta}, \boldsymbol{\phi} \in \mathbb{R}^P
+given x \in [M]
+given \Pr(x, z | \boldsymbol{\phi}), q(z | x, \boldsymbol{\theta}) \quad z \in [N]
+given \mathbf{a} \in \mathbb{R}^N
+given \beta \in [1, \infty)
+
+\mathrm{ELBO} = \sum_z q(z | x, \boldsymbol{\theta}) \log\left[\frac{\Pr(x, z | \boldsymbol{\phi})}{q(z | x, \boldsymbol{\theta})}\right]
+\mathrm{KL} = D_{KL}[q(z | x, \boldsymbol{\theta}) \| \Pr(z | \boldsymbol{\phi})]
+
+claim \mathrm{ELBO} = \left(\sum_z q(z | x, \boldsymbol{\theta}) \log[\Pr(x | z, \boldsymbol{\phi})]\right) - \mathrm{KL}  \tag{17.21}
+
+w_n = q(z = n | x, \boldsymbol{\theta}) \quad n \in [N]
+random z^*_s \in [N] \sim \operatorname{Categorical}(w) \quad s \in \{1, \dots, S\}
+
+claim \sum_z a_z q(z | x, \boldsymbol{\theta}) = \mathbb{E}\left[\frac{1}{S} \sum_{s=1}^{S} a_{z^*_s}\right]  \tag{17.22}
+claim \mathrm{ELBO} = \mathbb{E}[\log[\Pr(x | z = z^*_1, \boldsymbol{\phi})] - \mathrm{KL}]  \tag{17.23}
+
+% A weight β above 1 on the divergence still gives a bound.
+claim \mathrm{ELBO} \ge \mathbb{E}[\log[\Pr(x | z = z^*_1, \boldsymbol{\phi})] - \beta \cdot \mathrm{KL}]  \tag{17.30}
+claim D_{KL}[q(z | x, \boldsymbol{\theta}) \| \Pr(z | x, \boldsymbol{\phi})]
+    = \sum_z q(z | x, \boldsymbol{\theta}) \log\left[\frac{q(z | x, \boldsymbol{\theta})}{\Pr(z | x, \boldsymbol{\phi})}\right]
+    = \log[\Pr(x | \boldsymbol{\phi})] - \mathrm{ELBO}  \tag{17.32}
+
+section normal
+% The encoder's distribution is normal. Its divergence from the prior has a closed form.
+size D_z
+given \boldsymbol{\mu} \in \mathbb{R}^{D_z}
+given \boldsymbol{\Sigma} \in \operatorname{SPD}(D_z)
+random \boldsymbol{\epsilon}^* \in \mathbb{R}^{D_z} \sim \mathcal{N}(0, 1)
+
+random \mathbf{z} \in \mathbb{R}^{D_z} \sim \mathcal{N}(\boldsymbol{\mu}, \boldsymbol{\Sigma})  \tag{17.20}
+
+claim \mathbb{E}\left[\log\left[\frac{\operatorname{Norm}_{\mathbf{z}}[\boldsymbol{\mu}, \boldsymbol{\Sigma}]}{\operatorname{Norm}_{\mathbf{z}}[\mathbf{0}, \mathbf{I}]}\right]\right]
+    = \frac{1}{2} \left(\operatorname{Tr}[\boldsymbol{\Sigma}] + \boldsymbol{\mu}^T \boldsymbol{\mu} - D_z - \log[\det[\boldsymbol{\Sigma}]]\right)  \tag{17.24}
+
+% Drawn this way, z has the same distribution and a derivative by μ and Σ.
+\mathbf{z}^* = \boldsymbol{\mu} + \boldsymbol{\Sigma}^{1/2} \boldsymbol{\epsilon}^*  \tag{17.25}
+
+claim \mathbb{E}[\mathbf{z}^*] = \boldsymbol{\mu}, \operatorname{Var}[\mathbf{z}^*] = \boldsymbol{\Sigma}  \tag{17.25-moments}
+
+section sampling
+% The evidence is a mean over the prior, or over any other distribution q with weights. Neither estimate has a bias.
+size M, K, N
+given x \in [M]
+given \Pr(z), \Pr(x | z) \quad z \in [K]
+given \mathbf{q} \in \Delta^K
+assume \mathbf{q} > 0
+
+p_k = \Pr(z = k) \quad k \in [K]
+for n \in \{1, \dots, N\}:
+    random u_n \in [K] \sim \operatorname{Categorical}(p)
+    random v_n \in [K] \sim \operatorname{Categorical}(\mathbf{q})
+
+claim \Pr(x) = \sum_z \Pr(x | z) \Pr(z) = \mathbb{E}_{\Pr(z)}[\Pr(x | z)]  \tag{17.26}
+claim \Pr(x) = \mathbb{E}\left[\frac{1}{N} \sum_{n=1}^{N} \Pr(x | z = u_n)\right]  \tag{17.27}
+claim \Pr(x) = \sum_z \frac{\Pr(x | z) \Pr(z)}{q_z} q_z
+    = \mathbb{E}\left[\frac{1}{N} \sum_{n=1}^{N} \frac{\Pr(x | z = v_n) \Pr(z = v_n)}{q_{v_n}}\right]  \tag{17.28}
+
+section disentangling
+% The loss may add a penalty r_1 on each q(z | x), and r_2 on their average q(z). If both are divergences from the
+% prior, the first is the second plus the information that z has about x.
+size M, N
+given q(x), q(z | x), \Pr(z), \Pr(x | z) \quad x \in [M], z \in [N]
+given \lambda_1, \lambda_2 \in \mathbb{R}
+
+\mathrm{ELBO} = \mathbb{E}_{q(x, z)}\left[\log\left[\frac{\Pr(x, z)}{q(z | x)}\right]\right]
+r_2 = D_{KL}[q(z) \| \Pr(z)]
+L_{\text{new}} = -\mathrm{ELBO} + \lambda_1 \mathbb{E}_{q(x)}[D_{KL}[q(z | x) \| \Pr(z)]] + \lambda_2 r_2  \tag{17.29}
+
+claim L_{\text{new}} = -\mathrm{ELBO} + \lambda_1 D_{KL}[q(x, z) \| q(x) q(z)] + (\lambda_1 + \lambda_2) r_2  \tag{17.29-information}
+
+section score
+% The derivative of a mean is itself a mean, so samples can estimate it.
+size M, P
+param \boldsymbol{\phi} \in \mathbb{R}^P
+given \Pr(x | \boldsymbol{\phi}) \quad x \in [M]
+given \mathbf{f} \in \mathbb{R}^M
+
+\mathbf{g} = \pd{}{\boldsymbol{\phi}} \mathbb{E}_{\Pr(x | \boldsymbol{\phi})}[f_x]  \tag{17.33}
+
+claim \mathbf{g} = \mathbb{E}_{\Pr(x | \boldsymbol{\phi})}\left[f_x \pd{}{\boldsymbol{\phi}} \log[\Pr(x | \boldsymbol{\phi})]\right]  \tag{17.34}
