@@ -11,7 +11,7 @@ from eqc.compiler.judge import Attempt
 from eqc.compiler.refute import Counterexample, Held
 from eqc.equations import library_files
 
-EQUATIONS = {2: 6, 3: 14, 4: 18, 5: 36, 6: 23, 7: 48}
+EQUATIONS = {2: 6, 3: 14, 4: 18, 5: 36, 6: 23, 7: 48, 8: 8, 9: 23, 10: 6, 11: 10, 12: 20, 13: 30, 14: 3, 15: 21}
 
 
 def text_of(chapter):
@@ -24,7 +24,7 @@ def test_every_equation_has_its_tag(chapter, count):
     assert set(map(int, re.findall(rf"\\tag\{{{chapter}\.(\d+)\}}", text))) == set(range(1, count + 1))
 
 
-@pytest.mark.parametrize("chapter", EQUATIONS)
+@pytest.mark.parametrize("chapter", [pytest.param(n, marks=[pytest.mark.slow] * (n > 7)) for n in EQUATIONS])
 def test_each_claim_survives_a_search_and_each_refute_does_not(chapter):
     """Without the prover, and mostly by the quick search, to save time. `.ci/run` verifies them in full."""
     for section in sections(text_of(chapter)):
