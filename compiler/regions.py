@@ -6,6 +6,7 @@ Bounds come from Fourier–Motzkin elimination. They are always valid, and tight
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
@@ -37,6 +38,7 @@ def slope(expr: Expr, index: Expr) -> int | None:
     return None if any(term != index and term.has(index) for term in terms) else terms.get(index, 0)
 
 
+@lru_cache(maxsize=1 << 12)
 def inequalities(condition: Expr) -> list[Expr]:
     """Integer expressions that are at least 0 wherever the condition holds."""
     found = []
@@ -52,7 +54,7 @@ class Region:
         """`limits` gives the range of a value that is read from a tensor."""
         self.loops, self.guard, self.limits = tuple(loops), guard, limits
         self.constraints = [affine(c) for a in self.loops for c in (a.index - a.lo, a.hi - a.index)]
-        self.constraints += [affine(c) for c in inequalities(guard)]
+        self.constraints += [affine(c) for part in conjuncts(guard) for c in inequalities(part)]
 
     def where(self, condition: Expr) -> Region:
         return Region(self.loops, op("and", self.guard, condition), self.limits)
@@ -62,12 +64,16 @@ class Region:
         if expr.is_Integer:
             return int(expr), int(expr)
         goal = {**affine(expr), _TARGET: -1}
-        system = self._connected([goal, {term: -c for term, c in goal.items()}])
-        while variables := [v for c in system for v in c if v is not _TARGET and v != 1]:
-            system = _eliminate(system, min(variables, key=variables.count))
+        numbers = {sp.S.One: 0, _TARGET: 1}  # comparing SymPy's terms would take most of the time
+        system = [
+            {numbers.setdefault(term, len(numbers)): c for term, c in constraint.items()}
+            for constraint in self._connected([goal, {term: -c for term, c in goal.items()}])
+        ]
+        while variables := Counter(v for c in system for v in c if v > 1):
+            system = _eliminate(system, min(variables, key=variables.__getitem__))
         lo, hi = -math.inf, math.inf
         for constraint in system:
-            coefficient, constant = constraint.get(_TARGET, 0), constraint.get(sp.S.One, 0)
+            coefficient, constant = constraint.get(1, 0), constraint.get(0, 0)
             if coefficient > 0:
                 lo = max(lo, -(constant // coefficient))
             elif coefficient < 0:
@@ -156,13 +162,14 @@ def product_range(factors: Iterable[tuple[float, float]]) -> tuple[float, float]
     return lo, hi
 
 
-def _eliminate(system: list[Affine], variable: Expr) -> list[Affine]:
+def _eliminate(system: list[dict[int, int]], variable: int) -> list[dict[int, int]]:
+    """The variables are numbered, and 0 stands for the constant."""
     kept = [c for c in system if variable not in c]
     for lower in (c for c in system if c.get(variable, 0) > 0):
         for upper in (c for c in system if c.get(variable, 0) < 0):
             a, b = -upper[variable], lower[variable]
             total = {v: c for v in {**lower, **upper} if (c := a * lower.get(v, 0) + b * upper.get(v, 0))}
-            common = math.gcd(*(c for v, c in total.items() if v != 1)) or 1
+            common = math.gcd(*(c for v, c in total.items() if v)) or 1
             if (tightened := {v: c // common for v, c in total.items()}) not in kept:
                 kept.append(tightened)
     return kept[:_MOST_CONSTRAINTS]  # dropping a constraint only loosens the bounds
