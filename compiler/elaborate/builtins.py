@@ -11,7 +11,7 @@ from sympy import Expr
 
 from ...grammar.diagnostics import fault, two_readings
 from ..program import indices
-from ..scalars import INFINITY, ONE, PI, TRAINING, TRUE, ZERO, op, select
+from ..scalars import INFINITY, ONE, PI, TRAINING, TRUE, ZERO, Read, op, select, substitute
 from . import algebra, distributions, functions, indexing
 from . import lower as lowering
 from . import terms as t
@@ -134,6 +134,17 @@ def _length(frame: Frame, value: Value) -> Value:
     return Value(op("len", value.body.args[0]) if listed else value.axes[0].size)
 
 
+def _one_hot(frame: Frame, value: Value) -> Value:
+    """It gains a last axis, with an entry for each member of the declared set."""
+    tensor = frame.work.tensors.get(value.body.name) if isinstance(value.body, Read) else None
+    if not tensor or tensor.domain.kind != "integer" or tensor.domain.lo is None or tensor.domain.hi is None:
+        raise frame.mismatch("onehot takes a name that is declared in a range of integers, such as [K]", value)
+    at = dict(zip(indices(tensor.axes), value.body.args, strict=True))
+    lo, hi = (substitute(end, at) for end in (tensor.domain.lo, tensor.domain.hi))
+    place = axis_of(hi - lo + 1, "k")
+    return Value(select(op("eq", place.index + lo - 1, op("index", value.body)), 1), (*value.axes, place))
+
+
 def _pseudo_inverse(frame: Frame, value: Value) -> Value:
     if value.rank != 2:
         raise frame.mismatch("a pseudo-inverse needs a matrix", value, "for the positive part, write \\max(0, x)")
@@ -189,6 +200,7 @@ FUNCTIONS: dict[str, tuple[int | None, Rule]] = {
     "det": (1, _determinant),
     "diag": (1, _diagonal),
     "flatten": (1, lambda frame, value: algebra.merge_axes(frame, value, value.rank)),
+    "onehot": (1, _one_hot),
     "len": (1, _length),
     "pad": (1, lambda frame, value: replace(value, padded=True)),
 }
