@@ -5,13 +5,27 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .grammar.diagnostics import Error, SpecError
+    from .runtime.derivation import derive
     from .runtime.errors import DataError, Diverged, UsageError
     from .runtime.model import Model, load, loads
     from .runtime.verify import Verdict, verify
 
-__all__ = ["DataError", "Diverged", "Error", "Model", "SpecError", "UsageError", "Verdict", "load", "loads", "verify"]
+__all__ = [
+    "DataError",
+    "Diverged",
+    "Error",
+    "Model",
+    "SpecError",
+    "UsageError",
+    "Verdict",
+    "derive",
+    "load",
+    "loads",
+    "verify",
+]
 
 _HOMES = {
+    "derive": "runtime.derivation",
     **dict.fromkeys(("Error", "SpecError"), "grammar.diagnostics"),
     **dict.fromkeys(("DataError", "Diverged", "UsageError"), "runtime.errors"),
     **dict.fromkeys(("Model", "load", "loads"), "runtime.model"),

@@ -43,6 +43,23 @@ def check(
 
 
 @app.command()
+def derive(
+    spec: Spec,
+    of: Annotated[
+        str | None, typer.Option(metavar="NAME", help="What to differentiate. The default is each objective, or L.")
+    ] = None,
+    wrt: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="What to differentiate by. The default is the parameters.")
+    ] = None,
+    form: Annotated[str, typer.Option("--format", help="unicode, latex, or eq for claims to verify.")] = "unicode",
+) -> None:
+    """Print the backward pass as equations."""
+    from ..runtime.derivation import derive
+
+    print(derive(spec, of, wrt, form), end="")
+
+
+@app.command()
 def verify(
     files: Annotated[list[str], typer.Argument(help=".eq files, file.eq:SECTION, folders, or names in the library.")],
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The time limit for each claim.")] = 10,

@@ -312,6 +312,8 @@ class Builder:
         bound = tuple(bound)
         inner = [part for part in conjuncts(like.guard) if symbols(part) & set(indices(bound))]
         used = symbols(body).union(*map(symbols, inner))
+        for loop in reversed((*like.loops, *bound)):
+            used |= symbols(loop.lo) | symbols(loop.hi) if loop in bound or loop.index in used else set()
         foreign = {loop.index for loop in like.loops if loop.index not in used and loop not in bound}
         outer = [part for part in conjuncts(like.guard) if not reads(part) and not symbols(part) & foreign]
         free = [loop for loop in like.loops if loop.index in used and loop not in bound]

@@ -6,8 +6,9 @@ every adjoint also has the result's axes.
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import sympy as sp
 from sympy import Expr
@@ -49,6 +50,11 @@ def varied(program: Program) -> frozenset[str]:
 
 def differentiate_innermost(program: Program) -> Program:
     """Replace the derivatives of one value, none of which passes through another derivative."""
+    return Backward(program, innermost(program)).answered()
+
+
+def innermost(program: Program) -> dict[Equation, Path]:
+    """The requests that one backward pass can answer now."""
     pending = requests(program)
     waiting = {request.tensor for request in pending}
     group: dict[Equation, Path] = {}
@@ -66,33 +72,42 @@ def differentiate_innermost(program: Program) -> Program:
             "whatever is defined from the variable follows it; put \\operatorname{sg}[…] around what is to stay fixed"
         )
         raise fault(message, pending[0].span, hint) if pending[0].span else SpecError(message)
-    backward = _Backward(program, next(iter(group)).body.args[0].name, list(group.values()))
-    answered = {request: replace(request, body=backward.answer(*request.body.args)) for request in group}
-    done = backward.builder.program()
-    return done.with_equations(answered.get(equation, equation) for equation in done.equations)
+    return group
 
 
-class _Backward:
-    def __init__(self, program: Program, value: str, paths: list[Path]) -> None:
+class Backward:
+    """One backward pass, in the form that is safe to compute. plain.py has the form that is fit to read."""
+
+    def __init__(self, program: Program, group: Mapping[Equation, Path]) -> None:
+        value, paths = next(iter(group)).body.args[0].name, group.values()
+        self.group, self.value = group, value
         names = list(dict.fromkeys(name for found in paths for name in found.tensors))
         self.program, self.builder, self.varied = program, Builder(program), varied(program)
         self.extra = tuple(axis.fresh() for axis in program.tensors[value].axes)
         self.adjoint = {name: self._declare("d_", name) for name in names}
         self.reached = {name: self._declare("reached_", name) for name in names}
         """The adjoint with every derivative set to 1. It is 0 where only untaken branches use an element."""
-        equations = [e for name in names for e in program.definitions[name] if any(e in p.reads for p in paths)]
-        self.branches = Branches(program, value, equations)
+        self.passed = [e for name in names for e in program.definitions[name] if any(e in p.reads for p in paths)]
         for table in (self.adjoint, self.reached) if names else ():
             at = self._read(table, value, indices(self.extra)).args
             span = program.tensors[value].span
             self.builder.equations.append(
                 Equation(table[value], at, self.extra, ONE, "sum", span=span, note="gradient")
             )
-        for equation in equations:
+        for equation in self.passed:
             passed = {read for found in paths for read in found.reads.get(equation, ())}
             self._pull_back(equation, passed)
 
-    def answer(self, y: Read, x: Read) -> Expr:
+    @cached_property
+    def branches(self) -> Branches:
+        return Branches(self.program, self.value, self.passed)
+
+    def answered(self) -> Program:
+        answers = {request: replace(request, body=self._answer(*request.body.args)) for request in self.group}
+        done = self.builder.program()
+        return done.with_equations(answers.get(equation, equation) for equation in done.equations)
+
+    def _answer(self, y: Read, x: Read) -> Expr:
         if x.name not in self.adjoint:
             return ZERO
         return Read(self.adjoint[x.name], *widen(self.program.tensors[x.name], x.args, y.args))

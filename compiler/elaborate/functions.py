@@ -10,7 +10,7 @@ from sympy import Expr
 from ...grammar.diagnostics import Diagnostic, Label, SpecError, fault
 from ..program import Axis
 from ..scalars import ONE, select
-from . import algebra, builtins, definitions, derivatives, distributions, exact, indexing, probability
+from . import algebra, builtins, calls, definitions, derivatives, distributions, exact, indexing, probability
 from . import lower as lowering
 from . import terms as t
 from .names import Entity, Stem
@@ -96,14 +96,16 @@ def _apply(term: t.Call, arguments: list[Value], frame: Frame) -> Value:
         value = algebra.primitive(frame, entity.key, arguments[0], scalar=entity.key != "expm")
         return indexing.subscript(value, term.items, term.span, frame)
     inner = replace(frame, calls=(*frame.calls, entity))
-    plain = all(_is_plain(formal) for formal in piece.formals) and not any(piece.formal_shapes)
+    plain = maps_over_elements(piece)
     if plain and any(argument.axes for argument in arguments) and (mapped := _mapped(term, piece, arguments, inner)):
         return mapped
-    return _whole(term, piece, arguments, inner)
+    return calls.kept(_whole, term, piece, arguments, inner)
 
 
-def _is_plain(formal: Entity) -> bool:
-    return formal.name.stem.text[0].islower() and not formal.bold and not formal.used_whole
+def maps_over_elements(function: t.Piece) -> bool:
+    """Are all its arguments plain?"""
+    plain = (x.name.stem.text[0].islower() and not x.bold and not x.used_whole for x in function.formals)
+    return all(plain) and not any(function.formal_shapes)
 
 
 def _mapped(term: t.Call, piece: t.Piece, arguments: list[Value], frame: Frame) -> Value | None:
@@ -112,7 +114,7 @@ def _mapped(term: t.Call, piece: t.Piece, arguments: list[Value], frame: Frame) 
         with frame.work.attempt():
             shape = algebra.common_shape(frame, arguments, "apply a function to")
             elements = [Value(argument.aligned(shape.axes), span=argument.span) for argument in arguments]
-            result = _whole(term, piece, elements, frame.within(*shape.axes))
+            result = calls.kept(_whole, term, piece, elements, frame.within(*shape.axes))
             if result.axes:
                 raise SpecError
             return shape.with_body(result.body)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import sympy as sp
 from sympy import Expr
 
-from ...grammar.diagnostics import Diagnostic, Label, Span, SpecError, fault
+from ...grammar.diagnostics import Diagnostic, Label, Source, Span, SpecError, fault
 from ..claims import Law, Signature
 from ..program import Access, Axis, Builder, Domain, Equation, Program, Size, indices
 from ..regions import slope
@@ -131,6 +131,8 @@ class Work(Builder):
         self.prelude, self.overrides = prelude, overrides
         self.exact = exact
         """Is this for claims, where nothing is estimated from draws or on a grid? See compiler/claims.py."""
+        self.keeps_calls_in: Source | None = None
+        """The file whose calls calls.py is to mark."""
         self.laws: dict[str, Law] = {}
         self.noise: dict[str, str] = {}
         """The source that each continuous random name is defined from."""

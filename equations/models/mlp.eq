@@ -24,6 +24,7 @@ for k \in \{1, \dots, K\}:
 
 % The penalty makes the first layer sparse, so that each unit looks at a few inputs, and keeps the others small.
 R = \lambda \sum_{m,n} |\Omega_{0,m,n}| + \frac{\mu}{2} \sum_{k=1}^{K} \|\boldsymbol{\Omega}_k\|_F^2
-L = R - \frac{1}{I} \sum_{i=1}^{I} \log p_{y_i}
+\ell_i = -\log p_{y_i}
+L = R + \frac{1}{I} \sum_{i=1}^{I} \ell_i
 minimize L with \operatorname{Adam}[\alpha = \alpha]
 report \mathrm{accuracy} = \frac{1}{I} \sum_{i=1}^{I} \mathbb{I}[\hat{y}_i = y_i]

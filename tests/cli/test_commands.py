@@ -42,6 +42,15 @@ def test_train_reports_saves_and_plots_and_run_predicts(command, tmp_path):
     assert np.load("samples.npy").shape == (5, 3)
 
 
+def test_derive_prints_claims_that_verify(command, tmp_path):
+    status, claims, _ = command("derive model.eq --format eq")
+    assert status == 0
+    (tmp_path / "both.eq").write_text(CLASSIFIER + claims)
+    assert command("verify both.eq --timeout 60")[0] == 0
+    assert command("derive model.eq --of f --wrt x")[:2] == (0, "∂f/∂xᵢ = Wᵀ\n")
+    assert command("derive model.eq --wrt nothing")[0] == 2
+
+
 def test_a_profile_counts_each_line_s_operations_and_changes_no_result(command):
     line = "train model.eq --data data.npz --steps 8 --batch-size 16"
     plain, timed = (json.loads(command(f"{line} --json {flag}")[1]) for flag in ("", "--profile"))

@@ -1,0 +1,241 @@
+"""Runs the compiler's calculus at symbolic sizes, and notes what each new tensor is the derivative of."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import sympy as sp
+from sympy import Expr
+
+from ....grammar.diagnostics import SpecError, fault
+from ...calculus.clone import expand_bars, widened_axes
+from ...calculus.differentiate import innermost, requests, varied
+from ...calculus.partials import partials
+from ...calculus.plain import Plain
+from ...program import Builder, Equation, Program, indices
+from ...rewrite.diagonals import store_diagonals
+from ...scalars import (
+    ONE,
+    TRUE,
+    UNDEFINED,
+    Op,
+    Read,
+    conjuncts,
+    is_index,
+    is_op,
+    nodes,
+    op,
+    reads,
+    replace_nodes,
+    select,
+    substitute,
+    symbols,
+    transform,
+)
+
+_NONLINEAR = ("tanh", "sin", "cos", "exp", "erf", "arctan", "maximum", "minimum", "abs")
+_NO_RULE = {
+    "integral": "an integral", "expected": "an expectation",
+    "expm": "a matrix exponential", "spectral_norm": "a spectral norm",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Derivative:
+    """What a tensor's element is, at the tensor's own indices."""
+
+    of: Read
+    by: Read
+
+
+@dataclass
+class Passes:
+    """A Program, to which backward passes are added."""
+
+    program: Program
+    calls: dict[str, Expr] = field(default_factory=dict)
+    """The mark that elaborate/calls.py left on each result of a call."""
+    derivatives: dict[str, Derivative] = field(default_factory=dict)
+    adjoints: set[str] = field(default_factory=set)
+    """The tensors that carry the derivatives asked for. Those of an inner derivative are part of the forward pass."""
+    symbols: dict[str, str] = field(default_factory=dict)
+    """For the result of a derivative in the spec, an input that is printed as that derivative."""
+    quotients: list[tuple[Equation, Read]] = field(default_factory=list)
+
+    @staticmethod
+    def of(program: Program, outputs: Iterable[str]) -> Passes:
+        program = program.pruned(outputs)
+        calls = {e.tensor: e.body for e in program.equations if is_op(e.body, "applied")}
+        if unspecified := next((e for e in program.equations if is_op(e.body, "call")), None):
+            raise no_formula("an unspecified function", unspecified)
+        # The copies that a bar makes are left without marks: a name inside the function may be the one replaced.
+        bare = program.with_equations(e.map(lambda expr: transform(expr, _unmarked)) for e in program.equations)
+        return Passes(expand_bars(bare), calls)
+
+    def answer_requests(self, opaque: Iterable[str] = (), shown: bool = False) -> None:
+        """Replace every derivative that the spec itself takes. `opaque` names will be differentiated by later.
+
+        If they are to be `shown`, the outermost count as backward passes.
+        """
+        while True:
+            self.program = store_diagonals(self.program, varied(self.program) | set(opaque), self.program.tensors)
+            self.program = _with_arguments(self.program)
+            if not requests(self.program):
+                return
+            others = (request.body.args[0].name for request in requests(self.program))
+            self._backward(
+                shown and set(self.program.ancestors(others)).isdisjoint(e.tensor for e in innermost(self.program))
+            )
+
+    def differentiate(self, of: str, by: Sequence[str], cut: Container[str] = ()) -> dict[str, str]:
+        """The tensor of the derivative by each name. The names in `cut` count as inputs."""
+        builder, value = Builder(self.program), self.program.tensors[of]
+        asked = {}
+        for name in by:
+            extra, tensor = [axis.fresh() for axis in value.axes], self.program.tensors[name]
+            axes = widened_axes(tensor, extra)
+            asked[name] = builder.declare("d_" + name, axes, tensor.span)
+            body = Op("partial", value.read(*indices(extra)), tensor.read())
+            builder.equations.append(Equation(asked[name].name, indices(axes), axes, body, span=value.span))
+        whole = builder.program()
+        self.program = whole.with_equations(e for e in whole.equations if e.tensor not in cut)
+        adjoint = self._backward(True) if by else {}
+        self.program = self.program.with_equations(
+            (*self.program.equations, *(e for e in whole.equations if e.tensor in cut))
+        )
+        for name, tensor in asked.items():
+            if name not in adjoint:  # it is zero
+                adjoint[name] = tensor.name
+                self.derivatives[tensor.name] = Derivative(*whole.definitions[tensor.name][0].body.args)
+                self.adjoints.add(tensor.name)
+        return {name: adjoint[name] for name in by}
+
+    def _backward(self, shown: bool) -> dict[str, str]:
+        program, group = self.program, innermost(self.program)
+        for request in group:
+            y, x = request.body.args
+            for name in set(program.ancestors([y.name])) & set(program.descendants([x.name])) - {x.name}:
+                for equation in program.definitions[name]:
+                    if what := _NO_RULE.get(equation.body.name if is_op(equation.body, *_NO_RULE) else equation.op):
+                        raise no_formula(what, equation)
+        plain = Plain(program, group)
+        self.program, self.quotients = plain.answered(), self.quotients + plain.quotients
+        if not shown:
+            self._keep_as_written(request for request, found in group.items() if not found.recurs)
+            return {}
+        new = self.program.tensors.keys() - program.tensors.keys()
+        self.adjoints |= new & set(self.program.descendants(plain.adjoint.values()))
+        for name, adjoint in plain.adjoint.items() if not any(found.recurs for found in group.values()) else ():
+            of, by = program.tensors[plain.value].read(*indices(plain.extra)), program.tensors[name].read()
+            self.derivatives[adjoint] = Derivative(of, by)
+        short = self._per_example() if plain.extra else {}
+        return {name: short.get(adjoint, adjoint) for name, adjoint in plain.adjoint.items()}
+
+    def _keep_as_written(self, answered: Iterable[Equation]) -> None:
+        """The value of the spec's own derivative of one name by another is best shown as that derivative."""
+        builder = Builder(self.program)
+        for request in answered:
+            if all("." not in read.name for read in request.body.args):
+                own = builder.tensors[request.tensor]
+                symbol = self.symbols[own.name] = builder.declare(own.name, own.axes).name
+                builder.tensors[symbol] = replace(builder.tensors[symbol], role="given")
+                self.derivatives[symbol] = Derivative(*request.body.args)
+        self.program = builder.program()
+
+    def _per_example(self) -> Mapping[str, str]:
+        """Where one example's value has no derivative by another's, keep one example axis. Gives the new names."""
+        before, short = self.program, {}
+        self.program = store_diagonals(before, frozenset(before.tensors.keys() - self.adjoints), before.tensors)
+        self.adjoints |= self.program.tensors.keys() - before.tensors.keys()
+        for name in [name for name in self.derivatives if self.program.definitions[name] != before.definitions[name]]:
+            (dense, *others), axes = self.program.definitions[name], before.tensors[name].axes
+            if others or dense.op != "=" or not is_op(dense.body, "select"):
+                continue
+            ties = {tie.args[1]: tie.args[0] for tie in conjuncts(dense.body.args[0])}
+            if all(axis.is_example for axis in axes if axis.index in ties):
+                old, short[name] = self.derivatives.pop(name), dense.body.args[1].name
+                self.derivatives[short[name]] = Derivative(substitute(old.of, ties), substitute(old.by, ties))
+        return short
+
+    def gradients(self, loss: str, by: Sequence[str], named: Container[str]) -> list[str]:
+        """The tensors to print. If the loss adds up a named loss of each example, that one is differentiated first."""
+        each = self._loss_of_one_example(loss, by, named)
+        if each is None:
+            return list(self.differentiate(loss, by).values())
+        below = set(self.program.ancestors([each]))
+        own = self.differentiate(each, [name for name in by if name in below])
+        totals = self.differentiate(loss, [*by, each], cut={each})
+        weight, builder = totals.pop(each), Builder(self.program)
+        for name, derivative in list(self.derivatives.items()):
+            if derivative.of.name == loss and derivative.by.name in below and name not in totals.values():
+                del self.derivatives[name]  # it lacks the paths through the examples
+        for name, part in own.items():
+            axes = builder.tensors[part].axes
+            body = Read(weight, axes[0].index) * builder.tensors[part].read()
+            builder.equations = [e for e in builder.equations if e.tensor != totals[name] or e.op == "sum"]
+            builder.equations.append(Equation(totals[name], indices(axes[1:]), axes, body, "sum"))
+        self.program = builder.program()
+        return [*own.values(), *totals.values()]
+
+    def _loss_of_one_example(self, loss: str, by: Sequence[str], named: Container[str]) -> str | None:
+        """A named scalar through which alone the examples reach the loss, linearly, and in which they do not mix."""
+        program = self.program
+        moved = set(program.descendants(by))
+        if program.tensors[loss].axes or any(program.tensors[name].examples or program.sources(name) for name in by):
+            return None
+        for name in program.ancestors([loss]):
+            tensor = program.tensors[name]
+            if name in named and name in moved and len(tensor.axes) == tensor.examples == 1:
+                cut = program.with_equations(e for e in program.equations if e.tensor != name)
+                others = set(cut.ancestors([loss])) & moved - {name}
+                above = set(cut.descendants([name])) & others
+                slopes = (partials(e.body, ONE, above | {name}) for n in above for e in cut.definitions[n])
+                linear = all(e.op in ("=", "sum") for n in above for e in cut.definitions[n]) and not any(
+                    read.name in moved for found in slopes for terms in found.values()
+                    for read in reads(sp.Tuple(*terms, *terms.values()))
+                )  # fmt: skip
+                inside = (e for n in set(program.ancestors([name])) & moved for e in program.definitions[n])
+                mixed = any(
+                    any(loop.is_example for loop in e.bound) or sum(loop.is_example for loop in e.loops) > 1
+                    for e in inside
+                )
+                if linear and not mixed and not any(program.tensors[other].examples for other in others):
+                    return name
+        return None
+
+
+def _unmarked(node: Expr) -> Expr:
+    """A norm loses its branch at 0, where its derivative is then undefined, as it is in print."""
+    if is_op(node, "select") and node.args[1] == 0 and is_op(root := node.args[2], "sqrt", "pow"):
+        positive = all(power.is_positive for power in root.args[1:])
+        return root if positive and node.args[0] == op("eq", root.args[0], 0) else node
+    if is_op(node, "select") and node.args[2] == UNDEFINED:  # the last branch may as well be `otherwise`
+        return node.args[1] if reads(node.args[0]) else select(*node.args[:2])
+    return node.args[0] if is_op(node, "applied") else node
+
+
+def _with_arguments(program: Program) -> Program:
+    """A sum under a nonlinearity gets a tensor, so that its gradient can be found once, and be named."""
+    builder = Builder(program, keep_equations=False)
+
+    for equation in program.equations:
+        limits = symbols(sp.Tuple(*(loop.size for loop in equation.loops if not is_op(loop.size, "item"))))
+        plain = equation.guard == TRUE and not any(is_op(node, "select") for node in nodes(equation.body))
+        if equation.op in ("=", "sum") and plain and limits.isdisjoint(indices(equation.loops)):
+            while sums := [
+                x
+                for node in nodes(equation.body)
+                if is_op(node, *_NONLINEAR)
+                for x in node.args
+                if x.is_Add and reads(x)[1:] and not is_index(x)
+            ]:
+                argument = {sums[0]: builder.define(equation, sums[0])}
+                equation = replace(equation, body=replace_nodes(equation.body, argument.get))
+        builder.equations.append(equation)
+    return builder.program()
+
+
+def no_formula(what: str, equation: Equation) -> SpecError:
+    message = f"the derivative passes through {what}, for which derive has no formula"
+    return fault(message, equation.span) if equation.span else SpecError(message)

@@ -1,0 +1,183 @@
+"""A spec's text in, its backward pass out as text. Also the right value of a derivative that a claim got wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ....grammar.diagnostics import Diagnostic, Faults, Source, SpecError, did_you_mean
+from ....grammar.parse import parse
+from ...calculus.differentiate import requests
+from ...checks import check_at_any_size
+from ...claims import Claim, Side
+from ...elaborate.files import Importer, Names, gather, nest, prelude, sections
+from ...elaborate.relations import lower_claim
+from ...elaborate.spec import define_names
+from ...elaborate.steps import lower_objective
+from ...elaborate.values import Frame, Work
+from ...program import Builder, Equation, Program, indices, reachable
+from ...scalars import ZERO, reads, substitute
+from . import tree
+from .backward import Passes
+from .lines import Page
+from .printers import Latex, Text
+from .selection import Selection
+from .spelling import Spelling
+
+FORMATS = ("unicode", "latex", "eq")
+
+
+def derive(source: Source, section: str, importer: Importer, of: str, wrt: Sequence[str], form: str) -> str:
+    """`of` and `wrt` are ASCII spellings. Without them, each objective is differentiated by its own parameters."""
+    faults = Faults()
+    names = gather(source, section, importer, faults)
+    work = _defined(names, source, faults)
+    spelling = Spelling(names, work, source)
+    objectives = _objectives(names, work, spelling, of, wrt)
+    program, blocks = _program(work), []
+    for loss, by in objectives:
+        passes = Passes.of(program, [loss, *by])
+        passes.answer_requests(by)
+        named = _named(passes, spelling)
+        roots = passes.gradients(loss, by, named)
+        selection = Selection(passes, named, _library(spelling))
+        exact = () if loss in named else passes.program.ancestors([loss])
+        selection.choose(roots, exact)
+        page = Page(selection, roots, spelling, form == "eq")
+        blocks.append(list(page.printed(page.parts)))
+    if form == "eq":
+        return "".join(map(_as_claims, blocks))
+    return "\n".join(_as_latex(lines) if form == "latex" else _as_text(lines, spelling) for lines in blocks)
+
+
+def derived(source: Source, importer: Importer, section: str, claim: Claim, link: int) -> list[str]:
+    """Lines of terminal text with the true value of the first side of a link that holds a derivative, or none."""
+    try:
+        faults = Faults()
+        parts = sections(parse(source, faults, lambda word: importer(word, source)))
+        names = nest(source, [parts[part] for part in dict.fromkeys(("", section))], importer, faults)
+        work = _defined(names, source, Faults())
+        statement, quantifiers, scope = next(a for a in names.actions if a[0].span.start == claim.span.start)
+        with work.statement():
+            claim = lower_claim(statement, quantifiers, scope, Frame(work, "side", statement.span))
+        sides = {"left side": claim.links[link].left, "right side": claim.links[link].right}
+        found = (list(_side(label, side, claim, Spelling(names, work, source))) for label, side in sides.items())
+        return next(filter(None, found), [])
+    except SpecError:
+        return []
+
+
+def _side(label: str, side: Side, claim: Claim, spelling: Spelling) -> Iterator[str]:
+    builder = Builder(_program(spelling.work))
+    own = reachable((read.name for read in reads(side.body)), lambda name: builder.base.sources(name) * ("." in name))
+    if not any(request.tensor in own for request in requests(builder.base)):
+        return
+    root = builder.declare("side", (*claim.loops, *side.axes), side.span)
+    builder.equations.append(Equation(root.name, indices(root.axes), root.axes, side.body, guard=claim.guard))
+    passes = Passes.of(builder.program(), [root.name])
+    passes.answer_requests(shown=True)
+    named = _named(passes, spelling)
+    passes.adjoints |= set(passes.program.descendants(passes.adjoints)) - named | {root.name}
+    selection = Selection(passes, named, _library(spelling))
+    selection.choose([root.name], closed=True)
+    page = Page(selection, [root.name], spelling)
+    line = page.value(root.name, tree.Sign(label), len(side.axes), side.row, claim.guard)
+    needed = reachable([root.name], lambda name: page.needs(name) * (name not in page.leaves.derivatives))
+    used = {
+        x.name
+        for name in needed
+        if name in passes.derivatives
+        for x in (passes.derivatives[name].of, passes.derivatives[name].by)
+    }
+    defined = (
+        name for name in reachable([*needed, *used], lambda name: page.needs(name) * (name in page.leaves.invented))
+    )
+    lines = [line, *page.printed({name for name in defined if name in page.leaves.invented})]
+    yield from (("where " if k else "") + text for k, text in enumerate(_as_text(lines, spelling).splitlines()))
+
+
+def _defined(names: Names, source: Source, faults: Faults) -> Work:
+    work = Work(prelude()[0], {}, exact=True)
+    work.keeps_calls_in = source
+    define_names(names, work, faults)
+    if not faults.found:
+        check_at_any_size(
+            Program(work.tensors, tuple(work.equations), work.size_table, tuple(work.accesses)), (), faults
+        )
+    faults.raise_any()
+    return work
+
+
+def _program(work: Work) -> Program:
+    """Sizes are taken to be at least 1, so one that comes to 0 is put in."""
+    zeros = {size.symbol: ZERO for size in work.size_table.values() if work.sizes.value(size.symbol) == 0}
+    tensors = {
+        name: replace(tensor, axes=tuple(axis.map(lambda end: substitute(end, zeros)) for axis in tensor.axes))
+        for name, tensor in work.tensors.items()
+    }
+    return Program(tensors, tuple(equation.substitute(zeros) for equation in work.equations), work.size_table)
+
+
+def _named(passes: Passes, spelling: Spelling) -> set[str]:
+    return {name for name, tensor in passes.program.tensors.items() if name in spelling.entities or tensor.is_input}
+
+
+def _library(spelling: Spelling) -> set[str]:
+    functions = (entity for entity in spelling.visible if entity.kind == "function" and entity.span)
+    return {f.key for f in functions if f.span and f.span.source is not spelling.source and spelling.is_mapped(f)}
+
+
+def _objectives(
+    names: Names, work: Work, spelling: Spelling, of: str, wrt: Sequence[str]
+) -> list[tuple[str, list[str]]]:
+    tensors = {name: work.tensors[name] for name in spelling.entities if name in work.tensors}
+    for name in (*filter(None, [of]), *wrt):
+        if name not in tensors:
+            hint = did_you_mean(name, tensors) or "`eqc check` lists the names"
+            raise SpecError(Diagnostic(f"there is no tensor {name}", hints=(hint,)))
+        if name in wrt and tensors[name].domain.is_whole:
+            raise SpecError(f"{name} takes only whole values, so nothing has a derivative by it")
+    found: dict[str, list[str]] = {}
+    for number, (statement, _, scope) in enumerate(() if of else names.actions):
+        if statement.keyword in ("minimize", "maximize"):
+            with work.statement():
+                objective = lower_objective(statement, number, scope, Frame(work, "L", statement.span))
+            found.setdefault(objective.shown, []).extend(objective.params)
+    if not found and (of or "L") not in tensors:
+        hint = "name the value to differentiate with --of"
+        raise SpecError(Diagnostic("the spec has no objective, and no L", hints=(hint,)))
+    declared = (tensors[entity.key] for entity in names.clauses if entity.key in tensors)
+    params = [tensor.name for tensor in declared if tensor.role == "param" and not tensor.domain.is_whole]
+    if not (wrt or params):
+        raise SpecError(Diagnostic("the spec has no parameters", hints=("name what to differentiate by with --wrt",)))
+    found = found or {of or "L": params}
+    return [(loss, list(dict.fromkeys(wrt)) or [p for p in params if p in own]) for loss, own in found.items()]
+
+
+def _as_text(lines: Sequence[tree.Line], spelling: Spelling) -> str:
+    stems = [entity.name.stem for entity in spelling.entities.values() if entity.bold and entity.key.endswith("_bold")]
+    show = Text(stems)
+    rows = [(show(line.left), show(line.right), ", ".join(map(show, _essential(line)))) for line in lines]
+    return "".join(f"{left} = {right}{'    ' * bool(where)}{where}\n" for left, right, where in rows)
+
+
+def _essential(line: tree.Line) -> Iterator[tree.Quantifier]:
+    return (quantifier for quantifier in line.quantifiers if quantifier.essential)
+
+
+def _as_latex(lines: Sequence[tree.Line]) -> str:
+    show, rows = Latex(), []
+    for line in lines:
+        where = ", ".join(map(show, _essential(line)))
+        rows.append(f"{show(line.left)} &= {show(line.right)}" + rf" \qquad {where}" * bool(where))
+    return "\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}\n"
+
+
+def _as_claims(lines: Sequence[tree.Line]) -> str:
+    show, rows = Latex(), ["% The backward pass."]
+    for line in lines:
+        where = ", ".join(map(show, line.quantifiers))
+        rows.append(
+            "claim " * (not line.defines) + f"{show(line.left)} = {show(line.right)}" + rf" \quad {where}" * bool(where)
+        )
+    return "\n".join(rows) + "\n"

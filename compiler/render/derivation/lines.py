@@ -1,0 +1,257 @@
+"""The chosen formulas as printed lines: named, cut into pieces, put in the order of a backward pass, and lifted."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from sympy import Expr
+
+from ....grammar.diagnostics import SpecError
+from ...elaborate.names import Entity, Name
+from ...order import components
+from ...program import Axis, Tensor, indices
+from ...scalars import ONE, Read, is_op, nodes, reads, rebuild, substitute, symbols
+from . import atoms, tree
+from .binders import BINDERS, Formula, Known, bind, is_on_indices, joined, moved, split
+from .leaves import Leaves, Shape, members
+from .lift import Lifter
+from .pieces import may_hold, pieces
+from .selection import Selection
+from .simplify import negated
+from .spelling import Spelling, letter_of
+
+
+class Page:
+    def __init__(self, selection: Selection, roots: Sequence[str], spelling: Spelling, claims: bool = False) -> None:
+        """For `claims`, the derivative by a new name is a new name too: the spec's loss does not read that one."""
+        passes = selection.passes
+        self.selection, self.spelling, self.top, self.passes = selection, spelling, selection.top, passes
+        self.lines, self.roots = selection.chosen, roots
+        shown = {n: d for n, d in passes.derivatives.items() if not claims or d.by.name in selection.named}
+        self.leaves = Leaves(spelling, members(passes.program, spelling), shown)
+        for name, derivative in passes.derivatives.items():  # as in the tensor that it is taken by
+            counted = {derivative.by.args[k] for k in self.leaves.members[derivative.by.name]}
+            axes = passes.program.tensors[name].axes
+            self.leaves.members[name] = {k for k, a in enumerate(axes) if a.is_example or a.index in counted}
+        for name in sorted(self.lines, key=lambda name: (name in passes.adjoints, self._place(name))):
+            if name not in shown and name not in roots:
+                self._invent(name)
+        self.lifter = Lifter(self.leaves, selection.plain, passes.adjoints)
+        self.parts = {name: self._pieces(name) for name in list(self.lines)}
+        self._drop_unread()
+        for name, own in list(self.parts.items()):
+            self.parts[name] = [replace(x, body=self._hoisted(x.body, self.top.over(x.axes), name)) for x in own]
+
+    def _place(self, name: str) -> tuple[int, int]:
+        """Where in the spec it was made."""
+        name = self.passes.derivatives[name].by.name if name in self.passes.derivatives else name
+        tensor = self.top.world.tensors[name]
+        spans = [e.span.start for e in self.passes.program.definitions.get(name, ()) if e.span]
+        start = max(spans) if spans else tensor.span.start if tensor.span else 0
+        return start, list(self.top.world.tensors).index(name)
+
+    def _invent(self, name: str) -> None:
+        tensor, derivative = self.top.world.tensors[name], self.passes.derivatives.get(name)
+        if derivative:
+            stem = self.spelling.accented(self.leaves.entity(derivative.by.name).name.stem, "bar")
+        elif is_op(body := self.lines[name].body, "argmax", "argmin"):
+            stem = self.spelling.accented(letter_of(body.args[2][0]), "hat")
+        else:
+            stem = self.spelling.new(name.partition(".")[0], len(tensor.axes) - len(self.leaves.members[name]) == 2)
+        line = self.lines[name]
+        silent = tensor.examples < 2 and all(a.index in symbols(line.body) for a in line.axes[: tensor.examples])
+        shown = () if silent else (Entity(Name(replace(stem, primes=9)), "example"),)
+        self.leaves.invented[name] = Entity(Name(stem), "defined", examples=shown)
+
+    def printed(self, names: Container[str]) -> Iterator[tree.Line]:
+        """The lines of these tensors: new names of the forward pass, then the backward pass, then the roots."""
+        parts, roots = self.parts, self.roots
+
+        forward = sorted((name for name in parts if name not in self.passes.adjoints), key=self._place)
+        inner = sorted(
+            (n for n in parts if n in self.passes.adjoints and n not in roots), key=self._place, reverse=True
+        )
+        for group in components([*forward, *inner, *(name for name in roots if name in parts)], self.needs):
+            looped = bool(group[1:]) or group[0] in self.needs(group[0])
+            backward = looped and group[0] in self.passes.adjoints and self._reads_ahead(group, parts)
+            entries = [(name, part) for name in self._within_a_step(group, parts) for part in parts[name]]
+            downward = backward or (not looped and any(self._stage(*entry) == 0 for entry in entries))
+            entries.sort(key=lambda entry: looped and self._is_carried(*entry))
+            for name, part in sorted(entries, key=lambda entry: self._stage(*entry) * (-1 if downward else 1)):
+                if name in names:
+                    yield self._line(name, part, backward)
+
+    def needs(self, name: str) -> list[str]:
+        return [read.name for part in self.parts.get(name, ()) for read in reads(part.body) if read.name in self.parts]
+
+    def value(self, name: str, label: tree.Node, rank: int, row: bool, guard: Expr) -> tree.Line:
+        """A root that has no name, and whose last `rank` axes are a vector's or a matrix's."""
+        (part,), tensor = self.parts[name], self.top.world.tensors[name]
+        outer, own = part.axes[: len(part.axes) - rank], part.axes[len(part.axes) - rank :]
+        known = self.top.over(part.axes).where(
+            substitute(guard, dict(zip(indices(tensor.axes), indices(part.axes), strict=True)))
+        )
+        body = self.selection.backward(part.body, known)
+        first, second, *_ = (*own, None, None)
+        right = self.lifter(body, (None, first) if row else (first, second), known) if rank <= 2 else None
+        left = label if right else tree.Element(label, tuple(tree.Index(axis.index) for axis in own))
+        read = Read(name, *indices(part.axes))
+        quantifiers = tuple(
+            replace(self._quantifier(read, a, known, False), essential=True) for a in outer if not a.is_example
+        )
+        line = tree.Line(left, right or self.lifter.scalar(body, known), quantifiers, False)
+        return self.spelling.lettered(line, outer if right else part.axes)
+
+    def _within_a_step(self, group: Sequence[str], parts: Mapping[str, list[Formula]]) -> list[str]:
+        """Each after what it reads of the same step."""
+
+        def needs(name: str) -> list[str]:
+            clock = min(self.leaves.members[name] - {*range(self.top.world.tensors[name].examples)}, default=None)
+            axes = [] if clock is None else [(part, part.axes[clock]) for part in parts[name]]
+            return [other for other in group if any(0 in _steps(part, [other], axis) for part, axis in axes)]
+
+        return [name for inner in components(sorted(group, key=self._place, reverse=True), needs) for name in inner]
+
+    def _is_carried(self, name: str, part: Formula) -> bool:
+        """Is it made only of the step before? Then it is written as the next step's, and comes last."""
+        counted = (part.axes[k] for k in self.leaves.members[name])
+        return name not in self.leaves.invented and any(
+            set(_steps(part, self.passes.adjoints, a)) == {1} for a in counted
+        )
+
+    def _pieces(self, name: str) -> list[Formula]:
+        line = self.lines[name]
+        simplify = self.selection.backward if name in self.passes.adjoints else self.selection.plain
+        found = pieces(line, self.top, simplify)
+        if name in self.leaves.invented:  # a digit on the left is a label, unless another piece has a letter there
+            lettered = all(any(part.axes[k].size != 1 for part in found) for k in range(len(line.axes)))
+            blocks = len(line.axes) - 1 not in self.leaves.members[name] and len({p.axes[-1:] for p in found}) > 1
+            return found if lettered and not blocks else [line]
+        return found if name in self.leaves.derivatives else [line]
+
+    def _drop_unread(self) -> None:
+        """Nobody asks for the derivative by h₀ = 0."""
+        parts, roots = self.parts, self.roots
+        uses = [use for own in parts.values() for part in own for use in self.top.over(part.axes).reads(part.body)]
+        for name in (name for name in parts if name in self.leaves.derivatives and name not in roots):
+            parts[name] = [p for p in parts[name] if any(r.name == name and may_hold(p, r, known) for r, known in uses)]
+
+    def _reads_ahead(self, group: Sequence[str], parts: Mapping[str, list[Formula]]) -> bool:
+        steps = [step for name in group for part in parts[name] for step in _steps(part, group)]
+        return not steps or any(step > 0 for step in steps)
+
+    def _stage(self, name: str, part: Formula) -> int:
+        """−1 for a piece that is only the start of an axis, and 1 for one that is only its end."""
+        for whole, own in zip(self.lines[name].axes, part.axes, strict=True):
+            if own.size == 1 and whole.size != 1:
+                return -1 if own.lo.is_Number and (own.lo == whole.lo or not whole.hi.is_Number) else 1
+        return 0
+
+    def _hoisted(self, expr: Expr, known: Known, line: str) -> Expr:
+        """A function's argument that has no matrix form gets a name, which is defined element by element."""
+        if not any(is_op(node, "array") for node in nodes(expr)):
+            return expr
+        if is_op(expr, *BINDERS):
+            axes, body, guard, inner = known.open(expr)
+            return bind(
+                expr.name, axes, self._hoisted(body, inner.where(guard), line), self._hoisted(guard, inner, line)
+            )
+        contexts = [known.where(*split(expr)[0])] * len(expr.args)
+        if is_op(expr, "select"):
+            contexts = [known, known.where(expr.args[0]), known.where(negated(expr.args[0]))]
+        arguments = [self._hoisted(x, inner, line) for x, inner in zip(expr.args, contexts, strict=True)]
+        for k, array in enumerate(arguments):
+            joins = expr.name == "builtin" and expr.args[0].name == "concat" if is_op(array, "array") else None
+            if joins is not None and not (
+                atoms.joined_array(self.lifter, array, len(expr.args[2]), known)
+                if joins
+                else atoms.argument(self.lifter, array, known)
+            ):
+                arguments[k] = self._named_array(array, known, line)
+        return rebuild(expr, arguments)
+
+    def _named_array(self, array: Expr, known: Known, line: str) -> Expr:
+        own, body, _, _ = known.open(array)
+        used, context = set(symbols(array)), list[Axis]()
+        for axis in reversed(known.axes):
+            if axis.index in used and axis.index not in indices(context):
+                context.insert(0, axis)
+                used |= symbols(axis.size)
+        context.sort(key=lambda axis: not axis.is_example)
+        tests = (
+            c
+            for c in known.conditions
+            if is_on_indices(c) and {x for x in symbols(c) if x in indices(known.axes)} <= used
+        )
+        axes, name = (*context, *own), f"argument.{len(self.lines)}"
+        self.lines[name] = Formula(axes, self.selection.plain(joined(tests, [body]), self.top.over(axes)))
+        self.top.world.tensors[name] = Tensor(name, axes, span=self.top.world.tensors[line].span)
+        self.leaves.members[name] = set(range(len(context)))
+        self._invent(name)
+        self.parts[name] = [self.lines[name]]
+        return bind("array", own, Read(name, *indices(axes)))
+
+    def _line(self, name: str, part: Formula, backward: bool) -> tree.Line:
+        defines = name in self.leaves.invented
+        places, body, axes = list(indices(part.axes)), part.body, list(part.axes)
+        for k, (whole, axis) in enumerate(zip(self.lines[name].axes, part.axes, strict=True)):
+            steps = set(_steps(part, self.passes.adjoints, axis))
+            if axis.size == 1 and (whole.size != 1 or not defines):
+                values, axes = {axis.index: axis.lo}, [other for other in axes if other.index != axis.index]
+            elif steps == {1} and not defines and k in self.leaves.members[name]:  # ∂L/∂f_{k−1} from ∂L/∂f_k
+                values = {axis.index: axis.index - 1}
+                axes = [Axis(a.index, a.lo + 1, a.hi + 1) if a.index == axis.index else a for a in axes]
+            else:
+                continue
+            places[k], body, axes = values[axis.index], substitute(body, values), moved(axes, values)
+        left, known = Read(name, *places), self.top.over(axes)
+        line = min(self._forms(left, body, axes, known, defines, backward), key=lambda form: form[0], default=None)
+        if line is None:
+            raise SpecError(f"the derivative cannot be written in the language: {left} = {body}")
+        return self.spelling.lettered(*line[1:])
+
+    def _forms(
+        self, left: Read, body: Expr, axes: Sequence[Axis], known: Known, defines: bool, backward: bool
+    ) -> Iterator[tuple[float, tree.Line, Sequence[Axis]]]:
+        """The line with two, one and none of its last axes lifted."""
+        own = [axis for axis in axes if not axis.is_example]
+        shapes: list[Shape] = [(own[-2], own[-1]), (own[-1], own[-2])] if own[1:] else []
+        shapes += [(own[-1], None), (None, own[-1])] if own else []
+        for shape in (*shapes, (None, None)):
+            lifted = [axis for axis in shape if axis]
+            target = self.leaves.read(left, shape, known, self.lifter.scalar)
+            partly = target is not None and any(isinstance(x, tree.Chain) or x == tree.SKIP for x in tree.walk(target))
+            if target is None or (defines and partly):
+                continue
+            if defines and any(axis.lo != ONE for axis in lifted):
+                continue
+            if right := (self.lifter.sized if defines else self.lifter)(body, shape, known):
+                rest = [axis for axis in axes if axis not in lifted]
+                quantifiers = (self._quantifier(left, axis, known, backward) for axis in rest if not axis.is_example)
+                line = tree.Line(target, right, tuple(quantifiers), defines)
+                yield (
+                    tree.weight(target) + 4 * partly + tree.weight(right) * (1.0 if lifted else 1.3) - 2 * len(lifted),
+                    line,
+                    rest,
+                )
+
+    def _quantifier(self, left: Read, axis: Axis, known: Known, backward: bool) -> tree.Quantifier:
+        position = next(k for k, place in enumerate(left.args) if axis.index in symbols(place))
+        counted = position in self.leaves.members[left.name]
+        partial = not known.same_range(axis, known.world.axes_at(left)[position])
+        first, last, step = (
+            (axis.hi, axis.lo, -1)
+            if backward and counted and (partial or known.axes[0 + known.axes[0].is_example] == axis)
+            else (axis.lo, axis.hi, 1)
+        )
+        listed = [first, last] if step == 1 and first.is_Number else [first, first + step, last]
+        members = tuple(self.lifter.scalar(member, known) for member in listed)
+        return tree.Quantifier(tree.Index(axis.index), members, counted or partial)
+
+
+def _steps(part: Formula, names: Sequence[str] | set[str], axis: Axis | None = None) -> Iterator[Expr]:
+    """How far from the element written those of the named tensors lie that are read."""
+    for read in (read for read in reads(part.body) if read.name in names):
+        for own in [axis] if axis else part.axes:
+            yield from (gap for place in read.args if (gap := place - own.index).is_Integer and (axis or gap != 0))
