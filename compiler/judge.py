@@ -17,6 +17,8 @@ Outcome = Proof | Counterexample | Held | Inconclusive | None
 
 QUICK_SHARE, PROVER_SHARE = 0.2, 0.4
 """Of a claim's time. The thorough search has all that these two leave."""
+EXPLAINING_SHARE = 0.2
+"""A quick search that succeeds has this much more in which to shrink and explain its counterexample."""
 RECHECK_SHARE = 0.04
 """The thorough search of a proved link only guards against a bug in the prover."""
 _MARGIN = 0.85
@@ -37,7 +39,7 @@ class Attempt:
         theory, link = replace(theory, assumptions=theory.assumptions + claim.premises), claim.links[self.link]
         if self.method == "prove":
             return prove(theory, claim, link, self.wanted)
-        return search(theory, claim, link, self.wanted, self.method == "thorough")
+        return search(theory, claim, link, self.wanted, self.method == "thorough", self.seconds * _MARGIN - self.wanted)
 
 
 @dataclass(frozen=True)
@@ -71,14 +73,15 @@ def judge(claim: Claim, seconds: float) -> Judging:
         method: str, link: int, share: float, wanted: float = seconds
     ) -> Generator[Attempt, tuple[Outcome | Stopped, float], Outcome | Stopped]:
         nonlocal spent
-        if share <= 0:
+        if min(share, wanted) <= 0:
             return Stopped()
         outcome, took = yield Attempt(method, link, share, min(wanted, share * _MARGIN))
         spent += took
         return outcome
 
     for link in links:
-        found = yield from attempt("quick", link, (seconds * QUICK_SHARE - spent) / (len(links) - link))
+        share = (seconds * QUICK_SHARE - spent) / (len(links) - link)
+        found = yield from attempt("quick", link, share + seconds * EXPLAINING_SHARE, share)
         if isinstance(found, Counterexample):
             return Judgement("refuted", link, counterexample=found, seconds=spent)
     proofs, end = list[Proof | None](), spent + seconds * PROVER_SHARE

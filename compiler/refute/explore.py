@@ -111,6 +111,19 @@ class Exploration:
             self._seen.add(signature)
             self.held.append(point)
 
+    def begin_small(self) -> None:
+        """The least sizes, which may be the only ones at which an integral can be afforded."""
+        if self.sizing.knobs and (choice := self.sizing.near((1,) * len(self.sizing.knobs), self.generator)):
+            self.test(self.draw(choice, ["generic"]))
+
+    def gather(self, enough: int, work: float) -> None:
+        """More points, where they are dear or few are defined. The assumptions may allow only one or two."""
+        end = ledger.spent + work
+        for turn in range(400):
+            if len(self.held) >= enough or ledger.spent > end or (self.held and turn > 40):
+                break
+            self.sample(0, 1)
+
     def sample(self, work: float, most: int) -> None:
         """Small sizes, in every style."""
         end = ledger.spent + work

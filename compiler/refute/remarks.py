@@ -26,7 +26,8 @@ from .steering import rounded
 from .trials import SOLVED_BITS, Failure, Problem, Success, Trial, judge
 from .wording import number, size_name
 
-_MOST_CONDITIONS = 2
+_MOST_CONDITIONS, _FEWEST_POINTS = 2, 3
+_NEAR = fmpq(1, 10**5)
 _WEAKER = {"<": "≤", ">": "≥", "≻": "⪰"}
 _REVERSED = {"<": ">", "≤": "≥", ">": "<", "≥": "≤"}
 _POSITIVE = Domain("real", ZERO, None, (True, False))
@@ -82,6 +83,7 @@ def _holds(guess: _Guess, original: Exploration, work: float) -> bool:
     exploration = Exploration(problem, Sizing(problem, reduced), original.allowance, seed=1)
     try:
         exploration.sample(work, 100)
+        exploration.gather(_FEWEST_POINTS, 3 * work)
         exploration.deepen(work / 4)
         exploration.branch(work / 4)
         exploration.tighten(work * (1 if guess.link is not original.problem.statement.link else 6))
@@ -90,7 +92,7 @@ def _holds(guess: _Guess, original: Exploration, work: float) -> bool:
         return False
     if not any(point.coordinates for point in exploration.held):
         return len(exploration.held) > len(original.held)
-    return len(exploration.held) >= 3 + 2 * len(original.held) or guess.link.relation in _WEAKER.values()
+    return len(exploration.held) >= _FEWEST_POINTS + 2 * len(original.held) or guess.link.relation in _WEAKER.values()
 
 
 def _corrections(exploration: Exploration, failure: Failure) -> Iterator[_Guess]:
@@ -169,7 +171,9 @@ def _constants(
 
 def _multiple(factor: fmpq, unit: str) -> str:
     if not unit:
-        return number(factor)
+        with ledger.evaluation(SOLVED_BITS):
+            near = 0 < abs(factor - 1) < _NEAR
+            return f"(1 {'+' if factor > 1 else '−'} {number(abs(factor - 1))})" if near else number(factor)
     if unit.startswith("/"):
         return f"{factor.p}{unit}" if factor.q == 1 else f"{factor.p}/({factor.q} {unit[1:]})"
     return unit if factor == 1 else f"-{unit}" if factor == -1 else f"{factor} {unit}"

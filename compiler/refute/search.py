@@ -29,8 +29,8 @@ _DEEPEST_CALLS = 30_000
 _OUT_OF_TIME = Inconclusive("the search for a counterexample ran out of time")
 
 
-def search(theory: Theory, claim: Claim, link: Link, seconds: float, thorough: bool) -> Outcome:
-    """The same link always gets the same answer, unless the time runs out."""
+def search(theory: Theory, claim: Claim, link: Link, seconds: float, thorough: bool, extra: float = 0) -> Outcome:
+    """The same link always gets the same answer, unless the time runs out. `extra` seconds are for explaining it."""
     with _running(seconds):
         problem = Problem(theory, claim, link)
         exploration = Exploration(problem, Sizing(problem), seconds * _PER_SECOND / 4 if thorough else 2 * _QUICK)
@@ -39,6 +39,7 @@ def search(theory: Theory, claim: Claim, link: Link, seconds: float, thorough: b
                 return _search_model(exploration, thorough)
             _explore(exploration, thorough)
         except Found as found:
+            ledger.deadline += extra
             failure = shrunk(exploration, found.failure, _EXPLAINING)
             return _explained(exploration, failure, remarks(exploration, failure, _EXPLAINING))
         except OutOfTime:
@@ -65,13 +66,11 @@ def _explore(exploration: Exploration, thorough: bool) -> None:
         exploration.sample(_QUICK, 40)
         exploration.deepen(_QUICK / 3)
         return
+    exploration.begin_small()
     exploration.sample(_THOROUGH, 400)
     exploration.deepen(_THOROUGH / 3)
     exploration.branch(_THOROUGH / 2)
-    for _ in range(400):  # where points are dear, or few are defined
-        if len(exploration.held) >= _ENOUGH_POINTS or ledger.spent > 2 * exploration.allowance:
-            break
-        exploration.sample(0, 1)
+    exploration.gather(_ENOUGH_POINTS, 2 * exploration.allowance - ledger.spent)
     exploration.tighten(_THOROUGH * 2)
     exploration.enlarge(_THOROUGH / 2)
 

@@ -87,7 +87,7 @@ def test_a_search_that_does_not_end_gives_unknown_and_the_run_goes_on(verify, mo
 def test_a_false_proof_is_reported_as_a_bug(verify, monkeypatch):
     search = judge.search
     monkeypatch.setattr(judge, "prove", lambda *_: ("wishful thinking",))
-    monkeypatch.setattr(judge, "search", lambda *given: search(*given) if given[-1] else judge.Inconclusive("hasty"))
+    monkeypatch.setattr(judge, "search", lambda *given: search(*given) if given[4] else judge.Inconclusive("hasty"))
     (found,) = verify("claim a = b", timeout=100)
     assert (found.verdict, found.passed) == ("unknown", False) and "bug" in found.reason
 
