@@ -4,7 +4,7 @@ terms, functions, binders        the normal form
 dependence, translate, unfold    a Program in that form, with derivatives and moments
 premises, context                what is known, with integers, intervals and forms for signs
 simplify                         rewriting, by identities, matrices, integrals and the rules of networks
-tactics, ranges, inequalities    what closes a goal
+tactics, inequalities            what closes a goal, with ranges, extremes and recurrences
 search, induction, proof         what is tried, and in what order
 """
 

@@ -140,19 +140,19 @@ def places_of(found: Atom) -> tuple[Atom, list[Atom]]:
     return found.args[0].factors[0][0], [place for place, count in by for _ in range(int(count))]
 
 
+def subject(a: Atom) -> Atom:
+    return places_of(a)[0] if a.kind == "derivative" else a
+
+
 def total_derivative(p: Poly, place: Poly, graph: Dependence) -> Poly:
     x = place.factors[0][0]
 
     def leaf(found: Atom) -> Poly:
-        name = (
-            f.tensor_of(found if found.kind == "element" else places_of(found)[0])
-            if found.args or f.tensor_of(found)
-            else ""
-        )
+        name = f.tensor_of(subject(found))
         if not name or f.tensor_of(x) not in graph.ancestors(name):
             return ZERO
         if found.kind == "derivative":
-            return _in_lane(places_of(found)[0], x, graph) * atom("derivative", found.args[0], found.args[1] * place).poly
+            return _in_lane(subject(found), x, graph) * atom("derivative", found.args[0], found.args[1] * place).poly
         return first_derivative(atom("place", *found.args, name=found.name), x, graph)
 
     return derivative(p, leaf)

@@ -15,6 +15,7 @@ from .algebra import factorised
 from .context import Context
 from .derivatives import by_inverse
 from .intervals import NONNEGATIVE, NONZERO, POSITIVE
+from .recurrences import geometric
 from .terms import INDICATORS, ONE, ZERO, Atom, Number, Poly, add, atom, is_natural, multiply, number, size_of, term
 
 _MOST_SHIFTS = 8
@@ -255,6 +256,7 @@ IDENTITIES = (
         "take determinants and inverses factor by factor",
     ),
     Identity(("integral",), 1, lambda s: s.to_power(integrals.by_table(s.a, s.context)), "integrate"),
+    Identity(("sum",), 2, lambda s: s.to_power(geometric(s.a)), "sum a geometric progression"),
     Identity(("sum", "prod"), 2, lambda s: s.to_power(ranges.written_out(s.a)), "write out short sums and products"),
     Identity(
         ("det", "inverse", "adjugate"),

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
+from itertools import permutations
 
 from . import binders as b
 from . import functions as f
 from .algebra import factorised
 from .context import Context
+from .extremes import with_one_term
 from .intervals import NONNEGATIVE, NONZERO, POSITIVE, Signs, times, to_power
 from .ranges import summands
-from .tactics import FULLY, Tactics, cleared, is_undefined
+from .tactics import FULLY, Tactics, by_exponents, cleared, is_undefined, needed
 from .terms import INDICATORS, ONE, ZERO, Monomial, Number, Poly, add, conditions, multiply, size_of, term, without
 
 
@@ -32,6 +34,8 @@ def _has_sign(tactics: Tactics, wanted: Signs, p: Poly, context: Context, depth:
         forms.append(p)
     if depth <= 0:
         return False
+    if tactics.by_witness(p, context, depth, again):
+        return True
     if (outcome := tactics.by_cases(p, context, depth, question, again)) is not None:
         return outcome
     for reason, goals in (
@@ -74,6 +78,8 @@ def _by_factors(p: Poly, context: Context) -> Signs:
 
 def _reductions(p: Poly, wanted: Signs, context: Context) -> Iterator[tuple[str, list[tuple[Poly, Signs]]]]:
     """Other goals that together imply this one."""
+    for lower in with_one_term(p, {a for a, _ in needed(p)}, context):
+        yield "a sum of terms that are not negative is at least each of them", [(lower, wanted)]
     merged = _one_logarithm(p, context)
     sums = [
         b.sum_over(s.index, s.lo, s.hi, _one_logarithm(s.body, s.context)) for s in summands(p, context, weighted=True)
@@ -85,6 +91,9 @@ def _reductions(p: Poly, wanted: Signs, context: Context) -> Iterator[tuple[str,
     for a, c in (pair for pair in logs if len(logs) == 1 and context.signs(pair[0].args[0]) == POSITIVE):
         rest = (merged - a.poly * c) * (1 / Fraction(c))
         yield "exp is increasing", [((a.args[0] - f.exp(-rest)) * c, wanted)]
+    if len(groups := by_exponents(p)) == 2:
+        for (x, u), (y, v) in permutations(groups.items()):  # u exp x + v exp y
+            yield "exp is increasing", [(u, wanted), (u + v, NONNEGATIVE), (x - y, wanted)]
     for a in dict.fromkeys(a for a, _ in p.factors if a.kind not in INDICATORS):
         powers = p.by_powers(a) or {}
         if set(powers) <= {0, f.HALF} and f.HALF in powers:  # u + v √x

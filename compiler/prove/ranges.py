@@ -142,12 +142,14 @@ def summands(p: Poly, context: Context, weighted: bool = False) -> Iterator[Summ
 def _share(
     k: Atom, lo: Poly, hi: Poly, summed: b.Variables, monomial: Monomial, c: Fraction | int, context: Context
 ) -> Poly | None:
-    """A term's part of the summand: the mean over its variables that have this range, or else an equal share."""
-    own = [v for v in summed if (found := b.limits(v, monomial)) and found[:2] == (lo, hi)]
+    """A term's part of the summand: the mean over its variables whose range fits, or else an equal share."""
+    spans = {v: found[:2] for v in summed if (found := b.limits(v, monomial))}
     here = context.assuming([a for a in conditions(monomial) if a.kind == "ge"])
-    own = own or [v for v in summed if here.holds(f.within(lo, v.poly, hi))]
+    own = {v: k.poly for v, span in spans.items() if span == (lo, hi)}
+    own = own or {v: k.poly + x - lo for v, (x, y) in spans.items() if x - lo == y - hi and (x - lo).number}
+    own = own or {v: k.poly for v in summed if here.holds(f.within(lo, v.poly, hi))}
     if not own:
         filled = context.signs(hi - lo + 1) == POSITIVE
         return b.total(summed, term(monomial, c)) * f.power(hi - lo + 1, -1) if filled else None
-    parts = (b.total((w for w in summed if w is not v), b.substitute(term(monomial), {v: k.poly})) for v in own)
+    parts = (b.total((w for w in summed if w is not v), b.substitute(term(monomial), {v: own[v]})) for v in own)
     return add(parts) * (Fraction(c) / len(own))

@@ -12,14 +12,16 @@ from functools import partial
 from . import binders as b
 from . import functions as f
 from .context import Context
-from .derivatives import places_of
+from .derivatives import places_of, subject
 from .ranges import written_out
+from .recurrences import solved
 from .tactics import Tactics, cases, definedness
 from .terms import INDICATORS, Atom, Monomial, Number, Poly, Stuck, term
-from .unfold import Moment, Unfolder, subject
+from .unfold import Moment, Unfolder
 
 Closer = Callable[[Poly, Context], bool]
 Kind = tuple[Moment, ...]
+Turns = Counter[tuple[str, str]]
 _MOST_TURNS = 3
 """How often a name of a recurrence is unfolded where that need not come to an end."""
 _LONGEST_SHOWN = 100
@@ -38,6 +40,8 @@ class Search:
     """Can the goal close only if its terms cancel?"""
     step_by_step: bool = False
     """Is a recurrence of a few steps written out?"""
+    solving: bool = False
+    """Is a linear recurrence replaced by its closed form?"""
 
     def closes(self, goal: Poly, context: Context) -> bool:
         return self._attempt(self._by_chain_rule, goal, context, Counter())
@@ -50,14 +54,14 @@ class Search:
 
         return self.tactics.attempt(works)
 
-    def _by_chain_rule(self, goal: Poly, context: Context, turns: Counter[str]) -> bool:
+    def _by_chain_rule(self, goal: Poly, context: Context, turns: Turns) -> bool:
         while True:
             goal = self._tidied(goal, context)
             if branches := self._branches(goal, context):
                 return all(self._by_chain_rule(goal, branch, turns.copy()) for branch in branches)
             kinds = {self.kind(a): a for a in goal.inner("derivative")}
             ripe = all(self._is_shared(goal, kind) for kind in kinds)
-            if ripe and self._attempt(self._by_parts, goal, context):
+            if ripe and self._attempt(self._by_parts, goal, context, turns):
                 return True
             back = [a for a in kinds.values() if self.backward and self.unfolder.can_reverse(a)]
             forth = sorted((a for a in kinds.values() if a not in back), key=self.kind, reverse=True)
@@ -66,14 +70,15 @@ class Search:
                 [(a, subject(a), True) for a in forth] + [(a, places_of(a)[1][0], False) for a in back], turns
             )
             if chosen is None:
-                return not ripe and self._by_definitions(goal, context, Counter())
+                return not ripe and self._by_definitions(goal, context, turns.copy())
             if chosen in back:
                 self.tactics.note(f"apply the chain rule through what reads {self._name(places_of(chosen)[1][0])}")
             else:
                 self.tactics.note(f"differentiate the definition of {self._name(subject(chosen))}")
-            goal = self._unfolded(goal, chosen, self.unfolder.backward if chosen in back else self.unfolder.forward)
+            step = self.unfolder.backward if chosen in back else partial(self._forward, context)
+            goal = self._unfolded(goal, chosen, step)
 
-    def _by_parts(self, goal: Poly, context: Context) -> bool:
+    def _by_parts(self, goal: Poly, context: Context, turns: Turns) -> bool:
         """Terms with different derivatives in them do not cancel, and a small part fails soonest."""
         parts: dict[frozenset[tuple[str, ...]], dict[Monomial, Number]] = {}
         for monomial, c in goal.terms.items():
@@ -81,9 +86,9 @@ class Search:
             parts.setdefault(frozenset(tuple(moment[-1] for moment in self.kind(a)) for a in found), {})[monomial] = c
         context = context.knowing(definedness(goal))
         ordered = sorted(parts.values(), key=len) or [{}]
-        return all(self._by_definitions(Poly(terms), context, Counter()) for terms in ordered)
+        return all(self._by_definitions(Poly(terms), context, turns.copy()) for terms in ordered)
 
-    def _by_definitions(self, goal: Poly, context: Context, turns: Counter[str]) -> bool:
+    def _by_definitions(self, goal: Poly, context: Context, turns: Turns) -> bool:
         while True:
             context = context.knowing(definedness(goal))
             goal = self._tidied(goal, context)
@@ -101,7 +106,19 @@ class Search:
                 self.tactics.note("take each mean from the moments of the draws")
             else:
                 self.tactics.note(f"put in the definition of {self._name(chosen)}")
-            goal = self._unfolded(goal, chosen, self.unfolder.forward)
+            before, goal = goal, self._unfolded(goal, chosen, partial(self._forward, context))
+            if not self._derivatives(goal) <= self._derivatives(before):
+                return self._by_chain_rule(goal, context, turns)
+
+    def _derivatives(self, goal: Poly) -> set[Kind]:
+        return set(map(self.kind, goal.inner("derivative")))
+
+    def _forward(self, context: Context, a: Atom) -> Poly:
+        if self.solving and not self.unfolder.comes_to_an_end(subject(a)):
+            if (value := solved(a, self.unfolder, self.tactics.levels[0], context)) is not None:
+                self.tactics.note(f"solve the linear recurrence for {self._name(subject(a))}")
+                return value
+        return self.unfolder.forward(a)
 
     def _close(self, goal: Poly, context: Context) -> bool:
         if goal and len(goal.atoms) < _LONGEST_SHOWN and len(text := self.tactics.speller.poly(goal)) < _LONGEST_SHOWN:
@@ -138,13 +155,13 @@ class Search:
         own = {a for a in test.args[0].atoms if a.kind != "size"}
         return len(own) <= 1 and own <= self.times
 
-    def _next(self, options: Iterable[tuple[Atom, Atom, bool]], turns: Counter[str]) -> Atom | None:
+    def _next(self, options: Iterable[tuple[Atom, Atom, bool]], turns: Turns) -> Atom | None:
         """Each option is an atom, the element that moves when it is unfolded, and whether that goes back in time."""
         for a, moving, earlier in options:
             if self.unfolder.comes_to_an_end(moving, earlier):
                 return a
-            turns[f.tensor_of(moving)] += 1
-            if turns[f.tensor_of(moving)] <= _MOST_TURNS:
+            turns[a.kind, f.tensor_of(moving)] += 1
+            if turns[a.kind, f.tensor_of(moving)] <= _MOST_TURNS:
                 return a
         return None
 

@@ -10,11 +10,12 @@ from . import binders as b
 from . import functions as f
 from . import ranges
 from .context import Context, Fact
+from .extremes import witnessed
 from .intervals import NONNEGATIVE, NONZERO, POSITIVE
 from .matrices import order
 from .show import Speller
 from .simplify import Simplifier
-from .terms import INDICATORS, ONE, Atom, Factor, Poly, Stuck, add, conditions, term
+from .terms import INDICATORS, ONE, ZERO, Atom, Factor, Poly, Stuck, add, conditions, term
 
 Closer = Callable[[Poly, Context, int], bool]
 QUICKLY, PLAINLY, FULLY = -100, 0, 12
@@ -65,6 +66,15 @@ def cleared(p: Poly, context: Context, keep_sign: bool) -> Poly:
     return p
 
 
+def by_exponents(p: Poly) -> dict[Poly, Poly]:
+    """The factor of each exponential. Nothing if there are cases, in which an exponent may have no value."""
+    groups: dict[Poly, Poly] = {}
+    for monomial, c in p.terms.items():
+        exponent = add(a.args[0] * e for a, e in monomial if a.kind == "exp")
+        groups[exponent] = groups.get(exponent, ZERO) + term((x for x in monomial if x[0].kind != "exp"), c)
+    return {} if any(map(conditions, p.terms)) else groups
+
+
 class Tactics:
     def __init__(self, speller: Speller) -> None:
         self.speller, self.reasons = speller, dict[str, None]()
@@ -113,7 +123,7 @@ class Tactics:
             return True
         if (outcome := self.by_cases(p, context, depth, question, self.vanishes)) is not None:
             return outcome
-        if self._by_exponents(p, context, depth) or self._multiplied_through(p, context, depth):
+        if self.by_witness(p, context, depth, self.vanishes) or self._by_exponents(p, context, depth) or self._multiplied_through(p, context, depth):
             return True
         return self.by_summands(p, context, depth, self.vanishes)
 
@@ -130,7 +140,7 @@ class Tactics:
         full, context, _ = self.prepared(p, context, 2)
         if full != p and self._is_plainly_zero(full, context, 2):
             return True
-        if full != p and not full.inner("sum", "prod", "det", "inverse", "integral", "series") and p.height:
+        if _binders(full) < _binders(p):
             return self._vanishes(full, context, depth - 1)
         if (cut := ranges.trimmed(p)) != p:
             self.note("take the end terms out of sums")
@@ -151,11 +161,7 @@ class Tactics:
 
     def _by_exponents(self, p: Poly, context: Context, depth: int) -> bool:
         """a exp(x) - a exp(y) is 0 if x - y is."""
-        groups: dict[Poly, Poly] = {}
-        for monomial, c in p.terms.items():
-            exponent = add(a.args[0] * e for a, e in monomial if a.kind == "exp")
-            groups[exponent] = groups.get(exponent, Poly({})) + term((x for x in monomial if x[0].kind != "exp"), c)
-        if len(groups) != 2 or any(map(conditions, p.terms)):
+        if len(groups := by_exponents(p)) != 2:
             return False
         return self.vanishes(add(groups.values()), context, depth - 1) and self.vanishes(
             add(x * s for x, s in zip(groups, (1, -1), strict=True)), context, depth - 1
@@ -190,6 +196,13 @@ class Tactics:
         self.note(f"take by itself the case {self.speller.atom(indicator)[1:-1]}")
         return context.assuming([indicator])
 
+    def by_witness(self, p: Poly, context: Context, depth: int, closes: Closer) -> bool:
+        goals = witnessed(p, {a for a, _ in needed(p)}, context, self.levels[0])
+        if goals and all(closes(*goal, depth - 1) for goal in goals):
+            self.note("name a position k* at which a maximum or a minimum is reached")
+            return True
+        return False
+
     def by_summands(self, p: Poly, context: Context, depth: int, closes: Closer) -> bool:
         if any(closes(s.body, s.context, depth - 3) for s in ranges.summands(p, context)):
             self.note("put everything under one sum, and look at a single term")
@@ -202,6 +215,11 @@ def _is_defined_all_along(p: Poly, index: Atom) -> bool:
     factors = (factor for part in (p, *(a.args[0] for a in p.inner("sum"))) for factor in part.factors)
     divides = any(index in a.atoms and e < 0 for a, e in factors)
     return not divides and not any(a.partial and index in a.atoms for a in p.atoms if a.kind not in ("inverse", "sum"))
+
+
+def _binders(p: Poly) -> tuple[int, int]:
+    counts = [len(a.bound) for a in p.atoms]
+    return max(counts, default=0), sum(counts)
 
 
 def cases(test: Atom, context: Context) -> list[Atom]:

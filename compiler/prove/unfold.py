@@ -9,7 +9,7 @@ from ..program import reachable
 from ..scalars import reads
 from . import binders as b
 from . import functions as f
-from .derivatives import first_derivative, places_of, total_derivative
+from .derivatives import first_derivative, places_of, subject, total_derivative
 from .moments import mean
 from .terms import ZERO, Atom, Poly, Stuck, add, atom
 from .translate import Translator
@@ -118,10 +118,6 @@ class Unfolder:
         time = 0.0 if axis is None or not self.graph.is_recurrent(name) else _typical(a.args[axis])
         step = len(reachable([name], clock.instant.__getitem__)) if clock else 0
         return len(self.graph.ancestors(name)), min(cycle), time * (clock.direction if clock else 1), step, name
-
-
-def subject(a: Atom) -> Atom:
-    return places_of(a)[0] if a.kind == "derivative" else a
 
 
 def _typical(p: Poly) -> float:

@@ -115,3 +115,57 @@ claim \frac{\partial L}{\partial \mathbf{h}_t} = \boldsymbol{\delta}_t \quad t \
 refute \frac{\partial L}{\partial \mathbf{h}_t} = 2 \mathbf{h}_t \quad t \in [T]
 refute \frac{\partial L}{\partial \mathbf{W}} = \sum_{t=1}^{T} \frac{\partial L}{\partial \mathbf{a}_t} \mathbf{h}_t^T
 refute \frac{\partial L}{\partial \mathbf{h}_t} = 2 \mathbf{h}_t + \mathbf{W} \frac{\partial L}{\partial \mathbf{a}_{t+1}} \quad t \in \{1, \dots, T - 1\}
+
+section linear
+size T
+given g, r \in \mathbb{R}^{T}
+given \beta, a, w \in \mathbb{R}
+given \gamma \in [0, 1)
+m_0 = 0
+\phi_0 = a
+h_0 = 0
+for t \in [T]:
+    m_t = \gamma m_{t-1} + (1 - \gamma) g_t
+    \phi_t = \phi_{t-1} - m_t
+    h_t = \tanh(w h_{t-1} + g_t)
+G_T = r_T
+G_t = r_t + \beta G_{t+1} \quad t \in \{T - 1, \dots, 1\}
+u = \frac{\partial h_T}{\partial w}
+claim \phi_t = a - \sum_{s=1}^{t} (1 - \gamma^{t+1-s}) g_s \quad t \in [T]
+claim \frac{m_t}{1 - \gamma^t} = \frac{\sum_{s=1}^{t} \gamma^{t-s} g_s}{\sum_{s=1}^{t} \gamma^{t-s}} \quad t \in [T]
+claim G_1 = \sum_{k=1}^{T} \beta^{k-1} r_k
+claim (1 - \beta) \sum_{k=0}^{T} \beta^k = 1 - \beta^{T+1}
+claim u = \sum_{j=1}^{T} \left(w^{T-j} h_{j-1} \prod_{s=j}^{T} (1 - h_s^2)\right)
+refute \phi_t = a - \sum_{s=1}^{t} (1 - \gamma^{t-s}) g_s \quad t \in [T]
+refute G_1 = \sum_{k=1}^{T} \beta^{k} r_k
+refute (1 - \beta) \sum_{k=3}^{T} \beta^k = \beta^3 - \beta^{T+1}
+refute u = \sum_{j=1}^{T} \left(w^{T-j} h_{j-1} \prod_{s=j+1}^{T} (1 - h_s^2)\right)
+
+section extremes
+size N
+given x, y \in \mathbb{R}^{N}
+c = \operatorname{argmax}_{k} x_k
+claim \max_i x_i \le \log \sum_i \exp[x_i] \le \max_i x_i + \log N
+claim \min_i x_i \le \frac{1}{N} \sum_i x_i \le \max_i x_i
+claim \max_i (x_i + y_i) \le \left(\max_i x_i\right) + \max_i y_i
+claim x_c \ge x_j \quad j \in [N]
+claim x_c = \max_i x_i
+claim \operatorname{softmax}[x]_j \le 1 \quad j \in [N]
+refute \max_i x_i < \log \sum_i \exp[x_i]
+refute \max_i (x_i + y_i) = \left(\max_i x_i\right) + \max_i y_i
+refute y_c \ge y_j \quad j \in [N]
+refute \max_{i < j} x_i \ge \min_i x_i \quad j \in [N]
+refute \max_{i \le j} x_i \ge x_N \quad j \in [N]
+
+section examples
+examples i \in \{1, \dots, I\}
+size K
+given x_i \in \mathbb{R}
+param b_k \in \mathbb{R} \quad k \in [K]
+f_0 = x_i
+f_k = \sin(f_{k-1}) + b_k \quad k \in [K]
+\ell_i = f_K^2
+z = f_K - \frac{1}{I} \sum_i f_K
+n_i = z^2
+claim \frac{\partial \ell_i}{\partial b_k} = \frac{\partial \ell_i}{\partial f_k} \quad k \in [K]
+refute \frac{\partial n_i}{\partial b_k} = \frac{\partial n_i}{\partial f_k} \quad k \in [K]
