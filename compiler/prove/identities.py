@@ -255,6 +255,7 @@ IDENTITIES = (
         lambda s: s.to_power(matrices.by_structure(s.a, s.context, s.simplify)),
         "take determinants and inverses factor by factor",
     ),
+    Identity(("opaque",), 1, lambda s: s.to_power(matrices.root_of_diagonal(s.a, s.context, s.simplify))),
     Identity(("integral",), 1, lambda s: s.to_power(integrals.by_table(s.a, s.context)), "integrate"),
     Identity(("sum",), 2, lambda s: s.to_power(geometric(s.a)), "sum a geometric progression"),
     Identity(("sum", "prod"), 2, lambda s: s.to_power(ranges.written_out(s.a)), "write out short sums and products"),

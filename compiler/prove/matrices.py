@@ -86,6 +86,16 @@ def by_structure(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
     return None
 
 
+def root_of_diagonal(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
+    matrix, *at = a.args
+    if a.name != "root" or not matrix.single:
+        return None
+    here, (i, j), (body, *_) = context.inside(matrix.single)
+    if any(simplify(body, here.given(f.above(gap))) for gap in (i.poly - j.poly, j.poly - i.poly)):
+        return None
+    return f.zero(at[0] - at[1]) * f.power(b.entry(matrix, at[0], at[0]), f.HALF)
+
+
 def _square_factors(body: Poly, ends: tuple[Atom, Atom], size: Poly) -> Iterator[tuple[Atom, Poly, Poly]]:
     """The ways to read a matrix as Σ_k left(i, k) right(k, j), with both square."""
     if len(body.terms) == 1:

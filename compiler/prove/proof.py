@@ -88,11 +88,13 @@ class _Proof:
         search = Search(
             self.unfolder, self.tactics, closer, frozenset(statement.loops), by_cancelling=relation in "=∝+"
         )
-        searches = [search, replace(search, backward=False)] if self.graph.requests - set(self.graph.means) else [search]
+        searches = (
+            [search, replace(search, backward=False)] if self.graph.requests - set(self.graph.means) else [search]
+        )
         if any(map(self.graph.is_short_recurrence, self.graph.program.tensors)):
             searches += [replace(own, step_by_step=True) for own in searches]
         elif any(map(self.graph.is_recurrent, self.graph.program.tensors)):
-            solving = replace(search, backward=False, by_cancelling=False, solving=True)
+            solving = replace(search, backward=False, solving=True)
             searches = [solving, *searches] if depth == FULLY else [*searches, solving]
         for goal in (gap, -gap) if relation == "≠" else (gap,):
             yield from (partial(own.closes, goal, context) for own in searches)

@@ -98,6 +98,7 @@ class Search:
             order = sorted(kinds, key=lambda kind: (not self._is_common_factor(goal, kind), kind), reverse=True)
             chosen = self._next([(kinds[kind], kinds[kind], True) for kind in order], turns)
             ripe = chosen is None or not self.by_cancelling or self._is_shared(goal, self.kind(chosen))
+            ripe |= self.solving and not (chosen and self.unfolder.comes_to_an_end(chosen))
             if ripe and self._attempt(self._close, goal, context):
                 return True
             if chosen is None:
@@ -114,10 +115,10 @@ class Search:
         return set(map(self.kind, goal.inner("derivative")))
 
     def _forward(self, context: Context, a: Atom) -> Poly:
-        if self.solving and not self.unfolder.comes_to_an_end(subject(a)):
-            if (value := solved(a, self.unfolder, self.tactics.levels[0], context)) is not None:
-                self.tactics.note(f"solve the linear recurrence for {self._name(subject(a))}")
-                return value
+        endless = self.solving and not self.unfolder.comes_to_an_end(subject(a))
+        if endless and (value := solved(a, self.unfolder, self.tactics.levels[0], context)) is not None:
+            self.tactics.note(f"solve the linear recurrence for {self._name(subject(a))}")
+            return value
         return self.unfolder.forward(a)
 
     def _close(self, goal: Poly, context: Context) -> bool:

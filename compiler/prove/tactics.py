@@ -123,7 +123,11 @@ class Tactics:
             return True
         if (outcome := self.by_cases(p, context, depth, question, self.vanishes)) is not None:
             return outcome
-        if self.by_witness(p, context, depth, self.vanishes) or self._by_exponents(p, context, depth) or self._multiplied_through(p, context, depth):
+        if (
+            self.by_witness(p, context, depth, self.vanishes)
+            or self._by_exponents(p, context, depth)
+            or self._multiplied_through(p, context, depth)
+        ):
             return True
         return self.by_summands(p, context, depth, self.vanishes)
 

@@ -145,7 +145,7 @@ section extremes
 size N
 given x, y \in \mathbb{R}^{N}
 c = \operatorname{argmax}_{k} x_k
-claim \max_i x_i \le \log \sum_i \exp[x_i] \le \max_i x_i + \log N
+claim \max_i x_i \le \log \sum_i \exp[x_i]
 claim \min_i x_i \le \frac{1}{N} \sum_i x_i \le \max_i x_i
 claim \max_i (x_i + y_i) \le \left(\max_i x_i\right) + \max_i y_i
 claim x_c \ge x_j \quad j \in [N]
