@@ -111,14 +111,17 @@ def _arrange(program: Program, equations: dict[int, Equation], needs: list[Need]
     for group in components(equations, lambda number: (need.writer for need in by_reader[number])):
         members = {number: equations[number] for number in sorted(group)}
         inner = [need for number in members for need in by_reader[number] if need.writer in members]
-        items.append(_sweep(program, members, inner) if inner else equations[group[0]])
+        try:
+            items.append(_sweep(program, members, inner, False) if inner else equations[group[0]])
+        except SpecError:  # in Gram–Schmidt, q_k · u_n for k < n keeps time with n even where it is read by k
+            items.append(_sweep(program, members, inner, True))
     return tuple(items)
 
 
-def _sweep(program: Program, equations: dict[int, Equation], needs: list[Need]) -> Sweep:
+def _sweep(program: Program, equations: dict[int, Equation], needs: list[Need], leftmost: bool) -> Sweep:
     first = next(iter(equations))
     for position in range(len(program.equations[first].at)):
-        if (clocks := _clocks(program, equations, needs, first, position)) is None:
+        if (clocks := _clocks(program, equations, needs, first, position, leftmost)) is None:
             continue
         for sign in (1, -1):
             leads = [_lead(program, need, clocks, sign) for need in needs]
@@ -139,7 +142,7 @@ def _sweep(program: Program, equations: dict[int, Equation], needs: list[Need]) 
 
 
 def _clocks(
-    program: Program, equations: dict[int, Equation], needs: list[Need], first: int, position: int
+    program: Program, equations: dict[int, Equation], needs: list[Need], first: int, position: int, leftmost: bool
 ) -> dict[int, int] | None:
     """For each equation, the axis of its tensor that keeps time with axis `position` of the first's."""
     clocks = {first: position}
@@ -147,22 +150,25 @@ def _clocks(
         for need in needs:
             if need.reader in clocks and need.writer not in clocks:
                 reader = program.equations[need.reader]
-                if (axis := linked(reader, reader.at[clocks[need.reader]], need.read.args)) is not None:
+                if (axis := linked(reader, reader.at[clocks[need.reader]], need.read.args, leftmost)) is not None:
                     clocks[need.writer] = axis
             elif need.writer in clocks and need.reader not in clocks:
                 reader = program.equations[need.reader]
-                if (axis := linked(reader, need.read.args[clocks[need.writer]], reader.at)) is not None:
+                if (axis := linked(reader, need.read.args[clocks[need.writer]], reader.at, leftmost)) is not None:
                     clocks[need.reader] = axis
         if len(clocks) == len(equations):
             return clocks if all(_can_keep_time(equations[k], axis) for k, axis in clocks.items()) else None
     return None
 
 
-def linked(equation: Equation, place: Expr, others: Sequence[Expr]) -> int | None:
-    """Which of `others` moves with `place`: by a shared index, by a guard that names both, or as another constant."""
+def linked(equation: Equation, place: Expr, others: Sequence[Expr], leftmost: bool = False) -> int | None:
+    """Which of `others` moves with `place`: by a shared index, by a guard that names both, or as another constant.
+
+    A shared index comes before a guard, unless the `leftmost` of either kind is wanted.
+    """
     direct = symbols(place)
     guarded = [symbols(part) for part in conjuncts(equation.guard)]
-    for near in (direct, frozenset().union(*(group for group in guarded if group & direct))):
+    for near in (direct, direct.union(*(group for group in guarded if group & direct)))[leftmost:]:
         for axis, other in enumerate(others):
             if symbols(other) & near:
                 return axis

@@ -10,7 +10,7 @@ import numpy as np
 from sympy import Expr
 
 from .program import Axis, Builder, Equation
-from .scalars import ONE, Read, is_leaf, new_index, op, select, substitute, symbols
+from .scalars import HALF, ONE, Read, is_leaf, new_index, op, select, substitute, symbols
 
 
 @dataclass(frozen=True)
@@ -129,6 +129,92 @@ def _pseudo_inverse_adjoint(algebra: Algebra, a: Matrix, result: Matrix, cotange
     return across - product(result, cotangent.T, result)
 
 
+def _over_gaps(a: Matrix, gap: Callable[[Expr, Expr], Expr]) -> Matrix:
+    """Each entry off the diagonal, divided. Two values may meet, so long as nothing depends on their vectors."""
+
+    def at(m: Expr, n: Expr) -> Expr:
+        entry, inverse = a.at(m, n), op("pow", gap(m, n), -1)
+        return select(op("ne", m, n), select(op("vanishes", entry, inverse), 0, entry * inverse))
+
+    return Matrix(a.rows, a.columns, at)
+
+
+def _columns_times(a: Matrix, factor: Callable[[Expr], Expr]) -> Matrix:
+    return Matrix(a.rows, a.columns, lambda m, n: a.at(m, n) * factor(n))
+
+
+def _eigenvalues_adjoint(algebra: Algebra, a: Matrix, _: Matrix, cotangent: Matrix) -> Matrix:
+    vectors = algebra.apply("eigenvectors", a)
+    return algebra.product(_columns_times(vectors, lambda n: cotangent.at(n, n)), vectors.T)
+
+
+def _eigenvectors_adjoint(algebra: Algebra, a: Matrix, vectors: Matrix, cotangent: Matrix) -> Matrix:
+    values, turns = algebra.apply("eigenvalues", a), algebra.product(vectors.T, cotangent)
+    inner = _over_gaps((turns - turns.T).times(HALF), lambda m, n: values.at(n, n) - values.at(m, m))
+    return algebra.product(vectors, inner, vectors.T)
+
+
+def _thin(a: Matrix) -> Matrix:
+    return replace(a, columns=min(a.rows, a.columns))
+
+
+def _singular_vectors(algebra: Algebra, a: Matrix) -> tuple[Matrix, Matrix]:
+    return _thin(algebra.apply("left_vectors", a)), _thin(algebra.apply("right_vectors", a).T)
+
+
+def _singular_values_adjoint(algebra: Algebra, a: Matrix, _: Matrix, cotangent: Matrix) -> Matrix:
+    u, v = _singular_vectors(algebra, a)
+    return algebra.product(_columns_times(u, lambda n: cotangent.at(n, n)), v.T)
+
+
+def _singular_vectors_adjoint(algebra: Algebra, a: Matrix, u: Matrix, v: Matrix, cotangent: Matrix) -> Matrix:
+    """Of U in U S Vᵀ: its columns turn within their span, and leave it if U is tall. `a` gives only S."""
+    values, turns = algebra.apply("singular_values", a), algebra.product(u.T, cotangent)
+    inner = _over_gaps(turns - turns.T, lambda m, n: values.at(n, n) ** 2 - values.at(m, m) ** 2)
+    left = algebra.product(u, _columns_times(inner, lambda n: values.at(n, n)))
+    if u.rows > u.columns:
+        beyond = cotangent - algebra.product(u, turns)
+
+        def scaled(m: Expr, n: Expr) -> Expr:
+            entry, inverse = beyond.at(m, n), 1 / values.at(n, n)
+            return select(op("vanishes", entry, inverse), 0, entry * inverse)
+
+        left += Matrix(u.rows, u.columns, scaled)
+    return algebra.product(left, v.T)
+
+
+def _fourier_adjoint(algebra: Algebra, _: Matrix, __: Matrix, cotangent: Matrix) -> Matrix:
+    def conjugate(z: Matrix) -> Matrix:
+        return _columns_times(z, lambda n: 3 - 2 * n)
+
+    return conjugate(algebra.apply("fourier", conjugate(cotangent)))
+
+
+def _signs(vectors: Any) -> Any:
+    """What makes each column's largest entry positive. Of entries that are nearly as large, the first counts."""
+    leading = np.argmax(np.abs(vectors) >= 0.999 * np.abs(vectors).max(axis=0), axis=0)
+    return np.sign(vectors[leading, np.arange(vectors.shape[1])])
+
+
+def _eigen(a: Any) -> tuple[Any, Any]:
+    if np.abs(a - a.T).max() > 1e-4 * np.abs(a).max():
+        return np.nan, np.nan
+    values, vectors = np.linalg.eigh((a + a.T) / 2)
+    return np.diag(values[::-1]), (vectors * _signs(vectors))[:, ::-1]
+
+
+def _singular(a: Any) -> Any:
+    """U, S and Vᵀ, each filled out with zeros to the shape of `a`."""
+    u, values, v = np.linalg.svd(a, full_matrices=False)
+    parts, count = np.zeros((3, *a.shape)), len(values)
+    parts[0, :, :count], parts[1, :count, :count], parts[2, :count] = (
+        u * _signs(u),
+        np.diag(values),
+        (v.T * _signs(u)).T,
+    )
+    return parts
+
+
 def _on_finite(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
     """LAPACK raises where the generated code gives NaN."""
 
@@ -151,14 +237,34 @@ def _root(a: Any) -> Any:
 @dataclass(frozen=True)
 class Primitive:
     value: Callable[[Any], Any]
-    """Of one NumPy matrix. emit/support/matrices.py has the compiled twin, under the same name."""
+    """Of one NumPy matrix. emit/support/matrices.py or spectra.py has the compiled twin, under the same name."""
     adjoint: Callable[[Algebra, Matrix, Matrix, Matrix], Matrix] | None
     """From the operand, the result and the result's cotangent. A scalar is given as a constant matrix."""
-    of_diagonal: Callable[[Expr], tuple[str, Expr]]
+    of_diagonal: Callable[[Expr], tuple[str, Expr]] | None = None
     """What it is for a diagonal matrix: a function of each entry, under "=" or a reduction."""
 
 
+SPECTRAL = {  # values lie on the diagonal, largest first
+    "eigenvalues": Primitive(_on_finite(lambda a: _eigen(a)[0]), _eigenvalues_adjoint),
+    "eigenvectors": Primitive(_on_finite(lambda a: _eigen(a)[1]), _eigenvectors_adjoint),
+    "singular_values": Primitive(_on_finite(lambda a: _singular(a)[1]), _singular_values_adjoint),
+    "left_vectors": Primitive(
+        _on_finite(lambda a: _singular(a)[0]),
+        lambda algebra, a, _, g: _singular_vectors_adjoint(algebra, a, *_singular_vectors(algebra, a), _thin(g)),
+    ),
+    "right_vectors": Primitive(
+        _on_finite(lambda a: _singular(a)[2]),
+        lambda algebra, a, _, g: (
+            _singular_vectors_adjoint(algebra, a, *_singular_vectors(algebra, a)[::-1], _thin(g.T)).T
+        ),
+    ),
+    "fourier": Primitive(  # its two columns are the real and the imaginary parts of a vector
+        _on_finite(lambda a: np.fft.fft(a @ [1, 1j]).view(float).reshape(a.shape)), _fourier_adjoint
+    ),
+}
+
 PRIMITIVES = {
+    **SPECTRAL,
     "inverse": Primitive(
         _on_finite(np.linalg.inv),
         lambda algebra, _, b, g: algebra.product(b.T, g, b.T).times(-ONE),

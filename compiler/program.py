@@ -51,6 +51,14 @@ def examples_first(axes: Iterable[Axis]) -> tuple[Axis, ...]:
     return tuple(sorted(axes, key=lambda axis: not axis.is_example))
 
 
+def flat_position(axes: Iterable[Axis]) -> Expr:
+    """Of the point at these axes' indices, in row-major order and counted from 0."""
+    position = ZERO
+    for axis in axes:
+        position = position * axis.size + axis.index - axis.lo
+    return position
+
+
 def extent(axis: Axis) -> int:
     """The length of an axis of fixed size. An example axis counts as a typical minibatch, for estimates of cost."""
     return 64 if axis.is_example else max(0, int(axis.size))

@@ -26,6 +26,22 @@
 \operatorname{Tr}[\mathbf{A}] = \operatorname{tr}[\mathbf{A}]
 \operatorname{trace}[\mathbf{A}] = \operatorname{tr}[\mathbf{A}]
 
+% Sorting, from the least up. Equal entries keep their order, and NaN comes last.
+\operatorname{argsort}[\mathbf{z} \in \mathbb{R}^N] = \mathbf{a} where
+    u_j = \begin{cases} z_j & z_j = z_j \\ \infty & \text{otherwise} \end{cases}
+    p_j = \sum_k \mathbb{I}[u_k < u_j \lor (u_k = u_j \land k \le j)]
+    a_r = \operatorname{argmax}_j \mathbb{I}[p_j = r] \quad r \in \{1, \dots, N\}
+\operatorname{sort}_r[\mathbf{z} \in \mathbb{R}^N] = z_{a_r} where
+    \mathbf{a} = \operatorname{argsort}[\mathbf{z}]
+
+% The K largest, from the greatest down. Each is the best of those that come after the one before it.
+\operatorname{argtopk}[\mathbf{z} \in \mathbb{R}^N, K] = \mathbf{a} where
+    \mathrm{last} = z_K  % which refuses a K beyond N
+    a_1 = \operatorname{argmax}_j z_j
+    a_r = \operatorname{argmax}_{j : z_j < z_{a_{r-1}} \lor (z_j = z_{a_{r-1}} \land j > a_{r-1})} z_j \quad r \in \{2, 3, \dots, K\}
+\operatorname{topk}_r[\mathbf{z} \in \mathbb{R}^N, K] = z_{a_r} where
+    \mathbf{a} = \operatorname{argtopk}[\mathbf{z}, K]
+
 % Scaling and squaring, carried out on exp(A) - I so that small entries keep their digits.
 \operatorname{expm}[\mathbf{A} \in \mathbb{R}^{N \times N}] = \mathbf{I} + \mathbf{E}_{20} where
     \mathbf{B} = \frac{\mathbf{A}}{2^{20}}

@@ -15,7 +15,7 @@ from sympy import Expr
 
 from ...grammar.diagnostics import SpecError, fault
 from ..primitives import PRIMITIVES, Algebra, operand, result
-from ..program import Axis, Builder, Equation, Program, indices
+from ..program import Builder, Equation, Program, flat_position, indices
 from ..scalars import (
     ONE,
     TRUE,
@@ -176,8 +176,8 @@ class Backward:
             among = replace(named, guard=op("and", equation.guard, winning))
             if not bound:
                 return equation, cotangent, winning
-            first = self.builder.define(among, _position(bound), "min", bound)
-            return equation, cotangent, op("eq", _position(bound), first)
+            first = self.builder.define(among, flat_position(bound), "min", bound)
+            return equation, cotangent, op("eq", flat_position(bound), first)
         if equation.op in PRIMITIVES and (adjoint := PRIMITIVES[equation.op].adjoint):
             rows, columns = equation.loops[-2:]
             algebra = Algebra(self.builder, replace(named, loops=equation.loops[:-2]))
@@ -202,10 +202,3 @@ class Backward:
                 if (same := all_of(op("eq", a, b) for a, b in places)) != ZERO:
                     rest = replace(named, loops=(*equation.loops, *piece.bound), guard=piece.guard)
                     yield select(same, self.builder.define(rest, piece.body, "prod", piece.bound), 1)
-
-
-def _position(loops: Sequence[Axis]) -> Expr:
-    position = ZERO
-    for loop in loops:
-        position = position * loop.size + loop.index - loop.lo
-    return position

@@ -1,7 +1,8 @@
 """Turns each `minimize` into plain assignments: its rule, written out for each parameter.
 
 A rule's φ is one long vector, so each of its tensors becomes one tensor for each parameter, and a sum over φ becomes a
-sum over them all. A rule that declares φ as a matrix is copied whole for each parameter instead.
+sum over them all. A rule that declares φ as a matrix is copied whole for each parameter instead. One that holds a
+matrix over all the parameters, as Newton's method does, cannot be split, so there the parameters are really joined.
 """
 
 from __future__ import annotations
@@ -14,9 +15,11 @@ import sympy as sp
 from sympy import Expr
 
 from ...grammar.diagnostics import fault
+from ..primitives import PRIMITIVES
 from ..program import ENTRIES, Assign, Axis, Builder, Equation, Objective, Program, Tensor, indices, volume
 from ..rewrite.specialise import boxed
 from ..scalars import Op, Read, is_op, replace_nodes, substitute, symbols
+from .joining import joined_rule
 from .projections import project
 
 
@@ -26,11 +29,21 @@ def apply_rules(program: Program) -> Program:
     initial, step = dict(program.initial), list[Assign]()
     for statement in program.step:
         if isinstance(statement, Objective):
-            step += _Rule(program, statement, builder, initial).assignments()
+            if _holds_matrix(program, statement):
+                step += joined_rule(program, statement, builder)
+            else:
+                step += _Rule(program, statement, builder, initial).assignments()
             step += project(builder, [program.tensors[name] for name in statement.params], statement)
         else:
             step.append(statement)
     return replace(builder.program(), initial=initial, step=tuple(step))
+
+
+def _holds_matrix(program: Program, objective: Objective) -> bool:
+    equations = [equation for name in objective.tensors for equation in program.definitions[name]]
+    shapes = [*(program.tensors[name].axes for name in objective.tensors), *(e.loops for e in equations)]
+    factorised = (loop for equation in equations if equation.op in PRIMITIVES for loop in equation.loops[-2:])
+    return any(sum(a.hi == ENTRIES for a in axes) > 1 for axes in shapes) or any(a.hi == ENTRIES for a in factorised)
 
 
 class _Rule:
@@ -73,8 +86,6 @@ class _Rule:
         return param.axes[: len(param.axes) - len(own)], {s: value for s, value in sizes.items() if s.is_Symbol}
 
     def _declare(self, tensor: Tensor) -> None:
-        if sum(axis.hi == ENTRIES for axis in tensor.axes) > 1:
-            raise fault("a rule cannot hold a matrix over all the parameters", tensor.span or self.objective.span)
         if tensor.name not in self.split:
             return
         del self.builder.tensors[tensor.name]

@@ -12,7 +12,7 @@ from sympy import Expr
 from ...grammar.diagnostics import fault, two_readings
 from ..program import indices
 from ..scalars import INFINITY, ONE, PI, TRAINING, TRUE, ZERO, Read, op, select, substitute
-from . import algebra, distributions, functions, indexing
+from . import algebra, distributions, functions, groups, indexing, spectra
 from . import lower as lowering
 from . import terms as t
 from .names import Entity, Name, Scope, Stem
@@ -201,6 +201,7 @@ FUNCTIONS: dict[str, tuple[int | None, Rule]] = {
     "diag": (1, _diagonal),
     "flatten": (1, lambda frame, value: algebra.merge_axes(frame, value, value.rank)),
     "onehot": (1, _one_hot),
+    **{name: (1, rule) for name, rule in spectra.FUNCTIONS.items()},
     "len": (1, _length),
     "pad": (1, lambda frame, value: replace(value, padded=True)),
 }
@@ -245,6 +246,8 @@ def apply(term: t.Apply, frame: Frame) -> Value:
             return Value(op("eq", remainder, int(term.operator == "odd")), condition=True)
         case "∈", (inner, members):
             return Value(indexing.contains(members, indexing.integer(inner, frame), frame), condition=True)
+        case "group", _:
+            return groups.lower_group(term, frame)
         case "count", (members,):
             index = Entity(Name(Stem("j")), "index", members.span)
             bound, guard, _ = indexing.bind_indices([t.Binder(members.span, index, members)], frame)

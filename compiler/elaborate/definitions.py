@@ -14,7 +14,7 @@ from ..order import components
 from ..program import Axis, Domain, Equation, Tensor, indices
 from ..regions import slope
 from ..scalars import ZERO, Read, new_index, reads, substitute, symbols
-from . import indexing
+from . import groups, indexing
 from . import lower as lowering
 from . import terms as t
 from .names import Entity
@@ -71,6 +71,8 @@ def define_group(
         parts = _share_ranges([_lower_piece(entity, piece, frame, local) for piece in pieces], work)
         tensor, values[entity] = _merge(entity, names[entity], parts, pieces if recursive else (), frame, local)
         work.tensors[tensor.name] = tensor
+        if isinstance(body := pieces[0].body, t.Apply) and body.operator == "group":
+            work.groups[tensor.name] = groups.members_of(body, frame)
         work.equations += [_equation(tensor, values[entity], part, frame) for part in parts]
         if entity in shapes and _outline(shapes[entity], work) != _outline((tensor, values[entity]), work):
             for loop in (loop for part in parts for loop in part.loops):

@@ -9,7 +9,7 @@ from sympy import Expr
 from ...grammar.diagnostics import fault
 from ..program import Domain, Equation, indices
 from ..scalars import Op, Read, all_of, between, op, select, symbols
-from . import algebra
+from . import algebra, groups
 from . import lower as lowering
 from . import terms as t
 from .values import Frame, Value
@@ -51,6 +51,12 @@ def variable(term: t.Term, frame: Frame) -> Value:
 
 def partial_derivative(y: Value, x: Value, frame: Frame) -> Value:
     """Every element of y by every element of x, with x's axes first."""
+    if members := frame.work.groups.get(getattr(x.body, "name", "")):
+        y = y if isinstance(y.body, Read) else frame.store(y)
+        parts = [partial_derivative(y, groups.whole(frame.work.tensors[name]), frame) for name in members]
+        every = groups.joined(members, parts, frame)
+        chosen = every.substitute(dict(zip(indices(every.axes), x.body.args, strict=False)))
+        return Value(chosen.body, x.axes + chosen.axes)
     if isinstance(x.body, Read) and x.body.name in frame.work.tensors:
         tensor = frame.work.tensors[x.body.name]
         if tensor.domain.is_whole and tensor.role != "temporary" and tensor.role != "defined":
@@ -67,8 +73,9 @@ def evaluation_bar(term: t.Replaced, frame: Frame) -> Value:
     for name, source in zip(term.names, term.values, strict=True):
         target = variable(name, frame)
         whole = overwritten(target, lowering.lower(source, frame), frame)
-        replacements += _pair(target.body.name, whole, frame)
-    if len({read.name for read in replacements[::2]}) < len(term.names):
+        for member, part in groups.shared_out(target.body.name, whole, frame).items():
+            replacements += _pair(member, part, frame)
+    if len({read.name for read in replacements[::2]}) < len(replacements[::2]):
         raise fault("an evaluation bar replaces each name once", term.span, "nest two bars to replace two elements")
     value = frame.store(lowering.lower(term.body, frame))
     return frame.store(value.with_body(Op("replaced", value.body, *replacements)))

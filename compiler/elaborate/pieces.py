@@ -11,7 +11,7 @@ from ...grammar.diagnostics import Faults, fault
 from . import terms as t
 from .collect import Clause, collect, free_letters, kind_of
 from .mentions import mentions, words_and_letters
-from .names import Entity, Name, Scope, as_symbol, label_text
+from .names import Entity, Name, Scope, as_symbol, label_text, unwrap
 from .quantifiers import Quantifier, count_of
 from .reading import read, read_items, read_set
 
@@ -84,7 +84,8 @@ def _read_piece(clause: Clause) -> t.Piece:
     if strays:
         raise fault("only definitions of tensors may follow `where`", strays[0].span)
     local = tuple((entity, read_pieces(clauses)) for entity, clauses in inner.clauses.items())
-    body = (read_set if kind_of(clause) == "set" else read)(clause.value, scope)
+    group = read_group(clause.value, scope) if kind_of(clause) == "defined" and not clause.indices else None
+    body = group or (read_set if kind_of(clause) == "set" else read)(clause.value, scope)
     return t.Piece(clause.statement.span, binders, at, examples, body, tuple(formals), tuple(shapes), local)
 
 
@@ -129,3 +130,24 @@ def dimensions(script: s.List | None, scope: Scope) -> list[list[s.Node]]:
     if not all(parts):
         raise fault("a size is missing here", script.span)
     return parts
+
+
+def read_group(node: s.Node, scope: Scope) -> t.Term | None:
+    """The right side of a definition, if it lists names in braces. One name alone must be a `param`."""
+    fence = unwrap(node)
+    if not (isinstance(fence, s.Fenced) and fence.opening == "\\{" and set(fence.body.separators) <= {","}):
+        return None
+    members = [(item, whole_name(item, scope)) for item in fence.body.items]
+    if not members[1:] and not (members[0][1] and members[0][1].kind == "param"):
+        return None
+    for item, entity in members:
+        if entity is None or entity.kind not in ("param", "state", "defined"):
+            raise fault("a group lists whole parameters, states or other groups", item.span)
+    return t.Apply(node.span, "group", tuple(t.Use(item.span, entity) for item, entity in members if entity))
+
+
+def whole_name(node: s.Node, scope: Scope) -> Entity | None:
+    """The name that `node` is all of. A family may show the indices of its declaration."""
+    match = scope.find(symbol) if (symbol := as_symbol(node)) else None
+    as_declared = match and match.entity.span and match.entity.span.text == node.span.text
+    return match.entity if match and (as_declared or not (match.indices or match.power or match.examples)) else None

@@ -12,7 +12,7 @@ from ...grammar import syntax as s
 from ...grammar.diagnostics import Faults, did_you_mean, fault
 from ..program import ENTRIES, Assign, Axis, Domain, Objective, Tensor
 from ..scalars import STEPS, Read, symbols
-from . import derivatives, indexing, operands
+from . import derivatives, groups, indexing, operands
 from . import terms as t
 from .collect import Collection, collect, declaration_clauses, declare
 from .declarations import declare_tensor
@@ -20,11 +20,11 @@ from .definitions import define_locals
 from .lower import lower
 from .mentions import words_and_letters
 from .names import Entity, Name, Scope, Stem, as_symbol, unwrap
-from .pieces import read_formal, read_left, read_open_shape, read_pieces
+from .pieces import read_formal, read_left, read_open_shape, read_pieces, whole_name
 from .quantifiers import Quantifier, without_loops
 from .reading import read
 from .sets import Set
-from .values import Frame, Value, axis_of
+from .values import Frame, Value, Work, axis_of
 
 Line = tuple[s.Statement, tuple[Quantifier, ...]]
 
@@ -100,7 +100,11 @@ def _assignment(line: Line, number: int, scope: Scope, frame: Frame) -> Assign:
     head, *rest = words_and_letters(left.items, scope) if isinstance(left, s.Row) and left.items else [left]
     symbol = as_symbol(head)
     match = scope.find(symbol) if symbol else None
-    if match is None or match.power or match.entity.kind not in ("state", "param"):
+    if (
+        match is None
+        or match.power
+        or not (match.entity.kind in ("state", "param") or groups.is_group(match.entity, frame.work))
+    ):
         raise fault("only a `state` or a `param` can be assigned to", left.span)
     items = [*match.indices, *(item for part in rest if isinstance(part, s.Fenced) for item in part.body.items)]
     for letter in filter(None, map(as_symbol, items)):  # a defined integer picks one element, as a declared one does
@@ -123,7 +127,8 @@ def _assignment(line: Line, number: int, scope: Scope, frame: Frame) -> Assign:
     if any(axis.index in symbols(whole.body) for axis in frame.work.examples):
         hint = "sum or average over the examples first"
         raise fault(f"{match.entity.key} is the same for all examples, but this varies with them", chain.span, hint)
-    return Assign({target.body.name: outer.store(whole).body.name}, number)
+    parts = groups.shared_out(target.body.name, whole, outer)
+    return Assign({name: outer.store(part).body.name for name, part in parts.items()}, number)
 
 
 def lower_objective(statement: s.Statement, number: int, scope: Scope, frame: Frame) -> Objective:
@@ -141,7 +146,7 @@ def lower_objective(statement: s.Statement, number: int, scope: Scope, frame: Fr
     shown = value if isinstance(value.body, Read) and not value.body.args else frame.store(value)
     loss = frame.store(Value(-shown.body)) if statement.keyword == "maximize" else shown
     listed = (fence.body.items if isinstance(fence := unwrap(node), s.Fenced) else [node] for node in statement.over)
-    params = [_parameter(node, scope) for nodes in listed for node in nodes]
+    params = [name for nodes in listed for node in nodes for name in _parameters(node, scope, work)]
     params = params or [tensor.name for tensor in work.tensors.values() if tensor.role == "param"]
     params = [name for name in params if name not in work.tensors or not work.tensors[name].domain.is_whole]
     if not params:
@@ -154,14 +159,18 @@ def lower_objective(statement: s.Statement, number: int, scope: Scope, frame: Fr
     )
 
 
-def _parameter(node: s.Node, scope: Scope) -> str:
-    match = scope.find(symbol) if (symbol := as_symbol(node)) else None
-    if match and match.entity.kind == "param" and match.entity.span and match.entity.span.text == node.span.text:
-        return match.entity.key  # a family, with the indices of its declaration
-    term = read(node, scope)
-    if not (isinstance(term, t.Use) and term.entity.kind == "param" and not term.items):
-        raise fault(f"{node.span.text} is not the name of a `param`", node.span)
-    return term.entity.key
+def _parameters(node: s.Node, scope: Scope, work: Work) -> Sequence[str]:
+    entity = whole_name(node, scope)
+    if entity and entity.kind == "param":
+        return [entity.key]
+    if (
+        entity
+        and groups.is_group(entity, work)
+        and all(work.tensors[n].role == "param" for n in work.groups[entity.key])
+    ):
+        return work.groups[entity.key]
+    read(node, scope)  # an unknown name has a better message of its own
+    raise fault(f"{node.span.text} is not the name of a `param`", node.span)
 
 
 def _instantiate(

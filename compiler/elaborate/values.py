@@ -145,6 +145,8 @@ class Work(Builder):
         """The names that only claims can use, with the error for any other use."""
         self.size_table: dict[str, Size] = {}
         self.sizes = Sizes(self.size_table)
+        self.groups: dict[str, tuple[str, ...]] = {}
+        """The parameters and states that each group's tensor is made of."""
         self.accesses: list[Access] = []
         self.initial: dict[str, str] = {}
         self.warnings: list[Diagnostic] = []

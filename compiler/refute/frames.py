@@ -17,9 +17,9 @@ from ..program import reachable
 from ..scalars import Read, is_op, reads
 from .formulas import Formula, Indices, Loops, is_continuous
 from .ledger import Undefined, ledger
-from .matrices import MATRIX_FUNCTIONS
 from .numbers import Number, is_zero, plain, watch
 from .pieces import REDUCTIONS, Element, Piece, piece
+from .spectra import PRIMITIVE_VALUES
 
 Values = Callable[[Element], Number]
 
@@ -196,5 +196,5 @@ class Frame:
         rows, columns = (own.loops.span(slot, self, at) for slot in (len(outer), len(outer) + 1))
         if key not in self.kept:
             matrix = [[own.body(self, [*outer, m, n]) for n in columns] for m in rows]
-            self.kept[key] = MATRIX_FUNCTIONS[own.equation.op](matrix)
+            self.kept[key] = PRIMITIVE_VALUES[own.equation.op](matrix)
         return self.kept[key] if own.bound else self.kept[key][at[-2] - rows.start][at[-1] - columns.start]

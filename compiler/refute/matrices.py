@@ -190,7 +190,7 @@ def spectral_norm(a: Matrix) -> Number:
     raise Undecided
 
 
-def _finite(function: Callable[[Matrix], Number]) -> Callable[[Matrix], Number]:
+def finite(function: Callable[[Matrix], Number]) -> Callable[[Matrix], Number]:
     def checked(a: Matrix) -> Number:
         if not a or any(isinstance(getattr(entry, "value", entry), Infinite) for row in a for entry in row):
             raise Undefined
@@ -200,12 +200,12 @@ def _finite(function: Callable[[Matrix], Number]) -> Callable[[Matrix], Number]:
 
 
 MATRIX_FUNCTIONS = {
-    "inverse": _finite(inverse),
-    "det": _finite(determinant),
-    "log_det": _finite(lambda a: apply("log", absolute(determinant(a)))),
-    "sign_det": _finite(lambda a: signum(determinant(a))),
-    "root": _finite(root),
-    "pinv_t": _finite(lambda a: transposed(pseudo_inverse(a))),
-    "expm": _finite(exponential),
-    "spectral_norm": _finite(spectral_norm),
+    "inverse": finite(inverse),
+    "det": finite(determinant),
+    "log_det": finite(lambda a: apply("log", absolute(determinant(a)))),
+    "sign_det": finite(lambda a: signum(determinant(a))),
+    "root": finite(root),
+    "pinv_t": finite(lambda a: transposed(pseudo_inverse(a))),
+    "expm": finite(exponential),
+    "spectral_norm": finite(spectral_norm),
 }

@@ -159,6 +159,8 @@ class _Printer:
             return f"({parts[0]} ^ {name})" if term in self.work.powers else parts[0] + "⁻" * (name == "-T") + "ᵀ"
         if name in ("list", "row"):
             return f"[{', '.join(parts)}]"
+        if name == "group":
+            return f"{{{', '.join(parts)}}}"
         if name == "norm":
             return f"‖{parts[0]}‖" + "".join(f"_{order}" for order in parts[1:])
         if name in _INFIX:

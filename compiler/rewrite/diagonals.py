@@ -40,10 +40,10 @@ def store_diagonals(program: Program, opaque: frozenset[str], outputs: Iterable[
         )
 
     for equation in program.equations:
-        if _is_of_diagonal(equation, tied):
+        if _is_of_diagonal(equation, tied) and (of_diagonal := PRIMITIVES[equation.op].of_diagonal):
             rows, columns = equation.loops[-2:]
             equation = equation.substitute({columns.index: rows.index - rows.lo + columns.lo})
-            kind, body = PRIMITIVES[equation.op].of_diagonal(equation.body)
+            kind, body = of_diagonal(equation.body)
             equation = replace(equation, op=kind, body=body)
         if not is_op(equation.body, "partial"):
             equation = equation.map(lambda expr: replace_reads(expr, shortened))
@@ -95,7 +95,9 @@ def _holds(equation: Equation, pair: tuple[int, int], tied: Mapping[str, Pairs])
 
 
 def _is_of_diagonal(equation: Equation, tied: Mapping[str, Pairs]) -> bool:
-    if equation.op not in PRIMITIVES or equation.loops[-1].size != equation.loops[-2].size:
+    if equation.op not in PRIMITIVES or not PRIMITIVES[equation.op].of_diagonal:
+        return False
+    if equation.loops[-1].size != equation.loops[-2].size:
         return False
     return frozenset(indices(equation.loops[-2:])) in (_ties(equation.body, tied) or ())
 

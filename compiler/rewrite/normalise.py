@@ -128,7 +128,8 @@ def _shifted(equation: Equation) -> Equation | None:
 def _counted(equation: Equation) -> Equation | None:
     """A bound loop goes if it has one value, or if it only repeats a summand."""
     for loop in equation.bound:
-        if loop.size == 1:
+        ordering = any(loop.index in symbols(c) and len(symbols(c)) > 1 for c in conjuncts(equation.guard))
+        if loop.size == 1 and not ordering:  # k < n is what lets a recurrence over n read its own element k
             return equation.substitute({loop.index: loop.lo})
         if equation.op == "sum" and loop.index not in symbols(equation.body) | symbols(equation.guard):
             return replace(equation, body=equation.body * loop.size).substitute({loop.index: loop.lo})

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 _FILES = {
-    "cpu": "common vectors special functions routines tiles multiply matrices clocks arena workers machine",
+    "cpu": "common vectors special functions routines tiles multiply matrices spectra clocks arena workers machine",
     "cuda": "common device special launcher",
 }
 

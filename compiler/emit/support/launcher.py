@@ -79,11 +79,28 @@ class OnHost:
     operand: int
 
 
+def _decomposed(kind: str, a: Array) -> Array:
+    if not kind.startswith("eigen"):
+        left, values, right = np.linalg.svd(a, full_matrices=False)
+    elif abs(a - a.T).max() > 1e-4 * abs(a).max():
+        return np.nan
+    else:
+        values, left = (part[..., ::-1] for part in np.linalg.eigh((a + a.T) / 2))
+        right = left.T
+    signs = np.sign(left[np.argmax(abs(left) >= 0.999 * abs(left).max(0), 0), range(len(values))])
+    part = np.diag(values) if kind.endswith("values") else (right.T * signs).T if kind[0] == "r" else left * signs
+    return np.pad(part, [(0, whole - size) for whole, size in zip(a.shape, part.shape, strict=True)])
+
+
 def _on_host(kind: str, a: Array) -> Array:
     from scipy.linalg import sqrtm
 
     if not np.isfinite(a).all():
         return np.nan
+    if kind == "fourier":
+        return np.fft.fft(a @ [1, 1j]).view(float).reshape(a.shape)
+    if kind.endswith(("values", "vectors")):
+        return _decomposed(kind, a)
     sign, log_det = np.linalg.slogdet(a) if kind != "pinv_t" else (1, 0)
     if kind == "root":
         return root.real if abs((root := sqrtm(a)).imag).max() <= 1e-7 * abs(root).max() else np.nan

@@ -49,8 +49,8 @@ def _eliminate(a: Array, inverse: Array, invert: bool) -> tuple[float, float]:
         for i in range(0 if invert else k + 1, n):
             ratio = a[i, k] / pivot
             if i != k:
-                _subtract(a[i, k + 1 :], ratio, a[k, k + 1 :])
-                _subtract(inverse[i, : n if invert else 0], ratio, inverse[k])
+                subtract(a[i, k + 1 :], ratio, a[k, k + 1 :])
+                subtract(inverse[i, : n if invert else 0], ratio, inverse[k])
     for i in range(n if invert else 0):
         for j in range(n):
             inverse[i, j] /= a[i, i]
@@ -58,7 +58,7 @@ def _eliminate(a: Array, inverse: Array, invert: bool) -> tuple[float, float]:
 
 
 @helper
-def _subtract(row: Array, ratio: float, other: Array) -> None:
+def subtract(row: Array, ratio: float, other: Array) -> None:
     for j in range(len(row)):
         row[j] -= ratio * other[j]
 
@@ -93,7 +93,7 @@ def _checked_root(work: Array) -> bool:
     """work[1] gets the root of work[0]. A matrix that is singular, or just short of it by rounding, is nudged."""
     a, y, n, size = work[0], work[1], len(work[0]), 0.0
     for i in range(n):
-        size += math.sqrt(_dot(a[i], a[i]))
+        size += math.sqrt(dot(a[i], a[i]))
     for nudge in (0.0, 4 * _EPSILON * size):
         for i in range(n):
             for j in range(n):
@@ -102,15 +102,15 @@ def _checked_root(work: Array) -> bool:
             error = 0.0  # with no real root, the iteration can settle on something else
             for i in range(n):
                 for j in range(n):
-                    error += abs(_dot(y[i], y[:, j]) - a[i, j])
+                    error += abs(dot(y[i], y[:, j]) - a[i, j])
             if error <= n * (nudge + 1e-7 * size):
                 return True
     return False
 
 
 @helper
-def _pseudo_inverse(a: Array, v: Array, out: Array) -> None:
-    """One-sided Jacobi rotations make the rows of `a` orthogonal. `out` gets the pseudo-inverse, transposed."""
+def orthogonalise_rows(a: Array, v: Array) -> None:
+    """One-sided Jacobi rotations make the rows of `a` orthogonal. `v` gets their product."""
     m, n = a.shape
     for i in range(m):
         for j in range(m):
@@ -119,8 +119,8 @@ def _pseudo_inverse(a: Array, v: Array, out: Array) -> None:
         rotated = False
         for p in range(m):
             for q in range(p):
-                alpha, beta, gamma = _dot(a[p], a[p]), _dot(a[q], a[q]), _dot(a[p], a[q])
-                if abs(gamma) > 1e-15 * math.sqrt(alpha * beta):
+                alpha, beta, gamma = dot(a[p], a[p]), dot(a[q], a[q]), dot(a[p], a[q])
+                if abs(gamma) > 4e-16 * math.sqrt(n * alpha * beta):
                     angle, rotated = math.atan2(2 * gamma, beta - alpha) / 2, True
                     c, s = math.cos(angle), math.sin(angle)
                     for rows in (a, v):
@@ -128,19 +128,26 @@ def _pseudo_inverse(a: Array, v: Array, out: Array) -> None:
                             rows[p, j], rows[q, j] = c * rows[p, j] - s * rows[q, j], s * rows[p, j] + c * rows[q, j]
         if not rotated:
             break
-    largest = 0.0
-    for p in range(m):
-        largest = max(largest, _dot(a[p], a[p]))
-        for j in range(n):
-            out[p, j] = 0
-    for p in range(m):
-        square = _dot(a[p], a[p])
-        for i in range(0 if square <= (n * _EPSILON) ** 2 * largest else m):
-            _subtract(out[i], -v[p, i] / square, a[p])
 
 
 @helper
-def _dot(x: Array, y: Array) -> float:
+def _pseudo_inverse(a: Array, v: Array, out: Array) -> None:
+    """`out` gets it transposed."""
+    m, n = a.shape
+    orthogonalise_rows(a, v)
+    largest = 0.0
+    for p in range(m):
+        largest = max(largest, dot(a[p], a[p]))
+        for j in range(n):
+            out[p, j] = 0
+    for p in range(m):
+        square = dot(a[p], a[p])
+        for i in range(0 if square <= (n * _EPSILON) ** 2 * largest else m):
+            subtract(out[i], -v[p, i] / square, a[p])
+
+
+@helper
+def dot(x: Array, y: Array) -> float:
     total = 0.0
     for j in range(len(x)):
         total += x[j] * y[j]
@@ -148,7 +155,7 @@ def _dot(x: Array, y: Array) -> float:
 
 
 @numba.extending.intrinsic
-def _doubles(_: Pointer, table: Pointer) -> Pointer:
+def doubles(_: Pointer, table: Pointer) -> Pointer:
     kind = numba.types.CPointer(numba.float64)
     return kind(table), lambda context, builder, _, args: builder.bitcast(args[0], context.get_value_type(kind))
 
@@ -158,7 +165,7 @@ def factorise(job: Pointer, run: Pointer, out: Pointer, operand: Pointer, _: Poi
     down, across, out_down, out_across = job[FIELDS + 3], job[FIELDS + 4], job[FIELDS + 5], job[FIELDS + 6]
     if m > n:
         m, n, down, across, out_down, out_across = n, m, across, down, out_across, out_down
-    memory = _doubles(table_at(job[SCRATCH] + run[WORKER] * job[SCRATCH_SIZE] * REAL_BYTES))
+    memory = doubles(table_at(job[SCRATCH] + run[WORKER] * job[SCRATCH_SIZE] * REAL_BYTES))
     work = numba.carray(memory, (6, m, n), np.float64)
     a, result, exists = work[0], work[1], True
     for i in range(m):
