@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
+import traceback
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..grammar.diagnostics import Error
+from ..runtime.ranks import started
 
 app = typer.Typer(
     help="Compile the equations of deep learning into trained models.",
@@ -21,7 +23,10 @@ app = typer.Typer(
 
 Spec = Annotated[str, typer.Argument(help="A .eq file, file.eq:SECTION, or a model of the library.")]
 Set = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Override a size or a constant.")]
-Data = Annotated[str | None, typer.Option(help="An .npz, .csv, .tsv or .txt file, or a built-in data set.")]
+Data = Annotated[
+    str | None,
+    typer.Option(help="An .npz, .npy, .csv, .tsv or .txt file, a folder of .npy files, or a built-in data set."),
+]
 Bind = Annotated[
     list[str] | None, typer.Option(metavar="NAME=COLUMNS", help="Take an input from other columns or arrays.")
 ]
@@ -161,19 +166,19 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="eqc")
-    except Error as error:
-        print(error, file=sys.stderr)
-        sys.exit(error.exit_status)
-    except MemoryError:
-        print("error: there is not enough memory; use smaller sizes or a smaller batch", file=sys.stderr)
-        sys.exit(2)
     except Exception as error:
-        if os.environ.get("EQC_TRACEBACK"):
-            raise
-        if isinstance(error, OSError):
-            print(f"error: {error}", file=sys.stderr)
-            sys.exit(2)
-        print(
-            f"error: eqc has a bug: {type(error).__name__}: {error}\n  = EQC_TRACEBACK=1 shows where", file=sys.stderr
-        )
-        sys.exit(3)
+        message, status = _explained(error)
+        started().fail(message, status)
+        sys.exit(status)
+
+
+def _explained(error: Exception) -> tuple[str, int]:
+    if isinstance(error, Error):
+        return str(error), error.exit_status
+    if isinstance(error, MemoryError):
+        return "error: there is not enough memory; use smaller sizes or a smaller batch", 2
+    if os.environ.get("EQC_TRACEBACK"):
+        return "".join(traceback.format_exception(error)), 3
+    if isinstance(error, OSError):
+        return f"error: {error}", 2
+    return f"error: eqc has a bug: {type(error).__name__}: {error}\n  = EQC_TRACEBACK=1 shows where", 3

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import math
+import os
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ from typing import Any
 from ..runtime import checkpoint, feeding, sources, specs
 from ..runtime.errors import Diverged, UsageError
 from ..runtime.profile import Profile
+from ..runtime.ranks import world
 from ..runtime.session import Session
 from ..runtime.training import Run, positive
 from .options import Common, pairs, parse_settings, require_writable, warned
@@ -40,9 +43,30 @@ def train(
     as_json: bool,
     profiled: bool,
 ) -> None:
+    ranks = world()
+    if ranks.size > 1 and options.backend == "numpy":
+        raise UsageError("MPI ranks need the back end cpu or cuda")
+    output, plot = (None, None) if ranks.rank else (output, plot)
     require_writable(output)
     require_writable(plot)
-    session = _resumed(options, resume) if resume else options.open()
+    with _silenced(ranks.rank > 0):
+        session = _resumed(options, resume) if resume else options.open()
+        session.ranks = ranks
+        _train(session, options, test, length, output, plot, as_json, profiled)
+
+
+@contextmanager
+def _silenced(wanted: bool) -> Iterator[None]:
+    with ExitStack() as stack:
+        for redirect in (redirect_stdout, redirect_stderr) if wanted else ():
+            stack.enter_context(redirect(stack.enter_context(open(os.devnull, "w", encoding="utf-8"))))
+        yield
+
+
+def _train(
+    session: Session, options: Common, test: str | None, length: Length, output: Path | None, plot: Path | None,
+    as_json: bool, profiled: bool,
+) -> None:  # fmt: skip
     notes, defaults = session.progress.notes, session.manifest.settings
     if options.data is None:
         data, test, bindings = notes.get("data", defaults.get("data")), test or notes.get("test"), notes.get("bind", {})
@@ -59,11 +83,12 @@ def train(
         needs = feeding.needs_of(session, (key for name in session.manifest.reports for key in session.members(name)))
         feeding.feed(session, needs, feeding.learn_sizes(session, split.test), "the test")
     notes.update(data=data, test=test, bind=bindings, batch=batch, goal=session.progress.position.step + run.steps)
-    began = time.perf_counter()
+    began, keeper = time.perf_counter(), checkpoint.Keeper(session, output)
     try:
         with progress_bar(run.steps) as show:
             for taken in run:
                 show(taken, run.loss)
+                keeper.save_if_due()
     except (KeyboardInterrupt, Diverged) as stop:
         _keep(session, run, output, plot)
         if isinstance(stop, Diverged):
@@ -75,7 +100,7 @@ def train(
         sys.exit(INTERRUPTED)
     seconds = time.perf_counter() - began
     _keep(session, run, output, plot)
-    _report(session, split, seconds, as_json, profile)
+    _report(session, split, seconds, as_json, profile, run.traffic)
 
 
 def _resumed(options: Common, path: str) -> Session:
@@ -97,19 +122,26 @@ def _keep(session: Session, run: Run, output: Path | None, plot: Path | None) ->
         draw_history(run.history(), plot)
 
 
-def _report(session: Session, split: sources.Split, seconds: float, as_json: bool, profile: Profile | None) -> None:
+def _report(
+    session: Session,
+    split: sources.Split,
+    seconds: float,
+    as_json: bool,
+    profile: Profile | None,
+    traffic: Mapping[str, int],
+) -> None:
     """The loss is the first objective on all the training data, as the reports are."""
     manifest = session.manifest
     reports = [key for family in manifest.reports for key in session.members(family)]
 
     def values(keys: list[str], data: Mapping[str, Any]) -> dict[str, Any]:
         count = feeding.example_count(session, data) or session.progress.examples or 1
-        found = feeding.compute(session, "evaluate", keys, data, count) if keys else {}
+        found = feeding.summary(session, keys, data, count) if keys else {}
         return {key: value.tolist() for key, value in found.items()}
 
     train = values(list(dict.fromkeys([*manifest.objectives[:1], *reports])), split.judged)
     loss = train[manifest.objectives[0]] if manifest.objectives else None
-    result = {"steps": session.progress.position.step, "loss": loss, "seconds": round(seconds, 3)}
+    result = {"steps": session.progress.position.step, "loss": loss, "seconds": round(seconds, 3), **traffic}
     parts = {
         "train": {key: train[key] for key in reports},
         "test": values(list(train), split.test) if split.test and reports else {},

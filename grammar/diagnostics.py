@@ -108,6 +108,10 @@ class SpecError(Error):
     """A fault in a spec."""
 
 
+class Coupled(SpecError):
+    """Its examples interact in a way that processes cannot share."""
+
+
 def fault(message: str, where: Span | Label, *more: Label | str) -> SpecError:
     """An error at `where`. Each further label explains it, and each further string is a hint."""
     labels = (where if isinstance(where, Label) else Label(where), *(m for m in more if isinstance(m, Label)))

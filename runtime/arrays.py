@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,12 @@ from .errors import DataError, hinted
 from .manifest import Manifest, Name, Values
 
 Array = Any
-_TOLERANCE = 1e-4
+_TOLERANCE, _BLOCK = 1e-4, 1 << 20
 
 
 def as_numbers(key: str, value: Any) -> Array:
+    if isinstance(value, np.memmap) and value.dtype.kind in "biuf":
+        return value
     try:
         array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
         array = array.astype(float) if array.dtype == object else array
@@ -46,12 +49,31 @@ def sizes_shown(manifest: Manifest, shapes: Mapping[str, tuple[int, ...]]) -> di
 
 def checked(key: str, name: Name, array: Array, dtype: str, finite: bool = True) -> Array:
     """The array as the model keeps it: whole numbers as int64, and the rest in `dtype`."""
+    _check_shape(key, name, array)
+    return _converted(key, name, np.asarray(array), dtype, finite)
+
+
+def check_rows(key: str, name: Name, array: Array, dtype: str, rows: slice) -> None:
+    """A few at a time, so that a file which is mapped into memory is never copied."""
+    _check_shape(key, name, array)
+    step = max(1, _BLOCK // max(1, array[:1].size))
+    for first in range(rows.start, rows.stop, step):
+        try:
+            _converted(key, name, np.asarray(array[first : min(first + step, rows.stop)]), dtype, True)
+        except _Refused as error:
+            raise error.from_row(first) from None
+
+
+def _check_shape(key: str, name: Name, array: Array) -> None:
     assert name.shape is not None
     if array.ndim != name.examples + len(name.shape) or list(array.shape[name.examples :]) != list(name.shape):
         wanted = _shape(("examples",) * name.examples + tuple(name.shape))
         transposed = array.ndim == 2 and list(array.shape[::-1][name.examples :]) == list(name.shape)
         message = f"{key} has the shape {_shape(array.shape)}, and must have {wanted}"
         raise DataError(hinted(message, "is it transposed?" * transposed))
+
+
+def _converted(key: str, name: Name, array: Array, dtype: str, finite: bool) -> Array:
     with np.errstate(over="ignore"):
         kept = array if name.values.is_whole else array.astype(dtype, copy=False)
     if kept.dtype.kind == "f" and not np.isfinite(kept).all():
@@ -66,16 +88,25 @@ def _shape(shape: tuple[object, ...]) -> str:
     return f"({', '.join(map(str, shape))})"
 
 
-def _place(wrong: Array) -> str:
-    at = [int(k) for k in np.unravel_index(np.argmax(wrong), wrong.shape)]
+def _place(wrong: Array, first_row: int = 0) -> str:
+    at = [int(k) + first_row * (axis == 0) for axis, k in enumerate(np.unravel_index(np.argmax(wrong), wrong.shape))]
     return f" in row {at[0]}" + (f", at {at}" if at[1:] else "") if at else ""
+
+
+class _Refused(DataError):
+    def __init__(self, what: str, wrong: Array, rule: str, hint: str, first_row: int = 0) -> None:
+        message = f"{what}{_place(wrong, first_row)}, which {rule}"
+        super().__init__(hinted(message, hint, "rows are counted from 0" * (wrong.ndim > 0)))
+        self.from_row = partial(_Refused, what, wrong, rule, hint)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return DataError, self.args
 
 
 def _refuse(key: str, array: Array, wrong: Array, rule: str, hint: str = "") -> None:
     if np.any(wrong):
         first = np.asarray(array).reshape(-1)[np.argmax(wrong)]
-        message = f"{key} has the value {'NaN' if first != first else first}{_place(np.asarray(wrong))}, which {rule}"
-        raise DataError(hinted(message, hint, "rows are counted from 0" * (np.ndim(wrong) > 0)))
+        raise _Refused(f"{key} has the value {'NaN' if first != first else first}", np.asarray(wrong), rule, hint)
 
 
 def _check_values(key: str, values: Values, array: Array, dtype: str) -> None:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from ..compiler.emit import support
 from . import cache as kept
 from .errors import UsageError, hinted
+from .ranks import started
 
 if TYPE_CHECKING:
     from ..compiler.entries import Entry
@@ -71,7 +72,8 @@ def thread_count() -> int:
     wanted = os.environ.get("EQC_THREADS", "")
     if wanted and not (wanted.isascii() and wanted.isdigit() and 0 < int(wanted) <= 1024):
         raise UsageError(f"EQC_THREADS must be a positive integer, and is {wanted}")
-    return int(wanted or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1))
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return int(wanted or max(1, min(cores, (os.cpu_count() or 1) // started().neighbours)))
 
 
 def machine(key: object, entry: Callable[[], Entry], backend: str, dtype: str, timed: bool = False) -> Machine:

@@ -59,7 +59,7 @@ class Build:
                 entry = entries.first_values(program, request.names)
             case _:
                 entry = entries.step(program, self.objectives, request.pinned)
-        return replace(entry, graphs=dict(request.graphs))
+        return replace(entry, graphs=dict(request.graphs), is_shared=request.is_shared)
 
     def _with_lengths(self, request: Request) -> Program:
         program = self.elaborated.program

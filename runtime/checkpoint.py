@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -21,6 +22,8 @@ from .session import Progress, Session
 from .specs import Spec
 
 VERSION = 1
+_LEAST_SECONDS, _SHARE_OF_TIME = 2, 0.02
+"""Between two saves of a run, and of its time that saving may take."""
 
 
 @dataclass(frozen=True)
@@ -101,3 +104,15 @@ def restore(
             raise UsageError(f"the checkpoint has {key} with the shape {value.shape}, and {session.spec.name} does not")
         session.values[key] = session.as_kept(key, arrays.as_numbers(key, value))
     return session
+
+
+class Keeper:
+    """Saves a run as it goes on, as often as costs it little. So a run that is killed loses a few seconds."""
+
+    def __init__(self, session: Session, path: Path | None) -> None:
+        self.session, self.path, self.due = session, path, time.monotonic() + _LEAST_SECONDS
+
+    def save_if_due(self) -> None:
+        if self.path and (began := time.monotonic()) >= self.due:
+            save(self.session, self.path)
+            self.due = began + max(_LEAST_SECONDS, (time.monotonic() - began) / _SHARE_OF_TIME)

@@ -5,18 +5,22 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from ..grammar.diagnostics import Coupled
 from . import arrays, sequences
 from .arrays import Array
 from .backends import Machine, Position
 from .errors import DataError, UsageError, hinted
 from .graphs import Graph, Inputs
 from .manifest import Name, Request
+from .ranks import ALONE
 from .session import EVALUATION, FIRST_VALUES, Session
+from .sharing import SharedMachine
 
 _STORED = ("param", "state", "const")
 
@@ -30,11 +34,19 @@ class Feed:
     count: int | None
     """The number of examples, if the inputs show it."""
 
-    def start(self, kind: str, keys: Sequence[str] = (), batch: int | None = None, count: int = 1) -> Machine:
+    def start(
+        self, kind: str, keys: Sequence[str] = (), batch: int | None = None, count: int = 1, divided: bool = False
+    ) -> Machine:
+        """With `divided`, the session's ranks share the examples."""
+        ranks = self.session.ranks if divided else ALONE
         pinned = tuple(key for key in self.session.manifest.having("random") if key in self.inputs)
         graphs = tuple((key, len(value)) for key, value in self.inputs.items() if isinstance(value, Graph))
         ragged = tuple(size for size in self.session.manifest.sizes if size + sequences.SUFFIX in self.inputs)
-        machine, count = self.session.machine(Request(kind, tuple(keys), pinned, graphs, ragged)), self.count or count
+        machine, count = (
+            self.session.machine(Request(kind, tuple(keys), pinned, graphs, ragged, ranks.size > 1)),
+            self.count or count,
+        )
+        machine = SharedMachine(machine, ranks) if ranks.size > 1 else machine
         _require_memory(machine.sizes(min(batch or count, count)), np.dtype(self.session.dtype).itemsize)
         machine.start(self.inputs, batch, count)
         return machine
@@ -65,7 +77,7 @@ def feed(session: Session, needs: Sequence[str], data: Mapping[str, Any], purpos
         raise DataError(hinted(f"the data has no array {', '.join(missing)}, which {purpose} needs", present))
     session.require_sizes(needs)
     given = [key for key in needs if names[key].role in ("given", "random") and key in data]
-    inputs = Inputs({key: _checked(key, names[key], data[key], session.dtype) for key in given})
+    inputs = Inputs({key: _checked(key, names[key], data[key], session) for key in given})
     lengths = {key: data[key] for size in session.manifest.sizes if (key := size + sequences.SUFFIX) in data}
     counts = {key: len(inputs[key]) for key in given if names[key].examples} | {k: len(x) for k, x in lengths.items()}
     if len(set(counts.values())) > 1 or 0 in counts.values():
@@ -75,10 +87,15 @@ def feed(session: Session, needs: Sequence[str], data: Mapping[str, Any], purpos
     return Feed(session, inputs, next(iter(counts.values()), None))
 
 
-def _checked(key: str, name: Name, value: Any, dtype: str) -> Any:
+def _checked(key: str, name: Name, value: Any, session: Session) -> Any:
     if name.values.kind == "Graph" and name.role == "given" and not name.examples and name.shape and not name.family:
-        return Graph(key, value, name.shape[0], dtype)
-    return arrays.checked(key, name, arrays.as_numbers(key, value), dtype)
+        return Graph(key, value, name.shape[0], session.dtype)
+    array, ranks = arrays.as_numbers(key, value), session.ranks
+    if not (isinstance(array, np.memmap) and name.examples and array.ndim):
+        return arrays.checked(key, name, array, session.dtype)
+    arrays.check_rows(key, name, array, session.dtype, ranks.share(len(array)))
+    ranks.most(0)  # no rank uses a row before another has checked it
+    return array
 
 
 def stored(session: Session, keys: Sequence[str], data: Mapping[str, Any]) -> dict[str, Array]:
@@ -119,15 +136,16 @@ def needs_of(session: Session, keys: Iterable[str]) -> list[str]:
 
 
 def compute(
-    session: Session, kind: str, keys: Sequence[str], data: Mapping[str, Any], count: int | None = None
-) -> dict[str, Any]:
+    session: Session, kind: str, keys: Sequence[str], data: Mapping[str, Any], count: int | None = None,
+    divided: bool = False,
+) -> dict[str, Any]:  # fmt: skip
     """Evaluate `keys`, or take the gradient of the first by the rest. `data` has been through `learn_sizes`."""
     names, needs = session.manifest.names, needs_of(session, keys)
     inputs = feed(session, needs, data, keys[0])
     session.require_sizes(keys)
     if count is not None and inputs.count not in (None, count):
         raise UsageError(f"a count of {count} was asked for, but the data has {inputs.count} examples")
-    machine = inputs.start(kind, keys, None, count or example_count(session, data) or 1)
+    machine = inputs.start(kind, keys, None, count or example_count(session, data) or 1, divided)
     machine.advance(Position(session.progress.evaluations), session.seed(EVALUATION))
     session.progress.evaluations += any(names[key].role == "random" for key in needs)
     found = {}
@@ -135,6 +153,14 @@ def compute(
         kept = session.as_kept(key, value) if kind == "evaluate" else np.asarray(value, session.dtype)
         found[key] = sequences.trimmed(names[key], kept, data)
     return found
+
+
+def summary(session: Session, keys: Sequence[str], data: Mapping[str, Any], count: int | None = None) -> dict[str, Any]:
+    """Evaluate `keys` on every rank. They divide the work where they can."""
+    with suppress(Coupled):
+        if not any(session.manifest.names[key].examples for key in keys):
+            return compute(session, "evaluate", keys, data, count, True)
+    return compute(session, "evaluate", keys, data, count)
 
 
 def example_count(session: Session, data: Mapping[str, Any]) -> int | None:

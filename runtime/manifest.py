@@ -86,3 +86,5 @@ class Request:
     """Those that are given sparse, with the number of entries in each one's pattern."""
     ragged: tuple[str, ...] = ()
     """The sizes that have a value for each example."""
+    is_shared: bool = False
+    """MPI ranks divide the examples among them."""

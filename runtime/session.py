@@ -17,6 +17,7 @@ from .arrays import Array
 from .backends import Machine, Position
 from .errors import DataError, UsageError, hinted
 from .manifest import Manifest, Request
+from .ranks import ALONE
 from .specs import Spec
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class Session:
         self.spec, self.dtype, self.backend, self.progress = spec, dtype, backend, progress
         self.settings = {name: _setting(name, value) for name, value in settings.items()}
         self.values: dict[str, Array] = {}
-        self.step_seconds = math.inf
+        self.step_seconds, self.ranks = math.inf, ALONE
         self._read(dict(found or {}))
         for name, value in self.settings.items():
             if name in self.manifest.having("const") and isinstance(value, list):

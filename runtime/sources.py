@@ -65,6 +65,8 @@ def _is_text(name: str) -> bool:
 
 def _open(name: str) -> Mapping[str, Array]:
     path = Path(name)
+    if path.is_dir() and name not in DATASETS:
+        return _mapped(sorted(path.glob("*.npy")), name)
     if not path.is_file():
         if name in DATASETS:
             return built_in(name)
@@ -72,10 +74,19 @@ def _open(name: str) -> Mapping[str, Array]:
         raise DataError(hinted(f"there is no file or data set {name}", hint))
     if path.suffix.lower() in (".csv", ".tsv"):
         return Table(path)
+    if path.suffix.lower() == ".npy":
+        return _mapped([path], name)
     if path.suffix.lower() != ".npz" or not zipfile.is_zipfile(path):
-        raise DataError(f"{name} is not an .npz archive, a .csv or .tsv table, or a .txt text")
+        raise DataError(f"{name} is not an .npz archive, an .npy array, a .csv or .tsv table, or a .txt text")
     archive: Mapping[str, Array] = np.load(path, allow_pickle=False)
     return archive
+
+
+def _mapped(paths: list[Path], name: str) -> dict[str, Array]:
+    """Each array has its file's name. Its rows stay on disk until they are used."""
+    if not paths:
+        raise DataError(f"there is no .npy file in {name}")
+    return {path.stem: np.lib.format.open_memmap(path, "r") for path in paths}
 
 
 def _matched(

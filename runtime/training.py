@@ -47,7 +47,7 @@ class Run:
         self.per_epoch = -(-self.count // self.batch)
         self.steps = positive("steps", steps, 0) if epochs is None else self.per_epoch * positive("epochs", epochs, 0)
         self.watch = _Watch(session, held or data) if "stop-on" in session.manifest.settings else None
-        self.taken, self.loss = 0, math.nan
+        self.taken, self.loss, self.traffic = 0, math.nan, dict[str, int]()
         self._window = -(-self.steps // _MOST_POINTS) or 1
         self._sums = np.zeros(-(-self.steps // self._window))
         self._first = session.progress.position.step
@@ -55,17 +55,21 @@ class Run:
     def __iter__(self) -> Iterator[int]:
         session, progress = self.session, self.session.progress
         kind = "timed_step" if self.profile else "step"
-        machine, position = self.feed.start(kind, (), self.batch, self.count), replace(progress.position)
+        machine, position = self.feed.start(kind, (), self.batch, self.count, True), replace(progress.position)
         if position.row and (progress.examples != self.count or self.batch == self.count):
             position.epoch, position.row = position.epoch + 1, 0
         chunk = max(1, min(_LONGEST_CHUNK, int(_CHUNK_SECONDS / session.step_seconds)))
         while self.taken < self.steps:
             to_next_look = self.per_epoch - self.taken % self.per_epoch if self.watch else chunk
-            began, row = time.perf_counter(), position.row
+            began, row, ranks = time.perf_counter(), position.row, session.ranks
+            ranks.messages = ranks.bytes = 0
             losses = machine.advance(
                 position, session.seed(TRAINING), min(chunk, to_next_look, self.steps - self.taken)
             )
-            session.step_seconds = (time.perf_counter() - began) / len(losses)
+            session.step_seconds = ranks.most(time.perf_counter() - began) / len(losses)
+            if ranks.size > 1:
+                sent = {"messages_per_step": ranks.messages, "bytes_per_step": ranks.bytes}
+                self.traffic = {"ranks": ranks.size} | {key: count // len(losses) for key, count in sent.items()}
             if self.profile:
                 self.profile.add(machine, session.step_seconds * len(losses), self._batches(row, len(losses)))
             chunk = max(1, min(_LONGEST_CHUNK, 16 * chunk, int(_CHUNK_SECONDS / session.step_seconds)))
@@ -78,6 +82,8 @@ class Run:
             )
             self._record(losses)
             yield self.taken
+            if ranks.most(ranks.interrupted):
+                raise KeyboardInterrupt
             if self.watch and self.taken % self.per_epoch == 0 and self.watch.has_lost_patience():
                 break
         if self.watch and self.watch.best_values:
@@ -136,7 +142,7 @@ class _Watch:
         self.best, self.best_values = math.inf, dict[str, Array]()
 
     def has_lost_patience(self) -> bool:
-        value = float(feeding.compute(self.session, "evaluate", [self.key], self.data)[self.key])
+        value = float(feeding.summary(self.session, [self.key], self.data)[self.key])
         self.waited += 1
         if value < self.best:
             self.best, self.best_values, self.waited = value, dict(self.session.values), 0

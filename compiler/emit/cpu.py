@@ -14,7 +14,7 @@ from ..scalars import EXAMPLES, Read, conjuncts, substitute
 from ..schedule.tasks import own_example
 from ..schedule.tree import FRESH, Factorisation, Fetch, Node, Plan, Product, kernels, written
 from .costs import charges
-from .kernels import KernelPrinter, kernel_name
+from .kernels import KernelPrinter, exchanges, kernel_name
 from .memory import Memory, Printed
 from .scopes import Names
 
@@ -22,6 +22,9 @@ from .scopes import Names
 def print_plan(plan: Plan, name: str, names: Names, cite: bool) -> Printed:
     memory, functions, calls = Memory(plan), [], {}
     for kernel, repeats in kernels([*plan.setup, *plan.steps]):
+        if messages := exchanges(kernel):
+            calls[kernel] = messages
+            continue
         calls[kernel] = kernel_name(kernel, name, names)
         functions.append((calls[kernel], "mem, run", _Printer(memory, kernel, repeats, cite).lines()))
     return memory.printed(name, functions, calls)

@@ -17,7 +17,7 @@ from ..regions import Region
 from ..scalars import EXAMPLES, Read, symbols
 from ..schedule.fuse import as_nest, place
 from ..schedule.tree import Factorisation, Fetch, Kernel, Loop, Node, Plan, Product, kernels
-from .kernels import KernelPrinter, kernel_name
+from .kernels import KernelPrinter, exchanges, kernel_name
 from .memory import Memory, Printed
 from .scopes import Names
 
@@ -25,6 +25,9 @@ from .scopes import Names
 def print_plan(plan: Plan, name: str, names: Names, cite: bool) -> Printed:
     memory, functions, calls = Memory(plan), [], {}
     for kernel, repeats in kernels([*plan.setup, *plan.steps]):
+        if messages := exchanges(kernel):
+            calls[kernel] = messages
+            continue
         node, launches = kernel.body[0], []
         if isinstance(node, Fetch):
             data = memory.add(memory.describe(node.name, "data"))

@@ -11,7 +11,8 @@ from sympy import Expr
 from ..program import Axis, Equation
 from ..regions import Region
 from ..scalars import EXAMPLES, KEY, STEPS, TRUE
-from ..schedule.tree import FRESH, Factorisation, Fetch, Kernel, Loop, Node, Product, Statement, leaves
+from ..schedule.ranks import BEFORE, TOTAL
+from ..schedule.tree import FRESH, Exchange, Factorisation, Fetch, Kernel, Loop, Node, Product, Statement, leaves
 from .memory import Memory
 from .scopes import Names, Scopes
 from .statements import COPIES, Body, citation
@@ -20,9 +21,17 @@ _RESERVED = """
     mem run lane copy point real number whole select negate maximum minimum absolute sqrt floor spread lanes_from
     first_lanes pick at load gather store store_first call charge exp expm1 tanh log log1p erf sin cos arctan lgamma
     power polygamma poisson sign sigmoid logaddexp mix uniform lanes_sum lanes_prod lanes_max lanes_min inf nan pi
-    range min cuda EXAMPLES STEP KEY ROWS FIRST LAST FRESH WORKER WORKERS COPIES TIME
+    range min cuda EXAMPLES STEP KEY ROWS FIRST LAST FRESH WORKER WORKERS COPIES TOTAL BEFORE TIME
 """
-_AMBIENT = {EXAMPLES: "EXAMPLES", STEPS: "STEP", KEY: "KEY", FRESH: "FRESH", COPIES: "COPIES"}
+_AMBIENT = {
+    EXAMPLES: "EXAMPLES",
+    STEPS: "STEP",
+    KEY: "KEY",
+    FRESH: "FRESH",
+    COPIES: "COPIES",
+    TOTAL: "TOTAL",
+    BEFORE: "BEFORE",
+}
 
 
 class KernelPrinter(Body, ABC):
@@ -85,7 +94,7 @@ class KernelPrinter(Body, ABC):
                 self.comment(node.equation)
             if isinstance(node, Statement):
                 self.statement(node)
-            else:
+            elif not isinstance(node, Exchange):
                 self.call(node)
 
     @abstractmethod
@@ -100,3 +109,9 @@ def kernel_name(kernel: Kernel, prefix: str, names: Names) -> str:
     """After the last thing that it computes."""
     last = list(leaves(kernel.body))[-1]
     return names.fresh(f"{prefix}_{(last.name if isinstance(last, Fetch) else last.equation.tensor).partition('.')[0]}")
+
+
+def exchanges(kernel: Kernel) -> str:
+    """A kernel that has any has nothing else, and needs no code."""
+    equations = (node.equation for node in kernel.body if isinstance(node, Exchange))
+    return ", ".join(f"Exchange({e.body.name.removeprefix('ranks_')!r}, {e.tensor!r})" for e in equations)

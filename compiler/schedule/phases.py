@@ -13,8 +13,10 @@ from ..regions import Region
 from ..scalars import FALSE, TRUE, all_of, conjuncts, reads, symbols
 from .fuse import Nest, as_nest, place, shared_loops
 from .products import as_product
+from .ranks import is_exchange
 from .tasks import Task
 from .tree import (
+    Exchange,
     Factorisation,
     Fetch,
     Kernel,
@@ -42,7 +44,7 @@ class _Job:
     task: Task
     kind: str
     """The kind of phase that it belongs in, or `phases` for a recurrence that has its own."""
-    work: Nest | Product | Factorisation | Fetch | Repeat
+    work: Nest | Product | Factorisation | Fetch | Exchange | Repeat
     guard: Expr = TRUE
     across: frozenset[str] = frozenset()
 
@@ -73,11 +75,13 @@ def _job(task: Task, around: Region, tensors: Mapping[str, Tensor], target: Targ
         body = arrange(task.inner, Region((*around.loops, task.sweep.axis)), tensors, target)
         repeat = Repeat(task.sweep.axis, task.sweep.backward, body, task.local)
         only = body[0] if len(body) == 1 else None
-        if isinstance(only, Phase) and only.kind != "split" and not _across(task) & task.writes:
+        if isinstance(only, Phase) and only.kind in ("serial", "examples") and not _across(task) & task.writes:
             return _Job(task, only.kind, replace(repeat, body=only.body), across=_across(task))
         return _Job(task, "phases", repeat)
     if task.equation is None:
         return _Job(task, kind, Fetch(task.fetched))
+    if is_exchange(task.equation):
+        return _Job(task, "exchange", Exchange(task.equation))
     own = set(indices(task.equation.loops))
     outside = [part for part in conjuncts(task.equation.guard) if not symbols(part) & own and not reads(part)]
     equation = replace(task.equation, guard=all_of(p for p in conjuncts(task.equation.guard) if p not in outside))
@@ -115,6 +119,8 @@ class _Steps:
         related = bool(joined and self.kernel and job.task.reads & written(self.kernel.body))
         if self.phase and self.phase.kind == "examples" and fits:
             return 0, -len(joined) * related, not isinstance(job.work, Nest | Fetch)
+        if job.kind == "exchange":  # it waits until nothing else can be done, so that many go in one message
+            return (0,) if fits else (2,)
         rank = ("serial", "split", "examples", "phases").index(job.kind)
         return 1, -len(joined) * related, rank, isinstance(job.work, Nest) and bool(job.work.outer), not fits
 

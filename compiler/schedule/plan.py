@@ -10,6 +10,7 @@ from ..regions import Region
 from ..scalars import EXAMPLES, KEY, STEPS, symbols
 from .forward import forward
 from .phases import arrange
+from .ranks import TOTAL, across_ranks, with_messages
 from .storage import block_size, in_blocks, lifetimes
 from .tasks import Task, tasks, with_partial_sums, with_plain_operands
 from .tree import Plan, Storage, Target, kernels
@@ -17,12 +18,14 @@ from .turns import fold_turns
 
 
 def schedule(entry: Entry, target: Target) -> Plan:
+    entry = replace(entry, program=across_ranks(entry.program)) if entry.is_shared else entry
     program, partial = with_plain_operands(entry.program), set[str]()
     if not target.is_device:
         program, partial = with_partial_sums(program)
     entry, kept = replace(entry, program=program), {*entry.outputs.values(), *entry.commits}
-    every, tensors = fold_turns(tasks(entry, partial, target), program.tensors, kept)
-    changing = _changing(entry)
+    tensors = dict(program.tensors)
+    every, tensors = fold_turns(list(with_messages(tasks(entry, partial, target), tensors)), tensors, kept)
+    changing = _changing(entry) | (tensors.keys() - program.tensors.keys())
     once = [task for task in every if entry.commits and not task.writes & changing]
     each = [task for task in every if task not in once]
     setup, steps = (arrange(part, Region(()), tensors, target) for part in (once, each))
@@ -48,7 +51,7 @@ def _changing(entry: Entry) -> set[str]:
     starts = [*entry.commits, *(name for name, tensor in program.tensors.items() if tensor.examples)]
     for equation in program.equations:
         used = symbols(equation.body) | symbols(equation.guard) | {loop.hi for loop in equation.loops}
-        starts += [equation.tensor] if used & {EXAMPLES, KEY, STEPS} else []
+        starts += [equation.tensor] if used & {EXAMPLES, TOTAL, KEY, STEPS} else []
     return set(program.descendants(starts))
 
 

@@ -49,8 +49,8 @@ def own_example(equation: Equation) -> Axis | None:
     return next((loop for loop in examples if loop.index in equation.at[:1]), examples[0] if examples else None)
 
 
-def with_partial_sums(program: Program) -> tuple[Program, set[str]]:
-    """Each worker reduces its own examples into its own copy of a tensor, and `workers` then combines the copies."""
+def with_partial_sums(program: Program, among: str = "workers") -> tuple[Program, set[str]]:
+    """Each worker reduces its own examples into its own copy of a tensor, and the copies are then combined."""
     builder, partial = Builder(program, keep_equations=False), set[str]()
     for name, own in program.definitions.items():
         tensor = program.tensors[name]
@@ -59,7 +59,7 @@ def with_partial_sums(program: Program) -> tuple[Program, set[str]]:
             copy = builder.declare(name, tensor.axes, tensor.span)
             partial.add(copy.name)
             builder.equations += [replace(equation, tensor=copy.name) for equation in folds]
-            kind, body = folds[0].op if len(own) > len(folds) else "=", Op("workers_" + folds[0].op, copy.read())
+            kind, body = folds[0].op if len(own) > len(folds) else "=", Op(f"{among}_{folds[0].op}", copy.read())
             builder.equations.append(
                 replace(folds[0], at=copy.read().args, loops=copy.axes, body=body, op=kind, guard=TRUE)
             )

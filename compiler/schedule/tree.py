@@ -86,7 +86,14 @@ class Fetch:
     name: str
 
 
-Node = Statement | Loop | Product | Factorisation | Fetch
+@dataclass(eq=False)
+class Exchange:
+    """The processes that share a minibatch combine their copies of a tensor."""
+
+    equation: Equation
+
+
+Node = Statement | Loop | Product | Factorisation | Fetch | Exchange
 
 
 @dataclass(eq=False)
@@ -114,7 +121,8 @@ class Phase:
     """Work between two meetings of the workers."""
 
     kind: str
-    """examples: each worker takes its own, a block at a time. split: each takes a part of each kernel. Or serial."""
+    """examples: each worker takes its own, a block at a time. split: each takes a part of each kernel. Or serial;
+    or exchange, in which processes meet."""
     body: list[Kernel | Repeat | Phase] = field(default_factory=list)
 
 
@@ -153,7 +161,7 @@ def kernels(steps: Iterable[Step], repeats: tuple[Axis, ...] = ()) -> Iterator[t
             yield from kernels(step.body, (*repeats, step.axis) if isinstance(step, Repeat) else repeats)
 
 
-def leaves(nodes: Iterable[Node]) -> Iterator[Statement | Product | Factorisation | Fetch]:
+def leaves(nodes: Iterable[Node]) -> Iterator[Statement | Product | Factorisation | Fetch | Exchange]:
     for node in nodes:
         if isinstance(node, Loop):
             yield from leaves(node.body)

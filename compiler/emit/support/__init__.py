@@ -8,8 +8,9 @@ import re
 from pathlib import Path
 
 _FILES = {
-    "cpu": "common vectors special functions routines tiles multiply matrices spectra clocks arena workers machine",
-    "cuda": "common device special launcher",
+    "cpu": "common exchange vectors special functions routines tiles multiply matrices spectra clocks"
+    " arena workers machine",
+    "cuda": "common exchange device special launcher",
 }
 
 

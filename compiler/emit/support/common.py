@@ -19,7 +19,7 @@ Pointer = Any
 inf, nan, pi = real(math.inf), real(math.nan), real(math.pi)
 
 # What a kernel finds in `run`. The indices of recurrences follow, from TIME on.
-EXAMPLES, STEP, KEY, ROWS, FIRST, LAST, FRESH, WORKER, WORKERS, COPIES, TIME = range(11)
+EXAMPLES, STEP, KEY, ROWS, FIRST, LAST, FRESH, WORKER, WORKERS, COPIES, TOTAL, BEFORE, TIME = range(13)
 MEMORY, CLOCKS = 60, 61
 
 
@@ -52,7 +52,10 @@ class Repeat:
 
 @dataclass(frozen=True)
 class Phase:
-    """What the workers do between two meetings: `examples` a block at a time, `split` kernels, or `serial` ones."""
+    """What the workers do between two meetings: `examples` a block at a time, `split` kernels, or `serial` ones.
+
+    Or it is an `exchange` between processes.
+    """
 
     kind: str
     body: Sequence[Any]
@@ -88,6 +91,11 @@ class Plan:
     """Roughly how many operations a step takes for each example, and besides."""
     sections: Sequence[Sequence[Charge]] = ()
     """What the kernels time, if they were compiled for a profile."""
+
+    @property
+    def fetched(self) -> dict[str, int]:
+        """The slot of each input that has a row for each example."""
+        return {slot.name: k for k, slot in enumerate(self.memory) if isinstance(slot, Buffer) and slot.kept == "data"}
 
 
 @dataclass

@@ -2,17 +2,19 @@
 
 import ctypes
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from .arena import arena, busiest, placed
 from .common import (
+    BEFORE,
     CLOCKS,
     LANES,
     MEMORY,
     STEP,
+    TOTAL,
     Array,
     Buffer,
     Charge,
@@ -25,7 +27,9 @@ from .common import (
     real,
     strided,
 )
+from .exchange import exchange
 from .routines import KERNEL, ROUTINE, Job, aligned, compiled
+from .special import epoch_order
 from .workers import (
     BATCH,
     BLOCK,
@@ -61,9 +65,15 @@ from .workers import (
 
 _WORK_FOR_A_THREAD, _SURELY_FITS = 150_000, 1 << 26
 
+_CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
+
 
 class Machine:
     """`start` takes the inputs, `advance` takes steps, and `outputs` and `changed` give the results."""
+
+    combine: Callable[[str, Array], None]
+    """Set by whoever runs a plan that has exchanges."""
+    epoch_order = staticmethod(epoch_order)
 
     def __init__(self, plan: Plan, threads: int = 1) -> None:
         self.plan, self.most_threads = plan, threads
@@ -116,7 +126,8 @@ class Machine:
         self.batch, self.threads = batch, self._threads(batch)
         self._place()
         code: list[list[int]] = []
-        self.ends = [_assemble(part, code, 0) for part in (self.plan.setup, self.plan.steps)]
+        self.meetings: list[Any] = []
+        self.ends = [_assemble(part, code, 0, self._meeting) for part in (self.plan.setup, self.plan.steps)]
         self.code, self.desks = np.array(code, np.int64), aligned(DESK * self.threads, np.int64)
         self.clocks = np.zeros((self.threads, len(self.plan.sections) + 16), np.int64)
         self.desks[CLOCKS::DESK][: self.threads] = [row[1:].ctypes.data for row in self.clocks]
@@ -129,10 +140,7 @@ class Machine:
 
     def start(self, inputs: Mapping[str, Array], batch: int | None = None, count: int = 1) -> None:
         """`count` is the number of examples where no input shows it. Without `batch`, a step takes them all."""
-        slots = [
-            (k, slot) for k, slot in enumerate(self.plan.memory) if isinstance(slot, Buffer) and slot.kept == "data"
-        ]
-        self.data = {k: checked(slot, inputs[slot.name]) for k, slot in slots}
+        self.data = {k: checked(self.plan.memory[k], inputs[name]) for name, k in self.plan.fetched.items()}
         self.count = example_count(list(self.data.values()), count)
         if (batch := min(batch or self.count, self.count)) != self.batch:
             self._allocate(batch)
@@ -146,6 +154,19 @@ class Machine:
             self.board[[START, END, STEPS, ROW, LOSS]] = 0, self.ends[0], 1, 0, 0
             self._run()
         self.clocks[:] = 0
+
+    def load(self, rows: Mapping[str, Array], own: slice, total: int) -> None:
+        """The next steps take these rows, which are this process's part of a minibatch."""
+        for name, k in self.plan.fetched.items():
+            self.data[k] = checked(self.plan.memory[k], rows[name])
+            self.memory[:, k] = self.data[k].ctypes.data
+        self.board[[COUNT, BATCH]], self.desks[[TOTAL, BEFORE]] = own.stop - own.start, (total, own.start)
+
+    def _meeting(self, phase: Phase) -> int:
+        """The address of a function that compiled code calls in place of a kernel."""
+        parts = [(part.kind, self.arrays[part.buffer][:-1]) for part in phase.body]
+        self.meetings.append(_CALLBACK(lambda *_: exchange(parts, self.combine, not self.board[COUNT])))
+        return ctypes.cast(self.meetings[-1], ctypes.c_void_p).value or 0
 
     def advance(self, position: Position, seed: int, steps: int = 1) -> Array:
         """Gives each step's loss, and moves `position` on. It stops early after a loss that is not finite."""
@@ -203,16 +224,18 @@ def _table(job: Job, scratch: Array, stride: int) -> Array:
     return np.array([compiled(job.routine, ROUTINE).address, scratch.ctypes.data, stride, *fields], np.int64)
 
 
-def _assemble(steps: Iterable[Any], code: list[list[int]], depth: int) -> int:
+def _assemble(steps: Iterable[Any], code: list[list[int]], depth: int, meeting: Callable[[Phase], int]) -> int:
     for step in steps:
         start = len(code)
         if isinstance(step, Repeat):
             code.append([OPEN, step.depth, step.first, 0])
-            _assemble(step.body, code, depth + 1)
+            _assemble(step.body, code, depth + 1, meeting)
             code.append([CLOSE, step.depth, step.last, start + 1])
+        elif isinstance(step, Phase) and step.kind == "exchange":
+            code.append([CALL, meeting(step), 0, 0])
         elif isinstance(step, Phase):
             code.append([{"serial": SERIAL, "split": SPLIT, "examples": BY_EXAMPLE}[step.kind], 0, depth, 0])
-            code[start][1] = _assemble(step.body, code, depth)
+            code[start][1] = _assemble(step.body, code, depth, meeting)
         else:
             code.append([CALL, compiled(step, KERNEL).address, 0, 0])
     return len(code)

@@ -1,7 +1,11 @@
 """Scalar functions that neither the C library nor the GPU has, and the order of the examples in an epoch."""
 
 import math
+from collections.abc import Callable
+from functools import cache
+from typing import cast
 
+import numba
 import numpy as np
 
 from .common import Array, Number
@@ -25,6 +29,20 @@ def shuffle(rows: Array, count: int, seed: int, epoch: int) -> None:
         other = int(((scramble(key, k) >> 11) & (2**53 - 1)) * 2.0**-53 * (k + 1))
         rows[k] = rows[other]
         rows[other] = k
+
+
+def epoch_order(count: int, seed: int, epoch: int) -> Array:
+    rows = np.arange(count)
+    _compiled_shuffle()(rows, count, seed, epoch)
+    return rows
+
+
+@cache
+def _compiled_shuffle() -> Callable[..., None]:
+    def shuffled(rows: Array, count: int, seed: int, epoch: int) -> None:
+        shuffle(rows, count, seed, epoch)
+
+    return cast(Callable[..., None], numba.njit(shuffled))
 
 
 @helper
