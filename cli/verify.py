@@ -21,19 +21,20 @@ _WIDTH = 100
 
 def verify(files: Sequence[str], timeout: float, steps: bool, as_json: bool) -> int:
     """Returns the exit status."""
-    found, shown = list[Verdict](), set[str]()
+    found, shown, spaced = list[Verdict](), set[str](), True
     for verdict in verdicts(files, timeout):
         found.append(verdict)
         if not as_json:
-            _print(verdict, steps)
+            spaced = _print(verdict, steps)
         for error in (error for error in verdict.errors if error not in shown):
             print(f"\n{error}\n", file=sys.stderr, flush=True)
         shown.update(verdict.errors)
-    print(json.dumps(list(map(asdict, found)), indent=2) if as_json else _summary(found))
+    print(json.dumps(list(map(asdict, found)), indent=2) if as_json else "\n" * (not spaced) + _summary(found))
     return 2 if shown else int(not all(verdict.passed for verdict in found))
 
 
-def _print(verdict: Verdict, steps: bool) -> None:
+def _print(verdict: Verdict, steps: bool) -> bool:
+    """Returns whether it ended with an empty line."""
     colour = "green" if verdict.passed else "yellow" if verdict.verdict == "unknown" else "red"
     place = f"{verdict.file}:{verdict.line}"
     text = verdict.text.removeprefix(verdict.keyword).strip() or f"section {verdict.section}" * bool(verdict.section)
@@ -50,6 +51,7 @@ def _print(verdict: Verdict, steps: bool) -> None:
         typer.echo(textwrap.indent(line, _INDENT))
     if lines:
         typer.echo()
+    return bool(lines)
 
 
 def _explanation(verdict: Verdict) -> Iterator[str]:
@@ -62,6 +64,8 @@ def _explanation(verdict: Verdict) -> Iterator[str]:
         yield verdict.reason
     if verdict.counterexample:
         yield from _counterexample(verdict.counterexample)
+    if verdict.derived:
+        yield "= in fact, " + "\n  ".join(verdict.derived)
 
 
 def _counterexample(found: Mapping[str, Any]) -> Iterator[str]:
@@ -97,4 +101,4 @@ def _summary(found: Sequence[Verdict]) -> str:
     ]
     failed = sum(not verdict.passed for verdict in claims)
     ending = f"{failed} did not pass" if failed else "all passed"
-    return f"\n{len(claims)} claim{'s' * (len(claims) > 1)}: {', '.join(parts)}; {ending}"
+    return f"{len(claims)} claim{'s' * (len(claims) > 1)}: {', '.join(parts)}; {ending}"

@@ -28,7 +28,7 @@ _MARGIN = 0.85
 @dataclass(frozen=True)
 class Attempt:
     method: str
-    """quick, prove or thorough."""
+    """quick, prove or thorough; or derive, which needs the spec's text, and so is the caller's to run."""
     link: int
     seconds: float
     """When it is stopped."""
@@ -60,6 +60,8 @@ class Judgement:
     proofs: tuple[Proof | None, ...] = ()
     """For each link."""
     seconds: float = 0.0
+    derived: tuple[str, ...] = ()
+    """The true value of a derivative in the link that is refuted."""
 
 
 Judging = Generator[Attempt, tuple[Outcome | Stopped, float], Judgement]
@@ -67,6 +69,14 @@ Judging = Generator[Attempt, tuple[Outcome | Stopped, float], Judgement]
 
 def judge(claim: Claim, seconds: float) -> Judging:
     """Each attempt is answered with its outcome and the time that it took."""
+    found = yield from _decide(claim, seconds)
+    if found.verdict != "refuted" or found.link is None or (left := seconds - found.seconds) <= 0:
+        return found
+    lines, took = yield Attempt("derive", found.link, left, left)
+    return replace(found, derived=lines if isinstance(lines, tuple) else (), seconds=found.seconds + took)
+
+
+def _decide(claim: Claim, seconds: float) -> Judging:
     links, spent = range(len(claim.links)), 0.0
 
     def attempt(

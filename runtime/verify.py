@@ -9,9 +9,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from ..compiler.calculus.differentiate import requests
 from ..compiler.claims import Claim
 from ..compiler.elaborate.claims import Section, Unread, theories
 from ..compiler.judge import Attempt, Judgement, Outcome, judge
+from ..compiler.render.derivation import derived
 from ..equations import SHELVES
 from ..grammar.diagnostics import Source, Span
 from . import specs
@@ -45,6 +47,8 @@ class Verdict:
     errors: tuple[str, ...] = ()
     """The faults that kept it from being judged."""
     seconds: float = 0.0
+    derived: tuple[str, ...] = ()
+    """If a link with a derivative is refuted: lines that give that side's true value."""
 
 
 def verify(*files: str | os.PathLike[str], timeout: float = 10) -> list[Verdict]:
@@ -59,7 +63,7 @@ def verdicts(files: Sequence[str | os.PathLike[str]], timeout: float) -> Iterato
         raise UsageError("name one or more files, folders or files of the library")
     found = [spec for file in files for spec in _specs(os.fspath(file))]
     docket = _Docket([spec for spec in found if isinstance(spec, specs.Spec)])
-    judged = judgements([judge(claim, timeout) for _, claim in docket.claims], docket, thread_count())
+    judged = judgements([judge(claim, timeout) for *_, claim in docket.claims], docket, thread_count())
     sections = iter(docket.sections)
     with closing(judged):
         for spec in found:
@@ -103,11 +107,21 @@ class _Docket:
     def __init__(self, files: Sequence[specs.Spec]) -> None:
         self._files = files
         self.sections = [list(theories(*spec.sources(), spec.section)) for spec in files]
-        stated = ((section.theory, claim) for file in self.sections for section in file for claim in section.claims)
-        self.claims = [(theory, claim) for theory, claim in stated if isinstance(claim, Claim)]
+        self.claims = [
+            (spec, section, claim)
+            for spec, sections in zip(files, self.sections, strict=True)
+            for section in sections
+            for claim in section.claims
+            if isinstance(claim, Claim)
+        ]
 
     def __call__(self, number: int, attempt: Attempt) -> Outcome:
-        return attempt.run(*self.claims[number])
+        spec, section, claim = self.claims[number]
+        if attempt.method != "derive":
+            return attempt.run(section.theory, claim)
+        if not any(requests(section.theory.program)):
+            return ()
+        return tuple(derived(*spec.sources(), section.name, claim, attempt.link))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process elaborates afresh, since the compiler's own symbols differ there."""
@@ -142,4 +156,5 @@ def _judged(file: str, section: str, claim: Claim, judgement: Judgement) -> Verd
         counterexample=asdict(judgement.counterexample) if judgement.counterexample else None,
         steps=tuple(steps),
         seconds=round(judgement.seconds, 3),
+        derived=judgement.derived,
     )

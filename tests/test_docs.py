@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -21,9 +22,9 @@ PAGES = {page.name: BLOCK.findall(page.read_text()) for page in [ROOT / "README.
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     variables = {}
-    for language, text in PAGES[page]:
+    for (language, text), (following, _) in pairwise([*PAGES[page], ("", "")]):
         if language == "eq":
-            if re.search(r"^claim ", text, re.MULTILINE):
+            if re.search(r"^claim ", text, re.MULTILINE) and following != "console":
                 Path("claims.eq").write_text(text)
                 assert [verdict for verdict in eqc.verify("claims.eq") if not verdict.passed] == []
             else:
@@ -32,6 +33,10 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
                 Path(named[1]).write_text(text)
         elif language == "python":
             exec(text, variables)
+        elif language == "console":
+            command, _, printed = text.removeprefix("$ ").partition("\n")
+            done = subprocess.run([sys.executable, "-m", *shlex.split(command)], capture_output=True, encoding="utf-8")
+            assert done.stdout == printed
         elif language == "sh":
             for line in (line for line in text.splitlines() if line.startswith("eqc ")):
                 done = subprocess.run([sys.executable, "-m", *shlex.split(line, comments=True)], capture_output=True)

@@ -51,6 +51,11 @@ def test_a_chain_names_the_link_that_fails_and_the_counterexample_is_one(verify)
     assert sides == pytest.approx([(a + b) ** 2, a**2 + b**2]) and a * b != 0
 
 
+def test_a_wrong_derivative_is_shown_the_right_one(verify):
+    wrong, plain = verify(r"claim \frac{\partial}{\partial a} \sin(a b) = \cos(a b)", "claim a = b", timeout=60)
+    assert (wrong.derived, plain.derived) == (("left side = b cos[a b]",), ())
+
+
 def test_a_fault_costs_only_its_claim_or_its_section(verify):
     found = verify(
         "section one", r"claim a = (b \tag{unclosed}", "claim a = c", f"claim {SQUARE}",
