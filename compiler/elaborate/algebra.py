@@ -256,6 +256,27 @@ def blocks(frame: Frame, rows: list[list[Value]]) -> Value:
     return Value(tensor.read(), own, row=row)
 
 
+def concatenate(frame: Frame, *parts: Value) -> Value:
+    """Join along the first axis."""
+    model = next((part for part in parts if part.rank > 2), None)
+    if model is None:
+        return blocks(frame, [[part] for part in parts])
+    rest = model.axes[1:]
+    for part in parts:
+        pairs = zip(part.axes[1:], rest, strict=False)
+        if part.rank != model.rank or not all(frame.agree(a, b, part.span or frame.span) for a, b in pairs):
+            raise frame.mismatch("concat needs parts that differ only in their first axis", part, model)
+    own = (axis_of(sp.Add(*(part.axes[0].size for part in parts))), *rest)
+    context = frame.context([*(part.body for part in parts), *(axis.size for axis in own)])
+    tensor, start = frame.work.declare(frame.stem, boxed((*context, *own)), frame.span), ZERO
+    for part in parts:
+        loops = (axis_of(part.axes[0].size), *rest)
+        at = (*indices(context), start + loops[0].index, *indices(rest))
+        frame.emit(Equation(tensor.name, at, (*context, *loops), part.aligned(loops)))
+        start += loops[0].size
+    return Value(tensor.read(), own)
+
+
 def merge_axes(frame: Frame, value: Value, count: int) -> Value:
     """Join the first `count` axes into one, in row-major order."""
     merged, place, size = value.axes[:count], ZERO, ONE

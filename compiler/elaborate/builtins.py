@@ -196,7 +196,7 @@ FUNCTIONS: dict[str, tuple[int | None, Rule]] = {
     "min": (None, partial(_fold, "minimum", "min")),
     "argmax": (1, partial(_position, "max")),
     "argmin": (1, partial(_position, "min")),
-    "concat": (None, lambda frame, *values: algebra.blocks(frame, [[value] for value in values])),
+    "concat": (None, algebra.concatenate),
     "det": (1, _determinant),
     "diag": (1, _diagonal),
     "flatten": (1, lambda frame, value: algebra.merge_axes(frame, value, value.rank)),

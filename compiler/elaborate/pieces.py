@@ -67,7 +67,7 @@ def _is_strided(item: s.Node) -> bool:
 
 def _read_piece(clause: Clause) -> t.Piece:
     assert clause.value is not None
-    binders, scope = read_left(clause.indices, clause.quantifiers, clause.scope, [clause.value])
+    binders, scope = read_left(clause.indices, clause.quantifiers, _with_extents(clause), [clause.value])
     examples = tuple(example for item in clause.indices if (example := scope.example(item)))
     at = tuple(read(item, scope) for item in clause.indices if not scope.example(item))
     scope = scope.inside(*examples).inside()
@@ -87,6 +87,19 @@ def _read_piece(clause: Clause) -> t.Piece:
     group = read_group(clause.value, scope) if kind_of(clause) == "defined" and not clause.indices else None
     body = group or (read_set if kind_of(clause) == "set" else read)(clause.value, scope)
     return t.Piece(clause.statement.span, binders, at, examples, body, tuple(formals), tuple(shapes), local)
+
+
+def _with_extents(clause: Clause) -> Scope:
+    """The scope of a function's quantifiers, whose ranges may use the sizes that its arguments' shapes name."""
+    scope = clause.scope.inside()
+    ranging = {stem for quantifier in clause.quantifiers for stem, _ in mentions(quantifier.set, scope)}
+    ranging -= {quantifier.letter.stem for quantifier in clause.quantifiers}
+    shapes = (as_symbol(node.operands[1]) for node in clause.formals or () if isinstance(node, s.Chain))
+    for items in (items for shape in shapes if shape and ranging for items in dimensions(shape.sup, scope)):
+        letter = None if items[1:] else as_symbol(items[0])
+        if letter and letter.is_letter and letter.stem in ranging and not scope.find(letter):
+            scope.add(Entity(Name(letter.stem), "extent", letter.span))
+    return scope if scope.entities else clause.scope
 
 
 def read_formal(node: s.Node, scope: Scope) -> Entity:
