@@ -245,6 +245,7 @@ claim \operatorname{leaky}[z] = \operatorname{ReLU}[z] - \alpha \operatorname{Re
 claim \operatorname{ReLU}[z] = \begin{cases} 0 & z < 0 \\ z & z \ge 0 \end{cases}  \tag{7.48}
 
 section graph
+% System: Toy sin/exp/cos chains
 % A function as a graph of small steps, in which f_1 and f_3 are each used twice.
 given x \in \mathbb{R}
 

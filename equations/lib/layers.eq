@@ -4,6 +4,7 @@
 \operatorname{ELU}[z] = \begin{cases} z & z > 0 \\ \exp[z] - 1 & \text{otherwise} \end{cases}
 \operatorname{SiLU}[z] = z \cdot \operatorname{sig}[z]
 
+% System: Layer normalisation
 % These two have no scale or offset of their own: write γ ⊙ LayerNorm[z] + δ.
 \operatorname{LayerNorm}[\mathbf{z} \in \mathbb{R}^D] = \frac{\mathbf{z} - \mu}{\sqrt{v + 10^{-5}}} where
     \mu = \frac{1}{D} \sum_d z_d

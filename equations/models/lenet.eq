@@ -1,4 +1,5 @@
 % Two rounds of convolution and max pooling, then two dense layers, on 8×8 handwritten digits.
+% System: LeNet-5
 train with data = digits, steps = 1000, batch-size = 50
 import layers
 

@@ -1,4 +1,5 @@
 % A fully connected ReLU classifier of any depth, on MNIST-1D.
+% System: Deep MLP of any depth
 train with data = mnist1d, steps = 6000, batch-size = 100
 
 size D = (40, 100, 100, 10)

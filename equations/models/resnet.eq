@@ -1,4 +1,5 @@
 % A residual convolutional network with batch normalisation, on MNIST-1D.
+% System: Batch normalisation
 train with data = mnist1d, steps = 1000, batch-size = 50
 import optimisers
 

@@ -79,6 +79,7 @@ def test_schedule_climbs_falls_and_stays():
         ("RMSNorm", START / np.sqrt(np.mean(START**2) + 1e-5)),
     ],
 )
+@pytest.mark.system("Layer normalisation")
 def test_layer(layer, expected):
     model = loaded(f"import layers\ngiven x \\in \\mathbb{{R}}^3\ny = {layer}[x]")
     np.testing.assert_allclose(model.evaluate("y", {"x": START}), expected, rtol=1e-10)

@@ -51,6 +51,7 @@ def test_digits_are_split_into_scaled_images():
 
 
 @pytest.mark.parametrize(("name", "least"), [("mlp", 0.65), ("cnn1d", 0.92), ("gru", 0.88)])
+@pytest.mark.system("Deep MLP of any depth")
 def test_default_settings_reach_the_published_accuracy(name, least):
     train, test = split("mnist1d")
     model = trained(name, train)
@@ -63,6 +64,7 @@ def test_lstm_classifies_from_its_last_state():
     assert model.evaluate("accuracy", test) > 0.9
 
 
+@pytest.mark.system("LeNet-5")
 def test_lenet_reads_digits_and_drops_nothing_when_evaluated():
     train, test = split("digits")
     model = trained("lenet", train)
@@ -70,6 +72,7 @@ def test_lenet_reads_digits_and_drops_nothing_when_evaluated():
     np.testing.assert_array_equal(model.evaluate("p", test), model.evaluate("p", test))
 
 
+@pytest.mark.system("Batch normalisation")
 def test_resnet_classifies_with_its_running_averages():
     train, test = split("mnist1d")
     model, test = trained("resnet", train), {key: array[:200] for key, array in test.items()}
