@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 FOLDERS = cli compiler equations grammar runtime
 
-.PHONY: demo test test-slow lint
+.PHONY: demo test test-slow lint bench
 
 demo: $(VENV)/installed
 	$(BIN)/eqc train mlp
@@ -19,6 +19,16 @@ lint: $(VENV)/installed-dev build/tree
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p eqc
 	PYTHONPATH=build/tree $(BIN)/lint-imports --no-cache
+
+# The peers have an environment of their own. WORKLOADS="gru gat" races only those.
+PEERS ?= build/peers
+bench: $(VENV)/installed $(PEERS)/installed
+	$(BIN)/python benchmarks/race.py --peer-python $(PEERS)/bin/python $(WORKLOADS)
+
+$(PEERS)/installed:
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet torch==2.13.0 jax optax scipy
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
