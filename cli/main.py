@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 import traceback
@@ -161,6 +163,8 @@ def list_() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # most of what a command makes lasts until its end
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

@@ -9,10 +9,10 @@ import functools
 import math
 import operator
 from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
 from typing import Any
 
 import numpy as np
-from scipy import special
 from sympy import Expr, Tuple
 
 from .order import Sweep, order
@@ -42,6 +42,11 @@ def _poisson(u: Array, rate: Array) -> Array:
     return np.where(rate == 0, 0.0, poisson.ppf(u, rate))
 
 
+def _special(name: str) -> Callable[..., Array]:
+    """SciPy is slow to import, and checking a spec seldom needs it."""
+    return lambda *args: getattr(import_module("scipy.special"), name)(*args)
+
+
 def _whole(x: Array) -> Array:
     return np.clip(np.nan_to_num(x), -(2.0**40), 2.0**40).astype(np.int64)
 
@@ -61,10 +66,10 @@ FUNCTIONS: dict[str, Callable[..., Array]] = {
     "vanishes": lambda a, b: (a == 0) & ~np.isfinite(b),
     "select": np.where,
     "pow": _real(np.power),
-    "erf": special.erf,
-    "sigmoid": special.expit,
-    "lgamma": special.gammaln,
-    "polygamma": special.polygamma,
+    "erf": _special("erf"),
+    "sigmoid": _special("expit"),
+    "lgamma": _special("gammaln"),
+    "polygamma": _special("polygamma"),
     "div": np.floor_divide,
     "index": _whole,
     "item": lambda values, position: np.take(values, position, mode="clip"),
