@@ -107,6 +107,8 @@ class Tensor:
     """How many axes come from quantifiers."""
     member_of: str = ""
     """The family of differing shapes that this was split from."""
+    is_sorted: bool = False
+    """An input of one axis whose values never decrease."""
 
     @property
     def examples(self) -> int:

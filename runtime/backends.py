@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ..compiler.emit import support
 from . import cache as kept
+from .compiling import idle_cores, side_by_side
 from .errors import UsageError, hinted
 from .ranks import started
 
@@ -76,7 +77,12 @@ def thread_count() -> int:
     return int(wanted or max(1, min(cores, (os.cpu_count() or 1) // started().neighbours)))
 
 
-def machine(key: object, entry: Callable[[], Entry], backend: str, dtype: str, timed: bool = False) -> Machine:
+def are_few(batch: int, backend: str, dtype: str) -> bool:
+    """Would each thread's examples fill no more than half a vector?"""
+    return backend == "cpu" and 2 * -(-batch // thread_count()) <= registers(backend, dtype)[0]
+
+
+def machine(key: object, entry: Callable[[], Entry], backend: str, dtype: str, timed: bool, few: bool) -> Machine:
     """`key` identifies the entry, which is built only if its code is not cached."""
     if backend == "numpy":
         from ..compiler.pipeline import lower
@@ -84,18 +90,27 @@ def machine(key: object, entry: Callable[[], Entry], backend: str, dtype: str, t
 
         return Reference(lower(entry()))
     lanes, count = registers(backend, dtype)
+    shared, key = (
+        kept.module("support", support.source(backend, dtype, lanes, count)),
+        (key, backend, dtype, lanes, count),
+    )
 
-    def generate() -> str:
+    def generate() -> tuple[bool, str]:
         from ..compiler.emit.module import plan_source
         from ..compiler.schedule.tree import Target
         from .build import within_limits
 
+        target = Target(dtype, lanes, count, backend == "cuda", timed, few)
         with within_limits():
-            return "".join(plan_source(entry(), Target(dtype, lanes, count, backend == "cuda", timed), "entry"))
+            return few, f"from {shared.__name__} import *\n\n\n" + "".join(plan_source(entry(), target, "entry"))
 
-    shared = kept.module("support", support.source(backend, dtype, lanes, count))
-    source = kept.remembered((key, backend, dtype, lanes, count), generate)
-    made: Machine = shared.Machine(
-        kept.module("kernels", f"from {shared.__name__} import *\n\n\n{source}").PLAN_OF_ENTRY, thread_count()
-    )
+    made_for_few, source = kept.remembered((key, shared.__name__), generate)
+    kernels = kept.module("kernels", source)
+    if made_for_few != few and kernels.PLAN_OF_ENTRY.adapts:
+        kernels = kept.module("kernels", kept.remembered((key, shared.__name__, few), generate)[1])
+
+    def prepare(calls: Sequence[Callable[[], object]]) -> None:
+        kept.remembered(kernels.__name__, lambda: side_by_side(calls, min(thread_count() - 1, idle_cores())))
+
+    made: Machine = shared.Machine(kernels.PLAN_OF_ENTRY, thread_count(), *[prepare] * (backend == "cpu"))
     return made

@@ -15,6 +15,7 @@ from ..grammar.diagnostics import Coupled
 from . import arrays, sequences
 from .arrays import Array
 from .backends import Machine, Position
+from .compiling import seldom_collecting
 from .errors import DataError, UsageError, hinted
 from .graphs import Graph, Inputs
 from .manifest import Name, Request
@@ -42,13 +43,13 @@ class Feed:
         pinned = tuple(key for key in self.session.manifest.having("random") if key in self.inputs)
         graphs = tuple((key, len(value)) for key, value in self.inputs.items() if isinstance(value, Graph))
         ragged = tuple(size for size in self.session.manifest.sizes if size + sequences.SUFFIX in self.inputs)
-        machine, count = (
-            self.session.machine(Request(kind, tuple(keys), pinned, graphs, ragged, ranks.size > 1)),
-            self.count or count,
-        )
-        machine = SharedMachine(machine, ranks) if ranks.size > 1 else machine
-        _require_memory(machine.sizes(min(batch or count, count)), np.dtype(self.session.dtype).itemsize)
-        machine.start(self.inputs, batch, count)
+        request, count = Request(kind, tuple(keys), pinned, graphs, ragged, ranks.size > 1), self.count or count
+        at_once = min(batch or count, count)
+        with seldom_collecting():
+            machine = self.session.machine(request, at_once)
+            machine = SharedMachine(machine, ranks) if ranks.size > 1 else machine
+            _require_memory(machine.sizes(at_once), np.dtype(self.session.dtype).itemsize)
+            machine.start(self.inputs, batch, count)
         return machine
 
 

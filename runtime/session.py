@@ -15,6 +15,7 @@ from ..grammar.diagnostics import did_you_mean
 from . import backends, cache
 from .arrays import Array
 from .backends import Machine, Position
+from .compiling import seldom_collecting
 from .errors import DataError, UsageError, hinted
 from .manifest import Manifest, Request
 from .ranks import ALONE
@@ -60,13 +61,14 @@ class Session:
         key = asdict(self.spec), {n: None if isinstance(v, float) else v for n, v in self.settings.items()}, found
         self._builds: dict[str, Build] = {}
         self.manifest = Manifest.from_json(cache.remembered(key, lambda: asdict(self._build(found).manifest())))
-        self.key, self.found, self._machines = key, found, dict[Request, Machine]()
+        self.key, self.found, self._machines = key, found, dict[tuple[Request, bool], Machine]()
 
     def _build(self, found: Mapping[str, int]) -> Build:
-        from .build import Build
-
         if (key := cache.digest(found)) not in self._builds:
-            self._builds[key] = Build(self.spec, self.settings, found)
+            with seldom_collecting():
+                from .build import Build
+
+                self._builds[key] = Build(self.spec, self.settings, found)
         return self._builds[key]
 
     @property
@@ -122,12 +124,13 @@ class Session:
         whole = self.manifest.names[key].values.is_whole and np.all(np.abs(array) < 2.0**62)
         return np.asarray(array, np.int64 if whole else self.dtype)
 
-    def machine(self, request: Request) -> Machine:
-        if request not in self._machines:
+    def machine(self, request: Request, batch: int) -> Machine:
+        few = backends.are_few(batch, self.backend, self.dtype)
+        if (request, few) not in self._machines:
             key, timed = (self.key, asdict(request)), request.kind == "timed_step"
-            made = backends.machine(key, lambda: self.build.entry(request), self.backend, self.dtype, timed)
-            self._machines[request] = made
-        return self._machines[request]
+            made = backends.machine(key, lambda: self.build.entry(request), self.backend, self.dtype, timed, few)
+            self._machines[request, few] = made
+        return self._machines[request, few]
 
 
 def _setting(name: str, value: Any) -> Any:

@@ -12,7 +12,7 @@ from ..program import Axis, Equation, extent
 from ..regions import slope
 from ..scalars import EXAMPLES, Read, conjuncts, substitute
 from ..schedule.tasks import own_example
-from ..schedule.tree import FRESH, Factorisation, Fetch, Node, Plan, Product, kernels, written
+from ..schedule.tree import FRESH, Factorisation, Fetch, Node, Plan, Product, Target, kernels, written
 from .costs import charges
 from .kernels import KernelPrinter, exchanges, kernel_name
 from .memory import Memory, Printed
@@ -32,8 +32,17 @@ def print_plan(plan: Plan, name: str, names: Names, cite: bool) -> Printed:
 
 class _Printer(KernelPrinter):
     @property
+    def target(self) -> Target:
+        return self.memory.plan.target
+
+    @property
     def lanes(self) -> int:
-        return self.memory.plan.target.lanes
+        return self.target.lanes
+
+    @property
+    def _block(self) -> str:
+        """The range of the worker's groups of examples."""
+        return f"{self.setting('FIRST')}, {self.setting('LAST')}"
 
     def pointers(self) -> Iterator[str]:
         for name, variable in self.buffers.items():
@@ -50,7 +59,7 @@ class _Printer(KernelPrinter):
         return written(self.kernel.body)
 
     def outermost(self, body: list[Node]) -> None:
-        if not self.memory.plan.target.is_timed:
+        if not self.target.is_timed:
             return self.nodes(body)
         self.scopes.line("charge(run, 0)")
         for node in body:
@@ -61,12 +70,16 @@ class _Printer(KernelPrinter):
 
     def open(self, axis: Axis, is_vector: bool) -> AbstractContextManager[None]:
         if is_vector and axis.is_example:
-            return self.vector_loop(axis, self.lanes, f"{self.setting('FIRST')}, {self.setting('LAST')}")
+            return self.vector_loop(axis, self.lanes, self._block)
+        if axis.is_example and self.target.is_single:
+            return self.loop(axis, self._block)
         count = -(-extent(axis) // self.lanes) if is_vector else extent(axis)
         limits = "" if axis.is_example else str(count)
         if self.kernel.is_split and not any(scope.axis for scope in self.scopes.stack):
             worker, workers = self.setting("WORKER"), self.setting("WORKERS")
-            limits = f"{count} * {worker} // {workers}, {count} * ({worker} + 1) // {workers}"
+            ends = [f"{count} * {share} // {workers}" for share in (worker, f"({worker} + 1)")]
+            keys = self.kernel.runs and self.buffer(self.kernel.runs)
+            limits = ", ".join(f"next_run({keys}, {end}, {count})" if keys else end for end in ends)
         return self.vector_loop(axis, self.lanes, limits) if is_vector else self.loop(axis, limits)
 
     def call(self, node: Product | Factorisation | Fetch) -> None:
@@ -78,7 +91,9 @@ class _Printer(KernelPrinter):
             layout = self.layouts[node.name]
             shape, strides = tuple(map(extent, layout.tensor.axes[1:])), tuple(map(int, layout.strides[1:]))
             data = f"mem[{self.memory.add(self.memory.describe(node.name, 'data'))}]"
-            self._invoke(f"Fetch({shape}, {strides}, {layout.size})", self.buffer(node.name), data, data)
+            self._invoke(
+                f"Fetch({shape}, {strides}, {layout.size}, {layout.group})", self.buffer(node.name), data, data
+            )
 
     def _invoke(self, job: str, out: str, a: str, b: str, accumulate: str = "0") -> None:
         self.scopes.line(f"call(mem[{self.memory.add(job)}], run, {out}, {a}, {b}, {accumulate})")
@@ -117,16 +132,15 @@ class _Printer(KernelPrinter):
         )
         with ExitStack() as stack:
             group = self.variable(self.setting("FIRST")) if example else None
-            if node.form == "paired":
-                name = self.scopes.names.fresh("group")
-                stack.enter_context(
-                    self.scopes.block(f"for {name} in range({self.setting('FIRST')}, {self.setting('LAST')}):")
-                )
+            accumulate = f"1 - {self.ambient(FRESH)}" if node.start == "fresh" else str(int(node.start == "accumulate"))
+            if example and (node.form == "paired" or self.target.is_single):
+                name = stack.enter_context(self.scopes.counted("group", self._block))
                 group = self.variable(name)
+                if node.start != "accumulate" and not self.layouts[out.name].tensor.examples:
+                    accumulate += f" + {name} - {self.setting('FIRST')}"
             self._around(stack, node.equation, node.outer, {})
             tabled = (*node.rows, *node.columns, *node.depth, *([example] if example else []))
             starts = [self._start(read, tabled, group) for read in (out, node.a, node.b)]
-            accumulate = f"1 - {self.ambient(FRESH)}" if node.start == "fresh" else str(int(node.start == "accumulate"))
             self._invoke(job + (f", groups={groups})" if example else ")"), starts[0], starts[1], starts[2], accumulate)
 
     def _factorisation(self, equation: Equation) -> None:
@@ -134,7 +148,7 @@ class _Printer(KernelPrinter):
         strides = [tuple(self._stride(read, loop) for loop in matrix) for read in (equation.body, out)]
         limits = {}
         if example:
-            first, last = (f"{self.lanes} * {self.setting(slot)}" for slot in ("FIRST", "LAST"))
+            first, last = (f"{self.target.group} * {self.setting(slot)}" for slot in ("FIRST", "LAST"))
             limits[example] = f"{first}, min({last}, {self.ambient(EXAMPLES)})"
         with ExitStack() as stack:
             self._around(stack, equation, equation.loops[:-2], limits)

@@ -21,7 +21,7 @@ _RESERVED = """
     mem run lane copy point real number whole select negate maximum minimum absolute sqrt floor spread lanes_from
     first_lanes pick at load gather store store_first call charge exp expm1 tanh log log1p erf sin cos arctan lgamma
     power polygamma poisson sign sigmoid logaddexp mix uniform lanes_sum lanes_prod lanes_max lanes_min inf nan pi
-    range min cuda EXAMPLES STEP KEY ROWS FIRST LAST FRESH WORKER WORKERS COPIES TOTAL BEFORE TIME
+    next_run range min cuda EXAMPLES STEP KEY ROWS FIRST LAST FRESH WORKER WORKERS COPIES TOTAL BEFORE TIME
 """
 _AMBIENT = {
     EXAMPLES: "EXAMPLES",

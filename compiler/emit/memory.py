@@ -26,6 +26,8 @@ class Printed:
     setup: list[str]
     steps: list[str]
     block: int
+    group: int
+    adapts: bool
     work: tuple[int, int]
     sections: list[list[Charge]]
 
@@ -77,6 +79,8 @@ class Memory:
             setup,
             steps,
             plan.block,
+            plan.target.group,
+            plan.adapts,
             work,
             self.sections,
         )

@@ -120,7 +120,7 @@ class Body:
                 return self.whole(base + layout.offset([axes[0].lo, *places[1:]])), True
             rest = [_clamped(p, a) if index in symbols(p) else p for p, a in zip(places[1:], axes[1:], strict=True)]
             return self.whole(base + layout.offset([axes[0].lo, *rest]) + index - start), False
-        if not layout.tensor.examples and slope(offset := layout.offset(places), index) == 1:
+        if (layout.group == 1 or not layout.tensor.examples) and slope(offset := layout.offset(places), index) == 1:
             return self.whole(substitute(offset, {index: start})), True
         # An idle lane's index may be anything.
         safe = [_clamped(p, a) if index in symbols(p) else p for p, a in zip(places, axes, strict=True)]
@@ -193,7 +193,8 @@ class Body:
             earlier = self.scopes.assign("earlier", start).text
             terms = self.scopes.assign("terms", Code("0", self.scopes.level)).text
         with ExitStack() as stack:
-            loops = sorted(equation.bound, key=lambda loop: (loop.index == node.lane) != loop.is_example)
+            grouped = any(layout.group > 1 for layout in self.layouts.values())
+            loops = sorted(equation.bound, key=lambda loop: (loop.index == node.lane) != (loop.is_example and grouped))
             masks = self._descend(stack, loops, node.lane, waiting, closed)
             if own_lane and self.lane and self.lane.left:
                 masks.append(Code(f"first_lanes({self.lane.left.text})"))

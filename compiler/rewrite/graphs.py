@@ -203,7 +203,8 @@ class _Storage:
                 self.stored[name] = pair, self.builder.declare(name, axes, tensor.span).name
 
     def _input(self, graph: str, part: str, axis: Axis | None = None) -> Tensor:
-        tensor = Tensor(f"{graph}.{part}", (axis or self.entries[graph],), "given", domain=Domain("integer"))
+        axes = (axis or self.entries[graph],)
+        tensor = Tensor(f"{graph}.{part}", axes, "given", domain=Domain("integer"), is_sorted=part == "from")
         self.builder.tensors[tensor.name] = tensor
         return tensor
 
@@ -223,11 +224,10 @@ class _Storage:
     def converted(self, equation: Equation) -> Equation:
         link, target = self._own_link(equation), Read(equation.tensor, *equation.at)
         entry = self.entries[link[0]].fresh() if link else None
-        listed = [
-            read for read in (target, *equation.reads) if read.name in self.stored and read.name not in self.graphs
-        ]
+        listed = [read for read in equation.reads if read.name in self.stored and read.name not in self.graphs]
         along = [x for read in listed if self.stored[read.name][0].link(read.args) == link for x in read.args]
-        ends = list(dict.fromkeys(x for x in (*along, *equation.at, *indices(equation.loops)) if link and x in link[1]))
+        # The end that is written comes first, so that the terms of each node lie together.
+        ends = list(dict.fromkeys(x for x in (*equation.at, *along, *indices(equation.loops)) if link and x in link[1]))
 
         def on_edges(node: Expr) -> Expr | None:
             if is_op(node, "edge"):

@@ -10,7 +10,8 @@ from sympy import Expr
 
 from ..program import Axis, Equation, Tensor, extent
 from ..regions import slope
-from ..scalars import Read, reads, substitute, symbols
+from ..rewrite.factor import COSTLY
+from ..scalars import Read, is_op, nodes, reads, substitute, symbols
 from .tasks import own_example
 from .tree import Loop, Node, Statement, Target, leaves
 
@@ -30,27 +31,30 @@ def as_nest(equation: Equation, start: str, tensors: Mapping[str, Tensor], targe
     # On a CPU, the loops after a place that data chooses stay inside it, so that a row is scattered in one piece.
     places = equation.at if target.is_device else takewhile(lambda place: not reads(place), equation.at)
     outer = tuple(loops[place] for place in dict.fromkeys(places) if place in loops)
-    example = own_example(equation)
+    example = None if target.is_single else own_example(equation)
     lane = None if target.is_device else example.index if example else _best_lane(equation, outer, target)
     return Nest(equation, start, outer, lane)
 
 
+def jumps(equation: Equation, loop: Axis) -> int:
+    """How many accesses move along the loop by other steps than to the next element."""
+    moved = [read for read in (Read(equation.tensor, *equation.at), *equation.reads) if loop.index in symbols(read)]
+    return sum([slope(p, loop.index) for p in read.args] != [0] * (len(read.args) - 1) + [1] for read in moved)
+
+
 def _best_lane(equation: Equation, outer: tuple[Axis, ...], target: Target) -> Expr | None:
     """The loop along which the fewest accesses jump about."""
-    out = Read(equation.tensor, *equation.at)
-
-    def jumps(loop: Axis) -> int:
-        moved = [read for read in (out, *equation.reads) if loop.index in symbols(read)]
-        return sum([slope(p, loop.index) for p in read.args] != [0] * (len(read.args) - 1) + [1] for read in moved)
 
     def cost(loop: Axis) -> float:
-        used = min(1.0, extent(loop) / target.lanes)
-        return (1 + jumps(loop) * target.lanes / 2) / used + (loop in equation.bound) * 2 * target.lanes / extent(loop)
+        used, folding = min(1.0, extent(loop) / target.lanes), (loop in equation.bound) * 2 / extent(loop)
+        return (1 + jumps(equation, loop) * target.lanes / 2) / used + folding * target.lanes
 
     last = [loop for loop in equation.loops if loop.index in equation.at[-1:]]
-    candidates = [loop for loop in (*(last or outer[-1:]), *equation.bound) if extent(loop) > 1]
+    candidates = [x for x in (*(last or outer[-1:]), *equation.bound) if extent(x) > 1 and not x.is_example]
     best = min(candidates, key=cost, default=None)
-    return best.index if best and cost(best) < target.lanes else None
+    # Gathering pays where it lets much arithmetic be done in vectors.
+    arithmetic = sum(4 * is_op(x, *COSTLY) + is_op(x, "select", "maximum", "minimum") for x in nodes(equation.body))
+    return best.index if best and cost(best) < target.lanes * (1 + arithmetic) else None
 
 
 def shared_loops(body: list[Node], nest: Nest) -> list[Loop]:

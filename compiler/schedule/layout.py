@@ -1,7 +1,8 @@
 """Where each element of a tensor lies in its buffer.
 
 Examples lie side by side in the lanes of a vector: a per-example tensor is stored as [group][its own axes][lane].
-So every per-example operation is a vector operation, whatever its shape. Other tensors are row-major.
+So every per-example operation is a vector operation, whatever its shape. Other tensors are row-major, and so are all
+where examples go one at a time.
 """
 
 from __future__ import annotations
@@ -23,6 +24,7 @@ _CACHE_WAY, _CACHE_LINE = 1024, 64
 class Layout:
     tensor: Tensor
     lanes: int
+    group: int
     strides: tuple[Expr, ...]
     """For the first example axis, the distance between groups."""
     size: int
@@ -30,8 +32,8 @@ class Layout:
 
     def offset(self, places: Sequence[Expr]) -> Expr:
         steps = [place - axis.lo for place, axis in zip(places, self.tensor.axes, strict=True)]
-        lane = op("mod", steps[0], self.lanes) if self.tensor.examples else 0
-        steps[:1] = [op("div", steps[0], self.lanes)] if self.tensor.examples else steps[:1]
+        lane = op("mod", steps[0], self.group) if self.tensor.examples else 0
+        steps[:1] = [op("div", steps[0], self.group)] if self.tensor.examples else steps[:1]
         return sp.Add(lane, *(step * stride for step, stride in zip(steps, self.strides, strict=True)))
 
     @property
@@ -41,15 +43,13 @@ class Layout:
 
 
 def layout(tensor: Tensor, target: Target) -> Layout:
-    stride, strides = target.lanes if tensor.examples else 1, list[Expr]()
+    stride, strides = target.group if tensor.examples else 1, list[Expr]()
     for axis in reversed(tensor.axes[tensor.examples :]):
         strides.insert(0, sp.Integer(stride))
         stride *= max(1, extent(axis))
         if len(strides) == 1 and 2 * stride > target.lanes:
             stride += -stride % target.lanes
-        if (
-            stride * target.width % _CACHE_WAY == 0 and not target.is_device
-        ):  # or a column would fall into a few cache sets
-            stride += _CACHE_LINE // target.width
+        if stride * target.width % _CACHE_WAY == 0 and not target.is_device:
+            stride += _CACHE_LINE // target.width  # or a column would fall into a few cache sets
     outer = [stride * EXAMPLES**power for power in reversed(range(tensor.examples))]
-    return Layout(tensor, target.lanes, (*outer, *strides), stride)
+    return Layout(tensor, target.lanes, target.group, (*outer, *strides), stride)

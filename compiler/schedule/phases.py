@@ -14,6 +14,7 @@ from ..scalars import FALSE, TRUE, all_of, conjuncts, reads, symbols
 from .fuse import Nest, as_nest, place, shared_loops
 from .products import as_product
 from .ranks import is_exchange
+from .scatters import sorted_key
 from .tasks import Task
 from .tree import (
     Exchange,
@@ -47,6 +48,7 @@ class _Job:
     work: Nest | Product | Factorisation | Fetch | Exchange | Repeat
     guard: Expr = TRUE
     across: frozenset[str] = frozenset()
+    runs: str = ""
 
 
 def arrange(tasks: Sequence[Task], around: Region, tensors: Mapping[str, Tensor], target: Target) -> list[Step]:
@@ -86,6 +88,7 @@ def _job(task: Task, around: Region, tensors: Mapping[str, Tensor], target: Targ
     outside = [part for part in conjuncts(task.equation.guard) if not symbols(part) & own and not reads(part)]
     equation = replace(task.equation, guard=all_of(p for p in conjuncts(task.equation.guard) if p not in outside))
     guard = around.decide(all_of(outside))
+    may_split = kind == "serial" and not target.is_device
     work: Nest | Product | Factorisation
     if equation.op in PRIMITIVES:
         work, divisible = Factorisation(equation), False
@@ -93,10 +96,12 @@ def _job(task: Task, around: Region, tensors: Mapping[str, Tensor], target: Targ
         work, divisible = product, volume(equation.loops) >= 32 * _WORTH_SPLITTING and not product.outer
     else:
         work = as_nest(equation, task.start, tensors, target)
-        divisible = bool(work.outer) and extent(work.outer[0]) > 1 and volume(equation.loops) >= _WORTH_SPLITTING
-    return _Job(
-        task, "split" if divisible and kind == "serial" and not target.is_device else kind, work, guard, task.across
-    )
+        is_large = volume(equation.loops) >= _WORTH_SPLITTING
+        divisible = is_large and bool(work.outer) and extent(work.outer[0]) > 1
+        if is_large and may_split and not work.outer and (key := sorted_key(equation, tensors)):
+            first = replace(equation, loops=(key[1], *(loop for loop in equation.loops if loop != key[1])))
+            return _Job(task, "split", replace(work, equation=first), guard, runs=key[0])
+    return _Job(task, "split" if divisible and may_split else kind, work, guard, task.across)
 
 
 def _across(task: Task) -> frozenset[str]:
@@ -163,7 +168,7 @@ class _Steps:
             self.kernel = None
             return
         if self.kernel is None or not self._takes(self.kernel, job, joined):
-            self.kernel, joined = Kernel(job.guard, is_split=self.phase.kind == "split"), []
+            self.kernel, joined = Kernel(job.guard, is_split=self.phase.kind == "split", runs=job.runs), []
             self.phase.body.append(self.kernel)
         if isinstance(job.work, Nest):
             place(self.kernel.body, job.work, joined)

@@ -9,8 +9,11 @@ from ..entries import Entry
 from ..regions import Region
 from ..scalars import EXAMPLES, KEY, STEPS, symbols
 from .forward import forward
+from .masks import with_masks
 from .phases import arrange
 from .ranks import TOTAL, across_ranks, with_messages
+from .scatters import with_plain_scatters
+from .singly import fills_vectors, may_go_singly
 from .storage import block_size, in_blocks, lifetimes
 from .tasks import Task, tasks, with_partial_sums, with_plain_operands
 from .tree import Plan, Storage, Target, kernels
@@ -19,9 +22,17 @@ from .turns import fold_turns
 
 def schedule(entry: Entry, target: Target) -> Plan:
     entry = replace(entry, program=across_ranks(entry.program)) if entry.is_shared else entry
+    # Processes that share a minibatch must all have one plan, whatever their cores.
+    adapts = not (target.is_device or entry.is_shared) and may_go_singly(entry.program)
+    if target.is_single and adapts and fills_vectors(plan := _schedule(entry, target, adapts)):
+        return plan
+    return _schedule(entry, replace(target, is_single=False), adapts)
+
+
+def _schedule(entry: Entry, target: Target, adapts: bool) -> Plan:
     program, partial = with_plain_operands(entry.program), set[str]()
     if not target.is_device:
-        program, partial = with_partial_sums(program)
+        program, partial = with_partial_sums(with_plain_scatters(with_masks(program, bool(entry.commits))))
     entry, kept = replace(entry, program=program), {*entry.outputs.values(), *entry.commits}
     tensors = dict(program.tensors)
     every, tensors = fold_turns(list(with_messages(tasks(entry, partial, target), tensors)), tensors, kept)
@@ -42,7 +53,7 @@ def schedule(entry: Entry, target: Target) -> Plan:
         for name in tensors
         if name not in unstored
     }
-    return Plan(entry, target, tensors, setup, steps, storage, block_size(steps, storage, tensors, target))
+    return Plan(entry, target, tensors, setup, steps, storage, block_size(steps, storage, tensors, target), adapts)
 
 
 def _changing(entry: Entry) -> set[str]:

@@ -28,7 +28,9 @@ def as_product(
     places = [pair for read in (out, *operands) for pair in zip(read.args, tensors[read.name].axes, strict=True)]
     if sum(loop.is_example for loop in equation.loops) > 1 or not all(region.contains(*pair) for pair in places):
         return None
-    if any(tensors[read.name].examples > 1 for read in (out, *operands)):
+    own = tuple(loop.index for loop in equation.loops if loop.is_example)
+    taken = (read.args[: tensors[read.name].examples] for read in (out, *operands))
+    if symbols(equation.guard) & set(own) or any(examples not in ((), own) for examples in taken):
         return None
     options = (_arranged(equation, start, a, b, tensors, target) for a, b in (operands, operands[::-1]))
     return max(filter(None, options), key=_merit, default=None)
@@ -78,12 +80,12 @@ def _form(product: Product, tensors: Mapping[str, Tensor], target: Target) -> st
     a, b, out = (tensors[name] for name in (product.a.name, product.b.name, equation.tensor))
     whole_rows = (
         last is not None
-        and not out.examples
+        and (target.is_single or not out.examples)
         and (last.index, last.lo, last.hi) == (equation.at[-1], out.axes[-1].lo, out.axes[-1].hi)
         and last.index not in equation.at[:-1]
         and layout(out, target).has_whole_vectors
     )
-    if own_example(equation) is None:
+    if target.is_single or own_example(equation) is None:
         if last is None or not whole_rows:
             return None
         slopes = [slope(place, last.index) for place in product.b.args]

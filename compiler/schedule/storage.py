@@ -64,12 +64,14 @@ def lifetimes(steps: Iterable[Step], private: Collection[str]) -> dict[str, tupl
 def block_size(
     steps: Sequence[Step], storage: Mapping[str, Storage], tensors: Mapping[str, Tensor], target: Target
 ) -> int:
-    """In vectors of examples: enough to pay for a pass over the weights, and otherwise few enough to stay in cache."""
+    """In groups of examples: enough to pay for a pass over the weights, and otherwise few enough to stay in cache."""
     sizes = {name: layout(tensors[name], target).size * target.width for name in storage}
     lives = {name: kept.life or (0, 1 << 30) for name, kept in storage.items() if tensors[name].examples}
     group = max((sum(sizes[n] for n, (a, b) in lives.items() if a <= now <= b) for now, _ in lives.values()), default=1)
     weights = sum(size for name, size in sizes.items() if tensors[name].role == "param")
     groups = max(_CACHE, 2 * weights) // max(1, group)
+    if target.is_single:
+        return min(_MOST_GROUPS, max(1, _CACHE // max(1, group)))
     tile = 2 if target.registers < 32 else 4
     if group > 4 * max(_CACHE, weights) and not _needs_width(steps, tile):
         return 1

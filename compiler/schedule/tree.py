@@ -26,6 +26,13 @@ class Target:
     """A GPU: it has a thread for each element, so there are no lanes, no blocks of examples and no partial sums."""
     is_timed: bool = False
     """The kernels time their own loops, for a profile."""
+    is_single: bool = False
+    """Examples are too few to fill the lanes, so they go one at a time where that pays."""
+
+    @property
+    def group(self) -> int:
+        """How many examples lie side by side."""
+        return 1 if self.is_single else self.lanes
 
     @property
     def width(self) -> int:
@@ -103,6 +110,8 @@ class Kernel:
     body: list[Node] = field(default_factory=list)
     is_split: bool = False
     """Its one outermost loop is divided among the workers."""
+    runs: str = ""
+    """The sorted input that the loop runs along, if equal entries of it must go to one worker."""
 
 
 @dataclass(eq=False)
@@ -149,7 +158,9 @@ class Plan:
     storage: Mapping[str, Storage]
     """For each tensor in memory."""
     block: int
-    """How many vectors of examples go through a phase together."""
+    """How many groups of examples go through a phase together."""
+    adapts: bool
+    """The plan may be another where examples are few."""
 
 
 def kernels(steps: Iterable[Step], repeats: tuple[Axis, ...] = ()) -> Iterator[tuple[Kernel, tuple[Axis, ...]]]:

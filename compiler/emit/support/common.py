@@ -86,7 +86,11 @@ class Plan:
     setup: Sequence[Phase | Repeat]
     steps: Sequence[Phase | Repeat]
     block: int
-    """How many vectors of examples go through a phase together."""
+    """How many groups of examples go through a phase together."""
+    group: int
+    """How many examples lie side by side."""
+    adapts: bool
+    """The compiler may have another plan for fewer examples, or for more."""
     work: tuple[int, int]
     """Roughly how many operations a step takes for each example, and besides."""
     sections: Sequence[Sequence[Charge]] = ()

@@ -2,7 +2,8 @@
 
 import ctypes
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from .arena import arena, busiest, placed
 from .common import (
     BEFORE,
     CLOCKS,
-    LANES,
     MEMORY,
     STEP,
     TOTAL,
@@ -27,7 +27,7 @@ from .common import (
     real,
     strided,
 )
-from .exchange import exchange
+from .exchange import Exchange, exchange
 from .routines import KERNEL, ROUTINE, Job, aligned, compiled
 from .special import epoch_order
 from .workers import (
@@ -43,6 +43,7 @@ from .workers import (
     DISMISSED,
     END,
     EPOCH,
+    GROUP,
     IDLE,
     LEAD,
     LOSS,
@@ -75,8 +76,9 @@ class Machine:
     """Set by whoever runs a plan that has exchanges."""
     epoch_order = staticmethod(epoch_order)
 
-    def __init__(self, plan: Plan, threads: int = 1) -> None:
-        self.plan, self.most_threads = plan, threads
+    def __init__(self, plan: Plan, threads: int = 1, prepare: Callable[[list[Any]], object] = len) -> None:
+        """`prepare` gets a call that compiles each function, and may make those calls ahead of need."""
+        self.plan, self.most_threads, self.prepare = plan, threads, prepare
         self.buffers = {slot.name: slot for slot in plan.memory if isinstance(slot, Buffer) and slot.kept != "data"}
         self.arrays: dict[str, Array] = {}
         self.batch = 0
@@ -88,7 +90,7 @@ class Machine:
         return whole if sum(whole.values()) < _SURELY_FITS else busiest(list(self.buffers.values()), whole)
 
     def _sizes(self, batch: int) -> dict[str, int]:
-        groups = -(-batch // LANES)
+        groups = -(-batch // self.plan.group)
         return {
             name: buffer.size * {
                 "whole": groups * batch ** (buffer.examples - 1) if buffer.examples else 1,
@@ -102,12 +104,16 @@ class Machine:
         return max(1, min(self.most_threads, (self.plan.work[0] * batch + self.plan.work[1]) // _WORK_FOR_A_THREAD))
 
     def _block(self, batch: int) -> int:
-        return min(self.plan.block, -(-batch // (LANES * self._threads(batch))))
+        return min(self.plan.block, -(-batch // (self.plan.group * self._threads(batch))))
 
     def _place(self) -> None:
         """Each worker has its own table of addresses, because its blocks of examples and its scratch are its own."""
         sizes, slots = self._sizes(self.batch), list(enumerate(self.plan.memory))
         jobs = {k: slot.job(self._block(self.batch)) for k, slot in slots if not isinstance(slot, Buffer)}
+        functions = dict.fromkeys([(job.routine, ROUTINE) for job in jobs.values()])
+        functions |= dict.fromkeys([(lead, LEAD), *[(serve, SERVE)] * (self.threads > 1)])
+        functions |= dict.fromkeys((kernel, KERNEL) for kernel in _kernels([*self.plan.setup, *self.plan.steps]))
+        self.prepare([partial(compiled, *function) for function in functions])
         shared, common = placed([buffer for buffer in self.buffers.values() if buffer.kept != "block"], sizes)
         private, blocks = placed([buffer for buffer in self.buffers.values() if buffer.kept == "block"], sizes)
         each = blocks + max([0, *(job.scratch for job in jobs.values())]) // 64 * 64 + 64
@@ -136,7 +142,7 @@ class Machine:
         self.serve = compiled(serve, SERVE).ctypes if self.threads > 1 else None
         self.board = aligned(32, np.int64)
         self.board[[CODE, DESKS]] = self.code.ctypes.data, self.desks.ctypes.data
-        self.board[[THREADS, BLOCK]] = self.threads, self._block(batch)
+        self.board[[THREADS, BLOCK, GROUP]] = self.threads, self._block(batch), self.plan.group
 
     def start(self, inputs: Mapping[str, Array], batch: int | None = None, count: int = 1) -> None:
         """`count` is the number of examples where no input shows it. Without `batch`, a step takes them all."""
@@ -214,14 +220,19 @@ class Machine:
             return np.array(strided(flat, buffer.shape, buffer.strides) - real(buffer.origin))
         shape = (*[self.batch] * more, *buffer.shape)
         strides = [buffer.size * self.batch**power for power in range(more, -1, -1)]
-        groups = -(-self.batch // LANES)
-        view = strided(flat, (groups, LANES, *shape), (strides[0], 1, *strides[1:], *buffer.strides))
-        return view.reshape(groups * LANES, *shape)[: self.batch] - real(buffer.origin)
+        groups, group = -(-self.batch // self.plan.group), self.plan.group
+        view = strided(flat, (groups, group, *shape), (strides[0], 1, *strides[1:], *buffer.strides))
+        return view.reshape(groups * group, *shape)[: self.batch] - real(buffer.origin)
 
 
 def _table(job: Job, scratch: Array, stride: int) -> Array:
     fields = (field.ctypes.data if isinstance(field, np.ndarray) else field for field in job.fields)
     return np.array([compiled(job.routine, ROUTINE).address, scratch.ctypes.data, stride, *fields], np.int64)
+
+
+def _kernels(steps: Iterable[Any]) -> Iterator[Any]:
+    for step in (step for step in steps if not isinstance(step, Exchange)):
+        yield from _kernels(step.body) if isinstance(step, Phase | Repeat) else [step]
 
 
 def _assemble(steps: Iterable[Any], code: list[list[int]], depth: int, meeting: Callable[[Phase], int]) -> int:

@@ -7,7 +7,7 @@ The forms differ in what a vector holds:
     paired   examples, in all three
     dots     examples, in `a` and `b`, and the lanes are added up at the end
     outer    part of a row of `out`; the examples join the depth, and `b` is transposed to suit
-    plain    part of a row of `out`, with no examples anywhere
+    plain    part of a row of `out`, with one example or none
     packed   the same, where `b` is first copied into panels
 """
 
@@ -25,7 +25,7 @@ from .vectors import at, helper, load, store
 Loops = Sequence[tuple[int, int, int]]
 
 HEIGHT, WIDTH, DEPTH, DEEPEST, PANEL, OUT_ROWS, A_ROWS, OUT_COLUMNS, B_COLUMNS, STEPS_DOWN = range(FIELDS, FIELDS + 10)
-FORM, SHORT, FROM_COLUMNS, FROM_DEPTH, TURN = range(FIELDS + 10, FIELDS + 15)
+FORM, IS_DIVIDED, SHORT, FROM_COLUMNS, FROM_DEPTH, TURN = range(FIELDS + 10, FIELDS + 16)
 BY_LANES, OUTER, PLAIN, PACKED = range(4)
 _SHARED_FORMS = ("lanes", "outer", "plain", "packed")
 _PANEL_BYTES = 192 * 1024
@@ -40,7 +40,7 @@ class Product:
     columns: Loops
     depth: Loops
     groups: tuple[int, int, int] = (0, 0, 0)
-    """The distance between vectors of examples in `out`, `a` and `b`."""
+    """The distance between groups of examples in `out`, `a` and `b`."""
 
     def job(self, block: int) -> Job:
         out_group, a_group, b_group = self.groups
@@ -66,11 +66,10 @@ class Product:
         form = _SHARED_FORMS.index(self.form) if routine is multiply else 0
         # Where each step of the depth takes `a` to another cache line, few must pass before a band's lines are reused.
         is_strided = self.form != "outer" and abs(depth[-1][1] if depth else 0) > LANES and len(b_columns) > WIDEST
-        blocking = 128 if is_strided or routine is not multiply else 1024, _PANEL_BYTES // (LANES * REAL_BYTES)
-        sizes = len(rows[0]) - 3 * TALLEST, width, deep, *blocking
-        return Job(
-            routine, scratch, [*sizes, *rows, out_columns, b_columns, np.ascontiguousarray(steps), form, *packing]
-        )
+        deepest = 128 if is_strided or routine is not multiply else 1024 if len(b_columns) > WIDEST else 2048
+        sizes = len(rows[0]) - 3 * TALLEST, width, deep, deepest, _PANEL_BYTES // (LANES * REAL_BYTES)
+        tables = *rows, out_columns, b_columns, np.ascontiguousarray(steps)
+        return Job(routine, scratch, [*sizes, *tables, form, not any(self.groups), *packing])
 
     def _steps_in_panels(self, a_steps: Array, deep: int) -> Array:
         """For `outer`, each example is a step. The steps for a last, short vector follow, an example at a time."""
@@ -137,7 +136,7 @@ def multiply(job: Pointer, run: Pointer, out: Pointer, a: Pointer, b: Pointer, a
     groups = run[LAST] - run[FIRST]
     if form == BY_LANES:
         width *= groups
-    elif form != OUTER:  # each worker takes some rows, in whole tiles
+    elif job[IS_DIVIDED]:  # each worker takes some rows, in whole tiles
         bands = (last + TALLEST - 1) // TALLEST
         first = TALLEST * (bands * run[WORKER] // run[WORKERS])
         last = min(last, TALLEST * (bands * (run[WORKER] + 1) // run[WORKERS]))

@@ -72,6 +72,14 @@ def examples_here(run: Pointer) -> Any:
     return min(run[LAST] * LANES, run[EXAMPLES]) - run[FIRST] * LANES
 
 
+@helper
+def next_run(keys: Pointer, place: int, count: int) -> int:
+    """The first place from here on whose key differs from the one before."""
+    while 0 < place < count and keys[place] == keys[place - 1]:
+        place += 1
+    return place
+
+
 @operation(lambda out, step, source, offsets: (types.none, out, WHOLE, source, offsets))
 def transpose(builder: Any, out: Any, step: Any, source: Any, offsets: Any) -> None:
     """Load a vector at each of LANES offsets, and store the rows of their transpose `step` apart."""
@@ -106,18 +114,19 @@ def offsets(loops: Sequence[Sequence[int]], column: int) -> Array:
 
 @dataclass(frozen=True)
 class Fetch:
-    """Turns the minibatch's rows of an input into vectors of examples. The last example fills any idle lanes."""
+    """Turns the minibatch's rows of an input into groups of examples. The last example fills any idle lanes."""
 
     shape: tuple[int, ...]
     strides: tuple[int, ...]
     size: int
+    group: int
 
     def job(self, block: int) -> Job:
         loops, run = list(zip(self.shape, self.strides, strict=True)), 1
-        while loops and loops[-1][1] == run * LANES:
+        while loops and loops[-1][1] == run * self.group:
             run *= loops.pop()[0]
         starts = offsets(loops, 1)
-        return Job(fetch, 4 * LANES, [self.size, run, len(starts), starts])
+        return Job(fetch if self.group > 1 else fetch_singly, 4 * LANES, [self.size, run, len(starts), starts])
 
 
 def fetch(job: Pointer, run: Pointer, out: Pointer, data: Pointer, _: Pointer, __: int) -> None:
@@ -133,6 +142,15 @@ def fetch(job: Pointer, run: Pointer, out: Pointer, data: Pointer, _: Pointer, _
             for k in range(length - length % LANES, length):
                 for lane in range(LANES):
                     target[k * LANES + lane] = source[places[lane] + k]
+
+
+def fetch_singly(job: Pointer, run: Pointer, out: Pointer, data: Pointer, _: Pointer, __: int) -> None:
+    size, length, runs, starts = job[FIELDS], job[FIELDS + 1], job[FIELDS + 2], table_at(job[FIELDS + 3])
+    for example in range(run[FIRST], run[LAST]):
+        row = at(data, table_at(run[ROWS])[example] * length * runs)
+        for part in range(runs):
+            for k in range(length):
+                out[example * size + starts[part] + k] = row[part * length + k]
 
 
 REAL_BYTES = REAL.bitwidth // 8

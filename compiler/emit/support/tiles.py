@@ -40,7 +40,8 @@ def _emit_tile(builder: Any, kind: str, height: int, width: int, args: Sequence[
     sums = [cgutils.alloca_once_value(builder, REALS(None)) for _ in range(height * width)]
     with cgutils.for_range(builder, depth) as loop:
         a_step, b_step = entries(builder.gep(steps, [builder.add(loop.index, loop.index)]), 2)
-        _prefetch(builder, builder.gep(ahead, [a_step]), False)
+        skew = builder.and_(loop.index, depth.type(15))  # or the steps down a column would all miss in one tile
+        _prefetch(builder, builder.gep(ahead, [builder.add(a_step, skew)]), False)
         rights = [load_at(builder, start, b_step) for start in b_starts]
         for row, start in enumerate(a_starts):
             if kind == "shared":

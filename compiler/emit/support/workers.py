@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from .common import COPIES, EXAMPLES, FIRST, FRESH, KEY, LANES, LAST, MEMORY, ROWS, STEP, TIME, WORKER, WORKERS, Pointer
+from .common import COPIES, EXAMPLES, FIRST, FRESH, KEY, LAST, MEMORY, ROWS, STEP, TIME, WORKER, WORKERS, Pointer
 from .routines import REAL_BYTES, TABLE, buffer_at, call_address, table_at
 from .special import scramble, shuffle
 from .vectors import I32, WHOLE, at, helper, llvm, operation
@@ -21,8 +21,8 @@ from .vectors import I32, WHOLE, at, helper, llvm, operation
 # An instruction is four integers: its code, and then its operands.
 CALL, OPEN, CLOSE, SERIAL, SPLIT, BY_EXAMPLE = range(6)
 # The board that all workers see.
-CODE, DESKS, THREADS, BLOCK, START, END, STEPS = range(7)
-SEED, ORDER, ORDER_EPOCH, COUNT, BATCH, EPOCH, ROW, LOSS, LOSSES = range(7, 16)
+CODE, DESKS, THREADS, BLOCK, GROUP, START, END, STEPS = range(8)
+SEED, ORDER, ORDER_EPOCH, COUNT, BATCH, EPOCH, ROW, LOSS, LOSSES = range(8, 17)
 # A worker's desk is its `run`, and then these.
 DESK, STATE, PLACE = 64, 62, 63
 IDLE, OFFERED, TAKEN, DISMISSED = range(4)
@@ -95,7 +95,7 @@ def _advance(board: Pointer, run: Pointer, place: int) -> int:
 @helper
 def _do_share(board: Pointer, run: Pointer) -> None:
     line = at(table_at(board[CODE]), 4 * run[PLACE])
-    groups = (run[EXAMPLES] + LANES - 1) // LANES if line[0] == BY_EXAMPLE else run[WORKERS]
+    groups = (run[EXAMPLES] - 1) // board[GROUP] + 1 if line[0] == BY_EXAMPLE else run[WORKERS]
     first, last = groups * run[WORKER] // run[WORKERS], groups * (run[WORKER] + 1) // run[WORKERS]
     run[FRESH] = 1
     while first < last:
@@ -136,10 +136,8 @@ def lead(board: Pointer) -> int:
             shuffle(rows, board[COUNT], board[SEED], board[EPOCH])
             board[ORDER_EPOCH] = board[EPOCH]
         run[EXAMPLES], run[ROWS] = min(board[BATCH], board[COUNT] - board[ROW]), board[ORDER] + 8 * board[ROW]
-        run[KEY], run[COPIES] = (
-            scramble(board[SEED], run[STEP]),
-            min(board[THREADS], (run[EXAMPLES] + LANES - 1) // LANES),
-        )
+        run[KEY] = scramble(board[SEED], run[STEP])
+        run[COPIES] = min(board[THREADS], (run[EXAMPLES] - 1) // board[GROUP] + 1)
         place = board[START]
         while place < board[END]:
             line = at(table_at(board[CODE]), 4 * place)

@@ -1,0 +1,31 @@
+"""Scatters whose places come in order, as a graph's edges do. Workers can divide one between two runs of a place."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ..program import Axis, Builder, Equation, Program, Tensor
+from ..rewrite.factor import COSTLY
+from ..scalars import Read, is_op, nodes
+
+
+def sorted_key(equation: Equation, tensors: Mapping[str, Tensor]) -> tuple[str, Axis] | None:
+    """The sorted input that chooses a place, and the loop over its entries."""
+    for key in (place.args[0] for place in equation.at if is_op(place, "index")):
+        if isinstance(key, Read) and tensors[key.name].is_sorted:
+            loop = replace(tensors[key.name].axes[0], index=key.args[0])
+            return (key.name, loop) if loop in equation.loops else None
+    return None
+
+
+def with_plain_scatters(program: Program) -> Program:
+    """A scatter goes an element at a time, so a costly term is computed beforehand, in vectors."""
+    builder = Builder(program, keep_equations=False)
+    for equation in program.equations:
+        key = sorted_key(equation, program.tensors)
+        if key and any(is_op(node, "select", *COSTLY) for node in nodes(equation.body)):
+            others = [loop for loop in equation.loops if loop != key[1] and equation.body.has(loop.index)]
+            equation = equation if others else replace(equation, body=builder.define(equation, equation.body))
+        builder.equations.append(equation)
+    return builder.program()
