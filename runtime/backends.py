@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ..compiler.emit import support
@@ -41,15 +42,20 @@ def require(backend: str, dtype: str) -> None:
     for what, value, choices in (("back end", backend, BACKENDS), ("dtype", dtype, DTYPES)):
         if value not in choices:
             raise UsageError(hinted(f"there is no {what} {value}", f"the choices are {', '.join(choices)}"))
-    if backend == "cuda":
-        from numba import cuda
+    if backend == "cuda" and (missing := _missing_for_cuda()):
+        raise UsageError(hinted(*missing, "NUMBA_ENABLE_CUDASIM=1 simulates a GPU, slowly"))
 
-        if not cuda.is_available():
-            hints = (
-                "it needs an NVIDIA GPU with its driver, and the extra eqc[cuda]",
-                "NUMBA_ENABLE_CUDASIM=1 simulates one",
-            )
-            raise UsageError(hinted("the cuda back end found no usable GPU", *hints))
+
+def _missing_for_cuda() -> tuple[str, ...]:
+    import numba
+
+    if numba.config.ENABLE_CUDASIM:
+        return ()
+    if not find_spec("numba_cuda"):
+        return "the cuda back end needs the package numba-cuda", "install the extra eqc[cuda]"
+    from numba import cuda
+
+    return () if cuda.is_available() else ("the cuda back end found no NVIDIA GPU with a driver for CUDA 13",)
 
 
 @cache

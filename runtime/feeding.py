@@ -35,18 +35,21 @@ class Feed:
     count: int | None
     """The number of examples, if the inputs show it."""
 
+    def request(self, kind: str, keys: Sequence[str] = (), is_shared: bool = False) -> Request:
+        pinned = tuple(key for key in self.session.manifest.having("random") if key in self.inputs)
+        graphs = tuple((key, len(value)) for key, value in self.inputs.items() if isinstance(value, Graph))
+        ragged = tuple(size for size in self.session.manifest.sizes if size + sequences.SUFFIX in self.inputs)
+        return Request(kind, tuple(keys), pinned, graphs, ragged, is_shared)
+
     def start(
         self, kind: str, keys: Sequence[str] = (), batch: int | None = None, count: int = 1, divided: bool = False
     ) -> Machine:
         """With `divided`, the session's ranks share the examples."""
         ranks = self.session.ranks if divided else ALONE
-        pinned = tuple(key for key in self.session.manifest.having("random") if key in self.inputs)
-        graphs = tuple((key, len(value)) for key, value in self.inputs.items() if isinstance(value, Graph))
-        ragged = tuple(size for size in self.session.manifest.sizes if size + sequences.SUFFIX in self.inputs)
-        request, count = Request(kind, tuple(keys), pinned, graphs, ragged, ranks.size > 1), self.count or count
+        request, count = self.request(kind, keys, ranks.size > 1), self.count or count
         at_once = min(batch or count, count)
         with seldom_collecting():
-            machine = self.session.machine(request, at_once)
+            machine = self.session.machine(request, -(-at_once // ranks.size))
             machine = SharedMachine(machine, ranks) if ranks.size > 1 else machine
             _require_memory(machine.sizes(at_once), np.dtype(self.session.dtype).itemsize)
             machine.start(self.inputs, batch, count)

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 from sympy import Expr
 
-from ..program import Axis, Equation
+from ..program import Axis, Equation, indices
 from ..regions import Region
 from ..scalars import EXAMPLES, KEY, STEPS, TRUE
 from ..schedule.ranks import BEFORE, TOTAL
@@ -22,6 +22,7 @@ _RESERVED = """
     first_lanes pick at load gather store store_first call charge exp expm1 tanh log log1p erf sin cos arctan lgamma
     power polygamma poisson sign sigmoid logaddexp mix uniform lanes_sum lanes_prod lanes_max lanes_min inf nan pi
     next_run range min cuda EXAMPLES STEP KEY ROWS FIRST LAST FRESH WORKER WORKERS COPIES TOTAL BEFORE TIME
+    pieces from_lane end_of_run WARP WARPS WARP_STEPS THREADS SIDE DEPTH MOST_SLICES ROOM_1 ROOM_2 ROOM_4
 """
 _AMBIENT = {
     EXAMPLES: "EXAMPLES",
@@ -55,8 +56,13 @@ class KernelPrinter(Body, ABC):
         return self.buffers[name]
 
     def _ambient(self, symbol: Expr) -> str:
-        times = {axis.index: f"TIME + {depth}" for depth, axis in enumerate(self.repeats)}
-        return self.setting({**_AMBIENT, **times}[symbol], symbol.name)
+        if symbol in _AMBIENT:
+            return self.setting(_AMBIENT[symbol], symbol.name)
+        return self.time(indices(self.repeats).index(symbol), symbol.name)
+
+    def time(self, depth: int, hint: str) -> str:
+        """The variable for the index of an enclosing recurrence."""
+        return self.setting(f"TIME + {depth}", hint)
 
     def setting(self, slot: str, hint: str = "") -> str:
         if slot not in self.settings:

@@ -57,7 +57,8 @@ def solved(a: Atom, unfolder: Unfolder, simplify: Simplify, context: Context) ->
         return b.product(t, parts[1], *(since + direction, now)[::direction])
 
     added = b.substitute(parts.get(0, ZERO), {t: s.poly}) * gain(s.poly)
-    return at(first).poly * gain(first) + b.sum_over(s, *(first + direction, now)[::direction], added)
+    lo, hi = (first + direction, now)[::direction]
+    return at(first).poly * gain(first) + b.sum_over(s, lo, hi, added)
 
 
 def geometric(whole: Atom) -> Poly | None:

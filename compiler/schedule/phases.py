@@ -16,6 +16,7 @@ from .products import as_product
 from .ranks import is_exchange
 from .scatters import sorted_key
 from .tasks import Task
+from .teams import as_tiles, with_team
 from .tree import (
     Exchange,
     Factorisation,
@@ -49,6 +50,7 @@ class _Job:
     guard: Expr = TRUE
     across: frozenset[str] = frozenset()
     runs: str = ""
+    team: str = "thread"
 
 
 def arrange(tasks: Sequence[Task], around: Region, tensors: Mapping[str, Tensor], target: Target) -> list[Step]:
@@ -88,10 +90,16 @@ def _job(task: Task, around: Region, tensors: Mapping[str, Tensor], target: Targ
     outside = [part for part in conjuncts(task.equation.guard) if not symbols(part) & own and not reads(part)]
     equation = replace(task.equation, guard=all_of(p for p in conjuncts(task.equation.guard) if p not in outside))
     guard = around.decide(all_of(outside))
-    may_split = kind == "serial" and not target.is_device
+    may_split = kind == "serial"
     work: Nest | Product | Factorisation
     if equation.op in PRIMITIVES:
         work, divisible = Factorisation(equation), False
+    elif target.is_device:
+        if tiled := as_tiles(equation, task.start):
+            return _Job(task, kind, tiled, guard)
+        nest, team = with_team(as_nest(equation, task.start, tensors, target), tensors)
+        key = sorted_key(equation, tensors) if team == "rows" else None
+        return _Job(task, kind, nest, guard, runs=key[0] if key else "", team=team)
     elif product := as_product(equation, task.start, around.where(guard), tensors, target):
         work, divisible = product, volume(equation.loops) >= 32 * _WORTH_SPLITTING and not product.outer
     else:
@@ -149,8 +157,9 @@ class _Steps:
                 return []
             return shared_loops(self.kernel.body, job.work) if job.task.reads & inside else []
         joined = shared_loops(self.kernel.body, job.work) if self._fits_phase(job) else []
-        if self.target.is_device:  # a thread for each point of the kernel's loops
-            return joined if joined and len(joined) == len(job.work.outer) and _is_innermost(joined[-1]) else []
+        if self.target.is_device:  # all of a kernel's statements have the same outer loops
+            whole = joined and len(joined) == len(job.work.outer) and _is_innermost(joined[-1])
+            return joined if whole and _may_follow(self.kernel, job) else []
         return joined
 
     def add(self, job: _Job) -> None:
@@ -168,7 +177,10 @@ class _Steps:
             self.kernel = None
             return
         if self.kernel is None or not self._takes(self.kernel, job, joined):
-            self.kernel, joined = Kernel(job.guard, is_split=self.phase.kind == "split", runs=job.runs), []
+            self.kernel, joined = (
+                Kernel(job.guard, is_split=self.phase.kind == "split", runs=job.runs, team=job.team),
+                [],
+            )
             self.phase.body.append(self.kernel)
         if isinstance(job.work, Nest):
             place(self.kernel.body, job.work, joined)
@@ -182,9 +194,14 @@ class _Steps:
             scalars = (
                 isinstance(job.work, Nest) and not job.work.outer and all(isinstance(n, Statement) for n in kernel.body)
             )
-            return bool(joined) or (scalars and kernel.guard == job.guard)
+            return bool(joined) or (scalars and kernel.guard == job.guard and _may_follow(kernel, job))
         inner = joined and _is_innermost(joined[-1]) and job.task.reads & written(joined[-1].body)
         return kernel.guard == job.guard and sum(1 for _ in leaves(kernel.body)) < _FULL_KERNEL * (3 if inner else 1)
+
+
+def _may_follow(kernel: Kernel, job: _Job) -> bool:
+    """On a GPU, one thread goes on from an element that is finished."""
+    return job.team == "thread" and kernel.team not in ("atomic", "rows")
 
 
 def _is_innermost(loop: Loop) -> bool:

@@ -112,6 +112,9 @@ class Kernel:
     """Its one outermost loop is divided among the workers."""
     runs: str = ""
     """The sorted input that the loop runs along, if equal entries of it must go to one worker."""
+    team: str = "thread"
+    """What takes each point of its outer loops on a GPU: a thread; a warp or a block, which share the terms of its
+    first statement; a thread that adds to memory as an atomic step; or for rows, the first thread of each run."""
 
 
 @dataclass(eq=False)

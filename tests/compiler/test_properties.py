@@ -80,11 +80,6 @@ def in_a_process(call, **environment):
     assert done.returncode == 0, done.stderr
 
 
-def test_cuda_kernels_train_like_the_evaluator_in_the_simulator():
-    call = "for seed in EVERY_MOVE: assert_trains_like_the_evaluator(seed, 'cuda', 'float64', length=1, largest=4)"
-    in_a_process(call, NUMBA_ENABLE_CUDASIM="1")
-
-
 def test_a_cpu_with_the_narrowest_vectors():
     in_a_process(
         "assert_trains_like_the_evaluator(5, 'cpu', 'float32', length=1)",

@@ -29,7 +29,8 @@ EVERY_KIND = (
     + r"""
 random \epsilon_i \in \mathbb{R} \sim \mathcal{N}(0, 1)
 f_i = \mathbf{w}^T \mathbf{x}_i + \epsilon_i
-L = \frac{1}{I} \sum_i \frac{(f_i - y_i)^2}{i} + \log \sum_i \exp[f_i] + \left(\min_i f_i\right)^2 + \operatorname{sg}\left[\prod_i \sigma[f_i]\right] w_1
+L = \frac{1}{I} \sum_i \frac{(f_i - y_i)^2}{i} + \log \sum_i \exp[f_i]
+    + \left(\min_i f_i\right)^2 + \operatorname{sg}\left[\prod_i \sigma[f_i]\right] w_1
 minimize L with \operatorname{SGD}[\alpha = 0.01]
 report m = \frac{1}{I} \sum_i y_i
 """

@@ -10,7 +10,7 @@ from pathlib import Path
 _FILES = {
     "cpu": "common exchange vectors special functions routines tiles multiply matrices spectra clocks"
     " arena workers machine",
-    "cuda": "common exchange device special launcher",
+    "cuda": "common exchange device special threads hosted cublas replay launcher",
 }
 
 

@@ -19,7 +19,7 @@ Pointer = Any
 inf, nan, pi = real(math.inf), real(math.nan), real(math.pi)
 
 # What a kernel finds in `run`. The indices of recurrences follow, from TIME on.
-EXAMPLES, STEP, KEY, ROWS, FIRST, LAST, FRESH, WORKER, WORKERS, COPIES, TOTAL, BEFORE, TIME = range(13)
+EXAMPLES, STEP, KEY, ROWS, FIRST, LAST, FRESH, WORKER, WORKERS, COPIES, TOTAL, BEFORE, UNSETTLED, TIME = range(14)
 MEMORY, CLOCKS = 60, 61
 
 
@@ -48,6 +48,8 @@ class Repeat:
     first: int
     last: int
     body: Sequence[Any]
+    halts: bool = False
+    """It ends after a turn in which no kernel has set `run[UNSETTLED]`."""
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,24 @@
-"""Gives a plan its memory on a CUDA device, and launches its kernels. Only the loss comes back during training."""
+"""Gives a plan its memory on a CUDA device, and launches its kernels. Steps follow each other without the host."""
 
 import math
+import sys
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numba
 import numpy as np
 from numba import cuda
 
 from .common import (
+    BEFORE,
     EXAMPLES,
-    KEY,
     ROWS,
-    STEP,
     TIME,
+    TOTAL,
+    UNSETTLED,
     Array,
-    Buffer,
     Number,
     Phase,
     Plan,
@@ -26,26 +27,30 @@ from .common import (
     checked,
     example_count,
     real,
-)  # fmt: skip
-from .device import device
-from .special import scalar_poisson, scalar_polygamma, scramble, shuffle
+)
+from .cublas import Gemm, by_cublas
+from .device import helper
+from .exchange import exchange
+from .hosted import OnHost, on_host
+from .replay import recorded
+from .special import epoch_order, scalar_poisson, scalar_polygamma, scramble
+from .threads import MOST_BLOCKS, SIMULATED, THREADS, blocks_for
 
-SIMULATED = bool(numba.config.ENABLE_CUDASIM)
-THREADS, MOST_BLOCKS = (2, 2) if SIMULATED else (256, 4096)
-"""The simulator starts a real thread for each."""
+_MOST_STEPS = 1024
+"""Between two looks at the losses."""
 
 
-@device
+@helper
 def mix(state: Number, value: Number) -> Number:
     return scramble(state, value)
 
 
-@device
+@helper
 def polygamma(order: Number, x: Number) -> Number:
     return real(scalar_polygamma(order, x))
 
 
-@device
+@helper
 def poisson(u: Number, rate: Number) -> Number:
     return real(scalar_poisson(u, rate))
 
@@ -56,12 +61,29 @@ def fetch(run: Array, out: Array, data: Array, order: Array, size: int) -> None:
         out[point] = data[order[run[ROWS] + point // size] * size + point % size]
 
 
+@cuda.jit
+def begin_step(run: Array, timetable: Array) -> None:
+    """The timetable counts the steps taken, and then has EXAMPLES, STEP, KEY and ROWS for each."""
+    if cuda.grid(1) == 0:
+        for slot in range(4):
+            run[slot] = timetable[1 + 4 * timetable[0] + slot]
+        timetable[0] += 1
+
+
+@cuda.jit
+def end_step(timetable: Array, losses: Array, loss: Array) -> None:
+    if cuda.grid(1) == 0:
+        losses[timetable[0] - 1] = loss[0]
+
+
 @dataclass(frozen=True)
 class Launch:
     kernel: Any
     slots: Sequence[int]
-    threads: tuple[int, int]
-    """A number, and the power of the number of examples that multiplies it."""
+    times: Sequence[int]
+    """The depths of the recurrences whose indices it takes."""
+    blocks: Callable[[int], int]
+    """At a number of examples."""
 
 
 @dataclass(frozen=True)
@@ -70,57 +92,39 @@ class Fetch:
     data: int
 
 
-@dataclass(frozen=True)
-class OnHost:
-    """A matrix primitive, over the last two axes of the operand."""
-
-    kind: str
-    out: int
-    operand: int
+def every_step(steps: Iterable[Any]) -> Iterator[Any]:
+    for step in steps:
+        yield step
+        yield from every_step(getattr(step, "body", ()))
 
 
-def _decomposed(kind: str, a: Array) -> Array:
-    if not kind.startswith("eigen"):
-        left, values, right = np.linalg.svd(a, full_matrices=False)
-    elif abs(a - a.T).max() > 1e-4 * abs(a).max():
-        return np.nan
-    else:
-        values, left = (part[..., ::-1] for part in np.linalg.eigh((a + a.T) / 2))
-        right = left.T
-    signs = np.sign(left[np.argmax(abs(left) >= 0.999 * abs(left).max(0), 0), range(len(values))])
-    part = np.diag(values) if kind.endswith("values") else (right.T * signs).T if kind[0] == "r" else left * signs
-    return np.pad(part, [(0, whole - size) for whole, size in zip(a.shape, part.shape, strict=True)])
+def _needs_host(step: Any) -> bool:
+    return isinstance(step, OnHost) or getattr(step, "halts", False) or getattr(step, "kind", "") == "exchange"
 
 
-def _on_host(kind: str, a: Array) -> Array:
-    from scipy.linalg import sqrtm
-
-    if not np.isfinite(a).all():
-        return np.nan
-    if kind == "fourier":
-        return np.fft.fft(a @ [1, 1j]).view(float).reshape(a.shape)
-    if kind.endswith(("values", "vectors")):
-        return _decomposed(kind, a)
-    sign, log_det = np.linalg.slogdet(a) if kind != "pinv_t" else (1, 0)
-    if kind == "root":
-        return root.real if abs((root := sqrtm(a)).imag).max() <= 1e-7 * abs(root).max() else np.nan
-    if kind in ("inverse", "pinv_t"):
-        return (
-            np.linalg.pinv(a, max(a.shape) * np.finfo(real).eps).T
-            if kind == "pinv_t"
-            else np.linalg.inv(a)
-            if sign
-            else np.nan
-        )
-    return {"det": sign * np.exp(log_det), "log_det": log_det, "sign_det": sign}[kind]
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Small grids are meant, and so is overflow. The simulator's threads meet sooner if Python switches often."""
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-4 if SIMULATED else interval)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        sys.setswitchinterval(interval)
 
 
 class Machine:
     """`start` takes the inputs, `advance` takes steps, and `outputs` and `changed` give the results."""
 
+    combine: Callable[[str, Array], None]
+    """Set by whoever runs a plan that has exchanges."""
+    epoch_order = staticmethod(epoch_order)
+
     def __init__(self, plan: Plan, threads: int = 1) -> None:
-        self.plan = plan
+        self.plan, self.stream = plan, cuda.stream()
         self.slots = {slot.name: k for k, slot in enumerate(plan.memory) if slot.kept != "data"}
+        self.loss = self.slots[plan.outputs["loss"]] if plan.changed and plan.outputs else None
 
     def sizes(self, batch: int) -> dict[str, int]:
         return {
@@ -133,82 +137,139 @@ class Machine:
             for k, slot in enumerate(self.plan.memory)
             if slot.name in self.plan.inputs and (slot.kept == "data" or not slot.examples)
         }
-        self.count = example_count([array for k, array in given.items() if self.plan.memory[k].examples], count)
-        self.batch = min(batch or self.count, self.count)
-        self.memory = {k: cuda.to_device(np.append(array, real(0))) for k, array in given.items()}
-        for name, size in self.sizes(self.batch).items():
-            if self.slots[name] not in given:
-                self.memory[self.slots[name]] = cuda.to_device(np.zeros(size + 1, real))
-        self.order, self.order_epoch = cuda.to_device(np.arange(self.count)), -1
-        self.run = np.zeros(TIME + 16, np.int64)
-        self.run[EXAMPLES] = self.batch
-        self._quietly(self.plan.setup)
+        self.count = example_count([given[k] for k in self.plan.fetched.values()], count)
+        self.batch = self.examples = min(batch or self.count, self.count)
+        blank = {self.slots[name]: np.zeros(size, real) for name, size in self.sizes(self.batch).items()}
+        self.memory = {
+            k: self._sent(a.reshape(-1) if a.size else np.zeros(1, real)) for k, a in (blank | given).items()
+        }
+        self.order, self.order_of = self._sent(np.arange(self.count, dtype=np.int64)), (-1, -1)
+        self.run, self.losses = self._sent(np.zeros(TIME, np.int64)), self._sent(np.zeros(_MOST_STEPS, real))
+        self.timetable = self._sent(np.zeros(1 + 4 * _MOST_STEPS, np.int64))
+        self.replays: dict[int, Callable[[], None] | None] = {}
+        """By the number of examples. None after one step, since a single one is not worth recording."""
+        with _quietly():
+            self._perform(self.plan.setup, ())
+
+    def load(self, rows: Mapping[str, Array], own: slice, total: int) -> None:
+        """The next steps take these rows, which are this process's part of a minibatch."""
+        for name, k in self.plan.fetched.items():
+            self._put(self.memory[k], checked(self.plan.memory[k], rows[name]).reshape(-1))
+        self.count = self.batch = own.stop - own.start
+        settings = np.zeros(TIME, np.int64)
+        settings[[TOTAL, BEFORE]] = total, own.start
+        self._put(self.run, settings)
 
     def advance(self, position: Position, seed: int, steps: int = 1) -> Array:
+        """Gives each step's loss, and moves `position` on. It gives none after a loss that is not finite."""
         losses: list[float] = []
         while len(losses) < steps and all(map(math.isfinite, losses[-1:])):
-            with np.errstate(over="ignore"):
-                if self.batch < self.count and self.order_epoch != position.epoch:
-                    order = np.arange(self.count)
-                    shuffle(order, self.count, seed, position.epoch)
-                    self.order, self.order_epoch = cuda.to_device(order), position.epoch
-                examples = min(self.batch, self.count - position.row)
-                self.run[[EXAMPLES, STEP, KEY, ROWS]] = (
-                    examples,
-                    position.step,
-                    scramble(seed, position.step),
-                    position.row,
-                )
-            self._quietly(self.plan.steps)
-            position.step, position.row = position.step + 1, (position.row + examples) % self.count
-            position.epoch += position.row == 0
-            losses.append(float(self.outputs()["loss"]) if self.plan.changed and self.plan.outputs else 0.0)
+            with _quietly():
+                found, reached = self._stretch(position, seed, min(_MOST_STEPS, steps - len(losses)))
+            taken = next((k + 1 for k, loss in enumerate(found) if not math.isfinite(loss)), len(found))
+            losses += found[:taken]
+            position.step, position.epoch, position.row = reached[taken].step, reached[taken].epoch, reached[taken].row
         return np.array(losses, real)
 
-    def _quietly(self, steps: Iterable[Any]) -> None:
-        with warnings.catch_warnings():  # of small grids; and in the simulator, of overflow, which is meant
-            warnings.simplefilter("ignore")
-            self.settings = cuda.to_device(self.run)
-            self._perform(steps)
+    def _stretch(self, position: Position, seed: int, most: int) -> tuple[list[float], list[Position]]:
+        """Steps in one order of the examples. Gives their losses, and the positions from before to after them."""
+        shuffled, reached, lines = self.batch < self.count, [replace(position)], list[tuple[int, ...]]()
+        if shuffled and self.order_of != (seed, position.epoch):
+            self._put(self.order, epoch_order(self.count, seed, position.epoch))
+            self.order_of = seed, position.epoch
+        while len(lines) < most and not (shuffled and reached[-1].epoch > position.epoch):
+            now = reached[-1]
+            examples = min(self.batch, self.count - now.row)
+            lines.append((examples, now.step, scramble(seed, now.step), now.row))
+            ends = now.row + examples == self.count
+            reached.append(
+                replace(now, step=now.step + 1, epoch=now.epoch + ends, row=0 if ends else now.row + examples)
+            )
+        self._put(self.timetable, np.array([0, *(number for line in lines for number in line)], np.int64))
+        for examples, *_ in lines:
+            self._replay(examples)()
+        return self._got(self.losses)[: len(lines)].tolist(), reached
 
-    def _perform(self, steps: Iterable[Any]) -> None:
-        examples = int(self.run[EXAMPLES])
+    def _replay(self, examples: int) -> Callable[[], None]:
+        step, self.examples = self._step, examples
+        if examples not in self.replays:
+            self.replays[examples] = None
+        elif not self.replays[examples]:
+            waits = any(map(_needs_host, every_step(self.plan.steps)))
+            self.replays[examples] = step if waits else recorded(step, self.stream)
+        return self.replays[examples] or step
+
+    def _step(self) -> None:
+        self._launch(begin_step, 1, self.run, self.timetable)
+        self._perform(self.plan.steps, ())
+        if self.loss is not None:
+            self._launch(end_step, 1, self.timetable, self.losses, self.memory[self.loss])
+
+    def _perform(self, steps: Iterable[Any], times: tuple[int, ...]) -> None:
         for step in steps:
-            if isinstance(step, Phase):
-                self._perform(step.body)
-            elif isinstance(step, Repeat):
-                direction = 1 if step.last >= step.first else -1
-                for time in range(step.first, step.last + direction, direction):
-                    self.run[TIME + step.depth] = time
-                    self.settings = cuda.to_device(self.run)
-                    self._perform(step.body)
-            elif isinstance(step, Launch):
-                self._launch(
-                    step.kernel, step.threads[0] * examples ** step.threads[1], *(self.memory[k] for k in step.slots)
-                )
+            if isinstance(step, Launch):
+                args = *(self.memory[k] for k in step.slots), *(times[depth] for depth in step.times)
+                self._launch(step.kernel, step.blocks(self.examples), self.run, *args)
             elif isinstance(step, Fetch):
                 size = self.plan.memory[step.out].size
-                self._launch(fetch, examples * size, self.memory[step.out], self.memory[step.data], self.order, size)
-            else:
-                operands, flat = self._host(step.operand).astype(float), self.memory[step.out].copy_to_host()
-                results = self._shaped(step.out, flat)
-                for point in np.ndindex(operands.shape[:-2]):
-                    results[point] = _on_host(step.kind, operands[point])
-                self.memory[step.out].copy_to_device(flat)
+                args = self.run, self.memory[step.out], self.memory[step.data], self.order, size
+                self._launch(fetch, blocks_for(self.examples * size, 1), *args)
+            elif isinstance(step, Repeat):
+                self._repeat(step, times)
+            elif isinstance(step, OnHost):
+                self._put(self.memory[step.out], on_host(step.kind, self._read(step.operand), self._shape(step.out)))
+            elif isinstance(step, Phase) and step.kind == "exchange":
+                self._exchange(step)
+            elif not (isinstance(step, Gemm) and by_cublas(step, self.memory, self.examples, times, self.stream)):
+                self._perform(step.body, times)
 
-    def _launch(self, kernel: Any, threads: int, *args: Any) -> None:
-        kernel[max(1, min(MOST_BLOCKS, -(-threads // THREADS))), THREADS](self.settings, *args)
+    def _repeat(self, step: Repeat, times: tuple[int, ...]) -> None:
+        direction = 1 if step.last >= step.first else -1
+        for time in range(step.first, step.last + direction, direction):
+            self._perform(step.body, (*times, time))
+            if step.halts:
+                settings = self._got(self.run)
+                if not settings[UNSETTLED]:
+                    break
+                settings[UNSETTLED] = 0
+                self._put(self.run, settings)
 
-    def _shaped(self, slot: int, flat: Array) -> Array:
-        buffer: Buffer = self.plan.memory[slot]
-        shape = (int(self.run[EXAMPLES]),) * buffer.examples + buffer.shape
-        return flat[: math.prod(shape)].reshape(shape)
+    def _exchange(self, phase: Phase) -> None:
+        arrays = [self.memory[self.slots[part.buffer]] for part in phase.body]
+        parts = [(part.kind, self._got(array)) for part, array in zip(phase.body, arrays, strict=True)]
+        exchange(parts, self.combine, not self.examples)
+        for array, (_, values) in zip(arrays, parts, strict=True):
+            self._put(array, values)
 
-    def _host(self, slot: int) -> Array:
-        return np.array(self._shaped(slot, self.memory[slot].copy_to_host()) - real(self.plan.memory[slot].origin))
+    def _launch(self, kernel: Any, blocks: int, *args: Any) -> None:
+        if blocks:
+            kernel[min(MOST_BLOCKS, blocks), THREADS, self.stream](*args)
+
+    def _sent(self, values: Array) -> Array:
+        array = cuda.device_array(len(values), values.dtype, stream=self.stream)
+        self._put(array, values)
+        return array
+
+    def _put(self, array: Array, values: Array) -> None:
+        if len(values):
+            array[: len(values)].copy_to_device(values, stream=self.stream)
+            self.stream.synchronize()
+
+    def _got(self, array: Array) -> Array:
+        values = array.copy_to_host(stream=self.stream)
+        self.stream.synchronize()
+        return values
+
+    def _shape(self, slot: int) -> tuple[int, ...]:
+        return *[self.examples] * self.plan.memory[slot].examples, *self.plan.memory[slot].shape
+
+    def _read(self, slot: int) -> Array:
+        shape = self._shape(slot)
+        values = self._got(self.memory[slot])[: math.prod(shape)].reshape(shape)
+        return np.array(values - real(self.plan.memory[slot].origin))
 
     def outputs(self) -> dict[str, Array]:
-        return {name: self._host(self.slots[tensor]) for name, tensor in self.plan.outputs.items()}
+        return {name: self._read(self.slots[tensor]) for name, tensor in self.plan.outputs.items()}
 
     def changed(self) -> dict[str, Array]:
-        return {name: self._host(self.slots[name]) for name in self.plan.changed}
+        return {name: self._read(self.slots[name]) for name in self.plan.changed}
