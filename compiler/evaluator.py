@@ -18,7 +18,7 @@ from sympy import Expr, Tuple
 from .order import Sweep, order
 from .primitives import PRIMITIVES
 from .program import Axis, Equation, Program
-from .scalars import INFINITY, PI, Op, Read, nodes
+from .scalars import INFINITY, PI, Op, Read, is_op, nodes
 
 Array = Any
 _LARGEST_GRID = 1 << 21
@@ -74,6 +74,7 @@ FUNCTIONS: dict[str, Callable[..., Array]] = {
     "index": _whole,
     "item": lambda values, position: np.take(values, position, mode="clip"),
     "sg": lambda x: x,
+    "settled": lambda x: x,
     "mix": mix,
     "uniform": lambda state: (((state >> 41) & (2**23 - 1)) + 0.5) / 2**23,
     "poisson": _poisson,
@@ -116,6 +117,7 @@ def _product(args: list[Array], is_power: bool) -> Array:
 class Evaluator:
     def __init__(self, program: Program) -> None:
         self.program, self.items = program, order(program)
+        self.unsettled = False
 
     def __call__(self, inputs: Mapping[str, Array], known: Mapping[Expr, int]) -> dict[str, Array]:
         """Every tensor. `known` gives EXAMPLES, STEPS and KEY. Values are as in equations: classes count from 1."""
@@ -124,7 +126,9 @@ class Evaluator:
             shape = [max(0, int(value(axis.size, known))) for axis in tensor.axes]
             kind = next((equation.op for equation in self.program.definitions[name]), "=")
             start = inputs[name] if tensor.is_input else _IDENTITIES.get(kind, 0.0)
-            self.arrays[name] = np.array(np.broadcast_to(start, shape), dtype=float)
+            self.arrays[name] = np.zeros(shape)  # which takes no memory for the turns that a loop never reaches
+            if tensor.is_input or start:
+                self.arrays[name][...] = start
         with np.errstate(all="ignore"):
             self._run(self.items, dict(known))
         return self.arrays
@@ -134,6 +138,10 @@ class Evaluator:
             if isinstance(item, Sweep):
                 for time in _values(item.axis, known)[:: -1 if item.backward else 1]:
                     self._run(item.body, {**known, item.axis.index: time})
+                    if item.halts:
+                        going, self.unsettled = self.unsettled, False
+                        if not going:
+                            break
             else:
                 self._apply(item, item.loops, known)
 
@@ -149,6 +157,8 @@ class Evaluator:
         active = np.broadcast_to(np.asarray(guard, bool), shape)
         if 0 in shape or not np.any(guard):
             return
+        if is_op(equation.body, "settled"):
+            self.unsettled |= bool(np.any(active & (body == 0)))
         if equation.op in PRIMITIVES:
             body = PRIMITIVES[equation.op].value(np.broadcast_to(body, shape).astype(float))
         target, offsets = self.arrays[equation.tensor].reshape(-1), self._offsets(equation.tensor, at)

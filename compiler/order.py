@@ -17,7 +17,7 @@ from sympy import Expr, Integer
 from ..grammar.diagnostics import Label, SpecError, fault
 from .program import Axis, Equation, Program
 from .regions import Region, slope
-from .scalars import Read, between, conjuncts, new_index, op, symbols
+from .scalars import Read, between, conjuncts, is_op, new_index, op, symbols
 
 T = TypeVar("T")
 
@@ -31,6 +31,16 @@ class Sweep:
     body: tuple[Equation | Sweep, ...]
     origins: tuple[tuple[Equation, Equation], ...] = ()
     """Each equation as it is at one time, and as it was before."""
+
+    @property
+    def halts(self) -> bool:
+        """May it stop after a turn in which no `settled(…)` was 0? Nothing reads what the later turns would write.
+
+        elaborate/solvers.py makes these. All else in a turn leads to that equation, so it is the last to run.
+        """
+        last = self.body[-1]
+        marked = isinstance(last, Equation) and is_op(last.body, "settled") and last.at[-1] == self.axis.index
+        return marked and self.axis.lo == 1 and not self.backward
 
 
 @dataclass(frozen=True)

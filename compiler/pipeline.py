@@ -15,9 +15,12 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
+from sympy import Expr
+
 from ..grammar.diagnostics import Faults, SpecError
 from .calculus.clone import expand_bars
 from .calculus.differentiate import differentiate_innermost, requests, varied
+from .calculus.implicit import drop_unused_steps
 from .calculus.rules import apply_rules
 from .checks import check, guard_gathers, narrow_inputs
 from .entries import Entry
@@ -33,7 +36,7 @@ from .rewrite.scans import scans
 from .rewrite.share import share
 from .rewrite.specialise import specialise, with_sizes
 from .rewrite.stabilise import stabilise
-from .scalars import is_op, transform
+from .scalars import ONE, is_op, transform
 from .sizes import TRIAL_VALUES
 
 Pass = Callable[[Program], Program]
@@ -86,6 +89,7 @@ def _passes(entry: Entry, current: Callable[[], Program]) -> Iterator[tuple[str,
     graphs = {n: (entry.program.tensors[n], count) for n, count in entry.graphs.items() if n in entry.program.tensors}
     table: dict[str, Pass] = {
         "normalise": normalise,
+        "implicit": lambda program: drop_unused_steps(program, results),
         "diagonals": lambda program: store_diagonals(program, varied(program), results),
         "restrict": lambda program: restrict_to_edges(program, graphs, results | varied(program)),
         "stabilise": lambda program: stabilise(program, varied(program)),
@@ -110,7 +114,7 @@ def _passes(entry: Entry, current: Callable[[], Program]) -> Iterator[tuple[str,
         while before != (before := len(current().equations)):
             yield from run("normalise merge inline share")
 
-    yield from run("normalise diagonals normalise" + " restrict" * bool(graphs) + " stabilise normalise scans")
+    yield from run("implicit normalise diagonals normalise" + " restrict" * bool(graphs) + " stabilise normalise scans")
     while requests(current()):
         yield from tidy()
         yield from run("diagonals normalise factor name share copies share copies factor")
@@ -125,11 +129,12 @@ def _passes(entry: Entry, current: Callable[[], Program]) -> Iterator[tuple[str,
 
 
 def _without_stops(program: Program) -> Program:
-    """Nothing more will be differentiated, so `sg` means nothing."""
-    return program.with_equations(
-        equation.map(lambda expr: transform(expr, lambda node: node.args[0] if is_op(node, "sg") else node))
-        for equation in program.equations
-    )
+    """Nothing more will be differentiated, so `sg` and the marks of calculus/implicit.py mean nothing."""
+
+    def unmarked(node: Expr) -> Expr:
+        return node.args[0] if is_op(node, "sg", "implicit") else ONE if is_op(node, "once") else node
+
+    return program.with_equations(e.map(lambda expr: transform(expr, unmarked)) for e in program.equations)
 
 
 def lower(entry: Entry) -> Entry:

@@ -6,12 +6,15 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeVar
 
 import sympy as sp
 from sympy import Expr
 
 from ..grammar.diagnostics import Diagnostic, Span
 from .scalars import EXAMPLES, INFINITY, ONE, TRUE, ZERO, Read, all_of, conjuncts, new_index, reads, substitute, symbols
+
+T = TypeVar("T")
 
 IDENTITY = {"=": ZERO, "sum": ZERO, "prod": ONE, "max": -INFINITY, "min": INFINITY}
 """What an element holds before any equation of each kind has touched it."""
@@ -285,7 +288,7 @@ class Program:
         return "\n".join(map(str, self.equations))
 
 
-def reachable(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> list[str]:
+def reachable(starts: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> list[T]:
     found = dict.fromkeys(starts)
     frontier = list(found)
     while frontier:

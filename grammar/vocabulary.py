@@ -6,7 +6,7 @@ GREEK = {
     "xi": "ξ", "pi": "π", "varpi": "ϖ", "rho": "ρ", "varrho": "ϱ", "sigma": "σ", "varsigma": "ς", "tau": "τ",
     "upsilon": "υ", "phi": "ϕ", "varphi": "φ", "chi": "χ", "psi": "ψ", "omega": "ω", "Gamma": "Γ", "Delta": "Δ",
     "Theta": "Θ", "Lambda": "Λ", "Xi": "Ξ", "Pi": "Π", "Sigma": "Σ", "Upsilon": "Υ", "Phi": "Φ", "Psi": "Ψ",
-    "Omega": "Ω", "ell": "ℓ",
+    "Omega": "Ω", "ell": "ℓ", "imath": "ı",
 }  # fmt: skip
 
 ACCENTS = {
@@ -19,7 +19,7 @@ FONT_SWITCHES = {"bf": "mathbf", "cal": "mathcal", "rm": "mathrm", "it": "mathit
 
 OPERATOR_NAMES = {
     "exp", "log", "ln", "sin", "cos", "tan", "tanh", "sinh", "cosh", "arctan", "arcsin", "arccos",
-    "det", "max", "min", "arg", "argmax", "argmin", "Pr",
+    "det", "max", "min", "arg", "argmax", "argmin", "Pr", "Re", "Im",
 }  # fmt: skip
 """Commands that LaTeX sets as upright words."""
 

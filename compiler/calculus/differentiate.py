@@ -26,6 +26,7 @@ from ..scalars import (
     factors,
     is_leaf,
     is_op,
+    nodes,
     op,
     reads,
     replace_nodes,
@@ -151,6 +152,10 @@ class Backward:
         for read, terms in partials(equation.body, cotangent, self.adjoint, self.branches.is_mask).items():
             if read not in passed:
                 continue
+            if any(is_op(node, "twice") for node in nodes(*terms.values())):
+                message = "a fixed point or an inner optimum has a first derivative, and this needs its second"
+                hint = "write a fixed number of its steps as a recurrence, which has every derivative"
+                raise fault(message, equation.span, hint) if equation.span else SpecError(message)
             parts, counts = [], []
             for condition, term in terms.items():
                 taken = op("and", wins, reuse(condition))

@@ -60,6 +60,10 @@ def edges(node: Expr) -> tuple[Edge, ...]:
                 node * op("log", base),
                 op("ne", base, 0),
             )
+        case "implicit", (_, step):
+            return ((step, Op("once", step), TRUE),)
+        case "once", (step,):
+            return ((step, Op("twice"), TRUE),)
         case "polygamma", (order, x):
             return ((x, Op("polygamma", order + 1, x), TRUE),)
         case "partial", (y, _):

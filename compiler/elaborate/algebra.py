@@ -10,7 +10,7 @@ from sympy import Expr
 
 from ...grammar.diagnostics import Span, SpecError, fault, two_readings
 from ..program import Equation, indices
-from ..scalars import HALF, ONE, ZERO, Read, is_op, op, select, symbols
+from ..scalars import HALF, ONE, ZERO, Op, Read, is_op, op, select, symbols
 from .values import Frame, Value, axis_of, boxed
 
 
@@ -77,6 +77,8 @@ def multiply(frame: Frame, a: Value, b: Value, dotted: bool = False) -> Value:
         linear = (a.rank == 2 or a.is_row) and b.rank <= 2 and not b.is_row
         if not ((linear or (columns and dotted)) and frame.agree(a.axes[-1], b.axes[0], span)):
             raise _cannot_multiply(frame, a, b, columns and not dotted)
+        if columns:
+            a, b = require_real(a, frame), require_real(b, frame)
         inner = b.axes[0] if a.loose else a.axes[-1]
         left = a.substitute({a.axes[-1].index: inner.index - inner.lo + a.axes[-1].lo})
         right = b.substitute({b.axes[0].index: inner.index - inner.lo + b.axes[0].lo})
@@ -216,7 +218,7 @@ def _root_or_zero(square: Expr, degree: Expr = 1 / HALF) -> Expr:
 def norm(frame: Frame, value: Value, order: Expr) -> Value:
     if order == 1:
         return Value(total(frame, value.with_body(op("abs", value.body))))
-    even = order.is_Integer and order % 2 == 0
+    even = order.is_Integer and order % 2 == 0 and not frame.work.has_complex
     powers = op("pow", value.body if even else op("abs", value.body), order)
     return Value(_root_or_zero(total(frame, value.with_body(powers)), order))
 
@@ -299,3 +301,8 @@ def identity_or_size(span: Span) -> SpecError:
         "\\mathbf{I} for the identity",
         "I \\mathbf{1} \\mathbf{1}^T, or a name defined as this multiple of I, for the number",
     )
+
+
+def require_real(value: Value, frame: Frame) -> Value:
+    """For notation in which authors differ about conjugates: it is refused if `value` turns out to be complex."""
+    return frame.store(value.with_body(Op("real", value.body))) if frame.work.has_complex else value

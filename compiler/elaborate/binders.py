@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from ...grammar import syntax as s
 from ...grammar.diagnostics import fault, two_readings
-from . import reading
+from . import pieces, reading
 from . import terms as t
 from .mentions import bound_by
-from .names import Entity, Name, Scope, Stem, as_symbol
+from .names import Entity, Name, Scope, Stem, as_symbol, real_binding
 
 
 def _new_index(node: s.Node, scope: Scope) -> Entity:
@@ -69,6 +69,25 @@ def read_binders(
     found = tuple(t.Binder(index.span if index.kind == "index" and index.span else below.span, index, ranged)
                   for index, ranged in binders.items())  # fmt: skip
     return found, tuple(reading.read(condition, inner) for condition in conditions), inner
+
+
+def read_solver(node: s.Node, scope: Scope) -> tuple[t.Solve, Scope]:
+    """The script of `fix` or of an extremum over real numbers, and the scope of the body, which is still to be read."""
+    chain, inner = real_binding(node), scope.inside()
+    assert chain and isinstance(node, s.Scripted) and isinstance(node.base, s.Glyph | s.Mark)
+    (name, right), operator = chain.operands, node.base.text
+    members = as_symbol(right) if chain.relations[0].text == "∈" else None
+    if node.sup or (members and members.sub) or (symbol := as_symbol(name)) is None:
+        hint = f"for example: \\operatorname{{{operator}}}_{{z \\leftarrow z_0}} or _{{z \\in \\mathbb{{R}}^n}}"
+        raise fault(f"{operator} takes one variable, with a first value or a set without bounds", node.span, hint)
+    variable, outside = pieces.read_formal(name, inner), scope.find(symbol)
+    variable.varied = True
+    sizes = tuple(
+        reading.read_items(size, scope) for size in pieces.dimensions(members.sup if members else None, scope)
+    )
+    start, hidden = None if members else reading.read(right, scope), outside and outside.entity
+    same = hidden if hidden and hidden.name == variable.name else None
+    return t.Solve(node.span, operator, variable, start, sizes, t.Term(node.span), same), inner
 
 
 def _stem(node: s.Node) -> Stem | None:

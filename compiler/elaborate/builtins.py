@@ -12,7 +12,7 @@ from sympy import Expr
 from ...grammar.diagnostics import fault, two_readings
 from ..program import indices
 from ..scalars import INFINITY, ONE, PI, TRAINING, TRUE, ZERO, Read, op, select, substitute
-from . import algebra, distributions, functions, groups, indexing, spectra
+from . import algebra, complexes, distributions, functions, groups, indexing, spectra
 from . import lower as lowering
 from . import terms as t
 from .names import Entity, Name, Scope, Stem
@@ -60,7 +60,7 @@ def _absolute(frame: Frame, value: Value) -> Value:
 
 def _norm(frame: Frame, value: Value, order: Value | None = None, largest: bool = False) -> Value:
     if value.rank == 2 and order and order.body == 2:
-        return functions.call_prelude("spectral_norm", frame, value)
+        return functions.call_prelude("spectral_norm", frame, algebra.require_real(value, frame))
     if value.rank > 1:
         raise two_readings(
             f"{value.text} is {frame.kind(value)}, which has several norms",
@@ -85,6 +85,7 @@ def _letter_t(negative: bool, frame: Frame, value: Value, known: Value | None = 
 def _dot(frame: Frame, a: Value, b: Value) -> Value:
     if a.rank != b.rank:
         raise frame.mismatch(f"{frame.kind(a)} and {frame.kind(b)} have no inner product", a, b)
+    a, b = algebra.require_real(a, frame), algebra.require_real(b, frame)
     return Value(algebra.total(frame, algebra.elementwise(frame, "take the inner product of", algebra.times, a, b)))
 
 
@@ -151,6 +152,17 @@ def _pseudo_inverse(frame: Frame, value: Value) -> Value:
     return algebra.transpose(frame, algebra.primitive(frame, "pinv_t", value))
 
 
+def _fourier(frame: Frame, value: Value) -> Value:
+    if value.rank != 1:
+        raise frame.mismatch(f"FFT takes a vector, not {frame.kind(value)}", value, "transform each row or each column")
+    if value.loose:
+        raise fault("the size of this vector is not known", value.span or frame.span, "write \\mathbf{1}_n")
+    if frame.work.exact:
+        return functions.call_prelude("fourier_sum", frame, value)
+    result = complexes.unstacked(algebra.primitive(frame, "fourier", complexes.stacked(value, frame)), frame)
+    return Value(result.body, result.axes, value.row)
+
+
 OPERATORS: dict[str, Rule] = {
     "()": lambda frame, value: value,
     "[]": lambda frame, value: value,
@@ -201,14 +213,15 @@ FUNCTIONS: dict[str, tuple[int | None, Rule]] = {
     "diag": (1, _diagonal),
     "flatten": (1, lambda frame, value: algebra.merge_axes(frame, value, value.rank)),
     "onehot": (1, _one_hot),
-    **{name: (1, rule) for name, rule in spectra.FUNCTIONS.items()},
+    **{name: (1, rule) for name, rule in (spectra.FUNCTIONS | complexes.FUNCTIONS).items()},
+    "FFT": (1, _fourier),
     "len": (1, _length),
     "pad": (1, lambda frame, value: replace(value, padded=True)),
 }
 """Each function's number of arguments, if that is fixed, and its rule."""
 
 _INDICATORS = (Stem("I", "blackboard"), Stem("1", "blackboard"))
-_CONSTANTS = ("e", "pi", "delta", "training", "0", "1", "I")
+_CONSTANTS = ("e", "pi", "imath", "delta", "training", "0", "1", "I")
 
 
 def add_builtins(prelude: Scope) -> None:
@@ -340,4 +353,6 @@ def constant(use: t.Use, frame: Frame) -> Value:
         return value if sized else indexing.subscript(replace(value, span=use.span), use.items, use.span, frame)
     if use.items or use.examples:
         raise fault(f"unknown name {use.span.text}", use.span)
+    if name == "imath":
+        return complexes.unit(frame)
     return Value({"e": op("exp", 1), "pi": PI, "training": TRAINING}[name])

@@ -13,7 +13,7 @@ from ...grammar.diagnostics import fault
 from ..claims import Signature
 from ..program import Axis, Domain, Equation, Size, Tensor, indices
 from ..scalars import ONE, TRUE, ZERO, Read, new_index, op, reads, symbols
-from . import algebra, distributions, exact, indexing, operands
+from . import algebra, complexes, distributions, exact, indexing, operands
 from . import terms as t
 from .collect import Clause
 from .lower import lower
@@ -107,6 +107,8 @@ def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | 
         members = Set(lower(source, inner).axes, Domain())
     if members is None:
         raise fault(f"{entity.key} needs a set", clause.symbol.span, "for example: \\in \\mathbb{R}^D")
+    if members.domain.kind == "complex":
+        return _declare_complex(entity, clause, (*examples, *family), members, source, inner.within(*examples))
     shape, outer = Value(ZERO, members.axes, span=clause.symbol.span), (*examples, *family)
     tensor = Tensor(entity.key, (*outer, *shape.axes), kind, clause.statement.span, members.domain, len(family))
     if work.exact and kind == "random" and source:
@@ -129,6 +131,28 @@ def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | 
         tensor = _with_value(tensor, shape, first, inner)
     work.tensors[tensor.name] = tensor
     return Value(tensor.read(), tensor.axes[tensor.examples :], origin=members.domain.origin)
+
+
+def _declare_complex(
+    entity: Entity, clause: Clause, outer: tuple[Axis, ...], members: Set, source: t.Term | None, frame: Frame
+) -> Value:
+    """It is stored as real numbers, with a last axis for the two parts."""
+    if entity.kind not in ("given", "param") or clause.distribution or members.domain != Domain("complex"):
+        hint = "declare real parts, and define z = a + \\imath b"
+        raise fault("only a `given`, or a `param` that is not drawn, can be declared complex", clause.symbol.span, hint)
+    shape = Value(ZERO, members.axes, span=clause.symbol.span)
+    parts = complexes.stacked(shape, frame)
+    family = sum(not axis.is_example for axis in outer)
+    tensor = Tensor(entity.key, (*outer, *parts.axes), entity.kind, clause.statement.span, family=family)
+    if entity.kind == "param" and not frame.work.exact:
+        if source:
+            value = algebra.elementwise(frame, "pair", lambda _, x: x, shape, lower(source, frame))
+            first = complexes.stacked(value, frame)
+        else:
+            first = parts.with_body(_default_value(tensor, shape, frame).body if shape.rank > 1 else ZERO)
+        tensor = _with_value(tensor, parts, first, frame)
+    frame.work.tensors[tensor.name] = tensor
+    return complexes.unstacked(Value(tensor.read(), tensor.axes[tensor.examples :]), frame)
 
 
 def _with_law(tensor: Tensor, shape: Value, distribution: t.Term, frame: Frame) -> Tensor:

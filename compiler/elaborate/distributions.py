@@ -17,6 +17,7 @@ from .names import Name, Stem
 from .values import Frame, Value, axis_of, only_in_claims
 from .variables import MOMENTS
 
+DRAWS = Integer(16)
 _FAMILIES = {
     "N_cal": ("normal", 2), "Norm": ("normal", 2), "Uniform": ("uniform", 2), "Bernoulli": ("bernoulli", 1),
     "Categorical": ("categorical", 1), "Poisson": ("poisson", 1),
@@ -124,6 +125,7 @@ def _moment(term: t.Call, frame: Frame) -> Value:
     if len(over) < len(chosen) or not all(n in work.noise or work.tensors[n].role == "random" for n in over):
         raise fault("an expectation is over `random` names", term.span)
     values = [_random_value(argument, term.span, frame) for argument in term.arguments]
+    values = [(value if name == "E_bb" else algebra.require_real(value, frame), drawn) for value, drawn in values]
     if name != "E_bb" and (matrix := next((value for value, _ in values if value.rank > 1), None)):
         raise frame.mismatch("a variance is of a scalar or a vector", matrix)
     if isinstance(term, t.Moment) and term.known and not work.lenient:
@@ -134,7 +136,7 @@ def _moment(term: t.Call, frame: Frame) -> Value:
         return exact.expected(values[0][0], over, term.span, frame)
     if work.exact:
         return exact.covariance(values[0][0], values[-1][0], over, term.span, frame)
-    draw = axis_of(work.draws(), "s")
+    draw = axis_of(work.setting("draws", DRAWS), "s")
     inner, samples = frame.within(draw), []
     for value, drawn in values:
         names = [Read(n) for name in over or drawn for n in _parts_of_draw(name, frame)]

@@ -10,7 +10,7 @@ from sympy import Expr
 from ...grammar.diagnostics import fault, two_readings
 from ..program import Axis, indices
 from ..scalars import EXAMPLES, INFINITY, TRAINING, TRUE, ZERO, Op, op, select, symbols
-from . import algebra, builtins, derivatives, exact, functions, indexing
+from . import algebra, builtins, derivatives, exact, functions, indexing, solvers
 from . import terms as t
 from .operands import call_or_product
 from .values import Frame, NotYet, Value, axis_of
@@ -85,6 +85,8 @@ def _lower(term: t.Term, frame: Frame) -> Value:
             return derivatives.derivative(term, frame)
         case t.Integral():
             return _integral(term, frame)
+        case t.Solve():
+            return solvers.solve(term, frame)
         case t.Replaced():
             return derivatives.evaluation_bar(term, frame)
     raise fault("a value is expected here", term.span)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from ...grammar import syntax as s
 from . import variables
-from .names import Scope, Stem, as_symbol, big_operator, letters, unwrap
+from .names import Scope, Stem, as_symbol, big_operator, letters, real_binding, unwrap
 
 Mention = tuple[Stem, bool]
 """A free letter, and whether it stands as an index there."""
@@ -87,7 +87,7 @@ def _in_row(items: list[s.Node], scope: Scope, as_index: bool) -> Iterator[Menti
             bound = set()
         elif big_operator(item) and isinstance(item, s.Scripted) and item.sub:
             bound |= _stems(bound_by(item.sub))
-            inside = (*mentions(item.sub, scope, True), *mentions(item.sup, scope, True))
+            inside = (*mentions(item.sub, scope, not real_binding(item)), *mentions(item.sup, scope, True))
             yield from (found for found in inside if found[0] not in bound)
         elif before and variables.distribution(before, scope) and (fence := variables.brackets(item)):
             values = (mentions(variables.value_in(part), scope, True) for part in fence.body.items)

@@ -21,6 +21,7 @@ BARE_WORDS = {
 """The prelude's words that need no `\\operatorname`. Adding one would change how a product of letters reads."""
 
 BINDERS = {"sum", "prod", "max", "min", "argmax", "argmin", "concat"}
+_SOLVERS = ("fix", "argmin", "argmax", "min", "max")
 _SIGN_WORDS = {"*": "star", "-": "minus", "+": "plus"}
 
 
@@ -232,8 +233,18 @@ def _take_labels(pattern: Pattern, items: Sequence[s.Node]) -> list[s.Node] | No
 def big_operator(node: s.Node) -> str | None:
     """The operator's name, if `node` is one that binds the indices under it."""
     if isinstance(node, s.Scripted) and node.sub and isinstance(node.base, s.Mark | s.Glyph):
-        return node.base.text if node.base.text in BINDERS else None
+        return node.base.text if node.base.text in BINDERS or real_binding(node) else None
     return None
+
+
+def real_binding(node: s.Node) -> s.Chain | None:
+    """The `z ← a` or `z ∈ ℝⁿ` under `fix` or an extremum."""
+    if not (isinstance(node, s.Scripted) and node.sub and getattr(node.base, "text", "") in _SOLVERS):
+        return None
+    if not isinstance(chain := unwrap(node.sub), s.Chain) or chain.relations[1:]:
+        return None
+    members = as_symbol(chain.operands[1]) if chain.relations[0].text == "∈" else None
+    return chain if chain.relations[0].text == "←" or (members and members.stem == Stem("R", "blackboard")) else None
 
 
 def is_one_glyph(text: str) -> bool:

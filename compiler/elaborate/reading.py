@@ -11,7 +11,7 @@ from . import binders as bound
 from . import differentials, operands
 from . import terms as t
 from .mentions import mentions, words_and_letters
-from .names import Scope, big_operator, unwrap
+from .names import Scope, big_operator, real_binding, unwrap
 
 _COMPARISONS = ("=", "≠", "<", ">", "≤", "≥")
 
@@ -213,6 +213,8 @@ class _Row:
         if isinstance(item, s.Operator):
             hint = "write \\cdot for a product, or \\odot for one element by element" * (item.text == "*")
             raise fault(f"{item.span.text} cannot stand here", item.span, hint)
+        if real_binding(item):
+            return self._solved(start, scope)
         if operator := big_operator(item):
             return self._reduction(operator, start, scope)
         if differentials.is_integral(item):
@@ -268,6 +270,18 @@ class _Row:
                     f"({item.span.text} …) … {last.span.text} if it is not",
                 )
         return t.Reduce(self.since(start), operator, binders, conditions, body)
+
+    def _solved(self, start: int, scope: Scope) -> t.Term:
+        term, inner = bound.read_solver(self.items[start], scope)
+        body, sign = self.elementwise(inner), self.items[start].span.text
+        if _is(self.next, "+", "-") and self.next and term.variable in t.entities(replace(self).sum(inner)):
+            raise two_readings(
+                f"{sign} takes one product, but a later term has its variable again",
+                self.next.span | self.items[-1].span,
+                f"{sign} (…) round all that it takes",
+                "another letter for the variable",
+            )
+        return replace(term, span=self.since(start), body=body)
 
     def _last_factor(self, body: t.Term) -> t.Term | None:
         """The factor or divisor that was just read, if it is not the whole of `body`."""

@@ -13,7 +13,7 @@ from ...grammar.diagnostics import fault
 from ..claims import Claim, Link, Side
 from ..program import Axis, indices
 from ..scalars import TRAINING, ZERO, Read, op, select, substitute, symbols
-from . import algebra, indexing
+from . import algebra, complexes, indexing
 from . import terms as t
 from .lower import condition, lower
 from .mentions import mentions
@@ -56,7 +56,9 @@ def lower_claim(statement: s.Statement, outer: tuple[Quantifier, ...], scope: Sc
             assumed = _lower_links(list(_links_of_condition(term)), (), inner, assumed=True)
             premises.append(Claim("assume", "", term.span, assumed))
         else:
-            guard = op("and", guard, test)
+            guard = op(
+                "and", guard, op("ne", inner.store(Value(select(test, 1))).body, 0) if work.has_complex else test
+            )
         inner = inner.where(test)
     lowered = _lower_links(links, loops, inner, assumed=statement.keyword == "assume")
     parts = (part for link in lowered for part in (link.left.body, link.right.body, *link.varied))
@@ -80,7 +82,18 @@ def _lower_links(links: Sequence[_Link], loops: Sequence[Axis], frame: Frame, as
         indexing.range_from_conditions(loop, frame.guard, frame)
     for link in links if assumed else ():  # a claim's shapes are judged, but an assumption's must agree
         algebra.common_shape(frame, [values[link.left], values[link.right]], "compare")
+    if frame.work.has_complex:
+        values = _without_complex(links, values, frame)
     return tuple(_lower_link(link, values, frame, assumed) for link in links)
+
+
+def _without_complex(links: Sequence[_Link], values: dict[t.Term, Value], frame: Frame) -> dict[t.Term, Value]:
+    """Complex sides are equal where both their parts are."""
+    if any(complexes.holds_complex(value, frame) for value in values.values()):
+        if other := next((link for link in links if link.relation != "="), None):
+            raise fault("complex numbers can only be claimed equal", other.left.span | other.right.span)
+        values = {term: complexes.stacked(value, frame) for term, value in values.items()}
+    return {term: value if value.loose else frame.store(value) for term, value in values.items()}
 
 
 def _split_quantifiers(items: Sequence[s.Node], scope: Scope) -> tuple[tuple[s.Node, ...], list[s.Node]]:

@@ -10,17 +10,16 @@ from ...grammar import syntax as s
 from ...grammar.diagnostics import fault
 from ..program import Axis, Domain, indices
 from ..scalars import EXAMPLES, INFINITY, ONE, TRAINING, TRUE, ZERO, new_index, reads, symbols
-from . import indexing
+from . import exact, indexing
+from . import lower as lowering
 from . import terms as t
-from .exact import SIMPLEX
-from .lower import lower
 from .names import Scope, as_symbol, unwrap
 from .pieces import dimensions
 from .reading import read, read_items, read_set
 from .values import Frame, Value, axis_of
 
 MATRIX_SETS = ("Sym", "SPD", "Orth", "Perm", "Graph")
-_NUMBERS = {"R": Domain(), "Z": Domain("integer"), "N": Domain("integer", ZERO)}
+_NUMBERS = {"R": Domain(), "C": Domain("complex"), "Z": Domain("integer"), "N": Domain("integer", ZERO)}
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ def lower_set(node: s.Node, scope: Scope, frame: Frame) -> Set:
         case s.Glyph(text=letter, font="blackboard") if letter in _NUMBERS:
             return Set(axes, _half_line(_NUMBERS[letter], sub, scope, frame) if sub else _NUMBERS[letter])
         case s.Glyph(text="Delta") if len(axes) == 1 and not sub:
-            return Set(axes, SIMPLEX)
+            return Set(axes, exact.SIMPLEX)
         case s.Fenced(opening="(" | "[", body=s.List(items=(lo, hi))) as interval if not sub:
             ends = [_limit(read(end, scope), frame) for end in (lo, hi)]
             first, last = (None if end.has(INFINITY) else end for end in ends)
@@ -59,7 +58,7 @@ def lower_set(node: s.Node, scope: Scope, frame: Frame) -> Set:
 
 
 def size_of(term: t.Term, frame: Frame) -> Expr:
-    value = lower(term, frame)
+    value = lowering.lower(term, frame)
     check_size(value, frame)
     return value.body
 
@@ -74,7 +73,7 @@ def check_size(value: Value, frame: Frame) -> None:
 
 
 def _limit(term: t.Term, frame: Frame) -> Expr:
-    value = lower(term, frame)
+    value = lowering.lower(term, frame)
     if value.axes or reads(value.body):
         raise fault("the limit of a set is made of sizes and numbers", term.span)
     return value.body

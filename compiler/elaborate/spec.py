@@ -14,13 +14,14 @@ from ...grammar.diagnostics import Diagnostic, Faults, Label, Source, SpecError,
 from ...grammar.parse import RELATIONS
 from ..order import components
 from ..program import Assign, Objective, Program, reachable
+from ..rewrite.specialise import step_tensors
 from . import declarations, probability, steps
 from . import terms as t
 from .collect import DECLARATIONS
 from .definitions import define_group, uses
 from .files import Importer, Names, gather, prelude
 from .names import Entity
-from .values import Frame, NotYet, OnlyInClaims, Work
+from .values import Frame, NotYet, OnlyInClaims, Withheld, Work
 
 SETTINGS = ("data", "steps", "epochs", "batch-size", "stop-on", "patience")
 
@@ -59,6 +60,11 @@ def elaborate(
     program = Program(
         tensors, tuple(work.equations), work.size_table, tuple(work.accesses), work.initial, tuple(step), reports
     )
+    kept = (*work.initial.values(), *step_tensors(program), *(s.shown for s in step if isinstance(s, Objective)))
+    if stored := next((work.tensors[name] for name in kept if name in work.halves), None):
+        message = "this is complex, but an objective, a constant and whatever is kept between steps must be real"
+        faults.found += fault(message, stored.span).diagnostics if stored.span else []
+        faults.raise_any()
     return Elaborated(replace(program, warnings=tuple(dict.fromkeys(work.warnings))), settings, work, names)
 
 
@@ -74,9 +80,10 @@ def define_names(names: Names, work: Work, faults: Faults) -> dict[str, str]:
             try:
                 with work.statement():
                     _lower_group(group, group[0] in needs[group[0]] or len(group) > 1, needs, work)
-            except OnlyInClaims as error:
+            except Withheld as error:
                 reported = any(work.clauses[entity][0].statement.keyword == "report" for entity in group)
-                if reported or not any(statement.keyword in RELATIONS for statement, _, _ in names.actions):
+                claimed = any(statement.keyword in RELATIONS for statement, _, _ in names.actions)
+                if isinstance(error, OnlyInClaims) and (reported or not claimed):
                     raise
                 work.withheld |= dict.fromkeys(group, error)
             except NotYet:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 from sympy import Expr
@@ -45,7 +46,7 @@ def _smaller(frame: Frame, rows: Expr, columns: Expr) -> Expr:
     return (rows if gap < 0 else columns) if gap.is_Number else op("minimum", *sorted((rows, columns), key=str))
 
 
-FUNCTIONS = {
+FUNCTIONS: dict[str, Callable[[Frame, Value], Value]] = {
     "eigenvalues": _eigenvalues,
     "eigenvectors": _eigenvectors,
     "singular_values": partial(_singular, "singular_values"),

@@ -169,6 +169,19 @@ class Integral(Term):
 
 
 @dataclass(frozen=True, eq=False)
+class Solve(Term):
+    """`fix`, or an extremum over real numbers. The variable begins at `start`, or at zeros with the sizes `shape`."""
+
+    operator: str
+    variable: Entity
+    start: Term | None
+    shape: tuple[Term, ...]
+    body: Term
+    hidden: Entity | None
+    """What the variable's name means outside."""
+
+
+@dataclass(frozen=True, eq=False)
 class Replaced(Term):
     """The evaluation bar."""
 

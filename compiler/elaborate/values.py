@@ -35,16 +35,19 @@ from ..sizes import Sizes
 from . import terms as t
 from .collect import Clause
 from .names import Entity, Scope
+from .parts import Halves, real_only, take_apart
 from .pieces import read_pieces
-
-DRAWS = sp.Integer(16)
 
 
 class NotYet(Exception):
     """A name was used whose shape is not known: it is part of a recurrence being solved, or it had an error."""
 
 
-class OnlyInClaims(SpecError):
+class Withheld(SpecError):
+    """Something that training can use and claims cannot, or the reverse. It is a fault only where it is used."""
+
+
+class OnlyInClaims(Withheld):
     """Something that has a meaning, but no value that training could compute."""
 
 
@@ -141,12 +144,15 @@ class Work(Builder):
         self.factors: dict[Entity, list[Factor]] = {}
         self.clauses: dict[Entity, list[Clause]] = {}
         self.values: dict[Entity, Value] = {}
-        self.withheld: dict[Entity, OnlyInClaims] = {}
-        """The names that only claims can use, with the error for any other use."""
+        self.withheld: dict[Entity, Withheld] = {}
+        """The names that cannot be used here, each with the error for a use."""
         self.size_table: dict[str, Size] = {}
         self.sizes = Sizes(self.size_table)
         self.groups: dict[str, tuple[str, ...]] = {}
         """The parameters and states that each group's tensor is made of."""
+        self.has_complex = False
+        self.halves: Halves = {}
+        """The real and the imaginary part of each complex tensor of the earlier statements."""
         self.accesses: list[Access] = []
         self.initial: dict[str, str] = {}
         self.warnings: list[Diagnostic] = []
@@ -180,10 +186,10 @@ class Work(Builder):
             raise NotYet
         return self._pieces[entity]
 
-    def draws(self) -> Expr:
-        """How many draws estimate an expectation: the size `draws`, which a file may declare itself."""
-        symbol = sp.Symbol("draws", integer=True, positive=True)
-        return self.size_table.setdefault("draws", Size(symbol, self.overrides.get("draws", DRAWS), None)).symbol
+    def setting(self, name: str, default: Expr) -> Expr:
+        """A size of the language's own, such as `draws`, which a file may declare itself."""
+        symbol = sp.Symbol(name, integer=True, positive=True)
+        return self.size_table.setdefault(name, Size(symbol, self.overrides.get(name, default), None)).symbol
 
     def unknown(self, complaint: SpecError) -> Expr:
         """A limit that the context must fix before the statement ends."""
@@ -231,6 +237,7 @@ class Work(Builder):
             if failed or not keep:
                 self.tensors = dict(list(self.tensors.items())[: marks[0]])
                 self.laws = {name: law for name, law in self.laws.items() if name in self.tensors}
+                self.halves = {name: parts for name, parts in self.halves.items() if name in self.tensors}
                 self.noise = {name: source for name, source in self.noise.items() if source in self.tensors}
                 del self.equations[marks[1] :], self.accesses[marks[2] :], self.warnings[marks[3] :]
                 self._solved = dict(list(self._solved.items())[: marks[4]])
@@ -250,6 +257,11 @@ class Work(Builder):
                         loops=tuple(loop.map(self.settled) for loop in a.loops))
                 for a in self.accesses[accesses:]
             ]  # fmt: skip
+            if self.has_complex:
+                take_apart(self, equations, self.halves)
+                self.accesses[accesses:] = [
+                    replace(access, guard=real_only(access.guard, self.halves)) for access in self.accesses[accesses:]
+                ]
             self.ranges = {binder: axis.map(self.resolve) for binder, axis in self.ranges.items()}
 
     def as_index(self, expr: Expr) -> Expr | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 
 import sympy as sp
 from sympy import Expr
@@ -55,6 +56,11 @@ class Expressions:
                 return Code("nan")
             case "select", (condition, then, otherwise):
                 return _call("select", self.test(condition), self.real(then), self.real(otherwise))
+            case "settled", (status,):
+                code = self.scopes.assign("status", replace(self.real(status), level=self.scopes.level))
+                with self.scopes.block(f"if {f'lanes_min({code.text})' if code.is_vector else code.text} == 0:"):
+                    self.scopes.line("run[UNSETTLED] = 1")
+                return code
             case "uniform", (state,):
                 return _call("uniform", self.whole(state))
             case "floor", (x,):

@@ -105,5 +105,9 @@ def _steps(steps: Iterable[Step], calls: Mapping[Kernel, str], depth: int) -> li
             opening, inner = f"Repeat({depth}, {first}, {last}, [", _steps(step.body, calls, depth + 1)
         else:
             opening, inner = f"Phase({step.kind!r}, [", _steps(step.body, calls, depth)
-        lines += [opening, *("    " + line for line in inner), "]),"]
+        lines += [
+            opening,
+            *("    " + line for line in inner),
+            "], halts=True)," if getattr(step, "halts", False) else "]),",
+        ]
     return lines

@@ -138,6 +138,8 @@ class _Printer:
                 return f"(∂{self.term(of)} / ∂{self.term(by)})"
             case t.Integral(lo=lo, hi=hi, variable=variable, body=body):
                 return f"∫_{{{variable.key} = {self.term(lo)}..{self.term(hi)}}}[{self.term(body)}]"
+            case t.Solve(operator=operator, variable=variable, start=start, body=body):
+                return f"{operator}_{{{variable.key} from {self.term(start) if start else 0}}}[{self.term(body)}]"
             case t.Replaced(body=body, names=names, values=values):
                 pairs = (f"{self.term(name)} = {self.term(value)}" for name, value in zip(names, values, strict=True))
                 return f"({self.term(body)} at {', '.join(pairs)})"

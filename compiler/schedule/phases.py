@@ -77,7 +77,7 @@ def _job(task: Task, around: Region, tensors: Mapping[str, Tensor], target: Targ
     kind = "examples" if task.by_example else "serial"
     if task.sweep:
         body = arrange(task.inner, Region((*around.loops, task.sweep.axis)), tensors, target)
-        repeat = Repeat(task.sweep.axis, task.sweep.backward, body, task.local)
+        repeat = Repeat(task.sweep.axis, task.sweep.backward, body, task.local, task.sweep.halts)
         only = body[0] if len(body) == 1 else None
         if isinstance(only, Phase) and only.kind in ("serial", "examples") and not _across(task) & task.writes:
             return _Job(task, only.kind, replace(repeat, body=only.body), across=_across(task))

@@ -126,6 +126,7 @@ class Repeat:
     body: list[Kernel | Repeat | Phase]
     local: frozenset[str]
     """The tensors that each turn makes anew."""
+    halts: bool = False
 
 
 @dataclass(eq=False)

@@ -44,6 +44,7 @@ from .workers import (
     END,
     EPOCH,
     GROUP,
+    HALT,
     IDLE,
     LEAD,
     LOSS,
@@ -241,7 +242,7 @@ def _assemble(steps: Iterable[Any], code: list[list[int]], depth: int, meeting: 
         if isinstance(step, Repeat):
             code.append([OPEN, step.depth, step.first, 0])
             _assemble(step.body, code, depth + 1, meeting)
-            code.append([CLOSE, step.depth, step.last, start + 1])
+            code.append([HALT if step.halts else CLOSE, step.depth, step.last, start + 1])
         elif isinstance(step, Phase) and step.kind == "exchange":
             code.append([CALL, meeting(step), 0, 0])
         elif isinstance(step, Phase):

@@ -13,13 +13,28 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from .common import COPIES, EXAMPLES, FIRST, FRESH, KEY, LAST, MEMORY, ROWS, STEP, TIME, WORKER, WORKERS, Pointer
+from .common import (
+    COPIES,
+    EXAMPLES,
+    FIRST,
+    FRESH,
+    KEY,
+    LAST,
+    MEMORY,
+    ROWS,
+    STEP,
+    TIME,
+    UNSETTLED,
+    WORKER,
+    WORKERS,
+    Pointer,
+)
 from .routines import REAL_BYTES, TABLE, buffer_at, call_address, table_at
 from .special import scramble, shuffle
 from .vectors import I32, WHOLE, at, helper, llvm, operation
 
 # An instruction is four integers: its code, and then its operands.
-CALL, OPEN, CLOSE, SERIAL, SPLIT, BY_EXAMPLE = range(6)
+CALL, OPEN, CLOSE, HALT, SERIAL, SPLIT, BY_EXAMPLE = range(7)
 # The board that all workers see.
 CODE, DESKS, THREADS, BLOCK, GROUP, START, END, STEPS = range(8)
 SEED, ORDER, ORDER_EPOCH, COUNT, BATCH, EPOCH, ROW, LOSS, LOSSES = range(8, 17)
@@ -80,14 +95,16 @@ _FLUSH_DENORMALS = 0x8040
 
 @helper
 def _advance(board: Pointer, run: Pointer, place: int) -> int:
-    """Carry out a CALL, an OPEN or a CLOSE, and give the place of the next instruction."""
+    """Carry out a CALL, an OPEN, a CLOSE or a HALT, and give the place of the next instruction."""
     line = at(table_at(board[CODE]), 4 * place)
     if line[0] == CALL:
         _call_kernel(line[1], run[MEMORY], run)
     elif line[0] == OPEN:
         run[TIME + line[1]] = line[2]
-    elif run[TIME + line[1]] != line[2]:
+    elif run[TIME + line[1]] != line[2] and (line[0] == CLOSE or run[UNSETTLED]):
         run[TIME + line[1]] += 1 if line[2] > run[TIME + line[1]] else -1
+        if line[0] == HALT:
+            run[UNSETTLED] = 0
         return int(line[3])
     return place + 1
 
@@ -125,6 +142,7 @@ def _do_phase(board: Pointer, place: int, workers: int) -> None:
             _set_state(desk, IDLE)
         while _state(desk) != IDLE:
             spins = _wait(spins)
+        own[UNSETTLED] |= desk[UNSETTLED]
 
 
 def lead(board: Pointer) -> int:

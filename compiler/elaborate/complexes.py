@@ -1,0 +1,49 @@
+"""The notation of complex numbers. While a statement is lowered, i is a symbol; parts.py then removes it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from ..scalars import ONE, Op, op, select
+from .parts import IMAGINARY, complex_tensors, is_complex
+from .values import Frame, Value, axis_of
+
+
+def unit(frame: Frame) -> Value:
+    frame.work.has_complex = True
+    return Value(IMAGINARY)
+
+
+def holds_complex(value: Value, frame: Frame) -> bool:
+    work = frame.work
+    return work.has_complex and is_complex(value.body, complex_tensors(work.equations, work.halves))
+
+
+def stacked(value: Value, frame: Frame) -> Value:
+    """The real and the imaginary part, along a last axis."""
+    frame.work.has_complex, side = True, axis_of(2 * ONE, "c")
+    body = select(op("eq", side.index, 1), Op("re", value.body), Op("im", value.body))
+    return Value(body, (*value.axes, side))
+
+
+def unstacked(parts: Value, frame: Frame) -> Value:
+    real_part, imaginary = (parts.substitute({parts.axes[-1].index: k * ONE}) for k in (1, 2))
+    return real_part.with_body(real_part.body + unit(frame).body * imaginary.body)
+
+
+def _part(name: str, frame: Frame, value: Value) -> Value:
+    frame.work.has_complex = True
+    return frame.store(value.with_body(Op(name, value.body)))
+
+
+def _conjugate(frame: Frame, value: Value) -> Value:
+    return value.with_body(Op("re", value.body) - unit(frame).body * Op("im", value.body))
+
+
+FUNCTIONS: dict[str, Callable[[Frame, Value], Value]] = {
+    "Re": partial(_part, "re"),
+    "Im": partial(_part, "im"),
+    "arg": partial(_part, "arg"),
+    "conj": _conjugate,
+}
