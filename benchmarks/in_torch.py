@@ -55,17 +55,17 @@ def resnet(p, d):
 
 
 def _recurrent(cell, start, p, d):
-    weights = [p.A.flatten(0, 1), p.B.flatten(0, 1), p.b.flatten(), torch.zeros(p.b.numel())]
+    weights = [p.A.flatten(0, 1), p.B.flatten(0, 1), p.b.flatten(), p.b.new_zeros(p.b.numel())]
     last = cell(d.x, start, weights, True, 1, 0.0, True, False, True)[1][0]
     return fn.cross_entropy(fn.linear(last, p.W), d.y)
 
 
 def lstm(p, d):
-    return _recurrent(torch.lstm, [torch.zeros(1, len(d.x), p.W.shape[1])] * 2, p, d)
+    return _recurrent(torch.lstm, [p.W.new_zeros(1, len(d.x), p.W.shape[1])] * 2, p, d)
 
 
 def gru(p, d):
-    return _recurrent(torch.gru, torch.zeros(1, len(d.x), p.W.shape[1]), p, d)
+    return _recurrent(torch.gru, p.W.new_zeros(1, len(d.x), p.W.shape[1]), p, d)
 
 
 def transformer(p, d):
@@ -98,7 +98,7 @@ def gat(p, d):
     z = d.X @ p.U
     e = fn.leaky_relu((z @ p.a).index_select(0, d.row) + (z @ p.b).index_select(0, d.column), 0.2).exp()
     sums = torch.zeros_like(z).index_add_(0, d.row, e[:, None] * z.index_select(0, d.column))
-    return fn.cross_entropy((sums / torch.zeros(len(z)).index_add_(0, d.row, e)[:, None]).relu() @ p.W, d.y)
+    return fn.cross_entropy((sums / z.new_zeros(len(z)).index_add_(0, d.row, e)[:, None]).relu() @ p.W, d.y)
 
 
 def vae(p, d):
@@ -110,7 +110,9 @@ def vae(p, d):
 
 
 def contrastive(p, d):
-    return fn.cross_entropy(fn.linear(d.x, p.U).tanh() @ fn.linear(d.y, p.V).tanh().T, torch.arange(len(d.x)))
+    return fn.cross_entropy(
+        fn.linear(d.x, p.U).tanh() @ fn.linear(d.y, p.V).tanh().T, torch.arange(len(d.x), device=d.x.device)
+    )
 
 
 def embedding(p, d):
@@ -141,11 +143,12 @@ def _tensor(array):
 
 
 def trainer(
-    workload: Workload, params: Data, data: Data, batches: np.ndarray, compiled: bool
+    workload: Workload, params: Data, data: Data, batches: np.ndarray, compiled: bool, device: str
 ) -> Callable[[int], float]:
     """Gives a function that takes some steps, and returns the last one's loss."""
     torch.set_flush_denormal(True)
-    trained = {key: _tensor(value).requires_grad_() for key, value in params.items()}
+    torch.backends.cudnn.allow_tf32 = False  # both sides compute in float32
+    trained = {key: _tensor(value).to(device).requires_grad_() for key, value in params.items()}
     optimiser = (
         _Lion(list(trained.values())) if workload.model == "lion" else torch.optim.Adam(trained.values(), fused=True)
     )
@@ -156,7 +159,8 @@ def trainer(
         scale = torch.from_numpy(graph.sum(1)).rsqrt()
         weights = scale[arrays["row"]] * scale[arrays["column"]]
         arrays["S"] = torch.sparse_csr_tensor(graph.indptr, graph.indices, weights, graph.shape)
-    model, chosen = globals()[workload.model], torch.from_numpy(batches).unbind()
+    arrays = {key: array.to(device) for key, array in arrays.items()}
+    model, chosen = globals()[workload.model], torch.from_numpy(batches).to(device).unbind()
 
     def loss_of(rows):
         batch = {key: array.index_select(0, rows) for key, array in arrays.items()} if workload.batch else arrays

@@ -20,11 +20,18 @@ _BLOCK_SECONDS, _BLOCKS = 0.2, 5
 Train = Callable[[int], float]
 
 
-def _eqc(workload: Workload, first_values: str) -> tuple[Train, float]:
+def _device(system: str) -> str:
+    return "cuda" if system.endswith(".cuda") else "cpu"
+
+
+def _eqc(workload: Workload, first_values: str, backend: str) -> tuple[Train, float]:
     """Also writes the first values that the twins start from, and gives the loss of the twins' first batch there."""
     import eqc
 
-    data, (model, probe) = workload.data(), (eqc.load(workload.spec, set=workload.sizes) for _ in range(2))
+    data, (model, probe) = (
+        workload.data(),
+        (eqc.load(workload.spec, set=workload.sizes, backend=backend) for _ in range(2)),
+    )
     batch = {key: value[_batches(workload)[0]] for key, value in data.items()} if workload.batch else data
     probe.fit(batch, steps=0)
     np.savez(first_values, **_for_twins(dict(probe.params)))
@@ -53,7 +60,7 @@ def _peer(workload: Workload, system: str, first_values: str) -> tuple[Train, in
     if system.startswith("torch"):
         import in_torch
 
-        return in_torch.trainer(*given, system == "torch.compile"), 1
+        return in_torch.trainer(*given, system == "torch.compile", _device(system)), 1
     import in_jax
 
     scan = 1 if system == "jax" else 4096 if workload.model == "curve" else 32
@@ -76,8 +83,8 @@ def _step_seconds(train: Train, steps: int) -> float:
 def main(name: str, system: str, cores: str, first_values: str) -> None:
     if hasattr(os, "sched_setaffinity"):  # every system sizes its pool of threads by this
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(cores)])
-    if system == "eqc":
-        (train, loss), unit = _eqc(WORKLOADS[name], first_values), 1
+    if system.startswith("eqc"):
+        (train, loss), unit = _eqc(WORKLOADS[name], first_values, _device(system)), 1
     else:
         train, unit = _peer(WORKLOADS[name], system, first_values)
         loss = train(1) if unit == 1 else None

@@ -1,6 +1,6 @@
 """Races eqc against PyTorch and JAX, and prints a Markdown table of the time of a training step.
 
-python benchmarks/race.py [WORKLOAD...] [--peer-python PYTHON] [--compile]
+python benchmarks/race.py [WORKLOAD...] [--peer-python PYTHON] [--compile | --gpu]
 """
 
 from __future__ import annotations
@@ -32,10 +32,11 @@ def measure(python: str, workload: str, system: str, cores: int, folder: str) ->
 
 def race(name: str, peer_python: str, systems: list[str], folder: str) -> list[str]:
     """eqc runs before and after its peers, and the mean counts. Each twin must start at eqc's loss."""
-    before = measure(sys.executable, name, "eqc", CORES, folder)
+    own = "eqc.cuda" if systems == ["torch.cuda"] else "eqc"
+    before = measure(sys.executable, name, own, CORES, folder)
     counts = {CORES, 1} if before["seconds"] < _SHORT_STEP else {CORES}
     peers = {(system, n): measure(peer_python, name, system, n, folder) for system in systems for n in counts}
-    after = measure(sys.executable, name, "eqc", CORES, folder)
+    after = measure(sys.executable, name, own, CORES, folder)
     for (system, _), peer in peers.items():
         loss, tolerance = peer["first_loss"], 0.05 if WORKLOADS[name].is_random else 1e-4
         if loss is not None and not math.isclose(loss, before["first_loss"], rel_tol=tolerance):
@@ -43,7 +44,7 @@ def race(name: str, peer_python: str, systems: list[str], folder: str) -> list[s
     system, cores = min(peers, key=lambda key: peers[key]["seconds"])
     ours, theirs = (before["seconds"] + after["seconds"]) / 2, peers[system, cores]["seconds"]
     times = [f"{seconds * 1e6:,.{int(seconds < 1e-5)}f}" for seconds in (ours, theirs)]
-    memory = [f"{run['megabytes']:.0f}" for run in (after, peers["torch", CORES])]
+    memory = [f"{run['megabytes']:.0f}" for run in (after, peers[systems[0], CORES])]
     return [name, *times, system + ", one core" * (cores < CORES), f"{theirs / ours:.2f}", *memory]
 
 
@@ -52,10 +53,11 @@ def main() -> None:
     parser.add_argument("workloads", nargs="*", help=f"all by default: {', '.join(WORKLOADS)}")
     parser.add_argument("--peer-python", default=sys.executable, help="an interpreter with torch, jax, optax and scipy")
     parser.add_argument("--compile", action="store_true", help="add torch.compile, which needs a C++ compiler")
+    parser.add_argument("--gpu", action="store_true", help="race the cuda back end against eager PyTorch")
     options = parser.parse_args()
     if unknown := [name for name in options.workloads if name not in WORKLOADS]:
         parser.error(f"there is no workload {unknown[0]}")
-    systems = ["torch", "jax", "jax.scan", *["torch.compile"] * options.compile]
+    systems = ["torch.cuda"] if options.gpu else ["torch", "jax", "jax.scan", *["torch.compile"] * options.compile]
     print(
         "| workload | eqc, µs | best peer, µs | which | peer ÷ eqc | eqc, MB | PyTorch, MB |",
         "| --- " * 7 + "|",
