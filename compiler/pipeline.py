@@ -26,6 +26,7 @@ from .checks import check, guard_gathers, narrow_inputs
 from .entries import Entry
 from .order import order
 from .program import Program
+from .rewrite.associate import associate
 from .rewrite.diagonals import store_diagonals
 from .rewrite.factor import factor, name_costly
 from .rewrite.graphs import restrict_to_edges, store_on_edges
@@ -99,6 +100,7 @@ def _passes(entry: Entry, current: Callable[[], Program]) -> Iterator[tuple[str,
         "copies": lambda program: inline(program, results | varied(program), copies_only=True),
         "share": lambda program: share(program, varied(program)),
         "factor": factor,
+        "associate": lambda program: associate(program, results | varied(program) | _constants(program, entry)),
         "name": name_costly,
         "differentiate": differentiate_innermost,
         "unstop": _without_stops,
@@ -117,7 +119,7 @@ def _passes(entry: Entry, current: Callable[[], Program]) -> Iterator[tuple[str,
     yield from run("implicit normalise diagonals normalise" + " restrict" * bool(graphs) + " stabilise normalise scans")
     while requests(current()):
         yield from tidy()
-        yield from run("diagonals normalise factor name share copies share copies factor")
+        yield from run("diagonals normalise factor associate name share copies share copies factor")
         yield from run("differentiate normalise diagonals")
     yield from run("unstop")
     yield from tidy()
@@ -125,7 +127,13 @@ def _passes(entry: Entry, current: Callable[[], Program]) -> Iterator[tuple[str,
         "logistic diagonals normalise factor" + " normalise edges merge" * bool(graphs) + " name share copies"
     )
     yield from tidy()
-    yield from run("factor merge copies")
+    yield from run("factor merge copies associate")
+
+
+def _constants(program: Program, entry: Entry) -> frozenset[str]:
+    """What training computes only once."""
+    changing = [name for name, tensor in program.tensors.items() if name in entry.commits or tensor.examples]
+    return frozenset(program.tensors.keys() - program.descendants(changing) if entry.commits else ())
 
 
 def _without_stops(program: Program) -> Program:

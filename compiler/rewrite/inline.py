@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Container
 from dataclasses import replace
+from functools import partial
 
 from sympy import Expr
 
 from ..order import components
 from ..primitives import PRIMITIVES
-from ..program import Equation, Program, volume
+from ..program import Equation, Program, indices, volume
 from ..scalars import TRUE, Read, conjuncts, is_leaf, is_op, nodes, reads, replace_reads, select, substitute, symbols
 from .normalise import element
 
@@ -21,8 +22,8 @@ _LARGEST = 120
 def merge(program: Program) -> Program:
     """Add up the contributions to a sum that each give one term to an element."""
     equations: list[Equation] = []
-    for name, own in program.definitions.items():
-        tensor = program.tensors[name]
+    for name, parts in program.definitions.items():
+        tensor, own = program.tensors[name], _in_common_loops(parts)
         simple = [e for e in own if e.op == "sum" and not e.bound and e.covers(tensor)]
         simple = [e for e in simple if not any(is_op(part, "edge") for part in conjuncts(e.guard))]
         if not simple or (len(own) > len(simple) and any(e.guard != TRUE for e in simple)):
@@ -33,6 +34,30 @@ def merge(program: Program) -> Program:
         whole = replace(first, body=sum(terms[1:], terms[0]), guard=TRUE, op="sum" if len(own) > len(simple) else "=")
         equations += [whole, *(equation for equation in own if equation not in simple)]
     return program.with_equations(equations)
+
+
+def _in_common_loops(own: list[Equation]) -> list[Equation]:
+    """Plain sums over the same ranges become one, whose terms may then be shared. Contractions stay apart."""
+    joined: list[Equation] = []
+    for equation in own:
+        for position, earlier in enumerate(joined):
+            if _is_plain_sum(earlier) and _is_plain_sum(equation) and len(earlier.loops) == len(equation.loops):
+                renamed = equation.map(partial(substitute, values=_pairing(equation, earlier)))
+                if (renamed.at, renamed.loops) == (earlier.at, earlier.loops):
+                    joined[position] = replace(earlier, body=earlier.body + renamed.body)
+                    break
+        else:
+            joined.append(equation)
+    return joined
+
+
+def _pairing(equation: Equation, other: Equation) -> dict[Expr, Expr]:
+    return dict(zip(indices(equation.loops), indices(other.loops), strict=True))
+
+
+def _is_plain_sum(equation: Equation) -> bool:
+    is_sum = equation.op == "sum" and bool(equation.bound) and equation.guard == TRUE
+    return is_sum and any(symbols(read) >= set(indices(equation.loops)) for read in equation.reads)
 
 
 def inline(program: Program, kept: Container[str], copies_only: bool = False) -> Program:
