@@ -134,9 +134,10 @@ report \mathrm{accuracy} = \frac{1}{I} \sum_i \mathbb{I}[\operatorname{argmax}_k
 section wavenet
 % System: WaveNet
 % B gated causal convolutions, each with twice the dilation of the last, see 2^B samples of V levels. All of them
-% add to the prediction of the next sample, y.
+% add to the prediction of the next sample, y. A text file can stand in for the sound.
+train with steps = 2000, batch-size = 16
 import convolutions
-size V = 16, N, C = 16, B = 3
+size V = 16, N = 32, C = 16, B = 3
 given \mathbf{x}_i, \mathbf{y}_i \in [V]^N
 param \mathbf{E} \in \mathbb{R}^{V \times C} \sim \mathcal{N}(0, 1)
 for l \in \{1, \dots, B\}:

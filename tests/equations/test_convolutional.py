@@ -169,7 +169,7 @@ def test_wavenet():
     def causal(weights, biases, h, dilation):
         return biases[:, None] + weights[..., 1] @ h + weights[..., 0] @ np.pad(h, [(0, 0), (dilation, 0)])[:, :12]
 
-    (model, v), levels = randomised("wavenet", V=4, C=3), np.random.default_rng(0).integers(0, 4, 12)
+    (model, v), levels = randomised("wavenet", V=4, N=12, C=3), np.random.default_rng(0).integers(0, 4, 12)
     h, skips = v.E[levels].T, 0
     for k in range(3):
         z = np.tanh(causal(v.U[k], v.u[k], h, 2**k)) * special.expit(causal(v.W[k], v.w[k], h, 2**k))
