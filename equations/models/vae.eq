@@ -1,4 +1,5 @@
 % A variational autoencoder of 8×8 handwritten digits; `sample` draws new ones.
+% System: VAE, reparameterisation
 train with data = digits, steps = 4000, batch-size = 100
 
 % Images of side N, H hidden units, Z latent variables.

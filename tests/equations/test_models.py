@@ -95,6 +95,7 @@ def test_gpt_learns_a_text_and_continues_a_prompt(tmp_path):
     assert written.strip() == text[:23]
 
 
+@pytest.mark.system("VAE, reparameterisation")
 def test_vae_beats_independent_pixels_and_draws_digits():
     train, test = split("digits")
     model = trained("vae", train)
