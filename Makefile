@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 FOLDERS = cli compiler equations grammar runtime
 
-.PHONY: demo test test-slow lint bench
+.PHONY: demo test test-slow lint bench catalogue
 
 demo: $(VENV)/installed
 	$(BIN)/eqc train mlp
@@ -29,6 +29,9 @@ $(PEERS)/installed:
 	$(PYTHON) -m venv $(PEERS)
 	$(PEERS)/bin/pip install --quiet torch==2.13.0 jax optax scipy
 	touch $@
+
+catalogue: $(VENV)/installed
+	$(BIN)/python docs/catalogue.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,12 +1,10 @@
-"""`eqc check` and `eqc list`."""
+"""`eqc check`."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
-
-from ..equations import library_files
 
 if TYPE_CHECKING:
     from ..runtime.build import Build
@@ -60,22 +58,3 @@ def _rows(build: Build) -> Iterator[tuple[str, str, str, str]]:
                 yield tensor.name, written, kind, describe(tensor, work.sizes)
         elif clauses[0].statement.span.source is build.source:
             yield entity.key, written, kind, ""
-
-
-def list_library() -> None:
-    from ..runtime.datasets import DATASETS
-
-    shelves = {
-        "models": "models (eqc train NAME)",
-        "systems": "systems (eqc run NAME:SECTION, or eqc train)",
-        "lib": "to import",
-        "chapters": "chapters (eqc verify NAME)",
-        "notes": "notes (eqc verify NAME)",
-    }
-    for shelf, title in shelves.items():
-        if files := library_files(shelf):
-            print(title)
-            first_lines = {name: path.read_text(encoding="utf-8").partition("\n")[0] for name, path in files.items()}
-            print_table([(name, line.lstrip("% ")) for name, line in first_lines.items()], "  ")
-    print("data sets (--data NAME)")
-    print_table([(name, description) for name, (description, _) in DATASETS.items()], "  ")

@@ -35,6 +35,8 @@ Bind = Annotated[
 Backend = Annotated[str, typer.Option(help="cpu, cuda or numpy.")]
 Dtype = Annotated[str | None, typer.Option(help="float32 (the default) or float64.")]
 Seed = Annotated[int | None, typer.Option(help="Fixes first values, minibatches and draws.")]
+Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="The time limit for each claim.")]
+Steps = Annotated[bool, typer.Option("--steps", help="Show how each verdict was reached.")]
 
 
 @app.command()
@@ -69,8 +71,8 @@ def derive(
 @app.command()
 def verify(
     files: Annotated[list[str], typer.Argument(help=".eq files, file.eq:SECTION, folders, or names in the library.")],
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The time limit for each claim.")] = 10,
-    steps: Annotated[bool, typer.Option("--steps", help="Show how each verdict was reached.")] = False,
+    timeout: Timeout = 10,
+    steps: Steps = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the verdicts as a JSON list.")] = False,
 ) -> None:
     """Prove, check or refute each claim."""
@@ -155,11 +157,23 @@ def compile_(
 
 
 @app.command("list")
-def list_() -> None:
-    """List the library's models, files to import, and data sets."""
-    from .inspect import list_library
+def list_(word: Annotated[str, typer.Argument(help="List only what mentions this, equations included.")] = "") -> None:
+    """List the library's files and systems, and the data sets."""
+    from .library import list_library
 
-    list_library()
+    list_library(word)
+
+
+@app.command()
+def show(
+    name: Annotated[str, typer.Argument(help="An equation's tag, such as 7.25, or the name of a system.")],
+    timeout: Timeout = 10,
+    steps: Steps = False,
+) -> None:
+    """Print an equation of the library with its verdict, or a system."""
+    from .library import show
+
+    raise typer.Exit(show(name, timeout, steps))
 
 
 def main() -> None:

@@ -25,7 +25,7 @@ def verify(files: Sequence[str], timeout: float, steps: bool, as_json: bool) -> 
     for verdict in verdicts(files, timeout):
         found.append(verdict)
         if not as_json:
-            spaced = _print(verdict, steps)
+            spaced = print_verdict(verdict, steps)
         for error in (error for error in verdict.errors if error not in shown):
             print(f"\n{error}\n", file=sys.stderr, flush=True)
         shown.update(verdict.errors)
@@ -33,7 +33,7 @@ def verify(files: Sequence[str], timeout: float, steps: bool, as_json: bool) -> 
     return 2 if shown else int(not all(verdict.passed for verdict in found))
 
 
-def _print(verdict: Verdict, steps: bool) -> bool:
+def print_verdict(verdict: Verdict, steps: bool) -> bool:
     """Returns whether it ended with an empty line."""
     colour = "green" if verdict.passed else "yellow" if verdict.verdict == "unknown" else "red"
     place = f"{verdict.file}:{verdict.line}"

@@ -62,6 +62,8 @@ class Claim:
     guard: Expr = TRUE
     premises: tuple[Claim, ...] = ()
     """Its conditions that involve none of its indices. The judge adds them to the Theory's assumptions."""
+    reads: frozenset[Span] = frozenset()
+    """The statements that introduce the names on which it depends."""
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -56,13 +56,14 @@ def verify(*files: str | os.PathLike[str], timeout: float = 10) -> list[Verdict]
     return list(verdicts(files, timeout))
 
 
-def verdicts(files: Sequence[str | os.PathLike[str]], timeout: float) -> Iterator[Verdict]:
+def verdicts(files: Sequence[str | os.PathLike[str]], timeout: float, lines: Collection[int] = ()) -> Iterator[Verdict]:
+    """With `lines`, only the claims that start on one of them are judged."""
     if isinstance(timeout, bool) or not isinstance(timeout, int | float) or not 0 < timeout <= LONGEST_LIMIT:
         raise UsageError(f"the time limit must be a number of seconds above 0, up to {LONGEST_LIMIT}; it is {timeout}")
     if not files or not all(isinstance(file, str | os.PathLike) for file in files):
         raise UsageError("name one or more files, folders or files of the library")
     found = [spec for file in files for spec in _specs(os.fspath(file))]
-    docket = _Docket([spec for spec in found if isinstance(spec, specs.Spec)])
+    docket = _Docket([spec for spec in found if isinstance(spec, specs.Spec)], lines)
     judged = judgements([judge(claim, timeout) for *_, claim in docket.claims], docket, thread_count())
     sections = iter(docket.sections)
     with closing(judged):
@@ -104,9 +105,9 @@ def _specs(name: str) -> Iterator[specs.Spec | Verdict]:
 class _Docket:
     """The sections of each of some specs, and the claims that can be judged, in order."""
 
-    def __init__(self, files: Sequence[specs.Spec]) -> None:
-        self._files = files
-        self.sections = [list(theories(*spec.sources(), spec.section)) for spec in files]
+    def __init__(self, files: Sequence[specs.Spec], lines: Collection[int]) -> None:
+        self._files, self._lines = files, lines
+        self.sections = [list(map(self._chosen, theories(*spec.sources(), spec.section))) for spec in files]
         self.claims = [
             (spec, section, claim)
             for spec, sections in zip(files, self.sections, strict=True)
@@ -114,6 +115,10 @@ class _Docket:
             for claim in section.claims
             if isinstance(claim, Claim)
         ]
+
+    def _chosen(self, section: Section) -> Section:
+        chosen = (claim for claim in section.claims if not self._lines or claim.span.line in self._lines)
+        return replace(section, claims=tuple(chosen))
 
     def __call__(self, number: int, attempt: Attempt) -> Outcome:
         spec, section, claim = self.claims[number]
@@ -125,7 +130,7 @@ class _Docket:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process elaborates afresh, since the compiler's own symbols differ there."""
-        return _Docket, (self._files,)
+        return _Docket, (self._files, self._lines)
 
 
 def _faulty(file: str, section: str, claim: Unread) -> Verdict:

@@ -9,12 +9,13 @@ from functools import partial
 from sympy import Expr
 
 from ...grammar import syntax as s
-from ...grammar.diagnostics import fault
+from ...grammar.diagnostics import Span, fault
 from ..claims import Claim, Link, Side
 from ..program import Axis, indices
 from ..scalars import TRAINING, ZERO, Read, op, select, substitute, symbols
 from . import algebra, complexes, indexing
 from . import terms as t
+from .definitions import uses
 from .lower import condition, lower
 from .mentions import mentions
 from .names import Entity, Name, Scope, as_symbol, script_items, unwrap
@@ -66,7 +67,17 @@ def lower_claim(statement: s.Statement, outer: tuple[Quantifier, ...], scope: Sc
     examples = (axis for axis in work.examples if axis.index in used)
     own = (loop.map(partial(_settled, work)) for loop in loops)
     guard = _settled(work, guard)
-    return Claim(statement.keyword, statement.tag, statement.span, lowered, (*examples, *own), guard, tuple(premises))
+    reads = _statements_behind([conditions, [(link.left, link.right) for link in links]], work)
+    return Claim(
+        statement.keyword, statement.tag, statement.span, lowered, (*examples, *own), guard, tuple(premises), reads
+    )
+
+
+def _statements_behind(terms: object, work: Work) -> frozenset[Span]:
+    reached = uses(terms, work)
+    for entity in reached:  # the list grows
+        reached += [needed for needed in work.needs.get(entity, ()) if needed not in reached]
+    return frozenset(clause.statement.span for entity in reached for clause in work.clauses.get(entity, ()))
 
 
 def _settled(work: Work, expr: Expr) -> Expr:

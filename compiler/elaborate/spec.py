@@ -75,6 +75,7 @@ def define_names(names: Names, work: Work, faults: Faults) -> dict[str, str]:
     settings = _directives(names, work, faults)
     needs = {entity: _needs(entity, names, work, faults, unread) for entity in names.clauses}
     _drop_transposes(needs, work)
+    work.needs = needs
     for group in components(needs, lambda entity: (e for e in needs[entity] if e in needs)):
         with faults.caught():
             try:

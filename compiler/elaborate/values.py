@@ -143,6 +143,7 @@ class Work(Builder):
         self.joint: dict[str, int] = {}
         self.factors: dict[Entity, list[Factor]] = {}
         self.clauses: dict[Entity, list[Clause]] = {}
+        self.needs: dict[Entity, list[Entity]] = {}
         self.values: dict[Entity, Value] = {}
         self.withheld: dict[Entity, Withheld] = {}
         """The names that cannot be used here, each with the error for a use."""

@@ -79,6 +79,6 @@ given \alpha \in \mathbb{R}_{\ge 0}
 
 claim \operatorname{HardSwish}[z] = \frac{z}{6} \min(\operatorname{ReLU}[z + 3], 6)  \tag{3.13-ramp}
 
-% A scale passes through the ReLU, provided that it is not negative.
-claim \operatorname{ReLU}[\alpha \cdot z] = \alpha \cdot \operatorname{ReLU}[z]  \tag{3.14}
+% Caveat: a scale passes through the ReLU only if it is not negative.
 refute \operatorname{ReLU}[\beta \cdot z] = \beta \cdot \operatorname{ReLU}[z]  \tag{3.14-any-sign}
+claim \operatorname{ReLU}[\alpha \cdot z] = \alpha \cdot \operatorname{ReLU}[z]  \tag{3.14}

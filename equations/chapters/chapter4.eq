@@ -104,5 +104,6 @@ given \lambda_0, \lambda_1 \in \mathbb{R}
 \mathbf{v} = \lambda_0 \lambda_1 \cdot \operatorname{ReLU}\left[\frac{1}{\lambda_0 \lambda_1} \boldsymbol{\beta}_1 + \boldsymbol{\Omega}_1
     \operatorname{ReLU}\left[\frac{1}{\lambda_0} \boldsymbol{\beta}_0 + \boldsymbol{\Omega}_0 \mathbf{x}\right]\right]
 
-claim \mathbf{u} = \mathbf{v} \quad \lambda_0, \lambda_1 > 0  \tag{4.18}
+% Caveat: the scales must be positive.
 refute \mathbf{u} = \mathbf{v}  \tag{4.18-any-sign}
+claim \mathbf{u} = \mathbf{v} \quad \lambda_0, \lambda_1 > 0  \tag{4.18}

@@ -105,10 +105,10 @@ claim \pd{\ell_i}{\mathbf{f}_0} = \pd{\mathbf{h}_1}{\mathbf{f}_0} \pd{\mathbf{f}
     \left(\pd{\mathbf{h}_2}{\mathbf{f}_1} \pd{\mathbf{f}_2}{\mathbf{h}_2} \pd{\mathbf{h}_3}{\mathbf{f}_2}
     \pd{\mathbf{f}_3}{\mathbf{h}_3} \pd{\ell_i}{\mathbf{f}_3}\right)  \tag{7.20}
 
-% A Jacobian has a row for each input here. The other layout would give Ω itself.
+% Caveat: a Jacobian has a row for each input here. The other layout, which chapter 16 uses, would give Ω itself.
+refute \pd{\mathbf{f}_3}{\mathbf{h}_3} = \boldsymbol{\Omega}_3  \tag{7.21-other-layout}
 claim \pd{\mathbf{f}_3}{\mathbf{h}_3} = \pd{}{\mathbf{h}_3} (\boldsymbol{\beta}_3 + \boldsymbol{\Omega}_3 \mathbf{h}_3)
     = \boldsymbol{\Omega}_3^T  \tag{7.21}
-refute \pd{\mathbf{f}_3}{\mathbf{h}_3} = \boldsymbol{\Omega}_3  \tag{7.21-other-layout}
 
 section backpropagation
 % The algorithm, at any depth.
@@ -182,11 +182,15 @@ claim \frac{\operatorname{Var}[f'_i]}{\sigma_f^2} + \frac{\operatorname{Var}[g_j
     \quad \text{for } \sigma_\Omega^2 = \frac{4}{D_h + D_{h'}}  \tag{7.34}
 
 section skewed
-% That half needs a distribution that is symmetric about zero. A mean of zero is not enough.
+% That half, for any distribution with a mean of zero, and for any that is symmetric about zero.
 random u \in \mathbb{R}
 f = u - \mathbb{E}[u]
+random c \in \{0, 1\} \sim \operatorname{Bernoulli}(0.5)
+g = (2 c - 1) u
 
+% Caveat: the distribution must be symmetric about zero. A mean of zero is not enough.
 refute \mathbb{E}[a[f]^2] = \frac{1}{2} \operatorname{Var}[f]  \tag{7.31-skewed}
+claim \mathbb{E}[a[g]^2] = \frac{1}{2} \operatorname{Var}[g]  \tag{7.31-symmetric}
 
 section small
 % Two layers of two units: the derivative by a first weight has a term for each path to the output.
@@ -237,9 +241,10 @@ given z, \alpha \in \mathbb{R}
 claim \operatorname{rect}[z] = \operatorname{Heaviside}[z] \cdot \operatorname{Heaviside}[1 - z]  \tag{7.41-steps}
 claim \operatorname{Heaviside}'[z] = \operatorname{rect}'[z] = 0  \tag{7.40-flat}
 
-% The book prints this one under the name ReLU. It is the leaky ReLU, which has a slope on both sides.
+% The leaky ReLU has a slope on both sides.
 \operatorname{leaky}[z] = \begin{cases} \alpha \cdot z & z < 0 \\ z & z \ge 0 \end{cases}  \tag{7.43}
 
+% Erratum: the leaky ReLU is printed under the name ReLU.
 refute \operatorname{leaky}[z] = \operatorname{ReLU}[z]  \tag{7.43-as-printed}
 claim \operatorname{leaky}[z] = \operatorname{ReLU}[z] - \alpha \operatorname{ReLU}[-z]  \tag{7.43-leaky}
 claim \operatorname{ReLU}[z] = \begin{cases} 0 & z < 0 \\ z & z \ge 0 \end{cases}  \tag{7.48}

@@ -120,6 +120,27 @@ def test_check_and_list(command):
     assert {"mlp", "mnist1d"} <= set(command("list")[1].split())
 
 
+def test_list_finds_systems_and_equations(command):
+    assert {"chapter19", "bptt", "flows:coupling"} <= set(command("list")[1].split())
+    assert command("list 7.25")[1].split()[-2:] == ["7.25", "chapter7:backpropagation"]
+    assert command("list zzz")[0] == 2
+
+
+def test_show_prints_an_equation_and_judges_only_its_claims(command):
+    def shown(name):
+        status, out, _ = command(f"show {name} --timeout 60")
+        assert status == 0
+        return out, [(line.split()[0], line.split()[2]) for line in out.splitlines() if ".eq:" in line]
+
+    out, verdicts = shown("7.21")
+    assert r"\newcommand{\pd}" in out and r"= \boldsymbol{\Omega}_3^T" in out
+    assert verdicts == [("refuted", "(7.21-other-layout),"), ("proved", "(7.21)")]
+    assert shown("16.18")[1] == [("defined", "(16.18)"), ("defined", "(16.18)"), ("proved", "(16.19)")]
+    assert shown("ridge")[1] == [("refuted", "(ridge-as-printed),"), ("proved", "(ridge)")]
+    status, _, error = command("show 7.49")
+    assert status == 2 and "no equation or system 7.49" in error
+
+
 def test_an_edge_list_is_a_graph(command, tmp_path):
     (tmp_path / "degrees.eq").write_text(
         "size N\ngiven x \\in \\mathbb{R}^N\ngiven A \\in \\operatorname{Graph}(N)\ny = A x\n"

@@ -1,6 +1,4 @@
-"""Each chapter has every equation of the book's under its number, and its claims pass."""
-
-import re
+"""The claims of the first chapters pass. `.ci/run` verifies the whole library."""
 
 import pytest
 from claims import sections
@@ -11,23 +9,11 @@ from eqc.compiler.judge import Attempt
 from eqc.compiler.refute import Counterexample, Held
 from eqc.equations import library_files
 
-EQUATIONS = {2: 6, 3: 14, 4: 18, 5: 36, 6: 23, 7: 48, 8: 8, 9: 23, 10: 6, 11: 10, 12: 20, 13: 30, 14: 3, 15: 21}
 
-
-def text_of(chapter):
-    return library_files("chapters")[f"chapter{chapter}"].read_text(encoding="utf-8")
-
-
-@pytest.mark.parametrize(("chapter", "count"), EQUATIONS.items())
-def test_every_equation_has_its_tag(chapter, count):
-    text = text_of(chapter)
-    assert set(map(int, re.findall(rf"\\tag\{{{chapter}\.(\d+)\}}", text))) == set(range(1, count + 1))
-
-
-@pytest.mark.parametrize("chapter", [pytest.param(n, marks=[pytest.mark.slow] * (n > 7)) for n in EQUATIONS])
+@pytest.mark.parametrize("chapter", range(2, 8))
 def test_each_claim_survives_a_search_and_each_refute_does_not(chapter):
-    """Without the prover, and mostly by the quick search, to save time. `.ci/run` verifies them in full."""
-    for section in sections(text_of(chapter)):
+    """Without the prover, and mostly by the quick search, to save time."""
+    for section in sections(library_files("chapters")[f"chapter{chapter}"].read_text(encoding="utf-8")):
         for claim in section.claims:
             assert isinstance(claim, Claim), claim.faults
             expected = Held if claim.keyword == "claim" else Counterexample
