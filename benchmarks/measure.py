@@ -63,7 +63,7 @@ def _peer(workload: Workload, system: str, first_values: str) -> tuple[Train, in
         return in_torch.trainer(*given, system == "torch.compile", _device(system)), 1
     import in_jax
 
-    scan = 1 if system == "jax" else 4096 if workload.model == "curve" else 32
+    scan = 1 if system == "jax" else 4096 if workload.model == "curve" else 16
     return in_jax.trainer(*given, scan), scan
 
 

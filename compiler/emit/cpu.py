@@ -101,11 +101,19 @@ class _Printer(KernelPrinter):
     def _stride(self, read: Read, loop: Axis) -> int:
         return slope(self.layouts[read.name].offset(read.args), loop.index) or 0
 
+    def _levels(self, loop: Axis, p: Read, q: Read) -> list[tuple[int, ...]]:
+        """A loop's length and its two strides. One over other examples is two: over their groups, and within one."""
+        if not loop.is_example:
+            return [(extent(loop), self._stride(p, loop), self._stride(q, loop))]
+        sizes = [(self.layouts[read.name].size, read.args[0] == loop.index) for read in (p, q)]
+        across = (size if is_first else size * self.lanes for size, is_first in sizes)
+        return [(0, *across), (self.lanes, *(1 if is_first else size for size, is_first in sizes))]
+
     def _start(self, read: Read, tabled: Sequence[Axis], group: Expr | None = None) -> str:
         """A pointer to the first element that a routine takes. `group` counts vectors of examples."""
         layout = self.layouts[read.name]
         offset = layout.offset([substitute(place, {loop.index: loop.lo for loop in tabled}) for place in read.args])
-        offset += group * layout.strides[0] if group is not None and layout.tensor.examples else 0
+        offset += group * layout.strides[0] if group is not None else 0
         return f"at({self.buffer(read.name)}, {self.whole(offset).text})" if offset != 0 else self.buffer(read.name)
 
     def _around(self, stack: ExitStack, equation: Equation, loops: Sequence[Axis], limits: dict[Axis, str]) -> None:
@@ -123,13 +131,17 @@ class _Printer(KernelPrinter):
             "columns": (node.columns, out, node.b),
             "depth": (node.depth, node.a, node.b),
         }
-        tables = [
-            [(extent(x), self._stride(p, x), self._stride(q, x)) for x in loops] for loops, p, q in parts.values()
-        ]
-        groups = tuple(self.layouts[r.name].size * self.layouts[r.name].tensor.examples for r in (out, node.a, node.b))
-        job = (
-            f"Product({node.form!r}, {', '.join(f'{part}={table}' for part, table in zip(parts, tables, strict=True))}"
-        )
+        fields: dict[str, object] = {
+            part: [level for loop in loops for level in self._levels(loop, p, q)]
+            for part, (loops, p, q) in parts.items()
+        }
+        trio = {read: self.layouts[read.name] for read in (out, node.a, node.b)}
+        moves = {read: bool(example and trio[read].tensor.examples and read.args[0] == example.index) for read in trio}
+        if example:
+            fields["groups"] = tuple(trio[read].size * moves[read] for read in (out, node.a, node.b))
+        if any(layout.tensor.examples == 2 for layout in trio.values()):
+            fields["pairs"] = tuple(trio[read].tensor.examples == 2 for read in (out, node.a, node.b))
+        job = f"Product({node.form!r}, {', '.join(f'{name}={value}' for name, value in fields.items())})"
         with ExitStack() as stack:
             group = self.variable(self.setting("FIRST")) if example else None
             accumulate = f"1 - {self.ambient(FRESH)}" if node.start == "fresh" else str(int(node.start == "accumulate"))
@@ -140,8 +152,8 @@ class _Printer(KernelPrinter):
                     accumulate += f" + {name} - {self.setting('FIRST')}"
             self._around(stack, node.equation, node.outer, {})
             tabled = (*node.rows, *node.columns, *node.depth, *([example] if example else []))
-            starts = [self._start(read, tabled, group) for read in (out, node.a, node.b)]
-            self._invoke(job + (f", groups={groups})" if example else ")"), starts[0], starts[1], starts[2], accumulate)
+            starts = [self._start(read, tabled, group if moves[read] else None) for read in (out, node.a, node.b)]
+            self._invoke(job, starts[0], starts[1], starts[2], accumulate)
 
     def _factorisation(self, equation: Equation) -> None:
         out, matrix, example = Read(equation.tensor, *equation.at), equation.loops[-2:], own_example(equation)

@@ -12,7 +12,7 @@ from ..program import Axis, Equation, indices
 from ..regions import Region
 from ..scalars import EXAMPLES, KEY, STEPS, TRUE
 from ..schedule.ranks import BEFORE, TOTAL
-from ..schedule.tree import FRESH, Exchange, Factorisation, Fetch, Kernel, Loop, Node, Product, Statement, leaves
+from ..schedule.tree import FRESH, ROOM, Exchange, Factorisation, Fetch, Kernel, Loop, Node, Product, Statement, leaves
 from .memory import Memory
 from .scopes import Names, Scopes
 from .statements import COPIES, Body, citation
@@ -21,7 +21,8 @@ _RESERVED = """
     mem run lane copy point real number whole select negate maximum minimum absolute sqrt floor spread lanes_from
     first_lanes pick at load gather store store_first call charge exp expm1 tanh log log1p erf sin cos arctan lgamma
     power polygamma poisson sign sigmoid logaddexp mix uniform lanes_sum lanes_prod lanes_max lanes_min inf nan pi
-    next_run range min cuda EXAMPLES STEP KEY ROWS FIRST LAST FRESH WORKER WORKERS COPIES TOTAL BEFORE UNSETTLED TIME
+    next_run range min cuda EXAMPLES STEP KEY ROWS FIRST LAST FRESH WORKER WORKERS COPIES TOTAL BEFORE UNSETTLED ROOM
+    TIME
     pieces from_lane end_of_run WARP WARPS WARP_STEPS THREADS SIDE DEPTH MOST_SLICES ROOM_1 ROOM_2 ROOM_4
 """
 _AMBIENT = {
@@ -30,6 +31,7 @@ _AMBIENT = {
     KEY: "KEY",
     FRESH: "FRESH",
     COPIES: "COPIES",
+    ROOM: "ROOM",
     TOTAL: "TOTAL",
     BEFORE: "BEFORE",
 }

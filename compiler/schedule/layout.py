@@ -15,7 +15,7 @@ from sympy import Expr
 
 from ..program import Tensor, extent
 from ..scalars import EXAMPLES, op
-from .tree import Target
+from .tree import ROOM, Target
 
 _CACHE_WAY, _CACHE_LINE = 1024, 64
 
@@ -51,5 +51,6 @@ def layout(tensor: Tensor, target: Target) -> Layout:
             stride += -stride % target.lanes
         if stride * target.width % _CACHE_WAY == 0 and not target.is_device:
             stride += _CACHE_LINE // target.width  # or a column would fall into a few cache sets
-    outer = [stride * EXAMPLES**power for power in reversed(range(tensor.examples))]
+    room = EXAMPLES if target.is_device else ROOM
+    outer = [stride * room**power for power in reversed(range(tensor.examples))]
     return Layout(tensor, target.lanes, target.group, (*outer, *strides), stride)

@@ -15,7 +15,7 @@ from .ranks import TOTAL, across_ranks, with_messages
 from .scatters import with_plain_scatters
 from .singly import fills_vectors, may_go_singly
 from .storage import block_size, in_blocks, lifetimes
-from .tasks import Task, tasks, with_partial_sums, with_plain_operands
+from .tasks import Task, tasks, with_own_examples_first, with_partial_sums, with_plain_operands
 from .tree import Plan, Storage, Target, kernels
 from .turns import fold_turns
 
@@ -32,7 +32,8 @@ def schedule(entry: Entry, target: Target) -> Plan:
 def _schedule(entry: Entry, target: Target, adapts: bool) -> Plan:
     program, partial = with_plain_operands(entry.program), set[str]()
     if not target.is_device:
-        program, partial = with_partial_sums(with_plain_scatters(with_masks(program, bool(entry.commits))))
+        program = with_own_examples_first(with_plain_scatters(with_masks(program, bool(entry.commits))))
+        program, partial = with_partial_sums(program)
     entry, kept = replace(entry, program=program), {*entry.outputs.values(), *entry.commits}
     tensors = dict(program.tensors)
     every, tensors = fold_turns(list(with_messages(tasks(entry, partial, target), tensors)), tensors, kept)

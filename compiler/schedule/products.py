@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ..program import Axis, Equation, Tensor, extent, volume
+from ..program import Axis, Equation, Tensor, examples_first, extent, indices, volume
 from ..regions import Region, slope
 from ..scalars import Read, factors, reads, symbols
 from .layout import layout
@@ -26,14 +26,23 @@ def as_product(
         return None
     region = Region((*around.loops, *equation.loops), equation.guard).where(around.guard)
     places = [pair for read in (out, *operands) for pair in zip(read.args, tensors[read.name].axes, strict=True)]
-    if sum(loop.is_example for loop in equation.loops) > 1 or not all(region.contains(*pair) for pair in places):
+    if not all(region.contains(*pair) for pair in places):
         return None
-    own = tuple(loop.index for loop in equation.loops if loop.is_example)
-    taken = (read.args[: tensors[read.name].examples] for read in (out, *operands))
-    if symbols(equation.guard) & set(own) or any(examples not in ((), own) for examples in taken):
-        return None
-    options = (_arranged(equation, start, a, b, tensors, target) for a, b in (operands, operands[::-1]))
+    orders = [(a, b) for a, b in (operands, operands[::-1]) if _takes_examples(equation, (out, a, b), tensors, target)]
+    options = (_arranged(equation, start, a, b, tensors, target) for a, b in orders)
     return max(filter(None, options), key=_merit, default=None)
+
+
+def _takes_examples(equation: Equation, trio: Sequence[Read], tensors: Mapping[str, Tensor], target: Target) -> bool:
+    """Are all three at one example? Or on a CPU is `a` at another, which is in the rows or in the depth?"""
+    own = sorted((x for x in equation.loops if x.is_example), key=lambda loop: loop is not own_example(equation))
+    loops, taken = indices(own), [read.args[: tensors[read.name].examples] for read in trio]
+    rest = [place for read, first in zip(trio, taken, strict=True) for place in read.args[len(first) :]]
+    if any(expr.has(*loops) for expr in (equation.guard, *rest)):
+        return False
+    if len(loops) == 2 and not target.is_device:
+        return taken in ([loops, loops[1:], loops[:1]], [loops[:1], loops[1:], loops])
+    return len(loops) < 2 and all(examples in ((), loops) for examples in taken)
 
 
 def _merit(product: Product) -> tuple[bool, bool, int]:
@@ -59,6 +68,7 @@ def _arranged(
 
     rows, columns = within(a, b), within(b, a)
     depth = tuple(sorted((x for x in tabled if x.index not in symbols(out)), key=lambda loop: _position(loop, b)))
+    depth = examples_first(depth)
     outer = tuple(loop for loop in loops if loop not in (*rows, *columns, *depth))
     product = Product(equation, start, "", a, b, rows, columns, depth, outer)
     form = _form(product, tensors, target)
@@ -93,7 +103,7 @@ def _form(product: Product, tensors: Mapping[str, Tensor], target: Target) -> st
     if not b.examples:
         return None
     if out.examples:
-        return "paired" if a.examples else "lanes"
+        return "paired" if a.examples and product.a.args[0] == product.b.args[0] else "lanes"
     return None if not a.examples else "outer" if whole_rows and _pays_to_transpose(product, target) else "dots"
 
 

@@ -13,7 +13,7 @@ from ..order import Sweep, flatten, order
 from ..primitives import PRIMITIVES
 from ..program import IDENTITY, Axis, Builder, Equation, Program, Tensor, indices, volume
 from ..regions import slope
-from ..scalars import TRUE, Op, Read, conjuncts, op, symbols
+from ..scalars import TRUE, Op, Read, conjuncts, factors, op, symbols
 from .tree import FRESH, Target
 
 
@@ -65,6 +65,22 @@ def with_partial_sums(program: Program, among: str = "workers") -> tuple[Program
             )
         builder.equations += [equation for equation in own if equation not in folds]
     return builder.program(), partial
+
+
+def with_own_examples_first(program: Program) -> Program:
+    """A contraction over the first of two example axes takes a transposed copy, which has its lanes side by side."""
+    builder = Builder(program, keep_equations=False)
+    for equation in program.equations:
+        own, operands = own_example(equation), factors(equation.body)
+        is_contraction = equation.op == "sum" and len(operands) == 2 and equation.guard == TRUE
+        for read in (x for x in operands if is_contraction and isinstance(x, Read)):
+            if own and program.tensors[read.name].examples == 2 and read.args[0] != own.index == read.args[1]:
+                others = [loop for loop in equation.loops if loop is not own and read.has(loop.index)]
+                if len(others) + 1 < len(equation.loops):
+                    copy = builder.define_over([own, *others], replace(equation, loops=(), body=read, op="="))
+                    equation = replace(equation, body=equation.body.xreplace({read: copy}))
+        builder.equations.append(equation)
+    return builder.program()
 
 
 def with_plain_operands(program: Program) -> Program:

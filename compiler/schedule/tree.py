@@ -14,6 +14,8 @@ from ..scalars import TRUE, Read
 
 FRESH = sp.Dummy("fresh", integer=True, nonnegative=True)
 """1 during a worker's first block of examples, when its partial sums start."""
+ROOM = sp.Dummy("room", integer=True, positive=True)
+"""How many examples a CPU's buffers can hold: the largest minibatch, in whole vectors."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Loop:
 class Product:
     """A contraction, `out[rows, columns] += a[rows, depth] · b[depth, columns]` at each point of `outer`.
 
-    emit/support/multiply.py describes the forms. The example loop is in none of the four lists.
+    emit/support/multiply.py describes the forms. The loop over its own examples is in none of the four lists.
     """
 
     equation: Equation

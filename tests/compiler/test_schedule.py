@@ -16,7 +16,7 @@ from eqc.compiler.schedule.masks import with_masks
 from eqc.compiler.schedule.plan import schedule
 from eqc.compiler.schedule.tree import Product, Target, kernels, leaves
 from eqc.compiler.validate import validate
-from eqc.runtime import cache, specs
+from eqc.runtime import backends, cache, specs
 from eqc.runtime.build import Build
 from eqc.runtime.manifest import Request
 
@@ -139,3 +139,26 @@ minimize \frac{1}{N} \sum_{n,d} \sin[Y_{nd}] with \operatorname{SGD}[\alpha = 0.
     plan = schedule(lowered(text, Request("step", graphs=(("A", 20_000),)), N=300), TARGET)
     assert sum(bool(kernel.runs) for kernel, _ in kernels(plan.steps)) >= 3
     assert_same_step(text, {"X": rng.standard_normal((300, 9)), "A": sparse.csr_array(upper | upper.T)})
+
+
+def test_products_between_examples_with_a_short_last_batch(monkeypatch):
+    monkeypatch.setenv("EQC_THREADS", "2")
+    text = r"""examples i \in \{1, \dots, I\}
+given x_i \in \mathbb{R}^{70}
+param U, V \in \mathbb{R}^{50 \times 70}
+p_i = \tanh[U x_i]
+q_i = V x_i
+minimize \frac{1}{I} \sum_i \log[\sum_{i'} \exp[p_i \cdot q_{i'}]] with \operatorname{SGD}[\alpha = 0.01]"""
+    between = [p for p in products(schedule(lowered(text), TARGET)) if any(x.is_example for x in (*p.rows, *p.depth))]
+    assert len(between) == 3
+    assert_same_step(text, {"x": np.random.default_rng(0).standard_normal((50, 70))}, batch_size=29)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shape", [(8, 32), (2, 32)], ids=["AVX-512", "NEON"])
+def test_the_vectors_and_registers_of_other_processors(shape, monkeypatch):
+    """LLVM splits or joins the vectors to suit this one."""
+    monkeypatch.setattr(backends, "registers", lambda *_: shape)
+    monkeypatch.setenv("EQC_THREADS", "2")
+    data = {"x": np.random.default_rng(0).standard_normal((45, 7, 12))}
+    assert_same_step(HEAD + GUARDED["same"] + "\n" + TAIL.replace("Y_{cn} + n", "[Y^\\top H]_{nn} + Y_{cn}"), data)

@@ -19,7 +19,8 @@ Pointer = Any
 inf, nan, pi = real(math.inf), real(math.nan), real(math.pi)
 
 # What a kernel finds in `run`. The indices of recurrences follow, from TIME on.
-EXAMPLES, STEP, KEY, ROWS, FIRST, LAST, FRESH, WORKER, WORKERS, COPIES, TOTAL, BEFORE, UNSETTLED, TIME = range(14)
+EXAMPLES, STEP, KEY, ROWS, FIRST, LAST, FRESH, WORKER, WORKERS, COPIES, TOTAL, BEFORE, UNSETTLED = range(13)
+ROOM, TIME = 13, 14
 MEMORY, CLOCKS = 60, 61
 
 

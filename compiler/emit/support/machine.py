@@ -13,6 +13,7 @@ from .common import (
     BEFORE,
     CLOCKS,
     MEMORY,
+    ROOM,
     STEP,
     TOTAL,
     Array,
@@ -28,6 +29,7 @@ from .common import (
     strided,
 )
 from .exchange import Exchange, exchange
+from .multiply import Product
 from .routines import KERNEL, ROUTINE, Job, aligned, compiled
 from .special import epoch_order
 from .workers import (
@@ -94,12 +96,15 @@ class Machine:
         groups = -(-batch // self.plan.group)
         return {
             name: buffer.size * {
-                "whole": groups * batch ** (buffer.examples - 1) if buffer.examples else 1,
+                "whole": groups * self._room(batch) ** (buffer.examples - 1) if buffer.examples else 1,
                 "block": self._block(batch),
                 "partial": self._threads(batch),
             }[buffer.kept]
             for name, buffer in self.buffers.items()
         }  # fmt: skip
+
+    def _room(self, batch: int) -> int:
+        return batch + -batch % self.plan.group
 
     def _threads(self, batch: int) -> int:
         return max(1, min(self.most_threads, (self.plan.work[0] * batch + self.plan.work[1]) // _WORK_FOR_A_THREAD))
@@ -110,7 +115,8 @@ class Machine:
     def _place(self) -> None:
         """Each worker has its own table of addresses, because its blocks of examples and its scratch are its own."""
         sizes, slots = self._sizes(self.batch), list(enumerate(self.plan.memory))
-        jobs = {k: slot.job(self._block(self.batch)) for k, slot in slots if not isinstance(slot, Buffer)}
+        routines = {k: x.with_room(self._room(self.batch)) if isinstance(x, Product) else x for k, x in slots}
+        jobs = {k: slot.job(self._block(self.batch)) for k, slot in routines.items() if not isinstance(slot, Buffer)}
         functions = dict.fromkeys([(job.routine, ROUTINE) for job in jobs.values()])
         functions |= dict.fromkeys([(lead, LEAD), *[(serve, SERVE)] * (self.threads > 1)])
         functions |= dict.fromkeys((kernel, KERNEL) for kernel in _kernels([*self.plan.setup, *self.plan.steps]))
@@ -139,6 +145,7 @@ class Machine:
         self.clocks = np.zeros((self.threads, len(self.plan.sections) + 16), np.int64)
         self.desks[CLOCKS::DESK][: self.threads] = [row[1:].ctypes.data for row in self.clocks]
         self.desks[MEMORY::DESK][: self.threads] = [row.ctypes.data for row in self.memory]
+        self.desks[ROOM] = self._room(batch)
         self.lead = compiled(lead, LEAD).ctypes
         self.serve = compiled(serve, SERVE).ctypes if self.threads > 1 else None
         self.board = aligned(32, np.int64)
@@ -220,7 +227,7 @@ class Machine:
         if not buffer.examples:
             return np.array(strided(flat, buffer.shape, buffer.strides) - real(buffer.origin))
         shape = (*[self.batch] * more, *buffer.shape)
-        strides = [buffer.size * self.batch**power for power in range(more, -1, -1)]
+        strides = [buffer.size * self._room(self.batch) ** power for power in range(more, -1, -1)]
         groups, group = -(-self.batch // self.plan.group), self.plan.group
         view = strided(flat, (groups, group, *shape), (strides[0], 1, *strides[1:], *buffer.strides))
         return view.reshape(groups * group, *shape)[: self.batch] - real(buffer.origin)

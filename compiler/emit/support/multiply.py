@@ -3,7 +3,7 @@
 Rows, columns and depth are each a table of offsets, so a convolution or a transposed operand is no special case.
 The forms differ in what a vector holds:
 
-    lanes    examples, in `b` and `out`; `a` is shared by all of them
+    lanes    examples, in `b` and `out`; `a` is shared by all of them, and may be another example's
     paired   examples, in all three
     dots     examples, in `a` and `b`, and the lanes are added up at the end
     outer    part of a row of `out`; the examples join the depth, and `b` is transposed to suit
@@ -12,12 +12,12 @@ The forms differ in what a vector holds:
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .common import FIRST, LANES, LAST, WORKER, WORKERS, Array, Pointer
+from .common import EXAMPLES, FIRST, LANES, LAST, ROOM, WORKER, WORKERS, Array, Pointer
 from .routines import FIELDS, REAL_BYTES, Job, examples_here, offsets, scratch_of, table_at, transpose
 from .tiles import TALLEST, WIDEST, dots_tile, paired_tile, shared_tile
 from .vectors import at, helper, load, store
@@ -25,7 +25,7 @@ from .vectors import at, helper, load, store
 Loops = Sequence[tuple[int, int, int]]
 
 HEIGHT, WIDTH, DEPTH, DEEPEST, PANEL, OUT_ROWS, A_ROWS, OUT_COLUMNS, B_COLUMNS, STEPS_DOWN = range(FIELDS, FIELDS + 10)
-FORM, IS_DIVIDED, SHORT, FROM_COLUMNS, FROM_DEPTH, TURN = range(FIELDS + 10, FIELDS + 16)
+FORM, IS_DIVIDED, SUMS_OTHERS, SHORT, FROM_COLUMNS, FROM_DEPTH, TURN = range(FIELDS + 10, FIELDS + 17)
 BY_LANES, OUTER, PLAIN, PACKED = range(4)
 _SHARED_FORMS = ("lanes", "outer", "plain", "packed")
 _PANEL_BYTES = 192 * 1024
@@ -41,6 +41,14 @@ class Product:
     depth: Loops
     groups: tuple[int, int, int] = (0, 0, 0)
     """The distance between groups of examples in `out`, `a` and `b`."""
+    pairs: tuple[bool, bool, bool] = (False, False, False)
+    """Which of them has a second axis of examples. A loop over the groups along that has the length 0."""
+
+    def with_room(self, room: int) -> "Product":
+        """For buffers that can hold this many examples."""
+        rows, depth = ([(n or room // LANES, p, q) for n, p, q in loops] for loops in (self.rows, self.depth))
+        out, a, b = (size * room**is_pair for size, is_pair in zip(self.groups, self.pairs, strict=True))
+        return replace(self, rows=rows, depth=depth, groups=(out, a, b)) if any(self.pairs) else self
 
     def job(self, block: int) -> Job:
         out_group, a_group, b_group = self.groups
@@ -69,7 +77,7 @@ class Product:
         deepest = 128 if is_strided or routine is not multiply else 1024 if len(b_columns) > WIDEST else 2048
         sizes = len(rows[0]) - 3 * TALLEST, width, deep, deepest, _PANEL_BYTES // (LANES * REAL_BYTES)
         tables = *rows, out_columns, b_columns, np.ascontiguousarray(steps)
-        return Job(routine, scratch, [*sizes, *tables, form, not any(self.groups), *packing])
+        return Job(routine, scratch, [*sizes, *tables, form, not any(self.groups), self.pairs[2], *packing])
 
     def _steps_in_panels(self, a_steps: Array, deep: int) -> Array:
         """For `outer`, each example is a step. The steps for a last, short vector follow, an example at a time."""
@@ -136,6 +144,8 @@ def multiply(job: Pointer, run: Pointer, out: Pointer, a: Pointer, b: Pointer, a
     groups = run[LAST] - run[FIRST]
     if form == BY_LANES:
         width *= groups
+        if job[SUMS_OTHERS]:
+            depth = depth // run[ROOM] * run[EXAMPLES]
     elif job[IS_DIVIDED]:  # each worker takes some rows, in whole tiles
         bands = (last + TALLEST - 1) // TALLEST
         first = TALLEST * (bands * run[WORKER] // run[WORKERS])
