@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from . import binders as b
 from . import functions as f
 from .intervals import ANY, NONNEGATIVE, NULL, POSITIVE, Signs, plus, times
-from .terms import INDICATORS, Atom, Monomial, Poly, conditions, term, without
+from .terms import INDICATORS, ZERO, Atom, Monomial, Poly, conditions, term, without
 
 if TYPE_CHECKING:
     from .context import Context
@@ -53,11 +53,12 @@ def definiteness(matrix: Poly, context: Context) -> Signs:
     """POSITIVE or NONNEGATIVE if it is symmetric, with eigenvalues of those signs."""
     assert matrix.single
     here, (i, j), (body, *_) = context.inside(matrix.single)
-    signs = NULL
+    signs, weights = NULL, dict[Monomial, Poly]()
     for monomial, c in body.terms.items():
-        scalar = term((x for x in monomial if x[0].free.isdisjoint((i, j))), c)
         core = tuple(x for x in monomial if not x[0].free.isdisjoint((i, j)))
-        signs = plus(signs, times(here.signs(scalar), _of_core(i, j, core, here)))
+        weights[core] = weights.get(core, ZERO) + term((x for x in monomial if x not in core), c)
+    for core, weight in weights.items():
+        signs = plus(signs, times(here.signs(weight), _of_core(i, j, core, here)))
     return signs if signs <= NONNEGATIVE else ANY
 
 

@@ -14,7 +14,7 @@ from .networks import oriented
 from .premises import Statement
 from .search import Search
 from .simplify import is_defined
-from .tactics import definedness
+from .tactics import cases, definedness
 from .terms import ONE, Atom, Poly, atom
 
 
@@ -47,25 +47,31 @@ def inductions(statement: Statement, premises: Context, search: Search) -> Itera
 
 
 def _holds(plan: _Induction, premises: Context, search: Search) -> bool:
-    t, tactics, unfolder = plan.t, search.tactics, search.unfolder
+    t, tactics = plan.t, search.tactics
     search, context = replace(search, times=search.times | {t}), premises.given(plan.guard)
+    plan = replace(plan, gap=search.unfolder.without_abbreviations(plan.gap))
+    tactics.note(f"by induction on {tactics.speller.atom(t)}, from {tactics.speller.poly(plan.first)}")
     later = context.given(f.above((t.poly - plan.first) * plan.step))
-    general = {x: b.fresh() for x in plan.others}
+    return search.closes(plan.gap, context.given(f.zero(t.poly - plan.first))) and _carries_on(plan, later, search)
+
+
+def _carries_on(plan: _Induction, later: Context, search: Search) -> bool:
+    """Does it hold at t, if it does one step before?"""
+    t, gap, general = plan.t, plan.gap, {x: b.fresh() for x in plan.others}
     earlier = {x: v.poly for x, v in general.items()} | {t: t.poly - plan.step}
-    guard, gap = b.substitute(plan.guard, earlier), unfolder.without_abbreviations(plan.gap)
-    hypothesis = tactics.levels[0](b.substitute(gap, earlier), later.given(guard))
+    guard = b.substitute(plan.guard, earlier)
+    hypothesis = search.tactics.levels[0](b.substitute(gap, earlier), later.given(guard))
     if not is_defined(hypothesis, later.given(guard).knowing(definedness(gap))):
         return False  # where a side is undefined, the claim says nothing
-    tactics.note(f"by induction on {tactics.speller.atom(t)}, from {tactics.speller.poly(plan.first)}")
+    for test in (a for a, _ in hypothesis.factors if a.kind == "eq" and search.is_about_time(a)):
+        return all(_carries_on(plan, search.tactics.case(case, later), search) for case in cases(test, later))
     leads = [m for m in hypothesis.terms if (a := Poly({m: 1}).single) and _is_recurrent(a, search)]
-    if leads:
-        derived = [m for m in leads if m[0][0].kind == "derivative"]
-        lead = max(derived or leads, key=lambda monomial: search.kind(monomial[0][0]))
-        rule = oriented(hypothesis, tuple(general.values()), guard, "use the hypothesis", lead)
-        step = gap, replace(later, knowledge=replace(later.knowledge, rules=(*later.knowledge.rules, rule)))
-    else:
-        step = gap - b.substitute(gap, {t: t.poly - plan.step}), later
-    return search.closes(gap, context.given(f.zero(t.poly - plan.first))) and search.closes(*step)
+    if not leads:
+        return search.closes(gap - b.substitute(gap, {t: t.poly - plan.step}), later)
+    derived = [m for m in leads if m[0][0].kind == "derivative"]
+    lead = max(derived or leads, key=lambda monomial: search.kind(monomial[0][0]))
+    rule = oriented(hypothesis, tuple(general.values()), guard, "use the hypothesis", lead)
+    return search.closes(gap, replace(later, knowledge=replace(later.knowledge, rules=(*later.knowledge.rules, rule))))
 
 
 def _is_recurrent(a: Atom, search: Search) -> bool:

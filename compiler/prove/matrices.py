@@ -11,6 +11,7 @@ from . import binders as b
 from . import functions as f
 from .context import Context
 from .forms import halves
+from .intervals import NONZERO
 from .networks import Rule, oriented
 from .terms import ONE, Atom, Poly, add, conditions, multiply, number, term
 
@@ -83,6 +84,21 @@ def by_structure(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
             return of(left, ends=(i, k)) * of(right, ends=(k, j))
         m = b.fresh()
         return b.sum_over(m, ONE, size, of(right, at[0], m.poly, ends=(k, j)) * of(left, m.poly, at[1], ends=(i, k)))
+    return None if at else _updated_determinant(body, (i, j), size, context, simplify)
+
+
+def _updated_determinant(
+    body: Poly, ends: tuple[Atom, Atom], size: Poly, context: Context, simplify: Simplify
+) -> Poly | None:
+    """det(B + u vᵀ) = det B · (1 + vᵀB⁻¹u), where B is known to have an inverse."""
+    i, j = ends
+    for monomial, c in body.terms.items():
+        if halves(ends, (), monomial) and not conditions(monomial) and len(body.terms) > 1:
+            rest = b.array(ends, body - term(monomial, c), (size, size))
+            determinant = b.of_matrix("det", rest)
+            if any(context.signs(form) <= NONZERO for form in (determinant, simplify(determinant, context))):
+                inner = term(monomial, c) * b.of_matrix("inverse", rest, j.poly, i.poly)
+                return determinant * (ONE + b.sum_over(i, ONE, size, b.sum_over(j, ONE, size, inner)))
     return None
 
 

@@ -88,11 +88,11 @@ class _Proof:
         search = Search(
             self.unfolder, self.tactics, closer, frozenset(statement.loops), by_cancelling=relation in "=∝+"
         )
-        searches = (
-            [search, replace(search, backward=False)] if self.graph.requests - set(self.graph.means) else [search]
-        )
+        has_derivatives = bool(self.graph.requests - set(self.graph.means))
+        searches = [search, replace(search, backward=False)] if has_derivatives else [search]
         if any(map(self.graph.is_short_recurrence, self.graph.program.tensors)):
-            searches += [replace(own, step_by_step=True) for own in searches]
+            unrolled = [replace(own, step_by_step=True) for own in searches]
+            searches = searches + unrolled if statement.loops else unrolled + searches
         elif any(map(self.graph.is_recurrent, self.graph.program.tensors)):
             solving = replace(search, backward=False, solving=True)
             searches = [solving, *searches] if depth == FULLY else [*searches, solving]

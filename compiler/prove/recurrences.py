@@ -40,12 +40,9 @@ def solved(a: Atom, unfolder: Unfolder, simplify: Simplify, context: Context) ->
         return on_cycle(x) and f.tensor_of(subject(x)) != name
 
     here = context.given(f.above((t.poly - first) * direction) * f.at_least((last - t.poly) * direction))
-    step = simplify(unfolder.forward(at(t.poly)), here)
+    step = simplify(unfolder.step(at(t.poly)), here)
     for _ in range(_MOST_NAMES):
-        step = simplify(b.rewrite(step, between, unfolder.forward), here)
-    element = f.element(unfolder.translator.label(name), *subject(at(t.poly)).args)
-    if a is not own and (formula := simplify(unfolder.forward(element.factors[0][0]), here).single):
-        step = b.substitute(step, {formula: element})  # the slope of tanh x is in terms of tanh x itself
+        step = simplify(b.rewrite(step, between, unfolder.step), here)
     parts = step.by_powers(at(t.poly - direction)) or {}
     if set(parts) - {0} != {1} or any(on_cycle(x) for part in parts.values() for x in part.atoms):
         return None

@@ -98,7 +98,7 @@ class Search:
             order = sorted(kinds, key=lambda kind: (not self._is_common_factor(goal, kind), kind), reverse=True)
             chosen = self._next([(kinds[kind], kinds[kind], True) for kind in order], turns)
             ripe = chosen is None or not self.by_cancelling or self._is_shared(goal, self.kind(chosen))
-            ripe |= self.solving and not (chosen and self.unfolder.comes_to_an_end(chosen))
+            ripe |= chosen is not None and turns[chosen.kind, f.tensor_of(chosen)] == 1  # before an endless recurrence
             if ripe and self._attempt(self._close, goal, context):
                 return True
             if chosen is None:
@@ -119,7 +119,7 @@ class Search:
         if endless and (value := solved(a, self.unfolder, self.tactics.levels[0], context)) is not None:
             self.tactics.note(f"solve the linear recurrence for {self._name(subject(a))}")
             return value
-        return self.unfolder.forward(a)
+        return self.unfolder.step(a)
 
     def _close(self, goal: Poly, context: Context) -> bool:
         if goal and len(goal.atoms) < _LONGEST_SHOWN and len(text := self.tactics.speller.poly(goal)) < _LONGEST_SHOWN:
@@ -147,12 +147,12 @@ class Search:
         """Which piece of a definition applies, or which step of a short recurrence this is."""
         if not any(map(self.unfolder.can_unfold, goal.atoms)):
             return []
-        tests = [a for a in goal.inner(*INDICATORS) if self._is_about_time(a) and context.decide(a) is None]
+        tests = [a for a in goal.inner(*INDICATORS) if self.is_about_time(a) and context.decide(a) is None]
         for t in self.times & self._times_in(goal).atoms if self.step_by_step else ():
             tests += context.first_value(t)
         return [self.tactics.case(case, context) for case in cases(tests[0], context)] if tests else []
 
-    def _is_about_time(self, test: Atom) -> bool:
+    def is_about_time(self, test: Atom) -> bool:
         own = {a for a in test.args[0].atoms if a.kind != "size"}
         return len(own) <= 1 and own <= self.times
 

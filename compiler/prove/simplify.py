@@ -87,7 +87,8 @@ class Simplifier:
             here = Context(context.knowledge) if a.kind == "average" else context
             variables, before, args = (), a.args, [self(arg, here) for arg in a.args]
         same = term([(a, power)])
-        if (tuple(args) != before or a.kind == "base") and (value := b.rebuilt(a, power, variables, args)) != same:
+        value = b.rebuilt(a, power, variables, args) if tuple(args) != before or a.kind == "base" else same
+        if value != same and not _is_turned(a, value, args):
             return value
         for identity in self.identities:
             if a.kind in identity.kinds and (found := identity.apply(Site(a, power, context, self))) not in (
@@ -126,6 +127,15 @@ class Simplifier:
                 yield from _contractions(a)
             elif e < 0 and (a.kind == "sum" or (a.kind == "base" and self.level > 1 and len(a.args[0].terms) > 1)):
                 yield _division(a)
+
+
+def _is_turned(a: Atom, value: Poly, args: list[Poly]) -> bool:
+    """Has a diagonal matrix only been transposed? That could go on for ever."""
+    return (
+        a.kind == "inverse"
+        and tuple(args[1:]) == a.args[1:]
+        and any(x.args[:1] == a.args[:1] for x, _ in value.factors)
+    )
 
 
 _contractions = lru_cache(maxsize=1 << 10)(matrices.contractions)

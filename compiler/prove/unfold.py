@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 
 from ..program import reachable
@@ -11,7 +11,7 @@ from . import binders as b
 from . import functions as f
 from .derivatives import first_derivative, places_of, subject, total_derivative
 from .moments import mean
-from .terms import ZERO, Atom, Poly, Stuck, add, atom
+from .terms import ZERO, Atom, Poly, Stuck, add, atom, conditions, term, without
 from .translate import Translator
 
 Moment = tuple[int, str, float, int, str]
@@ -43,6 +43,11 @@ class Unfolder:
         for x in by:
             value = total_derivative(value, x.poly, self.graph)
         return value + (f.coincide(y.args, by[0].args) if [name] == list(map(f.tensor_of, by)) else ZERO)
+
+    def step(self, a: Atom) -> Poly:
+        """As `forward`, for a result that nothing will differentiate."""
+        own, value = subject(a), self.forward(a)
+        return value if a is own else self.folded(value, f.tensor_of(own), own.args)
 
     def _last_drawn_first(self, sources: list[str]) -> list[str]:
         def causes(name: str) -> list[str]:
@@ -85,8 +90,19 @@ class Unfolder:
                 if slope := self.translator.direct_derivative(name, at, x):
                     later = first_derivative(y, atom("place", *at, name=self.translator.label(name)), self.graph)
                     inside = self.translator.ranges(axes, self.translator.own_scope(name, at))
-                    parts.append(b.total(variables, inside * slope * later))
+                    parts.append(b.total(variables, inside * self.folded(slope, name, at) * later))
         return add(parts)
+
+    def folded(self, slope: Poly, name: str, at: Sequence[Poly]) -> Poly:
+        """The slope of y = tanh x in terms of y. Nothing may differentiate the result."""
+        formula = self.translator.defined(name, at)
+        if len(formula.terms) != 1 or name in self.graph.requests:
+            return slope
+        ((monomial, c),) = formula.terms.items()
+        value = term(without(monomial, *conditions(monomial)), c).single
+        if value is None or value.kind != "tanh":
+            return slope
+        return b.substitute(slope, {value: f.element(self.translator.label(name), *at)})
 
     def comes_to_an_end(self, a: Atom, earlier: bool = True) -> bool:
         """Is it a known number of steps from the start of its recurrence, or else from the finish?"""

@@ -98,3 +98,20 @@ claim \det[M] = a d - b c
 claim M^{-1} = \frac{1}{a d - b c} \begin{bmatrix} d & -b \\ -c & a \end{bmatrix}
 claim \nabla_a \det[M] = d
 refute M^{-1} = \frac{1}{a d - b c} \begin{bmatrix} d & -c \\ -b & a \end{bmatrix}
+
+section updates
+size n, k
+given A \in \mathbb{R}^{n \times n}
+given U \in \mathbb{R}^{n \times k}
+given V \in \mathbb{R}^{k \times n}
+given u, v \in \mathbb{R}^n
+given d \in \mathbb{R}_{>0}^n
+given z \in \mathbb{R}
+claim (A + U V)^{-1} = A^{-1} - A^{-1} U (\mathbf{I} + V A^{-1} U)^{-1} V A^{-1}
+claim \det[\mathbf{I} + u v^T] = 1 + v^T u
+claim \det[A + u v^T] = (1 + v^T A^{-1} u) \det[A]
+claim \sigma(z) \cdot (1 - \sigma(z)) u u^T \succeq 0
+claim \operatorname{diag}[d]^{-1/2} u = u / \sqrt{d}
+refute \det[A + u v^T] = (1 + u^T A^{-1} v) \det[A]
+refute \det[A + u v^T] = (1 + v^T u) \det[A]
+refute z \cdot (1 - z) u u^T \succeq 0

@@ -137,6 +137,8 @@ claim G_1 = \sum_{k=1}^{T} \beta^{k-1} r_k
 claim (1 - \beta) \sum_{k=0}^{T} \beta^k = 1 - \beta^{T+1}
 claim u = \sum_{j=1}^{T} \left(w^{T-j} h_{j-1} \prod_{s=j}^{T} (1 - h_s^2)\right)
 refute \phi_t = a - \sum_{s=1}^{t} (1 - \gamma^{t-s}) g_s \quad t \in [T]
+claim \frac{\partial h_T}{\partial h_t} = w^{T-t} \prod_{s=t+1}^{T} (1 - h_s^2) \quad t \in [T]
+refute \frac{\partial h_T}{\partial h_t} = w^{T-t} \prod_{s=t+2}^{T} (1 - h_s^2) \quad t \in [T]
 refute G_1 = \sum_{k=1}^{T} \beta^{k} r_k
 refute (1 - \beta) \sum_{k=3}^{T} \beta^k = \beta^3 - \beta^{T+1}
 refute u = \sum_{j=1}^{T} \left(w^{T-j} h_{j-1} \prod_{s=j+1}^{T} (1 - h_s^2)\right)
