@@ -62,6 +62,8 @@ class Passes:
     symbols: dict[str, str] = field(default_factory=dict)
     """For the result of a derivative in the spec, an input that is printed as that derivative."""
     quotients: list[tuple[Equation, Read]] = field(default_factory=list)
+    means: set[str] = field(default_factory=set)
+    """The tensors that are expectations in the spec, and whose equations here are for one draw."""
 
     @staticmethod
     def of(program: Program, outputs: Iterable[str]) -> Passes:
@@ -189,20 +191,24 @@ class Passes:
             if name in named and name in moved and len(tensor.axes) == tensor.examples == 1:
                 cut = program.with_equations(e for e in program.equations if e.tensor != name)
                 others = set(cut.ancestors([loss])) & moved - {name}
-                above = set(cut.descendants([name])) & others
-                slopes = (partials(e.body, ONE, above | {name}) for n in above for e in cut.definitions[n])
-                linear = all(e.op in ("=", "sum") for n in above for e in cut.definitions[n]) and not any(
-                    read.name in moved for found in slopes for terms in found.values()
-                    for read in reads(sp.Tuple(*terms, *terms.values()))
-                )  # fmt: skip
                 inside = (e for n in set(program.ancestors([name])) & moved for e in program.definitions[n])
                 mixed = any(
                     any(loop.is_example for loop in e.bound) or sum(loop.is_example for loop in e.loops) > 1
                     for e in inside
                 )
-                if linear and not mixed and not any(program.tensors[other].examples for other in others):
+                alone = not any(program.tensors[other].examples for other in others)
+                if alone and not mixed and is_linear(cut, loss, {name}, moved):
                     return name
         return None
+
+
+def is_linear(program: Program, value: str, inputs: set[str], varying: set[str]) -> bool:
+    """Is `value` linear in `inputs`, with coefficients that depend neither on them nor on what is `varying`?"""
+    carriers = set(program.descendants(inputs))
+    above = [e for name in carriers.intersection(program.ancestors([value])) for e in program.definitions[name]]
+    slopes = [x for e in above for terms in partials(e.body, ONE, carriers).values() for x in (*terms, *terms.values())]
+    fixed = (carriers | varying).isdisjoint(read.name for read in reads(sp.Tuple(*slopes, *(e.guard for e in above))))
+    return fixed and all(e.op in ("=", "sum") for e in above)
 
 
 def _unmarked(node: Expr) -> Expr:

@@ -7,7 +7,6 @@ Beside the nodes of scalars.py there are these:
     call(f, items, places, argument, …) an element of a function's result. Each place is (index, lo, hi), and an
                                         argument that is taken whole is a binder of the kind "array"
     builtin(f, items, places, argument) the same for a matrix primitive, or for "concat"
-    mean(x, name, …)                    the expectation over those random names, or over all
 
 A binder's indices are private to it, and are replaced when it is opened, so substituting never captures one.
 """

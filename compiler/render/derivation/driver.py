@@ -20,6 +20,7 @@ from ...scalars import ZERO, reads, substitute
 from . import tree
 from .backward import Passes
 from .lines import Page
+from .means import for_one_draw
 from .printers import Latex, Text
 from .selection import Selection
 from .spelling import Spelling
@@ -36,7 +37,7 @@ def derive(source: Source, section: str, importer: Importer, of: str, wrt: Seque
     objectives = _objectives(names, work, spelling, of, wrt)
     program, blocks = _program(work), []
     for loss, by in objectives:
-        passes = Passes.of(program, [loss, *by])
+        passes = for_one_draw(program, loss, by, work.laws)
         passes.answer_requests(by)
         named = _named(passes, spelling)
         roots = passes.gradients(loss, by, named)

@@ -28,7 +28,7 @@ class Identity:
     loops: tuple[Axis, ...]
     guard: Expr
     divides: bool = False
-    """It fails at a zero, and so may only be used to cancel a divisor that is 0 there too."""
+    """The value has a divisor, which must cancel, or take the place of one that is 0 wherever it is."""
 
     def value_of(self, expr: Expr, known: Known) -> Expr | None:
         """The value, if `expr` is an instance of the part."""

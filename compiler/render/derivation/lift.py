@@ -11,7 +11,7 @@ import sympy as sp
 from sympy import Expr
 
 from ...program import Axis, examples_first
-from ...scalars import ONE, Op, Read, all_of, conjuncts, factors, is_op, reads, substitute, symbols
+from ...scalars import ONE, Op, Read, all_of, conjuncts, factors, is_op, nodes, reads, substitute, symbols
 from . import atoms, tree
 from .binders import BINDERS, Known, bind, is_on_indices, joined, split, when
 from .guards import is_singular, padded
@@ -28,15 +28,15 @@ def along(expr: Expr, axis: Axis | None) -> bool:
     return axis is not None and axis.index in symbols(expr)
 
 
-def lightest(nodes: Iterable[Node | None]) -> Node | None:
-    return min(filter(None, nodes), key=tree.weight, default=None)
+def lightest(forms: Iterable[Node | None]) -> Node | None:
+    return min(filter(None, forms), key=tree.weight, default=None)
 
 
-def times(nodes: Iterable[Node | None], kind: str = "") -> Node | None:
+def times(forms: Iterable[Node | None], kind: str = "") -> Node | None:
     """A product with its sign in front, or None if a factor has no form."""
-    nodes = list(nodes)
-    pairs = [tree.signed(node) for node in nodes if node]
-    if len(pairs) < len(nodes):
+    forms = list(forms)
+    pairs = [tree.signed(node) for node in forms if node]
+    if len(pairs) < len(forms):
         return None
     parts = [node for _, node in pairs if node != tree.UNIT] or [tree.UNIT]
     return tree.negated(tree.product(parts, kind), sum(minus for minus, _ in pairs) % 2 == 1)
@@ -109,7 +109,8 @@ class Lifter:
     def sized(self, expr: Expr, shape: Shape, known: Known) -> Node | None:
         """For a place where nothing around it gives the size of 𝟏, 𝟎 or 𝐈."""
         node, axes = self(expr, shape, known), [axis for axis in shape if axis]
-        sizing = sp.Tuple(*reads(expr)) if node and tree.IDENTITY in tree.walk(node) else expr
+        results = (x.args[2] for x in nodes(expr) if is_op(x, "call", "builtin"))
+        sizing = sp.Tuple(*reads(expr), *results) if node and tree.IDENTITY in tree.walk(node) else expr
         if node is None or all(along(sizing, axis) for axis in axes):
             return node
         if (
@@ -181,10 +182,10 @@ class Lifter:
         rows, columns = shape
         groups = sp.sift(factors(expr), lambda factor: (along(factor, rows), along(factor, columns)))
         scale = self._elements(groups[False, False], SCALAR, known)
+        if not any(shape):
+            return scale
         if not (rows and columns):
-            return (
-                _scaled(scale, self._elements(groups[bool(rows), bool(columns)], shape, known)) if any(shape) else scale
-            )
+            return _scaled(scale, self._elements(groups[bool(rows), bool(columns)], shape, known))
         left, right, both = (sp.Mul(*groups[key]) for key in ((True, False), (False, True), (True, True)))
         if both == 1:
             return times([scale, self(left, (rows, None), known), self(right, (None, columns), known)])
@@ -203,7 +204,11 @@ class Lifter:
             self(x, (axis, None), known) if x != 1 else tree.UNIT for x, axis in ((left, rows), (right, columns))
         )
         before, after = (x if x in (None, tree.UNIT) else word and x and tree.Call(word, (x,)) for x in vectors)
-        return _scaled(scale, times([before, middle, after]))
+        whole = _scaled(scale, times([before, middle, after]))
+        if not both.is_Add or left * right == 1:
+            return whole
+        outer_products = self(sp.Add(*(left * right * term for term in both.args)), shape, known)
+        return lightest([whole, _scaled(scale, outer_products)])
 
     def _elements(self, parts: Sequence[Expr], shape: Shape, known: Known) -> Node | None:
         """The product of factors of one shape, element by element."""
@@ -335,6 +340,12 @@ class Lifter:
 
 
 def _scaled(scale: Node | None, tensor: Node | None) -> Node | None:
+    minus, size = tree.signed(scale or tree.SKIP)
+    match size, tensor:
+        case tree.Fraction(
+            above=tree.UNIT, below=tree.Fenced() | tree.Product() as below
+        ), tree.Name() | tree.Call() as x:
+            return tree.negated(tree.Fraction(x, below), minus)
     minus, node = tree.signed(times([scale, tensor]) or tree.SKIP)
     if (
         isinstance(node, tree.Product)

@@ -10,7 +10,7 @@ from sympy import Expr
 from ....grammar.diagnostics import SpecError
 from ...elaborate.names import Entity, Name
 from ...order import components
-from ...program import Axis, Tensor, indices
+from ...program import Axis, Tensor, indices, reachable
 from ...scalars import ONE, Read, is_op, nodes, reads, rebuild, substitute, symbols
 from . import atoms, tree
 from .binders import BINDERS, Formula, Known, bind, is_on_indices, joined, moved, split
@@ -24,11 +24,16 @@ from .spelling import Spelling, letter_of
 
 class Page:
     def __init__(self, selection: Selection, roots: Sequence[str], spelling: Spelling, claims: bool = False) -> None:
-        """For `claims`, the derivative by a new name is a new name too: the spec's loss does not read that one."""
+        """For `claims`, the derivative by a new name is a new name too: the spec's loss does not read that one.
+
+        So is a derivative for one draw, where the roots are means over the draws.
+        """
         passes = selection.passes
         self.selection, self.spelling, self.top, self.passes = selection, spelling, selection.top, passes
         self.lines, self.roots = selection.chosen, roots
         shown = {n: d for n, d in passes.derivatives.items() if not claims or d.by.name in selection.named}
+        shown = {n: d for n, d in shown.items() if not passes.means or n in roots or n not in passes.adjoints}
+        self.averaged = {*roots, *(shown[root].of.name for root in roots)} if passes.means else set()
         self.leaves = Leaves(spelling, members(passes.program, spelling), shown)
         for name, derivative in passes.derivatives.items():  # as in the tensor that it is taken by
             counted = {derivative.by.args[k] for k in self.leaves.members[derivative.by.name]}
@@ -75,7 +80,8 @@ class Page:
         for group in components([*forward, *inner, *(name for name in roots if name in parts)], self.needs):
             looped = bool(group[1:]) or group[0] in self.needs(group[0])
             backward = looped and group[0] in self.passes.adjoints and self._reads_ahead(group, parts)
-            entries = [(name, part) for name in self._within_a_step(group, parts) for part in parts[name]]
+            way = -1 if backward else 1
+            entries = [(name, part) for name in self._within_a_step(group, parts) for part in parts[name][::way]]
             downward = backward or (not looped and any(self._stage(*entry) == 0 for entry in entries))
             entries.sort(key=lambda entry: looped and self._is_carried(*entry))
             for name, part in sorted(entries, key=lambda entry: self._stage(*entry) * (-1 if downward else 1)):
@@ -209,7 +215,19 @@ class Page:
         line = min(self._forms(left, body, axes, known, defines, backward), key=lambda form: form[0], default=None)
         if line is None:
             raise SpecError(f"the derivative cannot be written in the language: {left} = {body}")
-        return self.spelling.lettered(*line[1:])
+        _, best, free = line
+        if name in self.averaged and self._is_drawn(body):
+            best = replace(best, right=tree.Call(self.spelling.needed("E", "blackboard"), (best.right,)))
+        return self.spelling.lettered(best, free)
+
+    def _is_drawn(self, body: Expr) -> bool:
+        def sources(name: str) -> list[str]:
+            if name in self.lines:
+                return [] if name in self.averaged else [read.name for read in reads(self.lines[name].body)]
+            return self.passes.program.sources(name) if name in self.passes.program.tensors else []
+
+        found = reachable((read.name for read in reads(body)), sources)
+        return any(self.top.world.tensors[name].role == "random" for name in found)
 
     def _forms(
         self, left: Read, body: Expr, axes: Sequence[Axis], known: Known, defines: bool, backward: bool

@@ -22,6 +22,8 @@ from .simplify import Simplifier
 
 NEW_NAME, OWN_NAME = 7, 2
 """What a line costs beyond its symbols."""
+CANCELLED = 5
+"""A line that has a name of the user's goes early only if about this much cancels."""
 LONGEST = 24
 
 
@@ -93,7 +95,9 @@ class Selection:
         """Is it arithmetic on tensors that can be written down?"""
         sources = (self.passes.program.tensors[read.name] for read in equation.reads)
         drawn = any(tensor.role == "random" and tensor.name not in self.named for tensor in sources)
-        return not drawn and not is_op(equation.body, "integral", "expected")
+        return (
+            not drawn and equation.tensor not in self.passes.means and not is_op(equation.body, "integral", "expected")
+        )
 
     def choose(self, roots: Sequence[str], exact: Container[str] = (), closed: bool = False) -> None:
         """Find the lines that the roots need. Those that are `exact` must vary with each name as their tensors do.
@@ -186,7 +190,7 @@ class Selection:
                     readers = [reader for reader in live if name in self._needs(reader)]
                     saved = self.backward.cost(self.lines[name].body) + (prices[name] if stage else 0)
                     if name in own and (stage < 2 or readers[1:]):
-                        saved = 0 if stage else -0.1
+                        saved = max(0, saved - CANCELLED) * (not readers[1:]) if stage else -0.1
                     if (
                         readers
                         and name not in readers

@@ -239,7 +239,7 @@ class Simplifier:
                 new = merged(product / base**power * self(value, known) ** power)
                 before, after = divisors(product), divisors(new)
                 shorter = self.cost(new) < self.cost(product) and after <= before
-                if before - after if identity.divides else shorter:
+                if shorter or (identity.divides and before - after):
                     return self(new, known)
         return product
 
@@ -258,6 +258,8 @@ class Simplifier:
                 return self(bind("sum", others, inside) if others else inside, known)
         for factor in (factor for factor in rest if _hides_delta(factor, axes, inner)):
             others = joined(conditions, (other for other in rest if other is not factor))
+            if factor.is_Add and _is_residual(factor, axes, inner) and symbols(others) & set(indices(axes)):
+                continue
             if factor.is_Add:
                 groups = sp.sift(factor.args, lambda term: term if _hides_delta(term, axes, inner) else None)
                 return self(sp.Add(*(bind("sum", axes, others * sp.Add(*x)) for x in groups.values())), known)
@@ -338,6 +340,12 @@ def _hides_delta(factor: Expr, axes: Sequence[Axis], known: Known) -> bool:
         _, body, _, inner = known.open(factor)
         return _hides_delta(body, axes, inner)
     return is_op(factor, "when") and _solution(factor.args[0], axes, known) is not None
+
+
+def _is_residual(bracket: Expr, axes: Sequence[Axis], known: Known) -> bool:
+    """Is its only delta a one-hot label by itself, as in p − onehot[y]? That is a vector like any other."""
+    deltas = [term.as_coeff_Mul()[1] for term in bracket.args if _hides_delta(term, axes, known)]
+    return len(deltas) == 1 and is_op(deltas[0], "when") and bool(reads(deltas[0]))
 
 
 def _narrowed(axis: Axis, conditions: Iterable[Expr], own: set[Expr], known: Known) -> Axis | None:

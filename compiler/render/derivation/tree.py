@@ -217,6 +217,9 @@ def product(factors: list[Node], kind: str = "") -> Node:
     """Products of one kind join. An inner product stays a unit, since it is a scalar."""
     joins = "" if kind == "inner" else kind
     parts = [x for f in factors for x in (f.factors if isinstance(f, Product) and f.kind == joins else [f])]
+    numbers = [part for part in parts if isinstance(part, Sign) and part.text[0].isdigit()]
+    if len(numbers) == 1 and kind != "⊙":  # two numbers side by side would read as one
+        parts.sort(key=lambda part: part not in numbers)
     return parts[0] if len(parts) == 1 else Product(tuple(parts), kind)
 
 
