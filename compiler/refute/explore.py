@@ -116,6 +116,12 @@ class Exploration:
         if self.sizing.knobs and (choice := self.sizing.near((1,) * len(self.sizing.knobs), self.generator)):
             self.test(self.draw(choice, ["generic"]))
 
+    def begin_cheaply(self, enough: int) -> None:
+        """Points with every size near 2, in case a single larger one takes all the time."""
+        choice = self.sizing.near((2,) * len(self.sizing.knobs), self.generator)
+        for manners in _LEADING[:enough] if choice else ():
+            self.test(self.draw(choice or (), manners))
+
     def gather(self, enough: int, work: float) -> None:
         """More points, where they are dear or few are defined. The assumptions may allow only one or two."""
         end = ledger.spent + work

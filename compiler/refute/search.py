@@ -24,6 +24,8 @@ from .wording import counterexample
 # Work is in the ledger's units, of about a microsecond.
 _QUICK, _THOROUGH, _EXPLAINING = 15_000, 160_000, 150_000
 _PER_SECOND = 600_000
+_DEEP_MODEL = 1_000
+"""The work of a forward pass from which a derivative takes a tenth of a second or more."""
 _ENOUGH_POINTS = 6
 _DEEPEST_CALLS = 30_000
 _OUT_OF_TIME = Inconclusive("the search for a counterexample ran out of time")
@@ -75,8 +77,8 @@ def _explore(exploration: Exploration, thorough: bool) -> None:
     exploration.enlarge(_THOROUGH / 2)
 
 
-def _work(exploration: Exploration, open_size: int) -> float:
-    choice = exploration.sizing.near((open_size,) * exploration.sizing.open, exploration.generator)
+def _work(exploration: Exploration, size: int) -> float:
+    choice = exploration.sizing.near((size,) * len(exploration.sizing.knobs), exploration.generator)
     return 0 if choice is None else exploration.sizing.work(choice)
 
 
@@ -85,14 +87,24 @@ def _search_model(declared: Exploration, thorough: bool) -> Outcome:
 
     Only those can refute it, as the claim is about the sizes that the spec gives.
     """
-    problem, suspect = declared.problem, None
-    small = Exploration(problem, Sizing(problem, reduced=True), declared.allowance)
+    problem = declared.problem
+    for largest in (2, SMALL):  # a deep model loses layers and heads too, unless the claim then fails
+        small, suspect = Exploration(problem, Sizing(problem, True, largest), declared.allowance), None
+        if largest < SMALL and _work(Exploration(problem, Sizing(problem, True), 0), 2) < _DEEP_MODEL:
+            continue
+        try:
+            if thorough:
+                small.begin_cheaply(_ENOUGH_POINTS)
+            _explore(small, thorough)
+        except Found as found:
+            suspect = found.failure
+        except OutOfTime:
+            if len(small.held) < _ENOUGH_POINTS:
+                return _OUT_OF_TIME
+        if small.held and not suspect:
+            break
     try:
-        _explore(small, thorough)
-    except Found as found:
-        suspect = found.failure
-    try:
-        if thorough:
+        if thorough and time.monotonic() < ledger.deadline:
             _at_full_size(declared, suspect)
     except Found as found:
         return _explained(declared, found.failure, remarks(small, suspect, _EXPLAINING) if suspect else ())

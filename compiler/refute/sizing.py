@@ -38,8 +38,8 @@ class _Resolving(dict[str, Any]):
 
 
 class Sizing:
-    def __init__(self, problem: Problem, reduced: bool = False) -> None:
-        """If `reduced`, the large sizes that the spec fixes are chosen too, as if they were open."""
+    def __init__(self, problem: Problem, reduced: bool = False, largest: int = SMALL) -> None:
+        """If `reduced`, the sizes that the spec fixes above `largest` are chosen too, as if they were open."""
         self.problem, table = problem, problem.machine.program.sizes
         values = {size_key(size.symbol): size.value for size in table.values()} | {size_key(EXAMPLES): None}
         used = {size_key(x) for x in problem.nodes if x.is_Symbol and x.is_positive} & set(values)
@@ -51,7 +51,7 @@ class Sizing:
         self.formulas = {key: loops.formula(value) for key in self.used if (value := values[key]) is not None}
         self.knobs: list[tuple[str, int | None]] = [(key, None) for key in self.used if values[key] is None]
         self.open = len(self.knobs)
-        self.large = [(key, place) for key in self.used for place in _large_places(values[key])]
+        self.large = [(key, place) for key in self.used for place in _large_places(values[key], largest)]
         self.knobs += self.large * reduced
         self.of_sizes = [
             s for s in problem.assumptions if not reads(s.link.left.body + s.claim.guard) + reads(s.link.right.body)
@@ -178,7 +178,7 @@ def _parts(value: Expr | None) -> set[str]:
     return set() if value is None else {size_key(symbol) for symbol in symbols(value) if symbol.is_positive}
 
 
-def _large_places(value: Expr | None) -> Sequence[int | None]:
+def _large_places(value: Expr | None, largest: int) -> Sequence[int | None]:
     if isinstance(value, Tuple):
-        return [place for place, part in enumerate(value) if part.is_Integer and part > SMALL]
-    return [None] if value is not None and value.is_Integer and value > SMALL else []
+        return [place for place, part in enumerate(value) if part.is_Integer and part > largest]
+    return [None] if value is not None and value.is_Integer and value > largest else []
