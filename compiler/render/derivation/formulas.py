@@ -12,9 +12,10 @@ import sympy as sp
 from sympy import Expr
 
 from ...program import IDENTITY, Axis, Equation, Tensor, indices
-from ...scalars import ONE, ZERO, Op, Read, all_of, is_op, new_index, op, substitute, symbols
+from ...scalars import ONE, ZERO, Op, Read, all_of, is_op, new_index, op, reads, substitute, symbols
 from .backward import Passes, no_formula
-from .binders import Formula, bind, moved, when
+from .binders import Formula, Known, World, bind, inlined, moved, when
+from .simplify import Simplifier
 
 _REDUCTIONS = ("prod", "max", "min", "argmax", "argmin")
 
@@ -103,11 +104,17 @@ def _call(passes: Passes, tensor: Tensor) -> Expr:
 
 def _noise(passes: Passes, source: Tensor) -> Expr:
     """The standard noise of a draw z = a + b ε has no name, so it is (z − a) / b."""
-    equation = passes.program.readers[source.name][0]
-    noise = next(read for read in equation.reads if read.name == source.name)
-    a, b = (equation.body.xreplace({noise: value}) for value in (ZERO, ONE))
-    drawn = passes.program.tensors[equation.tensor]
-    if drawn.role == "temporary" or not equation.covers(drawn) or equation.op != "=":
-        raise no_formula("a draw that is not of independent normal or uniform numbers", equation)
-    at = dict(zip(noise.args, indices(source.axes), strict=True))
-    return substitute((Read(drawn.name, *equation.at) - a) / (b - a), at)
+    program, steps = passes.program, dict[str, Formula]()
+    drawn = program.tensors[program.readers[source.name][0].tensor]
+    while drawn.role == "temporary":
+        found = formula(passes, drawn.name)
+        steps[drawn.name] = Formula(found.axes, inlined(found.body, steps))
+        drawn = program.tensors[program.readers[drawn.name][0].tensor]
+    axes = _renamed(drawn.axes, indices(drawn.axes))
+    whole = inlined(sp.Add(*(_gathered(equation, axes) for equation in program.definitions[drawn.name])), steps)
+    body = Simplifier(lambda _: 1)(whole, Known(World.of(program)).over(axes))
+    noise = Read(source.name, *indices(axes))
+    if [read for read in reads(body) if read.name == source.name] != [noise]:
+        raise no_formula("a draw whose elements are correlated", program.definitions[drawn.name][0])
+    a, b = (body.xreplace({noise: value}) for value in (ZERO, ONE))
+    return Formula(axes, (drawn.read(*indices(axes)) - a) / sp.expand_mul(b - a)).at(indices(source.axes))

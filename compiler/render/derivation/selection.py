@@ -22,7 +22,7 @@ from .simplify import Simplifier
 
 NEW_NAME, OWN_NAME = 7, 2
 """What a line costs beyond its symbols."""
-CANCELLED = 5
+CANCELLED = 3
 """A line that has a name of the user's goes early only if about this much cancels."""
 LONGEST = 24
 
@@ -182,21 +182,26 @@ class Selection:
         self, roots: Sequence[str], prices: Mapping[str, float], own: Container[str] = (), longest: int = LONGEST
     ) -> None:
         """What is free goes first, then what needs a new name, and last what has a name of the user's `own`."""
+        live = self._order(roots)
+
+        def goes(name: str, stage: int) -> bool:
+            nonlocal live
+            readers = [reader for reader in live if name in self._needs(reader)]
+            saved = self.backward.cost(self.lines[name].body)
+            if name in own and (stage < 2 or readers[1:]):
+                saved = max(0 if stage else -0.1, -math.inf if readers[1:] else saved - CANCELLED)
+            elif stage:
+                saved += prices[name]
+            if not readers or name in readers or not self._inline(name, readers, saved, longest / (1 + (name in own))):
+                return False
+            live = self._order(roots)
+            for source in (source for source in self._needs(name) if source in own):
+                goes(source, 0)  # it may cancel now, and could not once its reader is part of a longer line
+            return True
+
         for stage in range(3):
-            changed = True
-            while changed:
-                changed, live = False, self._order(roots)
-                for name in prices:
-                    readers = [reader for reader in live if name in self._needs(reader)]
-                    saved = self.backward.cost(self.lines[name].body) + (prices[name] if stage else 0)
-                    if name in own and (stage < 2 or readers[1:]):
-                        saved = max(0, saved - CANCELLED) * (not readers[1:]) if stage else -0.1
-                    if (
-                        readers
-                        and name not in readers
-                        and self._inline(name, readers, saved, longest / (1 + (name in own)))
-                    ):
-                        changed, live = True, self._order(roots)
+            while sum(goes(name, stage) for name in prices):
+                pass
 
     def _inline(self, name: str, readers: Iterable[str], saved: float, longest: float) -> bool:
         """Unless the readers grow by more than is `saved`."""

@@ -11,6 +11,7 @@ from eqc.compiler.render.derivation import derived
 from eqc.grammar.diagnostics import Source
 
 LINEAR = (CAST, r"\mathbf{f} = \mathbf{W} \mathbf{x}_i", r"L = \sum_i \|\mathbf{f}\|^2")
+DRAW = (r"param a \in (0, 1)", r"random z \in \mathbb{R} \sim \mathcal{N}(0, 1)")
 
 
 def lines(folder, *spec, **options):
@@ -65,6 +66,21 @@ L = -\sum_i (y_i \log[q_i] + (1 - y_i) \log[1 - q_i])"""
     assert lines(tmp_path, spec) == ["∂L/∂w = Σᵢ (qᵢ − yᵢ) xᵢ"]
 
 
+def test_a_softmax_over_rows_leaves_a_matrix_of_one_hot_labels(tmp_path):
+    spec = r"""size N, D, K
+given X \in \mathbb{R}^{N \times D}
+given y \in [K]^N
+param U \in \mathbb{R}^{D \times D}, V \in \mathbb{R}^{D \times K}
+P = \operatorname{rowsoftmax}[X U V]
+L = -\sum_n \log P_{n, y_n}"""
+    assert lines(tmp_path, spec, wrt="U") == ["∂L/∂U = Xᵀ (P − onehot[y]) Vᵀ"]
+
+
+def test_the_gradient_of_a_mean_is_the_mean_of_a_draw_s_gradient(tmp_path):
+    """exp[a z] is not L, although L is defined as its mean."""
+    assert lines(tmp_path, *DRAW, r"L = \mathbb{E}[\exp[a z]]") == ["∂L/∂a = 𝔼[z exp[a z]]"]
+
+
 def test_each_objective_is_differentiated_by_its_own_parameters(tmp_path):
     spec = (r"param a, b \in \mathbb{R}", "F = a^2 b", "G = a b^3", "minimize F over a", "maximize G over b")
     assert lines(tmp_path, *spec) == ["∂F/∂a = 2 a b", "", "∂G/∂b = 3 a b²"]
@@ -96,6 +112,9 @@ def test_latex_is_one_alignment(tmp_path):
         (LINEAR[:2], {}, "no objective"),
         ((r"given a \in \mathbb{R}", "L = a^2"), {}, "no parameters"),
         ((CAST, r"L = \|\mathbf{W}\|_2"), {}, "passes through a spectral norm"),
+        ((*DRAW, r"L = \log \mathbb{E}[\exp[a z]]"), {}, "not linear"),
+        ((*DRAW, r"L = z \mathbb{E}[\exp[a z]]"), {}, "leaves a draw open"),
+        ((*DRAW, r"random b \in \{0, 1\} \sim \operatorname{Bernoulli}(a)", r"L = \mathbb{E}[b]"), {}, "discrete"),
         ((CAST, r"L = \mathbf{W} \mathbf{W}"), {}, "cannot multiply"),
     ],
 )

@@ -3,6 +3,8 @@
 import pytest
 from derivations import CAST, assert_holds, written
 
+from eqc.runtime import specs
+
 SPECS = {
     "hinge loss": [
         r"\mathbf{f} = \mathbf{W} \mathbf{x}_i",
@@ -145,6 +147,12 @@ SPECS = {
         r"param p \in \mathbb{R}_{>0}",
         r"L = \sum_i (1 + \|\mathbf{W} \mathbf{x}_i\|^2)^p",
     ],
+    "expectation": [r"random z \in \mathbb{R} \sim \mathcal{N}(W_{1,1}, 1)", r"minimize \mathbb{E}[(z - 3)^2]"],
+    "reparameterised draw": [
+        r"param \mathbf{s} \in \mathbb{R}^M",
+        r"random \mathbf{z}_i \in \mathbb{R}^M \sim \mathcal{N}(W \mathbf{x}_i, \operatorname{diag}[\exp[\mathbf{s}]])",
+        r"L = \sum_i \sin[\mathbf{z}_i^T \mathbf{z}_i]",
+    ],
     "matrix root": [r"L = \operatorname{tr}[(\mathbf{W} \mathbf{W}^T + \mathbf{I})^{1/2}]"],
 }
 QUICK = ("hinge loss", "contrastive loss", "nearest centre", "running sum", "stopped gradient", "numerator layout")
@@ -153,3 +161,9 @@ QUICK = ("hinge loss", "contrastive loss", "nearest centre", "running sum", "sto
 @pytest.mark.parametrize("name", [pytest.param(x, marks=[] if x in QUICK else pytest.mark.slow) for x in SPECS])
 def test_the_claims_hold(name, tmp_path):
     assert_holds(written(tmp_path, CAST, *SPECS[name]))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["diffusion", "flow", "gan", "gcn", "gpt", "resnet"])
+def test_the_claims_about_a_library_model_hold(name, tmp_path):
+    assert_holds(written(tmp_path, specs.find(name).sources()[0].text))
