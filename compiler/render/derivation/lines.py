@@ -122,9 +122,12 @@ class Page:
     def _is_carried(self, name: str, part: Formula) -> bool:
         """Is it made only of the step before? Then it is written as the next step's, and comes last."""
         counted = (part.axes[k] for k in self.leaves.members[name])
-        return name not in self.leaves.invented and any(
-            set(_steps(part, self.passes.adjoints, a)) == {1} for a in counted
-        )
+        return self._is_state(name) and any(set(_steps(part, self.passes.adjoints, a)) == {1} for a in counted)
+
+    def _is_state(self, name: str) -> bool:
+        """Is it written as the derivative by something that the spec defines?"""
+        by = self.leaves.derivatives[name].by.name if name in self.leaves.derivatives else ""
+        return by in self.selection.named and not self.passes.program.tensors[by].is_input
 
     def _pieces(self, name: str) -> list[Formula]:
         line = self.lines[name]
@@ -205,7 +208,7 @@ class Page:
             steps = set(_steps(part, self.passes.adjoints, axis))
             if axis.size == 1 and (whole.size != 1 or not defines):
                 values, axes = {axis.index: axis.lo}, [other for other in axes if other.index != axis.index]
-            elif steps == {1} and not defines and k in self.leaves.members[name]:  # ∂L/∂f_{k−1} from ∂L/∂f_k
+            elif steps == {1} and self._is_state(name) and k in self.leaves.members[name]:  # ∂L/∂f_{k−1} from ∂L/∂f_k
                 values = {axis.index: axis.index - 1}
                 axes = [Axis(a.index, a.lo + 1, a.hi + 1) if a.index == axis.index else a for a in axes]
             else:

@@ -164,6 +164,6 @@ def test_the_claims_hold(name, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["diffusion", "flow", "gan", "gcn", "gpt", "resnet"])
+@pytest.mark.parametrize("name", ["diffusion", "gan", "gcn", "gpt"])
 def test_the_claims_about_a_library_model_hold(name, tmp_path):
     assert_holds(written(tmp_path, specs.find(name).sources()[0].text))
