@@ -15,7 +15,7 @@ from .forms import definiteness, signs_of_form
 from .integers import contradicts
 from .intervals import ANY, NONNEGATIVE, NONZERO, NULL, POSITIVE, Interval, Signs, plus, sign_of, times, to_power
 from .networks import Rule, instances
-from .terms import INDICATORS, ONE, ZERO, Atom, Monomial, Poly, conditions, term
+from .terms import INDICATORS, ONE, ZERO, Atom, Monomial, Poly, conditions, is_guard, term
 
 MEANINGS = {"ge": NONNEGATIVE, "gt": POSITIVE, "eq": NULL, "ne": NONZERO}
 _FEW_VALUES = 12
@@ -131,7 +131,7 @@ class Context:
 
     def holds(self, guard: Poly) -> bool:
         """Is a sum of products of indicators 1 for certain?"""
-        return any(all(self.decide(a) for a, _ in monomial) for monomial in guard.terms)
+        return is_guard(guard) and any(all(self.decide(a) for a, _ in monomial) for monomial in guard.terms)
 
     def decide(self, indicator: Atom) -> bool | None:
         signs, meaning = self.signs(indicator.args[0]), MEANINGS[indicator.kind]

@@ -9,14 +9,18 @@ from .context import Context, Fact
 from .intervals import NONNEGATIVE
 from .matrices import Simplify
 from .networks import instances
-from .terms import ONE, Atom, Poly, atom, conditions, term
+from .terms import ONE, Atom, Poly, atom, conditions, is_guard, term
 
 
 def witnessed(p: Poly, defined: Collection[Atom], context: Context, simplify: Simplify) -> list[tuple[Poly, Context]]:
     """Cases that cover all, in which a position stands for one maximum. None if there is no such maximum."""
     for a in sorted((a for a in p.inner("max") if a.free <= p.free), key=lambda a: a.height):
         variables, (body, guard) = b.opened(a)
-        if (a.partial and a not in defined) or not _has_terms(variables, guard, context, simplify):
+        if (
+            (a.partial and a not in defined)
+            or not is_guard(guard)
+            or not _has_terms(variables, guard, context, simplify)
+        ):
             continue
         best = {k: atom("symbol", name=("k*", k.name)).poly for k in variables}
         value = b.substitute(body, best)

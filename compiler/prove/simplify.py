@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from . import binders as b
 from . import functions as f
@@ -37,6 +37,10 @@ class Simplifier:
         self.level, self.reasons = level, reasons
         self.identities = [identity for identity in IDENTITIES if identity.level <= level]
         self._done: dict[tuple[object, ...], Poly] = {}
+
+    @cached_property
+    def _plainly(self) -> Simplifier:
+        return Simplifier(0, self.reasons) if self.level else self
 
     def __call__(self, p: Poly, context: Context) -> Poly:
         for _ in range(_MOST_ROUNDS):
@@ -82,7 +86,8 @@ class Simplifier:
             return f.power(whole, power)
         if a.bound:
             here, variables, before = context.inside(a)
-            args = [self(arg, context if k or a.kind == "sum" else here) for k, arg in enumerate(before)]
+            outer = self._plainly if a.kind == "max" else self  # a guard stays a product of indicators
+            args = [self(before[0], context if a.kind == "sum" else here), *(outer(x, context) for x in before[1:])]
         else:
             here = Context(context.knowledge) if a.kind == "average" else context
             variables, before, args = (), a.args, [self(arg, here) for arg in a.args]
@@ -112,10 +117,10 @@ class Simplifier:
             for x, y in ((x, y) for k, x in enumerate(powers) for y in powers[:k] if x.args[0] == y.args[0]):
                 if not here.signs(x.args[0]) <= NONZERO:
                     return term(without(monomial, x, y)) * f.raised(x.args[0], x.args[1] + y.args[1])
-            for a in (a for a in conditions(monomial) if a.kind == "ne" and a.args[0].whole):
-                rest = term(without(monomial, a))
-                if is_defined(rest, context.assuming(conditions(without(monomial, a)))):
-                    return rest * (ONE - f.zero(a.args[0]))
+            for a in conditions(monomial):
+                rest, others = term(without(monomial, a)), context.assuming(conditions(without(monomial, a)))
+                if (value := _as_arithmetic(a, others)) and is_defined(rest, others):
+                    return rest * value
         return term(monomial)
 
     def _cancellations(self, monomial: Monomial) -> Iterator[Rule]:
@@ -127,6 +132,18 @@ class Simplifier:
                 yield from _contractions(a)
             elif e < 0 and (a.kind == "sum" or (a.kind == "base" and self.level > 1 and len(a.args[0].terms) > 1)):
                 yield _division(a)
+
+
+def _as_arithmetic(test: Atom, context: Context) -> Poly | None:
+    """[i ≠ j] is 1 − [i = j]; and where x is 0 or 1, [x = 1] is x."""
+    (gap,) = test.args
+    if test.kind == "ne" and gap.whole:
+        return ONE - f.zero(gap)
+    x = gap - gap.constant
+    if test.kind != "eq" or not (x.single and x.single.kind == "element" and x.whole and gap.constant in (0, -1)):
+        return None
+    is_binary = context.signs(x) | context.signs(ONE - x) <= NONNEGATIVE
+    return (x if gap.constant else ONE - x) if is_binary else None
 
 
 def _is_turned(a: Atom, value: Poly, args: list[Poly]) -> bool:

@@ -285,3 +285,8 @@ def without(monomial: Monomial, *atoms: Atom) -> Monomial:
 
 def conditions(monomial: Monomial) -> list[Atom]:
     return [factor for factor, _ in monomial if factor.kind in INDICATORS]
+
+
+def is_guard(p: Poly) -> bool:
+    """Is it a plain sum of products of indicators? 1 − [i = j] is not."""
+    return set(p.terms.values()) <= {1} and all(a.kind in INDICATORS for a, _ in p.factors)

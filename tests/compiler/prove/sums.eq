@@ -171,3 +171,16 @@ z = f_K - \frac{1}{I} \sum_i f_K
 n_i = z^2
 claim \frac{\partial \ell_i}{\partial b_k} = \frac{\partial \ell_i}{\partial f_k} \quad k \in [K]
 refute \frac{\partial n_i}{\partial b_k} = \frac{\partial n_i}{\partial f_k} \quad k \in [K]
+
+section neighbours
+size N
+given \mathbf{A} \in \operatorname{Graph}(N)
+given \mathbf{h} \in \mathbb{R}^N
+given \mathbf{z} \in \mathbb{R}^3
+given \mathbf{k} \in \{0, 1, 2\}^N
+given f : \mathbb{R} \to \mathbb{R}
+claim f[\sum_{m : A_{mn} = 1} h_m] = f[\sum_m A_{mn} h_m] \quad n \in [N]
+claim f[\sum_{m : A_{mn} = 0} h_m] = f[\sum_m (1 - A_{mn}) h_m] \quad n \in [N]
+claim \max_{j \ne 3} z_j \ge z_2
+refute \max_{j \ne 3} z_j \ge z_3
+refute \sum_{m : k_m = 1} h_m = \sum_m k_m h_m
