@@ -12,7 +12,7 @@ from ..program import Tensor, extent, indices, volume
 from ..regions import Region
 from ..scalars import FALSE, TRUE, all_of, conjuncts, reads, symbols
 from .fuse import Nest, as_nest, place, shared_loops
-from .products import as_product
+from .products import as_product, has_separate_rows
 from .ranks import is_exchange
 from .scatters import sorted_key
 from .tasks import Task
@@ -101,7 +101,7 @@ def _job(task: Task, around: Region, tensors: Mapping[str, Tensor], target: Targ
         key = sorted_key(equation, tensors) if team == "rows" else None
         return _Job(task, kind, nest, guard, runs=key[0] if key else "", team=team)
     elif product := as_product(equation, task.start, around.where(guard), tensors, target):
-        work, divisible = product, volume(equation.loops) >= 32 * _WORTH_SPLITTING and not product.outer
+        work, divisible = product, volume(equation.loops) >= 32 * _WORTH_SPLITTING and has_separate_rows(product)
     else:
         work = as_nest(equation, task.start, tensors, target)
         is_large = volume(equation.loops) >= _WORTH_SPLITTING

@@ -45,6 +45,12 @@ def _takes_examples(equation: Equation, trio: Sequence[Read], tensors: Mapping[s
     return len(loops) < 2 and all(examples in ((), loops) for examples in taken)
 
 
+def has_separate_rows(product: Product) -> bool:
+    """Does each row write elements of its own, whatever the outer loops do? Then workers can divide the rows."""
+    rows, outer = indices(product.rows), indices(product.outer)
+    return not any(place.has(*rows) and place.has(*outer) for place in product.equation.at)
+
+
 def _merit(product: Product) -> tuple[bool, bool, int]:
     return product.form != "dots", product.form != "packed", volume(product.rows)
 

@@ -162,3 +162,16 @@ def test_the_vectors_and_registers_of_other_processors(shape, monkeypatch):
     monkeypatch.setenv("EQC_THREADS", "2")
     data = {"x": np.random.default_rng(0).standard_normal((45, 7, 12))}
     assert_same_step(HEAD + GUARDED["same"] + "\n" + TAIL.replace("Y_{cn} + n", "[Y^\\top H]_{nn} + Y_{cn}"), data)
+
+
+@pytest.mark.slow
+def test_threads_divide_the_rows_of_a_family_of_products(monkeypatch):
+    monkeypatch.setenv("EQC_THREADS", "3")
+    text = r"""param A, B \in \mathbb{R}^{4 \times 37 \times 41}
+param W \in \mathbb{R}^{5 \times 41 \times 41}
+S_{hmn} = \sum_d A_{hmd} B_{hnd}
+Y_{hmc} = \sum_{k,d} W_{kdc} A_{h, m+k-1, d} \quad m \in [33]
+minimize \|\tanh[S_1 + S_4]\|_F^2 + \sum_{h,m,c} \sin[Y_{hmc}] with \operatorname{SGD}[\alpha = 0.01]"""
+    divided = [leaf for k, _ in kernels(schedule(lowered(text), TARGET).steps) if k.is_split for leaf in leaves(k.body)]
+    assert any(isinstance(leaf, Product) and leaf.outer for leaf in divided)
+    assert_same_step(text, {})
