@@ -64,10 +64,12 @@ def define_group(
     names = {entity: work.declare(entity.key, ()).name if local else entity.key for entity in group}
     work.strided |= {e for e in group if any(isinstance(piece.at[0], t.Product) for piece in group[e] if piece.at)}
     shapes = _guess_shapes(group, names, frame, local) if recursive else {}
+    unguessed = {entity: pieces for entity, pieces in group.items() if recursive and entity not in shapes}
+    shapes |= {entity: _placeholder(names[entity], len(pieces[-1].at)) for entity, pieces in unguessed.items()}
     work.tensors.update((tensor.name, tensor) for tensor, _ in shapes.values())
     frame = frame.bind({entity: replace(value, loose=False) for entity, (_, value) in shapes.items()})
     values = {}
-    for entity, pieces in group.items():
+    for entity, pieces in {**unguessed, **group}.items():  # their own faults, before any that a placeholder causes
         parts = _share_ranges([_lower_piece(entity, piece, frame, local) for piece in pieces], work)
         tensor, values[entity] = _merge(entity, names[entity], parts, pieces if recursive else (), frame, local)
         work.tensors[tensor.name] = tensor
@@ -115,12 +117,13 @@ def _guess_shapes(
                 trust_constants = True  # a base case 0 or 𝟎 makes h a scalar or a vector only if nothing else does
     finally:
         work.lenient = was_lenient
-    for entity in [entity for entity in group if entity not in shapes]:  # a scalar, so that its faults are found
-        rank = len(group[entity][-1].at)
-        axes = tuple(Axis(new_index("j"), ZERO, ZERO) for _ in range(rank))
-        tensor = Tensor(names[entity], axes)
-        shapes[entity] = tensor, Value(tensor.read(), axes, recurring=frozenset(range(rank)))
     return shapes
+
+
+def _placeholder(name: str, rank: int) -> tuple[Tensor, Value]:
+    """A family of scalars, in place of a shape that could not be guessed."""
+    tensor = Tensor(name, tuple(Axis(new_index("j"), ZERO, ZERO) for _ in range(rank)))
+    return tensor, Value(tensor.read(), tensor.axes, recurring=frozenset(range(rank)))
 
 
 def _lowered_so_far(entity: Entity, pieces: Sequence[t.Piece], frame: Frame, local: bool) -> Iterable[_Part]:

@@ -386,6 +386,11 @@ class Frame:
         return Label(value.span or self.span, text)
 
     def mismatch(self, message: str, first: Value, *more: Value | str) -> SpecError:
+        try:
+            for axis in (axis for value in (first, *more) if isinstance(value, Value) for axis in value.axes):
+                self.work.settled(axis.lo)
+        except SpecError as unfixed:  # an index without a range is the cause, and has no size to show
+            return unfixed
         return fault(message, self.label(first), *(self.label(m) if isinstance(m, Value) else m for m in more))
 
 
