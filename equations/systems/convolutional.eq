@@ -32,6 +32,17 @@ given \mathbf{x} \in \mathbb{R}^N, \mathbf{w} \in \mathbb{R}^F
 A_{jn} = \operatorname{pad}[\mathbf{w}]_{j-n+1} \quad j \in \{1, \dots, N + F - 1\}, n \in [N]
 \mathbf{y} = \mathbf{A} \mathbf{x}
 
+section fourier
+% System: FFT convolution
+% The Fourier transform makes a convolution into a product. Zeros after both signals keep it from wrapping round.
+size N, F
+given \mathbf{x} \in \mathbb{R}^N, \mathbf{w} \in \mathbb{R}^F
+
+for j \in \{1, \dots, N + F - 1\}:
+    a_j = \operatorname{pad}[\mathbf{x}]_j
+    b_j = \operatorname{pad}[\mathbf{w}]_j
+\mathbf{y} = \Re[\operatorname{IFFT}[\operatorname{FFT}[\mathbf{a}] \odot \operatorname{FFT}[\mathbf{b}]]]
+
 section transposed
 % System: Transposed convolution
 % The transpose of a convolution of stride S stamps the kernel on the output, once for each input.

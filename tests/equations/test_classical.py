@@ -94,6 +94,7 @@ def test_the_gabor_model_reaches_the_nearby_minimum():
 
 
 @pytest.mark.system("Mixture of Gaussians")
+@pytest.mark.slow
 def test_expectation_maximisation_finds_the_components_and_samples_them():
     x = np.concatenate([normal(30) / 2 - 2, normal(60) + 3])
     model = fitted("mixture", {"x": x}, 40)

@@ -63,6 +63,11 @@ def test_a_convolution_is_a_toeplitz_matrix():
     close(model.evaluate("y", data), np.convolve(x, w))
 
 
+@pytest.mark.system("FFT convolution")
+def test_a_product_of_transforms_is_a_convolution():
+    close(system("convolutional:fourier").evaluate("y", {"x": x, "w": normal(4)}), np.convolve(x, normal(4)))
+
+
 @pytest.mark.system("Transposed convolution")
 def test_the_transposed_convolution_is_the_adjoint_of_a_strided_one():
     y = system("convolutional:transposed").evaluate("y", {"x": x, "w": w})
@@ -114,6 +119,7 @@ Y = \operatorname{Conv1D}[W, b, X]
 
 
 @pytest.mark.system("AlexNet")
+@pytest.mark.slow
 def test_alexnet():
     model, v = randomised("alexnet", C=3, D=5)
     h = pool(relu(conv(v.U, v.u, [IMAGE])))
@@ -132,6 +138,7 @@ def test_vgg():
 
 
 @pytest.mark.system("Inception")
+@pytest.mark.slow
 def test_inception():
     model, v = randomised("inception", C=3, B=2)
     h = relu(conv(v.U, v.u, [IMAGE]))
@@ -142,6 +149,7 @@ def test_inception():
 
 
 @pytest.mark.system("U-Net")
+@pytest.mark.slow
 def test_unet():
     model, v = randomised("unet", C=2, sigma=0)
     h = relu(conv(v.U, v.u, [IMAGE]))
@@ -165,6 +173,7 @@ def test_the_text_network_finds_a_phrase_wherever_it_is():
 
 
 @pytest.mark.system("WaveNet")
+@pytest.mark.slow
 def test_wavenet():
     def causal(weights, biases, h, dilation):
         return biases[:, None] + weights[..., 1] @ h + weights[..., 0] @ np.pad(h, [(0, 0), (dilation, 0)])[:, :12]

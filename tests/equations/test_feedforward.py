@@ -57,6 +57,7 @@ def test_a_shallow_network_interpolates():
 
 
 @pytest.mark.system("Deep linear network")
+@pytest.mark.slow
 def test_a_narrow_linear_network_learns_the_truncated_map():
     """With white inputs, Eckart and Young's theorem gives the optimum."""
     x = np.linalg.qr(X)[0] * np.sqrt(30)

@@ -49,6 +49,7 @@ def test_the_poisson_loss():
 
 
 @pytest.mark.system("Distillation")
+@pytest.mark.slow
 def test_a_student_matches_a_teacher_that_does_not_move():
     model = system("losses:distillation", D=2, K=3)
     teacher = model.params["F"]
@@ -58,6 +59,7 @@ def test_a_student_matches_a_teacher_that_does_not_move():
 
 
 @pytest.mark.system("Score matching")
+@pytest.mark.slow
 def test_score_matching_finds_the_mean_and_the_precision():
     x = normal(60, 2) @ [[1, 0.3], [0, 0.9]] + [0.5, -0.5]
     params = fitted("losses:score", {"x": x}, 70).params
@@ -66,6 +68,7 @@ def test_score_matching_finds_the_mean_and_the_precision():
 
 
 @pytest.mark.system("Noise-contrastive estimation")
+@pytest.mark.slow
 def test_noise_contrastive_estimation_learns_the_normaliser():
     quantiles = stats.norm.ppf((np.arange(400) + 0.5) / 400)
     params = fitted("losses:contrastive", {"x": 1 + 0.8 * quantiles, "z": 2 * quantiles}, 100).params
@@ -73,6 +76,7 @@ def test_noise_contrastive_estimation_learns_the_normaliser():
 
 
 @pytest.mark.system("Energy-model likelihood gradient")
+@pytest.mark.slow
 def test_contrasting_data_with_samples_reaches_the_frequencies():
     model = fitted("losses:energy", {"x": np.repeat([0, 1, 2], [100, 300, 600])}, 80, M=3)
     close(model.evaluate("p"), [0.1, 0.3, 0.6], 0.01)
