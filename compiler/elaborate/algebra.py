@@ -11,7 +11,8 @@ from sympy import Expr
 from ...grammar.diagnostics import Span, SpecError, fault, two_readings
 from ..program import Equation, indices
 from ..scalars import HALF, ONE, ZERO, Op, Read, is_op, op, select, symbols
-from .values import Frame, Value, axis_of, boxed
+from .boxes import boxed
+from .values import Frame, Value, axis_of
 
 
 def common_shape(frame: Frame, values: Sequence[Value], verb: str) -> Value:

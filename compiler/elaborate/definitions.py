@@ -17,8 +17,9 @@ from ..scalars import ZERO, Read, new_index, reads, substitute, symbols
 from . import groups, indexing
 from . import lower as lowering
 from . import terms as t
+from .boxes import boxed, widened
 from .names import Entity
-from .values import Frame, NotYet, Value, Work, boxed, widened
+from .values import Frame, NotYet, Value, Work
 
 MOST_ROUNDS = 12
 

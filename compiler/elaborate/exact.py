@@ -18,7 +18,8 @@ from ..scalars import INFINITY, ONE, ZERO, Op, Read, new_index, op, reads, selec
 from . import algebra, indexing
 from . import lower as lowering
 from . import terms as t
-from .values import Frame, NotYet, Value, Work, axis_of, boxed
+from .boxes import boxed
+from .values import Frame, NotYet, Value, Work, axis_of
 
 SIMPLEX = Domain("simplex", ZERO, ONE)
 _STANDARD = {"normal": Domain(), "uniform": Domain("real", ZERO, ONE, (True, True))}

@@ -12,8 +12,9 @@ from ...grammar.diagnostics import fault
 from ..program import Axis, Equation, Tensor, flat_position, indices
 from ..scalars import ONE, ZERO, all_of, op, select, symbols
 from . import terms as t
+from .boxes import boxed
 from .names import Entity
-from .values import Frame, NotYet, Value, Work, axis_of, boxed
+from .values import Frame, NotYet, Value, Work, axis_of
 
 
 def members_of(term: t.Apply, frame: Frame) -> tuple[str, ...]:

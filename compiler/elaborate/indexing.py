@@ -32,8 +32,9 @@ from ..scalars import (
 from ..sizes import TRIAL_VALUES
 from . import lower as lowering
 from . import terms as t
+from .boxes import widened
 from .names import Entity
-from .values import Frame, Value, axis_of, only_in_claims, widened
+from .values import Frame, Value, axis_of, only_in_claims
 
 
 def integer(term: t.Term, frame: Frame) -> Expr:

@@ -18,7 +18,8 @@ from ..scalars import INFINITY, ONE, UNDEFINED, ZERO, Op, Read, op, reads, selec
 from . import algebra, derivatives, functions, sets
 from . import lower as lowering
 from . import terms as t
-from .values import Frame, Value, Withheld, axis_of, boxed
+from .boxes import boxed
+from .values import Frame, Value, Withheld, axis_of
 
 ITERATIONS, NEWTON_STEPS, TRIALS = sp.Integer(5000), sp.Integer(500), sp.Integer(16)
 SETTLED, FAILED = 1, 2

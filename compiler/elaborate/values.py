@@ -33,6 +33,7 @@ from ..scalars import (
 )  # fmt: skip
 from ..sizes import Sizes
 from . import terms as t
+from .boxes import boxed, widened
 from .collect import Clause
 from .names import Entity, Scope
 from .parts import Halves, real_only, take_apart
@@ -392,18 +393,3 @@ class Frame:
         except SpecError as unfixed:  # an index without a range is the cause, and has no size to show
             return unfixed
         return fault(message, self.label(first), *(self.label(m) if isinstance(m, Value) else m for m in more))
-
-
-def widened(axis: Axis, others: Sequence[Axis]) -> Axis:
-    """The range that holds `axis` at every value of the `others` on which its limits depend affinely."""
-    lo, hi = axis.lo, axis.hi
-    for other in reversed(others):
-        if step := slope(lo, other.index):
-            lo = substitute(lo, {other.index: other.lo if step > 0 else other.hi})
-        if step := slope(hi, other.index):
-            hi = substitute(hi, {other.index: other.hi if step > 0 else other.lo})
-    return Axis(axis.index, lo, hi)
-
-
-def boxed(axes: Sequence[Axis]) -> tuple[Axis, ...]:
-    return tuple(widened(axis, axes[:position]) for position, axis in enumerate(axes))
