@@ -50,7 +50,7 @@ import eqc
     (r"param w \in \mathbb{R}^2 = [1; 2; 3]", "cannot"),
     (r"param w \in \mathbb{R}_{>0} = -1", "outside"),
     (r"param w", "needs a set"),
-    (r"param w \in \mathbb{C}", "a set is expected"),
+    (r"param w \in \mathbb{Q}", "a set is expected"),
     (r"param w \in \mathbb{R}^D", "unknown name D"),
     (r"given x \in \mathbb{R} = 1", "cannot stand here"),
     (r"random e \in \mathbb{R}", "needs a distribution"),
