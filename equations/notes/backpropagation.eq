@@ -117,12 +117,12 @@ refute \pd{L}{w_o} = \sum_k d_k \operatorname{pad}[\mathbf{x}]_{o - k + P}  \tag
 claim \pd{L}{w_o} = \sum_k d_k x_{k - o + P}  \tag{convolution-kernel}
 
 section fourier
-% On two points the Fourier transform F is real. It turns a circular convolution into a product.
-given \mathbf{f}, \mathbf{h} \in \mathbb{R}^2
+% The Fourier transform turns a circular convolution into a product.
+size N
+given \mathbf{f}, \mathbf{h} \in \mathbb{R}^N
 
-F = \begin{bmatrix} 1 & 1 \\ 1 & -1 \end{bmatrix}
-\mathbf{c} = \begin{bmatrix} f_1 h_1 + f_2 h_2 \\ f_1 h_2 + f_2 h_1 \end{bmatrix}
+c_u = \sum_{t=1}^{N} f_t h_{((u - t) \bmod N) + 1} \quad u \in \{1, \dots, N\}
 
 % Erratum: the inverse transform applies to the whole product.
-refute \mathbf{c} = (F^{-1} F \mathbf{f}) \odot (F \mathbf{h})  \tag{convolution-theorem-as-printed}
-claim \mathbf{c} = F^{-1} ((F \mathbf{f}) \odot (F \mathbf{h}))  \tag{convolution-theorem}
+refute c = \operatorname{IFFT}[\operatorname{FFT}[\mathbf{f}]] \odot \operatorname{FFT}[\mathbf{h}]  \tag{convolution-theorem-as-printed}
+claim c = \operatorname{IFFT}[\operatorname{FFT}[\mathbf{f}] \odot \operatorname{FFT}[\mathbf{h}]]  \tag{convolution-theorem}

@@ -150,20 +150,17 @@ minimize -\frac{1}{I} \sum_i \mathrm{logdensity} with \operatorname{Adam}[\alpha
 
 section contractive
 % System: Contractive residual flow
-% The residual branch shrinks distances by c at least, so R steps of an iteration invert the layer.
-size H = 16, R = 60, N = 12
+% The residual branch shrinks distances by c at least, so an iteration inverts the layer.
+size H = 4, N = 12
 const c = 0.7
 given \mathbf{x}_i \in \mathbb{R}^D
 param \mathbf{A} \in \mathbb{R}^{H \times D}, \mathbf{B} \in \mathbb{R}^{D \times H}
 param \mathbf{a} \in \mathbb{R}^H
 
-s = \frac{c}{\max(c, \|\mathbf{A}\|_2 \|\mathbf{B}\|_2)}
+s = \frac{c}{\max(c, [\operatorname{singular values}[\mathbf{A}]]_1 [\operatorname{singular values}[\mathbf{B}]]_1)}
 \mathbf{f}[\mathbf{h}] = s \mathbf{B} \tanh[\mathbf{a} + \mathbf{A} \mathbf{h}]
 \mathbf{z} = \mathbf{x}_i + \mathbf{f}[\mathbf{x}_i]
-
-\mathbf{v}_0 = \boldsymbol{\epsilon}_i
-\mathbf{v}_r = \boldsymbol{\epsilon}_i - \mathbf{f}[\mathbf{v}_{r-1}] \quad r \in \{1, \dots, R\}
-\mathrm{sample} = \mathbf{v}_R
+\mathrm{sample} = \operatorname{fix}_{\mathbf{v} \leftarrow \boldsymbol{\epsilon}_i} (\boldsymbol{\epsilon}_i - \mathbf{f}[\mathbf{v}])
 
 \mathbf{J} = \frac{\partial \mathbf{f}[\mathbf{x}_i]}{\partial \mathbf{x}_i}
 \mathrm{logdensity} = \log[\mathcal{N}(\mathbf{z}; 0, 1)] + \log[\det[\mathbf{I} + \mathbf{J}]]

@@ -35,6 +35,10 @@ def points(name, count, size):
     return special.expit(x) if name in (*UNIFORM, "sigmoid") else x
 
 
+def noise(name, count):
+    return special.ndtr(normal(count, 2)) if name in UNIFORM else normal(count, 2)
+
+
 @pytest.mark.parametrize("name", FLOWS)
 def test_the_inverse_restores_the_data_and_the_density_is_that_of_the_jacobian(name):
     flow, x, step = disturbed(name, D=3), points(name, 6, 3), 1e-6
@@ -81,7 +85,8 @@ def test_a_flow_learns_the_density_of_another_of_its_kind(name):
     teacher = disturbed(name, D=2)
     data = {"x": teacher.evaluate("sample", count=2000)}
     flows = teacher, system(f"flows:{name}", D=2), trained(f"flows:{name}", data)
-    best, before, after = (flow.evaluate("logdensity", data).mean() for flow in flows)
+    unseen = {"x": teacher.evaluate("sample", {"epsilon": noise(name, 4000)})}
+    best, before, after = (flow.evaluate("logdensity", unseen).mean() for flow in flows)
     assert before < after and abs(after - best) < 0.01
 
 
