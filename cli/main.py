@@ -70,7 +70,7 @@ def derive(
 
 @app.command()
 def verify(
-    files: Annotated[list[str], typer.Argument(help=".eq files, file.eq:SECTION, folders, or names in the library.")],
+    files: Annotated[list[str], typer.Argument(help="Specs, documents, FILE:SECTION, folders, or library names.")],
     timeout: Timeout = 10,
     steps: Steps = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the verdicts as a JSON list.")] = False,

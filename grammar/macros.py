@@ -10,6 +10,7 @@ from .diagnostics import Span, fault
 from .scan import Atom
 
 DEFINERS = {"\\newcommand", "\\renewcommand", "\\providecommand", "\\def", "\\let", "\\DeclareMathOperator"}
+DEFINERS |= {"\\DeclareRobustCommand", "\\DeclarePairedDelimiter"}
 MOST_EXPANSIONS = 10_000
 MOST_ATOMS = 200_000
 
@@ -19,6 +20,7 @@ class Macro:
     arity: int
     default: list[Atom] | None
     body: list[Atom]
+    may_have_star: bool = False
 
 
 def take_argument(atoms: deque[Atom], owner: Atom) -> list[Atom]:
@@ -63,6 +65,10 @@ def define(line: list[Atom], macros: MutableMapping[str, Macro]) -> None:
 
 def _definition(definer: Atom, atoms: deque[Atom]) -> Macro:
     arity, default = 0, None
+    if definer.text == "\\DeclarePairedDelimiter":  # its option, a size, is dropped
+        left, mark, number, right = (Atom(text, definer.span) for text in ("\\left", "#", "2", "\\right"))
+        fences = take_argument(atoms, definer), take_argument(atoms, definer)
+        return Macro(2, [], [left, *fences[0], mark, number, right, *fences[1]], may_have_star=True)
     if definer.text == "\\let" and atoms and atoms[0].text == "=":
         atoms.popleft()
     while len(atoms) > 1 and atoms[0].text == "#":
@@ -106,6 +112,8 @@ def expand(line: list[Atom], macros: Mapping[str, Macro]) -> list[Atom]:
 
 def _instantiate(macro: Macro, use: Atom, atoms: deque[Atom]) -> list[Atom]:
     arguments = []
+    if macro.may_have_star and atoms and atoms[0].text == "*":
+        atoms.popleft()
     if macro.default is not None:
         arguments.append(take_delimited(atoms, "[", "]") if atoms and atoms[0].text == "[" else macro.default)
     arguments += [take_argument(atoms, use) for _ in range(macro.arity - len(arguments))]

@@ -48,6 +48,19 @@ def parse(
     return tuple(statements)
 
 
+def parse_lines(lines: list[Line], macros: Mapping[str, Macro], faults: Faults) -> tuple[Statement, ...]:
+    """Those that stand in a document, under its macros."""
+    return _block(lines, ChainMap({}, dict(macros)), faults)
+
+
+def parse_atoms(atoms: list[Atom], keyword: str) -> Statement:
+    """A displayed equation whose macros have been expanded, as a claim or as a definition."""
+    span = atoms[0].span | atoms[-1].span
+    if not (tokens := match_fences(tidy(tokenise(atoms), keyword in RELATIONS))):
+        raise fault("this formula is empty", span)
+    return replace(_with_quantifiers(parse_formula(tokens), keyword), span=span, keyword=keyword)
+
+
 def _first_macros(lines: list[Line]) -> dict[str, Macro]:
     found: dict[str, Macro] = {}
     for line in (line for line in reversed(lines) if line.atoms[0].text in DEFINERS):
@@ -106,11 +119,16 @@ def _statement(line: Line, macros: Mapping[str, Macro]) -> Statement | None:
         if keyword != "update" and (keyword or opener):
             raise fault("this statement is empty", span)
         return Statement(span, keyword) if keyword else None
-    statement = parse_formula(tokens)
-    if keyword in ("", "report") and statement.items[1:] and _is_membership(statement.items[-1]):
-        items = statement.items  # a comma, too, may introduce the quantifier of a definition
-        statement = replace(statement, items=items[:1], quantifiers=items[1:] + statement.quantifiers)
+    statement = _with_quantifiers(parse_formula(tokens), keyword)
     return replace(statement, span=line.atoms[0].span | statement.span, keyword=keyword, tag=" ".join(tags))
+
+
+def _with_quantifiers(statement: Statement, keyword: str) -> Statement:
+    """A comma, too, may introduce the quantifier of a definition."""
+    items = statement.items
+    if keyword in ("", "report") and items[1:] and _is_membership(items[-1]):
+        return replace(statement, items=items[:1], quantifiers=items[1:] + statement.quantifiers)
+    return statement
 
 
 def _is_membership(node: Node) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
@@ -39,11 +39,12 @@ class Line:
     block: list[Line] = field(default_factory=list)
 
 
-def scan(source: Source) -> list[Line]:
+def scan(source: Source, spans: Sequence[Span] = ()) -> list[Line]:
     """Join continuation lines, and put the lines that follow a `:` or a `where` into its block."""
     top = Line([], -1)
     open_lines = [top]
-    for line in (part for whole in _physical_lines(source) for part in _split_at_where(whole)):
+    lines = (line for span in spans or [Span(source, 0, len(source.text))] for line in _physical_lines(span))
+    for line in (part for whole in lines for part in _split_at_where(whole)):
         if _closes(line, open_lines[-1]):
             open_lines[-1].atoms += line.atoms
             continue
@@ -91,10 +92,14 @@ def _split_at_where(line: Line) -> list[Line]:
     return [Line(line.atoms[:end], line.indent), Line(line.atoms[end:], line.indent + line.atoms[end].span.column)]
 
 
-def _physical_lines(source: Source) -> Iterator[Line]:
+def atoms_in(span: Span) -> list[Atom]:
+    return [atom for line in _physical_lines(span) for atom in line.atoms]
+
+
+def _physical_lines(whole: Span) -> Iterator[Line]:
     atoms: list[Atom] = []
-    indent, spaced = 0, True
-    for match in _ATOM.finditer(source.text + "\n"):
+    source, indent, spaced = whole.source, 0, True
+    for match in _ATOM.finditer(source.text, whole.start, whole.end):
         text = match.group()
         if text in ("\n", "\r"):
             if atoms:
@@ -109,6 +114,8 @@ def _physical_lines(source: Source) -> Iterator[Line]:
             for part in _in_latex(text):
                 atoms.append(Atom(part, span, spaced))
                 spaced = False
+    if atoms:
+        yield Line(atoms, indent)
 
 
 def _in_latex(text: str) -> list[str]:

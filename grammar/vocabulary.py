@@ -19,7 +19,7 @@ FONT_SWITCHES = {"bf": "mathbf", "cal": "mathcal", "rm": "mathrm", "it": "mathit
 
 OPERATOR_NAMES = {
     "exp", "log", "ln", "sin", "cos", "tan", "tanh", "sinh", "cosh", "arctan", "arcsin", "arccos",
-    "det", "max", "min", "arg", "argmax", "argmin", "Pr", "Re", "Im",
+    "det", "max", "min", "arg", "argmax", "argmin", "Pr", "Re", "Im", "sup", "inf", "dim",
 }  # fmt: skip
 """Commands that LaTeX sets as upright words."""
 
@@ -36,6 +36,7 @@ SYNONYMS = {
     "lnot": "neg", "circ": "odot", "mod": "bmod", "lbrace": "{", "rbrace": "}",
     "Vert": "|", "parallel": "|", "qquad": "quad", "overbrace": "underbrace", "cr": "\\",
     "stackrel": "overset", "equiv": "triangleq", "doteq": "triangleq", "coloneq": "triangleq", "dotsb": "dots",
+    "vdots": "dots", "ddots": "dots", "longmapsto": "mapsto", "implies": "Rightarrow", "iff": "Leftrightarrow",
 }  # fmt: skip
 
 SPACING = {
@@ -74,6 +75,9 @@ TOKENS = {
     "\\leftarrow": ("RELATION", "←"), "\\to": ("RELATION", "→"), "\\propto": ("RELATION", "∝"),
     "\\succ": ("RELATION", "≻"), "\\succeq": ("RELATION", "⪰"), "\\approx": ("RELATION", "≈"),
     "\\prec": ("RELATION", "≺"), "\\preceq": ("RELATION", "⪯"),
+    "\\mapsto": ("RELATION", "↦"), "\\Rightarrow": ("RELATION", "⇒"), "\\Leftrightarrow": ("RELATION", "⇔"),
+    "\\subseteq": ("RELATION", "⊆"), "\\subset": ("RELATION", "⊂"), "\\ll": ("RELATION", "≪"),
+    "\\gg": ("RELATION", "≫"),
     "\\land": ("AND", "∧"), "\\lor": ("OR", "∨"), "\\neg": ("NOT", "¬"),
     "\\sum": ("MARK", "sum"), "\\prod": ("MARK", "prod"), "\\int": ("MARK", "int"),
     "\\partial": ("MARK", "partial"), "\\nabla": ("MARK", "nabla"), "\\infty": ("MARK", "infty"),

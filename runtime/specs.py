@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..equations import library_files
 from ..grammar.diagnostics import Source, did_you_mean
+from ..grammar.documents import INPUT, is_document
 from .decoding import unicode_text
 from .errors import UsageError, hinted
 
 _IMPORT = re.compile(r"^\s*import\s+([\w-]+(?:\.eq)?)\s*(?:%.*)?$", re.MULTILINE)
+_DOCUMENT_IMPORT = re.compile(r"(?:^|eqc:)[ \t]*import\s+([\w-]+(?:\.eq)?)", re.MULTILINE)
 LARGEST_FILE = 1 << 20
 RUNNABLE = ("models", "systems", "chapters")
 
@@ -52,7 +55,13 @@ def gather(name: str, text: str, folder: Path | None, section: str = "") -> Spec
     texts, imports, waiting = {name: text}, dict[str, dict[str, str]](), [(name, folder)]
     while waiting:
         importer, beside = waiting.pop()
-        for word in _IMPORT.findall(texts[importer]):
+        for word, path in _inputs(texts[importer], folder) if name.lower().endswith(".tex") and folder else ():
+            key = name if Path(name).resolve() == path.resolve() else os.path.normpath(path)
+            imports.setdefault(importer, {})[word] = key
+            if key not in texts:
+                texts[key] = _text(path)
+                waiting.append((key, beside))
+        for word in (_DOCUMENT_IMPORT if is_document(importer) else _IMPORT).findall(texts[importer]):
             stem = word.removesuffix(".eq")
             local = beside / f"{stem}.eq" if beside else None
             path = local if local and local.is_file() else library_files("lib").get(stem)
@@ -64,6 +73,14 @@ def gather(name: str, text: str, folder: Path | None, section: str = "") -> Spec
                     texts[key] = _text(path)
                     waiting.append((key, beside if path is local else None))
     return Spec(name, section, texts, imports)
+
+
+def _inputs(text: str, folder: Path) -> Iterator[tuple[str, Path]]:
+    """As in LaTeX, each is found from the folder of the main file."""
+    for found in INPUT.finditer(text):
+        word = found[1] or found[2] or ""
+        names = [f"{word}.sty"] if found[0].startswith("\\usepackage") else [f"{word}.tex", word]
+        yield from [(word, folder / name) for name in names if os.path.isfile(folder / name)][:1]
 
 
 def _text(path: Path) -> str:

@@ -12,10 +12,12 @@ from typing import Any
 from ..compiler.calculus.differentiate import requests
 from ..compiler.claims import Claim
 from ..compiler.elaborate.claims import Section, Unread, theories
+from ..compiler.elaborate.documents import document_theories
 from ..compiler.judge import Attempt, Judgement, Outcome, judge
 from ..compiler.render.derivation import derived
 from ..equations import SHELVES
 from ..grammar.diagnostics import Source, Span
+from ..grammar.documents import is_document
 from . import specs
 from .backends import thread_count
 from .errors import UsageError
@@ -102,12 +104,16 @@ def _specs(name: str) -> Iterator[specs.Spec | Verdict]:
             yield _faulty(path, "", Unread("section", "", Span(Source(path, ""), 0, 0), error.diagnostics))
 
 
+def _sections(spec: specs.Spec) -> Iterator[Section]:
+    return (document_theories if is_document(spec.name) else theories)(*spec.sources(), spec.section)
+
+
 class _Docket:
     """The sections of each of some specs, and the claims that can be judged, in order."""
 
     def __init__(self, files: Sequence[specs.Spec], lines: Collection[int]) -> None:
         self._files, self._lines = files, lines
-        self.sections = [list(map(self._chosen, theories(*spec.sources(), spec.section))) for spec in files]
+        self.sections = [list(map(self._chosen, _sections(spec))) for spec in files]
         self.claims = [
             (spec, section, claim)
             for spec, sections in zip(files, self.sections, strict=True)
@@ -126,7 +132,7 @@ class _Docket:
             return attempt.run(section.theory, claim)
         if not any(requests(section.theory.program)):
             return ()
-        return tuple(derived(*spec.sources(), section.name, claim, attempt.link))
+        return tuple(derived(*spec.sources(), section.layers, claim, attempt.link))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process elaborates afresh, since the compiler's own symbols differ there."""
@@ -135,7 +141,10 @@ class _Docket:
 
 def _faulty(file: str, section: str, claim: Unread) -> Verdict:
     text, errors = claim.span.text * (claim.keyword != "section"), tuple(dict.fromkeys(map(str, claim.faults)))
-    place = file, claim.span.line, claim.tag
+    place = claim.span.source.name or file, claim.span.line, claim.tag
+    if claim.is_display:
+        reason = "\n".join([f"not judged: {claim.faults[0].message}", *(f"= {hint}" for hint in claim.faults[0].hints)])
+        return Verdict(*place, "unknown", claim.keyword, section, text, reason=reason)
     return Verdict(*place, "unknown", claim.keyword, section, text, reason=claim.faults[0].message, errors=errors)
 
 
@@ -147,7 +156,7 @@ def _judged(file: str, section: str, claim: Claim, judgement: Judgement) -> Verd
         if proof is not None:
             steps += [f"link {number}: {text}", *(f"  {step}" for step in proof)] if texts[1:] else proof
     return Verdict(
-        file,
+        claim.span.source.name or file,
         claim.span.line,
         claim.tag,
         judgement.verdict,

@@ -29,6 +29,8 @@ class Unread:
     tag: str
     span: Span
     faults: tuple[Diagnostic, ...]
+    is_display: bool = False
+    """It is a document's own formula, which nobody wrote for eqc. So the input is not at fault."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Section:
     claims: tuple[Claim | Unread, ...]
     faults: tuple[Diagnostic, ...] = ()
     """Those outside its claims. With any, every claim is Unread."""
+    layers: Sequence[Sequence[s.Statement]] = ()
+    """The statements above the first section, and then its own."""
 
 
 def theories(source: Source, importer: Importer, only: str | None = None) -> Iterator[Section]:
@@ -59,14 +63,14 @@ def theories(source: Source, importer: Importer, only: str | None = None) -> Ite
         if only and titles[number] != only:
             continue
         regions = Span(source, 0, starts[1]), Span(source, starts[number], starts[number + 1])
-        unparsed = [d for d in faults.found if any(_lies_in(d, region) for region in regions)]
+        unparsed = [d for d in faults.found if any(lies_in(d, region) for region in regions)]
         if head and titles[number] in titles[:number]:
             unparsed += fault("a section needs a name of its own", head.span).diagnostics
         layers = [parts[0][1], statements] if head else [statements]
-        yield _section(titles[number], regions[1], layers, importer, unparsed)
+        yield section_of(titles[number], regions[1], layers, importer, unparsed)
 
 
-def _lies_in(diagnostic: Diagnostic, region: Span) -> bool:
+def lies_in(diagnostic: Diagnostic, region: Span) -> bool:
     span = diagnostic.labels[0].span if diagnostic.labels else region
     return span.source is not region.source or region.start <= span.start < region.end
 
@@ -76,13 +80,13 @@ def _claims_among(statements: Sequence[s.Statement]) -> Iterator[s.Statement]:
         yield from [statement] if statement.keyword in ("claim", "refute") else _claims_among(statement.block)
 
 
-def _section(
+def section_of(
     name: str, span: Span, layers: list[list[s.Statement]], importer: Importer, unparsed: list[Diagnostic]
 ) -> Section:
     """`layers` are the statements above the first section, and then this section's own."""
     broken = [claim.span for layer in layers for claim in _claims_among(layer) if not claim.items]
     faults, work = Faults(), Work(prelude()[0], {}, exact=True)
-    faults.found += [d for d in unparsed if not any(_lies_in(d, place) for place in broken)]
+    faults.found += [d for d in unparsed if not any(lies_in(d, place) for place in broken)]
     names, assumptions = Names(), list[Claim]()
     with _contained(faults, span):
         names = nest(span.source, layers, importer, faults)
@@ -98,7 +102,7 @@ def _section(
     claims = list[Claim | Unread]()
     for statement in _claims_among(layers[-1]):
         own, first = Faults(), len(work.accesses)
-        own.found += [d for d in unparsed if _lies_in(d, statement.span) and d not in faults.found]
+        own.found += [d for d in unparsed if lies_in(d, statement.span) and d not in faults.found]
         lowered = list[Claim]()
         with _contained(own, statement.span):
             if statement.span not in stated and not faults.found:
@@ -109,7 +113,7 @@ def _section(
         problems = (*own.found, *faults.found)
         claims += [Unread(statement.keyword, statement.tag, statement.span, problems)] if problems else lowered
     theory = Theory(_program(work), tuple(assumptions), work.laws, work.functions, work.joint, _shown(names, work))
-    return Section(name, span, theory, tuple(claims), tuple(faults.found))
+    return Section(name, span, theory, tuple(claims), tuple(faults.found), layers)
 
 
 def _lowered(statement: s.Statement, quantifiers: tuple[Quantifier, ...], scope: Scope, work: Work) -> Claim:

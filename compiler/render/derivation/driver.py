@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ....grammar.diagnostics import Diagnostic, Faults, Source, SpecError, did_you_mean
-from ....grammar.parse import parse
+from ....grammar.syntax import Statement
 from ...calculus.differentiate import requests
 from ...checks import check_at_any_size
 from ...claims import Claim, Side
-from ...elaborate.files import Importer, Names, gather, nest, prelude, sections
+from ...elaborate.files import Importer, Names, gather, nest, prelude
 from ...elaborate.relations import lower_claim
 from ...elaborate.spec import define_names
 from ...elaborate.steps import lower_objective
@@ -51,14 +51,16 @@ def derive(source: Source, section: str, importer: Importer, of: str, wrt: Seque
     return "\n".join(_as_latex(lines) if form == "latex" else _as_text(lines, spelling) for lines in blocks)
 
 
-def derived(source: Source, importer: Importer, section: str, claim: Claim, link: int) -> list[str]:
+def derived(
+    source: Source, importer: Importer, layers: Sequence[Sequence[Statement]], claim: Claim, link: int
+) -> list[str]:
     """Lines of terminal text with the true value of the first side of a link that holds a derivative, or none."""
     try:
-        faults = Faults()
-        parts = sections(parse(source, faults, lambda word: importer(word, source)))
-        names = nest(source, [parts[part] for part in dict.fromkeys(("", section))], importer, faults)
+        names = nest(source, layers, importer, Faults())
         work = _defined(names, source, Faults())
-        statement, quantifiers, scope = next(a for a in names.actions if a[0].span.start == claim.span.start)
+        statement, quantifiers, scope = next(
+            a for a in names.actions if (a[0].span, a[0].keyword) == (claim.span, claim.keyword)
+        )
         with work.statement():
             claim = lower_claim(statement, quantifiers, scope, Frame(work, "side", statement.span))
         sides = {"left side": claim.links[link].left, "right side": claim.links[link].right}

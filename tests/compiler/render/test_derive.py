@@ -3,12 +3,11 @@
 import re
 
 import pytest
-from claims import theory
+from claims import sections
 from derivations import CAST, assert_holds, written
 
 import eqc
 from eqc.compiler.render.derivation import derived
-from eqc.grammar.diagnostics import Source
 
 LINEAR = (CAST, r"\mathbf{f} = \mathbf{W} \mathbf{x}_i", r"L = \sum_i \|\mathbf{f}\|^2")
 DRAW = (r"param a \in (0, 1)", r"random z \in \mathbb{R} \sim \mathcal{N}(0, 1)")
@@ -133,5 +132,5 @@ def test_what_cannot_be_derived_is_refused(spec, options, words, tmp_path):
 )
 def test_the_side_of_a_claim_that_holds_a_derivative_is_worked_out(claim, expected):
     text = "\n".join(["size n", r"given x \in \mathbb{R}^n", r"given B \in \mathbb{R}^{n \times n}", f"claim {claim}"])
-    _, (lowered,) = theory(text)
-    assert derived(Source("claims.eq", text), lambda word, source: None, "", lowered, 0) == expected
+    (section,) = sections(text)
+    assert derived(section.span.source, lambda word, source: None, section.layers, *section.claims, 0) == expected

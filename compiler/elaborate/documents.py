@@ -1,0 +1,230 @@
+"""A LaTeX or Markdown document in; its Sections out. An equation defines its left side if that is a new name.
+
+Any other is a claim. One that cannot be read stays Unread, and takes nothing with it but what needs its definition.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from ...grammar import syntax as s
+from ...grammar.diagnostics import Diagnostic, Faults, Source, Span, SpecError, fault
+from ...grammar.displays import Formula, formulas
+from ...grammar.documents import Piece, pieces
+from ...grammar.macros import Macro, expand
+from ...grammar.parse import parse_atoms, parse_lines
+from ...grammar.scan import atoms_in
+from ..claims import Claim
+from .claims import Section, Unread, section_of
+from .files import Importer, nest
+from .reading import read
+from .unknown import UnknownName
+
+
+@dataclass
+class _Equation:
+    span: Span
+    tag: str
+    macros: dict[str, Macro]
+    claim: s.Statement | None = None
+    definition: s.Statement | None = None
+    """Its first link, if the left side of that has the form of a name."""
+    defines: bool = False
+    faults: tuple[Diagnostic, ...] = ()
+
+    @property
+    def statements(self) -> list[s.Statement]:
+        if self.faults or self.claim is None:
+            return []
+        if not (self.defines and self.definition):
+            return [self.claim]
+        chain = self.claim.items[0]
+        return [self.definition, *[self.claim] * (isinstance(chain, s.Chain) and len(chain.relations) > 1)]
+
+
+@dataclass
+class _Part:
+    name: str
+    span: Span
+    entries: list[s.Statement | _Equation] = field(default_factory=list)
+    unparsed: list[Diagnostic] = field(default_factory=list)
+
+    @property
+    def equations(self) -> list[_Equation]:
+        return [entry for entry in self.entries if isinstance(entry, _Equation)]
+
+    @property
+    def statements(self) -> list[s.Statement]:
+        return [x for entry in self.entries for x in (entry.statements if isinstance(entry, _Equation) else [entry])]
+
+
+def document_theories(source: Source, importer: Importer, only: str | None = None) -> Iterator[Section]:
+    top, *others = _parts(source, importer)
+    if only and only not in [part.name for part in others]:
+        raise SpecError(f"{source.name} has no section {only}")
+    for part in (top, *others):
+        if part is top or not only or part.name == only:
+            section = _section(part, [] if part is top else [top], importer)
+            yield from [section] * (not only or part is not top)
+
+
+def _parts(source: Source, importer: Importer) -> list[_Part]:
+    parts, has_begun, skips = [_Part("", Span(source, 0, len(source.text)))], False, False
+    for piece in pieces(source, importer):
+        if piece.lines is not None:
+            lines = [line for line in piece.lines if "".join(atom.text for atom in line.atoms) != "skip"]
+            has_begun, skips, faults = True, skips or len(lines) < len(piece.lines), Faults()
+            for statement in parse_lines(lines, piece.macros, faults):
+                if statement.keyword == "section":
+                    parts.append(_Part(statement.words, statement.span))
+                else:
+                    parts[-1].entries.append(statement)
+            parts[-1].unparsed += faults.found
+        elif has_begun and not (skips and piece.atoms):
+            parts[-1].entries += _equations(piece)
+        skips &= not piece.atoms
+    if not has_begun:
+        example = (
+            "% eqc: given x \\in \\mathbb{R}"
+            if source.name.lower().endswith(".tex")
+            else "<!-- eqc: given x \\in \\mathbb{R} -->"
+        )
+        message = f"{source.name} has no statement for eqc, so none of its equations is read"
+        parts[0].unparsed.append(Diagnostic(message, (), (f"declare its names above them, as in {example}",)))
+    return parts
+
+
+def _equations(piece: Piece) -> Iterator[_Equation]:
+    try:
+        if piece.error:
+            raise piece.error
+        found = formulas(expand(piece.atoms or [], piece.macros))
+    except SpecError as error:
+        yield _Equation(piece.span, "", piece.macros, faults=error.diagnostics)
+        return
+    yield from (_equation(formula, piece.macros) for formula in found)
+
+
+def _equation(formula: Formula, macros: dict[str, Macro]) -> _Equation:
+    equation = _Equation(formula.atoms[0].span | formula.atoms[-1].span, formula.tag or formula.label, macros)
+    try:
+        equation.claim = replace(parse_atoms(formula.atoms, "claim"), tag=equation.tag)
+        chain = equation.claim.items[0]
+        if isinstance(chain, s.Chain) and chain.relations[0].text == "=" and _head(chain.operands[0]):
+            whole = parse_atoms(formula.atoms, "")
+            first = replace(chain, operands=chain.operands[:2], relations=chain.relations[:1])
+            equation.definition = replace(whole, items=(first, *whole.items[1:]), tag=equation.tag)
+    except SpecError as error:
+        equation.faults = () if equation.claim else error.diagnostics
+    except RecursionError:
+        equation.faults = fault("this is nested too deeply", equation.span).diagnostics
+    return equation
+
+
+def _head(side: s.Node) -> s.Glyph | None:
+    """The letter or word of a name, which may have scripts and arguments."""
+    first, *rest = side.items if isinstance(side, s.Row) and side.items else [side]
+    while isinstance(first, s.Scripted):
+        first = first.base
+    return first if isinstance(first, s.Glyph) and not rest[1:] and all(isinstance(x, s.Fenced) for x in rest) else None
+
+
+def _left(equation: _Equation) -> s.Node:
+    chain = equation.definition.items[0] if equation.definition else None
+    assert isinstance(chain, s.Chain)
+    return chain.operands[0]
+
+
+def _is_new(equation: _Equation, layers: list[list[s.Statement]], importer: Importer) -> bool:
+    assert equation.claim
+    left = _left(equation)
+    names = nest(equation.span.source, [*layers[:-1], [*layers[-1], equation.claim]], importer, Faults())
+    try:
+        read(left, names.actions[-1][2])
+    except UnknownName as error:
+        return error.symbol.span.start == left.span.start
+    except SpecError:
+        return False
+    return False
+
+
+def _section(part: _Part, outer: list[_Part], importer: Importer) -> Section:
+    layers, known = [other.statements for other in outer], list[s.Statement]()
+    for entry in part.entries:
+        if isinstance(entry, _Equation) and entry.definition:
+            entry.defines = _is_new(entry, [*layers, known], importer)
+        known += [x for x in (entry.statements if isinstance(entry, _Equation) else [entry]) if x.keyword != "claim"]
+    unparsed = [diagnostic for other in (*outer, part) for diagnostic in other.unparsed]
+    while True:
+        section = section_of(part.name, part.span, [*layers, part.statements], importer, unparsed)
+        culprits = {
+            id(e): (e, d) for d in reversed(section.faults) for e in part.equations if e.defines and _shows(d, e)
+        }
+        if not culprits:
+            return replace(section, claims=tuple(_in_order(part, section)))
+        for equation, diagnostic in culprits.values():
+            if further := _further_piece(equation, part):
+                further.defines = True
+            else:
+                equation.faults, equation.defines = (diagnostic,), False
+
+
+def _shows(diagnostic: Diagnostic, equation: _Equation) -> bool:
+    span, own = diagnostic.labels[0].span if diagnostic.labels else None, equation.span
+    return span is not None and span.source is own.source and own.start <= span.start < own.end
+
+
+def _further_piece(faulty: _Equation, part: _Part) -> _Equation | None:
+    """A recurrence cannot stand without its first value, which may follow it, as in h_0 = 0."""
+    for other in part.equations[[*map(id, part.equations)].index(id(faulty)) + 1 :][:1]:
+        if other.definition and not (other.defines or other.faults) and _head(_left(other)) == _head(_left(faulty)):
+            return other
+    return None
+
+
+def _in_order(part: _Part, section: Section) -> Iterator[Claim | Unread]:
+    judged = {claim.span: claim for claim in section.claims}
+    for entry in part.entries:
+        if not isinstance(entry, _Equation):
+            yield from (judged[span] for span in _spans(entry) if span in judged)
+        elif entry.faults or entry.span in judged:
+            claim = Unread("claim", entry.tag, entry.span, entry.faults) if entry.faults else judged[entry.span]
+            if isinstance(claim, Unread) and (entry.faults or not section.faults):
+                claim = replace(claim, faults=(_with_advice(claim.faults[0], entry, part),), is_display=True)
+            yield claim
+
+
+def _spans(statement: s.Statement) -> Iterator[Span]:
+    yield statement.span
+    for inner in statement.block:
+        yield from _spans(inner)
+
+
+def _with_advice(diagnostic: Diagnostic, equation: _Equation, part: _Part) -> Diagnostic:
+    """For an undeclared name, the declaration that its typography suggests."""
+    if not diagnostic.message.startswith(("unknown name", "nothing fixes the range")):
+        return diagnostic
+    span = diagnostic.labels[0].span
+    for other in (x for x in part.equations if x.faults and x.definition and x is not equation):
+        if _left(other).span.text == span.text:
+            return replace(diagnostic, hints=(f"its definition, on line {other.span.line}, could not be read",))
+    name = re.sub(r"(_(\{[^{}]*\}|\\?\w+)|\^(\{[^{}]*\}|\\?\w+))+$", "", span.text)
+    printed = "".join(atom.text for atom in expand(atoms_in(span), equation.macros)).partition("_")[0]
+    before, after = span.source.text[equation.span.start : span.start], span.source.text[span.end : equation.span.end]
+    is_bold, is_capital = re.search(r"\\(mathbf|boldsymbol|bm|vec)", printed), re.search(r"[{\\][A-Z]|^[A-Z]", printed)
+    if re.search(r"\\(sum|prod)_(\{[^{}]*\}|\w)\^\{?\s*" + re.escape(name), before + name + after):
+        statement = f"size {name}"
+    elif not diagnostic.message.startswith("unknown name"):
+        return diagnostic
+    elif after[:1] == "(" and printed in ("f", "g", "h"):
+        statement = f"given {name} : \\mathbb{{R}} \\to \\mathbb{{R}}"
+    else:
+        shape = "^{n \\times n}" if is_capital else "^n" if is_bold or "_" in span.text else ""
+        statement = f"given {name} \\in \\mathbb{{R}}{shape}"
+    comment = (
+        f"% eqc: {statement}" if span.source.name.lower().endswith((".tex", ".sty")) else f"<!-- eqc: {statement} -->"
+    )
+    hints = (hint for hint in diagnostic.hints if not hint.startswith("declare it"))
+    return replace(diagnostic, hints=(f"declare it, for example: {comment}", *hints))
