@@ -196,7 +196,8 @@ def _merge(
     domain = Domain("integer", origin=origin) if whole else Domain()
     role = "temporary" if local else "defined"
     tensor = Tensor(name, (*boxed(context), *axes), role, parts[0].piece.span, domain, family=len(model.piece.at))
-    value = Value(tensor.read(), tuple(axes), model.value.row, recurring=frozenset(recurring), origin=origin)
+    row = model.value.row and bool(model.value.axes)  # a family of numbers aᵀx_n is a column, like any other
+    value = Value(tensor.read(), tuple(axes), row, recurring=frozenset(recurring), origin=origin)
     return tensor, value
 
 

@@ -136,7 +136,9 @@ def _whole(term: t.Call, piece: t.Piece, arguments: list[Value], frame: Frame) -
     except SpecError as error:
         raise type(error)(*(_at_call(diagnostic, term) for diagnostic in error.diagnostics)) from None
     axes = (*(axis.map(frame.work.resolve) for axis in open_axes), *value.axes)
-    row = value.row or (len(axes) == len(open_axes) == 1 and any(piece.formal_shapes) and arguments[0].is_row)
+    row = (value.row and bool(value.axes)) or (
+        len(axes) == len(open_axes) == 1 and any(piece.formal_shapes) and arguments[0].is_row
+    )
     value = replace(value, body=select(guard, value.body), axes=axes, row=row, span=term.span)
     return indexing.subscript(value, term.items[len(piece.at) :], term.span, frame)
 

@@ -200,9 +200,10 @@ def _instantiate(
     frame, work.rule_phi = frame.bind({phi: Value(cell.read(), axes)}), phi
     for line, quantifiers in (line for line in lines if line[0].keyword == "state"):
         for declared in declaration_clauses(line, quantifiers, inner):
-            entity = declare(declared, Collection())
+            found = Collection()
+            entity = declare(declared, found)
             entity.key = f"{entity.key}.of{number + 1}"
-            frame = frame.bind({entity: declare_tensor(entity, declared, frame, Set(axes, Domain()))})
+            frame = frame.bind({entity: declare_tensor(entity, found.clauses[entity][0], frame, Set(axes, Domain()))})
     rest = [line for line in lines if line[0].keyword not in ("param", "state")]
     return cell.name, tuple(_lower_lines(rest, number, inner, frame)), tuple(extents)
 

@@ -37,6 +37,7 @@ def adamw(w, m, v, t, longest=np.inf):
     return w - 0.1 * (0.01 * w + m / (1 - 0.9**t) / (np.sqrt(v / (1 - 0.999**t)) + 1e-8)), m, v
 
 
+@pytest.mark.system("Nesterov", "AdaGrad", "RMSProp")
 @pytest.mark.parametrize(
     ("rule", "step"),
     [

@@ -275,3 +275,11 @@ def test_sizes_that_agree_by_chance_are_warned_of(formula):
 @pytest.mark.parametrize("sizes", ["P = 3, Q = P", "R = 1, P = 3R, Q = R + 2R", "R = 6, P = R / 2, Q = R - P"])
 def test_sizes_that_agree_by_name_are_not(sizes):
     assert_close(load(f"size {sizes}", *SHAPED, "y = x + z").evaluate("y", DATA), x + z)
+
+
+@cases(
+    (r"f_m = x^T W_m", "y = u - f", u - W @ x),
+    (r"g_m[v] = v^T W_m", "y = u - g[x]", u - W @ x),
+)
+def test_a_family_of_inner_products_is_a_column(case):
+    check(case)
