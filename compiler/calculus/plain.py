@@ -15,7 +15,7 @@ from sympy import Expr
 
 from ..primitives import Algebra, operand
 from ..program import Domain, Equation, Program
-from ..scalars import TRUE, Read, all_of, conjuncts, is_op, nodes, op, select, substitute
+from ..scalars import FALSE, TRUE, Read, all_of, conjuncts, is_op, nodes, op, select, substitute, transform
 from .differentiate import Backward
 from .flow import Path
 from .partials import edges, partials
@@ -26,6 +26,10 @@ class Plain(Backward):
         self.quotients: list[tuple[Equation, Read]] = []
         """An equation of products, and the read of all factors but one: their product, over the one left out."""
         super().__init__(program, group)
+
+    def answered(self) -> Program:
+        program = super().answered()
+        return program.with_equations(e.map(lambda expr: transform(expr, _unguarded)) for e in program.equations)
 
     def _pull_back(self, original: Equation, passed: Container[Read]) -> None:
         equation, cotangent, wins = self._by_body(replace(original, loops=(*self.extra, *original.loops)))
@@ -73,3 +77,7 @@ class Plain(Backward):
         if len(others) == 1 and isinstance(others[0], Read):
             self.quotients.append((equation, others[0]))
         yield from others
+
+
+def _unguarded(node: Expr) -> Expr:
+    return FALSE if is_op(node, "vanishes") else node

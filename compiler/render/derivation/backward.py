@@ -35,9 +35,11 @@ from ...scalars import (
 )
 
 _NONLINEAR = ("tanh", "sin", "cos", "exp", "erf", "arctan", "maximum", "minimum", "abs")
+NO_NOTATION = dict.fromkeys(("singular_values", "left_vectors", "right_vectors"), "a singular value decomposition")
+"""The shapes of their results turn on which size is the larger."""
 _NO_RULE = {
     "integral": "an integral", "expected": "an expectation",
-    "expm": "a matrix exponential", "spectral_norm": "a spectral norm",
+    "expm": "a matrix exponential", "spectral_norm": "a spectral norm", **NO_NOTATION,
 }  # fmt: skip
 
 

@@ -14,7 +14,7 @@ from ...elaborate.files import Importer, Names, gather, nest, prelude
 from ...elaborate.relations import lower_claim
 from ...elaborate.spec import define_names
 from ...elaborate.steps import lower_objective
-from ...elaborate.values import Frame, Work
+from ...elaborate.values import Frame, Withheld, Work
 from ...program import Builder, Equation, Program, indices, reachable
 from ...scalars import ZERO, reads, substitute
 from . import tree
@@ -34,7 +34,11 @@ def derive(source: Source, section: str, importer: Importer, of: str, wrt: Seque
     names = gather(source, section, importer, faults)
     work = _defined(names, source, faults)
     spelling = Spelling(names, work, source)
-    objectives = _objectives(names, work, spelling, of, wrt)
+    try:
+        objectives = _objectives(names, work, spelling, of, wrt)
+    except Withheld as error:
+        message = "derive has no formula for a value that is found by iterating"
+        raise SpecError(replace(error.diagnostics[0], message=message, hints=())) from None
     program, blocks = _program(work), []
     for loss, by in objectives:
         passes = for_one_draw(program, loss, by, work.laws)
@@ -134,7 +138,10 @@ def _objectives(
     names: Names, work: Work, spelling: Spelling, of: str, wrt: Sequence[str]
 ) -> list[tuple[str, list[str]]]:
     tensors = {name: work.tensors[name] for name in spelling.entities if name in work.tensors}
+    withheld = {entity.key: error for entity, error in work.withheld.items()}
     for name in (*filter(None, [of]), *wrt):
+        if name in withheld:
+            raise withheld[name]
         if name not in tensors:
             hint = did_you_mean(name, tensors) or "`eqc check` lists the names"
             raise SpecError(Diagnostic(f"there is no tensor {name}", hints=(hint,)))
@@ -146,6 +153,8 @@ def _objectives(
             with work.statement():
                 objective = lower_objective(statement, number, scope, Frame(work, "L", statement.span))
             found.setdefault(objective.shown, []).extend(objective.params)
+    if not (found or of) and "L" in withheld:
+        raise withheld["L"]
     if not found and (of or "L") not in tensors:
         hint = "name the value to differentiate with --of"
         raise SpecError(Diagnostic("the spec has no objective, and no L", hints=(hint,)))

@@ -13,7 +13,7 @@ from sympy import Expr
 
 from ...program import IDENTITY, Axis, Equation, Tensor, indices
 from ...scalars import ONE, ZERO, Op, Read, all_of, is_op, new_index, op, reads, substitute, symbols
-from .backward import Passes, no_formula
+from .backward import NO_NOTATION, Passes, no_formula
 from .binders import Formula, Known, World, bind, inlined, moved, when
 from .simplify import Simplifier
 
@@ -74,7 +74,14 @@ def _whole(equation: Equation, tensor: Tensor) -> Expr | None:
         return substitute(
             bind(equation.op, equation.bound, equation.body, equation.guard) if equation.bound else single, at
         )
+    if equation.op in NO_NOTATION:
+        raise no_formula(NO_NOTATION[equation.op], equation)
     matrix = substitute(bind("array", equation.loops[-2:], equation.body), at)
+    if equation.op == "eigenvalues":  # they are stored as a diagonal matrix
+        rows, columns = tensor.axes[-2:]
+        return when(op("eq", rows.index, columns.index)) * _applied(
+            "builtin", Op(equation.op), sp.Tuple(), [rows], matrix
+        )
     return _applied("builtin", Op(equation.op), sp.Tuple(), () if equation.bound else tensor.axes[-2:], matrix)
 
 

@@ -153,9 +153,11 @@ SPECS = {
         r"random \mathbf{z}_i \in \mathbb{R}^M \sim \mathcal{N}(W \mathbf{x}_i, \operatorname{diag}[\exp[\mathbf{s}]])",
         r"L = \sum_i \sin[\mathbf{z}_i^T \mathbf{z}_i]",
     ],
+    "eigenvalues": [r"L = \|\operatorname{eigenvalues}[W W^T]\|^2"],
+    "eigenvectors": [r"L = [\operatorname{eigenvectors}[W W^T]]_{1,1}"],
     "matrix root": [r"L = \operatorname{tr}[(\mathbf{W} \mathbf{W}^T + \mathbf{I})^{1/2}]"],
 }
-QUICK = ("hinge loss", "contrastive loss", "nearest centre", "running sum", "stopped gradient", "numerator layout")
+QUICK = ("hinge loss", "nearest centre", "running sum", "stopped gradient", "numerator layout")
 
 
 @pytest.mark.parametrize("name", [pytest.param(x, marks=[] if x in QUICK else pytest.mark.slow) for x in SPECS])
