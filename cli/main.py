@@ -86,6 +86,7 @@ def train(
     spec: Annotated[str | None, typer.Argument(help="A .eq file, file.eq:SECTION, or a model of the library.")] = None,
     data: Data = None,
     test: Annotated[str | None, typer.Option(help="Held-out data, in place of the arrays named NAME_test.")] = None,
+    environment: Annotated[str | None, typer.Option(help="The id of a Gymnasium environment to act in.")] = None,
     bind: Bind = None,
     epochs: Annotated[int | None, typer.Option(help="Passes over the data.")] = None,
     steps: Annotated[int | None, typer.Option(help="Steps to take; with --resume, further steps.")] = None,
@@ -109,6 +110,7 @@ def train(
     train(
         Common(spec, settings or [], data, bind or [], backend, dtype, seed),
         test,
+        environment,
         Length(steps, epochs, batch_size),
         resume,
         output,

@@ -18,8 +18,12 @@ _MOST_PANELS = 100
 def draw_history(history: Mapping[str, list[Any]], path: Path) -> None:
     figure = Figure(figsize=(6, 4), layout="constrained")
     axes = figure.subplots()
-    axes.plot(history["step"][: len(history["loss"])], history["loss"], linewidth=1)
-    axes.set(xlabel="step", ylabel="loss", yscale="log" if min(history["loss"], default=0) > 0 else "linear")
+    if "return" in history:  # the loss says little where the data follows the policy
+        axes.plot(history["return"], linewidth=1)
+        axes.set(xlabel="episode", ylabel="return")
+    else:
+        axes.plot(history["step"][: len(history["loss"])], history["loss"], linewidth=1)
+        axes.set(xlabel="step", ylabel="loss", yscale="log" if min(history["loss"], default=0) > 0 else "linear")
     figure.savefig(path, format="png", dpi=120)
 
 

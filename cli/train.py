@@ -9,11 +9,12 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
-from ..runtime import checkpoint, feeding, sources, specs
+from ..runtime import checkpoint, feeding, interaction, sources, specs
 from ..runtime.errors import Diverged, UsageError
 from ..runtime.profile import Profile
 from ..runtime.ranks import world
@@ -24,6 +25,7 @@ from .profile import print_profile, profile_as_json
 from .progress import progress_bar
 
 INTERRUPTED = 130
+_EPISODES = 100
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Length:
 def train(
     options: Common,
     test: str | None,
+    environment: str | None,
     length: Length,
     resume: str | None,
     output: Path | None,
@@ -52,7 +55,7 @@ def train(
     with _silenced(ranks.rank > 0):
         session = _resumed(options, resume) if resume else options.open()
         session.ranks = ranks
-        _train(session, options, test, length, output, plot, as_json, profiled)
+        _train(session, options, test, environment, length, output, plot, as_json, profiled)
 
 
 @contextmanager
@@ -64,8 +67,8 @@ def _silenced(wanted: bool) -> Iterator[None]:
 
 
 def _train(
-    session: Session, options: Common, test: str | None, length: Length, output: Path | None, plot: Path | None,
-    as_json: bool, profiled: bool,
+    session: Session, options: Common, test: str | None, environment: str | None, length: Length, output: Path | None,
+    plot: Path | None, as_json: bool, profiled: bool,
 ) -> None:  # fmt: skip
     notes, defaults = session.progress.notes, session.manifest.settings
     if options.data is None:
@@ -78,7 +81,9 @@ def _train(
     unfinished = notes.get("goal", 0) - session.progress.position.step
     steps = unfinished if length.steps is None and length.epochs is None and unfinished > 0 else length.steps
     profile = Profile(session.backend) if profiled else None
-    run = Run(session, split.train, steps, length.epochs, batch, split.test, profile)
+    acted_in = interaction.chosen(environment, notes.get("environment", defaults.get("environment")))
+    run = Run(session, split.train, steps, length.epochs, batch, split.test, profile, acted_in)
+    notes.update({"environment": acted_in} if acted_in else {})
     if split.test:  # a fault in the test data must not wait for the end of training
         needs = feeding.needs_of(session, (key for name in session.manifest.reports for key in session.members(name)))
         feeding.feed(session, needs, feeding.learn_sizes(session, split.test), "the test")
@@ -100,7 +105,7 @@ def _train(
         sys.exit(INTERRUPTED)
     seconds = time.perf_counter() - began
     _keep(session, run, output, plot)
-    _report(session, split, seconds, as_json, profile, run.traffic)
+    _report(run, replace(split, judged=dict(run.data)) if acted_in else split, seconds, as_json)
 
 
 def _resumed(options: Common, path: str) -> Session:
@@ -122,15 +127,18 @@ def _keep(session: Session, run: Run, output: Path | None, plot: Path | None) ->
         draw_history(run.history(), plot)
 
 
-def _report(
-    session: Session,
-    split: sources.Split,
-    seconds: float,
-    as_json: bool,
-    profile: Profile | None,
-    traffic: Mapping[str, int],
-) -> None:
+def _returns(run: Run) -> tuple[dict[str, Any], dict[str, Any]]:
+    """In an environment: the mean return of the latest episodes of training, and that of the test's."""
+    ended = run.history().get("return", [])
+    train = {"episodes": len(ended), "return": fmean(ended[-_EPISODES:])} if ended else {}
+    if run.environment is None or "test-policy" not in run.session.manifest.settings:
+        return train, {}
+    return train, {"return": fmean(interaction.tested(run.session, run.environment, run.data, _EPISODES))}
+
+
+def _report(run: Run, split: sources.Split, seconds: float, as_json: bool) -> None:
     """The loss is the first objective on all the training data, as the reports are."""
+    session, profile, traffic = run.session, run.profile, run.traffic
     manifest = session.manifest
     reports = [key for family in manifest.reports for key in session.members(family)]
 
@@ -147,6 +155,7 @@ def _report(
         "test": values(list(train), split.test) if split.test and reports else {},
     }
     parts["test"] = {key: value for key, value in parts["test"].items() if key in reports}
+    parts = {part: returns | found for (part, found), returns in zip(parts.items(), _returns(run), strict=True)}
     if as_json:
         print(json.dumps(_finite(result | parts | ({"profile": profile_as_json(profile)} if profile else {}))))
         return

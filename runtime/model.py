@@ -10,8 +10,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from . import arrays, checkpoint, feeding, specs
+from . import arrays, checkpoint, feeding, interaction, specs
 from .arrays import Array
+from .environments import Environment
 from .errors import DataError, UsageError, hinted
 from .session import Progress, Session
 from .training import Run, positive
@@ -108,15 +109,17 @@ class Model:
 
     def fit(
         self, data: Data = None, steps: int | None = None, batch_size: int | Literal["spec"] | None = "spec", *,
-        epochs: int | None = None,
+        epochs: int | None = None, environment: Environment | None = None,
     ) -> dict[str, list[Any]]:  # fmt: skip
         """Train, going on from where the last call stopped. Gives the lists `step` and `loss`.
 
         `batch_size=None` is the full batch, and so is the default unless the spec has a `train with batch-size`.
+        `environment` is a Gymnasium id, or a function that makes one. Then `return` lists each episode's total reward.
         """
         default = self._session.manifest.settings.get("batch-size")
         batch = (int(default) if default else None) if batch_size == "spec" else batch_size
-        run = Run(self._session, _mapping(data), steps, epochs, batch)
+        environment = interaction.chosen(environment, self._session.manifest.settings.get("environment"))
+        run = Run(self._session, _mapping(data), steps, epochs, batch, environment=environment)
         for _ in run:
             pass
         return run.history()

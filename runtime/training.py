@@ -6,13 +6,16 @@ import math
 import numbers
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from . import feeding
+from . import feeding, interaction
 from .arrays import Array
+from .backends import Machine
+from .environments import Environment
 from .errors import Diverged, UsageError, hinted
 from .profile import Profile
 from .session import TRAINING, Session
@@ -32,14 +35,19 @@ class Run:
 
     def __init__(
         self, session: Session, data: Mapping[str, Any], steps: int | None, epochs: int | None, batch: int | None,
-        held: Mapping[str, Any] | None = None, profile: Profile | None = None,
+        held: Mapping[str, Any] | None = None, profile: Profile | None = None, environment: Environment | None = None,
     ) -> None:  # fmt: skip
         """`held` is the data on which the spec's `stop-on` is judged, in place of `data`. `profile` is filled in."""
-        self.profile = profile
+        self.profile, self.environment, self.interaction = profile, environment, None
         steps, epochs = _length(session, steps, epochs)
         batch = None if batch is None else positive("the batch size", batch)
         with session.tentatively():
-            data = feeding.learn_sizes(session, data)
+            self._data = data = feeding.learn_sizes(session, data)
+            if environment is not None:
+                _require_plain_steps(session, epochs, profile)
+                self._data = interaction.fitted(session, environment, data)
+                self.interaction = interaction.begin(session, environment, self._data, batch or 1)
+                data = self.data
             self.feed = feeding.feed(session, session.manifest.step_needs, data, "training")
             session.require_sizes(session.manifest.stepped)
         self.session, self.count = session, self.feed.count or batch or 1
@@ -52,10 +60,22 @@ class Run:
         self._sums = np.zeros(-(-self.steps // self._window))
         self._first = session.progress.position.step
 
+    @property
+    def data(self) -> Mapping[str, Any]:
+        """With what the environment has added for the latest step."""
+        return {**self._data, **self.interaction.experience} if self.interaction else self._data
+
     def __iter__(self) -> Iterator[int]:
+        machine = self.feed.start("timed_step" if self.profile else "step", (), self.batch, self.count, True)
+        if not self.interaction:
+            yield from self._steps(machine)
+            return
+        with closing(self.interaction.copies):
+            yield from self._steps(self.interaction.driving(machine, self.feed.inputs))
+
+    def _steps(self, machine: Machine | interaction.Interaction) -> Iterator[int]:
         session, progress = self.session, self.session.progress
-        kind = "timed_step" if self.profile else "step"
-        machine, position = self.feed.start(kind, (), self.batch, self.count, True), replace(progress.position)
+        position = replace(progress.position)
         if position.row and (progress.examples != self.count or self.batch == self.count):
             position.epoch, position.row = position.epoch + 1, 0
         chunk = max(1, min(_LONGEST_CHUNK, int(_CHUNK_SECONDS / session.step_seconds)))
@@ -113,7 +133,16 @@ class Run:
         return {
             "step": (self._first + ends).tolist(),
             "loss": means.tolist() if self.session.manifest.objectives else [],
-        }
+        } | ({"return": self.interaction.copies.returns} if self.interaction else {})
+
+
+def _require_plain_steps(session: Session, epochs: int | None, profile: Profile | None) -> None:
+    unfit = {
+        "epochs": epochs is not None, "stop-on": "stop-on" in session.manifest.settings,
+        "a profile": profile is not None, "MPI ranks": session.ranks.size > 1,
+    }  # fmt: skip
+    for what in filter(unfit.get, unfit):
+        raise UsageError(f"training in an environment does not go with {what}")
 
 
 def _length(session: Session, steps: int | None, epochs: int | None) -> tuple[int | None, int | None]:

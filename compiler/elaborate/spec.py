@@ -23,7 +23,8 @@ from .files import Importer, Names, gather, prelude
 from .names import Entity
 from .values import Frame, NotYet, OnlyInClaims, Withheld, Work
 
-SETTINGS = ("data", "steps", "epochs", "batch-size", "stop-on", "patience")
+_COUNTS = ("steps", "epochs", "batch-size", "patience")
+SETTINGS = ("data", *_COUNTS, "stop-on", "environment", "policy", "test-policy")
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ def _settings(statement: s.Statement) -> dict[str, str]:
     for name, value in settings.items():
         if name not in SETTINGS:
             raise fault(f"there is no setting {name}", statement.span, f"the settings are {', '.join(SETTINGS)}")
-        if name not in ("data", "stop-on") and not (value.isascii() and value.isdigit() and int(value) > 0):
+        if name in _COUNTS and not (value.isascii() and value.isdigit() and int(value) > 0):
             raise fault(f"{name} must be a positive integer", statement.span)
     return settings
 

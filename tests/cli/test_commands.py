@@ -208,3 +208,12 @@ def test_verify_reports_and_sets_the_exit_status(command, tmp_path, lines, statu
     assert [(entry["file"], entry["line"]) for entry in json.loads(out)] == [
         ("notes.eq", number) for number, _ in enumerate(lines.splitlines(), 2)
     ]
+
+
+@pytest.mark.slow
+def test_train_in_an_environment_reports_the_returns(command):
+    status, out, _ = command("train planning:policy --environment CliffWalking-v1 --backend numpy --json")
+    assert status == 0 and json.loads(out)["test"] == {"return": -13}
+    line = "train tabular:montecarlo --steps 1 --batch-size 3 --backend numpy --json -o run.safetensors --plot run.png"
+    status, out, _ = command(line)
+    assert status == 0 and json.loads(out)["train"]["episodes"] == 3
