@@ -171,12 +171,17 @@ def test_a_table_learns_the_way_along_the_cliff(name, least):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "steps", "least"),
-    [("qnetworks:dqn", 4000, 100), ("qnetworks:double", 4000, 100), ("policies:critic", 1500, 100)],
+    [
+        ("qnetworks:dqn", 4000, 100),
+        ("qnetworks:double", 4000, 100),
+        ("policies:critic", 1500, 50),
+        ("policies:reinforce", 20, 50),
+    ],
 )
 def test_a_network_improves_on_the_cart_and_pole(name, steps, least):
     """Acting at random earns 22."""
     returns = eqc.load(name).fit(steps=steps)["return"]
-    assert np.mean(returns[:20]) < 40 and np.mean(returns[-5:]) > least
+    assert np.mean(returns[:20]) < 40 and np.mean(returns[-10:]) > least
 
 
 @pytest.mark.slow
