@@ -2,6 +2,7 @@
 
 import ast
 import re
+import runpy
 from collections import Counter
 from pathlib import Path
 
@@ -69,6 +70,12 @@ def test_each_system_has_a_test():
     marks = [node for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func) == "pytest.mark.system"]
     tested = {ast.literal_eval(name) for mark in marks for name in mark.args}
     assert tested == {name for part in LIBRARY for name in part.systems}
+
+
+def test_the_catalogue_page_is_current():
+    page = runpy.run_path(str(ROOT / "docs" / "catalogue.py"))["page"]()
+    current = page == (ROOT / "docs" / "catalogue.md").read_text(encoding="utf-8")
+    assert current, "run `make catalogue`"
 
 
 def test_the_comments_of_fixed_form_are_read():
