@@ -7,6 +7,8 @@ import pytest
 from library import close, normal, system
 from scipy import optimize, special
 
+pytestmark = pytest.mark.slow
+
 X, W = normal(6, 2), normal(3, 2)
 DATA = {"x": X, "y": np.argmax(X @ W.T, 1)}
 SIDES = {"x": X, "y": np.arange(6) % 2}
@@ -53,7 +55,6 @@ def test_two_classes_are_attacked_along_the_difference_of_their_weights():
 
 
 @pytest.mark.system("Robust training")
-@pytest.mark.slow
 def test_training_minimises_the_loss_at_the_worst_corner():
     x = normal(40, 2)
     y, corners = (x @ [2, -1] + normal(40) > 0).astype(int), 0.1 * np.array(list(itertools.product([-1, 1], repeat=2)))

@@ -6,6 +6,8 @@ from library import close, normal, system
 from scipy import special, stats
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
+pytestmark = pytest.mark.slow
+
 DATA = {"X": normal(5, 2), "y": normal(5), "x_star": normal(2)}
 X, Y, NEW = DATA.values()
 
@@ -108,7 +110,6 @@ def test_kernel_regression_is_the_shortest_move_of_the_parameters():
 
 
 @pytest.mark.system("NTK function-space flow")
-@pytest.mark.slow
 def test_a_wide_network_follows_its_kernels_flow():
     model = system("bayesian:tangent", H=3000)
     before, predicted = model.evaluate("f", DATA), model.evaluate("f_hat", DATA)

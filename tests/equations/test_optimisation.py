@@ -73,7 +73,7 @@ def test_newton_takes_the_step_of_scipys_hessian():
     ("rule", "steps", "backend"),
     [
         ("DampedNewton", 60, "numpy"),
-        ("BFGS", 100, "numpy"),
+        pytest.param("BFGS", 100, "numpy", marks=pytest.mark.slow),
         pytest.param("LBFGS[m = 4]", 100, "numpy", marks=pytest.mark.slow),
         pytest.param("DampedNewton", 60, "cpu", marks=pytest.mark.slow),
     ],
@@ -97,6 +97,7 @@ def test_limited_memory_is_the_dense_update_of_a_scaled_identity():
 
 
 @pytest.mark.system("Gradient descent")
+@pytest.mark.slow
 def test_descent_converges_to_least_squares():
     data = {"X": normal(12, 2), "y": normal(12)}
     close(system("optimisation:descent").evaluate("w_hat", data), np.linalg.lstsq(*data.values())[0])
@@ -115,6 +116,7 @@ def test_the_heavy_ball_has_polyaks_rate_and_adam_ignores_curvature():
 
 
 @pytest.mark.system("Gradient flow, modified flow")
+@pytest.mark.slow
 def test_descent_follows_the_modified_flow():
     model = system("optimisation:flow", alpha=0.02)
     model.fit(steps=25)

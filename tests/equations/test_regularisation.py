@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from library import close, normal, system
 
+pytestmark = pytest.mark.slow
+
 X = normal(30, 3)
 Y = X @ [1, -2, 0.5] + normal(30)
 DATA = {"x": X, "y": Y}

@@ -64,6 +64,7 @@ L = \sum_{i,j} (j |y_{ij}| + \sin \Im[y_{ij}])
     check(randomised(text, backend), {"x": normal(3, 60)}, loss)
 
 
+@pytest.mark.slow
 def test_claims_compare_both_parts(tmp_path):
     (tmp_path / "complex.eq").write_text(r"""
 size N = 3

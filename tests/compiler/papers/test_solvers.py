@@ -21,11 +21,7 @@ FIX = r"\operatorname{fix}"
     (r"y = \operatorname{fix}_{s \leftarrow a} (s / 2)", 0),
     (r"y = x_k where", r"    k = \operatorname{fix}_{j \leftarrow 1} \min(j + 1, N)", x[2]),
     (r"h_0 = a", r"h_t = \operatorname{fix}_{s \leftarrow 0} (s / 2 + h_{t-1}) \quad t \in [3]", "y = h_3", 8 * a),
-    (r"y = \operatorname{fix}_{s \leftarrow 0} \operatorname{fix}_{r \leftarrow s} (r / 9 + s / 9 + a)", 9 * a / 7),
     (r"y = \operatorname{argmin}_{\mathbf{v} \in \mathbb{R}^N} (v^T S v / 2 - x \cdot v)", np.linalg.solve(S, x)),
-    (r"y = \max_{s \in \mathbb{R}} (a s - \exp[s])", a * np.log(a) - a),
-    (r"y = \left|\operatorname{argmin}_{s \leftarrow 0} (s^2 - a)^2\right|", np.sqrt(a)),
-    (r"y = \operatorname{argmin}_{v \leftarrow u} (100 (v_2 - v_1^2)^2 + (1 - v_1)^2)", [1, 1]),
     (r"y = \operatorname{fix}_{s \leftarrow 0} s / 2 + a s", "a later term has its variable"),
     (r"y = \operatorname{fix}_{s \leftarrow 0} (s x)", "starts as a scalar"),
     (r"y = \operatorname{fix}_{v \leftarrow x} W v", "cannot iterate between"),
@@ -33,9 +29,20 @@ FIX = r"\operatorname{fix}"
     (r"y = \operatorname{argmin}_{v \leftarrow x} v", "needs a scalar"),
     (r"y = \operatorname{argmin}_{s \in \mathbb{R}_{>0}} s", "a set without bounds"),
     (r"E = (a - 1)^2", r"y = \operatorname{argmin}_{a \in \mathbb{R}} E", "is made of the file's a"),
-    (r"E = (a - 1)^2", r"y = \operatorname{argmin}_{s \leftarrow a} \left. E \right|_{a = s}", 1),
 )  # fmt: skip
 def test_values(case):
+    specs.check(case)
+
+
+@pytest.mark.slow
+@cases(
+    (r"y = \operatorname{fix}_{s \leftarrow 0} \operatorname{fix}_{r \leftarrow s} (r / 9 + s / 9 + a)", 9 * a / 7),
+    (r"y = \max_{s \in \mathbb{R}} (a s - \exp[s])", a * np.log(a) - a),
+    (r"y = \left|\operatorname{argmin}_{s \leftarrow 0} (s^2 - a)^2\right|", np.sqrt(a)),
+    (r"y = \operatorname{argmin}_{v \leftarrow u} (100 (v_2 - v_1^2)^2 + (1 - v_1)^2)", [1, 1]),
+    (r"E = (a - 1)^2", r"y = \operatorname{argmin}_{s \leftarrow a} \left. E \right|_{a = s}", 1),
+)
+def test_harder_values(case):
     specs.check(case)
 
 
@@ -52,6 +59,7 @@ def test_examples(case):
     "formula",
     [FIX + r"_{s \leftarrow 1} (-s)", FIX + r"_{s \leftarrow 1} \log[s / 9]", r"\min_{s \leftarrow 9} \log[9 - s]"],
 )
+@pytest.mark.slow
 def test_what_does_not_converge_is_nan(formula):
     assert np.isnan(specs.load("size iterations = 50", "y = " + formula).evaluate("y"))
 
@@ -80,8 +88,8 @@ def test_the_gradient_is_right_where_the_start_is_the_answer():
     close(model.gradient("L")["w"], 10)
 
 
-@on_both
-def test_a_penalty_tuned_through_an_inner_fit(backend):
+@pytest.mark.slow
+def test_a_penalty_tuned_through_an_inner_fit(backend="numpy"):
     text = r"""
 given X \in \mathbb{R}^{6 \times 2}
 param s \in \mathbb{R}

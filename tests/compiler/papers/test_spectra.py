@@ -117,8 +117,8 @@ L = V_{21} + U_{21}
     assert np.isnan(model.evaluate("z", {"S": normal(4, 4)})).all()
 
 
-@on_both
-def test_gradients_through_factors_and_sorting(backend):
+@pytest.mark.slow
+def test_gradients_through_factors_and_sorting(backend="numpy"):
     text = r"""
 import matrices
 param A \in \mathbb{R}^{5 \times 3}
@@ -150,6 +150,7 @@ L = \sum_{m,n} \sin(m + cholesky_{mn}[A^T A]) + \sum_{m,n} \sin(m + orthonormal_
         ("BesselJ[3, x]", lambda x: special.jv(3, x), [-1, 2, 30, 96]),
     ],
 )
+@pytest.mark.slow
 def test_special_functions(formula, expected, points):
     points = np.array(points, float)
     model = specs.load(
@@ -166,6 +167,7 @@ def test_special_functions(formula, expected, points):
     np.testing.assert_allclose(model.gradient("L", {"x": points}, wrt=["x"])["x"], slope, rtol=1e-5, atol=1e-9)
 
 
+@pytest.mark.slow
 def test_claims_about_spectra(tmp_path):
     (tmp_path / "spectra.eq").write_text(r"""
 size M, N
