@@ -87,6 +87,7 @@ def train(
     data: Data = None,
     test: Annotated[str | None, typer.Option(help="Held-out data, in place of the arrays named NAME_test.")] = None,
     environment: Annotated[str | None, typer.Option(help="The id of a Gymnasium environment to act in.")] = None,
+    test_fraction: Annotated[float | None, typer.Option(help="Hold out this share of the rows as the test.")] = None,
     bind: Bind = None,
     epochs: Annotated[int | None, typer.Option(help="Passes over the data.")] = None,
     steps: Annotated[int | None, typer.Option(help="Steps to take; with --resume, further steps.")] = None,
@@ -98,6 +99,7 @@ def train(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write a checkpoint here.")] = None,
     resume: Annotated[str | None, typer.Option(help="Go on from this checkpoint.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the loss in this PNG file.")] = None,
+    log: Annotated[Path | None, typer.Option(help="Add a line of JSON to this file as training goes on.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")] = False,
     profile: Annotated[bool, typer.Option("--profile", help="Show the time that each equation takes.")] = False,
     backend: Backend = "cpu",
@@ -105,16 +107,15 @@ def train(
 ) -> None:
     """Train a model."""
     from .options import Common
-    from .train import Length, train
+    from .train import Files, Length, Test, train
 
     train(
         Common(spec, settings or [], data, bind or [], backend, dtype, seed),
-        test,
+        Test(test, test_fraction),
         environment,
         Length(steps, epochs, batch_size),
         resume,
-        output,
-        plot,
+        Files(output, plot, log),
         as_json,
         profile,
     )

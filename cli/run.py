@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import io
 import sys
 from pathlib import Path
@@ -41,6 +42,8 @@ def run(options: Common, output: str, count: int | None, prompt: str | None, fil
     if file is None:
         sys.stdout.write(_delimited(value, " "))
     elif file.suffix.lower() == ".png":
+        if value.dtype.kind == "U":
+            raise UsageError(f"{output} has text labels, which cannot be drawn")
         from .pictures import draw_samples
 
         draw_samples(value if names[key].examples else value[None], file)
@@ -51,7 +54,15 @@ def run(options: Common, output: str, count: int | None, prompt: str | None, fil
 def _delimited(value: Any, mark: str) -> str:
     """A line for each example, or for each row."""
     rows = value.reshape(len(value), -1) if value.ndim and value.size else value.reshape(-1, 1)
-    return "".join(mark.join(map(str, row)) + "\n" for row in rows)
+    content, is_text = io.StringIO(), value.dtype.kind == "U" and mark != " "
+    cells = ([_inert(cell) if is_text else str(cell) for cell in row] for row in rows)
+    csv.writer(content, delimiter=mark, lineterminator="\n").writerows(cells)
+    return content.getvalue()
+
+
+def _inert(label: str) -> str:
+    """A spreadsheet would take it for a formula if it started with one of these."""
+    return "'" + label if label.lstrip().startswith(("=", "+", "-", "@")) else label
 
 
 def _encoded(key: str, value: Any, suffix: str) -> bytes:

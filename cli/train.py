@@ -9,7 +9,7 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -35,27 +35,39 @@ class Length:
     batch: int | None
 
 
+@dataclass(frozen=True)
+class Test:
+    data: str | None
+    fraction: float | None
+
+
+@dataclass(frozen=True)
+class Files:
+    checkpoint: Path | None = None
+    plot: Path | None = None
+    log: Path | None = None
+
+
 def train(
     options: Common,
-    test: str | None,
+    test: Test,
     environment: str | None,
     length: Length,
     resume: str | None,
-    output: Path | None,
-    plot: Path | None,
+    files: Files,
     as_json: bool,
     profiled: bool,
 ) -> None:
     ranks = world()
     if ranks.size > 1 and options.backend == "numpy":
         raise UsageError("MPI ranks need the back end cpu or cuda")
-    output, plot = (None, None) if ranks.rank else (output, plot)
-    require_writable(output)
-    require_writable(plot)
+    files = Files() if ranks.rank else files
+    for path in astuple(files):
+        require_writable(path)
     with _silenced(ranks.rank > 0):
         session = _resumed(options, resume) if resume else options.open()
         session.ranks = ranks
-        _train(session, options, test, environment, length, output, plot, as_json, profiled)
+        _train(session, options, test, environment, length, files, as_json, profiled)
 
 
 @contextmanager
@@ -66,17 +78,24 @@ def _silenced(wanted: bool) -> Iterator[None]:
         yield
 
 
+def _split(session: Session, options: Common, test: Test) -> sources.Split:
+    """A resumed run has the data that its checkpoint notes, unless other data is given."""
+    notes = session.progress.notes
+    before = notes if options.data is None else {}
+    data = options.data or before.get("data", session.manifest.settings.get("data"))
+    bindings = {**before.get("bind", {}), **pairs(options.bindings, "NAME=COLUMNS")}
+    test = Test(before.get("test"), before.get("fraction")) if test == Test(None, None) else test
+    split = sources.read(session, data, test.data, bindings)
+    notes.update(data=data, test=test.data, fraction=test.fraction, bind=bindings)
+    return split if test.fraction is None else sources.held_out(session, split, test.fraction)
+
+
 def _train(
-    session: Session, options: Common, test: str | None, environment: str | None, length: Length, output: Path | None,
-    plot: Path | None, as_json: bool, profiled: bool,
+    session: Session, options: Common, test: Test, environment: str | None, length: Length, files: Files,
+    as_json: bool, profiled: bool,
 ) -> None:  # fmt: skip
-    notes, defaults = session.progress.notes, session.manifest.settings
-    if options.data is None:
-        data, test, bindings = notes.get("data", defaults.get("data")), test or notes.get("test"), notes.get("bind", {})
-    else:
-        data, bindings = options.data, {}
-    bindings = {**bindings, **pairs(options.bindings, "NAME=COLUMNS")}
-    split = sources.read(session, data, test, bindings)
+    notes, defaults, split = session.progress.notes, session.manifest.settings, _split(session, options, test)
+    output = files.checkpoint
     batch = length.batch if length.batch is not None else notes.get("batch", int(defaults.get("batch-size", 0)) or None)
     unfinished = notes.get("goal", 0) - session.progress.position.step
     steps = unfinished if length.steps is None and length.epochs is None and unfinished > 0 else length.steps
@@ -87,15 +106,17 @@ def _train(
     if split.test:  # a fault in the test data must not wait for the end of training
         needs = feeding.needs_of(session, (key for name in session.manifest.reports for key in session.members(name)))
         feeding.feed(session, needs, feeding.learn_sizes(session, split.test), "the test")
-    notes.update(data=data, test=test, bind=bindings, batch=batch, goal=session.progress.position.step + run.steps)
+    notes.update(batch=batch, goal=session.progress.position.step + run.steps)
     began, keeper = time.perf_counter(), checkpoint.Keeper(session, output)
     try:
         with progress_bar(run.steps) as show:
             for taken in run:
                 show(taken, run.loss)
                 keeper.save_if_due()
+                position, seconds = session.progress.position, round(time.perf_counter() - began, 3)
+                _log(files.log, step=position.step, epoch=position.epoch, loss=run.loss, seconds=seconds)
     except (KeyboardInterrupt, Diverged) as stop:
-        _keep(session, run, output, plot)
+        _keep(session, run, files)
         if isinstance(stop, Diverged):
             raise
         print(
@@ -104,7 +125,7 @@ def _train(
         )
         sys.exit(INTERRUPTED)
     seconds = time.perf_counter() - began
-    _keep(session, run, output, plot)
+    _keep(session, run, files)
     _report(run, replace(split, judged=dict(run.data)) if acted_in else split, seconds, as_json)
 
 
@@ -118,10 +139,16 @@ def _resumed(options: Common, path: str) -> Session:
     return warned(session)
 
 
-def _keep(session: Session, run: Run, output: Path | None, plot: Path | None) -> None:
-    if output:
-        checkpoint.save(session, output)
-    if plot:
+def _log(path: Path | None, **metrics: float) -> None:
+    if path:
+        with path.open("a", encoding="utf-8") as file:
+            print(json.dumps(metrics), file=file)
+
+
+def _keep(session: Session, run: Run, files: Files) -> None:
+    if files.checkpoint:
+        checkpoint.save(session, files.checkpoint)
+    if plot := files.plot:
         from .pictures import draw_history
 
         draw_history(run.history(), plot)

@@ -9,8 +9,10 @@ from sympy import Expr
 
 from .calculus.clone import expand_bars
 from .calculus.sequence import Timeline
-from .program import Assign, Builder, Equation, Program, indices
+from .program import Assign, Builder, Equation, Program, Tensor, indices
 from .scalars import ONE, TRAINING, ZERO, Op, Read, replace_reads
+
+COTANGENT = "cotangent.0"
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,18 @@ def gradient(program: Program, of: str, by: Sequence[str], pinned: Sequence[str]
     """`of` is a scalar."""
     builder = Builder(_prepared(program, pinned, ZERO))
     return _entry(builder, {name: _request(builder, of, name) for name in by}, {})
+
+
+def pullback(program: Program, of: str, by: Sequence[str], pinned: Sequence[str] = ()) -> Entry:
+    """The gradient of the sum of `of`, with each element weighted by the input COTANGENT."""
+    builder = Builder(_prepared(program, pinned, ZERO))
+    result = builder.tensors[of]
+    weights = builder.tensors[COTANGENT] = Tensor(COTANGENT, result.axes, "given")
+    kind = "sum" if result.axes else "="
+    total = builder.define_over(
+        (), Equation(of, (), result.axes, weights.read() * result.read(), kind, span=result.span)
+    )
+    return _entry(builder, {name: _request(builder, total.name, name) for name in by}, {})
 
 
 def _request(builder: Builder, of: str, by: str) -> str:

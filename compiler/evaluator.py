@@ -82,8 +82,16 @@ FUNCTIONS: dict[str, Callable[..., Array]] = {
 }
 
 
-def value(expr: Expr, known: Mapping[Expr, Array], read: Callable[[str, list[Array]], Array] | None = None) -> Array:
-    """`expr`, given its symbols. Both branches of a `select` are computed, so `read` must bear any index."""
+def value(
+    expr: Expr,
+    known: Mapping[Expr, Array],
+    read: Callable[[str, list[Array]], Array] | None = None,
+    largest: float = np.inf,
+) -> Array:
+    """`expr`, given its symbols. Both branches of a `select` are computed, so `read` must bear any index.
+
+    A step whose result lies beyond `largest` overflows, as it would in a shorter format.
+    """
     found: dict[Expr, Array] = {INFINITY: np.inf, PI: np.pi, **known}
     with np.errstate(all="ignore"):
         for node in nodes(expr):
@@ -103,6 +111,8 @@ def value(expr: Expr, known: Mapping[Expr, Array], read: Callable[[str, list[Arr
                 found[node] = functools.reduce(operator.add, [1 * x for x in args])
             else:
                 found[node] = _product(args, bool(node.is_Pow))
+            if largest < np.inf and np.asarray(found[node]).dtype.kind == "f":
+                found[node] = np.where(np.abs(found[node]) > largest, found[node] * np.inf, found[node])
     return found[expr]
 
 
@@ -115,8 +125,8 @@ def _product(args: list[Array], is_power: bool) -> Array:
 
 
 class Evaluator:
-    def __init__(self, program: Program) -> None:
-        self.program, self.items = program, order(program)
+    def __init__(self, program: Program, largest: float = np.inf) -> None:
+        self.program, self.items, self.largest = program, order(program), largest
         self.unsettled = False
 
     def __call__(self, inputs: Mapping[str, Array], known: Mapping[Expr, int]) -> dict[str, Array]:
@@ -153,7 +163,9 @@ class Evaluator:
                 self._apply(equation, loops[1:], {**known, loops[0].index: position})
             return
         grid = {**known, **dict(zip((loop.index for loop in loops), np.ix_(*ranges), strict=True))}
-        body, guard, *at = (value(expr, grid, self._read) for expr in (equation.body, equation.guard, *equation.at))
+        body, guard, *at = (
+            value(expr, grid, self._read, self.largest) for expr in (equation.body, equation.guard, *equation.at)
+        )
         active = np.broadcast_to(np.asarray(guard, bool), shape)
         if 0 in shape or not np.any(guard):
             return

@@ -11,7 +11,7 @@ log π is stabilised, L no longer reads π. Stabilising comes before differentia
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -74,14 +74,14 @@ def try_sizes(program: Program, faults: Faults) -> None:
         faults.found += [replace(diagnostic, hints=(*diagnostic.hints, hint)) for diagnostic in fresh]
 
 
-def stages(entry: Entry) -> Iterator[tuple[str, Entry]]:
+def stages(entry: Entry, left_out: Container[str] = ()) -> Iterator[tuple[str, Entry]]:
     """The entry after each pass. The last has no requests left."""
 
     def current() -> Program:
         return entry.program
 
     for name, rewrite in _passes(entry, current):
-        entry = entry.with_program(rewrite(entry.program))
+        entry = entry if name in left_out else entry.with_program(rewrite(entry.program))
         yield name, entry
 
 
@@ -145,6 +145,7 @@ def _without_stops(program: Program) -> Program:
     return program.with_equations(e.map(lambda expr: transform(expr, unmarked)) for e in program.equations)
 
 
-def lower(entry: Entry) -> Entry:
-    *_, (_, last) = stages(entry)
+def lower(entry: Entry, keep_names: bool = False) -> Entry:
+    """With `keep_names` it is slower, but each of the user's equations stays one of its own."""
+    *_, (_, last) = stages(entry, ("inline", "copies", "share") if keep_names else ())
     return last

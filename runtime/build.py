@@ -55,6 +55,8 @@ class Build:
                 entry = entries.evaluation(program, request.names, request.pinned)
             case "gradient":
                 entry = entries.gradient(program, request.names[0], request.names[1:], request.pinned)
+            case "pullback":
+                entry = entries.pullback(program, request.names[0], request.names[1:], request.pinned)
             case "first_values":
                 entry = entries.first_values(program, request.names)
             case _:

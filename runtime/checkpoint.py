@@ -54,6 +54,10 @@ def save(session: Session, path: Path) -> None:
         "dtype": session.dtype, "progress": asdict(session.progress),
     }  # fmt: skip
     metadata = {"format": "eqc", "version": str(VERSION), "model": json.dumps(model)}
+    write(path, kept, metadata)
+
+
+def write(path: Path, kept: Mapping[str, Array], metadata: dict[str, str] | None) -> None:
     values = {key: np.array(value, order="C") for key, value in kept.items()}
     try:
         write_atomically(path, safetensors.numpy.save(values, metadata))
@@ -104,6 +108,16 @@ def restore(
             raise UsageError(f"the checkpoint has {key} with the shape {value.shape}, and {session.spec.name} does not")
         session.values[key] = session.as_kept(key, arrays.as_numbers(key, value))
     return session
+
+
+def weights(path: str) -> dict[str, Array]:
+    """Those of any safetensors file. Of a checkpoint, the optimiser's state is left out."""
+    try:
+        with safetensors.safe_open(path, "np") as file:
+            is_own = (file.metadata() or {}).get("format") == "eqc"
+            return {key: file.get_tensor(key) for key in list(file.keys()) if not (is_own and "." in key)}
+    except (OSError, TypeError, safetensors.SafetensorError) as error:
+        raise UsageError(f"cannot read {path} as safetensors: {error}") from None
 
 
 class Keeper:

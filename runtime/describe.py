@@ -10,10 +10,10 @@ import sympy as sp
 from sympy import Expr
 
 from ..compiler.elaborate.spec import Elaborated
-from ..compiler.program import Domain, Program, Tensor, extent
+from ..compiler.program import Domain, Equation, Program, Tensor, extent
 from ..compiler.regions import affine
 from ..compiler.rewrite.specialise import step_tensors
-from ..compiler.scalars import INFINITY, PI, reads, symbols
+from ..compiler.scalars import INFINITY, PI, Read, is_op, reads, symbols
 from ..compiler.sizes import Sizes
 from .manifest import Manifest, Name, Values
 
@@ -57,7 +57,28 @@ def _outline(tensor: Tensor, symbolic: Program, known: Sizes) -> Name:
         axes=[_line(by_name(length), symbolic) or _line(known.value(length), symbolic) for length in lengths],
         family=tensor.family,
         classes=str(domain.hi) if domain.origin == 1 and domain.hi is not None and domain.hi.is_Symbol else "",
+        labelled_as=_one(_class_counts(tensor.name, symbolic, set())) if domain.origin == 1 else "",
     )
+
+
+def _one(options: set[str]) -> str:
+    return "" if len(options) != 1 else options.pop()
+
+
+def _class_counts(name: str, program: Program, seen: set[str]) -> set[str]:
+    """What counts the classes that a name takes its values from, through copies, cases and positions of extremes."""
+
+    def of(expr: Expr, equation: Equation) -> set[str]:
+        if is_op(expr, "select", "index"):
+            return set[str]().union(*(of(part, equation) for part in expr.args[-2:]))
+        if isinstance(expr, Read):
+            return set() if expr.name in seen else _class_counts(expr.name, program, seen)
+        return {next((str(loop.hi) for loop in equation.bound if loop.index == expr), "")}
+
+    seen.add(name)
+    if (hi := program.tensors[name].domain.hi) is not None:
+        return {str(hi)}
+    return set[str]().union(*(of(equation.body, equation) for equation in program.definitions[name]))
 
 
 def _fixed(tensor: Tensor, fixed: Program, symbolic: Program, known: Sizes) -> Name:

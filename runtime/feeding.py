@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..grammar.diagnostics import Coupled
-from . import arrays, sequences
+from . import arrays, labels, sequences
 from .arrays import Array
 from .backends import Machine, Position
 from .compiling import seldom_collecting
@@ -59,7 +59,8 @@ class Feed:
 def learn_sizes(
     session: Session, data: Mapping[str, Any], roles: Sequence[str] = ("given", "random")
 ) -> Mapping[str, Any]:
-    """Gives the data, with any sequences of unequal length padded."""
+    """Gives the data, with numbers for its labels, and any sequences of unequal length padded."""
+    data = labels.encoded(session, data)
     if own := sequences.lengths(session.manifest, data):
         longest, known = {size: int(lengths.max()) for size, lengths in own.items()}, session.manifest.sizes
         if more := {s: n for s, n in longest.items() if known[s] is None or (s in session.found and n > known[s])}:

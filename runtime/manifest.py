@@ -40,6 +40,8 @@ class Name:
     """How many of the axes come from quantifiers."""
     classes: str = ""
     """The size that counts its classes."""
+    labelled_as: str = ""
+    """What counts its classes, or those that it picks among. Names that agree in this share their text labels."""
     member_of: str = ""
     start: float | None = None
     """Its first value, where that is one known number."""
@@ -78,7 +80,7 @@ class Request:
     """One thing to compile."""
 
     kind: str
-    """evaluate, gradient, first_values, step, or timed_step for a profile."""
+    """evaluate, gradient, pullback, first_values, step, or timed_step for a profile."""
     names: tuple[str, ...] = ()
     """For a gradient: of what, and then by what."""
     pinned: tuple[str, ...] = ()

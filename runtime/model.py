@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from . import arrays, checkpoint, feeding, interaction, specs
+from ..grammar.diagnostics import Error
+from . import arrays, checkpoint, feeding, interaction, labels, specs
 from .arrays import Array
 from .environments import Environment
 from .errors import DataError, UsageError, hinted
@@ -65,7 +67,13 @@ def _warned(session: Session) -> Model:
     return Model(session)
 
 
-def _mapping(data: Data) -> Mapping[str, Any]:
+def _mapping(data: Any) -> Mapping[str, Any]:
+    if hasattr(data, "columns") and hasattr(data, "to_numpy"):  # a data frame, whose cells may be arrays
+        columns = list(data.columns)
+        for name in (name for name in columns if columns.count(name) > 1):
+            raise DataError(f"the data frame has two columns named {name}")
+        cells = {name: data[name].to_numpy() for name in columns}
+        return {name: array.tolist() if array.dtype == object else array for name, array in cells.items()}
     if data is not None and not hasattr(data, "keys"):
         raise DataError(hinted("the data must map names to arrays", 'for example: {"x": x, "y": y}'))
     return {} if data is None else data
@@ -87,7 +95,8 @@ class Model:
         session, count = self._session, None if count is None else positive("the count", count)
         with session.tentatively():
             data = feeding.learn_sizes(session, _mapping(data))
-            return feeding.compute(session, "evaluate", [self._single(name)], data, count)[name]
+            value = feeding.compute(session, "evaluate", [self._single(name)], data, count)[name]
+        return labels.decoded(session, name, value)
 
     def gradient(self, name: str, data: Data = None, wrt: Sequence[str] | None = None) -> dict[str, Array]:
         """The derivative of a scalar by every parameter, or by the names in `wrt`."""
@@ -110,18 +119,22 @@ class Model:
     def fit(
         self, data: Data = None, steps: int | None = None, batch_size: int | Literal["spec"] | None = "spec", *,
         epochs: int | None = None, environment: Environment | None = None,
+        callback: Callable[[int, float], object] | None = None, every: int | None = None,
     ) -> dict[str, list[Any]]:  # fmt: skip
         """Train, going on from where the last call stopped. Gives the lists `step` and `loss`.
 
         `batch_size=None` is the full batch, and so is the default unless the spec has a `train with batch-size`.
         `environment` is a Gymnasium id, or a function that makes one. Then `return` lists each episode's total reward.
+        `callback` gets the step and the recent loss after each epoch, or `every` so many steps. True from it stops.
         """
         default = self._session.manifest.settings.get("batch-size")
         batch = (int(default) if default else None) if batch_size == "spec" else batch_size
         environment = interaction.chosen(environment, self._session.manifest.settings.get("environment"))
         run = Run(self._session, _mapping(data), steps, epochs, batch, environment=environment)
-        for _ in run:
-            pass
+        run.pause = (run.per_epoch if every is None else positive("every", every)) if callback else 0
+        for taken in run:
+            if callback and taken % run.pause == 0 and callback(self._session.progress.position.step, run.loss) is True:
+                break
         return run.history()
 
     def equations(self) -> list[Any]:
@@ -134,6 +147,30 @@ class Model:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a checkpoint, which `load` opens."""
         checkpoint.save(self._session, Path(path))
+
+    def save_weights(self, path: str | os.PathLike[str]) -> None:
+        """Write `params` alone, as plain safetensors."""
+        checkpoint.write(Path(path), dict(self.params), None)
+
+    def load_weights(self, path: str | os.PathLike[str]) -> None:
+        """Set the `params` that a safetensors file names. If any of them does not fit, none is set."""
+        before, weights = dict(self._session.values), checkpoint.weights(os.fspath(path))
+        try:
+            with self._session.tentatively():
+                self.params.update(weights)
+        except Error:
+            self._session.values = before
+            raise
+
+    def to_torch(self, output: str | None = None) -> Any:
+        """A `torch.nn.Module` that computes `output`, or the objective, and its derivatives with eqc's kernels."""
+        if not find_spec("torch"):
+            raise UsageError("to_torch needs the package torch")
+        if not (output := output or next(iter(self._session.manifest.losses), None)):
+            raise UsageError("name what the module should compute, as in to_torch('f')")
+        from .bridge import Module
+
+        return Module(self._session, self._single(output))
 
     def _single(self, name: str) -> str:
         if (members := self._session.members(name)) != [name]:

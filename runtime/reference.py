@@ -16,15 +16,15 @@ from .backends import Position
 
 
 class Machine:
-    def __init__(self, entry: Entry) -> None:
-        self.entry, self.tensors, self.evaluate = entry, entry.program.tensors, Evaluator(entry.program)
+    def __init__(self, entry: Entry, largest: float = math.inf) -> None:
+        self.entry, self.tensors, self.evaluate = entry, entry.program.tensors, Evaluator(entry.program, largest)
 
     def sizes(self, batch: int) -> dict[str, int]:
         return {name: volume(t.axes[t.examples :]) * batch**t.examples for name, t in self.tensors.items()}
 
     def start(self, inputs: Mapping[str, Any], batch: int | None = None, count: int = 1) -> None:
         self.inputs = {
-            n: np.asarray(inputs[n], float) + int(t.domain.origin) for n, t in self.tensors.items() if t.is_input
+            n: inputs[n] if t.examples else self._taken(n, inputs[n]) for n, t in self.tensors.items() if t.is_input
         }
         self.count = next((len(array) for name, array in self.inputs.items() if self.tensors[name].examples), count)
         self.batch, self.order, self.order_epoch = min(batch or self.count, self.count), np.arange(self.count), -1
@@ -36,7 +36,8 @@ class Machine:
                 self._shuffle(seed, position.epoch)
             rows = self.order[position.row : position.row + self.batch]
             inputs = {
-                name: array[rows] if self.tensors[name].examples else array for name, array in self.inputs.items()
+                name: self._taken(name, np.asarray(array)[rows]) if self.tensors[name].examples else array
+                for name, array in self.inputs.items()
             }
             self.arrays = self.evaluate(
                 inputs, {EXAMPLES: len(rows), STEPS: position.step, KEY: mix(seed, position.step)}
@@ -46,6 +47,9 @@ class Machine:
             position.epoch += position.row == 0
             losses.append(float(self.outputs()["loss"]) if self.entry.commits and self.entry.outputs else 0.0)
         return np.array(losses)
+
+    def _taken(self, name: str, array: Any) -> Any:
+        return np.asarray(array, float) + int(self.tensors[name].domain.origin)
 
     def _shuffle(self, seed: int, epoch: int) -> None:
         positions = np.arange(self.count)

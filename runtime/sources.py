@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import fnmatch
+import re
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from ..grammar.diagnostics import did_you_mean
-from . import text
+from . import labels, text
 from .arrays import Array, as_numbers, sizes_shown
 from .datasets import DATASETS, built_in
-from .errors import DataError, hinted
+from .errors import DataError, UsageError, hinted
 from .graphs import from_edges
 from .session import Session
 from .tables import Table, decoded
@@ -38,32 +39,52 @@ def read(
     bindings = bindings or {}
     for key in bindings:
         session.members(key)
+    bound = (part.strip() for binding in bindings.values() for part in re.split("[,:]", binding))
+    wanted = {name.lower() for name in (*session.manifest.having("given"), *bound)}
     try:
         if data and _is_text(data):
             return _of_text(session, data, test)
-        source = _open(data) if data else {}
+        source = _open(data, wanted) if data else {}
         train = _matched(session, source, bindings, "")
-        held = _matched(session, _open(test), bindings, "") if test else _matched(session, source, bindings, "_test")
+        held = (
+            _matched(session, _open(test, wanted), bindings, "")
+            if test
+            else _matched(session, source, bindings, "_test")
+        )
     except _UNREADABLE as error:
         raise DataError(
             f"cannot read {getattr(error, 'filename', None) or data}: {getattr(error, 'strerror', None) or error}"
         ) from None
     if data and not train and session.manifest.having("given"):
-        wanted, present = ", ".join(session.manifest.having("given")), ", ".join(list(source)[:20])
-        raise DataError(
-            hinted(f"{data} has none of {wanted}", f"it has {present}", "map them with --bind NAME=COLUMNS")
-        )
+        given, present = ", ".join(session.manifest.having("given")), ", ".join(list(source)[:20])
+        raise DataError(hinted(f"{data} has none of {given}", f"it has {present}", "map them with --bind NAME=COLUMNS"))
     if test and not held:
         raise DataError(f"{test} has none of {', '.join(session.manifest.having('given'))}")
+    train, held = (dict(labels.encoded(session, part)) for part in (train, held))
     whole = {key: array for key, array in train.items() if not session.manifest.names[key].examples}
     return Split(train, train, whole | held if held else {})
+
+
+def held_out(session: Session, split: Split, fraction: float) -> Split:
+    """The rows depend on the seed and on their number alone, so a resumed run holds out the same."""
+    keys = [key for key in split.train if session.manifest.names[key].examples]
+    if split.test or not keys:
+        raise UsageError("--test-fraction needs data with a row for each example, and without a test set of its own")
+    if len(counts := {len(split.train[key]) for key in keys}) > 1:
+        raise DataError(f"{', '.join(keys)} must have one row for each example, and have {sorted(counts)}")
+    count = counts.pop()
+    if not 0 < fraction < 1 or not 0 < round(fraction * count) < count:
+        raise UsageError(f"a test fraction of {fraction:g} leaves no row, of {count}, for the test or for training")
+    is_held = np.random.RandomState(session.progress.seed % 2**32).permutation(count) < round(fraction * count)
+    train, test = (split.train | {key: split.train[key][rows] for key in keys} for rows in (~is_held, is_held))
+    return Split(train, train, test)
 
 
 def _is_text(name: str) -> bool:
     return Path(name).is_file() and Path(name).suffix.lower() in (".txt", ".text", ".md", "")
 
 
-def _open(name: str) -> Mapping[str, Array]:
+def _open(name: str, wanted: Collection[str]) -> Mapping[str, Array]:
     path = Path(name)
     if path.is_dir() and name not in DATASETS:
         return _mapped(sorted(path.glob("*.npy")), name)
@@ -73,7 +94,7 @@ def _open(name: str) -> Mapping[str, Array]:
         hint = did_you_mean(name, DATASETS) or f"the built-in data sets are {', '.join(DATASETS)}"
         raise DataError(hinted(f"there is no file or data set {name}", hint))
     if path.suffix.lower() in (".csv", ".tsv"):
-        return Table(path)
+        return Table(path, wanted)
     if path.suffix.lower() == ".npy":
         return _mapped([path], name)
     if path.suffix.lower() != ".npz" or not zipfile.is_zipfile(path):
@@ -98,7 +119,7 @@ def _matched(
         name = session.manifest.names[key]
         columns = [column + suffix for column in (_columns(bindings[key], list(source)) if key in bindings else [key])]
         if all(column in source for column in columns):
-            parts = [as_numbers(column, source[column]) for column in columns]
+            parts = [_column(source, column, name.values.is_class) for column in columns]
             axes = name.examples + len(name.axes if name.shape is None else name.shape)
             found[key] = parts[0]
             if parts[1:] or (isinstance(source, Table) and axes > 1 and key in bindings):
@@ -106,6 +127,11 @@ def _matched(
                 fits = name.examples and name.shape and found[key].shape[1] == np.prod(name.shape)
                 found[key] = found[key].reshape(-1, *name.shape) if fits and name.shape else found[key]
     return found | _graphs(session, source, found, suffix)
+
+
+def _column(source: Mapping[str, Array], column: str, may_be_text: bool) -> Array:
+    array = source.classes(column) if may_be_text and isinstance(source, Table) else source[column]
+    return array if may_be_text and getattr(array, "dtype", np.dtype(float)).kind in "OU" else as_numbers(column, array)
 
 
 def _in_other_case(session: Session, table: Table) -> dict[str, str]:

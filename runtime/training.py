@@ -6,15 +6,16 @@ import math
 import numbers
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ..grammar.diagnostics import Diagnostic, Label
 from . import feeding, interaction
 from .arrays import Array
-from .backends import Machine
+from .backends import Machine, Position
 from .environments import Environment
 from .errors import Diverged, UsageError, hinted
 from .profile import Profile
@@ -58,6 +59,8 @@ class Run:
         self.taken, self.loss, self.traffic = 0, math.nan, dict[str, int]()
         self._window = -(-self.steps // _MOST_POINTS) or 1
         self._sums = np.zeros(-(-self.steps // self._window))
+        self.pause = 0
+        """If it is not 0, a chunk ends at each multiple of it."""
         self._first = session.progress.position.step
 
     @property
@@ -80,8 +83,9 @@ class Run:
             position.epoch, position.row = position.epoch + 1, 0
         chunk = max(1, min(_LONGEST_CHUNK, int(_CHUNK_SECONDS / session.step_seconds)))
         while self.taken < self.steps:
-            to_next_look = self.per_epoch - self.taken % self.per_epoch if self.watch else chunk
-            began, row, ranks = time.perf_counter(), position.row, session.ranks
+            looks = filter(None, [self.pause, self.per_epoch if self.watch else 0])
+            to_next_look = min((every - self.taken % every for every in looks), default=chunk)
+            began, before, ranks = time.perf_counter(), replace(position), session.ranks
             ranks.messages = ranks.bytes = 0
             losses = machine.advance(
                 position, session.seed(TRAINING), min(chunk, to_next_look, self.steps - self.taken)
@@ -91,10 +95,10 @@ class Run:
                 sent = {"messages_per_step": ranks.messages, "bytes_per_step": ranks.bytes}
                 self.traffic = {"ranks": ranks.size} | {key: count // len(losses) for key, count in sent.items()}
             if self.profile:
-                self.profile.add(machine, session.step_seconds * len(losses), self._batches(row, len(losses)))
+                self.profile.add(machine, session.step_seconds * len(losses), self._batches(before.row, len(losses)))
             chunk = max(1, min(_LONGEST_CHUNK, 16 * chunk, int(_CHUNK_SECONDS / session.step_seconds)))
             changed = {name: session.as_kept(name, value) for name, value in machine.changed().items()}
-            self._require_finite(losses[-1], changed, position.step)
+            self._require_finite(losses, changed, before)
             session.values, progress.position, progress.examples = (
                 session.values | changed,
                 replace(position),
@@ -114,12 +118,21 @@ class Run:
         rows = np.concatenate([np.arange(row, self.count, self.batch), np.arange(steps) % self.per_epoch * self.batch])
         return np.minimum(self.batch, self.count - rows[:steps])
 
-    def _require_finite(self, loss: float, changed: Mapping[str, Array], step: int) -> None:
+    def _require_finite(self, losses: Array, changed: Mapping[str, Array], before: Position) -> None:
         params = [name for name in self.session.manifest.having("param") if name in changed]
-        broken = ["the loss"] if not np.isfinite(loss) else [n for n in params if not np.isfinite(changed[n]).all()]
-        if broken:
-            hints = f"the model keeps its values from step {self.session.progress.position.step}", "try a smaller rate"
-            raise Diverged(hinted(f"training diverged: {broken[0]} is not finite at step {step}", *hints))
+        broken = (
+            ["the loss"] if not np.isfinite(losses[-1]) else [n for n in params if not np.isfinite(changed[n]).all()]
+        )
+        if not broken:
+            return
+        from .divergence import culprit  # it loads the compiler
+
+        step, labels = before.step + len(losses), list[Label]()
+        with suppress(MemoryError):
+            if not self.interaction and (found := culprit(self.feed, before, len(losses), self.batch, self.count)):
+                labels.append(replace(found[1], text=f"{found[1].text}, at step {found[0]}"))
+        hints = f"the model keeps its values from step {before.step}", "try a smaller rate"
+        raise Diverged(Diagnostic(f"training diverged: {broken[0]} is not finite at step {step}", tuple(labels), hints))
 
     def _record(self, losses: Array) -> None:
         windows = np.arange(self.taken, self.taken + len(losses)) // self._window

@@ -3,6 +3,7 @@
 A table is an array of integers. Its first entry is the routine's address, and its second that of scratch memory.
 """
 
+import pickle
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -28,7 +29,13 @@ ADDRESS, SCRATCH, SCRATCH_SIZE, FIELDS = range(4)
 def compiled(function: Kernel, signature: Any) -> Any:
     """Numba finds cached code again by importing its module, so that must have been imported under its file's name."""
     file = Path(getattr(sys.modules.get(function.__module__), "__file__", None) or "")
-    return numba.cfunc(signature, cache=file.stem == function.__module__, **OPTIONS)(function)
+    build = numba.cfunc(signature, cache=file.stem == function.__module__, **OPTIONS)
+    try:
+        return build(function)
+    except (pickle.UnpicklingError, EOFError, OSError, ValueError, TypeError, RuntimeError):  # a damaged or full cache
+        for path in file.parent.glob(f"__pycache__/{file.stem}.{function.__name__}-*.nb[ic]"):
+            path.unlink(missing_ok=True)
+        return numba.cfunc(signature, **OPTIONS)(function)
 
 
 def aligned(count: int, dtype: Any = real) -> Array:

@@ -1,0 +1,61 @@
+"""With other tools: PyTorch, and plain safetensors."""
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+import eqc
+
+SPEC = r"""
+examples i \in \{1, \dots, I\}
+given \mathbf{x}_i \in \mathbb{R}^3
+given y_i \in [2]
+param \mathbf{W} \in \mathbb{R}^{2 \times 3}
+param \mathbf{b} \in \mathbb{R}^2
+random \epsilon_i \in \mathbb{R} \sim \mathcal{N}(0, 1)
+\mathbf{f} = \tanh[\mathbf{b} + \mathbf{W} \mathbf{x}_i]
+g_i = \epsilon_i b_1
+L = -\frac{1}{I} \sum_i \log \operatorname{softmax}_{y_i}[\mathbf{f}]
+minimize L
+"""
+
+
+@pytest.mark.parametrize("backend", ["numpy", pytest.param("cpu", marks=pytest.mark.slow)])
+def test_a_module_passes_gradcheck(backend):
+    torch = pytest.importorskip("torch")
+    module = eqc.loads(SPEC, dtype="float64", backend=backend).to_torch("f")
+    x = torch.linspace(-1, 1, 12, dtype=torch.float64).reshape(4, 3).requires_grad_()
+    torch.testing.assert_close(module(x), torch.tanh(module.b + x @ module.W.T))
+
+    def call(x, w, b):
+        return torch.func.functional_call(module, {"W": w, "b": b}, (x,))
+
+    assert torch.autograd.gradcheck(call, (x, module.W, module.b))
+
+
+def test_the_objective_and_a_draw_in_pytorch():
+    torch = pytest.importorskip("torch")
+    model, data = eqc.loads(SPEC, dtype="float64", backend="numpy"), {"x": np.eye(3), "y": np.array([0, 1, 1])}
+    module = model.to_torch()
+    module(**{name: torch.tensor(array) for name, array in data.items()}).backward()
+    np.testing.assert_allclose(module.W.grad, model.gradient("L", data)["W"], atol=1e-14)
+    model.params["b"] = [2.0, 3.0]
+    noisy = model.to_torch("g")
+    (value := noisy()).sum().backward()
+    assert noisy.b.grad[0].item() == pytest.approx(value.item() / 2) and value.item() != noisy().item()
+
+
+def test_weights_go_by_name(tmp_path):
+    model, other, path = (
+        eqc.loads(SPEC, backend="numpy"),
+        eqc.loads(SPEC, backend="numpy", seed=1),
+        tmp_path / "w.safetensors",
+    )
+    model.save_weights(path)
+    assert sorted(safetensors.numpy.load_file(path)) == ["W", "b"]
+    other.load_weights(path)
+    np.testing.assert_array_equal(other.params["W"], model.params["W"])
+    safetensors.numpy.save_file({"W": np.zeros((2, 3)), "b": np.zeros(5)}, path)
+    with pytest.raises(eqc.Error, match="b has the shape"):
+        other.load_weights(path)
+    np.testing.assert_array_equal(other.params["W"], model.params["W"])
