@@ -84,9 +84,9 @@ class _Reader:
             elif groups.get("literal") or groups.get("mark") or word == "\\iffalse":
                 closing = f"\\end{{{groups['literal']}}}" if groups["literal"] else groups["mark"]
                 at = _until(text, re.escape(closing) if closing else r"\\(fi|else)\b", at)[1]
-            elif span := self._display_at(source, found):
-                at = span.end
-                yield from self._display(span)
+            elif display := self._display_at(source, found):
+                at = display.end
+                yield from self._display(display)
 
     def _display_at(self, source: Source, found: re.Match[str]) -> Span | None:
         """The whole of the display that this opens, itself or through a macro."""

@@ -55,11 +55,11 @@ def gather(name: str, text: str, folder: Path | None, section: str = "") -> Spec
     texts, imports, waiting = {name: text}, dict[str, dict[str, str]](), [(name, folder)]
     while waiting:
         importer, beside = waiting.pop()
-        for word, path in _inputs(texts[importer], folder) if name.lower().endswith(".tex") and folder else ():
-            key = name if Path(name).resolve() == path.resolve() else os.path.normpath(path)
+        for word, file in _inputs(texts[importer], folder) if name.lower().endswith(".tex") and folder else ():
+            key = name if Path(name).resolve() == file.resolve() else os.path.normpath(file)
             imports.setdefault(importer, {})[word] = key
             if key not in texts:
-                texts[key] = _text(path)
+                texts[key] = _text(file)
                 waiting.append((key, beside))
         for word in (_DOCUMENT_IMPORT if is_document(importer) else _IMPORT).findall(texts[importer]):
             stem = word.removesuffix(".eq")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 from flint import arb, ctx
 
-from ..primitives import PRIMITIVES
 from .ledger import Undefined
 from .matrices import MATRIX_FUNCTIONS, Matrix, combined, finite, identity, product, transposed
 from .numbers import HALF, Number, apply, as_float, plain, sign
@@ -41,21 +40,29 @@ def _refined(a: Matrix, start: np.ndarray) -> tuple[list[Number], Matrix]:
 
 
 def _eigen(a: Matrix) -> tuple[list[Number], Matrix]:
-    symmetric = combined(a, HALF, transposed(a), HALF)
-    start = PRIMITIVES["eigenvectors"].value(_floats(a))
-    if np.ndim(start) == 0:
+    rough = _finite_floats(a)
+    if np.abs(rough - rough.T).max() > 1e-4 * np.abs(rough).max():
         raise Undefined
-    return _refined(symmetric, start)
+    vectors = np.linalg.eigh(rough + rough.T)[1][:, ::-1]
+    return _refined(combined(a, HALF, transposed(a), HALF), vectors * _signs(vectors))
+
+
+def _finite_floats(a: Matrix) -> np.ndarray:
+    if not np.isfinite(2 * (rough := _floats(a))).all():
+        raise Undefined
+    return rough
+
+
+def _signs(vectors: np.ndarray) -> np.ndarray:
+    """Those that make positive each column's first entry of nearly the largest size."""
+    return np.array([np.sign(next(x for x in column if abs(x) >= 0.999 * max(abs(column)))) for column in vectors.T])
 
 
 def _singular(a: Matrix) -> tuple[Matrix, list[Number], Matrix]:
     """U, the singular values and V, from the smaller of AAᵀ and AᵀA."""
-    tall, count = len(a) > len(a[0]), min(len(a), len(a[0]))
-    start = PRIMITIVES["right_vectors" if tall else "left_vectors"].value(_floats(a))
-    if np.ndim(start) == 0:
-        raise Undefined
+    tall, (left, _, right) = len(a) > len(a[0]), np.linalg.svd(_finite_floats(a), full_matrices=False)
     wide = transposed(a) if tall else a
-    squares, near = _refined(product(wide, transposed(wide)), (start.T if tall else start)[:, :count])
+    squares, near = _refined(product(wide, transposed(wide)), (right.T if tall else left) * _signs(left))
     if sign(squares[-1]) <= 0:
         raise Undefined
     values = [apply("sqrt", square) for square in squares]
