@@ -9,10 +9,10 @@ demo: $(VENV)/installed
 	$(BIN)/eqc train mlp
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -n auto -m "not slow"
+	$(BIN)/pytest -n auto -m "not slow" --durations=15
 
 test-slow: $(VENV)/installed-dev
-	$(BIN)/pytest -n auto -m slow
+	$(BIN)/pytest -n auto -m slow --durations=25
 
 lint: $(VENV)/installed-dev build/tree
 	$(BIN)/ruff check .
