@@ -73,7 +73,7 @@ class Product:
         routine = {"paired": multiply_pairs, "dots": multiply_dots}.get(self.form, multiply)
         form = _SHARED_FORMS.index(self.form) if routine is multiply else 0
         # Where each step of the depth takes `a` to another cache line, few must pass before a band's lines are reused.
-        is_strided = self.form != "outer" and abs(depth[-1][1] if depth else 0) > LANES and len(b_columns) > WIDEST
+        is_strided = self.form != "outer" and abs(depth[-1][1] if depth else 0) > LANES
         deepest = 128 if is_strided or routine is not multiply else 1024 if len(b_columns) > WIDEST else 2048
         sizes = len(rows[0]) - 3 * TALLEST, width, deep, deepest, _PANEL_BYTES // (LANES * REAL_BYTES)
         tables = *rows, out_columns, b_columns, np.ascontiguousarray(steps)
