@@ -20,7 +20,7 @@ import numpy as np
 from workloads import WORKLOADS, Workload
 
 MPIEXEC = shutil.which("mpiexec", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
-_FEW_STEPS, _SECONDS, _ROUNDS = 20, 2, 3
+_FEW_STEPS, _SECONDS, _ROUNDS, _BATCHES = 20, 2, 3, 16
 
 
 def train(workload: Workload, folder: str, ranks: int, steps: int) -> dict[str, Any]:
@@ -38,7 +38,7 @@ def row(name: str, ranks: int) -> str:
     workload, times = WORKLOADS[name], {1: list[float](), ranks: list[float]()}
     with tempfile.TemporaryDirectory() as folder:
         for key, array in workload.data().items():
-            np.save(Path(folder, key), array)
+            np.save(Path(folder, key), array[: _BATCHES * workload.batch])
         sent = [train(workload, folder, count, 1) for count in times][-1]
         steps = 10 * _FEW_STEPS
         while train(workload, folder, 1, steps)["seconds"] < _SECONDS:
