@@ -52,7 +52,7 @@ def culprit(feed: Feed, position: Position, steps: int, batch: int, count: int) 
     evaluator.advance(state[1], seed)
     params = (entry.commits[key] for key in session.manifest.having("param") if key in entry.commits)
     label = _first(entry, evaluator.arrays, [*entry.outputs.values(), *params], session.dtype)
-    return label and (state[1].step, label)
+    return (state[1].step, label) if label else None
 
 
 def _first(entry: Entry, arrays: Mapping[str, Array], results: Iterable[str], dtype: str) -> Label | None:
