@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -177,8 +178,9 @@ print(json.dumps([gradient, params["W"].tolist(), compiled.evaluate("y_hat", par
 def test_ctrl_c_saves_a_checkpoint(command):
     line = "train model.eq --data data.npz --steps 1000000000000 --batch-size 16 -o a.ckpt"
     environment = os.environ | {"TTY_COMPATIBLE": "1", "TTY_INTERACTIVE": "1", "TERM": "xterm"}
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs inherit deafness to it
     with subprocess.Popen(
-        [sys.executable, "-m", "eqc", *line.split()], stderr=subprocess.PIPE, env=environment
+        [sys.executable, "-m", "eqc", *line.split()], stderr=subprocess.PIPE, env=environment, preexec_fn=heeding
     ) as process:
         seen = b""
         while b"loss" not in seen and process.poll() is None:
