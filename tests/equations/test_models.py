@@ -52,12 +52,14 @@ def test_digits_are_split_into_scaled_images():
 
 @pytest.mark.parametrize(("name", "least"), [("mlp", 0.65), ("cnn1d", 0.92), ("gru", 0.88)])
 @pytest.mark.system("Deep MLP of any depth")
+@pytest.mark.slow
 def test_default_settings_reach_the_published_accuracy(name, least):
     train, test = split("mnist1d")
     model = trained(name, train)
     assert model.evaluate("accuracy", test) >= least
 
 
+@pytest.mark.slow
 def test_lstm_classifies_from_its_last_state():
     train, test = split("mnist1d")
     model = trained("lstm", train)
@@ -65,6 +67,7 @@ def test_lstm_classifies_from_its_last_state():
 
 
 @pytest.mark.system("LeNet-5")
+@pytest.mark.slow
 def test_lenet_reads_digits_and_drops_nothing_when_evaluated():
     train, test = split("digits")
     model = trained("lenet", train)
@@ -73,6 +76,7 @@ def test_lenet_reads_digits_and_drops_nothing_when_evaluated():
 
 
 @pytest.mark.system("Batch normalisation")
+@pytest.mark.slow
 def test_resnet_classifies_with_its_running_averages():
     train, test = split("mnist1d")
     model, test = trained("resnet", train), {key: array[:200] for key, array in test.items()}
@@ -82,6 +86,7 @@ def test_resnet_classifies_with_its_running_averages():
     np.testing.assert_allclose(alone, model.evaluate("p", {"x": test["x"][:5]})[:1], atol=1e-5)
 
 
+@pytest.mark.slow
 def test_gpt_learns_a_text_and_continues_a_prompt(tmp_path):
     """No character of the text is fixed by the one before it, so only attention to the context predicts it."""
     text, path, checkpoint = "aabacbbcc" * 81, tmp_path / "text.txt", tmp_path / "gpt.safetensors"
@@ -107,6 +112,7 @@ def test_vae_beats_independent_pixels_and_draws_digits():
     assert 0.35 < samples.var(axis=0).sum() / train["x"].var(axis=0).sum() < 1
 
 
+@pytest.mark.slow
 def test_gan_covers_every_cluster():
     model = trained("gan")
     assert_on_the_ring(model.evaluate("sample", count=4000), 0.9)

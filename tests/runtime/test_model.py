@@ -72,7 +72,7 @@ def changed(key, row, value):
         ({**clusters(), "x": np.ones((50, 5))}, r"x has the shape \(50, 5\), and must have \(examples, 4\)"),
         ({**clusters(), "y": np.zeros((50, 1))}, r"y has the shape \(50, 1\)"),
         ({**clusters(), "y": np.zeros(49)}, "x has 50, y has 49"),
-        ({**clusters(), "y": np.array(["a"] * 50)}, "y must hold real numbers"),
+        ({**clusters(), "x": np.full((50, 4), "a")}, "x must hold real numbers"),
         ({"x": np.ones((0, 4)), "y": np.ones(0)}, "at least one"),
         (changed("x", (17, 2), np.nan), r"x has the value NaN in row 17, at \[17, 2\]"),
         (changed("x", (3, 0), -np.inf), "x has the value -inf in row 3"),

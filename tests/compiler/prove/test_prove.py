@@ -22,7 +22,7 @@ def is_proved(theory, claim, seconds):
 
 @pytest.mark.parametrize("file", FILES)
 def test_true_claims_are_proved(file):
-    assert [claim.span.text for theory, claim in statements(file, "claim") if not is_proved(theory, claim, 60)] == []
+    assert [claim.span.text for theory, claim in statements(file, "claim") if not is_proved(theory, claim, 24)] == []
 
 
 @pytest.mark.slow
