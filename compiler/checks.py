@@ -66,10 +66,12 @@ def check_at_any_size(program: Program, assumptions: Sequence[Claim], faults: Fa
         replace(a, axis=a.axis.map(finite), loops=tuple(x.map(finite) for x in a.loops)) for a in program.accesses
     )
     program, trials = replace(program, accesses=tuple(accesses)), list[Faults]()
-    for first, step in zip(TRIAL_VALUES, (0, -1, 1), strict=True):
+    near = [[max(1, a + b * k) for k in range(len(unknown))] for a, b in zip(TRIAL_VALUES, (0, -1, 1), strict=True)]
+    apart = [max(2, TRIAL_VALUES[1] >> 3 * k) for k in range(len(unknown))]  # as a signal and its kernel are
+    for values in (*near, *[apart, apart[::-1]] * bool(unknown[1:])):
         trials.append(Faults())
         with trials[-1].caught():
-            check(with_sizes(program, {name: max(1, first + step * k) for k, name in enumerate(unknown)}), trials[-1])
+            check(with_sizes(program, dict(zip(unknown, values, strict=True))), trials[-1])
         if not trials[-1].found:
             return
     hint = f"shown with {', '.join(unknown)} at a trial value; it fails at the others that were tried, too"

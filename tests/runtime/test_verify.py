@@ -129,3 +129,9 @@ def test_folders_and_sections(tmp_path):
 def test_bad_arguments(files, timeout, words):
     with pytest.raises(eqc.Error, match=words):
         eqc.verify(*files, timeout=timeout)
+
+
+def test_open_sizes_may_have_to_lie_far_apart(tmp_path):
+    lines = "size N, F", "size O = N - 3 F", r"given x \in \mathbb{R}^O", r"claim x^T x \ge 0"
+    (tmp_path / "apart.eq").write_text("\n".join(lines))
+    assert [verdict.passed for verdict in eqc.verify(tmp_path / "apart.eq", timeout=60)] == [True]
