@@ -1,6 +1,6 @@
 """Times a training step on one MPI rank and on several, each with one thread. It needs eqc[mpi] and an mpiexec.
 
-python benchmarks/ranks.py [WORKLOAD...] [--ranks N]
+python benchmarks/ranks.py [WORKLOAD...] [--ranks N] [--steps N]
 """
 
 from __future__ import annotations
@@ -20,32 +20,34 @@ import numpy as np
 from workloads import WORKLOADS, Workload
 
 MPIEXEC = shutil.which("mpiexec", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
-_FEW_STEPS, _SECONDS, _ROUNDS, _BATCHES = 20, 2, 3, 16
+_ROUNDS, _BATCHES = 3, 16
 
 
 def train(workload: Workload, folder: str, ranks: int, steps: int) -> dict[str, Any]:
+    """`step_seconds` comes from the log, and leaves out the first tenth of the steps, with the compiling."""
+    (log := Path(folder, "log")).unlink(missing_ok=True)
     settings = (f"--set={name}={value}" for name, value in workload.sizes.items())
-    options = f"--data={folder}", f"--batch-size={workload.batch}", f"--steps={steps}", "--json", *settings
+    options = f"--data={folder}", f"--batch-size={workload.batch}", f"--steps={steps}", "--json", f"--log={log}"
     command = [str(MPIEXEC), "-n", str(ranks), sys.executable, "-m", "eqc", "train", str(workload.spec), *options]
+    command += settings
     done = subprocess.run(command, env=os.environ | {"EQC_THREADS": "1"}, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stderr)
-    return json.loads(done.stdout)
+    lines = [json.loads(line) for line in log.read_text().splitlines()]
+    first, last = next((line for line in lines[:-1] if line["step"] >= steps / 10), lines[0]), lines[-1]
+    seconds = (last["seconds"] - first["seconds"]) / (last["step"] - first["step"])
+    return json.loads(done.stdout) | {"step_seconds": seconds}
 
 
-def row(name: str, ranks: int) -> str:
-    """A step's time is the difference between a long run and a short one, which start alike. The two take turns."""
+def row(name: str, ranks: int, steps: int) -> str:
+    """The two take turns, and the medians count."""
     workload, times = WORKLOADS[name], {1: list[float](), ranks: list[float]()}
     with tempfile.TemporaryDirectory() as folder:
         for key, array in workload.data().items():
             np.save(Path(folder, key), array[: _BATCHES * workload.batch])
-        sent = [train(workload, folder, count, 1) for count in times][-1]
-        steps = 10 * _FEW_STEPS
-        while train(workload, folder, 1, steps)["seconds"] < _SECONDS:
-            steps *= 3
         for count in [*times] * _ROUNDS:
-            short, long = (train(workload, folder, count, n)["seconds"] for n in (_FEW_STEPS, _FEW_STEPS + steps))
-            times[count].append((long - short) / steps)
+            sent = train(workload, folder, count, steps)
+            times[count].append(sent["step_seconds"])
     one, many = (1e6 * statistics.median(own) for own in times.values())
     traffic = f"{sent['messages_per_step']} | {sent['bytes_per_step']:,}"
     return f"| {name} | {one:,.0f} | {many:,.0f} | {one / many:.2f} | {traffic} |"
@@ -55,6 +57,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("workloads", nargs="*", default=["transformer"], help="any that has a batch size")
     parser.add_argument("--ranks", type=int, default=2, choices=range(2, 1025), metavar="N")
+    parser.add_argument("--steps", type=int, default=150, help="enough for some seconds")
     chosen = parser.parse_args()
     print(
         f"| workload | 1 rank, µs | {chosen.ranks} ranks, µs | speed-up | messages | bytes |",
@@ -62,4 +65,4 @@ if __name__ == "__main__":
         sep="\n",
     )
     for workload_name in chosen.workloads:
-        print(row(workload_name, chosen.ranks), flush=True)
+        print(row(workload_name, chosen.ranks, chosen.steps), flush=True)
