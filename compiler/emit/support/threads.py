@@ -1,5 +1,6 @@
 """The shape of a block of CUDA threads, and how its threads find their work and pass values to each other."""
 
+import threading
 from typing import Any
 
 import numba
@@ -44,13 +45,14 @@ _OFFERED: list[Number] = [0] * THREADS
 
 
 def _passed(value: Number, mask: int) -> Number:
-    """The simulator lacks the shuffle instruction."""
-    _OFFERED[cuda.threadIdx.x] = value
-    cuda.syncthreads()
-    other = _OFFERED[cuda.threadIdx.x ^ mask]
-    cuda.syncthreads()
+    """The simulator lacks the shuffle instruction. Its device functions race to find `cuda`, so this is not one."""
+    thread: Any = threading.current_thread()
+    _OFFERED[thread.threadIdx.x] = value
+    thread.syncthreads()
+    other = _OFFERED[thread.threadIdx.x ^ mask]
+    thread.syncthreads()
     return other
 
 
-from_lane = cuda.jit(device=True)(_passed) if SIMULATED else _shuffled
+from_lane = _passed if SIMULATED else _shuffled
 """The value of the thread whose number in the warp differs by the bits of `mask`."""
