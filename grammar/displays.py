@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from .documents import DISPLAYS
 from .macros import take_argument, take_delimited
-from .scan import Atom
+from .scan import Atom, words_of
 from .vocabulary import SPACING, SYNONYMS, TOKENS
 
 _LAYOUTS = re.compile(rf"(?:{DISPLAYS}|aligned|alignedat|split|gathered|multlined|subequations)\*?")
@@ -32,7 +32,9 @@ def formulas(atoms: list[Atom]) -> list[Formula]:
     for row, has_columns in _rows(atoms):
         _take_number(row)
         if all(_kind(atom) in ("SPACE", "GAP", "RELATION") or atom.text == "\\vdots" for atom in row.atoms):
-            row.atoms = [atom for atom in row.atoms if _kind(atom) == "RELATION" and "\\vdots" not in _words(row.atoms)]
+            row.atoms = [
+                atom for atom in row.atoms if _kind(atom) == "RELATION" and "\\vdots" not in words_of(row.atoms)
+            ]
         for number, part in enumerate(_side_by_side(row.atoms, has_columns)):
             if number or not (found and _goes_on(found[-1].atoms, part)):
                 found.append(Formula())
@@ -41,10 +43,6 @@ def formulas(atoms: list[Atom]) -> list[Formula]:
         for last in found[-1:]:  # a label may have a row to itself
             last.tag, last.label = last.tag or row.tag, last.label or row.label
     return [formula for formula in found if formula.atoms]
-
-
-def _words(atoms: list[Atom]) -> str:
-    return "".join(" " * atom.spaced + atom.text for atom in atoms).strip()
 
 
 def _take_number(row: Formula) -> None:
@@ -64,9 +62,9 @@ def _rows(atoms: list[Atom]) -> Iterator[tuple[Formula, bool]]:
         atom = waiting.popleft()
         if atom.text in ("\\begin", "\\end"):
             name = take_argument(waiting, atom)
-            if _LAYOUTS.fullmatch(_words(name)):
-                layouts.add(_words(name).rstrip("*"))
-                if atom.text == "\\begin" and _words(name).rstrip("*").endswith("at"):
+            if _LAYOUTS.fullmatch(words_of(name)):
+                layouts.add(words_of(name).rstrip("*"))
+                if atom.text == "\\begin" and words_of(name).rstrip("*").endswith("at"):
                     take_argument(waiting, atom)
                 continue
             row.atoms += [atom, Atom("{", atom.span), *name, Atom("}", (name or [atom])[-1].span)]
@@ -74,7 +72,7 @@ def _rows(atoms: list[Atom]) -> Iterator[tuple[Formula, bool]]:
         elif atom.text in ("\\tag", "\\label"):
             if waiting and waiting[0].text == "*":
                 waiting.popleft()
-            setattr(row, atom.text[1:], _words(take_argument(waiting, atom)))
+            setattr(row, atom.text[1:], words_of(take_argument(waiting, atom)))
         elif atom.text == "\\\\" and not depth:
             if waiting and waiting[0].text == "[" and not waiting[0].spaced:
                 take_delimited(waiting, "[", "]")
@@ -118,7 +116,7 @@ def _trimmed(atoms: list[Atom]) -> list[Atom]:
 
 def _is_equation(atoms: list[Atom]) -> bool:
     """As opposed to a range, such as k = 1, …, K, or to a condition in words."""
-    words, top = _words(atoms), [atom.text for _, atom in _outermost(atoms)]
+    words, top = words_of(atoms), [atom.text for _, atom in _outermost(atoms)]
     return "=" in top[1:] and "," not in top[:-1] and not _CONDITION.search(words) and "forall" not in words
 
 
@@ -135,8 +133,8 @@ def _side_by_side(row: list[Atom], has_columns: bool) -> list[list[Atom]]:
     parts: list[list[Atom]] = [[]]
     for (start, may_part), (end, _) in zip(cuts, [*cuts[1:], (len(row), False)], strict=True):
         cell = _trimmed(row[start:end])
-        if parts[-1] and _PROSE.fullmatch("".join(a.text for a in cell)) and not _CONDITION.search(_words(cell)):
-            parts += [[]] * (_words(cell).find("and") >= 0 and end < len(row))
+        if parts[-1] and _PROSE.fullmatch("".join(a.text for a in cell)) and not _CONDITION.search(words_of(cell)):
+            parts += [[]] * (words_of(cell).find("and") >= 0 and end < len(row))
         elif parts[-1] and may_part and _is_equation(cell):
             parts.append(cell)
         elif cell:

@@ -13,7 +13,7 @@ from .fences import match_fences
 from .formula import parse_formula
 from .macros import DEFINERS, Macro, define, expand
 from .punctuation import tidy
-from .scan import Atom, Line, opens_block, scan
+from .scan import Atom, Line, opens_block, scan, words_of
 from .syntax import Chain, Node, Statement
 from .tokens import Token, tokenise
 
@@ -36,7 +36,7 @@ def parse(
     """
     lines, fallback = scan(source), dict[str, Macro]()
     for keyword, atoms in (_keyword(line.atoms) for line in lines):
-        if keyword == "import" and imported and (other := imported(_words(atoms))):
+        if keyword == "import" and imported and (other := imported(words_of(atoms))):
             fallback |= _first_macros(scan(other))
     macros = ChainMap(dict[str, Macro](), fallback | _first_macros(lines))
     statements, shared = list[Statement](), None
@@ -90,19 +90,15 @@ def _unread_claim(line: Line) -> Statement | None:
     keyword, atoms = _keyword(line.atoms)
     if keyword not in ("claim", "refute"):
         return None
-    tag = re.search(r"\\tag\*? ?\{ ?([^{}]*?) ?\}", _words(atoms))
+    tag = re.search(r"\\tag\*? ?\{ ?([^{}]*?) ?\}", words_of(atoms))
     return Statement(line.atoms[0].span | line.atoms[-1].span, keyword, tag=tag[1] if tag else "")
-
-
-def _words(atoms: list[Atom]) -> str:
-    return "".join(" " * atom.spaced + atom.text for atom in atoms).strip()
 
 
 def _statement(line: Line, macros: Mapping[str, Macro]) -> Statement | None:
     span = line.atoms[0].span | line.atoms[-1].span
     keyword, atoms = _keyword(line.atoms)
     if keyword in _PLAIN_TEXT:
-        return Statement(span, keyword, words=_words(atoms))
+        return Statement(span, keyword, words=words_of(atoms))
     opener = opens_block(line.atoms)
     if keyword in _BLOCKS and opener != 1:
         raise fault(f"a line that starts with `{keyword}` ends with a colon", line.atoms[-1].span)

@@ -92,6 +92,10 @@ def _split_at_where(line: Line) -> list[Line]:
     return [Line(line.atoms[:end], line.indent), Line(line.atoms[end:], line.indent + line.atoms[end].span.column)]
 
 
+def words_of(atoms: list[Atom]) -> str:
+    return "".join(" " * atom.spaced + atom.text for atom in atoms).strip()
+
+
 def atoms_in(span: Span) -> list[Atom]:
     return [atom for line in _physical_lines(span) for atom in line.atoms]
 

@@ -12,7 +12,7 @@ from sympy import Expr
 from ..program import IDENTITY, Axis, examples_first, indices
 from ..regions import Region
 from ..scalars import EXAMPLES, Read, conjuncts
-from ..schedule.teams import position
+from ..schedule.products import position
 from ..schedule.tree import Factorisation, Fetch, Kernel, Loop, Node, Product, Statement
 from .kernels import KernelPrinter
 from .memory import Memory

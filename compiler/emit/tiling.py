@@ -8,7 +8,8 @@ from itertools import product
 
 from ..program import Axis, volume
 from ..scalars import Read, conjuncts
-from ..schedule.teams import may_collide, position
+from ..schedule.products import position
+from ..schedule.teams import may_collide
 from ..schedule.tree import Node, Product
 from .grids import GridPrinter, on_host, size_of
 from .scopes import Code

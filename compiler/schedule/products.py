@@ -73,7 +73,7 @@ def _arranged(
         return tuple(sorted(own, key=lambda loop: max(p for p, place in enumerate(out.args) if place.has(loop.index))))
 
     rows, columns = within(a, b), within(b, a)
-    depth = tuple(sorted((x for x in tabled if x.index not in symbols(out)), key=lambda loop: _position(loop, b)))
+    depth = tuple(sorted((x for x in tabled if x.index not in symbols(out)), key=lambda loop: position(loop, b)))
     depth = examples_first(depth)
     outer = tuple(loop for loop in loops if loop not in (*rows, *columns, *depth))
     product = Product(equation, start, "", a, b, rows, columns, depth, outer)
@@ -87,8 +87,9 @@ def _arranged(
     return replace(product, form=form)
 
 
-def _position(loop: Axis, read: Read) -> int:
-    return max((position for position, place in enumerate(read.args) if loop.index in symbols(place)), default=-1)
+def position(loop: Axis, read: Read) -> int:
+    """The last of its places that the loop moves."""
+    return max((k for k, place in enumerate(read.args) if loop.index in symbols(place)), default=-1)
 
 
 def _form(product: Product, tensors: Mapping[str, Tensor], target: Target) -> str | None:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from ..program import Axis, Equation, Tensor, examples_first, indices, volume
 from ..scalars import Read, factors, symbols
 from .fuse import Nest
+from .products import position
 from .scatters import sorted_key
 from .tree import Product
 
@@ -40,11 +41,6 @@ def as_tiles(equation: Equation, start: str) -> Product | None:
 
 def _in_order(loops: list[Axis], read: Read) -> tuple[Axis, ...]:
     return examples_first(sorted(loops, key=lambda loop: position(loop, read)))
-
-
-def position(loop: Axis, read: Read) -> int:
-    """The last of its places that the loop moves."""
-    return max((k for k, place in enumerate(read.args) if loop.index in symbols(place)), default=-1)
 
 
 def may_collide(equation: Equation) -> bool:
