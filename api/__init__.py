@@ -33,6 +33,11 @@ _HOMES = {
 }
 
 
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext eqc` adds the `%%eq` cell."""
+    import_module(".runtime.notebook", __name__).register(shell)
+
+
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'eqc' has no attribute {name!r}")

@@ -35,6 +35,11 @@ Bind = Annotated[
 Backend = Annotated[str, typer.Option(help="cpu, cuda or numpy.")]
 Dtype = Annotated[str | None, typer.Option(help="float32 (the default) or float64.")]
 Seed = Annotated[int | None, typer.Option(help="Fixes first values, minibatches and draws.")]
+Held = Annotated[str | None, typer.Option(help="Held-out data, in place of the arrays named NAME_test.")]
+HeldShare = Annotated[float | None, typer.Option(help="Hold out this share of the rows as the test.")]
+Epochs = Annotated[int | None, typer.Option(help="Passes over the data.")]
+StepCount = Annotated[int | None, typer.Option(help="Steps to take; from a checkpoint, further steps.")]
+Batch = Annotated[int | None, typer.Option(help="Examples in a step. The default is the spec's, or all.")]
 Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="The time limit for each claim.")]
 Steps = Annotated[bool, typer.Option("--steps", help="Show how each verdict was reached.")]
 
@@ -85,20 +90,20 @@ def verify(
 def train(
     spec: Annotated[str | None, typer.Argument(help="A .eq file, file.eq:SECTION, or a model of the library.")] = None,
     data: Data = None,
-    test: Annotated[str | None, typer.Option(help="Held-out data, in place of the arrays named NAME_test.")] = None,
+    test: Held = None,
     environment: Annotated[str | None, typer.Option(help="The id of a Gymnasium environment to act in.")] = None,
-    test_fraction: Annotated[float | None, typer.Option(help="Hold out this share of the rows as the test.")] = None,
+    test_fraction: HeldShare = None,
     bind: Bind = None,
-    epochs: Annotated[int | None, typer.Option(help="Passes over the data.")] = None,
-    steps: Annotated[int | None, typer.Option(help="Steps to take; with --resume, further steps.")] = None,
-    batch_size: Annotated[
-        int | None, typer.Option(help="Examples in a step. The default is the spec's, or all.")
-    ] = None,
+    epochs: Epochs = None,
+    steps: StepCount = None,
+    batch_size: Batch = None,
     seed: Seed = None,
     settings: Set = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write a checkpoint here.")] = None,
     resume: Annotated[str | None, typer.Option(help="Go on from this checkpoint.")] = None,
-    plot: Annotated[Path | None, typer.Option(help="Draw the loss in this PNG file.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(help="Draw the loss, and a one-dimensional fit, in this PNG file.")
+    ] = None,
     log: Annotated[Path | None, typer.Option(help="Add a line of JSON to this file as training goes on.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")] = False,
     profile: Annotated[bool, typer.Option("--profile", help="Show the time that each equation takes.")] = False,
@@ -157,6 +162,32 @@ def compile_(
     from .run import write_module
 
     write_module(Common(spec, settings or [], data, bind or [], backend, dtype, None), output)
+
+
+@app.command()
+def report(
+    spec: Annotated[str, typer.Argument(help="A spec, a checkpoint, a document, or a file of the library.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")],
+    data: Data = None,
+    test: Held = None,
+    test_fraction: HeldShare = None,
+    bind: Bind = None,
+    epochs: Epochs = None,
+    steps: StepCount = None,
+    batch_size: Batch = None,
+    seed: Seed = None,
+    settings: Set = None,
+    timeout: Timeout = 10,
+    backend: Backend = "cpu",
+    dtype: Dtype = None,
+) -> None:
+    """Write a page of equations, gradients, verdicts and curves."""
+    from .options import Common
+    from .report import report
+    from .train import Length, Test
+
+    options = Common(spec, settings or [], data, bind or [], backend, dtype, seed)
+    raise typer.Exit(report(options, Test(test, test_fraction), Length(steps, epochs, batch_size), timeout, output))
 
 
 @app.command("list")

@@ -1,7 +1,8 @@
-"""PNG files: a training curve, and samples."""
+"""Pictures: training curves, a fit, and samples."""
 
 from __future__ import annotations
 
+import io
 import math
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,20 +12,32 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..runtime.errors import UsageError
+from ..runtime.fits import fitted
+from ..runtime.session import Session
 
-_MOST_PANELS = 100
+_MOST_PANELS, _MOST_DOTS = 100, 1000
 
 
-def draw_history(history: Mapping[str, list[Any]], path: Path) -> None:
-    figure = Figure(figsize=(6, 4), layout="constrained")
-    axes = figure.subplots()
-    if "return" in history:  # the loss says little where the data follows the policy
-        axes.plot(history["return"], linewidth=1)
-        axes.set(xlabel="episode", ylabel="return")
-    else:
-        axes.plot(history["step"][: len(history["loss"])], history["loss"], linewidth=1)
-        axes.set(xlabel="step", ylabel="loss", yscale="log" if min(history["loss"], default=0) > 0 else "linear")
-    figure.savefig(path, format="png", dpi=120)
+def training(session: Session, history: Mapping[str, list[Any]], data: Mapping[str, Any] | None, form: str) -> bytes:
+    """The loss since the first step, the returns of this run's episodes, and a fit to one-dimensional data."""
+    curve, fit = session.progress.notes.get("curve", {}), data and fitted(session, data)
+    count = 1 + bool(history.get("return")) + bool(fit)
+    figure = Figure(figsize=(2 + 3.5 * count, 3.2), layout="constrained")
+    panels, losses = figure.subplots(1, count, squeeze=False)[0], curve.get("loss", [])
+    panels[0].plot(curve.get("step", []), losses, linewidth=1)
+    panels[0].set(xlabel="step", ylabel="loss", yscale="log" if min(losses, default=0) > 0 else "linear")
+    if history.get("return"):
+        panels[1].plot(history["return"], linewidth=1)
+        panels[1].set(xlabel="episode", ylabel="return")
+    if data and fit:
+        rows = slice(None, None, -(-len(data[fit.input]) // _MOST_DOTS))
+        panels[-1].scatter(data[fit.input][rows], data[fit.target][rows], s=8, color="grey", alpha=0.6, label="data")
+        panels[-1].plot(fit.x, fit.y, color="tab:red", label=fit.label)
+        panels[-1].set(xlabel=fit.input, ylabel=fit.target)
+        panels[-1].legend()
+    content = io.BytesIO()
+    figure.savefig(content, format=form, dpi=120)
+    return content.getvalue()
 
 
 def draw_samples(samples: Any, path: Path) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..runtime import sources, text
 from ..runtime.cache import write_atomically
+from ..runtime.checkpoint import is_checkpoint
 from ..runtime.errors import UsageError
 from ..runtime.feeding import learn_sizes
 from ..runtime.model import Model
@@ -36,7 +37,7 @@ def run(options: Common, output: str, count: int | None, prompt: str | None, fil
         return
     names = session.manifest.names
     wanted = any(names[need].role == "given" for need in names[key].needs)
-    data = options.data or (session.manifest.settings.get("data") if wanted else None)
+    data = options.data or (sources.default_data(session, is_checkpoint(options.spec or "")) if wanted else None)
     arrays = sources.read(session, data, None, pairs(options.bindings, "NAME=COLUMNS")).judged
     value = Model(session).evaluate(output, arrays, count=count)
     if file is None:

@@ -15,6 +15,7 @@ from statistics import fmean
 from typing import Any
 
 from ..runtime import checkpoint, feeding, interaction, sources, specs
+from ..runtime.cache import write_atomically
 from ..runtime.errors import Diverged, UsageError
 from ..runtime.profile import Profile
 from ..runtime.ranks import world
@@ -67,7 +68,8 @@ def train(
     with _silenced(ranks.rank > 0):
         session = _resumed(options, resume) if resume else options.open()
         session.ranks = ranks
-        _train(session, options, test, environment, length, files, as_json, profiled)
+        run, split, seconds = trained(session, options, test, environment, length, files, profiled)
+        _print(results(run, split, seconds), run.profile, as_json)
 
 
 @contextmanager
@@ -90,10 +92,11 @@ def _split(session: Session, options: Common, test: Test) -> sources.Split:
     return split if test.fraction is None else sources.held_out(session, split, test.fraction)
 
 
-def _train(
+def trained(
     session: Session, options: Common, test: Test, environment: str | None, length: Length, files: Files,
-    as_json: bool, profiled: bool,
-) -> None:  # fmt: skip
+    profiled: bool,
+) -> tuple[Run, sources.Split, float]:  # fmt: skip
+    """Gives the finished run, its data and its seconds."""
     notes, defaults, split = session.progress.notes, session.manifest.settings, _split(session, options, test)
     output = files.checkpoint
     batch = length.batch if length.batch is not None else notes.get("batch", int(defaults.get("batch-size", 0)) or None)
@@ -112,11 +115,12 @@ def _train(
         with progress_bar(run.steps) as show:
             for taken in run:
                 show(taken, run.loss)
+                run.note_curve()
                 keeper.save_if_due()
                 position, seconds = session.progress.position, round(time.perf_counter() - began, 3)
                 _log(files.log, step=position.step, epoch=position.epoch, loss=run.loss, seconds=seconds)
     except (KeyboardInterrupt, Diverged) as stop:
-        _keep(session, run, files)
+        _keep(run, split, files)
         if isinstance(stop, Diverged):
             raise
         print(
@@ -125,8 +129,8 @@ def _train(
         )
         sys.exit(INTERRUPTED)
     seconds = time.perf_counter() - began
-    _keep(session, run, files)
-    _report(run, replace(split, judged=dict(run.data)) if acted_in else split, seconds, as_json)
+    _keep(run, split, files)
+    return run, replace(split, judged=dict(run.data)) if acted_in else split, seconds
 
 
 def _resumed(options: Common, path: str) -> Session:
@@ -145,13 +149,13 @@ def _log(path: Path | None, **metrics: float) -> None:
             print(json.dumps(metrics), file=file)
 
 
-def _keep(session: Session, run: Run, files: Files) -> None:
+def _keep(run: Run, split: sources.Split, files: Files) -> None:
     if files.checkpoint:
-        checkpoint.save(session, files.checkpoint)
-    if plot := files.plot:
-        from .pictures import draw_history
+        checkpoint.save(run.session, files.checkpoint)
+    if files.plot:
+        from . import pictures
 
-        draw_history(run.history(), plot)
+        write_atomically(files.plot, pictures.training(run.session, run.history(), split.judged, "png"))
 
 
 def _returns(run: Run) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -163,9 +167,9 @@ def _returns(run: Run) -> tuple[dict[str, Any], dict[str, Any]]:
     return train, {"return": fmean(interaction.tested(run.session, run.environment, run.data, _EPISODES))}
 
 
-def _report(run: Run, split: sources.Split, seconds: float, as_json: bool) -> None:
+def results(run: Run, split: sources.Split, seconds: float) -> dict[str, Any]:
     """The loss is the first objective on all the training data, as the reports are."""
-    session, profile, traffic = run.session, run.profile, run.traffic
+    session, traffic = run.session, run.traffic
     manifest = session.manifest
     reports = [key for family in manifest.reports for key in session.members(family)]
 
@@ -182,13 +186,17 @@ def _report(run: Run, split: sources.Split, seconds: float, as_json: bool) -> No
         "test": values(list(train), split.test) if split.test and reports else {},
     }
     parts["test"] = {key: value for key, value in parts["test"].items() if key in reports}
-    parts = {part: returns | found for (part, found), returns in zip(parts.items(), _returns(run), strict=True)}
+    return result | {part: returns | found for (part, found), returns in zip(parts.items(), _returns(run), strict=True)}
+
+
+def _print(result: dict[str, Any], profile: Profile | None, as_json: bool) -> None:
     if as_json:
-        print(json.dumps(_finite(result | parts | ({"profile": profile_as_json(profile)} if profile else {}))))
+        print(json.dumps(_finite(result | ({"profile": profile_as_json(profile)} if profile else {}))))
         return
-    print(f"{result['steps']} steps in {seconds:.1f} s" + (f", loss {loss:.6g}" if loss is not None else ""))
-    for part, found in parts.items():
-        for key, value in found.items():
+    loss = "" if result["loss"] is None else f", loss {result['loss']:.6g}"
+    print(f"{result['steps']} steps in {result['seconds']:.1f} s{loss}")
+    for part in ("train", "test"):
+        for key, value in result[part].items():
             print(f"{part} {key} {value:.6g}" if isinstance(value, float) else f"{part} {key} {value}")
     if profile:
         print_profile(profile)

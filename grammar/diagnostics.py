@@ -3,15 +3,29 @@
 from __future__ import annotations
 
 import difflib
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
+
+_LONGEST_SHOWN = 400
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
     name: str
     text: str = field(repr=False)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """Where each line does."""
+        return list(accumulate((len(line) + 1 for line in self.lines[:-1]), initial=0))
 
 
 @dataclass(frozen=True)
@@ -33,7 +47,7 @@ class Span:
 
     @property
     def line(self) -> int:
-        return self.source.text.count("\n", 0, self.start) + 1
+        return bisect_right(self.source.starts, self.start)
 
     @property
     def column(self) -> int:
@@ -67,18 +81,26 @@ class Diagnostic:
             if source is not shown:
                 lines += [f"{gutter}--> {source.name}:{number}:{labels[0].span.column}", f"{gutter} |"]
                 shown = source
-            text = source.text.split("\n")[number - 1].replace("\t", " ").rstrip()
+            text, skipped = _excerpt(source.lines[number - 1], labels[0].span.column)
             lines.append(f"{number:>{width}} | {text}")
-            lines += [f"{gutter} | {row}" for row in _underline(text, labels, self.labels[0])]
+            near = [label for label in labels if 0 < label.span.column - skipped <= _LONGEST_SHOWN]
+            lines += [f"{gutter} | {row}" for row in _underline(text, skipped, near, self.labels[0])]
         return "\n".join(lines + [f"{gutter} = {hint}" for hint in self.hints])
 
 
-def _underline(text: str, labels: list[Label], culprit: Label) -> Iterator[str]:
+def _excerpt(line: str, column: int) -> tuple[str, int]:
+    """The part of a line that is shown, and how much is left out before it. No character in it steers a terminal."""
+    skipped = 0 if column < _LONGEST_SHOWN else column - _LONGEST_SHOWN // 4
+    text = "".join(x if x.isprintable() else " " for x in line[skipped : skipped + _LONGEST_SHOWN]).rstrip()
+    return text + "…" * (len(line) > skipped + _LONGEST_SHOWN), skipped
+
+
+def _underline(text: str, skipped: int, labels: list[Label], culprit: Label) -> Iterator[str]:
     """The marks under one source line: the rightmost label's text beside its mark, the others' hanging below."""
     labels = sorted(labels, key=lambda label: label.span.column)
     marks = ""
     for label in labels:
-        start = label.span.column - 1
+        start = label.span.column - 1 - skipped
         end = max(start + 1, min(len(text), start + label.span.end - label.span.start))
         marks = marks.ljust(start).ljust(end, "^" if label is culprit else "-")
     yield f"{marks} {labels[-1].text}".rstrip()
@@ -86,7 +108,7 @@ def _underline(text: str, labels: list[Label], culprit: Label) -> Iterator[str]:
     while hanging:
         stems = ""
         for label in hanging:
-            stems = stems.ljust(label.span.column - 1) + "|"
+            stems = stems.ljust(label.span.column - 1 - skipped) + "|"
         yield stems
         yield stems[:-1] + hanging.pop().text
 
@@ -103,6 +125,10 @@ class Error(Exception):
     def __str__(self) -> str:
         return "\n\n".join(map(str, self.diagnostics))
 
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows in place of a traceback."""
+        return str(self).split("\n")
+
 
 class SpecError(Error):
     """A fault in a spec."""
@@ -116,6 +142,14 @@ def fault(message: str, where: Span | Label, *more: Label | str) -> SpecError:
     """An error at `where`. Each further label explains it, and each further string is a hint."""
     labels = (where if isinstance(where, Label) else Label(where), *(m for m in more if isinstance(m, Label)))
     return SpecError(Diagnostic(message, labels, tuple(m for m in more if isinstance(m, str) and m)))
+
+
+@contextmanager
+def shallow(where: Span) -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise fault("this is nested too deeply", where, "give some of its parts names") from None
 
 
 def two_readings(message: str, where: Span, *spellings: str) -> SpecError:
@@ -140,8 +174,10 @@ class Faults:
         try:
             yield
         except SpecError as error:
-            self.found += [d for d in error.diagnostics if d not in self.found]
+            self.found += error.diagnostics
 
     def raise_any(self) -> None:
         if self.found:
-            raise SpecError(*sorted(self.found, key=lambda d: d.labels[0].span.start if d.labels else -1))
+            raise SpecError(
+                *sorted(dict.fromkeys(self.found), key=lambda d: d.labels[0].span.start if d.labels else -1)
+            )

@@ -20,7 +20,7 @@ _LITERAL = r"\\begin\{(?P<literal>[vV]erbatim\*?|lstlisting|minted|comment)\}|\\
 _SHARED = rf"\\begin\{{(?P<display>(?:{DISPLAYS})\*?)\}}|\$\$|\\[a-zA-Z]+|\\."
 _LATEX = re.compile(rf"%[^\n]*|\\end\{{document\}}|{_LITERAL}|{_SHARED}|\$(?:\\.|[^$\\\n])+\$", re.DOTALL)
 _MARKDOWN = re.compile(
-    rf"^ {{0,3}}(?P<fence>```+|~~~+) *(?P<language>\w*).*\n|`+[^`\n]+`+|<!--|{_SHARED}", re.MULTILINE
+    rf"^ {{0,3}}(?P<fence>```++|~~~++) *+(?P<language>\w*+).*\n|(?<!`)`++[^`\n]++`+|<!--|{_SHARED}", re.MULTILINE
 )
 _DIRECTIVE = re.compile(r"(?:%+|<!--)\s*eqc: ?")
 _ARGUMENT = re.compile(r"\s*(?:\*|=|#\d|\[[^\]]*\]|(?P<word>\\[a-zA-Z@]+|\\.)|(?P<group>\{))")

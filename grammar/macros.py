@@ -7,12 +7,19 @@ from collections.abc import Mapping, MutableMapping
 from dataclasses import dataclass, replace
 
 from .diagnostics import Span, fault
-from .scan import Atom
+from .scan import EXCESSES, MOST_ATOMS, Atom
 
 DEFINERS = {"\\newcommand", "\\renewcommand", "\\providecommand", "\\def", "\\let", "\\DeclareMathOperator"}
 DEFINERS |= {"\\DeclareRobustCommand", "\\DeclarePairedDelimiter"}
 MOST_EXPANSIONS = 10_000
-MOST_ATOMS = 200_000
+_FREE_GROWTH = 50
+
+
+@dataclass
+class Allowance:
+    """The atoms that a file's macros may still make, beyond `_FREE_GROWTH` for each that is written."""
+
+    atoms: int = 200_000
 
 
 @dataclass(frozen=True)
@@ -34,12 +41,17 @@ def take_argument(atoms: deque[Atom], owner: Atom) -> list[Atom]:
 
 def take_delimited(atoms: deque[Atom], opening: str, closing: str) -> list[Atom]:
     """Remove what stands between the `opening` at the front and its `closing`."""
+    return take_enclosed(atoms, opening, closing)[0]
+
+
+def take_enclosed(atoms: deque[Atom], opening: str, closing: str) -> tuple[list[Atom], Atom]:
+    """As `take_delimited`, and gives the closing atom too."""
     first, inside, depth = atoms.popleft(), list[Atom](), 1
     while atoms:
         atom = atoms.popleft()
         depth += (atom.text == opening) - (atom.text == closing)
         if depth == 0:
-            return inside
+            return inside, atom
         inside.append(atom)
     raise fault(f"this {opening} is never closed", first.span, f"add a {closing}")
 
@@ -90,18 +102,23 @@ def _definition(definer: Atom, atoms: deque[Atom]) -> Macro:
     return Macro(arity, default, body)
 
 
-def expand(line: list[Atom], macros: Mapping[str, Macro]) -> list[Atom]:
+def expand(line: list[Atom], macros: Mapping[str, Macro], allowance: Allowance) -> list[Atom]:
     """Replace each use of a macro. What it expands to is reported at the use."""
-    atoms, done, expansions = deque(line), list[Atom](), 0
+    for excess in (atom for atom in line if atom.text in EXCESSES):
+        raise fault(EXCESSES[excess.text], excess.span, "give some of its parts names")
+    atoms, done, expansions, free = deque(line), list[Atom](), 0, _FREE_GROWTH * len(line)
     while atoms:
         atom = atoms.popleft()
         if atom.text not in macros:
             done.append(atom)
             continue
-        expansions += 1
-        if expansions > MOST_EXPANSIONS or len(atoms) + len(done) > MOST_ATOMS:
-            raise fault(f"the macro {atom.text} expands without end", atom.span, "a macro cannot use itself")
         body = _instantiate(macros[atom.text], atom, atoms)
+        allowance.atoms -= max(0, len(body) - free)
+        expansions, free = expansions + 1, max(0, free - len(body))
+        is_spent = not free and allowance.atoms < 0
+        if is_spent or expansions > MOST_EXPANSIONS or len(atoms) + len(done) + len(body) > MOST_ATOMS:
+            hint = "a macro cannot use itself, and what macros may add to a statement or a file is limited"
+            raise fault(f"the macro {atom.text} expands without end, or too far", atom.span, hint)
         if done and done[-1].text in ("^", "_"):
             body = [Atom("{", atom.span), *body, Atom("}", atom.span)]
         if atoms:  # the letters of a macro never join those after it into a word
@@ -122,5 +139,7 @@ def _instantiate(macro: Macro, use: Atom, atoms: deque[Atom]) -> list[Atom]:
         span = span | argument[-1].span if argument and argument is not macro.default else span
     body, template = list[Atom](), iter(macro.body)
     for atom in template:
-        body += arguments[int(next(template).text) - 1] if atom.text == "#" else [replace(atom, span=span)]
+        body += arguments[int(next(template).text) - 1] if atom.text == "#" else [Atom(atom.text, span, atom.spaced)]
+        if len(body) > MOST_ATOMS:
+            break
     return [replace(atom, spaced=True) for atom in body[:1]] + body[1:]

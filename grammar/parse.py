@@ -8,10 +8,10 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from .diagnostics import Faults, Source, SpecError, fault
+from .diagnostics import Faults, Source, SpecError, fault, shallow
 from .fences import match_fences
 from .formula import parse_formula
-from .macros import DEFINERS, Macro, define, expand
+from .macros import DEFINERS, Allowance, Macro, define, expand
 from .punctuation import tidy
 from .scan import Atom, Line, opens_block, scan, words_of
 from .syntax import Chain, Node, Statement
@@ -35,22 +35,24 @@ def parse(
     A macro means its last definition above the use. Failing that, it means the first below, or that of an import.
     """
     lines, fallback = scan(source), dict[str, Macro]()
-    for keyword, atoms in (_keyword(line.atoms) for line in lines):
-        if keyword == "import" and imported and (other := imported(words_of(atoms))):
-            fallback |= _first_macros(scan(other))
+    words = (words_of(atoms) for keyword, atoms in (_keyword(line.atoms) for line in lines) if keyword == "import")
+    for other in filter(None, map(imported, dict.fromkeys(words))) if imported else ():
+        fallback |= _first_macros(scan(other))
     macros = ChainMap(dict[str, Macro](), fallback | _first_macros(lines))
-    statements, shared = list[Statement](), None
+    statements, shared, allowance = list[Statement](), None, Allowance()
     for line in lines:
         if _keyword(line.atoms)[0] == "section":
             shared = macros.maps[0] if shared is None else shared
             macros.maps[0] = dict(shared)
-        statements += _block([line], macros, faults)
+        statements += _block([line], macros, allowance, faults)
     return tuple(statements)
 
 
-def parse_lines(lines: list[Line], macros: Mapping[str, Macro], faults: Faults) -> tuple[Statement, ...]:
+def parse_lines(
+    lines: list[Line], macros: Mapping[str, Macro], allowance: Allowance, faults: Faults
+) -> tuple[Statement, ...]:
     """Those that stand in a document, under its macros."""
-    return _block(lines, ChainMap({}, dict(macros)), faults)
+    return _block(lines, ChainMap({}, dict(macros)), allowance, faults)
 
 
 def parse_atoms(atoms: list[Atom], keyword: str) -> Statement:
@@ -71,16 +73,18 @@ def _first_macros(lines: list[Line]) -> dict[str, Macro]:
     return found
 
 
-def _block(lines: list[Line], macros: ChainMap[str, Macro], faults: Faults) -> tuple[Statement, ...]:
+def _block(
+    lines: list[Line], macros: ChainMap[str, Macro], allowance: Allowance, faults: Faults
+) -> tuple[Statement, ...]:
     statements = []
     for line in lines:
-        block = _block(line.block, macros, faults)
-        statement = _unread_claim(line)
-        with faults.caught():
+        block, statement = tuple[Statement, ...](), _unread_claim(line)
+        with faults.caught(), shallow(line.atoms[0].span):
+            block = _block(line.block, macros, allowance, faults)
             if line.atoms[0].text in DEFINERS:
                 define(line.atoms, macros.maps[0])
             else:
-                statement = _statement(line, macros)
+                statement = _statement(line, macros, allowance)
         statements += [replace(statement, block=block)] if statement else []
     return tuple(statements)
 
@@ -94,7 +98,7 @@ def _unread_claim(line: Line) -> Statement | None:
     return Statement(line.atoms[0].span | line.atoms[-1].span, keyword, tag=tag[1] if tag else "")
 
 
-def _statement(line: Line, macros: Mapping[str, Macro]) -> Statement | None:
+def _statement(line: Line, macros: Mapping[str, Macro], allowance: Allowance) -> Statement | None:
     span = line.atoms[0].span | line.atoms[-1].span
     keyword, atoms = _keyword(line.atoms)
     if keyword in _PLAIN_TEXT:
@@ -106,7 +110,7 @@ def _statement(line: Line, macros: Mapping[str, Macro]) -> Statement | None:
         raise fault("only `for`, `update` and `rule` open a block with a colon", line.atoms[-1].span)
     if opener and not line.block:
         raise fault("indented lines must follow this", line.atoms[-1].span)
-    tokens = tokenise(expand(atoms[: len(atoms) - opener], macros))
+    tokens = tokenise(expand(atoms[: len(atoms) - opener], macros, allowance))
     tags = [token.text for token in tokens if token.kind == "TAG"]
     tokens = [_clause_word(token, keyword) for token in tokens if token.kind != "TAG"]
     if keyword in ("rule", "minimize", "maximize") and [token.kind for token in tokens[-2:]] == ["OPEN", "CLOSE"]:

@@ -20,6 +20,14 @@ _BLANK = {"~", "$", "\\", "\ufeff", "\u200b"}
 _ACCENT_COMMANDS = {mark: name for name, mark in ACCENTS.items()}
 _CLOSERS = {"\\end", "\\right", "\\]", ")", "]", "}", "\\}"}
 _WHERE = re.compile(r" (?:\\(?:text|textrm|mathrm|mbox) ?\{ ?where ?\}|where(?= |:|$)):?")
+_NEXT_STATEMENT = re.compile(r"[\r\n](?=\S)")
+_NESTING = dict.fromkeys(("(", "[", "{"), 1) | dict.fromkeys((")", "]", "}"), -1)
+MOST_ATOMS, _DEEPEST = 100_000, 200
+EXCESSES = {
+    "too long": f"this statement has more than {MOST_ATOMS:,} symbols",
+    "too deep": f"brackets and braces nest more than {_DEEPEST} deep here",
+}
+"""The atoms that stand for the rest of a statement which is not worth scanning, and why."""
 _OPEN_GRID = re.compile(r"\\(begin|end)\{(?:d?cases|[bpv]?matrix|array)\}")
 
 
@@ -69,15 +77,16 @@ def _closes(line: Line, statement: Line) -> bool:
 
 def opens_block(atoms: list[Atom]) -> int:
     """How many atoms at the end of a line announce a block."""
-    unclosed = sum((atom.text in ("{", "\\{")) - (atom.text in ("}", "\\}")) for atom in atoms)
-    if not atoms or unclosed:
-        return 0
     start, end = _find_where(atoms[-12:])
-    return end - start if end == len(atoms[-12:]) else int(atoms[-1].text == ":")
+    count = end - start if end == len(atoms[-12:]) else int(bool(atoms) and atoms[-1].text == ":")
+    is_unclosed = count and sum((atom.text in ("{", "\\{")) - (atom.text in ("}", "\\}")) for atom in atoms)
+    return 0 if is_unclosed else count
 
 
 def _find_where(atoms: list[Atom]) -> tuple[int, int]:
     """The positions of the first atom of a `where`, and of the first after it. Both are -1 if there is none."""
+    if "where" not in "".join(atom.text for atom in atoms):
+        return -1, -1
     spelled = [" " * (atom.spaced or atom.text[0] == "\\") + atom.text for atom in atoms]
     starts = list(accumulate(map(len, spelled), initial=0))
     found = _WHERE.search("".join(spelled))
@@ -102,9 +111,9 @@ def atoms_in(span: Span) -> list[Atom]:
 
 def _physical_lines(whole: Span) -> Iterator[Line]:
     atoms: list[Atom] = []
-    source, indent, spaced = whole.source, 0, True
-    for match in _ATOM.finditer(source.text, whole.start, whole.end):
-        text = match.group()
+    source, indent, spaced, at, depth, count = whole.source, 0, True, whole.start, 0, 0
+    while match := _ATOM.match(source.text, at, whole.end):
+        text, at = match.group(), match.end()
         if text in ("\n", "\r"):
             if atoms:
                 yield Line(atoms, indent)
@@ -114,7 +123,13 @@ def _physical_lines(whole: Span) -> Iterator[Line]:
             if not atoms and text.isspace():
                 indent += 4 - indent % 4 if text == "\t" else 1
         else:
-            span = Span(source, *match.span())
+            span = Span(source, match.start(), at)
+            depth, count = (depth + _NESTING.get(text, 0), count + 1) if atoms or indent else (_NESTING.get(text, 0), 1)
+            if depth > _DEEPEST or count > MOST_ATOMS:
+                atoms.append(Atom("too deep" if depth > _DEEPEST else "too long", span))
+                following = _NEXT_STATEMENT.search(source.text, at, whole.end)
+                at = following.start() if following else whole.end
+                continue
             for part in _in_latex(text):
                 atoms.append(Atom(part, span, spaced))
                 spaced = False

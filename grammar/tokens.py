@@ -10,7 +10,7 @@ from itertools import groupby, islice
 
 from . import vocabulary as words
 from .diagnostics import Span, did_you_mean, fault, two_readings
-from .macros import take_argument, take_delimited
+from .macros import take_argument, take_delimited, take_enclosed
 from .scan import Atom
 from .syntax import Glyph
 
@@ -164,9 +164,11 @@ def _argument(atoms: deque[Atom], owner: Atom) -> tuple[list[Token], Span]:
 
 
 def _raw_argument(atoms: deque[Atom], owner: Atom) -> tuple[list[Atom], Span]:
-    before = list(atoms) if atoms and atoms[0].text == "{" else None
+    if atoms and atoms[0].text == "{":
+        opening, (inside, closing) = atoms[0], take_enclosed(atoms, "{", "}")
+        return inside, opening.span | closing.span
     inside = take_argument(atoms, owner)
-    return inside, before[0].span | before[len(inside) + 1].span if before else inside[0].span
+    return inside, inside[0].span
 
 
 def _script(mark: Atom, atoms: deque[Atom]) -> list[Token]:

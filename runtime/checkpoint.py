@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from .backends import Position
 from .cache import write_atomically
 from .errors import UsageError, hinted
 from .session import Progress, Session
-from .specs import Spec
+from .specs import RUNNABLE, Spec, find
 
 VERSION = 1
 _LEAST_SECONDS, _SHARE_OF_TIME = 2, 0.02
@@ -45,6 +45,11 @@ def is_checkpoint(path: str) -> bool:
             return file.read(9)[5:] == b"\0\0\0{"
     except OSError:
         return False
+
+
+def spec_of(name: str, shelves: Sequence[str] = RUNNABLE) -> Spec:
+    """The spec that a name means, or that a checkpoint holds."""
+    return read(name).spec if is_checkpoint(name) else find(name, shelves)
 
 
 def save(session: Session, path: Path) -> None:
@@ -83,14 +88,28 @@ def read(path: str) -> Checkpoint:
             Spec(**model["spec"]),
             [*asdict(progress.position).values(), progress.seed, progress.evaluations, *model["found"].values()],
         )
-        sound = all(type(count) is int and 0 <= count < 2**60 for count in counts) and isinstance(
-            spec.texts[spec.name], str
-        )
-        if not sound or progress.position.row >= max(1, progress.examples):
-            raise ValueError("its counts are out of range")
+        texts = [spec.section, spec.texts[spec.name], *spec.texts.values(), model["dtype"]]
+        texts += [file for files in spec.imports.values() for file in files.values()]
+        sound = all(type(count) is int and 0 <= count < 2**60 for count in (*counts, progress.examples))
+        if not (sound and all(isinstance(x, str) for x in texts)) or progress.position.row >= max(1, progress.examples):
+            raise ValueError("its counts or its texts are damaged")
+        _check_notes(progress.notes)
         return Checkpoint(spec, dict(model["set"]), model["found"], model["dtype"], progress, values)
     except (safetensors.SafetensorError, OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise UsageError(f"{path} is not a whole checkpoint: {error}") from None
+
+
+def _check_notes(notes: Mapping[str, Any]) -> None:
+    curve = notes.get("curve", {"step": [], "loss": []})
+    numbers = [number for point in zip(curve["step"], curve["loss"], strict=True) for number in point]
+    if not all(isinstance(part, list) for part in curve.values()):
+        raise ValueError("its curve is damaged")
+    texts = [label for group in notes.get("labels", {}).values() for label in group]
+    texts += [notes.get(key) or "" for key in ("data", "test", "environment", "vocabulary")]
+    texts += notes.get("bind", {}).values()
+    numbers += [notes.get("goal", 0), notes.get("batch") or 0, notes.get("fraction") or 0]
+    if not all(isinstance(x, int | float) for x in numbers) or not all(isinstance(x, str) for x in texts):
+        raise ValueError("its notes are damaged")
 
 
 def restore(

@@ -5,22 +5,33 @@ from __future__ import annotations
 from collections.abc import Sequence
 from os import PathLike, fspath
 
-from . import checkpoint, specs
+from . import checkpoint
+from .display import Derivation
 from .errors import UsageError, hinted
+from .model import Model
+from .specs import Spec
 
 
 def derive(
-    spec: str | PathLike[str], of: str | None = None, wrt: str | Sequence[str] | None = None, format: str = "unicode"
+    spec: str | PathLike[str] | Model,
+    of: str | None = None,
+    wrt: str | Sequence[str] | None = None,
+    format: str = "unicode",
 ) -> str:
-    """The backward pass of a spec or a checkpoint, as terminal text, as LaTeX, or as claims in the language."""
+    """The backward pass of a spec, a checkpoint or a model, as terminal text, as LaTeX, or as claims."""
+    found = spec._session.spec if isinstance(spec, Model) else checkpoint.spec_of(fspath(spec))
+    by = [wrt] if isinstance(wrt, str) else wrt or ()
+    text = Derivation(backward_pass(found, of or "", by, format))
+    text.typeset = lambda: backward_pass(found, of or "", by, "latex")
+    return text
+
+
+def backward_pass(spec: Spec, of: str, by: Sequence[str], form: str) -> str:
     from ..compiler.render import derivation
     from .build import within_limits
 
-    if format not in derivation.FORMATS:
-        raise UsageError(hinted(f"there is no format {format}", f"the formats are {', '.join(derivation.FORMATS)}"))
-    name = fspath(spec)
-    found = checkpoint.read(name).spec if checkpoint.is_checkpoint(name) else specs.find(name)
-    source, importer = found.sources()
-    by = [wrt] if isinstance(wrt, str) else wrt or ()
+    if form not in derivation.FORMATS:
+        raise UsageError(hinted(f"there is no format {form}", f"the formats are {', '.join(derivation.FORMATS)}"))
+    source, importer = spec.sources()
     with within_limits():
-        return derivation.derive(source, found.section, importer, of or "", by, format)
+        return derivation.derive(source, spec.section, importer, of, by, form)

@@ -10,6 +10,7 @@ import sympy as sp
 from sympy import Expr
 
 from ..compiler.elaborate.spec import Elaborated
+from ..compiler.order import components
 from ..compiler.program import Domain, Equation, Program, Tensor, extent
 from ..compiler.regions import affine
 from ..compiler.rewrite.specialise import step_tensors
@@ -22,14 +23,15 @@ def describe(elaborated: Elaborated, fixed: Program, objectives: Sequence[str]) 
     """`fixed` lacks what depends on a size with no value yet. Those names are described from the symbolic program."""
     symbolic = elaborated.program
     known = Sizes({name: size for name, size in fixed.sizes.items() if size.value != size.symbol})
+    needs = _Needs(symbolic), _Needs(fixed)
     shown = (t for t in fixed.tensors.values() if t.role not in ("temporary", "cell") or t.name in objectives)
-    names = {tensor.name: _fixed(tensor, fixed, symbolic, known) for tensor in shown}
+    names = {tensor.name: _fixed(tensor, fixed, symbolic, known, needs) for tensor in shown}
     present = {*names, *(tensor.member_of for tensor in fixed.tensors.values())}
     for key, tensor in symbolic.tensors.items():
         if key not in present and ("." not in key or key in objectives):
             used = frozenset().union(*(symbols(known.value(expr)) for expr in _mentions(tensor, symbolic)))
             if unknown := [name for name, size in fixed.sizes.items() if size.symbol in used]:
-                names[key] = replace(_outline(tensor, symbolic, known), open_sizes=unknown)
+                names[key] = replace(_outline(tensor, symbolic, known, needs[0]), open_sizes=unknown)
     stepping = fixed if fixed.step else symbolic
     return Manifest(
         names=names,
@@ -38,13 +40,13 @@ def describe(elaborated: Elaborated, fixed: Program, objectives: Sequence[str]) 
         reports=symbolic.reports,
         objectives=objectives,
         trains=bool(symbolic.step),
-        step_needs=[name for name in _needs(stepping, step_tensors(stepping)) if name in names],
+        step_needs=[name for name in needs[stepping is fixed](step_tensors(stepping)) if name in names],
         stepped=[name for name in symbolic.ancestors(step_tensors(symbolic)) if name in names],
         warnings=list(map(str, symbolic.warnings)),
     )
 
 
-def _outline(tensor: Tensor, symbolic: Program, known: Sizes) -> Name:
+def _outline(tensor: Tensor, symbolic: Program, known: Sizes, needs: _Needs) -> Name:
     """What can be said without the sizes' values."""
     domain, by_name = tensor.domain, Sizes(symbolic.sizes).by_name
     lengths = [axis.size for axis in tensor.axes[tensor.examples :]]
@@ -53,7 +55,7 @@ def _outline(tensor: Tensor, symbolic: Program, known: Sizes) -> Name:
         examples=tensor.examples,
         shape=None,
         values=Values(domain.kind, is_class=domain.origin == 1),
-        needs=_needs(symbolic, [symbolic.initial.get(tensor.name, tensor.name)]),
+        needs=needs([symbolic.initial.get(tensor.name, tensor.name)]),
         axes=[_line(by_name(length), symbolic) or _line(known.value(length), symbolic) for length in lengths],
         family=tensor.family,
         classes=str(domain.hi) if domain.origin == 1 and domain.hi is not None and domain.hi.is_Symbol else "",
@@ -81,16 +83,20 @@ def _class_counts(name: str, program: Program, seen: set[str]) -> set[str]:
     return set[str]().union(*(of(equation.body, equation) for equation in program.definitions[name]))
 
 
-def _fixed(tensor: Tensor, fixed: Program, symbolic: Program, known: Sizes) -> Name:
+def _fixed(tensor: Tensor, fixed: Program, symbolic: Program, known: Sizes, needs: tuple[_Needs, _Needs]) -> Name:
     source = fixed.initial.get(tensor.name, tensor.name)
     formula = fixed.formula(source) if source != tensor.name else None
     written = symbolic.tensors.get(tensor.name)
-    outline = _outline(written, symbolic, known) if written else Name(tensor.role, tensor.examples, None, Values(), ())
+    outline = (
+        _outline(written, symbolic, known, needs[0])
+        if written
+        else Name(tensor.role, tensor.examples, None, Values(), ())
+    )
     return replace(
         outline,
         shape=[extent(axis) for axis in tensor.axes[tensor.examples :]],
         values=_values(tensor.domain),
-        needs=_needs(fixed, [source]),
+        needs=needs[1]([source]),
         member_of=tensor.member_of,
         start=_number(formula.body) if formula and formula.op == "=" else None,
     )
@@ -107,9 +113,19 @@ def _mentions(tensor: Tensor, program: Program) -> Iterator[Expr]:
             yield from (equation.body, equation.guard, *(loop.size for loop in equation.loops))
 
 
-def _needs(program: Program, names: Iterable[str]) -> list[str]:
-    found, roles = set(program.ancestors(names)), ("given", "random", "param", "state", "const")
-    return [name for name, tensor in program.tensors.items() if name in found and tensor.role in roles]
+class _Needs:
+    """The inputs and random names that tensors are made of, found for all of them in one pass."""
+
+    def __init__(self, program: Program) -> None:
+        roles = ("given", "random", "param", "state", "const")
+        self.order = {name: k for k, (name, tensor) in enumerate(program.tensors.items()) if tensor.role in roles}
+        self.found: dict[str, set[str]] = {}
+        for group in components(program.tensors, program.sources):
+            earlier = (self.found.get(source, ()) for name in group for source in program.sources(name))
+            self.found |= dict.fromkeys(group, {name for name in group if name in self.order}.union(*earlier))
+
+    def __call__(self, names: Iterable[str]) -> list[str]:
+        return sorted(set[str]().union(*(self.found[name] for name in names)), key=self.order.__getitem__)
 
 
 def _line(length: Expr, program: Program) -> list[Any]:

@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ..grammar.diagnostics import Error
-from . import arrays, checkpoint, feeding, interaction, labels, specs
+from . import arrays, checkpoint, display, feeding, interaction, labels, specs
 from .arrays import Array
 from .environments import Environment
 from .errors import DataError, UsageError, hinted
@@ -41,8 +41,7 @@ def loads(
     seed: int | None = None,
 ) -> Model:
     """As `load`, from the text of a spec. Its imports are looked for in the working folder and in the library."""
-    spec = specs.gather("<text>", text.removeprefix("\ufeff").replace("\r\n", "\n"), Path())
-    return _warned(_fresh(spec, set or {}, dtype, backend, seed))
+    return _warned(_fresh(specs.of_text(text), set or {}, dtype, backend, seed))
 
 
 def open_session(name: str, settings: Mapping[str, Any], dtype: str | None, backend: str, seed: int | None) -> Session:
@@ -101,7 +100,8 @@ class Model:
     def gradient(self, name: str, data: Data = None, wrt: Sequence[str] | None = None) -> dict[str, Array]:
         """The derivative of a scalar by every parameter, or by the names in `wrt`."""
         with self._session.tentatively():
-            return self._gradient(name, feeding.learn_sizes(self._session, _mapping(data)), wrt)
+            found = self._gradient(name, feeding.learn_sizes(self._session, _mapping(data)), wrt)
+        return display.gradients(name, found)
 
     def _gradient(self, name: str, data: Mapping[str, Any], wrt: Sequence[str] | None) -> dict[str, Array]:
         session = self._session
@@ -132,9 +132,13 @@ class Model:
         environment = interaction.chosen(environment, self._session.manifest.settings.get("environment"))
         run = Run(self._session, _mapping(data), steps, epochs, batch, environment=environment)
         run.pause = (run.per_epoch if every is None else positive("every", every)) if callback else 0
-        for taken in run:
-            if callback and taken % run.pause == 0 and callback(self._session.progress.position.step, run.loss) is True:
-                break
+        progress = self._session.progress
+        try:
+            for taken in run:
+                if callback and taken % run.pause == 0 and callback(progress.position.step, run.loss) is True:
+                    break
+        finally:
+            run.note_curve()
         return run.history()
 
     def equations(self) -> list[Any]:
@@ -142,7 +146,8 @@ class Model:
         from ..compiler.render.symbolic import forward_and_backward
 
         session = self._session
-        return forward_and_backward(session.build.elaborated.program, session.found, session.manifest.losses)
+        program = session.build.elaborated.program
+        return display.Equations(forward_and_backward(program, session.found, session.manifest.losses))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a checkpoint, which `load` opens."""
@@ -176,6 +181,9 @@ class Model:
         if (members := self._session.members(name)) != [name]:
             raise UsageError(f"the members of {name} differ in shape; ask for one of {', '.join(members)}")
         return name
+
+    def _repr_latex_(self) -> str:
+        return display.listing(self._session.spec)
 
     def __repr__(self) -> str:
         return f"<eqc.Model of {self._session.spec.name}, at step {self._session.progress.position.step}>"

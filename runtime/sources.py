@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -21,7 +22,10 @@ from .graphs import from_edges
 from .session import Session
 from .tables import Table, decoded
 
-_UNREADABLE = (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error)
+_UNREADABLE = (
+    OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error, TokenError, SyntaxError, RuntimeError, OverflowError,
+)  # fmt: skip
+"""NumPy reads an array's header as Python, and zipfile raises RuntimeError for an encrypted or unknown method."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,15 @@ def read(
     train, held = (dict(labels.encoded(session, part)) for part in (train, held))
     whole = {key: array for key, array in train.items() if not session.manifest.names[key].examples}
     return Split(train, train, whole | held if held else {})
+
+
+def default_data(session: Session, is_restored: bool) -> str | None:
+    """What the spec's `train with` names. A checkpoint may come from anyone, so its spec cannot reach far."""
+    data = session.manifest.settings.get("data")
+    if is_restored and data and not Path(data).resolve().is_relative_to(Path.cwd().resolve()):
+        message = f"the checkpoint's spec names {data}, which lies outside the working folder"
+        raise UsageError(hinted(message, "to have it read, give it with --data"))
+    return data
 
 
 def held_out(session: Session, split: Split, fraction: float) -> Split:

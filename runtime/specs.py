@@ -14,7 +14,7 @@ from ..grammar.documents import INPUT, is_document
 from .decoding import unicode_text
 from .errors import UsageError, hinted
 
-_IMPORT = re.compile(r"^\s*import\s+([\w-]+(?:\.eq)?)\s*(?:%.*)?$", re.MULTILINE)
+_IMPORT = re.compile(r"^[^\S\n]*+import\s++([\w-]+(?:\.eq)?)[^\S\n]*+(?:%.*)?$", re.MULTILINE)
 _DOCUMENT_IMPORT = re.compile(r"(?:^|eqc:)[ \t]*import\s+([\w-]+(?:\.eq)?)", re.MULTILINE)
 LARGEST_FILE = 1 << 20
 RUNNABLE = ("models", "systems", "chapters")
@@ -48,6 +48,15 @@ def find(name: str, shelves: Sequence[str] = RUNNABLE) -> Spec:
     kind = "model" if shelves == RUNNABLE else "file"
     hint = did_you_mean(file, models) or f"the library's {kind}s are {', '.join(models)}"
     raise UsageError(hinted(f"there is no file or library {kind} {file}", hint))
+
+
+def of_text(text: str) -> Spec:
+    """Its imports are looked for in the working folder."""
+    if not isinstance(text, str):
+        raise UsageError(f"a spec's text must be a string, and not {type(text).__name__}")
+    if len(text) > LARGEST_FILE:
+        raise UsageError(f"the text is longer than a spec may be, {LARGEST_FILE:,} characters")
+    return gather("<text>", text.removeprefix("\ufeff").replace("\r\n", "\n"), Path())
 
 
 def gather(name: str, text: str, folder: Path | None, section: str = "") -> Spec:
@@ -86,7 +95,7 @@ def _inputs(text: str, folder: Path) -> Iterator[tuple[str, Path]]:
 def _text(path: Path) -> str:
     try:
         if path.stat().st_size > LARGEST_FILE:
-            raise UsageError(f"{path} is larger than a spec may be, {LARGEST_FILE} bytes")
+            raise UsageError(f"{path} is larger than a spec may be, {LARGEST_FILE:,} bytes")
         return unicode_text(path.read_bytes()).replace("\r\n", "\n")
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None

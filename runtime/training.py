@@ -61,7 +61,7 @@ class Run:
         self._sums = np.zeros(-(-self.steps // self._window))
         self.pause = 0
         """If it is not 0, a chunk ends at each multiple of it."""
-        self._first = session.progress.position.step
+        self._first, self._earlier = session.progress.position.step, session.progress.notes.get("curve", {})
 
     @property
     def data(self) -> Mapping[str, Any]:
@@ -147,6 +147,22 @@ class Run:
             "step": (self._first + ends).tolist(),
             "loss": means.tolist() if self.session.manifest.objectives else [],
         } | ({"return": self.interaction.copies.returns} if self.interaction else {})
+
+    def note_curve(self) -> None:
+        """Leaves the losses of all runs so far where a checkpoint finds them."""
+        own = self.history()
+        if own["loss"]:
+            steps, losses = (self._earlier.get(key, []) + own[key] for key in ("step", "loss"))
+            if len(steps) > 2 * _MOST_POINTS:
+                steps, losses = _thinned(np.array(steps), np.array(losses))
+            self.session.progress.notes["curve"] = {"step": steps, "loss": losses}
+
+
+def _thinned(ends: Array, means: Array) -> tuple[list[int], list[float]]:
+    """Joins stretches into at most a thousand."""
+    lasts = np.flatnonzero(np.diff((ends - 1) // -(-ends[-1] // _MOST_POINTS), append=-1))
+    firsts, lengths = np.append(0, lasts[:-1] + 1), np.diff(ends, prepend=0)
+    return ends[lasts].tolist(), (np.add.reduceat(means * lengths, firsts) / np.add.reduceat(lengths, firsts)).tolist()
 
 
 def _require_plain_steps(session: Session, epochs: int | None, profile: Profile | None) -> None:

@@ -18,7 +18,8 @@ from ..compiler.render.derivation import derived
 from ..equations import SHELVES
 from ..grammar.diagnostics import Source, Span
 from ..grammar.documents import is_document
-from . import specs
+from ..grammar.typeset import latex
+from . import display, specs
 from .backends import thread_count
 from .errors import UsageError
 from .workers import judgements
@@ -51,20 +52,27 @@ class Verdict:
     seconds: float = 0.0
     derived: tuple[str, ...] = ()
     """If a link with a derivative is refuted: lines that give that side's true value."""
+    latex: str = ""
+    """The statement as it was read, in standard LaTeX."""
+
+    def _repr_latex_(self) -> str:
+        return display.judged([self])
 
 
 def verify(*files: str | os.PathLike[str], timeout: float = 10) -> list[Verdict]:
     """Judge the claims of files, sections, folders and files of the library. Each has `timeout` seconds."""
-    return list(verdicts(files, timeout))
+    return display.Verdicts(verdicts(files, timeout))
 
 
-def verdicts(files: Sequence[str | os.PathLike[str]], timeout: float, lines: Collection[int] = ()) -> Iterator[Verdict]:
+def verdicts(
+    files: Sequence[str | os.PathLike[str] | specs.Spec], timeout: float, lines: Collection[int] = ()
+) -> Iterator[Verdict]:
     """With `lines`, only the claims that start on one of them are judged."""
     if isinstance(timeout, bool) or not isinstance(timeout, int | float) or not 0 < timeout <= LONGEST_LIMIT:
         raise UsageError(f"the time limit must be a number of seconds above 0, up to {LONGEST_LIMIT}; it is {timeout}")
-    if not files or not all(isinstance(file, str | os.PathLike) for file in files):
+    if not files or not all(isinstance(file, str | os.PathLike | specs.Spec) for file in files):
         raise UsageError("name one or more files, folders or files of the library")
-    found = [spec for file in files for spec in _specs(os.fspath(file))]
+    found = [spec for file in files for spec in ([file] if isinstance(file, specs.Spec) else _specs(os.fspath(file)))]
     docket = _Docket([spec for spec in found if isinstance(spec, specs.Spec)], lines)
     judged = judgements([judge(claim, timeout) for *_, claim in docket.claims], docket, thread_count())
     sections = iter(docket.sections)
@@ -81,11 +89,13 @@ def verdicts(files: Sequence[str | os.PathLike[str]], timeout: float, lines: Col
 def _of_section(file: str, section: Section, judged: Iterator[Judgement]) -> Iterator[Verdict]:
     if section.faults and not section.claims:
         yield _faulty(file, section.name, Unread("section", "", section.span, section.faults))
+    written = {statement.span: statement for layer in section.layers for _, statement in display.flattened(layer)}
     for claim in section.claims:
         if isinstance(claim, Unread):
-            yield _faulty(file, section.name, claim)
+            verdict = _faulty(file, section.name, claim)
         else:
-            yield _judged(file, section.name, claim, next(judged))
+            verdict = _judged(file, section.name, claim, next(judged))
+        yield replace(verdict, latex=latex(written[claim.span])) if claim.span in written else verdict
 
 
 def _specs(name: str) -> Iterator[specs.Spec | Verdict]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from ...grammar import syntax as s
-from ...grammar.diagnostics import Diagnostic, Faults, Source, Span, SpecError, fault
+from ...grammar.diagnostics import Diagnostic, Faults, Source, Span, SpecError, fault, shallow
 from ...grammar.parse import RELATIONS, parse
 from ..checks import check_at_any_size
 from ..claims import Claim, Theory
@@ -127,11 +127,9 @@ def _lowered(statement: s.Statement, quantifiers: tuple[Quantifier, ...], scope:
 @contextmanager
 def _contained(faults: Faults, span: Span) -> Iterator[None]:
     """Whatever goes wrong here, the other claims and sections are still judged."""
-    with faults.caught():
+    with faults.caught(), shallow(span):
         try:
             yield
-        except RecursionError:
-            raise fault("this is nested too deeply; give some of its parts names", span) from None
         except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
             raise fault(f"eqc has a bug, and cannot read this: {type(error).__name__}: {error}", span) from error
 

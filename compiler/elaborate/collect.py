@@ -62,8 +62,9 @@ def collect(statements: Iterable[s.Statement], scope: Scope, faults: Faults) -> 
                 found.actions.append((statement, quantifiers))
     _define_all(definitions, scope, found, faults)
     spellings: dict[str, Entity] = {}
+    light = {entity.name for entity in found.clauses if not entity.bold}
     for entity in found.clauses:
-        if entity.bold and any(other.name == entity.name and not other.bold for other in found.clauses):
+        if entity.bold and entity.name in light:
             entity.key += "_bold"
         with faults.caught():
             _refuse_example_inside_word(entity, found.clauses[entity][0].symbol)

@@ -25,6 +25,8 @@ from .values import Frame, Value, only_in_claims
 
 Overrides = Mapping[str, Expr]
 
+_MOST_DIGITS = 100
+
 
 def read_source(clause: Clause) -> tuple[tuple[t.Binder, ...], Scope, t.Term | None]:
     """A declaration's indices, the scope inside them, and its value or its distribution."""
@@ -55,6 +57,9 @@ def declare_size(entity: Entity, clause: Clause, override: Expr | None, frame: F
             raise fault(f"{entity.key} is {wanted}, and cannot be set to {override}", clause.symbol.span)
         value = override
     symbol = sp.Symbol(entity.key, integer=True, positive=True)
+    entries = (value if isinstance(value, sp.Tuple) else [value]) if value is not None else []
+    if any(x.is_Integer and abs(x) > 10**_MOST_DIGITS for x in (frame.work.sizes.value(p, 2) for p in entries)):
+        raise fault(f"the size {entity.key} has more than {_MOST_DIGITS} digits", clause.symbol.span)
     frame.work.size_table[entity.key] = Size(symbol, value, clause.statement.span)
     if not nodes:
         return Value(symbol)

@@ -13,12 +13,13 @@ from ...grammar import syntax as s
 from ...grammar.diagnostics import Diagnostic, Faults, Source, Span, SpecError, fault
 from ...grammar.displays import Formula, formulas
 from ...grammar.documents import Piece, pieces
-from ...grammar.macros import Macro, expand
+from ...grammar.macros import Allowance, Macro, expand
 from ...grammar.parse import parse_atoms, parse_lines
 from ...grammar.scan import atoms_in
 from ..claims import Claim
 from .claims import Section, Unread, section_of
 from .files import Importer, nest
+from .glossary import Glossary, bearing_on
 from .reading import read
 from .unknown import UnknownName
 
@@ -72,18 +73,19 @@ def document_theories(source: Source, importer: Importer, only: str | None = Non
 
 def _parts(source: Source, importer: Importer) -> list[_Part]:
     parts, has_begun, skips = [_Part("", Span(source, 0, len(source.text)))], False, False
+    allowance = Allowance()
     for piece in pieces(source, importer):
         if piece.lines is not None:
             lines = [line for line in piece.lines if "".join(atom.text for atom in line.atoms) != "skip"]
             has_begun, skips, faults = True, skips or len(lines) < len(piece.lines), Faults()
-            for statement in parse_lines(lines, piece.macros, faults):
+            for statement in parse_lines(lines, piece.macros, allowance, faults):
                 if statement.keyword == "section":
                     parts.append(_Part(statement.words, statement.span))
                 else:
                     parts[-1].entries.append(statement)
             parts[-1].unparsed += faults.found
         elif has_begun and not (skips and piece.atoms):
-            parts[-1].entries += _equations(piece)
+            parts[-1].entries += _equations(piece, allowance)
         skips &= not piece.atoms
     if not has_begun:
         example = (
@@ -96,11 +98,11 @@ def _parts(source: Source, importer: Importer) -> list[_Part]:
     return parts
 
 
-def _equations(piece: Piece) -> Iterator[_Equation]:
+def _equations(piece: Piece, allowance: Allowance) -> Iterator[_Equation]:
     try:
         if piece.error:
             raise piece.error
-        found = formulas(expand(piece.atoms or [], piece.macros))
+        found = formulas(expand(piece.atoms or [], piece.macros, allowance))
     except SpecError as error:
         yield _Equation(piece.span, "", piece.macros, faults=error.diagnostics)
         return
@@ -137,10 +139,11 @@ def _left(equation: _Equation) -> s.Node:
     return chain.operands[0]
 
 
-def _is_new(equation: _Equation, layers: list[list[s.Statement]], importer: Importer) -> bool:
+def _is_new(equation: _Equation, layers: list[Glossary], importer: Importer) -> bool:
     assert equation.claim
     left = _left(equation)
-    names = nest(equation.span.source, [*layers[:-1], [*layers[-1], equation.claim]], importer, Faults())
+    *outer, own = bearing_on(left, layers)
+    names = nest(equation.span.source, [*outer, [*own, equation.claim]], importer, Faults())
     try:
         read(left, names.actions[-1][2])
     except UnknownName as error:
@@ -151,11 +154,12 @@ def _is_new(equation: _Equation, layers: list[list[s.Statement]], importer: Impo
 
 
 def _section(part: _Part, outer: list[_Part], importer: Importer) -> Section:
-    layers, known = [other.statements for other in outer], list[s.Statement]()
+    layers = [other.statements for other in outer]
+    known = [*map(Glossary, layers), Glossary()]
     for entry in part.entries:
         if isinstance(entry, _Equation) and entry.definition:
-            entry.defines = _is_new(entry, [*layers, known], importer)
-        known += [x for x in (entry.statements if isinstance(entry, _Equation) else [entry]) if x.keyword != "claim"]
+            entry.defines = _is_new(entry, known, importer)
+        known[-1].add(entry.statements if isinstance(entry, _Equation) else [entry])
     unparsed = [diagnostic for other in (*outer, part) for diagnostic in other.unparsed]
     while True:
         section = section_of(part.name, part.span, [*layers, part.statements], importer, unparsed)
@@ -211,7 +215,7 @@ def _with_advice(diagnostic: Diagnostic, equation: _Equation, part: _Part) -> Di
         if _left(other).span.text == span.text:
             return replace(diagnostic, hints=(f"its definition, on line {other.span.line}, could not be read",))
     name = re.sub(r"(_(\{[^{}]*\}|\\?\w+)|\^(\{[^{}]*\}|\\?\w+))+$", "", span.text)
-    printed = "".join(atom.text for atom in expand(atoms_in(span), equation.macros)).partition("_")[0]
+    printed = "".join(atom.text for atom in expand(atoms_in(span), equation.macros, Allowance())).partition("_")[0]
     before, after = span.source.text[equation.span.start : span.start], span.source.text[span.end : equation.span.end]
     is_bold, is_capital = re.search(r"\\(mathbf|boldsymbol|bm|vec)", printed), re.search(r"[{\\][A-Z]|^[A-Z]", printed)
     if re.search(r"\\(sum|prod)_(\{[^{}]*\}|\w)\^\{?\s*" + re.escape(name), before + name + after):

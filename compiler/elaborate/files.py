@@ -102,7 +102,9 @@ class _Loader:
         if source is None:
             hint = did_you_mean(statement.words, library_files("lib"))
             raise fault(f"there is no file {statement.words}.eq here or in the library", statement.span, hint)
-        if source.name in chain or len(chain) > DEEPEST_IMPORT:
+        if len(chain) > DEEPEST_IMPORT:
+            raise fault(f"imports nest more than {DEEPEST_IMPORT} deep here", statement.span)
+        if source.name in chain:
             raise fault(f"this import never ends: {' imports '.join((*chain, source.name))}", statement.span)
         if source.name not in self.loaded:
             statements = sections(parse(source, self.faults, lambda word: self.importer(word, source)))[""]

@@ -16,6 +16,7 @@ from . import terms as t
 from .names import Entity, Stem
 from .values import Frame, Value, only_in_claims
 
+_HIGHEST_ORDER, _MOST_CALLS = 9, 1000
 _ITERATED = ("expm", "spectral_norm")
 """The prelude only approximates these, so in a claim they are primitives."""
 
@@ -54,6 +55,8 @@ def _differentiated(term: t.Call, arguments: list[Value], frame: Frame) -> Value
     """`σ'(z)`, element by element."""
     if len(arguments) != 1:
         raise fault("a prime differentiates a function of one number", term.span)
+    if term.primes > _HIGHEST_ORDER:
+        raise fault(f"the order of a derivative is at most {_HIGHEST_ORDER}", term.span)
     inner = frame.within(*arguments[0].axes)
     variable = inner.store(Value(arguments[0].body, span=arguments[0].span))
     result = _apply(term, [variable], inner)
@@ -95,11 +98,23 @@ def _apply(term: t.Call, arguments: list[Value], frame: Frame) -> Value:
             algebra.require_square(frame, arguments[0], "expm")
         value = algebra.primitive(frame, entity.key, arguments[0], scalar=entity.key != "expm")
         return indexing.subscript(value, term.items, term.span, frame)
+    _count_call(entity, frame)
     inner = replace(frame, calls=(*frame.calls, entity))
     plain = maps_over_elements(piece)
     if plain and any(argument.axes for argument in arguments) and (mapped := _mapped(term, piece, arguments, inner)):
         return mapped
     return calls.kept(_whole, term, piece, arguments, inner)
+
+
+def _count_call(entity: Entity, frame: Frame) -> None:
+    """A few functions that each call the one before twice would never finish expanding."""
+    work = frame.work
+    work.nested_calls = work.nested_calls + 1 if frame.calls else 0
+    if work.nested_calls > _MOST_CALLS or entity in work.too_large:
+        work.too_large.update(frame.calls[:1])
+        outermost = (*frame.calls, entity)[0]
+        message = f"a call of {outermost.key} expands to more than {_MOST_CALLS:,} others"
+        raise fault(message, outermost.span or frame.span, "write a recurrence")
 
 
 def maps_over_elements(function: t.Piece) -> bool:

@@ -138,7 +138,10 @@ class Scope:
     prelude: bool = False
     entities: dict[Stem, list[Entity]] = field(default_factory=dict)
 
+    indices: list[Entity] = field(default_factory=list)
+
     def add(self, entity: Entity) -> Entity:
+        self.indices += [entity] * entity.is_index
         self.entities.setdefault(entity.name.stem, []).append(entity)
         return entity
 
@@ -155,9 +158,12 @@ class Scope:
     def all(self) -> Iterator[Entity]:
         return (entity for scope in self.outward() for group in scope.entities.values() for entity in group)
 
+    def spelled(self, stem: Stem) -> Iterator[Entity]:
+        return (entity for scope in self.outward() for entity in scope.entities.get(stem, ()))
+
     def bound(self) -> set[Stem]:
         """The letters that an operator, a quantifier or a left side binds here. `examples` itself binds nothing."""
-        indices = [entity for entity in self.all() if entity.is_index]
+        indices = [entity for scope in self.outward() for entity in scope.indices]
         return {index.name.stem for index in indices if index.kind == "index" or indices.count(index) > 1}
 
     def knows_word(self, glyph: s.Glyph, primes: int) -> bool:

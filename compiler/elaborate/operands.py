@@ -149,7 +149,7 @@ def _whole(term: t.Term) -> t.Term:
 
 def _use(symbol: Symbol, scope: Scope) -> t.Term:
     matches = scope.matches(symbol)
-    raised = any(None in entity.name.sup for entity in scope.all() if entity.name.stem == symbol.stem)
+    raised = any(None in entity.name.sup for entity in scope.spelled(symbol.stem))
     if symbol.sup and label_text(symbol.sup) == "T" and (None in matches[0].entity.name.sup if matches else raised):
         name = symbol.stem.text
         raise two_readings(
@@ -356,7 +356,9 @@ def bracket_after(term: t.Term, item: s.Node, scope: Scope) -> t.Term | None:
         return scripted(t.Element(span, _whole(term), items, examples, bracketed=True), item, scope)
     if fence.body.separators:
         raise fault(f"{name} is not a function", span, f"write {name}[{inside}] for an element")
-    hidden = not term.items and any(e.is_callable and e.name == term.entity.name for e in scope.all())
+    hidden = not term.items and any(
+        e.is_callable and e.name == term.entity.name for e in scope.spelled(term.entity.name.stem)
+    )
     if lone or hidden:
         raise call_or_product(span, name, inside)
     return None

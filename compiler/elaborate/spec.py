@@ -100,7 +100,7 @@ _STEPS = ("minimize", "maximize", "update")
 
 def _left_side(diagnostic: Diagnostic) -> str:
     span = diagnostic.labels[0].span if diagnostic.labels else None
-    return re.split(r"=|\\in", span.source.text.split("\n")[span.line - 1])[0] if span else ""
+    return re.split(r"=|\\in", span.source.lines[span.line - 1])[0] if span else ""
 
 
 def _directives(names: Names, work: Work, faults: Faults) -> dict[str, str]:

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from ...grammar.diagnostics import SpecError, did_you_mean, fault
 from .names import Scope, Symbol, label_text
+
+_MOST_CANDIDATES = 500
 
 
 class UnknownName(SpecError):
@@ -18,8 +22,8 @@ def unknown_name(symbol: Symbol, scope: Scope) -> SpecError:
     while source[start].isalpha() and source[end : end + 1].isalpha():
         end += 1
     word = source[start:end] if end - start > 1 and source[start - 1 : start] != "\\" else ""
-    known = {entity.key: entity for entity in scope.all() if not entity.is_index}
-    relatives = [entity.span.text for entity in known.values() if entity.name.stem == symbol.stem and entity.span]
+    known = {entity.key: entity for entity in islice(scope.all(), _MOST_CANDIDATES) if not entity.is_index}
+    relatives = [entity.span.text for entity in scope.spelled(symbol.stem) if entity.span and not entity.is_index]
     hint = f"the names with this letter are {', '.join(relatives)}" if relatives else ""
     hint = hint or did_you_mean(word or "_".join(filter(None, (symbol.stem.ascii, labels))), known)
     notes = [hint, f"{word} is not a known word, so it is read as a product of letters" * bool(word)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import sympy as sp
 from sympy import Expr
@@ -176,6 +177,8 @@ class Work(Builder):
         self.rule_phi: Entity | None = None
         self.lenient = False
         """True while the shapes of a recurrence are guessed, when a mismatch means nothing yet."""
+        self.nested_calls, self.too_large = 0, set[Entity]()
+        """The calls within the latest outermost one, and the functions that were found to make too many."""
         self._pieces: dict[Entity, tuple[t.Piece, ...]] = {}
         self._unknowns: dict[Expr, SpecError] = {}
         self._solved: dict[Expr, Expr] = {}
@@ -248,10 +251,11 @@ class Work(Builder):
     def statement(self) -> Iterator[None]:
         """Lower one top-level statement, by the end of which every range must be known."""
         tensors, equations, accesses = len(self.tensors), len(self.equations), len(self.accesses)
+        ranges = len(self.ranges)
         with self.attempt():
             yield
             self.equations[equations:] = [equation.map(self.settled) for equation in self.equations[equations:]]
-            for tensor in list(self.tensors.values())[tensors:]:
+            for tensor in list(islice(reversed(self.tensors.values()), len(self.tensors) - tensors)):
                 axes = tuple(axis.map(self.settled) for axis in tensor.axes)
                 self.tensors[tensor.name] = replace(tensor, axes=axes, domain=tensor.domain.map(self.settled))
             self.accesses[accesses:] = [
@@ -264,7 +268,8 @@ class Work(Builder):
                 self.accesses[accesses:] = [
                     replace(access, guard=real_only(access.guard, self.halves)) for access in self.accesses[accesses:]
                 ]
-            self.ranges = {binder: axis.map(self.resolve) for binder, axis in self.ranges.items()}
+            for binder, axis in list(islice(reversed(self.ranges.items()), len(self.ranges) - ranges)):
+                self.ranges[binder] = axis.map(self.resolve)
 
     def as_index(self, expr: Expr) -> Expr | None:
         """`expr` as integer arithmetic, if it can only be a whole number."""

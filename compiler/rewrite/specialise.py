@@ -18,7 +18,7 @@ from ..regions import Region, slope
 from ..scalars import FALSE, UNDEFINED, Op, Read, all_of, is_op, op, replace_nodes, substitute, symbols
 from ..sizes import Sizes, spell
 
-MOST_MEMBERS = 2000
+MOST_MEMBERS, MOST_AXES = 2000, 60
 LARGEST_INDEX = 2_000_000_000
 
 
@@ -145,6 +145,8 @@ def _box(axes: Sequence[Axis]) -> tuple[Axis, ...]:
         boxes.append(Axis(axis.index, sp.sympify(lo), sp.sympify(hi)))
         if any(limit.is_Integer and abs(limit) > LARGEST_INDEX for limit in (boxes[-1].lo, boxes[-1].hi)):
             raise SpecError(f"the index {axis.index.name} runs over {lo}..{hi}, beyond the limit of {LARGEST_INDEX:,}")
+    if len(boxes) > MOST_AXES:
+        raise SpecError(f"a tensor or a formula has {len(boxes)} indices, beyond the limit of {MOST_AXES}")
     return tuple(boxes)
 
 

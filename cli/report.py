@@ -1,0 +1,129 @@
+"""`eqc report`: one page with a spec's equations, its backward pass, its verdicts and its training."""
+
+from __future__ import annotations
+
+import base64
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from ..equations import SHELVES
+from ..grammar.diagnostics import Error, SpecError
+from ..grammar.documents import is_document
+from ..grammar.syntax import Statement
+from ..grammar.typeset import latex
+from ..runtime import checkpoint, display, findings
+from ..runtime.cache import write_atomically
+from ..runtime.datasets import DATASETS
+from ..runtime.derivation import backward_pass
+from ..runtime.session import Session
+from ..runtime.specs import Spec
+from ..runtime.verify import Verdict, verdicts
+from . import pictures, train
+from .mathml import mathml
+from .options import Common, require_writable
+
+_OBJECTIVES = ("minimize", "maximize")
+
+
+@dataclass(frozen=True)
+class _Row:
+    depth: int
+    statement: Statement
+    comment: str
+    """What the spec says above it."""
+    verdict: Verdict | None
+
+
+def report(options: Common, test: train.Test, length: train.Length, timeout: float, output: Path) -> int:
+    """Returns the exit status."""
+    require_writable(output)
+    spec = checkpoint.spec_of(options.spec or "", SHELVES)
+    judged = list(verdicts([spec], timeout))
+    if errors := [error.removeprefix("error: ") for verdict in judged for error in verdict.errors]:
+        raise SpecError(*dict.fromkeys(errors))
+    statements = [] if is_document(spec.name) else display.statements(spec)
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
+    pages.filters.update(math=mathml, latex=latex, headline=findings.headline, explanation=findings.explanation)
+    page = pages.get_template("report.html.j2").render(
+        title=Path(spec.name).name + f":{spec.section}" * bool(spec.section),
+        rows=list(_rows(statements, judged)),
+        passes=list(_passes(spec, statements)),
+        verdicts=judged,
+        tally=findings.summary(judged),
+        training=_training(options, test, length, statements),
+    )
+    write_atomically(output, page.encode(errors="replace"))
+    return int(not all(verdict.passed for verdict in judged))
+
+
+def _rows(statements: Sequence[Statement], judged: Sequence[Verdict]) -> Iterator[_Row]:
+    claims = {verdict.line: verdict for verdict in judged}
+    lines = statements[0].span.source.lines if statements else []
+    for depth, statement in display.flattened(statements):
+        first = last = statement.span.line - 1
+        while first and re.match(r"\s*(%|$)", lines[first - 1]) and (not depth or lines[first - 1].strip()):
+            first -= 1
+        comment = "\n".join(line.strip().lstrip("% ") for line in lines[first:last]).strip()
+        yield _Row(depth, statement, comment, claims.get(last + 1))
+
+
+def _passes(spec: Spec, statements: Sequence[Statement]) -> Iterator[tuple[str, list[list[str]], str]]:
+    """For each section with something to differentiate: its name, the sides of its lines, and why it has none."""
+    section, wanted = "", dict[str, bool]()
+    for statement in statements:
+        section = statement.words if statement.keyword == "section" else section
+        if statement.keyword in (*_OBJECTIVES, "param"):
+            wanted[section] = wanted.get(section, False) or statement.keyword != "param"
+    for section, has_objective in ({spec.section: any(wanted.values())} if spec.section else wanted).items():
+        try:
+            lines = backward_pass(replace(spec, section=section), "", (), "latex").splitlines()
+            yield section, [line.removesuffix(r" \\").split(" &= ", 1) for line in lines if " &= " in line], ""
+        except Error as error:
+            yield from [(section, [], error.diagnostics[0].message)] * has_objective
+
+
+def _training(
+    options: Common, test: train.Test, length: train.Length, statements: Sequence[Statement]
+) -> dict[str, Any] | None:
+    """A spec is trained if its data and its length are known, and a checkpoint only if further steps are asked for."""
+    keywords = [statement.keyword for statement in statements]
+    is_asked = options.data is not None or length != train.Length(None, None, None)
+    if not (is_asked or ({*_OBJECTIVES, "update"} & {*keywords} and keywords.count("section") < 2)):
+        return None
+    session = options.open()
+    if checkpoint.is_checkpoint(options.spec or "") and length.steps is None and length.epochs is None:
+        if not is_asked and not _has_its_data(session):
+            return _shown(session, {"steps": session.progress.position.step}, {}, None)
+        length = replace(length, steps=0)
+    elif not is_asked and not _has_defaults(session):
+        return {"reason": "This model has not been trained. Give the data and a number of steps, or a checkpoint."}
+    run, split, seconds = train.trained(session, options, test, None, length, train.Files(), False)
+    return _shown(session, train.results(run, split, seconds), run.history(), split.judged)
+
+
+def _has_defaults(session: Session) -> bool:
+    manifest = session.manifest
+    needs_data = any(manifest.names[key].role == "given" for key in manifest.step_needs)
+    has_data = not needs_data or bool({"data", "environment"} & {*manifest.settings})
+    return has_data and bool({"steps", "epochs"} & {*manifest.settings})
+
+
+def _has_its_data(session: Session) -> bool:
+    """A checkpoint names the files that it was trained on, but only the user may have one read."""
+    notes = session.progress.notes
+    return notes.get("data") in DATASETS and notes.get("test") is None
+
+
+def _shown(session: Session, results: dict[str, Any], history: dict[str, Any], data: Any) -> dict[str, Any]:
+    image = pictures.training(session, history, data, "svg")
+    figures = {name: results[name] for name in ("steps", "loss") if results.get(name) is not None}
+    figures |= {f"{part} {key}": value for part in ("train", "test") for key, value in results.get(part, {}).items()}
+    shown = {name: f"{value:.4g}" if isinstance(value, float) else value for name, value in figures.items()}
+    return {"image": base64.b64encode(image).decode(), "figures": shown}
