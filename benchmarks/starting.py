@@ -11,17 +11,37 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 _LONG_RUN = "train mlp --steps 8000 --json"
+_FIRST_STEP = """
+import os, sys, eqc, workloads
+own = workloads.WORKLOADS[sys.argv[1]]
+eqc.load(own.spec, own.sizes).fit(own.data(), 1, own.batch)
+os._exit(0)
+"""
 
 
 def run(arguments: str, cache: str) -> tuple[float, str]:
-    """The seconds that a command takes, and what it prints."""
-    command, began = [sys.executable, "-m", "eqc", *arguments.split()], time.perf_counter()
-    done = subprocess.run(command, env=os.environ | {"EQC_CACHE": cache}, capture_output=True, text=True)
+    return timed(["-m", "eqc", *arguments.split()], cache)
+
+
+def timed(arguments: list[str], cache: str) -> tuple[float, str]:
+    """The seconds that a Python process takes, and what it prints. Bytecode is cached, as in an installed package."""
+    environment, began = os.environ | {"EQC_CACHE": cache, "PYTHONDONTWRITEBYTECODE": ""}, time.perf_counter()
+    done = subprocess.run(
+        [sys.executable, *arguments], env=environment, cwd=Path(__file__).parent, capture_output=True, text=True
+    )
     if done.returncode:
         sys.exit(done.stderr)
     return time.perf_counter() - began, done.stdout
+
+
+def first_step(workload: str) -> list[float]:
+    """From the start of the process to the end of a step: with an empty cache, and then the best of three."""
+    with tempfile.TemporaryDirectory() as cache:
+        cold, *warm = (timed(["-c", _FIRST_STEP, workload], cache)[0] for _ in range(4))
+    return [cold, min(warm)]
 
 
 def slowdown(cache: str) -> float:
@@ -40,6 +60,9 @@ def main() -> None:
         subprocess.run([sys.executable, "-c", making], env=os.environ | {"EQC_CACHE": cache}, check=True)
         for arguments in ("--help", "check mlp"):
             print(f"| `eqc {arguments}` | {min(run(arguments, cache)[0] for _ in range(3)):.1f} |", flush=True)
+        for workload in ("mlp-small", "transformer"):
+            for state, seconds in zip(("empty", "full"), first_step(workload), strict=True):
+                print(f"| to the first step of `{workload}`, with the cache {state} | {seconds:.1f} |", flush=True)
         for state in ("empty", "full"):
             seconds = run("train mlp --steps 1", cache)[0]
             print(f"| `eqc train mlp --steps 1`, with the cache {state} | {seconds:.1f} |", flush=True)

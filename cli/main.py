@@ -7,207 +7,189 @@ import gc
 import os
 import sys
 import traceback
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
+from click import argument, option
 
 from ..grammar.diagnostics import Error
 from ..runtime.ranks import started
 
-app = typer.Typer(
-    help="Compile the equations of deep learning into trained models.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+if TYPE_CHECKING:
+    from .options import Common
+    from .train import Length, Test
+
+INTERRUPTED = 130
+Decorator = Callable[[Any], Any]
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def decorate(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def _file(*names: str, **details: Any) -> Decorator:
+    return option(*names, type=click.Path(path_type=Path, readable=False), **details)
+
+
+_SPEC = "SPEC is a .eq file, file.eq:SECTION, or a model of the library."
+_SET = option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Override a size or a constant.")
+_SEED = option("--seed", type=int, help="Fixes first values, minibatches and draws.")
+_TIMEOUT = option("--timeout", default=10.0, metavar="SECONDS", show_default=True, help="The limit for each claim.")
+_SHOW_STEPS = option("--steps", is_flag=True, help="Show how each verdict was reached.")
+_COMMON = _together(
+    option("--data", help="An .npz, .npy, .csv, .tsv or .txt file, a folder of .npy files, or a built-in data set."),
+    option("--bind", multiple=True, metavar="NAME=COLUMNS", help="Take an input from other columns or arrays."),
+    _SET,
+    option("--backend", default="cpu", help="cpu (the default), cuda or numpy."),
+    option("--dtype", help="float32 (the default) or float64."),
+)
+_TRAINING = _together(
+    _COMMON,
+    option("--test", help="Held-out data, in place of the arrays named NAME_test."),
+    option("--test-fraction", type=float, help="Hold out this share of the rows as the test."),
+    option("--epochs", type=int, help="Passes over the data."),
+    option("--steps", type=int, help="Steps to take; from a checkpoint, further steps."),
+    option("--batch-size", type=int, help="Examples in a step. The default is the spec's, or all."),
+    _SEED,
 )
 
-Spec = Annotated[str, typer.Argument(help="A .eq file, file.eq:SECTION, or a model of the library.")]
-Set = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Override a size or a constant.")]
-Data = Annotated[
-    str | None,
-    typer.Option(help="An .npz, .npy, .csv, .tsv or .txt file, a folder of .npy files, or a built-in data set."),
-]
-Bind = Annotated[
-    list[str] | None, typer.Option(metavar="NAME=COLUMNS", help="Take an input from other columns or arrays.")
-]
-Backend = Annotated[str, typer.Option(help="cpu, cuda or numpy.")]
-Dtype = Annotated[str | None, typer.Option(help="float32 (the default) or float64.")]
-Seed = Annotated[int | None, typer.Option(help="Fixes first values, minibatches and draws.")]
-Held = Annotated[str | None, typer.Option(help="Held-out data, in place of the arrays named NAME_test.")]
-HeldShare = Annotated[float | None, typer.Option(help="Hold out this share of the rows as the test.")]
-Epochs = Annotated[int | None, typer.Option(help="Passes over the data.")]
-StepCount = Annotated[int | None, typer.Option(help="Steps to take; from a checkpoint, further steps.")]
-Batch = Annotated[int | None, typer.Option(help="Examples in a step. The default is the spec's, or all.")]
-Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="The time limit for each claim.")]
-Steps = Annotated[bool, typer.Option("--steps", help="Show how each verdict was reached.")]
+
+def _common(given: dict[str, Any]) -> Common:
+    from .options import Common
+
+    fields: list[Any] = [given.get(key) for key in ("spec", "settings", "data", "bind", "backend", "dtype", "seed")]
+    return Common(*fields)
 
 
-@app.command()
-def check(
-    spec: Spec,
-    explain: Annotated[bool, typer.Option("--explain", help="Echo each line as it was read.")] = False,
-    settings: Set = None,
-) -> None:
+def _training(given: dict[str, Any]) -> tuple[Common, Test, Length]:
+    from .train import Length, Test
+
+    length = Length(given["steps"], given["epochs"], given["batch_size"])
+    return _common(given), Test(given["test"], given["test_fraction"]), length
+
+
+@click.group()
+def app() -> None:
+    """Compile the equations of deep learning into trained models."""
+
+
+@app.command(epilog=_SPEC)
+@argument("spec")
+@option("--explain", is_flag=True, help="Echo each line as it was read.")
+@_SET
+def check(spec: str, explain: bool, settings: list[str]) -> None:
     """Read a spec, and list its names and shapes."""
     from .inspect import check
 
-    check(spec, settings or [], explain)
+    check(spec, settings, explain)
 
 
-@app.command()
-def derive(
-    spec: Spec,
-    of: Annotated[
-        str | None, typer.Option(metavar="NAME", help="What to differentiate. The default is each objective, or L.")
-    ] = None,
-    wrt: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="What to differentiate by. The default is the parameters.")
-    ] = None,
-    form: Annotated[str, typer.Option("--format", help="unicode, latex, or eq for claims to verify.")] = "unicode",
-) -> None:
+@app.command(epilog=_SPEC)
+@argument("spec")
+@option("--of", metavar="NAME", help="What to differentiate. The default is each objective, or L.")
+@option("--wrt", metavar="NAME", multiple=True, help="What to differentiate by. The default is the parameters.")
+@option("--format", "form", default="unicode", help="unicode (the default), latex, or eq for claims to verify.")
+def derive(spec: str, of: str | None, wrt: list[str], form: str) -> None:
     """Print the backward pass as equations."""
     from ..runtime.derivation import derive
 
     print(derive(spec, of, wrt, form), end="")
 
 
-@app.command()
-def verify(
-    files: Annotated[list[str], typer.Argument(help="Specs, documents, FILE:SECTION, folders, or library names.")],
-    timeout: Timeout = 10,
-    steps: Steps = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the verdicts as a JSON list.")] = False,
-) -> None:
+@app.command(epilog="FILES are specs, documents, FILE:SECTION, folders, or names of the library.")
+@argument("files", nargs=-1, required=True)
+@_TIMEOUT
+@_SHOW_STEPS
+@option("--json", "as_json", is_flag=True, help="Print the verdicts as a JSON list.")
+def verify(files: list[str], timeout: float, steps: bool, as_json: bool) -> None:
     """Prove, check or refute each claim."""
     from .verify import verify
 
-    raise typer.Exit(verify(files, timeout, steps, as_json))
+    sys.exit(verify(files, timeout, steps, as_json))
 
 
-@app.command()
-def train(
-    spec: Annotated[str | None, typer.Argument(help="A .eq file, file.eq:SECTION, or a model of the library.")] = None,
-    data: Data = None,
-    test: Held = None,
-    environment: Annotated[str | None, typer.Option(help="The id of a Gymnasium environment to act in.")] = None,
-    test_fraction: HeldShare = None,
-    bind: Bind = None,
-    epochs: Epochs = None,
-    steps: StepCount = None,
-    batch_size: Batch = None,
-    seed: Seed = None,
-    settings: Set = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write a checkpoint here.")] = None,
-    resume: Annotated[str | None, typer.Option(help="Go on from this checkpoint.")] = None,
-    plot: Annotated[
-        Path | None, typer.Option(help="Draw the loss, and a one-dimensional fit, in this PNG file.")
-    ] = None,
-    log: Annotated[Path | None, typer.Option(help="Add a line of JSON to this file as training goes on.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")] = False,
-    profile: Annotated[bool, typer.Option("--profile", help="Show the time that each equation takes.")] = False,
-    backend: Backend = "cpu",
-    dtype: Dtype = None,
-) -> None:
+@app.command(epilog=_SPEC)
+@argument("spec", required=False)
+@_TRAINING
+@option("--environment", help="The id of a Gymnasium environment to act in.")
+@_file("--output", "-o", help="Write a checkpoint here.")
+@option("--resume", help="Go on from this checkpoint.")
+@_file("--plot", help="Draw the loss, and a one-dimensional fit, in this PNG file.")
+@_file("--log", help="Add a line of JSON to this file as training goes on.")
+@option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
+@option("--profile", is_flag=True, help="Show the time that each equation takes.")
+def train(environment: str | None, resume: str | None, as_json: bool, profile: bool, **given: Any) -> None:
     """Train a model."""
-    from .options import Common
-    from .train import Files, Length, Test, train
+    from .train import Files, train
 
-    train(
-        Common(spec, settings or [], data, bind or [], backend, dtype, seed),
-        Test(test, test_fraction),
-        environment,
-        Length(steps, epochs, batch_size),
-        resume,
-        Files(output, plot, log),
-        as_json,
-        profile,
-    )
+    options, test, length = _training(given)
+    files = Files(given["output"], given["plot"], given["log"])
+    train(options, test, environment, length, resume, files, as_json, profile)
 
 
-@app.command()
-def run(
-    spec: Annotated[str, typer.Argument(help="A checkpoint, or a spec.")],
-    output: Annotated[str, typer.Option(metavar="NAME", help="The name to evaluate.")],
-    data: Data = None,
-    bind: Bind = None,
-    count: Annotated[int | None, typer.Option(help="How many samples to draw, or characters to add.")] = None,
-    prompt: Annotated[str | None, typer.Option(help="A text to continue.")] = None,
-    file: Annotated[Path | None, typer.Option("-o", help="Write an .npy, .npz, .csv, .tsv, .txt or .png file.")] = None,
-    seed: Seed = None,
-    settings: Set = None,
-    backend: Backend = "cpu",
-    dtype: Dtype = None,
-) -> None:
+@app.command(epilog=_SPEC + " It may also be a checkpoint.")
+@argument("spec")
+@option("--output", metavar="NAME", required=True, help="The name to evaluate.")
+@option("--count", type=int, help="How many samples to draw, or characters to add.")
+@option("--prompt", help="A text to continue.")
+@_file("-o", "file", help="Write an .npy, .npz, .csv, .tsv, .txt or .png file.")
+@_COMMON
+@_SEED
+def run(output: str, count: int | None, prompt: str | None, file: Path | None, **given: Any) -> None:
     """Evaluate a name: predictions, or samples."""
-    from .options import Common
     from .run import run
 
-    run(Common(spec, settings or [], data, bind or [], backend, dtype, seed), output, count, prompt, file)
+    run(_common(given), output, count, prompt, file)
 
 
-@app.command("compile")
-def compile_(
-    spec: Spec,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The Python file to write.")],
-    settings: Set = None,
-    data: Data = None,
-    bind: Bind = None,
-    backend: Backend = "cpu",
-    dtype: Dtype = None,
-) -> None:
+@app.command("compile", epilog=_SPEC)
+@argument("spec")
+@_file("--output", "-o", required=True, help="The Python file to write.")
+@_COMMON
+def compile_(output: Path, **given: Any) -> None:
     """Write a module that runs without eqc."""
-    from .options import Common
     from .run import write_module
 
-    write_module(Common(spec, settings or [], data, bind or [], backend, dtype, None), output)
+    write_module(_common(given), output)
 
 
-@app.command()
-def report(
-    spec: Annotated[str, typer.Argument(help="A spec, a checkpoint, a document, or a file of the library.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")],
-    data: Data = None,
-    test: Held = None,
-    test_fraction: HeldShare = None,
-    bind: Bind = None,
-    epochs: Epochs = None,
-    steps: StepCount = None,
-    batch_size: Batch = None,
-    seed: Seed = None,
-    settings: Set = None,
-    timeout: Timeout = 10,
-    backend: Backend = "cpu",
-    dtype: Dtype = None,
-) -> None:
+@app.command(epilog=_SPEC + " It may also be a checkpoint, or a document.")
+@argument("spec")
+@_file("--output", "-o", required=True, help="The HTML file to write.")
+@_TRAINING
+@_TIMEOUT
+def report(output: Path, timeout: float, **given: Any) -> None:
     """Write a page of equations, gradients, verdicts and curves."""
-    from .options import Common
     from .report import report
-    from .train import Length, Test
 
-    options = Common(spec, settings or [], data, bind or [], backend, dtype, seed)
-    raise typer.Exit(report(options, Test(test, test_fraction), Length(steps, epochs, batch_size), timeout, output))
+    sys.exit(report(*_training(given), timeout, output))
 
 
-@app.command("list")
-def list_(word: Annotated[str, typer.Argument(help="List only what mentions this, equations included.")] = "") -> None:
+@app.command("list", epilog="With a WORD, only what mentions it is listed, equations included.")
+@argument("word", default="")
+def list_(word: str) -> None:
     """List the library's files and systems, and the data sets."""
     from .library import list_library
 
     list_library(word)
 
 
-@app.command()
-def show(
-    name: Annotated[str, typer.Argument(help="An equation's tag, such as 7.25, or the name of a system.")],
-    timeout: Timeout = 10,
-    steps: Steps = False,
-) -> None:
-    """Print an equation of the library with its verdict, or a system."""
+@app.command(epilog="NAME is an equation's tag, such as 7.25, or the name of a system.")
+@argument("name")
+@_TIMEOUT
+@_SHOW_STEPS
+def show(name: str, timeout: float, steps: bool) -> None:
+    """Print a library equation with its verdict, or a system."""
     from .library import show
 
-    raise typer.Exit(show(name, timeout, steps))
+    sys.exit(show(name, timeout, steps))
 
 
 def main() -> None:
@@ -217,7 +199,12 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="eqc")
+        sys.exit(app(prog_name="eqc", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.Abort:
+        sys.exit(INTERRUPTED)
     except Exception as error:
         message, status = _explained(error)
         started().fail(message, status)

@@ -25,7 +25,6 @@ from .options import Common, pairs, parse_settings, require_writable, warned
 from .profile import print_profile, profile_as_json
 from .progress import progress_bar
 
-INTERRUPTED = 130
 _EPISODES = 100
 
 
@@ -127,7 +126,7 @@ def trained(
             f"stopped at step {session.progress.position.step}" + f", which is saved in {output}" * bool(output),
             file=sys.stderr,
         )
-        sys.exit(INTERRUPTED)
+        raise
     seconds = time.perf_counter() - began
     _keep(run, split, files)
     return run, replace(split, judged=dict(run.data)) if acted_in else split, seconds

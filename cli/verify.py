@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
 
-import typer
+import click
 
 from ..runtime.findings import explanation, headline, summary
 from ..runtime.verify import Verdict, verdicts
@@ -43,10 +43,10 @@ def print_verdict(verdict: Verdict, steps: bool) -> bool:
     )
     if verdict.keyword == "refute":
         name += ", as `refute` expects" if verdict.passed else ", but `refute` expects a counterexample"
-    typer.echo(f"{typer.style(verdict.verdict.ljust(len(_INDENT)), fg=colour, bold=True)}{place}  {name}".rstrip())
+    click.echo(f"{click.style(verdict.verdict.ljust(len(_INDENT)), fg=colour, bold=True)}{place}  {name}".rstrip())
     lines = [*(explanation(verdict) if steps or not verdict.passed else ()), *verdict.steps * steps]
     for line in lines:
-        typer.echo(textwrap.indent(line, _INDENT))
+        click.echo(textwrap.indent(line, _INDENT))
     if lines:
-        typer.echo()
+        click.echo()
     return bool(lines)

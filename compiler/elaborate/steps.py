@@ -227,6 +227,10 @@ def _split(node: s.Node) -> tuple[s.Node, s.Node | None]:
     return (node.operands[0], node.operands[1]) if isinstance(node, s.Chain) and is_pair else (node, None)
 
 
+def _is_decimal(node: s.Node | None) -> bool:
+    return node is not None and isinstance(number := unwrap(node), s.Number) and "." in number.text
+
+
 def _bind_arguments(
     rule: Entity, arguments: tuple[s.Node, ...], number: int, caller: Scope, inner: Scope, frame: Frame
 ) -> Frame:
@@ -251,7 +255,8 @@ def _bind_arguments(
         setting = lower(term, frame)
         if setting.axes or any(axis.index in symbols(setting.body) for axis in frame.work.examples):
             raise frame.mismatch("the argument of a rule is one number", setting)
-        if setting.body.is_Number and not setting.body.is_Integer:  # as an input, changing it compiles nothing
+        # As an input, changing it compiles nothing. A whole number may be a size, unless the default shows otherwise.
+        if setting.body.is_Number and (not setting.body.is_Integer or _is_decimal(default)):
             constant = Tensor(f"{formal.key}.of{number + 1}", (), "const", frame.span)
             frame.work.initial[constant.name] = frame.store(setting).body.name
             frame.work.tensors[constant.name], setting = constant, Value(constant.read())

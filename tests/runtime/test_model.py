@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import sympy as sp
 from examples import CLASSIFIER, clusters
+from numba.core import event
 from scipy.special import log_softmax, softmax
 
 import eqc
@@ -209,3 +210,11 @@ with numba.core.event.install_recorder("numba:run_pass") as compiled:
 print(sorted({{"sympy", "lark", "jinja2"}} & set(sys.modules)), len(compiled.buffer))
 """
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[] 0\n"
+
+
+def test_a_rate_written_in_the_spec_compiles_nothing_even_if_it_is_whole():
+    spec = "param a \\in \\mathbb{R} = 1\nL = a^2 / 4\nminimize L with \\operatorname{SGD}[\\alpha = RATE]"
+    eqc.loads(spec.replace("RATE", "0.5")).fit(steps=1)
+    with event.install_recorder("numba:run_pass") as compiled:
+        (model := eqc.loads(spec.replace("RATE", "1"))).fit(steps=1)
+    assert (compiled.buffer, model.params["a"]) == ([], 0.5)
