@@ -58,8 +58,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as cache:
         making = "from eqc.runtime.datasets import built_in; built_in('mnist1d')"
         subprocess.run([sys.executable, "-c", making], env=os.environ | {"EQC_CACHE": cache}, check=True)
-        for arguments in ("--help", "check mlp"):
-            print(f"| `eqc {arguments}` | {min(run(arguments, cache)[0] for _ in range(3)):.1f} |", flush=True)
+        print(f"| `eqc --help` | {min(run('--help', cache)[0] for _ in range(3)):.1f} |")
+        for state in ("empty", "full"):
+            print(f"| `eqc check mlp`, with the cache {state} | {run('check mlp', cache)[0]:.1f} |", flush=True)
         for workload in ("mlp-small", "transformer"):
             for state, seconds in zip(("empty", "full"), first_step(workload), strict=True):
                 print(f"| to the first step of `{workload}`, with the cache {state} | {seconds:.1f} |", flush=True)

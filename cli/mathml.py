@@ -15,13 +15,21 @@ _ALPHABETS = {
 }  # fmt: skip
 _SCRIPTED = ("msub", "msup", "msubsup", "munder", "mover", "munderover")
 _OPENING, _CLOSING = tuple("([{⟨⌊⌈"), tuple(")]}⟩⌋⌉|‖!")
-_BARS = ("|", "‖")
+_BARS, _JOINTS = ("|", "‖"), tuple("=≤≥<>≈+−,")
 
 
 def mathml(latex: str) -> Markup:
-    return Markup(
-        f'<math displaystyle="true">{"".join(map(_markup, convert_to_element(latex, display="block")))}</math>'
-    )
+    """A browser cannot break a line inside a formula, so it gets one piece for each term."""
+    row = convert_to_element(latex, display="block")[0]
+    _space_as_tex(row)
+    pieces = [""]
+    for child in row:
+        is_joint = child.tag == "mo" and _head(child)[1] in _JOINTS and child.get("form") != "prefix" and any(pieces)
+        if is_joint:
+            child.set("form", "infix")
+        pieces[-1] += _markup(child) + "<mrow></mrow>" * is_joint
+        pieces += [""] * (is_joint or child.get("width") == "2em")
+    return Markup("<span>" + "<wbr/>".join(f'<math displaystyle="true">{x}</math>' for x in pieces) + "</span>")
 
 
 def _markup(element: Element) -> str:

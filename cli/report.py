@@ -68,9 +68,11 @@ def _rows(statements: Sequence[Statement], judged: Sequence[Verdict]) -> Iterato
     lines = statements[0].span.source.lines if statements else []
     for depth, statement in display.flattened(statements):
         first = last = statement.span.line - 1
-        while first and re.match(r"\s*(%|$)", lines[first - 1]) and (not depth or lines[first - 1].strip()):
+        while (
+            first and re.match(r"\s*(%|$|\\newcommand)", lines[first - 1]) and (not depth or lines[first - 1].strip())
+        ):
             first -= 1
-        comment = "\n".join(line.strip().lstrip("% ") for line in lines[first:last]).strip()
+        comment = " ".join(line.strip().lstrip("% ") for line in lines[first:last] if line[:1] != "\\").strip()
         yield _Row(depth, statement, comment, claims.get(last + 1))
 
 

@@ -28,7 +28,7 @@ class Source:
         return list(accumulate((len(line) + 1 for line in self.lines[:-1]), initial=0))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Span:
     source: Source
     start: int

@@ -31,7 +31,7 @@ EXCESSES = {
 _OPEN_GRID = re.compile(r"\\(begin|end)\{(?:d?cases|[bpv]?matrix|array)\}")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Atom:
     """One character or one command, as TeX reads them."""
 

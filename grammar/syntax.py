@@ -119,3 +119,8 @@ class Statement(Node):
     words: str = ""
     """The plain text after `section`, `import`, `layout` or `train`."""
     tag: str = ""
+
+    @property
+    def has_locals(self) -> bool:
+        """Does its block follow a `where`?"""
+        return bool(self.block) and self.keyword not in ("for", "update", "rule")

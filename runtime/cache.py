@@ -61,7 +61,8 @@ def remembered(key: object, make: Callable[[], Any]) -> Any:
     with suppress(OSError, ValueError):
         return json.loads(path.read_bytes())
     content = json.dumps(make())
-    write_atomically(path, content.encode())
+    with suppress(OSError):  # a full disk costs only the time to make it again
+        write_atomically(path, content.encode())
     return json.loads(content)
 
 

@@ -43,7 +43,11 @@ def flattened(block: Iterable[Statement], depth: int = 0) -> Iterator[tuple[int,
 def listing(spec: Spec) -> str:
     def row(depth: int, statement: Statement) -> list[str]:
         formula = r"\quad " * depth + (prose(statement.words) if statement.words else latex(statement))
-        return [prose(statement.keyword), formula, prose(f"({statement.tag})" * bool(statement.tag))]
+        return [
+            prose(statement.keyword),
+            formula + prose(" where") * statement.has_locals,
+            prose(f"({statement.tag})" * bool(statement.tag)),
+        ]
 
     return _table("rlr", (row(*entry) for entry in flattened(statements(spec))))
 

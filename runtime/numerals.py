@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
 
 _FLAGS = re.ASCII | re.IGNORECASE
 _SPECIAL = re.compile(r"[+-]?(nan|inf|infinity)", _FLAGS)
 _PLAIN = str.maketrans({"−": "-", "\u00a0": " ", "\u202f": " ", "’": " ", "'": " "})
+_PLAIN = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 
 
 def _pattern(decimal: str, group: str) -> re.Pattern[str]:
@@ -30,3 +34,11 @@ def readings(cell: str) -> dict[str, float]:
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """Those that some cell can only be read with."""
     return {next(iter(found)) for cell in cells if len(found := readings(cell)) == 1}
+
+
+def plainly(cells: Sequence[str]) -> Any:
+    """The numbers of a column as programs write it, where they have one reading; otherwise None."""
+    if not all(map(_PLAIN.fullmatch, cells)):
+        return None
+    is_clear = any(len(readings(cell)) == 1 for cell in cells if "." in cell) or not any("." in cell for cell in cells)
+    return np.array(list(map(float, cells))) if is_clear else None

@@ -13,7 +13,7 @@ import numpy as np
 from .arrays import Array
 from .decoding import unicode_text
 from .errors import DataError, hinted
-from .numerals import decimal_marks, readings
+from .numerals import decimal_marks, plainly, readings
 
 Row = tuple[int, list[str]]
 """A line's number, and its cells."""
@@ -91,7 +91,10 @@ class Table(Mapping[str, Array]):
         return decimal_marks({cell for _, cells in self.rows for cell in cells})
 
     def __getitem__(self, column: str) -> Array:
-        cells = [(line, cell, readings(cell)) for line, cell in self._cells(column)]
+        written = self._cells(column)
+        if (numbers := plainly([cell for _, cell in written])) is not None:
+            return numbers
+        cells = [(line, cell, readings(cell)) for line, cell in written]
         for line, cell, _ in (entry for entry in cells if not entry[2]):
             raise self._fault(line, column, f"{cell!r} is not a number")
         marks = {next(iter(found)) for _, _, found in cells if len(found) == 1}

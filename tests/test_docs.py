@@ -16,6 +16,11 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = {page.name: BLOCK.findall(page.read_text()) for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 
 
+def reproducible(printed):
+    """A run's time, and the last digits of its loss, depend on the computer."""
+    return re.sub(r"in [\d.]+ s, loss (\S+)", lambda found: f"loss {float(found[1]):.2g}", printed)
+
+
 @pytest.mark.parametrize(
     "page", [name for name, blocks in PAGES.items() if {"eq", "python", "sh"} & dict(blocks).keys()]
 )
@@ -34,9 +39,10 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
         elif language == "python":
             exec(text, variables)
         elif language == "console":
-            command, _, printed = text.removeprefix("$ ").partition("\n")
-            done = subprocess.run([sys.executable, "-m", *shlex.split(command)], capture_output=True, encoding="utf-8")
-            assert done.stdout == printed
+            for command, _, printed in (part.partition("\n") for part in re.split(r"(?m)^\$ ", text)[1:]):
+                words = [sys.executable, "-m", *shlex.split(command)]
+                done = subprocess.run(words, capture_output=True, encoding="utf-8")
+                assert reproducible(done.stdout) == reproducible(printed)
         elif language == "sh":
             for line in (line for line in text.splitlines() if line.startswith("eqc ")):
                 done = subprocess.run([sys.executable, "-m", *shlex.split(line, comments=True)], capture_output=True)

@@ -1,0 +1,80 @@
+"""Times the refusal of inputs past each limit, and how the time to read one grows with its length.
+
+python benchmarks/limits.py
+"""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+_HEAD = "param a \\in \\mathbb{R} = 1\n"
+_LINE = "examples i \\in [I]\ngiven x_i, y_i \\in \\mathbb{R}\nL = \\sum_i x_i y_i"
+
+
+def word(number: int) -> str:
+    return "\\mathrm{v" + "".join("abcdefghij"[int(digit)] for digit in str(number)) + "}"
+
+
+def chain(count: int, first: str, line: str) -> str:
+    """In the lines, # stands for a new name and @ for the one before."""
+    lines = (line.replace("#", word(k + 1)).replace("@", word(k)) for k in range(count))
+    return "\n".join([first.replace("#", word(0)), *lines, ""])
+
+
+EXCESSES = {
+    "a file of 6 MB": "b = a\n" * 1_000_000,
+    "a statement of 900,000 symbols": "L = a" + "+a" * 450_000,
+    "200,000 nested brackets": "L = " + "(" * 200_000 + "a" + ")" * 200_000,
+    "a macro that doubles": "\\def\\m#1{\\m{#1#1}}\nL = \\m a",
+    "functions that double": chain(40, "#[x] = x + 1", "#[x] = @[@[x]]") + f"L = {word(40)}[a]",
+    "imports 100 deep": "import m0",
+    "a size that is squared 40 times": chain(40, "size # = 99", "size # = @^2"),
+    "a matrix of 10¹² entries": "param A \\in \\mathbb{R}^{10^6 \\times 10^6}\nL = \\sum_{m,n} A_{mn}",
+}
+GROWING: dict[str, tuple[int, str, Callable[[int], str], str]] = {
+    "equations": (200, "a.eq", lambda n: _HEAD + chain(n, "# = a", "# = \\tanh[@] + a"), "check a.eq"),
+    "displays": (200, "a.tex", lambda n: f"% eqc: {_HEAD}" + chain(n, "$$# = a$$", "$$# = \\sin @$$"), "verify a.tex"),
+    "rows": (50_000, "a.csv", lambda n: "x,y\n" + "".join(f"{k}.5,{k % 7}\n" for k in range(n)),
+             "run line.eq --data a.csv --output L --backend numpy"),
+}  # fmt: skip
+
+
+def cost(folder: Path, arguments: str, status: int) -> tuple[float, float]:
+    """The seconds and megabytes of a whole command, with an empty cache."""
+    command, began = [sys.executable, "-m", "eqc", *arguments.split()], time.perf_counter()
+    environment = os.environ | {"EQC_CACHE": tempfile.mkdtemp(dir=folder)}
+    process = subprocess.Popen(
+        command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.STDOUT
+    )
+    _, ending, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(ending) != status:
+        sys.exit(f"eqc {arguments} did not exit with {status}")
+    return time.perf_counter() - began, usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
+
+
+def main(folder: Path) -> None:
+    (folder / "line.eq").write_text(_LINE)
+    for k in range(100):
+        (folder / f"m{k}.eq").write_text(f"import m{k + 1}")
+    print("| refused | seconds | MB |\n| --- | --- | --- |")
+    for name, text in EXCESSES.items():
+        (folder / "a.eq").write_text(_HEAD + text)
+        print("| {} | {:.1f} | {:.0f} |".format(name, *cost(folder, "run a.eq --output L", 2)), flush=True)
+    print("\n| read | seconds | ten times as many |\n| --- | --- | --- |")
+    for name, (count, file, make, arguments) in GROWING.items():
+        seconds = []
+        for length in (count, 10 * count):
+            (folder / file).write_text(make(length))
+            seconds.append(f"{cost(folder, arguments, 0)[0]:.1f}")
+        print(f"| {count:,} {name} | {' | '.join(seconds)} |", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))
