@@ -11,7 +11,7 @@ import numpy as np
 _FLAGS = re.ASCII | re.IGNORECASE
 _SPECIAL = re.compile(r"[+-]?(nan|inf|infinity)", _FLAGS)
 _PLAIN = str.maketrans({"−": "-", "\u00a0": " ", "\u202f": " ", "’": " ", "'": " "})
-_PLAIN = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+_BARE = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 
 
 def _pattern(decimal: str, group: str) -> re.Pattern[str]:
@@ -38,7 +38,7 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
 
 def plainly(cells: Sequence[str]) -> Any:
     """The numbers of a column as programs write it, where they have one reading; otherwise None."""
-    if not all(map(_PLAIN.fullmatch, cells)):
+    if not all(map(_BARE.fullmatch, cells)):
         return None
     is_clear = any(len(readings(cell)) == 1 for cell in cells if "." in cell) or not any("." in cell for cell in cells)
     return np.array(list(map(float, cells))) if is_clear else None
