@@ -65,7 +65,10 @@ def parse_settings(options: Iterable[str]) -> dict[str, Any]:
     return found
 
 
-def require_writable(path: Path | None) -> None:
-    """Before the work, so that none is lost."""
+def require_writable(path: Path | None, *inputs: str | None) -> None:
+    """Before the work, so that none is lost, and no input is."""
     if path and (path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK)):
         raise UsageError(f"cannot write {path}: it is a folder, or its folder is missing or read-only")
+    files = (part for name in filter(None, inputs) for part in (name, name.rpartition(":")[0]) if os.path.isfile(part))
+    if path and path.exists() and any(map(path.samefile, files)):
+        raise UsageError(hinted(f"{path} is read by this command, so it cannot be written too", "choose another name"))

@@ -27,6 +27,7 @@ from . import pictures, train
 from .mathml import mathml
 from .options import Common, require_writable
 
+_MOST_NUMBERS = 12
 _OBJECTIVES = ("minimize", "maximize")
 
 
@@ -41,7 +42,7 @@ class _Row:
 
 def report(options: Common, test: train.Test, length: train.Length, timeout: float, output: Path) -> int:
     """Returns the exit status."""
-    require_writable(output)
+    require_writable(output, options.spec, options.data, test.data)
     spec = checkpoint.spec_of(options.spec or "", SHELVES)
     judged = list(verdicts([spec], timeout))
     if errors := [error.removeprefix("error: ") for verdict in judged for error in verdict.errors]:
@@ -56,10 +57,13 @@ def report(options: Common, test: train.Test, length: train.Length, timeout: flo
         rows=list(_rows(statements, judged)),
         passes=list(_passes(spec, statements)),
         verdicts=judged,
+        file=spec.name,
         tally=findings.summary(judged),
         training=_training(options, test, length, statements),
     )
     write_atomically(output, page.encode(errors="replace"))
+    if judged:
+        print(findings.summary(judged))
     return int(not all(verdict.passed for verdict in judged))
 
 
@@ -127,5 +131,9 @@ def _shown(session: Session, results: dict[str, Any], history: dict[str, Any], d
     image = pictures.training(session, history, data, "svg")
     figures = {name: results[name] for name in ("steps", "loss") if results.get(name) is not None}
     figures |= {f"{part} {key}": value for part in ("train", "test") for key, value in results.get(part, {}).items()}
+    numbers = [
+        key for key in session.manifest.having("param") if key in session.values and not session.values[key].ndim
+    ]
+    figures |= {key: float(session.values[key]) for key in numbers[:_MOST_NUMBERS]}
     shown = {name: f"{value:.4g}" if isinstance(value, float) else value for name, value in figures.items()}
     return {"image": base64.b64encode(image).decode(), "figures": shown}

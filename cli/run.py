@@ -24,7 +24,7 @@ _CHARACTERS = 200
 
 
 def run(options: Common, output: str, count: int | None, prompt: str | None, file: Path | None) -> None:
-    require_writable(file)
+    require_writable(file, options.spec, options.data)
     if file and file.suffix.lower() not in _FORMATS:
         raise UsageError(f"cannot write {file}: its name must end in one of {', '.join(_FORMATS)}")
     session = options.open()
@@ -82,7 +82,7 @@ def _encoded(key: str, value: Any, suffix: str) -> bytes:
 def write_module(options: Common, output: Path) -> None:
     from ..runtime.standalone import standalone
 
-    require_writable(output)
+    require_writable(output, options.spec, options.data)
     session = options.open()
     learn_sizes(session, sources.read(session, options.data, None, pairs(options.bindings, "NAME=COLUMNS")).train)
     write_atomically(output, standalone(session).encode())

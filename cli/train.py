@@ -9,14 +9,14 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from ..runtime import checkpoint, feeding, interaction, sources, specs
 from ..runtime.cache import write_atomically
-from ..runtime.errors import Diverged, UsageError
+from ..runtime.errors import Diverged, UsageError, hinted
 from ..runtime.profile import Profile
 from ..runtime.ranks import world
 from ..runtime.session import Session
@@ -62,13 +62,18 @@ def train(
     if ranks.size > 1 and options.backend == "numpy":
         raise UsageError("MPI ranks need the back end cpu or cuda")
     files = Files() if ranks.rank else files
-    for path in astuple(files):
-        require_writable(path)
+    spec = None if checkpoint.is_checkpoint(options.spec or "") else options.spec
+    require_writable(files.checkpoint, spec, options.data, test.data)
+    for path in (files.plot, files.log):
+        require_writable(path, options.spec, options.data, test.data, resume)
     with _silenced(ranks.rank > 0):
         session = _resumed(options, resume) if resume else options.open()
         session.ranks = ranks
         run, split, seconds = trained(session, options, test, environment, length, files, profiled)
-        _print(results(run, split, seconds), run.profile, as_json)
+        found = results(run, split, seconds)
+        _print(found, run.profile, as_json)
+    if run.taken and not math.isfinite(found["loss"] or 0):
+        raise Diverged(hinted("the loss on the training data is not finite after the last step", "try a smaller rate"))
 
 
 @contextmanager
@@ -128,6 +133,10 @@ def trained(
         )
         raise
     seconds = time.perf_counter() - began
+    if (watch := run.watch) and watch.best_values:
+        print(
+            f"kept the values of step {watch.best_step}, where {watch.key} was least: {watch.best:.6g}", file=sys.stderr
+        )
     _keep(run, split, files)
     return run, replace(split, judged=dict(run.data)) if acted_in else split, seconds
 

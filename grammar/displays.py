@@ -16,6 +16,7 @@ _LAYOUTS = re.compile(rf"(?:{DISPLAYS}|aligned|alignedat|split|gathered|multline
 _IMPLICATIONS = {"\\Rightarrow", "\\implies", "\\Longrightarrow", "\\iff", "\\Leftrightarrow", "\\therefore"}
 _OPENING, _CLOSING = {"{", "(", "[", "\\{", "\\begin"}, {"}", ")", "]", "\\}", "\\end"}
 _PROSE = re.compile(r"\(?\\(?:text\w*|mbox)\{[^{}]*\}\)?[.,]?")
+_REASON = re.compile(r"\(?\\(?:text\w*|mbox) ?\{ ?\(?(?:since|because|by|using)\b")
 _CONDITION = re.compile(r"\b(for|if|where|when|with|given|provided|assum\w+|unless|otherwise)\b")
 
 
@@ -133,7 +134,8 @@ def _side_by_side(row: list[Atom], has_columns: bool) -> list[list[Atom]]:
     parts: list[list[Atom]] = [[]]
     for (start, may_part), (end, _) in zip(cuts, [*cuts[1:], (len(row), False)], strict=True):
         cell = _trimmed(row[start:end])
-        if parts[-1] and _PROSE.fullmatch("".join(a.text for a in cell)) and not _CONDITION.search(words_of(cell)):
+        is_remark = _PROSE.fullmatch("".join(atom.text for atom in cell)) or _REASON.match(words_of(cell))
+        if parts[-1] and is_remark and not _CONDITION.search(words_of(cell)):
             parts += [[]] * (words_of(cell).find("and") >= 0 and end < len(row))
         elif parts[-1] and may_part and _is_equation(cell):
             parts.append(cell)

@@ -25,6 +25,7 @@ _MARKDOWN = re.compile(
 _DIRECTIVE = re.compile(r"(?:%+|<!--)\s*eqc: ?")
 _ARGUMENT = re.compile(r"\s*(?:\*|=|#\d|\[[^\]]*\]|(?P<word>\\[a-zA-Z@]+|\\.)|(?P<group>\{))")
 _BRACE = re.compile(r"\\.|%[^\n]*|[{}]", re.DOTALL)
+_QUOTE = re.compile(r"^ {0,3}>", re.MULTILINE)
 _PAIRED = "\\DeclarePairedDelimiter"
 _USUAL = r"\def\ensuremath#1{#1} \def\xspace{} \def\intertext#1{} \def\lefteqn#1{#1} \def\MoveEqLeft{} \def\qedhere{}"
 
@@ -116,7 +117,12 @@ class _Reader:
                 at = self._define(span.source, found.start())
             elif _DIRECTIVE.match(found[0]):
                 yield Piece(span, self.macros, scan(span.source, list(_comments(span.source, found.start()))[:1]))
-        yield Piece(span, self.macros, atoms=atoms + atoms_in(Span(span.source, min(at, span.end), span.end)))
+        atoms += atoms_in(Span(span.source, min(at, span.end), span.end))
+        if not self.is_latex and _QUOTE.match(text, span.start - span.column + 1):
+            quotes = (found.span() for found in _QUOTE.finditer(text, span.start, span.end))
+            marks = {place for ends in quotes for place in range(*ends)}
+            atoms = [atom for atom in atoms if atom.span.start not in marks]
+        yield Piece(span, self.macros, atoms=atoms)
 
     def _define(self, source: Source, start: int) -> int:
         """Gives where the definition ends. One that is beyond this reader leaves its command unknown."""

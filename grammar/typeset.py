@@ -28,7 +28,7 @@ def latex(statement: s.Statement) -> str:
 
 def prose(text: str) -> str:
     """Any text as upright words. A character that LaTeX or Markdown could act on is shown as a dot."""
-    return r"\text{" + re.sub(r"[^\w .,:;()=+/'-]", "·", text).replace("_", " ") + "}"
+    return r"\text{" + re.sub(r"[^\w .,:;()[\]=+−…/'-]", "·", text).replace("_", " ") + "}"
 
 
 def _joined(mark: str, nodes: Iterable[s.Node]) -> str:

@@ -104,7 +104,7 @@ def _check_notes(notes: Mapping[str, Any]) -> None:
     numbers = [number for point in zip(curve["step"], curve["loss"], strict=True) for number in point]
     if not all(isinstance(part, list) for part in curve.values()):
         raise ValueError("its curve is damaged")
-    texts = [label for group in notes.get("labels", {}).values() for label in group]
+    texts = [label for key in ("labels", "columns") for group in notes.get(key, {}).values() for label in group]
     texts += [notes.get(key) or "" for key in ("data", "test", "environment", "vocabulary")]
     texts += notes.get("bind", {}).values()
     numbers += [notes.get("goal", 0), notes.get("batch") or 0, notes.get("fraction") or 0]

@@ -78,7 +78,7 @@ def feed(session: Session, needs: Sequence[str], data: Mapping[str, Any], purpos
     """`data` has been through `learn_sizes`. A random name in it is pinned."""
     names = session.manifest.names
     if missing := [key for key in needs if names[key].role == "given" and key not in data]:
-        present = f"it has {', '.join(map(str, data))}" if len(data) else ""
+        present = f"it has {', '.join(map(str, data))}" if len(data) else "no data was given"
         raise DataError(hinted(f"the data has no array {', '.join(missing)}, which {purpose} needs", present))
     session.require_sizes(needs)
     given = [key for key in needs if names[key].role in ("given", "random") and key in data]

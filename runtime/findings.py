@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from ..grammar.documents import is_document
+
 if TYPE_CHECKING:
     from .verify import Verdict
 
@@ -25,13 +27,16 @@ def explanation(verdict: Verdict) -> Iterator[str]:
         yield f"not judged: {verdict.reason}"
         return
     if verdict.link:
-        yield f"link {verdict.link}{' fails' * (verdict.verdict == 'refuted')}: {verdict.link_text}"
+        place = f", on line {verdict.link_line}" * (verdict.link_line != verdict.line)
+        yield f"link {verdict.link}{' fails' * (verdict.verdict == 'refuted')}{place}: {verdict.link_text}"
     if verdict.reason:
         yield verdict.reason
     if verdict.counterexample:
         yield from _counterexample(verdict.counterexample)
     if verdict.derived:
         yield "= in fact, " + "\n  ".join(verdict.derived)
+    if verdict.verdict == "refuted" and not verdict.passed and is_document(verdict.file):
+        yield "= the prose is not read: state a condition with `eqc: assume …`, or pass over a display with `eqc: skip`"
 
 
 def _counterexample(found: Mapping[str, Any]) -> Iterator[str]:

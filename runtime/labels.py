@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,6 +21,11 @@ def _as_text(value: Any) -> Array | None:
     return array if any(isinstance(entry, str) for entry in array.flat) else None
 
 
+def _composed(label: str) -> str:
+    """An é may be one character or two."""
+    return unicodedata.normalize("NFC", str(label))
+
+
 def encoded(session: Session, data: Mapping[str, Any]) -> Mapping[str, Any]:
     """The data with class numbers in place of text. New labels are numbered in the order of the alphabet."""
     names = session.manifest.names
@@ -31,7 +37,7 @@ def encoded(session: Session, data: Mapping[str, Any]) -> Mapping[str, Any]:
     for group in dict.fromkeys(names[key].labelled_as for key in texts):
         if group not in session.progress.notes.get("labels", {}):
             own = [key for key in texts if names[key].labelled_as == group]
-            _learn(session, own[0], sorted({str(label) for key in own for label in texts[key].flat}))
+            _learn(session, own[0], sorted({_composed(label) for key in own for label in texts[key].flat}))
     numbers = {
         key: _numbered(key, text, session.progress.notes["labels"][names[key].labelled_as])
         for key, text in texts.items()
@@ -49,12 +55,16 @@ def _learn(session: Session, key: str, labels: list[str]) -> None:
         session.set_default(name.classes, len(labels))
     elif name.values.hi is not None and len(labels) > name.values.hi + 1:
         hint = f"set {name.classes} to {len(labels)}" * bool(name.classes)
-        raise DataError(hinted(f"{key} has {len(labels)} labels, but only {name.values.hi + 1:g} classes", hint))
+        listed = f"they are {', '.join(map(repr, labels[:20]))}" + ", …" * (len(labels) > 20)
+        message = f"{key} has {len(labels)} labels, but only {name.values.hi + 1:g} classes"
+        raise DataError(hinted(message, listed, hint))
     session.progress.notes.setdefault("labels", {})[name.labelled_as] = labels
 
 
 def _numbered(key: str, text: Array, labels: list[str]) -> Array:
-    numbers = {label: number for number, label in enumerate(labels)}
+    known = {_composed(label): number for number, label in enumerate(labels)}
+    numbers = {label: known[_composed(label)] for label in set(text.flat) if _composed(label) in known}
+    numbers |= {label: number for number, label in enumerate(labels)}
     for at, label in (entry for entry in np.ndenumerate(text) if entry[1] not in numbers):
         message = f"{key} has the label {label!r} in row {at[0] if at else 0}, which the training data did not"
         raise DataError(hinted(message, did_you_mean(label, labels)))

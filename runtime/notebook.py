@@ -40,6 +40,7 @@ def _define(shell: Any, line: str, cell: str) -> None:
     options = _Options().parse_args(shlex.split(line))
     if not options.name.isidentifier():
         raise UsageError(f"{options.name} cannot be the name of a Python variable")
+    cell = "\n" + cell  # so that lines are counted as the editor does
     model = shell.user_ns[options.name] = loads(cell, None, options.dtype, options.backend, options.seed)
     show(model)
     spec = specs.of_text(cell)

@@ -122,7 +122,8 @@ class Session:
 
     def as_kept(self, key: str, array: Array) -> Array:
         whole = self.manifest.names[key].values.is_whole and np.all(np.abs(array) < 2.0**62)
-        return np.asarray(array, np.int64 if whole else self.dtype)
+        with np.errstate(over="ignore"):
+            return np.asarray(array, np.int64 if whole else self.dtype)
 
     def machine(self, request: Request, batch: int) -> Machine:
         few = backends.are_few(batch, self.backend, self.dtype)

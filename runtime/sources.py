@@ -130,16 +130,29 @@ def _matched(
     bindings = {**_in_other_case(session, source), **bindings} if isinstance(source, Table) else bindings
     for key in session.manifest.having("given", "random"):
         name = session.manifest.names[key]
-        columns = [column + suffix for column in (_columns(bindings[key], list(source)) if key in bindings else [key])]
+        bound = _bound(session, key, bindings.get(key), list(source))
+        columns = [column + suffix for column in bound or [key]]
         if all(column in source for column in columns):
             parts = [_column(source, column, name.values.is_class) for column in columns]
             axes = name.examples + len(name.axes if name.shape is None else name.shape)
             found[key] = parts[0]
-            if parts[1:] or (isinstance(source, Table) and axes > 1 and key in bindings):
+            if parts[1:] or (isinstance(source, Table) and axes > 1 and bound):
                 found[key] = np.column_stack(parts)
                 fits = name.examples and name.shape and found[key].shape[1] == np.prod(name.shape)
                 found[key] = found[key].reshape(-1, *name.shape) if fits and name.shape else found[key]
     return found | _graphs(session, source, found, suffix)
+
+
+def _bound(session: Session, key: str, binding: str | None, header: list[str]) -> list[str]:
+    """The columns that an input is bound to. A pattern or a range gives them in the order of their first use."""
+    known: list[str] = session.progress.notes.get("columns", {}).get(key, [])
+    if binding is None:
+        return known * (key not in header and set(known) <= set(header))
+    columns = _columns(binding, header)
+    is_listed = binding in header or all(part.strip() in header for part in binding.split(","))
+    columns = known if sorted(columns) == sorted(known) and not is_listed else columns
+    session.progress.notes.setdefault("columns", {})[key] = columns
+    return columns
 
 
 def _column(source: Mapping[str, Array], column: str, may_be_text: bool) -> Array:

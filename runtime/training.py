@@ -197,11 +197,12 @@ class _Watch:
         if session.manifest.names[self.key].examples or session.manifest.names[self.key].shape:
             raise UsageError(f"stop-on must name one number, and {self.key} is not")
         self.patience, self.waited = int(session.manifest.settings.get("patience", _PATIENCE)), 0
-        self.best, self.best_values = math.inf, dict[str, Array]()
+        self.best, self.best_values, self.best_step = math.inf, dict[str, Array](), 0
 
     def has_lost_patience(self) -> bool:
         value = float(feeding.summary(self.session, [self.key], self.data)[self.key])
         self.waited += 1
         if value < self.best:
             self.best, self.best_values, self.waited = value, dict(self.session.values), 0
+            self.best_step = self.session.progress.position.step
         return self.waited >= self.patience

@@ -52,6 +52,8 @@ class Verdict:
     seconds: float = 0.0
     derived: tuple[str, ...] = ()
     """If a link with a derivative is refuted: lines that give that side's true value."""
+    link_line: int | None = None
+    """The line of the later side of that link."""
     latex: str = ""
     """The statement as it was read, in standard LaTeX."""
 
@@ -181,4 +183,5 @@ def _judged(file: str, section: str, claim: Claim, judgement: Judgement) -> Verd
         steps=tuple(steps),
         seconds=round(judgement.seconds, 3),
         derived=judgement.derived,
+        link_line=None if link is None else max(s.span.line for s in (claim.links[link].left, claim.links[link].right)),
     )

@@ -21,7 +21,6 @@ from .claims import Section, Unread, section_of
 from .files import Importer, nest
 from .glossary import Glossary, bearing_on
 from .reading import read
-from .unknown import UnknownName
 
 
 @dataclass
@@ -146,10 +145,9 @@ def _is_new(equation: _Equation, layers: list[Glossary], importer: Importer) -> 
     names = nest(equation.span.source, [*outer, [*own, equation.claim]], importer, Faults())
     try:
         read(left, names.actions[-1][2])
-    except UnknownName as error:
-        return error.symbol.span.start == left.span.start
-    except SpecError:
-        return False
+    except SpecError as error:
+        first = error.diagnostics[0]
+        return first.message.startswith("unknown name") and first.labels[0].span.start == left.span.start
     return False
 
 

@@ -43,6 +43,9 @@ def integer(term: t.Term, frame: Frame) -> Expr:
     index = None if value.axes else frame.work.as_index(value.body)
     if index is None and not value.axes and not reads(value.body) and frame.work.sizes.value(value.body).is_Integer:
         return op("floor", value.body)
+    if index is None and term.span.text == "I" and any(frame.work.is_unknown(axis.hi) for axis in value.axes):
+        hint = "to count examples, declare examples i \\in \\{1, \\dots, I\\}"
+        raise fault("I must be one integer here, but undeclared it is the identity matrix", term.span, hint)
     if index is None:
         raise frame.mismatch(f"{term.span.text} must be one integer here", value, "⌊x⌋ rounds down" * (not value.axes))
     return index

@@ -211,7 +211,9 @@ class _Row:
             inner = self.factor(scope)
             return t.Sum(self.since(start), (inner,), (_is(item, "-"),))
         if isinstance(item, s.Operator):
-            hint = "write \\cdot for a product, or \\odot for one element by element" * (item.text == "*")
+            hint = "write \\cdot for a product, \\odot for one element by element, or ^ for a power" * (
+                item.text == "*"
+            )
             raise fault(f"{item.span.text} cannot stand here", item.span, hint)
         if real_binding(item):
             return self._solved(start, scope)

@@ -123,6 +123,8 @@ def _settings(statement: s.Statement) -> dict[str, str]:
     if not statement.words.startswith("with") or not all(pairs):
         raise fault("this cannot be read", statement.span, "for example: train with steps = 1000, batch-size = 100")
     settings = {pair[1]: pair[2] for pair in pairs if pair}
+    if word := re.fullmatch(r"\\(?:mathrm|text|operatorname)\{(\w+)\}", settings.get("stop-on", "")):
+        settings["stop-on"] = word[1]
     for name, value in settings.items():
         if name not in SETTINGS:
             raise fault(f"there is no setting {name}", statement.span, f"the settings are {', '.join(SETTINGS)}")

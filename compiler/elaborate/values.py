@@ -234,13 +234,15 @@ class Work(Builder):
     def attempt(self, keep: bool = True) -> Iterator[None]:
         """Undo what is added inside, if it fails or is not to be kept."""
         marks = len(self.tensors), len(self.equations), len(self.accesses), len(self.warnings), len(self._solved)
-        failed = True
+        failed, named = True, len(self.values)
         try:
             yield
             failed = False
         finally:
             if failed or not keep:
                 self.tensors = dict(list(self.tensors.items())[: marks[0]])
+                self.values = dict(islice(self.values.items(), named))
+                self.initial = {name: source for name, source in self.initial.items() if name in self.tensors}
                 self.laws = {name: law for name, law in self.laws.items() if name in self.tensors}
                 self.halves = {name: parts for name, parts in self.halves.items() if name in self.tensors}
                 self.noise = {name: source for name, source in self.noise.items() if source in self.tensors}

@@ -219,3 +219,35 @@ def test_train_in_an_environment_reports_the_returns(command):
     line = "train tabular:montecarlo --steps 1 --batch-size 3 --backend numpy --json -o run.safetensors --plot run.png"
     status, out, _ = command(line)
     assert status == 0 and json.loads(out)["train"]["episodes"] == 3
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "train model.eq --data data.npz --steps 1 -o model.eq",
+        "train model.eq --data data.npz --steps 1 --log ./data.npz",
+        "run model.eq --data data.npz --output y_hat -o data.npz",
+        "report model.eq -o model.eq",
+    ],
+)
+def test_an_input_is_never_written_over(command, tmp_path, line):
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    status, _, error = command(line)
+    assert (status, "is read by this command" in error) == (2, True)
+    assert before == {path: path.read_bytes() for path in tmp_path.iterdir()}
+
+
+def test_a_checkpoint_finds_its_columns_again_in_any_order(command, tmp_path):
+    table = np.column_stack([*clusters().values()])
+    np.savetxt("a.csv", table, delimiter=",", header="p1,p2,p3,p4,kind", comments="")
+    np.savetxt("b.csv", table[:, ::-1], delimiter=",", header="kind,p4,p3,p2,p1", comments="")
+    command("train model.eq --data a.csv --bind x=p* --bind y=kind --steps 40 --backend numpy -o a.ckpt")
+    for options in ("", "--bind x=p*"):
+        predicted = command(f"run a.ckpt --data b.csv {options} --output y_hat --backend numpy")[1]
+        assert predicted.split() == list(map(str, clusters()["y"]))
+
+
+def test_a_last_step_that_makes_the_loss_infinite_is_a_divergence(command, tmp_path):
+    (tmp_path / "a.eq").write_text("param a \\in \\mathbb{R} = 1\nminimize e^{a^2} with SGD[\\alpha = 100]")
+    status, _, error = command("train a.eq --steps 1 --backend numpy")
+    assert (status, "not finite after the last step" in error) == (1, True)

@@ -31,7 +31,7 @@ document.body.textContent = JSON.stringify({
   title: page.title, badges: all('#verdicts .badge').map(x => x.textContent),
   pictures: all('img').map(x => x.naturalWidth),
   stacked: all('mfrac').map(x => box(x.children[0]).bottom <= box(x.children[1]).top), scripts: all('script').length,
-  backward: all('#backward math').map(x => x.textContent), tags: all('#equations .tag').map(x => x.textContent),
+  backward: all('#backward .formula').map(x => x.textContent), tags: all('#equations .tag').map(x => x.textContent),
 })"></iframe>"""
 
 

@@ -90,3 +90,18 @@ def test_a_damaged_document_gives_sections_or_an_error(name):
         except eqc.Error:
             continue
         assert not any("has a bug" in fault.message for claim in claims for fault in getattr(claim, "faults", ()))
+
+
+def test_quotes_reasons_starred_names_and_the_line_of_a_slip(tmp_path):
+    lines = [
+        r"<!-- eqc: given w, a \in \mathbb{R} -->",
+        "> $$",
+        "> w^* = 2a",
+        "> $$",
+        r"$$ w^* - a = a \qquad \text{since } w^* = 2a $$",
+        r"$$\begin{aligned} (w + a)^2 &= (w + a)(w + a) \\",
+        r"&= w^2 + a^2 \end{aligned}$$",
+    ]
+    (tmp_path / "a.md").write_text("\n".join(lines))
+    found = [(v.verdict, v.line, v.link_line) for v in eqc.verify(tmp_path / "a.md")]
+    assert found == [("proved", 5, None), ("refuted", 6, 7)]

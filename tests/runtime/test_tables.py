@@ -120,3 +120,8 @@ def test_a_data_frame_with_labels():
             model.evaluate("L", pd.DataFrame({"x": np.ones(2), "y": labels}))
     with pytest.raises(eqc.Error, match="are they one class"):
         eqc.loads(SPEC, backend="numpy").fit({"x": [1, 2], "y": ["Cat", "cat"]}, 1)
+
+
+def test_an_accent_is_the_same_label_as_one_character_or_two():
+    model = eqc.loads("size K\nexamples i \\in [I]\ngiven y_i \\in [K]\nL = K \\sum_i y_i", backend="numpy")
+    assert model.evaluate("L", {"y": ["caf\u00e9", "cafe\u0301", "tea"]}) == 2 * (1 + 1 + 2)

@@ -86,3 +86,14 @@ def test_damaged_specs(seed):
     generator = random.Random(seed)
     for text in (mutated(generator) for _ in range(30)):
         assert outcome(text).startswith(("<eqc.Model", "error: ")), text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "param w \\in \\mathbb{R}^D\nrule R[a = 0.1]:\n    \\phi \\leftarrow a s\nminimize w^T w with R",
+        "given x \\in \\mathbb{R}^D\np = \\sum_j x_1\nL = 2 p",
+    ],
+)
+def test_a_faulty_statement_leaves_nothing_behind_for_the_trial_of_sizes(text):
+    assert outcome(f"size D\n{text}").startswith("error: ")
