@@ -92,7 +92,7 @@ def read(path: str) -> Checkpoint:
         texts += [file for files in spec.imports.values() for file in files.values()]
         sound = all(type(count) is int and 0 <= count < 2**60 for count in (*counts, progress.examples))
         if not (sound and all(isinstance(x, str) for x in texts)) or progress.position.row >= max(1, progress.examples):
-            raise ValueError("its counts or its texts are damaged")
+            raise ValueError("its counts are out of range, or its texts are damaged")
         _check_notes(progress.notes)
         return Checkpoint(spec, dict(model["set"]), model["found"], model["dtype"], progress, values)
     except (safetensors.SafetensorError, OSError, ValueError, KeyError, TypeError, AttributeError) as error:
