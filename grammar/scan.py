@@ -22,7 +22,7 @@ _CLOSERS = {"\\end", "\\right", "\\]", ")", "]", "}", "\\}"}
 _WHERE = re.compile(r" (?:\\(?:text|textrm|mathrm|mbox) ?\{ ?where ?\}|where(?= |:|$)):?")
 _NEXT_STATEMENT = re.compile(r"[\r\n](?=\S)")
 _NESTING = dict.fromkeys(("(", "[", "{"), 1) | dict.fromkeys((")", "]", "}"), -1)
-MOST_ATOMS, _DEEPEST = 100_000, 200
+MOST_ATOMS, _LONG, _DEEPEST = 100_000, 1000, 200
 EXCESSES = {
     "too long": f"this statement has more than {MOST_ATOMS:,} symbols",
     "too deep": f"brackets and braces nest more than {_DEEPEST} deep here",
@@ -125,16 +125,26 @@ def _physical_lines(whole: Span) -> Iterator[Line]:
         else:
             span = Span(source, match.start(), at)
             depth, count = (depth + _NESTING.get(text, 0), count + 1) if atoms or indent else (_NESTING.get(text, 0), 1)
-            if depth > _DEEPEST or count > MOST_ATOMS:
+            if depth > _DEEPEST or (count == _LONG and _is_too_long(source.text, at, whole.end)):
                 atoms.append(Atom("too deep" if depth > _DEEPEST else "too long", span))
-                following = _NEXT_STATEMENT.search(source.text, at, whole.end)
-                at = following.start() if following else whole.end
+                at = _end_of_statement(source.text, at, whole.end)
                 continue
             for part in _in_latex(text):
                 atoms.append(Atom(part, span, spaced))
                 spaced = False
     if atoms:
         yield Line(atoms, indent)
+
+
+def _end_of_statement(text: str, at: int, end: int) -> int:
+    following = _NEXT_STATEMENT.search(text, at, end)
+    return following.start() if following else end
+
+
+def _is_too_long(text: str, at: int, end: int) -> bool:
+    """Counts the rest of a long statement, which is far quicker than scanning it."""
+    rest = _ATOM.findall(text, at, _end_of_statement(text, at, end))
+    return _LONG + sum(not (atom.isspace() or atom[0] == "%") for atom in rest) > MOST_ATOMS
 
 
 def _in_latex(text: str) -> list[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 _FILES = {
     "cpu": "common exchange vectors special functions routines tiles multiply matrices spectra clocks"
-    " arena workers machine",
+    " arena workers crowding machine",
     "cuda": "common exchange device special threads hosted cublas replay launcher",
 }
 

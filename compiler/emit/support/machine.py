@@ -28,6 +28,7 @@ from .common import (
     real,
     strided,
 )
+from .crowding import Crowding
 from .exchange import Exchange, exchange
 from .multiply import Product
 from .routines import KERNEL, ROUTINE, Job, aligned, compiled
@@ -137,6 +138,7 @@ class Machine:
 
     def _allocate(self, batch: int) -> None:
         self.batch, self.threads = batch, self._threads(batch)
+        self.crowding = Crowding(self.threads)
         self._place()
         code: list[list[int]] = []
         self.meetings: list[Any] = []
@@ -190,7 +192,8 @@ class Machine:
         self.board[[EPOCH, ROW, LOSS, LOSSES]] = position.epoch, position.row, loss, losses.ctypes.data
         self.desks[STEP] = first = position.step
         try:
-            self._run()
+            with self.crowding.watching(steps):
+                self._run()
         finally:  # an interrupt arrives as the compiled call returns
             position.step, position.epoch, position.row = (
                 int(self.desks[STEP]),
@@ -202,7 +205,7 @@ class Machine:
     def _run(self) -> None:
         board = ctypes.cast(self.board.ctypes.data, ctypes.POINTER(ctypes.c_int64))
         self.desks[STATE::DESK] = IDLE
-        others = [threading.Thread(target=self.serve, args=(board, k)) for k in range(1, self.threads)]
+        others = [threading.Thread(target=self.serve, args=(board, k)) for k in range(1, self.crowding.awake)]
         try:
             for thread in others:
                 thread.start()

@@ -1,0 +1,31 @@
+"""Training gives up a thread only while that pays, and its result is the same."""
+
+import numpy as np
+
+import eqc
+from eqc.compiler.emit.support.crowding import Crowding
+
+
+def test_a_thread_sleeps_while_that_is_faster():
+    crowding, awake = Crowding(2), []
+    for step_seconds, cores in [(1, 2), (3, 1.3), (2, 1), (4, 1), (3, 1.3), *[(2, 1)] * 8]:
+        crowding.note(step_seconds, cores)
+        awake.append(crowding.awake)
+    assert awake == [2, 1, 1, 2, *[1] * 8, 2]
+
+
+def test_the_result_does_not_depend_on_who_is_awake(monkeypatch):
+    monkeypatch.setenv("EQC_THREADS", "2")
+    spec = r"""examples i \in [I]
+given x_i \in \mathbb{R}^{64}
+param W \in \mathbb{R}^{64 \times 64}
+minimize \sum_i \|W x_i\|^2"""
+    data, ends = {"x": np.random.default_rng(0).standard_normal((200, 64))}, []
+    for asleep in (0, 1000):
+        (model := eqc.loads(spec)).fit(data, steps=1)
+        (crowding,) = [m.crowding for (request, _), m in model._session._machines.items() if request.kind == "step"]
+        crowding.calls_without, crowding.crowded_seconds = asleep, np.inf
+        assert crowding.awake == (1 if asleep else 2)
+        model.fit(data, steps=5)
+        ends.append(model.params["W"])
+    np.testing.assert_array_equal(*ends)
