@@ -13,6 +13,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ _ROUNDS, _BATCHES = 3, 16
 
 
 def train(workload: Workload, folder: str, ranks: int, steps: int) -> dict[str, Any]:
-    """`step_seconds` comes from the log, and leaves out the first tenth of the steps, with the compiling."""
+    """`step_seconds` has a time for each stretch in the log after the first tenth of the steps."""
     (log := Path(folder, "log")).unlink(missing_ok=True)
     settings = (f"--set={name}={value}" for name, value in workload.sizes.items())
     options = f"--data={folder}", f"--batch-size={workload.batch}", f"--steps={steps}", "--json", f"--log={log}"
@@ -34,20 +35,20 @@ def train(workload: Workload, folder: str, ranks: int, steps: int) -> dict[str, 
     if done.returncode:
         sys.exit(done.stderr)
     lines = [json.loads(line) for line in log.read_text().splitlines()]
-    first, last = next((line for line in lines[:-1] if line["step"] >= steps / 10), lines[0]), lines[-1]
-    seconds = (last["seconds"] - first["seconds"]) / (last["step"] - first["step"])
+    stretches = ((a, b) for a, b in pairwise(lines) if a["step"] >= steps / 10)
+    seconds = [(b["seconds"] - a["seconds"]) / (b["step"] - a["step"]) for a, b in stretches]
     return json.loads(done.stdout) | {"step_seconds": seconds}
 
 
 def row(name: str, ranks: int, steps: int) -> str:
-    """The two take turns, and the medians count."""
+    """The two take turns, and the median stretch counts, as in race.py."""
     workload, times = WORKLOADS[name], {1: list[float](), ranks: list[float]()}
     with tempfile.TemporaryDirectory() as folder:
         for key, array in workload.data().items():
             np.save(Path(folder, key), array[: _BATCHES * workload.batch])
         for count in [*times] * _ROUNDS:
             sent = train(workload, folder, count, steps)
-            times[count].append(sent["step_seconds"])
+            times[count] += sent["step_seconds"]
     one, many = (1e6 * statistics.median(own) for own in times.values())
     traffic = f"{sent['messages_per_step']} | {sent['bytes_per_step']:,}"
     return f"| {name} | {one:,.0f} | {many:,.0f} | {one / many:.2f} | {traffic} |"
