@@ -88,7 +88,8 @@ def _split(session: Session, options: Common, test: Test) -> sources.Split:
     """A resumed run has the data that its checkpoint notes, unless other data is given."""
     notes = session.progress.notes
     before = notes if options.data is None else {}
-    data = options.data or before.get("data", session.manifest.settings.get("data"))
+    is_restored = options.spec is None or checkpoint.is_checkpoint(options.spec)
+    data = options.data or (before["data"] if "data" in before else sources.default_data(session, is_restored))
     bindings = {**before.get("bind", {}), **pairs(options.bindings, "NAME=COLUMNS")}
     test = Test(before.get("test"), before.get("fraction")) if test == Test(None, None) else test
     split = sources.read(session, data, test.data, bindings)

@@ -251,3 +251,11 @@ def test_a_last_step_that_makes_the_loss_infinite_is_a_divergence(command, tmp_p
     (tmp_path / "a.eq").write_text("param a \\in \\mathbb{R} = 1\nminimize e^{a^2} with SGD[\\alpha = 100]")
     status, _, error = command("train a.eq --steps 1 --backend numpy")
     assert (status, "not finite after the last step" in error) == (1, True)
+
+
+def test_a_checkpoints_spec_names_no_data_outside_the_working_folder(command, tmp_path_factory):
+    np.savez(far := tmp_path_factory.mktemp("far") / "data.npz", **clusters())
+    eqc.loads(f"train with data = {far}\n{CLASSIFIER}", {"D": 4}, backend="numpy").save("a.ckpt")
+    for line in ("run a.ckpt --output y_hat", "train --resume a.ckpt --steps 1"):
+        assert "outside the working folder" in command(f"{line} --backend numpy")[2]
+        assert command(f"{line} --backend numpy --data {far}")[0] == 0

@@ -24,6 +24,8 @@ class Crowding:
         seconds = time.perf_counter() - began
         if seconds >= _LONG_ENOUGH_SECONDS:
             self.note(seconds / steps, (time.process_time() - used) / seconds)
+        else:
+            self.calls_without = 0
 
     def note(self, step_seconds: float, cores: float) -> None:
         if self.calls_without:
