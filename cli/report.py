@@ -14,7 +14,7 @@ import jinja2
 from ..equations import SHELVES
 from ..grammar.diagnostics import Error, SpecError
 from ..grammar.documents import is_document
-from ..grammar.syntax import Statement
+from ..grammar.syntax import Statement, flattened
 from ..grammar.typeset import latex
 from ..runtime import checkpoint, display, findings
 from ..runtime.cache import write_atomically
@@ -70,7 +70,7 @@ def report(options: Common, test: train.Test, length: train.Length, timeout: flo
 def _rows(statements: Sequence[Statement], judged: Sequence[Verdict]) -> Iterator[_Row]:
     claims = {verdict.line: verdict for verdict in judged}
     lines = statements[0].span.source.lines if statements else []
-    for depth, statement in display.flattened(statements):
+    for depth, statement in flattened(statements):
         first = last = statement.span.line - 1
         while (
             first and re.match(r"\s*(%|$|\\newcommand)", lines[first - 1]) and (not depth or lines[first - 1].strip())

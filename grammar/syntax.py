@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from .diagnostics import Span
@@ -124,3 +125,10 @@ class Statement(Node):
     def has_locals(self) -> bool:
         """Does its block follow a `where`?"""
         return bool(self.block) and self.keyword not in ("for", "update", "rule")
+
+
+def flattened(block: Iterable[Statement], depth: int = 0) -> Iterator[tuple[int, Statement]]:
+    """Each statement and those in its block, with how deep they stand."""
+    for statement in block:
+        yield depth, statement
+        yield from flattened(statement.block, depth + 1)

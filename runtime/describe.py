@@ -23,16 +23,16 @@ def describe(elaborated: Elaborated, fixed: Program, objectives: Sequence[str]) 
     """`fixed` lacks what depends on a size with no value yet. Those names are described from the symbolic program."""
     symbolic = elaborated.program
     known = Sizes({name: size for name, size in fixed.sizes.items() if size.value != size.symbol})
-    needs = _Needs(symbolic), _Needs(fixed)
+    as_written, as_fixed = _Needs(symbolic), _Needs(fixed)
     shown = (t for t in fixed.tensors.values() if t.role not in ("temporary", "cell") or t.name in objectives)
-    names = {tensor.name: _fixed(tensor, fixed, symbolic, known, needs) for tensor in shown}
+    names = {tensor.name: _fixed(tensor, as_fixed, as_written, known) for tensor in shown}
     present = {*names, *(tensor.member_of for tensor in fixed.tensors.values())}
     for key, tensor in symbolic.tensors.items():
         if key not in present and ("." not in key or key in objectives):
             used = frozenset().union(*(symbols(known.value(expr)) for expr in _mentions(tensor, symbolic)))
             if unknown := [name for name, size in fixed.sizes.items() if size.symbol in used]:
-                names[key] = replace(_outline(tensor, symbolic, known, needs[0]), open_sizes=unknown)
-    stepping = fixed if fixed.step else symbolic
+                names[key] = replace(_outline(tensor, as_written, known), open_sizes=unknown)
+    stepping = as_fixed if fixed.step else as_written
     return Manifest(
         names=names,
         sizes={name: _plain(size.value) for name, size in fixed.sizes.items()},
@@ -40,14 +40,15 @@ def describe(elaborated: Elaborated, fixed: Program, objectives: Sequence[str]) 
         reports=symbolic.reports,
         objectives=objectives,
         trains=bool(symbolic.step),
-        step_needs=[name for name in needs[stepping is fixed](step_tensors(stepping)) if name in names],
+        step_needs=[name for name in stepping(step_tensors(stepping.program)) if name in names],
         stepped=[name for name in symbolic.ancestors(step_tensors(symbolic)) if name in names],
         warnings=list(map(str, symbolic.warnings)),
     )
 
 
-def _outline(tensor: Tensor, symbolic: Program, known: Sizes, needs: _Needs) -> Name:
+def _outline(tensor: Tensor, needs: _Needs, known: Sizes) -> Name:
     """What can be said without the sizes' values."""
+    symbolic = needs.program
     domain, by_name = tensor.domain, Sizes(symbolic.sizes).by_name
     lengths = [axis.size for axis in tensor.axes[tensor.examples :]]
     return Name(
@@ -83,20 +84,19 @@ def _class_counts(name: str, program: Program, seen: set[str]) -> set[str]:
     return set[str]().union(*(of(equation.body, equation) for equation in program.definitions[name]))
 
 
-def _fixed(tensor: Tensor, fixed: Program, symbolic: Program, known: Sizes, needs: tuple[_Needs, _Needs]) -> Name:
+def _fixed(tensor: Tensor, needs: _Needs, as_written: _Needs, known: Sizes) -> Name:
+    fixed = needs.program
     source = fixed.initial.get(tensor.name, tensor.name)
     formula = fixed.formula(source) if source != tensor.name else None
-    written = symbolic.tensors.get(tensor.name)
+    written = as_written.program.tensors.get(tensor.name)
     outline = (
-        _outline(written, symbolic, known, needs[0])
-        if written
-        else Name(tensor.role, tensor.examples, None, Values(), ())
+        _outline(written, as_written, known) if written else Name(tensor.role, tensor.examples, None, Values(), ())
     )
     return replace(
         outline,
         shape=[extent(axis) for axis in tensor.axes[tensor.examples :]],
         values=_values(tensor.domain),
-        needs=needs[1]([source]),
+        needs=needs([source]),
         member_of=tensor.member_of,
         start=_number(formula.body) if formula and formula.op == "=" else None,
     )
@@ -117,6 +117,7 @@ class _Needs:
     """The inputs and random names that tensors are made of, found for all of them in one pass."""
 
     def __init__(self, program: Program) -> None:
+        self.program = program
         roles = ("given", "random", "param", "state", "const")
         self.order = {name: k for k, (name, tensor) in enumerate(program.tensors.items()) if tensor.role in roles}
         self.found: dict[str, set[str]] = {}

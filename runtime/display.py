@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..grammar.diagnostics import Faults
-from ..grammar.syntax import Statement
+from ..grammar.syntax import Statement, flattened
 from ..grammar.typeset import latex, prose
 from ..grammar.vocabulary import GREEK
 from .arrays import Array
@@ -32,12 +32,6 @@ def statements(spec: Spec) -> list[Statement]:
         section = statement.words if statement.keyword == "section" else section
         kept += [statement] * (not spec.section or section in ("", spec.section))
     return kept
-
-
-def flattened(block: Iterable[Statement], depth: int = 0) -> Iterator[tuple[int, Statement]]:
-    for statement in block:
-        yield depth, statement
-        yield from flattened(statement.block, depth + 1)
 
 
 def listing(spec: Spec) -> str:

@@ -6,6 +6,7 @@ import argparse
 import shlex
 from typing import Any, NoReturn
 
+from ..grammar.syntax import flattened
 from . import display, specs
 from .errors import UsageError, hinted
 from .model import loads
@@ -44,5 +45,5 @@ def _define(shell: Any, line: str, cell: str) -> None:
     model = shell.user_ns[options.name] = loads(cell, None, options.dtype, options.backend, options.seed)
     show(model)
     spec = specs.of_text(cell)
-    if any(statement.keyword in ("claim", "refute") for _, statement in display.flattened(display.statements(spec))):
+    if any(statement.keyword in ("claim", "refute") for _, statement in flattened(display.statements(spec))):
         show(display.Verdicts(verdicts([spec], _SECONDS_FOR_A_CLAIM)))

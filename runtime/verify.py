@@ -18,6 +18,7 @@ from ..compiler.render.derivation import derived
 from ..equations import SHELVES
 from ..grammar.diagnostics import Source, Span
 from ..grammar.documents import is_document
+from ..grammar.syntax import flattened
 from ..grammar.typeset import latex
 from . import display, specs
 from .backends import thread_count
@@ -91,7 +92,7 @@ def verdicts(
 def _of_section(file: str, section: Section, judged: Iterator[Judgement]) -> Iterator[Verdict]:
     if section.faults and not section.claims:
         yield _faulty(file, section.name, Unread("section", "", section.span, section.faults))
-    written = {statement.span: statement for layer in section.layers for _, statement in display.flattened(layer)}
+    written = {statement.span: statement for layer in section.layers for _, statement in flattened(layer)}
     for claim in section.claims:
         if isinstance(claim, Unread):
             verdict = _faulty(file, section.name, claim)

@@ -190,18 +190,12 @@ def _in_order(part: _Part, section: Section) -> Iterator[Claim | Unread]:
     judged = {claim.span: claim for claim in section.claims}
     for entry in part.entries:
         if not isinstance(entry, _Equation):
-            yield from (judged[span] for span in _spans(entry) if span in judged)
+            yield from (judged[inner.span] for _, inner in s.flattened([entry]) if inner.span in judged)
         elif entry.faults or entry.span in judged:
             claim = Unread("claim", entry.tag, entry.span, entry.faults) if entry.faults else judged[entry.span]
             if isinstance(claim, Unread) and (entry.faults or not section.faults):
                 claim = replace(claim, faults=(_with_advice(claim.faults[0], entry, part),), is_display=True)
             yield claim
-
-
-def _spans(statement: s.Statement) -> Iterator[Span]:
-    yield statement.span
-    for inner in statement.block:
-        yield from _spans(inner)
 
 
 def _with_advice(diagnostic: Diagnostic, equation: _Equation, part: _Part) -> Diagnostic:

@@ -9,8 +9,8 @@ from eqc.cli.mathml import mathml
 from eqc.equations import SHELVES, library_files
 from eqc.grammar.diagnostics import Faults, Source
 from eqc.grammar.parse import parse
+from eqc.grammar.syntax import flattened
 from eqc.grammar.typeset import latex, prose
-from eqc.runtime.display import flattened
 
 
 def read(text):
