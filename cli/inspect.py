@@ -15,12 +15,16 @@ def print_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
 
 
 def check(spec: str, settings: Sequence[str], explain: bool) -> None:
-    from ..runtime import cache, checkpoint, specs
+    from ..runtime import cache, specs
     from .options import parse_settings
 
-    saved = checkpoint.read(spec) if checkpoint.is_checkpoint(spec) else None
-    overrides = {**(saved.settings if saved else {}), **parse_settings(settings)}
-    read, sizes = (saved.spec, saved.found) if saved else (specs.find(spec), {})
+    if specs.is_checkpoint(spec):
+        from ..runtime import checkpoint
+
+        saved = checkpoint.read(spec)
+        read, overrides, sizes = saved.spec, {**saved.settings, **parse_settings(settings)}, saved.found
+    else:
+        read, overrides, sizes = specs.find(spec), parse_settings(settings), {}
 
     def elaborated() -> dict[str, Any]:
         from ..runtime.build import Build

@@ -9,11 +9,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..runtime.errors import UsageError, hinted
-from ..runtime.model import open_session
-from ..runtime.session import Session
+
+if TYPE_CHECKING:
+    from ..runtime.session import Session
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Common:
     seed: int | None
 
     def open(self) -> Session:
+        from ..runtime.model import open_session
+
         if self.spec is None:
             raise UsageError("name a spec, or a checkpoint to resume")
         return warned(open_session(self.spec, parse_settings(self.settings), self.dtype, self.backend, self.seed))

@@ -21,7 +21,7 @@ from ..runtime.cache import write_atomically
 from ..runtime.datasets import DATASETS
 from ..runtime.derivation import backward_pass
 from ..runtime.session import Session
-from ..runtime.specs import Spec
+from ..runtime.specs import Spec, is_checkpoint
 from ..runtime.verify import Verdict, verdicts
 from . import pictures, train
 from .mathml import mathml
@@ -104,7 +104,7 @@ def _training(
     if not (is_asked or ({*_OBJECTIVES, "update"} & {*keywords} and keywords.count("section") < 2)):
         return None
     session = options.open()
-    if checkpoint.is_checkpoint(options.spec or "") and length.steps is None and length.epochs is None:
+    if is_checkpoint(options.spec or "") and length.steps is None and length.epochs is None:
         if not is_asked and not _has_its_data(session):
             return _shown(session, {"steps": session.progress.position.step}, {}, None)
         length = replace(length, steps=0)

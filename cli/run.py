@@ -12,10 +12,10 @@ import numpy as np
 
 from ..runtime import sources, text
 from ..runtime.cache import write_atomically
-from ..runtime.checkpoint import is_checkpoint
 from ..runtime.errors import UsageError
 from ..runtime.feeding import learn_sizes
 from ..runtime.model import Model
+from ..runtime.specs import is_checkpoint
 from ..runtime.training import positive
 from .options import Common, pairs, require_writable
 

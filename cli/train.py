@@ -62,7 +62,7 @@ def train(
     if ranks.size > 1 and options.backend == "numpy":
         raise UsageError("MPI ranks need the back end cpu or cuda")
     files = Files() if ranks.rank else files
-    spec = None if checkpoint.is_checkpoint(options.spec or "") else options.spec
+    spec = None if specs.is_checkpoint(options.spec or "") else options.spec
     require_writable(files.checkpoint, spec, options.data, test.data)
     for path in (files.plot, files.log):
         require_writable(path, options.spec, options.data, test.data, resume)
@@ -88,7 +88,7 @@ def _split(session: Session, options: Common, test: Test) -> sources.Split:
     """A resumed run has the data that its checkpoint notes, unless other data is given."""
     notes = session.progress.notes
     before = notes if options.data is None else {}
-    is_restored = options.spec is None or checkpoint.is_checkpoint(options.spec)
+    is_restored = options.spec is None or specs.is_checkpoint(options.spec)
     data = options.data or (before["data"] if "data" in before else sources.default_data(session, is_restored))
     bindings = {**before.get("bind", {}), **pairs(options.bindings, "NAME=COLUMNS")}
     test = Test(before.get("test"), before.get("fraction")) if test == Test(None, None) else test
@@ -143,7 +143,7 @@ def trained(
 
 
 def _resumed(options: Common, path: str) -> Session:
-    spec = specs.find(options.spec) if options.spec and not checkpoint.is_checkpoint(options.spec) else None
+    spec = specs.find(options.spec) if options.spec and not specs.is_checkpoint(options.spec) else None
     seed = options.seed and positive("the seed", options.seed, 0)
     saved = checkpoint.read(path)
     session = checkpoint.restore(saved, spec, parse_settings(options.settings), options.dtype, options.backend, seed)

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any
 
-import numpy as np
 from sympy import Expr, Integer
 
 from ..grammar.diagnostics import Faults, Label, fault
@@ -38,7 +36,6 @@ from .scalars import (
 )  # fmt: skip
 from .sizes import TRIAL_VALUES, spell
 
-_MOST_POINTS = 1 << 22
 _SERIES_TERMS = 1000
 
 
@@ -78,28 +75,6 @@ def check_at_any_size(program: Program, assumptions: Sequence[Claim], faults: Fa
     faults.found += [replace(d, hints=(*d.hints, *[hint] * bool(unknown))) for d in trials[0].found]
 
 
-def _points(loops: Sequence[Axis], guard: Expr, exprs: Iterable[Expr]) -> tuple[dict[Expr, Any], list[Any]] | None:
-    """The points that matter to `exprs`, as an array for each index, and the values there. None if too many."""
-    from .evaluator import value
-
-    exprs = list(exprs)
-    needed = symbols(guard).union(*map(symbols, exprs))
-    for loop in reversed(loops):
-        needed |= symbols(loop.size) if loop.index in needed or symbols(loop.size) - {EXAMPLES} else set()
-        needed |= {loop.index} if loop.size.is_Integer and loop.size <= 0 else set()
-    at, count = {EXAMPLES: np.array([3])}, 1
-    for loop in (loop for loop in loops if loop.index in needed):
-        lo, hi = (np.broadcast_to(value(limit, at), count) for limit in (loop.lo, loop.hi))
-        lengths = np.maximum(0, hi - lo + 1)
-        if (count := int(lengths.sum())) > _MOST_POINTS:
-            return None
-        at = {index: np.repeat(values, lengths) for index, values in at.items()}
-        at[loop.index] = np.arange(count) + np.repeat(lo + lengths - np.cumsum(lengths), lengths)
-    inside = np.broadcast_to(value(guard, at), count).astype(bool)
-    at = {index: values[inside] for index, values in at.items()}
-    return at, [np.broadcast_to(value(expr, at), int(inside.sum())) for expr in exprs]
-
-
 def _without_data(guard: Expr) -> Expr:
     return all_of(part for part in conjuncts(guard) if not reads(part) and symbols(part) <= _integers(part))
 
@@ -115,10 +90,12 @@ def _check_access(access: Access) -> None:
     known = set(indices(access.loops))
     if reads(index) or not (symbols(index) | symbols(axis.size)) <= known or region.contains(index, axis):
         return
+    from .points import points  # it loads NumPy
+
     where = ""
-    if found := _points(access.loops, _without_data(access.guard), (index, axis.lo, axis.hi)):
+    if found := points(access.loops, _without_data(access.guard), (index, axis.lo, axis.hi)):
         at, (values, lo, hi) = found
-        if not (outside := np.flatnonzero((values < lo) | (values > hi))).size:
+        if not (outside := ((values < lo) | (values > hi)).nonzero()[0]).size:
             return
         first = outside[0]
         reached, limits = values[first], f"{lo[first]}..{hi[first]}"
@@ -144,11 +121,12 @@ def _check_pieces(tensor: Tensor, pieces: list[Equation]) -> None:
         needed = symbols(tensor.axes[position].size) if position in varying else set()
         varying |= {p for p, axis in enumerate(tensor.axes) if axis.index in needed}
     positions = sorted(varying)
-    if not positions and len(pieces) == 1:
+    if (not positions and len(pieces) == 1) or (len(positions) == 1 and _abut(pieces, *positions, tensor)):
         return
+    from .points import points  # it loads NumPy
 
     def elements(loops: Sequence[Axis], guard: Expr, at: Sequence[Expr]) -> list[tuple[int, ...]] | None:
-        found = _points(loops, guard, (Integer(0), *(at[p] for p in positions)))
+        found = points(loops, guard, (Integer(0), *(at[p] for p in positions)))
         return found and list(dict.fromkeys(row[1:] for row in zip(*(v.tolist() for v in found[1]), strict=True)))
 
     def element(at: tuple[int, ...]) -> str:
@@ -169,6 +147,23 @@ def _check_pieces(tensor: Tensor, pieces: list[Equation]) -> None:
             after = next((owners[key] for key in sorted(owners) if key > at), pieces[-1])
             assert after.span
             raise fault(f"{element(at)} is not defined: the pieces leave a gap", after.span)
+
+
+def _abut(pieces: list[Equation], position: int, tensor: Tensor) -> bool:
+    """Are the pieces plain intervals that follow one another from one end of this axis to the other?"""
+    intervals = []
+    for piece in pieces:
+        place, others = piece.at[position], piece.at[:position] + piece.at[position + 1 :]
+        shift, index = place.as_coeff_Add()
+        loop = next((loop for loop in piece.loops if loop.index == index), None)
+        lo, hi = (loop.lo + shift, loop.hi + shift) if loop else (place, place)
+        is_plain = all(x is loop or x.index in others for x in piece.loops) and piece.guard == TRUE
+        if not (is_plain and lo.is_Integer and hi.is_Integer and lo <= hi):
+            return False
+        intervals.append((lo, hi))
+    starts, ends = zip(*sorted(intervals), strict=True)
+    axis = tensor.axes[position]
+    return (*starts, axis.hi + 1) == (axis.lo, *(end + 1 for end in ends))
 
 
 def _is_whole(piece: Equation, position: int, tensor: Tensor) -> bool:

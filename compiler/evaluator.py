@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 from sympy import Expr, Tuple
 
+from .matrices import of_matrix
 from .order import Sweep, order
 from .primitives import PRIMITIVES
 from .program import Axis, Equation, Program
@@ -172,7 +173,7 @@ class Evaluator:
         if is_op(equation.body, "settled"):
             self.unsettled |= bool(np.any(active & (body == 0)))
         if equation.op in PRIMITIVES:
-            body = PRIMITIVES[equation.op].value(np.broadcast_to(body, shape).astype(float))
+            body = of_matrix(equation.op, np.broadcast_to(body, shape).astype(float))
         target, offsets = self.arrays[equation.tensor].reshape(-1), self._offsets(equation.tensor, at)
         body, offsets = np.broadcast_to(body, shape), np.reshape(offsets, np.shape(offsets) or [1] * len(shape))
         if combine := _REDUCTIONS.get(equation.op):

@@ -1,12 +1,10 @@
-"""The functions of a whole matrix that index notation cannot state: their values, and their adjoints as equations."""
+"""The functions of a whole matrix that index notation cannot state, with their adjoints as equations."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
-import numpy as np
 from sympy import Expr
 
 from .program import Axis, Builder, Equation
@@ -190,54 +188,8 @@ def _fourier_adjoint(algebra: Algebra, _: Matrix, __: Matrix, cotangent: Matrix)
     return conjugate(algebra.apply("fourier", conjugate(cotangent)))
 
 
-def _signs(vectors: Any) -> Any:
-    """What makes each column's largest entry positive. Of entries that are nearly as large, the first counts."""
-    leading = np.argmax(np.abs(vectors) >= 0.999 * np.abs(vectors).max(axis=0), axis=0)
-    return np.sign(vectors[leading, np.arange(vectors.shape[1])])
-
-
-def _eigen(a: Any) -> tuple[Any, Any]:
-    if np.abs(a - a.T).max() > 1e-4 * np.abs(a).max():
-        return np.nan, np.nan
-    values, vectors = np.linalg.eigh((a + a.T) / 2)
-    return np.diag(values[::-1]), (vectors * _signs(vectors))[:, ::-1]
-
-
-def _singular(a: Any) -> Any:
-    """U, S and Vᵀ, each filled out with zeros to the shape of `a`."""
-    u, values, v = np.linalg.svd(a, full_matrices=False)
-    parts, count = np.zeros((3, *a.shape)), len(values)
-    parts[0, :, :count], parts[1, :count, :count], parts[2, :count] = (
-        u * _signs(u),
-        np.diag(values),
-        (v.T * _signs(u)).T,
-    )
-    return parts
-
-
-def _on_finite(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """LAPACK raises where the generated code gives NaN."""
-
-    def value(a: Any) -> Any:
-        try:
-            return function(a) if np.isfinite(a).all() else np.nan
-        except np.linalg.LinAlgError:
-            return np.nan
-
-    return value
-
-
-def _root(a: Any) -> Any:
-    from scipy.linalg import sqrtm
-
-    root = sqrtm(a)
-    return root.real if np.abs(root.imag).max() <= 1e-7 * np.abs(root).max() else np.nan
-
-
 @dataclass(frozen=True)
 class Primitive:
-    value: Callable[[Any], Any]
-    """Of one NumPy matrix. emit/support/matrices.py or spectra.py has the compiled twin, under the same name."""
     adjoint: Callable[[Algebra, Matrix, Matrix, Matrix], Matrix] | None
     """From the operand, the result and the result's cotangent. A scalar is given as a constant matrix."""
     of_diagonal: Callable[[Expr], tuple[str, Expr]] | None = None
@@ -245,41 +197,36 @@ class Primitive:
 
 
 SPECTRAL = {  # values lie on the diagonal, largest first
-    "eigenvalues": Primitive(_on_finite(lambda a: _eigen(a)[0]), _eigenvalues_adjoint),
-    "eigenvectors": Primitive(_on_finite(lambda a: _eigen(a)[1]), _eigenvectors_adjoint),
-    "singular_values": Primitive(_on_finite(lambda a: _singular(a)[1]), _singular_values_adjoint),
+    "eigenvalues": Primitive(_eigenvalues_adjoint),
+    "eigenvectors": Primitive(_eigenvectors_adjoint),
+    "singular_values": Primitive(_singular_values_adjoint),
     "left_vectors": Primitive(
-        _on_finite(lambda a: _singular(a)[0]),
         lambda algebra, a, _, g: _singular_vectors_adjoint(algebra, a, *_singular_vectors(algebra, a), _thin(g)),
     ),
     "right_vectors": Primitive(
-        _on_finite(lambda a: _singular(a)[2]),
         lambda algebra, a, _, g: (
             _singular_vectors_adjoint(algebra, a, *_singular_vectors(algebra, a)[::-1], _thin(g.T)).T
         ),
     ),
     "fourier": Primitive(  # its two columns are the real and the imaginary parts of a vector
-        _on_finite(lambda a: np.fft.fft(a @ [1, 1j]).view(float).reshape(a.shape)), _fourier_adjoint
+        _fourier_adjoint
     ),
 }
 
 PRIMITIVES = {
     **SPECTRAL,
     "inverse": Primitive(
-        _on_finite(np.linalg.inv),
         lambda algebra, _, b, g: algebra.product(b.T, g, b.T).times(-ONE),
         lambda x: ("=", op("pow", x, -1)),
     ),
-    "det": Primitive(_on_finite(np.linalg.det), _determinant_adjoint, lambda x: ("prod", x)),
+    "det": Primitive(_determinant_adjoint, lambda x: ("prod", x)),
     "log_det": Primitive(  # of its absolute value
-        _on_finite(lambda a: np.linalg.slogdet(a)[1]),
         lambda algebra, a, _, g: algebra.apply("inverse", a).T.times(g.at(ONE, ONE)),
         lambda x: ("sum", op("log", op("abs", x))),
     ),
-    "sign_det": Primitive(_on_finite(lambda a: np.linalg.slogdet(a)[0]), None, lambda x: ("prod", op("sign", x))),
-    "root": Primitive(_on_finite(_root), _root_adjoint, lambda x: ("=", op("sqrt", x))),
+    "sign_det": Primitive(None, lambda x: ("prod", op("sign", x))),
+    "root": Primitive(_root_adjoint, lambda x: ("=", op("sqrt", x))),
     "pinv_t": Primitive(  # the transpose of the pseudo-inverse, which has the operand's shape
-        _on_finite(lambda a: np.linalg.pinv(a, rcond=max(a.shape) * np.finfo(float).eps).T),
         _pseudo_inverse_adjoint,
         lambda x: ("=", select(op("ne", x, 0), op("pow", x, -1))),
     ),

@@ -19,7 +19,7 @@ from .backends import Position
 from .cache import write_atomically
 from .errors import UsageError, hinted
 from .session import Progress, Session
-from .specs import RUNNABLE, Spec, find
+from .specs import RUNNABLE, Spec, find, is_checkpoint
 
 VERSION = 1
 _LEAST_SECONDS, _SHARE_OF_TIME = 2, 0.02
@@ -34,17 +34,6 @@ class Checkpoint:
     dtype: str
     progress: Progress
     values: Mapping[str, Array]
-
-
-def is_checkpoint(path: str) -> bool:
-    """By its content too: a safetensors file starts with a length, whose high bytes are 0, and then a brace."""
-    if not Path(path).is_file() or path.endswith((".eq", ".safetensors")):
-        return path.endswith(".safetensors")
-    try:
-        with open(path, "rb") as file:
-            return file.read(9)[5:] == b"\0\0\0{"
-    except OSError:
-        return False
 
 
 def spec_of(name: str, shelves: Sequence[str] = RUNNABLE) -> Spec:

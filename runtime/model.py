@@ -45,7 +45,7 @@ def loads(
 
 
 def open_session(name: str, settings: Mapping[str, Any], dtype: str | None, backend: str, seed: int | None) -> Session:
-    if checkpoint.is_checkpoint(name):
+    if specs.is_checkpoint(name):
         return checkpoint.restore(
             checkpoint.read(name), None, settings, _named(dtype), backend, seed and positive("the seed", seed, 0)
         )

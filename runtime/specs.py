@@ -35,6 +35,17 @@ class Spec:
         return found[self.name], lambda word, source: found.get(self.imports.get(source.name, {}).get(word, ""))
 
 
+def is_checkpoint(path: str) -> bool:
+    """By its content too: a safetensors file starts with a length, whose high bytes are 0, and then a brace."""
+    if not Path(path).is_file() or path.endswith((".eq", ".safetensors")):
+        return path.endswith(".safetensors")
+    try:
+        with open(path, "rb") as file:
+            return file.read(9)[5:] == b"\0\0\0{"
+    except OSError:
+        return False
+
+
 def find(name: str, shelves: Sequence[str] = RUNNABLE) -> Spec:
     """A file, `file.eq:SECTION`, or a file on these shelves of the library."""
     file, section = name, ""

@@ -13,8 +13,9 @@ from ..checks import check_at_any_size
 from ..claims import Claim, Theory
 from ..program import Program
 from ..scalars import TRAINING, ZERO
-from .files import Importer, Names, nest, prelude
+from .files import Importer, Names, nest
 from .names import Scope
+from .prelude import prelude
 from .quantifiers import Quantifier
 from .relations import lower_claim
 from .spec import define_names
@@ -85,7 +86,7 @@ def section_of(
 ) -> Section:
     """`layers` are the statements above the first section, and then this section's own."""
     broken = [claim.span for layer in layers for claim in _claims_among(layer) if not claim.items]
-    faults, work = Faults(), Work(prelude()[0], {}, exact=True)
+    faults, work = Faults(), Work(prelude(), {}, exact=True)
     faults.found += [d for d in unparsed if not any(lies_in(d, place) for place in broken)]
     names, assumptions = Names(), list[Claim]()
     with _contained(faults, span):

@@ -93,7 +93,7 @@ def _declare_examples(statement: s.Statement, scope: Scope) -> None:
     if quantifiers[1:] or (count := count_of(quantifiers[0].set)) is None:
         raise fault("this must name an index and a count", statement.span, "write examples i \\in \\{1, \\dots, I\\}")
     letter = quantifiers[0].letter
-    earlier = next((entity.span for entity in scope.all() if entity.kind == "example"), None)
+    earlier = next((entity.span for entity in scope.declared() if entity.kind == "example"), None)
     if earlier and earlier.source is statement.span.source:
         raise fault("there is one example index", statement.span, Label(earlier, "and this is it"))
     for primes in range(3):

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 
-from ...equations import PRELUDE, library_files
+from ...equations import library_files
 from ...grammar import syntax as s
 from ...grammar.diagnostics import Faults, Source, Span, SpecError, did_you_mean, fault
 from ...grammar.parse import parse
-from .builtins import add_builtins
 from .collect import Clause, collect
 from .names import Entity, Scope
+from .prelude import prelude
 from .quantifiers import Quantifier
 
 Importer = Callable[[str, Source], Source | None]
@@ -26,15 +25,6 @@ class Names:
     clauses: dict[Entity, list[Clause]] = field(default_factory=dict)
     actions: list[tuple[s.Statement, tuple[Quantifier, ...], Scope]] = field(default_factory=list)
     """The spec's own statements that introduce no name. Those of an import are not carried out."""
-
-
-@cache
-def prelude() -> tuple[Scope, dict[Entity, list[Clause]]]:
-    scope, faults = Scope(prelude=True), Faults()
-    add_builtins(scope)
-    found = collect(parse(Source("prelude.eq", PRELUDE.read_text(encoding="utf-8")), faults), scope, faults)
-    faults.raise_any()
-    return scope, found.clauses
 
 
 def sections(statements: Sequence[s.Statement]) -> dict[str, list[s.Statement]]:
@@ -65,7 +55,7 @@ def gather(source: Source, section: str, importer: Importer, faults: Faults) -> 
 def nest(source: Source, layers: Sequence[Sequence[s.Statement]], importer: Importer, faults: Faults) -> Names:
     """Each layer of statements makes a scope inside that of the layer before it."""
     names = Names()
-    loader, scope = _Loader(importer, faults, names), prelude()[0]
+    loader, scope = _Loader(importer, faults, names), prelude()
     for statements in layers:
         scope, actions = loader.add(statements, scope, (source.name,))
         names.actions += [(statement, quantifiers, scope) for statement, quantifiers in actions]
@@ -108,7 +98,7 @@ class _Loader:
             raise fault(f"this import never ends: {' imports '.join((*chain, source.name))}", statement.span)
         if source.name not in self.loaded:
             statements = sections(parse(source, self.faults, lambda word: self.importer(word, source)))[""]
-            self.loaded[source.name] = self.add(statements, prelude()[0], (*chain, source.name))[0]
+            self.loaded[source.name] = self.add(statements, prelude(), (*chain, source.name))[0]
         return self.loaded[source.name]
 
     def _merge(self, file: Scope, into: Scope, span: Span) -> None:

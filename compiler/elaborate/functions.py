@@ -13,7 +13,7 @@ from ..scalars import ONE, select
 from . import algebra, builtins, calls, definitions, derivatives, distributions, exact, indexing, probability
 from . import lower as lowering
 from . import terms as t
-from .names import Entity, Stem
+from .names import Entity
 from .values import Frame, Value, only_in_claims
 
 _HIGHEST_ORDER, _MOST_CALLS = 9, 1000
@@ -46,7 +46,7 @@ def call(term: t.Call, frame: Frame) -> Value:
 
 
 def call_prelude(name: str, frame: Frame, *arguments: Value) -> Value:
-    entity = frame.work.prelude.entities[Stem(name)][0]
+    entity = frame.work.prelude.word(name)
     span = next((argument.span for argument in arguments if argument.span), frame.span)
     return _apply(t.Call(span, entity, (), ()), list(arguments), frame)
 
@@ -93,7 +93,7 @@ def _apply(term: t.Call, arguments: list[Value], frame: Frame) -> Value:
         raise fault(f"{entity.key} takes {count}, not {len(arguments)}", term.span, *places)
     if entity in frame.calls:
         raise fault(f"{entity.key} calls itself", term.span, "write a recurrence after `where`")
-    if frame.work.exact and entity.key in _ITERATED and entity in frame.work.prelude.all():
+    if frame.work.exact and entity.key in _ITERATED and entity in frame.work.prelude.clauses:
         if entity.key == "expm":
             algebra.require_square(frame, arguments[0], "expm")
         value = algebra.primitive(frame, entity.key, arguments[0], scalar=entity.key != "expm")

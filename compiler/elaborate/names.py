@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...grammar import syntax as s
@@ -155,11 +155,22 @@ class Scope:
         yield self
         yield from self.parent.outward() if self.parent else ()
 
+    def stems(self) -> Iterable[Stem]:
+        return self.entities
+
+    def own(self, stem: Stem) -> Sequence[Entity]:
+        return self.entities.get(stem, ())
+
     def all(self) -> Iterator[Entity]:
-        return (entity for scope in self.outward() for group in scope.entities.values() for entity in group)
+        return (entity for scope in self.outward() for stem in scope.stems() for entity in scope.own(stem))
+
+    def declared(self) -> Iterator[Entity]:
+        """All but the prelude's."""
+        scopes = (scope for scope in self.outward() if not scope.prelude)
+        return (entity for scope in scopes for group in scope.entities.values() for entity in group)
 
     def spelled(self, stem: Stem) -> Iterator[Entity]:
-        return (entity for scope in self.outward() for entity in scope.entities.get(stem, ()))
+        return (entity for scope in self.outward() for entity in scope.own(stem))
 
     def bound(self) -> set[Stem]:
         """The letters that an operator, a quantifier or a left side binds here. `examples` itself binds nothing."""
@@ -169,7 +180,7 @@ class Scope:
     def knows_word(self, glyph: s.Glyph, primes: int) -> bool:
         stems = {stem_of(glyph, primes), stem_of(glyph, 0)}
         scopes = (scope for scope in self.outward() if not scope.prelude or glyph.text in BARE_WORDS)
-        return any(stem in scope.entities for scope in scopes for stem in stems)
+        return any(scope.own(stem) for scope in scopes for stem in stems)
 
     def example(self, node: s.Node) -> Entity | None:
         """The example index, if `node` is that letter."""
@@ -184,7 +195,7 @@ class Scope:
     def matches(self, symbol: Symbol) -> list[Match]:
         found = []
         for depth, scope in enumerate(self.outward()):
-            for entity in scope.entities.get(symbol.stem, ()):
+            for entity in scope.own(symbol.stem):
                 if match := self._match(entity, symbol):
                     length = sum(len(part or "") for part in entity.name.sub) + len(entity.name.sup)
                     misfit = entity.scalar and bool(match.indices)  # K_{mn} is an element of 𝐊, not of the size K

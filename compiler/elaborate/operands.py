@@ -257,9 +257,7 @@ def function(node: s.Node, scope: Scope) -> Function | None:
         if match := scope.find(replace(symbol, stem=replace(symbol.stem, primes=symbol.stem.primes - primes))):
             if not (match.entity.is_callable or match.entity.kind == "set"):
                 return None
-            built_in = any(
-                match.entity in s.entities.get(match.entity.name.stem, ()) for s in scope.outward() if s.prelude
-            )
+            built_in = any(match.entity in s.own(match.entity.name.stem) for s in scope.outward() if s.prelude)
             return Function(node.span, match, primes, getattr(node, "sub", None), built_in)
     return None
 

@@ -19,8 +19,9 @@ from . import declarations, probability, steps
 from . import terms as t
 from .collect import DECLARATIONS
 from .definitions import define_group, uses
-from .files import Importer, Names, gather, prelude
+from .files import Importer, Names, gather
 from .names import Entity
+from .prelude import prelude
 from .values import Frame, NotYet, OnlyInClaims, Withheld, Work
 
 _COUNTS = ("steps", "epochs", "batch-size", "patience")
@@ -41,7 +42,7 @@ def elaborate(
 ) -> Elaborated:
     """Whatever has no fault is in the Program. The faults are added to `faults`."""
     names = gather(source, section, importer, faults)
-    work = Work(prelude()[0], overrides)
+    work = Work(prelude(), overrides)
     settings = define_names(names, work, faults)
     step = list[Assign | Objective]()
     for number, (statement, quantifiers, scope) in enumerate(a for a in names.actions if a[0].keyword in _STEPS):
@@ -72,7 +73,7 @@ def elaborate(
 def define_names(names: Names, work: Work, faults: Faults) -> dict[str, str]:
     """Lower every declaration and definition, each after those that it needs. Returns the `train with` settings."""
     unread = [_left_side(d) for d in faults.found]
-    work.clauses = {**prelude()[1], **names.clauses}
+    work.clauses.update(names.clauses)
     settings = _directives(names, work, faults)
     needs = {entity: _needs(entity, names, work, faults, unread) for entity in names.clauses}
     _drop_transposes(needs, work)

@@ -210,7 +210,7 @@ def _instantiate(
 
 def _rule_of(statement: s.Statement, scope: Scope, frame: Frame) -> tuple[Entity, tuple[s.Node, ...]]:
     if statement.rule is None:
-        return frame.work.prelude.entities[Stem("Adam")][0], ()
+        return frame.work.prelude.word("Adam"), ()
     head, *rest = statement.rule.items if isinstance(statement.rule, s.Row) else [statement.rule]
     function = operands.function(head, scope)
     if function is None or function.match.entity.kind != "rule":

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import sympy as sp
 from sympy import Expr
@@ -36,9 +38,12 @@ from ..sizes import Sizes
 from . import terms as t
 from .boxes import boxed, widened
 from .collect import Clause
-from .names import Entity, Scope
+from .names import Entity
 from .parts import Halves, real_only, take_apart
 from .pieces import read_pieces
+
+if TYPE_CHECKING:
+    from .prelude import Prelude
 
 
 class NotYet(Exception):
@@ -131,7 +136,7 @@ def axis_of(size: Expr, name: str = "j") -> Axis:
 class Work(Builder):
     """Everything that elaboration has found so far."""
 
-    def __init__(self, prelude: Scope, overrides: Mapping[str, Expr], exact: bool = False) -> None:
+    def __init__(self, prelude: Prelude, overrides: Mapping[str, Expr], exact: bool = False) -> None:
         super().__init__(Program({}, ()))
         self.prelude, self.overrides = prelude, overrides
         self.exact = exact
@@ -144,7 +149,7 @@ class Work(Builder):
         self.functions: dict[str, Signature] = {}
         self.joint: dict[str, int] = {}
         self.factors: dict[Entity, list[Factor]] = {}
-        self.clauses: dict[Entity, list[Clause]] = {}
+        self.clauses: ChainMap[Entity, list[Clause]] = ChainMap({}, prelude.clauses)
         self.needs: dict[Entity, list[Entity]] = {}
         self.values: dict[Entity, Value] = {}
         self.withheld: dict[Entity, Withheld] = {}

@@ -207,7 +207,7 @@ def _entropy(symbol: Symbol, body: s.List, span: Span, scope: Scope) -> s.Node |
 def _owners(symbol: Symbol, body: s.List, scope: Scope) -> list[_Written]:
     """The distributions that have all these variables, or the one that the subscript names."""
     wanted, owners = set(map(name_of, body.items)), list[_Written]()
-    for entity in (entity for entity in scope.all() if entity.head and distribution(entity.head, scope) is entity):
+    for entity in (e for e in scope.declared() if e.head and distribution(e.head, scope) is e):
         assert entity.head
         whole = _whole(entity, entity.head)
         chosen = not symbol.sub or distribution(symbol.sub[0], scope) is entity

@@ -10,7 +10,8 @@ from ....grammar.syntax import Statement
 from ...calculus.differentiate import requests
 from ...checks import check_at_any_size
 from ...claims import Claim, Side
-from ...elaborate.files import Importer, Names, gather, nest, prelude
+from ...elaborate.files import Importer, Names, gather, nest
+from ...elaborate.prelude import prelude
 from ...elaborate.relations import lower_claim
 from ...elaborate.spec import define_names
 from ...elaborate.steps import lower_objective
@@ -104,7 +105,7 @@ def _side(label: str, side: Side, claim: Claim, spelling: Spelling) -> Iterator[
 
 
 def _defined(names: Names, source: Source, faults: Faults) -> Work:
-    work = Work(prelude()[0], {}, exact=True)
+    work = Work(prelude(), {}, exact=True)
     work.keeps_calls_in = source
     define_names(names, work, faults)
     if not faults.found:

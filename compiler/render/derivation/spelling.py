@@ -49,7 +49,7 @@ class Spelling:
         """A word of the prelude, unless the spec hides it."""
         stem = Stem(text, font)
         found = next((entity for entity in self.scope.all() if entity.name == Name(stem)), None)
-        return tree.Name(stem) if found in self.work.prelude.entities.get(stem, ()) else None
+        return tree.Name(stem) if found in self.work.prelude.own(stem) else None
 
     def needed(self, text: str, font: str = "") -> tree.Name:
         if word := self.word(text, font):

@@ -1,9 +1,19 @@
 """The prelude's functions, densities and divergences, and formulas that must be computed stably."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import special, stats
 from specs import A, S, W, a, assert_close, b, c, cases, check, load, p, sigmoid, softmax, x, z
+
+from eqc.compiler.elaborate.builtins import add_builtins
+from eqc.compiler.elaborate.collect import collect
+from eqc.compiler.elaborate.names import Scope
+from eqc.compiler.elaborate.prelude import Prelude
+from eqc.equations import PRELUDE
+from eqc.grammar.diagnostics import Faults, Source
+from eqc.grammar.parse import parse
 
 I3 = np.eye(3)
 
@@ -160,3 +170,24 @@ def test_a_draw_can_be_pinned_under_an_expectation():
 
 def test_a_draw_can_be_pinned():
     assert_close(load(r"random q \in \mathbb{R}^3 \sim \mathcal{N}(0, 1)", "y = 2 q").evaluate("y", {"q": x}), 2 * x)
+
+
+def test_reading_a_name_at_a_time_gives_what_reading_the_whole_file_does():
+    source, whole, faults = Source("prelude.eq", PRELUDE.read_text(encoding="utf-8")), Scope(prelude=True), Faults()
+    add_builtins(whole)
+    clauses = collect(parse(source, faults), whole, faults).clauses
+    faults.raise_any()
+    lazy = Prelude(source)
+    assert not lazy.clauses
+    lazy.word("softmax")
+    assert [entity.key for entity in lazy.clauses] == ["softmax"]
+
+    def described(scope, clauses):
+        return [
+            (vars(entity), [replace(clause, scope=None) for clause in clauses.get(entity, ())])
+            for stem in scope.stems()
+            for entity in scope.own(stem)
+        ]
+
+    assert list(lazy.stems()) == list(whole.stems())
+    assert described(lazy, lazy.clauses) == described(whole, clauses)

@@ -1,0 +1,57 @@
+"""The outermost scope: the built-in names, and those of prelude.eq, each parsed when it is first looked up."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+
+from ...equations import PRELUDE
+from ...grammar.diagnostics import Faults, Source, Span
+from ...grammar.macros import Allowance
+from ...grammar.parse import parse_lines
+from ...grammar.scan import scan
+from .builtins import add_builtins
+from .collect import Clause, collect
+from .names import Entity, Scope, Stem
+
+_HEAD = re.compile(r"^(?:rule )?\\(?!end\b)(?:operatorname\{([\w ]+)\}|([A-Za-z]+))", re.MULTILINE)
+"""Each statement starts a line with the one name that it defines."""
+
+
+class Prelude(Scope):
+    def __init__(self, source: Source) -> None:
+        super().__init__(prelude=True)
+        add_builtins(self)
+        heads = list(_HEAD.finditer(source.text))
+        ends = [*(head.start() for head in heads[1:]), len(source.text)]
+        self._texts = {
+            Stem((head[1] or head[2]).replace(" ", "_")): Span(source, head.start(), end)
+            for head, end in zip(heads, ends, strict=True)
+        }
+        self._read: dict[Stem, list[Entity]] = {}
+        self.clauses: dict[Entity, list[Clause]] = {}
+
+    def stems(self) -> Iterable[Stem]:
+        return self.entities | self._texts
+
+    def own(self, stem: Stem) -> Sequence[Entity]:
+        if stem not in self._texts:
+            return super().own(stem)
+        if stem not in self._read:
+            span, faults = self._texts[stem], Faults()
+            statements = parse_lines(scan(span.source, [span]), {}, Allowance(), faults)
+            found = collect(statements, self.inside(), faults)
+            faults.raise_any()
+            self.clauses |= {e: [replace(c, scope=self) for c in clauses] for e, clauses in found.clauses.items()}
+            self._read.setdefault(stem, list(found.clauses))
+        return self._read[stem]
+
+    def word(self, text: str) -> Entity:
+        return self.own(Stem(text))[0]
+
+
+@cache
+def prelude() -> Prelude:
+    return Prelude(Source("prelude.eq", PRELUDE.read_text(encoding="utf-8")))
