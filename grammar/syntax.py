@@ -127,6 +127,15 @@ class Statement(Node):
         return bool(self.block) and self.keyword not in ("for", "update", "rule")
 
 
+def children(node: Node) -> Iterator[Node]:
+    waiting = list(vars(node).values())
+    for part in waiting:  # grows as it is walked
+        if isinstance(part, tuple):
+            waiting += part
+        elif isinstance(part, Node):
+            yield part
+
+
 def flattened(block: Iterable[Statement], depth: int = 0) -> Iterator[tuple[int, Statement]]:
     """Each statement and those in its block, with how deep they stand."""
     for statement in block:

@@ -83,12 +83,15 @@ def thread_count() -> int:
     return int(wanted or max(1, min(cores, (os.cpu_count() or 1) // started().neighbours)))
 
 
-def are_few(batch: int, backend: str, dtype: str) -> bool:
-    """Would each thread's examples fill no more than half a vector?"""
-    return backend == "cpu" and 2 * -(-batch // thread_count()) <= registers(backend, dtype)[0]
+def goes_singly(batch: int | None, backend: str, dtype: str) -> bool:
+    """Should large examples go one at a time? That suits any number; lanes need each thread to fill half a vector.
+
+    It rests on the batch size that was asked for, if any was, so that the amount of data compiles nothing.
+    """
+    return backend == "cpu" and (not batch or 2 * -(-batch // thread_count()) <= registers(backend, dtype)[0])
 
 
-def machine(key: object, entry: Callable[[], Entry], backend: str, dtype: str, timed: bool, few: bool) -> Machine:
+def machine(key: object, entry: Callable[[], Entry], backend: str, dtype: str, timed: bool, singly: bool) -> Machine:
     """`key` identifies the entry, which is built only if its code is not cached."""
     if backend == "numpy":
         from ..compiler.pipeline import lower
@@ -106,14 +109,14 @@ def machine(key: object, entry: Callable[[], Entry], backend: str, dtype: str, t
         from ..compiler.schedule.tree import Target
         from .build import within_limits
 
-        target = Target(dtype, lanes, count, backend == "cuda", timed, few)
+        target = Target(dtype, lanes, count, backend == "cuda", timed, singly)
         with within_limits():
-            return few, f"from {shared.__name__} import *\n\n\n" + "".join(plan_source(entry(), target, "entry"))
+            return singly, f"from {shared.__name__} import *\n\n\n" + "".join(plan_source(entry(), target, "entry"))
 
-    made_for_few, source = kept.remembered((key, shared.__name__), generate)
+    made_singly, source = kept.remembered((key, shared.__name__), generate)
     kernels = kept.module("kernels", source)
-    if made_for_few != few and kernels.PLAN_OF_ENTRY.adapts:
-        kernels = kept.module("kernels", kept.remembered((key, shared.__name__, few), generate)[1])
+    if made_singly != singly and kernels.PLAN_OF_ENTRY.adapts:
+        kernels = kept.module("kernels", kept.remembered((key, shared.__name__, singly), generate)[1])
 
     def prepare(calls: Sequence[Callable[[], object]]) -> None:
         kept.remembered(kernels.__name__, lambda: side_by_side(calls, min(thread_count() - 1, idle_cores())))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -42,6 +43,15 @@ class Build:
             if not found:
                 pipeline.try_sizes(self.elaborated.program, faults)
             self.fixed: Program = pipeline.fix(self.elaborated.program, found, faults)
+
+    def at(self, found: Mapping[str, int]) -> Build:
+        """The same spec at other sizes, without reading it again."""
+        if found == self.found:
+            return self
+        other = copy(self)
+        with within_limits():
+            other.found, other.fixed = found, pipeline.fix(self.elaborated.program, found, Faults())
+        return other
 
     @cached_property
     def objectives(self) -> dict[int, str]:

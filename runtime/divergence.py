@@ -21,7 +21,7 @@ from .graphs import Inputs
 from .session import TRAINING
 
 
-def culprit(feed: Feed, position: Position, steps: int, batch: int, count: int) -> tuple[int, Label] | None:
+def culprit(feed: Feed, position: Position, steps: int, batch: int | None, count: int) -> tuple[int, Label] | None:
     """The step and the equation. The session's values, at `position`, are sound; `steps` steps later they are not."""
     session, seed = feed.session, feed.session.seed(TRAINING)
 

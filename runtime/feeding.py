@@ -49,7 +49,7 @@ class Feed:
         request, count = self.request(kind, keys, ranks.size > 1), self.count or count
         at_once = min(batch or count, count)
         with seldom_collecting():
-            machine = self.session.machine(request, -(-at_once // ranks.size))
+            machine = self.session.machine(request, batch)
             machine = SharedMachine(machine, ranks) if ranks.size > 1 else machine
             _require_memory(machine.sizes(at_once), np.dtype(self.session.dtype).itemsize)
             machine.start(self.inputs, batch, count)

@@ -51,6 +51,7 @@ class Session:
         self.settings = {name: _setting(name, value) for name, value in settings.items()}
         self.values: dict[str, Array] = {}
         self.step_seconds, self.ranks = math.inf, ALONE
+        self._latest: Build | None = None
         self._read(dict(found or {}))
         for name, value in self.settings.items():
             if name in self.manifest.having("const") and isinstance(value, list):
@@ -59,17 +60,15 @@ class Session:
     def _read(self, found: dict[str, int]) -> None:
         """A real constant is an input of the code, so its value is no part of the key."""
         key = asdict(self.spec), {n: None if isinstance(v, float) else v for n, v in self.settings.items()}, found
-        self._builds: dict[str, Build] = {}
         self.manifest = Manifest.from_json(cache.remembered(key, lambda: asdict(self._build(found).manifest())))
         self.key, self.found, self._machines = key, found, dict[tuple[Request, bool], Machine]()
 
     def _build(self, found: Mapping[str, int]) -> Build:
-        if (key := cache.digest(found)) not in self._builds:
-            with seldom_collecting():
-                from .build import Build
+        with seldom_collecting():
+            from .build import Build
 
-                self._builds[key] = Build(self.spec, self.settings, found)
-        return self._builds[key]
+            self._latest = self._latest.at(found) if self._latest else Build(self.spec, self.settings, found)
+        return self._latest
 
     @property
     def build(self) -> Build:
@@ -77,6 +76,7 @@ class Session:
 
     def set_default(self, size: str, value: int) -> None:
         self.settings.setdefault(size, value)
+        self._latest = None
         self._read(self.found)
 
     def seed(self, stream: int) -> int:
@@ -125,13 +125,13 @@ class Session:
         with np.errstate(over="ignore"):
             return np.asarray(array, np.int64 if whole else self.dtype)
 
-    def machine(self, request: Request, batch: int) -> Machine:
-        few = backends.are_few(batch, self.backend, self.dtype)
-        if (request, few) not in self._machines:
+    def machine(self, request: Request, batch: int | None) -> Machine:
+        singly = backends.goes_singly(batch, self.backend, self.dtype)
+        if (request, singly) not in self._machines:
             key, timed = (self.key, asdict(request)), request.kind == "timed_step"
-            made = backends.machine(key, lambda: self.build.entry(request), self.backend, self.dtype, timed, few)
-            self._machines[request, few] = made
-        return self._machines[request, few]
+            made = backends.machine(key, lambda: self.build.entry(request), self.backend, self.dtype, timed, singly)
+            self._machines[request, singly] = made
+        return self._machines[request, singly]
 
 
 def _setting(name: str, value: Any) -> Any:

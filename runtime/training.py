@@ -51,7 +51,7 @@ class Run:
                 data = self.data
             self.feed = feeding.feed(session, session.manifest.step_needs, data, "training")
             session.require_sizes(session.manifest.stepped)
-        self.session, self.count = session, self.feed.count or batch or 1
+        self.session, self.count, self._asked = session, self.feed.count or batch or 1, batch
         self.batch = min(batch or self.count, self.count)
         self.per_epoch = -(-self.count // self.batch)
         self.steps = positive("steps", steps, 0) if epochs is None else self.per_epoch * positive("epochs", epochs, 0)
@@ -69,7 +69,7 @@ class Run:
         return {**self._data, **self.interaction.experience} if self.interaction else self._data
 
     def __iter__(self) -> Iterator[int]:
-        machine = self.feed.start("timed_step" if self.profile else "step", (), self.batch, self.count, True)
+        machine = self.feed.start("timed_step" if self.profile else "step", (), self._asked, self.count, True)
         if not self.interaction:
             yield from self._steps(machine)
             return
@@ -129,7 +129,7 @@ class Run:
 
         step, labels = before.step + len(losses), list[Label]()
         with suppress(MemoryError):
-            if not self.interaction and (found := culprit(self.feed, before, len(losses), self.batch, self.count)):
+            if not self.interaction and (found := culprit(self.feed, before, len(losses), self._asked, self.count)):
                 labels.append(replace(found[1], text=f"{found[1].text}, at step {found[0]}"))
         hints = f"the model keeps its values from step {before.step}", "try a smaller rate"
         raise Diverged(Diagnostic(f"training diverged: {broken[0]} is not finite at step {step}", tuple(labels), hints))

@@ -231,10 +231,27 @@ def _is_decimal(node: s.Node | None) -> bool:
     return node is not None and isinstance(number := unwrap(node), s.Number) and "." in number.text
 
 
+def _only_scales(letter: str, node: s.Node, is_plain: bool = True) -> bool:
+    """Is the letter never more than a factor or a term in the value of φ or of a vector?"""
+    match node:
+        case s.Glyph(text=text, run=run):
+            return is_plain or not (letter in text if run else letter == text)
+        case s.Chain(operands=(left, _), relations=(s.Operator(text="←" | "="),)):
+            is_plain &= bool((symbol := as_symbol(left)) and (symbol.bold or symbol.stem.text == "phi"))
+        case s.Row(items=items):
+            is_plain &= not any(isinstance(item, s.Operator) and item.text not in "+-/·" for item in items)
+        case s.Statement(keyword="" | "for") | s.Command(name="frac") | s.Fenced(opening="{") | s.List():
+            pass
+        case _:
+            is_plain = False
+    return all(_only_scales(letter, child, is_plain) for child in s.children(node))
+
+
 def _bind_arguments(
     rule: Entity, arguments: tuple[s.Node, ...], number: int, caller: Scope, inner: Scope, frame: Frame
 ) -> Frame:
     declared = map(_split, frame.work.clauses[rule][0].formals or ())
+    declaration = frame.work.clauses[rule][0].statement
     defaults = {read_formal(name, inner): default for name, default in declared}
     given = dict[Entity, s.Node]()
     for position, argument in enumerate(arguments):
@@ -255,8 +272,9 @@ def _bind_arguments(
         setting = lower(term, frame)
         if setting.axes or any(axis.index in symbols(setting.body) for axis in frame.work.examples):
             raise frame.mismatch("the argument of a rule is one number", setting)
-        # As an input, changing it compiles nothing. A whole number may be a size, unless the default shows otherwise.
-        if setting.body.is_Number and (not setting.body.is_Integer or _is_decimal(default)):
+        # As an input, changing it compiles nothing. A whole number may be a size, unless the rule shows otherwise.
+        is_real = _is_decimal(default) or all(_only_scales(formal.name.stem.text, line) for line in declaration.block)
+        if setting.body.is_Number and (is_real or not setting.body.is_Integer):
             constant = Tensor(f"{formal.key}.of{number + 1}", (), "const", frame.span)
             frame.work.initial[constant.name] = frame.store(setting).body.name
             frame.work.tensors[constant.name], setting = constant, Value(constant.read())

@@ -161,7 +161,7 @@ class _Printer(KernelPrinter):
         limits = {}
         if example:
             first, last = (f"{self.target.group} * {self.setting(slot)}" for slot in ("FIRST", "LAST"))
-            limits[example] = f"{first}, min({last}, {self.ambient(EXAMPLES)})"
+            limits[example] = f"{first}, minimum({last}, {self.ambient(EXAMPLES)})"
         with ExitStack() as stack:
             self._around(stack, equation, equation.loops[:-2], limits)
             operand = self._start(equation.body, matrix)

@@ -239,7 +239,7 @@ class Body:
             with ExitStack() as stack:
                 stack.enter_context(
                     self.scopes.block(
-                        f"for lane in range({f'min({lanes}, {lane.left.text})' if lane.left else lanes}):"
+                        f"for lane in range({f'minimum({lanes}, {lane.left.text})' if lane.left else lanes}):"
                     )
                 )
                 for mask in picked[2:]:

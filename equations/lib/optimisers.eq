@@ -44,7 +44,7 @@ rule \operatorname{AdamW}[\alpha = 0.001, \beta = 0.9, \gamma = 0.999, \epsilon 
     \phi \leftarrow (1 - \alpha \lambda) \phi - \alpha \frac{\tilde{\mathbf{m}}}{\sqrt{\tilde{\mathbf{v}}} + \epsilon}
 
 % AdamW on a gradient whose length, over all the parameters together, is cut to at most c.
-rule \operatorname{ClippedAdamW}[\alpha = 0.001, \beta = 0.9, \gamma = 0.999, \epsilon = 10^{-8}, \lambda = 0.01, c = 1]:
+rule \operatorname{ClippedAdamW}[\alpha = 0.001, \beta = 0.9, \gamma = 0.999, \epsilon = 10^{-8}, \lambda = 0.01, c = 1.0]:
     state \mathbf{m} = 0
     state \mathbf{v} = 0
     \mathbf{g} = \frac{c}{\max\left(c, \left\|\frac{\partial L}{\partial \phi}\right\|\right)} \frac{\partial L}{\partial \phi}
@@ -81,7 +81,7 @@ rule \operatorname{AveragedSGD}[\alpha = 0.01]:
 
 % System: Projected gradient descent
 % Keeps all the parameters together within a ball of radius r. To keep one in a box or a simplex, declare that set.
-rule \operatorname{ProjectedGD}[\alpha = 0.01, r = 1]:
+rule \operatorname{ProjectedGD}[\alpha = 0.01, r = 1.0]:
     \mathbf{z} = \phi - \alpha \frac{\partial L}{\partial \phi}
     \phi \leftarrow \frac{r}{\max(r, \|\mathbf{z}\|)} \mathbf{z}
 

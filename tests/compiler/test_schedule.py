@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from numba.core import event
 from programs import MOVES, sample
 from scipy import sparse
 
@@ -111,6 +112,16 @@ minimize \sum_i \|W x\|^2"""
 def test_examples_taken_singly_train_like_the_evaluator(monkeypatch):
     monkeypatch.setenv("EQC_THREADS", "5")
     assert_same_step(MATRICES, {"X": np.random.default_rng(0).standard_normal((9, 45, 61))}, batch_size=5)
+
+
+@pytest.mark.parametrize("batch", [None, 64])
+def test_the_number_of_large_examples_compiles_nothing(batch):
+    model, x = eqc.loads(MATRICES, dtype="float64"), np.random.default_rng(0).standard_normal((70, 45, 61))
+    model.fit({"X": x}, steps=1, batch_size=batch)
+    with event.install_recorder("numba:run_pass") as compiled:
+        for count in (1, 3, 33):
+            eqc.loads(MATRICES, dtype="float64").fit({"X": x[:count]}, steps=1, batch_size=batch)
+    assert compiled.buffer == []
 
 
 @pytest.mark.slow

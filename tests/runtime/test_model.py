@@ -212,9 +212,44 @@ print(sorted({{"sympy", "lark", "jinja2"}} & set(sys.modules)), len(compiled.buf
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[] 0\n"
 
 
-def test_a_rate_written_in_the_spec_compiles_nothing_even_if_it_is_whole():
-    spec = "param a \\in \\mathbb{R} = 1\nL = a^2 / 4\nminimize L with \\operatorname{SGD}[\\alpha = RATE]"
+@pytest.mark.parametrize("rule", ["SGD", "Own"])
+def test_a_rate_written_in_the_spec_compiles_nothing_even_if_it_is_whole(rule):
+    spec = rf"""
+param a \in \mathbb{{R}} = 1
+L = a^2 / 4
+rule \operatorname{{Own}}[\alpha]:
+    \mathbf{{d}} = \frac{{\alpha}}{{2}} \frac{{\partial L}}{{\partial \phi}}
+    \phi \leftarrow \phi - \mathbf{{d}} - \alpha \frac{{\partial L}}{{\partial \phi}} / 2
+minimize L with \operatorname{{{rule}}}[\alpha = RATE]
+"""
     eqc.loads(spec.replace("RATE", "0.5")).fit(steps=1)
     with event.install_recorder("numba:run_pass") as compiled:
         (model := eqc.loads(spec.replace("RATE", "1"))).fit(steps=1)
     assert (compiled.buffer, model.params["a"]) == ([], 0.5)
+
+
+@pytest.mark.parametrize(
+    ("use", "value"),
+    [
+        (r"\sum_{j=1}^{k} j", 6),
+        (r"(7 \bmod k)", 1),
+        (r"7 \bmod k", 1),
+        ("c_k", 30),
+        ("n", 40),
+        (r"\operatorname{pick}[k]", 30),
+    ],
+)
+def test_a_whole_argument_of_a_rule_can_still_count(use, value):
+    spec = rf"""
+param a \in \mathbb{{R}} = 0
+L = a^2
+c_j = 10 j \quad j \in [5]
+\operatorname{{pick}}[m] = c_m
+rule \operatorname{{Own}}[k]:
+    m = k + 1
+    n = c_m
+    \phi \leftarrow {use}
+minimize L with \operatorname{{Own}}[k = 3]
+"""
+    (model := eqc.loads(spec if use == "n" else spec.replace("m = k + 1", "m = 4"), backend="numpy")).fit(steps=1)
+    assert model.params["a"] == value

@@ -22,6 +22,7 @@ from .vectors import (
     absolute,
     floor,
     helper,
+    inlined,
     lanes_max,
     maximum,
     minimum,
@@ -101,14 +102,14 @@ def _binary(scalar: Callable[[Any, Any], Any]) -> Any:
     return function
 
 
-@helper
+@inlined
 def _reduced_expm1(x: Number, n: Number) -> Number:
     """exp(x − n log 2) − 1, where that argument is at most ½ log 2."""
     r = (x - n * 0.693359375) + n * 2.12194440e-4
     return r + r * r * (1 / 2 + r * (1 / 6 + r * (0.04166646 + r * (0.00833332 + r * (0.00139336 + r * 0.000198993)))))
 
 
-@helper
+@inlined
 def _nearest(x: Number) -> Number:
     return (x + 12582912.0) - 12582912.0
 
@@ -148,7 +149,7 @@ def _log1p(x: Number) -> Number:
     return log(u) + select((u > 0) & (u < 2), (x - (u - 1)) / u, 0.0)
 
 
-@helper
+@inlined
 def _sine(x: Number, quarter_turns: float) -> Number:
     n = _nearest(x * 0.6366197724)
     r = ((x - n * 1.5703125) - n * 4.837512969970703125e-4) - n * 7.54978995489188216e-8

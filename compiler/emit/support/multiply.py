@@ -20,7 +20,7 @@ import numpy as np
 from .common import EXAMPLES, FIRST, LANES, LAST, ROOM, WORKER, WORKERS, Array, Pointer
 from .routines import FIELDS, REAL_BYTES, Job, examples_here, offsets, scratch_of, table_at, transpose
 from .tiles import TALLEST, WIDEST, dots_tile, paired_tile, shared_tile
-from .vectors import at, helper, load, store
+from .vectors import at, inlined, load, maximum, minimum, store
 
 Loops = Sequence[tuple[int, int, int]]
 
@@ -93,7 +93,7 @@ def _runs_in_vectors(depth: Loops) -> bool:
     return depth[-1][2] == 1 and (len(depth) == 1 or depth[-1][0] % LANES == 0)
 
 
-@helper
+@inlined
 def _tiles(
     tile: Any, job: Pointer, buffers: Any, rows: Any, width: int, depth: Any, accumulate: int, valid: int
 ) -> None:
@@ -107,7 +107,8 @@ def _tiles(
     while left < width:
         right = width if width - left <= wide + 1 else left + wide
         for k in range(0, depth[1], deep):
-            layer = at(table_at(job[STEPS_DOWN]), 2 * (depth[0] + k)), min(deep, depth[1] - k), accumulate + k, valid
+            steps = at(table_at(job[STEPS_DOWN]), 2 * (depth[0] + k))
+            layer = steps, minimum(deep, depth[1] - k), accumulate + k, valid
             row = rows[0]
             while row < rows[1]:
                 rest, column, turn = rows[1] - row, left, 0
@@ -122,7 +123,7 @@ def _tiles(
         left = right
 
 
-@helper
+@inlined
 def _pack(job: Pointer, b: Pointer, panels: Pointer, depth: int) -> None:
     starts, columns, steps = table_at(job[B_COLUMNS]), table_at(job[FROM_COLUMNS]), table_at(job[FROM_DEPTH])
     for column in range(job[WIDTH]):
@@ -149,7 +150,7 @@ def multiply(job: Pointer, run: Pointer, out: Pointer, a: Pointer, b: Pointer, a
     elif job[IS_DIVIDED]:  # each worker takes some rows, in whole tiles
         bands = (last + TALLEST - 1) // TALLEST
         first = TALLEST * (bands * run[WORKER] // run[WORKERS])
-        last = min(last, TALLEST * (bands * (run[WORKER] + 1) // run[WORKERS]))
+        last = minimum(last, TALLEST * (bands * (run[WORKER] + 1) // run[WORKERS]))
     if form in (OUTER, PACKED):
         _pack(job, b, scratch_of(job, run), depth * groups if form == OUTER else depth)
         b = scratch_of(job, run)
@@ -176,7 +177,7 @@ def multiply_dots(job: Pointer, run: Pointer, out: Pointer, a: Pointer, b: Point
     """The idle lanes of a last, short vector are left out in a second round."""
     start, examples = 0, examples_here(run)
     while examples:
-        groups, valid = max(1, examples // LANES), min(examples, LANES)
+        groups, valid = maximum(1, examples // LANES), minimum(examples, LANES)
         depth = start, groups * job[DEPTH]
         _tiles(dots_tile, job, (out, a, b), (0, job[HEIGHT]), job[WIDTH], depth, accumulate + start, valid)
         start, examples = start + depth[1], examples - groups * valid

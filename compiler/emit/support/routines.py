@@ -17,7 +17,7 @@ from llvmlite import ir
 from numba import types
 
 from .common import EXAMPLES, FIRST, LANES, LAST, ROWS, WORKER, Array, Kernel, Pointer, real
-from .vectors import I32, OPTIONS, REAL, WHOLE, at, helper, load_at, operation, vector_at
+from .vectors import I32, OPTIONS, REAL, WHOLE, at, helper, inlined, load_at, minimum, operation, vector_at
 
 BUFFER, TABLE = types.CPointer(REAL), types.CPointer(WHOLE)
 KERNEL = types.void(types.CPointer(BUFFER), TABLE)
@@ -69,14 +69,14 @@ def call(_: Any, job: Any, run: Any, out: Any, a: Any, b: Any, accumulate: Any) 
     return types.none(job, run, out, a, b, WHOLE), lower
 
 
-@helper
+@inlined
 def scratch_of(job: Pointer, run: Pointer) -> Pointer:
     return at(buffer_at(job[SCRATCH]), run[WORKER] * job[SCRATCH_SIZE])
 
 
-@helper
+@inlined
 def examples_here(run: Pointer) -> Any:
-    return min(run[LAST] * LANES, run[EXAMPLES]) - run[FIRST] * LANES
+    return minimum(run[LAST] * LANES, run[EXAMPLES]) - run[FIRST] * LANES
 
 
 @helper
@@ -141,7 +141,7 @@ def fetch(job: Pointer, run: Pointer, out: Pointer, data: Pointer, _: Pointer, _
     rows, places = table_at(run[ROWS]), table_at(job[SCRATCH] + run[WORKER] * job[SCRATCH_SIZE] * (REAL_BYTES))
     for group in range(run[FIRST], run[LAST]):
         for lane in range(LANES):
-            places[lane] = rows[min(group * LANES + lane, run[EXAMPLES] - 1)] * length * runs
+            places[lane] = rows[minimum(group * LANES + lane, run[EXAMPLES] - 1)] * length * runs
         for part in range(runs):
             target, source = at(out, group * size + starts[part]), at(data, part * length)
             for k in range(length // LANES):

@@ -11,12 +11,15 @@ import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model, type_callable
 
 from .common import LANES, real
 
 OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_rewrites": True, "no_cfunc_wrapper": True}
 helper = register_jitable(**OPTIONS)
+inlined = numba.njit(inline="always", **OPTIONS)
+"""For what has few callers. LLVM optimises a `helper` by itself, and then again in each function that reaches it."""
 REAL, WHOLE, TRUTH = numba.from_dtype(real(0).dtype), types.int64, types.boolean
 I32 = ir.IntType(32)
 
@@ -104,17 +107,23 @@ _OPERATORS: dict[Any, tuple[Any, Any]] = {  # on real lanes, and on the others
 
 
 def _define_operator(function: Any) -> None:
-    def typer(a: Any, b: Any) -> Any:
-        if Vector in (type(a), type(b)):
-            return Vector(TRUTH) if function in _COMPARISONS else _common(a, b)
-        return None
+    class Typing(AbstractTemplate):  # type: ignore[misc]
+        """Naming the target puts this first. It repeats Numba's answer for like scalars, to spare its slow search."""
+
+        key, metadata = function, {"target": "cpu"}
+
+        def generic(self, args: Any, _: Any) -> Any:
+            is_plain = args in ((REAL, REAL), (WHOLE, WHOLE)) and _OPERATORS[function][args[0] != REAL]
+            if not (is_plain or Vector in map(type, args)):
+                return None
+            return (_like(_common(*args), TRUTH) if function in _COMPARISONS else _common(*args))(*args)
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = _common(*signature.args)
         operands = (_convert(context, builder, x, own, kind) for x, own in zip(args, signature.args, strict=True))
         return _OPERATORS[function][kind.element != REAL](builder, *operands)
 
-    type_callable(function)(lambda context: typer)
+    infer_global(function)(Typing)
     for scalar in (Vector, types.Number, types.Boolean):
         lower_builtin(function, Vector, scalar)(lower)
         if scalar is not Vector:

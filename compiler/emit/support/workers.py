@@ -31,7 +31,7 @@ from .common import (
 )
 from .routines import REAL_BYTES, TABLE, buffer_at, call_address, table_at
 from .special import scramble, shuffle
-from .vectors import I32, WHOLE, at, helper, llvm, operation
+from .vectors import I32, WHOLE, at, helper, inlined, llvm, minimum, operation
 
 # An instruction is four integers: its code, and then its operands.
 CALL, OPEN, CLOSE, HALT, SERIAL, SPLIT, BY_EXAMPLE = range(7)
@@ -93,7 +93,7 @@ def _float_mode(builder: Any, bits: Any, kept: Any) -> Any:
 _FLUSH_DENORMALS = 0x8040
 
 
-@helper
+@inlined
 def _advance(board: Pointer, run: Pointer, place: int) -> int:
     """Carry out a CALL, an OPEN, a CLOSE or a HALT, and give the place of the next instruction."""
     line = at(table_at(board[CODE]), 4 * place)
@@ -105,7 +105,7 @@ def _advance(board: Pointer, run: Pointer, place: int) -> int:
         run[TIME + line[1]] += 1 if line[2] > run[TIME + line[1]] else -1
         if line[0] == HALT:
             run[UNSETTLED] = 0
-        return int(line[3])
+        return line[3]
     return place + 1
 
 
@@ -118,14 +118,14 @@ def _do_share(board: Pointer, run: Pointer) -> None:
     while first < last:
         blocks = (last - first + board[BLOCK] - 1) // board[BLOCK]
         size = (last - first + blocks - 1) // blocks
-        run[FIRST], run[LAST] = first, min(last, first + min(board[BLOCK], size + size % 2))
+        run[FIRST], run[LAST] = first, minimum(last, first + minimum(board[BLOCK], size + size % 2))
         place = run[PLACE] + 1
         while place < line[1]:
             place = _advance(board, run, place)
         first, run[FRESH] = run[LAST], 0
 
 
-@helper
+@inlined
 def _do_phase(board: Pointer, place: int, workers: int) -> None:
     own = table_at(board[DESKS])
     own[PLACE], own[WORKERS] = place, workers
@@ -153,9 +153,9 @@ def lead(board: Pointer) -> int:
         if shuffled and board[ORDER_EPOCH] != board[EPOCH]:
             shuffle(rows, board[COUNT], board[SEED], board[EPOCH])
             board[ORDER_EPOCH] = board[EPOCH]
-        run[EXAMPLES], run[ROWS] = min(board[BATCH], board[COUNT] - board[ROW]), board[ORDER] + 8 * board[ROW]
+        run[EXAMPLES], run[ROWS] = minimum(board[BATCH], board[COUNT] - board[ROW]), board[ORDER] + 8 * board[ROW]
         run[KEY] = scramble(board[SEED], run[STEP])
-        run[COPIES] = min(board[THREADS], (run[EXAMPLES] - 1) // board[GROUP] + 1)
+        run[COPIES] = minimum(board[THREADS], (run[EXAMPLES] - 1) // board[GROUP] + 1)
         place = board[START]
         while place < board[END]:
             line = at(table_at(board[CODE]), 4 * place)
