@@ -1,7 +1,9 @@
-"""`eqc check`."""
+"""`eqc check`, which is run after each edit, and so loads as little as it can."""
 
 from __future__ import annotations
 
+import gc
+import os
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -27,6 +29,8 @@ def check(spec: str, settings: Sequence[str], explain: bool) -> None:
         read, overrides, sizes = specs.find(spec), parse_settings(settings), {}
 
     def elaborated() -> dict[str, Any]:
+        os.environ.setdefault("SYMPY_GROUND_TYPES", "python")  # or it loads FLINT, which only proofs gain from
+        gc.set_threshold(1_000_000)
         from ..runtime.build import Build
         from ..runtime.outline import outline
 

@@ -1,7 +1,7 @@
 """The middle of the compiler, in order.
 
-    elaborate    text → Program with symbolic sizes
-    fix          sizes get values, ranges are checked, ragged families are split, and rules become assignments
+    (elaborate)  text → Program with symbolic sizes
+    (fixing)     sizes get values, ranges are checked, ragged families are split, and rules become assignments
     (entries)    one thing to compute; evaluation bars and the step's lines become copies of equations
     lower        stabilise, then differentiate, then simplify
 
@@ -11,20 +11,13 @@ log π is stabilised, L no longer reads π. Stabilising comes before differentia
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator, Mapping
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable, Container, Iterator
 
 from sympy import Expr
 
-from ..grammar.diagnostics import Faults, SpecError
-from .calculus.clone import expand_bars
 from .calculus.differentiate import differentiate_innermost, requests, varied
 from .calculus.implicit import drop_unused_steps
-from .calculus.rules import apply_rules
-from .checks import check, guard_gathers, narrow_inputs
 from .entries import Entry
-from .order import order
 from .program import Program
 from .rewrite.associate import associate
 from .rewrite.diagonals import store_diagonals
@@ -35,43 +28,10 @@ from .rewrite.logistic import share_exponentials
 from .rewrite.normalise import normalise
 from .rewrite.scans import scans
 from .rewrite.share import share
-from .rewrite.specialise import specialise, with_sizes
 from .rewrite.stabilise import stabilise
 from .scalars import ONE, is_op, transform
-from .sizes import TRIAL_VALUES
 
 Pass = Callable[[Program], Program]
-
-
-def fix(program: Program, found: Mapping[str, int], faults: Faults) -> Program:
-    """Raises every fault, those already in `faults` too. `found` has the sizes that the data has shown."""
-    sized = program
-    with faults.caught():
-        sized = with_sizes(program, found)
-        check(sized, faults)
-    faults.raise_any()
-    fixed = apply_rules(guard_gathers(specialise(narrow_inputs(sized))))
-    order(expand_bars(fixed))
-    return fixed
-
-
-def try_sizes(program: Program, faults: Faults) -> None:
-    """Look for faults that depend on sizes which only the data will give. One that shows at every trial is real."""
-    unknown = [name for name, size in program.sizes.items() if size.value is None]
-    trials: list[SpecError] = []
-    for value in TRIAL_VALUES if unknown else ():
-        with suppress(SpecError):
-            with_sizes(program, dict.fromkeys(unknown, value))  # a trial that no data could give shows nothing
-            try:
-                fix(program, dict.fromkeys(unknown, value), Faults())
-                return
-            except SpecError as error:
-                trials.append(error)
-    if trials:
-        hint = f"shown with {', '.join(unknown)} at a trial value; it fails at the others that were tried, too"
-        known = {diagnostic.labels[0].span for diagnostic in faults.found if diagnostic.labels}
-        fresh = (d for d in trials[0].diagnostics if not d.labels or d.labels[0].span not in known)
-        faults.found += [replace(diagnostic, hints=(*diagnostic.hints, hint)) for diagnostic in fresh]
 
 
 def stages(entry: Entry, left_out: Container[str] = ()) -> Iterator[tuple[str, Entry]]:

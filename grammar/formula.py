@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import lark
+from lark import Lark
 from lark.lexer import Lexer
 
 from . import syntax as s
@@ -19,7 +21,7 @@ _UNNAMED = {"AND", "OR", "ROW", "CELL", "OVER", "WITH"}
 
 
 def parse_formula(tokens: list[Token]) -> s.Statement:
-    parser = _parser().parse_interactive()
+    parser = PARSER.lark.parse_interactive()
     for token in tokens:
         try:
             terminal = lark.Token("_" * (token.kind in _UNNAMED) + token.kind, token.text)
@@ -44,10 +46,24 @@ class _Fed(Lexer):
         return iter(())
 
 
-@cache
-def _parser() -> lark.Lark:
-    grammar = Path(__file__).with_name("statement.lark").read_text(encoding="utf-8")
-    return lark.Lark(grammar, start="statement", parser="lalr", lexer=_Fed, transformer=_Build())
+class _Parser:
+    """Its tables take as long to build as a spec does to parse, so they can be saved and loaded."""
+
+    @cached_property
+    def lark(self) -> Lark:
+        grammar = Path(__file__).with_name("statement.lark").read_text(encoding="utf-8")
+        return Lark(grammar, start="statement", parser="lalr", lexer=_Fed, transformer=_Build())
+
+    def saved(self) -> bytes:
+        self.lark.save(file := BytesIO())
+        return file.getvalue()
+
+    def load(self, saved: bytes) -> None:
+        if "lark" not in vars(self):
+            self.lark = Lark.load(BytesIO(saved))
+
+
+PARSER = _Parser()
 
 
 def _one(group: s.List) -> s.Node:

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import zlib
+from base64 import b64decode, b64encode
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
+import lark
 import sympy as sp
 
-from ..compiler import entries, pipeline
+from ..compiler import entries, fixing
 from ..compiler.elaborate.spec import Elaborated, elaborate
 from ..compiler.program import Objective, Program
 from ..compiler.rewrite.lengths import with_lengths
 from ..compiler.rewrite.specialise import step_tensors
 from ..grammar.diagnostics import Faults, SpecError
+from ..grammar.formula import PARSER
+from .cache import remembered
 from .describe import describe
 from .manifest import Manifest, Request
 from .specs import Spec
@@ -30,9 +35,19 @@ def within_limits() -> Iterator[None]:
         raise SpecError("a formula is nested too deeply to compile; give some of its parts names") from None
 
 
+@cache
+def _load_parser() -> None:
+    def packed() -> str:
+        return b64encode(zlib.compress(PARSER.saved())).decode()
+
+    with suppress(ValueError, TypeError, zlib.error):  # if the tables are damaged, the parser builds its own
+        PARSER.load(zlib.decompress(b64decode(remembered(("parser", lark.__version__), packed))))
+
+
 class Build:
     def __init__(self, spec: Spec, settings: Mapping[str, Any], found: Mapping[str, int]) -> None:
         """`found` has the sizes that the data has shown."""
+        _load_parser()
         self.source, importer = spec.sources()
         faults, self.found = Faults(), found
         overrides = {
@@ -41,8 +56,8 @@ class Build:
         with within_limits():
             self.elaborated: Elaborated = elaborate(self.source, spec.section, overrides, importer, faults)
             if not found:
-                pipeline.try_sizes(self.elaborated.program, faults)
-            self.fixed: Program = pipeline.fix(self.elaborated.program, found, faults)
+                fixing.try_sizes(self.elaborated.program, faults)
+            self.fixed: Program = fixing.fix(self.elaborated.program, found, faults)
 
     def at(self, found: Mapping[str, int]) -> Build:
         """The same spec at other sizes, without reading it again."""
@@ -50,7 +65,7 @@ class Build:
             return self
         other = copy(self)
         with within_limits():
-            other.found, other.fixed = found, pipeline.fix(self.elaborated.program, found, Faults())
+            other.found, other.fixed = found, fixing.fix(self.elaborated.program, found, Faults())
         return other
 
     @cached_property
@@ -80,7 +95,7 @@ class Build:
             program, refused = with_lengths(program, size)
             for name in (name for name in families or step_tensors(program) if name in refused):
                 raise refused[name]
-        return pipeline.fix(program, self.found, Faults())
+        return fixing.fix(program, self.found, Faults())
 
     def manifest(self) -> Manifest:
         return describe(self.elaborated, self.fixed, list(self.objectives.values()))

@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -37,9 +38,11 @@ def digest(*parts: object) -> str:
 @cache
 def _own_source() -> str:
     """Changes whenever the compiler does."""
-    roots = [Path(str(package.__file__)).parent for package in (compiler, grammar)] + [Path(__file__).parent]
-    files = [path for root in roots for path in sorted(root.rglob("*")) if path.suffix in (".py", ".lark", ".j2")]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in (*files, equations.PRELUDE))).hexdigest()
+    roots, found = [*compiler.__path__, *grammar.__path__, os.path.dirname(__file__)], [str(equations.PRELUDE)]
+    for place, folders, names in chain.from_iterable(map(os.walk, roots)):
+        folders[:] = sorted(set(folders) - {"__pycache__"})
+        found += [os.path.join(place, name) for name in sorted(names) if name.endswith((".py", ".lark", ".j2"))]
+    return hashlib.sha256(b"".join(Path(name).read_bytes() for name in found)).hexdigest()
 
 
 def write_atomically(path: Path, content: bytes) -> None:

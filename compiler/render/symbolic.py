@@ -9,7 +9,7 @@ import sympy as sp
 from sympy import Expr
 
 from ...grammar.diagnostics import Faults, SpecError
-from .. import entries, pipeline
+from .. import entries, fixing, pipeline
 from ..order import components
 from ..primitives import PRIMITIVES
 from ..program import Equation, Program, Tensor, indices
@@ -34,7 +34,7 @@ _FUNCTIONS: dict[str, Callable[..., Expr]] = {
 
 def forward_and_backward(program: Program, found: Mapping[str, int], losses: Sequence[str]) -> list[sp.Eq]:
     """The user's definitions, then the gradient of each loss by each parameter, named `dL/dW`."""
-    fixed = pipeline.fix(program, found, Faults())
+    fixed = fixing.fix(program, found, Faults())
     if unknown := [name for name, size in fixed.sizes.items() if size.value == size.symbol]:
         raise SpecError(f"the size {unknown[0]} has no value yet; give data whose shape shows it, or set it")
     defined = [name for name, tensor in fixed.tensors.items() if tensor.role == "defined"]
