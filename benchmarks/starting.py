@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -37,6 +38,17 @@ def timed(arguments: list[str], cache: str) -> tuple[float, str]:
     return time.perf_counter() - began, done.stdout
 
 
+def checks() -> dict[str, float]:
+    """Each is the median of seven."""
+    rounds = []
+    for number in range(7):
+        with tempfile.TemporaryDirectory() as empty:
+            edited = f"check mlp --set alpha=0.{number + 1}"
+            rounds.append([run("check mlp", empty)[0], run(edited, empty)[0], run(edited, empty)[0]])
+    states = "with the cache empty", "after a change", "unchanged"
+    return dict(zip(states, map(statistics.median, zip(*rounds, strict=True)), strict=True))
+
+
 def first_step(workload: str) -> list[float]:
     """From the start of the process to the end of a step: with an empty cache, and then the best of three."""
     with tempfile.TemporaryDirectory() as cache:
@@ -59,8 +71,8 @@ def main() -> None:
         making = "from eqc.runtime.datasets import built_in; built_in('mnist1d')"
         subprocess.run([sys.executable, "-c", making], env=os.environ | {"EQC_CACHE": cache}, check=True)
         print(f"| `eqc --help` | {min(run('--help', cache)[0] for _ in range(3)):.1f} |")
-        for state in ("empty", "full"):
-            print(f"| `eqc check mlp`, with the cache {state} | {run('check mlp', cache)[0]:.1f} |", flush=True)
+        for state, seconds in checks().items():
+            print(f"| `eqc check mlp`, {state} | {seconds:.2f} |", flush=True)
         for workload in ("mlp-small", "transformer"):
             for state, seconds in zip(("empty", "full"), first_step(workload), strict=True):
                 print(f"| to the first step of `{workload}`, with the cache {state} | {seconds:.1f} |", flush=True)

@@ -33,7 +33,7 @@ class Axis:
 
     @property
     def size(self) -> Expr:
-        return self.hi - self.lo + 1
+        return self.hi if self.lo is ONE else self.hi - self.lo + 1
 
     @property
     def is_example(self) -> bool:
@@ -43,7 +43,7 @@ class Axis:
         return Axis(self.index, change(self.lo), change(self.hi))
 
     def fresh(self) -> Axis:
-        return replace(self, index=new_index(self.index.name))
+        return Axis(new_index(self.index.name), self.lo, self.hi)
 
 
 def indices(axes: Iterable[Axis]) -> tuple[Expr, ...]:
@@ -148,7 +148,7 @@ class Equation:
     def map(self, change: Callable[[Expr], Expr]) -> Equation:
         loops = tuple(loop.map(change) for loop in self.loops)
         at = tuple(map(change, self.at))
-        return replace(self, at=at, loops=loops, body=change(self.body), guard=change(self.guard))
+        return Equation(self.tensor, at, loops, change(self.body), self.op, change(self.guard), self.span, self.note)
 
     def substitute(self, values: Mapping[Expr, Expr]) -> Equation:
         """Replace symbols. A loop whose index is replaced is removed."""

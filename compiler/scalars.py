@@ -235,7 +235,7 @@ _FOLDS: dict[str, Callable[..., Expr | None]] = {
 def rebuild(expr: Expr, args: Iterable[Expr]) -> Expr:
     """The same node over other arguments."""
     args = tuple(args)
-    if all(new is old for new, old in zip(args, expr.args, strict=True)):
+    if len(args) == len(expr.args) and all(map(operator.is_, args, expr.args)):
         return expr
     if expr.is_Pow:
         return op("pow", *args)
@@ -256,11 +256,13 @@ def transform(expr: Expr, rule: Callable[[Expr], Expr]) -> Expr:
 
 def substitute(expr: Expr, values: Mapping[Expr, Expr]) -> Expr:
     """Replace symbols, all at once."""
-    done: dict[Expr, Expr] = dict(values)
+    if expr.is_Atom:
+        return values.get(expr, expr)
+    done, keys = dict(values), frozenset(values)
 
     def visit(node: Expr) -> Expr:
         if node not in done:
-            done[node] = node if symbols(node).isdisjoint(values) else rebuild(node, map(visit, node.args))
+            done[node] = node if keys.isdisjoint(symbols(node)) else rebuild(node, map(visit, node.args))
         return done[node]
 
     return visit(expr)

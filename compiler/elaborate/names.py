@@ -152,8 +152,10 @@ class Scope:
         return inner
 
     def outward(self) -> Iterator[Scope]:
-        yield self
-        yield from self.parent.outward() if self.parent else ()
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.parent
 
     def stems(self) -> Iterable[Stem]:
         return self.entities
@@ -290,7 +292,7 @@ def as_symbol(node: s.Node) -> Symbol | None:
             inner = as_symbol(base)
             if inner is None or (inner.sup and sup) or (inner.sub and sub):
                 return None
-            stem = replace(inner.stem, primes=inner.stem.primes + primes)
+            stem = replace(inner.stem, primes=inner.stem.primes + primes) if primes else inner.stem
             return Symbol(node.span, stem, inner.bold, inner.sub or script_items(sub), inner.sup or sup)
     return None
 

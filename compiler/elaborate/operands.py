@@ -254,7 +254,8 @@ def function(node: s.Node, scope: Scope) -> Function | None:
     if isinstance(node, s.Fenced) or (symbol := as_symbol(node)) is None or _is_product(node, scope):
         return None
     for primes in range(symbol.stem.primes + 1):
-        if match := scope.find(replace(symbol, stem=replace(symbol.stem, primes=symbol.stem.primes - primes))):
+        bare = replace(symbol, stem=replace(symbol.stem, primes=symbol.stem.primes - primes)) if primes else symbol
+        if match := scope.find(bare):
             if not (match.entity.is_callable or match.entity.kind == "set"):
                 return None
             built_in = any(match.entity in s.own(match.entity.name.stem) for s in scope.outward() if s.prelude)

@@ -99,7 +99,7 @@ class Value:
         """The element at the same position along `axes`, whose ranges may start elsewhere."""
         if not self.axes or self.loose:
             return self.body
-        return self.at(*(new.index - new.lo + own.lo for new, own in zip(axes, self.axes, strict=True)))
+        return self.at(*(new.index + (own.lo - new.lo) for new, own in zip(axes, self.axes, strict=True)))
 
     def substitute(self, values: Mapping[Expr, Expr]) -> Value:
         """Replace symbols. An axis whose index is replaced is removed."""
@@ -222,7 +222,7 @@ class Work(Builder):
             self._solved[self.resolve(unknown)] = value
 
     def resolve(self, expr: Expr) -> Expr:
-        while not symbols(expr).isdisjoint(self._solved):
+        while not self._solved.keys().isdisjoint(symbols(expr)):
             expr = substitute(
                 expr, {symbol: self._solved[symbol] for symbol in symbols(expr) if symbol in self._solved}
             )
