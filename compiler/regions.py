@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import sympy as sp
 from sympy import Expr
@@ -32,8 +32,19 @@ def affine(expr: Expr) -> Affine:
     return {term: int(coefficient) for term, coefficient in terms.items() if coefficient != 0}
 
 
+def _gap(a: Expr, b: Expr) -> Affine:
+    """Of a − b, which SymPy is slow to build."""
+    if a.is_Symbol and b.is_Integer:
+        return {a: 1, sp.S.One: -int(b)} if b else {a: 1}
+    if b.is_Symbol and a.is_Integer:
+        return {b: -1, sp.S.One: int(a)} if a else {b: -1}
+    return affine(a - b)
+
+
 def slope(expr: Expr, index: Expr) -> int | None:
     """The coefficient of `index`, or None where `expr` is not affine in it."""
+    if expr.is_Atom:
+        return int(expr == index)
     terms = affine(expr)
     return None if any(term != index and term.has(index) for term in terms) else terms.get(index, 0)
 
@@ -53,8 +64,11 @@ class Region:
     def __init__(self, loops: Iterable[Axis], guard: Expr = TRUE, limits: Limits | None = None) -> None:
         """`limits` gives the range of a value that is read from a tensor."""
         self.loops, self.guard, self.limits = tuple(loops), guard, limits
-        self.constraints = [affine(c) for a in self.loops for c in (a.index - a.lo, a.hi - a.index)]
-        self.constraints += [affine(c) for part in conjuncts(guard) for c in inequalities(part)]
+
+    @cached_property
+    def constraints(self) -> list[Affine]:
+        ranges = [_gap(*pair) for a in self.loops for pair in ((a.index, a.lo), (a.hi, a.index))]
+        return ranges + [affine(c) for part in conjuncts(self.guard) for c in inequalities(part)]
 
     def where(self, condition: Expr) -> Region:
         return Region(self.loops, op("and", self.guard, condition), self.limits)

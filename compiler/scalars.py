@@ -173,6 +173,8 @@ def _fold_select(condition: Expr, then: Expr, otherwise: Expr) -> Expr | None:
 
 def _fold_pow(base: Expr, exponent: Expr) -> Expr | None:
     if exponent.is_Integer and abs(exponent) <= _LARGEST_EXACT_POWER:
+        if isinstance(base, _Named) and exponent.p not in (0, 1):  # SymPy would only ask in vain what it knows of it
+            return sp.Pow(base, exponent, evaluate=False)
         huge = base.is_Number and max(base.p.bit_length(), base.q.bit_length()) * abs(exponent) > 100_000
         return None if huge or (base == 0 and exponent < 0) else base**exponent
     if exponent.is_Number and exponent.q == 2 and abs(exponent) < 4:

@@ -98,20 +98,20 @@ def _tiles(
     tile: Any, job: Pointer, buffers: Any, rows: Any, width: int, depth: Any, accumulate: int, valid: int
 ) -> None:
     """A panel of `b` stays in the second-level cache while the rows of `a` go by, a band at a time."""
-    out, a, b = buffers
+    (out, a, b), (top, bottom), (start, total) = buffers, rows, depth
     out_rows, a_rows = table_at(job[OUT_ROWS]), table_at(job[A_ROWS])
     out_columns, b_columns = table_at(job[OUT_COLUMNS]), table_at(job[B_COLUMNS])
-    layers = (depth[1] + job[DEEPEST] - 1) // job[DEEPEST]
-    deep = (depth[1] + layers - 1) // layers
+    layers = (total + job[DEEPEST] - 1) // job[DEEPEST]
+    deep = (total + layers - 1) // layers
     wide, left = (job[PANEL] // deep // WIDEST + 1) * WIDEST, 0
     while left < width:
         right = width if width - left <= wide + 1 else left + wide
-        for k in range(0, depth[1], deep):
-            steps = at(table_at(job[STEPS_DOWN]), 2 * (depth[0] + k))
-            layer = steps, minimum(deep, depth[1] - k), accumulate + k, valid
-            row = rows[0]
-            while row < rows[1]:
-                rest, column, turn = rows[1] - row, left, 0
+        for k in range(0, total, deep):
+            steps = at(table_at(job[STEPS_DOWN]), 2 * (start + k))
+            layer = steps, minimum(deep, total - k), accumulate + k, valid
+            row = top
+            while row < bottom:
+                rest, column, turn = bottom - row, left, 0
                 height = 4 if rest <= 4 or 7 <= rest <= 8 or right - left == WIDEST + 1 else TALLEST
                 while column < right:
                     across = right - column if right - column <= WIDEST + (height == 4) else WIDEST
@@ -178,6 +178,6 @@ def multiply_dots(job: Pointer, run: Pointer, out: Pointer, a: Pointer, b: Point
     start, examples = 0, examples_here(run)
     while examples:
         groups, valid = maximum(1, examples // LANES), minimum(examples, LANES)
-        depth = start, groups * job[DEPTH]
-        _tiles(dots_tile, job, (out, a, b), (0, job[HEIGHT]), job[WIDTH], depth, accumulate + start, valid)
-        start, examples = start + depth[1], examples - groups * valid
+        depth = groups * job[DEPTH]
+        _tiles(dots_tile, job, (out, a, b), (0, job[HEIGHT]), job[WIDTH], (start, depth), accumulate + start, valid)
+        start, examples = start + depth, examples - groups * valid

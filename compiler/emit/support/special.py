@@ -26,7 +26,7 @@ def shuffle(rows: Array, count: int, seed: int, epoch: int) -> None:
     """The order depends only on the seed and the epoch, so a resumed run finds it again."""
     key = scramble(scramble(seed, -1), epoch)
     for k in range(count):
-        other = int(((scramble(key, k) >> 11) & (2**53 - 1)) * 2.0**-53 * (k + 1))
+        other = np.int64(((scramble(key, k) >> 11) & (2**53 - 1)) * 2.0**-53 * (k + 1))
         rows[k] = rows[other]
         rows[other] = k
 

@@ -29,8 +29,9 @@ from .common import (
     WORKERS,
     Pointer,
 )
+from .functions import mix
 from .routines import REAL_BYTES, TABLE, buffer_at, call_address, table_at
-from .special import scramble, shuffle
+from .special import shuffle
 from .vectors import I32, WHOLE, at, helper, inlined, llvm, minimum, operation
 
 # An instruction is four integers: its code, and then its operands.
@@ -154,7 +155,7 @@ def lead(board: Pointer) -> int:
             shuffle(rows, board[COUNT], board[SEED], board[EPOCH])
             board[ORDER_EPOCH] = board[EPOCH]
         run[EXAMPLES], run[ROWS] = minimum(board[BATCH], board[COUNT] - board[ROW]), board[ORDER] + 8 * board[ROW]
-        run[KEY] = scramble(board[SEED], run[STEP])
+        run[KEY] = mix(board[SEED], run[STEP])
         run[COPIES] = minimum(board[THREADS], (run[EXAMPLES] - 1) // board[GROUP] + 1)
         place = board[START]
         while place < board[END]:
