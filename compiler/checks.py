@@ -121,7 +121,7 @@ def _check_pieces(tensor: Tensor, pieces: list[Equation]) -> None:
         needed = symbols(tensor.axes[position].size) if position in varying else set()
         varying |= {p for p, axis in enumerate(tensor.axes) if axis.index in needed}
     positions = sorted(varying)
-    if (not positions and len(pieces) == 1) or (len(positions) == 1 and _abut(pieces, *positions, tensor)):
+    if (not positions and len(pieces) == 1) or (len(positions) == 1 and _abut(pieces, positions[0], tensor)):
         return
     from .points import points  # it loads NumPy
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from ...grammar import syntax as s
-from ...grammar.diagnostics import Diagnostic, Faults, Source, Span, SpecError, fault
+from ...grammar.diagnostics import Diagnostic, Faults, Source, Span, SpecError, shallow
 from ...grammar.displays import Formula, formulas
 from ...grammar.documents import Piece, pieces
 from ...grammar.macros import Allowance, Macro, expand
@@ -111,16 +111,15 @@ def _equations(piece: Piece, allowance: Allowance) -> Iterator[_Equation]:
 def _equation(formula: Formula, macros: dict[str, Macro]) -> _Equation:
     equation = _Equation(formula.atoms[0].span | formula.atoms[-1].span, formula.tag or formula.label, macros)
     try:
-        equation.claim = replace(parse_atoms(formula.atoms, "claim"), tag=equation.tag)
-        chain = equation.claim.items[0]
-        if isinstance(chain, s.Chain) and chain.relations[0].text == "=" and _head(chain.operands[0]):
-            whole = parse_atoms(formula.atoms, "")
-            first = replace(chain, operands=chain.operands[:2], relations=chain.relations[:1])
-            equation.definition = replace(whole, items=(first, *whole.items[1:]), tag=equation.tag)
+        with shallow(equation.span):
+            equation.claim = replace(parse_atoms(formula.atoms, "claim"), tag=equation.tag)
+            chain = equation.claim.items[0]
+            if isinstance(chain, s.Chain) and chain.relations[0].text == "=" and _head(chain.operands[0]):
+                whole = parse_atoms(formula.atoms, "")
+                first = replace(chain, operands=chain.operands[:2], relations=chain.relations[:1])
+                equation.definition = replace(whole, items=(first, *whole.items[1:]), tag=equation.tag)
     except SpecError as error:
         equation.faults = () if equation.claim else error.diagnostics
-    except RecursionError:
-        equation.faults = fault("this is nested too deeply", equation.span).diagnostics
     return equation
 
 

@@ -55,7 +55,8 @@ def gather(source: Source, section: str, importer: Importer, faults: Faults) -> 
 def nest(source: Source, layers: Sequence[Sequence[s.Statement]], importer: Importer, faults: Faults) -> Names:
     """Each layer of statements makes a scope inside that of the layer before it."""
     names = Names()
-    loader, scope = _Loader(importer, faults, names), prelude()
+    loader = _Loader(importer, faults, names)
+    scope: Scope = prelude()
     for statements in layers:
         scope, actions = loader.add(statements, scope, (source.name,))
         names.actions += [(statement, quantifiers, scope) for statement, quantifiers in actions]
@@ -82,8 +83,11 @@ class _Loader:
             if statement.keyword == "import":
                 with self.faults.caught():
                     self._merge(self._load(statement, chain), imported, statement.span)
-        scope = imported.inside()
+        scope = Scope(imported, header=None if outer.prelude else outer)
         found = collect(statements, scope, self.faults)
+        for pair in ((entity, twin) for entity in found.clauses for twin in scope.twins(entity)):
+            bold = max(pair, key=lambda entity: entity.bold)
+            bold.key = bold.name.ascii + "_bold"
         self.names.clauses.update(found.clauses)
         return scope, found.actions
 

@@ -137,7 +137,8 @@ class Scope:
     parent: Scope | None = None
     prelude: bool = False
     entities: dict[Stem, list[Entity]] = field(default_factory=dict)
-
+    header: Scope | None = None
+    """For a section, what stands above the file's first one."""
     indices: list[Entity] = field(default_factory=list)
 
     def add(self, entity: Entity) -> Entity:
@@ -195,14 +196,22 @@ class Scope:
         return next(iter(self.matches(symbol)), None)
 
     def matches(self, symbol: Symbol) -> list[Match]:
-        found = []
+        found, twins = [], dict[Entity, int]()
         for depth, scope in enumerate(self.outward()):
             for entity in scope.own(symbol.stem):
+                twins |= dict.fromkeys(scope.twins(entity), depth)
                 if match := self._match(entity, symbol):
                     length = sum(len(part or "") for part in entity.name.sub) + len(entity.name.sup)
                     misfit = entity.scalar and bool(match.indices)  # K_{mn} is an element of 𝐊, not of the size K
-                    found.append(((-length, depth, misfit, entity.bold != symbol.bold), match))
+                    found.append(((-length, twins.get(entity, depth), misfit, entity.bold != symbol.bold), match))
         return [match for _, match in sorted(found, key=lambda pair: pair[0])]
+
+    def twins(self, entity: Entity) -> list[Entity]:
+        """The header's names that a section's does not hide: the size K and the keys 𝐊 are two."""
+        others = (
+            (other for other in self.header.own(entity.name.stem) if other.name == entity.name) if self.header else ()
+        )
+        return [other for other in others if other.bold != entity.bold and (entity if other.bold else other).scalar]
 
     def _match(self, entity: Entity, symbol: Symbol) -> Match | None:
         if entity.is_index:

@@ -67,6 +67,10 @@ def elaborate(
         message = "this is complex, but an objective, a constant and whatever is kept between steps must be real"
         faults.found += fault(message, stored.span).diagnostics if stored.span else []
         faults.raise_any()
+    for objective in (s for s in step if isinstance(s, Objective) and s.span and not faults.found):
+        if set(objective.params).isdisjoint(program.ancestors([objective.loss])):
+            message = f"this objective does not depend on {', '.join(objective.params)}, so its gradient is 0"
+            work.warnings.append(Diagnostic(message, (Label(objective.span),), severity="warning"))
     return Elaborated(replace(program, warnings=tuple(dict.fromkeys(work.warnings))), settings, work, names)
 
 

@@ -106,7 +106,7 @@ def _advance(board: Pointer, run: Pointer, place: int) -> int:
         run[TIME + line[1]] += 1 if line[2] > run[TIME + line[1]] else -1
         if line[0] == HALT:
             run[UNSETTLED] = 0
-        return line[3]
+        place = line[3] - 1
     return place + 1
 
 
