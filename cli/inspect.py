@@ -29,8 +29,9 @@ def check(spec: str, settings: Sequence[str], explain: bool) -> None:
         read, overrides, sizes = specs.find(spec), parse_settings(settings), {}
 
     def elaborated() -> dict[str, Any]:
-        os.environ.setdefault("SYMPY_GROUND_TYPES", "python")  # or it loads FLINT, which only proofs gain from
-        gc.set_threshold(1_000_000)
+        if "sympy" not in sys.modules:
+            os.environ.setdefault("SYMPY_GROUND_TYPES", "python")  # or it loads FLINT, which only proofs gain from
+            gc.set_threshold(1_000_000)  # nearly all that its modules make lasts
         from ..runtime.build import Build
         from ..runtime.outline import outline
 

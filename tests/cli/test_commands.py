@@ -121,6 +121,27 @@ def test_check_and_list(command):
     assert {"mlp", "mnist1d"} <= set(command("list")[1].split())
 
 
+def test_check_loads_no_numerics_and_keeps_the_parser_s_tables(tmp_path):
+    code = """
+import sys, lark, eqc.cli.inspect
+built, build = [], lark.Lark.__init__
+lark.Lark.__init__ = lambda *given, **options: built.append(1) or build(*given, **options)
+eqc.cli.inspect.check("mlp", sys.argv[1:], False)
+print({"numpy", "flint"} & set(sys.modules), bool(built))
+"""
+
+    def checked(setting):
+        environment = os.environ | {"EQC_CACHE": str(tmp_path)}
+        done = subprocess.run([sys.executable, "-c", code, setting], env=environment, capture_output=True, text=True)
+        return done.stdout.splitlines()[-2:]
+
+    assert checked("D=40,40,10") == ["2,050 parameters", "set() True"]
+    assert checked("D=40,1,10") == ["61 parameters", "set() False"]
+    (tables,) = (path for path in tmp_path.iterdir() if path.read_text().startswith('"'))
+    tables.write_text(tables.read_text().swapcase())
+    assert checked("D=40,2,10") == ["112 parameters", "set() True"]
+
+
 def test_list_finds_systems_and_equations(command):
     assert {"chapter19", "bptt", "flows:coupling"} <= set(command("list")[1].split())
     assert command("list 7.25")[1].split()[-2:] == ["7.25", "chapter7:backpropagation"]

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import tracemalloc
+import warnings
 
 import numpy as np
 import pytest
@@ -253,3 +254,11 @@ minimize L with \operatorname{{Own}}[k = 3]
 """
     (model := eqc.loads(spec if use == "n" else spec.replace("m = k + 1", "m = 4"), backend="numpy")).fit(steps=1)
     assert model.params["a"] == value
+
+
+def test_an_objective_that_uses_none_of_its_parameters_is_warned_of():
+    spec = "param a, b \\in \\mathbb{R}\nL = b^2\nminimize L over a"
+    with pytest.warns(UserWarning, match="does not depend on a, so"):
+        eqc.loads(spec, backend="numpy")
+    with warnings.catch_warnings(action="error"):
+        eqc.loads(spec + ", b", backend="numpy")

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from specs import A, W, a, assert_close, b, c, cases, check, check_alone, load, sigmoid, x, z
 
+import eqc
+
 
 @cases(
     (r"h = a", r"\hat{h} = b", r"\tilde h' = c", r"h' = 2", r"y = h - \hat h + \tilde{h}' h'", a - b + 2 * c),
@@ -160,3 +162,17 @@ def test_of_two_spellings_the_bold_one_is_marked():
     model = load(r"size K = 2", r"param \mathbf{K} \in \mathbb{R}^K = 3", r"y = \frac{\mathbf{K}}{K}")
     assert list(model.params) == ["K_bold"]
     assert_close(model.evaluate("y"), [1.5, 1.5])
+
+
+@pytest.mark.parametrize("size_is_above", [True, False])
+def test_a_size_and_a_bold_name_are_two_across_a_section(size_is_above):
+    lines = ["size D = 5", r"\mathbf{D} = \begin{bmatrix} 1 & 2 \\ 3 & 4 \end{bmatrix}"][:: 1 if size_is_above else -1]
+    text = "\nsection own\n".join(lines) + "\n" + r"y = D + 10 D_{21} + 100 \operatorname{tr}[\mathbf{D}]"
+    model = eqc.loads(text, backend="numpy", set={"D": 7})
+    assert model.evaluate("y") == 537
+    assert model.evaluate("D_bold").shape == (2, 2)
+
+
+def test_a_section_s_elements_hide_a_header_s_vector():
+    text = "\\mathbf{h} = \\mathbf{1}_2\nsection own\nh_j = j \\quad j \\in [3]\ny = \\mathbf{h}"
+    assert eqc.loads(text, backend="numpy").evaluate("y").tolist() == [1, 2, 3]
