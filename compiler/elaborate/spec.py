@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -67,11 +67,15 @@ def elaborate(
         message = "this is complex, but an objective, a constant and whatever is kept between steps must be real"
         faults.found += fault(message, stored.span).diagnostics if stored.span else []
         faults.raise_any()
-    for objective in (s for s in step if isinstance(s, Objective) and s.span and not faults.found):
-        if set(objective.params).isdisjoint(program.ancestors([objective.loss])):
-            message = f"this objective does not depend on {', '.join(objective.params)}, so its gradient is 0"
-            work.warnings.append(Diagnostic(message, (Label(objective.span),), severity="warning"))
+    work.warnings += _idle_objectives(program) if not faults.found else ()
     return Elaborated(replace(program, warnings=tuple(dict.fromkeys(work.warnings))), settings, work, names)
+
+
+def _idle_objectives(program: Program) -> Iterator[Diagnostic]:
+    for line in program.step:
+        if isinstance(line, Objective) and set(line.params).isdisjoint(program.ancestors([line.loss])):
+            message = f"this objective does not depend on {', '.join(line.params)}, so its gradient is 0"
+            yield Diagnostic(message, (Label(line.span),), severity="warning")
 
 
 def define_names(names: Names, work: Work, faults: Faults) -> dict[str, str]:
