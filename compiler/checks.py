@@ -11,11 +11,11 @@ from sympy import Expr, Integer
 
 from ..grammar.diagnostics import Faults, Label, fault
 from .claims import Claim
-from .program import Access, Axis, Equation, Program, Tensor, indices
+from .coverage import check_pieces, without_data
+from .program import Access, Program, indices
 from .regions import Limits, Region, affine
 from .rewrite.specialise import with_sizes
 from .scalars import (
-    EXAMPLES,
     INFINITY,
     TRUE,
     UNDEFINED,
@@ -23,7 +23,6 @@ from .scalars import (
     Read,
     all_of,
     between,
-    conjuncts,
     is_index,
     is_op,
     nodes,
@@ -46,7 +45,7 @@ def check(program: Program, faults: Faults) -> None:
     for name, pieces in program.definitions.items():
         with faults.caught():
             if pieces and pieces[0].op == "=":
-                _check_pieces(program.tensors[name], pieces)
+                check_pieces(program.tensors[name], pieces)
 
 
 def check_at_any_size(program: Program, assumptions: Sequence[Claim], faults: Faults) -> None:
@@ -75,16 +74,6 @@ def check_at_any_size(program: Program, assumptions: Sequence[Claim], faults: Fa
     faults.found += [replace(d, hints=(*d.hints, *[hint] * bool(unknown))) for d in trials[0].found]
 
 
-def _without_data(guard: Expr) -> Expr:
-    return all_of(part for part in conjuncts(guard) if not reads(part) and symbols(part) <= _integers(part))
-
-
-def _integers(expr: Expr) -> set[Expr]:
-    return {
-        symbol for symbol in symbols(expr) if (symbol.is_integer and not symbol.is_nonnegative) or symbol == EXAMPLES
-    }
-
-
 def _check_access(access: Access) -> None:
     index, axis, region = access.index, access.axis, Region(access.loops, access.guard)
     known = set(indices(access.loops))
@@ -93,7 +82,7 @@ def _check_access(access: Access) -> None:
     from .points import points  # it loads NumPy
 
     where = ""
-    if found := points(access.loops, _without_data(access.guard), (index, axis.lo, axis.hi)):
+    if found := points(access.loops, without_data(access.guard), (index, axis.lo, axis.hi)):
         at, (values, lo, hi) = found
         if not (outside := ((values < lo) | (values > hi)).nonzero()[0]).size:
             return
@@ -111,69 +100,6 @@ def _check_access(access: Access) -> None:
     raise fault(
         f"index {reached} is out of range for {access.of}, whose axis is {limits}", Label(access.span, label), hint
     )
-
-
-def _check_pieces(tensor: Tensor, pieces: list[Equation]) -> None:
-    if (tensor.role != "defined" and len(pieces) < 2) or any(reads(piece.guard) for piece in pieces):
-        return
-    varying = {p for piece in pieces for p in range(len(tensor.axes)) if not _is_whole(piece, p, tensor)}
-    for position in reversed(range(len(tensor.axes))):
-        needed = symbols(tensor.axes[position].size) if position in varying else set()
-        varying |= {p for p, axis in enumerate(tensor.axes) if axis.index in needed}
-    positions = sorted(varying)
-    if (not positions and len(pieces) == 1) or (len(positions) == 1 and _abut(pieces, positions[0], tensor)):
-        return
-    from .points import points  # it loads NumPy
-
-    def elements(loops: Sequence[Axis], guard: Expr, at: Sequence[Expr]) -> list[tuple[int, ...]] | None:
-        found = points(loops, guard, (Integer(0), *(at[p] for p in positions)))
-        return found and list(dict.fromkeys(row[1:] for row in zip(*(v.tolist() for v in found[1]), strict=True)))
-
-    def element(at: tuple[int, ...]) -> str:
-        given = dict(zip(positions, map(str, at), strict=True))
-        shown = [given.get(p, "·") for p in range(tensor.examples, max(positions, default=-1) + 1)]
-        return tensor.name.partition(".")[0] + (f"_{{{','.join(shown)}}}" if shown else "")
-
-    owners: dict[tuple[int, ...], Equation] = {}
-    for piece in pieces:
-        if (written := elements(piece.loops, _without_data(piece.guard), piece.at)) is None or not piece.span:
-            return
-        for at in written:
-            if (other := owners.setdefault(at, piece)) is not piece and other.span:
-                raise fault(f"{element(at)} is defined twice", Label(piece.span, "here"), Label(other.span, "and here"))
-    strided = all(is_op(part.args[0], "mod") for piece in pieces for part in conjuncts(piece.guard) if part.args)
-    for at in elements(tensor.axes, TRUE, indices(tensor.axes)) or () if tensor.role == "defined" or strided else ():
-        if at not in owners:
-            after = next((owners[key] for key in sorted(owners) if key > at), pieces[-1])
-            assert after.span
-            raise fault(f"{element(at)} is not defined: the pieces leave a gap", after.span)
-
-
-def _abut(pieces: list[Equation], position: int, tensor: Tensor) -> bool:
-    """Are the pieces plain intervals that follow one another from one end of this axis to the other?"""
-    intervals = []
-    for piece in pieces:
-        place, others = piece.at[position], piece.at[:position] + piece.at[position + 1 :]
-        shift, index = place.as_coeff_Add()
-        loop = next((loop for loop in piece.loops if loop.index == index), None)
-        lo, hi = (loop.lo + shift, loop.hi + shift) if loop else (place, place)
-        is_plain = all(x is loop or x.index in others for x in piece.loops) and piece.guard == TRUE
-        if not (is_plain and lo.is_Integer and hi.is_Integer and lo <= hi):
-            return False
-        intervals.append((lo, hi))
-    starts, ends = zip(*sorted(intervals), strict=True)
-    axis = tensor.axes[position]
-    return (*starts, axis.hi + 1) == (axis.lo, *(end + 1 for end in ends))
-
-
-def _is_whole(piece: Equation, position: int, tensor: Tensor) -> bool:
-    axis = tensor.axes[position].map(
-        lambda limit: substitute(limit, dict(zip(indices(tensor.axes), piece.at, strict=True)))
-    )
-    place = piece.at[position]
-    limits = (limit for loop in piece.loops for limit in (loop.lo, loop.hi))
-    alone = piece.at.count(place) == 1 and not any(place in symbols(expr) for expr in (piece.guard, *limits))
-    return alone and Axis(place, axis.lo, axis.hi) in piece.loops
 
 
 def narrow_inputs(program: Program) -> Program:

@@ -82,6 +82,8 @@ def new_index(name: str) -> Expr:
 
 UNDEFINED = Op("undefined")
 """The value where no branch applies: NaN."""
+KEPT = Op("kept")
+"""In what an evaluation bar puts in a tensor's place: this element still follows from the tensor's own equations."""
 
 
 def is_op(expr: Expr, *names: str) -> bool:

@@ -131,8 +131,8 @@ class _Reader:
         end = _after_arguments(source.text, word.end(), 3 if word[0] == _PAIRED else 2)
         atoms, new = atoms_in(Span(source, start, end)), dict[str, Macro]()
         with suppress(SpecError):
-            define(atoms, new)
-        self.macros = new | self.macros if word[0] == "\\providecommand" else self.macros | new
+            define(atoms, new, self.macros)
+        self.macros = self.macros | new
         return end
 
     def _input(self, name: str, span: Span, chain: tuple[str, ...]) -> Iterator[Piece]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import ChainMap, deque
 from collections.abc import Mapping, MutableMapping
 from dataclasses import dataclass, replace
 
 from .diagnostics import Span, fault
 from .scan import EXCESSES, MOST_ATOMS, Atom
+from .vocabulary import COMMANDS
 
 DEFINERS = {"\\newcommand", "\\renewcommand", "\\providecommand", "\\def", "\\let", "\\DeclareMathOperator"}
 DEFINERS |= {"\\DeclareRobustCommand", "\\DeclarePairedDelimiter"}
@@ -28,6 +29,8 @@ class Macro:
     default: list[Atom] | None
     body: list[Atom]
     may_have_star: bool = False
+    is_standard: bool = False
+    """`\\let` made it a standard command, and it stays that one whatever the command comes to mean."""
 
 
 def take_argument(atoms: deque[Atom], owner: Atom) -> list[Atom]:
@@ -56,9 +59,12 @@ def take_enclosed(atoms: deque[Atom], opening: str, closing: str) -> tuple[list[
     raise fault(f"this {opening} is never closed", first.span, f"add a {closing}")
 
 
-def define(line: list[Atom], macros: MutableMapping[str, Macro]) -> None:
-    """Add the macros that a line defines. As in LaTeX, only some of the commands may replace one."""
-    atoms = deque(line)
+def define(line: list[Atom], macros: MutableMapping[str, Macro], earlier: Mapping[str, Macro] | None = None) -> None:
+    """Add the macros that a line defines. As in LaTeX, only some of the commands may replace one.
+
+    Any command may replace one of the `earlier`, which come from elsewhere.
+    """
+    atoms, known = deque(line), ChainMap(macros, dict(earlier or {}))
     while atoms:
         definer = atoms.popleft()
         if definer.text not in DEFINERS:
@@ -71,8 +77,15 @@ def define(line: list[Atom], macros: MutableMapping[str, Macro]) -> None:
         macro = _definition(definer, atoms)
         if name[0].text in macros and definer.text in ("\\newcommand", "\\DeclareMathOperator"):
             raise fault(f"{name[0].text} is defined twice", name[0].span, "\\renewcommand gives it a new meaning")
-        if name[0].text not in macros or definer.text != "\\providecommand":
+        if definer.text == "\\let" and len(macro.body) == 1:  # it takes the meaning that the other has now
+            other = macro.body[0].text
+            macro = known.get(other) or replace(macro, is_standard=_is_standard(other))
+        if definer.text != "\\providecommand" or not (name[0].text in known or _is_standard(name[0].text)):
             macros[name[0].text] = macro
+
+
+def _is_standard(text: str) -> bool:
+    return text.startswith("\\") and text[1:] in COMMANDS
 
 
 def _definition(definer: Atom, atoms: deque[Atom]) -> Macro:
@@ -111,6 +124,9 @@ def expand(line: list[Atom], macros: Mapping[str, Macro], allowance: Allowance) 
         atom = atoms.popleft()
         if atom.text not in macros:
             done.append(atom)
+            continue
+        if macros[atom.text].is_standard:
+            done.append(replace(atom, text=macros[atom.text].body[0].text))
             continue
         body = _instantiate(macros[atom.text], atom, atoms)
         allowance.atoms -= max(0, len(body) - free)

@@ -38,7 +38,7 @@ def parse(
     words = (words_of(atoms) for keyword, atoms in (_keyword(line.atoms) for line in lines) if keyword == "import")
     for other in filter(None, map(imported, dict.fromkeys(words))) if imported else ():
         fallback |= _first_macros(scan(other))
-    macros = ChainMap(dict[str, Macro](), fallback | _first_macros(lines))
+    macros = ChainMap(dict[str, Macro](), _first_macros(lines), fallback)
     statements, shared, allowance = list[Statement](), None, Allowance()
     for line in lines:
         if _keyword(line.atoms)[0] == "section":
@@ -82,7 +82,7 @@ def _block(
         with faults.caught(), shallow(line.atoms[0].span):
             block = _block(line.block, macros, allowance, faults)
             if line.atoms[0].text in DEFINERS:
-                define(line.atoms, macros.maps[0])
+                define(line.atoms, macros.maps[0], macros.maps[-1])
             else:
                 statement = _statement(line, macros, allowance)
         statements += [replace(statement, block=block)] if statement else []

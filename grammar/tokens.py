@@ -15,13 +15,8 @@ from .scan import Atom
 from .syntax import Glyph
 
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9]*([- ][A-Za-z0-9]+)*")
-_STRUCTURES = {"frac": 2, "binom": 2, "sqrt": 1}
 _OPERATORS = {"sum", "prod", "int", "nabla", "max", "min", "argmax", "argmin"}
 _BARE_PROSE = {"if", "otherwise"}
-_COMMANDS = {
-    *words.GREEK, *words.ACCENTS, *words.FONTS, *words.OPERATOR_NAMES, *words.SYNONYMS, *_STRUCTURES,
-    *(text[1:] for text in words.TOKENS if text.startswith("\\")), "begin", "end", "left", "right", "tag",
-}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -156,7 +151,7 @@ def _number(atoms: deque[Atom]) -> Token:
 
 def _argument(atoms: deque[Atom], owner: Atom) -> tuple[list[Token], Span]:
     """Remove one argument. A command that is an argument brings its own along: `x^\\mathrm{T}`."""
-    if atoms and _command(atoms[0]) in (*words.FONTS, *words.ACCENTS, *_STRUCTURES):
+    if atoms and _command(atoms[0]) in (*words.FONTS, *words.ACCENTS, *words.STRUCTURES):
         tokens = _next(atoms)
         return tokens, tokens[0].span | tokens[-1].span if tokens else owner.span
     inside, span = _raw_argument(atoms, owner)
@@ -215,9 +210,9 @@ def _after_command(command: str, first: Atom, atoms: deque[Atom]) -> list[Token]
         return _in_font(words.FONTS[command], inside, span | extent)
     if command in words.ACCENTS:
         return _accented(command, *_argument(atoms, first), span)
-    if command in _STRUCTURES:
+    if command in words.STRUCTURES:
         degree = take_delimited(atoms, "[", "]") if command == "sqrt" and atoms and atoms[0].text == "[" else []
-        arguments = [_group(*_argument(atoms, first)) for _ in range(_STRUCTURES[command])]
+        arguments = [_group(*_argument(atoms, first)) for _ in range(words.STRUCTURES[command])]
         arguments += [_group(tokenise(degree), span)] if degree else []
         head = Token("BINARY" if len(arguments) == 2 else "UNARY", "root" if degree else command, span)
         return [head, *(token for argument in arguments for token in argument)]
@@ -264,7 +259,7 @@ def _after_layout_command(command: str, first: Atom, atoms: deque[Atom]) -> list
     raise fault(
         f"unknown command {first.text}",
         first.span,
-        did_you_mean(command, _COMMANDS, "\\{}"),
+        did_you_mean(command, words.COMMANDS, "\\{}"),
         f"a name of your own is written \\operatorname{{{command}}}" * command.isalpha(),
     )
 

@@ -88,6 +88,12 @@ TOKENS = {
 }  # fmt: skip
 """Characters and commands that are one token: its kind, and its canonical text."""
 
+STRUCTURES = {"frac": 2, "binom": 2, "sqrt": 1}
+COMMANDS = {
+    *GREEK, *ACCENTS, *FONTS, *OPERATOR_NAMES, *SYNONYMS, *STRUCTURES,
+    *(text[1:] for text in TOKENS if text.startswith("\\")), "begin", "end", "left", "right", "tag",
+}  # fmt: skip
+
 PROSE = {
     "if": ("IF", "if"), "when": ("IF", "if"), "for": ("IF", "for"), "for all": ("QUANTIFIER", ""),
     "and": ("AND", "∧"), "or": ("OR", "∨"), "not": ("NOT", "¬"), "mod": ("OPERATOR", "mod"),

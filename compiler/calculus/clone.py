@@ -9,7 +9,7 @@ from sympy import Expr
 
 from ...grammar.diagnostics import SpecError, fault
 from ..program import Axis, Builder, Equation, Program, Tensor, examples_first, indices
-from ..scalars import KEY, Read, is_op, op, replace_reads, substitute
+from ..scalars import KEPT, KEY, Read, is_op, op, replace_reads, substitute
 
 
 def widen(tensor: Tensor, own: Sequence[Expr], extra: Sequence[Expr]) -> tuple[Expr, ...]:
@@ -60,13 +60,21 @@ def expand_bars(program: Program) -> Program:
     return program
 
 
+def partly_kept(program: Program, request: Equation) -> dict[str, Equation]:
+    """The tensors of which a bar replaces a part and computes the rest again, each with its replacement's equation."""
+    pairs = zip(request.body.args[1::2], request.body.args[2::2], strict=True)
+    return {old.name: e for old, new in pairs for e in program.definitions[new.name] if e.body.has(KEPT)}
+
+
 def _affected(program: Program, request: Equation) -> list[str]:
     """The tensors that need a copy."""
-    replacing = request.body.name == "replaced"
-    starts = {read.name for read in (request.body.args[1::2] if replacing else request.body.args[2:])}
-    starts -= {name for name in starts if not replacing and program.tensors[name].is_input}  # a draw that is pinned
-    cut = program.with_equations(e for e in program.equations if not (replacing and e.tensor in starts))
-    below = set(cut.descendants(starts)) - (starts if replacing else set())
+    if request.body.name == "replaced":
+        starts = {read.name for read in request.body.args[1::2]}
+        given = starts - partly_kept(program, request).keys()
+    else:  # a draw that is pinned is an input
+        starts, given = {read.name for read in request.body.args[2:] if not program.tensors[read.name].is_input}, set()
+    cut = program.with_equations(e for e in program.equations if e.tensor not in given)
+    below = set(cut.descendants(starts)) - given
     return [name for name in reversed(cut.ancestors([request.body.args[0].name])) if name in below]
 
 
@@ -84,7 +92,15 @@ def _replaced(builder: Builder, program: Program, request: Equation) -> Expr:
         return lambda read: Read(new.name, *widen(old, read.args, places))
 
     others = {old.name: reader(program.tensors[old.name], new) for old, new in pairs}
+    first = len(builder.equations)
     copies = clone(builder, program, _affected(program, request), extra, others)
+    for name, part in partly_kept(program, request).items():
+        reader_of_part, examples = others.pop(name), program.tensors[name].examples
+        for position, copy in list(enumerate(builder.equations))[first:]:
+            if copy.tensor == copies.get(name):
+                places = reader_of_part(Read(name, *copy.at[:examples], *copy.at[examples + len(extra) :])).args
+                body = substitute(part.body, dict(zip(part.at, places, strict=True)))
+                builder.equations[position] = replace(copy, body=body.xreplace({KEPT: copy.body}))
     here = {axis.index: place for place, axis in context.items()}
     if value.name in others:
         return substitute(others[value.name](value), here)

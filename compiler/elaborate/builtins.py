@@ -9,9 +9,9 @@ from functools import partial, reduce
 import sympy as sp
 from sympy import Expr
 
-from ...grammar.diagnostics import fault, two_readings
+from ...grammar.diagnostics import SpecError, fault, two_readings
 from ..program import indices
-from ..scalars import INFINITY, ONE, PI, TRAINING, TRUE, ZERO, Read, op, select, substitute
+from ..scalars import INFINITY, ONE, PI, TRAINING, TRUE, ZERO, Read, op, select, substitute, symbols
 from . import algebra, complexes, distributions, functions, groups, indexing, spectra
 from . import lower as lowering
 from . import terms as t
@@ -220,6 +220,7 @@ FUNCTIONS: dict[str, tuple[int | None, Rule]] = {
 }
 """Each function's number of arguments, if that is fixed, and its rule."""
 
+_OF_WHOLE = ("norm", "norm∞", "normF", "⊤", "T")
 _INDICATORS = (Stem("I", "blackboard"), Stem("1", "blackboard"))
 _CONSTANTS = ("e", "pi", "imath", "delta", "training", "0", "1", "I")
 
@@ -284,6 +285,8 @@ def apply(term: t.Apply, frame: Frame) -> Value:
             frame.work.powers.add(term)
             return OPERATORS[term.operator](frame, value, known)
     values = [lowering.lower(operand, frame) for operand in term.operands]
+    if term.operator in _OF_WHOLE and not values[0].axes and frame.mapped & symbols(values[0].body):
+        raise SpecError  # an argument has come here through a local or a call, so it is not plain after all
     if term.operator in ("⊤", "T", "^") and not values[0].axes:
         _refuse_element_of_matrix_function(term, values, frame)
     return OPERATORS[term.operator](frame, *values)
@@ -346,9 +349,10 @@ def constant(use: t.Use, frame: Frame) -> Value:
             raise fault("the identity is a matrix", use.span)
         return Value(select(op("eq", *indices(axes)), 1) if name == "I" else ZERO + int(name), axes)
     if name in ("0", "1", "I"):
-        sized = len(use.items) == 1 and not any(entity.is_index for entity in t.entities(use.items))
+        stated = _stated_size(use)
+        sized = stated is not None
         complaint = fault(f"nothing fixes the size of {use.span.text}", use.span, f"write {use.span.text}_n")
-        size = indexing.integer(use.items[0], frame) if sized else frame.work.unknown(complaint)
+        size = indexing.integer(stated, frame) if stated else frame.work.unknown(complaint)
         value = algebra.identity(size) if name == "I" else Value(ZERO + int(name), (axis_of(size),), loose=not sized)
         return value if sized else indexing.subscript(replace(value, span=use.span), use.items, use.span, frame)
     if use.items or use.examples:
@@ -356,3 +360,21 @@ def constant(use: t.Use, frame: Frame) -> Value:
     if name == "imath":
         return complexes.unit(frame)
     return Value({"e": op("exp", 1), "pi": PI, "training": TRAINING}[name])
+
+
+def _stated_size(use: t.Use) -> t.Term | None:
+    """The subscript of 𝟎, 𝟏 or 𝐈, if it is a size and picks no element."""
+    if not use.items or any(map(_picks, use.items)):
+        return None
+    if use.items[1:] and not use.joined and all(t.entities(item) for item in use.items):
+        hint = "write m \\cdot n for one size, or m \\times n for two"
+        raise fault("these subscripts could be one size, two sizes or an element's place", use.span, hint)
+    return use.joined if use.items[1:] else use.items[0]
+
+
+def _picks(item: t.Term) -> bool:
+    """Is this subscript an index? The k of the size `D_k` does not make it one."""
+    sizes = [use for use in t.walk(item) if isinstance(use, t.Use) and use.entity.kind == "size"]
+    inside = set(t.walk(sizes))
+    uses = (use for use in t.walk(item) if isinstance(use, t.Use | t.Element) and use not in inside)
+    return any(use.examples or (isinstance(use, t.Use) and use.entity.is_index) for use in uses)

@@ -59,6 +59,7 @@ def collect(statements: Iterable[s.Statement], scope: Scope, faults: Faults) -> 
             elif statement.keyword in ("", "report", "rule"):
                 definitions.append(definition_clause(statement, quantifiers, scope))
             else:
+                scope.layout = statement.words if statement.keyword == "layout" else scope.layout
                 found.actions.append((statement, quantifiers))
     _define_all(definitions, scope, found, faults)
     spellings: dict[str, Entity] = {}

@@ -14,7 +14,7 @@ from ..order import components
 from ..program import Axis, Domain, Equation, Tensor, indices
 from ..regions import slope
 from ..scalars import ZERO, Read, new_index, reads, substitute, symbols
-from . import groups, indexing
+from . import capture, groups, indexing
 from . import lower as lowering
 from . import terms as t
 from .boxes import boxed, widened
@@ -163,6 +163,7 @@ def _share_ranges(parts: list[_Part], work: Work) -> list[_Part]:
 def _lower_piece(entity: Entity, piece: t.Piece, frame: Frame, local: bool) -> _Part:
     frame = frame if local else replace(frame, stem=entity.key, span=piece.span)
     loops, guard, inner = indexing.bind_indices(piece.binders, frame)
+    inner = inner if local else capture.binding(piece.examples, piece, inner)
     value = lowering.lower(piece.body, define_locals(dict(piece.locals), inner))
     at = tuple(indexing.integer(place, inner) for place in piece.at)
     for place, term in zip(at, piece.at, strict=True):

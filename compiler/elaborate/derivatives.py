@@ -1,15 +1,13 @@
-"""Derivatives and evaluation bars, as requests that the calculus passes replace by equations."""
+"""Derivatives, as requests that the calculus passes replace by equations."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 
-from sympy import Expr
-
 from ...grammar.diagnostics import fault
-from ..program import Domain, Equation, indices
-from ..scalars import Op, Read, all_of, between, op, select, symbols
-from . import algebra, groups
+from ..program import Domain, indices
+from ..scalars import Op, Read
+from . import algebra, bars, groups
 from . import lower as lowering
 from . import terms as t
 from .values import Frame, Value
@@ -28,12 +26,12 @@ def derivative(term: t.Derivative, frame: Frame) -> Value:
             raise frame.mismatch("a derivative by a transpose is of a scalar, or of a column by a row", y, x)
         return algebra.transpose(frame, result)
     if not y.axes:
-        flipped = frame.work.numerator_layout and not term.nabla and x.rank == 1
+        flipped = term.numerator and not term.nabla and x.rank == 1
         return replace(result, row=x.row != flipped)
     if not x.axes:
         return replace(result, row=y.row)
     by_a_row = isinstance(term.of, t.Derivative) and t.untransposed(term.of.by) is not term.of.by
-    if frame.work.numerator_layout and not term.nabla and not by_a_row:  # ∂²f / ∂x ∂zᵀ shows its own layout
+    if term.numerator and not term.nabla and not by_a_row:  # ∂²f / ∂x ∂zᵀ shows its own layout
         return replace(result, axes=result.axes[x.rank :] + result.axes[: x.rank])
     return result
 
@@ -65,62 +63,8 @@ def partial_derivative(y: Value, x: Value, frame: Frame) -> Value:
             frame.work.tensors[tensor.name] = replace(tensor, domain=Domain())
     y = y.fresh()
     y = y if isinstance(y.body, Read) else frame.store(y)
+    bars.refuse_if_recomputed(x, y, frame)
     return frame.store(Value(Op("partial", y.body, x.body), x.axes + y.axes))
-
-
-def evaluation_bar(term: t.Replaced, frame: Frame) -> Value:
-    replacements = []
-    for name, source in zip(term.names, term.values, strict=True):
-        target = variable(name, frame)
-        whole = overwritten(target, lowering.lower(source, frame), frame)
-        for member, part in groups.shared_out(target.body.name, whole, frame).items():
-            replacements += _pair(member, part, frame)
-    if len({read.name for read in replacements[::2]}) < len(replacements[::2]):
-        raise fault("an evaluation bar replaces each name once", term.span, "nest two bars to replace two elements")
-    value = frame.store(lowering.lower(term.body, frame))
-    return frame.store(value.with_body(Op("replaced", value.body, *replacements)))
-
-
-def overwritten(
-    target: Value, new: Value, frame: Frame, guard: Expr | None = None, free: tuple[Expr, ...] = ()
-) -> Value:
-    """The whole of the tensor that `target` is part of, with `new` in that part.
-
-    The indices in `free` run over the part, as those of its own axes do.
-    """
-    if new.axes and not new.loose and not target.axes:
-        raise frame.mismatch(f"{target.text} is a scalar, and cannot be given {frame.kind(new)}", target, new)
-    algebra.common_shape(frame, [target, new], "assign between")
-    tensor = frame.work.tensors[target.body.name]
-    whole = Value(tensor.read(), tensor.axes[tensor.examples :]).fresh()
-    whole = whole.substitute(dict(zip(indices(tensor.axes), target.body.args[: tensor.examples], strict=False)))
-    ranges = {axis.index: axis for axis in (*(loop for loop in frame.loops if loop.index in free), *target.axes)}
-    solved, conditions = dict[Expr, Expr](), list[Expr]()
-    for axis, place in zip(whole.axes, target.body.args[tensor.examples :], strict=True):
-        own = [index for index in ranges if index in symbols(place) and index not in solved]
-        if len(own) == 1 and own[0] not in symbols(place - own[0]):
-            solved[own[0]] = axis.index - (place - own[0])
-            limits = ranges[own[0]].map(frame.work.resolve)
-            full = place == own[0] and frame.work.sizes.same(limits.size, frame.work.resolve(axis.size))
-            conditions += [] if full else [between(limits.lo, own[0], limits.hi)]
-        elif own:
-            raise fault("an index on the left of an assignment may only be shifted", target.span or frame.span)
-        else:
-            conditions.append(op("eq", axis.index, place))
-    inside = all_of([*conditions, *([] if guard is None else [guard])])
-    chosen = Value(select(inside, new.aligned(target.axes), whole.body)).substitute(solved)
-    axes = tuple(axis.map(lambda limit: Value(limit).substitute(solved).body) for axis in whole.axes)
-    return Value(chosen.body, axes)
-
-
-def _pair(name: str, new: Value, frame: Frame) -> list[Expr]:
-    """For a `replaced` request: the tensor, and its replacement with the indices of the loops that it varies with."""
-    work = frame.work
-    examples = work.examples[: work.tensors[name].examples]
-    context = frame.context([new.body, *indices(examples)])
-    tensor = work.declare(frame.stem, (*context, *new.axes), frame.span)
-    frame.emit(Equation(tensor.name, indices(tensor.axes), tensor.axes, new.body))
-    return [Read(name), Read(tensor.name, *indices(context))]
 
 
 def objective(term: t.Call, frame: Frame) -> tuple[Value, Value]:
@@ -132,6 +76,6 @@ def objective(term: t.Call, frame: Frame) -> tuple[Value, Value]:
         return loss, here
     if term.arguments[1:] or term.items:
         raise fault("L takes one argument, the parameters", term.span)
-    pair = _pair(here.body.name, overwritten(here, lowering.lower(term.arguments[0], frame), frame), frame)
+    pair = bars.pair(here.body.name, bars.overwritten(here, lowering.lower(term.arguments[0], frame), frame), frame)
     point = here.with_body(Read(pair[1].name, *pair[1].args, *indices(here.axes)))
     return frame.store(Value(Op("replaced", loss.body, *pair))), point

@@ -8,9 +8,9 @@ from dataclasses import replace
 from sympy import Expr
 
 from ...grammar.diagnostics import Diagnostic, Label, SpecError, fault
-from ..program import Axis
+from ..program import Axis, indices
 from ..scalars import ONE, select
-from . import algebra, builtins, calls, definitions, derivatives, distributions, exact, indexing, probability
+from . import algebra, builtins, calls, capture, definitions, derivatives, distributions, exact, indexing, probability
 from . import lower as lowering
 from . import terms as t
 from .names import Entity
@@ -99,7 +99,7 @@ def _apply(term: t.Call, arguments: list[Value], frame: Frame) -> Value:
         value = algebra.primitive(frame, entity.key, arguments[0], scalar=entity.key != "expm")
         return indexing.subscript(value, term.items, term.span, frame)
     _count_call(entity, frame)
-    inner = replace(frame, calls=(*frame.calls, entity))
+    inner = replace(capture.calling(term, arguments, frame), calls=(*frame.calls, entity))
     plain = maps_over_elements(piece)
     if plain and any(argument.axes for argument in arguments) and (mapped := _mapped(term, piece, arguments, inner)):
         return mapped
@@ -129,7 +129,8 @@ def _mapped(term: t.Call, piece: t.Piece, arguments: list[Value], frame: Frame) 
         with frame.work.attempt():
             shape = algebra.common_shape(frame, arguments, "apply a function to")
             elements = [Value(argument.aligned(shape.axes), span=argument.span) for argument in arguments]
-            result = calls.kept(_whole, term, piece, elements, frame.within(*shape.axes))
+            inner = replace(frame.within(*shape.axes), mapped=frame.mapped | set(indices(shape.axes)))
+            result = calls.kept(_whole, term, piece, elements, inner)
             if result.axes:
                 raise SpecError
             return shape.with_body(result.body)

@@ -16,6 +16,7 @@ from ..scalars import (
     EXAMPLES,
     INFINITY,
     ONE,
+    STEPS,
     TRUE,
     ZERO,
     Read,
@@ -80,7 +81,7 @@ def bind_indices(
 def _ranged(binder: t.Binder, frame: Frame) -> tuple[Axis, Expr]:
     letter, index = binder.span.text, new_index(binder.index.key)
     lo, hi, condition = members(binder.set, index, frame) if binder.set else (None, None, TRUE)
-    if lo is not None and hi is not None and not reads(lo) + reads(hi):
+    if lo is not None and hi is not None and not reads(lo) + reads(hi) and STEPS not in symbols(lo) | symbols(hi):
         if any(example.index in symbols(lo - hi) for example in frame.work.examples):
             raise fault("the example index takes no arithmetic", binder.span)
         if EXAMPLES in symbols(lo) | symbols(hi):
@@ -90,9 +91,10 @@ def _ranged(binder: t.Binder, frame: Frame) -> tuple[Axis, Expr]:
             )
         return Axis(index, lo, hi), condition
     hint = f"state it, as in {letter} \\in \\{{1, \\dots, N\\}}"
-    if lo is not None and hi is not None:  # a limit that comes from data is a condition within the inferred range
+    if lo is not None and hi is not None:  # a limit that changes as training runs is a condition within the range
         condition = op("and", condition, between(lo, index, hi))
         hint = "a limit that is an input needs a bounded set, such as [N]; or declare it as a `size`"
+        hint = hint if reads(lo) + reads(hi) else "the number of steps has no bound: keep a running total in a `state`"
     complaint = fault(f"nothing fixes the range of {letter}", binder.span, hint)
     return Axis(index, frame.work.unknown(complaint), frame.work.unknown(complaint)), condition
 

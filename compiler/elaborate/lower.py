@@ -9,8 +9,8 @@ from sympy import Expr
 
 from ...grammar.diagnostics import fault, two_readings
 from ..program import Axis, indices
-from ..scalars import EXAMPLES, INFINITY, TRAINING, TRUE, ZERO, Op, op, select, symbols
-from . import algebra, builtins, derivatives, exact, functions, indexing, solvers
+from ..scalars import EXAMPLES, INFINITY, ONE, TRAINING, TRUE, ZERO, Op, op, select, symbols
+from . import algebra, bars, builtins, capture, derivatives, exact, functions, indexing, solvers
 from . import terms as t
 from .operands import call_or_product
 from .values import Frame, NotYet, Value, axis_of
@@ -88,7 +88,7 @@ def _lower(term: t.Term, frame: Frame) -> Value:
         case t.Solve():
             return solvers.solve(term, frame)
         case t.Replaced():
-            return derivatives.evaluation_bar(term, frame)
+            return bars.evaluation_bar(term, frame)
     raise fault("a value is expected here", term.span)
 
 
@@ -121,6 +121,7 @@ def _use(use: t.Use, frame: Frame) -> Value:
             "the index with another letter, for the name",
         )
     value = indexing.pick_examples(value, use.examples, use.span, frame, use.entity.examples)
+    capture.refuse_captured(use, value, frame)
     items = frame.work.subscripts[use] = indexing.items_of(use, value, frame)
     return indexing.subscript(value, items, use.span, frame)
 
@@ -172,6 +173,7 @@ def _sum(term: t.Sum, frame: Frame) -> Value:
 
 def _reduce(term: t.Reduce, frame: Frame) -> Value:
     bound, guard, inner = indexing.bind_indices(term.binders, frame, endless=term.operator in ("sum", "prod"))
+    inner = capture.binding((binder.index for binder in term.binders), term, inner)
     for part in term.conditions:
         test = condition(part, inner)
         if test.axes:
@@ -194,7 +196,9 @@ def _reduce(term: t.Reduce, frame: Frame) -> Value:
     if term.operator in ("argmax", "argmin"):
         if bound[1:]:
             raise fault(f"{term.operator} takes one index", term.span)
-        return position_of(term.operator[3:], inner.named(value), bound[0], guard, outer)
+        first, lo = position_of(term.operator[3:], inner.named(value), bound[0], guard, outer), bound[0].lo
+        is_whole_axis = frame.work.was_unknown(lo) or (lo.is_Integer and lo < 1)
+        return first if is_whole_axis else replace(first, origin=ONE)  # j = 2, …, N does not renumber the classes
     return outer.store(value.with_body(value.body), term.operator, bound, guard)
 
 

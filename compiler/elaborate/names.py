@@ -140,6 +140,12 @@ class Scope:
     header: Scope | None = None
     """For a section, what stands above the file's first one."""
     indices: list[Entity] = field(default_factory=list)
+    layout: str = ""
+    """What a `layout` statement here says."""
+
+    @property
+    def has_numerator_layout(self) -> bool:
+        return next((scope.layout for scope in self.outward() if scope.layout), "") == "numerator"
 
     def add(self, entity: Entity) -> Entity:
         self.indices += [entity] * entity.is_index

@@ -66,7 +66,7 @@ def operand(node: s.Node, scope: Scope) -> t.Term:
                 raise fault("something must follow this derivative", node.span)
             term = reading.read_items(parts[0], scope)
             for variable in reversed(parts[1]):
-                term = t.Derivative(node.span, term, variable)
+                term = t.Derivative(node.span, term, variable, scope.has_numerator_layout)
             return term
         case s.Command(name=name, arguments=arguments):
             return t.Apply(node.span, "/" if name == "frac" else name, tuple(reading.read(a, scope) for a in arguments))

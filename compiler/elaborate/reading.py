@@ -310,7 +310,7 @@ class _Row:
                     f"{d} ({term.span.text}) for the product",
                 )
         for variable in reversed(by):
-            term = t.Derivative(self.since(start), term, variable, nabla)
+            term = t.Derivative(self.since(start), term, variable, scope.has_numerator_layout, nabla)
         return term
 
     def _call(self, function: operands.Function, start: int, scope: Scope) -> t.Term:

@@ -12,7 +12,7 @@ from ...grammar import syntax as s
 from ...grammar.diagnostics import Faults, did_you_mean, fault
 from ..program import ENTRIES, Assign, Axis, Domain, Objective, Tensor
 from ..scalars import STEPS, Read, symbols
-from . import derivatives, groups, indexing, operands
+from . import bars, groups, indexing, operands
 from . import terms as t
 from .collect import Collection, collect, declaration_clauses, declare
 from .declarations import declare_tensor
@@ -108,7 +108,7 @@ def _assignment(line: Line, number: int, scope: Scope, frame: Frame) -> Assign:
         raise fault("only a `state` or a `param` can be assigned to", left.span)
     items = [*match.indices, *(item for part in rest if isinstance(part, s.Fenced) for item in part.body.items)]
     for letter in filter(None, map(as_symbol, items)):  # a defined integer picks one element, as a declared one does
-        if (known := scope.find(letter)) and known.entity.kind == "defined":
+        if (known := scope.find(letter)) and known.entity.kind in ("defined", "formal"):
             value = frame.bindings.get(known.entity) or frame.work.values.get(known.entity)
             known.entity.whole = bool(value and not value.axes and frame.work.as_index(value.body) is not None)
     binders, inner = read_left([x for x in items if not isinstance(unwrap(x), s.Colon)], quantifiers, scope, [right])
@@ -123,7 +123,7 @@ def _assignment(line: Line, number: int, scope: Scope, frame: Frame) -> Assign:
     target, new = (lower(side, frame) for side in sides)
     if not isinstance(target.body, Read):
         raise fault("the left side of an assignment is a name, or part of one", left.span)
-    whole = derivatives.overwritten(target, new, frame, guard, tuple(loop.index for loop in loops))
+    whole = bars.overwritten(target, new, frame, guard, tuple(loop.index for loop in loops))
     if any(axis.index in symbols(whole.body) for axis in frame.work.examples):
         hint = "sum or average over the examples first"
         raise fault(f"{match.entity.key} is the same for all examples, but this varies with them", chain.span, hint)

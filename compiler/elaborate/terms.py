@@ -157,6 +157,8 @@ class Blocks(Term):
 class Derivative(Term):
     of: Term
     by: Term
+    numerator: bool
+    """The layout where it is written."""
     nabla: bool = False
 
 

@@ -158,6 +158,8 @@ class Work(Builder):
         self.sizes = Sizes(self.size_table)
         self.groups: dict[str, tuple[str, ...]] = {}
         """The parameters and states that each group's tensor is made of."""
+        self.recomputed: set[str] = set()
+        """The tensors of which some evaluation bar replaces a part, and computes the rest again."""
         self.has_complex = False
         self.halves: Halves = {}
         """The real and the imaginary part of each complex tensor of the earlier statements."""
@@ -179,6 +181,7 @@ class Work(Builder):
         self.strided: set[Entity] = set()
         self.examples = tuple(Axis(new_index("i" + "'" * primes), ONE, EXAMPLES) for primes in range(3))
         self.numerator_layout = False
+        """That of the spec's own section, in which derivations are printed."""
         self.rule_phi: Entity | None = None
         self.lenient = False
         """True while the shapes of a recurrence are guessed, when a mismatch means nothing yet."""
@@ -296,6 +299,18 @@ class Work(Builder):
 
 
 @dataclass(frozen=True)
+class Letters:
+    """The example letters around a term. A function shares them with its caller: see capture.py."""
+
+    bound: frozenset[Expr] = frozenset()
+    """By an operator, or by the left side of a definition."""
+    held: frozenset[Expr] = frozenset()
+    """Bound outside this function, and carried into it by an argument."""
+    rebound: frozenset[Expr] = frozenset()
+    """Held, and bound again inside it."""
+
+
+@dataclass(frozen=True)
 class Frame:
     """Where a term stands: what its local names mean, and the loops and conditions around it."""
 
@@ -307,6 +322,9 @@ class Frame:
     loops: tuple[Axis, ...] = ()
     guard: Expr = TRUE
     calls: tuple[Entity, ...] = ()
+    mapped: frozenset[Expr] = frozenset()
+    """The indices along which a function is being applied to each element."""
+    letters: Letters = Letters()
 
     def bind(self, bindings: Mapping[Entity, Value]) -> Frame:
         return replace(self, bindings={**self.bindings, **bindings})

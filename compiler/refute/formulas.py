@@ -13,7 +13,7 @@ from sympy import Expr, Tuple
 from ..program import Axis
 from ..scalars import INFINITY, PI, Op, Read, is_index
 from . import numbers
-from .ledger import TooCostly, Undefined, ledger
+from .ledger import Kept, TooCostly, Undefined, ledger
 from .numbers import COMPARISONS, ELEMENTARY, Infinite, Number, apply, compare, power, whole
 from .unknowns import Polynomial
 
@@ -24,6 +24,10 @@ Formula = Callable[[Any, Indices], Number]
 def is_continuous(axis: Axis) -> bool:
     """An integrand's axis. Its index is the place of the variable's value in the frame's `abscissae`."""
     return bool(axis.lo == -INFINITY)
+
+
+def _kept() -> Number:
+    raise Kept
 
 
 def _undefined() -> Number:
@@ -50,6 +54,7 @@ _OPERATIONS: dict[str, Callable[..., Number]] = {
     "item": _item,
     "len": len,
     "undefined": _undefined,
+    "kept": _kept,
 }
 
 

@@ -7,6 +7,7 @@ What depends on those is computed again there, and all else is read from the fra
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
@@ -16,7 +17,7 @@ from ..claims import Theory
 from ..program import reachable
 from ..scalars import Read, is_op, reads
 from .formulas import Formula, Indices, Loops, is_continuous
-from .ledger import Undefined, ledger
+from .ledger import Kept, Undefined, ledger
 from .numbers import Number, is_zero, plain, watch
 from .pieces import REDUCTIONS, Element, Piece, piece
 from .spectra import PRIMITIVE_VALUES
@@ -141,7 +142,7 @@ class Frame:
     def _evaluate(self, name: str, element: Element) -> Number:
         ledger.spend(5)
         if name in self.fixed:
-            value = self.fixed[name](element)
+            value = self._replaced(name, element)
         elif pieces := self.machine.pieces(name):
             value = self._defined(name, pieces, element)
         else:
@@ -153,6 +154,11 @@ class Frame:
         for move in self.varied.get(name, ()):
             value = move(element, value)
         return value
+
+    def _replaced(self, name: str, element: Element) -> Number:
+        with suppress(Kept):
+            return self.fixed[name](element)
+        return self._defined(name, self.machine.pieces(name), element)
 
     def _input(self, name: str, element: Element) -> Number:
         if self.parent:

@@ -23,6 +23,10 @@ class Undefined(NoValue):
     """The mathematics has no value here."""
 
 
+class Kept(Exception):
+    """An evaluation bar does not replace this element."""
+
+
 class Undecided(NoValue):
     """A higher precision might give a value."""
 

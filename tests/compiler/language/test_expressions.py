@@ -2,8 +2,10 @@
 
 import numpy as np
 from numpy.linalg import det, inv, norm
-from scipy import linalg
+from scipy import linalg, special
 from specs import A, B, S, W, a, b, c, cases, check, p, sigmoid, softmax, u, x, z
+
+DOUBLING = r"h_0 = 1", r"h_t = 2 h_{t-1} \quad t \in [3]"
 
 
 @cases(
@@ -207,7 +209,7 @@ def test_powers(case):
     (r"y = \max[0, W]", np.maximum(0, W)),
     (r"y = \operatorname{argmax}_j x_j", x.argmax()),
     (r"y = \arg\min_j x_j", x.argmin()),
-    (r"y = \operatorname{argmax}_{j=2}^{3} j", 1),
+    (r"y = \operatorname{argmax}_{j=2}^{3} j", 2),
     (r"y_m = \operatorname{argmax}_n W_{mn}", W.argmax(1)),
     (r"y = z_{\operatorname{argmax}_j x_j}", z[x.argmax()]),
     (r"k = \operatorname{argmax}_j x_j", r"y = z_k + k", z[x.argmax()] + x.argmax() + 1),
@@ -230,6 +232,8 @@ def test_powers(case):
     (r"y = \max_j x_j + z_j", "unknown name j"),
     (r"y = \sum x", "needs its index"),
     (r"y = \sum_{j=1}^{\infty} a^j", "must be one integer"),
+    (r"y = \operatorname{argmax}_{j=2}^{3} p_j", 1),
+    (r"y = \operatorname{argmin}_{j \in \{2, 3\}} p_j", 2),
 )
 def test_big_operators(case):
     check(case)
@@ -250,7 +254,7 @@ def test_big_operators(case):
     (r"f[t] = \sum_j t_j", r"y = f[x] + f[u]", x.sum() + u.sum()),
     (r"f[t] = W t", r"y = f[x]", W @ x),
     (r"f[t] = \operatorname{softmax}[t]", r"y = f[x]", softmax(x)),
-    (r"g[\mathbf{t}] = \|\mathbf{t}\|", r"f[t] = g[t]", r"y = f[x]", abs(x)),
+    (r"g[\mathbf{t}] = \|\mathbf{t}\|", r"f[t] = g[t]", r"y = f[x]", norm(x)),
     (r"f[a] = a b", r"y = f[c]", c * b),
     (r"f[t] = t + a", r"y = \sum_{a=1}^{2} f[a]", 3 + 2 * a),
     (r"f[t] = t^2", r"y = f[f[a]]", a**4),
@@ -295,6 +299,9 @@ def test_big_operators(case):
     (r"f[t] = f[t - 1]", r"y = f[a]", "calls itself"),
     (r"f[t] = t + q", r"y = a", "unknown name q"),
     (r"y = a(b, c)", "not a function"),
+    (r"f[t] = \|d\| where", r"    d = t - 1", r"y = f[x]", norm(x - 1)),
+    (r"n[t] = t^\top t", r"f[t] = n[t] + 1", r"y = f[x]", x @ x + 1),
+    (r"f[t] = t \|z\|", r"y = f[u]", u * norm(z)),
 )
 def test_functions(case):
     check(case)
@@ -355,6 +362,13 @@ def test_branches(case):
     (r"y = [a, b]", "a row or a column"),
     (r"y = \begin{bmatrix} a & b \\ c \end{bmatrix}", "unequal lengths"),
     (r"y = \begin{bmatrix} x & u \end{bmatrix}", "does not fit"),
+    (
+        r"size D = (2, 5)",
+        r"y_k = \operatorname{tr}[\mathbf{I}_{D_k}] + \|\mathbf{1}_{2 D_k}\|^2 \quad k \in \{0, 1\}",
+        [6, 15],
+    ),
+    (r"y = \mathbf{I}_{2M}", np.eye(4)),
+    (r"y = \mathbf{I}_{MN}", "one size"),
 )
 def test_blocks(case):
     check(case)
@@ -383,6 +397,14 @@ def test_blocks(case):
     (r"y = {5 \choose M}", 10),
     (r"y = {a + b \over c}", (a + b) / c),
     (r"y = \|W\|_1", "several norms"),
+    (
+        r"y = [\binom{0.5}{2}; \binom{0.5}{3}; \binom{2.5}{3}; \binom{2.5}{4}]",
+        special.binom([0.5, 0.5, 2.5, 2.5], [2, 3, 3, 4]),
+    ),
+    (
+        r"y = [\binom{-1}{2}; \binom{-2}{3}; \binom{-1}{0}; \binom{b}{3}; \binom{2}{-1}]",
+        [1, -4, 1, special.binom(b, 3), 0],
+    ),
 )
 def test_bars_and_integers(case):
     check(case)
@@ -403,7 +425,21 @@ def test_bars_and_integers(case):
     (r"y = a + a^2 \big|_{a = c}", r"\left."),
     (r"y = \left. a \right|_{a = x}", "cannot be given"),
     (r"y = \left. a \right|", "needs a subscript"),
-)
+    (*DOUBLING, r"y = \left. h_3 \right|_{h_0 = a}", 8 * a),
+    (*DOUBLING, r"y = \left. h \right|_{h_2 = a}", [1, 2, a, 2 * a]),
+    (*DOUBLING, r"y = \left. h \right|_{h_{1:2} = [a; b]}", [1, a, b, 2 * b]),
+    (*DOUBLING, r"y_j = \left. h_3 \right|_{h_j = x_j} \quad j \in [3]", x * [4, 2, 1]),
+    (*DOUBLING, r"y = \frac{\partial}{\partial a} \left. h_3 \right|_{h_1 = a^2}", 8 * a),
+    (*DOUBLING, r"y = \left. \frac{\partial h_3^2}{\partial h_2} \right|_{h_1 = a}", 16 * a),
+    (*DOUBLING, r"y = \left. \left. h_3 \right|_{h_1 = a} \right|_{a = b}", 4 * b),
+    (*DOUBLING, r"y = \left. \left. h_3 + h_0 \right|_{h_1 = a} \right|_{h_0 = b}", "a name of its own"),
+    (*DOUBLING, r"y = \frac{\partial}{\partial h_2} \left. h_3 \right|_{h_1 = a}", "a name of its own"),
+    (r"f_0 = x", r"f_k = A f_{k-1} \quad k \in [2]", r"y = \left. f_2 \right|_{f_1 = z}", A @ z),
+    (r"size D = (N, M, 4)", r"f_0 = x", r"for k \in [2]:", r"    f_k = \mathbf{1}_{D_k} \mathbf{1}^T f_{k-1}",
+     r"y = \left. f_2 + \|f_0\|^2 \right|_{f_1 = u}", np.full(4, u.sum() + x @ x)),
+    (r"h = W x", r"y = \left. h \right|_{h_1 = 0, x = z}", [0, W[1] @ z]),
+    (r"h = W x", r"y = \left. \left. h \right|_{h_1 = a} \right|_{h_2 = b}", [a, b]),
+)  # fmt: skip
 def test_evaluation_bar(case):
     check(case)
 

@@ -181,6 +181,16 @@ def _recur(step, start, inputs):
     (r"y_t = y_t + x_t", "itself"),
     (r"y = h", r"h = y", "itself"),
     (r"y_0 = 0", r"y_4 = 0", r"y_t = y_{t-1} + y_{t+1} + x_t", "only later ones"),
+    (r"y_{j+k} = x_j u_k", "defined twice: at j = 1, k = 2 and at j = 2, k = 1"),
+    (r"y_{j-k} = x_j u_k", "defined twice"),
+    (r"y_{2j+k} = u_j x_k", "defined twice"),
+    (r"y_{j-j} = x_j", "defined twice"),
+    (r"f[\mathbf{v}] = h where", r"    h_{j+k} = v_j v_k", r"y = f[x]", "defined twice"),
+    (r"y_{j+k} = 1 \quad j, k \in [5000]", "defined twice"),
+    (r"y_{2j+k} = x_j u_k", np.outer(x, u).ravel()),
+    (r"y_{j,j+1} = x_j", "gap"),
+    (r"y_{j,4-j} = x_j", "gap"),
+    (r"y_{j,j+k} = x_j u_k", "gap"),
 )
 def test_pieces_and_recurrences(case):
     check(case)
@@ -241,6 +251,21 @@ def test_pieces_and_recurrences(case):
     (r"y = a_i", "does not vary"),
     (r"y = r_1", "too few"),
     (r"param w \in \mathbb{R}^I", "number of examples"),
+    (r"f[t] = \sum_{i'} t r_{i'}", r"y = \sum_{i'} f[r_{i'}]", "caller's example i'"),
+    (r"f[t] = \sum_{i''} t r_{i''}", r"y = \sum_{i'} f[r_{i'}]", r.sum() ** 2),
+    (r"f[t] = \sum_{i'} t r_{i'}", r"g[t] = f[2 t]", r"y = \sum_{i'} g[r_{i'}]", "caller's example i'"),
+    (r"f[t] = \sum_i (t - r_i)^2", r"y_i = f[r_i]", "caller's example i,"),
+    (r"f[t] = \sum_{i'} (t - r_{i'})^2", r"y_i = f[r_i]", ((r[:, None] - r) ** 2).sum(1)),
+    (r"f[t] = \sum_i (t - r_i)^2", r"y = f[2 r_i]", r @ r),
+    (r"f[t] = t - \frac{1}{I} \sum_i t_i", r"y_i = f[r_i]", r - r.mean()),
+    (r"f[t] = t - \frac{1}{I} \sum_i t", r"y_i = f[r_i]", r - r.mean()),
+    (r"h = r^2", r"y = \sum_{i'} \left. h_{i'} \right|_{r = 2 r}", 4 * r @ r),
+    (r"L = \sum_i r^2", r"y = \left. L \right|_{r = 2 r}", 4 * r @ r),
+    (r"h = r^2", r"y_i = \left. h_i \right|_{r_i = r_i + 1}", (r + 1) ** 2),
+    (r"h = r^2", r"y_{ii'} = \left. h_i \right|_{r_i = r_i + r_{i'}}", (r[:, None] + r) ** 2),
+    (r"s_{ii'} = r_i + r_{i'}", r"y_{ii'} = \left. s_{ii'} \right|_{r_{i'} = 0}", "in one example or in all"),
+    (r"L = \sum_i r^2", r"y_i = \left. L \right|_{r_i = 0}", "in one example or in all"),
+    (r"h_0 = r", r"h_t = r h_{t-1} \quad t \in [3]", r"y = \left. h_3 \right|_{h_1 = a}", a * r**2),
 )
 def test_the_example_index(case):
     check_batch(case)

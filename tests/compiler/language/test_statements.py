@@ -212,6 +212,13 @@ def test_hiding_does_not_reach_inside_an_import(folder):
     assert_close(model.evaluate("y"), 20)
 
 
+@pytest.mark.parametrize(("own", "imported"), [("numerator", "denominator"), ("denominator", "numerator")])
+def test_each_file_has_its_own_layout(folder, own, imported):
+    library = f"layout {imported}\n" + r"J[\mathbf{v}] = \frac{\partial [v_1; v_1; v_2]}{\partial v}"
+    model = folder("a.eq", a=f"import b\nlayout {own}\ny = J[[1; 2]]", b=library)
+    assert model.evaluate("y").shape == ((3, 2) if imported == "numerator" else (2, 3))
+
+
 def test_an_import_shares_the_example_index(folder):
     library = "examples n \\in [N]\nmean[t] = \\frac{1}{N} \\sum_n t"
     model = folder("a.eq", a="import b\nexamples i \\in [I]\ngiven x_i \\in \\mathbb{R}\ny = mean[x]", b=library)

@@ -105,7 +105,11 @@ def _momentum(alpha, beta, ahead=0):
         r"minimize L with Counting",
         START + 6,
     ),
-)
+    (r"layout numerator", r"minimize L", _adam(0.001)),
+    (r"rule R[n]:", r"    state B \in \mathbb{R}^2 = 0", r"    B_n \leftarrow 0.1",
+     r"    \phi \leftarrow \phi - (B_1 + 3 B_2) \nabla_\phi L", r"minimize L with R[1]", START * 0.9**3),
+    (r"minimize L with SGD[0.1 \sum_{j=1}^{t} s_j]", START * 0.9 * 0.7),
+)  # fmt: skip
 def test_parameters_after_three_steps(case):
     model = load(CAST, *case[:-1])
     model.fit(steps=3)
@@ -131,6 +135,14 @@ def test_state_after_three_updates(case):
     model = load(CAST, "update:", *(f"    {line}" for line in case[:-1]))
     model.fit(steps=3)
     assert_close(model.params["s"], case[-1])
+
+
+def test_an_index_on_the_left_may_be_shifted_by_another():
+    model = load(
+        r"state B \in \mathbb{R}^{2 \times 4} = 0", "update:", r"    B_{k,j+k} \leftarrow j \quad j, k \in [2]"
+    )
+    model.fit(steps=1)
+    assert_close(model.params["B"], [[0, 1, 2, 0], [0, 0, 1, 2]])
 
 
 def test_a_rule_with_a_matrix_takes_each_matrix_on_its_own():
@@ -171,6 +183,7 @@ def test_a_parameter_stays_in_its_set(members, lo, hi):
     (r"update:", r"    given x \in \mathbb{R}", "only assignments"),
     (r"examples i \in [I]", r"given x_i \in \mathbb{R}", r"update:", r"    b \leftarrow x", "same for all examples"),
     (r"examples i \in [I]", r"given x_i \in \mathbb{R}", r"minimize b x", "each example"),
+    (r"minimize L with SGD[1 / \sum_{j=0}^{t} j^2]", "running total"),
 )
 def test_faulty_steps(case):
     faults = refusal(CAST, *case[:-1]).diagnostics

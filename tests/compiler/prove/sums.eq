@@ -184,3 +184,11 @@ claim f[\sum_{m : A_{mn} = 0} h_m] = f[\sum_m (1 - A_{mn}) h_m] \quad n \in [N]
 claim \max_{j \ne 3} z_j \ge z_2
 refute \max_{j \ne 3} z_j \ge z_3
 refute \sum_{m : k_m = 1} h_m = \sum_m k_m h_m
+
+section a bar on part of a recurrence
+given a, b \in \mathbb{R}
+h_0 = b
+h_t = 2 h_{t-1} \quad t \in \{1, \dots, 3\}
+claim \left. h_3 \right|_{h_1 = a} = 4 a
+claim \left. h_3 + h_0 \right|_{h_1 = a, b = 1} = 4 a + 1
+refute \left. h_3 \right|_{h_1 = a} = h_3

@@ -60,3 +60,11 @@ refute \log \mathcal{N}(x; \mu, s) = -\frac{(x - \mu)^2}{s} + \text{const}_\mu
 claim \operatorname{softmax}_k[z] \propto_k e^{z_k} \quad k \in [K]
 refute \operatorname{softmax}_k[z] \propto_k z_k \quad k \in [K]
 refute |x| \propto_x x
+
+section a bar on part of a recurrence
+given a, b \in \mathbb{R}
+h_0 = b
+h_t = 2 h_{t-1} \quad t \in \{1, \dots, 3\}
+claim \left. h_3 \right|_{h_1 = a} = 4 a
+claim \left. h_3 + h_0 \right|_{h_1 = a, b = 1} = 4 a + 1
+refute \left. h_3 \right|_{h_1 = a} = h_3

@@ -1,0 +1,116 @@
+"""Evaluation bars, as requests that calculus/clone.py answers, and the tensor with one part overwritten."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from sympy import Expr
+
+from ...grammar.diagnostics import fault, two_readings
+from ..calculus.clone import partly_kept
+from ..program import Equation, indices
+from ..scalars import KEPT, ONE, TRUE, Op, Read, all_of, between, is_op, op, select, substitute, symbols
+from . import algebra, derivatives, groups
+from . import lower as lowering
+from . import terms as t
+from .values import Frame, Value
+
+
+def evaluation_bar(term: t.Replaced, frame: Frame) -> Value:
+    targets = [derivatives.variable(name, frame) for name in term.names]
+    names = [member for x in targets for member in frame.work.groups.get(x.body.name, [x.body.name])]
+    if len(set(names)) < len(names):
+        raise fault("an evaluation bar replaces each name once", term.span, "nest two bars to replace two elements")
+    replacements = []
+    for target, source in zip(targets, term.values, strict=True):
+        rest = KEPT if _rest_follows(target, names, frame) else None
+        whole = overwritten(target, lowering.lower(source, frame), frame, rest=rest)
+        frame.work.recomputed |= {target.body.name} if whole.body.has(KEPT) else set()
+        for member, part in groups.shared_out(target.body.name, whole, frame).items():
+            replacements += pair(member, part, frame)
+    value = frame.store(lowering.lower(term.body, frame))
+    for target, name, source in zip(targets, term.names, term.values, strict=True):
+        _refuse_one_example(target, name, source, value, frame)
+        refuse_if_recomputed(target, value, frame)
+    return frame.store(value.with_body(Op("replaced", value.body, *replacements)))
+
+
+def _rest_follows(target: Value, replaced: Sequence[str], frame: Frame) -> bool:
+    """Might the elements that are not replaced depend on some that are, as h_1 does on h_0?"""
+    tensor = frame.work.tensors[target.body.name]
+    if tensor.is_input or tensor.name in frame.work.groups or frame.work.lenient:
+        return False
+    program = frame.work.program()
+    return not set(replaced).isdisjoint(program.ancestors(program.sources(tensor.name)))
+
+
+def refuse_if_recomputed(varied: Value, value: Value, frame: Frame) -> None:
+    """A bar that computes a tensor again has a copy of it, which no change to the original reaches."""
+    if getattr(varied.body, "name", "") not in frame.work.recomputed or frame.work.lenient:
+        return
+    program = frame.work.program()
+    for equation in (e for name in program.ancestors([value.body.name]) for e in program.definitions[name]):
+        if is_op(equation.body, "replaced") and varied.body.name in partly_kept(program, equation):
+            message = f"{varied.text} cannot be varied here, because a bar inside already replaces a part of it"
+            raise fault(message, varied.span or frame.span, "give that part a name of its own, and replace the name")
+
+
+def _refuse_one_example(target: Value, name: t.Term, source: t.Term, value: Value, frame: Frame) -> None:
+    """A bar replaces a name in every example, which is right for `x_i` only if example i alone is at hand."""
+    examples = frame.work.examples
+    letters = set(target.body.args[: frame.work.tensors[target.body.name].examples])
+    free = set(indices(examples)) & symbols(value.body)
+    in_name, in_source = (
+        letters & {examples[e.name.stem.primes].index for e in t.entities(side) if e.kind == "example"}
+        for side in (name, source)
+    )
+    if (in_name and free != letters) or (in_source and not free <= letters):
+        raise two_readings(
+            f"{target.text} could be replaced in one example or in all of them",
+            name.span,
+            "the bar on a term of that example alone, for one",
+            "both names without the example index, for all",
+        )
+
+
+def overwritten(
+    target: Value, new: Value, frame: Frame, guard: Expr = TRUE, free: tuple[Expr, ...] = (), rest: Expr | None = None
+) -> Value:
+    """The whole of the tensor that `target` is part of, with `new` in that part, and its own value or `rest` elsewhere.
+
+    The indices in `free` run over the part, as those of its own axes do.
+    """
+    if new.axes and not new.loose and not target.axes:
+        raise frame.mismatch(f"{target.text} is a scalar, and cannot be given {frame.kind(new)}", target, new)
+    algebra.common_shape(frame, [target, new], "assign between")
+    tensor = frame.work.tensors[target.body.name]
+    whole = Value(tensor.read(), tensor.axes[tensor.examples :]).fresh()
+    whole = whole.substitute(dict(zip(indices(tensor.axes), target.body.args[: tensor.examples], strict=False)))
+    ranges = {axis.index: axis for axis in (*(loop for loop in frame.loops if loop.index in free), *target.axes)}
+    solved, conditions = dict[Expr, Expr](), list[Expr]()
+    for axis, place in zip(whole.axes, target.body.args[tensor.examples :], strict=True):
+        own = [index for index in ranges if index in symbols(place) and index not in solved]
+        if len(own) == 1 and own[0] not in symbols(place - own[0]):
+            solved[own[0]] = axis.index - substitute(place - own[0], solved)
+            limits = ranges[own[0]].map(frame.work.resolve)
+            full = place == own[0] and frame.work.sizes.same(limits.size, frame.work.resolve(axis.size))
+            conditions += [] if full else [between(limits.lo, own[0], limits.hi)]
+        elif own:
+            raise fault("an index on the left of an assignment may only be shifted", target.span or frame.span)
+        else:
+            conditions.append(op("eq", axis.index, place))
+    inside = all_of([*conditions, guard])
+    chosen = Value(select(inside, new.aligned(target.axes), whole.body if rest is None else rest)).substitute(solved)
+    axes = tuple(axis.map(lambda limit: Value(limit).substitute(solved).body) for axis in whole.axes)
+    return Value(chosen.body, axes)
+
+
+def pair(name: str, new: Value, frame: Frame) -> list[Expr]:
+    """For a `replaced` request: the tensor, and its replacement with the indices of the loops that it varies with."""
+    work = frame.work
+    examples = work.examples[: work.tensors[name].examples]
+    context = frame.context([new.body, *indices(examples)])
+    tensor = work.declare(frame.stem, (*context, *new.axes), frame.span)
+    frame.emit(Equation(tensor.name, indices(tensor.axes), tensor.axes, new.body))
+    own = [ONE] * len(examples)  # it stands in for every example, so the result varies with none of them
+    return [Read(name), Read(tensor.name, *own, *indices(context)[len(own) :])]
