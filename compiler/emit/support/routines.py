@@ -4,8 +4,10 @@ A table is an array of integers. Its first entry is the routine's address, and i
 """
 
 import pickle
+import platform
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -13,8 +15,9 @@ from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
+from numba.core.compiler_lock import global_compiler_lock
 
 from .common import EXAMPLES, FIRST, LANES, LAST, ROWS, WORKER, Array, Kernel, Pointer, real
 from .vectors import I32, OPTIONS, REAL, WHOLE, at, helper, inlined, load_at, minimum, operation, vector_at
@@ -23,9 +26,28 @@ BUFFER, TABLE = types.CPointer(REAL), types.CPointer(WHOLE)
 KERNEL = types.void(types.CPointer(BUFFER), TABLE)
 ROUTINE = types.void(TABLE, TABLE, BUFFER, BUFFER, BUFFER, WHOLE)
 ADDRESS, SCRATCH, SCRATCH_SIZE, FIELDS = range(4)
+IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+
+
+@contextmanager
+def _in_written_order() -> Iterator[None]:
+    """LLVM's scheduler moves loads early. With x86's few registers that spills a tile's sums, at twice the time.
+
+    The core reorders instructions itself. The switch is the whole process's, so it is put back for other code.
+    """
+    if not IS_X86:
+        yield
+        return
+    with global_compiler_lock:
+        binding.set_option("", "-enable-misched=false")
+        try:
+            yield
+        finally:
+            binding.set_option("", "-enable-misched=true")
 
 
 @cache
+@_in_written_order()
 def compiled(function: Kernel, signature: Any) -> Any:
     """Numba finds cached code again by importing its module, so that must have been imported under its file's name."""
     file = Path(getattr(sys.modules.get(function.__module__), "__file__", None) or "")

@@ -6,7 +6,6 @@ are fixed beforehand, so the result does not depend on who ran them.
 """
 
 import os
-import platform
 from typing import Any
 
 from llvmlite import ir
@@ -30,7 +29,7 @@ from .common import (
     Pointer,
 )
 from .functions import mix
-from .routines import REAL_BYTES, TABLE, buffer_at, call_address, table_at
+from .routines import IS_X86, REAL_BYTES, TABLE, buffer_at, call_address, table_at
 from .special import shuffle
 from .vectors import I32, WHOLE, at, helper, inlined, llvm, minimum, operation
 
@@ -81,7 +80,7 @@ def _wait(builder: Any, spins: Any) -> Any:
 @operation(lambda bits, kept: (WHOLE, WHOLE, WHOLE))
 def _float_mode(builder: Any, bits: Any, kept: Any) -> Any:
     """Set the x86 control register to `bits` and what `kept` keeps of it, and give its old value."""
-    if REAL_BYTES == 8 or platform.machine().lower() not in ("x86_64", "amd64"):
+    if REAL_BYTES == 8 or not IS_X86:
         return bits
     slot = cgutils.alloca_once(builder, I32)
     llvm(builder, "llvm.x86.sse.stmxcsr", ir.VoidType(), slot)

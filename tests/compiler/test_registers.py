@@ -1,0 +1,44 @@
+"""The machine code of the microkernel, for several processors. It is compiled and read, and never run."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from eqc.compiler.emit.support.routines import IS_X86
+
+COMPILE = """
+import json, sys, types, numba
+from eqc.compiler.emit.support import source
+
+support = sys.modules["support"] = types.ModuleType("support")
+exec(source("cpu", "float32", *map(int, sys.argv[1:])), vars(support))
+cfunc = numba.cfunc
+numba.cfunc = lambda *given, **options: lambda f: cfunc(*given, **options)(f)._library.get_asm_str()
+print(json.dumps(support.compiled(support.multiply, support.ROUTINE)))
+"""
+AVX2 = "+avx,+avx2,+fma"
+
+
+@pytest.mark.skipif(not IS_X86, reason="it reads x86 assembly")
+@pytest.mark.parametrize(
+    ("cpu", "features", "lanes", "registers"),
+    [
+        ("znver3", AVX2, 8, 16),
+        pytest.param("znver2", AVX2, 8, 16, marks=pytest.mark.slow),
+        pytest.param("skylake", AVX2, 8, 16, marks=pytest.mark.slow),
+        pytest.param("znver4", AVX2 + ",+avx512f,+avx512vl", 16, 32, marks=pytest.mark.slow),
+        pytest.param("sapphirerapids", AVX2 + ",+avx512f,+avx512vl", 16, 32, marks=pytest.mark.slow),
+    ],
+)
+def test_the_sums_of_a_tile_stay_in_registers(cpu, features, lanes, registers):
+    environment = os.environ | {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features}
+    command = [sys.executable, "-c", COMPILE, str(lanes), str(registers)]
+    assembly = json.loads(subprocess.check_output(command, env=environment))
+    blocks = re.findall(r"^(\.LBB\w+):\n((?:\t.*\n)*)", assembly, re.MULTILINE)
+    loops = [body for label, body in blocks if "vfmadd" in body and f"\t{label}\n" in body]
+    assert len(loops) >= 5
+    assert [line for body in loops for line in re.findall(r".*(?:mm.*\(%rsp\)|\(%rsp\).*mm).*", body)] == []
