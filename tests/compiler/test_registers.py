@@ -40,5 +40,5 @@ def test_the_sums_of_a_tile_stay_in_registers(cpu, features, lanes, registers):
     assembly = json.loads(subprocess.check_output(command, env=environment))
     blocks = re.findall(r"^(\.LBB\w+):\n((?:\t.*\n)*)", assembly, re.MULTILINE)
     loops = [body for label, body in blocks if "vfmadd" in body and f"\t{label}\n" in body]
-    assert len(loops) >= 5
+    assert len(loops) >= 8
     assert [line for body in loops for line in re.findall(r".*(?:mm.*\(%rsp\)|\(%rsp\).*mm).*", body)] == []

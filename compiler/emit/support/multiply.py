@@ -19,16 +19,16 @@ import numpy as np
 
 from .common import EXAMPLES, FIRST, LANES, LAST, ROOM, WORKER, WORKERS, Array, Pointer
 from .routines import FIELDS, REAL_BYTES, Job, examples_here, offsets, scratch_of, table_at, transpose
-from .tiles import TALLEST, WIDEST, dots_tile, paired_tile, shared_tile
+from .tiles import STREAMING, TALLEST, WIDEST, dots_tile, paired_tile, shared_tile
 from .vectors import at, inlined, load, maximum, minimum, store
 
 Loops = Sequence[tuple[int, int, int]]
 
 HEIGHT, WIDTH, DEPTH, DEEPEST, PANEL, OUT_ROWS, A_ROWS, OUT_COLUMNS, B_COLUMNS, STEPS_DOWN = range(FIELDS, FIELDS + 10)
-FORM, IS_DIVIDED, SUMS_OTHERS, SHORT, FROM_COLUMNS, FROM_DEPTH, TURN = range(FIELDS + 10, FIELDS + 17)
+STREAMS, FORM, IS_DIVIDED, SUMS_OTHERS, SHORT, FROM_COLUMNS, FROM_DEPTH, TURN = range(FIELDS + 10, FIELDS + 18)
 BY_LANES, OUTER, PLAIN, PACKED = range(4)
 _SHARED_FORMS = ("lanes", "outer", "plain", "packed")
-_PANEL_BYTES = 192 * 1024
+_PANEL_BYTES, _NEAR_BYTES, _FEW_VECTORS = 192 * 1024, 256 * 1024, 8
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,10 @@ class Product:
         deepest = 128 if is_strided or routine is not multiply else 1024 if len(b_columns) > WIDEST else 2048
         sizes = len(rows[0]) - 3 * TALLEST, width, deep, deepest, _PANEL_BYTES // (LANES * REAL_BYTES)
         tables = *rows, out_columns, b_columns, np.ascontiguousarray(steps)
-        return Job(routine, scratch, [*sizes, *tables, form, not any(self.groups), self.pairs[2], *packing])
+        # Fetching ahead pays where `a` lies beyond the second-level cache, and each of its numbers is used little.
+        is_far = len(rows[0]) * len(steps) * REAL_BYTES > _NEAR_BYTES and len(b_columns) <= _FEW_VECTORS
+        options = STREAMING * is_far, form, not any(self.groups), self.pairs[2]
+        return Job(routine, scratch, [*sizes, *tables, *options, *packing])
 
     def _steps_in_panels(self, a_steps: Array, deep: int) -> Array:
         """For `outer`, each example is a step. The steps for a last, short vector follow, an example at a time."""
@@ -117,7 +120,7 @@ def _tiles(
                     across = right - column if right - column <= WIDEST + (height == 4) else WIDEST
                     ahead = at(a, a_rows[row + 2 * height - 1 - turn])  # each tile fetches a row of the next band
                     operands = out, at(out_rows, row), at(out_columns, column), a, at(a_rows, row), ahead
-                    tile(10 * height + across, (*operands, b, at(b_columns, column), *layer))
+                    tile(10 * height + across + job[STREAMS], (*operands, b, at(b_columns, column), *layer))
                     column, turn = column + across, turn + (turn < height - 1)
                 row += height
         left = right

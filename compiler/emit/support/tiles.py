@@ -16,6 +16,8 @@ from .vectors import I32, REALS, WHOLE, fold, lanes_below, llvm, load_at, splat,
 
 TALLEST, WIDEST = 6, 2 if REGISTERS < 32 else 4
 SHAPES = [(height, width) for height in (4, TALLEST) for width in range(1, WIDEST + 1)] + [(4, WIDEST + 1)]
+STREAMING = 100
+"""Added to a shape, it asks the tile to fetch a row of `a` for a later one. That slows it by a thirtieth."""
 
 
 def _prefetch(builder: Any, pointer: Any, for_writing: bool) -> None:
@@ -40,11 +42,12 @@ def _emit_tile(builder: Any, kind: str, height: int, width: int, args: Sequence[
     sums = [cgutils.alloca_once_value(builder, REALS(None)) for _ in range(height * width)]
     with cgutils.for_range(builder, depth) as loop:
         a_step, b_step = entries(builder.gep(steps, [builder.add(loop.index, loop.index)]), 2)
-        skew = builder.and_(loop.index, depth.type(15))  # or the steps down a column would all miss in one tile
-        _prefetch(builder, builder.gep(ahead, [builder.add(a_step, skew)]), False)
+        if kind == "streaming":
+            skew = builder.and_(loop.index, depth.type(15))  # or the steps down a column would all miss in one tile
+            _prefetch(builder, builder.gep(ahead, [builder.add(a_step, skew)]), False)
         rights = [load_at(builder, start, b_step) for start in b_starts]
         for row, start in enumerate(a_starts):
-            if kind == "shared":
+            if kind in ("shared", "streaming"):
                 left = splat(builder, builder.load(builder.gep(start, [a_step])))
             else:
                 left = load_at(builder, start, a_step)
@@ -72,10 +75,14 @@ def _tile_of(kind: str) -> Any:
             values, end = cgutils.unpack_tuple(builder, args[1]), builder.append_basic_block()
             switch = builder.switch(args[0], end)
             for height, width in SHAPES:
-                builder.position_at_end(builder.append_basic_block())
-                switch.add_case(ir.IntType(64)(10 * height + width), builder.block)
-                _emit_tile(builder, kind, height, width, values)
-                builder.branch(end)
+                can_stream = kind == "shared" and (height == TALLEST or width > WIDEST)
+                cases = {kind: [0], "streaming": [STREAMING]} if can_stream else {kind: [0, STREAMING]}
+                for variant, additions in cases.items():
+                    builder.position_at_end(builder.append_basic_block())
+                    for addition in additions:
+                        switch.add_case(ir.IntType(64)(10 * height + width + addition), builder.block)
+                    _emit_tile(builder, variant, height, width, values)
+                    builder.branch(end)
             builder.position_at_end(end)
             return context.get_dummy_value()
 
