@@ -24,11 +24,11 @@ def verify(files: Sequence[str], timeout: float, steps: bool, as_json: bool) -> 
         found.append(verdict)
         if not as_json:
             spaced = print_verdict(verdict, steps)
-        for error in (error for error in verdict.errors if error not in shown):
+        for error in (error for error in (*verdict.errors, *verdict.warnings) if error not in shown):
             print(f"\n{error}\n", file=sys.stderr, flush=True)
-        shown.update(verdict.errors)
+        shown.update(verdict.errors, verdict.warnings)
     print(json.dumps(list(map(asdict, found)), indent=2) if as_json else "\n" * (not spaced) + summary(found))
-    return 2 if shown else int(not all(verdict.passed for verdict in found))
+    return 2 if any(verdict.errors for verdict in found) else int(not all(verdict.passed for verdict in found))
 
 
 def print_verdict(verdict: Verdict, steps: bool) -> bool:

@@ -128,10 +128,13 @@ def narrow_inputs(program: Program) -> Program:
 def value_limits(program: Program) -> Limits:
     """The range of a whole number that is read from a tensor, as far as checked data and definitions show it."""
     active: set[str] = set()
+    replaced = {old.name for e in program.equations if is_op(e.body, "replaced") for old in e.body.args[1::2]}
 
     @cache
     def of_tensor(name: str) -> tuple[float, float]:
         tensor = program.tensors[name]
+        if name in replaced:
+            return -math.inf, math.inf
         if tensor.role in ("given", "random"):
             lo, hi = tensor.domain.lo, tensor.domain.hi
             return float(lo) if lo is not None and lo.is_Number else -math.inf, float(

@@ -14,6 +14,7 @@ from lark import Lark
 from lark.lexer import Lexer
 
 from . import syntax as s
+from .bounds import with_shared_bounds
 from .diagnostics import fault
 from .tokens import Token
 
@@ -160,4 +161,4 @@ class _Build(lark.Transformer[lark.Token, s.Statement]):
 
     def list(self, parts: list[Any]) -> s.List:
         separators = tuple(separator.value.text for separator in parts[1::2])
-        return s.List(parts[0].span | parts[-1].span, tuple(parts[::2]), separators)
+        return s.List(parts[0].span | parts[-1].span, with_shared_bounds(parts[::2], separators), separators)

@@ -11,12 +11,12 @@ from typing import Any
 
 from ..compiler.calculus.differentiate import requests
 from ..compiler.claims import Claim
-from ..compiler.elaborate.claims import Section, Unread, theories
+from ..compiler.elaborate.claims import Section, Unread, lies_in, theories
 from ..compiler.elaborate.documents import document_theories
 from ..compiler.judge import Attempt, Judgement, Outcome, judge
 from ..compiler.render.derivation import derived
 from ..equations import SHELVES
-from ..grammar.diagnostics import Source, Span
+from ..grammar.diagnostics import Diagnostic, Source, Span
 from ..grammar.documents import is_document
 from ..grammar.syntax import flattened
 from ..grammar.typeset import latex
@@ -57,6 +57,8 @@ class Verdict:
     """The line of the later side of that link."""
     latex: str = ""
     """The statement as it was read, in standard LaTeX."""
+    warnings: tuple[str, ...] = ()
+    """About this statement, or about its section's definitions and assumptions."""
 
     def _repr_latex_(self) -> str:
         return display.judged([self])
@@ -98,7 +100,14 @@ def _of_section(file: str, section: Section, judged: Iterator[Judgement]) -> Ite
             verdict = _faulty(file, section.name, claim)
         else:
             verdict = _judged(file, section.name, claim, next(judged))
+        others = [span for span, x in written.items() if x.keyword in ("claim", "refute") and span != claim.span]
+        own = (d for d in section.theory.program.warnings if not any(_is_about(d, span) for span in others))
+        verdict = replace(verdict, warnings=tuple(map(str, own)))
         yield replace(verdict, latex=latex(written[claim.span])) if claim.span in written else verdict
+
+
+def _is_about(warning: Diagnostic, statement: Span) -> bool:
+    return warning.labels[0].span.source is statement.source and lies_in(warning, statement)
 
 
 def _specs(name: str) -> Iterator[specs.Spec | Verdict]:

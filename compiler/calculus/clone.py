@@ -9,7 +9,7 @@ from sympy import Expr
 
 from ...grammar.diagnostics import SpecError, fault
 from ..program import Axis, Builder, Equation, Program, Tensor, examples_first, indices
-from ..scalars import KEPT, KEY, Read, is_op, op, replace_reads, substitute
+from ..scalars import KEPT, KEY, Op, Read, is_op, op, replace_reads, substitute
 
 
 def widen(tensor: Tensor, own: Sequence[Expr], extra: Sequence[Expr]) -> tuple[Expr, ...]:
@@ -54,10 +54,18 @@ def expand_bars(program: Program) -> Program:
             message = "this is evaluated at other values, but is itself part of what that changes"
             raise fault(message, requests[0].span) if requests[0].span else SpecError(message)
         builder = Builder(program)
-        body = (_replaced if ready.body.name == "replaced" else _drawn)(builder, program, ready)
+        body, copies = (_replaced if ready.body.name == "replaced" else _drawn)(builder, program, ready)
         builder.equations[program.equations.index(ready)] = replace(ready, body=body)
-        program = builder.program()
+        program = builder.program().with_equations(_drawing_too(e, copies) for e in builder.equations)
     return program
+
+
+def _drawing_too(equation: Equation, copies: Mapping[str, str]) -> Equation:
+    """The copy of a random name is drawn afresh wherever the name is."""
+    if not is_op(equation.body, "drawn"):
+        return equation
+    more = [Read(copies[read.name]) for read in equation.body.args[2:] if read.name in copies]
+    return replace(equation, body=Op("drawn", *equation.body.args, *more))
 
 
 def partly_kept(program: Program, request: Equation) -> dict[str, Equation]:
@@ -78,7 +86,8 @@ def _affected(program: Program, request: Equation) -> list[str]:
     return [name for name in reversed(cut.ancestors([request.body.args[0].name])) if name in below]
 
 
-def _replaced(builder: Builder, program: Program, request: Equation) -> Expr:
+def _replaced(builder: Builder, program: Program, request: Equation) -> tuple[Expr, dict[str, str]]:
+    """What stands for the request, and the copies that were made."""
     value, pairs = request.body.args[0], list(zip(request.body.args[1::2], request.body.args[2::2], strict=True))
     context: dict[Expr, Axis] = {}
     for old, new in pairs:
@@ -103,13 +112,16 @@ def _replaced(builder: Builder, program: Program, request: Equation) -> Expr:
                 builder.equations[position] = replace(copy, body=body.xreplace({KEPT: copy.body}))
     here = {axis.index: place for place, axis in context.items()}
     if value.name in others:
-        return substitute(others[value.name](value), here)
-    if value.name not in copies:
-        return value
-    return Read(copies[value.name], *widen(program.tensors[value.name], value.args, [here[a.index] for a in extra]))
+        value = substitute(others[value.name](value), here)
+    elif value.name in copies:
+        value = Read(
+            copies[value.name], *widen(program.tensors[value.name], value.args, [here[a.index] for a in extra])
+        )
+    return value, copies
 
 
-def _drawn(builder: Builder, program: Program, request: Equation) -> Expr:
+def _drawn(builder: Builder, program: Program, request: Equation) -> tuple[Expr, dict[str, str]]:
+    """What stands for the request, and the copies that it does not draw itself."""
     value, number, *names = request.body.args
     draw = next(loop for loop in request.loops if loop.index == number).fresh()
     first = len(builder.equations)
@@ -119,6 +131,6 @@ def _drawn(builder: Builder, program: Program, request: Equation) -> Expr:
         equation.substitute({KEY: op("mix", KEY, draw.index)}) if equation.tensor in redrawn else equation
         for equation in builder.equations[first:]
     ]
-    if value.name not in copies:
-        return value
-    return Read(copies[value.name], *widen(program.tensors[value.name], value.args, [number]))
+    if value.name in copies:
+        value = Read(copies[value.name], *widen(program.tensors[value.name], value.args, [number]))
+    return value, {name: copy for name, copy in copies.items() if copy not in redrawn}

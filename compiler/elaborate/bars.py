@@ -24,7 +24,10 @@ def evaluation_bar(term: t.Replaced, frame: Frame) -> Value:
     replacements = []
     for target, source in zip(targets, term.values, strict=True):
         rest = KEPT if _rest_follows(target, names, frame) else None
-        whole = overwritten(target, lowering.lower(source, frame), frame, rest=rest)
+        new, tensor = lowering.lower(source, frame), frame.work.tensors[target.body.name]
+        if tensor.is_input and tensor.domain.is_whole and new.body.is_Number and not new.body.is_Integer:
+            raise fault(f"{target.text} takes only whole values", source.span)
+        whole = overwritten(target, new, frame, rest=rest)
         frame.work.recomputed |= {target.body.name} if whole.body.has(KEPT) else set()
         for member, part in groups.shared_out(target.body.name, whole, frame).items():
             replacements += pair(member, part, frame)

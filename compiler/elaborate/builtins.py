@@ -11,7 +11,7 @@ from sympy import Expr
 
 from ...grammar.diagnostics import SpecError, fault, two_readings
 from ..program import indices
-from ..scalars import INFINITY, ONE, PI, TRAINING, TRUE, ZERO, Read, op, select, substitute, symbols
+from ..scalars import INFINITY, ONE, PI, TRAINING, TRUE, ZERO, Read, op, reads, select, substitute, symbols
 from . import algebra, complexes, distributions, functions, groups, indexing, spectra
 from . import lower as lowering
 from . import terms as t
@@ -295,6 +295,13 @@ def apply(term: t.Apply, frame: Frame) -> Value:
 def _refuse_element_of_matrix_function(term: t.Apply, values: list[Value], frame: Frame) -> None:
     """Books write `A^T_{mn}` and `A^{-1}_{mn}` for an element of the transpose or of the inverse."""
     base, script = term.operands[0], term.operands[-1].span
+    if isinstance(base, t.Element) and base.bracketed and base.items[1:] and term.operator != "^":
+        raise two_readings(
+            "this could be one element, or a product with a column",
+            term.span,
+            f"{base.span.text} for the element",
+            f"{base.of.span.text} [a; b] for the product",
+        )
     if not isinstance(base, t.Use) or len(items := frame.work.subscripts.get(base, ())) < 2:
         return
     tensor = frame.work.tensors.get(getattr(values[0].body, "name", ""))
@@ -353,6 +360,11 @@ def constant(use: t.Use, frame: Frame) -> Value:
         sized = stated is not None
         complaint = fault(f"nothing fixes the size of {use.span.text}", use.span, f"write {use.span.text}_n")
         size = indexing.integer(stated, frame) if stated else frame.work.unknown(complaint)
+        if stated and (reads(size) or size.is_negative):
+            raise fault("a size is expected here, which is not negative and does not come from data", stated.span)
+        if name == "1" and use.items and not stated:
+            hint = "write \\mathbf{I}_j for the vector with a single 1, or \\mathbf{1} without a size"
+            raise fault("an index here could be a length, an element, or the place of a single 1", use.span, hint)
         value = algebra.identity(size) if name == "I" else Value(ZERO + int(name), (axis_of(size),), loose=not sized)
         return value if sized else indexing.subscript(replace(value, span=use.span), use.items, use.span, frame)
     if use.items or use.examples:

@@ -1,7 +1,8 @@
-"""Refuses a function whose sum over the examples would take the example that its caller meant to hold fixed.
+"""Finds a function whose operator over the examples takes the example that its caller may have meant to hold fixed.
 
-In `p[u] = \\sum_i k[u - x_i]`, the call `y_i = p[x_i]` would make u run over the examples too. A function may well sum
-its argument over them, as batch normalisation does, so only an argument that hides the letter is in doubt.
+In `p[u] = \\sum_i k[u - x_i]`, the call `y_i = p[x_i]` makes u run over the examples too. A function may well sum its
+argument over them, as batch normalisation does, so only an argument that hides the letter beside a name that shows it
+is in doubt.
 """
 
 from __future__ import annotations
@@ -12,47 +13,61 @@ from dataclasses import replace
 from sympy import Expr
 
 from ...grammar.diagnostics import two_readings
+from ..program import reachable
 from ..scalars import symbols
+from . import definitions
 from . import terms as t
 from .names import Entity
-from .values import Frame, Letters, Value
+from .values import Frame, Value
 
 
-def _indices(entities: Iterable[Entity], frame: Frame) -> frozenset[Expr]:
+def _letters(entities: Iterable[Entity], frame: Frame) -> frozenset[Expr]:
     return frozenset(frame.work.examples[e.name.stem.primes].index for e in entities if e.kind == "example")
 
 
-def _meant(letters: frozenset[Expr], written: object, frame: Frame) -> frozenset[Expr]:
-    """The unprimed letter is on everything silently, so it counts only where it is written."""
-    silent = {frame.work.examples[0].index} - _indices(t.entities(written), frame) if letters else set()
-    return letters - silent
+def binding(entities: Iterable[Entity], frame: Frame) -> Frame:
+    """The frame in which the example letters among `entities` are bound."""
+    letters = _letters(entities, frame)
+    return replace(frame, bound_examples=frame.bound_examples | letters) if letters else frame
 
 
-def binding(entities: Iterable[Entity], body: t.Term, frame: Frame) -> Frame:
-    """The frame of `body`, round which the example letters among `entities` are bound."""
-    if not (new := _indices(entities, frame)):
-        return frame
-    bound, held, rebound = frame.letters.bound, frame.letters.held, frame.letters.rebound
-    return replace(frame, letters=Letters(bound | new, held, rebound | _meant(new & held, body, frame)))
+def check_call(term: t.Call, piece: t.Piece, arguments: Sequence[Value], frame: Frame) -> None:
+    """It is refused if the caller both binds the letter and writes it, and gets a warning if it does only one."""
+    plain = frame.work.examples[0].index
+    for formal, argument, written in zip(piece.formals, arguments, term.arguments, strict=False):
+        for letter in (axis.index for axis in frame.work.examples if axis.index in symbols(argument.body)):
+            is_bound = letter in frame.bound_examples
+            is_shown = letter != plain or letter in _letters(t.entities(written), frame)
+            if not (is_bound or (is_shown and letter == plain)) or not (use := _taken(formal, letter, piece, frame)):
+                continue
+            name, call = use.span.text, term.span.text
+            message = (
+                f"{name} runs over the examples here, though {call} may mean it to be that of example {letter.name}"
+            )
+            ways = (
+                f"{name} with the index {letter.name}, if it is to run over them",
+                "another number of primes on the operator's letter, if it is to stay as it is",
+            )
+            if is_bound and is_shown:
+                raise two_readings(message, use.span, *ways)
+            frame.warn(message, use.span, *(f"write {way}" for way in ways))
 
 
-def calling(term: t.Call, arguments: Sequence[Value], frame: Frame) -> Frame:
-    """The frame of the function's body."""
-    if not (bound := frame.letters.bound):
-        return frame
-    carried = bound & frozenset().union(*(symbols(argument.body) for argument in arguments))
-    held = _meant(carried, term.arguments, frame) | (carried & frame.letters.held)
-    return replace(frame, letters=Letters(bound, held))
-
-
-def refuse_captured(use: t.Use, value: Value, frame: Frame) -> None:
-    if use.examples or use.entity not in frame.bindings or use.entity.kind not in ("formal", "defined"):
-        return
-    for index in frame.letters.rebound & symbols(value.body):
-        letter, name = index.name, use.span.text
-        raise two_readings(
-            f"{name} is that of the caller's example {letter}, and this function has an operator over {letter} too",
-            use.span,
-            f"{name} with the index {letter}, if it is to run over the examples",
-            "another number of primes on the operator's letter, if it is to stay as it is",
-        )
+def _taken(formal: Entity, letter: Expr, piece: t.Piece, frame: Frame) -> t.Use | None:
+    """A use of `formal` that does not show `letter`, and that an operator of the function runs through the examples."""
+    own, plain = dict(piece.locals), frame.work.examples[0].index
+    for operator in (term for term in t.walk(piece) if isinstance(term, t.Reduce)):
+        if not (bound := _letters((binder.index for binder in operator.binders), frame)):
+            continue
+        names = reachable(t.entities(operator), lambda entity: t.entities(own.get(entity, ())))
+        parts = [operator, *(own[name] for name in names if name in own)]
+        uses = [term for term in t.walk(parts) if isinstance(term, t.Use)]
+        is_taken = letter in bound
+        if letter == plain:  # a local that is indexed with any letter has the plain one replaced
+            is_taken |= any(use.examples for use in uses if use.entity in own)
+            called = [frame.work.pieces(e) for e in definitions.uses(parts, frame.work) if e.kind == "function"]
+            others = (use for use in (*uses, *t.walk(called)) if isinstance(use, t.Use) and use.entity not in own)
+            is_taken &= any(use.entity is not formal and plain in _letters(use.examples, frame) for use in others)
+        if is_taken and (hidden := next((use for use in uses if use.entity is formal and not use.examples), None)):
+            return hidden
+    return None

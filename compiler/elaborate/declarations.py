@@ -9,7 +9,7 @@ import sympy as sp
 from sympy import Expr
 
 from ...grammar import syntax as s
-from ...grammar.diagnostics import fault
+from ...grammar.diagnostics import Span, fault
 from ..claims import Signature
 from ..program import Axis, Domain, Equation, Size, Tensor, indices
 from ..scalars import ONE, TRUE, ZERO, Read, new_index, op, reads, symbols
@@ -114,6 +114,8 @@ def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | 
         raise fault(f"{entity.key} needs a set", clause.symbol.span, "for example: \\in \\mathbb{R}^D")
     if members.domain.kind == "complex":
         return _declare_complex(entity, clause, (*examples, *family), members, source, inner.within(*examples))
+    if isinstance(source, t.Call) and clause.distribution and source.function.key == "Bernoulli":
+        _require_zero_and_one(members.domain, source.span)
     shape, outer = Value(ZERO, members.axes, span=clause.symbol.span), (*examples, *family)
     tensor = Tensor(entity.key, (*outer, *shape.axes), kind, clause.statement.span, members.domain, len(family))
     if work.exact and kind == "random" and source:
@@ -136,6 +138,12 @@ def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | 
         tensor = _with_value(tensor, shape, first, inner)
     work.tensors[tensor.name] = tensor
     return Value(tensor.read(), tensor.axes[tensor.examples :], origin=members.domain.origin)
+
+
+def _require_zero_and_one(domain: Domain, span: Span) -> None:
+    if any(_is_outside(x, domain) or x not in (domain.members or (x,)) for x in (ZERO, ONE)):
+        hint = "draw b \\in \\{0, 1\\}, and define the name from it: 2 b - 1 is -1 or 1"
+        raise fault("this distribution gives 0 and 1, which are not both in the declared set", span, hint)
 
 
 def _declare_complex(

@@ -163,7 +163,7 @@ def _share_ranges(parts: list[_Part], work: Work) -> list[_Part]:
 def _lower_piece(entity: Entity, piece: t.Piece, frame: Frame, local: bool) -> _Part:
     frame = frame if local else replace(frame, stem=entity.key, span=piece.span)
     loops, guard, inner = indexing.bind_indices(piece.binders, frame)
-    inner = inner if local else capture.binding(piece.examples, piece, inner)
+    inner = capture.binding(piece.examples, inner)
     value = lowering.lower(piece.body, define_locals(dict(piece.locals), inner))
     at = tuple(indexing.integer(place, inner) for place in piece.at)
     for place, term in zip(at, piece.at, strict=True):

@@ -42,21 +42,30 @@ def call(term: t.Call, frame: Frame) -> Value:
         raise fault(f"a {family} density takes its argument and {count} parameters", term.span, hint)
     x, *parameters = (lowering.lower(part, frame) for part in (*term.items, *term.arguments))
     if family == "normal":
-        parameters[1] = _variance(term.arguments[-1], parameters[1], frame)
+        parameters[1] = _variance(term.arguments[-1], parameters[1], max(x.rank, parameters[0].rank), frame)
     if family == "categorical":
         return functions.call_prelude("categorical_density", frame, x, *parameters)
-    if family == "normal" and parameters[1].rank == 2 and x.rank == 1:
-        offset = algebra.elementwise(frame, "subtract", lambda a, b: a - b, x, parameters[0])
+    if family == "normal" and (offset := _offset(x, parameters[0], parameters[1:], frame)):
         return functions.call_prelude("correlated_normal_density", frame, offset, parameters[1])
     each = functions.call_prelude(f"{family}_density", frame, x, *parameters)
     return Value(algebra.total(frame, each, "prod"))
 
 
-def _variance(term: t.Term, value: Value, frame: Frame) -> Value:
+def _offset(a: Value, b: Value, variances: list[Value], frame: Frame) -> Value | None:
+    """The vector a − b, if one of the variances is a covariance matrix. Between two numbers, a square one is."""
+    rank = max(a.rank, b.rank)
+    matrix = next((v for v in variances if v.rank == 2 and (rank == 1 or algebra.is_square(frame, v))), None)
+    if matrix is None or rank > 1:
+        return None
+    offset = algebra.elementwise(frame, "subtract", lambda x, y: x - y, a, b)
+    return offset if rank else Value(offset.body, matrix.fresh().axes[:1])
+
+
+def _variance(term: t.Term, value: Value, rank: int, frame: Frame) -> Value:
     """σ²𝐈 is the scalar σ², whatever the shape of the draw: its elements are independent."""
     if not value.axes and t.is_multiple_of_size_i(term):
         raise algebra.identity_or_size(term.span)
-    if value.rank != 2 or not frame.work.is_open(value.axes[0].size) or value.at(ONE, ONE + 1) != 0:
+    if value.rank != 2 or not (rank > 1 or frame.work.is_open(value.axes[0].size)) or value.at(ONE, ONE + 1) != 0:
         return value
     diagonal = value.at(value.axes[0].index, value.axes[0].index)
     return value if value.axes[0].index in symbols(diagonal) else Value(diagonal, span=value.span)
@@ -88,10 +97,9 @@ def _divergence(term: t.Call, frame: Frame) -> Value:
         raise fault("a divergence needs two distributions of one family", term.span)
     for normal, parameters in zip(term.arguments, (p, q), strict=True) if family == "normal" else ():
         assert isinstance(normal, t.Call)
-        if p[0].axes or q[0].axes:
-            parameters[1] = _variance(normal.arguments[1], parameters[1], frame)
-    if family == "normal" and 2 in (p[1].rank, q[1].rank) and max(p[0].rank, q[0].rank) == 1:
-        offset = algebra.elementwise(frame, "subtract", lambda a, b: a - b, p[0], q[0])
+        if rank := max(p[0].rank, q[0].rank):
+            parameters[1] = _variance(normal.arguments[1], parameters[1], rank, frame)
+    if family == "normal" and (offset := _offset(p[0], q[0], [p[1], q[1]], frame)):
         covariances = (_covariance(value, offset.axes[0].size, frame) for value in (p[1], q[1]))
         return functions.call_prelude("correlated_normal_divergence", frame, offset, *covariances)
     return Value(algebra.total(frame, functions.call_prelude(f"{family}_divergence", frame, *p, *q)))
@@ -221,7 +229,7 @@ def draw(term: t.Term, name: str, shape: Value, domain: Domain, outer: tuple[Axi
     match family, parameters:
         case "normal", (mean, variance):
             assert isinstance(term, t.Call)
-            variance = _variance(term.arguments[1], variance, frame)
+            variance = _variance(term.arguments[1], variance, shape.rank, frame)
             if variance.rank == 2 and shape.rank == 1:
                 algebra.require_square(frame, variance, "a covariance")
                 noise = algebra.multiply(frame, algebra.primitive(frame, "root", variance), noise)

@@ -99,7 +99,8 @@ def _apply(term: t.Call, arguments: list[Value], frame: Frame) -> Value:
         value = algebra.primitive(frame, entity.key, arguments[0], scalar=entity.key != "expm")
         return indexing.subscript(value, term.items, term.span, frame)
     _count_call(entity, frame)
-    inner = replace(capture.calling(term, arguments, frame), calls=(*frame.calls, entity))
+    capture.check_call(term, piece, arguments, frame)
+    inner = replace(frame, calls=(*frame.calls, entity))
     plain = maps_over_elements(piece)
     if plain and any(argument.axes for argument in arguments) and (mapped := _mapped(term, piece, arguments, inner)):
         return mapped

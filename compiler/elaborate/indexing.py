@@ -264,6 +264,10 @@ def _infer(index: Expr, axis: Axis, value: Value, span: Span, frame: Frame) -> N
         return
     here = Label(value.span or span, f"runs over {work.sizes.show_range(axis.map(work.resolve))}")
     if work.is_unknown(loop.lo):
+        inner = set(indices(frame.loops[frame.loops.index(loop) + 1 :])) & symbols(work.resolve(axis.size))
+        if inner and not work.lenient:
+            message = f"the range of {span.text} depends on {min(x.name for x in inner)}, which is bound after it"
+            raise fault(message, here, "bind the two in the other order")
         work.solve(loop.lo, axis.lo)
         work.solve(loop.hi, axis.hi)
         work.inferred_at[index] = here

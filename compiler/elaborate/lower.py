@@ -10,7 +10,7 @@ from sympy import Expr
 from ...grammar.diagnostics import fault, two_readings
 from ..program import Axis, indices
 from ..scalars import EXAMPLES, INFINITY, ONE, TRAINING, TRUE, ZERO, Op, op, select, symbols
-from . import algebra, bars, builtins, capture, derivatives, exact, functions, indexing, solvers
+from . import algebra, bars, builtins, capture, derivatives, doubts, exact, functions, indexing, solvers
 from . import terms as t
 from .operands import call_or_product
 from .values import Frame, NotYet, Value, axis_of
@@ -40,6 +40,7 @@ def condition(term: t.Term, frame: Frame) -> Value:
 
 def lower_any(term: t.Term, frame: Frame) -> Value:
     value = _lower(term, frame)
+    doubts.warn(term, frame)
     return replace(value, span=term.span, entity=term.entity if isinstance(term, t.Use) else None)
 
 
@@ -121,7 +122,6 @@ def _use(use: t.Use, frame: Frame) -> Value:
             "the index with another letter, for the name",
         )
     value = indexing.pick_examples(value, use.examples, use.span, frame, use.entity.examples)
-    capture.refuse_captured(use, value, frame)
     items = frame.work.subscripts[use] = indexing.items_of(use, value, frame)
     return indexing.subscript(value, items, use.span, frame)
 
@@ -173,7 +173,7 @@ def _sum(term: t.Sum, frame: Frame) -> Value:
 
 def _reduce(term: t.Reduce, frame: Frame) -> Value:
     bound, guard, inner = indexing.bind_indices(term.binders, frame, endless=term.operator in ("sum", "prod"))
-    inner = capture.binding((binder.index for binder in term.binders), term, inner)
+    inner = capture.binding((binder.index for binder in term.binders), inner)
     for part in term.conditions:
         test = condition(part, inner)
         if test.axes:

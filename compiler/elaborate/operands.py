@@ -54,7 +54,7 @@ def operand(node: s.Node, scope: Scope) -> t.Term:
             norm = t.Apply(node.span, "norm" + {"infty": "∞", "": ""}.get(order or "", "F") * named, inside)
             return scripted(norm, replace(node, sub=None), scope)
         case s.Scripted(base=s.Fenced(opening=".", body=body), sub=s.List(items=items)):
-            return scripted(_evaluation_bar(node.span, body, items, scope), replace(node, sub=None), scope)
+            return _between_limits(node, body, items, scope)
         case s.Scripted(base=base):
             return scripted(operand(base, scope), node, scope)
         case s.Fenced():
@@ -129,6 +129,26 @@ def _cases(node: s.Grid, scope: Scope) -> t.Term:
         elif row is not node.rows[-1]:
             raise fault("`otherwise` must be the last case", row[1].span)
     return t.Cases(node.span, tuple(values), tuple(conditions))
+
+
+def _between_limits(node: s.Scripted, body: s.List, below: tuple[s.Node, ...], scope: Scope) -> t.Term:
+    """An evaluation bar with its superscript, which is a transpose or an upper limit."""
+    lower = _evaluation_bar(node.span, body, below, scope)
+    if node.sup and isinstance(node.sup.items[0], s.Chain):
+        return t.Sum(node.span, (_evaluation_bar(node.span, body, node.sup.items, scope), lower), (False, True))
+    term = scripted(lower, replace(node, sub=None), scope)
+    if (
+        node.sup
+        and isinstance(term, t.Apply)
+        and (term.operator == "^" or (term.operator == "T" and term.operands[1:]))
+    ):
+        raise two_readings(
+            "this could be an upper limit or a power",
+            node.sup.span,
+            "|_{x = a}^{x = b} for the difference of two values",
+            "brackets round the bar for a power, or ^\\top for a transpose",
+        )
+    return term
 
 
 def _evaluation_bar(span: Span, body: s.List, items: tuple[s.Node, ...], scope: Scope) -> t.Term:

@@ -52,7 +52,25 @@ def _link(left: s.Node, relation: s.Operator, right: s.Node, scope: Scope) -> t.
         return member if relation.text == "∈" else t.Apply(span, "not", (member,))
     if relation.text not in _COMPARISONS:
         raise fault(f"{relation.span.text} is not a comparison", relation.span)
+    if congruence := split_congruence(relation, right):
+        residue, modulus = (read_items(items, scope) for items in congruence)
+        difference = t.Sum(span, (read(left, scope), t.Apply(residue.span, "()", (residue,))), (False, True))
+        return t.Apply(span, "=", (t.Apply(span, "mod", (difference, modulus)), operands.number(span, "0")))
     return t.Apply(span, relation.text, (read(left, scope), read(right, scope)))
+
+
+def split_congruence(relation: s.Operator, right: s.Node) -> tuple[Sequence[s.Node], Sequence[s.Node]] | None:
+    """The b and the n of `a \\equiv b \\bmod n`."""
+    items = right.items if isinstance(right, s.Row) and relation.span.text in ("\\equiv", "≡") else ()
+    place = max((k for k, item in enumerate(items[:-1]) if _is(item, "mod")), default=0)
+    return (items[:place], items[place + 1 :]) if place else None
+
+
+def _with_sign_inside(term: t.Term) -> t.Term:
+    """`-a \\bmod n` is the remainder of −a."""
+    if isinstance(term, t.Apply) and term.operator == "mod":
+        return replace(term, operands=(_with_sign_inside(term.operands[0]), term.operands[1]))
+    return t.Sum(term.span, (term,), (True,))
 
 
 def read_set(node: s.Node, scope: Scope) -> t.Term:
@@ -139,6 +157,8 @@ class _Row:
             negated.append(_is(self.next, "-"))
             self.at += _is(self.next, "+", "-")
             term = self.elementwise(scope)
+            if negated == [True] and isinstance(term, t.Apply) and term.operator == "mod":
+                term, negated = _with_sign_inside(replace(term, span=self.since(start))), [False]
             for binder in before:
                 term = t.AfterSum(term.span, term, binder.index) if binder.index.kind == "example" else term
             terms.append(term)

@@ -22,7 +22,7 @@ from .names import Entity, Name, Scope, as_symbol, script_items, unwrap
 from .operands import number
 from .pieces import read_left
 from .quantifiers import Quantifier, read_quantifiers
-from .reading import read
+from .reading import read, split_congruence
 from .unknown import UnknownName
 from .values import Frame, Value, Work
 
@@ -166,7 +166,7 @@ def _read(
 def _links(item: s.Node, scope: Scope) -> Iterator[_Link]:
     if isinstance(item, s.Logic) and item.word == "and":
         yield from (link for part in _distributed(item.operands) for link in _links(part, scope))
-    elif isinstance(item, s.Logic) or any(relation.text in "∈∉" for relation in getattr(item, "relations", ())):
+    elif isinstance(item, s.Logic) or (isinstance(item, s.Chain) and _is_condition(item)):
         yield from _links_of_condition(read(item, scope))
     else:
         assert isinstance(item, s.Chain)
@@ -175,6 +175,11 @@ def _links(item: s.Node, scope: Scope) -> Iterator[_Link]:
             (left, before), (right, after) = sides[k : k + 2]
             text = (item.operands[k].span | item.operands[k + 1].span).text
             yield replace(_link(left, relation, right, _constant_in(before, after, relation), scope), text=text)
+
+
+def _is_condition(chain: s.Chain) -> bool:
+    pairs = zip(chain.relations, chain.operands[1:], strict=True)
+    return any(relation.text in "∈∉" or split_congruence(relation, right) for relation, right in pairs)
 
 
 def _links_of_condition(term: t.Term) -> Iterator[_Link]:
@@ -233,6 +238,9 @@ def _share_sizes(a: Value, b: Value, frame: Frame) -> None:
 
 def _lower_link(link: _Link, values: dict[t.Term, Value], frame: Frame, assumed: bool) -> Link:
     sides, settled = [], partial(_settled, frame.work)
+    if link.relation == "≠" and all(values[term].axes for term in (link.left, link.right)):
+        hint = "write \\|a - b\\| > 0 if one element is enough, or a_j \\ne b_j for all of them"
+        frame.warn("this says that every element differs", link.left.span | link.right.span, hint)
     for term, facing in ((link.left, link.right), (link.right, link.left)):
         value, other = values[term], values[facing]
         if not other.loose and (value.loose or (not value.axes and _broadcasts(term, value, link.relation, assumed))):

@@ -299,18 +299,6 @@ class Work(Builder):
 
 
 @dataclass(frozen=True)
-class Letters:
-    """The example letters around a term. A function shares them with its caller: see capture.py."""
-
-    bound: frozenset[Expr] = frozenset()
-    """By an operator, or by the left side of a definition."""
-    held: frozenset[Expr] = frozenset()
-    """Bound outside this function, and carried into it by an argument."""
-    rebound: frozenset[Expr] = frozenset()
-    """Held, and bound again inside it."""
-
-
-@dataclass(frozen=True)
 class Frame:
     """Where a term stands: what its local names mean, and the loops and conditions around it."""
 
@@ -324,7 +312,8 @@ class Frame:
     calls: tuple[Entity, ...] = ()
     mapped: frozenset[Expr] = frozenset()
     """The indices along which a function is being applied to each element."""
-    letters: Letters = Letters()
+    bound_examples: frozenset[Expr] = frozenset()
+    """The example letters that an operator or a left side binds here."""
 
     def bind(self, bindings: Mapping[Entity, Value]) -> Frame:
         return replace(self, bindings={**self.bindings, **bindings})
@@ -397,9 +386,11 @@ class Frame:
             return False
         named = [sizes.show_shape([axis_of(size)]) for size in (a, b)]
         message = f"the sizes {named[0]} and {named[1]} agree only because they happen to be equal"
-        hints = ("if they are one size, give them one name; if not, look for a missing transpose",)
-        self.work.warnings.append(Diagnostic(message, (Label(span),), hints, "warning"))
+        self.warn(message, span, "if they are one size, give them one name; if not, look for a missing transpose")
         return True
+
+    def warn(self, message: str, span: Span, *hints: str) -> None:
+        self.work.warnings.append(Diagnostic(message, (Label(span),), hints, "warning"))
 
     def kind(self, value: Value) -> str:
         """`a 100×40 matrix`."""

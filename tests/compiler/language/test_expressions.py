@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.linalg import det, inv, norm
 from scipy import linalg, special
-from specs import A, B, S, W, a, b, c, cases, check, p, sigmoid, softmax, u, x, z
+from specs import CAST, DATA, A, B, S, W, a, b, c, cases, check, load, p, sigmoid, softmax, u, x, z
 
 DOUBLING = r"h_0 = 1", r"h_t = 2 h_{t-1} \quad t \in [3]"
 
@@ -234,6 +234,11 @@ def test_powers(case):
     (r"y = \sum_{j=1}^{\infty} a^j", "must be one integer"),
     (r"y = \operatorname{argmax}_{j=2}^{3} p_j", 1),
     (r"y = \operatorname{argmin}_{j \in \{2, 3\}} p_j", 2),
+    (r"y = \sum_{1 \le j, k \le 2} A_{jk}", A[:2, :2].sum()),
+    (r"y = \sum_{1 < j, k, l \le N} A_{jk} x_l", A[1:, 1:].sum() * x[1:].sum()),
+    (r"y_{jk} = A_{jk} \quad 2 \le j, k \le N", A[1:, 1:]),
+    (r"y = \sum_{j \equiv 1 \bmod 2} x_j", x[0] + x[2]),
+    (r"size D = (2, 3)", r"f_k = \mathbf{1}_{D_k} \quad k \in \{0, 1\}", r"y = \sum_j \sum_k f_{kj}", "other order"),
 )
 def test_big_operators(case):
     check(case)
@@ -369,6 +374,10 @@ def test_branches(case):
     ),
     (r"y = \mathbf{I}_{2M}", np.eye(4)),
     (r"y = \mathbf{I}_{MN}", "one size"),
+    (r"y = \mathbf{1}_\kappa", "does not come from data"),
+    (r"y = \mathbf{I}_{-1}", "not negative"),
+    (r"y_j = \mathbf{1}_j^T x_{1:j} \quad j \in [3]", "could be a length"),
+    (r"y = A \, [1, 1]^\top", "product with a column"),
 )
 def test_blocks(case):
     check(case)
@@ -405,6 +414,11 @@ def test_blocks(case):
         r"y = [\binom{-1}{2}; \binom{-2}{3}; \binom{-1}{0}; \binom{b}{3}; \binom{2}{-1}]",
         [1, -4, 1, special.binom(b, 3), 0],
     ),
+    (r"y = -7 \bmod 3", 2),
+    (r"y = -7 \bmod 5 \bmod 2 + 1", 2),
+    (r"y_j = \mathbb{I}[j \equiv M + 1 \mod 2] \quad j \in [4]", [1, 0, 1, 0]),
+    (r"y = \mathbb{I}[0 \le a, b \le 1] + 2 \, \mathbb{I}[-c < a, b < c]", 2),
+    (r"y = \mathbb{I}[0 \le a, b \le a]", 1),
 )
 def test_bars_and_integers(case):
     check(case)
@@ -439,9 +453,18 @@ def test_bars_and_integers(case):
      r"y = \left. f_2 + \|f_0\|^2 \right|_{f_1 = u}", np.full(4, u.sum() + x @ x)),
     (r"h = W x", r"y = \left. h \right|_{h_1 = 0, x = z}", [0, W[1] @ z]),
     (r"h = W x", r"y = \left. \left. h \right|_{h_1 = a} \right|_{h_2 = b}", [a, b]),
+    (r"y = \left. \frac{a^3}{3} \right|_{a = b}^{a = c}", (c**3 - b**3) / 3),
+    (r"y = \left. \frac{a^3}{3} \right|_{a = 0}^{1}", "upper limit or a power"),
+    (r"y = \left. a x \right|_{a = 2}^T z", 2 * x @ z),
+    (r"y = \left. x_\kappa \right|_{\kappa = 3}", x[2]),
+    (r"y = \left. x_\kappa \right|_{\kappa = 1.5}", "only whole values"),
 )  # fmt: skip
 def test_evaluation_bar(case):
     check(case)
+
+
+def test_an_index_that_a_bar_puts_out_of_range_reads_nothing():
+    assert np.isnan(load(CAST, r"y = \left. x_\kappa \right|_{\kappa = 7}").evaluate("y", DATA))
 
 
 @cases(

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import special, stats
-from specs import A, S, W, a, assert_close, b, c, cases, check, load, p, sigmoid, softmax, x, z
+from specs import A, B, S, W, a, assert_close, b, c, cases, check, load, p, sigmoid, softmax, x, z
 
 from eqc.compiler.elaborate.builtins import add_builtins
 from eqc.compiler.elaborate.collect import collect
@@ -83,6 +83,11 @@ def _gaussian_divergence(offset, first, second):
     (r"size D = 2", r"y = D_{KL}[Poisson(a) \| Poisson(c)]", c - a + a * np.log(a / c)),
     (r"y = \mathcal{N}(a, c)", "density"),
     (r"y = D_{KL}[Poisson(a) \| Bernoulli(a)]", "one family"),
+    (r"y = D_{KL}[Norm(0, S) \| Norm(0, 2 S)]", 1.5 * (np.log(2) - 0.5)),
+    (r"y = D_{KL}[Norm(0, S) \| Norm(0, \mathbf{I})]", _gaussian_divergence(0 * x, S, I3)),
+    (r"y = Norm(0; 0, S)", stats.multivariate_normal(cov=S).pdf(0 * x)),
+    (r"y = Norm(A; B, \mathbf{I}_N)", stats.norm(B).pdf(A).prod()),
+    (r"random w \in \{-1, 1\} \sim Bernoulli(0.5)", "not both in the declared set"),
 )
 def test_distributions(case):
     check(case)
@@ -145,6 +150,7 @@ def test_draws_have_their_moments(declared, mean, variance):
         (r"\mathbb{E}[\mathbf{g} \mathbf{g}^T]", [[0.5, 0.25], [0.25, 0.5]]),
         (r"\mathbb{E}_{\mathbf{g}}[g_1^2]", 0.5),
         (r"\mathbb{E}[k]", 1.75),
+        (r"\operatorname{Var}[\left. q \right|_{m = 5}] + \mathbb{E}[\left. q \right|_{m = 5}]", 5.25),
         (r"\frac{\partial}{\partial m} \mathbb{E}[q^2]", 2),
     ],
 )

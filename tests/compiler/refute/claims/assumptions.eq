@@ -93,3 +93,12 @@ given x \in \mathbb{R}
 assume \sigma(x) = \frac{3}{4}
 claim x = \log 3
 refute x = 1.0986122886681098
+
+section shared bounds and congruences
+given a, b \in \mathbb{R}
+given n \in \mathbb{Z}
+assume 0 \le a, b \le 1
+claim a b \le 1
+claim n + 3 \equiv n \bmod 3
+refute n + 1 \equiv n \bmod 3
+refute a b < 1
