@@ -13,7 +13,7 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
-from sympy import Expr, Tuple
+from sympy import Expr, Integer, Tuple
 
 from .matrices import of_matrix
 from .order import Sweep, order
@@ -159,7 +159,13 @@ class Evaluator:
     def _apply(self, equation: Equation, loops: tuple[Axis, ...], known: dict[Expr, Array]) -> None:
         ranges = [_values(loop, known) for loop in loops]
         shape = [len(values) for values in ranges]
-        if len(loops) > 2 if equation.op in PRIMITIVES else math.prod(shape) > _LARGEST_GRID and len(loops) > 1:
+        is_large = math.prod(shape) > _LARGEST_GRID and len(loops) > 1 and equation.op not in PRIMITIVES
+        if is_large and (rows := _LARGEST_GRID // math.prod(shape[1:])):
+            for first in ranges[0][::rows].tolist():
+                block = Axis(loops[0].index, Integer(first), Integer(min(first + rows - 1, ranges[0][-1])))
+                self._apply(equation, (block, *loops[1:]), known)
+            return
+        if is_large or (equation.op in PRIMITIVES and len(loops) > 2):
             for position in ranges[0]:
                 self._apply(equation, loops[1:], {**known, loops[0].index: position})
             return

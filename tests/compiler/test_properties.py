@@ -10,7 +10,7 @@ import pytest
 from programs import MOVES, sample
 
 import eqc
-from eqc.compiler import pipeline
+from eqc.compiler import evaluator, pipeline
 from eqc.compiler.evaluator import Evaluator
 from eqc.compiler.scalars import EXAMPLES, KEY, STEPS
 from eqc.compiler.validate import validate
@@ -86,3 +86,13 @@ def test_a_cpu_with_the_narrowest_vectors():
         NUMBA_CPU_NAME="generic",
         NUMBA_CPU_FEATURES="",
     )
+
+
+@pytest.mark.parametrize("points", [4, 40, 100])
+def test_the_evaluator_takes_a_large_grid_in_blocks(points, monkeypatch):
+    monkeypatch.setattr(evaluator, "_LARGEST_GRID", points)
+    x = np.random.default_rng(0).standard_normal((11, 3))
+    model = eqc.loads(
+        "size N\n" r"given X \in \mathbb{R}^{N \times 3}" "\nY = X X^T X", backend="numpy", dtype="float64"
+    )
+    np.testing.assert_allclose(model.evaluate("Y", {"X": x}), x @ x.T @ x)
