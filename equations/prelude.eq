@@ -15,8 +15,9 @@
 \operatorname{factorial}[n] = \Gamma[n + 1]
 \operatorname{binomial coefficient}[n, k] = \begin{cases}
     \exp[\operatorname{lgamma}[n + 1] - \operatorname{lgamma}[k + 1] - \operatorname{lgamma}[n - k + 1]] & 0 \le k \le n \\
-    0 & k = \lfloor k \rfloor \land (k < 0 \lor (n \ge 0 \land n = \lfloor n \rfloor)) \\
-    (-1)^{k - \max(0, \lfloor n \rfloor + 1)} \exp[\operatorname{lgamma}[k - n] - \operatorname{lgamma}[k + 1] - \operatorname{lgamma}[-n]] & k = \lfloor k \rfloor
+    0 & k = \lfloor k \rfloor \land k < 0 \\
+    (-1)^{k - \lfloor n \rfloor - 1} \frac{\sin[\pi (n - \lfloor n \rfloor)]}{\pi} \exp[\operatorname{lgamma}[n + 1] + \operatorname{lgamma}[k - n] - \operatorname{lgamma}[k + 1]] & k = \lfloor k \rfloor \land n \ge 0 \\
+    (-1)^k \exp[\operatorname{lgamma}[k - n] - \operatorname{lgamma}[k + 1] - \operatorname{lgamma}[-n]] & k = \lfloor k \rfloor
 \end{cases}
 
 % Functions of vectors and matrices.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from . import syntax as s
@@ -12,26 +12,40 @@ def with_shared_bounds(items: Sequence[s.Node], separators: Sequence[str]) -> tu
     """The items of a list, with a whole chain for each name between a shared pair of bounds."""
     found = list(items)
     for start, first in enumerate(items):
-        if not (_is_ascending(first) and isinstance(first, s.Chain) and _is_name(first.operands[1])):
+        if not (_direction(first) and isinstance(first, s.Chain) and _is_name(first.operands[1])):
             continue
         end = next((k for k in range(start + 1, len(items)) if not _is_name(items[k])), start)
         last = items[end]
         if (
             end == start
             or set(separators[start:end]) != {","}
-            or not (_is_ascending(last) and isinstance(last, s.Chain))
+            or not (_direction(last) == _direction(first) and isinstance(last, s.Chain))
         ):
             continue
-        (lo, head), (tail, hi) = first.operands, last.operands
+        (before, head), (tail, after) = first.operands, last.operands
         names = [head, *items[start + 1 : end], tail]
-        if _is_name(tail) and _is_fixed(lo, hi) and not {_spelled(x) for x in names} & set(map(_spelled, _parts(hi))):
+        if _is_name(tail) and _is_fixed(before, after) and _mentioned(after).isdisjoint(map(_spelled, names)):
             whole = replace(first, span=first.span | last.span, relations=(*first.relations, *last.relations))
-            found[start : end + 1] = [replace(whole, operands=(lo, name, hi)) for name in names]
+            found[start : end + 1] = [replace(whole, operands=(before, name, after)) for name in names]
     return tuple(found)
 
 
-def _is_ascending(node: s.Node) -> bool:
-    return isinstance(node, s.Chain) and [relation.text for relation in node.relations] in (["<"], ["≤"])
+def _direction(node: s.Node) -> int:
+    """1 for a single `<` or `≤`, -1 for a single `>` or `≥`, and 0 for anything else."""
+    sign = node.relations[0].text if isinstance(node, s.Chain) and len(node.relations) == 1 else ""
+    return (sign in ("<", "≤")) - (sign in (">", "≥"))
+
+
+def _within(node: s.Node) -> Iterator[s.Node]:
+    yield node
+    for child in s.children(node):
+        yield from _within(child)
+
+
+def _mentioned(bound: s.Node) -> set[str]:
+    parts = list(_within(bound))
+    runs = (part.text for part in parts if isinstance(part, s.Glyph) and part.run)
+    return set(map(_spelled, parts)).union(*runs)
 
 
 def _parts(node: s.Node) -> Sequence[s.Node]:
@@ -47,7 +61,7 @@ def _is_name(node: s.Node) -> bool:
     return len(bases) == 1 and isinstance(bases[0], s.Glyph)
 
 
-def _is_fixed(lo: s.Node, hi: s.Node) -> bool:
-    """A number, or the negative of the upper bound. In `x < a, b < y`, the x may be what is bounded."""
-    is_number = bool(_parts(lo)) and all(isinstance(part, s.Number | s.Operator) for part in _parts(lo))
-    return is_number or _spelled(lo) == "-" + _spelled(hi)
+def _is_fixed(first: s.Node, other: s.Node) -> bool:
+    """A number, or the negative of the other bound. In `x < a, b < y`, the x may be what is bounded."""
+    is_number = bool(_parts(first)) and not any(isinstance(part, s.Glyph) for part in _within(first))
+    return is_number or _spelled(first) == "-" + _spelled(other) or _spelled(other) == "-" + _spelled(first)

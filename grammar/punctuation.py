@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
@@ -10,12 +11,13 @@ from .fences import CLOSING, OPENING
 from .tokens import Token
 
 _ENDS_PHRASE = {"CELL", "ROW", "END", "QUANTIFIER", "IF"}
+_EQUATION_NUMBER = re.compile(r"\(\d+(\.\d+)*[a-z]?\)[.,]?")
 
 
 def tidy(tokens: list[Token], conditional: bool) -> list[Token]:
     """A `conditional` statement may end in `\\quad \\text{if } a = b`."""
     kept, enclosing = list[Token](), list[Token]()
-    tokens = _without_brackets_round_quantifier(tokens)
+    tokens = _without_brackets_round_quantifier(_without_equation_number(tokens))
     for position, token in enumerate(tokens):
         if token.kind in OPENING:
             enclosing.append(token)
@@ -51,6 +53,15 @@ def _lacks_comma(before: Token, after: Token) -> bool:
     """`\\{1 \\dots K\\}`."""
     pair = {(token.kind, token.text) for token in (before, after)}
     return ("MARK", "dots") in pair and not {before.kind, after.kind} & {"SEPARATOR", "OPERATOR"}
+
+
+def _without_equation_number(tokens: list[Token]) -> list[Token]:
+    """A final `\\quad (3.1)`."""
+    gap = max((k for k, token in enumerate(tokens) if token.kind == "QUAD"), default=0)
+    before = [token for token in tokens[:gap] if token.kind not in ("QUAD", "CELL", "ROW")]
+    is_number = _EQUATION_NUMBER.fullmatch("".join(token.text for token in tokens[gap + 1 :]))
+    is_complete = before and (before[-1].kind not in ("RELATION", "OPERATOR") or before[-1].text == "!")
+    return tokens[:gap] if is_number and is_complete else tokens
 
 
 def _without_brackets_round_quantifier(tokens: list[Token]) -> list[Token]:

@@ -96,8 +96,8 @@ def _next(atoms: deque[Atom]) -> list[Token]:
     if first.text in ("^", "_"):
         return _script(first, atoms)
     ahead = first.text + "".join(atoms[k].text for k in range(min(2, len(atoms))) if not atoms[k].spaced)
-    for digraph, spelling in ((":=", "="), ("...", "\\dots"), ("<=", "\\le"), (">=", "\\ge")):
-        if ahead.startswith(digraph):
+    for digraph, spelling in ((":=", "="), ("...", "\\dots"), ("<=", "\\le"), (">=", "\\ge"), ("!=", "\\ne")):
+        if ahead.startswith(digraph) and (first.spaced or first.text != "!"):  # `n!=6` has a factorial
             span = [atoms.popleft() for _ in digraph[1:]][-1].span
             return [Token(*words.TOKENS[spelling], first.span | span)]
     if first.text == "}":

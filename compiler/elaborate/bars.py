@@ -33,7 +33,7 @@ def evaluation_bar(term: t.Replaced, frame: Frame) -> Value:
             replacements += pair(member, part, frame)
     value = frame.store(lowering.lower(term.body, frame))
     for target, name, source in zip(targets, term.names, term.values, strict=True):
-        _refuse_one_example(target, name, source, value, frame)
+        _check_one_example(target, name, source, value, frame)
         refuse_if_recomputed(target, value, frame)
     return frame.store(value.with_body(Op("replaced", value.body, *replacements)))
 
@@ -58,7 +58,7 @@ def refuse_if_recomputed(varied: Value, value: Value, frame: Frame) -> None:
             raise fault(message, varied.span or frame.span, "give that part a name of its own, and replace the name")
 
 
-def _refuse_one_example(target: Value, name: t.Term, source: t.Term, value: Value, frame: Frame) -> None:
+def _check_one_example(target: Value, name: t.Term, source: t.Term, value: Value, frame: Frame) -> None:
     """A bar replaces a name in every example, which is right for `x_i` only if example i alone is at hand."""
     examples = frame.work.examples
     letters = set(target.body.args[: frame.work.tensors[target.body.name].examples])
@@ -74,6 +74,24 @@ def _refuse_one_example(target: Value, name: t.Term, source: t.Term, value: Valu
             "the bar on a term of that example alone, for one",
             "both names without the example index, for all",
         )
+    if in_name and _mixes_examples(target, value, frame):
+        message = f"{target.text} is replaced in every example, and this value depends on the other examples too"
+        frame.warn(message, name.span, "write the name without the example index, if that is meant")
+
+
+def _mixes_examples(target: Value, value: Value, frame: Frame) -> bool:
+    """Does `value` depend on `target` through an operator over the examples?"""
+    if frame.work.lenient:
+        return False
+    program = frame.work.program()
+    way = set(program.descendants([target.body.name])) & set(program.ancestors([value.body.name]))
+    return any(
+        loop.is_example and read.name in way and loop.index in read.args
+        for name in way - {target.body.name}
+        for equation in program.definitions[name]
+        for loop in equation.bound
+        for read in equation.reads
+    )
 
 
 def overwritten(

@@ -286,7 +286,9 @@ def apply(term: t.Apply, frame: Frame) -> Value:
             return OPERATORS[term.operator](frame, value, known)
     values = [lowering.lower(operand, frame) for operand in term.operands]
     if term.operator in _OF_WHOLE and not values[0].axes and frame.mapped & symbols(values[0].body):
-        raise SpecError  # an argument has come here through a local or a call, so it is not plain after all
+        is_inner_product = term.operator in ("⊤", "T") and _has_transpose(term.operands[0])
+        if not is_inner_product:
+            raise SpecError  # an argument has come here through a local or a call, so it is not plain after all
     if term.operator in ("⊤", "T", "^") and not values[0].axes:
         _refuse_element_of_matrix_function(term, values, frame)
     return OPERATORS[term.operator](frame, *values)

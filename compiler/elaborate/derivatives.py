@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...grammar.diagnostics import fault
 from ..program import Domain, indices
 from ..scalars import Op, Read
-from . import algebra, bars, groups
+from . import algebra, bars, doubts, groups
 from . import lower as lowering
 from . import terms as t
 from .values import Frame, Value
@@ -20,6 +20,7 @@ def derivative(term: t.Derivative, frame: Frame) -> Value:
             raise fault("the gradient elsewhere is taken by \\phi", term.by.span)
     else:
         y, x = lowering.lower(term.of, frame), variable(t.untransposed(term.by), frame)
+        doubts.idle_argument(term, y, x, frame)
     result = partial_derivative(y, x, frame)
     if t.untransposed(term.by) is not term.by and x.axes:  # by xᵀ, the entries of x lie along a row
         if y.rank + x.rank > 2 or y.is_row:

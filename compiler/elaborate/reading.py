@@ -14,6 +14,7 @@ from .mentions import mentions, words_and_letters
 from .names import Scope, big_operator, real_binding, unwrap
 
 _COMPARISONS = ("=", "≠", "<", ">", "≤", "≥")
+_CONGRUENT = ("\\equiv", "≡")
 
 
 def read(node: s.Node, scope: Scope) -> t.Term:
@@ -23,8 +24,8 @@ def read(node: s.Node, scope: Scope) -> t.Term:
             return read_items(items, scope)
         case s.List(items=(only,)):
             return read(only, scope)
-        case s.Chain(operands=sides, relations=relations):
-            links = tuple(_link(a, r, b, scope) for a, r, b in zip(sides, relations, sides[1:], strict=False))
+        case s.Chain():
+            links = _links(node, scope)
             return links[0] if len(links) == 1 else t.Apply(node.span, "and", links)
         case s.Logic(word=word, operands=parts):
             return t.Apply(node.span, word, tuple(read(part, scope) for part in parts))
@@ -35,6 +36,25 @@ def read(node: s.Node, scope: Scope) -> t.Term:
 
 def read_items(items: Sequence[s.Node], scope: Scope) -> t.Term:
     return _Row(words_and_letters(items, scope)).sum(scope)
+
+
+def _links(chain: s.Chain, scope: Scope) -> tuple[t.Term, ...]:
+    """In `a \\equiv b \\equiv c \\bmod n`, the modulus is that of every link."""
+    links, modulus = list[t.Term](), None
+    for left, relation, right in reversed(list(zip(chain.operands, chain.relations, chain.operands[1:], strict=False))):
+        if congruence := split_congruence(relation, right):
+            residue, modulus = (read_items(items, scope) for items in congruence)
+            links.append(_congruence(read(left, scope), residue, modulus, left.span | right.span))
+        elif modulus and relation.span.text in _CONGRUENT:
+            links.append(_congruence(read(left, scope), read(right, scope), modulus, left.span | right.span))
+        else:
+            links.append(_link(left, relation, right, scope))
+    return tuple(reversed(links))
+
+
+def _congruence(a: t.Term, b: t.Term, modulus: t.Term, span: Span) -> t.Term:
+    difference = t.Sum(span, (a, t.Apply(b.span, "()", (b,))), (False, True))
+    return t.Apply(span, "=", (t.Apply(span, "mod", (difference, modulus)), operands.number(span, "0")))
 
 
 def _link(left: s.Node, relation: s.Operator, right: s.Node, scope: Scope) -> t.Term:
@@ -52,16 +72,12 @@ def _link(left: s.Node, relation: s.Operator, right: s.Node, scope: Scope) -> t.
         return member if relation.text == "∈" else t.Apply(span, "not", (member,))
     if relation.text not in _COMPARISONS:
         raise fault(f"{relation.span.text} is not a comparison", relation.span)
-    if congruence := split_congruence(relation, right):
-        residue, modulus = (read_items(items, scope) for items in congruence)
-        difference = t.Sum(span, (read(left, scope), t.Apply(residue.span, "()", (residue,))), (False, True))
-        return t.Apply(span, "=", (t.Apply(span, "mod", (difference, modulus)), operands.number(span, "0")))
     return t.Apply(span, relation.text, (read(left, scope), read(right, scope)))
 
 
 def split_congruence(relation: s.Operator, right: s.Node) -> tuple[Sequence[s.Node], Sequence[s.Node]] | None:
     """The b and the n of `a \\equiv b \\bmod n`."""
-    items = right.items if isinstance(right, s.Row) and relation.span.text in ("\\equiv", "≡") else ()
+    items = right.items if isinstance(right, s.Row) and relation.span.text in _CONGRUENT else ()
     place = max((k for k, item in enumerate(items[:-1]) if _is(item, "mod")), default=0)
     return (items[:place], items[place + 1 :]) if place else None
 

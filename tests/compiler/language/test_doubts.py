@@ -7,6 +7,8 @@ import eqc
 
 RANDOM = CAST + r"random w \in \mathbb{R} \sim \mathcal{N}(0, 1)"
 KERNEL = BATCH + r"f[t] = \sum_i (t - r_i)^2"
+SQUARE = CAST + "f[a] = a^2"
+CENTRED = BATCH + r"h = r - \frac{1}{I} \sum_i r_i"
 
 
 @pytest.mark.parametrize(
@@ -19,6 +21,18 @@ KERNEL = BATCH + r"f[t] = \sum_i (t - r_i)^2"
         (CAST, r"y = \max_j z_j / \max_j x_j", "inside the max", r"y = \max_j \frac{z_j}{\max_k x_k}"),
         (CAST, r"y = \min_j z_j \cdot \max_k x_k", "inside the min", r"y = \min_j z_j \cdot \max_k A_{jk}"),
         (CAST, r"y = \sum_{j, k > 1} A_{jk}", "and not j", r"y = \sum_{j, k : k > 1} A_{jk} + \sum_{j, k > j} A_{jk}"),
+        (CAST, r"y = \sum_{j, k \ne 1} A_{jk}", "and not j", r"y = \sum_{j, k \ne j} A_{jk}"),
+        (CAST, r"y = \mathbb{I}[\kappa!=2]", "a factorial", r"y = \mathbb{I}[\kappa! = 2]"),
+        (CAST, r"y = \mathbb{I}[\kappa = 1 \mod 3]", "right side", r"y = \mathbb{I}[1 = \kappa \bmod 3]"),
+        (CAST + "e = 3", r"y = \mathrm{e}^a", "own e", r"y = e^a"),
+        (
+            SQUARE,
+            r"y = \nabla_a f(a) / b",
+            "whole quotient",
+            r"y = \nabla_a (f(a) / b) + \frac{\partial f(a) / b}{\partial a}",
+        ),
+        (SQUARE, r"y = \nabla_a f(b)", "derivative is 0", r"y = \nabla_a f(a b) + \nabla_c f(b)"),
+        (CENTRED, r"y = \left. h_i \right|_{r_i = 0}", "every example", r"y = \left. h_i \right|_{r = 2 r_i}"),
         (KERNEL, r"y_i = f[r]", "runs over the examples", r"y = f[r]"),
         (KERNEL, r"y = f[r_i]", "runs over the examples", r"y_i = f[a]"),
     ],

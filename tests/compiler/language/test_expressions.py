@@ -419,6 +419,17 @@ def test_blocks(case):
     (r"y_j = \mathbb{I}[j \equiv M + 1 \mod 2] \quad j \in [4]", [1, 0, 1, 0]),
     (r"y = \mathbb{I}[0 \le a, b \le 1] + 2 \, \mathbb{I}[-c < a, b < c]", 2),
     (r"y = \mathbb{I}[0 \le a, b \le a]", 1),
+    (r"y = \sum_{j=1}^{4} \sum_{k=1}^{4} \mathbb{I}[2 \le j, k \le \lfloor j/2 \rfloor]", 4),
+    (r"y = \mathbb{I}[10^{-3} \le a, b \le 1] + \mathbb{I}[\frac{1}{2} \le a, b \le 1]", 0),
+    (r"y = \sum_{j=1}^{4} \sum_{k=1}^{4} \mathbb{I}[3 \ge j, k \ge 2]", 4),
+    (r"y = \mathbb{I}[\kappa != 2] + 2 \, \mathbb{I}[\kappa != 3]", 2),
+    (r"y = \mathbb{I}[7 \equiv 4 \equiv 1 \bmod 3] + 2 \, \mathbb{I}[6 \equiv 4 \equiv 1 \bmod 3]", 1),
+    (r"y = a + b \quad (3)", a + b),
+    (r"y = 3!, \qquad (2.1a)", 6),
+    (r"y = a + \quad (3)", a + 3),
+    (r"f[u] = (w^T z)^\top where w = u z", "y = f[x]", x * (z @ z)),
+    (r"y = \left. \frac{\partial}{\partial a} \binom{a}{3} \right|_{a = 1}", -1 / 6),
+    (r"y = \left. \frac{\partial^2}{\partial a^2} \binom{a}{3} \right|_{a = 2}", 1),
 )
 def test_bars_and_integers(case):
     check(case)
