@@ -13,7 +13,7 @@ from .masks import with_masks
 from .phases import arrange
 from .ranks import TOTAL, across_ranks, with_messages
 from .scatters import with_plain_scatters
-from .singly import fills_vectors, may_go_singly
+from .singly import may_go_singly, suits
 from .storage import block_size, in_blocks, lifetimes
 from .tasks import Task, tasks, with_own_examples_first, with_partial_sums, with_plain_operands
 from .tree import Plan, Storage, Target, kernels
@@ -22,14 +22,17 @@ from .turns import fold_turns
 
 def schedule(entry: Entry, target: Target) -> Plan:
     entry = replace(entry, program=across_ranks(entry.program)) if entry.is_shared else entry
+    lanes = replace(target, is_single=False)
     # Processes that share a minibatch must all have one plan, whatever their cores.
-    adapts = not (target.is_device or entry.is_shared) and may_go_singly(entry.program)
-    if target.is_single and adapts and fills_vectors(plan := _schedule(entry, target, adapts)):
-        return plan
-    return _schedule(entry, replace(target, is_single=False), adapts)
+    if target.is_device or entry.is_shared or not may_go_singly(entry.program):
+        return _schedule(entry, lanes)
+    single = _schedule(entry, replace(target, is_single=True))
+    verdict = suits(single)
+    plan = single if verdict == "any" or (verdict == "few" and target.is_single) else _schedule(entry, lanes)
+    return replace(plan, adapts=verdict == "few")
 
 
-def _schedule(entry: Entry, target: Target, adapts: bool) -> Plan:
+def _schedule(entry: Entry, target: Target) -> Plan:
     program, partial = with_plain_operands(entry.program), set[str]()
     if not target.is_device:
         program = with_own_examples_first(with_plain_scatters(with_masks(program, bool(entry.commits))))
@@ -54,7 +57,7 @@ def _schedule(entry: Entry, target: Target, adapts: bool) -> Plan:
         for name in tensors
         if name not in unstored
     }
-    return Plan(entry, target, tensors, setup, steps, storage, block_size(steps, storage, tensors, target), adapts)
+    return Plan(entry, target, tensors, setup, steps, storage, block_size(steps, storage, tensors, target))
 
 
 def _changing(entry: Entry) -> set[str]:

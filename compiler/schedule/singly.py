@@ -1,4 +1,4 @@
-"""Judges whether examples should go one at a time, with vectors along their own axes, when they are too few for lanes.
+"""Judges whether examples should go one at a time, with vectors along their own axes.
 
 That suits examples which are large matrices, such as a sequence of tokens, and not those which are vectors.
 """
@@ -6,6 +6,7 @@ That suits examples which are large matrices, such as a sequence of tokens, and 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from typing import Literal
 
 from ..program import Axis, Equation, Program, extent, indices, volume
 from ..scalars import symbols
@@ -13,6 +14,8 @@ from .fuse import jumps
 from .tree import Loop, Node, Plan, Product, Statement, kernels
 
 _LEAST_WORK, _LEAST_EFFICIENCY = 1 << 20, 0.5
+_BETTER_THAN_LANES = 0.88
+"""One example stays in a nearer cache than a vector of them, which repays the loss of about an eighth."""
 _ROWS_TO_REPAY_PACKING, _STATEMENT_COST = 6, 4
 
 
@@ -22,14 +25,15 @@ def may_go_singly(program: Program) -> bool:
     return all(sum(x.is_example for x in own) == 1 for own in loops) and sum(map(_points, loops)) >= _LEAST_WORK
 
 
-def fills_vectors(plan: Plan) -> bool:
-    """Does a plan that takes examples singly put its vectors to good use?"""
+def suits(plan: Plan) -> Literal["any", "few", "none"]:
+    """For how many examples does a plan that takes them singly use its vectors well enough?"""
     parts = [
         (work * volume(repeats), used)
         for kernel, repeats in kernels(plan.steps)
         for work, used in _parts(kernel.body, (), None, plan.target.lanes)
     ]
-    return sum(work for work, _ in parts) >= _LEAST_EFFICIENCY * sum(work / used for work, used in parts)
+    useful, spent = sum(work for work, _ in parts), sum(work / used for work, used in parts)
+    return "any" if useful >= _BETTER_THAN_LANES * spent else "few" if useful >= _LEAST_EFFICIENCY * spent else "none"
 
 
 def _points(loops: Iterable[Axis]) -> int:

@@ -29,7 +29,7 @@ class Target:
     is_timed: bool = False
     """The kernels time their own loops, for a profile."""
     is_single: bool = False
-    """Examples are too few to fill the lanes, so they go one at a time where that pays."""
+    """Asked of the scheduler, examples are too few to fill the lanes. In a plan, they go one at a time."""
 
     @property
     def group(self) -> int:
@@ -165,7 +165,7 @@ class Plan:
     """For each tensor in memory."""
     block: int
     """How many groups of examples go through a phase together."""
-    adapts: bool
+    adapts: bool = False
     """The plan may be another where examples are few."""
 
 

@@ -109,6 +109,12 @@ minimize \sum_i \|W x\|^2"""
     assert [schedule(lowered(text), few).target.group for text in (MATRICES, vectors)] == [1, 8]
 
 
+def test_any_number_go_singly_if_they_fill_their_vectors():
+    full = MATRICES.replace("N = 45, D = 61", "N = 128, D = 128")
+    plans = [schedule(lowered(text), TARGET) for text in (full, MATRICES)]
+    assert [(plan.target.group, plan.adapts) for plan in plans] == [(1, False), (8, True)]
+
+
 def test_examples_taken_singly_train_like_the_evaluator(monkeypatch):
     monkeypatch.setenv("EQC_THREADS", "5")
     assert_same_step(MATRICES, {"X": np.random.default_rng(0).standard_normal((9, 45, 61))}, batch_size=5)

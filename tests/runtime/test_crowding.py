@@ -14,6 +14,18 @@ def test_a_thread_sleeps_while_that_is_faster():
     assert awake == [2, 1, 1, 2, *[1] * 8, 2]
 
 
+def test_a_spare_thread_rests_while_that_is_faster_and_failed_trials_cost_little():
+    def mean_step(seconds):
+        crowding, spent = Crowding(2, has_spare=True), []
+        for _ in range(2000):
+            spent.append(seconds[crowding.awake])
+            crowding.note(spent[-1], crowding.awake)
+        return np.mean(spent)
+
+    assert mean_step({1: 1, 2: 1.8}) < 1.1
+    assert 1 < mean_step({1: 1.8, 2: 1}) < 1.011
+
+
 def test_the_result_does_not_depend_on_who_is_awake(monkeypatch):
     monkeypatch.setenv("EQC_THREADS", "2")
     spec = r"""examples i \in [I]

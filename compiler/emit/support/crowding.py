@@ -1,17 +1,21 @@
-"""Notices when another process has one of the cores, and tries going on with one thread fewer."""
+"""Tries going on with one thread fewer, when another process has one of the cores or a thread has little to do."""
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _LONG_ENOUGH_SECONDS, _CALLS_BETWEEN_TRIALS = 0.02, 8
+_SHARE_LOST_IN_TRIALS = 0.01
 
 
 class Crowding:
     """A thread that loses its core in mid-share holds up all the others. Shares are fixed, so no result changes."""
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, has_spare: bool = False) -> None:
+        """A spare thread gets no examples. Between distant cores, sending it the weights takes longer than its work."""
         self.threads, self.calls_without, self.crowded_seconds = threads, 0, 0.0
+        self.calls_to_trial = 0.0 if has_spare else math.inf
 
     @property
     def awake(self) -> int:
@@ -28,7 +32,12 @@ class Crowding:
             self.calls_without = 0
 
     def note(self, step_seconds: float, cores: float) -> None:
-        if self.calls_without:
-            self.calls_without = self.calls_without - 1 if step_seconds < self.crowded_seconds else 0
-        elif self.threads > 1 and cores < self.threads - 0.5:
+        if self.calls_without and step_seconds < self.crowded_seconds:
+            self.calls_without -= 1
+        elif self.calls_without:
+            self.calls_without = 0
+            self.calls_to_trial += (step_seconds / self.crowded_seconds - 1) / _SHARE_LOST_IN_TRIALS
+        elif self.threads > 1 and (cores < self.threads - 0.5 or self.calls_to_trial < 1):
             self.calls_without, self.crowded_seconds = _CALLS_BETWEEN_TRIALS, step_seconds
+        else:
+            self.calls_to_trial -= 1

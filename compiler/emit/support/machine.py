@@ -138,7 +138,7 @@ class Machine:
 
     def _allocate(self, batch: int) -> None:
         self.batch, self.threads = batch, self._threads(batch)
-        self.crowding = Crowding(self.threads)
+        self.crowding = Crowding(self.threads, self.plan.work[0] > 0 and batch <= self.plan.group * (self.threads - 1))
         self._place()
         code: list[list[int]] = []
         self.meetings: list[Any] = []
