@@ -16,6 +16,8 @@ from .tree import Loop, Node, Plan, Product, Statement, kernels
 _LEAST_WORK, _LEAST_EFFICIENCY = 1 << 20, 0.5
 _BETTER_THAN_LANES = 0.88
 """One example stays in a nearer cache than a vector of them, which repays the loss of about an eighth."""
+_WORK_FOR_A_WEIGHT = 150
+"""With less, reading the weights again for each example costs more than that."""
 _ROWS_TO_REPAY_PACKING, _STATEMENT_COST = 6, 4
 
 
@@ -33,7 +35,17 @@ def suits(plan: Plan) -> Literal["any", "few", "none"]:
         for work, used in _parts(kernel.body, (), None, plan.target.lanes)
     ]
     useful, spent = sum(work for work, _ in parts), sum(work / used for work, used in parts)
-    return "any" if useful >= _BETTER_THAN_LANES * spent else "few" if useful >= _LEAST_EFFICIENCY * spent else "none"
+    if useful >= max(_BETTER_THAN_LANES * spent, _WORK_FOR_A_WEIGHT * _weights(plan)):
+        return "any"
+    return "few" if useful >= _LEAST_EFFICIENCY * spent else "none"
+
+
+def _weights(plan: Plan) -> int:
+    """How many numbers the examples share in their products."""
+    products = (node for kernel, _ in kernels(plan.steps) for node in kernel.body if isinstance(node, Product))
+    pairs = [(plan.tensors[node.a.name], plan.tensors[node.b.name]) for node in products]
+    shared = {x.name: x for a, b in pairs for x in (a, b) if (a.examples or b.examples) and not x.examples}
+    return sum(volume(tensor.axes) for tensor in shared.values())
 
 
 def _points(loops: Iterable[Axis]) -> int:

@@ -111,8 +111,12 @@ minimize \sum_i \|W x\|^2"""
 
 def test_any_number_go_singly_if_they_fill_their_vectors():
     full = MATRICES.replace("N = 45, D = 61", "N = 128, D = 128")
-    plans = [schedule(lowered(text), TARGET) for text in (full, MATRICES)]
-    assert [(plan.target.group, plan.adapts) for plan in plans] == [(1, False), (8, True)]
+    narrow = r"""examples i \in \{1, \dots, I\}
+given X_i \in \mathbb{R}^{512 \times 8}
+param W \in \mathbb{R}^{512 \times 512}
+minimize \sum_i \|W X\|_F^2"""
+    plans = [schedule(lowered(text), TARGET) for text in (full, MATRICES, narrow)]
+    assert [(plan.target.group, plan.adapts) for plan in plans] == [(1, False), (8, True), (8, True)]
 
 
 def test_examples_taken_singly_train_like_the_evaluator(monkeypatch):
