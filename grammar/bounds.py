@@ -24,7 +24,8 @@ def with_shared_bounds(items: Sequence[s.Node], separators: Sequence[str]) -> tu
             continue
         (before, head), (tail, after) = first.operands, last.operands
         names = [head, *items[start + 1 : end], tail]
-        if _is_name(tail) and _is_fixed(before, after) and _mentioned(after).isdisjoint(map(_spelled, names)):
+        are_bounds = _is_fixed(before, after) and _has_room(before, after, _direction(first))
+        if _is_name(tail) and are_bounds and _mentioned(after).isdisjoint(map(_spelled, names)):
             whole = replace(first, span=first.span | last.span, relations=(*first.relations, *last.relations))
             found[start : end + 1] = [replace(whole, operands=(before, name, after)) for name in names]
     return tuple(found)
@@ -65,3 +66,11 @@ def _is_fixed(first: s.Node, other: s.Node) -> bool:
     """A number, or the negative of the other bound. In `x < a, b < y`, the x may be what is bounded."""
     is_number = bool(_parts(first)) and not any(isinstance(part, s.Glyph) for part in _within(first))
     return is_number or _spelled(first) == "-" + _spelled(other) or _spelled(other) == "-" + _spelled(first)
+
+
+def _has_room(first: s.Node, other: s.Node, direction: int) -> bool:
+    """Might something lie between them? `0 < a, b < 0` says that a is positive and b negative."""
+    try:
+        return direction * (float(_spelled(other)) - float(_spelled(first))) > 0
+    except ValueError:
+        return _spelled(first) != _spelled(other)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -20,7 +21,7 @@ class Source:
 
     @cached_property
     def lines(self) -> list[str]:
-        return self.text.split("\n")
+        return re.split(r"\n|\r(?!\n)", self.text)
 
     @cached_property
     def starts(self) -> list[int]:
@@ -51,7 +52,7 @@ class Span:
 
     @property
     def column(self) -> int:
-        return self.start - self.source.text.rfind("\n", 0, self.start)
+        return self.start - self.source.starts[self.line - 1] + 1
 
 
 @dataclass(frozen=True)

@@ -419,6 +419,7 @@ def test_blocks(case):
     (r"y_j = \mathbb{I}[j \equiv M + 1 \mod 2] \quad j \in [4]", [1, 0, 1, 0]),
     (r"y = \mathbb{I}[0 \le a, b \le 1] + 2 \, \mathbb{I}[-c < a, b < c]", 2),
     (r"y = \mathbb{I}[0 \le a, b \le a]", 1),
+    (r"y = \mathbb{I}[0 < a, b < 0] + \mathbb{I}[-1 > b, a > 0]", 2),
     (r"y = \sum_{j=1}^{4} \sum_{k=1}^{4} \mathbb{I}[2 \le j, k \le \lfloor j/2 \rfloor]", 4),
     (r"y = \mathbb{I}[10^{-3} \le a, b \le 1] + \mathbb{I}[\frac{1}{2} \le a, b \le 1]", 0),
     (r"y = \sum_{j=1}^{4} \sum_{k=1}^{4} \mathbb{I}[3 \ge j, k \ge 2]", 4),

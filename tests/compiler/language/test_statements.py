@@ -250,3 +250,8 @@ def test_faulty_imports(folder, files, message):
 )
 def test_faulty_training_settings(line, message):
     assert message in str(refusal(f"train with {line}"))
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_fault_is_placed_alike_under_every_line_ending(ending):
+    assert "<text>:3:9" in str(refusal(ending.join(["a = 1", "", "y = a + q", "b = 2"])))
