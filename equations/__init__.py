@@ -3,7 +3,8 @@
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-PRELUDE = FOLDER / "prelude.eq"
+PRELUDE = tuple(sorted((FOLDER / "prelude").glob("*.eq")))
+"""What every file knows without an import."""
 SHELVES = ("models", "systems", "lib", "chapters", "notes")
 
 

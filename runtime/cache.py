@@ -38,7 +38,7 @@ def digest(*parts: object) -> str:
 @cache
 def _own_source() -> str:
     """Changes whenever the compiler does."""
-    roots, found = [*compiler.__path__, *grammar.__path__, os.path.dirname(__file__)], [str(equations.PRELUDE)]
+    roots, found = [*compiler.__path__, *grammar.__path__, os.path.dirname(__file__)], [*map(str, equations.PRELUDE)]
     for place, folders, names in chain.from_iterable(map(os.walk, roots)):
         folders[:] = sorted(set(folders) - {"__pycache__"})
         found += [os.path.join(place, name) for name in sorted(names) if name.endswith((".py", ".lark", ".j2"))]

@@ -1,4 +1,4 @@
-"""The operators and functions that the language cannot define in itself, as tables. The rest are in prelude.eq."""
+"""The operators and functions that the language cannot define in itself, as tables. The rest are in the prelude."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Distributions: their draws, their densities and divergences (whose formulas are in prelude.eq), and moments."""
+"""Distributions: their draws, their densities and divergences (whose formulas are in the prelude), and moments."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _FAMILIES = {
     "N_cal": ("normal", 2), "Norm": ("normal", 2), "Uniform": ("uniform", 2), "Bernoulli": ("bernoulli", 1),
     "Categorical": ("categorical", 1), "Poisson": ("poisson", 1),
 }  # fmt: skip
-"""By ASCII spelling: the word that prelude.eq uses, and the number of parameters."""
+"""By ASCII spelling: the word that the prelude uses, and the number of parameters."""
 
 NAMES = {
     Name(Stem("N", "cal")), *(Name(Stem(word)) for word in (*list(_FAMILIES)[1:], "Var", "Cov")),

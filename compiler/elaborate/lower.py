@@ -203,7 +203,7 @@ def _reduce(term: t.Reduce, frame: Frame) -> Value:
 
 
 def _integral(term: t.Integral, frame: Frame) -> Value:
-    """By double-exponential quadrature: a weighted sum over a fixed grid, whose maps are in prelude.eq."""
+    """By double-exponential quadrature: a weighted sum over a fixed grid, whose maps are in the prelude."""
     lo, hi = lower(term.lo, frame), lower(term.hi, frame)
     for limit, wrong in ((lo, INFINITY), (hi, -INFINITY)):
         if limit.axes or limit.body == wrong:

@@ -1,9 +1,9 @@
-"""The outermost scope: the built-in names, and those of prelude.eq, each parsed when it is first looked up."""
+"""The outermost scope: the built-in names, and those of equations/prelude, each parsed when it is first looked up."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -20,16 +20,19 @@ _HEAD = re.compile(r"^(?:rule )?\\(?!end\b)(?:operatorname\{([\w ]+)\}|([A-Za-z]
 """Each statement starts a line with the one name that it defines."""
 
 
+def _statements(source: Source) -> Iterator[tuple[Stem, Span]]:
+    heads = list(_HEAD.finditer(source.text))
+    ends = [*(head.start() for head in heads[1:]), len(source.text)]
+    for head, end in zip(heads, ends, strict=True):
+        yield Stem((head[1] or head[2]).replace(" ", "_")), Span(source, head.start(), end)
+
+
 class Prelude(Scope):
-    def __init__(self, source: Source) -> None:
+    def __init__(self, sources: Sequence[Source]) -> None:
         super().__init__(prelude=True)
         add_builtins(self)
-        heads = list(_HEAD.finditer(source.text))
-        ends = [*(head.start() for head in heads[1:]), len(source.text)]
-        self._texts = {
-            Stem((head[1] or head[2]).replace(" ", "_")): Span(source, head.start(), end)
-            for head, end in zip(heads, ends, strict=True)
-        }
+        self.sources = sources
+        self._texts = {stem: span for source in sources for stem, span in _statements(source)}
         self._read: dict[Stem, list[Entity]] = {}
         self.clauses: dict[Entity, list[Clause]] = {}
 
@@ -54,4 +57,4 @@ class Prelude(Scope):
 
 @cache
 def prelude() -> Prelude:
-    return Prelude(Source("prelude.eq", PRELUDE.read_text(encoding="utf-8")))
+    return Prelude([Source(f"prelude/{path.name}", path.read_text(encoding="utf-8")) for path in PRELUDE])

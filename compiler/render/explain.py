@@ -10,6 +10,7 @@ from ..elaborate import terms as t
 from ..elaborate.collect import DECLARATIONS, Clause
 from ..elaborate.declarations import read_source
 from ..elaborate.names import Entity
+from ..elaborate.prelude import prelude
 from ..elaborate.spec import Elaborated
 from ..elaborate.values import Work
 from ..program import Domain, Objective, Tensor
@@ -51,7 +52,7 @@ def explain(elaborated: Elaborated) -> Iterator[tuple[Span, list[str]]]:
             verb = "minimize" if statement.loss == statement.shown else "maximize"
             objective, rule = found[statement.span][0], printer.term(elaborated.work.rules[statement.span])
             found[statement.span] = [f"{verb} {objective} over {', '.join(statement.params)} with {rule}"]
-    own = {span: lines for span, lines in found.items() if span.source.name != "prelude.eq"}
+    own = {span: lines for span, lines in found.items() if span.source not in prelude().sources}
     yield from sorted(own.items(), key=lambda item: (item[0].source.name, item[0].start))
 
 

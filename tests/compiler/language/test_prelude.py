@@ -179,11 +179,12 @@ def test_a_draw_can_be_pinned():
 
 
 def test_reading_a_name_at_a_time_gives_what_reading_the_whole_file_does():
-    source, whole, faults = Source("prelude.eq", PRELUDE.read_text(encoding="utf-8")), Scope(prelude=True), Faults()
+    source = Source("prelude", "".join(path.read_text(encoding="utf-8") for path in PRELUDE))
+    whole, faults = Scope(prelude=True), Faults()
     add_builtins(whole)
     clauses = collect(parse(source, faults), whole, faults).clauses
     faults.raise_any()
-    lazy = Prelude(source)
+    lazy = Prelude([source])
     assert not lazy.clauses
     lazy.word("softmax")
     assert [entity.key for entity in lazy.clauses] == ["softmax"]
