@@ -7,7 +7,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
 
@@ -62,6 +62,18 @@ class Label:
 
 
 @dataclass(frozen=True)
+class Edit:
+    """`text` in place of what is written at `span`."""
+
+    span: Span
+    text: str
+
+
+def wrapped(span: Span, opening: str = "(", closing: str = ")") -> tuple[Edit, ...]:
+    return Edit(replace(span, end=span.start), opening), Edit(replace(span, start=span.end), closing)
+
+
+@dataclass(frozen=True)
 class Diagnostic:
     """One fault. The first label marks the culprit; the others explain it."""
 
@@ -69,6 +81,8 @@ class Diagnostic:
     labels: tuple[Label, ...] = ()
     hints: tuple[str, ...] = ()
     severity: str = "error"
+    edits: tuple[Edit, ...] = ()
+    """If this refuses notation that a checkpoint of format version 1 can hold: what spells out its meaning there."""
 
     def __str__(self) -> str:
         lines = [f"{self.severity}: {self.message}"]
@@ -153,9 +167,10 @@ def shallow(where: Span) -> Iterator[None]:
         raise fault("this is nested too deeply", where, "give some of its parts names") from None
 
 
-def two_readings(message: str, where: Span, *spellings: str) -> SpecError:
+def two_readings(message: str, where: Span, *spellings: str, edits: Iterable[Edit] = ()) -> SpecError:
     """The refusal of notation that authors use in two senses, with how to write each."""
-    return fault(message, where, *(f"write {spelling}" for spelling in spellings))
+    hints = tuple(f"write {spelling}" for spelling in spellings)
+    return SpecError(Diagnostic(message, (Label(where),), hints, edits=tuple(edits)))
 
 
 def did_you_mean(word: str, known: Iterable[str], spelling: str = "{}") -> str:

@@ -140,15 +140,17 @@ class _Build(lark.Transformer[lark.Token, s.Statement]):
     def mark(self, parts: list[Any]) -> s.Mark:
         return s.Mark(parts[0].value.span, parts[0].value.text)
 
-    def braces(self, parts: list[s.List]) -> s.Fenced:
-        return s.Fenced(parts[0].span, "{", parts[0], "}")
+    def braces(self, parts: list[Any]) -> s.Fenced:
+        body = self.group(parts)
+        return s.Fenced(body.span, "{", body, "}", parts[0].value.is_boxed)
 
     def fenced(self, parts: list[Any]) -> s.Fenced:
         opening, body, closing = parts
         return s.Fenced(opening.value.span | closing.value.span, opening.value.text, body, closing.value.text)
 
     def command(self, parts: list[Any]) -> s.Command:
-        return s.Command(parts[0].value.span | parts[-1].span, parts[0].value.text, tuple(map(_one, parts[1:])))
+        span = parts[0].value.span | parts[1].span | parts[-1].span  # a root's degree is written first
+        return s.Command(span, parts[0].value.text, tuple(map(_one, parts[1:])))
 
     def grid(self, parts: list[Any]) -> s.Grid:
         span, kind, rows = parts[0].value.span | parts[-1].value.span, parts[0].value.text, parts[1:-1]

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import ChainMap, deque
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Iterator, Mapping, MutableMapping
 from dataclasses import dataclass, replace
 
-from .diagnostics import Span, fault
+from .diagnostics import Edit, Span, fault
 from .scan import EXCESSES, MOST_ATOMS, Atom
 from .vocabulary import COMMANDS
 
@@ -141,6 +141,18 @@ def expand(line: list[Atom], macros: Mapping[str, Macro], allowance: Allowance) 
             atoms[0] = replace(atoms[0], spaced=True)
         atoms.extendleft(reversed(body))
     return done
+
+
+def written_out(line: list[Atom], macros: Mapping[str, Macro]) -> Iterator[Edit]:
+    """For each outermost use of a macro, its body in its place. The macros in that body stay."""
+    atoms = deque(line)
+    while atoms:
+        is_script = len(atoms) < len(line) and line[-len(atoms) - 1].text in ("^", "_")
+        use = atoms.popleft()
+        if use.text in macros and not macros[use.text].is_standard:
+            body = _instantiate(macros[use.text], use, atoms)
+            text = "".join(" " * atom.spaced + atom.text + " " * atom.text[1:].isalpha() for atom in body)
+            yield Edit(use.span | line[-len(atoms) - 1].span, f"{{{text}}}" if is_script else f"{text} ")
 
 
 def _instantiate(macro: Macro, use: Atom, atoms: deque[Atom]) -> list[Atom]:

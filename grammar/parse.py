@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import ChainMap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 
-from .diagnostics import Faults, Source, SpecError, fault, shallow
+from .diagnostics import Edit, Faults, Source, SpecError, fault, shallow, two_readings
 from .fences import match_fences
 from .formula import parse_formula
-from .macros import DEFINERS, Allowance, Macro, define, expand
+from .macros import DEFINERS, Allowance, Macro, define, expand, written_out
 from .punctuation import tidy
 from .scan import Atom, Line, opens_block, scan, words_of
 from .syntax import Chain, Node, Statement
@@ -34,18 +35,43 @@ def parse(
 
     A macro means its last definition above the use. Failing that, it means the first below, or that of an import.
     """
+    statements, allowance = list[Statement](), Allowance()
+    for line, macros in _with_macros(source, imported):
+        statements += _block([line], macros, allowance, faults)
+    return tuple(statements)
+
+
+def expansions(source: Source, imported: Callable[[str], Source | None]) -> Iterator[Edit]:
+    """For each use of a macro, what writes it out."""
+
+    def within(line: Line, macros: ChainMap[str, Macro]) -> Iterator[Edit]:
+        for inner in line.block:
+            yield from within(inner, macros)
+        with suppress(SpecError):  # `parse` reports it
+            if line.atoms[0].text in DEFINERS:
+                define(line.atoms, macros.maps[0], macros.maps[-1])
+            else:
+                yield from written_out(line.atoms, macros)
+
+    for line, macros in _with_macros(source, imported):
+        yield from within(line, macros)
+
+
+def _with_macros(
+    source: Source, imported: Callable[[str], Source | None] | None
+) -> Iterator[tuple[Line, ChainMap[str, Macro]]]:
+    """Each outermost line, and the macros in force there, to which the caller adds those that the line defines."""
     lines, fallback = scan(source), dict[str, Macro]()
     words = (words_of(atoms) for keyword, atoms in (_keyword(line.atoms) for line in lines) if keyword == "import")
     for other in filter(None, map(imported, dict.fromkeys(words))) if imported else ():
         fallback |= _first_macros(scan(other))
     macros = ChainMap(dict[str, Macro](), _first_macros(lines), fallback)
-    statements, shared, allowance = list[Statement](), None, Allowance()
+    shared = None
     for line in lines:
         if _keyword(line.atoms)[0] == "section":
             shared = macros.maps[0] if shared is None else shared
             macros.maps[0] = dict(shared)
-        statements += _block([line], macros, allowance, faults)
-    return tuple(statements)
+        yield line, macros
 
 
 def parse_lines(
@@ -83,6 +109,7 @@ def _block(
             block = _block(line.block, macros, allowance, faults)
             if line.atoms[0].text in DEFINERS:
                 define(line.atoms, macros.maps[0], macros.maps[-1])
+                _refuse_bang_equals(line.atoms)
             else:
                 statement = _statement(line, macros, allowance)
         statements += [replace(statement, block=block)] if statement else []
@@ -110,6 +137,7 @@ def _statement(line: Line, macros: Mapping[str, Macro], allowance: Allowance) ->
         raise fault("only `for`, `update` and `rule` open a block with a colon", line.atoms[-1].span)
     if opener and not line.block:
         raise fault("indented lines must follow this", line.atoms[-1].span)
+    _refuse_bang_equals(atoms)
     tokens = tokenise(expand(atoms[: len(atoms) - opener], macros, allowance))
     tags = [token.text for token in tokens if token.kind == "TAG"]
     tokens = [_clause_word(token, keyword) for token in tokens if token.kind != "TAG"]
@@ -121,6 +149,19 @@ def _statement(line: Line, macros: Mapping[str, Macro], allowance: Allowance) ->
         return Statement(span, keyword) if keyword else None
     statement = _with_quantifiers(parse_formula(tokens), keyword)
     return replace(statement, span=line.atoms[0].span | statement.span, keyword=keyword, tag=" ".join(tags))
+
+
+def _refuse_bang_equals(atoms: list[Atom]) -> None:
+    """A document's displays are not asked: there `n!=6` prints as a factorial."""
+    for bang, equals in pairwise(atoms):
+        if (bang.text, equals.text) == ("!", "=") and not (bang.spaced or equals.spaced):
+            raise two_readings(
+                "this could be a factorial before an equals sign, or ≠",
+                bang.span | equals.span,
+                "! = with a space, for the factorial",
+                "\\ne for ≠",
+                edits=[Edit(bang.span, "! ")],
+            )
 
 
 def _with_quantifiers(statement: Statement, keyword: str) -> Statement:

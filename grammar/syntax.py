@@ -42,6 +42,11 @@ class Operator(Node):
     below: List | None = None
     """The x of `\\propto_x`."""
 
+    @property
+    def is_congruence(self) -> bool:
+        """Is this an `=` that is written with three bars?"""
+        return self.text == "=" and self.span.text in ("\\equiv", "≡")
+
 
 @dataclass(frozen=True)
 class Row(Node):
@@ -69,6 +74,13 @@ class Fenced(Node):
     opening: str
     body: List
     closing: str
+    is_boxed: bool = False
+    """A group whose extent shows in print, by a box or by a brace under it."""
+
+    @property
+    def is_hidden(self) -> bool:
+        """Does nothing of it show in print?"""
+        return self.opening == "{" and not self.is_boxed
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ class Token:
     text: str
     span: Span
     glyph: Glyph | None = None
+    is_boxed: bool = False
 
 
 def tokenise(line: list[Atom]) -> list[Token]:
@@ -51,6 +52,11 @@ def _braced(inside: list[Token], span: Span) -> list[Token]:
                       and inside[-1].kind != "CLOSE"):  # fmt: skip
         return inside
     return _group(inside, span)
+
+
+def _boxed(inside: list[Token], span: Span) -> list[Token]:
+    tokens = _braced(inside, span)
+    return [replace(tokens[0], is_boxed=True), *tokens[1:]] if tokens else []
 
 
 def _name(glyph: Glyph) -> Token:
@@ -239,7 +245,9 @@ def _after_layout_command(command: str, first: Atom, atoms: deque[Atom]) -> list
                 if len(caption) == 1 and _command(caption[0]) in words.FONTS:
                     take_argument(atoms, caption[0])
             terms = any(position and token.text in ("+", "-") for position, token in _outermost(tokens))
-            return tokens if terms else _braced(tokens, span)  # a brace under a sum is no bracket round it
+            return tokens if terms else _boxed(tokens, span)  # a brace under a sum is no bracket round it
+        case "boxed":
+            return _boxed(*_argument(atoms, first))
         case "overset":
             above, below = _raw_argument(atoms, first), _argument(atoms, first)[0]
             if [token.kind for token in below] == ["RELATION"]:

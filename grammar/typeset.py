@@ -26,37 +26,44 @@ def latex(statement: s.Statement) -> str:
     return " ".join(word + _joined(", ", nodes) for word, nodes in parts.items() if nodes)
 
 
+def compact(node: s.Node) -> str:
+    """A part of a statement as one would type it, for a message."""
+    return re.sub(r"(?<=[(\[]) | (?=[)\],])", "", formula(node))
+
+
 def prose(text: str) -> str:
     """Any text as upright words. A character that LaTeX or Markdown could act on is shown as a dot."""
     return r"\text{" + re.sub(r"[^\w .,:;()[\]=+−…/'-]", "·", text).replace("_", " ") + "}"
 
 
 def _joined(mark: str, nodes: Iterable[s.Node]) -> str:
-    return mark.join(map(_node, nodes))
+    return mark.join(map(formula, nodes))
 
 
-def _node(node: s.Node | None) -> str:
+def formula(node: s.Node | None) -> str:
     match node:
         case s.Number(text=text):
             return text
         case s.Glyph():
             return _glyph(node)
         case s.Operator(text=text, below=s.List() as below):
-            return f"{_SIGNS[text]}_{{{_node(below)}}}"
+            return f"{_SIGNS[text]}_{{{formula(below)}}}"
+        case s.Operator(is_congruence=True):
+            return r"\equiv"
         case s.Mark(text=text) | s.Operator(text=text):
             return _SIGNS[text]
         case s.Row(items=items):
             return _joined(" ", items)
         case s.List(items=items, separators=separators):
-            rest = (f"{_SIGNS[mark]} {_node(item)}" for mark, item in zip(separators, items[1:], strict=True))
-            return " ".join([_node(items[0]), *rest])
+            rest = (f"{_SIGNS[mark]} {formula(item)}" for mark, item in zip(separators, items[1:], strict=True))
+            return " ".join([formula(items[0]), *rest])
         case s.Scripted(base=base, sub=sub, sup=sup, primes=primes):
-            above = " ".join([r"\prime"] * primes + [_node(sup)] * bool(sup))
-            return _node(base) + f"_{{{_node(sub)}}}" * bool(sub) + f"^{{{above}}}" * bool(above)
+            above = " ".join([r"\prime"] * primes + [formula(sup)] * bool(sup))
+            return formula(base) + f"_{{{formula(sub)}}}" * bool(sub) + f"^{{{above}}}" * bool(above)
         case s.Fenced():
             return _fenced(node)
         case s.Command(name="root", arguments=(radicand, degree)):
-            return rf"\sqrt[{_node(degree)}]{{{_node(radicand)}}}"
+            return rf"\sqrt[{formula(degree)}]{{{formula(radicand)}}}"
         case s.Command(name=name, arguments=arguments):
             return rf"\{name}{{{_joined('}{', arguments)}}}"
         case s.Grid(kind=kind, rows=rows):
@@ -66,13 +73,13 @@ def _node(node: s.Node | None) -> str:
             links = (part for pair in zip(relations, operands[1:], strict=True) for part in pair)
             return _joined(" ", [operands[0], *links]).lstrip()
         case s.Logic(word="not", operands=(operand,)):
-            return rf"\neg {_node(operand)}"
+            return rf"\neg {formula(operand)}"
         case s.Logic(word=word, operands=(operand,)):
-            return rf"{_node(operand)} \;\text{{{word}}}"
+            return rf"{formula(operand)} \;\text{{{word}}}"
         case s.Logic(word=word, operands=operands):
             return _joined(f" {_SIGNS[word]} ", operands)
         case s.Colon(left=left, right=right):
-            return f"{_node(left)} : {_node(right)}".strip()
+            return f"{formula(left)} : {formula(right)}".strip()
     return ""
 
 
@@ -93,9 +100,9 @@ def _glyph(glyph: s.Glyph) -> str:
 
 
 def _fenced(node: s.Fenced) -> str:
-    body = _node(node.body)
+    body = formula(node.body)
     if node.opening == "{":
-        return f"{{{body}}}"
+        return rf"\boxed{{{body}}}" if node.is_boxed else f"{{{body}}}"
     ends = enumerate((node.opening, node.closing))
     opening, closing = (_BARS[end][side] if end in _BARS else _SIGNS[end] for side, end in ends)
     if _TALL.search(body) or node.opening == ".":

@@ -42,7 +42,7 @@ SYNONYMS = {
 SPACING = {
     ",", ";", ":", "!", " ", ">", "\n", "enspace", "thinspace", "limits", "nolimits", "displaystyle", "textstyle",
     "scriptstyle", "nonumber", "notag", "middle", "big", "Big", "bigg", "Bigg", "bigm", "Bigm", "mathop",
-    "[", "]", "(", ")", "medspace", "thickspace", "allowbreak", "boxed",
+    "[", "]", "(", ")", "medspace", "thickspace", "allowbreak", "mathord", "mathinner", "mathbin", "mathrel", "smash",
 }  # fmt: skip
 OPENERS = {"left", "bigl", "Bigl", "biggl", "Biggl"}
 CLOSERS = {"right", "bigr", "Bigr", "biggr", "Biggr"}

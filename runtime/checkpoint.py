@@ -20,6 +20,7 @@ from .cache import write_atomically
 from .errors import UsageError, hinted
 from .session import Progress, Session
 from .specs import RUNNABLE, Spec, find, is_checkpoint
+from .upgrade import upgraded
 
 VERSION = 1
 _LEAST_SECONDS, _SHARE_OF_TIME = 2, 0.02
@@ -83,6 +84,7 @@ def read(path: str) -> Checkpoint:
         if not (sound and all(isinstance(x, str) for x in texts)) or progress.position.row >= max(1, progress.examples):
             raise ValueError("its counts are out of range, or its texts are damaged")
         _check_notes(progress.notes)
+        spec = upgraded(spec) if metadata["version"] == "1" else spec
         return Checkpoint(spec, dict(model["set"]), model["found"], model["dtype"], progress, values)
     except (safetensors.SafetensorError, OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise UsageError(f"{path} is not a whole checkpoint: {error}") from None

@@ -9,7 +9,7 @@ import sympy as sp
 from sympy import Expr
 
 from ...grammar.diagnostics import Span, SpecError, fault, two_readings
-from ..program import Equation, indices
+from ..program import Axis, Equation, indices
 from ..scalars import HALF, ONE, ZERO, Op, Read, is_op, op, select, symbols
 from .boxes import boxed
 from .values import Frame, Value, axis_of
@@ -235,12 +235,16 @@ def blocks(frame: Frame, rows: list[list[Value]]) -> Value:
     heights = [axis_of(frame.work.unknown(complaint), "m") for _ in rows]
     widths = [axis_of(frame.work.unknown(complaint), "n") for _ in rows[0]]
     placed = [(cell, r, c) for r, row in enumerate(rows) for c, cell in enumerate(row)]
+    fitted = dict[Axis, Value]()
     for cell, r, c in sorted(placed, key=lambda entry: entry[0].body == 0 and not entry[0].axes):
         own = (*[axis_of(ONE)] * cell.is_row, *cell.axes, axis_of(ONE), axis_of(ONE))[:2]
         for block, axis in () if cell.loose else zip((heights[r], widths[c]), own, strict=True):
             fills = cell.body == 0 and not cell.axes and not frame.work.is_unknown(block.hi)  # a plain 0 is any block
             if not (fills or frame.agree(block, axis, cell.span or frame.span)):
-                raise frame.mismatch("this block does not fit those beside it", cell)
+                other, extent = fitted[block], "height" if block is heights[r] else "width"
+                message = f"this block does not fit: {frame.kind(cell)} and {frame.kind(other)} must have one {extent}"
+                raise frame.mismatch(message, cell, other)
+            fitted.setdefault(block, cell)
     column = len(widths) == 1 and not any(cell.rank == 2 or cell.is_row for cell in cells)
     row = not column and len(heights) == 1 and all(cell.is_row or not cell.axes for cell in cells)
     kept = [0] if column else [1] if row else [0, 1]

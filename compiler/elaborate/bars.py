@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from sympy import Expr
 
-from ...grammar.diagnostics import fault, two_readings
+from ...grammar import syntax as s
+from ...grammar.diagnostics import Edit, fault, two_readings
 from ..calculus.clone import partly_kept
 from ..program import Equation, indices
 from ..scalars import KEPT, ONE, TRUE, Op, Read, all_of, between, is_op, op, select, substitute, symbols
-from . import algebra, derivatives, groups
+from . import algebra, ambiguity, derivatives, groups
 from . import lower as lowering
 from . import terms as t
 from .values import Frame, Value
@@ -32,8 +33,8 @@ def evaluation_bar(term: t.Replaced, frame: Frame) -> Value:
         for member, part in groups.shared_out(target.body.name, whole, frame).items():
             replacements += pair(member, part, frame)
     value = frame.store(lowering.lower(term.body, frame))
-    for target, name, source in zip(targets, term.names, term.values, strict=True):
-        _check_one_example(target, name, source, value, frame)
+    for target, name, source, node in zip(targets, term.names, term.values, term.node, strict=True):
+        _check_one_example(target, name, source, node, value, frame)
         refuse_if_recomputed(target, value, frame)
     return frame.store(value.with_body(Op("replaced", value.body, *replacements)))
 
@@ -58,7 +59,7 @@ def refuse_if_recomputed(varied: Value, value: Value, frame: Frame) -> None:
             raise fault(message, varied.span or frame.span, "give that part a name of its own, and replace the name")
 
 
-def _check_one_example(target: Value, name: t.Term, source: t.Term, value: Value, frame: Frame) -> None:
+def _check_one_example(target: Value, name: t.Term, source: t.Term, node: s.Node, value: Value, frame: Frame) -> None:
     """A bar replaces a name in every example, which is right for `x_i` only if example i alone is at hand."""
     examples = frame.work.examples
     letters = set(target.body.args[: frame.work.tensors[target.body.name].examples])
@@ -75,8 +76,14 @@ def _check_one_example(target: Value, name: t.Term, source: t.Term, value: Value
             "both names without the example index, for all",
         )
     if in_name and _mixes_examples(target, value, frame):
-        message = f"{target.text} is replaced in every example, and this value depends on the other examples too"
-        frame.warn(message, name.span, "write the name without the example index, if that is meant")
+        everywhere = ambiguity.without_indices(node, {e.name.stem for e in t.entities(name) if e.kind == "example"})
+        raise two_readings(
+            f"this value depends on the other examples too, so {target.text} could be replaced in one or in all",
+            name.span,
+            "the formula itself, with the new value in that place, for one",
+            f"{everywhere} = … for all",
+            edits=[Edit(node.span, everywhere)],
+        )
 
 
 def _mixes_examples(target: Value, value: Value, frame: Frame) -> bool:

@@ -12,12 +12,12 @@ from dataclasses import replace
 
 from sympy import Expr
 
-from ...grammar.diagnostics import two_readings
-from ..program import reachable
+from ...grammar.diagnostics import Edit, two_readings
+from ..program import indices, reachable
 from ..scalars import symbols
-from . import definitions
+from . import ambiguity, definitions
 from . import terms as t
-from .names import Entity
+from .names import Entity, Stem
 from .values import Frame, Value
 
 
@@ -32,7 +32,7 @@ def binding(entities: Iterable[Entity], frame: Frame) -> Frame:
 
 
 def check_call(term: t.Call, piece: t.Piece, arguments: Sequence[Value], frame: Frame) -> None:
-    """It is refused if the caller both binds the letter and writes it, and gets a warning if it does only one."""
+    """It is refused if the caller binds the letter, or writes it."""
     plain = frame.work.examples[0].index
     for formal, argument, written in zip(piece.formals, arguments, term.arguments, strict=False):
         for letter in (axis.index for axis in frame.work.examples if axis.index in symbols(argument.body)):
@@ -44,13 +44,20 @@ def check_call(term: t.Call, piece: t.Piece, arguments: Sequence[Value], frame: 
             message = (
                 f"{name} runs over the examples here, though {call} may mean it to be that of example {letter.name}"
             )
-            ways = (
-                f"{name} with the index {letter.name}, if it is to run over them",
+            indexed = ambiguity.with_index(use.node, _stem(letter, piece, frame)) if use.node else name
+            raise two_readings(
+                message,
+                use.span,
+                f"{indexed} if it is to run over them",
                 "another number of primes on the operator's letter, if it is to stay as it is",
+                edits=[Edit(use.span, indexed)],
             )
-            if is_bound and is_shown:
-                raise two_readings(message, use.span, *ways)
-            frame.warn(message, use.span, *(f"write {way}" for way in ways))
+
+
+def _stem(letter: Expr, piece: t.Piece, frame: Frame) -> Stem:
+    """How the function's own file spells an example letter."""
+    stem = next(e.name.stem for x in t.walk(piece) if isinstance(x, t.Binder) and (e := x.index).kind == "example")
+    return replace(stem, primes=indices(frame.work.examples).index(letter))
 
 
 def _taken(formal: Entity, letter: Expr, piece: t.Piece, frame: Frame) -> t.Use | None:

@@ -223,6 +223,7 @@ def _named(clause: Clause, kind: str, flags: list[bool]) -> tuple[Entity, Clause
         sub = sub[:-1]
     entity = Entity(Name(symbol.stem, sub, sup), kind, symbol.span, symbol.bold, arity=len(clause.formals or ()))
     entity.fenced, entity.example_above = bool(symbol.sup and above(symbol.sup)[1]), any(silent[:raised])
+    entity.upright = bool(symbol.upright)
     entity.examples = tuple(example for example in silent if isinstance(example, Entity))
     return entity, replace(clause, indices=(*(x for x, flag in zip(items, flags, strict=True) if flag), *clause.outer))
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...grammar.diagnostics import fault
+from ...grammar.diagnostics import fault, two_readings, wrapped
 from ..program import Domain, indices
-from ..scalars import Op, Read
-from . import algebra, bars, doubts, groups
+from ..scalars import Op, Read, reads
+from . import algebra, bars, groups
 from . import lower as lowering
 from . import terms as t
 from .values import Frame, Value
@@ -20,7 +20,7 @@ def derivative(term: t.Derivative, frame: Frame) -> Value:
             raise fault("the gradient elsewhere is taken by \\phi", term.by.span)
     else:
         y, x = lowering.lower(term.of, frame), variable(t.untransposed(term.by), frame)
-        doubts.idle_argument(term, y, x, frame)
+        _refuse_idle_argument(term, y, x, frame)
     result = partial_derivative(y, x, frame)
     if t.untransposed(term.by) is not term.by and x.axes:  # by xᵀ, the entries of x lie along a row
         if y.rank + x.rank > 2 or y.is_row:
@@ -35,6 +35,24 @@ def derivative(term: t.Derivative, frame: Frame) -> Value:
     if term.numerator and not term.nabla and not by_a_row:  # ∂²f / ∂x ∂zᵀ shows its own layout
         return replace(result, axes=result.axes[x.rank :] + result.axes[: x.rank])
     return result
+
+
+def _refuse_idle_argument(term: t.Derivative, y: Value, x: Value, frame: Frame) -> None:
+    """`∇_x f(z)`, where f calls its argument x, and z does not depend on the spec's x."""
+    call = t.unbraced(term.of)
+    if not (isinstance(call, t.Call) and call.function.kind == "function" and x.entity) or frame.work.lenient:
+        return
+    if all(formal.name != x.entity.name for formal in frame.work.pieces(call.function)[0].formals):
+        return
+    if x.body.name not in frame.work.program().ancestors(read.name for read in reads(y.body)):
+        name = term.by.span.text
+        raise two_readings(
+            f"this could be by the argument of {call.function.key}, or by the spec's {name}, which gives 0",
+            term.span,
+            f"\\left. \\nabla_{{{name}}} {call.function.key}({name}) \\right|_{{{name} = …}} for the argument",
+            f"({call.span.text}) in brackets, for the spec's {name}",
+            edits=wrapped(call.span),
+        )
 
 
 def variable(term: t.Term, frame: Frame) -> Value:

@@ -149,4 +149,4 @@ def with_variable(name: s.Node, bodies: Sequence[s.Node], scope: Scope) -> tuple
     if not (known and known.entity.kind in ("given", "param", "state", "random", "const", "defined")):
         return point, tuple(reading.read(body, scope.inside(point)) for body in bodies)
     names, values = (variable_of([name], scope),), (t.Use(letter.span, point),)
-    return point, tuple(t.Replaced(body.span, reading.read(body, scope), names, values) for body in bodies)
+    return point, tuple(t.Replaced(body.span, reading.read(body, scope), names, values, (name,)) for body in bodies)

@@ -10,7 +10,7 @@ from sympy import Expr
 from ...grammar.diagnostics import fault, two_readings
 from ..program import Axis, indices
 from ..scalars import EXAMPLES, INFINITY, ONE, TRAINING, TRUE, ZERO, Op, op, select, symbols
-from . import algebra, bars, builtins, capture, derivatives, doubts, exact, functions, indexing, solvers
+from . import algebra, bars, builtins, capture, derivatives, exact, functions, indexing, solvers
 from . import terms as t
 from .operands import call_or_product
 from .values import Frame, NotYet, Value, axis_of
@@ -40,7 +40,6 @@ def condition(term: t.Term, frame: Frame) -> Value:
 
 def lower_any(term: t.Term, frame: Frame) -> Value:
     value = _lower(term, frame)
-    doubts.warn(term, frame)
     return replace(value, span=term.span, entity=term.entity if isinstance(term, t.Use) else None)
 
 
@@ -70,8 +69,12 @@ def _lower(term: t.Term, frame: Frame) -> Value:
                     inner.span,
                     f"{sign} (… + {text}) if it does",
                     f"({sign} …) + {text} if it does not",
+                    edits=term.edits,
                 )
             return value
+        case t.AsPrinted(operands=(row,)):
+            frame.work.warnings.append(term.warning)
+            return lower_any(row, frame)
         case t.Apply():
             return builtins.apply(term, frame)
         case t.Call():
@@ -121,7 +124,8 @@ def _use(use: t.Use, frame: Frame) -> Value:
             f"[{name}]_{{{', '.join(item.span.text for item in use.rival.items)}}} for the element",
             "the index with another letter, for the name",
         )
-    value = indexing.pick_examples(value, use.examples, use.span, frame, use.entity.examples)
+    if use.entity.kind != "formal" or symbols(value.body) & set(indices(frame.work.examples)):
+        value = indexing.pick_examples(value, use.examples, use.span, frame, use.entity.examples)
     items = frame.work.subscripts[use] = indexing.items_of(use, value, frame)
     return indexing.subscript(value, items, use.span, frame)
 

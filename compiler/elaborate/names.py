@@ -94,6 +94,8 @@ class Entity:
     """The variables in each declaration of a distribution."""
     head: s.Node | None = None
     """A distribution's name as it was declared."""
+    upright: bool = False
+    """Introduced in upright type."""
 
     def __post_init__(self) -> None:
         self.key = self.key or self.name.ascii
@@ -116,6 +118,8 @@ class Symbol:
     bold: bool
     sub: tuple[s.Node, ...]
     sup: s.List | None
+    upright: s.Glyph | None = field(default=None, compare=False)
+    """Its base, if that is in upright type."""
 
     @property
     def is_letter(self) -> bool:
@@ -142,6 +146,8 @@ class Scope:
     indices: list[Entity] = field(default_factory=list)
     layout: str = ""
     """What a `layout` statement here says."""
+    is_printed: bool = False
+    """What is read in it is only compared with another reading. See braces.py."""
 
     @property
     def has_numerator_layout(self) -> bool:
@@ -302,13 +308,13 @@ def unwrap(node: s.Node) -> s.Node:
 def as_symbol(node: s.Node) -> Symbol | None:
     match unwrap(node):
         case s.Glyph() as glyph:
-            return Symbol(node.span, stem_of(glyph), glyph.bold, (), None)
+            return Symbol(node.span, stem_of(glyph), glyph.bold, (), None, glyph if glyph.font == "upright" else None)
         case s.Scripted(base=base, sub=sub, sup=sup, primes=primes):
             inner = as_symbol(base)
             if inner is None or (inner.sup and sup) or (inner.sub and sub):
                 return None
             stem = replace(inner.stem, primes=inner.stem.primes + primes) if primes else inner.stem
-            return Symbol(node.span, stem, inner.bold, inner.sub or script_items(sub), inner.sup or sup)
+            return Symbol(node.span, stem, inner.bold, inner.sub or script_items(sub), inner.sup or sup, inner.upright)
     return None
 
 

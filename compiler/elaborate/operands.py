@@ -9,7 +9,7 @@ from itertools import groupby
 
 from ...grammar import syntax as s
 from ...grammar.diagnostics import Span, SpecError, fault, two_readings
-from . import differentials, events, reading
+from . import ambiguity, differentials, events, reading
 from . import terms as t
 from .mentions import words_and_letters
 from .names import Match, Scope, Stem, Symbol, as_symbol, label_text, script_items, unwrap
@@ -41,7 +41,7 @@ def number(span: Span, text: str) -> t.Number:
 
 def operand(node: s.Node, scope: Scope) -> t.Term:
     if not isinstance(node, s.Fenced) and (symbol := as_symbol(node)) and not _is_product(node, scope):
-        return _use(symbol, scope)
+        return _use(node, symbol, scope)
     match node:
         case s.Number(text=text):
             return number(node.span, text)
@@ -107,6 +107,8 @@ def _fenced(node: s.Fenced, scope: Scope) -> t.Term:
         return t.Apply(node.span, "norm", (_whole(parts[0]),))
     if node.opening in _ENCLOSING:
         return t.Apply(node.span, _ENCLOSING[node.opening], parts)
+    if node.is_hidden:
+        return t.Braced(node.span, "()", parts)
     return t.Apply(node.span, "[]" if pair == "[]" else "()", parts)
 
 
@@ -152,12 +154,13 @@ def _between_limits(node: s.Scripted, body: s.List, below: tuple[s.Node, ...], s
 
 
 def _evaluation_bar(span: Span, body: s.List, items: tuple[s.Node, ...], scope: Scope) -> t.Term:
-    pairs = []
+    triples = []
     for item in items:
         if not (isinstance(item, s.Chain) and [relation.text for relation in item.relations] == ["="]):
             raise fault("an evaluation bar needs name = value here", item.span)
-        pairs.append((differentials.variable_of([item.operands[0]], scope), reading.read(item.operands[1], scope)))
-    return t.Replaced(span, reading.read(body, scope), *map(tuple, zip(*pairs, strict=True)))
+        name, value = item.operands
+        triples.append((differentials.variable_of([name], scope), reading.read(value, scope), name))
+    return t.Replaced(span, reading.read(body, scope), *map(tuple, zip(*triples, strict=True)))
 
 
 def _whole(term: t.Term) -> t.Term:
@@ -167,7 +170,7 @@ def _whole(term: t.Term) -> t.Term:
     return term
 
 
-def _use(symbol: Symbol, scope: Scope) -> t.Term:
+def _use(node: s.Node, symbol: Symbol, scope: Scope) -> t.Term:
     matches = scope.matches(symbol)
     raised = any(None in entity.name.sup for entity in scope.spelled(symbol.stem))
     if symbol.sup and label_text(symbol.sup) == "T" and (None in matches[0].entity.name.sup if matches else raised):
@@ -181,7 +184,8 @@ def _use(symbol: Symbol, scope: Scope) -> t.Term:
     if not matches:
         raise unknown_name(symbol, scope)
     match = matches[0]
-    use = _matched(symbol, match, scope)
+    use = replace(_matched(symbol, match, scope), node=node)
+    ambiguity.check_upright(symbol, use)
     if match.power and isinstance(fence := unwrap(match.power), s.Fenced) and not match.entity.is_index:
         letter = as_symbol(fence.body)
         if letter and (known := scope.find(letter)) and known.entity.is_index:
@@ -301,12 +305,19 @@ def call(function: Function, fence: s.Fenced, item: s.Node, scope: Scope) -> t.T
     if function.match.entity.kind == "distribution":
         return scripted(events.read_probability(function, fence, scope), item, scope)
     if function.match.entity.kind == "builtin" and (moment := events.read_moment(function, fence, scope)):
-        return scripted(_power(moment, function.match.power, moment.span, scope), item, scope)
+        if isinstance(moment, t.Moment) and not moment.known:
+            moment = replace(moment, brackets=fence)
+        term = scripted(_power(moment, function.match.power, moment.span, scope), item, scope)
+        if not function.match.power:
+            ambiguity.check_power_of_mean(term)
+        return term
     name, stacked = function.span.text, set(fence.body.separators) == {";"}
     arguments = tuple(reading.read(argument, scope) for argument in fence.body.items)
     if stacked and function.match.entity.kind == "function" and function.match.entity.arity == 1:
         raise fault(f"{name} takes 1 argument", fence.span, f"to stack them, write {name}([a; b])")
     term = applied(replace(function, span=function.span | fence.span), arguments, scope)
+    if isinstance(term, t.Call):
+        term = replace(term, brackets=fence)
     power = item.sup if isinstance(item, s.Scripted) else None
     is_log = function.bracketless and function.match.entity.key in ("log", "ln")
     if power and is_log and unwrap(power) != s.Mark(power.span, "top"):
@@ -316,7 +327,9 @@ def call(function: Function, fence: s.Fenced, item: s.Node, scope: Scope) -> t.T
             f"({term.span.text})^{power.span.text} for the result",
             f"{name}[{fence.span.text}^{power.span.text}] for the argument",
         )
-    return scripted(term, item, scope)
+    term = scripted(term, item, scope)
+    ambiguity.check_power_of_mean(term)
+    return term
 
 
 def applied(function: Function, arguments: tuple[t.Term, ...], scope: Scope) -> t.Term:

@@ -111,7 +111,7 @@ def read_formal(node: s.Node, scope: Scope) -> Entity:
     name = Name(symbol.stem, *((label,) if label else () for label in labels))
     if any(other.name == name and other.bold == symbol.bold for other in scope.entities.get(symbol.stem, ())):
         raise fault(f"two arguments are named {node.span.text}", node.span)
-    return scope.add(Entity(name, "formal", node.span, symbol.bold))
+    return scope.add(Entity(name, "formal", node.span, symbol.bold, upright=bool(symbol.upright)))
 
 
 def read_open_shape(node: s.Node, scope: Scope) -> tuple[t.Term, ...]:

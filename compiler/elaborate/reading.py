@@ -7,14 +7,13 @@ from dataclasses import dataclass, replace
 
 from ...grammar import syntax as s
 from ...grammar.diagnostics import Label, Span, fault, two_readings
+from . import ambiguity, braces, differentials, operands
 from . import binders as bound
-from . import differentials, operands
 from . import terms as t
 from .mentions import mentions, words_and_letters
 from .names import Scope, big_operator, real_binding, unwrap
 
 _COMPARISONS = ("=", "≠", "<", ">", "≤", "≥")
-_CONGRUENT = ("\\equiv", "≡")
 
 
 def read(node: s.Node, scope: Scope) -> t.Term:
@@ -28,6 +27,7 @@ def read(node: s.Node, scope: Scope) -> t.Term:
             links = _links(node, scope)
             return links[0] if len(links) == 1 else t.Apply(node.span, "and", links)
         case s.Logic(word=word, operands=parts):
+            braces.check_junction(node)
             return t.Apply(node.span, word, tuple(read(part, scope) for part in parts))
         case s.Row() | s.List() | s.Colon():
             raise fault("one expression is expected here", node.span)
@@ -35,7 +35,7 @@ def read(node: s.Node, scope: Scope) -> t.Term:
 
 
 def read_items(items: Sequence[s.Node], scope: Scope) -> t.Term:
-    return _Row(words_and_letters(items, scope)).sum(scope)
+    return braces.read(items, scope, lambda row, inner: _Row(words_and_letters(row, inner)).sum(inner))
 
 
 def _links(chain: s.Chain, scope: Scope) -> tuple[t.Term, ...]:
@@ -45,7 +45,7 @@ def _links(chain: s.Chain, scope: Scope) -> tuple[t.Term, ...]:
         if congruence := split_congruence(relation, right):
             residue, modulus = (read_items(items, scope) for items in congruence)
             links.append(_congruence(read(left, scope), residue, modulus, left.span | right.span))
-        elif modulus and relation.span.text in _CONGRUENT:
+        elif modulus and relation.is_congruence:
             links.append(_congruence(read(left, scope), read(right, scope), modulus, left.span | right.span))
         else:
             links.append(_link(left, relation, right, scope))
@@ -72,12 +72,13 @@ def _link(left: s.Node, relation: s.Operator, right: s.Node, scope: Scope) -> t.
         return member if relation.text == "∈" else t.Apply(span, "not", (member,))
     if relation.text not in _COMPARISONS:
         raise fault(f"{relation.span.text} is not a comparison", relation.span)
+    ambiguity.check_congruence(relation, right)
     return t.Apply(span, relation.text, (read(left, scope), read(right, scope)))
 
 
 def split_congruence(relation: s.Operator, right: s.Node) -> tuple[Sequence[s.Node], Sequence[s.Node]] | None:
     """The b and the n of `a \\equiv b \\bmod n`."""
-    items = right.items if isinstance(right, s.Row) and relation.span.text in _CONGRUENT else ()
+    items = right.items if isinstance(right, s.Row) and relation.is_congruence else ()
     place = max((k for k, item in enumerate(items[:-1]) if _is(item, "mod")), default=0)
     return (items[:place], items[place + 1 :]) if place else None
 
@@ -173,6 +174,7 @@ class _Row:
             negated.append(_is(self.next, "-"))
             self.at += _is(self.next, "+", "-")
             term = self.elementwise(scope)
+            ambiguity.check_remainder_in_sum(terms, term)
             if negated == [True] and isinstance(term, t.Apply) and term.operator == "mod":
                 term, negated = _with_sign_inside(replace(term, span=self.since(start))), [False]
             for binder in before:
@@ -222,6 +224,7 @@ class _Row:
 
     def product(self, scope: Scope) -> t.Term:
         start, factors, dotted, divisor = self.at, [self.factor(scope)], [False], None
+        juxtaposed = factors[:]
         while self.next and not _is(self.next, "+", "-", "⊙", "mod"):
             if _is(self.next, "/"):
                 self.at += 1
@@ -229,8 +232,11 @@ class _Row:
                 factors, dotted = [t.Apply(self.since(start), "/", (_product(factors, dotted), divisor))], [False]
                 continue
             dotted.append(_is(self.next, "·"))
-            self.at += _is(self.next, "·", "×")
+            if _is(self.next, "·", "×"):
+                self.at, juxtaposed = self.at + 1, []
             factors.append(self.factor(scope))
+            juxtaposed.append(factors[-1])
+            ambiguity.check_factors_after_mean(juxtaposed)
             if divisor:
                 b, c = divisor.span.text, factors[-1].span.text
                 raise two_readings(
@@ -274,6 +280,7 @@ class _Row:
             raise fault("\\partial belongs in a fraction", item.span, "write \\frac{\\partial y}{\\partial x}")
         if isinstance(item, s.Number) and isinstance(self.next, s.Number):
             raise fault("two numbers stand side by side", item.span | self.next.span, "write \\cdot between them")
+        ambiguity.check_mixed_number(item, self.next)
         if function := operands.function(item, scope):
             term = self._call(function, start, scope)
         else:
@@ -298,7 +305,11 @@ class _Row:
             self.closed += binders
         else:
             body = self.elementwise(inner)
-        if operator == "prod" and (last := self._last_factor(body)):
+        term = t.Reduce(self.since(start), operator, binders, conditions, body)
+        ambiguity.check_condition_on_last(item.sub, term)
+        if last := self._last_factor(body, start + 1):
+            ambiguity.check_later_extremum(term, last)
+        if operator == "prod" and last:
             inside, tail = ({b.index for b in binders} & set(t.entities(part)) for part in (body, last))
             if inside and not tail:
                 raise two_readings(
@@ -307,7 +318,7 @@ class _Row:
                     f"{item.span.text} ({body.span.text}) if it is",
                     f"({item.span.text} …) … {last.span.text} if it is not",
                 )
-        return t.Reduce(self.since(start), operator, binders, conditions, body)
+        return term
 
     def _solved(self, start: int, scope: Scope) -> t.Term:
         term, inner = bound.read_solver(self.items[start], scope)
@@ -321,15 +332,19 @@ class _Row:
             )
         return replace(term, span=self.since(start), body=body)
 
-    def _last_factor(self, body: t.Term) -> t.Term | None:
-        """The factor or divisor that was just read, if it is not the whole of `body`."""
+    def _last_factor(self, body: t.Term, start: int) -> t.Term | None:
+        """The last factor or divisor of `body`, which was just read from `start` on, if it is not the whole."""
         if isinstance(body, t.Product):
             return body.factors[-1]
-        infix = isinstance(body, t.Apply) and body.operator in ("/", "⊙") and body.span != self.items[self.at - 1].span
+        infix = isinstance(body, t.Apply) and body.operator in ("/", "⊙") and self.at > start + 1
         return body.operands[1] if isinstance(body, t.Apply) and infix else None
 
     def _differentiated(self, by: list[t.Term], nabla: bool, start: int, scope: Scope) -> t.Term:
-        first, term = self.next, self.product(scope)
+        first, begin = self.next, self.at
+        term = self.product(scope)
+        is_slashed = any(_is(item, "/") for item in self.items[begin : self.at])
+        if isinstance(term, t.Apply) and term.operator == "/" and is_slashed:
+            ambiguity.check_quotient((self.items[start].span | self.items[begin - 1].span).text, term, by)
         if isinstance(term, t.Product) and first and not big_operator(first):
             head = term.factors[0]
             bracket = isinstance(unwrap(first.base if isinstance(first, s.Scripted) else first), s.Fenced)

@@ -13,7 +13,7 @@ from ...grammar.diagnostics import Span, fault
 from ..claims import Claim, Link, Side
 from ..program import Axis, indices
 from ..scalars import TRAINING, ZERO, Read, op, select, substitute, symbols
-from . import algebra, complexes, indexing
+from . import algebra, ambiguity, complexes, indexing
 from . import terms as t
 from .definitions import uses
 from .lower import condition, lower
@@ -37,6 +37,8 @@ class _Link:
     right: t.Term
     varied: tuple[t.Term, ...] = ()
     text: str = ""
+    whole: Span | None = None
+    """Its place, unless it is part of a longer chain."""
 
 
 def lower_claim(statement: s.Statement, outer: tuple[Quantifier, ...], scope: Scope, frame: Frame) -> Claim:
@@ -52,6 +54,9 @@ def lower_claim(statement: s.Statement, outer: tuple[Quantifier, ...], scope: Sc
         holds = condition(term, inner)
         test = holds.body
         if holds.axes:
+            for link in _links_of_condition(term):
+                if link.relation == "≠":
+                    _refuse_unequal_tensors(link, lower(link.left, inner), lower(link.right, inner))
             test = op("eq", algebra.total(inner, holds.with_body(select(holds.body, 0, 1))), 0)
         if statement.keyword != "assume" and symbols(test).isdisjoint(varying):
             assumed = _lower_links(list(_links_of_condition(term)), (), inner, assumed=True)
@@ -174,7 +179,10 @@ def _links(item: s.Node, scope: Scope) -> Iterator[_Link]:
         for k, relation in enumerate(item.relations):
             (left, before), (right, after) = sides[k : k + 2]
             text = (item.operands[k].span | item.operands[k + 1].span).text
-            yield replace(_link(left, relation, right, _constant_in(before, after, relation), scope), text=text)
+            ambiguity.check_congruence(relation, item.operands[k + 1])
+            link = _link(left, relation, right, _constant_in(before, after, relation), scope)
+            is_whole = len(sides) == 2 and item.span == item.operands[0].span | item.operands[1].span
+            yield replace(link, text=text, whole=item.span if is_whole else None)
 
 
 def _is_condition(chain: s.Chain) -> bool:
@@ -187,7 +195,7 @@ def _links_of_condition(term: t.Term) -> Iterator[_Link]:
         case t.Apply(operator="and", operands=parts):
             yield from (link for part in parts for link in _links_of_condition(part))
         case t.Apply(operator=sign, operands=(left, right)) if sign in _RELATIONS:
-            yield _Link(left, sign, right, text=term.span.text)
+            yield _Link(left, sign, right, text=term.span.text, whole=term.span)
         case _:
             yield _Link(t.Apply(term.span, "𝟏", (term,)), "=", number(term.span, "1"), text=term.span.text)
 
@@ -238,9 +246,8 @@ def _share_sizes(a: Value, b: Value, frame: Frame) -> None:
 
 def _lower_link(link: _Link, values: dict[t.Term, Value], frame: Frame, assumed: bool) -> Link:
     sides, settled = [], partial(_settled, frame.work)
-    if link.relation == "≠" and all(values[term].axes for term in (link.left, link.right)):
-        hint = "write \\|a - b\\| > 0 if one element is enough, or a_j \\ne b_j for all of them"
-        frame.warn("this says that every element differs", link.left.span | link.right.span, hint)
+    if link.relation == "≠":
+        _refuse_unequal_tensors(link, values[link.left], values[link.right])
     for term, facing in ((link.left, link.right), (link.right, link.left)):
         value, other = values[term], values[facing]
         if not other.loose and (value.loose or (not value.axes and _broadcasts(term, value, link.relation, assumed))):
@@ -251,6 +258,12 @@ def _lower_link(link: _Link, values: dict[t.Term, Value], frame: Frame, assumed:
             Side(settled(value.body), tuple(axis.map(settled) for axis in value.axes), value.is_row, term.span)
         )
     return Link(sides[0], link.relation, sides[1], tuple(_varied(term, frame) for term in link.varied), link.text)
+
+
+def _refuse_unequal_tensors(link: _Link, left: Value, right: Value) -> None:
+    """A plain 0 may be the zero vector. Any other scalar can only be compared with each element."""
+    if (left.axes or right.axes) and all(side.axes or side.body == ZERO for side in (left, right)):
+        raise ambiguity.every_element(link.left, link.right, link.whole)
 
 
 def _broadcasts(term: t.Term, value: Value, relation: str, assumed: bool) -> bool:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from fractions import Fraction
 
-from ...grammar.diagnostics import Span
+from ...grammar import syntax as s
+from ...grammar.diagnostics import Diagnostic, Edit, Span
 from .names import Entity
 
 
@@ -31,6 +32,8 @@ class Use(Term):
     """The subscript read as one product, where it is a number and a letter: `x_{2j}`."""
     rival: Use | None = None
     """The element of a shorter name that is written the same way."""
+    node: s.Node | None = None
+    """As it is written."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +61,8 @@ class Call(Term):
     primes: int = 0
     nablas: int = 0
     """`\\nabla f(u)` is the gradient of f, taken at u."""
+    brackets: s.Fenced | None = None
+    """Those round its arguments."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +92,18 @@ class Apply(Term):
 
 
 @dataclass(frozen=True, eq=False)
+class Braced(Apply):
+    """A group whose braces do not show in print. Its operator is `()`."""
+
+
+@dataclass(frozen=True, eq=False)
+class AsPrinted(Braced):
+    """A row of a document, read without its braces."""
+
+    warning: Diagnostic
+
+
+@dataclass(frozen=True, eq=False)
 class Sum(Term):
     terms: tuple[Term, ...]
     negated: tuple[bool, ...]
@@ -105,6 +122,8 @@ class AfterSum(Term):
 
     term: Term
     example: Entity
+    edits: tuple[Edit, ...] = ()
+    """If only braces end the sum: what makes them show."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,6 +209,8 @@ class Replaced(Term):
     body: Term
     names: tuple[Term, ...]
     values: tuple[Term, ...]
+    node: tuple[s.Node, ...]
+    """Each name as it is written."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -228,6 +249,14 @@ def entities(part: object, certain: bool = False) -> list[Entity]:
         found += [term.entity] if isinstance(term, Use) else [term.function] if isinstance(term, Call) else []
         found += term.examples if isinstance(term, Use | Element) else ()
     return list(dict.fromkeys(found))
+
+
+def is_bracketed(term: Term) -> bool:
+    return isinstance(term, Apply) and term.operator in ("()", "[]") and not isinstance(term, Braced)
+
+
+def unbraced(term: Term) -> Term:
+    return unbraced(term.operands[0]) if isinstance(term, Braced) else term
 
 
 def untransposed(term: Term) -> Term:
