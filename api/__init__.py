@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .grammar.diagnostics import Error, SpecError
     from .runtime.derivation import derive
-    from .runtime.errors import DataError, Diverged, UsageError
+    from .runtime.errors import DataError, Diverged, Failed, UsageError
     from .runtime.model import Model, load, loads
     from .runtime.verify import Verdict, verify
 
@@ -14,6 +14,7 @@ __all__ = [
     "DataError",
     "Diverged",
     "Error",
+    "Failed",
     "Model",
     "SpecError",
     "UsageError",
@@ -27,7 +28,7 @@ __all__ = [
 _HOMES = {
     "derive": "runtime.derivation",
     **dict.fromkeys(("Error", "SpecError"), "grammar.diagnostics"),
-    **dict.fromkeys(("DataError", "Diverged", "UsageError"), "runtime.errors"),
+    **dict.fromkeys(("DataError", "Diverged", "Failed", "UsageError"), "runtime.errors"),
     **dict.fromkeys(("Model", "load", "loads"), "runtime.model"),
     **dict.fromkeys(("Verdict", "verify"), "runtime.verify"),
 }

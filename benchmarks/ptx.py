@@ -37,8 +37,8 @@ def kernels(spec: Path, sizes: dict[str, int], data: Data) -> Iterator[tuple[Any
 
     session = eqc.load(spec, sizes, backend="numpy")._session
     feed = feeding.feed(session, session.manifest.step_needs, feeding.learn_sizes(session, data), "training")
-    texts = module.plan_source(session.build.entry(feed.request("step")), Target("float32", 1, 0, True), "entry")
-    code = cache.module("ptx", "\n\n".join([support.source("cuda", "float32", 1, 0), *texts]))
+    printed = module.plan_source(session.build.entry(feed.request("step")), Target("float32", 1, 0, True), "entry")
+    code = cache.module("ptx", "\n\n".join([support.source("cuda", "float32", 1, 0), printed.kernels, printed.plan]))
     reals, wholes, plan = float32[::1], int64[::1], code.PLAN_OF_ENTRY
     yield from [(code.fetch, (wholes, reals, reals, wholes, int64)), (code.begin_step, (wholes, wholes))]
     yield code.end_step, (wholes, reals, reals)

@@ -12,17 +12,20 @@ from sympy import Expr, Integer
 from ..grammar.diagnostics import Faults, Label, fault
 from .claims import Claim
 from .coverage import check_pieces, without_data
-from .program import Access, Program, indices
+from .program import Access, Axis, Equation, Program, Tensor, indices
 from .regions import Limits, Region, affine
 from .rewrite.specialise import with_sizes
 from .scalars import (
+    EXAMPLES,
     INFINITY,
+    STEPS,
     TRUE,
-    UNDEFINED,
     Op,
     Read,
     all_of,
     between,
+    conjuncts,
+    failure,
     is_index,
     is_op,
     nodes,
@@ -157,11 +160,11 @@ def value_limits(program: Program) -> Limits:
 
 
 def guard_gathers(program: Program) -> Program:
-    """A read whose index is computed, and cannot be shown to be in range, gives NaN where it is not."""
+    """A read whose index is known only at run time, and cannot be shown to be in range, fails where it is not."""
     limits = value_limits(program)
 
     def guarded(expr: Expr, region: Region) -> Expr:
-        if not any(is_op(node, "index") for node in nodes(expr)) or is_op(expr, "partial", "replaced", "drawn"):
+        if not is_computed(expr) or is_op(expr, "partial", "replaced", "drawn"):
             return expr
         if is_op(expr, "select"):
             condition, then, otherwise = expr.args
@@ -170,10 +173,26 @@ def guard_gathers(program: Program) -> Program:
         inner = rebuild(expr, (guarded(argument, region) for argument in expr.args))
         if not isinstance(expr, Read):
             return inner
-        places = zip(expr.args, inner.args, program.tensors[expr.name].axes, strict=True)
-        doubts = [between(a.lo, new, a.hi) for old, new, a in places if reads(old) and not region.contains(old, a)]
-        return select(all_of(doubts), inner, UNDEFINED)
+        tensor = program.tensors[expr.name]
+        for old, new, axis in zip(expr.args, inner.args, tensor.axes, strict=True):
+            if is_computed(old) and not region.contains(old, axis):
+                inner = select(between(axis.lo, new, axis.hi), inner, out_of_range(tensor, axis))
+        return inner
 
-    return program.with_equations(
-        replace(e, body=guarded(e.body, Region(e.loops, e.guard, limits))) for e in program.equations
-    )
+    def with_guards(equation: Equation) -> Equation:
+        body = guarded(equation.body, Region(equation.loops, equation.guard, limits))
+        known = all_of(part for part in conjuncts(equation.guard) if not reads(part))
+        return replace(equation, body=body, guard=guarded(equation.guard, Region(equation.loops, known, limits)))
+
+    return program.with_equations(map(with_guards, program.equations))
+
+
+def is_computed(expr: Expr) -> bool:
+    """Does it hold a whole number that only the run gives?"""
+    return bool(symbols(expr) & {STEPS, EXAMPLES}) or any(is_op(node, "index") and reads(node) for node in nodes(expr))
+
+
+def out_of_range(tensor: Tensor, axis: Axis) -> Expr:
+    name = tensor.name.partition(".")[0] if tensor.role != "temporary" else "what it indexes"
+    message = f"an index is out of range for {name}, whose axis is {spell(axis.lo)}..{spell(axis.hi)}"
+    return failure(message, "declare a smaller set for the index, or give it a case of its own there", is_certain=True)

@@ -9,6 +9,7 @@ from sympy import Expr
 
 from .calculus.clone import expand_bars
 from .calculus.sequence import Timeline
+from .failures import Reason
 from .program import Assign, Builder, Equation, Program, Tensor, indices
 from .scalars import ONE, TRAINING, ZERO, Op, Read, replace_reads
 
@@ -26,6 +27,10 @@ class Entry:
     """The graphs that are given sparse, with the number of entries in each one's pattern."""
     is_shared: bool = False
     """Several processes divide the examples among them."""
+    digits: int | None = 53
+    """The bits of the mantissa that it runs with. None if it is only to be read, and so needs no checks."""
+    reasons: tuple[Reason, ...] = ()
+    """Why it may fail. If there are any, it has the output FAILED."""
 
     @property
     def results(self) -> list[str]:
@@ -85,7 +90,8 @@ def overview(program: Program, names: Sequence[str], losses: Sequence[str], para
     """For reading: the named tensors themselves, and the gradient of each loss."""
     builder = Builder(_prepared(program, (), ZERO))
     gradients = {f"d{loss.partition('.')[0]}/d{by}": _request(builder, loss, by) for loss in losses for by in params}
-    return Entry(builder.base, {**{name: name for name in names}, **gradients}).with_program(builder.program())
+    outputs = {**{name: name for name in names}, **gradients}
+    return Entry(builder.base, outputs, digits=None).with_program(builder.program())
 
 
 def first_values(program: Program, names: Sequence[str]) -> Entry:

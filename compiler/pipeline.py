@@ -3,7 +3,7 @@
     (elaborate)  text → Program with symbolic sizes
     (fixing)     sizes get values, ranges are checked, ragged families are split, and rules become assignments
     (entries)    one thing to compute; evaluation bars and the step's lines become copies of equations
-    lower        stabilise, then differentiate, then simplify
+    lower        turn failures into checks, stabilise, then differentiate, then simplify
 
 Copies are made before anything is rewritten, and a name that is differentiated by is never looked through: once
 log π is stabilised, L no longer reads π. Stabilising comes before differentiating, so that gradients are stable too.
@@ -12,12 +12,16 @@ log π is stabilised, L no longer reads π. Stabilising comes before differentia
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator
+from dataclasses import replace
 
 from sympy import Expr
 
 from .calculus.differentiate import differentiate_innermost, requests, varied
 from .calculus.implicit import drop_unused_steps
+from .cases import guard_cases
 from .entries import Entry
+from .exactness import guard_whole_numbers
+from .failures import FAILED, Reason, watch, without_failures
 from .program import Program
 from .rewrite.associate import associate
 from .rewrite.diagonals import store_diagonals
@@ -40,16 +44,21 @@ def stages(entry: Entry, left_out: Container[str] = ()) -> Iterator[tuple[str, E
     def current() -> Program:
         return entry.program
 
-    for name, rewrite in _passes(entry, current):
-        entry = entry if name in left_out else entry.with_program(rewrite(entry.program))
+    reasons: list[Reason] = []
+    for name, rewrite in _passes(entry, current, reasons):
+        program = entry.program if name in left_out else rewrite(entry.program)
+        outputs = {**entry.outputs, FAILED: FAILED} if FAILED in program.tensors else entry.outputs
+        entry = replace(entry, outputs=outputs, reasons=tuple(reasons)).with_program(program)
         yield name, entry
 
 
-def _passes(entry: Entry, current: Callable[[], Program]) -> Iterator[tuple[str, Pass]]:
-    results = frozenset(entry.results)
+def _passes(entry: Entry, current: Callable[[], Program], reasons: list[Reason]) -> Iterator[tuple[str, Pass]]:
+    results = frozenset([*entry.results, FAILED])
     graphs = {n: (entry.program.tensors[n], count) for n, count in entry.graphs.items() if n in entry.program.tensors}
     table: dict[str, Pass] = {
         "normalise": normalise,
+        "guard": lambda program: _guarded(program, entry),
+        "watch": lambda program: watch(program, results, reasons) if entry.digits else without_failures(program),
         "implicit": lambda program: drop_unused_steps(program, results),
         "diagonals": lambda program: store_diagonals(program, varied(program), results),
         "restrict": lambda program: restrict_to_edges(program, graphs, results | varied(program)),
@@ -76,11 +85,12 @@ def _passes(entry: Entry, current: Callable[[], Program]) -> Iterator[tuple[str,
         while before != (before := len(current().equations)):
             yield from run("normalise merge inline share")
 
-    yield from run("implicit normalise diagonals normalise" + " restrict" * bool(graphs) + " stabilise normalise scans")
+    yield from run("implicit guard watch normalise diagonals normalise" + " restrict" * bool(graphs))
+    yield from run("stabilise normalise scans")
     while requests(current()):
         yield from tidy()
         yield from run("diagonals normalise factor associate name share copies share copies factor")
-        yield from run("differentiate normalise diagonals")
+        yield from run("differentiate watch normalise diagonals")
     yield from run("unstop")
     yield from tidy()
     yield from run(
@@ -88,6 +98,14 @@ def _passes(entry: Entry, current: Callable[[], Program]) -> Iterator[tuple[str,
     )
     yield from tidy()
     yield from run("factor merge copies associate")
+
+
+def _guarded(program: Program, entry: Entry) -> Program:
+    """Past 2⁵³ no format is exact, and an output is handed over as the real number that it then is."""
+    if entry.digits is None:
+        return program
+    exact = entry.results if entry.digits < 53 else entry.commits.values()
+    return guard_whole_numbers(guard_cases(program), exact, entry.digits)
 
 
 def _constants(program: Program, entry: Entry) -> frozenset[str]:

@@ -22,6 +22,8 @@ PI = sp.Symbol("pi")
 
 EXAMPLES = sp.Dummy("I", integer=True, positive=True)
 """The number of examples at hand. It is known only at run time, and an axis that ends at it is an example axis."""
+DATA_SIZE = sp.Dummy("examples", integer=True, positive=True)
+"""The number of examples in the whole of the data, of which those at hand may be a minibatch."""
 STEPS = sp.Dummy("t", integer=True, nonnegative=True)
 """The number of training steps already taken."""
 TRAINING = sp.Dummy("training", integer=True, nonnegative=True)
@@ -74,6 +76,29 @@ class Op(_Named):
 
     def _sympystr(self, printer: Any) -> str:
         return f"{self.name}({', '.join(map(printer._print, self.args))})"
+
+
+class Failure(Op):
+    """A NaN that is an error wherever it is selected. See failures.py."""
+
+    __slots__ = ("facts",)
+    facts: tuple[str, str, bool]
+
+    def __new__(cls, *facts: Any) -> Self:
+        node = super().__new__(cls, "undefined")
+        node.facts = facts
+        return node
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return self.facts
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return self.facts
+
+
+def failure(message: str, hint: str = "", is_certain: bool = False) -> Expr:
+    """Unless it `is_certain`, what fails in single precision is tried again in double."""
+    return Failure(message, hint, is_certain)
 
 
 def new_index(name: str) -> Expr:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Protocol
@@ -13,6 +13,7 @@ from ..compiler.emit import support
 from . import cache as kept
 from .compiling import idle_cores, side_by_side
 from .errors import UsageError, hinted
+from .failures import Reasons, Watched
 from .ranks import started
 
 if TYPE_CHECKING:
@@ -97,29 +98,44 @@ def machine(key: object, entry: Callable[[], Entry], backend: str, dtype: str, t
         from ..compiler.pipeline import lower
         from .reference import Machine as Reference
 
-        return Reference(lower(entry()))
+        lowered = lower(entry())
+        return Watched(Reference(lowered), Reasons.of(lowered.reasons))
+
+    def wider() -> Watched:
+        return Watched(*_compiled(key, entry, backend, "float64", timed, singly))
+
+    made, reasons = _compiled(key, entry, backend, dtype, timed, singly)
+    return Watched(made, reasons, wider if dtype == "float32" else None)
+
+
+def _compiled(
+    key: object, entry: Callable[[], Entry], backend: str, dtype: str, timed: bool, singly: bool
+) -> tuple[Any, Reasons]:
     lanes, count = registers(backend, dtype)
     shared, key = (
         kept.module("support", support.source(backend, dtype, lanes, count)),
         (key, backend, dtype, lanes, count),
     )
 
-    def generate() -> tuple[bool, str]:
+    def generate() -> tuple[bool, str, dict[str, Any]]:
         from ..compiler.emit.module import plan_source
         from ..compiler.schedule.tree import Target
         from .build import within_limits
 
         target = Target(dtype, lanes, count, backend == "cuda", timed, singly)
         with within_limits():
-            return singly, f"from {shared.__name__} import *\n\n\n" + "".join(plan_source(entry(), target, "entry"))
+            code = plan_source(entry(), target, "entry")
+        text = f"from {shared.__name__} import *\n\n\n{code.kernels}{code.plan}"
+        return singly, text, asdict(Reasons.of(code.reasons))
 
-    made_singly, source = kept.remembered((key, shared.__name__), generate)
+    made_singly, source, reasons = kept.remembered((key, shared.__name__), generate)
     kernels = kept.module("kernels", source)
     if made_singly != singly and kernels.PLAN_OF_ENTRY.adapts:
-        kernels = kept.module("kernels", kept.remembered((key, shared.__name__, singly), generate)[1])
+        _, source, reasons = kept.remembered((key, shared.__name__, singly), generate)
+        kernels = kept.module("kernels", source)
 
     def prepare(calls: Sequence[Callable[[], object]]) -> None:
         kept.remembered(kernels.__name__, lambda: side_by_side(calls, min(thread_count() - 1, idle_cores())))
 
-    made: Machine = shared.Machine(kernels.PLAN_OF_ENTRY, thread_count(), *[prepare] * (backend == "cpu"))
-    return made
+    made = shared.Machine(kernels.PLAN_OF_ENTRY, thread_count(), *[prepare] * (backend == "cpu"))
+    return made, Reasons(**reasons)

@@ -46,7 +46,7 @@ def culprit(feed: Feed, position: Position, steps: int, batch: int | None, count
         found = after(taken)
         sound, broken, state = (taken, broken, found) if found else (sound, taken, state)
     assert state
-    entry = lower(session.build.entry(feed.request("step")), keep_names=True)
+    entry = lower(replace(session.build.entry(feed.request("step")), digits=None), keep_names=True)
     evaluator = reference.Machine(entry, float(np.finfo(session.dtype).max))
     evaluator.start(state[0], batch, count)
     evaluator.advance(state[1], seed)

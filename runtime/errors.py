@@ -17,5 +17,11 @@ class Diverged(Error):
     exit_status = 1
 
 
+class Failed(Error):
+    """An equation has no value: an index is out of range, say, or a method does not converge."""
+
+    exit_status = 1
+
+
 def hinted(message: str, *hints: str) -> Diagnostic:
     return Diagnostic(message, hints=tuple(filter(None, hints)))

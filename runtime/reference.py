@@ -10,8 +10,9 @@ import numpy as np
 
 from ..compiler.entries import Entry
 from ..compiler.evaluator import Evaluator, mix
+from ..compiler.failures import FAILED
 from ..compiler.program import volume
-from ..compiler.scalars import EXAMPLES, KEY, STEPS
+from ..compiler.scalars import DATA_SIZE, EXAMPLES, KEY, STEPS
 from .backends import Position
 
 
@@ -39,13 +40,14 @@ class Machine:
                 name: self._taken(name, np.asarray(array)[rows]) if self.tensors[name].examples else array
                 for name, array in self.inputs.items()
             }
-            self.arrays = self.evaluate(
-                inputs, {EXAMPLES: len(rows), STEPS: position.step, KEY: mix(seed, position.step)}
-            )
+            known = {EXAMPLES: len(rows), DATA_SIZE: self.count, STEPS: position.step, KEY: mix(seed, position.step)}
+            self.arrays = self.evaluate(inputs, known)
             self.inputs |= {name: self.arrays[source] for name, source in self.entry.commits.items()}
             position.step, position.row = position.step + 1, (position.row + len(rows)) % self.count
             position.epoch += position.row == 0
-            losses.append(float(self.outputs()["loss"]) if self.entry.commits and self.entry.outputs else 0.0)
+            losses.append(float(self.outputs()["loss"]) if self.entry.commits and "loss" in self.entry.outputs else 0.0)
+            if self.failure() < math.inf:
+                break
         return np.array(losses)
 
     def _taken(self, name: str, array: Any) -> Any:
@@ -59,7 +61,11 @@ class Machine:
         self.order_epoch = epoch
 
     def outputs(self) -> dict[str, Any]:
-        return {name: self.arrays[t] - int(self.tensors[t].domain.origin) for name, t in self.entry.outputs.items()}
+        shown = {name: tensor for name, tensor in self.entry.outputs.items() if name != FAILED}
+        return {name: self.arrays[t] - int(self.tensors[t].domain.origin) for name, t in shown.items()}
+
+    def failure(self) -> float:
+        return float(self.arrays[FAILED]) if FAILED in self.entry.outputs else math.inf
 
     def changed(self) -> dict[str, Any]:
         return {name: self.inputs[name] - int(self.tensors[name].domain.origin) for name in self.entry.commits}

@@ -16,10 +16,10 @@ from .ranks import Ranks
 class SharedMachine:
     """Every rank orders an epoch as one process would, and copies only its own rows of each minibatch."""
 
-    def __init__(self, inner: Any, ranks: Ranks) -> None:
-        """`inner` is a compiled machine whose plan has exchanges."""
-        self.inner, self.ranks = inner, ranks
-        inner.combine = ranks.combine
+    def __init__(self, watched: Any, ranks: Ranks) -> None:
+        """`watched` stands for a compiled machine whose plan has exchanges."""
+        self.watched, self.inner, self.ranks = watched, watched.machine, ranks
+        self.inner.combine, watched.wider = ranks.combine, None
 
     def outputs(self) -> dict[str, Array]:
         return dict(self.inner.outputs())
@@ -44,7 +44,8 @@ class SharedMachine:
             self._load(self.ranks.share(self.count), self.count)
 
     def _load(self, rows: Any, total: int) -> None:
-        self.inner.load({name: array[rows] for name, array in self.data.items()}, self.ranks.share(total), total)
+        own = {name: array[rows] for name, array in self.data.items()}
+        self.inner.load(own, self.ranks.share(total), total, self.count)
 
     def advance(self, position: Position, seed: int, steps: int = 1) -> Array:
         losses: list[float] = []
@@ -54,7 +55,7 @@ class SharedMachine:
                 if self.shuffled[:2] != (seed, position.epoch):
                     self.shuffled = seed, position.epoch, self.inner.epoch_order(self.count, seed, position.epoch)
                 self._load(self.shuffled[2][position.row : position.row + total][self.ranks.share(total)], total)
-            losses += self.inner.advance(Position(position.step), seed).tolist()
+            losses += self.watched.advance(Position(position.step), seed).tolist()
             position.step, position.row = position.step + 1, (position.row + total) % self.count
             position.epoch += position.row == 0
         return np.array(losses)

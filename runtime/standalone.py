@@ -7,6 +7,7 @@ import re
 from ..compiler.emit import support
 from ..compiler.emit.module import plan_source, template
 from ..compiler.emit.scopes import Names
+from ..compiler.failures import Reason
 from ..compiler.schedule.tree import Target
 from . import backends, feeding
 from .build import within_limits
@@ -50,6 +51,11 @@ def standalone(session: Session) -> str:
         plans=plans,
         constants={key: float(value) for key, value in feeding.stored(session, manifest.having("const"), {}).items()},
         evaluated_by=evaluated_by,
+        failures={plan: [_told(reason) for reason in code.reasons] for plan, code in plans.items()},
         ranges={key: ("-inf" if v.lo is None else v.lo, "inf" if v.hi is None else v.hi) for key, v in limits.items()},
         whole=[key for key, name in names.items() if name.values.is_whole and "." not in key],
     )
+
+
+def _told(reason: Reason) -> str:
+    return reason.failure.facts[0] + (f", on line {reason.span.line}: {reason.span.text}" if reason.span else "")

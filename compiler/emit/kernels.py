@@ -10,7 +10,7 @@ from sympy import Expr
 
 from ..program import Axis, Equation, indices
 from ..regions import Region
-from ..scalars import EXAMPLES, KEY, STEPS, TRUE
+from ..scalars import DATA_SIZE, EXAMPLES, KEY, STEPS, TRUE
 from ..schedule.ranks import BEFORE, TOTAL
 from ..schedule.tree import FRESH, ROOM, Exchange, Factorisation, Fetch, Kernel, Loop, Node, Product, Statement, leaves
 from .memory import Memory
@@ -22,11 +22,12 @@ _RESERVED = """
     first_lanes pick at load gather store store_first call charge exp expm1 tanh log log1p erf sin cos arctan lgamma
     power polygamma poisson sign sigmoid logaddexp mix uniform lanes_sum lanes_prod lanes_max lanes_min inf nan pi
     next_run range min cuda EXAMPLES STEP KEY ROWS FIRST LAST FRESH WORKER WORKERS COPIES TOTAL BEFORE UNSETTLED ROOM
-    TIME
+    TIME DATA_SIZE
     pieces from_lane end_of_run WARP WARPS WARP_STEPS THREADS SIDE DEPTH MOST_SLICES ROOM_1 ROOM_2 ROOM_4
 """
 _AMBIENT = {
     EXAMPLES: "EXAMPLES",
+    DATA_SIZE: "DATA_SIZE",
     STEPS: "STEP",
     KEY: "KEY",
     FRESH: "FRESH",

@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 
 from ..entries import Entry
+from ..failures import Reason
 from ..pipeline import lower
 from ..schedule.plan import schedule
 from ..schedule.tree import Target
 from . import cpu, cuda
 from .scopes import Names
+
+_DIGITS = {"float32": 24, "float64": 53}
+
+
+class Code(NamedTuple):
+    kernels: str
+    plan: str
+    reasons: Sequence[Reason]
+    """Why it may fail."""
 
 
 @cache
@@ -25,14 +38,13 @@ def template(name: str) -> jinja2.Template:
     return environment.get_template(name)
 
 
-def plan_source(
-    entry: Entry, target: Target, name: str, names: Names | None = None, cite: bool = False
-) -> tuple[str, str]:
+def plan_source(entry: Entry, target: Target, name: str, names: Names | None = None, cite: bool = False) -> Code:
     """The kernels of one entry, and their `Plan` as PLAN_OF_NAME.
 
     Without citations, the text does not change when a constant or a comment does, so it compiles nothing again.
     """
     backend = cuda if target.is_device else cpu
-    printed = backend.print_plan(schedule(lower(entry), target), name, names or Names(()), cite)
+    lowered = lower(replace(entry, digits=_DIGITS[target.dtype]))
+    printed = backend.print_plan(schedule(lowered, target), name, names or Names(()), cite)
     kernels = template("kernels.py.j2").render(plan=printed, decorator="@cuda.jit" if target.is_device else "")
-    return kernels, template("plan.py.j2").render(plan=printed)
+    return Code(kernels, template("plan.py.j2").render(plan=printed), lowered.reasons)

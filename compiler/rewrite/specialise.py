@@ -15,7 +15,7 @@ from sympy import Expr
 from ...grammar.diagnostics import Faults, SpecError, fault
 from ..program import Access, Assign, Axis, Equation, Objective, Program, Size, Tensor, indices
 from ..regions import Region, slope
-from ..scalars import FALSE, UNDEFINED, Op, Read, all_of, is_op, op, replace_nodes, substitute, symbols
+from ..scalars import FALSE, Op, Read, all_of, failure, is_op, op, replace_nodes, substitute, symbols
 from ..sizes import Sizes, spell
 
 MOST_MEMBERS, MOST_AXES = 2000, 60
@@ -226,7 +226,9 @@ class _Renamer:
         args = [replace_nodes(argument, self._rename) for argument in read.args]
         positions = self.split.get(read.name, ())
         member = self.members[read.name].get(tuple(args[position] for position in positions))
-        return Read(member.name, *(a for p, a in enumerate(args) if p not in positions)) if member else UNDEFINED
+        if not member:
+            return failure(f"an index is out of range for {read.name.partition('.')[0]}", is_certain=True)
+        return Read(member.name, *(a for p, a in enumerate(args) if p not in positions))
 
     def _pairs(self, old: Read, new: Read) -> Iterator[Expr]:
         """`new` has the indices of its context; then come the axes of `old`, but for its examples."""

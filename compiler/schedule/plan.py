@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..entries import Entry
 from ..regions import Region
-from ..scalars import EXAMPLES, KEY, STEPS, symbols
+from ..scalars import DATA_SIZE, EXAMPLES, KEY, STEPS, symbols
 from .forward import forward
 from .masks import with_masks
 from .phases import arrange
@@ -66,7 +66,7 @@ def _changing(entry: Entry) -> set[str]:
     starts = [*entry.commits, *(name for name, tensor in program.tensors.items() if tensor.examples)]
     for equation in program.equations:
         used = symbols(equation.body) | symbols(equation.guard) | {loop.hi for loop in equation.loops}
-        starts += [equation.tensor] if used & {EXAMPLES, TOTAL, KEY, STEPS} else []
+        starts += [equation.tensor] if used & {DATA_SIZE, EXAMPLES, TOTAL, KEY, STEPS} else []
     return set(program.descendants(starts))
 
 

@@ -20,8 +20,11 @@ inf, nan, pi = real(math.inf), real(math.nan), real(math.pi)
 
 # What a kernel finds in `run`. The indices of recurrences follow, from TIME on.
 EXAMPLES, STEP, KEY, ROWS, FIRST, LAST, FRESH, WORKER, WORKERS, COPIES, TOTAL, BEFORE, UNSETTLED = range(13)
-ROOM, TIME = 13, 14
+ROOM, DATA_SIZE, TIME = 13, 14, 15
 MEMORY, CLOCKS = 60, 61
+
+FAILED = "failed.0"
+"""An output of plans that can fail: the number of the reason, or ∞ if all is well."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,11 @@ class Plan:
     """Roughly how many operations a step takes for each example, and besides."""
     sections: Sequence[Sequence[Charge]] = ()
     """What the kernels time, if they were compiled for a profile."""
+
+    @property
+    def shown(self) -> dict[str, str]:
+        """The outputs that the caller has asked for."""
+        return {name: tensor for name, tensor in self.outputs.items() if name != FAILED}
 
     @property
     def fetched(self) -> dict[str, int]:

@@ -13,7 +13,9 @@ from numba import cuda
 
 from .common import (
     BEFORE,
+    DATA_SIZE,
     EXAMPLES,
+    FAILED,
     ROWS,
     TIME,
     TOTAL,
@@ -71,9 +73,9 @@ def begin_step(run: Array, timetable: Array) -> None:
 
 
 @cuda.jit
-def end_step(timetable: Array, losses: Array, loss: Array) -> None:
+def end_step(timetable: Array, record: Array, value: Array) -> None:
     if cuda.grid(1) == 0:
-        losses[timetable[0] - 1] = loss[0]
+        record[timetable[0] - 1] = value[0]
 
 
 @dataclass(frozen=True)
@@ -124,7 +126,8 @@ class Machine:
     def __init__(self, plan: Plan, threads: int = 1) -> None:
         self.plan, self.stream = plan, cuda.stream()
         self.slots = {slot.name: k for k, slot in enumerate(plan.memory) if slot.kept != "data"}
-        self.loss = self.slots[plan.outputs["loss"]] if plan.changed and plan.outputs else None
+        self.loss = self.slots[plan.outputs["loss"]] if plan.changed and "loss" in plan.outputs else None
+        self.reason = self.slots[plan.outputs[FAILED]] if FAILED in plan.outputs else None
 
     def sizes(self, batch: int) -> dict[str, int]:
         return {
@@ -144,30 +147,34 @@ class Machine:
             k: self._sent(a.reshape(-1) if a.size else np.zeros(1, real)) for k, a in (blank | given).items()
         }
         self.order, self.order_of = self._sent(np.arange(self.count, dtype=np.int64)), (-1, -1)
-        self.run, self.losses = self._sent(np.zeros(TIME, np.int64)), self._sent(np.zeros(_MOST_STEPS, real))
+        self.run = self._sent(np.where(np.arange(TIME) == DATA_SIZE, self.count, 0).astype(np.int64))
+        self.losses, self.reasons = (self._sent(np.full(_MOST_STEPS, first, real)) for first in (0, math.inf))
+        self.failed = math.inf
         self.timetable = self._sent(np.zeros(1 + 4 * _MOST_STEPS, np.int64))
         self.replays: dict[int, Callable[[], None] | None] = {}
         """By the number of examples. None after one step, since a single one is not worth recording."""
         with _quietly():
             self._perform(self.plan.setup, ())
 
-    def load(self, rows: Mapping[str, Array], own: slice, total: int) -> None:
-        """The next steps take these rows, which are this process's part of a minibatch."""
+    def load(self, rows: Mapping[str, Array], own: slice, total: int, count: int) -> None:
+        """The next steps take these rows, this process's part of a minibatch of `total` from `count` examples."""
         for name, k in self.plan.fetched.items():
             self._put(self.memory[k], checked(self.plan.memory[k], rows[name]).reshape(-1))
         self.count = self.batch = own.stop - own.start
         settings = np.zeros(TIME, np.int64)
-        settings[[TOTAL, BEFORE]] = total, own.start
+        settings[[TOTAL, BEFORE, DATA_SIZE]] = total, own.start, count
         self._put(self.run, settings)
 
     def advance(self, position: Position, seed: int, steps: int = 1) -> Array:
-        """Gives each step's loss, and moves `position` on. It gives none after a loss that is not finite."""
-        losses: list[float] = []
-        while len(losses) < steps and all(map(math.isfinite, losses[-1:])):
+        """Gives each step's loss, and moves `position` on. It gives none after a failure, or one that is not finite."""
+        losses, self.failed = list[float](), math.inf
+        while len(losses) < steps and self.failed == math.inf and all(map(math.isfinite, losses[-1:])):
             with _quietly():
                 found, reached = self._stretch(position, seed, min(_MOST_STEPS, steps - len(losses)))
-            taken = next((k + 1 for k, loss in enumerate(found) if not math.isfinite(loss)), len(found))
-            losses += found[:taken]
+            reasons = [math.inf] * len(found) if self.reason is None else self._got(self.reasons).tolist()
+            stops = (k + 1 for k, loss in enumerate(found) if not math.isfinite(loss) or reasons[k] < math.inf)
+            taken = next(stops, len(found))
+            losses, self.failed = losses + found[:taken], reasons[taken - 1]
             position.step, position.epoch, position.row = reached[taken].step, reached[taken].epoch, reached[taken].row
         return np.array(losses, real)
 
@@ -202,8 +209,9 @@ class Machine:
     def _step(self) -> None:
         self._launch(begin_step, 1, self.run, self.timetable)
         self._perform(self.plan.steps, ())
-        if self.loss is not None:
-            self._launch(end_step, 1, self.timetable, self.losses, self.memory[self.loss])
+        for slot, record in ((self.loss, self.losses), (self.reason, self.reasons)):
+            if slot is not None:
+                self._launch(end_step, 1, self.timetable, record, self.memory[slot])
 
     def _perform(self, steps: Iterable[Any], times: tuple[int, ...]) -> None:
         for step in steps:
@@ -269,7 +277,11 @@ class Machine:
         return np.array(values - real(self.plan.memory[slot].origin))
 
     def outputs(self) -> dict[str, Array]:
-        return {name: self._read(self.slots[tensor]) for name, tensor in self.plan.outputs.items()}
+        return {name: self._read(self.slots[tensor]) for name, tensor in self.plan.shown.items()}
+
+    def failure(self) -> float:
+        """The number of the reason why the latest step failed, or ∞."""
+        return self.failed
 
     def changed(self) -> dict[str, Array]:
         return {name: self._read(self.slots[name]) for name in self.plan.changed}

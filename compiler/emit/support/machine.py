@@ -12,6 +12,8 @@ from .arena import arena, busiest, placed
 from .common import (
     BEFORE,
     CLOCKS,
+    DATA_SIZE,
+    FAILED,
     MEMORY,
     ROOM,
     STEP,
@@ -55,6 +57,7 @@ from .workers import (
     OPEN,
     ORDER,
     ORDER_EPOCH,
+    REASON,
     ROW,
     SEED,
     SERIAL,
@@ -166,17 +169,19 @@ class Machine:
             strided(self.arrays[buffer.name], buffer.shape, buffer.strides)[...] = checked(buffer, inputs[buffer.name])
         self.order = np.arange(self.count, dtype=np.int64)
         self.board[[ORDER, ORDER_EPOCH, COUNT, BATCH]] = self.order.ctypes.data, -1, self.count, batch
+        self.desks[DATA_SIZE] = self.count
         if self.plan.setup:
-            self.board[[START, END, STEPS, ROW, LOSS]] = 0, self.ends[0], 1, 0, 0
+            self.board[[START, END, STEPS, ROW, LOSS, REASON]] = 0, self.ends[0], 1, 0, 0, 0
             self._run()
         self.clocks[:] = 0
 
-    def load(self, rows: Mapping[str, Array], own: slice, total: int) -> None:
-        """The next steps take these rows, which are this process's part of a minibatch."""
+    def load(self, rows: Mapping[str, Array], own: slice, total: int, count: int) -> None:
+        """The next steps take these rows, this process's part of a minibatch of `total` from `count` examples."""
         for name, k in self.plan.fetched.items():
             self.data[k] = checked(self.plan.memory[k], rows[name])
             self.memory[:, k] = self.data[k].ctypes.data
-        self.board[[COUNT, BATCH]], self.desks[[TOTAL, BEFORE]] = own.stop - own.start, (total, own.start)
+        self.board[[COUNT, BATCH]] = own.stop - own.start
+        self.desks[[TOTAL, BEFORE, DATA_SIZE]] = total, own.start, count
 
     def _meeting(self, phase: Phase) -> int:
         """The address of a function that compiled code calls in place of a kernel."""
@@ -185,9 +190,10 @@ class Machine:
         return ctypes.cast(self.meetings[-1], ctypes.c_void_p).value or 0
 
     def advance(self, position: Position, seed: int, steps: int = 1) -> Array:
-        """Gives each step's loss, and moves `position` on. It stops early after a loss that is not finite."""
+        """Gives each step's loss, and moves `position` on. It stops after a failure, or a loss that is not finite."""
         losses = np.zeros(steps, real)
-        loss = self.arrays[self.plan.outputs["loss"]].ctypes.data if self.plan.changed and self.plan.outputs else 0
+        watched = {name: self.arrays[tensor].ctypes.data for name, tensor in self.plan.outputs.items()}
+        loss, self.board[REASON] = watched.get("loss", 0) if self.plan.changed else 0, watched.get(FAILED, 0)
         self.board[[START, END, STEPS, SEED]] = *self.ends, steps, seed
         self.board[[EPOCH, ROW, LOSS, LOSSES]] = position.epoch, position.row, loss, losses.ctypes.data
         self.desks[STEP] = first = position.step
@@ -220,7 +226,11 @@ class Machine:
         return list(zip(self.clocks[:, 2:].sum(0) / 1e9, self.plan.sections, strict=False))
 
     def outputs(self) -> dict[str, Array]:
-        return {name: self._read(self.buffers[tensor]) for name, tensor in self.plan.outputs.items()}
+        return {name: self._read(self.buffers[tensor]) for name, tensor in self.plan.shown.items()}
+
+    def failure(self) -> float:
+        """The number of the reason why the latest step failed, or ∞."""
+        return float(self.arrays[self.plan.outputs[FAILED]][0] if FAILED in self.plan.outputs else np.inf)
 
     def changed(self) -> dict[str, Array]:
         return {name: self._read(self.buffers[name]) for name in self.plan.changed}

@@ -27,6 +27,7 @@ from .common import (
     WORKER,
     WORKERS,
     Pointer,
+    inf,
 )
 from .functions import mix
 from .routines import IS_X86, REAL_BYTES, TABLE, buffer_at, call_address, table_at
@@ -37,7 +38,7 @@ from .vectors import I32, WHOLE, at, helper, inlined, llvm, minimum, operation
 CALL, OPEN, CLOSE, HALT, SERIAL, SPLIT, BY_EXAMPLE = range(7)
 # The board that all workers see.
 CODE, DESKS, THREADS, BLOCK, GROUP, START, END, STEPS = range(8)
-SEED, ORDER, ORDER_EPOCH, COUNT, BATCH, EPOCH, ROW, LOSS, LOSSES = range(8, 17)
+SEED, ORDER, ORDER_EPOCH, COUNT, BATCH, EPOCH, ROW, LOSS, LOSSES, REASON = range(8, 18)
 # A worker's desk is its `run`, and then these.
 DESK, STATE, PLACE = 64, 62, 63
 IDLE, OFFERED, TAKEN, DISMISSED = range(4)
@@ -146,7 +147,7 @@ def _do_phase(board: Pointer, place: int, workers: int) -> None:
 
 
 def lead(board: Pointer) -> int:
-    """Take board[STEPS] steps, or stop after one whose loss is not finite. Gives the number taken."""
+    """Take board[STEPS] steps, or stop after one that fails or whose loss is not finite. Gives the number taken."""
     mode, run, rows = _float_mode(_FLUSH_DENORMALS, -1), table_at(board[DESKS]), table_at(board[ORDER])
     taken, shuffled = 0, board[BATCH] < board[COUNT]
     while taken < board[STEPS]:
@@ -171,6 +172,8 @@ def lead(board: Pointer) -> int:
             loss = buffer_at(board[LOSSES])[taken - 1] = buffer_at(board[LOSS])[0]
             if loss - loss != 0:
                 break
+        if board[REASON] and buffer_at(board[REASON])[0] < inf:
+            break
     _float_mode(mode, 0)
     return taken
 
