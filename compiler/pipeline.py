@@ -59,7 +59,7 @@ def _passes(entry: Entry, current: Callable[[], Program], reasons: list[Reason])
         "normalise": normalise,
         "guard": lambda program: _guarded(program, entry),
         "watch": lambda program: watch(program, results, reasons) if entry.digits else without_failures(program),
-        "implicit": lambda program: drop_unused_steps(program, results),
+        "implicit": lambda program: drop_unused_steps(program, entry.results),
         "diagonals": lambda program: store_diagonals(program, varied(program), results),
         "restrict": lambda program: restrict_to_edges(program, graphs, results | varied(program)),
         "stabilise": lambda program: stabilise(program, varied(program)),

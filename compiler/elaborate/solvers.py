@@ -14,7 +14,7 @@ from sympy import Expr
 
 from ...grammar.diagnostics import fault, two_readings
 from ..program import Axis, Domain, Equation, Tensor, flat_position, indices, reachable
-from ..scalars import INFINITY, ONE, UNDEFINED, ZERO, Op, Read, op, reads, select, symbols
+from ..scalars import INFINITY, ONE, ZERO, Op, Read, failure, op, reads, select, symbols
 from . import algebra, derivatives, functions, sets
 from . import lower as lowering
 from . import terms as t
@@ -195,4 +195,6 @@ def _iterated(problem: _Problem, start: Value, most: Expr, step: Step, order: Ex
     verdict = select(op("or", settled, stalled), SETTLED, select(failed, FAILED))
     extend(status, Op("settled", select(stopped, at(status, k - 1), verdict)))
     last = op("index", frame.store(Value(k), "min", [turn], op("ne", at(status, k), 0)).body)
-    return frame.store(Value(select(op("eq", at(status, last), SETTLED), at(x, last), UNDEFINED), own).fresh())
+    return frame.store(
+        Value(select(op("eq", at(status, last), SETTLED), at(x, last), failure("this does not converge")), own).fresh()
+    )

@@ -21,7 +21,9 @@ from ..scalars import (
     all_of,
     is_op,
     new_index,
+    nodes,
     op,
+    reads,
     replace_nodes,
     replace_reads,
     substitute,
@@ -55,7 +57,7 @@ def with_lengths(program: Program, name: str) -> tuple[Program, dict[str, SpecEr
         return _limited(
             equation,
             tensors[equation.tensor],
-            len(program.definitions[equation.tensor]) > 1,
+            len(program.definitions[equation.tensor]) > 1 or _may_fail(equation, size),
             size,
             op("index", lengths.read(own[0])),
         )
@@ -104,17 +106,25 @@ def _gaining(program: Program, size: Expr) -> tuple[set[str], dict[str, SpecErro
             return gaining, refused
 
 
+def _may_fail(equation: Equation, size: Expr) -> bool:
+    """Then it must not be computed past the end of a sequence."""
+    places = (place for read in equation.reads for place in read.args)
+    return any(size in symbols(x) or reads(x) for x in places) or any(
+        is_op(x, "undefined") for x in nodes(equation.body)
+    )
+
+
 def _is_shift(place: Expr, equation: Equation) -> bool:
     return [slope(place, loop.index) for loop in equation.loops if loop.index in symbols(place)] in ([], [1], [-1])
 
 
-def _limited(equation: Equation, tensor: Tensor, has_pieces: bool, size: Expr, length: Expr) -> Equation:
+def _limited(equation: Equation, tensor: Tensor, stops: bool, size: Expr, length: Expr) -> Equation:
     def own(expr: Expr) -> Expr:
         return replace_nodes(expr, lambda node: length if node == size else None)
 
     conditions, loops, at, moved = [own(equation.guard)], list(equation.loops), list(equation.at), dict[Expr, Expr]()
     for position, loop in enumerate(equation.loops):
-        if loop in equation.bound or has_pieces:
+        if loop in equation.bound or stops:
             conditions += [op("le", loop.index, own(loop.hi))] * (size in symbols(loop.hi))
         if size in symbols(loop.lo):  # it starts earlier in a shorter sequence
             conditions.append(op("le", own(loop.lo), loop.index))

@@ -107,7 +107,7 @@ def test_faulty_data_fixes_no_size():
     assert model.params["W"].shape == (3, 4)
 
 
-def test_an_input_that_indexes_must_be_in_range_and_a_computed_index_gives_nan():
+def test_an_input_that_indexes_must_be_in_range_and_so_must_a_computed_index():
     text = r"""
 given n \in \mathbb{N}
 given u \in \mathbb{R}
@@ -118,7 +118,10 @@ b = v_{\lfloor u \rfloor}
     model, v = eqc.loads(text), [5, 6, 7]
     with pytest.raises(eqc.DataError, match="it indexes v on line 5"):
         model.evaluate("a", {"n": 3, "v": v})
-    np.testing.assert_array_equal([model.evaluate("b", {"u": u, "v": v}) for u in (2.5, 4, -1e30)], [6, np.nan, np.nan])
+    assert model.evaluate("b", {"u": 2.5, "v": v}) == 6
+    for u in (4, -1e30):
+        with pytest.raises(eqc.Failed, match="out of range for v"):
+            model.evaluate("b", {"u": u, "v": v})
 
 
 @pytest.mark.parametrize(

@@ -475,8 +475,9 @@ def test_evaluation_bar(case):
     check(case)
 
 
-def test_an_index_that_a_bar_puts_out_of_range_reads_nothing():
-    assert np.isnan(load(CAST, r"y = \left. x_\kappa \right|_{\kappa = 7}").evaluate("y", DATA))
+def test_an_index_that_a_bar_puts_out_of_range_is_an_error():
+    with pytest.raises(eqc.Failed, match="out of range for x"):
+        load(CAST, r"y = \left. x_\kappa \right|_{\kappa = 7}").evaluate("y", DATA)
 
 
 @cases(
