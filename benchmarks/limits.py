@@ -6,6 +6,7 @@ python benchmarks/limits.py
 from __future__ import annotations
 
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,11 @@ from pathlib import Path
 
 _HEAD = "param a \\in \\mathbb{R} = 1\n"
 _LINE = "examples i \\in [I]\ngiven x_i, y_i \\in \\mathbb{R}\nL = \\sum_i x_i y_i"
+_CLASSIFIER = r"""examples i \in [I]
+given x_i \in \mathbb{R}^9
+given y_i \in [3]
+param W \in \mathbb{R}^{3 \times 9}
+minimize -\frac{1}{I} \sum_i \log \operatorname{softmax}_{y_i}[W x_i]"""
 
 
 def word(number: int) -> str:
@@ -45,10 +51,10 @@ GROWING: dict[str, tuple[int, str, Callable[[int], str], str]] = {
 }  # fmt: skip
 
 
-def cost(folder: Path, arguments: str, status: int) -> tuple[float, float]:
-    """The seconds and megabytes of a whole command, with an empty cache."""
+def cost(folder: Path, arguments: str, status: int, cache: str = "") -> tuple[float, float]:
+    """The seconds and megabytes of a whole command, with an empty cache unless one is named."""
     command, began = [sys.executable, "-m", "eqc", *arguments.split()], time.perf_counter()
-    environment = os.environ | {"EQC_CACHE": tempfile.mkdtemp(dir=folder)}
+    environment = os.environ | {"EQC_CACHE": str(folder / cache) if cache else tempfile.mkdtemp(dir=folder)}
     process = subprocess.Popen(
         command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.STDOUT
     )
@@ -56,6 +62,19 @@ def cost(folder: Path, arguments: str, status: int) -> tuple[float, float]:
     if os.waitstatus_to_exitcode(ending) != status:
         sys.exit(f"eqc {arguments} did not exit with {status}")
     return time.perf_counter() - began, usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
+
+
+def large_table(folder: Path) -> tuple[str, float, float]:
+    """One training step and the loss on all rows, with the kernels already compiled."""
+    draws = random.Random(0)
+    rows = (",".join([*(f"{draws.gauss():.6f}" for _ in range(9)), draws.choice("abc")]) + "\n" for _ in range(20_000))
+    block = "".join(rows)
+    (folder / "a.eq").write_text(_CLASSIFIER)
+    for blocks in (1, 100):
+        with (folder / "a.csv").open("w") as file:
+            file.writelines([",".join(f"p{k}" for k in range(9)) + ",y\n", *[block] * blocks])
+        found = cost(folder, "train a.eq --data a.csv --bind x=p* --steps 1 --batch-size 100 -o a.ckpt", 0, "warm")
+    return f"2,000,000 rows of 9 numbers and a label, {(folder / 'a.csv').stat().st_size / 1e6:.0f} MB", *found
 
 
 def main(folder: Path) -> None:
@@ -73,6 +92,8 @@ def main(folder: Path) -> None:
             (folder / file).write_text(make(length))
             seconds.append(f"{cost(folder, arguments, 0)[0]:.1f}")
         print(f"| {count:,} {name} | {' | '.join(seconds)} |", flush=True)
+    print("\n| table | seconds | MB |\n| --- | --- | --- |")
+    print("| {} | {:.1f} | {:.0f} |".format(*large_table(folder)))
 
 
 if __name__ == "__main__":

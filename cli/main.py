@@ -19,7 +19,8 @@ from ..runtime.ranks import started
 
 if TYPE_CHECKING:
     from .options import Common
-    from .train import Length, Test
+    from .splits import Test
+    from .train import Length
 
 INTERRUPTED = 130
 Decorator = Callable[[Any], Any]
@@ -44,8 +45,12 @@ _SEED = option("--seed", type=int, help="Fixes first values, minibatches and dra
 _TIMEOUT = option("--timeout", default=10.0, metavar="SECONDS", show_default=True, help="The limit for each claim.")
 _SHOW_STEPS = option("--steps", is_flag=True, help="Show how each verdict was reached.")
 _COMMON = _together(
-    option("--data", help="An .npz, .npy, .csv, .tsv or .txt file, a folder of .npy files, or a built-in data set."),
+    option(
+        "--data", help="A table (CSV, TSV, Parquet, Excel), .npz, .npy or .txt; a folder of .npy; or a built-in set."
+    ),
     option("--bind", multiple=True, metavar="NAME=COLUMNS", help="Take an input from other columns or arrays."),
+    option("--encoding", help="That of a .csv, .tsv or .txt file. The default is UTF-8."),
+    option("--drop-missing", is_flag=True, help="Leave out a table's rows that lack a value, and count them."),
     _SET,
     option("--backend", default="cpu", help="cpu (the default), cuda or numpy."),
     option("--dtype", help="float32 (the default) or float64."),
@@ -64,12 +69,14 @@ _TRAINING = _together(
 def _common(given: dict[str, Any]) -> Common:
     from .options import Common
 
-    fields: list[Any] = [given.get(key) for key in ("spec", "settings", "data", "bind", "backend", "dtype", "seed")]
+    keys = "spec", "settings", "data", "bind", "backend", "dtype", "seed", "encoding", "drop_missing"
+    fields: list[Any] = [given.get(key) for key in keys]
     return Common(*fields)
 
 
 def _training(given: dict[str, Any]) -> tuple[Common, Test, Length]:
-    from .train import Length, Test
+    from .splits import Test
+    from .train import Length
 
     length = Length(given["steps"], given["epochs"], given["batch_size"])
     return _common(given), Test(given["test"], given["test_fraction"]), length

@@ -15,6 +15,7 @@ from ..runtime.errors import UsageError, hinted
 
 if TYPE_CHECKING:
     from ..runtime.session import Session
+    from ..runtime.sources import Reading
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,14 @@ class Common:
     backend: str
     dtype: str | None
     seed: int | None
+    encoding: str | None = None
+    drops_missing: bool = False
+
+    @property
+    def reading(self) -> Reading:
+        from ..runtime.sources import Reading
+
+        return Reading(pairs(self.bindings, "NAME=COLUMNS"), self.encoding, bool(self.drops_missing))
 
     def open(self) -> Session:
         from ..runtime.model import open_session

@@ -26,6 +26,7 @@ from ..runtime.verify import Verdict, verdicts
 from . import pictures, train
 from .mathml import mathml
 from .options import Common, require_writable
+from .splits import Test
 
 _MOST_NUMBERS = 12
 _OBJECTIVES = ("minimize", "maximize")
@@ -40,7 +41,7 @@ class _Row:
     verdict: Verdict | None
 
 
-def report(options: Common, test: train.Test, length: train.Length, timeout: float, output: Path) -> int:
+def report(options: Common, test: Test, length: train.Length, timeout: float, output: Path) -> int:
     """Returns the exit status."""
     require_writable(output, options.spec, options.data, test.data)
     spec = checkpoint.spec_of(options.spec or "", SHELVES)
@@ -96,7 +97,7 @@ def _passes(spec: Spec, statements: Sequence[Statement]) -> Iterator[tuple[str, 
 
 
 def _training(
-    options: Common, test: train.Test, length: train.Length, statements: Sequence[Statement]
+    options: Common, test: Test, length: train.Length, statements: Sequence[Statement]
 ) -> dict[str, Any] | None:
     """A spec is trained if its data and its length are known, and a checkpoint only if further steps are asked for."""
     keywords = [statement.keyword for statement in statements]
@@ -110,8 +111,9 @@ def _training(
         length = replace(length, steps=0)
     elif not is_asked and not _has_defaults(session):
         return {"reason": "This model has not been trained. Give the data and a number of steps, or a checkpoint."}
-    run, split, seconds = train.trained(session, options, test, None, length, train.Files(), False)
-    return _shown(session, train.results(run, split, seconds), run.history(), split.judged)
+    run, split = train.prepared(session, options, test, None, length)
+    results = train.results(run, split, train.take_steps(run))
+    return _shown(session, results, run.history(), train.judged(run, split))
 
 
 def _has_defaults(session: Session) -> bool:
@@ -130,7 +132,7 @@ def _has_its_data(session: Session) -> bool:
 def _shown(session: Session, results: dict[str, Any], history: dict[str, Any], data: Any) -> dict[str, Any]:
     image = pictures.training(session, history, data, "svg")
     figures = {name: results[name] for name in ("steps", "loss") if results.get(name) is not None}
-    figures |= {f"{part} {key}": value for part in ("train", "test") for key, value in results.get(part, {}).items()}
+    figures |= dict(train.figures(session, results))
     numbers = [
         key for key in session.manifest.having("param") if key in session.values and not session.values[key].ndim
     ]

@@ -5,22 +5,25 @@ from __future__ import annotations
 import csv
 import io
 import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..runtime import sources, text
+from ..runtime import feeding, labels, sources, text
 from ..runtime.cache import write_atomically
 from ..runtime.errors import UsageError
-from ..runtime.feeding import learn_sizes
 from ..runtime.model import Model
+from ..runtime.session import Session
 from ..runtime.specs import is_checkpoint
 from ..runtime.training import positive
-from .options import Common, pairs, require_writable
+from .options import Common, require_writable
 
 _FORMATS = (".npy", ".npz", ".csv", ".tsv", ".txt", ".png")
-_CHARACTERS = 200
+_CHARACTERS, _ROWS_AT_ONCE = 200, 1 << 12
 
 
 def run(options: Common, output: str, count: int | None, prompt: str | None, file: Path | None) -> None:
@@ -38,8 +41,15 @@ def run(options: Common, output: str, count: int | None, prompt: str | None, fil
     names = session.manifest.names
     wanted = any(names[need].role == "given" for need in names[key].needs)
     data = options.data or (sources.default_data(session, is_checkpoint(options.spec or "")) if wanted else None)
-    arrays = sources.read(session, data, None, pairs(options.bindings, "NAME=COLUMNS")).judged
-    value = Model(session).evaluate(output, arrays, count=count)
+    found = sources.read(session, data, None, replace(options.reading, only=feeding.needs_of(session, [key])))
+    for remark in found.remarks:
+        print(remark, file=sys.stderr)
+    draws = session.progress.evaluations
+    value = Model(session).evaluate(output, found.judged, count=count)
+    feeding.require_numbers(session, key, value, found.judged, draws)
+    if file is None or file.suffix.lower() not in (".csv", ".tsv"):
+        for own in dict.fromkeys(map(tuple, filter(None, labels.of_axes(session, key)))):
+            print(f"the classes of {key}, in order: {', '.join(own)}", file=sys.stderr)
     if file is None:
         sys.stdout.write(_delimited(value, " "))
     elif file.suffix.lower() == ".png":
@@ -49,24 +59,29 @@ def run(options: Common, output: str, count: int | None, prompt: str | None, fil
 
         draw_samples(value if names[key].examples else value[None], file)
     else:
-        write_atomically(file, _encoded(key, value, file.suffix.lower()))
+        write_atomically(file, _encoded(session, key, value, file.suffix.lower()))
 
 
-def _delimited(value: Any, mark: str) -> str:
+def _delimited(value: Any, mark: str, first_cells: Sequence[str] = ()) -> str:
     """A line for each example, or for each row."""
     rows = value.reshape(len(value), -1) if value.ndim and value.size else value.reshape(-1, 1)
     content, is_text = io.StringIO(), value.dtype.kind == "U" and mark != " "
-    cells = ([_inert(cell) if is_text else str(cell) for cell in row] for row in rows)
-    csv.writer(content, delimiter=mark, lineterminator="\n").writerows(cells)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        own = slice(start, start + _ROWS_AT_ONCE)
+        cells = _inert(rows[own]) if is_text else rows[own].astype(str)
+        if first_cells:
+            cells = np.column_stack([_inert(np.array(first_cells[own])), cells])
+        csv.writer(content, delimiter=mark, lineterminator="\n").writerows(cells.tolist())
     return content.getvalue()
 
 
-def _inert(label: str) -> str:
-    """A spreadsheet would take it for a formula if it started with one of these."""
-    return "'" + label if label.lstrip().startswith(("=", "+", "-", "@")) else label
+def _inert(texts: Any) -> Any:
+    """A spreadsheet would take one for a formula if it started with one of these."""
+    is_formula = np.isin(np.strings.lstrip(texts).astype("U1"), [*"=+-@"])
+    return np.where(is_formula, np.strings.add("'", texts), texts)
 
 
-def _encoded(key: str, value: Any, suffix: str) -> bytes:
+def _encoded(session: Session, key: str, value: Any, suffix: str) -> bytes:
     content = io.BytesIO()
     if suffix == ".npy":
         np.save(content, value)
@@ -74,9 +89,18 @@ def _encoded(key: str, value: Any, suffix: str) -> bytes:
         np.savez(content, **{key: value})
     else:
         mark = {".csv": ",", ".tsv": "\t", ".txt": " "}[suffix]
-        header = mark.join("_".join(map(str, (key, *at))) for at in np.ndindex(value.shape[1:])) + "\n"
-        content.write((header * (suffix != ".txt") + _delimited(value, mark)).encode())
+        text = _delimited(value, mark) if suffix == ".txt" else _table(session, key, value, mark)
+        content.write(text.encode())
     return content.getvalue()
+
+
+def _table(session: Session, key: str, value: Any, mark: str) -> str:
+    """A column that stands for a class has its label in the header, and a row has it in a first column."""
+    axes = [None] * session.manifest.names[key].examples + labels.of_axes(session, key)
+    places = [own or list(map(str, range(length))) for own, length in zip(axes, value.shape, strict=True)]
+    first_cells = (axes[0] if axes else None) or []
+    header = (["class"] if first_cells else []) + ["_".join((key, *at)) for at in product(*places[1:])]
+    return _delimited(np.array([header]), mark) + _delimited(value, mark, first_cells)
 
 
 def write_module(options: Common, output: Path) -> None:
@@ -84,5 +108,5 @@ def write_module(options: Common, output: Path) -> None:
 
     require_writable(output, options.spec, options.data)
     session = options.open()
-    learn_sizes(session, sources.read(session, options.data, None, pairs(options.bindings, "NAME=COLUMNS")).train)
+    feeding.learn_sizes(session, sources.read(session, options.data, None, options.reading).train)
     write_atomically(output, standalone(session).encode())

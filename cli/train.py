@@ -8,20 +8,25 @@ import os
 import sys
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, closing, contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from functools import reduce
+from itertools import product
+from operator import getitem
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from ..runtime import checkpoint, feeding, interaction, sources, specs
+from ..runtime import checkpoint, feeding, interaction, labels, sources, specs
 from ..runtime.cache import write_atomically
 from ..runtime.errors import Diverged, UsageError, hinted
+from ..runtime.keeping import Keeper, beside
 from ..runtime.profile import Profile
 from ..runtime.ranks import world
 from ..runtime.session import Session
 from ..runtime.training import Run, positive
-from .options import Common, pairs, parse_settings, require_writable, warned
+from . import splits
+from .options import Common, parse_settings, require_writable, warned
 from .profile import print_profile, profile_as_json
 from .progress import progress_bar
 
@@ -36,12 +41,6 @@ class Length:
 
 
 @dataclass(frozen=True)
-class Test:
-    data: str | None
-    fraction: float | None
-
-
-@dataclass(frozen=True)
 class Files:
     checkpoint: Path | None = None
     plot: Path | None = None
@@ -50,7 +49,7 @@ class Files:
 
 def train(
     options: Common,
-    test: Test,
+    test: splits.Test,
     environment: str | None,
     length: Length,
     resume: str | None,
@@ -69,11 +68,31 @@ def train(
     with _silenced(ranks.rank > 0):
         session = _resumed(options, resume) if resume else options.open()
         session.ranks = ranks
-        run, split, seconds = trained(session, options, test, environment, length, files, profiled)
-        found = results(run, split, seconds)
-        _print(found, run.profile, as_json)
-    if run.taken and not math.isfinite(found["loss"] or 0):
-        raise Diverged(hinted("the loss on the training data is not finite after the last step", "try a smaller rate"))
+        origin = resume or (None if spec else options.spec)
+        if origin and (other := beside(Path(origin))).exists():
+            print(f"going on from {origin}; a later run that did not finish is in {other}", file=sys.stderr)
+        keeper = Keeper(session, files.checkpoint, origin) if files.checkpoint else None
+        run, split = prepared(session, options, test, environment, length, profiled, keeper is not None)
+        try:
+            found = _finished(run, split, keeper, files)
+        except BaseException as stop:
+            _rescue(run, split, keeper, files.plot, isinstance(stop, KeyboardInterrupt))
+            raise
+        if keeper:
+            keeper.finish()
+        if keeper and not keeper.has_stepped:
+            print(f"no step was taken, so {files.checkpoint} is not written", file=sys.stderr)
+        _plot(run, split, files.plot)
+        _print(session, found, run.profile, as_json)
+    for part in ("train", "test"):
+        for key in (key for key, value in found[part].items() if _has_nan(value)):
+            raise Diverged(
+                f"the report {key} is not a number on the {'training' if part == 'train' else 'held-out'} data"
+            )
+
+
+def _has_nan(value: Any) -> bool:
+    return any(map(_has_nan, value)) if isinstance(value, list) else isinstance(value, float) and math.isnan(value)
 
 
 @contextmanager
@@ -84,26 +103,12 @@ def _silenced(wanted: bool) -> Iterator[None]:
         yield
 
 
-def _split(session: Session, options: Common, test: Test) -> sources.Split:
-    """A resumed run has the data that its checkpoint notes, unless other data is given."""
-    notes = session.progress.notes
-    before = notes if options.data is None else {}
-    is_restored = options.spec is None or specs.is_checkpoint(options.spec)
-    data = options.data or (before["data"] if "data" in before else sources.default_data(session, is_restored))
-    bindings = {**before.get("bind", {}), **pairs(options.bindings, "NAME=COLUMNS")}
-    test = Test(before.get("test"), before.get("fraction")) if test == Test(None, None) else test
-    split = sources.read(session, data, test.data, bindings)
-    notes.update(data=data, test=test.data, fraction=test.fraction, bind=bindings)
-    return split if test.fraction is None else sources.held_out(session, split, test.fraction)
-
-
-def trained(
-    session: Session, options: Common, test: Test, environment: str | None, length: Length, files: Files,
-    profiled: bool,
-) -> tuple[Run, sources.Split, float]:  # fmt: skip
-    """Gives the finished run, its data and its seconds."""
-    notes, defaults, split = session.progress.notes, session.manifest.settings, _split(session, options, test)
-    output = files.checkpoint
+def prepared(
+    session: Session, options: Common, test: splits.Test, environment: str | None, length: Length,
+    profiled: bool = False, is_saved: bool = False,
+) -> tuple[Run, sources.Split]:  # fmt: skip
+    notes, defaults = session.progress.notes, session.manifest.settings
+    split = splits.split(session, options, test, is_saved)
     batch = length.batch if length.batch is not None else notes.get("batch", int(defaults.get("batch-size", 0)) or None)
     unfinished = notes.get("goal", 0) - session.progress.position.step
     steps = unfinished if length.steps is None and length.epochs is None and unfinished > 0 else length.steps
@@ -115,31 +120,45 @@ def trained(
         needs = feeding.needs_of(session, (key for name in session.manifest.reports for key in session.members(name)))
         feeding.feed(session, needs, feeding.learn_sizes(session, split.test), "the test")
     notes.update(batch=batch, goal=session.progress.position.step + run.steps)
-    began, keeper = time.perf_counter(), checkpoint.Keeper(session, output)
-    try:
-        with progress_bar(run.steps) as show:
-            for taken in run:
-                show(taken, run.loss)
-                run.note_curve()
+    return run, split
+
+
+def take_steps(run: Run, keeper: Keeper | None = None, log: Path | None = None) -> float:
+    """Gives the seconds that they took."""
+    progress, began = run.session.progress, time.perf_counter()
+    with progress_bar(run.steps) as show, closing(iter(run)) as chunks:
+        for taken in chunks:
+            show(taken, run.loss)
+            run.note_curve()
+            if keeper:
                 keeper.save_if_due()
-                position, seconds = session.progress.position, round(time.perf_counter() - began, 3)
-                _log(files.log, step=position.step, epoch=position.epoch, loss=run.loss, seconds=seconds)
-    except (KeyboardInterrupt, Diverged) as stop:
-        _keep(run, split, files)
-        if isinstance(stop, Diverged):
-            raise
-        print(
-            f"stopped at step {session.progress.position.step}" + f", which is saved in {output}" * bool(output),
-            file=sys.stderr,
-        )
-        raise
-    seconds = time.perf_counter() - began
-    if (watch := run.watch) and watch.best_values:
-        print(
-            f"kept the values of step {watch.best_step}, where {watch.key} was least: {watch.best:.6g}", file=sys.stderr
-        )
-    _keep(run, split, files)
-    return run, replace(split, judged=dict(run.data)) if acted_in else split, seconds
+            position, seconds = progress.position, round(time.perf_counter() - began, 3)
+            _log(log, step=position.step, epoch=position.epoch, loss=run.loss, seconds=seconds)
+    progress.notes["goal"] = progress.position.step
+    if run.taken and (search := run.session.search):
+        told = f"where {search.key} was {search.keep}: {search.value:.6g}"
+        print(f"kept the values of step {search.step}, {told}", file=sys.stderr)
+    return time.perf_counter() - began
+
+
+def judged(run: Run, split: sources.Split) -> Mapping[str, Any]:
+    return run.data if run.environment else split.judged
+
+
+def _finished(run: Run, split: sources.Split, keeper: Keeper | None, files: Files) -> dict[str, Any]:
+    found = results(run, split, take_steps(run, keeper, files.log))
+    if run.taken and not math.isfinite(found["loss"] or 0):
+        raise Diverged(hinted("the loss on the training data is not finite after the last step", "try a smaller rate"))
+    return found
+
+
+def _rescue(run: Run, split: sources.Split, keeper: Keeper | None, plot: Path | None, is_interrupt: bool) -> None:
+    saved = keeper.save_unfinished(not is_interrupt) if keeper else None
+    if is_interrupt or saved:
+        where = f", which is saved in {saved}" if saved else ""
+        print(f"stopped at step {run.session.progress.position.step}{where}", file=sys.stderr)
+    if run.taken:
+        _plot(run, split, plot)
 
 
 def _resumed(options: Common, path: str) -> Session:
@@ -158,13 +177,11 @@ def _log(path: Path | None, **metrics: float) -> None:
             print(json.dumps(metrics), file=file)
 
 
-def _keep(run: Run, split: sources.Split, files: Files) -> None:
-    if files.checkpoint:
-        checkpoint.save(run.session, files.checkpoint)
-    if files.plot:
+def _plot(run: Run, split: sources.Split, path: Path | None) -> None:
+    if path:
         from . import pictures
 
-        write_atomically(files.plot, pictures.training(run.session, run.history(), split.judged, "png"))
+        write_atomically(path, pictures.training(run.session, run.history(), split.judged, "png"))
 
 
 def _returns(run: Run) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -185,9 +202,9 @@ def results(run: Run, split: sources.Split, seconds: float) -> dict[str, Any]:
     def values(keys: list[str], data: Mapping[str, Any]) -> dict[str, Any]:
         count = feeding.example_count(session, data) or session.progress.examples or 1
         found = feeding.summary(session, keys, data, count) if keys else {}
-        return {key: value.tolist() for key, value in found.items()}
+        return {key: labels.decoded(session, key, value).tolist() for key, value in found.items()}
 
-    train = values(list(dict.fromkeys([*manifest.objectives[:1], *reports])), split.judged)
+    train = values(list(dict.fromkeys([*manifest.objectives[:1], *reports])), judged(run, split))
     loss = train[manifest.objectives[0]] if manifest.objectives else None
     result = {"steps": session.progress.position.step, "loss": loss, "seconds": round(seconds, 3), **traffic}
     parts = {
@@ -195,18 +212,37 @@ def results(run: Run, split: sources.Split, seconds: float) -> dict[str, Any]:
         "test": values(list(train), split.test) if split.test and reports else {},
     }
     parts["test"] = {key: value for key, value in parts["test"].items() if key in reports}
-    return result | {part: returns | found for (part, found), returns in zip(parts.items(), _returns(run), strict=True)}
+    result |= {part: returns | found for (part, found), returns in zip(parts.items(), _returns(run), strict=True)}
+    return result | ({"validation": result["test"]} if _chose_the_stop(session, split) else {})
 
 
-def _print(result: dict[str, Any], profile: Profile | None, as_json: bool) -> None:
+def _chose_the_stop(session: Session, split: sources.Split) -> bool:
+    return bool(split.test) and "stop-on" in session.manifest.settings
+
+
+def figures(session: Session, result: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Each report under the name of its set. One that runs over classes is given for each label."""
+    for part in ("train", "validation" if "validation" in result else "test"):
+        for key, value in result.get(part, {}).items():
+            axes = labels.of_axes(session, key) if key in session.manifest.names else []
+            if not any(axes) or session.manifest.names[key].examples:
+                yield f"{part} {key}", value
+                continue
+            for at in product(*(range(length) for length in session.manifest.names[key].shape or ())):
+                place = ", ".join(own[k] if own else str(k) for own, k in zip(axes, at, strict=True))
+                yield f"{part} {key}[{place}]", reduce(getitem, at, value)
+
+
+def _print(session: Session, result: dict[str, Any], profile: Profile | None, as_json: bool) -> None:
     if as_json:
-        print(json.dumps(_finite(result | ({"profile": profile_as_json(profile)} if profile else {}))))
+        known = session.progress.notes.get("labels")
+        more = ({"labels": known} if known else {}) | ({"profile": profile_as_json(profile)} if profile else {})
+        print(json.dumps(_finite(result | more)))
         return
     loss = "" if result["loss"] is None else f", loss {result['loss']:.6g}"
     print(f"{result['steps']} steps in {result['seconds']:.1f} s{loss}")
-    for part in ("train", "test"):
-        for key, value in result[part].items():
-            print(f"{part} {key} {value:.6g}" if isinstance(value, float) else f"{part} {key} {value}")
+    for name, value in figures(session, result):
+        print(f"{name} {value:.6g}" if isinstance(value, float) else f"{name} {value}")
     if profile:
         print_profile(profile)
 

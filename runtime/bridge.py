@@ -21,37 +21,53 @@ class _Call:
 
     def __init__(self, session: Session, output: str, keys: list[str], values: Mapping[str, Any]) -> None:
         self.session, self.output, self.keys = session, output, keys
-        data = feeding.learn_sizes(session, values)
-        fed = feeding.feed(session, feeding.needs_of(session, [output]), data, output)
-        stored = {key: values[key] for key in session.manifest.having("param", "state") if key in values}
-        self.feed, self.draws = replace(fed, inputs=Inputs(fed.inputs | stored)), session.progress.evaluations
-        self.count = feeding.example_count(session, data) or 1
-        session.progress.evaluations += 1
+        with session.tentatively():
+            data = feeding.learn_sizes(session, values)
+            fed = feeding.feed(session, feeding.needs_of(session, [output]), data, output)
+            stored = {key: values[key] for key in session.manifest.having("param", "state") if key in values}
+            self.feed, self.draws = replace(fed, inputs=Inputs(fed.inputs | stored)), session.progress.evaluations
+            self.count = feeding.example_count(session, data) or 1
+            session.progress.evaluations += 1
 
     def run(self, kind: str, keys: list[str], more: Mapping[str, Any]) -> dict[str, Any]:
-        machine = replace(self.feed, inputs=Inputs({**self.feed.inputs, **more})).start(kind, keys, None, self.count)
-        machine.advance(Position(self.draws), self.session.seed(EVALUATION))
-        return {key: self.session.as_kept(key, value) for key, value in machine.outputs().items()}
+        feed = replace(self.feed, inputs=Inputs({**self.feed.inputs, **more}))
+        with self.session.lock:
+            machine = feed.start(kind, keys, None, self.count)
+            machine.advance(Position(self.draws), self.session.seed(EVALUATION))
+            return {key: self.session.as_kept(key, value) for key, value in machine.outputs().items()}
 
 
 class _Kernels(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(context: Any, call: _Call, *tensors: Any) -> Any:
-        context.call, context.kinds = call, [(tensor.dtype, tensor.device) for tensor in tensors]
+        context.call = call
         context.save_for_backward(*tensors)  # so that PyTorch notices a change in place
         result = torch.tensor(call.run("evaluate", [call.output], {})[call.output])
         return result.to(tensors[0].device) if tensors else result
 
     @staticmethod
-    @torch.autograd.function.once_differentiable  # type: ignore[untyped-decorator]
     def backward(context: Any, cotangent: Any) -> tuple[Any, ...]:
-        call, _ = context.call, context.saved_tensors
-        keys = [key for key, needed in zip(call.keys, context.needs_input_grad[1:], strict=True) if needed]
-        found = call.run("pullback", [call.output, *keys], {COTANGENT: cotangent.cpu().numpy()})
-        kinds = zip(call.keys, context.kinds, strict=True)
-        return None, *(
-            torch.tensor(found[key], dtype=d, device=place) if key in found else None for key, (d, place) in kinds
+        keys = [key for key, needed in zip(context.call.keys, context.needs_input_grad[1:], strict=True) if needed]
+        return None, *_Pullback.apply(context.call, keys, cotangent, *context.saved_tensors)
+
+
+class _Pullback(torch.autograd.Function):  # type: ignore[misc]
+    """It takes the inputs too, so that PyTorch knows that a gradient depends on them and asks for its derivative."""
+
+    @staticmethod
+    def forward(context: Any, call: _Call, keys: list[str], cotangent: Any, *tensors: Any) -> tuple[Any, ...]:
+        context.output = call.output
+        found = call.run("pullback", [call.output, *keys], {COTANGENT: cotangent.detach().cpu().numpy()})
+        return tuple(
+            torch.tensor(found[key], dtype=tensor.dtype, device=tensor.device) if key in found else None
+            for key, tensor in zip(call.keys, tensors, strict=True)
         )
+
+    @staticmethod
+    def backward(context: Any, *_: Any) -> None:
+        hint = rf"define the derivative in the spec, as in g = \frac{{\partial {context.output}}}{{\partial x}}"
+        message = f"the module for {context.output} has no second derivative in PyTorch"
+        raise UsageError(hinted(message, f"{hint}, and use to_torch('g')"))
 
 
 class Module(torch.nn.Module):  # type: ignore[misc]

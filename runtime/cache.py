@@ -5,9 +5,11 @@ from __future__ import annotations
 import hashlib
 import importlib.util
 import json
+import marshal
 import os
 import sys
 import tempfile
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -19,6 +21,9 @@ from typing import Any
 import platformdirs
 
 from .. import compiler, equations, grammar
+
+_CHECKSUM_LENGTH = 64
+_IMPORTING = threading.RLock()
 
 
 @cache
@@ -58,30 +63,49 @@ def write_atomically(path: Path, content: bytes) -> None:
         temporary.unlink(missing_ok=True)
 
 
+def _checksum(name: str, content: bytes) -> bytes:
+    return hashlib.sha256(name.encode() + content).hexdigest().encode()
+
+
+def kept(name: str, make: Callable[[], bytes]) -> bytes:
+    """What `make` gives. Its file ends in a checksum."""
+    with suppress(OSError):
+        found = (folder() / name).read_bytes()
+        content, checksum = found[:-_CHECKSUM_LENGTH], found[-_CHECKSUM_LENGTH:]
+        if checksum == _checksum(name, content):
+            return content
+    content = make()
+    with suppress(OSError):  # a full disk costs only the time to make it again
+        write_atomically(folder() / name, content + _checksum(name, content))
+    return content
+
+
 def remembered(key: object, make: Callable[[], Any]) -> Any:
     """What `make` gives, as JSON."""
-    path = folder() / f"{digest(_own_source(), key)}.json"
-    with suppress(OSError, ValueError):
-        return json.loads(path.read_bytes())
-    content = json.dumps(make())
-    with suppress(OSError):  # a full disk costs only the time to make it again
-        write_atomically(path, content.encode())
-    return json.loads(content)
+    return json.loads(kept(f"{digest(_own_source(), key)}.entry", lambda: json.dumps(make()).encode()))
 
 
 def module(kind: str, source: str) -> ModuleType:
     """The module is named after its text. Numba keeps its machine code beside it."""
     name = f"eqc_{kind}_{digest(source)}"
-    if name not in sys.modules:
-        path = folder() / f"{name}.py"
-        if not path.is_file() or path.read_bytes() != source.encode():
-            write_atomically(path, source.encode())
-        spec = importlib.util.spec_from_file_location(name, path)
-        assert spec and spec.loader
-        sys.modules[name] = importlib.util.module_from_spec(spec)
-        try:
-            spec.loader.exec_module(sys.modules[name])
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
+    with _IMPORTING:
+        if name not in sys.modules:
+            _import(name, source)
+        return sys.modules[name]
+
+
+def _import(name: str, source: str) -> None:
+    """Python's own files of bytecode have no checksum."""
+    path = folder() / f"{name}.py"
+    if not path.is_file() or path.read_bytes() != source.encode():
+        write_atomically(path, source.encode())
+    file = f"{name}.{digest(str(path), sys.version)}.code"
+    code = kept(file, lambda: marshal.dumps(compile(source, path, "exec", dont_inherit=True)))
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec
+    sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        exec(marshal.loads(code), vars(sys.modules[name]))
+    except BaseException:
+        del sys.modules[name]
+        raise

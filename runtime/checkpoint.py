@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import json
-import time
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +17,13 @@ from .arrays import Array
 from .backends import Position
 from .cache import write_atomically
 from .errors import UsageError, hinted
-from .session import Progress, Session
+from .session import Progress, Search, Session
 from .specs import RUNNABLE, Spec, find, is_checkpoint
 from .upgrade import upgraded
 
-VERSION = 1
-_LEAST_SECONDS, _SHARE_OF_TIME = 2, 0.02
-"""Between two saves of a run, and of its time that saving may take."""
+VERSION, _LATEST = 2, "latest/"
+MEANINGS = ("labels", "columns", "vocabulary")
+"""The notes without which weights would be misread."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,8 @@ class Checkpoint:
     dtype: str
     progress: Progress
     values: Mapping[str, Array]
+    search: Search | None
+    is_finished: bool
 
 
 def spec_of(name: str, shelves: Sequence[str] = RUNNABLE) -> Spec:
@@ -42,14 +43,24 @@ def spec_of(name: str, shelves: Sequence[str] = RUNNABLE) -> Spec:
     return read(name).spec if is_checkpoint(name) else find(name, shelves)
 
 
-def save(session: Session, path: Path) -> None:
+def save(session: Session, path: Path, is_finished: bool = True) -> None:
+    """Under their own names are the best values that early stopping has found, if it has found any."""
     kept = feeding.stored(session, feeding.startable(session, session.values), {})
+    search, record = session.search, None
+    if search and search.best:
+        record = {key: value for key, value in vars(search).items() if key not in ("best", "latest")}
+        latest = search.latest if search.step != session.progress.position.step else {}
+        kept |= search.best | {_LATEST + key: value for key, value in latest.items()}
     model = {
         "spec": asdict(session.spec), "set": session.settings, "found": session.found, "sizes": session.manifest.sizes,
-        "dtype": session.dtype, "progress": asdict(session.progress),
+        "dtype": session.dtype, "progress": asdict(session.progress), "search": record, "finished": is_finished,
     }  # fmt: skip
-    metadata = {"format": "eqc", "version": str(VERSION), "model": json.dumps(model)}
-    write(path, kept, metadata)
+    write(path, kept, {"format": "eqc", "version": str(VERSION), "model": json.dumps(model)})
+
+
+def save_weights(session: Session, kept: Mapping[str, Array], path: Path) -> None:
+    meanings = {key: note for key, note in session.progress.notes.items() if key in MEANINGS and note}
+    write(path, kept, {"eqc": json.dumps(meanings)} if meanings else None)
 
 
 def write(path: Path, kept: Mapping[str, Array], metadata: dict[str, str] | None) -> None:
@@ -68,11 +79,15 @@ def read(path: str) -> Checkpoint:
             metadata = file.metadata() or {}
             if metadata.get("format") != "eqc":
                 raise UsageError(f"{path} is a safetensors file, but not a checkpoint of eqc")
-            if metadata["version"] != str(VERSION):
+            if metadata["version"] not in map(str, range(1, VERSION + 1)):
                 message = f"{path} has format version {metadata['version']}, and this eqc reads up to {VERSION}"
                 raise UsageError(hinted(message, "upgrade eqc"))
             values = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
         model = json.loads(metadata["model"])
+        if metadata["version"] == "1":
+            _migrate_from_1(model)
+        latest = {key.removeprefix(_LATEST): values.pop(key) for key in list(values) if key.startswith(_LATEST)}
+        search = Search(**model["search"], latest=latest) if model["search"] else None
         progress = Progress(**{**model["progress"], "position": Position(**model["progress"]["position"])})
         spec, counts = (
             Spec(**model["spec"]),
@@ -85,9 +100,20 @@ def read(path: str) -> Checkpoint:
             raise ValueError("its counts are out of range, or its texts are damaged")
         _check_notes(progress.notes)
         spec = upgraded(spec) if metadata["version"] == "1" else spec
-        return Checkpoint(spec, dict(model["set"]), model["found"], model["dtype"], progress, values)
+        figures = (search.value, search.step, search.waited, search.start or 0) if search else ()
+        if not all(isinstance(figure, int | float) for figure in figures):
+            raise ValueError("its record of early stopping is damaged")
+        settings, is_finished = dict(model["set"]), bool(model["finished"])
+        return Checkpoint(spec, settings, model["found"], model["dtype"], progress, values, search, is_finished)
     except (safetensors.SafetensorError, OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise UsageError(f"{path} is not a whole checkpoint: {error}") from None
+
+
+def _migrate_from_1(model: dict[str, Any]) -> None:
+    """Version 1 does not say whether its run had finished, so it is protected as if it had."""
+    model.update(search=None, finished=True)
+    if (notes := model["progress"]["notes"]).get("fraction"):
+        notes["split_seed"] = model["progress"]["seed"]
 
 
 def _check_notes(notes: Mapping[str, Any]) -> None:
@@ -96,9 +122,9 @@ def _check_notes(notes: Mapping[str, Any]) -> None:
     if not all(isinstance(part, list) for part in curve.values()):
         raise ValueError("its curve is damaged")
     texts = [label for key in ("labels", "columns") for group in notes.get(key, {}).values() for label in group]
-    texts += [notes.get(key) or "" for key in ("data", "test", "environment", "vocabulary")]
-    texts += notes.get("bind", {}).values()
-    numbers += [notes.get("goal", 0), notes.get("batch") or 0, notes.get("fraction") or 0]
+    texts += [notes.get(key) or "" for key in ("data", "test", "environment", "vocabulary", "encoding")]
+    texts += [*notes.get("bind", {}).values(), *notes.get("digests", {}).values(), *notes.get("assigned", [])]
+    numbers += [notes.get("goal", 0), notes.get("split_seed", 0), notes.get("batch") or 0, notes.get("fraction") or 0]
     if not all(isinstance(x, int | float) for x in numbers) or not all(isinstance(x, str) for x in texts):
         raise ValueError("its notes are damaged")
 
@@ -111,32 +137,35 @@ def restore(
     session = Session(
         spec or saved.spec, {**saved.settings, **settings}, dtype or saved.dtype, backend, saved.progress, saved.found
     )
-    stored = session.manifest.having("param", "state")
-    for key, value in saved.values.items():
-        name = session.manifest.names.get(key)
-        if name is None or key not in stored or name.shape is None or list(name.shape) != list(value.shape):
-            raise UsageError(f"the checkpoint has {key} with the shape {value.shape}, and {session.spec.name} does not")
-        session.values[key] = session.as_kept(key, arrays.as_numbers(key, value))
+    session.values = _fitting(session, saved.values)
+    if saved.search:
+        session.search = replace(saved.search, best=dict(session.values), latest=_fitting(session, saved.search.latest))
     return session
 
 
-def weights(path: str) -> dict[str, Array]:
-    """Those of any safetensors file. Of a checkpoint, the optimiser's state is left out."""
+def _fitting(session: Session, values: Mapping[str, Array]) -> dict[str, Array]:
+    stored = session.manifest.having("param", "state")
+    for key, value in values.items():
+        name = session.manifest.names.get(key)
+        if name is None or key not in stored or name.shape is None or list(name.shape) != list(value.shape):
+            raise UsageError(f"the checkpoint has {key} with the shape {value.shape}, and {session.spec.name} does not")
+    return {key: session.as_kept(key, arrays.as_numbers(key, value)) for key, value in values.items()}
+
+
+def weights(path: str) -> tuple[dict[str, Array], dict[str, Any]]:
+    """Those of any safetensors file, and its notes of what they mean. A checkpoint's optimiser is left out."""
     try:
         with safetensors.safe_open(path, "np") as file:
-            is_own = (file.metadata() or {}).get("format") == "eqc"
-            return {key: file.get_tensor(key) for key in list(file.keys()) if not (is_own and "." in key)}
-    except (OSError, TypeError, safetensors.SafetensorError) as error:
+            metadata = file.metadata() or {}
+            if metadata.get("format") == "eqc":
+                saved = read(path)
+                values, notes = {k: x for k, x in saved.values.items() if "." not in k}, saved.progress.notes
+            else:
+                values, notes = (
+                    {k: file.get_tensor(k) for k in list(file.keys())},
+                    json.loads(metadata.get("eqc", "{}")),
+                )
+        _check_notes(notes)
+        return values, {key: notes[key] for key in MEANINGS if key in notes}
+    except (OSError, TypeError, ValueError, AttributeError, KeyError, safetensors.SafetensorError) as error:
         raise UsageError(f"cannot read {path} as safetensors: {error}") from None
-
-
-class Keeper:
-    """Saves a run as it goes on, as often as costs it little. So a run that is killed loses a few seconds."""
-
-    def __init__(self, session: Session, path: Path | None) -> None:
-        self.session, self.path, self.due = session, path, time.monotonic() + _LEAST_SECONDS
-
-    def save_if_due(self) -> None:
-        if self.path and (began := time.monotonic()) >= self.due:
-            save(self.session, self.path)
-            self.due = began + max(_LEAST_SECONDS, (time.monotonic() - began) / _SHARE_OF_TIME)

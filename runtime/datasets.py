@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import io
-import zipfile
 from collections.abc import Callable
-from contextlib import suppress
 
 import numpy as np
 
@@ -42,10 +40,9 @@ DATASETS: dict[str, tuple[str, Callable[[], dict[str, Array]]]] = {
 
 
 def built_in(name: str) -> dict[str, Array]:
-    path = cache.folder() / f"{name}.npz"
-    with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), np.load(path) as archive:
-        return dict(archive)
-    arrays, content = DATASETS[name][1](), io.BytesIO()
-    np.savez(content, **arrays)
-    cache.write_atomically(path, content.getvalue())
-    return arrays
+    def packed() -> bytes:
+        content = io.BytesIO()
+        np.savez(content, **DATASETS[name][1]())
+        return content.getvalue()
+
+    return dict(np.load(io.BytesIO(cache.kept(f"{name}.arrays", packed))))

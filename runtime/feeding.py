@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ..grammar.diagnostics import Coupled
-from . import arrays, labels, sequences
+from ..grammar.diagnostics import Coupled, Diagnostic
+from . import arrays, labels, precision, sequences
 from .arrays import Array
 from .backends import Machine, Position
 from .compiling import seldom_collecting
@@ -83,6 +83,8 @@ def feed(session: Session, needs: Sequence[str], data: Mapping[str, Any], purpos
     session.require_sizes(needs)
     given = [key for key in needs if names[key].role in ("given", "random") and key in data]
     inputs = Inputs({key: _checked(key, names[key], data[key], session) for key in given})
+    reals = (key for key in given if names[key].role == "given" and not names[key].values.is_whole)
+    precision.require_distinct({key: _own_rows(session, key, data[key]) for key in reals}, session.dtype)
     lengths = {key: data[key] for size in session.manifest.sizes if (key := size + sequences.SUFFIX) in data}
     counts = {key: len(inputs[key]) for key in given if names[key].examples} | {k: len(x) for k, x in lengths.items()}
     if len(set(counts.values())) > 1 or 0 in counts.values():
@@ -101,6 +103,12 @@ def _checked(key: str, name: Name, value: Any, session: Session) -> Any:
     arrays.check_rows(key, name, array, session.dtype, ranks.share(len(array)))
     ranks.most(0)  # no rank uses a row before another has checked it
     return array
+
+
+def _own_rows(session: Session, key: str, value: Any) -> Array:
+    """Of a file that is mapped into memory, a rank checks only its share."""
+    array = arrays.as_numbers(key, value)
+    return array[session.ranks.share(len(array))] if isinstance(array, np.memmap) and array.ndim else array
 
 
 def stored(session: Session, keys: Sequence[str], data: Mapping[str, Any]) -> dict[str, Array]:
@@ -158,6 +166,20 @@ def compute(
         kept = session.as_kept(key, value) if kind == "evaluate" else np.asarray(value, session.dtype)
         found[key] = sequences.trimmed(names[key], kept, data)
     return found
+
+
+def require_numbers(session: Session, key: str, value: Any, data: Mapping[str, Any], draws: int) -> None:
+    """Refuses a NaN, and shows where it arose. `value` came from the evaluation that had the number `draws`."""
+    if value.dtype.kind != "f" or not (wrong := np.isnan(value)).any():
+        return
+    from .divergence import in_evaluation  # it loads the compiler
+
+    has_rows, label = session.manifest.names[key].examples, None
+    with suppress(MemoryError):
+        count = len(value) if has_rows else example_count(session, data) or 1
+        label = in_evaluation(feed(session, needs_of(session, [key]), data, key), key, draws, count)
+    place = f" in row {np.argwhere(wrong)[0, 0]}, counted from 0" if has_rows else ""
+    raise DataError(Diagnostic(f"{key} is not a number{place}", (label,) if label else ()))
 
 
 def summary(session: Session, keys: Sequence[str], data: Mapping[str, Any], count: int | None = None) -> dict[str, Any]:

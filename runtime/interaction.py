@@ -6,7 +6,7 @@ The declarations say how much is gathered (docs/environments.md). Nothing here k
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import closing
 from typing import Any
 
@@ -17,6 +17,7 @@ from .arrays import Array
 from .backends import Machine, Position
 from .environments import EXPERIENCE, TABLES, Copies, Environment
 from .errors import DataError, Diverged, UsageError, hinted
+from .graphs import Inputs
 from .session import EVALUATION, TRAINING, Session
 
 LONGEST_TEST = 10_000
@@ -191,22 +192,30 @@ class Interaction:
             found[key] = arrays.checked(key, name, np.asarray(array), self.session.dtype)
         return found
 
-    def driving(self, machine: Machine, inputs: dict[str, Array]) -> Interaction:
-        """`machine` is the step's, and has been started on `inputs`."""
-        self._machine, self._inputs = machine, inputs
+    def driving(self, machine: Machine, inputs: Mapping[str, Array], unbounded: Collection[str]) -> Interaction:
+        """`machine` is the step's. The states in `unbounded` may be infinite."""
+        self._machine, self._unbounded = machine, unbounded
+        self.start(inputs)
         return self
 
+    def start(self, inputs: Mapping[str, Array], batch: int | None = None, count: int = 1) -> None:
+        self._inputs = Inputs(inputs)
+        self.policy.inputs.update({key: inputs[key] for key in self.session.values if key in inputs})
+
     def advance(self, position: Position, seed: int, steps: int = 1) -> Array:
+        """It stops early after a step that gives what is not finite, and keeps that step's `last_inputs`."""
         losses = list[float]()
         while len(losses) < steps and all(map(math.isfinite, losses[-1:])):
             if self._used:
                 self.experience = self._gather()
-            self._inputs.update(self.experience)
-            self._machine.start(self._inputs, None, self._count)
+            self.last_inputs = Inputs(self._inputs | self.experience)
+            self._machine.start(self.last_inputs, None, self._count)
             losses += list(self._machine.advance(position, seed))
             self._changed, self._used = self._machine.changed(), True
             for inputs in (self._inputs, self.policy.inputs):
                 inputs.update(self._changed)
+            if self.session.broken(self._changed, self.last_inputs, self._unbounded):
+                break
         return np.array(losses)
 
     def changed(self) -> dict[str, Array]:

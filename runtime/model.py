@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
+from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
@@ -12,10 +14,10 @@ from typing import Any, Literal
 import numpy as np
 
 from ..grammar.diagnostics import Error
-from . import arrays, checkpoint, display, feeding, interaction, labels, specs
+from . import arrays, checkpoint, display, feeding, frames, interaction, labels, specs
 from .arrays import Array
 from .environments import Environment
-from .errors import DataError, UsageError, hinted
+from .errors import UsageError, hinted
 from .session import Progress, Session
 from .training import Run, positive
 
@@ -66,16 +68,10 @@ def _warned(session: Session) -> Model:
     return Model(session)
 
 
-def _mapping(data: Any) -> Mapping[str, Any]:
-    if hasattr(data, "columns") and hasattr(data, "to_numpy"):  # a data frame, whose cells may be arrays
-        columns = list(data.columns)
-        for name in (name for name in columns if columns.count(name) > 1):
-            raise DataError(f"the data frame has two columns named {name}")
-        cells = {name: data[name].to_numpy() for name in columns}
-        return {name: array.tolist() if array.dtype == object else array for name, array in cells.items()}
-    if data is not None and not hasattr(data, "keys"):
-        raise DataError(hinted("the data must map names to arrays", 'for example: {"x": x, "y": y}'))
-    return {} if data is None else data
+def _is_true(answer: object) -> bool:
+    """A truth value of Python, NumPy or PyTorch. A count that a callback happens to return is none."""
+    is_scalar = hasattr(answer, "item") and math.prod(getattr(answer, "shape", ())) == 1
+    return (answer.item() if is_scalar else answer) is True  # type: ignore[attr-defined]
 
 
 class Model:
@@ -89,18 +85,24 @@ class Model:
         """The parameters and the state, as NumPy arrays."""
         return _Params(self._session)
 
+    @property
+    def labels(self) -> dict[str, list[str]]:
+        """The text labels of the classes, in their order, under the size that counts them."""
+        return {size: list(own) for size, own in self._session.progress.notes.get("labels", {}).items()}
+
     def evaluate(self, name: str, data: Data = None, *, count: int | None = None) -> Array:
         """The value of a name. `count` is the number of examples where no data gives it, as when drawing samples."""
         session, count = self._session, None if count is None else positive("the count", count)
         with session.tentatively():
-            data = feeding.learn_sizes(session, _mapping(data))
+            data = feeding.learn_sizes(session, frames.mapping(session, data))
             value = feeding.compute(session, "evaluate", [self._single(name)], data, count)[name]
         return labels.decoded(session, name, value)
 
     def gradient(self, name: str, data: Data = None, wrt: Sequence[str] | None = None) -> dict[str, Array]:
         """The derivative of a scalar by every parameter, or by the names in `wrt`."""
-        with self._session.tentatively():
-            found = self._gradient(name, feeding.learn_sizes(self._session, _mapping(data)), wrt)
+        session = self._session
+        with session.tentatively():
+            found = self._gradient(name, feeding.learn_sizes(session, frames.mapping(session, data)), wrt)
         return display.gradients(name, found)
 
     def _gradient(self, name: str, data: Mapping[str, Any], wrt: Sequence[str] | None) -> dict[str, Array]:
@@ -127,18 +129,22 @@ class Model:
         `environment` is a Gymnasium id, or a function that makes one. Then `return` lists each episode's total reward.
         `callback` gets the step and the recent loss after each epoch, or `every` so many steps. True from it stops.
         """
-        default = self._session.manifest.settings.get("batch-size")
-        batch = (int(default) if default else None) if batch_size == "spec" else batch_size
-        environment = interaction.chosen(environment, self._session.manifest.settings.get("environment"))
-        run = Run(self._session, _mapping(data), steps, epochs, batch, environment=environment)
-        run.pause = (run.per_epoch if every is None else positive("every", every)) if callback else 0
-        progress = self._session.progress
-        try:
-            for taken in run:
-                if callback and taken % run.pause == 0 and callback(progress.position.step, run.loss) is True:
-                    break
-        finally:
-            run.note_curve()
+        session, settings = self._session, self._session.manifest.settings
+        batch = (int(settings.get("batch-size", 0)) or None) if batch_size == "spec" else batch_size
+        environment = interaction.chosen(environment, settings.get("environment"))
+        with session.training:
+            with session.tentatively():
+                run = Run(session, frames.mapping(session, data), steps, epochs, batch, environment=environment)
+            run.pause = (run.per_epoch if every is None else positive("every", every)) if callback else 0
+            try:
+                with closing(iter(run)) as chunks:
+                    for taken in chunks:
+                        is_due = callback and taken % run.pause == 0
+                        if callback and is_due and _is_true(callback(session.progress.position.step, run.loss)):
+                            break
+            finally:
+                with session.lock:
+                    run.note_curve()
         return run.history()
 
     def equations(self) -> list[Any]:
@@ -146,26 +152,31 @@ class Model:
         from ..compiler.render.symbolic import forward_and_backward
 
         session = self._session
-        program = session.build.elaborated.program
+        with session.lock:
+            program = session.build.elaborated.program
         return display.Equations(forward_and_backward(program, session.found, session.manifest.losses))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a checkpoint, which `load` opens."""
-        checkpoint.save(self._session, Path(path))
+        with self._session.lock:
+            checkpoint.save(self._session, Path(path))
 
     def save_weights(self, path: str | os.PathLike[str]) -> None:
-        """Write `params` alone, as plain safetensors."""
-        checkpoint.write(Path(path), dict(self.params), None)
+        """Write `params` alone, as plain safetensors. The labels of classes go in its metadata."""
+        with self._session.lock:
+            checkpoint.save_weights(self._session, dict(self.params), Path(path))
 
     def load_weights(self, path: str | os.PathLike[str]) -> None:
         """Set the `params` that a safetensors file names. If any of them does not fit, none is set."""
-        before, weights = dict(self._session.values), checkpoint.weights(os.fspath(path))
-        try:
-            with self._session.tentatively():
+        session, (weights, meanings) = self._session, checkpoint.weights(os.fspath(path))
+        with session.tentatively():
+            before = dict(session.values), session.search, dict(session.progress.notes)
+            try:
                 self.params.update(weights)
-        except Error:
-            self._session.values = before
-            raise
+                labels.adopt(session, weights, meanings)
+            except Error:
+                session.values, session.search, session.progress.notes = before
+                raise
 
     def to_torch(self, output: str | None = None) -> Any:
         """A `torch.nn.Module` that computes `output`, or the objective, and its derivatives with eqc's kernels."""
@@ -175,7 +186,8 @@ class Model:
             raise UsageError("name what the module should compute, as in to_torch('f')")
         from .bridge import Module
 
-        return Module(self._session, self._single(output))
+        with self._session.lock:
+            return Module(self._session, self._single(output))
 
     def _single(self, name: str) -> str:
         if (members := self._session.members(name)) != [name]:
@@ -208,7 +220,8 @@ class _Params(MutableMapping[str, Array]):
 
     def __getitem__(self, key: str) -> Array:
         self._require(key)
-        return feeding.stored(self._session, [key], {})[key]
+        with self._session.lock:
+            return feeding.stored(self._session, [key], {})[key]
 
     def __setitem__(self, key: str, value: Array) -> None:
         self._require(key)
@@ -218,6 +231,8 @@ class _Params(MutableMapping[str, Array]):
             session.require_sizes([key])
             name = session.manifest.names[key]
             session.values[key] = np.array(arrays.checked(key, name, array, session.dtype, name.role == "param"))
+            notes, session.search = session.progress.notes, None
+            notes["assigned"] = sorted({key, *notes.get("assigned", [])})
 
     def __delitem__(self, key: str) -> None:
         raise UsageError("a parameter cannot be removed")

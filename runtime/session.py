@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Iterable, Iterator, Mapping
+import threading
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy, deepcopy
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +19,7 @@ from .arrays import Array
 from .backends import Machine, Position
 from .compiling import seldom_collecting
 from .errors import DataError, UsageError, hinted
+from .locks import SharedLock
 from .manifest import Manifest, Request
 from .ranks import ALONE
 from .specs import Spec
@@ -41,6 +44,29 @@ class Progress:
     """What the command was run with, and the vocabulary of its text."""
 
 
+@dataclass
+class Search:
+    """How far early stopping has come."""
+
+    key: str
+    keep: str
+    """least or greatest."""
+    value: float | None = None
+    step: int = 0
+    waited: int = 0
+    """The epochs since `step`, at which `key` had its best `value`."""
+    start: float | None = None
+    """Its value on the training data before the first step."""
+    best: dict[str, Array] = field(default_factory=dict)
+    latest: dict[str, Array] = field(default_factory=dict)
+    """The values that training goes on from, if not the best."""
+
+    def is_like(self, other: Search, tolerance: float) -> bool:
+        if self.value is None or other.value is None or (self.key, self.keep) != (other.key, other.keep):
+            return False
+        return math.isclose(self.value, other.value, rel_tol=tolerance)
+
+
 class Session:
     def __init__(
         self, spec: Spec, settings: Mapping[str, Any], dtype: str, backend: str, progress: Progress,
@@ -50,12 +76,21 @@ class Session:
         self.spec, self.dtype, self.backend, self.progress = spec, dtype, backend, progress
         self.settings = {name: _setting(name, value) for name, value in settings.items()}
         self.values: dict[str, Array] = {}
+        self.search: Search | None = None
         self.step_seconds, self.ranks = math.inf, ALONE
+        self.lock, self.training = SharedLock(), threading.RLock()
+        """The first is held for each call and each chunk of steps, and the second for a whole run."""
         self._latest: Build | None = None
         self._read(dict(found or {}))
         for name, value in self.settings.items():
             if name in self.manifest.having("const") and isinstance(value, list):
                 raise UsageError(f"the constant {name} is one number, and cannot be set to {value}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy finds its compiled code in the cache."""
+        with self.lock:
+            made_of = self.spec, dict(self.settings), self.dtype, self.backend, deepcopy(self.progress), self.found
+            return Session, made_of, {"values": dict(self.values), "search": copy(self.search)}
 
     def _read(self, found: dict[str, int]) -> None:
         """A real constant is an input of the code, so its value is no part of the key."""
@@ -103,16 +138,20 @@ class Session:
 
     @contextmanager
     def tentatively(self) -> Iterator[None]:
-        """If the data turns out to be faulty, the sizes that it showed stay open."""
-        before = self.found
-        try:
-            yield
-        except DataError:
-            if self.found != before:
-                self._read(before)
-                fixed = {key for key, name in self.manifest.names.items() if name.shape is not None}
-                self.values = {key: value for key, value in self.values.items() if key in fixed}
-            raise
+        """Holds the lock. If the data turns out to be faulty, the sizes and labels that it showed are forgotten."""
+        with self.lock:
+            found, settings, notes = self.found, dict(self.settings), self.progress.notes
+            learned = {key: dict(notes.get(key, {})) for key in ("labels", "columns")}
+            try:
+                yield
+            except DataError:
+                notes.update(learned)
+                if (self.found, self.settings) != (found, settings):
+                    self.settings, self._latest = settings, None
+                    self._read(found)
+                    fixed = {key for key, name in self.manifest.names.items() if name.shape is not None}
+                    self.values = {key: value for key, value in self.values.items() if key in fixed}
+                raise
 
     def require_sizes(self, names: Iterable[str]) -> None:
         for key in names:
@@ -124,6 +163,16 @@ class Session:
         whole = self.manifest.names[key].values.is_whole and np.all(np.abs(array) < 2.0**62)
         with np.errstate(over="ignore"):
             return np.asarray(array, np.int64 if whole else self.dtype)
+
+    def broken(self, after: Mapping[str, Array], before: Mapping[str, Array], unbounded: Collection[str]) -> list[str]:
+        """The names that have a NaN or a new infinity. The `unbounded` ones may have infinities."""
+        found, largest = [], np.finfo(self.dtype).max
+        for key, array in after.items():
+            if not (is_finite := np.abs(array) <= largest).all():
+                is_allowed = ~np.isnan(array) if key in unbounded else array == before[key]
+                if not (is_finite | is_allowed).all():
+                    found.append(key)
+        return found
 
     def machine(self, request: Request, batch: int | None) -> Machine:
         singly = backends.goes_singly(batch, self.backend, self.dtype)

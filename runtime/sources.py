@@ -2,25 +2,33 @@
 
 from __future__ import annotations
 
-import fnmatch
-import re
+import math
 import zipfile
 import zlib
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tokenize import TokenError
+from typing import TYPE_CHECKING, TypeGuard
 
 import numpy as np
 
 from ..grammar.diagnostics import did_you_mean
-from . import labels, text
+from . import binding, decoding, labels, text
 from .arrays import Array, as_numbers, sizes_shown
 from .datasets import DATASETS, built_in
 from .errors import DataError, UsageError, hinted
 from .graphs import from_edges
 from .session import Session
-from .tables import Table, decoded
+
+if TYPE_CHECKING:
+    from .tables.columns import Table
+
+TEST = "the test set's "
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_TABLES = (".csv", ".tsv", ".parquet", *_WORKBOOKS)
+_BLOCK = 1 << 20
 
 _UNREADABLE = (
     OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error, TokenError, SyntaxError, RuntimeError, OverflowError,
@@ -34,51 +42,76 @@ class Split:
     judged: dict[str, Array]
     """The training data as reports see it. For a text, its windows do not overlap."""
     test: dict[str, Array]
+    remarks: Sequence[str] = ()
+    """On the rows that were left out."""
 
 
-def read(
-    session: Session, data: str | None, test: str | None = None, bindings: Mapping[str, str] | None = None
-) -> Split:
+@dataclass(frozen=True)
+class Reading:
+    bindings: Mapping[str, str] = field(default_factory=dict)
+    encoding: str | None = None
+    drops_missing: bool = False
+    only: Collection[str] | None = None
+    """The inputs that are needed, if not all are."""
+
+
+def read(session: Session, data: str | None, test: str | None = None, reading: Reading | None = None) -> Split:
     """This may set sizes in the session: a text sets the number of classes."""
-    bindings = bindings or {}
-    for key in bindings:
-        session.members(key)
-    bound = (part.strip() for binding in bindings.values() for part in re.split("[,:]", binding))
-    wanted = {name.lower() for name in (*session.manifest.having("given"), *bound)}
+    reading, remarks = reading or Reading(), list[str]()
+    reading = replace(reading, bindings=binding.spelled(session, reading.bindings))
+    wanted, given, file = binding.mentioned(session, reading.bindings), session.manifest.having("given"), data
     try:
         if data and _is_text(data):
-            return _of_text(session, data, test)
-        source = _open(data, wanted) if data else {}
-        train = _matched(session, source, bindings, "")
-        held = (
-            _matched(session, _open(test, wanted), bindings, "")
-            if test
-            else _matched(session, source, bindings, "_test")
-        )
+            return _of_text(session, data, test, reading.encoding)
+        source = _open(data, wanted, reading.encoding) if data else {}
+        train = _matched(session, source, reading, "", remarks)
+        if test:
+            held = _matched(session, _open(file := test, wanted, reading.encoding), reading, "", remarks)
+        else:
+            held = _matched(session, source, reading, "_test", remarks) if reading.only is None else {}
     except _UNREADABLE as error:
         raise DataError(
-            f"cannot read {getattr(error, 'filename', None) or data}: {getattr(error, 'strerror', None) or error}"
+            f"cannot read {getattr(error, 'filename', None) or file}: {getattr(error, 'strerror', None) or error}"
         ) from None
-    if data and not train and session.manifest.having("given"):
-        given, present = ", ".join(session.manifest.having("given")), ", ".join(list(source)[:20])
-        raise DataError(hinted(f"{data} has none of {given}", f"it has {present}", "map them with --bind NAME=COLUMNS"))
+    needed = [key for key in given if reading.only is None or key in reading.only]
+    if data and not train and needed:
+        hints = f"it has {', '.join(list(source)[:20])}", "map them with --bind NAME=COLUMNS"
+        raise DataError(hinted(f"{data} has none of {', '.join(needed)}", *hints))
     if test and not held:
-        raise DataError(f"{test} has none of {', '.join(session.manifest.having('given'))}")
+        raise DataError(f"{test} has none of {', '.join(given)}")
     train, held = (dict(labels.encoded(session, part)) for part in (train, held))
     whole = {key: array for key, array in train.items() if not session.manifest.names[key].examples}
-    return Split(train, train, whole | held if held else {})
+    return Split(train, train, whole | held if held else {}, remarks)
 
 
 def default_data(session: Session, is_restored: bool) -> str | None:
     """What the spec's `train with` names. A checkpoint may come from anyone, so its spec cannot reach far."""
     data = session.manifest.settings.get("data")
-    if is_restored and data and not Path(data).resolve().is_relative_to(Path.cwd().resolve()):
+    if is_restored and data and not is_near(data):
         message = f"the checkpoint's spec names {data}, which lies outside the working folder"
         raise UsageError(hinted(message, "to have it read, give it with --data"))
     return data
 
 
-def held_out(session: Session, split: Split, fraction: float) -> Split:
+def is_near(name: str) -> bool:
+    return Path(name).resolve().is_relative_to(Path.cwd().resolve())
+
+
+def digests(split: Split) -> dict[str, str]:
+    """Each array's shape and checksum, whatever kind of file it came from."""
+    arrays = split.judged | {TEST + key: array for key, array in split.test.items()}
+    return {key: _digest(array) for key, array in arrays.items()}
+
+
+def _digest(array: Array) -> str:
+    rows, checksum = np.column_stack(array.nonzero()) if hasattr(array, "toarray") else np.atleast_1d(array), 0
+    step = max(1, _BLOCK // max(1, rows[:1].size))
+    for first in range(0, len(rows), step):
+        checksum = zlib.crc32(np.ascontiguousarray(rows[first : first + step], "<f8").data, checksum)
+    return f"{'x'.join(map(str, array.shape))}:{checksum:08x}"
+
+
+def held_out(session: Session, split: Split, fraction: float, seed: int) -> Split:
     """The rows depend on the seed and on their number alone, so a resumed run holds out the same."""
     keys = [key for key in split.train if session.manifest.names[key].examples]
     if split.test or not keys:
@@ -88,7 +121,7 @@ def held_out(session: Session, split: Split, fraction: float) -> Split:
     count = counts.pop()
     if not 0 < fraction < 1 or not 0 < round(fraction * count) < count:
         raise UsageError(f"a test fraction of {fraction:g} leaves no row, of {count}, for the test or for training")
-    is_held = np.random.RandomState(session.progress.seed % 2**32).permutation(count) < round(fraction * count)
+    is_held = np.random.RandomState(int(seed) % 2**32).permutation(count) < round(fraction * count)
     train, test = (split.train | {key: split.train[key][rows] for key in keys} for rows in (~is_held, is_held))
     return Split(train, train, test)
 
@@ -97,7 +130,13 @@ def _is_text(name: str) -> bool:
     return Path(name).is_file() and Path(name).suffix.lower() in (".txt", ".text", ".md", "")
 
 
-def _open(name: str, wanted: Collection[str]) -> Mapping[str, Array]:
+def _open(name: str, wanted: Collection[str], encoding: str | None) -> Mapping[str, Array]:
+    file, _, sheet = name.rpartition(":")
+    file, sheet = (file, sheet) if Path(file).suffix.lower() in _WORKBOOKS else (name, "")
+    if Path(file).is_file() and Path(file).suffix.lower() in _TABLES:
+        from . import tables  # it loads Arrow
+
+        return tables.read(Path(file), wanted, encoding, sheet)
     path = Path(name)
     if path.is_dir() and name not in DATASETS:
         return _mapped(sorted(path.glob("*.npy")), name)
@@ -106,12 +145,11 @@ def _open(name: str, wanted: Collection[str]) -> Mapping[str, Array]:
             return built_in(name)
         hint = did_you_mean(name, DATASETS) or f"the built-in data sets are {', '.join(DATASETS)}"
         raise DataError(hinted(f"there is no file or data set {name}", hint))
-    if path.suffix.lower() in (".csv", ".tsv"):
-        return Table(path, wanted)
     if path.suffix.lower() == ".npy":
         return _mapped([path], name)
     if path.suffix.lower() != ".npz" or not zipfile.is_zipfile(path):
-        raise DataError(f"{name} is not an .npz archive, an .npy array, a .csv or .tsv table, or a .txt text")
+        tables_are = f"a table's name ends in one of {', '.join(_TABLES)}"
+        raise DataError(hinted(f"{name} is not an .npz archive, an .npy array, a table or a .txt text", tables_are))
     archive: Mapping[str, Array] = np.load(path, allow_pickle=False)
     return archive
 
@@ -123,48 +161,51 @@ def _mapped(paths: list[Path], name: str) -> dict[str, Array]:
     return {path.stem: np.lib.format.open_memmap(path, "r") for path in paths}
 
 
+def _is_table(source: Mapping[str, Array]) -> TypeGuard[Table]:
+    return hasattr(source, "without_missing")
+
+
 def _matched(
-    session: Session, source: Mapping[str, Array], bindings: Mapping[str, str], suffix: str
+    session: Session, source: Mapping[str, Array], reading: Reading, suffix: str, remarks: list[str]
 ) -> dict[str, Array]:
-    found = {}
-    bindings = {**_in_other_case(session, source), **bindings} if isinstance(source, Table) else bindings
-    for key in session.manifest.having("given", "random"):
-        name = session.manifest.names[key]
-        bound = _bound(session, key, bindings.get(key), list(source))
-        columns = [column + suffix for column in bound or [key]]
-        if all(column in source for column in columns):
-            parts = [_column(source, column, name.values.is_class) for column in columns]
-            axes = name.examples + len(name.axes if name.shape is None else name.shape)
-            found[key] = parts[0]
-            if parts[1:] or (isinstance(source, Table) and axes > 1 and bound):
-                found[key] = np.column_stack(parts)
-                fits = name.examples and name.shape and found[key].shape[1] == np.prod(name.shape)
-                found[key] = found[key].reshape(-1, *name.shape) if fits and name.shape else found[key]
+    """An input that is not needed is read only if no other shows the sizes or the number of examples."""
+    names, inputs = session.manifest.names, session.manifest.having("given", "random")
+    needed = [key for key in inputs if reading.only is None or key in reading.only]
+
+    def chosen(key: str) -> list[str]:
+        own = binding.columns(session, key, reading.bindings.get(key), list(source), _is_table(source))
+        columns = [column + suffix for column in own or [key]]
+        return columns if all(column in source for column in columns) else []
+
+    taken, rows = {key: columns for key in needed if (columns := chosen(key))}, source
+    if _is_table(source) and taken:
+        used = list(dict.fromkeys(column for columns in taken.values() for column in columns))
+        rows = source.without_missing(used) if reading.drops_missing else source
+        remarks += source.remarks
+    found = {key: _joined(session, key, rows, columns) for key, columns in taken.items()}
+    has_count = any(names[key].examples for key in found)
+    for key in (key for key in inputs if key not in needed and (names[key].shape is None or not has_count)):
+        with suppress(DataError):
+            if columns := chosen(key):
+                found |= labels.encoded(session, {key: _joined(session, key, rows, columns)})
     return found | _graphs(session, source, found, suffix)
 
 
-def _bound(session: Session, key: str, binding: str | None, header: list[str]) -> list[str]:
-    """The columns that an input is bound to. A pattern or a range gives them in the order of their first use."""
-    known: list[str] = session.progress.notes.get("columns", {}).get(key, [])
-    if binding is None:
-        return known * (key not in header and set(known) <= set(header))
-    columns = _columns(binding, header)
-    is_listed = binding in header or all(part.strip() in header for part in binding.split(","))
-    columns = known if sorted(columns) == sorted(known) and not is_listed else columns
-    session.progress.notes.setdefault("columns", {})[key] = columns
-    return columns
+def _joined(session: Session, key: str, source: Mapping[str, Array], columns: list[str]) -> Array:
+    name = session.manifest.names[key]
+    known = session.progress.notes.get("labels", {}).get(name.labelled_as, ())
+    parts = [_column(source, column, name.values.is_class, known) for column in columns]
+    axes = name.examples + len(name.axes if name.shape is None else name.shape)
+    if not (parts[1:] or (_is_table(source) and axes > 1 and parts[0].ndim == 1)):
+        return parts[0]
+    joined = np.column_stack(parts)
+    fits = name.examples and name.shape and joined.shape[1] == math.prod(name.shape)
+    return joined.reshape(-1, *name.shape) if fits and name.shape else joined
 
 
-def _column(source: Mapping[str, Array], column: str, may_be_text: bool) -> Array:
-    array = source.classes(column) if may_be_text and isinstance(source, Table) else source[column]
+def _column(source: Mapping[str, Array], column: str, may_be_text: bool, known: Collection[str]) -> Array:
+    array = source.classes(column, known) if may_be_text and _is_table(source) else source[column]
     return array if may_be_text and getattr(array, "dtype", np.dtype(float)).kind in "OU" else as_numbers(column, array)
-
-
-def _in_other_case(session: Session, table: Table) -> dict[str, str]:
-    """A header may differ from an input's name in case, where that leaves one reading."""
-    names = [name.lower() for name in session.manifest.names]
-    alike = {key: [c for c in table if c.lower() == key.lower()] for key in session.manifest.having("given")}
-    return {k: found[0] for k, found in alike.items() if len(found) == 1 == names.count(k.lower()) and k not in table}
 
 
 def _graphs(session: Session, source: Mapping[str, Array], found: Mapping[str, Array], suffix: str) -> dict[str, Array]:
@@ -186,29 +227,16 @@ def _graphs(session: Session, source: Mapping[str, Array], found: Mapping[str, A
     return graphs
 
 
-def _columns(binding: str, header: list[str]) -> list[str]:
-    """Names, ranges `first:last` and patterns such as `pixel*`, between commas."""
-    found = []
-    for part in [binding] if binding in header else map(str.strip, binding.split(",")):
-        first, _, last = part.partition(":")
-        if part in header:
-            found.append(part)
-        elif first in header and last in header and header.index(first) <= header.index(last):
-            found += header[header.index(first) : header.index(last) + 1]
-        elif matches := [column for column in header if fnmatch.fnmatchcase(column, part)]:
-            found += matches
-        else:
-            raise DataError(hinted(f"there is no column or array {part}", did_you_mean(part, header)))
-    return found
+def _text(name: str, encoding: str | None) -> str:
+    with decoding.opened(Path(name), encoding) as file:
+        return file.read().replace("\r\n", "\n")
 
 
-def _of_text(session: Session, data: str, test: str | None) -> Split:
+def _of_text(session: Session, data: str, test: str | None, encoding: str | None) -> Split:
     """Without a test file, the last tenth is held out."""
-    whole = decoded(Path(data)).replace("\r\n", "\n")
+    whole = _text(data, encoding)
     train, held = (
-        (whole, decoded(Path(test)).replace("\r\n", "\n"))
-        if test
-        else (whole[: len(whole) * 9 // 10], whole[len(whole) * 9 // 10 :])
+        (whole, _text(test, encoding)) if test else (whole[: len(whole) * 9 // 10], whole[len(whole) * 9 // 10 :])
     )
     if "vocabulary" not in session.progress.notes:
         session.progress.notes["vocabulary"] = "".join(sorted(set(train + held)))

@@ -11,7 +11,6 @@ from pathlib import Path
 from ..equations import library_files
 from ..grammar.diagnostics import Source, did_you_mean
 from ..grammar.documents import INPUT, is_document
-from .decoding import unicode_text
 from .errors import UsageError, hinted
 
 _IMPORT = re.compile(r"^[^\S\n]*+import\s++([\w-]+(?:\.eq)?)[^\S\n]*+(?:%.*)?$", re.MULTILINE)
@@ -107,7 +106,7 @@ def _text(path: Path) -> str:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise UsageError(f"{path} is larger than a spec may be, {LARGEST_FILE:,} bytes")
-        return unicode_text(path.read_bytes()).replace("\r\n", "\n")
+        return path.read_bytes().decode("utf-8-sig").replace("\r\n", "\n")
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:

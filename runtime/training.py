@@ -5,24 +5,28 @@ from __future__ import annotations
 import math
 import numbers
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..grammar.diagnostics import Diagnostic, Label
+from ..grammar.diagnostics import Diagnostic, Error
 from . import feeding, interaction
 from .arrays import Array
 from .backends import Machine, Position
 from .environments import Environment
 from .errors import Diverged, UsageError, hinted
+from .graphs import Inputs
 from .profile import Profile
 from .session import TRAINING, Session
+from .stopping import Watch
+
+if TYPE_CHECKING:
+    from .divergence import Finding
 
 _CHUNK_SECONDS, _LONGEST_CHUNK, _MOST_POINTS = 0.25, 1 << 18, 1000
-_PATIENCE = 10
 
 
 def positive(name: str, value: object, least: int = 1) -> int:
@@ -51,11 +55,13 @@ class Run:
                 data = self.data
             self.feed = feeding.feed(session, session.manifest.step_needs, data, "training")
             session.require_sizes(session.manifest.stepped)
+            self.watch = Watch(session, data, held or data) if "stop-on" in session.manifest.settings else None
         self.session, self.count, self._asked = session, self.feed.count or batch or 1, batch
         self.batch = min(batch or self.count, self.count)
         self.per_epoch = -(-self.count // self.batch)
         self.steps = positive("steps", steps, 0) if epochs is None else self.per_epoch * positive("epochs", epochs, 0)
-        self.watch = _Watch(session, held or data) if "stop-on" in session.manifest.settings else None
+        self._unbounded: set[str] = set()
+        """The states to which the spec gives infinities of its own."""
         self.taken, self.loss, self.traffic = 0, math.nan, dict[str, int]()
         self._window = -(-self.steps // _MOST_POINTS) or 1
         self._sums = np.zeros(-(-self.steps // self._window))
@@ -68,28 +74,68 @@ class Run:
         """With what the environment has added for the latest step."""
         return {**self._data, **self.interaction.experience} if self.interaction else self._data
 
-    def __iter__(self) -> Iterator[int]:
+    def __iter__(self) -> Generator[int]:
+        """Close it if it is left early. Other threads may use the session between chunks."""
+        chunks = self._watched() if self.watch and self.steps else self._chunks()
+        try:
+            while True:
+                with self.session.lock:
+                    if next(chunks, None) is None:
+                        return
+                self.session.lock.give_way()
+                yield self.taken
+        finally:
+            with self.session.lock:
+                chunks.close()
+
+    def _watched(self) -> Generator[int]:
+        assert self.watch
+        self.watch.begin()
+        has_failed = False
+        try:
+            for taken in self._chunks():
+                self.watch.follow()
+                yield taken
+                if self.watch.has_lost_patience:
+                    break
+            self.watch.require_sense()
+        except Error:
+            has_failed = True
+            raise
+        finally:
+            self.watch.end(has_failed)
+
+    def _chunks(self) -> Generator[int]:
+        self._refresh()
         machine = self.feed.start("timed_step" if self.profile else "step", (), self._asked, self.count, True)
         if not self.interaction:
             yield from self._steps(machine)
             return
         with closing(self.interaction.copies):
-            yield from self._steps(self.interaction.driving(machine, self.feed.inputs))
+            yield from self._steps(self.interaction.driving(machine, self.feed.inputs, self._unbounded))
+
+    def _refresh(self) -> bool:
+        """Gives the feed the session's values. Had any of them been replaced?"""
+        inputs, values = self.feed.inputs, self.session.values
+        others = {key: value for key, value in values.items() if inputs.get(key, value) is not value}
+        inputs.update(others)
+        return bool(others)
 
     def _steps(self, machine: Machine | interaction.Interaction) -> Iterator[int]:
-        session, progress = self.session, self.session.progress
-        position = replace(progress.position)
-        if position.row and (progress.examples != self.count or self.batch == self.count):
-            position.epoch, position.row = position.epoch + 1, 0
+        session, progress, ranks = self.session, self.session.progress, self.session.ranks
         chunk = max(1, min(_LONGEST_CHUNK, int(_CHUNK_SECONDS / session.step_seconds)))
         while self.taken < self.steps:
-            looks = filter(None, [self.pause, self.per_epoch if self.watch else 0])
-            to_next_look = min((every - self.taken % every for every in looks), default=chunk)
-            began, before, ranks = time.perf_counter(), replace(position), session.ranks
+            position = replace(progress.position)
+            if position.row and (progress.examples != self.count or self.batch == self.count):
+                position.epoch, position.row = position.epoch + 1, 0
+            if self._refresh():  # a callback or another thread has set a parameter
+                machine.start(self.feed.inputs, self._asked, self.count)
+            to_pause = self.pause - self.taken % self.pause if self.pause else chunk
+            to_look = -(-(self.count - position.row) // self.batch) if self.watch else chunk
+            began, before = time.perf_counter(), replace(position)
             ranks.messages = ranks.bytes = 0
-            losses = machine.advance(
-                position, session.seed(TRAINING), min(chunk, to_next_look, self.steps - self.taken)
-            )
+            wanted = min(chunk, to_pause, to_look, self.steps - self.taken)
+            losses = machine.advance(position, session.seed(TRAINING), wanted)
             session.step_seconds = ranks.most(time.perf_counter() - began) / len(losses)
             if ranks.size > 1:
                 sent = {"messages_per_step": ranks.messages, "bytes_per_step": ranks.bytes}
@@ -98,41 +144,51 @@ class Run:
                 self.profile.add(machine, session.step_seconds * len(losses), self._batches(before.row, len(losses)))
             chunk = max(1, min(_LONGEST_CHUNK, 16 * chunk, int(_CHUNK_SECONDS / session.step_seconds)))
             changed = {name: session.as_kept(name, value) for name, value in machine.changed().items()}
-            self._require_finite(losses, changed, before)
-            session.values, progress.position, progress.examples = (
-                session.values | changed,
-                replace(position),
-                self.count,
-            )
+            if self._require_finite(losses, changed, before):
+                machine.start(Inputs(self.feed.inputs | changed), self._asked, self.count)
+            session.values, progress.position, progress.examples = session.values | changed, position, self.count
+            self.feed.inputs.update(changed)
             self._record(losses)
             yield self.taken
             if ranks.most(ranks.interrupted):
                 raise KeyboardInterrupt
-            if self.watch and self.taken % self.per_epoch == 0 and self.watch.has_lost_patience():
-                break
-        if self.watch and self.watch.best_values:
-            session.values = self.watch.best_values
 
     def _batches(self, row: int, steps: int) -> Array:
         """The number of examples in each of the steps from `row` on. An epoch's last may be short."""
         rows = np.concatenate([np.arange(row, self.count, self.batch), np.arange(steps) % self.per_epoch * self.batch])
         return np.minimum(self.batch, self.count - rows[:steps])
 
-    def _require_finite(self, losses: Array, changed: Mapping[str, Array], before: Position) -> None:
-        params = [name for name in self.session.manifest.having("param") if name in changed]
-        broken = (
-            ["the loss"] if not np.isfinite(losses[-1]) else [n for n in params if not np.isfinite(changed[n]).all()]
-        )
-        if not broken:
-            return
-        from .divergence import culprit  # it loads the compiler
+    def _require_finite(self, losses: Array, changed: Mapping[str, Array], before: Position) -> bool:
+        """Returns whether steps were taken again, to learn that a state's infinity is one that the spec writes."""
+        session, is_replayed = self.session, False
+        while (broken := session.broken(changed, session.values, self._unbounded)) or not np.isfinite(losses[-1]):
+            found, is_replayed = self._finding(before, len(losses)), True
+            if found and found.is_meant:
+                self._unbounded.update(found.broken)
+                continue
+            step = found.step if found else before.step + len(losses)
+            names = [*(found.broken if found else ()), *broken]
+            what = "the loss" if step == before.step + len(losses) and not np.isfinite(losses[-1]) else _told(names)
+            labels = (
+                (replace(found.label, text=f"{found.label.text}, at step {step}"),) if found and found.label else ()
+            )
+            kept = self.watch.search.step if self.watch and self.watch.search.best else before.step
+            cure = "try a smaller rate" + (", or float64" if session.dtype == "float32" else "")
+            hints = f"the model keeps its values from step {kept}", cure
+            raise Diverged(Diagnostic(f"training diverged: {what} is not finite at step {step}", labels, hints))
+        return is_replayed
 
-        step, labels = before.step + len(losses), list[Label]()
+    def _finding(self, before: Position, steps: int) -> Finding | None:
+        from . import divergence  # it loads the compiler
+
+        sizes = self._asked, self.count, self._unbounded
         with suppress(MemoryError):
-            if not self.interaction and (found := culprit(self.feed, before, len(losses), self._asked, self.count)):
-                labels.append(replace(found[1], text=f"{found[1].text}, at step {found[0]}"))
-        hints = f"the model keeps its values from step {before.step}", "try a smaller rate"
-        raise Diverged(Diagnostic(f"training diverged: {broken[0]} is not finite at step {step}", tuple(labels), hints))
+            if self.interaction:
+                inputs, position = self.interaction.last_inputs, Position(before.step + steps - 1)
+            else:
+                inputs, position = divergence.last_sound(self.feed, before, steps, *sizes)
+            return divergence.in_step(replace(self.feed, inputs=inputs), position, *sizes)
+        return None
 
     def _record(self, losses: Array) -> None:
         windows = np.arange(self.taken, self.taken + len(losses)) // self._window
@@ -156,6 +212,12 @@ class Run:
             if len(steps) > 2 * _MOST_POINTS:
                 steps, losses = _thinned(np.array(steps), np.array(losses))
             self.session.progress.notes["curve"] = {"step": steps, "loss": losses}
+
+
+def _told(names: list[str]) -> str:
+    """The first of them. An optimiser's state is stored as STATE.ofN.PARAMETER."""
+    state, *rest = next(iter(names), "the loss").split(".")
+    return f"the optimiser's state {state}" + (f" for {rest[-1]}" if rest[1:] else "") if rest else state
 
 
 def _thinned(ends: Array, means: Array) -> tuple[list[int], list[float]]:
@@ -186,23 +248,3 @@ def _length(session: Session, steps: int | None, epochs: int | None) -> tuple[in
         hint = "or put a default in the spec: train with steps = 1000"
         raise UsageError(hinted("give a number of steps or of epochs", hint))
     return (None, int(settings["epochs"])) if "epochs" in settings else (int(settings["steps"]), None)
-
-
-class _Watch:
-    """Early stopping: a number is looked at after each epoch, and the values that made it least are kept."""
-
-    def __init__(self, session: Session, data: Mapping[str, Any]) -> None:
-        self.session, self.data = session, data
-        self.key = session.members(session.manifest.settings["stop-on"])[0]
-        if session.manifest.names[self.key].examples or session.manifest.names[self.key].shape:
-            raise UsageError(f"stop-on must name one number, and {self.key} is not")
-        self.patience, self.waited = int(session.manifest.settings.get("patience", _PATIENCE)), 0
-        self.best, self.best_values, self.best_step = math.inf, dict[str, Array](), 0
-
-    def has_lost_patience(self) -> bool:
-        value = float(feeding.summary(self.session, [self.key], self.data)[self.key])
-        self.waited += 1
-        if value < self.best:
-            self.best, self.best_values, self.waited = value, dict(self.session.values), 0
-            self.best_step = self.session.progress.position.step
-        return self.waited >= self.patience

@@ -25,7 +25,7 @@ from .prelude import prelude
 from .values import Frame, NotYet, OnlyInClaims, Withheld, Work
 
 _COUNTS = ("steps", "epochs", "batch-size", "patience")
-SETTINGS = ("data", *_COUNTS, "stop-on", "environment", "policy", "test-policy")
+SETTINGS = ("data", *_COUNTS, "stop-on", "keep", "environment", "policy", "test-policy")
 
 
 @dataclass(frozen=True)

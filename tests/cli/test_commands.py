@@ -10,25 +10,6 @@ import pytest
 from examples import CLASSIFIER, clusters
 
 import eqc
-from eqc.cli.main import main
-
-
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    """Runs eqc in a folder that has the classifier and its data, and gives the status and both streams."""
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "model.eq").write_text(CLASSIFIER)
-    np.savez(
-        "data.npz", **clusters(), **{f"{key}_test": x for key, x in clusters(20, 1).items()}, unused=np.array(["a"])
-    )
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["eqc", *line.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_train_reports_saves_and_plots_and_run_predicts(command, tmp_path):
@@ -83,7 +64,7 @@ def test_a_table_gives_what_the_arrays_give(command, tmp_path, name, mark, encod
     (tmp_path / name).write_text("".join(mark.join(map(str, row)) + "\r\n" for row in rows), encoding, newline="")
     results = [
         json.loads(command(f"train model.eq --steps 5 --json --data {source}")[1])["loss"]
-        for source in ("data.npz", f"{name} --bind x={binding} --bind y=label")
+        for source in ("data.npz", f"{name} --bind x={binding} --bind y=label --encoding {encoding}")
     ]
     assert results[0] == results[1]
 

@@ -59,3 +59,19 @@ def test_weights_go_by_name(tmp_path):
     with pytest.raises(eqc.Error, match="b has the shape"):
         other.load_weights(path)
     np.testing.assert_array_equal(other.params["W"], model.params["W"])
+
+
+def test_a_second_derivative_is_refused_and_its_cure_works():
+    torch = pytest.importorskip("torch")
+    text = "given x \\in \\mathbb{R}\nparam w \\in \\mathbb{R} = 3\ny = w x^2\ng = \\frac{\\partial y}{\\partial x}"
+    model, x = eqc.loads(text, backend="numpy"), torch.tensor(2.0, requires_grad=True)
+    y = model.to_torch("y")(x)
+    (slope,) = torch.autograd.grad(y, x, create_graph=True)
+    assert slope.item() == 12
+    with pytest.raises(eqc.UsageError, match="no second derivative"):
+        (y + slope**2).backward()
+    with pytest.raises(eqc.UsageError, match="no second derivative"):
+        torch.autograd.functional.hessian(model.to_torch("y"), x)
+    module = model.to_torch("g")
+    (module(x) ** 2).backward()
+    assert module.w.grad == 96

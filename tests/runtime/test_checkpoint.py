@@ -8,6 +8,7 @@ import safetensors.numpy
 from examples import CLASSIFIER, clusters
 
 import eqc
+from eqc.runtime import checkpoint
 
 SAMPLES = Path(__file__).parent / "checkpoints"
 
@@ -31,15 +32,32 @@ def test_a_checkpoint_holds_its_imports_and_settings(tmp_path):
     assert (value, value.dtype) == (3, np.float64)
 
 
-def test_the_sample_of_version_1_opens_whole_and_goes_on():
-    """It holds CLASSIFIER with seed 3 after 6 steps on clusters(), in batches of 16."""
+@pytest.mark.parametrize("version", range(1, checkpoint.VERSION + 1))
+def test_the_sample_of_each_version_opens_whole_and_goes_on(version):
+    """Each holds CLASSIFIER with seed 3 after 6 steps on clusters(), in batches of 16."""
     sample, fresh = (
-        eqc.load(SAMPLES / "version1.safetensors", backend="numpy"),
+        eqc.load(SAMPLES / f"version{version}.safetensors", backend="numpy"),
         eqc.loads(CLASSIFIER, None, "float64", "numpy", 3),
     )
     sample.fit(clusters(), steps=7, batch_size=16)
     fresh.fit(clusters(), steps=13, batch_size=16)
     np.testing.assert_allclose(sample.params["W"], fresh.params["W"], rtol=1e-12)
+
+
+def test_the_sample_with_early_stopping_has_the_best_values_and_the_latest():
+    """After 10 steps of 0.25 from w = 0, with stop-on = (w - 2.1)² and a patience of 5."""
+    model = eqc.load(SAMPLES / "version2-stopping.safetensors", backend="numpy")
+    assert model.params["w"] == 2
+    seen = []
+    model.fit(steps=50, callback=lambda step, _: seen.append((step, float(model.params["w"]))))
+    assert (seen, model.params["w"]) == ([(11, 2.75), (12, 3), (13, 3.25)], 2)
+
+
+def test_version_1_counts_as_finished_and_keeps_the_seed_of_its_held_out_rows(tmp_path):
+    content = rewritten(lambda _, m: m["model"]["progress"]["notes"].update(fraction=0.2, goal=99))
+    (tmp_path / "a").write_bytes(content)
+    saved = checkpoint.read(str(tmp_path / "a"))
+    assert (saved.is_finished, saved.search, saved.progress.notes["split_seed"]) == (True, None, 3)
 
 
 def test_a_failed_write_leaves_the_old_checkpoint(tmp_path, monkeypatch):

@@ -89,7 +89,7 @@ FILES = {
     "b.npz": saved(np.savez_compressed, **DATA),
     "x.npy": saved(np.save, DATA["x"]),
     "a.csv": b'x;y\n1,5;cat\n"2";dog\n3e1;cat\n',
-    "a.tsv": "x\ty\n1.5\t0\n2\t1\n".encode("utf-16"),
+    "a.tsv": b"x\ty\n1.5\t0\n2\t1\n",
 }
 
 

@@ -1,5 +1,6 @@
 """When training goes wrong, and watching it."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -8,6 +9,8 @@ import numpy as np
 import pytest
 
 import eqc
+from eqc.compiler.emit.support.checksums import _CheckedFiles
+from eqc.runtime import cache
 
 HEAD = "examples i \\in \\{1, \\dots, I\\}\ngiven x_i \\in \\mathbb{R}\nparam w \\in \\mathbb{R} = 1\n"
 TAIL = "\nL = \\frac{1}{I} \\sum_i f_i\nminimize L with \\operatorname{SGD}[\\alpha = 0.25]"
@@ -57,6 +60,71 @@ def test_a_full_disk_leaves_the_last_checkpoint(tmp_path, monkeypatch):
     assert eqc.load(path).params["w"] == 1 and list(tmp_path.iterdir()) == [path]
 
 
+@pytest.mark.parametrize("answer", [np.True_, np.array(True), np.array([True])])
+def test_numpy_s_true_stops_training_and_a_count_does_not(answer):
+    model = eqc.loads(HEAD + "f_i = w x_i" + TAIL, backend="numpy")
+    assert model.fit({"x": [1]}, 9, callback=lambda step, _: answer if step == 3 else step)["step"][-1] == 3
+
+
+def test_a_parameter_that_a_callback_sets_is_trained_on():
+    model = eqc.loads(HEAD + "f_i = w x_i" + TAIL, backend="numpy")
+    model.fit({"x": [1]}, 4, callback=lambda step, _: step == 2 and model.params.update(w=10))
+    assert model.params["w"] == 9.5
+
+
+STATE = HEAD + "f_i = w x_i" + TAIL + "\nstate s \\in \\mathbb{R} = FIRST\nLINE\nupdate:\n    s \\leftarrow v\n"
+
+
+@pytest.mark.parametrize(
+    ("first", "line", "label"),
+    [
+        ("1", r"v = s + \sqrt{w}", "a NaN, at step 5"),
+        ("1", "v = 10^{10} s", "an infinity, at step 4"),
+        (r"\infty", r"v = s \cdot \mathbb{I}[w > 0] - s", "a NaN, at step 1"),
+    ],
+)
+def test_a_state_that_stops_being_finite_is_a_divergence(first, line, label):
+    model = eqc.loads(STATE.replace("FIRST", first).replace("LINE", line), backend="numpy")
+    with pytest.raises(eqc.Diverged, match="s is not finite") as stop:
+        model.fit({"x": [1]}, 50)
+    assert line in str(stop.value) and label in str(stop.value)
+    assert not np.isnan(model.params["s"])
+
+
+@pytest.mark.parametrize(
+    ("first", "line", "last"),
+    [
+        (r"\infty", "v = s + 1", np.inf),
+        ("0", r"v = \begin{cases} -\infty & w < 0 \\ s & \text{otherwise} \end{cases}", -np.inf),
+    ],
+)
+def test_an_infinity_that_the_spec_writes_is_no_divergence(first, line, last):
+    model = eqc.loads(STATE.replace("FIRST", first).replace("LINE", line), backend="numpy")
+    model.fit({"x": [1]}, 40)
+    assert (model.params["s"], model.params["w"]) == (last, -9)
+
+
+@pytest.mark.parametrize("backend", ["numpy", "cpu"])
+def test_an_optimiser_s_state_that_overflows_is_a_divergence(backend):
+    model = eqc.loads("param w \\in \\mathbb{R} = 1\nminimize 10^{30} w^2", backend=backend)
+    with pytest.raises(eqc.Diverged, match=r"(?s)optimiser's state v for w is not finite at step 1.*gives an infinity"):
+        model.fit(steps=5)
+
+
+def test_any_changed_byte_of_the_cache_is_noticed(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "folder", lambda: tmp_path)
+    code = _CheckedFiles(str(tmp_path), "kernel", 0)
+    code.save("key", "machine code")
+    assert (cache.remembered("key", lambda: 125), cache.remembered("key", list)) == (125, 125)
+    assert code.load("key") == "machine code"
+    for path in list(tmp_path.iterdir()):
+        whole = path.read_bytes()
+        for k in range(0, len(whole), 2):
+            path.write_bytes(whole[:k] + bytes([whole[k] ^ 1]) + whole[k + 1 :])
+            assert cache.remembered("key", list) == [] if path.suffix == ".entry" else code.load("key") is None
+        path.write_bytes(whole)
+
+
 @pytest.mark.slow
 def test_two_processes_share_a_cache_and_a_damaged_one_is_rebuilt(tmp_path):
     code = f"import eqc; print(eqc.loads({HEAD + 'f_i = w x_i' + TAIL!r}).fit({{'x': [1, 3]}}, 2)['loss'])"
@@ -70,7 +138,8 @@ def test_two_processes_share_a_cache_and_a_damaged_one_is_rebuilt(tmp_path):
         )
 
     assert [job.communicate()[0] for job in [start(), start()]] == ["[2.0, 1.0]\n"] * 2
-    for suffixes in ((".nbc", ".py"), (".nbi", ".json")):
+    for suffixes, end in itertools.product(((".nbc", ".py", ".code"), (".nbi", ".entry")), (0, None)):
         for path in (path for path in tmp_path.rglob("*") if path.suffix in suffixes):
-            path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+            content, third = path.read_bytes(), path.stat().st_size // 3
+            path.write_bytes(content[:third] + bytes(third) + content[2 * third : end])
         assert start().communicate()[0] == "[2.0, 1.0]\n"

@@ -8,8 +8,8 @@ import re
 from pathlib import Path
 
 _FILES = {
-    "cpu": "common exchange vectors special functions routines tiles multiply matrices spectra clocks"
-    " arena workers crowding machine",
+    "cpu": "common exchange vectors special functions checksums routines tiles multiply matrices"
+    " spectra clocks arena workers crowding machine",
     "cuda": "common exchange device special threads hosted cublas replay launcher",
 }
 

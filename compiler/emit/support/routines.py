@@ -3,11 +3,10 @@
 A table is an array of integers. Its first entry is the routine's address, and its second that of scratch memory.
 """
 
-import pickle
 import platform
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -17,8 +16,10 @@ import numba
 import numpy as np
 from llvmlite import binding, ir
 from numba import types
+from numba.core.ccallback import CFunc
 from numba.core.compiler_lock import global_compiler_lock
 
+from .checksums import CheckedCache
 from .common import EXAMPLES, FIRST, LANES, LAST, ROWS, WORKER, Array, Kernel, Pointer, real
 from .vectors import I32, OPTIONS, REAL, WHOLE, at, helper, inlined, load_at, minimum, operation, vector_at
 
@@ -51,13 +52,12 @@ def _in_written_order() -> Iterator[None]:
 def compiled(function: Kernel, signature: Any) -> Any:
     """Numba finds cached code again by importing its module, so that must have been imported under its file's name."""
     file = Path(getattr(sys.modules.get(function.__module__), "__file__", None) or "")
-    build = numba.cfunc(signature, cache=file.stem == function.__module__, **OPTIONS)
-    try:
-        return build(function)
-    except (pickle.UnpicklingError, EOFError, OSError, ValueError, TypeError, RuntimeError):  # a damaged or full cache
-        for path in file.parent.glob(f"__pycache__/{file.stem}.{function.__name__}-*.nb[ic]"):
-            path.unlink(missing_ok=True)
-        return numba.cfunc(signature, **OPTIONS)(function)
+    made = CFunc(function, (signature.args, signature.return_type), {}, dict(OPTIONS))
+    if file.stem == function.__module__:
+        with suppress(RuntimeError):  # Numba has found no folder that it can write to
+            made._cache = CheckedCache(function)
+    made.compile()
+    return made
 
 
 def aligned(count: int, dtype: Any = real) -> Array:
