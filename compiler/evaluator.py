@@ -16,7 +16,7 @@ import numpy as np
 from sympy import Expr, Integer, Tuple
 
 from .matrices import of_matrix
-from .order import Sweep, order
+from .order import Sweep, order, sweeps
 from .primitives import PRIMITIVES
 from .program import Axis, Equation, Program
 from .scalars import INFINITY, PI, Op, Read, is_op, nodes
@@ -129,15 +129,22 @@ class Evaluator:
     def __init__(self, program: Program, largest: float = np.inf) -> None:
         self.program, self.items, self.largest = program, order(program), largest
         self.unsettled = False
+        self.clocks: dict[str, set[int]] = {name: set() for name in program.tensors}
+        """The axes of a tensor that count the turns of a loop that halts. Each has room for two."""
+        for name, axis in (clock for sweep in sweeps(self.items) for clock in sweep.clocks.items()):
+            self.clocks[name].add(axis)
+
+    def shape(self, name: str, known: Mapping[Expr, int]) -> list[int]:
+        axes = enumerate(self.program.tensors[name].axes)
+        return [2 if k in self.clocks[name] else max(0, int(value(axis.size, known))) for k, axis in axes]
 
     def __call__(self, inputs: Mapping[str, Array], known: Mapping[Expr, int]) -> dict[str, Array]:
         """Every tensor. `known` gives EXAMPLES, STEPS and KEY. Values are as in equations: classes count from 1."""
         self.arrays: dict[str, Array] = {}
         for name, tensor in self.program.tensors.items():
-            shape = [max(0, int(value(axis.size, known))) for axis in tensor.axes]
             kind = next((equation.op for equation in self.program.definitions[name]), "=")
             start = inputs[name] if tensor.is_input else _IDENTITIES.get(kind, 0.0)
-            self.arrays[name] = np.zeros(shape)  # which takes no memory for the turns that a loop never reaches
+            self.arrays[name] = np.zeros(self.shape(name, known))
             if tensor.is_input or start:
                 self.arrays[name][...] = start
         with np.errstate(all="ignore"):
@@ -146,15 +153,26 @@ class Evaluator:
 
     def _run(self, items: Iterable[Equation | Sweep], known: dict[Expr, Array]) -> None:
         for item in items:
-            if isinstance(item, Sweep):
+            if isinstance(item, Sweep) and item.halts:
+                self._run_until_settled(item, known)
+            elif isinstance(item, Sweep):
                 for time in _values(item.axis, known)[:: -1 if item.backward else 1]:
                     self._run(item.body, {**known, item.axis.index: time})
-                    if item.halts:
-                        going, self.unsettled = self.unsettled, False
-                        if not going:
-                            break
             else:
                 self._apply(item, item.loops, known)
+
+    def _run_until_settled(self, sweep: Sweep, known: dict[Expr, Array]) -> None:
+        turns = {name: np.moveaxis(self.arrays[name], axis, 0) for name, axis in sweep.clocks.items()}
+        kinds = {name: self.program.definitions[name][0].op for name in turns}
+        for time in range(1, int(sweep.axis.hi) + 1):
+            for name in (name for name in turns if kinds[name] in _REDUCTIONS):
+                turns[name][...] = _IDENTITIES.get(kinds[name], 0.0)
+            self._run(sweep.body, {**known, sweep.axis.index: time})
+            going, self.unsettled = self.unsettled, False
+            if not going:
+                break
+        for name in (name for name in turns if kinds[name] == "="):
+            turns[name][...] = turns[name][time % 2]
 
     def _apply(self, equation: Equation, loops: tuple[Axis, ...], known: dict[Expr, Array]) -> None:
         ranges = [_values(loop, known) for loop in loops]
@@ -192,8 +210,9 @@ class Evaluator:
 
     def _offsets(self, name: str, places: list[Array]) -> Array:
         offset = 0
-        for axis, size, place in zip(self.program.tensors[name].axes, self.arrays[name].shape, places, strict=True):
-            offset = offset * size + np.clip(place - int(axis.lo), 0, size - 1)
+        for k, (axis, size) in enumerate(zip(self.program.tensors[name].axes, self.arrays[name].shape, strict=True)):
+            place = places[k] % 2 if k in self.clocks[name] else np.clip(places[k] - int(axis.lo), 0, size - 1)
+            offset = offset * size + place
         return offset
 
     def _read(self, name: str, places: list[Array]) -> Array:

@@ -34,13 +34,19 @@ class Sweep:
 
     @property
     def halts(self) -> bool:
-        """May it stop after a turn in which no `settled(…)` was 0? Nothing reads what the later turns would write.
+        """May it stop after a turn in which no `settled(…)` was 0? The later turns would change nothing.
 
-        elaborate/solvers.py makes these. All else in a turn leads to that equation, so it is the last to run.
+        elaborate/turns.py makes these. All else in a turn leads to that equation, so it is the last to run.
         """
         last = self.body[-1]
         marked = isinstance(last, Equation) and is_op(last.body, "settled") and last.at[-1] == self.axis.index
         return marked and self.axis.lo == 1 and not self.backward
+
+    @property
+    def clocks(self) -> dict[str, int]:
+        """The axis of each of its tensors that counts the turns, if it halts. Two turns are then all that is kept."""
+        equations = flatten(self.body) if self.halts else ()
+        return {e.tensor: e.at.index(self.axis.index) for e in equations}
 
 
 @dataclass(frozen=True)
@@ -84,7 +90,22 @@ def components(items: Iterable[T], needs: Callable[[T], Iterable[T]]) -> list[li
 
 
 def order(program: Program) -> tuple[Equation | Sweep, ...]:
-    return _arrange(program, dict(enumerate(program.equations)), dependences(program))
+    return _with_strays(_arrange(program, dict(enumerate(program.equations)), dependences(program)))
+
+
+def _with_strays(items: Sequence[Equation | Sweep]) -> tuple[Equation | Sweep, ...]:
+    """A loop that halts has no room for later turns, so it takes in what could be written for all at once."""
+    kept: list[Equation | Sweep] = []
+    for item in items:
+        if isinstance(item, Sweep):
+            clocks, now = item.clocks, item.axis.index
+            strays = [e for e in kept if isinstance(e, Equation) and e.tensor in clocks and e.at[clocks[e.tensor]] != 0]
+            origins = tuple((_at_time(e, e.at[clocks[e.tensor]], now), e) for e in strays)
+            kept = [other for other in kept if not any(other is stray for stray in strays)] if strays else kept
+            body = _with_strays([*(timed for timed, _ in origins), *item.body])
+            item = replace(item, body=body, origins=origins + item.origins)
+        kept.append(item)
+    return tuple(kept)
 
 
 def dependences(program: Program) -> list[Need]:
@@ -105,6 +126,11 @@ def dependences(program: Program) -> list[Need]:
 def flatten(items: Iterable[Equation | Sweep]) -> Iterator[Equation]:
     for item in items:
         yield from flatten(item.body) if isinstance(item, Sweep) else [item]
+
+
+def sweeps(items: Iterable[Equation | Sweep]) -> Iterator[Sweep]:
+    for item in items:
+        yield from (item, *sweeps(item.body)) if isinstance(item, Sweep) else ()
 
 
 def _may_meet(reader: Equation, read: Read, writer: Equation) -> bool:

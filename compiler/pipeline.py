@@ -14,7 +14,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
 
-from sympy import Expr
+from sympy import Expr, Rational
 
 from .calculus.differentiate import differentiate_innermost, requests, varied
 from .calculus.implicit import drop_unused_steps
@@ -33,7 +33,7 @@ from .rewrite.normalise import normalise
 from .rewrite.scans import scans
 from .rewrite.share import share
 from .rewrite.stabilise import stabilise
-from .scalars import ONE, is_op, transform
+from .scalars import ONE, ROUNDING, is_op, transform
 
 Pass = Callable[[Program], Program]
 
@@ -59,7 +59,7 @@ def _passes(entry: Entry, current: Callable[[], Program], reasons: list[Reason])
         "normalise": normalise,
         "guard": lambda program: _guarded(program, entry),
         "watch": lambda program: watch(program, results, reasons) if entry.digits else without_failures(program),
-        "implicit": lambda program: drop_unused_steps(program, entry.results),
+        "implicit": lambda program: drop_unused_steps(program, results - {FAILED}),
         "diagonals": lambda program: store_diagonals(program, varied(program), results),
         "restrict": lambda program: restrict_to_edges(program, graphs, results | varied(program)),
         "stabilise": lambda program: stabilise(program, varied(program)),
@@ -86,7 +86,7 @@ def _passes(entry: Entry, current: Callable[[], Program], reasons: list[Reason])
             yield from run("normalise merge inline share")
 
     yield from run("implicit guard watch normalise diagonals normalise" + " restrict" * bool(graphs))
-    yield from run("stabilise normalise scans")
+    yield from run("stabilise watch normalise scans")
     while requests(current()):
         yield from tidy()
         yield from run("diagonals normalise factor associate name share copies share copies factor")
@@ -102,6 +102,8 @@ def _passes(entry: Entry, current: Callable[[], Program], reasons: list[Reason])
 
 def _guarded(program: Program, entry: Entry) -> Program:
     """Past 2⁵³ no format is exact, and an output is handed over as the real number that it then is."""
+    rounding = {ROUNDING: Rational(1, 2 ** (entry.digits or 53))}
+    program = program.with_equations(equation.substitute(rounding) for equation in program.equations)
     if entry.digits is None:
         return program
     exact = entry.results if entry.digits < 53 else entry.commits.values()

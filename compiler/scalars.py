@@ -19,6 +19,8 @@ ZERO, ONE, HALF = sp.S.Zero, sp.S.One, sp.S.Half
 FALSE, TRUE = ZERO, ONE
 INFINITY = sp.Symbol("inf")
 PI = sp.Symbol("pi")
+ROUNDING = sp.Dummy("rounding")
+"""The relative error of one operation, in the precision that runs it."""
 
 EXAMPLES = sp.Dummy("I", integer=True, positive=True)
 """The number of examples at hand. It is known only at run time, and an axis that ends at it is an example axis."""

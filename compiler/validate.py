@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from .primitives import PRIMITIVES
 from .program import IDENTITY, Program, indices
-from .scalars import DATA_SIZE, EXAMPLES, INFINITY, KEY, PI, STEPS, TRAINING, Read, is_index, symbols
+from .scalars import DATA_SIZE, EXAMPLES, INFINITY, KEY, PI, ROUNDING, STEPS, TRAINING, Read, is_index, symbols
 
 
 def validate(program: Program) -> None:
-    ambient = {DATA_SIZE, EXAMPLES, INFINITY, KEY, PI, STEPS, TRAINING}
+    ambient = {DATA_SIZE, EXAMPLES, INFINITY, KEY, PI, ROUNDING, STEPS, TRAINING}
     for name, tensor in program.tensors.items():
         own = program.definitions[name]
         assert not (tensor.is_input and own), f"the input {name} has an equation"

@@ -11,7 +11,6 @@ import numpy as np
 from ..compiler.entries import Entry
 from ..compiler.evaluator import Evaluator, mix
 from ..compiler.failures import FAILED
-from ..compiler.program import volume
 from ..compiler.scalars import DATA_SIZE, EXAMPLES, KEY, STEPS
 from .backends import Position
 
@@ -21,7 +20,7 @@ class Machine:
         self.entry, self.tensors, self.evaluate = entry, entry.program.tensors, Evaluator(entry.program, largest)
 
     def sizes(self, batch: int) -> dict[str, int]:
-        return {name: volume(t.axes[t.examples :]) * batch**t.examples for name, t in self.tensors.items()}
+        return {name: math.prod(self.evaluate.shape(name, {EXAMPLES: batch})) for name in self.tensors}
 
     def start(self, inputs: Mapping[str, Any], batch: int | None = None, count: int = 1) -> None:
         self.inputs = {

@@ -9,14 +9,11 @@ from sympy import Expr
 
 from ...grammar.diagnostics import fault, two_readings
 from ..program import Axis, indices
-from ..scalars import EXAMPLES, INFINITY, ONE, TRAINING, TRUE, ZERO, Op, op, select, symbols
-from . import algebra, bars, builtins, capture, derivatives, exact, functions, indexing, solvers
+from ..scalars import EXAMPLES, ONE, TRAINING, TRUE, ZERO, Op, op, select, symbols
+from . import algebra, bars, builtins, capture, derivatives, functions, indexing, integrals, solvers
 from . import terms as t
 from .operands import call_or_product
-from .values import Frame, NotYet, Value, axis_of
-
-GRID_END, GRID_STEPS = sp.Rational(31, 10), 256
-"""An integral's grid runs from -3.1 to 3.1. Beyond that, a node rounds to the end of its interval."""
+from .values import Frame, NotYet, Value
 
 
 def lower(term: t.Term, frame: Frame) -> Value:
@@ -88,7 +85,7 @@ def _lower(term: t.Term, frame: Frame) -> Value:
         case t.Derivative():
             return derivatives.derivative(term, frame)
         case t.Integral():
-            return _integral(term, frame)
+            return integrals.integral(term, frame)
         case t.Solve():
             return solvers.solve(term, frame)
         case t.Replaced():
@@ -204,27 +201,6 @@ def _reduce(term: t.Reduce, frame: Frame) -> Value:
         is_whole_axis = frame.work.was_unknown(lo) or (lo.is_Integer and lo < 1)
         return first if is_whole_axis else replace(first, origin=ONE)  # j = 2, …, N does not renumber the classes
     return outer.store(value.with_body(value.body), term.operator, bound, guard)
-
-
-def _integral(term: t.Integral, frame: Frame) -> Value:
-    """By double-exponential quadrature: a weighted sum over a fixed grid, whose maps are in the prelude."""
-    lo, hi = lower(term.lo, frame), lower(term.hi, frame)
-    for limit, wrong in ((lo, INFINITY), (hi, -INFINITY)):
-        if limit.axes or limit.body == wrong:
-            raise frame.mismatch("the limits of an integral are numbers, from -∞ at least to ∞ at most", limit)
-    if frame.work.exact:
-        return exact.integral(term, lo.body, hi.body, frame)
-    ends = [limit for limit in (lo, hi) if limit.body not in (INFINITY, -INFINITY)]
-    region, node = ("line", "ray", "interval")[len(ends)], axis_of(sp.Integer(2 * GRID_STEPS + 1), "s")
-    inner, step = frame.within(node), GRID_END / GRID_STEPS
-    u = Value(step * (node.index - GRID_STEPS - 1))
-    point, weight = (functions.call_prelude(f"{region}_{part}", inner, u).body for part in ("node", "weight"))
-    if region == "interval":
-        point, weight = lo.body + (hi.body - lo.body) * point, (hi.body - lo.body) * weight
-    elif region == "ray":
-        point = ends[0].body + (point if hi.body == INFINITY else -point)
-    value = lower(term.body, inner.bind({term.variable: inner.store(Value(point))}))
-    return frame.store(value.with_body(value.body * inner.store(Value(step * weight)).body), "sum", [node])
 
 
 def position_of(extreme: str, value: Value, axis: Axis, guard: Expr, frame: Frame) -> Value:

@@ -8,24 +8,36 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import sympy as sp
 from sympy import Expr
 
 from ...grammar.diagnostics import fault, two_readings
-from ..program import Axis, Domain, Equation, Tensor, flat_position, indices, reachable
-from ..scalars import INFINITY, ONE, ZERO, Op, Read, failure, op, reads, select, symbols
-from . import algebra, derivatives, functions, sets
+from ..program import Axis, Domain, Equation, flat_position, indices, reachable
+from ..scalars import INFINITY, ONE, ZERO, Op, failure, op, reads, select, symbols
+from . import algebra, convergence, derivatives, functions, sets
 from . import lower as lowering
 from . import terms as t
 from .boxes import boxed
+from .convergence import SETTLED, Progress
+from .turns import Turns
 from .values import Frame, Value, Withheld, axis_of
 
-ITERATIONS, NEWTON_STEPS, TRIALS = sp.Integer(5000), sp.Integer(500), sp.Integer(16)
-SETTLED, FAILED = 1, 2
+ITERATIONS, NEWTON_STEPS, TRIALS = sp.Integer(10**6), sp.Integer(500), sp.Integer(16)
 
-Step = Callable[[Value, Frame], tuple[Value, Value]]
-"""From an iterate: the next, and the change that would vanish at the answer."""
+_NO_FIXED_POINT = failure("this does not converge", "if it is only slow, raise the size `iterations`")
+_NO_MINIMUM = failure("no optimum is found here", "the objective must be smooth, and reach its best at some point")
+
+
+class _Step(NamedTuple):
+    new: Value
+    change: Value
+    """It would vanish at the answer."""
+    status: Callable[[Progress], Expr]
+
+
+Method = Callable[["_Problem", Value, Turns], _Step]
 
 
 @dataclass(frozen=True)
@@ -67,9 +79,9 @@ def solve(term: t.Solve, frame: Frame) -> Value:
     problem, start = _posed(term, frame)
     if term.operator == "fix":
         most = frame.work.setting("iterations", ITERATIONS)
-        found = _iterated(problem, start, most, lambda x, inner: _mapped(problem, x, inner), ONE, frame)
+        found = _iterated(problem, start, most, _mapped, _NO_FIXED_POINT, frame)
     else:
-        found = _iterated(problem, start, NEWTON_STEPS, lambda x, inner: _newton(problem, x, inner), 2 * ONE, frame)
+        found = _iterated(problem, start, NEWTON_STEPS, _newton, _NO_MINIMUM, frame)
     point = problem.kept(found.with_body(Op("implicit", found.body, ZERO)), frame)
     if problem.whole:
         return problem.shaped(point)
@@ -137,64 +149,42 @@ def _check_reach(term: t.Solve, variable: Value, value: Value, equations: list[E
             raise fault(f"each example has a {term.operator} of its own, so they cannot interact in it", term.span)
 
 
-def _mapped(problem: _Problem, x: Value, frame: Frame) -> tuple[Value, Value]:
-    new = frame.named(problem.body(x, frame))
+def _mapped(problem: _Problem, x: Value, turns: Turns) -> _Step:
+    new = turns.inside.named(problem.body(x, turns.inside))
     after = new.aligned(x.axes)
-    return new, x.with_body(select(op("eq", after, x.body), 0, after - x.body))  # an entry may stay infinite
+    change = x.with_body(select(op("eq", after, x.body), 0, after - x.body))  # an entry may stay infinite
+    return _Step(new, change, lambda now: convergence.of_a_contraction(turns, now))
 
 
-def _newton(problem: _Problem, x: Value, frame: Frame) -> tuple[Value, Value]:
+def _newton(problem: _Problem, x: Value, turns: Turns) -> _Step:
+    frame = turns.inside
     value = frame.store(problem.body(x, frame))
     gradient = derivatives.partial_derivative(value, x, frame)
     hessian = derivatives.partial_derivative(gradient, x.fresh(), frame)
-    direction = frame.store(functions.call_prelude("descent_direction", frame, x, gradient, hessian))
+    flat = Value(convergence.FLAT)
+    direction = frame.store(functions.call_prelude("descent_direction", frame, x, gradient, hessian, flat))
     trial = axis_of(TRIALS, "s")
     along, inner = direction.aligned(x.axes), frame.within(trial)
     values = problem.body(x.with_body(x.body + op("pow", sp.Integer(4), 1 - trial.index) * along), inner)
     tried = frame.store(Value(values.body, (trial,)))
     length = functions.call_prelude("step_length", frame, x, direction, gradient, value, tried)
-    return x.with_body(x.body + length.body * along), direction
+    diagonal = x.with_body(hessian.at(*indices(x.axes) * 2))
+    slope, curvature = _extreme(gradient, "max", frame), _extreme(diagonal, "min", frame)
+    new = x.with_body(x.body + length.body * along)
+    return _Step(new, direction, lambda now: convergence.of_a_descent(turns, now, slope, curvature))
 
 
-def _is_lost(part: Expr, whole: Expr) -> Expr:
-    """Is `part` below the rounding of `whole`? Asked so, the test suits whichever precision runs it."""
-    return op("eq", whole + part, whole)
+def _extreme(value: Value, which: str, frame: Frame) -> Expr:
+    return algebra.total(frame, value.with_body(op("abs", value.body)), which)
 
 
-def _iterated(problem: _Problem, start: Value, most: Expr, step: Step, order: Expr, frame: Frame) -> Value:
-    """The first iterate that has settled, or NaN. A step of this `order` raises the error to that power."""
-    turn, own, outer = axis_of(most, "k"), start.axes, indices(problem.context)
-    k, inner = turn.index, frame.within(turn)
-
-    def history(first: Expr, *axes: Axis) -> Tensor:
-        tensor = frame.work.declare(frame.stem, boxed((*problem.context, replace(turn, lo=ZERO), *axes)), frame.span)
-        frame.emit(Equation(tensor.name, (*outer, ZERO, *indices(axes)), (*problem.context, *axes), first))
-        return tensor
-
-    def at(tensor: Tensor, time: Expr) -> Read:
-        return tensor.read(*outer, time, *indices(tensor.axes[len(outer) + 1 :]))
-
-    def extend(tensor: Tensor, body: Expr) -> None:
-        loops = (*problem.context, turn, *tensor.axes[len(outer) + 1 :])
-        frame.emit(Equation(tensor.name, at(tensor, k).args, loops, body))
-
-    def largest(value: Value) -> Expr:
-        return algebra.total(inner, value.with_body(op("abs", value.body)), "max")
-
-    x, gaps, reach, status = history(start.body, *own), history(INFINITY), history(ZERO), history(ZERO)
-    new, change = step(problem.kept(Value(op("sg", at(x, k - 1)), own).fresh(), inner), inner)
-    stopped, gap = op("ne", at(status, k - 1), 0), at(gaps, k)
-    extend(x, select(stopped, at(x, k - 1), new.aligned(own)))
-    extend(gaps, largest(change))
-    size = largest(Value(select(op("lt", op("abs", at(x, k)), INFINITY), at(x, k)), own))
-    extend(reach, op("maximum", at(reach, k - 1), size))
-    # An answer of 0 has no digits of its own, so the largest iterate gives a floor.
-    settled = op("or", op("eq", gap, 0), _is_lost((gap / (size + at(reach, k) / 2**15)) ** order / 32, ONE))
-    stalled = op("and", op("le", at(gaps, k - 1), gap), _is_lost(gap / 1024, at(reach, k)))
-    failed = op("or", op("ne", gap, gap), op("eq", k, most))
-    verdict = select(op("or", settled, stalled), SETTLED, select(failed, FAILED))
-    extend(status, Op("settled", select(stopped, at(status, k - 1), verdict)))
-    last = op("index", frame.store(Value(k), "min", [turn], op("ne", at(status, k), 0)).body)
-    return frame.store(
-        Value(select(op("eq", at(status, last), SETTLED), at(x, last), failure("this does not converge")), own).fresh()
-    )
+def _iterated(problem: _Problem, start: Value, most: Expr, step: Method, otherwise: Expr, frame: Frame) -> Value:
+    """The first iterate that has settled."""
+    turns, own = Turns(problem.context, most, frame), start.axes
+    x, reach = turns.carry(start.body, *own), turns.carry(ZERO)
+    taken = step(problem, problem.kept(Value(op("sg", x.before), own).fresh(), turns.inside), turns)
+    new = x.define(select(turns.has_stopped, x.before, taken.new.aligned(own)))
+    size = _extreme(Value(select(op("lt", op("abs", new), INFINITY), new), own), "max", turns.inside)
+    now = Progress(_extreme(taken.change, "max", turns.inside), size, reach.define(op("maximum", reach.before, size)))
+    status = turns.stop(taken.status(now))
+    return frame.store(Value(select(op("eq", status, SETTLED), x.last, otherwise), own).fresh())

@@ -314,6 +314,8 @@ class Frame:
     """The indices along which a function is being applied to each element."""
     bound_examples: frozenset[Expr] = frozenset()
     """The example letters that an operator or a left side binds here."""
+    is_repeated: bool = False
+    """It lies inside a solver or an integral, and so is computed many times over."""
 
     def bind(self, bindings: Mapping[Entity, Value]) -> Frame:
         return replace(self, bindings={**self.bindings, **bindings})

@@ -82,14 +82,21 @@ def inline(program: Program, kept: Container[str], copies_only: bool = False) ->
         formula = expanded(formula)
         if any(read.name == name for read in formula.reads):
             continue
-        size = sum(1 for _ in nodes(formula.body))
-        once = uses[name] == 1 and name not in named and size < _LARGEST and _at_no_cost(name, program)
+        once = uses[name] == 1 and name not in named and _is_small(formula, program) and _at_no_cost(name, program)
         if is_leaf(formula.body) or (not copies_only and (once or _is_trivial(formula))):
             chosen[name] = formula
             for read in formula.reads:  # they are now read wherever this was
                 uses[read.name] += uses[name] - 1
             named |= {read.name for read in formula.reads if name in named}
     return program.with_equations(expanded(equation) for equation in program.equations)
+
+
+def _is_small(formula: Equation, program: Program) -> bool:
+    """One that its reader repeats must be smaller, or a chain of them would double at each link."""
+    (reader,) = program.readers[formula.tensor]
+    parts = (part for node in nodes(reader.body) for part in node.args)
+    is_repeated = sum(isinstance(part, Read) and part.name == formula.tensor for part in parts) > 1
+    return sum(1 for _ in nodes(formula.body)) < (_CHEAP if is_repeated else _LARGEST)
 
 
 def _needs_operands(equation: Equation) -> bool:

@@ -109,9 +109,8 @@ def _gaining(program: Program, size: Expr) -> tuple[set[str], dict[str, SpecErro
 def _may_fail(equation: Equation, size: Expr) -> bool:
     """Then it must not be computed past the end of a sequence."""
     places = (place for read in equation.reads for place in read.args)
-    return any(size in symbols(x) or reads(x) for x in places) or any(
-        is_op(x, "undefined") for x in nodes(equation.body)
-    )
+    is_gather = any(size in symbols(place) or reads(place) for place in places)
+    return is_gather or any(is_op(node, "undefined") for node in nodes(equation.body))
 
 
 def _is_shift(place: Expr, equation: Equation) -> bool:

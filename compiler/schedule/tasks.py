@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -104,9 +105,15 @@ def tasks(entry: Entry, partial: set[str], target: Target) -> list[Task]:
         if t.is_input and t.examples
     ]
 
-    def task(item: Equation | Sweep, starts: dict[str, str]) -> Task:
+    fills: dict[str, Equation] = {}
+
+    def task(item: Equation | Sweep, starts: dict[str, str], around: tuple[Sweep, ...] = ()) -> Task:
         if isinstance(item, Sweep):
-            return Task(sweep=item, inner=tuple(task(inner, starts) for inner in item.body))
+            inner = [task(part, starts, (*around, item)) for part in item.body]
+            count = Counter(equation.tensor for equation in flatten(item.body))
+            anew = [name for name in item.clocks if name in fills and count[name] == len(program.definitions[name])]
+            first = [task(_in_this_turn(fills.pop(name), (*around, item)), {}) for name in anew]
+            return Task(sweep=item, inner=(*first, *inner))
         start = "overwrite" if item.op == "=" or item.op in PRIMITIVES else starts.pop(item.tensor, "accumulate")
         example = None if target.is_device else own_example(item)
         others = (
@@ -123,10 +130,16 @@ def tasks(entry: Entry, partial: set[str], target: Target) -> list[Task]:
             if (first and _sets_all(first, tensor)) or _are_complete(own, tensor):
                 starts[name] = "fresh" if name in partial else "overwrite"
             else:
-                found.append(task(_fill(tensor, own, name in partial), {}))
-        found.append(task(item, starts))
+                fills[name] = _fill(tensor, own, name in partial)
+        whole = task(item, starts)
+        found += [*(task(fills.pop(name), {}) for name in list(fills)), whole]
     zero = [tensor for name, tensor in program.tensors.items() if not tensor.is_input and name not in started]
     return [*(task(_fill(tensor, [], False), {}) for tensor in zero), *found, *(task(e, {}) for e in _commits(entry))]
+
+
+def _in_this_turn(fill: Equation, sweeps: Sequence[Sweep]) -> Equation:
+    """A loop that halts uses the same memory in each turn."""
+    return fill.substitute({fill.at[s.clocks[fill.tensor]]: s.axis.index for s in sweeps if s.halts})
 
 
 def _first_in_each_turn(sweep: Sweep, own: Sequence[Equation]) -> Equation | None:

@@ -8,8 +8,9 @@ from dataclasses import replace
 
 from sympy import Expr
 
-from ..program import Equation, Tensor
-from ..scalars import Read, replace_reads
+from ..order import Sweep
+from ..program import Axis, Equation, Tensor
+from ..scalars import ONE, TRUE, ZERO, Read, replace_reads
 from .tasks import Task, is_clock
 
 
@@ -33,7 +34,52 @@ def fold_turns(
             task, inner=tuple(fold(_without(inner, clocks)) for inner in task.inner), local=frozenset(clocks)
         )
 
-    return [fold(task) for task in tasks], folded
+    shortened = [fold(task) for task in tasks]
+    for sweep in _halting(shortened):
+        shortened = _with_two_turns(shortened, sweep, folded)
+    return shortened, folded
+
+
+def _halting(tasks: Iterable[Task]) -> Iterator[Sweep]:
+    for task in tasks:
+        yield from [task.sweep] if task.sweep and task.sweep.halts else []
+        yield from _halting(task.inner)
+
+
+def _with_two_turns(tasks: Sequence[Task], sweep: Sweep, tensors: dict[str, Tensor]) -> list[Task]:
+    """A loop that halts keeps the turn before in place 0 and its own in place 1, and ends each turn with a copy."""
+    time, own = sweep.axis.index, sweep.clocks
+    clocks = {read.name: read.args.index(time) for read in _accesses(tasks) if read.name in own and time in read.args}
+    for name, axis in clocks.items():
+        axes = tensors[name].axes
+        tensors[name] = replace(
+            tensors[name], axes=(*axes[:axis], Axis(axes[axis].index, ZERO, ONE), *axes[axis + 1 :])
+        )
+    places = {time: ONE, time - 1: ZERO, sweep.axis.hi: ONE}
+
+    def moved(read: Read) -> Read:
+        return Read(
+            read.name, *(places.get(x, x) if k == clocks.get(read.name) else x for k, x in enumerate(read.args))
+        )
+
+    def copy(equation: Equation) -> Equation:
+        axis = clocks[equation.tensor]
+        at = (*equation.at[:axis], ZERO, *equation.at[axis + 1 :])
+        return replace(equation, at=at, body=Read(equation.tensor, *equation.at), guard=TRUE)
+
+    def rewritten(task: Task) -> Task:
+        inner = tuple(map(rewritten, task.inner))
+        if task.sweep is sweep:
+            carried = (x for x in inner if x.equation and x.equation.tensor in clocks and x.equation.op == "=")
+            inner += tuple(replace(x, equation=copy(x.equation), across=frozenset()) for x in carried if x.equation)
+        if (equation := task.equation) is None:
+            return replace(task, inner=inner)
+        at = moved(Read(equation.tensor, *equation.at)).args
+        turn = at[clocks[equation.tensor]] if equation.tensor in clocks else None
+        loops = tuple(Axis(turn, ZERO, ONE) if loop.index == turn else loop for loop in equation.loops)
+        return replace(task, equation=replace(equation, at=at, loops=loops).map(lambda x: replace_reads(x, moved)))
+
+    return list(map(rewritten, tasks))
 
 
 def _accesses(tasks: Iterable[Task]) -> Iterator[Read]:

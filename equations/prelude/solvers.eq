@@ -1,8 +1,9 @@
 % The step behind an argmin over real numbers: Newton's, with each curvature made positive. It leaves a saddle along a
 % direction of negative curvature. H is scaled by its diagonal, so that the units of the entries of z do not matter.
-\operatorname{descent direction}[\mathbf{z}, \mathbf{g}, \mathbf{H} \in \mathbb{R}^{N \times N}]
+% A diagonal entry below h counts as none.
+\operatorname{descent direction}[\mathbf{z}, \mathbf{g}, \mathbf{H} \in \mathbb{R}^{N \times N}, h]
     = \frac{\mathbf{d}}{\max\left(1, \frac{\|\mathbf{d}\|}{10^4 (1 + \|\mathbf{z}\|)}\right)} where
-    s_j = \begin{cases} |H_{jj}|^{-1/2} & |H_{jj}| > 10^{-30} \\ 1 & \text{otherwise} \end{cases}
+    s_j = \begin{cases} |H_{jj}|^{-1/2} & |H_{jj}| > h \\ 1 & \text{otherwise} \end{cases}
     S_{mn} = s_m s_n (H_{mn} + H_{nm}) / 2
     \boldsymbol{\lambda} = \operatorname{eigenvalues}[\mathbf{S}]
     \mathbf{V} = \operatorname{eigenvectors}[\mathbf{S}]
@@ -14,11 +15,3 @@
     1 & \|\mathbf{z}\|^2 + \|\mathbf{d}\|^2 / 1024 = \|\mathbf{z}\|^2 \lor E + (F_1 - E) / 32 = E \\
     a & a > 0 \end{cases} where
     a = \max_{s : F_s \le E + 4^{1 - s} (\mathbf{g} \cdot \mathbf{d}) / 100} 4^{1 - s}
-
-% The changes of variable behind \int, from the line to (0, 1), to (0, ∞) and to itself, with their derivatives.
-\operatorname{interval node}[u] = \operatorname{sig}[\pi \sinh[u]]
-\operatorname{interval weight}[u] = \pi \cosh[u] \operatorname{interval node}[u] \operatorname{interval node}[-u]
-\operatorname{ray node}[u] = \exp[\pi \sinh[u]]
-\operatorname{ray weight}[u] = \pi \cosh[u] \operatorname{ray node}[u]
-\operatorname{line node}[u] = \sinh\left[\frac{\pi}{2} \sinh[u]\right]
-\operatorname{line weight}[u] = \frac{\pi}{2} \cosh[u] \cosh\left[\frac{\pi}{2} \sinh[u]\right]

@@ -1,9 +1,12 @@
 """Products, powers, big operators, calls, branches, blocks and norms, against NumPy."""
 
 import numpy as np
+import pytest
 from numpy.linalg import det, inv, norm
 from scipy import linalg, special
 from specs import CAST, DATA, A, B, S, W, a, b, c, cases, check, load, p, sigmoid, softmax, u, x, z
+
+import eqc
 
 DOUBLING = r"h_0 = 1", r"h_t = 2 h_{t-1} \quad t \in [3]"
 

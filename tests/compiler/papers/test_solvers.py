@@ -60,8 +60,9 @@ def test_examples(case):
     [FIX + r"_{s \leftarrow 1} (-s)", FIX + r"_{s \leftarrow 1} \log[s / 9]", r"\min_{s \leftarrow 9} \log[9 - s]"],
 )
 @pytest.mark.slow
-def test_what_does_not_converge_is_nan(formula):
-    assert np.isnan(specs.load("size iterations = 50", "y = " + formula).evaluate("y"))
+def test_what_does_not_converge_is_an_error(formula):
+    with pytest.raises(eqc.Failed, match=r"not converge|no optimum"):
+        specs.load("size iterations = 50", "y = " + formula).evaluate("y")
 
 
 @on_both
