@@ -10,6 +10,7 @@ from sympy import Expr
 
 from ..program import ENTRIES, Assign, Axis, Builder, Equation, Objective, Program, flat_position, indices, volume
 from ..scalars import ONE, TRUE, Op, Read, is_op, new_index, substitute, symbols
+from .projections import nearest
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ def joined_rule(program: Program, objective: Objective, builder: Builder) -> Ite
         body = equation.body
         if is_op(body, "partial") and body.args[1].name == phi:
             body = _by_each(builder, equation, stretches, Axis(new_index("p"), ONE, sized[ENTRIES]))
+        elif is_op(body, "nearest"):
+            body = _nearest(builder, equation, stretches)
         elif is_op(body, "replaced"):
             pairs = list[Expr]()
             for old, new in zip(body.args[1::2], body.args[2::2], strict=True):
@@ -68,6 +71,17 @@ def _by_each(builder: Builder, request: Equation, stretches: list[_Stretch], ent
             Equation(whole.name, (*indices(others), stretch.position), loops, part, span=whole.span)
         )
     return whole.read(*indices(others), *x.args)
+
+
+def _nearest(builder: Builder, request: Equation, stretches: list[_Stretch]) -> Expr:
+    """Each parameter's part of a point is brought into that parameter's set."""
+    (point,) = request.body.args
+    whole = builder.declare(request.tensor, builder.tensors[point.name].axes, request.span)
+    for stretch in stretches:
+        param = replace(builder.tensors[stretch.name], axes=stretch.axes)
+        part = nearest(builder, param, Read(point.name, stretch.position))
+        builder.equations.append(Equation(whole.name, (stretch.position,), stretch.axes, part, span=whole.span))
+    return whole.read(*point.args)
 
 
 def _shared_out(builder: Builder, vector: Read, stretches: list[_Stretch]) -> dict[str, Read]:

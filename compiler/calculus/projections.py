@@ -2,53 +2,78 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sympy import Expr, Rational
 
 from ...grammar.diagnostics import fault
 from ..primitives import Algebra, Matrix
-from ..program import Assign, Builder, Equation, Objective, Tensor, indices
+from ..program import Assign, Builder, Domain, Equation, Objective, Tensor, indices
 from ..scalars import HALF, ONE, ZERO, op, select, substitute
+from .brakes import braked, clears_open_ends, open_ends
 
-MARGIN = Rational(1, 10**6)
-"""How far a parameter stays from an open end. Single precision can still tell the two apart."""
 _ROUNDING = Rational(1, 2**21)
 """More than single precision loses in a product of matrices, relative to their norms."""
+_LEFT = Rational(1, 3)
+"""Of the distance to an open end, what a rule's `nearest` leaves. It is enough not to put on the brake."""
 
 
-def project(builder: Builder, params: Iterable[Tensor], objective: Objective) -> list[Assign]:
-    sources = {}
-    for param in params:
-        like = Equation(param.name, indices(param.axes), param.axes, ZERO, span=param.span, note="kept in its set")
+def kept_in_sets(
+    builder: Builder, objective: Objective, lines: Sequence[Assign], initial: dict[str, str]
+) -> list[Assign]:
+    """The rule's lines, between those that keep its parameters in their sets. Brakes are added to `initial`."""
+    if not lines:
+        return []
+    statement, copies, sources = lines[0].statement, dict[str, str](), dict[str, str]()
+    for param in (builder.tensors[name] for name in objective.params):
         if param.domain.is_whole:
             message = f"{param.name} takes only whole values, so a gradient cannot move it"
             raise fault(message, objective.span, "leave it out with `over`, or make it a `state`")
-        if (nearest := _nearest(builder, like, param)) != param.read():
-            sources[param.name] = builder.define_over(param.axes, replace(like, body=nearest, loops=())).name
-    return [Assign(sources, objective.lines[0].statement)] if sources and objective.lines else []
+        x: Expr = param.read()
+        if any(open_ends(param.domain)):
+            before = replace(builder.declare(param.name, param.axes, param.span), role="cell")
+            brake = Tensor(f"brake.in{statement + 1}.{param.name}", param.axes, "state", param.span)
+            builder.tensors |= {before.name: before, brake.name: brake}
+            copies[before.name], initial[brake.name] = param.name, _named(builder, param, ONE)
+            x, setting = braked(builder, param, before, brake)
+            sources[brake.name] = _named(builder, param, setting)
+        if (kept := _in_closed_set(builder, param, x)) != param.read():
+            sources[param.name] = _named(builder, param, kept)
+    return [line for line in (Assign(copies, statement), *lines, Assign(sources, statement)) if line.sources]
 
 
-def _positive_definite(algebra: Algebra, a: Matrix) -> Matrix:
-    """`a` itself if it is RRᵀ for its root R. Otherwise each eigenvalue λ becomes (λ + r)² / 4r, where r = √(λ² + ε²).
+def nearest(builder: Builder, param: Tensor, x: Expr) -> Expr:
+    """A rule's `nearest`, of a value at the parameter's own indices. It goes only part of the way to an open end."""
+    for limit, inward in open_ends(param.domain):
+        farthest = limit + _LEFT * (param.read() - limit)
+        farthest = select(clears_open_ends(farthest, param.domain), farthest, param.read())
+        x = op("maximum" if inward > 0 else "minimum", farthest, x)
+    return _in_closed_set(builder, param, x, _LEFT)
 
-    That is max(λ, 0) to the fourth order in ε, and as a congruence it stays positive however r is rounded.
-    """
-    square = op("maximum", algebra.total(a, lambda x: x**2, "sum"), MARGIN**2)
-    identity = Matrix.identity(a.rows).times(_ROUNDING)
-    floor = identity.times(op("sqrt", square))
-    factor = algebra.apply("root", a - floor)
-    residual = algebra.total(algebra.product(factor, factor.T) + floor - a, lambda x: x**2, "sum")
-    inside = op("lt", residual, _ROUNDING**2 * square)
-    root = algebra.apply("root", algebra.product(a, a) + identity.times(square))
-    near = algebra.product(a + root, algebra.apply("inverse", root), (a + root).T)
-    near = (near + near.T).times(HALF**3) + floor
+
+def _like(param: Tensor) -> Equation:
+    return Equation(param.name, indices(param.axes), param.axes, ZERO, span=param.span, note="kept in its set")
+
+
+def _named(builder: Builder, param: Tensor, body: Expr) -> str:
+    return builder.define_over(param.axes, replace(_like(param), body=body, loops=())).name
+
+
+def _positive_definite(algebra: Algebra, a: Matrix, least: Expr) -> Matrix:
+    """`a` itself, if no eigenvalue is below `least` or lost in rounding. Otherwise they are raised above both."""
+    values, vectors = algebra.apply("eigenvalues", a), algebra.apply("eigenvectors", a)
+    lowest, size = values.at(a.rows, a.rows), algebra.total(a, lambda x: op("abs", x), "max") * a.rows
+    inside = op("and", op("le", least, lowest), op("lt", size, size + lowest / 4))
+    raised = Matrix(a.rows, a.rows, lambda m, n: vectors.at(m, n) * op("maximum", least, values.at(n, n)))
+    near = algebra.product(raised, vectors.T)
+    near = (near + near.T).times(HALF) + Matrix.identity(a.rows).times(_ROUNDING * select(op("eq", size, 0), 1, size))
     return Matrix(a.rows, a.columns, lambda m, n: select(inside, a.at(m, n), near.at(m, n)))
 
 
-def _nearest(builder: Builder, like: Equation, param: Tensor) -> Expr:
-    x, domain = param.read(), param.domain
+def _in_closed_set(builder: Builder, param: Tensor, x: Expr, left: Expr = ZERO) -> Expr:
+    """A positive definite matrix keeps the share `left` of the parameter's least eigenvalue."""
+    like, domain = _like(param), param.domain
     if domain.kind == "simplex":  # x − τ, where τ is the greatest (sum of the k largest − 1) / k
         axis, other = param.axes[-1], param.axes[-1].fresh()
         larger = substitute(x, {axis.index: other.index})
@@ -59,13 +84,18 @@ def _nearest(builder: Builder, like: Equation, param: Tensor) -> Expr:
         algebra, a = Algebra(builder, replace(like, loops=param.axes[:-2])), Matrix.of(x, *param.axes[-2:])
         near = (a + a.T).times(HALF)
         if domain.kind == "SPD":
-            near = _positive_definite(algebra, near)
+            now = Matrix.of(param.read(), *param.axes[-2:])
+            least = left * algebra.apply("eigenvalues", now).at(a.rows, a.rows) if left else ZERO
+            near = _positive_definite(algebra, near, least)
         elif domain.kind == "Orth":  # the polar factor
             near = algebra.product(a, algebra.apply("inverse", algebra.apply("root", algebra.product(a.T, a))))
         return near.at(*indices(param.axes[-2:]))
-    for name, limit, is_open, inward in zip(
-        ("maximum", "minimum"), (domain.lo, domain.hi), domain.open_ends, (1, -1), strict=True
-    ):
-        if limit is not None:
-            x = op(name, limit + inward * int(is_open) * MARGIN * op("maximum", 1, op("abs", limit)), x)
+    return clamped(x, domain)
+
+
+def clamped(x: Expr, domain: Domain) -> Expr:
+    """Within the closed ends of an interval."""
+    for name, limit, excluded in zip(("maximum", "minimum"), (domain.lo, domain.hi), domain.open_ends, strict=True):
+        if limit is not None and not excluded:
+            x = op(name, limit, x)
     return x

@@ -18,25 +18,43 @@ from ...grammar.diagnostics import fault
 from ..primitives import PRIMITIVES
 from ..program import ENTRIES, Assign, Axis, Builder, Equation, Objective, Program, Tensor, indices, volume
 from ..rewrite.specialise import boxed
-from ..scalars import Op, Read, is_op, replace_nodes, substitute, symbols
+from ..scalars import Op, Read, is_op, replace_nodes, replace_reads, substitute, symbols
 from .joining import joined_rule
-from .projections import project
+from .membership import checked, checked_starts
+from .minibatches import weighted_loss
+from .projections import kept_in_sets, nearest
 
 
 def apply_rules(program: Program) -> Program:
     own = {name for statement in program.step if isinstance(statement, Objective) for name in statement.tensors}
     builder = Builder(program.with_equations(equation for equation in program.equations if equation.tensor not in own))
-    initial, step = dict(program.initial), list[Assign]()
+    initial, step, objectives = dict(program.initial), list[Assign](), set[int]()
     for statement in program.step:
         if isinstance(statement, Objective):
+            weighted = _descending(program, statement, weighted_loss(builder, program, statement.loss))
             if _holds_matrix(program, statement):
-                step += joined_rule(program, statement, builder)
+                lines = list(joined_rule(weighted, statement, builder))
             else:
-                step += _Rule(program, statement, builder, initial).assignments()
-            step += project(builder, [program.tensors[name] for name in statement.params], statement)
+                lines = list(_Rule(weighted, statement, builder, initial).assignments())
+            step += kept_in_sets(builder, statement, lines, initial)
+            objectives |= {line.statement for line in lines}
         else:
             step.append(statement)
+    step, initial = checked(builder, step, objectives), checked_starts(builder, initial)
     return replace(builder.program(), initial=initial, step=tuple(step))
+
+
+def _descending(program: Program, objective: Objective, loss: str) -> Program:
+    """The rule's L is `loss`, and its derivatives are noted as gradients of an objective."""
+
+    def renamed(expr: Expr) -> Expr:
+        return replace_reads(expr, lambda read: Read(loss) if read.name == objective.loss else read)
+
+    def adapted(equation: Equation) -> Equation:
+        return replace(equation.map(renamed), note="gradient" if is_op(equation.body, "partial") else equation.note)
+
+    own = set(objective.tensors)
+    return program.with_equations(adapted(e) if e.tensor in own else e for e in program.equations)
 
 
 def _holds_matrix(program: Program, objective: Objective) -> bool:
@@ -65,7 +83,8 @@ class _Rule:
         for name in self.objective.tensors:
             self._declare(self.program.tensors[name])
             for equation in self.program.definitions[name]:
-                self.builder.equations += self._equations(equation)
+                copies = list(self._equations(equation))
+                self.builder.equations += copies
         for line in self.objective.lines:
             sources = {self._name(t, p): self._name(s, p) for t, s in line.sources.items() for p in self.params}
             yield replace(line, sources=sources)
@@ -111,12 +130,23 @@ class _Rule:
                     pairs += [Read(self._name(read.name, param)) for param in self.params for read in (old, new)]
             for copy in self._equations(replace(equation, body=value)):
                 yield replace(copy, body=Op("replaced", copy.body, *pairs))
+        elif is_op(equation.body, "nearest"):
+            yield from (self._nearest(equation, param) for param in self.params)
         elif equation.tensor in self.split or any(loop.hi == ENTRIES for loop in equation.loops):
             yield from (self._copy(equation, param) for param in self.params)
         elif any(read.name in self.split for read in equation.reads):
             raise fault("a rule treats all entries of φ alike", equation.span or self.objective.span)
         else:
             yield equation.substitute({ENTRIES: self.total})
+
+    def _nearest(self, request: Equation, param: Tensor) -> Equation:
+        """The copies of a tensor like φ have the parameter's shape, but may count its axes from elsewhere."""
+        point, result = (self._name(name, param) for name in (request.body.args[0].name, request.tensor))
+        axes = zip(param.axes, self.builder.tensors[point].axes, strict=True)
+        at = tuple(own.index - own.lo + other.lo for own, other in axes)
+        return replace(
+            request, tensor=result, at=at, loops=param.axes, body=nearest(self.builder, param, Read(point, *at))
+        )
 
     def _copy(self, equation: Equation, param: Tensor) -> Equation:
         gained, sizes = self._shape(param)

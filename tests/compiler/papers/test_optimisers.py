@@ -132,7 +132,7 @@ def onto_cone(x):
     ("domain", "start", "nearest", "tolerance"),
     [
         (r"[-0.5, 0.25]^{5}", np.zeros(5), lambda x: np.clip(x, -0.5, 0.25), 1e-12),
-        (r"(0, 1)^{5}", np.full(5, 0.5), lambda x: np.clip(x, 0, 1), 2e-6),
+        (r"(0, 1)^{5}", np.full(5, 0.5), lambda x: np.clip(x, 0, 1), 1e-12),
         (r"\Delta^{5}", np.full(5, 0.2), onto_simplex, 1e-12),
         (r"\operatorname{Sym}(5)", np.eye(5), lambda x: (x + x.T) / 2, 1e-12),
         (r"\operatorname{SPD}(5)", np.eye(5), onto_cone, 1e-5),
@@ -149,7 +149,7 @@ L = \frac{{1}}{{2}} \sum_{{{entry}}} (w_{{{entry}}} - y_{{{entry}}})^2
 minimize L with \operatorname{{SGD}}[\alpha = 1]
 """
     model, y = randomised(text, backend, w=start), normal(*start.shape)
-    model.fit({"y": y}, steps=2)
+    model.fit({"y": y}, steps=60 if domain.startswith("(") else 2)  # an open end is approached by halves
     np.testing.assert_allclose(model.params["w"], nearest(y), atol=tolerance, rtol=0)
     model.params["w"] = model.params["w"]  # which is refused outside the set
 
