@@ -18,6 +18,8 @@ from sympy import Expr, Rational
 
 from .calculus.differentiate import differentiate_innermost, requests, varied
 from .calculus.implicit import drop_unused_steps
+from .calculus.jumps import refuse_random_jumps
+from .calculus.points import mend_points
 from .cases import guard_cases
 from .entries import Entry
 from .exactness import guard_whole_numbers
@@ -57,6 +59,8 @@ def _passes(entry: Entry, current: Callable[[], Program], reasons: list[Reason])
     graphs = {n: (entry.program.tensors[n], count) for n, count in entry.graphs.items() if n in entry.program.tensors}
     table: dict[str, Pass] = {
         "normalise": normalise,
+        "jumps": refuse_random_jumps,
+        "points": mend_points,
         "guard": lambda program: _guarded(program, entry),
         "watch": lambda program: watch(program, results, reasons) if entry.digits else without_failures(program),
         "implicit": lambda program: drop_unused_steps(program, results - {FAILED}),
@@ -85,7 +89,7 @@ def _passes(entry: Entry, current: Callable[[], Program], reasons: list[Reason])
         while before != (before := len(current().equations)):
             yield from run("normalise merge inline share")
 
-    yield from run("implicit guard watch normalise diagonals normalise" + " restrict" * bool(graphs))
+    yield from run("jumps points implicit guard watch normalise diagonals normalise" + " restrict" * bool(graphs))
     yield from run("stabilise watch normalise scans")
     while requests(current()):
         yield from tidy()

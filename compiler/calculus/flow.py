@@ -40,17 +40,17 @@ def path(program: Program, request: Equation) -> Path:
     return Path(list(dict.fromkeys(names)), reads, recurs)
 
 
-def _carries(equation: Equation, read: Read) -> bool:
+def carries(equation: Equation, read: Read) -> bool:
     smooth = equation.op not in PRIMITIVES or PRIMITIVES[equation.op].adjoint is not None
     return smooth and read.name in varying(equation.body)
 
 
 def _between(program: Program, y: str, x: str) -> list[tuple[Equation, Read]]:
     def readers(name: str) -> Iterable[str]:
-        return (e.tensor for e in program.readers[name] if _carries(e, Read(name)))
+        return (e.tensor for e in program.readers[name] if carries(e, Read(name)))
 
     def passed(name: str) -> list[tuple[Equation, Read]]:
-        return [(e, r) for e in program.definitions[name] for r in e.reads if r.name in below and _carries(e, r)]
+        return [(e, r) for e in program.definitions[name] for r in e.reads if r.name in below and carries(e, r)]
 
     below = set(reachable([x], readers))
     names = reachable([y], lambda name: (read.name for _, read in passed(name)))
@@ -70,7 +70,7 @@ def _within_recurrence(program: Program, request: Equation) -> list[tuple[Equati
         joined = (need for need in lags if need.reader in before and need.writer in after)
         return [need for need in joined if not before[need.reader] + lags[need] + after[need.writer] > most]
 
-    needs = within({need: 0 for need in needs if _carries(equations[need.reader], need.read)}, 0)
+    needs = within({need: 0 for need in needs if carries(equations[need.reader], need.read)}, 0)
     y, x = request.body.args
     for position, place in enumerate(y.args):
         if (axis := linked(request, place, x.args)) is not None:

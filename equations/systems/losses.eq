@@ -88,13 +88,13 @@ minimize L with \operatorname{Momentum}[\alpha = 2, \beta = 0.7]
 section energy
 % System: Energy-model likelihood gradient
 % The likelihood's gradient lowers the energy of the data, and raises that of the model's own samples. With M states,
-% those can be drawn exactly.
+% those can be drawn exactly. They are held fixed in the gradient.
 size M
 given x_i \in [M]
 param \mathbf{E} \in \mathbb{R}^M
 
 \mathbf{p} = \operatorname{softmax}[-\mathbf{E}]
-random \mathrm{sample}_i \in [M] \sim \operatorname{Categorical}(\mathbf{p})
+random \mathrm{sample}_i \in [M] \sim \operatorname{Categorical}(\operatorname{sg}[\mathbf{p}])
 C = \frac{1}{I} \sum_i (E_{x_i} - E_{\mathrm{sample}_i})
 minimize C with \operatorname{SGD}[\alpha = 20 / (t + 10)]
 report L = -\frac{1}{I} \sum_i \log p_{x_i}
