@@ -14,7 +14,8 @@ from sympy import Expr, Integer
 
 from ..grammar.diagnostics import Span
 from .order import components
-from .program import IDENTITY, Builder, Equation, Program, Tensor, indices, reachable
+from .primitives import PRIMITIVES
+from .program import Builder, Equation, Program, Tensor, indices, reachable
 from .scalars import INFINITY, UNDEFINED, Failure, Read, all_of, conjuncts, is_op, nodes, op, reads, select, transform
 
 FAILED = "failed.0"
@@ -34,7 +35,8 @@ def watch(program: Program, results: Container[str], reasons: list[Reason]) -> P
         return program
     groups, builder = components(program.tensors, program.sources), Builder(without_failures(program))
     iterated = {name for group in groups if _halts(group, program) for name in group}
-    needed = _needed(program, [name for name, t in program.tensors.items() if _is_sure(t, results, iterated)])
+    solved = set(program.descendants(e.tensor for e in program.equations if e.op in PRIMITIVES))
+    needed = _needed(program, [name for name, t in program.tensors.items() if _is_sure(t, results, iterated, solved)])
     # A part of a branch is computed even where the branch is not taken, so its numbers are passed on to its readers.
     deferred = reachable(failing - needed, lambda name: {e.tensor for e in program.readers[name]} - needed)
     shadows = {name: builder.declare(name, program.tensors[name].axes).name for name in sorted(deferred)}
@@ -79,13 +81,20 @@ def _halts(group: Iterable[str], program: Program) -> bool:
     return any(is_op(equation.body, "settled") for name in group for equation in program.definitions[name])
 
 
-def _is_sure(tensor: Tensor, results: Container[str], iterated: Container[str]) -> bool:
-    return tensor.role != "temporary" or tensor.name in results or tensor.name in iterated or tensor.name == FAILED
+def _is_sure(tensor: Tensor, results: Container[str], iterated: Container[str], solved: Container[str]) -> bool:
+    """What is `solved` for by a matrix primitive may be named, and then used only in the branch where it exists."""
+    is_named = tensor.role != "temporary" and tensor.name not in solved
+    return is_named or tensor.name in results or tensor.name in iterated or tensor.name == FAILED
+
+
+def _hides_failures(equation: Equation) -> bool:
+    """A primitive that can fail does so on the NaN of any element of its operand."""
+    return not PRIMITIVES[equation.op].fails if equation.op in PRIMITIVES else is_op(equation.body, "partial")
 
 
 def _needed(program: Program, sure: Iterable[str]) -> set[str]:
     """What is read whatever the data are, and what a number cannot be passed through element by element."""
-    whole = [e.tensor for e in program.equations if e.op not in IDENTITY or is_op(e.body, "partial")]
+    whole = [e.tensor for e in program.equations if _hides_failures(e)]
 
     def unconditional(name: str) -> Iterator[str]:
         for equation in program.definitions[name]:

@@ -20,10 +20,12 @@ from .calculus.differentiate import differentiate_innermost, requests, varied
 from .calculus.implicit import drop_unused_steps
 from .calculus.jumps import refuse_random_jumps
 from .calculus.points import mend_points
+from .calculus.spectral import smooth_matrix_functions
 from .cases import guard_cases
 from .entries import Entry
 from .exactness import guard_whole_numbers
 from .failures import FAILED, Reason, watch, without_failures
+from .matrix_checks import mark_primitives, unmark_primitives
 from .program import Program
 from .rewrite.associate import associate
 from .rewrite.diagonals import store_diagonals
@@ -63,6 +65,8 @@ def _passes(entry: Entry, current: Callable[[], Program], reasons: list[Reason])
         "points": mend_points,
         "guard": lambda program: _guarded(program, entry),
         "watch": lambda program: watch(program, results, reasons) if entry.digits else without_failures(program),
+        "unmark": unmark_primitives,
+        "spectral": smooth_matrix_functions,
         "implicit": lambda program: drop_unused_steps(program, results - {FAILED}),
         "diagonals": lambda program: store_diagonals(program, varied(program), results),
         "restrict": lambda program: restrict_to_edges(program, graphs, results | varied(program)),
@@ -89,12 +93,12 @@ def _passes(entry: Entry, current: Callable[[], Program], reasons: list[Reason])
         while before != (before := len(current().equations)):
             yield from run("normalise merge inline share")
 
-    yield from run("jumps points implicit guard watch normalise diagonals normalise" + " restrict" * bool(graphs))
-    yield from run("stabilise watch normalise scans")
+    yield from run("jumps points implicit guard watch unmark normalise diagonals normalise")
+    yield from run("restrict " * bool(graphs) + "stabilise watch normalise scans")
     while requests(current()):
         yield from tidy()
-        yield from run("diagonals normalise factor associate name share copies share copies factor")
-        yield from run("differentiate watch normalise diagonals")
+        yield from run("diagonals normalise spectral factor associate name share copies share copies factor")
+        yield from run("differentiate watch unmark normalise diagonals")
     yield from run("unstop")
     yield from tidy()
     yield from run(
@@ -111,7 +115,7 @@ def _guarded(program: Program, entry: Entry) -> Program:
     if entry.digits is None:
         return program
     exact = entry.results if entry.digits < 53 else entry.commits.values()
-    return guard_whole_numbers(guard_cases(program), exact, entry.digits)
+    return mark_primitives(guard_whole_numbers(guard_cases(program), exact, entry.digits))
 
 
 def _constants(program: Program, entry: Entry) -> frozenset[str]:

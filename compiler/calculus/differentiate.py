@@ -14,7 +14,7 @@ import sympy as sp
 from sympy import Expr
 
 from ...grammar.diagnostics import SpecError, fault
-from ..primitives import PRIMITIVES, Algebra, operand, result
+from ..primitives import PRIMITIVES, Algebra, Matrix, operand, result
 from ..program import Builder, Equation, Program, flat_position, indices
 from ..scalars import (
     ONE,
@@ -185,11 +185,17 @@ class Backward:
             return equation, cotangent, op("eq", flat_position(bound), first)
         if equation.op in PRIMITIVES and (adjoint := PRIMITIVES[equation.op].adjoint):
             rows, columns = equation.loops[-2:]
-            algebra = Algebra(self.builder, replace(named, loops=equation.loops[:-2]))
-            pulled = result(equation, cotangent.name, lambda at: self._read(self.adjoint, equation.tensor, at).args)
+            algebra = Algebra(self.builder, replace(named, loops=equation.loops[:-2]), self._reached(equation))
+            pulled = self._matrix(self.adjoint, equation)
             matrix = adjoint(algebra, operand(equation), result(equation, equation.tensor), pulled)
             return equation, matrix.at(rows.index - rows.lo + 1, columns.index - columns.lo + 1), TRUE
         return equation, cotangent, TRUE
+
+    def _matrix(self, table: dict[str, str], equation: Equation) -> Matrix:
+        return result(equation, table[equation.tensor], lambda at: self._read(table, equation.tensor, at).args)
+
+    def _reached(self, equation: Equation) -> Matrix | None:
+        return self._matrix(self.reached, equation)
 
     def _other_factors(self, equation: Equation, named: Equation) -> Iterator[Expr]:
         """The product of all factors but this one. Dividing instead would be wrong where a factor is 0."""

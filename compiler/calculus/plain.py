@@ -13,7 +13,6 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
-from ..primitives import Algebra, operand
 from ..program import Domain, Equation, Program
 from ..scalars import FALSE, TRUE, Read, all_of, conjuncts, is_op, nodes, op, select, substitute, transform
 from .differentiate import Backward
@@ -47,14 +46,10 @@ class Plain(Backward):
         cotangent = self._read(self.adjoint, equation.tensor, equation.at)
         if equation.op in ("max", "min"):
             return equation, cotangent, all_of(self._first_winner(equation))
-        if equation.op == "det":
-            rows, columns = equation.loops[-2:]
-            inverse = Algebra(self.builder, replace(equation, loops=equation.loops[:-2])).apply(
-                "inverse", operand(equation)
-            )
-            entry = inverse.at(columns.index - columns.lo + 1, rows.index - rows.lo + 1)
-            return equation, cotangent * Read(equation.tensor, *equation.at) * entry, TRUE
         return super()._by_body(equation)
+
+    def _reached(self, equation: Equation) -> None:
+        return None
 
     def _first_winner(self, equation: Equation) -> Iterator[Expr]:
         """Each index in turn takes the first value with which the later ones can still reach the extreme."""

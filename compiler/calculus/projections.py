@@ -87,8 +87,8 @@ def _in_closed_set(builder: Builder, param: Tensor, x: Expr, left: Expr = ZERO) 
             now = Matrix.of(param.read(), *param.axes[-2:])
             least = left * algebra.apply("eigenvalues", now).at(a.rows, a.rows) if left else ZERO
             near = _positive_definite(algebra, near, least)
-        elif domain.kind == "Orth":  # the polar factor
-            near = algebra.product(a, algebra.apply("inverse", algebra.apply("root", algebra.product(a.T, a))))
+        elif domain.kind == "Orth":
+            near = algebra.apply("polar", a)
         return near.at(*indices(param.axes[-2:]))
     return clamped(x, domain)
 

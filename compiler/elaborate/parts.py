@@ -57,7 +57,7 @@ def _equations(builder: Builder, equation: Equation, halves: Halves) -> list[Equ
     parts = split(equation.body, halves)
     if equation.tensor not in halves:
         return [replace(equation, body=parts[0])]
-    if equation.op == "inverse":  # A + iB acts as [A, −B; B, A] does
+    if equation.op in ("inverse", "expm"):  # A + iB acts as [A, −B; B, A] does
         rows, columns = equation.loops[-2:]
         a, b, size = Matrix.of(parts[0], rows, columns), Matrix.of(parts[1], rows, columns), rows.size
 
@@ -68,9 +68,9 @@ def _equations(builder: Builder, equation: Equation, halves: Halves) -> list[Equ
             )
 
         algebra = Algebra(builder, replace(equation, loops=equation.loops[:-2]))
-        inverse = algebra.apply("inverse", Matrix(2 * size, 2 * size, block))
+        whole = algebra.apply(equation.op, Matrix(2 * size, 2 * size, block))
         equation = replace(equation, op="=")
-        parts = inverse.at(rows.index, columns.index), inverse.at(rows.index + size, columns.index)
+        parts = whole.at(rows.index, columns.index), whole.at(rows.index + size, columns.index)
     if equation.op not in ("=", "sum"):
         raise _refusal(equation.op.replace("_", " "))
     return [

@@ -1,14 +1,19 @@
-"""Eigenvalues and singular values with their vectors, as parts of the primitives' results."""
+"""The built-in functions of a whole matrix, as parts of the primitives' results.
+
+Where claims know no such primitive, they get the prelude's definition of the function.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from sympy import Expr
 
-from ..scalars import op
-from . import algebra
+from ..program import Domain
+from ..scalars import INFINITY, ONE, op, select
+from . import algebra, functions
 from .values import Frame, Value, axis_of
 
 
@@ -46,10 +51,52 @@ def _smaller(frame: Frame, rows: Expr, columns: Expr) -> Expr:
     return (rows if gap < 0 else columns) if gap.is_Number else op("minimum", *sorted((rows, columns), key=str))
 
 
+def _exponential(frame: Frame, value: Value) -> Value:
+    algebra.require_square(frame, value, "expm")
+    return algebra.primitive(frame, "expm", value)
+
+
+def _spectral_norm(frame: Frame, value: Value) -> Value:
+    """The branch gives it the gradient 0 at 0, like any norm."""
+    if frame.work.exact and value.rank == 2:
+        return algebra.primitive(frame, "spectral_norm", value, scalar=True)
+    largest = _singular("singular_values", frame, value).at(ONE)
+    return Value(select(op("eq", largest, 0), 0, largest))
+
+
+def _factor(name: str, definition: str, frame: Frame, value: Value) -> Value:
+    if value.rank != 2:
+        raise frame.mismatch(f"this takes a matrix, not {frame.kind(value)}", value)
+    if name in ("cholesky", "radius"):
+        algebra.require_square(frame, value, "this")
+    if frame.work.exact:
+        return functions.call_prelude(definition, frame, value)
+    return algebra.primitive(frame, name, value, scalar=name == "radius")
+
+
+def _merged_order(frame: Frame, value: Value) -> Value:
+    """What lies beyond the end of a shorter sequence is sorted last."""
+    if frame.work.exact or value.rank != 1:
+        return functions.call_prelude("order_by_counting", frame, value)
+    axis = value.axes[0]
+    keys = Value(select(op("le", axis.index, axis.hi), value.body, INFINITY), (axis, axis_of(ONE)))
+    order = algebra.primitive(frame, "argsort", keys)
+    tensor = frame.work.tensors[order.body.name]
+    frame.work.tensors[tensor.name] = replace(tensor, domain=Domain("integer"))
+    return Value(order.at(order.axes[0].index, ONE), order.axes[:1], origin=ONE)
+
+
 FUNCTIONS: dict[str, Callable[[Frame, Value], Value]] = {
     "eigenvalues": _eigenvalues,
     "eigenvectors": _eigenvectors,
     "singular_values": partial(_singular, "singular_values"),
     "left_singular_vectors": partial(_singular, "left_vectors"),
     "right_singular_vectors": partial(_singular, "right_vectors"),
+    "expm": _exponential,
+    "spectral_norm": _spectral_norm,
+    "cholesky_factor": partial(_factor, "cholesky", "cholesky_by_columns"),
+    "orthonormal_factor": partial(_factor, "orthonormal", "gram_schmidt"),
+    "polar_factor": partial(_factor, "polar", "polar_by_singular_vectors"),
+    "largest_modulus": partial(_factor, "radius", "gelfand_limit"),
+    "order_by_merging": _merged_order,
 }

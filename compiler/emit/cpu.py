@@ -7,7 +7,6 @@ from contextlib import AbstractContextManager, ExitStack
 
 from sympy import Expr
 
-from ..primitives import SPECTRAL
 from ..program import Axis, Equation, extent
 from ..regions import slope
 from ..scalars import EXAMPLES, Read, conjuncts, substitute
@@ -165,6 +164,5 @@ class _Printer(KernelPrinter):
         with ExitStack() as stack:
             self._around(stack, equation, equation.loops[:-2], limits)
             operand = self._start(equation.body, matrix)
-            routine = "Spectrum" if equation.op in SPECTRAL else "Factorisation"
-            job = f"{routine}({equation.op!r}, {tuple(map(extent, matrix))}, {strides[0]}, {strides[1]})"
+            job = f"Factorisation({equation.op!r}, {tuple(map(extent, matrix))}, {strides[0]}, {strides[1]})"
             self._invoke(job, self._start(out, matrix), operand, operand)

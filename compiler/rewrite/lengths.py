@@ -74,6 +74,11 @@ def _uses(equation: Equation, size: Expr, has_pieces: bool) -> bool:
     return any(size in symbols(expr) for expr in (equation.body, equation.guard, *equation.at, *limits))
 
 
+def _takes_matrix(equation: Equation) -> bool:
+    """A sort's operand is padded, so that its length does not matter."""
+    return equation.op in PRIMITIVES and equation.op != "argsort"
+
+
 def _gaining(program: Program, size: Expr) -> tuple[set[str], dict[str, SpecError]]:
     """The tensors that now differ between examples, and those that cannot be computed."""
     sums = [e.tensor for e in program.equations if any(loop.is_example for loop in e.bound)]
@@ -94,7 +99,7 @@ def _gaining(program: Program, size: Expr) -> tuple[set[str], dict[str, SpecErro
                 continue
             if examples > 1 or (is_op(equation.body, "replaced", "drawn", "partial") and not examples):
                 refuse(equation, "here it is not clear whose is meant")
-            elif equation.op in PRIMITIVES and any(size in symbols(loop.size) for loop in equation.loops[-2:]):
+            elif _takes_matrix(equation) and any(size in symbols(loop.size) for loop in equation.loops[-2:]):
                 refuse(equation, "this matrix must have one size")
             elif any(size in symbols(place) and not _is_shift(place, equation) for place in equation.at):
                 refuse(equation, "this joins axes of that length into one")

@@ -172,10 +172,10 @@ L = \sum_{i,d} \begin{cases} h_d^2 & r_d > 0 \\ 0 & \text{otherwise} \end{cases}
     assert all(equation.body.is_Mul and all(map(is_leaf, equation.body.args)) for equation in products)
 
 
-def test_a_second_derivative_of_det_that_cannot_be_had_is_not_given_as_zero():
+def test_a_second_derivative_of_det_exists_at_any_rank():
     text = "param A \\in \\mathbb{R}^{2 \\times 2} = 0\nG = \\frac{\\partial}{\\partial A} \\det A\nL = G_{11}"
     model = eqc.loads(text, backend="numpy", dtype="float64")
     assert not model.evaluate("G").any()
-    assert not np.isfinite(model.gradient("L")["A"]).all()
+    np.testing.assert_allclose(model.gradient("L")["A"], [[0, 0], [0, 1]], atol=1e-12)
     model.params["A"] = [[1, 2], [2, 4]]
     np.testing.assert_allclose(model.gradient("L")["A"], [[0, 0], [0, 1]], atol=1e-12)

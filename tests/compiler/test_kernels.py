@@ -107,7 +107,8 @@ def test_products_of_odd_sizes_over_blocks_and_threads(threads, monkeypatch):
 def test_a_root_exists_for_a_singular_matrix_and_not_for_a_negative_one():
     text = "examples i \\in \\{1, \\dots, I\\}\ngiven A_i \\in \\mathbb{R}^{2 \\times 2}\nR = A^{1/2}"
     model, factors = eqc.loads(text, dtype="float64"), np.random.default_rng(0).standard_normal((40, 2, 2))
-    assert np.isnan(model.evaluate("R", {"A": -factors @ factors.transpose(0, 2, 1)})).all()
+    with pytest.raises(eqc.Failed, match="no real principal root"):
+        model.evaluate("R", {"A": -factors @ factors.transpose(0, 2, 1)})
     singular = factors[:, :, :1] @ factors[:, :, :1].transpose(0, 2, 1)
     roots = model.evaluate("R", {"A": singular})
     np.testing.assert_allclose(roots @ roots, singular, atol=1e-6)

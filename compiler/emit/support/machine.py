@@ -32,6 +32,7 @@ from .common import (
 )
 from .crowding import Crowding
 from .exchange import Exchange, exchange
+from .matrices import one_lapack_thread
 from .multiply import Product
 from .routines import KERNEL, ROUTINE, Job, aligned, compiled
 from .special import epoch_order
@@ -215,7 +216,8 @@ class Machine:
         try:
             for thread in others:
                 thread.start()
-            self.lead(board)
+            with one_lapack_thread(self.plan):
+                self.lead(board)
         finally:
             self.desks[STATE::DESK] = DISMISSED
             for thread in (thread for thread in others if thread.ident):

@@ -1,18 +1,102 @@
-"""The matrix primitives. They work in double precision in scratch memory, so they neither allocate nor raise."""
+"""The routine and the scratch memory of each matrix primitive, and the two routines that need no LAPACK."""
 
+import ctypes
 import math
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 
 import numba
 import numpy as np
 
-from .common import WORKER, Array, Pointer
-from .routines import FIELDS, REAL_BYTES, SCRATCH, SCRATCH_SIZE, Job, table_at
-from .vectors import helper
+from .analytic import matrix_exponential, matrix_root, matrix_sylvester
+from .common import Plan, Pointer
+from .factors import (
+    DETERMINANT,
+    LOG_DETERMINANT,
+    SIGN_OF_DETERMINANT,
+    matrix_cholesky,
+    matrix_cofactors,
+    matrix_determinant,
+    matrix_inverse,
+    matrix_orthonormal,
+)
+from .lapack import ACROSS, DOWN, OPERAND_ROWS, OUT_ACROSS, OUT_DOWN, REAL_EPSILON, fortran_addresses, slab
+from .routines import REAL_BYTES, Job
+from .spectra import (
+    LEFT_VECTORS,
+    ONLY_VALUES,
+    POLAR_FACTOR,
+    PSEUDO_INVERSE,
+    RIGHT_VECTORS,
+    matrix_eigen,
+    matrix_radius,
+    matrix_radius_slope,
+    matrix_singular,
+)
 
-KINDS = ("inverse", "det", "log_det", "sign_det", "root", "pinv_t")
-INVERSE, DET, LOG_DET, SIGN_DET, ROOT, PSEUDO_INVERSE = range(6)
-_EPSILON = 2.0**-23 if REAL_BYTES == 4 else 2.0**-52
+
+def column_transform(job: Pointer, run: Pointer, out: Pointer, operand: Pointer, _: Pointer, __: int) -> None:
+    """Stockham's transform, with one pass for each prime factor of n. The columns are real and imaginary parts."""
+    n, down, across, out_down, out_across = job[OPERAND_ROWS], job[DOWN], job[ACROSS], job[OUT_DOWN], job[OUT_ACROSS]
+    work = numba.carray(slab(job, run, 0), (3, n, 2), np.float64)
+    x, y, roots = work[0], work[1], work[2]
+    for j in range(n):
+        x[j, 0], x[j, 1] = operand[j * down], operand[j * down + across]
+        roots[j, 0], roots[j, 1] = math.cos(2 * math.pi * j / n), -math.sin(2 * math.pi * j / n)
+    done, radix = 1, 2  # x[k · rest + r] is term k of the transform of every rest-th entry from r
+    while done < n:
+        while n // done % radix:
+            radix += 1
+        rest = n // (done * radix)
+        for k in range(done * radix):
+            for r in range(rest):
+                re, im = 0.0, 0.0
+                for q in range(radix):
+                    z, w = x[(k % done * radix + q) * rest + r], roots[k * q * rest % n]
+                    re, im = re + z[0] * w[0] - z[1] * w[1], im + z[0] * w[1] + z[1] * w[0]
+                y[k * rest + r, 0], y[k * rest + r, 1] = re, im
+        x, y, done = y, x, done * radix
+    for j in range(n):
+        out[j * out_down], out[j * out_down + out_across] = x[j, 0], x[j, 1]
+
+
+def column_order(job: Pointer, run: Pointer, out: Pointer, operand: Pointer, _: Pointer, __: int) -> None:
+    """The positions of a column's entries, from the least up, so long as the precision can hold them."""
+    keys = numba.carray(slab(job, run, 0), job[OPERAND_ROWS], np.float64)
+    for j in range(len(keys)):
+        keys[j] = operand[j * job[DOWN]]
+    order = np.argsort(keys, kind="mergesort")
+    for j in range(len(keys)):
+        out[j * job[OUT_DOWN]] = order[j] + 1 if len(keys) * REAL_EPSILON <= 2 else math.nan
+
+
+_COLUMNS = ("fourier", "argsort")
+_MATRIX_ROUTINES: dict[str, tuple[Callable[..., None], int, int]] = {  # the routine, its variant, and its slabs
+    "eigenvalues": (matrix_eigen, ONLY_VALUES, 3),
+    "eigenvectors": (matrix_eigen, RIGHT_VECTORS, 3),
+    "singular_values": (matrix_singular, ONLY_VALUES, 4),
+    "left_vectors": (matrix_singular, LEFT_VECTORS, 4),
+    "right_vectors": (matrix_singular, RIGHT_VECTORS, 4),
+    "polar": (matrix_singular, POLAR_FACTOR, 4),
+    "pinv_t": (matrix_singular, PSEUDO_INVERSE, 4),
+    "radius": (matrix_radius, 0, 5),
+    "radius_slope": (matrix_radius_slope, 0, 5),
+    "inverse": (matrix_inverse, 0, 3),
+    "det": (matrix_determinant, DETERMINANT, 3),
+    "log_det": (matrix_determinant, LOG_DETERMINANT, 3),
+    "sign_det": (matrix_determinant, SIGN_OF_DETERMINANT, 3),
+    "cofactors": (matrix_cofactors, 0, 5),
+    "cholesky": (matrix_cholesky, 0, 1),
+    "orthonormal": (matrix_orthonormal, 0, 3),
+    "root": (matrix_root, 0, 9),
+    "sylvester": (matrix_sylvester, 0, 3),
+    "expm": (matrix_exponential, 0, 6),
+    "fourier": (column_transform, 0, 3),
+    "argsort": (column_order, 0, 1),
+}
 
 
 @dataclass(frozen=True)
@@ -23,166 +107,38 @@ class Factorisation:
     out_strides: tuple[int, int]
 
     def job(self, block: int) -> Job:
-        side = max(self.shape) if self.kind != "pinv_t" else min(self.shape)
-        scratch = 6 * max(self.shape) * side * 8 // REAL_BYTES
-        return Job(factorise, scratch, [KINDS.index(self.kind), *self.shape, *self.strides, *self.out_strides])
+        """4k² + 7k numbers are what dgesdd needs, which asks most. Blocks of 64 columns let the rest run fast."""
+        (routine, variant, slabs), (m, n) = _MATRIX_ROUTINES[self.kind], self.shape
+        size, side = (m * n + 7) // 8 * 8, min(m, n)
+        fields = [variant, m, n, *self.strides, *self.out_strides, size, slabs]
+        if self.kind in _COLUMNS:
+            return Job(routine, slabs * size * 8 // REAL_BYTES, fields)
+        room = min(4 * side**2 + 144 * side + m + n, 2**31 - 1)
+        scratch = (slabs * size + room + 4 * side + 4) * 8 // REAL_BYTES
+        return Job(routine, scratch, [*fields, room, *fortran_addresses()])
 
 
-@helper
-def _eliminate(a: Array, inverse: Array, invert: bool) -> tuple[float, float]:
-    """Gaussian elimination with row pivoting, which destroys `a`. Gives the sign of det a, and log |det a|."""
-    n, sign, log_det = len(a), 1.0, 0.0
-    for i in range(n if invert else 0):
-        for j in range(n):
-            inverse[i, j] = i == j
-    for k in range(n):
-        best = k
-        for i in range(k + 1, n):
-            best = i if abs(a[i, k]) > abs(a[best, k]) else best
-        for j in range(n if best != k else 0):
-            a[k, j], a[best, j] = a[best, j], a[k, j]
-            inverse[k, j], inverse[best, j] = inverse[best, j], inverse[k, j]
-        pivot = a[k, k]
-        if not abs(pivot) > 0:
-            return pivot, math.log(abs(pivot))
-        sign, log_det = sign if (pivot > 0) == (best == k) else -sign, log_det + math.log(abs(pivot))
-        for i in range(0 if invert else k + 1, n):
-            ratio = a[i, k] / pivot
-            if i != k:
-                subtract(a[i, k + 1 :], ratio, a[k, k + 1 :])
-                subtract(inverse[i, : n if invert else 0], ratio, inverse[k])
-    for i in range(n if invert else 0):
-        for j in range(n):
-            inverse[i, j] /= a[i, i]
-    return sign, log_det
+@cache
+def _thread_setter() -> Callable[[int], int]:
+    """OpenBLAS's, which gives the number that it had. Other libraries are left as they are."""
+    from scipy.linalg import cython_lapack
+
+    return getattr(ctypes.CDLL(cython_lapack.__file__), "openblas_set_num_threads_local", int)
 
 
-@helper
-def subtract(row: Array, ratio: float, other: Array) -> None:
-    for j in range(len(row)):
-        row[j] -= ratio * other[j]
+_LAPACK_LOCK, _LAPACK_THREADS = threading.Lock(), list[int]()
 
 
-@helper
-def _root(y: Array, z: Array, y_inverse: Array, z_inverse: Array, spare: Array) -> bool:
-    """The iteration of Denman and Beavers, scaled by determinants: y goes to its own root, and z to its inverse."""
-    n = len(y)
-    for i in range(n):
-        for j in range(n):
-            z[i, j] = i == j
-    for _ in range(60):
-        log_dets = 0.0
-        for matrix, inverse in ((y, y_inverse), (z, z_inverse)):
-            for i in range(n):
-                for j in range(n):
-                    spare[i, j] = matrix[i, j]
-            log_dets += _eliminate(spare, inverse, True)[1]
-        scale, change, size = math.exp(-log_dets / (2 * n)), 0.0, 0.0
-        for i in range(n):
-            for j in range(n):
-                new = (scale * y[i, j] + z_inverse[i, j] / scale) / 2
-                change, size = change + abs(new - y[i, j]), size + abs(new)
-                y[i, j], z[i, j] = new, (scale * z[i, j] + y_inverse[i, j] / scale) / 2
-        if change <= 1e-9 * size < math.inf:  # convergence is quadratic, so the next change would be below rounding
-            return True
-    return False
-
-
-@helper
-def _checked_root(work: Array) -> bool:
-    """work[1] gets the root of work[0]. A matrix that is singular, or just short of it by rounding, is nudged."""
-    a, y, n, size = work[0], work[1], len(work[0]), 0.0
-    for i in range(n):
-        size += math.sqrt(dot(a[i], a[i]))
-    for nudge in (0.0, 4 * _EPSILON * size):
-        for i in range(n):
-            for j in range(n):
-                y[i, j] = a[i, j] + nudge * (i == j)
-        if size == 0 or _root(y, work[2], work[3], work[4], work[5]):
-            error = 0.0  # with no real root, the iteration can settle on something else
-            for i in range(n):
-                for j in range(n):
-                    error += abs(dot(y[i], y[:, j]) - a[i, j])
-            if error <= n * (nudge + 1e-7 * size):
-                return True
-    return False
-
-
-@helper
-def orthogonalise_rows(a: Array, v: Array) -> None:
-    """One-sided Jacobi rotations make the rows of `a` orthogonal. `v` gets their product."""
-    m, n = a.shape
-    for i in range(m):
-        for j in range(m):
-            v[i, j] = i == j
-    for _ in range(60):
-        rotated = False
-        for p in range(m):
-            for q in range(p):
-                alpha, beta, gamma = dot(a[p], a[p]), dot(a[q], a[q]), dot(a[p], a[q])
-                if abs(gamma) > 4e-16 * math.sqrt(n * alpha * beta):
-                    angle, rotated = math.atan2(2 * gamma, beta - alpha) / 2, True
-                    c, s = math.cos(angle), math.sin(angle)
-                    for rows in (a, v):
-                        for j in range(rows.shape[1]):
-                            rows[p, j], rows[q, j] = c * rows[p, j] - s * rows[q, j], s * rows[p, j] + c * rows[q, j]
-        if not rotated:
-            break
-
-
-@helper
-def _pseudo_inverse(a: Array, v: Array, out: Array) -> None:
-    """`out` gets it transposed."""
-    m, n = a.shape
-    orthogonalise_rows(a, v)
-    largest = 0.0
-    for p in range(m):
-        largest = max(largest, dot(a[p], a[p]))
-        for j in range(n):
-            out[p, j] = 0
-    for p in range(m):
-        square = dot(a[p], a[p])
-        for i in range(0 if square <= (n * _EPSILON) ** 2 * largest else m):
-            subtract(out[i], -v[p, i] / square, a[p])
-
-
-@helper
-def dot(x: Array, y: Array) -> float:
-    total = 0.0
-    for j in range(len(x)):
-        total += x[j] * y[j]
-    return total
-
-
-@numba.extending.intrinsic
-def doubles(_: Pointer, table: Pointer) -> Pointer:
-    kind = numba.types.CPointer(numba.float64)
-    return kind(table), lambda context, builder, _, args: builder.bitcast(args[0], context.get_value_type(kind))
-
-
-def factorise(job: Pointer, run: Pointer, out: Pointer, operand: Pointer, _: Pointer, __: int) -> None:
-    kind, m, n = job[FIELDS], job[FIELDS + 1], job[FIELDS + 2]
-    down, across, out_down, out_across = job[FIELDS + 3], job[FIELDS + 4], job[FIELDS + 5], job[FIELDS + 6]
-    if m > n:
-        m, n, down, across, out_down, out_across = n, m, across, down, out_across, out_down
-    memory = doubles(table_at(job[SCRATCH] + run[WORKER] * job[SCRATCH_SIZE] * REAL_BYTES))
-    work = numba.carray(memory, (6, m, n), np.float64)
-    a, result, exists = work[0], work[1], True
-    for i in range(m):
-        for j in range(n):
-            a[i, j] = operand[i * down + j * across]
-            exists &= math.isfinite(a[i, j])
-    if kind == ROOT:
-        exists = exists and _checked_root(work)
-    elif kind == PSEUDO_INVERSE:
-        _pseudo_inverse(a, numba.carray(memory, (2 * n + m, m), np.float64)[2 * n :], result)
-    else:
-        sign, log_det = _eliminate(a, result, kind == INVERSE)
-        if kind != INVERSE:
-            value = sign * math.exp(log_det) if kind == DET else log_det if kind == LOG_DET else sign
-            out[0] = value if exists else math.nan
-            return
-        exists &= sign != 0
-    for i in range(m):
-        for j in range(n):
-            out[i * out_down + j * out_across] = result[i, j] if exists else math.nan
+@contextmanager
+def one_lapack_thread(plan: Plan) -> Iterator[None]:
+    """The workers already have the cores, and they spin while they wait. Runs may overlap, so the last out restores."""
+    if not any(isinstance(slot, Factorisation) and slot.kind not in _COLUMNS for slot in plan.memory):
+        yield
+        return
+    with _LAPACK_LOCK:
+        _LAPACK_THREADS.append(_thread_setter()(1))
+    try:
+        yield
+    finally:
+        with _LAPACK_LOCK:
+            _thread_setter()(_LAPACK_THREADS.pop())

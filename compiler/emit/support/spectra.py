@@ -1,151 +1,136 @@
-"""Eigenvectors, singular vectors and the Fourier transform, in double precision in scratch memory."""
+"""The routines that rest on eigenvalues and singular values. compiler/matrices.py says each more briefly."""
 
 import math
-from dataclasses import dataclass
 
-import numba
-import numpy as np
-
-from .common import WORKER, Array, Pointer
-from .matrices import dot, doubles, orthogonalise_rows, subtract
-from .routines import FIELDS, REAL_BYTES, SCRATCH, SCRATCH_SIZE, Job, table_at
+from .common import Array, Pointer
+from .lapack import (
+    DGEEV,
+    DGESDD,
+    DOUBLE_EPSILON,
+    DSYEVD,
+    LOWER,
+    NEITHER,
+    REAL_EPSILON,
+    THIN,
+    VARIANT,
+    VECTORS,
+    fortran,
+    matrix_in,
+    matrix_product,
+    read_operand,
+    symmetrise,
+    workspace,
+    write_result,
+)
 from .vectors import helper
 
-SPECTRA = ("eigenvalues", "eigenvectors", "singular_values", "left_vectors", "right_vectors", "fourier")
-EIGENVALUES, EIGENVECTORS, SINGULAR_VALUES, LEFT_VECTORS, RIGHT_VECTORS = range(5)
-
-
-@dataclass(frozen=True)
-class Spectrum:
-    kind: str
-    shape: tuple[int, int]
-    strides: tuple[int, int]
-    out_strides: tuple[int, int]
-
-    def job(self, block: int) -> Job:
-        fields = [SPECTRA.index(self.kind), *self.shape, *self.strides, *self.out_strides]
-        return Job(
-            fourier if self.kind == "fourier" else decompose, 3 * math.prod(self.shape) * 8 // REAL_BYTES, fields
-        )
+ONLY_VALUES, LEFT_VECTORS, RIGHT_VECTORS, POLAR_FACTOR, PSEUDO_INVERSE = range(5)
 
 
 @helper
-def _shift_symmetric(a: Array) -> float:
-    """Add enough of the identity that the singular vectors are the eigenvectors. NaN if `a` is not symmetric."""
-    size, symmetric = 0.0, True
-    for i in range(len(a)):
-        size += dot(a[i], a[i])
-        for j in range(i):
-            symmetric &= abs(a[i, j] - a[j, i]) <= 1e-4
-            a[i, j] = a[j, i] = (a[i, j] + a[j, i]) / 2
-    for i in range(len(a)):
-        a[i, i] += 1 + math.sqrt(size)
-    return 1 + math.sqrt(size) if symmetric else math.nan
-
-
-@helper
-def _sort_by_length(a: Array, v: Array, lengths: Array) -> None:
-    for p in range(len(a)):
-        lengths[p] = math.sqrt(dot(a[p], a[p]))
-    for p in range(len(a)):
-        best = p
-        for q in range(p + 1, len(a)):
-            best = q if lengths[q] > lengths[best] else best
-        lengths[p], lengths[best] = lengths[best], lengths[p]
-        for rows in (a, v):
-            for j in range(rows.shape[1]):
-                rows[p, j], rows[best, j] = rows[best, j], rows[p, j]
-
-
-@helper
-def _normalise(a: Array, p: int, length: float) -> None:
-    """Row p becomes a unit vector. One that is 0 but for rounding becomes any that is orthogonal to those above."""
-    trial = 0
-    while length < 1e-14:
-        for j in range(a.shape[1]):
-            a[p, j] = j == trial
-        for q in range(2 * p):  # the second pass removes the rounding of the first
-            subtract(a[p], dot(a[p], a[q % p]), a[q % p])
-        square, trial = dot(a[p], a[p]), trial + 1
-        length = 0.0 if square < 0.5 / a.shape[1] else math.sqrt(square)
-    for j in range(a.shape[1]):
-        a[p, j] /= length
-
-
-@helper
-def _leading_sign(x: Array) -> float:
+def _leading_sign(vectors: Array, column: int) -> float:
     largest = 0.0
-    for j in range(len(x)):
-        largest = max(largest, abs(x[j]))
-    for j in range(len(x)):
-        if abs(x[j]) >= 0.999 * largest:
-            return math.copysign(1.0, x[j])
+    for i in range(len(vectors)):
+        largest = max(largest, abs(vectors[i, column]))
+    for i in range(len(vectors)):
+        if abs(vectors[i, column]) >= 0.999 * largest:
+            return math.copysign(1.0, vectors[i, column])
     return math.nan
 
 
-def decompose(job: Pointer, run: Pointer, out: Pointer, operand: Pointer, _: Pointer, __: int) -> None:
-    """The operand, made wide, is Vᵀ diag(lengths) A, with orthonormal rows in V and in A."""
-    kind, m, n = job[FIELDS], job[FIELDS + 1], job[FIELDS + 2]
-    down, across, out_down, out_across = job[FIELDS + 3], job[FIELDS + 4], job[FIELDS + 5], job[FIELDS + 6]
-    tall = m > n
-    if tall:
-        m, n, down, across, out_down, out_across = n, m, across, down, out_across, out_down
-    memory = doubles(table_at(job[SCRATCH] + run[WORKER] * job[SCRATCH_SIZE] * REAL_BYTES))
-    work = numba.carray(memory, (3, m, n), np.float64)
-    a, v, lengths = work[0], numba.carray(memory, (n + m, m), np.float64)[n:], work[2, 0]
-    scale, exists = 0.0, True
-    for i in range(m):
-        for j in range(n):
-            a[i, j] = operand[i * down + j * across]
-            scale, exists = max(scale, abs(a[i, j])), exists and math.isfinite(a[i, j])
-    for i in range(m):
-        for j in range(n):
-            a[i, j] = a[i, j] / scale if exists and scale > 0 else 0.0
-    shift = _shift_symmetric(a) if kind <= EIGENVECTORS else 0.0
-    orthogonalise_rows(a, v)
-    _sort_by_length(a, v, lengths)
-    for p in range(m):
-        _normalise(a, p, lengths[p])
-        side = _leading_sign(a[p] if tall else v[p])
-        for rows in (a, v):
-            for j in range(rows.shape[1]):
-                rows[p, j] *= side
-    for i in range(m):
-        for j in range(n):
-            if kind in (EIGENVALUES, SINGULAR_VALUES):
-                value = scale * (lengths[i] - shift) * (i == j)
-            else:
-                value = a[i, j] if (kind == RIGHT_VECTORS) != tall else v[j, i] if j < m else 0.0
-            out[i * out_down + j * out_across] = value if exists and shift >= 0 else math.nan
+@helper
+def symmetric_spectrum(job: Pointer, run: Pointer, a: Array, values: Array, wanted: int) -> bool:
+    """The eigenvalues, from the least up. If the VECTORS are wanted, they replace `a`."""
+    work, room, whole = workspace(job, run)
+    return bool(fortran(job[DSYEVD], wanted, LOWER, len(a), a, len(a), values, work, room, whole, 5 * len(a) + 3))
 
 
-def fourier(job: Pointer, run: Pointer, out: Pointer, operand: Pointer, _: Pointer, __: int) -> None:
-    """Stockham's transform, with one pass for each prime factor of n. The columns are real and imaginary parts."""
-    n, down, across, out_down, out_across = (
-        job[FIELDS + 1],
-        job[FIELDS + 3],
-        job[FIELDS + 4],
-        job[FIELDS + 5],
-        job[FIELDS + 6],
+@helper
+def singular_spectrum(job: Pointer, run: Pointer, a: Array, wanted: int) -> tuple[Array, Array, Array, bool]:
+    """U, the singular values and Vᵀ, in the three slabs after `a`, which is destroyed."""
+    (m, n), (work, room, whole) = a.shape, workspace(job, run)
+    k = min(m, n)
+    u, values, v = matrix_in(job, run, 1, m, k), matrix_in(job, run, 2, k, 1), matrix_in(job, run, 3, k, n)
+    return u, values, v, fortran(job[DGESDD], wanted, m, n, a, m, values, u, m, v, k, work, room, whole)
+
+
+def matrix_eigen(job: Pointer, run: Pointer, out: Pointer, operand: Pointer, _: Pointer, __: int) -> None:
+    a, size = read_operand(job, run, operand)
+    n, has_vectors = len(a), job[VARIANT] != ONLY_VALUES
+    values, result = matrix_in(job, run, 1, n, 1), matrix_in(job, run, 2, n, n)
+    exists = symmetrise(a) <= 1e-4 * size and symmetric_spectrum(
+        job, run, a, values, VECTORS if has_vectors else NEITHER
     )
-    memory = doubles(table_at(job[SCRATCH] + run[WORKER] * job[SCRATCH_SIZE] * REAL_BYTES))
-    work = numba.carray(memory, (3, n, 2), np.float64)
-    x, y, roots = work[0], work[1], work[2]
     for j in range(n):
-        x[j, 0], x[j, 1] = operand[j * down], operand[j * down + across]
-        roots[j, 0], roots[j, 1] = math.cos(2 * math.pi * j / n), -math.sin(2 * math.pi * j / n)
-    done, radix = 1, 2  # x[k · rest + r] is term k of the transform of every rest-th entry from r
-    while done < n:
-        while n // done % radix:
-            radix += 1
-        rest = n // (done * radix)
-        for k in range(done * radix):
-            for r in range(rest):
-                re, im = 0.0, 0.0
-                for q in range(radix):
-                    z, w = x[(k % done * radix + q) * rest + r], roots[k * q * rest % n]
-                    re, im = re + z[0] * w[0] - z[1] * w[1], im + z[0] * w[1] + z[1] * w[0]
-                y[k * rest + r, 0], y[k * rest + r, 1] = re, im
-        x, y, done = y, x, done * radix
+        side = _leading_sign(a, n - 1 - j)
+        for i in range(n):
+            result[i, j] = side * a[i, n - 1 - j] if has_vectors else values[n - 1 - j, 0] if i == j else 0.0
+    write_result(job, out, result, exists)
+
+
+def matrix_singular(job: Pointer, run: Pointer, out: Pointer, operand: Pointer, _: Pointer, __: int) -> None:
+    (a, size), kind = read_operand(job, run, operand), job[VARIANT]
+    if math.isnan(size):
+        write_result(job, out, a, False)
+        return
+    u, values, v, exists = singular_spectrum(job, run, a, NEITHER if kind == ONLY_VALUES else THIN)
+    (m, n), k = a.shape, len(values)
+    least = max(4 * math.sqrt(k) * REAL_EPSILON, max(m, n) * DOUBLE_EPSILON) * values[0, 0]
+    for p in range(k):
+        value, factor = values[p, 0], _leading_sign(u, p)
+        for j in range(n):
+            v[p, j] = (value if j == p else 0.0) if kind == ONLY_VALUES else factor * v[p, j]
+        if kind == PSEUDO_INVERSE:
+            factor = factor / value if value > least else 0.0
+        for i in range(m):
+            u[i, p] *= factor
+    if kind >= POLAR_FACTOR:
+        matrix_product(job, a, u, NEITHER, v, NEITHER)
+    write_result(job, out, a if kind >= POLAR_FACTOR else u if kind == LEFT_VECTORS else v, exists)
+
+
+@helper
+def _dominant(job: Pointer, run: Pointer, a: Array, wanted: int) -> tuple[int, float]:
+    """The place and modulus of any square matrix's largest eigenvalue. Slabs 1 to 4 get LAPACK's wr, wi, vl and vr."""
+    n, (work, room, _) = len(a), workspace(job, run)
+    re, im = matrix_in(job, run, 1, n, 1), matrix_in(job, run, 2, n, 1)
+    left, right = matrix_in(job, run, 3, n, n), matrix_in(job, run, 4, n, n)
+    exists, best = fortran(job[DGEEV], wanted, wanted, n, a, n, re, im, left, n, right, n, work, room), 0
+    for k in range(n):
+        best = k if math.hypot(re[k, 0], im[k, 0]) > math.hypot(re[best, 0], im[best, 0]) else best
+    return best, math.hypot(re[best, 0], im[best, 0]) if exists else math.nan
+
+
+def matrix_radius(job: Pointer, run: Pointer, out: Pointer, operand: Pointer, _: Pointer, __: int) -> None:
+    a, size = read_operand(job, run, operand)
+    out[0] = math.nan
+    if not math.isnan(size):
+        radius = _dominant(job, run, a, NEITHER)[1]
+        read_operand(job, run, operand)
+        for j in range(len(a)):
+            for i in range(len(a)):
+                a[i, j] *= 1 + 8 * DOUBLE_EPSILON * math.sin((j * len(a) + i + 1) ** 2)
+        if abs(_dominant(job, run, a, NEITHER)[1] - radius) <= 1e-4 * radius + 1e-7 * size:
+            out[0] = radius
+
+
+def matrix_radius_slope(job: Pointer, run: Pointer, out: Pointer, operand: Pointer, _: Pointer, __: int) -> None:
+    a, size = read_operand(job, run, operand)
+    if math.isnan(size):
+        write_result(job, out, a, False)
+        return
+    n, (k, radius) = len(a), _dominant(job, run, a, VECTORS)
+    re, im = matrix_in(job, run, 1, n, 1), matrix_in(job, run, 2, n, 1)
+    left, right = matrix_in(job, run, 3, n, n), matrix_in(job, run, 4, n, n)
+    value, overlap, near = complex(re[k, 0], im[k, 0]), 0j, 0
+    other, unit = (
+        (k + 1, 1j) if im[k, 0] else (k, 0j)
+    )  # a pair's vectors are two columns, their real and imaginary parts
+    for i in range(n):
+        overlap += (left[i, k] - unit * left[i, other]) * (right[i, k] + unit * right[i, other])
+        near += abs(complex(re[i, 0], im[i, 0]) - value) <= 1e-5 * radius or radius <= 1e-7 * size
+    factor = (value * overlap).conjugate() * (1 / (radius * abs(overlap) ** 2) if radius else 0.0)
     for j in range(n):
-        out[j * out_down], out[j * out_down + out_across] = x[j, 0], x[j, 1]
+        for i in range(n):
+            a[i, j] = (factor * (left[i, k] - unit * left[i, other]) * (right[j, k] + unit * right[j, other])).real
+    write_result(job, out, a, radius >= 0 and (near == 1 or abs(overlap) >= 1e-5))

@@ -114,7 +114,8 @@ L = V_{21} + U_{21}
     turn = np.array([0, 1, 0, 0]) - 0.8 * v / 5
     close(found["A"], np.outer(turn, [1, 0, 0]) / 5)
     close(found["S"], (np.outer(turn, v) + np.outer(v, turn)) / 250)
-    assert np.isnan(model.evaluate("z", {"S": normal(4, 4)})).all()
+    with pytest.raises(eqc.Failed, match="symmetric"):
+        model.evaluate("z", {"S": normal(4, 4)})
 
 
 @pytest.mark.slow
