@@ -17,6 +17,7 @@ from sympy import Expr, Integer, Tuple
 
 from .matrices import of_matrix
 from .order import Sweep, order, sweeps
+from .precision import bessel_series, extended_value
 from .primitives import PRIMITIVES
 from .program import Axis, Equation, Program
 from .scalars import INFINITY, PI, Op, Read, is_op, nodes
@@ -38,9 +39,12 @@ def mix(state: Array, value: Array) -> Array:
 
 
 def _poisson(u: Array, rate: Array) -> Array:
-    from scipy.stats import poisson
+    """SciPy's search fails at large rates, where the quantile is the normal's with a term for the skew."""
+    from scipy.stats import norm, poisson
 
-    return np.where(rate == 0, 0.0, poisson.ppf(u, rate))
+    w = norm.ppf(u)
+    large = np.floor(rate + np.sqrt(rate) * w + (2 + w * w) / 6)
+    return np.where(rate == 0, 0.0, np.where(rate > 1e8, large, poisson.ppf(u, np.minimum(rate, 1e8))))
 
 
 def _special(name: str) -> Callable[..., Array]:
@@ -58,7 +62,7 @@ def _real(function: Callable[..., Array]) -> Callable[..., Array]:
 
 FUNCTIONS: dict[str, Callable[..., Array]] = {
     **{name: _real(getattr(np, name)) for name in ("exp", "log", "sin", "cos", "tanh", "arctan", "sqrt")},
-    **{name: _real(getattr(np, name)) for name in ("expm1", "log1p", "floor", "logaddexp")},
+    **{name: _real(getattr(np, name)) for name in ("expm1", "log1p", "floor", "logaddexp", "arcsin", "arccos")},
     **{name: getattr(np, name) for name in ("maximum", "minimum", "abs", "sign", "mod")},
     **{name: getattr(operator, name) for name in ("lt", "le", "eq", "ne")},
     "and": lambda *parts: functools.reduce(np.logical_and, parts),
@@ -68,7 +72,18 @@ FUNCTIONS: dict[str, Callable[..., Array]] = {
     "select": np.where,
     "pow": _real(np.power),
     "erf": _special("erf"),
+    "erfc": _special("erfc"),
+    "erfinv": _special("erfinv"),
+    "probit": _special("ndtri"),
+    "log_tail": lambda x: _special("log_ndtr")(-math.sqrt(2) * x),
+    "erfc_hazard": lambda x: 2 / math.sqrt(math.pi) / _special("erfcx")(x),
+    "bessel_j": _special("jv"),
+    "log_bessel": bessel_series,
+    "scaled": operator.mul,
+    "rescaling": lambda squares: np.where(squares < 2.0**-800, 2.0**600, np.where(squares < 2.0**900, 1.0, 2.0**-600)),
     "sigmoid": _special("expit"),
+    "tail_sigmoid": _special("expit"),
+    "tail_tanh": _real(np.tanh),
     "lgamma": _special("gammaln"),
     "polygamma": _special("polygamma"),
     "div": np.floor_divide,
@@ -102,6 +117,8 @@ def value(
             if isinstance(node, Read):
                 assert read is not None
                 found[node] = read(node.name, args)
+            elif is_op(node, "extended"):
+                found[node] = extended_value(node, lambda part: value(part, found, read))
             elif isinstance(node, Op):
                 found[node] = FUNCTIONS[node.name](*args)
             elif isinstance(node, Tuple):

@@ -10,6 +10,7 @@ from itertools import product
 
 from sympy import Expr
 
+from ..precision import ROUTINES
 from ..primitives import PRIMITIVES
 from ..program import Equation, Program, Tensor
 from ..rewrite.signs import POSITIVE, Signs
@@ -21,6 +22,8 @@ USED, SKIPPED, UNTAKEN = 0, 1, 2
 
 Skipping is followed only through element-wise definitions. Beyond them it would mask every layer of a ReLU network.
 """
+
+_PARTIAL = ("arcsin", "arccos", "log_bessel", *ROUTINES)
 
 
 class Branches:
@@ -85,7 +88,7 @@ class Branches:
             elif (node.is_Pow and node.exp < 0) or is_op(node, "log", "log1p", "sqrt", "pow", "lgamma"):
                 if self.signs(node.args[0]) != POSITIVE:
                     return True
-            elif node == INFINITY or is_op(node, "exp", "expm1", "polygamma", "undefined"):
+            elif node == INFINITY or is_op(node, "exp", "expm1", "polygamma", "undefined", *_PARTIAL):
                 return True
         return False
 

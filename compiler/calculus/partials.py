@@ -8,7 +8,8 @@ from functools import lru_cache
 import sympy as sp
 from sympy import Expr
 
-from ..scalars import FALSE, INFINITY, ONE, PI, TRUE, ZERO, Op, Read, nodes, op, select
+from ..precision import GAMMAS, extended
+from ..scalars import FALSE, INFINITY, ONE, PI, TRUE, ZERO, Op, Read, is_op, nodes, op, select
 
 Edge = tuple[Expr, Expr, Expr]
 """An argument, the derivative by it, and where that holds. Elsewhere it is 0, whatever it is multiplied by."""
@@ -23,8 +24,15 @@ _SMOOTH: dict[str, Callable[[Expr, Expr], Expr]] = {  # from the argument and th
     "cos": lambda x, y: -op("sin", x),
     "tanh": lambda x, y: 1 - y**2,
     "sigmoid": lambda x, y: y * (1 - y),
+    "arcsin": lambda x, y: 1 / op("sqrt", (1 - x) * (1 + x)),
+    "arccos": lambda x, y: -1 / op("sqrt", (1 - x) * (1 + x)),
     "arctan": lambda x, y: 1 / (1 + x**2),
     "erf": lambda x, y: 2 * op("exp", -(x**2)) / op("sqrt", PI),
+    "erfc": lambda x, y: -2 * op("exp", -(x**2)) / op("sqrt", PI),
+    "erfinv": lambda x, y: op("sqrt", PI) * op("exp", y**2) / 2,
+    "erfc_hazard": lambda x, y: y * (y - 2 * x),
+    "tail_sigmoid": lambda x, y: y * Op("tail_sigmoid", -x),
+    "tail_tanh": lambda x, y: 4 * Op("tail_sigmoid", 2 * x) * Op("tail_sigmoid", -2 * x),
     "lgamma": lambda x, y: Op("polygamma", ZERO, x),
     "abs": lambda x, y: op("sign", x),
 }
@@ -66,9 +74,36 @@ def edges(node: Expr) -> tuple[Edge, ...]:
             return ((step, Op("twice"), TRUE),)
         case "polygamma", (order, x):
             return ((x, Op("polygamma", order + 1, x), TRUE),)
+        case "probit", (p,):  # 1 / φ(y), without the exponential, which would multiply the rounding of y
+            tail, x = (select(op("lt", 2 * p, 1), *pair) for pair in ((p, 1 - p), (-node, node)))
+            return ((p, op("sqrt", 2) / (tail * Op("erfc_hazard", x / op("sqrt", 2))), TRUE),)
+        case "log_tail", (x,):
+            return ((x, -Op("erfc_hazard", x), op("ne", x, INFINITY)),)
+        case "scaled", (x, scale):
+            return ((x, scale, TRUE),)
+        case "bessel_j", (order, x):
+            return ((x, (Op("bessel_j", order - 1, x) - Op("bessel_j", order + 1, x)) / 2, TRUE),)
+        case "log_bessel", (order, x):
+            ratio = x / (2 * (order + 1)) * op("exp", Op("log_bessel", order + 1, x) - node)
+            return (order, _by_order(order, x), TRUE), (x, ratio, TRUE)
+        case "extended", (inner,):
+            return tuple(_joined(read, terms) for read, terms in partials(inner, ONE, varying(inner)).items())
         case "partial", (y, _):
             return ((y, ONE, TRUE),)  # only to trace what it depends on; it is replaced before it is differentiated
     return ()
+
+
+def _joined(read: Read, terms: dict[Expr, Expr]) -> Edge:
+    """One edge, so that nothing is rounded before its terms have cancelled."""
+    total = sp.Add(*(map(select, terms, terms.values()) if len(terms) > 1 else terms.values()))
+    return read, extended(total) if any(is_op(part, *GAMMAS) for part in nodes(total)) else total, op("or", *terms)
+
+
+def _by_order(order: Expr, x: Expr) -> Expr:
+    """It has no closed form. In extended precision, a central difference of the sixth order has fifteen digits."""
+    step = (order + 1) / 1024
+    gaps = (Op("log_bessel", order + k * step, x) - Op("log_bessel", order - k * step, x) for k in (1, 2, 3))
+    return sum(weight * gap for weight, gap in zip((45, -9, 1), gaps, strict=True)) / (60 * step)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -10,10 +10,23 @@ from sympy import Expr
 from ...grammar.diagnostics import Diagnostic, Label, SpecError, fault
 from ..program import Axis, indices
 from ..scalars import ONE, select
-from . import algebra, builtins, calls, capture, definitions, derivatives, distributions, exact, indexing, probability
+from . import (
+    algebra,
+    builtins,
+    calls,
+    capture,
+    definitions,
+    derivatives,
+    distributions,
+    exact,
+    indexing,
+    parts,
+    probability,
+)
 from . import lower as lowering
 from . import terms as t
 from .names import Entity
+from .routines import ROUTINES
 from .values import Frame, Value, only_in_claims
 
 _HIGHEST_ORDER, _MOST_CALLS = 9, 1000
@@ -98,6 +111,9 @@ def _apply(term: t.Call, arguments: list[Value], frame: Frame) -> Value:
             algebra.require_square(frame, arguments[0], "expm")
         value = algebra.primitive(frame, entity.key, arguments[0], scalar=entity.key != "expm")
         return indexing.subscript(value, term.items, term.span, frame)
+    if entity.key in ROUTINES and entity in frame.work.prelude.clauses and _are_numbers(arguments, frame):
+        value = algebra.elementwise(frame, "apply a function to", ROUTINES[entity.key], *arguments)
+        return indexing.subscript(replace(value, span=term.span), term.items, term.span, frame)
     _count_call(entity, frame)
     capture.check_call(term, piece, arguments, frame)
     inner = replace(frame, calls=(*frame.calls, entity))
@@ -105,6 +121,13 @@ def _apply(term: t.Call, arguments: list[Value], frame: Frame) -> Value:
     if plain and any(argument.axes for argument in arguments) and (mapped := _mapped(term, piece, arguments, inner)):
         return mapped
     return calls.kept(_whole, term, piece, arguments, inner)
+
+
+def _are_numbers(arguments: list[Value], frame: Frame) -> bool:
+    """Real ones, outside a claim."""
+    work = frame.work
+    known = parts.complex_tensors(work.equations, work.halves) if work.has_complex else ()
+    return not work.exact and not any(parts.is_complex(argument.body, known) for argument in arguments)
 
 
 def _count_call(entity: Entity, frame: Frame) -> None:

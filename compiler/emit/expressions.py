@@ -9,7 +9,9 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
+from ..precision import GAMMAS, ROUTINES
 from ..scalars import CONDITIONS, INFINITY, PI, Op, Read, factors, is_index, is_op, nodes, op, select
+from .extended import ExtendedPrinter
 from .scopes import ATOM, PRODUCT, SUM, TEST, Code, Scopes, joined
 
 _SIGNS = {"lt": "<", "le": "<=", "eq": "==", "ne": "!="}
@@ -51,7 +53,12 @@ class Expressions:
             return self._sum(expr, self.real)
         if expr.is_Mul or expr.is_Pow:
             return self._product(expr)
+        if is_op(expr, "extended", *GAMMAS, *ROUTINES):
+            return ExtendedPrinter(self.scopes, self.real, self.test).rounded(expr)
         match expr.name, expr.args:
+            case "scaled", pair:
+                parts = [self.real(factor) for factor in pair]
+                return joined(" * ".join(part.within(ATOM) for part in parts), parts, PRODUCT)
             case "undefined", _:
                 return Code("nan")
             case "select", (condition, then, otherwise):

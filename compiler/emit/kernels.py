@@ -19,8 +19,10 @@ from .statements import COPIES, Body, citation
 
 _RESERVED = """
     mem run lane copy point real number whole select negate maximum minimum absolute sqrt floor spread lanes_from
-    first_lanes pick at load gather store store_first call charge exp expm1 tanh log log1p erf sin cos arctan lgamma
-    power polygamma poisson sign sigmoid logaddexp mix uniform lanes_sum lanes_prod lanes_max lanes_min inf nan pi
+    first_lanes pick at load gather store store_first call charge exp expm1 tanh log log1p erf sin cos arctan erfc
+    erfinv probit log_tail erfc_hazard bessel_j rescaling put LANES dd dd_add dd_negative dd_multiply dd_divide dd_log
+    dd_exp dd_pow dd_lgamma dd_polygamma dd_log_bessel
+    arcsin arccos power poisson sign sigmoid logaddexp mix uniform lanes_sum lanes_prod lanes_max lanes_min inf nan pi
     next_run range min cuda EXAMPLES STEP KEY ROWS FIRST LAST FRESH WORKER WORKERS COPIES TOTAL BEFORE UNSETTLED ROOM
     TIME DATA_SIZE
     pieces from_lane end_of_run WARP WARPS WARP_STEPS THREADS SIDE DEPTH MOST_SLICES ROOM_1 ROOM_2 ROOM_4

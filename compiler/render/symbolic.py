@@ -28,6 +28,12 @@ _FUNCTIONS: dict[str, Callable[..., Expr]] = {
     "sigmoid": lambda x: 1 / (1 + sp.exp(-x)),
     "logaddexp": lambda a, b: sp.log(sp.exp(a) + sp.exp(b)),
     "vanishes": lambda a, b: sp.And(sp.Eq(a, 0), sp.Eq(sp.Function("is_finite")(b), 0)),
+    "erfc": sp.erfc, "erfinv": sp.erfinv, "arcsin": sp.asin, "arccos": sp.acos, "bessel_j": sp.besselj,
+    "probit": lambda p: sp.sqrt(2) * sp.erfinv(2 * p - 1),
+    "log_tail": lambda x: sp.log(sp.erfc(x) / 2),
+    "erfc_hazard": lambda x: 2 * sp.exp(-(x**2)) / (sp.sqrt(sp.pi) * sp.erfc(x)),
+    "log_bessel": lambda order, x: sp.log(sp.hyper([], [order + 1], x**2 / 4)),
+    "extended": lambda x: x, "scaled": sp.Mul, "rescaling": lambda _: sp.S.One,
     "undefined": lambda: sp.nan,
 }  # fmt: skip
 

@@ -81,6 +81,8 @@ def cancelled(difference: Expr, formula: Callable[[Read], Expr | None]) -> Expr 
             return node.func(*(rational(argument, depth) for argument in node.args))
         if is_op(node, "exp"):
             return power(node.args[0])
+        if is_op(node, "expm1"):
+            return power(node.args[0]) - 1
         if is_op(node, "tanh"):
             return 1 - 2 / (1 + power(2 * node.args[0]))
         body = formula(node) if isinstance(node, Read) and depth < _DEEPEST else None
@@ -95,8 +97,15 @@ def cancelled(difference: Expr, formula: Callable[[Read], Expr | None]) -> Expr 
     numerator = sp.expand(numerator)
     terms, sums = sp.Add.make_args(numerator), denominator.atoms(sp.Add)
     pair = len(terms) == 2 and symbols(numerator) <= powers and any(symbols(part) & powers for part in sums)
-    if not symbols(denominator) & powers or (len(set(map(is_negated, terms))) > 1 and not pair):
+    if not symbols(denominator) & powers:
         return None
+    if len(set(map(is_negated, terms))) > 1 and not pair:
+        weights: dict[Expr, Expr] = {}  # y + (1 − y) E does not cancel where y is a label
+        for weight, exponentials in (term.as_independent(*powers, as_Add=False) for term in terms):
+            weights[exponentials] = weights.get(exponentials, ZERO) + weight
+        if not any(weight.is_Add for weight in weights.values()) or any(map(is_negated, weights.values())):
+            return None
+        numerator = sp.Add(*(weight * exponentials for exponentials, weight in weights.items()))
     if any(is_negated(term) for part in sums for term in part.args):
         return None
     return substitute(numerator / denominator, {atom: node for node, atom in atoms.items()})

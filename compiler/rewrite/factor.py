@@ -10,11 +10,15 @@ from itertools import combinations
 import sympy as sp
 from sympy import Expr
 
+from ..precision import ROUTINES
 from ..primitives import PRIMITIVES
 from ..program import Builder, Equation, Program, indices, volume
 from ..scalars import ONE, Op, all_of, conjuncts, factors, is_leaf, is_op, reads, rebuild, symbols
 
-COSTLY = {"exp", "expm1", "log", "log1p", "tanh", "sigmoid", "logaddexp", "sin", "cos", "erf", "pow", "sqrt", "uniform"}
+COSTLY = {
+    "exp", "expm1", "log", "log1p", "tanh", "sigmoid", "logaddexp", "sin", "cos", "erf", "erfc", "pow", "sqrt",
+    "uniform", "extended", *ROUTINES,
+}  # fmt: skip
 
 
 def factor(program: Program) -> Program:
@@ -69,13 +73,13 @@ def _contracted(builder: Builder, equation: Equation) -> Equation:
 
 
 def name_costly(program: Program) -> Program:
-    """What lies in a branch stays there."""
+    """What lies in a branch stays there, and so does what must not be rounded."""
     builder = Builder(program, keep_equations=False)
 
     def visit(node: Expr, equation: Equation) -> Expr:
         if is_leaf(node) or is_op(node, "select", "partial"):
             return node
-        inner = rebuild(node, (visit(argument, equation) for argument in node.args))
+        inner = node if is_op(node, "extended") else rebuild(node, (visit(part, equation) for part in node.args))
         costly = (
             isinstance(inner, Op) and inner.name in COSTLY and symbols(inner) - {sp.Symbol("pi")} | set(reads(inner))
         )

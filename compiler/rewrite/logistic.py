@@ -10,23 +10,31 @@ import sympy as sp
 from sympy import Expr
 
 from ..program import Program
-from ..scalars import is_op, nodes, op, reads, select, transform
+from ..scalars import Op, is_op, nodes, op, reads, replace_nodes, select, transform
+from .slopes import PLAIN
 
 
 def share_exponentials(program: Program) -> Program:
+    program = program.with_equations(e.map(lambda expr: transform(expr, _plain)) for e in program.equations)
     every = nodes(*(equation.body for equation in program.equations))
     softened = {_sources(node) for node in every if _is_softplus(node)}
 
-    def expanded(node: Expr) -> Expr:
-        if not (_is_softplus(node) or (is_op(node, "sigmoid") and _sources(node) in softened)):
+    def expanded(node: Expr) -> Expr | None:
+        if is_op(node, "extended"):
             return node
-        z = sp.Add(*node.args)
+        if not (_is_softplus(node) or (is_op(node, "sigmoid") and _sources(node) in softened)):
+            return None
+        z = replace_nodes(sp.Add(*node.args), expanded)
         small = op("exp", -op("abs", _unsigned(z)))
         if node.name == "sigmoid":
             return op("maximum", small, select(op("le", 0, z), 1)) / (1 + small)  # a branch would hide E
         return op("maximum", 0, z) + op("log1p", small)
 
-    return program.with_equations(e.map(lambda expr: transform(expr, expanded)) for e in program.equations)
+    return program.with_equations(e.map(lambda expr: replace_nodes(expr, expanded)) for e in program.equations)
+
+
+def _plain(node: Expr) -> Expr:
+    return Op(PLAIN[node.name], *node.args) if is_op(node, *PLAIN) else node
 
 
 def _is_softplus(node: Expr) -> bool:

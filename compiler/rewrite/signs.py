@@ -28,8 +28,10 @@ class Signs:
             signs = [self(argument) for argument in expr.args]
             return max(signs) if expr.is_Add and min(signs) else min(signs)
         match expr.name:
-            case "exp" | "sigmoid" | "uniform":
+            case "exp" | "sigmoid" | "tail_sigmoid" | "uniform" | "rescaling":
                 return POSITIVE
+            case "erfc":
+                return NONNEGATIVE
             case "sqrt" | "abs":
                 return max(NONNEGATIVE, self(expr.args[0]))
             case "maximum" | "logaddexp":
@@ -38,7 +40,7 @@ class Signs:
                 return min(map(self, expr.args))
             case "select":
                 return min(map(self, expr.args[1:]))
-            case "pow" | "sg" | "sign" | "index":
+            case "pow" | "sg" | "sign" | "index" | "scaled" | "extended":
                 return self(expr.args[0])
         return UNKNOWN
 

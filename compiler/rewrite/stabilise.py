@@ -13,8 +13,10 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr
 
+from ..precision import unrounded
 from ..program import IDENTITY, Builder, Equation, Program, indices
 from ..scalars import (
+    FALSE,
     HALF,
     INFINITY,
     ONE,
@@ -36,13 +38,20 @@ from ..scalars import (
     substitute,
     symbols,
 )  # fmt: skip
+from .cancellations import avoid_cancellation
 from .chains import chains
+from .definitions import Definitions
 from .exponents import cancelled, exponential, is_negated, normaliser, tidy
+from .extended import exact_where_whole, extend_gammas, is_gamma, opened
+from .norms import scale_norms
 from .signs import POSITIVE, Signs
+from .slopes import closed_form, keep_tails
 
 _MOST_COPIES, _HIGHEST_PLAIN_POWER = 4, 4
 _LARGEST_SHIFT = 80
 """exp of this is finite in single precision. Only a term whose mantissa is 0 can lie above the shift at all."""
+_NEGLIGIBLE = -40
+"""exp of this is lost beside 1 in double precision, and is far from underflow in single."""
 
 
 class Form(NamedTuple):
@@ -69,6 +78,12 @@ class Reach:
 
 
 def stabilise(program: Program, varied: frozenset[str]) -> Program:
+    for rewrite in (exact_where_whole, avoid_cancellation, scale_norms, _take_out_exponents, extend_gammas, keep_tails):
+        program = rewrite(program, varied)
+    return program
+
+
+def _take_out_exponents(program: Program, varied: frozenset[str]) -> Program:
     stabiliser = _Stabiliser(program, varied)
     for equation in program.equations:
         stable = equation.map(stabiliser.value)
@@ -80,6 +95,9 @@ class _Stabiliser:
     def __init__(self, program: Program, varied: frozenset[str]) -> None:
         self.program, self.varied = program, varied
         self.builder, self.signs = Builder(program, keep_equations=False), Signs(program, varied)
+        self.definitions = Definitions(program, varied)
+        self._formula = self.definitions.formula
+        self._has_gammas = any(map(is_gamma, nodes(*(equation.body for equation in program.equations))))
         self._tensors: dict[tuple[str, Reach], Form | None] = {}
         self._logs: dict[str, bool] = {}
         self._chains = chains(program, varied)
@@ -91,16 +109,27 @@ class _Stabiliser:
         return replace_nodes(expr, self._rewritten)
 
     def _rewritten(self, node: Expr) -> Expr | None:
+        if is_op(node, "extended"):
+            return node
         if is_op(node, "log", "log1p") and (reads(node) or any(is_op(part, "exp") for part in nodes(node))):
-            form = self.form(node.args[0] + int(node.name == "log1p"), Reach("log"))
-            return tidy(form.exponent + self._log(form.mantissa))
+            return self._logarithm(node.args[0] + int(node.name == "log1p"))
+        if is_op(node, "log") and node.args[0].is_Add:
+            return _plain_log(self.value(node.args[0]))
         if is_op(node, "sqrt", "pow") and reads(node.args[0]):  # its slope is infinite where its base has underflowed
             mantissa, exponent = self.form(node.args[0], Reach("quotient", 1))
-            if exponent != 0 and (node.args[0].is_Add or self.signs(mantissa) == POSITIVE):
+            has_sum = any(factor.is_Add for factor in factors(node.args[0]))
+            if exponent != 0 and (has_sum or self.signs(mantissa) == POSITIVE):
                 power = self.value(node.args[1]) if node.args[1:] else HALF
                 return op("pow", mantissa, power) * exponential(_weighted(power, exponent))
+        is_high_power = is_op(node, "pow") or (node.is_Pow and abs(node.exp) > _HIGHEST_PLAIN_POWER)
+        if is_high_power and node.args[0].is_Add and node.args[0].as_coeff_Add()[0] == 1:
+            base, power = map(self.value, node.args)
+            near = op("exp", power * op("log1p", base - 1))  # the power would multiply the rounding of 1 + u
+            return select(op("lt", op("abs", base - 1), sp.Rational(1, 16)), near, op("pow", base, power))
         if not (node.is_Mul or node.is_Pow):
             return None
+        if self._has_gammas and node.is_Mul and (counted := self._with_factorials(node)) is not None:
+            return counted
         if logs := [factor for factor in factors(node) if self._is_weighted_log(factor, node)]:
             return _weighted(self.value(node / logs[0]), self.value(logs[0]))
         divisors = [factor for factor in factors(node) if factor.is_Pow and factor.exp < 0]
@@ -111,6 +140,42 @@ class _Stabiliser:
         above = [self.form(f, Reach("quotient", 1, False) if f.is_Add else Reach("quotient", 0)) for f in others]
         mantissa, exponent = _product([below, *above])
         return mantissa * exponential(exponent)
+
+    def _logarithm(self, argument: Expr) -> Expr:
+        """Where the argument is close to 1, a logarithm that went by its exponent would cancel."""
+        form = self.form(argument, Reach("log"))
+        stable = tidy(form.exponent + self._log(form.mantissa))
+        if is_op(-argument, "expm1"):
+            x = self.value((-argument).args[0])
+            return select(op("lt", x, -1), op("log1p", -op("exp", x)), stable)
+        if is_op(argument, "erfc"):
+            x = self.value(argument.args[0])
+            return select(op("lt", op("abs", x), HALF), op("log1p", -op("erf", x)), stable)
+        return stable
+
+    def _with_factorials(self, product: Expr) -> Expr | None:
+        """λᵏ / k! and its like, whose factors overflow long before they do, as one exponential."""
+        whole = opened(product, self.definitions)
+        if not any(is_op(node, "exp") and any(map(is_gamma, unrounded(node))) for node in unrounded(whole)):
+            return None
+        forms = [self._as_exponential(factor) for factor in factors(whole)]
+        if sum(form.exponent != 0 for form in forms) < 2:
+            return None
+        mantissa, exponent = _product(forms)
+        size = op("exp", exponent)
+        return mantissa * size if mantissa.is_Number else select(Op("vanishes", mantissa, size), 0, mantissa * size)
+
+    def _as_exponential(self, factor: Expr) -> Form:
+        """A power of 0 stays a power, which has a derivative."""
+        if factor.is_Pow and is_op(factor.base, "pow"):
+            factor = Op("pow", factor.base.args[0], factor.base.args[1] * factor.exp)
+        is_power = is_op(factor, "pow") or (factor.is_Pow and abs(factor.exp) > _HIGHEST_PLAIN_POWER)
+        if not is_power:
+            return self.form(factor, Reach("quotient", 0))
+        base, power = map(self.value, factor.args)
+        mantissa, exponent = self.form(factor if is_op(factor, "pow") else Op("pow", *factor.args), Reach("log"))
+        is_zero = FALSE if self.signs(factor.args[0]) == POSITIVE else op("eq", base, 0)
+        return Form(select(is_zero, op("pow", base, power), mantissa), select(is_zero, 0, exponent))
 
     def _is_weighted_log(self, factor: Expr, product: Expr) -> bool:
         """A logarithm that comes under a name, or in a sum, counts unless the product is one of two matrices."""
@@ -156,10 +221,21 @@ class _Stabiliser:
     def _of_function(self, expr: Op, reach: Reach) -> Form | None:
         match expr.name, expr.args:
             case "exp", (argument,):
-                varies = reads(argument) or symbols(argument) - {PI}
+                varies = reads(argument) or symbols(argument) - {PI} or any(map(is_gamma, unrounded(argument)))
                 return Form(ONE, self.value(argument)) if varies or reach.use != "quotient" else None
             case "expm1", (argument,) if reads(argument):
-                return _difference(self.value(argument), ZERO)
+                return self._where_linear(argument, _difference(self.value(argument), ZERO), reach)
+            case "tanh" | "arctan" | "log1p", (argument,):
+                return self._where_linear(argument, Form(self.value(expr)), reach)
+            case "log", _ if reach.use == "log":
+                sign, value = self.value(expr).as_coeff_Mul()
+                is_softplus = is_op(value, "logaddexp") and 0 in value.args
+                near = Form(sign, sp.Add(*value.args)) if is_softplus else None
+                return near and _either(op("lt", near.exponent, _NEGLIGIBLE), near, Form(sign * value))
+            case "erfc", (argument,):
+                return Form(sp.Integer(2), Op("log_tail", self.value(argument)))
+            case "tail_sigmoid", (argument,):
+                return Form(ONE, -Op("logaddexp", ZERO, -argument))
             case "sg", (argument,):
                 return Form(*(op("sg", part) for part in self.form(argument, reach)))
             case "maximum" | "minimum", pair:
@@ -177,9 +253,15 @@ class _Stabiliser:
                 sign = ONE if self.signs(inner.mantissa) else op("sg", op("pow", op("sign", inner.mantissa), power))
                 return Form(sign, _weighted(power, tidy(inner.exponent + self._log(inner.mantissa, magnitude=True))))
             case "select", (condition, then, otherwise):
-                a, b, condition = self.form(then, reach), self.form(otherwise, reach), self.value(condition)
-                return Form(select(condition, a.mantissa, b.mantissa), select(condition, a.exponent, b.exponent))
+                return _either(self.value(condition), self.form(then, reach), self.form(otherwise, reach))
         return None
+
+    def _where_linear(self, argument: Expr, elsewhere: Form, reach: Reach) -> Form:
+        """Under a logarithm, a function that is its argument near 0 takes that argument's exponent there."""
+        inner = self.form(argument, reach) if reach.use == "log" else Form(argument)
+        if inner.exponent == 0 or not inner.mantissa.is_Number:
+            return elsewhere
+        return _either(op("lt", inner.exponent + op("log", abs(inner.mantissa)), _NEGLIGIBLE), inner, elsewhere)
 
     def _of_sum(self, expr: Expr, reach: Reach) -> Form | None:
         signed, formula = any(map(is_negated, expr.args)), self._formula if reach.definitions else lambda _: None
@@ -252,6 +334,8 @@ class _Stabiliser:
     def _log(self, mantissa: Expr, magnitude: bool = False) -> Expr:
         """The logarithm of a product, or of its magnitude, factor by factor."""
         coefficient, rest = mantissa.as_coeff_Mul()
+        if is_op(rest, "select") and any(branch.is_Add and branch.as_coeff_Add()[0] == 1 for branch in rest.args[1:]):
+            return select(rest.args[0], *(self._log(coefficient * branch, magnitude) for branch in rest.args[1:]))
         total, doubtful = op("log", abs(coefficient)), list[tuple[Expr, Expr]]()
         for base, power in (factor.as_base_exp() for factor in factors(rest)):
             if is_op(base, "sqrt", "abs"):
@@ -259,22 +343,15 @@ class _Stabiliser:
             elif self.signs(base):
                 total += power * _plain_log(base)
             elif magnitude or power.is_even:
-                total += power * op("log", op("abs", base))
+                total += power * _log_of_size(base)
             else:
                 doubtful.append((base, power))
         sign = sp.sign(coefficient)
         if len(doubtful) == 1:
             return total + doubtful[0][1] * _plain_log(sign * doubtful[0][0])
         for base, power in doubtful:
-            total, sign = total + power * op("log", op("abs", base)), sign * op("sign", base)
+            total, sign = total + power * _log_of_size(base), sign * op("sign", base)
         return total if magnitude else total + select(op("lt", sign, 0), UNDEFINED)
-
-    def _formula(self, read: Read) -> Expr | None:
-        equation = self.program.formula(read.name) if read.name not in self.varied else None
-        usable = equation and equation.op == "=" and not is_op(equation.body, "partial")
-        return (
-            substitute(equation.body, dict(zip(equation.at, read.args, strict=True))) if equation and usable else None
-        )
 
     def _of_read(self, read: Read, reach: Reach) -> Form | None:
         if read.name in self._chains:
@@ -308,8 +385,13 @@ class _Stabiliser:
     def _of_tensor(self, name: str, reach: Reach) -> Form | None:
         """In terms of the tensor's own indices."""
         tensor, own = self.program.tensors[name], self.program.definitions[name]
-        if not own or is_op(own[0].body, "partial"):
+        if not own:
             return None
+        if is_op(own[0].body, "partial"):
+            is_whole = reach.use == "log" and self.program.formula(name)
+            if not is_whole or (slope := closed_form(own[0], self.definitions, self.value)) is None:
+                return None
+            own = [replace(own[0], body=slope)]
         if len(own) > 1 or not own[0].covers(tensor):
             forms = [self.form(piece.body, reach) for piece in own if piece.op == "="]
             if all(form.exponent == 0 for form in forms):
@@ -379,6 +461,10 @@ def _product(forms: list[Form]) -> Form:
     return Form(sp.Mul(*(form.mantissa for form in forms)), sp.Add(*(form.exponent for form in forms)))
 
 
+def _either(condition: Expr, a: Form, b: Form) -> Form:
+    return Form(select(condition, a.mantissa, b.mantissa), select(condition, a.exponent, b.exponent))
+
+
 def _difference(a: Expr, b: Expr) -> Form:
     """eᵃ − eᵇ, with all its digits where a is close to b."""
     shift = _finite(op("maximum", a, b))
@@ -404,3 +490,10 @@ def _weighted(weight: Expr, logarithm: Expr) -> Expr:
 def _plain_log(x: Expr) -> Expr:
     constant, rest = x.as_coeff_Add()
     return op("log1p", rest) if constant == 1 and rest != 0 else op("log", x)
+
+
+def _log_of_size(x: Expr) -> Expr:
+    constant, rest = x.as_coeff_Add()
+    if constant != 1 or rest == 0:
+        return op("log", op("abs", x))
+    return op("log1p", select(op("lt", rest, -1), -2 - rest, rest))

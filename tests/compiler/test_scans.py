@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 import eqc
 from eqc.compiler.pipeline import lower
@@ -14,6 +15,9 @@ SCANS = {
     r"\sum_{s > t} w_s": lambda w: w.sum() - np.cumsum(w),
     r"\max_{s=t}^{T} w_s": lambda w: np.maximum.accumulate(w[::-1])[::-1],
     r"\sum_{s < t - 2} w_s^2": lambda w: np.pad(np.cumsum(w**2), (3, 0))[:-3],
+    r"\max_{s \le t} (w_s - (t - s) w_1)": lambda w: (
+        np.maximum.accumulate(w + np.arange(12) * w[0]) - np.arange(12) * w[0]
+    ),
     r"\prod_s w_s": lambda w: np.full(len(w), w.prod()),
 }
 
@@ -42,3 +46,83 @@ def test_the_cost_is_linear(scan):
     build = Build(specs.gather("scan", spec(scan), None), {"T": 100_000}, {})
     program = lower(build.entry(Request("gradient", ("L", "w")))).program
     assert max(volume(equation.loops) for equation in program.equations) <= 100_001
+
+
+def _lag(size):
+    return np.subtract.outer(np.arange(size), np.arange(size))
+
+
+def _between(d):
+    """The product of d over the j with k < j ≤ t, at [t, k]."""
+    return np.tril([[np.prod(d[k + 1 : t + 1]) for k in range(len(d))] for t in range(len(d))])
+
+
+# Each is a matrix times r, which depends on γ and on the vector d.
+DISCOUNTED = {
+    r"\sum_{k=t}^{T} \gamma^{k-t} r_k": lambda g, d: np.triu(g ** np.abs(_lag(len(d)))),
+    r"\sum_{k=t+1}^{T} \gamma^{k-t-1} r_k": lambda g, d: np.triu(g ** np.abs(_lag(len(d)) + 1), 1),
+    r"\sum_{k=0}^{T-t} \gamma^k r_{t+k}": lambda g, d: np.triu(g ** np.abs(_lag(len(d)))),
+    r"\sum_{l=0}^{T-t-1} (0.95 \gamma)^l r_{t+l+1}": lambda g, d: np.triu((0.95 * g) ** np.abs(_lag(len(d)) + 1), 1),
+    r"\sum_{k=0}^{t-1} \gamma (1 - \gamma)^k r_{t-k}": lambda g, d: np.tril(g * (1 - g) ** np.abs(_lag(len(d)))),
+    r"\sum_{k \le t} \frac{\gamma^{t-k} r_k}{t}": (
+        lambda g, d: np.tril(g ** np.abs(_lag(len(d)))) / np.arange(1, len(d) + 1)[:, None]
+    ),
+    r"\sum_{k < t} e^{-\gamma (d_t - d_k)} r_k": lambda g, d: np.tril(np.exp(-g * np.subtract.outer(d, d)), -1),
+    r"\frac{\sum_{k \le t} e^{-\gamma (t - k)} r_k}{\sum_{k=1}^{t} e^{-\gamma (t - k)}}": (
+        lambda g, d: (w := np.tril(np.exp(-g * np.abs(_lag(len(d)))))) / w.sum(1, keepdims=True)
+    ),
+    r"\sum_{k=t}^{T} w_{tk} r_k": lambda g, d: np.triu(g ** np.abs(_lag(len(d)))),
+    r"\sum_{k=1}^{t} \left(\prod_{j=k+1}^{t} d_j\right) r_k": lambda g, d: _between(d),
+    r"\sum_{k=t}^{T} \gamma^{k-t} r_k \prod_{j=t}^{k-1} d_j": (
+        lambda g, d: _between(d[::-1])[::-1, ::-1] * g ** np.abs(_lag(len(d)))
+    ),
+}
+
+
+def discounted(formula, size):
+    return rf"""
+size T = {size}
+param \gamma \in \mathbb{{R}}
+param r, d \in \mathbb{{R}}^T
+w_{{tk}} = \gamma^{{k-t}} \quad t \in [T], k \in [T]
+G_t = {formula} \quad t \in [T]
+L = \sum_t \sin[t] G_t
+"""
+
+
+@pytest.mark.parametrize("formula", DISCOUNTED)
+def test_a_discounted_sum_is_linear(formula):
+    build = Build(specs.gather("scan", discounted(formula, 100_000), None), {}, {})
+    program = lower(build.entry(Request("gradient", ("L", "r", "gamma")))).program
+    assert max(volume(equation.loops) for equation in program.equations) <= 100_001
+
+
+@pytest.mark.parametrize("formula", DISCOUNTED)
+def test_the_value_and_gradient_of_a_discounted_sum(formula):
+    size = 12 if "prod" in formula else 1100
+    model = eqc.loads(discounted(formula, size), backend="numpy", dtype="float64")
+    r, d = np.random.default_rng(0).uniform(0.1, 1, (2, size))
+    weights = np.sin(np.arange(1, size + 1))
+    for g in (0.99, 0.0):
+        model.params.update(gamma=g, r=r, d=d)
+        matrix = DISCOUNTED[formula](g + 1e-30j, d)  # whose imaginary part is the derivative by γ
+        np.testing.assert_allclose(model.evaluate("G"), matrix.real @ r, rtol=1e-10, atol=1e-20)
+        slopes = model.gradient("L")
+        np.testing.assert_allclose(slopes["r"], weights @ matrix.real, rtol=1e-8, atol=1e-11)
+        np.testing.assert_allclose(slopes["gamma"], 1e30 * weights @ matrix.imag @ r, rtol=1e-8, atol=1e-11)
+
+
+def test_long_running_sums_keep_their_digits_in_single_precision():
+    model = eqc.loads(r"""
+size T = 300000
+param r \in \mathbb{R}^T
+a_t = \sum_{k \le t} r_k \quad t \in [T]
+b_0 = 0
+b_t = b_{t-1} + r_t \quad t \in [T]
+G_t = \sum_{k=t}^{T} (1 - 2^{-16})^{k-t} r_k \quad t \in [T]
+L = \sum_t a_t / 10
+y_t = [a_t; b_t; G_t; \frac{\partial L}{\partial r_t}] \quad t \in [T]
+""")
+    model.params["r"] = r = np.full(300_000, np.float32(0.1), float)
+    expected = [r.cumsum(), r.cumsum(), lfilter([1], [1, 2.0**-16 - 1], r)[::-1], r.cumsum()[::-1]]
+    np.testing.assert_allclose(model.evaluate("y").T, expected, rtol=1e-5)

@@ -8,9 +8,9 @@ import re
 from pathlib import Path
 
 _FILES = {
-    "cpu": "common exchange vectors special functions checksums routines tiles multiply"
+    "cpu": "common exchange vectors extended special bessel functions checksums routines tiles multiply"
     " lapack spectra factors analytic matrices clocks arena workers crowding machine",
-    "cuda": "common exchange device special threads ../../matrices hosted cublas replay launcher",
+    "cuda": "common exchange device extended special bessel threads ../../matrices hosted cublas replay launcher",
 }
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from .common import Number, inf, nan, real
+from .special import FEW_SQUARES, MANY_SQUARES, SCALE_DOWN, SCALE_UP
 
 helper: Any = register_jitable
 
@@ -126,6 +127,16 @@ def tanh(x: Number) -> Number:
 
 
 @helper
+def arcsin(x: Number) -> Number:
+    return real(math.asin(x)) if abs(x) <= real(1) else nan
+
+
+@helper
+def arccos(x: Number) -> Number:
+    return real(math.acos(x)) if abs(x) <= real(1) else nan
+
+
+@helper
 def arctan(x: Number) -> Number:
     return real(math.atan(x))
 
@@ -136,8 +147,13 @@ def erf(x: Number) -> Number:
 
 
 @helper
-def lgamma(x: Number) -> Number:
-    return inf if x <= real(0) and x == floor(x) else real(math.lgamma(x))
+def erfc(x: Number) -> Number:
+    return real(math.erfc(x))
+
+
+@helper
+def rescaling(squares: Number) -> Number:
+    return SCALE_UP if squares < FEW_SQUARES else real(1) if squares < MANY_SQUARES else SCALE_DOWN
 
 
 @helper

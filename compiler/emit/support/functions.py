@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba.extending import overload
 
 from .common import LANES, Number, inf, nan, real
-from .special import scalar_poisson, scalar_polygamma
+from .special import FEW_SQUARES, MANY_SQUARES, SCALE_DOWN, SCALE_UP, scalar_poisson
 from .vectors import (
     I32,
     OPTIONS,
@@ -178,11 +178,26 @@ def _erf(x: Number) -> Number:
     return select(z < 0.25, near, select(x < 0, -far, far))
 
 
+def _erfc(x: Number) -> Number:
+    """exp(x²) erfc(x) / t is nearly constant in t = 3 / (3 + x). The polynomial is a minimax fit, good to 1.4e-7."""
+    t = 3 / (3 + absolute(x))
+    u = t - 0.5
+    high = 0.638070928 + u * (0.286291287 + u * (-0.0347376244 + u * -0.125110985))
+    tail = t * (0.358002349 + u * (0.588929736 + u * (0.786957919 + u * (0.827898746 + u * high)))) * exp(-(x * x))
+    return select(x < 0, 2 - tail, select(x == 0, 1.0, tail))
+
+
 exp, expm1, tanh = _unary(math.exp, _exp), _unary(math.expm1, _expm1), _unary(math.tanh, _tanh)
 log, log1p, erf = _unary(math.log, _log), _unary(math.log1p, _log1p), _unary(math.erf, _erf)
 sin, cos, _far_sin, _far_cos = _unary(math.sin, _sin), _unary(math.cos, _cos), _unary(math.sin), _unary(math.cos)
-arctan, lgamma = _unary(math.atan), _unary(math.lgamma)
-power, polygamma, poisson = _binary(math.pow), _binary(scalar_polygamma), _binary(scalar_poisson)
+arcsin, arccos, arctan = _unary(math.asin), _unary(math.acos), _unary(math.atan)
+erfc = _unary(math.erfc, _erfc)
+power, poisson = _binary(math.pow), _binary(scalar_poisson)
+
+
+@helper
+def rescaling(squares: Number) -> Number:
+    return select(squares < FEW_SQUARES, SCALE_UP, select(squares < MANY_SQUARES, real(1), SCALE_DOWN))
 
 
 @helper

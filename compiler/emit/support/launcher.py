@@ -35,7 +35,7 @@ from .device import helper
 from .exchange import exchange
 from .hosted import OnHost, on_host
 from .replay import recorded
-from .special import epoch_order, scalar_poisson, scalar_polygamma, scramble
+from .special import epoch_order, scalar_poisson, scramble
 from .threads import MOST_BLOCKS, SIMULATED, THREADS, blocks_for
 
 _MOST_STEPS = 1024
@@ -45,11 +45,6 @@ _MOST_STEPS = 1024
 @helper
 def mix(state: Number, value: Number) -> Number:
     return scramble(state, value)
-
-
-@helper
-def polygamma(order: Number, x: Number) -> Number:
-    return real(scalar_polygamma(order, x))
 
 
 @helper

@@ -8,8 +8,12 @@ from typing import cast
 import numba
 import numpy as np
 
-from .common import Array, Number
+from .common import Array, Number, real
 from .vectors import helper
+
+_POWERS = (-80, 100, 64, -76) if real is np.float32 else (-800, 900, 600, -600)
+FEW_SQUARES, MANY_SQUARES, SCALE_UP, SCALE_DOWN = (real(2.0**power) for power in _POWERS)
+"""Where a sum of squares is below the first or above the second, its terms' roots are multiplied by a scale."""
 
 
 @helper
@@ -46,34 +50,70 @@ def _compiled_shuffle() -> Callable[..., None]:
 
 
 @helper
-def scalar_polygamma(order: Number, x: Number) -> Number:
-    """Climb by the recurrence to where the asymptotic series is exact."""
-    n, x, total = float(order), float(x), 0.0
-    if not x > -1e6 or (x <= 0 and x == math.floor(x)):
-        return math.nan
-    while x < 20 + n:
-        total += x ** (-n - 1)
-        x += 1
-    total += (x**-n / n if n else -math.log(x)) + x ** (-n - 1) / 2
-    term = (n + 1) * x ** (-n - 2) / 2
-    k = 2.0
-    for bernoulli in (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6):
-        total += bernoulli * term
-        term *= (n + k) * (n + k + 1) / ((k + 1) * (k + 2) * x * x)
-        k += 2
-    return total * math.gamma(n + 1) * (1 if n % 2 else -1)
+def erfc_hazard(x: float) -> float:
+    """−erfc′(x) / erfc(x). In the tail, by Laplace's continued fraction."""
+    if not x > 6:
+        return 2 / math.sqrt(math.pi) * math.exp(-x * x) / math.erfc(x)
+    fraction = x
+    for k in range(16, 0, -1):
+        fraction = x + k / 2 / fraction
+    return 2 * fraction
 
 
 @helper
-def scalar_poisson(u: Number, rate: Number) -> Number:
-    """The least k whose cumulative probability reaches u. The mass eight deviations below the mean is negligible."""
-    if not 0 < rate < 1e12:
+def log_tail(x: float) -> float:
+    """log(erfc(x) / 2)."""
+    if x > 6:
+        return -x * x - math.log(math.sqrt(math.pi) * erfc_hazard(x))
+    return math.log(math.erfc(x) / 2) if x > 0 else math.log1p(-math.erfc(-x) / 2)
+
+
+@helper
+def _inverse_erf(z: float, tail: float) -> float:
+    """The x ≥ 0 with erf(x) = z, or erfc(x) / 2 = tail, whichever has more digits of it. By Newton's method."""
+    if not tail > 0:
+        return math.inf if tail == 0 else math.nan
+    if z < 0.5:
+        x = z * math.sqrt(math.pi) / 2 * (1 + 0.29 * z * z)
+        for _ in range(3):
+            x -= (math.erf(x) - z) * math.sqrt(math.pi) / 2 * math.exp(x * x)
+        return x
+    t = math.sqrt(-2 * math.log(tail))
+    x = (t - (2.30753 + 0.27061 * t) / (1 + t * (0.99229 + 0.04481 * t))) / math.sqrt(2.0)  # A. & S. 26.2.22
+    for _ in range(3):
+        x += (log_tail(x) - math.log(tail)) / erfc_hazard(x)
+    return x
+
+
+@helper
+def erfinv(z: float) -> float:
+    return math.copysign(_inverse_erf(abs(z), (1 - abs(z)) / 2), z)
+
+
+@helper
+def probit(p: float) -> float:
+    return math.copysign(math.sqrt(2.0) * _inverse_erf(abs(2 * p - 1), min(p, 1 - p)), p - 0.5)
+
+
+@helper
+def scalar_poisson(u: Number, mean: Number) -> Number:
+    """The least k whose cumulative probability reaches u.
+
+    At a large rate that is the floor of the quantile's Cornish-Fisher expansion, whose next term is below 10⁻⁵.
+    """
+    rate = np.float64(mean)
+    if not 0 < rate < math.inf:
         return 0.0 if rate == 0 else math.nan
-    k = max(0.0, float(math.floor(rate - 8 * math.sqrt(rate))))
-    mass = math.exp(k * math.log(float(rate)) - float(rate) - math.lgamma(k + 1))
+    if rate > 2000:
+        w, root = probit(np.float64(u)), math.sqrt(rate)
+        skew = 1 / 3 + w * w / 6 - w * (2 + w * w) / (72 * root) + (w * w * (7 + 3 * w * w) - 16) / (810 * rate)
+        quantile = rate + (root * w + skew)
+        return math.floor(quantile) * 1.0 if abs(quantile) < 2.0**53 else quantile
+    k = max(0.0, math.floor(rate - 8 * math.sqrt(rate)) * 1.0)  # the mass below this is negligible
+    mass = math.exp(k * math.log(rate) - rate - math.lgamma(k + 1))
     total = mass
     while total < u and (k < rate or mass > 1e-18):
         k += 1
-        mass *= float(rate) / k
+        mass *= rate / k
         total += mass
     return k

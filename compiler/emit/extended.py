@@ -1,0 +1,104 @@
+"""Prints what is computed beyond the model's precision, as calls of scalar routines. A vector goes a lane at a time."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import reduce
+
+import sympy as sp
+from sympy import Expr
+
+from ..precision import ROUTINES, inner_parts, spelled_out, unrounded
+from ..scalars import PI, factors, is_op
+from .scopes import Code, Scopes, joined
+
+
+class ExtendedPrinter:
+    """Prints one expression. A Code that is a vector stands here for its value in the lane `lane`."""
+
+    def __init__(self, scopes: Scopes, real: Callable[[Expr], Code], test: Callable[[Expr], Code]) -> None:
+        self.scopes, self.real, self.test = scopes, real, test
+        self.uses: Counter[Expr] = Counter()
+        self.known: dict[Expr, Code] = {}
+        self.in_lane: list[str] = []
+
+    def rounded(self, expr: Expr) -> Code:
+        if is_op(expr, *ROUTINES):
+            operands = [self._operand(self.real(argument)) for argument in expr.args]
+            code = joined(f"real({expr.name}({', '.join(f'dd({x.text})[0]' for x in operands)}))", operands)
+        else:
+            plain = spelled_out(expr)
+            self.uses.update(part for node in set(unrounded(plain)) for part in inner_parts(node))
+            code = self._double(plain)
+            code = replace(code, text=f"real({code.text}[0])")
+        if not code.is_vector:
+            return self.scopes.assign("part", code, expr)
+        result = self.scopes.assign("part", replace(code, text="spread(0)"), expr)
+        self.scopes.line("for lane in range(LANES):", result.level)
+        for line in (*self.in_lane, f"{result.text} = put({result.text}, lane, {code.text})"):
+            self.scopes.line(f"    {line}", result.level)
+        return result
+
+    def _operand(self, code: Code) -> Code:
+        if not code.is_vector:
+            return code
+        named = code if code.text.isidentifier() else self.scopes.assign("part", code)
+        return replace(named, text=f"pick({named.text}, lane)")
+
+    def _double(self, node: Expr) -> Code:
+        if node not in self.known:
+            code = self._computed(node)
+            is_shared = self.uses[node] > 1
+            if inner_parts(node) and not code.is_vector and (is_shared or code.level < self.scopes.level):
+                code = self.scopes.assign("long", code)
+            elif inner_parts(node) and is_shared:
+                name = self.scopes.names.fresh("long")
+                self.in_lane.append(f"{name} = {code.text}")
+                code = replace(code, text=name)
+            self.known[node] = code
+        return self.known[node]
+
+    def _computed(self, node: Expr) -> Code:
+        if node.is_Rational or node == PI:
+            return _constant(sp.Rational(sp.pi.evalf(40)) if node == PI else node)
+        if not inner_parts(node):
+            return _call("dd", [self._operand(self.real(node))])
+        if node.is_Add:
+            return _folded("dd_add", map(self._double, node.args))
+        if node.is_Mul or node.is_Pow:
+            return self._product(node)
+        if is_op(node, "select"):
+            parts = [self._operand(self.test(node.args[0])), *map(self._double, node.args[1:])]
+            return joined(f"({parts[1].text} if {parts[0].text} else {parts[2].text})", parts)
+        return _call(f"dd_{node.name}", map(self._double, node.args))
+
+    def _product(self, node: Expr) -> Code:
+        coefficient, rest = node.as_coeff_Mul()
+        if coefficient == -1:
+            return _call("dd_negative", [self._double(rest)])
+        above, below = list[Code](), list[Code]()
+        for factor in factors(node):
+            base, power = (factor.base, int(factor.exp)) if factor.is_Pow else (factor, 1)
+            code = self._double(base)
+            raised = [code] * abs(power) if abs(power) <= 2 else [_call("dd_pow", [code, _constant(abs(factor.exp))])]
+            (above if power > 0 else below).extend(raised)
+        numerator = _folded("dd_multiply", above or [_constant(sp.S.One)])
+        return _folded("dd_divide", [numerator, *below])
+
+
+def _constant(number: Expr) -> Code:
+    high = float(number)
+    if abs(high) == float("inf"):
+        return Code("dd(inf)" if high > 0 else "dd(-inf)")
+    return Code(repr((high, float(number - sp.Rational(high)))))
+
+
+def _call(name: str, args: Iterable[Code]) -> Code:
+    args = list(args)
+    return joined(f"{name}({', '.join(argument.text for argument in args)})", args)
+
+
+def _folded(name: str, args: Iterable[Code]) -> Code:
+    return reduce(lambda a, b: _call(name, [a, b]), args)

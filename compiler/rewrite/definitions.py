@@ -1,0 +1,63 @@
+"""What a read stands for, as far as a rewrite may look: never through a name that is differentiated by."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+
+from sympy import Expr
+
+from ..calculus.branches import is_contraction
+from ..program import Builder, Equation, Program, indices, reachable
+from ..scalars import Read, is_op, substitute, symbols
+
+
+class Definitions:
+    def __init__(self, program: Program, varied: frozenset[str]) -> None:
+        self.program, self.varied = program, varied
+
+    def formula(self, read: Expr) -> Expr | None:
+        if not isinstance(read, Read) or read.name in self.varied or read.name not in self.program.tensors:
+            return None
+        equation = self.program.formula(read.name)
+        if equation is None or equation.op != "=" or is_op(equation.body, "partial"):
+            return None
+        return substitute(equation.body, dict(zip(equation.at, read.args, strict=True)))
+
+    def reduction(self, read: Expr, kind: str = "sum") -> Equation | None:
+        """The reduction that gives this element. Its loops are the bound ones, with indices of their own."""
+        if not isinstance(read, Read) or read.name in self.varied:
+            return None
+        own = self.program.definitions.get(read.name, [])
+        if len(own) != 1 or own[0].op != kind or not own[0].covers(self.program.tensors[read.name]):
+            return None
+        fresh = {loop.index: loop.fresh() for loop in own[0].bound}
+        values = dict(zip(own[0].at, read.args, strict=True)) | {old: new.index for old, new in fresh.items()}
+        return replace(own[0], at=(), loops=tuple(fresh.values())).map(lambda expr: substitute(expr, values))
+
+    @cached_property
+    def contracted(self) -> frozenset[str]:
+        """What goes on into a product of matrices, whose own rounding is relative to its largest term."""
+
+        def sources(name: str) -> list[str]:
+            is_request = any(is_op(equation.body, "partial") for equation in self.program.definitions[name])
+            return [] if is_request else self.program.sources(name)
+
+        return frozenset(reachable(self._products, sources))
+
+    @cached_property
+    def from_contraction(self) -> frozenset[str]:
+        def readers(name: str) -> list[str]:
+            return [] if name in self.varied else [equation.tensor for equation in self.program.readers[name]]
+
+        return frozenset(reachable(self._products, readers))
+
+    @cached_property
+    def _products(self) -> list[str]:
+        return [equation.tensor for equation in self.program.equations if is_contraction(equation)]
+
+
+def reduced(builder: Builder, reader: Equation, reduction: Equation) -> Read:
+    """A new tensor for a `Definitions.reduction`, along those loops of `reader` that it depends on."""
+    used = (symbols(reduction.body) | symbols(reduction.guard)) - set(indices(reduction.loops))
+    return builder.define_over((loop for loop in reader.loops if loop.index in used), reduction)
