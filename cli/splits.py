@@ -19,7 +19,7 @@ class Test:
     fraction: float | None
 
 
-def split(session: Session, options: Common, asked: Test, is_saved: bool) -> sources.Split:
+def split(session: Session, options: Common, asked: Test, is_saved: bool, is_trained: bool) -> sources.Split:
     """Leaves in the session's notes what a later run needs to find the same."""
     notes, reading = session.progress.notes, options.reading
     is_restored = options.spec is None or specs.is_checkpoint(options.spec)
@@ -33,7 +33,9 @@ def split(session: Session, options: Common, asked: Test, is_saved: bool) -> sou
     found = sources.read(session, data, test.data, reading)
     digests = sources.digests(found) if is_saved or "digests" in notes else {}
     if "digests" in notes and _has_changed(session, digests, options, asked, (data, test.data)):
-        if test.fraction and not asked.fraction:
+        if test.fraction and not asked.fraction and not is_trained:
+            test = Test(None, None)
+        elif test.fraction and not asked.fraction:
             cure = "give --test-fraction to choose them anew, though the model may have seen some; or give --test"
             raise DataError(hinted("the rows that were held out cannot be found again in other data", cure))
     elif "digests" in notes and session.progress.position.step and (test.fraction or 0) > (notes.get("fraction") or 0):

@@ -108,7 +108,7 @@ def prepared(
     profiled: bool = False, is_saved: bool = False,
 ) -> tuple[Run, sources.Split]:  # fmt: skip
     notes, defaults = session.progress.notes, session.manifest.settings
-    split = splits.split(session, options, test, is_saved)
+    split = splits.split(session, options, test, is_saved, is_trained=length.steps != 0)
     batch = length.batch if length.batch is not None else notes.get("batch", int(defaults.get("batch-size", 0)) or None)
     unfinished = notes.get("goal", 0) - session.progress.position.step
     steps = unfinished if length.steps is None and length.epochs is None and unfinished > 0 else length.steps

@@ -97,6 +97,7 @@ def test_rows_that_were_trained_on_do_not_become_the_test(run):
     assert "was trained on" in run("train --resume m.ckpt --steps 1 --test-fraction 0.5")[2]
     Path("a.csv").write_text(ROWS + "1,1\n")
     assert "cannot be found again" in run("train --resume m.ckpt --steps 1 --data a.csv")[2]
+    assert json.loads(run("train --resume m.ckpt --steps 0 --data a.csv --json")[1])["train"] == {"s": 256}
 
 
 def test_early_stopping_keeps_its_best_through_ctrl_c_and_names_its_set(run):
