@@ -35,7 +35,9 @@ minimize \sum_i \|W x_i\|^2"""
     data, ends = {"x": np.random.default_rng(0).standard_normal((200, 64))}, []
     for asleep in (0, 1000):
         (model := eqc.loads(spec)).fit(data, steps=1)
-        (crowding,) = [m.crowding for (request, _), m in model._session._machines.items() if request.kind == "step"]
+        (crowding,) = [
+            m.machine.crowding for (request, _), m in model._session._machines.items() if request.kind == "step"
+        ]
         crowding.calls_without, crowding.crowded_seconds = asleep, np.inf
         assert crowding.awake == (1 if asleep else 2)
         model.fit(data, steps=5)

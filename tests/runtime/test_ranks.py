@@ -144,6 +144,7 @@ def test_a_rank_reads_its_own_rows():
         advance = staticmethod(lambda *_: np.zeros(1))
         epoch_order = staticmethod(lambda count, *_: np.arange(count)[::-1])
 
+    Inner.machine = Inner()
     machine = SharedMachine(Inner(), type("Second", (ranks.Ranks,), {"rank": 1, "size": 2})())
     machine.start({"x": Watched()}, 7)
     machine.advance(eqc.runtime.backends.Position(), 0, 2)
