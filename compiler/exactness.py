@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from sympy import Expr, Integer
+from sympy import Expr, Integer, fraction
 
 from .checks import value_limits
 from .program import Equation, Program
@@ -16,6 +16,7 @@ from .regions import Region
 from .scalars import Read, failure, is_index, is_op, op, reads, replace_nodes, select
 
 _INDEX_BITS = 62
+_CHOICES = ("select", "maximum", "minimum", "abs")
 
 Use = tuple[Expr, bool]
 """A whole number, and whether it is computed in floating point. Otherwise it is in 64-bit integers."""
@@ -66,14 +67,16 @@ def _is_whole(expr: Expr, program: Program) -> bool:
 
 def _uses(expr: Expr, is_floating: bool, program: Program) -> Iterator[Use]:
     """The whole numbers within `expr` that must be exact. With `is_floating`, it is one itself."""
-    if is_floating and not is_op(expr, "index", "select", "maximum", "minimum", "abs", "floor", "sign", "poisson"):
+    if is_floating and not is_op(expr, *_CHOICES, "index", "floor", "sign", "poisson", "undefined"):
         yield expr, True
+    if is_op(expr, "floor") and reads(above := fraction(expr.args[0])[0]) and _is_whole(above, program):
+        yield from _uses(above, True, program)
     if is_op(expr, "mix") or not (is_floating or reads(expr)):
         return
     if is_op(expr, "div", "mod") and is_index(expr):
         yield from ((side, False) for side in expr.args if reads(side) and not is_op(side, "index"))
     compared = is_op(expr, "eq", "ne") and all(_is_whole(side, program) for side in expr.args)
-    passed_on = is_floating and (expr.is_Add or expr.is_Mul or is_op(expr, "select", "maximum", "minimum", "abs"))
+    passed_on = is_floating and (expr.is_Add or expr.is_Mul or is_op(expr, *_CHOICES))
     for place, argument in enumerate(expr.args):
         is_test = is_op(expr, "select") and not place
         is_base = is_floating and (expr.is_Pow or is_op(expr, "pow"))

@@ -73,7 +73,7 @@ class _Finder:
         self.stand_ins = {old: new for old, new in self.stand_ins.items() if new.name in varying and not new.args}
         self.varying = set(program.descendants([variable, *self.stand_ins]))
         self.equations = [integrand, *(e for e in equations if e.tensor in self.varying)]
-        self._written: dict[Read, Expr] = {}
+        self._written: dict[Read, Expr] = {self.x: self.x}
 
     def roots(self, expr: Expr) -> list[Expr]:
         expr = self._written_out(expr)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from sympy import Expr
 from ...grammar.diagnostics import Diagnostic, Label, Source, Span, SpecError, fault
 from ..claims import Law, Signature
 from ..program import Access, Axis, Builder, Domain, Equation, Program, Size, indices
-from ..regions import slope
+from ..regions import Region, slope
 from ..scalars import (
     EXAMPLES,
     ONE,
@@ -290,12 +291,25 @@ class Work(Builder):
             return op("index", expr) if whole else None
         if is_op(expr, "floor", "sign", "poisson"):
             return op("index", expr)
+        if is_op(expr, "pow"):
+            is_whole = self.as_index(expr.args[0]) is not None and self._is_natural(expr.args[1])
+            return op("index", expr) if is_whole else None
         if not (expr.is_Add or expr.is_Mul or is_op(expr, "select", "maximum", "minimum", "abs") or expr.is_Pow):
             return None
         kept = 1 if is_op(expr, "select") else 0
         parts = [self.as_index(argument) for argument in expr.args[kept:]]
         converted = None if None in parts else rebuild(expr, [*expr.args[:kept], *parts])
         return converted if converted is not None and is_index(converted) else None
+
+    def _is_natural(self, expr: Expr) -> bool:
+        """Is it whole and at least 0, by the ranges of its indices and the sets of what it reads?"""
+
+        def limits(read: Expr) -> tuple[float, float]:
+            lo = self.tensors[read.name].domain.lo if isinstance(read, Read) else None
+            return float(lo) if lo is not None and lo.is_Number else -math.inf, math.inf
+
+        loops = (axis.map(self.resolve) for axis in self.ranges.values())
+        return (index := self.as_index(expr)) is not None and Region(loops, TRUE, limits).bounds(index)[0] >= 0
 
 
 @dataclass(frozen=True)
