@@ -82,6 +82,10 @@ def _check_access(access: Access) -> None:
     known = set(indices(access.loops))
     if reads(index) or not (symbols(index) | symbols(axis.size)) <= known or region.contains(index, axis):
         return
+    if not access.of:
+        if (least := region.bounds(axis.hi)[0]) > -math.inf and not reads(access.guard):
+            raise fault(f"a length cannot be negative, and this one comes to {least:g}", access.span)
+        return
     from .points import points  # it loads NumPy
 
     where = ""
@@ -147,9 +151,7 @@ def value_limits(program: Program) -> Limits:
         if name in active or not own or own[0].op not in ("=", "min", "max"):
             return -math.inf, math.inf
         active.add(name)
-        spans = [
-            Region(e.loops, e.guard, limits).bounds(e.body if is_index(e.body) else Op("index", e.body)) for e in own
-        ]
+        spans = [Region(e.loops, e.guard, limits).bounds(_as_index(e.body)) for e in own]
         active.remove(name)
         return min(lo for lo, _ in spans), max(hi for _, hi in spans)
 
@@ -157,6 +159,12 @@ def value_limits(program: Program) -> Limits:
         return of_tensor(expr.name) if isinstance(expr, Read) else (-math.inf, math.inf)
 
     return limits
+
+
+def _as_index(value: Expr) -> Expr:
+    """Where it fails, nothing is made of it."""
+    value = value.args[1] if is_op(value, "select") and is_op(value.args[2], "undefined") else value
+    return value if is_index(value) else Op("index", value)
 
 
 def guard_gathers(program: Program) -> Program:

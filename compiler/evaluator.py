@@ -53,7 +53,7 @@ def _special(name: str) -> Callable[..., Array]:
 
 
 def _whole(x: Array) -> Array:
-    return np.clip(np.nan_to_num(x), -(2.0**40), 2.0**40).astype(np.int64)
+    return np.clip(np.nan_to_num(x), -(2.0**53), 2.0**53).astype(np.int64)
 
 
 def _real(function: Callable[..., Array]) -> Callable[..., Array]:
@@ -139,7 +139,10 @@ def _product(args: list[Array], is_power: bool) -> Array:
     first = 1.0 * np.asarray(args[0])
     result = np.power(first, args[1]) if is_power else functools.reduce(operator.mul, args[1:], first)
     whole = all(np.asarray(x).dtype.kind in "bi" for x in args) and not (is_power and args[1] < 0)
-    return result.astype(np.int64) if whole and np.all(np.abs(result) < 2**53) else result
+    if not (whole and np.all(np.abs(result) < 2**62)):
+        return result
+    exact = [np.asarray(x, np.int64) for x in args]
+    return np.power(*exact) if is_power else functools.reduce(operator.mul, exact)
 
 
 class Evaluator:

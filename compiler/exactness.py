@@ -13,7 +13,7 @@ from sympy import Expr, Integer, fraction
 from .checks import value_limits
 from .program import Equation, Program
 from .regions import Region
-from .scalars import Read, failure, is_index, is_op, op, reads, replace_nodes, select
+from .scalars import Read, failure, is_index, is_op, nodes, op, reads, replace_nodes, select
 
 _INDEX_BITS = 62
 _CHOICES = ("select", "maximum", "minimum", "abs")
@@ -75,6 +75,7 @@ def _uses(expr: Expr, is_floating: bool, program: Program) -> Iterator[Use]:
         return
     if is_op(expr, "div", "mod") and is_index(expr):
         yield from ((side, False) for side in expr.args if reads(side) and not is_op(side, "index"))
+        yield from ((node, True) for node in nodes(expr) if is_op(node, "floor"))
     compared = is_op(expr, "eq", "ne") and all(_is_whole(side, program) for side in expr.args)
     passed_on = is_floating and (expr.is_Add or expr.is_Mul or is_op(expr, *_CHOICES))
     for place, argument in enumerate(expr.args):

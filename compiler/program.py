@@ -188,7 +188,10 @@ def spans(places: tuple[Expr, ...], loops: Iterable[Axis], tensor: Tensor) -> bo
 
 @dataclass(frozen=True)
 class Access:
-    """An index that the user wrote, which must lie in `axis` at every point of `loops` where `guard` holds."""
+    """An index that the user wrote, which must lie in `axis` at every point of `loops` where `guard` holds.
+
+    One that is `of` nothing only says that a length, which ends the axis, is not negative.
+    """
 
     index: Expr
     axis: Axis

@@ -160,7 +160,7 @@ class Session:
                 raise DataError(hinted(message, "give data whose shape shows it, or set it"))
 
     def as_kept(self, key: str, array: Array) -> Array:
-        whole = self.manifest.names[key].values.is_whole and np.all(np.abs(array) < 2.0**62)
+        whole = self.manifest.names[key].values.is_whole and np.all(np.abs(array) < 2.0**53)
         with np.errstate(over="ignore"):
             return np.asarray(array, np.int64 if whole else self.dtype)
 

@@ -11,7 +11,7 @@ from ...grammar.diagnostics import Edit, fault, two_readings
 from ..calculus.clone import partly_kept
 from ..program import Equation, indices
 from ..scalars import KEPT, ONE, TRUE, Op, Read, all_of, between, is_op, op, select, substitute, symbols
-from . import algebra, ambiguity, derivatives, groups
+from . import algebra, ambiguity, derivatives, extents, groups
 from . import lower as lowering
 from . import terms as t
 from .values import Frame, Value
@@ -128,7 +128,10 @@ def overwritten(
         else:
             conditions.append(op("eq", axis.index, place))
     inside = all_of([*conditions, guard])
-    chosen = Value(select(inside, new.aligned(target.axes), whole.body if rest is None else rest)).substitute(solved)
+    body = select(inside, new.aligned(target.axes), whole.body if rest is None else rest)
+    if not frame.work.exact:
+        body = extents.if_in_range(body, target.body, ranges.values(), frame, guard)
+    chosen = Value(body).substitute(solved)
     axes = tuple(axis.map(lambda limit: Value(limit).substitute(solved).body) for axis in whole.axes)
     return Value(chosen.body, axes)
 

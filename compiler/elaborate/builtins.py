@@ -364,6 +364,8 @@ def constant(use: t.Use, frame: Frame) -> Value:
         size = indexing.integer(stated, frame) if stated else frame.work.unknown(complaint)
         if stated and (reads(size) or size.is_negative):
             raise fault("a size is expected here, which is not negative and does not come from data", stated.span)
+        if stated:
+            frame.check_length(size, stated.span)
         if name == "1" and use.items and not stated:
             hint = "write \\mathbf{I}_j for the vector with a single 1, or \\mathbf{1} without a size"
             raise fault("an index here could be a length, an element, or the place of a single 1", use.span, hint)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...grammar.diagnostics import fault, two_readings, wrapped
 from ..program import Domain, indices
 from ..scalars import Op, Read, reads
-from . import algebra, bars, groups
+from . import algebra, bars, extents, groups
 from . import lower as lowering
 from . import terms as t
 from .values import Frame, Value
@@ -83,7 +83,10 @@ def partial_derivative(y: Value, x: Value, frame: Frame) -> Value:
     y = y.fresh()
     y = y if isinstance(y.body, Read) else frame.store(y)
     bars.refuse_if_recomputed(x, y, frame)
-    return frame.store(Value(Op("partial", y.body, x.body), x.axes + y.axes))
+    result = frame.store(Value(Op("partial", y.body, x.body), x.axes + y.axes))
+    if frame.work.exact or frame.work.lenient:
+        return result
+    return result.with_body(extents.if_in_range(result.body, x.body, x.axes, frame))
 
 
 def objective(term: t.Call, frame: Frame) -> tuple[Value, Value]:

@@ -247,6 +247,7 @@ def _sliced(value: Value, position: int, item: t.Slice, frame: Frame) -> Value:
     if (hi - lo).is_Integer and hi - lo < 0:
         raise fault("this slice ends before it starts", item.span, "a:b runs from a up to b, and holds both")
     old, new = value.axes[position], axis_of(sp.expand(hi - lo + 1))
+    frame.check_length(new.size, item.span)
     if value.padded:
         value = replace(value, body=select(between(old.lo, old.index, old.hi), value.body))
     else:

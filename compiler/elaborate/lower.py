@@ -9,8 +9,8 @@ from sympy import Expr
 
 from ...grammar.diagnostics import fault, two_readings
 from ..program import Axis, indices
-from ..scalars import EXAMPLES, ONE, TRAINING, TRUE, ZERO, Op, op, select, symbols
-from . import algebra, bars, builtins, capture, derivatives, functions, indexing, integrals, solvers
+from ..scalars import EXAMPLES, INFINITY, ONE, TRAINING, TRUE, ZERO, Op, failure, op, select, symbols
+from . import algebra, bars, builtins, capture, derivatives, extents, functions, indexing, integrals, solvers
 from . import terms as t
 from .operands import call_or_product
 from .values import Frame, NotYet, Value
@@ -174,7 +174,7 @@ def _sum(term: t.Sum, frame: Frame) -> Value:
 
 def _reduce(term: t.Reduce, frame: Frame) -> Value:
     bound, guard, inner = indexing.bind_indices(term.binders, frame, endless=term.operator in ("sum", "prod"))
-    inner = capture.binding((binder.index for binder in term.binders), inner)
+    stated, inner = guard, capture.binding((binder.index for binder in term.binders), inner)
     for part in term.conditions:
         test = condition(part, inner)
         if test.axes:
@@ -200,7 +200,10 @@ def _reduce(term: t.Reduce, frame: Frame) -> Value:
         first, lo = position_of(term.operator[3:], inner.named(value), bound[0], guard, outer), bound[0].lo
         is_whole_axis = frame.work.was_unknown(lo) or (lo.is_Integer and lo < 1)
         return first if is_whole_axis else replace(first, origin=ONE)  # j = 2, …, N does not renumber the classes
-    return outer.store(value.with_body(value.body), term.operator, bound, guard)
+    total = outer.store(value.with_body(value.body), term.operator, bound, guard)
+    if frame.work.exact:
+        return total
+    return replace(total, body=extents.if_within_limits(total.body, bound, stated, frame))
 
 
 def position_of(extreme: str, value: Value, axis: Axis, guard: Expr, frame: Frame) -> Value:
@@ -208,6 +211,9 @@ def position_of(extreme: str, value: Value, axis: Axis, guard: Expr, frame: Fram
     best = frame.store(value, extreme, [axis], guard).body
     worse = op("lt", *((value.body, best) if extreme == "max" else (best, value.body)))
     first = frame.store(value.with_body(axis.index), "min", [axis], op("and", guard, op("not", worse)))
+    if guard != TRUE and not frame.work.exact:
+        empty = failure("no index meets the condition, so none is the best", is_certain=True)
+        first = frame.store(first.with_body(select(op("lt", first.body, INFINITY), first.body, empty)))
     return replace(first, origin=axis.lo)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 
 from ...grammar import syntax as s
 from ...grammar.diagnostics import Span
@@ -22,6 +23,7 @@ BARE_WORDS = {
 
 BINDERS = {"sum", "prod", "max", "min", "argmax", "argmin", "concat"}
 _SOLVERS = ("fix", "argmin", "argmax", "min", "max")
+_FEW = 8
 _SIGN_WORDS = {"*": "star", "-": "minus", "+": "plus"}
 
 
@@ -148,6 +150,7 @@ class Scope:
     """What a `layout` statement here says."""
     is_printed: bool = False
     """What is read in it is only compared with another reading. See braces.py."""
+    _places: dict[Stem, tuple[object, int, dict[str, list[int]]]] = field(default_factory=dict, repr=False)
 
     @property
     def has_numerator_layout(self) -> bool:
@@ -210,13 +213,34 @@ class Scope:
     def matches(self, symbol: Symbol) -> list[Match]:
         found, twins = [], dict[Entity, int]()
         for depth, scope in enumerate(self.outward()):
-            for entity in scope.own(symbol.stem):
+            for entity in scope.labelled(symbol, self):
                 twins |= dict.fromkeys(scope.twins(entity), depth)
                 if match := self._match(entity, symbol):
                     length = sum(len(part or "") for part in entity.name.sub) + len(entity.name.sup)
                     misfit = entity.scalar and bool(match.indices)  # K_{mn} is an element of 𝐊, not of the size K
                     found.append(((-length, twins.get(entity, depth), misfit, entity.bold != symbol.bold), match))
         return [match for _, match in sorted(found, key=lambda pair: pair[0])]
+
+    def _labels_in(self, symbol: Symbol) -> list[str]:
+        """Whatever neighbouring items of a script spell, with its example letters or without them."""
+        scripts = [symbol.sub, superscript_items(symbol.sup)[0] if symbol.sup else ()]
+        scripts += [[item for item in items if not self.example(item)] for items in scripts]
+        texts = [[label_text(item) or "?" for item in items] for items in scripts]
+        runs = ("".join(own[start:end]) for own in texts for start, end in combinations(range(len(own) + 1), 2))
+        return list(dict.fromkeys(("", *runs)))
+
+    def labelled(self, symbol: Symbol, reader: Scope) -> Sequence[Entity]:
+        """Its own names that may match. There may be thousands with one stem, so they are looked up by last label."""
+        if len(own := self.own(stem := symbol.stem)) < _FEW:
+            return own
+        labels = reader._labels_in(symbol)
+        listed, count, places = self._places.get(stem, (None, 0, {}))
+        count, places = (count, places) if listed is own else (0, {})  # a list only grows, but may be replaced
+        for place in range(count, len(own)):
+            name = own[place].name
+            places.setdefault(next(filter(None, reversed((*name.sub, *name.sup))), ""), []).append(place)
+        self._places[stem] = own, len(own), places
+        return [own[place] for place in sorted(place for label in labels for place in places.get(label, ()))]
 
     def twins(self, entity: Entity) -> list[Entity]:
         """The header's names that a section's does not hide: the size K and the keys 𝐊 are two."""

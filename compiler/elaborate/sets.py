@@ -70,6 +70,7 @@ def check_size(value: Value, frame: Frame) -> None:
     varies = reads(size) or not symbols(size).isdisjoint((*indices(frame.work.examples), TRAINING, INFINITY))
     if value.axes or varies or (size.is_Number and not (size.is_Integer and size > 0)):
         raise fault(f"{span.text} must be a positive integer, made of sizes and numbers", span)
+    frame.check_length(size, span)
 
 
 def _limit(term: t.Term, frame: Frame) -> Expr:

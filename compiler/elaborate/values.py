@@ -291,6 +291,8 @@ class Work(Builder):
             return op("index", expr) if whole else None
         if is_op(expr, "floor", "sign", "poisson"):
             return op("index", expr)
+        if is_op(expr, "select") and is_op(expr.args[2], "undefined"):
+            return None if self.as_index(expr.args[1]) is None else op("index", expr)
         if is_op(expr, "pow"):
             is_whole = self.as_index(expr.args[0]) is not None and self._is_natural(expr.args[1])
             return op("index", expr) if is_whole else None
@@ -376,6 +378,9 @@ class Frame:
 
     def check_access(self, index: Expr, axis: Axis, of: str, span: Span) -> None:
         self.work.accesses.append(Access(index, axis, (*self.work.examples, *self.loops), self.guard, of, span))
+
+    def check_length(self, size: Expr, span: Span) -> None:
+        self.check_access(ZERO, Axis(new_index("j"), ZERO, size), "", span)
 
     def named(self, value: Value) -> Value:
         """`value` as something that is cheap to repeat."""

@@ -98,3 +98,51 @@ def test_a_whole_number_that_no_format_holds_is_an_error():
     for name in "rs":
         with pytest.raises(eqc.Failed, match="cannot be exact"):
             model.evaluate(name, {"n": 10**6 + 1})
+
+
+VECTOR = r"given \mathbf{x} \in \mathbb{R}^8", r"given k \in \mathbb{N}", "f = x_1 + x_2"
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        (r"\left. f \right|_{x_{2 k} = 0}", "out of range for x"),
+        (r"\frac{\partial f}{\partial x_{2 k}}", "out of range for x"),
+        (r"\sum_{j=1}^{2 k} x_j", "limits of j"),
+        (r"\operatorname{argmax}_{j : x_j > 2 k} x_j", "no index meets"),
+    ],
+)
+def test_an_index_that_is_not_read_is_checked_too(formula, message):
+    model, x = load(*VECTOR, "y = " + formula), np.arange(1, 9)
+    assert np.isfinite(model.evaluate("y", {"x": x, "k": 1}))
+    with pytest.raises(eqc.Failed, match=message):
+        model.evaluate("y", {"x": x, "k": 5})
+
+
+@pytest.mark.parametrize(("target", "steps"), [("s_n", 3), ("s_{n:n+1}", 2)])
+def test_an_assignment_out_of_range_is_an_error(target, steps):
+    states = r"state n \in \mathbb{N} = 1", r"state s \in \mathbb{R}^3 = 0"
+    model = load(*states, "update:", rf"    {target} \leftarrow 1", r"    n \leftarrow n + 1")
+    model.fit(steps=steps)
+    assert model.evaluate("s").tolist() == [1, 1, 1]
+    with pytest.raises(eqc.Failed, match="out of range for s"):
+        model.fit(steps=1)
+
+
+@pytest.mark.parametrize("line", [r"param w \in \mathbb{R}^{N - 5}", r"y = \mathbf{1}_{N - 5}", "y = x_{4:N-2}"])
+def test_a_negative_length_is_refused(line):
+    with pytest.raises(eqc.SpecError, match="cannot be negative"):
+        load("size N = 3", *VECTOR, line)
+
+
+def test_a_whole_power_is_whole():
+    model = load(*VECTOR, r"d_l = 2^{l-1} \quad l \in [4]", "y_l = x_{d_l}", r"r = 3^k \bmod 7", backend="cpu")
+    assert model.evaluate("y", {"x": np.arange(1, 9)}).tolist() == [1, 2, 4, 8]
+    assert model.evaluate("r", {"k": 20}) == pow(3, 20, 7)
+    with pytest.raises(eqc.SpecError, match="must be one integer"):
+        load(*VECTOR, r"y_l = x_{2^{l-2}} \quad l \in [4]")
+
+
+def test_a_remainder_is_exact_to_62_bits():
+    model, n = load(r"given n \in \mathbb{N}", r"y = (1103515245 n + 12345) \bmod 2^{31}", dtype="float64"), 2**31 - 5
+    assert model.evaluate("y", {"n": n}) == (1103515245 * n + 12345) % 2**31

@@ -39,7 +39,7 @@ def number(x: Number) -> Number:
 
 @helper
 def whole(x: Number) -> Number:
-    return int(x) if abs(x) < real(2**31 - 128) else 2**31 - 128
+    return int(x) if abs(x) < real(2**53) else 2**53
 
 
 @helper

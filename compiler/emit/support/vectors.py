@@ -216,11 +216,12 @@ def number(builder: Any, x: Any) -> Any:
 
 @operation(lambda x: (_like(x, WHOLE), _like(x, REAL)))
 def whole(builder: Any, x: Any) -> Any:
-    """Anything beyond 2³¹, and NaN, becomes an integer that no axis reaches."""
+    """NaN, and anything far past the whole numbers that the precision holds, becomes an index out of any range."""
     is_vector = isinstance(x.type, ir.VectorType)
-    limit = splat(builder, x.type.element(2.0**31 - 128)) if is_vector else x.type(2.0**31 - 128)
+    most, kind = (2.0**31 - 128, I32) if real(0).itemsize == 4 else (2.0**53, ir.IntType(64))
+    limit = splat(builder, x.type.element(most)) if is_vector else x.type(most)
     near = builder.fcmp_ordered("<", llvm(builder, "llvm.fabs.{}", x.type, x), limit)
-    narrow, wide = (ir.VectorType(k, LANES) if is_vector else k for k in (I32, ir.IntType(64)))
+    narrow, wide = (ir.VectorType(k, LANES) if is_vector else k for k in (kind, ir.IntType(64)))
     return builder.sext(builder.fptosi(builder.select(near, x, limit), narrow), wide)
 
 

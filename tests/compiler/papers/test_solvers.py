@@ -65,6 +65,27 @@ def test_what_does_not_converge_is_an_error(formula):
         specs.load("size iterations = 50", "y = " + formula).evaluate("y")
 
 
+@pytest.mark.parametrize("objective", [r"e^{-s}", r"-\tanh[s + 1]", r"\operatorname{softplus}[s]", r"\log[9 - s]"])
+@pytest.mark.slow
+def test_an_objective_without_a_minimum_is_an_error(objective):
+    with pytest.raises(eqc.Failed, match="no optimum"):
+        eqc.loads(rf"y = \operatorname{{argmin}}_{{s \in \mathbb{{R}}}} ({objective})").evaluate("y")
+
+
+@pytest.mark.slow
+def test_a_minimum_without_curvature_is_found():
+    assert abs(specs.load(r"y = \operatorname{argmin}_{s \leftarrow 1} s^4").evaluate("y")) < 1e-12
+
+
+def test_a_slow_contraction_runs_until_its_error_is_small():
+    model = eqc.loads(r"given z \in \mathbb{R}" + "\ny = " + FIX + r"_{v \leftarrow 0} (1 + z v)")
+    for z in np.float32([0.5, 0.999, 0.9999]):
+        assert model.evaluate("y", {"z": z}) == pytest.approx(1 / (1 - float(z)), rel=1e-4)
+    for z in (1, -1, 1 - 2**-24):
+        with pytest.raises(eqc.Failed, match="does not converge"):
+            model.evaluate("y", {"z": z})
+
+
 @on_both
 def test_an_equilibrium_layer(backend):
     text = r"""

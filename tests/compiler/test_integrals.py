@@ -1,0 +1,69 @@
+"""Integrals in models, and their derivatives, against closed forms."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import eqc
+
+ROOT_E, PEAK = math.exp(0.5), stats.norm.pdf(0)
+QUICK = [
+    (r"\int_{\mathbb{R}} \exp[x] \mathcal{N}(x; m, 1) \, dx", ROOT_E, ROOT_E),
+    (r"\int_{\mathbb{R}} \mathbb{I}[x > m] \mathcal{N}(x; 0, 1) \, dx", 0.5, -PEAK),
+    (r"\int_0^{100} \sin(x + m) \, dx", 1 - math.cos(100), math.sin(100)),
+]
+MORE = [
+    (r"\int_{\mathbb{R}} x \mathcal{N}(x; m + 10000, 10^{-2}) \, dx - 10000 + 1", 1, 1),
+    (r"\int_0^\infty x^2 \exp[m - x] \, dx", 2, 2),
+    (r"\int_0^{1 + m} \frac{1}{\sqrt{1 + m - x}} \, dx", 2, 1),
+    (r"\int_1^m |x - 1/3| \, dx", -5 / 18, 1 / 3),
+    (r"\log \int_{\mathbb{R}} \exp[3 x - (x - m)^2 - 1000] \, dx", math.log(math.pi) / 2 - 997.75, 3),
+    (r"1 + \int_{\mathbb{R}} m x^2 \mathcal{N}(x; 0, 2 + m) \, dx", 1, 2),
+    (r"\int_0^3 (1 + m) |\sin(5 x)| \, dx", (9 - math.cos(15)) / 5, (9 - math.cos(15)) / 5),
+    (r"\int_{\mathbb{R}} \sum_{k=1}^3 \mathcal{N}(x; 500 k^2, 1) \, dx \cdot e^m", 3, 3),
+    (r"\int_{\mathbb{R}} \mathbb{I}[x^2 < 1 + m] \, dx", 2, 1),
+]
+
+
+def load(formula, backend="numpy", dtype="float64"):
+    return eqc.loads(r"param m \in \mathbb{R} = 0" + "\nL = " + formula, backend=backend, dtype=dtype)
+
+
+@pytest.mark.parametrize(
+    ("formula", "value", "slope"), [*QUICK, *(pytest.param(*x, marks=pytest.mark.slow) for x in MORE)]
+)
+def test_value_and_derivative(formula, value, slope):
+    model = load(formula)
+    assert model.evaluate("L") == pytest.approx(value, rel=1e-6)
+    assert model.gradient("L")["m"] == pytest.approx(slope, rel=1e-6)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("formula", "value", "slope"), QUICK[:2])
+def test_single_precision(formula, value, slope):
+    model = load(formula, "cpu", "float32")
+    assert model.evaluate("L") == pytest.approx(value, rel=1e-5)
+    assert model.gradient("L")["m"] == pytest.approx(slope, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        r"\int_0^\infty \frac{\sin x}{x} \, dx",
+        r"\int_0^1 \frac{1}{x} \, dx",
+        pytest.param(r"\int_{-2}^2 \sqrt{1 - x^2} \, dx", marks=pytest.mark.slow),
+        pytest.param(r"\int_{-1}^1 \frac{1}{x} \, dx", marks=pytest.mark.slow),
+    ],
+)
+def test_what_cannot_be_vouched_for_is_an_error(formula):
+    with pytest.raises(eqc.Failed, match=r"(?s)integral diverges.*2 \| L = "):
+        load(formula).evaluate("L")
+
+
+@pytest.mark.slow
+def test_each_example_has_panels_of_its_own():
+    lines = r"examples i \in \{1, \dots, I\}", r"given a_i \in \mathbb{R}", r"y_i = \int_0^1 \cos(a_i x) \, dx"
+    a = np.geomspace(0.1, 200, 37)
+    np.testing.assert_allclose(eqc.loads("\n".join(lines)).evaluate("y", {"a": a}), np.sin(a) / a, atol=1e-5)
