@@ -53,6 +53,7 @@ def report(options: Common, test: Test, length: train.Length, timeout: float, ou
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
     pages.filters.update(math=mathml, latex=latex, headline=findings.headline, explanation=findings.explanation)
+    pages.filters.update(extent=findings.extent)
     page = pages.get_template("report.html.j2").render(
         title=Path(spec.name).name + f":{spec.section}" * bool(spec.section),
         rows=list(_rows(statements, judged)),

@@ -10,7 +10,7 @@ from dataclasses import asdict
 
 import click
 
-from ..runtime.findings import explanation, headline, summary
+from ..runtime.findings import explanation, extent, headline, summary
 from ..runtime.verify import Verdict, verdicts
 
 _INDENT = " " * len("refuted  ")
@@ -44,6 +44,8 @@ def print_verdict(verdict: Verdict, steps: bool) -> bool:
     if verdict.keyword == "refute":
         name += ", as `refute` expects" if verdict.passed else ", but `refute` expects a counterexample"
     click.echo(f"{click.style(verdict.verdict.ljust(len(_INDENT)), fg=colour, bold=True)}{place}  {name}".rstrip())
+    for line in extent(verdict):
+        click.echo(_INDENT + line)
     lines = [*(explanation(verdict) if steps or not verdict.passed else ()), *verdict.steps * steps]
     for line in lines:
         click.echo(textwrap.indent(line, _INDENT))

@@ -46,6 +46,8 @@ class Link:
     """Whole tensors, each a bare `Read(name)`, and indices of the claim's loops."""
     text: str = ""
     """As it was written."""
+    is_complex: bool = False
+    """The last axis of each side has the real and the imaginary part. Neither has a value without the other."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,22 @@ class Claim:
     """Its conditions that involve none of its indices. The judge adds them to the Theory's assumptions."""
     reads: frozenset[Span] = frozenset()
     """The statements that introduce the names on which it depends."""
+    restrictions: tuple[Restriction, ...] = ()
+
+
+@dataclass(frozen=True)
+class Restriction:
+    """What must hold for a part of a claim to have a value, such as x > 0 for log x."""
+
+    text: str
+    claims: tuple[Claim, ...]
+    """It is met where all of these hold. There are none if it is beyond what a claim can state."""
+    span: Span
+    """Of the part."""
+    statement: Span
+    words: str
+    """The text, with {} in the place of `subject`."""
+    subject: Expr
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from .diagnostics import Span
+from .vocabulary import GREEK
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,12 @@ class Glyph(Node):
     font: str = ""
     accents: tuple[str, ...] = ()
     run: bool = False
+    is_word: bool = field(default=False, compare=False)
+    """It is spelled out under a font, as in `\\text{xi}`."""
+
+    @property
+    def is_greek(self) -> bool:
+        return self.text in GREEK and not (self.run or self.is_word)
 
 
 @dataclass(frozen=True)

@@ -291,7 +291,8 @@ def _in_font(font: str, inside: list[Atom], span: Span) -> list[Token]:
         return mixed
     if font in ("upright", "plain") and _WORD.fullmatch(text.replace("\\_", "")):
         word = re.sub(r"^arg (?=m)", "arg", text).replace("\\_", "_")
-        return [_name(Glyph(span, re.sub("[- ]", "_", word), font="upright" if font == "upright" else ""))]
+        word = re.sub("[- ]", "_", word)
+        return [_name(Glyph(span, word, font="upright" if font == "upright" else "", is_word=True))]
     if font in ("bold", "blackboard") and text in ("0", "1"):
         return [_name(Glyph(span, text, bold=font == "bold", font="" if font == "bold" else font))]
     tokens, depth = tokenise(inside), 0

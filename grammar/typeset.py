@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from . import syntax as s
-from .vocabulary import GREEK, OPERATOR_NAMES, TOKENS
+from .vocabulary import OPERATOR_NAMES, TOKENS
 
 _SIGNS = {text: command for command, (_, text) in reversed(TOKENS.items())} | {
     "|": r"\mid", "‖": r"\parallel", "otherwise": r"\text{otherwise}", "and": r"\land", "or": r"\lor",
@@ -84,7 +84,7 @@ def formula(node: s.Node | None) -> str:
 
 
 def _glyph(glyph: s.Glyph) -> str:
-    word, is_greek = glyph.text.replace("_", r"\_"), glyph.text in GREEK and not glyph.run and glyph.font != "upright"
+    word, is_greek = glyph.text.replace("_", r"\_"), glyph.is_greek
     if is_greek:
         word = "\\" + word
     if glyph.font == "upright" and word[1:]:

@@ -13,13 +13,14 @@ from ..grammar.syntax import Statement, flattened
 from ..grammar.typeset import latex, prose
 from ..grammar.vocabulary import GREEK
 from .arrays import Array
-from .findings import explanation, headline
+from .findings import explanation, extent, headline
 from .specs import Spec
 
 if TYPE_CHECKING:
     from .verify import Verdict
 
 _MOST_ENTRIES = 6
+_RELATIONS = {">": ">", "≥": r"\ge", "≠": r"\ne", "≻": r"\succ", "⪰": r"\succeq"}
 
 
 def statements(spec: Spec) -> list[Statement]:
@@ -93,8 +94,14 @@ def _verdict_rows(verdict: Verdict) -> Iterator[list[str]]:
     word, colour = headline(verdict)
     place = f"({verdict.tag})" if verdict.tag else f"line {verdict.line}"
     yield [rf"{{\color{{{colour.replace('yellow', 'orange')}}} {prose(word)}}}", verdict.latex, prose(place)]
+    yield from (["", _condition(line), ""] for line in extent(verdict))
     if not verdict.passed:
         yield from (["", prose(line), ""] for text in explanation(verdict) for line in text.splitlines())
+
+
+def _condition(line: str) -> str:
+    """Its formulas are LaTeX as the user wrote it, which may have macros, so it is shown as text."""
+    return " ".join(_RELATIONS.get(part) or prose(part) for part in re.split(f"([{''.join(_RELATIONS)}])", line))
 
 
 def _name(key: str) -> str:

@@ -22,6 +22,12 @@ def headline(verdict: Verdict) -> tuple[str, str]:
     return verdict.verdict + expectation * (verdict.keyword == "refute"), colour
 
 
+def extent(verdict: Verdict) -> list[str]:
+    """Where it holds, if that is less than what was declared. This is shown wherever the verdict is."""
+    *others, last = verdict.conditions or [""]
+    return [f"where {', '.join(others)} and {last}" if others else f"where {last}"] if last else []
+
+
 def explanation(verdict: Verdict) -> Iterator[str]:
     if verdict.errors:
         yield f"not judged: {verdict.reason}"

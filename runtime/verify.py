@@ -59,6 +59,8 @@ class Verdict:
     """The statement as it was read, in standard LaTeX."""
     warnings: tuple[str, ...] = ()
     """About this statement, or about its section's definitions and assumptions."""
+    conditions: tuple[str, ...] = ()
+    """If it is proved or checked only for a part of what was declared: it holds where all of these do."""
 
     def _repr_latex_(self) -> str:
         return display.judged([self])
@@ -193,5 +195,6 @@ def _judged(file: str, section: str, claim: Claim, judgement: Judgement) -> Verd
         steps=tuple(steps),
         seconds=round(judgement.seconds, 3),
         derived=judgement.derived,
+        conditions=judgement.conditions,
         link_line=None if link is None else max(s.span.line for s in (claim.links[link].left, claim.links[link].right)),
     )

@@ -142,7 +142,7 @@ def _program(work: Work) -> Program:
 
 
 def _shown(names: Names, work: Work) -> dict[str, str]:
-    shown = {entity.key: entity.name.unicode for entity in names.clauses}
+    shown = {entity.key: entity.name.unicode(entity.greek) for entity in names.clauses}
     for name, source in (pair for pair in work.noise.items() if pair[0] in shown):
         shown |= {f"{part}({name})": f"{part}({shown[name]})" for part in ("outcomes", "values", "probabilities")}
         shown[source] = f"{'outcome' if work.laws[source].outcome else 'noise'}({shown[name]})"

@@ -224,6 +224,8 @@ def _named(clause: Clause, kind: str, flags: list[bool]) -> tuple[Entity, Clause
     entity = Entity(Name(symbol.stem, sub, sup), kind, symbol.span, symbol.bold, arity=len(clause.formals or ()))
     entity.fenced, entity.example_above = bool(symbol.sup and above(symbol.sup)[1]), any(silent[:raised])
     entity.upright = bool(symbol.upright)
+    if symbol.base:
+        entity.greek = {x.text for x in (symbol.base, *map(unwrap, items)) if isinstance(x, s.Glyph) and x.is_greek}
     entity.examples = tuple(example for example in silent if isinstance(example, Entity))
     return entity, replace(clause, indices=(*(x for x, flag in zip(items, flags, strict=True) if flag), *clause.outer))
 

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from functools import partial
 
 from ..scalars import ONE, Op, op, select
+from . import terms as t
+from .names import Entity
 from .parts import IMAGINARY, complex_tensors, is_complex
 from .values import Frame, Value, axis_of
 
@@ -35,6 +37,16 @@ def unstacked(parts: Value, frame: Frame) -> Value:
 def _part(name: str, frame: Frame, value: Value) -> Value:
     frame.work.has_complex = True
     return frame.store(value.with_body(Op(name, value.body)))
+
+
+def without_angle_of_zero(term: t.Term, value: Value, frame: Frame) -> Value:
+    """Training takes it as 0. In a claim, `value` is undefined there, if it is an angle or a complex logarithm."""
+    match term:
+        case t.Call(function=Entity(kind="builtin", key="arg" | "log" | "ln" as name), arguments=(part,)):
+            z = frame.work.lowered[part]
+            if z.rank == value.rank and (name == "arg" or holds_complex(z, frame)):
+                return value.with_body(select(op("ne", z.aligned(value.axes), 0), value.body, Op("undefined")))
+    return value
 
 
 def _conjugate(frame: Frame, value: Value) -> Value:

@@ -10,7 +10,20 @@ from sympy import Expr
 from ...grammar.diagnostics import fault, two_readings
 from ..program import Axis, indices
 from ..scalars import EXAMPLES, INFINITY, ONE, TRAINING, TRUE, ZERO, Op, failure, op, select, symbols
-from . import algebra, bars, builtins, capture, derivatives, extents, functions, indexing, integrals, solvers
+from . import (
+    algebra,
+    bars,
+    builtins,
+    capture,
+    complexes,
+    derivatives,
+    extents,
+    functions,
+    indexing,
+    integrals,
+    restrictions,
+    solvers,
+)
 from . import terms as t
 from .operands import call_or_product
 from .values import Frame, NotYet, Value
@@ -36,8 +49,12 @@ def condition(term: t.Term, frame: Frame) -> Value:
 
 
 def lower_any(term: t.Term, frame: Frame) -> Value:
-    value = _lower(term, frame)
-    return replace(value, span=term.span, entity=term.entity if isinstance(term, t.Use) else None)
+    first = len(frame.work.restrictions)
+    value = replace(_lower(term, frame), span=term.span, entity=term.entity if isinstance(term, t.Use) else None)
+    if frame.work.exact:
+        value = complexes.without_angle_of_zero(term, value, frame)
+        restrictions.note(term, value, first, frame)
+    return value
 
 
 def _lower(term: t.Term, frame: Frame) -> Value:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
@@ -54,14 +54,14 @@ class Name:
         labels = ("".join(part or "" for part in script) for script in (self.sub, self.sup))
         return "_".join(filter(None, (self.stem.ascii, *labels)))
 
-    @property
-    def unicode(self) -> str:
-        stem = self.stem
-        below, above = ("".join(GREEK.get(part, part) for part in script if part) for script in (self.sub, self.sup))
+    def unicode(self, greek: Container[str] = GREEK) -> str:
+        """`greek` are the parts that stand for Greek letters."""
+        stem, glyphs = self.stem, {word: glyph for word, glyph in GREEK.items() if word in greek}
+        below, above = ("".join(glyphs.get(part, part) for part in script if part) for script in (self.sub, self.sup))
         lowered = {plain: small for small, plain in SUBSCRIPTS.items()}
         below = "".join(map(lowered.__getitem__, below)) if below.isdigit() else "_" * bool(below) + below
         above = next((sign for sign, word in _SIGN_WORDS.items() if word == above), above)
-        letter = GREEK.get(stem.text, stem.text) + "".join(ACCENTS[accent] for accent in stem.accents)
+        letter = glyphs.get(stem.text, stem.text) + "".join(ACCENTS[accent] for accent in stem.accents)
         return letter + "′" * stem.primes + below + "^" * bool(above) + above
 
 
@@ -98,6 +98,8 @@ class Entity:
     """A distribution's name as it was declared."""
     upright: bool = False
     """Introduced in upright type."""
+    greek: Container[str] = frozenset(GREEK)
+    """The parts of its name that are Greek letters. In `W_{\\text{xi}}`, xi is not."""
 
     def __post_init__(self) -> None:
         self.key = self.key or self.name.ascii
@@ -120,8 +122,12 @@ class Symbol:
     bold: bool
     sub: tuple[s.Node, ...]
     sup: s.List | None
-    upright: s.Glyph | None = field(default=None, compare=False)
-    """Its base, if that is in upright type."""
+    base: s.Glyph | None = field(default=None, compare=False)
+
+    @property
+    def upright(self) -> s.Glyph | None:
+        """Its base, if that is in upright type."""
+        return self.base if self.base and self.base.font == "upright" else None
 
     @property
     def is_letter(self) -> bool:
@@ -332,13 +338,13 @@ def unwrap(node: s.Node) -> s.Node:
 def as_symbol(node: s.Node) -> Symbol | None:
     match unwrap(node):
         case s.Glyph() as glyph:
-            return Symbol(node.span, stem_of(glyph), glyph.bold, (), None, glyph if glyph.font == "upright" else None)
+            return Symbol(node.span, stem_of(glyph), glyph.bold, (), None, glyph)
         case s.Scripted(base=base, sub=sub, sup=sup, primes=primes):
             inner = as_symbol(base)
             if inner is None or (inner.sup and sup) or (inner.sub and sub):
                 return None
             stem = replace(inner.stem, primes=inner.stem.primes + primes) if primes else inner.stem
-            return Symbol(node.span, stem, inner.bold, inner.sub or script_items(sub), inner.sup or sup, inner.upright)
+            return Symbol(node.span, stem, inner.bold, inner.sub or script_items(sub), inner.sup or sup, inner.base)
     return None
 
 

@@ -15,7 +15,7 @@ from ...grammar.diagnostics import fault
 from ..claims import Signature
 from ..program import Axis, Tensor, reachable
 from ..scalars import ONE, TRUE, Read, new_index, op, symbols
-from . import algebra, exact, indexing, pieces, reading
+from . import algebra, exact, indexing, pieces, reading, restrictions
 from . import lower as lowering
 from . import terms as t
 from .collect import Clause
@@ -94,7 +94,8 @@ def _factor(entity: Entity, declared: _Declared, frame: Frame) -> Factor:
     names, count = declared.names, declared.outcomes
     outcomes = {name: finite[name] for name in names[:count]}
     conditions = {name: axis for name, axis in finite.items() if name not in outcomes}
-    shown = f"{entity.name.unicode}({' | '.join(', '.join(part) for part in (names[:count], names[count:]) if part)})"
+    variables = " | ".join(", ".join(part) for part in (names[:count], names[count:]) if part)
+    shown = f"{entity.name.unicode(entity.greek)}({variables})"
     axes, name = (*conditions.values(), *outcomes.values()), "logits of " * bool(real) + shown
     name += "′" * sum(other.startswith(name) for other in work.tensors)  # a section may hide a name above it
     if real:
@@ -152,7 +153,9 @@ def lower_probability(term: t.Probability, frame: Frame) -> Value:
     for factor in factors:
         if factor.outcomes.keys() == set(asked) and drawn & factor.conditions.keys() == set(known):
             return Value(element(factor, fixed))
-    return Value(mass([*asked, *known]) / mass(known))
+    both, given = mass([*asked, *known]), mass(known)
+    restrictions.require(term, Value(given), "≠", frame)
+    return Value(both / given)
 
 
 def _table(factor: Factor, parameters: Sequence[t.Term], term: t.Call, frame: Frame) -> Value:

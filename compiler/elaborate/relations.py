@@ -13,7 +13,7 @@ from ...grammar.diagnostics import Span, fault
 from ..claims import Claim, Link, Side
 from ..program import Axis, indices
 from ..scalars import TRAINING, ZERO, Read, op, select, substitute, symbols
-from . import algebra, ambiguity, complexes, indexing
+from . import algebra, ambiguity, complexes, indexing, restrictions
 from . import terms as t
 from .definitions import uses
 from .lower import condition, lower
@@ -66,6 +66,7 @@ def lower_claim(statement: s.Statement, outer: tuple[Quantifier, ...], scope: Sc
                 "and", guard, op("ne", inner.store(Value(select(test, 1))).body, 0) if work.has_complex else test
             )
         inner = inner.where(test)
+    first = len(work.restrictions)
     lowered = _lower_links(links, loops, inner, assumed=statement.keyword == "assume")
     parts = (part for link in lowered for part in (link.left.body, link.right.body, *link.varied))
     used = symbols(guard).union(*map(symbols, parts))
@@ -73,9 +74,11 @@ def lower_claim(statement: s.Statement, outer: tuple[Quantifier, ...], scope: Sc
     own = (loop.map(partial(_settled, work)) for loop in loops)
     guard = _settled(work, guard)
     reads = _statements_behind([conditions, [(link.left, link.right) for link in links]], work)
-    return Claim(
+    claim = Claim(
         statement.keyword, statement.tag, statement.span, lowered, (*examples, *own), guard, tuple(premises), reads
     )
+    behind = _statements_behind([(link.left, link.right) for link in links], work)
+    return replace(claim, restrictions=restrictions.of_claim(work.restrictions[first:], behind, work))
 
 
 def _statements_behind(terms: object, work: Work) -> frozenset[Span]:
@@ -98,14 +101,17 @@ def _lower_links(links: Sequence[_Link], loops: Sequence[Axis], frame: Frame, as
         indexing.range_from_conditions(loop, frame.guard, frame)
     for link in links if assumed else ():  # a claim's shapes are judged, but an assumption's must agree
         algebra.common_shape(frame, [values[link.left], values[link.right]], "compare")
+    is_complex = any(complexes.holds_complex(value, frame) for value in values.values())
     if frame.work.has_complex:
-        values = _without_complex(links, values, frame)
-    return tuple(_lower_link(link, values, frame, assumed) for link in links)
+        values = _without_complex(links, values, is_complex, frame)
+    return tuple(replace(_lower_link(link, values, frame, assumed), is_complex=is_complex) for link in links)
 
 
-def _without_complex(links: Sequence[_Link], values: dict[t.Term, Value], frame: Frame) -> dict[t.Term, Value]:
+def _without_complex(
+    links: Sequence[_Link], values: dict[t.Term, Value], is_complex: bool, frame: Frame
+) -> dict[t.Term, Value]:
     """Complex sides are equal where both their parts are."""
-    if any(complexes.holds_complex(value, frame) for value in values.values()):
+    if is_complex:
         if other := next((link for link in links if link.relation != "="), None):
             raise fault("complex numbers can only be claimed equal", other.left.span | other.right.span)
         values = {term: complexes.stacked(value, frame) for term, value in values.items()}

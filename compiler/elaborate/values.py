@@ -14,7 +14,7 @@ import sympy as sp
 from sympy import Expr
 
 from ...grammar.diagnostics import Diagnostic, Label, Source, Span, SpecError, fault
-from ..claims import Law, Signature
+from ..claims import Law, Restriction, Signature
 from ..program import Access, Axis, Builder, Domain, Equation, Program, Size, indices
 from ..regions import Region, slope
 from ..scalars import (
@@ -148,6 +148,9 @@ class Work(Builder):
         self.noise: dict[str, str] = {}
         """The source that each continuous random name is defined from."""
         self.functions: dict[str, Signature] = {}
+        self.restrictions: list[Restriction] = []
+        self.lowered: dict[t.Term, Value] = {}
+        """For claims, the latest value of each term."""
         self.joint: dict[str, int] = {}
         self.factors: dict[Entity, list[Factor]] = {}
         self.clauses: ChainMap[Entity, list[Clause]] = ChainMap({}, prelude.clauses)
@@ -243,7 +246,7 @@ class Work(Builder):
     def attempt(self, keep: bool = True) -> Iterator[None]:
         """Undo what is added inside, if it fails or is not to be kept."""
         marks = len(self.tensors), len(self.equations), len(self.accesses), len(self.warnings), len(self._solved)
-        failed, named = True, len(self.values)
+        failed, named, restricted = True, len(self.values), len(self.restrictions)
         try:
             yield
             failed = False
@@ -256,6 +259,7 @@ class Work(Builder):
                 self.halves = {name: parts for name, parts in self.halves.items() if name in self.tensors}
                 self.noise = {name: source for name, source in self.noise.items() if source in self.tensors}
                 del self.equations[marks[1] :], self.accesses[marks[2] :], self.warnings[marks[3] :]
+                del self.restrictions[restricted:]
                 self._solved = dict(list(self._solved.items())[: marks[4]])
 
     @contextmanager

@@ -67,7 +67,7 @@ def name_of(node: s.Node) -> str:
     symbol = as_symbol(node)
     if symbol is None or symbol.sup:
         raise fault("the name of a variable is expected here", node.span, "for example: p(x, z), or p(x = 1 | z)")
-    return Name(symbol.stem, ("".join(label_text(item) or "?" for item in symbol.sub),)).unicode
+    return Name(symbol.stem, ("".join(label_text(item) or "?" for item in symbol.sub),)).unicode()
 
 
 def _whole(entity: Entity, head: s.Node) -> _Written:

@@ -107,7 +107,8 @@ class Translator:
 
     def ranges(self, axes: Iterable[Axis], scope: Scope) -> Poly:
         """The indicator that each index lies on its axis."""
-        return multiply(f.at_least(self.scalar(gap, scope)) for a in axes for gap in (a.index - a.lo, a.hi - a.index))
+        gaps = (gap for a in axes for gap in (a.index - a.lo, sp.S.Zero if a.hi == INFINITY else a.hi - a.index))
+        return multiply(f.at_least(self.scalar(gap, scope)) for gap in gaps)
 
     def own_scope(self, name: str, at: Sequence[Poly]) -> Scope:
         return {axis.index: place for axis, place in zip(self.program.tensors[name].axes, at, strict=True)}

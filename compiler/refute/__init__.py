@@ -4,6 +4,7 @@ It shares nothing with the calculus, the rewrites or the prover, so that it can 
 
     numbers, tapes, unknowns    the numbers: plain, with derivatives, and inside an expectation or an integral
     limits, means, matrices     series, integrals, expectations and matrix functions of those numbers
+    enclosures                  bounds over whole ranges, which check the series and the integrals
     formulas, pieces, frames    the interpreter of the Program
     points, inputs, sizing      the values that it is run on
     statements, trials          whether the link holds at one point

@@ -12,7 +12,7 @@ from random import Random
 
 from flint import fmpq
 
-from .ledger import BeyondReach, NoValue, TooCostly, Undecided, Undefined, ledger
+from .ledger import BeyondReach, Diverges, Impossible, NoValue, TooCostly, Undecided, Undefined, ledger
 from .numbers import Infinite, Number, absolute, as_float, divide, level, plain
 from .points import EXTREME, MODERATE, STRUCTURED, Point, Style
 from .sizing import Choice, Sizing
@@ -50,6 +50,8 @@ class Exploration:
         self.troubles = Counter[str]()
         self.unfinished: list[Point] = []
         """Where it is undefined or vacuous. These may still lead to a point where it is not."""
+        self.undefined: list[Point] = []
+        self.divergent: list[Point] = []
         self.costly: list[Choice] = []
         self.sought = False
         """Has it gone beyond drawing small points at random?"""
@@ -95,6 +97,10 @@ class Exploration:
     def _note(self, point: Point, error: NoValue) -> None:
         self.estimated |= ledger.estimated
         self.unfinished += [point] * isinstance(error, Undefined)
+        if type(error) is Undefined and not ledger.assumed_ties:  # 1 − σ(1000) is not 0
+            self.undefined.append(point)
+        if isinstance(error, Diverges) and _is_ordinary(point):
+            self.divergent.append(point)
         if _is_ordinary(point) or not isinstance(error, BeyondReach):
             self.troubles[str(error) or _TROUBLES[type(error)]] += 1
             if isinstance(error, TooCostly) and not set(point.style.manners) - {"generic", "small", "positive"}:
@@ -105,6 +111,8 @@ class Exploration:
             self.vacuous += 1
             self.unfinished.append(point)
             return
+        if result.is_partial and not ledger.assumed_ties:
+            self.undefined.append(point)
         self.digits, self.estimated = min(self.digits, result.digits), self.estimated or result.estimated
         signature = hash((*point.sizes.values(), *map(str, islice(point.coordinates.values(), 64))))
         if signature not in self._seen:
@@ -305,6 +313,7 @@ def _together(goals: list[Goal]) -> Goal:
 
 _TROUBLES: dict[type, str] = {
     Undefined: "a side is undefined at every point that was tried",
+    Impossible: "every draw that was tried has probability 0",
     Undecided: "the sides could not be computed precisely enough",
     Unmet: "no point was found that meets the assumptions",
 }

@@ -17,7 +17,7 @@ from ..claims import Theory
 from ..program import reachable
 from ..scalars import Read, is_op, reads
 from .formulas import Formula, Indices, Loops, is_continuous
-from .ledger import Kept, Undefined, ledger
+from .ledger import Impossible, Kept, Undefined, ledger
 from .numbers import Number, is_zero, plain, watch
 from .pieces import REDUCTIONS, Element, Piece, piece
 from .spectra import PRIMITIVE_VALUES
@@ -167,7 +167,7 @@ class Frame:
             raise Undefined
         value = self.inputs.element(self, name, element)
         if name in self.machine.theory.laws and is_zero(plain(self.mass(name, element, value))):
-            raise Undefined
+            raise Impossible
         return value
 
     def _defined(self, name: str, pieces: list[Piece], element: Element) -> Number:

@@ -14,6 +14,8 @@ from typing import Any
 
 from flint import ctx
 
+CHECKED_BITS = 40
+
 
 class NoValue(Exception):
     """This point says nothing about the claim."""
@@ -21,6 +23,10 @@ class NoValue(Exception):
 
 class Undefined(NoValue):
     """The mathematics has no value here."""
+
+
+class Impossible(Undefined):
+    """A draw has a value whose probability is 0. That takes nothing from what a claim is about."""
 
 
 class Kept(Exception):
@@ -37,6 +43,10 @@ class BeyondReach(NoValue):
 
 class TooCostly(BeyondReach):
     pass
+
+
+class Diverges(BeyondReach):
+    """An integral or a series does not settle."""
 
 
 class OutOfTime(Exception):
@@ -67,6 +77,12 @@ class Ledger:
     """The largest binary exponent met, of either sign. A near tie is a tie only if nothing was nearly that small."""
     estimated: bool = False
     """Some error bound comes from comparing two approximations."""
+    checked_bits: int = CHECKED_BITS
+    """To how many binary places an estimate is compared with a certain bound."""
+    is_confirming: bool = False
+    """A counterexample is at stake, so a value is no more precise than its check."""
+    trusted_up_to: float = math.inf
+    """Some estimate has no such bound, and its samples reach only the features that numbers of this size can make."""
     nested: int = 0
     """How many numerical integrals are under way."""
     switches: list[tuple[Any, Any, bool]] | None = None
@@ -80,6 +96,9 @@ class Ledger:
             raise _Spent
         if time.monotonic() > self.deadline:
             raise OutOfTime
+
+    def trust_up_to(self, size: float) -> None:
+        self.trusted_up_to = min(self.trusted_up_to, size)
 
     @contextmanager
     def stage(self, work: float) -> Iterator[None]:
@@ -98,6 +117,7 @@ class Ledger:
         self.limit, self.tie_bits, self.rate = self.spent + allowance, tie_bits, rate * max(1, bits / 1024)
         self.assumed_ties = self.ties = self.nested = 0
         self.reach, self.estimated, self.switches = 0, False, None
+        self.checked_bits, self.is_confirming, self.trusted_up_to = CHECKED_BITS, False, math.inf
         before, ctx.prec = ctx.prec, bits
         try:
             yield

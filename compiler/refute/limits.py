@@ -1,6 +1,7 @@
 """Limits of functions that can only be evaluated: integrals in one dimension, infinite series, and roots.
 
 Each result is widened by its distance from a coarser approximation. One that does not settle has no value.
+Samples can miss a peak, so enclosures.py checks them where it can.
 """
 
 from __future__ import annotations
@@ -12,14 +13,18 @@ from itertools import accumulate, count, pairwise
 
 from flint import arb, ctx, fmpq
 
-from .ledger import BeyondReach, Undecided, ledger
+from .enclosures import NO_INTEGRAL, Enclosed, has_no_later_peak
+from .ledger import BeyondReach, Diverges, Undecided, ledger
 from .numbers import HALF, Infinite, Number, as_float, divide, either_way, exponent_of, is_zero, plain, rational, sign
 
 Function = Callable[[Number], Number]
 _OFFSET = fmpq(1, 4099)
 """Keeps the nodes off the middle of the range, where a pole would cancel and sin x / x has no value."""
 _FINEST_LEVEL, _FARTHEST_NODE, _MOST_TERMS = 9, 8, 4096
-_NO_INTEGRAL = "an integral does not converge, or converges too slowly"
+LONGEST_HEAD = 2000
+"""A series is summed term by term past any whole number that its claim names, up to this."""
+WIDEST_UNCHECKED = 32
+"""Quadrature with no bound to check it has nodes enough to meet a peak of width 1 this far out."""
 
 
 def _magnitude(x: Number) -> float:
@@ -61,7 +66,8 @@ def integral(function: Function, lo: Number, hi: Number, bits: int, bell: bool =
         return function(origin + scale * point) * weight
 
     terms = {0: term(0)}
-    tail = _extend(terms, term, 1, bits) + _extend(terms, term, -1, bits)
+    least_steps, least_halvings = (8, 3) if bell or ledger.trusted_up_to > WIDEST_UNCHECKED else (9, 5)
+    tail = sum(_extend(terms, term, direction, bits, least_steps) for direction in (1, -1))
     first, last, largest = min(terms), max(terms), max(map(_magnitude, terms.values()))
     estimate = sum(terms.values()) * fmpq(1, 4)
     for halvings in range(3, _FINEST_LEVEL + 1):
@@ -69,13 +75,14 @@ def integral(function: Function, lo: Number, hi: Number, bits: int, bell: bool =
         added = [term(step, halvings) for step in range(first + 1, last, 2)]
         coarser, estimate = estimate, estimate * HALF + sum(added) * fmpq(1, 1 << halvings)
         largest, change = max([largest, *map(_magnitude, added)]), arb(plain(estimate - coarser))
-        if change.contains(0) or exponent_of(change) <= max(largest - bits, _magnitude(tail)):
+        is_settled = change.contains(0) or exponent_of(change) <= max(largest - bits, _magnitude(tail))
+        if is_settled and halvings >= least_halvings:
             total = estimate + either_way(4 * (estimate - coarser)) + tail
             return total * scale if rule == "interval" else total
-    raise BeyondReach(_NO_INTEGRAL)
+    raise Diverges(NO_INTEGRAL)
 
 
-def _extend(terms: dict[int, Number], term: Callable[[int], Number], direction: int, bits: int) -> Number:
+def _extend(terms: dict[int, Number], term: Callable[[int], Number], direction: int, bits: int, least: int) -> Number:
     """Add nodes on one side until they no longer count. Gives a bound on those left out."""
     largest = max(map(_magnitude, terms.values()))
     for step in range(direction, direction * 4 * _FARTHEST_NODE, direction):
@@ -87,27 +94,43 @@ def _extend(terms: dict[int, Number], term: Callable[[int], Number], direction: 
                 raise
             return arb(0, 1) * before
         terms[step] = value
-        if abs(step) >= 8 and _magnitude(value) <= min(largest - bits, _magnitude(before)):
+        if abs(step) >= least and _magnitude(value) <= min(largest - bits, _magnitude(before)):
             return arb(0, 4) * value
-    raise BeyondReach(_NO_INTEGRAL)
+    raise Diverges(NO_INTEGRAL)
 
 
-def series(term: Callable[[int], Number], first: int, least: int = 32) -> Number:
-    """The sum from `first` on. At least `least` terms are looked at."""
+def series(term: Callable[[int], Number], first: int, least: int, bounds: Enclosed | None = None) -> Number:
+    """The sum from `first` on. At least `least` terms are looked at, and `bounds` vouch for those that are not."""
     ledger.estimated = True
     bits, terms = attainable_bits(1), list[Number]()
+
+    def dies_out() -> bool:
+        return bounds is not None and _magnitude(term(first + _MOST_TERMS)) <= max(sizes) - bits
+
+    def is_over() -> bool:
+        if bounds is None or first + len(terms) < 8:
+            ledger.trust_up_to(LONGEST_HEAD)
+            return True
+        return has_no_later_peak(bounds, range(first, first + len(terms)), max(sizes) - bits)
+
     for length in (least << doublings for doublings in count()):
         terms += [term(first + position) for position in range(len(terms), length)]
         sizes = list(map(_magnitude, terms))
         late, before = max(sizes[3 * length // 4 :]), max(sizes[length // 2 : 3 * length // 4])
         if late == -math.inf or (late <= max(sizes) - bits and late < before - 4):
+            if not is_over():
+                if length >= _MOST_TERMS:
+                    raise BeyondReach("a series has terms that count, too far out to be summed")
+                continue
             return sum(terms) + sum(arb(0, 4) * x for x in terms[3 * length // 4 :])
         shrinking = sizes[-1] == -math.inf or abs(as_float(divide(terms[length // 2], terms[-1]))) > 1.05
-        if 64 <= length <= 256 and shrinking and (total := _accelerated(terms, bits)) is not None:
+        may_accelerate = 64 <= length <= max(256, least) and shrinking
+        if may_accelerate and (total := _accelerated(terms, bits)) is not None and is_over():
+            ledger.trust_up_to(LONGEST_HEAD)  # the tail is taken to go on as it began
             return total
-        if length >= _MOST_TERMS or (length >= 256 and not shrinking):
+        if length >= _MOST_TERMS or (length >= 256 and not shrinking and not dies_out()):
             break
-    raise BeyondReach("a series does not converge, or converges too slowly")
+    raise Diverges("a series does not converge, or converges too slowly")
 
 
 def _accelerated(terms: Sequence[Number], bits: int) -> Number | None:

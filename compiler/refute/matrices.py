@@ -141,8 +141,8 @@ def root(a: Matrix) -> Matrix:
     """The principal one, by the iteration of Denman and Beavers."""
     if all(is_zero(entry) for m, row in enumerate(a) for n, entry in enumerate(row) if m != n):
         return [[apply("sqrt", entry) if m == n else 0 for n, entry in enumerate(row)] for m, row in enumerate(a)]
-    if sign(determinant(a)) <= 0:
-        raise Undefined
+    if (direction := sign(determinant(a))) <= 0:
+        raise Undefined if direction else BeyondReach("the root of a singular matrix cannot be computed")
     size = arb(plain(determinant(a))).root(len(a)).mid()  # scaling brings the eigenvalues near 1, and so saves steps
     y, z, settled = _scaled(a, 1 / size), identity(len(a)), 0
     for _ in range(24):
@@ -151,7 +151,7 @@ def root(a: Matrix) -> Matrix:
         settled += _largest(combined(y, 1, before, -1)) < _largest(y) - ctx.prec // 2
         if settled == 3:
             return _scaled(y, size.sqrt())
-    raise Undefined
+    raise BeyondReach("the root of a matrix does not exist, or cannot be computed")
 
 
 def exponential(a: Matrix) -> Matrix:

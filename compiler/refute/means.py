@@ -9,16 +9,32 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
-import numpy as np
-from flint import arb, fmpq
+from flint import arb, fmpq, fmpq_poly
 
 from . import limits
-from .ledger import TooCostly, Undecided, Undefined, ledger
-from .numbers import HALF, Infinite, Number, apply, as_float, compare, divide, is_zero, plain, power, rational, sign
-from .unknowns import Compound, Measure, Monomial, Polynomial, Space, Unknown
+from .enclosures import Enclosed, Stretch, checked
+from .ledger import BeyondReach, TooCostly, Undecided, Undefined, ledger
+from .numbers import (
+    HALF,
+    Infinite,
+    Number,
+    apply,
+    as_float,
+    compare,
+    divide,
+    is_zero,
+    maximum,
+    minimum,
+    plain,
+    power,
+    rational,
+    sign,
+)
+from .unknowns import Compound, Measure, Monomial, NeedsValue, Polynomial, Space, Unknown
 
 NORMAL = Measure("normal", Infinite(-1), Infinite(1))
-_MOST_DIMENSIONS = 2
+_LINE = Measure("flat", Infinite(-1), Infinite(1))
+_MOST_DIMENSIONS, _FARTHEST_DRAW = 2, 16
 _SINGULAR = ("sqrt", "log", "pow", "reciprocal")
 
 
@@ -81,13 +97,35 @@ def over_outcomes(measure: Measure, value: Callable[[int], Number]) -> Number:
         return 0 if is_zero(weight) else weight * value(outcome)
 
     if isinstance(measure.hi, Infinite):
-        return limits.series(term, measure.lo)
+        least = measure.least_terms
+        while measure.mass and sum(as_float(measure.mass(measure.lo + k)) for k in range(least)) < 0.999:
+            least *= 2  # terms that are 0 so far say nothing while most of the mass is yet to come
+        total = limits.series(term, measure.lo, least)
+        return total + arb(0, 2.0 ** -limits.attainable_bits(1)) if is_zero(total) else total
     ledger.spend(measure.hi - measure.lo)
     return sum(term(outcome) for outcome in range(measure.lo, measure.hi + 1))
 
 
-def over_range(measure: Measure, value: limits.Function, cuts: list[Number], dimensions: int = 1) -> Number:
-    """`dimensions` counts this integral and those that `value` may take in turn."""
+def over_range(measure: Measure, value: limits.Function, cuts: list[Number], dimensions: int) -> Number:
+    """For a function that can only be sampled. `dimensions` counts this integral and those that it may take in turn."""
+    ledger.trust_up_to(limits.WIDEST_UNCHECKED)
+    return _estimated(measure, value, cuts, dimensions)
+
+
+def _checked(space: Space, x: Polynomial, number: int, measure: Measure, cuts: list[Number]) -> Number:
+    value = space.function(x, number)
+    if ledger.nested:
+        return over_range(measure, value, cuts, 1)
+    try:
+        bounds = Enclosed(x * _density(Polynomial(space, {(number,): 1})) if measure.kind == "normal" else x, number)
+    except NeedsValue:  # it varies with the unknown of an outer integral, which will be tried point by point
+        return over_range(measure, value, cuts, 1)
+    centres = [cut.mid() if isinstance(cut, arb) else cut for cut in map(plain, cuts)]
+    pieces = list(pairwise([measure.lo, *centres, measure.hi]))
+    return checked(bounds, pieces, lambda: _estimated(measure, value, cuts, 1))
+
+
+def _estimated(measure: Measure, value: limits.Function, cuts: list[Number], dimensions: int) -> Number:
     if (dimensions := dimensions + ledger.nested) > _MOST_DIMENSIONS:
         raise TooCostly(f"an expectation or an integral has more than {_MOST_DIMENSIONS} dimensions that interact")
     normal, bits = measure.kind == "normal", limits.attainable_bits(dimensions)
@@ -114,7 +152,7 @@ def integrate(space: Space, x: Number, number: int, measure: Measure) -> Number:
     switch = next((n for n in compounds if space.is_switch(n)), None)
     if switch is None:
         cuts = _in_order(cut for atom in compounds.values() for cut in _features(space, atom, number, measure))
-        return over_range(measure, space.function(x, number), cuts)
+        return _checked(space, x, number, measure, cuts)
     total, gap = 0, compounds[switch].operands[0]
     for lo, hi in pairwise([measure.lo, *_crossings(space, gap, number, measure), measure.hi]):
         taken = compounds[switch].function(space.given(gap, {number: _inside(lo, hi)}), 0)
@@ -161,11 +199,34 @@ def _features(space: Space, atom: Compound, number: int, measure: Measure) -> li
     inside = atom.operands[0]
     if atom.name not in ("exp", *_SINGULAR) or not space.owns(inside) or space.beneath(inside.terms):
         return []
-    slope = space.number({m[1:]: len(m) * plain(weight) for m, weight in inside.terms.items() if m})
+    slope = _slope(space, inside)
     steepness = max(abs(as_float(weight)) for monomial, weight in inside.terms.items() if monomial)
-    if not space.owns(slope) or (atom.name in ("exp", "reciprocal") and measure.kind == "normal" and steepness < 16):
+    if atom.name in ("exp", "reciprocal") and measure.kind == "normal" and steepness < 16:
         return []
-    return _crossings(space, slope, number, measure)
+    if atom.name == "exp":
+        return _near_roots(slope, measure)
+    zeros = _near_roots(inside, measure) if atom.name == "reciprocal" else []
+    return [*zeros, *(_crossings(space, slope, number, measure) if space.owns(slope) else ())]
+
+
+def _slope(space: Space, x: Polynomial) -> Number:
+    """Of a polynomial in one unknown."""
+    return space.number({m[1:]: len(m) * plain(weight) for m, weight in x.terms.items() if m})
+
+
+def _near_roots(x: Number, measure: Measure) -> list[fmpq]:
+    """Of a polynomial in one unknown. They need not be simple."""
+    if not isinstance(x, Polynomial):
+        return []
+    weights = {len(monomial): rational(plain(weight)) for monomial, weight in x.terms.items()}
+    ledger.spend(40 * max(weights))
+    roots = (root for root, _ in fmpq_poly([weights.get(k, 0) for k in range(max(weights) + 1)]).complex_roots())
+    found = (rational(root.real) for root in roots if not abs(root.imag) > abs(root.real) * 2.0**-20)
+    return [root for root in found if _lies_in(root, measure)]
+
+
+def _lies_in(x: fmpq, measure: Measure) -> bool:
+    return as_float(measure.lo) < as_float(x) < as_float(measure.hi)
 
 
 def _in_order(cuts: Iterable[Number]) -> list[Number]:
@@ -190,14 +251,25 @@ def _crossings(space: Space, gap: Polynomial, number: int, measure: Measure) -> 
         inside = root is not None and compare("lt", measure.lo, root) and compare("lt", root, measure.hi)
         return [root] if inside else []
     points = limits.scan(measure.lo, measure.hi)
-    if smooth:  # a polynomial has a turning point between any two roots, and no root beyond Cauchy's bound
-        rough = np.array([as_float(weights.get(k, 0)) for k in range(max(weights), -1, -1)])
-        if not (np.isfinite(rough).all() and rough[0]):
-            raise Undecided
-        bound = 2 + np.abs(rough / rough[0]).max()
-        extra = [rational(arb(float(x))) for x in (*np.roots(np.polyder(rough)).real, bound, -bound)]
-        points = sorted({*points, *(x for x in extra if as_float(measure.lo) < as_float(x) < as_float(measure.hi))})
+    if smooth:  # a polynomial has a turning point between any two roots
+        beside = (root + way * (1 + abs(root)) / 2**20 for root in _near_roots(gap, _LINE) for way in (-1, 1))
+        extra = [*beside, *_near_roots(_slope(space, gap), _LINE)]
+    else:
+        extra = _separating(Enclosed(gap, number), measure)
+    points = sorted({*points, *(x for x in extra if _lies_in(x, measure))})
     return limits.roots(lambda value: space.given(gap, {number: value}), points)
+
+
+def _separating(gap: Enclosed, measure: Measure) -> list[fmpq]:
+    """If a condition changes without end, that counts only where a normal draw may well lie."""
+    points = Stretch(gap, measure.lo, measure.hi).separating()
+    if points is None and measure.kind == "normal":
+        lo, hi = maximum(plain(measure.lo), -_FARTHEST_DRAW), minimum(plain(measure.hi), _FARTHEST_DRAW)
+        points = Stretch(gap, lo, hi).separating()
+        ledger.trust_up_to(_FARTHEST_DRAW)
+    if points is None:
+        raise BeyondReach("the points where a condition changes cannot all be found")
+    return points
 
 
 def _rotated(space: Space, x: Polynomial) -> Number | None:

@@ -30,6 +30,8 @@ class Held:
     points: int
     detail: str
     """The extent of the search, as in `at 120 points, with sizes from 1 to 8`."""
+    conditions: tuple[str, ...] = ()
+    """What failed at the points that were left out, though they met the claim's restrictions."""
 
 
 @dataclass(frozen=True)

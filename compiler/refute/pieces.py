@@ -11,12 +11,14 @@ import sympy as sp
 from sympy import Expr
 
 from ..program import Equation
-from ..scalars import INFINITY, TRUE, factors, is_op, nodes, reads, symbols
+from ..scalars import INFINITY, TRUE, Read, factors, is_op, nodes, reads, symbols
 from . import limits
+from .enclosures import Enclosed
 from .formulas import Formula, Indices, Loops
-from .ledger import ledger
+from .ledger import Undefined, ledger
 from .numbers import Infinite, Number, apply, maximum, minimum, plain
 from .tapes import Row
+from .unknowns import Measure, NeedsValue, Space
 
 Element = tuple[int, ...]
 REDUCTIONS: dict[str, tuple[Callable[[Number, Number], Number], Number]] = {
@@ -105,10 +107,27 @@ class Piece:
         if self.equation.loops[slot].hi != INFINITY:
             return reduce(combine, map(term, self.loops.span(slot, frame, at)), neutral)
         first = self.loops.limits[slot][0](frame, at)
+        bounds = self._enclosed(frame, at, slot)
         if self.equation.op == "sum":
-            return limits.series(term, first, frame.least_terms)
+            return limits.series(term, first, frame.least_terms, bounds)
         head = reduce(mul, map(term, range(first, first + 16)))  # these factors may be negative
-        return head * apply("exp", limits.series(lambda k: apply("log", term(k)), first + 16, frame.least_terms))
+        rest = limits.series(lambda k: apply("log", term(k)), first + 16, frame.least_terms, bounds)
+        return head * apply("exp", rest)
+
+    def _enclosed(self, frame: Any, at: Indices, slot: int) -> Enclosed | None:
+        """The term of a series as a function of a real index, if it is one."""
+        index, parts = self.equation.loops[slot].index, nodes(self.equation.body)
+        needs_whole = (x for x in parts if isinstance(x, Read) or is_op(x, "mod", "div", "item", "index"))
+        if slot < len(at) - 1 or self.tests or self.guard or any(index in symbols(x) for x in needs_whole):
+            return None
+        assert self.body is not None
+        space = Space(frame.level + 1)
+        try:
+            x = self.body(frame, [*at[:slot], space.unknown(index, Measure("flat", Infinite(-1), Infinite(1)))])
+            x = x if self.equation.op == "sum" else apply("log", x)
+            return Enclosed(x, 0) if space.owns(x) else None
+        except (NeedsValue, Undefined):
+            return None
 
     def _operands(self) -> list[tuple[Formula, list[int], float]]:
         """A sum of products as factors, each with the free loops that it varies with, so that its row can be kept."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 
 from ..scalars import Read
@@ -116,7 +117,7 @@ def _expected(frame: Frame, own: Piece, at: Indices, pinned: Pinned | None = Non
     def given(value: Number) -> Number:
         return _expected(frame, own, at, {**(pinned or {}), unknown.key: value})
 
-    measure = Measure(unknown.measure.kind, unknown.measure.lo, unknown.measure.hi)  # the weight above has its mass
+    measure = replace(unknown.measure, mass=None)  # the weight above has its mass
     if measure.kind == "discrete":
         return means.over_outcomes(measure, given)
     return _pointwise(measure, given, means.kinks(space, within, min(unknown.support), measure))
@@ -152,7 +153,7 @@ def _measure(frame: Frame, name: str, element: Element) -> Measure:
         return means.NORMAL if law.kind == "normal" else Measure("flat", 0, 1)
     axes = frame.machine.axes(name)
     lo, hi = (axes.formula(end)(frame, list(element)) for end in (law.outcome.lo, law.outcome.hi))
-    return Measure("discrete", lo, hi, partial(frame.mass, name, element))
+    return Measure("discrete", lo, hi, partial(frame.mass, name, element), frame.least_terms)
 
 
 REQUESTS: dict[str, Callable[[Frame, Piece, Indices], Number]] = {

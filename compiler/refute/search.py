@@ -13,12 +13,13 @@ import numpy as np
 
 from ..claims import Claim, Link, Theory
 from .explore import Exploration, Found
-from .ledger import OutOfTime, ledger
+from .ledger import NoValue, OutOfTime, ledger
 from .outcomes import Counterexample, Held, Inconclusive, Outcome
+from .points import Point
 from .remarks import remarks
 from .shrink import shrunk
 from .sizing import SMALL, Sizing
-from .trials import Failure, Problem
+from .trials import USUAL_BITS, Failure, Problem, Trial, meets
 from .wording import counterexample
 
 # Work is in the ledger's units, of about a microsecond.
@@ -27,6 +28,7 @@ _PER_SECOND = 600_000
 _DEEP_MODEL = 1_000
 """The work of a forward pass from which a derivative takes a tenth of a second or more."""
 _ENOUGH_POINTS = 6
+_SECONDS_FOR_CONDITIONS = 0.1
 _DEEPEST_CALLS = 30_000
 _OUT_OF_TIME = Inconclusive("the search for a counterexample ran out of time")
 
@@ -113,9 +115,8 @@ def _search_model(declared: Exploration, thorough: bool) -> Outcome:
     if not small.held:
         return _unrefuted(declared if declared.held else small)
     own = f"and at {len(declared.held)} of its own size" if declared.held else "as its own are too large to evaluate"
-    return Held(
-        len(small.held) + len(declared.held), f"at {len(small.held)} points with the spec's sizes made small, {own}"
-    )
+    detail = f"at {len(small.held)} points with the spec's sizes made small, {own}"
+    return Held(len(small.held) + len(declared.held), detail, _conditions(small))
 
 
 def _at_full_size(declared: Exploration, suspect: Failure | None) -> None:
@@ -162,4 +163,24 @@ def _unrefuted(exploration: Exploration) -> Held | Inconclusive:
         detail += " only, as larger ones cost too much" * (bool(exploration.costly) and max(sizes) < SMALL)
     if exploration.digits < 40:
         detail += f", to {int(exploration.digits)} digits or more"
-    return Held(len(points), detail)
+    return Held(len(points), detail, _conditions(exploration))
+
+
+def _conditions(exploration: Exploration) -> tuple[str, ...]:
+    """Why points were left out, unless the claim's restrictions account for it."""
+    theory, statement = exploration.problem.theory, exploration.problem.statement
+    restrictions, found = statement.claim.restrictions, list[str]()
+    stated = (part for restriction in restrictions for part in restriction.claims)
+    problem = Problem(replace(theory, assumptions=(*theory.assumptions, *stated)), statement.claim, statement.link)
+
+    def is_allowed(point: Point) -> bool:
+        with suppress(NoValue, OutOfTime), ledger.evaluation(USUAL_BITS, exploration.allowance):
+            return all(map(meets, Trial(problem, point).assumed()))
+        return False
+
+    ledger.deadline = max(ledger.deadline, time.monotonic() + _SECONDS_FOR_CONDITIONS)
+    if all(restriction.claims for restriction in restrictions) and any(map(is_allowed, exploration.undefined[:40])):
+        found.append("both sides are defined")
+    if any(map(is_allowed, exploration.divergent[:40])):
+        found.append("its integrals and series converge")
+    return tuple(found)

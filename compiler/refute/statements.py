@@ -135,6 +135,8 @@ class Statement:
         if relation in "≻⪰":
             return self._definite(frame, case)
         left, right = (side.value(frame, case.at, case.offsets) for side in (self.left, self.right))
+        if self.link.is_complex:
+            self._require_other_part(frame, case)
         if relation in "∝+":
             if not self.guard(twin, list(case.other)):
                 return None
@@ -143,6 +145,12 @@ class Statement:
             return Comparison(case, (left, right, *again), [("=", _difference(a, b))], (a, b))
         gap = _difference(right, left) if relation in _FLIPPED else _difference(left, right)
         return Comparison(case, (left, right), [(_FLIPPED.get(relation, relation), gap)], (left, right))
+
+    def _require_other_part(self, frame: Frame, case: Case) -> None:
+        last = len(self.link.left.axes) - 1
+        offsets = tuple(1 - offset if axis == last else offset for axis, offset in enumerate(case.offsets))
+        for side in (self.left, self.right):
+            side.value(frame, case.at, offsets)
 
     def _definite(self, frame: Frame, case: Case) -> Comparison:
         """A symmetric matrix is positive (semi)definite just if every sum of its principal minors of one order is."""

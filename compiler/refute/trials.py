@@ -16,7 +16,8 @@ from ..claims import Claim, Link, Theory
 from ..scalars import nodes, reads
 from .frames import Frame, Machine
 from .inputs import Inputs
-from .ledger import BeyondReach, NoValue, TooCostly, Undecided, Undefined, ledger
+from .ledger import CHECKED_BITS, BeyondReach, Impossible, NoValue, TooCostly, Undecided, Undefined, ledger
+from .limits import LONGEST_HEAD
 from .numbers import Infinite, Number, exponent_of, plain, sign
 from .points import Point
 from .requests import REQUESTS
@@ -45,8 +46,13 @@ class Problem:
         self.nodes = list(nodes(*stated, *(x for name in self.names for x in _defining(theory, name))))
         self.literals = sorted({abs(fmpq(int(x.p), int(x.q))) for x in self.nodes if x.is_Rational and x != 0})
         self.reach = max((x.height_bits() for x in self.literals), default=0)
-        self.least_terms = 32 + 2 * max((int(x) for x in self.literals if x.q == 1 and 8 < x <= 2000), default=0)
+        self.least_terms = 32 + 2 * max(
+            (int(x) for x in self.literals if x.q == 1 and 8 < x <= LONGEST_HEAD), default=0
+        )
         """A series may be switched on or off at an index that the claim names."""
+        inner = nodes(*(x for name in self.names for x in _defining(theory, name)))
+        self.extent = max((float(max(abs(x), 1 / abs(x))) for x in inner if x.is_Rational and x != 0), default=1.0)
+        """How far from 1, as a factor, the numbers in its definitions, integrands and series lie."""
 
 
 def _defining(theory: Theory, name: str) -> Iterator[Expr]:
@@ -127,6 +133,8 @@ class Success:
     digits: float
     """The least number to which the sides were seen to agree."""
     estimated: bool
+    is_partial: bool
+    """Some cases were undefined."""
 
 
 def judge(problem: Problem, point: Point, allowance: float, deep: bool = False) -> Failure | Success:
@@ -154,18 +162,31 @@ def judge(problem: Problem, point: Point, allowance: float, deep: bool = False) 
 def _confirmed(problem: Problem, point: Point, allowance: float, bits: int, tie_bits: int) -> Failure | Success:
     with ledger.evaluation(bits, allowance, tie_bits):
         result = _attempt(problem, point)
-    if ledger.estimated and not point.is_moderate:
-        raise BeyondReach("the values are too extreme to integrate or sum over")
+    _require_trust(problem, point)
     if isinstance(result, Success):
         return result
     if ledger.assumed_ties and max(ledger.reach, problem.reach) > max(40, tie_bits // 12):
         raise Undecided
-    if ledger.estimated:  # its error bounds are not certain, so a finer estimate must agree
+    if ledger.estimated:  # a finer estimate must agree, within bounds that are narrow enough to show the difference
         with ledger.evaluation(bits * 3 // 2, 8 * allowance, tie_bits):
+            ledger.is_confirming, ledger.checked_bits = True, _bits_to_show(result)
             again = _attempt(problem, point, result.comparison.case)
         if not (isinstance(again, Failure) and arb(again.condition[1]).overlaps(arb(result.condition[1]))):
             raise Undecided
     return result
+
+
+def _require_trust(problem: Problem, point: Point) -> None:
+    if ledger.estimated and not point.is_moderate:
+        raise BeyondReach("the values are too extreme to integrate or sum over")
+    if problem.extent > ledger.trusted_up_to:
+        raise BeyondReach("with numbers so large or so small in it, an integral or a series could hide a peak")
+
+
+def _bits_to_show(failure: Failure) -> int:
+    numbers = (x for x in map(plain, failure.comparison.scale) if not isinstance(x, Infinite))
+    lost = max(0, *map(exponent_of, numbers), 0) - exponent_of(plain(failure.condition[1]))
+    return CHECKED_BITS + int(min(max(0, lost - 16), ctx.prec // 2))
 
 
 def _attempt(problem: Problem, point: Point, only: Case | None = None) -> Failure | Success:
@@ -175,7 +196,7 @@ def _attempt(problem: Problem, point: Point, only: Case | None = None) -> Failur
         raise Unmet
     if not point.is_exact:  # these ties are the equations that it was solved for
         ledger.assumed_ties = 0
-    held, digits, undefined, undecided = 0, math.inf, 0, 0
+    held, digits, undefined, undecided, impossible = 0, math.inf, 0, 0, 0
     for case in [only] if only else problem.statement.cases(trial.frame, Random(int(ledger.spent))):
         try:
             if not (comparison := trial.compare(case)):
@@ -185,6 +206,8 @@ def _attempt(problem: Problem, point: Point, only: Case | None = None) -> Failur
                     return Failure(point, trial, comparison, condition, ledger.ties, ctx.prec)
                 digits = min(digits, agreed)
             held += 1
+        except Impossible:
+            impossible += 1
         except Undefined:
             undefined += 1
         except Undecided:
@@ -194,9 +217,10 @@ def _attempt(problem: Problem, point: Point, only: Case | None = None) -> Failur
             if held < _FEWEST_CASES:
                 raise
             break
-    if not held and (undefined or undecided):
-        raise Undecided if undecided else Undefined
-    return Success(held, digits, ledger.estimated)
+    if not held and (undefined or undecided or impossible):
+        raise Undecided if undecided else Undefined if undefined else Impossible
+    digits = min(digits, CHECKED_BITS * math.log10(2)) if ledger.estimated else digits
+    return Success(held, digits, ledger.estimated, undefined > 0)
 
 
 def _agreement(condition: Condition, scale: tuple[Number, ...]) -> float | None:

@@ -27,6 +27,8 @@ class Measure:
     lo: Number
     hi: Number
     mass: Callable[[int], Number] | None = None
+    least_terms: int = 32
+    """How many of infinitely many outcomes must be looked at, whatever their mass."""
 
 
 @dataclass(frozen=True)

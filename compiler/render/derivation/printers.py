@@ -115,7 +115,11 @@ def _may_be_call(before: Node, after: Node, text: str) -> bool:
 
 
 def _is_letter(node: Node) -> bool:
-    return isinstance(node, tree.Name) and is_one_glyph(node.stem.text) and not (node.below or node.above)
+    return isinstance(node, tree.Name) and _is_glyph(node) and not (node.below or node.above)
+
+
+def _is_glyph(name: tree.Name) -> bool:
+    return is_one_glyph(name.stem.text) and not name.is_word
 
 
 class Text(Printer):
@@ -137,7 +141,7 @@ class Text(Printer):
 
     def name(self, name: tree.Name, called: bool = False) -> str:
         stem = name.stem
-        letter = GREEK.get(stem.text, stem.text)
+        letter = stem.text if name.is_word else GREEK.get(stem.text, stem.text)
         font = {"cal": "SCRIPT", "blackboard": "DOUBLE-STRUCK"}.get(stem.font)
         if name.bold and (stem in self.twins or name in (tree.ONES, tree.ZEROS) or stem.text in "01I"):
             font = "BOLD"
@@ -225,13 +229,13 @@ class Latex(Printer):
 
     def name(self, name: tree.Name, called: bool = False) -> str:
         stem = name.stem
-        text = "\\" + stem.text if stem.text in GREEK else stem.text
-        if not is_one_glyph(stem.text):
+        text = "\\" + stem.text if stem.text in GREEK and not name.is_word else stem.text
+        if not _is_glyph(name):
             command = "mathbf" if name.bold else "operatorname" if called else "mathrm"
             known = called and stem.text in OPERATOR_NAMES - {"argmax", "argmin"} and not name.bold
             text = "\\" + text if known else "\\" + command + "{" + text.replace("_", r"\_") + "}"
         text = rf"\math{ {'cal': 'cal', 'blackboard': 'bb'}[stem.font] }{{{text}}}" if stem.font else text
-        if name.bold and is_one_glyph(stem.text):
+        if name.bold and _is_glyph(name):
             text = rf"\{'mathbf' if len(text) == 1 else 'boldsymbol'}{{{text}}}"
         for accent in stem.accents:
             text = rf"\{accent}{{{text}}}"

@@ -75,9 +75,11 @@ class Spelling:
         (above if entity.example_above else below).extend(examples)
         twin = any(other.name == entity.name and other is not entity for other in self.entities.values())
         stem = entity.name.stem
-        plain = twin or not self.uses_bold or not is_one_glyph(stem.text) or stem.text == "I" or bool(stem.font)
+        is_word = stem.text in GREEK and stem.text not in entity.greek
+        is_letter = is_one_glyph(stem.text) and not is_word
+        plain = twin or not self.uses_bold or not is_letter or stem.text == "I" or bool(stem.font)
         bold = (entity.bold and (twin or rank > 0 or entity.kind == "function")) or (rank > 0 and not plain)
-        return tree.Name(stem, bold, (*below, *rest), tuple(above), entity.fenced)
+        return tree.Name(stem, bold, (*below, *rest), tuple(above), entity.fenced, is_word=is_word)
 
     def example(self, primes: int) -> Stem:
         letters = (e.name.stem for e in self.scope.all() if e.kind == "example" and e.name.stem.primes == primes)
@@ -152,7 +154,7 @@ def _script(pattern: Pattern, items: list[tree.Node], written: list[s.Node]) -> 
             node = unwrap(written.pop(0)) if written else None
             spelled += (node and label_text(node)) or label
             if isinstance(node, s.Glyph):
-                yield tree.Name(stem_of(node))
+                yield tree.Name(stem_of(node), is_word=node.text in GREEK and not node.is_greek)
             elif isinstance(node, s.Operator | s.Mark):
                 yield tree.Sign(_MARKS[node.text], "\\" * isinstance(node, s.Mark) + node.text)
             else:

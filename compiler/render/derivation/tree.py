@@ -42,6 +42,8 @@ class Name(Node):
     """Its superscript is in brackets."""
     part: bool = False
     """It is a row or a slab of a tensor, which is harder to read than the whole or one element."""
+    is_word: bool = False
+    """It is spelled out, though it may be the name of a Greek letter."""
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ given x, y \in \mathbb{R}
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(path.name, marks=() if path.stem == "precision" else pytest.mark.slow)
+        pytest.param(path.name, marks=() if path.stem in ("precision", "peaks") else pytest.mark.slow)
         for path in sorted(Path(__file__).with_name("claims").glob("*.eq"))
     ],
 )
@@ -83,3 +83,16 @@ def test_a_difference_beyond_the_digits_shown_is_given():
 
 def test_a_claim_that_is_nowhere_defined_is_not_said_to_hold():
     assert searched(r"\log[-1 - x^2] = y") == Inconclusive("a side is undefined at every point that was tried")
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        r"\sum_{k=0}^{\infty} (2^{-k} + \exp[-(k - 50000)^2]) > 3",
+        r"\sum_{k=1}^{\infty} \frac{\sigma(10^6 - k)}{k^2} < \frac{\pi^2}{6} - 10^{-7}",
+        r"\int_0^{\infty} \int_0^1 (\exp[-t - s t] + \exp[-(t - s - 300)^4]) \, ds \, dt > 2",
+    ],
+)
+def test_a_true_claim_whose_value_cannot_be_vouched_for_is_left_open(claim):
+    known, (stated,) = theory(f"claim {claim}")
+    assert isinstance(search(known, stated, stated.links[0], AMPLE, True), Inconclusive)

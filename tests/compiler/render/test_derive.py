@@ -136,3 +136,11 @@ def test_the_side_of_a_claim_that_holds_a_derivative_is_worked_out(claim, expect
     text = "\n".join(["size n", r"given x \in \mathbb{R}^n", r"given B \in \mathbb{R}^{n \times n}", f"claim {claim}"])
     (section,) = sections(text)
     assert derived(section.span.source, lambda word, source: None, section.layers, *section.claims, 0) == expected
+
+
+def test_a_word_that_names_a_greek_letter_stays_a_word(tmp_path):
+    spec = r"param W_{\text{xi}}, V_{\xi}, \mathrm{eta} \in \mathbb{R}", r"L = W_{\text{xi}} V_{\xi} + \mathrm{eta}^2"
+    assert sorted(lines(tmp_path, *spec)) == ["∂L/∂V_ξ = Wₓᵢ", "∂L/∂Wₓᵢ = V_ξ", "∂L/∂eta = 2 eta"]
+    latex = "".join(lines(tmp_path, *spec, format="latex"))
+    assert [latex.count(name) for name in (r"W_{\mathrm{xi}}", r"\xi", r"\eta")] == [2, 2, 0]
+    assert_holds(tmp_path / "spec.eq")
