@@ -59,23 +59,21 @@ def read(session: Session, data: str | None, test: str | None = None, reading: R
     """This may set sizes in the session: a text sets the number of classes."""
     reading, remarks = reading or Reading(), list[str]()
     reading = replace(reading, bindings=binding.spelled(session, reading.bindings))
-    wanted, given, file = binding.mentioned(session, reading.bindings), session.manifest.having("given"), data
+    given, file = session.manifest.having("given"), data
     try:
         if data and _is_text(data):
             return _of_text(session, data, test, reading.encoding)
-        source = _open(data, wanted, reading.encoding) if data else {}
-        train = _matched(session, source, reading, "", remarks)
-        if test:
-            held = _matched(session, _open(file := test, wanted, reading.encoding), reading, "", remarks)
-        else:
-            held = _matched(session, source, reading, "_test", remarks) if reading.only is None else {}
+        suffixes = ["", "_test"] if not test and reading.only is None else [""]
+        present, (train, *others) = _taken(session, data, reading, suffixes, remarks) if data else ([], [{}])
+        others = _taken(session, file := test, reading, [""], remarks)[1] if test else others
+        held = others[0] if others else {}
     except _UNREADABLE as error:
         raise DataError(
             f"cannot read {getattr(error, 'filename', None) or file}: {getattr(error, 'strerror', None) or error}"
         ) from None
     needed = [key for key in given if reading.only is None or key in reading.only]
     if data and not train and needed:
-        hints = f"it has {', '.join(list(source)[:20])}", "map them with --bind NAME=COLUMNS"
+        hints = f"it has {', '.join(present[:20])}", "map them with --bind NAME=COLUMNS"
         raise DataError(hinted(f"{data} has none of {', '.join(needed)}", *hints))
     if test and not held:
         raise DataError(f"{test} has none of {', '.join(given)}")
@@ -128,6 +126,17 @@ def held_out(session: Session, split: Split, fraction: float, seed: int) -> Spli
 
 def _is_text(name: str) -> bool:
     return Path(name).is_file() and Path(name).suffix.lower() in (".txt", ".text", ".md", "")
+
+
+def _taken(
+    session: Session, name: str, reading: Reading, suffixes: Sequence[str], remarks: list[str]
+) -> tuple[list[str], list[dict[str, Array]]]:
+    """The names in a file, and its inputs under each suffix."""
+    source = _open(name, binding.mentioned(session, reading.bindings), reading.encoding)
+    found = list(source), [_matched(session, source, reading, suffix, remarks) for suffix in suffixes]
+    if _is_table(source):
+        source.close()
+    return found
 
 
 def _open(name: str, wanted: Collection[str], encoding: str | None) -> Mapping[str, Array]:

@@ -27,6 +27,11 @@ class Table(Mapping[str, Array]):
         self.name, self.header, self._columns, self._place = name, list(header), cells, place
         self.remarks: list[str] = []
 
+    def close(self) -> None:
+        """Arrow would otherwise keep the memory for the rest of the run."""
+        self._columns = ()
+        pa.default_memory_pool().release_unused()
+
     def without_empty_end(self) -> Table:
         """A spreadsheet saves rows that were once formatted. In a single column, only blank lines count as such."""
 

@@ -94,6 +94,7 @@ class _File:
         text, is_single = content.getvalue(), len(names) == 1  # there a blank line is how a missing value is saved
         types = pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.string()),
+            check_utf8=False,
             null_values=[""],
             strings_can_be_null=is_single,
             quoted_strings_can_be_null=False,
