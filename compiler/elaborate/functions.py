@@ -22,6 +22,7 @@ from . import (
     indexing,
     parts,
     probability,
+    sets,
 )
 from . import lower as lowering
 from . import terms as t
@@ -46,6 +47,8 @@ def call(term: t.Call, frame: Frame) -> Value:
         return probability.lower_probability(term, frame)
     if entity.kind == "objective":
         return derivatives.objective(term, frame)[0]
+    if entity.kind == "builtin" and entity.name == sets.NEAREST:
+        return sets.nearest(term, frame)
     if entity.kind == "builtin" and entity.name in distributions.NAMES:
         return distributions.call(term, frame)
     if entity.kind == "builtin" and (value := builtins.indicator(term, frame)):

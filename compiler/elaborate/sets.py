@@ -1,4 +1,4 @@
-"""The set in a declaration: the shape that it gives, and the values that it allows."""
+"""The set in a declaration: the shape that it gives, the values that it allows, and the nearest of them."""
 
 from __future__ import annotations
 
@@ -9,15 +9,16 @@ from sympy import Expr
 from ...grammar import syntax as s
 from ...grammar.diagnostics import fault
 from ..program import Axis, Domain, indices
-from ..scalars import EXAMPLES, INFINITY, ONE, TRAINING, TRUE, ZERO, new_index, reads, symbols
-from . import exact, indexing
+from ..scalars import EXAMPLES, INFINITY, ONE, TRAINING, TRUE, ZERO, Op, new_index, reads, symbols
+from . import algebra, exact, indexing
 from . import lower as lowering
 from . import terms as t
-from .names import Scope, as_symbol, unwrap
+from .names import Name, Scope, Stem, as_symbol, unwrap
 from .pieces import dimensions
 from .reading import read, read_items, read_set
 from .values import Frame, Value, axis_of
 
+NEAREST = Name(Stem("nearest"))
 MATRIX_SETS = ("Sym", "SPD", "Orth", "Perm", "Graph")
 _NUMBERS = {"R": Domain(), "C": Domain("complex"), "Z": Domain("integer"), "N": Domain("integer", ZERO)}
 
@@ -55,6 +56,18 @@ def lower_set(node: s.Node, scope: Scope, frame: Frame) -> Set:
             return Set(axes + element.axes, element.domain)
     hint = "for example: \\mathbb{R}^{m \\times n}, [K], \\{0, 1\\}, (0, 1), \\Delta^K or \\operatorname{SPD}(n)"
     raise fault("a set is expected here", node.span, hint)
+
+
+def nearest(term: t.Call, frame: Frame) -> Value:
+    """A rule's `nearest[point]`, as a request that calculus/rules.py answers from the parameters' sets."""
+    assert frame.work.rule_phi is not None
+    if len(term.arguments) != 1 or term.items or term.primes:
+        raise fault("nearest takes one argument, the parameters", term.span)
+    here, point = frame.bindings[frame.work.rule_phi].fresh(), lowering.lower(term.arguments[0], frame)
+    point = frame.store(algebra.elementwise(frame, "pair", lambda _, x: x, here, point))
+    if len(point.body.args) > here.rank:
+        raise fault("nearest takes one point at a time", term.span)
+    return frame.store(point.with_body(Op("nearest", point.body)))
 
 
 def size_of(term: t.Term, frame: Frame) -> Expr:

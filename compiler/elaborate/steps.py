@@ -23,7 +23,7 @@ from .names import Entity, Name, Scope, Stem, as_symbol, unwrap
 from .pieces import read_formal, read_left, read_open_shape, read_pieces, whole_name
 from .quantifiers import Quantifier, without_loops
 from .reading import read
-from .sets import Set
+from .sets import NEAREST, Set
 from .values import Frame, Value, Work, axis_of
 
 Line = tuple[s.Statement, tuple[Quantifier, ...]]
@@ -182,7 +182,7 @@ def _instantiate(
     clause = work.clauses[rule][0]
     phi, objective = Entity(Name(Stem("phi")), "param"), Entity(Name(Stem("L")), "objective")
     frame = frame.bind({steps: Value(STEPS), objective: loss})
-    inner = clause.scope.inside(steps, objective, phi).inside()
+    inner = clause.scope.inside(steps, objective, phi, Entity(NEAREST, "builtin")).inside()
     frame = _bind_arguments(rule, arguments, number, scope.inside(steps), inner, frame)
     lines, extents = _lines(clause.statement), list[sp.Expr]()
     axes: tuple[Axis, ...] = (axis_of(ENTRIES, "p"),)

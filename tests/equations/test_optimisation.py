@@ -82,6 +82,20 @@ def test_second_order_rules_reach_the_end_of_rosenbrocks_valley(rule, steps, bac
     close(descended(rule, steps, ROSENBROCK, np.array([-1.2, 1, 1]), backend), np.ones(3), 1e-7)
 
 
+@pytest.mark.parametrize("rule", ["Newton", "DampedNewton", "BFGS", "LBFGS[m = 2]"])
+def test_second_order_rules_find_the_minimum_at_a_bound_and_never_climb(rule):
+    declared = r"param a \in \mathbb{R}_{\ge 0}, b \in \mathbb{R}_{>0}, c \in [-1, 1]"
+    loss = r"(a + b + c - 1)^2 + (b + 1)^2 + (c + 3)^2 + \exp[a - 2] - a"
+    model = eqc.loads(f"import optimisers\n{declared}\nminimize {loss} with {rule}", dtype="float64", backend="numpy")
+    assert np.diff(model.fit(steps=30)["loss"]).max() <= 0
+    close([model.params[name] for name in "abc"], [2, 0, -1], 1e-6)
+
+
+def test_newton_descends_where_its_whole_step_would_climb():
+    loss = r"\sqrt{1 + a_1^2} + \sqrt{1 + a_2^2} - \cos b"
+    close(descended("Newton", 12, loss, np.array([2.0, -3, 1])), np.zeros(3), 1e-7)
+
+
 @pytest.mark.slow
 def test_limited_memory_is_the_dense_update_of_a_scaled_identity():
     points, pairs = [START], []

@@ -75,6 +75,21 @@ def test_a_run_resumes_with_its_brakes(tmp_path):
     assert resumed.params["s"] == fitted(40, *lines)["s"]
 
 
+@pytest.mark.parametrize("shape", ["", r"    param \phi \in \mathbb{R}^{m \times n}"])
+def test_a_rule_can_ask_for_the_nearest_point(shape):
+    found = fitted(
+        1,
+        r"param A \in [0, 1]^{1 \times 2} = 0.5",
+        r"param B \in \mathbb{R}_{>0}^{2 \times 1} = 6",
+        "rule R:",
+        shape,
+        r"    \phi \leftarrow \operatorname{nearest}[-\phi] + 0.25",
+        r"minimize A_{11} + B_{11} with R",
+    )
+    assert_close(found["A"], [[0.25, 0.25]])
+    assert_close(found["B"], [[2.25], [2.25]])
+
+
 @pytest.mark.parametrize(
     ("declared", "assigned"),
     [
