@@ -10,12 +10,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+import sympy as sp
 from sympy import Expr
 
 from ...grammar.diagnostics import SpecError, fault
+from ..elaborate.landmarks import QUADRATURE
 from ..program import Equation, Program, indices, reachable
 from ..rewrite.normalise import element
-from ..scalars import KEY, Op, Read, is_op, nodes, op, reads, select, substitute, symbols
+from ..scalars import INFINITY, KEY, Op, Read, is_op, nodes, op, reads, select, substitute, symbols
 from .dependence import moved_by, moving, opened, smooth_parts, unstopped_parts
 from .differentiate import requests
 from .partials import varying
@@ -43,7 +45,7 @@ def refuse_random_jumps(program: Program) -> Program:
     if not (pending := requests(program)) or not any(KEY in symbols(e.body) for e in program.equations):
         return program
     noise = _Noise(program)
-    if not any(noise.sources(*_operands(x)) for e in program.equations for x in nodes(e.body, e.guard)):
+    if not any(noise.sources(*_operands(x)) for e in program.equations for x in _parts(e)):
         return program
     for request in pending:
         for (message, *hints), equation in _Derivative(program, request, noise).obstacles():
@@ -52,10 +54,16 @@ def refuse_random_jumps(program: Program) -> Program:
     return program
 
 
+def _parts(equation: Equation) -> list[Expr]:
+    """A sorting counts as one more node."""
+    parts = unstopped_parts(equation.body, equation.guard, *equation.at)
+    return [*parts, Op("argsort", equation.body)] if equation.op == "argsort" else parts
+
+
 def _operands(node: Expr) -> tuple[Expr, ...]:
     """Of a switch or a kink."""
-    is_rough = is_op(node, "lt", "le", "floor", "sign", "poisson", "maximum", "minimum", "abs")
-    return tuple(node.args) if is_rough else ()
+    is_rough = is_op(node, "lt", "le", "floor", "sign", "poisson", "argsort", "maximum", "minimum", "abs")
+    return tuple(node.args) if is_rough and not any(INFINITY in symbols(x) and not reads(x) for x in node.args) else ()
 
 
 @dataclass(frozen=True)
@@ -73,6 +81,8 @@ class _Noise:
     def __init__(self, program: Program) -> None:
         self.drawn_in: dict[Expr, _Source] = {}
         self.behind: dict[str, set[_Source]] = {}
+        self.formulas = program.tensors.keys() - {e.tensor for e in program.equations if KEY in symbols(e.body)}
+        """The tensors that draw nothing themselves."""
         for equation in program.equations:
             draws = [node for node in nodes(equation.body) if is_op(node, "uniform")]
             self.drawn_in |= {draw: _Source(equation, _repeats(draw.args[0])) for draw in draws}
@@ -105,14 +115,21 @@ class _Derivative:
         """What the value depends on in any way, short of a stop."""
 
         def sources(name: str) -> Iterator[str]:
-            parts = (x for e in self.program.definitions[name] for x in unstopped_parts(e.body, e.guard, *e.at))
+            parts = (part for equation in self.program.definitions[name] for part in _parts(equation))
             return (part.name for part in parts if isinstance(part, Read))
 
         return reachable([self.value], sources)
 
+    @cached_property
+    def inner(self) -> list[tuple[set[str], set[str]]]:
+        """For each derivative that the value holds: what moves its value, and what its variable moves."""
+        held = (e.body.args for name in self.used for e in self.program.definitions[name] if is_op(e.body, "partial"))
+        return [(moving(self.program, y.name), moved_by(self.program, [x.name])) for y, x in held]
+
     def obstacles(self) -> Iterator[tuple[tuple[str, ...], Equation]]:
-        for equation in (e for name in self.used for e in self.program.definitions[name]):
-            for node in unstopped_parts(equation.body, equation.guard, *equation.at):
+        """An integral sees to the jumps in its own sums."""
+        for equation in (e for name in self.used for e in self.program.definitions[name] if e.note != QUADRATURE):
+            for node in _parts(equation):
                 operands = _operands(node)
                 if self._moves(*operands) and (sources := self.noise.sources(*operands)):
                     yield from ((words, equation) for words in self._judge(equation, node, sources))
@@ -135,10 +152,36 @@ class _Derivative:
         if any(source.span == equation.span for source in direct):
             if not self._has_score(equation.tensor, is_averaged):
                 yield _DRAW
-        elif (is_averaged or direct or not self._has_data(node)) and self._jumps(equation, node, 0):
+        elif not (is_averaged or direct or not self._has_data(node)) or self._only_reorders(equation, node):
+            return
+        elif is_op(node, "argsort") or self._jumps(equation, node, 0):
             yield _EVENT
         elif is_averaged and self._is_differentiated(equation, node) and self._jumps(equation, node, 1):
             yield _KINK
+
+    def _only_reorders(self, equation: Equation, node: Expr) -> bool:
+        """Does it compare entries, and serve only to pick among those? Two that change places are equal as they do."""
+        if not all(map(self._moves, node.args)) or is_op(node, "floor", "sign"):
+            return False
+
+        def leaves(expr: Expr) -> set[str]:
+            return {
+                x.name for x in smooth_parts(opened(self.program, expr, self.noise.formulas)) if isinstance(x, Read)
+            }
+
+        compared = [leaves(operand) for operand in node.args]
+
+        def other_uses(name: str) -> Iterator[str]:
+            for reader in (e for e in self.program.readers[name] if e.tensor in self.used):
+                formula = Op("all", reader.body, reader.guard, *reader.at)
+                indexed = [read for read in reader.reads if any(x.name == name for x in reads(Op("all", *read.args)))]
+                picked, shown = leaves(sp.Add(*indexed)), leaves(sp.Add(*reader.reads))
+                if any(picked <= entry <= shown for entry in compared):
+                    formula = formula.xreplace(dict.fromkeys(indexed, Read("")))
+                if any(isinstance(part, Read) and part.name == name for part in unstopped_parts(formula)):
+                    yield reader.tensor
+
+        return self.value not in reachable([equation.tensor], other_uses)
 
     def _has_data(self, node: Expr) -> bool:
         """A condition on data, such as a threshold of confidence, is no event of the draws that only perturb it."""
@@ -147,12 +190,8 @@ class _Derivative:
 
     def _is_differentiated(self, equation: Equation, node: Expr) -> bool:
         """Does the value hold a derivative that passes through this node?"""
-        inner = (e.body.args for e in requests(self.program) if e.tensor in self.used)
         names = {name for operand in node.args for name in varying(operand)}
-        return any(
-            equation.tensor in moving(self.program, y.name) and names & moved_by(self.program, [x.name])
-            for y, x in inner
-        )
+        return any(equation.tensor in above and not names.isdisjoint(below) for above, below in self.inner)
 
     def _has_score(self, draw: str, is_averaged: bool) -> bool:
         """Is the value a score-function estimator: a cost of the draw, times a log-probability of it?
@@ -188,7 +227,7 @@ class _Derivative:
         """Does the jump of this `order` show in the equation, and also in some reader of what it defines?"""
         from .continuity import jumps  # it loads the evaluator
 
-        whole = opened(self.program, Op("both", select(equation.guard, equation.body), switch), self.program.tensors)
+        whole = opened(self.program, Op("both", select(equation.guard, equation.body), switch), self.noise.formulas)
         if not (any(switch in nodes(place) for place in equation.at) or jumps(whole.args[0], whole.args[1], order)):
             return False
         if (

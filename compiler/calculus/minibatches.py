@@ -39,7 +39,10 @@ from ..scalars import (
 
 SHARE = EXAMPLES / DATA_SIZE
 _HOMOGENEOUS = ("maximum", "minimum", "abs", "sg", "implicit")
-_MATRIX_POWERS = {"inverse": -ONE, "pinv_t": -ONE, "root": HALF, "eigenvalues": ONE, "singular_values": ONE}
+_MATRIX_POWERS = {
+    "inverse": -ONE, "pinv_t": -ONE, "root": HALF, "cholesky": HALF, "eigenvalues": ONE, "singular_values": ONE,
+    "radius": ONE, "fourier": ONE,
+}  # fmt: skip
 """Doubling the operand multiplies the result by 2 to this power."""
 
 

@@ -14,6 +14,7 @@ from functools import cached_property
 import sympy as sp
 from sympy import Expr
 
+from ..elaborate.landmarks import QUADRATURE
 from ..program import IDENTITY, Builder, Equation, Program
 from ..rewrite.signs import Signs
 from ..scalars import (
@@ -25,13 +26,14 @@ from ..scalars import (
     Read,
     all_of,
     conjuncts,
+    factors,
     failure,
     is_op,
+    nodes,
     op,
     reads,
     replace_nodes,
     select,
-    transform,
 )
 from .dependence import REQUESTS, moved_by, moving, opened, unstopped_parts
 from .differentiate import requests, varied
@@ -88,7 +90,8 @@ def mend_points(program: Program) -> Program:
             continue  # a plain switch, whose branches have one slope
         order = max(_order(path, asking) for path in asking)
         terms = _taylor(gap, branches[0], dict(zip(point.sides, branches[1:], strict=True)), order, moved)
-        if terms is None and point.sides[1:]:  # a gap that cannot be negative has no slope at 0
+        # A gap that cannot be negative has no slope at 0, and the ends of an integral's pieces may meet.
+        if terms is None and point.sides[1:] and equation.note != QUADRATURE:
             total = _total_gap(builder, whole, point)
             for path in (path for path in asking if not path.recurs):
                 unmended.setdefault(path.request, []).append(total)
@@ -169,20 +172,15 @@ def _taylor(gap: Expr, own: Expr, sides: Mapping[int, Expr], order: int, moved: 
     """The coefficients of the gap's powers, as far as the sides agree. None unless `own` is their limit."""
     from .series import Expansion, NoSeries, T  # it loads the evaluator
 
-    pivots = [
-        (node, slope)
-        for slope, node in (term.as_coeff_Mul() for term in sp.Add.make_args(gap))
-        if any(read.name in moved for read in reads(node)) and set(reads(node)).isdisjoint(reads(gap - slope * node))
-    ]
-    if not pivots:
+    if (found := _pivot(gap, moved)) is None:
         return None
-    pivot, slope = max(pivots, key=lambda pair: isinstance(pair[0], Read))
+    pivot, slope, rest = found
 
     def at(formula: Expr, distance: Expr) -> Expr:
-        formula = replace_nodes(formula, lambda node: pivot + (distance - gap) / slope if node == pivot else None)
+        formula = replace_nodes(formula, lambda node: (distance - rest) / slope if node == pivot else None)
         if any(read.name in moved and read in reads(pivot) for read in reads(formula)):
             raise NoSeries
-        return transform(formula, lambda node: node)
+        return formula
 
     for spare in _SPARE_TERMS:
         with suppress(NoSeries):
@@ -191,7 +189,22 @@ def _taylor(gap: Expr, own: Expr, sides: Mapping[int, Expr], order: int, moved: 
             if any((one.low < 0 and one.terms) or one[0] != limit for one in series.values()):
                 return None
             terms = [{sp.expand(one[k] * side**k) for side, one in series.items()} for k in range(order + 1)]
+            divisors = (x.base for term in terms for x in nodes(*term) if x.is_Pow and x.exp < 0)
+            if not set(reads(slope)).isdisjoint(reads(Op("all", *divisors))):  # the slope may be 0
+                return None
             return [term.pop() for term in terms[: next((k for k, t in enumerate(terms) if len(t) > 1), None)]]
+    return None
+
+
+def _pivot(gap: Expr, moved: Container[str]) -> tuple[Expr, Expr, Expr] | None:
+    """The gap as pivot · slope + rest, where the pivot is a read if possible."""
+    terms = sp.Add.make_args(gap)
+    for pivot in sorted((x for term in terms for x in factors(term)), key=lambda x: not isinstance(x, Read)):
+        slope = sp.Add(*(term / pivot for term in terms if pivot in factors(term)))
+        rest = sp.Add(*(term for term in terms if pivot not in factors(term)))
+        own = {read for read in reads(pivot) if read.name in moved}
+        if own and own.isdisjoint((*reads(slope), *reads(rest))):
+            return pivot, slope, rest
     return None
 
 

@@ -52,6 +52,10 @@ class _Norms:
     def __init__(self, program: Program, varied: frozenset[str]) -> None:
         self.builder, self.signs = Builder(program, keep_equations=False), Signs(program, varied)
         self.definitions, self.trained = Definitions(program, varied), set(program.descendants(varied))
+        slopes = [equation for equation in program.equations if is_op(equation.body, "partial")]
+        below = set(program.ancestors(equation.body.args[0].name for equation in slopes))
+        self.curved = set(program.ancestors(e.body.args[0].name for e in slopes if e.tensor in below))
+        """What may be differentiated twice."""
 
     def rewritten(self, expr: Expr, reader: Equation) -> Expr:
         return replace_nodes(expr, lambda node: self._node(node, reader))
@@ -88,6 +92,8 @@ class _Norms:
             return op("pow", term.weight, 1 / degree) * op("abs", self.rewritten(term.base, reader))
         if degree == 2:
             scale = op("sg", op("minimum", 1, Op("rescaling", total)) if is_offset else Op("rescaling", total))
+            if reader.tensor in self.curved and not is_offset:  # a Hessian squares the scale, which would overflow
+                scale = op("sg", select(op("eq", self._largest(term, reader), 0), 1, scale))
         else:
             most = self._largest(term, reader)
             scale = op("sg", select(op("and", op("lt", 0, most), op("lt", most, INFINITY)), 1 / most, 1))
