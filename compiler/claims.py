@@ -8,9 +8,9 @@ body of an equation, beside `partial(y, x)` and `replaced(y, x, new, …)`.
     call(f[out], argument, …)  the element `out` of an unspecified function. An argument is a read with only its
                                leading indices; the axes that remain count from 1 and have the Signature's shape
 
-The upper limit of a sum's or a product's loop may be INFINITY. The matrix exponential and the spectral norm are the
-equation kinds "expm" and "spectral_norm", laid out as "inverse" and "det" are. A constant is defined by an equation.
-TRAINING and KEY do not occur. EXAMPLES is a size without a value.
+The upper limit of a sum's or a product's loop may be INFINITY. The matrix exponential, the spectral norm and the
+spectral radius are the equation kinds "expm", "spectral_norm" and "radius", laid out as "inverse" and "det" are. A
+constant is defined by an equation. TRAINING and KEY do not occur. EXAMPLES is a size without a value.
 """
 
 from __future__ import annotations

@@ -6,7 +6,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby, islice
+from itertools import accumulate, groupby, islice
 
 from . import vocabulary as words
 from .diagnostics import Span, did_you_mean, fault, two_readings
@@ -57,6 +57,11 @@ def _braced(inside: list[Token], span: Span) -> list[Token]:
 def _boxed(inside: list[Token], span: Span) -> list[Token]:
     tokens = _braced(inside, span)
     return [replace(tokens[0], is_boxed=True), *tokens[1:]] if tokens else []
+
+
+def _is_hidden_group(tokens: list[Token]) -> bool:
+    depths = list(accumulate((token.kind == "LBRACE") - (token.kind == "RBRACE") for token in tokens))
+    return len(tokens) > 1 and all(depths[:-1]) and not tokens[0].is_boxed
 
 
 def _name(glyph: Glyph) -> Token:
@@ -245,7 +250,8 @@ def _after_layout_command(command: str, first: Atom, atoms: deque[Atom]) -> list
                 if len(caption) == 1 and _command(caption[0]) in words.FONTS:
                     take_argument(atoms, caption[0])
             terms = any(position and token.text in ("+", "-") for position, token in _outermost(tokens))
-            return tokens if terms else _boxed(tokens, span)  # a brace under a sum is no bracket round it
+            is_flat = terms or _is_hidden_group(tokens)  # a brace under a sum is no bracket round it
+            return tokens if is_flat else _boxed(tokens, span)
         case "boxed":
             return _boxed(*_argument(atoms, first))
         case "overset":

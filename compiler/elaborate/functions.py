@@ -27,7 +27,7 @@ from . import (
 from . import lower as lowering
 from . import terms as t
 from .names import Entity
-from .routines import ROUTINES
+from .routines import IN_CLAIMS, ROUTINES
 from .values import Frame, Value, only_in_claims
 
 _HIGHEST_ORDER, _MOST_CALLS = 9, 1000
@@ -114,8 +114,9 @@ def _apply(term: t.Call, arguments: list[Value], frame: Frame) -> Value:
             algebra.require_square(frame, arguments[0], "expm")
         value = algebra.primitive(frame, entity.key, arguments[0], scalar=entity.key != "expm")
         return indexing.subscript(value, term.items, term.span, frame)
-    if entity.key in ROUTINES and entity in frame.work.prelude.clauses and _are_numbers(arguments, frame):
-        value = algebra.elementwise(frame, "apply a function to", ROUTINES[entity.key], *arguments)
+    routines = IN_CLAIMS if frame.work.is_for_claims else ROUTINES if _are_numbers(arguments, frame) else {}
+    if entity.key in routines and entity in frame.work.prelude.clauses:
+        value = algebra.elementwise(frame, "apply a function to", routines[entity.key], *arguments)
         return indexing.subscript(replace(value, span=term.span), term.items, term.span, frame)
     _count_call(entity, frame)
     capture.check_call(term, piece, arguments, frame)

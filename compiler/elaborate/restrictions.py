@@ -34,6 +34,7 @@ from ..scalars import (
 )
 from . import algebra, complexes
 from . import terms as t
+from .routines import IN_CLAIMS
 from .values import Frame, Value, Work
 
 _WORDS = {"≠": "{} ≠ 0", ">": "{} > 0", "≥": "{} ≥ 0", "⪰": "{} ⪰ 0", "≻": "{} ≻ 0"}
@@ -92,6 +93,10 @@ def _note_own(term: t.Term, values: Sequence[Value], frame: Frame) -> None:
             _matrix_power(term, base, -ONE, frame)
         case "-T", (base, *_):
             require(term, base, "≠", frame)
+    if isinstance(term, t.Call) and term.function.key in IN_CLAIMS and term.function in frame.work.prelude.clauses:
+        z = values[0].body if term.function.key == "inverse_erf" else 2 * values[0].body - 1
+        for margin in (1 - z, 1 + z):
+            require(term, values[0].with_body(margin), ">", frame, "")
     if isinstance(term, t.Product):
         _spare_vanishing_logarithms(term, frame)
     if isinstance(term, t.Cases) and len(term.conditions) == len(term.values):

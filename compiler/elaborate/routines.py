@@ -19,6 +19,12 @@ def _modified_bessel(order: Expr, x: Expr) -> Expr:
     return op("pow", x / 2, order) * op("exp", Op("log_bessel", order, x) - op("lgamma", order + 1))
 
 
+IN_CLAIMS: dict[str, Callable[..., Expr]] = {
+    "normal_quantile": lambda p: op("sqrt", 2) * Op("erfinv", 2 * p - 1),
+    "inverse_erf": lambda z: Op("erfinv", z),
+}
+"""Their definitions stop after a few steps of an iteration, and the error of that would refute a true claim."""
+
 ROUTINES: dict[str, Callable[..., Expr]] = {
     "cosh": _cosh,
     "arcsin": lambda z: Op("arcsin", z),

@@ -69,7 +69,7 @@ def _factor(name: str, definition: str, frame: Frame, value: Value) -> Value:
         raise frame.mismatch(f"this takes a matrix, not {frame.kind(value)}", value)
     if name in ("cholesky", "radius"):
         algebra.require_square(frame, value, "this")
-    if frame.work.exact:
+    if frame.work.exact and not (name == "radius" and frame.work.is_for_claims):  # that formula is only a limit
         return functions.call_prelude(definition, frame, value)
     return algebra.primitive(frame, name, value, scalar=name == "radius")
 

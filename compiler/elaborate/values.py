@@ -195,6 +195,11 @@ class Work(Builder):
         self._unknowns: dict[Expr, SpecError] = {}
         self._solved: dict[Expr, Expr] = {}
 
+    @property
+    def is_for_claims(self) -> bool:
+        """A derivation is exact too, but needs a formula for everything."""
+        return self.exact and self.keeps_calls_in is None
+
     def pieces(self, entity: Entity) -> tuple[t.Piece, ...]:
         if entity not in self._pieces:
             self._pieces[entity] = ()  # stays so if it cannot be read, and its fault is reported once

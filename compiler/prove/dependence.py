@@ -20,7 +20,19 @@ from .terms import Stuck
 _FEW_STEPS = 11
 _REDUCTIONS = ("=", "sum", "prod", "max", "min")
 _TOTAL = (*_REDUCTIONS, "det")
-_FAILING = ("log", "log1p", "sqrt", "pow", "lgamma", "polygamma", "undefined", "partial", "expected", "integral")
+_FAILING = (
+    "log",
+    "log1p",
+    "sqrt",
+    "pow",
+    "lgamma",
+    "polygamma",
+    "erfinv",
+    "undefined",
+    "partial",
+    "expected",
+    "integral",
+)
 
 
 @dataclass(frozen=True)

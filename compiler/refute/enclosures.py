@@ -132,6 +132,8 @@ def _real(name: str, x: Range, other: Range | None = None) -> Range:
             return _hull(max(lo, arb(0)).sqrt(), hi.sqrt())
         case "reciprocal" if lo > 0 or hi < 0:
             return _hull(1 / lo, 1 / hi)
+        case "erfinv":
+            return _hull(lo.erfinv(), hi.erfinv())
         case "lgamma" if lo >= 2:
             return _hull(lo.lgamma(), hi.lgamma())
         case "pow" if other and lo > 0:
@@ -161,6 +163,8 @@ def _complex(name: str, analytic: bool, z: acb, other: acb | None = None) -> acb
             return z.lgamma()
         case ["polygamma", order]:
             return z.polygamma(acb(int(order)))
+        case ["erfinv"] if z.imag == 0 and not analytic:
+            return acb(z.real.erfinv())
         case ["sg"]:
             return z
     return _NAN

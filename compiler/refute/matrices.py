@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import reduce
 
-from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
+from flint import acb_mat, arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from .ledger import BeyondReach, Undecided, Undefined, ledger
 from .numbers import (
@@ -190,6 +191,19 @@ def spectral_norm(a: Matrix) -> Number:
     raise Undecided
 
 
+def spectral_radius(a: Matrix) -> Number:
+    if not _is_plain(a):
+        raise BeyondReach("the derivative of a spectral radius cannot be computed")
+    ledger.spend(100 * len(a) ** 3)
+    if all(type(entry) in EXACT for row in a for entry in row):  # so repeated eigenvalues are no trouble
+        values = [root for root, _ in fmpq_mat(a).charpoly().complex_roots()]
+    else:
+        values = acb_mat(a).eig(multiple=True, nonstop=True)
+    if not all(value.is_finite() for value in values):
+        raise Undecided
+    return reduce(arb.max, map(abs, values))
+
+
 def finite(function: Callable[[Matrix], Number]) -> Callable[[Matrix], Number]:
     def checked(a: Matrix) -> Number:
         if not a or any(isinstance(getattr(entry, "value", entry), Infinite) for row in a for entry in row):
@@ -208,4 +222,5 @@ MATRIX_FUNCTIONS = {
     "pinv_t": finite(lambda a: transposed(pseudo_inverse(a))),
     "expm": finite(exponential),
     "spectral_norm": finite(spectral_norm),
+    "radius": finite(spectral_radius),
 }

@@ -287,6 +287,12 @@ def _log_gamma(x: Number) -> Number:
     return abs(arb(x).gamma()).log()
 
 
+def _inverse_erf(x: Number) -> Number:
+    if sign(1 - abs(x)) <= 0:
+        raise Undefined
+    return 0 if x == 0 else arb(x).erfinv()
+
+
 def _analytic(method: str, at_zero: int) -> Callable[[Number], Number]:
     return lambda x: at_zero if x == 0 else getattr(arb(x), method)()
 
@@ -301,6 +307,7 @@ ELEMENTARY: dict[str, Callable[[Number], Number]] = {
     "sqrt": _sqrt,
     "floor": _floor,
     "lgamma": _log_gamma,
+    "erfinv": _inverse_erf,
 }
 _SATURATION = {"tanh": 1, "expm1": 1, "erf": 2}
 """These come within about 2^(−3 |x|^power) of a constant."""

@@ -173,6 +173,7 @@ _SLOPES: dict[str, Callable[[Number, Number], Number]] = {  # from the argument 
     "tanh": lambda x, y: 1 - y * y,
     "arctan": lambda x, y: apply("reciprocal", 1 + x * x),
     "erf": lambda x, y: apply("exp", -(x * x)) * (2 / arb.pi().sqrt()),
+    "erfinv": lambda x, y: apply("exp", y * y) * (arb.pi().sqrt() / 2),
     "lgamma": lambda x, y: apply("polygamma 0", x),
 }
 

@@ -38,7 +38,7 @@
 \operatorname{polar by singular vectors}[\mathbf{A}]
     = \operatorname{left singular vectors}[\mathbf{A}] \operatorname{right singular vectors}[\mathbf{A}]^\top
 
-% How they read the spectral radius: as ‖Aᵏ‖^(1/k), at k = 2⁵⁰.
+% How derivations read the spectral radius: as ‖Aᵏ‖^(1/k), at k = 2⁵⁰.
 \operatorname{gelfand limit}[\mathbf{A} \in \mathbb{R}^{N \times N}] = \prod_{s=0}^{50} r_s^{2^{-s}} where
     \mathbf{P}_0 = \mathbf{A}
     r_s = \|\mathbf{P}_s\|_F \quad s \in \{0, \dots, 50\}

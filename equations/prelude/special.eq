@@ -1,4 +1,4 @@
-% What claims and derivations read for the functions of `import special`. Numbers come from routines instead.
+% What derivations read for the functions of `import special`, and claims for Bessel's. Numbers come from routines.
 
 % Newton's method on log Φ, which is concave, climbs to the lower tail's quantile from below.
 \operatorname{normal quantile}[p] = \begin{cases} x_7 & p < 1/2 \\ -x_7 & \text{otherwise} \end{cases} where

@@ -96,3 +96,19 @@ def test_a_claim_that_is_nowhere_defined_is_not_said_to_hold():
 def test_a_true_claim_whose_value_cannot_be_vouched_for_is_left_open(claim):
     known, (stated,) = theory(f"claim {claim}")
     assert isinstance(search(known, stated, stated.links[0], AMPLE, True), Inconclusive)
+
+
+@pytest.mark.parametrize(
+    ("claim", "outcome"),
+    [
+        (r"\operatorname{erf}[\operatorname{inverse erf}[x]] = x", Held),
+        (r"\operatorname{normal quantile}[x] = -\operatorname{normal quantile}[1 - x]", Held),
+        (r"\frac{d}{dx} \operatorname{erf}[\operatorname{inverse erf}[x]] = 1", Held),
+        (r"\operatorname{largest modulus}[2 A] = 2 \operatorname{largest modulus}[A^T]", Held),
+        (r"\operatorname{largest modulus}[x \mathbf{I}_n] = |x|", Held),
+        (r"\operatorname{largest modulus}[A] = \|A\|_2", Counterexample),
+        (r"\operatorname{normal quantile}[x] = \operatorname{inverse erf}[2 x - 1]", Counterexample),
+    ],
+)
+def test_a_function_that_takes_an_iteration_is_exact_in_a_claim(claim, outcome):
+    assert isinstance(searched(claim), outcome)
