@@ -100,7 +100,7 @@ def _joined(read: Read, terms: dict[Expr, Expr]) -> Edge:
 
 
 def _by_order(order: Expr, x: Expr) -> Expr:
-    """It has no closed form. In extended precision, a central difference of the sixth order has fifteen digits."""
+    """It has no closed form. In extended precision, a central difference of the sixth order is enough."""
     step = (order + 1) / 1024
     gaps = (Op("log_bessel", order + k * step, x) - Op("log_bessel", order - k * step, x) for k in (1, 2, 3))
     return sum(weight * gap for weight, gap in zip((45, -9, 1), gaps, strict=True)) / (60 * step)

@@ -10,9 +10,12 @@ from functools import reduce
 import sympy as sp
 from sympy import Expr
 
-from ..precision import ROUTINES, inner_parts, spelled_out, unrounded
-from ..scalars import PI, factors, is_op
+from ..precision import GAMMAS, ROUTINES, inner_parts, spelled_out, unrounded
+from ..scalars import PI, all_of, factors, is_op, op
 from .scopes import Code, Scopes, joined
+
+_QUICK, _MILD = ("log", "exp", "lgamma", "polygamma"), 10_000
+"""These need fewer digits where each argument of Γ is below this. A double's rounding of log Γ is then under 2e-11."""
 
 
 class ExtendedPrinter:
@@ -23,6 +26,7 @@ class ExtendedPrinter:
         self.uses: Counter[Expr] = Counter()
         self.known: dict[Expr, Code] = {}
         self.in_lane: list[str] = []
+        self.is_mild: Code | None = None
 
     def rounded(self, expr: Expr) -> Code:
         if is_op(expr, *ROUTINES):
@@ -31,6 +35,10 @@ class ExtendedPrinter:
         else:
             plain = spelled_out(expr)
             self.uses.update(part for node in set(unrounded(plain)) for part in inner_parts(node))
+            gammas = [node for node in unrounded(plain) if is_op(node, *GAMMAS)]
+            if gammas:
+                sizes = (op("lt", op("abs", argument), _MILD) for node in gammas for argument in node.args)
+                self.is_mild = self._operand(self.scopes.assign("mild", self.test(all_of(sizes))))
             code = self._double(plain)
             code = replace(code, text=f"real({code.text}[0])")
         if not code.is_vector:
@@ -72,7 +80,10 @@ class ExtendedPrinter:
         if is_op(node, "select"):
             parts = [self._operand(self.test(node.args[0])), *map(self._double, node.args[1:])]
             return joined(f"({parts[1].text} if {parts[0].text} else {parts[2].text})", parts)
-        return _call(f"dd_{node.name}", map(self._double, node.args))
+        code, mild = _call(f"dd_{node.name}", args := list(map(self._double, node.args))), self.is_mild
+        if mild and node.name in _QUICK and mild.level <= code.level and mild.is_vector <= code.is_vector:
+            return _call(f"quick_{node.name}", [mild, *args])
+        return code
 
     def _product(self, node: Expr) -> Code:
         coefficient, rest = node.as_coeff_Mul()

@@ -21,7 +21,7 @@ _RESERVED = """
     mem run lane copy point real number whole select negate maximum minimum absolute sqrt floor spread lanes_from
     first_lanes pick at load gather store store_first call charge exp expm1 tanh log log1p erf sin cos arctan erfc
     erfinv probit log_tail erfc_hazard bessel_j rescaling put LANES dd dd_add dd_negative dd_multiply dd_divide dd_log
-    dd_exp dd_pow dd_lgamma dd_polygamma dd_log_bessel
+    dd_exp dd_pow dd_lgamma dd_polygamma dd_log_bessel quick_log quick_exp quick_lgamma quick_polygamma
     arcsin arccos power poisson sign sigmoid logaddexp mix uniform lanes_sum lanes_prod lanes_max lanes_min inf nan pi
     next_run range min cuda EXAMPLES STEP KEY ROWS FIRST LAST FRESH WORKER WORKERS COPIES TOTAL BEFORE UNSETTLED ROOM
     TIME DATA_SIZE

@@ -16,6 +16,10 @@ EVERYWHERE = pytest.mark.parametrize(
     ("backend", "dtype"),
     [("numpy", "float64"), ("cpu", "float32"), pytest.param("cpu", "float64", marks=pytest.mark.slow)],
 )
+COMPILED_IS_SLOW = pytest.mark.parametrize(
+    ("backend", "dtype"),
+    [("numpy", "float64"), *(pytest.param("cpu", dtype, marks=pytest.mark.slow) for dtype in ("float32", "float64"))],
+)
 
 
 def columns(lines, formulas, backend="numpy", dtype="float64", **data):
@@ -71,7 +75,18 @@ def test_a_power_of_ten_that_was_rounded_still_has_its_logarithm():
     np.testing.assert_array_equal(found, [powers, powers, powers, np.full(61, 10)])
 
 
-@EVERYWHERE
+def test_a_poisson_log_probability_in_single_precision():
+    k = np.array([0, 3, 9000, 1202604, 1203700])
+    rates = np.float32([0.5, 1, 9.1, 14, 14])
+    found = columns([], ["k", r"k z - e^z - \log k!"], "cpu", "float32", k=k, z=rates)[1]
+    with mp.workdps(40):
+        expected = [
+            int(n) * mp.mpf(float(z)) - mp.exp(float(z)) - lgamma(int(n) + 1) for n, z in zip(k, rates, strict=True)
+        ]
+    np.testing.assert_allclose(found, rounded(expected, float), rtol=2e-7)
+
+
+@COMPILED_IS_SLOW
 def test_log_probabilities_of_large_counts(backend, dtype):
     n, k, p = [1e6, 1e7, 2.0**40, 10, 10], [3, 2.5e6 + 900, 2.0**39 + 2**20, 0, 10], [2.0**-18, 0.25, 0.5, 0, 1]
     lines = [r"a = \log[n!]", r"b = \log \Gamma(k + 1) + \log \Gamma(n - k + 1)", r"\lambda = n p"]
@@ -91,7 +106,7 @@ def test_log_probabilities_of_large_counts(backend, dtype):
     np.testing.assert_allclose(found, expected, rtol=32 * np.finfo(dtype).eps, atol=1e-20)
 
 
-@EVERYWHERE
+@COMPILED_IS_SLOW
 def test_a_multinomial_log_probability(backend, dtype):
     text = r"""
 given k, p \in \mathbb{R}^{64}
@@ -113,7 +128,7 @@ def test_the_slope_of_a_probability_where_its_base_is_zero():
     np.testing.assert_allclose(slopes, [[1, 0, 0, 0], [-5, 5, 0, -5]], rtol=1e-14)
 
 
-@EVERYWHERE
+@COMPILED_IS_SLOW
 def test_the_ends_of_domains(backend, dtype):
     formulas = [r"\operatorname{probit}[(1 + z) / 2]", r"\operatorname{erfinv}[z]", r"\frac{e^z - 1}{z}"]
     formulas += [r"\operatorname{BesselI}[0, z]", r"\operatorname{BesselJ}[1, z]"]

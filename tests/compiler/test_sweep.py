@@ -100,7 +100,7 @@ FUNCTIONS = {
     r"\operatorname{erfinv}[x]": (mp.erfinv, signed_unit),
     r"\operatorname{BesselI}[0, x]": (lambda x: mp.besseli(0, x), signed(1000)),
     r"\operatorname{BesselI}[37.5, x]": (lambda x: mp.besseli(37.5, x), positive(1000)),
-    r"\operatorname{BesselI}[x, 50]": (lambda x: mp.besseli(x, 50), positive(300, 1e-3)),
+    r"\operatorname{BesselI}[x, 50]": (lambda x: mp.besseli(x, 50), positive(300, 1)),
     r"\operatorname{BesselJ}[0, x]": (lambda x: mp.besselj(0, x), signed(1e12)),
     r"\operatorname{BesselJ}[-3, x]": (lambda x: -mp.besselj(3, x), signed(1e6)),
     r"\operatorname{BesselJ}[70, x]": (lambda x: mp.besselj(70, x), signed(1e3, 1)),

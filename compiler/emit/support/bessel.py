@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .common import Array
+from .common import Array, Number
 from .extended import HALF_LOG_2_PI, Double, dd_add, dd_divide, dd_lgamma, dd_log, dd_multiply, dd_negative, dd_pow
 from .vectors import helper
 
@@ -67,7 +67,7 @@ def _hankel(n: float, x: float) -> float:
 
 
 @helper
-def bessel_j(order: float, argument: float) -> float:
+def bessel_j(order: float, argument: float) -> Number:
     """Jₙ₊₁ + Jₙ₋₁ = 2n Jₙ / x is stable upwards while n < x. Otherwise it runs down, from far enough above (Miller)."""
     n, x = abs(order), abs(argument)
     if not (n <= 2.0**24 and x < math.inf):

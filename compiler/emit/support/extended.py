@@ -4,13 +4,15 @@ Every product that is taken is either exact or a small correction, so fusing a m
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
-from .common import Number
+from .common import Number, real
 from .vectors import helper
 
-Double = tuple[float, float]
+Double = Any
+"""The high part and the low part, as a tuple."""
 _FIXED = 1 << 120
 
 
@@ -196,3 +198,34 @@ def dd_polygamma(order: Double, x: Double) -> Double:
     mirrored = dd_add(_positive_polygamma(n, _complement(x)), dd_negative(_positive_polygamma(n, _complement(r))))
     total = dd_add(_positive_polygamma(n, r), mirrored if scale < 0 else dd_negative(mirrored))
     return dd_multiply((scale, 0.0), total)
+
+
+# A result in single precision needs only double, where no argument of Γ is large: that is what `is_mild` says.
+_ROUNDS_TO_SINGLE = real is np.float32
+
+
+@helper
+def quick_log(is_mild: bool, a: Double) -> Double:
+    return (math.log(a[0]) + a[1] / a[0], 0.0) if _ROUNDS_TO_SINGLE and is_mild and a[0] > 0 else dd_log(a)
+
+
+@helper
+def quick_exp(is_mild: bool, a: Double) -> Double:
+    return (math.exp(a[0]), 0.0) if _ROUNDS_TO_SINGLE and is_mild and a[0] < 700 else dd_exp(a)
+
+
+@helper
+def quick_lgamma(is_mild: bool, x: Double) -> Double:
+    return (math.lgamma(x[0]), 0.0) if _ROUNDS_TO_SINGLE and is_mild and x[0] > 0 else dd_lgamma(x)
+
+
+@helper
+def quick_polygamma(is_mild: bool, order: Double, argument: Double) -> Double:
+    if not (_ROUNDS_TO_SINGLE and is_mild and order[0] == 0 and argument[0] > 0):
+        return dd_polygamma(order, argument)
+    x, total = argument[0], 0.0
+    while x < 12:
+        total, x = total - 1 / x, x + 1
+    z = 1 / (x * x)
+    tail = z * (1 / 12 + z * (-1 / 120 + z * (1 / 252 + z * (-1 / 240 + z * (1 / 132 - z * (691 / 32760))))))
+    return total + math.log(x) - 0.5 / x - tail, 0.0
