@@ -56,7 +56,7 @@ def _pseudo_inverse_of(a: Any, epsilon: float) -> Any:
 def _inverse_of(a: Any, epsilon: float) -> Any:
     """Σⱼ |aᵢⱼ bⱼᵢ| is how far row i magnifies rounding in the determinant, however rows and columns are scaled."""
     inverse = np.linalg.inv(a)
-    return inverse if 8 * epsilon * np.abs(a * inverse.T).sum(axis=1).max() < 1 else np.nan
+    return inverse if 128 * epsilon * np.abs(a * inverse.T).sum(axis=1).max() < 1 else np.nan
 
 
 def _cofactors_of(a: Any, _: float) -> Any:

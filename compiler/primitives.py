@@ -349,7 +349,7 @@ PRIMITIVES: dict[str, Primitive] = {
     ),
     "inverse": Primitive(
         lambda algebra, _, b, g: algebra.product(b.T, g, b.T).times(-ONE),
-        "this needs the inverse of a matrix that is singular to working precision, or not finite",
+        "this needs the inverse of a matrix that is singular, too nearly so for the precision, or not finite",
         lambda x: ("=", op("pow", x, -1)),
     ),
     "det": Primitive(_determinant_adjoint, of_diagonal=lambda x: ("prod", x), is_scalar=True),

@@ -9,7 +9,7 @@
 % The nearest matrix with orthonormal columns, or rows if it is wide.
 \operatorname{polar}[\mathbf{A}] = \operatorname{polar factor}[\mathbf{A}]
 
-\operatorname{cond}[\mathbf{A}] = \frac{\max_j s_j}{\min_j s_j} where
+\operatorname{cond}[\mathbf{A}] = \begin{cases} \frac{\max_j s_j}{\min_j s_j} & \min_j s_j > 0 \\ \infty & \text{otherwise} \end{cases} where
     \mathbf{s} = \operatorname{singular values}[\mathbf{A}]
 
 % The largest modulus of an eigenvalue of any square matrix.

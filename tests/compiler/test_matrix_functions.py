@@ -231,6 +231,10 @@ def test_what_has_no_value_is_an_error(formula, a, words, backend):
         loaded((3, 3), formula, backend).evaluate("Y", {"A": [symmetric(3, 2, 1) + 0.1, a]})
 
 
+def test_the_condition_number_of_zeros_is_infinite():
+    assert loaded((3, 3), "cond[A_i]").evaluate("Y", {"A": [0 * EYE]}) == np.inf
+
+
 def test_a_branch_that_is_not_taken_needs_no_inverse():
     formula = r"\begin{cases} A_i^{-1} & |d_i| > 0.5 \\ A_i & \text{otherwise} \end{cases}"
     model, data = loaded((3, 3), formula, more=r"L = \sum_i \operatorname{tr}[Y_i]"), {"A": [2 * EYE, RANK_ONE]}
@@ -249,3 +253,33 @@ def test_a_covariance_of_low_rank_can_be_trained_through_its_root(backend, dtype
 def test_the_exponential_of_a_complex_matrix():
     found = loaded((3, 3), r"\operatorname{expm}[\imath A_i]").evaluate("Y", {"A": [PLAIN]})[0]
     np.testing.assert_allclose(found @ [1, 1j], np.array(mp.expm(1j * mp.matrix(PLAIN)).tolist(), complex), rtol=1e-12)
+
+
+def test_compiled_single_precision_at_the_identity_and_at_small_entries():
+    text = r"""
+import matrices
+param w \in \mathbb{R}^3 = \mathbf{0}
+S = \begin{bmatrix} 2 & w_1 \\ w_1 & 2 \end{bmatrix}
+U = \operatorname{eigenvectors}[S]
+B = U \operatorname{diag}[\log[\operatorname{eigenvalues}[S]]] U^\top
+Q = polar[\begin{bmatrix} 1 & w_2 \\ 0 & 1 \end{bmatrix}]
+P = \operatorname{expm}[(20 + w_3) \begin{bmatrix} -1 & 1 \\ 0 & 0 \end{bmatrix}]
+L = B_{1,2} + Q_{1,2} - \log P_{1,1}
+"""
+    np.testing.assert_allclose(eqc.loads(text, dtype="float32").gradient("L")["w"], [0.5, 0.5, 1], rtol=1e-5)
+
+
+@pytest.mark.slow
+def test_normal_equations_that_single_precision_cannot_hold():
+    text = "given X \\in \\mathbb{R}^{50 \\times 6}\ngiven y \\in \\mathbb{R}^{50}\nw = (X^T X)^{-1} X^T y"
+    x, y = np.vander(np.linspace(0, 1, 50), 6).astype("f4"), normal(50).astype("f4")
+    found = eqc.loads(text, dtype="float32").evaluate("w", {"X": x, "y": y})
+    np.testing.assert_allclose(found, np.linalg.lstsq(x.astype(float), y)[0], rtol=1e-4)
+
+
+@pytest.mark.slow
+def test_workers_factorise_side_by_side(monkeypatch):
+    monkeypatch.setenv("EQC_THREADS", "3")
+    a = normal(300, 40, 40) + normal(300, 40, 40).transpose(0, 2, 1)
+    found = loaded((40, 40), r"\lambda_i", "cpu").evaluate("Y", {"A": a})
+    np.testing.assert_allclose(found, np.linalg.eigvalsh(a)[:, ::-1], atol=1e-12)

@@ -69,7 +69,7 @@ def matrix_inverse(job: Pointer, run: Pointer, out: Pointer, operand: Pointer, _
         magnification = 0.0
         for j in range(len(a)):
             magnification += abs(a[i, j] * inverse[j, i])
-        exists &= 8 * REAL_EPSILON * magnification < 1
+        exists &= 128 * REAL_EPSILON * magnification < 1
     write_result(job, out, inverse, exists)
 
 
