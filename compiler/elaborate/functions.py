@@ -31,8 +31,6 @@ from .routines import IN_CLAIMS, ROUTINES
 from .values import Frame, Value, only_in_claims
 
 _HIGHEST_ORDER, _MOST_CALLS = 9, 1000
-_ITERATED = ("expm", "spectral_norm")
-"""The prelude only approximates these, so in a claim they are primitives."""
 
 
 def call(term: t.Call, frame: Frame) -> Value:
@@ -109,11 +107,6 @@ def _apply(term: t.Call, arguments: list[Value], frame: Frame) -> Value:
         raise fault(f"{entity.key} takes {count}, not {len(arguments)}", term.span, *places)
     if entity in frame.calls:
         raise fault(f"{entity.key} calls itself", term.span, "write a recurrence after `where`")
-    if frame.work.exact and entity.key in _ITERATED and entity in frame.work.prelude.clauses:
-        if entity.key == "expm":
-            algebra.require_square(frame, arguments[0], "expm")
-        value = algebra.primitive(frame, entity.key, arguments[0], scalar=entity.key != "expm")
-        return indexing.subscript(value, term.items, term.span, frame)
     routines = IN_CLAIMS if frame.work.is_for_claims else ROUTINES if _are_numbers(arguments, frame) else {}
     if entity.key in routines and entity in frame.work.prelude.clauses:
         value = algebra.elementwise(frame, "apply a function to", routines[entity.key], *arguments)
