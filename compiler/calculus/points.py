@@ -189,7 +189,8 @@ def _taylor(gap: Expr, own: Expr, sides: Mapping[int, Expr], order: int, moved: 
             if any((one.low < 0 and one.terms) or one[0] != limit for one in series.values()):
                 return None
             terms = [{sp.expand(one[k] * side**k) for side, one in series.items()} for k in range(order + 1)]
-            divisors = (x.base for term in terms for x in nodes(*term) if x.is_Pow and x.exp < 0)
+            new = set(nodes(*set[Expr]().union(*terms))) - set(nodes(own))
+            divisors = (node.base for node in new if node.is_Pow and node.exp < 0)
             if not set(reads(slope)).isdisjoint(reads(Op("all", *divisors))):  # the slope may be 0
                 return None
             return [term.pop() for term in terms[: next((k for k, t in enumerate(terms) if len(t) > 1), None)]]

@@ -123,6 +123,7 @@ def branch(own, condition, otherwise):
     (branch(1, "v_1 w = 0", r"\frac{\exp[v_1 w] - 1}{v_1 w}"), [1, 0, 0]),
     (branch(1, "w = 0", r"\frac{\sin[\pi w]}{\pi w}"), [1, 0, -(np.pi**2) / 3]),
     (r"L = \|\mathbf{v} + w \mathbf{1}\|^3", [0, 0, 0]),
+    ("f[x]" + branch(1, "x = 0", r"\frac{e^x - 1}{x}")[1:], "L = f[c w] - f[c] + f[3]", [1, 3 / 2, 3]),
     (branch(0, "w = 0", "w"), [0, 1, 0]),
     (r"L = (w + w^2) \mathbb{I}[w \ne 0]", [0, 1, 2]),
     (r"m = \mathbb{I}[w \ne 0]", r"L = m \sin w", [0, 1, 0]),

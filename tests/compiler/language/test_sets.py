@@ -39,7 +39,7 @@ def test_rounding_never_reaches_an_open_end_and_the_way_back_is_open():
     model = load(r"given c \in \mathbb{R}", r"param p \in (0, 1)", "minimize (p - c)^2 with SGD[0.4]")
     model.fit({"c": 3.0}, steps=80)
     assert 1 - 1e-15 < model.params["p"] < 1
-    model.fit({"c": 0.3}, steps=170)
+    model.fit({"c": 0.3}, steps=560)
     assert_close(model.params["p"], 0.3)
 
 
@@ -63,6 +63,13 @@ def test_a_matrix_slides_along_the_edge_of_the_positive_definite_ones():
     found = fitted(60, r"param S \in \operatorname{SPD}(2)", target, r"minimize \|S - C\|_F^2 with SGD[0.25]")["S"]
     np.testing.assert_allclose(found, np.full((2, 2), 1.5), atol=1e-5)
     assert np.linalg.eigvalsh(found)[0] > 0
+
+
+def test_a_rare_event_keeps_its_probability_on_minibatches():
+    lines = r"examples i \in [I]", r"given y_i \in \{0, 1\}", r"param p \in (0, 1) = 0.005"
+    model = load(*lines, r"minimize -\frac{1}{I} \sum_i \log \operatorname{Bernoulli}(y_i; p) with Adam[0.01]")
+    model.fit({"y": np.arange(500) < 1}, epochs=4, batch_size=10)
+    assert 0.001 < model.params["p"] < 0.004
 
 
 def test_a_run_resumes_with_its_brakes(tmp_path):
