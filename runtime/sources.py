@@ -6,6 +6,7 @@ import math
 import zipfile
 import zlib
 from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -17,6 +18,7 @@ import numpy as np
 from ..grammar.diagnostics import did_you_mean
 from . import binding, decoding, labels, text
 from .arrays import Array, as_numbers, sizes_shown
+from .backends import thread_count
 from .datasets import DATASETS, built_in
 from .errors import DataError, UsageError, hinted
 from .graphs import from_edges
@@ -64,9 +66,9 @@ def read(session: Session, data: str | None, test: str | None = None, reading: R
         if data and _is_text(data):
             return _of_text(session, data, test, reading.encoding)
         suffixes = ["", "_test"] if not test and reading.only is None else [""]
-        present, (train, *others) = _taken(session, data, reading, suffixes, remarks) if data else ([], [{}])
-        others = _taken(session, file := test, reading, [""], remarks)[1] if test else others
-        held = others[0] if others else {}
+        present, parts = _taken(session, data, reading, suffixes, remarks) if data else ([], [{}])
+        parts += _taken(session, file := test, reading, [""], remarks)[1] if test else [{}]
+        train, held = parts[:2]
     except _UNREADABLE as error:
         raise DataError(
             f"cannot read {getattr(error, 'filename', None) or file}: {getattr(error, 'strerror', None) or error}"
@@ -203,7 +205,8 @@ def _matched(
 def _joined(session: Session, key: str, source: Mapping[str, Array], columns: list[str]) -> Array:
     name = session.manifest.names[key]
     known = session.progress.notes.get("labels", {}).get(name.labelled_as, ())
-    parts = [_column(source, column, name.values.is_class, known) for column in columns]
+    with ThreadPoolExecutor(thread_count() if _is_table(source) else 1) as pool:  # Arrow converts without the GIL
+        parts = list(pool.map(lambda column: _column(source, column, name.values.is_class, known), columns))
     axes = name.examples + len(name.axes if name.shape is None else name.shape)
     if not (parts[1:] or (_is_table(source) and axes > 1 and parts[0].ndim == 1)):
         return parts[0]
