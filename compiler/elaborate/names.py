@@ -230,7 +230,7 @@ class Scope:
     def _labels_in(self, symbol: Symbol) -> list[str]:
         """Whatever neighbouring items of a script spell, with its example letters or without them."""
         scripts = [symbol.sub, superscript_items(symbol.sup)[0] if symbol.sup else ()]
-        scripts += [[item for item in items if not self.example(item)] for items in scripts]
+        scripts += [tuple(item for item in items if not self.example(item)) for items in scripts]
         texts = [[label_text(item) or "?" for item in items] for items in scripts]
         runs = ("".join(own[start:end]) for own in texts for start, end in combinations(range(len(own) + 1), 2))
         return list(dict.fromkeys(("", *runs)))
