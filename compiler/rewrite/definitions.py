@@ -9,7 +9,9 @@ from sympy import Expr
 
 from ..calculus.branches import is_contraction
 from ..program import Builder, Equation, Program, indices, reachable
-from ..scalars import Read, is_op, substitute, symbols
+from ..scalars import Read, is_op, nodes, reads, substitute, symbols
+
+_DEEPEST = 4
 
 
 class Definitions:
@@ -34,6 +36,16 @@ class Definitions:
         fresh = {loop.index: loop.fresh() for loop in own[0].bound}
         values = dict(zip(own[0].at, read.args, strict=True)) | {old: new.index for old, new in fresh.items()}
         return replace(own[0], at=(), loops=tuple(fresh.values())).map(lambda expr: substitute(expr, values))
+
+    def saturates(self, complement: Expr) -> bool:
+        """Does it come from a softmax or its like? Then it is 0 only by rounding, and a power of it is flat there."""
+        names, bodies = {read.name for read in reads(complement)}, list[Expr]()
+        for _ in range(_DEEPEST):
+            own = [e for name in names - self.varied for e in self.program.definitions.get(name, ())]
+            names, bodies = {read.name for e in own for read in e.reads}, bodies + [e.body for e in own]
+        parts = list(nodes(*bodies))
+        is_normalised = any(reads(x) and (is_op(x, "log") or (x.is_Pow and x.exp < 0)) for x in parts)
+        return is_normalised and any(is_op(x, "exp") for x in parts)
 
     @cached_property
     def contracted(self) -> frozenset[str]:

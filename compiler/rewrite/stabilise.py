@@ -3,12 +3,13 @@
 Products add exponents, and sums take out their greatest. The transform is used under a logarithm, and in a quotient
 whose divisor has an exponent. It looks through definitions, but never through a name that is differentiated by.
 A recurrence that multiplies carries its mantissa and its exponent from step to step.
+
+Before it come the rewrites that need the formula as written, and after it those that need the logarithms that it makes.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import replace
 
 import sympy as sp
 from sympy import Expr
@@ -22,7 +23,6 @@ from ..scalars import (
     ONE,
     PI,
     TRUE,
-    UNDEFINED,
     ZERO,
     Op,
     Read,
@@ -43,6 +43,7 @@ from .chains import chains
 from .definitions import Definitions
 from .exponents import cancelled, exponential, is_negated, normaliser, tidy
 from .extended import exact_where_whole, extend_gammas, is_gamma, opened
+from .forms import Form, Reach, difference, either, finite_shift, log_of, plain_log, product_of, weighted
 from .norms import scale_norms
 from .signs import POSITIVE, Signs
 from .slopes import closed_form, keep_tails
@@ -52,29 +53,6 @@ _LARGEST_SHIFT = 80
 """exp of this is finite in single precision. Only a term whose mantissa is 0 can lie above the shift at all."""
 _NEGLIGIBLE = -40
 """exp of this is lost beside 1 in double precision, and is far from underflow in single."""
-
-
-class Form(NamedTuple):
-    mantissa: Expr
-    exponent: Expr = ZERO
-
-
-@dataclass(frozen=True)
-class Reach:
-    """How far the transform goes. Each sum costs one, so that it never takes in a whole network.
-
-    Under a logarithm a sum of positive terms is free: mixtures nest to any depth, and a layer has signed weights.
-    """
-
-    use: str
-    """log, directly under one; mixture, in a sum under one; or quotient."""
-    sums: int = 2
-    definitions: bool = True
-
-    def into_sum(self, positive: bool) -> Reach:
-        if self.use == "quotient":
-            return replace(self, sums=self.sums - 1)
-        return replace(self, use="mixture", sums=self.sums - (not positive))
 
 
 def stabilise(program: Program, varied: frozenset[str]) -> Program:
@@ -114,37 +92,48 @@ class _Stabiliser:
         if is_op(node, "log", "log1p") and (reads(node) or any(is_op(part, "exp") for part in nodes(node))):
             return self._logarithm(node.args[0] + int(node.name == "log1p"))
         if is_op(node, "log") and node.args[0].is_Add:
-            return _plain_log(self.value(node.args[0]))
-        if is_op(node, "sqrt", "pow") and reads(node.args[0]):  # its slope is infinite where its base has underflowed
-            mantissa, exponent = self.form(node.args[0], Reach("quotient", 1))
-            has_sum = any(factor.is_Add for factor in factors(node.args[0]))
-            if exponent != 0 and (has_sum or self.signs(mantissa) == POSITIVE):
-                power = self.value(node.args[1]) if node.args[1:] else HALF
-                return op("pow", mantissa, power) * exponential(_weighted(power, exponent))
-        is_high_power = is_op(node, "pow") or (node.is_Pow and abs(node.exp) > _HIGHEST_PLAIN_POWER)
-        if is_high_power and node.args[0].is_Add and node.args[0].as_coeff_Add()[0] == 1:
-            base, power = map(self.value, node.args)
-            near = op("exp", power * op("log1p", base - 1))  # the power would multiply the rounding of 1 + u
-            return select(op("lt", op("abs", base - 1), sp.Rational(1, 16)), near, op("pow", base, power))
+            return plain_log(self.value(node.args[0]))
+        is_power = is_op(node, "sqrt", "pow") or (node.is_Pow and abs(node.exp) > _HIGHEST_PLAIN_POWER)
+        if is_power and (raised := self._power(node)) is not None:
+            return raised
         if not (node.is_Mul or node.is_Pow):
             return None
         if self._has_gammas and node.is_Mul and (counted := self._with_factorials(node)) is not None:
             return counted
         if logs := [factor for factor in factors(node) if self._is_weighted_log(factor, node)]:
-            return _weighted(self.value(node / logs[0]), self.value(logs[0]))
+            return weighted(self.value(node / logs[0]), self.value(logs[0]))
         divisors = [factor for factor in factors(node) if factor.is_Pow and factor.exp < 0]
         below = self.form(sp.Mul(*divisors), Reach("quotient"))
         if below.exponent == 0:
             return None
         others = [factor for factor in factors(node) if factor not in divisors]
         above = [self.form(f, Reach("quotient", 1, False) if f.is_Add else Reach("quotient", 0)) for f in others]
-        mantissa, exponent = _product([below, *above])
+        mantissa, exponent = product_of([below, *above])
         return mantissa * exponential(exponent)
+
+    def _power(self, node: Expr) -> Expr | None:
+        written, power = node.args[0], self.value(node.args[1]) if node.args[1:] else HALF
+        if isinstance(node, Op) and reads(written):  # its slope is infinite where its base has underflowed
+            mantissa, exponent = self.form(written, Reach("quotient", 1))
+            has_sum = any(factor.is_Add for factor in factors(written))
+            if exponent != 0 and (has_sum or self.signs(mantissa) == POSITIVE):
+                return op("pow", mantissa, power) * exponential(weighted(power, exponent))
+        is_near_one = written.is_Add and written.as_coeff_Add()[0] == 1
+        if not (is_near_one or is_op(-written, "expm1")):
+            return None
+        base = self.value(written)
+        raised = op("pow", base, power)
+        if isinstance(node, Op) and self.definitions.saturates(written):
+            raised = select(op("eq", base, 0), op("pow", ZERO, op("sg", power)), raised)
+        if not is_near_one or is_op(node, "sqrt"):
+            return raised
+        near = op("exp", power * op("log1p", base - 1))  # the power would multiply the rounding of 1 + u
+        return select(op("lt", op("abs", base - 1), sp.Rational(1, 16)), near, raised)
 
     def _logarithm(self, argument: Expr) -> Expr:
         """Where the argument is close to 1, a logarithm that went by its exponent would cancel."""
         form = self.form(argument, Reach("log"))
-        stable = tidy(form.exponent + self._log(form.mantissa))
+        stable = tidy(form.exponent + log_of(form.mantissa, self.signs))
         if is_op(-argument, "expm1"):
             x = self.value((-argument).args[0])
             return select(op("lt", x, -1), op("log1p", -op("exp", x)), stable)
@@ -161,7 +150,7 @@ class _Stabiliser:
         forms = [self._as_exponential(factor) for factor in factors(whole)]
         if sum(form.exponent != 0 for form in forms) < 2:
             return None
-        mantissa, exponent = _product(forms)
+        mantissa, exponent = product_of(forms)
         size = op("exp", exponent)
         return mantissa * size if mantissa.is_Number else select(Op("vanishes", mantissa, size), 0, mantissa * size)
 
@@ -205,7 +194,7 @@ class _Stabiliser:
         if isinstance(expr, Read):
             found = self._of_read(expr, reach) if reach.definitions else None
         elif expr.is_Mul:
-            found = _product([self.form(factor, reach) for factor in expr.args])
+            found = product_of([self.form(factor, reach) for factor in expr.args])
         elif expr.is_Pow:
             inner = self.form(expr.base, replace(reach, sums=2) if expr.exp < 0 and reach.sums < 1 else reach)
             if reach.use == "mixture" and abs(expr.exp) > _HIGHEST_PLAIN_POWER and reads(inner.mantissa):
@@ -224,14 +213,14 @@ class _Stabiliser:
                 varies = reads(argument) or symbols(argument) - {PI} or any(map(is_gamma, unrounded(argument)))
                 return Form(ONE, self.value(argument)) if varies or reach.use != "quotient" else None
             case "expm1", (argument,) if reads(argument):
-                return self._where_linear(argument, _difference(self.value(argument), ZERO), reach)
+                return self._where_linear(argument, difference(self.value(argument), ZERO), reach)
             case "tanh" | "arctan" | "log1p", (argument,):
                 return self._where_linear(argument, Form(self.value(expr)), reach)
             case "log", _ if reach.use == "log":
                 sign, value = self.value(expr).as_coeff_Mul()
                 is_softplus = is_op(value, "logaddexp") and 0 in value.args
                 near = Form(sign, sp.Add(*value.args)) if is_softplus else None
-                return near and _either(op("lt", near.exponent, _NEGLIGIBLE), near, Form(sign * value))
+                return near and either(op("lt", near.exponent, _NEGLIGIBLE), near, Form(sign * value))
             case "erfc", (argument,):
                 return Form(sp.Integer(2), Op("log_tail", self.value(argument)))
             case "tail_sigmoid", (argument,):
@@ -249,11 +238,13 @@ class _Stabiliser:
                 if reach.use != "log":
                     if reads(power) and (reach.use == "mixture" or inner.mantissa.is_Number):
                         inner = self._unit(inner)
-                    return Form(op("pow", inner.mantissa, power), _weighted(power, inner.exponent))
+                    return Form(op("pow", inner.mantissa, power), weighted(power, inner.exponent))
                 sign = ONE if self.signs(inner.mantissa) else op("sg", op("pow", op("sign", inner.mantissa), power))
-                return Form(sign, _weighted(power, tidy(inner.exponent + self._log(inner.mantissa, magnitude=True))))
+                return Form(
+                    sign, weighted(power, tidy(inner.exponent + log_of(inner.mantissa, self.signs, magnitude=True)))
+                )
             case "select", (condition, then, otherwise):
-                return _either(self.value(condition), self.form(then, reach), self.form(otherwise, reach))
+                return either(self.value(condition), self.form(then, reach), self.form(otherwise, reach))
         return None
 
     def _where_linear(self, argument: Expr, elsewhere: Form, reach: Reach) -> Form:
@@ -261,7 +252,7 @@ class _Stabiliser:
         inner = self.form(argument, reach) if reach.use == "log" else Form(argument)
         if inner.exponent == 0 or not inner.mantissa.is_Number:
             return elsewhere
-        return _either(op("lt", inner.exponent + op("log", abs(inner.mantissa)), _NEGLIGIBLE), inner, elsewhere)
+        return either(op("lt", inner.exponent + op("log", abs(inner.mantissa)), _NEGLIGIBLE), inner, elsewhere)
 
     def _of_sum(self, expr: Expr, reach: Reach) -> Form | None:
         signed, formula = any(map(is_negated, expr.args)), self._formula if reach.definitions else lambda _: None
@@ -280,11 +271,11 @@ class _Stabiliser:
         if len(terms) == 2 and all(term.mantissa.is_Number and term.mantissa > 0 for term in terms):
             return Form(ONE, Op("logaddexp", *(term.exponent + op("log", term.mantissa) for term in terms)))
         if len(terms) == 2 and terms[0].mantissa.is_Number and terms[0].mantissa == -terms[1].mantissa:
-            return _product([Form(terms[0].mantissa), _difference(terms[0].exponent, terms[1].exponent)])
+            return product_of([Form(terms[0].mantissa), difference(terms[0].exponent, terms[1].exponent)])
         greatest = self._weight(terms[0])
         for term in terms[1:]:
             greatest = op("maximum", greatest, self._weight(term))
-        shift = _finite(greatest)
+        shift = finite_shift(greatest)
         total = sp.Add(*(self._shifted(term, shift) for term in terms))
         present = all(map(self._is_present, terms))
         return self._total(total, shift, greatest, reach, expr) if present else Form(total, shift)
@@ -303,7 +294,7 @@ class _Stabiliser:
         if (others := self._of_equation(replace(equation, guard=minor), reach)) is None:
             return None
         places = dict(zip(equation.at, map(self.value, total.args), strict=True))
-        rest = _product([Form(*(substitute(part, places) for part in others)), self.form(1 / total, reach)])
+        rest = product_of([Form(*(substitute(part, places) for part in others)), self.form(1 / total, reach)])
         return Form(select(major, rest.mantissa, 1 - self.value(share)), select(major, rest.exponent))
 
     def _total(self, total: Expr, shift: Expr, greatest: Expr, reach: Reach, terms: Expr) -> Form:
@@ -315,7 +306,7 @@ class _Stabiliser:
     def _unit(self, form: Form) -> Form:
         """The same value, with a mantissa of ±1 or 0. A zero keeps its derivative, which its logarithm would lose."""
         if self.signs(form.mantissa) == POSITIVE:
-            return Form(ONE, tidy(form.exponent + self._log(form.mantissa)))
+            return Form(ONE, tidy(form.exponent + log_of(form.mantissa, self.signs)))
         size = op("abs", form.mantissa)
         scale = op("sg", select(op("and", op("lt", 0, size), op("lt", size, INFINITY)), size, 1))
         return Form(form.mantissa / scale, form.exponent + op("log", scale))
@@ -330,28 +321,6 @@ class _Stabiliser:
     def _shifted(self, term: Form, shift: Expr) -> Expr:
         gap = term.exponent - shift
         return term.mantissa * op("exp", gap if self._is_present(term) else op("minimum", gap, _LARGEST_SHIFT))
-
-    def _log(self, mantissa: Expr, magnitude: bool = False) -> Expr:
-        """The logarithm of a product, or of its magnitude, factor by factor."""
-        coefficient, rest = mantissa.as_coeff_Mul()
-        if is_op(rest, "select") and any(branch.is_Add and branch.as_coeff_Add()[0] == 1 for branch in rest.args[1:]):
-            return select(rest.args[0], *(self._log(coefficient * branch, magnitude) for branch in rest.args[1:]))
-        total, doubtful = op("log", abs(coefficient)), list[tuple[Expr, Expr]]()
-        for base, power in (factor.as_base_exp() for factor in factors(rest)):
-            if is_op(base, "sqrt", "abs"):
-                total += power * self._log(base.args[0], base.name == "abs") * (HALF if base.name == "sqrt" else 1)
-            elif self.signs(base):
-                total += power * _plain_log(base)
-            elif magnitude or power.is_even:
-                total += power * _log_of_size(base)
-            else:
-                doubtful.append((base, power))
-        sign = sp.sign(coefficient)
-        if len(doubtful) == 1:
-            return total + doubtful[0][1] * _plain_log(sign * doubtful[0][0])
-        for base, power in doubtful:
-            total, sign = total + power * _log_of_size(base), sign * op("sign", base)
-        return total if magnitude else total + select(op("lt", sign, 0), UNDEFINED)
 
     def _of_read(self, read: Read, reach: Reach) -> Form | None:
         if read.name in self._chains:
@@ -436,7 +405,7 @@ class _Stabiliser:
             case "prod":
                 mantissa, exponent = self.form(equation.body, reach)
                 sign = ONE if self.signs(mantissa) else reduced("prod", select(op("lt", mantissa, 0), -1, 1))
-                return Form(sign, reduced("sum", tidy(exponent + self._log(mantissa, magnitude=True))))
+                return Form(sign, reduced("sum", tidy(exponent + log_of(mantissa, self.signs, magnitude=True))))
             case "sum" | "max" | "min" if reach.sums > 0:
                 term = self.form(equation.body, reach.into_sum(bool(self.signs(equation.body))))
                 if symbols(term.exponent).isdisjoint(indices(equation.bound)):
@@ -448,52 +417,10 @@ class _Stabiliser:
                 greatest = reduced("max", self._weight(term))
                 present = self._is_present(term)
                 # A state that cannot be reached keeps in scale with the others, for the sake of its derivative.
-                spare = _finite(reduced("max", term.exponent)) if equation.tensor in self._chains else ZERO
-                shift = self.builder.define(equation, _finite(greatest, spare))
+                spare = finite_shift(reduced("max", term.exponent)) if equation.tensor in self._chains else ZERO
+                shift = self.builder.define(equation, finite_shift(greatest, spare))
                 total = reduced(equation.op, self._shifted(term, shift))
                 if present and equation.op == "sum":
                     return self._total(total, shift, greatest, reach, equation.body)
                 return Form(total, shift)
         return None
-
-
-def _product(forms: list[Form]) -> Form:
-    return Form(sp.Mul(*(form.mantissa for form in forms)), sp.Add(*(form.exponent for form in forms)))
-
-
-def _either(condition: Expr, a: Form, b: Form) -> Form:
-    return Form(select(condition, a.mantissa, b.mantissa), select(condition, a.exponent, b.exponent))
-
-
-def _difference(a: Expr, b: Expr) -> Form:
-    """eᵃ − eᵇ, with all its digits where a is close to b."""
-    shift = _finite(op("maximum", a, b))
-    return Form(sp.Add(*(sign * op("expm1", x - shift) for sign, x in ((1, a), (-1, b)))), shift)
-
-
-def _finite(greatest: Expr, otherwise: Expr = ZERO) -> Expr:
-    """The shift cancels, so no derivative need pass through it."""
-    return op("sg", select(op("lt", op("abs", greatest), INFINITY), greatest, otherwise))
-
-
-def _weighted(weight: Expr, logarithm: Expr) -> Expr:
-    """Their product, in which 0 log 0 is 0."""
-    finite = all(is_op(term, "logaddexp") or not reads(term) for term in logarithm.as_coefficients_dict())
-    finite = finite and not any(node == INFINITY or node == Op("log", ZERO) for node in nodes(logarithm))
-    return (
-        weight * logarithm
-        if finite or not reads(weight)
-        else select(Op("vanishes", weight, logarithm), 0, weight * logarithm)
-    )
-
-
-def _plain_log(x: Expr) -> Expr:
-    constant, rest = x.as_coeff_Add()
-    return op("log1p", rest) if constant == 1 and rest != 0 else op("log", x)
-
-
-def _log_of_size(x: Expr) -> Expr:
-    constant, rest = x.as_coeff_Add()
-    if constant != 1 or rest == 0:
-        return op("log", op("abs", x))
-    return op("log1p", select(op("lt", rest, -1), -2 - rest, rest))

@@ -225,3 +225,10 @@ def test_a_cosine_of_vectors_whose_squares_leave_the_format():
 def test_a_sum_of_log_gammas_that_no_precision_could_hold_is_an_error():
     with pytest.raises(eqc.Failed, match="too few digits"):
         columns([], [r"\binom{n}{2}"], n=[1e25])
+
+
+@pytest.mark.parametrize("loss", [r"-(1 - q)^{0.5} \log[q]", r"(1 - e^{-c})^{0.3} c"])
+def test_a_focal_loss_over_classes_is_flat_where_its_probability_rounds_to_one(loss):
+    lines = [r"p = \operatorname{softmax}[[z; 0; 1]]", r"q = p^T [y; 1 - y; 0]", r"c = -\log[q]", f"L = {loss}"]
+    values, slopes = columns(lines, ["L", r"\frac{\partial L}{\partial z}"], z=[60, 2 - 1e-6, 2, 2 + 1e-6], y=[1] * 4)
+    np.testing.assert_allclose(slopes[[0, 2]], [0, (values[3] - values[1]) / 2e-6], rtol=1e-7, atol=1e-30)

@@ -112,6 +112,14 @@ FUNCTIONS = {
     r"\mathcal{N}(x; 1, 4)": (lambda x: mp.npdf(x, 1, 2), MODERATE),
     r"\operatorname{Bernoulli}(0; x)": (lambda x: 1 - x, unit),
     r"\operatorname{Poisson}(300; x)": (lambda x: x**300 * exp(-x) / mp.factorial(300), positive(1000, 100)),
+    r"\operatorname{Uniform}(0; -1, x)": (lambda x: 1 / (1 + x), positive()),
+    r"D_{KL}[\mathcal{N}(1, x) \| \mathcal{N}(0, 2)]": (lambda x: ((x + 1) / 2 - 1 + log(2 / x)) / 2, positive()),
+    r"D_{KL}[\operatorname{Uniform}(0, 1) \| \operatorname{Uniform}(-1, 1 + x)]": (lambda x: log(2 + x), positive()),
+    r"D_{KL}[\operatorname{Bernoulli}(x) \| \operatorname{Bernoulli}(1/4)]": (
+        lambda x: x * log(4 * x) + (1 - x) * log((1 - x) * 4 / 3),
+        unit,
+    ),
+    r"D_{KL}[\operatorname{Poisson}(3) \| \operatorname{Poisson}(x)]": (lambda x: x - 3 + 3 * log(3 / x), positive()),
 }
 FORMULAS = {
     r"e^x - 1": (mp.expm1, MODERATE),
