@@ -90,6 +90,7 @@ FUNCTIONS: dict[str, Callable[..., Array]] = {
     "index": _whole,
     "item": lambda values, position: np.take(values, position, mode="clip"),
     "sg": lambda x: x,
+    "checked": lambda x, _: x,
     "settled": lambda x: x,
     "mix": mix,
     "uniform": lambda state: (((state >> 41) & (2**23 - 1)) + 0.5) / 2**23,
