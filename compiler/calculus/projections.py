@@ -52,6 +52,22 @@ def nearest(builder: Builder, param: Tensor, x: Expr) -> Expr:
     return _in_closed_set(builder, param, x, _LEFT)
 
 
+def along_set(builder: Builder, param: Tensor, request: Equation) -> Equation:
+    """A gradient by the parameter, less the part that only leads out of its set.
+
+    The projection removes that part from a plain step anyway. But a rule that scales each entry, as Adam does, would
+    mix it with the rest, and come to rest away from the minimum.
+    """
+    at = request.body.args[1].args
+    if param.domain.kind not in ("simplex", "Sym", "SPD") or not set(at) <= set(indices(request.loops)):
+        return request
+    raw = builder.define_over(request.loops, replace(request, loops=()))
+    if param.domain.kind == "simplex":
+        last = [loop for loop in request.loops if loop.index == at[-1]]
+        return replace(request, body=raw - builder.define(request, raw * param.read(*at), "sum", last))
+    return replace(request, body=(raw + substitute(raw, {at[-2]: at[-1], at[-1]: at[-2]})) / 2)
+
+
 def _like(param: Tensor) -> Equation:
     return Equation(param.name, indices(param.axes), param.axes, ZERO, span=param.span, note="kept in its set")
 
@@ -76,6 +92,8 @@ def _in_closed_set(builder: Builder, param: Tensor, x: Expr, left: Expr = ZERO) 
     like, domain = _like(param), param.domain
     if domain.kind == "simplex":  # x − τ, where τ is the greatest (sum of the k largest − 1) / k
         axis, other = param.axes[-1], param.axes[-1].fresh()
+        x = builder.define(like, x)
+        x = builder.define(like, x - builder.define(like, x, "max", [axis]))  # or a long step would round the 1 away
         larger = substitute(x, {axis.index: other.index})
         among = replace(like, loops=(*like.loops, other), guard=op("le", x, larger))
         total, count = (builder.define(among, body, "sum", [other]) for body in (larger, ONE))

@@ -22,7 +22,7 @@ from ..scalars import Op, Read, is_op, replace_nodes, replace_reads, substitute,
 from .joining import joined_rule
 from .membership import checked, checked_starts
 from .minibatches import weighted_loss
-from .projections import kept_in_sets, nearest
+from .projections import along_set, kept_in_sets, nearest
 
 
 def apply_rules(program: Program) -> Program:
@@ -132,12 +132,21 @@ class _Rule:
                 yield replace(copy, body=Op("replaced", copy.body, *pairs))
         elif is_op(equation.body, "nearest"):
             yield from (self._nearest(equation, param) for param in self.params)
+        elif self._is_gradient(equation):
+            yield from (along_set(self.builder, param, self._copy(equation, param)) for param in self.params)
         elif equation.tensor in self.split or any(loop.hi == ENTRIES for loop in equation.loops):
             yield from (self._copy(equation, param) for param in self.params)
         elif any(read.name in self.split for read in equation.reads):
             raise fault("a rule treats all entries of φ alike", equation.span or self.objective.span)
         else:
             yield equation.substitute({ENTRIES: self.total})
+
+    def _is_gradient(self, equation: Equation) -> bool:
+        """Of one number, by the long vector φ or by a point like it."""
+        if self.objective.extents or not is_op(equation.body, "partial"):
+            return False
+        y, x = equation.body.args
+        return not y.args and len(x.args) == 1 and x.name in self.split
 
     def _nearest(self, request: Equation, param: Tensor) -> Equation:
         """The copies of a tensor like φ have the parameter's shape, but may count its axes from elsewhere."""

@@ -50,6 +50,23 @@ def test_a_deviation_far_below_the_rate_is_found(rule):
     np.testing.assert_allclose(found, [1e-3, 1e-6, 1e-9], rtol=0.05)
 
 
+@pytest.mark.parametrize(
+    ("members", "loss", "expected"),
+    [
+        (r"\Delta^3", r"w_3 - \log w_1 - 3 \log w_2", [0.25, 0.75, 0]),
+        (r"\Delta^3", r"\|w - [2; 1.5; 1]\|^2", [0.75, 0.25, 0]),
+        (r"\operatorname{Sym}(2)", r"\|w - [3; 0] [0; 1]^T + [0; 1] [1; 0]^T\|_F^2", [[0, 1], [1, 0]]),
+    ],
+)
+def test_adam_finds_the_minimum_where_the_gradient_leads_out_of_the_set(members, loss, expected):
+    found = fitted(200, rf"param w \in {members}", f"minimize {loss} with Adam[0.03]")["w"]
+    np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+def test_a_very_long_step_ends_on_the_simplex():
+    assert_close(fitted(1, r"param w \in \Delta^3", "maximize 10^{20} w_2 with SGD")["w"], [0, 1, 0])
+
+
 def test_a_positive_definite_matrix_has_no_floor():
     lines = (
         r"param S \in \operatorname{SPD}(2)",
