@@ -59,13 +59,20 @@ def along_set(builder: Builder, param: Tensor, request: Equation) -> Equation:
     mix it with the rest, and come to rest away from the minimum.
     """
     at = request.body.args[1].args
-    if param.domain.kind not in ("simplex", "Sym", "SPD") or not set(at) <= set(indices(request.loops)):
+    if param.domain.kind not in ("simplex", "Sym", "SPD", "Orth") or not set(at) <= set(indices(request.loops)):
         return request
     raw = builder.define_over(request.loops, replace(request, loops=()))
     if param.domain.kind == "simplex":
         last = [loop for loop in request.loops if loop.index == at[-1]]
         return replace(request, body=raw - builder.define(request, raw * param.read(*at), "sum", last))
-    return replace(request, body=(raw + substitute(raw, {at[-2]: at[-1], at[-1]: at[-2]})) / 2)
+    rows, columns = (next(loop for loop in request.loops if loop.index == place) for place in at[-2:])
+    gradient, w = Matrix.of(raw, rows, columns), Matrix.of(param.read(*at), rows, columns)
+    if param.domain.kind == "Orth":
+        algebra = Algebra(builder, replace(request, loops=tuple(a for a in request.loops if a not in (rows, columns))))
+        along = gradient - algebra.product(w, gradient.T, w)
+    else:
+        along = gradient + gradient.T
+    return replace(request, body=along.at(*at[-2:]) / 2)
 
 
 def _like(param: Tensor) -> Equation:

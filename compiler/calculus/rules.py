@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import sympy as sp
 from sympy import Expr
@@ -18,7 +18,7 @@ from ...grammar.diagnostics import fault
 from ..primitives import PRIMITIVES
 from ..program import ENTRIES, Assign, Axis, Builder, Equation, Objective, Program, Tensor, indices, volume
 from ..rewrite.specialise import boxed
-from ..scalars import Op, Read, is_op, replace_nodes, replace_reads, substitute, symbols
+from ..scalars import Op, Read, is_op, nodes, reads, replace_nodes, replace_reads, substitute, symbols
 from .joining import joined_rule
 from .membership import checked, checked_starts
 from .minibatches import weighted_loss
@@ -132,7 +132,7 @@ class _Rule:
                 yield replace(copy, body=Op("replaced", copy.body, *pairs))
         elif is_op(equation.body, "nearest"):
             yield from (self._nearest(equation, param) for param in self.params)
-        elif self._is_gradient(equation):
+        elif self._is_gradient(equation) and self._scales_entries:
             yield from (along_set(self.builder, param, self._copy(equation, param)) for param in self.params)
         elif equation.tensor in self.split or any(loop.hi == ENTRIES for loop in equation.loops):
             yield from (self._copy(equation, param) for param in self.params)
@@ -140,6 +140,15 @@ class _Rule:
             raise fault("a rule treats all entries of φ alike", equation.span or self.objective.span)
         else:
             yield equation.substitute({ENTRIES: self.total})
+
+    @cached_property
+    def _scales_entries(self) -> bool:
+        """Does it do more to vectors than add multiples of them?"""
+        bodies = (e.body for name in self.objective.tensors for e in self.program.definitions[name])
+        functions = (
+            x for x in nodes(*bodies) if x.is_Pow or (isinstance(x, Op) and not is_op(x, "partial", "replaced"))
+        )
+        return any(read.name in self.split for function in functions for read in reads(function))
 
     def _is_gradient(self, equation: Equation) -> bool:
         """Of one number, by the long vector φ or by a point like it."""

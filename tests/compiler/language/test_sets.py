@@ -55,6 +55,7 @@ def test_a_deviation_far_below_the_rate_is_found(rule):
     [
         (r"\Delta^3", r"w_3 - \log w_1 - 3 \log w_2", [0.25, 0.75, 0]),
         (r"\Delta^3", r"\|w - [2; 1.5; 1]\|^2", [0.75, 0.25, 0]),
+        (r"\operatorname{Orth}(2)", r"-3 w_{11} - 5 w_{21} - w_{12}", [[0.6, -0.8], [0.8, 0.6]]),
         (r"\operatorname{Sym}(2)", r"\|w - [3; 0] [0; 1]^T + [0; 1] [1; 0]^T\|_F^2", [[0, 1], [1, 0]]),
     ],
 )
