@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 
 from sympy import Expr, Integer
 
 from ..grammar.diagnostics import Faults, Label, fault
 from .claims import Claim
 from .coverage import check_pieces, without_data
+from .facts import Facts
 from .program import Access, Axis, Equation, Program, Tensor, indices
 from .regions import Limits, Region, affine
 from .rewrite.specialise import with_sizes
@@ -134,10 +134,8 @@ def narrow_inputs(program: Program) -> Program:
 
 def value_limits(program: Program) -> Limits:
     """The range of a whole number that is read from a tensor, as far as checked data and definitions show it."""
-    active: set[str] = set()
     replaced = {old.name for e in program.equations if is_op(e.body, "replaced") for old in e.body.args[1::2]}
 
-    @cache
     def of_tensor(name: str) -> tuple[float, float]:
         tensor = program.tensors[name]
         if name in replaced:
@@ -148,16 +146,15 @@ def value_limits(program: Program) -> Limits:
                 hi
             ) if hi is not None and hi.is_Number else math.inf
         own = program.definitions[name]
-        if name in active or not own or own[0].op not in ("=", "min", "max"):
+        if not own or own[0].op not in ("=", "min", "max"):
             return -math.inf, math.inf
-        active.add(name)
         spans = [Region(e.loops, e.guard, limits).bounds(_as_index(e.body)) for e in own]
-        active.remove(name)
         return min(lo for lo, _ in spans), max(hi for _, hi in spans)
 
     def limits(expr: Expr) -> tuple[float, float]:
-        return of_tensor(expr.name) if isinstance(expr, Read) else (-math.inf, math.inf)
+        return ranges[expr.name] if isinstance(expr, Read) else (-math.inf, math.inf)
 
+    ranges = Facts(program, of_tensor, (-math.inf, math.inf))
     return limits
 
 

@@ -10,6 +10,8 @@ from itertools import product
 
 from sympy import Expr
 
+from ..facts import Facts
+from ..order import components
 from ..precision import ROUTINES
 from ..primitives import PRIMITIVES
 from ..program import Equation, Program, Tensor
@@ -29,8 +31,8 @@ _PARTIAL = ("arcsin", "arccos", "log_bessel", *ROUTINES)
 class Branches:
     def __init__(self, program: Program, value: str, equations: Iterable[Equation]) -> None:
         self.program, self.signs = program, Signs(program)
-        self._singular: dict[str, bool] = {}
-        self._masks: dict[str, bool] = {}
+        self._singular = Facts(program, self._holds_singular, False)
+        self._masks = Facts(program, self._holds_mask, False)
         uses: dict[str, list[tuple[Equation, Read, int]]] = {}
         for equation in equations:
             for read, terms in partials(equation.body, ONE, program.tensors).items():
@@ -39,11 +41,10 @@ class Branches:
                 own = min((_level(condition, equation, padded) for condition in terms), default=UNTAKEN)
                 uses.setdefault(read.name, []).append((equation, read, own))
         self.levels = dict.fromkeys(program.tensors, USED)
-        while True:
-            levels = {name: self._level_of(name, found) for name, found in uses.items() if name != value}
-            if all(self.levels[name] == level for name, level in levels.items()):
-                break
-            self.levels |= levels
+        for group in reversed(components(program.tensors, program.sources)):  # a level follows from its readers'
+            own = [name for name in group if name in uses and name != value]
+            while levels := {n: level for n in own if (level := self._level_of(n, uses[n])) != self.levels[n]}:
+                self.levels |= levels
 
     def _level_of(self, name: str, uses: list[tuple[Equation, Read, int]]) -> int:
         worst, whole = USED, []
@@ -68,21 +69,19 @@ class Branches:
     def is_mask(self, expr: Expr) -> bool:
         """Can an ∞ that was written out reach this by arithmetic alone?"""
         if isinstance(expr, Read):
-            if expr.name not in self._masks:
-                self._masks[expr.name] = False
-                own = self.program.definitions.get(expr.name, ())
-                self._masks[expr.name] = any(e.op in ("=", "sum") and self.is_mask(e.body) for e in own)
             return self._masks[expr.name]
         parts = expr.args if expr.is_Add or expr.is_Mul else expr.args[1:] if is_op(expr, "select") else ()
         return expr == INFINITY or any(map(self.is_mask, parts))
 
+    def _holds_mask(self, name: str) -> bool:
+        return any(e.op in ("=", "sum") and self.is_mask(e.body) for e in self.program.definitions.get(name, ()))
+
+    def _holds_singular(self, name: str) -> bool:
+        return any(not _is_tame(e) or self._is_singular(e.body) for e in self.program.definitions[name])
+
     def _is_singular(self, expr: Expr) -> bool:
         for node in nodes(expr):
             if isinstance(node, Read) and self.levels.get(node.name, USED) != USED:
-                if node.name not in self._singular:
-                    self._singular[node.name] = False
-                    own = self.program.definitions[node.name]
-                    self._singular[node.name] = any(not _is_tame(e) or self._is_singular(e.body) for e in own)
                 if self._singular[node.name]:
                     return True
             elif (node.is_Pow and node.exp < 0) or is_op(node, "log", "log1p", "sqrt", "pow", "lgamma"):

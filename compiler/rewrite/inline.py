@@ -16,7 +16,7 @@ from ..scalars import TRUE, Read, conjuncts, is_leaf, is_op, nodes, reads, repla
 from .normalise import element
 
 _CHEAP = 6
-_LARGEST = 120
+_LARGEST, _DEEPEST = 120, 12
 
 
 def merge(program: Program) -> Program:
@@ -92,11 +92,17 @@ def inline(program: Program, kept: Container[str], copies_only: bool = False) ->
 
 
 def _is_small(formula: Equation, program: Program) -> bool:
-    """One that its reader repeats must be smaller, or a chain of them would double at each link."""
+    """One that its reader repeats must be smaller, or a chain of them would double at each link.
+
+    A derivative grows with the square of a formula's depth.
+    """
     (reader,) = program.readers[formula.tensor]
-    parts = (part for node in nodes(reader.body) for part in node.args)
-    is_repeated = sum(isinstance(part, Read) and part.name == formula.tensor for part in parts) > 1
-    return sum(1 for _ in nodes(formula.body)) < (_CHEAP if is_repeated else _LARGEST)
+    uses, depths = dict[Expr, int](), dict[Expr, int]()
+    for node in nodes(reader.body):
+        uses[node] = (isinstance(node, Read) and node.name == formula.tensor) + sum(uses[x] for x in node.args)
+    for node in nodes(formula.body):
+        depths[node] = 0 if is_leaf(node) else 1 + max((depths[x] for x in node.args), default=0)
+    return len(depths) < (_CHEAP if uses[reader.body] > 1 else _LARGEST) and depths[formula.body] <= _DEEPEST
 
 
 def _needs_operands(equation: Equation) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sympy import Expr
 
+from ..facts import Facts
 from ..program import Program
 from ..scalars import EXAMPLES, PI, STEPS, TRUE, Op, Read
 
@@ -13,11 +14,12 @@ UNKNOWN, NONNEGATIVE, POSITIVE = 0, 1, 2
 class Signs:
     def __init__(self, program: Program, opaque: frozenset[str] = frozenset()) -> None:
         self.program = program
-        self.tensors = dict.fromkeys(opaque, UNKNOWN)
+        self.tensors = Facts(program, self._of_tensor, UNKNOWN)
+        self.tensors.known |= dict.fromkeys(opaque, UNKNOWN)
 
     def __call__(self, expr: Expr) -> int:
         if isinstance(expr, Read):
-            return self._of_tensor(expr.name)
+            return self.tensors[expr.name]
         if expr.is_Number:
             return POSITIVE if expr > 0 else NONNEGATIVE if expr == 0 else UNKNOWN
         if expr.is_Atom:
@@ -45,12 +47,11 @@ class Signs:
         return UNKNOWN
 
     def _of_tensor(self, name: str) -> int:
-        if name not in self.tensors:
-            self.tensors[name] = UNKNOWN  # while it is worked out, and for a tensor newer than the program
-            tensor, own = self.program.tensors.get(name), self.program.definitions.get(name)
-            if own and own[0].op in ("=", "sum", "prod"):
-                whole = own[0].op == "prod" or all(equation.guard == TRUE for equation in own)
-                self.tensors[name] = min(POSITIVE if whole else NONNEGATIVE, *(self(e.body) for e in own))
-            elif tensor and tensor.role == "given" and tensor.domain.lo is not None and tensor.domain.lo.is_Number:
-                self.tensors[name] = self(tensor.domain.lo)
-        return self.tensors[name]
+        """A tensor may be newer than the program."""
+        tensor, own = self.program.tensors.get(name), self.program.definitions.get(name)
+        if own and own[0].op in ("=", "sum", "prod"):
+            whole = own[0].op == "prod" or all(equation.guard == TRUE for equation in own)
+            return min(POSITIVE if whole else NONNEGATIVE, *(self(equation.body) for equation in own))
+        if tensor and tensor.role == "given" and tensor.domain.lo is not None and tensor.domain.lo.is_Number:
+            return self(tensor.domain.lo)
+        return UNKNOWN

@@ -14,6 +14,7 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
+from ..facts import Facts
 from ..precision import unrounded
 from ..program import IDENTITY, Builder, Equation, Program, indices
 from ..scalars import (
@@ -48,6 +49,8 @@ from .norms import scale_norms
 from .signs import POSITIVE, Signs
 from .slopes import closed_form, keep_tails
 
+_MOST_DEFINITIONS = 32
+"""How many are looked through, one within another."""
 _MOST_COPIES, _HIGHEST_PLAIN_POWER = 4, 4
 _LARGEST_SHIFT = 80
 """exp of this is finite in single precision. Only a term whose mantissa is 0 can lie above the shift at all."""
@@ -77,7 +80,7 @@ class _Stabiliser:
         self._formula = self.definitions.formula
         self._has_gammas = any(map(is_gamma, nodes(*(equation.body for equation in program.equations))))
         self._tensors: dict[tuple[str, Reach], Form | None] = {}
-        self._logs: dict[str, bool] = {}
+        self._logs, self._depth = Facts(program, self._is_log_of_zero, False), 0
         self._chains = chains(program, varied)
         # Where a mask or the logarithm of 0 may have put −∞.
         infinite = (e for e in program.equations if any(x == INFINITY or is_op(x, "log") for x in nodes(e.body)))
@@ -180,12 +183,13 @@ class _Stabiliser:
             constant, rest = expr.args[0].as_coeff_Add()
             return bool(reads(rest)) and not (constant > 0 and self.signs(rest))
         if isinstance(expr, Read):
-            if expr.name not in self._logs:
-                self._logs[expr.name] = False
-                self._logs[expr.name] = (body := self._formula(expr)) is not None and self._may_be_log_of_zero(body)
             return self._logs[expr.name]
         varying = [part for part in expr.args if reads(part)]
         return (expr.is_Add or (expr.is_Mul and not varying[1:])) and any(map(self._may_be_log_of_zero, varying))
+
+    def _is_log_of_zero(self, name: str) -> bool:
+        body = self._formula(self.program.tensors[name].read()) if name in self.program.tensors else None
+        return body is not None and self._may_be_log_of_zero(body)
 
     def form(self, expr: Expr, reach: Reach) -> Form:
         magnitude = is_op(expr, "abs") or (expr.is_Pow and expr.exp > 0)
@@ -329,9 +333,10 @@ class _Stabiliser:
                 self._carry(read.name, reach)
         elif (read.name, reach) not in self._tensors:
             self._tensors[read.name, reach] = None  # any other recurrence stops here
-            self._tensors[read.name, reach] = (
-                self._of_tensor(read.name, reach) if read.name not in self.varied else None
-            )
+            if read.name not in self.varied and self._depth < _MOST_DEFINITIONS:
+                self._depth += 1
+                self._tensors[read.name, reach] = self._of_tensor(read.name, reach)
+                self._depth -= 1
         if (form := self._tensors[read.name, reach]) is None:
             return None
         places = dict(zip(indices(self.program.tensors[read.name].axes), map(self.value, read.args), strict=True))
@@ -370,7 +375,7 @@ class _Stabiliser:
                 self.builder.equations += [
                     replace(piece, tensor=t.name, body=x) for t, x in zip(parts, form, strict=True)
                 ]
-            self.signs.tensors[parts[0].name] = min(self.signs(form.mantissa) for form in forms)
+            self.signs.tensors.known[parts[0].name] = min(self.signs(form.mantissa) for form in forms)
             return Form(parts[0].read(), parts[1].read())
         whole = self._of_equation(own[0], reach)
         places = dict(zip(own[0].at, indices(tensor.axes), strict=True))
@@ -387,7 +392,7 @@ class _Stabiliser:
     def _of_body(self, equation: Equation, reach: Reach) -> Form | None:
         def reduced(kind: str, body: Expr) -> Expr:
             read = self.builder.define(equation.map(self.value), body, kind, equation.bound)
-            self.signs.tensors[read.name] = self.signs(body) if kind in ("sum", "prod") else 0
+            self.signs.tensors.known[read.name] = self.signs(body) if kind in ("sum", "prod") else 0
             return read
 
         match equation.op:
