@@ -7,7 +7,7 @@ output. So a back end needs only to look at that, and a Program that cannot fail
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 
 from sympy import Expr, Integer
@@ -16,7 +16,21 @@ from ..grammar.diagnostics import Span
 from .order import components
 from .primitives import PRIMITIVES
 from .program import Builder, Equation, Program, Tensor, indices, reachable
-from .scalars import INFINITY, UNDEFINED, Failure, Read, all_of, conjuncts, is_op, nodes, op, reads, select, transform
+from .scalars import (
+    INFINITY,
+    UNDEFINED,
+    Failure,
+    Read,
+    all_of,
+    conjuncts,
+    is_op,
+    nodes,
+    op,
+    reads,
+    select,
+    symbols,
+    transform,
+)
 
 FAILED = "failed.0"
 """The number of the first reason that holds, or ∞."""
@@ -61,7 +75,9 @@ def without_failures(program: Program) -> Program:
 def _check(equation: Equation, tensor: str, at: tuple[Expr, ...], body: Expr) -> Equation:
     """The conditions on indices alone stay a guard, because they keep the reads in range."""
     guard = all_of(part for part in conjuncts(equation.guard) if not reads(part))
-    return replace(equation, tensor=tensor, at=tuple(map(_plain, at)), body=body, op="min", guard=guard, note="check")
+    used = symbols(Read(tensor, body, guard, *at))
+    loops = tuple(loop for loop in equation.loops if loop.index in used or not loop.size.is_positive)
+    return Equation(tensor, tuple(map(_plain, at)), loops, body, "min", guard, equation.span, "check")
 
 
 def _by_data(guard: Expr) -> Expr:

@@ -42,8 +42,8 @@ class Branches:
                 uses.setdefault(read.name, []).append((equation, read, own))
         self.levels = dict.fromkeys(program.tensors, USED)
         for group in reversed(components(program.tensors, program.sources)):  # a level follows from its readers'
-            own = [name for name in group if name in uses and name != value]
-            while levels := {n: level for n in own if (level := self._level_of(n, uses[n])) != self.levels[n]}:
+            names = [name for name in group if name in uses and name != value]
+            while levels := {n: level for n in names if (level := self._level_of(n, uses[n])) != self.levels[n]}:
                 self.levels |= levels
 
     def _level_of(self, name: str, uses: list[tuple[Equation, Read, int]]) -> int:

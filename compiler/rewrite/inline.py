@@ -7,7 +7,7 @@ from collections.abc import Container
 from dataclasses import replace
 from functools import partial
 
-from sympy import Expr
+from sympy import Add, Expr
 
 from ..order import components
 from ..primitives import PRIMITIVES
@@ -16,6 +16,8 @@ from ..scalars import TRUE, Read, conjuncts, is_leaf, is_op, nodes, reads, repla
 from .normalise import element
 
 _CHEAP = 6
+_MOST_TERMS = 48
+"""In one formula. Numba's time grows faster than a function's length."""
 _LARGEST, _DEEPEST = 120, 12
 
 
@@ -26,7 +28,7 @@ def merge(program: Program) -> Program:
         tensor, own = program.tensors[name], _in_common_loops(parts)
         simple = [e for e in own if e.op == "sum" and not e.bound and e.covers(tensor)]
         simple = [e for e in simple if not any(is_op(part, "edge") for part in conjuncts(e.guard))]
-        if not simple or (len(own) > len(simple) and any(e.guard != TRUE for e in simple)):
+        if not 0 < _terms(simple) <= _MOST_TERMS or (len(own) > len(simple) and any(e.guard != TRUE for e in simple)):
             equations += own
             continue
         first = simple[0]
@@ -40,8 +42,9 @@ def _in_common_loops(own: list[Equation]) -> list[Equation]:
     """Plain sums over the same ranges become one, whose terms may then be shared. Contractions stay apart."""
     joined: list[Equation] = []
     for equation in own:
-        for position, earlier in enumerate(joined):
-            if _is_plain_sum(earlier) and _is_plain_sum(equation) and len(earlier.loops) == len(equation.loops):
+        for position in range(max(0, len(joined) - _MOST_TERMS), len(joined) * _is_plain_sum(equation)):
+            fits = _terms([earlier := joined[position], equation]) <= _MOST_TERMS
+            if fits and _is_plain_sum(earlier) and len(earlier.loops) == len(equation.loops):
                 renamed = equation.map(partial(substitute, values=_pairing(equation, earlier)))
                 if (renamed.at, renamed.loops) == (earlier.at, earlier.loops):
                     joined[position] = replace(earlier, body=earlier.body + renamed.body)
@@ -49,6 +52,10 @@ def _in_common_loops(own: list[Equation]) -> list[Equation]:
         else:
             joined.append(equation)
     return joined
+
+
+def _terms(equations: list[Equation]) -> int:
+    return sum(len(Add.make_args(equation.body)) for equation in equations)
 
 
 def _pairing(equation: Equation, other: Equation) -> dict[Expr, Expr]:

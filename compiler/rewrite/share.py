@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Hashable
 from dataclasses import replace
+from functools import lru_cache
 
 import sympy as sp
 from sympy import Expr
@@ -46,6 +47,7 @@ def _is_work(equation: Equation) -> bool:
     return not is_op(equation.body, "partial") and (equation.op != "=" or not is_leaf(equation.body))
 
 
+@lru_cache(maxsize=1 << 14)
 def _signature(equation: Equation) -> tuple[Hashable, list[Expr]]:
     """What an equation computes, whatever its indices are called; and those indices, in a standard order."""
     loops = {loop.index: loop for loop in equation.loops}

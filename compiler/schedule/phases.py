@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import insort
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -37,8 +38,10 @@ from .tree import (
 
 _WORTH_SPLITTING = 3000
 """Elements. Below this, dividing a loop among workers costs more than it saves."""
+_MOST_CHOICES = 64
+"""Of the jobs that are ready, the first so many are considered for each place."""
 _FULL_KERNEL = 10
-"""Statements. Numba's time grows faster than a function's length."""
+"""Statements, of which a long one counts as several. Numba's time grows faster than a function's length."""
 
 
 @dataclass(eq=False)
@@ -55,22 +58,32 @@ class _Job:
 
 def arrange(tasks: Sequence[Task], around: Region, tensors: Mapping[str, Tensor], target: Target) -> list[Step]:
     jobs = [job for task in tasks if (job := _job(task, around, tensors, target)).guard != FALSE]
-    waits = {
-        job: {other for other in jobs[:position] if _conflict(other.task, job.task)}
-        for position, job in enumerate(jobs)
-    }
-    steps = _Steps(target)
-    while waits:
-        chosen = min((job for job, others in waits.items() if not others), key=steps.preference)
-        steps.add(chosen)
-        del waits[chosen]
-        for others in waits.values():
-            others.discard(chosen)
+    waits, followers = _waits(jobs), [list[int]() for _ in jobs]
+    for number, others in enumerate(waits):
+        for other in others:
+            followers[other].append(number)
+    steps, ready = _Steps(target), [number for number, others in enumerate(waits) if not others]
+    while ready:
+        chosen = min(ready[:_MOST_CHOICES], key=lambda number: steps.preference(jobs[number]))
+        steps.add(jobs[chosen])
+        ready.remove(chosen)
+        for number in followers[chosen]:
+            waits[number].remove(chosen)
+            if not waits[number]:
+                insort(ready, number)
     return steps.steps
 
 
-def _conflict(a: Task, b: Task) -> bool:
-    return bool(a.writes & (b.reads | b.writes) or a.reads & b.writes)
+def _waits(jobs: Sequence[_Job]) -> list[set[int]]:
+    """Each job follows the last that wrote what it uses, and those that have since read what it writes."""
+    writers, readers, waits = dict[str, int](), dict[str, list[int]](), list[set[int]]()
+    for number, task in enumerate(job.task for job in jobs):
+        waits.append({writers[name] for name in task.reads | task.writes if name in writers})
+        waits[-1].update(*(readers.pop(name, ()) for name in task.writes))
+        writers |= dict.fromkeys(task.writes, number)
+        for name in task.reads:
+            readers.setdefault(name, []).append(number)
+    return waits
 
 
 def _job(task: Task, around: Region, tensors: Mapping[str, Tensor], target: Target) -> _Job:
@@ -124,7 +137,8 @@ class _Steps:
         self.steps: list[Step] = []
         self.phase: Phase | None = None
         self.kernel: Kernel | None = None
-        self.members: list[_Job] = []
+        self.reads, self.writes, self.across = set[str](), set[str](), set[str]()
+        """Those of the open phase's jobs."""
 
     def preference(self, job: _Job) -> tuple[int, ...]:
         """Stay among the examples as long as possible. Elsewhere, small things first: loops that follow need them."""
@@ -141,8 +155,8 @@ class _Steps:
         if self.phase is None or self.phase.kind != job.kind:
             return False
         if job.kind == "split":
-            return not any(_conflict(other.task, job.task) for other in self.members)
-        return not any(job.across & other.task.writes or other.across & job.task.writes for other in self.members)
+            return not (self.writes & (job.task.reads | job.task.writes) or self.reads & job.task.writes)
+        return not (job.across & self.writes or self.across & job.task.writes)
 
     def _joined(self, job: _Job) -> list[Loop]:
         """The open kernel's loops that the job could share."""
@@ -169,9 +183,12 @@ class _Steps:
             return
         joined = self._joined(job)
         if self.phase is None or not (joined or self._fits_phase(job)):
-            self.phase, self.kernel, self.members = Phase(job.kind), None, []
+            self.phase, self.kernel = Phase(job.kind), None
+            self.reads, self.writes, self.across = set(), set(), set()
             self.steps.append(self.phase)
-        self.members.append(job)
+        self.reads |= job.task.reads
+        self.writes |= job.task.writes
+        self.across |= job.across
         if isinstance(job.work, Repeat):
             self.phase.body.append(job.work)
             self.kernel = None
@@ -196,7 +213,10 @@ class _Steps:
             )
             return bool(joined) or (scalars and kernel.guard == job.guard and _may_follow(kernel, job))
         inner = joined and _is_innermost(joined[-1]) and job.task.reads & written(joined[-1].body)
-        return kernel.guard == job.guard and sum(1 for _ in leaves(kernel.body)) < _FULL_KERNEL * (3 if inner else 1)
+        length = sum(
+            1 + len(x.equation.reads) // 16 * 4 if isinstance(x, Statement) else 1 for x in leaves(kernel.body)
+        )
+        return kernel.guard == job.guard and length < _FULL_KERNEL * (3 if inner else 1)
 
 
 def _may_follow(kernel: Kernel, job: _Job) -> bool:

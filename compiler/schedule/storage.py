@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import count
+from itertools import accumulate, count
 
 from ..program import Tensor, volume
 from .layout import layout
@@ -67,7 +67,8 @@ def block_size(
     """In groups of examples: enough to pay for a pass over the weights, and otherwise few enough to stay in cache."""
     sizes = {name: layout(tensors[name], target).size * target.width for name in storage}
     lives = {name: kept.life or (0, 1 << 30) for name, kept in storage.items() if tensors[name].examples}
-    group = max((sum(sizes[n] for n, (a, b) in lives.items() if a <= now <= b) for now, _ in lives.values()), default=1)
+    changes = [change for n, (a, b) in lives.items() for change in ((a, sizes[n]), (b + 1, -sizes[n]))]
+    group = max(accumulate(size for _, size in sorted(changes)), default=1)
     weights = sum(size for name, size in sizes.items() if tensors[name].role == "param")
     groups = max(_CACHE, 2 * weights) // max(1, group)
     if target.is_single:

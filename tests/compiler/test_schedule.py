@@ -196,3 +196,14 @@ minimize \|\tanh[S_1 + S_4]\|_F^2 + \sum_{h,m,c} \sin[Y_{hmc}] with \operatornam
     divided = [leaf for k, _ in kernels(schedule(lowered(text), TARGET).steps) if k.is_split for leaf in leaves(k.body)]
     assert any(isinstance(leaf, Product) and leaf.outer for leaf in divided)
     assert_same_step(text, {})
+
+
+@pytest.mark.parametrize("link", [r"H + w \sin[H]", r"\frac{H}{1 + w H^2}"])
+def test_a_chain_of_equations_compiles_to_a_program_of_proportionate_size(link):
+    def size(count):
+        lines = [f"h_{{{k + 1}}} = " + link.replace("H", f"h_{{{k}}}") for k in range(count)]
+        text = "\n".join([r"param w, h_0 \in \mathbb{R}", *lines, f"minimize h_{{{count}}}"])
+        program = lower(Build(specs.gather("chain", text, None), {}, {}).entry(Request("step"))).program
+        return sum(len(str(equation.body)) for equation in program.equations)
+
+    assert size(160) < 5 * size(40)
