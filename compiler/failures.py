@@ -34,6 +34,8 @@ from .scalars import (
 
 FAILED = "failed.0"
 """The number of the first reason that holds, or ∞."""
+TRIAL = "at other parameters"
+"""The note on a rule's L[…]. A failure there is only a NaN, so that the rule can reject the point."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def watch(program: Program, results: Container[str], reasons: list[Reason]) -> P
     deferred = reachable(failing - needed, lambda name: {e.tensor for e in program.readers[name]} - needed)
     shadows = {name: builder.declare(name, program.tensors[name].axes).name for name in sorted(deferred)}
     for name in (name for group in groups for name in group if name not in iterated):
-        for equation in program.definitions[name]:
+        for equation in (e for e in program.definitions[name] if e.note != TRIAL):
             numbers = _Numbers(equation.span, shadows, reasons)
             body = select(_plain(_by_data(equation.guard)), numbers.least(equation.body, *equation.at), INFINITY)
             if (body := _minimum(numbers.least(equation.guard), body)) != INFINITY:
@@ -93,7 +95,7 @@ def _plain(expr: Expr) -> Expr:
 
 
 def _halts(group: Iterable[str], program: Program) -> bool:
-    """Nothing may read such a loop's later turns. A failure inside it is a NaN, on which the loop itself fails."""
+    """Such a loop keeps no record of its turns. A failure inside it is a NaN, on which the loop itself fails."""
     return any(is_op(equation.body, "settled") for name in group for equation in program.definitions[name])
 
 

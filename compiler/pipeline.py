@@ -37,7 +37,7 @@ from .rewrite.normalise import normalise
 from .rewrite.scans import scans
 from .rewrite.share import share
 from .rewrite.stabilise import stabilise
-from .scalars import ONE, ROUNDING, is_op, transform
+from .scalars import ONE, ROUNDING, ZERO, is_op, transform
 
 Pass = Callable[[Program], Program]
 
@@ -125,9 +125,11 @@ def _constants(program: Program, entry: Entry) -> frozenset[str]:
 
 
 def _without_stops(program: Program) -> Program:
-    """Nothing more will be differentiated, so `sg` and the marks of calculus/implicit.py mean nothing."""
+    """Nothing more will be differentiated, so `sg` and the marks that refuse a derivative mean nothing."""
 
     def unmarked(node: Expr) -> Expr:
+        if is_op(node, "unfollowed"):
+            return ZERO
         return node.args[0] if is_op(node, "sg", "implicit") else ONE if is_op(node, "once") else node
 
     return program.with_equations(e.map(lambda expr: transform(expr, unmarked)) for e in program.equations)

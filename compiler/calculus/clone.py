@@ -8,6 +8,7 @@ from dataclasses import replace
 from sympy import Expr
 
 from ...grammar.diagnostics import SpecError, fault
+from ..failures import TRIAL
 from ..program import Axis, Builder, Equation, Program, Tensor, examples_first, indices
 from ..scalars import KEPT, KEY, Op, Read, is_op, op, replace_reads, substitute
 
@@ -55,6 +56,9 @@ def expand_bars(program: Program) -> Program:
             raise fault(message, requests[0].span) if requests[0].span else SpecError(message)
         builder = Builder(program)
         body, copies = (_replaced if ready.body.name == "replaced" else _drawn)(builder, program, ready)
+        if ready.note == TRIAL:
+            first = len(program.equations)
+            builder.equations[first:] = [replace(equation, note=TRIAL) for equation in builder.equations[first:]]
         builder.equations[program.equations.index(ready)] = replace(ready, body=body)
         program = builder.program().with_equations(_drawing_too(e, copies) for e in builder.equations)
     return program

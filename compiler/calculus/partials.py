@@ -9,11 +9,16 @@ import sympy as sp
 from sympy import Expr
 
 from ..precision import GAMMAS, extended
-from ..scalars import FALSE, INFINITY, ONE, PI, TRUE, ZERO, Op, Read, is_op, nodes, op, select
+from ..scalars import FALSE, INFINITY, ONE, PI, TRUE, ZERO, Op, Read, failure, is_op, nodes, op, select
 
 Edge = tuple[Expr, Expr, Expr]
 """An argument, the derivative by it, and where that holds. Elsewhere it is 0, whatever it is multiplied by."""
 
+_UNFOLLOWED = failure(
+    "this derivative moves a jump in the integrand, whose place is not known or is shared with another",
+    "split the integral there, so that the place is one of its limits",
+    is_certain=True,
+)
 _SMOOTH: dict[str, Callable[[Expr, Expr], Expr]] = {  # from the argument and the result
     "exp": lambda x, y: y,
     "expm1": lambda x, y: op("exp", x),
@@ -70,6 +75,8 @@ def edges(node: Expr) -> tuple[Edge, ...]:
             )
         case "implicit", (_, step):
             return ((step, Op("once", step), TRUE),)
+        case "unfollowed", (gap,):
+            return ((gap, select(op("eq", gap, gap), _UNFOLLOWED), TRUE),)  # so that those of two jumps do not cancel
         case "once", (step,):
             return ((step, Op("twice"), TRUE),)
         case "polygamma", (order, x):

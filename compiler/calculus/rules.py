@@ -15,6 +15,7 @@ import sympy as sp
 from sympy import Expr
 
 from ...grammar.diagnostics import fault
+from ..failures import TRIAL
 from ..primitives import PRIMITIVES
 from ..program import ENTRIES, Assign, Axis, Builder, Equation, Objective, Program, Tensor, indices, volume
 from ..rewrite.specialise import boxed
@@ -51,7 +52,8 @@ def _descending(program: Program, objective: Objective, loss: str) -> Program:
         return replace_reads(expr, lambda read: Read(loss) if read.name == objective.loss else read)
 
     def adapted(equation: Equation) -> Equation:
-        return replace(equation.map(renamed), note="gradient" if is_op(equation.body, "partial") else equation.note)
+        note = "gradient" if is_op(equation.body, "partial") else TRIAL if is_op(equation.body, "replaced") else ""
+        return replace(equation.map(renamed), note=note or equation.note)
 
     own = set(objective.tensors)
     return program.with_equations(adapted(e) if e.tensor in own else e for e in program.equations)

@@ -12,11 +12,11 @@ import sympy as sp
 from sympy import Expr
 
 from ..program import Equation, indices
-from ..scalars import HALF, INFINITY, ONE, ROUNDING, TRUE, ZERO, failure, is_op, op, select, substitute
+from ..scalars import HALF, INFINITY, ONE, ROUNDING, TRUE, ZERO, Op, failure, is_op, op, select, substitute
 from . import algebra, exact
 from . import lower as lowering
 from . import terms as t
-from .landmarks import QUADRATURE, Landmark, landmarks
+from .landmarks import JUMP, QUADRATURE, Jump, Landmark, survey
 from .quadrature import FIRST_PANELS, Mesh, Pieces, Sample, is_finite, named, reduced
 from .turns import Turns
 from .values import Frame, Value, axis_of
@@ -51,7 +51,7 @@ def integral(term: t.Integral, frame: Frame) -> Value:
     is_nested = frame.is_repeated or any(
         e.note == QUADRATURE or is_op(e.body, "settled") for e in work.equations[first:]
     )
-    found = landmarks(Equation("", (), trial.axes, trial.body), variable.body.name, work.program(), context)
+    found, jumps = survey(Equation("", (), trial.axes, trial.body), variable.body.name, work.program(), context)
     is_rising = TRUE if _is_infinite(lo) or _is_infinite(hi) else op("le", lo, hi)
     pieces = _pieces(found, select(is_rising, lo, hi), select(is_rising, hi, lo), frame)
     most = op("maximum", work.setting("panels", PANELS), 2 * FIRST_PANELS)
@@ -63,6 +63,7 @@ def integral(term: t.Integral, frame: Frame) -> Value:
     # What repeats it gets an infinity, and judges for itself: the far points of an outer integral may not count.
     otherwise = INFINITY if frame.is_repeated else _UNSURE
     total = select(op("le", sample.error + sample.tails, _WORST), select(is_rising, 1, -1) * sample.total, otherwise)
+    total += _unfollowed(jumps, [mark for mark in found if mark.kind == JUMP], frame)
     result = frame.store(sample.shape.with_body(total))
     work.equations[made:] = [replace(equation, note=QUADRATURE) for equation in work.equations[made:]]
     return result
@@ -70,6 +71,19 @@ def integral(term: t.Integral, frame: Frame) -> Value:
 
 def _is_infinite(limit: Expr) -> bool:
     return limit in (INFINITY, -INFINITY)
+
+
+def _unfollowed(jumps: Sequence[Jump], marks: Sequence[Landmark], frame: Frame) -> Expr:
+    """This is 0, and fails under a derivative that moves a jump which has no cut of its own to follow it."""
+    counts = [sp.Mul(*(axis.size for axis in mark.axes)) for mark in marks]
+    is_missed = op("or", int(len(marks) > _MOST_LANDMARKS), *(op("lt", _MOST_ALONG_AXES, count) for count in counts))
+    if sp.Add(*counts) not in (0, 1):
+        own = algebra.blocks(frame, [[_places(mark)] for mark in marks])
+        other = own.fresh()
+        is_tie = op("and", op("eq", own.body, other.body), op("lt", *indices((*own.axes, *other.axes))))
+        is_missed = op("or", is_missed, op("lt", 0, reduced("sum", select(is_tie, 1), frame, *own.axes, *other.axes)))
+    terms = (select(is_missed if jump.is_found else TRUE, Op("unfollowed", jump.gap)) for jump in jumps)
+    return sp.Add(*(reduced("sum", term, frame, *jump.axes) for term, jump in zip(terms, jumps, strict=True)))
 
 
 def _pieces(found: Sequence[Landmark], lo: Expr, hi: Expr, frame: Frame) -> Pieces:

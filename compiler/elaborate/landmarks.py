@@ -6,14 +6,14 @@ linearly. One that does not exist comes out as NaN.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 
 import sympy as sp
 from sympy import Expr
 
 from ..program import Axis, Equation, Program, indices
-from ..scalars import COMPARISONS, ONE, ZERO, Read, is_op, nodes, op, reads, replace_nodes, substitute, symbols
+from ..scalars import ONE, ZERO, Read, is_op, nodes, op, reads, replace_nodes, select, substitute, symbols
 
 QUADRATURE = "quadrature"
 """The note on the equations of an integral's own sums, which say nothing about an outer integrand."""
@@ -36,29 +36,51 @@ class Landmark:
         return self.kind == SMOOTH
 
 
-def landmarks(integrand: Equation, variable: str, program: Program, context: Sequence[Axis]) -> list[Landmark]:
-    """Jumps come first. `variable` names a tensor of `program` with no axes."""
-    found: dict[Expr, Landmark] = {}
-    finder = _Finder(program, integrand, variable)
+@dataclass(frozen=True)
+class Jump:
+    gap: Expr
+    """The integrand jumps where this changes its sign, or for a floor its whole part."""
+    axes: tuple[Axis, ...]
+    is_found: bool
+    """Its places are among the landmarks."""
+
+
+def survey(
+    integrand: Equation, variable: str, program: Program, context: Sequence[Axis]
+) -> tuple[list[Landmark], list[Jump]]:
+    """The landmarks of jumps come first. `variable` names a tensor of `program` with no axes."""
+    found, jumps, finder = dict[Expr, Landmark](), list[Jump](), _Finder(program, integrand, variable)
+
+    def axes_of(expr: Expr, equation: Equation) -> tuple[Axis, ...]:
+        return tuple(a for a in equation.loops if a.index in symbols(expr) and a.index not in indices(context))
+
     for equation in finder.equations:
-        for expr, kind in _signs(equation):
-            for root in finder.roots(expr):
-                own = tuple(a for a in equation.loops if a.index in symbols(root) and a.index not in indices(context))
-                is_plain = all(not a.is_example and not symbols(a.size) & set(indices(equation.loops)) for a in own)
-                if is_plain and (root not in found or kind < found[root].kind):
-                    found[root] = Landmark(root, own, kind)
-    return sorted(found.values(), key=lambda landmark: landmark.kind)
+        inner = set(indices(equation.loops))
+        for node, gap, kind in _signs(equation, finder.varying):
+            marks = [Landmark(root, axes_of(root, equation), kind) for root in finder.roots(gap)]
+            marks = [m for m in marks if not any(a.is_example or symbols(a.size) & inner for a in m.axes)]
+            found |= {m.place: m for m in marks if m.place not in found or kind < found[m.place].kind}
+            if kind == JUMP:
+                jumps.append(Jump(gap, axes_of(gap, equation), bool(marks) and not is_op(node, "floor")))
+    return sorted(found.values(), key=lambda landmark: landmark.kind), jumps
 
 
-def _signs(equation: Equation) -> Iterator[tuple[Expr, int]]:
-    """What may matter where it is 0, and what the integrand may do there."""
+def _signs(equation: Equation, varying: Container[str]) -> Iterator[tuple[Expr, Expr, int]]:
+    """Each node that may matter where something is 0, that something, and what the integrand may do there."""
     for node in nodes(equation.body, equation.guard):
-        if is_op(node, *COMPARISONS, "maximum", "minimum"):
-            yield node.args[0] - node.args[1], JUMP if node.name in COMPARISONS else BEND
-        elif is_op(node, "sign", "abs", "sqrt", "log", "pow") or (node.is_Pow and node.exp < 0):
-            yield node.args[0], JUMP if is_op(node, "sign") else BEND
-        elif node.is_Pow or is_op(node, "exp", "expm1", "tanh", "erf", "arctan"):
-            yield node.args[0], SMOOTH
+        if not any(read.name in varying for read in reads(node)):
+            continue
+        if is_op(node, "lt", "le", "sign", "floor"):
+            from ..calculus.continuity import jumps  # it loads the evaluator
+
+            is_jump = jumps(select(equation.guard, equation.body), node)
+            yield node, node.args[0] - sum(node.args[1:]), JUMP if is_jump else BEND
+        elif is_op(node, "maximum", "minimum"):
+            yield node, node.args[0] - node.args[1], BEND
+        elif is_op(node, "abs", "sqrt", "log", "pow") or (node.is_Pow and node.exp < 0):
+            yield node, node.args[0], BEND
+        elif node.is_Pow or is_op(node, "exp", "expm1", "tanh", "erf", "erfc", "arctan"):
+            yield node, node.args[0], SMOOTH
 
 
 class _Finder:

@@ -146,3 +146,10 @@ def test_a_whole_power_is_whole():
 def test_a_remainder_is_exact_to_62_bits():
     model, n = load(r"given n \in \mathbb{N}", r"y = (1103515245 n + 12345) \bmod 2^{31}", dtype="float64"), 2**31 - 5
     assert model.evaluate("y", {"n": n}) == (1103515245 * n + 12345) % 2**31
+
+
+def test_a_rule_rejects_a_trial_point_at_which_the_objective_fails():
+    lines = r"param w \in \mathbb{R} = 3", r"L = \begin{cases} 4 w - \log w & w > 0 \end{cases}"
+    model = load("import optimisers", *lines, r"minimize L with \operatorname{BFGS}", dtype="float64")
+    model.fit(steps=60)
+    assert model.params["w"] == pytest.approx(0.25)

@@ -67,3 +67,15 @@ def test_each_example_has_panels_of_its_own():
     lines = r"examples i \in \{1, \dots, I\}", r"given a_i \in \mathbb{R}", r"y_i = \int_0^1 \cos(a_i x) \, dx"
     a = np.geomspace(0.1, 200, 37)
     np.testing.assert_allclose(eqc.loads("\n".join(lines)).evaluate("y", {"a": a}), np.sin(a) / a, atol=1e-5)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "integrand",
+    [r"\mathbb{I}[x + \sin x > 1 + m]", r"\mathbb{I}[x > 1 + m] + 2 \mathbb{I}[x > 1 - m]", r"\lfloor x + m \rfloor"],
+)
+def test_a_derivative_that_would_miss_a_jump_is_an_error(integrand):
+    model = load(rf"\int_{{1/2}}^{{3/2}} ({integrand}) \, dx")
+    assert model.evaluate("L") > 0
+    with pytest.raises(eqc.Failed, match="moves a jump"):
+        model.gradient("L")
