@@ -77,6 +77,14 @@ def large_table(folder: Path) -> tuple[str, float, float]:
     return f"2,000,000 rows of 9 numbers and a label, {(folder / 'a.csv').stat().st_size / 1e6:.0f} MB", *found
 
 
+def long_chain(folder: Path, count: int) -> tuple[float, float]:
+    """From an empty cache to the end of one training step."""
+    links = chain(count, "examples i \\in [I]\ngiven x_i \\in \\mathbb{R}\n# = x", "# = @ + a \\sin[@] / 1000")
+    (folder / "a.eq").write_text(f"{_HEAD}{links}minimize \\sum_i {word(count)}^2")
+    (folder / "a.csv").write_text("x\n0.5\n1.5\n")
+    return cost(folder, "train a.eq --data a.csv --steps 1 -o chain.ckpt", 0)
+
+
 def main(folder: Path) -> None:
     (folder / "line.eq").write_text(_LINE)
     for k in range(100):
@@ -94,6 +102,9 @@ def main(folder: Path) -> None:
         print(f"| {count:,} {name} | {' | '.join(seconds)} |", flush=True)
     print("\n| table | seconds | MB |\n| --- | --- | --- |")
     print("| {} | {:.1f} | {:.0f} |".format(*large_table(folder)))
+    print("\n| chained equations | seconds | MB |\n| --- | --- | --- |")
+    for count in (20, 200, 2000):
+        print("| {:,} | {:.0f} | {:.0f} |".format(count, *long_chain(folder, count)), flush=True)
 
 
 if __name__ == "__main__":
