@@ -63,7 +63,11 @@ def _member(builder: Builder, tensor: Tensor, source: Tensor, old: Expr | None, 
     name = tensor.name.partition(".")[0]
     hint = "keep it there with \\max, \\min or a normalisation, or declare a larger set"
     body = select(inside, x, failure(f"{name} {verb} its declared set", hint, is_certain=True))
-    return source.name if inside == TRUE else builder.define_over(axes, replace(like, body=body, loops=())).name
+    if inside == TRUE:
+        return source.name
+    member = builder.declare(tensor.name, axes, like=replace(tensor, span=source.span))
+    builder.equations.append(replace(like, tensor=member.name, body=body))
+    return member.name
 
 
 def _unrounded(x: Expr, old: Expr | None, domain: Domain) -> Expr:

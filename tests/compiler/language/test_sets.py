@@ -146,6 +146,10 @@ def test_a_start_outside_the_set_is_an_error():
         model.fit(steps=1)
 
 
+def test_a_checked_class_keeps_its_number():
+    assert fitted(2, r"state s \in [4] = 1", "update:", r"    s \leftarrow s + 1")["s"] == 2
+
+
 def test_only_the_end_of_a_step_counts():
     lines = r"    s \leftarrow s \odot [1; 2]", r"    s \leftarrow s / \sum_j s_j"
     assert_close(fitted(2, r"state s \in \Delta^2", "update:", *lines)["s"], [0.2, 0.8])
