@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import sympy as sp
@@ -56,6 +57,11 @@ def log_of(mantissa: Expr, signs: Signs, magnitude: bool = False) -> Expr:
     for base, power in doubtful:
         total, sign = total + power * _log_of_size(base), sign * op("sign", base)
     return total if magnitude else total + select(op("lt", sign, 0), UNDEFINED)
+
+
+@lru_cache(maxsize=1 << 14)
+def tree_size(expr: Expr) -> int:
+    return 1 + sum(map(tree_size, expr.args))
 
 
 def product_of(forms: list[Form]) -> Form:

@@ -34,6 +34,7 @@ from ..scalars import (
     nodes,
     op,
     reads,
+    rebuild,
     replace_nodes,
     select,
     substitute,
@@ -43,14 +44,15 @@ from .cancellations import avoid_cancellation
 from .chains import chains
 from .definitions import Definitions
 from .exponents import cancelled, exponential, is_negated, normaliser, tidy
-from .extended import exact_where_whole, extend_gammas, is_gamma, opened
-from .forms import Form, Reach, difference, either, finite_shift, log_of, plain_log, product_of, weighted
+from .extended import exact_where_whole, extend_gammas, is_gamma
+from .forms import Form, Reach, difference, either, finite_shift, log_of, plain_log, product_of, tree_size, weighted
 from .norms import scale_norms
 from .signs import POSITIVE, Signs
 from .slopes import closed_form, keep_tails
 
 _MOST_DEFINITIONS = 32
 """How many are looked through, one within another."""
+_LONGEST_PART = 100
 _MOST_COPIES, _HIGHEST_PLAIN_POWER = 4, 4
 _LARGEST_SHIFT = 80
 """exp of this is finite in single precision. Only a term whose mantissa is 0 can lie above the shift at all."""
@@ -79,6 +81,7 @@ class _Stabiliser:
         self.definitions = Definitions(program, varied)
         self._formula = self.definitions.formula
         self._has_gammas = any(map(is_gamma, nodes(*(equation.body for equation in program.equations))))
+        self._is_opened = False
         self._tensors: dict[tuple[str, Reach], Form | None] = {}
         self._logs, self._depth = Facts(program, self._is_log_of_zero, False), 0
         self._chains = chains(program, varied)
@@ -147,15 +150,24 @@ class _Stabiliser:
 
     def _with_factorials(self, product: Expr) -> Expr | None:
         """λᵏ / k! and its like, whose factors overflow long before they do, as one exponential."""
-        whole = opened(product, self.definitions)
+        whole = product if self._is_opened else self._multiplied_out(product, _MOST_COPIES)
         if not any(is_op(node, "exp") and any(map(is_gamma, unrounded(node))) for node in unrounded(whole)):
             return None
+        was_opened, self._is_opened = self._is_opened, True  # so the products inside it open no further definitions
         forms = [self._as_exponential(factor) for factor in factors(whole)]
+        self._is_opened = was_opened
         if sum(form.exponent != 0 for form in forms) < 2:
             return None
         mantissa, exponent = product_of(forms)
         size = op("exp", exponent)
         return mantissa * size if mantissa.is_Number else select(Op("vanishes", mantissa, size), 0, mantissa * size)
+
+    def _multiplied_out(self, expr: Expr, depth: int) -> Expr:
+        """With their definitions for the factors that are products or powers themselves."""
+        if expr.is_Mul or expr.is_Pow:
+            return rebuild(expr, (self._multiplied_out(part, depth) for part in expr.args))
+        body = self._formula(expr) if depth else None
+        return expr if body is None or body.is_Add else self._multiplied_out(body, depth - 1)
 
     def _as_exponential(self, factor: Expr) -> Form:
         """A power of 0 stays a power, which has a derivative."""
@@ -379,7 +391,15 @@ class _Stabiliser:
             return Form(parts[0].read(), parts[1].read())
         whole = self._of_equation(own[0], reach)
         places = dict(zip(own[0].at, indices(tensor.axes), strict=True))
-        return Form(*(substitute(part, places) for part in whole)) if whole else None
+        return Form(*(substitute(self._short(part, own[0]), places) for part in whole)) if whole else None
+
+    def _short(self, part: Expr, equation: Equation) -> Expr:
+        """A long one gets a name, or a chain of definitions would multiply its length at each link."""
+        if tree_size(part) <= _LONGEST_PART:
+            return part
+        read = self.builder.define(replace(equation, loops=equation.free, guard=TRUE), part)
+        self.signs.tensors.known[read.name] = self.signs(part)
+        return read
 
     def _of_equation(self, equation: Equation, reach: Reach) -> Form | None:
         form = self._of_body(equation, reach)
