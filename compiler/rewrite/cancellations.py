@@ -160,7 +160,7 @@ def _gap(name: str, a: Expr, b: Expr) -> Expr | None:
 
 def _quotient(product: Expr, formula: _Formula) -> Expr:
     """f(c x) / x, or its inverse, for an f that is 0 at 0."""
-    powers = [x.as_base_exp() if x.is_Pow else (x, ONE) for x in product.args if not x.is_Number]
+    powers = [x.as_base_exp() if x.is_Pow else (x, ONE) for x in product.args if reads(x) or symbols(x) - {PI}]
     if all(power > 0 for _, power in powers):
         return product
     for written, power in powers:

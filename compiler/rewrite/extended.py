@@ -32,7 +32,7 @@ from ..scalars import (
 )
 from .definitions import Definitions, reduced
 
-_DEEPEST, _LARGEST = 3, 80
+_DEEPEST, _LARGEST = 3, 300
 _NOISE = sp.Rational(1, 10**24)
 """A relative difference below this may be the rounding of extended precision itself."""
 _LARGEST_ARGUMENT = 10**20

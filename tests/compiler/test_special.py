@@ -232,3 +232,12 @@ def test_a_focal_loss_over_classes_is_flat_where_its_probability_rounds_to_one(l
     lines = [r"p = \operatorname{softmax}[[z; 0; 1]]", r"q = p^T [y; 1 - y; 0]", r"c = -\log[q]", f"L = {loss}"]
     values, slopes = columns(lines, ["L", r"\frac{\partial L}{\partial z}"], z=[60, 2 - 1e-6, 2, 2 + 1e-6], y=[1] * 4)
     np.testing.assert_allclose(slopes[[0, 2]], [0, (values[3] - values[1]) / 2e-6], rtol=1e-7, atol=1e-30)
+
+
+def test_a_binomial_coefficient_that_has_a_name_of_its_own():
+    lines = [r"C = \binom{n}{k}", r"a = \log \binom{n}{k}", "b = p^k (1 - p)^{n - k}", "P = C b"]
+    formulas = [r"\log[C b]", r"a + k \log[p] + (n - k) \log[1 - p]", r"\log[P]", r"\log[C] + \log[b]", "P"]
+    found = columns(lines, formulas, n=[2.0**40], k=[2.0**39], p=[0.5])[:, 0]
+    with mp.workdps(40):
+        expected = float(lgamma(2**40 + 1) - 2 * lgamma(2**39 + 1) - 2**40 * log(2))
+    np.testing.assert_allclose(found, [*[expected] * 4, np.exp(expected)], rtol=1e-13)
