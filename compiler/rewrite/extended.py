@@ -44,6 +44,11 @@ def is_gamma(node: Expr) -> bool:
     return is_op(node, *GAMMAS)
 
 
+def has_factorial(expr: Expr) -> bool:
+    """The exponential of a log Γ, in which nothing is left to cancel."""
+    return any(is_op(node, "exp") and any(map(is_gamma, unrounded(node))) for node in unrounded(expr))
+
+
 def opened(expr: Expr, definitions: Definitions, depth: int = _DEEPEST) -> Expr:
     """With its definition for each operand that has a short one, and varies as much as `expr` or not at all."""
 
@@ -52,7 +57,7 @@ def opened(expr: Expr, definitions: Definitions, depth: int = _DEEPEST) -> Expr:
             return map_parts(node, visit)
         is_cheap = not node.args or symbols(node) >= _places(expr)
         body = definitions.formula(node) if depth and is_cheap else None
-        if body is None or not (inner_parts(body) or isinstance(body, Read)):
+        if body is None or not (inner_parts(body) or isinstance(body, Read)) or has_factorial(body):
             return node
         body = opened(body, definitions, depth - 1)
         return body if sum(1 for _ in unrounded(body)) < _LARGEST else node

@@ -44,7 +44,7 @@ from .cancellations import avoid_cancellation
 from .chains import chains
 from .definitions import Definitions
 from .exponents import cancelled, exponential, is_negated, normaliser, tidy
-from .extended import exact_where_whole, extend_gammas, is_gamma
+from .extended import exact_where_whole, extend_gammas, has_factorial, is_gamma
 from .forms import Form, Reach, difference, either, finite_shift, log_of, plain_log, product_of, tree_size, weighted
 from .norms import scale_norms
 from .signs import POSITIVE, Signs
@@ -151,7 +151,7 @@ class _Stabiliser:
     def _with_factorials(self, product: Expr) -> Expr | None:
         """λᵏ / k! and its like, whose factors overflow long before they do, as one exponential."""
         whole = product if self._is_opened else self._multiplied_out(product, _MOST_COPIES)
-        if not any(is_op(node, "exp") and any(map(is_gamma, unrounded(node))) for node in unrounded(whole)):
+        if not has_factorial(whole):
             return None
         was_opened, self._is_opened = self._is_opened, True  # so the products inside it open no further definitions
         forms = [self._as_exponential(factor) for factor in factors(whole)]
