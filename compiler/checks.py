@@ -118,7 +118,8 @@ def narrow_inputs(program: Program) -> Program:
         if access.guard != TRUE or len(variable) != 1 or terms[variable[0]] != 1 or not is_op(variable[0], "index"):
             continue
         read, shift, axis = variable[0].args[0], access.index - variable[0], access.axis
-        if isinstance(read, Read) and tensors[read.name].role == "given" and axis.lo.is_Integer and axis.hi.is_Integer:
+        is_given = isinstance(read, Read) and read.name in tensors and tensors[read.name].role == "given"
+        if is_given and axis.lo.is_Integer and axis.hi.is_Integer:
             domain = tensors[read.name].domain
             if len(set(read.args)) < len(read.args) or not all(place.is_Symbol for place in read.args):
                 continue  # the other elements may be used otherwise
@@ -146,10 +147,15 @@ def value_limits(program: Program) -> Limits:
                 hi
             ) if hi is not None and hi.is_Number else math.inf
         own = program.definitions[name]
-        if not own or own[0].op not in ("=", "min", "max"):
+        if not own or own[0].op not in ("=", "min", "max", "sum"):
             return -math.inf, math.inf
         spans = [Region(e.loops, e.guard, limits).bounds(_as_index(e.body)) for e in own]
-        return min(lo for lo, _ in spans), max(hi for _, hi in spans)
+        lo, hi = min(lo for lo, _ in spans), max(hi for _, hi in spans)
+        if own[0].op != "sum":
+            return lo, hi
+        sizes = [loop.size for e in own for loop in (e.bound if e.covers(tensor) else e.loops)]
+        terms = len(own) * math.prod(max(1, int(size)) if size.is_Integer else math.inf for size in sizes)
+        return lo * terms if lo < 0 else 0, hi * terms if hi > 0 else 0
 
     def limits(expr: Expr) -> tuple[float, float]:
         return ranges[expr.name] if isinstance(expr, Read) else (-math.inf, math.inf)

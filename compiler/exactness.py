@@ -36,8 +36,8 @@ def guard_whole_numbers(program: Program, results: Iterable[str], digits: int) -
                 waiting += [node.name for node, _ in uses[equation] if isinstance(node, Read)]
 
     def may_round(node: Expr, bits: int, region: Region) -> bool:
-        if isinstance(node, Read):  # its own equation checks anything but a total
-            return any(equation.op in ("sum", "prod") for equation in program.definitions[node.name])
+        if isinstance(node, Read) and not any(e.op in ("sum", "prod") for e in program.definitions[node.name]):
+            return False  # its own equation checks anything but a total
         counted = replace_nodes(node, lambda part: op("index", part) if _is_operand(part) else None)
         return not is_index(counted) or max(map(abs, region.bounds(counted))) >= 2**bits
 

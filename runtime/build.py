@@ -5,7 +5,7 @@ from __future__ import annotations
 import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property
@@ -40,8 +40,7 @@ def _load_parser() -> None:
     def packed() -> str:
         return b64encode(zlib.compress(PARSER.saved())).decode()
 
-    with suppress(ValueError, TypeError, zlib.error):  # if the tables are damaged, the parser builds its own
-        PARSER.load(zlib.decompress(b64decode(remembered(("parser", lark.__version__), packed))))
+    PARSER.load(zlib.decompress(b64decode(remembered(("parser", lark.__version__), packed))))
 
 
 class Build:

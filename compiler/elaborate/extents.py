@@ -16,7 +16,7 @@ from .values import Frame
 def if_in_range(value: Expr, target: Read, loops: Iterable[Axis], frame: Frame, guard: Expr = TRUE) -> Expr:
     """`value`, or a failure where `guard` holds and `target` leaves its tensor as the `loops` run."""
     tensor, ends = frame.work.tensors[target.name], {loop.index: (loop.lo, loop.hi) for loop in loops}
-    for place, axis in zip(target.args, tensor.axes, strict=True):
+    for place, axis in zip(target.args, tensor.axes, strict=False):  # a complex tensor has an axis for its parts
         own = [index for index in ends if index in symbols(place)]
         if is_computed(place) and symbols(guard).isdisjoint(own):
             corners = (dict(zip(own, corner, strict=True)) for corner in product(*(ends[index] for index in own)))

@@ -147,7 +147,9 @@ def _adapted(integrand: Sample.Integrand, pieces: Pieces, most: Expr, turns: Tur
     is_bad = named(select(op("and", op("lt", goal, sample.error), op("lt", least, sample.errors)), 1), inner)
     used = reduced("sum", select(op("lt", 0, radius.before), 1), each, panel)
     place = used + reduced("sum", select(op("le", other.index, panel.index), at_other(is_bad)), inner, other)
-    half = named(select(op("le", place, most), is_bad * radius.before / 2), inner)
+    half = named(
+        select(op("and", op("le", place, most), op("not", turns.has_stopped)), is_bad * radius.before / 2), inner
+    )
     is_parent = op("and", op("eq", at_other(place), panel.index), op("lt", 0, at_other(half)))
     new_middle, new_radius = (
         reduced("sum", select(is_parent, at_other(value)), inner, other) for value in (middle.before + half, half)

@@ -32,7 +32,10 @@ class Turns:
         return op("ne", self.status.before, 0)
 
     def stop(self, status: Expr) -> Expr:
-        """The loop ends once `status` is not 0, and that status is given. All else in a turn must lead to it."""
+        """The loop ends once `status` is not 0, and that status is given. All else in a turn must lead to it.
+
+        What is carried must heed `has_stopped`, which is also what keeps the status in the Program.
+        """
         self.status.define(Op("settled", select(self.has_stopped, self.status.before, status)))
         return self.status.last
 

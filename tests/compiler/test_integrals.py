@@ -7,6 +7,9 @@ import pytest
 from scipy import stats
 
 import eqc
+from eqc.compiler.order import order, sweeps
+from eqc.compiler.pipeline import lower
+from eqc.runtime.manifest import Request
 
 ROOT_E, PEAK = math.exp(0.5), stats.norm.pdf(0)
 QUICK = [
@@ -79,3 +82,8 @@ def test_a_derivative_that_would_miss_a_jump_is_an_error(integrand):
     assert model.evaluate("L") > 0
     with pytest.raises(eqc.Failed, match="moves a jump"):
         model.gradient("L")
+
+
+def test_the_search_for_panels_stops_when_it_is_done():
+    program = lower(load(r"\int_0^1 x \, dx")._session.build.entry(Request("evaluate", ("L",)))).program
+    assert [sweep.halts for sweep in sweeps(order(program))] == [True]

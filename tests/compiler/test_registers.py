@@ -11,14 +11,19 @@ import pytest
 from eqc.compiler.emit.support.routines import IS_X86
 
 COMPILE = """
-import json, sys, types, numba
+import json, sys, types
 from eqc.compiler.emit.support import source
 
 support = sys.modules["support"] = types.ModuleType("support")
 exec(source("cpu", "float32", *map(int, sys.argv[1:])), vars(support))
-cfunc = numba.cfunc
-numba.cfunc = lambda *given, **options: lambda f: cfunc(*given, **options)(f)._library.get_asm_str()
-print(json.dumps(support.compiled(support.multiply, support.ROUTINE)))
+
+class Printing(support.CFunc):
+    def compile(self):
+        super().compile()
+        print(json.dumps(self._library.get_asm_str()))
+
+support.CFunc = Printing
+support.compiled(support.multiply, support.ROUTINE)
 """
 AVX2 = "+avx,+avx2,+fma"
 
