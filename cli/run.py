@@ -44,9 +44,7 @@ def run(options: Common, output: str, count: int | None, prompt: str | None, fil
     found = sources.read(session, data, None, replace(options.reading, only=feeding.needs_of(session, [key])))
     for remark in found.remarks:
         print(remark, file=sys.stderr)
-    draws = session.progress.evaluations
     value = Model(session).evaluate(output, found.judged, count=count)
-    feeding.require_numbers(session, key, value, found.judged, draws)
     if file is None or file.suffix.lower() not in (".csv", ".tsv"):
         for own in dict.fromkeys(map(tuple, filter(None, labels.of_axes(session, key)))):
             print(f"the classes of {key}, in order: {', '.join(own)}", file=sys.stderr)

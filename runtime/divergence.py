@@ -65,9 +65,9 @@ def in_step(feed: Feed, position: Position, batch: int | None, count: int, unbou
     return Finding(position.step, broken, _first(entry, evaluator.arrays, results, session.dtype), False)
 
 
-def in_evaluation(feed: Feed, key: str, draws: int, count: int) -> Label | None:
+def in_evaluation(feed: Feed, kind: str, keys: Iterable[str], draws: int, count: int) -> Label | None:
     """`draws` is the number of the evaluation."""
-    entry, evaluator = _replayed(feed, "evaluate", [key], Position(draws), feed.session.seed(EVALUATION), None, count)
+    entry, evaluator = _replayed(feed, kind, keys, Position(draws), feed.session.seed(EVALUATION), None, count)
     return _first(entry, evaluator.arrays, entry.outputs.values(), feed.session.dtype, True)
 
 

@@ -16,7 +16,7 @@ from . import arrays, labels, precision, sequences
 from .arrays import Array
 from .backends import Machine, Position
 from .compiling import seldom_collecting
-from .errors import DataError, UsageError, hinted
+from .errors import DataError, Failed, UsageError, hinted
 from .graphs import Graph, Inputs
 from .manifest import Name, Request
 from .ranks import ALONE
@@ -168,18 +168,24 @@ def compute(
     return found
 
 
-def require_numbers(session: Session, key: str, value: Any, data: Mapping[str, Any], draws: int) -> None:
-    """Refuses a NaN, and shows where it arose. `value` came from the evaluation that had the number `draws`."""
-    if value.dtype.kind != "f" or not (wrong := np.isnan(value)).any():
-        return
-    from .divergence import in_evaluation  # it loads the compiler
+def numbers(
+    session: Session, kind: str, keys: Sequence[str], data: Mapping[str, Any], count: int | None = None
+) -> dict[str, Any]:
+    """As `compute`, but a NaN is an error that shows where it arose."""
+    draws, found = session.progress.evaluations, compute(session, kind, keys, data, count)
+    for key, value in found.items():
+        wrong = np.array([np.isnan(row).any() for row in value]) if isinstance(value, list) else np.isnan(value)
+        if wrong.any():
+            from .divergence import in_evaluation  # it loads the compiler
 
-    has_rows, label = session.manifest.names[key].examples, None
-    with suppress(MemoryError):
-        count = len(value) if has_rows else example_count(session, data) or 1
-        label = in_evaluation(feed(session, needs_of(session, [key]), data, key), key, draws, count)
-    place = f" in row {np.argwhere(wrong)[0, 0]}, counted from 0" if has_rows else ""
-    raise DataError(Diagnostic(f"{key} is not a number{place}", (label,) if label else ()))
+            inputs, label = feed(session, needs_of(session, keys), data, keys[0]), None
+            with suppress(MemoryError):
+                label = in_evaluation(inputs, kind, keys, draws, count or example_count(session, data) or 1)
+            what = key if kind == "evaluate" else f"the derivative of {keys[0]} by {key}"
+            has_rows = session.manifest.names[key].examples
+            place = f" in row {np.argwhere(wrong)[0, 0]}, counted from 0" if has_rows else ""
+            raise Failed(Diagnostic(f"{what} is not a number{place}", (label,) if label else ()))
+    return found
 
 
 def summary(session: Session, keys: Sequence[str], data: Mapping[str, Any], count: int | None = None) -> dict[str, Any]:

@@ -95,7 +95,7 @@ class Model:
         session, count = self._session, None if count is None else positive("the count", count)
         with session.tentatively():
             data = feeding.learn_sizes(session, frames.mapping(session, data))
-            value = feeding.compute(session, "evaluate", [self._single(name)], data, count)[name]
+            value = feeding.numbers(session, "evaluate", [self._single(name)], data, count)[name]
         return labels.decoded(session, name, value)
 
     def gradient(self, name: str, data: Data = None, wrt: Sequence[str] | None = None) -> dict[str, Array]:
@@ -116,7 +116,7 @@ class Model:
             )
         if whole := [key for key in by if names[key].values.is_whole and names[key].role != "defined"]:
             raise UsageError(f"{whole[0]} takes only whole values, so nothing has a derivative by it")
-        return feeding.compute(session, "gradient", [of, *by], data) if by else {}
+        return feeding.numbers(session, "gradient", [of, *by], data) if by else {}
 
     def fit(
         self, data: Data = None, steps: int | None = None, batch_size: int | Literal["spec"] | None = "spec", *,

@@ -62,5 +62,5 @@ def test_run_reads_only_the_columns_that_it_needs(run, table):
 
 def test_run_prints_no_nan_and_names_its_equation(run):
     status, out, error = run("run a.eq --set K=2 --bind x=u,v --output q", "u,v\n1,0\n-1,0\n")
-    assert (status, out) == (2, "")
+    assert (status, out) == (1, "")
     assert "q is not a number in row 1" in error and r"r = \sqrt" in error

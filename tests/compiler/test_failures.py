@@ -153,3 +153,11 @@ def test_a_rule_rejects_a_trial_point_at_which_the_objective_fails():
     model = load("import optimisers", *lines, r"minimize L with \operatorname{BFGS}", dtype="float64")
     model.fit(steps=60)
     assert model.params["w"] == pytest.approx(0.25)
+
+
+def test_a_nan_in_a_value_or_a_gradient_is_an_error_that_shows_its_cause():
+    model = load(r"given x \in \mathbb{R}", r"param w \in \mathbb{R} = 0", r"r = \sqrt{w + x}", "L = w r")
+    with pytest.raises(eqc.Failed, match=r"(?s)L is not a number.*3 \| r = "):
+        model.evaluate("L", {"x": -1})
+    with pytest.raises(eqc.Failed, match="the derivative of L by w is not a number"):
+        model.gradient("L", {"x": -1})
