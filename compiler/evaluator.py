@@ -9,6 +9,7 @@ import functools
 import math
 import operator
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
@@ -183,17 +184,17 @@ class Evaluator:
                 self._apply(item, item.loops, known)
 
     def _run_until_settled(self, sweep: Sweep, known: dict[Expr, Array]) -> None:
-        turns = {name: np.moveaxis(self.arrays[name], axis, 0) for name, axis in sweep.clocks.items()}
-        kinds = {name: self.program.definitions[name][0].op for name in turns}
+        kinds, now = {name: self.program.definitions[name][0].op for name in sweep.clocks}, sweep.axis.index
         for time in range(1, int(sweep.axis.hi) + 1):
-            for name in (name for name in turns if kinds[name] in _REDUCTIONS):
-                turns[name][...] = _IDENTITIES.get(kinds[name], 0.0)
-            self._run(sweep.body, {**known, sweep.axis.index: time})
+            for name in (name for name in kinds if kinds[name] in _REDUCTIONS):
+                self.arrays[name][...] = _IDENTITIES.get(kinds[name], 0.0)
+            self._run(sweep.body, {**known, now: time})
             going, self.unsettled = self.unsettled, False
             if not going:
                 break
-        for name in (name for name in turns if kinds[name] == "="):
-            turns[name][...] = turns[name][time % 2]
+        for last in (item for item in sweep.body if isinstance(item, Equation) and item.op == "="):
+            later = tuple(place + 1 if place == now else place for place in last.at)  # any later turn is the same
+            self._apply(replace(last, at=later, body=Read(last.tensor, *last.at)), last.loops, {**known, now: time})
 
     def _apply(self, equation: Equation, loops: tuple[Axis, ...], known: dict[Expr, Array]) -> None:
         ranges = [_values(loop, known) for loop in loops]

@@ -87,3 +87,9 @@ def test_a_derivative_that_would_miss_a_jump_is_an_error(integrand):
 def test_the_search_for_panels_stops_when_it_is_done():
     program = lower(load(r"\int_0^1 x \, dx")._session.build.entry(Request("evaluate", ("L",)))).program
     assert [sweep.halts for sweep in sweeps(order(program))] == [True]
+
+
+@pytest.mark.parametrize("backend", ["numpy", pytest.param("cpu", marks=pytest.mark.slow)])
+def test_an_integral_in_a_recurrence(backend):
+    text = r"K_0 = 1" + "\n" + r"K_l = \int_{K_{l-1}}^3 u \, du \quad l \in [3]"
+    np.testing.assert_allclose(eqc.loads(text, backend=backend).evaluate("K"), [1, 4, -3.5, -1.625], rtol=1e-5)

@@ -42,14 +42,18 @@ def dd_log_bessel(order: Double, x: Double) -> Double:
         return dd_log(dd_add((1.0, 0.0), total))
     r = dd_pow(dd_add(dd_multiply(order, order), dd_multiply(x, x)), (0.5, 0.0))
     series, t = 0.0, nu / r[0]
-    for row in range(_DEBYE_TERMS - 1, 0, -1):
+    for row in range(_DEBYE_TERMS - 1, 1, -1):
         polynomial = 0.0
         for column in range(row, -1, -1):
             polynomial = polynomial * t * t + _DEBYE[row, column]
         series = (series + polynomial) / r[0]
+    # The first term, (3 − 5t²) / 24r, needs all the digits: a slope by the order is a difference of these values.
+    ratio = dd_divide(order, r)
+    first = dd_divide(dd_add((3.0, 0.0), dd_multiply((-5.0, 0.0), dd_multiply(ratio, ratio))), (24.0, 0.0))
+    total = dd_add((1.0, 0.0), dd_divide(dd_add(first, (series, 0.0)), r))
     falling = dd_multiply(order, dd_log(dd_multiply((0.5, 0.0), dd_add(order, r))))
     falling = dd_add(falling, dd_add(dd_multiply((0.5, 0.0), dd_log(r)), HALF_LOG_2_PI))
-    rising = dd_add(dd_add(r, dd_lgamma(dd_add(order, (1.0, 0.0)))), (math.log1p(series), 0.0))
+    rising = dd_add(dd_add(r, dd_lgamma(dd_add(order, (1.0, 0.0)))), dd_log(total))
     return dd_add(rising, dd_negative(falling))
 
 
