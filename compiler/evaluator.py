@@ -96,7 +96,7 @@ FUNCTIONS: dict[str, Callable[..., Array]] = {
     "mix": mix,
     "uniform": lambda state: (((state >> 41) & (2**23 - 1)) + 0.5) / 2**23,
     "poisson": _poisson,
-    "undefined": lambda: np.nan,
+    "undefined": lambda *_: np.nan,
 }
 
 

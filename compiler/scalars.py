@@ -108,7 +108,9 @@ def new_index(name: str) -> Expr:
 
 
 UNDEFINED = Op("undefined")
-"""The value where no branch applies: NaN."""
+"""The value where no branch applies: NaN, until cases.py makes it a failure."""
+NOT_A_NUMBER = Op("undefined", ZERO)
+"""A NaN that stays one."""
 KEPT = Op("kept")
 """In what an evaluation bar puts in a tensor's place: this element still follows from the tensor's own equations."""
 

@@ -12,7 +12,21 @@ import sympy as sp
 from sympy import Expr
 
 from ..program import Equation, indices
-from ..scalars import HALF, INFINITY, ONE, ROUNDING, TRUE, ZERO, Op, failure, is_op, op, select, substitute
+from ..scalars import (
+    HALF,
+    INFINITY,
+    NOT_A_NUMBER,
+    ONE,
+    ROUNDING,
+    TRUE,
+    ZERO,
+    Op,
+    failure,
+    is_op,
+    op,
+    select,
+    substitute,
+)
 from . import algebra, exact
 from . import lower as lowering
 from . import terms as t
@@ -60,8 +74,8 @@ def integral(term: t.Integral, frame: Frame) -> Value:
     else:
         mesh = _adapted(integrand, pieces, most, Turns(context, HALVINGS, frame))
     sample = Sample(integrand, pieces, mesh, frame)
-    # What repeats it gets an infinity, and judges for itself: the far points of an outer integral may not count.
-    otherwise = INFINITY if frame.is_repeated else _UNSURE
+    # What repeats it gets a NaN, and judges for itself: the far points of an outer integral may not count.
+    otherwise = NOT_A_NUMBER if frame.is_repeated else _UNSURE
     total = select(op("le", sample.error + sample.tails, _WORST), select(is_rising, 1, -1) * sample.total, otherwise)
     total += _unfollowed(jumps, [mark for mark in found if mark.kind == JUMP], frame)
     result = frame.store(sample.shape.with_body(total))

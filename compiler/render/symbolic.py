@@ -34,7 +34,7 @@ _FUNCTIONS: dict[str, Callable[..., Expr]] = {
     "erfc_hazard": lambda x: 2 * sp.exp(-(x**2)) / (sp.sqrt(sp.pi) * sp.erfc(x)),
     "log_bessel": lambda order, x: sp.log(sp.hyper([], [order + 1], x**2 / 4)),
     "extended": lambda x: x, "scaled": sp.Mul, "rescaling": lambda _: sp.S.One,
-    "undefined": lambda: sp.nan,
+    "undefined": lambda *_: sp.nan,
 }  # fmt: skip
 
 

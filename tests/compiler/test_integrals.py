@@ -57,6 +57,7 @@ def test_single_precision(formula, value, slope):
         r"\int_0^\infty \frac{\sin x}{x} \, dx",
         r"\int_0^1 \frac{1}{x} \, dx",
         pytest.param(r"\int_{-2}^2 \sqrt{1 - x^2} \, dx", marks=pytest.mark.slow),
+        pytest.param(r"\int_1^2 \exp\left[-\int_0^1 \sin(s / x) \, dx\right] ds", marks=pytest.mark.slow),
         pytest.param(r"\int_{-1}^1 \frac{1}{x} \, dx", marks=pytest.mark.slow),
     ],
 )
