@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .grammar.diagnostics import Error, SpecError
-    from .runtime.derivation import derive
     from .runtime.errors import DataError, Diverged, Failed, UsageError
     from .runtime.model import Model, load, loads
-    from .runtime.verify import Verdict, verify
+    from .runtime.present.derivation import derive
+    from .runtime.verify.driver import Verdict, verify
 
 __all__ = [
     "DataError",
@@ -26,17 +26,17 @@ __all__ = [
 ]
 
 _HOMES = {
-    "derive": "runtime.derivation",
+    "derive": "runtime.present.derivation",
     **dict.fromkeys(("Error", "SpecError"), "grammar.diagnostics"),
     **dict.fromkeys(("DataError", "Diverged", "Failed", "UsageError"), "runtime.errors"),
     **dict.fromkeys(("Model", "load", "loads"), "runtime.model"),
-    **dict.fromkeys(("Verdict", "verify"), "runtime.verify"),
+    **dict.fromkeys(("Verdict", "verify"), "runtime.verify.driver"),
 }
 
 
 def load_ipython_extension(shell: Any) -> None:
     """`%load_ext eqc` adds the `%%eq` cell."""
-    import_module(".runtime.notebook", __name__).register(shell)
+    import_module(".runtime.present.notebook", __name__).register(shell)
 
 
 def __getattr__(name: str) -> Any:

@@ -31,14 +31,16 @@ def kernels(spec: Path, sizes: dict[str, int], data: Data) -> Iterator[tuple[Any
     from numba import float32, int64
 
     import eqc
-    from eqc.compiler.emit import module, support
-    from eqc.compiler.schedule.tree import Target
-    from eqc.runtime import cache, feeding
+    from eqc.compiler import kernel_lib
+    from eqc.compiler.emit import driver
+    from eqc.compiler.schedule.loop_ir import Target
+    from eqc.runtime import feeding
+    from eqc.runtime.compilation import cache
 
     session = eqc.load(spec, sizes, backend="numpy")._session
     feed = feeding.feed(session, session.manifest.step_needs, feeding.learn_sizes(session, data), "training")
-    printed = module.plan_source(session.build.entry(feed.request("step")), Target("float32", 1, 0, True), "entry")
-    code = cache.module("ptx", "\n\n".join([support.source("cuda", "float32", 1, 0), printed.kernels, printed.plan]))
+    printed = driver.plan_source(session.build.entry(feed.request("step")), Target("float32", 1, 0, True), "entry")
+    code = cache.module("ptx", "\n\n".join([kernel_lib.source("cuda", "float32", 1, 0), printed.kernels, printed.plan]))
     reals, wholes, plan = float32[::1], int64[::1], code.PLAN_OF_ENTRY
     yield from [(code.fetch, (wholes, reals, reals, wholes, int64)), (code.begin_step, (wholes, wholes))]
     yield code.end_step, (wholes, reals, reals)

@@ -17,23 +17,24 @@ def print_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
 
 
 def check(spec: str, settings: Sequence[str], explain: bool) -> None:
-    from ..runtime import cache, specs
+    from eqc.runtime.compilation import cache, loader
+
     from .options import parse_settings
 
-    if specs.is_checkpoint(spec):
-        from ..runtime import checkpoint
+    if loader.is_checkpoint(spec):
+        from eqc.runtime import checkpoint
 
         saved = checkpoint.read(spec)
         read, overrides, sizes = saved.spec, {**saved.settings, **parse_settings(settings)}, saved.found
     else:
-        read, overrides, sizes = specs.find(spec), parse_settings(settings), {}
+        read, overrides, sizes = loader.find(spec), parse_settings(settings), {}
 
     def elaborated() -> dict[str, Any]:
         if "sympy" not in sys.modules:
             os.environ.setdefault("SYMPY_GROUND_TYPES", "python")  # or it loads FLINT, which only proofs gain from
             gc.set_threshold(1_000_000)  # nearly all that its modules make lasts
-        from ..runtime.build import Build
-        from ..runtime.outline import outline
+        from eqc.runtime.compilation.build import Build
+        from eqc.runtime.compilation.outline import outline
 
         return outline(Build(read, overrides, sizes), explain)
 

@@ -7,9 +7,10 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..grammar.diagnostics import did_you_mean
-from ..runtime.catalogue import Part, Statement, parts, readers
-from ..runtime.errors import UsageError, hinted
+from eqc.grammar.diagnostics import did_you_mean
+from eqc.runtime.errors import UsageError, hinted
+from eqc.runtime.present.catalogue import Part, Statement, parts, readers
+
 from .inspect import print_table
 
 _SHELVES = {
@@ -23,7 +24,7 @@ _SHELVES = {
 
 def list_library(word: str) -> None:
     """Without a word, everything but the equations, which are many. With one, every line that holds it."""
-    from ..runtime.datasets import DATASETS
+    from eqc.runtime.data.datasets import DATASETS
 
     library = list(parts())
     tables = {title: list[tuple[str, str]]() for title in _SHELVES.values()}
@@ -75,7 +76,8 @@ def _is_shown(tag: str, name: str) -> bool:
 
 
 def _show_equation(part: Part, name: str, library: list[Part], timeout: float, steps: bool) -> bool:
-    from ..runtime.verify import verdicts
+    from eqc.runtime.verify.driver import verdicts
+
     from .verify import print_verdict
 
     chosen = [s for s in part.statements if any(_is_shown(tag, name) for tag in s.tags)]

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 import click
 from click import argument, option
 
-from ..grammar.diagnostics import Error
-from ..runtime.ranks import started
+from eqc.grammar.diagnostics import Error
+from eqc.runtime.train.mpi import started
 
 if TYPE_CHECKING:
     from .options import Common
@@ -105,7 +105,7 @@ def check(spec: str, explain: bool, settings: list[str]) -> None:
 @option("--format", "form", default="unicode", help="unicode (the default), latex, or eq for claims to verify.")
 def derive(spec: str, of: str | None, wrt: list[str], form: str) -> None:
     """Print the backward pass as equations."""
-    from ..runtime.derivation import derive
+    from eqc.runtime.present.derivation import derive
 
     print(derive(spec, of, wrt, form), end="")
 

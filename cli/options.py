@@ -11,11 +11,11 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..runtime.errors import UsageError, hinted
+from eqc.runtime.errors import UsageError, hinted
 
 if TYPE_CHECKING:
-    from ..runtime.session import Session
-    from ..runtime.sources import Reading
+    from eqc.runtime.data.sources import Reading
+    from eqc.runtime.session import Session
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,12 @@ class Common:
 
     @property
     def reading(self) -> Reading:
-        from ..runtime.sources import Reading
+        from eqc.runtime.data.sources import Reading
 
         return Reading(pairs(self.bindings, "NAME=COLUMNS"), self.encoding, bool(self.drops_missing))
 
     def open(self) -> Session:
-        from ..runtime.model import open_session
+        from eqc.runtime.model import open_session
 
         if self.spec is None:
             raise UsageError("name a spec, or a checkpoint to resume")

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..runtime.errors import UsageError
-from ..runtime.fits import fitted
-from ..runtime.session import Session
+from eqc.runtime.errors import UsageError
+from eqc.runtime.present.fitted_curve import fitted
+from eqc.runtime.session import Session
 
 _MOST_PANELS, _MOST_DOTS = 100, 1000
 

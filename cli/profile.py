@@ -6,7 +6,8 @@ from dataclasses import asdict
 from pathlib import PurePath
 from typing import Any
 
-from ..runtime.profile import Cost, Profile, Row
+from eqc.runtime.train.profile import Cost, Profile, Row
+
 from .inspect import print_table
 
 _WIDEST_TEXT = 56

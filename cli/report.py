@@ -11,18 +11,21 @@ from typing import Any
 
 import jinja2
 
-from ..equations import SHELVES
-from ..grammar.diagnostics import Error, SpecError
-from ..grammar.documents import is_document
-from ..grammar.syntax import Statement, flattened
-from ..grammar.typeset import latex
-from ..runtime import checkpoint, display, findings
-from ..runtime.cache import write_atomically
-from ..runtime.datasets import DATASETS
-from ..runtime.derivation import backward_pass
-from ..runtime.session import Session
-from ..runtime.specs import Spec, is_checkpoint
-from ..runtime.verify import Verdict, verdicts
+from eqc.equations import SHELVES
+from eqc.grammar.diagnostics import Error, SpecError
+from eqc.grammar.documents import is_document
+from eqc.grammar.syntax import Statement, flattened
+from eqc.grammar.typeset import latex
+from eqc.runtime import checkpoint
+from eqc.runtime.compilation.cache import write_atomically
+from eqc.runtime.compilation.loader import Spec, is_checkpoint
+from eqc.runtime.data.datasets import DATASETS
+from eqc.runtime.present import display
+from eqc.runtime.present.derivation import backward_pass
+from eqc.runtime.session import Session
+from eqc.runtime.verify import messages
+from eqc.runtime.verify.driver import Verdict, verdicts
+
 from . import pictures, train
 from .mathml import mathml
 from .options import Common, require_writable
@@ -52,20 +55,20 @@ def report(options: Common, test: Test, length: train.Length, timeout: float, ou
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
-    pages.filters.update(math=mathml, latex=latex, headline=findings.headline, explanation=findings.explanation)
-    pages.filters.update(extent=findings.extent)
+    pages.filters.update(math=mathml, latex=latex, headline=messages.headline, explanation=messages.explanation)
+    pages.filters.update(extent=messages.extent)
     page = pages.get_template("report.html.j2").render(
         title=Path(spec.name).name + f":{spec.section}" * bool(spec.section),
         rows=list(_rows(statements, judged)),
         passes=list(_passes(spec, statements)),
         verdicts=judged,
         file=spec.name,
-        tally=findings.summary(judged),
+        tally=messages.summary(judged),
         training=_training(options, test, length, statements),
     )
     write_atomically(output, page.encode(errors="replace"))
     if judged:
-        print(findings.summary(judged))
+        print(messages.summary(judged))
     return int(not all(verdict.passed for verdict in judged))
 
 

@@ -13,13 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from ..runtime import feeding, labels, sources, text
-from ..runtime.cache import write_atomically
-from ..runtime.errors import UsageError
-from ..runtime.model import Model
-from ..runtime.session import Session
-from ..runtime.specs import is_checkpoint
-from ..runtime.training import positive
+from eqc.runtime import feeding
+from eqc.runtime.compilation.cache import write_atomically
+from eqc.runtime.compilation.loader import is_checkpoint
+from eqc.runtime.data import labels, sources, text
+from eqc.runtime.errors import UsageError
+from eqc.runtime.model import Model
+from eqc.runtime.session import Session
+from eqc.runtime.train.loop import positive
+
 from .options import Common, require_writable
 
 _FORMATS = (".npy", ".npz", ".csv", ".tsv", ".txt", ".png")
@@ -102,7 +104,7 @@ def _table(session: Session, key: str, value: Any, mark: str) -> str:
 
 
 def write_module(options: Common, output: Path) -> None:
-    from ..runtime.standalone import standalone
+    from eqc.runtime.compilation.export import standalone
 
     require_writable(output, options.spec, options.data)
     session = options.open()

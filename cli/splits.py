@@ -7,9 +7,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..runtime import sources, specs
-from ..runtime.errors import DataError, UsageError, hinted
-from ..runtime.session import Session
+from eqc.runtime.compilation import loader
+from eqc.runtime.data import sources
+from eqc.runtime.errors import DataError, UsageError, hinted
+from eqc.runtime.session import Session
+
 from .options import Common
 
 
@@ -22,7 +24,7 @@ class Test:
 def split(session: Session, options: Common, asked: Test, is_saved: bool, is_trained: bool) -> sources.Split:
     """Leaves in the session's notes what a later run needs to find the same."""
     notes, reading = session.progress.notes, options.reading
-    is_restored = options.spec is None or specs.is_checkpoint(options.spec)
+    is_restored = options.spec is None or loader.is_checkpoint(options.spec)
     data = options.data or (notes["data"] if "data" in notes else sources.default_data(session, is_restored))
     test = _inherited(notes, options) if asked == Test(None, None) else asked
     if data == notes.get("data"):

@@ -17,14 +17,18 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from ..runtime import checkpoint, feeding, interaction, labels, sources, specs
-from ..runtime.cache import write_atomically
-from ..runtime.errors import Diverged, UsageError, hinted
-from ..runtime.keeping import Keeper, beside
-from ..runtime.profile import Profile
-from ..runtime.ranks import world
-from ..runtime.session import Session
-from ..runtime.training import Run, positive
+from eqc.runtime import checkpoint, feeding
+from eqc.runtime.compilation import loader
+from eqc.runtime.compilation.cache import write_atomically
+from eqc.runtime.data import labels, sources
+from eqc.runtime.errors import Diverged, UsageError, hinted
+from eqc.runtime.rl import rollouts
+from eqc.runtime.session import Session
+from eqc.runtime.train.loop import Run, positive
+from eqc.runtime.train.mpi import world
+from eqc.runtime.train.profile import Profile
+from eqc.runtime.train.saving import Keeper, beside
+
 from . import splits
 from .options import Common, parse_settings, require_writable, warned
 from .profile import print_profile, profile_as_json
@@ -61,7 +65,7 @@ def train(
     if ranks.size > 1 and options.backend == "numpy":
         raise UsageError("MPI ranks need the back end cpu or cuda")
     files = Files() if ranks.rank else files
-    spec = None if specs.is_checkpoint(options.spec or "") else options.spec
+    spec = None if loader.is_checkpoint(options.spec or "") else options.spec
     require_writable(files.checkpoint, spec, options.data, test.data)
     for path in (files.plot, files.log):
         require_writable(path, options.spec, options.data, test.data, resume)
@@ -113,7 +117,7 @@ def prepared(
     unfinished = notes.get("goal", 0) - session.progress.position.step
     steps = unfinished if length.steps is None and length.epochs is None and unfinished > 0 else length.steps
     profile = Profile(session.backend) if profiled else None
-    acted_in = interaction.chosen(environment, notes.get("environment", defaults.get("environment")))
+    acted_in = rollouts.chosen(environment, notes.get("environment", defaults.get("environment")))
     run = Run(session, split.train, steps, length.epochs, batch, split.test, profile, acted_in)
     notes.update({"environment": acted_in} if acted_in else {})
     if split.test:  # a fault in the test data must not wait for the end of training
@@ -162,7 +166,7 @@ def _rescue(run: Run, split: sources.Split, keeper: Keeper | None, plot: Path | 
 
 
 def _resumed(options: Common, path: str) -> Session:
-    spec = specs.find(options.spec) if options.spec and not specs.is_checkpoint(options.spec) else None
+    spec = loader.find(options.spec) if options.spec and not loader.is_checkpoint(options.spec) else None
     seed = options.seed and positive("the seed", options.seed, 0)
     saved = checkpoint.read(path)
     session = checkpoint.restore(saved, spec, parse_settings(options.settings), options.dtype, options.backend, seed)
@@ -190,7 +194,7 @@ def _returns(run: Run) -> tuple[dict[str, Any], dict[str, Any]]:
     train = {"episodes": len(ended), "return": fmean(ended[-_EPISODES:])} if ended else {}
     if run.environment is None or "test-policy" not in run.session.manifest.settings:
         return train, {}
-    return train, {"return": fmean(interaction.tested(run.session, run.environment, run.data, _EPISODES))}
+    return train, {"return": fmean(rollouts.tested(run.session, run.environment, run.data, _EPISODES))}
 
 
 def results(run: Run, split: sources.Split, seconds: float) -> dict[str, Any]:

@@ -10,8 +10,8 @@ from dataclasses import asdict
 
 import click
 
-from ..runtime.findings import explanation, extent, headline, summary
-from ..runtime.verify import Verdict, verdicts
+from eqc.runtime.verify.driver import Verdict, verdicts
+from eqc.runtime.verify.messages import explanation, extent, headline, summary
 
 _INDENT = " " * len("refuted  ")
 _WIDTH = 100

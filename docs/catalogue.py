@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-from eqc.runtime.catalogue import Part, Statement, parts
+from eqc.runtime.present.catalogue import Part, Statement, parts
 
 PAGE = Path(__file__).with_suffix(".md")
 NUMBER = re.compile(r"\d+\.\d+")

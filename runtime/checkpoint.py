@@ -12,14 +12,16 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from . import arrays, feeding
-from .arrays import Array
-from .backends import Position
-from .cache import write_atomically
+from eqc.runtime.backends.select import Position
+from eqc.runtime.compilation.cache import write_atomically
+from eqc.runtime.compilation.loader import RUNNABLE, Spec, find, is_checkpoint
+from eqc.runtime.compilation.upgrade import upgraded
+from eqc.runtime.data.validation import Array
+
+from . import feeding
+from .data import validation
 from .errors import UsageError, hinted
 from .session import Progress, Search, Session
-from .specs import RUNNABLE, Spec, find, is_checkpoint
-from .upgrade import upgraded
 
 VERSION, _LATEST = 2, "latest/"
 MEANINGS = ("labels", "columns", "vocabulary")
@@ -149,7 +151,7 @@ def _fitting(session: Session, values: Mapping[str, Array]) -> dict[str, Array]:
         name = session.manifest.names.get(key)
         if name is None or key not in stored or name.shape is None or list(name.shape) != list(value.shape):
             raise UsageError(f"the checkpoint has {key} with the shape {value.shape}, and {session.spec.name} does not")
-    return {key: session.as_kept(key, arrays.as_numbers(key, value)) for key, value in values.items()}
+    return {key: session.as_kept(key, validation.as_numbers(key, value)) for key, value in values.items()}
 
 
 def weights(path: str) -> tuple[dict[str, Array], dict[str, Any]]:

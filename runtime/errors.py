@@ -1,6 +1,6 @@
 """The faults that are not in a spec."""
 
-from ..grammar.diagnostics import Diagnostic, Error
+from eqc.grammar.diagnostics import Diagnostic, Error
 
 
 class DataError(Error):

@@ -11,17 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from ..grammar.diagnostics import Coupled, Diagnostic
-from . import arrays, labels, precision, sequences
-from .arrays import Array
-from .backends import Machine, Position
-from .compiling import seldom_collecting
+from eqc.grammar.diagnostics import Coupled, Diagnostic
+from eqc.runtime.backends.select import Machine, Position
+from eqc.runtime.compilation.parallel_compile import seldom_collecting
+from eqc.runtime.data.graphs import Graph, Inputs
+from eqc.runtime.data.validation import Array
+from eqc.runtime.train.data_parallel import SharedMachine
+from eqc.runtime.train.mpi import ALONE
+
+from .data import labels, precision, validation
+from .data import ragged as sequences
 from .errors import DataError, Failed, UsageError, hinted
-from .graphs import Graph, Inputs
 from .manifest import Name, Request
-from .ranks import ALONE
 from .session import EVALUATION, FIRST_VALUES, Session
-from .sharing import SharedMachine
 
 _STORED = ("param", "state", "const")
 
@@ -68,8 +70,8 @@ def learn_sizes(
         data = sequences.padded(session.manifest, data, own)
     names = session.manifest.names
     waiting = [key for key in session.manifest.having(*roles) if key in data and names[key].shape is None]
-    shapes = {key: getattr(data[key], "shape", None) or arrays.as_numbers(key, data[key]).shape for key in waiting}
-    if shown := arrays.sizes_shown(session.manifest, shapes):
+    shapes = {key: getattr(data[key], "shape", None) or validation.as_numbers(key, data[key]).shape for key in waiting}
+    if shown := validation.sizes_shown(session.manifest, shapes):
         session.fix_sizes(shown)
     return data
 
@@ -97,17 +99,17 @@ def feed(session: Session, needs: Sequence[str], data: Mapping[str, Any], purpos
 def _checked(key: str, name: Name, value: Any, session: Session) -> Any:
     if name.values.kind == "Graph" and name.role == "given" and not name.examples and name.shape and not name.family:
         return Graph(key, value, name.shape[0], session.dtype)
-    array, ranks = arrays.as_numbers(key, value), session.ranks
+    array, ranks = validation.as_numbers(key, value), session.ranks
     if not (isinstance(array, np.memmap) and name.examples and array.ndim):
-        return arrays.checked(key, name, array, session.dtype)
-    arrays.check_rows(key, name, array, session.dtype, ranks.share(len(array)))
+        return validation.checked(key, name, array, session.dtype)
+    validation.check_rows(key, name, array, session.dtype, ranks.share(len(array)))
     ranks.most(0)  # no rank uses a row before another has checked it
     return array
 
 
 def _own_rows(session: Session, key: str, value: Any) -> Array:
     """Of a file that is mapped into memory, a rank checks only its share."""
-    array = arrays.as_numbers(key, value)
+    array = validation.as_numbers(key, value)
     return array[session.ranks.share(len(array))] if isinstance(array, np.memmap) and array.ndim else array
 
 
@@ -176,7 +178,7 @@ def numbers(
     for key, value in found.items():
         wrong = np.array([np.isnan(row).any() for row in value]) if isinstance(value, list) else np.isnan(value)
         if wrong.any():
-            from .divergence import in_evaluation  # it loads the compiler
+            from eqc.runtime.train.nan_diagnosis import in_evaluation  # it loads the compiler
 
             inputs, label = feed(session, needs_of(session, keys), data, keys[0]), None
             with suppress(MemoryError):

@@ -13,13 +13,18 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..grammar.diagnostics import Error
-from . import arrays, checkpoint, display, feeding, frames, interaction, labels, specs
-from .arrays import Array
-from .environments import Environment
+from eqc.grammar.diagnostics import Error
+from eqc.runtime.data.validation import Array
+from eqc.runtime.rl.environments import Environment
+from eqc.runtime.train.loop import Run, positive
+
+from . import checkpoint, feeding
+from .compilation import loader
+from .data import frames, labels, validation
 from .errors import UsageError, hinted
+from .present import display
+from .rl import rollouts
 from .session import Progress, Session
-from .training import Run, positive
 
 Data = Mapping[str, Any] | None
 
@@ -43,22 +48,24 @@ def loads(
     seed: int | None = None,
 ) -> Model:
     """As `load`, from the text of a spec. Its imports are looked for in the working folder and in the library."""
-    return _warned(_fresh(specs.of_text(text), set or {}, dtype, backend, seed))
+    return _warned(_fresh(loader.of_text(text), set or {}, dtype, backend, seed))
 
 
 def open_session(name: str, settings: Mapping[str, Any], dtype: str | None, backend: str, seed: int | None) -> Session:
-    if specs.is_checkpoint(name):
+    if loader.is_checkpoint(name):
         return checkpoint.restore(
             checkpoint.read(name), None, settings, _named(dtype), backend, seed and positive("the seed", seed, 0)
         )
-    return _fresh(specs.find(name), settings, dtype, backend, seed)
+    return _fresh(loader.find(name), settings, dtype, backend, seed)
 
 
 def _named(dtype: Any) -> str | None:
     return dtype if dtype is None or isinstance(dtype, str) else str(getattr(dtype, "__name__", dtype))
 
 
-def _fresh(spec: specs.Spec, settings: Mapping[str, Any], dtype: str | None, backend: str, seed: int | None) -> Session:
+def _fresh(
+    spec: loader.Spec, settings: Mapping[str, Any], dtype: str | None, backend: str, seed: int | None
+) -> Session:
     return Session(spec, settings, _named(dtype) or "float32", backend, Progress(positive("the seed", seed or 0, 0)))
 
 
@@ -131,7 +138,7 @@ class Model:
         """
         session, settings = self._session, self._session.manifest.settings
         batch = (int(settings.get("batch-size", 0)) or None) if batch_size == "spec" else batch_size
-        environment = interaction.chosen(environment, settings.get("environment"))
+        environment = rollouts.chosen(environment, settings.get("environment"))
         with session.training:
             with session.tentatively():
                 run = Run(session, frames.mapping(session, data), steps, epochs, batch, environment=environment)
@@ -149,7 +156,7 @@ class Model:
 
     def equations(self) -> list[Any]:
         """The forward and backward equations of the objective, or of `L`, as compiled. Each is a SymPy `Eq`."""
-        from ..compiler.render.symbolic import forward_and_backward
+        from eqc.compiler.render.to_sympy import forward_and_backward
 
         session = self._session
         with session.lock:
@@ -184,7 +191,7 @@ class Model:
             raise UsageError("to_torch needs the package torch")
         if not (output := output or next(iter(self._session.manifest.losses), None)):
             raise UsageError("name what the module should compute, as in to_torch('f')")
-        from .bridge import Module
+        from eqc.runtime.present.torch_module import Module
 
         with self._session.lock:
             return Module(self._session, self._single(output))
@@ -225,12 +232,12 @@ class _Params(MutableMapping[str, Array]):
 
     def __setitem__(self, key: str, value: Array) -> None:
         self._require(key)
-        session, array = self._session, arrays.as_numbers(key, value)
+        session, array = self._session, validation.as_numbers(key, value)
         with session.tentatively():
             feeding.learn_sizes(session, {key: array}, ("param", "state"))
             session.require_sizes([key])
             name = session.manifest.names[key]
-            session.values[key] = np.array(arrays.checked(key, name, array, session.dtype, name.role == "param"))
+            session.values[key] = np.array(validation.checked(key, name, array, session.dtype, name.role == "param"))
             notes, session.search = session.progress.notes, None
             notes["assigned"] = sorted({key, *notes.get("assigned", [])})
 

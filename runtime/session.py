@@ -13,19 +13,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..grammar.diagnostics import did_you_mean
-from . import backends, cache
-from .arrays import Array
-from .backends import Machine, Position
-from .compiling import seldom_collecting
+from eqc.grammar.diagnostics import did_you_mean
+from eqc.runtime.backends.select import Machine, Position
+from eqc.runtime.compilation.loader import Spec
+from eqc.runtime.compilation.parallel_compile import seldom_collecting
+from eqc.runtime.data.validation import Array
+from eqc.runtime.train.mpi import ALONE
+
+from .backends import select
+from .compilation import cache
 from .errors import DataError, UsageError, hinted
 from .locks import SharedLock
 from .manifest import Manifest, Request
-from .ranks import ALONE
-from .specs import Spec
 
 if TYPE_CHECKING:
-    from .build import Build
+    from eqc.runtime.compilation.build import Build
 
 TRAINING, EVALUATION, FIRST_VALUES = range(3)
 """Each has random draws of its own."""
@@ -72,7 +74,7 @@ class Session:
         self, spec: Spec, settings: Mapping[str, Any], dtype: str, backend: str, progress: Progress,
         found: Mapping[str, int] | None = None,
     ) -> None:  # fmt: skip
-        backends.require(backend, dtype)
+        select.require(backend, dtype)
         self.spec, self.dtype, self.backend, self.progress = spec, dtype, backend, progress
         self.settings = {name: _setting(name, value) for name, value in settings.items()}
         self.values: dict[str, Array] = {}
@@ -100,7 +102,7 @@ class Session:
 
     def _build(self, found: Mapping[str, int]) -> Build:
         with seldom_collecting():
-            from .build import Build
+            from eqc.runtime.compilation.build import Build
 
             self._latest = self._latest.at(found) if self._latest else Build(self.spec, self.settings, found)
         return self._latest
@@ -175,10 +177,10 @@ class Session:
         return found
 
     def machine(self, request: Request, batch: int | None) -> Machine:
-        singly = backends.goes_singly(batch, self.backend, self.dtype)
+        singly = select.goes_singly(batch, self.backend, self.dtype)
         if (request, singly) not in self._machines:
             key, timed = (self.key, asdict(request)), request.kind == "timed_step"
-            made = backends.machine(key, lambda: self.build.entry(request), self.backend, self.dtype, timed, singly)
+            made = select.machine(key, lambda: self.build.entry(request), self.backend, self.dtype, timed, singly)
             self._machines[request, singly] = made
         return self._machines[request, singly]
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import eqc
-from eqc.compiler.claims import Claim
 from eqc.compiler.elaborate.claims import theories
-from eqc.compiler.refute import Held, search
-from eqc.runtime import specs
+from eqc.compiler.ir.theory import Claim
+from eqc.compiler.verify.refute import Held, search
+from eqc.runtime.compilation import loader
 
 CAST = r"""size N, M, T
 examples i \in \{1, \dots, I\}
@@ -27,7 +27,7 @@ def assert_holds(path: Path, **options) -> None:
     """Appends the claims to the file."""
     claims = eqc.derive(path, format="eq", **options)
     path.write_text(path.read_text() + claims)
-    (section,) = theories(*specs.find(str(path)).sources())
+    (section,) = theories(*loader.find(str(path)).sources())
     assert not section.faults, (claims, *map(str, section.faults))
     assert len(section.claims) == claims.count("\nclaim ") > 0
     for claim in section.claims:

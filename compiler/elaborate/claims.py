@@ -6,20 +6,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from ...grammar import syntax as s
-from ...grammar.diagnostics import Diagnostic, Faults, Source, Span, SpecError, fault, shallow
-from ...grammar.parse import RELATIONS, parse
-from ..checks import check_at_any_size
-from ..claims import Claim, Theory
-from ..program import Program
-from ..scalars import TRAINING, ZERO
-from .files import Importer, Names, nest
-from .names import Scope
-from .prelude import prelude
-from .quantifiers import Quantifier
+from eqc.compiler.check.bounds import check_at_any_size
+from eqc.compiler.elaborate.lower.context import Frame, NotYet, Work
+from eqc.compiler.elaborate.lower.prelude import prelude
+from eqc.compiler.elaborate.names.imports import Importer, Names, nest
+from eqc.compiler.elaborate.names.quantifiers import Quantifier
+from eqc.compiler.elaborate.names.scopes import Scope
+from eqc.compiler.ir.expr import TRAINING, ZERO
+from eqc.compiler.ir.program import Program
+from eqc.compiler.ir.theory import Claim, Theory
+from eqc.grammar import syntax as s
+from eqc.grammar.diagnostics import Diagnostic, Faults, Source, Span, SpecError, fault, shallow
+from eqc.grammar.parse import RELATIONS, parse
+
 from .relations import lower_claim
 from .spec import define_names
-from .values import Frame, NotYet, Work
 
 
 @dataclass(frozen=True)

@@ -9,18 +9,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from ...grammar import syntax as s
-from ...grammar.diagnostics import Diagnostic, Faults, Source, Span, SpecError, shallow
-from ...grammar.displays import Formula, formulas
-from ...grammar.documents import Piece, pieces
-from ...grammar.macros import Allowance, Macro, expand
-from ...grammar.parse import parse_atoms, parse_lines
-from ...grammar.scan import atoms_in
-from ..claims import Claim
+from eqc.compiler.elaborate.names.imports import Importer, nest
+from eqc.compiler.elaborate.names.statement_index import Glossary, bearing_on
+from eqc.compiler.elaborate.resolve.expressions import read
+from eqc.compiler.ir.theory import Claim
+from eqc.grammar import syntax as s
+from eqc.grammar.diagnostics import Diagnostic, Faults, Source, Span, SpecError, shallow
+from eqc.grammar.displays import Formula, formulas
+from eqc.grammar.documents import Piece, pieces
+from eqc.grammar.macros import Allowance, Macro, expand
+from eqc.grammar.parse import parse_atoms, parse_lines
+from eqc.grammar.scan import atoms_in
+
 from .claims import Section, Unread, section_of
-from .files import Importer, nest
-from .glossary import Glossary, bearing_on
-from .reading import read
 
 
 @dataclass

@@ -8,23 +8,26 @@ from functools import partial
 
 from sympy import Expr
 
-from ...grammar import syntax as s
-from ...grammar.diagnostics import Span, fault
-from ..claims import Claim, Link, Side
-from ..program import Axis, indices
-from ..scalars import TRAINING, ZERO, Read, op, select, substitute, symbols
-from . import algebra, ambiguity, complexes, indexing, restrictions
-from . import terms as t
-from .definitions import uses
-from .lower import condition, lower
-from .mentions import mentions
-from .names import Entity, Name, Scope, as_symbol, script_items, unwrap
-from .operands import number
-from .pieces import read_left
-from .quantifiers import Quantifier, read_quantifiers
-from .reading import read, split_congruence
-from .unknown import UnknownName
-from .values import Frame, Value, Work
+from eqc.compiler.elaborate.lower.constructs import complex_notation, linear_algebra
+from eqc.compiler.elaborate.lower.context import Frame, Value, Work
+from eqc.compiler.elaborate.lower.definitions import uses
+from eqc.compiler.elaborate.lower.expressions import condition, lower
+from eqc.compiler.elaborate.names.free_variables import mentions
+from eqc.compiler.elaborate.names.quantifiers import Quantifier, read_quantifiers
+from eqc.compiler.elaborate.names.scopes import Entity, Name, Scope, as_symbol, script_items, unwrap
+from eqc.compiler.elaborate.names.unknown_name import UnknownName
+from eqc.compiler.elaborate.resolve.clauses import read_left
+from eqc.compiler.elaborate.resolve.expressions import read, split_congruence
+from eqc.compiler.elaborate.resolve.operands import number
+from eqc.compiler.ir.expr import TRAINING, ZERO, Read, op, select, substitute, symbols
+from eqc.compiler.ir.program import Axis, indices
+from eqc.compiler.ir.theory import Claim, Link, Side
+from eqc.grammar import syntax as s
+from eqc.grammar.diagnostics import Span, fault
+
+from .lower import indexing, restrictions
+from .resolve import ambiguous_notation
+from .resolve import ast as t
 
 _RELATIONS = ("=", "≠", "<", "≤", ">", "≥", "≻", "⪰", "∝")
 _REVERSED = {"≺": "≻", "⪯": "⪰"}
@@ -57,7 +60,7 @@ def lower_claim(statement: s.Statement, outer: tuple[Quantifier, ...], scope: Sc
             for link in _links_of_condition(term):
                 if link.relation == "≠":
                     _refuse_unequal_tensors(link, lower(link.left, inner), lower(link.right, inner))
-            test = op("eq", algebra.total(inner, holds.with_body(select(holds.body, 0, 1))), 0)
+            test = op("eq", linear_algebra.total(inner, holds.with_body(select(holds.body, 0, 1))), 0)
         if statement.keyword != "assume" and symbols(test).isdisjoint(varying):
             assumed = _lower_links(list(_links_of_condition(term)), (), inner, assumed=True)
             premises.append(Claim("assume", "", term.span, assumed))
@@ -100,8 +103,8 @@ def _lower_links(links: Sequence[_Link], loops: Sequence[Axis], frame: Frame, as
     for loop in loops:
         indexing.range_from_conditions(loop, frame.guard, frame)
     for link in links if assumed else ():  # a claim's shapes are judged, but an assumption's must agree
-        algebra.common_shape(frame, [values[link.left], values[link.right]], "compare")
-    is_complex = any(complexes.holds_complex(value, frame) for value in values.values())
+        linear_algebra.common_shape(frame, [values[link.left], values[link.right]], "compare")
+    is_complex = any(complex_notation.holds_complex(value, frame) for value in values.values())
     if frame.work.has_complex:
         values = _without_complex(links, values, is_complex, frame)
     return tuple(replace(_lower_link(link, values, frame, assumed), is_complex=is_complex) for link in links)
@@ -114,7 +117,7 @@ def _without_complex(
     if is_complex:
         if other := next((link for link in links if link.relation != "="), None):
             raise fault("complex numbers can only be claimed equal", other.left.span | other.right.span)
-        values = {term: complexes.stacked(value, frame) for term, value in values.items()}
+        values = {term: complex_notation.stacked(value, frame) for term, value in values.items()}
     return {term: value if value.loose else frame.store(value) for term, value in values.items()}
 
 
@@ -185,7 +188,7 @@ def _links(item: s.Node, scope: Scope) -> Iterator[_Link]:
         for k, relation in enumerate(item.relations):
             (left, before), (right, after) = sides[k : k + 2]
             text = (item.operands[k].span | item.operands[k + 1].span).text
-            ambiguity.check_congruence(relation, item.operands[k + 1])
+            ambiguous_notation.check_congruence(relation, item.operands[k + 1])
             link = _link(left, relation, right, _constant_in(before, after, relation), scope)
             is_whole = len(sides) == 2 and item.span == item.operands[0].span | item.operands[1].span
             yield replace(link, text=text, whole=item.span if is_whole else None)
@@ -259,7 +262,7 @@ def _lower_link(link: _Link, values: dict[t.Term, Value], frame: Frame, assumed:
         if not other.loose and (value.loose or (not value.axes and _broadcasts(term, value, link.relation, assumed))):
             value = other.fresh().with_body(value.body)
         if link.relation in "≻⪰" and not other.loose:
-            algebra.require_square(frame, replace(value, span=term.span), "this relation")
+            linear_algebra.require_square(frame, replace(value, span=term.span), "this relation")
         sides.append(
             Side(settled(value.body), tuple(axis.map(settled) for axis in value.axes), value.is_row, term.span)
         )
@@ -269,7 +272,7 @@ def _lower_link(link: _Link, values: dict[t.Term, Value], frame: Frame, assumed:
 def _refuse_unequal_tensors(link: _Link, left: Value, right: Value) -> None:
     """A plain 0 may be the zero vector. Any other scalar can only be compared with each element."""
     if (left.axes or right.axes) and all(side.axes or side.body == ZERO for side in (left, right)):
-        raise ambiguity.every_element(link.left, link.right, link.whole)
+        raise ambiguous_notation.every_element(link.left, link.right, link.whole)
 
 
 def _broadcasts(term: t.Term, value: Value, relation: str, assumed: bool) -> bool:

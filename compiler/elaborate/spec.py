@@ -9,20 +9,22 @@ from dataclasses import dataclass, replace
 
 from sympy import Expr
 
-from ...grammar import syntax as s
-from ...grammar.diagnostics import Diagnostic, Faults, Label, Source, SpecError, did_you_mean, fault, two_readings
-from ...grammar.parse import RELATIONS
-from ..order import components
-from ..program import Assign, Objective, Program, reachable
-from ..rewrite.specialise import step_tensors
-from . import declarations, probability, steps
-from . import terms as t
-from .collect import DECLARATIONS
-from .definitions import define_group, uses
-from .files import Importer, Names, gather
-from .names import Entity
-from .prelude import prelude
-from .values import Frame, NotYet, OnlyInClaims, Withheld, Work
+from eqc.compiler.analysis.dependence import components
+from eqc.compiler.elaborate.lower.constructs import finite_distributions
+from eqc.compiler.elaborate.lower.context import Frame, NotYet, OnlyInClaims, Withheld, Work
+from eqc.compiler.elaborate.lower.definitions import define_group, uses
+from eqc.compiler.elaborate.lower.prelude import prelude
+from eqc.compiler.elaborate.names.imports import Importer, Names, gather
+from eqc.compiler.elaborate.names.scopes import Entity
+from eqc.compiler.elaborate.names.symbol_table import DECLARATIONS
+from eqc.compiler.expand.specialise import step_tensors
+from eqc.compiler.ir.program import Assign, Objective, Program, reachable
+from eqc.grammar import syntax as s
+from eqc.grammar.diagnostics import Diagnostic, Faults, Label, Source, SpecError, did_you_mean, fault, two_readings
+from eqc.grammar.parse import RELATIONS
+
+from .lower import declarations, updates
+from .resolve import ast as t
 
 _COUNTS = ("steps", "epochs", "batch-size", "patience")
 SETTINGS = ("data", *_COUNTS, "stop-on", "keep", "environment", "policy", "test-policy")
@@ -51,9 +53,9 @@ def elaborate(
             if quantifiers:
                 raise fault(f"`{statement.keyword}` cannot stand under a quantifier", statement.span)
             if statement.keyword == "update":
-                step += steps.lower_update(statement, number, scope, frame)
+                step += updates.lower_update(statement, number, scope, frame)
             else:
-                step.append(steps.lower_objective(statement, number, scope, frame))
+                step.append(updates.lower_objective(statement, number, scope, frame))
     with faults.caught():
         _check_overrides(overrides, names, work)
     reports = tuple(e.key for e, clauses in names.clauses.items() if clauses[0].statement.keyword == "report")
@@ -148,9 +150,9 @@ def _needs(entity: Entity, names: Names, work: Work, faults: Faults, unread: lis
     with faults.caught(), suppress(NotYet):
         try:
             if entity.kind == "distribution":
-                return uses([probability.read_variables(entity, c) for c in names.clauses[entity]], work) + _sizes(
-                    names
-                )
+                return uses(
+                    [finite_distributions.read_variables(entity, c) for c in names.clauses[entity]], work
+                ) + _sizes(names)
             if entity.kind in ("rule", "unspecified"):
                 return _sizes(names) * (entity.kind == "unspecified")
             if entity.kind not in DECLARATIONS:
@@ -213,7 +215,7 @@ def _lower_group(group: list[Entity], recursive: bool, needs: Mapping[Entity, li
         if entity.kind == "unspecified" and work.exact:
             declarations.declare_function(entity, clause, frame)
         elif entity.kind == "distribution" and work.exact:
-            probability.declare(entity, frame)
+            finite_distributions.declare(entity, frame)
         return
     work.values |= {e: replace(v, axes=tuple(axis.map(work.settled) for axis in v.axes)) for e, v in values.items()}
 

@@ -9,8 +9,9 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
-from ..precision import GAMMAS, ROUTINES
-from ..scalars import CONDITIONS, INFINITY, PI, Op, Read, factors, is_index, is_op, nodes, op, select
+from eqc.compiler.ir.expr import CONDITIONS, INFINITY, PI, Op, Read, factors, is_index, is_op, nodes, op, select
+from eqc.compiler.ir.extended import GAMMAS, ROUTINES
+
 from .extended import ExtendedPrinter
 from .scopes import ATOM, PRODUCT, SUM, TEST, Code, Scopes, joined
 

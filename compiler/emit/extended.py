@@ -10,8 +10,9 @@ from functools import reduce
 import sympy as sp
 from sympy import Expr
 
-from ..precision import GAMMAS, ROUTINES, inner_parts, spelled_out, unrounded
-from ..scalars import PI, all_of, factors, is_op, op
+from eqc.compiler.ir.expr import PI, all_of, factors, is_op, op
+from eqc.compiler.ir.extended import GAMMAS, ROUTINES, inner_parts, spelled_out, unrounded
+
 from .scopes import Code, Scopes, joined
 
 _QUICK, _MILD = ("log", "exp", "lgamma", "polygamma"), 10_000

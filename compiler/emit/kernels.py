@@ -8,11 +8,24 @@ from contextlib import ExitStack
 
 from sympy import Expr
 
-from ..program import Axis, Equation, indices
-from ..regions import Region
-from ..scalars import DATA_SIZE, EXAMPLES, KEY, STEPS, TRUE
-from ..schedule.ranks import BEFORE, TOTAL
-from ..schedule.tree import FRESH, ROOM, Exchange, Factorisation, Fetch, Kernel, Loop, Node, Product, Statement, leaves
+from eqc.compiler.analysis.integer_sets import Region
+from eqc.compiler.ir.expr import DATA_SIZE, EXAMPLES, KEY, STEPS, TRUE
+from eqc.compiler.ir.program import Axis, Equation, indices
+from eqc.compiler.schedule.data_parallel import BEFORE, TOTAL
+from eqc.compiler.schedule.loop_ir import (
+    FRESH,
+    ROOM,
+    Exchange,
+    Factorisation,
+    Fetch,
+    Kernel,
+    Loop,
+    Node,
+    Product,
+    Statement,
+    leaves,
+)
+
 from .memory import Memory
 from .scopes import Names, Scopes
 from .statements import COPIES, Body, citation

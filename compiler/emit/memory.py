@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from ..program import Axis, Equation, Tensor, extent, volume
-from ..scalars import nodes
-from ..schedule.layout import layout
-from ..schedule.tree import Kernel, Plan, Repeat, Step
-from .costs import Charge
+from eqc.compiler.ir.expr import nodes
+from eqc.compiler.ir.program import Axis, Equation, Tensor, extent, volume
+from eqc.compiler.schedule.layout import layout
+from eqc.compiler.schedule.loop_ir import Kernel, Plan, Repeat, Step
+
+from .profile_labels import Charge
 
 
 @dataclass(frozen=True)

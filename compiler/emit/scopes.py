@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 
 from sympy import Expr
 
-from ..program import Axis
-from ..scalars import TRUE
+from eqc.compiler.ir.expr import TRUE
+from eqc.compiler.ir.program import Axis
 
 ATOM, PRODUCT, SUM, TEST = range(4)
 

@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from sympy import Expr
 
-from ..program import IDENTITY, Axis, Equation, extent, volume
-from ..regions import Region, slope
-from ..scalars import TRUE, Read, all_of, conjuncts, is_op, op, replace_nodes, substitute, symbols
-from ..schedule.layout import Layout
-from ..schedule.tree import FRESH, Statement
+from eqc.compiler.analysis.integer_sets import Region, slope
+from eqc.compiler.ir.expr import TRUE, Read, all_of, conjuncts, is_op, op, replace_nodes, substitute, symbols
+from eqc.compiler.ir.program import IDENTITY, Axis, Equation, extent, volume
+from eqc.compiler.schedule.layout import Layout
+from eqc.compiler.schedule.loop_ir import FRESH, Statement
+
 from .expressions import Expressions
 from .scopes import ATOM, SUM, Code, Scopes
 

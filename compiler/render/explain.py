@@ -5,16 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from ...grammar.diagnostics import Span
-from ..elaborate import terms as t
-from ..elaborate.collect import DECLARATIONS, Clause
-from ..elaborate.declarations import read_source
-from ..elaborate.names import Entity
-from ..elaborate.prelude import prelude
-from ..elaborate.spec import Elaborated
-from ..elaborate.values import Work
-from ..program import Domain, Objective, Tensor
-from ..sizes import Sizes, spell
+from eqc.compiler.elaborate.lower.context import Work
+from eqc.compiler.elaborate.lower.declarations import read_source
+from eqc.compiler.elaborate.lower.prelude import prelude
+from eqc.compiler.elaborate.names.scopes import Entity
+from eqc.compiler.elaborate.names.symbol_table import DECLARATIONS, Clause
+from eqc.compiler.elaborate.resolve import ast as t
+from eqc.compiler.elaborate.spec import Elaborated
+from eqc.compiler.ir.program import Domain, Objective, Tensor
+from eqc.compiler.ir.sizes import Sizes, spell
+from eqc.grammar.diagnostics import Span
 
 _REDUCTIONS = {"sum": "Σ", "prod": "Π"}
 _FORMS = {

@@ -1,1 +1,1 @@
-"""Passes that change how a Program is computed, and never what it means."""
+"""Passes that choose another algorithm or storage for the same values."""

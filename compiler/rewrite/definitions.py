@@ -7,9 +7,9 @@ from functools import cached_property
 
 from sympy import Expr
 
-from ..calculus.branches import is_contraction
-from ..program import Builder, Equation, Program, indices, reachable
-from ..scalars import Read, is_op, nodes, reads, substitute, symbols
+from eqc.compiler.autodiff.nan_masks import is_contraction
+from eqc.compiler.ir.expr import Read, is_op, nodes, reads, substitute, symbols
+from eqc.compiler.ir.program import Builder, Equation, Program, indices, reachable
 
 _DEEPEST = 4
 

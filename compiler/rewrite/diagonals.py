@@ -12,9 +12,9 @@ from itertools import combinations
 
 from sympy import Expr
 
-from ..primitives import PRIMITIVES
-from ..program import Builder, Equation, Program, indices
-from ..scalars import Read, all_of, conjuncts, is_index, is_op, op, replace_reads, select
+from eqc.compiler.ir.expr import Read, all_of, conjuncts, is_index, is_op, op, replace_reads, select
+from eqc.compiler.ir.matrix_ops import PRIMITIVES
+from eqc.compiler.ir.program import Builder, Equation, Program, indices
 
 Pairs = set[tuple[int, int]]
 Ties = set[frozenset[Expr]] | None

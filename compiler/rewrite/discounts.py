@@ -11,8 +11,9 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy import Expr
 
-from ..regions import Region, inequalities, slope
-from ..scalars import ONE, TRUE, between, conjuncts, factors, is_op, op, select, substitute, symbols
+from eqc.compiler.analysis.integer_sets import Region, inequalities, slope
+from eqc.compiler.ir.expr import ONE, TRUE, between, conjuncts, factors, is_op, op, select, substitute, symbols
+
 from .definitions import Definitions
 
 Fall = Callable[[Expr, Expr], Expr]

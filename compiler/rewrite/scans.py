@@ -13,11 +13,10 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from sympy import Expr
 
-from ..calculus.differentiate import varied
-from ..order import components
-from ..program import IDENTITY, Axis, Builder, Equation, Program, examples_first, extent, indices
-from ..regions import Region, inequalities, slope
-from ..scalars import (
+from eqc.compiler.analysis.dependence import components
+from eqc.compiler.analysis.integer_sets import Region, inequalities, slope
+from eqc.compiler.autodiff.reverse import varied
+from eqc.compiler.ir.expr import (
     ONE,
     TRUE,
     ZERO,
@@ -36,6 +35,8 @@ from ..scalars import (
     substitute,
     symbols,
 )
+from eqc.compiler.ir.program import IDENTITY, Axis, Builder, Equation, Program, examples_first, extent, indices
+
 from .definitions import Definitions
 from .discounts import Discount, Span, discount
 

@@ -13,9 +13,10 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy import Expr
 
-from ..program import Tensor, extent
-from ..scalars import EXAMPLES, op
-from .tree import ROOM, Target
+from eqc.compiler.ir.expr import EXAMPLES, op
+from eqc.compiler.ir.program import Tensor, extent
+
+from .loop_ir import ROOM, Target
 
 _CACHE_WAY, _CACHE_LINE = 1024, 64
 

@@ -8,17 +8,16 @@ from dataclasses import dataclass, replace
 
 from sympy import Expr
 
-from ..primitives import PRIMITIVES
-from ..program import Tensor, extent, indices, volume
-from ..regions import Region
-from ..scalars import FALSE, TRUE, all_of, conjuncts, reads, symbols
-from .fuse import Nest, as_nest, place, shared_loops
-from .products import as_product, has_separate_rows
-from .ranks import is_exchange
-from .scatters import sorted_key
-from .tasks import Task
-from .teams import as_tiles, with_team
-from .tree import (
+from eqc.compiler.analysis.integer_sets import Region
+from eqc.compiler.ir.expr import FALSE, TRUE, all_of, conjuncts, reads, symbols
+from eqc.compiler.ir.matrix_ops import PRIMITIVES
+from eqc.compiler.ir.program import Tensor, extent, indices, volume
+
+from .contractions import as_product, has_separate_rows
+from .data_parallel import is_exchange
+from .fusion import Nest, as_nest, place, shared_loops
+from .gpu_mapping import as_tiles, with_team
+from .loop_ir import (
     Exchange,
     Factorisation,
     Fetch,
@@ -35,6 +34,8 @@ from .tree import (
     read,
     written,
 )
+from .scatters import sorted_key
+from .tasks import Task
 
 _WORTH_SPLITTING = 3000
 """Elements. Below this, dividing a loop among workers costs more than it saves."""

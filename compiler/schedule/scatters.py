@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ..program import Axis, Builder, Equation, Program, Tensor
-from ..rewrite.factor import COSTLY
-from ..scalars import Read, is_op, nodes
+from eqc.compiler.ir.expr import Read, is_op, nodes
+from eqc.compiler.ir.program import Axis, Builder, Equation, Program, Tensor
+from eqc.compiler.simplify.factor import COSTLY
 
 
 def sorted_key(equation: Equation, tensors: Mapping[str, Tensor]) -> tuple[str, Axis] | None:

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import accumulate, count
 
-from ..program import Tensor, volume
+from eqc.compiler.ir.program import Tensor, volume
+
 from .layout import layout
-from .tree import Kernel, Phase, Product, Repeat, Step, Storage, Target, kernels, read, written
+from .loop_ir import Kernel, Phase, Product, Repeat, Step, Storage, Target, kernels, read, written
 
 _CACHE, _MOST_GROUPS = 384 * 1024, 32
 

@@ -9,13 +9,14 @@ from functools import cached_property
 
 from sympy import Expr
 
-from ..entries import Entry
-from ..order import Sweep, flatten, order
-from ..primitives import PRIMITIVES
-from ..program import IDENTITY, Axis, Builder, Equation, Program, Tensor, indices, volume
-from ..regions import slope
-from ..scalars import TRUE, Op, Read, conjuncts, factors, op, symbols
-from .tree import FRESH, Target
+from eqc.compiler.analysis.dependence import Sweep, flatten, order
+from eqc.compiler.analysis.integer_sets import slope
+from eqc.compiler.driver.entry_points import Entry
+from eqc.compiler.ir.expr import TRUE, Op, Read, conjuncts, factors, op, symbols
+from eqc.compiler.ir.matrix_ops import PRIMITIVES
+from eqc.compiler.ir.program import IDENTITY, Axis, Builder, Equation, Program, Tensor, indices, volume
+
+from .loop_ir import FRESH, Target
 
 
 @dataclass(frozen=True, eq=False)

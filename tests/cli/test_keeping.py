@@ -7,7 +7,7 @@ import pytest
 
 import eqc
 from eqc.cli import train
-from eqc.runtime import keeping
+from eqc.runtime.train import saving
 
 LINE = r"""
 const \eta = 0.1
@@ -27,7 +27,7 @@ def run(command, monkeypatch):
     """A run saves after each chunk, and is interrupted once it has reached the step `until`."""
     Path("line.eq").write_text(LINE)
     Path("a.csv").write_text(ROWS)
-    monkeypatch.setattr(keeping, "_LEAST_SECONDS", 0)
+    monkeypatch.setattr(saving, "_LEAST_SECONDS", 0)
 
     def call(line, until=10**9):
         def log(_, step, **__):

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import eqc
-from eqc.runtime.fits import fitted
+from eqc.runtime.present.fitted_curve import fitted
 
 CURVE = r"""% <script>document.title = "taken"</script>
 examples i \in \{1, \dots, I\}

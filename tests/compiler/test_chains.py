@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import eqc
-from eqc.compiler.pipeline import lower
-from eqc.compiler.program import volume
-from eqc.runtime import specs
-from eqc.runtime.build import Build
+from eqc.compiler.driver.pipeline import lower
+from eqc.compiler.ir.program import volume
+from eqc.runtime.compilation import loader
+from eqc.runtime.compilation.build import Build
 from eqc.runtime.manifest import Request
 
 HEAD = r"""size N = 120, R = 3
@@ -24,7 +24,7 @@ CHAINS = {
 
 
 def costliest(text, request):
-    program = lower(Build(specs.gather("chain", text, None), {}, {}).entry(request)).program
+    program = lower(Build(loader.gather("chain", text, None), {}, {}).entry(request)).program
     return max(volume(equation.loops) for equation in program.equations)
 
 

@@ -5,8 +5,8 @@ import pytest
 from numpy import e, log
 
 import eqc
-from eqc.compiler import entries, pipeline
-from eqc.compiler.scalars import is_leaf
+from eqc.compiler.driver import entry_points, pipeline
+from eqc.compiler.ir.expr import is_leaf
 
 MASK = r"m_k = \begin{cases} 0 & k \le 2 \\ -\infty & \text{otherwise} \end{cases} \quad k \in [3]" + "\n"
 IF_POSITIVE = r"L = \sum_k \begin{cases} %s & x_k > 0 \\ x_k & \text{otherwise} \end{cases}"
@@ -166,7 +166,7 @@ h = V \operatorname{softmax}[U x]
 L = \sum_{i,d} \begin{cases} h_d^2 & r_d > 0 \\ 0 & \text{otherwise} \end{cases}
 """
     program = eqc.loads(text, backend="numpy")._session.build.fixed
-    lowered = pipeline.lower(entries.gradient(program, "L", ["U", "V"])).program
+    lowered = pipeline.lower(entry_points.gradient(program, "L", ["U", "V"])).program
     products = [equation for equation in lowered.equations if len(equation.loops) == 3]
     assert len(products) == 5
     assert all(equation.body.is_Mul and all(map(is_leaf, equation.body.args)) for equation in products)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import eqc
-from eqc.compiler.pipeline import lower
+from eqc.compiler.driver.pipeline import lower
 from eqc.runtime.manifest import Request
 
 EXAMPLES = r"examples i \in \{1, \dots, I\}"

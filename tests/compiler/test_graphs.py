@@ -5,10 +5,10 @@ import pytest
 from scipy import sparse
 
 import eqc
-from eqc.compiler.pipeline import lower
-from eqc.compiler.program import volume
-from eqc.runtime import specs
-from eqc.runtime.build import Build
+from eqc.compiler.driver.pipeline import lower
+from eqc.compiler.ir.program import volume
+from eqc.runtime.compilation import loader
+from eqc.runtime.compilation.build import Build
 from eqc.runtime.manifest import Request
 
 HEAD = r"""
@@ -87,7 +87,7 @@ def largest_equation(spec, sizes, request):
 
 @pytest.mark.parametrize("name", LAYERS)
 def test_no_equation_is_quadratic_in_the_nodes(name):
-    spec = specs.gather("layer", HEAD + LAYERS[name] + TAIL, None)
+    spec = loader.gather("layer", HEAD + LAYERS[name] + TAIL, None)
     request = Request("gradient", ("L", "W", "V"), graphs=(("A", 5_000_000),))
     assert largest_equation(spec, {"N": 1_000_000}, request) <= 5_000_000 * 9
 
@@ -95,7 +95,7 @@ def test_no_equation_is_quadratic_in_the_nodes(name):
 @pytest.mark.parametrize("name", ["gcn", "gat"])
 def test_the_library_models_are_linear_in_the_edges(name):
     request = Request("step", graphs=(("A", 5_000_000),))
-    assert largest_equation(specs.find(name), {"N": 1_000_000, "F": 4}, request) <= 5_000_000 * 100
+    assert largest_equation(loader.find(name), {"N": 1_000_000, "F": 4}, request) <= 5_000_000 * 100
 
 
 def test_a_restricted_tensor_can_still_be_asked_for_whole():

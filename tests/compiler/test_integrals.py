@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 
 import eqc
-from eqc.compiler.order import order, sweeps
-from eqc.compiler.pipeline import lower
+from eqc.compiler.analysis.dependence import order, sweeps
+from eqc.compiler.driver.pipeline import lower
 from eqc.runtime.manifest import Request
 
 ROOT_E, PEAK = math.exp(0.5), stats.norm.pdf(0)

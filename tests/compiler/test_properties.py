@@ -10,12 +10,13 @@ import pytest
 from programs import MOVES, sample
 
 import eqc
-from eqc.compiler import evaluator, pipeline
-from eqc.compiler.evaluator import Evaluator
-from eqc.compiler.scalars import EXAMPLES, KEY, STEPS
-from eqc.compiler.validate import validate
-from eqc.runtime import specs
-from eqc.runtime.build import Build
+from eqc.compiler.driver import pipeline
+from eqc.compiler.interpreter import interpreter
+from eqc.compiler.interpreter.interpreter import Evaluator
+from eqc.compiler.ir.expr import EXAMPLES, KEY, STEPS
+from eqc.compiler.ir.verifier import validate
+from eqc.runtime.compilation import loader
+from eqc.runtime.compilation.build import Build
 from eqc.runtime.manifest import Request
 
 EVERY_MOVE = range(len(MOVES))
@@ -43,7 +44,7 @@ def test_the_gradient_is_the_slope_in_a_random_direction(seed):
 @pytest.mark.parametrize("seed", [100 + seed for seed in EVERY_MOVE])
 def test_every_pass_leaves_a_valid_program_with_the_same_value(seed):
     case = sample(seed, length=3, largest=9)
-    entry = Build(specs.gather("sample", case.text, None), {}, {}).entry(Request("evaluate", ("L",)))
+    entry = Build(loader.gather("sample", case.text, None), {}, {}).entry(Request("evaluate", ("L",)))
     inputs = {**load(case).params, **case.data, "y": case.data["y"] + 1}
     known, values, last = {EXAMPLES: len(case.data["x"]), STEPS: 0, KEY: seed}, [], None
     for name, stage in [("elaborate", entry), *pipeline.stages(entry)]:
@@ -90,7 +91,7 @@ def test_a_cpu_with_the_narrowest_vectors():
 
 @pytest.mark.parametrize("points", [4, 40, 100])
 def test_the_evaluator_takes_a_large_grid_in_blocks(points, monkeypatch):
-    monkeypatch.setattr(evaluator, "_LARGEST_GRID", points)
+    monkeypatch.setattr(interpreter, "_LARGEST_GRID", points)
     x = np.random.default_rng(0).standard_normal((11, 3))
     model = eqc.loads(
         "size N\n" r"given X \in \mathbb{R}^{N \times 3}" "\nY = X X^T X", backend="numpy", dtype="float64"

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from eqc.compiler.emit.support.routines import IS_X86
+from eqc.compiler.kernel_lib.cpu.calls import IS_X86
 
 COMPILE = """
 import json, sys, types

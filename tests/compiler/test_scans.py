@@ -3,10 +3,10 @@ import pytest
 from scipy.signal import lfilter
 
 import eqc
-from eqc.compiler.pipeline import lower
-from eqc.compiler.program import volume
-from eqc.runtime import specs
-from eqc.runtime.build import Build
+from eqc.compiler.driver.pipeline import lower
+from eqc.compiler.ir.program import volume
+from eqc.runtime.compilation import loader
+from eqc.runtime.compilation.build import Build
 from eqc.runtime.manifest import Request
 
 SCANS = {
@@ -43,7 +43,7 @@ def test_values_and_gradients_with_a_zero_factor(scan):
 
 @pytest.mark.parametrize("scan", SCANS)
 def test_the_cost_is_linear(scan):
-    build = Build(specs.gather("scan", spec(scan), None), {"T": 100_000}, {})
+    build = Build(loader.gather("scan", spec(scan), None), {"T": 100_000}, {})
     program = lower(build.entry(Request("gradient", ("L", "w")))).program
     assert max(volume(equation.loops) for equation in program.equations) <= 100_001
 
@@ -92,7 +92,7 @@ L = \sum_t \sin[t] G_t
 
 @pytest.mark.parametrize("formula", DISCOUNTED)
 def test_a_discounted_sum_is_linear(formula):
-    build = Build(specs.gather("scan", discounted(formula, 100_000), None), {}, {})
+    build = Build(loader.gather("scan", discounted(formula, 100_000), None), {}, {})
     program = lower(build.entry(Request("gradient", ("L", "r", "gamma")))).program
     assert max(volume(equation.loops) for equation in program.equations) <= 100_001
 

@@ -9,16 +9,17 @@ from programs import MOVES, sample
 from scipy import sparse
 
 import eqc
-from eqc.compiler.evaluator import Evaluator
-from eqc.compiler.pipeline import lower
-from eqc.compiler.scalars import EXAMPLES, KEY, STEPS
-from eqc.compiler.schedule import singly
-from eqc.compiler.schedule.masks import with_masks
-from eqc.compiler.schedule.plan import schedule
-from eqc.compiler.schedule.tree import Product, Target, kernels, leaves
-from eqc.compiler.validate import validate
-from eqc.runtime import backends, cache, specs
-from eqc.runtime.build import Build
+from eqc.compiler.driver.pipeline import lower
+from eqc.compiler.interpreter.interpreter import Evaluator
+from eqc.compiler.ir.expr import EXAMPLES, KEY, STEPS
+from eqc.compiler.ir.verifier import validate
+from eqc.compiler.schedule import vector_axis
+from eqc.compiler.schedule.driver import schedule
+from eqc.compiler.schedule.guard_materialisation import with_masks
+from eqc.compiler.schedule.loop_ir import Product, Target, kernels, leaves
+from eqc.runtime.backends import select
+from eqc.runtime.compilation import cache, loader
+from eqc.runtime.compilation.build import Build
 from eqc.runtime.manifest import Request
 
 TARGET = Target("float32", 8)
@@ -44,7 +45,7 @@ Y = Z_3""",
 
 
 def lowered(text, request=Request("step"), **sizes):  # noqa: B008
-    return lower(Build(specs.gather("spec", text, None), {}, sizes).entry(request))
+    return lower(Build(loader.gather("spec", text, None), {}, sizes).entry(request))
 
 
 def products(plan):
@@ -136,8 +137,8 @@ def test_the_number_of_large_examples_compiles_nothing(batch):
 
 @pytest.mark.slow
 def test_random_specs_train_like_the_evaluator_when_taken_singly(monkeypatch, tmp_path):
-    monkeypatch.setattr(singly, "_LEAST_WORK", 1)
-    monkeypatch.setattr(singly, "_LEAST_EFFICIENCY", 0)
+    monkeypatch.setattr(vector_axis, "_LEAST_WORK", 1)
+    monkeypatch.setattr(vector_axis, "_LEAST_EFFICIENCY", 0)
     monkeypatch.setattr(cache, "folder", lambda: tmp_path)
     monkeypatch.setenv("EQC_THREADS", "64")
     for seed in range(300, 300 + len(MOVES), 3):
@@ -179,7 +180,7 @@ minimize \frac{1}{I} \sum_i \log[\sum_{i'} \exp[p_i \cdot q_{i'}]] with \operato
 @pytest.mark.parametrize("shape", [(8, 32), (2, 32)], ids=["AVX-512", "NEON"])
 def test_the_vectors_and_registers_of_other_processors(shape, monkeypatch):
     """LLVM splits or joins the vectors to suit this one."""
-    monkeypatch.setattr(backends, "registers", lambda *_: shape)
+    monkeypatch.setattr(select, "registers", lambda *_: shape)
     monkeypatch.setenv("EQC_THREADS", "2")
     data = {"x": np.random.default_rng(0).standard_normal((45, 7, 12))}
     assert_same_step(HEAD + GUARDED["same"] + "\n" + TAIL.replace("Y_{cn} + n", "[Y^\\top H]_{nn} + Y_{cn}"), data)
@@ -203,7 +204,7 @@ def test_a_chain_of_equations_compiles_to_a_program_of_proportionate_size(link):
     def size(count):
         lines = [f"h_{{{k + 1}}} = " + link.replace("H", f"h_{{{k}}}") for k in range(count)]
         text = "\n".join([r"param w, h_0 \in \mathbb{R}", *lines, f"minimize h_{{{count}}}"])
-        program = lower(Build(specs.gather("chain", text, None), {}, {}).entry(Request("step"))).program
+        program = lower(Build(loader.gather("chain", text, None), {}, {}).entry(Request("step"))).program
         return sum(len(str(equation.body)) for equation in program.equations)
 
     assert size(160) < 5 * size(40)

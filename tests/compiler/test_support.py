@@ -5,13 +5,13 @@ from collections import Counter
 
 import pytest
 
-from eqc.compiler.emit import support
+from eqc.compiler import kernel_lib
 
 
 @pytest.mark.parametrize("backend", ["cpu", "cuda"])
 def test_no_name_is_defined_twice(backend):
     names = Counter()
-    for statement in ast.parse(support.source(backend, "float32", 8, 16)).body:
+    for statement in ast.parse(kernel_lib.source(backend, "float32", 8, 16)).body:
         if isinstance(statement, ast.FunctionDef | ast.ClassDef):
             names[statement.name] += 1
         elif isinstance(statement, ast.Assign | ast.AnnAssign):

@@ -10,9 +10,9 @@ import numpy as np
 from scipy.linalg import blas
 
 import eqc
-from eqc.compiler.emit import blas as descriptions
-from eqc.compiler.emit import support
-from eqc.runtime import cache
+from eqc.compiler import kernel_lib
+from eqc.compiler.emit.cuda import blas as descriptions
+from eqc.runtime.compilation import cache
 
 HEAD = "examples i \\in \\{1, \\dots, I\\}\n"
 STEP = r"minimize L with \operatorname{SGD}[\alpha = 0.01]"
@@ -102,7 +102,7 @@ def functions_as_numba_types_them():
     random = np.random.default_rng(0)
     x = (random.normal(size=300) * 10 ** (random.uniform(-3, 37, 300) * random.integers(0, 2, 300))).astype(np.float32)
     x[:4] = 0, math.pi, 1e-20, -1
-    code = cache.module("support", support.source("cuda", "float32", 1, 0))
+    code = cache.module("support", kernel_lib.source("cuda", "float32", 1, 0))
     for name in ("sin", "cos", "floor", "sign", "tanh", "arctan"):
         for function in (getattr(code, name), numba.njit(getattr(code, name))):
             with np.errstate(over="ignore"):
@@ -123,7 +123,7 @@ def checkpoints_move_between_back_ends(path):
 
 
 def _support():
-    return cache.module("support", support.source("cuda", "float64", 1, 0))
+    return cache.module("support", kernel_lib.source("cuda", "float64", 1, 0))
 
 
 def calls_of_cublas():

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from eqc.equations import SHELVES, library_files
-from eqc.runtime.catalogue import Part, parts, readers
+from eqc.runtime.present.catalogue import Part, parts, readers
 
 ROOT = Path(__file__).parents[2]
 EQUATIONS = dict(enumerate([6, 14, 18, 36, 23, 48, 8, 23, 6, 10, 20, 30, 3, 21, 33, 34, 50, 53], 2))

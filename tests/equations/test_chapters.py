@@ -4,9 +4,9 @@ import pytest
 from claims import sections
 
 import eqc
-from eqc.compiler.claims import Claim
-from eqc.compiler.judge import Attempt
-from eqc.compiler.refute import Counterexample, Held
+from eqc.compiler.ir.theory import Claim
+from eqc.compiler.verify.judge import Attempt
+from eqc.compiler.verify.refute import Counterexample, Held
 from eqc.equations import library_files
 
 

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import linalg, ndimage, signal, special, stats
 
 import eqc
-from eqc.runtime.datasets import built_in
+from eqc.runtime.data.datasets import built_in
 
 x, w = normal(9), normal(3)
 IMAGE = normal(8, 8)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import eqc
-from eqc.runtime.datasets import built_in
+from eqc.runtime.data.datasets import built_in
 
 CENTRES, DEVIATION = 2 * np.exp(2j * np.pi * np.arange(6) / 6), 0.2
 """The ring of clusters that `gan`, `flow` and `diffusion` learn, in the complex plane."""

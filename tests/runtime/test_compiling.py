@@ -8,7 +8,7 @@ from functools import partial
 
 import pytest
 
-from eqc.runtime.compiling import seldom_collecting, side_by_side
+from eqc.runtime.compilation.parallel_compile import seldom_collecting, side_by_side
 
 only_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 import eqc
-from eqc.compiler.emit.support.crowding import Crowding
+from eqc.compiler.kernel_lib.cpu.thread_backoff import Crowding
 
 
 def test_a_thread_sleeps_while_that_is_faster():

@@ -14,8 +14,8 @@ import safetensors.numpy
 from examples import CLASSIFIER, clusters
 
 import eqc
-from eqc.runtime import sources
-from eqc.runtime.standalone import standalone
+from eqc.runtime.compilation.export import standalone
+from eqc.runtime.data import sources
 
 HEAD = "param a \\in \\mathbb{R} = 1\n"
 WORDS = ["\\mathrm{" + a + b + "}" for a in "uv" for b in "abcdefghijklmnopqrst"]

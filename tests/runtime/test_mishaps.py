@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import eqc
-from eqc.compiler.emit.support.checksums import _CheckedFiles
-from eqc.runtime import cache
+from eqc.compiler.kernel_lib.cpu.checksums import _CheckedFiles
+from eqc.runtime.compilation import cache
 
 HEAD = "examples i \\in \\{1, \\dots, I\\}\ngiven x_i \\in \\mathbb{R}\nparam w \\in \\mathbb{R} = 1\n"
 TAIL = "\nL = \\frac{1}{I} \\sum_i f_i\nminimize L with \\operatorname{SGD}[\\alpha = 0.25]"

@@ -14,8 +14,8 @@ import pytest
 
 import eqc
 from eqc.equations import library_files
-from eqc.runtime import ranks
-from eqc.runtime.sharing import SharedMachine
+from eqc.runtime.train import mpi
+from eqc.runtime.train.data_parallel import SharedMachine
 
 MPIEXEC = shutil.which("mpiexec", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
 HEAD = r"""
@@ -122,7 +122,7 @@ def test_a_library_model_takes_the_steps_of_one_process(tmp_path, name, settings
 def test_examples_that_interact_are_refused_by_equation(term):
     model = eqc.loads(HEAD + f"f_i = \\mathbf{{w}}^T \\mathbf{{x}}_i\nL = {term}\nminimize L")
     model.params["w"] = np.ones(3)
-    model._session.ranks = type("Two", (ranks.Ranks,), {"size": 2})()
+    model._session.ranks = type("Two", (mpi.Ranks,), {"size": 2})()
     with pytest.raises(eqc.Error, match="pairs of examples") as refusal:
         model.fit(points(), 1)
     assert f"L = {term}" in str(refusal.value)
@@ -145,7 +145,7 @@ def test_a_rank_reads_its_own_rows():
         epoch_order = staticmethod(lambda count, *_: np.arange(count)[::-1])
 
     Inner.machine = Inner()
-    machine = SharedMachine(Inner(), type("Second", (ranks.Ranks,), {"rank": 1, "size": 2})())
+    machine = SharedMachine(Inner(), type("Second", (mpi.Ranks,), {"rank": 1, "size": 2})())
     machine.start({"x": Watched()}, 7)
     machine.advance(eqc.runtime.backends.Position(), 0, 2)
     assert Watched.seen == [[6, 5, 4, 3], [1, 0]]
@@ -189,4 +189,4 @@ def test_without_mpi4py_it_says_so(monkeypatch):
     monkeypatch.setenv("PMI_SIZE", "2")
     monkeypatch.setitem(sys.modules, "mpi4py", None)
     with pytest.raises(eqc.Error, match=r"eqc\[mpi\]"):
-        ranks.world.__wrapped__()
+        mpi.world.__wrapped__()

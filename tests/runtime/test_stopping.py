@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import eqc
-from eqc.compiler.polarity import HIGH, LOW, UNCLEAR, polarity
+from eqc.compiler.analysis.polarity import HIGH, LOW, UNCLEAR, polarity
 
 CLIMB = r"""
 train with steps = 1000, stop-on = G, patience = 5

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import eqc
-from eqc.runtime import tables
+from eqc.runtime.data import tables
 
 SPEC = r"""
 size K

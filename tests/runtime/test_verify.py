@@ -6,7 +6,7 @@ import signal
 import pytest
 
 import eqc
-from eqc.compiler import judge
+from eqc.compiler.verify import judge
 
 CAST = "given a, b \\in \\mathbb{R}\n"
 SQUARE = r"(a + b)^2 = a^2 + 2 a b + b^2"

@@ -8,14 +8,11 @@ from dataclasses import dataclass, field, replace
 import sympy as sp
 from sympy import Expr
 
-from ....grammar.diagnostics import SpecError, fault
-from ...calculus.clone import expand_bars, widened_axes
-from ...calculus.differentiate import innermost, requests, varied
-from ...calculus.partials import partials
-from ...calculus.plain import Plain
-from ...program import Builder, Equation, Program, indices
-from ...rewrite.diagonals import store_diagonals
-from ...scalars import (
+from eqc.compiler.autodiff.partials import partials
+from eqc.compiler.autodiff.reverse import innermost, requests, varied
+from eqc.compiler.autodiff.unmasked import Plain
+from eqc.compiler.expand.substitution import expand_bars, widened_axes
+from eqc.compiler.ir.expr import (
     ONE,
     TRUE,
     UNDEFINED,
@@ -33,6 +30,9 @@ from ...scalars import (
     symbols,
     transform,
 )
+from eqc.compiler.ir.program import Builder, Equation, Program, indices
+from eqc.compiler.rewrite.diagonals import store_diagonals
+from eqc.grammar.diagnostics import SpecError, fault
 
 _NONLINEAR = ("tanh", "sin", "cos", "exp", "erf", "arctan", "maximum", "minimum", "abs")
 NO_NOTATION = dict.fromkeys(("singular_values", "left_vectors", "right_vectors"), "a singular value decomposition")

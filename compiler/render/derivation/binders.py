@@ -21,9 +21,8 @@ from itertools import count
 import sympy as sp
 from sympy import Expr
 
-from ...program import Axis, Program, Tensor, indices
-from ...regions import Region
-from ...scalars import (
+from eqc.compiler.analysis.integer_sets import Region
+from eqc.compiler.ir.expr import (
     ONE,
     TRUE,
     ZERO,
@@ -43,6 +42,7 @@ from ...scalars import (
     substitute,
     symbols,
 )
+from eqc.compiler.ir.program import Axis, Program, Tensor, indices
 
 BINDERS = ("sum", "prod", "max", "min", "argmax", "argmin", "array")
 

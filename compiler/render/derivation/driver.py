@@ -5,26 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ....grammar.diagnostics import Diagnostic, Faults, Source, SpecError, did_you_mean
-from ....grammar.syntax import Statement
-from ...calculus.differentiate import requests
-from ...checks import check_at_any_size
-from ...claims import Claim, Side
-from ...elaborate.files import Importer, Names, gather, nest
-from ...elaborate.prelude import prelude
-from ...elaborate.relations import lower_claim
-from ...elaborate.spec import define_names
-from ...elaborate.steps import lower_objective
-from ...elaborate.values import Frame, Withheld, Work
-from ...program import Builder, Equation, Program, indices, reachable
-from ...scalars import ZERO, reads, substitute
-from . import tree
+from eqc.compiler.autodiff.reverse import requests
+from eqc.compiler.check.bounds import check_at_any_size
+from eqc.compiler.elaborate.lower.context import Frame, Withheld, Work
+from eqc.compiler.elaborate.lower.prelude import prelude
+from eqc.compiler.elaborate.lower.updates import lower_objective
+from eqc.compiler.elaborate.names.imports import Importer, Names, gather, nest
+from eqc.compiler.elaborate.relations import lower_claim
+from eqc.compiler.elaborate.spec import define_names
+from eqc.compiler.ir.expr import ZERO, reads, substitute
+from eqc.compiler.ir.program import Builder, Equation, Program, indices, reachable
+from eqc.compiler.ir.theory import Claim, Side
+from eqc.grammar.diagnostics import Diagnostic, Faults, Source, SpecError, did_you_mean
+from eqc.grammar.syntax import Statement
+
+from . import layout_tree
 from .backward import Passes
+from .expectations import for_one_draw
 from .lines import Page
-from .means import for_one_draw
+from .names import Spelling
 from .printers import Latex, Text
 from .selection import Selection
-from .spelling import Spelling
 
 FORMATS = ("unicode", "latex", "eq")
 
@@ -89,7 +90,7 @@ def _side(label: str, side: Side, claim: Claim, spelling: Spelling) -> Iterator[
     selection = Selection(passes, named, _library(spelling))
     selection.choose([root.name], closed=True)
     page = Page(selection, [root.name], spelling)
-    line = page.value(root.name, tree.Sign(label), len(side.axes), side.row, claim.guard)
+    line = page.value(root.name, layout_tree.Sign(label), len(side.axes), side.row, claim.guard)
     needed = reachable([root.name], lambda name: page.needs(name) * (name not in page.leaves.derivatives))
     used = {
         x.name
@@ -167,18 +168,18 @@ def _objectives(
     return [(loss, list(dict.fromkeys(wrt)) or [p for p in params if p in own]) for loss, own in found.items()]
 
 
-def _as_text(lines: Sequence[tree.Line], spelling: Spelling) -> str:
+def _as_text(lines: Sequence[layout_tree.Line], spelling: Spelling) -> str:
     stems = [entity.name.stem for entity in spelling.entities.values() if entity.bold and entity.key.endswith("_bold")]
     show = Text(stems)
     rows = [(show(line.left), show(line.right), ", ".join(map(show, _essential(line)))) for line in lines]
     return "".join(f"{left} = {right}{'    ' * bool(where)}{where}\n" for left, right, where in rows)
 
 
-def _essential(line: tree.Line) -> Iterator[tree.Quantifier]:
+def _essential(line: layout_tree.Line) -> Iterator[layout_tree.Quantifier]:
     return (quantifier for quantifier in line.quantifiers if quantifier.essential)
 
 
-def _as_latex(lines: Sequence[tree.Line]) -> str:
+def _as_latex(lines: Sequence[layout_tree.Line]) -> str:
     show, rows = Latex(), []
     for line in lines:
         where = ", ".join(map(show, _essential(line)))
@@ -186,7 +187,7 @@ def _as_latex(lines: Sequence[tree.Line]) -> str:
     return "\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}\n"
 
 
-def _as_claims(lines: Sequence[tree.Line]) -> str:
+def _as_claims(lines: Sequence[layout_tree.Line]) -> str:
     show, rows = Latex(), ["% The backward pass."]
     for line in lines:
         where = ", ".join(map(show, line.quantifiers))

@@ -13,9 +13,10 @@ from functools import lru_cache
 import sympy as sp
 from sympy import Expr
 
-from ...program import Axis, indices
-from ...regions import slope
-from ...scalars import Op, Read, all_of, between, factors, reads, substitute, symbols
+from eqc.compiler.analysis.integer_sets import slope
+from eqc.compiler.ir.expr import Op, Read, all_of, between, factors, reads, substitute, symbols
+from eqc.compiler.ir.program import Axis, indices
+
 from .binders import Known
 
 

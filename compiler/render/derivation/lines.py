@@ -7,19 +7,20 @@ from dataclasses import replace
 
 from sympy import Expr
 
-from ....grammar.diagnostics import SpecError
-from ...elaborate.names import Entity, Name
-from ...order import components
-from ...program import Axis, Tensor, indices, reachable
-from ...scalars import ONE, Read, is_op, nodes, reads, rebuild, substitute, symbols
-from . import atoms, tree
+from eqc.compiler.analysis.dependence import components
+from eqc.compiler.elaborate.names.scopes import Entity, Name
+from eqc.compiler.ir.expr import ONE, Read, is_op, nodes, reads, rebuild, substitute, symbols
+from eqc.compiler.ir.program import Axis, Tensor, indices, reachable
+from eqc.grammar.diagnostics import SpecError
+
+from . import layout_tree, scalar_layout
 from .binders import BINDERS, Formula, Known, bind, is_on_indices, joined, moved, split
-from .leaves import Leaves, Shape, members
-from .lift import Lifter
-from .pieces import may_hold, pieces
+from .matrix_notation import Lifter
+from .names import Spelling, letter_of
+from .range_splitting import may_hold, pieces
 from .selection import Selection
 from .simplify import negated
-from .spelling import Spelling, letter_of
+from .subscripts import Leaves, Shape, members
 
 
 class Page:
@@ -69,7 +70,7 @@ class Page:
         shown = () if silent else (Entity(Name(replace(stem, primes=9)), "example"),)
         self.leaves.invented[name] = Entity(Name(stem), "defined", examples=shown)
 
-    def printed(self, names: Container[str]) -> Iterator[tree.Line]:
+    def printed(self, names: Container[str]) -> Iterator[layout_tree.Line]:
         """The lines of these tensors: new names of the forward pass, then the backward pass, then the roots."""
         parts, roots = self.parts, self.roots
 
@@ -91,7 +92,7 @@ class Page:
     def needs(self, name: str) -> list[str]:
         return [read.name for part in self.parts.get(name, ()) for read in reads(part.body) if read.name in self.parts]
 
-    def value(self, name: str, label: tree.Node, rank: int, row: bool, guard: Expr) -> tree.Line:
+    def value(self, name: str, label: layout_tree.Node, rank: int, row: bool, guard: Expr) -> layout_tree.Line:
         """A root that has no name, and whose last `rank` axes are a vector's or a matrix's."""
         (part,), tensor = self.parts[name], self.top.world.tensors[name]
         outer, own = part.axes[: len(part.axes) - rank], part.axes[len(part.axes) - rank :]
@@ -101,12 +102,12 @@ class Page:
         body = self.selection.backward(part.body, known)
         first, second, *_ = (*own, None, None)
         right = self.lifter(body, (None, first) if row else (first, second), known) if rank <= 2 else None
-        left = label if right else tree.Element(label, tuple(tree.Index(axis.index) for axis in own))
+        left = label if right else layout_tree.Element(label, tuple(layout_tree.Index(axis.index) for axis in own))
         read = Read(name, *indices(part.axes))
         quantifiers = tuple(
             replace(self._quantifier(read, a, known, False), essential=True) for a in outer if not a.is_example
         )
-        line = tree.Line(left, right or self.lifter.scalar(body, known), quantifiers, False)
+        line = layout_tree.Line(left, right or self.lifter.scalar(body, known), quantifiers, False)
         return self.spelling.lettered(line, outer if right else part.axes)
 
     def _within_a_step(self, group: Sequence[str], parts: Mapping[str, list[Formula]]) -> list[str]:
@@ -173,9 +174,9 @@ class Page:
         for k, array in enumerate(arguments):
             joins = expr.name == "builtin" and expr.args[0].name == "concat" if is_op(array, "array") else None
             if joins is not None and not (
-                atoms.joined_array(self.lifter, array, len(expr.args[2]), known)
+                scalar_layout.joined_array(self.lifter, array, len(expr.args[2]), known)
                 if joins
-                else atoms.argument(self.lifter, array, known)
+                else scalar_layout.argument(self.lifter, array, known)
             ):
                 arguments[k] = self._named_array(array, known, line)
         return rebuild(expr, arguments)
@@ -201,7 +202,7 @@ class Page:
         self.parts[name] = [self.lines[name]]
         return bind("array", own, Read(name, *indices(axes)))
 
-    def _line(self, name: str, part: Formula, backward: bool) -> tree.Line:
+    def _line(self, name: str, part: Formula, backward: bool) -> layout_tree.Line:
         defines = name in self.leaves.invented
         places, body, axes = list(indices(part.axes)), part.body, list(part.axes)
         for k, (whole, axis) in enumerate(zip(self.lines[name].axes, part.axes, strict=True)):
@@ -220,7 +221,7 @@ class Page:
             raise SpecError(f"the derivative cannot be written in the language: {left} = {body}")
         _, best, free = line
         if name in self.averaged and self._is_drawn(body):
-            best = replace(best, right=tree.Call(self.spelling.needed("E", "blackboard"), (best.right,)))
+            best = replace(best, right=layout_tree.Call(self.spelling.needed("E", "blackboard"), (best.right,)))
         return self.spelling.lettered(best, free)
 
     def _is_drawn(self, body: Expr) -> bool:
@@ -234,7 +235,7 @@ class Page:
 
     def _forms(
         self, left: Read, body: Expr, axes: Sequence[Axis], known: Known, defines: bool, backward: bool
-    ) -> Iterator[tuple[float, tree.Line, Sequence[Axis]]]:
+    ) -> Iterator[tuple[float, layout_tree.Line, Sequence[Axis]]]:
         """The line with two, one and none of its last axes lifted."""
         own = [axis for axis in axes if not axis.is_example]
         shapes: list[Shape] = [(own[-2], own[-1]), (own[-1], own[-2])] if own[1:] else []
@@ -242,7 +243,9 @@ class Page:
         for shape in (*shapes, (None, None)):
             lifted = [axis for axis in shape if axis]
             target = self.leaves.read(left, shape, known, self.lifter.scalar)
-            partly = target is not None and any(isinstance(x, tree.Chain) or x == tree.SKIP for x in tree.walk(target))
+            partly = target is not None and any(
+                isinstance(x, layout_tree.Chain) or x == layout_tree.SKIP for x in layout_tree.walk(target)
+            )
             if target is None or (defines and partly):
                 continue
             if defines and any(axis.lo != ONE for axis in lifted):
@@ -250,14 +253,17 @@ class Page:
             if right := (self.lifter.sized if defines else self.lifter)(body, shape, known):
                 rest = [axis for axis in axes if axis not in lifted]
                 quantifiers = (self._quantifier(left, axis, known, backward) for axis in rest if not axis.is_example)
-                line = tree.Line(target, right, tuple(quantifiers), defines)
+                line = layout_tree.Line(target, right, tuple(quantifiers), defines)
                 yield (
-                    tree.weight(target) + 4 * partly + tree.weight(right) * (1.0 if lifted else 1.3) - 2 * len(lifted),
+                    layout_tree.weight(target)
+                    + 4 * partly
+                    + layout_tree.weight(right) * (1.0 if lifted else 1.3)
+                    - 2 * len(lifted),
                     line,
                     rest,
                 )
 
-    def _quantifier(self, left: Read, axis: Axis, known: Known, backward: bool) -> tree.Quantifier:
+    def _quantifier(self, left: Read, axis: Axis, known: Known, backward: bool) -> layout_tree.Quantifier:
         position = next(k for k, place in enumerate(left.args) if axis.index in symbols(place))
         counted = position in self.leaves.members[left.name]
         partial = not known.same_range(axis, known.world.axes_at(left)[position])
@@ -268,7 +274,7 @@ class Page:
         )
         listed = [first, last] if step == 1 and first.is_Number else [first, first + step, last]
         members = tuple(self.lifter.scalar(member, known) for member in listed)
-        return tree.Quantifier(tree.Index(axis.index), members, counted or partial)
+        return layout_tree.Quantifier(layout_tree.Index(axis.index), members, counted or partial)
 
 
 def _steps(part: Formula, names: Sequence[str] | set[str], axis: Axis | None = None) -> Iterator[Expr]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import sympy as sp
 from sympy import Expr
 
-from ...scalars import HALF, ONE, Op, factors, is_op, nodes, op
+from eqc.compiler.ir.expr import HALF, ONE, Op, factors, is_op, nodes, op
 
 
 def merged(product: Expr) -> Expr:

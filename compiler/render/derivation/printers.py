@@ -5,10 +5,11 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from ....grammar.vocabulary import ACCENTS, GREEK, OPERATOR_NAMES
-from ...elaborate.names import Stem, is_one_glyph
-from . import tree
-from .tree import Node
+from eqc.compiler.elaborate.names.scopes import Stem, is_one_glyph
+from eqc.grammar.vocabulary import ACCENTS, GREEK, OPERATOR_NAMES
+
+from . import layout_tree
+from .layout_tree import Node
 
 CHAIN, SUM, BIG, ELEMENTS, PRODUCT, QUOTIENT, POWER, ATOM = range(8)
 """How tightly a formula binds. One that binds less tightly than its place needs gets brackets."""
@@ -35,53 +36,68 @@ class Printer:
 
     def binding(self, node: Node) -> int:
         match node:
-            case tree.Product(factors=factors, kind=kind):
-                return ELEMENTS if kind in ("⊙", "scaled") else BIG if isinstance(factors[-1], tree.Big) else PRODUCT
-            case tree.Fraction() | tree.Partial():
+            case layout_tree.Product(factors=factors, kind=kind):
+                return (
+                    ELEMENTS
+                    if kind in ("⊙", "scaled")
+                    else BIG
+                    if isinstance(factors[-1], layout_tree.Big)
+                    else PRODUCT
+                )
+            case layout_tree.Fraction() | layout_tree.Partial():
                 return self.quotient
-            case tree.Sign(text=text):
+            case layout_tree.Sign(text=text):
                 return PRODUCT if "·" in text else POWER if "⁻" in text else ATOM
-        return {tree.Chain: CHAIN, tree.Sum: SUM, tree.Big: BIG, tree.Power: POWER}.get(type(node), ATOM)
+        return {layout_tree.Chain: CHAIN, layout_tree.Sum: SUM, layout_tree.Big: BIG, layout_tree.Power: POWER}.get(
+            type(node), ATOM
+        )
 
     def text(self, node: Node) -> str:
         match node:
-            case tree.Sum(terms=terms, negated=negated):
+            case layout_tree.Sum(terms=terms, negated=negated):
                 signs = [f" {self.minus} " if minus else " + " for minus in negated]
                 signs[0] = self.minus * negated[0]
                 return "".join(sign + self(term, BIG) for sign, term in zip(signs, terms, strict=True))
-            case tree.Product(factors=factors, kind="⊙"):
-                return self.hadamard.join(self(x, POWER if isinstance(x, tree.Fraction) else QUOTIENT) for x in factors)
-            case tree.Product(factors=factors):
-                least = {tree.Big: BIG, tree.Fraction: POWER}.get(type(factors[-1]), QUOTIENT)
+            case layout_tree.Product(factors=factors, kind="⊙"):
+                return self.hadamard.join(
+                    self(x, POWER if isinstance(x, layout_tree.Fraction) else QUOTIENT) for x in factors
+                )
+            case layout_tree.Product(factors=factors):
+                least = {layout_tree.Big: BIG, layout_tree.Fraction: POWER}.get(type(factors[-1]), QUOTIENT)
                 last = self(factors[-1], ELEMENTS if node.kind == "scaled" else least)
                 texts = [*(self(factor, POWER) for factor in factors[:-1]), last]
                 pairs = zip(factors, factors[1:], texts[1:], strict=False)
                 return texts[0] + "".join((self.dot if _may_be_call(*pair) else " ") + pair[2] for pair in pairs)
-            case tree.Chain(operands=operands, signs=signs):
+            case layout_tree.Chain(operands=operands, signs=signs):
                 texts = [self._operand(operand, signs[0]) for operand in operands]
                 joins = (sign if sign == ":" else f" {self.sign(sign)} " for sign in signs)
                 return texts[0] + "".join(join + text for join, text in zip(joins, texts[1:], strict=True))
-            case tree.Call(function=function, arguments=arguments):
+            case layout_tree.Call(function=function, arguments=arguments):
                 return self.name(function, True) + self.bracket(", ".join(map(self, arguments)), node, "[]")
-            case tree.Element(of=of, items=items):
-                return (self(of) if isinstance(of, tree.Call) else self.bracket(self(of), of)) + self.below(items)
-            case tree.Power(base=tree.Power(base=matrix, exponent=tree.MINUS_ONE, each=False), exponent=tree.TRANSPOSE):
-                return self.own(tree.Power(matrix, tree.negated(tree.TRANSPOSE)))
-            case tree.Name():
+            case layout_tree.Element(of=of, items=items):
+                return (self(of) if isinstance(of, layout_tree.Call) else self.bracket(self(of), of)) + self.below(
+                    items
+                )
+            case layout_tree.Power(
+                base=layout_tree.Power(base=matrix, exponent=layout_tree.MINUS_ONE, each=False),
+                exponent=layout_tree.TRANSPOSE,
+            ):
+                return self.own(layout_tree.Power(matrix, layout_tree.negated(layout_tree.TRANSPOSE)))
+            case layout_tree.Name():
                 return self.name(node)
-            case tree.Quantifier(index=index, members=members):
+            case layout_tree.Quantifier(index=index, members=members):
                 listed = [*map(self, members[:-1]), self.dots, self(members[-1])]
                 return f"{self(index)} {self.member} {self.braces(', '.join(listed))}"
         return self.own(node)
 
     def _operand(self, node: Node, sign: str) -> str:
         if sign in "∧∨":
-            return self(node, SUM if isinstance(node, tree.Chain) and node.signs[0] in "∧∨" else CHAIN)
+            return self(node, SUM if isinstance(node, layout_tree.Chain) and node.signs[0] in "∧∨" else CHAIN)
         return self(node, POWER if sign == "mod" else SUM)
 
-    def operators(self, big: tree.Big) -> Iterable[tuple[Sequence[tree.Range], Sequence[Node]]]:
+    def operators(self, big: layout_tree.Big) -> Iterable[tuple[Sequence[layout_tree.Range], Sequence[Node]]]:
         """Indices without limits share one sign. The last sign has the conditions."""
-        groups: list[list[tree.Range]] = []
+        groups: list[list[layout_tree.Range]] = []
         for bound in big.ranges:
             if groups and bound.lo is None and groups[-1][0].lo is None:
                 groups[-1].append(bound)
@@ -101,7 +117,7 @@ class Printer:
     def below(self, items: Sequence[Node]) -> str:
         raise NotImplementedError
 
-    def name(self, name: tree.Name, called: bool = False) -> str:
+    def name(self, name: layout_tree.Name, called: bool = False) -> str:
         raise NotImplementedError
 
     def own(self, node: Node) -> str:
@@ -109,16 +125,16 @@ class Printer:
 
 
 def _may_be_call(before: Node, after: Node, text: str) -> bool:
-    lone = isinstance(getattr(after, "base", None), tree.Name)
-    hidden = isinstance(before, tree.Name) and before.stem in _HIDDEN_FUNCTIONS
+    lone = isinstance(getattr(after, "base", None), layout_tree.Name)
+    hidden = isinstance(before, layout_tree.Name) and before.stem in _HIDDEN_FUNCTIONS
     return text.startswith(("(", r"\left(")) and (lone or hidden)
 
 
 def _is_letter(node: Node) -> bool:
-    return isinstance(node, tree.Name) and _is_glyph(node) and not (node.below or node.above)
+    return isinstance(node, layout_tree.Name) and _is_glyph(node) and not (node.below or node.above)
 
 
-def _is_glyph(name: tree.Name) -> bool:
+def _is_glyph(name: layout_tree.Name) -> bool:
     return is_one_glyph(name.stem.text) and not name.is_word
 
 
@@ -139,11 +155,11 @@ class Text(Printer):
     def below(self, items: Sequence[Node]) -> str:
         return self._script(self._items(items), _BELOW, "_")
 
-    def name(self, name: tree.Name, called: bool = False) -> str:
+    def name(self, name: layout_tree.Name, called: bool = False) -> str:
         stem = name.stem
         letter = stem.text if name.is_word else GREEK.get(stem.text, stem.text)
         font = {"cal": "SCRIPT", "blackboard": "DOUBLE-STRUCK"}.get(stem.font)
-        if name.bold and (stem in self.twins or name in (tree.ONES, tree.ZEROS) or stem.text in "01I"):
+        if name.bold and (stem in self.twins or name in (layout_tree.ONES, layout_tree.ZEROS) or stem.text in "01I"):
             font = "BOLD"
         above = self._items(name.above)
         return (
@@ -156,31 +172,31 @@ class Text(Printer):
 
     def own(self, node: Node) -> str:
         match node:
-            case tree.Sign(text=text):
+            case layout_tree.Sign(text=text):
                 return text
-            case tree.Fraction(above=above, below=below):
+            case layout_tree.Fraction(above=above, below=below):
                 return f"{self(above, PRODUCT)}/{self(below, POWER)}"
-            case tree.Partial(of=of, by=by):
+            case layout_tree.Partial(of=of, by=by):
                 return f"∂{self(of, ATOM)}/∂{self(by, ATOM)}"
-            case tree.Power(base=base, exponent=exponent, each=each):
+            case layout_tree.Power(base=base, exponent=exponent, each=each):
                 inner = self.bracket(self(base), base) if getattr(base, "above", ()) else self(base, ATOM)
                 return inner + self._script("⊙" * each + self(exponent).replace(" ", ""), _ABOVE, "^")
-            case tree.Fenced(kind="√", inner=inner):
+            case layout_tree.Fenced(kind="√", inner=inner):
                 return "√" + self(inner, ATOM)
-            case tree.Fenced(kind=kind, inner=inner):
+            case layout_tree.Fenced(kind=kind, inner=inner):
                 return kind[0] + self(inner) + {"⌊": "⌋", "‖F": "‖_F", "‖2": "‖₂"}.get(kind, kind)
-            case tree.Cases(values=values, conditions=conditions):
+            case layout_tree.Cases(values=values, conditions=conditions):
                 tests = [*(f"if {self(condition)}" for condition in conditions), "otherwise"]
                 return self.braces("; ".join(f"{self(x)} {test}" for x, test in zip(values, tests, strict=False)))
-            case tree.Stack(rows=rows):
+            case layout_tree.Stack(rows=rows):
                 return f"[{'; '.join(map(self, rows))}]"
-            case tree.Big(operator=operator, body=body):
+            case layout_tree.Big(operator=operator, body=body):
                 sign = {"sum": "Σ", "prod": "Π"}.get(operator, operator)
                 signs = (sign + self._limits(*group) for group in self.operators(node))
                 return " ".join([*signs, self(body, BIG if self.binding(body) != ELEMENTS else PRODUCT)])
         raise AssertionError(node)
 
-    def _limits(self, ranges: Sequence[tree.Range], conditions: Sequence[Node]) -> str:
+    def _limits(self, ranges: Sequence[layout_tree.Range], conditions: Sequence[Node]) -> str:
         first = ranges[0]
         if first.lo is None and not conditions:
             return self.below([bound.index for bound in ranges])
@@ -211,14 +227,17 @@ class Latex(Printer):
 
     def bracket(self, text: str, node: Node, pair: Sequence[str] = "()") -> str:
         if any(
-            isinstance(x, tree.Fraction | tree.Partial | tree.Big | tree.Cases | tree.Stack) for x in tree.walk(node)
+            isinstance(
+                x, layout_tree.Fraction | layout_tree.Partial | layout_tree.Big | layout_tree.Cases | layout_tree.Stack
+            )
+            for x in layout_tree.walk(node)
         ):
             return rf"\left{pair[0]}{' ' * (len(pair[0]) > 1)}{text}\right{pair[1]}"
         return f"{pair[0]}{' ' * (len(pair[0]) > 1)}{text}{pair[1]}"
 
     def _script(self, items: Sequence[Node], mark: str, fenced: bool = False) -> str:
         texts = [self(item) for item in items]
-        if len(items) == 1 and isinstance(items[0], tree.Product):  # x_{2j} could have two indices
+        if len(items) == 1 and isinstance(items[0], layout_tree.Product):  # x_{2j} could have two indices
             texts = [self.dot.join(self(factor, POWER) for factor in items[0].factors)]
         text = "".join(texts) if all(len(x) == 1 and x.isalpha() for x in texts) else ", ".join(texts)
         text = f"({text})" if fenced and text else text
@@ -227,7 +246,7 @@ class Latex(Printer):
     def below(self, items: Sequence[Node]) -> str:
         return self._script(items, "_")
 
-    def name(self, name: tree.Name, called: bool = False) -> str:
+    def name(self, name: layout_tree.Name, called: bool = False) -> str:
         stem = name.stem
         text = "\\" + stem.text if stem.text in GREEK and not name.is_word else stem.text
         if not _is_glyph(name):
@@ -243,25 +262,25 @@ class Latex(Printer):
 
     def own(self, node: Node) -> str:
         match node:
-            case tree.Sign(text=text, latex=latex):
+            case layout_tree.Sign(text=text, latex=latex):
                 return latex or text
-            case tree.Fraction(above=above, below=below):
+            case layout_tree.Fraction(above=above, below=below):
                 return rf"\frac{{{self(above)}}}{{{self(below)}}}"
-            case tree.Partial(of=of, by=by):
+            case layout_tree.Partial(of=of, by=by):
                 return rf"\frac{{\partial {self(of, ATOM)}}}{{\partial {self(by, ATOM)}}}"
-            case tree.Power():
+            case layout_tree.Power():
                 return self._power(node)
-            case tree.Fenced(kind="√", inner=inner):
+            case layout_tree.Fenced(kind="√", inner=inner):
                 return rf"\sqrt{{{self(inner)}}}"
-            case tree.Fenced(kind=kind, inner=inner):
+            case layout_tree.Fenced(kind=kind, inner=inner):
                 return self.bracket(self(inner), inner, _FENCES[kind]) + _FENCES[kind][2]
-            case tree.Cases(values=values, conditions=conditions):
+            case layout_tree.Cases(values=values, conditions=conditions):
                 tests = [*map(self, conditions), r"\text{otherwise}"]
                 rows = r" \\ ".join(f"{self(x)} & {test}" for x, test in zip(values, tests, strict=False))
                 return rf"\begin{{cases}} {rows} \end{{cases}}"
-            case tree.Stack(rows=rows):
+            case layout_tree.Stack(rows=rows):
                 return r"\begin{bmatrix} " + r" \\ ".join(map(self, rows)) + r" \end{bmatrix}"
-            case tree.Big(operator=operator, body=body):
+            case layout_tree.Big(operator=operator, body=body):
                 sign = (
                     "\\" + operator if operator in ("sum", "prod", "max", "min") else rf"\operatorname*{{{operator}}}"
                 )
@@ -276,19 +295,21 @@ class Latex(Printer):
                 return " ".join([*signs, self(body, whole)])
         raise AssertionError(node)
 
-    def _power(self, node: tree.Power) -> str:
+    def _power(self, node: layout_tree.Power) -> str:
         base, text = node.base, self(node.base, ATOM)
-        logarithm = isinstance(base, tree.Call) and base.function.stem.text == "log"
+        logarithm = isinstance(base, layout_tree.Call) and base.function.stem.text == "log"
         inverse = (
-            isinstance(base, tree.Call) and node.exponent != tree.TRANSPOSE and isinstance(node.exponent, tree.Sum)
+            isinstance(base, layout_tree.Call)
+            and node.exponent != layout_tree.TRANSPOSE
+            and isinstance(node.exponent, layout_tree.Sum)
         )
-        named = isinstance(base, tree.Name) and (base.above or base.stem == Stem("e"))
-        if named or logarithm or inverse or isinstance(base, tree.Cases) or getattr(base, "kind", "") == "√":
+        named = isinstance(base, layout_tree.Name) and (base.above or base.stem == Stem("e"))
+        if named or logarithm or inverse or isinstance(base, layout_tree.Cases) or getattr(base, "kind", "") == "√":
             text = self.bracket(text, base)
-        elif isinstance(base, tree.Name) and base.stem.primes:
+        elif isinstance(base, layout_tree.Name) and base.stem.primes:
             text = f"{{{text}}}"
         exponent = r"\odot " * node.each + self(node.exponent, POWER if node.each else CHAIN)
-        plain = (exponent.isdigit() and len(exponent) == 1) or node.exponent == tree.TRANSPOSE
+        plain = (exponent.isdigit() and len(exponent) == 1) or node.exponent == layout_tree.TRANSPOSE
         return (
             f"{text}^{exponent}"
             if plain
@@ -297,7 +318,7 @@ class Latex(Printer):
             else f"{text}^{{{exponent}}}"
         )
 
-    def _limits(self, ranges: Sequence[tree.Range], conditions: Sequence[Node]) -> str:
+    def _limits(self, ranges: Sequence[layout_tree.Range], conditions: Sequence[Node]) -> str:
         first, letters = ranges[0], ", ".join(self(bound.index) for bound in ranges)
         tests = r" \land ".join(self._operand(condition, "∧") for condition in conditions)
         if first.lo is None or first.hi is None:

@@ -11,12 +11,13 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
 from sympy import Expr
 
-from ...order import components
-from ...program import Axis, Equation, indices, reachable
-from ...scalars import ONE, TRUE, Read, is_op, nodes, reads, substitute, transform
+from eqc.compiler.analysis.dependence import components
+from eqc.compiler.ir.expr import ONE, TRUE, Read, is_op, nodes, reads, substitute, transform
+from eqc.compiler.ir.program import Axis, Equation, indices, reachable
+
 from .backward import Passes
 from .binders import Formula, Known, World, inlined
-from .formulas import formula
+from .gather_form import formula
 from .identities import Identity, consequences
 from .simplify import Simplifier
 

@@ -11,9 +11,8 @@ from itertools import combinations, permutations
 import sympy as sp
 from sympy import Expr
 
-from ...program import Axis, indices
-from ...regions import affine, slope
-from ...scalars import (
+from eqc.compiler.analysis.integer_sets import affine, slope
+from eqc.compiler.ir.expr import (
     FALSE,
     ONE,
     TRAINING,
@@ -35,6 +34,8 @@ from ...scalars import (
     substitute,
     symbols,
 )
+from eqc.compiler.ir.program import Axis, indices
+
 from .binders import BINDERS, Known, bind, is_on_indices, joined, moved, split, when
 from .identities import Identity, divisors, head
 from .powers import merged, primitive

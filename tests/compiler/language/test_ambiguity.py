@@ -8,8 +8,8 @@ from claims import theory
 from specs import BATCH, BATCH_DATA, CAST, DATA, A, W, a, assert_close, b, c, cases, check, load, r, refusal, x, z
 
 import eqc
-from eqc.runtime.specs import of_text
-from eqc.runtime.upgrade import upgraded
+from eqc.runtime.compilation.loader import of_text
+from eqc.runtime.compilation.upgrade import upgraded
 
 CERTAIN = r"random w \in \mathbb{R} \sim \operatorname{Uniform}(2, 2)"
 KERNEL, SQUARE = r"f[t] = \sum_i (t - r_i)^2", "f[a] = a^2"

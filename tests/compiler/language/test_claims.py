@@ -6,8 +6,8 @@ from claims import sections, theory
 from examples import CLASSIFIER, clusters
 
 import eqc
-from eqc.compiler.judge import Attempt
-from eqc.compiler.refute import Counterexample, Held
+from eqc.compiler.verify.judge import Attempt
+from eqc.compiler.verify.refute import Counterexample, Held
 
 MATRICES = r"""size n, m
 given A, B \in \mathbb{R}^{n \times n}

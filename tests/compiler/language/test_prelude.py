@@ -7,10 +7,10 @@ import pytest
 from scipy import special, stats
 from specs import A, B, S, W, a, assert_close, b, c, cases, check, load, p, sigmoid, softmax, x, z
 
-from eqc.compiler.elaborate.builtins import add_builtins
-from eqc.compiler.elaborate.collect import collect
-from eqc.compiler.elaborate.names import Scope
-from eqc.compiler.elaborate.prelude import Prelude
+from eqc.compiler.elaborate.lower.constructs.builtins import add_builtins
+from eqc.compiler.elaborate.lower.prelude import Prelude
+from eqc.compiler.elaborate.names.scopes import Scope
+from eqc.compiler.elaborate.names.symbol_table import collect
 from eqc.equations import PRELUDE
 from eqc.grammar.diagnostics import Faults, Source
 from eqc.grammar.parse import parse

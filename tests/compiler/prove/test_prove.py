@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from claims import sections
 
-from eqc.compiler.judge import Attempt, Stopped
-from eqc.runtime.workers import judgements
+from eqc.compiler.verify.judge import Attempt, Stopped
+from eqc.runtime.verify.process_pool import judgements
 
 FILES = {path.stem: path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parent.glob("*.eq"))}
 

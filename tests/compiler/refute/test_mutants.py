@@ -12,8 +12,8 @@ import pytest
 from claims import theory
 
 import eqc
-from eqc.compiler.prove import prove
-from eqc.compiler.refute import Counterexample, search
+from eqc.compiler.verify.prove import prove
+from eqc.compiler.verify.refute import Counterexample, search
 
 CAST = r"""size n, m, N
 param A, B \in \mathbb{R}^{n \times n} \sim \mathcal{N}(0, 1)

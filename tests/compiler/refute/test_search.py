@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from claims import sections, theory
 
-from eqc.compiler.claims import Claim
-from eqc.compiler.refute import Counterexample, Held, Inconclusive, search
+from eqc.compiler.ir.theory import Claim
+from eqc.compiler.verify.refute import Counterexample, Held, Inconclusive, search
 
 AMPLE = 300
 """Seconds. The search counts its work, so with time to spare it does the same on any machine."""

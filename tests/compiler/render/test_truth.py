@@ -3,7 +3,7 @@
 import pytest
 from derivations import CAST, assert_holds, written
 
-from eqc.runtime import specs
+from eqc.runtime.compilation import loader
 
 SPECS = {
     "hinge loss": [
@@ -168,4 +168,4 @@ def test_the_claims_hold(name, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["diffusion", "gan", "gcn", "gpt"])
 def test_the_claims_about_a_library_model_hold(name, tmp_path):
-    assert_holds(written(tmp_path, specs.find(name).sources()[0].text))
+    assert_holds(written(tmp_path, loader.find(name).sources()[0].text))

@@ -1,0 +1,189 @@
+"""Sets of integer points, given by loops and a guard: what an index can be there, and which conditions must hold.
+
+Bounds come from Fourier–Motzkin elimination. They are always valid, and tight for the affine indices of practice.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache
+
+import sympy as sp
+from sympy import Expr
+
+from eqc.compiler.ir.expr import FALSE, TRUE, conjuncts, is_index, is_op, op, rebuild
+from eqc.compiler.ir.program import Axis
+
+Affine = dict[Expr, int]
+"""Coefficients by variable; the key 1 holds the constant. A term that is not affine counts as a variable."""
+
+Limits = Callable[[Expr], tuple[float, float]]
+_TARGET = sp.Dummy("target")
+_MOST_CONSTRAINTS = 200
+
+
+@lru_cache(maxsize=1 << 14)
+def affine(expr: Expr) -> Affine:
+    terms = expr.as_coefficients_dict()
+    if not all(coefficient.is_Integer for coefficient in terms.values()):
+        return {expr: 1}
+    return {term: int(coefficient) for term, coefficient in terms.items() if coefficient != 0}
+
+
+def _gap(a: Expr, b: Expr) -> Affine:
+    """Of a − b, which SymPy is slow to build."""
+    if a.is_Symbol and b.is_Integer:
+        return {a: 1, sp.S.One: -int(b)} if b else {a: 1}
+    if b.is_Symbol and a.is_Integer:
+        return {b: -1, sp.S.One: int(a)} if a else {b: -1}
+    return affine(a - b)
+
+
+def slope(expr: Expr, index: Expr) -> int | None:
+    """The coefficient of `index`, or None where `expr` is not affine in it."""
+    if expr.is_Atom:
+        return int(expr == index)
+    terms = affine(expr)
+    return None if any(term != index and term.has(index) for term in terms) else terms.get(index, 0)
+
+
+@lru_cache(maxsize=1 << 12)
+def inequalities(condition: Expr) -> list[Expr]:
+    """Integer expressions that are at least 0 wherever the condition holds."""
+    found = []
+    for part in conjuncts(condition):
+        if is_op(part, "lt", "le", "eq") and all(map(is_index, part.args)):
+            gap = part.args[1] - part.args[0]
+            found += {"lt": [gap - 1], "le": [gap], "eq": [gap, -gap]}[part.name]
+    return found
+
+
+class Region:
+    def __init__(self, loops: Iterable[Axis], guard: Expr = TRUE, limits: Limits | None = None) -> None:
+        """`limits` gives the range of a value that is read from a tensor."""
+        self.loops, self.guard, self.limits = tuple(loops), guard, limits
+
+    @cached_property
+    def constraints(self) -> list[Affine]:
+        ranges = [_gap(*pair) for a in self.loops for pair in ((a.index, a.lo), (a.hi, a.index))]
+        return ranges + [affine(c) for part in conjuncts(self.guard) for c in inequalities(part)]
+
+    def where(self, condition: Expr) -> Region:
+        return Region(self.loops, op("and", self.guard, condition), self.limits)
+
+    def bounds(self, expr: Expr) -> tuple[float, float]:
+        """The least and the greatest value of an integer expression. The least is the greater if no point exists."""
+        if expr.is_Integer:
+            return int(expr), int(expr)
+        goal = {**affine(expr), _TARGET: -1}
+        numbers = {sp.S.One: 0, _TARGET: 1}  # comparing SymPy's terms would take most of the time
+        system = [
+            {numbers.setdefault(term, len(numbers)): c for term, c in constraint.items()}
+            for constraint in self._connected([goal, {term: -c for term, c in goal.items()}])
+        ]
+        while variables := Counter(v for c in system for v in c if v > 1):
+            system = _eliminate(system, min(variables, key=variables.__getitem__))
+        lo, hi = -math.inf, math.inf
+        for constraint in system:
+            coefficient, constant = constraint.get(1, 0), constraint.get(0, 0)
+            if coefficient > 0:
+                lo = max(lo, -(constant // coefficient))
+            elif coefficient < 0:
+                hi = min(hi, constant // -coefficient)
+            elif constant < 0:
+                return math.inf, -math.inf
+        return lo, hi
+
+    def is_empty(self) -> bool:
+        spans = (self.bounds(loop.index) for loop in self.loops)
+        return self.guard == FALSE or any(lo > hi for lo, hi in spans)
+
+    def contains(self, expr: Expr, axis: Axis) -> bool:
+        return self.bounds(expr - axis.lo)[0] >= 0 and self.bounds(axis.hi - expr)[0] >= 0
+
+    def decide(self, condition: Expr) -> Expr:
+        """The condition, less whatever the region settles."""
+        if condition in conjuncts(self.guard):
+            return TRUE
+        if op("not", condition) in conjuncts(self.guard):
+            return FALSE
+        if is_op(condition, "and", "or", "not"):
+            return rebuild(condition, map(self.decide, condition.args))
+        if not (is_op(condition, "lt", "le", "eq", "ne") and all(map(is_index, condition.args))):
+            return condition
+        lo, hi = self.bounds(condition.args[1] - condition.args[0])
+        equal, apart = lo == hi == 0, lo > 0 or hi < 0
+        holds, fails = {"lt": (lo > 0, hi <= 0), "le": (lo >= 0, hi < 0), "eq": (equal, apart), "ne": (apart, equal)}[
+            condition.name
+        ]
+        return TRUE if holds else FALSE if fails else condition
+
+    def _connected(self, system: list[Affine]) -> list[Affine]:
+        """Add the constraints that bear on the system's variables, directly or through each other."""
+        seen: set[Expr] = {_TARGET, sp.S.One}
+        waiting = list(self.constraints)
+        for constraint in system:  # grows as it is walked
+            for variable in [v for v in constraint if v not in seen]:
+                seen.add(variable)
+                system += [c for c in waiting if variable in c] + [affine(c) for c in self._facts(variable)]
+                waiting = [c for c in waiting if variable not in c]
+        return system
+
+    def _facts(self, term: Expr) -> list[Expr]:
+        """What is at least 0 by the meaning of a term that is not affine."""
+        if term.is_Symbol:
+            return [term - 1] if term.is_positive else [term] if term.is_nonnegative else []
+        if is_op(term, "div") and term.args[1].is_Integer and term.args[1] > 0:
+            remainder = term.args[0] - term.args[1] * term
+            return [remainder, term.args[1] - 1 - remainder]
+        if is_op(term, "mod") and term.args[1].is_positive:
+            return [term, term.args[1] - 1 - term]
+        if is_op(term, "item", "len"):
+            return [term - 1]
+        lo, hi = self._hull(term)
+        facts = [sign * (term - int(end)) for sign, end in ((1, lo), (-1, hi)) if math.isfinite(end)]
+        if is_op(term, "maximum", "minimum"):
+            facts += [(term - argument) * (1 if term.name == "maximum" else -1) for argument in term.args]
+        return facts
+
+    def _hull(self, term: Expr) -> tuple[float, float]:
+        if is_op(term, "index") and self.limits:
+            return self.limits(term.args[0])
+        # The guard and the limits of a loop may mention this very term.
+        inner = Region((a for a in self.loops if not (a.lo.has(term) or a.hi.has(term))), TRUE, self.limits)
+        if is_op(term, "maximum", "minimum"):
+            pick = max if term.name == "maximum" else min
+            los, his = zip(*map(inner.bounds, term.args), strict=True)
+            return pick(los), pick(his)
+        if is_op(term, "select"):
+            condition, then, otherwise = term.args
+            a, b = inner.where(condition).bounds(then), inner.where(op("not", condition)).bounds(otherwise)
+            return min(a[0], b[0]), max(a[1], b[1])
+        if is_op(term, "abs"):
+            return 0, max(map(abs, inner.bounds(term.args[0])))
+        if is_index(term) and (term.is_Mul or term.is_Pow):
+            return product_range(map(inner.bounds, term.args if term.is_Mul else [term.base] * int(term.exp)))
+        return -math.inf, math.inf
+
+
+def product_range(factors: Iterable[tuple[float, float]]) -> tuple[float, float]:
+    lo = hi = 1.0
+    for limits in factors:
+        corners = [a * b if a and b else 0 for a in (lo, hi) for b in limits]
+        lo, hi = min(corners), max(corners)
+    return lo, hi
+
+
+def _eliminate(system: list[dict[int, int]], variable: int) -> list[dict[int, int]]:
+    """The variables are numbered, and 0 stands for the constant."""
+    kept = [c for c in system if variable not in c]
+    for lower in (c for c in system if c.get(variable, 0) > 0):
+        for upper in (c for c in system if c.get(variable, 0) < 0):
+            a, b = -upper[variable], lower[variable]
+            total = {v: c for v in {**lower, **upper} if (c := a * lower.get(v, 0) + b * upper.get(v, 0))}
+            common = math.gcd(*(c for v, c in total.items() if v)) or 1
+            if (tightened := {v: c // common for v, c in total.items()}) not in kept:
+                kept.append(tightened)
+    return kept[:_MOST_CONSTRAINTS]  # dropping a constraint only loosens the bounds

@@ -1,0 +1,1 @@
+"""Replaces each derivative by the equations of reverse mode, or refuses it."""

@@ -1,0 +1,156 @@
+"""Where an integrand may jump, bend or peak: the roots of what it compares, and of what it applies functions to.
+
+The peak of 𝒩(x; m, v) is found as the root of x − m. A root is solved for only where the variable stands once, or
+linearly. One that does not exist comes out as NaN.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass
+
+import sympy as sp
+from sympy import Expr
+
+from eqc.compiler.ir.expr import ONE, ZERO, Read, is_op, nodes, op, reads, replace_nodes, select, substitute, symbols
+from eqc.compiler.ir.program import Axis, Equation, Program, indices
+
+QUADRATURE = "quadrature"
+"""The note on the equations of an integral's own sums, which say nothing about an outer integrand."""
+JUMP, BEND, SMOOTH = range(3)
+
+_INVERSES = {"log": "exp", "exp": "log", "log1p": "expm1", "expm1": "log1p"}
+_LONGEST = 200
+"""The most nodes that a definition is written out to."""
+
+
+@dataclass(frozen=True)
+class Landmark:
+    place: Expr
+    axes: tuple[Axis, ...]
+    """The loops inside the integrand that it varies with."""
+    kind: int
+
+    @property
+    def is_smooth(self) -> bool:
+        return self.kind == SMOOTH
+
+
+@dataclass(frozen=True)
+class Jump:
+    gap: Expr
+    """The integrand jumps where this changes its sign, or for a floor its whole part."""
+    axes: tuple[Axis, ...]
+    is_found: bool
+    """Its places are among the landmarks."""
+
+
+def survey(
+    integrand: Equation, variable: str, program: Program, context: Sequence[Axis]
+) -> tuple[list[Landmark], list[Jump]]:
+    """The landmarks of jumps come first. `variable` names a tensor of `program` with no axes."""
+    found, jumps, finder = dict[Expr, Landmark](), list[Jump](), _Finder(program, integrand, variable)
+
+    def axes_of(expr: Expr, equation: Equation) -> tuple[Axis, ...]:
+        return tuple(a for a in equation.loops if a.index in symbols(expr) and a.index not in indices(context))
+
+    for equation in finder.equations:
+        inner = set(indices(equation.loops))
+        for node, gap, kind in _signs(equation, finder.varying):
+            marks = [Landmark(root, axes_of(root, equation), kind) for root in finder.roots(gap)]
+            marks = [m for m in marks if not any(a.is_example or symbols(a.size) & inner for a in m.axes)]
+            found |= {m.place: m for m in marks if m.place not in found or kind < found[m.place].kind}
+            if kind == JUMP:
+                jumps.append(Jump(gap, axes_of(gap, equation), bool(marks) and not is_op(node, "floor")))
+    return sorted(found.values(), key=lambda landmark: landmark.kind), jumps
+
+
+def _signs(equation: Equation, varying: Container[str]) -> Iterator[tuple[Expr, Expr, int]]:
+    """Each node that may matter where something is 0, that something, and what the integrand may do there."""
+    for node in nodes(equation.body, equation.guard):
+        if not any(read.name in varying for read in reads(node)):
+            continue
+        if is_op(node, "lt", "le", "sign", "floor"):
+            from .continuity import jumps  # it loads the evaluator
+
+            is_jump = jumps(select(equation.guard, equation.body), node)
+            yield node, node.args[0] - sum(node.args[1:]), JUMP if is_jump else BEND
+        elif is_op(node, "maximum", "minimum"):
+            yield node, node.args[0] - node.args[1], BEND
+        elif is_op(node, "abs", "sqrt", "log", "pow") or (node.is_Pow and node.exp < 0):
+            yield node, node.args[0], BEND
+        elif node.is_Pow or is_op(node, "exp", "expm1", "tanh", "erf", "erfc", "arctan"):
+            yield node, node.args[0], SMOOTH
+
+
+class _Finder:
+    def __init__(self, program: Program, integrand: Equation, variable: str) -> None:
+        self.program, self.x = program, Read(variable)
+        needed = program.ancestors(read.name for read in integrand.reads)
+        equations = [e for name in needed for e in program.definitions[name] if e.note != QUADRATURE]
+        # An evaluation bar puts the variable in a name's place.
+        bars = (e.body.args[1:] for e in equations if is_op(e.body, "replaced"))
+        self.stand_ins = {old.name: new for args in bars for old, new in zip(args[::2], args[1::2], strict=True)}
+        varying = set(program.descendants([variable]))
+        self.stand_ins = {old: new for old, new in self.stand_ins.items() if new.name in varying and not new.args}
+        self.varying = set(program.descendants([variable, *self.stand_ins]))
+        self.equations = [integrand, *(e for e in equations if e.tensor in self.varying)]
+        self._written: dict[Read, Expr] = {self.x: self.x}
+
+    def roots(self, expr: Expr) -> list[Expr]:
+        expr = self._written_out(expr)
+        others = [read for read in reads(expr) if read.name in self.varying and read != self.x]
+        return [] if others or not expr.has(self.x) else list(self._solved(expr, ZERO))
+
+    def _written_out(self, expr: Expr) -> Expr:
+        return replace_nodes(expr, lambda node: self._definition(node) if isinstance(node, Read) else None)
+
+    def _definition(self, read: Read) -> Expr:
+        if read.name in self.varying and read not in self._written:
+            self._written[read] = read
+            if read.name in self.stand_ins:
+                self._written[read] = self._written_out(self.stand_ins[read.name])
+            elif (formula := self.program.formula(read.name)) and formula.op == "=" and formula.note != QUADRATURE:
+                body = self._written_out(substitute(formula.body, dict(zip(formula.at, read.args, strict=True))))
+                self._written[read] = body if sum(1 for _ in nodes(body)) < _LONGEST else read
+        return self._written.get(read, read)
+
+    def _solved(self, expr: Expr, target: Expr) -> Iterator[Expr]:
+        varying = [argument for argument in expr.args if argument.has(self.x)]
+        if expr == self.x:
+            yield target
+        elif (slope := self._slope(expr)) is not None:
+            yield from [(target - replace_nodes(expr, {self.x: ZERO}.get)) / slope] if slope != 0 else []
+        elif len(varying) > 1:
+            return
+        elif expr.is_Add:
+            yield from self._solved(varying[0], target - (expr - varying[0]))
+        elif expr.is_Mul:
+            yield from self._solved(varying[0], target / sp.Mul(*(x for x in expr.args if x != varying[0])))
+        elif varying[0] == expr.args[0]:
+            for value in _inverted(expr, target):
+                yield from self._solved(varying[0], value)
+
+    def _slope(self, expr: Expr) -> Expr | None:
+        """None unless it is affine in the variable."""
+        if expr == self.x or not expr.has(self.x):
+            return ONE if expr == self.x else ZERO
+        varying = [argument for argument in expr.args if argument.has(self.x)]
+        if not (expr.is_Add or (expr.is_Mul and len(varying) == 1)) or None in (slopes := [*map(self._slope, varying)]):
+            return None
+        return sp.Add(*slopes) * (sp.Mul(*(x for x in expr.args if x != varying[0])) if expr.is_Mul else 1)
+
+
+def _inverted(expr: Expr, target: Expr) -> list[Expr]:
+    """The values of its first argument at which `expr` is `target`."""
+    is_negative, is_even = target.is_Number and target < 0, is_op(expr, "abs") or (expr.is_Pow and expr.exp % 2 == 0)
+    if is_op(expr, *_INVERSES):
+        return [] if is_op(expr, "exp") and (is_negative or target == 0) else [op(_INVERSES[expr.name], target)]
+    if is_op(expr, "sqrt"):
+        return [] if is_negative else [target**2]
+    if (is_even and is_negative) or not (expr.is_Pow or is_even):
+        return []
+    if target == 0:
+        return [] if expr.is_Pow and expr.exp < 0 else [ZERO]
+    size = op("pow", op("abs", target), 1 / expr.exp) if expr.is_Pow else target
+    return [size, -size] if is_even else [op("sign", target) * size]

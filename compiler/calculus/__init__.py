@@ -1,1 +1,0 @@
-"""Passes that replace requests (derivatives, evaluation bars, optimisers, steps) by ordinary equations."""

@@ -1,0 +1,1 @@
+"""The errors that show once sizes have values."""

@@ -1,0 +1,1 @@
+"""The lowering of each construct of the language."""

@@ -1,0 +1,62 @@
+"""The notation of complex numbers. While a statement is lowered, i is a symbol; parts.py then removes it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from eqc.compiler.elaborate.lower.context import Frame, Value, axis_of
+from eqc.compiler.elaborate.names.scopes import Entity
+from eqc.compiler.elaborate.resolve import ast as t
+from eqc.compiler.ir.expr import ONE, Op, op, select
+
+from .complex_to_real import IMAGINARY, complex_tensors, is_complex
+
+
+def unit(frame: Frame) -> Value:
+    frame.work.has_complex = True
+    return Value(IMAGINARY)
+
+
+def holds_complex(value: Value, frame: Frame) -> bool:
+    work = frame.work
+    return work.has_complex and is_complex(value.body, complex_tensors(work.equations, work.halves))
+
+
+def stacked(value: Value, frame: Frame) -> Value:
+    """The real and the imaginary part, along a last axis."""
+    frame.work.has_complex, side = True, axis_of(2 * ONE, "c")
+    body = select(op("eq", side.index, 1), Op("re", value.body), Op("im", value.body))
+    return Value(body, (*value.axes, side))
+
+
+def unstacked(parts: Value, frame: Frame) -> Value:
+    real_part, imaginary = (parts.substitute({parts.axes[-1].index: k * ONE}) for k in (1, 2))
+    return real_part.with_body(real_part.body + unit(frame).body * imaginary.body)
+
+
+def _part(name: str, frame: Frame, value: Value) -> Value:
+    frame.work.has_complex = True
+    return frame.store(value.with_body(Op(name, value.body)))
+
+
+def without_angle_of_zero(term: t.Term, value: Value, frame: Frame) -> Value:
+    """Training takes it as 0. In a claim, `value` is undefined there, if it is an angle or a complex logarithm."""
+    match term:
+        case t.Call(function=Entity(kind="builtin", key="arg" | "log" | "ln" as name), arguments=(part,)):
+            z = frame.work.lowered[part]
+            if z.rank == value.rank and (name == "arg" or holds_complex(z, frame)):
+                return value.with_body(select(op("ne", z.aligned(value.axes), 0), value.body, Op("undefined")))
+    return value
+
+
+def _conjugate(frame: Frame, value: Value) -> Value:
+    return value.with_body(Op("re", value.body) - unit(frame).body * Op("im", value.body))
+
+
+FUNCTIONS: dict[str, Callable[[Frame, Value], Value]] = {
+    "Re": partial(_part, "re"),
+    "Im": partial(_part, "im"),
+    "arg": partial(_part, "arg"),
+    "conj": _conjugate,
+}

@@ -1,0 +1,1 @@
+"""Constructs that become a loop which halts: fixed points, minima and integrals."""

@@ -1,0 +1,195 @@
+"""`fix` and an `argmin` over real numbers: a recurrence that stops when it has settled.
+
+No derivative passes through the iterations, which may have begun at the answer. It comes from the equation that the
+answer satisfies, by the implicit function theorem: see calculus/implicit.py.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import sympy as sp
+from sympy import Expr
+
+from eqc.compiler.elaborate.lower import calls, types
+from eqc.compiler.elaborate.lower import expressions as lowering
+from eqc.compiler.elaborate.lower.bounding_box import boxed
+from eqc.compiler.elaborate.lower.constructs import derivatives, linear_algebra
+from eqc.compiler.elaborate.lower.context import Frame, Value, Withheld, axis_of
+from eqc.compiler.elaborate.resolve import ast as t
+from eqc.compiler.ir.expr import INFINITY, ONE, ZERO, Op, failure, op, reads, select, symbols
+from eqc.compiler.ir.program import Axis, Domain, Equation, flat_position, indices, reachable
+from eqc.grammar.diagnostics import fault, two_readings
+
+from . import convergence
+from .convergence import SETTLED, Progress
+from .halting import Turns
+
+ITERATIONS, NEWTON_STEPS, TRIALS = sp.Integer(10**6), sp.Integer(500), sp.Integer(16)
+
+_NO_FIXED_POINT = failure("this does not converge", "if it is only slow, raise the size `iterations`")
+_NO_MINIMUM = failure("no optimum is found here", "the objective must be smooth, and reach its best at some point")
+
+
+class _Step(NamedTuple):
+    new: Value
+    change: Value
+    """It would vanish at the answer."""
+    status: Callable[[Progress], Expr]
+
+
+Method = Callable[["_Problem", Value, Turns], _Step]
+
+
+@dataclass(frozen=True)
+class _Problem:
+    """The iterates are flat vectors, and `shape` is that of the variable."""
+
+    term: t.Solve
+    shape: Value
+    context: tuple[Axis, ...]
+    """The examples and the enclosing loops, for each of which there is a problem of its own."""
+    whole: bool
+
+    def shaped(self, vector: Value) -> Value:
+        shape = self.shape.fresh()
+        return replace(shape, body=vector.at(flat_position(shape.axes) + 1))
+
+    def kept(self, value: Value, frame: Frame) -> Value:
+        """A tensor of its own in every problem, even where some share a value, so that each can vary it."""
+        context = frame.context([value.body, *indices(self.context)])
+        tensor = frame.work.declare(frame.stem, boxed((*context, *value.axes)), frame.span)
+        frame.work.tensors[tensor.name] = replace(tensor, domain=Domain("integer" if self.whole else "real"))
+        frame.emit(Equation(tensor.name, indices(tensor.axes), (*context, *value.axes), value.body))
+        return replace(value, body=tensor.read())
+
+    def body(self, vector: Value, frame: Frame) -> Value:
+        """The map's value as a flat vector, or what is to be made least."""
+        first, variable = len(frame.work.equations), self.kept(self.shaped(vector), frame)
+        value = lowering.lower(self.term.body, frame.bind({self.term.variable: variable}))
+        _check_reach(self.term, variable, value, frame.work.equations[first + 1 :], frame)
+        if self.term.operator == "fix":
+            return _flat(value if value.axes and not value.loose else self.shape.with_body(value.body), frame)
+        return Value(-value.body if self.term.operator.endswith("max") else value.body)
+
+
+def solve(term: t.Solve, frame: Frame) -> Value:
+    if frame.work.exact:
+        message = f"{term.operator} over real numbers is found by iterating, so a claim cannot use it"
+        raise Withheld(*fault(message, term.span, "state the equation that the answer satisfies").diagnostics)
+    problem, start = _posed(term, frame)
+    if term.operator == "fix":
+        most = frame.work.setting("iterations", ITERATIONS)
+        found = _iterated(problem, start, most, _mapped, _NO_FIXED_POINT, frame)
+    else:
+        found = _iterated(problem, start, NEWTON_STEPS, _newton, _NO_MINIMUM, frame)
+    point = problem.kept(found.with_body(Op("implicit", found.body, ZERO)), frame)
+    if problem.whole:
+        return problem.shaped(point)
+    value = problem.body(point, frame)
+    if term.operator in ("min", "max"):  # at its least point, moving the point changes nothing
+        least = frame.store(value).body
+        return frame.store(Value(Op("implicit", least, least) * (1 if term.operator == "min" else -1)))
+    if term.operator == "fix":
+        slopes = linear_algebra.transpose(frame, derivatives.partial_derivative(value, point, frame))
+        slopes = linear_algebra.elementwise(
+            frame, "add", lambda a, b: a - b, slopes, linear_algebra.identity(point.axes[0].size)
+        )
+    else:
+        value = derivatives.partial_derivative(value, point, frame)
+        slopes = derivatives.partial_derivative(value, point.fresh(), frame)
+    inverse = linear_algebra.primitive(frame, "inverse", slopes)
+    moved = linear_algebra.multiply(frame, inverse.with_body(-op("sg", inverse.body)), value)
+    return problem.shaped(frame.store(found.with_body(Op("implicit", found.body, moved.aligned(found.axes)))))
+
+
+def _posed(term: t.Solve, frame: Frame) -> tuple[_Problem, Value]:
+    """One trial of the body shows what it varies with."""
+    if term.start:
+        start = frame.named(lowering.lower(term.start, frame))
+    else:
+        start = Value(ZERO, tuple(axis_of(types.size_of(size, frame)) for size in term.shape))
+    if start.loose:
+        raise fault("the size of this first value is not known", term.span, "write \\mathbf{0}_n or \\mathbf{1}_n")
+    with frame.work.attempt(keep=False):
+        value = lowering.lower(term.body, frame.bind({term.variable: frame.store(start)}))
+        if term.operator != "fix" and value.axes:
+            raise frame.mismatch(f"{term.operator} needs a scalar, not {frame.kind(value)}", value)
+        if value.axes and not start.axes:
+            raise frame.mismatch(f"this starts as a scalar and becomes {frame.kind(value)}", start, value)
+        linear_algebra.common_shape(frame, [start, value], "iterate between")
+        used = symbols(frame.work.resolve(value.body)) | symbols(start.body)
+        whole = term.operator == "fix" and all(frame.work.as_index(x.body) is not None for x in (start, value))
+    shape = Value(ZERO, start.axes, start.row, origin=value.origin if whole else ZERO)
+    return _Problem(term, shape, frame.context(used), whole), _flat(start, frame)
+
+
+def _flat(value: Value, frame: Frame) -> Value:
+    if value.rank > 1:
+        return linear_algebra.merge_axes(frame, value, value.rank)
+    axis = axis_of(value.axes[0].size if value.axes else ONE)
+    return Value(value.aligned([axis]), (axis,))
+
+
+def _check_reach(term: t.Solve, variable: Value, value: Value, equations: list[Equation], frame: Frame) -> None:
+    """Refuse a body that reaches the name which the variable hides, or one example's variable from another's."""
+    work, name = frame.work, variable.body.name
+    if term.hidden in work.values and term.hidden.key in work.tensors:
+        sources = replace(work.base, tensors=work.tensors, equations=tuple(work.equations))
+        known = sources.definitions.keys() - {name}
+        starts = [read.name for read in reads(value.body)]
+        if term.hidden.key in reachable(starts, lambda other: sources.sources(other) if other in known else ()):
+            x = term.variable.span.text if term.variable.span else ""
+            raise two_readings(
+                f"this is made of the file's {x}, which the {x} under {term.operator} hides",
+                term.body.span,
+                f"another letter z under {term.operator}, and \\left. … \\right|_{{{x} = z}}, for it to follow",
+                f"another letter under {term.operator}, for it to stay",
+            )
+    varying = set(reachable([name], lambda other: (e.tensor for e in equations if other in (r.name for r in e.reads))))
+    for equation in equations if work.tensors[name].examples else ():
+        if any(read.name in varying and read.args[:1] != equation.at[:1] for read in equation.reads):
+            raise fault(f"each example has a {term.operator} of its own, so they cannot interact in it", term.span)
+
+
+def _mapped(problem: _Problem, x: Value, turns: Turns) -> _Step:
+    new = turns.inside.named(problem.body(x, turns.inside))
+    after = new.aligned(x.axes)
+    change = x.with_body(select(op("eq", after, x.body), 0, after - x.body))  # an entry may stay infinite
+    return _Step(new, change, lambda now: convergence.of_a_contraction(turns, now))
+
+
+def _newton(problem: _Problem, x: Value, turns: Turns) -> _Step:
+    frame = turns.inside
+    value = frame.store(problem.body(x, frame))
+    gradient = derivatives.partial_derivative(value, x, frame)
+    hessian = derivatives.partial_derivative(gradient, x.fresh(), frame)
+    flat = Value(convergence.FLAT)
+    direction = frame.store(calls.call_prelude("descent_direction", frame, x, gradient, hessian, flat))
+    trial = axis_of(TRIALS, "s")
+    along, inner = direction.aligned(x.axes), frame.within(trial)
+    values = problem.body(x.with_body(x.body + op("pow", sp.Integer(4), 1 - trial.index) * along), inner)
+    tried = frame.store(Value(values.body, (trial,)))
+    length = calls.call_prelude("step_length", frame, x, direction, gradient, value, tried)
+    diagonal = x.with_body(hessian.at(*indices(x.axes) * 2))
+    slope, curvature = _extreme(gradient, "max", frame), _extreme(diagonal, "min", frame)
+    new = x.with_body(x.body + length.body * along)
+    return _Step(new, direction, lambda now: convergence.of_a_descent(turns, now, slope, curvature))
+
+
+def _extreme(value: Value, which: str, frame: Frame) -> Expr:
+    return linear_algebra.total(frame, value.with_body(op("abs", value.body)), which)
+
+
+def _iterated(problem: _Problem, start: Value, most: Expr, step: Method, otherwise: Expr, frame: Frame) -> Value:
+    """The first iterate that has settled."""
+    turns, own = Turns(problem.context, most, frame), start.axes
+    x, reach = turns.carry(start.body, *own), turns.carry(ZERO)
+    taken = step(problem, problem.kept(Value(op("sg", x.before), own).fresh(), turns.inside), turns)
+    new = x.define(select(turns.has_stopped, x.before, taken.new.aligned(own)))
+    size = _extreme(Value(select(op("lt", op("abs", new), INFINITY), new), own), "max", turns.inside)
+    now = Progress(_extreme(taken.change, "max", turns.inside), size, reach.define(op("maximum", reach.before, size)))
+    status = turns.stop(taken.status(now))
+    return frame.store(Value(select(op("eq", status, SETTLED), x.last, otherwise), own).fresh())

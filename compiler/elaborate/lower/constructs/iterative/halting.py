@@ -1,0 +1,66 @@
+"""A recurrence that halts: each turn reads only the one before, and what follows reads only the last."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from sympy import Expr
+
+from eqc.compiler.elaborate.lower.bounding_box import boxed
+from eqc.compiler.elaborate.lower.context import Frame, axis_of
+from eqc.compiler.ir.expr import ZERO, Op, Read, op, select
+from eqc.compiler.ir.program import Axis, Equation, Tensor, indices
+
+
+class Turns:
+    """There is a loop for each point of `context`. Its body is lowered in the frame `inside`."""
+
+    def __init__(self, context: tuple[Axis, ...], most: Expr, frame: Frame) -> None:
+        self.context, self.axis, self.frame = context, axis_of(most, "k"), frame
+        self.inside, self.number = replace(frame.within(self.axis), is_repeated=True), self.axis.index
+        self.status = self.carry(ZERO)
+
+    def carry(self, first: Expr, *axes: Axis) -> Carried:
+        loops = (*self.context, replace(self.axis, lo=ZERO), *axes)
+        tensor = self.frame.work.declare(self.frame.stem, boxed(loops), self.frame.span)
+        carried = Carried(self, tensor, axes)
+        self.frame.emit(Equation(tensor.name, carried.at(ZERO).args, (*self.context, *axes), first))
+        return carried
+
+    @property
+    def has_stopped(self) -> Expr:
+        return op("ne", self.status.before, 0)
+
+    def stop(self, status: Expr) -> Expr:
+        """The loop ends once `status` is not 0, and that status is given. All else in a turn must lead to it.
+
+        What is carried must heed `has_stopped`, which is also what keeps the status in the Program.
+        """
+        self.status.define(Op("settled", select(self.has_stopped, self.status.before, status)))
+        return self.status.last
+
+
+@dataclass(frozen=True)
+class Carried:
+    """What one turn leaves for the next."""
+
+    turns: Turns
+    tensor: Tensor
+    axes: tuple[Axis, ...]
+
+    def at(self, time: Expr) -> Read:
+        return self.tensor.read(*indices(self.turns.context), time, *indices(self.axes))
+
+    @property
+    def before(self) -> Read:
+        return self.at(self.turns.number - 1)
+
+    @property
+    def last(self) -> Read:
+        """It is the last turn's that ran, so it must not change once the loop has stopped."""
+        return self.at(self.turns.axis.hi)
+
+    def define(self, body: Expr) -> Read:
+        turns, now = self.turns, self.at(self.turns.number)
+        turns.frame.emit(Equation(self.tensor.name, now.args, (*turns.context, turns.axis, *self.axes), body))
+        return now

@@ -1,0 +1,152 @@
+"""Evaluation bars, as requests that calculus/clone.py answers, and the tensor with one part overwritten."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from sympy import Expr
+
+from eqc.compiler.elaborate.lower import expressions as lowering
+from eqc.compiler.elaborate.lower import extents
+from eqc.compiler.elaborate.lower.context import Frame, Value
+from eqc.compiler.elaborate.resolve import ambiguous_notation
+from eqc.compiler.elaborate.resolve import ast as t
+from eqc.compiler.expand.substitution import partly_kept
+from eqc.compiler.ir.expr import KEPT, ONE, TRUE, Op, Read, all_of, between, is_op, op, select, substitute, symbols
+from eqc.compiler.ir.program import Equation, indices
+from eqc.grammar import syntax as s
+from eqc.grammar.diagnostics import Edit, fault, two_readings
+
+from . import derivatives, linear_algebra, parameter_groups
+
+
+def evaluation_bar(term: t.Replaced, frame: Frame) -> Value:
+    targets = [derivatives.variable(name, frame) for name in term.names]
+    names = [member for x in targets for member in frame.work.groups.get(x.body.name, [x.body.name])]
+    if len(set(names)) < len(names):
+        raise fault("an evaluation bar replaces each name once", term.span, "nest two bars to replace two elements")
+    replacements = []
+    for target, source in zip(targets, term.values, strict=True):
+        rest = KEPT if _rest_follows(target, names, frame) else None
+        new, tensor = lowering.lower(source, frame), frame.work.tensors[target.body.name]
+        if tensor.is_input and tensor.domain.is_whole and new.body.is_Number and not new.body.is_Integer:
+            raise fault(f"{target.text} takes only whole values", source.span)
+        whole = overwritten(target, new, frame, rest=rest)
+        frame.work.recomputed |= {target.body.name} if whole.body.has(KEPT) else set()
+        for member, part in parameter_groups.shared_out(target.body.name, whole, frame).items():
+            replacements += pair(member, part, frame)
+    value = frame.store(lowering.lower(term.body, frame))
+    for target, name, source, node in zip(targets, term.names, term.values, term.node, strict=True):
+        _check_one_example(target, name, source, node, value, frame)
+        refuse_if_recomputed(target, value, frame)
+    return frame.store(value.with_body(Op("replaced", value.body, *replacements)))
+
+
+def _rest_follows(target: Value, replaced: Sequence[str], frame: Frame) -> bool:
+    """Might the elements that are not replaced depend on some that are, as h_1 does on h_0?"""
+    tensor = frame.work.tensors[target.body.name]
+    if tensor.is_input or tensor.name in frame.work.groups or frame.work.lenient:
+        return False
+    program = frame.work.program()
+    return not set(replaced).isdisjoint(program.ancestors(program.sources(tensor.name)))
+
+
+def refuse_if_recomputed(varied: Value, value: Value, frame: Frame) -> None:
+    """A bar that computes a tensor again has a copy of it, which no change to the original reaches."""
+    if getattr(varied.body, "name", "") not in frame.work.recomputed or frame.work.lenient:
+        return
+    program = frame.work.program()
+    for equation in (e for name in program.ancestors([value.body.name]) for e in program.definitions[name]):
+        if is_op(equation.body, "replaced") and varied.body.name in partly_kept(program, equation):
+            message = f"{varied.text} cannot be varied here, because a bar inside already replaces a part of it"
+            raise fault(message, varied.span or frame.span, "give that part a name of its own, and replace the name")
+
+
+def _check_one_example(target: Value, name: t.Term, source: t.Term, node: s.Node, value: Value, frame: Frame) -> None:
+    """A bar replaces a name in every example, which is right for `x_i` only if example i alone is at hand."""
+    examples = frame.work.examples
+    letters = set(target.body.args[: frame.work.tensors[target.body.name].examples])
+    free = set(indices(examples)) & symbols(value.body)
+    in_name, in_source = (
+        letters & {examples[e.name.stem.primes].index for e in t.entities(side) if e.kind == "example"}
+        for side in (name, source)
+    )
+    if (in_name and free != letters) or (in_source and not free <= letters):
+        raise two_readings(
+            f"{target.text} could be replaced in one example or in all of them",
+            name.span,
+            "the bar on a term of that example alone, for one",
+            "both names without the example index, for all",
+        )
+    if in_name and _mixes_examples(target, value, frame):
+        everywhere = ambiguous_notation.without_indices(
+            node, {e.name.stem for e in t.entities(name) if e.kind == "example"}
+        )
+        raise two_readings(
+            f"this value depends on the other examples too, so {target.text} could be replaced in one or in all",
+            name.span,
+            "the formula itself, with the new value in that place, for one",
+            f"{everywhere} = … for all",
+            edits=[Edit(node.span, everywhere)],
+        )
+
+
+def _mixes_examples(target: Value, value: Value, frame: Frame) -> bool:
+    """Does `value` depend on `target` through an operator over the examples?"""
+    if frame.work.lenient:
+        return False
+    program = frame.work.program()
+    way = set(program.descendants([target.body.name])) & set(program.ancestors([value.body.name]))
+    return any(
+        loop.is_example and read.name in way and loop.index in read.args
+        for name in way - {target.body.name}
+        for equation in program.definitions[name]
+        for loop in equation.bound
+        for read in equation.reads
+    )
+
+
+def overwritten(
+    target: Value, new: Value, frame: Frame, guard: Expr = TRUE, free: tuple[Expr, ...] = (), rest: Expr | None = None
+) -> Value:
+    """The whole of the tensor that `target` is part of, with `new` in that part, and its own value or `rest` elsewhere.
+
+    The indices in `free` run over the part, as those of its own axes do.
+    """
+    if new.axes and not new.loose and not target.axes:
+        raise frame.mismatch(f"{target.text} is a scalar, and cannot be given {frame.kind(new)}", target, new)
+    linear_algebra.common_shape(frame, [target, new], "assign between")
+    tensor = frame.work.tensors[target.body.name]
+    whole = Value(tensor.read(), tensor.axes[tensor.examples :]).fresh()
+    whole = whole.substitute(dict(zip(indices(tensor.axes), target.body.args[: tensor.examples], strict=False)))
+    ranges = {axis.index: axis for axis in (*(loop for loop in frame.loops if loop.index in free), *target.axes)}
+    solved, conditions = dict[Expr, Expr](), list[Expr]()
+    for axis, place in zip(whole.axes, target.body.args[tensor.examples :], strict=True):
+        own = [index for index in ranges if index in symbols(place) and index not in solved]
+        if len(own) == 1 and own[0] not in symbols(place - own[0]):
+            solved[own[0]] = axis.index - substitute(place - own[0], solved)
+            limits = ranges[own[0]].map(frame.work.resolve)
+            full = place == own[0] and frame.work.sizes.same(limits.size, frame.work.resolve(axis.size))
+            conditions += [] if full else [between(limits.lo, own[0], limits.hi)]
+        elif own:
+            raise fault("an index on the left of an assignment may only be shifted", target.span or frame.span)
+        else:
+            conditions.append(op("eq", axis.index, place))
+    inside = all_of([*conditions, guard])
+    body = select(inside, new.aligned(target.axes), whole.body if rest is None else rest)
+    if not frame.work.exact:
+        body = extents.if_in_range(body, target.body, ranges.values(), frame, guard)
+    chosen = Value(body).substitute(solved)
+    axes = tuple(axis.map(lambda limit: Value(limit).substitute(solved).body) for axis in whole.axes)
+    return Value(chosen.body, axes)
+
+
+def pair(name: str, new: Value, frame: Frame) -> list[Expr]:
+    """For a `replaced` request: the tensor, and its replacement with the indices of the loops that it varies with."""
+    work = frame.work
+    examples = work.examples[: work.tensors[name].examples]
+    context = frame.context([new.body, *indices(examples)])
+    tensor = work.declare(frame.stem, (*context, *new.axes), frame.span)
+    frame.emit(Equation(tensor.name, indices(tensor.axes), tensor.axes, new.body))
+    own = [ONE] * len(examples)  # it stands in for every example, so the result varies with none of them
+    return [Read(name), Read(tensor.name, *own, *indices(context)[len(own) :])]

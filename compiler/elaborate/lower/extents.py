@@ -1,0 +1,40 @@
+"""Indices that only the run gives, where they are not read from: in a target, a variable or the limits of a sum."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import product
+
+from sympy import Expr
+
+from eqc.compiler.check.bounds import is_computed, out_of_range
+from eqc.compiler.ir.expr import TRUE, Read, all_of, between, conjuncts, failure, is_op, op, select, substitute, symbols
+from eqc.compiler.ir.program import Axis, indices
+
+from .context import Frame
+
+
+def if_in_range(value: Expr, target: Read, loops: Iterable[Axis], frame: Frame, guard: Expr = TRUE) -> Expr:
+    """`value`, or a failure where `guard` holds and `target` leaves its tensor as the `loops` run."""
+    tensor, ends = frame.work.tensors[target.name], {loop.index: (loop.lo, loop.hi) for loop in loops}
+    for place, axis in zip(target.args, tensor.axes, strict=False):  # a complex tensor has an axis for its parts
+        own = [index for index in ends if index in symbols(place)]
+        if is_computed(place) and symbols(guard).isdisjoint(own):
+            corners = (dict(zip(own, corner, strict=True)) for corner in product(*(ends[index] for index in own)))
+            inside = all_of(between(axis.lo, substitute(place, corner), axis.hi) for corner in corners)
+            value = select(op("or", op("not", guard), inside), value, out_of_range(tensor, axis))
+    return value
+
+
+def if_within_limits(value: Expr, bound: Sequence[Axis], stated: Expr, frame: Frame) -> Expr:
+    """A limit that varies is a condition, in `stated`, within the range that the index has from what it indexes."""
+    tests = [part for part in conjuncts(stated) if is_op(part, "le")]
+    for axis in (axis.map(frame.work.resolve) for axis in bound):
+        lows = [test.args[0] for test in tests if test.args[1] == axis.index]
+        highs = [test.args[1] for test in tests if test.args[0] == axis.index]
+        for lo, hi in product(lows, highs):
+            if symbols(lo).union(symbols(hi), symbols(axis.size)).isdisjoint(indices(bound)):
+                inside = op("or", op("lt", hi, lo), op("and", op("le", axis.lo, lo), op("le", hi, axis.hi)))
+                beyond = failure(f"the limits of {axis.index.name} lie beyond what it indexes", is_certain=True)
+                value = select(inside, value, beyond)
+    return value

@@ -1,0 +1,256 @@
+"""Each term that was just lowered for a claim in; what must hold for it to have a value out.
+
+They are noted as they are met, because the Program does not show them all: SymPy writes x / x as 1.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import sympy as sp
+from sympy import Expr
+
+from eqc.compiler.elaborate.resolve import ast as t
+from eqc.compiler.ir.expr import (
+    INFINITY,
+    ONE,
+    TRAINING,
+    TRUE,
+    ZERO,
+    Read,
+    all_of,
+    conjuncts,
+    is_op,
+    op,
+    reads,
+    select,
+    substitute,
+    symbols,
+)
+from eqc.compiler.ir.program import indices
+from eqc.compiler.ir.theory import Claim, Link, Restriction, Side
+from eqc.grammar import syntax as s
+from eqc.grammar.diagnostics import Span, SpecError
+from eqc.grammar.typeset import compact
+
+from .constructs import complex_notation, linear_algebra
+from .context import Frame, Value, Work
+from .routines import IN_CLAIMS
+
+_WORDS = {"≠": "{} ≠ 0", ">": "{} > 0", "≥": "{} ≥ 0", "⪰": "{} ⪰ 0", "≻": "{} ≻ 0"}
+_EVERY_ELEMENT, _COVERED, _BRANCH = "no element of {} is 0", "one of the cases applies", " in its branch"
+
+
+def note(term: t.Term, value: Value, first: int, frame: Frame) -> None:
+    """The restrictions from the position `first` on are those of the term's parts."""
+    work = frame.work
+    work.lowered[term] = value
+    if work.lenient:
+        return
+    parts = term.arguments if isinstance(term, t.Call) else _parts(term)
+    if all(part in work.lowered for part in parts):
+        _note_own(term, [work.lowered[part] for part in parts], frame)
+    if isinstance(term, t.Cases) and not frame.calls:
+        work.restrictions[first:] = map(_in_branch, work.restrictions[first:])
+    if not frame.calls and _lies_in(term.span, frame.span):
+        work.restrictions[first:] = [_named(found, term, frame) for found in work.restrictions[first:]]
+
+
+def _in_branch(found: Restriction) -> Restriction:
+    return (
+        replace(found, text=found.text.removesuffix(_BRANCH) + _BRANCH) if found.text not in ("", _COVERED) else found
+    )
+
+
+def _note_own(term: t.Term, values: Sequence[Value], frame: Frame) -> None:
+    is_builtin = isinstance(term, t.Call) and term.function.kind == "builtin"
+    name = term.function.key if isinstance(term, t.Call) and is_builtin else getattr(term, "operator", "")
+    match name, values:
+        case "/" | "mod", (_, divisor):
+            require(term, divisor, "≠", frame)
+        case "log" | "ln", (argument,):
+            require(term, argument, ">", frame)
+            for base in (frame.work.lowered.get(item) for item in getattr(term, "items", ())):
+                if base and name == "log":
+                    require(term, base, ">", frame)
+                    require(term, base.with_body(base.body - 1), "≠", frame, "{} ≠ 1", subject=base.body)
+        case "arg", (argument,):
+            require(term, argument, "≠", frame)
+        case "log1p", (argument,):
+            require(term, argument.with_body(argument.body + 1), ">", frame, "{} > −1", subject=argument.body)
+        case "lgamma", (argument,):
+            require(term, argument, ">", frame, "")
+        case "sqrt", (radicand,):
+            require(term, radicand, "≥", frame)
+        case "root", (radicand, degree) if not (degree.body.is_Integer and degree.body % 2 and degree.body > 0):
+            require(term, degree, "≠", frame)
+            _power(term, radicand, degree.with_body(1 / degree.body), frame)
+        case "^", (base, exponent) if base.rank == 2:
+            _matrix_power(term, base, frame.work.sizes.value(exponent.body), frame)
+        case "^" | "^⊙", (base, exponent):
+            _power(term, base, exponent, frame)
+        case "-T", (base, *_) if base.rank == 2:
+            _matrix_power(term, base, -ONE, frame)
+        case "-T", (base, *_):
+            require(term, base, "≠", frame)
+    if isinstance(term, t.Call) and term.function.key in IN_CLAIMS and term.function in frame.work.prelude.clauses:
+        z = values[0].body if term.function.key == "inverse_erf" else 2 * values[0].body - 1
+        for margin in (1 - z, 1 + z):
+            require(term, values[0].with_body(margin), ">", frame, "")
+    if isinstance(term, t.Product):
+        _spare_vanishing_logarithms(term, frame)
+    if isinstance(term, t.Cases) and len(term.conditions) == len(term.values):
+        tests = [frame.work.lowered[condition] for condition in term.conditions]
+        covered = linear_algebra.elementwise(
+            frame, "choose between", lambda *parts: select(op("or", *parts), 1), *tests
+        )
+        require(term, covered, ">", frame, "" if frame.calls else _COVERED)
+
+
+def _power(term: t.Term, base: Value, exponent: Value, frame: Frame) -> None:
+    """A whole power takes any base, and any other power none below 0. Only a negative one excludes 0."""
+    is_whole, p = frame.work.as_index(exponent.body) is not None, exponent.body
+    if p.is_nonnegative:
+        if not is_whole:
+            require(term, base, "≥", frame)
+    else:
+        negative = TRUE if exponent.axes or p.is_negative else op("lt", p, 0)
+        require(term, base, "≠" if is_whole else ">", frame, only_if=negative)
+
+
+def _matrix_power(term: t.Term, base: Value, exponent: Expr, frame: Frame) -> None:
+    tensor = frame.work.tensors.get(base.body.name) if isinstance(base.body, Read) else None
+    if exponent.is_Rational and exponent.q == 2:
+        require(term, base, "≻" if exponent < 0 else "⪰", frame)
+    elif exponent.is_negative and not (tensor and tensor.domain.kind in ("Orth", "Perm")):
+        is_real = not complex_notation.holds_complex(base, frame)
+        determinant = linear_algebra.primitive(frame, "det", base, scalar=True) if is_real else base
+        require(term, determinant, "≠", frame, "{} is invertible", subject=base.body)
+
+
+def _spare_vanishing_logarithms(product: t.Product, frame: Frame) -> None:
+    """0 log 0 is 0."""
+    work = frame.work
+    values = [work.lowered.get(factor) for factor in product.factors]
+    for position, factor in enumerate(product.factors):
+        others = [x.body for k, x in enumerate(values) if k != position and x and not x.axes and reads(x.body)]
+        if not (others and isinstance(factor, t.Call | t.Apply) and (x := values[position]) and is_op(x.body, "log")):
+            continue
+        for place, found in reversed(list(enumerate(work.restrictions))):
+            if found.span is factor.span and found.claims and found.claims[0].links[0].relation == ">":
+                counts = all_of(op("ne", other, 0) for other in others)
+                work.restrictions[place] = replace(found, claims=_strict_only_if(found.claims[0], counts))
+                break
+
+
+def require(
+    term: t.Term,
+    value: Value,
+    relation: str,
+    frame: Frame,
+    words: str | None = None,
+    only_if: Expr = TRUE,
+    subject: Expr | None = None,
+) -> None:
+    """`term` has a value only where `value` stands in this relation to 0. `words` say so of `subject`."""
+    work, body = frame.work, value.body
+    is_plain = body.is_positive or is_op(body, "exp") or (body.is_Number and _holds(body, relation))
+    continuous = {loop.index for loop in frame.loops if loop.lo == -INFINITY}
+    if (is_plain and relation not in "≻⪰") or symbols(body) & continuous:  # an integrand is left to the search
+        return
+    claims: tuple[Claim, ...] = ()
+    if complex_notation.holds_complex(value, frame):
+        relation = "≠"
+    else:
+        axes = value.axes if relation in "≻⪰" or not value.loose else ()
+        link = Link(Side(body, axes, False, term.span), relation, Side(ZERO, axes, False, term.span))
+        loops = tuple(loop for loop in frame.loops if loop.index not in continuous)
+        guard = all_of(part for part in conjuncts(frame.guard) if symbols(part).isdisjoint(continuous))
+        claims = _strict_only_if(Claim("claim", "", term.span, (link,), loops, guard), only_if)
+    if words is None:
+        words = _EVERY_ELEMENT if relation == "≠" and value.axes else _WORDS[relation]
+    subject = body if subject is None else subject
+    work.restrictions.append(Restriction("" if "{}" in words else words, claims, term.span, frame.span, words, subject))
+
+
+def _holds(number: Expr, relation: str) -> bool:
+    return bool(number != 0 if relation == "≠" else relation == "≥" and number == 0)
+
+
+def _strict_only_if(claim: Claim, condition: Expr) -> tuple[Claim, ...]:
+    """Elsewhere the value may be 0."""
+    if condition == TRUE:
+        return (claim,)
+    (link,) = claim.links
+    weak = [replace(claim, links=(replace(link, relation="≥"),))] if link.relation == ">" else []
+    return (*weak, replace(claim, guard=op("and", claim.guard, condition)))
+
+
+def _named(found: Restriction, term: t.Term, frame: Frame) -> Restriction:
+    """One that arose inside a function is told in the caller's words."""
+    if found.text:
+        return found
+    for part in _parts(term) if found.words else ():
+        if (
+            part in frame.work.lowered
+            and frame.work.lowered[part].body == found.subject
+            and (text := _text(part, term))
+        ):
+            return replace(found, text=found.words.format(text))
+    return replace(found, text=_is_defined(term.span))
+
+
+def _parts(term: t.Term) -> tuple[t.Term, ...]:
+    return (*term.arguments, *term.items) if isinstance(term, t.Call) else getattr(term, "operands", ())
+
+
+def _text(part: t.Term, whole: t.Term) -> str:
+    """Nothing, if it has no place of its own: what a macro or a piece of notation stands for has that of the whole."""
+    while isinstance(part, t.Apply) and part.operator in ("()", "[]"):
+        part = part.operands[0]
+    if _lies_in(part.span, whole.span) and part.span.text != whole.span.text:
+        return " ".join(part.span.text.split())
+    if isinstance(part, t.Use) and part.node and not (part.entity.name.sup or part.entity.example_above):
+        return compact(replace(part.node, sup=None) if isinstance(part.node, s.Scripted) else part.node)
+    return ""
+
+
+def _lies_in(inner: Span, outer: Span) -> bool:
+    return inner.source is outer.source and outer.start <= inner.start and inner.end <= outer.end
+
+
+def _is_defined(span: Span) -> str:
+    return f"{' '.join(span.text.split())} is defined"
+
+
+def of_claim(own: Sequence[Restriction], statements: frozenset[Span], work: Work) -> tuple[Restriction, ...]:
+    """Those of the `statements` that it reads, and its own."""
+
+    def is_read(found: Restriction) -> bool:
+        at = found.statement
+        return any(span.source is at.source and span.start <= at.start < span.end for span in statements)
+
+    return tuple(dict.fromkeys(_settled(found, work) for found in (*filter(is_read, work.restrictions), *own)))
+
+
+def _settled(found: Restriction, work: Work) -> Restriction:
+    def settled(expr: Expr) -> Expr:
+        return substitute(work.settled(sp.sympify(expr)), {TRAINING: ZERO})
+
+    def claims() -> Iterator[Claim]:
+        for claim in found.claims:
+            (link,), guard = claim.links, settled(claim.guard)
+            left, right = (
+                replace(side, body=settled(side.body), axes=tuple(axis.map(settled) for axis in side.axes))
+                for side in (link.left, link.right)
+            )
+            used = symbols(guard) | symbols(left.body)
+            examples = (axis for axis in work.examples if axis.index in used - set(indices(claim.loops)))
+            loops = (*examples, *(loop.map(settled) for loop in claim.loops))
+            yield replace(claim, links=(replace(link, left=left, right=right),), loops=loops, guard=guard)
+
+    try:
+        return replace(found, text=found.text or _is_defined(found.statement), claims=tuple(claims()))
+    except SpecError:  # nothing has fixed a size
+        return replace(found, claims=())

@@ -1,0 +1,286 @@
+"""What a training step does: `update` blocks, and each `minimize` with its rule."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+import sympy as sp
+
+from eqc.compiler.elaborate.names.free_variables import words_and_letters
+from eqc.compiler.elaborate.names.quantifiers import Quantifier, without_loops
+from eqc.compiler.elaborate.names.scopes import Entity, Name, Scope, Stem, as_symbol, unwrap
+from eqc.compiler.elaborate.names.symbol_table import Collection, collect, declaration_clauses, declare
+from eqc.compiler.elaborate.resolve import ast as t
+from eqc.compiler.elaborate.resolve import operands
+from eqc.compiler.elaborate.resolve.clauses import read_formal, read_left, read_open_shape, read_pieces, whole_name
+from eqc.compiler.elaborate.resolve.expressions import read
+from eqc.compiler.ir.expr import STEPS, Read, symbols
+from eqc.compiler.ir.program import ENTRIES, Assign, Axis, Domain, Objective, Tensor
+from eqc.grammar import syntax as s
+from eqc.grammar.diagnostics import Faults, did_you_mean, fault
+
+from . import indexing
+from .constructs import parameter_groups, substitution
+from .context import Frame, Value, Work, axis_of
+from .declarations import declare_tensor
+from .definitions import define_locals
+from .expressions import lower
+from .types import NEAREST, Set
+
+Line = tuple[s.Statement, tuple[Quantifier, ...]]
+
+
+def lower_update(statement: s.Statement, number: int, scope: Scope, frame: Frame) -> list[Assign]:
+    return _lower_lines(_lines(statement), number, scope, frame)
+
+
+def _lines(statement: s.Statement) -> list[Line]:
+    faults = Faults()
+    lines = list(without_loops(statement.block, (), faults))
+    faults.raise_any()
+    return lines
+
+
+def _assigns(line: Line) -> bool:
+    first = line[0].items[0] if line[0].items else None
+    return not line[0].keyword and isinstance(first, s.Chain) and first.relations[0].text == "←"
+
+
+def _lower_lines(lines: list[Line], number: int, scope: Scope, frame: Frame) -> list[Assign]:
+    assigns = []
+    for assigning, group in groupby(lines, _assigns):
+        if assigning:
+            assigns += [_assignment(line, number, scope, frame) for line in group]
+            continue
+        scope, faults = scope.inside(), Faults()
+        found = collect([replace(line, quantifiers=_as_written(outer)) for line, outer in group], scope, faults)
+        faults.raise_any()
+        strays = [statement for statement, _ in found.actions]
+        strays += [
+            clauses[0].statement for e, clauses in found.clauses.items() if e.kind not in ("defined", "function")
+        ]
+        if strays:
+            raise fault("only assignments and definitions can stand in this block", strays[0].span)
+        for entity, clauses in found.clauses.items():
+            hidden = scope.parent.find(clauses[0].symbol) if scope.parent else None
+            if hidden and hidden.entity.name == entity.name and _is_kept(hidden.entity, frame):
+                hint = "write \\leftarrow to assign to it, or give this value a name of its own"
+                raise fault(f"= would leave {clauses[0].symbol.span.text} as it is", clauses[0].statement.span, hint)
+        frame.work.clauses.update(found.clauses)
+        local = {entity: read_pieces(clauses) for entity, clauses in found.clauses.items() if entity.kind == "defined"}
+        frame, sources = define_locals(local, frame), dict[str, str]()
+        for entity in local:  # it keeps the value that it has at this line
+            value = frame.bindings[entity]
+            source = frame.work.tensors[value.body.name]
+            cell = frame.work.declare(source.name, source.axes, like=source)
+            frame.work.tensors[cell.name] = replace(cell, role="cell")
+            frame, sources[cell.name] = (
+                frame.bind({entity: replace(value, body=Read(cell.name, *value.body.args))}),
+                source.name,
+            )
+        assigns += [Assign(sources, number)] if sources else []
+    return assigns
+
+
+def _is_kept(entity: Entity, frame: Frame) -> bool:
+    """Is this the state that an `update` is for, or a rule's own state or φ?"""
+    own = entity in frame.bindings
+    return entity.kind in ("state", "param") and (own or (entity.kind == "state" and frame.stem == "update"))
+
+
+def _as_written(quantifiers: Sequence[Quantifier]) -> tuple[s.Node, ...]:
+    return tuple(s.Chain(q.set.span, (q.node, q.set), (s.Operator(q.set.span, "∈"),)) for q in quantifiers)
+
+
+def _assignment(line: Line, number: int, scope: Scope, frame: Frame) -> Assign:
+    statement, quantifiers = line
+    chain = statement.items[0]
+    if statement.items[1:] or not isinstance(chain, s.Chain) or chain.relations[1:]:
+        raise fault("a line holds one assignment", statement.span)
+    left, right = chain.operands
+    head, *rest = words_and_letters(left.items, scope) if isinstance(left, s.Row) and left.items else [left]
+    symbol = as_symbol(head)
+    match = scope.find(symbol) if symbol else None
+    if (
+        match is None
+        or match.power
+        or not (match.entity.kind in ("state", "param") or parameter_groups.is_group(match.entity, frame.work))
+    ):
+        raise fault("only a `state` or a `param` can be assigned to", left.span)
+    items = [*match.indices, *(item for part in rest if isinstance(part, s.Fenced) for item in part.body.items)]
+    for letter in filter(None, map(as_symbol, items)):  # a defined integer picks one element, as a declared one does
+        if (known := scope.find(letter)) and known.entity.kind in ("defined", "formal"):
+            value = frame.bindings.get(known.entity) or frame.work.values.get(known.entity)
+            known.entity.whole = bool(value and not value.axes and frame.work.as_index(value.body) is not None)
+    binders, inner = read_left([x for x in items if not isinstance(unwrap(x), s.Colon)], quantifiers, scope, [right])
+    used = {binder.index.name.stem for binder in binders}
+    if unused := [q.letter for q in quantifiers if q.letter.stem not in used and not scope.example(q.node)]:
+        message = f"{unused[0].span.text} is not on the left, and a quantifier does not repeat an assignment"
+        raise fault(message, left.span, "move the line out of the `for`, or write the repetition as a recurrence")
+    outer = replace(frame, span=statement.span, stem=match.entity.key)
+    loops, guard, frame = indexing.bind_indices(binders, outer)
+    sides = read(left, inner), read(right, inner)
+    frame.work.readings[statement.span] = (*sides, *binders)
+    target, new = (lower(side, frame) for side in sides)
+    if not isinstance(target.body, Read):
+        raise fault("the left side of an assignment is a name, or part of one", left.span)
+    whole = substitution.overwritten(target, new, frame, guard, tuple(loop.index for loop in loops))
+    if any(axis.index in symbols(whole.body) for axis in frame.work.examples):
+        hint = "sum or average over the examples first"
+        raise fault(f"{match.entity.key} is the same for all examples, but this varies with them", chain.span, hint)
+    parts = parameter_groups.shared_out(target.body.name, whole, outer)
+    return Assign({name: outer.store(part).body.name for name, part in parts.items()}, number)
+
+
+def lower_objective(statement: s.Statement, number: int, scope: Scope, frame: Frame) -> Objective:
+    work = frame.work
+    work.readings[statement.span] = (read(statement.items[0], scope),)
+    value = lower(work.readings[statement.span][0], frame)
+    if statement.items[1:] or statement.quantifiers:
+        raise fault(f"`{statement.keyword}` takes one objective", statement.span)
+    if value.axes:
+        hint = f"for example: {statement.keyword} \\|{value.text}\\|^2"
+        raise frame.mismatch(f"an objective must be a scalar, not {frame.kind(value)}", value, hint)
+    if any(axis.index in symbols(value.body) for axis in work.examples):
+        hint = f"sum over them: {statement.keyword} \\sum_i {value.text}"
+        raise fault(f"{value.text} has a value for each example, and an objective needs one", frame.label(value), hint)
+    shown = value if isinstance(value.body, Read) and not value.body.args else frame.store(value)
+    loss = frame.store(Value(-shown.body)) if statement.keyword == "maximize" else shown
+    listed = (fence.body.items if isinstance(fence := unwrap(node), s.Fenced) else [node] for node in statement.over)
+    params = [name for nodes in listed for node in nodes for name in _parameters(node, scope, work)]
+    params = params or [tensor.name for tensor in work.tensors.values() if tensor.role == "param"]
+    params = [name for name in params if name not in work.tensors or not work.tensors[name].domain.is_whole]
+    if not params:
+        raise fault("there is no real-valued `param` to optimise", statement.span)
+    before = set(work.tensors)
+    phi, lines, extents = _instantiate(statement, loss, number, scope, frame)
+    own = tuple(name for name in work.tensors if name not in before)
+    return Objective(
+        loss.body.name, shown.body.name, tuple(dict.fromkeys(params)), phi, own, lines, statement.span, extents
+    )
+
+
+def _parameters(node: s.Node, scope: Scope, work: Work) -> Sequence[str]:
+    entity = whole_name(node, scope)
+    if entity and entity.kind == "param":
+        return [entity.key]
+    if (
+        entity
+        and parameter_groups.is_group(entity, work)
+        and all(work.tensors[n].role == "param" for n in work.groups[entity.key])
+    ):
+        return work.groups[entity.key]
+    read(node, scope)  # an unknown name has a better message of its own
+    raise fault(f"{node.span.text} is not the name of a `param`", node.span)
+
+
+def _instantiate(
+    statement: s.Statement, loss: Value, number: int, scope: Scope, frame: Frame
+) -> tuple[str, tuple[Assign, ...], tuple[sp.Expr, ...]]:
+    """Lower the objective's rule: its φ, its lines, and the sizes in its own declaration of φ."""
+    work, steps = frame.work, Entity(Name(Stem("t")), "index")
+    rule, arguments = _rule_of(statement, scope, frame)
+    clause = work.clauses[rule][0]
+    phi, objective = Entity(Name(Stem("phi")), "param"), Entity(Name(Stem("L")), "objective")
+    frame = frame.bind({steps: Value(STEPS), objective: loss})
+    inner = clause.scope.inside(steps, objective, phi, Entity(NEAREST, "builtin")).inside()
+    frame = _bind_arguments(rule, arguments, number, scope.inside(steps), inner, frame)
+    lines, extents = _lines(clause.statement), list[sp.Expr]()
+    axes: tuple[Axis, ...] = (axis_of(ENTRIES, "p"),)
+    for line, _ in (line for line in lines if line[0].keyword == "param"):
+        (declared, *others) = declaration_clauses(line, (), inner)
+        if others or declared.symbol.stem != phi.name.stem or declared.set is None:
+            raise fault("the only `param` in a rule is \\phi, with its shape", line.span)
+        shape = read_open_shape(declared.set, inner)
+        open_sizes = {e: sp.Dummy(e.key, integer=True, positive=True) for e in t.entities(shape) if e.kind == "extent"}
+        frame = frame.bind({entity: Value(size) for entity, size in open_sizes.items()})
+        axes = tuple(axis_of(lower(size, frame).body, "mn"[k % 2]) for k, size in enumerate(shape))
+        extents = [axis.hi for axis in axes]
+    cell = work.declare("phi", axes, statement.span)
+    work.tensors[cell.name] = replace(cell, role="cell")
+    frame, work.rule_phi = frame.bind({phi: Value(cell.read(), axes)}), phi
+    for line, quantifiers in (line for line in lines if line[0].keyword == "state"):
+        for declared in declaration_clauses(line, quantifiers, inner):
+            found = Collection()
+            entity = declare(declared, found)
+            entity.key = f"{entity.key}.of{number + 1}"
+            frame = frame.bind({entity: declare_tensor(entity, found.clauses[entity][0], frame, Set(axes, Domain()))})
+    rest = [line for line in lines if line[0].keyword not in ("param", "state")]
+    return cell.name, tuple(_lower_lines(rest, number, inner, frame)), tuple(extents)
+
+
+def _rule_of(statement: s.Statement, scope: Scope, frame: Frame) -> tuple[Entity, tuple[s.Node, ...]]:
+    if statement.rule is None:
+        return frame.work.prelude.word("Adam"), ()
+    head, *rest = statement.rule.items if isinstance(statement.rule, s.Row) else [statement.rule]
+    function = operands.function(head, scope)
+    if function is None or function.match.entity.kind != "rule":
+        rules = [entity.key for entity in scope.all() if entity.kind == "rule"]
+        hint = did_you_mean(getattr(head, "text", ""), rules) or f"the rules are {', '.join(rules)}"
+        raise fault(f"unknown rule {head.span.text}", head.span, hint)
+    if rest[1:] or (rest and not isinstance(rest[0], s.Fenced)):
+        raise fault("a rule takes its arguments in one pair of brackets", rest[-1].span)
+    return function.match.entity, rest[0].body.items if rest and isinstance(rest[0], s.Fenced) else ()
+
+
+def _split(node: s.Node) -> tuple[s.Node, s.Node | None]:
+    is_pair = isinstance(node, s.Chain) and [relation.text for relation in node.relations] == ["="]
+    return (node.operands[0], node.operands[1]) if isinstance(node, s.Chain) and is_pair else (node, None)
+
+
+def _is_decimal(node: s.Node | None) -> bool:
+    return node is not None and isinstance(number := unwrap(node), s.Number) and "." in number.text
+
+
+def _only_scales(letter: str, node: s.Node, is_plain: bool = True) -> bool:
+    """Is the letter never more than a factor or a term in the value of φ or of a vector?"""
+    match node:
+        case s.Glyph(text=text, run=run):
+            return is_plain or not (letter in text if run else letter == text)
+        case s.Chain(operands=(left, _), relations=(s.Operator(text="←" | "="),)):
+            is_plain &= bool((symbol := as_symbol(left)) and (symbol.bold or symbol.stem.text == "phi"))
+        case s.Row(items=items):
+            is_plain &= not any(isinstance(item, s.Operator) and item.text not in "+-/·" for item in items)
+        case s.Statement(keyword="" | "for") | s.Command(name="frac") | s.Fenced(opening="{") | s.List():
+            pass
+        case _:
+            is_plain = False
+    return all(_only_scales(letter, child, is_plain) for child in s.children(node))
+
+
+def _bind_arguments(
+    rule: Entity, arguments: tuple[s.Node, ...], number: int, caller: Scope, inner: Scope, frame: Frame
+) -> Frame:
+    declared = map(_split, frame.work.clauses[rule][0].formals or ())
+    declaration = frame.work.clauses[rule][0].statement
+    defaults = {read_formal(name, inner): default for name, default in declared}
+    given = dict[Entity, s.Node]()
+    for position, argument in enumerate(arguments):
+        name, value = _split(argument)
+        keyword = read_formal(name, Scope()).name if value else None
+        formal = next((e for k, e in enumerate(defaults) if (e.name == keyword if value else k == position)), None)
+        if formal is None or formal in given:
+            names = ", ".join(entity.span.text for entity in defaults if entity.span) or "no arguments"
+            raise fault(f"{rule.key} takes {names}, each once", argument.span)
+        given[formal] = value or name
+    settings = list[t.Term]()
+    for formal, default in defaults.items():
+        node = given.get(formal) or default
+        if node is None:
+            raise fault(f"{rule.key} needs a value for {formal.span.text if formal.span else ''}", frame.span)
+        term = read(node, caller if formal in given else inner)
+        settings.append(t.Apply(node.span, "=", (t.Use(node.span, formal), term)))
+        setting = lower(term, frame)
+        if setting.axes or any(axis.index in symbols(setting.body) for axis in frame.work.examples):
+            raise frame.mismatch("the argument of a rule is one number", setting)
+        # As an input, changing it compiles nothing. A whole number may be a size, unless the rule shows otherwise.
+        is_real = _is_decimal(default) or all(_only_scales(formal.name.stem.text, line) for line in declaration.block)
+        if setting.body.is_Number and (is_real or not setting.body.is_Integer):
+            constant = Tensor(f"{formal.key}.of{number + 1}", (), "const", frame.span)
+            frame.work.initial[constant.name] = frame.store(setting).body.name
+            frame.work.tensors[constant.name], setting = constant, Value(constant.read())
+        frame = frame.bind({formal: setting})
+    frame.work.rules[frame.span] = t.Call(frame.span, rule, (), tuple(settings))
+    return frame

@@ -1,0 +1,116 @@
+"""A spec with its section and its imports, as nested scopes of names."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from eqc.compiler.elaborate.lower.prelude import prelude
+from eqc.equations import library_files
+from eqc.grammar import syntax as s
+from eqc.grammar.diagnostics import Faults, Source, Span, SpecError, did_you_mean, fault
+from eqc.grammar.parse import parse
+
+from .quantifiers import Quantifier
+from .scopes import Entity, Scope
+from .symbol_table import Clause, collect
+
+Importer = Callable[[str, Source], Source | None]
+"""Finds the file that an `import` in the given source names."""
+
+DEEPEST_IMPORT = 20
+
+
+@dataclass
+class Names:
+    clauses: dict[Entity, list[Clause]] = field(default_factory=dict)
+    actions: list[tuple[s.Statement, tuple[Quantifier, ...], Scope]] = field(default_factory=list)
+    """The spec's own statements that introduce no name. Those of an import are not carried out."""
+
+
+def sections(statements: Sequence[s.Statement]) -> dict[str, list[s.Statement]]:
+    """The statements of each section, and under "" those above the first."""
+    found: dict[str, list[s.Statement]] = {"": []}
+    current = found[""]
+    for statement in statements:
+        if statement.keyword != "section":
+            current.append(statement)
+        elif statement.words in found:
+            raise fault("a section needs a name of its own", statement.span)
+        else:
+            current = found[statement.words] = []
+    return found
+
+
+def gather(source: Source, section: str, importer: Importer, faults: Faults) -> Names:
+    parts = sections(parse(source, faults, lambda word: importer(word, source)))
+    if not section and len(parts) == 2:
+        section = list(parts)[1]
+    if section not in parts or (not section and len(parts) > 1):
+        listed = ", ".join(list(parts)[1:]) or "none"
+        problem = f"has no section {section}" if section else "has several sections"
+        raise SpecError(f"{source.name} {problem}; write {source.name}:NAME (its sections: {listed})")
+    return nest(source, [parts[part] for part in dict.fromkeys(("", section))], importer, faults)
+
+
+def nest(source: Source, layers: Sequence[Sequence[s.Statement]], importer: Importer, faults: Faults) -> Names:
+    """Each layer of statements makes a scope inside that of the layer before it."""
+    names = Names()
+    loader = _Loader(importer, faults, names)
+    scope: Scope = prelude()
+    for statements in layers:
+        scope, actions = loader.add(statements, scope, (source.name,))
+        names.actions += [(statement, quantifiers, scope) for statement, quantifiers in actions]
+    taken: set[str] = set()
+    for entity in reversed(names.clauses):  # a hidden name stays in use where it is seen, and needs its own spelling
+        while entity.key in taken:
+            entity.key += "_outer"
+        taken.add(entity.key)
+    return names
+
+
+@dataclass
+class _Loader:
+    importer: Importer
+    faults: Faults
+    names: Names
+    loaded: dict[str, Scope] = field(default_factory=dict)
+
+    def add(
+        self, statements: Sequence[s.Statement], outer: Scope, chain: tuple[str, ...]
+    ) -> tuple[Scope, list[tuple[s.Statement, tuple[Quantifier, ...]]]]:
+        imported = outer.inside()
+        for statement in statements:
+            if statement.keyword == "import":
+                with self.faults.caught():
+                    self._merge(self._load(statement, chain), imported, statement.span)
+        scope = Scope(imported, header=None if outer.prelude else outer)
+        found = collect(statements, scope, self.faults)
+        for pair in ((entity, twin) for entity in found.clauses for twin in scope.twins(entity)):
+            bold = max(pair, key=lambda entity: entity.bold)
+            bold.key = bold.name.ascii + "_bold"
+        self.names.clauses.update(found.clauses)
+        return scope, found.actions
+
+    def _load(self, statement: s.Statement, chain: tuple[str, ...]) -> Scope:
+        source = self.importer(statement.words, statement.span.source)
+        if source is None:
+            hint = did_you_mean(statement.words, library_files("lib"))
+            raise fault(f"there is no file {statement.words}.eq here or in the library", statement.span, hint)
+        if len(chain) > DEEPEST_IMPORT:
+            raise fault(f"imports nest more than {DEEPEST_IMPORT} deep here", statement.span)
+        if source.name in chain:
+            raise fault(f"this import never ends: {' imports '.join((*chain, source.name))}", statement.span)
+        if source.name not in self.loaded:
+            statements = sections(parse(source, self.faults, lambda word: self.importer(word, source)))[""]
+            self.loaded[source.name] = self.add(statements, prelude(), (*chain, source.name))[0]
+        return self.loaded[source.name]
+
+    def _merge(self, file: Scope, into: Scope, span: Span) -> None:
+        for entity in (entity for group in file.entities.values() for entity in group):
+            others = into.entities.get(entity.name.stem, [])
+            same = [other for other in others if (other.name, other.bold) == (entity.name, entity.bold)]
+            if same and entity not in same and entity.kind not in ("example", "count"):
+                raise fault(f"two imports define {entity.key}", span)
+            if not same:
+                into.add(entity)

@@ -1,0 +1,350 @@
+"""Statements to a table of names. This is where a letter in a script becomes a label or an index."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from eqc.grammar import syntax as s
+from eqc.grammar.diagnostics import Faults, Label, did_you_mean, fault, two_readings
+from eqc.grammar.parse import KEYWORDS
+
+from . import random_variables as variables
+from .free_variables import mentions
+from .quantifiers import Quantifier, count_of, read_quantifiers, without_loops
+from .scopes import Entity, Name, Pattern, Scope, Stem, Symbol, as_symbol, label_text, script_items, unwrap
+from .scopes import superscript_items as above
+
+DECLARATIONS = ("size", "const", "given", "param", "state", "random")
+
+
+@dataclass(frozen=True)
+class Clause:
+    """One name's share of a statement."""
+
+    statement: s.Statement
+    quantifiers: tuple[Quantifier, ...]
+    symbol: Symbol
+    scope: Scope
+    value: s.Node | None = None
+    set: s.Node | None = None
+    distribution: s.Node | None = None
+    formals: tuple[s.Node, ...] | None = None
+    outer: tuple[s.Node, ...] = ()
+    """The indices in `[X_l]_{dn} = …`."""
+    indices: tuple[s.Node, ...] = ()
+    """Every index on the left, in the order of the axes. The example index is among them."""
+    head: s.Node | None = None
+    variables: s.List | None = None
+    """The `q` and the `z | x` of `given q(z | x)`."""
+
+
+@dataclass
+class Collection:
+    clauses: dict[Entity, list[Clause]] = field(default_factory=dict)
+    actions: list[tuple[s.Statement, tuple[Quantifier, ...]]] = field(default_factory=list)
+    """The statements that introduce no name, in the file's order."""
+
+
+def collect(statements: Iterable[s.Statement], scope: Scope, faults: Faults) -> Collection:
+    """Add the statements' names to `scope`."""
+    found, definitions = Collection(), list[Clause]()
+    flat = list(without_loops(statements, (), faults))
+    for statement, quantifiers in sorted(flat, key=lambda pair: pair[0].keyword != "examples"):
+        with faults.caught():
+            if statement.keyword == "examples":
+                _declare_examples(statement, scope)
+            elif statement.keyword in DECLARATIONS:
+                for clause in declaration_clauses(statement, quantifiers, scope):
+                    declare(clause, found)
+            elif statement.keyword in ("", "report", "rule"):
+                definitions.append(definition_clause(statement, quantifiers, scope))
+            else:
+                scope.layout = statement.words if statement.keyword == "layout" else scope.layout
+                found.actions.append((statement, quantifiers))
+    _define_all(definitions, scope, found, faults)
+    spellings: dict[str, Entity] = {}
+    light = {entity.name for entity in found.clauses if not entity.bold}
+    for entity in found.clauses:
+        if entity.bold and entity.name in light:
+            entity.key += "_bold"
+        with faults.caught():
+            _refuse_example_inside_word(entity, found.clauses[entity][0].symbol)
+            first = spellings.setdefault(entity.key, entity)
+            if first is not entity and entity.span and first.span:
+                raise fault(f"two names are spelled {entity.key} outside the file", entity.span, Label(first.span))
+    return found
+
+
+def _refuse_example_inside_word(entity: Entity, symbol: Symbol) -> None:
+    """The i of `x_{train}` would be the example index."""
+    word = "".join(item.span.text for item in symbol.sub)
+    spelled_out = word.isalpha() and word in symbol.span.text and len("".join(filter(None, entity.name.sub))) > 1
+    if spelled_out and entity.examples and not entity.example_above:
+        letter = entity.examples[0].key
+        raise two_readings(
+            f"{word} could be a word, or hold the example index {letter}",
+            symbol.span,
+            f"\\text{{{word}}} for the word",
+            f"{letter}, \\text{{{word.replace(letter, '')}}} for the index and a label",
+        )
+
+
+def _declare_examples(statement: s.Statement, scope: Scope) -> None:
+    quantifiers = read_quantifiers(statement.items)
+    if quantifiers[1:] or (count := count_of(quantifiers[0].set)) is None:
+        raise fault("this must name an index and a count", statement.span, "write examples i \\in \\{1, \\dots, I\\}")
+    letter = quantifiers[0].letter
+    earlier = next((entity.span for entity in scope.declared() if entity.kind == "example"), None)
+    if earlier and earlier.source is statement.span.source:
+        raise fault("there is one example index", statement.span, Label(earlier, "and this is it"))
+    for primes in range(3):
+        scope.add(Entity(Name(replace(letter.stem, primes=primes)), "example", letter.span))
+    scope.add(Entity(Name(count.stem, _pattern(count.sub, [False] * len(count.sub))), "count", count.span))
+
+
+def declaration_clauses(statement: s.Statement, quantifiers: tuple[Quantifier, ...], scope: Scope) -> list[Clause]:
+    clauses, waiting = list[Clause](), list[Symbol]()
+    numbers = statement.keyword in ("size", "const")
+    for item in statement.items:
+        head, parts = item, dict[str, s.Node]()
+        if isinstance(item, s.Colon) and item.left and item.right:
+            head, parts = item.left, {"∈": item.right}
+        elif isinstance(item, s.Chain):
+            head = item.operands[0]
+            for relation, operand in zip(item.relations, item.operands[1:], strict=True):
+                allowed = ("=",) if numbers else ("∈",) if statement.keyword == "given" else ("∈", "=", "∼")
+                if relation.text not in allowed or relation.text in parts or {"=", "∼"} & set(parts):
+                    raise fault(f"{relation.span.text} cannot stand here in a `{statement.keyword}`", relation.span)
+                parts[relation.text] = operand
+        if statement.keyword == "given" and (written := variables.declared(head)):
+            if parts or waiting:
+                raise fault("a distribution stands alone, without a set", item.span, variables.EXAMPLE)
+            clauses.append(Clause(statement, quantifiers, written[0], scope, head=written[1], variables=written[2]))
+            continue
+        if (symbol := as_symbol(head)) is None:
+            raise fault(f"`{statement.keyword}` expects a name here", head.span)
+        waiting.append(symbol)
+        if parts or numbers or item is statement.items[-1]:
+            shared = (scope, parts.get("="), parts.get("∈"), parts.get("∼"))
+            clauses += [Clause(statement, quantifiers, symbol, *shared) for symbol in waiting]
+            waiting = []
+    return clauses
+
+
+def declare(clause: Clause, found: Collection) -> Entity:
+    keyword = clause.statement.keyword
+    quantified = {quantifier.letter.stem for quantifier in clause.quantifiers}
+
+    def is_index(item: s.Node) -> bool:
+        letter = as_symbol(item)
+        per_example = keyword in ("given", "random") and clause.scope.example(item)
+        return bool(letter and letter.is_letter and (letter.stem in quantified or per_example))
+
+    members = unwrap(clause.set) if clause.set else None
+    maps = keyword == "given" and isinstance(members, s.Chain) and members.relations[0].text == "→"
+    kind = "distribution" if clause.variables else "unspecified" if maps else keyword
+    entity, clause = _named(clause, kind, list(map(is_index, _items(clause))))
+    entity.head, entity.factors = clause.head, (clause.variables,) if clause.variables else ()
+    listed = isinstance(unwrap(clause.value or clause.statement), s.Fenced)
+    single = isinstance(members, s.Glyph | s.Fenced) or (keyword in ("size", "const") and not listed)
+    entity.scalar = single and not _axes(clause)
+    entity.whole = isinstance(members, s.Glyph) and members.text in ("N", "Z")
+    entity.whole |= isinstance(members, s.Fenced) and (members.opening == "\\{" or not members.body.separators)
+    for other in clause.scope.entities.get(entity.name.stem, ()):
+        if other.name == entity.name and other.bold == entity.bold and other.span and entity.span:
+            if other.kind == "count" and keyword == "size" and not clause.value:
+                return other
+            if other.factors and entity.factors:
+                other.factors += entity.factors
+                found.clauses[other].append(clause)
+                return other
+            raise fault(f"{entity.key} is declared twice", entity.span, Label(other.span, "first declared here"))
+    found.clauses[clause.scope.add(entity)] = [clause]
+    return entity
+
+
+def definition_clause(statement: s.Statement, quantifiers: tuple[Quantifier, ...], scope: Scope) -> Clause:
+    first, value = statement.items[0], None
+    if statement.items[1:]:
+        raise fault("a line holds one definition", statement.items[1].span, "start a new line here")
+    if statement.keyword != "rule":
+        if not isinstance(first, s.Chain) or first.relations[0].text != "=":
+            assigns = isinstance(first, s.Chain) and first.relations[0].text == "←"
+            hint = (
+                "\\leftarrow belongs in an `update:` or a `rule` block" if assigns else "a definition is name = value"
+            )
+            hint = did_you_mean(statement.span.text.split()[0], KEYWORDS) or hint
+            raise fault("this is not a definition or a declaration", statement.span, hint)
+        if first.relations[1:]:
+            raise fault("a definition has one =", first.relations[1].span, "state the rest of the chain as a `claim`")
+        first, value = first.operands
+    formals, outer = None, tuple[s.Node, ...]()
+    match unwrap(first):
+        case s.Scripted(base=s.Fenced(opening="(" | "[", body=body), sub=sub, sup=None, primes=0):
+            first, outer = body, script_items(sub)
+        case s.Row(items=(head, s.Scripted(base=s.Fenced() as fence, sub=sub, sup=None, primes=0))):
+            first, outer = s.Row(first.span, (head, fence)), script_items(sub)
+    match unwrap(first):
+        case s.Row(items=(head, s.Fenced(opening="(" | "[" | "\\{", body=body))):
+            first, formals = head, body.items
+    if (symbol := as_symbol(first)) is None:
+        raise fault("the left side of a definition must be one name", first.span, "to state a fact, write `claim`")
+    return Clause(statement, quantifiers, symbol, scope, value, formals=formals, outer=outer)
+
+
+def _items(clause: Clause) -> tuple[s.Node, ...]:
+    return (*(above(clause.symbol.sup)[0] if clause.symbol.sup else ()), *clause.symbol.sub)
+
+
+def _pattern(items: Iterable[s.Node], flags: list[bool]) -> Pattern:
+    pattern: list[str | None] = []
+    for item, is_index in zip(items, flags, strict=True):
+        if is_index:
+            pattern.append(None)
+        elif (text := label_text(item)) is None:
+            raise fault(f"{item.span.text} can be neither a label nor an index here", item.span)
+        elif pattern and pattern[-1]:
+            pattern[-1] += text
+        else:
+            pattern.append(text)
+    return tuple(pattern)
+
+
+def _named(clause: Clause, kind: str, flags: list[bool]) -> tuple[Entity, Clause]:
+    """The name that a clause introduces, given which items of its scripts are indices."""
+    symbol, items = clause.symbol, _items(clause)
+    raised = len(items) - len(symbol.sub)
+    if symbol.sup and above(symbol.sup)[2]:
+        raise fault("a name cannot be introduced transposed", symbol.span, "transpose the other side")
+    silent = [flag and clause.scope.example(x) for x, flag in zip(items, flags, strict=True)]
+    up, down = ([k for k in part if not silent[k]] for part in (range(raised), range(raised, len(items))))
+    sup, sub = (_pattern([items[k] for k in part], [flags[k] for k in part]) for part in (up, down))
+    while sub and sub[-1] is None:
+        sub = sub[:-1]
+    entity = Entity(Name(symbol.stem, sub, sup), kind, symbol.span, symbol.bold, arity=len(clause.formals or ()))
+    entity.fenced, entity.example_above = bool(symbol.sup and above(symbol.sup)[1]), any(silent[:raised])
+    entity.upright = bool(symbol.upright)
+    if symbol.base:
+        entity.greek = {x.text for x in (symbol.base, *map(unwrap, items)) if isinstance(x, s.Glyph) and x.is_greek}
+    entity.examples = tuple(example for example in silent if isinstance(example, Entity))
+    return entity, replace(clause, indices=(*(x for x, flag in zip(items, flags, strict=True) if flag), *clause.outer))
+
+
+def kind_of(clause: Clause) -> str:
+    if clause.statement.keyword == "rule":
+        return "rule"
+    match unwrap(clause.value) if clause.value else None:
+        case s.Fenced(opening="\\{", body=body) if isinstance(body.items[0], s.Colon) or "|" in body.separators:
+            return "set"
+    return "defined" if clause.formals is None else "function"
+
+
+def free_letters(item: s.Node, scope: Scope) -> list[Stem]:
+    """The letters in an item on the left that could be indices: those that name no integer already."""
+    found = []
+    for stem, _ in mentions(s.Row(item.span, (item,)), scope):
+        letter = Symbol(item.span, stem, False, (), None)
+        known = match.entity if (match := scope.find(letter)) else None
+        if letter.is_letter and not (known and (known.kind in ("size", "count", "index") or known.whole)):
+            found.append(stem)
+    return list(dict.fromkeys(found))
+
+
+def _define_all(clauses: list[Clause], scope: Scope, found: Collection, faults: Faults) -> None:
+    """Every letter on the left starts as a label, and becomes an index once the right side shows that it is one."""
+    declared = {stem: list(group) for stem, group in scope.entities.items()}
+    indices = [{quantifier.letter.stem for quantifier in clause.quantifiers} for clause in clauses]
+    while True:
+        scope.entities = {stem: list(group) for stem, group in declared.items()}
+        problems, defined = Faults(), dict[Entity, list[Clause]]()
+        before = sum(map(len, indices))
+        for clause, flags in zip(clauses, _flags(clauses, indices, scope), strict=True):
+            with problems.caught():
+                _add_piece(*_named(clause, kind_of(clause), flags), defined)
+        for clause, known in zip(clauses, indices, strict=True):
+            if wanted := {stem for item in _items(clause) for stem in free_letters(item, scope)} - known:
+                known |= wanted & _used_as_indices(clause)
+        if sum(map(len, indices)) == before:
+            found.clauses.update(defined)
+            faults.found += problems.found
+            return
+
+
+def _used_as_indices(clause: Clause) -> set[Stem]:
+    formals = (as_symbol(part.operands[0] if isinstance(part, s.Chain) else part) for part in clause.formals or ())
+    scope = clause.scope.inside(*(Entity(Name(formal.stem), "formal") for formal in formals if formal))
+    parts = [clause.value, *(quantifier.set for quantifier in clause.quantifiers)]
+    parts += [local.items[0].operands[-1] for local in clause.statement.block if _is_chain(local)]  # type: ignore[attr-defined]
+    return {stem for part in parts for stem, as_index in mentions(part, scope) if as_index}
+
+
+def _is_chain(statement: s.Statement) -> bool:
+    return bool(statement.items) and isinstance(statement.items[0], s.Chain)
+
+
+def _flags(clauses: list[Clause], indices: list[set[Stem]], scope: Scope) -> list[list[bool]]:
+    """For each item in each left side's scripts, whether it is an index.
+
+    A letter that another piece has as its index in the same place is added to `indices`: `h_{0j}` beside `h_{tj}`.
+    """
+    flags, places = list[list[bool | None]](), set[object]()
+
+    def place(clause: Clause, row: list[bool | None], k: int) -> object:
+        items = _items(clause)
+        labels = tuple(label_text(item) for item, flag in zip(items[:k], row, strict=False) if flag is False)
+        raised = len(items) - len(clause.symbol.sub)
+        skipped = sum(bool(scope.example(item)) for item in items[raised:k])
+        return clause.symbol.stem, labels, k < raised, k if k < raised else k - raised - skipped
+
+    for clause, known in zip(clauses, indices, strict=True):
+        row: list[bool | None] = []
+        for item in _items(clause):
+            symbol, free = as_symbol(item), free_letters(item, scope)
+            if symbol and (symbol.stem in known or scope.example(item)):
+                row.append(True)
+            elif symbol:  # a size is an index or a label as its fellow definitions decide
+                row.append(None if (match := scope.find(symbol)) and match.entity.kind == "size" else False)
+            elif isinstance(unwrap(item), s.Operator | s.Mark):
+                row.append(False)
+            else:
+                row.append(True if free or any(stem in known for stem, _ in mentions(item, scope)) else None)
+            if row[-1] and not scope.example(item):
+                where = place(clause, row, len(row) - 1)
+                places |= {where, (where, symbol and symbol.stem)}
+        flags.append(row)
+    for clause, row, known in zip(clauses, flags, indices, strict=True):
+        for k, letter in enumerate(map(as_symbol, _items(clause))):
+            if letter and letter.is_letter and row[1:] and (place(clause, row, k), letter.stem) in places:
+                known.add(letter.stem)
+    return [
+        [place(clause, row, k) in places if flag is None else flag for k, flag in enumerate(row)]
+        for clause, row in zip(clauses, flags, strict=True)
+    ]
+
+
+def _add_piece(entity: Entity, clause: Clause, defined: dict[Entity, list[Clause]]) -> None:
+    for other in clause.scope.entities.get(entity.name.stem, ()):
+        if other.name != entity.name or other.is_index or other.span is None:
+            continue
+        pieces = defined.get(other, [])
+        indexed = bool(pieces) and all(_axes(piece) for piece in (clause, *pieces)) and entity.kind == other.kind
+        if other.bold != entity.bold and not (indexed and all(_complement(clause, piece) for piece in pieces)):
+            continue
+        if not indexed or entity.kind != "defined":
+            verb = "defined" if pieces else "declared"
+            hint = "a function has one definition: use cases, or pieces after `where`" * (entity.kind == "function")
+            raise fault(f"{entity.key} is already {verb}", clause.symbol.span, Label(other.span, "here"), hint)
+        other.example_above |= entity.example_above
+        pieces.append(clause)
+        return
+    defined[clause.scope.add(entity)] = [clause]
+
+
+def _axes(clause: Clause) -> list[s.Node]:
+    return [item for item in clause.indices if not clause.scope.example(item)]
+
+
+def _complement(a: Clause, b: Clause) -> bool:
+    """Do a bold and a plain definition read as pieces of one tensor? They do unless both run over its first axis."""
+    return not all((letter := as_symbol(_axes(c)[0])) and free_letters(_axes(c)[0], c.scope) and letter for c in (a, b))

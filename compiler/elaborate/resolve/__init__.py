@@ -1,0 +1,1 @@
+"""Flat rows of syntax to terms whose names are resolved: one recursive-descent parser."""

@@ -1,0 +1,275 @@
+"""Formulas as they were read: every name is resolved, and every operator has its operands. Shapes come later."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from fractions import Fraction
+
+from eqc.compiler.elaborate.names.scopes import Entity
+from eqc.grammar import syntax as s
+from eqc.grammar.diagnostics import Diagnostic, Edit, Span
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    span: Span
+
+
+@dataclass(frozen=True, eq=False)
+class Number(Term):
+    value: Fraction
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Use(Term):
+    entity: Entity
+    items: tuple[Term, ...] = ()
+    examples: tuple[Entity, ...] = ()
+    bold: bool = False
+    joined: Term | None = None
+    """The subscript read as one product, where it is a number and a letter: `x_{2j}`."""
+    rival: Use | None = None
+    """The element of a shorter name that is written the same way."""
+    node: s.Node | None = None
+    """As it is written."""
+
+
+@dataclass(frozen=True, eq=False)
+class Slice(Term):
+    """`a:b` among subscripts. Without limits it skips an axis."""
+
+    lo: Term | None = None
+    hi: Term | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Element(Term):
+    of: Term
+    items: tuple[Term, ...]
+    examples: tuple[Entity, ...] = ()
+    bracketed: bool = False
+    """Written `q[s, a]`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Call(Term):
+    function: Entity
+    items: tuple[Term, ...]
+    arguments: tuple[Term, ...]
+    primes: int = 0
+    nablas: int = 0
+    """`\\nabla f(u)` is the gradient of f, taken at u."""
+    brackets: s.Fenced | None = None
+    """Those round its arguments."""
+
+
+@dataclass(frozen=True, eq=False)
+class Probability(Call):
+    """`Pr(z | x)`. Each argument is the value of one of the `variables`, of which the first are before the bar."""
+
+    variables: tuple[str, ...] = ()
+    outcomes: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Moment(Call):
+    """An expectation, a variance or a covariance that is conditional, or that draws a name of its own."""
+
+    known: tuple[Term, ...] = ()
+    """The names after the bar."""
+    distribution: Term | None = None
+    """That of the one item, in `\\mathbb{E}_{z \\sim \\mathcal{N}(0, 1)}`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Apply(Term):
+    """An operator of the notation. builtins.py has the table."""
+
+    operator: str
+    operands: tuple[Term, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Braced(Apply):
+    """A group whose braces do not show in print. Its operator is `()`."""
+
+
+@dataclass(frozen=True, eq=False)
+class AsPrinted(Braced):
+    """A row of a document, read without its braces."""
+
+    warning: Diagnostic
+
+
+@dataclass(frozen=True, eq=False)
+class Sum(Term):
+    terms: tuple[Term, ...]
+    negated: tuple[bool, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Product(Term):
+    factors: tuple[Term, ...]
+    dotted: tuple[bool, ...]
+    """For each factor, whether a dot stands before it."""
+
+
+@dataclass(frozen=True, eq=False)
+class AfterSum(Term):
+    """A term that follows a sum over the examples, and does not show the example index."""
+
+    term: Term
+    example: Entity
+    edits: tuple[Edit, ...] = ()
+    """If only braces end the sum: what makes them show."""
+
+
+@dataclass(frozen=True, eq=False)
+class Listed(Term):
+    """`\\{a, b, c\\}`, or with `dots` `\\{a, b, \\dots, c\\}`."""
+
+    members: tuple[Term, ...]
+    dots: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Limits(Term):
+    lo: Term
+    hi: Term
+
+
+@dataclass(frozen=True, eq=False)
+class Binder(Term):
+    index: Entity
+    set: Term | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class SetOf(Term):
+    binder: Binder
+    condition: Term
+
+
+@dataclass(frozen=True, eq=False)
+class Reduce(Term):
+    operator: str
+    binders: tuple[Binder, ...]
+    conditions: tuple[Term, ...]
+    body: Term
+
+
+@dataclass(frozen=True, eq=False)
+class Cases(Term):
+    values: tuple[Term, ...]
+    conditions: tuple[Term, ...]
+    """One fewer than the values, where the last is `otherwise`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Blocks(Term):
+    rows: tuple[tuple[Term, ...], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Derivative(Term):
+    of: Term
+    by: Term
+    numerator: bool
+    """The layout where it is written."""
+    nabla: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Integral(Term):
+    lo: Term
+    hi: Term
+    variable: Entity
+    body: Term
+
+
+@dataclass(frozen=True, eq=False)
+class Solve(Term):
+    """`fix`, or an extremum over real numbers. The variable begins at `start`, or at zeros with the sizes `shape`."""
+
+    operator: str
+    variable: Entity
+    start: Term | None
+    shape: tuple[Term, ...]
+    body: Term
+    hidden: Entity | None
+    """What the variable's name means outside."""
+
+
+@dataclass(frozen=True, eq=False)
+class Replaced(Term):
+    """The evaluation bar."""
+
+    body: Term
+    names: tuple[Term, ...]
+    values: tuple[Term, ...]
+    node: tuple[s.Node, ...]
+    """Each name as it is written."""
+
+
+@dataclass(frozen=True, eq=False)
+class Piece(Term):
+    """One definition or assignment. For a function, `formals` are its arguments and `locals` follow `where`."""
+
+    binders: tuple[Binder, ...]
+    at: tuple[Term, ...]
+    examples: tuple[Entity, ...]
+    body: Term
+    formals: tuple[Entity, ...] = ()
+    formal_shapes: tuple[tuple[Term, ...] | None, ...] = ()
+    locals: tuple[tuple[Entity, tuple[Piece, ...]], ...] = ()
+
+
+def walk(part: object) -> Iterator[Term]:
+    """Every term inside `part`, itself included."""
+    if isinstance(part, tuple | list):
+        for element in part:
+            yield from walk(element)
+    elif isinstance(part, Term):
+        yield part
+        for member in fields(part):
+            if member.name not in ("rival", "joined"):
+                yield from walk(getattr(part, member.name))
+
+
+def entities(part: object, certain: bool = False) -> list[Entity]:
+    """What `part` uses or calls, the example index included. `certain` leaves out a T that may be a transpose."""
+    found, doubtful = list[Entity](), set[Term]()
+    for term in walk(part):
+        if certain and isinstance(term, Apply) and term.operator in ("T", "-T"):
+            doubtful.update(term.operands[1:])
+        if term in doubtful:
+            continue
+        found += [term.entity] if isinstance(term, Use) else [term.function] if isinstance(term, Call) else []
+        found += term.examples if isinstance(term, Use | Element) else ()
+    return list(dict.fromkeys(found))
+
+
+def is_bracketed(term: Term) -> bool:
+    return isinstance(term, Apply) and term.operator in ("()", "[]") and not isinstance(term, Braced)
+
+
+def unbraced(term: Term) -> Term:
+    return unbraced(term.operands[0]) if isinstance(term, Braced) else term
+
+
+def untransposed(term: Term) -> Term:
+    return term.operands[0] if isinstance(term, Apply) and term.operator in ("⊤", "T") else term
+
+
+def is_multiple_of_size_i(term: Term) -> bool:
+    """Is this written as a multiple of the identity, though the letter I is a size?"""
+    match term:
+        case Use(entity=entity):
+            return entity.key == "I" and entity.kind in ("size", "count")
+        case Product(factors=parts) | Sum(terms=(_,) as parts):
+            return any(map(is_multiple_of_size_i, parts))
+        case Apply(operator="()" | "[]" | "/", operands=(inner, *_)) | AfterSum(term=inner):
+            return is_multiple_of_size_i(inner)
+    return False

@@ -1,0 +1,168 @@
+"""Prints a plan as Numba kernels for the CPU, which support/machine.py runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack
+
+from sympy import Expr
+
+from eqc.compiler.analysis.integer_sets import slope
+from eqc.compiler.emit.kernels import KernelPrinter, exchanges, kernel_name
+from eqc.compiler.emit.memory import Memory, Printed
+from eqc.compiler.emit.profile_labels import charges
+from eqc.compiler.emit.scopes import Names
+from eqc.compiler.ir.expr import EXAMPLES, Read, conjuncts, substitute
+from eqc.compiler.ir.program import Axis, Equation, extent
+from eqc.compiler.schedule.loop_ir import FRESH, Factorisation, Fetch, Node, Plan, Product, Target, kernels, written
+from eqc.compiler.schedule.tasks import own_example
+
+
+def print_plan(plan: Plan, name: str, names: Names, cite: bool) -> Printed:
+    memory, functions, calls = Memory(plan), [], {}
+    for kernel, repeats in kernels([*plan.setup, *plan.steps]):
+        if messages := exchanges(kernel):
+            calls[kernel] = messages
+            continue
+        calls[kernel] = kernel_name(kernel, name, names)
+        functions.append((calls[kernel], "mem, run", _Printer(memory, kernel, repeats, cite).lines()))
+    return memory.printed(name, functions, calls)
+
+
+class _Printer(KernelPrinter):
+    @property
+    def target(self) -> Target:
+        return self.memory.plan.target
+
+    @property
+    def lanes(self) -> int:
+        return self.target.lanes
+
+    @property
+    def _block(self) -> str:
+        """The range of the worker's groups of examples."""
+        return f"{self.setting('FIRST')}, {self.setting('LAST')}"
+
+    def pointers(self) -> Iterator[str]:
+        for name, variable in self.buffers.items():
+            slot, size = f"mem[{self.memory.index[name]}]", self.layouts[name].size
+            kept = self.memory.plan.storage[name].kept
+            if kept == "block":
+                slot = f"at({slot}, {-size} * {self.setting('FIRST')})"
+            elif kept == "partial" and name in self._written:
+                slot = f"at({slot}, {self.setting('WORKER')} * {size})"
+            yield f"{variable} = {slot}"
+
+    @property
+    def _written(self) -> set[str]:
+        return written(self.kernel.body)
+
+    def outermost(self, body: list[Node]) -> None:
+        if not self.target.is_timed:
+            return self.nodes(body)
+        self.scopes.line("charge(run, 0)")
+        for node in body:
+            self.nodes([node])
+            self.memory.sections.append(charges(node, self.around, self.memory.plan.entry.program))
+            self.scopes.line(f"charge(run, {len(self.memory.sections)})")
+        return None
+
+    def open(self, axis: Axis, is_vector: bool) -> AbstractContextManager[None]:
+        if is_vector and axis.is_example:
+            return self.vector_loop(axis, self.lanes, self._block)
+        if axis.is_example and self.target.is_single:
+            return self.loop(axis, self._block)
+        count = -(-extent(axis) // self.lanes) if is_vector else extent(axis)
+        limits = "" if axis.is_example else str(count)
+        if self.kernel.is_split and not any(scope.axis for scope in self.scopes.stack):
+            worker, workers = self.setting("WORKER"), self.setting("WORKERS")
+            ends = [f"{count} * {share} // {workers}" for share in (worker, f"({worker} + 1)")]
+            keys = self.kernel.runs and self.buffer(self.kernel.runs)
+            limits = ", ".join(f"next_run({keys}, {end}, {count})" if keys else end for end in ends)
+        return self.vector_loop(axis, self.lanes, limits) if is_vector else self.loop(axis, limits)
+
+    def call(self, node: Product | Factorisation | Fetch) -> None:
+        if isinstance(node, Product):
+            self._product(node)
+        elif isinstance(node, Factorisation):
+            self._factorisation(node.equation)
+        else:
+            layout = self.layouts[node.name]
+            shape, strides = tuple(map(extent, layout.tensor.axes[1:])), tuple(map(int, layout.strides[1:]))
+            data = f"mem[{self.memory.add(self.memory.describe(node.name, 'data'))}]"
+            self._invoke(
+                f"Fetch({shape}, {strides}, {layout.size}, {layout.group})", self.buffer(node.name), data, data
+            )
+
+    def _invoke(self, job: str, out: str, a: str, b: str, accumulate: str = "0") -> None:
+        self.scopes.line(f"call(mem[{self.memory.add(job)}], run, {out}, {a}, {b}, {accumulate})")
+
+    def _stride(self, read: Read, loop: Axis) -> int:
+        return slope(self.layouts[read.name].offset(read.args), loop.index) or 0
+
+    def _levels(self, loop: Axis, p: Read, q: Read) -> list[tuple[int, ...]]:
+        """A loop's length and its two strides. One over other examples is two: over their groups, and within one."""
+        if not loop.is_example:
+            return [(extent(loop), self._stride(p, loop), self._stride(q, loop))]
+        sizes = [(self.layouts[read.name].size, read.args[0] == loop.index) for read in (p, q)]
+        across = (size if is_first else size * self.lanes for size, is_first in sizes)
+        return [(0, *across), (self.lanes, *(1 if is_first else size for size, is_first in sizes))]
+
+    def _start(self, read: Read, tabled: Sequence[Axis], group: Expr | None = None) -> str:
+        """A pointer to the first element that a routine takes. `group` counts vectors of examples."""
+        layout = self.layouts[read.name]
+        offset = layout.offset([substitute(place, {loop.index: loop.lo for loop in tabled}) for place in read.args])
+        offset += group * layout.strides[0] if group is not None else 0
+        return f"at({self.buffer(read.name)}, {self.whole(offset).text})" if offset != 0 else self.buffer(read.name)
+
+    def _around(self, stack: ExitStack, equation: Equation, loops: Sequence[Axis], limits: dict[Axis, str]) -> None:
+        waiting, closed = list(conjuncts(equation.guard)), {loop.index for loop in loops}
+        self.enter(stack, waiting, closed, [])
+        for loop in loops:
+            stack.enter_context(self.loop(loop, limits.get(loop, "")))
+            closed.remove(loop.index)
+            self.enter(stack, waiting, closed, [])
+
+    def _product(self, node: Product) -> None:
+        out, example = Read(node.equation.tensor, *node.equation.at), own_example(node.equation)
+        parts = {
+            "rows": (node.rows, out, node.a),
+            "columns": (node.columns, out, node.b),
+            "depth": (node.depth, node.a, node.b),
+        }
+        fields: dict[str, object] = {
+            part: [level for loop in loops for level in self._levels(loop, p, q)]
+            for part, (loops, p, q) in parts.items()
+        }
+        trio = {read: self.layouts[read.name] for read in (out, node.a, node.b)}
+        moves = {read: bool(example and trio[read].tensor.examples and read.args[0] == example.index) for read in trio}
+        if example:
+            fields["groups"] = tuple(trio[read].size * moves[read] for read in (out, node.a, node.b))
+        if any(layout.tensor.examples == 2 for layout in trio.values()):
+            fields["pairs"] = tuple(trio[read].tensor.examples == 2 for read in (out, node.a, node.b))
+        job = f"Product({node.form!r}, {', '.join(f'{name}={value}' for name, value in fields.items())})"
+        with ExitStack() as stack:
+            group = self.variable(self.setting("FIRST")) if example else None
+            accumulate = f"1 - {self.ambient(FRESH)}" if node.start == "fresh" else str(int(node.start == "accumulate"))
+            if example and (node.form == "paired" or self.target.is_single):
+                name = stack.enter_context(self.scopes.counted("group", self._block))
+                group = self.variable(name)
+                if node.start != "accumulate" and not self.layouts[out.name].tensor.examples:
+                    accumulate += f" + {name} - {self.setting('FIRST')}"
+            self._around(stack, node.equation, node.outer, {})
+            tabled = (*node.rows, *node.columns, *node.depth, *([example] if example else []))
+            starts = [self._start(read, tabled, group if moves[read] else None) for read in (out, node.a, node.b)]
+            self._invoke(job, starts[0], starts[1], starts[2], accumulate)
+
+    def _factorisation(self, equation: Equation) -> None:
+        out, matrix, example = Read(equation.tensor, *equation.at), equation.loops[-2:], own_example(equation)
+        strides = [tuple(self._stride(read, loop) for loop in matrix) for read in (equation.body, out)]
+        limits = {}
+        if example:
+            first, last = (f"{self.target.group} * {self.setting(slot)}" for slot in ("FIRST", "LAST"))
+            limits[example] = f"{first}, minimum({last}, {self.ambient(EXAMPLES)})"
+        with ExitStack() as stack:
+            self._around(stack, equation, equation.loops[:-2], limits)
+            operand = self._start(equation.body, matrix)
+            job = f"Factorisation({equation.op!r}, {tuple(map(extent, matrix))}, {strides[0]}, {strides[1]})"
+            self._invoke(job, self._start(out, matrix), operand, operand)

@@ -1,0 +1,150 @@
+"""Prints a CUDA kernel in which a thread, a warp or a block takes each point of the outer loops."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+
+import sympy as sp
+from sympy import Expr
+
+from eqc.compiler.analysis.integer_sets import Region
+from eqc.compiler.emit.kernels import KernelPrinter
+from eqc.compiler.emit.memory import Memory
+from eqc.compiler.emit.scopes import ATOM, Code
+from eqc.compiler.emit.statements import COMBINE
+from eqc.compiler.ir.expr import EXAMPLES, Read, conjuncts
+from eqc.compiler.ir.program import IDENTITY, Axis, examples_first, indices
+from eqc.compiler.schedule.contractions import position
+from eqc.compiler.schedule.loop_ir import Factorisation, Fetch, Kernel, Loop, Node, Product, Statement
+
+
+def size_of(loops: Iterable[Axis]) -> Expr:
+    return sp.Mul(*(loop.size if loop.is_example else max(0, loop.size) for loop in loops))
+
+
+def on_host(size: Expr) -> str:
+    """In terms of `examples`."""
+    return str(size.subs(EXAMPLES, sp.Symbol("examples")))
+
+
+class GridPrinter(KernelPrinter):
+    """Buffers and the indices of recurrences are parameters, so a step can be recorded once and replayed."""
+
+    blocks: str
+    """How many to launch, in terms of `examples`."""
+
+    def __init__(self, memory: Memory, kernel: Kernel, repeats: tuple[Axis, ...], cite: bool) -> None:
+        super().__init__(memory, kernel, repeats, cite)
+        self.times: dict[int, str] = {}
+        self.is_atomic = False
+
+    def time(self, depth: int, hint: str) -> str:
+        if depth not in self.times:
+            self.times[depth] = self.scopes.names.fresh(hint)
+        return self.times[depth]
+
+    def pointers(self) -> Iterable[str]:
+        return ()
+
+    def call(self, node: Product | Factorisation | Fetch) -> None:
+        raise AssertionError("print_plan has replaced every call")
+
+    def count(self, loops: Iterable[Axis]) -> str:
+        return self.whole(size_of(loops)).within(ATOM)
+
+    def decode(self, point: str, loops: Sequence[Axis]) -> None:
+        """Give the loops their values at a point that is counted from 0, the last of them fastest."""
+        self.around = Region(dict.fromkeys((*self.around.loops, *loops)), self.around.guard)
+        for k, axis in enumerate(loops):
+            text = point + (f" // {self.count(loops[k + 1 :])}" if loops[k + 1 :] else "")
+            name = self.scopes.names.fresh(axis.index.name)
+            self.scopes.line(f"{name} = {text}" + (f" % {self.count([axis])}" if k else ""))
+            self.bind(axis, name)
+
+    def _write(self, target: Read, kind: str, start: str, value: Code, masks: list[Code]) -> None:
+        if self.is_atomic:
+            self.scopes.line(f"cuda.atomic.add({self.buffer(target.name)}, {self.place(target)[0].text}, {value.text})")
+        else:
+            super()._write(target, kind, start, value, masks)
+
+
+class TeamPrinter(GridPrinter):
+    _total: tuple[Statement, Code] | None = None
+    """The reduction that the team has done together."""
+
+    def outermost(self, body: list[Node]) -> None:
+        loops, team = list[Axis](), self.kernel.team
+        while len(body) == 1 and isinstance(body[0], Loop):
+            loops.append(body[0].axis)
+            body = body[0].body
+        size = {"warp": "WARP", "block": "THREADS"}.get(team, "1")
+        self.blocks, self.is_atomic = f"blocks_for({on_host(size_of(loops))}, {size})", team == "atomic"
+        with ExitStack() as stack:
+            if size == "1":
+                header = f"for point in range(cuda.grid(1), {self.count(loops)}, cuda.gridsize(1)):"
+                stack.enter_context(self.scopes.block(header))
+                self.scopes.floor = self.scopes.level  # a thread with no point must touch nothing
+                self.decode("point", loops)
+            else:
+                self._in_teams(stack, loops, size, body[0])
+            if team == "rows":
+                self._along_a_row(stack, loops[0])
+            self.nodes(body)
+
+    def _along_a_row(self, stack: ExitStack, edges: Axis) -> None:
+        """The thread at the first of a run of equal keys takes the whole run, and the others nothing."""
+        first, keys = self.whole(edges.index - edges.lo).text, self.buffer(self.kernel.runs)
+        stack.enter_context(self.loop(edges, f"{first}, end_of_run({keys}, {first}, {self.count([edges])})"))
+
+    def _in_teams(self, stack: ExitStack, loops: list[Axis], size: str, node: Node) -> None:
+        """Every thread of a block takes every turn, since they meet. After the reduction one of each team goes on."""
+        assert isinstance(node, Statement)
+        line, count, equation = self.scopes.line, self.count(loops), node.equation
+        first, shared = self.scopes.names.fresh("first"), self.scopes.names.fresh("shared")
+        if size == "THREADS":
+            line(f"{shared} = cuda.shared.array(WARPS, real)")
+        start, step = (f"cuda.{name}.x * (THREADS // {size})" for name in ("blockIdx", "gridDim"))
+        stack.enter_context(self.scopes.block(f"for {first} in range({start}, {count}, {step}):"))
+        self.scopes.floor, own = self.scopes.level, f"{first} + cuda.threadIdx.x // {size}"
+        line(f"point = min({own}, {count} - 1)")
+        self.decode("point", loops)
+        self.comment(equation)
+        total = self._share_of_terms(node, size)
+
+        def add(value: str) -> None:
+            line(f"{total.text} = {COMBINE[equation.op].format(total.text, value)}")
+
+        with self.scopes.counted("step", "WARP_STEPS") as step:
+            add(f"from_lane({total.text}, 1 << {step})")
+        if size == "THREADS":
+            line("cuda.syncthreads()")
+            with self.scopes.block("if cuda.threadIdx.x % WARP == 0:"):
+                line(f"{shared}[cuda.threadIdx.x // WARP] = {total.text}")
+            line("cuda.syncthreads()")
+        stack.enter_context(self.scopes.block(f"if cuda.threadIdx.x % {size} == 0 and {own} < {count}:"))
+        self.scopes.floor, self._total = self.scopes.level, (node, total)
+        if size == "THREADS":
+            with self.scopes.counted("warp", "1, WARPS") as warp:
+                add(f"{shared}[{warp}]")
+
+    def _share_of_terms(self, node: Statement, size: str) -> Code:
+        equation = node.equation
+        total = self.scopes.assign(
+            "total", replace(self.expressions.real(IDENTITY[equation.op]), level=self.scopes.level)
+        )
+        widest = max(
+            equation.reads, key=lambda read: len(read.free_symbols & set(indices(equation.bound))), default=Read("")
+        )
+        loops = examples_first(sorted(equation.bound, key=lambda loop: position(loop, widest)))
+        with ExitStack() as stack:
+            limits = f"cuda.threadIdx.x % {size}, {self.count(loops)}, {size}"
+            self.decode(stack.enter_context(self.scopes.counted("term", limits)), loops)
+            self.enter(stack, list(conjuncts(equation.guard)), set(), [])
+            term = self.expressions.real(equation.body).within(ATOM)
+            self.scopes.line(f"{total.text} = {COMBINE[equation.op].format(total.text, term)}")
+        return total
+
+    def _reduction(self, node: Statement, waiting: list[Expr], closed: set[Expr]) -> Code:
+        return self._total[1] if self._total and self._total[0] is node else super()._reduction(node, waiting, closed)

@@ -1,0 +1,72 @@
+"""Prints a plan as Numba CUDA kernels, which support/launcher.py runs. Matrix primitives go through the host."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from eqc.compiler.emit.kernels import exchanges, kernel_name
+from eqc.compiler.emit.memory import Memory, Printed
+from eqc.compiler.emit.scopes import Names
+from eqc.compiler.ir.expr import ZERO, Read, symbols
+from eqc.compiler.ir.program import Axis, Equation, indices
+from eqc.compiler.schedule.fusion import as_nest, place
+from eqc.compiler.schedule.gpu_mapping import with_team
+from eqc.compiler.schedule.loop_ir import Factorisation, Fetch, Kernel, Plan, Product, kernels
+
+from .blas import gemm
+from .grids import GridPrinter, TeamPrinter
+from .tiling import TilePrinter, slices
+
+
+def print_plan(plan: Plan, name: str, names: Names, cite: bool) -> Printed:
+    memory, functions, calls = Memory(plan), list[tuple[str, str, list[str]]](), dict[Kernel, str]()
+
+    def launch(kernel: Kernel, repeats: tuple[Axis, ...]) -> str:
+        kind: type[GridPrinter] = TilePrinter if isinstance(kernel.body[0], Product) else TeamPrinter
+        printer, function = kind(memory, kernel, repeats, cite), kernel_name(kernel, name, names)
+        lines = printer.lines()
+        functions.append((function, ", ".join(["run", *printer.buffers.values(), *printer.times.values()]), lines))
+        slots = [memory.index[tensor] for tensor in printer.buffers]
+        return f"Launch({function}, {slots}, {list(printer.times)}, lambda examples: {printer.blocks})"
+
+    for kernel, repeats in kernels([*plan.setup, *plan.steps]):
+        node = kernel.body[0]
+        if isinstance(node, Fetch):
+            calls[kernel] = f"Fetch({memory.index[node.name]}, {memory.add(memory.describe(node.name, 'data'))})"
+        elif not (text := exchanges(kernel)):
+            text = ", ".join(x if isinstance(x, str) else launch(x, repeats) for x in _stages(kernel, memory))
+            library = gemm(node, kernel.guard, repeats, memory) if isinstance(node, Product) else ""
+            calls[kernel] = f"Gemm({library}, [{text}])" if library else text
+        else:
+            calls[kernel] = text
+    return memory.printed(name, functions, calls)
+
+
+def _stages(kernel: Kernel, memory: Memory) -> Iterator[Kernel | str]:
+    node = kernel.body[0]
+    if isinstance(node, Factorisation):
+        yield from _through_the_host(node.equation, kernel, memory)
+        return
+    if isinstance(node, Product) and node.start == "overwrite" and slices(node) > 1:
+        yield _kernel_of(replace(node.equation, loops=node.equation.free, body=ZERO, op="="), kernel, memory)
+    yield kernel
+
+
+def _through_the_host(equation: Equation, kernel: Kernel, memory: Memory) -> Iterator[Kernel | str]:
+    outer = equation.loops[:-2]
+    axes = (*sorted(outer, key=lambda loop: not loop.is_example), *equation.loops[-2:])
+    operand = memory.temporary(equation.tensor, axes)
+    result = memory.temporary(
+        equation.tensor, [a for a in axes if a in outer or a.index in symbols(Read("", *equation.at))]
+    )
+    yield _kernel_of(replace(equation, tensor=operand.name, at=indices(axes), op="="), kernel, memory)
+    yield f"OnHost({equation.op!r}, {memory.index[result.name]}, {memory.index[operand.name]})"
+    yield _kernel_of(replace(equation, body=result.read(), loops=result.axes, op="="), kernel, memory)
+
+
+def _kernel_of(equation: Equation, like: Kernel, memory: Memory) -> Kernel:
+    nest, team = with_team(as_nest(equation, "overwrite", memory.tensors, memory.plan.target), memory.tensors)
+    kernel = Kernel(like.guard, team=team)
+    place(kernel.body, nest, [])
+    return kernel

@@ -1,0 +1,1 @@
+"""Answers the requests that need no calculus, by copying equations: sizes, evaluation bars, optimisers and steps."""

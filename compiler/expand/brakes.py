@@ -1,0 +1,75 @@
+"""Keeps a parameter off an open end of its interval, by shortening the steps that its rule asks for.
+
+An open set has no nearest point, and any floor would be a unit that the user did not choose. So a step that would go
+nearly to the end, or past it, goes half way, and puts on that entry's brake: a factor on its later steps, which shrinks
+with its distance from the end. The brake tightens while the entry swings to and fro, and eases off while it keeps its
+direction. The rule's rate may therefore be far larger than the parameter. An entry whose brake is off steps as written.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial, reduce
+
+from sympy import Expr, Rational
+
+from eqc.compiler.ir.expr import HALF, INFINITY, ONE, all_of, op, select
+from eqc.compiler.ir.program import Builder, Domain, Equation, Tensor, indices
+
+from .minibatches import SHARE
+
+_TOO_FAR = Rational(3, 4)
+"""Of the way to the end. Closer, one gradient of a logarithm would fill Adam's second moment for thousands of steps."""
+_TIGHTER, _LOOSER = Rational(1, 8), Rational(1, 20)
+"""The brake holds if the direction turns once in about 40 steps, so it holds against the noise of momentum too."""
+_PACE = op("maximum", Rational(1, 100), SHARE)
+"""On minibatches the entry nears the end, and the brake eases, by the epoch: one rare example may push it back."""
+_CALM = Rational(1, 1000)
+"""A swing of this share of the distance from the end no longer tightens the brake."""
+_DEEP = Rational(1, 10**9)
+"""Only a smaller factor grows with the distance, for a quick way back. Otherwise momentum would throw the entry far."""
+_TIGHTEST = Rational(1, 10**37)
+"""Single precision would round a smaller factor to 0, from which it could not recover."""
+
+
+def open_ends(domain: Domain) -> Iterator[tuple[Expr, int]]:
+    """Each limit that is not in the set, and the sign of the direction into the set."""
+    for limit, is_open, inward in zip((domain.lo, domain.hi), domain.open_ends, (1, -1), strict=True):
+        if is_open and limit is not None:
+            yield limit, inward
+
+
+def clears_open_ends(x: Expr, domain: Domain) -> Expr:
+    """A NaN does, so that it is reported and not hidden."""
+    return all_of(op("not", op("le", *(x, limit)[::inward])) for limit, inward in open_ends(domain))
+
+
+def braked(builder: Builder, param: Tensor, before: Tensor, brake: Tensor) -> tuple[Expr, Expr]:
+    """The parameter's value and the brake's, after the rule has moved the parameter from `before`.
+
+    The brake's size is the factor, and 1 is off. Its sign is that of the last step.
+    """
+    at, ends = indices(param.axes), list(open_ends(param.domain))
+    like = Equation(param.name, at, (), ONE, span=param.span, note="kept in its set")
+
+    def named(body: Expr) -> Expr:
+        return builder.define_over(param.axes, replace(like, body=body))
+
+    def distance(x: Expr) -> Expr:
+        return reduce(partial(op, "minimum"), (inward * (x - limit) for limit, inward in ends))
+
+    old, factor = before.read(*at), op("abs", brake.read(*at))
+    step, near, ahead = named(param.read() - old), named(distance(old)), INFINITY
+    for limit, inward in ends:
+        ahead = select(op("lt", inward * step, 0), inward * (old - limit), ahead)
+    length = op("abs", step)
+    is_on = op("or", op("lt", factor, 1), op("lt", _TOO_FAR * ahead, length))
+    allowed = named(op("minimum", factor * length, op("minimum", HALF * _PACE * ahead, near)))
+    moved = named(select(op("and", is_on, op("lt", length, INFINITY)), old + op("sign", step) * allowed, param.read()))
+    new = named(select(op("or", clears_open_ends(moved, param.domain), op("eq", length, INFINITY)), moved, old))
+    turned = op("and", op("lt", factor, 1), op("lt", op("sign", step) * brake.read(*at), 0))
+    change = select(turned, select(op("lt", _CALM * near, allowed), _TIGHTER, 1), 1 + _LOOSER * _PACE)
+    follows = op("minimum", select(op("lt", factor, _DEEP), 2, 1), named(distance(new) / near))
+    next_factor = op("maximum", _TIGHTEST, op("minimum", 1, named(allowed / length) * follows * change))
+    return new, select(op("eq", step, 0), brake.read(*at), op("sign", step) * select(is_on, next_factor, 1))

@@ -1,0 +1,1 @@
+"""The reference interpreter, which every pass and back end is tested against."""

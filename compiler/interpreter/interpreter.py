@@ -1,0 +1,247 @@
+"""The reference interpreter of a Program of fixed sizes: each equation on a NumPy grid, in double precision.
+
+It is the oracle for every pass and for the generated code, so it is written to be evidently right, and not fast.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+import operator
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from sympy import Expr, Integer, Tuple
+
+from eqc.compiler.analysis.dependence import Sweep, order, sweeps
+from eqc.compiler.ir.expr import INFINITY, PI, Op, Read, is_op, nodes
+from eqc.compiler.ir.extended import bessel_series, extended_value
+from eqc.compiler.ir.matrix_ops import PRIMITIVES
+from eqc.compiler.ir.program import Axis, Equation, Program
+
+from .linalg import of_matrix
+
+Array = Any
+_LARGEST_GRID = 1 << 21
+_REDUCTIONS = {"sum": np.add, "prod": np.multiply, "max": np.maximum, "min": np.minimum}
+_IDENTITIES = {"prod": 1.0, "max": -np.inf, "min": np.inf}
+
+
+def mix(state: Array, value: Array) -> Array:
+    """One round of SplitMix64."""
+    state, value = (np.asarray(x).astype(np.int64).view(np.uint64) for x in (state, value))
+    with np.errstate(over="ignore"):
+        z = state + (value + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+        z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        return np.asarray(z ^ (z >> np.uint64(31))).view(np.int64)
+
+
+def _poisson(u: Array, rate: Array) -> Array:
+    """SciPy's search fails at large rates, where the quantile is the normal's with a term for the skew."""
+    from scipy.stats import norm, poisson
+
+    w = norm.ppf(u)
+    large = np.floor(rate + np.sqrt(rate) * w + (2 + w * w) / 6)
+    return np.where(rate == 0, 0.0, np.where(rate > 1e8, large, poisson.ppf(u, np.minimum(rate, 1e8))))
+
+
+def _special(name: str) -> Callable[..., Array]:
+    """SciPy is slow to import, and checking a spec seldom needs it."""
+    return lambda *args: getattr(import_module("scipy.special"), name)(*args)
+
+
+def _whole(x: Array) -> Array:
+    return np.clip(np.nan_to_num(x), -(2.0**53), 2.0**53).astype(np.int64)
+
+
+def _real(function: Callable[..., Array]) -> Callable[..., Array]:
+    return lambda *args: function(*(np.asarray(x, dtype=float) for x in args))
+
+
+FUNCTIONS: dict[str, Callable[..., Array]] = {
+    **{name: _real(getattr(np, name)) for name in ("exp", "log", "sin", "cos", "tanh", "arctan", "sqrt")},
+    **{name: _real(getattr(np, name)) for name in ("expm1", "log1p", "floor", "logaddexp", "arcsin", "arccos")},
+    **{name: getattr(np, name) for name in ("maximum", "minimum", "abs", "sign", "mod")},
+    **{name: getattr(operator, name) for name in ("lt", "le", "eq", "ne")},
+    "and": lambda *parts: functools.reduce(np.logical_and, parts),
+    "or": lambda *parts: functools.reduce(np.logical_or, parts),
+    "not": np.logical_not,
+    "vanishes": lambda a, b: (a == 0) & ~np.isfinite(b),
+    "select": np.where,
+    "pow": _real(np.power),
+    "erf": _special("erf"),
+    "erfc": _special("erfc"),
+    "erfinv": _special("erfinv"),
+    "probit": _special("ndtri"),
+    "log_tail": lambda x: _special("log_ndtr")(-math.sqrt(2) * x),
+    "erfc_hazard": lambda x: 2 / math.sqrt(math.pi) / _special("erfcx")(x),
+    "bessel_j": _special("jv"),
+    "log_bessel": bessel_series,
+    "scaled": operator.mul,
+    "rescaling": lambda squares: np.where(squares < 2.0**-800, 2.0**600, np.where(squares < 2.0**900, 1.0, 2.0**-600)),
+    "sigmoid": _special("expit"),
+    "tail_sigmoid": _special("expit"),
+    "tail_tanh": _real(np.tanh),
+    "lgamma": _special("gammaln"),
+    "polygamma": _special("polygamma"),
+    "div": np.floor_divide,
+    "index": _whole,
+    "item": lambda values, position: np.take(values, position, mode="clip"),
+    "sg": lambda x: x,
+    "checked": lambda x, _: x,
+    "settled": lambda x: x,
+    "mix": mix,
+    "uniform": lambda state: (((state >> 41) & (2**23 - 1)) + 0.5) / 2**23,
+    "poisson": _poisson,
+    "undefined": lambda *_: np.nan,
+}
+
+
+def value(
+    expr: Expr,
+    known: Mapping[Expr, Array],
+    read: Callable[[str, list[Array]], Array] | None = None,
+    largest: float = np.inf,
+) -> Array:
+    """`expr`, given its symbols. Both branches of a `select` are computed, so `read` must bear any index.
+
+    A step whose result lies beyond `largest` overflows, as it would in a shorter format.
+    """
+    found: dict[Expr, Array] = {INFINITY: np.inf, PI: np.pi, **known}
+    with np.errstate(all="ignore"):
+        for node in nodes(expr):
+            args = [found[argument] for argument in node.args]
+            if node in found:
+                continue
+            if isinstance(node, Read):
+                assert read is not None
+                found[node] = read(node.name, args)
+            elif is_op(node, "extended"):
+                found[node] = extended_value(node, lambda part: value(part, found, read))
+            elif isinstance(node, Op):
+                found[node] = FUNCTIONS[node.name](*args)
+            elif isinstance(node, Tuple):
+                found[node] = args
+            elif node.is_Number:
+                found[node] = int(node) if node.is_Integer and abs(node) < 2**62 else float(node)
+            elif node.is_Add:
+                found[node] = functools.reduce(operator.add, [1 * x for x in args])
+            else:
+                found[node] = _product(args, bool(node.is_Pow))
+            if largest < np.inf and np.asarray(found[node]).dtype.kind == "f":
+                found[node] = np.where(np.abs(found[node]) > largest, found[node] * np.inf, found[node])
+    return found[expr]
+
+
+def _product(args: list[Array], is_power: bool) -> Array:
+    """Integers stay integers while that is exact, and never wrap round."""
+    first = 1.0 * np.asarray(args[0])
+    result = np.power(first, args[1]) if is_power else functools.reduce(operator.mul, args[1:], first)
+    whole = all(np.asarray(x).dtype.kind in "bi" for x in args) and not (is_power and args[1] < 0)
+    if not (whole and np.all(np.abs(result) < 2**62)):
+        return result
+    exact = [np.asarray(x, np.int64) for x in args]
+    return np.power(*exact) if is_power else functools.reduce(operator.mul, exact)
+
+
+class Evaluator:
+    def __init__(self, program: Program, largest: float = np.inf) -> None:
+        self.program, self.items, self.largest = program, order(program), largest
+        self.unsettled = False
+        self.clocks: dict[str, set[int]] = {name: set() for name in program.tensors}
+        """The axes of a tensor that count the turns of a loop that halts. Each has room for two."""
+        for name, axis in (clock for sweep in sweeps(self.items) for clock in sweep.clocks.items()):
+            self.clocks[name].add(axis)
+
+    def shape(self, name: str, known: Mapping[Expr, int]) -> list[int]:
+        axes = enumerate(self.program.tensors[name].axes)
+        return [2 if k in self.clocks[name] else max(0, int(value(axis.size, known))) for k, axis in axes]
+
+    def __call__(self, inputs: Mapping[str, Array], known: Mapping[Expr, int]) -> dict[str, Array]:
+        """Every tensor. `known` gives EXAMPLES, STEPS and KEY. Values are as in equations: classes count from 1."""
+        self.arrays: dict[str, Array] = {}
+        for name, tensor in self.program.tensors.items():
+            kind = next((equation.op for equation in self.program.definitions[name]), "=")
+            start = inputs[name] if tensor.is_input else _IDENTITIES.get(kind, 0.0)
+            self.arrays[name] = np.zeros(self.shape(name, known))
+            if tensor.is_input or start:
+                self.arrays[name][...] = start
+        with np.errstate(all="ignore"):
+            self._run(self.items, dict(known))
+        return self.arrays
+
+    def _run(self, items: Iterable[Equation | Sweep], known: dict[Expr, Array]) -> None:
+        for item in items:
+            if isinstance(item, Sweep) and item.halts:
+                self._run_until_settled(item, known)
+            elif isinstance(item, Sweep):
+                for time in _values(item.axis, known)[:: -1 if item.backward else 1]:
+                    self._run(item.body, {**known, item.axis.index: time})
+            else:
+                self._apply(item, item.loops, known)
+
+    def _run_until_settled(self, sweep: Sweep, known: dict[Expr, Array]) -> None:
+        kinds, now = {name: self.program.definitions[name][0].op for name in sweep.clocks}, sweep.axis.index
+        for time in range(1, int(sweep.axis.hi) + 1):
+            for name in (name for name in kinds if kinds[name] in _REDUCTIONS):
+                self.arrays[name][...] = _IDENTITIES.get(kinds[name], 0.0)
+            self._run(sweep.body, {**known, now: time})
+            going, self.unsettled = self.unsettled, False
+            if not going:
+                break
+        for last in (item for item in sweep.body if isinstance(item, Equation) and item.op == "="):
+            later = tuple(place + 1 if place == now else place for place in last.at)  # any later turn is the same
+            self._apply(replace(last, at=later, body=Read(last.tensor, *last.at)), last.loops, {**known, now: time})
+
+    def _apply(self, equation: Equation, loops: tuple[Axis, ...], known: dict[Expr, Array]) -> None:
+        ranges = [_values(loop, known) for loop in loops]
+        shape = [len(values) for values in ranges]
+        is_large = math.prod(shape) > _LARGEST_GRID and len(loops) > 1 and equation.op not in PRIMITIVES
+        if is_large and (rows := _LARGEST_GRID // math.prod(shape[1:])):
+            for first in ranges[0][::rows].tolist():
+                block = Axis(loops[0].index, Integer(first), Integer(min(first + rows - 1, ranges[0][-1])))
+                self._apply(equation, (block, *loops[1:]), known)
+            return
+        if is_large or (equation.op in PRIMITIVES and len(loops) > 2):
+            for position in ranges[0]:
+                self._apply(equation, loops[1:], {**known, loops[0].index: position})
+            return
+        grid = {**known, **dict(zip((loop.index for loop in loops), np.ix_(*ranges), strict=True))}
+        body, guard, *at = (
+            value(expr, grid, self._read, self.largest) for expr in (equation.body, equation.guard, *equation.at)
+        )
+        active = np.broadcast_to(np.asarray(guard, bool), shape)
+        if 0 in shape or not np.any(guard):
+            return
+        if is_op(equation.body, "settled"):
+            self.unsettled |= bool(np.any(active & (body == 0)))
+        if equation.op in PRIMITIVES:
+            body = of_matrix(equation.op, np.broadcast_to(body, shape).astype(float))
+        target, offsets = self.arrays[equation.tensor].reshape(-1), self._offsets(equation.tensor, at)
+        body, offsets = np.broadcast_to(body, shape), np.reshape(offsets, np.shape(offsets) or [1] * len(shape))
+        if combine := _REDUCTIONS.get(equation.op):
+            bound = tuple(axis for axis, length in enumerate(offsets.shape) if length == 1)
+            identity = _IDENTITIES.get(equation.op, 0.0)
+            parts = combine.reduce(body, bound, float, keepdims=True, where=active, initial=identity)
+            combine.at(target, np.broadcast_to(offsets, np.shape(parts)), parts)
+        else:
+            target[np.broadcast_to(offsets, shape)[active]] = body[active]
+
+    def _offsets(self, name: str, places: list[Array]) -> Array:
+        offset = 0
+        for k, (axis, size) in enumerate(zip(self.program.tensors[name].axes, self.arrays[name].shape, strict=True)):
+            place = places[k] % 2 if k in self.clocks[name] else np.clip(places[k] - int(axis.lo), 0, size - 1)
+            offset = offset * size + place
+        return offset
+
+    def _read(self, name: str, places: list[Array]) -> Array:
+        array = self.arrays[name]
+        return array.reshape(-1)[self._offsets(name, places)] if array.size else np.nan
+
+
+def _values(axis: Axis, known: Mapping[Expr, Array]) -> Array:
+    return np.arange(value(axis.lo, known), value(axis.hi, known) + 1)

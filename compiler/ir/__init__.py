@@ -1,0 +1,1 @@
+"""The Program, its scalar expressions and operators, and the verifier of both."""

@@ -1,0 +1,122 @@
+"""What a section assumes and claims, over a Program with symbolic sizes. The prover and the refuter share only this.
+
+The Program is *exact*: where training draws samples or sums over a grid, it has one of these requests as the whole
+body of an equation, beside `partial(y, x)` and `replaced(y, x, new, …)`.
+
+    expected(y, source, …)     the mean of the element y over those sources of randomness, each a bare `Read(name)`
+    integral(y, x, lo, hi)     y is an element of a tensor with an axis whose index is the real symbol x
+    call(f[out], argument, …)  the element `out` of an unspecified function. An argument is a read with only its
+                               leading indices; the axes that remain count from 1 and have the Signature's shape
+
+The upper limit of a sum's or a product's loop may be INFINITY. The matrix exponential, the spectral norm and the
+spectral radius are the equation kinds "expm", "spectral_norm" and "radius", laid out as "inverse" and "det" are. A
+constant is defined by an equation. TRAINING and KEY do not occur. EXAMPLES is a size without a value.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from sympy import Expr
+
+from eqc.grammar.diagnostics import Span
+
+from .expr import TRUE
+from .program import Axis, Domain, Program
+
+
+@dataclass(frozen=True)
+class Side:
+    """`body` is the element at the indices of `axes`. Two sides are compared by position, and may differ in shape."""
+
+    body: Expr
+    axes: tuple[Axis, ...]
+    row: bool
+    span: Span
+
+
+@dataclass(frozen=True)
+class Link:
+    left: Side
+    relation: str
+    """=, ≠, <, ≤, > or ≥, for each element; ≻ or ⪰, for a difference that is symmetric and positive (semi)definite;
+    ∝ or +, for a ratio or a difference that does not depend on `varied`."""
+    right: Side
+    varied: tuple[Expr, ...] = ()
+    """Whole tensors, each a bare `Read(name)`, and indices of the claim's loops."""
+    text: str = ""
+    """As it was written."""
+    is_complex: bool = False
+    """The last axis of each side has the real and the imaginary part. Neither has a value without the other."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Every link holds at every point of `loops` where `guard` does. An assumption has this form too."""
+
+    keyword: str
+    """claim, refute or assume."""
+    tag: str
+    span: Span
+    links: tuple[Link, ...]
+    loops: tuple[Axis, ...] = ()
+    """The example axes that it varies with come first."""
+    guard: Expr = TRUE
+    premises: tuple[Claim, ...] = ()
+    """Its conditions that involve none of its indices. The judge adds them to the Theory's assumptions."""
+    reads: frozenset[Span] = frozenset()
+    """The statements that introduce the names on which it depends."""
+    restrictions: tuple[Restriction, ...] = ()
+
+
+@dataclass(frozen=True)
+class Restriction:
+    """What must hold for a part of a claim to have a value, such as x > 0 for log x."""
+
+    text: str
+    claims: tuple[Claim, ...]
+    """It is met where all of these hold. There are none if it is beyond what a claim can state."""
+    span: Span
+    """Of the part."""
+    statement: Span
+    words: str
+    """The text, with {} in the place of `subject`."""
+    subject: Expr
+
+
+@dataclass(frozen=True)
+class Law:
+    """How the elements of a source of randomness are drawn, each on its own. A source has no equations.
+
+    A continuous `random` name is defined from a standard source, so a derivative passes through its draw.
+    """
+
+    kind: str
+    """normal (the standard one), uniform (on the unit interval), or discrete."""
+    outcome: Axis | None = None
+    """The values of a discrete element. The upper limit may be INFINITY."""
+    mass: Expr | None = None
+    """The probability of `outcome.index`, at the source's own indices. It may read other tensors."""
+
+
+@dataclass(frozen=True)
+class Signature:
+    """An unspecified smooth function, defined for all real arguments."""
+
+    arguments: tuple[tuple[Axis, ...], ...]
+    result: tuple[Axis, ...]
+    values: Domain = field(default_factory=Domain)
+
+
+@dataclass(frozen=True)
+class Theory:
+    program: Program
+    """Every tensor without equations (given, param, state, or a source) stands for all values of its domain."""
+    assumptions: tuple[Claim, ...] = ()
+    laws: Mapping[str, Law] = field(default_factory=dict)
+    functions: Mapping[str, Signature] = field(default_factory=dict)
+    joint: Mapping[str, int] = field(default_factory=dict)
+    """For a tensor on the simplex, how many of its last axes sum to 1 together, where that is not one."""
+    shown: Mapping[str, str] = field(default_factory=dict)
+    """The user's names for tensors, sizes and functions, in Unicode."""

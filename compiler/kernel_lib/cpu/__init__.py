@@ -1,0 +1,1 @@
+"""What kernels call on the CPU, and the executor that runs them."""

@@ -1,0 +1,45 @@
+"""Places buffers in one allocation, where those that are never in use together share memory."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from eqc.compiler.kernel_lib.abi import Array, Buffer
+
+from .calls import REAL_BYTES, aligned
+
+_LINE, _HUGE_PAGE = 64 // REAL_BYTES, (2 << 20) // REAL_BYTES
+
+
+def _life(buffer: Buffer) -> tuple[float, float]:
+    return buffer.life or (0, math.inf)
+
+
+def busiest(buffers: Sequence[Buffer], sizes: Mapping[str, int]) -> dict[str, int]:
+    """The sizes of the buffers in use at the moment when they add up to most."""
+    moments = {_life(buffer)[0] for buffer in buffers}
+    crowds = ({b.name: sizes[b.name] for b in buffers if _life(b)[0] <= now <= _life(b)[1]} for now in moments)
+    return max(crowds, key=lambda crowd: sum(crowd.values()), default={})
+
+
+def placed(buffers: Sequence[Buffer], sizes: Mapping[str, int]) -> tuple[dict[str, int], int]:
+    """Each buffer's offset, and the room for them all. The largest go first, each into the lowest gap that holds it."""
+    taken: list[tuple[int, int, Buffer]] = []
+    for buffer in sorted(buffers, key=lambda buffer: -sizes[buffer.name]):
+        (born, dead), start = _life(buffer), 0
+        size = (sizes[buffer.name] // _LINE + 2) * _LINE  # a spare line keeps equal buffers in different cache sets
+        for first, end in sorted(
+            (a, b) for a, b, other in taken if _life(other)[0] <= dead and born <= _life(other)[1]
+        ):
+            if start + size <= first:
+                break
+            start = max(start, end)
+        taken.append((start, start + size, buffer))
+    return {buffer.name: start for start, _, buffer in taken}, max((end for _, end, _ in taken), default=0)
+
+
+def arena(count: int) -> Array:
+    """Zeros. NumPy asks for huge pages from 4 MB on, and with them large products wait far less for addresses."""
+    if count < _HUGE_PAGE // 4:
+        return aligned(count)
+    block = aligned(count + 2 * _HUGE_PAGE)
+    return block[-block.ctypes.data // REAL_BYTES % _HUGE_PAGE :]

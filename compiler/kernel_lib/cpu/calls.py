@@ -1,0 +1,186 @@
+"""Routines that are compiled once and shared by every model. A kernel calls one through a table that describes the job.
+
+A table is an array of integers. Its first entry is the routine's address, and its second that of scratch memory.
+"""
+
+import platform
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import binding, ir
+from numba import types
+from numba.core.ccallback import CFunc
+from numba.core.compiler_lock import global_compiler_lock
+
+from eqc.compiler.kernel_lib.abi import EXAMPLES, FIRST, LANES, LAST, ROWS, WORKER, Array, Kernel, Pointer, real
+
+from .checksums import CheckedCache
+from .simd import I32, OPTIONS, REAL, WHOLE, at, helper, inlined, load_at, minimum, operation, vector_at
+
+BUFFER, TABLE = types.CPointer(REAL), types.CPointer(WHOLE)
+KERNEL = types.void(types.CPointer(BUFFER), TABLE)
+ROUTINE = types.void(TABLE, TABLE, BUFFER, BUFFER, BUFFER, WHOLE)
+ADDRESS, SCRATCH, SCRATCH_SIZE, FIELDS = range(4)
+IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+
+
+@contextmanager
+def _in_written_order() -> Iterator[None]:
+    """LLVM's scheduler moves loads early. With x86's few registers that spills a tile's sums, at twice the time.
+
+    The core reorders instructions itself. The switch is the whole process's, so it is put back for other code.
+    """
+    if not IS_X86:
+        yield
+        return
+    with global_compiler_lock:
+        binding.set_option("", "-enable-misched=false")
+        try:
+            yield
+        finally:
+            binding.set_option("", "-enable-misched=true")
+
+
+@cache
+@_in_written_order()
+def compiled(function: Kernel, signature: Any) -> Any:
+    """Numba finds cached code again by importing its module, so that must have been imported under its file's name."""
+    file = Path(getattr(sys.modules.get(function.__module__), "__file__", None) or "")
+    made = CFunc(function, (signature.args, signature.return_type), {}, dict(OPTIONS))
+    if file.stem == function.__module__:
+        with suppress(RuntimeError):  # Numba has found no folder that it can write to
+            made._cache = CheckedCache(function)
+    made.compile()
+    return made
+
+
+def aligned(count: int, dtype: Any = real) -> Array:
+    """Zeros that start on a cache line, with room for a vector to run past the end."""
+    size = np.dtype(dtype).itemsize
+    block = np.zeros(count + 2 * LANES + 64 // size, dtype)
+    return block[-block.ctypes.data % 64 // size :]
+
+
+@operation(lambda address: (TABLE, WHOLE))
+def table_at(builder: Any, address: Any) -> Any:
+    return builder.inttoptr(address, address.type.as_pointer())
+
+
+@operation(lambda address: (BUFFER, WHOLE))
+def buffer_at(builder: Any, address: Any) -> Any:
+    return builder.inttoptr(address, (ir.FloatType() if REAL.bitwidth == 32 else ir.DoubleType()).as_pointer())
+
+
+def call_address(builder: Any, address: Any, *args: Any) -> None:
+    builder.call(builder.inttoptr(address, ir.FunctionType(ir.VoidType(), [x.type for x in args]).as_pointer()), args)
+
+
+@numba.extending.intrinsic
+def call(_: Any, job: Any, run: Any, out: Any, a: Any, b: Any, accumulate: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        table = builder.bitcast(args[0], args[1].type)
+        call_address(builder, builder.load(table), table, *args[1:])
+        return context.get_dummy_value()
+
+    return types.none(job, run, out, a, b, WHOLE), lower
+
+
+@inlined
+def scratch_of(job: Pointer, run: Pointer) -> Pointer:
+    return at(buffer_at(job[SCRATCH]), run[WORKER] * job[SCRATCH_SIZE])
+
+
+@inlined
+def examples_here(run: Pointer) -> Any:
+    return minimum(run[LAST] * LANES, run[EXAMPLES]) - run[FIRST] * LANES
+
+
+@helper
+def next_run(keys: Pointer, place: int, count: int) -> int:
+    """The first place from here on whose key differs from the one before."""
+    while 0 < place < count and keys[place] == keys[place - 1]:
+        place += 1
+    return place
+
+
+@operation(lambda out, step, source, offsets: (types.none, out, WHOLE, source, offsets))
+def transpose(builder: Any, out: Any, step: Any, source: Any, offsets: Any) -> None:
+    """Load a vector at each of LANES offsets, and store the rows of their transpose `step` apart."""
+    rows = [load_at(builder, source, builder.load(builder.gep(offsets, [I32(k)]))) for k in range(LANES)]
+    span = 1
+    while span < LANES:  # swap the blocks off the diagonal, at each size
+        low = [k if not k & span else LANES + k - span for k in range(LANES)]
+        masks = [ir.Constant(ir.VectorType(I32, LANES), [k + shift for k in low]) for shift in (0, span)]
+        rows = [builder.shuffle_vector(rows[k & ~span], rows[k | span], masks[bool(k & span)]) for k in range(LANES)]
+        span *= 2
+    for k, row in enumerate(rows):
+        builder.store(row, vector_at(builder, out, builder.mul(step, step.type(k))), align=4)
+
+
+@dataclass(frozen=True)
+class Job:
+    """What `Machine` needs to build a table: the routine, the scratch that it needs, and its further entries."""
+
+    routine: Callable[..., None]
+    scratch: int
+    fields: Sequence[Any]
+    """Integers, and arrays of them, which are entered by address."""
+
+
+def offsets(loops: Sequence[Sequence[int]], column: int) -> Array:
+    """The offset at each point of some loops, each given as its length and then its strides."""
+    table = np.zeros(1, np.int64)
+    for loop in loops:
+        table = np.add.outer(table, np.arange(loop[0]) * loop[column]).ravel()
+    return table
+
+
+@dataclass(frozen=True)
+class Fetch:
+    """Turns the minibatch's rows of an input into groups of examples. The last example fills any idle lanes."""
+
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    size: int
+    group: int
+
+    def job(self, block: int) -> Job:
+        loops, run = list(zip(self.shape, self.strides, strict=True)), 1
+        while loops and loops[-1][1] == run * self.group:
+            run *= loops.pop()[0]
+        starts = offsets(loops, 1)
+        return Job(fetch if self.group > 1 else fetch_singly, 4 * LANES, [self.size, run, len(starts), starts])
+
+
+def fetch(job: Pointer, run: Pointer, out: Pointer, data: Pointer, _: Pointer, __: int) -> None:
+    size, length, runs, starts = job[FIELDS], job[FIELDS + 1], job[FIELDS + 2], table_at(job[FIELDS + 3])
+    rows, places = table_at(run[ROWS]), table_at(job[SCRATCH] + run[WORKER] * job[SCRATCH_SIZE] * (REAL_BYTES))
+    for group in range(run[FIRST], run[LAST]):
+        for lane in range(LANES):
+            places[lane] = rows[minimum(group * LANES + lane, run[EXAMPLES] - 1)] * length * runs
+        for part in range(runs):
+            target, source = at(out, group * size + starts[part]), at(data, part * length)
+            for k in range(length // LANES):
+                transpose(at(target, k * LANES * LANES), LANES, at(source, k * LANES), places)
+            for k in range(length - length % LANES, length):
+                for lane in range(LANES):
+                    target[k * LANES + lane] = source[places[lane] + k]
+
+
+def fetch_singly(job: Pointer, run: Pointer, out: Pointer, data: Pointer, _: Pointer, __: int) -> None:
+    size, length, runs, starts = job[FIELDS], job[FIELDS + 1], job[FIELDS + 2], table_at(job[FIELDS + 3])
+    for example in range(run[FIRST], run[LAST]):
+        row = at(data, table_at(run[ROWS])[example] * length * runs)
+        for part in range(runs):
+            for k in range(length):
+                out[example * size + starts[part] + k] = row[part * length + k]
+
+
+REAL_BYTES = REAL.bitwidth // 8

@@ -1,0 +1,1 @@
+"""The matrix primitives on the CPU, by LAPACK."""

@@ -1,0 +1,1 @@
+"""What kernels call on a GPU, and the executor that launches them."""

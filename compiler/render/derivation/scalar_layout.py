@@ -1,0 +1,268 @@
+"""The trees of numbers, conditions and functions. lift.py does the sums and products between them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+import sympy as sp
+from sympy import Expr
+
+from eqc.compiler.ir.expr import EXAMPLES, INFINITY, PI, TRAINING, Op, Read, is_op, op, reads, symbols
+from eqc.compiler.ir.program import Axis, indices
+
+from . import layout_tree
+from .binders import Known, is_on_indices
+from .layout_tree import Node
+from .simplify import negated
+from .subscripts import Shape, subscripts
+
+if TYPE_CHECKING:
+    from .matrix_notation import Lifter
+
+_RELATIONS = {"lt": ("<", ">"), "le": ("≤", "≥"), "eq": ("=", "="), "ne": ("≠", "≠")}
+_WORDS = {"maximum": "max", "minimum": "min"}
+_HALF = layout_tree.Sign("1/2")
+
+
+def number(value: Expr) -> tuple[Node, Node]:
+    """A positive number as a numerator and a denominator. One that a user would write as a decimal is one."""
+    if value.q % 5 or 10**30 % value.q or len(str(value.p)) > 20:
+        return layout_tree.Sign(str(value.p)), layout_tree.Sign(str(value.q))
+    decimal = Decimal(f"{value.p * 10**30 // value.q}E-30")
+    text = f"{decimal:f}".rstrip("0")
+    if (zeros := len(text) - 2) > 3 and text == f"0.{1:0{zeros}}":
+        return layout_tree.Power(
+            layout_tree.Sign("10"), layout_tree.negated(layout_tree.Sign(str(zeros)))
+        ), layout_tree.UNIT
+    return layout_tree.Sign(text), layout_tree.UNIT
+
+
+def lift(lifter: Lifter, expr: Expr, shape: Shape, known: Known) -> Node | None:
+    spelling, lifted = lifter.spelling, [axis.index for axis in shape if axis]
+    if expr.is_Symbol:
+        return None if lifted else _symbol(lifter, expr, known)
+    match expr.name, expr.args:
+        case "index", (inner,):
+            return lifter(inner, shape, known)
+        case "item", (sizes, position):
+            return None if lifted else spelling.name(lifter.leaves.entity(sizes.name), [lifter.scalar(position, known)])
+        case "div", (a, b):
+            return lifter(Op("floor", a / b), shape, known)
+        case "select", _:
+            return _cases(lifter, expr, shape, known)
+        case "pad", (read,):
+            return _padded(lifter, read, shape, known)
+        case "call" | "builtin", _:
+            return _call(lifter, expr, shape, known)
+        case "polygamma", (order, x):
+            word, argument = spelling.needed("lgamma"), lifter(x, shape, known)
+            return argument and layout_tree.Call(
+                replace(word, stem=replace(word.stem, primes=int(order) + 1)), (argument,)
+            )
+    operands = [lifter.operand(argument, shape, known) for argument in expr.args]
+    if not all(operands):
+        return None
+    first, *rest = filter(None, operands)
+    matrix = all(shape)
+    match expr.name, first:
+        case "pow", _:
+            return layout_tree.Power(first, rest[0], matrix)
+        case "mod", _:
+            return layout_tree.Chain((first, *rest), ("mod",))
+        case "sqrt", layout_tree.Power(
+            base=layout_tree.Fenced(kind="‖" | "‖F") as norm, exponent=layout_tree.Sign(text="2")
+        ):
+            return norm
+        case "sqrt", _:
+            return layout_tree.Power(first, _HALF, True) if matrix else layout_tree.Fenced("√", first)
+        case "floor", _:
+            return layout_tree.Fenced("⌊", first)
+        case "abs", _ if not matrix:
+            return layout_tree.Fenced("|", first)
+    return layout_tree.Call(spelling.needed(_WORDS.get(expr.name, expr.name)), (first, *rest))
+
+
+def _symbol(lifter: Lifter, symbol: Expr, known: Known) -> Node:
+    spelling = lifter.spelling
+    if symbol == INFINITY:
+        return layout_tree.Sign("∞", r"\infty")
+    if symbol == PI:
+        return spelling.word("pi") or layout_tree.Call(spelling.needed("arccos"), (layout_tree.MINUS_ONE,))
+    if symbol == TRAINING:
+        return spelling.needed("training")
+    if symbol == EXAMPLES:
+        return spelling.name(next(entity for entity in spelling.visible if entity.kind == "count"))
+    return layout_tree.Index(symbol) if symbol.is_Dummy else spelling.name(lifter.leaves.entity(symbol.name))
+
+
+def conditions(lifter: Lifter, tests: Iterable[Expr], shape: Shape, known: Known) -> list[Node] | None:
+    """Those on indices come first, since they shield the rest. Two bounds on one thing make a chain."""
+    nodes: list[Node] = []
+    waiting = sorted(tests, key=lambda test: bool(reads(test)))
+    while waiting:
+        test = waiting.pop(0)
+        pairs = [
+            pair for x in waiting for pair in ((test, x), (x, test)) if is_op(x, "le", "lt") and is_op(test, "le", "lt")
+        ]
+        pair = next(((a, b) for a, b in pairs if a.args[1] == b.args[0] and not a.args[1].is_Number), None)
+        if pair:
+            waiting.remove(pair[pair[0] == test])
+            node = _chain(lifter, [*pair[0].args, pair[1].args[1]], [_RELATIONS[x.name][0] for x in pair], shape, known)
+        else:
+            node = _condition(lifter, test, shape, known)
+        if node is None:
+            return None
+        nodes.append(node)
+    return nodes
+
+
+def _chain(lifter: Lifter, sides: Sequence[Expr], signs: Sequence[str], shape: Shape, known: Known) -> Node | None:
+    nodes = [lifter.operand(side, shape, known) for side in sides]
+    return layout_tree.Chain(tuple(filter(None, nodes)), tuple(signs)) if all(nodes) else None
+
+
+def _condition(lifter: Lifter, test: Expr, shape: Shape, known: Known) -> Node | None:
+    if is_op(test, "not"):
+        inner = test.args[0]
+        return _condition(
+            lifter,
+            op("or" if inner.name == "and" else "and", *map(negated, inner.args))
+            if is_op(inner, "and", "or")
+            else negated(inner),
+            shape,
+            known,
+        )
+    if is_op(test, "and", "or"):
+        groups = [test.args] if test.name == "and" else [[part] for part in test.args]
+        found = [conditions(lifter, group, shape, known) for group in groups]
+        parts = [node for nodes in found for node in nodes or ()]
+        signs = ("∧" if test.name == "and" else "∨",) * (len(parts) - 1)
+        return None if None in found else layout_tree.Chain(tuple(parts), signs) if signs else parts[0]
+    if test == op("ne", TRAINING, 0):
+        return lifter.spelling.needed("training")
+    flipped = bool(
+        test.args[0].is_Number or (not any(x.is_Dummy for x in symbols(test.args[0])) and not reads(test.args[0]))
+    )
+    return _chain(lifter, test.args[:: -1 if flipped else 1], [_RELATIONS[test.name][flipped]], shape, known)
+
+
+def indicator(lifter: Lifter, test: Expr, shape: Shape, known: Known) -> Node | None:
+    classes = shape[1] if all(shape) else shape[0]
+    if classes and is_op(test, "eq") and classes.index in test.args and (word := lifter.spelling.word("onehot")):
+        label = test.args[1 - test.args.index(classes.index)]
+        read = label.args[0] if is_op(label, "index") else label
+        declared = isinstance(read, Read) and read.name in lifter.spelling.entities and not read.has(classes.index)
+        if declared and (values := known.world.values(read)) and known.same_range(values, classes):
+            labels = lifter.leaves.read(read, (shape[0] if all(shape) else None, None), known, lifter.scalar)
+            return labels and layout_tree.Call(word, (labels,))
+    node = _condition(lifter, test, shape, known)
+    return node and layout_tree.Call(lifter.spelling.needed("I", "blackboard"), (node,))
+
+
+def _cases(lifter: Lifter, expr: Expr, shape: Shape, known: Known) -> Node | None:
+    test, then, otherwise = expr.args
+    if test == op("eq", TRAINING, 0) or (is_op(test, "le", "not") and not is_on_indices(test) and otherwise != 0):
+        test, then, otherwise = negated(test), otherwise, then
+    condition = _condition(lifter, test, shape, known)
+    first, last = (lifter.operand(x, shape, known.where(c)) for x, c in ((then, test), (otherwise, negated(test))))
+    if not (condition and first and last):
+        return None
+    if isinstance(last, layout_tree.Cases):
+        return layout_tree.Cases((first, *last.values), (condition, *last.conditions))
+    return layout_tree.Cases((first, last), (condition,))
+
+
+def _padded(lifter: Lifter, read: Read, shape: Shape, known: Known) -> Node | None:
+    """pad[x_k]_{c, j}: the indices before the first that can leave its range may stand inside."""
+    places, axes = known.world.axes_at(read), [axis for axis in shape if axis]
+    unsure = [
+        k
+        for k, a in enumerate(places)
+        if not (a.is_example or known.holds(op("and", op("le", a.lo, a.index), op("le", a.index, a.hi))))
+    ]
+    leading = next(k for k in range(len(places) + 1) if k not in lifter.leaves.members[read.name] or k in unsure)
+    whole = [axis.fresh() for axis in known.world.tensors[read.name].axes[leading:]]
+    whole = known.world.axes_at(Read(read.name, *read.args[:leading], *indices(whole)))[leading:]
+    if any(symbols(a.size) & set(indices(whole)) for a in whole) or any(
+        axis.index in symbols(places[k].index) for k in (*unsure, *range(leading)) for axis in axes
+    ):
+        return None
+    inner = lifter.leaves.whole(
+        Read(read.name, *read.args[:leading], *indices(whole)), whole, known.over(whole), lifter.scalar
+    )
+    items = subscripts(places[leading:], axes, known, lifter.scalar)
+    if inner is None or items is None or (shape[0] is None and shape[1]):
+        return None
+    return layout_tree.Element(layout_tree.Call(lifter.spelling.needed("pad"), (inner,)), tuple(items))
+
+
+def argument(lifter: Lifter, expr: Expr, known: Known) -> Node | None:
+    """An `array` as a whole."""
+    axes, body, _, inner = known.open(expr)
+    if len(axes) <= 2 and (node := lifter.sized(body, (axes[0], axes[1] if axes[1:] else None), inner)):
+        return node
+    return lifter.leaves.whole(body, axes, inner, lifter.scalar) if isinstance(body, Read) else None
+
+
+def joined_array(lifter: Lifter, expr: Expr, rank: int, known: Known) -> Node | None:
+    """An array with its leading axes made one, so that `rank` are left."""
+    axes, body, _, inner = known.open(expr)
+    if rank == 1 and (word := lifter.spelling.word("flatten")) and (whole := argument(lifter, expr, known)):
+        return layout_tree.Call(word, (whole,))
+    outer, own = axes[:-rank], axes[-rank:]
+    node = lifter.sized(body, (own[0], own[1] if own[1:] else None), inner) if rank <= 2 else None
+    node = node or (lifter.leaves.whole(body, own, inner, lifter.scalar) if isinstance(body, Read) else None)
+    for axis in reversed(outer):
+        node = lifter.big("concat", [axis], (), node, body, inner)
+    return node
+
+
+def _call(lifter: Lifter, expr: Expr, shape: Shape, known: Known) -> Node | None:
+    function, items, places, *given = expr.args
+    axes, spelling = [axis for axis in shape if axis], lifter.spelling
+    entity = spelling.function(function.name) if expr.name == "call" else None
+    each = entity and spelling.is_mapped(entity) and not places.args and not any(is_op(x, "array") for x in given)
+    if any(axis.index in symbols(sp.Tuple(items, *(() if each else given))) for axis in axes):
+        return None
+    if function.name == "concat" and not entity:
+        arguments = [joined_array(lifter, given[0], len(places.args), known)]
+    else:
+        arguments = [
+            argument(lifter, x, known) if is_op(x, "array") else lifter.operand(x, shape, known) for x in given
+        ]
+    picked = [] if each else subscripts([Axis(*place) for place in places], axes, known, lifter.scalar)
+    if picked is None or not all(arguments) or (not each and shape[0] is None and shape[1]):
+        return None
+    if entity:
+        own = [lifter.scalar(item, known) for item in items]
+        if (
+            entity.span
+            and entity.span.source is not spelling.source
+            and layout_tree.SKIP not in picked
+            and not any(isinstance(x, layout_tree.Chain) for x in picked)
+        ):
+            own, picked = own + picked, []
+        name = spelling.name(entity, own)
+        node: Node = layout_tree.Call(
+            replace(name, stem=replace(name.stem, primes=name.stem.primes + len(function.args))),
+            tuple(filter(None, arguments)),
+        )
+    else:
+        node = _primitive(lifter, function.name, next(filter(None, arguments)))
+    return layout_tree.Element(node, tuple(picked)) if picked else node
+
+
+def _primitive(lifter: Lifter, name: str, matrix: Node) -> Node:
+    match name:
+        case "concat":
+            return matrix
+        case "inverse" | "root":
+            return layout_tree.Power(matrix, layout_tree.MINUS_ONE if name == "inverse" else _HALF)
+        case "pinv_t":
+            return layout_tree.transposed(layout_tree.Power(matrix, layout_tree.Sign("†", r"\dagger")))
+        case "spectral_norm":
+            return layout_tree.Fenced("‖2", matrix)
+    return layout_tree.Call(lifter.spelling.needed(name), (matrix,))

@@ -1,0 +1,1 @@
+"""Computes naive formulas stably: without overflow, underflow or cancellation."""

@@ -1,0 +1,222 @@
+"""Differences that cancel, such as eˣ − 1 and 1 − Φ(x), as functions that do not; and quotients such as (eˣ − 1) / x,
+whose derivatives cancel, as their series near 0.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+
+import sympy as sp
+from sympy import Expr
+
+from eqc.compiler.ir.expr import (
+    HALF,
+    ONE,
+    PI,
+    ZERO,
+    Op,
+    factors,
+    is_op,
+    op,
+    reads,
+    replace_nodes,
+    select,
+    symbols,
+    transform,
+)
+from eqc.compiler.ir.program import Program
+from eqc.compiler.rewrite.definitions import Definitions
+
+from .exponents import cancelled, is_negated
+
+_DEEPEST = 3
+_Formula = Callable[[Expr], Expr | None]
+_SERIES: dict[str, tuple[int, int, Callable[[int], tuple[Expr, int]]]] = {
+    "expm1": (2, 15, lambda k: (1 / sp.factorial(k + 1), k)),
+    "log1p": (4, 27, lambda k: (sp.Rational((-1) ** k, k + 1), k)),
+    "sin": (2, 8, lambda k: ((-1) ** k / sp.factorial(2 * k + 1), 2 * k)),
+    "arctan": (4, 14, lambda k: (sp.Rational((-1) ** k, 2 * k + 1), 2 * k)),
+    "tanh": (4, 11, lambda k: (sp.tanh.taylor_term(2 * k + 1, ONE), 2 * k)),
+    "erf": (2, 12, lambda k: (2 * (-1) ** k / (sp.factorial(k) * (2 * k + 1) * op("sqrt", PI)), 2 * k)),
+}
+"""f(u) / u has sixteen digits for |u| < 1 / n from so many terms. The k-th has this coefficient and this power."""
+
+
+def avoid_cancellation(program: Program, varied: frozenset[str]) -> Program:
+    definitions = Definitions(program, varied)
+
+    def rewritten(node: Expr, is_hidden: bool) -> Expr:
+        if node.is_Add:
+            return _difference(node, definitions, is_hidden)
+        if node.is_Mul:
+            return _quotient(node, definitions.formula)
+        if is_op(node, "log", "probit", "erfinv"):
+            return _near_one(node, definitions.formula(node.args[0]) or node.args[0])
+        return node
+
+    return program.with_equations(
+        replace(e, body=transform(e.body, partial(rewritten, is_hidden=e.tensor in definitions.contracted)))
+        for e in program.equations
+    )
+
+
+def _excess(expr: Expr) -> Expr | None:
+    """The u of 1 + u."""
+    constant, rest = expr.as_coeff_Add()
+    return rest if constant == 1 and symbols(rest) | set(reads(rest)) else None
+
+
+def _near_one(function: Expr, argument: Expr) -> Expr:
+    """A function of ±1 + u whose slope there would show the rounding of that sum."""
+    side, u = argument.as_coeff_Add()
+    if function.name == "erfinv" and abs(side) == 1:
+        tail = -side * Op("probit", -side * u / 2) / op("sqrt", 2)
+        return select(op("lt", op("abs", u), HALF), tail, function)
+    if side != 1 or u == 0:
+        return function
+    return op("log", argument) if function.name == "log" else -Op("probit", -u)
+
+
+def _difference(total: Expr, definitions: Definitions, is_hidden: bool, depth: int = _DEEPEST) -> Expr:
+    """What `is_hidden` goes into a product of matrices, and is not worth computing a function twice for."""
+    wanted = ("erf",) if is_hidden else ("erf", "exp", "tanh", "cos")
+    for candidate in dict.fromkeys((total, _opened(total, definitions.formula, wanted, _DEEPEST))):
+        if (found := _paired(candidate)) is not None:
+            return found
+    constant, rest = total.as_coeff_Add()
+    if is_hidden or constant == 0 or rest.is_Add or is_negated(constant) == is_negated(rest):
+        return total
+    coefficient, share = rest.as_coeff_Mul()
+    if depth and (cases := _cases(definitions.formula(share) or share, definitions)):
+        plain = [constant + coefficient * case for case in cases[1:]]
+        stable = [_difference(case, definitions, False, depth - 1) if case.is_Add else case for case in plain]
+        if stable != plain:
+            return select(cases[0], *stable)
+    return cancelled(total, definitions.formula) or total
+
+
+def _cases(expr: Expr, definitions: Definitions) -> tuple[Expr, Expr, Expr] | None:
+    """A condition, and the value where it holds and elsewhere. Data that are 0 or 1 choose, too."""
+    if is_op(expr, "select"):
+        return expr.args[0], expr.args[1], expr.args[2]
+    for read in reads(expr):
+        tensor = definitions.program.tensors[read.name]
+        is_label = tensor.role == "given" and tensor.domain.is_whole and (tensor.domain.lo, tensor.domain.hi) == (0, 1)
+        if is_label and read != expr and read.name not in definitions.varied:
+            then, otherwise = (replace_nodes(expr, {read: label}.get) for label in (ONE, ZERO))
+            return op("eq", read, 1), then, otherwise
+    return None
+
+
+def _opened(expr: Expr, formula: _Formula, wanted: tuple[str, ...], depth: int) -> Expr:
+    """With their definitions for the terms that are linear in one of the `wanted` functions."""
+    terms = []
+    for term in sp.Add.make_args(expr):
+        coefficient, rest = term.as_coeff_Mul()
+        if depth and (body := formula(rest)) is not None and len(sp.Add.make_args(body)) <= 2:
+            body = _opened(body, formula, wanted, depth - 1)
+            if any(is_op(part.as_coeff_Mul()[1], *wanted) for part in sp.Add.make_args(body)):
+                term = coefficient * body
+        terms.append(term)
+    return sp.Add(*terms)
+
+
+def _paired(total: Expr) -> Expr | None:
+    """Join two terms c f(x) and ±c, or c f(x) and −c f(y)."""
+    terms = set(sp.Add.make_args(total))
+    for term in sp.Add.make_args(total):
+        for factor in (x for x in factors(term) if isinstance(x, Op) or x.is_Pow):
+            weight, found = term / factor, None
+            if -weight in terms and (found := _less_one(factor)) is not None:
+                other = -weight
+            elif weight in terms and (found := _plus_one(factor)) is not None:
+                other = weight
+            elif is_op(factor, "erf", "exp"):
+                for other in (x for x in sp.Add.make_args(total) if is_op(-x / weight, factor.name)):
+                    if (found := _gap(factor.name, factor.args[0], (-other / weight).args[0])) is not None:
+                        break
+            if found is not None:
+                rest = total - term - other
+                return weight * found + (_paired(rest) or rest)
+    return None
+
+
+def _plus_one(x: Expr) -> Expr | None:
+    if is_op(x, "erf"):
+        return Op("erfc", -x.args[0])
+    return 2 / (1 + op("exp", -2 * x.args[0])) if is_op(x, "tanh") else None
+
+
+def _less_one(x: Expr) -> Expr | None:
+    if is_op(x, "erf", "tanh") and (mirrored := _plus_one(Op(x.name, -x.args[0]))) is not None:
+        return -mirrored
+    if is_op(x, "exp"):
+        return Op("expm1", x.args[0])
+    if is_op(x, "cos"):
+        return -2 * op("sin", x.args[0] / 2) ** 2
+    if not (x.is_Pow or is_op(x, "pow", "sqrt")):
+        return None
+    base, power = x.args[0], x.args[1] if x.args[1:] else HALF
+    if (u := _excess(base)) is not None and power != -1:
+        return select(op("lt", op("abs", u), HALF), Op("expm1", power * Op("log1p", u)), x - 1)
+    return select(op("lt", 0, base), Op("expm1", power * op("log", base)), x - 1) if reads(power) else None
+
+
+def _gap(name: str, a: Expr, b: Expr) -> Expr | None:
+    """f(a) − f(b). Between two values of erf, it is taken in the tail that they are nearer to."""
+    if name == "exp":
+        return Op("expm1", a) - Op("expm1", b) if a + b == 0 else None
+    lower, central = op("lt", a, -b), op("lt", op("abs", a) + op("abs", b), 1)
+    tails = Op("erfc", select(lower, -a, b)) - Op("erfc", select(lower, -b, a))
+    return select(central, Op("erf", a) - Op("erf", b), tails)
+
+
+def _quotient(product: Expr, formula: _Formula) -> Expr:
+    """f(c x) / x, or its inverse, for an f that is 0 at 0."""
+    powers = [x.as_base_exp() if x.is_Pow else (x, ONE) for x in product.args if reads(x) or symbols(x) - {PI}]
+    if all(power > 0 for _, power in powers):
+        return product
+    for written, power in powers:
+        if not (terms := _vanishing(written, formula)):
+            continue
+        for divisor in (base for base, other in powers if other * power < 0):
+            ratios = [_ratio(function.args[0], divisor) for _, function in terms]
+            if None not in ratios:
+                near = sp.Add(*(c * ratio * _series(f) for (c, f), ratio in zip(terms, ratios, strict=True)))
+                small = (op("lt", op("abs", f.args[0]), ONE / _SERIES[f.name][0]) for _, f in terms)
+                return select(op("and", *small), product / written**power * divisor**power * near**power, product)
+    return product
+
+
+def _vanishing(expr: Expr, formula: _Formula) -> list[tuple[Expr, Expr]]:
+    """The coefficients and the functions, if this is a sum of functions that have a series."""
+    if (body := formula(expr)) is not None:
+        expr = (_paired(body) if len(body.args) == 2 and body.is_Add else None) or body
+    terms = [term.as_coeff_Mul() for term in sp.Add.make_args(expr)]
+    terms = [(c, Op("log1p", u) if is_op(f, "log") and (u := _excess(f.args[0])) else f) for c, f in terms]
+    return terms if all(is_op(function, *_SERIES) for _, function in terms) else []
+
+
+def _ratio(argument: Expr, divisor: Expr) -> Expr | None:
+    """The quotient, if it is had without dividing."""
+    for factor in factors(argument):
+        base, power = (factor.base, factor.exp) if factor.is_Pow else (factor, ONE)
+        if base == divisor and power > 0:
+            return argument / divisor
+        if factor.is_Add and divisor.is_Add:
+            for multiple in (term / divisor.args[0] for term in factor.args):
+                if multiple.is_Number and multiple * divisor == factor:
+                    return argument / factor * multiple
+    return None
+
+
+def _series(function: Expr) -> Expr:
+    whole = Op("scaled", function.args[0], ONE)  # so that its powers are not taken factor by factor
+    return sp.Add(*(coefficient * whole**power for coefficient, power in _terms(function.name)))
+
+
+@cache
+def _terms(name: str) -> list[tuple[Expr, int]]:
+    return list(map(_SERIES[name][2], range(_SERIES[name][1])))

@@ -1,0 +1,106 @@
+"""A value as mantissa · exp(exponent), and the arithmetic of that form. stabilise.py decides where it is used."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
+
+import sympy as sp
+from sympy import Expr
+
+from eqc.compiler.analysis.signs import Signs
+from eqc.compiler.ir.expr import HALF, INFINITY, UNDEFINED, ZERO, Op, factors, is_op, nodes, op, reads, select
+
+
+class Form(NamedTuple):
+    mantissa: Expr
+    exponent: Expr = ZERO
+
+
+@dataclass(frozen=True)
+class Reach:
+    """How far the transform goes. Each sum costs one, so that it never takes in a whole network.
+
+    Under a logarithm a sum of positive terms is free: mixtures nest to any depth, and a layer has signed weights.
+    """
+
+    use: str
+    """log, directly under one; mixture, in a sum under one; or quotient."""
+    sums: int = 2
+    definitions: bool = True
+
+    def into_sum(self, positive: bool) -> Reach:
+        if self.use == "quotient":
+            return replace(self, sums=self.sums - 1)
+        return replace(self, use="mixture", sums=self.sums - (not positive))
+
+
+def log_of(mantissa: Expr, signs: Signs, magnitude: bool = False) -> Expr:
+    """The logarithm of a product, or of its magnitude, factor by factor."""
+    coefficient, rest = mantissa.as_coeff_Mul()
+    if is_op(rest, "select") and any(branch.is_Add and branch.as_coeff_Add()[0] == 1 for branch in rest.args[1:]):
+        return select(rest.args[0], *(log_of(coefficient * branch, signs, magnitude) for branch in rest.args[1:]))
+    total, doubtful = op("log", abs(coefficient)), list[tuple[Expr, Expr]]()
+    for base, power in (factor.as_base_exp() for factor in factors(rest)):
+        if is_op(base, "sqrt", "abs"):
+            total += power * log_of(base.args[0], signs, base.name == "abs") * (HALF if base.name == "sqrt" else 1)
+        elif signs(base):
+            total += power * plain_log(base)
+        elif magnitude or power.is_even:
+            total += power * _log_of_size(base)
+        else:
+            doubtful.append((base, power))
+    sign = sp.sign(coefficient)
+    if len(doubtful) == 1:
+        return total + doubtful[0][1] * plain_log(sign * doubtful[0][0])
+    for base, power in doubtful:
+        total, sign = total + power * _log_of_size(base), sign * op("sign", base)
+    return total if magnitude else total + select(op("lt", sign, 0), UNDEFINED)
+
+
+@lru_cache(maxsize=1 << 14)
+def tree_size(expr: Expr) -> int:
+    return 1 + sum(map(tree_size, expr.args))
+
+
+def product_of(forms: list[Form]) -> Form:
+    return Form(sp.Mul(*(form.mantissa for form in forms)), sp.Add(*(form.exponent for form in forms)))
+
+
+def either(condition: Expr, a: Form, b: Form) -> Form:
+    return Form(select(condition, a.mantissa, b.mantissa), select(condition, a.exponent, b.exponent))
+
+
+def difference(a: Expr, b: Expr) -> Form:
+    """eᵃ − eᵇ, with all its digits where a is close to b."""
+    shift = finite_shift(op("maximum", a, b))
+    return Form(sp.Add(*(sign * op("expm1", x - shift) for sign, x in ((1, a), (-1, b)))), shift)
+
+
+def finite_shift(greatest: Expr, otherwise: Expr = ZERO) -> Expr:
+    """The shift cancels, so no derivative need pass through it."""
+    return op("sg", select(op("lt", op("abs", greatest), INFINITY), greatest, otherwise))
+
+
+def weighted(weight: Expr, logarithm: Expr) -> Expr:
+    """Their product, in which 0 log 0 is 0."""
+    finite = all(is_op(term, "logaddexp") or not reads(term) for term in logarithm.as_coefficients_dict())
+    finite = finite and not any(node == INFINITY or node == Op("log", ZERO) for node in nodes(logarithm))
+    return (
+        weight * logarithm
+        if finite or not reads(weight)
+        else select(Op("vanishes", weight, logarithm), 0, weight * logarithm)
+    )
+
+
+def plain_log(x: Expr) -> Expr:
+    constant, rest = x.as_coeff_Add()
+    return op("log1p", rest) if constant == 1 and rest != 0 else op("log", x)
+
+
+def _log_of_size(x: Expr) -> Expr:
+    constant, rest = x.as_coeff_Add()
+    if constant != 1 or rest == 0:
+        return op("log", op("abs", x))
+    return op("log1p", select(op("lt", rest, -1), -2 - rest, rest))

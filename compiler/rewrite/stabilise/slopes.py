@@ -1,0 +1,52 @@
+"""Slopes that keep their digits where a function saturates.
+
+Reverse mode takes σ′ = σ (1 − σ) and tanh′ = 1 − tanh² from the value that it has kept, and these round to 0 in the
+tails. `tail_sigmoid` and `tail_tanh` have the same values, and slopes that cost another exponential.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import sympy as sp
+from sympy import Expr
+
+from eqc.compiler.autodiff.partials import partials
+from eqc.compiler.ir.expr import ONE, Op, Read, is_op, reads, replace_reads, select, transform
+from eqc.compiler.ir.program import Equation, Program
+from eqc.compiler.rewrite.definitions import Definitions
+
+_DEEPEST = 6
+PLAIN = {"tail_sigmoid": "sigmoid", "tail_tanh": "tanh"}
+
+
+def _with_tails(expr: Expr) -> Expr:
+    return transform(expr, lambda x: Op(f"tail_{x.name}", *x.args) if is_op(x, *PLAIN.values()) else x)
+
+
+def keep_tails(program: Program, varied: frozenset[str]) -> Program:
+    """Except before and after a product of matrices, where no sum of gradients would show the difference."""
+    if not varied:
+        return program
+    definitions = Definitions(program, varied)
+    layers = definitions.contracted | (definitions.from_contraction - varied)
+    return program.with_equations(
+        e if e.tensor in layers else replace(e, body=_with_tails(e.body)) for e in program.equations
+    )
+
+
+def closed_form(request: Equation, definitions: Definitions, stabilised: Callable[[Expr], Expr]) -> Expr | None:
+    """A derivative as a formula, if the value depends on one element of the variable, through formulas only."""
+    value, variable = request.body.args
+    following = set(definitions.program.descendants([variable.name]))
+
+    def written(read: Read) -> Expr:
+        return (definitions.formula(read) if read.name in following else None) or read
+
+    for _ in range(_DEEPEST):
+        value = replace_reads(value, written)
+    if any(read.name in following and read != variable for read in reads(value)):
+        return None
+    terms = partials(_with_tails(stabilised(value)), ONE, [variable.name]).get(variable, {})
+    return sp.Add(*(select(condition, term) for condition, term in terms.items()))

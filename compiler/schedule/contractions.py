@@ -1,0 +1,123 @@
+"""Recognises a contraction of two operands, and gives each of its loops a part in a matrix product."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from eqc.compiler.analysis.integer_sets import Region, slope
+from eqc.compiler.ir.expr import Read, factors, reads, symbols
+from eqc.compiler.ir.program import Axis, Equation, Tensor, examples_first, extent, indices, volume
+
+from .layout import layout
+from .loop_ir import Product, Target
+from .tasks import own_example
+
+_FEWEST_ROWS, _LEAST_WORK, _LONGEST_TABLE, _DEEPEST_TRANSPOSED = 3, 512, 1 << 22, 1 << 12
+
+
+def as_product(
+    equation: Equation, start: str, around: Region, tensors: Mapping[str, Tensor], target: Target
+) -> Product | None:
+    """`around` holds the enclosing repeats."""
+    operands, out = factors(equation.body), Read(equation.tensor, *equation.at)
+    if equation.op != "sum" or len(operands) != 2 or not all(isinstance(operand, Read) for operand in operands):
+        return None
+    if len(equation.reads) > 2 or reads(equation.guard) or volume(equation.loops) < _LEAST_WORK:
+        return None
+    region = Region((*around.loops, *equation.loops), equation.guard).where(around.guard)
+    places = [pair for read in (out, *operands) for pair in zip(read.args, tensors[read.name].axes, strict=True)]
+    if not all(region.contains(*pair) for pair in places):
+        return None
+    orders = [(a, b) for a, b in (operands, operands[::-1]) if _takes_examples(equation, (out, a, b), tensors, target)]
+    options = (_arranged(equation, start, a, b, tensors, target) for a, b in orders)
+    return max(filter(None, options), key=_merit, default=None)
+
+
+def _takes_examples(equation: Equation, trio: Sequence[Read], tensors: Mapping[str, Tensor], target: Target) -> bool:
+    """Are all three at one example? Or on a CPU is `a` at another, which is in the rows or in the depth?"""
+    own = sorted((x for x in equation.loops if x.is_example), key=lambda loop: loop is not own_example(equation))
+    loops, taken = indices(own), [read.args[: tensors[read.name].examples] for read in trio]
+    rest = [place for read, first in zip(trio, taken, strict=True) for place in read.args[len(first) :]]
+    if any(expr.has(*loops) for expr in (equation.guard, *rest)):
+        return False
+    if len(loops) == 2 and not target.is_device:
+        return taken in ([loops, loops[1:], loops[:1]], [loops[:1], loops[1:], loops])
+    return len(loops) < 2 and all(examples in ((), loops) for examples in taken)
+
+
+def has_separate_rows(product: Product) -> bool:
+    """Does each row write elements of its own, whatever the outer loops do? Then workers can divide the rows."""
+    rows, outer = indices(product.rows), indices(product.outer)
+    return not any(place.has(*rows) and place.has(*outer) for place in product.equation.at)
+
+
+def _merit(product: Product) -> tuple[bool, bool, int]:
+    return product.form != "dots", product.form != "packed", volume(product.rows)
+
+
+def _arranged(
+    equation: Equation, start: str, a: Read, b: Read, tensors: Mapping[str, Tensor], target: Target
+) -> Product | None:
+    example, out = own_example(equation), Read(equation.tensor, *equation.at)
+    loops = [loop for loop in equation.loops if loop is not example]
+    every = (*out.args, *a.args, *b.args)
+    tabled = [
+        x for x in loops if x.index not in symbols(equation.guard) and None not in (slope(p, x.index) for p in every)
+    ]
+    for place in out.args:  # two loops that move one place could meet at an element, so one stays outside
+        meeting = sorted((loop for loop in tabled if loop.index in symbols(place)), key=extent)
+        tabled = [loop for loop in tabled if loop not in meeting[:-1]]
+
+    def within(inside: Read, outside: Read) -> tuple[Axis, ...]:
+        own = [x for x in tabled if x.index in (symbols(inside) & symbols(out)) - symbols(outside)]
+        return tuple(sorted(own, key=lambda loop: max(p for p, place in enumerate(out.args) if place.has(loop.index))))
+
+    rows, columns = within(a, b), within(b, a)
+    depth = tuple(sorted((x for x in tabled if x.index not in symbols(out)), key=lambda loop: position(loop, b)))
+    depth = examples_first(depth)
+    outer = tuple(loop for loop in loops if loop not in (*rows, *columns, *depth))
+    product = Product(equation, start, "", a, b, rows, columns, depth, outer)
+    form = _form(product, tensors, target)
+    if form is None or volume(rows) < _FEWEST_ROWS or max(map(volume, (rows, columns, depth))) > _LONGEST_TABLE:
+        return None
+    if form not in ("outer", "dots") and volume(depth) < 2:
+        return None
+    if start != "accumulate" and any(loop.index not in symbols(out) for loop in outer):
+        return None
+    return replace(product, form=form)
+
+
+def position(loop: Axis, read: Read) -> int:
+    """The last of its places that the loop moves."""
+    return max((k for k, place in enumerate(read.args) if loop.index in symbols(place)), default=-1)
+
+
+def _form(product: Product, tensors: Mapping[str, Tensor], target: Target) -> str | None:
+    equation, last = product.equation, product.columns[-1] if product.columns else None
+    a, b, out = (tensors[name] for name in (product.a.name, product.b.name, equation.tensor))
+    whole_rows = (
+        last is not None
+        and (target.is_single or not out.examples)
+        and (last.index, last.lo, last.hi) == (equation.at[-1], out.axes[-1].lo, out.axes[-1].hi)
+        and last.index not in equation.at[:-1]
+        and layout(out, target).has_whole_vectors
+    )
+    if target.is_single or own_example(equation) is None:
+        if last is None or not whole_rows:
+            return None
+        slopes = [slope(place, last.index) for place in product.b.args]
+        return "plain" if slopes == [0] * (len(slopes) - 1) + [1] else "packed"
+    if not b.examples:
+        return None
+    if out.examples:
+        return "paired" if a.examples and product.a.args[0] == product.b.args[0] else "lanes"
+    return None if not a.examples else "outer" if whole_rows and _pays_to_transpose(product, target) else "dots"
+
+
+def _pays_to_transpose(product: Product, target: Target) -> bool:
+    """Adding up the lanes costs little after a long sum, and transposing costs little before many rows."""
+    length = extent(product.columns[-1])
+    is_full = length > target.lanes and 8 * (-length % target.lanes) <= length
+    is_tall = volume(product.rows) >= 2 * target.lanes
+    return not product.depth or (is_full and is_tall and volume(product.depth) <= _DEEPEST_TRANSPOSED)

@@ -1,0 +1,106 @@
+"""Places a statement in a kernel, inside as many of the kernel's last loops as it can share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from sympy import Expr
+
+from eqc.compiler.analysis.integer_sets import slope
+from eqc.compiler.ir.expr import Read, is_op, nodes, reads, substitute, symbols
+from eqc.compiler.ir.program import Axis, Equation, Tensor, extent
+from eqc.compiler.simplify.factor import COSTLY
+
+from .loop_ir import Loop, Node, Statement, Target, leaves
+from .tasks import own_example
+
+
+@dataclass(frozen=True)
+class Nest:
+    """An equation with its loops in order. Each outer loop is one whole place of the element written."""
+
+    equation: Equation
+    start: str
+    outer: tuple[Axis, ...]
+    lane: Expr | None
+
+
+def as_nest(equation: Equation, start: str, tensors: Mapping[str, Tensor], target: Target) -> Nest:
+    loops = {loop.index: loop for loop in equation.loops}
+    # On a CPU, the loops after a place that data chooses stay inside it, so that a row is scattered in one piece.
+    places = equation.at if target.is_device else takewhile(lambda place: not reads(place), equation.at)
+    outer = tuple(loops[place] for place in dict.fromkeys(places) if place in loops)
+    example = None if target.is_single else own_example(equation)
+    lane = None if target.is_device else example.index if example else _best_lane(equation, outer, target)
+    return Nest(equation, start, outer, lane)
+
+
+def jumps(equation: Equation, loop: Axis) -> int:
+    """How many accesses move along the loop by other steps than to the next element."""
+    moved = [read for read in (Read(equation.tensor, *equation.at), *equation.reads) if loop.index in symbols(read)]
+    return sum([slope(p, loop.index) for p in read.args] != [0] * (len(read.args) - 1) + [1] for read in moved)
+
+
+def _best_lane(equation: Equation, outer: tuple[Axis, ...], target: Target) -> Expr | None:
+    """The loop along which the fewest accesses jump about."""
+
+    def cost(loop: Axis) -> float:
+        used, folding = min(1.0, extent(loop) / target.lanes), (loop in equation.bound) * 2 / extent(loop)
+        return (1 + jumps(equation, loop) * target.lanes / 2) / used + folding * target.lanes
+
+    last = [loop for loop in equation.loops if loop.index in equation.at[-1:]]
+    candidates = [x for x in (*(last or outer[-1:]), *equation.bound) if extent(x) > 1 and not x.is_example]
+    best = min(candidates, key=cost, default=None)
+    # Gathering pays where it lets much arithmetic be done in vectors.
+    arithmetic = sum(4 * is_op(x, *COSTLY) + is_op(x, "select", "maximum", "minimum") for x in nodes(equation.body))
+    return best.index if best and cost(best) < target.lanes * (1 + arithmetic) else None
+
+
+def shared_loops(body: list[Node], nest: Nest) -> list[Loop]:
+    """The loops at the end of `body` that the nest can join."""
+    joined: list[Loop] = []
+    names: dict[Expr, Expr] = {}
+    for axis in nest.outer:
+        last = body[-1] if body else None
+        if not isinstance(last, Loop) or (last.axis.lo, last.axis.hi) != (axis.lo, axis.hi):
+            break
+        names[axis.index] = last.axis.index
+        if last.is_vector != (axis.index == nest.lane) or not _is_aligned(last, nest.equation, names):
+            break
+        joined.append(last)
+        body = last.body
+    return joined
+
+
+def _is_aligned(loop: Loop, equation: Equation, names: Mapping[Expr, Expr]) -> bool:
+    """Does each turn of the loop touch only its own part of whatever both sides use, and one writes?"""
+    write = Read(equation.tensor, *equation.at)
+    for leaf in leaves(loop.body):
+        assert isinstance(leaf, Statement)
+        other = Read(leaf.equation.tensor, *leaf.equation.at)
+        for ours, theirs in (
+            (write, other),
+            *((r, other) for r in equation.reads),
+            *((write, r) for r in leaf.equation.reads),
+        ):
+            if ours.name == theirs.name:
+                pairs = zip(ours.args, theirs.args, strict=True)
+                if not any(substitute(a, names) == b == loop.axis.index for a, b in pairs):
+                    return False
+    return True
+
+
+def place(body: list[Node], nest: Nest, joined: list[Loop]) -> None:
+    loops = list(joined)
+    for axis in nest.outer[len(joined) :]:
+        loop = Loop(axis.fresh(), axis.index == nest.lane)
+        (loops[-1].body if loops else body).append(loop)
+        loops.append(loop)
+    names = {axis.index: loop.axis.index for axis, loop in zip(nest.outer, loops, strict=True)}
+    inner = {axis.index: axis.fresh() for axis in nest.equation.loops if axis.index not in names}
+    names |= {index: axis.index for index, axis in inner.items()}
+    equation = replace(nest.equation.substitute(names), loops=tuple(inner.values()))
+    lane = inner[nest.lane].index if nest.lane in inner else None
+    (loops[-1].body if loops else body).append(Statement(equation, nest.start, lane))

@@ -1,0 +1,65 @@
+"""How the threads of a GPU share an equation: as a tiled product, or in teams of some size for each element."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from eqc.compiler.ir.expr import Read, factors, symbols
+from eqc.compiler.ir.program import Axis, Equation, Tensor, examples_first, indices, volume
+
+from .contractions import position
+from .fusion import Nest
+from .loop_ir import Product
+from .scatters import sorted_key
+
+_SHORTEST_SIDE, _WARP, _TERMS_FOR_A_BLOCK, _ENOUGH_THREADS = 8, 32, 2048, 8192
+
+
+def as_tiles(equation: Equation, start: str) -> Product | None:
+    """A contraction whose guard leaves each sum whole. An operand that a guard skips need not be finite."""
+    operands, written = factors(equation.body), symbols(Read(equation.tensor, *equation.at))
+    if equation.op != "sum" or len(operands) != 2 or not all(isinstance(operand, Read) for operand in operands):
+        return None
+    if not symbols(equation.guard).isdisjoint(indices(equation.bound)):
+        return None
+
+    def parts(a: Read, b: Read) -> tuple[tuple[Axis, ...], ...]:
+        rows = [x for x in equation.free if x.index not in symbols(b)]
+        columns = [x for x in equation.free if x.index in symbols(b) - symbols(a)]
+        outer = [x for x in equation.loops if x.index in written & symbols(a) & symbols(b)]
+        return _in_order(rows, a), _in_order(columns, b), _in_order(list(equation.bound), a), examples_first(outer)
+
+    # Neighbouring threads take neighbouring columns, so those should be neighbours in memory.
+    a, b = sorted(
+        operands, key=lambda read: bool(equation.at) and not symbols(read).isdisjoint(symbols(equation.at[-1]))
+    )
+    rows, columns, depth, outer = parts(a, b)
+    if min(map(volume, (rows, columns, depth))) < _SHORTEST_SIDE:
+        return None
+    return Product(equation, start, "tiles", a, b, rows, columns, depth, outer)
+
+
+def _in_order(loops: list[Axis], read: Read) -> tuple[Axis, ...]:
+    return examples_first(sorted(loops, key=lambda loop: position(loop, read)))
+
+
+def may_collide(equation: Equation) -> bool:
+    """Can two points of its free loops write one element?"""
+    return equation.op != "=" and not set(indices(equation.free)) <= set(equation.at)
+
+
+def with_team(nest: Nest, tensors: Mapping[str, Tensor]) -> tuple[Nest, str]:
+    """The nest, whose outer loops run side by side, and the `team` of its Kernel."""
+    equation = nest.equation
+    spread = replace(nest, outer=tuple(sorted(equation.free, key=lambda x: position(x, Read("", *equation.at)))))
+    if may_collide(equation):
+        key = sorted_key(equation, tensors)
+        if key and set(indices(equation.free)) - set(equation.at) == {key[1].index}:
+            return replace(nest, outer=(key[1], *nest.outer)), "rows"
+        return (spread, "atomic") if equation.op == "sum" else (nest, "thread")
+    terms, elements = volume(equation.bound), volume(equation.free)
+    if terms >= _TERMS_FOR_A_BLOCK >= elements:
+        return spread, "block"
+    along_rows = any(read.args[-1:] == (loop.index,) for read in equation.reads for loop in equation.bound)
+    return spread, "warp" if terms >= _WARP and (elements < _ENOUGH_THREADS or along_rows) else "thread"

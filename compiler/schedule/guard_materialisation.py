@@ -1,0 +1,145 @@
+"""Moves the guard of a large contraction into a copy of one of its tensors, so that the microkernel can take it.
+
+A padded convolution gets an operand with a margin of zeros, and a causal sum an operand with a triangle of them. A
+guard on the result is applied after the whole product has been computed.
+
+A zero in one operand hides the other only while that is finite. Parameters are, and a training step stops with an error
+if its results are not; elsewhere the guard stays.
+"""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import sympy as sp
+from sympy import Expr
+
+from eqc.compiler.analysis.dependence import Sweep, order
+from eqc.compiler.analysis.integer_sets import Region
+from eqc.compiler.ir.expr import (
+    TRUE,
+    Read,
+    all_of,
+    conjuncts,
+    factors,
+    new_index,
+    replace_nodes,
+    select,
+    substitute,
+    symbols,
+)
+from eqc.compiler.ir.program import Axis, Builder, Equation, Program, Tensor, indices, volume
+
+_LEAST_WORK, _LEAST_REUSE, _LEAST_DENSITY, _SAMPLES = 1 << 14, 3, 0.2, 64
+
+
+@dataclass(frozen=True)
+class _Copy:
+    """A tensor that stands in for a read. It has an axis of its own for each place that is a formula."""
+
+    axes: tuple[Axis, ...]
+    places: tuple[Expr, ...]
+    """Where the contraction takes it."""
+    original: Read
+    """The element that it stands for, by its own indices."""
+    conditions: dict[Expr, Expr]
+    """The parts of the guard that its indices decide, and each in terms of them."""
+
+
+def with_masks(program: Program, is_training: bool) -> Program:
+    if not any(map(_is_guarded_product, program.equations)):
+        return program
+    builder, times = Builder(program, keep_equations=False), frozenset(_times(order(program)))
+    for equation in program.equations:
+        changed = _unguarded(builder, equation, times, is_training) if _is_guarded_product(equation) else equation
+        builder.equations.append(changed)
+    return builder.program()
+
+
+def _is_guarded_product(equation: Equation) -> bool:
+    if equation.op != "sum" or not equation.bound or symbols(equation.guard).isdisjoint(indices(equation.loops)):
+        return False
+    operands = factors(equation.body)
+    return len(operands) == 2 and set(operands) == set(equation.reads) and volume(equation.loops) >= _LEAST_WORK
+
+
+def _times(items: Iterable[Equation | Sweep]) -> Iterator[Expr]:
+    """The indices that recurrences run along. A copy must not reach across one."""
+    for sweep in (item for item in items if isinstance(item, Sweep)):
+        for timed, origin in sweep.origins:
+            yield from set(indices(origin.loops)) - set(indices(timed.loops))
+        yield from _times(sweep.body)
+
+
+def _unguarded(builder: Builder, equation: Equation, times: frozenset[Expr], is_training: bool) -> Equation:
+    loops = [loop for loop in equation.loops if loop.index not in times and not loop.is_example]
+    moving = [part for part in conjuncts(equation.guard) if not symbols(part) <= times]
+    if not moving or not symbols(all_of(moving)) <= set(indices(loops)) or not _is_dense(all_of(moving), loops):
+        return equation
+    result, operands = _copy(Read(equation.tensor, *equation.at), equation, moving, loops), factors(equation.body)
+    left = [part for part in moving if part not in result.conditions]
+    copies = [_copy(operand, equation, left, loops) for operand in operands]
+    if any(volume(c.axes) * _LEAST_REUSE > volume(equation.loops) for c in (result, *copies) if c.conditions):
+        return equation
+    are_finite = all(
+        is_training or builder.tensors[other.name].role == "param"
+        for copy, other in zip(copies, reversed(operands), strict=True)
+        if copy.conditions
+    )
+    if not are_finite or any(part not in copies[0].conditions | copies[1].conditions for part in left):
+        return equation
+    plain = replace(equation, guard=all_of(part for part in conjuncts(equation.guard) if part not in moving))
+    masked = (_masked(builder, plain, c) if c.conditions else x for c, x in zip(copies, operands, strict=True))
+    plain = replace(plain, body=sp.Mul(*masked))
+    return _cropped(builder, plain, result) if result.conditions else plain
+
+
+def _is_dense(guard: Expr, loops: Sequence[Axis]) -> bool:
+    """Does it hold at a fair share of the points, and somewhere at each end of each loop?"""
+    draws, region = random.Random(0), Region(loops, guard)
+    points = ({x.index: sp.Integer(draws.randint(int(x.lo), int(x.hi))) for x in loops} for _ in range(_SAMPLES))
+    reaches_ends = all(region.bounds(loop.index) == (loop.lo, loop.hi) for loop in loops)
+    return reaches_ends and sum(substitute(guard, point) == TRUE for point in points) >= _LEAST_DENSITY * _SAMPLES
+
+
+def _copy(read: Read, equation: Equation, parts: Sequence[Expr], movable: Sequence[Axis]) -> _Copy:
+    own = {
+        place: Axis(new_index("p"), *map(sp.Integer, Region(movable).bounds(place)))
+        for place in read.args
+        if not place.is_Atom and symbols(place) <= set(indices(movable))
+    }
+    axes: dict[Expr, Axis] = {}
+    for place in read.args:
+        axes |= {place: own[place]} if place in own else {x.index: x for x in equation.loops if place.has(x.index)}
+
+    def renamed(expr: Expr) -> Expr:
+        return replace_nodes(expr, lambda node: own[node].index if node in own else None)
+
+    decided = {part: renamed(part) for part in parts if symbols(renamed(part)) <= set(indices(axes.values()))}
+    return _Copy(tuple(axes.values()), tuple(axes), renamed(read), decided)
+
+
+def _declared(builder: Builder, equation: Equation, copy: _Copy) -> Tensor:
+    return builder.declare(copy.original.name, copy.axes, equation.span)
+
+
+def _masked(builder: Builder, equation: Equation, copy: _Copy) -> Read:
+    tensor, at = _declared(builder, equation, copy), indices(copy.axes)
+    guard = all_of(part for part in conjuncts(equation.guard) if symbols(part) <= set(at))
+    body = select(all_of(copy.conditions.values()), copy.original)
+    builder.equations.append(
+        replace(equation, tensor=tensor.name, at=at, loops=copy.axes, body=body, op="=", guard=guard)
+    )
+    return tensor.read(*copy.places)
+
+
+def _cropped(builder: Builder, equation: Equation, copy: _Copy) -> Equation:
+    """The product goes into the copy, and the equation that is left adds the part of it that was wanted."""
+    tensor = _declared(builder, equation, copy)
+    builder.equations.append(replace(equation, tensor=tensor.name, at=copy.places))
+    region = Region(copy.axes, all_of(copy.conditions.values()))
+    loops = tuple(x if x.is_example else Axis(x.index, *map(sp.Integer, region.bounds(x.index))) for x in copy.axes)
+    guard = all_of([equation.guard, Region(loops).decide(region.guard)])
+    return replace(equation, at=copy.original.args, loops=loops, body=tensor.read(), guard=guard)

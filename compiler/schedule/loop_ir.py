@@ -1,0 +1,194 @@
+"""The loop tree. A plan is phases; a phase is kernels; a kernel is loops around statements."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+import sympy as sp
+from sympy import Expr
+
+from eqc.compiler.driver.entry_points import Entry
+from eqc.compiler.ir.expr import TRUE, Read
+from eqc.compiler.ir.program import Axis, Equation, Tensor
+
+FRESH = sp.Dummy("fresh", integer=True, nonnegative=True)
+"""1 during a worker's first block of examples, when its partial sums start."""
+ROOM = sp.Dummy("room", integer=True, positive=True)
+"""How many examples a CPU's buffers can hold: the largest minibatch, in whole vectors."""
+
+
+@dataclass(frozen=True)
+class Target:
+    dtype: str
+    lanes: int = 1
+    """The numbers in one vector."""
+    registers: int = 16
+    is_device: bool = False
+    """A GPU: it has a thread for each element, so there are no lanes, no blocks of examples and no partial sums."""
+    is_timed: bool = False
+    """The kernels time their own loops, for a profile."""
+    is_single: bool = False
+    """Asked of the scheduler, examples are too few to fill the lanes. In a plan, they go one at a time."""
+
+    @property
+    def group(self) -> int:
+        """How many examples lie side by side."""
+        return 1 if self.is_single else self.lanes
+
+    @property
+    def width(self) -> int:
+        """The bytes in a number."""
+        return 4 if self.dtype == "float32" else 8
+
+
+@dataclass(eq=False)
+class Statement:
+    """An equation that keeps only the loops which do not enclose it."""
+
+    equation: Equation
+    start: str
+    """overwrite or accumulate; or fresh, which overwrites in a worker's first block and then accumulates."""
+    lane: Expr | None = None
+    """Which of its own loops runs across a vector."""
+    forwards: bool = False
+    """Later statements in its loops take its value from a variable."""
+    stored: bool = True
+
+
+@dataclass(eq=False)
+class Loop:
+    axis: Axis
+    is_vector: bool
+    body: list[Node] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Product:
+    """A contraction, `out[rows, columns] += a[rows, depth] · b[depth, columns]` at each point of `outer`.
+
+    emit/support/multiply.py describes the forms. The loop over its own examples is in none of the four lists.
+    """
+
+    equation: Equation
+    start: str
+    form: str
+    a: Read
+    b: Read
+    rows: tuple[Axis, ...]
+    columns: tuple[Axis, ...]
+    depth: tuple[Axis, ...]
+    outer: tuple[Axis, ...]
+
+
+@dataclass(eq=False)
+class Factorisation:
+    """A matrix primitive."""
+
+    equation: Equation
+
+
+@dataclass(eq=False)
+class Fetch:
+    """Copy the minibatch's rows of an input."""
+
+    name: str
+
+
+@dataclass(eq=False)
+class Exchange:
+    """The processes that share a minibatch combine their copies of a tensor."""
+
+    equation: Equation
+
+
+Node = Statement | Loop | Product | Factorisation | Fetch | Exchange
+
+
+@dataclass(eq=False)
+class Kernel:
+    guard: Expr = TRUE
+    """On the indices of the enclosing repeats."""
+    body: list[Node] = field(default_factory=list)
+    is_split: bool = False
+    """Its one outermost loop is divided among the workers."""
+    runs: str = ""
+    """The sorted input that the loop runs along, if equal entries of it must go to one worker."""
+    team: str = "thread"
+    """What takes each point of its outer loops on a GPU: a thread; a warp or a block, which share the terms of its
+    first statement; a thread that adds to memory as an atomic step; or for rows, the first thread of each run."""
+
+
+@dataclass(eq=False)
+class Repeat:
+    """A recurrence. It holds kernels where it lies inside a phase, and phases where workers must meet at each turn."""
+
+    axis: Axis
+    backward: bool
+    body: list[Kernel | Repeat | Phase]
+    local: frozenset[str]
+    """The tensors that each turn makes anew."""
+    halts: bool = False
+
+
+@dataclass(eq=False)
+class Phase:
+    """Work between two meetings of the workers."""
+
+    kind: str
+    """examples: each worker takes its own, a block at a time. split: each takes a part of each kernel. Or serial;
+    or exchange, in which processes meet."""
+    body: list[Kernel | Repeat | Phase] = field(default_factory=list)
+
+
+Step = Kernel | Repeat | Phase
+
+
+@dataclass(frozen=True)
+class Storage:
+    kept: str
+    """whole; block, for one block of examples a worker; or partial, one copy a worker."""
+    life: tuple[int, int] | None = None
+    """The first and last moment of its use, unless it outlasts a step."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    entry: Entry
+    target: Target
+    tensors: Mapping[str, Tensor]
+    """The entry's, less the axes that need no room."""
+    setup: list[Step]
+    """What no step changes, computed once."""
+    steps: list[Step]
+    storage: Mapping[str, Storage]
+    """For each tensor in memory."""
+    block: int
+    """How many groups of examples go through a phase together."""
+    adapts: bool = False
+    """The plan may be another where examples are few."""
+
+
+def kernels(steps: Iterable[Step], repeats: tuple[Axis, ...] = ()) -> Iterator[tuple[Kernel, tuple[Axis, ...]]]:
+    """Each kernel, with the repeats around it."""
+    for step in steps:
+        if isinstance(step, Kernel):
+            yield step, repeats
+        else:
+            yield from kernels(step.body, (*repeats, step.axis) if isinstance(step, Repeat) else repeats)
+
+
+def leaves(nodes: Iterable[Node]) -> Iterator[Statement | Product | Factorisation | Fetch | Exchange]:
+    for node in nodes:
+        if isinstance(node, Loop):
+            yield from leaves(node.body)
+        else:
+            yield node
+
+
+def written(nodes: Iterable[Node]) -> set[str]:
+    return {leaf.name if isinstance(leaf, Fetch) else leaf.equation.tensor for leaf in leaves(nodes)}
+
+
+def read(nodes: Iterable[Node]) -> set[str]:
+    return {found.name for leaf in leaves(nodes) if not isinstance(leaf, Fetch) for found in leaf.equation.reads}

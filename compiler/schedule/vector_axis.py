@@ -1,0 +1,84 @@
+"""Judges whether examples should go one at a time, with vectors along their own axes.
+
+That suits examples which are large matrices, such as a sequence of tokens, and not those which are vectors.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from eqc.compiler.ir.expr import symbols
+from eqc.compiler.ir.program import Axis, Equation, Program, extent, indices, volume
+
+from .fusion import jumps
+from .loop_ir import Loop, Node, Plan, Product, Statement, kernels
+
+_LEAST_WORK, _LEAST_EFFICIENCY = 1 << 20, 0.5
+_BETTER_THAN_LANES = 0.88
+"""One example stays in a nearer cache than a vector of them, which repays the loss of about an eighth."""
+_WORK_FOR_A_WEIGHT = 150
+"""With less, reading the weights again for each example costs more than that."""
+_ROWS_TO_REPAY_PACKING, _STATEMENT_COST = 6, 4
+
+
+def may_go_singly(program: Program) -> bool:
+    """Is an example much work, and is each equation about one at most?"""
+    loops = [equation.loops for equation in program.equations if any(loop.is_example for loop in equation.loops)]
+    return all(sum(x.is_example for x in own) == 1 for own in loops) and sum(map(_points, loops)) >= _LEAST_WORK
+
+
+def suits(plan: Plan) -> Literal["any", "few", "none"]:
+    """For how many examples does a plan that takes them singly use its vectors well enough?"""
+    parts = [
+        (work * volume(repeats), used)
+        for kernel, repeats in kernels(plan.steps)
+        for work, used in _parts(kernel.body, (), None, plan.target.lanes)
+    ]
+    useful, spent = sum(work for work, _ in parts), sum(work / used for work, used in parts)
+    if useful >= max(_BETTER_THAN_LANES * spent, _WORK_FOR_A_WEIGHT * _weights(plan)):
+        return "any"
+    return "few" if useful >= _LEAST_EFFICIENCY * spent else "none"
+
+
+def _weights(plan: Plan) -> int:
+    """How many numbers the examples share in their products."""
+    products = (node for kernel, _ in kernels(plan.steps) for node in kernel.body if isinstance(node, Product))
+    pairs = [(plan.tensors[node.a.name], plan.tensors[node.b.name]) for node in products]
+    shared = {x.name: x for a, b in pairs for x in (a, b) if (a.examples or b.examples) and not x.examples}
+    return sum(volume(tensor.axes) for tensor in shared.values())
+
+
+def _points(loops: Iterable[Axis]) -> int:
+    return volume(loop for loop in loops if not loop.is_example)
+
+
+def _parts(body: list[Node], around: tuple[Axis, ...], lane: Axis | None, lanes: int) -> Iterator[tuple[int, float]]:
+    """The work of each equation about an example, and the share of a vector that it uses."""
+    for node in body:
+        if isinstance(node, Loop):
+            yield from _parts(node.body, (*around, node.axis), node.axis if node.is_vector else lane, lanes)
+        elif isinstance(node, Product | Statement) and any(x.is_example for x in (*around, *node.equation.loops)):
+            work = _points((*around, *node.equation.loops))
+            if isinstance(node, Product):
+                rows = volume(node.rows)
+                yield work, _fill(node.columns[-1], lanes) * rows / (rows + _ROWS_TO_REPAY_PACKING)
+            else:
+                own = next((loop for loop in node.equation.loops if loop.index == node.lane), lane)
+                used = _statement_fill(node.equation, own, lanes)
+                is_product = node.equation.op == "sum" and not _reads_afresh(node.equation, around)
+                yield (work, used / _STATEMENT_COST) if is_product else (_STATEMENT_COST * work, used)
+
+
+def _reads_afresh(equation: Equation, around: tuple[Axis, ...]) -> bool:
+    """Does some operand move with every loop? If none does, examples side by side would share what they load."""
+    loops = set(indices((*around, *equation.loops)))
+    return not equation.reads or any(loops <= symbols(read) for read in equation.reads)
+
+
+def _fill(axis: Axis, lanes: int) -> float:
+    return max(1, extent(axis)) / max(1, extent(axis) + -extent(axis) % lanes)
+
+
+def _statement_fill(equation: Equation, lane: Axis | None, lanes: int) -> float:
+    return _fill(lane, lanes) / (1 + jumps(equation, lane)) if lane else 1 / lanes

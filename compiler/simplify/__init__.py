@@ -1,0 +1,1 @@
+"""Algebraic simplification: fewer tensors, and cheaper equations."""

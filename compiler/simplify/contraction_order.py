@@ -1,0 +1,74 @@
+"""Moves the brackets in a chain of products where that saves much work: (A B) x becomes A (B x)."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from sympy import Expr
+
+from eqc.compiler.ir.expr import TRUE, Read, factors, substitute, symbols
+from eqc.compiler.ir.program import Axis, Builder, Equation, Program, volume
+
+_LEAST_WORK, _LEAST_GAIN = 1 << 14, 2
+
+
+@dataclass(frozen=True)
+class _Bracketing:
+    """`equation`, with the product `inner` summed over `bound` first, and then multiplied by `last`."""
+
+    equation: Equation
+    inner: Expr
+    bound: tuple[Axis, ...]
+    last: Read
+
+    @property
+    def cost(self) -> int:
+        loops = self.equation.loops
+        return volume(_within(loops, self.inner)) + volume(loop for loop in loops if loop not in self.bound)
+
+
+def associate(program: Program, kept: Container[str]) -> Program:
+    """The products in `kept` are computed anyway, or only once."""
+    while found := next(_savings(program, kept), None):
+        old, new = found
+        builder = Builder(program.with_equations(e for e in program.equations if e not in old))
+        inner = builder.define(new.equation, new.inner, "sum", new.bound)
+        loops = tuple(loop for loop in new.equation.loops if loop not in new.bound)
+        builder.equations.append(replace(new.equation, body=inner * new.last, loops=loops))
+        program = builder.program()
+    return program
+
+
+def _savings(program: Program, kept: Container[str]) -> Iterator[tuple[tuple[Equation, Equation], _Bracketing]]:
+    """Two contractions, of which the first only serves the second, and a cheaper way to do both."""
+    for outer in filter(_is_contraction, program.equations):
+        for product, other in (outer.reads, outer.reads[::-1]):
+            inner = program.formula(product.name)
+            if not inner or not _is_contraction(inner) or product.name in kept or product.name == other.name:
+                continue
+            cost = volume(inner.loops) + volume(outer.loops)
+            if cost >= _LEAST_WORK and program.readers[product.name] == [outer]:
+                best = min(_bracketings(outer, product, other, inner), key=lambda way: way.cost, default=None)
+                if best and best.cost * _LEAST_GAIN <= cost:
+                    yield (inner, outer), best
+
+
+def _is_contraction(equation: Equation) -> bool:
+    operands = factors(equation.body)
+    is_plain = equation.op == "sum" and equation.guard == TRUE and len(operands) == 2
+    return is_plain and set(operands) == set(equation.reads)
+
+
+def _bracketings(outer: Equation, product: Read, other: Read, inner: Equation) -> Iterator[_Bracketing]:
+    summed = {loop.index: loop.fresh() for loop in inner.bound}
+    names = dict(zip(inner.at, product.args, strict=True)) | {index: loop.index for index, loop in summed.items()}
+    whole = replace(outer, loops=(*outer.loops, *summed.values()))
+    operands = [substitute(read, names) for read in inner.reads]
+    for first, last in (operands, operands[::-1]):
+        if bound := tuple(loop for loop in _within(whole.bound, first * other) if not last.has(loop.index)):
+            yield _Bracketing(whole, first * other, bound, last)
+
+
+def _within(loops: Iterable[Axis], expr: Expr) -> list[Axis]:
+    return [loop for loop in loops if loop.index in symbols(expr)]

@@ -1,0 +1,168 @@
+"""Which tensors of a Theory depend on which, and the order of time in its recurrences."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache
+
+from sympy import Expr
+
+from eqc.compiler.analysis.integer_sets import Region
+from eqc.compiler.expand.substitution import expand_bars
+from eqc.compiler.ir.expr import is_op, nodes, reads
+from eqc.compiler.ir.program import Equation, Program, reachable
+from eqc.compiler.ir.sizes import Sizes
+from eqc.compiler.ir.theory import Theory
+from eqc.compiler.verify.prove.terms.polynomial import Stuck
+from eqc.grammar.diagnostics import SpecError
+
+_FEW_STEPS = 11
+_REDUCTIONS = ("=", "sum", "prod", "max", "min")
+_TOTAL = (*_REDUCTIONS, "det")
+_FAILING = (
+    "log",
+    "log1p",
+    "sqrt",
+    "pow",
+    "lgamma",
+    "polygamma",
+    "erfinv",
+    "undefined",
+    "partial",
+    "expected",
+    "integral",
+)
+
+
+@dataclass(frozen=True)
+class Clock:
+    """A recurrence in which no element reads a later one. Time is the first axis after the examples."""
+
+    direction: int
+    instant: dict[str, list[str]]
+    """For each tensor, those that it may read at its own time."""
+
+
+class Dependence:
+    def __init__(self, theory: Theory, exprs: Iterable[Expr]) -> None:
+        """Keeps only what `exprs` need."""
+        self.laws = theory.laws
+        limits = [limit for tensor in theory.program.tensors.values() for limit in (tensor.domain.lo, tensor.domain.hi)]
+        masses = [law.mass for law in theory.laws.values()]
+        wanted = [read.name for expr in (*exprs, *masses, *limits) if expr is not None for read in reads(expr)]
+        self.program = self._without_bars(theory.program.pruned([*wanted, *theory.laws]))
+        requests = [equation for equation in self.program.equations if is_op(equation.body, "partial", "expected")]
+        self.requests = {equation.tensor for equation in requests}
+        self.means = {e.tensor: [read.name for read in e.body.args[1:]] for e in requests if e.body.name == "expected"}
+        self._varied = {e.body.args[1].name for e in requests if e.body.name == "partial"}
+        self.ancestors, self.is_named = cache(self._ancestors), cache(self._is_named)
+        self.is_recurrent, self.cycle = cache(self._is_recurrent), cache(self._cycle)
+        self.may_fail, self.clock, self.lanes = cache(self._may_fail), cache(self._clock), cache(self._lanes)
+
+    def _without_bars(self, program: Program) -> Program:
+        replaced = {x.name for e in program.equations if is_op(e.body, "replaced") for x in e.body.args[1::2]}
+        weights = [read.name for law in self.laws.values() if law.mass is not None for read in reads(law.mass)]
+        if not replaced.isdisjoint([*self.laws, *program.ancestors(weights)]):
+            raise Stuck  # a law is not copied with the equations
+        try:
+            return replace(expand_bars(program), sizes=program.sizes)
+        except SpecError:
+            raise Stuck from None
+
+    def sources(self, name: str) -> list[str]:
+        """A mean depends on the laws that it is taken under. A draw, once made, does not."""
+        masses = (self.laws[source].mass for source in self.means.get(name, ()))
+        return self.program.sources(name) + [read.name for mass in masses if mass is not None for read in reads(mass)]
+
+    def _ancestors(self, name: str) -> frozenset[str]:
+        """Itself included."""
+        return frozenset(reachable([name], self.sources))
+
+    def _is_recurrent(self, name: str) -> bool:
+        return any(name in self.ancestors(source) for source in self.sources(name))
+
+    def is_short_recurrence(self, name: str) -> bool:
+        if not self.is_recurrent(name) or (time := self.time(name)) is None:
+            return False
+        length = Sizes(self.program.sizes).value(self.program.tensors[name].axes[time].size)
+        return bool(length.is_Integer and length <= _FEW_STEPS)
+
+    def _cycle(self, name: str) -> frozenset[str]:
+        return frozenset(other for other in self.ancestors(name) if name in self.ancestors(other))
+
+    def _is_named(self, name: str) -> bool:
+        """Do its elements stay atoms until they are unfolded? Every cycle of reads has such a tensor."""
+
+        def plain(other: str) -> bool:
+            temporary = self.program.tensors[other].role == "temporary" and bool(self.program.definitions[other])
+            return temporary and other not in self._varied and other not in self.means
+
+        def unnamed_sources(other: str) -> list[str]:
+            return list(filter(plain, self.sources(other)))
+
+        return not plain(name) or name in reachable(unnamed_sources(name), unnamed_sources)
+
+    def _may_fail(self, name: str) -> bool:
+        equations = [equation for other in self.ancestors(name) for equation in self.program.definitions[other]]
+        return any(equation.op not in _TOTAL or any(map(_can_fail, nodes(equation.body))) for equation in equations)
+
+    def _lanes(self, source: str) -> dict[str, set[tuple[int, int]]]:
+        """For each tensor that depends on `source`, the pairs of their axes on which it does so only place by place.
+
+        So an example's loss depends on no other example's activations.
+        """
+        tensors = self.program.tensors
+        width = len(tensors[source].axes)
+        lanes = {
+            name: {(a, c) for a in range(len(tensor.axes)) for c in range(width) if name != source or a == c}
+            for name, tensor in tensors.items()
+            if source in self.ancestors(name)
+        }
+
+        def keeps(equation: Equation, a: int, c: int) -> bool:
+            mixed = () if equation.op in _REDUCTIONS else [loop.index for loop in equation.loops[-2:]]
+            return not equation.at[a].has(*mixed) and all(
+                any(place == equation.at[a] and (k, c) in lanes[read.name] for k, place in enumerate(read.args))
+                for read in equation.reads
+                if read.name in lanes
+            )
+
+        while broken := [
+            (name, pair)
+            for name, pairs in lanes.items()
+            for pair in pairs
+            if name in self.means or not all(keeps(equation, *pair) for equation in self.program.definitions[name])
+        ]:
+            for name, pair in broken:
+                lanes[name].remove(pair)
+        return lanes
+
+    def time(self, name: str) -> int | None:
+        tensor = self.program.tensors[name]
+        return tensor.examples if len(tensor.axes) > tensor.examples else None
+
+    def _clock(self, cycle: frozenset[str]) -> Clock | None:
+        if any(self.time(name) is None or name in self.means for name in cycle):
+            return None
+        lags = [
+            (name, read.name, self._lag(equation, read))
+            for name in sorted(cycle)
+            for equation in self.program.definitions[name]
+            for read in equation.reads
+            if read.name in cycle
+        ]
+        for direction in (1, -1):
+            least = [(name, source, lo if direction > 0 else -hi) for name, source, (lo, hi) in lags]
+            if all(lag >= 0 for _, _, lag in least):
+                return Clock(direction, {n: [s for name, s, lag in least if name == n and lag == 0] for n in cycle})
+        return None
+
+    def _lag(self, equation: Equation, read: Expr) -> tuple[float, float]:
+        gap = equation.at[self.time(equation.tensor) or 0] - read.args[self.time(read.name) or 0]
+        finite = (loop for loop in equation.loops if loop.hi.is_integer is not None or loop.hi.args)
+        return Region(finite, equation.guard).bounds(gap)
+
+
+def _can_fail(node: Expr) -> bool:
+    return is_op(node, *_FAILING) or bool(node.is_Pow and node.exp < 0 and not node.base.is_positive)

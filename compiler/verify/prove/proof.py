@@ -1,0 +1,150 @@
+"""One link of a claim in; the steps of its proof out. Each relation becomes a goal, and ways to close it take turns."""
+
+from __future__ import annotations
+
+import itertools
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from sympy import Expr
+
+from eqc.compiler.ir.expr import Read
+from eqc.compiler.ir.theory import Claim, Link, Theory
+from eqc.compiler.verify.prove.terms.from_ir import Translator
+from eqc.compiler.verify.prove.terms.polynomial import Atom, Poly, Stuck, atom
+from eqc.compiler.verify.prove.terms.show import Speller
+from eqc.compiler.verify.prove.theories.context import Context, Deadline
+from eqc.compiler.verify.prove.theories.definiteness import definiteness
+from eqc.compiler.verify.prove.theories.inequalities import has_sign
+from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, POSITIVE
+from eqc.compiler.verify.prove.theories.simplify import Simplifier
+
+from .dependence import Dependence
+from .induction import inductions
+from .premises import SIGNS, Statement, assumed, declared
+from .search import Closer, Search
+from .tactics import FULLY, PLAINLY, QUICKLY, Tactics, definedness
+from .terms import binders as b
+from .terms import constructors as f
+from .unfold import Unfolder
+
+
+def prove(theory: Theory, claim: Claim, link: Link, seconds: float) -> tuple[str, ...] | None:
+    """None says nothing about the claim."""
+    with suppress(Stuck, TimeoutError, RecursionError):
+        proof = _Proof(theory, claim, link, seconds)
+        if proof.succeeds():
+            last = "the sides have one normal form" if link.relation in "=∝+" else f"so {link.relation} holds"
+            return (*filter(None, proof.tactics.reasons), last)
+    return None
+
+
+def _expressions(claim: Claim) -> Iterator[Expr]:
+    yield claim.guard
+    yield from (end for loop in claim.loops for end in (loop.lo, loop.hi))
+    yield from (x for link in claim.links for x in (link.left.body, link.right.body, *link.varied))
+
+
+class _Proof:
+    def __init__(self, theory: Theory, claim: Claim, link: Link, seconds: float) -> None:
+        self.link, self.end = link, time.monotonic() + seconds
+        self.deadline, numbers = Deadline(self.end), itertools.count()
+        claims = replace(claim, links=(link,)), *theory.assumptions
+        self.graph = Dependence(theory, [expr for own in claims for expr in _expressions(own)])
+        indices = [axis.index.name for axis in (*claim.loops, *link.left.axes, *link.right.axes)]
+        translator, self.tactics = Translator(theory, self.graph), Tactics(Speller(theory.shown, indices))
+        nearby = Context(declared(translator, self.deadline, open_only=True))
+        self.unfolder = Unfolder(translator, lambda integral: Simplifier(1, {})(integral.poly, nearby))
+        self.statement = Statement(claim, link, translator, lambda x: atom("symbol", name=(x.name, -1, next(numbers))))
+        self.premises = assumed(theory.assumptions, self.unfolder, declared(translator, self.deadline))
+
+    def succeeds(self) -> bool:
+        simplify = self.tactics.levels[0]
+        for case in (Poly({monomial: 1}) for monomial in self.statement.guard.terms):
+            if simplify(case, self.premises):
+                outer = self.premises.given(case)
+                if any(simplify(gap, outer) for gap in self.statement.mismatches) or not self._holds(outer):
+                    return False
+        return True
+
+    def _holds(self, outer: Context) -> bool:
+        """Every way is tried with little effort before any is with more. Each has a share of the time that is left."""
+        ways = [(depth, way) for depth in (QUICKLY, PLAINLY, FULLY) for way in self._ways(outer, depth)]
+        for done, (depth, way) in enumerate(ways):
+            now = time.monotonic()
+            self.deadline.at = now + (self.end - now) / min(len(ways) - done, 2 if depth == FULLY else 3)
+            if self.tactics.attempt(partial(_in_time, way)):
+                self.deadline.at = self.end
+                return True
+        return False
+
+    def _ways(self, outer: Context, depth: int) -> Iterator[Callable[[], bool]]:
+        statement, relation = self.statement, self.link.relation
+        context = outer.given(statement.inside).knowing((*definedness(statement.left), *definedness(statement.right)))
+        gap = self._against_a_copy() if relation in "∝+" else statement.left - statement.right
+        closer = self._closer(outer, depth)
+        search = Search(
+            self.unfolder, self.tactics, closer, frozenset(statement.loops), by_cancelling=relation in "=∝+"
+        )
+        has_derivatives = bool(self.graph.requests - set(self.graph.means))
+        searches = [search, replace(search, backward=False)] if has_derivatives else [search]
+        if any(map(self.graph.is_short_recurrence, self.graph.program.tensors)):
+            unrolled = [replace(own, step_by_step=True) for own in searches]
+            searches = searches + unrolled if statement.loops else unrolled + searches
+        elif any(map(self.graph.is_recurrent, self.graph.program.tensors)):
+            solving = replace(search, backward=False, solving=True)
+            searches = [solving, *searches] if depth == FULLY else [*searches, solving]
+        for goal in (gap, -gap) if relation == "≠" else (gap,):
+            yield from (partial(own.closes, goal, context) for own in searches)
+        if relation == "=" and not (gap.height == 0 and not any(map(self.unfolder.can_unfold, gap.atoms))):
+            yield from inductions(statement, self.premises, search)
+
+    def _closer(self, outer: Context, depth: int) -> Closer:
+        relation = self.link.relation
+        if relation in "=∝+":
+            return partial(self.tactics.vanishes, depth=depth)
+        if relation in "≻⪰":
+            return partial(self._is_definite, outer)
+        return partial(has_sign, self.tactics, POSITIVE if relation == "≠" else SIGNS[relation], depth=depth)
+
+    def _is_definite(self, outer: Context, gap: Poly, context: Context) -> bool:
+        positions, sizes = self.statement.positions, self.statement.sizes
+        if len(sizes) != 2 or sizes[0] != sizes[1] or not all(map(context.is_arbitrary, positions, sizes)):
+            return False
+        variables = [b.fresh() for _ in positions]
+        body = b.substitute(gap, {x: v.poly for x, v in zip(positions, variables, strict=True)})
+        signs = definiteness(b.array(variables, body, sizes), outer)
+        return signs <= (POSITIVE if self.link.relation == "≻" else NONNEGATIVE)
+
+    def _against_a_copy(self) -> Poly:
+        """What is 0 if the ratio, or the difference, is the same at another value of what varies."""
+        statement, varied = self.statement, self.link.varied
+        names = {x.name for x in varied if isinstance(x, Read)}
+        loops = [statement.scope[x].factors[0][0] for x in varied if not isinstance(x, Read)]
+        others = {x: atom("symbol", name=(self.tactics.speller.atom(x) + "′",)).poly for x in loops}
+        left, right = (self.unfolder.exposed(side, names, set()) for side in (statement.left, statement.right))
+        hidden = any(self.graph.program.definitions[name] or name in self.graph.laws for name in names)
+        if hidden or left.inner("average") or right.inner("average"):
+            raise Stuck
+
+        def varies(a: Atom) -> bool:
+            return a.kind == "element" and f.tensor_of(a) in names
+
+        def copy(p: Poly) -> Poly:
+            return b.substitute(b.rewrite(p, varies, lambda a: f.copy_of(a, 1)), others)
+
+        shown = [*map(self.tactics.speller.name, sorted(names)), *map(self.tactics.speller.atom, loops)]
+        self.tactics.note(f"compare the sides at two values of {', '.join(shown)}")
+        gap = (
+            left * copy(right) - copy(left) * right if self.link.relation == "∝" else left - right - copy(left - right)
+        )
+        return copy(statement.guard) * gap
+
+
+def _in_time(way: Callable[[], bool]) -> bool:
+    with suppress(Stuck, TimeoutError):
+        return way()
+    return False

@@ -1,0 +1,240 @@
+"""A Program's expressions and equations in; polynomials out. Temporaries are written out, and names stay atoms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+
+import sympy as sp
+from sympy import Expr
+
+from eqc.compiler.ir.expr import CONDITIONS, INFINITY, PI, TRUE, Op, Read, is_op, nodes
+from eqc.compiler.ir.program import Axis, Equation, Tensor
+from eqc.compiler.ir.theory import Theory
+from eqc.compiler.verify.prove.dependence import Dependence
+from eqc.compiler.verify.prove.theories.derivatives import derivative, total_derivative
+
+from . import binders as b
+from . import constructors as f
+from .polynomial import ONE, ZERO, Atom, Poly, Stuck, add, atom, conditions, may_fail, multiply, number, term
+
+Scope = Mapping[Expr, Poly]
+
+_FUNCTIONS: dict[str, Callable[..., Poly]] = {
+    **{name: f.BUILDERS[name] for name in ("sin", "cos", "tanh", "arctan", "erf", "abs", "maximum", "pow", "floor")},
+    **{name: lambda *args, name=name: atom(name, *args).poly for name in ("lgamma", "polygamma", "sg")},
+    "exp": f.exp,
+    "expm1": lambda x: f.exp(x) - 1,
+    "log": f.log,
+    "log1p": lambda x: f.log(x + 1),
+    "sqrt": lambda x: f.power(x, f.HALF),
+    "sign": f.sign,
+    "minimum": lambda x, y: -f.maximum(-x, -y),
+    "index": f.as_index,
+    "div": lambda x, y: f.floor(x * f.power(y, -1)),
+    "mod": lambda x, y: x - y * f.floor(x * f.power(y, -1)),
+    "undefined": lambda: f.UNDEFINED,
+}
+
+
+class Translator:
+    def __init__(self, theory: Theory, graph: Dependence) -> None:
+        self.theory, self.graph, self.program = theory, graph, graph.program
+        self.sizes = {size.symbol: size.value for size in self.program.sizes.values() if size.value is not None}
+        self._symbols: dict[Expr, Poly] = {}
+        self._formulas: dict[str, tuple[b.Variables, Poly]] = {}
+
+    def scalar(self, expr: Expr, scope: Scope) -> Poly:
+        done: dict[Expr, Poly] = dict(scope)
+
+        def visit(node: Expr) -> Poly:
+            if node not in done:
+                done[node] = self._node(node, visit)
+            return done[node]
+
+        return visit(expr)
+
+    def _node(self, node: Expr, visit: Callable[[Expr], Poly]) -> Poly:
+        if node.is_Rational:
+            return number(Fraction(node.p, node.q))
+        if node.is_Symbol:
+            return self._symbol(node)
+        if node.is_Add or node.is_Mul:
+            return (add if node.is_Add else multiply)(map(visit, node.args))
+        if node.is_Pow:
+            return f.raised(visit(node.base), visit(node.exp))
+        if isinstance(node, Read):
+            return self.read(node.name, [visit(place) for place in node.args])
+        if is_op(node, *CONDITIONS):
+            return _indicator(node, True, visit)
+        if is_op(node, "select"):
+            condition, then, otherwise = node.args
+            branches = (_indicator(condition, True, visit), then), (_indicator(condition, False, visit), otherwise)
+            return add(where * visit(value) for where, value in branches if where)
+        if is_op(node, "item", "len") and isinstance(values := self.sizes.get(node.args[0], node.args[0]), sp.Tuple):
+            return f.item(visit(node.args[1]), *map(visit, values)) if node.name == "item" else number(len(values))
+        if is_op(node, *_FUNCTIONS):
+            return _FUNCTIONS[node.name](*map(visit, node.args))
+        raise Stuck
+
+    def _symbol(self, symbol: Expr) -> Poly:
+        if symbol in self.sizes:
+            return self.scalar(self.sizes[symbol], {})
+        if symbol == PI:
+            return f.PI
+        if not symbol.is_integer:
+            raise Stuck
+        if symbol not in self._symbols:
+            kind = "size" if symbol.is_positive else "symbol"
+            self._symbols[symbol] = atom(kind, name=(symbol.name, len(self._symbols))).poly
+        return self._symbols[symbol]
+
+    def label(self, name: str) -> f.Label:
+        if self.program.definitions[name]:
+            return f.Label(name, partial=self.graph.may_fail(name))
+        return f.Label(name, whole=self.program.tensors[name].domain.is_whole)
+
+    def read(self, name: str, at: Sequence[Poly]) -> Poly:
+        return f.element(self.label(name), *at) if self.graph.is_named(name) else self.defined(name, at)
+
+    def defined(self, name: str, at: Sequence[Poly]) -> Poly:
+        """What its equations say that an element is."""
+        if name not in self._formulas:
+            tensor = self.program.tensors[name]
+            variables = tuple(b.fresh("index" if axis.index.is_integer else "real") for axis in tensor.axes)
+            self._formulas[name] = variables, self._formula(tensor, [variable.poly for variable in variables])
+        variables, formula = self._formulas[name]
+        return b.substitute(formula, dict(zip(variables, at, strict=True)))
+
+    def ranges(self, axes: Iterable[Axis], scope: Scope) -> Poly:
+        """The indicator that each index lies on its axis."""
+        gaps = (gap for a in axes for gap in (a.index - a.lo, sp.S.Zero if a.hi == INFINITY else a.hi - a.index))
+        return multiply(f.at_least(self.scalar(gap, scope)) for gap in gaps)
+
+    def own_scope(self, name: str, at: Sequence[Poly]) -> Scope:
+        return {axis.index: place for axis, place in zip(self.program.tensors[name].axes, at, strict=True)}
+
+    def _formula(self, tensor: Tensor, at: list[Poly]) -> Poly:
+        equations = self.program.definitions[tensor.name]
+        parts = [self._equation(equation, tensor, at) for equation in equations]
+        if equations[0].op in ("=", "sum", "prod") or len(parts) == 1:
+            return multiply(parts) if equations[0].op == "prod" else add(parts)
+        raise Stuck
+
+    def _equation(self, equation: Equation, tensor: Tensor, at: list[Poly]) -> Poly:
+        """Its share of the element at `at`, which lies in the tensor."""
+        loops, scope, checked = {loop.index: loop for loop in equation.loops}, dict[Expr, Poly](), list[Axis]()
+        unmatched = []
+        for place, axis, here in zip(equation.at, tensor.axes, at, strict=True):
+            if loop := loops.pop(place, None):
+                scope[place] = here
+                checked += [loop] * ((loop.lo, loop.hi) != (axis.lo, axis.hi))
+            else:
+                unmatched.append((place, here))
+        variables = [b.fresh() for _ in loops]
+        scope |= {index: variable.poly for index, variable in zip(loops, variables, strict=True)}
+        guard = self.ranges(checked, scope) * _indicator(equation.guard, True, lambda x: self.scalar(x, scope))
+        guard *= multiply(f.zero(self.scalar(place, scope) - here) for place, here in unmatched)
+        body, bound = self._body(equation.body, scope), list(loops.values())
+        if equation.op == "prod":
+            body = guard * body + ONE - guard
+            for loop, variable in reversed(list(zip(bound, variables, strict=True))):
+                body = b.product(variable, body, self.scalar(loop.lo, scope), self.scalar(loop.hi, scope))
+            return body
+        if equation.op == "sum" and [loop.hi for loop in bound] == [INFINITY]:
+            return b.series(variables[0], self.scalar(bound[0].lo, scope), guard * body)
+        if equation.op in ("=", "sum"):
+            return _guarded_total(variables, self.ranges(bound, scope) * guard * body, equation)
+        if equation.op in ("max", "min") and bound:
+            sign = 1 if equation.op == "max" else -1
+            return b.greatest(tuple(variables), body * sign, self.ranges(bound, scope) * guard) * sign
+        if guard != ONE or len(equation.loops) < 2:
+            raise Stuck
+        return self._primitive(equation, scope)
+
+    def _primitive(self, equation: Equation, scope: Scope) -> Poly:
+        axes = equation.loops[-2:]
+        matrix = self._array(axes, scope, lambda inner: self.scalar(equation.body, inner))
+        at = [self.scalar(a.index - a.lo + 1, scope) for a in axes if a.index in equation.at]
+        if equation.op in ("inverse", "det"):
+            return b.of_matrix(equation.op, matrix, *at)
+        return atom("opaque", matrix, *at, name=equation.op).poly
+
+    def _array(self, axes: Sequence[Axis], scope: Scope, body: Callable[[Scope], Poly]) -> Poly:
+        variables = [b.fresh() for _ in axes]
+        inner = {a.index: v.poly + self.scalar(a.lo, scope) - 1 for a, v in zip(axes, variables, strict=True)}
+        return b.array(variables, body({**scope, **inner}), [self.scalar(axis.size, scope) for axis in axes])
+
+    def _body(self, body: Expr, scope: Scope) -> Poly:
+        match body.name if isinstance(body, Op) else "", body.args:
+            case "partial", (y, x):
+                place = f.element(self.label(x.name), *(self.scalar(i, scope) for i in x.args), kind="place")
+                return total_derivative(self.scalar(y, scope), place, self.graph)
+            case "integral", (y, x, lo, hi):
+                variable = b.fresh("real")
+                ends = (
+                    None if end == infinite else self.scalar(end, scope)
+                    for end, infinite in ((lo, -INFINITY), (hi, INFINITY))
+                )
+                return b.integral(variable, self.scalar(y, {**scope, x: variable.poly}), *ends)
+            case "call", (result, *arguments):
+                shapes = self.theory.functions[result.name].arguments
+                given = [self._argument(read, len(shape), scope) for read, shape in zip(arguments, shapes, strict=True)]
+                out = f.element(f.Label(result.name), *(self.scalar(i, scope) for i in result.args), kind="output")
+                return atom("call", out, ONE, *given).poly
+            case "expected", (y, *_):  # moments.py takes the mean, when the element is unfolded
+                return self.scalar(y, scope)
+        return self.scalar(body, scope)
+
+    def _argument(self, read: Read, rank: int, scope: Scope) -> Poly:
+        leading = [self.scalar(place, scope) for place in read.args]
+        axes = self.program.tensors[read.name].axes[len(leading) :]
+        if not rank:
+            return self.read(read.name, leading)
+        return self._array(axes, scope, lambda inner: self.read(read.name, [*leading, *(inner[a.index] for a in axes)]))
+
+    def direct_derivative(self, name: str, at: Sequence[Poly], place: Atom) -> Poly:
+        """That of an element's own equations, with every other name held fixed."""
+
+        def leaf(found: Atom) -> Poly:
+            return f.coincide(found.args, place.args) if f.tensor_of(found) == f.tensor_of(place) else ZERO
+
+        return derivative(self.defined(name, at), leaf)
+
+
+def _indicator(condition: Expr, holds: bool, visit: Callable[[Expr], Poly]) -> Poly:
+    """Its monomials exclude each other."""
+    if is_op(condition, "not"):
+        return _indicator(condition.args[0], not holds, visit)
+    if is_op(condition, "and", "or"):
+        neutral = condition.name == "and"
+        so_far, decided = ONE, ZERO
+        for part in condition.args:
+            decided += so_far * _indicator(part, not neutral, visit) if holds != neutral else ZERO
+            so_far *= _indicator(part, neutral, visit)
+        return so_far if holds == neutral else decided
+    if is_op(condition, "lt", "le"):
+        gap = (visit(condition.args[1]) - visit(condition.args[0])) * (1 if holds else -1)
+        return f.above(gap) if (condition.name == "lt") == holds else f.at_least(gap)
+    if is_op(condition, "eq", "ne"):
+        gap = visit(condition.args[1]) - visit(condition.args[0])
+        return f.zero(gap) if (condition.name == "eq") == holds else f.nonzero(gap)
+    if is_op(condition, *CONDITIONS):
+        raise Stuck
+    return f.nonzero(visit(condition)) if holds else f.zero(visit(condition))
+
+
+def _guarded_total(variables: list[Atom], body: Poly, equation: Equation) -> Poly:
+    """A factor that is taken out of a sum may be undefined where a branch keeps every term from using it."""
+    branches = any(
+        is_op(n, "select") and not (n.args[1].is_Number and n.args[2].is_Number) for n in nodes(equation.body)
+    )
+    parts = []
+    for monomial, c in body.terms.items():
+        parts.append(b.total(variables, term(monomial, c)))
+        tests = [a for a in conditions(monomial) if not a.free.isdisjoint(variables)]
+        chosen = any(a.kind != "ge" and (a.kind != "eq" or not a.args[0].whole) for a in tests)
+        risky = any(may_fail(a, e) and a.free.isdisjoint(variables) for a, e in monomial)
+        if chosen and risky and (branches or equation.guard != TRUE):
+            parts[-1] *= f.above(b.total(variables, term((a, 1) for a in tests)))
+    return add(parts)

@@ -1,0 +1,52 @@
+"""Polynomials as text in the user's names, for the steps of a proof."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+
+from eqc.compiler.verify.prove.theories.derivatives import places_of
+
+from . import constructors as f
+from .polynomial import ONE, Atom, Monomial, Number, Poly, size_of
+
+_RELATIONS = {"ge": "≥", "gt": ">", "eq": "=", "ne": "≠"}
+_BINDERS = {"sum": "Σ", "prod": "Π", "max": "max", "series": "Σ", "integral": "∫", "array": ""}
+_LETTERS = "ijlmnpqrsuvw"
+
+
+class Speller:
+    def __init__(self, shown: Mapping[str, str], indices: Collection[str]) -> None:
+        self.shown, self.letters = shown, dict[Atom, str]()
+        self.unused = [letter for letter in _LETTERS if letter not in (*shown.values(), *indices)] or ["ι"]
+
+    def name(self, tensor: str) -> str:
+        return self.shown.get(tensor) or self.shown.get(tensor.partition(".")[0]) or tensor.partition(".")[0]
+
+    def poly(self, p: Poly) -> str:
+        terms = sorted(p.ordered(), key=lambda part: part[1] < 0)
+        text = " ".join(f"{'+' if c > 0 else '−'} {self._term(monomial, size_of(c))}" for monomial, c in terms)
+        return text.removeprefix("+ ") or "0"
+
+    def _term(self, monomial: Monomial, c: Number) -> str:
+        factors = [self.atom(a) + ("" if e == 1 else f"^{e}" if e.denominator == 1 else f"^({e})") for a, e in monomial]
+        return " ".join([str(c)] * (c != 1 or not factors) + sorted(factors))
+
+    def atom(self, a: Atom) -> str:
+        if a.is_variable:
+            primes, position = divmod(len(self.letters), len(self.unused))
+            return self.letters.setdefault(a, self.unused[position] + "′" * primes)
+        if a.kind in ("size", "symbol") and isinstance(a.name, tuple):
+            return self.name(a.name[0])
+        if a.kind in _RELATIONS:
+            left = Poly({monomial: c for monomial, c in a.args[0].terms.items() if c > 0})
+            return f"[{self.poly(left)} {_RELATIONS[a.kind]} {self.poly(left - a.args[0])}]"
+        if a.kind == "derivative":
+            of, by = places_of(a)
+            return f"∂{self.atom(of)}/" + "".join(f"∂{self.atom(place)}" for place in by)
+        variables, args = "".join(map(self.atom, a.bound)), [self.poly(arg) for arg in a.args]
+        if tensor := f.tensor_of(a):
+            return self.name(tensor) + (f"[{', '.join(args)}]" if args else "")
+        if a.kind == "call":
+            return args[0] + ("" if a.args[1] == ONE else f"′<{args[1]}>") + f"({', '.join(args[2:])})"
+        head = f"{_BINDERS[a.kind]}_{variables}" if a.bound else {"base": "", "pi": "π"}.get(a.kind, a.kind)
+        return head + (f"({', '.join(args)})" if args else "")

@@ -1,0 +1,1 @@
+"""Decision procedures and rewrite rules over the normal form."""

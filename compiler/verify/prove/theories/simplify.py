@@ -1,0 +1,215 @@
+"""A polynomial and what is known in; the same value in a more nearly canonical form out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+
+from eqc.compiler.verify.prove.terms import binders as b
+from eqc.compiler.verify.prove.terms import constructors as f
+from eqc.compiler.verify.prove.terms.polynomial import (
+    ONE,
+    ZERO,
+    Atom,
+    Monomial,
+    Number,
+    Poly,
+    add,
+    conditions,
+    is_natural,
+    may_fail,
+    multiply,
+    term,
+    without,
+)
+
+from . import matrices
+from .ac_matching import Rule, applied, oriented
+from .context import Context
+from .identities import IDENTITIES, Site
+from .intervals import NONNEGATIVE, NONZERO, POSITIVE
+
+_MOST_ROUNDS = 24
+
+
+class Simplifier:
+    def __init__(self, level: int, reasons: dict[str, None]) -> None:
+        """It uses the identities up to `level`, and adds to `reasons` those that did something."""
+        self.level, self.reasons = level, reasons
+        self.identities = [identity for identity in IDENTITIES if identity.level <= level]
+        self._done: dict[tuple[object, ...], Poly] = {}
+
+    @cached_property
+    def _plainly(self) -> Simplifier:
+        return Simplifier(0, self.reasons) if self.level else self
+
+    def __call__(self, p: Poly, context: Context) -> Poly:
+        for _ in range(_MOST_ROUNDS):
+            before, p = p, add(self._monomial(monomial, context) * c for monomial, c in p.terms.items())
+            if p == before:
+                break
+        return p
+
+    def _monomial(self, monomial: Monomial, context: Context) -> Poly:
+        if (monomial, context) not in self._done:
+            context.check_time()
+            self._done[monomial, context] = self._step(monomial, context)
+        return self._done[monomial, context]
+
+    def _step(self, monomial: Monomial, context: Context) -> Poly:
+        tests = _reduced(tuple(conditions(monomial)), context, self)
+        others = without(monomial, *conditions(monomial))
+        if tests != term((a, 1) for a in conditions(monomial)):
+            return tests * term(others)
+        here = context.assuming(conditions(monomial))
+        result = multiply([tests, *(self._factor(a, e, here) for a, e in others)])
+        return result if result != term(monomial) else self._as_a_whole(monomial, context, here)
+
+    def indicator(self, a: Atom, context: Context) -> Poly:
+        if (value := self._factor(a, 1, context)) != a.poly:
+            return value
+        if (known := context.decide(a)) is not None:
+            return ONE if known else ZERO
+        signs, (gap,) = context.signs(a.args[0]), a.args
+        if a.kind == "ne" and signs != NONZERO | signs:
+            return f.above(gap if 1 in signs else -gap)
+        return f.zero(gap) if a.kind == "ge" and 1 not in signs else value
+
+    def _factor(self, a: Atom, power: Number, context: Context) -> Poly:
+        if (a, power, context) not in self._done:
+            self._done[a, power, context] = self._atom(a, power, context)
+        return self._done[a, power, context]
+
+    def _atom(self, a: Atom, power: Number, context: Context) -> Poly:
+        if a in context.values:
+            return f.power(context.values[a], power)
+        if a.kind == "sum" and not is_natural(power) and (whole := self(a.poly, context)) != a.poly:
+            return f.power(whole, power)
+        if a.bound:
+            here, variables, before = context.inside(a)
+            outer = self._plainly if a.kind == "max" else self  # a guard stays a product of indicators
+            args = [self(before[0], context if a.kind == "sum" else here), *(outer(x, context) for x in before[1:])]
+        else:
+            here = Context(context.knowledge) if a.kind == "average" else context
+            variables, before, args = (), a.args, [self(arg, here) for arg in a.args]
+        same = term([(a, power)])
+        value = b.rebuilt(a, power, variables, args) if tuple(args) != before or a.kind == "base" else same
+        if value != same and not _is_turned(a, value, args):
+            return value
+        for identity in self.identities:
+            if a.kind in identity.kinds and (found := identity.apply(Site(a, power, context, self))) not in (
+                None,
+                same,
+            ):
+                self.reasons[identity.reason] = None
+                return found or ZERO
+        return same
+
+    def _as_a_whole(self, monomial: Monomial, context: Context, here: Context) -> Poly:
+        def holds(rest: Monomial, guard: Poly) -> bool:
+            return context.assuming(conditions(rest)).holds(guard)
+
+        rules = (*context.knowledge.rules, *self._cancellations(monomial))
+        if found := applied(rules, monomial, holds):
+            self.reasons[found[0].reason] = None
+            return found[1]
+        if self.level:
+            powers = [a for a, e in monomial if a.kind == "pow" and e == 1]
+            for x, y in ((x, y) for k, x in enumerate(powers) for y in powers[:k] if x.args[0] == y.args[0]):
+                if not here.signs(x.args[0]) <= NONZERO:
+                    return term(without(monomial, x, y)) * f.raised(x.args[0], x.args[1] + y.args[1])
+            for a in conditions(monomial):
+                rest, others = term(without(monomial, a)), context.assuming(conditions(without(monomial, a)))
+                if (value := _as_arithmetic(a, others)) and is_defined(rest, others):
+                    return rest * value
+        return term(monomial)
+
+    def _cancellations(self, monomial: Monomial) -> Iterator[Rule]:
+        """The rules by which a factor undoes a division."""
+        sums = [a.args[0] for a, _ in monomial if a.kind == "sum"]
+        inner = [factor for body in sums for factor in body.factors]
+        for a, e in dict.fromkeys((*monomial, *inner) if self.level > 1 else inner):
+            if a.kind == "inverse" or (a.kind == "opaque" and a.name == "root"):
+                yield from _contractions(a)
+            elif e < 0 and (a.kind == "sum" or (a.kind == "base" and self.level > 1 and len(a.args[0].terms) > 1)):
+                yield _division(a)
+
+
+def _as_arithmetic(test: Atom, context: Context) -> Poly | None:
+    """[i ≠ j] is 1 − [i = j]; and where x is 0 or 1, [x = 1] is x."""
+    (gap,) = test.args
+    if test.kind == "ne" and gap.whole:
+        return ONE - f.zero(gap)
+    x = gap - gap.constant
+    if test.kind != "eq" or not (x.single and x.single.kind == "element" and x.whole and gap.constant in (0, -1)):
+        return None
+    is_binary = context.signs(x) | context.signs(ONE - x) <= NONNEGATIVE
+    return (x if gap.constant else ONE - x) if is_binary else None
+
+
+def _is_turned(a: Atom, value: Poly, args: list[Poly]) -> bool:
+    """Has a diagonal matrix only been transposed? That could go on for ever."""
+    return (
+        a.kind == "inverse"
+        and tuple(args[1:]) == a.args[1:]
+        and any(x.args[:1] == a.args[:1] for x, _ in value.factors)
+    )
+
+
+_contractions = lru_cache(maxsize=1 << 10)(matrices.contractions)
+
+
+@lru_cache(maxsize=1 << 10)
+def _division(a: Atom) -> Rule:
+    general = {variable: b.fresh(variable.kind) for variable in sorted(a.free, key=lambda v: v.key)}
+    divisor = b.substitute(a.args[0] if a.kind == "base" else a.poly, {old: new.poly for old, new in general.items()})
+    if a.kind == "sum":  # gathered again, it cancels by itself
+        return Rule(next(iter(divisor.terms)), term(next(iter(divisor.terms))), tuple(general.values()))
+    return oriented(
+        divisor * f.power(divisor, -1) - 1, tuple(general.values()), ONE, "cancel a sum against its reciprocal"
+    )
+
+
+def _reduced(tests: tuple[Atom, ...], context: Context, simplifier: Simplifier) -> Poly:
+    """Their product, with each one simplified under the others that bear on it."""
+    kept = list(tests)
+    for a in tests:
+        near = [x for x in kept if x is not a]
+        value = simplifier.indicator(a, context.assuming(_related(a, near)))
+        if value == ONE:
+            kept = near
+        elif value != a.poly:
+            return value * term((x, 1) for x in near)
+    return term((x, 1) for x in kept)
+
+
+def _related(a: Atom, others: list[Atom]) -> list[Atom]:
+    """Those that are linked to it by atoms other than sizes."""
+    found, seen = list[Atom](), {x for x in a.args[0].atoms if x.kind != "size"} or set(a.atoms)
+    while new := [x for x in others if x not in found and (not seen.isdisjoint(x.atoms) or not x.free)]:
+        found += new
+        seen |= {y for x in new for y in x.atoms if y.kind != "size"}
+    return [x for x in others if x in found]
+
+
+def is_defined(p: Poly, context: Context) -> bool:
+    """Is it known to have a value? A name counts as having one, which holds so long as it is not unfolded."""
+
+    def defined(a: Atom, power: Number, here: Context) -> bool:
+        if not may_fail(a, power) or (a.kind in ("element", "derivative") and is_natural(power)):
+            return True
+        signs = here.signs(a.args[0] if a.kind in ("base", "log") else a.poly)
+        if (power < 0 and 0 in signs) or (power.denominator % 2 == 0 and -1 in signs):
+            return False
+        if a.kind == "log":
+            return signs <= (NONZERO if a.name else POSITIVE) and is_defined(a.args[0], here)
+        if a.kind == "pow":
+            whole = a.args[1].whole and here.signs(a.args[1]) <= NONNEGATIVE
+            return (whole or here.signs(a.args[0]) == POSITIVE) and all(is_defined(arg, here) for arg in a.args)
+        if a.kind in ("sum", "prod"):
+            inner, _, args = here.inside(a)
+            return is_defined(args[0], inner)
+        total = a.kind in f.BUILDERS or a.kind in ("base", "exp", "element") or not a.partial
+        return total and all(is_defined(arg, here) for arg in a.args if not a.bound)
+
+    return all(defined(a, e, context.assuming(conditions(m))) for m in p.terms for a, e in m)

@@ -1,0 +1,173 @@
+"""The bridge to SymPy: factors of polynomials, and closed forms of constants, integrals and series."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from functools import lru_cache
+
+import sympy as sp
+from sympy import Expr
+from sympy.polys.rings import ring
+
+from eqc.compiler.verify.prove.terms import constructors as f
+from eqc.compiler.verify.prove.terms.polynomial import (
+    ONE,
+    Atom,
+    Number,
+    Poly,
+    Stuck,
+    add,
+    atom,
+    conditions,
+    multiply,
+    number,
+    term,
+)
+
+from .context import Context
+from .intervals import NONNEGATIVE, NONZERO, POSITIVE, times
+
+_MOST_TERMS = 300
+_NAMES = {"exp": sp.exp, "sin": sp.sin, "cos": sp.cos, "tanh": sp.tanh, "arctan": sp.atan, "erf": sp.erf, "abs": sp.Abs}
+_FUNCTIONS: dict[type, Callable[..., Poly]] = {
+    **{function: f.BUILDERS.get(name, f.exp) for name, function in _NAMES.items()},
+    sp.log: f.log,
+    sp.loggamma: lambda x: atom("lgamma", x).poly,
+    sp.erfc: lambda x: ONE - f.BUILDERS["erf"](x),
+    sp.sinh: lambda x: (f.exp(x) - f.exp(-x)) * f.HALF,
+    sp.cosh: lambda x: (f.exp(x) + f.exp(-x)) * f.HALF,
+    sp.Pow: f.raised,
+    sp.Add: lambda *parts: add(parts),
+    sp.Mul: lambda *parts: multiply(parts),
+}
+
+
+@lru_cache(maxsize=1 << 12)
+def factorised(p: Poly) -> tuple[Number, list[tuple[Poly, Number]]]:
+    """A number, and powers of atoms and of irreducible sums, whose product is `p`."""
+    c, monomial, rest = f.content(p)
+    found = [(a.args[0] if a.kind == "base" else a.poly, e) for a, e in monomial]
+    atoms = list(dict.fromkeys(a for a, _ in rest.factors))
+    linear = any(((a, 1),) in rest.terms and sum(a in dict(m) for m in rest.terms) == 1 for a in atoms)
+    guarded = any(map(conditions, rest.terms)) and rest.partial
+    if rest == ONE or linear or guarded or len(rest.terms) > _MOST_TERMS or any(e < 0 for _, e in rest.factors):
+        return c, found + [(rest, 1)] * (rest != ONE)
+    units = [Fraction(1, math.lcm(*(e.denominator for x, e in rest.factors if x is a))) for a in atoms]
+    polynomials = ring([f"x{k}" for k in range(len(atoms))], sp.QQ)[0]
+    terms = {
+        tuple(int(dict(m).get(a, 0) / u) for a, u in zip(atoms, units, strict=True)): d for m, d in rest.terms.items()
+    }
+    if max(map(max, terms)) > 64:
+        return c, [*found, (rest, 1)]
+    scale, factors = polynomials(
+        {powers: sp.QQ(d.numerator, d.denominator) for powers, d in terms.items()}
+    ).factor_list()
+    for factor, count in factors:
+        parts = (
+            term(((a, e * u) for a, e, u in zip(atoms, powers, units, strict=True) if e), _fraction(d))
+            for powers, d in factor.items()
+        )
+        found.append((add(parts), count))
+    return c * _fraction(scale), found
+
+
+def _fraction(value: Expr) -> Fraction:
+    return Fraction(int(value.numerator), int(value.denominator))
+
+
+class Bridge:
+    """Whatever does not have the `variable` in it goes over as a symbol, with the sign that it is known to have."""
+
+    def __init__(self, context: Context, variable: Atom | None = None) -> None:
+        self.context, self.variable = context, variable
+        self.symbols: dict[Poly, Expr] = {}
+
+    def there(self, p: Poly) -> Expr:
+        parts = (sp.Rational(c) * sp.Mul(*(self._power(a, e) for a, e in m)) for m, c in p.terms.items())
+        return sp.Add(*parts)
+
+    def _power(self, a: Atom, exponent: Number) -> Expr:
+        base = a.args[0] if a.kind == "base" else a.poly
+        if exponent.denominator > 1 and not self.context.signs(base) <= NONNEGATIVE:
+            if self.variable in a.free and exponent.denominator % 2:
+                raise Stuck  # SymPy's odd root of a negative number is complex
+            if self.variable not in a.free:
+                return self.symbol(term([(a, exponent)]))
+        return self._atom(a) ** sp.Rational(exponent)
+
+    def _atom(self, a: Atom) -> Expr:
+        if a.kind == "pi":
+            return sp.pi
+        constant = all(x.kind == "pi" or x.args for x in a.atoms) and not any(
+            f.tensor_of(x) or x.bound for x in a.atoms
+        )
+        if a is self.variable or not (self.variable in a.free or constant):
+            return self.symbol(a.poly)
+        for inner, e in a.args[0].factors if a.kind == "exp" else ():  # SymPy sums xᵏ, and not exp(k log x)
+            if (
+                inner.kind == "log"
+                and e == 1
+                and self.variable not in inner.free
+                and self.context.signs(inner.args[0]) == POSITIVE
+            ):
+                return self.there(inner.args[0]) ** self.there(a.args[0] * term([(inner, -1)]))
+        args = [self.there(arg) for arg in a.args]
+        if a.kind == "log":
+            return sp.log(sp.Abs(args[0]) if a.name and not self.context.signs(a.args[0]) <= NONNEGATIVE else args[0])
+        if a.kind == "lgamma" and self.context.signs(a.args[0]) == POSITIVE:
+            return sp.log(sp.gamma(args[0]))
+        if a.kind in _NAMES:
+            return _NAMES[a.kind](*args)
+        if a.kind == "base" or (a.kind == "pow" and (a.args[1].whole or self.context.signs(a.args[0]) <= NONNEGATIVE)):
+            return args[0] if a.kind == "base" else args[0] ** args[1]
+        raise Stuck
+
+    def symbol(self, p: Poly) -> Expr:
+        if p not in self.symbols:
+            signs = self.context.signs(p)
+            known = {
+                "positive": POSITIVE,
+                "negative": times(POSITIVE, -1),
+                "nonnegative": NONNEGATIVE,
+                "nonzero": NONZERO,
+            }
+            traits = {name: True for name, allowed in known.items() if signs <= allowed}
+            self.symbols[p] = sp.Dummy(**traits, **{"integer" if p.whole else "real": True})
+        return self.symbols[p]
+
+    def back(self, expr: Expr) -> Poly:
+        """Where SymPy's answer has conditions or divides, that must be known to be right for every value."""
+        if expr.is_Rational:
+            return number(Fraction(expr.p, expr.q))
+        named = {symbol: p for p, symbol in self.symbols.items()} | {sp.pi: f.PI, sp.E: f.exp(ONE)}
+        if expr in named:
+            return named[expr]
+        if isinstance(expr, sp.Piecewise) and self._holds(expr.args[0].cond):
+            return self.back(expr.args[0].expr)
+        if isinstance(expr, sp.gamma | sp.factorial):
+            x = self.back(expr.args[0]) + int(isinstance(expr, sp.factorial))
+            if self.context.signs(x) == POSITIVE:
+                return f.exp(atom("lgamma", x).poly)
+        if type(expr) not in _FUNCTIONS:
+            raise Stuck
+        args = [self.back(arg) for arg in expr.args]
+        if isinstance(expr, sp.log) or (expr.is_Pow and not (expr.exp.is_Integer and expr.exp > 0)):
+            divides = expr.is_Pow and expr.exp.is_Integer
+            if not self.context.signs(args[0]) <= (
+                NONZERO if divides else NONNEGATIVE if expr.is_Pow and expr.exp.is_positive else POSITIVE
+            ):
+                raise Stuck
+        return _FUNCTIONS[type(expr)](*args)
+
+    def _holds(self, condition: Expr) -> bool:
+        if isinstance(condition, sp.And | sp.Or):
+            return (all if isinstance(condition, sp.And) else any)(map(self._holds, condition.args))
+        if not condition.is_Relational or condition.rel_op == "==":
+            return bool(condition == sp.true)
+        if condition.rel_op == "!=":
+            return self.context.signs(self.back(condition.lhs - condition.rhs)) <= NONZERO
+        allowed, small = NONNEGATIVE if "=" in condition.rel_op else POSITIVE, condition.lts
+        ends = (small.args[0], -small.args[0]) if isinstance(small, sp.Abs) else (small,)
+        return all(self.context.signs(self.back(condition.gts - end)) <= allowed for end in ends)

@@ -1,0 +1,145 @@
+"""One step from a name to its definition, or along the chain rule; and which name to take that step on first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from eqc.compiler.ir.expr import reads
+from eqc.compiler.ir.program import reachable
+from eqc.compiler.verify.prove.terms.from_ir import Translator
+from eqc.compiler.verify.prove.terms.polynomial import ZERO, Atom, Poly, Stuck, add, atom, conditions, term, without
+from eqc.compiler.verify.prove.theories.derivatives import first_derivative, places_of, subject, total_derivative
+from eqc.compiler.verify.prove.theories.moments import mean
+
+from .terms import binders as b
+from .terms import constructors as f
+
+Moment = tuple[int, str, float, int, str]
+"""Sorts as elements are computed: by recurrence, then by time, then within one time."""
+_MOST_STEPS = 200
+
+
+class Unfolder:
+    def __init__(self, translator: Translator, evaluate: Callable[[Atom], Poly]) -> None:
+        """`evaluate` does an integral, by rules that hold near every point."""
+        self.translator, self.graph, self.evaluate = translator, translator.graph, evaluate
+        self.moment = cache(self._moment)
+
+    def can_unfold(self, a: Atom) -> bool:
+        return a.kind == "derivative" or (a.kind == "element" and bool(self.graph.program.definitions[f.tensor_of(a)]))
+
+    def forward(self, a: Atom) -> Poly:
+        """An element or a derivative, by the equations of the tensor that it is of."""
+        y, by = places_of(a) if a.kind == "derivative" else (a, [])
+        name = f.tensor_of(y)
+        value = self.translator.defined(name, y.args)
+        for source in self._last_drawn_first(self.graph.means.get(name, [])):
+            value = self.exposed(value, {source}, {f.tensor_of(x) for x in by})
+            if by and value.inner("sg"):
+                raise Stuck
+            value = mean(value, source, self.translator)
+        if by and value.inner("integral") and name in self.graph.means:
+            value = b.rewrite(value, lambda x: x.kind == "integral", self.evaluate)
+        for x in by:
+            value = total_derivative(value, x.poly, self.graph)
+        return value + (f.coincide(y.args, by[0].args) if [name] == list(map(f.tensor_of, by)) else ZERO)
+
+    def step(self, a: Atom) -> Poly:
+        """As `forward`, for a result that nothing will differentiate."""
+        own, value = subject(a), self.forward(a)
+        return value if a is own else self.folded(value, f.tensor_of(own), own.args)
+
+    def _last_drawn_first(self, sources: list[str]) -> list[str]:
+        def causes(name: str) -> list[str]:
+            mass = self.graph.laws[name].mass if name in self.graph.laws else None
+            return self.graph.sources(name) + ([] if mass is None else [read.name for read in reads(mass)])
+
+        return sorted(sources, key=lambda source: (-len(reachable([source], causes)), source))
+
+    def exposed(self, p: Poly, names: set[str], kept: set[str]) -> Poly:
+        """Unfold everything that depends on these tensors. None of the `kept` may be lost on the way."""
+
+        def hides(a: Atom) -> bool:
+            return self.can_unfold(a) and not names.isdisjoint(self.graph.ancestors(f.tensor_of(subject(a))))
+
+        for _ in range(_MOST_STEPS):
+            if not (found := list(filter(hides, p.atoms))):
+                return p
+            if any(f.tensor_of(subject(a)) in kept or not self.comes_to_an_end(subject(a)) for a in found):
+                break
+            p = b.rewrite(p, hides, self.forward)
+        raise Stuck
+
+    def can_reverse(self, a: Atom) -> bool:
+        """The chain rule runs backward through plain equations only."""
+        y, by = places_of(a)
+        return len(by) == 1 and self.graph.requests.isdisjoint(self._between(f.tensor_of(by[0]), f.tensor_of(y)))
+
+    def _between(self, first: str, last: str) -> list[str]:
+        return sorted(name for name in self.graph.ancestors(last) if first in self.graph.ancestors(name))
+
+    def backward(self, a: Atom) -> Poly:
+        """A derivative by x, from those by the tensors that read x."""
+        y, (x,) = places_of(a)
+        parts = [f.coincide(y.args, x.args) if f.tensor_of(y) == f.tensor_of(x) else ZERO]
+        for name in self._between(f.tensor_of(x), f.tensor_of(y)):
+            axes = self.graph.program.tensors[name].axes
+            if self.graph.is_named(name) and self.graph.program.definitions[name]:
+                variables = [b.fresh() for _ in axes]
+                at = [variable.poly for variable in variables]
+                if slope := self.translator.direct_derivative(name, at, x):
+                    later = first_derivative(y, atom("place", *at, name=self.translator.label(name)), self.graph)
+                    inside = self.translator.ranges(axes, self.translator.own_scope(name, at))
+                    parts.append(b.total(variables, inside * self.folded(slope, name, at) * later))
+        return add(parts)
+
+    def folded(self, slope: Poly, name: str, at: Sequence[Poly]) -> Poly:
+        """The slope of y = tanh x in terms of y. Nothing may differentiate the result."""
+        formula = self.translator.defined(name, at)
+        if len(formula.terms) != 1 or name in self.graph.requests:
+            return slope
+        ((monomial, c),) = formula.terms.items()
+        value = term(without(monomial, *conditions(monomial)), c).single
+        if value is None or value.kind != "tanh":
+            return slope
+        return b.substitute(slope, {value: f.element(self.translator.label(name), *at)})
+
+    def comes_to_an_end(self, a: Atom, earlier: bool = True) -> bool:
+        """Is it a known number of steps from the start of its recurrence, or else from the finish?"""
+        name = f.tensor_of(a)
+        if not self.graph.is_recurrent(name):
+            return True
+        clock, time = self.graph.clock(self.graph.cycle(name)), self.graph.time(name)
+        if clock is None or time is None:
+            return False
+        axis, scope = self.graph.program.tensors[name].axes[time], self.translator.own_scope(name, a.args)
+        end = self.translator.scalar(axis.lo if (clock.direction > 0) == earlier else axis.hi, scope)
+        distance = (a.args[time] - end).number
+        return distance is not None and 0 <= distance * clock.direction * (1 if earlier else -1) <= _MOST_STEPS
+
+    def without_abbreviations(self, p: Poly) -> Poly:
+        """Only the names of recurrences are left."""
+
+        def is_short(a: Atom) -> bool:
+            return a.kind == "element" and self.can_unfold(a) and not self.graph.is_recurrent(f.tensor_of(a))
+
+        while any(map(is_short, p.atoms)):
+            p = b.rewrite(p, is_short, self.forward)
+        return p
+
+    def _moment(self, a: Atom) -> Moment:
+        name = f.tensor_of(a)
+        cycle, axis = self.graph.cycle(name), self.graph.time(name)
+        clock = self.graph.clock(cycle) if self.graph.is_recurrent(name) else None
+        time = 0.0 if axis is None or not self.graph.is_recurrent(name) else _typical(a.args[axis])
+        step = len(reachable([name], clock.instant.__getitem__)) if clock else 0
+        return len(self.graph.ancestors(name)), min(cycle), time * (clock.direction if clock else 1), step, name
+
+
+def _typical(p: Poly) -> float:
+    """A size is large, and an index lies about half way along."""
+    value = 0.0
+    for monomial, c in p.terms.items():
+        value += float(c) * (1000 if any(a.kind == "size" for a, _ in monomial) else 500.5 if monomial else 1)
+    return value

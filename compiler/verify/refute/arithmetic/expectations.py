@@ -1,0 +1,305 @@
+"""The integral of a polynomial in atoms over all its unknowns.
+
+Moments are taken in closed form, and discrete unknowns by enumeration. What remains is integrated one unknown at a
+time, piece by piece between its kinks, after normal unknowns have been rotated into as few directions as matter.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+
+from flint import arb, fmpq, fmpq_poly
+
+from . import quadrature
+from .budget import BeyondReach, TooCostly, Undecided, Undefined, ledger
+from .enclosures import Enclosed, Stretch, checked
+from .numbers import (
+    HALF,
+    Infinite,
+    Number,
+    apply,
+    as_float,
+    compare,
+    divide,
+    is_zero,
+    maximum,
+    minimum,
+    plain,
+    power,
+    rational,
+    sign,
+)
+from .symbolic_numbers import Compound, Measure, Monomial, NeedsValue, Polynomial, Space, Unknown
+
+NORMAL = Measure("normal", Infinite(-1), Infinite(1))
+_LINE = Measure("flat", Infinite(-1), Infinite(1))
+_MOST_DIMENSIONS, _FARTHEST_DRAW = 2, 16
+_SINGULAR = ("sqrt", "log", "pow", "reciprocal")
+
+
+def mean(space: Space, x: Number) -> Number:
+    if not space.owns(x):
+        return x
+    total, known, alone = 0, dict[Monomial, Number](), dict[frozenset[int], dict[Monomial, Number]]()
+    for monomial, weight in x.terms.items():
+        ledger.spend(3 + 2 * len(monomial))
+        parts = sorted(_independent(space, monomial), key=lambda part: _is_compound(space, part[1]))
+        for position, (support, part) in enumerate(parts, 1):
+            if position == len(parts) and len(support) == 1 and _is_compound(space, part):
+                terms = alone.setdefault(support, {})  # such terms go together, as they may not converge apart
+                terms[part] = terms.get(part, 0) + weight
+                break
+            if part not in known:
+                known[part] = _joint(space, Polynomial(space, {part: 1}))
+            if is_zero(weight := weight * known[part]) and not _is_compound(space, monomial):
+                break
+        else:
+            total += weight
+    return total + sum(_joint(space, Polynomial(space, terms)) for terms in alone.values())
+
+
+def _is_compound(space: Space, monomial: Monomial) -> bool:
+    return any(isinstance(space.atoms[number], Compound) for number in monomial)
+
+
+def _independent(space: Space, monomial: Monomial) -> list[tuple[frozenset[int], Monomial]]:
+    parts: list[tuple[frozenset[int], Monomial]] = []
+    for number in monomial:
+        support, atoms = space.atoms[number].support, [number]
+        for part in [part for part in parts if part[0] & support]:
+            parts.remove(part)
+            support, atoms = support | part[0], [*atoms, *part[1]]
+        parts.append((support, tuple(sorted(atoms))))
+    return parts
+
+
+def _joint(space: Space, x: Polynomial) -> Number:
+    measures = {n: atom.measure for n in sorted(x.support) if isinstance(atom := space.atoms[n], Unknown)}
+    number = min(measures, key=lambda n: measures[n].kind != "discrete")
+    measure = measures[number]
+    if measure.kind == "discrete":
+        return over_outcomes(measure, lambda outcome: mean(space, space.given(x, {number: outcome})))
+    if len(measures) == 1:
+        return integrate(space, x, number, measure)
+    if all(m.kind == "normal" for m in measures.values()) and (turned := _rotated(space, x)) is not None:
+        return mean(space, turned)
+
+    def inner(value: Number) -> Number:
+        return mean(space, space.given(x, {number: value}))
+
+    return over_range(measure, inner, kinks(space, x, number, measure), len(measures))
+
+
+def over_outcomes(measure: Measure, value: Callable[[int], Number]) -> Number:
+    def term(outcome: int) -> Number:
+        weight = measure.mass(outcome) if measure.mass else 1
+        return 0 if is_zero(weight) else weight * value(outcome)
+
+    if isinstance(measure.hi, Infinite):
+        least = measure.least_terms
+        while measure.mass and sum(as_float(measure.mass(measure.lo + k)) for k in range(least)) < 0.999:
+            least *= 2  # terms that are 0 so far say nothing while most of the mass is yet to come
+        total = quadrature.series(term, measure.lo, least)
+        return total + arb(0, 2.0 ** -quadrature.attainable_bits(1)) if is_zero(total) else total
+    ledger.spend(measure.hi - measure.lo)
+    return sum(term(outcome) for outcome in range(measure.lo, measure.hi + 1))
+
+
+def over_range(measure: Measure, value: quadrature.Function, cuts: list[Number], dimensions: int) -> Number:
+    """For a function that can only be sampled. `dimensions` counts this integral and those that it may take in turn."""
+    ledger.trust_up_to(quadrature.WIDEST_UNCHECKED)
+    return _estimated(measure, value, cuts, dimensions)
+
+
+def _checked(space: Space, x: Polynomial, number: int, measure: Measure, cuts: list[Number]) -> Number:
+    value = space.function(x, number)
+    if ledger.nested:
+        return over_range(measure, value, cuts, 1)
+    try:
+        bounds = Enclosed(x * _density(Polynomial(space, {(number,): 1})) if measure.kind == "normal" else x, number)
+    except NeedsValue:  # it varies with the unknown of an outer integral, which will be tried point by point
+        return over_range(measure, value, cuts, 1)
+    centres = [cut.mid() if isinstance(cut, arb) else cut for cut in map(plain, cuts)]
+    pieces = list(pairwise([measure.lo, *centres, measure.hi]))
+    return checked(bounds, pieces, lambda: _estimated(measure, value, cuts, 1))
+
+
+def _estimated(measure: Measure, value: quadrature.Function, cuts: list[Number], dimensions: int) -> Number:
+    if (dimensions := dimensions + ledger.nested) > _MOST_DIMENSIONS:
+        raise TooCostly(f"an expectation or an integral has more than {_MOST_DIMENSIONS} dimensions that interact")
+    normal, bits = measure.kind == "normal", quadrature.attainable_bits(dimensions)
+    function = (lambda x: value(x) * _density(x)) if normal else value
+    ledger.nested += 1
+    try:
+        pieces = pairwise([measure.lo, *cuts, measure.hi])
+        return sum(quadrature.integral(function, lo, hi, bits, normal) for lo, hi in pieces)
+    finally:
+        ledger.nested -= 1
+
+
+def _density(x: Number) -> Number:
+    return 0 if isinstance(x, Infinite) else apply("exp", x * x * -HALF) * (2 * arb.pi()).rsqrt()
+
+
+def integrate(space: Space, x: Number, number: int, measure: Measure) -> Number:
+    """Over the one unknown that `x` may have."""
+    terms = x.terms if space.owns(x) else {(): x}
+    compounds = space.beneath(terms)
+    ledger.spend(40 + 4 * len(compounds))
+    if not compounds:
+        return sum(weight * _moment(measure, len(monomial)) for monomial, weight in terms.items())
+    switch = next((n for n in compounds if space.is_switch(n)), None)
+    if switch is None:
+        cuts = _in_order(cut for atom in compounds.values() for cut in _features(space, atom, number, measure))
+        return _checked(space, x, number, measure, cuts)
+    total, gap = 0, compounds[switch].operands[0]
+    for lo, hi in pairwise([measure.lo, *_crossings(space, gap, number, measure), measure.hi]):
+        taken = compounds[switch].function(space.given(gap, {number: _inside(lo, hi)}), 0)
+        total += integrate(space, space.given(x, {switch: taken}), number, Measure(measure.kind, lo, hi))
+    return total
+
+
+def _moment(measure: Measure, order: int) -> Number:
+    ledger.spend(15)
+    ends = (measure.lo, measure.hi)
+    if measure.kind == "flat":
+        if any(isinstance(end, Infinite) for end in ends):
+            raise Undefined
+        return (power(measure.hi, order + 1) - power(measure.lo, order + 1)) * fmpq(1, order + 1)
+    if order == 0:
+        lo, hi = (apply("erf", end * arb(HALF).sqrt() if not is_zero(end) else 0) for end in ends)
+        return (hi - lo) * HALF
+    lo, hi = (0 if isinstance(end, Infinite) else power(end, order - 1) * _density(end) for end in ends)
+    return lo - hi + ((order - 1) * _moment(measure, order - 2) if order > 1 else 0)  # by parts
+
+
+def _inside(lo: Number, hi: Number) -> Number:
+    """A point of the range, away from its middle, where a function such as x² may touch 0."""
+    lo, hi, odd = plain(lo), plain(hi), fmpq(1009, 2357)
+    if isinstance(lo, Infinite):
+        return odd if isinstance(hi, Infinite) else hi - odd
+    return lo + odd if isinstance(hi, Infinite) else lo + (hi - lo) * odd
+
+
+def kinks(space: Space, x: Number, number: int, measure: Measure) -> list[Number]:
+    """Where a condition changes that depends on this unknown alone, or does once the others are at their ends."""
+    found: list[Number] = []
+    for switch, atom in space.beneath(x.terms if space.owns(x) else ()).items():
+        if space.is_switch(switch) and number in atom.support:
+            for gap in _corners(space, atom.operands[0], sorted(atom.support - {number})):
+                found += _crossings(space, gap, number, measure) if space.owns(gap) else []
+    if any(atom.name in _SINGULAR for atom in space.beneath(x.terms if space.owns(x) else ()).values()):
+        found += [0] * (measure.kind == "normal")  # the tip of a norm
+    return _in_order(found)
+
+
+def _features(space: Space, atom: Compound, number: int, measure: Measure) -> list[Number]:
+    """Where a function of a polynomial may have a cusp, or a peak so narrow that quadrature would step over it."""
+    inside = atom.operands[0]
+    if atom.name not in ("exp", *_SINGULAR) or not space.owns(inside) or space.beneath(inside.terms):
+        return []
+    slope = _slope(space, inside)
+    steepness = max(abs(as_float(weight)) for monomial, weight in inside.terms.items() if monomial)
+    if atom.name in ("exp", "reciprocal") and measure.kind == "normal" and steepness < 16:
+        return []
+    if atom.name == "exp":
+        return _near_roots(slope, measure)
+    zeros = _near_roots(inside, measure) if atom.name == "reciprocal" else []
+    return [*zeros, *(_crossings(space, slope, number, measure) if space.owns(slope) else ())]
+
+
+def _slope(space: Space, x: Polynomial) -> Number:
+    """Of a polynomial in one unknown."""
+    return space.number({m[1:]: len(m) * plain(weight) for m, weight in x.terms.items() if m})
+
+
+def _near_roots(x: Number, measure: Measure) -> list[fmpq]:
+    """Of a polynomial in one unknown. They need not be simple."""
+    if not isinstance(x, Polynomial):
+        return []
+    weights = {len(monomial): rational(plain(weight)) for monomial, weight in x.terms.items()}
+    ledger.spend(40 * max(weights))
+    roots = (root for root, _ in fmpq_poly([weights.get(k, 0) for k in range(max(weights) + 1)]).complex_roots())
+    found = (rational(root.real) for root in roots if not abs(root.imag) > abs(root.real) * 2.0**-20)
+    return [root for root in found if _lies_in(root, measure)]
+
+
+def _lies_in(x: fmpq, measure: Measure) -> bool:
+    return as_float(measure.lo) < as_float(x) < as_float(measure.hi)
+
+
+def _in_order(cuts: Iterable[Number]) -> list[Number]:
+    found = sorted(cuts, key=as_float)
+    return [cut for k, cut in enumerate(found) if k == 0 or not arb(plain(cut - found[k - 1])).contains(0)]
+
+
+def _corners(space: Space, gap: Number, others: list[int]) -> Iterator[Number]:
+    if not others:
+        yield gap
+    elif isinstance(atom := space.atoms[others[0]], Unknown) and not space.beneath(gap.terms):
+        for end in (atom.measure.lo, atom.measure.hi):
+            if not isinstance(end, Infinite) and space.owns(rest := space.given(gap, {others[0]: end})):
+                yield from _corners(space, rest, others[1:])
+
+
+def _crossings(space: Space, gap: Polynomial, number: int, measure: Measure) -> list[Number]:
+    weights = {len(monomial): weight for monomial, weight in gap.terms.items()}
+    smooth = not space.beneath(gap.terms)
+    if smooth and max(weights) == 1:
+        root = -divide(weights.get(0, 0), weights[1]) if sign(weights[1]) else None
+        inside = root is not None and compare("lt", measure.lo, root) and compare("lt", root, measure.hi)
+        return [root] if inside else []
+    points = quadrature.scan(measure.lo, measure.hi)
+    if smooth:  # a polynomial has a turning point between any two roots
+        beside = (root + way * (1 + abs(root)) / 2**20 for root in _near_roots(gap, _LINE) for way in (-1, 1))
+        extra = [*beside, *_near_roots(_slope(space, gap), _LINE)]
+    else:
+        extra = _separating(Enclosed(gap, number), measure)
+    points = sorted({*points, *(x for x in extra if _lies_in(x, measure))})
+    return quadrature.roots(lambda value: space.given(gap, {number: value}), points)
+
+
+def _separating(gap: Enclosed, measure: Measure) -> list[fmpq]:
+    """If a condition changes without end, that counts only where a normal draw may well lie."""
+    points = Stretch(gap, measure.lo, measure.hi).separating()
+    if points is None and measure.kind == "normal":
+        lo, hi = maximum(plain(measure.lo), -_FARTHEST_DRAW), minimum(plain(measure.hi), _FARTHEST_DRAW)
+        points = Stretch(gap, lo, hi).separating()
+        ledger.trust_up_to(_FARTHEST_DRAW)
+    if points is None:
+        raise BeyondReach("the points where a condition changes cannot all be found")
+    return points
+
+
+def _rotated(space: Space, x: Polynomial) -> Number | None:
+    """`x` in new normal unknowns, if its compound atoms see only a few linear forms of the old ones."""
+    old, forms = sorted(x.support), []
+    ledger.spend(100)
+    for atom in space.beneath(x.terms).values():
+        for operand in filter(space.owns, atom.operands):
+            if any(len(monomial) > 1 and not set(old).isdisjoint(monomial) for monomial in operand.terms):
+                return None
+            forms.append([operand.terms.get((number,), 0) for number in old])
+    basis: list[list[Number]] = []
+    for form in forms:  # Gram and Schmidt
+        size = _inner(form, form)
+        for earlier in basis:
+            share = _inner(form, earlier)
+            form = [a - share * b for a, b in zip(form, earlier, strict=True)]
+        if not arb(plain(rest := _inner(form, form))).contains(0):
+            basis.append([divide(a, apply("sqrt", rest)) for a in form])
+        elif not arb(plain(rest)).rad() <= arb(plain(size)) * 2.0**-200:
+            raise Undecided
+    if len(basis) == len(old):
+        return None
+    seen, unseen = ([space.unknown(None, NORMAL) for _ in group] for group in (basis, old))
+    along = {n: _inner([row[j] for row in basis], seen) for j, n in enumerate(old)}
+    shares = [_inner(row, unseen) for row in basis]
+    values = {n: along[n] + unseen[j] - _inner([row[j] for row in basis], shares) for j, n in enumerate(old)}
+    outer = {n for monomial in x.terms for n in monomial if n not in values}
+    return space.given(x, values | {n: space.given(Polynomial(space, {(n,): 1}), along) for n in outer})
+
+
+def _inner(a: list[Number], b: list[Number]) -> Number:
+    return sum(x * y for x, y in zip(a, b, strict=True))

@@ -1,0 +1,231 @@
+"""Numbers that depend on unknowns: the draws inside an expectation, or the variable of an integral.
+
+Such a number is a polynomial in *atoms*. An atom is an unknown, or a function of other polynomials. In this form a
+mean is linear, and splits over the factors that share no unknown, so few dimensions are left to integrate (means.py).
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NoReturn
+
+from .budget import Undefined, ledger
+from .numbers import COMPARISONS, Infinite, Lifted, Number, apply, compare, either_way, is_zero, level, power
+
+Monomial = tuple[int, ...]
+"""Atoms by their numbers, in order, each as often as its power."""
+_HIGHEST_EXPANDED_POWER = 24
+
+
+@dataclass(frozen=True)
+class Measure:
+    kind: str
+    """normal (the standard one), flat (that of length), or discrete."""
+    lo: Number
+    hi: Number
+    mass: Callable[[int], Number] | None = None
+    least_terms: int = 32
+    """How many of infinitely many outcomes must be looked at, whatever their mass."""
+
+
+@dataclass(frozen=True)
+class Unknown:
+    key: Any
+    measure: Measure
+    support: frozenset[int]
+
+
+@dataclass(frozen=True)
+class Compound:
+    name: str
+    function: Callable[..., Number]
+    operands: tuple[Number, ...]
+    support: frozenset[int]
+    """The unknowns that it depends on."""
+
+
+class NeedsValue(Exception):
+    """A polynomial will not do here, as in an index. Its space must try the values of `unknown` one at a time."""
+
+    def __init__(self, space: Space, unknown: Unknown, within: Number = 0) -> None:
+        self.space, self.unknown, self.within = space, unknown, within
+
+
+class Space:
+    """The unknowns of one expectation or integral."""
+
+    def __init__(self, level: int) -> None:
+        self.level = level
+        self.atoms: list[Unknown | Compound] = []
+
+    def _added(self, atom: Unknown | Compound) -> Polynomial:
+        self.atoms.append(atom)
+        return Polynomial(self, {(len(self.atoms) - 1,): 1})
+
+    def unknown(self, key: Any, measure: Measure) -> Polynomial:
+        return self._added(Unknown(key, measure, frozenset([len(self.atoms)])))
+
+    def compound(self, name: str, function: Callable[..., Number], *operands: Number) -> Polynomial:
+        support = frozenset[int]().union(*(x.support for x in operands if self.owns(x)))
+        return self._added(Compound(name, function, operands, support))
+
+    def owns(self, x: Number) -> bool:
+        return level(x) == self.level
+
+    def number(self, terms: dict[Monomial, Number]) -> Number:
+        terms = {monomial: weight for monomial, weight in terms.items() if not is_zero(weight)}
+        return Polynomial(self, terms) if any(terms) else terms.get((), 0)
+
+    def beneath(self, monomials: Iterable[Monomial]) -> dict[int, Compound]:
+        """The compound atoms at any depth, innermost first."""
+        found: dict[int, Compound] = {}
+        waiting = [number for monomial in monomials for number in monomial]
+        while waiting:
+            atom = self.atoms[number := waiting.pop()]
+            if isinstance(atom, Compound) and number not in found:
+                found[number] = atom
+                waiting += [n for x in atom.operands if self.owns(x) for monomial in x.terms for n in monomial]
+        return dict(sorted(found.items()))
+
+    def given(self, x: Number, values: Mapping[int, Number]) -> Number:
+        """`x` with values for some of its atoms."""
+        known = dict(values)
+
+        def atom(number: int) -> Number:
+            if number not in known:
+                found = self.atoms[number]
+                if isinstance(found, Compound):
+                    operands = [value(operand) for operand in found.operands]
+                    same = all(new is old for new, old in zip(operands, found.operands, strict=True))
+                    known[number] = None if same else found.function(*operands)
+                    ledger.spend(6)
+            return known.get(number)
+
+        def value(x: Number) -> Number:
+            if not self.owns(x):
+                return x
+            total, changed = 0, False
+            for monomial, weight in x.terms.items():
+                # A branch that is not taken need have no value.
+                if len(monomial) > 1 and any(self.is_switch(n) and is_zero(atom(n)) for n in monomial):
+                    changed = True
+                    continue
+                kept = []
+                for number in monomial:
+                    if (factor := atom(number)) is None:
+                        kept.append(number)
+                    else:
+                        weight, changed = weight * factor, True
+                total += Polynomial(self, {tuple(kept): 1}) * weight if kept else weight
+            ledger.spend(2 * len(x.terms))
+            return total if changed else x
+
+        return value(x)
+
+    def function(self, x: Number, unknown: int) -> Callable[[Number], Number]:
+        """`x` as a function of its one unknown, for quadrature to call many times. It must have no branches."""
+        compounds = self.beneath(x.terms)
+        work = 2 * len(x.terms) + sum(4 + len(y.terms) for a in compounds.values() for y in a.operands if self.owns(y))
+
+        def value(y: Number, known: dict[int, Number]) -> Number:
+            if not self.owns(y):
+                return y
+            return sum(math.prod([known[n] for n in monomial], start=weight) for monomial, weight in y.terms.items())
+
+        def at(point: Number) -> Number:
+            ledger.spend(work * (5 if level(point) or level(next(iter(x.terms.values()))) else 1))
+            known = {unknown: point}
+            for number, atom in compounds.items():
+                known[number] = atom.function(*[value(operand, known) for operand in atom.operands])
+            return value(x, known)
+
+        return at
+
+    def is_switch(self, number: int) -> bool:
+        atom = self.atoms[number]
+        return isinstance(atom, Compound) and atom.name in COMPARISONS
+
+
+def _no_value(condition: Number) -> NoReturn:
+    raise Undefined
+
+
+class Polynomial(Lifted):
+    __slots__ = ("level", "space", "terms")
+
+    def __init__(self, space: Space, terms: dict[Monomial, Number]) -> None:
+        self.space, self.level, self.terms = space, space.level, terms
+
+    @property
+    def support(self) -> frozenset[int]:
+        return frozenset[int]().union(*(self.space.atoms[n].support for monomial in self.terms for n in monomial))
+
+    def __add__(self, other: Number) -> Number:
+        if level(other) > self.level:
+            return other + self
+        if isinstance(other, Infinite):
+            return other
+        terms = dict(self.terms)
+        for monomial, weight in other.terms.items() if self.space.owns(other) else [((), other)]:
+            terms[monomial] = terms[monomial] + weight if monomial in terms else weight
+        ledger.spend(4 + len(terms) / 2)
+        return self.space.number(terms)
+
+    def __mul__(self, other: Number) -> Number:
+        if level(other) > self.level:
+            return other * self
+        if isinstance(other, Infinite):
+            return other * self.plain()
+        if not self.space.owns(other):
+            ledger.spend(4 + len(self.terms))
+            return self.space.number({monomial: weight * other for monomial, weight in self.terms.items()})
+        ledger.spend(4 + 2 * len(self.terms) * len(other.terms))
+        terms: dict[Monomial, Number] = {}
+        for first, a in self.terms.items():
+            for second, b in other.terms.items():
+                monomial = tuple(sorted(first + second))
+                terms[monomial] = terms[monomial] + a * b if monomial in terms else a * b
+        return self.space.number(terms)
+
+    def plain(self) -> NoReturn:
+        unknowns = [atom for number in sorted(self.support) if isinstance(atom := self.space.atoms[number], Unknown)]
+        raise NeedsValue(self.space, min(unknowns, key=lambda atom: atom.measure.kind != "discrete"), self)
+
+    def either_way(self) -> Number:
+        return self.space.number({monomial: either_way(weight) for monomial, weight in self.terms.items()})
+
+    def apply(self, name: str) -> Number:
+        if name in ("log", "reciprocal") and (parts := self._as_exponential()):  # the logarithm of a density
+            weight, exponent = parts
+            return apply(name, weight) + exponent if name == "log" else apply(name, weight) * apply("exp", -exponent)
+        return self.space.compound(name, partial(apply, name), self)
+
+    def _as_exponential(self) -> tuple[Number, Number] | None:
+        (monomial, weight), *others = self.terms.items()
+        atoms = [atom for n in monomial if isinstance(atom := self.space.atoms[n], Compound) and atom.name == "exp"]
+        return None if others or len(atoms) < len(monomial) else (weight, sum(atom.operands[0] for atom in atoms))
+
+    def raised(self, base: Number, exponent: Number) -> Number:
+        if type(exponent) is not int or exponent > _HIGHEST_EXPANDED_POWER:
+            return self.space.compound("pow", power, base, exponent)
+        result = base
+        for _ in range(exponent - 1):
+            result = result * base
+        return result
+
+    def compared(self, name: str, a: Number, b: Number) -> Number:
+        gap = a - b
+        if not self.space.owns(gap):
+            return compare(name, gap, 0)
+        return self.space.compound(name, partial(compare, name), gap, 0)
+
+    def branch(self, value: Callable[[], Number]) -> Number:
+        """`value()` where this condition holds, and 0 elsewhere."""
+        holds = self if all(len(m) == 1 and self.space.is_switch(m[0]) for m in self.terms) else compare("ne", self, 0)
+        try:
+            return holds * value()
+        except Undefined:
+            return holds * self.space.compound("undefined", _no_value, self)

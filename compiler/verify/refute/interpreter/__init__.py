@@ -1,0 +1,1 @@
+"""The refuter's own lazy interpreter of a Program."""

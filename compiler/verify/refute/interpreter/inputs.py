@@ -1,0 +1,206 @@
+"""Builds the inputs, each within its domain, and the unspecified functions, from the coordinates of a point."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import product
+from typing import Any
+
+from flint import arb, fmpq
+
+from eqc.compiler.ir.expr import symbols
+from eqc.compiler.ir.program import Domain, Tensor
+from eqc.compiler.verify.refute.arithmetic import linalg
+from eqc.compiler.verify.refute.arithmetic.autodiff import Tape
+from eqc.compiler.verify.refute.arithmetic.budget import Undefined, ledger
+from eqc.compiler.verify.refute.arithmetic.linalg import Matrix
+from eqc.compiler.verify.refute.arithmetic.numbers import EXACT, HALF, Number, apply, divide, is_zero, plain, rational
+
+from .interpreter import Frame, Machine
+from .inverse_index import Element
+from .points import REALS, STRUCTURED, Key, Point, Range, Style
+
+_WEIGHT, _POSITIVE = Range(fmpq(0)), Range(fmpq(0), open_ends=(True, False))
+_BIT, _SIGN = Range(whole=True, members=(0, 1)), Range(whole=True, members=(-1, 1))
+
+RIDGES: dict[str, Callable[[Number], Number]] = {
+    "exp(−{}²)": lambda t: apply("exp", -(t * t)),
+    "sin {}": lambda t: apply("sin", t),
+    "{}³": lambda t: t * t * t,
+    "{}²": lambda t: t * t,
+    "{}": lambda t: t,
+}
+"""An unspecified function is a sum of these, each of its own affine form of the arguments."""
+
+Coordinate = Callable[[Element, Range], Number]
+
+
+def _symmetric(size: int, entry: Callable[[int, int], Number]) -> Matrix:
+    return [[entry(min(m, n), max(m, n)) for n in range(size)] for m in range(size)]
+
+
+def _definite(size: int, own: Coordinate, diagonal: Range = _POSITIVE) -> Matrix:
+    """L D Lᵀ."""
+    lower = [[own((m, n), REALS) if n < m else int(m == n) for n in range(size)] for m in range(size)]
+    scaled = [[entry * own((n, n), diagonal) for n, entry in enumerate(row)] for row in lower]
+    full = linalg.product(scaled, linalg.transposed(lower))
+    return _symmetric(size, lambda m, n: full[m][n])
+
+
+def _orthogonal(size: int, own: Coordinate) -> Matrix:
+    """Cayley's transform of a skew matrix, with some columns reflected. It is exact, and reaches every one."""
+    skew = [
+        [m != n and own((min(m, n), max(m, n)), REALS) * (1 if m < n else -1) for n in range(size)] for m in range(size)
+    ]
+    unit = linalg.identity(size)
+    turned = linalg.combined(linalg.inverse(linalg.combined(unit, 1, skew, 1)), 2, unit, -1)
+    return [[entry * own((n, n), _SIGN) for n, entry in enumerate(row)] for row in turned]
+
+
+def _permutation(size: int, own: Coordinate) -> Matrix:
+    left = list(range(size))
+    places = [left.pop(int(plain(own((m,), Range(fmpq(0), fmpq(size - 1 - m), whole=True))))) for m in range(size)]
+    return [[int(n == place) for n in range(size)] for place in places]
+
+
+_MATRICES: dict[str, Callable[[int, Coordinate], Matrix]] = {
+    "Sym": lambda size, own: _symmetric(size, lambda m, n: own((m, n), REALS)),
+    "SPD": _definite,
+    "semidefinite": lambda size, own: _definite(size, own, _BIT),
+    "Orth": _orthogonal,
+    "Perm": _permutation,
+    "Graph": lambda size, own: _symmetric(size, lambda m, n: 0 if m == n else plain(own((m, n), _BIT))),
+}
+
+
+class Inputs:
+    def __init__(self, machine: Machine, point: Point, least_terms: int, tape: Tape | None, mark: str = "") -> None:
+        """Coordinates go on the `tape`, if there is one. Inputs with another `mark` have coordinates of their own."""
+        self.machine, self.point, self.tape, self.mark = machine, point, tape, mark
+        self.sizes, self.least_terms = point.sizes, least_terms
+        self.read: dict[Key, Number] = {}
+        """The coordinates that have been used."""
+        self.calls: dict[Key, int] = {}
+        """The elements of functions that have been called, and how many numbers each takes."""
+        self._blocks: dict[Key, Any] = {}
+        self._simple: dict[str, tuple[Range, fmpq | None]] = {}
+
+    def coordinate(self, name: str, place: Element, limits: Range, scale: fmpq | None = None) -> Number:
+        key = (name + self.mark, place)
+        if key not in self.read:
+            value = self.point.coordinate(key, limits, scale)
+            self.read[key] = self.tape.vary(key, value) if self.tape else value
+        return self.read[key]
+
+    def element(self, frame: Frame, name: str, element: Element) -> Number:
+        ledger.spend(4)
+        if name in self._simple:
+            return self.coordinate(name, element, *self._simple[name])
+        tensor, axes = self.machine.program.tensors[name], self.machine.axes(name)
+        kind = tensor.domain.kind
+        if kind == "simplex" or kind in _MATRICES:
+            count = 2 if kind in _MATRICES else self.machine.theory.joint.get(name, 1)
+            spans = [axes.span(slot, frame, list(element)) for slot in range(len(element) - count, len(element))]
+            key = (name, element[:-count])
+            if key not in self._blocks:
+                self._blocks[key] = self._block(key, kind, spans)
+            return self._blocks[key][element[-count:]]
+        ends = [end if end is None else axes.formula(end)(frame, list(element)) for end in _ends(tensor.domain)]
+        members = tuple(axes.integer(member)(frame, list(element)) for member in tensor.domain.members)
+        lo, hi = (_inward(end, way) for end, way in zip(ends, (1, -1), strict=True))
+        limits = Range(lo, hi, tensor.domain.open_ends, kind == "integer", members)
+        if limits == REALS:
+            return self._unbounded(frame, tensor, element)
+        if all(
+            type(end) is not arb and symbols(x).isdisjoint(axes.slots)
+            for end, x in zip(ends, _ends(tensor.domain), strict=True)
+            if x is not None
+        ):
+            self._simple[name] = limits, None
+        value = self.coordinate(name, element, limits)
+        for end, near in zip(ends, (lo, hi), strict=True):
+            if type(end) is arb and plain(value) == near:  # the end of [0, π] itself
+                return value - near + end
+        return value
+
+    def _unbounded(self, frame: Frame, tensor: Tensor, element: Element) -> Number:
+        name, axes = tensor.name, self.machine.axes(tensor.name)
+        spans = [axes.span(slot, frame, list(element)) for slot in range(tensor.examples + tensor.family, len(element))]
+        manner = self.point.style.manner(name + self.mark)
+        lengths = set(map(len, spans))
+        if manner in STRUCTURED and len(spans) == 2 and max(lengths) <= 8 and (manner == "Orth" or len(lengths) == 1):
+            if (name + self.mark, element) not in self.point.coordinates:
+                self._structure(name, element[:-2], spans, manner)
+            return self.coordinate(name, element, REALS)
+        inputs = len(list(product(*spans[1:]))) if spans[1:] and manner == "generic" else 1
+        # Large weights would saturate a wide layer, where a wrong derivative is as near 0 as the right one.
+        self._simple[name] = REALS, fmpq(1, 1 << (inputs.bit_length() + 1) // 2) if inputs > 8 else None
+        return self.coordinate(name, element, *self._simple[name])
+
+    def _structure(self, name: str, leading: Element, spans: Sequence[range], kind: str) -> None:
+        """An oblong matrix is a corner of a square one."""
+        generator = self.point.style.generator
+        scratch = Point(self.sizes, Style(generator, [generator.choice(("generic", "small"))]))
+        matrix = _MATRICES[kind](max(map(len, spans)), lambda place, limits: scratch.coordinate((name, place), limits))
+        for m, n in product(*spans):
+            key = (name + self.mark, (*leading, m, n))
+            self.point.coordinates.setdefault(key, fmpq(matrix[m - spans[0].start][n - spans[1].start]))
+            self.point.ranges[key] = REALS
+
+    def _block(self, key: Key, kind: str, spans: Sequence[range]) -> dict[Element, Number]:
+        def own(place: Element, limits: Range) -> Number:
+            ledger.spend(3)
+            return self.coordinate(key[0], (*key[1], *place), limits)
+
+        if kind in _MATRICES:
+            matrix = _MATRICES[kind](len(spans[0]), own)
+            return {(m, n): matrix[m - spans[0].start][n - spans[1].start] for m, n in product(*spans)}
+        weights = {place: own(place, _WEIGHT) for place in product(*spans)}
+        if is_zero(plain(total := sum(weights.values()))):
+            return {place: int(not position) for position, place in enumerate(weights)}
+        share = apply("reciprocal", total)
+        return {place: weight * share for place, weight in weights.items()}
+
+    def ridges(self, name: str, result: Element, count: int) -> list[tuple[str, Number, list[Number]]]:
+        """Each term's shape, its amplitude, and its weights after its offset."""
+        found, manner = [], self.point.style.manner(name + self.mark)
+        for number, shape in enumerate(RIDGES):
+            key = (name + self.mark, (*result, number, 0))
+            # Only a bump can be integrated over the whole line, and only a polynomial in many dimensions.
+            if (manner == "positive" and number > 0) or (manner == "small" and number < 2):
+                self.point.coordinates.setdefault(key, fmpq(0))
+                self.point.ranges[key] = REALS
+            if not is_zero(amplitude := self.coordinate(name, key[1], REALS)):
+                found.append(
+                    (
+                        shape,
+                        amplitude,
+                        [self.coordinate(name, (*result, number, 1 + j), REALS) for j in range(count + 1)],
+                    )
+                )
+        return found
+
+    def call(self, frame: Frame, name: str, result: Element, arguments: list[Number]) -> Number:
+        axes, domain = self.machine.axes(name), self.machine.theory.functions[name].values
+        if not axes.contains(frame, result):
+            raise Undefined
+        self.calls[name, result] = len(arguments)
+        value = 0
+        for shape, amplitude, (offset, *weights) in self.ridges(name, result, len(arguments)):
+            ledger.spend(10 + 3 * len(arguments))
+            value += amplitude * RIDGES[shape](sum((w * x for w, x in zip(weights, arguments, strict=True)), offset))
+        lo, hi = (end if end is None else axes.formula(end)(frame, list(result)) for end in _ends(domain))
+        if lo is not None and hi is not None:
+            return lo + (hi - lo) * divide(HALF + value * value, 1 + value * value)
+        return lo + HALF + value * value if lo is not None else value if hi is None else hi - HALF - value * value
+
+
+def _ends(domain: Domain) -> tuple[Any, Any]:
+    return domain.lo, domain.hi
+
+
+def _inward(end: Number, way: int) -> fmpq | None:
+    """A rational limit. One that stands for an irrational one does not change with the precision."""
+    if end is None or type(end) in EXACT:
+        return None if end is None else fmpq(end)
+    return fmpq((rational(end) * 2**64).floor() + 2 * way, 2**64)

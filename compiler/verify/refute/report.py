@@ -1,0 +1,185 @@
+"""A failure in, a Counterexample in the user's names out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import Context
+from random import Random
+from typing import Any
+
+from flint import arb, fmpq
+
+from eqc.compiler.ir.expr import EXAMPLES, HALF
+from eqc.compiler.ir.theory import Side
+from eqc.compiler.verify.refute.arithmetic.budget import NoValue, ledger
+from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, divide, exponent_of, is_zero
+from eqc.compiler.verify.refute.interpreter.closures import size_key
+from eqc.compiler.verify.refute.interpreter.interpreter import Frame
+from eqc.compiler.verify.refute.interpreter.inverse_index import Element
+from eqc.compiler.verify.refute.interpreter.points import Style
+
+from .local_search import rounded
+from .outcomes import Counterexample
+from .sizing import Sizing
+from .trials import Failure, Problem, Trial
+
+_MOST_ENTRIES = 64
+_DIGITS = 6
+
+
+def number(x: Any, digits: int = _DIGITS) -> str:
+    """A simple fraction or a decimal that ends is exact. Anything else is rounded, and ends in an ellipsis."""
+    if isinstance(x, list):
+        return f"[{', '.join(number(part, digits) for part in x)}]"
+    if isinstance(x, Infinite):
+        return "∞" if x.sign > 0 else "-∞"
+    if (ball := arb(x)).contains(0):
+        return "0"
+    if abs(exponent_of(ball)) < 30_000 and ball.rel_accuracy_bits() > 100:
+        decimal = Context(prec=18).create_decimal(ball.mid().str(18, radius=False)).normalize()
+        ends = ball.overlaps(arb(fmpq(*decimal.as_integer_ratio())))
+        fraction = rounded(ball, 8 if ends else 1000) if isinstance(x, arb) or ends else fmpq(x)
+        if 0 < fraction.height_bits() <= 17 and ball.overlaps(arb(fraction)):
+            return str(fraction)
+        if ends:
+            return min(f"{decimal:f}", f"{decimal:e}".replace("+", ""), key=lambda text: len(text) + 3 * ("e" in text))
+    mantissa, _, exponent = ball.mid().str(digits, radius=False).partition("e")
+    return f"{mantissa}…e{exponent.lstrip('+')}" if exponent else f"{mantissa}…"
+
+
+def size_name(problem: Problem, key: str) -> str:
+    return "I" if key == size_key(EXAMPLES) else problem.theory.shown.get(key, key)
+
+
+def _shape(side: Side, shape: Sequence[int]) -> str:
+    if len(shape) == 1:
+        return f"a {'row' if side.row else 'vector'} of {shape[0]}"
+    return f"a {'×'.join(map(str, shape))} {'matrix' if len(shape) == 2 else 'tensor'}" if shape else "a scalar"
+
+
+def counterexample(problem: Problem, sizing: Sizing, failure: Failure) -> Counterexample:
+    statement, case, point = problem.statement, failure.comparison.case, failure.point
+    sizes = {size_name(problem, key): point.sizes[key] for key, _ in sizing.knobs[: sizing.open]}
+    names = [axis.index.name for axis in statement.claim.loops]
+    indices = dict(zip(names, case.at, strict=True))
+    if case.shapes:
+        left, right = map(_shape, (statement.link.left, statement.link.right), case.shapes)
+        return Counterexample(sizes, left, right, True, indices)
+    with ledger.evaluation(failure.bits):
+        rest = Trial(problem, replace(point.moved({}), style=Style(Random(0), ["simplest"])))  # for what was not read
+        values = dict(_values(problem, failure.trial.frame, rest.frame))
+        left, right, *again = failure.comparison.sides
+        detail = _detail(failure)
+        if again:
+            others = [f"{names[slot]} = {case.other[slot]}" for slot in statement.varied_slots]
+            for name in statement.varied_names:
+                values |= dict(_tensor(problem, rest.frame, name))
+                others += [f"{shown} = {value}" for shown, value in _tensor(problem, rest.elsewhere, name)]
+            detail = _twice(statement.link.relation, failure.comparison.sides, ", ".join(others))
+        element = statement.element(failure.trial.frame, case)
+        return Counterexample(sizes, *_apart(left, right), False, indices, values, element, detail)
+
+
+def _apart(left: Number, right: Number) -> tuple[str, str]:
+    """With enough digits to tell them apart, within reason."""
+    pairs = [(number(left, digits), number(right, digits)) for digits in (_DIGITS, 10, 14)]
+    return next((pair for pair in pairs if pair[0] != pair[1]), pairs[0])
+
+
+def _detail(failure: Failure) -> str:
+    (left, right, *_), relation = failure.comparison.sides, failure.condition[0]
+    if isinstance(left, list):
+        quality = (
+            "symmetric" if relation == "=" else "positive definite" if relation == ">" else "positive semidefinite"
+        )
+        return f"their difference is not {quality}"
+    if not any(isinstance(side, Infinite) for side in (left, right)) and _seem_equal(left, right):
+        return "they are equal" if arb(left - right).contains(0) else f"left − right = {number(left - right)}"
+    return ""
+
+
+def _seem_equal(left: Number, right: Number) -> bool:
+    return not abs(arb(left - right)) > abs(arb(left)) * 1e-4
+
+
+def _twice(relation: str, sides: Sequence[Number], where: str) -> str:
+    def once(left: Number, right: Number) -> str:
+        try:
+            return number(left - right if relation == "+" else divide(left, right))
+        except NoValue:
+            return "undefined"
+
+    first, second = once(*sides[:2]), once(*sides[2:])
+    second += " (they part further on)" * (first == second)
+    return f"their {'difference' if relation == '+' else 'ratio'} is {first} here, but {second} at {where}"
+
+
+def _values(problem: Problem, used: Frame, frame: Frame) -> Iterator[tuple[str, str]]:
+    tensors, read = problem.machine.program.tensors, {name for name, _ in used.inputs.read}
+    for name in tensors:
+        if name in problem.theory.functions:
+            for (called, result), count in sorted(used.inputs.calls.items()):
+                if called == name:
+                    yield _function(problem, frame, name, result, count)
+        elif name in read:
+            drawn = name.partition(".")[0]  # a random name says more than the noise behind it
+            yield from _tensor(problem, frame, drawn if drawn in problem.names else name)
+
+
+def _subscripted(problem: Problem, name: str, at: Element) -> str:
+    return problem.theory.shown.get(name, name) + f"[{', '.join(map(str, at))}]" * bool(at)
+
+
+def _tensor(problem: Problem, frame: Frame, name: str) -> Iterator[tuple[str, str]]:
+    """A family of vectors or matrices is shown a member at a time."""
+    tensor, axes = problem.machine.program.tensors[name], problem.machine.axes(name)
+    outer, rank = tensor.examples + tensor.family, len(tensor.axes)
+    outer *= outer < rank
+
+    def nested(at: Element) -> Any:
+        if len(at) == rank:
+            return frame.read(name, at)
+        return [nested((*at, index)) for index in axes.span(len(at), frame, list(at))]
+
+    members = [tuple(at[:outer]) for at in axes.points(range(outer), frame, [0] * rank)]
+    for member in members[:12]:
+        try:
+            first = [*member, *(lo(frame, [*member, *[1] * rank]) for lo, _ in axes.limits[outer:])]
+            shape = [len(axes.span(slot, frame, first)) for slot in range(outer, rank)]
+            large = math.prod(shape) > _MOST_ENTRIES
+            shown = f"{'×'.join(map(str, shape))} numbers, not shown" if large else number(nested(member), 10)
+        except NoValue:
+            continue
+        yield _subscripted(problem, name, member), shown
+
+
+def _function(problem: Problem, frame: Frame, name: str, result: Element, count: int) -> tuple[str, str]:
+    arguments = ["t"] if count == 1 else [f"t{k + 1}" for k in range(count)]
+    terms = []
+    for shape, amplitude, (offset, *weights) in frame.inputs.ridges(name, result, count):
+        form = _sum([*zip(weights, arguments, strict=True), (offset, "")])
+        bare = form in arguments or (shape == "{}" and amplitude == 1)
+        terms.append((amplitude, shape.format(form if bare else f"({form})")))
+    body, domain = _sum(terms[::-1]), problem.theory.functions[name].values
+    if domain.lo is not None and domain.hi is not None:
+        body = f"{domain.lo} + {domain.hi - domain.lo} (1/2 + u²) / (1 + u²), with u = {body}"
+    elif domain.lo is not None or domain.hi is not None:
+        body = f"{domain.hi - HALF} − ({body})²" if domain.lo is None else f"{domain.lo + HALF} + ({body})²"
+    return f"{_subscripted(problem, name, result)}({', '.join(arguments)})", body
+
+
+def _sum(terms: Sequence[tuple[Number, str]]) -> str:
+    parts = [
+        number(weight)
+        if not text
+        else text
+        if weight == 1
+        else f"-{text}"
+        if weight == -1
+        else f"{number(weight)} {text}"
+        for weight, text in terms
+        if not is_zero(weight)
+    ]
+    return " + ".join(parts).replace("+ -", "- ") or "0"

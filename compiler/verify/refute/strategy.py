@@ -1,0 +1,329 @@
+"""The plan of the search: which points are tried, in what order, and how much work each kind may take."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import count, filterfalse, islice
+from random import Random
+
+from flint import fmpq
+
+from eqc.compiler.verify.refute.arithmetic.budget import (
+    BeyondReach,
+    Diverges,
+    Impossible,
+    NoValue,
+    TooCostly,
+    Undecided,
+    Undefined,
+    ledger,
+)
+from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, absolute, as_float, divide, level, plain
+from eqc.compiler.verify.refute.interpreter.points import EXTREME, MODERATE, STRUCTURED, Point, Style
+from eqc.compiler.verify.refute.interpreter.statements import Case, Condition
+
+from .local_search import Goal, Solver, measured
+from .sizing import Choice, Sizing
+from .trials import USUAL_BITS, Failure, Problem, Success, Trial, Unmet, judge, meets
+
+_LEADING: tuple[Sequence[str], ...] = (
+    ["generic"], ["generic"], ["small"], ["generic"], ["positive"], ["small"], ["zero"], ["echo"], ["ends"], ["large"],
+    ["SPD"], ["tiny"], ["level"], ["negative"], ["literal"], ["one"], ["wild"], ["sparse"], ["mixed"],
+    ["small", "zero"], ["small", "zero"],
+)  # fmt: skip
+_LATER: tuple[Sequence[str], ...] = (
+    ["generic"], ["generic"], ["small"], ["mixed"], MODERATE, MODERATE, ["wild"], ["literal"], [*MODERATE, *EXTREME],
+    ["generic", "large"], ["generic", "tiny"], ["small", "zero"], ["positive", "negative"], ["generic", *STRUCTURED],
+)  # fmt: skip
+
+
+class Found(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+class Exploration:
+    """Each of its methods tries some points, and raises Found at the first that fails."""
+
+    def __init__(self, problem: Problem, sizing: Sizing, allowance: float, seed: int = 0) -> None:
+        """`allowance` is the work that one evaluation may take."""
+        self.problem, self.sizing, self.allowance, self.generator = problem, sizing, allowance, Random(seed)
+        self.solver = Solver(problem, self.generator, allowance)
+        self.held: list[Point] = []
+        self.vacuous = 0
+        """Points at which the claim's ranges were empty, or its conditions false."""
+        self.digits, self.estimated = math.inf, False
+        self.troubles = Counter[str]()
+        self.unfinished: list[Point] = []
+        """Where it is undefined or vacuous. These may still lead to a point where it is not."""
+        self.undefined: list[Point] = []
+        self.divergent: list[Point] = []
+        self.costly: list[Choice] = []
+        self.sought = False
+        """Has it gone beyond drawing small points at random?"""
+        self._sizes, self._turns, self._seen = sizing.small(self.generator), count(), set[object]()
+        self._fruitful: list[Sequence[str]] = []
+
+    @cached_property
+    def _suited(self) -> list[Sequence[str]]:
+        """The structured styles that meet more of the assumed equalities than a generic point does, unaided."""
+        choice = self.sizing.near((3,) * len(self.sizing.knobs), self.generator)
+        if choice is None or not self.problem.assumptions:
+            return []
+
+        def unmet(manner: str) -> float:
+            with suppress(NoValue), ledger.evaluation(USUAL_BITS, self.allowance):
+                conditions = Trial(self.problem, self.draw(choice, [manner])).assumed()
+                return sum(1 if relation == "=" else 0.01 for relation, gap in conditions if not meets((relation, gap)))
+            return math.inf
+
+        counts = {manner: unmet(manner) for manner in ("generic", *STRUCTURED)}
+        least = min(counts.values())
+        return [[manner] for manner in STRUCTURED if counts[manner] == least < counts["generic"] - 0.9]
+
+    def draw(self, choice: Choice, manners: Sequence[str]) -> Point:
+        return Point(self.sizing.sizes(choice) or {}, Style(self.generator, manners, self.problem.literals))
+
+    def test(self, point: Point, solve: bool = True, deep: bool = False) -> Point:
+        """Gives the point that was tried, which `solve` moves onto the assumptions."""
+        try:
+            try:
+                point = self.solver.solved(point) if solve else point
+            except (Undefined, Undecided):
+                raise Unmet from None
+            result = judge(self.problem, point, self.allowance, deep)
+        except NoValue as error:
+            self._note(point, error)
+            return point
+        if isinstance(result, Failure):
+            raise Found(result)
+        self._record(point, result)
+        return point
+
+    def _note(self, point: Point, error: NoValue) -> None:
+        self.estimated |= ledger.estimated
+        self.unfinished += [point] * isinstance(error, Undefined)
+        if type(error) is Undefined and not ledger.assumed_ties:  # 1 − σ(1000) is not 0
+            self.undefined.append(point)
+        if isinstance(error, Diverges) and _is_ordinary(point):
+            self.divergent.append(point)
+        if _is_ordinary(point) or not isinstance(error, BeyondReach):
+            self.troubles[str(error) or _TROUBLES[type(error)]] += 1
+            if isinstance(error, TooCostly) and not set(point.style.manners) - {"generic", "small", "positive"}:
+                self.costly.append(self.sizing.choice(point.sizes))
+
+    def _record(self, point: Point, result: Success) -> None:
+        if not result.cases:
+            self.vacuous += 1
+            self.unfinished.append(point)
+            return
+        if result.is_partial and not ledger.assumed_ties:
+            self.undefined.append(point)
+        self.digits, self.estimated = min(self.digits, result.digits), self.estimated or result.estimated
+        signature = hash((*point.sizes.values(), *map(str, islice(point.coordinates.values(), 64))))
+        if signature not in self._seen:
+            self._seen.add(signature)
+            self.held.append(point)
+
+    def begin_small(self) -> None:
+        """The least sizes, which may be the only ones at which an integral can be afforded."""
+        if self.sizing.knobs and (choice := self.sizing.near((1,) * len(self.sizing.knobs), self.generator)):
+            self.test(self.draw(choice, ["generic"]))
+
+    def begin_cheaply(self, enough: int) -> None:
+        """Points with every size near 2, in case a single larger one takes all the time."""
+        choice = self.sizing.near((2,) * len(self.sizing.knobs), self.generator)
+        for manners in _LEADING[:enough] if choice else ():
+            self.test(self.draw(choice or (), manners))
+
+    def gather(self, enough: int, work: float) -> None:
+        """More points, where they are dear or few are defined. The assumptions may allow only one or two."""
+        end = ledger.spent + work
+        for turn in range(400):
+            if len(self.held) >= enough or ledger.spent > end or (self.held and turn > 40):
+                break
+            self.sample(0, 1)
+
+    def sample(self, work: float, most: int) -> None:
+        """Small sizes, in every style."""
+        end = ledger.spent + work
+        for choice in islice(self._sizes, most):
+            turn = next(self._turns)
+            if self._too_costly(choice):
+                choice = self.sizing.near(tuple(min(value, 2 - turn % 2) for value in choice), self.generator) or choice
+            manners = _LEADING[turn] if turn < len(_LEADING) else self.generator.choice(_LATER)
+            if turn % 3 != 2 and self._suited:
+                manners = self.generator.choice(self._suited)
+            elif turn >= len(_LEADING) and self._fruitful and 2 * len(self.held) < turn and turn % 2:
+                manners = self.generator.choice(self._fruitful)  # most points are undefined, but these were not
+            if self.estimated and set(manners) & set(EXTREME):
+                manners = ["generic"]
+            if choice not in self._seen and not (self._too_costly(choice) and self.costly.count(choice) > 1):
+                held = len(self.held)
+                point = self.test(self.draw(choice, manners))
+                self._fruitful += [manners] * (len(self.held) - held)
+                self._seen |= set() if point.coordinates else {choice}
+            if ledger.spent > end:
+                break
+
+    def plainest(self) -> list[Sequence[str]]:
+        """The styles in which to look for a counterexample that is easy to read."""
+        return [*self._suited * 4, *[["small"]] * 4, ["generic"], ["positive"]]
+
+    def _too_costly(self, choice: Choice) -> bool:
+        return any(all(a >= b for a, b in zip(choice, other, strict=True)) for other in self.costly)
+
+    def deepen(self, work: float) -> None:
+        """A few points again, at a precision that shows the smallest of errors."""
+        exact = [point for point in self.held if point.is_exact and not self.estimated]
+        generic = [point for point in exact if "generic" in point.style.manners]
+        with ledger.stage(work):
+            for point in sorted(generic[:3] + exact[2:4], key=lambda point: len(point.coordinates)) or exact:
+                self.test(point, solve=False, deep=True)
+
+    def enlarge(self, work: float) -> None:
+        """Each size in turn grows for as long as that is cheap."""
+        manners, self.sought = self._fruitful or [["generic"]], True
+        for knob in range(self.sizing.open):
+            with ledger.stage(work / self.sizing.open):
+                for choice in filterfalse(self._too_costly, self.sizing.larger(knob, self.generator)):
+                    before = ledger.spent
+                    self.test(self.draw(choice, manners[0]))
+                    for others in (["level"], ["positive"], ["small"]) if ledger.spent - before < work / 100 else ():
+                        self.test(self.draw(choice, others))
+
+    def _each(self, starts: Iterable[Point], work: float, moves: Callable[[Point], Iterator[Point]]) -> None:
+        self.sought = True
+        with ledger.stage(work):
+            for start in starts:
+                with suppress(NoValue), ledger.stage(work / 2):
+                    for point in moves(start):
+                        self.test(point, solve=False)
+
+    def _starts(self, points: list[Point], most: int) -> list[Point]:
+        """The first few, whose sizes differ, and then a sample."""
+        points = [point for point in points if _is_ordinary(point) and 0 < len(point.coordinates) <= 400]
+        return points[2::-1] + self.generator.sample(points[3:], min(most, len(points[3:])))
+
+    def branch(self, work: float) -> None:
+        """Onto each tie, and across it, so that every branch is taken however narrow it is."""
+        if not self.estimated:
+            self._each(self._starts(self.unfinished, 10), work / 2, self._into_domain)
+            self._each(self._starts(self.held, 10), work, self._across)
+
+    def _switches(self, trial: Trial, edges: bool) -> list[Number]:
+        """The differences that the evaluation branched on, until it ended or turned out undefined."""
+        ledger.switches = noted = list[tuple[Number, Number, bool]]()
+        with suppress(Undefined, Undecided):
+            for case in self.problem.statement.cases(trial.frame, Random(0))[:32]:
+                trial.compare(case)
+        ledger.switches = None
+        return [a - b for a, b, edge in noted if edges >= edge and _is_finite(a) and _is_finite(b)]
+
+    def _switch(self, position: int, relation: str, way: int, edges: bool = False) -> Goal:
+        def goal(trial: Trial) -> list[Condition]:
+            if position >= len(gaps := self._switches(trial, edges)):
+                raise Undefined
+            return [(relation, gaps[position] * way)]
+
+        return goal
+
+    def _signs(self, point: Point, edges: bool = False) -> list[int]:
+        gaps: list[Number] = []
+
+        def survey(trial: Trial) -> list[Condition]:
+            gaps.extend(self._switches(trial, edges))
+            return []
+
+        measured(self.problem, point, survey, self.allowance)
+        return [-1 if as_float(gap) < 0 else 1 for gap in gaps]
+
+    def _across(self, point: Point) -> Iterator[Point]:
+        count = len(self._signs(point))
+        for position in self.generator.sample(range(count), min(count, 6)):
+            yield from self._beyond(point, [], position)
+
+    def _beyond(self, point: Point, kept: list[Goal], position: int) -> Iterator[Point]:
+        """Each switch leads on to the next, which may be a condition that was not looked at before."""
+        signs = self._signs(point)
+        for relation in "=>" if position < len(signs) and len(kept) < 3 else ():
+            goals = [*kept, self._switch(position, relation, -signs[position])]
+            with suppress(Undefined, Undecided):
+                yield (moved := self.solver.solved(point, _together(goals)))
+                if len(signs) <= 4:
+                    yield from self._beyond(moved, goals, position + 1)
+
+    def _into_domain(self, point: Point) -> Iterator[Point]:
+        """The last switch is the one that ended the evaluation."""
+        goals = list[Goal]()
+        for _ in range(12):
+            if not (signs := self._signs(point, edges=True)):
+                return
+            held = len(self.held)
+            for relation in ">=":
+                with suppress(Undefined, Undecided):
+                    goal = self._switch(len(signs) - 1, relation, -signs[-1], edges=True)
+                    yield (moved := self.solver.solved(point, _together([*goals[-3:], goal])))
+                    if len(self.held) > held:
+                        return
+                    if len(self._signs(moved, edges=True)) > len(signs):
+                        break
+            else:
+                return
+            point, goals = moved, [*goals, goal]
+
+    def tighten(self, work: float) -> None:
+        """Down to where an inequality is tightest, or onto the equality that a strict one excludes."""
+        if self.problem.statement.link.relation not in "=∝+":
+            self._each(self._starts(self.held, 40), work, self._downhill)
+
+    def _downhill(self, point: Point) -> Iterator[Point]:
+        relative = self.generator.random() < 0.4
+        gaps: list[tuple[float, float, Case, int]] = []
+
+        def survey(trial: Trial) -> list[Condition]:
+            for case in self.problem.statement.cases(trial.frame, self.generator)[:32]:
+                with suppress(Undefined, Undecided):
+                    for place, (relation, gap) in enumerate(c.conditions if (c := trial.compare(case)) else ()):
+                        if relation != "=" and level(gap):
+                            gaps.append((abs(as_float(gap)), as_float(gap), case, place))
+            return []
+
+        measured(self.problem, point, survey, self.allowance)
+        if not gaps:
+            return
+        _, value, case, place = min(gaps, key=lambda gap: gap[0]) if relative else self.generator.choice(gaps)
+
+        def objective(trial: Trial) -> list[Condition]:
+            if not (comparison := trial.compare(case)):
+                raise Undefined
+            gap = comparison.conditions[place][1] * (-1 if value < 0 else 1)
+            return [("≥", divide(gap, sum(map(absolute, comparison.scale)) + fmpq(1, 1000)) if relative else gap)]
+
+        yield from self.solver.descended(point, objective)
+        if self.problem.statement.link.relation == "≠":
+            yield self.solver.solved(point, lambda trial: [("=", gap) for _, gap in objective(trial)])
+
+
+def _is_ordinary(point: Point) -> bool:
+    return set(point.style.manners).isdisjoint(EXTREME)
+
+
+def _is_finite(x: Number) -> bool:
+    return not isinstance(plain(x), Infinite)
+
+
+def _together(goals: list[Goal]) -> Goal:
+    return lambda trial: [condition for goal in goals for condition in goal(trial)]
+
+
+_TROUBLES: dict[type, str] = {
+    Undefined: "a side is undefined at every point that was tried",
+    Impossible: "every draw that was tried has probability 0",
+    Undecided: "the sides could not be computed precisely enough",
+    Unmet: "no point was found that meets the assumptions",
+}

@@ -1,0 +1,246 @@
+"""Judges one link at one point, at whatever precision it takes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
+from random import Random
+
+from flint import arb, ctx, fmpq
+from sympy import Expr
+
+from eqc.compiler.ir.expr import nodes, reads
+from eqc.compiler.ir.theory import Claim, Link, Theory
+from eqc.compiler.verify.refute.arithmetic.autodiff import Tape
+from eqc.compiler.verify.refute.arithmetic.budget import (
+    CHECKED_BITS,
+    BeyondReach,
+    Impossible,
+    NoValue,
+    TooCostly,
+    Undecided,
+    Undefined,
+    ledger,
+)
+from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, exponent_of, plain, sign
+from eqc.compiler.verify.refute.arithmetic.quadrature import LONGEST_HEAD
+from eqc.compiler.verify.refute.interpreter.inputs import Inputs
+from eqc.compiler.verify.refute.interpreter.interpreter import Frame, Machine
+from eqc.compiler.verify.refute.interpreter.points import Point
+from eqc.compiler.verify.refute.interpreter.requests import REQUESTS
+from eqc.compiler.verify.refute.interpreter.statements import Case, Comparison, Condition, Statement
+
+USUAL_BITS, SOLVED_BITS, DEEP_BITS, DEEPEST_BITS = 256, 384, 4096, 1 << 16
+_FEWEST_CASES = 8
+"""A large tensor is judged by a sample of its elements, which must be at least this many."""
+_SIGNS = {"=": (0,), "≠": (-1, 1), ">": (1,), "≥": (0, 1)}
+
+
+class Unmet(NoValue):
+    """An assumption does not hold."""
+
+
+class Problem:
+    """A link, with the part of its theory that it reads."""
+
+    def __init__(self, theory: Theory, claim: Claim, link: Link) -> None:
+        self.theory, self.machine, self.statement = theory, Machine(theory, REQUESTS), Statement(claim, link)
+        assumptions = dict.fromkeys((*theory.assumptions, *claim.premises))
+        self.assumptions = [Statement(given, part) for given in assumptions for part in given.links]
+        stated = [x for statement in (self.statement, *self.assumptions) for x in _expressions(statement)]
+        self.names = self.machine.ancestors(read.name for x in stated for read in reads(x))
+        self.nodes = list(nodes(*stated, *(x for name in self.names for x in _defining(theory, name))))
+        self.literals = sorted({abs(fmpq(int(x.p), int(x.q))) for x in self.nodes if x.is_Rational and x != 0})
+        self.reach = max((x.height_bits() for x in self.literals), default=0)
+        self.least_terms = 32 + 2 * max(
+            (int(x) for x in self.literals if x.q == 1 and 8 < x <= LONGEST_HEAD), default=0
+        )
+        """A series may be switched on or off at an index that the claim names."""
+        inner = nodes(*(x for name in self.names for x in _defining(theory, name)))
+        self.extent = max((float(max(abs(x), 1 / abs(x))) for x in inner if x.is_Rational and x != 0), default=1.0)
+        """How far from 1, as a factor, the numbers in its definitions, integrands and series lie."""
+
+
+def _defining(theory: Theory, name: str) -> Iterator[Expr]:
+    tensor, equations = theory.program.tensors[name], theory.program.definitions[name]
+    axes = [*tensor.axes, *(loop for equation in equations for loop in equation.loops)]
+    mass = theory.laws[name].mass if name in theory.laws else None
+    yield from (limit for axis in axes for limit in (axis.lo, axis.hi))
+    yield from (x for equation in equations for x in (equation.body, equation.guard, *equation.at))
+    yield from (x for x in (tensor.domain.lo, tensor.domain.hi, *tensor.domain.members, mass) if x is not None)
+
+
+def _expressions(statement: Statement) -> list[Expr]:
+    claim, link = statement.claim, statement.link
+    limits = [x for axis in (*claim.loops, *link.left.axes, *link.right.axes) for x in (axis.lo, axis.hi)]
+    return [link.left.body, link.right.body, claim.guard, *link.varied, *limits]
+
+
+class Trial:
+    """One evaluation of a problem at a point."""
+
+    def __init__(self, problem: Problem, point: Point, tape: Tape | None = None) -> None:
+        self.problem, self.point, self.tape = problem, point, tape
+        self.frame = self._frame("")
+
+    def _frame(self, mark: str) -> Frame:
+        machine = self.problem.machine
+        return Frame(machine, Inputs(machine, self.point, self.problem.least_terms, self.tape, mark))
+
+    @cached_property
+    def elsewhere(self) -> Frame:
+        """Other values for everything. A varied name takes its own from here, so they are values that it can have."""
+        return self._frame("′")
+
+    def twin(self, statement: Statement) -> Frame:
+        return self._twin if statement.varied_names and statement is self.problem.statement else self.frame
+
+    @cached_property
+    def _twin(self) -> Frame:
+        names = self.problem.statement.varied_names
+        return self.frame.replacing({name: partial(self.elsewhere.read, name) for name in names})
+
+    def assumed(self) -> Iterator[Condition]:
+        frames, varied = [self.frame], self.problem.statement.varied_names
+        frames += [self._twin] if varied else []
+        frames += [self.elsewhere] if any(self.problem.machine.pieces(name) for name in varied) else []
+        for frame in frames:
+            for statement in self.problem.assumptions:
+                if statement.link.relation in "∝+" and statement.varied_names:
+                    raise BeyondReach(
+                        "the search cannot meet an assumption with ∝ or a constant, except along an index"
+                    )
+                for case in statement.cases(frame):
+                    if comparison := statement.compare(frame, frame, case):
+                        yield from comparison.conditions
+
+    def compare(self, case: Case) -> Comparison | None:
+        return self.problem.statement.compare(self.frame, self.twin(self.problem.statement), case)
+
+
+def meets(condition: Condition) -> bool:
+    return sign(condition[1]) in _SIGNS[condition[0]]
+
+
+@dataclass(frozen=True)
+class Failure:
+    point: Point
+    trial: Trial
+    comparison: Comparison
+    condition: Condition
+    ties: int
+    bits: int
+
+
+@dataclass(frozen=True)
+class Success:
+    cases: int
+    """How many had both sides defined. None has, in an empty range."""
+    digits: float
+    """The least number to which the sides were seen to agree."""
+    estimated: bool
+    is_partial: bool
+    """Some cases were undefined."""
+
+
+def judge(problem: Problem, point: Point, allowance: float, deep: bool = False) -> Failure | Success:
+    """Raises NoValue if the point says nothing. `deep` starts at the precision that is otherwise the last resort."""
+    at = partial(_confirmed, problem, point, allowance)
+    if not point.is_exact:
+        return at(SOLVED_BITS, 128)
+    if not deep:
+        try:
+            return at(USUAL_BITS, 0)
+        except Undecided:
+            if ledger.estimated:
+                return at(2 * USUAL_BITS, 0)
+    bits, result = min(DEEPEST_BITS, max(DEEP_BITS, 4 * problem.reach)), None
+    with suppress(Undecided):
+        result = at(bits, bits * 3 // 4)
+    wanted = 2 * int(min(ledger.reach, DEEPEST_BITS)) + USUAL_BITS  # enough to show a term as small as e⁻¹⁰⁰⁰⁰
+    if (result is None or (deep and isinstance(result, Success))) and bits < wanted <= DEEPEST_BITS:
+        return at(wanted, wanted * 3 // 4)
+    if result is None:
+        raise Undecided
+    return result
+
+
+def _confirmed(problem: Problem, point: Point, allowance: float, bits: int, tie_bits: int) -> Failure | Success:
+    with ledger.evaluation(bits, allowance, tie_bits):
+        result = _attempt(problem, point)
+    _require_trust(problem, point)
+    if isinstance(result, Success):
+        return result
+    if ledger.assumed_ties and max(ledger.reach, problem.reach) > max(40, tie_bits // 12):
+        raise Undecided
+    if ledger.estimated:  # a finer estimate must agree, within bounds that are narrow enough to show the difference
+        with ledger.evaluation(bits * 3 // 2, 8 * allowance, tie_bits):
+            ledger.is_confirming, ledger.checked_bits = True, _bits_to_show(result)
+            again = _attempt(problem, point, result.comparison.case)
+        if not (isinstance(again, Failure) and arb(again.condition[1]).overlaps(arb(result.condition[1]))):
+            raise Undecided
+    return result
+
+
+def _require_trust(problem: Problem, point: Point) -> None:
+    if ledger.estimated and not point.is_moderate:
+        raise BeyondReach("the values are too extreme to integrate or sum over")
+    if problem.extent > ledger.trusted_up_to:
+        raise BeyondReach("with numbers so large or so small in it, an integral or a series could hide a peak")
+
+
+def _bits_to_show(failure: Failure) -> int:
+    numbers = (x for x in map(plain, failure.comparison.scale) if not isinstance(x, Infinite))
+    lost = max(0, *map(exponent_of, numbers), 0) - exponent_of(plain(failure.condition[1]))
+    return CHECKED_BITS + int(min(max(0, lost - 16), ctx.prec // 2))
+
+
+def _attempt(problem: Problem, point: Point, only: Case | None = None) -> Failure | Success:
+    ledger.spend(60)
+    trial = Trial(problem, point)
+    if not all(map(meets, trial.assumed())):
+        raise Unmet
+    if not point.is_exact:  # these ties are the equations that it was solved for
+        ledger.assumed_ties = 0
+    held, digits, undefined, undecided, impossible = 0, math.inf, 0, 0, 0
+    for case in [only] if only else problem.statement.cases(trial.frame, Random(int(ledger.spent))):
+        try:
+            if not (comparison := trial.compare(case)):
+                continue
+            for condition in comparison.conditions:
+                if (agreed := _agreement(condition, comparison.scale)) is None:
+                    return Failure(point, trial, comparison, condition, ledger.ties, ctx.prec)
+                digits = min(digits, agreed)
+            held += 1
+        except Impossible:
+            impossible += 1
+        except Undefined:
+            undefined += 1
+        except Undecided:
+            if not (ledger.tie_bits or ledger.estimated) or (undecided := undecided + 1) > 8 + held:
+                raise
+        except TooCostly:
+            if held < _FEWEST_CASES:
+                raise
+            break
+    if not held and (undefined or undecided or impossible):
+        raise Undecided if undecided else Undefined if undefined else Impossible
+    digits = min(digits, CHECKED_BITS * math.log10(2)) if ledger.estimated else digits
+    return Success(held, digits, ledger.estimated, undefined > 0)
+
+
+def _agreement(condition: Condition, scale: tuple[Number, ...]) -> float | None:
+    """None if the condition fails, and otherwise the number of digits to which it is known to hold."""
+    relation, gap = condition
+    if type(gap) is not arb or not gap.contains(0) or gap.is_zero() or relation in "≠>":
+        return math.inf if meets(condition) else None
+    if not gap.is_finite():
+        raise Undecided
+    sizes = [exponent_of(x) for x in map(plain, scale) if not isinstance(x, Infinite) and not arb(x).contains(0)]
+    digits = (max(sizes, default=0) - exponent_of(gap.rad())) * math.log10(2)
+    if digits < (6 if ledger.estimated else 40):
+        raise Undecided
+    return digits

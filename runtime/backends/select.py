@@ -1,0 +1,143 @@
+"""Chooses the target for this computer, and turns a request into a machine that runs it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cache
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, Protocol
+
+from eqc.compiler import kernel_lib
+from eqc.runtime.compilation import cache as kept
+from eqc.runtime.compilation.parallel_compile import idle_cores, side_by_side
+from eqc.runtime.errors import UsageError, hinted
+from eqc.runtime.train.mpi import started
+
+from .failures import Reasons, Watched
+
+if TYPE_CHECKING:
+    from eqc.compiler.driver.entry_points import Entry
+
+BACKENDS, DTYPES = ("cpu", "cuda", "numpy"), ("float32", "float64")
+
+
+@dataclass
+class Position:
+    """How far training has come. With the seed, it fixes every later minibatch and draw."""
+
+    step: int = 0
+    epoch: int = 0
+    row: int = 0
+
+
+class Machine(Protocol):
+    def sizes(self, batch: int) -> dict[str, int]: ...
+    def start(self, inputs: Mapping[str, Any], batch: int | None = None, count: int = 1) -> None: ...
+    def advance(self, position: Position, seed: int, steps: int = 1) -> Any: ...
+    def outputs(self) -> dict[str, Any]: ...
+    def changed(self) -> dict[str, Any]: ...
+
+
+def require(backend: str, dtype: str) -> None:
+    for what, value, choices in (("back end", backend, BACKENDS), ("dtype", dtype, DTYPES)):
+        if value not in choices:
+            raise UsageError(hinted(f"there is no {what} {value}", f"the choices are {', '.join(choices)}"))
+    if backend == "cuda" and (missing := _missing_for_cuda()):
+        raise UsageError(hinted(*missing, "NUMBA_ENABLE_CUDASIM=1 simulates a GPU, slowly"))
+
+
+def _missing_for_cuda() -> tuple[str, ...]:
+    import numba
+
+    if numba.config.ENABLE_CUDASIM:
+        return ()
+    if not find_spec("numba_cuda"):
+        return "the cuda back end needs the package numba-cuda", "install the extra eqc[cuda]"
+    from numba import cuda
+
+    return () if cuda.is_available() else ("the cuda back end found no NVIDIA GPU with a driver for CUDA 13",)
+
+
+@cache
+def registers(backend: str, dtype: str) -> tuple[int, int]:
+    """The lanes in a vector, and the number of vector registers, of the CPU that Numba compiles for."""
+    if backend == "cuda":
+        return 1, 0
+    import llvmlite.binding
+    import numba
+
+    features = numba.config.CPU_FEATURES
+    features = llvmlite.binding.get_host_cpu_features().flatten() if features is None else features
+    present = {feature[1:] for feature in features.split(",") if feature.startswith("+")}
+    size, count = (
+        (64, 32) if "avx512f" in present else (32, 16) if "avx" in present else (16, 32 if "neon" in present else 16)
+    )
+    return size // (4 if dtype == "float32" else 8), count
+
+
+def thread_count() -> int:
+    wanted = os.environ.get("EQC_THREADS", "")
+    if wanted and not (wanted.isascii() and wanted.isdigit() and 0 < int(wanted) <= 1024):
+        raise UsageError(f"EQC_THREADS must be a positive integer, and is {wanted}")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return int(wanted or max(1, min(cores, (os.cpu_count() or 1) // started().neighbours)))
+
+
+def goes_singly(batch: int | None, backend: str, dtype: str) -> bool:
+    """Should large examples go one at a time? That suits any number; lanes need each thread to fill half a vector.
+
+    It rests on the batch size that was asked for, if any was, so that the amount of data compiles nothing.
+    """
+    return backend == "cpu" and (not batch or 2 * -(-batch // thread_count()) <= registers(backend, dtype)[0])
+
+
+def machine(key: object, entry: Callable[[], Entry], backend: str, dtype: str, timed: bool, singly: bool) -> Machine:
+    """`key` identifies the entry, which is built only if its code is not cached."""
+    if backend == "numpy":
+        from eqc.compiler.driver.pipeline import lower
+
+        from .reference import Machine as Reference
+
+        lowered = lower(entry())
+        return Watched(Reference(lowered), Reasons.of(lowered.reasons))
+
+    def wider() -> Watched:
+        return Watched(*_compiled(key, entry, backend, "float64", timed, singly))
+
+    made, reasons = _compiled(key, entry, backend, dtype, timed, singly)
+    return Watched(made, reasons, wider if dtype == "float32" else None)
+
+
+def _compiled(
+    key: object, entry: Callable[[], Entry], backend: str, dtype: str, timed: bool, singly: bool
+) -> tuple[Any, Reasons]:
+    lanes, count = registers(backend, dtype)
+    shared, key = (
+        kept.module("support", kernel_lib.source(backend, dtype, lanes, count)),
+        (key, backend, dtype, lanes, count),
+    )
+
+    def generate() -> tuple[bool, str, dict[str, Any]]:
+        from eqc.compiler.emit.driver import plan_source
+        from eqc.compiler.schedule.loop_ir import Target
+        from eqc.runtime.compilation.build import within_limits
+
+        target = Target(dtype, lanes, count, backend == "cuda", timed, singly)
+        with within_limits():
+            code = plan_source(entry(), target, "entry")
+        text = f"from {shared.__name__} import *\n\n\n{code.kernels}{code.plan}"
+        return singly, text, asdict(Reasons.of(code.reasons))
+
+    made_singly, source, reasons = kept.remembered((key, shared.__name__), generate)
+    kernels = kept.module("kernels", source)
+    if made_singly != singly and kernels.PLAN_OF_ENTRY.adapts:
+        _, source, reasons = kept.remembered((key, shared.__name__, singly), generate)
+        kernels = kept.module("kernels", source)
+
+    def prepare(calls: Sequence[Callable[[], object]]) -> None:
+        kept.remembered(kernels.__name__, lambda: side_by_side(calls, min(thread_count() - 1, idle_cores())))
+
+    made = shared.Machine(kernels.PLAN_OF_ENTRY, thread_count(), *[prepare] * (backend == "cpu"))
+    return made, Reasons(**reasons)

@@ -1,0 +1,1 @@
+"""From a spec to its manifest and its code, through the cache."""

@@ -1,0 +1,101 @@
+"""The runtime's one door to the compiler: from a spec and its settings to a manifest, and to each request's code."""
+
+from __future__ import annotations
+
+import zlib
+from base64 import b64decode, b64encode
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import Any
+
+import lark
+import sympy as sp
+
+from eqc.compiler.driver import bind_sizes, entry_points
+from eqc.compiler.elaborate.spec import Elaborated, elaborate
+from eqc.compiler.expand.ragged import with_lengths
+from eqc.compiler.expand.specialise import step_tensors
+from eqc.compiler.ir.program import Objective, Program
+from eqc.grammar.diagnostics import Faults, SpecError
+from eqc.grammar.formula import PARSER
+from eqc.runtime.manifest import Manifest, Request
+
+from .cache import remembered
+from .loader import Spec
+from .manifest_writer import describe
+
+
+@contextmanager
+def within_limits() -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise SpecError("a formula is nested too deeply to compile; give some of its parts names") from None
+
+
+@cache
+def _load_parser() -> None:
+    def packed() -> str:
+        return b64encode(zlib.compress(PARSER.saved())).decode()
+
+    PARSER.load(zlib.decompress(b64decode(remembered(("parser", lark.__version__), packed))))
+
+
+class Build:
+    def __init__(self, spec: Spec, settings: Mapping[str, Any], found: Mapping[str, int]) -> None:
+        """`found` has the sizes that the data has shown."""
+        _load_parser()
+        self.source, importer = spec.sources()
+        faults, self.found = Faults(), found
+        overrides = {
+            name: sp.Tuple(*value) if isinstance(value, list) else sp.sympify(value) for name, value in settings.items()
+        }
+        with within_limits():
+            self.elaborated: Elaborated = elaborate(self.source, spec.section, overrides, importer, faults)
+            if not found:
+                bind_sizes.try_sizes(self.elaborated.program, faults)
+            self.fixed: Program = bind_sizes.fix(self.elaborated.program, found, faults)
+
+    def at(self, found: Mapping[str, int]) -> Build:
+        """The same spec at other sizes, without reading it again."""
+        if found == self.found:
+            return self
+        other = copy(self)
+        with within_limits():
+            other.found, other.fixed = found, bind_sizes.fix(self.elaborated.program, found, Faults())
+        return other
+
+    @cached_property
+    def objectives(self) -> dict[int, str]:
+        step = self.elaborated.program.step
+        return {line.statement: s.shown for s in step if isinstance(s, Objective) for line in s.lines[:1]}
+
+    def entry(self, request: Request) -> entry_points.Entry:
+        program = self._with_lengths(request) if request.ragged and request.kind != "first_values" else self.fixed
+        match request.kind:
+            case "evaluate":
+                entry = entry_points.evaluation(program, request.names, request.pinned)
+            case "gradient":
+                entry = entry_points.gradient(program, request.names[0], request.names[1:], request.pinned)
+            case "pullback":
+                entry = entry_points.pullback(program, request.names[0], request.names[1:], request.pinned)
+            case "first_values":
+                entry = entry_points.first_values(program, request.names)
+            case _:
+                entry = entry_points.step(program, self.objectives, request.pinned)
+        return replace(entry, graphs=dict(request.graphs), is_shared=request.is_shared)
+
+    def _with_lengths(self, request: Request) -> Program:
+        program = self.elaborated.program
+        families = [self.fixed.tensors[name].member_of or name for name in request.names]
+        for size in request.ragged:
+            program, refused = with_lengths(program, size)
+            for name in (name for name in families or step_tensors(program) if name in refused):
+                raise refused[name]
+        return bind_sizes.fix(program, self.found, Faults())
+
+    def manifest(self) -> Manifest:
+        return describe(self.elaborated, self.fixed, list(self.objectives.values()))

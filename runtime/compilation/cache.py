@@ -1,0 +1,111 @@
+"""The folder of manifests and generated modules. Everything in it can be made again, and is if it is damaged."""
+
+from __future__ import annotations
+
+import hashlib
+import importlib.util
+import json
+import marshal
+import os
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import platformdirs
+
+from eqc import compiler, equations, grammar, runtime
+
+_CHECKSUM_LENGTH = 64
+_IMPORTING = threading.RLock()
+
+
+@cache
+def folder() -> Path:
+    path = Path(os.environ.get("EQC_CACHE") or platformdirs.user_cache_dir("eqc"))
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return Path(tempfile.mkdtemp(prefix="eqc-"))
+    return path if os.access(path, os.W_OK) else Path(tempfile.mkdtemp(prefix="eqc-"))
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
+
+
+@cache
+def _own_source() -> str:
+    """Changes whenever the compiler does."""
+    roots, found = [*compiler.__path__, *grammar.__path__, *runtime.__path__], [*map(str, equations.PRELUDE)]
+    for place, folders, names in chain.from_iterable(map(os.walk, roots)):
+        folders[:] = sorted(set(folders) - {"__pycache__"})
+        found += [os.path.join(place, name) for name in sorted(names) if name.endswith((".py", ".lark", ".j2"))]
+    return hashlib.sha256(b"".join(Path(name).read_bytes() for name in found)).hexdigest()
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Whatever happens meanwhile, `path` holds its old content or all of the new."""
+    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.part")
+    try:
+        with temporary.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def _checksum(name: str, content: bytes) -> bytes:
+    return hashlib.sha256(name.encode() + content).hexdigest().encode()
+
+
+def kept(name: str, make: Callable[[], bytes]) -> bytes:
+    """What `make` gives. Its file ends in a checksum."""
+    with suppress(OSError):
+        found = (folder() / name).read_bytes()
+        content, checksum = found[:-_CHECKSUM_LENGTH], found[-_CHECKSUM_LENGTH:]
+        if checksum == _checksum(name, content):
+            return content
+    content = make()
+    with suppress(OSError):  # a full disk costs only the time to make it again
+        write_atomically(folder() / name, content + _checksum(name, content))
+    return content
+
+
+def remembered(key: object, make: Callable[[], Any]) -> Any:
+    """What `make` gives, as JSON."""
+    return json.loads(kept(f"{digest(_own_source(), key)}.entry", lambda: json.dumps(make()).encode()))
+
+
+def module(kind: str, source: str) -> ModuleType:
+    """The module is named after its text. Numba keeps its machine code beside it."""
+    name = f"eqc_{kind}_{digest(source)}"
+    with _IMPORTING:
+        if name not in sys.modules:
+            _import(name, source)
+        return sys.modules[name]
+
+
+def _import(name: str, source: str) -> None:
+    """Python's own files of bytecode have no checksum."""
+    path = folder() / f"{name}.py"
+    if not path.is_file() or path.read_bytes() != source.encode():
+        write_atomically(path, source.encode())
+    file = f"{name}.{digest(str(path), sys.version)}.code"
+    code = kept(file, lambda: marshal.dumps(compile(source, path, "exec", dont_inherit=True)))
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec
+    sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        exec(marshal.loads(code), vars(sys.modules[name]))
+    except BaseException:
+        del sys.modules[name]
+        raise

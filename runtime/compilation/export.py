@@ -1,0 +1,63 @@
+"""The module that `eqc compile` writes: a model's kernels, with the support code pasted in."""
+
+from __future__ import annotations
+
+import re
+
+from eqc.compiler import kernel_lib
+from eqc.compiler.emit.driver import plan_source, template
+from eqc.compiler.emit.scopes import Names
+from eqc.compiler.guard.failures import Reason
+from eqc.compiler.schedule.loop_ir import Target
+from eqc.runtime import feeding
+from eqc.runtime.backends import select
+from eqc.runtime.errors import UsageError
+from eqc.runtime.manifest import Request
+from eqc.runtime.session import Session
+
+from .build import within_limits
+
+
+def standalone(session: Session) -> str:
+    if session.backend == "numpy":
+        raise UsageError("the numpy back end interprets a spec and writes no code; compile for cpu or cuda")
+    manifest, names = session.manifest, session.manifest.names
+    session.require_sizes(names)
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for key in manifest.having("defined", "random"):  # so that each name asks only for the inputs that it needs
+        groups.setdefault(tuple(need for need in names[key].needs if names[need].role == "given"), []).append(key)
+    requests = {f"evaluate{k + 1}": Request("evaluate", tuple(group)) for k, group in enumerate(groups.values())}
+    evaluated_by = {key: plan for plan, request in requests.items() for key in request.names}
+    if stored := manifest.having("param", "state"):
+        requests = {"init": Request("first_values", tuple(stored)), **requests}
+    if manifest.losses and manifest.having("param"):
+        requests["gradient"] = Request("gradient", (manifest.losses[0], *manifest.having("param")))
+    if manifest.trains:
+        requests["step"] = Request("step")
+    lanes, registers = select.registers(session.backend, session.dtype)
+    target, shared = (
+        Target(session.dtype, lanes, registers, session.backend == "cuda"),
+        kernel_lib.source(session.backend, session.dtype, lanes, registers),
+    )
+    taken = Names(re.findall(r"\w+", shared))
+    with within_limits():
+        plans = {
+            plan: plan_source(session.build.entry(request), target, plan, taken, cite=True)
+            for plan, request in requests.items()
+        }
+    limits = {key: names[key].values for key in manifest.having("given")}
+    return template("standalone.py.j2").render(
+        backend=session.backend,
+        dtype=session.dtype,
+        support=shared,
+        plans=plans,
+        constants={key: float(value) for key, value in feeding.stored(session, manifest.having("const"), {}).items()},
+        evaluated_by=evaluated_by,
+        failures={plan: [_told(reason) for reason in code.reasons] for plan, code in plans.items()},
+        ranges={key: ("-inf" if v.lo is None else v.lo, "inf" if v.hi is None else v.hi) for key, v in limits.items()},
+        whole=[key for key, name in names.items() if name.values.is_whole and "." not in key],
+    )
+
+
+def _told(reason: Reason) -> str:
+    return reason.failure.facts[0] + (f", on line {reason.span.line}: {reason.span.text}" if reason.span else "")

@@ -1,0 +1,39 @@
+"""What `eqc check` says about a spec, as plain data that is cached."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from eqc.compiler.ir.program import volume
+from eqc.compiler.ir.sizes import spell
+from eqc.compiler.render.explain import describe, explain
+
+from .build import Build
+
+
+def outline(build: Build, with_readings: bool) -> dict[str, Any]:
+    readings = explain(build.elaborated) if with_readings else ()
+    return {
+        "warnings": list(map(str, build.elaborated.program.warnings)),
+        "readings": [(f"{span.source.name}:{span.line}: {span.text}", list(lines)) for span, lines in readings],
+        "rows": list(_rows(build)),
+        "count": sum(volume(tensor.axes) for tensor in build.fixed.tensors.values() if tensor.role == "param"),
+        "waiting": [key for key, name in build.manifest().names.items() if name.role == "param" and name.shape is None],
+    }
+
+
+def _rows(build: Build) -> Iterator[tuple[str, str, str, str]]:
+    work, program = build.elaborated.work, build.elaborated.program
+    for entity, clauses in build.elaborated.names.clauses.items():
+        written = entity.span.text if entity.span else ""
+        kind = "report" if entity.key in program.reports else entity.kind
+        if kind == "size":
+            size = build.fixed.sizes[entity.key]
+            yield entity.key, written, kind, "from the data" if size.value == size.symbol else f"= {spell(size.value)}"
+        elif entity.key in program.tensors:
+            members = [tensor for tensor in build.fixed.tensors.values() if tensor.member_of == entity.key]
+            for tensor in members or [program.tensors[entity.key]]:
+                yield tensor.name, written, kind, describe(tensor, work.sizes)
+        elif clauses[0].statement.span.source is build.source:
+            yield entity.key, written, kind, ""

@@ -1,0 +1,1 @@
+"""From users' files and arrays to checked inputs."""

@@ -1,0 +1,62 @@
+"""A machine that takes one rank's share of each minibatch."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from eqc.runtime.backends.select import Position
+from eqc.runtime.data.validation import Array
+
+from .mpi import Ranks
+
+
+class SharedMachine:
+    """Every rank orders an epoch as one process would, and copies only its own rows of each minibatch."""
+
+    def __init__(self, watched: Any, ranks: Ranks) -> None:
+        """`watched` stands for a compiled machine whose plan has exchanges."""
+        self.watched, self.inner, self.ranks = watched, watched.machine, ranks
+        self.inner.combine, watched.wider = ranks.combine, None
+
+    def outputs(self) -> dict[str, Array]:
+        return dict(self.inner.outputs())
+
+    def changed(self) -> dict[str, Array]:
+        return dict(self.inner.changed())
+
+    def timings(self) -> Any:
+        return self.inner.timings()
+
+    def sizes(self, batch: int) -> dict[str, int]:
+        return dict(self.inner.sizes(-(-batch // self.ranks.size)))
+
+    def start(self, inputs: Mapping[str, Any], batch: int | None = None, count: int = 1) -> None:
+        self.data = {name: inputs[name] for name in self.inner.plan.fetched}
+        self.count = next(map(len, self.data.values()), count)
+        self.batch, self.shuffled = min(batch or self.count, self.count), (-1, -1, np.arange(0))
+        most = -(-self.batch // self.ranks.size)
+        blank = {name: np.zeros((most, *array.shape[1:]), np.float32) for name, array in self.data.items()}
+        self.inner.start({**{name: inputs[name] for name in self.inner.plan.inputs}, **blank}, most, most)
+        if self.batch == self.count:
+            self._load(self.ranks.share(self.count), self.count)
+
+    def _load(self, rows: Any, total: int) -> None:
+        own = {name: array[rows] for name, array in self.data.items()}
+        self.inner.load(own, self.ranks.share(total), total, self.count)
+
+    def advance(self, position: Position, seed: int, steps: int = 1) -> Array:
+        losses: list[float] = []
+        while len(losses) < steps and all(map(math.isfinite, losses[-1:])):
+            total = min(self.batch, self.count - position.row)
+            if self.batch < self.count:
+                if self.shuffled[:2] != (seed, position.epoch):
+                    self.shuffled = seed, position.epoch, self.inner.epoch_order(self.count, seed, position.epoch)
+                self._load(self.shuffled[2][position.row : position.row + total][self.ranks.share(total)], total)
+            losses += self.watched.advance(Position(position.step), seed).tolist()
+            position.step, position.row = position.step + 1, (position.row + total) % self.count
+            position.epoch += position.row == 0
+        return np.array(losses)

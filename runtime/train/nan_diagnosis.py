@@ -1,0 +1,121 @@
+"""Finds the equation that first gives a NaN or an infinity, by running it again in the evaluator."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eqc.compiler.analysis.dependence import flatten, order
+from eqc.compiler.driver.entry_points import Entry
+from eqc.compiler.driver.pipeline import lower
+from eqc.compiler.ir.expr import INFINITY
+from eqc.compiler.ir.program import Equation, reachable
+from eqc.grammar.diagnostics import Label
+from eqc.runtime.backends import reference
+from eqc.runtime.backends.select import Position
+from eqc.runtime.data.graphs import Inputs
+from eqc.runtime.data.validation import Array
+from eqc.runtime.feeding import Feed
+from eqc.runtime.session import EVALUATION, TRAINING
+
+
+@dataclass(frozen=True)
+class Finding:
+    step: int
+    broken: list[str]
+    """The stored names that this step makes infinite or NaN."""
+    label: Label | None
+    is_meant: bool
+    """They are states, and their infinities are ones that the spec writes."""
+
+
+def last_sound(
+    feed: Feed, position: Position, steps: int, batch: int | None, count: int, unbounded: Collection[str]
+) -> tuple[Inputs, Position]:
+    """The inputs of the first step that fails. Those of `feed`, at `position`, are sound, and `steps` later are not."""
+    session = feed.session
+
+    def after(taken: int) -> tuple[Inputs, Position] | None:
+        machine, reached = feed.start("step", (), batch, count, True), replace(position)
+        losses, changed = machine.advance(reached, session.seed(TRAINING), taken), machine.changed()
+        is_sound = np.isfinite(losses).all() and not session.broken(changed, feed.inputs, unbounded)
+        return (Inputs(feed.inputs | changed), reached) if is_sound else None
+
+    sound, broken, back, state = 0, steps, 1, (feed.inputs, position)
+    while broken - sound > 1:  # it is mostly one of the last steps
+        taken, back = max(broken - back, (sound + broken) // 2), 2 * back
+        found = after(taken)
+        sound, broken, state = (taken, broken, found) if found else (sound, taken, state)
+    return state
+
+
+def in_step(feed: Feed, position: Position, batch: int | None, count: int, unbounded: Collection[str]) -> Finding:
+    session, position = feed.session, replace(position)
+    entry, evaluator = _replayed(feed, "step", (), position, session.seed(TRAINING), batch, count)
+    changed, states = evaluator.changed(), session.manifest.having("state")
+    broken = session.broken(changed, feed.inputs, unbounded)
+    only_infinite = all(key in states and not np.isnan(changed[key]).any() for key in broken)
+    if broken and only_infinite and np.isfinite([*evaluator.outputs().values()]).all():
+        labels = (_first(entry, evaluator.arrays, [entry.commits[key]], session.dtype, True) for key in broken)
+        label = next(filter(None, labels), None)
+        return Finding(position.step, broken, label, label is None)
+    results = [*entry.outputs.values(), *(entry.commits[key] for key in broken)]
+    return Finding(position.step, broken, _first(entry, evaluator.arrays, results, session.dtype), False)
+
+
+def in_evaluation(feed: Feed, kind: str, keys: Iterable[str], draws: int, count: int) -> Label | None:
+    """`draws` is the number of the evaluation."""
+    entry, evaluator = _replayed(feed, kind, keys, Position(draws), feed.session.seed(EVALUATION), None, count)
+    return _first(entry, evaluator.arrays, entry.outputs.values(), feed.session.dtype, True)
+
+
+def _replayed(
+    feed: Feed, kind: str, keys: Iterable[str], position: Position, seed: int, batch: int | None, count: int
+) -> tuple[Entry, reference.Machine]:
+    entry = lower(replace(feed.session.build.entry(feed.request(kind, list(keys))), digits=None), keep_names=True)
+    evaluator = reference.Machine(entry, float(np.finfo(feed.session.dtype).max))
+    evaluator.start(feed.inputs, batch, count)
+    evaluator.advance(position, seed)
+    return entry, evaluator
+
+
+def _first(
+    entry: Entry, arrays: Mapping[str, Array], results: Iterable[str], dtype: str, may_pass_on: bool = False
+) -> Label | None:
+    """Only what reaches a broken result counts. An infinity that the spec itself writes, as in a mask, does not.
+
+    With `may_pass_on`, neither does one that an equation has only read.
+    """
+    program, largest = entry.program, np.finfo(dtype).max
+    wrong = {name: ~(np.abs(array) <= largest) for name, array in arrays.items()}
+
+    def broken(names: Iterable[str]) -> list[str]:
+        return [name for name in names if wrong[name].any()]
+
+    def is_to_blame(equation: Equation) -> bool:
+        if equation.tensor not in suspects or equation.span is None:
+            return False
+        has_read_one = may_pass_on and is_written.intersection(program.ancestors(program.sources(equation.tensor)))
+        return bool(np.isnan(arrays[equation.tensor]).any() or not (equation.body.has(INFINITY) or has_read_one))
+
+    suspects = set(reachable(broken(results)[:1], lambda name: broken(program.sources(name))))
+    is_written = {
+        name for name in suspects
+        if program.tensors[name].is_input or any(e.body.has(INFINITY) for e in program.definitions[name])
+    }  # fmt: skip
+    for item in order(program):
+        if found := list(filter(is_to_blame, flatten([item]))):  # in a recurrence, the one that fails at most turns
+            first = max(
+                found, key=lambda equation: _turns(wrong[equation.tensor], program.tensors[equation.tensor].examples)
+            )
+            values = arrays[first.tensor]
+            what = "a NaN" if np.isnan(values).any() else "an infinity"
+            assert first.span
+            return Label(first.span, f"{'its derivative' if first.note == 'gradient' else 'this'} first gives {what}")
+    return None
+
+
+def _turns(wrong: Array, examples: int) -> int:
+    return int(np.sum(wrong.any(tuple(axis for axis in range(wrong.ndim) if axis != examples))))

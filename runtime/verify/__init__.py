@@ -1,0 +1,1 @@
+"""Judges the claims of files, in worker processes."""

@@ -1,0 +1,202 @@
+"""Files, folders and names of the library in; a Verdict for each claim out."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from eqc.compiler.autodiff.reverse import requests
+from eqc.compiler.elaborate.claims import Section, Unread, lies_in, theories
+from eqc.compiler.elaborate.documents import document_theories
+from eqc.compiler.ir.theory import Claim
+from eqc.compiler.render.derivation import derived
+from eqc.compiler.verify.judge import Attempt, Judgement, Outcome, judge
+from eqc.equations import SHELVES
+from eqc.grammar.diagnostics import Diagnostic, Source, Span
+from eqc.grammar.documents import is_document
+from eqc.grammar.syntax import flattened
+from eqc.grammar.typeset import latex
+from eqc.runtime.backends.select import thread_count
+from eqc.runtime.compilation import loader
+from eqc.runtime.errors import UsageError
+from eqc.runtime.present import display
+
+from .process_pool import judgements
+
+LONGEST_LIMIT = 86400
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What became of one `claim` or `refute`. A fault in a section that has no claim gets one too."""
+
+    file: str
+    line: int
+    tag: str
+    verdict: str
+    """proved, checked, refuted or unknown. It is about the statement, whichever its keyword."""
+    keyword: str
+    section: str
+    text: str
+    passed: bool = False
+    """A `claim` that is proved or checked, or a `refute` that is refuted."""
+    link: int | None = None
+    """In a chain, the link that decides the verdict, counted from 1."""
+    link_text: str = ""
+    reason: str = ""
+    counterexample: dict[str, Any] | None = None
+    steps: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()
+    """The faults that kept it from being judged."""
+    seconds: float = 0.0
+    derived: tuple[str, ...] = ()
+    """If a link with a derivative is refuted: lines that give that side's true value."""
+    link_line: int | None = None
+    """The line of the later side of that link."""
+    latex: str = ""
+    """The statement as it was read, in standard LaTeX."""
+    warnings: tuple[str, ...] = ()
+    """About this statement, or about its section's definitions and assumptions."""
+    conditions: tuple[str, ...] = ()
+    """If it is proved or checked only for a part of what was declared: it holds where all of these do."""
+
+    def _repr_latex_(self) -> str:
+        return display.judged([self])
+
+
+def verify(*files: str | os.PathLike[str], timeout: float = 10) -> list[Verdict]:
+    """Judge the claims of files, sections, folders and files of the library. Each has `timeout` seconds."""
+    return display.Verdicts(verdicts(files, timeout))
+
+
+def verdicts(
+    files: Sequence[str | os.PathLike[str] | loader.Spec], timeout: float, lines: Collection[int] = ()
+) -> Iterator[Verdict]:
+    """With `lines`, only the claims that start on one of them are judged."""
+    if isinstance(timeout, bool) or not isinstance(timeout, int | float) or not 0 < timeout <= LONGEST_LIMIT:
+        raise UsageError(f"the time limit must be a number of seconds above 0, up to {LONGEST_LIMIT}; it is {timeout}")
+    if not files or not all(isinstance(file, str | os.PathLike | loader.Spec) for file in files):
+        raise UsageError("name one or more files, folders or files of the library")
+    found = [spec for file in files for spec in ([file] if isinstance(file, loader.Spec) else _specs(os.fspath(file)))]
+    docket = _Docket([spec for spec in found if isinstance(spec, loader.Spec)], lines)
+    judged = judgements([judge(claim, timeout) for *_, claim in docket.claims], docket, thread_count())
+    sections = iter(docket.sections)
+    with closing(judged):
+        for spec in found:
+            if isinstance(spec, Verdict):
+                yield spec
+            else:
+                yield from (
+                    verdict for section in next(sections) for verdict in _of_section(spec.name, section, judged)
+                )
+
+
+def _of_section(file: str, section: Section, judged: Iterator[Judgement]) -> Iterator[Verdict]:
+    if section.faults and not section.claims:
+        yield _faulty(file, section.name, Unread("section", "", section.span, section.faults))
+    written = {statement.span: statement for layer in section.layers for _, statement in flattened(layer)}
+    for claim in section.claims:
+        if isinstance(claim, Unread):
+            verdict = _faulty(file, section.name, claim)
+        else:
+            verdict = _judged(file, section.name, claim, next(judged))
+        others = [span for span, x in written.items() if x.keyword in ("claim", "refute") and span != claim.span]
+        own = (d for d in section.theory.program.warnings if not any(_is_about(d, span) for span in others))
+        verdict = replace(verdict, warnings=tuple(map(str, own)))
+        yield replace(verdict, latex=latex(written[claim.span])) if claim.span in written else verdict
+
+
+def _is_about(warning: Diagnostic, statement: Span) -> bool:
+    return warning.labels[0].span.source is statement.source and lies_in(warning, statement)
+
+
+def _specs(name: str) -> Iterator[loader.Spec | Verdict]:
+    """In a folder, a file that cannot be read has a Verdict that says so."""
+    if not Path(name).is_dir():
+        yield loader.find(name, SHELVES)
+        return
+    inside = (path for path in Path(name).rglob("*.eq") if path.is_file())
+    paths = sorted(path for path in inside if not any(part[0] == "." for part in path.relative_to(name).parts))
+    if not paths:
+        raise UsageError(f"there is no .eq file in {name}")
+    for path in map(str, paths):
+        try:
+            yield loader.find(path)
+        except UsageError as error:
+            yield _faulty(path, "", Unread("section", "", Span(Source(path, ""), 0, 0), error.diagnostics))
+
+
+def _sections(spec: loader.Spec) -> Iterator[Section]:
+    return (document_theories if is_document(spec.name) else theories)(*spec.sources(), spec.section)
+
+
+class _Docket:
+    """The sections of each of some specs, and the claims that can be judged, in order."""
+
+    def __init__(self, files: Sequence[loader.Spec], lines: Collection[int]) -> None:
+        self._files, self._lines = files, lines
+        self.sections = [list(map(self._chosen, _sections(spec))) for spec in files]
+        self.claims = [
+            (spec, section, claim)
+            for spec, sections in zip(files, self.sections, strict=True)
+            for section in sections
+            for claim in section.claims
+            if isinstance(claim, Claim)
+        ]
+
+    def _chosen(self, section: Section) -> Section:
+        chosen = (claim for claim in section.claims if not self._lines or claim.span.line in self._lines)
+        return replace(section, claims=tuple(chosen))
+
+    def __call__(self, number: int, attempt: Attempt) -> Outcome:
+        spec, section, claim = self.claims[number]
+        if attempt.method != "derive":
+            return attempt.run(section.theory, claim)
+        if not any(requests(section.theory.program)):
+            return ()
+        return tuple(derived(*spec.sources(), section.layers, claim, attempt.link))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process elaborates afresh, since the compiler's own symbols differ there."""
+        return _Docket, (self._files, self._lines)
+
+
+def _faulty(file: str, section: str, claim: Unread) -> Verdict:
+    text, errors = claim.span.text * (claim.keyword != "section"), tuple(dict.fromkeys(map(str, claim.faults)))
+    place = claim.span.source.name or file, claim.span.line, claim.tag
+    if claim.is_display:
+        reason = "\n".join([f"not judged: {claim.faults[0].message}", *(f"= {hint}" for hint in claim.faults[0].hints)])
+        return Verdict(*place, "unknown", claim.keyword, section, text, reason=reason)
+    return Verdict(*place, "unknown", claim.keyword, section, text, reason=claim.faults[0].message, errors=errors)
+
+
+def _judged(file: str, section: str, claim: Claim, judgement: Judgement) -> Verdict:
+    texts = [link.text for link in claim.links]
+    link = judgement.link if texts[1:] else None
+    steps = list[str]()
+    for number, (text, proof) in enumerate(zip(texts, judgement.proofs, strict=False), 1):
+        if proof is not None:
+            steps += [f"link {number}: {text}", *(f"  {step}" for step in proof)] if texts[1:] else proof
+    return Verdict(
+        claim.span.source.name or file,
+        claim.span.line,
+        claim.tag,
+        judgement.verdict,
+        claim.keyword,
+        section,
+        claim.span.text,
+        passed=judgement.verdict in (("refuted",) if claim.keyword == "refute" else ("proved", "checked")),
+        link=None if link is None else link + 1,
+        link_text="" if link is None else texts[link],
+        reason=judgement.reason,
+        counterexample=asdict(judgement.counterexample) if judgement.counterexample else None,
+        steps=tuple(steps),
+        seconds=round(judgement.seconds, 3),
+        derived=judgement.derived,
+        conditions=judgement.conditions,
+        link_line=None if link is None else max(s.span.line for s in (claim.links[link].left, claim.links[link].right)),
+    )
