@@ -11,7 +11,7 @@ from sympy import Expr, Integer
 from eqc.compiler.analysis.dataflow import Facts
 from eqc.compiler.analysis.integer_sets import Limits, Region, affine
 from eqc.compiler.expand.specialise import with_sizes
-from eqc.compiler.ir.expr import (  # fmt: skip
+from eqc.compiler.ir.expr import (
     EXAMPLES,
     INFINITY,
     STEPS,

@@ -12,12 +12,12 @@ import jinja2
 
 from eqc.compiler.driver.entry_points import Entry
 from eqc.compiler.driver.pipeline import lower
+from eqc.compiler.emit.cpu.printer import print_plan as print_for_cpu
+from eqc.compiler.emit.cuda.printer import print_plan as print_for_cuda
 from eqc.compiler.guard.failures import Reason
 from eqc.compiler.schedule.driver import schedule
 from eqc.compiler.schedule.loop_ir import Target
 
-from .cpu.printer import print_plan as print_for_cpu
-from .cuda.printer import print_plan as print_for_cuda
 from .scopes import Names
 
 _DIGITS = {"float32": 24, "float64": 53}

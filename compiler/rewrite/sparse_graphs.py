@@ -14,7 +14,7 @@ from itertools import combinations
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import (  # fmt: skip
+from eqc.compiler.ir.expr import (
     FALSE,
     INFINITY,
     ONE,

@@ -9,7 +9,7 @@ from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import Region, slope
 from eqc.compiler.expand.specialise import is_empty
-from eqc.compiler.ir.expr import (  # fmt: skip
+from eqc.compiler.ir.expr import (
     TRUE,
     ZERO,
     Read,

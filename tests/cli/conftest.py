@@ -2,9 +2,9 @@ import sys
 
 import numpy as np
 import pytest
-from examples import CLASSIFIER, clusters
 
 from eqc.cli.main import main
+from support.examples import CLASSIFIER, clusters
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ from functools import partial
 
 import numpy as np
 import pytest
-from examples import CLASSIFIER, clusters
 
 import eqc
+from support.examples import CLASSIFIER, clusters
 
 
 def test_train_reports_saves_and_plots_and_run_predicts(command, tmp_path):

@@ -5,8 +5,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from library import close, normal, system
 from scipy.special import log_expit, log_softmax, softmax
+
+from support.library import close, normal, system
 
 pytestmark = pytest.mark.slow
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from library import close, normal, system
 from scipy import special, stats
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
+
+from support.library import close, normal, system
 
 pytestmark = pytest.mark.slow
 

@@ -1,13 +1,13 @@
 """The claims of the first chapters pass. `.ci/run` verifies the whole library."""
 
 import pytest
-from claims import sections
 
 import eqc
 from eqc.compiler.ir.theory import Claim
 from eqc.compiler.verify.judge import Attempt
 from eqc.compiler.verify.refute import Counterexample, Held
 from eqc.equations import library_files
+from support.claims import sections
 
 
 @pytest.mark.parametrize("chapter", range(2, 8))

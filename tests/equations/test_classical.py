@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from library import close, normal, system
 from scipy import optimize
 from sklearn.linear_model import LogisticRegression, PoissonRegressor
 from sklearn.mixture import GaussianMixture
 from sklearn.svm import SVC
+
+from support.library import close, normal, system
 
 X, NOISE = normal(40, 2), normal(40)
 SIDES = np.sign(X @ [1, -2] + 0.5).astype(int)

@@ -4,12 +4,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from library import close, normal, system
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import linalg, ndimage, signal, special, stats
 
 import eqc
 from eqc.runtime.data.datasets import built_in
+from support.library import close, normal, system
 
 x, w = normal(9), normal(3)
 IMAGE = normal(8, 8)

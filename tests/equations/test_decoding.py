@@ -4,8 +4,9 @@ import itertools
 
 import numpy as np
 import pytest
-from library import close, normal, system
 from scipy.special import log_softmax, softmax
+
+from support.library import close, normal, system
 
 pytestmark = pytest.mark.slow
 

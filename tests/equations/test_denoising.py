@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from library import close, system, trained
 from scipy import stats
+
+from support.library import close, system, trained
 
 COUNT = 4000
 DISTANCE = 0.035

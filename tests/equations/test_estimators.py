@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from library import close, normal, system
 from scipy import special, stats
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression, Ridge
+
+from support.library import close, normal, system
 
 X = normal(20, 4) @ normal(4, 4) + 1
 

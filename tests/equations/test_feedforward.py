@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from library import close, normal, system
 from scipy import special
 
 import eqc
+from support.library import close, normal, system
 
 Z = np.array([-4, -3, -1, 0, 0.5, 1, 2, 4])
 X = normal(30, 3)

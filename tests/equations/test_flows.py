@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from library import close, normal, system, trained
 from scipy import special, stats
+
+from support.library import close, normal, system, trained
 
 UNIFORM = ("piecewise", "root")
 FLOWS = [

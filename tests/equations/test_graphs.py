@@ -4,10 +4,11 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from library import close, normal, system
 from scipy import linalg
 from scipy.sparse import csgraph
 from scipy.special import eval_chebyt, expit, softmax
+
+from support.library import close, normal, system
 
 pytestmark = pytest.mark.slow
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from library import close, normal, system, trained
 from scipy import special, stats
 from sklearn.decomposition import FactorAnalysis
+
+from support.library import close, normal, system, trained
 
 X = normal(200, 2) @ [[2, 1, 0, 1, -1], [0, 1, -1, 0.5, 1]] + normal(200, 5) * [0.3, 0.5, 0.4, 0.6, 0.5]
 X -= X.mean(axis=0)

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from library import close, normal, system
 from scipy import optimize, special, stats
+
+from support.library import close, normal, system
 
 X = np.c_[normal(60), np.ones(60)]
 

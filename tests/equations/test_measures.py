@@ -4,11 +4,11 @@ from itertools import product
 
 import numpy as np
 import pytest
-from library import close, normal, system
 from scipy import optimize, spatial, special, stats
 from sklearn import linear_model, metrics, model_selection
 
 import eqc
+from support.library import close, normal, system
 
 P, Q = np.array([0.5, 0, 0.1, 0.4]), np.array([0.1, 0.3, 0.4, 0.2])
 X, Y = normal(12, 3), normal(12)

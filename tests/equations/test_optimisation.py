@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from library import close, normal, system
 from scipy import optimize, special
 
 import eqc
+from support.library import close, normal, system
 
 A = np.array([[3.0, 1, 0], [1, 2, 0.5], [0, 0.5, 1]])
 START = np.array([1.0, -2, 0.5])

@@ -6,9 +6,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from library import close, normal, system
 from scipy.signal import lfilter
 from scipy.special import expit, log_softmax, softmax
+
+from support.library import close, normal, system
 
 pytestmark = pytest.mark.slow
 

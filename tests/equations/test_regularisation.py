@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from library import close, normal, system
+
+from support.library import close, normal, system
 
 pytestmark = pytest.mark.slow
 

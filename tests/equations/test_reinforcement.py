@@ -3,11 +3,11 @@
 import gymnasium
 import numpy as np
 import pytest
-from library import close, normal, system
-from recording import Recorder
 from scipy.special import log_softmax, softmax
 
 import eqc
+from support.library import close, normal, system
+from support.recording import Recorder
 
 FROZEN_LAKE_START = 0.542026
 

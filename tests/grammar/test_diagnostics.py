@@ -1,7 +1,8 @@
 """How a fault is laid out, and that one run shows all of a file's."""
 
 import pytest
-from specs import refusal
+
+from support.specs import refusal
 
 PRODUCT = (
     r"size D = 5, H = 7",

@@ -1,7 +1,8 @@
 """`\\newcommand`, `\\def` and `\\DeclareMathOperator`."""
 
 import numpy as np
-from specs import A, W, a, b, c, cases, check, p, x
+
+from support.specs import A, W, a, b, c, cases, check, p, x
 
 
 @cases(

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from specs import A, W, a, assert_close, b, c, cases, check, load, p, sigmoid, u, x, z
+
+from support.specs import A, W, a, assert_close, b, c, cases, check, load, p, sigmoid, u, x, z
 
 
 @cases(

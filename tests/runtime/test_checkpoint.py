@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 import safetensors
 import safetensors.numpy
-from examples import CLASSIFIER, clusters
 
 import eqc
 from eqc.runtime import checkpoint
+from support.examples import CLASSIFIER, clusters
 
 SAMPLES = Path(__file__).parent / "checkpoints"
 

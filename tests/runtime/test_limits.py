@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 import safetensors
 import safetensors.numpy
-from examples import CLASSIFIER, clusters
 
 import eqc
 from eqc.runtime.compilation.export import standalone
 from eqc.runtime.data import sources
+from support.examples import CLASSIFIER, clusters
 
 HEAD = "param a \\in \\mathbb{R} = 1\n"
 WORDS = ["\\mathrm{" + a + b + "}" for a in "uv" for b in "abcdefghijklmnopqrst"]

@@ -6,11 +6,11 @@ import warnings
 import numpy as np
 import pytest
 import sympy as sp
-from examples import CLASSIFIER, clusters
 from numba.core import event
 from scipy.special import log_softmax, softmax
 
 import eqc
+from support.examples import CLASSIFIER, clusters
 
 
 def test_values_and_gradients_are_the_closed_forms():

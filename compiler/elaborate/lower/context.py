@@ -19,7 +19,7 @@ from eqc.compiler.elaborate.names.scopes import Entity
 from eqc.compiler.elaborate.names.symbol_table import Clause
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve.clauses import read_pieces
-from eqc.compiler.ir.expr import (  # fmt: skip
+from eqc.compiler.ir.expr import (
     EXAMPLES,
     ONE,
     TRUE,

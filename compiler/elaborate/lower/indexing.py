@@ -12,7 +12,7 @@ from sympy import Expr
 from eqc.compiler.analysis.integer_sets import slope
 from eqc.compiler.elaborate.names.scopes import Entity
 from eqc.compiler.elaborate.resolve import ast as t
-from eqc.compiler.ir.expr import (  # fmt: skip
+from eqc.compiler.ir.expr import (
     EXAMPLES,
     INFINITY,
     ONE,

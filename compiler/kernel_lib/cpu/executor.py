@@ -37,7 +37,7 @@ from .arena import arena, busiest, placed
 from .calls import KERNEL, ROUTINE, Job, aligned, compiled
 from .gemm import Product
 from .thread_backoff import Crowding
-from .thread_pool import (  # fmt: skip
+from .thread_pool import (
     BATCH,
     BLOCK,
     BY_EXAMPLE,

@@ -14,7 +14,7 @@ from numba.extending import overload
 from eqc.compiler.kernel_lib.abi import LANES, Number, inf, nan, real
 from eqc.compiler.kernel_lib.special import FEW_SQUARES, MANY_SQUARES, SCALE_DOWN, SCALE_UP, scalar_poisson
 
-from .simd import (  # fmt: skip
+from .simd import (
     I32,
     OPTIONS,
     REAL,

@@ -16,7 +16,7 @@ from sympy import Expr
 
 from eqc.compiler.analysis.dataflow import Facts
 from eqc.compiler.analysis.signs import POSITIVE, Signs
-from eqc.compiler.ir.expr import (  # fmt: skip
+from eqc.compiler.ir.expr import (
     FALSE,
     HALF,
     INFINITY,

@@ -3,11 +3,11 @@
 import re
 
 import pytest
-from claims import sections
-from derivations import CAST, assert_holds, written
 
 import eqc
 from eqc.compiler.render.derivation import derived
+from support.claims import sections
+from support.derivations import CAST, assert_holds, written
 
 LINEAR = (CAST, r"\mathbf{f} = \mathbf{W} \mathbf{x}_i", r"L = \sum_i \|\mathbf{f}\|^2")
 DRAW = (r"param a \in (0, 1)", r"random z \in \mathbb{R} \sim \mathcal{N}(0, 1)")

@@ -1,9 +1,9 @@
 """Whatever is printed is true: the claims are read back, and evaluated by the refuter."""
 
 import pytest
-from derivations import CAST, assert_holds, written
 
 from eqc.runtime.compilation import loader
+from support.derivations import CAST, assert_holds, written
 
 SPECS = {
     "hinge loss": [

@@ -1,0 +1,114 @@
+"""The search alone, without the prover: it finds the fault of each `refute` in claims/, and none in a `claim`."""
+
+from pathlib import Path
+
+import pytest
+
+from eqc.compiler.ir.theory import Claim
+from eqc.compiler.verify.refute import Counterexample, Held, Inconclusive, search
+from support.claims import sections, theory
+
+AMPLE = 300
+"""Seconds. The search counts its work, so with time to spare it does the same on any machine."""
+CAST = r"""size m, n
+given A, B \in \mathbb{R}^{n \times n}
+given W \in \mathbb{R}^{m \times n}
+given u, v \in \mathbb{R}^n
+given x, y \in \mathbb{R}
+"""
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(path.name, marks=() if path.stem in ("precision", "peaks") else pytest.mark.slow)
+        for path in sorted(Path(__file__).with_name("claims").glob("*.eq"))
+    ],
+)
+def test_false_claims_are_refuted_and_true_ones_are_not(name):
+    wrong = []
+    for section in sections((Path(__file__).with_name("claims") / name).read_text(encoding="utf-8")):
+        for claim in section.claims:
+            assert isinstance(claim, Claim), claim.faults
+            (link,) = claim.links
+            outcome = search(section.theory, claim, link, AMPLE, False)
+            if not isinstance(outcome, Counterexample):
+                outcome = search(section.theory, claim, link, AMPLE / 10, True)
+            if not isinstance(outcome, Held if claim.keyword == "claim" else Counterexample):
+                wrong.append((claim.span.text, outcome))
+    assert wrong == []
+
+
+def searched(text):
+    known, (claim,) = theory(f"{CAST}claim {text}")
+    return search(known, claim, claim.links[0], AMPLE, False)
+
+
+@pytest.mark.parametrize(
+    ("claim", "remark"),
+    [
+        (r"\frac{\partial}{\partial x} \cos x = \sin x", "the sides differ by a sign"),
+        (r"\nabla_u \|u\|^2 = u", "the sides differ by a constant factor: left = 2 × right"),
+        (r"\operatorname{tr}[x \mathbf{I}_n] = x", "the sides differ by a constant factor: left = n × right"),
+        (r"x \cdot (1 + 10^{-30}) = x", "the sides differ by a constant factor: left = (1 + 1e-30) × right"),
+        (r"\log[2 e^x] = x", "the sides differ by an added constant: left = right + log 2"),
+        (r"\nabla_A (u^T A v) = v u^T", "the sides differ by a transpose"),
+        (r"\frac{\partial}{\partial u} (W u) = W", "the sides differ by a transpose"),
+        (r"\nabla_u (u^T A u) = 2 A u", "it holds if A is symmetric"),
+        (r"(A B)^{-1} = A^{-1} B^{-1}", "it holds if A and B commute"),
+        (r"\sqrt{x^2} = x", "it holds if x is positive"),
+        (r"\operatorname{tr}[W^T W] \cdot m = \|W\|_F^2 n", "it holds if m = n, for square matrices"),
+        (r"e^x \le 1 + x", "it holds the other way round, with ≥"),
+        (r"\sum_{j=1}^{k} u_j = \sum_{j=1}^{\min(k, n - 1)} u_j \quad k \in [n]", "it fails only at k = n"),
+    ],
+)
+def test_a_refutation_says_what_would_mend_the_claim(claim, remark):
+    assert searched(claim).remarks == (remark,)
+
+
+def test_a_remark_that_holds_only_by_chance_is_not_made():
+    assert searched(r"\sin x = x").remarks == ()
+
+
+def test_a_counterexample_has_the_least_sizes_and_plain_numbers():
+    found = searched(r"[A B]_{jk} = [B A]_{jk}")
+    assert found.sizes == {"n": 2}
+    assert set("".join(found.values.values())) <= set("[], 01")
+    assert {found.left, found.right} == {"0", "1"}
+
+
+def test_a_difference_beyond_the_digits_shown_is_given():
+    assert searched(r"e^x = e^x + 10^{-30}").detail == "left − right = -1e-30"
+
+
+def test_a_claim_that_is_nowhere_defined_is_not_said_to_hold():
+    assert searched(r"\log[-1 - x^2] = y") == Inconclusive("a side is undefined at every point that was tried")
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        r"\sum_{k=0}^{\infty} (2^{-k} + \exp[-(k - 50000)^2]) > 3",
+        r"\sum_{k=1}^{\infty} \frac{\sigma(10^6 - k)}{k^2} < \frac{\pi^2}{6} - 10^{-7}",
+        r"\int_0^{\infty} \int_0^1 (\exp[-t - s t] + \exp[-(t - s - 300)^4]) \, ds \, dt > 2",
+    ],
+)
+def test_a_true_claim_whose_value_cannot_be_vouched_for_is_left_open(claim):
+    known, (stated,) = theory(f"claim {claim}")
+    assert isinstance(search(known, stated, stated.links[0], AMPLE, True), Inconclusive)
+
+
+@pytest.mark.parametrize(
+    ("claim", "outcome"),
+    [
+        (r"\operatorname{erf}[\operatorname{inverse erf}[x]] = x", Held),
+        (r"\operatorname{normal quantile}[x] = -\operatorname{normal quantile}[1 - x]", Held),
+        (r"\frac{d}{dx} \operatorname{erf}[\operatorname{inverse erf}[x]] = 1", Held),
+        (r"\operatorname{largest modulus}[2 A] = 2 \operatorname{largest modulus}[A^T]", Held),
+        (r"\operatorname{largest modulus}[x \mathbf{I}_n] = |x|", Held),
+        (r"\operatorname{largest modulus}[A] = \|A\|_2", Counterexample),
+        (r"\operatorname{normal quantile}[x] = \operatorname{inverse erf}[2 x - 1]", Counterexample),
+    ],
+)
+def test_a_function_that_takes_an_iteration_is_exact_in_a_claim(claim, outcome):
+    assert isinstance(searched(claim), outcome)
