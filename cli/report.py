@@ -11,6 +11,7 @@ from typing import Any
 
 import jinja2
 
+from eqc.compiler.ir.kinds import Role
 from eqc.equations import SHELVES
 from eqc.grammar.diagnostics import Error, SpecError
 from eqc.grammar.documents import is_document
@@ -122,7 +123,7 @@ def _training(
 
 def _has_defaults(session: Session) -> bool:
     manifest = session.manifest
-    needs_data = any(manifest.names[key].role == "given" for key in manifest.step_needs)
+    needs_data = any(manifest.names[key].role == Role.GIVEN for key in manifest.step_needs)
     has_data = not needs_data or bool({"data", "environment"} & {*manifest.settings})
     return has_data and bool({"steps", "epochs"} & {*manifest.settings})
 
@@ -138,7 +139,7 @@ def _shown(session: Session, results: dict[str, Any], history: dict[str, Any], d
     figures = {name: results[name] for name in ("steps", "loss") if results.get(name) is not None}
     figures |= dict(train.figures(session, results))
     numbers = [
-        key for key in session.manifest.having("param") if key in session.values and not session.values[key].ndim
+        key for key in session.manifest.having(Role.PARAM) if key in session.values and not session.values[key].ndim
     ]
     figures |= {key: float(session.values[key]) for key in numbers[:_MOST_NUMBERS]}
     shown = {name: f"{value:.4g}" if isinstance(value, float) else value for name, value in figures.items()}

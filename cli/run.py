@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from eqc.compiler.ir.kinds import Role
 from eqc.runtime import feeding
 from eqc.runtime.compilation.cache import write_atomically
 from eqc.runtime.compilation.loader import is_checkpoint
@@ -41,7 +42,7 @@ def run(options: Common, output: str, count: int | None, prompt: str | None, fil
         write_atomically(file, whole.encode()) if file else print(whole)
         return
     names = session.manifest.names
-    wanted = any(names[need].role == "given" for need in names[key].needs)
+    wanted = any(names[need].role == Role.GIVEN for need in names[key].needs)
     data = options.data or (sources.default_data(session, is_checkpoint(options.spec or "")) if wanted else None)
     found = sources.read(session, data, None, replace(options.reading, only=feeding.needs_of(session, [key])))
     for remark in found.remarks:

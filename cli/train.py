@@ -17,6 +17,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from eqc.compiler.ir.kinds import Role
 from eqc.runtime import checkpoint, feeding
 from eqc.runtime.compilation import loader
 from eqc.runtime.compilation.cache import write_atomically
@@ -170,7 +171,9 @@ def _resumed(options: Common, path: str) -> Session:
     seed = options.seed and positive("the seed", options.seed, 0)
     saved = checkpoint.read(path)
     session = checkpoint.restore(saved, spec, parse_settings(options.settings), options.dtype, options.backend, seed)
-    if saved.progress.position.step and (new := [k for k in session.manifest.having("param") if k not in saved.values]):
+    if saved.progress.position.step and (
+        new := [k for k in session.manifest.having(Role.PARAM) if k not in saved.values]
+    ):
         raise UsageError(f"{options.spec} has the parameter {new[0]}, and the checkpoint does not")
     return warned(session)
 

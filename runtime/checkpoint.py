@@ -12,6 +12,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from eqc.compiler.ir.kinds import Role
 from eqc.runtime.backends.select import Position
 from eqc.runtime.compilation.cache import write_atomically
 from eqc.runtime.compilation.loader import RUNNABLE, Spec, find, is_checkpoint
@@ -146,7 +147,7 @@ def restore(
 
 
 def _fitting(session: Session, values: Mapping[str, Array]) -> dict[str, Array]:
-    stored = session.manifest.having("param", "state")
+    stored = session.manifest.having(Role.PARAM, Role.STATE)
     for key, value in values.items():
         name = session.manifest.names.get(key)
         if name is None or key not in stored or name.shape is None or list(name.shape) != list(value.shape):

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from eqc.compiler.ir.kinds import Role, SetKind
 from eqc.grammar.diagnostics import Coupled, Diagnostic
 from eqc.runtime.backends.select import Machine, Position
 from eqc.runtime.compilation.parallel_compile import seldom_collecting
@@ -25,7 +26,7 @@ from .errors import DataError, Failed, UsageError, hinted
 from .manifest import Name, Request
 from .session import EVALUATION, FIRST_VALUES, Session
 
-_STORED = ("param", "state", "const")
+_STORED = (Role.PARAM, Role.STATE, Role.CONST)
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Feed:
     """The number of examples, if the inputs show it."""
 
     def request(self, kind: str, keys: Sequence[str] = (), is_shared: bool = False) -> Request:
-        pinned = tuple(key for key in self.session.manifest.having("random") if key in self.inputs)
+        pinned = tuple(key for key in self.session.manifest.having(Role.RANDOM) if key in self.inputs)
         graphs = tuple((key, len(value)) for key, value in self.inputs.items() if isinstance(value, Graph))
         ragged = tuple(size for size in self.session.manifest.sizes if size + sequences.SUFFIX in self.inputs)
         return Request(kind, tuple(keys), pinned, graphs, ragged, is_shared)
@@ -59,7 +60,7 @@ class Feed:
 
 
 def learn_sizes(
-    session: Session, data: Mapping[str, Any], roles: Sequence[str] = ("given", "random")
+    session: Session, data: Mapping[str, Any], roles: Sequence[Role] = (Role.GIVEN, Role.RANDOM)
 ) -> Mapping[str, Any]:
     """Gives the data, with numbers for its labels, and any sequences of unequal length padded."""
     data = labels.encoded(session, data)
@@ -79,13 +80,13 @@ def learn_sizes(
 def feed(session: Session, needs: Sequence[str], data: Mapping[str, Any], purpose: str) -> Feed:
     """`data` has been through `learn_sizes`. A random name in it is pinned."""
     names = session.manifest.names
-    if missing := [key for key in needs if names[key].role == "given" and key not in data]:
+    if missing := [key for key in needs if names[key].role == Role.GIVEN and key not in data]:
         present = f"it has {', '.join(map(str, data))}" if len(data) else "no data was given"
         raise DataError(hinted(f"the data has no array {', '.join(missing)}, which {purpose} needs", present))
     session.require_sizes(needs)
-    given = [key for key in needs if names[key].role in ("given", "random") and key in data]
+    given = [key for key in needs if names[key].role in (Role.GIVEN, Role.RANDOM) and key in data]
     inputs = Inputs({key: _checked(key, names[key], data[key], session) for key in given})
-    reals = (key for key in given if names[key].role == "given" and not names[key].values.is_whole)
+    reals = (key for key in given if names[key].role == Role.GIVEN and not names[key].values.is_whole)
     precision.require_distinct({key: _own_rows(session, key, data[key]) for key in reals}, session.dtype)
     lengths = {key: data[key] for size in session.manifest.sizes if (key := size + sequences.SUFFIX) in data}
     counts = {key: len(inputs[key]) for key in given if names[key].examples} | {k: len(x) for k, x in lengths.items()}
@@ -97,7 +98,13 @@ def feed(session: Session, needs: Sequence[str], data: Mapping[str, Any], purpos
 
 
 def _checked(key: str, name: Name, value: Any, session: Session) -> Any:
-    if name.values.kind == "Graph" and name.role == "given" and not name.examples and name.shape and not name.family:
+    if (
+        name.values.kind == SetKind.GRAPH
+        and name.role == Role.GIVEN
+        and not name.examples
+        and name.shape
+        and not name.family
+    ):
         return Graph(key, value, name.shape[0], session.dtype)
     array, ranks = validation.as_numbers(key, value), session.ranks
     if not (isinstance(array, np.memmap) and name.examples and array.ndim):
@@ -123,7 +130,7 @@ def stored(session: Session, keys: Sequence[str], data: Mapping[str, Any]) -> di
             values[key] = session.as_kept(key, np.full(names[key].shape or (), start - names[key].values.is_class))
     if wanted := [key for key in keys if key not in values]:
         drawn = [key for key in startable(session, wanted) if names[key].start is None]
-        needs = [key for key in _first_needs(session, drawn) if names[key].role in ("given", "const")]
+        needs = [key for key in _first_needs(session, drawn) if names[key].role in (Role.GIVEN, Role.CONST)]
         machine = feed(session, needs, data, f"the first value of {wanted[0]}").start("first_values", drawn)
         machine.advance(Position(), session.seed(FIRST_VALUES))
         session.values = {key: session.as_kept(key, value) for key, value in machine.outputs().items()} | values
@@ -133,14 +140,14 @@ def stored(session: Session, keys: Sequence[str], data: Mapping[str, Any]) -> di
 def startable(session: Session, others: Iterable[str]) -> list[str]:
     """The parameters and state whose first values need no data, and the `others`."""
     names = session.manifest.names
-    shaped = [key for key in session.manifest.having("param", "state") if names[key].shape is not None]
-    return [k for k in shaped if k in others or all(names[n].role != "given" for n in _first_needs(session, [k]))]
+    shaped = [key for key in session.manifest.having(Role.PARAM, Role.STATE) if names[key].shape is not None]
+    return [k for k in shaped if k in others or all(names[n].role != Role.GIVEN for n in _first_needs(session, [k]))]
 
 
 def _first_needs(session: Session, keys: Sequence[str]) -> list[str]:
     names, found = session.manifest.names, list(keys)
     for key in found:  # grows as it is walked
-        if names[key].role in ("param", "state"):
+        if names[key].role in (Role.PARAM, Role.STATE):
             found += [need for need in names[key].needs if need not in found]
     return found
 
@@ -162,7 +169,7 @@ def compute(
         raise UsageError(f"a count of {count} was asked for, but the data has {inputs.count} examples")
     machine = inputs.start(kind, keys, None, count or example_count(session, data) or 1, divided)
     machine.advance(Position(session.progress.evaluations), session.seed(EVALUATION))
-    session.progress.evaluations += any(names[key].role == "random" for key in needs)
+    session.progress.evaluations += any(names[key].role == Role.RANDOM for key in needs)
     found = {}
     for key, value in machine.outputs().items():
         kept = session.as_kept(key, value) if kind == "evaluate" else np.asarray(value, session.dtype)
@@ -200,7 +207,7 @@ def summary(session: Session, keys: Sequence[str], data: Mapping[str, Any], coun
 
 def example_count(session: Session, data: Mapping[str, Any]) -> int | None:
     """As any array of the data shows it, needed or not."""
-    keys = (key for key in session.manifest.having("given", "random") if session.manifest.names[key].examples)
+    keys = (key for key in session.manifest.having(Role.GIVEN, Role.RANDOM) if session.manifest.names[key].examples)
     return next((len(data[key]) for key in keys if key in data and hasattr(data[key], "__len__")), None)
 
 

@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from eqc.compiler.ir.kinds import Role, SetKind
+
 
 @dataclass(frozen=True)
 class Values:
     """The set that an array's values lie in, as arrays store them."""
 
-    kind: str = "real"
+    kind: SetKind = SetKind.REAL
     lo: float | None = None
     hi: float | None = None
     open_ends: Sequence[bool] = (False, False)
@@ -21,12 +23,12 @@ class Values:
 
     @property
     def is_whole(self) -> bool:
-        return self.kind in ("integer", "Perm", "Graph")
+        return self.kind.is_integer
 
 
 @dataclass(frozen=True)
 class Name:
-    role: str
+    role: Role
     examples: int
     shape: Sequence[int] | None
     """Without the example axes. None while it depends on a size that no data has shown yet."""
@@ -46,6 +48,11 @@ class Name:
     start: float | None = None
     """Its first value, where that is one known number."""
 
+    @staticmethod
+    def from_json(content: Mapping[str, Any]) -> Name:
+        values = Values(**{**content["values"], "kind": SetKind(content["values"]["kind"])})
+        return Name(**{**content, "role": Role(content["role"]), "values": values})
+
 
 @dataclass(frozen=True)
 class Manifest:
@@ -62,7 +69,7 @@ class Manifest:
 
     @staticmethod
     def from_json(content: Mapping[str, Any]) -> Manifest:
-        names = {key: Name(**{**name, "values": Values(**name["values"])}) for key, name in content["names"].items()}
+        names = {key: Name.from_json(name) for key, name in content["names"].items()}
         return Manifest(**{**content, "names": names})
 
     @property
@@ -71,7 +78,7 @@ class Manifest:
         named = self.names.get("L")
         return self.objectives or ["L"] * bool(named and not (named.examples or named.shape or named.axes))
 
-    def having(self, *roles: str) -> list[str]:
+    def having(self, *roles: Role) -> list[str]:
         return [key for key, name in self.names.items() if name.role in roles]
 
 

@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from eqc.compiler.ir.kinds import Role
 from eqc.grammar.diagnostics import Error
 from eqc.runtime.data.validation import Array
 from eqc.runtime.rl.environments import Environment
@@ -115,13 +116,13 @@ class Model:
     def _gradient(self, name: str, data: Mapping[str, Any], wrt: Sequence[str] | None) -> dict[str, Array]:
         session = self._session
         names, of = session.manifest.names, self._single(name)
-        wanted = session.manifest.having("param") if wrt is None else [wrt] if isinstance(wrt, str) else wrt
+        wanted = session.manifest.having(Role.PARAM) if wrt is None else [wrt] if isinstance(wrt, str) else wrt
         by = list(dict.fromkeys(key for family in wanted for key in session.members(family)))
         if names[of].examples or names[of].shape:
             raise UsageError(
                 hinted(f"{of} is not one number, so it has no gradient", "sum it, or define its derivative in the spec")
             )
-        if whole := [key for key in by if names[key].values.is_whole and names[key].role != "defined"]:
+        if whole := [key for key in by if names[key].values.is_whole and names[key].role != Role.DEFINED]:
             raise UsageError(f"{whole[0]} takes only whole values, so nothing has a derivative by it")
         return feeding.numbers(session, "gradient", [of, *by], data) if by else {}
 
@@ -217,7 +218,7 @@ class _Params(MutableMapping[str, Array]):
         self._session = session
 
     def _keys(self) -> list[str]:
-        return [key for key in self._session.manifest.having("param", "state") if "." not in key]
+        return [key for key in self._session.manifest.having(Role.PARAM, Role.STATE) if "." not in key]
 
     def _require(self, key: str) -> None:
         if key not in self._keys():
@@ -234,10 +235,10 @@ class _Params(MutableMapping[str, Array]):
         self._require(key)
         session, array = self._session, validation.as_numbers(key, value)
         with session.tentatively():
-            feeding.learn_sizes(session, {key: array}, ("param", "state"))
+            feeding.learn_sizes(session, {key: array}, (Role.PARAM, Role.STATE))
             session.require_sizes([key])
             name = session.manifest.names[key]
-            session.values[key] = np.array(validation.checked(key, name, array, session.dtype, name.role == "param"))
+            session.values[key] = np.array(validation.checked(key, name, array, session.dtype, name.role == Role.PARAM))
             notes, session.search = session.progress.notes, None
             notes["assigned"] = sorted({key, *notes.get("assigned", [])})
 

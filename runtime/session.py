@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from eqc.compiler.ir.kinds import Role
 from eqc.grammar.diagnostics import did_you_mean
 from eqc.runtime.backends.select import Machine, Position
 from eqc.runtime.compilation.loader import Spec
@@ -85,7 +86,7 @@ class Session:
         self._latest: Build | None = None
         self._read(dict(found or {}))
         for name, value in self.settings.items():
-            if name in self.manifest.having("const") and isinstance(value, list):
+            if name in self.manifest.having(Role.CONST) and isinstance(value, list):
                 raise UsageError(f"the constant {name} is one number, and cannot be set to {value}")
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -133,7 +134,7 @@ class Session:
         """A size that data has shown may change later only if nothing stored changes shape."""
         before, shapes = self.found, {key: name.shape for key, name in self.manifest.names.items()}
         self._read({**before, **shown})
-        stored = self.manifest.having("param", "state")
+        stored = self.manifest.having(Role.PARAM, Role.STATE)
         if changed := [key for key in stored if shapes.get(key) not in (None, self.manifest.names[key].shape)]:
             self._read(before)
             raise DataError(f"the data needs a larger {', '.join(shown)}, but that fixes the shape of {changed[0]}")

@@ -14,7 +14,10 @@ from typing import TypeVar
 
 from sympy import Expr, Integer
 
-from eqc.compiler.ir.expr import Read, between, conjuncts, is_op, new_index, op, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import Read, is_op, new_index, symbols
+from eqc.compiler.ir.kinds import Role
+from eqc.compiler.ir.ops import between, conjuncts
 from eqc.compiler.ir.program import Axis, Equation, Program
 from eqc.grammar.diagnostics import Label, SpecError, fault
 
@@ -40,7 +43,7 @@ class Sweep:
         elaborate/turns.py makes these. All else in a turn leads to that equation, so it is the last to run.
         """
         last = self.body[-1]
-        marked = isinstance(last, Equation) and is_op(last.body, "settled") and last.at[-1] == self.axis.index
+        marked = isinstance(last, Equation) and is_op(last.body, ops.SETTLED) and last.at[-1] == self.axis.index
         return marked and self.axis.lo == 1 and not self.backward
 
     @property
@@ -245,15 +248,15 @@ def _at_time(equation: Equation, time: Expr, now: Expr) -> Equation:
     for loop in equation.loops:
         if step := slope(time, loop.index):
             gap = (now - time + step * loop.index) * (1 if step > 0 else -1)
-            value = op("div", gap, abs(step))
-            active = op("and", between(loop.lo, value, loop.hi), op("eq", op("mod", gap, abs(step)), 0))
+            value = ops.DIV(gap, abs(step))
+            active = ops.AND(between(loop.lo, value, loop.hi), ops.EQ(ops.MOD(gap, abs(step)), 0))
             pinned = equation.substitute({loop.index: value})
-            return replace(pinned, guard=op("and", active, pinned.guard))
-    return replace(equation, guard=op("and", op("eq", now, time), equation.guard))
+            return replace(pinned, guard=ops.AND(active, pinned.guard))
+    return replace(equation, guard=ops.AND(ops.EQ(now, time), equation.guard))
 
 
 def _cycle(program: Program, equations: list[Equation]) -> SpecError:
-    named = [e for e in equations if program.tensors[e.tensor].role != "temporary"] or equations
+    named = [e for e in equations if program.tensors[e.tensor].role != Role.TEMPORARY] or equations
     name = named[0].tensor.partition(".")[0]
     spans = list(dict.fromkeys(e.span for e in named if e.span))
     message = f"{name} is defined in terms of itself, and no order computes it"

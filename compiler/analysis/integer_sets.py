@@ -13,8 +13,11 @@ from functools import cached_property, lru_cache
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import FALSE, TRUE, conjuncts, is_index, is_op, op, rebuild
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import FALSE, TRUE, is_index, is_op
+from eqc.compiler.ir.ops import conjuncts
 from eqc.compiler.ir.program import Axis
+from eqc.compiler.ir.traversal import rebuild
 
 Affine = dict[Expr, int]
 """Coefficients by variable; the key 1 holds the constant. A term that is not affine counts as a variable."""
@@ -54,9 +57,9 @@ def inequalities(condition: Expr) -> list[Expr]:
     """Integer expressions that are at least 0 wherever the condition holds."""
     found = []
     for part in conjuncts(condition):
-        if is_op(part, "lt", "le", "eq") and all(map(is_index, part.args)):
+        if is_op(part, ops.LT, ops.LE, ops.EQ) and all(map(is_index, part.args)):
             gap = part.args[1] - part.args[0]
-            found += {"lt": [gap - 1], "le": [gap], "eq": [gap, -gap]}[part.name]
+            found += {ops.LT: [gap - 1], ops.LE: [gap], ops.EQ: [gap, -gap]}[part.operator]
     return found
 
 
@@ -71,7 +74,7 @@ class Region:
         return ranges + [affine(c) for part in conjuncts(self.guard) for c in inequalities(part)]
 
     def where(self, condition: Expr) -> Region:
-        return Region(self.loops, op("and", self.guard, condition), self.limits)
+        return Region(self.loops, ops.AND(self.guard, condition), self.limits)
 
     def bounds(self, expr: Expr) -> tuple[float, float]:
         """The least and the greatest value of an integer expression. The least is the greater if no point exists."""
@@ -107,17 +110,20 @@ class Region:
         """The condition, less whatever the region settles."""
         if condition in conjuncts(self.guard):
             return TRUE
-        if op("not", condition) in conjuncts(self.guard):
+        if ops.NOT(condition) in conjuncts(self.guard):
             return FALSE
-        if is_op(condition, "and", "or", "not"):
+        if is_op(condition, ops.AND, ops.OR, ops.NOT):
             return rebuild(condition, map(self.decide, condition.args))
-        if not (is_op(condition, "lt", "le", "eq", "ne") and all(map(is_index, condition.args))):
+        if not (is_op(condition, ops.LT, ops.LE, ops.EQ, ops.NE) and all(map(is_index, condition.args))):
             return condition
         lo, hi = self.bounds(condition.args[1] - condition.args[0])
         equal, apart = lo == hi == 0, lo > 0 or hi < 0
-        holds, fails = {"lt": (lo > 0, hi <= 0), "le": (lo >= 0, hi < 0), "eq": (equal, apart), "ne": (apart, equal)}[
-            condition.name
-        ]
+        holds, fails = {
+            ops.LT: (lo > 0, hi <= 0),
+            ops.LE: (lo >= 0, hi < 0),
+            ops.EQ: (equal, apart),
+            ops.NE: (apart, equal),
+        }[condition.operator]
         return TRUE if holds else FALSE if fails else condition
 
     def _connected(self, system: list[Affine]) -> list[Affine]:
@@ -135,33 +141,33 @@ class Region:
         """What is at least 0 by the meaning of a term that is not affine."""
         if term.is_Symbol:
             return [term - 1] if term.is_positive else [term] if term.is_nonnegative else []
-        if is_op(term, "div") and term.args[1].is_Integer and term.args[1] > 0:
+        if is_op(term, ops.DIV) and term.args[1].is_Integer and term.args[1] > 0:
             remainder = term.args[0] - term.args[1] * term
             return [remainder, term.args[1] - 1 - remainder]
-        if is_op(term, "mod") and term.args[1].is_positive:
+        if is_op(term, ops.MOD) and term.args[1].is_positive:
             return [term, term.args[1] - 1 - term]
-        if is_op(term, "item", "len"):
+        if is_op(term, ops.ITEM, ops.LEN):
             return [term - 1]
         lo, hi = self._hull(term)
         facts = [sign * (term - int(end)) for sign, end in ((1, lo), (-1, hi)) if math.isfinite(end)]
-        if is_op(term, "maximum", "minimum"):
-            facts += [(term - argument) * (1 if term.name == "maximum" else -1) for argument in term.args]
+        if is_op(term, ops.MAXIMUM, ops.MINIMUM):
+            facts += [(term - argument) * (1 if term.operator == ops.MAXIMUM else -1) for argument in term.args]
         return facts
 
     def _hull(self, term: Expr) -> tuple[float, float]:
-        if is_op(term, "index") and self.limits:
+        if is_op(term, ops.INDEX) and self.limits:
             return self.limits(term.args[0])
         # The guard and the limits of a loop may mention this very term.
         inner = Region((a for a in self.loops if not (a.lo.has(term) or a.hi.has(term))), TRUE, self.limits)
-        if is_op(term, "maximum", "minimum"):
-            pick = max if term.name == "maximum" else min
+        if is_op(term, ops.MAXIMUM, ops.MINIMUM):
+            pick = max if term.operator == ops.MAXIMUM else min
             los, his = zip(*map(inner.bounds, term.args), strict=True)
             return pick(los), pick(his)
-        if is_op(term, "select"):
+        if is_op(term, ops.SELECT):
             condition, then, otherwise = term.args
-            a, b = inner.where(condition).bounds(then), inner.where(op("not", condition)).bounds(otherwise)
+            a, b = inner.where(condition).bounds(then), inner.where(ops.NOT(condition)).bounds(otherwise)
             return min(a[0], b[0]), max(a[1], b[1])
-        if is_op(term, "abs"):
+        if is_op(term, ops.ABS):
             return 0, max(map(abs, inner.bounds(term.args[0])))
         if is_index(term) and (term.is_Mul or term.is_Pow):
             return product_range(map(inner.bounds, term.args if term.is_Mul else [term.base] * int(term.exp)))

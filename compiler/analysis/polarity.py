@@ -11,14 +11,16 @@ from functools import cache
 
 from sympy import Expr
 
+from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import Read, is_op, reads
+from eqc.compiler.ir.kinds import Combine, Role
 from eqc.compiler.ir.program import Objective, Program
 
 HIGH, UNCLEAR, LOW = 1, 0, -1
 
 
 def polarity(program: Program, name: str) -> int:
-    stored = [key for key, tensor in program.tensors.items() if tensor.role in ("param", "state")]
+    stored = [key for key, tensor in program.tensors.items() if tensor.role in (Role.PARAM, Role.STATE)]
     learned = set(program.descendants(stored))
     senses = {s.shown: LOW if s.shown == s.loss else HIGH for s in program.step if isinstance(s, Objective)}
     entered: set[str] = set()
@@ -41,25 +43,28 @@ def polarity(program: Program, name: str) -> int:
             return UNCLEAR
         entered.add(key)
         equations = program.definitions[key]
-        is_plain = all(e.op in ("=", "sum", "max", "min") and not varying([e.guard, *e.at]) for e in equations)
+        is_plain = all(
+            e.op in (Combine.ASSIGN, Combine.SUM, Combine.MAX, Combine.MIN) and not varying([e.guard, *e.at])
+            for e in equations
+        )
         return common(equation.body for equation in equations) if is_plain else UNCLEAR
 
     def of(expr: Expr) -> int:
         if isinstance(expr, Read):
             return UNCLEAR if varying(expr.args) else of_tensor(expr.name)
-        if is_op(expr, "eq", "ne") and compares_with_data(expr.args):
-            return HIGH if expr.name == "eq" else LOW
-        if is_op(expr, "abs") or (expr.is_Pow and expr.exp == 2):
+        if is_op(expr, ops.EQ, ops.NE) and compares_with_data(expr.args):
+            return HIGH if expr.operator == ops.EQ else LOW
+        if is_op(expr, ops.ABS) or (expr.is_Pow and expr.exp == 2):
             return LOW if expr.args[0].is_Add and compares_with_data(expr.args[0].args) else UNCLEAR
-        if is_op(expr, "select"):
+        if is_op(expr, ops.SELECT):
             condition, then, otherwise = expr.args
             if not varying([condition]):
                 return common([then, otherwise])
             is_weight = not varying([then, otherwise]) and (0 in (then, otherwise) or (then - otherwise).is_Number)
             return of(condition) * _sign((then - otherwise).as_coeff_Mul()[0]) if is_weight else UNCLEAR
-        if expr.is_Add or is_op(expr, "sqrt", "log", "exp", "and", "or"):
+        if expr.is_Add or is_op(expr, ops.SQRT, ops.LOG, ops.EXP, ops.AND, ops.OR):
             return common(expr.args)
-        if is_op(expr, "not"):
+        if is_op(expr, ops.NOT):
             return -common(expr.args)
         if expr.is_Mul and len(varying(expr.args)) == 1:
             return _sign(expr.as_coeff_Mul()[0]) * common(expr.args)

@@ -4,55 +4,39 @@ from __future__ import annotations
 
 from sympy import Expr
 
-from eqc.compiler.ir.expr import EXAMPLES, PI, STEPS, TRUE, Op, Read
+from eqc.compiler.ir.expr import EXAMPLES, PI, STEPS, TRUE, Op, Read, Sign
+from eqc.compiler.ir.kinds import Combine, Role
 from eqc.compiler.ir.program import Program
 
 from .dataflow import Facts
-
-UNKNOWN, NONNEGATIVE, POSITIVE = 0, 1, 2
 
 
 class Signs:
     def __init__(self, program: Program, opaque: frozenset[str] = frozenset()) -> None:
         self.program = program
-        self.tensors = Facts(program, self._of_tensor, UNKNOWN)
-        self.tensors.known |= dict.fromkeys(opaque, UNKNOWN)
+        self.tensors = Facts(program, self._of_tensor, Sign.UNKNOWN)
+        self.tensors.known |= dict.fromkeys(opaque, Sign.UNKNOWN)
 
-    def __call__(self, expr: Expr) -> int:
+    def __call__(self, expr: Expr) -> Sign:
         if isinstance(expr, Read):
             return self.tensors[expr.name]
         if expr.is_Number:
-            return POSITIVE if expr > 0 else NONNEGATIVE if expr == 0 else UNKNOWN
+            return Sign.POSITIVE if expr > 0 else Sign.NONNEGATIVE if expr == 0 else Sign.UNKNOWN
         if expr.is_Atom:
-            return POSITIVE if expr in (PI, EXAMPLES) else NONNEGATIVE if expr == STEPS else UNKNOWN
+            return Sign.POSITIVE if expr in (PI, EXAMPLES) else Sign.NONNEGATIVE if expr == STEPS else Sign.UNKNOWN
         if expr.is_Pow:
-            return max(self(expr.base), NONNEGATIVE if expr.exp.is_even else UNKNOWN)
+            return max(self(expr.base), Sign.NONNEGATIVE if expr.exp.is_even else Sign.UNKNOWN)
         if not isinstance(expr, Op):
             signs = [self(argument) for argument in expr.args]
             return max(signs) if expr.is_Add and min(signs) else min(signs)
-        match expr.name:
-            case "exp" | "sigmoid" | "tail_sigmoid" | "uniform" | "rescaling":
-                return POSITIVE
-            case "erfc":
-                return NONNEGATIVE
-            case "sqrt" | "abs":
-                return max(NONNEGATIVE, self(expr.args[0]))
-            case "maximum" | "logaddexp":
-                return max(map(self, expr.args))
-            case "minimum":
-                return min(map(self, expr.args))
-            case "select":
-                return min(map(self, expr.args[1:]))
-            case "pow" | "sg" | "sign" | "index" | "scaled" | "extended":
-                return self(expr.args[0])
-        return UNKNOWN
+        return expr.operator.sign(self, expr.args) if expr.operator.sign else Sign.UNKNOWN
 
-    def _of_tensor(self, name: str) -> int:
+    def _of_tensor(self, name: str) -> Sign:
         """A tensor may be newer than the program."""
         tensor, own = self.program.tensors.get(name), self.program.definitions.get(name)
-        if own and own[0].op in ("=", "sum", "prod"):
-            whole = own[0].op == "prod" or all(equation.guard == TRUE for equation in own)
-            return min(POSITIVE if whole else NONNEGATIVE, *(self(equation.body) for equation in own))
-        if tensor and tensor.role == "given" and tensor.domain.lo is not None and tensor.domain.lo.is_Number:
+        if own and own[0].op in (Combine.ASSIGN, Combine.SUM, Combine.PROD):
+            whole = own[0].op == Combine.PROD or all(equation.guard == TRUE for equation in own)
+            return min(Sign.POSITIVE if whole else Sign.NONNEGATIVE, *(self(equation.body) for equation in own))
+        if tensor and tensor.role == Role.GIVEN and tensor.domain.lo is not None and tensor.domain.lo.is_Number:
             return self(tensor.domain.lo)
-        return UNKNOWN
+        return Sign.UNKNOWN

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from sympy import Expr
 
 from eqc.compiler.interpreter.interpreter import value
-from eqc.compiler.ir.expr import INFINITY, PI, Read, is_op, replace_nodes, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import INFINITY, PI, Read, is_op, symbols
+from eqc.compiler.ir.traversal import replace_nodes
 
 _SCALES = 1, -1, 1, -1, 10, -10, 10, -10, 1000, -1000
 """Of the values of the reads in each trial. A negative scale allows both signs."""
@@ -33,7 +35,7 @@ def jumps(formula: Expr, switch: Expr, order: int = 0) -> bool:
     leaves: dict[Expr, Expr] = {}
 
     def as_symbol(node: Expr) -> Expr | None:
-        is_leaf = isinstance(node, Read) or is_op(node, "uniform")
+        is_leaf = isinstance(node, Read) or is_op(node, ops.UNIFORM)
         return leaves.setdefault(node, sp.Dummy()) if is_leaf else None
 
     switch = replace_nodes(switch, as_symbol)

@@ -8,8 +8,10 @@ from __future__ import annotations
 
 from sympy import Expr
 
-from eqc.compiler.ir.expr import ZERO, Op, is_op, reads, transform
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ZERO, is_op, reads
 from eqc.compiler.ir.program import Program, reachable
+from eqc.compiler.ir.traversal import transform
 
 from .partials import varying
 
@@ -17,7 +19,7 @@ from .partials import varying
 def drop_unused_steps(program: Program, outputs: frozenset[str]) -> Program:
     """A step needs a Jacobian, so only those stay that some derivative may pass through."""
     if not any(
-        is_op(node, "implicit") for equation in program.equations for node in (equation.body, *equation.body.args)
+        is_op(node, ops.IMPLICIT) for equation in program.equations for node in (equation.body, *equation.body.args)
     ):
         return program
 
@@ -27,7 +29,7 @@ def drop_unused_steps(program: Program, outputs: frozenset[str]) -> Program:
         for equation in program.definitions[name]:
             values = (read for expr in (_plain(equation.body), equation.guard, *equation.at) for read in reads(expr))
             found += [(read.name, False) for read in values]
-            if differentiated or is_op(equation.body, "partial"):
+            if differentiated or is_op(equation.body, ops.PARTIAL):
                 found += [(other, True) for other in varying(equation.body)]
         return found
 
@@ -36,4 +38,4 @@ def drop_unused_steps(program: Program, outputs: frozenset[str]) -> Program:
 
 
 def _plain(expr: Expr) -> Expr:
-    return transform(expr, lambda node: Op("implicit", node.args[0], ZERO) if is_op(node, "implicit") else node)
+    return transform(expr, lambda node: ops.IMPLICIT(node.args[0], ZERO) if is_op(node, ops.IMPLICIT) else node)

@@ -13,8 +13,12 @@ from functools import cached_property
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import INFINITY, KEY, Op, Read, is_op, nodes, op, reads, select, substitute, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import INFINITY, KEY, Operator, Read, is_op, nodes, reads, symbols
+from eqc.compiler.ir.kinds import Combine, MatrixOp, Role
+from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Equation, Program, indices, reachable
+from eqc.compiler.ir.traversal import substitute
 from eqc.compiler.simplify.normalise import element
 from eqc.grammar.diagnostics import SpecError, fault
 
@@ -41,6 +45,9 @@ _KINK = (
     "write a smooth function in its place, such as softplus for ReLU",
 )
 
+_SORTED = Operator("sorted", 1)
+"""Stands for the order of a vector, which jumps where two entries meet."""
+
 
 def refuse_random_jumps(program: Program) -> Program:
     if not (pending := requests(program)) or not any(KEY in symbols(e.body) for e in program.equations):
@@ -58,12 +65,12 @@ def refuse_random_jumps(program: Program) -> Program:
 def _parts(equation: Equation) -> list[Expr]:
     """A sorting counts as one more node."""
     parts = unstopped_parts(equation.body, equation.guard, *equation.at)
-    return [*parts, Op("argsort", equation.body)] if equation.op == "argsort" else parts
+    return [*parts, _SORTED(equation.body)] if equation.op == MatrixOp.ARGSORT else parts
 
 
 def _operands(node: Expr) -> tuple[Expr, ...]:
     """Of a switch or a kink."""
-    is_rough = is_op(node, "lt", "le", "floor", "sign", "poisson", "argsort", "maximum", "minimum", "abs")
+    is_rough = is_op(node, ops.LT, ops.LE, ops.FLOOR, ops.SIGN, ops.POISSON, _SORTED, ops.MAXIMUM, ops.MINIMUM, ops.ABS)
     return tuple(node.args) if is_rough and not any(INFINITY in symbols(x) and not reads(x) for x in node.args) else ()
 
 
@@ -85,7 +92,7 @@ class _Noise:
         self.formulas = program.tensors.keys() - {e.tensor for e in program.equations if KEY in symbols(e.body)}
         """The tensors that draw nothing themselves."""
         for equation in program.equations:
-            draws = [node for node in nodes(equation.body) if is_op(node, "uniform")]
+            draws = [node for node in nodes(equation.body) if is_op(node, ops.UNIFORM)]
             self.drawn_in |= {draw: _Source(equation, _repeats(draw.args[0])) for draw in draws}
             if own := {self.drawn_in[node] for node in smooth_parts(equation.body) if node in draws} if draws else None:
                 for name in moved_by(program, [equation.tensor]):
@@ -99,7 +106,7 @@ class _Noise:
 def _repeats(state: Expr) -> frozenset[Expr]:
     """The indices that are mixed into the key before the draw's name is."""
     found: frozenset[Expr] = frozenset()
-    while is_op(state, "mix"):
+    while is_op(state, ops.MIX):
         state, part = state.args
         found = frozenset() if part.is_Integer and part >= 0 else found | symbols(part)
     return found
@@ -124,7 +131,7 @@ class _Derivative:
     @cached_property
     def inner(self) -> list[tuple[set[str], set[str]]]:
         """For each derivative that the value holds: what moves its value, and what its variable moves."""
-        held = (e.body.args for name in self.used for e in self.program.definitions[name] if is_op(e.body, "partial"))
+        held = (e.body.args for name in self.used for e in self.program.definitions[name] if is_op(e.body, ops.PARTIAL))
         return [(moving(self.program, y.name), moved_by(self.program, [x.name])) for y, x in held]
 
     def obstacles(self) -> Iterator[tuple[tuple[str, ...], Equation]]:
@@ -140,8 +147,8 @@ class _Derivative:
 
     def _judge(self, equation: Equation, node: Expr, sources: set[_Source]) -> Iterator[tuple[str, ...]]:
         is_averaged = any(source.repeats - set(indices(self.request.loops)) for source in sources)
-        if is_op(node, "maximum", "minimum", "abs"):
-            switch = op("lt", node.args[0], node.args[1] if node.args[1:] else 0)
+        if is_op(node, ops.MAXIMUM, ops.MINIMUM, ops.ABS):
+            switch = ops.LT(node.args[0], node.args[1] if node.args[1:] else 0)
             if is_averaged and self._is_differentiated(equation, node) and self._jumps(equation, switch, 1):
                 yield _KINK
             return
@@ -155,14 +162,14 @@ class _Derivative:
                 yield _DRAW
         elif not (is_averaged or direct or not self._has_data(node)) or self._only_reorders(equation, node):
             return
-        elif is_op(node, "argsort") or self._jumps(equation, node, 0):
+        elif is_op(node, _SORTED) or self._jumps(equation, node, 0):
             yield _EVENT
         elif is_averaged and self._is_differentiated(equation, node) and self._jumps(equation, node, 1):
             yield _KINK
 
     def _only_reorders(self, equation: Equation, node: Expr) -> bool:
         """Does it compare entries, and serve only to pick among those? Two that change places are equal as they do."""
-        if not all(map(self._moves, node.args)) or is_op(node, "floor", "sign"):
+        if not all(map(self._moves, node.args)) or is_op(node, ops.FLOOR, ops.SIGN):
             return False
 
         def leaves(expr: Expr) -> set[str]:
@@ -174,8 +181,8 @@ class _Derivative:
 
         def other_uses(name: str) -> Iterator[str]:
             for reader in (e for e in self.program.readers[name] if e.tensor in self.used):
-                formula = Op("all", reader.body, reader.guard, *reader.at)
-                indexed = [read for read in reader.reads if any(x.name == name for x in reads(Op("all", *read.args)))]
+                formula = sp.Tuple(reader.body, reader.guard, *reader.at)
+                indexed = [read for read in reader.reads if any(x.name == name for x in reads(sp.Tuple(*read.args)))]
                 picked, shown = leaves(sp.Add(*indexed)), leaves(sp.Add(*reader.reads))
                 if any(picked <= entry <= shown for entry in compared):
                     formula = formula.xreplace(dict.fromkeys(indexed, Read("")))
@@ -187,7 +194,7 @@ class _Derivative:
     def _has_data(self, node: Expr) -> bool:
         """A condition on data, such as a threshold of confidence, is no event of the draws that only perturb it."""
         behind = self.program.ancestors(read.name for read in reads(node))
-        return any(self.program.tensors[name].role == "given" for name in behind)
+        return any(self.program.tensors[name].role == Role.GIVEN for name in behind)
 
     def _is_differentiated(self, equation: Equation, node: Expr) -> bool:
         """Does the value hold a derivative that passes through this node?"""
@@ -203,13 +210,15 @@ class _Derivative:
         within = moving(self.program, self.value) & self.moved
 
         def is_cost(factor: Expr) -> bool:
-            is_stopped = any(is_op(node, "sg") for node in nodes(factor))
+            is_stopped = any(is_op(node, ops.SG) for node in nodes(factor))
             return any(read.name in after for read in reads(factor)) and (is_stopped or not is_averaged)
 
         def is_score(factor: Expr) -> bool:
             behind = set[str]().union(*(moving(self.program, name) for name in varying(factor))) & within
             bodies = (e.body for name in behind for e in self.program.definitions[name])
-            has_log = any(is_op(node, "log", "log1p") and self._moves(node) for node in smooth_parts(factor, *bodies))
+            has_log = any(
+                is_op(node, ops.LOG, ops.LOG1P) and self._moves(node) for node in smooth_parts(factor, *bodies)
+            )
             return has_log and any(read.name in after for read in reads(factor))
 
         bodies = (
@@ -228,13 +237,13 @@ class _Derivative:
         """Does the jump of this `order` show in the equation, and also in some reader of what it defines?"""
         from .continuity import jumps  # it loads the evaluator
 
-        whole = opened(self.program, Op("both", select(equation.guard, equation.body), switch), self.noise.formulas)
+        whole = opened(self.program, sp.Tuple(select(equation.guard, equation.body), switch), self.noise.formulas)
         if not (any(switch in nodes(place) for place in equation.at) or jumps(whole.args[0], whole.args[1], order)):
             return False
         if (
             not depth
             or equation.tensor == self.value
-            or equation.op != "="
+            or equation.op != Combine.ASSIGN
             or not equation.covers(self.program.tensors[equation.tensor])
         ):
             return True

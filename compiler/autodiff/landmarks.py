@@ -12,14 +12,18 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import ONE, ZERO, Read, is_op, nodes, op, reads, replace_nodes, select, substitute, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ONE, ZERO, Read, is_op, nodes, reads, symbols
+from eqc.compiler.ir.kinds import Combine
+from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, Equation, Program, indices
+from eqc.compiler.ir.traversal import replace_nodes, substitute
 
 QUADRATURE = "quadrature"
 """The note on the equations of an integral's own sums, which say nothing about an outer integrand."""
 JUMP, BEND, SMOOTH = range(3)
 
-_INVERSES = {"log": "exp", "exp": "log", "log1p": "expm1", "expm1": "log1p"}
+_INVERSES = {ops.LOG: ops.EXP, ops.EXP: ops.LOG, ops.LOG1P: ops.EXPM1, ops.EXPM1: ops.LOG1P}
 _LONGEST = 200
 """The most nodes that a definition is written out to."""
 
@@ -61,7 +65,7 @@ def survey(
             marks = [m for m in marks if not any(a.is_example or symbols(a.size) & inner for a in m.axes)]
             found |= {m.place: m for m in marks if m.place not in found or kind < found[m.place].kind}
             if kind == JUMP:
-                jumps.append(Jump(gap, axes_of(gap, equation), bool(marks) and not is_op(node, "floor")))
+                jumps.append(Jump(gap, axes_of(gap, equation), bool(marks) and not is_op(node, ops.FLOOR)))
     return sorted(found.values(), key=lambda landmark: landmark.kind), jumps
 
 
@@ -70,16 +74,16 @@ def _signs(equation: Equation, varying: Container[str]) -> Iterator[tuple[Expr, 
     for node in nodes(equation.body, equation.guard):
         if not any(read.name in varying for read in reads(node)):
             continue
-        if is_op(node, "lt", "le", "sign", "floor"):
+        if is_op(node, ops.LT, ops.LE, ops.SIGN, ops.FLOOR):
             from .continuity import jumps  # it loads the evaluator
 
             is_jump = jumps(select(equation.guard, equation.body), node)
             yield node, node.args[0] - sum(node.args[1:]), JUMP if is_jump else BEND
-        elif is_op(node, "maximum", "minimum"):
+        elif is_op(node, ops.MAXIMUM, ops.MINIMUM):
             yield node, node.args[0] - node.args[1], BEND
-        elif is_op(node, "abs", "sqrt", "log", "pow") or (node.is_Pow and node.exp < 0):
+        elif is_op(node, ops.ABS, ops.SQRT, ops.LOG, ops.POW) or (node.is_Pow and node.exp < 0):
             yield node, node.args[0], BEND
-        elif node.is_Pow or is_op(node, "exp", "expm1", "tanh", "erf", "erfc", "arctan"):
+        elif node.is_Pow or is_op(node, ops.EXP, ops.EXPM1, ops.TANH, ops.ERF, ops.ERFC, ops.ARCTAN):
             yield node, node.args[0], SMOOTH
 
 
@@ -89,7 +93,7 @@ class _Finder:
         needed = program.ancestors(read.name for read in integrand.reads)
         equations = [e for name in needed for e in program.definitions[name] if e.note != QUADRATURE]
         # An evaluation bar puts the variable in a name's place.
-        bars = (e.body.args[1:] for e in equations if is_op(e.body, "replaced"))
+        bars = (e.body.args[1:] for e in equations if is_op(e.body, ops.REPLACED))
         self.stand_ins = {old.name: new for args in bars for old, new in zip(args[::2], args[1::2], strict=True)}
         varying = set(program.descendants([variable]))
         self.stand_ins = {old: new for old, new in self.stand_ins.items() if new.name in varying and not new.args}
@@ -110,7 +114,11 @@ class _Finder:
             self._written[read] = read
             if read.name in self.stand_ins:
                 self._written[read] = self._written_out(self.stand_ins[read.name])
-            elif (formula := self.program.formula(read.name)) and formula.op == "=" and formula.note != QUADRATURE:
+            elif (
+                (formula := self.program.formula(read.name))
+                and formula.op == Combine.ASSIGN
+                and formula.note != QUADRATURE
+            ):
                 body = self._written_out(substitute(formula.body, dict(zip(formula.at, read.args, strict=True))))
                 self._written[read] = body if sum(1 for _ in nodes(body)) < _LONGEST else read
         return self._written.get(read, read)
@@ -143,14 +151,14 @@ class _Finder:
 
 def _inverted(expr: Expr, target: Expr) -> list[Expr]:
     """The values of its first argument at which `expr` is `target`."""
-    is_negative, is_even = target.is_Number and target < 0, is_op(expr, "abs") or (expr.is_Pow and expr.exp % 2 == 0)
+    is_negative, is_even = target.is_Number and target < 0, is_op(expr, ops.ABS) or (expr.is_Pow and expr.exp % 2 == 0)
     if is_op(expr, *_INVERSES):
-        return [] if is_op(expr, "exp") and (is_negative or target == 0) else [op(_INVERSES[expr.name], target)]
-    if is_op(expr, "sqrt"):
+        return [] if is_op(expr, ops.EXP) and (is_negative or target == 0) else [_INVERSES[expr.operator](target)]
+    if is_op(expr, ops.SQRT):
         return [] if is_negative else [target**2]
     if (is_even and is_negative) or not (expr.is_Pow or is_even):
         return []
     if target == 0:
         return [] if expr.is_Pow and expr.exp < 0 else [ZERO]
-    size = op("pow", op("abs", target), 1 / expr.exp) if expr.is_Pow else target
-    return [size, -size] if is_even else [op("sign", target) * size]
+    size = ops.POW(ops.ABS(target), 1 / expr.exp) if expr.is_Pow else target
+    return [size, -size] if is_even else [ops.SIGN(target) * size]

@@ -12,10 +12,12 @@ from sympy import Expr
 
 from eqc.compiler.analysis.dataflow import Facts
 from eqc.compiler.analysis.dependence import components
-from eqc.compiler.analysis.signs import POSITIVE, Signs
-from eqc.compiler.ir.expr import INFINITY, ONE, TRUE, Read, all_of, between, conjuncts, is_op, nodes, reads, symbols
-from eqc.compiler.ir.extended import ROUTINES
+from eqc.compiler.analysis.signs import Signs
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import INFINITY, ONE, TRUE, Read, Sign, is_op, nodes, reads, symbols
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
+from eqc.compiler.ir.ops import all_of, between, conjuncts
 from eqc.compiler.ir.program import Equation, Program, Tensor
 
 from .partials import partials
@@ -26,7 +28,7 @@ USED, SKIPPED, UNTAKEN = 0, 1, 2
 Skipping is followed only through element-wise definitions. Beyond them it would mask every layer of a ReLU network.
 """
 
-_PARTIAL = ("arcsin", "arccos", "log_bessel", *ROUTINES)
+_UNBOUNDED = (ops.EXP, ops.EXPM1, *(row for row in ops.OPERATORS.values() if row.is_partial))
 
 
 class Branches:
@@ -71,11 +73,14 @@ class Branches:
         """Can an ∞ that was written out reach this by arithmetic alone?"""
         if isinstance(expr, Read):
             return self._masks[expr.name]
-        parts = expr.args if expr.is_Add or expr.is_Mul else expr.args[1:] if is_op(expr, "select") else ()
+        parts = expr.args if expr.is_Add or expr.is_Mul else expr.args[1:] if is_op(expr, ops.SELECT) else ()
         return expr == INFINITY or any(map(self.is_mask, parts))
 
     def _holds_mask(self, name: str) -> bool:
-        return any(e.op in ("=", "sum") and self.is_mask(e.body) for e in self.program.definitions.get(name, ()))
+        return any(
+            e.op in (Combine.ASSIGN, Combine.SUM) and self.is_mask(e.body)
+            for e in self.program.definitions.get(name, ())
+        )
 
     def _holds_singular(self, name: str) -> bool:
         return any(not _is_tame(e) or self._is_singular(e.body) for e in self.program.definitions[name])
@@ -85,10 +90,10 @@ class Branches:
             if isinstance(node, Read) and self.levels.get(node.name, USED) != USED:
                 if self._singular[node.name]:
                     return True
-            elif (node.is_Pow and node.exp < 0) or is_op(node, "log", "log1p", "sqrt", "pow", "lgamma"):
-                if self.signs(node.args[0]) != POSITIVE:
+            elif (node.is_Pow and node.exp < 0) or is_op(node, ops.LOG, ops.LOG1P, ops.SQRT, ops.POW, ops.LGAMMA):
+                if self.signs(node.args[0]) != Sign.POSITIVE:
                     return True
-            elif node == INFINITY or is_op(node, "exp", "expm1", "polygamma", "undefined", *_PARTIAL):
+            elif node == INFINITY or is_op(node, *_UNBOUNDED):
                 return True
         return False
 
@@ -97,7 +102,7 @@ def is_contraction(equation: Equation) -> bool:
     """Is this a sum of products, each of whose operands is used many times?"""
     operands = [factor for factor in equation.body.args if reads(factor)] if equation.body.is_Mul else []
     loops = {loop.index for loop in equation.loops if loop.index in symbols(equation.body)}
-    return equation.op == "sum" and bool(operands) and not any(loops <= symbols(factor) for factor in operands)
+    return equation.op == Combine.SUM and bool(operands) and not any(loops <= symbols(factor) for factor in operands)
 
 
 def _is_elementwise(equation: Equation, read: Read) -> bool:
@@ -106,7 +111,9 @@ def _is_elementwise(equation: Equation, read: Read) -> bool:
 
 def _is_tame(equation: Equation) -> bool:
     """Does it make finite values of finite ones? An empty maximum does not."""
-    return equation.op in ("=", "sum") or (equation.op in ("max", "min") and equation.guard == TRUE)
+    return equation.op in (Combine.ASSIGN, Combine.SUM) or (
+        equation.op in (Combine.MAX, Combine.MIN) and equation.guard == TRUE
+    )
 
 
 def _cover(uses: list[tuple[Equation, Read]], tensor: Tensor) -> bool:
@@ -132,11 +139,11 @@ def _cover(uses: list[tuple[Equation, Read]], tensor: Tensor) -> bool:
 
 def _level(condition: Expr, equation: Equation, padded: tuple[Expr, ...]) -> int:
     """`padded` says that the read is in range. A condition that asks no more than that passes no element over."""
-    level = SKIPPED if equation.op in ("max", "min") else USED
+    level = SKIPPED if equation.op in (Combine.MAX, Combine.MIN) else USED
     for part in conjuncts(condition) + conjuncts(equation.guard):
         if part in padded:
             continue
-        test = part.args[0] if is_op(part, "not") else part
-        kink = is_op(test, "lt") and any(is_op(side, "maximum", "minimum") for side in test.args)
-        level = max(level, SKIPPED if kink or is_op(test, "vanishes") or not reads(test) else UNTAKEN)
+        test = part.args[0] if is_op(part, ops.NOT) else part
+        kink = is_op(test, ops.LT) and any(is_op(side, ops.MAXIMUM, ops.MINIMUM) for side in test.args)
+        level = max(level, SKIPPED if kink or is_op(test, ops.VANISHES) or not reads(test) else UNTAKEN)
     return level

@@ -6,14 +6,17 @@ from collections.abc import Container, Iterable
 
 from sympy import Expr
 
-from eqc.compiler.ir.expr import Read, is_op, nodes, replace_reads
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import Read, is_op, nodes
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import Program, reachable
+from eqc.compiler.ir.traversal import replace_reads
 from eqc.compiler.simplify.normalise import element
 
 from .activity import carries
 from .partials import edges
 
-REQUESTS = ("partial", "implicit", "settled")
+REQUESTS = (ops.PARTIAL, ops.IMPLICIT, ops.SETTLED)
 _DEEPEST, _LARGEST = 6, 300
 """How many definitions deep a formula is opened, and how many nodes it may then have."""
 
@@ -41,7 +44,7 @@ def unstopped_parts(*exprs: Expr) -> list[Expr]:
     """The nodes that these depend on in any way, but for those whose derivative is stopped or is given otherwise."""
 
     def operands(node: Expr) -> tuple[Expr, ...]:
-        return () if is_op(node, "sg") else tuple(node.args[1:] if is_op(node, "implicit") else node.args)
+        return () if is_op(node, ops.SG) else tuple(node.args[1:] if is_op(node, ops.IMPLICIT) else node.args)
 
     return reachable(exprs, operands)
 
@@ -51,7 +54,7 @@ def opened(program: Program, expr: Expr, names: Container[str]) -> Expr:
 
     def written_out(read: Read) -> Expr:
         formula = program.formula(read.name) if read.name in names else None
-        is_plain = formula and formula.op == "=" and not is_op(formula.body, *REQUESTS)
+        is_plain = formula and formula.op == Combine.ASSIGN and not is_op(formula.body, *REQUESTS)
         return element(formula, read) if formula and is_plain else read
 
     for _ in range(_DEEPEST):

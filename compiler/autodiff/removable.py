@@ -15,25 +15,12 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.analysis.signs import Signs
-from eqc.compiler.ir.expr import (
-    COMPARISONS,
-    FALSE,
-    TRUE,
-    ZERO,
-    Op,
-    Read,
-    all_of,
-    conjuncts,
-    factors,
-    failure,
-    is_op,
-    nodes,
-    op,
-    reads,
-    replace_nodes,
-    select,
-)
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import FALSE, TRUE, ZERO, Read, factors, is_op, nodes, reads
+from eqc.compiler.ir.kinds import Combine
+from eqc.compiler.ir.ops import COMPARISONS, Failure, all_of, conjuncts, select
 from eqc.compiler.ir.program import IDENTITY, Builder, Equation, Program
+from eqc.compiler.ir.traversal import replace_nodes
 
 from .landmarks import QUADRATURE
 from .partials import varying
@@ -84,10 +71,10 @@ def mend_points(program: Program) -> Program:
         if not (asking := [path for path in paths if path.meets(equation, point)]):
             continue
         moved, whole = set[str]().union(*(path.moved for path in asking)), changed.get(equation, shown[equation])
-        formulas = Op("all", point.gap, *(_taken(whole.body, point.gap, side) for side in (0, *point.sides)))
+        formulas = sp.Tuple(point.gap, *(_taken(whole.body, point.gap, side) for side in (0, *point.sides)))
         gap, *branches = opened(program, formulas, moved - fixed).args
         steps = (branch - branches[0] for branch in branches[1:])
-        if {read for read in reads(gap) if read.name in moved}.isdisjoint(reads(Op("all", *steps))):
+        if {read for read in reads(gap) if read.name in moved}.isdisjoint(reads(sp.Tuple(*steps))):
             continue  # a plain switch, whose branches have one slope
         order = max(_order(path, asking) for path in asking)
         terms = _taylor(gap, branches[0], dict(zip(point.sides, branches[1:], strict=True)), order, moved)
@@ -104,15 +91,15 @@ def mend_points(program: Program) -> Program:
 
 
 def _is_indicator(body: Expr) -> bool:
-    return is_op(body, "select") and is_op(body.args[0], "eq", "ne") and all(x.is_Number for x in body.args[1:])
+    return is_op(body, ops.SELECT) and is_op(body.args[0], ops.EQ, ops.NE) and all(x.is_Number for x in body.args[1:])
 
 
 def _shown(program: Program, equation: Equation, indicators: Container[str]) -> Equation:
     """With its branches in its body: those of the named indicators that it reads, and that of a sum over x ≠ 0."""
-    if equation.op in ("=", "sum") and any(read.name in indicators for read in equation.reads):
+    if equation.op in (Combine.ASSIGN, Combine.SUM) and any(read.name in indicators for read in equation.reads):
         equation = replace(equation, body=opened(program, equation.body, indicators))
-    moved = [part for part in conjuncts(equation.guard) if is_op(part, "ne") and varying(part.args[0] - part.args[1])]
-    if not moved or equation.op not in ("sum", "prod"):
+    moved = [part for part in conjuncts(equation.guard) if is_op(part, ops.NE) and varying(part.args[0] - part.args[1])]
+    if not moved or equation.op not in (Combine.SUM, Combine.PROD):
         return equation
     guard = all_of(part for part in conjuncts(equation.guard) if part not in moved)
     return replace(equation, guard=guard, body=select(all_of(moved), equation.body, IDENTITY[equation.op]))
@@ -124,7 +111,7 @@ def _compared(node: Expr) -> tuple[Expr, tuple[int, int]] | None:
         return None
     sign = -1 if difference.could_extract_minus_sign() else 1
     gap = sign * difference
-    if is_op(gap, "abs") or (gap.is_Pow and gap.exp > 0 and gap.exp.is_even):
+    if is_op(gap, ops.ABS) or (gap.is_Pow and gap.exp > 0 and gap.exp.is_even):
         return -gap.args[0] if gap.args[0].could_extract_minus_sign() else gap.args[0], (sign, sign)
     return gap, (sign, -sign)
 
@@ -134,8 +121,8 @@ def _taken(body: Expr, gap: Expr, side: int) -> Expr:
 
     def decided(node: Expr) -> Expr | None:
         if (found := _compared(node)) is None or found[0] != gap:
-            return node if is_op(node, "sg") else None
-        return op(node.name, side and found[1][side < 0], 0)
+            return node if is_op(node, ops.SG) else None
+        return node.operator(side and found[1][side < 0], 0)
 
     return replace_nodes(body, decided)
 
@@ -145,18 +132,18 @@ def _points(equation: Equation, signs: Signs) -> Iterator[_Point]:
         sides, own = (1,) if signs(gap) else (1, -1), _taken(equation.body, gap, 0)
         apart = all_of(_differ(own, _taken(equation.body, gap, side)) for side in sides)
         if apart != FALSE:
-            yield _Point(gap, op("and", op("eq", gap, 0), apart), sides)
+            yield _Point(gap, ops.AND(ops.EQ(gap, 0), apart), sides)
 
 
 def _differ(a: Expr, b: Expr) -> Expr:
     """Where two formulas take different branches."""
     if a == b:
         return FALSE
-    if is_op(a, "select") and is_op(b, "select") and a.args[0] == b.args[0]:
+    if is_op(a, ops.SELECT) and is_op(b, ops.SELECT) and a.args[0] == b.args[0]:
         return select(a.args[0], _differ(a.args[1], b.args[1]), _differ(a.args[2], b.args[2]))
     for one, other in ((a, b), (b, a)):
-        if is_op(one, "select") and other in one.args[1:]:
-            return one.args[0] if other == one.args[2] else op("not", one.args[0])
+        if is_op(one, ops.SELECT) and other in one.args[1:]:
+            return one.args[0] if other == one.args[2] else ops.NOT(one.args[0])
     if (a.is_Add and b.is_Add) or (a.is_Mul and b.is_Mul):
         own, others = set(a.args) - set(b.args), set(b.args) - set(a.args)
         return _differ(own.pop(), others.pop()) if len(own) == len(others) == 1 else TRUE
@@ -192,7 +179,7 @@ def _taylor(gap: Expr, own: Expr, sides: Mapping[int, Expr], order: int, moved: 
             terms = [{sp.expand(one[k] * side**k) for side, one in series.items()} for k in range(order + 1)]
             new = set(nodes(*set[Expr]().union(*terms))) - set(nodes(own))
             divisors = (node.base for node in new if node.is_Pow and node.exp < 0)
-            if not set(reads(slope)).isdisjoint(reads(Op("all", *divisors))):  # the slope may be 0
+            if not set(reads(slope)).isdisjoint(reads(sp.Tuple(*divisors))):  # the slope may be 0
                 return None
             return [term.pop() for term in terms[: next((k for k, t in enumerate(terms) if len(t) > 1), None)]]
     return None
@@ -212,17 +199,17 @@ def _pivot(gap: Expr, moved: Container[str]) -> tuple[Expr, Expr, Expr] | None:
 
 def _power(gap: Expr, exponent: int) -> Expr:
     """An even power of a norm is smooth at the origin, where the norm is not."""
-    root = gap.args[2] if is_op(gap, "select") and is_op(gap.args[0], "eq") and gap.args[1] == 0 else gap
-    if is_op(root, "sqrt") and exponent % 2 == 0 and (root is gap or gap.args[0] == op("eq", root.args[0], 0)):
+    root = gap.args[2] if is_op(gap, ops.SELECT) and is_op(gap.args[0], ops.EQ) and gap.args[1] == 0 else gap
+    if is_op(root, ops.SQRT) and exponent % 2 == 0 and (root is gap or gap.args[0] == ops.EQ(root.args[0], 0)):
         return root.args[0] ** (exponent // 2)
     return gap**exponent
 
 
 def _total_gap(builder: Builder, equation: Equation, point: _Point) -> Read:
     """The sum of the gaps that are at the point. Their weights differ, so that no slopes cancel."""
-    weight = 2 + op("sin", sp.Add(*(loop.index * (k + 1) ** 2 for k, loop in enumerate(equation.loops))))
+    weight = 2 + ops.SIN(sp.Add(*(loop.index * (k + 1) ** 2 for k, loop in enumerate(equation.loops))))
     body = select(point.holds, weight * point.gap)
-    return builder.define_over((), replace(equation, body=body, op="sum" if equation.loops else "="))
+    return builder.define_over((), replace(equation, body=body, op=Combine.SUM if equation.loops else Combine.ASSIGN))
 
 
 def _checked(builder: Builder, request: Equation, totals: Sequence[Read]) -> Equation:
@@ -231,7 +218,7 @@ def _checked(builder: Builder, request: Equation, totals: Sequence[Read]) -> Equ
     answer = builder.define_over(request.loops, replace(request, loops=()))
     for total in totals:
         like = replace(request, loops=(), span=builder.tensors[total.name].span)
-        slope = builder.define_over(request.loops, replace(like, body=Op("partial", total, request.body.args[1])))
-        body = select(op("lt", 0, op("abs", slope)), failure(message, hint), answer)
+        slope = builder.define_over(request.loops, replace(like, body=ops.PARTIAL(total, request.body.args[1])))
+        body = select(ops.LT(0, ops.ABS(slope)), Failure(message, hint), answer)
         answer = builder.define_over(request.loops, replace(like, body=body))
     return replace(request, body=answer)

@@ -14,26 +14,13 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.expand.substitution import widen, widened_axes
-from eqc.compiler.ir.expr import (
-    ONE,
-    TRUE,
-    ZERO,
-    Op,
-    Read,
-    all_of,
-    factors,
-    is_leaf,
-    is_op,
-    nodes,
-    op,
-    reads,
-    replace_nodes,
-    select,
-    substitute,
-    symbols,
-)
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ONE, TRUE, ZERO, Op, Read, factors, is_leaf, is_op, nodes, reads, symbols
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.matrix_ops import PRIMITIVES, Algebra, Matrix, operand, result
+from eqc.compiler.ir.ops import all_of, select
 from eqc.compiler.ir.program import Builder, Equation, Program, flat_position, indices
+from eqc.compiler.ir.traversal import replace_nodes, substitute
 from eqc.grammar.diagnostics import SpecError, fault
 
 from .activity import Path, path
@@ -42,7 +29,7 @@ from .partials import partials
 
 
 def requests(program: Program) -> list[Equation]:
-    return [equation for equation in program.equations if is_op(equation.body, "partial")]
+    return [equation for equation in program.equations if is_op(equation.body, ops.PARTIAL)]
 
 
 def varied(program: Program) -> frozenset[str]:
@@ -94,7 +81,7 @@ class Backward:
             at = self._read(table, value, indices(self.extra)).args
             span = program.tensors[value].span
             self.builder.equations.append(
-                Equation(table[value], at, self.extra, ONE, "sum", span=span, note="gradient")
+                Equation(table[value], at, self.extra, ONE, Combine.SUM, span=span, note="gradient")
             )
         for equation in self.passed:
             passed = {read for found in paths for read in found.reads.get(equation, ())}
@@ -125,8 +112,10 @@ class Backward:
         equation = replace(original, loops=(*self.extra, *original.loops), note="gradient")
         equation, cotangent, wins = self._by_body(equation)
         here, reached = Read(equation.tensor, *equation.at), self._read(self.reached, equation.tensor, equation.at)
-        reusable = equation.op == "=" and isinstance(equation.body, Op) and equation.tensor not in self.varied
-        if is_op(equation.body, "maximum", "minimum") and not is_leaf(equation.body.args[0]):
+        reusable = (
+            equation.op == Combine.ASSIGN and isinstance(equation.body, Op) and equation.tensor not in self.varied
+        )
+        if is_op(equation.body, ops.MAXIMUM, ops.MINIMUM) and not is_leaf(equation.body.args[0]):
             reusable = False  # an argument that is computed again may round otherwise, and so seem to have lost
 
         def reuse(expr: Expr) -> Expr:
@@ -139,33 +128,33 @@ class Backward:
             if equation.op in PRIMITIVES:  # any element of the result needs every element of the operand
                 loops = [*dict.fromkeys((*loops, *(loop for loop in original.loops[-2:] if loop in original.free)))]
             whole = replace(equation, tensor=reached.name)
-            return self.builder.define(whole, reached, "sum", loops) if loops else reached
+            return self.builder.define(whole, reached, Combine.SUM, loops) if loops else reached
 
         def masked(term: Expr) -> Expr:
             if not self.branches.may_poison(original, term):
                 return term
             if not (is_contraction(original) and cotangent in factors(term)):
-                return select(op("ne", needing(*indices(original.loops)), 0), term)
+                return select(ops.NE(needing(*indices(original.loops)), 0), term)
             # With the masks on its operands, this is still a product of matrices.
             suspect = [x for x in factors(term) if reads(x) and self.branches.may_poison(original, x)]
-            return sp.Mul(*(select(op("ne", needing(x), 0), x) if x in suspect else x for x in factors(term)))
+            return sp.Mul(*(select(ops.NE(needing(x), 0), x) if x in suspect else x for x in factors(term)))
 
         for read, terms in partials(equation.body, cotangent, self.adjoint, self.branches.is_mask).items():
             if read not in passed:
                 continue
-            if any(is_op(node, "twice") for node in nodes(*terms.values())):
+            if any(is_op(node, ops.TWICE) for node in nodes(*terms.values())):
                 message = "a fixed point or an inner optimum has a first derivative, and this needs its second"
                 hint = "write a fixed number of its steps as a recurrence, which has every derivative"
                 raise fault(message, equation.span, hint) if equation.span else SpecError(message)
             parts, counts = [], []
             for condition, term in terms.items():
-                taken = op("and", wins, reuse(condition))
+                taken = ops.AND(wins, reuse(condition))
                 parts.append(select(taken, reuse(masked(term))))
                 counts.append(select(taken, needing(read, taken) if self.branches.inherits(original, read) else 1))
             for table, body in ((self.adjoint, sp.Add(*parts)), (self.reached, sp.Add(*counts))):
                 target = self._read(table, read.name, read.args)
                 self.builder.equations.append(
-                    replace(equation, tensor=target.name, at=target.args, body=body, op="sum")
+                    replace(equation, tensor=target.name, at=target.args, body=body, op=Combine.SUM)
                 )
 
     def _by_body(self, equation: Equation) -> tuple[Equation, Expr, Expr]:
@@ -173,17 +162,17 @@ class Backward:
         cotangent = self._read(self.adjoint, equation.tensor, equation.at)
         bound = [loop for loop in equation.bound if loop not in self.extra]
         named = replace(equation, tensor=cotangent.name)
-        if equation.op == "prod":
+        if equation.op == Combine.PROD:
             return equation, cotangent * sp.Mul(*self._other_factors(equation, named)), TRUE
-        if equation.op in ("max", "min"):
+        if equation.op in (Combine.MAX, Combine.MIN):
             assert is_leaf(equation.body), "a body that is computed twice might not equal its maximum"
             pair = (equation.body, Read(equation.tensor, *equation.at))
-            winning = op("not", op("lt", *(pair if equation.op == "max" else pair[::-1])))
-            among = replace(named, guard=op("and", equation.guard, winning))
+            winning = ops.NOT(ops.LT(*(pair if equation.op == Combine.MAX else pair[::-1])))
+            among = replace(named, guard=ops.AND(equation.guard, winning))
             if not bound:
                 return equation, cotangent, winning
-            first = self.builder.define(among, flat_position(bound), "min", bound)
-            return equation, cotangent, op("eq", flat_position(bound), first)
+            first = self.builder.define(among, flat_position(bound), Combine.MIN, bound)
+            return equation, cotangent, ops.EQ(flat_position(bound), first)
         if equation.op in PRIMITIVES and (adjoint := PRIMITIVES[equation.op].adjoint):
             rows, columns = equation.loops[-2:]
             algebra = Algebra(self.builder, replace(named, loops=equation.loops[:-2]), self._reached(equation))
@@ -203,14 +192,14 @@ class Backward:
         own = [loop for loop in equation.bound if loop not in self.extra]
         others = {loop.index: loop.fresh() for loop in own}
         names = {index: loop.index for index, loop in others.items()}
-        differs = op("not", all_of(op("eq", old, new) for old, new in names.items()))
+        differs = ops.NOT(all_of(ops.EQ(old, new) for old, new in names.items()))
         if own:
-            guard = op("and", substitute(equation.guard, names), differs)
+            guard = ops.AND(substitute(equation.guard, names), differs)
             rest = replace(named, loops=(*equation.loops, *others.values()), guard=guard)
-            yield self.builder.define(rest, substitute(equation.body, names), "prod", others.values())
+            yield self.builder.define(rest, substitute(equation.body, names), Combine.PROD, others.values())
         for piece in self.program.definitions[equation.tensor]:
             if piece.body != equation.body or piece.loops != equation.loops[len(self.extra) :]:
                 places = zip(piece.at, equation.at, strict=True)
-                if (same := all_of(op("eq", a, b) for a, b in places)) != ZERO:
+                if (same := all_of(ops.EQ(a, b) for a, b in places)) != ZERO:
                     rest = replace(named, loops=(*equation.loops, *piece.bound), guard=piece.guard)
-                    yield select(same, self.builder.define(rest, piece.body, "prod", piece.bound), 1)
+                    yield select(same, self.builder.define(rest, piece.body, Combine.PROD, piece.bound), 1)

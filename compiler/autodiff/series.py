@@ -11,24 +11,10 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.interpreter.interpreter import value
-from eqc.compiler.ir.expr import (
-    COMPARISONS,
-    CONDITIONS,
-    INFINITY,
-    ONE,
-    PI,
-    ZERO,
-    Op,
-    Read,
-    is_op,
-    nodes,
-    op,
-    reads,
-    rebuild,
-    select,
-    symbols,
-    transform,
-)
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import INFINITY, ONE, PI, ZERO, Op, Read, is_op, nodes, reads, symbols
+from eqc.compiler.ir.ops import COMPARISONS, select
+from eqc.compiler.ir.traversal import rebuild, transform
 
 from .partials import edges, partials
 
@@ -84,7 +70,7 @@ class Series:
         """Where the limit is a formula, its sign."""
         if self.terms and not _is_closed(self.terms[0]) and self.low:
             raise NoSeries
-        return op("sign", _settled(self[self.low], exact=False)) if self.terms else ZERO
+        return ops.SIGN(_settled(self[self.low], exact=False)) if self.terms else ZERO
 
 
 class Expansion:
@@ -113,25 +99,25 @@ class Expansion:
             return reduce(operator.mul, [base if expr.exp > 0 else base.inverse()] * abs(int(expr.exp)))
         if not isinstance(expr, Op):
             raise NoSeries
-        match expr.name, expr.args:
-            case "select", (condition, then, otherwise):
+        match expr.operator, expr.args:
+            case ops.SELECT, (condition, then, otherwise):
                 return self._chosen(self._holds(condition), then, otherwise)
-            case "maximum" | "minimum" as name, (a, b):
-                return self._chosen(self._holds(op("lt", *((a, b) if name == "maximum" else (b, a)))), b, a)
-            case "abs", (x,):
+            case ops.MAXIMUM | ops.MINIMUM as name, (a, b):
+                return self._chosen(self._holds(ops.LT(*((a, b) if name == ops.MAXIMUM else (b, a)))), b, a)
+            case ops.ABS, (x,):
                 return self(x).times(self(x).sign())
-            case "sign", (x,):
+            case ops.SIGN, (x,):
                 return self._constant(self(x).sign())
-            case "pow", (base, power) if T in symbols(power):
-                return self(op("exp", power * op("log", base)))
+            case ops.POW, (base, power) if T in symbols(power):
+                return self(ops.EXP(power * ops.LOG(base)))
         return self._composed(expr)
 
     def _holds(self, condition: Expr) -> Expr:
         if T not in symbols(condition):
             return condition
         if is_op(condition, *COMPARISONS):
-            return op(condition.name, self(condition.args[0] - condition.args[1]).sign(), 0)
-        if not is_op(condition, "and", "or", "not"):
+            return condition.operator(self(condition.args[0] - condition.args[1]).sign(), 0)
+        if not is_op(condition, ops.AND, ops.OR, ops.NOT):
             raise NoSeries
         return rebuild(condition, map(self._holds, condition.args))
 
@@ -146,10 +132,10 @@ class Expansion:
         """Taylor's series of a smooth function, in the one argument that varies."""
         argument, *others = (x for x in expr.args if T in symbols(x))
         inner, x = self(argument), Read("")
-        if others or inner.low < 0 or expr.name in CONDITIONS or argument not in (edge[0] for edge in edges(expr)):
+        if others or inner.low < 0 or expr.operator.is_condition or argument not in (edge[0] for edge in edges(expr)):
             raise NoSeries
         offset, power = inner + self._constant(-inner[0]), self._constant(ONE)
-        derivative = Op(expr.name, *(x if part == argument else part for part in expr.args))
+        derivative = Op(expr.operator, *(x if part == argument else part for part in expr.args))
         total = self._constant(ZERO)
         for k in range(self.length):
             at_start = transform(derivative, lambda node: inner[0] if node == x else node)

@@ -13,29 +13,23 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import (
-    HALF,
-    ONE,
-    Op,
-    Read,
-    factors,
-    is_op,
-    new_index,
-    nodes,
-    op,
-    replace_nodes,
-    select,
-    substitute,
-    symbols,
-)
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import HALF, ONE, Read, factors, is_op, new_index, nodes, symbols
+from eqc.compiler.ir.kinds import Combine, EquationKind, MatrixOp
 from eqc.compiler.ir.matrix_ops import MEETING, Algebra, Matrix, negligible, operand
+from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, Builder, Equation, Program, indices
+from eqc.compiler.ir.traversal import replace_nodes, substitute
 
 from .activity import path
 from .partials import partials
 from .reverse import requests, varied
 
-_VALUES_OF = {"eigenvectors": "eigenvalues", "left_vectors": "singular_values", "right_vectors": "singular_values"}
+_VALUES_OF: dict[EquationKind, MatrixOp] = {
+    MatrixOp.EIGENVECTORS: MatrixOp.EIGENVALUES,
+    MatrixOp.LEFT_VECTORS: MatrixOp.SINGULAR_VALUES,
+    MatrixOp.RIGHT_VECTORS: MatrixOp.SINGULAR_VALUES,
+}
 _POINT, _ROW, _COLUMN = Read("point"), new_index("m"), new_index("n")
 
 
@@ -47,7 +41,7 @@ def smooth_matrix_functions(program: Program) -> Program:
     once = on_a_path.difference(*(tensors for name, tensors in paths.items() if name in on_a_path))
     builder, reader = Builder(program, keep_equations=False), _Reader(program, once)
     for equation in program.equations:
-        terms = sp.Add.make_args(equation.body) if equation.op == "sum" and equation.tensor in once else ()
+        terms = sp.Add.make_args(equation.body) if equation.op == Combine.SUM and equation.tensor in once else ()
         found = {term: match for term in terms if (match := reader.match(replace(equation, body=term)))}
         builder.equations += [match.smoothed(builder) for match in found.values()]
         if not found or len(found) < len(terms):
@@ -76,23 +70,23 @@ class _Function:
     def smoothed(self, builder: Builder) -> Equation:
         algebra, a, size = Algebra(builder, self.rest), self.a, min(self.a.rows, self.a.columns)
         if self.is_symmetric:
-            values, u = algebra.apply("eigenvalues", a), algebra.apply("eigenvectors", a)
+            values, u = algebra.apply(MatrixOp.EIGENVALUES, a), algebra.apply(MatrixOp.EIGENVECTORS, a)
             a, v = (a + a.T).times(HALF), u
         else:
-            values, u = algebra.apply("singular_values", a), algebra.apply("left_vectors", a)
-            v = algebra.apply("right_vectors", a).T
+            values, u = algebra.apply(MatrixOp.SINGULAR_VALUES, a), algebra.apply(MatrixOp.LEFT_VECTORS, a)
+            v = algebra.apply(MatrixOp.RIGHT_VECTORS, a).T
         u, v = (algebra.named(_fixed(replace(x, columns=size))) for x in (u, v))
         weights = algebra.named(Matrix(size, ONE, lambda k, _: self.at(values.at(k, k))))
         value = algebra.product(Matrix(u.rows, size, lambda m, k: u.at(m, k) * weights.at(k, ONE)), v.T)
         step = self._step(algebra, a, u, v, lambda k: values.at(k, k), lambda k: weights.at(k, ONE))
-        whole = algebra.named(Matrix(a.rows, a.columns, lambda m, n: Op("implicit", value.at(m, n), step.at(m, n))))
+        whole = algebra.named(Matrix(a.rows, a.columns, lambda m, n: ops.IMPLICIT(value.at(m, n), step.at(m, n))))
         return replace(self.rest, body=self.rest.body * whole.at(*self.places))
 
     def _step(
         self, algebra: Algebra, a: Matrix, u: Matrix, v: Matrix, x: Callable[[Expr], Expr], f: Callable[[Expr], Expr]
     ) -> Matrix:
         size, product = u.columns, algebra.product
-        largest = op("maximum", op("abs", x(ONE)), op("abs", x(size)))
+        largest = ops.MAXIMUM(ops.ABS(x(ONE)), ops.ABS(x(size)))
 
         def table(entry: Callable[[Expr, Expr], Expr], columns: Expr = size) -> Matrix:
             return _fixed(algebra.named(Matrix(size, columns, entry)))
@@ -100,18 +94,18 @@ class _Function:
         def over_sum(k: Expr, j: Expr) -> Expr:
             """(fₖ + fⱼ) / (sₖ + sⱼ), which has a limit at 0 only if f is 0 there."""
             rise, run, slope = f(k) + f(j), x(k) + x(j), self.slope(x(k))
-            jumps = op("and", negligible(run, largest, 8), op("lt", 2 * op("abs", slope) * run, op("abs", rise)))
-            return select(jumps, MEETING, select(op("eq", run, 0), slope, rise / run))
+            jumps = ops.AND(negligible(run, largest, 8), ops.LT(2 * ops.ABS(slope) * run, ops.ABS(rise)))
+            return select(jumps, MEETING, select(ops.EQ(run, 0), slope, rise / run))
 
-        differences = table(lambda k, j: select(op("ne", k, j), self._divided(x(k), x(j), f(k), f(j), largest)))
+        differences = table(lambda k, j: select(ops.NE(k, j), self._divided(x(k), x(j), f(k), f(j), largest)))
         turned = product(u.T, a, v)
         if self.is_symmetric:
             inner = Matrix(size, size, lambda k, j: differences.at(k, j) * turned.at(k, j))
         else:
-            sums = table(lambda k, j: select(op("ne", k, j), over_sum(k, j)))
+            sums = table(lambda k, j: select(ops.NE(k, j), over_sum(k, j)))
             even, odd = (turned + turned.T).times(HALF), (turned - turned.T).times(HALF)
             inner = Matrix(size, size, lambda k, j: differences.at(k, j) * even.at(k, j) + sums.at(k, j) * odd.at(k, j))
-        step = product(u, algebra.named(inner + Matrix(size, size, lambda k, j: select(op("eq", k, j), f(k)))), v.T)
+        step = product(u, algebra.named(inner + Matrix(size, size, lambda k, j: select(ops.EQ(k, j), f(k)))), v.T)
         if a.rows == a.columns:
             return step
         ratios = table(lambda k, _: over_sum(k, k), ONE)
@@ -123,16 +117,16 @@ class _Function:
     def _divided(self, x: Expr, y: Expr, at_x: Expr, at_y: Expr, largest: Expr) -> Expr:
         """(f(x) − f(y)) / (x − y). Where that cancels, Simpson's mean of the slope is better."""
         first, middle, last = self.slope(x), self.slope((x + y) / 2), self.slope(y)
-        mean, rise, sizes = (first + 4 * middle + last) / 6, at_x - at_y, op("abs", at_x) + op("abs", at_y)
-        error = op("abs", mean * (x - y) - rise)
-        is_straight = op("le", 128 * (op("abs", first - middle) + op("abs", last - middle)), op("abs", middle))
-        has_no_jump = op("le", 10**4 * error, sizes + largest * op("abs", middle))
-        agrees = op("or", op("eq", x, y), op("and", is_straight, has_no_jump), negligible(error, sizes, 4))
+        mean, rise, sizes = (first + 4 * middle + last) / 6, at_x - at_y, ops.ABS(at_x) + ops.ABS(at_y)
+        error = ops.ABS(mean * (x - y) - rise)
+        is_straight = ops.LE(128 * (ops.ABS(first - middle) + ops.ABS(last - middle)), ops.ABS(middle))
+        has_no_jump = ops.LE(10**4 * error, sizes + largest * ops.ABS(middle))
+        agrees = ops.OR(ops.EQ(x, y), ops.AND(is_straight, has_no_jump), negligible(error, sizes, 4))
         return select(agrees, mean, rise / (x - y))
 
 
 def _fixed(a: Matrix) -> Matrix:
-    return Matrix(a.rows, a.columns, lambda m, n: op("sg", a.at(m, n)))
+    return Matrix(a.rows, a.columns, lambda m, n: ops.SG(a.at(m, n)))
 
 
 class _Reader:
@@ -147,11 +141,14 @@ class _Reader:
     def _over(self, axis: Axis, equation: Equation) -> _Function | None:
         k, loops = axis.index, [loop for loop in equation.loops if loop != axis]
         parts = list(self._factors(equation.body, k, loops, {equation.tensor}))
-        vectors = sorted((x for x in parts if k in symbols(x) and self._kind(x) in _VALUES_OF), key=self._kind)
-        kinds = list(map(self._kind, vectors))
-        if kinds not in (["eigenvectors"] * 2, ["left_vectors", "right_vectors"]) or k in symbols(equation.guard):
+        found = [(kind, x) for x in parts if k in symbols(x) and (kind := self._kind(x)) and kind in _VALUES_OF]
+        found.sort(key=lambda pair: pair[0])
+        kinds, vectors = [kind for kind, _ in found], [x for _, x in found]
+        if kinds not in ([MatrixOp.EIGENVECTORS] * 2, [MatrixOp.LEFT_VECTORS, MatrixOp.RIGHT_VECTORS]) or k in symbols(
+            equation.guard
+        ):
             return None
-        a, is_symmetric = self._operand(vectors[0]), kinds[0] == "eigenvectors"
+        a, is_symmetric = self._operand(vectors[0]), kinds[0] == MatrixOp.EIGENVECTORS
         places, columns = zip(vectors[0].args[-2:], vectors[1].args[-2:][:: 1 if is_symmetric else -1], strict=True)
 
         def is_of_a(read: Read) -> bool:
@@ -166,23 +163,27 @@ class _Reader:
         weight = replace_nodes(self._unfolded(product, k, {equation.tensor}), as_point)
         is_whole = columns == (k, k) and (axis.lo, axis.hi) == (ONE, min(a.rows, a.columns))
         is_plain = k not in symbols(sp.Tuple(weight, *places)) and not any(
-            is_op(node, "sg", "implicit") and node.has(_POINT) for node in nodes(weight)
+            is_op(node, ops.SG, ops.IMPLICIT) and node.has(_POINT) for node in nodes(weight)
         )
         if not (is_whole and is_plain and all(is_of_a(x) and x.name in self.differentiated for x in vectors)):
             return None
         rest = replace(equation, loops=tuple(loops), body=sp.Mul(*(x for x in parts if k not in symbols(x))))
         return _Function(rest, a, is_symmetric, weight, places)
 
-    def _kind(self, node: Expr) -> str:
+    def _kind(self, node: Expr) -> EquationKind | None:
         own = self.program.definitions[node.name] if isinstance(node, Read) else []
-        return own[0].op if own else ""
+        return own[0].op if own else None
 
     def _operand(self, read: Read) -> Matrix:
         equation = self.program.definitions[read.name][0]
         return operand(equation.substitute(dict(zip(equation.at[:-2], read.args[:-2], strict=True))))
 
     def _formula(self, node: Expr, k: Expr, inside: set[str]) -> Equation | None:
-        if self._kind(node) not in ("=", "sum") or k not in symbols(node) or node.name in inside | self.varied:
+        if (
+            self._kind(node) not in (Combine.ASSIGN, Combine.SUM)
+            or k not in symbols(node)
+            or node.name in inside | self.varied
+        ):
             return None
         return self.program.formula(node.name)
 
@@ -195,7 +196,7 @@ class _Reader:
                     loops += (fresh := [loop.fresh() for loop in formula.bound])
                     names = zip((*formula.at, *indices(formula.bound)), (*base.args, *indices(fresh)), strict=True)
                     yield from self._factors(substitute(formula.body, dict(names)), k, loops, inside | {base.name})
-                elif is_op(base, "select") and 0 in base.args[1:] and k in symbols(base):
+                elif is_op(base, ops.SELECT) and 0 in base.args[1:] and k in symbols(base):
                     yield from self._branch(base, k, loops, inside)
                 else:
                     yield base
@@ -207,9 +208,9 @@ class _Reader:
         if not (vectors := [x for x in parts if self._kind(x) in _VALUES_OF]):
             return [branch]
         loops += more
-        if is_op(test, "vanishes"):
+        if is_op(test, ops.VANISHES):
             kinds = {x: set(map(self._kind, self._factors(x, k, [], inside))) for x in factors(test.args[0])}
-            test = op("vanishes", sp.Mul(*(x for x in kinds if kinds[x].isdisjoint(_VALUES_OF))), test.args[1])
+            test = ops.VANISHES(sp.Mul(*(x for x in kinds if kinds[x].isdisjoint(_VALUES_OF))), test.args[1])
         inner = sp.Mul(*(x for x in parts if x not in vectors and k in symbols(x)))
         chosen = select(test, inner, 0) if otherwise == 0 else select(test, 0, inner)
         return [chosen, *(x for x in parts if x in vectors or k not in symbols(x))]

@@ -13,8 +13,12 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import FALSE, TRUE, Read, all_of, conjuncts, is_op, nodes, op, select, substitute, transform
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import FALSE, TRUE, Read, is_op, nodes
+from eqc.compiler.ir.kinds import Combine, SetKind
+from eqc.compiler.ir.ops import all_of, conjuncts, select
 from eqc.compiler.ir.program import Domain, Equation, Program
+from eqc.compiler.ir.traversal import substitute, transform
 
 from .activity import Path
 from .partials import edges, partials
@@ -33,19 +37,19 @@ class Plain(Backward):
 
     def _pull_back(self, original: Equation, passed: Container[Read]) -> None:
         equation, cotangent, wins = self._by_body(replace(original, loops=(*self.extra, *original.loops)))
-        at_zero = {edge[2] for node in nodes(equation.body) if is_op(node, "pow") for edge in edges(node)}
+        at_zero = {edge[2] for node in nodes(equation.body) if is_op(node, ops.POW) for edge in edges(node)}
         for read, terms in partials(equation.body, cotangent, self.adjoint).items():
             if read in passed:
                 taken = (all_of(c for c in conjuncts(condition) if c not in at_zero) for condition in terms)
                 body = select(wins, sp.Add(*map(select, taken, terms.values())))
                 target = self._read(self.adjoint, read.name, read.args)
                 self.builder.equations.append(
-                    replace(equation, tensor=target.name, at=target.args, body=body, op="sum")
+                    replace(equation, tensor=target.name, at=target.args, body=body, op=Combine.SUM)
                 )
 
     def _by_body(self, equation: Equation) -> tuple[Equation, Expr, Expr]:
         cotangent = self._read(self.adjoint, equation.tensor, equation.at)
-        if equation.op in ("max", "min"):
+        if equation.op in (Combine.MAX, Combine.MIN):
             return equation, cotangent, all_of(self._first_winner(equation))
         return super()._by_body(equation)
 
@@ -57,16 +61,17 @@ class Plain(Backward):
         bound = [loop for loop in equation.bound if loop not in self.extra]
         free = [loop for loop in equation.free if loop not in self.extra]
         chosen: dict[Expr, Expr] = {}
-        for position, loop in enumerate(bound):
+        position = Combine.ARGMAX if equation.op == Combine.MAX else Combine.ARGMIN
+        for k, loop in enumerate(bound):
             body, guard = (substitute(expr, chosen) for expr in (equation.body, equation.guard))
             step = replace(equation, guard=guard)
-            if later := bound[position + 1 :]:
+            if later := bound[k + 1 :]:
                 body, step = self.builder.define(step, body, equation.op, later), replace(step, guard=TRUE)
-            winner = self.builder.define_over(free, replace(step, body=body, op="arg" + equation.op, loops=(loop,)))
+            winner = self.builder.define_over(free, replace(step, body=body, op=position, loops=(loop,)))
             tensor = self.builder.tensors[winner.name]
-            self.builder.tensors[winner.name] = replace(tensor, domain=Domain("integer", loop.lo, loop.hi))
-            chosen[loop.index] = op("index", winner)
-            yield op("eq", loop.index, chosen[loop.index])
+            self.builder.tensors[winner.name] = replace(tensor, domain=Domain(SetKind.INTEGER, loop.lo, loop.hi))
+            chosen[loop.index] = ops.INDEX(winner)
+            yield ops.EQ(loop.index, chosen[loop.index])
 
     def _other_factors(self, equation: Equation, named: Equation) -> Iterator[Expr]:
         others = list(super()._other_factors(equation, named))
@@ -76,4 +81,4 @@ class Plain(Backward):
 
 
 def _unguarded(node: Expr) -> Expr:
-    return FALSE if is_op(node, "vanishes") else node
+    return FALSE if is_op(node, ops.VANISHES) else node

@@ -11,30 +11,14 @@ from sympy import Expr, Integer
 from eqc.compiler.analysis.dataflow import Facts
 from eqc.compiler.analysis.integer_sets import Limits, Region, affine
 from eqc.compiler.expand.specialise import with_sizes
-from eqc.compiler.ir.expr import (
-    EXAMPLES,
-    INFINITY,
-    STEPS,
-    TRUE,
-    Op,
-    Read,
-    all_of,
-    between,
-    conjuncts,
-    failure,
-    is_index,
-    is_op,
-    nodes,
-    op,
-    reads,
-    rebuild,
-    select,
-    substitute,
-    symbols,
-)
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import EXAMPLES, INFINITY, STEPS, TRUE, Op, Read, is_index, is_op, nodes, reads, symbols
+from eqc.compiler.ir.kinds import Combine, Role
+from eqc.compiler.ir.ops import Failure, all_of, between, conjuncts, select
 from eqc.compiler.ir.program import Access, Axis, Equation, Program, Tensor, indices
 from eqc.compiler.ir.sizes import TRIAL_VALUES, spell
 from eqc.compiler.ir.theory import Claim
+from eqc.compiler.ir.traversal import rebuild, substitute
 from eqc.grammar.diagnostics import Faults, Label, fault
 
 from .coverage import check_pieces, without_data
@@ -48,7 +32,7 @@ def check(program: Program, faults: Faults) -> None:
             _check_access(access)
     for name, pieces in program.definitions.items():
         with faults.caught():
-            if pieces and pieces[0].op == "=":
+            if pieces and pieces[0].op == Combine.ASSIGN:
                 check_pieces(program.tensors[name], pieces)
 
 
@@ -116,16 +100,16 @@ def narrow_inputs(program: Program) -> Program:
     for access in program.accesses:
         terms = affine(access.index)
         variable = [term for term in terms if term != 1]
-        if access.guard != TRUE or len(variable) != 1 or terms[variable[0]] != 1 or not is_op(variable[0], "index"):
+        if access.guard != TRUE or len(variable) != 1 or terms[variable[0]] != 1 or not is_op(variable[0], ops.INDEX):
             continue
         read, shift, axis = variable[0].args[0], access.index - variable[0], access.axis
-        is_given = isinstance(read, Read) and read.name in tensors and tensors[read.name].role == "given"
+        is_given = isinstance(read, Read) and read.name in tensors and tensors[read.name].role == Role.GIVEN
         if is_given and axis.lo.is_Integer and axis.hi.is_Integer:
             domain = tensors[read.name].domain
             if len(set(read.args)) < len(read.args) or not all(place.is_Symbol for place in read.args):
                 continue  # the other elements may be used otherwise
-            lo = axis.lo - shift if domain.lo is None else op("maximum", domain.lo, axis.lo - shift)
-            hi = axis.hi - shift if domain.hi is None else op("minimum", domain.hi, axis.hi - shift)
+            lo = axis.lo - shift if domain.lo is None else ops.MAXIMUM(domain.lo, axis.lo - shift)
+            hi = axis.hi - shift if domain.hi is None else ops.MINIMUM(domain.hi, axis.hi - shift)
             if (lo, hi) != (domain.lo, domain.hi):
                 reason = f"it indexes {access.of} on line {access.span.line}"
                 tensors[read.name] = replace(
@@ -136,23 +120,23 @@ def narrow_inputs(program: Program) -> Program:
 
 def value_limits(program: Program) -> Limits:
     """The range of a whole number that is read from a tensor, as far as checked data and definitions show it."""
-    replaced = {old.name for e in program.equations if is_op(e.body, "replaced") for old in e.body.args[1::2]}
+    replaced = {old.name for e in program.equations if is_op(e.body, ops.REPLACED) for old in e.body.args[1::2]}
 
     def of_tensor(name: str) -> tuple[float, float]:
         tensor = program.tensors[name]
         if name in replaced:
             return -math.inf, math.inf
-        if tensor.role in ("given", "random"):
+        if tensor.role in (Role.GIVEN, Role.RANDOM):
             lo, hi = tensor.domain.lo, tensor.domain.hi
             return float(lo) if lo is not None and lo.is_Number else -math.inf, float(
                 hi
             ) if hi is not None and hi.is_Number else math.inf
         own = program.definitions[name]
-        if not own or own[0].op not in ("=", "min", "max", "sum"):
+        if not own or own[0].op not in (Combine.ASSIGN, Combine.MIN, Combine.MAX, Combine.SUM):
             return -math.inf, math.inf
         spans = [Region(e.loops, e.guard, limits).bounds(_as_index(e.body)) for e in own]
         lo, hi = min(lo for lo, _ in spans), max(hi for _, hi in spans)
-        if own[0].op != "sum":
+        if own[0].op != Combine.SUM:
             return lo, hi
         sizes = [loop.size for e in own for loop in (e.bound if e.covers(tensor) else e.loops)]
         terms = len(own) * math.prod(max(1, int(size)) if size.is_Integer else math.inf for size in sizes)
@@ -167,8 +151,8 @@ def value_limits(program: Program) -> Limits:
 
 def _as_index(value: Expr) -> Expr:
     """Where it fails, nothing is made of it."""
-    value = value.args[1] if is_op(value, "select") and is_op(value.args[2], "undefined") else value
-    return value if is_index(value) else Op("index", value)
+    value = value.args[1] if is_op(value, ops.SELECT) and is_op(value.args[2], ops.UNDEFINED) else value
+    return value if is_index(value) else Op(ops.INDEX, value)
 
 
 def guard_gathers(program: Program) -> Program:
@@ -176,11 +160,11 @@ def guard_gathers(program: Program) -> Program:
     limits = value_limits(program)
 
     def guarded(expr: Expr, region: Region) -> Expr:
-        if not is_computed(expr) or is_op(expr, "partial", "replaced", "drawn"):
+        if not is_computed(expr) or is_op(expr, ops.PARTIAL, ops.REPLACED, ops.DRAWN):
             return expr
-        if is_op(expr, "select"):
+        if is_op(expr, ops.SELECT):
             condition, then, otherwise = expr.args
-            branches = guarded(then, region.where(condition)), guarded(otherwise, region.where(op("not", condition)))
+            branches = guarded(then, region.where(condition)), guarded(otherwise, region.where(ops.NOT(condition)))
             return select(guarded(condition, region), *branches)
         inner = rebuild(expr, (guarded(argument, region) for argument in expr.args))
         if not isinstance(expr, Read):
@@ -201,10 +185,12 @@ def guard_gathers(program: Program) -> Program:
 
 def is_computed(expr: Expr) -> bool:
     """Does it hold a whole number that only the run gives?"""
-    return bool(symbols(expr) & {STEPS, EXAMPLES}) or any(is_op(node, "index") and reads(node) for node in nodes(expr))
+    return bool(symbols(expr) & {STEPS, EXAMPLES}) or any(
+        is_op(node, ops.INDEX) and reads(node) for node in nodes(expr)
+    )
 
 
 def out_of_range(tensor: Tensor, axis: Axis) -> Expr:
-    name = tensor.name.partition(".")[0] if tensor.role != "temporary" else "what it indexes"
+    name = tensor.name.partition(".")[0] if tensor.role != Role.TEMPORARY else "what it indexes"
     message = f"an index is out of range for {name}, whose axis is {spell(axis.lo)}..{spell(axis.hi)}"
-    return failure(message, "declare a smaller set for the index, or give it a case of its own there", is_certain=True)
+    return Failure(message, "declare a smaller set for the index, or give it a case of its own there", is_certain=True)

@@ -7,8 +7,12 @@ from collections.abc import Sequence
 from sympy import Expr, Integer
 
 from eqc.compiler.analysis.integer_sets import slope
-from eqc.compiler.ir.expr import EXAMPLES, TRUE, all_of, conjuncts, is_op, op, reads, substitute, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import EXAMPLES, TRUE, is_op, reads, symbols
+from eqc.compiler.ir.kinds import Role
+from eqc.compiler.ir.ops import all_of, conjuncts
 from eqc.compiler.ir.program import Axis, Equation, Tensor, indices
+from eqc.compiler.ir.traversal import substitute
 from eqc.grammar.diagnostics import Label, fault
 
 _CORNER = 32
@@ -28,7 +32,7 @@ def _integers(expr: Expr) -> set[Expr]:
 def check_pieces(tensor: Tensor, pieces: list[Equation]) -> None:
     for piece in pieces:
         _check_one_to_one(tensor, piece)
-    if (tensor.role != "defined" and len(pieces) < 2) or any(reads(piece.guard) for piece in pieces):
+    if (tensor.role != Role.DEFINED and len(pieces) < 2) or any(reads(piece.guard) for piece in pieces):
         return
     varying = {p for piece in pieces for p in range(len(tensor.axes)) if not _is_whole(piece, p, tensor)}
     for position in reversed(range(len(tensor.axes))):
@@ -55,8 +59,8 @@ def check_pieces(tensor: Tensor, pieces: list[Equation]) -> None:
         for at in written:
             if (other := owners.setdefault(at, piece)) is not piece and other.span:
                 raise fault(f"{element(at)} is defined twice", Label(piece.span, "here"), Label(other.span, "and here"))
-    strided = all(is_op(part.args[0], "mod") for piece in pieces for part in conjuncts(piece.guard) if part.args)
-    for at in elements(tensor.axes, TRUE, indices(tensor.axes)) or () if tensor.role == "defined" or strided else ():
+    strided = all(is_op(part.args[0], ops.MOD) for piece in pieces for part in conjuncts(piece.guard) if part.args)
+    for at in elements(tensor.axes, TRUE, indices(tensor.axes)) or () if tensor.role == Role.DEFINED or strided else ():
         if at not in owners:
             after = next((owners[key] for key in sorted(owners) if key > at), pieces[-1])
             assert after.span
@@ -99,7 +103,7 @@ def _check_one_to_one(tensor: Tensor, piece: Equation) -> None:
     from .enumerate import points  # it loads NumPy
 
     asked = (*indices(doubtful), *(place for place in piece.at if symbols(place) & set(indices(doubtful))))
-    corner = [Axis(loop.index, loop.lo, op("minimum", loop.hi, loop.lo + _CORNER)) for loop in piece.loops]
+    corner = [Axis(loop.index, loop.lo, ops.MINIMUM(loop.hi, loop.lo + _CORNER)) for loop in piece.loops]
     if not (found := points(piece.loops, piece.guard, asked) or points(corner, piece.guard, asked)):
         return
     at, values = found

@@ -10,8 +10,11 @@ from sympy import Expr
 from eqc.compiler.expand.step_to_ssa import Timeline
 from eqc.compiler.expand.substitution import expand_bars
 from eqc.compiler.guard.failures import Reason
-from eqc.compiler.ir.expr import ONE, TRAINING, ZERO, Op, Read, replace_reads
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ONE, TRAINING, ZERO, Read
+from eqc.compiler.ir.kinds import Combine, Role
 from eqc.compiler.ir.program import Assign, Builder, Equation, Program, Tensor, indices
+from eqc.compiler.ir.traversal import replace_reads
 
 COTANGENT = "cotangent.0"
 
@@ -42,7 +45,7 @@ class Entry:
 
 def _prepared(program: Program, pinned: Sequence[str], training: Expr) -> Program:
     """A pinned draw is an input like any other."""
-    tensors = {name: replace(t, role="given") if name in pinned else t for name, t in program.tensors.items()}
+    tensors = {name: replace(t, role=Role.GIVEN) if name in pinned else t for name, t in program.tensors.items()}
     equations = tuple(e.substitute({TRAINING: training}) for e in program.equations if e.tensor not in pinned)
     return expand_bars(replace(program, tensors=tensors, equations=equations))
 
@@ -72,8 +75,8 @@ def pullback(program: Program, of: str, by: Sequence[str], pinned: Sequence[str]
     """The gradient of the sum of `of`, with each element weighted by the input COTANGENT."""
     builder = Builder(_prepared(program, pinned, ZERO))
     result = builder.tensors[of]
-    weights = builder.tensors[COTANGENT] = Tensor(COTANGENT, result.axes, "given")
-    kind = "sum" if result.axes else "="
+    weights = builder.tensors[COTANGENT] = Tensor(COTANGENT, result.axes, Role.GIVEN)
+    kind = Combine.SUM if result.axes else Combine.ASSIGN
     total = builder.define_over(
         (), Equation(of, (), result.axes, weights.read() * result.read(), kind, span=result.span)
     )
@@ -82,7 +85,7 @@ def pullback(program: Program, of: str, by: Sequence[str], pinned: Sequence[str]
 
 def _request(builder: Builder, of: str, by: str) -> str:
     tensor = builder.tensors[by]
-    request = Equation("d_" + by, (), (), Op("partial", Read(of), tensor.read()), span=builder.tensors[of].span)
+    request = Equation("d_" + by, (), (), ops.PARTIAL(Read(of), tensor.read()), span=builder.tensors[of].span)
     return builder.define_over(tensor.axes, replace(request, note="gradient")).name
 
 
@@ -99,7 +102,7 @@ def first_values(program: Program, names: Sequence[str]) -> Entry:
     program = _prepared(program, (), ZERO)
 
     def at_start(read: Read) -> Expr:
-        stored = program.tensors[read.name].role in ("param", "state")
+        stored = program.tensors[read.name].role in (Role.PARAM, Role.STATE)
         return Read(program.initial[read.name], *read.args) if stored else read
 
     equations = (equation.map(lambda expr: replace_reads(expr, at_start)) for equation in program.equations)
@@ -114,5 +117,5 @@ def step(program: Program, losses: Mapping[int, str], pinned: Sequence[str] = ()
         if line.statement in losses and not outputs:
             outputs["loss"] = timeline.now([losses[line.statement]], line.statement)[losses[line.statement]]
         timeline.assign(line)
-    commits = {name: new for name, new in timeline.current.items() if program.tensors[name].role != "cell"}
+    commits = {name: new for name, new in timeline.current.items() if program.tensors[name].role != Role.CELL}
     return _entry(timeline.builder, outputs, commits)

@@ -25,8 +25,10 @@ from eqc.compiler.guard.cases import guard_cases
 from eqc.compiler.guard.exactness import guard_whole_numbers
 from eqc.compiler.guard.failures import FAILED, Reason, watch, without_failures
 from eqc.compiler.guard.matrices import mark_primitives, unmark_primitives
-from eqc.compiler.ir.expr import ONE, ROUNDING, ZERO, is_op, transform
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ONE, ROUNDING, ZERO, is_op
 from eqc.compiler.ir.program import Program
+from eqc.compiler.ir.traversal import transform
 from eqc.compiler.rewrite.diagonals import store_diagonals
 from eqc.compiler.rewrite.scans import scans
 from eqc.compiler.rewrite.sparse_graphs import restrict_to_edges, store_on_edges
@@ -129,9 +131,9 @@ def _without_stops(program: Program) -> Program:
     """Nothing more will be differentiated, so `sg` and the marks that refuse a derivative mean nothing."""
 
     def unmarked(node: Expr) -> Expr:
-        if is_op(node, "unfollowed"):
+        if is_op(node, ops.UNFOLLOWED):
             return ZERO
-        return node.args[0] if is_op(node, "sg", "implicit") else ONE if is_op(node, "once") else node
+        return node.args[0] if is_op(node, ops.SG, ops.IMPLICIT) else ONE if is_op(node, ops.ONCE) else node
 
     return program.with_equations(e.map(lambda expr: transform(expr, unmarked)) for e in program.equations)
 

@@ -19,9 +19,12 @@ from eqc.compiler.elaborate.names.unknown_name import UnknownName
 from eqc.compiler.elaborate.resolve.clauses import read_left
 from eqc.compiler.elaborate.resolve.expressions import read, split_congruence
 from eqc.compiler.elaborate.resolve.operands import number
-from eqc.compiler.ir.expr import TRAINING, ZERO, Read, op, select, substitute, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import TRAINING, ZERO, Read, symbols
+from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, indices
 from eqc.compiler.ir.theory import Claim, Link, Side
+from eqc.compiler.ir.traversal import substitute
 from eqc.grammar import syntax as s
 from eqc.grammar.diagnostics import Span, fault
 
@@ -60,14 +63,12 @@ def lower_claim(statement: s.Statement, outer: tuple[Quantifier, ...], scope: Sc
             for link in _links_of_condition(term):
                 if link.relation == "≠":
                     _refuse_unequal_tensors(link, lower(link.left, inner), lower(link.right, inner))
-            test = op("eq", linear_algebra.total(inner, holds.with_body(select(holds.body, 0, 1))), 0)
+            test = ops.EQ(linear_algebra.total(inner, holds.with_body(select(holds.body, 0, 1))), 0)
         if statement.keyword != "assume" and symbols(test).isdisjoint(varying):
             assumed = _lower_links(list(_links_of_condition(term)), (), inner, assumed=True)
             premises.append(Claim("assume", "", term.span, assumed))
         else:
-            guard = op(
-                "and", guard, op("ne", inner.store(Value(select(test, 1))).body, 0) if work.has_complex else test
-            )
+            guard = ops.AND(guard, ops.NE(inner.store(Value(select(test, 1))).body, 0) if work.has_complex else test)
         inner = inner.where(test)
     first = len(work.restrictions)
     lowered = _lower_links(links, loops, inner, assumed=statement.keyword == "assume")

@@ -9,14 +9,17 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import CONDITIONS, INFINITY, PI, Op, Read, factors, is_index, is_op, nodes, op, select
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import INFINITY, PI, Operator, Read, factors, is_index, is_op, nodes
 from eqc.compiler.ir.extended import GAMMAS, ROUTINES
+from eqc.compiler.ir.ops import CONDITIONS, select
+from eqc.compiler.schedule.loop_ir import COMBINED_BY
 
 from .extended import ExtendedPrinter
 from .scopes import ATOM, PRODUCT, SUM, TEST, Code, Scopes, joined
 
-_SIGNS = {"lt": "<", "le": "<=", "eq": "==", "ne": "!="}
-_RENAMED = {"abs": "absolute", "pow": "power"}
+_SIGNS = {ops.LT: "<", ops.LE: "<=", ops.EQ: "==", ops.NE: "!="}
+_RENAMED = {ops.ABS: "absolute", ops.POW: "power"}
 
 
 class Expressions:
@@ -33,11 +36,11 @@ class Expressions:
     def real(self, expr: Expr) -> Code:
         if expr.is_Number:
             return Code(f"real({_literal(expr)})")
-        if is_op(expr, "index"):
+        if is_op(expr, ops.INDEX):
             return self.real(expr.args[0])
         if is_op(expr, *CONDITIONS):
             return self.real(select(expr, 1))
-        if is_index(expr) and not is_op(expr, "select") and not _may_overflow(expr):
+        if is_index(expr) and not is_op(expr, ops.SELECT) and not _may_overflow(expr):
             return joined(f"number({(code := self.whole(expr)).text})", [code])
         if known := self.scopes.find(expr):
             return known
@@ -48,32 +51,32 @@ class Expressions:
     def _real(self, expr: Expr) -> Code:
         if expr in (INFINITY, PI):
             return Code(str(expr))
-        if isinstance(expr, Read) or (isinstance(expr, Op) and expr.name.startswith("workers_")):
+        if isinstance(expr, Read) or is_op(expr, *COMBINED_BY):
             return self.read(expr)
         if expr.is_Add:
             return self._sum(expr, self.real)
         if expr.is_Mul or expr.is_Pow:
             return self._product(expr)
-        if is_op(expr, "extended", *GAMMAS, *ROUTINES):
+        if is_op(expr, ops.EXTENDED, *GAMMAS, *ROUTINES):
             return ExtendedPrinter(self.scopes, self.real, self.test).rounded(expr)
-        match expr.name, expr.args:
-            case "scaled", pair:
+        match expr.operator, expr.args:
+            case ops.SCALED, pair:
                 parts = [self.real(factor) for factor in pair]
                 return joined(" * ".join(part.within(ATOM) for part in parts), parts, PRODUCT)
-            case "undefined", _:
+            case ops.UNDEFINED, _:
                 return Code("nan")
-            case "select", (condition, then, otherwise):
+            case ops.SELECT, (condition, then, otherwise):
                 return _call("select", self.test(condition), self.real(then), self.real(otherwise))
-            case "settled", (status,):
+            case ops.SETTLED, (status,):
                 code = self.scopes.assign("status", replace(self.real(status), level=self.scopes.level))
                 with self.scopes.block(f"if {f'lanes_min({code.text})' if code.is_vector else code.text} == 0:"):
                     self.scopes.line("run[UNSETTLED] = 1")
                 return code
-            case "uniform", (state,):
+            case ops.UNIFORM, (state,):
                 return _call("uniform", self.whole(state))
-            case "floor", (x,):
+            case ops.FLOOR, (x,):
                 return _call("floor", self._exactly(x))
-        return _call(_RENAMED.get(expr.name, expr.name), *map(self.real, expr.args))
+        return _call(function_name(expr.operator), *map(self.real, expr.args))
 
     def _exactly(self, expr: Expr) -> Code:
         self.exact += 1
@@ -125,48 +128,55 @@ class Expressions:
         if expr.is_Mul or expr.is_Pow:
             parts = [self.whole(x) for x in (expr.args if expr.is_Mul else [expr.base] * int(expr.exp))]
             return joined(" * ".join(part.within(ATOM) for part in parts), parts, PRODUCT)
-        match expr.name, expr.args:
-            case "index", (x,):
+        match expr.operator, expr.args:
+            case ops.INDEX, (x,):
                 return self.scopes.find(("whole", x)) or self.scopes.assign(
                     "index", _call("whole", self._exactly(x)), ("whole", x)
                 )
-            case "div" | "mod", (a, b):
-                parts = [self.whole(a), self.whole(b if b.is_Integer else select(op("eq", b, 0), 1, b))]
+            case ops.DIV | ops.MOD, (a, b):
+                parts = [self.whole(a), self.whole(b if b.is_Integer else select(ops.EQ(b, 0), 1, b))]
                 return joined(
-                    f" {'//' if expr.name == 'div' else '%'} ".join(p.within(ATOM) for p in parts), parts, PRODUCT
+                    f" {'//' if expr.operator == ops.DIV else '%'} ".join(p.within(ATOM) for p in parts), parts, PRODUCT
                 )
-            case "select", (condition, then, otherwise):
+            case ops.SELECT, (condition, then, otherwise):
                 return _call("select", self.test(condition), self.whole(then), self.whole(otherwise))
-            case "item", (values, position):
+            case ops.ITEM, (values, position):
                 chosen = values[-1]
                 for k, value in enumerate(values[:-1]):
-                    chosen = select(op("eq", position, k), value, chosen)
+                    chosen = select(ops.EQ(position, k), value, chosen)
                 return self.whole(chosen)
-        return _call(_RENAMED.get(expr.name, expr.name), *map(self.whole, expr.args))
+        return _call(function_name(expr.operator), *map(self.whole, expr.args))
 
     def test(self, expr: Expr) -> Code:
         if expr.is_Number:
             return Code(str(bool(expr)))
         if is_op(expr, *_SIGNS):
-            counted = all(is_index(x) and not is_op(x, "index") and not _is_high_power(x) for x in expr.args)
+            counted = all(is_index(x) and not is_op(x, ops.INDEX) and not _is_high_power(x) for x in expr.args)
             a, b = map(self.whole if counted else self._exactly, expr.args)
-            return joined(f"{a.within(SUM)} {_SIGNS[expr.name]} {b.within(SUM)}", [a, b], TEST)
-        if is_op(expr, "and", "or"):
+            return joined(f"{a.within(SUM)} {_SIGNS[expr.operator]} {b.within(SUM)}", [a, b], TEST)
+        if is_op(expr, ops.AND, ops.OR):
             parts = [self.test(part) for part in expr.args]
-            return joined(f" {'&' if expr.name == 'and' else '|'} ".join(p.within(ATOM) for p in parts), parts, TEST)
-        if is_op(expr, "not"):
+            return joined(
+                f" {'&' if expr.operator == ops.AND else '|'} ".join(p.within(ATOM) for p in parts), parts, TEST
+            )
+        if is_op(expr, ops.NOT):
             return _call("negate", self.test(expr.args[0]))
-        if is_op(expr, "vanishes"):
+        if is_op(expr, ops.VANISHES):
             weight, factor = expr.args
-            return self.test(op("and", op("eq", weight, 0), op("not", op("lt", op("abs", factor), INFINITY))))
-        return self.test(op("ne", expr, 0))
+            return self.test(ops.AND(ops.EQ(weight, 0), ops.NOT(ops.LT(ops.ABS(factor), INFINITY))))
+        return self.test(ops.NE(expr, 0))
+
+
+def function_name(operator: Operator) -> str:
+    """In the kernel library."""
+    return _RENAMED.get(operator, operator.name)
 
 
 def _may_overflow(expr: Expr) -> bool:
     """A power or a product of indices can leave 64 bits, so as a value it is computed in floating point."""
     if expr.is_Pow or (expr.is_Mul and not (len(expr.args) == 2 and expr.args[0].is_Number)):
         return True
-    if expr.is_Add or expr.is_Mul or is_op(expr, "maximum", "minimum", "abs"):
+    if expr.is_Add or expr.is_Mul or is_op(expr, ops.MAXIMUM, ops.MINIMUM, ops.ABS):
         return any(map(_may_overflow, expr.args))
     return bool(expr.is_Integer and abs(expr) >= 2**31)
 

@@ -10,12 +10,14 @@ from functools import reduce
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import PI, all_of, factors, is_op, op
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import PI, factors, is_op
 from eqc.compiler.ir.extended import GAMMAS, ROUTINES, inner_parts, spelled_out, unrounded
+from eqc.compiler.ir.ops import all_of
 
 from .scopes import Code, Scopes, joined
 
-_QUICK, _MILD = ("log", "exp", "lgamma", "polygamma"), 10_000
+_QUICK, _MILD = (ops.LOG, ops.EXP, ops.LGAMMA, ops.POLYGAMMA), 10_000
 """These need fewer digits where each argument of Γ is below this. A double's rounding of log Γ is then under 2e-11."""
 
 
@@ -32,13 +34,13 @@ class ExtendedPrinter:
     def rounded(self, expr: Expr) -> Code:
         if is_op(expr, *ROUTINES):
             operands = [self._operand(self.real(argument)) for argument in expr.args]
-            code = joined(f"real({expr.name}({', '.join(f'dd({x.text})[0]' for x in operands)}))", operands)
+            code = joined(f"real({expr.operator.name}({', '.join(f'dd({x.text})[0]' for x in operands)}))", operands)
         else:
             plain = spelled_out(expr)
             self.uses.update(part for node in set(unrounded(plain)) for part in inner_parts(node))
             gammas = [node for node in unrounded(plain) if is_op(node, *GAMMAS)]
             if gammas:
-                sizes = (op("lt", op("abs", argument), _MILD) for node in gammas for argument in node.args)
+                sizes = (ops.LT(ops.ABS(argument), _MILD) for node in gammas for argument in node.args)
                 self.is_mild = self._operand(self.scopes.assign("mild", self.test(all_of(sizes))))
             code = self._double(plain)
             code = replace(code, text=f"real({code.text}[0])")
@@ -78,12 +80,12 @@ class ExtendedPrinter:
             return _folded("dd_add", map(self._double, node.args))
         if node.is_Mul or node.is_Pow:
             return self._product(node)
-        if is_op(node, "select"):
+        if is_op(node, ops.SELECT):
             parts = [self._operand(self.test(node.args[0])), *map(self._double, node.args[1:])]
             return joined(f"({parts[1].text} if {parts[0].text} else {parts[2].text})", parts)
-        code, mild = _call(f"dd_{node.name}", args := list(map(self._double, node.args))), self.is_mild
-        if mild and node.name in _QUICK and mild.level <= code.level and mild.is_vector <= code.is_vector:
-            return _call(f"quick_{node.name}", [mild, *args])
+        code, mild = _call(f"dd_{node.operator.name}", args := list(map(self._double, node.args))), self.is_mild
+        if mild and node.operator in _QUICK and mild.level <= code.level and mild.is_vector <= code.is_vector:
+            return _call(f"quick_{node.operator.name}", [mild, *args])
         return code
 
     def _product(self, node: Expr) -> Code:

@@ -9,10 +9,12 @@ from contextlib import ExitStack
 from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import Region
-from eqc.compiler.ir.expr import DATA_SIZE, EXAMPLES, KEY, STEPS, TRUE
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import DATA_SIZE, EXAMPLES, KEY, STEPS, TRUE, Stage
 from eqc.compiler.ir.program import Axis, Equation, indices
 from eqc.compiler.schedule.data_parallel import BEFORE, TOTAL
 from eqc.compiler.schedule.loop_ir import (
+    COMBINED_BY,
     FRESH,
     ROOM,
     Exchange,
@@ -26,20 +28,21 @@ from eqc.compiler.schedule.loop_ir import (
     leaves,
 )
 
+from .expressions import function_name
 from .memory import Memory
 from .scopes import Names, Scopes
 from .statements import COPIES, Body, citation
 
 _RESERVED = """
-    mem run lane copy point real number whole select negate maximum minimum absolute sqrt floor spread lanes_from
-    first_lanes pick at load gather store store_first call charge exp expm1 tanh log log1p erf sin cos arctan erfc
-    erfinv probit log_tail erfc_hazard bessel_j rescaling put LANES dd dd_add dd_negative dd_multiply dd_divide dd_log
-    dd_exp dd_pow dd_lgamma dd_polygamma dd_log_bessel quick_log quick_exp quick_lgamma quick_polygamma
-    arcsin arccos power poisson sign sigmoid logaddexp mix uniform lanes_sum lanes_prod lanes_max lanes_min inf nan pi
-    next_run range min cuda EXAMPLES STEP KEY ROWS FIRST LAST FRESH WORKER WORKERS COPIES TOTAL BEFORE UNSETTLED ROOM
-    TIME DATA_SIZE
-    pieces from_lane end_of_run WARP WARPS WARP_STEPS THREADS SIDE DEPTH MOST_SLICES ROOM_1 ROOM_2 ROOM_4
+    mem run lane copy point real number whole select negate absolute spread lanes_from first_lanes pick at load gather
+    store store_first charge put LANES dd dd_add dd_negative dd_multiply dd_divide dd_log dd_exp dd_pow dd_lgamma
+    dd_polygamma dd_log_bessel quick_log quick_exp quick_lgamma quick_polygamma power lanes_sum lanes_prod lanes_max
+    lanes_min inf nan pi next_run range min cuda EXAMPLES STEP KEY ROWS FIRST LAST FRESH WORKER WORKERS COPIES TOTAL
+    BEFORE UNSETTLED ROOM TIME DATA_SIZE pieces from_lane end_of_run WARP WARPS WARP_STEPS THREADS SIDE DEPTH
+    MOST_SLICES ROOM_1 ROOM_2 ROOM_4
+    floor sign poisson mix uniform rescaling
 """
+_CALLED = [row for row in ops.OPERATORS.values() if row.until == Stage.LOWERED and (row.slope or row.edges)]
 _AMBIENT = {
     EXAMPLES: "EXAMPLES",
     DATA_SIZE: "DATA_SIZE",
@@ -57,7 +60,12 @@ class KernelPrinter(Body, ABC):
     """Prints one kernel. A subclass says how a buffer is reached, and prints the nodes that are not statements."""
 
     def __init__(self, memory: Memory, kernel: Kernel, repeats: tuple[Axis, ...], cite: bool) -> None:
-        super().__init__(Scopes(Names(_RESERVED.split())), memory.layouts, self._buffer, self._ambient)
+        super().__init__(
+            Scopes(Names([*_RESERVED.split(), *map(function_name, _CALLED)])),
+            memory.layouts,
+            self._buffer,
+            self._ambient,
+        )
         self.memory, self.kernel, self.repeats, self.cite = memory, kernel, repeats, cite
         self.around = Region(repeats, kernel.guard)
         self.buffers: dict[str, str] = {}
@@ -138,4 +146,4 @@ def kernel_name(kernel: Kernel, prefix: str, names: Names) -> str:
 def exchanges(kernel: Kernel) -> str:
     """A kernel that has any has nothing else, and needs no code."""
     equations = (node.equation for node in kernel.body if isinstance(node, Exchange))
-    return ", ".join(f"Exchange({e.body.name.removeprefix('ranks_')!r}, {e.tensor!r})" for e in equations)
+    return ", ".join(f"Exchange({COMBINED_BY[e.body.operator].value!r}, {e.tensor!r})" for e in equations)

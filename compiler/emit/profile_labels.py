@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 from eqc.compiler.analysis.integer_sets import Region
 from eqc.compiler.ir.expr import Read, is_index, is_op, nodes
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import Axis, Equation, Program, extent
-from eqc.compiler.schedule.loop_ir import Fetch, Loop, Node
+from eqc.compiler.schedule.loop_ir import ACROSS_WORKERS, Fetch, Loop, Node
 
 Charge = tuple[str, int, str, bool, int, int, int]
 """The fields of `Charge` in support/common.py."""
@@ -32,10 +33,12 @@ def charges(node: Node, around: Region, program: Program) -> list[Charge]:
 
 def operations(equation: Equation) -> int:
     """At one point of its loops. An elementary function counts as one, and arithmetic on indices as none."""
-    if is_op(equation.body, "workers_sum"):
+    if is_op(equation.body, ACROSS_WORKERS[Combine.SUM]):
         return 0
     inner = (node for node in nodes(equation.body) if not (node.is_Atom or isinstance(node, Read) or is_index(node)))
-    return sum(len(node.args) - 1 if node.is_Add or node.is_Mul else 1 for node in inner) + (equation.op != "=")
+    return sum(len(node.args) - 1 if node.is_Add or node.is_Mul else 1 for node in inner) + (
+        equation.op != Combine.ASSIGN
+    )
 
 
 def _equations(node: Node, outer: tuple[Axis, ...]) -> Iterator[tuple[Equation, tuple[Axis, ...]]]:

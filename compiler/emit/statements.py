@@ -10,16 +10,25 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import Region, slope
-from eqc.compiler.ir.expr import TRUE, Read, all_of, conjuncts, is_op, op, replace_nodes, substitute, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import TRUE, Read, is_op, symbols
+from eqc.compiler.ir.kinds import Combine, EquationKind
+from eqc.compiler.ir.ops import all_of, conjuncts
 from eqc.compiler.ir.program import IDENTITY, Axis, Equation, extent, volume
+from eqc.compiler.ir.traversal import replace_nodes, substitute
 from eqc.compiler.schedule.layout import Layout
-from eqc.compiler.schedule.loop_ir import FRESH, Statement
+from eqc.compiler.schedule.loop_ir import COMBINED_BY, FRESH, Statement
 
 from .expressions import Expressions
 from .scopes import ATOM, SUM, Code, Scopes
 
 _LONG_SUM, _STRETCH = 1 << 14, 512
-COMBINE = {"sum": "{} + {}", "prod": "{} * {}", "max": "maximum({}, {})", "min": "minimum({}, {})"}
+COMBINE: dict[EquationKind, str] = {
+    Combine.SUM: "{} + {}",
+    Combine.PROD: "{} * {}",
+    Combine.MAX: "maximum({}, {})",
+    Combine.MIN: "minimum({}, {})",
+}
 
 
 @dataclass(frozen=True)
@@ -57,7 +66,7 @@ class Body:
 
     def whole(self, expr: Expr) -> Code:
         counted = replace_nodes(
-            expr, lambda node: node if is_op(node, "index") or isinstance(node, Read) else self._counted.get(node)
+            expr, lambda node: node if is_op(node, ops.INDEX) or isinstance(node, Read) else self._counted.get(node)
         )
         return self.expressions.whole(counted)
 
@@ -138,7 +147,7 @@ class Body:
             code = self._load(expr.name, *self.place(expr))
             hoisted = code.level < self.scopes.level
             return self.scopes.assign(expr.name.partition(".")[0] + "_", code, expr) if hoisted else code
-        read, kind = expr.args[0], expr.name.removeprefix("workers_")
+        read, kind = expr.args[0], COMBINED_BY[expr.operator]
         offset, contiguous = self.place(read)
         total = self.scopes.assign("total", replace(self._load(read.name, offset, contiguous), level=self.scopes.level))
         with self.scopes.block(f"for copy in range(1, {self.ambient(COPIES)}):"):
@@ -189,7 +198,7 @@ class Body:
         is_vector = own_lane or self.lane is not None
         start = Code(f"spread({identity.text})" if is_vector else identity.text, self.scopes.level, is_vector)
         total = self.scopes.assign("total", start)
-        is_long = equation.op == "sum" and volume(x for x in equation.bound if not x.is_example) > _LONG_SUM
+        is_long = equation.op == Combine.SUM and volume(x for x in equation.bound if not x.is_example) > _LONG_SUM
         if is_long:  # a long sum is added up in stretches, or its late terms would be lost to rounding
             earlier = self.scopes.assign("earlier", start).text
             terms = self.scopes.assign("terms", Code("0", self.scopes.level)).text
@@ -203,7 +212,7 @@ class Body:
             text = (
                 f"select({_all(masks)}, {term.text}, {identity.text})"
                 if masks
-                else term.within(SUM if equation.op == "sum" else ATOM)
+                else term.within(SUM if equation.op == Combine.SUM else ATOM)
             )
             self.scopes.line(f"{total.text} = {COMBINE[equation.op].format(total.text, text)}")
             if is_long:
@@ -214,7 +223,7 @@ class Body:
             self.scopes.line(f"{total.text} = {earlier} + {total.text}")
         return Code(f"lanes_{equation.op}({total.text})", total.level) if own_lane else total
 
-    def _write(self, target: Read, kind: str, start: str, value: Code, masks: list[Code]) -> None:
+    def _write(self, target: Read, kind: EquationKind, start: str, value: Code, masks: list[Code]) -> None:
         (offset, contiguous), buffer, lane = self.place(target), self.buffer(target.name), self.lane
 
         def combined(old: str, new: Code) -> str:
@@ -259,13 +268,13 @@ COPIES = sp.Dummy("copies", integer=True, positive=True)
 
 def _clamped(place: Expr, axis: Axis) -> Expr:
     if (
-        is_op(place, "maximum")
+        is_op(place, ops.MAXIMUM)
         and place.args[0] == axis.lo
-        and is_op(inner := place.args[1], "minimum")
+        and is_op(inner := place.args[1], ops.MINIMUM)
         and inner.args[0] == axis.hi
     ):
         return place
-    return op("maximum", axis.lo, op("minimum", axis.hi, place))
+    return ops.MAXIMUM(axis.lo, ops.MINIMUM(axis.hi, place))
 
 
 def _all(masks: Sequence[Code]) -> str:

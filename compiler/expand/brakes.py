@@ -10,11 +10,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial, reduce
+from functools import reduce
 
 from sympy import Expr, Rational
 
-from eqc.compiler.ir.expr import HALF, INFINITY, ONE, all_of, op, select
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import HALF, INFINITY, ONE
+from eqc.compiler.ir.ops import all_of, select
 from eqc.compiler.ir.program import Builder, Domain, Equation, Tensor, indices
 
 from .minibatches import SHARE
@@ -23,7 +25,7 @@ _TOO_FAR = Rational(3, 4)
 """Of the way to the end. Closer, one gradient of a logarithm would fill Adam's second moment for thousands of steps."""
 _TIGHTER, _LOOSER = Rational(1, 8), Rational(1, 20)
 """The brake holds if the direction turns once in about 40 steps, so it holds against the noise of momentum too."""
-_PACE = op("maximum", Rational(1, 100), SHARE)
+_PACE = ops.MAXIMUM(Rational(1, 100), SHARE)
 """On minibatches the entry nears the end, and the brake eases, by the epoch: one rare example may push it back."""
 _CALM = Rational(1, 1000)
 """A swing of this share of the distance from the end no longer tightens the brake."""
@@ -42,7 +44,7 @@ def open_ends(domain: Domain) -> Iterator[tuple[Expr, int]]:
 
 def clears_open_ends(x: Expr, domain: Domain) -> Expr:
     """A NaN does, so that it is reported and not hidden."""
-    return all_of(op("not", op("le", *(x, limit)[::inward])) for limit, inward in open_ends(domain))
+    return all_of(ops.NOT(ops.LE(*(x, limit)[::inward])) for limit, inward in open_ends(domain))
 
 
 def braked(builder: Builder, param: Tensor, before: Tensor, brake: Tensor) -> tuple[Expr, Expr]:
@@ -57,19 +59,19 @@ def braked(builder: Builder, param: Tensor, before: Tensor, brake: Tensor) -> tu
         return builder.define_over(param.axes, replace(like, body=body))
 
     def distance(x: Expr) -> Expr:
-        return reduce(partial(op, "minimum"), (inward * (x - limit) for limit, inward in ends))
+        return reduce(ops.MINIMUM, (inward * (x - limit) for limit, inward in ends))
 
-    old, factor = before.read(*at), op("abs", brake.read(*at))
+    old, factor = before.read(*at), ops.ABS(brake.read(*at))
     step, near, ahead = named(param.read() - old), named(distance(old)), INFINITY
     for limit, inward in ends:
-        ahead = select(op("lt", inward * step, 0), inward * (old - limit), ahead)
-    length = op("abs", step)
-    is_on = op("or", op("lt", factor, 1), op("lt", _TOO_FAR * ahead, length))
-    allowed = named(op("minimum", factor * length, op("minimum", HALF * _PACE * ahead, near)))
-    moved = named(select(op("and", is_on, op("lt", length, INFINITY)), old + op("sign", step) * allowed, param.read()))
-    new = named(select(op("or", clears_open_ends(moved, param.domain), op("eq", length, INFINITY)), moved, old))
-    turned = op("and", op("lt", factor, 1), op("lt", op("sign", step) * brake.read(*at), 0))
-    change = select(turned, select(op("lt", _CALM * near, allowed), _TIGHTER, 1), 1 + _LOOSER * _PACE)
-    follows = op("minimum", select(op("lt", factor, _DEEP), 2, 1), named(distance(new) / near))
-    next_factor = op("maximum", _TIGHTEST, op("minimum", 1, named(allowed / length) * follows * change))
-    return new, select(op("eq", step, 0), brake.read(*at), op("sign", step) * select(is_on, next_factor, 1))
+        ahead = select(ops.LT(inward * step, 0), inward * (old - limit), ahead)
+    length = ops.ABS(step)
+    is_on = ops.OR(ops.LT(factor, 1), ops.LT(_TOO_FAR * ahead, length))
+    allowed = named(ops.MINIMUM(factor * length, ops.MINIMUM(HALF * _PACE * ahead, near)))
+    moved = named(select(ops.AND(is_on, ops.LT(length, INFINITY)), old + ops.SIGN(step) * allowed, param.read()))
+    new = named(select(ops.OR(clears_open_ends(moved, param.domain), ops.EQ(length, INFINITY)), moved, old))
+    turned = ops.AND(ops.LT(factor, 1), ops.LT(ops.SIGN(step) * brake.read(*at), 0))
+    change = select(turned, select(ops.LT(_CALM * near, allowed), _TIGHTER, 1), 1 + _LOOSER * _PACE)
+    follows = ops.MINIMUM(select(ops.LT(factor, _DEEP), 2, 1), named(distance(new) / near))
+    next_factor = ops.MAXIMUM(_TIGHTEST, ops.MINIMUM(1, named(allowed / length) * follows * change))
+    return new, select(ops.EQ(step, 0), brake.read(*at), ops.SIGN(step) * select(is_on, next_factor, 1))

@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import ONE, TRUE, Op, Read, is_op, new_index, substitute, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ONE, TRUE, Read, is_op, new_index, symbols
+from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import (
     ENTRIES,
     Assign,
@@ -21,6 +23,7 @@ from eqc.compiler.ir.program import (
     indices,
     volume,
 )
+from eqc.compiler.ir.traversal import substitute
 
 from .projections import nearest
 
@@ -48,21 +51,21 @@ def joined_rule(program: Program, objective: Objective, builder: Builder) -> Ite
     for tensor in (program.tensors[name] for name in objective.tensors):
         axes = tuple(axis.map(lambda limit: substitute(limit, sized)) for axis in tensor.axes)
         builder.tensors[tensor.name] = replace(
-            tensor, axes=axes, role="temporary" if tensor.name == phi else tensor.role
+            tensor, axes=axes, role=Role.TEMPORARY if tensor.name == phi else tensor.role
         )
     builder.equations += [Equation(phi, (s.position,), s.axes, s.entry, span=objective.span) for s in stretches]
     for equation in (e.substitute(sized) for name in objective.tensors for e in program.definitions[name]):
         body = equation.body
-        if is_op(body, "partial") and body.args[1].name == phi:
+        if is_op(body, ops.PARTIAL) and body.args[1].name == phi:
             body = _by_each(builder, equation, stretches, Axis(new_index("p"), ONE, sized[ENTRIES]))
-        elif is_op(body, "nearest"):
+        elif is_op(body, ops.NEAREST):
             body = _nearest(builder, equation, stretches)
-        elif is_op(body, "replaced"):
+        elif is_op(body, ops.REPLACED):
             pairs = list[Expr]()
             for old, new in zip(body.args[1::2], body.args[2::2], strict=True):
                 parts = _shared_out(builder, new, stretches) if old.name == phi else {old.name: new}
                 pairs += [read for name, part in parts.items() for read in (Read(name), part)]
-            body = Op("replaced", body.args[0], *pairs)
+            body = ops.REPLACED(body.args[0], *pairs)
         builder.equations.append(replace(equation, body=body))
     for line in objective.lines:
         if phi in line.sources:
@@ -77,7 +80,7 @@ def _by_each(builder: Builder, request: Equation, stretches: list[_Stretch], ent
     others = tuple(loop for loop in request.loops if loop.index in symbols(y))
     whole = builder.declare(request.tensor, (*others, entries), request.span)
     for stretch in stretches:
-        asked = replace(request, body=Op("partial", y, stretch.entry), loops=(), guard=TRUE)
+        asked = replace(request, body=ops.PARTIAL(y, stretch.entry), loops=(), guard=TRUE)
         loops, part = (*others, *stretch.axes), builder.define_over((*others, *stretch.axes), asked)
         builder.equations.append(
             Equation(whole.name, (*indices(others), stretch.position), loops, part, span=whole.span)

@@ -18,31 +18,25 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.analysis.dependence import components
-from eqc.compiler.ir.expr import (
-    DATA_SIZE,
-    EXAMPLES,
-    HALF,
-    ONE,
-    ZERO,
-    Read,
-    is_index,
-    is_leaf,
-    is_op,
-    op,
-    reads,
-    rebuild,
-    replace_reads,
-    symbols,
-)
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import DATA_SIZE, EXAMPLES, HALF, ONE, ZERO, Read, is_index, is_leaf, is_op, reads, symbols
+from eqc.compiler.ir.kinds import Combine, EquationKind, MatrixOp, Role
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.program import Builder, Domain, Equation, Program
+from eqc.compiler.ir.traversal import rebuild, replace_reads
 
 SHARE = EXAMPLES / DATA_SIZE
-_HOMOGENEOUS = ("maximum", "minimum", "abs", "sg", "implicit")
-_MATRIX_POWERS = {
-    "inverse": -ONE, "pinv_t": -ONE, "root": HALF, "cholesky": HALF, "eigenvalues": ONE, "singular_values": ONE,
-    "radius": ONE, "fourier": ONE,
-}  # fmt: skip
+_HOMOGENEOUS = (ops.MAXIMUM, ops.MINIMUM, ops.ABS, ops.SG, ops.IMPLICIT)
+_MATRIX_POWERS: dict[EquationKind, Expr] = {
+    MatrixOp.INVERSE: -ONE,
+    MatrixOp.PINV_T: -ONE,
+    MatrixOp.ROOT: HALF,
+    MatrixOp.CHOLESKY: HALF,
+    MatrixOp.EIGENVALUES: ONE,
+    MatrixOp.SINGULAR_VALUES: ONE,
+    MatrixOp.RADIUS: ONE,
+    MatrixOp.FOURIER: ONE,
+}
 """Doubling the operand multiplies the result by 2 to this power."""
 
 
@@ -60,8 +54,8 @@ class _Term:
     scale: _Scale = _Scale()
 
     def at(self, degree: Expr) -> Expr:
-        body = op("pow", self.body, 1 / SHARE) if self.scale.is_product else self.body
-        return body * op("pow", SHARE, degree - self.scale.degree)
+        body = ops.POW(self.body, 1 / SHARE) if self.scale.is_product else self.body
+        return body * ops.POW(SHARE, degree - self.scale.degree)
 
 
 def weighted_loss(builder: Builder, program: Program, loss: str) -> str:
@@ -84,9 +78,11 @@ def weighted_loss(builder: Builder, program: Program, loss: str) -> str:
 
     for name, copy in copies.items():
         for equation in (replace(e.map(renamed), tensor=copy) for e in weighing.equations[name]):
-            if equation.op not in ("=", "sum", "prod") and not is_leaf(equation.body):
+            if equation.op not in (Combine.ASSIGN, Combine.SUM, Combine.PROD) and not is_leaf(equation.body):
                 equation = replace(equation, body=builder.define(equation, equation.body))
-            elif request := next((x for x in equation.body.args if is_op(x, "partial", "replaced", "drawn")), None):
+            elif request := next(
+                (x for x in equation.body.args if is_op(x, ops.PARTIAL, ops.REPLACED, ops.DRAWN)), None
+            ):
                 alone = builder.define_over(equation.loops, replace(equation, body=request, loops=()))
                 equation = replace(equation, body=equation.body.xreplace({request: alone}))
             builder.equations.append(equation)
@@ -96,7 +92,7 @@ def weighted_loss(builder: Builder, program: Program, loss: str) -> str:
 class _Weighing:
     def __init__(self, program: Program) -> None:
         self.program, self.scales, self.equations = program, dict[str, _Scale](), dict[str, list[Equation]]()
-        tensors, bars = program.tensors, [e for e in program.equations if is_op(e.body, "replaced")]
+        tensors, bars = program.tensors, [e for e in program.equations if is_op(e.body, ops.REPLACED)]
         self.replaced = {read.name for bar in bars for read in bar.body.args[1:]}
         """What a bar exchanges must agree in degree."""
         looping = [e for e in program.equations if any(loop.is_example for loop in e.loops)]
@@ -105,7 +101,9 @@ class _Weighing:
         self.interact = any(e.tensor in self.inner and _example_sums(e) for e in looping)
         self.interact |= any(_example_sums(equation) > 1 for equation in looping)
         self.with_examples = set(program.descendants(name for name, tensor in tensors.items() if tensor.examples))
-        self.with_params = set(program.descendants(name for name, tensor in tensors.items() if tensor.role == "param"))
+        self.with_params = set(
+            program.descendants(name for name, tensor in tensors.items() if tensor.role == Role.PARAM)
+        )
 
     def add(self, group: Sequence[str]) -> None:
         """A recurrence is read once to guess its degrees, and then held to them."""
@@ -139,21 +137,21 @@ class _Weighing:
 
     def _of_equation(self, equation: Equation) -> _Term:
         body, inner, sums = equation.body, self._is_inner(equation), _example_sums(equation)
-        if is_op(body, "replaced", "drawn"):
+        if is_op(body, ops.REPLACED, ops.DRAWN):
             return _Term(body, self.scales[body.args[0].name])
-        if is_op(body, "partial"):  # by one example's value, a sum has only that example's term
+        if is_op(body, ops.PARTIAL):  # by one example's value, a sum has only that example's term
             (y, x), tensors = (read.name for read in body.args), self.program.tensors
             degree = self.scales[y].degree - self.scales[x].degree - max(0, tensors[x].examples - tensors[y].examples)
             return _Term(body, _Scale(degree, self.scales[y].is_pooled and degree != 0))
         term = self._of(body, inner)
-        if equation.op == "=" or (equation.op == "prod" and term.scale.is_product):
+        if equation.op == Combine.ASSIGN or (equation.op == Combine.PROD and term.scale.is_product):
             return term
         if term.scale.is_product:
             term = _Term(term.at(ZERO))
-        if equation.op == "sum":
+        if equation.op == Combine.SUM:
             degree = term.scale.degree + sums
             return _Term(term.body, _Scale(degree, (term.scale.is_pooled or sums > 0) and degree != 0))
-        if equation.op in ("max", "min") or equation.op in _MATRIX_POWERS:
+        if equation.op in (Combine.MAX, Combine.MIN) or equation.op in _MATRIX_POWERS:
             return _Term(term.body, _power(term.scale, _MATRIX_POWERS.get(equation.op, ONE)))
         is_product = equation.op not in PRIMITIVES and sums > 0 and equation.tensor not in self.inner
         return _Term(self._alike([term], inner, ZERO)[0][0], _Scale(is_product=is_product))
@@ -165,23 +163,25 @@ class _Weighing:
             return _Term(expr, _Scale(ONE))
         if EXAMPLES not in symbols(expr) and all(self.scales[read.name] == _Scale() for read in reads(expr)):
             return _Term(expr)
-        if is_op(expr, "lt", "le", "eq", "ne", "div", "mod", "index", "mix") and all(map(is_index, expr.args)):
+        if is_op(expr, ops.LT, ops.LE, ops.EQ, ops.NE, ops.DIV, ops.MOD, ops.INDEX, ops.MIX) and all(
+            map(is_index, expr.args)
+        ):
             return _Term(expr)
         terms = [self._of(argument, inner) for argument in expr.args]
         first = terms[0]
         if expr.is_Mul:
             return _product(terms)
-        if (expr.is_Pow or is_op(expr, "sqrt", "pow")) and all(power.is_Number for power in expr.args[1:]):
+        if (expr.is_Pow or is_op(expr, ops.SQRT, ops.POW)) and all(power.is_Number for power in expr.args[1:]):
             body = rebuild(expr, (first.body, *expr.args[1:]))
             return _Term(body, _power(first.scale, expr.args[1] if expr.args[1:] else HALF))
-        if is_op(expr, "log") and first.scale.is_product:
+        if is_op(expr, ops.LOG) and first.scale.is_product:
             return _Term(rebuild(expr, [first.body]), _Scale(ONE, is_pooled=True))
-        if is_op(expr, "exp") and first.scale.degree == 1 and not inner:
+        if is_op(expr, ops.EXP) and first.scale.degree == 1 and not inner:
             return _Term(rebuild(expr, [first.body]), _Scale(is_product=True))
         if expr.is_Add and self.interact and not reads(expr):  # the I − 1 of an unbiased estimate
             return _Term(expr, _Scale(max(term.scale.degree for term in terms)))
-        kept = [first.body] if is_op(expr, "select") else []
-        is_linear = expr.is_Add or is_op(expr, "select", *_HOMOGENEOUS)
+        kept = [first.body] if is_op(expr, ops.SELECT) else []
+        is_linear = expr.is_Add or is_op(expr, ops.SELECT, *_HOMOGENEOUS)
         bodies, scale = self._alike(terms[len(kept) :], inner, None if is_linear else ZERO)
         return _Term(rebuild(expr, [*kept, *bodies]), scale)
 
@@ -208,7 +208,7 @@ def _power(scale: _Scale, exponent: Expr) -> _Scale:
 
 def _product(terms: Sequence[_Term]) -> _Term:
     if any(term.scale.is_product for term in terms):  # a likelihood, whose prior is weighed in the exponent
-        parts = (t.body if t.scale.is_product or t.body.is_Number else op("pow", t.at(ZERO), SHARE) for t in terms)
+        parts = (t.body if t.scale.is_product or t.body.is_Number else ops.POW(t.at(ZERO), SHARE) for t in terms)
         return _Term(sp.Mul(*parts), _Scale(is_product=True))
     degree = sp.Add(*(term.scale.degree for term in terms))
     is_pooled = degree != 0 and any(term.scale.is_pooled for term in terms)

@@ -15,7 +15,9 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.guard.failures import TRIAL
-from eqc.compiler.ir.expr import Op, Read, is_op, nodes, reads, replace_nodes, replace_reads, substitute, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import Op, Read, is_op, nodes, reads, symbols
+from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.program import (
     ENTRIES,
@@ -29,6 +31,7 @@ from eqc.compiler.ir.program import (
     indices,
     volume,
 )
+from eqc.compiler.ir.traversal import replace_nodes, replace_reads, substitute
 from eqc.grammar.diagnostics import fault
 
 from .flatten_parameters import joined_rule
@@ -64,7 +67,7 @@ def _descending(program: Program, objective: Objective, loss: str) -> Program:
         return replace_reads(expr, lambda read: Read(loss) if read.name == objective.loss else read)
 
     def adapted(equation: Equation) -> Equation:
-        note = "gradient" if is_op(equation.body, "partial") else TRIAL if is_op(equation.body, "replaced") else ""
+        note = "gradient" if is_op(equation.body, ops.PARTIAL) else TRIAL if is_op(equation.body, ops.REPLACED) else ""
         return replace(equation.map(renamed), note=note or equation.note)
 
     own = set(objective.tensors)
@@ -85,9 +88,9 @@ class _Rule:
         self.total = sp.Integer(sum(volume(param.axes) for param in self.params))
         tensors = [program.tensors[name] for name in objective.tensors]
         if objective.extents:
-            constant = {*(t.name for t in tensors if t.role == "const")}
+            constant = {*(t.name for t in tensors if t.role == Role.CONST)}
             constant |= {initial[name] for name in constant}
-            bars = (e for e in program.equations if is_op(e.body, "replaced"))
+            bars = (e for e in program.equations if is_op(e.body, ops.REPLACED))
             constant |= {e.tensor for e in bars if e.body.args[0].name not in objective.tensors}
             self.split = {tensor.name for tensor in tensors} - constant
         else:
@@ -132,7 +135,7 @@ class _Rule:
             self.initial.update({name: self._name(source, param)} if source else {})
 
     def _equations(self, equation: Equation) -> Iterator[Equation]:
-        if is_op(equation.body, "replaced"):
+        if is_op(equation.body, ops.REPLACED):
             value, *names = equation.body.args
             pairs = []
             for old, new in zip(names[::2], names[1::2], strict=True):
@@ -143,8 +146,8 @@ class _Rule:
                 else:
                     pairs += [Read(self._name(read.name, param)) for param in self.params for read in (old, new)]
             for copy in self._equations(replace(equation, body=value)):
-                yield replace(copy, body=Op("replaced", copy.body, *pairs))
-        elif is_op(equation.body, "nearest"):
+                yield replace(copy, body=ops.REPLACED(copy.body, *pairs))
+        elif is_op(equation.body, ops.NEAREST):
             yield from (self._nearest(equation, param) for param in self.params)
         elif self._is_gradient(equation) and self._scales_entries:
             yield from (along_set(self.builder, param, self._copy(equation, param)) for param in self.params)
@@ -160,13 +163,13 @@ class _Rule:
         """Does it do more to vectors than add multiples of them?"""
         bodies = (e.body for name in self.objective.tensors for e in self.program.definitions[name])
         functions = (
-            x for x in nodes(*bodies) if x.is_Pow or (isinstance(x, Op) and not is_op(x, "partial", "replaced"))
+            x for x in nodes(*bodies) if x.is_Pow or (isinstance(x, Op) and not is_op(x, ops.PARTIAL, ops.REPLACED))
         )
         return any(read.name in self.split for function in functions for read in reads(function))
 
     def _is_gradient(self, equation: Equation) -> bool:
         """Of one number, by the long vector φ or by a point like it."""
-        if self.objective.extents or not is_op(equation.body, "partial"):
+        if self.objective.extents or not is_op(equation.body, ops.PARTIAL):
             return False
         y, x = equation.body.args
         return not y.args and len(x.args) == 1 and x.name in self.split

@@ -11,24 +11,14 @@ from dataclasses import replace
 from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import slope
-from eqc.compiler.ir.expr import (
-    EXAMPLES,
-    ONE,
-    Read,
-    all_of,
-    is_op,
-    new_index,
-    nodes,
-    op,
-    reads,
-    replace_nodes,
-    replace_reads,
-    substitute,
-    symbols,
-)
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import EXAMPLES, ONE, Read, is_op, new_index, nodes, reads, symbols
+from eqc.compiler.ir.kinds import MatrixOp, Role, SetKind
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
+from eqc.compiler.ir.ops import all_of
 from eqc.compiler.ir.program import Axis, Domain, Equation, Program, Tensor
 from eqc.compiler.ir.sizes import Sizes
+from eqc.compiler.ir.traversal import replace_nodes, replace_reads, substitute
 from eqc.grammar.diagnostics import SpecError, fault
 
 
@@ -39,7 +29,7 @@ def with_lengths(program: Program, name: str) -> tuple[Program, dict[str, SpecEr
         s.symbol: sizes.by_name(s.symbol) for s in program.sizes.values() if size in symbols(sizes.by_name(s.symbol))
     }
     program = program.with_equations(equation.substitute(derived) for equation in program.equations)
-    lengths = Tensor(f"{name}.length", (example,), "given", domain=Domain("integer", ONE, size))
+    lengths = Tensor(f"{name}.length", (example,), Role.GIVEN, domain=Domain(SetKind.INTEGER, ONE, size))
     gaining, refused = _gaining(program, size)
     tensors = {n: replace(t, axes=(example, *t.axes)) if n in gaining else t for n, t in program.tensors.items()}
 
@@ -59,7 +49,7 @@ def with_lengths(program: Program, name: str) -> tuple[Program, dict[str, SpecEr
             tensors[equation.tensor],
             len(program.definitions[equation.tensor]) > 1 or _may_fail(equation, size),
             size,
-            op("index", lengths.read(own[0])),
+            ops.INDEX(lengths.read(own[0])),
         )
 
     return replace(
@@ -76,7 +66,7 @@ def _uses(equation: Equation, size: Expr, has_pieces: bool) -> bool:
 
 def _takes_matrix(equation: Equation) -> bool:
     """A sort's operand is padded, so that its length does not matter."""
-    return equation.op in PRIMITIVES and equation.op != "argsort"
+    return equation.op in PRIMITIVES and equation.op != MatrixOp.ARGSORT
 
 
 def _gaining(program: Program, size: Expr) -> tuple[set[str], dict[str, SpecError]]:
@@ -97,7 +87,7 @@ def _gaining(program: Program, size: Expr) -> tuple[set[str], dict[str, SpecErro
             uses = _uses(equation, size, len(program.definitions[equation.tensor]) > 1)
             if not (uses or any(read.name in gaining for read in equation.reads)) or equation.tensor in fixed:
                 continue
-            if examples > 1 or (is_op(equation.body, "replaced", "drawn", "partial") and not examples):
+            if examples > 1 or (is_op(equation.body, ops.REPLACED, ops.DRAWN, ops.PARTIAL) and not examples):
                 refuse(equation, "here it is not clear whose is meant")
             elif _takes_matrix(equation) and any(size in symbols(loop.size) for loop in equation.loops[-2:]):
                 refuse(equation, "this matrix must have one size")
@@ -115,7 +105,7 @@ def _may_fail(equation: Equation, size: Expr) -> bool:
     """Then it must not be computed past the end of a sequence."""
     places = (place for read in equation.reads for place in read.args)
     is_gather = any(size in symbols(place) or reads(place) for place in places)
-    return is_gather or any(is_op(node, "undefined") for node in nodes(equation.body))
+    return is_gather or any(is_op(node, ops.UNDEFINED) for node in nodes(equation.body))
 
 
 def _is_shift(place: Expr, equation: Equation) -> bool:
@@ -129,9 +119,9 @@ def _limited(equation: Equation, tensor: Tensor, stops: bool, size: Expr, length
     conditions, loops, at, moved = [own(equation.guard)], list(equation.loops), list(equation.at), dict[Expr, Expr]()
     for position, loop in enumerate(equation.loops):
         if loop in equation.bound or stops:
-            conditions += [op("le", loop.index, own(loop.hi))] * (size in symbols(loop.hi))
+            conditions += [ops.LE(loop.index, own(loop.hi))] * (size in symbols(loop.hi))
         if size in symbols(loop.lo):  # it starts earlier in a shorter sequence
-            conditions.append(op("le", own(loop.lo), loop.index))
+            conditions.append(ops.LE(own(loop.lo), loop.index))
             loops[position] = replace(loop, lo=substitute(loop.lo, {size: ONE}))
     for position, (place, axis) in enumerate(zip(equation.at, tensor.axes, strict=True)):
         if size in symbols(place):  # a recurrence needs a loop along each axis, so the place becomes a condition
@@ -140,9 +130,9 @@ def _limited(equation: Equation, tensor: Tensor, stops: bool, size: Expr, length
             if inner := [loop for loop in equation.loops if loop.index in symbols(place)]:
                 step = place.coeff(inner[0].index)
                 moved[inner[0].index] = step * (new.index - own(place) + step * inner[0].index)
-                conditions += [op("le", own(inner[0].lo), inner[0].index), op("le", inner[0].index, own(inner[0].hi))]
+                conditions += [ops.LE(own(inner[0].lo), inner[0].index), ops.LE(inner[0].index, own(inner[0].hi))]
             else:
-                conditions.append(op("eq", new.index, own(place)))
+                conditions.append(ops.EQ(new.index, own(place)))
     return replace(
         equation, at=tuple(at), loops=tuple(loops), body=own(equation.body), guard=all_of(conditions)
     ).substitute(moved)

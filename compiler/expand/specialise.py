@@ -13,9 +13,13 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import Region, slope
-from eqc.compiler.ir.expr import FALSE, Op, Read, all_of, failure, is_op, op, replace_nodes, substitute, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import FALSE, Read, is_op, symbols
+from eqc.compiler.ir.kinds import Combine
+from eqc.compiler.ir.ops import Failure, all_of
 from eqc.compiler.ir.program import Access, Assign, Axis, Equation, Objective, Program, Size, Tensor, indices
 from eqc.compiler.ir.sizes import Sizes, spell
+from eqc.compiler.ir.traversal import replace_nodes, substitute
 from eqc.grammar.diagnostics import Faults, SpecError, fault
 
 MOST_MEMBERS, MOST_AXES = 2000, 60
@@ -109,7 +113,9 @@ def specialise(program: Program) -> Program:
     )
     renamer = _Renamer(program, split, members)
     equations = (boxed(part) for equation in program.equations for part in renamer.unrolled(equation))
-    kept = tuple(equation for equation in equations if equation.op not in ("=", "sum") or not is_empty(equation))
+    kept = tuple(
+        equation for equation in equations if equation.op not in (Combine.ASSIGN, Combine.SUM) or not is_empty(equation)
+    )
     return replace(program, tensors=tensors, equations=kept, initial=paired(program.initial), step=step, accesses=())
 
 
@@ -120,7 +126,7 @@ def is_empty(equation: Equation) -> bool:
 def boxed(equation: Equation) -> Equation:
     loops = _box(equation.loops)
     limits = [
-        op("le", *pair)
+        ops.LE(*pair)
         for old, new in zip(equation.loops, loops, strict=True)
         for pair, same in (((old.lo, old.index), old.lo == new.lo), ((old.index, old.hi), old.hi == new.hi))
         if not same
@@ -208,18 +214,18 @@ class _Renamer:
             raise fault("the members of this family differ in shape, so data cannot choose among them", equation.span)
         for point in _points(equation.loops, chosen):
             part = equation.substitute(point)
-            if part.guard != FALSE or part.op not in ("=", "sum"):
+            if part.guard != FALSE or part.op not in (Combine.ASSIGN, Combine.SUM):
                 target = self._read(Read(part.tensor, *part.at))
                 part = part.map(lambda expr: replace_nodes(expr, self._rename))
                 yield replace(part, tensor=target.name, at=target.args)
 
     def _rename(self, node: Expr) -> Expr | None:
-        if is_op(node, "replaced"):
+        if is_op(node, ops.REPLACED):
             pairs = [new for pair in zip(node.args[1::2], node.args[2::2], strict=True) for new in self._pairs(*pair)]
-            return Op("replaced", self._read(node.args[0]), *pairs)
-        if is_op(node, "drawn"):
+            return ops.REPLACED(self._read(node.args[0]), *pairs)
+        if is_op(node, ops.DRAWN):
             names = [Read(member.name) for read in node.args[2:] for member in self.members[read.name].values()]
-            return Op("drawn", self._read(node.args[0]), node.args[1], *names)
+            return ops.DRAWN(self._read(node.args[0]), node.args[1], *names)
         return self._read(node) if isinstance(node, Read) else None
 
     def _read(self, read: Read) -> Expr:
@@ -227,7 +233,7 @@ class _Renamer:
         positions = self.split.get(read.name, ())
         member = self.members[read.name].get(tuple(args[position] for position in positions))
         if not member:
-            return failure(f"an index is out of range for {read.name.partition('.')[0]}", is_certain=True)
+            return Failure(f"an index is out of range for {read.name.partition('.')[0]}", is_certain=True)
         return Read(member.name, *(a for p, a in enumerate(args) if p not in positions))
 
     def _pairs(self, old: Read, new: Read) -> Iterator[Expr]:

@@ -11,8 +11,11 @@ from dataclasses import replace
 
 from sympy import Expr
 
-from eqc.compiler.ir.expr import KEY, Read, op, replace_reads, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import KEY, Read, symbols
+from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import Assign, Builder, Equation, Program, indices
+from eqc.compiler.ir.traversal import replace_reads
 
 
 class Timeline:
@@ -25,7 +28,7 @@ class Timeline:
         self._random = set(program.descendants(drawing))
         self._causes: dict[str, list[str]] = {name: [] for name in program.tensors}
         for name, tensor in program.tensors.items():
-            for dependant in program.descendants([name]) if tensor.role in ("param", "state", "cell") else ():
+            for dependant in program.descendants([name]) if tensor.role in (Role.PARAM, Role.STATE, Role.CELL) else ():
                 self._causes[dependant].append(name)
 
     def now(self, names: Iterable[str], statement: int) -> dict[str, str]:
@@ -47,7 +50,7 @@ class Timeline:
         for name in reversed(new):
             for equation in self.program.definitions[name]:
                 copy = replace(equation.map(lambda expr: replace_reads(expr, renamed)), tensor=versions[name])
-                self.builder.equations.append(copy.substitute({KEY: op("mix", KEY, -statement)}) if statement else copy)
+                self.builder.equations.append(copy.substitute({KEY: ops.MIX(KEY, -statement)}) if statement else copy)
         return {name: versions.get(name, name) for name in names}
 
     def assign(self, line: Assign) -> None:
@@ -56,7 +59,7 @@ class Timeline:
             tensor, value = self.program.tensors[target], self.builder.tensors[values[source]]
             places = [old.index - old.lo + new.lo for old, new in zip(tensor.axes, value.axes, strict=True)]
             # A later derivative stops at a stored value, but passes through a local definition.
-            body = Read(value.name, *places) if tensor.role == "cell" else op("sg", Read(value.name, *places))
+            body = Read(value.name, *places) if tensor.role == Role.CELL else ops.SG(Read(value.name, *places))
             self.current[target] = self.builder.declare(target, tensor.axes, like=tensor).name
             self.builder.equations.append(
                 Equation(self.current[target], indices(tensor.axes), tensor.axes, body, span=value.span)

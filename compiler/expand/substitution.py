@@ -8,8 +8,10 @@ from dataclasses import replace
 from sympy import Expr
 
 from eqc.compiler.guard.failures import TRIAL
-from eqc.compiler.ir.expr import KEPT, KEY, Op, Read, is_op, op, replace_reads, substitute
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import KEY, Read, is_op
 from eqc.compiler.ir.program import Axis, Builder, Equation, Program, Tensor, examples_first, indices
+from eqc.compiler.ir.traversal import replace_reads, substitute
 from eqc.grammar.diagnostics import SpecError, fault
 
 
@@ -48,14 +50,14 @@ def clone(
 
 def expand_bars(program: Program) -> Program:
     """Innermost first."""
-    while requests := [equation for equation in program.equations if is_op(equation.body, "replaced", "drawn")]:
+    while requests := [equation for equation in program.equations if is_op(equation.body, ops.REPLACED, ops.DRAWN)]:
         waiting = {equation.tensor for equation in requests}
         ready = next((e for e in requests if waiting.isdisjoint(_affected(program, e))), None)
         if ready is None:
             message = "this is evaluated at other values, but is itself part of what that changes"
             raise fault(message, requests[0].span) if requests[0].span else SpecError(message)
         builder = Builder(program)
-        body, copies = (_replaced if ready.body.name == "replaced" else _drawn)(builder, program, ready)
+        body, copies = (_replaced if ready.body.operator == ops.REPLACED else _drawn)(builder, program, ready)
         if ready.note == TRIAL:
             first = len(program.equations)
             builder.equations[first:] = [replace(equation, note=TRIAL) for equation in builder.equations[first:]]
@@ -66,21 +68,21 @@ def expand_bars(program: Program) -> Program:
 
 def _drawing_too(equation: Equation, copies: Mapping[str, str]) -> Equation:
     """The copy of a random name is drawn afresh wherever the name is."""
-    if not is_op(equation.body, "drawn"):
+    if not is_op(equation.body, ops.DRAWN):
         return equation
     more = [Read(copies[read.name]) for read in equation.body.args[2:] if read.name in copies]
-    return replace(equation, body=Op("drawn", *equation.body.args, *more))
+    return replace(equation, body=ops.DRAWN(*equation.body.args, *more))
 
 
 def partly_kept(program: Program, request: Equation) -> dict[str, Equation]:
     """The tensors of which a bar replaces a part and computes the rest again, each with its replacement's equation."""
     pairs = zip(request.body.args[1::2], request.body.args[2::2], strict=True)
-    return {old.name: e for old, new in pairs for e in program.definitions[new.name] if e.body.has(KEPT)}
+    return {old.name: e for old, new in pairs for e in program.definitions[new.name] if e.body.has(ops.KEPT())}
 
 
 def _affected(program: Program, request: Equation) -> list[str]:
     """The tensors that need a copy."""
-    if request.body.name == "replaced":
+    if request.body.operator == ops.REPLACED:
         starts = {read.name for read in request.body.args[1::2]}
         given = starts - partly_kept(program, request).keys()
     else:  # a draw that is pinned is an input
@@ -113,7 +115,7 @@ def _replaced(builder: Builder, program: Program, request: Equation) -> tuple[Ex
             if copy.tensor == copies.get(name):
                 places = reader_of_part(Read(name, *copy.at[:examples], *copy.at[examples + len(extra) :])).args
                 body = substitute(part.body, dict(zip(part.at, places, strict=True)))
-                builder.equations[position] = replace(copy, body=body.xreplace({KEPT: copy.body}))
+                builder.equations[position] = replace(copy, body=body.xreplace({ops.KEPT(): copy.body}))
     here = {axis.index: place for place, axis in context.items()}
     if value.name in others:
         value = substitute(others[value.name](value), here)
@@ -132,7 +134,7 @@ def _drawn(builder: Builder, program: Program, request: Equation) -> tuple[Expr,
     copies = clone(builder, program, _affected(program, request), [draw], {})
     redrawn = {copies.get(read.name) for read in names}
     builder.equations[first:] = [
-        equation.substitute({KEY: op("mix", KEY, draw.index)}) if equation.tensor in redrawn else equation
+        equation.substitute({KEY: ops.MIX(KEY, draw.index)}) if equation.tensor in redrawn else equation
         for equation in builder.equations[first:]
     ]
     if value.name in copies:

@@ -8,33 +8,25 @@ from itertools import pairwise, product
 
 from sympy import Expr
 
-from eqc.compiler.ir.expr import (
-    COMPARISONS,
-    UNDEFINED,
-    Read,
-    all_of,
-    failure,
-    is_index,
-    is_op,
-    nodes,
-    op,
-    rebuild,
-    replace_nodes,
-)
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import Read, is_index, is_op, nodes
+from eqc.compiler.ir.kinds import Role
+from eqc.compiler.ir.ops import COMPARISONS, NO_BRANCH, Failure, all_of
 from eqc.compiler.ir.program import Program
+from eqc.compiler.ir.traversal import rebuild, replace_nodes
 
 _MOST_TRIALS = 256
 
 
 def guard_cases(program: Program) -> Program:
     def guarded(expr: Expr, path: tuple[Expr, ...]) -> Expr:
-        if expr == UNDEFINED:
+        if expr == NO_BRANCH:
             return _gap(all_of(path), program)
-        if not expr.has(UNDEFINED):
+        if not expr.has(NO_BRANCH):
             return expr
-        if is_op(expr, "select"):
+        if is_op(expr, ops.SELECT):
             test, then, otherwise = expr.args
-            paths = (test, path), (then, (*path, test)), (otherwise, (*path, op("not", test)))
+            paths = (test, path), (then, (*path, test)), (otherwise, (*path, ops.NOT(test)))
             return rebuild(expr, (guarded(*pair) for pair in paths))
         return rebuild(expr, (guarded(argument, path) for argument in expr.args))
 
@@ -45,10 +37,10 @@ def _gap(path: Expr, program: Program) -> Expr:
     """A NaN meets no condition. It is passed on, since the fault lies where it arose."""
     tests = [node for node in nodes(path) if is_op(node, *COMPARISONS)]
     if not _may_hold(path, tests, program):
-        return UNDEFINED
+        return NO_BRANCH
     sides = (side for test in tests for side in test.args if not (side.is_Number or is_index(side)))
-    numbers = all_of(op("eq", side, side) for side in sides)
-    return op("select", numbers, failure("none of the cases applies here", is_certain=True), UNDEFINED)
+    numbers = all_of(ops.EQ(side, side) for side in sides)
+    return ops.SELECT(numbers, Failure("none of the cases applies here", is_certain=True), NO_BRANCH)
 
 
 def _may_hold(condition: Expr, tests: list[Expr], program: Program) -> bool:
@@ -62,7 +54,7 @@ def _may_hold(condition: Expr, tests: list[Expr], program: Program) -> bool:
         return True
     for values in product(*trials):
         at = dict(zip(marks, values, strict=True))
-        settled = {test: op(test.name, scale * at[x] + shift, 0) for test, (x, scale, shift) in forms.items()}
+        settled = {test: test.operator(scale * at[x] + shift, 0) for test, (x, scale, shift) in forms.items()}
         if replace_nodes(condition, settled.get) != 0:
             return True
     return False
@@ -78,8 +70,8 @@ def _form(test: Expr) -> tuple[Expr, Expr, Expr]:
 
 def _trials(quantity: Expr, marks: list[Expr], program: Program) -> list[Expr]:
     values = [marks[0] - 1, *marks, *((a + b) / 2 for a, b in pairwise(marks)), marks[-1] + 1]
-    read = quantity.args[0] if is_op(quantity, "index") else quantity
-    if not isinstance(read, Read) or (tensor := program.tensors[read.name]).role != "given":
+    read = quantity.args[0] if is_op(quantity, ops.INDEX) else quantity
+    if not isinstance(read, Read) or (tensor := program.tensors[read.name]).role != Role.GIVEN:
         return values
     lo, hi = (end if end is not None and end.is_Number else None for end in (tensor.domain.lo, tensor.domain.hi))
     values += [end for end in (lo, hi) if end is not None]

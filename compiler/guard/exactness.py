@@ -12,11 +12,15 @@ from sympy import Expr, Integer, fraction
 
 from eqc.compiler.analysis.integer_sets import Region
 from eqc.compiler.check.bounds import value_limits
-from eqc.compiler.ir.expr import Read, failure, is_index, is_op, nodes, op, reads, replace_nodes, select
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import Read, is_index, is_op, nodes, reads
+from eqc.compiler.ir.kinds import Combine
+from eqc.compiler.ir.ops import Failure, select
 from eqc.compiler.ir.program import Equation, Program
+from eqc.compiler.ir.traversal import replace_nodes
 
 _INDEX_BITS = 62
-_CHOICES = ("select", "maximum", "minimum", "abs")
+_CHOICES = (ops.SELECT, ops.MAXIMUM, ops.MINIMUM, ops.ABS)
 
 Use = tuple[Expr, bool]
 """A whole number, and whether it is computed in floating point. Otherwise it is in 64-bit integers."""
@@ -36,50 +40,52 @@ def guard_whole_numbers(program: Program, results: Iterable[str], digits: int) -
                 waiting += [node.name for node, _ in uses[equation] if isinstance(node, Read)]
 
     def may_round(node: Expr, bits: int, region: Region) -> bool:
-        if isinstance(node, Read) and not any(e.op in ("sum", "prod") for e in program.definitions[node.name]):
+        if isinstance(node, Read) and not any(
+            e.op in (Combine.SUM, Combine.PROD) for e in program.definitions[node.name]
+        ):
             return False  # its own equation checks anything but a total
-        counted = replace_nodes(node, lambda part: op("index", part) if _is_operand(part) else None)
+        counted = replace_nodes(node, lambda part: ops.INDEX(part) if _is_operand(part) else None)
         return not is_index(counted) or max(map(abs, region.bounds(counted))) >= 2**bits
 
     def guarded(equation: Equation) -> Equation:
         region, body = Region(equation.loops, equation.guard, limits), equation.body
         for node, is_floating in dict.fromkeys(uses[equation]):
             if may_round(node, bits := digits if is_floating else _INDEX_BITS, region):
-                beyond = op("le", Integer(2) ** (bits - 1), op("abs", node) / 2)  # a half is real, so cannot wrap
-                body = select(beyond, failure(f"a whole number here reaches 2^{bits}, and cannot be exact"), body)
+                beyond = ops.LE(Integer(2) ** (bits - 1), ops.ABS(node) / 2)  # a half is real, so cannot wrap
+                body = select(beyond, Failure(f"a whole number here reaches 2^{bits}, and cannot be exact"), body)
         return replace(equation, body=body)
 
     return program.with_equations(guarded(e) if uses[e] and not _is_request(e) else e for e in program.equations)
 
 
 def _is_request(equation: Equation) -> bool:
-    return is_op(equation.body, "partial", "settled")
+    return is_op(equation.body, ops.PARTIAL, ops.SETTLED)
 
 
 def _is_operand(node: Expr) -> bool:
-    return isinstance(node, Read) or is_op(node, "index", "floor", "sign", "poisson")
+    return isinstance(node, Read) or is_op(node, ops.INDEX, ops.FLOOR, ops.SIGN, ops.POISSON)
 
 
 def _is_whole(expr: Expr, program: Program) -> bool:
     operands = [read for read in reads(expr) if not program.tensors[read.name].domain.is_whole]
-    return not operands and is_index(replace_nodes(expr, lambda x: op("index", x) if _is_operand(x) else None))
+    return not operands and is_index(replace_nodes(expr, lambda x: ops.INDEX(x) if _is_operand(x) else None))
 
 
 def _uses(expr: Expr, is_floating: bool, program: Program) -> Iterator[Use]:
     """The whole numbers within `expr` that must be exact. With `is_floating`, it is one itself."""
-    if is_floating and not is_op(expr, *_CHOICES, "index", "floor", "sign", "poisson", "undefined"):
+    if is_floating and not is_op(expr, *_CHOICES, ops.INDEX, ops.FLOOR, ops.SIGN, ops.POISSON, ops.UNDEFINED):
         yield expr, True
-    if is_op(expr, "floor") and reads(above := fraction(expr.args[0])[0]) and _is_whole(above, program):
+    if is_op(expr, ops.FLOOR) and reads(above := fraction(expr.args[0])[0]) and _is_whole(above, program):
         yield from _uses(above, True, program)
-    if is_op(expr, "mix") or not (is_floating or reads(expr)):
+    if is_op(expr, ops.MIX) or not (is_floating or reads(expr)):
         return
-    if is_op(expr, "div", "mod") and is_index(expr):
-        yield from ((side, False) for side in expr.args if reads(side) and not is_op(side, "index"))
-        yield from ((node, True) for node in nodes(expr) if is_op(node, "floor"))
-    compared = is_op(expr, "eq", "ne") and all(_is_whole(side, program) for side in expr.args)
+    if is_op(expr, ops.DIV, ops.MOD) and is_index(expr):
+        yield from ((side, False) for side in expr.args if reads(side) and not is_op(side, ops.INDEX))
+        yield from ((node, True) for node in nodes(expr) if is_op(node, ops.FLOOR))
+    compared = is_op(expr, ops.EQ, ops.NE) and all(_is_whole(side, program) for side in expr.args)
     passed_on = is_floating and (expr.is_Add or expr.is_Mul or is_op(expr, *_CHOICES))
     for place, argument in enumerate(expr.args):
-        is_test = is_op(expr, "select") and not place
-        is_base = is_floating and (expr.is_Pow or is_op(expr, "pow"))
-        inner = compared or is_op(expr, "index") or ((passed_on or is_base) and not is_test)
+        is_test = is_op(expr, ops.SELECT) and not place
+        is_base = is_floating and (expr.is_Pow or is_op(expr, ops.POW))
+        inner = compared or is_op(expr, ops.INDEX) or ((passed_on or is_base) and not is_test)
         yield from _uses(argument, inner, program)

@@ -13,23 +13,13 @@ from functools import reduce
 from sympy import Expr, Integer
 
 from eqc.compiler.analysis.dependence import components
-from eqc.compiler.ir.expr import (
-    INFINITY,
-    UNDEFINED,
-    Failure,
-    Read,
-    all_of,
-    conjuncts,
-    is_op,
-    nodes,
-    op,
-    reads,
-    select,
-    symbols,
-    transform,
-)
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import INFINITY, Read, is_op, nodes, reads, symbols
+from eqc.compiler.ir.kinds import Combine, Role
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
+from eqc.compiler.ir.ops import NO_BRANCH, Failure, all_of, conjuncts, select
 from eqc.compiler.ir.program import Builder, Equation, Program, Tensor, indices, reachable
+from eqc.compiler.ir.traversal import transform
 from eqc.grammar.diagnostics import Span
 
 FAILED = "failed.0"
@@ -66,7 +56,7 @@ def watch(program: Program, results: Container[str], reasons: list[Reason]) -> P
                 builder.equations.append(_check(equation, tensor, at, body))
     written = {equation.tensor for equation in builder.equations}
     for shadow in (builder.tensors[name] for name in shadows.values() if name not in written):
-        builder.equations.append(Equation(shadow.name, indices(shadow.axes), shadow.axes, INFINITY, "min"))
+        builder.equations.append(Equation(shadow.name, indices(shadow.axes), shadow.axes, INFINITY, Combine.MIN))
     return builder.program()
 
 
@@ -79,7 +69,7 @@ def _check(equation: Equation, tensor: str, at: tuple[Expr, ...], body: Expr) ->
     guard = all_of(part for part in conjuncts(equation.guard) if not reads(part))
     used = symbols(Read(tensor, body, guard, *at))
     loops = tuple(loop for loop in equation.loops if loop.index in used or not loop.size.is_positive)
-    return Equation(tensor, tuple(map(_plain, at)), loops, body, "min", guard, equation.span, "check")
+    return Equation(tensor, tuple(map(_plain, at)), loops, body, Combine.MIN, guard, equation.span, "check")
 
 
 def _by_data(guard: Expr) -> Expr:
@@ -91,23 +81,23 @@ def _parts(equation: Equation) -> tuple[Expr, ...]:
 
 
 def _plain(expr: Expr) -> Expr:
-    return transform(expr, lambda node: UNDEFINED if isinstance(node, Failure) else node)
+    return transform(expr, lambda node: NO_BRANCH if isinstance(node, Failure) else node)
 
 
 def _halts(group: Iterable[str], program: Program) -> bool:
     """Such a loop keeps no record of its turns. A failure inside it is a NaN, on which the loop itself fails."""
-    return any(is_op(equation.body, "settled") for name in group for equation in program.definitions[name])
+    return any(is_op(equation.body, ops.SETTLED) for name in group for equation in program.definitions[name])
 
 
 def _is_sure(tensor: Tensor, results: Container[str], iterated: Container[str], solved: Container[str]) -> bool:
     """What is `solved` for by a matrix primitive may be named, and then used only in the branch where it exists."""
-    is_named = tensor.role != "temporary" and tensor.name not in solved
+    is_named = tensor.role != Role.TEMPORARY and tensor.name not in solved
     return is_named or tensor.name in results or tensor.name in iterated or tensor.name == FAILED
 
 
 def _hides_failures(equation: Equation) -> bool:
     """A primitive that can fail does so on the NaN of any element of its operand."""
-    return not PRIMITIVES[equation.op].fails if equation.op in PRIMITIVES else is_op(equation.body, "partial")
+    return not PRIMITIVES[equation.op].fails if equation.op in PRIMITIVES else is_op(equation.body, ops.PARTIAL)
 
 
 def _needed(program: Program, sure: Iterable[str]) -> set[str]:
@@ -124,14 +114,14 @@ def _needed(program: Program, sure: Iterable[str]) -> set[str]:
 
 def _always_read(*exprs: Expr) -> Iterator[Read]:
     def operands(node: Expr) -> tuple[Expr, ...]:
-        return node.args[:1] if is_op(node, "select") and reads(node.args[0]) else node.args  # type: ignore[no-any-return]
+        return node.args[:1] if is_op(node, ops.SELECT) and reads(node.args[0]) else node.args  # type: ignore[no-any-return]
 
     return (node for node in reachable(exprs, operands) if isinstance(node, Read))
 
 
 def _minimum(*numbers: Expr) -> Expr:
     distinct = [number for number in dict.fromkeys(numbers) if number != INFINITY]
-    return reduce(lambda a, b: op("minimum", a, b), distinct) if distinct else INFINITY
+    return reduce(lambda a, b: ops.MINIMUM(a, b), distinct) if distinct else INFINITY
 
 
 class _Numbers:
@@ -152,10 +142,10 @@ class _Numbers:
             return Integer(len(self.reasons) - 1)
         if isinstance(expr, Read) and expr.name in self.shadows:
             return _minimum(self.least(*expr.args), Read(self.shadows[expr.name], *map(_plain, expr.args)))
-        if is_op(expr, "select"):
+        if is_op(expr, ops.SELECT):
             test, then, otherwise = map(self.least, expr.args)
             return _minimum(test, select(_plain(expr.args[0]), then, otherwise))
-        if is_op(expr, "and", "or"):  # in k ≤ N ∧ x_k > 0, the first may settle it
-            sound = op(expr.name, *(part for part in expr.args if self.least(part) == INFINITY))
-            return select(sound if expr.name == "and" else op("not", sound), self.least(*expr.args), INFINITY)
+        if is_op(expr, ops.AND, ops.OR):  # in k ≤ N ∧ x_k > 0, the first may settle it
+            sound = expr.operator(*(part for part in expr.args if self.least(part) == INFINITY))
+            return select(sound if expr.operator == ops.AND else ops.NOT(sound), self.least(*expr.args), INFINITY)
         return self.least(*expr.args)

@@ -8,7 +8,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import Read, is_op
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.matrix_ops import PRIMITIVES, checked
 from eqc.compiler.ir.program import Builder, Program
 
@@ -20,11 +22,11 @@ def mark_primitives(program: Program) -> Program:
             bare = builder.declare(equation.tensor, program.tensors[equation.tensor].axes, equation.span)
             builder.equations.append(replace(equation, tensor=bare.name))
             body = checked(builder, equation, Read(bare.name, *equation.at))
-            equation = replace(equation, loops=equation.free, body=body, op="=")
+            equation = replace(equation, loops=equation.free, body=body, op=Combine.ASSIGN)
         builder.equations.append(equation)
     return builder.program()
 
 
 def unmark_primitives(program: Program) -> Program:
-    unmarked = (replace(e, body=e.body.args[0]) if is_op(e.body, "checked") else e for e in program.equations)
+    unmarked = (replace(e, body=e.body.args[0]) if is_op(e.body, ops.CHECKED) else e for e in program.equations)
     return program.with_equations(unmarked)

@@ -10,95 +10,30 @@ import math
 import operator
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 from sympy import Expr, Integer, Tuple
 
 from eqc.compiler.analysis.dependence import Sweep, order, sweeps
+from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, PI, Op, Read, is_op, nodes
-from eqc.compiler.ir.extended import bessel_series, extended_value
+from eqc.compiler.ir.kinds import Combine, EquationKind
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.program import Axis, Equation, Program
 
+from .extended import extended_value
 from .linalg import of_matrix
 
 Array = Any
 _LARGEST_GRID = 1 << 21
-_REDUCTIONS = {"sum": np.add, "prod": np.multiply, "max": np.maximum, "min": np.minimum}
-_IDENTITIES = {"prod": 1.0, "max": -np.inf, "min": np.inf}
-
-
-def mix(state: Array, value: Array) -> Array:
-    """One round of SplitMix64."""
-    state, value = (np.asarray(x).astype(np.int64).view(np.uint64) for x in (state, value))
-    with np.errstate(over="ignore"):
-        z = state + (value + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-        z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-        z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-        return np.asarray(z ^ (z >> np.uint64(31))).view(np.int64)
-
-
-def _poisson(u: Array, rate: Array) -> Array:
-    """SciPy's search fails at large rates, where the quantile is the normal's with a term for the skew."""
-    from scipy.stats import norm, poisson
-
-    w = norm.ppf(u)
-    large = np.floor(rate + np.sqrt(rate) * w + (2 + w * w) / 6)
-    return np.where(rate == 0, 0.0, np.where(rate > 1e8, large, poisson.ppf(u, np.minimum(rate, 1e8))))
-
-
-def _special(name: str) -> Callable[..., Array]:
-    """SciPy is slow to import, and checking a spec seldom needs it."""
-    return lambda *args: getattr(import_module("scipy.special"), name)(*args)
-
-
-def _whole(x: Array) -> Array:
-    return np.clip(np.nan_to_num(x), -(2.0**53), 2.0**53).astype(np.int64)
-
-
-def _real(function: Callable[..., Array]) -> Callable[..., Array]:
-    return lambda *args: function(*(np.asarray(x, dtype=float) for x in args))
-
-
-FUNCTIONS: dict[str, Callable[..., Array]] = {
-    **{name: _real(getattr(np, name)) for name in ("exp", "log", "sin", "cos", "tanh", "arctan", "sqrt")},
-    **{name: _real(getattr(np, name)) for name in ("expm1", "log1p", "floor", "logaddexp", "arcsin", "arccos")},
-    **{name: getattr(np, name) for name in ("maximum", "minimum", "abs", "sign", "mod")},
-    **{name: getattr(operator, name) for name in ("lt", "le", "eq", "ne")},
-    "and": lambda *parts: functools.reduce(np.logical_and, parts),
-    "or": lambda *parts: functools.reduce(np.logical_or, parts),
-    "not": np.logical_not,
-    "vanishes": lambda a, b: (a == 0) & ~np.isfinite(b),
-    "select": np.where,
-    "pow": _real(np.power),
-    "erf": _special("erf"),
-    "erfc": _special("erfc"),
-    "erfinv": _special("erfinv"),
-    "probit": _special("ndtri"),
-    "log_tail": lambda x: _special("log_ndtr")(-math.sqrt(2) * x),
-    "erfc_hazard": lambda x: 2 / math.sqrt(math.pi) / _special("erfcx")(x),
-    "bessel_j": _special("jv"),
-    "log_bessel": bessel_series,
-    "scaled": operator.mul,
-    "rescaling": lambda squares: np.where(squares < 2.0**-800, 2.0**600, np.where(squares < 2.0**900, 1.0, 2.0**-600)),
-    "sigmoid": _special("expit"),
-    "tail_sigmoid": _special("expit"),
-    "tail_tanh": _real(np.tanh),
-    "lgamma": _special("gammaln"),
-    "polygamma": _special("polygamma"),
-    "div": np.floor_divide,
-    "index": _whole,
-    "item": lambda values, position: np.take(values, position, mode="clip"),
-    "sg": lambda x: x,
-    "checked": lambda x, _: x,
-    "settled": lambda x: x,
-    "mix": mix,
-    "uniform": lambda state: (((state >> 41) & (2**23 - 1)) + 0.5) / 2**23,
-    "poisson": _poisson,
-    "undefined": lambda *_: np.nan,
+_REDUCTIONS: dict[EquationKind, np.ufunc] = {
+    Combine.SUM: np.add,
+    Combine.PROD: np.multiply,
+    Combine.MAX: np.maximum,
+    Combine.MIN: np.minimum,
 }
+_IDENTITIES: dict[EquationKind, float] = {Combine.PROD: 1.0, Combine.MAX: -np.inf, Combine.MIN: np.inf}
 
 
 def value(
@@ -120,10 +55,11 @@ def value(
             if isinstance(node, Read):
                 assert read is not None
                 found[node] = read(node.name, args)
-            elif is_op(node, "extended"):
+            elif is_op(node, ops.EXTENDED):
                 found[node] = extended_value(node, lambda part: value(part, found, read))
             elif isinstance(node, Op):
-                found[node] = FUNCTIONS[node.name](*args)
+                assert node.operator.numpy, f"{node.operator} has no value"
+                found[node] = node.operator.numpy(*args)
             elif isinstance(node, Tuple):
                 found[node] = args
             elif node.is_Number:
@@ -165,7 +101,7 @@ class Evaluator:
         """Every tensor. `known` gives EXAMPLES, STEPS and KEY. Values are as in equations: classes count from 1."""
         self.arrays: dict[str, Array] = {}
         for name, tensor in self.program.tensors.items():
-            kind = next((equation.op for equation in self.program.definitions[name]), "=")
+            kind = next((equation.op for equation in self.program.definitions[name]), Combine.ASSIGN)
             start = inputs[name] if tensor.is_input else _IDENTITIES.get(kind, 0.0)
             self.arrays[name] = np.zeros(self.shape(name, known))
             if tensor.is_input or start:
@@ -193,7 +129,7 @@ class Evaluator:
             going, self.unsettled = self.unsettled, False
             if not going:
                 break
-        for last in (item for item in sweep.body if isinstance(item, Equation) and item.op == "="):
+        for last in (item for item in sweep.body if isinstance(item, Equation) and item.op == Combine.ASSIGN):
             later = tuple(place + 1 if place == now else place for place in last.at)  # any later turn is the same
             self._apply(replace(last, at=later, body=Read(last.tensor, *last.at)), last.loops, {**known, now: time})
 
@@ -217,7 +153,7 @@ class Evaluator:
         active = np.broadcast_to(np.asarray(guard, bool), shape)
         if 0 in shape or not np.any(guard):
             return
-        if is_op(equation.body, "settled"):
+        if is_op(equation.body, ops.SETTLED):
             self.unsettled |= bool(np.any(active & (body == 0)))
         if equation.op in PRIMITIVES:
             body = of_matrix(equation.op, np.broadcast_to(body, shape).astype(float))

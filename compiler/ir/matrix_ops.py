@@ -8,8 +8,12 @@ from functools import partial
 
 from sympy import Expr
 
-from .expr import HALF, INFINITY, ONE, ZERO, Op, Read, failure, is_leaf, new_index, op, select, substitute, symbols
+from . import ops
+from .expr import HALF, INFINITY, ONE, ZERO, Read, is_leaf, new_index, symbols
+from .kinds import Combine, EquationKind, MatrixOp
+from .ops import Failure, select
 from .program import Axis, Builder, Equation
+from .traversal import substitute
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Matrix:
 
     def beside(self, other: Matrix) -> Matrix:
         def at(m: Expr, n: Expr) -> Expr:
-            return select(op("le", n, self.columns), self.at(m, n), other.at(m, n - self.columns))
+            return select(ops.LE(n, self.columns), self.at(m, n), other.at(m, n - self.columns))
 
         return Matrix(self.rows, self.columns + other.columns, at)
 
@@ -51,7 +55,7 @@ class Matrix:
 
     @staticmethod
     def identity(size: Expr) -> Matrix:
-        return Matrix(size, size, lambda m, n: select(op("eq", m, n), 1))
+        return Matrix(size, size, lambda m, n: select(ops.EQ(m, n), 1))
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ class Algebra:
         m, n, k = _axis("m", a.rows), _axis("n", b.columns), _axis("k", a.columns)
         inside = replace(self.like, loops=(*self.like.loops, m, n, k))
         term = a.at(m.index, k.index) * b.at(k.index, n.index)
-        result = Matrix.of(self.builder.define(inside, term, "sum", [k]), m, n)
+        result = Matrix.of(self.builder.define(inside, term, Combine.SUM, [k]), m, n)
         return self.product(result, *more) if more else result
 
     def named(self, a: Matrix) -> Matrix:
@@ -75,12 +79,12 @@ class Algebra:
         inside = replace(self.like, loops=(*self.like.loops, m, n))
         return Matrix.of(self.builder.define(inside, a.at(m.index, n.index)), m, n)
 
-    def total(self, a: Matrix, function: Callable[[Expr], Expr], kind: str) -> Expr:
+    def total(self, a: Matrix, function: Callable[[Expr], Expr], kind: Combine) -> Expr:
         m, n = _axis("m", a.rows), _axis("n", a.columns)
         inside = replace(self.like, loops=(*self.like.loops, m, n))
         return self.builder.define(inside, function(a.at(m.index, n.index)), kind, [m, n])
 
-    def apply_checked(self, name: str, a: Matrix) -> Matrix:
+    def apply_checked(self, name: EquationKind, a: Matrix) -> Matrix:
         """For an adjoint that may fail where the value did not."""
         found, m, n = self.apply(name, a), _axis("m", a.rows), _axis("n", a.columns)
         if self.reached is None:
@@ -88,7 +92,7 @@ class Algebra:
         inside = replace(self.like, loops=(*self.like.loops, m, n), op=name)
         return Matrix.of(self.builder.define(inside, checked(self.builder, inside, found.at(m.index, n.index))), m, n)
 
-    def apply(self, name: str, a: Matrix) -> Matrix:
+    def apply(self, name: EquationKind, a: Matrix) -> Matrix:
         """A scalar is given as a constant matrix."""
         m, n = _axis("m", a.rows), _axis("n", a.columns)
         body = a.at(m.index, n.index)
@@ -105,8 +109,8 @@ class Algebra:
 def checked(builder: Builder, equation: Equation, element: Expr) -> Expr:
     """An `element` of the result of a primitive's equation, marked for matrix_checks.py."""
     own = [loop for loop in equation.loops[-2:] if loop.index in symbols(element)]
-    finite = op("lt", op("abs", builder.define(equation, element, "sum", own)), INFINITY)
-    return Op("checked", element, builder.define(equation, select(finite, 0, failure(PRIMITIVES[equation.op].fails))))
+    finite = ops.LT(ops.ABS(builder.define(equation, element, Combine.SUM, own)), INFINITY)
+    return ops.CHECKED(element, builder.define(equation, select(finite, 0, Failure(PRIMITIVES[equation.op].fails))))
 
 
 def _axis(name: str, size: Expr) -> Axis:
@@ -115,7 +119,7 @@ def _axis(name: str, size: Expr) -> Axis:
 
 def negligible(part: Expr, whole: Expr, roundings: int) -> Expr:
     """Is |part| within about so many roundings of `whole`, in the precision that runs it?"""
-    return op("le", whole + op("abs", part) / (2 * roundings), whole)
+    return ops.LE(whole + ops.ABS(part) / (2 * roundings), whole)
 
 
 def _columns_times(a: Matrix, factor: Callable[[Expr], Expr]) -> Matrix:
@@ -127,7 +131,7 @@ def _thin(a: Matrix) -> Matrix:
 
 
 def _singular_vectors(algebra: Algebra, a: Matrix) -> tuple[Matrix, Matrix]:
-    return _thin(algebra.apply("left_vectors", a)), _thin(algebra.apply("right_vectors", a).T)
+    return _thin(algebra.apply(MatrixOp.LEFT_VECTORS, a)), _thin(algebra.apply(MatrixOp.RIGHT_VECTORS, a).T)
 
 
 def _cofactors_adjoint(algebra: Algebra, a: Matrix, cofactors: Matrix, cotangent: Matrix) -> Matrix:
@@ -136,36 +140,40 @@ def _cofactors_adjoint(algebra: Algebra, a: Matrix, cofactors: Matrix, cotangent
     With G so turned, and pₘₙ the product of the singular values but those two, it is diag(Σₙ pₘₙ Gₙₙ) − p ⊙ Gᵀ.
     """
     product, size = algebra.product, a.rows
-    values, (u, v) = algebra.apply("singular_values", a), _singular_vectors(algebra, a)
-    regular = op("lt", values.at(ONE, ONE), 100 * values.at(size, size))
-    safe = Matrix(size, size, lambda m, n: select(regular, a.at(m, n), select(op("eq", m, n), 1)))
-    inverse = algebra.apply("inverse", safe).T
-    along = algebra.total(Matrix(size, size, lambda m, n: inverse.at(m, n) * cotangent.at(m, n)), lambda x: x, "sum")
+    values, (u, v) = algebra.apply(MatrixOp.SINGULAR_VALUES, a), _singular_vectors(algebra, a)
+    regular = ops.LT(values.at(ONE, ONE), 100 * values.at(size, size))
+    safe = Matrix(size, size, lambda m, n: select(regular, a.at(m, n), select(ops.EQ(m, n), 1)))
+    inverse = algebra.apply(MatrixOp.INVERSE, safe).T
+    along = algebra.total(
+        Matrix(size, size, lambda m, n: inverse.at(m, n) * cotangent.at(m, n)), lambda x: x, Combine.SUM
+    )
     jacobi = cofactors.times(along) - product(cofactors, cotangent.T, inverse)
 
     m, n, k = (_axis(name, size) for name in "mnk")
-    factor = select(op("or", op("eq", k.index, m.index), op("eq", k.index, n.index)), 1, values.at(k.index, k.index))
-    others = algebra.builder.define(replace(algebra.like, loops=(*algebra.like.loops, m, n, k)), factor, "prod", [k])
-    p, turned = Matrix.of(others, m, n).where(lambda m, n: op("ne", m, n)), product(u.T, cotangent, v)
+    factor = select(ops.OR(ops.EQ(k.index, m.index), ops.EQ(k.index, n.index)), 1, values.at(k.index, k.index))
+    others = algebra.builder.define(
+        replace(algebra.like, loops=(*algebra.like.loops, m, n, k)), factor, Combine.PROD, [k]
+    )
+    p, turned = Matrix.of(others, m, n).where(lambda m, n: ops.NE(m, n)), product(u.T, cotangent, v)
     sums = product(p, Matrix(size, ONE, lambda m, _: turned.at(m, m)))
-    inner = Matrix(size, size, lambda m, n: select(op("eq", m, n), sums.at(m, ONE), -p.at(m, n) * turned.at(n, m)))
-    spectral = product(u, inner, v.T).times(algebra.apply("sign_det", product(u, v.T)).at(ONE, ONE))
+    inner = Matrix(size, size, lambda m, n: select(ops.EQ(m, n), sums.at(m, ONE), -p.at(m, n) * turned.at(n, m)))
+    spectral = product(u, inner, v.T).times(algebra.apply(MatrixOp.SIGN_DET, product(u, v.T)).at(ONE, ONE))
     return Matrix(size, size, lambda m, n: select(regular, jacobi.at(m, n), spectral.at(m, n)))
 
 
 def _determinant_adjoint(algebra: Algebra, a: Matrix, result: Matrix, cotangent: Matrix) -> Matrix:
     if algebra.reached is None:
-        return algebra.apply("inverse", a).T.times(result.at(ONE, ONE) * cotangent.at(ONE, ONE))
-    return algebra.apply("cofactors", a).times(cotangent.at(ONE, ONE))
+        return algebra.apply(MatrixOp.INVERSE, a).T.times(result.at(ONE, ONE) * cotangent.at(ONE, ONE))
+    return algebra.apply(MatrixOp.COFACTORS, a).times(cotangent.at(ONE, ONE))
 
 
-def _by_blocks(name: str, algebra: Algebra, a: Matrix, _: Matrix, cotangent: Matrix) -> Matrix:
+def _by_blocks(name: EquationKind, algebra: Algebra, a: Matrix, _: Matrix, cotangent: Matrix) -> Matrix:
     """An analytic function of [[Aᵀ, G], [0, Aᵀ]] has the adjoint in its corner (Mathias)."""
     size = a.rows
 
     def block(m: Expr, n: Expr) -> Expr:
-        lower = select(op("lt", size, n), a.at(n - size, m - size))
-        return select(op("le", m, size), a.T.beside(cotangent).at(m, n), lower)
+        lower = select(ops.LT(size, n), a.at(n - size, m - size))
+        return select(ops.LE(m, size), a.T.beside(cotangent).at(m, n), lower)
 
     whole = algebra.apply_checked(name, Matrix(2 * size, 2 * size, block))
     return Matrix(size, size, lambda m, n: whole.at(m, n + size))
@@ -173,7 +181,7 @@ def _by_blocks(name: str, algebra: Algebra, a: Matrix, _: Matrix, cotangent: Mat
 
 def _sylvester(algebra: Algebra, r: Matrix, c: Matrix) -> Matrix:
     """The X of RX + XR = C."""
-    return _thin(algebra.apply_checked("sylvester", r.beside(c)))
+    return _thin(algebra.apply_checked(MatrixOp.SYLVESTER, r.beside(c)))
 
 
 def _sylvester_adjoint(algebra: Algebra, a: Matrix, result: Matrix, cotangent: Matrix) -> Matrix:
@@ -183,7 +191,7 @@ def _sylvester_adjoint(algebra: Algebra, a: Matrix, result: Matrix, cotangent: M
 
 def _root_adjoint(algebra: Algebra, a: Matrix, root: Matrix, cotangent: Matrix) -> Matrix:
     if algebra.reached is None:
-        return _by_blocks("root", algebra, a, root, cotangent)
+        return _by_blocks(MatrixOp.ROOT, algebra, a, root, cotangent)
     return _sylvester(algebra, root.T, cotangent)
 
 
@@ -191,31 +199,31 @@ def _polar_adjoint(algebra: Algebra, a: Matrix, q: Matrix, cotangent: Matrix) ->
     """With A = QH, Q turns by the X of HX + XH = QᵀG − GᵀQ, and leaves its span if it is tall."""
     if a.rows < a.columns:
         return _polar_adjoint(algebra, a.T, q.T, cotangent.T).T
-    product, values = algebra.product, algebra.apply("singular_values", a)
+    product, values = algebra.product, algebra.apply(MatrixOp.SINGULAR_VALUES, a)
     h, turns = product(q.T, a), product(q.T, cotangent)
     found = product(q, _sylvester(algebra, h, turns - turns.T))
     if a.rows > a.columns:
         found += product(cotangent - product(q, turns), _sylvester(algebra, h, Matrix.identity(a.columns).times(2)))
     singular = negligible(values.at(a.columns, a.columns), values.at(ONE, ONE), 8)
     return found.where(
-        lambda *_: op("not", singular), failure("polar has no derivative at a matrix that lacks full rank")
+        lambda *_: ops.NOT(singular), Failure("polar has no derivative at a matrix that lacks full rank")
     )
 
 
 def _cholesky_adjoint(algebra: Algebra, _: Matrix, factor: Matrix, cotangent: Matrix) -> Matrix:
     """½ L⁻ᵀ P L⁻¹, where P is the symmetric matrix with the lower triangle of LᵀG (Murray)."""
-    inverse = algebra.apply_checked("inverse", factor.T)
+    inverse = algebra.apply_checked(MatrixOp.INVERSE, factor.T)
     return algebra.product(inverse, _mirrored(algebra.product(factor.T, cotangent)), inverse.T).times(HALF)
 
 
 def _mirrored(a: Matrix) -> Matrix:
-    return Matrix(a.rows, a.columns, lambda m, n: select(op("le", n, m), a.at(m, n), a.at(n, m)))
+    return Matrix(a.rows, a.columns, lambda m, n: select(ops.LE(n, m), a.at(m, n), a.at(n, m)))
 
 
 def _orthonormal_adjoint(algebra: Algebra, a: Matrix, q: Matrix, cotangent: Matrix) -> Matrix:
     """(G − QP) R⁻ᵀ, where P is the symmetric matrix with the lower triangle of GᵀQ (Seeger and others)."""
     product = algebra.product
-    inverse = algebra.apply_checked("inverse", product(q.T, a).where(lambda m, n: op("le", m, n)))
+    inverse = algebra.apply_checked(MatrixOp.INVERSE, product(q.T, a).where(lambda m, n: ops.LE(m, n)))
     return product(cotangent - product(q, _mirrored(product(cotangent.T, q))), inverse.T)
 
 
@@ -230,7 +238,7 @@ def _pseudo_inverse_adjoint(algebra: Algebra, a: Matrix, result: Matrix, cotange
     return across - product(result, product(cotangent.T, result))
 
 
-MEETING = failure(
+MEETING = Failure(
     "this derivative passes through eigenvectors or singular vectors whose values coincide, and they have none there",
     "a matrix function has one if it is written as a single product U diag[f] Uᵀ, A^{1/2}, expm[A] or polar[A]",
 )
@@ -239,7 +247,7 @@ MEETING = failure(
 def _is_used(algebra: Algebra, reached: Matrix) -> Callable[[Expr], Expr]:
     """Of a column of the result. Its cotangent cannot tell, because that of U in U log(Λ) Uᵀ is 0 where Λ = I."""
     counts = algebra.product(Matrix(ONE, reached.rows, lambda *_: ONE), reached)
-    return lambda n: op("ne", counts.at(ONE, n), 0)
+    return lambda n: ops.NE(counts.at(ONE, n), 0)
 
 
 def _over_gaps(algebra: Algebra, turns: Matrix, values: Matrix) -> Matrix:
@@ -248,29 +256,29 @@ def _over_gaps(algebra: Algebra, turns: Matrix, values: Matrix) -> Matrix:
     It fails too where they are so near that the quotient is mostly rounding.
     """
     size = turns.rows
-    largest = op("maximum", op("abs", values.at(ONE, ONE)), op("abs", values.at(size, size)))
+    largest = ops.MAXIMUM(ops.ABS(values.at(ONE, ONE)), ops.ABS(values.at(size, size)))
     is_used = algebra.reached and _is_used(algebra, algebra.reached)
 
     def at(m: Expr, n: Expr) -> Expr:
         rise, gap = turns.at(m, n) - turns.at(n, m), values.at(n, n) - values.at(m, m)
         if not is_used:
-            return select(op("ne", m, n), rise * op("pow", gap, -1))
-        cancels = negligible(rise, op("abs", turns.at(m, n)) + op("abs", turns.at(n, m)), 1 << 12)
-        near = negligible(gap, op("abs", values.at(m, m)) + op("abs", values.at(n, n)), 1 << 9)
-        meet = op("or", negligible(gap, largest, 8), op("and", near, cancels))
-        matters = op("and", op("ne", m, n), op("or", is_used(m), is_used(n)))
-        return select(matters, select(meet, MEETING, rise * op("pow", gap, -1)))
+            return select(ops.NE(m, n), rise * ops.POW(gap, -1))
+        cancels = negligible(rise, ops.ABS(turns.at(m, n)) + ops.ABS(turns.at(n, m)), 1 << 12)
+        near = negligible(gap, ops.ABS(values.at(m, m)) + ops.ABS(values.at(n, n)), 1 << 9)
+        meet = ops.OR(negligible(gap, largest, 8), ops.AND(near, cancels))
+        matters = ops.AND(ops.NE(m, n), ops.OR(is_used(m), is_used(n)))
+        return select(matters, select(meet, MEETING, rise * ops.POW(gap, -1)))
 
     return algebra.named(Matrix(size, size, at)) if is_used else Matrix(size, size, at)
 
 
 def _eigenvalues_adjoint(algebra: Algebra, a: Matrix, _: Matrix, cotangent: Matrix) -> Matrix:
-    vectors = algebra.apply("eigenvectors", a)
+    vectors = algebra.apply(MatrixOp.EIGENVECTORS, a)
     return algebra.product(_columns_times(vectors, lambda n: cotangent.at(n, n)), vectors.T)
 
 
 def _eigenvectors_adjoint(algebra: Algebra, a: Matrix, vectors: Matrix, cotangent: Matrix) -> Matrix:
-    inner = _over_gaps(algebra, algebra.product(vectors.T, cotangent), algebra.apply("eigenvalues", a))
+    inner = _over_gaps(algebra, algebra.product(vectors.T, cotangent), algebra.apply(MatrixOp.EIGENVALUES, a))
     return algebra.product(vectors, inner.times(HALF), vectors.T)
 
 
@@ -282,7 +290,7 @@ def _singular_values_adjoint(algebra: Algebra, a: Matrix, _: Matrix, cotangent: 
 def _singular_vectors_adjoint(is_left: bool, algebra: Algebra, a: Matrix, _: Matrix, cotangent: Matrix) -> Matrix:
     """Of U in U S Vᵀ: its columns turn within their span, and leave it if U is tall. V is the U of the transpose."""
     assert algebra.reached
-    (u, v), values, reached = _singular_vectors(algebra, a), algebra.apply("singular_values", a), algebra.reached
+    (u, v), values, reached = _singular_vectors(algebra, a), algebra.apply(MatrixOp.SINGULAR_VALUES, a), algebra.reached
     if not is_left:
         u, v, cotangent, reached = v, u, cotangent.T, reached.T
     algebra, cotangent = replace(algebra, reached=_thin(reached)), _thin(cotangent)
@@ -291,7 +299,7 @@ def _singular_vectors_adjoint(is_left: bool, algebra: Algebra, a: Matrix, _: Mat
 
     def share(m: Expr, n: Expr) -> Expr:
         both = values.at(m, m) + values.at(n, n)
-        return select(op("ne", both, 0), inner.at(m, n) * values.at(n, n) / both)
+        return select(ops.NE(both, 0), inner.at(m, n) * values.at(n, n) / both)
 
     def leaving(m: Expr, n: Expr) -> Expr:
         vanishes = negligible(values.at(n, n), values.at(ONE, ONE), 8)
@@ -308,7 +316,7 @@ def _fourier_adjoint(algebra: Algebra, _: Matrix, __: Matrix, cotangent: Matrix)
     def conjugate(z: Matrix) -> Matrix:
         return _columns_times(z, lambda n: 3 - 2 * n)
 
-    return conjugate(algebra.apply("fourier", conjugate(cotangent)))
+    return conjugate(algebra.apply(MatrixOp.FOURIER, conjugate(cotangent)))
 
 
 @dataclass(frozen=True)
@@ -317,7 +325,7 @@ class Primitive:
     """From the operand, the result and the result's cotangent. A scalar is given as a constant matrix."""
     fails: str = ""
     """What is wrong if the result is not finite."""
-    of_diagonal: Callable[[Expr], tuple[str, Expr]] | None = None
+    of_diagonal: Callable[[Expr], tuple[Combine, Expr]] | None = None
     """What it is for a diagonal matrix: a function of each entry, under "=" or a reduction."""
     is_scalar: bool = False
     """Any other result has the operand's shape, and is filled out with zeros if need be."""
@@ -326,56 +334,58 @@ class Primitive:
 _UNSYMMETRIC = "eigenvalues and eigenvectors need a finite, symmetric matrix, and this is not one"
 _NOT_FINITE = "this needs a finite matrix, and is given one that is not"
 
-PRIMITIVES: dict[str, Primitive] = {
-    "eigenvalues": Primitive(_eigenvalues_adjoint, _UNSYMMETRIC),  # values lie on the diagonal, largest first
-    "eigenvectors": Primitive(_eigenvectors_adjoint, _UNSYMMETRIC),
-    "singular_values": Primitive(_singular_values_adjoint, _NOT_FINITE),
-    "left_vectors": Primitive(partial(_singular_vectors_adjoint, True), _NOT_FINITE),
-    "right_vectors": Primitive(partial(_singular_vectors_adjoint, False), _NOT_FINITE),  # as rows
-    "polar": Primitive(_polar_adjoint, _NOT_FINITE),
-    "pinv_t": Primitive(  # the transpose of the pseudo-inverse
-        _pseudo_inverse_adjoint, _NOT_FINITE, lambda x: ("=", select(op("ne", x, 0), op("pow", x, -1)))
+PRIMITIVES: dict[EquationKind, Primitive] = {
+    MatrixOp.EIGENVALUES: Primitive(_eigenvalues_adjoint, _UNSYMMETRIC),  # values lie on the diagonal, largest first
+    MatrixOp.EIGENVECTORS: Primitive(_eigenvectors_adjoint, _UNSYMMETRIC),
+    MatrixOp.SINGULAR_VALUES: Primitive(_singular_values_adjoint, _NOT_FINITE),
+    MatrixOp.LEFT_VECTORS: Primitive(partial(_singular_vectors_adjoint, True), _NOT_FINITE),
+    MatrixOp.RIGHT_VECTORS: Primitive(partial(_singular_vectors_adjoint, False), _NOT_FINITE),  # as rows
+    MatrixOp.POLAR: Primitive(_polar_adjoint, _NOT_FINITE),
+    MatrixOp.PINV_T: Primitive(  # the transpose of the pseudo-inverse
+        _pseudo_inverse_adjoint, _NOT_FINITE, lambda x: (Combine.ASSIGN, select(ops.NE(x, 0), ops.POW(x, -1)))
     ),
-    "radius": Primitive(
-        lambda algebra, a, _, g: algebra.apply_checked("radius_slope", a).times(g.at(ONE, ONE)),
+    MatrixOp.RADIUS: Primitive(
+        lambda algebra, a, _, g: algebra.apply_checked(MatrixOp.RADIUS_SLOPE, a).times(g.at(ONE, ONE)),
         "rounding decides the spectral radius of this matrix, or it is not finite",
         is_scalar=True,
     ),
-    "radius_slope": Primitive(
+    MatrixOp.RADIUS_SLOPE: Primitive(
         lambda _, __, ___, g: g.where(
-            lambda m, n: op("eq", g.at(m, n), 0), failure("the spectral radius has only a first derivative", "", True)
+            lambda m, n: ops.EQ(g.at(m, n), 0), Failure("the spectral radius has only a first derivative", "", True)
         ),
         "the spectral radius has no derivative here, where the largest eigenvalue is defective",
     ),
-    "inverse": Primitive(
+    MatrixOp.INVERSE: Primitive(
         lambda algebra, _, b, g: algebra.product(b.T, g, b.T).times(-ONE),
         "this needs the inverse of a matrix that is singular, too nearly so for the precision, or not finite",
-        lambda x: ("=", op("pow", x, -1)),
+        lambda x: (Combine.ASSIGN, ops.POW(x, -1)),
     ),
-    "det": Primitive(_determinant_adjoint, of_diagonal=lambda x: ("prod", x), is_scalar=True),
-    "log_det": Primitive(  # of its absolute value
-        lambda algebra, a, _, g: algebra.apply_checked("inverse", a).T.times(g.at(ONE, ONE)),
-        of_diagonal=lambda x: ("sum", op("log", op("abs", x))),
+    MatrixOp.DET: Primitive(_determinant_adjoint, of_diagonal=lambda x: (Combine.PROD, x), is_scalar=True),
+    MatrixOp.LOG_DET: Primitive(  # of its absolute value
+        lambda algebra, a, _, g: algebra.apply_checked(MatrixOp.INVERSE, a).T.times(g.at(ONE, ONE)),
+        of_diagonal=lambda x: (Combine.SUM, ops.LOG(ops.ABS(x))),
         is_scalar=True,
     ),
-    "sign_det": Primitive(None, of_diagonal=lambda x: ("prod", op("sign", x)), is_scalar=True),
-    "cofactors": Primitive(_cofactors_adjoint),
-    "cholesky": Primitive(
+    MatrixOp.SIGN_DET: Primitive(None, of_diagonal=lambda x: (Combine.PROD, ops.SIGN(x)), is_scalar=True),
+    MatrixOp.COFACTORS: Primitive(_cofactors_adjoint),
+    MatrixOp.CHOLESKY: Primitive(
         _cholesky_adjoint, "cholesky needs a symmetric, positive definite matrix, and this is not one"
     ),
-    "orthonormal": Primitive(_orthonormal_adjoint, "orthonormal needs finite, independent columns, and these are not"),
-    "root": Primitive(
+    MatrixOp.ORTHONORMAL: Primitive(
+        _orthonormal_adjoint, "orthonormal needs finite, independent columns, and these are not"
+    ),
+    MatrixOp.ROOT: Primitive(
         _root_adjoint,
         "this matrix has no real principal root: it has a negative eigenvalue, a defective 0, or is not finite",
-        lambda x: ("=", op("sqrt", x)),
+        lambda x: (Combine.ASSIGN, ops.SQRT(x)),
     ),
-    "sylvester": Primitive(_sylvester_adjoint, "the derivative of this root or polar factor is not finite"),
-    "expm": Primitive(
-        partial(_by_blocks, "expm"),
+    MatrixOp.SYLVESTER: Primitive(_sylvester_adjoint, "the derivative of this root or polar factor is not finite"),
+    MatrixOp.EXPM: Primitive(
+        partial(_by_blocks, MatrixOp.EXPM),
         "this matrix is not finite, or so large that its exponential overflows or is lost in rounding",
     ),
-    "fourier": Primitive(_fourier_adjoint),  # its two columns are the real and the imaginary parts of a vector
-    "argsort": Primitive(None, "this precision cannot hold so many positions"),  # of one column
+    MatrixOp.FOURIER: Primitive(_fourier_adjoint),  # its two columns are the real and the imaginary parts of a vector
+    MatrixOp.ARGSORT: Primitive(None, "this precision cannot hold so many positions"),  # of one column
 }
 
 

@@ -13,11 +13,16 @@ from sympy import Expr
 
 from eqc.grammar.diagnostics import Diagnostic, Span
 
-from .expr import EXAMPLES, INFINITY, ONE, TRUE, ZERO, Read, all_of, conjuncts, new_index, reads, substitute, symbols
+from .expr import EXAMPLES, INFINITY, ONE, TRUE, ZERO, Read, new_index, reads, symbols
+from .kinds import Combine, EquationKind, Role, SetKind
+from .ops import all_of, conjuncts
+from .traversal import substitute
 
 T = TypeVar("T")
 
-IDENTITY = {"=": ZERO, "sum": ZERO, "prod": ONE, "max": -INFINITY, "min": INFINITY}
+IDENTITY: dict[EquationKind, Expr] = {
+    Combine.ASSIGN: ZERO, Combine.SUM: ZERO, Combine.PROD: ONE, Combine.MAX: -INFINITY, Combine.MIN: INFINITY,
+}  # fmt: skip
 """What an element holds before any equation of each kind has touched it."""
 
 ENTRIES = sp.Dummy("P", integer=True, positive=True)
@@ -76,8 +81,7 @@ def volume(axes: Iterable[Axis]) -> int:
 class Domain:
     """The set that a tensor's values lie in."""
 
-    kind: str = "real"
-    """real, integer, simplex, Sym, SPD, Orth, Perm or Graph."""
+    kind: SetKind = SetKind.REAL
     lo: Expr | None = None
     hi: Expr | None = None
     open_ends: tuple[bool, bool] = (False, False)
@@ -90,7 +94,7 @@ class Domain:
 
     @property
     def is_whole(self) -> bool:
-        return self.kind in ("integer", "Perm", "Graph")
+        return self.kind.is_integer
 
     def map(self, change: Callable[[Expr], Expr]) -> Domain:
         lo, hi = (None if limit is None else change(limit) for limit in (self.lo, self.hi))
@@ -102,9 +106,7 @@ class Tensor:
     name: str
     axes: tuple[Axis, ...]
     """Example axes first, then the family's, then the tensor's own."""
-    role: str = "temporary"
-    """given, param, state or const for inputs; defined, random or temporary for those that have equations;
-    cell for a local of an `update` or a `rule`, which the step assigns before it reads."""
+    role: Role = Role.TEMPORARY
     span: Span | None = None
     domain: Domain = Domain()
     family: int = 0
@@ -120,7 +122,7 @@ class Tensor:
 
     @property
     def is_input(self) -> bool:
-        return self.role in ("given", "param", "state", "const", "cell")
+        return self.role.is_input
 
     def read(self, *at: Expr) -> Read:
         """The element at `at`, or at the tensor's own indices."""
@@ -131,16 +133,16 @@ class Tensor:
 class Equation:
     """`tensor[at] op= body`, at every point of `loops` where `guard` holds.
 
-    A tensor's equations all have one `op`. With "=" they are pieces that do not overlap. With a reduction they
+    A tensor's equations all have one `op`. With ASSIGN they are pieces that do not overlap. With a reduction they
     combine, so a loop that `at` does not name is summed over, and an `at` that is data makes a scatter.
-    With a matrix primitive (see primitives.py), the last two loops run over the matrix that `body` gives.
+    With a matrix primitive (see matrix_ops.py), the last two loops run over the matrix that `body` gives.
     """
 
     tensor: str
     at: tuple[Expr, ...]
     loops: tuple[Axis, ...]
     body: Expr
-    op: str = "="
+    op: EquationKind = Combine.ASSIGN
     guard: Expr = TRUE
     span: Span | None = field(default=None, compare=False)
     note: str = field(default="", compare=False)
@@ -175,7 +177,7 @@ class Equation:
 
     def __str__(self) -> str:
         loops = ", ".join(f"{loop.index} in {loop.lo}..{loop.hi}" for loop in self.loops)
-        sign = "=" if self.op == "=" else f"{self.op}="
+        sign = "=" if self.op == Combine.ASSIGN else f"{self.op}="
         guard = f" if {self.guard}" if self.guard != TRUE else ""
         return f"{Read(self.tensor, *self.at)} {sign} {self.body}{' for ' * bool(loops)}{loops}{guard}"
 
@@ -321,7 +323,7 @@ class Builder:
         self.tensors[tensor.name] = tensor
         return tensor
 
-    def define(self, like: Equation, body: Expr, op: str = "=", bound: Iterable[Axis] = ()) -> Read:
+    def define(self, like: Equation, body: Expr, op: EquationKind = Combine.ASSIGN, bound: Iterable[Axis] = ()) -> Read:
         """Name `body`, or its reduction over `bound`, as a function of the loops of `like` that it depends on.
 
         It keeps those of `like`'s conditions that its own loops decide, and all that bear on `bound`.

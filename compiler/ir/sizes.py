@@ -8,8 +8,10 @@ from collections.abc import Iterable, Mapping
 import sympy as sp
 from sympy import Expr
 
-from .expr import Op, is_op, op, substitute, symbols, transform
+from . import ops
+from .expr import Op, is_op, symbols
 from .program import Axis, Size
+from .traversal import substitute, transform
 
 TRIAL_VALUES = (24, 60, 37)
 """Stand-ins for a size that only the data will fix. A fault that shows at all of them is the spec's own."""
@@ -28,12 +30,12 @@ class Sizes:
 
         def expand(node: Expr) -> Expr:
             value = values.get(node)
-            if is_op(node, "item", "len") and node.args[0] in values:
-                value = op(node.name, values[node.args[0]], *node.args[1:])
-                if node.name == "len":
+            if is_op(node, ops.ITEM, ops.LEN) and node.args[0] in values:
+                value = node.operator(values[node.args[0]], *node.args[1:])
+                if node.operator == ops.LEN:
                     return value
             derived = value is not None and symbols(value) and not isinstance(value, sp.Tuple)
-            listed = isinstance(value, Op) and value.name == "item" and isinstance(value.args[0], sp.Tuple)
+            listed = isinstance(value, Op) and value.operator == ops.ITEM and isinstance(value.args[0], sp.Tuple)
             return self.by_name(value) if derived and not listed else node
 
         return transform(expr, expand)
@@ -98,14 +100,14 @@ class _Speller(sp.StrPrinter):  # type: ignore[misc]
 
     def _print_Op(self, node: Op) -> str:
         parts = [self._print(argument) for argument in node.args]
-        match node.name:
-            case "item":
+        match node.operator:
+            case ops.ITEM:
                 return f"{parts[0]}_{parts[1]}" if node.args[1].is_Atom else f"{parts[0]}_{{{parts[1]}}}"
-            case "div":
+            case ops.DIV:
                 return f"⌊{_factor(parts[0])}/{_factor(parts[1])}⌋"
-            case "index":
+            case ops.INDEX:
                 return str(parts[0])
-        return f"{node.name}[{', '.join(parts)}]"
+        return f"{node.operator.name}[{', '.join(parts)}]"
 
 
 def spell(expr: Expr) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .expr import DATA_SIZE, EXAMPLES, INFINITY, KEY, PI, ROUNDING, STEPS, TRAINING, Read, is_index, symbols
+from .kinds import Combine
 from .matrix_ops import PRIMITIVES
 from .program import IDENTITY, Program, indices
 
@@ -20,7 +21,7 @@ def validate(program: Program) -> None:
         assert equation.op in IDENTITY or equation.op in PRIMITIVES, f"unknown kind: {equation}"
         assert len(set(loops)) == len(loops), f"a loop is repeated: {equation}"
         assert used <= ambient | set(loops), f"an index has no loop: {equation}"
-        assert equation.op != "=" or not equation.bound, f"an element is assigned many times: {equation}"
+        assert equation.op != Combine.ASSIGN or not equation.bound, f"an element is assigned many times: {equation}"
         for read in (Read(equation.tensor, *equation.at), *equation.reads):
             assert len(read.args) == len(program.tensors[read.name].axes), f"{read} has the wrong rank: {equation}"
             assert all(map(is_index, read.args)), f"{read} has an index that is not whole: {equation}"

@@ -12,6 +12,7 @@ from eqc.compiler.elaborate.names.scopes import Entity
 from eqc.compiler.elaborate.names.symbol_table import DECLARATIONS, Clause
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.spec import Elaborated
+from eqc.compiler.ir.kinds import SetKind
 from eqc.compiler.ir.program import Domain, Objective, Tensor
 from eqc.compiler.ir.sizes import Sizes, spell
 from eqc.grammar.diagnostics import Span
@@ -197,10 +198,10 @@ def _factor(size: str, count: int) -> str:
 
 
 def _members(domain: Domain, sizes: Sizes) -> str:
-    if domain.kind not in ("real", "integer"):
-        return "the simplex" if domain.kind == "simplex" else domain.kind
+    if domain.kind not in (SetKind.REAL, SetKind.INTEGER):
+        return "the simplex" if domain.kind == SetKind.SIMPLEX else domain.kind
     lo, hi = (None if end is None else sizes.show(end) for end in (domain.lo, domain.hi))
-    if domain.kind == "real":
+    if domain.kind == SetKind.REAL:
         opening, closing = "[("[domain.open_ends[0] or lo is None], "])"[domain.open_ends[1] or hi is None]
         return f"{opening}{lo or '−∞'}, {hi or '∞'}{closing}" if lo or hi else ""
     if domain.origin == 1:

@@ -10,32 +10,16 @@ from sympy import Expr
 
 from eqc.compiler.analysis.dependence import components
 from eqc.compiler.driver import bind_sizes, entry_points, pipeline
-from eqc.compiler.ir.expr import INFINITY, PI, TRUE, Op, Read, all_of, op, select, substitute
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import INFINITY, PI, TRUE, Op, Read
+from eqc.compiler.ir.kinds import Combine, EquationKind, Role
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
-from eqc.compiler.ir.program import Equation, Program, Tensor, indices
+from eqc.compiler.ir.ops import all_of, select
+from eqc.compiler.ir.program import IDENTITY, Equation, Program, Tensor, indices
+from eqc.compiler.ir.traversal import substitute
 from eqc.grammar.diagnostics import Faults, SpecError
 
-_FUNCTIONS: dict[str, Callable[..., Expr]] = {
-    **{name: getattr(sp, name) for name in ("exp", "log", "sin", "cos", "tanh", "erf", "sign", "sqrt", "floor")},
-    "polygamma": sp.polygamma,
-    "arctan": sp.atan, "abs": sp.Abs, "lgamma": sp.loggamma, "pow": sp.Pow, "maximum": sp.Max, "minimum": sp.Min,
-    "lt": sp.Lt, "le": sp.Le, "eq": sp.Eq, "ne": sp.Ne, "and": sp.And, "or": sp.Or, "not": sp.Not, "mod": sp.Mod,
-    "select": lambda condition, a, b: sp.Piecewise((a, condition), (b, True)),
-    "div": lambda a, b: sp.floor(a / b),
-    "index": lambda x: x,
-    "expm1": lambda x: sp.exp(x) - 1,
-    "log1p": lambda x: sp.log(1 + x),
-    "sigmoid": lambda x: 1 / (1 + sp.exp(-x)),
-    "logaddexp": lambda a, b: sp.log(sp.exp(a) + sp.exp(b)),
-    "vanishes": lambda a, b: sp.And(sp.Eq(a, 0), sp.Eq(sp.Function("is_finite")(b), 0)),
-    "erfc": sp.erfc, "erfinv": sp.erfinv, "arcsin": sp.asin, "arccos": sp.acos, "bessel_j": sp.besselj,
-    "probit": lambda p: sp.sqrt(2) * sp.erfinv(2 * p - 1),
-    "log_tail": lambda x: sp.log(sp.erfc(x) / 2),
-    "erfc_hazard": lambda x: 2 * sp.exp(-(x**2)) / (sp.sqrt(sp.pi) * sp.erfc(x)),
-    "log_bessel": lambda order, x: sp.log(sp.hyper([], [order + 1], x**2 / 4)),
-    "extended": lambda x: x, "scaled": sp.Mul, "rescaling": lambda _: sp.S.One,
-    "undefined": lambda *_: sp.nan,
-}  # fmt: skip
+_COMBINED: dict[EquationKind, Callable[..., Expr]] = {Combine.PROD: sp.Mul, Combine.MAX: sp.Max, Combine.MIN: sp.Min}
 
 
 def forward_and_backward(program: Program, found: Mapping[str, int], losses: Sequence[str]) -> list[sp.Eq]:
@@ -43,8 +27,8 @@ def forward_and_backward(program: Program, found: Mapping[str, int], losses: Seq
     fixed = bind_sizes.fix(program, found, Faults())
     if unknown := [name for name, size in fixed.sizes.items() if size.value == size.symbol]:
         raise SpecError(f"the size {unknown[0]} has no value yet; give data whose shape shows it, or set it")
-    defined = [name for name, tensor in fixed.tensors.items() if tensor.role == "defined"]
-    params = [name for name, tensor in fixed.tensors.items() if tensor.role == "param"]
+    defined = [name for name, tensor in fixed.tensors.items() if tensor.role == Role.DEFINED]
+    params = [name for name, tensor in fixed.tensors.items() if tensor.role == Role.PARAM]
     entry = pipeline.lower(entry_points.overview(fixed, defined, losses, params))
     lowered, shown = entry.program, {tensor: name for name, tensor in entry.outputs.items()}
     names = {name: shown.get(name, name) for name in lowered.tensors}
@@ -59,7 +43,7 @@ def forward_and_backward(program: Program, found: Mapping[str, int], losses: Seq
 def _equations(tensor: Tensor, own: list[Equation], names: Mapping[str, str]) -> list[sp.Eq]:
     if tensor.is_input:
         return []
-    if own and own[0].op == "=":
+    if own and own[0].op == Combine.ASSIGN:
         pairs = [(Read(e.tensor, *e.at), select(e.guard, e.body), e) for e in own]
         return [
             sp.Eq(*(_convert(x, _letters(e), names) for x in (left, right)), evaluate=False) for left, right, e in pairs
@@ -70,10 +54,10 @@ def _equations(tensor: Tensor, own: list[Equation], names: Mapping[str, str]) ->
             equation = equation.substitute(dict(zip(equation.at, indices(tensor.axes), strict=True)))
         else:
             equation = _renamed(equation)
-            lands = all_of(op("eq", place, axis.index) for place, axis in zip(equation.at, tensor.axes, strict=True))
-            equation = replace(equation, guard=op("and", equation.guard, lands))
+            lands = all_of(ops.EQ(place, axis.index) for place, axis in zip(equation.at, tensor.axes, strict=True))
+            equation = replace(equation, guard=ops.AND(equation.guard, lands))
         terms.append(_reduction(equation, {**_letters(equation), **letters}, names))
-    combine = {"prod": sp.Mul, "max": sp.Max, "min": sp.Min}.get(own[0].op if own else "", sp.Add)
+    combine = _COMBINED.get(own[0].op, sp.Add) if own else sp.Add
     return [sp.Eq(_convert(tensor.read(), letters, names), combine(*terms), evaluate=False)]
 
 
@@ -85,14 +69,14 @@ def _renamed(equation: Equation) -> Equation:
 
 
 def _reduction(equation: Equation, letters: Mapping[Expr, Expr], names: Mapping[str, str]) -> Expr:
-    identity = {"prod": 1, "max": -INFINITY, "min": INFINITY}.get(equation.op, 0)
+    identity = IDENTITY.get(equation.op, 0)
     body = _convert(
         equation.body if equation.guard == TRUE else select(equation.guard, equation.body, identity), letters, names
     )
     limits = [sp.Tuple(*(_convert(x, letters, names) for x in (a.index, a.lo, a.hi))) for a in equation.loops]
-    if equation.op in ("sum", "prod"):
-        return (sp.Sum if equation.op == "sum" else sp.Product)(body, *limits) if limits else body
-    return sp.Function(equation.op if equation.op in PRIMITIVES else equation.op + "_over")(body, *limits)
+    if equation.op in (Combine.SUM, Combine.PROD):
+        return (sp.Sum if equation.op == Combine.SUM else sp.Product)(body, *limits) if limits else body
+    return sp.Function(equation.op.value if equation.op in PRIMITIVES else f"{equation.op}_over")(body, *limits)
 
 
 def _letters(equation: Equation) -> dict[Expr, Expr]:
@@ -110,5 +94,5 @@ def _convert(expr: Expr, letters: Mapping[Expr, Expr], names: Mapping[str, str])
         symbol = sp.Symbol(names[expr.name], real=True)
         return sp.Indexed(sp.IndexedBase(symbol), *args) if args else symbol
     if isinstance(expr, Op):
-        return _FUNCTIONS.get(expr.name, sp.Function(expr.name))(*args)
+        return (expr.operator.sympy or sp.Function(expr.operator.name))(*args)
     return expr.func(*args) if args else expr

@@ -8,8 +8,11 @@ from functools import cached_property
 from sympy import Expr
 
 from eqc.compiler.autodiff.nan_masks import is_contraction
-from eqc.compiler.ir.expr import Read, is_op, nodes, reads, substitute, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import Read, is_op, nodes, reads, symbols
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import Builder, Equation, Program, indices, reachable
+from eqc.compiler.ir.traversal import substitute
 
 _DEEPEST = 4
 
@@ -22,11 +25,11 @@ class Definitions:
         if not isinstance(read, Read) or read.name in self.varied or read.name not in self.program.tensors:
             return None
         equation = self.program.formula(read.name)
-        if equation is None or equation.op != "=" or is_op(equation.body, "partial"):
+        if equation is None or equation.op != Combine.ASSIGN or is_op(equation.body, ops.PARTIAL):
             return None
         return substitute(equation.body, dict(zip(equation.at, read.args, strict=True)))
 
-    def reduction(self, read: Expr, kind: str = "sum") -> Equation | None:
+    def reduction(self, read: Expr, kind: Combine = Combine.SUM) -> Equation | None:
         """The reduction that gives this element. Its loops are the bound ones, with indices of their own."""
         if not isinstance(read, Read) or read.name in self.varied:
             return None
@@ -44,15 +47,15 @@ class Definitions:
             own = [e for name in names - self.varied for e in self.program.definitions.get(name, ())]
             names, bodies = {read.name for e in own for read in e.reads}, bodies + [e.body for e in own]
         parts = list(nodes(*bodies))
-        is_normalised = any(reads(x) and (is_op(x, "log") or (x.is_Pow and x.exp < 0)) for x in parts)
-        return is_normalised and any(is_op(x, "exp") for x in parts)
+        is_normalised = any(reads(x) and (is_op(x, ops.LOG) or (x.is_Pow and x.exp < 0)) for x in parts)
+        return is_normalised and any(is_op(x, ops.EXP) for x in parts)
 
     @cached_property
     def contracted(self) -> frozenset[str]:
         """What goes on into a product of matrices, whose own rounding is relative to its largest term."""
 
         def sources(name: str) -> list[str]:
-            is_request = any(is_op(equation.body, "partial") for equation in self.program.definitions[name])
+            is_request = any(is_op(equation.body, ops.PARTIAL) for equation in self.program.definitions[name])
             return [] if is_request else self.program.sources(name)
 
         return frozenset(reachable(self._products, sources))

@@ -12,9 +12,13 @@ from itertools import combinations
 
 from sympy import Expr
 
-from eqc.compiler.ir.expr import Read, all_of, conjuncts, is_index, is_op, op, replace_reads, select
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import Read, is_index, is_op
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
+from eqc.compiler.ir.ops import all_of, conjuncts, select
 from eqc.compiler.ir.program import Builder, Equation, Program, indices
+from eqc.compiler.ir.traversal import replace_reads
 
 Pairs = set[tuple[int, int]]
 Ties = set[frozenset[Expr]] | None
@@ -30,7 +34,7 @@ def store_diagonals(program: Program, opaque: frozenset[str], outputs: Iterable[
     }
 
     def on_diagonal(name: str, at: tuple[Expr, ...]) -> Expr:
-        return all_of(op("eq", at[p], at[q]) for p, q in sorted(tied[name]))
+        return all_of(ops.EQ(at[p], at[q]) for p, q in sorted(tied[name]))
 
     def shortened(read: Read) -> Expr:
         if read.name not in tied:
@@ -45,13 +49,13 @@ def store_diagonals(program: Program, opaque: frozenset[str], outputs: Iterable[
             equation = equation.substitute({columns.index: rows.index - rows.lo + columns.lo})
             kind, body = of_diagonal(equation.body)
             equation = replace(equation, op=kind, body=body)
-        if not is_op(equation.body, "partial"):
+        if not is_op(equation.body, ops.PARTIAL):
             equation = equation.map(lambda expr: replace_reads(expr, shortened))
         if (name := equation.tensor) in tied:
             equation = _restricted(equation, tied[name])
             equation = replace(equation, tensor=short[name].name, at=tuple(equation.at[p] for p in kept[name]))
         builder.equations.append(equation)
-    whole = [e.body.args[0].name for e in program.equations if is_op(e.body, "partial")]
+    whole = [e.body.args[0].name for e in program.equations if is_op(e.body, ops.PARTIAL)]
     for tensor in (program.tensors[name] for name in dict.fromkeys((*outputs, *whole)) if name in tied):
         dense = Equation(tensor.name, indices(tensor.axes), tensor.axes, shortened(tensor.read()), span=tensor.span)
         builder.equations.append(dense)
@@ -65,14 +69,14 @@ def _restricted(equation: Equation, pairs: Pairs) -> Equation:
         if a != b and a in ranges and ranges.get(b) == ranges[a]:
             equation = equation.substitute({b: a})
         elif a != b:
-            equation = replace(equation, guard=op("and", equation.guard, op("eq", a, b)))
+            equation = replace(equation, guard=ops.AND(equation.guard, ops.EQ(a, b)))
     return equation
 
 
 def _tied_axes(program: Program, opaque: frozenset[str]) -> dict[str, Pairs]:
     tied: dict[str, Pairs] = {}
     for name, own in program.definitions.items():
-        if own and name not in opaque and (own[0].op in ("=", "sum") or own[0].op in PRIMITIVES):
+        if own and name not in opaque and (own[0].op in (Combine.ASSIGN, Combine.SUM) or own[0].op in PRIMITIVES):
             axes = enumerate(program.tensors[name].axes)
             tied[name] = {(p, q) for (p, a), (q, b) in combinations(axes, 2) if (a.lo, a.hi) == (b.lo, b.hi)}
     changed = True
@@ -111,10 +115,12 @@ def _ties(expr: Expr, tied: Mapping[str, Pairs]) -> Ties:
         return _all(_ties(factor, tied) for factor in expr.args)
     if expr.is_Add:
         return _any(_ties(term, tied) for term in expr.args)
-    if is_op(expr, "select"):
-        equal = {frozenset(c.args) for c in conjuncts(expr.args[0]) if is_op(c, "eq") and all(map(is_index, c.args))}
+    if is_op(expr, ops.SELECT):
+        equal = {frozenset(c.args) for c in conjuncts(expr.args[0]) if is_op(c, ops.EQ) and all(map(is_index, c.args))}
         return _any([_all([equal, _ties(expr.args[1], tied)]), _ties(expr.args[2], tied)])
-    return _ties(expr.args[0], tied) if is_op(expr, "sg", "abs", "sqrt") or (expr.is_Pow and expr.exp > 0) else set()
+    return (
+        _ties(expr.args[0], tied) if is_op(expr, ops.SG, ops.ABS, ops.SQRT) or (expr.is_Pow and expr.exp > 0) else set()
+    )
 
 
 def _any(parts: Iterable[Ties]) -> Ties:

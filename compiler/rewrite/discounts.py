@@ -12,7 +12,11 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import Region, inequalities, slope
-from eqc.compiler.ir.expr import ONE, TRUE, between, conjuncts, factors, is_op, op, select, substitute, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ONE, TRUE, factors, is_op, symbols
+from eqc.compiler.ir.kinds import Combine
+from eqc.compiler.ir.ops import between, conjuncts, select
+from eqc.compiler.ir.traversal import substitute
 
 from .definitions import Definitions
 
@@ -62,15 +66,15 @@ def _geometric(weight: Expr, span: Span) -> Discount | None:
     def ratio(node: Expr) -> Expr | None:
         if span.index not in symbols(node):
             return ONE
-        if is_op(node, "exp"):
-            return op("exp", gap(node.args[0]))
-        if is_op(node, "pow") and fixed.isdisjoint(symbols(node.args[0])):
-            return op("pow", node.args[0], gap(node.args[1]))
+        if is_op(node, ops.EXP):
+            return ops.EXP(gap(node.args[0]))
+        if is_op(node, ops.POW) and fixed.isdisjoint(symbols(node.args[0])):
+            return ops.POW(node.args[0], gap(node.args[1]))
         if node.is_Pow:
-            return None if (inner := ratio(node.base)) is None else op("pow", inner, node.exp)
-        if node.is_Mul or (is_op(node, "select") and fixed.isdisjoint(symbols(node.args[0]))):
+            return None if (inner := ratio(node.base)) is None else ops.POW(inner, node.exp)
+        if node.is_Mul or (is_op(node, ops.SELECT) and fixed.isdisjoint(symbols(node.args[0]))):
             parts = [ratio(part) for part in (node.args if node.is_Mul else node.args[1:])]
-            return None if None in parts else sp.Mul(*parts) if node.is_Mul else op("select", node.args[0], *parts)
+            return None if None in parts else sp.Mul(*parts) if node.is_Mul else ops.SELECT(node.args[0], *parts)
         return None
 
     if (fall := ratio(weight)) is None or span.time in symbols(fall):
@@ -80,7 +84,7 @@ def _geometric(weight: Expr, span: Span) -> Discount | None:
 
 def _product(weight: Expr, span: Span, definitions: Definitions) -> Discount | None:
     """It has one more factor for each step away from the end, and at most one there."""
-    product = definitions.reduction(weight, "prod")
+    product = definitions.reduction(weight, Combine.PROD)
     if product is None or len(product.loops) != 1 or symbols(product.body) & {span.index, span.time}:
         return None
     (loop,) = product.loops

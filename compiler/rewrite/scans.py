@@ -16,36 +16,22 @@ from sympy import Expr
 from eqc.compiler.analysis.dependence import components
 from eqc.compiler.analysis.integer_sets import Region, inequalities, slope
 from eqc.compiler.autodiff.reverse import varied
-from eqc.compiler.ir.expr import (
-    ONE,
-    TRUE,
-    ZERO,
-    Read,
-    all_of,
-    between,
-    conjuncts,
-    factors,
-    is_index,
-    is_op,
-    new_index,
-    nodes,
-    op,
-    reads,
-    select,
-    substitute,
-    symbols,
-)
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ONE, TRUE, ZERO, Read, factors, is_index, is_op, new_index, nodes, reads, symbols
+from eqc.compiler.ir.kinds import Combine, EquationKind
+from eqc.compiler.ir.ops import all_of, between, conjuncts, select
 from eqc.compiler.ir.program import IDENTITY, Axis, Builder, Equation, Program, examples_first, extent, indices
+from eqc.compiler.ir.traversal import substitute
 
 from .definitions import Definitions
 from .discounts import Discount, Span, discount
 
 _SHORTEST, _LONG, _BLOCK = 8, 1024, 128
-_COMBINE: dict[str, Callable[[Expr, Expr], Expr]] = {
-    "sum": lambda a, b: a + b,
-    "prod": lambda a, b: a * b,
-    "max": lambda a, b: op("maximum", a, b),
-    "min": lambda a, b: op("minimum", a, b),
+_COMBINE: dict[EquationKind, Callable[[Expr, Expr], Expr]] = {
+    Combine.SUM: lambda a, b: a + b,
+    Combine.PROD: lambda a, b: a * b,
+    Combine.MAX: lambda a, b: ops.MAXIMUM(a, b),
+    Combine.MIN: lambda a, b: ops.MINIMUM(a, b),
 }
 _Values = Callable[[Expr], Expr]
 _UNDISCOUNTED = Discount(ONE, lambda j, k: ONE)
@@ -87,7 +73,7 @@ class _Scan:
 
     def built(self, builder: Builder) -> _Values:
         """Its value, by the place of its last term."""
-        is_long = self.like.op == "sum" and self.weights.jumps and extent(self.loop) > _LONG
+        is_long = self.like.op == Combine.SUM and self.weights.jumps and extent(self.loop) > _LONG
         return self._in_blocks(builder) if is_long else self._stored(builder, self._step)
 
     def _stored(self, builder: Builder, step: Callable[[_Values], Expr]) -> _Values:
@@ -101,13 +87,13 @@ class _Scan:
         pieces = (at(self.start), IDENTITY[like.op], self.others), (at(index), step(at), [*self.others, self.loop])
         for target, body, loops in pieces:
             piece = replace(like, tensor=tensor.name, at=target.args, loops=tuple(loops), body=body)
-            builder.equations.append(replace(piece, op="=", guard=TRUE))
+            builder.equations.append(replace(piece, op=Combine.ASSIGN, guard=TRUE))
         return at
 
     def _step(self, running: _Values) -> Expr:
         index, before = self.loop.index, self.loop.index - self.direction
         fall = self.weights.fall(before, index)
-        fall = select(op("eq", before, self.start), 1, fall) if index in symbols(fall) else fall
+        fall = select(ops.EQ(before, self.start), 1, fall) if index in symbols(fall) else fall
         pair = (fall * running(before), self.like.body)[:: self.direction]  # a tie goes to the lower index
         return _COMBINE[self.like.op](*pair)
 
@@ -118,7 +104,7 @@ class _Scan:
 
         def fall(earlier: Expr, later: Expr) -> Expr:
             """Between the places after so many terms."""
-            return self.weights.fall(*(start + self.direction * op("maximum", 1, x) for x in (earlier, later)))
+            return self.weights.fall(*(start + self.direction * ops.MAXIMUM(1, x) for x in (earlier, later)))
 
         def stretch(others: Sequence[Axis], before: Expr, length: int) -> _Values:
             loop = Axis(new_index(self.loop.index.name), ONE, sp.Integer(length))
@@ -135,8 +121,8 @@ class _Scan:
 
         def at(end: Expr) -> Expr:
             terms = (end - start) * self.direction
-            blocks, more = op("div", terms, _BLOCK), op("mod", terms, _BLOCK)
-            own = select(op("le", blocks, block.hi), substitute(inner(more), {block.index: blocks}), rest(more))
+            blocks, more = ops.DIV(terms, _BLOCK), ops.MOD(terms, _BLOCK)
+            own = select(ops.LE(blocks, block.hi), substitute(inner(more), {block.index: blocks}), rest(more))
             return own + fall(_BLOCK * blocks, terms) * earlier(blocks - 1)
 
         return at
@@ -145,7 +131,7 @@ class _Scan:
 def _accumulated(builder: Builder, equation: Equation) -> Equation | None:
     """A long c_t = c_{t−1} + x_t."""
     own = [read for read in equation.reads if read.name == equation.tensor]
-    if equation.op != "=" or equation.guard != TRUE or own[1:] or own[0] in reads(equation.body - own[0]):
+    if equation.op != Combine.ASSIGN or equation.guard != TRUE or own[1:] or own[0] in reads(equation.body - own[0]):
         return None
     moved = [(place, place - other) for place, other in zip(equation.at, own[0].args, strict=True) if place != other]
     loop = next((loop for loop in equation.loops if moved in ([(loop.index, 1)], [(loop.index, -1)])), None)
@@ -153,7 +139,7 @@ def _accumulated(builder: Builder, equation: Equation) -> Equation | None:
         return None
     term, direction = equation.body - own[0], int(moved[0][1])
     others = [other for other in equation.loops if other != loop and other.index in symbols(term)]
-    running = _Scan(replace(equation, body=term, op="sum"), others, loop, direction).built(builder)
+    running = _Scan(replace(equation, body=term, op=Combine.SUM), others, loop, direction).built(builder)
     first = substitute(own[0], {loop.index: loop.lo if direction > 0 else loop.hi})
     return replace(equation, body=first + running(loop.index))
 
@@ -162,13 +148,13 @@ def _scanned(builder: Builder, equation: Equation, definitions: Definitions) -> 
     if equation.op not in _COMBINE or len(equation.bound) != 1:
         return None
     (loop,) = equation.bound
-    if loop.is_example or extent(loop) < _SHORTEST or any(is_op(part, "edge") for part in conjuncts(equation.guard)):
+    if loop.is_example or extent(loop) < _SHORTEST or any(is_op(part, ops.EDGE) for part in conjuncts(equation.guard)):
         return None
-    if loop.index not in symbols(equation.guard) and equation.op == "prod":
+    if loop.index not in symbols(equation.guard) and equation.op == Combine.PROD:
         others = [free for free in equation.free if free.index in symbols(equation.body)]
         total = _Scan(equation, others, loop, 1).built(builder)(loop.hi) if definitions.varied else None
         return None if total is None else _answered(equation, total)
-    written_out = _with_weights(equation, definitions) if equation.op == "sum" else equation
+    written_out = _with_weights(equation, definitions) if equation.op == Combine.SUM else equation
     candidates = dict.fromkeys(filter(None, (equation, written_out, _by_place(written_out))))
     return next(filter(None, (_cumulative(builder, candidate, definitions) for candidate in candidates)), None)
 
@@ -176,7 +162,9 @@ def _scanned(builder: Builder, equation: Equation, definitions: Definitions) -> 
 def _answered(equation: Equation, body: Expr) -> Equation:
     bound = set(indices(equation.bound))
     guard = all_of(part for part in conjuncts(equation.guard) if bound.isdisjoint(symbols(part)))
-    return replace(equation, loops=equation.free, body=body, guard=guard, op="=" if guard == TRUE else equation.op)
+    return replace(
+        equation, loops=equation.free, body=body, guard=guard, op=Combine.ASSIGN if guard == TRUE else equation.op
+    )
 
 
 def _cumulative(builder: Builder, equation: Equation, definitions: Definitions) -> Equation | None:
@@ -190,11 +178,11 @@ def _cumulative(builder: Builder, equation: Equation, definitions: Definitions) 
     end, mask = loop.index - step * gaps[0], all_of(part for part in conditions if part not in limits)
     scan = _Scan(equation, (), loop, -step)
     region = Region(equation.free, _answered(equation, ONE).guard)
-    has_terms = region.decide(op("le", loop.lo, end) if step < 0 else op("le", end, loop.hi))
+    has_terms = region.decide(ops.LE(loop.lo, end) if step < 0 else ops.LE(end, loop.hi))
     if not Region(equation.free).contains(end, scan.axis):
-        end = op("maximum", scan.axis.lo, op("minimum", scan.axis.hi, end))
+        end = ops.MAXIMUM(scan.axis.lo, ops.MINIMUM(scan.axis.hi, end))
     for time in (x.index for x in equation.free if x.index in symbols(end) - symbols(mask)):
-        if equation.op in ("max", "min") and time in symbols(equation.body):
+        if equation.op in (Combine.MAX, Combine.MIN) and time in symbols(equation.body):
             terms = sp.Add.make_args(sp.expand_mul(equation.body))
             level = sp.Add(*(term for term in terms if loop.index not in symbols(term)))
             if time not in symbols(rest := sp.Add(*terms) - level) and level != 0:
@@ -202,7 +190,7 @@ def _cumulative(builder: Builder, equation: Equation, definitions: Definitions) 
                 return found and replace(found, body=select(has_terms, found.body + level, IDENTITY[equation.op]))
         weight = sp.Mul(*(factor for factor in factors(equation.body) if time in symbols(factor)))
         span = Span(loop.index, time, end, scan.direction, Region(equation.loops, equation.guard))
-        if (weight == 1 or equation.op == "sum") and (weights := discount(weight, span, definitions)):
+        if (weight == 1 or equation.op == Combine.SUM) and (weights := discount(weight, span, definitions)):
             term = select(mask, equation.body / weight, IDENTITY[equation.op])
             used = symbols(term) | symbols(weights.fall(loop.index - 1, loop.index))
             others = [other for other in equation.free if other.index in used]
@@ -216,10 +204,10 @@ def _with_weights(equation: Equation, definitions: Definitions) -> Equation:
     (loop,), guard, body = equation.bound, equation.guard, ONE
     for factor in factors(equation.body):
         formula = definitions.formula(factor) if loop.index in symbols(factor) else None
-        if formula is not None and any(is_op(x, "pow", "exp") and loop.index in symbols(x) for x in nodes(formula)):
+        if formula is not None and any(is_op(x, ops.POW, ops.EXP) and loop.index in symbols(x) for x in nodes(formula)):
             factor = formula
-            if is_op(factor, "select") and factor.args[2] == 0 and not reads(factor.args[0]):
-                guard, factor = op("and", guard, factor.args[0]), factor.args[1]
+            if is_op(factor, ops.SELECT) and factor.args[2] == 0 and not reads(factor.args[0]):
+                guard, factor = ops.AND(guard, factor.args[0]), factor.args[1]
         body *= factor
     return replace(equation, body=body, guard=guard)
 
@@ -235,7 +223,7 @@ def _by_place(equation: Equation) -> Equation | None:
         return None
     new = Axis(new_index(loop.index.name), sp.Integer(int(lo)), sp.Integer(int(hi)))
     old = step * (new.index - place) + loop.index
-    moved = replace(equation, guard=op("and", equation.guard, between(loop.lo, loop.index, loop.hi)))
+    moved = replace(equation, guard=ops.AND(equation.guard, between(loop.lo, loop.index, loop.hi)))
     moved = moved.substitute({loop.index: old})
     parts = [_tidied(part) for part in conjuncts(moved.guard)]
     for part in list(parts):
@@ -246,5 +234,5 @@ def _by_place(equation: Equation) -> Equation | None:
 
 def _tidied(condition: Expr) -> Expr:
     """Without an index that stands on both sides."""
-    is_whole = is_op(condition, "le", "lt") and all(map(is_index, condition.args))
-    return op(condition.name, 0, condition.args[1] - condition.args[0]) if is_whole else condition
+    is_whole = is_op(condition, ops.LE, ops.LT) and all(map(is_index, condition.args))
+    return condition.operator(0, condition.args[1] - condition.args[0]) if is_whole else condition

@@ -14,25 +14,14 @@ from itertools import combinations
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import (
-    FALSE,
-    INFINITY,
-    ONE,
-    TRUE,
-    ZERO,
-    Op,
-    Read,
-    conjuncts,
-    is_op,
-    new_index,
-    op,
-    replace_nodes,
-    select,
-    transform,
-)
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import FALSE, INFINITY, ONE, TRUE, ZERO, Read, Tag, is_op, new_index
 from eqc.compiler.ir.graph_encoding import RADIX
+from eqc.compiler.ir.kinds import Combine, Role, SetKind
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
+from eqc.compiler.ir.ops import conjuncts, select
 from eqc.compiler.ir.program import IDENTITY, Axis, Builder, Domain, Equation, Program, Tensor, indices
+from eqc.compiler.ir.traversal import replace_nodes, transform
 
 Link = tuple[str, frozenset[Expr]]
 """A graph, and two indices that lie on its pattern."""
@@ -55,11 +44,11 @@ class Pair:
 
 def _condition(link: Link) -> Expr:
     ends = sorted(link[1], key=sp.default_sort_key)
-    return op("edge", Op("graph " + link[0]), ends[0], ends[-1])
+    return ops.EDGE(Tag(link[0]), ends[0], ends[-1])
 
 
 def _link(condition: Expr) -> Link:
-    return condition.args[0].name.removeprefix("graph "), frozenset(condition.args[1:])
+    return condition.args[0].name, frozenset(condition.args[1:])
 
 
 def restrict_to_edges(program: Program, graphs: Iterable[str], whole: Container[str]) -> Program:
@@ -84,11 +73,11 @@ def restrict_to_edges(program: Program, graphs: Iterable[str], whole: Container[
                 node if pair.link(node.args) == links.get(equation) else select(pair.condition(node.args), node, fill)
             )
 
-        if is_op(equation.body, "partial"):
+        if is_op(equation.body, ops.PARTIAL):
             return equation
         changed = equation.map(lambda expr: replace_nodes(expr, filled))
         return (
-            replace(changed, guard=op("and", _condition(links[equation]), changed.guard))
+            replace(changed, guard=ops.AND(_condition(links[equation]), changed.guard))
             if equation in links
             else changed
         )
@@ -102,16 +91,16 @@ def _newly_constant(
     """The further tensors that are one number off a pattern. Equations that matter only on one are added to `links`."""
     found = {}
     for name, own in program.definitions.items():
-        if not own or name in fills or own[0].op in PRIMITIVES or is_op(own[0].body, "partial"):
+        if not own or name in fills or own[0].op in PRIMITIVES or is_op(own[0].body, ops.PARTIAL):
             continue
         options = [_constant_off(equation, fills) for equation in own]
-        if own[0].op != "=":
+        if own[0].op != Combine.ASSIGN:
             for equation, values in zip(own, options, strict=True):
                 for link in (link for link, value in values.items() if value == IDENTITY[equation.op]):
                     links[equation] = link
         for (graph, pair), value in options[0].items():
             places = [position for position, place in enumerate(own[0].at) if place in pair]
-            if name in whole or len(places) != 2 or (own[0].op != "=" and value != IDENTITY[own[0].op]):
+            if name in whole or len(places) != 2 or (own[0].op != Combine.ASSIGN and value != IDENTITY[own[0].op]):
                 continue
             axes = Pair(graph, *places)
             if all(values.get(axes.link(e.at)) == value for e, values in zip(own, options, strict=True)):
@@ -128,11 +117,11 @@ def _constant_off(equation: Equation, fills: Mapping[str, tuple[Pair, Expr]]) ->
         def off(node: Expr, link: Link = link) -> Expr:
             if isinstance(node, Read) and node.name in fills and fills[node.name][0].link(node.args) == link:
                 return fills[node.name][1]
-            if is_op(node, "eq", "ne") and set(node.args) == link[1]:
-                return FALSE if node.name == "eq" else TRUE
+            if is_op(node, ops.EQ, ops.NE) and set(node.args) == link[1]:
+                return FALSE if node.operator == ops.EQ else TRUE
             if node.is_Add and any(_is_minus_infinity(term) for term in node.args):
                 return -INFINITY
-            return ZERO if is_op(node, "exp") and _is_minus_infinity(node.args[0]) else node
+            return ZERO if is_op(node, ops.EXP) and _is_minus_infinity(node.args[0]) else node
 
         if len(link[1]) == 2 and link[1] <= loops:
             value = transform(select(equation.guard, equation.body, IDENTITY[equation.op]), off)
@@ -154,13 +143,15 @@ def _read_only_on_edges(
         if own and name not in taken and name not in whole and own[0].op not in PRIMITIVES:
             pairs = combinations(range(len(own[0].at)), 2)
             every = [Pair(graph, p, q) for p, q in pairs for graph in graphs if _fits(program, name, graph, p, q)]
-            hopes[name] = [] if is_op(own[0].body, "partial") else every
+            hopes[name] = [] if is_op(own[0].body, ops.PARTIAL) else every
 
     def is_served(reader: Equation, read: Read, pair: Pair) -> bool:
         own = (
             [links[reader]] if reader in links else [hope.link(reader.at) for hope in hopes.get(reader.tensor, ())[:1]]
         )
-        return not is_op(reader.body, "partial") and (pair.link(read.args) in own or len(pair.link(read.args)[1]) == 1)
+        return not is_op(reader.body, ops.PARTIAL) and (
+            pair.link(read.args) in own or len(pair.link(read.args)[1]) == 1
+        )
 
     changed = True
     while changed:
@@ -204,13 +195,13 @@ class _Storage:
 
     def _input(self, graph: str, part: str, axis: Axis | None = None) -> Tensor:
         axes = (axis or self.entries[graph],)
-        tensor = Tensor(f"{graph}.{part}", axes, "given", domain=Domain("integer"), is_sorted=part == "from")
+        tensor = Tensor(f"{graph}.{part}", axes, Role.GIVEN, domain=Domain(SetKind.INTEGER), is_sorted=part == "from")
         self.builder.tensors[tensor.name] = tensor
         return tensor
 
     def _own_link(self, equation: Equation) -> Link | None:
         """The first guard that ties two whole loops over the nodes."""
-        for link in (_link(part) for part in conjuncts(equation.guard) if is_op(part, "edge")):
+        for link in (_link(part) for part in conjuncts(equation.guard) if is_op(part, ops.EDGE)):
             nodes = self.graphs[link[0]][0].axes[0]
             if equation.op not in PRIMITIVES and all(Axis(x, nodes.lo, nodes.hi) in equation.loops for x in link[1]):
                 return link
@@ -218,7 +209,7 @@ class _Storage:
 
     def _number(self, graph: str, kind: str, place: Expr) -> Expr:
         axis = self.graphs[graph][0].axes[0] if kind == "own" else None
-        high, low = (op("index", self._input(graph, f"{kind}_{part}", axis).read(place)) for part in ("high", "low"))
+        high, low = (ops.INDEX(self._input(graph, f"{kind}_{part}", axis).read(place)) for part in ("high", "low"))
         return RADIX * high + low + 1
 
     def converted(self, equation: Equation) -> Equation:
@@ -230,11 +221,11 @@ class _Storage:
         ends = list(dict.fromkeys(x for x in (*equation.at, *along, *indices(equation.loops)) if link and x in link[1]))
 
         def on_edges(node: Expr) -> Expr | None:
-            if is_op(node, "edge"):
+            if is_op(node, ops.EDGE):
                 return (
                     TRUE
                     if _link(node) == link
-                    else op("ne", Read(self._dense_copy(_link(node)[0], True), *node.args[1:]), 0)
+                    else ops.NE(Read(self._dense_copy(_link(node)[0], True), *node.args[1:]), 0)
                 )
             if not isinstance(node, Read) or node.name not in self.stored:
                 return None
@@ -253,7 +244,7 @@ class _Storage:
         if link is None or entry is None:
             return equation
         nodes = {
-            x: op("index", self._input(link[0], end).read(entry.index))
+            x: ops.INDEX(self._input(link[0], end).read(entry.index))
             for x, end in zip(ends, ("from", "to"), strict=True)
         }
         loops = tuple(entry if loop.index == ends[0] else loop for loop in equation.loops)

@@ -9,8 +9,10 @@ from dataclasses import replace
 from sympy import Expr
 
 from eqc.compiler.analysis.dependence import Sweep
-from eqc.compiler.ir.expr import ONE, TRUE, ZERO, Read, replace_reads
+from eqc.compiler.ir.expr import ONE, TRUE, ZERO, Read
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import Axis, Equation, Tensor
+from eqc.compiler.ir.traversal import replace_reads
 
 from .tasks import Task, is_clock
 
@@ -71,7 +73,9 @@ def _with_two_turns(tasks: Sequence[Task], sweep: Sweep, tensors: dict[str, Tens
     def rewritten(task: Task) -> Task:
         inner = tuple(map(rewritten, task.inner))
         if task.sweep is sweep:
-            carried = (x for x in inner if x.equation and x.equation.tensor in clocks and x.equation.op == "=")
+            carried = (
+                x for x in inner if x.equation and x.equation.tensor in clocks and x.equation.op == Combine.ASSIGN
+            )
             inner += tuple(replace(x, equation=copy(x.equation), across=frozenset()) for x in carried if x.equation)
         if (equation := task.equation) is None:
             return replace(task, inner=inner)

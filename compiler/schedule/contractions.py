@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from eqc.compiler.analysis.integer_sets import Region, slope
 from eqc.compiler.ir.expr import Read, factors, reads, symbols
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import Axis, Equation, Tensor, examples_first, extent, indices, volume
 
 from .layout import layout
@@ -21,7 +22,7 @@ def as_product(
 ) -> Product | None:
     """`around` holds the enclosing repeats."""
     operands, out = factors(equation.body), Read(equation.tensor, *equation.at)
-    if equation.op != "sum" or len(operands) != 2 or not all(isinstance(operand, Read) for operand in operands):
+    if equation.op != Combine.SUM or len(operands) != 2 or not all(isinstance(operand, Read) for operand in operands):
         return None
     if len(equation.reads) > 2 or reads(equation.guard) or volume(equation.loops) < _LEAST_WORK:
         return None

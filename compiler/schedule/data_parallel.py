@@ -8,10 +8,13 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import EXAMPLES, TRUE, Op, Read, replace_nodes, symbols
+from eqc.compiler.ir.expr import EXAMPLES, TRUE, Op, Read, is_op, symbols
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import IDENTITY, Equation, Program, Tensor, indices
+from eqc.compiler.ir.traversal import replace_nodes
 from eqc.grammar.diagnostics import Coupled, Diagnostic, Label
 
+from .loop_ir import ACROSS_RANKS
 from .tasks import Task, own_example, with_partial_sums
 
 TOTAL = sp.Dummy("total", integer=True, positive=True)
@@ -27,7 +30,7 @@ def across_ranks(program: Program) -> Program:
             labels = [Label(span) for span in (equation.span, program.tensors[equation.tensor].span) if span][:1]
             raise Coupled(Diagnostic(f"this cannot be divided among MPI ranks: it {reason}", tuple(labels), hints))
     renumbered = program.with_equations(_renumbered(equation, program) for equation in program.equations)
-    return with_partial_sums(renumbered, "ranks")[0]
+    return with_partial_sums(renumbered, ACROSS_RANKS)[0]
 
 
 def _coupling(equation: Equation, program: Program) -> str:
@@ -38,7 +41,7 @@ def _coupling(equation: Equation, program: Program) -> str:
         return "runs over pairs of examples"
     if not places <= set(indices(examples)):
         return "reads an example other than its own"
-    if equation.op not in ("=", *IDENTITY) and any(loop.is_example for loop in equation.loops[-2:]):
+    if equation.op not in (Combine.ASSIGN, *IDENTITY) and any(loop.is_example for loop in equation.loops[-2:]):
         return "takes the examples as the rows of a matrix"
     limits = (end for loop in equation.loops if not loop.is_example for end in (loop.lo, loop.hi))
     if any(symbols(end) & {EXAMPLES, *indices(examples)} for end in limits):
@@ -63,7 +66,7 @@ def _renumbered(equation: Equation, program: Program) -> Equation:
 
 
 def is_exchange(equation: Equation | None) -> bool:
-    return equation is not None and isinstance(equation.body, Op) and equation.body.name.startswith("ranks_")
+    return equation is not None and is_op(equation.body, *ACROSS_RANKS.values())
 
 
 def with_messages(tasks: Iterable[Task], tensors: dict[str, Tensor]) -> Iterator[Task]:
@@ -75,7 +78,7 @@ def with_messages(tasks: Iterable[Task], tensors: dict[str, Tensor]) -> Iterator
         equation, (part,) = task.equation, task.equation.body.args
         message = Tensor(f"{part.name}.{len(tensors)}", equation.loops, span=equation.span)
         tensors[message.name] = message
-        into = replace(equation, tensor=message.name, at=indices(equation.loops), op="=")
+        into = replace(equation, tensor=message.name, at=indices(equation.loops), op=Combine.ASSIGN)
         yield Task(replace(into, body=part))
-        yield Task(replace(into, body=Op(equation.body.name, message.read()), guard=TRUE))
+        yield Task(replace(into, body=Op(equation.body.operator, message.read()), guard=TRUE))
         yield replace(task, equation=replace(equation, body=message.read()))

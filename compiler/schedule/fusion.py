@@ -9,9 +9,11 @@ from itertools import takewhile
 from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import slope
-from eqc.compiler.ir.expr import Read, is_op, nodes, reads, substitute, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import Read, is_op, nodes, reads, symbols
+from eqc.compiler.ir.ops import COSTLY
 from eqc.compiler.ir.program import Axis, Equation, Tensor, extent
-from eqc.compiler.simplify.factor import COSTLY
+from eqc.compiler.ir.traversal import substitute
 
 from .loop_ir import Loop, Node, Statement, Target, leaves
 from .tasks import own_example
@@ -54,7 +56,9 @@ def _best_lane(equation: Equation, outer: tuple[Axis, ...], target: Target) -> E
     candidates = [x for x in (*(last or outer[-1:]), *equation.bound) if extent(x) > 1 and not x.is_example]
     best = min(candidates, key=cost, default=None)
     # Gathering pays where it lets much arithmetic be done in vectors.
-    arithmetic = sum(4 * is_op(x, *COSTLY) + is_op(x, "select", "maximum", "minimum") for x in nodes(equation.body))
+    arithmetic = sum(
+        4 * is_op(x, *COSTLY) + is_op(x, ops.SELECT, ops.MAXIMUM, ops.MINIMUM) for x in nodes(equation.body)
+    )
     return best.index if best and cost(best) < target.lanes * (1 + arithmetic) else None
 
 

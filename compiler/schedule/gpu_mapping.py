@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from eqc.compiler.ir.expr import Read, factors, symbols
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import Axis, Equation, Tensor, examples_first, indices, volume
 
 from .contractions import position
@@ -19,7 +20,7 @@ _SHORTEST_SIDE, _WARP, _TERMS_FOR_A_BLOCK, _ENOUGH_THREADS = 8, 32, 2048, 8192
 def as_tiles(equation: Equation, start: str) -> Product | None:
     """A contraction whose guard leaves each sum whole. An operand that a guard skips need not be finite."""
     operands, written = factors(equation.body), symbols(Read(equation.tensor, *equation.at))
-    if equation.op != "sum" or len(operands) != 2 or not all(isinstance(operand, Read) for operand in operands):
+    if equation.op != Combine.SUM or len(operands) != 2 or not all(isinstance(operand, Read) for operand in operands):
         return None
     if not symbols(equation.guard).isdisjoint(indices(equation.bound)):
         return None
@@ -46,7 +47,7 @@ def _in_order(loops: list[Axis], read: Read) -> tuple[Axis, ...]:
 
 def may_collide(equation: Equation) -> bool:
     """Can two points of its free loops write one element?"""
-    return equation.op != "=" and not set(indices(equation.free)) <= set(equation.at)
+    return equation.op != Combine.ASSIGN and not set(indices(equation.free)) <= set(equation.at)
 
 
 def with_team(nest: Nest, tensors: Mapping[str, Tensor]) -> tuple[Nest, str]:
@@ -57,7 +58,7 @@ def with_team(nest: Nest, tensors: Mapping[str, Tensor]) -> tuple[Nest, str]:
         key = sorted_key(equation, tensors)
         if key and set(indices(equation.free)) - set(equation.at) == {key[1].index}:
             return replace(nest, outer=(key[1], *nest.outer)), "rows"
-        return (spread, "atomic") if equation.op == "sum" else (nest, "thread")
+        return (spread, "atomic") if equation.op == Combine.SUM else (nest, "thread")
     terms, elements = volume(equation.bound), volume(equation.free)
     if terms >= _TERMS_FOR_A_BLOCK >= elements:
         return spread, "block"

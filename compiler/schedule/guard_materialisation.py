@@ -18,19 +18,11 @@ from sympy import Expr
 
 from eqc.compiler.analysis.dependence import Sweep, order
 from eqc.compiler.analysis.integer_sets import Region
-from eqc.compiler.ir.expr import (
-    TRUE,
-    Read,
-    all_of,
-    conjuncts,
-    factors,
-    new_index,
-    replace_nodes,
-    select,
-    substitute,
-    symbols,
-)
+from eqc.compiler.ir.expr import TRUE, Read, factors, new_index, symbols
+from eqc.compiler.ir.kinds import Combine, Role
+from eqc.compiler.ir.ops import all_of, conjuncts, select
 from eqc.compiler.ir.program import Axis, Builder, Equation, Program, Tensor, indices, volume
+from eqc.compiler.ir.traversal import replace_nodes, substitute
 
 _LEAST_WORK, _LEAST_REUSE, _LEAST_DENSITY, _SAMPLES = 1 << 14, 3, 0.2, 64
 
@@ -59,7 +51,7 @@ def with_masks(program: Program, is_training: bool) -> Program:
 
 
 def _is_guarded_product(equation: Equation) -> bool:
-    if equation.op != "sum" or not equation.bound or symbols(equation.guard).isdisjoint(indices(equation.loops)):
+    if equation.op != Combine.SUM or not equation.bound or symbols(equation.guard).isdisjoint(indices(equation.loops)):
         return False
     operands = factors(equation.body)
     return len(operands) == 2 and set(operands) == set(equation.reads) and volume(equation.loops) >= _LEAST_WORK
@@ -84,7 +76,7 @@ def _unguarded(builder: Builder, equation: Equation, times: frozenset[Expr], is_
     if any(volume(c.axes) * _LEAST_REUSE > volume(equation.loops) for c in (result, *copies) if c.conditions):
         return equation
     are_finite = all(
-        is_training or builder.tensors[other.name].role == "param"
+        is_training or builder.tensors[other.name].role == Role.PARAM
         for copy, other in zip(copies, reversed(operands), strict=True)
         if copy.conditions
     )
@@ -130,7 +122,7 @@ def _masked(builder: Builder, equation: Equation, copy: _Copy) -> Read:
     guard = all_of(part for part in conjuncts(equation.guard) if symbols(part) <= set(at))
     body = select(all_of(copy.conditions.values()), copy.original)
     builder.equations.append(
-        replace(equation, tensor=tensor.name, at=at, loops=copy.axes, body=body, op="=", guard=guard)
+        replace(equation, tensor=tensor.name, at=at, loops=copy.axes, body=body, op=Combine.ASSIGN, guard=guard)
     )
     return tensor.read(*copy.places)
 

@@ -13,7 +13,8 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import EXAMPLES, op
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import EXAMPLES
 from eqc.compiler.ir.program import Tensor, extent
 
 from .loop_ir import ROOM, Target
@@ -33,8 +34,8 @@ class Layout:
 
     def offset(self, places: Sequence[Expr]) -> Expr:
         steps = [place - axis.lo for place, axis in zip(places, self.tensor.axes, strict=True)]
-        lane = op("mod", steps[0], self.group) if self.tensor.examples else 0
-        steps[:1] = [op("div", steps[0], self.group)] if self.tensor.examples else steps[:1]
+        lane = ops.MOD(steps[0], self.group) if self.tensor.examples else 0
+        steps[:1] = [ops.DIV(steps[0], self.group)] if self.tensor.examples else steps[:1]
         return sp.Add(lane, *(step * stride for step, stride in zip(steps, self.strides, strict=True)))
 
     @property

@@ -9,13 +9,21 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.driver.entry_points import Entry
-from eqc.compiler.ir.expr import TRUE, Read
+from eqc.compiler.ir.expr import TRUE, Operator, Read
+from eqc.compiler.ir.kinds import Combine, EquationKind
 from eqc.compiler.ir.program import Axis, Equation, Tensor
 
 FRESH = sp.Dummy("fresh", integer=True, nonnegative=True)
 """1 during a worker's first block of examples, when its partial sums start."""
 ROOM = sp.Dummy("room", integer=True, positive=True)
 """How many examples a CPU's buffers can hold: the largest minibatch, in whole vectors."""
+
+_REDUCTIONS = (Combine.SUM, Combine.PROD, Combine.MAX, Combine.MIN)
+ACROSS_WORKERS: dict[EquationKind, Operator] = {kind: Operator(f"workers_{kind}", 1) for kind in _REDUCTIONS}
+"""Each combines the workers' own copies of an element."""
+ACROSS_RANKS: dict[EquationKind, Operator] = {kind: Operator(f"ranks_{kind}", 1) for kind in _REDUCTIONS}
+"""The same for MPI's ranks."""
+COMBINED_BY = {operator: kind for across in (ACROSS_WORKERS, ACROSS_RANKS) for kind, operator in across.items()}
 
 
 @dataclass(frozen=True)

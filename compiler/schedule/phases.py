@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import Region
-from eqc.compiler.ir.expr import FALSE, TRUE, all_of, conjuncts, reads, symbols
+from eqc.compiler.ir.expr import FALSE, TRUE, reads, symbols
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
+from eqc.compiler.ir.ops import all_of, conjuncts
 from eqc.compiler.ir.program import Tensor, extent, indices, volume
 
 from .contractions import as_product, has_separate_rows

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import accumulate, count
 
+from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import Tensor, volume
 
 from .layout import layout
@@ -70,7 +71,7 @@ def block_size(
     lives = {name: kept.life or (0, 1 << 30) for name, kept in storage.items() if tensors[name].examples}
     changes = [change for n, (a, b) in lives.items() for change in ((a, sizes[n]), (b + 1, -sizes[n]))]
     group = max(accumulate(size for _, size in sorted(changes)), default=1)
-    weights = sum(size for name, size in sizes.items() if tensors[name].role == "param")
+    weights = sum(size for name, size in sizes.items() if tensors[name].role == Role.PARAM)
     groups = max(_CACHE, 2 * weights) // max(1, group)
     if target.is_single:
         return min(_MOST_GROUPS, max(1, _CACHE // max(1, group)))

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Container, Iterable
 
-from eqc.compiler.ir.expr import Read, conjuncts, symbols
+from eqc.compiler.ir.expr import Read, symbols
+from eqc.compiler.ir.ops import conjuncts
 
 from .loop_ir import Fetch, Loop, Node, Statement, leaves
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,11 +12,14 @@ from sympy import Expr
 from eqc.compiler.analysis.dependence import Sweep, flatten, order
 from eqc.compiler.analysis.integer_sets import slope
 from eqc.compiler.driver.entry_points import Entry
-from eqc.compiler.ir.expr import TRUE, Op, Read, conjuncts, factors, op, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import TRUE, ZERO, Operator, Read, factors, symbols
+from eqc.compiler.ir.kinds import Combine, EquationKind
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
+from eqc.compiler.ir.ops import conjuncts
 from eqc.compiler.ir.program import IDENTITY, Axis, Builder, Equation, Program, Tensor, indices, volume
 
-from .loop_ir import FRESH, Target
+from .loop_ir import ACROSS_WORKERS, FRESH, Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +54,9 @@ def own_example(equation: Equation) -> Axis | None:
     return next((loop for loop in examples if loop.index in equation.at[:1]), examples[0] if examples else None)
 
 
-def with_partial_sums(program: Program, among: str = "workers") -> tuple[Program, set[str]]:
+def with_partial_sums(
+    program: Program, across: Mapping[EquationKind, Operator] = ACROSS_WORKERS
+) -> tuple[Program, set[str]]:
     """Each worker reduces its own examples into its own copy of a tensor, and the copies are then combined."""
     builder, partial = Builder(program, keep_equations=False), set[str]()
     for name, own in program.definitions.items():
@@ -61,7 +66,7 @@ def with_partial_sums(program: Program, among: str = "workers") -> tuple[Program
             copy = builder.declare(name, tensor.axes, tensor.span)
             partial.add(copy.name)
             builder.equations += [replace(equation, tensor=copy.name) for equation in folds]
-            kind, body = folds[0].op if len(own) > len(folds) else "=", Op(f"{among}_{folds[0].op}", copy.read())
+            kind, body = folds[0].op if len(own) > len(folds) else Combine.ASSIGN, across[folds[0].op](copy.read())
             builder.equations.append(
                 replace(folds[0], at=copy.read().args, loops=copy.axes, body=body, op=kind, guard=TRUE)
             )
@@ -74,12 +79,14 @@ def with_own_examples_first(program: Program) -> Program:
     builder = Builder(program, keep_equations=False)
     for equation in program.equations:
         own, operands = own_example(equation), factors(equation.body)
-        is_contraction = equation.op == "sum" and len(operands) == 2 and equation.guard == TRUE
+        is_contraction = equation.op == Combine.SUM and len(operands) == 2 and equation.guard == TRUE
         for read in (x for x in operands if is_contraction and isinstance(x, Read)):
             if own and program.tensors[read.name].examples == 2 and read.args[0] != own.index == read.args[1]:
                 others = [loop for loop in equation.loops if loop is not own and read.has(loop.index)]
                 if len(others) + 1 < len(equation.loops):
-                    copy = builder.define_over([own, *others], replace(equation, loops=(), body=read, op="="))
+                    copy = builder.define_over(
+                        [own, *others], replace(equation, loops=(), body=read, op=Combine.ASSIGN)
+                    )
                     equation = replace(equation, body=equation.body.xreplace({read: copy}))
         builder.equations.append(equation)
     return builder.program()
@@ -115,7 +122,9 @@ def tasks(entry: Entry, partial: set[str], target: Target) -> list[Task]:
             anew = [name for name in item.clocks if name in fills and count[name] == len(program.definitions[name])]
             first = [task(_in_this_turn(fills.pop(name), (*around, item)), {}) for name in anew]
             return Task(sweep=item, inner=(*first, *inner))
-        start = "overwrite" if item.op == "=" or item.op in PRIMITIVES else starts.pop(item.tensor, "accumulate")
+        start = (
+            "overwrite" if item.op == Combine.ASSIGN or item.op in PRIMITIVES else starts.pop(item.tensor, "accumulate")
+        )
         example = None if target.is_device else own_example(item)
         others = (
             r.name for r in item.reads if example and program.tensors[r.name].examples and r.args[0] != example.index
@@ -166,13 +175,13 @@ def _sets_all(equation: Equation, tensor: Tensor) -> bool:
 
 
 def _are_complete(pieces: Sequence[Equation], tensor: Tensor) -> bool:
-    plain = all(piece.op == "=" and piece.guard == TRUE for piece in pieces)
+    plain = all(piece.op == Combine.ASSIGN and piece.guard == TRUE for piece in pieces)
     return plain and sum(volume(piece.loops) for piece in pieces) == volume(tensor.axes)
 
 
 def _fill(tensor: Tensor, own: Sequence[Equation], is_partial: bool) -> Equation:
-    body: Expr = IDENTITY.get(own[0].op if own else "=", IDENTITY["="])
-    guard = op("eq", FRESH, 1) if is_partial else TRUE
+    body: Expr = IDENTITY.get(own[0].op if own else Combine.ASSIGN, ZERO)
+    guard = ops.EQ(FRESH, 1) if is_partial else TRUE
     return Equation(tensor.name, indices(tensor.axes), tensor.axes, body, guard=guard, span=tensor.span, note="start")
 
 

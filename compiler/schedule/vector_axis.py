@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from eqc.compiler.ir.expr import symbols
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import Axis, Equation, Program, extent, indices, volume
 
 from .fusion import jumps
@@ -66,7 +67,7 @@ def _parts(body: list[Node], around: tuple[Axis, ...], lane: Axis | None, lanes:
             else:
                 own = next((loop for loop in node.equation.loops if loop.index == node.lane), lane)
                 used = _statement_fill(node.equation, own, lanes)
-                is_product = node.equation.op == "sum" and not _reads_afresh(node.equation, around)
+                is_product = node.equation.op == Combine.SUM and not _reads_afresh(node.equation, around)
                 yield (work, used / _STATEMENT_COST) if is_product else (_STATEMENT_COST * work, used)
 
 

@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 
 from sympy import Expr
 
-from eqc.compiler.ir.expr import TRUE, Read, factors, substitute, symbols
+from eqc.compiler.ir.expr import TRUE, Read, factors, symbols
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import Axis, Builder, Equation, Program, volume
+from eqc.compiler.ir.traversal import substitute
 
 _LEAST_WORK, _LEAST_GAIN = 1 << 14, 2
 
@@ -33,7 +35,7 @@ def associate(program: Program, kept: Container[str]) -> Program:
     while found := next(_savings(program, kept), None):
         old, new = found
         builder = Builder(program.with_equations(e for e in program.equations if e not in old))
-        inner = builder.define(new.equation, new.inner, "sum", new.bound)
+        inner = builder.define(new.equation, new.inner, Combine.SUM, new.bound)
         loops = tuple(loop for loop in new.equation.loops if loop not in new.bound)
         builder.equations.append(replace(new.equation, body=inner * new.last, loops=loops))
         program = builder.program()
@@ -56,7 +58,7 @@ def _savings(program: Program, kept: Container[str]) -> Iterator[tuple[tuple[Equ
 
 def _is_contraction(equation: Equation) -> bool:
     operands = factors(equation.body)
-    is_plain = equation.op == "sum" and equation.guard == TRUE and len(operands) == 2
+    is_plain = equation.op == Combine.SUM and equation.guard == TRUE and len(operands) == 2
     return is_plain and set(operands) == set(equation.reads)
 
 

@@ -9,9 +9,12 @@ from functools import lru_cache
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import TRUE, Read, is_leaf, is_op, reads, substitute, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import TRUE, Read, is_leaf, is_op, reads, symbols
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.program import Equation, Program, indices
+from eqc.compiler.ir.traversal import substitute
 
 _SLOTS = [sp.Dummy(f"slot{k}", integer=True) for k in range(64)]
 
@@ -29,7 +32,7 @@ def share(program: Program, opaque: Container[str]) -> Program:
             return equation
         alone = len(program.definitions[equation.tensor]) == 1 and equation.covers(program.tensors[equation.tensor])
         used = tuple(loop for loop in equation.loops if loop.index in symbols(equation.body))
-        body_only = replace(equation, at=indices(used), loops=used, op="=", guard=TRUE)
+        body_only = replace(equation, at=indices(used), loops=used, op=Combine.ASSIGN, guard=TRUE)
         for candidate in [equation] * alone + [body_only]:
             key, order = _signature(candidate)
             first, places = known.get(key, (equation, order))
@@ -37,14 +40,14 @@ def share(program: Program, opaque: Container[str]) -> Program:
                 copy = substitute(Read(first.tensor, *first.at), dict(zip(places, order, strict=True)))
                 if candidate is body_only:
                     return replace(equation, body=copy)
-                return replace(equation, body=copy, op="=", guard=TRUE, loops=equation.free)
+                return replace(equation, body=copy, op=Combine.ASSIGN, guard=TRUE, loops=equation.free)
         return equation
 
     return program.with_equations(map(shared, program.equations))
 
 
 def _is_work(equation: Equation) -> bool:
-    return not is_op(equation.body, "partial") and (equation.op != "=" or not is_leaf(equation.body))
+    return not is_op(equation.body, ops.PARTIAL) and (equation.op != Combine.ASSIGN or not is_leaf(equation.body))
 
 
 @lru_cache(maxsize=1 << 14)

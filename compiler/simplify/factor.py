@@ -10,23 +10,25 @@ from itertools import combinations
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import ONE, Op, all_of, conjuncts, factors, is_leaf, is_op, reads, rebuild, symbols
-from eqc.compiler.ir.extended import ROUTINES
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ONE, factors, is_leaf, is_op, reads, symbols
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
+from eqc.compiler.ir.ops import COSTLY, all_of, conjuncts
 from eqc.compiler.ir.program import Builder, Equation, Program, indices, volume
-
-COSTLY = {
-    "exp", "expm1", "log", "log1p", "tanh", "sigmoid", "logaddexp", "sin", "cos", "erf", "erfc", "pow", "sqrt",
-    "uniform", "extended", *ROUTINES,
-}  # fmt: skip
+from eqc.compiler.ir.traversal import rebuild
 
 
 def factor(program: Program) -> Program:
     builder = Builder(program, keep_equations=False)
     for equation in program.equations:
-        if equation.op == "sum" and equation.loops:
+        if equation.op == Combine.SUM and equation.loops:
             equation = _contracted(builder, equation)
-        elif equation.op in (*PRIMITIVES, "max", "min") and reads(equation.body) and not is_leaf(equation.body):
+        elif (
+            equation.op in (*PRIMITIVES, Combine.MAX, Combine.MIN)
+            and reads(equation.body)
+            and not is_leaf(equation.body)
+        ):
             equation = replace(equation, body=builder.define(equation, equation.body))
         builder.equations.append(equation)
     return builder.program()
@@ -59,7 +61,7 @@ def _contracted(builder: Builder, equation: Equation) -> Equation:
         if inner:
             bound = [loop for loop in equation.loops if loop.index in inner]
             pair = x * y if a <= b or b <= a else named(x) * named(y)
-            x, y = builder.define(equation, pair, "sum", bound), ONE
+            x, y = builder.define(equation, pair, Combine.SUM, bound), ONE
             equation = replace(equation, loops=tuple(loop for loop in equation.loops if loop not in bound))
         key = (a | b) - inner
         groups[key] = groups.get(key, ONE) * x * y
@@ -67,7 +69,7 @@ def _contracted(builder: Builder, equation: Equation) -> Equation:
     body = sp.Mul(*(part if whole in groups else named(part) for part in groups.values()))
     if outside == 1:
         return replace(equation, body=body)
-    total = builder.define(equation, body, "sum", equation.bound)
+    total = builder.define(equation, body, Combine.SUM, equation.bound)
     guard = all_of(part for part in conjuncts(equation.guard) if not symbols(part) & summed)
     return replace(equation, body=outside * total, loops=equation.free, guard=guard)
 
@@ -77,14 +79,14 @@ def name_costly(program: Program) -> Program:
     builder = Builder(program, keep_equations=False)
 
     def visit(node: Expr, equation: Equation) -> Expr:
-        if is_leaf(node) or is_op(node, "select", "partial"):
+        if is_leaf(node) or is_op(node, ops.SELECT, ops.PARTIAL):
             return node
-        inner = node if is_op(node, "extended") else rebuild(node, (visit(part, equation) for part in node.args))
-        costly = (
-            isinstance(inner, Op) and inner.name in COSTLY and symbols(inner) - {sp.Symbol("pi")} | set(reads(inner))
-        )
+        inner = node if is_op(node, ops.EXTENDED) else rebuild(node, (visit(part, equation) for part in node.args))
+        costly = is_op(inner, *COSTLY) and symbols(inner) - {sp.Symbol("pi")} | set(reads(inner))
         return (
-            builder.define(equation, inner) if costly and (node is not equation.body or equation.op != "=") else inner
+            builder.define(equation, inner)
+            if costly and (node is not equation.body or equation.op != Combine.ASSIGN)
+            else inner
         )
 
     for equation in program.equations:

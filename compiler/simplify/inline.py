@@ -10,21 +10,13 @@ from functools import partial
 from sympy import Add, Expr
 
 from eqc.compiler.analysis.dependence import components
-from eqc.compiler.ir.expr import (
-    TRUE,
-    Read,
-    conjuncts,
-    is_leaf,
-    is_op,
-    nodes,
-    reads,
-    replace_reads,
-    select,
-    substitute,
-    symbols,
-)
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import INFINITY, TRUE, Read, is_leaf, is_op, nodes, reads, symbols
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
+from eqc.compiler.ir.ops import conjuncts, select
 from eqc.compiler.ir.program import Equation, Program, indices, volume
+from eqc.compiler.ir.traversal import replace_reads, substitute
 
 from .normalise import element
 
@@ -39,14 +31,19 @@ def merge(program: Program) -> Program:
     equations: list[Equation] = []
     for name, parts in program.definitions.items():
         tensor, own = program.tensors[name], _in_common_loops(parts)
-        simple = [e for e in own if e.op == "sum" and not e.bound and e.covers(tensor)]
-        simple = [e for e in simple if not any(is_op(part, "edge") for part in conjuncts(e.guard))]
+        simple = [e for e in own if e.op == Combine.SUM and not e.bound and e.covers(tensor)]
+        simple = [e for e in simple if not any(is_op(part, ops.EDGE) for part in conjuncts(e.guard))]
         if not 0 < _terms(simple) <= _MOST_TERMS or (len(own) > len(simple) and any(e.guard != TRUE for e in simple)):
             equations += own
             continue
         first = simple[0]
         terms = [substitute(select(e.guard, e.body), dict(zip(e.at, first.at, strict=True))) for e in simple]
-        whole = replace(first, body=sum(terms[1:], terms[0]), guard=TRUE, op="sum" if len(own) > len(simple) else "=")
+        whole = replace(
+            first,
+            body=sum(terms[1:], terms[0]),
+            guard=TRUE,
+            op=Combine.SUM if len(own) > len(simple) else Combine.ASSIGN,
+        )
         equations += [whole, *(equation for equation in own if equation not in simple)]
     return program.with_equations(equations)
 
@@ -76,7 +73,7 @@ def _pairing(equation: Equation, other: Equation) -> dict[Expr, Expr]:
 
 
 def _is_plain_sum(equation: Equation) -> bool:
-    is_sum = equation.op == "sum" and bool(equation.bound) and equation.guard == TRUE
+    is_sum = equation.op == Combine.SUM and bool(equation.bound) and equation.guard == TRUE
     return is_sum and any(symbols(read) >= set(indices(equation.loops)) for read in equation.reads)
 
 
@@ -84,7 +81,7 @@ def inline(program: Program, kept: Container[str], copies_only: bool = False) ->
     """`kept` tensors stay, and so do their reads."""
     uses = Counter(read.name for equation in program.equations for read in equation.reads)
     named = {r.name for e in program.equations for r in (*reads(e.guard), *(e.reads if _needs_operands(e) else ()))}
-    pinned = {read.name for e in program.equations if is_op(e.body, "partial") for read in e.reads}
+    pinned = {read.name for e in program.equations if is_op(e.body, ops.PARTIAL) for read in e.reads}
     chosen: dict[str, Equation] = {}
 
     def expand(read: Read) -> Expr:
@@ -97,7 +94,13 @@ def inline(program: Program, kept: Container[str], copies_only: bool = False) ->
 
     for name in (name for group in components(program.tensors, program.sources) for name in group):
         formula = program.formula(name)
-        if formula is None or formula.op != "=" or name in kept or name in pinned or is_op(formula.body, "partial"):
+        if (
+            formula is None
+            or formula.op != Combine.ASSIGN
+            or name in kept
+            or name in pinned
+            or is_op(formula.body, ops.PARTIAL)
+        ):
             continue
         formula = expanded(formula)
         if any(read.name == name for read in formula.reads):
@@ -126,16 +129,14 @@ def _is_small(formula: Equation, program: Program) -> bool:
 
 
 def _needs_operands(equation: Equation) -> bool:
-    return equation.op in PRIMITIVES or equation.op in ("max", "min")
+    return equation.op in PRIMITIVES or equation.op in (Combine.MAX, Combine.MIN)
 
 
 def _is_trivial(formula: Equation) -> bool:
     """A delta or a mask of indices, or a multiple of a scalar."""
     body = formula.body
-    if is_op(body, "select") and not reads(body.args[0]) and all(is_leaf(x) or not reads(x) for x in body.args[1:]):
-        return all(
-            not node.is_Atom or node.is_integer or not symbols(node) or node.name == "inf" for node in nodes(body)
-        )
+    if is_op(body, ops.SELECT) and not reads(body.args[0]) and all(is_leaf(x) or not reads(x) for x in body.args[1:]):
+        return all(not node.is_Atom or node.is_integer or not symbols(node) or node == INFINITY for node in nodes(body))
     plain = all(node.is_Atom or node.is_Mul or node.is_Pow or isinstance(node, Read) for node in nodes(body))
     return plain and len(reads(body)) < 2 and symbols(body).isdisjoint(formula.at) and len(list(nodes(body))) <= _CHEAP
 

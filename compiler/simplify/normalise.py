@@ -9,28 +9,13 @@ from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import Region, slope
 from eqc.compiler.expand.specialise import is_empty
-from eqc.compiler.ir.expr import (
-    TRUE,
-    ZERO,
-    Read,
-    all_of,
-    between,
-    conjuncts,
-    factors,
-    is_index,
-    is_op,
-    new_index,
-    nodes,
-    op,
-    reads,
-    replace_nodes,
-    replace_reads,
-    select,
-    substitute,
-    symbols,
-)
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import TRUE, ZERO, Read, factors, is_index, is_op, new_index, nodes, reads, symbols
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
+from eqc.compiler.ir.ops import all_of, between, conjuncts, select
 from eqc.compiler.ir.program import Axis, Equation, Program, indices
+from eqc.compiler.ir.traversal import replace_nodes, replace_reads, substitute
 
 
 def normalise(program: Program) -> Program:
@@ -38,7 +23,7 @@ def normalise(program: Program) -> Program:
     equations = [tidy for equation in program.equations if not _is_void(tidy := _normal(equation))]
     while True:
         zero = {n for n, t in program.tensors.items() if not t.is_input} - {equation.tensor for equation in equations}
-        zero -= {read.name for equation in equations if is_op(equation.body, "partial") for read in equation.reads}
+        zero -= {read.name for equation in equations if is_op(equation.body, ops.PARTIAL) for read in equation.reads}
         stale = [any(read.name in zero for read in equation.reads) for equation in equations]
         if not any(stale):
             return program.with_equations(equations)
@@ -51,14 +36,16 @@ def _without(equation: Equation, zero: set[str]) -> Equation:
 
 
 def _is_void(equation: Equation) -> bool:
-    return (equation.op == "sum" and equation.body == 0) or (equation.op in ("=", "sum") and is_empty(equation))
+    return (equation.op == Combine.SUM and equation.body == 0) or (
+        equation.op in (Combine.ASSIGN, Combine.SUM) and is_empty(equation)
+    )
 
 
 def _normal(equation: Equation) -> Equation:
-    if equation.op in PRIMITIVES or is_op(equation.body, "partial"):
+    if equation.op in PRIMITIVES or is_op(equation.body, ops.PARTIAL):
         return equation
     while True:
-        equation = _decided(_lifted(equation) if equation.op == "sum" else equation)
+        equation = _decided(_lifted(equation) if equation.op == Combine.SUM else equation)
         simpler = _solved(equation) or _shifted(equation) or _counted(equation)
         if simpler is None:
             return equation
@@ -74,7 +61,7 @@ def _lifted(equation: Equation) -> Equation:
     guards, parts = [equation.guard], []
     for factor in factors(equation.body):
         base, power = factor.as_base_exp()
-        if is_op(base, "select") and base.args[2] == 0 and power > 0:
+        if is_op(base, ops.SELECT) and base.args[2] == 0 and power > 0:
             guards += filter(_on_indices, conjuncts(base.args[0]))
             factor = select(all_of(c for c in conjuncts(base.args[0]) if not _on_indices(c)), base.args[1]) ** power
         parts.append(factor)
@@ -88,7 +75,7 @@ def _decided(equation: Equation) -> Equation:
     region = Region(equation.loops, all_of(kept))
 
     def settled(node: Expr) -> Expr | None:
-        if not is_op(node, "select"):
+        if not is_op(node, ops.SELECT):
             return None
         return select(region.decide(node.args[0]), *(replace_nodes(branch, settled) for branch in node.args[1:]))
 
@@ -98,7 +85,7 @@ def _decided(equation: Equation) -> Equation:
 def _solved(equation: Equation) -> Equation | None:
     """Use an equality in the guard to remove a loop, a bound one if possible."""
     for part in conjuncts(equation.guard):
-        if not (is_op(part, "eq") and _on_indices(part)):
+        if not (is_op(part, ops.EQ) and _on_indices(part)):
             continue
         gap = part.args[0] - part.args[1]
         involved = [loop for loop in equation.loops if loop.index in symbols(gap)]
@@ -109,7 +96,7 @@ def _solved(equation: Equation) -> Equation | None:
                     all(other.is_example for other in involved) and value in indices(involved)
                 ):
                     continue
-                guard = op("and", equation.guard, TRUE if loop.is_example else between(loop.lo, value, loop.hi))
+                guard = ops.AND(equation.guard, TRUE if loop.is_example else between(loop.lo, value, loop.hi))
                 return replace(equation, guard=guard).substitute({loop.index: value})
     return None
 
@@ -131,7 +118,7 @@ def _counted(equation: Equation) -> Equation | None:
         ordering = any(loop.index in symbols(c) and len(symbols(c)) > 1 for c in conjuncts(equation.guard))
         if loop.size == 1 and not ordering:  # k < n is what lets a recurrence over n read its own element k
             return equation.substitute({loop.index: loop.lo})
-        if equation.op == "sum" and loop.index not in symbols(equation.body) | symbols(equation.guard):
+        if equation.op == Combine.SUM and loop.index not in symbols(equation.body) | symbols(equation.guard):
             return replace(equation, body=equation.body * loop.size).substitute({loop.index: loop.lo})
     return None
 

@@ -31,7 +31,10 @@ class Reasons:
     @classmethod
     def of(cls, reasons: Sequence[Reason]) -> Reasons:
         places = [(r.span.source.name, r.span.start, r.span.end) if r.span else ("", 0, 0) for r in reasons]
-        rows = [[*reason.failure.facts, *place] for reason, place in zip(reasons, places, strict=True)]
+        rows = [
+            [reason.failure.message, reason.failure.hint, reason.failure.is_certain, *place]
+            for reason, place in zip(reasons, places, strict=True)
+        ]
         return cls(rows, {reason.span.source.name: reason.span.source.text for reason in reasons if reason.span})
 
     def is_certain(self, number: int) -> bool:

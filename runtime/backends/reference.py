@@ -10,8 +10,9 @@ import numpy as np
 
 from eqc.compiler.driver.entry_points import Entry
 from eqc.compiler.guard.failures import FAILED
-from eqc.compiler.interpreter.interpreter import Evaluator, mix
+from eqc.compiler.interpreter.interpreter import Evaluator
 from eqc.compiler.ir.expr import DATA_SIZE, EXAMPLES, KEY, STEPS
+from eqc.compiler.ir.numpy_values import mix
 
 from .select import Position
 

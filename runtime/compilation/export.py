@@ -8,6 +8,7 @@ from eqc.compiler import kernel_lib
 from eqc.compiler.emit.driver import plan_source, template
 from eqc.compiler.emit.scopes import Names
 from eqc.compiler.guard.failures import Reason
+from eqc.compiler.ir.kinds import Role
 from eqc.compiler.schedule.loop_ir import Target
 from eqc.runtime import feeding
 from eqc.runtime.backends import select
@@ -24,14 +25,14 @@ def standalone(session: Session) -> str:
     manifest, names = session.manifest, session.manifest.names
     session.require_sizes(names)
     groups: dict[tuple[str, ...], list[str]] = {}
-    for key in manifest.having("defined", "random"):  # so that each name asks only for the inputs that it needs
-        groups.setdefault(tuple(need for need in names[key].needs if names[need].role == "given"), []).append(key)
+    for key in manifest.having(Role.DEFINED, Role.RANDOM):  # so that each name asks only for the inputs that it needs
+        groups.setdefault(tuple(need for need in names[key].needs if names[need].role == Role.GIVEN), []).append(key)
     requests = {f"evaluate{k + 1}": Request("evaluate", tuple(group)) for k, group in enumerate(groups.values())}
     evaluated_by = {key: plan for plan, request in requests.items() for key in request.names}
-    if stored := manifest.having("param", "state"):
+    if stored := manifest.having(Role.PARAM, Role.STATE):
         requests = {"init": Request("first_values", tuple(stored)), **requests}
-    if manifest.losses and manifest.having("param"):
-        requests["gradient"] = Request("gradient", (manifest.losses[0], *manifest.having("param")))
+    if manifest.losses and manifest.having(Role.PARAM):
+        requests["gradient"] = Request("gradient", (manifest.losses[0], *manifest.having(Role.PARAM)))
     if manifest.trains:
         requests["step"] = Request("step")
     lanes, registers = select.registers(session.backend, session.dtype)
@@ -45,13 +46,15 @@ def standalone(session: Session) -> str:
             plan: plan_source(session.build.entry(request), target, plan, taken, cite=True)
             for plan, request in requests.items()
         }
-    limits = {key: names[key].values for key in manifest.having("given")}
+    limits = {key: names[key].values for key in manifest.having(Role.GIVEN)}
     return template("standalone.py.j2").render(
         backend=session.backend,
         dtype=session.dtype,
         support=shared,
         plans=plans,
-        constants={key: float(value) for key, value in feeding.stored(session, manifest.having("const"), {}).items()},
+        constants={
+            key: float(value) for key, value in feeding.stored(session, manifest.having(Role.CONST), {}).items()
+        },
         evaluated_by=evaluated_by,
         failures={plan: [_told(reason) for reason in code.reasons] for plan, code in plans.items()},
         ranges={key: ("-inf" if v.lo is None else v.lo, "inf" if v.hi is None else v.hi) for key, v in limits.items()},
@@ -60,4 +63,4 @@ def standalone(session: Session) -> str:
 
 
 def _told(reason: Reason) -> str:
-    return reason.failure.facts[0] + (f", on line {reason.span.line}: {reason.span.text}" if reason.span else "")
+    return reason.failure.message + (f", on line {reason.span.line}: {reason.span.text}" if reason.span else "")

@@ -13,7 +13,9 @@ from eqc.compiler.analysis.dependence import components
 from eqc.compiler.analysis.integer_sets import affine
 from eqc.compiler.elaborate.spec import Elaborated
 from eqc.compiler.expand.specialise import step_tensors
+from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, PI, Read, is_op, reads, symbols
+from eqc.compiler.ir.kinds import Combine, Role
 from eqc.compiler.ir.program import Domain, Equation, Program, Tensor, extent
 from eqc.compiler.ir.sizes import Sizes
 from eqc.runtime.manifest import Manifest, Name, Values
@@ -24,7 +26,7 @@ def describe(elaborated: Elaborated, fixed: Program, objectives: Sequence[str]) 
     symbolic = elaborated.program
     known = Sizes({name: size for name, size in fixed.sizes.items() if size.value != size.symbol})
     as_written, as_fixed = _Needs(symbolic), _Needs(fixed)
-    shown = (t for t in fixed.tensors.values() if t.role not in ("temporary", "cell") or t.name in objectives)
+    shown = (t for t in fixed.tensors.values() if t.role not in (Role.TEMPORARY, Role.CELL) or t.name in objectives)
     names = {tensor.name: _fixed(tensor, as_fixed, as_written, known) for tensor in shown}
     present = {*names, *(tensor.member_of for tensor in fixed.tensors.values())}
     for key, tensor in symbolic.tensors.items():
@@ -72,7 +74,7 @@ def _class_counts(name: str, program: Program, seen: set[str]) -> set[str]:
     """What counts the classes that a name takes its values from, through copies, cases and positions of extremes."""
 
     def of(expr: Expr, equation: Equation) -> set[str]:
-        if is_op(expr, "select", "index"):
+        if is_op(expr, ops.SELECT, ops.INDEX):
             return set[str]().union(*(of(part, equation) for part in expr.args[-2:]))
         if isinstance(expr, Read):
             return set() if expr.name in seen else _class_counts(expr.name, program, seen)
@@ -98,7 +100,7 @@ def _fixed(tensor: Tensor, needs: _Needs, as_written: _Needs, known: Sizes) -> N
         values=_values(tensor.domain),
         needs=needs([source]),
         member_of=tensor.member_of,
-        start=_number(formula.body) if formula and formula.op == "=" else None,
+        start=_number(formula.body) if formula and formula.op == Combine.ASSIGN else None,
     )
 
 
@@ -118,7 +120,7 @@ class _Needs:
 
     def __init__(self, program: Program) -> None:
         self.program = program
-        roles = ("given", "random", "param", "state", "const")
+        roles = (Role.GIVEN, Role.RANDOM, Role.PARAM, Role.STATE, Role.CONST)
         self.order = {name: k for k, (name, tensor) in enumerate(program.tensors.items()) if tensor.role in roles}
         self.found: dict[str, set[str]] = {}
         for group in components(program.tensors, program.sources):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import volume
 from eqc.compiler.ir.sizes import spell
 from eqc.compiler.render.explain import describe, explain
@@ -18,8 +19,10 @@ def outline(build: Build, with_readings: bool) -> dict[str, Any]:
         "warnings": list(map(str, build.elaborated.program.warnings)),
         "readings": [(f"{span.source.name}:{span.line}: {span.text}", list(lines)) for span, lines in readings],
         "rows": list(_rows(build)),
-        "count": sum(volume(tensor.axes) for tensor in build.fixed.tensors.values() if tensor.role == "param"),
-        "waiting": [key for key, name in build.manifest().names.items() if name.role == "param" and name.shape is None],
+        "count": sum(volume(tensor.axes) for tensor in build.fixed.tensors.values() if tensor.role == Role.PARAM),
+        "waiting": [
+            key for key, name in build.manifest().names.items() if name.role == Role.PARAM and name.shape is None
+        ],
     }
 
 

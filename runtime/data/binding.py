@@ -6,6 +6,7 @@ import fnmatch
 import re
 from collections.abc import Mapping, Sequence
 
+from eqc.compiler.ir.kinds import Role
 from eqc.grammar.diagnostics import did_you_mean
 from eqc.runtime.errors import DataError, UsageError, hinted
 from eqc.runtime.session import Session
@@ -13,7 +14,7 @@ from eqc.runtime.session import Session
 
 def spelled(session: Session, bindings: Mapping[str, str]) -> dict[str, str]:
     """Under the spec's own spelling of each input."""
-    inputs, found = session.manifest.having("given", "random"), dict[str, str]()
+    inputs, found = session.manifest.having(Role.GIVEN, Role.RANDOM), dict[str, str]()
     for word, columns in bindings.items():
         if not (key := _one(word, inputs)):
             session.members(word)
@@ -26,7 +27,7 @@ def mentioned(session: Session, bindings: Mapping[str, str]) -> set[str]:
     """The names that a header may be expected to have, in lower case."""
     bound = (part.strip() for binding in bindings.values() for part in [binding, *re.split("[,:]", binding)])
     known = (column for columns in session.progress.notes.get("columns", {}).values() for column in columns)
-    return {name.casefold() for name in (*session.manifest.having("given"), *bound, *known)}
+    return {name.casefold() for name in (*session.manifest.having(Role.GIVEN), *bound, *known)}
 
 
 def columns(session: Session, key: str, binding: str | None, header: Sequence[str], is_table: bool) -> list[str]:
@@ -39,7 +40,7 @@ def columns(session: Session, key: str, binding: str | None, header: Sequence[st
         if key in header:
             return []
         namesakes = [name for name in session.manifest.names if name.casefold() == key.casefold()]
-        is_plain = is_table and len(namesakes) == 1 and session.manifest.names[key].role == "given"
+        is_plain = is_table and len(namesakes) == 1 and session.manifest.names[key].role == Role.GIVEN
         if is_plain and (own := _one(key, header)):
             return [own]
         if again:

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from eqc.compiler.ir.kinds import Role
 from eqc.runtime.errors import DataError, hinted
 from eqc.runtime.session import Session
 
 
 def mapping(session: Session, data: Any) -> Mapping[str, Any]:
-    inputs = session.manifest.having("given", "random")
+    inputs = session.manifest.having(Role.GIVEN, Role.RANDOM)
     if _is_frame(data):
         found = {name: _cells(data[name]) for name in _columns(data)}
         bound = session.progress.notes.get("columns", {})

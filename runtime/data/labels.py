@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from eqc.compiler.ir.kinds import Role
 from eqc.grammar.diagnostics import did_you_mean
 from eqc.runtime.errors import DataError, hinted
 from eqc.runtime.session import Session
@@ -41,7 +42,7 @@ def _composed(label: str) -> str:
 def encoded(session: Session, data: Mapping[str, Any]) -> Mapping[str, Any]:
     """The data with class numbers in place of text. New labels are numbered in the order of the alphabet."""
     names = session.manifest.names
-    keys = (key for key in session.manifest.having("given") if names[key].values.is_class and key in data)
+    keys = (key for key in session.manifest.having(Role.GIVEN) if names[key].values.is_class and key in data)
     texts = {key: text for key in keys if (text := _as_text(data[key])) is not None}
     distinct = {key: _distinct(key, text) for key, text in texts.items()}
     for group in dict.fromkeys(names[key].labelled_as for key in texts):
@@ -85,7 +86,7 @@ def _having_axis(session: Session, keys: Collection[str], length: int) -> list[s
 def adopt(session: Session, loaded: Collection[str], meanings: Mapping[str, Any]) -> None:
     """Weights bring the labels, the order of columns and the vocabulary that they were trained with."""
     notes, names = session.progress.notes, session.manifest.names
-    others = [key for key in session.manifest.having("param") if key not in loaded]
+    others = [key for key in session.manifest.having(Role.PARAM) if key not in loaded]
 
     def applies(what: str, own: Any, theirs: Any, length: int) -> bool:
         if others and not _having_axis(session, loaded, length):
@@ -94,7 +95,7 @@ def adopt(session: Session, loaded: Collection[str], meanings: Mapping[str, Any]
             raise DataError(f"the weights have other {what} than the model, whose {kept[0]} they leave as it is")
         return True
 
-    given = [names[key] for key in session.manifest.having("given") if names[key].values.is_class]
+    given = [names[key] for key in session.manifest.having(Role.GIVEN) if names[key].values.is_class]
     counts = {name.labelled_as: int(name.values.hi) + 1 for name in given if name.values.hi is not None}
     for kind in ("labels", "columns"):
         own = dict(notes.get(kind, {}))

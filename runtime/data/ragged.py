@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from eqc.compiler.ir.kinds import Role
 from eqc.runtime.errors import DataError
 from eqc.runtime.manifest import Manifest, Name
 
@@ -18,7 +19,7 @@ SUFFIX = ".length"
 def lengths(manifest: Manifest, data: Mapping[str, Any]) -> dict[str, Array]:
     """For each size that the listed arrays do not all show at its one value, each example's own."""
     found: dict[str, tuple[str, Array]] = {}
-    in_params = {line[0] for key in manifest.having("param") for line in manifest.names[key].axes if line}
+    in_params = {line[0] for key in manifest.having(Role.PARAM) for line in manifest.names[key].axes if line}
     for key, parts in _lists(manifest, data).items():
         for position, line in enumerate(manifest.names[key].axes):
             own = np.array([part.shape[position] for part in parts])
@@ -35,7 +36,7 @@ def lengths(manifest: Manifest, data: Mapping[str, Any]) -> dict[str, Array]:
 
 def _lists(manifest: Manifest, data: Mapping[str, Any]) -> dict[str, list[Array]]:
     found = {}
-    for key in manifest.having("given", "random"):
+    for key in manifest.having(Role.GIVEN, Role.RANDOM):
         name, value = manifest.names[key], data[key] if key in data else None  # noqa: SIM401
         listed = isinstance(value, list | tuple) or getattr(value, "dtype", None) == np.dtype(object)
         if listed and value is not None and name.examples == 1 and name.axes and len(value):

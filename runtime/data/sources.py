@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, TypeGuard
 
 import numpy as np
 
+from eqc.compiler.ir.kinds import Role, SetKind
 from eqc.grammar.diagnostics import did_you_mean
 from eqc.runtime.backends.select import thread_count
 from eqc.runtime.errors import DataError, UsageError, hinted
@@ -62,7 +63,7 @@ def read(session: Session, data: str | None, test: str | None = None, reading: R
     """This may set sizes in the session: a text sets the number of classes."""
     reading, remarks = reading or Reading(), list[str]()
     reading = replace(reading, bindings=binding.spelled(session, reading.bindings))
-    given, file = session.manifest.having("given"), data
+    given, file = session.manifest.having(Role.GIVEN), data
     try:
         if data and _is_text(data):
             return _of_text(session, data, test, reading.encoding)
@@ -181,7 +182,7 @@ def _matched(
     session: Session, source: Mapping[str, Array], reading: Reading, suffix: str, remarks: list[str]
 ) -> dict[str, Array]:
     """An input that is not needed is read only if no other shows the sizes or the number of examples."""
-    names, inputs = session.manifest.names, session.manifest.having("given", "random")
+    names, inputs = session.manifest.names, session.manifest.having(Role.GIVEN, Role.RANDOM)
     needed = [key for key in inputs if reading.only is None or key in reading.only]
 
     def chosen(key: str) -> list[str]:
@@ -224,9 +225,9 @@ def _column(source: Mapping[str, Array], column: str, may_be_text: bool, known: 
 def _graphs(session: Session, source: Mapping[str, Array], found: Mapping[str, Array], suffix: str) -> dict[str, Array]:
     """Those that are given as lists of edges."""
     manifest, graphs = session.manifest, {}
-    for key in manifest.having("given"):
+    for key in manifest.having(Role.GIVEN):
         name, listed = manifest.names[key], f"{key}_edges{suffix}"
-        if name.values.kind == "Graph" and key not in found and listed in source:
+        if name.values.kind == SetKind.GRAPH and key not in found and listed in source:
             shapes = {other: array.shape for other, array in found.items() if manifest.names[other].shape is None}
             line, sizes = name.axes[-1], sizes_shown(manifest, shapes)
             nodes = (

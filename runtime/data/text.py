@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from eqc.compiler.ir.kinds import Role
 from eqc.runtime.errors import DataError, UsageError, hinted
 from eqc.runtime.feeding import compute
 from eqc.runtime.manifest import Manifest
@@ -20,7 +21,7 @@ _MOST_ENTRIES = 1 << 23
 
 def sequences(manifest: Manifest) -> list[str]:
     """The input that takes a window, and then the one that takes each position's next character."""
-    given = [(key, manifest.names[key]) for key in manifest.having("given")]
+    given = [(key, manifest.names[key]) for key in manifest.having(Role.GIVEN)]
     found = [key for key, name in given if name.examples and name.values.is_class and len(name.shape or name.axes) == 1]
     if not 1 <= len(found) <= 2:
         example = r"given t_{in}, y_{in} \in [V] \quad n \in \{1, \dots, N\}"

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from eqc.compiler.ir.kinds import SetKind
 from eqc.runtime.errors import DataError, hinted
 from eqc.runtime.manifest import Manifest, Name, Values
 
@@ -133,15 +134,15 @@ def _check_values(key: str, values: Values, array: Array, dtype: str) -> None:
         _refuse(key, array, below | above, f"must lie in {span}", hint)
 
 
-def _check_structure(key: str, kind: str, array: Array) -> None:
-    if kind == "simplex":
+def _check_structure(key: str, kind: SetKind, array: Array) -> None:
+    if kind == SetKind.SIMPLEX:
         _refuse(key, array, array < 0, "must not be negative")
         _refuse(f"the sum of {key}", array.sum(-1), abs(array.sum(-1) - 1) > _TOLERANCE, "must be 1")
-    if kind in ("Perm", "Graph"):
+    if kind in (SetKind.PERM, SetKind.GRAPH):
         _refuse(key, array, (array != 0) & (array != 1), "must be 0 or 1")
-    if kind == "Graph":
+    if kind == SetKind.GRAPH:
         _refuse(key, array, (array != 0) & np.eye(array.shape[-1], dtype=bool), "must be 0: a graph has no self-loops")
-    if kind in ("Sym", "SPD", "Graph"):
+    if kind in (SetKind.SYM, SetKind.SPD, SetKind.GRAPH):
         gap = abs(array.astype(float) - array.swapaxes(-1, -2))
         _refuse(
             key,
@@ -149,9 +150,9 @@ def _check_structure(key: str, kind: str, array: Array) -> None:
             gap > _TOLERANCE * np.abs(array.astype(float)).max(),
             "must equal its mirror image: the matrix is symmetric",
         )
-    if kind == "SPD":
+    if kind == SetKind.SPD:
         least = np.linalg.eigvalsh(array.astype(float))[..., 0]
         _refuse(f"the least eigenvalue of {key}", least, least <= 0, "must be positive")
-    if kind in ("Orth", "Perm"):
+    if kind in (SetKind.ORTH, SetKind.PERM):
         gram = array.swapaxes(-1, -2).astype(float) @ array
         _refuse(f"{key}ᵀ{key}", gram, abs(gram - np.eye(array.shape[-1])) > _TOLERANCE, "must be that of the identity")

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from eqc.compiler.ir.kinds import Role
 from eqc.grammar.diagnostics import Error
 from eqc.runtime import feeding
 from eqc.runtime.data.validation import Array
@@ -32,7 +33,7 @@ def fitted(session: Session, data: Mapping[str, Any]) -> Fit | None:
     """At each input, the target that makes the loss least; failing that, the last name that predicts from the input."""
     manifest = session.manifest
     needs = feeding.needs_of(session, manifest.objectives[:1])
-    pair = [key for key in needs if manifest.names[key].role == "given" and manifest.names[key].examples]
+    pair = [key for key in needs if manifest.names[key].role == Role.GIVEN and manifest.names[key].examples]
     if len(pair) != 2 or not all(key in data and _is_number(session, key) for key in pair):
         return None
     x, y = pair if _predictions(session, *pair) or not _predictions(session, *pair[::-1]) else pair[::-1]
@@ -57,8 +58,8 @@ def _is_number(session: Session, key: str) -> bool:
 
 
 def _predictions(session: Session, x: str, y: str) -> list[str]:
-    names, params = session.manifest.names, set(session.manifest.having("param"))
-    numbers = (key for key in session.manifest.having("defined") if _is_number(session, key))
+    names, params = session.manifest.names, set(session.manifest.having(Role.PARAM))
+    numbers = (key for key in session.manifest.having(Role.DEFINED) if _is_number(session, key))
     return [k for k in numbers if x in names[k].needs and y not in names[k].needs and params & set(names[k].needs)]
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from eqc.compiler.driver.entry_points import COTANGENT
+from eqc.compiler.ir.kinds import Role
 from eqc.runtime import feeding
 from eqc.runtime.backends.select import Position
 from eqc.runtime.data.graphs import Inputs
@@ -24,7 +25,7 @@ class _Call:
         with session.tentatively():
             data = feeding.learn_sizes(session, values)
             fed = feeding.feed(session, feeding.needs_of(session, [output]), data, output)
-            stored = {key: values[key] for key in session.manifest.having("param", "state") if key in values}
+            stored = {key: values[key] for key in session.manifest.having(Role.PARAM, Role.STATE) if key in values}
             self.feed, self.draws = replace(fed, inputs=Inputs(fed.inputs | stored)), session.progress.evaluations
             self.count = feeding.example_count(session, data) or 1
             session.progress.evaluations += 1
@@ -77,14 +78,14 @@ class Module(torch.nn.Module):  # type: ignore[misc]
         super().__init__()
         names, needs = session.manifest.names, feeding.needs_of(session, [output])
         self._session, self._output = session, output
-        self._inputs = [key for key in session.manifest.having("given") if key in needs]
-        self._stored = [key for key in needs if names[key].role in ("param", "state")]
+        self._inputs = [key for key in session.manifest.having(Role.GIVEN) if key in needs]
+        self._stored = [key for key in needs if names[key].role in (Role.PARAM, Role.STATE)]
         for key, value in feeding.stored(session, self._stored, {}).items():
             if hasattr(self, key):
                 raise UsageError(
                     f"a PyTorch module has an attribute {key} of its own; give that parameter another name"
                 )
-            if names[key].role == "param":
+            if names[key].role == Role.PARAM:
                 self.register_parameter(key, torch.nn.Parameter(torch.tensor(value)))
             else:
                 self.register_buffer(key, torch.tensor(value))

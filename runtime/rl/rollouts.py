@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from eqc.compiler.ir.kinds import Role
 from eqc.runtime import feeding
 from eqc.runtime.backends.select import Machine, Position
 from eqc.runtime.data import ragged, validation
@@ -39,7 +40,7 @@ def fitted(session: Session, environment: Environment, data: Mapping[str, Any]) 
     settings, gathered = session.manifest.settings, _gathered(session)
     policies = [settings.get("policy", "a")] * bool(gathered)
     policies += [settings["test-policy"]] if "test-policy" in settings else []
-    wanted = [key for key in TABLES if key in session.manifest.having("given") and key not in data]
+    wanted = [key for key in TABLES if key in session.manifest.having(Role.GIVEN) and key not in data]
     with environments.make(environment) as made:
         tables = environments.tables(made) if wanted else {}
         for key in [
@@ -57,7 +58,7 @@ def fitted(session: Session, environment: Environment, data: Mapping[str, Any]) 
 def _fit(session: Session, key: str, space: Any) -> None:
     name, count = session.manifest.names[key], environments.classes(space)
     fewer = name.values.hi is not None and not name.classes and name.values.hi + 1 != count
-    if count and name.role != "defined" and (fewer or not name.values.is_class):
+    if count and name.role != Role.DEFINED and (fewer or not name.values.is_class):
         raise DataError(hinted(f"{key} is a member of {space}", f"declare it in [N], with a size N or with {count}"))
     if len(name.axes) - name.family != len(space.shape):
         raise DataError(f"{key} must have the shape of a member of {space}")
@@ -74,16 +75,16 @@ def _fit(session: Session, key: str, space: Any) -> None:
 def _gathered(session: Session) -> list[str]:
     """What a step reads of the experience. An action that is `random` is pinned to the one that was taken."""
     roles = {key: session.manifest.names[key].role for key in EXPERIENCE if key in session.manifest.step_needs}
-    return [key for key, role in roles.items() if role == "given" or (key, role) == ("a", "random")]
+    return [key for key, role in roles.items() if role == Role.GIVEN or (key, role) == ("a", Role.RANDOM)]
 
 
 def _observation(session: Session, policy: str) -> str:
     """The one input of a policy that is not a table."""
     names, hint = session.manifest.names, "name a policy: train with policy = NAME"
-    if policy not in names or names[policy].role not in ("random", "defined"):
+    if policy not in names or names[policy].role not in (Role.RANDOM, Role.DEFINED):
         raise UsageError(hinted(f"{policy} is not drawn or defined, so it cannot choose an action", hint))
-    read = [key for key in names[policy].needs if names[key].role == "given" and key not in TABLES]
-    if not read and "s" in names and names["s"].role == "given" and not names["s"].family:
+    read = [key for key in names[policy].needs if names[key].role == Role.GIVEN and key not in TABLES]
+    if not read and "s" in names and names["s"].role == Role.GIVEN and not names["s"].family:
         return "s"
     if len(read) != 1 or names[read[0]].family or names[policy].family:
         found = f"it reads {', '.join(read) or 'none'}"
@@ -100,7 +101,7 @@ class Policy:
         if self.count > 1 and not (names[key].examples and names[self.input].examples):
             message = f"{key} or {self.input} has no example index, so there can be only one copy of the environment"
             raise UsageError(hinted(message, "leave out the batch size"))
-        needs = [need for need in names[key].needs if names[need].role != "random"]
+        needs = [need for need in names[key].needs if names[need].role != Role.RANDOM]
         given = {**{table: data[table] for table in TABLES if table in data}, self.input: self._laid(observations)}
         feed = feeding.feed(session, needs, given, f"the policy {key}")
         self.inputs, self._machine = feed.inputs, feed.start("evaluate", [key], None, self.count)

@@ -11,6 +11,7 @@ from eqc.compiler.analysis.dependence import flatten, order
 from eqc.compiler.driver.entry_points import Entry
 from eqc.compiler.driver.pipeline import lower
 from eqc.compiler.ir.expr import INFINITY
+from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import Equation, reachable
 from eqc.grammar.diagnostics import Label
 from eqc.runtime.backends import reference
@@ -54,7 +55,7 @@ def last_sound(
 def in_step(feed: Feed, position: Position, batch: int | None, count: int, unbounded: Collection[str]) -> Finding:
     session, position = feed.session, replace(position)
     entry, evaluator = _replayed(feed, "step", (), position, session.seed(TRAINING), batch, count)
-    changed, states = evaluator.changed(), session.manifest.having("state")
+    changed, states = evaluator.changed(), session.manifest.having(Role.STATE)
     broken = session.broken(changed, feed.inputs, unbounded)
     only_infinite = all(key in states and not np.isnan(changed[key]).any() for key in broken)
     if broken and only_infinite and np.isfinite([*evaluator.outputs().values()]).all():

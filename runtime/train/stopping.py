@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from eqc.compiler.ir.kinds import Role
 from eqc.runtime import feeding
 from eqc.runtime.compilation import cache
 from eqc.runtime.data.validation import Array
@@ -89,7 +90,7 @@ class Watch:
 
     def _stored(self) -> dict[str, Array]:
         values = self.session.values
-        return {key: values[key] for key in self.session.manifest.having("param", "state") if key in values}
+        return {key: values[key] for key in self.session.manifest.having(Role.PARAM, Role.STATE) if key in values}
 
     def follow(self) -> None:
         """After each chunk of steps."""

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from eqc.compiler.analysis.integer_sets import slope
-from eqc.compiler.ir.expr import substitute
 from eqc.compiler.ir.program import Axis
+from eqc.compiler.ir.traversal import substitute
 
 
 def widened(axis: Axis, others: Sequence[Axis]) -> Axis:

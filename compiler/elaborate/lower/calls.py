@@ -9,7 +9,8 @@ from sympy import Expr
 
 from eqc.compiler.elaborate.names.scopes import Entity
 from eqc.compiler.elaborate.resolve import ast as t
-from eqc.compiler.ir.expr import ONE, select
+from eqc.compiler.ir.expr import ONE
+from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, indices
 from eqc.grammar.diagnostics import Diagnostic, Label, SpecError, fault
 

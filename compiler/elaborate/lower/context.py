@@ -19,27 +19,14 @@ from eqc.compiler.elaborate.names.scopes import Entity
 from eqc.compiler.elaborate.names.symbol_table import Clause
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve.clauses import read_pieces
-from eqc.compiler.ir.expr import (
-    EXAMPLES,
-    ONE,
-    TRUE,
-    ZERO,
-    Read,
-    all_of,
-    conjuncts,
-    is_index,
-    is_leaf,
-    is_op,
-    new_index,
-    op,
-    reads,
-    rebuild,
-    substitute,
-    symbols,
-)
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import EXAMPLES, ONE, TRUE, ZERO, Read, is_index, is_leaf, is_op, new_index, reads, symbols
+from eqc.compiler.ir.kinds import Combine, EquationKind, SetKind
+from eqc.compiler.ir.ops import all_of, conjuncts
 from eqc.compiler.ir.program import Access, Axis, Builder, Domain, Equation, Program, Size, indices
 from eqc.compiler.ir.sizes import Sizes
 from eqc.compiler.ir.theory import Law, Restriction, Signature
+from eqc.compiler.ir.traversal import rebuild, substitute
 from eqc.grammar.diagnostics import Diagnostic, Label, Source, Span, SpecError, fault
 
 from .bounding_box import boxed, widened
@@ -298,17 +285,19 @@ class Work(Builder):
             return expr
         if isinstance(expr, Read):
             whole = expr.name in self.tensors and self.tensors[expr.name].domain.is_whole
-            return op("index", expr) if whole else None
-        if is_op(expr, "floor", "sign", "poisson"):
-            return op("index", expr)
-        if is_op(expr, "select") and is_op(expr.args[2], "undefined"):
-            return None if self.as_index(expr.args[1]) is None else op("index", expr)
-        if is_op(expr, "pow"):
+            return ops.INDEX(expr) if whole else None
+        if is_op(expr, ops.FLOOR, ops.SIGN, ops.POISSON):
+            return ops.INDEX(expr)
+        if is_op(expr, ops.SELECT) and is_op(expr.args[2], ops.UNDEFINED):
+            return None if self.as_index(expr.args[1]) is None else ops.INDEX(expr)
+        if is_op(expr, ops.POW):
             is_whole = self.as_index(expr.args[0]) is not None and self._is_natural(expr.args[1])
-            return op("index", expr) if is_whole else None
-        if not (expr.is_Add or expr.is_Mul or is_op(expr, "select", "maximum", "minimum", "abs") or expr.is_Pow):
+            return ops.INDEX(expr) if is_whole else None
+        if not (
+            expr.is_Add or expr.is_Mul or is_op(expr, ops.SELECT, ops.MAXIMUM, ops.MINIMUM, ops.ABS) or expr.is_Pow
+        ):
             return None
-        kept = 1 if is_op(expr, "select") else 0
+        kept = 1 if is_op(expr, ops.SELECT) else 0
         parts = [self.as_index(argument) for argument in expr.args[kept:]]
         converted = None if None in parts else rebuild(expr, [*expr.args[:kept], *parts])
         return converted if converted is not None and is_index(converted) else None
@@ -353,7 +342,7 @@ class Frame:
         return replace(self, loops=self.loops + tuple(loop for loop in loops if not loop.is_example), guard=guard)
 
     def where(self, condition: Expr) -> Frame:
-        return replace(self, guard=op("and", self.guard, condition))
+        return replace(self, guard=ops.AND(self.guard, condition))
 
     def context(self, exprs: Iterable[Expr], bound: Sequence[Axis] = ()) -> tuple[Axis, ...]:
         """The loops that these expressions vary with. A limit such as `s ≤ t` is widened when t is not among them."""
@@ -364,10 +353,12 @@ class Frame:
                 used |= {a.index for a in loops if None in (slope(loop.lo, a.index), slope(loop.hi, a.index))}
         return tuple(widened(loop, [a for a in loops if a.index not in used]) for loop in loops if loop.index in used)
 
-    def store(self, value: Value, op: str = "=", bound: Sequence[Axis] = (), guard: Expr = TRUE) -> Value:
+    def store(
+        self, value: Value, op: EquationKind = Combine.ASSIGN, bound: Sequence[Axis] = (), guard: Expr = TRUE
+    ) -> Value:
         """Give `value`, or its reduction over `bound`, a tensor of its own."""
         used = symbols(value.body) | symbols(guard)
-        own = tuple(axis for axis in value.axes if op == "=" or axis.index in used or not is_leaf(axis.size))
+        own = tuple(axis for axis in value.axes if op == Combine.ASSIGN or axis.index in used or not is_leaf(axis.size))
         own = value.axes if any(symbols(axis.size) & set(indices(value.axes)) for axis in value.axes) else own
         limits = [limit for axis in (*own, *bound) for limit in (axis.lo, axis.hi)]
         context = self.context([value.body, guard, *limits], bound)
@@ -375,7 +366,7 @@ class Frame:
         at = indices(tensor.axes)
         self.emit(Equation(tensor.name, at, (*context, *own, *bound), value.body, op, guard))
         if self.work.as_index(value.body) is not None:
-            self.work.tensors[tensor.name] = replace(tensor, domain=Domain("integer"))
+            self.work.tensors[tensor.name] = replace(tensor, domain=Domain(SetKind.INTEGER))
         return replace(value, body=tensor.read(), loose=False)
 
     def emit(self, equation: Equation) -> None:

@@ -14,7 +14,9 @@ from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve import operands
 from eqc.compiler.elaborate.resolve.clauses import dimensions, read_left
 from eqc.compiler.elaborate.resolve.expressions import read
-from eqc.compiler.ir.expr import ONE, TRUE, ZERO, Read, new_index, op, reads, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ONE, TRUE, ZERO, Read, new_index, reads, symbols
+from eqc.compiler.ir.kinds import Role, SetKind
 from eqc.compiler.ir.program import Axis, Domain, Equation, Size, Tensor, indices
 from eqc.compiler.ir.theory import Signature
 from eqc.grammar import syntax as s
@@ -66,15 +68,15 @@ def declare_size(entity: Entity, clause: Clause, override: Expr | None, frame: F
     frame.work.size_table[entity.key] = Size(symbol, value, clause.statement.span)
     if not nodes:
         return Value(symbol)
-    position = Axis(new_index("k"), ZERO, op("len", symbol) - 1)
-    return Value(op("item", symbol, position.index), (position,))
+    position = Axis(new_index("k"), ZERO, ops.LEN(symbol) - 1)
+    return Value(ops.ITEM(symbol, position.index), (position,))
 
 
 def declare_const(entity: Entity, clause: Clause, overridden: bool, frame: Frame) -> Value:
     """A constant is an input, so that changing it compiles nothing. One made of other constants is a definition."""
     source = read_source(clause)[2]
     if frame.work.exact and source is None and not clause.indices:  # in a claim it stands for every value
-        frame.work.tensors[entity.key] = Tensor(entity.key, (), "given", frame.span)
+        frame.work.tensors[entity.key] = Tensor(entity.key, (), Role.GIVEN, frame.span)
         return Value(Read(entity.key))
     if clause.indices or (source is None and not overridden):
         raise fault(
@@ -86,7 +88,9 @@ def declare_const(entity: Entity, clause: Clause, overridden: bool, frame: Frame
     ):
         raise fault("a constant is one number, made of numbers, sizes and other constants", value.span or frame.span)
     derived = frame.work.exact or (bool(reads(value.body)) and not overridden)
-    tensor = frame.work.tensors[entity.key] = Tensor(entity.key, (), "defined" if derived else "const", frame.span)
+    tensor = frame.work.tensors[entity.key] = Tensor(
+        entity.key, (), Role.DEFINED if derived else Role.CONST, frame.span
+    )
     if derived:
         frame.emit(Equation(tensor.name, (), (), value.body))
     else:
@@ -115,20 +119,20 @@ def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | 
         members = Set(lower(source, inner).axes, Domain())
     if members is None:
         raise fault(f"{entity.key} needs a set", clause.symbol.span, "for example: \\in \\mathbb{R}^D")
-    if members.domain.kind == "complex":
+    if members.domain.kind == SetKind.COMPLEX:
         return _declare_complex(entity, clause, (*examples, *family), members, source, inner.within(*examples))
     if isinstance(source, t.Call) and clause.distribution and source.function.key == "Bernoulli":
         _require_zero_and_one(members.domain, source.span)
     shape, outer = Value(ZERO, members.axes, span=clause.symbol.span), (*examples, *family)
-    tensor = Tensor(entity.key, (*outer, *shape.axes), kind, clause.statement.span, members.domain, len(family))
+    tensor = Tensor(entity.key, (*outer, *shape.axes), Role(kind), clause.statement.span, members.domain, len(family))
     if work.exact and kind == "random" and source:
         tensor = _with_law(tensor, shape, source, inner.within(*examples))
     elif work.exact and kind == "random":
         draw, domain = (
             symbolic_requests.any_draw(tensor, shape, frame),
-            Domain("integer" if tensor.domain.is_whole else "real"),
+            Domain(SetKind.INTEGER if tensor.domain.is_whole else SetKind.REAL),
         )
-        tensor = replace(_with_value(tensor, shape, draw, frame), role="defined", domain=domain)
+        tensor = replace(_with_value(tensor, shape, draw, frame), role=Role.DEFINED, domain=domain)
     elif kind != "given" and not work.exact:
         inner = inner.within(*examples)
         if source is None:
@@ -156,13 +160,13 @@ def _declare_complex(
     entity: Entity, clause: Clause, outer: tuple[Axis, ...], members: Set, source: t.Term | None, frame: Frame
 ) -> Value:
     """It is stored as real numbers, with a last axis for the two parts."""
-    if entity.kind not in ("given", "param") or clause.distribution or members.domain != Domain("complex"):
+    if entity.kind not in ("given", "param") or clause.distribution or members.domain != Domain(SetKind.COMPLEX):
         hint = "declare real parts, and define z = a + \\imath b"
         raise fault("only a `given`, or a `param` that is not drawn, can be declared complex", clause.symbol.span, hint)
     shape = Value(ZERO, members.axes, span=clause.symbol.span)
     parts = complex_notation.stacked(shape, frame)
     family = sum(not axis.is_example for axis in outer)
-    tensor = Tensor(entity.key, (*outer, *parts.axes), entity.kind, clause.statement.span, family=family)
+    tensor = Tensor(entity.key, (*outer, *parts.axes), Role(entity.kind), clause.statement.span, family=family)
     if entity.kind == "param" and not frame.work.exact:
         if source:
             value = linear_algebra.elementwise(frame, "pair", lambda _, x: x, shape, lower(source, frame))
@@ -185,7 +189,7 @@ def _with_law(tensor: Tensor, shape: Value, distribution: t.Term, frame: Frame) 
     if tensor.domain.is_whole and family != "normal":
         raise fault("this distribution does not fit the declared set", distribution.span)
     draw = distributions.draw(distribution, tensor.name, shape, tensor.domain, outer, frame)
-    return replace(_with_value(tensor, shape, draw, frame), role="defined", domain=Domain())
+    return replace(_with_value(tensor, shape, draw, frame), role=Role.DEFINED, domain=Domain())
 
 
 def declare_function(entity: Entity, clause: Clause, frame: Frame) -> None:
@@ -199,10 +203,12 @@ def declare_function(entity: Entity, clause: Clause, frame: Frame) -> None:
     factors = dimensions(s.List(chain.span, chain.operands[:1]), scope)
     arguments = [lower_set(s.Row(items[0].span | items[-1].span, tuple(items)), scope, inner) for items in factors]
     result = lower_set(chain.operands[1], scope, inner)
-    if result.domain.kind != "real" or any(symbols(a.size) & set(indices(family)) for x in arguments for a in x.axes):
+    if result.domain.kind != SetKind.REAL or any(
+        symbols(a.size) & set(indices(family)) for x in arguments for a in x.axes
+    ):
         raise fault("an unspecified function has real values, and arguments of one shape", chain.span)
     axes = (*family, *result.axes)
-    frame.work.tensors[entity.key] = Tensor(entity.key, axes, "function", frame.span, result.domain, len(family))
+    frame.work.tensors[entity.key] = Tensor(entity.key, axes, Role.FUNCTION, frame.span, result.domain, len(family))
     frame.work.functions[entity.key] = Signature(tuple(x.axes for x in arguments), axes, result.domain)
 
 
@@ -221,9 +227,9 @@ def _with_value(tensor: Tensor, shape: Value, value: Value, frame: Frame) -> Ten
     body = linear_algebra.elementwise(frame, "pair", lambda _, x: x, shape, value).body
     carried = [axis for axis in frame.work.examples if axis.index in symbols(body) and axis not in tensor.axes]
     if carried:
-        hint = "give it the example index" if tensor.role == "random" else ""
+        hint = "give it the example index" if tensor.role == Role.RANDOM else ""
         raise fault(f"{tensor.name} is the same for all examples, but its value is not", value.span or frame.span, hint)
-    holder = tensor if tensor.role == "random" else frame.work.declare(tensor.name, tensor.axes, like=tensor)
+    holder = tensor if tensor.role == Role.RANDOM else frame.work.declare(tensor.name, tensor.axes, like=tensor)
     frame.work.equations.append(Equation(holder.name, indices(tensor.axes), tensor.axes, body, span=frame.span))
     if holder is not tensor:
         frame.work.initial[tensor.name] = holder.name
@@ -233,20 +239,20 @@ def _with_value(tensor: Tensor, shape: Value, value: Value, frame: Frame) -> Ten
 def _default_value(tensor: Tensor, shape: Value, frame: Frame) -> Value:
     """N(0, 1/n) for the weights of a layer and 0 for the rest, or a plain member of a set that has no 0."""
     domain, weights = tensor.domain, shape.axes if shape.axes else tensor.axes
-    if domain.kind in ("SPD", "Orth", "Perm"):
+    if domain.kind in (SetKind.SPD, SetKind.ORTH, SetKind.PERM):
         return linear_algebra.identity(shape.axes[0].size)
-    if domain.kind == "simplex":
+    if domain.kind == SetKind.SIMPLEX:
         return Value(1 / shape.axes[-1].size)
     ends = [end for end in (domain.lo, domain.hi) if end is not None]
     decided = all(end.is_Number for end in ends) or (domain.lo == 0 and not domain.open_ends[0])
     has_zero = decided and not _is_outside(ZERO, domain) and ZERO in (domain.members or (ZERO,))
-    if tensor.role == "param" and len(weights) > 1 and domain.kind == "real" and has_zero and 0 not in ends:
+    if tensor.role == Role.PARAM and len(weights) > 1 and domain.kind == SetKind.REAL and has_zero and 0 not in ends:
         fan_in = sp.Mul(*(axis.size for axis in weights[1:]))
-        body = distributions.standard_normal(tensor.name, indices(tensor.axes)) * op("sqrt", ONE / fan_in)
-        for end, clip in ((domain.lo, "maximum"), (domain.hi, "minimum")):
-            body = body if end is None else op(clip, body, end * sp.Rational(99, 100))
+        body = distributions.standard_normal(tensor.name, indices(tensor.axes)) * ops.SQRT(ONE / fan_in)
+        for end, clip in ((domain.lo, ops.MAXIMUM), (domain.hi, ops.MINIMUM)):
+            body = body if end is None else clip(body, end * sp.Rational(99, 100))
         return shape.with_body(body)
-    if has_zero and (tensor.role != "param" or len(weights) < 2 or domain.kind != "real"):
+    if has_zero and (tensor.role != Role.PARAM or len(weights) < 2 or domain.kind != SetKind.REAL):
         return Value(ZERO)
     if domain.lo is not None and domain.hi is not None:
         return Value(domain.lo if domain.is_whole else (domain.lo + domain.hi) / 2)

@@ -13,8 +13,10 @@ from eqc.compiler.analysis.dependence import components
 from eqc.compiler.analysis.integer_sets import slope
 from eqc.compiler.elaborate.names.scopes import Entity
 from eqc.compiler.elaborate.resolve import ast as t
-from eqc.compiler.ir.expr import ZERO, Read, new_index, reads, substitute, symbols
+from eqc.compiler.ir.expr import ZERO, Read, new_index, reads, symbols
+from eqc.compiler.ir.kinds import Role, SetKind
 from eqc.compiler.ir.program import Axis, Domain, Equation, Tensor, indices
+from eqc.compiler.ir.traversal import substitute
 from eqc.grammar.diagnostics import SpecError, fault
 
 from . import expressions as lowering
@@ -196,8 +198,8 @@ def _merge(
     whole = all(work.as_index(part.value.body) is not None for part in parts)
     origins = {work.resolve(part.value.origin) for part in parts if reads(part.value.body)}
     origin = origins.pop() if len(origins) == 1 else ZERO
-    domain = Domain("integer", origin=origin) if whole else Domain()
-    role = "temporary" if local else "defined"
+    domain = Domain(SetKind.INTEGER, origin=origin) if whole else Domain()
+    role = Role.TEMPORARY if local else Role.DEFINED
     tensor = Tensor(name, (*boxed(context), *axes), role, parts[0].piece.span, domain, family=len(model.piece.at))
     row = model.value.row and bool(model.value.axes)  # a family of numbers aᵀx_n is a column, like any other
     value = Value(tensor.read(), tuple(axes), row, recurring=frozenset(recurring), origin=origin)

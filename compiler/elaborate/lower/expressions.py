@@ -10,7 +10,10 @@ from sympy import Expr
 from eqc.compiler.elaborate.lower.constructs.iterative import fixed_points, integrals
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve.operands import call_or_product
-from eqc.compiler.ir.expr import EXAMPLES, INFINITY, ONE, TRAINING, TRUE, ZERO, Op, failure, op, select, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import EXAMPLES, INFINITY, ONE, TRAINING, TRUE, ZERO, symbols
+from eqc.compiler.ir.kinds import Combine
+from eqc.compiler.ir.ops import Failure, select
 from eqc.compiler.ir.program import Axis, indices
 from eqc.grammar.diagnostics import fault, two_readings
 
@@ -32,7 +35,7 @@ def lower(term: t.Term, frame: Frame) -> Value:
 def condition(term: t.Term, frame: Frame) -> Value:
     value = lower_any(term, frame)
     if value.body == TRAINING:
-        return replace(value, body=op("ne", TRAINING, 0), condition=True)
+        return replace(value, body=ops.NE(TRAINING, 0), condition=True)
     if not value.condition:
         raise fault("a condition is expected here", term.span, "for example: z > 0")
     return value
@@ -186,7 +189,7 @@ def _reduce(term: t.Reduce, frame: Frame) -> Value:
         test = condition(part, inner)
         if test.axes:
             raise frame.mismatch("this condition must be one truth value", test)
-        guard, inner = op("and", guard, test.body), inner.where(test.body)
+        guard, inner = ops.AND(guard, test.body), inner.where(test.body)
     value = lower(term.body, inner)
     for axis in bound:
         indexing.range_from_conditions(axis, guard, frame)
@@ -204,23 +207,26 @@ def _reduce(term: t.Reduce, frame: Frame) -> Value:
     if term.operator in ("argmax", "argmin"):
         if bound[1:]:
             raise fault(f"{term.operator} takes one index", term.span)
-        first, lo = position_of(term.operator[3:], inner.named(value), bound[0], guard, outer), bound[0].lo
+        first, lo = (
+            position_of(Combine(term.operator.removeprefix("arg")), inner.named(value), bound[0], guard, outer),
+            bound[0].lo,
+        )
         is_whole_axis = frame.work.was_unknown(lo) or (lo.is_Integer and lo < 1)
         return first if is_whole_axis else replace(first, origin=ONE)  # j = 2, …, N does not renumber the classes
-    total = outer.store(value.with_body(value.body), term.operator, bound, guard)
+    total = outer.store(value.with_body(value.body), Combine(term.operator), bound, guard)
     if frame.work.exact:
         return total
     return replace(total, body=extents.if_within_limits(total.body, bound, stated, frame))
 
 
-def position_of(extreme: str, value: Value, axis: Axis, guard: Expr, frame: Frame) -> Value:
+def position_of(extreme: Combine, value: Value, axis: Axis, guard: Expr, frame: Frame) -> Value:
     """The first index at which `value` reaches its maximum or its minimum."""
     best = frame.store(value, extreme, [axis], guard).body
-    worse = op("lt", *((value.body, best) if extreme == "max" else (best, value.body)))
-    first = frame.store(value.with_body(axis.index), "min", [axis], op("and", guard, op("not", worse)))
+    worse = ops.LT(*((value.body, best) if extreme == Combine.MAX else (best, value.body)))
+    first = frame.store(value.with_body(axis.index), Combine.MIN, [axis], ops.AND(guard, ops.NOT(worse)))
     if guard != TRUE and not frame.work.exact:
-        empty = failure("no index meets the condition, so none is the best", is_certain=True)
-        first = frame.store(first.with_body(select(op("lt", first.body, INFINITY), first.body, empty)))
+        empty = Failure("no index meets the condition, so none is the best", is_certain=True)
+        first = frame.store(first.with_body(select(ops.LT(first.body, INFINITY), first.body, empty)))
     return replace(first, origin=axis.lo)
 
 
@@ -235,11 +241,11 @@ def _cases(term: t.Cases, frame: Frame) -> Value:
             if not frame.work.lenient:
                 raise
             values.append(Value(ZERO, loose=True))
-        rest = rest.where(op("not", test)) if test != TRUE else rest
+        rest = rest.where(ops.NOT(test)) if test != TRUE else rest
 
     def chosen(*parts: Expr) -> Expr:
         branches, conditions = parts[: len(values)], parts[len(values) :]
-        result = branches[-1] if len(branches) > len(conditions) else Op("undefined")
+        result = branches[-1] if len(branches) > len(conditions) else ops.UNDEFINED()
         for branch, holds in reversed(list(zip(branches, conditions, strict=False))):
             result = select(holds, branch, result)
         return result

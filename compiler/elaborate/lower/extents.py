@@ -8,8 +8,11 @@ from itertools import product
 from sympy import Expr
 
 from eqc.compiler.check.bounds import is_computed, out_of_range
-from eqc.compiler.ir.expr import TRUE, Read, all_of, between, conjuncts, failure, is_op, op, select, substitute, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import TRUE, Read, is_op, symbols
+from eqc.compiler.ir.ops import Failure, all_of, between, conjuncts, select
 from eqc.compiler.ir.program import Axis, indices
+from eqc.compiler.ir.traversal import substitute
 
 from .context import Frame
 
@@ -22,19 +25,19 @@ def if_in_range(value: Expr, target: Read, loops: Iterable[Axis], frame: Frame, 
         if is_computed(place) and symbols(guard).isdisjoint(own):
             corners = (dict(zip(own, corner, strict=True)) for corner in product(*(ends[index] for index in own)))
             inside = all_of(between(axis.lo, substitute(place, corner), axis.hi) for corner in corners)
-            value = select(op("or", op("not", guard), inside), value, out_of_range(tensor, axis))
+            value = select(ops.OR(ops.NOT(guard), inside), value, out_of_range(tensor, axis))
     return value
 
 
 def if_within_limits(value: Expr, bound: Sequence[Axis], stated: Expr, frame: Frame) -> Expr:
     """A limit that varies is a condition, in `stated`, within the range that the index has from what it indexes."""
-    tests = [part for part in conjuncts(stated) if is_op(part, "le")]
+    tests = [part for part in conjuncts(stated) if is_op(part, ops.LE)]
     for axis in (axis.map(frame.work.resolve) for axis in bound):
         lows = [test.args[0] for test in tests if test.args[1] == axis.index]
         highs = [test.args[1] for test in tests if test.args[0] == axis.index]
         for lo, hi in product(lows, highs):
             if symbols(lo).union(symbols(hi), symbols(axis.size)).isdisjoint(indices(bound)):
-                inside = op("or", op("lt", hi, lo), op("and", op("le", axis.lo, lo), op("le", hi, axis.hi)))
-                beyond = failure(f"the limits of {axis.index.name} lie beyond what it indexes", is_certain=True)
+                inside = ops.OR(ops.LT(hi, lo), ops.AND(ops.LE(axis.lo, lo), ops.LE(hi, axis.hi)))
+                beyond = Failure(f"the limits of {axis.index.name} lie beyond what it indexes", is_certain=True)
                 value = select(inside, value, beyond)
     return value

@@ -12,6 +12,7 @@ from sympy import Expr
 from eqc.compiler.analysis.integer_sets import slope
 from eqc.compiler.elaborate.names.scopes import Entity
 from eqc.compiler.elaborate.resolve import ast as t
+from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import (
     EXAMPLES,
     INFINITY,
@@ -20,16 +21,13 @@ from eqc.compiler.ir.expr import (
     TRUE,
     ZERO,
     Read,
-    between,
-    conjuncts,
     is_index,
     is_op,
     new_index,
-    op,
     reads,
-    select,
     symbols,
 )
+from eqc.compiler.ir.ops import between, conjuncts, select
 from eqc.compiler.ir.program import Axis, indices
 from eqc.compiler.ir.sizes import TRIAL_VALUES
 from eqc.grammar.diagnostics import Label, Span, fault, two_readings
@@ -44,7 +42,7 @@ def integer(term: t.Term, frame: Frame) -> Expr:
     value = lowering.lower(term, frame)
     index = None if value.axes else frame.work.as_index(value.body)
     if index is None and not value.axes and not reads(value.body) and frame.work.sizes.value(value.body).is_Integer:
-        return op("floor", value.body)
+        return ops.FLOOR(value.body)
     if index is None and term.span.text == "I" and any(frame.work.is_unknown(axis.hi) for axis in value.axes):
         hint = "to count examples, declare examples i \\in \\{1, \\dots, I\\}"
         raise fault("I must be one integer here, but undeclared it is the identity matrix", term.span, hint)
@@ -75,7 +73,7 @@ def bind_indices(
             axis, condition = _ranged(binder, frame)
         frame.work.ranges[binder] = axis
         frame = frame.within(axis).bind({binder.index: Value(axis.index)}).where(condition)
-        axes, guard = [*axes, axis], op("and", guard, condition)
+        axes, guard = [*axes, axis], ops.AND(guard, condition)
     return tuple(axes), guard, frame
 
 
@@ -93,7 +91,7 @@ def _ranged(binder: t.Binder, frame: Frame) -> tuple[Axis, Expr]:
         return Axis(index, lo, hi), condition
     hint = f"state it, as in {letter} \\in \\{{1, \\dots, N\\}}"
     if lo is not None and hi is not None:  # a limit that changes as training runs is a condition within the range
-        condition = op("and", condition, between(lo, index, hi))
+        condition = ops.AND(condition, between(lo, index, hi))
         hint = "a limit that is an input needs a bounded set, such as [N]; or declare it as a `size`"
         hint = hint if reads(lo) + reads(hi) else "the number of steps has no bound: keep a running total in a `state`"
     complaint = fault(f"nothing fixes the range of {letter}", binder.span, hint)
@@ -109,7 +107,7 @@ def members(term: t.Term, index: Expr, frame: Frame) -> tuple[Expr | None, Expr 
             return _progression([integer(member, frame) for member in listed], index, term.span, frame)
         case t.Listed(members=listed):
             values = [integer(member, frame) for member in listed]
-            among = op("or", *(op("eq", index, value) for value in values))
+            among = ops.OR(*(ops.EQ(index, value) for value in values))
             if not all((value - values[0]).is_Integer for value in values):
                 return None, None, among
             values.sort(key=lambda value, first=values[0]: value - first)  # type: ignore[misc]
@@ -125,7 +123,7 @@ def members(term: t.Term, index: Expr, frame: Frame) -> tuple[Expr | None, Expr 
             if test.axes:
                 raise frame.mismatch("a set's condition must be one truth value", test)
             limits = [None if frame.work.is_unknown(end) else frame.work.resolve(end) for end in (loop.lo, loop.hi)]
-            return limits[0], limits[1], op("and", outer, test.body)
+            return limits[0], limits[1], ops.AND(outer, test.body)
         case t.Call(function=Entity(kind="set") as entity, items=items, arguments=arguments):
             piece = frame.work.pieces(entity)[0]
             names = [*(use.entity for use in piece.at if isinstance(use, t.Use)), *piece.formals]
@@ -144,7 +142,7 @@ def _progression(values: list[Expr], index: Expr, span: Span, frame: Frame) -> t
     step = steps.pop()
     if steps or not step.is_Integer or step == 0:
         raise fault("the members of a range must be evenly spaced", span)
-    return (*((first, last) if step > 0 else (last, first)), op("eq", op("mod", index - first, abs(step)), 0))
+    return (*((first, last) if step > 0 else (last, first)), ops.EQ(ops.MOD(index - first, abs(step)), 0))
 
 
 def _falls(first: Expr, last: Expr, frame: Frame) -> bool:
@@ -166,9 +164,9 @@ def _falls(first: Expr, last: Expr, frame: Frame) -> bool:
 def range_from_conditions(axis: Axis, guard: Expr, frame: Frame) -> None:
     """An index that indexes nothing takes its range from bounds such as `1 ≤ j ≤ n`, where n may be an input."""
     work, index, lows, highs = frame.work, axis.index, list[Expr](), list[Expr]()
-    for test in (part for part in conjuncts(guard) if is_op(part, "le", "lt") and work.is_unknown(axis.lo)):
-        (left, right), strict = test.args, int(test.name == "lt")
-        if is_op(right, "index") and isinstance(read := right.args[0], Read) and read.name in work.tensors:
+    for test in (part for part in conjuncts(guard) if is_op(part, ops.LE, ops.LT) and work.is_unknown(axis.lo)):
+        (left, right), strict = test.args, int(test.operator == ops.LT)
+        if is_op(right, ops.INDEX) and isinstance(read := right.args[0], Read) and read.name in work.tensors:
             right = work.tensors[read.name].domain.hi
         if right is not None and is_index(left) and is_index(right) and not reads(left - right):
             earlier = set(indices(frame.loops)) | {size.symbol for size in work.size_table.values()}
@@ -184,7 +182,7 @@ def contains(term: t.Term, element: Expr, frame: Frame) -> Expr:
     if index is None:
         raise fault("only an integer can be a member of this set", term.span)
     lo, hi, condition = members(term, index, frame)
-    return op("and", condition, TRUE if lo is None or hi is None else between(lo, index, hi))
+    return ops.AND(condition, TRUE if lo is None or hi is None else between(lo, index, hi))
 
 
 def pick_examples(

@@ -12,24 +12,13 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.elaborate.resolve import ast as t
-from eqc.compiler.ir.expr import (
-    INFINITY,
-    ONE,
-    TRAINING,
-    TRUE,
-    ZERO,
-    Read,
-    all_of,
-    conjuncts,
-    is_op,
-    op,
-    reads,
-    select,
-    substitute,
-    symbols,
-)
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import INFINITY, ONE, TRAINING, TRUE, ZERO, Read, is_op, reads, symbols
+from eqc.compiler.ir.kinds import MatrixOp, SetKind
+from eqc.compiler.ir.ops import all_of, conjuncts, select
 from eqc.compiler.ir.program import indices
 from eqc.compiler.ir.theory import Claim, Link, Restriction, Side
+from eqc.compiler.ir.traversal import substitute
 from eqc.grammar import syntax as s
 from eqc.grammar.diagnostics import Span, SpecError
 from eqc.grammar.typeset import compact
@@ -102,9 +91,7 @@ def _note_own(term: t.Term, values: Sequence[Value], frame: Frame) -> None:
         _spare_vanishing_logarithms(term, frame)
     if isinstance(term, t.Cases) and len(term.conditions) == len(term.values):
         tests = [frame.work.lowered[condition] for condition in term.conditions]
-        covered = linear_algebra.elementwise(
-            frame, "choose between", lambda *parts: select(op("or", *parts), 1), *tests
-        )
+        covered = linear_algebra.elementwise(frame, "choose between", lambda *parts: select(ops.OR(*parts), 1), *tests)
         require(term, covered, ">", frame, "" if frame.calls else _COVERED)
 
 
@@ -115,7 +102,7 @@ def _power(term: t.Term, base: Value, exponent: Value, frame: Frame) -> None:
         if not is_whole:
             require(term, base, "≥", frame)
     else:
-        negative = TRUE if exponent.axes or p.is_negative else op("lt", p, 0)
+        negative = TRUE if exponent.axes or p.is_negative else ops.LT(p, 0)
         require(term, base, "≠" if is_whole else ">", frame, only_if=negative)
 
 
@@ -123,9 +110,9 @@ def _matrix_power(term: t.Term, base: Value, exponent: Expr, frame: Frame) -> No
     tensor = frame.work.tensors.get(base.body.name) if isinstance(base.body, Read) else None
     if exponent.is_Rational and exponent.q == 2:
         require(term, base, "≻" if exponent < 0 else "⪰", frame)
-    elif exponent.is_negative and not (tensor and tensor.domain.kind in ("Orth", "Perm")):
+    elif exponent.is_negative and not (tensor and tensor.domain.kind in (SetKind.ORTH, SetKind.PERM)):
         is_real = not complex_notation.holds_complex(base, frame)
-        determinant = linear_algebra.primitive(frame, "det", base, scalar=True) if is_real else base
+        determinant = linear_algebra.primitive(frame, MatrixOp.DET, base, scalar=True) if is_real else base
         require(term, determinant, "≠", frame, "{} is invertible", subject=base.body)
 
 
@@ -135,11 +122,11 @@ def _spare_vanishing_logarithms(product: t.Product, frame: Frame) -> None:
     values = [work.lowered.get(factor) for factor in product.factors]
     for position, factor in enumerate(product.factors):
         others = [x.body for k, x in enumerate(values) if k != position and x and not x.axes and reads(x.body)]
-        if not (others and isinstance(factor, t.Call | t.Apply) and (x := values[position]) and is_op(x.body, "log")):
+        if not (others and isinstance(factor, t.Call | t.Apply) and (x := values[position]) and is_op(x.body, ops.LOG)):
             continue
         for place, found in reversed(list(enumerate(work.restrictions))):
             if found.span is factor.span and found.claims and found.claims[0].links[0].relation == ">":
-                counts = all_of(op("ne", other, 0) for other in others)
+                counts = all_of(ops.NE(other, 0) for other in others)
                 work.restrictions[place] = replace(found, claims=_strict_only_if(found.claims[0], counts))
                 break
 
@@ -155,7 +142,7 @@ def require(
 ) -> None:
     """`term` has a value only where `value` stands in this relation to 0. `words` say so of `subject`."""
     work, body = frame.work, value.body
-    is_plain = body.is_positive or is_op(body, "exp") or (body.is_Number and _holds(body, relation))
+    is_plain = body.is_positive or is_op(body, ops.EXP) or (body.is_Number and _holds(body, relation))
     continuous = {loop.index for loop in frame.loops if loop.lo == -INFINITY}
     if (is_plain and relation not in "≻⪰") or symbols(body) & continuous:  # an integrand is left to the search
         return
@@ -184,7 +171,7 @@ def _strict_only_if(claim: Claim, condition: Expr) -> tuple[Claim, ...]:
         return (claim,)
     (link,) = claim.links
     weak = [replace(claim, links=(replace(link, relation="≥"),))] if link.relation == ">" else []
-    return (*weak, replace(claim, guard=op("and", claim.guard, condition)))
+    return (*weak, replace(claim, guard=ops.AND(claim.guard, condition)))
 
 
 def _named(found: Restriction, term: t.Term, frame: Frame) -> Restriction:

@@ -6,50 +6,52 @@ from collections.abc import Callable
 
 from sympy import Expr
 
-from eqc.compiler.ir.expr import ONE, Op, op, select
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ONE
+from eqc.compiler.ir.ops import select
 
 
 def _cosh(z: Expr) -> Expr:
     """Near 0, cosh z − 1 and the slope would cancel."""
-    near = 1 + (op("expm1", z / 2) - op("expm1", -z / 2)) ** 2 / 2
-    return select(op("lt", op("abs", z), 1), near, (op("exp", z) + op("exp", -z)) / 2)
+    near = 1 + (ops.EXPM1(z / 2) - ops.EXPM1(-z / 2)) ** 2 / 2
+    return select(ops.LT(ops.ABS(z), 1), near, (ops.EXP(z) + ops.EXP(-z)) / 2)
 
 
 def _modified_bessel(order: Expr, x: Expr) -> Expr:
-    return op("pow", x / 2, order) * op("exp", Op("log_bessel", order, x) - op("lgamma", order + 1))
+    return ops.POW(x / 2, order) * ops.EXP(ops.LOG_BESSEL(order, x) - ops.LGAMMA(order + 1))
 
 
 IN_CLAIMS: dict[str, Callable[..., Expr]] = {
-    "normal_quantile": lambda p: op("sqrt", 2) * Op("erfinv", 2 * p - 1),
-    "inverse_erf": lambda z: Op("erfinv", z),
+    "normal_quantile": lambda p: ops.SQRT(2) * ops.ERFINV(2 * p - 1),
+    "inverse_erf": lambda z: ops.ERFINV(z),
 }
 """Their definitions stop after a few steps of an iteration, and the error of that would refute a true claim."""
 
 
 def _is_close(gap: Expr, size: Expr) -> Expr:
-    return op("lt", 4 * op("abs", gap), size)
+    return ops.LT(4 * ops.ABS(gap), size)
 
 
 def _excess(gap: Expr, size: Expr) -> Expr:
     """u − log(1 + u) for u = gap / size below ¼, which cancels as written. log(1 + u) is 2 atanh(u / (2 + u))."""
-    u = Op("scaled", gap * op("pow", size, -1), ONE)
-    s = Op("scaled", u / (2 + u), ONE)
+    u = ops.SCALED(gap * ops.POW(size, -1), ONE)
+    s = ops.SCALED(u / (2 + u), ONE)
     return u * s - sum(2 * s**k / k for k in range(3, 21, 2))
 
 
 def _weighted_log(p: Expr, q: Expr) -> Expr:
-    return p * op("log", p * op("pow", q, -1))
+    return p * ops.LOG(p * ops.POW(q, -1))
 
 
 def _normal_divergence(a: Expr, u: Expr, b: Expr, v: Expr) -> Expr:
-    inverse = op("pow", v, -1)
-    spread = select(_is_close(u - v, v), _excess(u - v, v), u * inverse - 1 + op("log", v) - op("log", u))
+    inverse = ops.POW(v, -1)
+    spread = select(_is_close(u - v, v), _excess(u - v, v), u * inverse - 1 + ops.LOG(v) - ops.LOG(u))
     return (spread + (a - b) ** 2 * inverse) / 2
 
 
 def _bernoulli_divergence(p: Expr, q: Expr) -> Expr:
     near = p * _excess(q - p, p) + (1 - p) * _excess(p - q, 1 - p)
-    is_close = op("and", _is_close(q - p, p), _is_close(q - p, 1 - p))
+    is_close = ops.AND(_is_close(q - p, p), _is_close(q - p, 1 - p))
     return select(is_close, near, _weighted_log(p, q) + _weighted_log(1 - p, 1 - q))
 
 
@@ -59,13 +61,13 @@ def _poisson_divergence(p: Expr, q: Expr) -> Expr:
 
 ROUTINES: dict[str, Callable[..., Expr]] = {
     "cosh": _cosh,
-    "arcsin": lambda z: Op("arcsin", z),
-    "arccos": lambda z: Op("arccos", z),
-    "normal_quantile": lambda p: Op("probit", p),
-    "inverse_erf": lambda z: Op("erfinv", z),
+    "arcsin": lambda z: ops.ARCSIN(z),
+    "arccos": lambda z: ops.ARCCOS(z),
+    "normal_quantile": lambda p: ops.PROBIT(p),
+    "inverse_erf": lambda z: ops.ERFINV(z),
     "normal_divergence": _normal_divergence,
     "bernoulli_divergence": _bernoulli_divergence,
     "poisson_divergence": _poisson_divergence,
     "modified_bessel": _modified_bessel,
-    "ordinary_bessel": lambda order, x: Op("bessel_j", order, x),
+    "ordinary_bessel": lambda order, x: ops.BESSEL_J(order, x),
 }

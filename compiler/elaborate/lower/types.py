@@ -10,7 +10,9 @@ from eqc.compiler.elaborate.names.scopes import Name, Scope, Stem, as_symbol, un
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve.clauses import dimensions
 from eqc.compiler.elaborate.resolve.expressions import read, read_items, read_set
-from eqc.compiler.ir.expr import EXAMPLES, INFINITY, ONE, TRAINING, TRUE, ZERO, Op, new_index, reads, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import EXAMPLES, INFINITY, ONE, TRAINING, TRUE, ZERO, new_index, reads, symbols
+from eqc.compiler.ir.kinds import MATRIX_SETS, SetKind
 from eqc.compiler.ir.program import Axis, Domain, indices
 from eqc.grammar import syntax as s
 from eqc.grammar.diagnostics import fault
@@ -21,8 +23,12 @@ from .constructs import linear_algebra, symbolic_requests
 from .context import Frame, Value, axis_of
 
 NEAREST = Name(Stem("nearest"))
-MATRIX_SETS = ("Sym", "SPD", "Orth", "Perm", "Graph")
-_NUMBERS = {"R": Domain(), "C": Domain("complex"), "Z": Domain("integer"), "N": Domain("integer", ZERO)}
+_NUMBERS = {
+    "R": Domain(),
+    "C": Domain(SetKind.COMPLEX),
+    "Z": Domain(SetKind.INTEGER),
+    "N": Domain(SetKind.INTEGER, ZERO),
+}
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ def lower_set(node: s.Node, scope: Scope, frame: Frame) -> Set:
         if name and name.stem.text in MATRIX_SETS:
             size = size_of(read(node.items[1].body, scope), frame)
             limits = (ZERO, ONE) if name.stem.text in ("Perm", "Graph") else (None, None)
-            return Set((axis_of(size, "m"), axis_of(size, "n")), Domain(name.stem.text, *limits))
+            return Set((axis_of(size, "m"), axis_of(size, "n")), Domain(SetKind(name.stem.text), *limits))
     base, sub, sup = (node.base, node.sub, node.sup) if isinstance(node, s.Scripted) else (node, None, None)
     sizes = [size_of(read_items(items, scope), frame) for items in dimensions(sup, scope)]
     axes = tuple(axis_of(size, "dmnpqr"[min(k + (len(sizes) > 1), 5)]) for k, size in enumerate(sizes))
@@ -50,7 +56,7 @@ def lower_set(node: s.Node, scope: Scope, frame: Frame) -> Set:
         case s.Fenced(opening="(" | "[", body=s.List(items=(lo, hi))) as interval if not sub:
             ends = [_limit(read(end, scope), frame) for end in (lo, hi)]
             first, last = (None if end.has(INFINITY) else end for end in ends)
-            return Set(axes, Domain("real", first, last, (interval.opening == "(", interval.closing == ")")))
+            return Set(axes, Domain(SetKind.REAL, first, last, (interval.opening == "(", interval.closing == ")")))
         case s.Fenced(opening="[" | "\\{") as listed if not sub:
             return Set(axes, _integers(read_set(listed, scope), listed.opening == "[", frame))
         case (s.Scripted() as inner) | s.Fenced(opening="(", body=s.List(items=(inner,))) if not sub and sup:
@@ -69,7 +75,7 @@ def nearest(term: t.Call, frame: Frame) -> Value:
     point = frame.store(linear_algebra.elementwise(frame, "pair", lambda _, x: x, here, point))
     if len(point.body.args) > here.rank:
         raise fault("nearest takes one point at a time", term.span)
-    return frame.store(point.with_body(Op("nearest", point.body)))
+    return frame.store(point.with_body(ops.NEAREST(point.body)))
 
 
 def size_of(term: t.Term, frame: Frame) -> Expr:
@@ -116,7 +122,7 @@ def _integers(term: t.Term, classes: bool, frame: Frame) -> Domain:
     if lo is None or hi is None or reads(hi - lo):
         raise fault("a declaration needs a plain set of integers", term.span)
     if condition == TRUE:
-        return Domain("integer", lo, hi, origin=ONE if classes else ZERO)
+        return Domain(SetKind.INTEGER, lo, hi, origin=ONE if classes else ZERO)
     if not (isinstance(term, t.Listed) and not term.dots):
         raise fault("a declaration needs a range without gaps, or a list of members", term.span)
-    return Domain("integer", lo, hi, members=tuple(indexing.integer(member, frame) for member in term.members))
+    return Domain(SetKind.INTEGER, lo, hi, members=tuple(indexing.integer(member, frame) for member in term.members))

@@ -17,6 +17,7 @@ from eqc.compiler.elaborate.resolve import operands
 from eqc.compiler.elaborate.resolve.clauses import read_formal, read_left, read_open_shape, read_pieces, whole_name
 from eqc.compiler.elaborate.resolve.expressions import read
 from eqc.compiler.ir.expr import STEPS, Read, symbols
+from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import ENTRIES, Assign, Axis, Domain, Objective, Tensor
 from eqc.grammar import syntax as s
 from eqc.grammar.diagnostics import Faults, did_you_mean, fault
@@ -75,7 +76,7 @@ def _lower_lines(lines: list[Line], number: int, scope: Scope, frame: Frame) -> 
             value = frame.bindings[entity]
             source = frame.work.tensors[value.body.name]
             cell = frame.work.declare(source.name, source.axes, like=source)
-            frame.work.tensors[cell.name] = replace(cell, role="cell")
+            frame.work.tensors[cell.name] = replace(cell, role=Role.CELL)
             frame, sources[cell.name] = (
                 frame.bind({entity: replace(value, body=Read(cell.name, *value.body.args))}),
                 source.name,
@@ -150,7 +151,7 @@ def lower_objective(statement: s.Statement, number: int, scope: Scope, frame: Fr
     loss = frame.store(Value(-shown.body)) if statement.keyword == "maximize" else shown
     listed = (fence.body.items if isinstance(fence := unwrap(node), s.Fenced) else [node] for node in statement.over)
     params = [name for nodes in listed for node in nodes for name in _parameters(node, scope, work)]
-    params = params or [tensor.name for tensor in work.tensors.values() if tensor.role == "param"]
+    params = params or [tensor.name for tensor in work.tensors.values() if tensor.role == Role.PARAM]
     params = [name for name in params if name not in work.tensors or not work.tensors[name].domain.is_whole]
     if not params:
         raise fault("there is no real-valued `param` to optimise", statement.span)
@@ -169,7 +170,7 @@ def _parameters(node: s.Node, scope: Scope, work: Work) -> Sequence[str]:
     if (
         entity
         and parameter_groups.is_group(entity, work)
-        and all(work.tensors[n].role == "param" for n in work.groups[entity.key])
+        and all(work.tensors[n].role == Role.PARAM for n in work.groups[entity.key])
     ):
         return work.groups[entity.key]
     read(node, scope)  # an unknown name has a better message of its own
@@ -199,7 +200,7 @@ def _instantiate(
         axes = tuple(axis_of(lower(size, frame).body, "mn"[k % 2]) for k, size in enumerate(shape))
         extents = [axis.hi for axis in axes]
     cell = work.declare("phi", axes, statement.span)
-    work.tensors[cell.name] = replace(cell, role="cell")
+    work.tensors[cell.name] = replace(cell, role=Role.CELL)
     frame, work.rule_phi = frame.bind({phi: Value(cell.read(), axes)}), phi
     for line, quantifiers in (line for line in lines if line[0].keyword == "state"):
         for declared in declaration_clauses(line, quantifiers, inner):
@@ -278,7 +279,7 @@ def _bind_arguments(
         # As an input, changing it compiles nothing. A whole number may be a size, unless the rule shows otherwise.
         is_real = _is_decimal(default) or all(_only_scales(formal.name.stem.text, line) for line in declaration.block)
         if setting.body.is_Number and (is_real or not setting.body.is_Integer):
-            constant = Tensor(f"{formal.key}.of{number + 1}", (), "const", frame.span)
+            constant = Tensor(f"{formal.key}.of{number + 1}", (), Role.CONST, frame.span)
             frame.work.initial[constant.name] = frame.store(setting).body.name
             frame.work.tensors[constant.name], setting = constant, Value(constant.read())
         frame = frame.bind({formal: setting})

@@ -8,8 +8,9 @@ from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import Region, slope
 from eqc.compiler.emit.memory import Memory
-from eqc.compiler.ir.expr import TRUE, Read, substitute
+from eqc.compiler.ir.expr import TRUE, Read
 from eqc.compiler.ir.program import Axis, extent, volume
+from eqc.compiler.ir.traversal import substitute
 from eqc.compiler.schedule.loop_ir import Product
 
 from .grids import on_host, size_of

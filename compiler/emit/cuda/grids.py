@@ -14,7 +14,9 @@ from eqc.compiler.emit.kernels import KernelPrinter
 from eqc.compiler.emit.memory import Memory
 from eqc.compiler.emit.scopes import ATOM, Code
 from eqc.compiler.emit.statements import COMBINE
-from eqc.compiler.ir.expr import EXAMPLES, Read, conjuncts
+from eqc.compiler.ir.expr import EXAMPLES, Read
+from eqc.compiler.ir.kinds import EquationKind
+from eqc.compiler.ir.ops import conjuncts
 from eqc.compiler.ir.program import IDENTITY, Axis, examples_first, indices
 from eqc.compiler.schedule.contractions import position
 from eqc.compiler.schedule.loop_ir import Factorisation, Fetch, Kernel, Loop, Node, Product, Statement
@@ -63,7 +65,7 @@ class GridPrinter(KernelPrinter):
             self.scopes.line(f"{name} = {text}" + (f" % {self.count([axis])}" if k else ""))
             self.bind(axis, name)
 
-    def _write(self, target: Read, kind: str, start: str, value: Code, masks: list[Code]) -> None:
+    def _write(self, target: Read, kind: EquationKind, start: str, value: Code, masks: list[Code]) -> None:
         if self.is_atomic:
             self.scopes.line(f"cuda.atomic.add({self.buffer(target.name)}, {self.place(target)[0].text}, {value.text})")
         else:

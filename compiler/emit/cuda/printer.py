@@ -9,6 +9,7 @@ from eqc.compiler.emit.kernels import exchanges, kernel_name
 from eqc.compiler.emit.memory import Memory, Printed
 from eqc.compiler.emit.scopes import Names
 from eqc.compiler.ir.expr import ZERO, Read, symbols
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import Axis, Equation, indices
 from eqc.compiler.schedule.fusion import as_nest, place
 from eqc.compiler.schedule.gpu_mapping import with_team
@@ -49,7 +50,7 @@ def _stages(kernel: Kernel, memory: Memory) -> Iterator[Kernel | str]:
         yield from _through_the_host(node.equation, kernel, memory)
         return
     if isinstance(node, Product) and node.start == "overwrite" and slices(node) > 1:
-        yield _kernel_of(replace(node.equation, loops=node.equation.free, body=ZERO, op="="), kernel, memory)
+        yield _kernel_of(replace(node.equation, loops=node.equation.free, body=ZERO, op=Combine.ASSIGN), kernel, memory)
     yield kernel
 
 
@@ -60,9 +61,9 @@ def _through_the_host(equation: Equation, kernel: Kernel, memory: Memory) -> Ite
     result = memory.temporary(
         equation.tensor, [a for a in axes if a in outer or a.index in symbols(Read("", *equation.at))]
     )
-    yield _kernel_of(replace(equation, tensor=operand.name, at=indices(axes), op="="), kernel, memory)
+    yield _kernel_of(replace(equation, tensor=operand.name, at=indices(axes), op=Combine.ASSIGN), kernel, memory)
     yield f"OnHost({equation.op!r}, {memory.index[result.name]}, {memory.index[operand.name]})"
-    yield _kernel_of(replace(equation, body=result.read(), loops=result.axes, op="="), kernel, memory)
+    yield _kernel_of(replace(equation, body=result.read(), loops=result.axes, op=Combine.ASSIGN), kernel, memory)
 
 
 def _kernel_of(equation: Equation, like: Kernel, memory: Memory) -> Kernel:

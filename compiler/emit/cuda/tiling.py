@@ -7,7 +7,9 @@ from contextlib import ExitStack
 from itertools import product
 
 from eqc.compiler.emit.scopes import Code
-from eqc.compiler.ir.expr import Read, conjuncts
+from eqc.compiler.ir.expr import Read
+from eqc.compiler.ir.kinds import Combine
+from eqc.compiler.ir.ops import conjuncts
 from eqc.compiler.ir.program import Axis, volume
 from eqc.compiler.schedule.contractions import position
 from eqc.compiler.schedule.gpu_mapping import may_collide
@@ -90,7 +92,7 @@ class TilePrinter(GridPrinter):
             with self._within(points) as stack:
                 self.enter(stack, list(conjuncts(equation.guard)), set(), [])
                 value = Code(f"({', '.join(sums)},)[{register}]")
-                self._write(Read(equation.tensor, *equation.at), "sum", self.node.start, value, [])
+                self._write(Read(equation.tensor, *equation.at), Combine.SUM, self.node.start, value, [])
 
 
 class _Side:

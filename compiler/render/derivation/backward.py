@@ -12,34 +12,23 @@ from eqc.compiler.autodiff.partials import partials
 from eqc.compiler.autodiff.reverse import innermost, requests, varied
 from eqc.compiler.autodiff.unmasked import Plain
 from eqc.compiler.expand.substitution import expand_bars, widened_axes
-from eqc.compiler.ir.expr import (
-    ONE,
-    TRUE,
-    UNDEFINED,
-    Op,
-    Read,
-    conjuncts,
-    is_index,
-    is_op,
-    nodes,
-    op,
-    reads,
-    replace_nodes,
-    select,
-    substitute,
-    symbols,
-    transform,
-)
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ONE, TRUE, Read, is_index, is_op, nodes, reads, symbols
+from eqc.compiler.ir.kinds import Combine, EquationKind, MatrixOp, Role
+from eqc.compiler.ir.ops import NO_BRANCH, conjuncts, select
 from eqc.compiler.ir.program import Builder, Equation, Program, indices
+from eqc.compiler.ir.traversal import replace_nodes, substitute, transform
 from eqc.compiler.rewrite.diagonals import store_diagonals
 from eqc.grammar.diagnostics import SpecError, fault
 
-_NONLINEAR = ("tanh", "sin", "cos", "exp", "erf", "arctan", "maximum", "minimum", "abs")
-NO_NOTATION = dict.fromkeys(("singular_values", "left_vectors", "right_vectors"), "a singular value decomposition")
+_NONLINEAR = (ops.TANH, ops.SIN, ops.COS, ops.EXP, ops.ERF, ops.ARCTAN, ops.MAXIMUM, ops.MINIMUM, ops.ABS)
+NO_NOTATION: dict[EquationKind, str] = dict.fromkeys(
+    (MatrixOp.SINGULAR_VALUES, MatrixOp.LEFT_VECTORS, MatrixOp.RIGHT_VECTORS), "a singular value decomposition"
+)
 """The shapes of their results turn on which size is the larger."""
-_NO_RULE = {
-    "integral": "an integral", "expected": "an expectation",
-    "expm": "a matrix exponential", "spectral_norm": "a spectral norm", **NO_NOTATION,
+_REQUESTS = {ops.INTEGRAL: "an integral", ops.EXPECTED: "an expectation"}
+_NO_RULE: dict[EquationKind, str] = {
+    MatrixOp.EXPM: "a matrix exponential", MatrixOp.SPECTRAL_NORM: "a spectral norm", **NO_NOTATION,
 }  # fmt: skip
 
 
@@ -70,8 +59,8 @@ class Passes:
     @staticmethod
     def of(program: Program, outputs: Iterable[str]) -> Passes:
         program = program.pruned(outputs)
-        calls = {e.tensor: e.body for e in program.equations if is_op(e.body, "applied")}
-        if unspecified := next((e for e in program.equations if is_op(e.body, "call")), None):
+        calls = {e.tensor: e.body for e in program.equations if is_op(e.body, ops.APPLIED)}
+        if unspecified := next((e for e in program.equations if is_op(e.body, ops.CALL)), None):
             raise no_formula("an unspecified function", unspecified)
         # The copies that a bar makes are left without marks: a name inside the function may be the one replaced.
         bare = program.with_equations(e.map(lambda expr: transform(expr, _unmarked)) for e in program.equations)
@@ -100,7 +89,7 @@ class Passes:
             extra, tensor = [axis.fresh() for axis in value.axes], self.program.tensors[name]
             axes = widened_axes(tensor, extra)
             asked[name] = builder.declare("d_" + name, axes, tensor.span)
-            body = Op("partial", value.read(*indices(extra)), tensor.read())
+            body = ops.PARTIAL(value.read(*indices(extra)), tensor.read())
             builder.equations.append(Equation(asked[name].name, indices(axes), axes, body, span=value.span))
         whole = builder.program()
         self.program = whole.with_equations(e for e in whole.equations if e.tensor not in cut)
@@ -121,7 +110,11 @@ class Passes:
             y, x = request.body.args
             for name in set(program.ancestors([y.name])) & set(program.descendants([x.name])) - {x.name}:
                 for equation in program.definitions[name]:
-                    if what := _NO_RULE.get(equation.body.name if is_op(equation.body, *_NO_RULE) else equation.op):
+                    if (
+                        what := _REQUESTS[equation.body.operator]
+                        if is_op(equation.body, *_REQUESTS)
+                        else _NO_RULE.get(equation.op)
+                    ):
                         raise no_formula(what, equation)
         plain = Plain(program, group)
         self.program, self.quotients = plain.answered(), self.quotients + plain.quotients
@@ -143,7 +136,7 @@ class Passes:
             if all("." not in read.name for read in request.body.args):
                 own = builder.tensors[request.tensor]
                 symbol = self.symbols[own.name] = builder.declare(own.name, own.axes).name
-                builder.tensors[symbol] = replace(builder.tensors[symbol], role="given")
+                builder.tensors[symbol] = replace(builder.tensors[symbol], role=Role.GIVEN)
                 self.derivatives[symbol] = Derivative(*request.body.args)
         self.program = builder.program()
 
@@ -154,7 +147,7 @@ class Passes:
         self.adjoints |= self.program.tensors.keys() - before.tensors.keys()
         for name in [name for name in self.derivatives if self.program.definitions[name] != before.definitions[name]]:
             (dense, *others), axes = self.program.definitions[name], before.tensors[name].axes
-            if others or dense.op != "=" or not is_op(dense.body, "select"):
+            if others or dense.op != Combine.ASSIGN or not is_op(dense.body, ops.SELECT):
                 continue
             ties = {tie.args[1]: tie.args[0] for tie in conjuncts(dense.body.args[0])}
             if all(axis.is_example for axis in axes if axis.index in ties):
@@ -177,8 +170,8 @@ class Passes:
         for name, part in own.items():
             axes = builder.tensors[part].axes
             body = Read(weight, axes[0].index) * builder.tensors[part].read()
-            builder.equations = [e for e in builder.equations if e.tensor != totals[name] or e.op == "sum"]
-            builder.equations.append(Equation(totals[name], indices(axes[1:]), axes, body, "sum"))
+            builder.equations = [e for e in builder.equations if e.tensor != totals[name] or e.op == Combine.SUM]
+            builder.equations.append(Equation(totals[name], indices(axes[1:]), axes, body, Combine.SUM))
         self.program = builder.program()
         return [*own.values(), *totals.values()]
 
@@ -210,17 +203,17 @@ def is_linear(program: Program, value: str, inputs: set[str], varying: set[str])
     above = [e for name in carriers.intersection(program.ancestors([value])) for e in program.definitions[name]]
     slopes = [x for e in above for terms in partials(e.body, ONE, carriers).values() for x in (*terms, *terms.values())]
     fixed = (carriers | varying).isdisjoint(read.name for read in reads(sp.Tuple(*slopes, *(e.guard for e in above))))
-    return fixed and all(e.op in ("=", "sum") for e in above)
+    return fixed and all(e.op in (Combine.ASSIGN, Combine.SUM) for e in above)
 
 
 def _unmarked(node: Expr) -> Expr:
     """A norm loses its branch at 0, where its derivative is then undefined, as it is in print."""
-    if is_op(node, "select") and node.args[1] == 0 and is_op(root := node.args[2], "sqrt", "pow"):
+    if is_op(node, ops.SELECT) and node.args[1] == 0 and is_op(root := node.args[2], ops.SQRT, ops.POW):
         positive = all(power.is_positive for power in root.args[1:])
-        return root if positive and node.args[0] == op("eq", root.args[0], 0) else node
-    if is_op(node, "select") and node.args[2] == UNDEFINED:  # the last branch may as well be `otherwise`
+        return root if positive and node.args[0] == ops.EQ(root.args[0], 0) else node
+    if is_op(node, ops.SELECT) and node.args[2] == NO_BRANCH:  # the last branch may as well be `otherwise`
         return node.args[1] if reads(node.args[0]) else select(*node.args[:2])
-    return node.args[0] if is_op(node, "applied") else node
+    return node.args[0] if is_op(node, ops.APPLIED) else node
 
 
 def _with_arguments(program: Program) -> Program:
@@ -228,9 +221,9 @@ def _with_arguments(program: Program) -> Program:
     builder = Builder(program, keep_equations=False)
 
     for equation in program.equations:
-        limits = symbols(sp.Tuple(*(loop.size for loop in equation.loops if not is_op(loop.size, "item"))))
-        plain = equation.guard == TRUE and not any(is_op(node, "select") for node in nodes(equation.body))
-        if equation.op in ("=", "sum") and plain and limits.isdisjoint(indices(equation.loops)):
+        limits = symbols(sp.Tuple(*(loop.size for loop in equation.loops if not is_op(loop.size, ops.ITEM))))
+        plain = equation.guard == TRUE and not any(is_op(node, ops.SELECT) for node in nodes(equation.body))
+        if equation.op in (Combine.ASSIGN, Combine.SUM) and plain and limits.isdisjoint(indices(equation.loops)):
             while sums := [
                 x
                 for node in nodes(equation.body)

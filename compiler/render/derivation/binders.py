@@ -22,29 +22,27 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import Region
+from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import (
     ONE,
     TRUE,
     ZERO,
     Op,
+    Operator,
     Read,
-    all_of,
-    between,
-    conjuncts,
     factors,
     is_index,
     is_op,
     new_index,
     nodes,
-    op,
     reads,
-    rebuild,
-    substitute,
     symbols,
 )
+from eqc.compiler.ir.ops import all_of, between, conjuncts
 from eqc.compiler.ir.program import Axis, Program, Tensor, indices
+from eqc.compiler.ir.traversal import rebuild, substitute
 
-BINDERS = ("sum", "prod", "max", "min", "argmax", "argmin", "array")
+from . import notation
 
 
 @cache
@@ -52,7 +50,7 @@ def _index(pool: str, letter: str, number: int) -> Expr:
     return sp.Dummy(letter, integer=True)
 
 
-def bind(kind: str, axes: Sequence[Axis], body: Expr, guard: Expr = TRUE) -> Expr:
+def bind(kind: Operator, axes: Sequence[Axis], body: Expr, guard: Expr = TRUE) -> Expr:
     taken = set(symbols(sp.Tuple(body, guard, *(end for axis in axes for end in (axis.lo, axis.hi)))))
     private: dict[Expr, Expr] = {}
     for axis in axes:
@@ -74,7 +72,7 @@ def moved(axes: Iterable[Axis], values: Mapping[Expr, Expr]) -> list[Axis]:
 
 
 def when(condition: Expr) -> Expr:
-    return condition if condition.is_Number else sp.Mul(*(Op("when", part) for part in conjuncts(condition)))
+    return condition if condition.is_Number else sp.Mul(*(notation.WHEN(part) for part in conjuncts(condition)))
 
 
 def split(term: Expr) -> tuple[list[Expr], list[Expr]]:
@@ -82,7 +80,7 @@ def split(term: Expr) -> tuple[list[Expr], list[Expr]]:
     conditions, rest = list[Expr](), list[Expr]()
     for factor in factors(term):
         base = factor.base if factor.is_Pow and factor.exp > 0 else factor
-        if is_op(base, "when"):
+        if is_op(base, notation.WHEN):
             conditions += conjuncts(base.args[0])
         elif factor != 1:
             rest.append(factor)
@@ -97,9 +95,9 @@ def inlined(expr: Expr, formulas: Mapping[str, Formula]) -> Expr:
     """With the formulas in place of the reads of their tensors."""
     if not any(read.name in formulas for read in reads(expr)):
         return expr
-    if is_op(expr, *BINDERS):
+    if is_op(expr, *notation.BINDERS):
         axes, *parts = opened(expr, lambda letter, _: new_index(letter))
-        return bind(expr.name, axes, *(inlined(part, formulas) for part in parts))
+        return bind(expr.operator, axes, *(inlined(part, formulas) for part in parts))
     new = rebuild(expr, (inlined(argument, formulas) for argument in expr.args))
     return formulas[new.name].at(new.args) if isinstance(new, Read) and new.name in formulas else new
 
@@ -127,7 +125,7 @@ class World:
     def of(program: Program) -> World:
         derived = (s for s in program.sizes.values() if isinstance(s.value, Expr) and symbols(s.value))
         ratios = ((size.symbol, *sp.fraction(sp.together(size.value))) for size in derived)
-        return World(dict(program.tensors), tuple(op("eq", x * below, above) for x, above, below in ratios))
+        return World(dict(program.tensors), tuple(ops.EQ(x * below, above) for x, above, below in ratios))
 
     def axes_at(self, read: Read) -> list[Axis]:
         """The range of each place of a read."""
@@ -144,7 +142,7 @@ class World:
         if not tensor.domain.is_whole or tensor.domain.lo is None or tensor.domain.hi is None:
             return None
         at = dict(zip(indices(tensor.axes), read.args, strict=True))
-        return Axis(op("index", read), substitute(tensor.domain.lo, at), substitute(tensor.domain.hi, at))
+        return Axis(ops.INDEX(read), substitute(tensor.domain.lo, at), substitute(tensor.domain.hi, at))
 
 
 @dataclass(frozen=True)
@@ -159,9 +157,9 @@ class Known:
         found = dict.fromkeys(self.conditions)
         for part in conjuncts(all_of(conditions)):
             found[part] = None
-            for index, value in (part.args, part.args[::-1]) if is_op(part, "eq") else ():
+            for index, value in (part.args, part.args[::-1]) if is_op(part, ops.EQ) else ():
                 if index.is_Dummy and index not in symbols(value):  # under k = K, a limit D_k is D_K
-                    ragged = [c for c in found if any(is_op(x, "item") and x.has(index) for x in nodes(c))]
+                    ragged = [c for c in found if any(is_op(x, ops.ITEM) and x.has(index) for x in nodes(c))]
                     found.update(dict.fromkeys(substitute(c, {index: value}) for c in ragged))
         return replace(self, conditions=tuple(found))
 
@@ -179,13 +177,13 @@ class Known:
 
     @cached_property
     def _guard(self) -> Expr:
-        return Op("and", *self.conditions, *self.world.facts)
+        return Op(ops.AND, *self.conditions, *self.world.facts)
 
     def decide(self, condition: Expr) -> Expr:
         """The condition, less whatever is settled here."""
         key = self.conditions, condition
         if key not in self.world.decided:
-            data = (node.args[0] for node in nodes(condition, *self.conditions) if is_op(node, "index"))
+            data = (node.args[0] for node in nodes(condition, *self.conditions) if is_op(node, ops.INDEX))
             ranges = filter(None, (self.world.values(read) for read in data if isinstance(read, Read)))
             self.world.decided[key] = Region(ranges, self._guard).decide(condition)
         return self.world.decided[key]
@@ -194,21 +192,21 @@ class Known:
         return bool(self.decide(condition) == TRUE)
 
     def same(self, a: Expr, b: Expr) -> bool:
-        return bool(a == b or (is_index(a - b) and self.holds(op("eq", a, b))))
+        return bool(a == b or (is_index(a - b) and self.holds(ops.EQ(a, b))))
 
     def same_range(self, a: Axis, b: Axis) -> bool:
         return self.same(a.lo, b.lo) and self.same(a.hi, b.hi)
 
     def reads(self, expr: Expr) -> Iterator[tuple[Read, Known]]:
         """Each read that is not padded, with what is known where it is made."""
-        if not reads(expr) or is_op(expr, "pad"):
+        if not reads(expr) or is_op(expr, notation.PAD):
             return
-        if is_op(expr, *BINDERS):
+        if is_op(expr, *notation.BINDERS):
             _, body, guard, inner = self.open(expr)
             yield from inner.reads(joined(conjuncts(guard), [body]) if guard != TRUE else body)
-        elif is_op(expr, "select"):
+        elif is_op(expr, ops.SELECT):
             test, then, otherwise = expr.args
-            yield from (*self.reads(test), *self.where(test).reads(then), *self.where(op("not", test)).reads(otherwise))
+            yield from (*self.reads(test), *self.where(test).reads(then), *self.where(ops.NOT(test)).reads(otherwise))
         else:
             inner = self.where(*split(expr)[0]) if expr.is_Mul else self
             yield from (found for argument in expr.args for found in inner.reads(argument))
@@ -227,6 +225,6 @@ class Known:
 
 def is_on_indices(condition: Expr) -> bool:
     """Does it compare whole numbers only?"""
-    if is_op(condition, "and", "or", "not"):
+    if is_op(condition, ops.AND, ops.OR, ops.NOT):
         return all(map(is_on_indices, condition.args))
     return condition in (ZERO, ONE) or all(map(is_index, condition.args))

@@ -13,9 +13,11 @@ from eqc.compiler.elaborate.lower.updates import lower_objective
 from eqc.compiler.elaborate.names.imports import Importer, Names, gather, nest
 from eqc.compiler.elaborate.relations import lower_claim
 from eqc.compiler.elaborate.spec import define_names
-from eqc.compiler.ir.expr import ZERO, reads, substitute
+from eqc.compiler.ir.expr import ZERO, reads
+from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import Builder, Equation, Program, indices, reachable
 from eqc.compiler.ir.theory import Claim, Side
+from eqc.compiler.ir.traversal import substitute
 from eqc.grammar.diagnostics import Diagnostic, Faults, Source, SpecError, did_you_mean
 from eqc.grammar.syntax import Statement
 
@@ -161,7 +163,7 @@ def _objectives(
         hint = "name the value to differentiate with --of"
         raise SpecError(Diagnostic("the spec has no objective, and no L", hints=(hint,)))
     declared = (tensors[entity.key] for entity in names.clauses if entity.key in tensors)
-    params = [tensor.name for tensor in declared if tensor.role == "param" and not tensor.domain.is_whole]
+    params = [tensor.name for tensor in declared if tensor.role == Role.PARAM and not tensor.domain.is_whole]
     if not (wrt or params):
         raise SpecError(Diagnostic("the spec has no parameters", hints=("name what to differentiate by with --wrt",)))
     found = found or {of or "L": params}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import is_op, reads
 from eqc.compiler.ir.program import Program
 from eqc.compiler.ir.theory import Law
@@ -15,7 +16,7 @@ from .backward import Passes, is_linear, no_formula
 def for_one_draw(program: Program, loss: str, by: Sequence[str], laws: Mapping[str, Law]) -> Passes:
     """With a draw in place of each expectation on the way from `by` to the loss."""
     path = set(program.ancestors([loss])) & set(program.descendants([*by, *_weighted(program, by, laws)]))
-    means = [e for e in program.equations if e.tensor in path and is_op(e.body, "expected")]
+    means = [e for e in program.equations if e.tensor in path and is_op(e.body, ops.EXPECTED)]
     outside = program.with_equations(e for e in program.equations if e not in means)
     names = {mean.tensor for mean in means}
     for mean in means:

@@ -11,21 +11,24 @@ from collections.abc import Iterator, Sequence
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import ONE, ZERO, Op, Read, all_of, is_op, new_index, op, reads, substitute, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ONE, ZERO, Op, Operator, Read, Tag, is_op, new_index, reads, symbols
+from eqc.compiler.ir.kinds import Combine, MatrixOp, Role
+from eqc.compiler.ir.ops import all_of
 from eqc.compiler.ir.program import IDENTITY, Axis, Equation, Tensor, indices
+from eqc.compiler.ir.traversal import substitute
 
+from . import notation
 from .backward import NO_NOTATION, Passes, no_formula
 from .binders import Formula, Known, World, bind, inlined, moved, when
 from .simplify import Simplifier
-
-_REDUCTIONS = ("prod", "max", "min", "argmax", "argmin")
 
 
 def formula(passes: Passes, name: str) -> Formula:
     tensor, own = passes.program.tensors[name], passes.program.definitions[name]
     declared = name in passes.derivatives and passes.program.tensors[passes.derivatives[name].by.name].is_input
     axes = _renamed(tensor.axes, list(_letters(tensor, own if declared else ())))
-    if tensor.role == "random":
+    if tensor.role == Role.RANDOM:
         return Formula(tensor.axes, _noise(passes, tensor))
     if name in passes.symbols:
         return Formula(tensor.axes, Read(passes.symbols[name], *indices(tensor.axes)))
@@ -33,7 +36,7 @@ def formula(passes: Passes, name: str) -> Formula:
         return Formula(tensor.axes, _call(passes, tensor))
     if len(own) == 1 and (whole := _whole(own[0], tensor)) is not None:
         return Formula(tensor.axes, whole)
-    if any(equation.op not in ("=", "sum") for equation in own):
+    if any(equation.op not in (Combine.ASSIGN, Combine.SUM) for equation in own):
         raise no_formula("an operation", own[0])
     return Formula(axes, sp.Add(*(_gathered(equation, axes) for equation in own)))
 
@@ -52,38 +55,43 @@ def _renamed(axes: Sequence[Axis], letters: Sequence[Expr]) -> tuple[Axis, ...]:
 
 
 def _gathered(equation: Equation, axes: Sequence[Axis]) -> Expr:
-    if is_op(equation.body, "integral", "expected"):
+    if is_op(equation.body, ops.INTEGRAL, ops.EXPECTED):
         raise no_formula("an integral", equation)
-    lands = all_of(op("eq", place, axis.index) for place, axis in zip(equation.at, axes, strict=True))
+    lands = all_of(ops.EQ(place, axis.index) for place, axis in zip(equation.at, axes, strict=True))
     term = when(lands) * when(equation.guard) * equation.body
-    return bind("sum", equation.loops, term) if equation.loops else term
+    return bind(notation.SUM, equation.loops, term) if equation.loops else term
 
 
 def _whole(equation: Equation, tensor: Tensor) -> Expr | None:
     """The formula of an equation that is not a sum of terms."""
     merged = next((k for k, place in enumerate(equation.at) if _joins(place, equation.loops)), None)
-    if merged is not None and equation.op == "=":
+    if merged is not None and equation.op == Combine.ASSIGN:
         outer = dict(zip(equation.at[:merged], indices(tensor.axes), strict=False))
         inner = [loop for loop in equation.loops if loop.index not in outer]
-        parts = substitute(bind("array", inner, equation.body), outer)
-        return _applied("builtin", Op("concat"), sp.Tuple(), tensor.axes[merged:], parts)
-    if equation.op in ("=", "sum"):
+        parts = substitute(bind(notation.ARRAY, inner, equation.body), outer)
+        return _applied(notation.BUILTIN, Tag("concat"), sp.Tuple(), tensor.axes[merged:], parts)
+    if equation.op in (Combine.ASSIGN, Combine.SUM):
         return None
     at = dict(zip(equation.at, indices(tensor.axes), strict=True))
-    if equation.op in _REDUCTIONS:
-        single = op("select", equation.guard, equation.body, IDENTITY.get(equation.op, ZERO))
+    if equation.op in notation.REDUCTIONS:
+        single = ops.SELECT(equation.guard, equation.body, IDENTITY.get(equation.op, ZERO))
         return substitute(
-            bind(equation.op, equation.bound, equation.body, equation.guard) if equation.bound else single, at
+            bind(notation.REDUCTIONS[equation.op], equation.bound, equation.body, equation.guard)
+            if equation.bound
+            else single,
+            at,
         )
     if equation.op in NO_NOTATION:
         raise no_formula(NO_NOTATION[equation.op], equation)
-    matrix = substitute(bind("array", equation.loops[-2:], equation.body), at)
-    if equation.op == "eigenvalues":  # they are stored as a diagonal matrix
+    matrix = substitute(bind(notation.ARRAY, equation.loops[-2:], equation.body), at)
+    if equation.op == MatrixOp.EIGENVALUES:  # they are stored as a diagonal matrix
         rows, columns = tensor.axes[-2:]
-        return when(op("eq", rows.index, columns.index)) * _applied(
-            "builtin", Op(equation.op), sp.Tuple(), [rows], matrix
+        return when(ops.EQ(rows.index, columns.index)) * _applied(
+            notation.BUILTIN, Tag(equation.op.value), sp.Tuple(), [rows], matrix
         )
-    return _applied("builtin", Op(equation.op), sp.Tuple(), () if equation.bound else tensor.axes[-2:], matrix)
+    return _applied(
+        notation.BUILTIN, Tag(equation.op.value), sp.Tuple(), () if equation.bound else tensor.axes[-2:], matrix
+    )
 
 
 def _joins(place: Expr, loops: Sequence[Axis]) -> bool:
@@ -94,7 +102,7 @@ def _joins(place: Expr, loops: Sequence[Axis]) -> bool:
     return len(own) > 1 and place == position + 1
 
 
-def _applied(kind: str, function: Expr, items: Expr, axes: Sequence[Axis], *arguments: Expr) -> Expr:
+def _applied(kind: Operator, function: Expr, items: Expr, axes: Sequence[Axis], *arguments: Expr) -> Expr:
     return Op(kind, function, items, sp.Tuple(*(sp.Tuple(a.index, a.lo, a.hi) for a in axes)), *arguments)
 
 
@@ -105,16 +113,16 @@ def _call(passes: Passes, tensor: Tensor) -> Expr:
         for x in given:
             axes = passes.program.tensors[x.name].axes if isinstance(x, Read) else ()
             rest = moved(axes[len(x.args) :], dict(zip(indices(axes), x.args, strict=False)))
-            yield bind("array", rest, Read(x.name, *x.args, *indices(rest))) if rest else x
+            yield bind(notation.ARRAY, rest, Read(x.name, *x.args, *indices(rest))) if rest else x
 
-    return _applied("call", function, items, tensor.axes[len(tensor.axes) - len(places) :], *arguments())
+    return _applied(notation.CALL, function, items, tensor.axes[len(tensor.axes) - len(places) :], *arguments())
 
 
 def _noise(passes: Passes, source: Tensor) -> Expr:
     """The standard noise of a draw z = a + b ε has no name, so it is (z − a) / b."""
     program, steps = passes.program, dict[str, Formula]()
     drawn = program.tensors[program.readers[source.name][0].tensor]
-    while drawn.role == "temporary":
+    while drawn.role == Role.TEMPORARY:
         found = formula(passes, drawn.name)
         steps[drawn.name] = Formula(found.axes, inlined(found.body, steps))
         drawn = program.tensors[program.readers[drawn.name][0].tensor]

@@ -14,8 +14,10 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import slope
-from eqc.compiler.ir.expr import Op, Read, all_of, between, factors, reads, substitute, symbols
+from eqc.compiler.ir.expr import Op, Read, factors, reads, symbols
+from eqc.compiler.ir.ops import all_of, between
 from eqc.compiler.ir.program import Axis, indices
+from eqc.compiler.ir.traversal import substitute
 
 from .binders import Known
 

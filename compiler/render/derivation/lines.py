@@ -9,12 +9,15 @@ from sympy import Expr
 
 from eqc.compiler.analysis.dependence import components
 from eqc.compiler.elaborate.names.scopes import Entity, Name
-from eqc.compiler.ir.expr import ONE, Read, is_op, nodes, reads, rebuild, substitute, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ONE, Read, is_op, nodes, reads, symbols
+from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import Axis, Tensor, indices, reachable
+from eqc.compiler.ir.traversal import rebuild, substitute
 from eqc.grammar.diagnostics import SpecError
 
-from . import layout_tree, scalar_layout
-from .binders import BINDERS, Formula, Known, bind, is_on_indices, joined, moved, split
+from . import layout_tree, notation, scalar_layout
+from .binders import Formula, Known, bind, is_on_indices, joined, moved, split
 from .matrix_notation import Lifter
 from .names import Spelling, letter_of
 from .range_splitting import may_hold, pieces
@@ -61,7 +64,7 @@ class Page:
         tensor, derivative = self.top.world.tensors[name], self.passes.derivatives.get(name)
         if derivative:
             stem = self.spelling.accented(self.leaves.entity(derivative.by.name).name.stem, "bar")
-        elif is_op(body := self.lines[name].body, "argmax", "argmin"):
+        elif is_op(body := self.lines[name].body, notation.ARGMAX, notation.ARGMIN):
             stem = self.spelling.accented(letter_of(body.args[2][0]), "hat")
         else:
             stem = self.spelling.new(name.partition(".")[0], len(tensor.axes) - len(self.leaves.members[name]) == 2)
@@ -160,19 +163,23 @@ class Page:
 
     def _hoisted(self, expr: Expr, known: Known, line: str) -> Expr:
         """A function's argument that has no matrix form gets a name, which is defined element by element."""
-        if not any(is_op(node, "array") for node in nodes(expr)):
+        if not any(is_op(node, notation.ARRAY) for node in nodes(expr)):
             return expr
-        if is_op(expr, *BINDERS):
+        if is_op(expr, *notation.BINDERS):
             axes, body, guard, inner = known.open(expr)
             return bind(
-                expr.name, axes, self._hoisted(body, inner.where(guard), line), self._hoisted(guard, inner, line)
+                expr.operator, axes, self._hoisted(body, inner.where(guard), line), self._hoisted(guard, inner, line)
             )
         contexts = [known.where(*split(expr)[0])] * len(expr.args)
-        if is_op(expr, "select"):
+        if is_op(expr, ops.SELECT):
             contexts = [known, known.where(expr.args[0]), known.where(negated(expr.args[0]))]
         arguments = [self._hoisted(x, inner, line) for x, inner in zip(expr.args, contexts, strict=True)]
         for k, array in enumerate(arguments):
-            joins = expr.name == "builtin" and expr.args[0].name == "concat" if is_op(array, "array") else None
+            joins = (
+                expr.operator == notation.BUILTIN and expr.args[0].name == "concat"
+                if is_op(array, notation.ARRAY)
+                else None
+            )
             if joins is not None and not (
                 scalar_layout.joined_array(self.lifter, array, len(expr.args[2]), known)
                 if joins
@@ -200,7 +207,7 @@ class Page:
         self.leaves.members[name] = set(range(len(context)))
         self._invent(name)
         self.parts[name] = [self.lines[name]]
-        return bind("array", own, Read(name, *indices(axes)))
+        return bind(notation.ARRAY, own, Read(name, *indices(axes)))
 
     def _line(self, name: str, part: Formula, backward: bool) -> layout_tree.Line:
         defines = name in self.leaves.invented
@@ -231,7 +238,7 @@ class Page:
             return self.passes.program.sources(name) if name in self.passes.program.tensors else []
 
         found = reachable((read.name for read in reads(body)), sources)
-        return any(self.top.world.tensors[name].role == "random" for name in found)
+        return any(self.top.world.tensors[name].role == Role.RANDOM for name in found)
 
     def _forms(
         self, left: Read, body: Expr, axes: Sequence[Axis], known: Known, defines: bool, backward: bool

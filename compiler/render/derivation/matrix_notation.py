@@ -10,11 +10,14 @@ from collections.abc import Iterable, Iterator, Sequence
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import ONE, Op, Read, all_of, conjuncts, factors, is_op, nodes, reads, substitute, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ONE, Op, Read, factors, is_op, nodes, reads, symbols
+from eqc.compiler.ir.ops import all_of, conjuncts
 from eqc.compiler.ir.program import Axis, examples_first
+from eqc.compiler.ir.traversal import substitute
 
-from . import layout_tree, scalar_layout
-from .binders import BINDERS, Known, bind, is_on_indices, joined, split, when
+from . import layout_tree, notation, scalar_layout
+from .binders import Known, bind, is_on_indices, joined, split, when
 from .layout_tree import Node
 from .padding import is_singular, padded
 from .powers import primitive
@@ -76,11 +79,11 @@ class Lifter:
             inner = self(expr, own, known)
             return times([inner, *left, *right] if own == SCALAR else [*left, inner, *right])
         direct = self._direct(expr, shape, known)
-        if shape == SCALAR or (direct and is_op(expr, "sum") and rows and columns):
+        if shape == SCALAR or (direct and is_op(expr, notation.SUM) and rows and columns):
             return direct
         minus, flipped = layout_tree.signed(self._direct(expr, (columns, rows), known) or layout_tree.SKIP)
         turned = None if flipped == layout_tree.SKIP else layout_tree.negated(layout_tree.transposed(flipped), minus)
-        forms = [turned, direct] if isinstance(expr, Op) and not is_op(expr, "sum") else [direct, turned]
+        forms = [turned, direct] if isinstance(expr, Op) and not is_op(expr, notation.SUM) else [direct, turned]
         return lightest([*forms, self._stack(expr, shape, known)])
 
     def _direct(self, expr: Expr, shape: Shape, known: Known) -> Node | None:
@@ -88,9 +91,9 @@ class Lifter:
             return self.leaves.read(expr, shape, known, self.scalar) or self._diagonal_of(expr, shape, known)
         if expr.is_Add:
             return self._sum(expr, shape, known)
-        if expr.is_Mul or expr.is_Pow or expr.is_Number or is_op(expr, "when"):
+        if expr.is_Mul or expr.is_Pow or expr.is_Number or is_op(expr, notation.WHEN):
             return self._guarded(expr, shape, known)
-        if is_op(expr, *BINDERS):
+        if is_op(expr, *notation.BINDERS):
             return self._reduction(expr, shape, known)
         return scalar_layout.lift(self, expr, shape, known)
 
@@ -113,7 +116,7 @@ class Lifter:
     def sized(self, expr: Expr, shape: Shape, known: Known) -> Node | None:
         """For a place where nothing around it gives the size of 𝟏, 𝟎 or 𝐈."""
         node, axes = self(expr, shape, known), [axis for axis in shape if axis]
-        results = (x.args[2] for x in nodes(expr) if is_op(x, "call", "builtin"))
+        results = (x.args[2] for x in nodes(expr) if is_op(x, notation.CALL, notation.BUILTIN))
         sizing = sp.Tuple(*reads(expr), *results) if node and layout_tree.IDENTITY in layout_tree.walk(node) else expr
         if node is None or all(along(sizing, axis) for axis in axes):
             return node
@@ -132,11 +135,11 @@ class Lifter:
         base = expr.as_base_exp()[0]
         backward = any(read.name in self.adjoints for read in reads(expr))
         return (
-            is_op(base, *BINDERS),
+            is_op(base, *notation.BINDERS),
             backward,
             bool(symbols(base)),
             base.is_Add,
-            not is_op(base, "when"),
+            not is_op(base, notation.WHEN),
             self.simplify.cost(base),
             [read.name for read in reads(base)],
         )
@@ -152,7 +155,7 @@ class Lifter:
                 branches = (
                     sp.Add(*(x / when(c) for x in side)) for side, c in zip(sides, (test, negated(test)), strict=True)
                 )
-                both = Op("select", test, *branches)
+                both = Op(ops.SELECT, test, *branches)
                 rest = expr - sp.Add(*sides[0], *sides[1])
                 return self(both + rest, shape, known)
         pairs = [(term.is_Number, node) for term in terms if (node := self.operand(term, shape, known))]
@@ -175,11 +178,11 @@ class Lifter:
         conditions, rest = split(expr)
         needed = [
             c for c in conditions
-            if known.needs(expr / when(c), [c]) or (not is_op(c, "eq") and reads(c) and is_singular(sp.Mul(*rest), c))
+            if known.needs(expr / when(c), [c]) or (not is_op(c, ops.EQ) and reads(c) and is_singular(sp.Mul(*rest), c))
         ]  # fmt: skip
         if needed:
             others = joined((c for c in conditions if c not in needed), rest)
-            return self(Op("select", all_of(needed), others, sp.S.Zero), shape, known)
+            return self(Op(ops.SELECT, all_of(needed), others, sp.S.Zero), shape, known)
         return self._product(expr, shape, known)
 
     def _product(self, expr: Expr, shape: Shape, known: Known) -> Node | None:
@@ -194,7 +197,7 @@ class Lifter:
         if both == 1:
             return times([scale, self(left, (rows, None), known), self(right, (None, columns), known)])
         word = self.spelling.word("diag")
-        ties = [x for x in factors(both) if is_op(x, "when") and is_op(x.args[0], "eq")]
+        ties = [x for x in factors(both) if is_op(x, notation.WHEN) and is_op(x.args[0], ops.EQ)]
         if tie := next((x for x in ties if set(x.args[0].args) == {rows.index, columns.index}), None):
             entries = substitute(left * right * both / tie, {columns.index: rows.index})
             vector = self(entries, (rows, None), known) if known.same_range(rows, columns) else None
@@ -240,9 +243,9 @@ class Lifter:
 
     def _power(self, expr: Expr, shape: Shape, known: Known) -> Node | None:
         base, power = expr.as_base_exp()
-        if is_op(base, "when"):
+        if is_op(base, notation.WHEN):
             return scalar_layout.indicator(self, base.args[0], shape, known)
-        if is_op(base, "sqrt") and power != 1:
+        if is_op(base, ops.SQRT) and power != 1:
             base, power = base.args[0], power / 2
         node = self(base, shape, known)
         return node if power == 1 or node is None else layout_tree.Power(node, layout_tree.Sign(str(power)), all(shape))
@@ -251,11 +254,11 @@ class Lifter:
         axes, body, guard, inner = known.open(expr)
         if any(along(sp.Tuple(axis.lo, axis.hi), own) for axis in axes for own in shape):
             return None
-        if expr.name != "sum":
-            if any(along(guard, own) for own in shape) or (expr.name == "prod" and all(shape)):
+        if expr.operator != notation.SUM:
+            if any(along(guard, own) for own in shape) or (expr.operator == notation.PROD and all(shape)):
                 return None
             tests = conjuncts(guard)
-            return self.big(expr.name, axes, tests, self(body, shape, inner.where(guard)), body, inner)
+            return self.big(expr.operator.name, axes, tests, self(body, shape, inner.where(guard)), body, inner)
         return lightest(self._ways_to_sum(axes, body, shape, inner))
 
     def _ways_to_sum(self, axes: Sequence[Axis], body: Expr, shape: Shape, known: Known) -> Iterator[Node | None]:
@@ -263,7 +266,7 @@ class Lifter:
         inner = [axis for axis in axes if not tangled and self._may_contract(axis, body, known)]
 
         def summed(over: Sequence[Axis]) -> Expr:
-            return self.simplify(bind("sum", over, body), known) if over else body
+            return self.simplify(bind(notation.SUM, over, body), known) if over else body
 
         if inner and len(inner) < len(axes):
             yield self._explicit([axis for axis in axes if axis not in inner], summed(inner), shape, known)
@@ -317,7 +320,8 @@ class Lifter:
         tests = [
             c
             for c in tests
-            if not is_op(c, "eq") and (is_on_indices(c) or is_op(c, "ne", "or") or known.needs(sp.Mul(*rest), [c]))
+            if not is_op(c, ops.EQ)
+            and (is_on_indices(c) or is_op(c, ops.NE, ops.OR) or known.needs(sp.Mul(*rest), [c]))
         ]
         summand = joined((c for c in conditions if c not in tests), rest)
         minus, node = layout_tree.signed(self(summand, shape, known.where(*tests)) or layout_tree.SKIP)
@@ -343,7 +347,7 @@ class Lifter:
         """Would the language find this range from the axes that the index stands in?"""
         found = False
         for node in sp.preorder_traversal(body):
-            if is_op(node, "call", "builtin") and along(sp.Tuple(*node.args[1:3]), axis):
+            if is_op(node, notation.CALL, notation.BUILTIN) and along(sp.Tuple(*node.args[1:3]), axis):
                 return False
         for read, _ in known.reads(body):
             for k, place in enumerate(known.world.axes_at(read)):

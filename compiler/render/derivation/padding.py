@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from sympy import Expr
 
-from eqc.compiler.ir.expr import Op, Read, conjuncts, is_op, nodes, reads, replace_nodes, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import Read, is_op, nodes, reads, symbols
+from eqc.compiler.ir.ops import conjuncts
+from eqc.compiler.ir.traversal import replace_nodes
 
-from .binders import BINDERS, Known, is_on_indices, joined, split
+from . import notation
+from .binders import Known, is_on_indices, joined, split
 
 
 def padded(term: Expr, known: Known) -> Expr:
@@ -27,7 +31,9 @@ def padded(term: Expr, known: Known) -> Expr:
         return term
 
     def pad(node: Expr) -> Expr | None:
-        return node if is_op(node, "pad", *BINDERS) else Op("pad", node) if leaves_range(node) else None
+        return (
+            node if is_op(node, notation.PAD, *notation.BINDERS) else notation.PAD(node) if leaves_range(node) else None
+        )
 
     new = replace_nodes(joined(kept, rest), pad)
     return term if known.needs(new, set(conditions) - set(kept)) else new
@@ -36,7 +42,11 @@ def padded(term: Expr, known: Known) -> Expr:
 def is_singular(expr: Expr, about: Expr | None = None) -> bool:
     """Could it be undefined? With `about`, only through a tensor which that reads."""
     names = None if about is None else {read.name for read in reads(about)}
-    partial = (x for x in nodes(expr) if (x.is_Pow and x.exp < 0) or is_op(x, "log", "log1p", "sqrt", "pow", "builtin"))
+    partial = (
+        x
+        for x in nodes(expr)
+        if (x.is_Pow and x.exp < 0) or is_op(x, ops.LOG, ops.LOG1P, ops.SQRT, ops.POW, notation.BUILTIN)
+    )
     return any(
         symbols(read) if names is None else read.name in names or "." in read.name for x in partial for read in reads(x)
     )

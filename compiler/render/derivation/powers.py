@@ -7,7 +7,10 @@ from collections.abc import Sequence
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import HALF, ONE, Op, factors, is_op, nodes, op
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import HALF, ONE, Op, factors, is_op, nodes
+
+from . import notation
 
 
 def merged(product: Expr) -> Expr:
@@ -20,25 +23,25 @@ def merged(product: Expr) -> Expr:
         if base.is_Number:
             number *= base**power
             continue
-        if is_op(base, "pow", "sqrt") and not base.args[0].is_Mul:
-            base, power = base.args[0], power * (base.args[1] if base.name == "pow" else HALF)
+        if is_op(base, ops.POW, ops.SQRT) and not base.args[0].is_Mul:
+            base, power = base.args[0], power * (base.args[1] if base.operator == ops.POW else HALF)
         if base.is_Add and power.is_Integer:
             content, base = primitive(base, [x for x in (*powers, *inside) if x.is_Add])
             number *= content**power
         powers[base] = powers.get(base, 0) + power
-    for base in [base for base in powers if is_op(base, "sign") and powers[base] == 1]:
-        if powers.get(size := Op("abs", *base.args)) == -1:  # the derivative of log |x|
+    for base in [base for base in powers if is_op(base, ops.SIGN) and powers[base] == 1]:
+        if powers.get(size := Op(ops.ABS, *base.args)) == -1:  # the derivative of log |x|
             del powers[base], powers[size]
             powers[base.args[0]] = powers.get(base.args[0], 0) - 1
     return number * sp.Mul(*(_raised(base, sp.sympify(power)) for base, power in powers.items()))
 
 
 def _raised(base: Expr, power: Expr) -> Expr:
-    if is_op(base, "when"):
+    if is_op(base, notation.WHEN):
         return base if power != 0 else ONE
-    if is_op(base, "sqrt") and power.is_Integer and power % 2 == 0:
+    if is_op(base, ops.SQRT) and power.is_Integer and power % 2 == 0:
         return base.args[0] ** (power // 2)
-    return op("pow", base, power) if power.is_Number or not is_op(base, "exp") else Op("pow", base, power)
+    return ops.POW(base, power) if power.is_Number or not is_op(base, ops.EXP) else Op(ops.POW, base, power)
 
 
 def primitive(total: Expr, others: Sequence[Expr] = ()) -> tuple[Expr, Expr]:

@@ -8,8 +8,10 @@ from itertools import pairwise
 from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import slope
-from eqc.compiler.ir.expr import EXAMPLES, Read, is_op, nodes, op, reads, substitute, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import EXAMPLES, Read, is_op, nodes, reads, symbols
 from eqc.compiler.ir.program import Axis, indices
+from eqc.compiler.ir.traversal import substitute
 
 from .binders import Formula, Known, is_on_indices, moved
 from .simplify import Simplifier
@@ -25,7 +27,7 @@ def cut(body: Expr, axis: Axis, known: Known) -> list[Axis]:
             fits = (
                 k
                 for k, (a, b) in enumerate(pairwise(ends), 1)
-                if known.holds(op("and", op("le", a, start), op("le", start, b)))
+                if known.holds(ops.AND(ops.LE(a, start), ops.LE(start, b)))
             )
             if position := next(fits, 0):
                 ends.insert(position, start)
@@ -33,18 +35,18 @@ def cut(body: Expr, axis: Axis, known: Known) -> list[Axis]:
 
 
 def _starts(body: Expr, index: Expr) -> Iterator[Expr]:
-    for test in (node for node in nodes(body) if is_op(node, "lt", "le", "eq", "ne") and is_on_indices(node)):
-        gap = test.args[1] - test.args[0] - int(test.name == "lt")
+    for test in (node for node in nodes(body) if is_op(node, ops.LT, ops.LE, ops.EQ, ops.NE) and is_on_indices(node)):
+        gap = test.args[1] - test.args[0] - int(test.operator == ops.LT)
         if (step := slope(gap, index)) in (1, -1) and not reads(gap):
             edge = index - step * gap
             if not any(x.is_Dummy and x != EXAMPLES for x in symbols(edge)):
-                yield from (edge, edge + 1) if test.name in ("eq", "ne") else [edge + (step == -1) * 1]
+                yield from (edge, edge + 1) if test.operator in (ops.EQ, ops.NE) else [edge + (step == -1) * 1]
 
 
 def on(body: Expr, stretch: Axis, known: Known, simplify: Simplifier) -> Expr:
     """The formula on a stretch. On a single point, the index is gone."""
     if stretch.size == 1:
-        return simplify(substitute(body, {stretch.index: stretch.lo}), known.where(op("eq", stretch.index, stretch.lo)))
+        return simplify(substitute(body, {stretch.index: stretch.lo}), known.where(ops.EQ(stretch.index, stretch.lo)))
     return simplify(body, known.over([stretch]))
 
 
@@ -66,5 +68,5 @@ def pieces(line: Formula, known: Known, simplify: Simplifier) -> list[Formula]:
 
 def may_hold(piece: Formula, read: Read, known: Known) -> bool:
     at = dict(zip(indices(piece.axes), read.args, strict=True))
-    outside = (op("lt", *pair) for a in piece.axes for pair in ((a.index, a.lo), (a.hi, a.index)))
+    outside = (ops.LT(*pair) for a in piece.axes for pair in ((a.index, a.lo), (a.hi, a.index)))
     return not any(known.holds(substitute(test, at)) for test in outside)

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import EXAMPLES, INFINITY, PI, TRAINING, Op, Read, is_op, op, reads, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import EXAMPLES, INFINITY, PI, TRAINING, Op, Read, is_op, reads, symbols
 from eqc.compiler.ir.program import Axis, indices
 
-from . import layout_tree
+from . import layout_tree, notation
 from .binders import Known, is_on_indices
 from .layout_tree import Node
 from .simplify import negated
@@ -22,8 +23,8 @@ from .subscripts import Shape, subscripts
 if TYPE_CHECKING:
     from .matrix_notation import Lifter
 
-_RELATIONS = {"lt": ("<", ">"), "le": ("≤", "≥"), "eq": ("=", "="), "ne": ("≠", "≠")}
-_WORDS = {"maximum": "max", "minimum": "min"}
+_RELATIONS = {ops.LT: ("<", ">"), ops.LE: ("≤", "≥"), ops.EQ: ("=", "="), ops.NE: ("≠", "≠")}
+_WORDS = {ops.MAXIMUM: "max", ops.MINIMUM: "min"}
 _HALF = layout_tree.Sign("1/2")
 
 
@@ -44,20 +45,20 @@ def lift(lifter: Lifter, expr: Expr, shape: Shape, known: Known) -> Node | None:
     spelling, lifted = lifter.spelling, [axis.index for axis in shape if axis]
     if expr.is_Symbol:
         return None if lifted else _symbol(lifter, expr, known)
-    match expr.name, expr.args:
-        case "index", (inner,):
+    match expr.operator, expr.args:
+        case ops.INDEX, (inner,):
             return lifter(inner, shape, known)
-        case "item", (sizes, position):
+        case ops.ITEM, (sizes, position):
             return None if lifted else spelling.name(lifter.leaves.entity(sizes.name), [lifter.scalar(position, known)])
-        case "div", (a, b):
-            return lifter(Op("floor", a / b), shape, known)
-        case "select", _:
+        case ops.DIV, (a, b):
+            return lifter(Op(ops.FLOOR, a / b), shape, known)
+        case ops.SELECT, _:
             return _cases(lifter, expr, shape, known)
-        case "pad", (read,):
+        case notation.PAD, (read,):
             return _padded(lifter, read, shape, known)
-        case "call" | "builtin", _:
+        case notation.CALL | notation.BUILTIN, _:
             return _call(lifter, expr, shape, known)
-        case "polygamma", (order, x):
+        case ops.POLYGAMMA, (order, x):
             word, argument = spelling.needed("lgamma"), lifter(x, shape, known)
             return argument and layout_tree.Call(
                 replace(word, stem=replace(word.stem, primes=int(order) + 1)), (argument,)
@@ -67,22 +68,22 @@ def lift(lifter: Lifter, expr: Expr, shape: Shape, known: Known) -> Node | None:
         return None
     first, *rest = filter(None, operands)
     matrix = all(shape)
-    match expr.name, first:
-        case "pow", _:
+    match expr.operator, first:
+        case ops.POW, _:
             return layout_tree.Power(first, rest[0], matrix)
-        case "mod", _:
+        case ops.MOD, _:
             return layout_tree.Chain((first, *rest), ("mod",))
-        case "sqrt", layout_tree.Power(
+        case ops.SQRT, layout_tree.Power(
             base=layout_tree.Fenced(kind="‖" | "‖F") as norm, exponent=layout_tree.Sign(text="2")
         ):
             return norm
-        case "sqrt", _:
+        case ops.SQRT, _:
             return layout_tree.Power(first, _HALF, True) if matrix else layout_tree.Fenced("√", first)
-        case "floor", _:
+        case ops.FLOOR, _:
             return layout_tree.Fenced("⌊", first)
-        case "abs", _ if not matrix:
+        case ops.ABS, _ if not matrix:
             return layout_tree.Fenced("|", first)
-    return layout_tree.Call(spelling.needed(_WORDS.get(expr.name, expr.name)), (first, *rest))
+    return layout_tree.Call(spelling.needed(_WORDS.get(expr.operator, expr.operator.name)), (first, *rest))
 
 
 def _symbol(lifter: Lifter, symbol: Expr, known: Known) -> Node:
@@ -105,12 +106,17 @@ def conditions(lifter: Lifter, tests: Iterable[Expr], shape: Shape, known: Known
     while waiting:
         test = waiting.pop(0)
         pairs = [
-            pair for x in waiting for pair in ((test, x), (x, test)) if is_op(x, "le", "lt") and is_op(test, "le", "lt")
+            pair
+            for x in waiting
+            for pair in ((test, x), (x, test))
+            if is_op(x, ops.LE, ops.LT) and is_op(test, ops.LE, ops.LT)
         ]
         pair = next(((a, b) for a, b in pairs if a.args[1] == b.args[0] and not a.args[1].is_Number), None)
         if pair:
             waiting.remove(pair[pair[0] == test])
-            node = _chain(lifter, [*pair[0].args, pair[1].args[1]], [_RELATIONS[x.name][0] for x in pair], shape, known)
+            node = _chain(
+                lifter, [*pair[0].args, pair[1].args[1]], [_RELATIONS[x.operator][0] for x in pair], shape, known
+            )
         else:
             node = _condition(lifter, test, shape, known)
         if node is None:
@@ -125,35 +131,35 @@ def _chain(lifter: Lifter, sides: Sequence[Expr], signs: Sequence[str], shape: S
 
 
 def _condition(lifter: Lifter, test: Expr, shape: Shape, known: Known) -> Node | None:
-    if is_op(test, "not"):
+    if is_op(test, ops.NOT):
         inner = test.args[0]
         return _condition(
             lifter,
-            op("or" if inner.name == "and" else "and", *map(negated, inner.args))
-            if is_op(inner, "and", "or")
+            (ops.OR if inner.operator == ops.AND else ops.AND)(*map(negated, inner.args))
+            if is_op(inner, ops.AND, ops.OR)
             else negated(inner),
             shape,
             known,
         )
-    if is_op(test, "and", "or"):
-        groups = [test.args] if test.name == "and" else [[part] for part in test.args]
+    if is_op(test, ops.AND, ops.OR):
+        groups = [test.args] if test.operator == ops.AND else [[part] for part in test.args]
         found = [conditions(lifter, group, shape, known) for group in groups]
         parts = [node for nodes in found for node in nodes or ()]
-        signs = ("∧" if test.name == "and" else "∨",) * (len(parts) - 1)
+        signs = ("∧" if test.operator == ops.AND else "∨",) * (len(parts) - 1)
         return None if None in found else layout_tree.Chain(tuple(parts), signs) if signs else parts[0]
-    if test == op("ne", TRAINING, 0):
+    if test == ops.NE(TRAINING, 0):
         return lifter.spelling.needed("training")
     flipped = bool(
         test.args[0].is_Number or (not any(x.is_Dummy for x in symbols(test.args[0])) and not reads(test.args[0]))
     )
-    return _chain(lifter, test.args[:: -1 if flipped else 1], [_RELATIONS[test.name][flipped]], shape, known)
+    return _chain(lifter, test.args[:: -1 if flipped else 1], [_RELATIONS[test.operator][flipped]], shape, known)
 
 
 def indicator(lifter: Lifter, test: Expr, shape: Shape, known: Known) -> Node | None:
     classes = shape[1] if all(shape) else shape[0]
-    if classes and is_op(test, "eq") and classes.index in test.args and (word := lifter.spelling.word("onehot")):
+    if classes and is_op(test, ops.EQ) and classes.index in test.args and (word := lifter.spelling.word("onehot")):
         label = test.args[1 - test.args.index(classes.index)]
-        read = label.args[0] if is_op(label, "index") else label
+        read = label.args[0] if is_op(label, ops.INDEX) else label
         declared = isinstance(read, Read) and read.name in lifter.spelling.entities and not read.has(classes.index)
         if declared and (values := known.world.values(read)) and known.same_range(values, classes):
             labels = lifter.leaves.read(read, (shape[0] if all(shape) else None, None), known, lifter.scalar)
@@ -164,7 +170,7 @@ def indicator(lifter: Lifter, test: Expr, shape: Shape, known: Known) -> Node | 
 
 def _cases(lifter: Lifter, expr: Expr, shape: Shape, known: Known) -> Node | None:
     test, then, otherwise = expr.args
-    if test == op("eq", TRAINING, 0) or (is_op(test, "le", "not") and not is_on_indices(test) and otherwise != 0):
+    if test == ops.EQ(TRAINING, 0) or (is_op(test, ops.LE, ops.NOT) and not is_on_indices(test) and otherwise != 0):
         test, then, otherwise = negated(test), otherwise, then
     condition = _condition(lifter, test, shape, known)
     first, last = (lifter.operand(x, shape, known.where(c)) for x, c in ((then, test), (otherwise, negated(test))))
@@ -181,7 +187,7 @@ def _padded(lifter: Lifter, read: Read, shape: Shape, known: Known) -> Node | No
     unsure = [
         k
         for k, a in enumerate(places)
-        if not (a.is_example or known.holds(op("and", op("le", a.lo, a.index), op("le", a.index, a.hi))))
+        if not (a.is_example or known.holds(ops.AND(ops.LE(a.lo, a.index), ops.LE(a.index, a.hi))))
     ]
     leading = next(k for k in range(len(places) + 1) if k not in lifter.leaves.members[read.name] or k in unsure)
     whole = [axis.fresh() for axis in known.world.tensors[read.name].axes[leading:]]
@@ -223,15 +229,17 @@ def joined_array(lifter: Lifter, expr: Expr, rank: int, known: Known) -> Node | 
 def _call(lifter: Lifter, expr: Expr, shape: Shape, known: Known) -> Node | None:
     function, items, places, *given = expr.args
     axes, spelling = [axis for axis in shape if axis], lifter.spelling
-    entity = spelling.function(function.name) if expr.name == "call" else None
-    each = entity and spelling.is_mapped(entity) and not places.args and not any(is_op(x, "array") for x in given)
+    entity = spelling.function(function.name) if expr.operator == notation.CALL else None
+    each = (
+        entity and spelling.is_mapped(entity) and not places.args and not any(is_op(x, notation.ARRAY) for x in given)
+    )
     if any(axis.index in symbols(sp.Tuple(items, *(() if each else given))) for axis in axes):
         return None
     if function.name == "concat" and not entity:
         arguments = [joined_array(lifter, given[0], len(places.args), known)]
     else:
         arguments = [
-            argument(lifter, x, known) if is_op(x, "array") else lifter.operand(x, shape, known) for x in given
+            argument(lifter, x, known) if is_op(x, notation.ARRAY) else lifter.operand(x, shape, known) for x in given
         ]
     picked = [] if each else subscripts([Axis(*place) for place in places], axes, known, lifter.scalar)
     if picked is None or not all(arguments) or (not each and shape[0] is None and shape[1]):

@@ -12,9 +12,13 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from sympy import Expr
 
 from eqc.compiler.analysis.dependence import components
-from eqc.compiler.ir.expr import ONE, TRUE, Read, is_op, nodes, reads, substitute, transform
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ONE, TRUE, Read, is_op, nodes, reads
+from eqc.compiler.ir.kinds import Combine, Role
 from eqc.compiler.ir.program import Axis, Equation, indices, reachable
+from eqc.compiler.ir.traversal import substitute, transform
 
+from . import notation
 from .backward import Passes
 from .binders import Formula, Known, World, inlined
 from .gather_form import formula
@@ -64,7 +68,7 @@ class Selection:
     def _unfolded(self, expr: Expr) -> Expr:
         """With the one definition of each tensor put in, and the sums that those are made of."""
         program = self.passes.program
-        for wanted in ("=", "sum"):
+        for wanted in (Combine.ASSIGN, Combine.SUM):
             own = {read.name: program.definitions.get(read.name, ()) for read in reads(expr)}
             names = (n for n, x in own.items() if len(x) == 1 and x[0].op == wanted and self._is_plain(x[0]))
             found = {n: self.written(n) for n in names if n not in self.passes.adjoints and n not in self.passes.calls}
@@ -73,7 +77,7 @@ class Selection:
 
     def _is_copy(self, name: str, found: Formula) -> bool:
         body = found.body
-        ties = (x.args[0] for x in nodes(body) if is_op(x, "when") and is_op(x.args[0], "eq"))
+        ties = (x.args[0] for x in nodes(body) if is_op(x, notation.WHEN) and is_op(x.args[0], ops.EQ))
         delta = any(set(tie.args) <= set(indices(found.axes)) for tie in ties)
         small = not reads(body) or isinstance(body.as_coeff_Mul()[1], Read) or (delta and self.plain.cost(body) < 8)
         return small and name not in self.passes.calls and all(read.name != name for read in reads(body))
@@ -82,7 +86,11 @@ class Selection:
         program = self.passes.program
         for equation in program.equations:
             name = equation.tensor
-            if equation.op == "=" and (name in self.named or name in self.passes.calls) and self._is_plain(equation):
+            if (
+                equation.op == Combine.ASSIGN
+                and (name in self.named or name in self.passes.calls)
+                and self._is_plain(equation)
+            ):
                 known = self.top.over(equation.loops).where(equation.guard)
                 body = self.plain(self._without_copies(equation.body), known)
                 for part, value in consequences(body, Read(name, *equation.at)):
@@ -95,9 +103,11 @@ class Selection:
     def _is_plain(self, equation: Equation) -> bool:
         """Is it arithmetic on tensors that can be written down?"""
         sources = (self.passes.program.tensors[read.name] for read in equation.reads)
-        drawn = any(tensor.role == "random" and tensor.name not in self.named for tensor in sources)
+        drawn = any(tensor.role == Role.RANDOM and tensor.name not in self.named for tensor in sources)
         return (
-            not drawn and equation.tensor not in self.passes.means and not is_op(equation.body, "integral", "expected")
+            not drawn
+            and equation.tensor not in self.passes.means
+            and not is_op(equation.body, ops.INTEGRAL, ops.EXPECTED)
         )
 
     def choose(self, roots: Sequence[str], exact: Container[str] = (), closed: bool = False) -> None:
@@ -129,14 +139,16 @@ class Selection:
         roots = [*roots, *(x.name for d in shown for x in (d.of, d.by) if self._is_hidden(x.name))]
         self._load([*self.lines, *roots], self.passes.program.tensors.keys() - set(self.named))
         hidden = (n for n in self._order(roots) if self._is_hidden(n) and n not in roots)
-        self._settle(roots, {n: NEW_NAME / 2 for n in hidden if not is_op(self.lines[n].body, "argmax", "argmin")})
+        self._settle(
+            roots, {n: NEW_NAME / 2 for n in hidden if not is_op(self.lines[n].body, notation.ARGMAX, notation.ARGMIN)}
+        )
         self.chosen = {name: self.lines[name] for name in self._order(roots)}
 
     def _is_reshaped(self, name: str) -> bool:
         """Is it the gradient of a flattened tensor? It is indexed by arithmetic, which would hide a matrix product."""
         derivative = self.passes.derivatives.get(name)
         found = derivative and self._is_hidden(derivative.by.name) and self.written(derivative.by.name)
-        return bool(found and is_op(found.body, "builtin") and found.body.args[0].name == "concat")
+        return bool(found and is_op(found.body, notation.BUILTIN) and found.body.args[0].name == "concat")
 
     def _load(self, names: Iterable[str], through: Container[str]) -> None:
         def needs(name: str) -> list[str]:
@@ -151,7 +163,7 @@ class Selection:
     def _simplified(self, name: str, axes: tuple[Axis, ...], body: Expr) -> Formula:
         if name in self.exact:
             return Formula(axes, self.plain(body, self.top.over(axes)))
-        body = transform(body, lambda node: node.args[0] if is_op(node, "sg") else node)
+        body = transform(body, lambda node: node.args[0] if is_op(node, ops.SG) else node)
         return Formula(
             axes, (self.backward if name in self.passes.adjoints else self.forward)(body, self.top.over(axes))
         )

@@ -12,6 +12,7 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import affine, slope
+from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import (
     FALSE,
     ONE,
@@ -20,23 +21,19 @@ from eqc.compiler.ir.expr import (
     ZERO,
     Op,
     Read,
-    all_of,
-    between,
-    conjuncts,
     factors,
     is_index,
     is_op,
     nodes,
-    op,
     reads,
-    rebuild,
-    select,
-    substitute,
     symbols,
 )
+from eqc.compiler.ir.ops import all_of, between, conjuncts, select
 from eqc.compiler.ir.program import Axis, indices
+from eqc.compiler.ir.traversal import rebuild, substitute
 
-from .binders import BINDERS, Known, bind, is_on_indices, joined, moved, split, when
+from . import notation
+from .binders import Known, bind, is_on_indices, joined, moved, split, when
 from .identities import Identity, divisors, head
 from .powers import merged, primitive
 
@@ -66,13 +63,23 @@ class Simplifier:
                 inside = self.weight(expr.name) + sum(self.cost(place) for place in expr.args if reads(place))
                 inside += any(not term.is_Atom and not reads(term) for x in expr.args for term in affine(x))
             elif not reads(expr):
-                inside = 0 if expr.is_Number or isinstance(expr, sp.Tuple) else 0.75 + is_op(expr, "sum", "prod")
+                inside = (
+                    0
+                    if expr.is_Number or isinstance(expr, sp.Tuple)
+                    else 0.75 + is_op(expr, notation.SUM, notation.PROD)
+                )
             elif expr.is_Add:
                 inside = sum(max(0.5, self.cost(term)) + 0.5 for term in expr.args) - 0.5
             elif expr.is_Pow:
                 inside += expr.exp != -1
             elif isinstance(expr, Op):
-                inside += 0 if expr.name in ("index", "array", "when") else 1 if expr.name in _LIGHT else 2.5
+                inside += (
+                    0
+                    if expr.operator in (ops.INDEX, notation.ARRAY, notation.WHEN)
+                    else 1
+                    if expr.operator in _LIGHT
+                    else 2.5
+                )
             self._costs[expr] = inside
         return self._costs[expr]
 
@@ -85,13 +92,13 @@ class Simplifier:
         return self._done[expr, known]
 
     def _simplified(self, expr: Expr, known: Known) -> Expr:
-        if isinstance(expr, sp.Tuple) or (is_index(expr) and not is_op(expr, "select") and not _has_select(expr)):
+        if isinstance(expr, sp.Tuple) or (is_index(expr) and not is_op(expr, ops.SELECT) and not _has_select(expr)):
             return rebuild(expr, (self(argument, known) for argument in expr.args)) if reads(expr) else expr
-        if expr.is_Mul or expr.is_Pow or is_op(expr, "when"):
+        if expr.is_Mul or expr.is_Pow or is_op(expr, notation.WHEN):
             return self._product(expr, known)
         if expr.is_Add:
             return self._named(self._sum([self(term, known) for term in expr.args], known), known)
-        if is_op(expr, "select"):
+        if is_op(expr, ops.SELECT):
             test, then, otherwise = self.condition(expr.args[0], known), expr.args[1], expr.args[2]
             if test.is_Number:
                 return self(select(test, then, otherwise), known)
@@ -99,36 +106,36 @@ class Simplifier:
             if ZERO in (then, otherwise) and not (is_index(expr) and {then, otherwise} != {ZERO, ONE}):
                 return self(when(test) * then + when(negated(test)) * otherwise, known)
             return self._named(select(test, then, otherwise), known)
-        if is_op(expr, *BINDERS):
+        if is_op(expr, *notation.BINDERS):
             axes, body, guard, inner = known.open(expr)
-            if expr.name == "sum":
+            if expr.operator == notation.SUM:
                 return self._total(axes, self(body, inner), known, inner)
             guard = self.condition(guard, inner)
-            return bind(expr.name, axes, self(body, inner.where(guard)), guard)
+            return bind(expr.operator, axes, self(body, inner.where(guard)), guard)
         return self._named(rebuild(expr, (self(argument, known) for argument in expr.args)), known)
 
     def condition(self, test: Expr, known: Known) -> Expr:
-        if is_op(test, "not"):
+        if is_op(test, ops.NOT):
             return known.decide(negated(self.condition(test.args[0], known)))
-        if is_op(test, "and", "or") or test.is_Number:
+        if is_op(test, ops.AND, ops.OR) or test.is_Number:
             return rebuild(test, (self.condition(part, known) for part in test.args))
-        forms = [op(test.name, *(self(side, known) for side in test.args))]
-        for k, extreme in enumerate(("minimum", "maximum") if test.name == "lt" else ()):
+        forms = [test.operator(*(self(side, known) for side in test.args))]
+        for k, extreme in enumerate((ops.MINIMUM, ops.MAXIMUM) if test.operator == ops.LT else ()):
             whole, other = test.args[k], test.args[1 - k]  # a < max(a, b) where a < b
             if is_op(whole, extreme) and other in whole.args:
                 rest = whole.args[1 - whole.args.index(other)]
-                forms = [self.condition(op("lt", *((other, rest) if k else (rest, other))), known), *forms]
+                forms = [self.condition(ops.LT(*((other, rest) if k else (rest, other))), known), *forms]
         best = min(forms, key=self.cost)
-        if is_op(best, "lt", "le") and not is_on_indices(best) and ZERO not in best.args:
+        if is_op(best, ops.LT, ops.LE) and not is_on_indices(best) and ZERO not in best.args:
             number, rest = (best.args[1] - best.args[0]).as_coeff_Mul()
             if not (rest.is_Add or rest == 1):  # 0.2 z < z where 0 < z
-                best = op(best.name, *((ZERO, rest) if number > 0 else (rest, ZERO)))
-        if is_op(best, "eq", "ne"):
+                best = best.operator(*((ZERO, rest) if number > 0 else (rest, ZERO)))
+        if is_op(best, ops.EQ, ops.NE):
             gap = best.args[0] - best.args[1] if is_on_indices(best) else ZERO
             sides = sorted(best.args, key=lambda x: (x.is_Number, not x.is_Dummy, x.sort_key()))
             for index in reversed(indices(known.axes)):  # the outermost index stands alone
                 sides = [index, index - step * gap] if (step := slope(gap, index) or 0) in (1, -1) else sides
-            best = op(best.name, *sides)
+            best = best.operator(*sides)
         return FALSE if negated(best) in known.conditions else known.decide(best)
 
     def _sum(self, terms: Iterable[Expr], known: Known) -> Expr:
@@ -160,7 +167,7 @@ class Simplifier:
         for pair in permutations(total.args, 2):
             if (both := self._with_its_end(*pair, known)) is not None:
                 yield sp.Add(total - sp.Add(*pair), both)
-        if self.cost(total) < 12 and not any(is_op(node, "when", *BINDERS) for node in nodes(total)):
+        if self.cost(total) < 12 and not any(is_op(node, notation.WHEN, *notation.BINDERS) for node in nodes(total)):
             yield _expanded(total)
 
     def _with_its_end(self, end: Expr, stretch: Expr, known: Known) -> Expr | None:
@@ -168,9 +175,9 @@ class Simplifier:
         (point, _), (limit, rest) = split(end), split(stretch)
         if (
             len(point) == len(limit) == 1
-            and is_op(point[0], "eq")
+            and is_op(point[0], ops.EQ)
             and point[0].args[0].is_Dummy
-            and is_op(limit[0], "le", "lt")
+            and is_op(limit[0], ops.LE, ops.LT)
         ):
             whole = sp.Mul(*rest)
             if end == when(point[0]) * substitute(whole, dict([point[0].args])) and is_on_indices(limit[0]):
@@ -181,7 +188,7 @@ class Simplifier:
     def _under_one_sum(self, terms: Sequence[Expr], known: Known) -> Expr | None:
         """Two sums over one range as one, if that range is the examples or they then share a factor."""
         numbers, sums = zip(*(term.as_coeff_Mul() for term in terms), strict=True)
-        if not all(is_op(x, "sum") and len(x.args) == len(sums[0].args) for x in sums):
+        if not all(is_op(x, notation.SUM) and len(x.args) == len(sums[0].args) for x in sums):
             return None
         (axes, a, _, inner), (others, b, _, _) = map(known.open, sums)
         b = substitute(b, dict(zip(indices(others), indices(axes), strict=True)))
@@ -203,7 +210,7 @@ class Simplifier:
                 conditions.remove(condition)
         inner = known.where(*conditions)
         powers = (factor.as_base_exp() for factor in rest)
-        product = merged(sp.Mul(*(op("pow", self(base, inner), power) for base, power in powers)))
+        product = merged(sp.Mul(*(ops.POW(self(base, inner), power) for base, power in powers)))
         if split(product)[0]:
             return self(joined([*conditions, *split(product)[0]], split(product)[1]), known)
         product = self._named(product, inner)
@@ -217,7 +224,7 @@ class Simplifier:
 
     def _at_equalities(self, product: Expr, conditions: Iterable[Expr], known: Known) -> Iterator[Expr]:
         for condition in conditions:
-            if is_op(condition, "eq") and is_on_indices(condition):
+            if is_op(condition, ops.EQ) and is_on_indices(condition):
                 for index, value in (condition.args, condition.args[::-1]):
                     if index.is_Dummy and index in symbols(product) - symbols(value) and index != TRAINING:
                         yield merged(substitute(product, {index: value}))
@@ -256,51 +263,67 @@ class Simplifier:
                 inside = when(holds) * substitute(
                     joined((c for c in conditions if c != condition), rest), {axis.index: value}
                 )
-                return self(bind("sum", others, inside) if others else inside, known)
+                return self(bind(notation.SUM, others, inside) if others else inside, known)
         for factor in (factor for factor in rest if _hides_delta(factor, axes, inner)):
             others = joined(conditions, (other for other in rest if other is not factor))
             if factor.is_Add and _is_residual(factor, axes, inner) and symbols(others) & set(indices(axes)):
                 continue
             if factor.is_Add:
                 groups = sp.sift(factor.args, lambda term: term if _hides_delta(term, axes, inner) else None)
-                return self(sp.Add(*(bind("sum", axes, others * sp.Add(*x)) for x in groups.values())), known)
+                return self(sp.Add(*(bind(notation.SUM, axes, others * sp.Add(*x)) for x in groups.values())), known)
             more, summand, _, _ = inner.open(factor)
-            return self(bind("sum", (*axes, *more), others * summand), known)
+            return self(bind(notation.SUM, (*axes, *more), others * summand), known)
         if body.is_Add and (content := primitive(body)[0]) != 1:
             return content * self._total(axes, body / content, known, inner)
         own = set(indices(axes))
         if body.is_Add and len(body.args) == 2:  # deviations from their mean add up to 0
             for mean in (term for term in body.args if not symbols(term) & own):
-                parts = [bind("sum", axes, body - mean), sp.Mul(*(axis.size for axis in axes)) * self.unfold(mean)]
+                parts = [
+                    bind(notation.SUM, axes, body - mean),
+                    sp.Mul(*(axis.size for axis in axes)) * self.unfold(mean),
+                ]
                 if self(sp.Add(*parts), known) == 0:
                     return ZERO
         tied = [condition for condition in conditions if symbols(condition) & own]
         free = [x for x in factors(body) if not symbols(x) & own and not known.needs(x, tied)]
         if free and free != [ONE]:
-            return self(sp.Mul(*free) * bind("sum", axes, body / sp.Mul(*free)), known)
+            return self(sp.Mul(*free) * bind(notation.SUM, axes, body / sp.Mul(*free)), known)
         for axis in axes:
             others = [other for other in axes if other != axis]
             used = symbols(sp.Tuple(body, *(other.size for other in others)))
-            if axis.size == 1 or (axis.index not in used and known.holds(op("le", 0, axis.size))):
+            if axis.size == 1 or (axis.index not in used and known.holds(ops.LE(0, axis.size))):
                 simpler = axis.size * substitute(body, {axis.index: axis.lo})
                 others = moved(others, {axis.index: axis.lo})
-                return self(bind("sum", others, simpler) if others else simpler, known)
+                return self(bind(notation.SUM, others, simpler) if others else simpler, known)
             if narrower := _narrowed(axis, tied, own, known):
-                return self(bind("sum", [narrower if other == axis else other for other in axes], body), known)
-        return self._named(bind("sum", axes, body), known)
+                return self(bind(notation.SUM, [narrower if other == axis else other for other in axes], body), known)
+        return self._named(bind(notation.SUM, axes, body), known)
 
 
-_LIGHT = ("sum", "sqrt", "call", "builtin", "lt", "le", "eq", "ne", "abs", "not", "and", "or")
+_LIGHT = (
+    notation.SUM,
+    ops.SQRT,
+    notation.CALL,
+    notation.BUILTIN,
+    ops.LT,
+    ops.LE,
+    ops.EQ,
+    ops.NE,
+    ops.ABS,
+    ops.NOT,
+    ops.AND,
+    ops.OR,
+)
 
 
 def _has_select(expr: Expr) -> bool:
-    return any(is_op(node, "select") for node in nodes(expr))
+    return any(is_op(node, ops.SELECT) for node in nodes(expr))
 
 
 def negated(test: Expr) -> Expr:
-    if is_op(test, "lt", "le"):
-        return op("le" if test.name == "lt" else "lt", *reversed(test.args))
-    return op("not", test)
+    if is_op(test, ops.LT, ops.LE):
+        return (ops.LE if test.operator == ops.LT else ops.LT)(*reversed(test.args))
+    return ops.NOT(test)
 
 
 def _expanded(expr: Expr) -> Expr:
@@ -314,7 +337,7 @@ def _expanded(expr: Expr) -> Expr:
 
 def _solution(condition: Expr, axes: Sequence[Axis], known: Known) -> tuple[Axis, Expr, Expr] | None:
     """The index that an equality fixes, its value, and the condition under which that is in range."""
-    if not (is_op(condition, "eq") and is_on_indices(condition)):
+    if not (is_op(condition, ops.EQ) and is_on_indices(condition)):
         return None
     gap = condition.args[0] - condition.args[1]
     steps = {axis: step for axis in axes if (step := slope(gap, axis.index))}
@@ -327,8 +350,8 @@ def _solution(condition: Expr, axes: Sequence[Axis], known: Known) -> tuple[Axis
         elif any(symbols(whole) & later and other.size.has(axis.index) for other in axes) or known.is_example(whole):
             continue
         elif abs(step) == 1 or len(steps) == 1:
-            value = op("div", whole, abs(step))
-            exact = op("eq", op("mod", whole, abs(step)), 0)
+            value = ops.DIV(whole, abs(step))
+            exact = ops.EQ(ops.MOD(whole, abs(step)), 0)
             return axis, value, all_of([exact, between(axis.lo, value, axis.hi)])
     return None
 
@@ -337,26 +360,31 @@ def _hides_delta(factor: Expr, axes: Sequence[Axis], known: Known) -> bool:
     """Would multiplying out bring up an equality that fixes one of these indices?"""
     if factor.is_Add or factor.is_Mul:
         return any(_hides_delta(part, axes, known) for part in factor.args)
-    if is_op(factor, "sum"):
+    if is_op(factor, notation.SUM):
         _, body, _, inner = known.open(factor)
         return _hides_delta(body, axes, inner)
-    return is_op(factor, "when") and _solution(factor.args[0], axes, known) is not None
+    return is_op(factor, notation.WHEN) and _solution(factor.args[0], axes, known) is not None
 
 
 def _is_residual(bracket: Expr, axes: Sequence[Axis], known: Known) -> bool:
     """Is its only delta a one-hot label by itself, as in p − onehot[y]? That is a vector like any other."""
     deltas = [term.as_coeff_Mul()[1] for term in bracket.args if _hides_delta(term, axes, known)]
-    return len(deltas) == 1 and is_op(deltas[0], "when") and bool(reads(deltas[0]))
+    return len(deltas) == 1 and is_op(deltas[0], notation.WHEN) and bool(reads(deltas[0]))
 
 
 def _narrowed(axis: Axis, conditions: Iterable[Expr], own: set[Expr], known: Known) -> Axis | None:
     """The axis with a condition as its limit, if that is always the tighter."""
     for condition in conditions:
-        if is_op(condition, "le", "lt") and is_on_indices(condition) and not reads(condition) and not axis.is_example:
-            gap = condition.args[1] - condition.args[0] - int(condition.name == "lt")
+        if (
+            is_op(condition, ops.LE, ops.LT)
+            and is_on_indices(condition)
+            and not reads(condition)
+            and not axis.is_example
+        ):
+            gap = condition.args[1] - condition.args[0] - int(condition.operator == ops.LT)
             if (step := slope(gap, axis.index)) in (1, -1) and symbols(gap) & own == {axis.index}:
                 limit = axis.index - step * gap
                 old = axis.lo if step == 1 else axis.hi
-                if limit != old and known.holds(op("le", step * old, step * limit)):
+                if limit != old and known.holds(ops.LE(step * old, step * limit)):
                     return Axis(axis.index, *((limit, axis.hi) if step == 1 else (axis.lo, limit)))
     return None

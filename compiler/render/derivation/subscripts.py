@@ -11,8 +11,10 @@ from sympy import Expr
 from eqc.compiler.analysis.dependence import components
 from eqc.compiler.analysis.integer_sets import slope
 from eqc.compiler.elaborate.names.scopes import Entity
-from eqc.compiler.ir.expr import Read, reads, substitute, symbols
+from eqc.compiler.ir.expr import Read, reads, symbols
+from eqc.compiler.ir.kinds import Combine, Role
 from eqc.compiler.ir.program import Axis, Program, indices
+from eqc.compiler.ir.traversal import substitute
 from eqc.grammar.diagnostics import SpecError
 
 from . import layout_tree
@@ -36,7 +38,7 @@ def members(program: Program, spelling: Spelling) -> dict[str, set[int]]:
             whole = tensor.family if first + tensor.family < len(tensor.axes) else among_labels
             found[name] |= {*range(first, first + whole)}
             found[name] |= {len(tensor.axes) - 1 - k for k in spelling.work.values[entity].recurring}
-        if (name in cyclic or name in program.sources(name)) and own[1:] and own[0].op == "=":
+        if (name in cyclic or name in program.sources(name)) and own[1:] and own[0].op == Combine.ASSIGN:
             found[name] |= {k for k in range(len(tensor.axes)) if any(not e.at[k].is_Dummy for e in own)}
         found[name] |= {k for k, a in enumerate(tensor.axes) if any(a.index in symbols(b.size) for b in tensor.axes)}
     changed = True
@@ -48,7 +50,7 @@ def members(program: Program, spelling: Spelling) -> dict[str, set[int]]:
             moving = ({x for x in symbols(place) if x.is_Dummy} for place in equation.at)
             new = {k for k, own in enumerate(moving) if own and own <= letters} - found[equation.tensor]
             tensor = program.tensors[equation.tensor]
-            if tensor.role != "temporary":
+            if tensor.role != Role.TEMPORARY:
                 new = {k for k in new if k < tensor.examples + tensor.family}
             found[equation.tensor] |= new
             changed |= bool(new)

@@ -11,35 +11,25 @@ from functools import cache, partial
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import (
-    HALF,
-    ONE,
-    PI,
-    ZERO,
-    Op,
-    factors,
-    is_op,
-    op,
-    reads,
-    replace_nodes,
-    select,
-    symbols,
-    transform,
-)
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import HALF, ONE, PI, ZERO, Op, Operator, factors, is_op, reads, symbols
+from eqc.compiler.ir.kinds import Role
+from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Program
+from eqc.compiler.ir.traversal import replace_nodes, transform
 from eqc.compiler.rewrite.definitions import Definitions
 
 from .exponents import cancelled, is_negated
 
 _DEEPEST = 3
 _Formula = Callable[[Expr], Expr | None]
-_SERIES: dict[str, tuple[int, int, Callable[[int], tuple[Expr, int]]]] = {
-    "expm1": (2, 15, lambda k: (1 / sp.factorial(k + 1), k)),
-    "log1p": (4, 27, lambda k: (sp.Rational((-1) ** k, k + 1), k)),
-    "sin": (2, 8, lambda k: ((-1) ** k / sp.factorial(2 * k + 1), 2 * k)),
-    "arctan": (4, 14, lambda k: (sp.Rational((-1) ** k, 2 * k + 1), 2 * k)),
-    "tanh": (4, 11, lambda k: (sp.tanh.taylor_term(2 * k + 1, ONE), 2 * k)),
-    "erf": (2, 12, lambda k: (2 * (-1) ** k / (sp.factorial(k) * (2 * k + 1) * op("sqrt", PI)), 2 * k)),
+_SERIES: dict[Operator, tuple[int, int, Callable[[int], tuple[Expr, int]]]] = {
+    ops.EXPM1: (2, 15, lambda k: (1 / sp.factorial(k + 1), k)),
+    ops.LOG1P: (4, 27, lambda k: (sp.Rational((-1) ** k, k + 1), k)),
+    ops.SIN: (2, 8, lambda k: ((-1) ** k / sp.factorial(2 * k + 1), 2 * k)),
+    ops.ARCTAN: (4, 14, lambda k: (sp.Rational((-1) ** k, 2 * k + 1), 2 * k)),
+    ops.TANH: (4, 11, lambda k: (sp.tanh.taylor_term(2 * k + 1, ONE), 2 * k)),
+    ops.ERF: (2, 12, lambda k: (2 * (-1) ** k / (sp.factorial(k) * (2 * k + 1) * ops.SQRT(PI)), 2 * k)),
 }
 """f(u) / u has sixteen digits for |u| < 1 / n from so many terms. The k-th has this coefficient and this power."""
 
@@ -52,7 +42,7 @@ def avoid_cancellation(program: Program, varied: frozenset[str]) -> Program:
             return _difference(node, definitions, is_hidden)
         if node.is_Mul:
             return _quotient(node, definitions.formula)
-        if is_op(node, "log", "probit", "erfinv"):
+        if is_op(node, ops.LOG, ops.PROBIT, ops.ERFINV):
             return _near_one(node, definitions.formula(node.args[0]) or node.args[0])
         return node
 
@@ -71,17 +61,17 @@ def _excess(expr: Expr) -> Expr | None:
 def _near_one(function: Expr, argument: Expr) -> Expr:
     """A function of ±1 + u whose slope there would show the rounding of that sum."""
     side, u = argument.as_coeff_Add()
-    if function.name == "erfinv" and abs(side) == 1:
-        tail = -side * Op("probit", -side * u / 2) / op("sqrt", 2)
-        return select(op("lt", op("abs", u), HALF), tail, function)
+    if function.operator == ops.ERFINV and abs(side) == 1:
+        tail = -side * ops.PROBIT(-side * u / 2) / ops.SQRT(2)
+        return select(ops.LT(ops.ABS(u), HALF), tail, function)
     if side != 1 or u == 0:
         return function
-    return op("log", argument) if function.name == "log" else -Op("probit", -u)
+    return ops.LOG(argument) if function.operator == ops.LOG else -ops.PROBIT(-u)
 
 
 def _difference(total: Expr, definitions: Definitions, is_hidden: bool, depth: int = _DEEPEST) -> Expr:
     """What `is_hidden` goes into a product of matrices, and is not worth computing a function twice for."""
-    wanted = ("erf",) if is_hidden else ("erf", "exp", "tanh", "cos")
+    wanted = (ops.ERF,) if is_hidden else (ops.ERF, ops.EXP, ops.TANH, ops.COS)
     for candidate in dict.fromkeys((total, _opened(total, definitions.formula, wanted, _DEEPEST))):
         if (found := _paired(candidate)) is not None:
             return found
@@ -99,18 +89,20 @@ def _difference(total: Expr, definitions: Definitions, is_hidden: bool, depth: i
 
 def _cases(expr: Expr, definitions: Definitions) -> tuple[Expr, Expr, Expr] | None:
     """A condition, and the value where it holds and elsewhere. Data that are 0 or 1 choose, too."""
-    if is_op(expr, "select"):
+    if is_op(expr, ops.SELECT):
         return expr.args[0], expr.args[1], expr.args[2]
     for read in reads(expr):
         tensor = definitions.program.tensors[read.name]
-        is_label = tensor.role == "given" and tensor.domain.is_whole and (tensor.domain.lo, tensor.domain.hi) == (0, 1)
+        is_label = (
+            tensor.role == Role.GIVEN and tensor.domain.is_whole and (tensor.domain.lo, tensor.domain.hi) == (0, 1)
+        )
         if is_label and read != expr and read.name not in definitions.varied:
             then, otherwise = (replace_nodes(expr, {read: label}.get) for label in (ONE, ZERO))
-            return op("eq", read, 1), then, otherwise
+            return ops.EQ(read, 1), then, otherwise
     return None
 
 
-def _opened(expr: Expr, formula: _Formula, wanted: tuple[str, ...], depth: int) -> Expr:
+def _opened(expr: Expr, formula: _Formula, wanted: tuple[Operator, ...], depth: int) -> Expr:
     """With their definitions for the terms that are linear in one of the `wanted` functions."""
     terms = []
     for term in sp.Add.make_args(expr):
@@ -133,9 +125,9 @@ def _paired(total: Expr) -> Expr | None:
                 other = -weight
             elif weight in terms and (found := _plus_one(factor)) is not None:
                 other = weight
-            elif is_op(factor, "erf", "exp"):
-                for other in (x for x in sp.Add.make_args(total) if is_op(-x / weight, factor.name)):
-                    if (found := _gap(factor.name, factor.args[0], (-other / weight).args[0])) is not None:
+            elif is_op(factor, ops.ERF, ops.EXP):
+                for other in (x for x in sp.Add.make_args(total) if is_op(-x / weight, factor.operator)):
+                    if (found := _gap(factor.operator, factor.args[0], (-other / weight).args[0])) is not None:
                         break
             if found is not None:
                 rest = total - term - other
@@ -144,33 +136,33 @@ def _paired(total: Expr) -> Expr | None:
 
 
 def _plus_one(x: Expr) -> Expr | None:
-    if is_op(x, "erf"):
-        return Op("erfc", -x.args[0])
-    return 2 / (1 + op("exp", -2 * x.args[0])) if is_op(x, "tanh") else None
+    if is_op(x, ops.ERF):
+        return ops.ERFC(-x.args[0])
+    return 2 / (1 + ops.EXP(-2 * x.args[0])) if is_op(x, ops.TANH) else None
 
 
 def _less_one(x: Expr) -> Expr | None:
-    if is_op(x, "erf", "tanh") and (mirrored := _plus_one(Op(x.name, -x.args[0]))) is not None:
+    if is_op(x, ops.ERF, ops.TANH) and (mirrored := _plus_one(Op(x.operator, -x.args[0]))) is not None:
         return -mirrored
-    if is_op(x, "exp"):
-        return Op("expm1", x.args[0])
-    if is_op(x, "cos"):
-        return -2 * op("sin", x.args[0] / 2) ** 2
-    if not (x.is_Pow or is_op(x, "pow", "sqrt")):
+    if is_op(x, ops.EXP):
+        return ops.EXPM1(x.args[0])
+    if is_op(x, ops.COS):
+        return -2 * ops.SIN(x.args[0] / 2) ** 2
+    if not (x.is_Pow or is_op(x, ops.POW, ops.SQRT)):
         return None
     base, power = x.args[0], x.args[1] if x.args[1:] else HALF
     if (u := _excess(base)) is not None and power != -1:
-        return select(op("lt", op("abs", u), HALF), Op("expm1", power * Op("log1p", u)), x - 1)
-    return select(op("lt", 0, base), Op("expm1", power * op("log", base)), x - 1) if reads(power) else None
+        return select(ops.LT(ops.ABS(u), HALF), ops.EXPM1(power * ops.LOG1P(u)), x - 1)
+    return select(ops.LT(0, base), ops.EXPM1(power * ops.LOG(base)), x - 1) if reads(power) else None
 
 
-def _gap(name: str, a: Expr, b: Expr) -> Expr | None:
+def _gap(function: Operator, a: Expr, b: Expr) -> Expr | None:
     """f(a) − f(b). Between two values of erf, it is taken in the tail that they are nearer to."""
-    if name == "exp":
-        return Op("expm1", a) - Op("expm1", b) if a + b == 0 else None
-    lower, central = op("lt", a, -b), op("lt", op("abs", a) + op("abs", b), 1)
-    tails = Op("erfc", select(lower, -a, b)) - Op("erfc", select(lower, -b, a))
-    return select(central, Op("erf", a) - Op("erf", b), tails)
+    if function == ops.EXP:
+        return ops.EXPM1(a) - ops.EXPM1(b) if a + b == 0 else None
+    lower, central = ops.LT(a, -b), ops.LT(ops.ABS(a) + ops.ABS(b), 1)
+    tails = ops.ERFC(select(lower, -a, b)) - ops.ERFC(select(lower, -b, a))
+    return select(central, ops.ERF(a) - ops.ERF(b), tails)
 
 
 def _quotient(product: Expr, formula: _Formula) -> Expr:
@@ -185,8 +177,8 @@ def _quotient(product: Expr, formula: _Formula) -> Expr:
             ratios = [_ratio(function.args[0], divisor) for _, function in terms]
             if None not in ratios:
                 near = sp.Add(*(c * ratio * _series(f) for (c, f), ratio in zip(terms, ratios, strict=True)))
-                small = (op("lt", op("abs", f.args[0]), ONE / _SERIES[f.name][0]) for _, f in terms)
-                return select(op("and", *small), product / written**power * divisor**power * near**power, product)
+                small = (ops.LT(ops.ABS(f.args[0]), ONE / _SERIES[f.operator][0]) for _, f in terms)
+                return select(ops.AND(*small), product / written**power * divisor**power * near**power, product)
     return product
 
 
@@ -195,7 +187,7 @@ def _vanishing(expr: Expr, formula: _Formula) -> list[tuple[Expr, Expr]]:
     if (body := formula(expr)) is not None:
         expr = (_paired(body) if len(body.args) == 2 and body.is_Add else None) or body
     terms = [term.as_coeff_Mul() for term in sp.Add.make_args(expr)]
-    terms = [(c, Op("log1p", u) if is_op(f, "log") and (u := _excess(f.args[0])) else f) for c, f in terms]
+    terms = [(c, ops.LOG1P(u) if is_op(f, ops.LOG) and (u := _excess(f.args[0])) else f) for c, f in terms]
     return terms if all(is_op(function, *_SERIES) for _, function in terms) else []
 
 
@@ -213,10 +205,10 @@ def _ratio(argument: Expr, divisor: Expr) -> Expr | None:
 
 
 def _series(function: Expr) -> Expr:
-    whole = Op("scaled", function.args[0], ONE)  # so that its powers are not taken factor by factor
-    return sp.Add(*(coefficient * whole**power for coefficient, power in _terms(function.name)))
+    whole = ops.SCALED(function.args[0], ONE)  # so that its powers are not taken factor by factor
+    return sp.Add(*(coefficient * whole**power for coefficient, power in _terms(function.operator)))
 
 
 @cache
-def _terms(name: str) -> list[tuple[Expr, int]]:
-    return list(map(_SERIES[name][2], range(_SERIES[name][1])))
+def _terms(function: Operator) -> list[tuple[Expr, int]]:
+    return list(map(_SERIES[function][2], range(_SERIES[function][1])))

@@ -7,8 +7,11 @@ from collections.abc import Callable
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import ZERO, Op, Read, factors, is_op, op, reads, substitute, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ZERO, Read, factors, is_op, reads, symbols
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import Equation, Program
+from eqc.compiler.ir.traversal import substitute
 
 _DEEPEST, _LARGEST = 3, 40
 
@@ -20,11 +23,11 @@ def is_negated(term: Expr) -> bool:
 def tidy(exponent: Expr) -> Expr:
     """Write a − log(eᵃ + eᵇ) as −log(1 + eᵇ⁻ᵃ), which does not cancel."""
     for term, weight in list(exponent.as_coefficients_dict().items()):
-        if is_op(term, "logaddexp"):
+        if is_op(term, ops.LOGADDEXP):
             rest = exponent - weight * term
             for a, b in (term.args, term.args[::-1]):
                 if _length(rest + weight * a) <= _length(rest) - _length(a):
-                    exponent = rest + weight * a + weight * Op("logaddexp", ZERO, b - a)
+                    exponent = rest + weight * a + weight * ops.LOGADDEXP(ZERO, b - a)
                     if a != 0:
                         break
     return exponent
@@ -38,17 +41,17 @@ def exponential(exponent: Expr) -> Expr:
     exponent = tidy(exponent)
     terms = exponent.as_coefficients_dict().items()
     if all(
-        is_op(term, "logaddexp") and term.args[0] == 0 and weight.is_Integer and weight < 0 for term, weight in terms
+        is_op(term, ops.LOGADDEXP) and term.args[0] == 0 and weight.is_Integer and weight < 0 for term, weight in terms
     ):
-        return sp.Mul(*(Op("sigmoid", -term.args[1]) ** -weight for term, weight in terms))
-    return op("exp", exponent)
+        return sp.Mul(*(ops.SIGMOID(-term.args[1]) ** -weight for term, weight in terms))
+    return ops.EXP(exponent)
 
 
 def normaliser(share: Expr, program: Program) -> tuple[Read, Equation] | None:
     """Where `share` is one term of a sum divided by the whole of it: that sum, and its equation."""
     for total in (f.base for f in factors(share) if f.is_Pow and f.exp == -1 and isinstance(f.base, Read)):
         equation = program.formula(total.name)
-        if equation is None or equation.op != "sum" or len(equation.bound) != 1:
+        if equation is None or equation.op != Combine.SUM or len(equation.bound) != 1:
             continue
         (loop,), term = equation.bound, share * total
         body = substitute(equation.body, dict(zip(equation.at, total.args, strict=True)))
@@ -71,19 +74,19 @@ def cancelled(difference: Expr, formula: Callable[[Read], Expr | None]) -> Expr 
     def power(exponent: Expr) -> Expr:
         if exponent.could_extract_minus_sign():
             return 1 / power(-exponent)
-        powers.add(atoms.setdefault(op("exp", exponent), sp.Dummy()))
-        return atoms[op("exp", exponent)]
+        powers.add(atoms.setdefault(ops.EXP(exponent), sp.Dummy()))
+        return atoms[ops.EXP(exponent)]
 
     def rational(node: Expr, depth: int) -> Expr:
         if node.is_Number:
             return node
         if node.is_Add or node.is_Mul or (node.is_Pow and abs(node.exp) <= 2):
             return node.func(*(rational(argument, depth) for argument in node.args))
-        if is_op(node, "exp"):
+        if is_op(node, ops.EXP):
             return power(node.args[0])
-        if is_op(node, "expm1"):
+        if is_op(node, ops.EXPM1):
             return power(node.args[0]) - 1
-        if is_op(node, "tanh"):
+        if is_op(node, ops.TANH):
             return 1 - 2 / (1 + power(2 * node.args[0]))
         body = formula(node) if isinstance(node, Read) and depth < _DEEPEST else None
         if body is not None and symbols(inner := rational(body, depth + 1)) & powers:

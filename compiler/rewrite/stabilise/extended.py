@@ -11,25 +11,13 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import (
-    COMPARISONS,
-    INFINITY,
-    Op,
-    Read,
-    all_of,
-    factors,
-    failure,
-    is_op,
-    nodes,
-    op,
-    reads,
-    rebuild,
-    replace_nodes,
-    select,
-    symbols,
-)
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import INFINITY, Read, factors, is_op, nodes, reads, symbols
 from eqc.compiler.ir.extended import GAMMAS, extended, inner_parts, map_parts, unrounded
+from eqc.compiler.ir.kinds import Combine
+from eqc.compiler.ir.ops import COMPARISONS, Failure, all_of, select
 from eqc.compiler.ir.program import Builder, Equation, Program
+from eqc.compiler.ir.traversal import rebuild, replace_nodes
 from eqc.compiler.rewrite.definitions import Definitions, reduced
 
 _DEEPEST, _LARGEST = 3, 300
@@ -46,7 +34,7 @@ def is_gamma(node: Expr) -> bool:
 
 def has_factorial(expr: Expr) -> bool:
     """The exponential of a log Γ, in which nothing is left to cancel."""
-    return any(is_op(node, "exp") and any(map(is_gamma, unrounded(node))) for node in unrounded(expr))
+    return any(is_op(node, ops.EXP) and any(map(is_gamma, unrounded(node))) for node in unrounded(expr))
 
 
 def opened(expr: Expr, definitions: Definitions, depth: int = _DEEPEST) -> Expr:
@@ -84,7 +72,7 @@ def exact_where_whole(program: Program, varied: frozenset[str]) -> Program:
     trained = set(program.descendants(varied))
 
     def rewritten(node: Expr) -> Expr | None:
-        if is_op(node, "floor") and any(map(_is_inverse, unrounded(inner := opened(node.args[0], definitions)))):
+        if is_op(node, ops.FLOOR) and any(map(_is_inverse, unrounded(inner := opened(node.args[0], definitions)))):
             return _floor(replace_nodes(inner, rewritten))
         if is_op(node, *COMPARISONS) and any(map(_is_often_whole, node.args)):
             sides = (replace_nodes(side, rewritten) for side in node.args)
@@ -93,33 +81,31 @@ def exact_where_whole(program: Program, varied: frozenset[str]) -> Program:
 
     def changed(equation: Equation) -> Equation:
         equation = equation.map(lambda expr: replace_nodes(expr, rewritten))
-        is_result = equation.op == "=" and equation.tensor not in trained and _is_often_whole(equation.body)
+        is_result = equation.op == Combine.ASSIGN and equation.tensor not in trained and _is_often_whole(equation.body)
         return replace(equation, body=extended(equation.body)) if is_result else equation
 
     return program.with_equations(map(changed, program.equations))
 
 
 def _is_inverse(node: Expr) -> bool:
-    return is_op(node, "log", "pow", "sqrt")
+    return is_op(node, ops.LOG, ops.POW, ops.SQRT)
 
 
 def _is_often_whole(expr: Expr) -> bool:
     """A logarithm to a base, or a root that the processor does not round correctly."""
-    parts = [part for part in factors(expr) if not is_op(part, "sign")]
+    parts = [part for part in factors(expr) if not is_op(part, ops.SIGN)]
     if len(parts) == 1:
-        return is_op(parts[0], "pow") and parts[0].args[1].is_Rational and parts[0].args[1].p == 1
-    return len(parts) == 2 and any(is_op(a, "log") and is_op(1 / b, "log") for a, b in (parts, parts[::-1]))
+        return is_op(parts[0], ops.POW) and parts[0].args[1].is_Rational and parts[0].args[1].p == 1
+    return len(parts) == 2 and any(is_op(a, ops.LOG) and is_op(1 / b, ops.LOG) for a, b in (parts, parts[::-1]))
 
 
 def _floor(value: Expr) -> Expr:
     """log₁₀ 0.01 is rounded to −2, since 0.01 was rounded. log₁₀ 9999999 is not rounded to 7: that was exact."""
-    nearly = op("floor", extended(value))
+    nearly = ops.FLOOR(extended(value))
     operands = dict.fromkeys(node for node in unrounded(value) if not inner_parts(node) and not node.is_Number)
-    is_exact = all_of(
-        op("and", op("eq", op("floor", x), x), op("lt", op("abs", x), op("abs", x) + 1)) for x in operands
-    )
-    is_below = op("lt", extended(value - nearly), -_NOISE * op("maximum", 1, op("abs", nearly)))
-    return op("floor", nearly - select(op("and", is_exact, is_below), 1))
+    is_exact = all_of(ops.AND(ops.EQ(ops.FLOOR(x), x), ops.LT(ops.ABS(x), ops.ABS(x) + 1)) for x in operands)
+    is_below = ops.LT(extended(value - nearly), -_NOISE * ops.MAXIMUM(1, ops.ABS(nearly)))
+    return ops.FLOOR(nearly - select(ops.AND(is_exact, is_below), 1))
 
 
 def extend_gammas(program: Program, varied: frozenset[str]) -> Program:
@@ -137,20 +123,20 @@ class _Gammas:
         self.users = users
 
     def changed(self, equation: Equation) -> Equation:
-        if equation.tensor not in self.users or is_op(equation.body, "partial"):
+        if equation.tensor not in self.users or is_op(equation.body, ops.PARTIAL):
             return equation
         return replace(equation, body=replace_nodes(equation.body, lambda node: self._node(node, equation)))
 
     def _node(self, node: Expr, reader: Equation) -> Expr | None:
-        if is_op(node, "extended"):
+        if is_op(node, ops.EXTENDED):
             return node
-        if not (node.is_Add or is_gamma(node) or is_op(node, "exp", "select")):
+        if not (node.is_Add or is_gamma(node) or is_op(node, ops.EXP, ops.SELECT)):
             return None
         whole = opened(node, self.definitions)
         if whole.is_Add and any(map(self._is_sum_of_gammas, whole.args)):
             return _checked(sp.Add(*(self._summed(term, reader) for term in whole.args)))
         is_own = any(map(is_gamma, unrounded(node)))
-        return _checked(whole) if is_own or (not is_op(node, "select") and _has_log_gamma(whole)) else None
+        return _checked(whole) if is_own or (not is_op(node, ops.SELECT) and _has_log_gamma(whole)) else None
 
     def _sum_in(self, term: Expr) -> Equation | None:
         reduction = self.definitions.reduction(term.as_coeff_Mul()[1])
@@ -165,10 +151,10 @@ class _Gammas:
         if (reduction := self._sum_in(term)) is None:
             return term
         body = opened(reduction.body, self.definitions)
-        size = reduced(self.builder, reader, replace(reduction, body=op("sg", op("abs", extended(body)))))
-        grid = op("pow", 2, op("floor", op("log", size) / op("log", 2)) - _COARSE_BITS)
-        nearest = Op("scaled", op("floor", extended(body) / grid + sp.S.Half), grid)
-        coarse = op("sg", select(op("and", op("lt", 1, size), op("lt", size, INFINITY)), nearest))
+        size = reduced(self.builder, reader, replace(reduction, body=ops.SG(ops.ABS(extended(body)))))
+        grid = ops.POW(2, ops.FLOOR(ops.LOG(size) / ops.LOG(2)) - _COARSE_BITS)
+        nearest = ops.SCALED(ops.FLOOR(extended(body) / grid + sp.S.Half), grid)
+        coarse = ops.SG(select(ops.AND(ops.LT(1, size), ops.LT(size, INFINITY)), nearest))
         parts = (reduced(self.builder, reader, replace(reduction, body=x)) for x in (coarse, extended(body - coarse)))
         return term.as_coeff_Mul()[0] * sp.Add(*parts)
 
@@ -177,13 +163,13 @@ def _checked(expr: Expr) -> Expr:
     """In extended precision, unless even that could lose a sum's value among its terms."""
     sums = [node for node in unrounded(expr) if node.is_Add and sum(not term.is_Number for term in node.args) > 1]
     terms = dict.fromkeys(term.as_coeff_Mul()[1] for total in sums for term in total.args)
-    too_large = (op("lt", _LARGEST_ARGUMENT, term.args[0]) for term in terms if is_op(term, "lgamma"))
-    lost = failure("a sum with log Γ of more than 10²⁰ in it has too few digits left", is_certain=True)
-    return select(op("or", *too_large), lost, extended(expr))
+    too_large = (ops.LT(_LARGEST_ARGUMENT, term.args[0]) for term in terms if is_op(term, ops.LGAMMA))
+    lost = Failure("a sum with log Γ of more than 10²⁰ in it has too few digits left", is_certain=True)
+    return select(ops.OR(*too_large), lost, extended(expr))
 
 
 def _has_log_gamma(expr: Expr) -> bool:
     """As a term, and not under an exponential, which has taken away what cancels."""
-    return is_op(expr, "lgamma", "log_bessel") or (
-        not is_op(expr, "exp") and any(map(_has_log_gamma, inner_parts(expr)))
+    return is_op(expr, ops.LGAMMA, ops.LOG_BESSEL) or (
+        not is_op(expr, ops.EXP) and any(map(_has_log_gamma, inner_parts(expr)))
     )

@@ -10,7 +10,9 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.analysis.signs import Signs
-from eqc.compiler.ir.expr import HALF, INFINITY, UNDEFINED, ZERO, Op, factors, is_op, nodes, op, reads, select
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import HALF, INFINITY, ZERO, Op, factors, is_op, nodes, reads
+from eqc.compiler.ir.ops import NO_BRANCH, select
 
 
 class Form(NamedTuple):
@@ -39,12 +41,16 @@ class Reach:
 def log_of(mantissa: Expr, signs: Signs, magnitude: bool = False) -> Expr:
     """The logarithm of a product, or of its magnitude, factor by factor."""
     coefficient, rest = mantissa.as_coeff_Mul()
-    if is_op(rest, "select") and any(branch.is_Add and branch.as_coeff_Add()[0] == 1 for branch in rest.args[1:]):
+    if is_op(rest, ops.SELECT) and any(branch.is_Add and branch.as_coeff_Add()[0] == 1 for branch in rest.args[1:]):
         return select(rest.args[0], *(log_of(coefficient * branch, signs, magnitude) for branch in rest.args[1:]))
-    total, doubtful = op("log", abs(coefficient)), list[tuple[Expr, Expr]]()
+    total, doubtful = ops.LOG(abs(coefficient)), list[tuple[Expr, Expr]]()
     for base, power in (factor.as_base_exp() for factor in factors(rest)):
-        if is_op(base, "sqrt", "abs"):
-            total += power * log_of(base.args[0], signs, base.name == "abs") * (HALF if base.name == "sqrt" else 1)
+        if is_op(base, ops.SQRT, ops.ABS):
+            total += (
+                power
+                * log_of(base.args[0], signs, base.operator == ops.ABS)
+                * (HALF if base.operator == ops.SQRT else 1)
+            )
         elif signs(base):
             total += power * plain_log(base)
         elif magnitude or power.is_even:
@@ -55,8 +61,8 @@ def log_of(mantissa: Expr, signs: Signs, magnitude: bool = False) -> Expr:
     if len(doubtful) == 1:
         return total + doubtful[0][1] * plain_log(sign * doubtful[0][0])
     for base, power in doubtful:
-        total, sign = total + power * _log_of_size(base), sign * op("sign", base)
-    return total if magnitude else total + select(op("lt", sign, 0), UNDEFINED)
+        total, sign = total + power * _log_of_size(base), sign * ops.SIGN(base)
+    return total if magnitude else total + select(ops.LT(sign, 0), NO_BRANCH)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -74,33 +80,33 @@ def either(condition: Expr, a: Form, b: Form) -> Form:
 
 def difference(a: Expr, b: Expr) -> Form:
     """eᵃ − eᵇ, with all its digits where a is close to b."""
-    shift = finite_shift(op("maximum", a, b))
-    return Form(sp.Add(*(sign * op("expm1", x - shift) for sign, x in ((1, a), (-1, b)))), shift)
+    shift = finite_shift(ops.MAXIMUM(a, b))
+    return Form(sp.Add(*(sign * ops.EXPM1(x - shift) for sign, x in ((1, a), (-1, b)))), shift)
 
 
 def finite_shift(greatest: Expr, otherwise: Expr = ZERO) -> Expr:
     """The shift cancels, so no derivative need pass through it."""
-    return op("sg", select(op("lt", op("abs", greatest), INFINITY), greatest, otherwise))
+    return ops.SG(select(ops.LT(ops.ABS(greatest), INFINITY), greatest, otherwise))
 
 
 def weighted(weight: Expr, logarithm: Expr) -> Expr:
     """Their product, in which 0 log 0 is 0."""
-    finite = all(is_op(term, "logaddexp") or not reads(term) for term in logarithm.as_coefficients_dict())
-    finite = finite and not any(node == INFINITY or node == Op("log", ZERO) for node in nodes(logarithm))
+    finite = all(is_op(term, ops.LOGADDEXP) or not reads(term) for term in logarithm.as_coefficients_dict())
+    finite = finite and not any(node == INFINITY or node == Op(ops.LOG, ZERO) for node in nodes(logarithm))
     return (
         weight * logarithm
         if finite or not reads(weight)
-        else select(Op("vanishes", weight, logarithm), 0, weight * logarithm)
+        else select(ops.VANISHES(weight, logarithm), 0, weight * logarithm)
     )
 
 
 def plain_log(x: Expr) -> Expr:
     constant, rest = x.as_coeff_Add()
-    return op("log1p", rest) if constant == 1 and rest != 0 else op("log", x)
+    return ops.LOG1P(rest) if constant == 1 and rest != 0 else ops.LOG(x)
 
 
 def _log_of_size(x: Expr) -> Expr:
     constant, rest = x.as_coeff_Add()
     if constant != 1 or rest == 0:
-        return op("log", op("abs", x))
-    return op("log1p", select(op("lt", rest, -1), -2 - rest, rest))
+        return ops.LOG(ops.ABS(x))
+    return ops.LOG1P(select(ops.LT(rest, -1), -2 - rest, rest))

@@ -9,8 +9,11 @@ from __future__ import annotations
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import Op, is_op, nodes, op, reads, replace_nodes, select, transform
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import Op, is_op, nodes, reads
+from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Program
+from eqc.compiler.ir.traversal import replace_nodes, transform
 
 from .slopes import PLAIN
 
@@ -21,25 +24,25 @@ def share_exponentials(program: Program) -> Program:
     softened = {_sources(node) for node in every if _is_softplus(node)}
 
     def expanded(node: Expr) -> Expr | None:
-        if is_op(node, "extended"):
+        if is_op(node, ops.EXTENDED):
             return node
-        if not (_is_softplus(node) or (is_op(node, "sigmoid") and _sources(node) in softened)):
+        if not (_is_softplus(node) or (is_op(node, ops.SIGMOID) and _sources(node) in softened)):
             return None
         z = replace_nodes(sp.Add(*node.args), expanded)
-        small = op("exp", -op("abs", _unsigned(z)))
-        if node.name == "sigmoid":
-            return op("maximum", small, select(op("le", 0, z), 1)) / (1 + small)  # a branch would hide E
-        return op("maximum", 0, z) + op("log1p", small)
+        small = ops.EXP(-ops.ABS(_unsigned(z)))
+        if node.operator == ops.SIGMOID:
+            return ops.MAXIMUM(small, select(ops.LE(0, z), 1)) / (1 + small)  # a branch would hide E
+        return ops.MAXIMUM(0, z) + ops.LOG1P(small)
 
     return program.with_equations(e.map(lambda expr: replace_nodes(expr, expanded)) for e in program.equations)
 
 
 def _plain(node: Expr) -> Expr:
-    return Op(PLAIN[node.name], *node.args) if is_op(node, *PLAIN) else node
+    return Op(PLAIN[node.operator], *node.args) if is_op(node, *PLAIN) else node
 
 
 def _is_softplus(node: Expr) -> bool:
-    return is_op(node, "logaddexp") and 0 in node.args
+    return is_op(node, ops.LOGADDEXP) and 0 in node.args
 
 
 def _sources(expr: Expr) -> tuple[str, ...]:

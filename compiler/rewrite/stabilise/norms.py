@@ -16,23 +16,13 @@ from functools import reduce
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.analysis.signs import POSITIVE, Signs
-from eqc.compiler.ir.expr import (
-    HALF,
-    INFINITY,
-    ONE,
-    ZERO,
-    Op,
-    Read,
-    factors,
-    is_op,
-    nodes,
-    op,
-    reads,
-    replace_nodes,
-    select,
-)
+from eqc.compiler.analysis.signs import Signs
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import HALF, INFINITY, ONE, ZERO, Read, Sign, factors, is_op, nodes, reads
+from eqc.compiler.ir.kinds import Combine, Role
+from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Builder, Equation, Program
+from eqc.compiler.ir.traversal import replace_nodes
 from eqc.compiler.rewrite.definitions import Definitions, reduced
 
 from .exponents import is_negated
@@ -67,7 +57,7 @@ class _Norms:
     def __init__(self, program: Program, varied: frozenset[str]) -> None:
         self.builder, self.signs = Builder(program, keep_equations=False), Signs(program, varied)
         self.definitions, self.trained = Definitions(program, varied), set(program.descendants(varied))
-        slopes = [equation for equation in program.equations if is_op(equation.body, "partial")]
+        slopes = [equation for equation in program.equations if is_op(equation.body, ops.PARTIAL)]
         below = set(program.ancestors(equation.body.args[0].name for equation in slopes))
         self.curved = set(program.ancestors(e.body.args[0].name for e in slopes if e.tensor in below))
         """What may be differentiated twice."""
@@ -76,19 +66,19 @@ class _Norms:
         return replace_nodes(expr, lambda node: self._node(node, reader))
 
     def _node(self, node: Expr, reader: Equation) -> Expr | None:
-        if is_op(node, "select") and is_op(root := node.args[2], "sqrt", "pow"):
-            is_norm = node.args[:2] == (op("eq", root.args[0], 0), ZERO)  # this test must not see the plain sum
+        if is_op(node, ops.SELECT) and is_op(root := node.args[2], ops.SQRT, ops.POW):
+            is_norm = node.args[:2] == (ops.EQ(root.args[0], 0), ZERO)  # this test must not see the plain sum
             return self._node(root, reader) if is_norm else None
-        if not (is_op(node, "sqrt", "pow", "log") and reads(total := node.args[0])):
+        if not (is_op(node, ops.SQRT, ops.POW, ops.LOG) and reads(total := node.args[0])):
             return None
-        if node.name == "log":
+        if node.operator == ops.LOG:
             root = None if total.is_Pow or total.is_Mul else self._root(total, _TWO, reader, offset=False)
-            return None if root is None else 2 * op("log", root)
+            return None if root is None else 2 * ops.LOG(root)
         power = self.rewritten(node.args[1], reader) if node.args[1:] else HALF
         if power not in (HALF, ZERO) and (root := self._root(total, 1 / power, reader, offset=False)) is not None:
             return root
         root = self._root(total, _TWO, reader, offset=power == HALF)
-        return None if root is None else op("pow", root, 2 * power)
+        return None if root is None else ops.POW(root, 2 * power)
 
     def _root(self, total: Expr, degree: Expr, reader: Equation, offset: bool) -> Expr | None:
         """With `offset`, a term may be a constant."""
@@ -96,25 +86,25 @@ class _Norms:
             if not total.is_Mul or not all(self._is_size(part, degree) for part in total.args):
                 return None
             roots = ((part, self._root(part, degree, reader, offset)) for part in total.args)
-            return sp.Mul(*(op("pow", part, 1 / degree) if root is None else root for part, root in roots))
+            return sp.Mul(*(ops.POW(part, 1 / degree) if root is None else root for part, root in roots))
         bases = [part.base for part in term.walk() if not part.parts]
         is_offset = ONE in bases
         if not any(map(reads, bases)) or (is_offset and not offset):
             return None
         if is_offset and reader.tensor in self.trained and any(part.reduction for part in term.walk()):
-            return op("sqrt", total + op("sg", Op("scaled", total, ZERO)))
+            return ops.SQRT(total + ops.SG(ops.SCALED(total, ZERO)))
         if not term.parts:
-            return op("pow", term.weight, 1 / degree) * op("abs", self.rewritten(term.base, reader))
+            return ops.POW(term.weight, 1 / degree) * ops.ABS(self.rewritten(term.base, reader))
         if degree == 2:
-            scale = op("sg", op("minimum", 1, Op("rescaling", total)) if is_offset else Op("rescaling", total))
+            scale = ops.SG(ops.MINIMUM(1, ops.RESCALING(total)) if is_offset else ops.RESCALING(total))
             if reader.tensor in self.curved and not is_offset:  # a Hessian squares the scale, which would overflow
-                scale = op("sg", select(op("eq", self._largest(term, reader), 0), 1, scale))
+                scale = ops.SG(select(ops.EQ(self._largest(term, reader), 0), 1, scale))
         else:
             most = self._largest(term, reader)
-            scale = op("sg", select(op("and", op("lt", 0, most), op("lt", most, INFINITY)), 1 / most, 1))
+            scale = ops.SG(select(ops.AND(ops.LT(0, most), ops.LT(most, INFINITY)), 1 / most, 1))
         scaled = self._scaled(term, degree, scale, reader)
-        root = op("pow", scaled, 1 / degree) / scale
-        return root if is_offset else select(op("eq", scaled, 0), 0, root)
+        root = ops.POW(scaled, 1 / degree) / scale
+        return root if is_offset else select(ops.EQ(scaled, 0), 0, root)
 
     def _is_size(self, factor: Expr, degree: Expr) -> bool:
         term = self._term(factor, degree, _DEEPEST)
@@ -122,15 +112,15 @@ class _Norms:
 
     def _term(self, expr: Expr, degree: Expr, depth: int) -> _Term | None:
         if not reads(expr):
-            return _Term(expr, ONE) if self.signs(expr) == POSITIVE else None
-        if isinstance(expr, Read) and self.builder.tensors[expr.name].role == "const":
+            return _Term(expr, ONE) if self.signs(expr) == Sign.POSITIVE else None
+        if isinstance(expr, Read) and self.builder.tensors[expr.name].role == Role.CONST:
             return _Term(expr, ONE)
         if depth == 0 or is_negated(expr):
             return None
         if expr.is_Add:
             parts = [self._term(part, degree, depth) for part in expr.args]
             return _Term(ONE, parts=tuple(filter(None, parts))) if all(parts) else None
-        if is_op(expr, "select") and expr.args[2] == 0:
+        if is_op(expr, ops.SELECT) and expr.args[2] == 0:
             inner = self._term(expr.args[1], degree, depth)
             is_power = inner and not inner.parts and inner.base != 1
             return replace(inner, base=select(expr.args[0], inner.base)) if inner and is_power else None
@@ -159,14 +149,14 @@ class _Norms:
     def _is_exponential(self, base: Expr) -> bool:
         """It is never 0, and the stabiliser can take its exponent out."""
         parts = [base, *filter(None, map(self.definitions.formula, reads(base)))]
-        return self.signs(base) == POSITIVE and any(is_op(node, "exp") for node in nodes(*parts))
+        return self.signs(base) == Sign.POSITIVE and any(is_op(node, ops.EXP) for node in nodes(*parts))
 
     def _scaled(self, term: _Term, degree: Expr, scale: Expr, reader: Equation) -> Expr:
         if term.base == 1:
-            return Op("scaled", Op("scaled", term.weight, scale), scale)
+            return ops.SCALED(ops.SCALED(term.weight, scale), scale)
         if not term.parts:
-            base = Op("scaled", term.base, scale)
-            return term.weight * op("pow", base if degree.is_even else op("abs", base), degree)
+            base = ops.SCALED(term.base, scale)
+            return term.weight * ops.POW(base if degree.is_even else ops.ABS(base), degree)
         inner = replace(reader, loops=reader.loops + term.reduction.loops) if term.reduction else reader
         total = sp.Add(*(self._scaled(part, degree, scale, inner) for part in term.parts))
         if term.reduction:
@@ -175,17 +165,21 @@ class _Norms:
 
     def _largest(self, term: _Term, reader: Equation) -> Expr:
         if not term.parts:
-            return op("abs", term.base)
+            return ops.ABS(term.base)
         inner = replace(reader, loops=reader.loops + term.reduction.loops) if term.reduction else reader
-        most = reduce(lambda a, b: op("maximum", a, b), (self._largest(part, inner) for part in term.parts))
-        return reduced(self.builder, reader, replace(term.reduction, body=most, op="max")) if term.reduction else most
+        most = reduce(lambda a, b: ops.MAXIMUM(a, b), (self._largest(part, inner) for part in term.parts))
+        return (
+            reduced(self.builder, reader, replace(term.reduction, body=most, op=Combine.MAX))
+            if term.reduction
+            else most
+        )
 
 
 def _base(power: Expr, degree: Expr) -> Expr | None:
     """The x for which this is |x|^degree."""
-    if not (power.is_Pow or is_op(power, "pow")):
+    if not (power.is_Pow or is_op(power, ops.POW)):
         return None
     base, exponent = power.args
-    if not (exponent / degree in (-2, -1, 1, 2) and (exponent.is_even or is_op(base, "abs"))):
+    if not (exponent / degree in (-2, -1, 1, 2) and (exponent.is_even or is_op(base, ops.ABS))):
         return None
-    return op("pow", base.args[0] if is_op(base, "abs") else base, exponent / degree)
+    return ops.POW(base.args[0] if is_op(base, ops.ABS) else base, exponent / degree)

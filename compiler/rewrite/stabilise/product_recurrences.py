@@ -10,7 +10,9 @@ from collections.abc import Container
 from sympy import Expr
 
 from eqc.compiler.analysis.dependence import components
+from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import Read, is_op, reads
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import Program
 
 
@@ -26,9 +28,9 @@ def chains(program: Program, opaque: Container[str]) -> frozenset[str]:
 
 def _multiplies(program: Program, name: str, group: set[str]) -> bool:
     own = program.definitions[name]
-    if own[0].op != "=" and (own[0].op not in ("sum", "prod", "max") or own[1:]):
+    if own[0].op != Combine.ASSIGN and (own[0].op not in (Combine.SUM, Combine.PROD, Combine.MAX) or own[1:]):
         return False
-    whole = own[0].op == "=" or own[0].covers(program.tensors[name])
+    whole = own[0].op == Combine.ASSIGN or own[0].covers(program.tensors[name])
     return whole and all(_is_piece(equation.body, group) for equation in own)
 
 
@@ -40,9 +42,9 @@ def _is_piece(expr: Expr, group: set[str]) -> bool:
 def _has_factor(expr: Expr, group: set[str]) -> bool:
     if isinstance(expr, Read):
         return expr.name in group
-    if expr.is_Add or is_op(expr, "maximum"):
+    if expr.is_Add or is_op(expr, ops.MAXIMUM):
         return all(_has_factor(term, group) for term in expr.args)
-    if expr.is_Mul or is_op(expr, "select"):
+    if expr.is_Mul or is_op(expr, ops.SELECT):
         parts = expr.args if expr.is_Mul else expr.args[1:]
         return all(_is_piece(part, group) for part in parts) and any(_has_factor(part, group) for part in parts)
     return False

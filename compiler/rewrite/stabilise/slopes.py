@@ -13,16 +13,20 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.autodiff.partials import partials
-from eqc.compiler.ir.expr import ONE, Op, Read, is_op, reads, replace_reads, select, transform
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ONE, Read, is_op, reads
+from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Equation, Program
+from eqc.compiler.ir.traversal import replace_reads, transform
 from eqc.compiler.rewrite.definitions import Definitions
 
 _DEEPEST = 6
-PLAIN = {"tail_sigmoid": "sigmoid", "tail_tanh": "tanh"}
+PLAIN = {ops.TAIL_SIGMOID: ops.SIGMOID, ops.TAIL_TANH: ops.TANH}
+_TAILED = {plain: tailed for tailed, plain in PLAIN.items()}
 
 
 def _with_tails(expr: Expr) -> Expr:
-    return transform(expr, lambda x: Op(f"tail_{x.name}", *x.args) if is_op(x, *PLAIN.values()) else x)
+    return transform(expr, lambda x: _TAILED[x.operator](*x.args) if is_op(x, *_TAILED) else x)
 
 
 def keep_tails(program: Program, varied: frozenset[str]) -> Program:

@@ -15,7 +15,8 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.analysis.dataflow import Facts
-from eqc.compiler.analysis.signs import POSITIVE, Signs
+from eqc.compiler.analysis.signs import Signs
+from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import (
     FALSE,
     HALF,
@@ -26,21 +27,18 @@ from eqc.compiler.ir.expr import (
     ZERO,
     Op,
     Read,
-    all_of,
-    conjuncts,
+    Sign,
     factors,
     is_op,
     nodes,
-    op,
     reads,
-    rebuild,
-    replace_nodes,
-    select,
-    substitute,
     symbols,
 )
 from eqc.compiler.ir.extended import unrounded
+from eqc.compiler.ir.kinds import Combine, EquationKind, MatrixOp
+from eqc.compiler.ir.ops import all_of, conjuncts, select
 from eqc.compiler.ir.program import IDENTITY, Builder, Equation, Program, indices
+from eqc.compiler.ir.traversal import rebuild, replace_nodes, substitute
 from eqc.compiler.rewrite.definitions import Definitions
 
 from .cancellations import avoid_cancellation
@@ -87,20 +85,20 @@ class _Stabiliser:
         self._logs, self._depth = Facts(program, self._is_log_of_zero, False), 0
         self._chains = chains(program, varied)
         # Where a mask or the logarithm of 0 may have put −∞.
-        infinite = (e for e in program.equations if any(x == INFINITY or is_op(x, "log") for x in nodes(e.body)))
+        infinite = (e for e in program.equations if any(x == INFINITY or is_op(x, ops.LOG) for x in nodes(e.body)))
         self._infinite = set(program.descendants(equation.tensor for equation in infinite))
 
     def value(self, expr: Expr) -> Expr:
         return replace_nodes(expr, self._rewritten)
 
     def _rewritten(self, node: Expr) -> Expr | None:
-        if is_op(node, "extended"):
+        if is_op(node, ops.EXTENDED):
             return node
-        if is_op(node, "log", "log1p") and (reads(node) or any(is_op(part, "exp") for part in nodes(node))):
-            return self._logarithm(node.args[0] + int(node.name == "log1p"))
-        if is_op(node, "log") and node.args[0].is_Add:
+        if is_op(node, ops.LOG, ops.LOG1P) and (reads(node) or any(is_op(part, ops.EXP) for part in nodes(node))):
+            return self._logarithm(node.args[0] + int(node.operator == ops.LOG1P))
+        if is_op(node, ops.LOG) and node.args[0].is_Add:
             return plain_log(self.value(node.args[0]))
-        is_power = is_op(node, "sqrt", "pow") or (node.is_Pow and abs(node.exp) > _HIGHEST_PLAIN_POWER)
+        is_power = is_op(node, ops.SQRT, ops.POW) or (node.is_Pow and abs(node.exp) > _HIGHEST_PLAIN_POWER)
         if is_power and (raised := self._power(node)) is not None:
             return raised
         if not (node.is_Mul or node.is_Pow):
@@ -123,30 +121,30 @@ class _Stabiliser:
         if isinstance(node, Op) and reads(written):  # its slope is infinite where its base has underflowed
             mantissa, exponent = self.form(written, Reach("quotient", 1))
             has_sum = any(factor.is_Add for factor in factors(written))
-            if exponent != 0 and (has_sum or self.signs(mantissa) == POSITIVE):
-                return op("pow", mantissa, power) * exponential(weighted(power, exponent))
+            if exponent != 0 and (has_sum or self.signs(mantissa) == Sign.POSITIVE):
+                return ops.POW(mantissa, power) * exponential(weighted(power, exponent))
         is_near_one = written.is_Add and written.as_coeff_Add()[0] == 1
-        if not (is_near_one or is_op(-written, "expm1")):
+        if not (is_near_one or is_op(-written, ops.EXPM1)):
             return None
         base = self.value(written)
-        raised = op("pow", base, power)
+        raised = ops.POW(base, power)
         if isinstance(node, Op) and self.definitions.saturates(written):
-            raised = select(op("eq", base, 0), op("pow", ZERO, op("sg", power)), raised)
-        if not is_near_one or is_op(node, "sqrt"):
+            raised = select(ops.EQ(base, 0), ops.POW(ZERO, ops.SG(power)), raised)
+        if not is_near_one or is_op(node, ops.SQRT):
             return raised
-        near = op("exp", power * op("log1p", base - 1))  # the power would multiply the rounding of 1 + u
-        return select(op("lt", op("abs", base - 1), sp.Rational(1, 16)), near, raised)
+        near = ops.EXP(power * ops.LOG1P(base - 1))  # the power would multiply the rounding of 1 + u
+        return select(ops.LT(ops.ABS(base - 1), sp.Rational(1, 16)), near, raised)
 
     def _logarithm(self, argument: Expr) -> Expr:
         """Where the argument is close to 1, a logarithm that went by its exponent would cancel."""
         form = self.form(argument, Reach("log"))
         stable = tidy(form.exponent + log_of(form.mantissa, self.signs))
-        if is_op(-argument, "expm1"):
+        if is_op(-argument, ops.EXPM1):
             x = self.value((-argument).args[0])
-            return select(op("lt", x, -1), op("log1p", -op("exp", x)), stable)
-        if is_op(argument, "erfc"):
+            return select(ops.LT(x, -1), ops.LOG1P(-ops.EXP(x)), stable)
+        if is_op(argument, ops.ERFC):
             x = self.value(argument.args[0])
-            return select(op("lt", op("abs", x), HALF), op("log1p", -op("erf", x)), stable)
+            return select(ops.LT(ops.ABS(x), HALF), ops.LOG1P(-ops.ERF(x)), stable)
         return stable
 
     def _with_factorials(self, product: Expr) -> Expr | None:
@@ -160,8 +158,8 @@ class _Stabiliser:
         if sum(form.exponent != 0 for form in forms) < 2:
             return None
         mantissa, exponent = product_of(forms)
-        size = op("exp", exponent)
-        return mantissa * size if mantissa.is_Number else select(Op("vanishes", mantissa, size), 0, mantissa * size)
+        size = ops.EXP(exponent)
+        return mantissa * size if mantissa.is_Number else select(ops.VANISHES(mantissa, size), 0, mantissa * size)
 
     def _multiplied_out(self, expr: Expr, depth: int) -> Expr:
         """With their definitions for the factors that are products or powers themselves."""
@@ -172,19 +170,19 @@ class _Stabiliser:
 
     def _as_exponential(self, factor: Expr) -> Form:
         """A power of 0 stays a power, which has a derivative."""
-        if factor.is_Pow and is_op(factor.base, "pow"):
-            factor = Op("pow", factor.base.args[0], factor.base.args[1] * factor.exp)
-        is_power = is_op(factor, "pow") or (factor.is_Pow and abs(factor.exp) > _HIGHEST_PLAIN_POWER)
+        if factor.is_Pow and is_op(factor.base, ops.POW):
+            factor = Op(ops.POW, factor.base.args[0], factor.base.args[1] * factor.exp)
+        is_power = is_op(factor, ops.POW) or (factor.is_Pow and abs(factor.exp) > _HIGHEST_PLAIN_POWER)
         if not is_power:
             return self.form(factor, Reach("quotient", 0))
         base, power = map(self.value, factor.args)
-        mantissa, exponent = self.form(factor if is_op(factor, "pow") else Op("pow", *factor.args), Reach("log"))
-        is_zero = FALSE if self.signs(factor.args[0]) == POSITIVE else op("eq", base, 0)
-        return Form(select(is_zero, op("pow", base, power), mantissa), select(is_zero, 0, exponent))
+        mantissa, exponent = self.form(factor if is_op(factor, ops.POW) else Op(ops.POW, *factor.args), Reach("log"))
+        is_zero = FALSE if self.signs(factor.args[0]) == Sign.POSITIVE else ops.EQ(base, 0)
+        return Form(select(is_zero, ops.POW(base, power), mantissa), select(is_zero, 0, exponent))
 
     def _is_weighted_log(self, factor: Expr, product: Expr) -> bool:
         """A logarithm that comes under a name, or in a sum, counts unless the product is one of two matrices."""
-        if is_op(factor, "log"):
+        if is_op(factor, ops.LOG):
             return bool(reads(factor))
         if not (product.is_Mul and self._may_be_log_of_zero(factor)):
             return False
@@ -192,7 +190,7 @@ class _Stabiliser:
         return bool(reads(product / factor)) and (own <= others or others <= own)
 
     def _may_be_log_of_zero(self, expr: Expr) -> bool:
-        if is_op(expr, "log"):
+        if is_op(expr, ops.LOG):
             constant, rest = expr.args[0].as_coeff_Add()
             return bool(reads(rest)) and not (constant > 0 and self.signs(rest))
         if isinstance(expr, Read):
@@ -205,7 +203,7 @@ class _Stabiliser:
         return body is not None and self._may_be_log_of_zero(body)
 
     def form(self, expr: Expr, reach: Reach) -> Form:
-        magnitude = is_op(expr, "abs") or (expr.is_Pow and expr.exp > 0)
+        magnitude = is_op(expr, ops.ABS) or (expr.is_Pow and expr.exp > 0)
         if reach.use == "mixture" and magnitude and not self.signs(expr.args[0]):  # a norm, which is no mixture
             reach = replace(reach, sums=0)
         if isinstance(expr, Read):
@@ -215,9 +213,9 @@ class _Stabiliser:
         elif expr.is_Pow:
             inner = self.form(expr.base, replace(reach, sums=2) if expr.exp < 0 and reach.sums < 1 else reach)
             if reach.use == "mixture" and abs(expr.exp) > _HIGHEST_PLAIN_POWER and reads(inner.mantissa):
-                size = op("abs", inner.mantissa) + select(op("eq", inner.mantissa, 0), 1)
-                inner = Form(op("sign", inner.mantissa), inner.exponent + op("log", size))
-            found = Form(op("pow", inner.mantissa, expr.exp), inner.exponent * expr.exp)
+                size = ops.ABS(inner.mantissa) + select(ops.EQ(inner.mantissa, 0), 1)
+                inner = Form(ops.SIGN(inner.mantissa), inner.exponent + ops.LOG(size))
+            found = Form(ops.POW(inner.mantissa, expr.exp), inner.exponent * expr.exp)
         elif expr.is_Add:
             found = self._of_sum(expr, reach) if reach.sums > 0 else None
         else:
@@ -225,42 +223,42 @@ class _Stabiliser:
         return found or Form(self.value(expr))
 
     def _of_function(self, expr: Op, reach: Reach) -> Form | None:
-        match expr.name, expr.args:
-            case "exp", (argument,):
+        match expr.operator, expr.args:
+            case ops.EXP, (argument,):
                 varies = reads(argument) or symbols(argument) - {PI} or any(map(is_gamma, unrounded(argument)))
                 return Form(ONE, self.value(argument)) if varies or reach.use != "quotient" else None
-            case "expm1", (argument,) if reads(argument):
+            case ops.EXPM1, (argument,) if reads(argument):
                 return self._where_linear(argument, difference(self.value(argument), ZERO), reach)
-            case "tanh" | "arctan" | "log1p", (argument,):
+            case ops.TANH | ops.ARCTAN | ops.LOG1P, (argument,):
                 return self._where_linear(argument, Form(self.value(expr)), reach)
-            case "log", _ if reach.use == "log":
+            case ops.LOG, _ if reach.use == "log":
                 sign, value = self.value(expr).as_coeff_Mul()
-                is_softplus = is_op(value, "logaddexp") and 0 in value.args
+                is_softplus = is_op(value, ops.LOGADDEXP) and 0 in value.args
                 near = Form(sign, sp.Add(*value.args)) if is_softplus else None
-                return near and either(op("lt", near.exponent, _NEGLIGIBLE), near, Form(sign * value))
-            case "erfc", (argument,):
-                return Form(sp.Integer(2), Op("log_tail", self.value(argument)))
-            case "tail_sigmoid", (argument,):
-                return Form(ONE, -Op("logaddexp", ZERO, -argument))
-            case "sg", (argument,):
-                return Form(*(op("sg", part) for part in self.form(argument, reach)))
-            case "maximum" | "minimum", pair:
+                return near and either(ops.LT(near.exponent, _NEGLIGIBLE), near, Form(sign * value))
+            case ops.ERFC, (argument,):
+                return Form(sp.Integer(2), ops.LOG_TAIL(self.value(argument)))
+            case ops.TAIL_SIGMOID, (argument,):
+                return Form(ONE, -ops.LOGADDEXP(ZERO, -argument))
+            case ops.SG, (argument,):
+                return Form(*(ops.SG(part) for part in self.form(argument, reach)))
+            case ops.MAXIMUM | ops.MINIMUM, pair:
                 a, b = (self.form(argument, reach) for argument in pair)
-                return Form(ONE, op(expr.name, a.exponent, b.exponent)) if a.mantissa == b.mantissa == 1 else None
-            case "sqrt" | "abs", (argument,):
+                return Form(ONE, expr.operator(a.exponent, b.exponent)) if a.mantissa == b.mantissa == 1 else None
+            case ops.SQRT | ops.ABS, (argument,):
                 inner = self.form(argument, reach)
-                return Form(op(expr.name, inner.mantissa), inner.exponent * (HALF if expr.name == "sqrt" else 1))
-            case "pow", (base, power):
+                return Form(expr.operator(inner.mantissa), inner.exponent * (HALF if expr.operator == ops.SQRT else 1))
+            case ops.POW, (base, power):
                 inner, power = self.form(base, reach), self.value(power)
                 if reach.use != "log":
                     if reads(power) and (reach.use == "mixture" or inner.mantissa.is_Number):
                         inner = self._unit(inner)
-                    return Form(op("pow", inner.mantissa, power), weighted(power, inner.exponent))
-                sign = ONE if self.signs(inner.mantissa) else op("sg", op("pow", op("sign", inner.mantissa), power))
+                    return Form(ops.POW(inner.mantissa, power), weighted(power, inner.exponent))
+                sign = ONE if self.signs(inner.mantissa) else ops.SG(ops.POW(ops.SIGN(inner.mantissa), power))
                 return Form(
                     sign, weighted(power, tidy(inner.exponent + log_of(inner.mantissa, self.signs, magnitude=True)))
                 )
-            case "select", (condition, then, otherwise):
+            case ops.SELECT, (condition, then, otherwise):
                 return either(self.value(condition), self.form(then, reach), self.form(otherwise, reach))
         return None
 
@@ -269,13 +267,13 @@ class _Stabiliser:
         inner = self.form(argument, reach) if reach.use == "log" else Form(argument)
         if inner.exponent == 0 or not inner.mantissa.is_Number:
             return elsewhere
-        return either(op("lt", inner.exponent + op("log", abs(inner.mantissa)), _NEGLIGIBLE), inner, elsewhere)
+        return either(ops.LT(inner.exponent + ops.LOG(abs(inner.mantissa)), _NEGLIGIBLE), inner, elsewhere)
 
     def _of_sum(self, expr: Expr, reach: Reach) -> Form | None:
         signed, formula = any(map(is_negated, expr.args)), self._formula if reach.definitions else lambda _: None
         if signed and reach.definitions and (rest := self._complement(1 - expr, reach)):
             return rest
-        hidden = reach.use != "quotient" and any(is_op(term.as_coeff_Mul()[1], "tanh") for term in expr.args)
+        hidden = reach.use != "quotient" and any(is_op(term.as_coeff_Mul()[1], ops.TANH) for term in expr.args)
         if (signed or hidden) and (simpler := cancelled(expr, formula)) is not None:
             return self.form(simpler, reach)
         inner = replace(reach.into_sum(bool(self.signs(expr))), definitions=reach.definitions and not signed)
@@ -286,12 +284,12 @@ class _Stabiliser:
         if len(terms) == 1:
             return terms[0] if terms[0].exponent != 0 else None
         if len(terms) == 2 and all(term.mantissa.is_Number and term.mantissa > 0 for term in terms):
-            return Form(ONE, Op("logaddexp", *(term.exponent + op("log", term.mantissa) for term in terms)))
+            return Form(ONE, ops.LOGADDEXP(*(term.exponent + ops.LOG(term.mantissa) for term in terms)))
         if len(terms) == 2 and terms[0].mantissa.is_Number and terms[0].mantissa == -terms[1].mantissa:
             return product_of([Form(terms[0].mantissa), difference(terms[0].exponent, terms[1].exponent)])
         greatest = self._weight(terms[0])
         for term in terms[1:]:
-            greatest = op("maximum", greatest, self._weight(term))
+            greatest = ops.MAXIMUM(greatest, self._weight(term))
         shift = finite_shift(greatest)
         total = sp.Add(*(self._shifted(term, shift) for term in terms))
         present = all(map(self._is_present, terms))
@@ -306,8 +304,8 @@ class _Stabiliser:
             return None
         total, equation = found
         # The two limits differ, so that rounding cannot put one share on both sides.
-        minor = op("le", equation.body / Read(total.name, *equation.at), sp.Rational(3, 5))
-        major = op("lt", sp.Rational(4, 5), self.value(share))
+        minor = ops.LE(equation.body / Read(total.name, *equation.at), sp.Rational(3, 5))
+        major = ops.LT(sp.Rational(4, 5), self.value(share))
         if (others := self._of_equation(replace(equation, guard=minor), reach)) is None:
             return None
         places = dict(zip(equation.at, map(self.value, total.args), strict=True))
@@ -318,26 +316,26 @@ class _Stabiliser:
         """A sum of nothing but exp(−∞) becomes 1 · exp(−∞), so that the slope of its logarithm is not 0 / 0."""
         if reach.use == "quotient" or self._infinite.isdisjoint(read.name for read in reads(terms)):
             return Form(total, shift)
-        return Form(total + select(op("eq", greatest, -INFINITY), 1), op("sg", greatest))
+        return Form(total + select(ops.EQ(greatest, -INFINITY), 1), ops.SG(greatest))
 
     def _unit(self, form: Form) -> Form:
         """The same value, with a mantissa of ±1 or 0. A zero keeps its derivative, which its logarithm would lose."""
-        if self.signs(form.mantissa) == POSITIVE:
+        if self.signs(form.mantissa) == Sign.POSITIVE:
             return Form(ONE, tidy(form.exponent + log_of(form.mantissa, self.signs)))
-        size = op("abs", form.mantissa)
-        scale = op("sg", select(op("and", op("lt", 0, size), op("lt", size, INFINITY)), size, 1))
-        return Form(form.mantissa / scale, form.exponent + op("log", scale))
+        size = ops.ABS(form.mantissa)
+        scale = ops.SG(select(ops.AND(ops.LT(0, size), ops.LT(size, INFINITY)), size, 1))
+        return Form(form.mantissa / scale, form.exponent + ops.LOG(scale))
 
     def _is_present(self, term: Form) -> bool:
-        return bool(term.mantissa.is_Number or self.signs(term.mantissa) == POSITIVE)
+        return bool(term.mantissa.is_Number or self.signs(term.mantissa) == Sign.POSITIVE)
 
     def _weight(self, term: Form) -> Expr:
         """A term that is masked out must not set the shift."""
-        return term.exponent if self._is_present(term) else select(op("ne", term.mantissa, 0), term.exponent, -INFINITY)
+        return term.exponent if self._is_present(term) else select(ops.NE(term.mantissa, 0), term.exponent, -INFINITY)
 
     def _shifted(self, term: Form, shift: Expr) -> Expr:
         gap = term.exponent - shift
-        return term.mantissa * op("exp", gap if self._is_present(term) else op("minimum", gap, _LARGEST_SHIFT))
+        return term.mantissa * ops.EXP(gap if self._is_present(term) else ops.MINIMUM(gap, _LARGEST_SHIFT))
 
     def _of_read(self, read: Read, reach: Reach) -> Form | None:
         if read.name in self._chains:
@@ -361,10 +359,10 @@ class _Stabiliser:
         self._tensors[name, reach] = Form(*(part.read() for part in parts))
         for equation in self.program.definitions[name]:
             piece = equation.map(self.value)
-            if equation.op == "=":
+            if equation.op == Combine.ASSIGN:
                 form = self.form(equation.body, reach)
             else:
-                piece = replace(piece, op="=", loops=piece.free, guard=TRUE)
+                piece = replace(piece, op=Combine.ASSIGN, loops=piece.free, guard=TRUE)
                 form = self._of_equation(equation, reach) or Form(Read(name, *piece.at))
             pairs = zip(parts, self._unit(form), strict=True)
             self.builder.equations += [replace(piece, tensor=part.name, body=body) for part, body in pairs]
@@ -374,13 +372,13 @@ class _Stabiliser:
         tensor, own = self.program.tensors[name], self.program.definitions[name]
         if not own:
             return None
-        if is_op(own[0].body, "partial"):
+        if is_op(own[0].body, ops.PARTIAL):
             is_whole = reach.use == "log" and self.program.formula(name)
             if not is_whole or (slope := closed_form(own[0], self.definitions, self.value)) is None:
                 return None
             own = [replace(own[0], body=slope)]
         if len(own) > 1 or not own[0].covers(tensor):
-            forms = [self.form(piece.body, reach) for piece in own if piece.op == "="]
+            forms = [self.form(piece.body, reach) for piece in own if piece.op == Combine.ASSIGN]
             if all(form.exponent == 0 for form in forms):
                 return None
             parts = [self.builder.declare(name, tensor.axes, tensor.span) for _ in range(2)]
@@ -405,48 +403,54 @@ class _Stabiliser:
     def _of_equation(self, equation: Equation, reach: Reach) -> Form | None:
         form = self._of_body(equation, reach)
         outer = [part for part in conjuncts(equation.guard) if symbols(part).isdisjoint(indices(equation.bound))]
-        if form is None or equation.op == "=" or equation.op not in IDENTITY:
+        if form is None or equation.op == Combine.ASSIGN or equation.op not in IDENTITY:
             return form
-        applies = self.value(all_of(part for part in outer if not is_op(part, "edge")))
+        applies = self.value(all_of(part for part in outer if not is_op(part, ops.EDGE)))
         return Form(select(applies, form.mantissa, IDENTITY[equation.op]), select(applies, form.exponent))
 
     def _of_body(self, equation: Equation, reach: Reach) -> Form | None:
-        def reduced(kind: str, body: Expr) -> Expr:
+        def reduced(kind: EquationKind, body: Expr) -> Expr:
             read = self.builder.define(equation.map(self.value), body, kind, equation.bound)
-            self.signs.tensors.known[read.name] = self.signs(body) if kind in ("sum", "prod") else 0
+            self.signs.tensors.known[read.name] = (
+                self.signs(body) if kind in (Combine.SUM, Combine.PROD) else Sign.UNKNOWN
+            )
             return read
 
         match equation.op:
-            case "=":
+            case Combine.ASSIGN:
                 form = self.form(equation.body, reach)
                 return form if form.exponent != 0 or (reach.use == "log" and form.mantissa.is_Mul) else None
-            case "det" if reach.use != "quotient":
-                parts = (replace(equation, op=kind, loops=equation.bound) for kind in ("sign_det", "log_det"))
+            case MatrixOp.DET if reach.use != "quotient":
+                parts = (
+                    replace(equation, op=kind, loops=equation.bound) for kind in (MatrixOp.SIGN_DET, MatrixOp.LOG_DET)
+                )
                 return Form(*(self.builder.define_over(equation.free, part) for part in parts))
-            case "prod" if reach.use != "log":
+            case Combine.PROD if reach.use != "log":
                 term = self.form(equation.body, reach)
                 mantissa, exponent = self._unit(term) if reach.use == "mixture" else term
                 if exponent != 0:
-                    return Form(ONE if mantissa == 1 else reduced("prod", mantissa), reduced("sum", exponent))
-            case "prod":
+                    return Form(
+                        ONE if mantissa == 1 else reduced(Combine.PROD, mantissa), reduced(Combine.SUM, exponent)
+                    )
+            case Combine.PROD:
                 mantissa, exponent = self.form(equation.body, reach)
-                sign = ONE if self.signs(mantissa) else reduced("prod", select(op("lt", mantissa, 0), -1, 1))
-                return Form(sign, reduced("sum", tidy(exponent + log_of(mantissa, self.signs, magnitude=True))))
-            case "sum" | "max" | "min" if reach.sums > 0:
+                sign = ONE if self.signs(mantissa) else reduced(Combine.PROD, select(ops.LT(mantissa, 0), -1, 1))
+                return Form(sign, reduced(Combine.SUM, tidy(exponent + log_of(mantissa, self.signs, magnitude=True))))
+            case Combine.SUM | Combine.MAX | Combine.MIN if reach.sums > 0:
                 term = self.form(equation.body, reach.into_sum(bool(self.signs(equation.body))))
                 if symbols(term.exponent).isdisjoint(indices(equation.bound)):
                     return Form(reduced(equation.op, term.mantissa), term.exponent) if term.exponent != 0 else None
-                if equation.op != "sum" and term.mantissa == 1 and (reach.use == "log" or equation.guard == TRUE):
+                if equation.op != Combine.SUM and term.mantissa == 1 and (reach.use == "log" or equation.guard == TRUE):
                     return Form(ONE, reduced(equation.op, term.exponent))
-                if equation.op == "min":  # the least term would underflow beside the greatest
+                if equation.op == Combine.MIN:  # the least term would underflow beside the greatest
                     return None
-                greatest = reduced("max", self._weight(term))
+                greatest = reduced(Combine.MAX, self._weight(term))
                 present = self._is_present(term)
                 # A state that cannot be reached keeps in scale with the others, for the sake of its derivative.
-                spare = finite_shift(reduced("max", term.exponent)) if equation.tensor in self._chains else ZERO
+                spare = finite_shift(reduced(Combine.MAX, term.exponent)) if equation.tensor in self._chains else ZERO
                 shift = self.builder.define(equation, finite_shift(greatest, spare))
                 total = reduced(equation.op, self._shifted(term, shift))
-                if present and equation.op == "sum":
+                if present and equation.op == Combine.SUM:
                     return self._total(total, shift, greatest, reach, equation.body)
                 return Form(total, shift)
         return None

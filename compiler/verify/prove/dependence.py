@@ -10,7 +10,9 @@ from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import Region
 from eqc.compiler.expand.substitution import expand_bars
+from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import is_op, nodes, reads
+from eqc.compiler.ir.kinds import Combine, MatrixOp, Role
 from eqc.compiler.ir.program import Equation, Program, reachable
 from eqc.compiler.ir.sizes import Sizes
 from eqc.compiler.ir.theory import Theory
@@ -18,20 +20,20 @@ from eqc.compiler.verify.prove.terms.polynomial import Stuck
 from eqc.grammar.diagnostics import SpecError
 
 _FEW_STEPS = 11
-_REDUCTIONS = ("=", "sum", "prod", "max", "min")
-_TOTAL = (*_REDUCTIONS, "det")
+_REDUCTIONS = (Combine.ASSIGN, Combine.SUM, Combine.PROD, Combine.MAX, Combine.MIN)
+_TOTAL = (*_REDUCTIONS, MatrixOp.DET)
 _FAILING = (
-    "log",
-    "log1p",
-    "sqrt",
-    "pow",
-    "lgamma",
-    "polygamma",
-    "erfinv",
-    "undefined",
-    "partial",
-    "expected",
-    "integral",
+    ops.LOG,
+    ops.LOG1P,
+    ops.SQRT,
+    ops.POW,
+    ops.LGAMMA,
+    ops.POLYGAMMA,
+    ops.ERFINV,
+    ops.UNDEFINED,
+    ops.PARTIAL,
+    ops.EXPECTED,
+    ops.INTEGRAL,
 )
 
 
@@ -52,16 +54,18 @@ class Dependence:
         masses = [law.mass for law in theory.laws.values()]
         wanted = [read.name for expr in (*exprs, *masses, *limits) if expr is not None for read in reads(expr)]
         self.program = self._without_bars(theory.program.pruned([*wanted, *theory.laws]))
-        requests = [equation for equation in self.program.equations if is_op(equation.body, "partial", "expected")]
+        requests = [equation for equation in self.program.equations if is_op(equation.body, ops.PARTIAL, ops.EXPECTED)]
         self.requests = {equation.tensor for equation in requests}
-        self.means = {e.tensor: [read.name for read in e.body.args[1:]] for e in requests if e.body.name == "expected"}
-        self._varied = {e.body.args[1].name for e in requests if e.body.name == "partial"}
+        self.means = {
+            e.tensor: [read.name for read in e.body.args[1:]] for e in requests if e.body.operator == ops.EXPECTED
+        }
+        self._varied = {e.body.args[1].name for e in requests if e.body.operator == ops.PARTIAL}
         self.ancestors, self.is_named = cache(self._ancestors), cache(self._is_named)
         self.is_recurrent, self.cycle = cache(self._is_recurrent), cache(self._cycle)
         self.may_fail, self.clock, self.lanes = cache(self._may_fail), cache(self._clock), cache(self._lanes)
 
     def _without_bars(self, program: Program) -> Program:
-        replaced = {x.name for e in program.equations if is_op(e.body, "replaced") for x in e.body.args[1::2]}
+        replaced = {x.name for e in program.equations if is_op(e.body, ops.REPLACED) for x in e.body.args[1::2]}
         weights = [read.name for law in self.laws.values() if law.mass is not None for read in reads(law.mass)]
         if not replaced.isdisjoint([*self.laws, *program.ancestors(weights)]):
             raise Stuck  # a law is not copied with the equations
@@ -95,7 +99,7 @@ class Dependence:
         """Do its elements stay atoms until they are unfolded? Every cycle of reads has such a tensor."""
 
         def plain(other: str) -> bool:
-            temporary = self.program.tensors[other].role == "temporary" and bool(self.program.definitions[other])
+            temporary = self.program.tensors[other].role == Role.TEMPORARY and bool(self.program.definitions[other])
             return temporary and other not in self._varied and other not in self.means
 
         def unnamed_sources(other: str) -> list[str]:

@@ -9,7 +9,9 @@ from functools import cache
 
 from sympy import Expr
 
+from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, Op
+from eqc.compiler.ir.kinds import MATRIX_SETS, SetKind
 from eqc.compiler.ir.program import Domain, Tensor
 from eqc.compiler.ir.theory import Claim, Link, Side
 from eqc.compiler.verify.prove.terms.from_ir import Translator
@@ -25,7 +27,6 @@ from .unfold import Unfolder
 
 SIGNS = {"=": NULL, "≠": NONZERO, ">": POSITIVE, "<": POSITIVE, "≥": NONNEGATIVE, "≤": NONNEGATIVE}
 """Those of the greater side less the other."""
-_MATRICES = ("Sym", "SPD", "Orth", "Perm", "Graph")
 
 
 class Statement:
@@ -38,7 +39,9 @@ class Statement:
         axes = max((side.axes for side in sides), key=len)
         self.sizes = [translator.scalar(axis.size, self.scope) for axis in axes]
         self.positions = [new(axis.index) for axis in axes]
-        self.guard = translator.ranges(claim.loops, self.scope) * translator.scalar(Op("and", claim.guard), self.scope)
+        self.guard = translator.ranges(claim.loops, self.scope) * translator.scalar(
+            Op(ops.AND, claim.guard), self.scope
+        )
         self.inside = multiply(f.within(ONE, x.poly, n) for x, n in zip(self.positions, self.sizes, strict=True))
         self.left, self.right = (self._element(side, translator) for side in sides)
         self.mismatches = [
@@ -86,7 +89,7 @@ def declared(translator: Translator, deadline: Deadline, open_only: bool = False
 
     if open_only:
         return Knowledge(deadline, about)
-    structure = {name: tensor.domain.kind for name, tensor in inputs.items() if tensor.domain.kind in _MATRICES}
+    structure = {name: tensor.domain.kind for name, tensor in inputs.items() if tensor.domain.kind in MATRIX_SETS}
     rules = (rule for tensor in inputs.values() for rule in _of_structure(tensor, translator))
     return Knowledge(deadline, about, structure, orders, tuple(rules))
 
@@ -102,9 +105,9 @@ def _of_domain(a: Atom, domain: Domain, scalar: Callable[[Expr], Poly]) -> Itera
             Fact(-a.poly + int(max(domain.members)), NONNEGATIVE),
         )
         yield from (Fact(a.poly - n, NONZERO) for n in gaps if n not in domain.members)
-    if domain.kind == "simplex":
+    if domain.kind == SetKind.SIMPLEX:
         yield from (Fact(a.poly, NONNEGATIVE), Fact(ONE - a.poly, NONNEGATIVE))
-    if domain.kind == "SPD" and a.args[-1] == a.args[-2]:
+    if domain.kind == SetKind.SPD and a.args[-1] == a.args[-2]:
         yield Fact(a.poly, POSITIVE)
 
 
@@ -112,7 +115,7 @@ def _of_structure(tensor: Tensor, translator: Translator) -> Iterator[Rule]:
     variables, label = [b.fresh() for _ in tensor.axes], translator.label(tensor.name)
     at = [variable.poly for variable in variables]
     scope = translator.own_scope(tensor.name, at)
-    if tensor.domain.kind == "simplex":
+    if tensor.domain.kind == SetKind.SIMPLEX:
         count = translator.theory.joint.get(tensor.name, 1)
         for copy in (0, 1):
             total = b.total(
@@ -120,7 +123,7 @@ def _of_structure(tensor: Tensor, translator: Translator) -> Iterator[Rule]:
                 translator.ranges(tensor.axes[-count:], scope) * f.element(replace(label, copy=copy), *at),
             )
             yield oriented(total - 1, tuple(variables[:-count]), ONE, "probabilities sum to 1")
-    if tensor.domain.kind == "Orth":
+    if tensor.domain.kind == SetKind.ORTH:
         (*before, i, j), k = variables, b.fresh()
         lo, hi = (translator.scalar(end, scope) for end in (tensor.axes[-1].lo, tensor.axes[-1].hi))
         for order in (1, -1):
@@ -172,17 +175,17 @@ def _knowing(statement: Statement, relation: str, gap: Poly, context: Context, s
     return replace(context, knowledge=replace(knowledge, rules=(*knowledge.rules, rule))) if rule else context
 
 
-def _structure_in(statement: Statement, relation: str, gap: Poly, knowledge: Knowledge) -> dict[str, str]:
+def _structure_in(statement: Statement, relation: str, gap: Poly, knowledge: Knowledge) -> dict[str, SetKind]:
     """A ≻ 0 and A = Aᵀ say what a declaration could have said."""
     at = tuple(x.poly for x in statement.positions)
     for a in (a for a in gap.inner("element") if a.args == at and len(at) == 2 and statement.guard == ONE):
         assert isinstance(a.name, f.Label)
-        kind = "SPD" if relation == "≻" and gap == a.poly else "Sym" if relation == "⪰" and gap == a.poly else ""
+        kind = {"≻": SetKind.SPD, "⪰": SetKind.SYM}.get(relation) if gap == a.poly else None
         if relation == "=" and gap in (
             sign * 1 for sign in (a.poly - f.element(a.name, *at[::-1]), f.element(a.name, *at[::-1]) - a.poly)
         ):
-            kind = "Sym"
-        if kind and knowledge.structure.get(a.name.tensor, "Sym") == "Sym":
+            kind = SetKind.SYM
+        if kind and knowledge.structure.get(a.name.tensor, SetKind.SYM) == SetKind.SYM:
             with suppress(KeyError):
                 if [knowledge.orders(a)] * 2 == statement.sizes:
                     return {a.name.tensor: kind}

@@ -12,7 +12,9 @@ import sympy as sp
 from flint import arb, fmpq
 from sympy import Expr
 
-from eqc.compiler.ir.expr import EXAMPLES, ONE, PI, ZERO, op, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import EXAMPLES, ONE, PI, ZERO, symbols
+from eqc.compiler.ir.kinds import Combine, SetKind
 from eqc.compiler.ir.program import Builder, Domain, Equation, Tensor, indices
 from eqc.compiler.ir.sizes import spell
 from eqc.compiler.ir.theory import Claim, Link, Side, Theory
@@ -31,16 +33,16 @@ _MOST_CONDITIONS, _FEWEST_POINTS = 2, 3
 _NEAR = fmpq(1, 10**5)
 _WEAKER = {"<": "≤", ">": "≥", "≻": "⪰"}
 _REVERSED = {"<": ">", "≤": "≥", ">": "<", "≥": "≤"}
-_POSITIVE = Domain("real", ZERO, None, (True, False))
+_POSITIVE = Domain(SetKind.REAL, ZERO, None, (True, False))
 _NUMBERS = {
-    "": ONE, "π": PI, "/π": 1 / PI, "√2": op("sqrt", 2), "√π": op("sqrt", PI), "/√π": 1 / op("sqrt", PI),
-    "√(2π)": op("sqrt", 2 * PI), "/√(2π)": 1 / op("sqrt", 2 * PI), "log 2": op("log", 2), "/log 2": 1 / op("log", 2),
-    "log 2π": op("log", 2 * PI),
+    "": ONE, "π": PI, "/π": 1 / PI, "√2": ops.SQRT(2), "√π": ops.SQRT(PI), "/√π": 1 / ops.SQRT(PI),
+    "√(2π)": ops.SQRT(2 * PI), "/√(2π)": 1 / ops.SQRT(2 * PI), "log 2": ops.LOG(2), "/log 2": 1 / ops.LOG(2),
+    "log 2π": ops.LOG(2 * PI),
 }  # fmt: skip
 _OF_A_SIZE: dict[str, Callable[[Expr], Expr]] = {
     "{0}": lambda n: n, "/{0}": lambda n: 1 / n, "{0}²": lambda n: n**2, "/{0}²": lambda n: n**-2,
-    "√{0}": lambda n: op("sqrt", n), "/√{0}": lambda n: 1 / op("sqrt", n), "log {0}": lambda n: op("log", n),
-    "{0} log 2π": lambda n: n * op("log", 2 * PI), "({0} − 1)/{0}": lambda n: 1 - 1 / n,
+    "√{0}": lambda n: ops.SQRT(n), "/√{0}": lambda n: 1 / ops.SQRT(n), "log {0}": lambda n: ops.LOG(n),
+    "{0} log 2π": lambda n: n * ops.LOG(2 * PI), "({0} − 1)/{0}": lambda n: 1 - 1 / n,
     "{0}/({0} − 1)": lambda n: n / (n - 1),
 }  # fmt: skip
 
@@ -126,7 +128,7 @@ def _corrections(exploration: Exploration, failure: Failure) -> Iterator[_Guess]
         text = f"− {text[1:]}" if text.startswith("-") else f"+ {text}"
         yield guess(f"the sides differ by an added constant: left = right {text}", right.body + term)
     if right.body != 0:
-        yield guess("each side is the reciprocal of the other", op("pow", right.body, -1))
+        yield guess("each side is the reciprocal of the other", ops.POW(right.body, -1))
 
 
 def _samples(exploration: Exploration) -> Iterator[Sample]:
@@ -224,7 +226,7 @@ def _commuting(problem: Problem, a: Tensor, b: Tensor) -> _Guess:
     builder, (m, n), k = Builder(problem.theory.program), a.axes, a.axes[0].fresh()
     ab, ba = (x.read(m.index, k.index) * y.read(k.index, n.index) for x, y in ((a, b), (b, a)))
     gap = builder.declare("commutator", a.axes)
-    builder.equations.append(Equation(gap.name, indices(a.axes), (m, n, k), ab - ba, "sum"))
+    builder.equations.append(Equation(gap.name, indices(a.axes), (m, n, k), ab - ba, Combine.SUM))
     side, theory = Side(gap.read(), a.axes, False, problem.statement.claim.span), problem.theory
     remark = f"it holds if {_listed(problem, a, b)} commute"
     return _vanishing(problem, remark, side, replace(theory, program=builder.program()))
@@ -242,14 +244,14 @@ def _conditions(exploration: Exploration, failure: Failure) -> Iterator[_Guess]:
             yield _vanishing(problem, remark, Side(a - b, (), False, claim.span), problem.theory)
     if failure.comparison.case.shapes:
         return
-    yield from (_narrowed(problem, Domain("Sym"), "symmetric", t) for t in _squares(problem)[:4] if t in free)
+    yield from (_narrowed(problem, Domain(SetKind.SYM), "symmetric", t) for t in _squares(problem)[:4] if t in free)
     for a, b in islice(combinations([t for t in _squares(problem) if t in free and len(t.axes) == 2], 2), 3):
         if a.axes[0].size == b.axes[0].size:
             yield _commuting(problem, a, b)
     yield from (_narrowed(problem, _POSITIVE, "positive", t) for t in free[:6] if _rank(t) < 2)
     for loop in (loop for loop in claim.loops if not loop.is_example):
         for end in (end for end in (loop.lo, loop.hi) if symbols(end).isdisjoint(indices(claim.loops))):
-            elsewhere = replace(claim, guard=op("and", op("ne", loop.index, end), claim.guard))
+            elsewhere = replace(claim, guard=ops.AND(ops.NE(loop.index, end), claim.guard))
             remark = f"it fails only at {loop.index.name} = {spell(end)}"
             yield _Guess(remark, problem.theory, elsewhere, problem.statement.link)
 
@@ -258,8 +260,8 @@ def _wider_conditions(exploration: Exploration, failure: Failure) -> Iterator[_G
     problem = exploration.problem
     free = [t for t in _inputs(problem) if t.domain == Domain() and not failure.comparison.case.shapes]
     if len(squares := [t for t in _squares(problem) if t in free]) > 1:
-        yield _narrowed(problem, Domain("Sym"), "symmetric", *squares)
+        yield _narrowed(problem, Domain(SetKind.SYM), "symmetric", *squares)
     if squares:
-        yield _narrowed(problem, Domain("SPD"), "symmetric and positive definite", *squares)
+        yield _narrowed(problem, Domain(SetKind.SPD), "symmetric and positive definite", *squares)
     if 1 < len(flat := [t for t in free if _rank(t) < 2]) <= 4:
         yield _narrowed(problem, _POSITIVE, "positive", *flat)

@@ -14,8 +14,12 @@ from eqc.compiler.elaborate.lower import expressions as lowering
 from eqc.compiler.elaborate.lower.context import Frame, Value, axis_of
 from eqc.compiler.elaborate.names.scopes import Entity, Name, Scope, Stem
 from eqc.compiler.elaborate.resolve import ast as t
-from eqc.compiler.ir.expr import INFINITY, ONE, PI, TRAINING, TRUE, ZERO, Read, op, reads, select, substitute, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import INFINITY, ONE, PI, TRAINING, TRUE, ZERO, Operator, Read, reads, symbols
+from eqc.compiler.ir.kinds import Combine, MatrixOp, Role, SetKind
+from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import indices
+from eqc.compiler.ir.traversal import substitute
 from eqc.grammar.diagnostics import SpecError, fault, two_readings
 
 from . import complex_notation, decompositions, distributions, linear_algebra, parameter_groups
@@ -24,27 +28,27 @@ Rule = Callable[..., Value]
 """Takes the frame, then the operands' values."""
 
 
-def _each(name: str) -> Rule:
-    return lambda frame, value: value.with_body(op(name, value.body))
+def _each(operator: Operator) -> Rule:
+    return lambda frame, value: value.with_body(operator(value.body))
 
 
-def _fold(name: str, extreme: str, frame: Frame, *values: Value) -> Value:
+def _fold(operator: Operator, extreme: Combine, frame: Frame, *values: Value) -> Value:
     if len(values) == 1:
         return Value(linear_algebra.total(frame, values[0], extreme))
-    return linear_algebra.elementwise(frame, "compare", lambda *parts: reduce(partial(op, name), parts), *values)
+    return linear_algebra.elementwise(frame, "compare", lambda *parts: reduce(operator, parts), *values)
 
 
-def _position(extreme: str, frame: Frame, value: Value) -> Value:
+def _position(extreme: Combine, frame: Frame, value: Value) -> Value:
     if value.rank != 1:
         raise frame.mismatch(f"arg{extreme} takes a vector, or an index below it", value)
     return lowering.position_of(extreme, Value(frame.named(value).body), value.axes[0], TRUE, frame)
 
 
-def _comparison(name: str, swapped: bool, frame: Frame, a: Value, b: Value) -> Value:
+def _comparison(operator: Operator, swapped: bool, frame: Frame, a: Value, b: Value) -> Value:
     def compared(x: Expr, y: Expr) -> Expr:
         whole = [frame.work.as_index(side) for side in (x, y)]
         sides = [x, y] if None in whole else whole
-        return op(name, *(sides[::-1] if swapped else sides))
+        return operator(*(sides[::-1] if swapped else sides))
 
     return replace(linear_algebra.elementwise(frame, "compare", compared, a, b), condition=True)
 
@@ -57,7 +61,7 @@ def _absolute(frame: Frame, value: Value) -> Value:
             f"\\det[{value.text}] for the determinant",
             f"\\operatorname{{abs}}[{value.text}] for the elements",
         )
-    return value.with_body(op("abs", value.body))
+    return value.with_body(ops.ABS(value.body))
 
 
 def _norm(frame: Frame, value: Value, order: Value | None = None, largest: bool = False) -> Value:
@@ -71,7 +75,7 @@ def _norm(frame: Frame, value: Value, order: Value | None = None, largest: bool 
             f"\\|{value.text}\\|_2 for the largest singular value",
         )
     if largest:
-        return Value(linear_algebra.total(frame, value.with_body(op("abs", value.body)), "max"))
+        return Value(linear_algebra.total(frame, value.with_body(ops.ABS(value.body)), Combine.MAX))
     if order and (order.axes or (order.body.is_Number and order.body <= 0)):
         raise frame.mismatch("the order of a norm is a positive number", order)
     return linear_algebra.norm(frame, value, order.body if order else sp.Integer(2))
@@ -98,7 +102,7 @@ def _dot(frame: Frame, a: Value, b: Value) -> Value:
 def _modulo(frame: Frame, a: Value, b: Value) -> Value:
     def remainder(x: Expr, y: Expr) -> Expr:
         whole = [frame.work.as_index(side) for side in (x, y)]
-        return x - y * op("floor", x / y) if None in whole or not y.is_positive else op("mod", *whole)
+        return x - y * ops.FLOOR(x / y) if None in whole or not y.is_positive else ops.MOD(*whole)
 
     if b.body == 0:
         raise fault("this divides by zero", b.span or frame.span)
@@ -124,38 +128,38 @@ def _row(frame: Frame, *values: Value) -> Value:
 def _diagonal(frame: Frame, value: Value) -> Value:
     if value.rank == 1:
         m, n = value.axes[0], value.axes[0].fresh()
-        return Value(select(op("eq", m.index, n.index), value.body), (m, n))
+        return Value(select(ops.EQ(m.index, n.index), value.body), (m, n))
     linear_algebra.require_square(frame, value, "diag takes a vector, or")
     return Value(value.aligned([value.axes[0]] * 2), value.axes[:1])
 
 
 def _determinant(frame: Frame, value: Value) -> Value:
     linear_algebra.require_square(frame, value, "a determinant")
-    return linear_algebra.primitive(frame, "det", value, scalar=True)
+    return linear_algebra.primitive(frame, MatrixOp.DET, value, scalar=True)
 
 
 def _length(frame: Frame, value: Value) -> Value:
     if not value.axes:
         raise frame.mismatch("a scalar has no length", value)
     listed = getattr(value.body, "name", "") == "item"
-    return Value(op("len", value.body.args[0]) if listed else value.axes[0].size)
+    return Value(ops.LEN(value.body.args[0]) if listed else value.axes[0].size)
 
 
 def _one_hot(frame: Frame, value: Value) -> Value:
     """It gains a last axis, with an entry for each member of the declared set."""
     tensor = frame.work.tensors.get(value.body.name) if isinstance(value.body, Read) else None
-    if not tensor or tensor.domain.kind != "integer" or tensor.domain.lo is None or tensor.domain.hi is None:
+    if not tensor or tensor.domain.kind != SetKind.INTEGER or tensor.domain.lo is None or tensor.domain.hi is None:
         raise frame.mismatch("onehot takes a name that is declared in a range of integers, such as [K]", value)
     at = dict(zip(indices(tensor.axes), value.body.args, strict=True))
     lo, hi = (substitute(end, at) for end in (tensor.domain.lo, tensor.domain.hi))
     place = axis_of(hi - lo + 1, "k")
-    return Value(select(op("eq", place.index + lo - 1, op("index", value.body)), 1), (*value.axes, place))
+    return Value(select(ops.EQ(place.index + lo - 1, ops.INDEX(value.body)), 1), (*value.axes, place))
 
 
 def _pseudo_inverse(frame: Frame, value: Value) -> Value:
     if value.rank != 2:
         raise frame.mismatch("a pseudo-inverse needs a matrix", value, "for the positive part, write \\max(0, x)")
-    return linear_algebra.transpose(frame, linear_algebra.primitive(frame, "pinv_t", value))
+    return linear_algebra.transpose(frame, linear_algebra.primitive(frame, MatrixOp.PINV_T, value))
 
 
 def _fourier(frame: Frame, value: Value) -> Value:
@@ -166,7 +170,7 @@ def _fourier(frame: Frame, value: Value) -> Value:
     if frame.work.exact:
         return calls.call_prelude("fourier_sum", frame, value)
     result = complex_notation.unstacked(
-        linear_algebra.primitive(frame, "fourier", complex_notation.stacked(value, frame)), frame
+        linear_algebra.primitive(frame, MatrixOp.FOURIER, complex_notation.stacked(value, frame)), frame
     )
     return Value(result.body, result.axes, value.row)
 
@@ -189,33 +193,30 @@ OPERATORS: dict[str, Rule] = {
     "norm∞": partial(_norm, largest=True),
     "normF": lambda frame, value: linear_algebra.norm(frame, value, sp.Integer(2)),
     "dot": _dot,
-    "log": _each("log"),
-    "floor": _each("floor"),
-    "ceil": lambda frame, value: value.with_body(-op("floor", -value.body)),
+    "log": _each(ops.LOG),
+    "floor": _each(ops.FLOOR),
+    "ceil": lambda frame, value: value.with_body(-ops.FLOOR(-value.body)),
     "mod": _modulo,
     "list": _list,
     "row": _row,
     "det": _determinant,
     "!": lambda frame, value: calls.call_prelude("factorial", frame, value),
     "binom": lambda frame, n, k: calls.call_prelude("binomial_coefficient", frame, n, k),
-    "=": partial(_comparison, "eq", False),
-    "≠": partial(_comparison, "ne", False),
-    "<": partial(_comparison, "lt", False),
-    "≤": partial(_comparison, "le", False),
-    ">": partial(_comparison, "lt", True),
-    "≥": partial(_comparison, "le", True),
+    "=": partial(_comparison, ops.EQ, False),
+    "≠": partial(_comparison, ops.NE, False),
+    "<": partial(_comparison, ops.LT, False),
+    "≤": partial(_comparison, ops.LE, False),
+    ">": partial(_comparison, ops.LT, True),
+    "≥": partial(_comparison, ops.LE, True),
 }
 
 FUNCTIONS: dict[str, tuple[int | None, Rule]] = {
-    **{name: (1, _each(name)) for name in ("exp", "log", "sin", "cos", "tanh", "arctan", "erf", "sign", "abs", "sg")},
-    "ln": (1, _each("log")),
-    "lgamma": (1, _each("lgamma")),
-    "expm1": (1, _each("expm1")),
-    "log1p": (1, _each("log1p")),
-    "max": (None, partial(_fold, "maximum", "max")),
-    "min": (None, partial(_fold, "minimum", "min")),
-    "argmax": (1, partial(_position, "max")),
-    "argmin": (1, partial(_position, "min")),
+    **{name: (1, _each(row)) for name, row in ops.OPERATORS.items() if row.is_builtin},
+    "ln": (1, _each(ops.LOG)),
+    "max": (None, partial(_fold, ops.MAXIMUM, Combine.MAX)),
+    "min": (None, partial(_fold, ops.MINIMUM, Combine.MIN)),
+    "argmax": (1, partial(_position, Combine.MAX)),
+    "argmin": (1, partial(_position, Combine.MIN)),
     "concat": (None, linear_algebra.concatenate),
     "det": (1, _determinant),
     "diag": (1, _diagonal),
@@ -252,7 +253,7 @@ def apply(term: t.Apply, frame: Frame) -> Value:
                 tests.append(lowering.condition(part, frame))
                 frame = frame.where(tests[-1].body) if term.operator == "and" and not tests[-1].axes else frame
             return replace(
-                linear_algebra.elementwise(frame, "combine", partial(op, term.operator), *tests), condition=True
+                linear_algebra.elementwise(frame, "combine", ops.OPERATORS[term.operator], *tests), condition=True
             )
         case "𝟏", (inner,):
             holds = lowering.condition(inner, frame)
@@ -266,8 +267,8 @@ def apply(term: t.Apply, frame: Frame) -> Value:
                     "(e)^{…} for the power",
                 )
         case "even" | "odd", (inner,):
-            remainder = op("mod", indexing.integer(inner, frame), 2)
-            return Value(op("eq", remainder, int(term.operator == "odd")), condition=True)
+            remainder = ops.MOD(indexing.integer(inner, frame), 2)
+            return Value(ops.EQ(remainder, int(term.operator == "odd")), condition=True)
         case "∈", (inner, members):
             return Value(indexing.contains(members, indexing.integer(inner, frame), frame), condition=True)
         case "group", _:
@@ -275,7 +276,7 @@ def apply(term: t.Apply, frame: Frame) -> Value:
         case "count", (members,):
             index = Entity(Name(Stem("j")), "index", members.span)
             bound, guard, _ = indexing.bind_indices([t.Binder(members.span, index, members)], frame)
-            return frame.store(Value(ONE), "sum", bound, guard)
+            return frame.store(Value(ONE), Combine.SUM, bound, guard)
         case "⊙", parts:
             return linear_algebra.elementwise(
                 frame, "multiply element by element", linear_algebra.times, *lowering.known(parts, frame)
@@ -317,7 +318,7 @@ def _refuse_element_of_matrix_function(term: t.Apply, values: list[Value], frame
     if not isinstance(base, t.Use) or len(items := frame.work.subscripts.get(base, ())) < 2:
         return
     tensor = frame.work.tensors.get(getattr(values[0].body, "name", ""))
-    family = tensor.family if tensor and tensor.role != "defined" else 0
+    family = tensor.family if tensor and tensor.role != Role.DEFINED else 0
     inverse = term.operator == "^" and values[1].body == -1 and script.start < items[0].span.start
     m, n = (getattr(item, "text", item.span.text) for item in items[-2:])
     if m != n and len(items) - family >= 2 and (inverse or len(values) == 1):
@@ -343,7 +344,7 @@ def call_builtin(term: t.Call, arguments: list[Value], frame: Frame) -> Value:
     value = rule(frame, *arguments)
     if name == "log" and len(term.items) == 1:
         base = lowering.lower(term.items[0], frame)
-        return linear_algebra.divide(frame, value, base.with_body(op("log", base.body)))
+        return linear_algebra.divide(frame, value, base.with_body(ops.LOG(base.body)))
     return indexing.subscript(replace(value, span=term.span), term.items, term.span, frame)
 
 
@@ -361,12 +362,12 @@ def constant(use: t.Use, frame: Frame) -> Value:
         sides = [*examples, *(indexing.integer(item, frame) for item in use.items)]
         if len(sides) != 2:
             raise fault("the Kronecker delta has two indices", use.span, "declare \\delta to use the letter otherwise")
-        return Value(select(op("eq", *sides), 1))
+        return Value(select(ops.EQ(*sides), 1))
     if name in ("0", "1", "I") and use.items and isinstance(shape := use.items[0], t.Apply) and shape.operator == "×":
         axes = tuple(axis_of(indexing.integer(size, frame)) for size in shape.operands)
         if name == "I" and len(axes) != 2:
             raise fault("the identity is a matrix", use.span)
-        return Value(select(op("eq", *indices(axes)), 1) if name == "I" else ZERO + int(name), axes)
+        return Value(select(ops.EQ(*indices(axes)), 1) if name == "I" else ZERO + int(name), axes)
     if name in ("0", "1", "I"):
         stated = _stated_size(use)
         sized = stated is not None
@@ -387,7 +388,7 @@ def constant(use: t.Use, frame: Frame) -> Value:
         raise fault(f"unknown name {use.span.text}", use.span)
     if name == "imath":
         return complex_notation.unit(frame)
-    return Value({"e": op("exp", 1), "pi": PI, "training": TRAINING}[name])
+    return Value({"e": ops.EXP(1), "pi": PI, "training": TRAINING}[name])
 
 
 def _stated_size(use: t.Use) -> t.Term | None:

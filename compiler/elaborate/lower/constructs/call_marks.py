@@ -16,7 +16,8 @@ import sympy as sp
 from eqc.compiler.elaborate.lower import indexing
 from eqc.compiler.elaborate.lower.context import Frame, Value
 from eqc.compiler.elaborate.resolve import ast as t
-from eqc.compiler.ir.expr import Op, Read, reads, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import Read, Tag, reads, symbols
 from eqc.compiler.ir.program import indices
 from eqc.grammar.diagnostics import SpecError
 
@@ -51,4 +52,4 @@ def _marked(body: Body, term: t.Call, piece: t.Piece, arguments: list[Value], fr
     if silent or value.is_row or value.loose or value.condition or work.as_index(value.body) is not None:
         return value
     places = sp.Tuple(*indices(value.axes))
-    return frame.store(replace(value, body=Op("applied", value.body, Op(term.function.key), items, places, *given)))
+    return frame.store(replace(value, body=ops.APPLIED(value.body, Tag(term.function.key), items, places, *given)))

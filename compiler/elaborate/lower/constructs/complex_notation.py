@@ -8,7 +8,9 @@ from functools import partial
 from eqc.compiler.elaborate.lower.context import Frame, Value, axis_of
 from eqc.compiler.elaborate.names.scopes import Entity
 from eqc.compiler.elaborate.resolve import ast as t
-from eqc.compiler.ir.expr import ONE, Op, op, select
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ONE, Operator
+from eqc.compiler.ir.ops import select
 
 from .complex_to_real import IMAGINARY, complex_tensors, is_complex
 
@@ -26,7 +28,7 @@ def holds_complex(value: Value, frame: Frame) -> bool:
 def stacked(value: Value, frame: Frame) -> Value:
     """The real and the imaginary part, along a last axis."""
     frame.work.has_complex, side = True, axis_of(2 * ONE, "c")
-    body = select(op("eq", side.index, 1), Op("re", value.body), Op("im", value.body))
+    body = select(ops.EQ(side.index, 1), ops.RE(value.body), ops.IM(value.body))
     return Value(body, (*value.axes, side))
 
 
@@ -35,9 +37,9 @@ def unstacked(parts: Value, frame: Frame) -> Value:
     return real_part.with_body(real_part.body + unit(frame).body * imaginary.body)
 
 
-def _part(name: str, frame: Frame, value: Value) -> Value:
+def _part(part: Operator, frame: Frame, value: Value) -> Value:
     frame.work.has_complex = True
-    return frame.store(value.with_body(Op(name, value.body)))
+    return frame.store(value.with_body(part(value.body)))
 
 
 def without_angle_of_zero(term: t.Term, value: Value, frame: Frame) -> Value:
@@ -46,17 +48,17 @@ def without_angle_of_zero(term: t.Term, value: Value, frame: Frame) -> Value:
         case t.Call(function=Entity(kind="builtin", key="arg" | "log" | "ln" as name), arguments=(part,)):
             z = frame.work.lowered[part]
             if z.rank == value.rank and (name == "arg" or holds_complex(z, frame)):
-                return value.with_body(select(op("ne", z.aligned(value.axes), 0), value.body, Op("undefined")))
+                return value.with_body(select(ops.NE(z.aligned(value.axes), 0), value.body, ops.UNDEFINED()))
     return value
 
 
 def _conjugate(frame: Frame, value: Value) -> Value:
-    return value.with_body(Op("re", value.body) - unit(frame).body * Op("im", value.body))
+    return value.with_body(ops.RE(value.body) - unit(frame).body * ops.IM(value.body))
 
 
 FUNCTIONS: dict[str, Callable[[Frame, Value], Value]] = {
-    "Re": partial(_part, "re"),
-    "Im": partial(_part, "im"),
-    "arg": partial(_part, "arg"),
+    "Re": partial(_part, ops.RE),
+    "Im": partial(_part, ops.IM),
+    "arg": partial(_part, ops.ARG),
     "conj": _conjugate,
 }

@@ -11,16 +11,20 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import HALF, ONE, PI, ZERO, Op, Read, is_op, new_index, op, rebuild, select
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import HALF, ONE, PI, ZERO, Operator, Read, is_op, new_index
+from eqc.compiler.ir.kinds import Combine, MatrixOp
 from eqc.compiler.ir.matrix_ops import Algebra, Matrix
+from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, Builder, Equation, indices
+from eqc.compiler.ir.traversal import rebuild
 from eqc.grammar.diagnostics import SpecError, fault
 
 IMAGINARY = sp.Symbol("imaginary")
 Pair = tuple[Expr, Expr]
 Halves = dict[str, tuple[str, str]]
 
-_REAL_VALUED = ("re", "im", "abs", "arg", "eq", "ne")
+_REAL_VALUED = (ops.RE, ops.IM, ops.ABS, ops.ARG, ops.EQ, ops.NE)
 
 
 def is_complex(expr: Expr, known: Container[str]) -> bool:
@@ -43,7 +47,7 @@ def take_apart(builder: Builder, first: int, halves: Halves) -> None:
         whole, side = builder.tensors[name], Axis(new_index("c"), ONE, 2 * ONE)
         real, imaginary = (builder.declare(name, whole.axes, like=whole) for _ in range(2))
         halves[name], builder.tensors[name] = (real.name, imaginary.name), replace(whole, axes=(*whole.axes, side))
-        both, axes = select(op("eq", side.index, 1), real.read(), imaginary.read()), builder.tensors[name].axes
+        both, axes = select(ops.EQ(side.index, 1), real.read(), imaginary.read()), builder.tensors[name].axes
         builder.equations.append(Equation(name, indices(axes), axes, both, span=whole.span))
     for equation in equations:
         try:
@@ -57,21 +61,19 @@ def _equations(builder: Builder, equation: Equation, halves: Halves) -> list[Equ
     parts = split(equation.body, halves)
     if equation.tensor not in halves:
         return [replace(equation, body=parts[0])]
-    if equation.op in ("inverse", "expm"):  # A + iB acts as [A, −B; B, A] does
+    if equation.op in (MatrixOp.INVERSE, MatrixOp.EXPM):  # A + iB acts as [A, −B; B, A] does
         rows, columns = equation.loops[-2:]
         a, b, size = Matrix.of(parts[0], rows, columns), Matrix.of(parts[1], rows, columns), rows.size
 
         def block(m: Expr, n: Expr) -> Expr:
-            upper = select(op("le", n, size), a.at(m, n), -b.at(m, n - size))
-            return select(
-                op("le", m, size), upper, select(op("le", n, size), b.at(m - size, n), a.at(m - size, n - size))
-            )
+            upper = select(ops.LE(n, size), a.at(m, n), -b.at(m, n - size))
+            return select(ops.LE(m, size), upper, select(ops.LE(n, size), b.at(m - size, n), a.at(m - size, n - size)))
 
         algebra = Algebra(builder, replace(equation, loops=equation.loops[:-2]))
         whole = algebra.apply(equation.op, Matrix(2 * size, 2 * size, block))
-        equation = replace(equation, op="=")
+        equation = replace(equation, op=Combine.ASSIGN)
         parts = whole.at(rows.index, columns.index), whole.at(rows.index + size, columns.index)
-    if equation.op not in ("=", "sum"):
+    if equation.op not in (Combine.ASSIGN, Combine.SUM):
         raise _refusal(equation.op.replace("_", " "))
     return [
         replace(equation, tensor=name, body=part) for name, part in zip(halves[equation.tensor], parts, strict=True)
@@ -84,7 +86,7 @@ def _refusal(what: str) -> SpecError:
 
 
 def real_only(expr: Expr, halves: Halves) -> Expr:
-    return split(Op("real", expr), halves)[0]
+    return split(ops.REAL(expr), halves)[0]
 
 
 def split(expr: Expr, halves: Halves) -> Pair:
@@ -100,16 +102,16 @@ def split(expr: Expr, halves: Halves) -> Pair:
 
 
 def _node(node: Expr, visit: Callable[[Expr], Pair], halves: Halves) -> Pair:
-    if node.is_Pow and is_op(node.base, "abs") and node.exp % 2 == 0:  # which is smooth at 0
+    if node.is_Pow and is_op(node.base, ops.ABS) and node.exp % 2 == 0:  # which is smooth at 0
         return _square(visit(node.base.args[0])) ** (node.exp // 2), ZERO
     pairs = list(map(visit, node.args))
     reals = [pair[0] for pair in pairs]
     if isinstance(node, Read) and node.name in halves:
         return Read(halves[node.name][0], *reals), Read(halves[node.name][1], *reals)
-    if is_op(node, "re", "im", "arg"):
-        return _angle(pairs[0]) if node.name == "arg" else pairs[0][node.name == "im"], ZERO
+    if is_op(node, ops.RE, ops.IM, ops.ARG):
+        return _angle(pairs[0]) if node.operator == ops.ARG else pairs[0][node.operator == ops.IM], ZERO
     if all(pair[1] == 0 for pair in pairs):
-        return reals[0] if is_op(node, "real") else rebuild(node, reals), ZERO
+        return reals[0] if is_op(node, ops.REAL) else rebuild(node, reals), ZERO
     if node.is_Add:
         return sp.Add(*reals), sp.Add(*(pair[1] for pair in pairs))
     if node.is_Mul:
@@ -117,16 +119,16 @@ def _node(node: Expr, visit: Callable[[Expr], Pair], halves: Halves) -> Pair:
     if node.is_Pow:
         base = pairs[0] if node.exp > 0 else (reals[0] / _square(pairs[0]), -pairs[0][1] / _square(pairs[0]))
         return _product(*[base] * abs(int(node.exp))) if abs(node.exp) < 5 else _power(pairs[0], pairs[1])
-    match node.name, pairs:
-        case "select", [_, then, otherwise]:
+    match node.operator, pairs:
+        case ops.SELECT, [_, then, otherwise]:
             return select(reals[0], then[0], otherwise[0]), select(reals[0], then[1], otherwise[1])
-        case "eq" | "ne", [a, b]:
-            return op("and" if node.name == "eq" else "or", op(node.name, a[0], b[0]), op(node.name, a[1], b[1])), ZERO
-        case "sg" | "partial" | "replaced" | "drawn", [z, *others] if all(other[1] == 0 for other in others):
-            return op(node.name, z[0], *reals[1:]), op(node.name, z[1], *reals[1:])
+        case ops.EQ | ops.NE, [a, b]:
+            return (ops.AND if node.operator == ops.EQ else ops.OR)(*map(node.operator, a, b)), ZERO
+        case ops.SG | ops.PARTIAL | ops.REPLACED | ops.DRAWN, [z, *others] if all(other[1] == 0 for other in others):
+            return node.operator(z[0], *reals[1:]), node.operator(z[1], *reals[1:])
         case name, _ if name in _FUNCTIONS:
             return _FUNCTIONS[name](*pairs)
-    raise _refusal(node.name)
+    raise _refusal(node.operator.name)
 
 
 def _square(z: Pair) -> Expr:
@@ -143,37 +145,37 @@ def _product(first: Pair, *others: Pair) -> Pair:
 def _angle(z: Pair) -> Expr:
     """In (−π, π], and 0 at 0. The smaller part is divided by the larger."""
     a, b = z
-    side = select(op("lt", b, 0), -PI, PI)
-    flat = select(op("eq", a, 0), 0, op("arctan", b * op("pow", a, -1)) + select(op("lt", a, 0), side))
+    side = select(ops.LT(b, 0), -PI, PI)
+    flat = select(ops.EQ(a, 0), 0, ops.ARCTAN(b * ops.POW(a, -1)) + select(ops.LT(a, 0), side))
     if b == 0 or a == 0:
-        return select(op("lt", a, 0), PI) + op("sign", b) * PI / 2
-    return select(op("le", op("abs", b), op("abs", a)), flat, side / 2 - op("arctan", a / b))
+        return select(ops.LT(a, 0), PI) + ops.SIGN(b) * PI / 2
+    return select(ops.LE(ops.ABS(b), ops.ABS(a)), flat, side / 2 - ops.ARCTAN(a / b))
 
 
 def _exp(z: Pair) -> Pair:
-    return op("exp", z[0]) * op("cos", z[1]), op("exp", z[0]) * op("sin", z[1])
+    return ops.EXP(z[0]) * ops.COS(z[1]), ops.EXP(z[0]) * ops.SIN(z[1])
 
 
 def _log(z: Pair) -> Pair:
-    return op("log", _square(z)) / 2, _angle(z)
+    return ops.LOG(_square(z)) / 2, _angle(z)
 
 
 def _power(z: Pair, exponent: Pair) -> Pair:
-    (a, b), zero = _exp(_product(exponent, _log(z))), op("eq", _square(z), 0)
-    return select(zero, op("pow", ZERO, exponent[0]), a), select(zero, 0, b)
+    (a, b), zero = _exp(_product(exponent, _log(z))), ops.EQ(_square(z), 0)
+    return select(zero, ops.POW(ZERO, exponent[0]), a), select(zero, 0, b)
 
 
 def _wave(z: Pair, first: Expr, second: Expr) -> Pair:
     """`first` times cosh, and `second` times sinh, of the imaginary part."""
-    return first * (op("exp", z[1]) + op("exp", -z[1])) / 2, second * (op("expm1", z[1]) - op("expm1", -z[1])) / 2
+    return first * (ops.EXP(z[1]) + ops.EXP(-z[1])) / 2, second * (ops.EXPM1(z[1]) - ops.EXPM1(-z[1])) / 2
 
 
-_FUNCTIONS: dict[str, Callable[..., Pair]] = {
-    "exp": _exp,
-    "log": _log,
-    "pow": _power,
-    "sqrt": lambda z: _power(z, (HALF, ZERO)),
-    "abs": lambda z: (select(op("eq", _square(z), 0), 0, op("sqrt", _square(z))), ZERO),
-    "sin": lambda z: _wave(z, op("sin", z[0]), op("cos", z[0])),
-    "cos": lambda z: _wave(z, op("cos", z[0]), -op("sin", z[0])),
+_FUNCTIONS: dict[Operator, Callable[..., Pair]] = {
+    ops.EXP: _exp,
+    ops.LOG: _log,
+    ops.POW: _power,
+    ops.SQRT: lambda z: _power(z, (HALF, ZERO)),
+    ops.ABS: lambda z: (select(ops.EQ(_square(z), 0), 0, ops.SQRT(_square(z))), ZERO),
+    ops.SIN: lambda z: _wave(z, ops.SIN(z[0]), ops.COS(z[0])),
+    ops.COS: lambda z: _wave(z, ops.COS(z[0]), -ops.SIN(z[0])),
 }

@@ -8,7 +8,9 @@ from eqc.compiler.elaborate.lower import expressions as lowering
 from eqc.compiler.elaborate.lower import extents
 from eqc.compiler.elaborate.lower.context import Frame, Value
 from eqc.compiler.elaborate.resolve import ast as t
-from eqc.compiler.ir.expr import Op, Read, reads
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import Read, reads
+from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import Domain, indices
 from eqc.grammar.diagnostics import fault, two_readings, wrapped
 
@@ -78,14 +80,14 @@ def partial_derivative(y: Value, x: Value, frame: Frame) -> Value:
         return Value(chosen.body, x.axes + chosen.axes)
     if isinstance(x.body, Read) and x.body.name in frame.work.tensors:
         tensor = frame.work.tensors[x.body.name]
-        if tensor.domain.is_whole and tensor.role != "temporary" and tensor.role != "defined":
+        if tensor.domain.is_whole and tensor.role != Role.TEMPORARY and tensor.role != Role.DEFINED:
             raise fault(f"{x.text} takes only whole values, so nothing has a derivative by it", x.span or frame.span)
-        if tensor.role in ("temporary", "defined"):  # once varied, it is a real number like any other
+        if tensor.role in (Role.TEMPORARY, Role.DEFINED):  # once varied, it is a real number like any other
             frame.work.tensors[tensor.name] = replace(tensor, domain=Domain())
     y = y.fresh()
     y = y if isinstance(y.body, Read) else frame.store(y)
     substitution.refuse_if_recomputed(x, y, frame)
-    result = frame.store(Value(Op("partial", y.body, x.body), x.axes + y.axes))
+    result = frame.store(Value(ops.PARTIAL(y.body, x.body), x.axes + y.axes))
     if frame.work.exact or frame.work.lenient:
         return result
     return result.with_body(extents.if_in_range(result.body, x.body, x.axes, frame))
@@ -104,4 +106,4 @@ def objective(term: t.Call, frame: Frame) -> tuple[Value, Value]:
         here.body.name, substitution.overwritten(here, lowering.lower(term.arguments[0], frame), frame), frame
     )
     point = here.with_body(Read(pair[1].name, *pair[1].args, *indices(here.axes)))
-    return frame.store(Value(Op("replaced", loss.body, *pair))), point
+    return frame.store(Value(ops.REPLACED(loss.body, *pair))), point

@@ -13,7 +13,10 @@ from eqc.compiler.elaborate.lower.context import Frame, Value, axis_of, only_in_
 from eqc.compiler.elaborate.names.random_variables import MOMENTS
 from eqc.compiler.elaborate.names.scopes import Name, Stem
 from eqc.compiler.elaborate.resolve import ast as t
-from eqc.compiler.ir.expr import KEY, ONE, PI, TRUE, ZERO, Op, Read, op, select, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import KEY, ONE, PI, TRUE, ZERO, Read, symbols
+from eqc.compiler.ir.kinds import Combine, MatrixOp, Role, SetKind
+from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, Domain, Equation, indices
 from eqc.grammar.diagnostics import Span, fault, two_readings
 
@@ -50,7 +53,7 @@ def call(term: t.Call, frame: Frame) -> Value:
     if family == "normal" and (offset := _offset(x, parameters[0], parameters[1:], frame)):
         return calls.call_prelude("correlated_normal_density", frame, offset, parameters[1])
     each = calls.call_prelude(f"{family}_density", frame, x, *parameters)
-    return Value(linear_algebra.total(frame, each, "prod"))
+    return Value(linear_algebra.total(frame, each, Combine.PROD))
 
 
 def _offset(a: Value, b: Value, variances: list[Value], frame: Frame) -> Value | None:
@@ -86,7 +89,7 @@ def _family_or_vector(term: t.Term, frame: Frame) -> tuple[str, list[Value]]:
     """A vector that is declared on the simplex is a categorical distribution."""
     value = lowering.lower(term, frame) if isinstance(term, t.Use) else None
     tensor = frame.work.tensors.get(value.body.name) if value and isinstance(value.body, Read) else None
-    on_simplex = value and value.rank == 1 and tensor and tensor.domain.kind == "simplex"
+    on_simplex = value and value.rank == 1 and tensor and tensor.domain.kind == SetKind.SIMPLEX
     whole = value and on_simplex and value.body.args[-1] == value.axes[0].index
     return ("categorical", [value]) if value and whole else family_of(term, frame)
 
@@ -132,7 +135,7 @@ def _moment(term: t.Call, frame: Frame) -> Value:
             "an expectation is over `random` names", term.span, hint, "write \\mathbb{E}[…] for that over draws"
         )
     over = [read.name for read in chosen if isinstance(read, Read)]
-    if len(over) < len(chosen) or not all(n in work.noise or work.tensors[n].role == "random" for n in over):
+    if len(over) < len(chosen) or not all(n in work.noise or work.tensors[n].role == Role.RANDOM for n in over):
         raise fault("an expectation is over `random` names", term.span)
     values = [_random_value(argument, term.span, frame) for argument in term.arguments]
     values = [
@@ -156,13 +159,13 @@ def _moment(term: t.Call, frame: Frame) -> Value:
     inner, samples = frame.within(draw), []
     for value, drawn in values:
         names = [Read(n) for name in over or drawn for n in _parts_of_draw(name, frame)]
-        samples.append(inner.store(value.with_body(Op("drawn", value.body, draw.index, *names))))
-    means = [frame.store(x.with_body(x.body / draw.size), "sum", [draw]) for x in samples]
+        samples.append(inner.store(value.with_body(ops.DRAWN(value.body, draw.index, *names))))
+    means = [frame.store(x.with_body(x.body / draw.size), Combine.SUM, [draw]) for x in samples]
     if name == "E_bb":
         return means[0]
     a, b = (samples[k].with_body(samples[k].body - means[k].body) for k in (0, -1))
     spread = symbolic_requests.outer(inner, a, b)
-    return frame.store(spread.with_body(spread.body / (draw.size - 1)), "sum", [draw])
+    return frame.store(spread.with_body(spread.body / (draw.size - 1)), Combine.SUM, [draw])
 
 
 def _own_draw(distribution: t.Term, frame: Frame) -> Value:
@@ -175,9 +178,9 @@ def _own_draw(distribution: t.Term, frame: Frame) -> Value:
     shape = Value(ZERO, () if family == "categorical" else axes).fresh()
     context = frame.context(part for value in parameters for part in (value.body, *(a.size for a in value.axes)))
     tensor = work.declare(frame.stem, (*context, *shape.axes), frame.span)
-    classes = Domain("integer", ONE, first.axes[0].size) if family == "categorical" and first.axes else Domain()
+    classes = Domain(SetKind.INTEGER, ONE, first.axes[0].size) if family == "categorical" and first.axes else Domain()
     if law := symbolic_requests.discrete_law(family, parameters, shape, classes, frame):
-        work.tensors[tensor.name] = symbolic_requests.as_source(replace(tensor, role="random"), law, work)
+        work.tensors[tensor.name] = symbolic_requests.as_source(replace(tensor, role=Role.RANDOM), law, work)
     else:
         body = draw(distribution, tensor.name, shape, classes, context, frame).aligned(shape.axes)
         frame.emit(Equation(tensor.name, indices(tensor.axes), tensor.axes, body))
@@ -189,7 +192,7 @@ def _random_value(argument: t.Term, span: Span, frame: Frame) -> tuple[Value, li
     work, value = frame.work, frame.store(lowering.lower(argument, frame))
     if work.lenient:
         return value, [""]
-    if drawn := [n for n in work.program().ancestors([value.body.name]) if work.tensors[n].role == "random"]:
+    if drawn := [n for n in work.program().ancestors([value.body.name]) if work.tensors[n].role == Role.RANDOM]:
         return value, drawn
     if work.exact and symbols(value.body).isdisjoint(indices(work.examples)):
         return value, []
@@ -210,16 +213,16 @@ def _parts_of_draw(name: str, frame: Frame) -> list[str]:
 
 def _uniform(name: str, places: tuple[Expr, ...]) -> Expr:
     """A number in (0, 1) that depends only on the key, the name and the position."""
-    state = op("mix", KEY, zlib.crc32(name.encode()))
+    state = ops.MIX(KEY, zlib.crc32(name.encode()))
     for place in places:
-        state = op("mix", state, place)
-    return Op("uniform", state)
+        state = ops.MIX(state, place)
+    return ops.UNIFORM(state)
 
 
 def standard_normal(name: str, places: tuple[Expr, ...]) -> Expr:
     """By the transform of Box and Muller."""
-    radius = op("sqrt", -2 * op("log", _uniform(name, places)))
-    return radius * op("cos", 2 * PI * _uniform(name + " angle", places))
+    radius = ops.SQRT(-2 * ops.LOG(_uniform(name, places)))
+    return radius * ops.COS(2 * PI * _uniform(name + " angle", places))
 
 
 def draw(term: t.Term, name: str, shape: Value, domain: Domain, outer: tuple[Axis, ...], frame: Frame) -> Value:
@@ -242,41 +245,41 @@ def draw(term: t.Term, name: str, shape: Value, domain: Domain, outer: tuple[Axi
             variance = _variance(term.arguments[1], variance, shape.rank, frame)
             if variance.rank == 2 and shape.rank == 1:
                 linear_algebra.require_square(frame, variance, "a covariance")
-                noise = linear_algebra.multiply(frame, linear_algebra.primitive(frame, "root", variance), noise)
+                noise = linear_algebra.multiply(frame, linear_algebra.primitive(frame, MatrixOp.ROOT, variance), noise)
             else:
-                noise = linear_algebra.elementwise(frame, "pair", lambda e, v: e * op("sqrt", v), noise, variance)
+                noise = linear_algebra.elementwise(frame, "pair", lambda e, v: e * ops.SQRT(v), noise, variance)
             return linear_algebra.elementwise(frame, "pair", lambda e, m: m + e, noise, mean)
         case "uniform", (lo, hi) if not domain.is_whole:
             return linear_algebra.elementwise(frame, "pair", lambda x, a, b: a + (b - a) * x, u, lo, hi)
-        case "uniform", (lo, hi) if domain.kind == "integer" and not (lo.axes or hi.axes or domain.members):
+        case "uniform", (lo, hi) if domain.kind == SetKind.INTEGER and not (lo.axes or hi.axes or domain.members):
             return _over_set(u, replace(domain, lo=lo.body, hi=hi.body), term.span, frame)
         case "uniform", ():
             return _over_set(u, domain, term.span, frame)
         case "bernoulli", (p,):
-            return linear_algebra.elementwise(frame, "pair", lambda x, q: select(op("lt", x, q), 1), u, p)
+            return linear_algebra.elementwise(frame, "pair", lambda x, q: select(ops.LT(x, q), 1), u, p)
         case "poisson", (rate,):
-            return linear_algebra.elementwise(frame, "pair", lambda x, r: Op("poisson", x, r), u, rate)
+            return linear_algebra.elementwise(frame, "pair", lambda x, r: ops.POISSON(x, r), u, rate)
         case "categorical", (weights,) if weights.rank == 1 and domain.lo is not None and domain.hi is not None:
             classes = weights.axes[0]
             if not frame.agree(classes, Axis(classes.index, domain.lo, domain.hi), term.span):
                 raise frame.mismatch("there must be one probability for each class", weights)
-            gumbel = -op("log", -op("log", _uniform(name, (classes.index, *places))))
-            scores = frame.within(classes).store(shape.with_body(op("log", weights.body) + gumbel))
-            best = lowering.position_of("max", scores, classes, TRUE, frame)
+            gumbel = -ops.LOG(-ops.LOG(_uniform(name, (classes.index, *places))))
+            scores = frame.within(classes).store(shape.with_body(ops.LOG(weights.body) + gumbel))
+            best = lowering.position_of(Combine.MAX, scores, classes, TRUE, frame)
             return best.with_body(best.body - classes.lo + domain.lo)
     raise fault("this distribution does not fit the declared set", term.span)
 
 
 def _over_set(u: Value, domain: Domain, span: Span, frame: Frame) -> Value:
-    if domain.kind == "simplex":
-        spacings = frame.store(u.with_body(-op("log", u.body)))
+    if domain.kind == SetKind.SIMPLEX:
+        spacings = frame.store(u.with_body(-ops.LOG(u.body)))
         return spacings.with_body(spacings.body / linear_algebra.total(frame, spacings.fresh()))
-    if domain.lo is None or domain.hi is None or domain.kind not in ("real", "integer"):
+    if domain.lo is None or domain.hi is None or domain.kind not in (SetKind.REAL, SetKind.INTEGER):
         raise fault("there is no uniform distribution to draw from on this set", span)
-    if domain.kind == "real":
+    if domain.kind == SetKind.REAL:
         return u.with_body(domain.lo + (domain.hi - domain.lo) * u.body)
     count = Integer(len(domain.members)) if domain.members else domain.hi - domain.lo + 1
-    position, member = op("minimum", count - 1, op("floor", count * u.body)), ZERO
+    position, member = ops.MINIMUM(count - 1, ops.FLOOR(count * u.body)), ZERO
     for k, value in enumerate(domain.members):
-        member = select(op("eq", position, k), value, member)
+        member = select(ops.EQ(position, k), value, member)
     return u.with_body(member if domain.members else domain.lo + position)

@@ -21,7 +21,9 @@ from eqc.compiler.elaborate.names.unknown_name import UnknownName
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve import clauses, expressions
 from eqc.compiler.elaborate.resolve.events import in_subscript
-from eqc.compiler.ir.expr import ONE, TRUE, Read, new_index, op, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ONE, TRUE, Read, new_index, symbols
+from eqc.compiler.ir.kinds import Role, SetKind
 from eqc.compiler.ir.program import Axis, Tensor, reachable
 from eqc.compiler.ir.theory import Signature
 from eqc.grammar.diagnostics import fault
@@ -87,7 +89,7 @@ def _factor(entity: Entity, declared: _Declared, frame: Frame) -> Factor:
         domain = work.tensors[value.body.name].domain if isinstance(value.body, Read) and not value.axes else None
         if value.body in own:
             finite[name] = own[value.body]
-        elif domain and domain.kind == "integer" and None not in (domain.lo, domain.hi) and not domain.members:
+        elif domain and domain.kind == SetKind.INTEGER and None not in (domain.lo, domain.hi) and not domain.members:
             finite[name] = Axis(new_index(name), domain.lo, domain.hi)
         elif position >= declared.outcomes:
             real[name] = value.axes
@@ -102,10 +104,10 @@ def _factor(entity: Entity, declared: _Declared, frame: Frame) -> Factor:
     axes, name = (*conditions.values(), *outcomes.values()), "logits of " * bool(real) + shown
     name += "′" * sum(other.startswith(name) for other in work.tensors)  # a section may hide a name above it
     if real:
-        work.tensors[name] = Tensor(name, axes, "function", frame.span)
+        work.tensors[name] = Tensor(name, axes, Role.FUNCTION, frame.span)
         work.functions[name] = Signature(tuple(real.values()), axes)
     else:
-        work.tensors[name] = Tensor(name, axes, "given", frame.span, symbolic_requests.SIMPLEX, len(conditions))
+        work.tensors[name] = Tensor(name, axes, Role.GIVEN, frame.span, symbolic_requests.SIMPLEX, len(conditions))
         work.joint |= {name: count} if count > 1 else {}
     return Factor(name, conditions, outcomes, tuple(real))
 
@@ -171,6 +173,6 @@ def _table(factor: Factor, parameters: Sequence[t.Term], term: t.Call, frame: Fr
     logits = symbolic_requests.call(
         factor.tensor, [lowering.lower(parameter, frame) for parameter in parameters], term, frame
     )
-    weight, given = op("exp", logits.body), len(factor.conditions)
+    weight, given = ops.EXP(logits.body), len(factor.conditions)
     total = linear_algebra.total(frame.within(*logits.axes[:given]), Value(weight, logits.axes[given:]))
     return logits.with_body(weight / total)

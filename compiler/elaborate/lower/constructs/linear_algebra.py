@@ -10,7 +10,10 @@ from sympy import Expr
 
 from eqc.compiler.elaborate.lower.bounding_box import boxed
 from eqc.compiler.elaborate.lower.context import Frame, Value, axis_of
-from eqc.compiler.ir.expr import HALF, ONE, ZERO, Op, Read, is_op, op, select, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import HALF, ONE, ZERO, Read, is_op, symbols
+from eqc.compiler.ir.kinds import Combine, MatrixOp
+from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, Equation, indices
 from eqc.grammar.diagnostics import Span, SpecError, fault, two_readings
 
@@ -38,7 +41,7 @@ def elementwise(frame: Frame, verb: str, function: Callable[..., Expr], *values:
 def times(a: Expr, b: Expr) -> Expr:
     """A product in which an indicator is a branch, so that what it switches off cannot be NaN."""
     for mask, other in ((a, b), (b, a)):
-        if is_op(mask, "select") and mask.args[1:] == (ONE, ZERO):
+        if is_op(mask, ops.SELECT) and mask.args[1:] == (ONE, ZERO):
             return select(mask.args[0], other)
     return a * b
 
@@ -46,7 +49,7 @@ def times(a: Expr, b: Expr) -> Expr:
 def divide(frame: Frame, a: Value, b: Value) -> Value:
     if b.text == "0":
         raise fault("this divides by zero", b.span or frame.span)
-    return elementwise(frame, "divide", lambda x, y: times(x, op("pow", y, -1)), a, b)
+    return elementwise(frame, "divide", lambda x, y: times(x, ops.POW(y, -1)), a, b)
 
 
 def chain_product(frame: Frame, factors: Sequence[Value], dotted: Sequence[bool]) -> Value:
@@ -84,7 +87,7 @@ def multiply(frame: Frame, a: Value, b: Value, dotted: bool = False) -> Value:
         left = a.substitute({a.axes[-1].index: inner.index - inner.lo + a.axes[-1].lo})
         right = b.substitute({b.axes[0].index: inner.index - inner.lo + b.axes[0].lo})
         product = Value(times(left.body, right.body), left.axes + right.axes, row=a.is_row)
-        product = frame.store(product, "sum", [inner])
+        product = frame.store(product, Combine.SUM, [inner])
     return replace(product, span=span)
 
 
@@ -121,18 +124,18 @@ def require_square(frame: Frame, value: Value, what: str, hint: str = "") -> Non
 
 def identity(size: Expr) -> Value:
     m, n = axis_of(size, "m"), axis_of(size, "n")
-    return Value(select(op("eq", m.index, n.index), 1), (m, n))
+    return Value(select(ops.EQ(m.index, n.index), 1), (m, n))
 
 
-def primitive(frame: Frame, name: str, matrix: Value, scalar: bool = False) -> Value:
-    """A function of a whole matrix that index notation cannot state (see primitives.py)."""
+def primitive(frame: Frame, kind: MatrixOp, matrix: Value, scalar: bool = False) -> Value:
+    """A function of a whole matrix that index notation cannot state (see ir/matrix_ops.py)."""
     own = tuple(axis_of(axis.size, axis.index.name) for axis in matrix.axes)
     body = frame.named(Value(matrix.aligned(own), own)).body
     context = frame.context([body, *(axis.size for axis in own)])
     result = () if scalar else own
     tensor = frame.work.declare(frame.stem, boxed((*context, *result)), frame.span)
     frame.work.equations.append(
-        Equation(tensor.name, indices(tensor.axes), (*context, *own), body, name, span=frame.span)
+        Equation(tensor.name, indices(tensor.axes), (*context, *own), body, kind, span=frame.span)
     )
     return Value(tensor.read(), result)
 
@@ -152,9 +155,9 @@ def power(frame: Frame, base: Value, exponent: Value) -> Value:
     if exponent.axes or not (count.is_Rational and count.q <= 2):
         return _repeated(frame, base, exponent)
     if count.q == 2:
-        base = primitive(frame, "root", base)
+        base = primitive(frame, MatrixOp.ROOT, base)
     if count < 0:
-        base = primitive(frame, "inverse", base)
+        base = primitive(frame, MatrixOp.INVERSE, base)
     result, remaining = identity(base.axes[0].size) if count == 0 else None, abs(count.p)
     while remaining:  # by repeated squaring
         result = (multiply(frame, result, base) if result else base) if remaining % 2 else result
@@ -175,7 +178,7 @@ def _repeated(frame: Frame, base: Value, exponent: Value) -> Value:
     powers = frame.work.declare(frame.stem, boxed((*context, replace(steps, lo=ZERO), m, n)), frame.span)
     outer, s = indices(context), steps.index
     product = powers.read(*outer, s - 1, m.index, j.index) * base.aligned((j, n))
-    stepped = frame.within(steps).store(Value(product, (m, n)), "sum", [j])
+    stepped = frame.within(steps).store(Value(product, (m, n)), Combine.SUM, [j])
     frame.emit(
         Equation(powers.name, (*outer, ZERO, m.index, n.index), (*context, m, n), identity(m.size).aligned((m, n)))
     )
@@ -186,9 +189,9 @@ def _repeated(frame: Frame, base: Value, exponent: Value) -> Value:
 
 def elementwise_power(frame: Frame, base: Value, exponent: Value) -> Value:
     def raised(x: Expr, p: Expr) -> Expr:
-        if is_op(x, "select") and p.is_Integer and p % 2 == 0 and p > 0 and x == _root_or_zero(x.args[0].args[0]):
+        if is_op(x, ops.SELECT) and p.is_Integer and p % 2 == 0 and p > 0 and x == _root_or_zero(x.args[0].args[0]):
             return x.args[0].args[0] ** (p // 2)  # a squared norm is smooth at the origin
-        return op("pow", x, p)
+        return ops.POW(x, p)
 
     return elementwise(frame, "take a power of", raised, base, exponent)
 
@@ -202,25 +205,25 @@ def square_root(frame: Frame, value: Value, degree: Value | None = None) -> Valu
             f"{value.text}^{{1/2}} for the matrix root",
         )
     if degree and degree.body.is_Integer and degree.body % 2:
-        return value.with_body(op("sign", value.body) * op("pow", op("abs", value.body), 1 / degree.body))
+        return value.with_body(ops.SIGN(value.body) * ops.POW(ops.ABS(value.body), 1 / degree.body))
     return elementwise_power(frame, value, divide(frame, Value(ONE), degree) if degree else Value(HALF))
 
 
-def total(frame: Frame, value: Value, reduction: str = "sum") -> Expr:
+def total(frame: Frame, value: Value, reduction: Combine = Combine.SUM) -> Expr:
     """Reduce over all of the value's axes."""
     return frame.store(Value(value.body), reduction, value.axes).body if value.axes else value.body
 
 
 def _root_or_zero(square: Expr, degree: Expr = 1 / HALF) -> Expr:
     """The branch at 0 is what gives a norm the gradient 0 there."""
-    return select(op("eq", square, 0), 0, op("pow", square, 1 / degree))
+    return select(ops.EQ(square, 0), 0, ops.POW(square, 1 / degree))
 
 
 def norm(frame: Frame, value: Value, order: Expr) -> Value:
     if order == 1:
-        return Value(total(frame, value.with_body(op("abs", value.body))))
+        return Value(total(frame, value.with_body(ops.ABS(value.body))))
     even = order.is_Integer and order % 2 == 0 and not frame.work.has_complex
-    powers = op("pow", value.body if even else op("abs", value.body), order)
+    powers = ops.POW(value.body if even else ops.ABS(value.body), order)
     return Value(_root_or_zero(total(frame, value.with_body(powers)), order))
 
 
@@ -310,4 +313,4 @@ def identity_or_size(span: Span) -> SpecError:
 
 def require_real(value: Value, frame: Frame) -> Value:
     """For notation in which authors differ about conjugates: it is refused if `value` turns out to be complex."""
-    return frame.store(value.with_body(Op("real", value.body))) if frame.work.has_complex else value
+    return frame.store(value.with_body(ops.REAL(value.body))) if frame.work.has_complex else value

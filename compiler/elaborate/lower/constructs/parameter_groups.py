@@ -12,7 +12,9 @@ from eqc.compiler.elaborate.lower.bounding_box import boxed
 from eqc.compiler.elaborate.lower.context import Frame, NotYet, Value, Work, axis_of
 from eqc.compiler.elaborate.names.scopes import Entity
 from eqc.compiler.elaborate.resolve import ast as t
-from eqc.compiler.ir.expr import ONE, ZERO, all_of, op, select, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ONE, ZERO, symbols
+from eqc.compiler.ir.ops import all_of, select
 from eqc.compiler.ir.program import Axis, Equation, Tensor, flat_position, indices
 from eqc.grammar.diagnostics import fault
 
@@ -105,7 +107,7 @@ def shared_out(name: str, new: Value, frame: Frame) -> dict[str, Value]:
     for member in members:
         place = ONE
         for stretch in stretches[member]:
-            place = select(all_of(op("eq", *pair) for pair in stretch.fixed.items()), stretch.position, place)
+            place = select(all_of(ops.EQ(*pair) for pair in stretch.fixed.items()), stretch.position, place)
         parts[member] = Value(new.at(place), frame.work.tensors[member].axes).fresh()
     return parts
 

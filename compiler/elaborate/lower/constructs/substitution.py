@@ -12,8 +12,11 @@ from eqc.compiler.elaborate.lower.context import Frame, Value
 from eqc.compiler.elaborate.resolve import ambiguous_notation
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.expand.substitution import partly_kept
-from eqc.compiler.ir.expr import KEPT, ONE, TRUE, Op, Read, all_of, between, is_op, op, select, substitute, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ONE, TRUE, Read, is_op, symbols
+from eqc.compiler.ir.ops import all_of, between, select
 from eqc.compiler.ir.program import Equation, indices
+from eqc.compiler.ir.traversal import substitute
 from eqc.grammar import syntax as s
 from eqc.grammar.diagnostics import Edit, fault, two_readings
 
@@ -27,19 +30,19 @@ def evaluation_bar(term: t.Replaced, frame: Frame) -> Value:
         raise fault("an evaluation bar replaces each name once", term.span, "nest two bars to replace two elements")
     replacements = []
     for target, source in zip(targets, term.values, strict=True):
-        rest = KEPT if _rest_follows(target, names, frame) else None
+        rest = ops.KEPT() if _rest_follows(target, names, frame) else None
         new, tensor = lowering.lower(source, frame), frame.work.tensors[target.body.name]
         if tensor.is_input and tensor.domain.is_whole and new.body.is_Number and not new.body.is_Integer:
             raise fault(f"{target.text} takes only whole values", source.span)
         whole = overwritten(target, new, frame, rest=rest)
-        frame.work.recomputed |= {target.body.name} if whole.body.has(KEPT) else set()
+        frame.work.recomputed |= {target.body.name} if whole.body.has(ops.KEPT()) else set()
         for member, part in parameter_groups.shared_out(target.body.name, whole, frame).items():
             replacements += pair(member, part, frame)
     value = frame.store(lowering.lower(term.body, frame))
     for target, name, source, node in zip(targets, term.names, term.values, term.node, strict=True):
         _check_one_example(target, name, source, node, value, frame)
         refuse_if_recomputed(target, value, frame)
-    return frame.store(value.with_body(Op("replaced", value.body, *replacements)))
+    return frame.store(value.with_body(ops.REPLACED(value.body, *replacements)))
 
 
 def _rest_follows(target: Value, replaced: Sequence[str], frame: Frame) -> bool:
@@ -57,7 +60,7 @@ def refuse_if_recomputed(varied: Value, value: Value, frame: Frame) -> None:
         return
     program = frame.work.program()
     for equation in (e for name in program.ancestors([value.body.name]) for e in program.definitions[name]):
-        if is_op(equation.body, "replaced") and varied.body.name in partly_kept(program, equation):
+        if is_op(equation.body, ops.REPLACED) and varied.body.name in partly_kept(program, equation):
             message = f"{varied.text} cannot be varied here, because a bar inside already replaces a part of it"
             raise fault(message, varied.span or frame.span, "give that part a name of its own, and replace the name")
 
@@ -131,7 +134,7 @@ def overwritten(
         elif own:
             raise fault("an index on the left of an assignment may only be shifted", target.span or frame.span)
         else:
-            conditions.append(op("eq", axis.index, place))
+            conditions.append(ops.EQ(axis.index, place))
     inside = all_of([*conditions, guard])
     body = select(inside, new.aligned(target.axes), whole.body if rest is None else rest)
     if not frame.work.exact:

@@ -16,15 +16,18 @@ from eqc.compiler.elaborate.lower import indexing
 from eqc.compiler.elaborate.lower.bounding_box import boxed
 from eqc.compiler.elaborate.lower.context import Frame, NotYet, Value, Work, axis_of
 from eqc.compiler.elaborate.resolve import ast as t
-from eqc.compiler.ir.expr import INFINITY, ONE, ZERO, Op, Read, new_index, op, reads, select, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import INFINITY, ONE, ZERO, Read, new_index, reads, symbols
+from eqc.compiler.ir.kinds import Role, SetKind
+from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, Domain, Equation, Size, Tensor, indices, reachable
 from eqc.compiler.ir.theory import Law
 from eqc.grammar.diagnostics import Span, fault
 
 from . import linear_algebra
 
-SIMPLEX = Domain("simplex", ZERO, ONE)
-_STANDARD = {"normal": Domain(), "uniform": Domain("real", ZERO, ONE, (True, True))}
+SIMPLEX = Domain(SetKind.SIMPLEX, ZERO, ONE)
+_STANDARD = {"normal": Domain(), "uniform": Domain(SetKind.REAL, ZERO, ONE, (True, True))}
 
 
 def standard_source(kind: str, name: str, axes: Sequence[Axis], span: Span, frame: Frame) -> Expr:
@@ -33,7 +36,7 @@ def standard_source(kind: str, name: str, axes: Sequence[Axis], span: Span, fram
         raise fault("this distribution does not fit the declared set", span)
     work = frame.work
     source = work.declare(name, axes, frame.span)
-    work.tensors[source.name] = replace(source, role="random", domain=_STANDARD[kind])
+    work.tensors[source.name] = replace(source, role=Role.RANDOM, domain=_STANDARD[kind])
     work.laws[source.name], work.noise[name] = Law(kind), source.name
     return source.read()
 
@@ -49,17 +52,15 @@ def discrete_law(family: str, parameters: list[Value], shape: Value, domain: Dom
 
     match family, parameters:
         case "bernoulli", (p,):
-            return law(ZERO, ONE, p.with_body(select(op("eq", v, 1), p.body, 1 - p.body)))
+            return law(ZERO, ONE, p.with_body(select(ops.EQ(v, 1), p.body, 1 - p.body)))
         case "poisson", (rate,):
-            return law(
-                ZERO, INFINITY, rate.with_body(op("pow", rate.body, v) * op("exp", -rate.body - op("lgamma", v + 1)))
-            )
-        case "uniform", (lo, hi) if domain.kind == "integer" and not (lo.axes or hi.axes or domain.members):
+            return law(ZERO, INFINITY, rate.with_body(ops.POW(rate.body, v) * ops.EXP(-rate.body - ops.LGAMMA(v + 1))))
+        case "uniform", (lo, hi) if domain.kind == SetKind.INTEGER and not (lo.axes or hi.axes or domain.members):
             if not reads(hi.body - lo.body):
                 return law(lo.body, hi.body, Value(1 / (hi.body - lo.body + 1)))
-        case "uniform", () if domain.kind == "integer" and domain.lo is not None and domain.hi is not None:
+        case "uniform", () if domain.kind == SetKind.INTEGER and domain.lo is not None and domain.hi is not None:
             listed = select(
-                op("or", *(op("eq", v, member) for member in domain.members)), ONE / max(1, len(domain.members))
+                ops.OR(*(ops.EQ(v, member) for member in domain.members)), ONE / max(1, len(domain.members))
             )
             return law(domain.lo, domain.hi, Value(listed if domain.members else 1 / (domain.hi - domain.lo + 1)))
         case "categorical", (weights,) if weights.rank == 1 and domain.lo is not None and domain.hi is not None:
@@ -67,7 +68,7 @@ def discrete_law(family: str, parameters: list[Value], shape: Value, domain: Dom
             if not frame.agree(weights.axes[0], classes, frame.span):
                 raise frame.mismatch("there must be one probability for each class", weights)
             tensor = frame.work.tensors.get(weights.body.name) if isinstance(weights.body, Read) else None
-            scale = ONE if tensor and tensor.domain.kind == "simplex" else linear_algebra.total(frame, weights)
+            scale = ONE if tensor and tensor.domain.kind == SetKind.SIMPLEX else linear_algebra.total(frame, weights)
             return law(domain.lo, domain.hi, Value(weights.aligned([classes]) / scale))
     return None
 
@@ -83,13 +84,13 @@ def any_draw(tensor: Tensor, shape: Value, frame: Frame) -> Value:
     count = sp.Symbol(f"outcomes({name})", integer=True, positive=True)
     work.size_table[count.name] = Size(count, None, frame.span)
     v = axis_of(count, "v")
-    values = Tensor(f"values({name})", (v, *shape.axes), "given", frame.span, tensor.domain, 1)
-    masses = Tensor(f"probabilities({name})", (v,), "given", frame.span, SIMPLEX)
-    source = Tensor(f"outcome({name})", outer, "random", frame.span, family=tensor.family)
+    values = Tensor(f"values({name})", (v, *shape.axes), Role.GIVEN, frame.span, tensor.domain, 1)
+    masses = Tensor(f"probabilities({name})", (v,), Role.GIVEN, frame.span, SIMPLEX)
+    source = Tensor(f"outcome({name})", outer, Role.RANDOM, frame.span, family=tensor.family)
     source = as_source(source, Law("discrete", v, masses.read()), work)
     work.tensors |= {part.name: part for part in (values, masses, source)}
     work.noise[name] = source.name
-    return shape.with_body(values.read(op("index", source.read()), *indices(shape.axes)))
+    return shape.with_body(values.read(ops.INDEX(source.read()), *indices(shape.axes)))
 
 
 def sources_behind(names: Sequence[str], work: Work) -> list[str]:
@@ -116,7 +117,7 @@ def expected(value: Value, over: Sequence[str], span: Span, frame: Frame) -> Val
         if name not in sources and (cause := next((s for s in sources_behind([name], work) if s in sources), None)):
             cause = cause.partition(".")[0]
             raise fault(f"{name} is drawn after {cause}, so it cannot stay fixed while {cause} is averaged over", span)
-    return frame.store(value.with_body(Op("expected", value.body, *map(Read, sources))))
+    return frame.store(value.with_body(ops.EXPECTED(value.body, *map(Read, sources))))
 
 
 def left_open(values: Sequence[Value], known: Sequence[Value], frame: Frame) -> list[str]:
@@ -151,7 +152,7 @@ def integral(term: t.Integral, lo: Expr, hi: Expr, frame: Frame) -> Value:
     inner = frame.within(point)
     value = lowering.lower(term.body, inner.bind({term.variable: inner.store(Value(point.index))}))
     integrand = frame.store(Value(value.body, (point, *value.axes)))
-    return frame.store(value.with_body(Op("integral", integrand.body, point.index, lo, hi)))
+    return frame.store(value.with_body(ops.INTEGRAL(integrand.body, point.index, lo, hi)))
 
 
 def call_unspecified(term: t.Call, arguments: list[Value], frame: Frame) -> Value:
@@ -176,7 +177,7 @@ def call(name: str, arguments: Sequence[Value], term: t.Call, frame: Frame) -> V
     shapes, tensor = frame.work.functions[name].arguments, frame.work.tensors[name]
     whole = [_argument(term, argument, shape, frame) for argument, shape in zip(arguments, shapes, strict=True)]
     result = Value(tensor.read(), tensor.axes, span=term.span).fresh()
-    return frame.store(result.with_body(Op("call", result.body, *whole)))
+    return frame.store(result.with_body(ops.CALL(result.body, *whole)))
 
 
 def _argument(term: t.Call, value: Value, shape: tuple[Axis, ...], frame: Frame) -> Read:
@@ -196,4 +197,4 @@ def as_source(tensor: Tensor, law: Law, work: Work) -> Tensor:
     assert law.outcome is not None
     work.laws[tensor.name] = law
     hi = None if law.outcome.hi == INFINITY else law.outcome.hi
-    return replace(tensor, domain=Domain("integer", law.outcome.lo, hi, members=tensor.domain.members))
+    return replace(tensor, domain=Domain(SetKind.INTEGER, law.outcome.lo, hi, members=tensor.domain.members))

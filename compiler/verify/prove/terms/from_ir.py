@@ -8,7 +8,10 @@ from fractions import Fraction
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.ir.expr import CONDITIONS, INFINITY, PI, TRUE, Op, Read, is_op, nodes
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import INFINITY, PI, TRUE, Operator, Read, is_op, nodes, operator_of
+from eqc.compiler.ir.kinds import Combine, MatrixOp
+from eqc.compiler.ir.ops import CONDITIONS
 from eqc.compiler.ir.program import Axis, Equation, Tensor
 from eqc.compiler.ir.theory import Theory
 from eqc.compiler.verify.prove.dependence import Dependence
@@ -20,20 +23,23 @@ from .polynomial import ONE, ZERO, Atom, Poly, Stuck, add, atom, conditions, may
 
 Scope = Mapping[Expr, Poly]
 
-_FUNCTIONS: dict[str, Callable[..., Poly]] = {
-    **{name: f.BUILDERS[name] for name in ("sin", "cos", "tanh", "arctan", "erf", "abs", "maximum", "pow", "floor")},
-    **{name: lambda *args, name=name: atom(name, *args).poly for name in ("lgamma", "polygamma", "sg")},
-    "exp": f.exp,
-    "expm1": lambda x: f.exp(x) - 1,
-    "log": f.log,
-    "log1p": lambda x: f.log(x + 1),
-    "sqrt": lambda x: f.power(x, f.HALF),
-    "sign": f.sign,
-    "minimum": lambda x, y: -f.maximum(-x, -y),
-    "index": f.as_index,
-    "div": lambda x, y: f.floor(x * f.power(y, -1)),
-    "mod": lambda x, y: x - y * f.floor(x * f.power(y, -1)),
-    "undefined": lambda: f.UNDEFINED,
+_FUNCTIONS: dict[Operator, Callable[..., Poly]] = {
+    **{
+        ops.OPERATORS[name]: f.BUILDERS[name]
+        for name in ("sin", "cos", "tanh", "arctan", "erf", "abs", "maximum", "pow", "floor")
+    },
+    **{row: lambda *args, row=row: atom(row.name, *args).poly for row in (ops.LGAMMA, ops.POLYGAMMA, ops.SG)},
+    ops.EXP: f.exp,
+    ops.EXPM1: lambda x: f.exp(x) - 1,
+    ops.LOG: f.log,
+    ops.LOG1P: lambda x: f.log(x + 1),
+    ops.SQRT: lambda x: f.power(x, f.HALF),
+    ops.SIGN: f.sign,
+    ops.MINIMUM: lambda x, y: -f.maximum(-x, -y),
+    ops.INDEX: f.as_index,
+    ops.DIV: lambda x, y: f.floor(x * f.power(y, -1)),
+    ops.MOD: lambda x, y: x - y * f.floor(x * f.power(y, -1)),
+    ops.UNDEFINED: lambda: f.UNDEFINED,
 }
 
 
@@ -67,14 +73,18 @@ class Translator:
             return self.read(node.name, [visit(place) for place in node.args])
         if is_op(node, *CONDITIONS):
             return _indicator(node, True, visit)
-        if is_op(node, "select"):
+        if is_op(node, ops.SELECT):
             condition, then, otherwise = node.args
             branches = (_indicator(condition, True, visit), then), (_indicator(condition, False, visit), otherwise)
             return add(where * visit(value) for where, value in branches if where)
-        if is_op(node, "item", "len") and isinstance(values := self.sizes.get(node.args[0], node.args[0]), sp.Tuple):
-            return f.item(visit(node.args[1]), *map(visit, values)) if node.name == "item" else number(len(values))
+        if is_op(node, ops.ITEM, ops.LEN) and isinstance(
+            values := self.sizes.get(node.args[0], node.args[0]), sp.Tuple
+        ):
+            return (
+                f.item(visit(node.args[1]), *map(visit, values)) if node.operator == ops.ITEM else number(len(values))
+            )
         if is_op(node, *_FUNCTIONS):
-            return _FUNCTIONS[node.name](*map(visit, node.args))
+            return _FUNCTIONS[node.operator](*map(visit, node.args))
         raise Stuck
 
     def _symbol(self, symbol: Expr) -> Poly:
@@ -117,8 +127,8 @@ class Translator:
     def _formula(self, tensor: Tensor, at: list[Poly]) -> Poly:
         equations = self.program.definitions[tensor.name]
         parts = [self._equation(equation, tensor, at) for equation in equations]
-        if equations[0].op in ("=", "sum", "prod") or len(parts) == 1:
-            return multiply(parts) if equations[0].op == "prod" else add(parts)
+        if equations[0].op in (Combine.ASSIGN, Combine.SUM, Combine.PROD) or len(parts) == 1:
+            return multiply(parts) if equations[0].op == Combine.PROD else add(parts)
         raise Stuck
 
     def _equation(self, equation: Equation, tensor: Tensor, at: list[Poly]) -> Poly:
@@ -136,17 +146,17 @@ class Translator:
         guard = self.ranges(checked, scope) * _indicator(equation.guard, True, lambda x: self.scalar(x, scope))
         guard *= multiply(f.zero(self.scalar(place, scope) - here) for place, here in unmatched)
         body, bound = self._body(equation.body, scope), list(loops.values())
-        if equation.op == "prod":
+        if equation.op == Combine.PROD:
             body = guard * body + ONE - guard
             for loop, variable in reversed(list(zip(bound, variables, strict=True))):
                 body = b.product(variable, body, self.scalar(loop.lo, scope), self.scalar(loop.hi, scope))
             return body
-        if equation.op == "sum" and [loop.hi for loop in bound] == [INFINITY]:
+        if equation.op == Combine.SUM and [loop.hi for loop in bound] == [INFINITY]:
             return b.series(variables[0], self.scalar(bound[0].lo, scope), guard * body)
-        if equation.op in ("=", "sum"):
+        if equation.op in (Combine.ASSIGN, Combine.SUM):
             return _guarded_total(variables, self.ranges(bound, scope) * guard * body, equation)
-        if equation.op in ("max", "min") and bound:
-            sign = 1 if equation.op == "max" else -1
+        if equation.op in (Combine.MAX, Combine.MIN) and bound:
+            sign = 1 if equation.op == Combine.MAX else -1
             return b.greatest(tuple(variables), body * sign, self.ranges(bound, scope) * guard) * sign
         if guard != ONE or len(equation.loops) < 2:
             raise Stuck
@@ -156,8 +166,8 @@ class Translator:
         axes = equation.loops[-2:]
         matrix = self._array(axes, scope, lambda inner: self.scalar(equation.body, inner))
         at = [self.scalar(a.index - a.lo + 1, scope) for a in axes if a.index in equation.at]
-        if equation.op in ("inverse", "det"):
-            return b.of_matrix(equation.op, matrix, *at)
+        if equation.op in (MatrixOp.INVERSE, MatrixOp.DET):
+            return b.of_matrix(equation.op.value, matrix, *at)
         return atom("opaque", matrix, *at, name=equation.op).poly
 
     def _array(self, axes: Sequence[Axis], scope: Scope, body: Callable[[Scope], Poly]) -> Poly:
@@ -166,23 +176,23 @@ class Translator:
         return b.array(variables, body({**scope, **inner}), [self.scalar(axis.size, scope) for axis in axes])
 
     def _body(self, body: Expr, scope: Scope) -> Poly:
-        match body.name if isinstance(body, Op) else "", body.args:
-            case "partial", (y, x):
+        match operator_of(body), body.args:
+            case ops.PARTIAL, (y, x):
                 place = f.element(self.label(x.name), *(self.scalar(i, scope) for i in x.args), kind="place")
                 return total_derivative(self.scalar(y, scope), place, self.graph)
-            case "integral", (y, x, lo, hi):
+            case ops.INTEGRAL, (y, x, lo, hi):
                 variable = b.fresh("real")
                 ends = (
                     None if end == infinite else self.scalar(end, scope)
                     for end, infinite in ((lo, -INFINITY), (hi, INFINITY))
                 )
                 return b.integral(variable, self.scalar(y, {**scope, x: variable.poly}), *ends)
-            case "call", (result, *arguments):
+            case ops.CALL, (result, *arguments):
                 shapes = self.theory.functions[result.name].arguments
                 given = [self._argument(read, len(shape), scope) for read, shape in zip(arguments, shapes, strict=True)]
                 out = f.element(f.Label(result.name), *(self.scalar(i, scope) for i in result.args), kind="output")
                 return atom("call", out, ONE, *given).poly
-            case "expected", (y, *_):  # moments.py takes the mean, when the element is unfolded
+            case ops.EXPECTED, (y, *_):  # moments.py takes the mean, when the element is unfolded
                 return self.scalar(y, scope)
         return self.scalar(body, scope)
 
@@ -204,21 +214,21 @@ class Translator:
 
 def _indicator(condition: Expr, holds: bool, visit: Callable[[Expr], Poly]) -> Poly:
     """Its monomials exclude each other."""
-    if is_op(condition, "not"):
+    if is_op(condition, ops.NOT):
         return _indicator(condition.args[0], not holds, visit)
-    if is_op(condition, "and", "or"):
-        neutral = condition.name == "and"
+    if is_op(condition, ops.AND, ops.OR):
+        neutral = condition.operator == ops.AND
         so_far, decided = ONE, ZERO
         for part in condition.args:
             decided += so_far * _indicator(part, not neutral, visit) if holds != neutral else ZERO
             so_far *= _indicator(part, neutral, visit)
         return so_far if holds == neutral else decided
-    if is_op(condition, "lt", "le"):
+    if is_op(condition, ops.LT, ops.LE):
         gap = (visit(condition.args[1]) - visit(condition.args[0])) * (1 if holds else -1)
-        return f.above(gap) if (condition.name == "lt") == holds else f.at_least(gap)
-    if is_op(condition, "eq", "ne"):
+        return f.above(gap) if (condition.operator == ops.LT) == holds else f.at_least(gap)
+    if is_op(condition, ops.EQ, ops.NE):
         gap = visit(condition.args[1]) - visit(condition.args[0])
-        return f.zero(gap) if (condition.name == "eq") == holds else f.nonzero(gap)
+        return f.zero(gap) if (condition.operator == ops.EQ) == holds else f.nonzero(gap)
     if is_op(condition, *CONDITIONS):
         raise Stuck
     return f.nonzero(visit(condition)) if holds else f.zero(visit(condition))
@@ -227,7 +237,7 @@ def _indicator(condition: Expr, holds: bool, visit: Callable[[Expr], Poly]) -> P
 def _guarded_total(variables: list[Atom], body: Poly, equation: Equation) -> Poly:
     """A factor that is taken out of a sum may be undefined where a branch keeps every term from using it."""
     branches = any(
-        is_op(n, "select") and not (n.args[1].is_Number and n.args[2].is_Number) for n in nodes(equation.body)
+        is_op(n, ops.SELECT) and not (n.args[1].is_Number and n.args[2].is_Number) for n in nodes(equation.body)
     )
     parts = []
     for monomial, c in body.terms.items():

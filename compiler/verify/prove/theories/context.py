@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 
+from eqc.compiler.ir.kinds import SetKind
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms.polynomial import (
@@ -63,7 +64,7 @@ class Knowledge:
     deadline: Deadline
     about: Callable[[Atom], list[Fact]] = lambda _: []
     """What an atom's declared set says of it."""
-    structure: Mapping[str, str] = field(default_factory=dict)
+    structure: Mapping[str, SetKind] = field(default_factory=dict)
     """Sym, SPD, Orth, Perm or Graph, for the tensors whose last two axes are such a matrix."""
     orders: Callable[[Atom], Poly] = lambda _: ZERO
     """The size of the matrix that an element is in."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
+from eqc.compiler.ir.kinds import SetKind
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms.polynomial import INDICATORS, ZERO, Atom, Monomial, Poly, conditions, term, without
@@ -36,7 +37,7 @@ def _definite_entries(monomial: Monomial, context: Context) -> Iterator[tuple[At
                 if a.kind == "inverse":
                     definite = definiteness(a.args[0], context) == POSITIVE
                 else:
-                    definite = context.knowledge.structure.get(f.tensor_of(a)) == "SPD"
+                    definite = context.knowledge.structure.get(f.tensor_of(a)) == SetKind.SPD
                 yield from [(a, row, column)] * definite
 
 

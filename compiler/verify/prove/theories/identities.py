@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from eqc.compiler.ir.kinds import SetKind
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms.polynomial import (
@@ -52,11 +53,11 @@ def structured_element(site: Site) -> Poly | None:
     a, knowledge = site.a, site.context.knowledge
     assert isinstance(a.name, f.Label)
     kind = knowledge.structure.get(a.name.tensor)
-    if kind == "Perm" and len(a.args) == 2 and not a.name.copy:
+    if kind == SetKind.PERM and len(a.args) == 2 and not a.name.copy:
         return site.to_power(f.zero(a.args[0] - f.permuted((a.name.tensor, 1), a.args[1], knowledge.orders(a))))
-    if kind == "Graph" and a.args[-1] == a.args[-2]:
+    if kind == SetKind.GRAPH and a.args[-1] == a.args[-2]:
         return site.to_power(ZERO)
-    if kind in ("Sym", "SPD", "Graph") and not a.name.symmetric:
+    if kind in (SetKind.SYM, SetKind.SPD, SetKind.GRAPH) and not a.name.symmetric:
         return site.to_power(f.element(replace(a.name, symmetric=True), *a.args))
     if a.whole and site.power > 1 and site.context.signs(a.poly) | site.context.signs(ONE - a.poly) <= NONNEGATIVE:
         return a.poly

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 from sympy.combinatorics import Permutation
 
+from eqc.compiler.ir.kinds import SetKind
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms.polynomial import ONE, Atom, Poly, add, conditions, multiply, number, term
@@ -33,7 +34,7 @@ def is_orthogonal(matrix: Poly, context: Context) -> bool:
         if (
             (a := body.single)
             and a.args[-2:] == (row, column)
-            and context.knowledge.structure.get(f.tensor_of(a)) == "Orth"
+            and context.knowledge.structure.get(f.tensor_of(a)) == SetKind.ORTH
         ):
             return context.knowledge.orders(a) == size and all(place.free.isdisjoint((i, j)) for place in a.args[:-2])
     return False

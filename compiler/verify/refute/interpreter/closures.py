@@ -10,6 +10,7 @@ from typing import Any
 from flint import arb, fmpq
 from sympy import Expr, Tuple
 
+from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, PI, Op, Read, is_index
 from eqc.compiler.ir.program import Axis
 from eqc.compiler.verify.refute.arithmetic import numbers
@@ -126,14 +127,15 @@ class Loops:
             return reduce(_plus if expr.is_Add else _times, parts)
         if isinstance(expr, Tuple):
             return lambda frame, at: tuple([part(frame, at) for part in parts])
-        name = expr.name if isinstance(expr, Op) else "pow"
-        if name == "select":
+        operator = expr.operator if isinstance(expr, Op) else ops.POW
+        if operator == ops.SELECT:
             return _select(*parts)
-        if name in ("and", "or"):  # an earlier condition protects the later ones
+        if operator in (ops.AND, ops.OR):  # an earlier condition protects the later ones
             return reduce(
-                lambda b, a: _select(a, b, _constant(0)) if name == "and" else _select(a, _constant(1), b), parts[::-1]
+                lambda b, a: _select(a, b, _constant(0)) if operator == ops.AND else _select(a, _constant(1), b),
+                parts[::-1],
             )
-        function = _OPERATIONS[name]
+        function = _OPERATIONS[operator.name]
         if len(parts) == 2:
             a, b = parts
             return lambda frame, at: function(a(frame, at), b(frame, at))

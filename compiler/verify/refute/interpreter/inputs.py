@@ -9,6 +9,7 @@ from typing import Any
 from flint import arb, fmpq
 
 from eqc.compiler.ir.expr import symbols
+from eqc.compiler.ir.kinds import SetKind
 from eqc.compiler.ir.program import Domain, Tensor
 from eqc.compiler.verify.refute.arithmetic import linalg
 from eqc.compiler.verify.refute.arithmetic.autodiff import Tape
@@ -98,7 +99,7 @@ class Inputs:
             return self.coordinate(name, element, *self._simple[name])
         tensor, axes = self.machine.program.tensors[name], self.machine.axes(name)
         kind = tensor.domain.kind
-        if kind == "simplex" or kind in _MATRICES:
+        if kind == SetKind.SIMPLEX or kind in _MATRICES:
             count = 2 if kind in _MATRICES else self.machine.theory.joint.get(name, 1)
             spans = [axes.span(slot, frame, list(element)) for slot in range(len(element) - count, len(element))]
             key = (name, element[:-count])
@@ -108,7 +109,7 @@ class Inputs:
         ends = [end if end is None else axes.formula(end)(frame, list(element)) for end in _ends(tensor.domain)]
         members = tuple(axes.integer(member)(frame, list(element)) for member in tensor.domain.members)
         lo, hi = (_inward(end, way) for end, way in zip(ends, (1, -1), strict=True))
-        limits = Range(lo, hi, tensor.domain.open_ends, kind == "integer", members)
+        limits = Range(lo, hi, tensor.domain.open_ends, kind == SetKind.INTEGER, members)
         if limits == REALS:
             return self._unbounded(frame, tensor, element)
         if all(

@@ -13,7 +13,9 @@ from typing import Any
 
 from flint import arb, ctx, fmpq
 
-from eqc.compiler.ir.expr import Read, is_op, reads
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import Operator, Read, is_op, reads
+from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import reachable
 from eqc.compiler.ir.theory import Theory
 from eqc.compiler.verify.refute.arithmetic.budget import Impossible, Kept, Undefined, ledger
@@ -29,7 +31,7 @@ Values = Callable[[Element], Number]
 class Machine:
     """What all evaluations of one theory share."""
 
-    def __init__(self, theory: Theory, requests: Mapping[str, Callable[[Frame, Piece, Indices], Number]]) -> None:
+    def __init__(self, theory: Theory, requests: Mapping[Operator, Callable[[Frame, Piece, Indices], Number]]) -> None:
         self.theory, self.program, self.requests = theory, theory.program, requests
         self._masses: dict[str, Formula] = {}
         self._pieces: dict[str, list[Piece]] = {}
@@ -65,7 +67,7 @@ class Machine:
         """An expectation reads what the laws of its sources do. A single draw is as it is, whatever its law."""
         found = {name: [equation.tensor for equation in readers] for name, readers in self.program.readers.items()}
         for equation in self.program.equations:
-            for source in equation.body.args[1:] if is_op(equation.body, "expected") else ():
+            for source in equation.body.args[1:] if is_op(equation.body, ops.EXPECTED) else ():
                 for name in self.parents(source.name):
                     found[name].append(equation.tensor)
         return found
@@ -76,7 +78,7 @@ class Machine:
         def readers(origin: str, name: str) -> Iterable[str]:
             for reader in self._readers[name]:
                 body = self.program.definitions[reader][0].body
-                if not (is_op(body, "expected") and Read(origin) in body.args[1:]):
+                if not (is_op(body, ops.EXPECTED) and Read(origin) in body.args[1:]):
                     yield reader
 
         if names not in self._dependents:
@@ -184,7 +186,7 @@ class Frame:
         for own in pieces:
             if (at := own.start(self, element)) is None:
                 continue
-            if kind != "=":
+            if kind != Combine.ASSIGN:
                 return self._of_matrix(own, at)
             if not (own.bound or own.tests or own.guard) and own.body:
                 ledger.spend(own.work)
@@ -193,7 +195,7 @@ class Frame:
                 return (
                     own.body(self, point)
                     if own.body
-                    else self.machine.requests[own.equation.body.name](self, own, point)
+                    else self.machine.requests[own.equation.body.operator](self, own, point)
                 )
         raise Undefined
 

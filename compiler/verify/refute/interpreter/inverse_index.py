@@ -10,7 +10,9 @@ from typing import Any
 import sympy as sp
 from sympy import Expr
 
+from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, TRUE, Read, factors, is_op, nodes, reads, symbols
+from eqc.compiler.ir.kinds import Combine, EquationKind
 from eqc.compiler.ir.program import Equation
 from eqc.compiler.verify.refute.arithmetic import quadrature as limits
 from eqc.compiler.verify.refute.arithmetic.autodiff import Row
@@ -22,9 +24,12 @@ from eqc.compiler.verify.refute.arithmetic.symbolic_numbers import Measure, Need
 from .closures import Formula, Indices, Loops
 
 Element = tuple[int, ...]
-REDUCTIONS: dict[str, tuple[Callable[[Number, Number], Number], Number]] = {
-    "sum": (add, 0), "prod": (mul, 1), "max": (maximum, Infinite(-1)), "min": (minimum, Infinite(1)),
-}  # fmt: skip
+REDUCTIONS: dict[EquationKind, tuple[Callable[[Number, Number], Number], Number]] = {
+    Combine.SUM: (add, 0),
+    Combine.PROD: (mul, 1),
+    Combine.MAX: (maximum, Infinite(-1)),
+    Combine.MIN: (minimum, Infinite(1)),
+}
 
 
 class Piece:
@@ -52,7 +57,7 @@ class Piece:
                     self.solved[last] = position, self.loops.integer(slope / index), self.loops.integer(rest)
         self.bound = [slot for slot in range(len(equation.loops)) if slot not in self.direct]
         self.endless = any(equation.loops[slot].hi == INFINITY for slot in self.bound)
-        self.operands = self._operands() if equation.op == "sum" and not (self.tests or self.endless) else []
+        self.operands = self._operands() if equation.op == Combine.SUM and not (self.tests or self.endless) else []
 
     def start(self, frame: Any, element: Element) -> Indices | None:
         """The indices that the element gives outright, if they are in range."""
@@ -109,7 +114,7 @@ class Piece:
             return reduce(combine, map(term, self.loops.span(slot, frame, at)), neutral)
         first = self.loops.limits[slot][0](frame, at)
         bounds = self._enclosed(frame, at, slot)
-        if self.equation.op == "sum":
+        if self.equation.op == Combine.SUM:
             return limits.series(term, first, frame.least_terms, bounds)
         head = reduce(mul, map(term, range(first, first + 16)))  # these factors may be negative
         rest = limits.series(lambda k: apply("log", term(k)), first + 16, frame.least_terms, bounds)
@@ -118,14 +123,14 @@ class Piece:
     def _enclosed(self, frame: Any, at: Indices, slot: int) -> Enclosed | None:
         """The term of a series as a function of a real index, if it is one."""
         index, parts = self.equation.loops[slot].index, nodes(self.equation.body)
-        needs_whole = (x for x in parts if isinstance(x, Read) or is_op(x, "mod", "div", "item", "index"))
+        needs_whole = (x for x in parts if isinstance(x, Read) or is_op(x, ops.MOD, ops.DIV, ops.ITEM, ops.INDEX))
         if slot < len(at) - 1 or self.tests or self.guard or any(index in symbols(x) for x in needs_whole):
             return None
         assert self.body is not None
         space = Space(frame.level + 1)
         try:
             x = self.body(frame, [*at[:slot], space.unknown(index, Measure("flat", Infinite(-1), Infinite(1)))])
-            x = x if self.equation.op == "sum" else apply("log", x)
+            x = x if self.equation.op == Combine.SUM else apply("log", x)
             return Enclosed(x, 0) if space.owns(x) else None
         except (NeedsValue, Undefined):
             return None
@@ -162,7 +167,7 @@ class Piece:
 
 
 def is_request(equation: Equation) -> bool:
-    return is_op(equation.body, "partial", "replaced", "expected", "integral", "call")
+    return is_op(equation.body, ops.PARTIAL, ops.REPLACED, ops.EXPECTED, ops.INTEGRAL, ops.CALL)
 
 
 piece = lru_cache(maxsize=1 << 10)(Piece)

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
-from eqc.compiler.ir.expr import Read
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import Operator, Read
 from eqc.compiler.verify.refute.arithmetic import expectations
 from eqc.compiler.verify.refute.arithmetic.autodiff import Tape
 from eqc.compiler.verify.refute.arithmetic.budget import Undefined, ledger
@@ -157,10 +158,10 @@ def _measure(frame: Frame, name: str, element: Element) -> Measure:
     return Measure("discrete", lo, hi, partial(frame.mass, name, element), frame.least_terms)
 
 
-REQUESTS: dict[str, Callable[[Frame, Piece, Indices], Number]] = {
-    "partial": _partial,
-    "replaced": _replaced,
-    "call": _call,
-    "integral": _integral,
-    "expected": _expected,
+REQUESTS: dict[Operator, Callable[[Frame, Piece, Indices], Number]] = {
+    ops.PARTIAL: _partial,
+    ops.REPLACED: _replaced,
+    ops.CALL: _call,
+    ops.INTEGRAL: _integral,
+    ops.EXPECTED: _expected,
 }

@@ -8,7 +8,9 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.elaborate.lower.context import Value
-from eqc.compiler.ir.expr import INFINITY, ONE, ROUNDING, ZERO, op, select
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import INFINITY, ONE, ROUNDING, ZERO
+from eqc.compiler.ir.ops import select
 
 from .halting import Turns
 
@@ -37,7 +39,7 @@ class Progress:
         return self.size + self.reach / 2**15
 
     def is_within(self, error: Expr, share: Expr) -> Expr:
-        return op("le", error, share * self.scale)
+        return ops.LE(error, share * self.scale)
 
 
 def of_a_contraction(turns: Turns, now: Progress) -> Expr:
@@ -47,23 +49,21 @@ def of_a_contraction(turns: Turns, now: Progress) -> Expr:
     """
     k, gap = turns.number, now.gap
     due, noted, older, previous, slowness = (turns.carry(first) for first in (ONE, ZERO, ZERO, INFINITY, ONE))
-    is_due = op("le", due.before, k)
-    shrinks = op("and", op("lt", gap, older.before), op("lt", older.before, INFINITY))
-    tau = turns.inside.store(
-        Value(select(shrinks, (k - due.before / 4) / op("log", older.before / gap), INFINITY))
-    ).body
-    is_clear = op("lt", _NOISE * now.scale / 16, gap)
-    measured = slowness.define(select(op("and", is_clear, shrinks), tau, slowness.before))
-    stalls = op("and", is_due, op("le", noted.before, gap), op("le", gap, _NOISE * now.reach))
-    is_still = op("or", op("eq", gap, 0), stalls)
+    is_due = ops.LE(due.before, k)
+    shrinks = ops.AND(ops.LT(gap, older.before), ops.LT(older.before, INFINITY))
+    tau = turns.inside.store(Value(select(shrinks, (k - due.before / 4) / ops.LOG(older.before / gap), INFINITY))).body
+    is_clear = ops.LT(_NOISE * now.scale / 16, gap)
+    measured = slowness.define(select(ops.AND(is_clear, shrinks), tau, slowness.before))
+    stalls = ops.AND(is_due, ops.LE(noted.before, gap), ops.LE(gap, _NOISE * now.reach))
+    is_still = ops.OR(ops.EQ(gap, 0), stalls)
     # Rounding may hide what is left. One that stops short, as an algorithm does, has nothing left.
-    hidden = op("maximum", gap, ROUNDING * now.scale) * measured
-    is_sound = op("or", op("lt", _NOISE * now.reach, previous.before), op("le", hidden, _WORST * now.reach))
-    is_near = now.is_within(gap * op("maximum", tau, ONE), _TOLERANCE)
-    needed = select(shrinks, k + tau * op("log", gap * tau / (_TOLERANCE * now.scale)), INFINITY)
-    is_hopeless = op("and", is_due, op("le", _PATIENCE, k), op("lt", turns.axis.hi, needed))
+    hidden = ops.MAXIMUM(gap, ROUNDING * now.scale) * measured
+    is_sound = ops.OR(ops.LT(_NOISE * now.reach, previous.before), ops.LE(hidden, _WORST * now.reach))
+    is_near = now.is_within(gap * ops.MAXIMUM(tau, ONE), _TOLERANCE)
+    needed = select(shrinks, k + tau * ops.LOG(gap * tau / (_TOLERANCE * now.scale)), INFINITY)
+    is_hopeless = ops.AND(is_due, ops.LE(_PATIENCE, k), ops.LT(turns.axis.hi, needed))
     kept = (
-        due.define(select(op("and", is_due, op("not", turns.has_stopped)), 2 * due.before, due.before)),
+        due.define(select(ops.AND(is_due, ops.NOT(turns.has_stopped)), 2 * due.before, due.before)),
         older.define(select(is_due, noted.before, older.before)),
         noted.define(select(is_due, gap, noted.before)),
         previous.define(gap),
@@ -76,19 +76,19 @@ def of_a_descent(turns: Turns, now: Progress, slope: Expr, curvature: Expr) -> E
     """For Newton's method. `slope` is the gradient's largest entry, and `curvature` the least on H's diagonal."""
     k, gap = turns.number, now.gap
     previous, earlier, steepest = (turns.carry(ZERO) for _ in range(3))
-    error = select(op("lt", gap, previous.before), gap**2 / (previous.before - gap), INFINITY)
-    stalls = op("and", op("le", previous.before, gap), op("le", gap, (_NOISE + _WORST**2) * now.reach))
-    has_ended = op("or", op("eq", gap, 0), now.is_within(error, _TOLERANCE), op("and", stalls, op("lt", 1, k)))
+    error = select(ops.LT(gap, previous.before), gap**2 / (previous.before - gap), INFINITY)
+    stalls = ops.AND(ops.LE(previous.before, gap), ops.LE(gap, (_NOISE + _WORST**2) * now.reach))
+    has_ended = ops.OR(ops.EQ(gap, 0), now.is_within(error, _TOLERANCE), ops.AND(stalls, ops.LT(1, k)))
     # Where the objective only levels off, the steps stay long until its slope and curvature are rounded to nothing.
-    has_faded = op("lt", earlier.before, _WORST * steepest.before)
-    levels_off = op("and", has_faded, op("lt", now.reach / 1000, previous.before), op("le", curvature, FLAT))
-    meets_an_edge = op("and", op("lt", 8, k), op("lt", steepest.before, slope))
-    kept = previous.define(gap), earlier.define(slope), steepest.define(op("maximum", steepest.before, slope))
-    status = select(has_ended, select(op("or", levels_off, meets_an_edge), FAILED, SETTLED))
+    has_faded = ops.LT(earlier.before, _WORST * steepest.before)
+    levels_off = ops.AND(has_faded, ops.LT(now.reach / 1000, previous.before), ops.LE(curvature, FLAT))
+    meets_an_edge = ops.AND(ops.LT(8, k), ops.LT(steepest.before, slope))
+    kept = previous.define(gap), earlier.define(slope), steepest.define(ops.MAXIMUM(steepest.before, slope))
+    status = select(has_ended, select(ops.OR(levels_off, meets_an_edge), FAILED, SETTLED))
     return _unless_lost(turns, gap, status, kept)
 
 
 def _unless_lost(turns: Turns, gap: Expr, status: Expr, kept: tuple[Expr, ...]) -> Expr:
     """It reads all that is `kept`, so that the status is the last thing that a turn computes."""
-    is_lost = op("or", *(op("ne", value, value) for value in (gap, *kept)))
+    is_lost = ops.OR(*(ops.NE(value, value) for value in (gap, *kept)))
     return select(is_lost, FAILED, status)

@@ -19,7 +19,10 @@ from eqc.compiler.elaborate.lower.bounding_box import boxed
 from eqc.compiler.elaborate.lower.constructs import derivatives, linear_algebra
 from eqc.compiler.elaborate.lower.context import Frame, Value, Withheld, axis_of
 from eqc.compiler.elaborate.resolve import ast as t
-from eqc.compiler.ir.expr import INFINITY, ONE, ZERO, Op, failure, op, reads, select, symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import INFINITY, ONE, ZERO, reads, symbols
+from eqc.compiler.ir.kinds import Combine, MatrixOp, SetKind
+from eqc.compiler.ir.ops import Failure, select
 from eqc.compiler.ir.program import Axis, Domain, Equation, flat_position, indices, reachable
 from eqc.grammar.diagnostics import fault, two_readings
 
@@ -29,8 +32,8 @@ from .halting import Turns
 
 ITERATIONS, NEWTON_STEPS, TRIALS = sp.Integer(10**6), sp.Integer(500), sp.Integer(16)
 
-_NO_FIXED_POINT = failure("this does not converge", "if it is only slow, raise the size `iterations`")
-_NO_MINIMUM = failure("no optimum is found here", "the objective must be smooth, and reach its best at some point")
+_NO_FIXED_POINT = Failure("this does not converge", "if it is only slow, raise the size `iterations`")
+_NO_MINIMUM = Failure("no optimum is found here", "the objective must be smooth, and reach its best at some point")
 
 
 class _Step(NamedTuple):
@@ -61,7 +64,9 @@ class _Problem:
         """A tensor of its own in every problem, even where some share a value, so that each can vary it."""
         context = frame.context([value.body, *indices(self.context)])
         tensor = frame.work.declare(frame.stem, boxed((*context, *value.axes)), frame.span)
-        frame.work.tensors[tensor.name] = replace(tensor, domain=Domain("integer" if self.whole else "real"))
+        frame.work.tensors[tensor.name] = replace(
+            tensor, domain=Domain(SetKind.INTEGER if self.whole else SetKind.REAL)
+        )
         frame.emit(Equation(tensor.name, indices(tensor.axes), (*context, *value.axes), value.body))
         return replace(value, body=tensor.read())
 
@@ -85,13 +90,13 @@ def solve(term: t.Solve, frame: Frame) -> Value:
         found = _iterated(problem, start, most, _mapped, _NO_FIXED_POINT, frame)
     else:
         found = _iterated(problem, start, NEWTON_STEPS, _newton, _NO_MINIMUM, frame)
-    point = problem.kept(found.with_body(Op("implicit", found.body, ZERO)), frame)
+    point = problem.kept(found.with_body(ops.IMPLICIT(found.body, ZERO)), frame)
     if problem.whole:
         return problem.shaped(point)
     value = problem.body(point, frame)
     if term.operator in ("min", "max"):  # at its least point, moving the point changes nothing
         least = frame.store(value).body
-        return frame.store(Value(Op("implicit", least, least) * (1 if term.operator == "min" else -1)))
+        return frame.store(Value(ops.IMPLICIT(least, least) * (1 if term.operator == "min" else -1)))
     if term.operator == "fix":
         slopes = linear_algebra.transpose(frame, derivatives.partial_derivative(value, point, frame))
         slopes = linear_algebra.elementwise(
@@ -100,9 +105,9 @@ def solve(term: t.Solve, frame: Frame) -> Value:
     else:
         value = derivatives.partial_derivative(value, point, frame)
         slopes = derivatives.partial_derivative(value, point.fresh(), frame)
-    inverse = linear_algebra.primitive(frame, "inverse", slopes)
-    moved = linear_algebra.multiply(frame, inverse.with_body(-op("sg", inverse.body)), value)
-    return problem.shaped(frame.store(found.with_body(Op("implicit", found.body, moved.aligned(found.axes)))))
+    inverse = linear_algebra.primitive(frame, MatrixOp.INVERSE, slopes)
+    moved = linear_algebra.multiply(frame, inverse.with_body(-ops.SG(inverse.body)), value)
+    return problem.shaped(frame.store(found.with_body(ops.IMPLICIT(found.body, moved.aligned(found.axes)))))
 
 
 def _posed(term: t.Solve, frame: Frame) -> tuple[_Problem, Value]:
@@ -157,7 +162,7 @@ def _check_reach(term: t.Solve, variable: Value, value: Value, equations: list[E
 def _mapped(problem: _Problem, x: Value, turns: Turns) -> _Step:
     new = turns.inside.named(problem.body(x, turns.inside))
     after = new.aligned(x.axes)
-    change = x.with_body(select(op("eq", after, x.body), 0, after - x.body))  # an entry may stay infinite
+    change = x.with_body(select(ops.EQ(after, x.body), 0, after - x.body))  # an entry may stay infinite
     return _Step(new, change, lambda now: convergence.of_a_contraction(turns, now))
 
 
@@ -170,26 +175,28 @@ def _newton(problem: _Problem, x: Value, turns: Turns) -> _Step:
     direction = frame.store(calls.call_prelude("descent_direction", frame, x, gradient, hessian, flat))
     trial = axis_of(TRIALS, "s")
     along, inner = direction.aligned(x.axes), frame.within(trial)
-    values = problem.body(x.with_body(x.body + op("pow", sp.Integer(4), 1 - trial.index) * along), inner)
+    values = problem.body(x.with_body(x.body + ops.POW(sp.Integer(4), 1 - trial.index) * along), inner)
     tried = frame.store(Value(values.body, (trial,)))
     length = calls.call_prelude("step_length", frame, x, direction, gradient, value, tried)
     diagonal = x.with_body(hessian.at(*indices(x.axes) * 2))
-    slope, curvature = _extreme(gradient, "max", frame), _extreme(diagonal, "min", frame)
+    slope, curvature = _extreme(gradient, Combine.MAX, frame), _extreme(diagonal, Combine.MIN, frame)
     new = x.with_body(x.body + length.body * along)
     return _Step(new, direction, lambda now: convergence.of_a_descent(turns, now, slope, curvature))
 
 
-def _extreme(value: Value, which: str, frame: Frame) -> Expr:
-    return linear_algebra.total(frame, value.with_body(op("abs", value.body)), which)
+def _extreme(value: Value, which: Combine, frame: Frame) -> Expr:
+    return linear_algebra.total(frame, value.with_body(ops.ABS(value.body)), which)
 
 
 def _iterated(problem: _Problem, start: Value, most: Expr, step: Method, otherwise: Expr, frame: Frame) -> Value:
     """The first iterate that has settled."""
     turns, own = Turns(problem.context, most, frame), start.axes
     x, reach = turns.carry(start.body, *own), turns.carry(ZERO)
-    taken = step(problem, problem.kept(Value(op("sg", x.before), own).fresh(), turns.inside), turns)
+    taken = step(problem, problem.kept(Value(ops.SG(x.before), own).fresh(), turns.inside), turns)
     new = x.define(select(turns.has_stopped, x.before, taken.new.aligned(own)))
-    size = _extreme(Value(select(op("lt", op("abs", new), INFINITY), new), own), "max", turns.inside)
-    now = Progress(_extreme(taken.change, "max", turns.inside), size, reach.define(op("maximum", reach.before, size)))
+    size = _extreme(Value(select(ops.LT(ops.ABS(new), INFINITY), new), own), Combine.MAX, turns.inside)
+    now = Progress(
+        _extreme(taken.change, Combine.MAX, turns.inside), size, reach.define(ops.MAXIMUM(reach.before, size))
+    )
     status = turns.stop(taken.status(now))
-    return frame.store(Value(select(op("eq", status, SETTLED), x.last, otherwise), own).fresh())
+    return frame.store(Value(select(ops.EQ(status, SETTLED), x.last, otherwise), own).fresh())

@@ -8,7 +8,9 @@ from sympy import Expr
 
 from eqc.compiler.elaborate.lower.bounding_box import boxed
 from eqc.compiler.elaborate.lower.context import Frame, axis_of
-from eqc.compiler.ir.expr import ZERO, Op, Read, op, select
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import ZERO, Read
+from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, Equation, Tensor, indices
 
 
@@ -29,14 +31,14 @@ class Turns:
 
     @property
     def has_stopped(self) -> Expr:
-        return op("ne", self.status.before, 0)
+        return ops.NE(self.status.before, 0)
 
     def stop(self, status: Expr) -> Expr:
         """The loop ends once `status` is not 0, and that status is given. All else in a turn must lead to it.
 
         What is carried must heed `has_stopped`, which is also what keeps the status in the Program.
         """
-        self.status.define(Op("settled", select(self.has_stopped, self.status.before, status)))
+        self.status.define(ops.SETTLED(select(self.has_stopped, self.status.before, status)))
         return self.status.last
 
 

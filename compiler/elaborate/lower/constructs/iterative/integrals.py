@@ -16,22 +16,12 @@ from eqc.compiler.elaborate.lower import expressions as lowering
 from eqc.compiler.elaborate.lower.constructs import linear_algebra, symbolic_requests
 from eqc.compiler.elaborate.lower.context import Frame, Value, axis_of
 from eqc.compiler.elaborate.resolve import ast as t
-from eqc.compiler.ir.expr import (
-    HALF,
-    INFINITY,
-    NOT_A_NUMBER,
-    ONE,
-    ROUNDING,
-    TRUE,
-    ZERO,
-    Op,
-    failure,
-    is_op,
-    op,
-    select,
-    substitute,
-)
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import HALF, INFINITY, ONE, ROUNDING, TRUE, ZERO, is_op
+from eqc.compiler.ir.kinds import Combine
+from eqc.compiler.ir.ops import NOT_A_NUMBER, Failure, select
 from eqc.compiler.ir.program import Equation, indices
+from eqc.compiler.ir.traversal import substitute
 
 from .halting import Turns
 from .quadrature import FIRST_PANELS, Mesh, Pieces, Sample, is_finite, named, reduced
@@ -40,7 +30,7 @@ PANELS, HALVINGS = sp.Integer(64), sp.Integer(48)
 _MOST_LANDMARKS, _MOST_ALONG_AXES = 8, 16
 _GOAL, _WORST = sp.Rational(1, 10**10) + 32 * ROUNDING, sp.Rational(1, 10**6) + 256 * ROUNDING
 """Errors, as shares of the integral of the absolute value."""
-_UNSURE = failure(
+_UNSURE = Failure(
     "this integral diverges, or cannot be computed to six digits",
     "if it has many turns or kinks, raise the size `panels`; if it is singular inside its range, split it there",
 )
@@ -64,20 +54,20 @@ def integral(term: t.Integral, frame: Frame) -> Value:
     if work.lenient:
         return frame.store(trial.with_body(trial.body * sp.Add(*indices(context), HALF)))
     is_nested = frame.is_repeated or any(
-        e.note == QUADRATURE or is_op(e.body, "settled") for e in work.equations[first:]
+        e.note == QUADRATURE or is_op(e.body, ops.SETTLED) for e in work.equations[first:]
     )
     found, jumps = survey(Equation("", (), trial.axes, trial.body), variable.body.name, work.program(), context)
-    is_rising = TRUE if _is_infinite(lo) or _is_infinite(hi) else op("le", lo, hi)
+    is_rising = TRUE if _is_infinite(lo) or _is_infinite(hi) else ops.LE(lo, hi)
     pieces = _pieces(found, select(is_rising, lo, hi), select(is_rising, hi, lo), frame)
-    most = op("maximum", work.setting("panels", PANELS), 2 * FIRST_PANELS)
+    most = ops.MAXIMUM(work.setting("panels", PANELS), 2 * FIRST_PANELS)
     if is_nested:  # one loop within another would cost the product of the two
-        mesh = Mesh.even(*[op("div", most, 2)] * 2)
+        mesh = Mesh.even(*[ops.DIV(most, 2)] * 2)
     else:
         mesh = _adapted(integrand, pieces, most, Turns(context, HALVINGS, frame))
     sample = Sample(integrand, pieces, mesh, frame)
     # What repeats it gets a NaN, and judges for itself: the far points of an outer integral may not count.
     otherwise = NOT_A_NUMBER if frame.is_repeated else _UNSURE
-    total = select(op("le", sample.error + sample.tails, _WORST), select(is_rising, 1, -1) * sample.total, otherwise)
+    total = select(ops.LE(sample.error + sample.tails, _WORST), select(is_rising, 1, -1) * sample.total, otherwise)
     total += _unfollowed(jumps, [mark for mark in found if mark.kind == JUMP], frame)
     result = frame.store(sample.shape.with_body(total))
     work.equations[made:] = [replace(equation, note=QUADRATURE) for equation in work.equations[made:]]
@@ -91,14 +81,14 @@ def _is_infinite(limit: Expr) -> bool:
 def _unfollowed(jumps: Sequence[Jump], marks: Sequence[Landmark], frame: Frame) -> Expr:
     """This is 0, and fails under a derivative that moves a jump which has no cut of its own to follow it."""
     counts = [sp.Mul(*(axis.size for axis in mark.axes)) for mark in marks]
-    is_missed = op("or", int(len(marks) > _MOST_LANDMARKS), *(op("lt", _MOST_ALONG_AXES, count) for count in counts))
+    is_missed = ops.OR(int(len(marks) > _MOST_LANDMARKS), *(ops.LT(_MOST_ALONG_AXES, count) for count in counts))
     if sp.Add(*counts) not in (0, 1):
         own = linear_algebra.blocks(frame, [[_places(mark)] for mark in marks])
         other = own.fresh()
-        is_tie = op("and", op("eq", own.body, other.body), op("lt", *indices((*own.axes, *other.axes))))
-        is_missed = op("or", is_missed, op("lt", 0, reduced("sum", select(is_tie, 1), frame, *own.axes, *other.axes)))
-    terms = (select(is_missed if jump.is_found else TRUE, Op("unfollowed", jump.gap)) for jump in jumps)
-    return sp.Add(*(reduced("sum", term, frame, *jump.axes) for term, jump in zip(terms, jumps, strict=True)))
+        is_tie = ops.AND(ops.EQ(own.body, other.body), ops.LT(*indices((*own.axes, *other.axes))))
+        is_missed = ops.OR(is_missed, ops.LT(0, reduced(Combine.SUM, select(is_tie, 1), frame, *own.axes, *other.axes)))
+    terms = (select(is_missed if jump.is_found else TRUE, ops.UNFOLLOWED(jump.gap)) for jump in jumps)
+    return sp.Add(*(reduced(Combine.SUM, term, frame, *jump.axes) for term, jump in zip(terms, jumps, strict=True)))
 
 
 def _pieces(found: Sequence[Landmark], lo: Expr, hi: Expr, frame: Frame) -> Pieces:
@@ -112,21 +102,21 @@ def _pieces(found: Sequence[Landmark], lo: Expr, hi: Expr, frame: Frame) -> Piec
         return Pieces(axis_of(ONE, "c"), start, end, is_open)
     cuts = _in_order(linear_algebra.blocks(frame, [[place] for place in places or [Value(ZERO)]]), lo, hi, frame)
     piece = axis_of(cuts.axes[0].size + 1, "c")
-    start = select(op("eq", piece.index, 1), ZERO if is_open[0] else lo, cuts.at(piece.index - 1))
-    end = select(op("eq", piece.index, piece.hi), ZERO if is_open[1] else hi, cuts.at(piece.index))
+    start = select(ops.EQ(piece.index, 1), ZERO if is_open[0] else lo, cuts.at(piece.index - 1))
+    end = select(ops.EQ(piece.index, piece.hi), ZERO if is_open[1] else hi, cuts.at(piece.index))
     return Pieces(piece, named(start, frame.within(piece)), named(end, frame.within(piece)), is_open)
 
 
 def _places(mark: Landmark) -> Value:
     """A cut follows its landmark under a derivative, which gives the term that a moving jump adds."""
-    place = op("sg", mark.place) if mark.is_smooth else mark.place
+    place = ops.SG(mark.place) if mark.is_smooth else mark.place
     if not mark.axes:
         return Value(place)
     count = sp.Mul(*(axis.size for axis in mark.axes))
-    picked = axis_of(op("minimum", count, _MOST_ALONG_AXES))
-    position, values = op("div", (picked.index - 1) * count, picked.hi), {}
+    picked = axis_of(ops.MINIMUM(count, _MOST_ALONG_AXES))
+    position, values = ops.DIV((picked.index - 1) * count, picked.hi), {}
     for axis in reversed(mark.axes):
-        values[axis.index], position = axis.lo + op("mod", position, axis.size), op("div", position, axis.size)
+        values[axis.index], position = axis.lo + ops.MOD(position, axis.size), ops.DIV(position, axis.size)
     return Value(substitute(place, values), (picked,))
 
 
@@ -134,16 +124,16 @@ def _in_order(places: Value, lo: Expr, hi: Expr, frame: Frame) -> Value:
     """Equal cuts are moved a little apart, so that the piece between them lies on one side of each."""
 
     def within_limits(x: Expr) -> Expr:
-        x = x if _is_infinite(lo) else select(op("lt", lo, x), x, lo)
-        return x if _is_infinite(hi) else select(op("lt", x, hi), x, hi)
+        x = x if _is_infinite(lo) else select(ops.LT(lo, x), x, lo)
+        return x if _is_infinite(hi) else select(ops.LT(x, hi), x, hi)
 
     own = frame.store(places.with_body(within_limits(select(is_finite(places.body), places.body))))
     other, ranked = own.fresh(), own.axes[0].fresh()
     (m,), (n,), inner = own.axes, other.axes, frame.within(*own.axes)
-    ties = reduced("sum", select(op("and", op("eq", other.body, own.body), op("lt", n.index, m.index)), 1), inner, n)
-    rank = reduced("sum", select(op("lt", other.body, own.body), 1), inner, n) + ties + 1
-    apart = within_limits(own.body + 8 * ROUNDING * ties * (1 + op("sg", op("abs", own.body))))
-    return frame.store(Value(select(op("eq", rank, ranked.index), apart), (ranked,)), "sum", [m])
+    ties = reduced(Combine.SUM, select(ops.AND(ops.EQ(other.body, own.body), ops.LT(n.index, m.index)), 1), inner, n)
+    rank = reduced(Combine.SUM, select(ops.LT(other.body, own.body), 1), inner, n) + ties + 1
+    apart = within_limits(own.body + 8 * ROUNDING * ties * (1 + ops.SG(ops.ABS(own.body))))
+    return frame.store(Value(select(ops.EQ(rank, ranked.index), apart), (ranked,)), Combine.SUM, [m])
 
 
 def _adapted(integrand: Sample.Integrand, pieces: Pieces, most: Expr, turns: Turns) -> Mesh:
@@ -151,25 +141,23 @@ def _adapted(integrand: Sample.Integrand, pieces: Pieces, most: Expr, turns: Tur
     first, frame = Mesh.even(FIRST_PANELS, most), turns.inside
     piece, panel, other = pieces.axis, first.panel, first.panel.fresh()
     middle, radius = (turns.carry(start, piece, panel) for start in (first.middle, first.radius))
-    sample = Sample(integrand, pieces, Mesh(panel, op("sg", middle.before), op("sg", radius.before)), frame)
+    sample = Sample(integrand, pieces, Mesh(panel, ops.SG(middle.before), ops.SG(radius.before)), frame)
     each, inner = frame.within(piece), frame.within(piece, panel)
 
     def at_other(expr: Expr) -> Expr:
         return substitute(expr, {panel.index: other.index})
 
     goal = _GOAL + sample.tails
-    least = op("maximum", goal / (most * piece.size), reduced("max", sample.errors, frame, piece, panel) / 1000)
-    is_bad = named(select(op("and", op("lt", goal, sample.error), op("lt", least, sample.errors)), 1), inner)
-    used = reduced("sum", select(op("lt", 0, radius.before), 1), each, panel)
-    place = used + reduced("sum", select(op("le", other.index, panel.index), at_other(is_bad)), inner, other)
-    half = named(
-        select(op("and", op("le", place, most), op("not", turns.has_stopped)), is_bad * radius.before / 2), inner
-    )
-    is_parent = op("and", op("eq", at_other(place), panel.index), op("lt", 0, at_other(half)))
+    least = ops.MAXIMUM(goal / (most * piece.size), reduced(Combine.MAX, sample.errors, frame, piece, panel) / 1000)
+    is_bad = named(select(ops.AND(ops.LT(goal, sample.error), ops.LT(least, sample.errors)), 1), inner)
+    used = reduced(Combine.SUM, select(ops.LT(0, radius.before), 1), each, panel)
+    place = used + reduced(Combine.SUM, select(ops.LE(other.index, panel.index), at_other(is_bad)), inner, other)
+    half = named(select(ops.AND(ops.LE(place, most), ops.NOT(turns.has_stopped)), is_bad * radius.before / 2), inner)
+    is_parent = ops.AND(ops.EQ(at_other(place), panel.index), ops.LT(0, at_other(half)))
     new_middle, new_radius = (
-        reduced("sum", select(is_parent, at_other(value)), inner, other) for value in (middle.before + half, half)
+        reduced(Combine.SUM, select(is_parent, at_other(value)), inner, other) for value in (middle.before + half, half)
     )
     moved = middle.define(middle.before - half + new_middle) - middle.before
     shrunk = radius.define(radius.before - half + new_radius) - radius.before
-    turns.stop(select(op("lt", 0, reduced("sum", op("abs", moved) + op("abs", shrunk), frame, piece, panel)), 0, 1))
-    return Mesh(panel, op("sg", middle.last), op("sg", radius.last))
+    turns.stop(select(ops.LT(0, reduced(Combine.SUM, ops.ABS(moved) + ops.ABS(shrunk), frame, piece, panel)), 0, 1))
+    return Mesh(panel, ops.SG(middle.last), ops.SG(radius.last))

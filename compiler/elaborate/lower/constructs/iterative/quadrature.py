@@ -14,7 +14,10 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.elaborate.lower.context import Frame, Value, axis_of
-from eqc.compiler.ir.expr import FALSE, HALF, INFINITY, ONE, PI, op, select
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import FALSE, HALF, INFINITY, ONE, PI
+from eqc.compiler.ir.kinds import Combine
+from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis
 
 FIRST_PANELS = sp.Integer(16)
@@ -29,12 +32,12 @@ def named(body: Expr, frame: Frame) -> Expr:
     return frame.named(Value(body)).body
 
 
-def reduced(how: str, body: Expr, frame: Frame, *axes: Axis) -> Expr:
+def reduced(how: Combine, body: Expr, frame: Frame, *axes: Axis) -> Expr:
     return frame.store(Value(body), how, axes).body if axes else body
 
 
 def is_finite(value: Expr) -> Expr:
-    return op("lt", op("abs", value), INFINITY)
+    return ops.LT(ops.ABS(value), INFINITY)
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ class Mesh:
     @classmethod
     def even(cls, count: Expr, room: Expr) -> Mesh:
         panel = axis_of(room, "p")
-        is_used = op("le", panel.index, count)
+        is_used = ops.LE(panel.index, count)
         return cls(panel, select(is_used, (2 * panel.index - 1) / count - 1), select(is_used, 1 / count))
 
 
@@ -77,26 +80,28 @@ class Sample:
         own, each = self.shape.axes, frame.within(*self.shape.axes)
         inner, f = each.within(*grid), named(self.shape.body, each.within(*grid))
         # Written as a quotient, the terms are stabilised: the integrand's factors may overflow where it does not.
-        size = named(op("log", op("abs", op("sg", f))) + op("log", op("abs", op("sg", points.weight))), inner)
-        peak = reduced("max", select(is_finite(size), size, -INFINITY), each, *grid)
-        unit = op("exp", op("sg", named(select(is_finite(peak), op("floor", peak)), each)))
+        size = named(ops.LOG(ops.ABS(ops.SG(f))) + ops.LOG(ops.ABS(ops.SG(points.weight))), inner)
+        peak = reduced(Combine.MAX, select(is_finite(size), size, -INFINITY), each, *grid)
+        unit = ops.EXP(ops.SG(named(select(is_finite(peak), ops.FLOOR(peak)), each)))
         term = named(f * points.weight / unit, inner)
         is_kept, is_outermost = points.trimmed(term, is_finite(peak), each)
         term = named(select(is_kept, term), inner)
         weight = mesh.radius * _weights(node, frame)
-        self.total = unit * reduced("sum", term * weight, each, *grid)
-        mass = reduced("sum", op("abs", term) * weight, each, *grid)
+        self.total = unit * reduced(Combine.SUM, term * weight, each, *grid)
+        mass = reduced(Combine.SUM, ops.ABS(term) * weight, each, *grid)
 
         def share(error: Expr, frame: Frame) -> Expr:
-            ratio = select(op("eq", error, 0), 0, error / mass)
-            return reduced("max", select(op("and", is_finite(ratio), is_finite(mass)), ratio, INFINITY), frame, *own)
+            ratio = select(ops.EQ(error, 0), 0, error / mass)
+            return reduced(
+                Combine.MAX, select(ops.AND(is_finite(ratio), is_finite(mass)), ratio, INFINITY), frame, *own
+            )
 
         wave = named(_ends_halved(node) * _cosine(degree.index, node) * 2 / _ORDER, frame.within(degree, node))
-        coefficient = reduced("sum", term * wave, each.within(piece, panel, degree), node)
-        error = mesh.radius * reduced("sum", op("abs", coefficient), each.within(piece, panel), degree)
+        coefficient = reduced(Combine.SUM, term * wave, each.within(piece, panel, degree), node)
+        error = mesh.radius * reduced(Combine.SUM, ops.ABS(coefficient), each.within(piece, panel), degree)
         self.errors = named(share(error, frame.within(piece, panel)), frame.within(piece, panel))
-        self.error = reduced("sum", self.errors, frame, piece, panel)
-        self.tails = share(reduced("max", select(is_outermost, op("abs", term) / points.speed), each, *grid), frame)
+        self.error = reduced(Combine.SUM, self.errors, frame, piece, panel)
+        self.tails = share(reduced(Combine.MAX, select(is_outermost, ops.ABS(term) / points.speed), each, *grid), frame)
 
 
 class _Points:
@@ -107,17 +112,17 @@ class _Points:
         piece, start, end = pieces.axis, pieces.start, pieces.end
         inner = frame.within(piece, mesh.panel, node)
         self.v = v = named(mesh.middle + mesh.radius * named(_cosine(ONE, node), inner), inner)
-        grown = named(op("exp", _STRETCH * v), inner)
+        grown = named(ops.EXP(_STRETCH * v), inner)
         self.z, self.speed = named((grown - 1 / grown) / 2, inner), named(_STRETCH * (grown + 1 / grown) / 2, inner)
-        near = named(op("exp", -op("abs", self.z)), inner)
+        near = named(ops.EXP(-ops.ABS(self.z)), inner)
         gap = (end - start) * near / (1 + near)
-        x, slope = select(op("lt", v, 0), start + gap, end - gap), gap / (1 + near)
+        x, slope = select(ops.LT(v, 0), start + gap, end - gap), gap / (1 + near)
         self.is_far = FALSE
         for is_open, place, base, sign in zip(pieces.is_open, (ONE, piece.hi), (end, start), (-1, 1), strict=True):
             if is_open:
-                is_ray, distance = op("eq", piece.index, place), op("exp", sign * self.z)
+                is_ray, distance = ops.EQ(piece.index, place), ops.EXP(sign * self.z)
                 x, slope = select(is_ray, base + sign * distance, x), select(is_ray, distance, slope)
-                self.is_far = op("or", self.is_far, op("and", is_ray, op("lt", 0, sign * v)))
+                self.is_far = ops.OR(self.is_far, ops.AND(is_ray, ops.LT(0, sign * v)))
         self.x, self.weight = named(x, inner), named(slope * self.speed, inner)
 
     def trimmed(self, term: Expr, has_mass: Expr, frame: Frame) -> tuple[Expr, Expr]:
@@ -125,32 +130,34 @@ class _Points:
 
         Terms that are 0 are left out far away and beside such a stop, where a derivative could be 0 · ∞.
         """
-        v, pieces, is_used = self.v, self.pieces, op("lt", 0, self.mesh.radius)
-        is_at_end = op("or", op("lt", HALF, op("abs", v)), *(op("eq", self.x, x) for x in (pieces.start, pieces.end)))
-        is_broken = op("not", is_finite(term))
-        stops = op("and", is_used, is_broken, op("or", self.is_far, is_at_end))
+        v, pieces, is_used = self.v, self.pieces, ops.LT(0, self.mesh.radius)
+        is_at_end = ops.OR(ops.LT(HALF, ops.ABS(v)), *(ops.EQ(self.x, x) for x in (pieces.start, pieces.end)))
+        is_broken = ops.NOT(is_finite(term))
+        stops = ops.AND(is_used, is_broken, ops.OR(self.is_far, is_at_end))
         left, right = (
-            reduced("min", select(op("and", stops, op("le", 0, sign * v)), sign * v, 2), frame.within(pieces.axis),
+            reduced(Combine.MIN, select(ops.AND(stops, ops.LE(0, sign * v)), sign * v, 2), frame.within(pieces.axis),
                     self.mesh.panel, self.node)
             for sign in (-1, 1)
         )  # fmt: skip
-        room = op("minimum", left + v, right - v)
-        is_remote = op("and", self.is_far, op("lt", select(has_mass, 20, 40), op("abs", self.z)))
-        is_idle = op("and", op("eq", term, 0), op("or", is_remote, op("lt", room, 4 * _SPACING)))
-        is_kept = op("and", is_used, op("lt", 0, room), op("not", is_idle))
-        return is_kept, op("le", op("minimum", room, 1 - op("abs", v)), _SPACING)
+        room = ops.MINIMUM(left + v, right - v)
+        is_remote = ops.AND(self.is_far, ops.LT(select(has_mass, 20, 40), ops.ABS(self.z)))
+        is_idle = ops.AND(ops.EQ(term, 0), ops.OR(is_remote, ops.LT(room, 4 * _SPACING)))
+        is_kept = ops.AND(is_used, ops.LT(0, room), ops.NOT(is_idle))
+        return is_kept, ops.LE(ops.MINIMUM(room, 1 - ops.ABS(v)), _SPACING)
 
 
 def _cosine(multiple: Expr, node: Axis) -> Expr:
-    return op("cos", PI * op("mod", multiple * (node.index - 1), 2 * _ORDER) / _ORDER)
+    return ops.COS(PI * ops.MOD(multiple * (node.index - 1), 2 * _ORDER) / _ORDER)
 
 
 def _ends_halved(node: Axis) -> Expr:
-    return select(op("or", op("eq", node.index, node.lo), op("eq", node.index, node.hi)), HALF, 1)
+    return select(ops.OR(ops.EQ(node.index, node.lo), ops.EQ(node.index, node.hi)), HALF, 1)
 
 
 def _weights(node: Axis, frame: Frame) -> Expr:
     """Of the Clenshaw–Curtis rule on −1 to 1."""
     even, inner = Axis(axis_of(ONE).index, sp.S.Zero, _ORDER / 2), frame.within(node)
-    series = reduced("sum", _ends_halved(even) * _cosine(2 * even.index, node) / (1 - 4 * even.index**2), inner, even)
+    series = reduced(
+        Combine.SUM, _ends_halved(even) * _cosine(2 * even.index, node) / (1 - 4 * even.index**2), inner, even
+    )
     return named(4 / _ORDER * _ends_halved(node) * series, inner)
