@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from eqc.grammar.diagnostics import did_you_mean
-from eqc.runtime.errors import UsageError, hinted
+from eqc.runtime.errors import UsageError
 from eqc.runtime.present.catalogue import Part, Statement, parts, readers
 
 from .inspect import print_table
@@ -53,7 +53,7 @@ def show(name: str, timeout: float, steps: bool) -> int:
     if not (systems or omitted or tagged):
         known = [known for part in library for known in (*part.tags, *part.omissions, *part.systems)]
         hint = did_you_mean(name, known) or "`eqc list WORD` searches the library"
-        raise UsageError(hinted(f"the library has no equation or system {name}", hint))
+        raise UsageError(f"the library has no equation or system {name}", hint)
     for part in systems:
         _print_source(part, part.text.rstrip())
     for part in omitted:

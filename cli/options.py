@@ -11,7 +11,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from eqc.runtime.errors import UsageError, hinted
+from eqc.runtime.errors import UsageError
 
 if TYPE_CHECKING:
     from eqc.runtime.data.sources import Reading
@@ -71,9 +71,7 @@ def parse_settings(options: Iterable[str]) -> dict[str, Any]:
                     int(text) if re.fullmatch(r"[+-]?\d+", text) else float(Fraction(text) if "/" in text else text)
                 )
         except (ValueError, ZeroDivisionError):
-            raise UsageError(
-                hinted(f"{name} cannot be set to {text}", "write a number, or a list such as 40,100,10")
-            ) from None
+            raise UsageError(f"{name} cannot be set to {text}", "write a number, or a list such as 40,100,10") from None
     return found
 
 
@@ -83,4 +81,4 @@ def require_writable(path: Path | None, *inputs: str | None) -> None:
         raise UsageError(f"cannot write {path}: it is a folder, or its folder is missing or read-only")
     files = (part for name in filter(None, inputs) for part in (name, name.rpartition(":")[0]) if os.path.isfile(part))
     if path and path.exists() and any(map(path.samefile, files)):
-        raise UsageError(hinted(f"{path} is read by this command, so it cannot be written too", "choose another name"))
+        raise UsageError(f"{path} is read by this command, so it cannot be written too", "choose another name")

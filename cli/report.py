@@ -13,7 +13,8 @@ import jinja2
 
 from eqc.compiler.ir.kinds import Role
 from eqc.equations import SHELVES
-from eqc.grammar.diagnostics import Error, SpecError
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Diagnostic, Error, SpecError
 from eqc.grammar.documents import is_document
 from eqc.grammar.syntax import Statement, flattened
 from eqc.grammar.typeset import latex
@@ -51,7 +52,7 @@ def report(options: Common, test: Test, length: train.Length, timeout: float, ou
     spec = checkpoint.spec_of(options.spec or "", SHELVES)
     judged = list(verdicts([spec], timeout))
     if errors := [error.removeprefix("error: ") for verdict in judged for error in verdict.errors]:
-        raise SpecError(*dict.fromkeys(errors))
+        raise SpecError(*(Diagnostic(Code.CLAIM, error) for error in dict.fromkeys(errors)))
     statements = [] if is_document(spec.name) else display.statements(spec)
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True, lstrip_blocks=True

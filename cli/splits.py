@@ -9,7 +9,7 @@ from typing import Any
 
 from eqc.runtime.compilation import loader
 from eqc.runtime.data import sources
-from eqc.runtime.errors import DataError, UsageError, hinted
+from eqc.runtime.errors import DataError, UsageError
 from eqc.runtime.session import Session
 
 from .options import Common
@@ -39,10 +39,10 @@ def split(session: Session, options: Common, asked: Test, is_saved: bool, is_tra
             test = Test(None, None)
         elif test.fraction and not asked.fraction:
             cure = "give --test-fraction to choose them anew, though the model may have seen some; or give --test"
-            raise DataError(hinted("the rows that were held out cannot be found again in other data", cure))
+            raise DataError("the rows that were held out cannot be found again in other data", cure)
     elif "digests" in notes and session.progress.position.step and (test.fraction or 0) > (notes.get("fraction") or 0):
         message = f"a test fraction of {test.fraction:g} would hold out rows that the model was trained on"
-        raise UsageError(hinted(message, "give other rows with --test, or train afresh"))
+        raise UsageError(message, "give other rows with --test, or train afresh")
     notes.update(data=data, test=test.data, fraction=test.fraction, bind=dict(reading.bindings), digests=digests)
     notes.update(encoding=reading.encoding, drop_missing=reading.drops_missing)
     for remark in found.remarks:
@@ -73,6 +73,6 @@ def _has_changed(
         file, option = (files[1], "--test") if is_own_file else (files[0], "--data")
         message = f"{file} is not the data that the checkpoint had: {key} has changed"
         if not (asked.data if is_own_file else options.data or options.reading.bindings):
-            raise DataError(hinted(message, f"to go on with it as it is now, give it with {option}"))
+            raise DataError(message, f"to go on with it as it is now, give it with {option}")
         print(message, file=sys.stderr)
     return bool(in_training)

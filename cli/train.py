@@ -18,11 +18,13 @@ from statistics import fmean
 from typing import Any
 
 from eqc.compiler.ir.kinds import Role
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Diagnostic
 from eqc.runtime import checkpoint, feeding
 from eqc.runtime.compilation import loader
 from eqc.runtime.compilation.cache import write_atomically
 from eqc.runtime.data import labels, sources
-from eqc.runtime.errors import Diverged, UsageError, hinted
+from eqc.runtime.errors import Diverged, UsageError
 from eqc.runtime.rl import rollouts
 from eqc.runtime.session import Session
 from eqc.runtime.train.loop import Run, positive
@@ -92,7 +94,10 @@ def train(
     for part in ("train", "test"):
         for key in (key for key, value in found[part].items() if _has_nan(value)):
             raise Diverged(
-                f"the report {key} is not a number on the {'training' if part == 'train' else 'held-out'} data"
+                Diagnostic(
+                    Code.DIVERGED,
+                    f"the report {key} is not a number on the {'training' if part == 'train' else 'held-out'} data",
+                )
             )
 
 
@@ -153,7 +158,13 @@ def judged(run: Run, split: sources.Split) -> Mapping[str, Any]:
 def _finished(run: Run, split: sources.Split, keeper: Keeper | None, files: Files) -> dict[str, Any]:
     found = results(run, split, take_steps(run, keeper, files.log))
     if run.taken and not math.isfinite(found["loss"] or 0):
-        raise Diverged(hinted("the loss on the training data is not finite after the last step", "try a smaller rate"))
+        raise Diverged(
+            Diagnostic(
+                Code.DIVERGED,
+                "the loss on the training data is not finite after the last step",
+                hints=("try a smaller rate",),
+            )
+        )
     return found
 
 

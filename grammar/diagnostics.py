@@ -1,4 +1,4 @@
-"""Places in a source text, and the faults that are reported against them."""
+"""Places in a source text, and the errors and warnings that are reported against them."""
 
 from __future__ import annotations
 
@@ -8,8 +8,11 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from enum import StrEnum, auto
 from functools import cached_property
 from itertools import accumulate
+
+from .codes import Code
 
 _LONGEST_SHOWN = 400
 
@@ -73,14 +76,20 @@ def wrapped(span: Span, opening: str = "(", closing: str = ")") -> tuple[Edit, .
     return Edit(replace(span, end=span.start), opening), Edit(replace(span, start=span.end), closing)
 
 
+class Severity(StrEnum):
+    ERROR = auto()
+    WARNING = auto()
+
+
 @dataclass(frozen=True)
 class Diagnostic:
-    """One fault. The first label marks the culprit; the others explain it."""
+    """One error or warning. The first label marks the culprit; the others explain it."""
 
+    code: Code
     message: str
     labels: tuple[Label, ...] = ()
     hints: tuple[str, ...] = ()
-    severity: str = "error"
+    severity: Severity = Severity.ERROR
     edits: tuple[Edit, ...] = ()
     """If this refuses notation that a checkpoint of format version 1 can hold: what spells out its meaning there."""
 
@@ -107,7 +116,7 @@ def _excerpt(line: str, column: int) -> tuple[str, int]:
     """The part of a line that is shown, and how much is left out before it. No character in it steers a terminal."""
     skipped = 0 if column < _LONGEST_SHOWN else column - _LONGEST_SHOWN // 4
     text = "".join(x if x.isprintable() else " " for x in line[skipped : skipped + _LONGEST_SHOWN]).rstrip()
-    return text + "…" * (len(line) > skipped + _LONGEST_SHOWN), skipped
+    return (text + "…" if len(line) > skipped + _LONGEST_SHOWN else text), skipped
 
 
 def _underline(text: str, skipped: int, labels: list[Label], culprit: Label) -> Iterator[str]:
@@ -129,13 +138,13 @@ def _underline(text: str, skipped: int, labels: list[Label], culprit: Label) -> 
 
 
 class Error(Exception):
-    """A fault in what the user supplied. Its text is the diagnostic that the command prints."""
+    """An error in what the user supplied. Its text is the diagnostic that the command prints."""
 
     exit_status = 2
 
-    def __init__(self, *faults: Diagnostic | str) -> None:
-        super().__init__(*faults)
-        self.diagnostics = tuple(Diagnostic(fault) if isinstance(fault, str) else fault for fault in faults)
+    def __init__(self, *diagnostics: Diagnostic) -> None:
+        super().__init__(*diagnostics)
+        self.diagnostics = diagnostics
 
     def __str__(self) -> str:
         return "\n\n".join(map(str, self.diagnostics))
@@ -146,17 +155,18 @@ class Error(Exception):
 
 
 class SpecError(Error):
-    """A fault in a spec."""
+    """An error in a spec."""
 
 
 class Coupled(SpecError):
     """Its examples interact in a way that processes cannot share."""
 
 
-def fault(message: str, where: Span | Label, *more: Label | str) -> SpecError:
-    """An error at `where`. Each further label explains it, and each further string is a hint."""
-    labels = (where if isinstance(where, Label) else Label(where), *(m for m in more if isinstance(m, Label)))
-    return SpecError(Diagnostic(message, labels, tuple(m for m in more if isinstance(m, str) and m)))
+def error_at(code: Code, message: str, where: Span | Label | None, *more: Label | str) -> SpecError:
+    """An error at `where`, if that is known. Each further label explains it, and each further string is a hint."""
+    places = (Label(where) if isinstance(where, Span) else where, *more)
+    labels = tuple(place for place in places if isinstance(place, Label))
+    return SpecError(Diagnostic(code, message, labels, tuple(m for m in more if isinstance(m, str) and m)))
 
 
 @contextmanager
@@ -164,13 +174,13 @@ def shallow(where: Span) -> Iterator[None]:
     try:
         yield
     except RecursionError:
-        raise fault("this is nested too deeply", where, "give some of its parts names") from None
+        raise error_at(Code.LIMIT, "this is nested too deeply", where, "give some of its parts names") from None
 
 
 def two_readings(message: str, where: Span, *spellings: str, edits: Iterable[Edit] = ()) -> SpecError:
     """The refusal of notation that authors use in two senses, with how to write each."""
     hints = tuple(f"write {spelling}" for spelling in spellings)
-    return SpecError(Diagnostic(message, (Label(where),), hints, edits=tuple(edits)))
+    return SpecError(Diagnostic(Code.AMBIGUOUS, message, (Label(where),), hints, edits=tuple(edits)))
 
 
 def did_you_mean(word: str, known: Iterable[str], spelling: str = "{}") -> str:
@@ -179,7 +189,7 @@ def did_you_mean(word: str, known: Iterable[str], spelling: str = "{}") -> str:
     return f"did you mean {spelling.replace('{}', near[0])}?" if near else ""
 
 
-class Faults:
+class DiagnosticSink:
     """Collects independent errors, so that one run shows them all."""
 
     def __init__(self) -> None:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from .diagnostics import Source, Span, SpecError, fault
+from .codes import Code
+from .diagnostics import Source, Span, SpecError, error_at
 from .macros import DEFINERS, Macro, define
 from .scan import Atom, Line, atoms_in, scan
 
@@ -139,10 +140,10 @@ class _Reader:
         source, self.inputs = self.include(name, span.source), self.inputs + 1
         if source is None:
             if not span.text.startswith("\\usepackage"):
-                yield Piece(span, error=fault(f"there is no file {name} beside the document", span))
+                yield Piece(span, error=error_at(Code.IMPORT, f"there is no file {name} beside the document", span))
         elif source.name in chain or len(chain) > DEEPEST_INPUT or self.inputs > MOST_INPUTS:
             limits = f"inputs may nest {DEEPEST_INPUT} deep, and number {MOST_INPUTS}"
-            raise fault(f"{name} is read within itself, or too often", span, limits)
+            raise error_at(Code.IMPORT, f"{name} is read within itself, or too often", span, limits)
         else:
             yield from self.read(source, (*chain, source.name))
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, pairwise
 
-from .diagnostics import Label, fault, two_readings
+from .codes import Code
+from .diagnostics import Label, error_at, two_readings
 from .tokens import Token
 
 OPENING = {"OPEN", "LBRACE", "BEGIN"}
@@ -30,18 +31,25 @@ def match_fences(tokens: list[Token]) -> list[Token]:
         if token.kind in OPENING:
             levels.append((token, []))
             if len(levels) > DEEPEST:
-                raise fault(f"brackets nest more than {DEEPEST} deep here", token.span, "name an inner part")
+                raise error_at(
+                    Code.LIMIT, f"brackets nest more than {DEEPEST} deep here", token.span, "name an inner part"
+                )
         elif token.kind in CLOSING:
             opening, bars = levels.pop()
             if opening is None:
-                raise fault(f"this {token.span.text} closes nothing", token.span)
+                raise error_at(Code.UNBALANCED, f"this {token.span.text} closes nothing", token.span)
             if token.text not in _PARTNERS.get(opening.text, ()):
-                raise fault(f"this {opening.span.text} is never closed", opening.span, Label(token.span, "before this"))
+                raise error_at(
+                    Code.UNBALANCED,
+                    f"this {opening.span.text} is never closed",
+                    opening.span,
+                    Label(token.span, "before this"),
+                )
             _pair(tokens, bars, separating=opening.kind == "OPEN")
         elif token.kind == "BAR":
             levels[-1][1].append(position)
     if unclosed := levels[-1][0]:
-        raise fault(f"this {unclosed.span.text} is never closed", unclosed.span)
+        raise error_at(Code.UNBALANCED, f"this {unclosed.span.text} is never closed", unclosed.span)
     _pair(tokens, levels[0][1], separating=False)
     return _join_double_bars(tokens)
 
@@ -95,7 +103,12 @@ def _start_of_operand(before: list[Token], bar: Token) -> int:
         if depth < 0 or (depth == 0 and token.kind in ("RELATION", "SEPARATOR", "CELL", "ROW")):
             return position + 1
         if depth == 0 and (token.kind == "OPERATOR" or (derivative and token.kind != "NUMBER")):
-            raise fault("how far back does this bar reach?", bar.span, "mark the start: \\left. … \\right|_{x = a}")
+            raise error_at(
+                Code.AMBIGUOUS,
+                "how far back does this bar reach?",
+                bar.span,
+                "mark the start: \\left. … \\right|_{x = a}",
+            )
         derivative |= depth == 0 and (token.kind == "BINARY" or token.text == "nabla")
     return 0
 
@@ -106,7 +119,7 @@ def _pair(tokens: list[Token], bars: list[int], separating: bool) -> None:
         return
     span = tokens[bars[0]].span | tokens[bars[-1]].span
     if len(bars) > MOST_BARS:
-        raise fault("there are too many bars to pair here", span, "write \\left| … \\right|")
+        raise error_at(Code.LIMIT, "there are too many bars to pair here", span, "write \\left| … \\right|")
     for separators in range(3 if separating else 1):
         match list(islice(_pairings(tokens, bars, (), (), separators), 2)):
             case [roles]:
@@ -115,7 +128,7 @@ def _pair(tokens: list[Token], bars: list[int], separating: bool) -> None:
                 return
             case [_, _]:
                 raise two_readings("these bars pair up in two ways", span, "\\left| … \\right| for each pair")
-    raise fault("these bars do not pair up", span)
+    raise error_at(Code.UNBALANCED, "these bars do not pair up", span)
 
 
 def _pairings(

@@ -15,7 +15,8 @@ from lark.lexer import Lexer
 
 from . import syntax as s
 from .bounds import with_shared_bounds
-from .diagnostics import fault
+from .codes import Code
+from .diagnostics import error_at
 from .tokens import Token
 
 _UNNAMED = {"AND", "OR", "ROW", "CELL", "OVER", "WITH"}
@@ -29,12 +30,12 @@ def parse_formula(tokens: list[Token]) -> s.Statement:
             terminal.value = token
             parser.feed_token(terminal)
         except lark.UnexpectedToken:
-            raise fault(f"{token.span.text} cannot stand here", token.span) from None
+            raise error_at(Code.SYNTAX, f"{token.span.text} cannot stand here", token.span) from None
     try:
         statement: s.Statement = parser.feed_eof()  # type: ignore[no-untyped-call]
     except lark.UnexpectedToken:
         hint = "a line that continues a statement is indented deeper"
-        raise fault(f"something must follow {tokens[-1].span.text}", tokens[-1].span, hint) from None
+        raise error_at(Code.SYNTAX, f"something must follow {tokens[-1].span.text}", tokens[-1].span, hint) from None
     return replace(statement, span=tokens[0].span | tokens[-1].span)
 
 
@@ -69,7 +70,7 @@ PARSER = _Parser()
 
 def _one(group: s.List) -> s.Node:
     if len(group.items) != 1:
-        raise fault("one expression is expected here, not a list", group.span)
+        raise error_at(Code.SYNTAX, "one expression is expected here, not a list", group.span)
     return group.items[0]
 
 
@@ -105,7 +106,7 @@ class _Build(lark.Transformer[lark.Token, s.Statement]):
     def link(self, parts: list[Any]) -> s.Operator:
         relation, _, script = parts
         if script and relation.value.text != "∝":
-            raise fault(f"{relation.value.span.text} takes no subscript", script.span)
+            raise error_at(Code.SYNTAX, f"{relation.value.span.text} takes no subscript", script.span)
         return s.Operator(relation.value.span, relation.value.text, script)
 
     def row(self, items: list[s.Node]) -> s.Row:
@@ -120,7 +121,9 @@ class _Build(lark.Transformer[lark.Token, s.Statement]):
             if group is None:
                 node = replace(node, span=node.span | mark.span, primes=node.primes + 1)
             elif getattr(node, mark.kind.lower()):
-                raise fault(f"this is a second {mark.text} on one symbol", mark.span, "put the first in brackets")
+                raise error_at(
+                    Code.SYNTAX, f"this is a second {mark.text} on one symbol", mark.span, "put the first in brackets"
+                )
             else:
                 node = replace(node, span=node.span | group.span, **{mark.kind.lower(): group})
         return node
@@ -155,7 +158,7 @@ class _Build(lark.Transformer[lark.Token, s.Statement]):
     def grid(self, parts: list[Any]) -> s.Grid:
         span, kind, rows = parts[0].value.span | parts[-1].value.span, parts[0].value.text, parts[1:-1]
         if kind != "cases" and not all(map(all, rows)):
-            raise fault("this matrix has an empty cell", span, "write 0 in it")
+            raise error_at(Code.SYNTAX, "this matrix has an empty cell", span, "write 0 in it")
         return s.Grid(span, kind, tuple(tuple(cell for cell in row if cell) for row in rows))
 
     def cells(self, cells: list[s.List | None]) -> tuple[s.List | None, ...]:

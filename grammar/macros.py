@@ -6,7 +6,8 @@ from collections import ChainMap, deque
 from collections.abc import Iterator, Mapping, MutableMapping
 from dataclasses import dataclass, replace
 
-from .diagnostics import Edit, Span, fault
+from .codes import Code
+from .diagnostics import Edit, Span, error_at
 from .scan import EXCESSES, MOST_ATOMS, Atom
 from .vocabulary import COMMANDS
 
@@ -36,7 +37,7 @@ class Macro:
 def take_argument(atoms: deque[Atom], owner: Atom) -> list[Atom]:
     """Remove one TeX argument, a group or a single atom, and return it without its braces."""
     if not atoms or atoms[0].text == "}":
-        raise fault(f"{owner.text} needs an argument here", owner.span)
+        raise error_at(Code.MACRO, f"{owner.text} needs an argument here", owner.span)
     if atoms[0].text != "{":
         return [atoms.popleft()]
     return take_delimited(atoms, "{", "}")
@@ -56,7 +57,7 @@ def take_enclosed(atoms: deque[Atom], opening: str, closing: str) -> tuple[list[
         if depth == 0:
             return inside, atom
         inside.append(atom)
-    raise fault(f"this {opening} is never closed", first.span, f"add a {closing}")
+    raise error_at(Code.UNBALANCED, f"this {opening} is never closed", first.span, f"add a {closing}")
 
 
 def define(line: list[Atom], macros: MutableMapping[str, Macro], earlier: Mapping[str, Macro] | None = None) -> None:
@@ -68,15 +69,17 @@ def define(line: list[Atom], macros: MutableMapping[str, Macro], earlier: Mappin
     while atoms:
         definer = atoms.popleft()
         if definer.text not in DEFINERS:
-            raise fault("a macro's definition ends before this", definer.span, "start a new line here")
+            raise error_at(Code.MACRO, "a macro's definition ends before this", definer.span, "start a new line here")
         if atoms and atoms[0].text == "*":
             atoms.popleft()
         name = take_argument(atoms, definer)
         if len(name) != 1 or not name[0].text.startswith("\\"):
-            raise fault(f"{definer.text} needs a command to define, such as \\R", definer.span)
+            raise error_at(Code.MACRO, f"{definer.text} needs a command to define, such as \\R", definer.span)
         macro = _definition(definer, atoms)
         if name[0].text in macros and definer.text in ("\\newcommand", "\\DeclareMathOperator"):
-            raise fault(f"{name[0].text} is defined twice", name[0].span, "\\renewcommand gives it a new meaning")
+            raise error_at(
+                Code.MACRO, f"{name[0].text} is defined twice", name[0].span, "\\renewcommand gives it a new meaning"
+            )
         if definer.text == "\\let" and len(macro.body) == 1:  # it takes the meaning that the other has now
             other = macro.body[0].text
             macro = known.get(other) or replace(macro, is_standard=_is_standard(other))
@@ -102,14 +105,14 @@ def _definition(definer: Atom, atoms: deque[Atom]) -> Macro:
     if atoms and atoms[0].text == "[":
         count = "".join(atom.text for atom in take_delimited(atoms, "[", "]"))
         if count not in list("0123456789"):
-            raise fault("a macro takes from 0 to 9 arguments", definer.span)
+            raise error_at(Code.MACRO, "a macro takes from 0 to 9 arguments", definer.span)
         arity = int(count)
     if atoms and atoms[0].text == "[":
         default = take_delimited(atoms, "[", "]")
     body = take_argument(atoms, definer)
     for atom, number in zip(body, [*body[1:], definer], strict=False):
         if atom.text == "#" and number.text not in list("123456789")[:arity]:
-            raise fault(f"this macro has {arity} argument{'s' * (arity != 1)}", atom.span)
+            raise error_at(Code.MACRO, f"this macro has {arity} argument{'s' * (arity != 1)}", atom.span)
     if definer.text == "\\DeclareMathOperator":
         body = [Atom("\\operatorname", definer.span), Atom("{", definer.span), *body, Atom("}", definer.span)]
     return Macro(arity, default, body)
@@ -118,7 +121,7 @@ def _definition(definer: Atom, atoms: deque[Atom]) -> Macro:
 def expand(line: list[Atom], macros: Mapping[str, Macro], allowance: Allowance) -> list[Atom]:
     """Replace each use of a macro. What it expands to is reported at the use."""
     for excess in (atom for atom in line if atom.text in EXCESSES):
-        raise fault(EXCESSES[excess.text], excess.span, "give some of its parts names")
+        raise error_at(Code.MACRO, EXCESSES[excess.text], excess.span, "give some of its parts names")
     atoms, done, expansions, free = deque(line), list[Atom](), 0, _FREE_GROWTH * len(line)
     while atoms:
         atom = atoms.popleft()
@@ -134,7 +137,7 @@ def expand(line: list[Atom], macros: Mapping[str, Macro], allowance: Allowance) 
         is_spent = not free and allowance.atoms < 0
         if is_spent or expansions > MOST_EXPANSIONS or len(atoms) + len(done) + len(body) > MOST_ATOMS:
             hint = "a macro cannot use itself, and what macros may add to a statement or a file is limited"
-            raise fault(f"the macro {atom.text} expands without end, or too far", atom.span, hint)
+            raise error_at(Code.MACRO, f"the macro {atom.text} expands without end, or too far", atom.span, hint)
         if done and done[-1].text in ("^", "_"):
             body = [Atom("{", atom.span), *body, Atom("}", atom.span)]
         if atoms:  # the letters of a macro never join those after it into a word

@@ -9,7 +9,8 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
-from .diagnostics import Edit, Faults, Source, SpecError, fault, shallow, two_readings
+from .codes import Code
+from .diagnostics import DiagnosticSink, Edit, Source, SpecError, error_at, shallow, two_readings
 from .fences import match_fences
 from .formula import parse_formula
 from .macros import DEFINERS, Allowance, Macro, define, expand, written_out
@@ -29,7 +30,7 @@ _SPELLINGS = {"minimise": "minimize", "maximise": "maximize"}
 
 
 def parse(
-    source: Source, faults: Faults, imported: Callable[[str], Source | None] | None = None
+    source: Source, faults: DiagnosticSink, imported: Callable[[str], Source | None] | None = None
 ) -> tuple[Statement, ...]:
     """The statements that can be read. Those that cannot are added to `faults`.
 
@@ -75,7 +76,7 @@ def _with_macros(
 
 
 def parse_lines(
-    lines: list[Line], macros: Mapping[str, Macro], allowance: Allowance, faults: Faults
+    lines: list[Line], macros: Mapping[str, Macro], allowance: Allowance, faults: DiagnosticSink
 ) -> tuple[Statement, ...]:
     """Those that stand in a document, under its macros."""
     return _block(lines, ChainMap({}, dict(macros)), allowance, faults)
@@ -85,7 +86,7 @@ def parse_atoms(atoms: list[Atom], keyword: str) -> Statement:
     """A displayed equation whose macros have been expanded, as a claim or as a definition."""
     span = atoms[0].span | atoms[-1].span
     if not (tokens := match_fences(tidy(tokenise(atoms), keyword in RELATIONS))):
-        raise fault("this formula is empty", span)
+        raise error_at(Code.SYNTAX, "this formula is empty", span)
     return replace(_with_quantifiers(parse_formula(tokens), keyword), span=span, keyword=keyword)
 
 
@@ -100,7 +101,7 @@ def _first_macros(lines: list[Line]) -> dict[str, Macro]:
 
 
 def _block(
-    lines: list[Line], macros: ChainMap[str, Macro], allowance: Allowance, faults: Faults
+    lines: list[Line], macros: ChainMap[str, Macro], allowance: Allowance, faults: DiagnosticSink
 ) -> tuple[Statement, ...]:
     statements = []
     for line in lines:
@@ -132,11 +133,11 @@ def _statement(line: Line, macros: Mapping[str, Macro], allowance: Allowance) ->
         return Statement(span, keyword, words=words_of(atoms))
     opener = opens_block(line.atoms)
     if keyword in _BLOCKS and opener != 1:
-        raise fault(f"a line that starts with `{keyword}` ends with a colon", line.atoms[-1].span)
+        raise error_at(Code.SYNTAX, f"a line that starts with `{keyword}` ends with a colon", line.atoms[-1].span)
     if opener and (keyword not in _BLOCKS) != (opener > 1):
-        raise fault("only `for`, `update` and `rule` open a block with a colon", line.atoms[-1].span)
+        raise error_at(Code.SYNTAX, "only `for`, `update` and `rule` open a block with a colon", line.atoms[-1].span)
     if opener and not line.block:
-        raise fault("indented lines must follow this", line.atoms[-1].span)
+        raise error_at(Code.SYNTAX, "indented lines must follow this", line.atoms[-1].span)
     _refuse_bang_equals(atoms)
     tokens = tokenise(expand(atoms[: len(atoms) - opener], macros, allowance))
     tags = [token.text for token in tokens if token.kind == "TAG"]
@@ -145,7 +146,7 @@ def _statement(line: Line, macros: Mapping[str, Macro], allowance: Allowance) ->
         del tokens[-2:]  # a rule without arguments
     if not (tokens := match_fences(tidy(tokens, keyword in RELATIONS))):
         if keyword != "update" and (keyword or opener):
-            raise fault("this statement is empty", span)
+            raise error_at(Code.SYNTAX, "this statement is empty", span)
         return Statement(span, keyword) if keyword else None
     statement = _with_quantifiers(parse_formula(tokens), keyword)
     return replace(statement, span=line.atoms[0].span | statement.span, keyword=keyword, tag=" ".join(tags))

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, groupby, islice
 
 from . import vocabulary as words
-from .diagnostics import Span, did_you_mean, fault, two_readings
+from .codes import Code
+from .diagnostics import Span, did_you_mean, error_at, two_readings
 from .macros import take_argument, take_delimited, take_enclosed
 from .scan import Atom
 from .syntax import Glyph
@@ -112,14 +113,14 @@ def _next(atoms: deque[Atom]) -> list[Token]:
             span = [atoms.popleft() for _ in digraph[1:]][-1].span
             return [Token(*words.TOKENS[spelling], first.span | span)]
     if first.text == "}":
-        raise fault("this } closes nothing", first.span)
+        raise error_at(Code.UNBALANCED, "this } closes nothing", first.span)
     command = _command(first)
     if command == "\\" and atoms and atoms[0].text == "[" and not atoms[0].spaced:
         _skip_length(atoms)
     if (text := "\\" + command if command else first.text) in words.TOKENS:
         return [Token(*words.TOKENS[text], first.span)]
     if not command:
-        raise fault(f"the character {first.text!r} has no meaning here", first.span)
+        raise error_at(Code.SYNTAX, f"the character {first.text!r} has no meaning here", first.span)
     return _after_command(command, first, atoms)
 
 
@@ -239,7 +240,9 @@ def _after_layout_command(command: str, first: Atom, atoms: deque[Atom]) -> list
             inside, span = _raw_argument(atoms, first)
             name = "".join(atom.text for atom in inside)
             if name not in words.GRIDS and name not in words.ALIGNMENTS:
-                raise fault(f"unknown environment {name}", span, did_you_mean(name, words.GRIDS))
+                raise error_at(
+                    Code.UNKNOWN_COMMAND, f"unknown environment {name}", span, did_you_mean(name, words.GRIDS)
+                )
             if (command, name) == ("begin", "array"):
                 take_argument(atoms, first)
             return [Token(command.upper(), words.GRIDS[name], first.span | span)] if name in words.GRIDS else []
@@ -259,7 +262,7 @@ def _after_layout_command(command: str, first: Atom, atoms: deque[Atom]) -> list
             if [token.kind for token in below] == ["RELATION"]:
                 return below
             if not below or below[0].text not in _OPERATORS:
-                raise fault(f"{first.text} goes on a relation or a big operator", first.span)
+                raise error_at(Code.SYNTAX, f"{first.text} goes on a relation or a big operator", first.span)
             return [*below, Token("SUP", "^", first.span), *_group(tokenise(above[0]), above[1])]
         case "underset":
             script = _group(*_argument(atoms, first))
@@ -270,7 +273,8 @@ def _after_layout_command(command: str, first: Atom, atoms: deque[Atom]) -> list
         case "not" if atoms and atoms[0].text in ("=", "\\in"):
             relation = atoms.popleft()
             return [Token("RELATION", "≠" if relation.text == "=" else "∉", first.span | relation.span)]
-    raise fault(
+    raise error_at(
+        Code.UNKNOWN_COMMAND,
         f"unknown command {first.text}",
         first.span,
         did_you_mean(command, words.COMMANDS, "\\{}"),
@@ -282,7 +286,7 @@ def _sized_fence(size: Atom, atoms: deque[Atom], kind: str) -> list[Token]:
     """After `\\left` or `\\right`, a bar or a full stop is known to open or to close."""
     fence = tokenise([atoms.popleft()]) if atoms else []
     if not fence or fence[0].kind not in ("OPEN", "CLOSE", "BAR", "STOP"):
-        raise fault(f"{size.text} needs a bracket after it", size.span)
+        raise error_at(Code.SYNTAX, f"{size.text} needs a bracket after it", size.span)
     return [
         Token(kind if fence[0].kind in ("BAR", "STOP") else fence[0].kind, fence[0].text, size.span | fence[0].span)
     ]
@@ -338,7 +342,7 @@ def _widen(tokens: list[Token], span: Span) -> list[Token]:
 def _accented(accent: str, tokens: list[Token], extent: Span, span: Span) -> list[Token]:
     glyph = tokens[0].glyph if tokens else None
     if glyph is None or glyph.run or (tokens[1:] and tokens[1].kind not in ("SUB", "SUP", "PRIME")):
-        raise fault(f"\\{accent} goes on a single name", span | extent)
+        raise error_at(Code.SYNTAX, f"\\{accent} goes on a single name", span | extent)
     return _widen([_name(replace(glyph, accents=(*glyph.accents, accent))), *tokens[1:]], span | extent)
 
 

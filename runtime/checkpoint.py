@@ -21,7 +21,7 @@ from eqc.runtime.data.validation import Array
 
 from . import feeding
 from .data import validation
-from .errors import UsageError, hinted
+from .errors import UsageError
 from .session import Progress, Search, Session
 
 VERSION, _LATEST = 2, "latest/"
@@ -84,7 +84,7 @@ def read(path: str) -> Checkpoint:
                 raise UsageError(f"{path} is a safetensors file, but not a checkpoint of eqc")
             if metadata["version"] not in map(str, range(1, VERSION + 1)):
                 message = f"{path} has format version {metadata['version']}, and this eqc reads up to {VERSION}"
-                raise UsageError(hinted(message, "upgrade eqc"))
+                raise UsageError(message, "upgrade eqc")
             values = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
         model = json.loads(metadata["model"])
         if metadata["version"] == "1":

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from eqc.compiler.ir.kinds import Role, SetKind
+from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Coupled, Diagnostic
 from eqc.runtime.backends.select import Machine, Position
 from eqc.runtime.compilation.parallel_compile import seldom_collecting
@@ -22,7 +23,7 @@ from eqc.runtime.train.mpi import ALONE
 
 from .data import labels, precision, validation
 from .data import ragged as sequences
-from .errors import DataError, Failed, UsageError, hinted
+from .errors import DataError, Failed, UsageError
 from .manifest import Name, Request
 from .session import EVALUATION, FIRST_VALUES, Session
 
@@ -82,7 +83,7 @@ def feed(session: Session, needs: Sequence[str], data: Mapping[str, Any], purpos
     names = session.manifest.names
     if missing := [key for key in needs if names[key].role == Role.GIVEN and key not in data]:
         present = f"it has {', '.join(map(str, data))}" if len(data) else "no data was given"
-        raise DataError(hinted(f"the data has no array {', '.join(missing)}, which {purpose} needs", present))
+        raise DataError(f"the data has no array {', '.join(missing)}, which {purpose} needs", present)
     session.require_sizes(needs)
     given = [key for key in needs if names[key].role in (Role.GIVEN, Role.RANDOM) and key in data]
     inputs = Inputs({key: _checked(key, names[key], data[key], session) for key in given})
@@ -193,7 +194,7 @@ def numbers(
             what = key if kind == "evaluate" else f"the derivative of {keys[0]} by {key}"
             has_rows = session.manifest.names[key].examples
             place = f" in row {np.argwhere(wrong)[0, 0]}, counted from 0" if has_rows else ""
-            raise Failed(Diagnostic(f"{what} is not a number{place}", (label,) if label else ()))
+            raise Failed(Diagnostic(Code.FAILED, f"{what} is not a number{place}", (label,) if label else ()))
     return found
 
 
@@ -218,4 +219,4 @@ def _require_memory(sizes: Mapping[str, int], width: int) -> None:
         needed, taken = (f"{count * width / 1e9:,.1f} GB" for count in (sum(sizes.values()), sizes[largest]))
         message = f"this needs {needed} of memory, and the computer has {room / 1e9:,.1f} GB"
         hints = f"its largest tensor, {largest.partition('.')[0]}, takes {taken}", "use smaller sizes or batches"
-        raise UsageError(hinted(message, *hints))
+        raise UsageError(message, *hints)

@@ -22,7 +22,7 @@ from eqc.runtime.train.loop import Run, positive
 from . import checkpoint, feeding
 from .compilation import loader
 from .data import frames, labels, validation
-from .errors import UsageError, hinted
+from .errors import UsageError
 from .present import display
 from .rl import rollouts
 from .session import Progress, Session
@@ -120,7 +120,7 @@ class Model:
         by = list(dict.fromkeys(key for family in wanted for key in session.members(family)))
         if names[of].examples or names[of].shape:
             raise UsageError(
-                hinted(f"{of} is not one number, so it has no gradient", "sum it, or define its derivative in the spec")
+                f"{of} is not one number, so it has no gradient", "sum it, or define its derivative in the spec"
             )
         if whole := [key for key in by if names[key].values.is_whole and names[key].role != Role.DEFINED]:
             raise UsageError(f"{whole[0]} takes only whole values, so nothing has a derivative by it")
@@ -223,7 +223,7 @@ class _Params(MutableMapping[str, Array]):
     def _require(self, key: str) -> None:
         if key not in self._keys():
             raise _MissingParameter(
-                hinted(f"there is no parameter or state {key}", f"there are {', '.join(self._keys()) or 'none'}")
+                f"there is no parameter or state {key}", f"there are {', '.join(self._keys()) or 'none'}"
             )
 
     def __getitem__(self, key: str) -> Array:

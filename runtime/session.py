@@ -23,7 +23,7 @@ from eqc.runtime.train.mpi import ALONE
 
 from .backends import select
 from .compilation import cache
-from .errors import DataError, UsageError, hinted
+from .errors import DataError, UsageError
 from .locks import SharedLock
 from .manifest import Manifest, Request
 
@@ -128,7 +128,7 @@ class Session:
             return family or [name]
         visible = [key for key in names if "." not in key]
         hint = did_you_mean(str(name), visible) or f"the names are {', '.join(visible) or 'none'}"
-        raise UsageError(hinted(f"there is no name {name}", hint))
+        raise UsageError(f"there is no name {name}", hint)
 
     def fix_sizes(self, shown: Mapping[str, int]) -> None:
         """A size that data has shown may change later only if nothing stored changes shape."""
@@ -160,7 +160,7 @@ class Session:
         for key in names:
             if unknown := self.manifest.names[key].open_sizes:
                 message = f"{key} depends on the size {unknown[0]}, which has no value yet"
-                raise DataError(hinted(message, "give data whose shape shows it, or set it"))
+                raise DataError(message, "give data whose shape shows it, or set it")
 
     def as_kept(self, key: str, array: Array) -> Array:
         whole = self.manifest.names[key].values.is_whole and np.all(np.abs(array) < 2.0**53)

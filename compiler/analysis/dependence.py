@@ -19,7 +19,8 @@ from eqc.compiler.ir.expr import Read, is_op, new_index, symbols
 from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.ops import between, conjuncts
 from eqc.compiler.ir.program import Axis, Equation, Program
-from eqc.grammar.diagnostics import Label, SpecError, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Label, SpecError, error_at
 
 from .integer_sets import Region, slope
 
@@ -261,6 +262,8 @@ def _cycle(program: Program, equations: list[Equation]) -> SpecError:
     spans = list(dict.fromkeys(e.span for e in named if e.span))
     message = f"{name} is defined in terms of itself, and no order computes it"
     if not spans:
-        return SpecError(message)
+        return error_at(Code.CIRCULAR, message, None)
     hint = "in a recurrence each element needs only earlier ones, or only later ones: h_t from h_{t-1}"
-    return fault(message, spans[0], *(Label(span, "is part of the cycle") for span in spans[1:4]), hint)
+    return error_at(
+        Code.CIRCULAR, message, spans[0], *(Label(span, "is part of the cycle") for span in spans[1:4]), hint
+    )

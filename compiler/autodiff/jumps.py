@@ -20,7 +20,8 @@ from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Equation, Program, indices, reachable
 from eqc.compiler.ir.traversal import substitute
 from eqc.compiler.simplify.normalise import element
-from eqc.grammar.diagnostics import SpecError, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import error_at
 
 from .landmarks import QUADRATURE
 from .partials import varying
@@ -58,7 +59,7 @@ def refuse_random_jumps(program: Program) -> Program:
     for request in pending:
         for (message, *hints), equation in _Derivative(program, request, noise).obstacles():
             message = message.format(request.body.args[1].name.partition(".")[0])
-            raise fault(message, equation.span, *hints) if equation.span else SpecError(message)
+            raise error_at(Code.DERIVATIVE, message, equation.span, *hints)
     return program
 
 

@@ -21,7 +21,8 @@ from eqc.compiler.ir.matrix_ops import PRIMITIVES, Algebra, Matrix, operand, res
 from eqc.compiler.ir.ops import all_of, select
 from eqc.compiler.ir.program import Builder, Equation, Program, flat_position, indices
 from eqc.compiler.ir.traversal import replace_nodes, substitute
-from eqc.grammar.diagnostics import SpecError, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import error_at
 
 from .activity import Path, path
 from .nan_masks import Branches, is_contraction
@@ -60,7 +61,7 @@ def innermost(program: Program) -> dict[Equation, Path]:
         hint = (
             "whatever is defined from the variable follows it; put \\operatorname{sg}[…] around what is to stay fixed"
         )
-        raise fault(message, pending[0].span, hint) if pending[0].span else SpecError(message)
+        raise error_at(Code.CIRCULAR, message, pending[0].span, hint)
     return group
 
 
@@ -145,7 +146,7 @@ class Backward:
             if any(is_op(node, ops.TWICE) for node in nodes(*terms.values())):
                 message = "a fixed point or an inner optimum has a first derivative, and this needs its second"
                 hint = "write a fixed number of its steps as a recurrence, which has every derivative"
-                raise fault(message, equation.span, hint) if equation.span else SpecError(message)
+                raise error_at(Code.DERIVATIVE, message, equation.span, hint)
             parts, counts = [], []
             for condition, term in terms.items():
                 taken = ops.AND(wins, reuse(condition))

@@ -19,14 +19,15 @@ from eqc.compiler.ir.program import Access, Axis, Equation, Program, Tensor, ind
 from eqc.compiler.ir.sizes import TRIAL_VALUES, spell
 from eqc.compiler.ir.theory import Claim
 from eqc.compiler.ir.traversal import rebuild, substitute
-from eqc.grammar.diagnostics import Faults, Label, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import DiagnosticSink, Label, error_at
 
 from .coverage import check_pieces, without_data
 
 _SERIES_TERMS = 1000
 
 
-def check(program: Program, faults: Faults) -> None:
+def check(program: Program, faults: DiagnosticSink) -> None:
     for access in program.accesses:
         with faults.caught():
             _check_access(access)
@@ -36,7 +37,7 @@ def check(program: Program, faults: Faults) -> None:
                 check_pieces(program.tensors[name], pieces)
 
 
-def check_at_any_size(program: Program, assumptions: Sequence[Claim], faults: Faults) -> None:
+def check_at_any_size(program: Program, assumptions: Sequence[Claim], faults: DiagnosticSink) -> None:
     """The faults of an exact Program that show whatever its open sizes are. At the other sizes a side is undefined."""
     unknown = [name for name, size in program.sizes.items() if size.value is None]
     sides = [(link.left.body, link.right.body) for assumption in assumptions for link in assumption.links]
@@ -49,11 +50,11 @@ def check_at_any_size(program: Program, assumptions: Sequence[Claim], faults: Fa
     accesses = (
         replace(a, axis=a.axis.map(finite), loops=tuple(x.map(finite) for x in a.loops)) for a in program.accesses
     )
-    program, trials = replace(program, accesses=tuple(accesses)), list[Faults]()
+    program, trials = replace(program, accesses=tuple(accesses)), list[DiagnosticSink]()
     near = [[max(1, a + b * k) for k in range(len(unknown))] for a, b in zip(TRIAL_VALUES, (0, -1, 1), strict=True)]
     apart = [max(2, TRIAL_VALUES[1] >> 3 * k) for k in range(len(unknown))]  # as a signal and its kernel are
     for values in (*near, *[apart, apart[::-1]] * bool(unknown[1:])):
-        trials.append(Faults())
+        trials.append(DiagnosticSink())
         with trials[-1].caught():
             check(with_sizes(program, dict(zip(unknown, values, strict=True))), trials[-1])
         if not trials[-1].found:
@@ -69,7 +70,9 @@ def _check_access(access: Access) -> None:
         return
     if not access.of:
         if (least := region.bounds(axis.hi)[0]) > -math.inf and not reads(access.guard):
-            raise fault(f"a length cannot be negative, and this one comes to {least:g}", access.span)
+            raise error_at(
+                Code.INVALID_SIZE, f"a length cannot be negative, and this one comes to {least:g}", access.span
+            )
         return
     from .enumerate import points  # it loads NumPy
 
@@ -89,8 +92,11 @@ def _check_access(access: Access) -> None:
         )
     label = f"{spell(index)} is {reached}" + f" at {where}" * bool(where) if symbols(index) else ""
     hint = f"narrow the range, define {access.of} there too, or read \\operatorname{{pad}}[{access.of}] for zeros"
-    raise fault(
-        f"index {reached} is out of range for {access.of}, whose axis is {limits}", Label(access.span, label), hint
+    raise error_at(
+        Code.OUT_OF_RANGE,
+        f"index {reached} is out of range for {access.of}, whose axis is {limits}",
+        Label(access.span, label),
+        hint,
     )
 
 

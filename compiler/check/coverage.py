@@ -13,7 +13,8 @@ from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.ops import all_of, conjuncts
 from eqc.compiler.ir.program import Axis, Equation, Tensor, indices
 from eqc.compiler.ir.traversal import substitute
-from eqc.grammar.diagnostics import Label, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Label, error_at
 
 _CORNER = 32
 """How much of each loop is searched for an overlap, where there are too many points to try them all."""
@@ -58,13 +59,18 @@ def check_pieces(tensor: Tensor, pieces: list[Equation]) -> None:
             return
         for at in written:
             if (other := owners.setdefault(at, piece)) is not piece and other.span:
-                raise fault(f"{element(at)} is defined twice", Label(piece.span, "here"), Label(other.span, "and here"))
+                raise error_at(
+                    Code.COVERAGE,
+                    f"{element(at)} is defined twice",
+                    Label(piece.span, "here"),
+                    Label(other.span, "and here"),
+                )
     strided = all(is_op(part.args[0], ops.MOD) for piece in pieces for part in conjuncts(piece.guard) if part.args)
     for at in elements(tensor.axes, TRUE, indices(tensor.axes)) or () if tensor.role == Role.DEFINED or strided else ():
         if at not in owners:
             after = next((owners[key] for key in sorted(owners) if key > at), pieces[-1])
             assert after.span
-            raise fault(f"{element(at)} is not defined: the pieces leave a gap", after.span)
+            raise error_at(Code.COVERAGE, f"{element(at)} is not defined: the pieces leave a gap", after.span)
 
 
 def _abut(pieces: list[Equation], position: int, tensor: Tensor) -> bool:
@@ -116,7 +122,7 @@ def _check_one_to_one(tensor: Tensor, piece: Equation) -> None:
                 ", ".join(f"{a.index.name} = {k}" for a, k in zip(doubtful, p, strict=True)) for p in (other, point)
             )
             message = f"an element of {tensor.name.partition('.')[0]} is defined twice: at {' and at '.join(both)}"
-            raise fault(message, piece.span, "to add the two values, write a sum on the right")
+            raise error_at(Code.COVERAGE, message, piece.span, "to add the two values, write a sum on the right")
 
 
 def _unsettled(piece: Equation) -> list[Axis]:

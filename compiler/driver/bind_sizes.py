@@ -13,10 +13,10 @@ from eqc.compiler.expand.specialise import specialise, with_sizes
 from eqc.compiler.expand.substitution import expand_bars
 from eqc.compiler.ir.program import Program
 from eqc.compiler.ir.sizes import TRIAL_VALUES
-from eqc.grammar.diagnostics import Faults, SpecError
+from eqc.grammar.diagnostics import DiagnosticSink, SpecError
 
 
-def fix(program: Program, found: Mapping[str, int], faults: Faults) -> Program:
+def fix(program: Program, found: Mapping[str, int], faults: DiagnosticSink) -> Program:
     """Raises every fault, those already in `faults` too. `found` has the sizes that the data has shown."""
     sized = program
     with faults.caught():
@@ -28,7 +28,7 @@ def fix(program: Program, found: Mapping[str, int], faults: Faults) -> Program:
     return fixed
 
 
-def try_sizes(program: Program, faults: Faults) -> None:
+def try_sizes(program: Program, faults: DiagnosticSink) -> None:
     """Look for faults that depend on sizes which only the data will give. One that shows at every trial is real."""
     unknown = [name for name, size in program.sizes.items() if size.value is None]
     trials: list[SpecError] = []
@@ -36,7 +36,7 @@ def try_sizes(program: Program, faults: Faults) -> None:
         with suppress(SpecError):
             with_sizes(program, dict.fromkeys(unknown, value))  # a trial that no data could give shows nothing
             try:
-                fix(program, dict.fromkeys(unknown, value), Faults())
+                fix(program, dict.fromkeys(unknown, value), DiagnosticSink())
                 return
             except SpecError as error:
                 trials.append(error)

@@ -16,7 +16,8 @@ from eqc.compiler.ir.expr import TRAINING, ZERO
 from eqc.compiler.ir.program import Program
 from eqc.compiler.ir.theory import Claim, Theory
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Diagnostic, Faults, Source, Span, SpecError, fault, shallow
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, Span, SpecError, error_at, shallow
 from eqc.grammar.parse import RELATIONS, parse
 
 from .relations import lower_claim
@@ -50,7 +51,7 @@ class Section:
 
 def theories(source: Source, importer: Importer, only: str | None = None) -> Iterator[Section]:
     """Every section in the order of the file, or the one that `only` names."""
-    faults = Faults()
+    faults = DiagnosticSink()
     parts: list[tuple[s.Statement | None, list[s.Statement]]] = [(None, [])]
     for statement in parse(source, faults, lambda word: importer(word, source)):
         if statement.keyword == "section":
@@ -59,7 +60,11 @@ def theories(source: Source, importer: Importer, only: str | None = None) -> Ite
             parts[-1][1].append(statement)
     titles = [head.words if head else "" for head, _ in parts]
     if only and only not in titles:
-        raise SpecError(f"{source.name} has no section {only} (its sections: {', '.join(titles[1:]) or 'none'})")
+        raise SpecError(
+            Diagnostic(
+                Code.SECTION, f"{source.name} has no section {only} (its sections: {', '.join(titles[1:]) or 'none'})"
+            )
+        )
     starts = [*(head.span.start if head else 0 for head, _ in parts), len(source.text)]
     for number, (head, statements) in enumerate(parts):
         if only and titles[number] != only:
@@ -67,7 +72,7 @@ def theories(source: Source, importer: Importer, only: str | None = None) -> Ite
         regions = Span(source, 0, starts[1]), Span(source, starts[number], starts[number + 1])
         unparsed = [d for d in faults.found if any(lies_in(d, region) for region in regions)]
         if head and titles[number] in titles[:number]:
-            unparsed += fault("a section needs a name of its own", head.span).diagnostics
+            unparsed += error_at(Code.SECTION, "a section needs a name of its own", head.span).diagnostics
         layers = [parts[0][1], statements] if head else [statements]
         yield section_of(titles[number], regions[1], layers, importer, unparsed)
 
@@ -87,7 +92,7 @@ def section_of(
 ) -> Section:
     """`layers` are the statements above the first section, and then this section's own."""
     broken = [claim.span for layer in layers for claim in _claims_among(layer) if not claim.items]
-    faults, work = Faults(), Work(prelude(), {}, exact=True)
+    faults, work = DiagnosticSink(), Work(prelude(), {}, exact=True)
     faults.found += [d for d in unparsed if not any(lies_in(d, place) for place in broken)]
     names, assumptions = Names(), list[Claim]()
     with _contained(faults, span):
@@ -103,12 +108,12 @@ def section_of(
             check_at_any_size(_program(work), assumptions, faults)
     claims = list[Claim | Unread]()
     for statement in _claims_among(layers[-1]):
-        own, first = Faults(), len(work.accesses)
+        own, first = DiagnosticSink(), len(work.accesses)
         own.found += [d for d in unparsed if lies_in(d, statement.span) and d not in faults.found]
         lowered = list[Claim]()
         with _contained(own, statement.span):
             if statement.span not in stated and not faults.found:
-                raise fault("a claim can stand in a `for` block, but in no other", statement.span)
+                raise error_at(Code.CLAIM, "a claim can stand in a `for` block, but in no other", statement.span)
             if statement.items and not faults.found:
                 lowered = [_lowered(*stated[statement.span], work)]
                 check_at_any_size(Program({}, (), work.size_table, tuple(work.accesses[first:])), assumptions, own)
@@ -123,17 +128,19 @@ def _lowered(statement: s.Statement, quantifiers: tuple[Quantifier, ...], scope:
         with work.statement():
             return lower_claim(statement, quantifiers, scope, Frame(work, statement.keyword, statement.span))
     except NotYet:
-        raise fault("this uses a name that has no value", statement.span) from None
+        raise error_at(Code.CLAIM, "this uses a name that has no value", statement.span) from None
 
 
 @contextmanager
-def _contained(faults: Faults, span: Span) -> Iterator[None]:
+def _contained(faults: DiagnosticSink, span: Span) -> Iterator[None]:
     """Whatever goes wrong here, the other claims and sections are still judged."""
     with faults.caught(), shallow(span):
         try:
             yield
         except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
-            raise fault(f"eqc has a bug, and cannot read this: {type(error).__name__}: {error}", span) from error
+            raise error_at(
+                Code.INTERNAL, f"eqc has a bug, and cannot read this: {type(error).__name__}: {error}", span
+            ) from error
 
 
 def _program(work: Work) -> Program:

@@ -14,7 +14,8 @@ from eqc.compiler.elaborate.names.statement_index import Glossary, bearing_on
 from eqc.compiler.elaborate.resolve.expressions import read
 from eqc.compiler.ir.theory import Claim
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Diagnostic, Faults, Source, Span, SpecError, shallow
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, Span, SpecError, shallow
 from eqc.grammar.displays import Formula, formulas
 from eqc.grammar.documents import Piece, pieces
 from eqc.grammar.macros import Allowance, Macro, expand
@@ -64,7 +65,7 @@ class _Part:
 def document_theories(source: Source, importer: Importer, only: str | None = None) -> Iterator[Section]:
     top, *others = _parts(source, importer)
     if only and only not in [part.name for part in others]:
-        raise SpecError(f"{source.name} has no section {only}")
+        raise SpecError(Diagnostic(Code.SECTION, f"{source.name} has no section {only}"))
     for part in (top, *others):
         if part is top or not only or part.name == only:
             section = _section(part, [] if part is top else [top], importer)
@@ -77,7 +78,7 @@ def _parts(source: Source, importer: Importer) -> list[_Part]:
     for piece in pieces(source, importer):
         if piece.lines is not None:
             lines = [line for line in piece.lines if "".join(atom.text for atom in line.atoms) != "skip"]
-            has_begun, skips, faults = True, skips or len(lines) < len(piece.lines), Faults()
+            has_begun, skips, faults = True, skips or len(lines) < len(piece.lines), DiagnosticSink()
             for statement in parse_lines(lines, piece.macros, allowance, faults):
                 if statement.keyword == "section":
                     parts.append(_Part(statement.words, statement.span))
@@ -94,7 +95,9 @@ def _parts(source: Source, importer: Importer) -> list[_Part]:
             else "<!-- eqc: given x \\in \\mathbb{R} -->"
         )
         message = f"{source.name} has no statement for eqc, so none of its equations is read"
-        parts[0].unparsed.append(Diagnostic(message, (), (f"declare its names above them, as in {example}",)))
+        parts[0].unparsed.append(
+            Diagnostic(Code.CLAIM, message, (), (f"declare its names above them, as in {example}",))
+        )
     return parts
 
 
@@ -142,12 +145,12 @@ def _is_new(equation: _Equation, layers: list[Glossary], importer: Importer) -> 
     assert equation.claim
     left = _left(equation)
     *outer, own = bearing_on(left, layers)
-    names = nest(equation.span.source, [*outer, [*own, equation.claim]], importer, Faults())
+    names = nest(equation.span.source, [*outer, [*own, equation.claim]], importer, DiagnosticSink())
     try:
         read(left, names.actions[-1][2])
     except SpecError as error:
         first = error.diagnostics[0]
-        return first.message.startswith("unknown name") and first.labels[0].span.start == left.span.start
+        return first.code == Code.UNKNOWN_NAME and first.labels[0].span.start == left.span.start
     return False
 
 
@@ -200,7 +203,7 @@ def _in_order(part: _Part, section: Section) -> Iterator[Claim | Unread]:
 
 def _with_advice(diagnostic: Diagnostic, equation: _Equation, part: _Part) -> Diagnostic:
     """For an undeclared name, the declaration that its typography suggests."""
-    if not diagnostic.message.startswith(("unknown name", "nothing fixes the range")):
+    if diagnostic.code not in (Code.UNKNOWN_NAME, Code.UNKNOWN_RANGE):
         return diagnostic
     span = diagnostic.labels[0].span
     for other in (x for x in part.equations if x.faults and x.definition and x is not equation):
@@ -212,7 +215,7 @@ def _with_advice(diagnostic: Diagnostic, equation: _Equation, part: _Part) -> Di
     is_bold, is_capital = re.search(r"\\(mathbf|boldsymbol|bm|vec)", printed), re.search(r"[{\\][A-Z]|^[A-Z]", printed)
     if re.search(r"\\(sum|prod)_(\{[^{}]*\}|\w)\^\{?\s*" + re.escape(name), before + name + after):
         statement = f"size {name}"
-    elif not diagnostic.message.startswith("unknown name"):
+    elif diagnostic.code != Code.UNKNOWN_NAME:
         return diagnostic
     elif after[:1] == "(" and printed in ("f", "g", "h"):
         statement = f"given {name} : \\mathbb{{R}} \\to \\mathbb{{R}}"

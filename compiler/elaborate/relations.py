@@ -26,7 +26,8 @@ from eqc.compiler.ir.program import Axis, indices
 from eqc.compiler.ir.theory import Claim, Link, Side
 from eqc.compiler.ir.traversal import substitute
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Span, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Span, error_at
 
 from .lower import indexing, restrictions
 from .resolve import ambiguous_notation
@@ -117,7 +118,7 @@ def _without_complex(
     """Complex sides are equal where both their parts are."""
     if is_complex:
         if other := next((link for link in links if link.relation != "="), None):
-            raise fault("complex numbers can only be claimed equal", other.left.span | other.right.span)
+            raise error_at(Code.CLAIM, "complex numbers can only be claimed equal", other.left.span | other.right.span)
         values = {term: complex_notation.stacked(value, frame) for term, value in values.items()}
     return {term: value if value.loose else frame.store(value) for term, value in values.items()}
 
@@ -157,7 +158,7 @@ def _distributed(items: Sequence[s.Node]) -> Iterator[s.Node]:
         yield item
         waiting = []
     if waiting:
-        raise fault("a relation is expected here", waiting[0].span, "for example: a = b, or a \\le b")
+        raise error_at(Code.CLAIM, "a relation is expected here", waiting[0].span, "for example: a = b, or a \\le b")
 
 
 def _read(
@@ -217,16 +218,18 @@ def _side(node: s.Node, scope: Scope) -> tuple[t.Term, tuple[t.Term, ...]]:
     if not (last and last.stem.text in ("const", "constant") and not scope.find(last)):
         return read(node, scope), ()
     if not last.sub:
-        raise fault("constant in what?", last.span, "write \\text{const}_x for a term that does not depend on x")
+        raise error_at(
+            Code.CLAIM, "constant in what?", last.span, "write \\text{const}_x for a term that does not depend on x"
+        )
     if items[1:] and not (isinstance(items[-2], s.Operator) and items[-2].text in "+-"):
-        raise fault("a constant can only be added", last.span, "write \\propto_x for a constant factor")
+        raise error_at(Code.CLAIM, "a constant can only be added", last.span, "write \\propto_x for a constant factor")
     rest = read(s.Row(items[0].span | items[-3].span, items[:-2]), scope) if items[2:] else number(node.span, "0")
     return rest, tuple(read(item, scope) for item in last.sub)
 
 
 def _constant_in(before: tuple[t.Term, ...], after: tuple[t.Term, ...], relation: s.Operator) -> tuple[t.Term, ...]:
     if before and after and set(t.entities(before)) != set(t.entities(after)):
-        raise fault("the constants on the two sides must be constant in the same names", relation.span)
+        raise error_at(Code.CLAIM, "the constants on the two sides must be constant in the same names", relation.span)
     return after or before
 
 
@@ -234,15 +237,17 @@ def _link(left: t.Term, relation: s.Operator, right: t.Term, constant_in: tuple[
     sign = relation.text
     if constant_in:
         if sign != "=":
-            raise fault("only = can hold up to a constant", relation.span)
+            raise error_at(Code.CLAIM, "only = can hold up to a constant", relation.span)
         return _Link(left, "+", right, constant_in)
     if sign in _REVERSED:
         return _Link(right, _REVERSED[sign], left)
     if sign not in _RELATIONS:
         hint = "state the error as a bound: |a - b| \\le 0.01" * (sign == "≈")
-        raise fault(f"{relation.span.text} is not a relation that can be judged", relation.span, hint)
+        raise error_at(Code.CLAIM, f"{relation.span.text} is not a relation that can be judged", relation.span, hint)
     if sign == "∝" and not relation.below:
-        raise fault("proportional in what?", relation.span, "write \\propto_x for a ratio that does not depend on x")
+        raise error_at(
+            Code.CLAIM, "proportional in what?", relation.span, "write \\propto_x for a ratio that does not depend on x"
+        )
     return _Link(left, sign, right, tuple(read(item, scope) for item in script_items(relation.below)))
 
 
@@ -287,5 +292,5 @@ def _varied(term: t.Term, frame: Frame) -> Expr:
     if isinstance(term, t.Use) and term.entity.is_index:
         return value.body
     if not (isinstance(term, t.Use) and isinstance(value.body, Read)) or term.items:
-        raise fault("a whole name or an index is expected here", term.span)
+        raise error_at(Code.CLAIM, "a whole name or an index is expected here", term.span)
     return Read(value.body.name)

@@ -20,7 +20,18 @@ from eqc.compiler.elaborate.names.symbol_table import DECLARATIONS
 from eqc.compiler.expand.specialise import step_tensors
 from eqc.compiler.ir.program import Assign, Objective, Program, reachable
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Diagnostic, Faults, Label, Source, SpecError, did_you_mean, fault, two_readings
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import (
+    Diagnostic,
+    DiagnosticSink,
+    Label,
+    Severity,
+    Source,
+    SpecError,
+    did_you_mean,
+    error_at,
+    two_readings,
+)
 from eqc.grammar.parse import RELATIONS
 
 from .lower import declarations, updates
@@ -40,7 +51,7 @@ class Elaborated:
 
 
 def elaborate(
-    source: Source, section: str, overrides: Mapping[str, Expr], importer: Importer, faults: Faults
+    source: Source, section: str, overrides: Mapping[str, Expr], importer: Importer, faults: DiagnosticSink
 ) -> Elaborated:
     """Whatever has no fault is in the Program. The faults are added to `faults`."""
     names = gather(source, section, importer, faults)
@@ -51,7 +62,7 @@ def elaborate(
         frame = Frame(work, "L" if statement.keyword != "update" else "update", statement.span)
         with faults.caught(), suppress(NotYet), work.statement():
             if quantifiers:
-                raise fault(f"`{statement.keyword}` cannot stand under a quantifier", statement.span)
+                raise error_at(Code.SYNTAX, f"`{statement.keyword}` cannot stand under a quantifier", statement.span)
             if statement.keyword == "update":
                 step += updates.lower_update(statement, number, scope, frame)
             else:
@@ -67,7 +78,7 @@ def elaborate(
     kept = (*work.initial.values(), *step_tensors(program), *(s.shown for s in step if isinstance(s, Objective)))
     if stored := next((work.tensors[name] for name in kept if name in work.halves), None):
         message = "this is complex, but an objective, a constant and whatever is kept between steps must be real"
-        faults.found += fault(message, stored.span).diagnostics if stored.span else []
+        faults.found += error_at(Code.NOT_REAL, message, stored.span).diagnostics if stored.span else []
         faults.raise_any()
     work.warnings += _idle_objectives(program) if not faults.found else ()
     return Elaborated(replace(program, warnings=tuple(dict.fromkeys(work.warnings))), settings, work, names)
@@ -77,10 +88,10 @@ def _idle_objectives(program: Program) -> Iterator[Diagnostic]:
     for line in program.step:
         if isinstance(line, Objective) and set(line.params).isdisjoint(program.ancestors([line.loss])):
             message = f"this objective does not depend on {', '.join(line.params)}, so its gradient is 0"
-            yield Diagnostic(message, (Label(line.span),), severity="warning")
+            yield Diagnostic(Code.OBJECTIVE, message, (Label(line.span),), severity=Severity.WARNING)
 
 
-def define_names(names: Names, work: Work, faults: Faults) -> dict[str, str]:
+def define_names(names: Names, work: Work, faults: DiagnosticSink) -> dict[str, str]:
     """Lower every declaration and definition, each after those that it needs. Returns the `train with` settings."""
     unread = [_left_side(d) for d in faults.found]
     work.clauses.update(names.clauses)
@@ -102,7 +113,7 @@ def define_names(names: Names, work: Work, faults: Faults) -> dict[str, str]:
             except NotYet:
                 if not faults.found:  # otherwise it follows from one of those
                     span = work.clauses[group[0]][0].symbol.span
-                    raise fault(f"{group[0].key} is defined in terms of itself", span) from None
+                    raise error_at(Code.CIRCULAR, f"{group[0].key} is defined in terms of itself", span) from None
     return settings
 
 
@@ -114,13 +125,13 @@ def _left_side(diagnostic: Diagnostic) -> str:
     return re.split(r"=|\\in", span.source.lines[span.line - 1])[0] if span else ""
 
 
-def _directives(names: Names, work: Work, faults: Faults) -> dict[str, str]:
+def _directives(names: Names, work: Work, faults: DiagnosticSink) -> dict[str, str]:
     settings: dict[str, str] = {}
     for statement, _, _ in names.actions:
         with faults.caught():
             if statement.keyword == "layout":
                 if statement.words not in ("numerator", "denominator"):
-                    raise fault("the layout is `numerator` or `denominator`", statement.span)
+                    raise error_at(Code.DERIVATIVE, "the layout is `numerator` or `denominator`", statement.span)
                 work.numerator_layout = statement.words == "numerator"
             elif statement.keyword == "train":
                 settings |= _settings(statement)
@@ -132,19 +143,23 @@ def _settings(statement: s.Statement) -> dict[str, str]:
         re.fullmatch(r"\s*([\w-]+)\s*=\s*(\S+)\s*", part) for part in statement.words.removeprefix("with").split(",")
     ]
     if not statement.words.startswith("with") or not all(pairs):
-        raise fault("this cannot be read", statement.span, "for example: train with steps = 1000, batch-size = 100")
+        raise error_at(
+            Code.SYNTAX, "this cannot be read", statement.span, "for example: train with steps = 1000, batch-size = 100"
+        )
     settings = {pair[1]: pair[2] for pair in pairs if pair}
     if word := re.fullmatch(r"\\(?:mathrm|text|operatorname)\{(\w+)\}", settings.get("stop-on", "")):
         settings["stop-on"] = word[1]
     for name, value in settings.items():
         if name not in SETTINGS:
-            raise fault(f"there is no setting {name}", statement.span, f"the settings are {', '.join(SETTINGS)}")
+            raise error_at(
+                Code.SETTING, f"there is no setting {name}", statement.span, f"the settings are {', '.join(SETTINGS)}"
+            )
         if name in _COUNTS and not (value.isascii() and value.isdigit() and int(value) > 0):
-            raise fault(f"{name} must be a positive integer", statement.span)
+            raise error_at(Code.INVALID_SIZE, f"{name} must be a positive integer", statement.span)
     return settings
 
 
-def _needs(entity: Entity, names: Names, work: Work, faults: Faults, unread: list[str]) -> list[Entity]:
+def _needs(entity: Entity, names: Names, work: Work, faults: DiagnosticSink, unread: list[str]) -> list[Entity]:
     """The names that must be lowered before this one."""
     clause = names.clauses[entity][0]
     with faults.caught(), suppress(NotYet):
@@ -159,8 +174,10 @@ def _needs(entity: Entity, names: Names, work: Work, faults: Faults, unread: lis
                 return uses(work.pieces(entity), work) + _sizes(names)
             used = uses(declarations.read_source(clause), work)
             if entity.kind == "size" and (real := next((e for e in used if e.kind in DECLARATIONS[1:]), None)):
-                raise fault(
-                    f"a size is made of numbers and sizes, and {real.key} is a `{real.kind}`", clause.symbol.span
+                raise error_at(
+                    Code.INVALID_SIZE,
+                    f"a size is made of numbers and sizes, and {real.key} is a `{real.kind}`",
+                    clause.symbol.span,
                 )
             return used + _sizes(names) * (entity.kind != "size")
         except SpecError as error:
@@ -186,7 +203,7 @@ def _sizes(names: Names) -> list[Entity]:
 
 def _follows_from(error: SpecError, unread: list[str]) -> bool:
     """Is this only a name that a line which could not be read would have introduced?"""
-    names = [d.message.removeprefix("unknown name ") for d in error.diagnostics if d.message.startswith("unknown name")]
+    names = [d.labels[0].span.text for d in error.diagnostics if d.code == Code.UNKNOWN_NAME]
     return len(names) == len(error.diagnostics) and all(any(name in left for left in unread) for name in names)
 
 
@@ -199,8 +216,11 @@ def _lower_group(group: list[Entity], recursive: bool, needs: Mapping[Entity, li
     tensors = [member for member in group if member.kind == "defined"]
     if recursive and (declared := [member for member in group if member.kind in DECLARATIONS]):
         others = (Label(member.span, "through this") for member in group if member.span and member is not declared[0])
-        raise fault(
-            f"{declared[0].key} is declared in terms of itself", work.clauses[declared[0]][0].symbol.span, *others
+        raise error_at(
+            Code.CIRCULAR,
+            f"{declared[0].key} is declared in terms of itself",
+            work.clauses[declared[0]][0].symbol.span,
+            *others,
         )
     if tensors:
         tensors.sort(key=lambda member: work.clauses[member][0].statement.span.start)
@@ -247,4 +267,4 @@ def _check_overrides(overrides: Mapping[str, Expr], names: Names, work: Work) ->
             hint = (
                 did_you_mean(name, settable) or f"the sizes and constants are: {', '.join(sorted(settable)) or 'none'}"
             )
-            raise SpecError(Diagnostic(f"there is no size or constant {name} to set", hints=(hint,)))
+            raise SpecError(Diagnostic(Code.SETTING, f"there is no size or constant {name} to set", hints=(hint,)))

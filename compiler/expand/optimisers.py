@@ -32,7 +32,8 @@ from eqc.compiler.ir.program import (
     volume,
 )
 from eqc.compiler.ir.traversal import replace_nodes, replace_reads, substitute
-from eqc.grammar.diagnostics import fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import error_at
 
 from .flatten_parameters import joined_rule
 from .membership import checked, checked_starts
@@ -118,7 +119,9 @@ class _Rule:
         sizes = dict(zip(extents, (axis.size for axis in own), strict=False))
         if [size if size.is_Integer else sizes.get(size) for size in extents] != [axis.size for axis in own]:
             message = f"{param.name} does not have the shape that this rule declares for φ"
-            raise fault(message, self.objective.span, "name the parameters that it suits with `over`")
+            raise error_at(
+                Code.SHAPE_MISMATCH, message, self.objective.span, "name the parameters that it suits with `over`"
+            )
         return param.axes[: len(param.axes) - len(own)], {s: value for s, value in sizes.items() if s.is_Symbol}
 
     def _declare(self, tensor: Tensor) -> None:
@@ -142,7 +145,9 @@ class _Rule:
                 if old.name not in self.split:
                     pairs += [old, new]
                 elif new.args:
-                    raise fault("L is evaluated at one other point at a time", equation.span or self.objective.span)
+                    raise error_at(
+                        Code.RULE, "L is evaluated at one other point at a time", equation.span or self.objective.span
+                    )
                 else:
                     pairs += [Read(self._name(read.name, param)) for param in self.params for read in (old, new)]
             for copy in self._equations(replace(equation, body=value)):
@@ -154,7 +159,7 @@ class _Rule:
         elif equation.tensor in self.split or any(loop.hi == ENTRIES for loop in equation.loops):
             yield from (self._copy(equation, param) for param in self.params)
         elif any(read.name in self.split for read in equation.reads):
-            raise fault("a rule treats all entries of φ alike", equation.span or self.objective.span)
+            raise error_at(Code.RULE, "a rule treats all entries of φ alike", equation.span or self.objective.span)
         else:
             yield equation.substitute({ENTRIES: self.total})
 
@@ -194,7 +199,9 @@ class _Rule:
             if entry:
                 places = [new for old in node.args for new in (indices(gained) if old == entry.index else [old])]
                 if entry.index not in node.args:
-                    raise fault("a rule treats all entries of φ alike", equation.span or self.objective.span)
+                    raise error_at(
+                        Code.RULE, "a rule treats all entries of φ alike", equation.span or self.objective.span
+                    )
             else:
                 origins = param.axes[len(gained) :] if node.name == self.objective.phi else ()
                 shifted = [place - 1 + axis.lo for place, axis in zip(node.args, origins, strict=False)]
@@ -204,6 +211,6 @@ class _Rule:
         target = replace_nodes(Read(equation.tensor, *equation.at), renamed)
         copy = equation.map(lambda expr: replace_nodes(expr, renamed))
         if entry and entry.index in symbols(copy.body) | symbols(copy.guard):
-            raise fault("a rule treats all entries of φ alike", equation.span or self.objective.span)
+            raise error_at(Code.RULE, "a rule treats all entries of φ alike", equation.span or self.objective.span)
         loops = (*gained, *(loop for loop in copy.loops if not entry or loop.index != entry.index))
         return boxed(replace(copy, tensor=target.name, at=target.args, loops=loops).substitute(sizes))

@@ -14,7 +14,8 @@ from eqc.compiler.ir.matrix_ops import Algebra, Matrix
 from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Assign, Builder, Domain, Equation, Objective, Tensor, indices
 from eqc.compiler.ir.traversal import substitute
-from eqc.grammar.diagnostics import fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import error_at
 
 from .brakes import braked, clears_open_ends, open_ends
 
@@ -34,7 +35,7 @@ def kept_in_sets(
     for param in (builder.tensors[name] for name in objective.params):
         if param.domain.is_whole:
             message = f"{param.name} takes only whole values, so a gradient cannot move it"
-            raise fault(message, objective.span, "leave it out with `over`, or make it a `state`")
+            raise error_at(Code.OBJECTIVE, message, objective.span, "leave it out with `over`, or make it a `state`")
         x: Expr = param.read()
         if any(open_ends(param.domain)):
             before = replace(builder.declare(param.name, param.axes, param.span), role=Role.CELL)

@@ -19,7 +19,8 @@ from eqc.compiler.ir.ops import all_of
 from eqc.compiler.ir.program import Axis, Domain, Equation, Program, Tensor
 from eqc.compiler.ir.sizes import Sizes
 from eqc.compiler.ir.traversal import replace_nodes, replace_reads, substitute
-from eqc.grammar.diagnostics import SpecError, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import SpecError, error_at
 
 
 def with_lengths(program: Program, name: str) -> tuple[Program, dict[str, SpecError]]:
@@ -77,7 +78,7 @@ def _gaining(program: Program, size: Expr) -> tuple[set[str], dict[str, SpecErro
 
     def refuse(equation: Equation, reason: str, hint: str = "") -> None:
         message = f"the sequences differ in length, so {size} has a value for each example; but {reason}"
-        error = fault(message, equation.span, hint) if equation.span else SpecError(message)
+        error = error_at(Code.UNSUPPORTED, message, equation.span, hint)
         refused.update({name: error for name in program.descendants([equation.tensor]) if name not in refused})
 
     while True:

@@ -20,7 +20,8 @@ from eqc.compiler.ir.ops import Failure, all_of
 from eqc.compiler.ir.program import Access, Assign, Axis, Equation, Objective, Program, Size, Tensor, indices
 from eqc.compiler.ir.sizes import Sizes, spell
 from eqc.compiler.ir.traversal import replace_nodes, substitute
-from eqc.grammar.diagnostics import Faults, SpecError, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, SpecError, error_at
 
 MOST_MEMBERS, MOST_AXES = 2000, 60
 LARGEST_INDEX = 2_000_000_000
@@ -30,7 +31,7 @@ def with_sizes(program: Program, found: Mapping[str, int]) -> Program:
     """Put in the sizes' values, and those `found` in the data. Limits may still depend on indices."""
     table = {n: replace(s, value=sp.Integer(found[n])) if n in found else s for n, s in program.sizes.items()}
     values = {size.symbol: Sizes(table).value(size.symbol) for size in table.values()}
-    faults = Faults()
+    faults = DiagnosticSink()
     for name, size in table.items():
         with faults.caught():
             _check_size(name, size, values[size.symbol])
@@ -82,7 +83,7 @@ def _check_size(name: str, size: Size, value: Expr) -> None:
         # A size that counts something, such as hidden layers, may come out as 0.
         if not symbols(part) and not (part.is_Integer and part >= 0):
             message = f"the size {name} must be a positive integer, but comes to {spell(part)}"
-            raise fault(message, size.span) if size.span else SpecError(message)
+            raise error_at(Code.INVALID_SIZE, message, size.span)
 
 
 def specialise(program: Program) -> Program:
@@ -100,7 +101,7 @@ def specialise(program: Program) -> Program:
     tensors: dict[str, Tensor] = {}
     for member in (member for family in members.values() for member in family.values()):
         if tensors.setdefault(member.name, member) is not member and member.span:
-            raise fault(f"two names are spelled {member.name} outside the file", member.span)
+            raise error_at(Code.DUPLICATE_NAME, f"two names are spelled {member.name} outside the file", member.span)
 
     def paired(sources: Mapping[str, str]) -> dict[str, str]:
         return {m.name: members[source][k].name for name, source in sources.items() for k, m in members[name].items()}
@@ -145,14 +146,24 @@ def _box(axes: Sequence[Axis]) -> tuple[Axis, ...]:
         if any(isinstance(limit, float) for limit in (lo, hi)):  # no point, or no bound
             if not region.is_empty():
                 raise SpecError(
-                    f"the range of {axis.index.name}, {spell(axis.lo)}..{spell(axis.hi)}, has no fixed bound"
+                    Diagnostic(
+                        Code.UNKNOWN_SIZE,
+                        f"the range of {axis.index.name}, {spell(axis.lo)}..{spell(axis.hi)}, has no fixed bound",
+                    )
                 )
             lo, hi = 1, 0
         boxes.append(Axis(axis.index, sp.sympify(lo), sp.sympify(hi)))
         if any(limit.is_Integer and abs(limit) > LARGEST_INDEX for limit in (boxes[-1].lo, boxes[-1].hi)):
-            raise SpecError(f"the index {axis.index.name} runs over {lo}..{hi}, beyond the limit of {LARGEST_INDEX:,}")
+            raise SpecError(
+                Diagnostic(
+                    Code.LIMIT,
+                    f"the index {axis.index.name} runs over {lo}..{hi}, beyond the limit of {LARGEST_INDEX:,}",
+                )
+            )
     if len(boxes) > MOST_AXES:
-        raise SpecError(f"a tensor or a formula has {len(boxes)} indices, beyond the limit of {MOST_AXES}")
+        raise SpecError(
+            Diagnostic(Code.LIMIT, f"a tensor or a formula has {len(boxes)} indices, beyond the limit of {MOST_AXES}")
+        )
     return tuple(boxes)
 
 
@@ -175,7 +186,12 @@ def _points(axes: Sequence[Axis], chosen: set[Expr]) -> list[dict[Expr, Expr]]:
     for axis in (axis for axis in axes if axis.index in chosen):
         spans = [(point, substitute(axis.lo, point), substitute(axis.hi, point)) for point in points]
         if not all((hi - lo).is_Integer for _, lo, hi in spans) or sum(hi - lo for _, lo, hi in spans) > MOST_MEMBERS:
-            raise SpecError(f"shapes depend on {axis.index.name}, which must then take at most {MOST_MEMBERS} values")
+            raise SpecError(
+                Diagnostic(
+                    Code.LIMIT,
+                    f"shapes depend on {axis.index.name}, which must then take at most {MOST_MEMBERS} values",
+                )
+            )
         points = [{**point, axis.index: sp.Integer(k)} for point, lo, hi in spans for k in range(lo, hi + 1)]
     return points
 
@@ -211,7 +227,11 @@ class _Renamer:
         chosen = {equation.loops[position].index for position in _shaping(equation.loops)}
         chosen |= {loop.index for loop in equation.loops if any(loop.index in symbols(place) for place in places)}
         if any(isinstance(node, Read) for place in places for node in sp.preorder_traversal(place)) and equation.span:
-            raise fault("the members of this family differ in shape, so data cannot choose among them", equation.span)
+            raise error_at(
+                Code.UNSUPPORTED,
+                "the members of this family differ in shape, so data cannot choose among them",
+                equation.span,
+            )
         for point in _points(equation.loops, chosen):
             part = equation.substitute(point)
             if part.guard != FALSE or part.op not in (Combine.ASSIGN, Combine.SUM):

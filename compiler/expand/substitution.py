@@ -12,7 +12,8 @@ from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import KEY, Read, is_op
 from eqc.compiler.ir.program import Axis, Builder, Equation, Program, Tensor, examples_first, indices
 from eqc.compiler.ir.traversal import replace_reads, substitute
-from eqc.grammar.diagnostics import SpecError, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import error_at
 
 
 def widen(tensor: Tensor, own: Sequence[Expr], extra: Sequence[Expr]) -> tuple[Expr, ...]:
@@ -55,7 +56,7 @@ def expand_bars(program: Program) -> Program:
         ready = next((e for e in requests if waiting.isdisjoint(_affected(program, e))), None)
         if ready is None:
             message = "this is evaluated at other values, but is itself part of what that changes"
-            raise fault(message, requests[0].span) if requests[0].span else SpecError(message)
+            raise error_at(Code.CIRCULAR, message, requests[0].span)
         builder = Builder(program)
         body, copies = (_replaced if ready.body.operator == ops.REPLACED else _drawn)(builder, program, ready)
         if ready.note == TRIAL:

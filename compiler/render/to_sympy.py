@@ -17,16 +17,21 @@ from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.ops import all_of, select
 from eqc.compiler.ir.program import IDENTITY, Equation, Program, Tensor, indices
 from eqc.compiler.ir.traversal import substitute
-from eqc.grammar.diagnostics import Faults, SpecError
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, SpecError
 
 _COMBINED: dict[EquationKind, Callable[..., Expr]] = {Combine.PROD: sp.Mul, Combine.MAX: sp.Max, Combine.MIN: sp.Min}
 
 
 def forward_and_backward(program: Program, found: Mapping[str, int], losses: Sequence[str]) -> list[sp.Eq]:
     """The user's definitions, then the gradient of each loss by each parameter, named `dL/dW`."""
-    fixed = bind_sizes.fix(program, found, Faults())
+    fixed = bind_sizes.fix(program, found, DiagnosticSink())
     if unknown := [name for name, size in fixed.sizes.items() if size.value == size.symbol]:
-        raise SpecError(f"the size {unknown[0]} has no value yet; give data whose shape shows it, or set it")
+        raise SpecError(
+            Diagnostic(
+                Code.UNKNOWN_SIZE, f"the size {unknown[0]} has no value yet; give data whose shape shows it, or set it"
+            )
+        )
     defined = [name for name, tensor in fixed.tensors.items() if tensor.role == Role.DEFINED]
     params = [name for name, tensor in fixed.tensors.items() if tensor.role == Role.PARAM]
     entry = pipeline.lower(entry_points.overview(fixed, defined, losses, params))

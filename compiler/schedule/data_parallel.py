@@ -12,6 +12,7 @@ from eqc.compiler.ir.expr import EXAMPLES, TRUE, Op, Read, is_op, symbols
 from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import IDENTITY, Equation, Program, Tensor, indices
 from eqc.compiler.ir.traversal import replace_nodes
+from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Coupled, Diagnostic, Label
 
 from .loop_ir import ACROSS_RANKS
@@ -28,7 +29,11 @@ def across_ranks(program: Program) -> Program:
         if reason := _coupling(equation, program):
             hints = "only sums, maxima and minima over the examples can be shared", "train it in one process"
             labels = [Label(span) for span in (equation.span, program.tensors[equation.tensor].span) if span][:1]
-            raise Coupled(Diagnostic(f"this cannot be divided among MPI ranks: it {reason}", tuple(labels), hints))
+            raise Coupled(
+                Diagnostic(
+                    Code.UNSUPPORTED, f"this cannot be divided among MPI ranks: it {reason}", tuple(labels), hints
+                )
+            )
     renumbered = program.with_equations(_renumbered(equation, program) for equation in program.equations)
     return with_partial_sums(renumbered, ACROSS_RANKS)[0]
 

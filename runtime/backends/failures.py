@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic, Label, Source, Span
 from eqc.runtime.errors import Failed
 
@@ -44,7 +45,7 @@ class Reasons:
         message, hint, _, file, start, end = self.rows[number]
         when = "" if step is None else f"at step {step}"
         labels = (Label(Span(Source(file, self.texts[file]), start, end), when),) if file else ()
-        return Diagnostic(message, labels, (hint,) if hint else ())
+        return Diagnostic(Code.FAILED, message, labels, (hint,) if hint else ())
 
 
 class Watched:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from eqc.compiler import kernel_lib
 from eqc.runtime.compilation import cache as kept
 from eqc.runtime.compilation.parallel_compile import idle_cores, side_by_side
-from eqc.runtime.errors import UsageError, hinted
+from eqc.runtime.errors import UsageError
 from eqc.runtime.train.mpi import started
 
 from .failures import Reasons, Watched
@@ -43,9 +43,9 @@ class Machine(Protocol):
 def require(backend: str, dtype: str) -> None:
     for what, value, choices in (("back end", backend, BACKENDS), ("dtype", dtype, DTYPES)):
         if value not in choices:
-            raise UsageError(hinted(f"there is no {what} {value}", f"the choices are {', '.join(choices)}"))
+            raise UsageError(f"there is no {what} {value}", f"the choices are {', '.join(choices)}")
     if backend == "cuda" and (missing := _missing_for_cuda()):
-        raise UsageError(hinted(*missing, "NUMBA_ENABLE_CUDASIM=1 simulates a GPU, slowly"))
+        raise UsageError(*missing, "NUMBA_ENABLE_CUDASIM=1 simulates a GPU, slowly")
 
 
 def _missing_for_cuda() -> tuple[str, ...]:

@@ -19,7 +19,8 @@ from eqc.compiler.elaborate.spec import Elaborated, elaborate
 from eqc.compiler.expand.ragged import with_lengths
 from eqc.compiler.expand.specialise import step_tensors
 from eqc.compiler.ir.program import Objective, Program
-from eqc.grammar.diagnostics import Faults, SpecError
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, SpecError
 from eqc.grammar.formula import PARSER
 from eqc.runtime.manifest import Manifest, Request
 
@@ -33,7 +34,9 @@ def within_limits() -> Iterator[None]:
     try:
         yield
     except RecursionError:
-        raise SpecError("a formula is nested too deeply to compile; give some of its parts names") from None
+        raise SpecError(
+            Diagnostic(Code.LIMIT, "a formula is nested too deeply to compile; give some of its parts names")
+        ) from None
 
 
 @cache
@@ -49,7 +52,7 @@ class Build:
         """`found` has the sizes that the data has shown."""
         _load_parser()
         self.source, importer = spec.sources()
-        faults, self.found = Faults(), found
+        faults, self.found = DiagnosticSink(), found
         overrides = {
             name: sp.Tuple(*value) if isinstance(value, list) else sp.sympify(value) for name, value in settings.items()
         }
@@ -65,7 +68,7 @@ class Build:
             return self
         other = copy(self)
         with within_limits():
-            other.found, other.fixed = found, bind_sizes.fix(self.elaborated.program, found, Faults())
+            other.found, other.fixed = found, bind_sizes.fix(self.elaborated.program, found, DiagnosticSink())
         return other
 
     @cached_property
@@ -95,7 +98,7 @@ class Build:
             program, refused = with_lengths(program, size)
             for name in (name for name in families or step_tensors(program) if name in refused):
                 raise refused[name]
-        return bind_sizes.fix(program, self.found, Faults())
+        return bind_sizes.fix(program, self.found, DiagnosticSink())
 
     def manifest(self) -> Manifest:
         return describe(self.elaborated, self.fixed, list(self.objectives.values()))

@@ -11,7 +11,7 @@ from pathlib import Path
 from eqc.equations import library_files
 from eqc.grammar.diagnostics import Source, did_you_mean
 from eqc.grammar.documents import INPUT, is_document
-from eqc.runtime.errors import UsageError, hinted
+from eqc.runtime.errors import UsageError
 
 _IMPORT = re.compile(r"^[^\S\n]*+import\s++([\w-]+(?:\.eq)?)[^\S\n]*+(?:%.*)?$", re.MULTILINE)
 _DOCUMENT_IMPORT = re.compile(r"(?:^|eqc:)[ \t]*import\s+([\w-]+(?:\.eq)?)", re.MULTILINE)
@@ -57,7 +57,7 @@ def find(name: str, shelves: Sequence[str] = RUNNABLE) -> Spec:
         return gather(models[file].name, _text(models[file]), None, section)
     kind = "model" if shelves == RUNNABLE else "file"
     hint = did_you_mean(file, models) or f"the library's {kind}s are {', '.join(models)}"
-    raise UsageError(hinted(f"there is no file or library {kind} {file}", hint))
+    raise UsageError(f"there is no file or library {kind} {file}", hint)
 
 
 def of_text(text: str) -> Spec:
@@ -110,4 +110,4 @@ def _text(path: Path) -> str:
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
-        raise UsageError(hinted(f"{path} is not text in UTF-8", "save it as UTF-8")) from None
+        raise UsageError(f"{path} is not text in UTF-8", "save it as UTF-8") from None

@@ -12,7 +12,7 @@ from dataclasses import asdict, replace
 from functools import reduce
 from operator import or_
 
-from eqc.grammar.diagnostics import Diagnostic, Edit, Faults, Source, Span
+from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Edit, Source, Span
 
 from .cache import remembered
 from .loader import Spec
@@ -54,7 +54,7 @@ def _faults(spec: Spec) -> list[Diagnostic]:
     from eqc.compiler.elaborate.spec import elaborate
     from eqc.grammar.parse import RELATIONS
 
-    (source, importer), faults = spec.sources(), Faults()
+    (source, importer), faults = spec.sources(), DiagnosticSink()
     with suppress(RecursionError), faults.caught():
         elaborate(source, spec.section, {}, importer, faults)
         for section in theories(source, importer) if any(word in source.text for word in RELATIONS) else ():

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 from eqc.compiler.ir.kinds import Role
 from eqc.grammar.diagnostics import did_you_mean
-from eqc.runtime.errors import DataError, UsageError, hinted
+from eqc.runtime.errors import DataError, UsageError
 from eqc.runtime.session import Session
 
 
@@ -18,7 +18,7 @@ def spelled(session: Session, bindings: Mapping[str, str]) -> dict[str, str]:
     for word, columns in bindings.items():
         if not (key := _one(word, inputs)):
             session.members(word)
-            raise UsageError(hinted(f"{word} is no input, so it cannot be bound", f"they are {', '.join(inputs)}"))
+            raise UsageError(f"{word} is no input, so it cannot be bound", f"they are {', '.join(inputs)}")
         found[key] = columns
     return found
 
@@ -61,7 +61,7 @@ def _one(word: str, names: Sequence[str]) -> str:
         return word
     alike = list(dict.fromkeys(name for name in names if name.casefold() == word.casefold()))
     if alike[1:]:
-        raise DataError(hinted(f"{word} could be {' or '.join(alike)}", "write it in the same letter case, in --bind"))
+        raise DataError(f"{word} could be {' or '.join(alike)}", "write it in the same letter case, in --bind")
     return alike[0] if alike else ""
 
 
@@ -75,4 +75,4 @@ def _expanded(part: str, header: Sequence[str]) -> Sequence[str]:
     if matches := [column for column in header if fnmatch.fnmatchcase(column.casefold(), part.casefold())]:
         return matches
     hint = did_you_mean(part, header) or f"there are {', '.join(header[:20])}"
-    raise DataError(hinted(f"there is no column or array {part}", hint))
+    raise DataError(f"there is no column or array {part}", hint)

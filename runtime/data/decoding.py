@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from eqc.runtime.errors import DataError, UsageError, hinted
+from eqc.runtime.errors import DataError, UsageError
 
 CURE = "save it as UTF-8, or name its encoding: --encoding cp1252, shift_jis, utf-16, …"
 
@@ -20,12 +20,12 @@ def opened(path: Path, encoding: str | None) -> Iterator[TextIO]:
         codec = codecs.lookup(encoding or "utf-8").name
         file = path.open(encoding="utf-8-sig" if codec == "utf-8" else codec, newline="")
     except LookupError:
-        raise UsageError(hinted(f"there is no text encoding {encoding}", CURE)) from None
+        raise UsageError(f"there is no text encoding {encoding}", CURE) from None
     with file:
         try:
             yield file
         except UnicodeError as error:
-            raise DataError(hinted(f"{path} is not text in {encoding or 'UTF-8'}: {_told(error)}", CURE)) from None
+            raise DataError(f"{path} is not text in {encoding or 'UTF-8'}: {_told(error)}", CURE) from None
 
 
 def _told(error: UnicodeError) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from eqc.compiler.ir.kinds import Role
-from eqc.runtime.errors import DataError, hinted
+from eqc.runtime.errors import DataError
 from eqc.runtime.session import Session
 
 
@@ -21,7 +21,7 @@ def mapping(session: Session, data: Any) -> Mapping[str, Any]:
             found[key] = _joined(session, key, data, bound[key])
         return found
     if data is not None and not hasattr(data, "keys"):
-        raise DataError(hinted("the data must map names to arrays", 'for example: {"x": x, "y": y}'))
+        raise DataError("the data must map names to arrays", 'for example: {"x": x, "y": y}')
     if not isinstance(data, dict):
         return {} if data is None else data
     return data | {key: _in_order(session, key, data[key]) for key in inputs if _is_frame(data.get(key))}
@@ -59,5 +59,5 @@ def _in_order(session: Session, key: str, frame: Any) -> Any:
     if set(known) != set(columns):
         odd = next(column for column in [*known, *columns] if (column in known) != (column in columns))
         message = f"the data frame for {key} {'lacks the' if odd in known else 'has the new'} column {odd}"
-        raise DataError(hinted(message, f"the model knows {', '.join(known[:20])}", "an array goes by position"))
+        raise DataError(message, f"the model knows {', '.join(known[:20])}", "an array goes by position")
     return frame[known]

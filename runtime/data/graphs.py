@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from eqc.compiler.ir.graph_encoding import RADIX
-from eqc.runtime.errors import DataError, hinted
+from eqc.runtime.errors import DataError
 
 from .validation import Array, as_numbers
 
@@ -19,7 +19,7 @@ def from_edges(key: str, edges: Array, nodes: int | None) -> Any:
     if edges.ndim != 2 or edges.shape[1] != 2 or edges.dtype.kind not in "iu":
         raise DataError(f"{key} must be a list of pairs of integers, and has the shape {edges.shape}")
     if nodes is None:
-        raise DataError(hinted(f"{key} does not show the number of nodes, and no other array does", "set that size"))
+        raise DataError(f"{key} does not show the number of nodes, and no other array does", "set that size")
     if (outside := ((edges < 0) | (edges >= nodes)).any(axis=1)).any():
         row = int(np.argmax(outside))
         raise DataError(f"{key} has the edge {edges[row].tolist()} in row {row}, and nodes must lie in 0..{nodes - 1}")

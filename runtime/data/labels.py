@@ -10,7 +10,7 @@ import numpy as np
 
 from eqc.compiler.ir.kinds import Role
 from eqc.grammar.diagnostics import did_you_mean
-from eqc.runtime.errors import DataError, hinted
+from eqc.runtime.errors import DataError
 from eqc.runtime.session import Session
 
 from .validation import Array
@@ -61,11 +61,11 @@ def _learn(session: Session, key: str, labels: list[str]) -> None:
     if session.progress.position.step:
         raise DataError(f"{key} has text labels, but the model was trained on numbers, and cannot tell which is which")
     if marks := [label for label in labels if label.strip() in MISSING]:
-        raise DataError(hinted(f"{key} has the label {marks[0]!r}, {AMBIGUOUS}", "leave such rows out", RENAME))
+        raise DataError(f"{key} has the label {marks[0]!r}, {AMBIGUOUS}", "leave such rows out", RENAME)
     count = 0 if name.values.hi is None else int(name.values.hi) + 1
     if len(labels) < count and (by_class := _having_axis(session, session.progress.notes.get("assigned", []), count)):
         message = f"{key} has {len(labels)} labels, and {by_class[0]} was given {count} classes without their labels"
-        raise DataError(hinted(message, "give the classes' numbers, or load weights that save_weights has written"))
+        raise DataError(message, "give the classes' numbers, or load weights that save_weights has written")
     for label in (label for label in labels if alike.setdefault(label.casefold().strip(), label) != label):
         raise DataError(f"{key} has the labels {alike[label.casefold().strip()]!r} and {label!r}; are they one class?")
     if name.classes and session.manifest.sizes.get(name.classes, 0) is None:
@@ -74,7 +74,7 @@ def _learn(session: Session, key: str, labels: list[str]) -> None:
         hint = f"set {name.classes} to {len(labels)}" * bool(name.classes)
         listed = f"they are {', '.join(map(repr, labels[:20]))}" + ", …" * (len(labels) > 20)
         message = f"{key} has {len(labels)} labels, but only {name.values.hi + 1:g} classes"
-        raise DataError(hinted(message, listed, hint))
+        raise DataError(message, listed, hint)
     session.progress.notes.setdefault("labels", {})[name.labelled_as] = labels
 
 
@@ -125,7 +125,7 @@ def _numbered(key: str, text: Array, distinct: set[str], labels: list[str]) -> A
     if not distinct <= set(numbers):
         at, label = next(entry for entry in np.ndenumerate(text) if entry[1] not in numbers)
         message = f"{key} has the label {label!r} in row {at[0] if at else 0}, which the training data did not"
-        raise DataError(hinted(message, did_you_mean(label, labels)))
+        raise DataError(message, did_you_mean(label, labels))
     return np.fromiter(map(numbers.__getitem__, text.flat), np.int64, text.size).reshape(text.shape)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from eqc.runtime.errors import DataError, hinted
+from eqc.runtime.errors import DataError
 
 from .validation import Array
 
@@ -58,4 +58,4 @@ def _refusal(key: str, values: Array, dtype: str) -> DataError:
     effect = f"would put {gap:g} apart" if gap else "cannot tell apart"
     wider = "use --dtype float64, or dtype='float64' in Python" if dtype == "float32" else ""
     message = f"the data for {key} has the values {first} and {second}, which {dtype} {effect}"
-    return DataError(hinted(message, wider, "subtract an offset from the data, or round it"))
+    return DataError(message, wider, "subtract an offset from the data, or round it")

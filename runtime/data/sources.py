@@ -18,7 +18,7 @@ import numpy as np
 from eqc.compiler.ir.kinds import Role, SetKind
 from eqc.grammar.diagnostics import did_you_mean
 from eqc.runtime.backends.select import thread_count
-from eqc.runtime.errors import DataError, UsageError, hinted
+from eqc.runtime.errors import DataError, UsageError
 from eqc.runtime.session import Session
 
 from . import binding, decoding, labels, text
@@ -78,7 +78,7 @@ def read(session: Session, data: str | None, test: str | None = None, reading: R
     needed = [key for key in given if reading.only is None or key in reading.only]
     if data and not train and needed:
         hints = f"it has {', '.join(present[:20])}", "map them with --bind NAME=COLUMNS"
-        raise DataError(hinted(f"{data} has none of {', '.join(needed)}", *hints))
+        raise DataError(f"{data} has none of {', '.join(needed)}", *hints)
     if test and not held:
         raise DataError(f"{test} has none of {', '.join(given)}")
     train, held = (dict(labels.encoded(session, part)) for part in (train, held))
@@ -91,7 +91,7 @@ def default_data(session: Session, is_restored: bool) -> str | None:
     data = session.manifest.settings.get("data")
     if is_restored and data and not is_near(data):
         message = f"the checkpoint's spec names {data}, which lies outside the working folder"
-        raise UsageError(hinted(message, "to have it read, give it with --data"))
+        raise UsageError(message, "to have it read, give it with --data")
     return data
 
 
@@ -157,12 +157,12 @@ def _open(name: str, wanted: Collection[str], encoding: str | None) -> Mapping[s
         if name in DATASETS:
             return built_in(name)
         hint = did_you_mean(name, DATASETS) or f"the built-in data sets are {', '.join(DATASETS)}"
-        raise DataError(hinted(f"there is no file or data set {name}", hint))
+        raise DataError(f"there is no file or data set {name}", hint)
     if path.suffix.lower() == ".npy":
         return _mapped([path], name)
     if path.suffix.lower() != ".npz" or not zipfile.is_zipfile(path):
         tables_are = f"a table's name ends in one of {', '.join(_TABLES)}"
-        raise DataError(hinted(f"{name} is not an .npz archive, an .npy array, a table or a .txt text", tables_are))
+        raise DataError(f"{name} is not an .npz archive, an .npy array, a table or a .txt text", tables_are)
     archive: Mapping[str, Array] = np.load(path, allow_pickle=False)
     return archive
 

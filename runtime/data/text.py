@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from eqc.compiler.ir.kinds import Role
-from eqc.runtime.errors import DataError, UsageError, hinted
+from eqc.runtime.errors import DataError, UsageError
 from eqc.runtime.feeding import compute
 from eqc.runtime.manifest import Manifest
 from eqc.runtime.session import Session
@@ -25,9 +25,7 @@ def sequences(manifest: Manifest) -> list[str]:
     found = [key for key, name in given if name.examples and name.values.is_class and len(name.shape or name.axes) == 1]
     if not 1 <= len(found) <= 2:
         example = r"given t_{in}, y_{in} \in [V] \quad n \in \{1, \dots, N\}"
-        raise DataError(
-            hinted("text needs a sequence of classes as an input, and perhaps a second as its target", example)
-        )
+        raise DataError("text needs a sequence of classes as an input, and perhaps a second as its target", example)
     return found
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from eqc.compiler.ir.kinds import SetKind
-from eqc.runtime.errors import DataError, hinted
+from eqc.runtime.errors import DataError
 from eqc.runtime.manifest import Manifest, Name, Values
 
 Array = Any
@@ -71,7 +71,7 @@ def _check_shape(key: str, name: Name, array: Array) -> None:
         wanted = _shape(("examples",) * name.examples + tuple(name.shape))
         transposed = array.ndim == 2 and list(array.shape[::-1][name.examples :]) == list(name.shape)
         message = f"{key} has the shape {_shape(array.shape)}, and must have {wanted}"
-        raise DataError(hinted(message, "is it transposed?" * transposed))
+        raise DataError(message, "is it transposed?" * transposed)
 
 
 def _converted(key: str, name: Name, array: Array, dtype: str, finite: bool) -> Array:
@@ -97,7 +97,7 @@ def _place(wrong: Array, first_row: int = 0) -> str:
 class _Refused(DataError):
     def __init__(self, what: str, wrong: Array, rule: str, hint: str, first_row: int = 0) -> None:
         message = f"{what}{_place(wrong, first_row)}, which {rule}"
-        super().__init__(hinted(message, hint, "rows are counted from 0" * (wrong.ndim > 0)))
+        super().__init__(message, hint, "rows are counted from 0" * (wrong.ndim > 0))
         self.from_row = partial(_Refused, what, wrong, rule, hint)
 
     def __reduce__(self) -> tuple[Any, ...]:

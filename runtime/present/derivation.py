@@ -7,7 +7,7 @@ from os import PathLike, fspath
 
 from eqc.runtime import checkpoint
 from eqc.runtime.compilation.loader import Spec
-from eqc.runtime.errors import UsageError, hinted
+from eqc.runtime.errors import UsageError
 from eqc.runtime.model import Model
 
 from .display import Derivation
@@ -32,7 +32,7 @@ def backward_pass(spec: Spec, of: str, by: Sequence[str], form: str) -> str:
     from eqc.runtime.compilation.build import within_limits
 
     if form not in derivation.FORMATS:
-        raise UsageError(hinted(f"there is no format {form}", f"the formats are {', '.join(derivation.FORMATS)}"))
+        raise UsageError(f"there is no format {form}", f"the formats are {', '.join(derivation.FORMATS)}")
     source, importer = spec.sources()
     with within_limits():
         return derivation.derive(source, spec.section, importer, of, by, form)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from eqc.grammar.diagnostics import Faults
+from eqc.grammar.diagnostics import DiagnosticSink
 from eqc.grammar.syntax import Statement, flattened
 from eqc.grammar.typeset import latex, prose
 from eqc.grammar.vocabulary import GREEK
@@ -27,7 +27,7 @@ def statements(spec: Spec) -> list[Statement]:
     """Those of its own file; or with a section, those above the first and the section's."""
     from eqc.grammar.parse import parse
 
-    (source, importer), faults = spec.sources(), Faults()
+    (source, importer), faults = spec.sources(), DiagnosticSink()
     kept, section = list[Statement](), ""
     for statement in parse(source, faults, lambda word: importer(word, source)):
         section = statement.words if statement.keyword == "section" else section

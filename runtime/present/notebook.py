@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from eqc.grammar.syntax import flattened
 from eqc.runtime.compilation import loader
-from eqc.runtime.errors import UsageError, hinted
+from eqc.runtime.errors import UsageError
 from eqc.runtime.model import loads
 from eqc.runtime.verify.driver import verdicts
 
@@ -26,7 +26,7 @@ class _Options(argparse.ArgumentParser):
         self.add_argument("--seed", type=int)
 
     def error(self, message: str) -> NoReturn:
-        raise UsageError(hinted(message, "write %%eq [NAME] [--dtype D] [--backend B] [--seed S]"))
+        raise UsageError(message, "write %%eq [NAME] [--dtype D] [--backend B] [--seed S]")
 
 
 def register(shell: Any) -> None:

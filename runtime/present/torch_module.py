@@ -13,7 +13,7 @@ from eqc.compiler.ir.kinds import Role
 from eqc.runtime import feeding
 from eqc.runtime.backends.select import Position
 from eqc.runtime.data.graphs import Inputs
-from eqc.runtime.errors import UsageError, hinted
+from eqc.runtime.errors import UsageError
 from eqc.runtime.session import EVALUATION, Session
 
 
@@ -68,7 +68,7 @@ class _Pullback(torch.autograd.Function):  # type: ignore[misc]
     def backward(context: Any, *_: Any) -> None:
         hint = rf"define the derivative in the spec, as in g = \frac{{\partial {context.output}}}{{\partial x}}"
         message = f"the module for {context.output} has no second derivative in PyTorch"
-        raise UsageError(hinted(message, f"{hint}, and use to_torch('g')"))
+        raise UsageError(message, f"{hint}, and use to_torch('g')")
 
 
 class Module(torch.nn.Module):  # type: ignore[misc]
@@ -93,9 +93,7 @@ class Module(torch.nn.Module):  # type: ignore[misc]
     def forward(self, *ordered: Any, **named: Any) -> Any:
         """The inputs go by name, or in the order of their declarations."""
         if len(ordered) > len(self._inputs) or set(named) != set(self._inputs[len(ordered) :]):
-            raise UsageError(
-                hinted(f"{self._output} takes each of its inputs once", f"they are {', '.join(self._inputs)}")
-            )
+            raise UsageError(f"{self._output} takes each of its inputs once", f"they are {', '.join(self._inputs)}")
         given = (
             dict(zip(self._inputs, ordered, strict=False)) | named | {key: getattr(self, key) for key in self._stored}
         )

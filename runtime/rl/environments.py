@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from eqc.runtime.data.validation import Array
-from eqc.runtime.errors import DataError, UsageError, hinted
+from eqc.runtime.errors import DataError, UsageError
 
 Environment = str | Callable[[], Any]
 """An id that Gymnasium knows, or a function that makes a new environment at each call."""
@@ -21,10 +21,10 @@ def make(environment: Environment) -> Any:
     try:
         import gymnasium
     except ImportError:
-        raise UsageError(hinted("an environment needs Gymnasium", "install the extra eqc[rl]")) from None
+        raise UsageError("an environment needs Gymnasium", "install the extra eqc[rl]") from None
     if not (isinstance(environment, str) or callable(environment)):
         hint = 'for example: "CartPole-v1", or lambda: gymnasium.make("FrozenLake-v1", is_slippery=False)'
-        raise UsageError(hinted("an environment is given by its id, or by a function that makes one", hint))
+        raise UsageError("an environment is given by its id, or by a function that makes one", hint)
     try:
         made = gymnasium.make(environment) if isinstance(environment, str) else environment()
     except (gymnasium.error.Error, ImportError) as error:
@@ -34,7 +34,7 @@ def make(environment: Environment) -> Any:
     for space in (made.observation_space, made.action_space):
         if space.shape is None:
             hint = "wrap the environment, as in gymnasium.wrappers.FlattenObservation"
-            raise DataError(hinted(f"the members of {space} are not arrays", hint))
+            raise DataError(f"the members of {space} are not arrays", hint)
     return made
 
 

@@ -13,12 +13,14 @@ from typing import Any
 import numpy as np
 
 from eqc.compiler.ir.kinds import Role
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Diagnostic
 from eqc.runtime import feeding
 from eqc.runtime.backends.select import Machine, Position
 from eqc.runtime.data import ragged, validation
 from eqc.runtime.data.graphs import Inputs
 from eqc.runtime.data.validation import Array
-from eqc.runtime.errors import DataError, Diverged, UsageError, hinted
+from eqc.runtime.errors import DataError, Diverged, UsageError
 from eqc.runtime.session import EVALUATION, TRAINING, Session
 
 from . import environments
@@ -31,7 +33,7 @@ LONGEST_TEST = 10_000
 def chosen(given: Environment | None, remembered: str | None) -> Environment | None:
     """Gymnasium imports the module in `module:id`, and to open someone's spec or checkpoint must not do that."""
     if given is None and remembered and ":" in remembered:
-        raise UsageError(hinted(f"the environment {remembered} would import a module", "ask for it with --environment"))
+        raise UsageError(f"the environment {remembered} would import a module", "ask for it with --environment")
     return remembered if given is None else given
 
 
@@ -59,7 +61,7 @@ def _fit(session: Session, key: str, space: Any) -> None:
     name, count = session.manifest.names[key], environments.classes(space)
     fewer = name.values.hi is not None and not name.classes and name.values.hi + 1 != count
     if count and name.role != Role.DEFINED and (fewer or not name.values.is_class):
-        raise DataError(hinted(f"{key} is a member of {space}", f"declare it in [N], with a size N or with {count}"))
+        raise DataError(f"{key} is a member of {space}", f"declare it in [N], with a size N or with {count}")
     if len(name.axes) - name.family != len(space.shape):
         raise DataError(f"{key} must have the shape of a member of {space}")
     shown = {name.classes: count} if count and name.classes else {}
@@ -82,13 +84,13 @@ def _observation(session: Session, policy: str) -> str:
     """The one input of a policy that is not a table."""
     names, hint = session.manifest.names, "name a policy: train with policy = NAME"
     if policy not in names or names[policy].role not in (Role.RANDOM, Role.DEFINED):
-        raise UsageError(hinted(f"{policy} is not drawn or defined, so it cannot choose an action", hint))
+        raise UsageError(f"{policy} is not drawn or defined, so it cannot choose an action", hint)
     read = [key for key in names[policy].needs if names[key].role == Role.GIVEN and key not in TABLES]
     if not read and "s" in names and names["s"].role == Role.GIVEN and not names["s"].family:
         return "s"
     if len(read) != 1 or names[read[0]].family or names[policy].family:
         found = f"it reads {', '.join(read) or 'none'}"
-        raise UsageError(hinted(f"the policy {policy} must give one action for one `given` observation", found, hint))
+        raise UsageError(f"the policy {policy} must give one action for one `given` observation", found, hint)
     return read[0]
 
 
@@ -100,7 +102,7 @@ class Policy:
         names, self.count = session.manifest.names, len(observations)
         if self.count > 1 and not (names[key].examples and names[self.input].examples):
             message = f"{key} or {self.input} has no example index, so there can be only one copy of the environment"
-            raise UsageError(hinted(message, "leave out the batch size"))
+            raise UsageError(message, "leave out the batch size")
         needs = [need for need in names[key].needs if names[need].role != Role.RANDOM]
         given = {**{table: data[table] for table in TABLES if table in data}, self.input: self._laid(observations)}
         feed = feeding.feed(session, needs, given, f"the policy {key}")
@@ -119,7 +121,7 @@ class Policy:
         session.progress.evaluations += 1
         actions = self._machine.outputs()[self.key]
         if not np.isfinite(actions).all():
-            raise Diverged(f"training diverged: the action {self.key} is not finite")
+            raise Diverged(Diagnostic(Code.DIVERGED, f"training diverged: the action {self.key} is not finite"))
         return session.as_kept(self.key, actions if names[self.key].examples else actions[None])
 
 
@@ -152,7 +154,7 @@ class Interaction:
             raise DataError(f"{twice[0]} comes from the environment, and cannot be in the data too")
         if self._acting in self.session.manifest.stepped and self._acting not in self.keys:
             hint = "read the action that was taken from a `given` a, or call the policy a and make it `random`"
-            raise UsageError(hinted(f"a training step would choose {self._acting} anew", hint))
+            raise UsageError(f"a training step would choose {self._acting} anew", hint)
         declared = (names[key] for key in self.keys)
         layouts: set[tuple[Any, ...]] = {
             (name.examples, name.family, *map(tuple, name.axes[: name.family])) for name in declared
@@ -160,10 +162,10 @@ class Interaction:
         (examples, family, *time), *others = layouts
         if others or examples > 1 or family > 1 or (time and time[0][1:] != (1, 0)):
             hint = "give each the example index or none, and a time t in {1, ..., T} or none"
-            raise DataError(hinted(f"{', '.join(self.keys)} must all have the same indices", hint))
+            raise DataError(f"{', '.join(self.keys)} must all have the same indices", hint)
         if count > 1 and not examples:
             message = f"{self.keys[0]} has no example index, so there can be only one copy of the environment"
-            raise UsageError(hinted(message, "leave out the batch size"))
+            raise UsageError(message, "leave out the batch size")
 
     def _make_room(self) -> None:
         """For the longest episode, so that one compiled step does for all."""
@@ -172,7 +174,7 @@ class Interaction:
             raise DataError(f"{size} is the length of each example's episode, but {self.keys[0]} has no example index")
         if not (spec and spec.max_episode_steps):
             hints = f"give {size} a value, to gather that many moves", "or make the environment with max_episode_steps"
-            raise DataError(hinted(f"{size} is the length of an episode, and the environment sets no limit", *hints))
+            raise DataError(f"{size} is the length of an episode, and the environment sets no limit", *hints)
         self.session.fix_sizes({size: spec.max_episode_steps})
 
     def _gather(self) -> dict[str, Array]:

@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic, Error
 from eqc.runtime import feeding
 from eqc.runtime.backends.select import Machine, Position
 from eqc.runtime.data.graphs import Inputs
 from eqc.runtime.data.validation import Array
-from eqc.runtime.errors import Diverged, UsageError, hinted
+from eqc.runtime.errors import Diverged, UsageError
 from eqc.runtime.rl import rollouts
 from eqc.runtime.rl.environments import Environment
 from eqc.runtime.session import TRAINING, Session
@@ -177,7 +178,9 @@ class Run:
             kept = self.watch.search.step if self.watch and self.watch.search.best else before.step
             cure = "try a smaller rate" + (", or float64" if session.dtype == "float32" else "")
             hints = f"the model keeps its values from step {kept}", cure
-            raise Diverged(Diagnostic(f"training diverged: {what} is not finite at step {step}", labels, hints))
+            raise Diverged(
+                Diagnostic(Code.DIVERGED, f"training diverged: {what} is not finite at step {step}", labels, hints)
+            )
         return is_replayed
 
     def _finding(self, before: Position, steps: int) -> Finding | None:
@@ -241,12 +244,12 @@ def _require_plain_steps(session: Session, epochs: int | None, profile: Profile 
 def _length(session: Session, steps: int | None, epochs: int | None) -> tuple[int | None, int | None]:
     settings = session.manifest.settings
     if not session.manifest.trains:
-        raise UsageError(hinted(f"{session.spec.name} has nothing to train", "add a line such as: minimize L"))
+        raise UsageError(f"{session.spec.name} has nothing to train", "add a line such as: minimize L")
     if steps is not None and epochs is not None:
         raise UsageError("give a number of steps or of epochs, and not both")
     if steps is not None or epochs is not None:
         return steps, epochs
     if "steps" not in settings and "epochs" not in settings:
         hint = "or put a default in the spec: train with steps = 1000"
-        raise UsageError(hinted("give a number of steps or of epochs", hint))
+        raise UsageError("give a number of steps or of epochs", hint)
     return (None, int(settings["epochs"])) if "epochs" in settings else (int(settings["steps"]), None)

@@ -9,7 +9,7 @@ import time
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from eqc.runtime.errors import UsageError, hinted
+from eqc.runtime.errors import UsageError
 
 if TYPE_CHECKING:
     from eqc.runtime.data.validation import Array
@@ -82,10 +82,10 @@ def world() -> Ranks:
         from mpi4py import MPI
     except (ImportError, RuntimeError) as error:
         hint = "install the extra eqc[mpi], and an MPI library such as the package mpich"
-        raise UsageError(hinted(f"this runs under mpiexec, but MPI cannot be loaded: {error}", hint)) from None
+        raise UsageError(f"this runs under mpiexec, but MPI cannot be loaded: {error}", hint) from None
     if told and MPI.COMM_WORLD.size != told:
         hint = "use the mpiexec of the MPI library that mpi4py loads"
-        raise UsageError(hinted(f"mpiexec started {told} ranks, but MPI sees {MPI.COMM_WORLD.size}", hint))
+        raise UsageError(f"mpiexec started {told} ranks, but MPI sees {MPI.COMM_WORLD.size}", hint)
     return _World(MPI) if MPI.COMM_WORLD.size > 1 else ALONE
 
 

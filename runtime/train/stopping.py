@@ -7,10 +7,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from eqc.compiler.ir.kinds import Role
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Diagnostic
 from eqc.runtime import feeding
 from eqc.runtime.compilation import cache
 from eqc.runtime.data.validation import Array
-from eqc.runtime.errors import DataError, Diverged, UsageError, hinted
+from eqc.runtime.errors import DataError, Diverged, UsageError
 from eqc.runtime.session import Search, Session
 
 _PATIENCE, _SIGNS = 10, {"least": -1, "greatest": 1}
@@ -106,14 +108,14 @@ class Watch:
         """At the end of a run. Least is taken to be best only if training has not shown the opposite."""
         search = self.search
         if search.value is None and search.waited:
-            raise Diverged(f"{self.key} was never finite, so it cannot choose where to stop")
+            raise Diverged(Diagnostic(Code.DIVERGED, f"{self.key} was never finite, so it cannot choose where to stop"))
         if self._is_assumed and search.start is not None and search.best:
             best, last = (self._figure(values, self._trained_on) for values in (search.best, search.latest))
             if last - search.start > _MOSTLY * max(0, search.start - best) and last > best:
                 self.search = Search(self.key, search.keep)
                 message = f"training has raised {self.key} from {search.start:.6g} to {last:.6g}; is more of it better?"
                 hints = (f"write train with stop-on = {self.key}, keep = {word}" for word in reversed(_SIGNS))
-                raise UsageError(hinted(message, *hints))
+                raise UsageError(message, *hints)
 
     def end(self, has_failed: bool) -> None:
         """A run that has failed or lost patience leaves nothing to go on from but the best values."""

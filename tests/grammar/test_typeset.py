@@ -7,14 +7,14 @@ import pytest
 
 from eqc.cli.mathml import mathml
 from eqc.equations import SHELVES, library_files
-from eqc.grammar.diagnostics import Faults, Source
+from eqc.grammar.diagnostics import DiagnosticSink, Source
 from eqc.grammar.parse import parse
 from eqc.grammar.syntax import flattened
 from eqc.grammar.typeset import latex, prose
 
 
 def read(text):
-    faults = Faults()
+    faults = DiagnosticSink()
     statements = parse(Source("a.eq", text), faults)
     faults.raise_any()
     return statements

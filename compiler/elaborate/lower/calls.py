@@ -12,7 +12,8 @@ from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir.expr import ONE
 from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, indices
-from eqc.grammar.diagnostics import Diagnostic, Label, SpecError, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Diagnostic, Label, SpecError, error_at
 
 from . import definitions, index_capture, indexing, types
 from . import expressions as lowering
@@ -35,11 +36,11 @@ _HIGHEST_ORDER, _MOST_CALLS = 9, 1000
 def call(term: t.Call, frame: Frame) -> Value:
     entity = term.function
     if entity.kind in ("set", "rule"):
-        raise fault(f"{entity.key} is a {entity.kind}, not a value", term.span)
+        raise error_at(Code.WRONG_KIND, f"{entity.key} is a {entity.kind}, not a value", term.span)
     if entity.kind in ("unspecified", "distribution") and not frame.work.exact:
         raise only_in_claims(f"{entity.key} has no formula, so only a claim can use it", term.span)
     if term.nablas and (term.primes or entity.kind not in ("function", "unspecified") or len(term.arguments) != 1):
-        raise fault("\\nabla needs its variable here", term.span, "write \\nabla_x")
+        raise error_at(Code.DERIVATIVE, "\\nabla needs its variable here", term.span, "write \\nabla_x")
     if isinstance(term, t.Probability):
         return finite_distributions.lower_probability(term, frame)
     if entity.kind == "objective":
@@ -67,9 +68,9 @@ def call_prelude(name: str, frame: Frame, *arguments: Value) -> Value:
 def _differentiated(term: t.Call, arguments: list[Value], frame: Frame) -> Value:
     """`σ'(z)`, element by element."""
     if len(arguments) != 1:
-        raise fault("a prime differentiates a function of one number", term.span)
+        raise error_at(Code.DERIVATIVE, "a prime differentiates a function of one number", term.span)
     if term.primes > _HIGHEST_ORDER:
-        raise fault(f"the order of a derivative is at most {_HIGHEST_ORDER}", term.span)
+        raise error_at(Code.LIMIT, f"the order of a derivative is at most {_HIGHEST_ORDER}", term.span)
     inner = frame.within(*arguments[0].axes)
     variable = inner.store(Value(arguments[0].body, span=arguments[0].span))
     result = _apply(term, [variable], inner)
@@ -103,9 +104,9 @@ def _apply(term: t.Call, arguments: list[Value], frame: Frame) -> Value:
     if len(arguments) != len(piece.formals):
         count = f"{len(piece.formals)} argument{'s' * (len(piece.formals) != 1)}"
         places = [Label(entity.span, "defined here")] if entity.span and entity.span.source is term.span.source else []
-        raise fault(f"{entity.key} takes {count}, not {len(arguments)}", term.span, *places)
+        raise error_at(Code.ARGUMENTS, f"{entity.key} takes {count}, not {len(arguments)}", term.span, *places)
     if entity in frame.calls:
-        raise fault(f"{entity.key} calls itself", term.span, "write a recurrence after `where`")
+        raise error_at(Code.CIRCULAR, f"{entity.key} calls itself", term.span, "write a recurrence after `where`")
     routines = IN_CLAIMS if frame.work.is_for_claims else ROUTINES if _are_numbers(arguments, frame) else {}
     if entity.key in routines and entity in frame.work.prelude.clauses:
         value = linear_algebra.elementwise(frame, "apply a function to", routines[entity.key], *arguments)
@@ -134,7 +135,7 @@ def _count_call(entity: Entity, frame: Frame) -> None:
         work.too_large.update(frame.calls[:1])
         outermost = (*frame.calls, entity)[0]
         message = f"a call of {outermost.key} expands to more than {_MOST_CALLS:,} others"
-        raise fault(message, outermost.span or frame.span, "write a recurrence")
+        raise error_at(Code.LIMIT, message, outermost.span or frame.span, "write a recurrence")
 
 
 def maps_over_elements(function: t.Piece) -> bool:
@@ -187,7 +188,7 @@ def _bind_items(
     left_off = []
     for position, place in enumerate(piece.at):
         if not (isinstance(place, t.Use) and place.entity in binders):
-            raise fault("the indices of a function must be plain letters", place.span)
+            raise error_at(Code.ARGUMENTS, "the indices of a function must be plain letters", place.span)
         if position >= len(term.items):
             left_off.append(binders[place.entity])
             continue

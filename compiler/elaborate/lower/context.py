@@ -27,7 +27,8 @@ from eqc.compiler.ir.program import Access, Axis, Builder, Domain, Equation, Pro
 from eqc.compiler.ir.sizes import Sizes
 from eqc.compiler.ir.theory import Law, Restriction, Signature
 from eqc.compiler.ir.traversal import rebuild, substitute
-from eqc.grammar.diagnostics import Diagnostic, Label, Source, Span, SpecError, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Diagnostic, Label, Severity, Source, Span, SpecError, error_at
 
 from .bounding_box import boxed, widened
 
@@ -48,7 +49,7 @@ class OnlyInClaims(Withheld):
 
 
 def only_in_claims(message: str, span: Span, *hints: str) -> OnlyInClaims:
-    return OnlyInClaims(*fault(message, span, *hints).diagnostics)
+    return OnlyInClaims(*error_at(Code.ONLY_IN_CLAIMS, message, span, *hints).diagnostics)
 
 
 @dataclass(frozen=True)
@@ -412,7 +413,7 @@ class Frame:
         return True
 
     def warn(self, message: str, span: Span, *hints: str) -> None:
-        self.work.warnings.append(Diagnostic(message, (Label(span),), hints, "warning"))
+        self.work.warnings.append(Diagnostic(Code.SHAPE_MISMATCH, message, (Label(span),), hints, Severity.WARNING))
 
     def kind(self, value: Value) -> str:
         """`a 100×40 matrix`."""
@@ -435,4 +436,9 @@ class Frame:
                 self.work.settled(axis.lo)
         except SpecError as unfixed:  # an index without a range is the cause, and has no size to show
             return unfixed
-        return fault(message, self.label(first), *(self.label(m) if isinstance(m, Value) else m for m in more))
+        return error_at(
+            Code.SHAPE_MISMATCH,
+            message,
+            self.label(first),
+            *(self.label(m) if isinstance(m, Value) else m for m in more),
+        )

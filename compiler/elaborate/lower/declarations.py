@@ -20,7 +20,8 @@ from eqc.compiler.ir.kinds import Role, SetKind
 from eqc.compiler.ir.program import Axis, Domain, Equation, Size, Tensor, indices
 from eqc.compiler.ir.theory import Signature
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Span, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Span, error_at
 
 from . import indexing
 from .constructs import complex_notation, distributions, linear_algebra, symbolic_requests
@@ -45,7 +46,9 @@ def read_source(clause: Clause) -> tuple[tuple[t.Binder, ...], Scope, t.Term | N
 
 def declare_size(entity: Entity, clause: Clause, override: Expr | None, frame: Frame) -> Value:
     if clause.indices:
-        raise fault("a size has no indices", clause.symbol.span, "write a list: size D = (40, 100, 10)")
+        raise error_at(
+            Code.DECLARATION, "a size has no indices", clause.symbol.span, "write a list: size D = (40, 100, 10)"
+        )
     listed = unwrap(clause.value) if clause.value else None
     nodes = listed.body.items if isinstance(listed, s.Fenced) and listed.body.separators else None
     value = None
@@ -59,12 +62,14 @@ def declare_size(entity: Entity, clause: Clause, override: Expr | None, frame: F
             part.is_Integer and part > 0 for part in (override if nodes else [override])
         ):
             wanted = "a list of positive integers" if nodes else "a positive integer"
-            raise fault(f"{entity.key} is {wanted}, and cannot be set to {override}", clause.symbol.span)
+            raise error_at(
+                Code.SETTING, f"{entity.key} is {wanted}, and cannot be set to {override}", clause.symbol.span
+            )
         value = override
     symbol = sp.Symbol(entity.key, integer=True, positive=True)
     entries = (value if isinstance(value, sp.Tuple) else [value]) if value is not None else []
     if any(x.is_Integer and abs(x) > 10**_MOST_DIGITS for x in (frame.work.sizes.value(p, 2) for p in entries)):
-        raise fault(f"the size {entity.key} has more than {_MOST_DIGITS} digits", clause.symbol.span)
+        raise error_at(Code.LIMIT, f"the size {entity.key} has more than {_MOST_DIGITS} digits", clause.symbol.span)
     frame.work.size_table[entity.key] = Size(symbol, value, clause.statement.span)
     if not nodes:
         return Value(symbol)
@@ -79,14 +84,21 @@ def declare_const(entity: Entity, clause: Clause, overridden: bool, frame: Frame
         frame.work.tensors[entity.key] = Tensor(entity.key, (), Role.GIVEN, frame.span)
         return Value(Read(entity.key))
     if clause.indices or (source is None and not overridden):
-        raise fault(
-            "a constant is one number, and needs a value", clause.symbol.span, "for example: const \\alpha = 0.1"
+        raise error_at(
+            Code.DECLARATION,
+            "a constant is one number, and needs a value",
+            clause.symbol.span,
+            "for example: const \\alpha = 0.1",
         )
     value = lower(source, frame) if source else Value(ZERO)
     if value.axes or any(
         e.kind not in ("size", "const", "constant", "builtin", "function") for e in t.entities(source)
     ):
-        raise fault("a constant is one number, made of numbers, sizes and other constants", value.span or frame.span)
+        raise error_at(
+            Code.DECLARATION,
+            "a constant is one number, made of numbers, sizes and other constants",
+            value.span or frame.span,
+        )
     derived = frame.work.exact or (bool(reads(value.body)) and not overridden)
     tensor = frame.work.tensors[entity.key] = Tensor(
         entity.key, (), Role.DEFINED if derived else Role.CONST, frame.span
@@ -105,7 +117,7 @@ def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | 
     work.sources[entity] = binders, source
     loops, guard, inner = indexing.bind_indices(binders, frame)
     if guard != TRUE:
-        raise fault("a family is declared over a range without gaps", clause.statement.span)
+        raise error_at(Code.DECLARATION, "a family is declared over a range without gaps", clause.statement.span)
     at = [read(item, scope) for item in clause.indices]
     family = tuple(
         next(a for a in loops if a.index == lower(x, inner).body) for x in at if t.entities(x)[0].kind == "index"
@@ -118,7 +130,9 @@ def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | 
     if members is None and clause.value and source:
         members = Set(lower(source, inner).axes, Domain())
     if members is None:
-        raise fault(f"{entity.key} needs a set", clause.symbol.span, "for example: \\in \\mathbb{R}^D")
+        raise error_at(
+            Code.DECLARATION, f"{entity.key} needs a set", clause.symbol.span, "for example: \\in \\mathbb{R}^D"
+        )
     if members.domain.kind == SetKind.COMPLEX:
         return _declare_complex(entity, clause, (*examples, *family), members, source, inner.within(*examples))
     if isinstance(source, t.Call) and clause.distribution and source.function.key == "Bernoulli":
@@ -144,7 +158,7 @@ def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | 
             if t.is_multiple_of_size_i(source) and not first.axes and linear_algebra.is_square(frame, shape):
                 raise linear_algebra.identity_or_size(source.span)
             if _is_outside(first.body, members.domain):
-                raise fault(f"{entity.key} cannot start outside its set", source.span)
+                raise error_at(Code.DECLARATION, f"{entity.key} cannot start outside its set", source.span)
         tensor = _with_value(tensor, shape, first, inner)
     work.tensors[tensor.name] = tensor
     return Value(tensor.read(), tensor.axes[tensor.examples :], origin=members.domain.origin)
@@ -153,7 +167,9 @@ def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | 
 def _require_zero_and_one(domain: Domain, span: Span) -> None:
     if any(_is_outside(x, domain) or x not in (domain.members or (x,)) for x in (ZERO, ONE)):
         hint = "draw b \\in \\{0, 1\\}, and define the name from it: 2 b - 1 is -1 or 1"
-        raise fault("this distribution gives 0 and 1, which are not both in the declared set", span, hint)
+        raise error_at(
+            Code.DISTRIBUTION, "this distribution gives 0 and 1, which are not both in the declared set", span, hint
+        )
 
 
 def _declare_complex(
@@ -162,7 +178,12 @@ def _declare_complex(
     """It is stored as real numbers, with a last axis for the two parts."""
     if entity.kind not in ("given", "param") or clause.distribution or members.domain != Domain(SetKind.COMPLEX):
         hint = "declare real parts, and define z = a + \\imath b"
-        raise fault("only a `given`, or a `param` that is not drawn, can be declared complex", clause.symbol.span, hint)
+        raise error_at(
+            Code.NOT_REAL,
+            "only a `given`, or a `param` that is not drawn, can be declared complex",
+            clause.symbol.span,
+            hint,
+        )
     shape = Value(ZERO, members.axes, span=clause.symbol.span)
     parts = complex_notation.stacked(shape, frame)
     family = sum(not axis.is_example for axis in outer)
@@ -184,10 +205,14 @@ def _with_law(tensor: Tensor, shape: Value, distribution: t.Term, frame: Frame) 
     family, parameters = distributions.family_of(distribution, frame)
     if law := symbolic_requests.discrete_law(family, parameters, shape, tensor.domain, frame):
         if any(axis.index in symbols(law.mass) and axis not in outer for axis in frame.work.examples):
-            raise fault(f"{tensor.name} is the same for all examples, but its distribution is not", distribution.span)
+            raise error_at(
+                Code.EXAMPLE_INDEX,
+                f"{tensor.name} is the same for all examples, but its distribution is not",
+                distribution.span,
+            )
         return symbolic_requests.as_source(tensor, law, frame.work)
     if tensor.domain.is_whole and family != "normal":
-        raise fault("this distribution does not fit the declared set", distribution.span)
+        raise error_at(Code.DISTRIBUTION, "this distribution does not fit the declared set", distribution.span)
     draw = distributions.draw(distribution, tensor.name, shape, tensor.domain, outer, frame)
     return replace(_with_value(tensor, shape, draw, frame), role=Role.DEFINED, domain=Domain())
 
@@ -197,7 +222,12 @@ def declare_function(entity: Entity, clause: Clause, frame: Frame) -> None:
     chain = unwrap(clause.set) if clause.set else None
     assert isinstance(chain, s.Chain)
     if chain.relations[1:]:
-        raise fault("a function has one arrow", chain.relations[1].span, "write \\times between its arguments' sets")
+        raise error_at(
+            Code.DECLARATION,
+            "a function has one arrow",
+            chain.relations[1].span,
+            "write \\times between its arguments' sets",
+        )
     binders, scope, _ = read_source(clause)
     family, _, inner = indexing.bind_indices(binders, frame)
     factors = dimensions(s.List(chain.span, chain.operands[:1]), scope)
@@ -206,7 +236,9 @@ def declare_function(entity: Entity, clause: Clause, frame: Frame) -> None:
     if result.domain.kind != SetKind.REAL or any(
         symbols(a.size) & set(indices(family)) for x in arguments for a in x.axes
     ):
-        raise fault("an unspecified function has real values, and arguments of one shape", chain.span)
+        raise error_at(
+            Code.DECLARATION, "an unspecified function has real values, and arguments of one shape", chain.span
+        )
     axes = (*family, *result.axes)
     frame.work.tensors[entity.key] = Tensor(entity.key, axes, Role.FUNCTION, frame.span, result.domain, len(family))
     frame.work.functions[entity.key] = Signature(tuple(x.axes for x in arguments), axes, result.domain)
@@ -228,7 +260,12 @@ def _with_value(tensor: Tensor, shape: Value, value: Value, frame: Frame) -> Ten
     carried = [axis for axis in frame.work.examples if axis.index in symbols(body) and axis not in tensor.axes]
     if carried:
         hint = "give it the example index" if tensor.role == Role.RANDOM else ""
-        raise fault(f"{tensor.name} is the same for all examples, but its value is not", value.span or frame.span, hint)
+        raise error_at(
+            Code.EXAMPLE_INDEX,
+            f"{tensor.name} is the same for all examples, but its value is not",
+            value.span or frame.span,
+            hint,
+        )
     holder = tensor if tensor.role == Role.RANDOM else frame.work.declare(tensor.name, tensor.axes, like=tensor)
     frame.work.equations.append(Equation(holder.name, indices(tensor.axes), tensor.axes, body, span=frame.span))
     if holder is not tensor:

@@ -17,7 +17,8 @@ from eqc.compiler.ir.expr import ZERO, Read, new_index, reads, symbols
 from eqc.compiler.ir.kinds import Role, SetKind
 from eqc.compiler.ir.program import Axis, Domain, Equation, Tensor, indices
 from eqc.compiler.ir.traversal import substitute
-from eqc.grammar.diagnostics import SpecError, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import SpecError, error_at
 
 from . import expressions as lowering
 from . import index_capture, indexing
@@ -84,7 +85,11 @@ def define_group(
         if entity in shapes and _outline(shapes[entity], work) != _outline((tensor, values[entity]), work):
             for loop in (loop for part in parts for loop in part.loops):
                 loop.map(work.settled)  # a range that nothing fixes is the likelier cause
-            raise fault(f"the shape of {entity.key} changes each time its definition is applied", pieces[-1].span)
+            raise error_at(
+                Code.SHAPE_MISMATCH,
+                f"the shape of {entity.key} changes each time its definition is applied",
+                pieces[-1].span,
+            )
     return values
 
 
@@ -172,7 +177,7 @@ def _lower_piece(entity: Entity, piece: t.Piece, frame: Frame, local: bool) -> _
     at = tuple(indexing.integer(place, inner) for place in piece.at)
     for place, term in zip(at, piece.at, strict=True):
         if reads(place) or any(slope(place, loop.index) is None for loop in loops):
-            raise fault("an index on the left must be a sum of multiples of indices", term.span)
+            raise error_at(Code.INVALID_INDEX, "an index on the left must be a sum of multiples of indices", term.span)
     return _Part(piece, at + indices(value.axes), loops + value.axes, guard, value)
 
 

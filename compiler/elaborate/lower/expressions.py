@@ -15,7 +15,8 @@ from eqc.compiler.ir.expr import EXAMPLES, INFINITY, ONE, TRAINING, TRUE, ZERO, 
 from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.ops import Failure, select
 from eqc.compiler.ir.program import Axis, indices
-from eqc.grammar.diagnostics import fault, two_readings
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import error_at, two_readings
 
 from . import calls, extents, index_capture, indexing, restrictions
 from .constructs import builtins, complex_notation, derivatives, linear_algebra, substitution
@@ -26,8 +27,11 @@ def lower(term: t.Term, frame: Frame) -> Value:
     """A term that must be a number or a tensor."""
     value = lower_any(term, frame)
     if value.condition:
-        raise fault(
-            "a condition is not a number", term.span, "write \\mathbb{I}[…] for 1 where it holds, and 0 elsewhere"
+        raise error_at(
+            Code.WRONG_KIND,
+            "a condition is not a number",
+            term.span,
+            "write \\mathbb{I}[…] for 1 where it holds, and 0 elsewhere",
         )
     return value
 
@@ -37,7 +41,7 @@ def condition(term: t.Term, frame: Frame) -> Value:
     if value.body == TRAINING:
         return replace(value, body=ops.NE(TRAINING, 0), condition=True)
     if not value.condition:
-        raise fault("a condition is expected here", term.span, "for example: z > 0")
+        raise error_at(Code.WRONG_KIND, "a condition is expected here", term.span, "for example: z > 0")
     return value
 
 
@@ -100,7 +104,7 @@ def _lower(term: t.Term, frame: Frame) -> Value:
             return fixed_points.solve(term, frame)
         case t.Replaced():
             return substitution.evaluation_bar(term, frame)
-    raise fault("a value is expected here", term.span)
+    raise error_at(Code.WRONG_KIND, "a value is expected here", term.span)
 
 
 def value_of(use: t.Use, frame: Frame) -> Value:
@@ -113,7 +117,7 @@ def value_of(use: t.Use, frame: Frame) -> Value:
     value = frame.bindings.get(entity) or frame.work.values.get(entity)
     if value is None and entity.kind == "index":
         hint = "an index of a quantifier must stand on the left too"
-        raise fault(f"{use.span.text} has no one value here", use.span, hint)
+        raise error_at(Code.WRONG_KIND, f"{use.span.text} has no one value here", use.span, hint)
     if value is None:
         raise frame.work.withheld.get(entity) or NotYet
     return replace(value.fresh(), span=use.span, entity=entity)
@@ -201,12 +205,12 @@ def _reduce(term: t.Reduce, frame: Frame) -> Value:
     outer = frame.within(*(axis for axis in bound if axis.is_example))
     if term.operator == "concat":
         if guard != TRUE or any(axis.is_example for axis in bound):
-            raise fault("concat takes plain ranges, and not the examples", term.span)
+            raise error_at(Code.INVALID_INDEX, "concat takes plain ranges, and not the examples", term.span)
         joined = len(bound) + (1 if value.axes and not value.is_row else 0)
         return linear_algebra.merge_axes(frame, Value(value.body, bound + value.axes), joined)
     if term.operator in ("argmax", "argmin"):
         if bound[1:]:
-            raise fault(f"{term.operator} takes one index", term.span)
+            raise error_at(Code.ARGUMENTS, f"{term.operator} takes one index", term.span)
         first, lo = (
             position_of(Combine(term.operator.removeprefix("arg")), inner.named(value), bound[0], guard, outer),
             bound[0].lo,

@@ -30,7 +30,8 @@ from eqc.compiler.ir.expr import (
 from eqc.compiler.ir.ops import between, conjuncts, select
 from eqc.compiler.ir.program import Axis, indices
 from eqc.compiler.ir.sizes import TRIAL_VALUES
-from eqc.grammar.diagnostics import Label, Span, fault, two_readings
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Label, Span, error_at, two_readings
 
 from . import expressions as lowering
 from .bounding_box import widened
@@ -45,7 +46,9 @@ def integer(term: t.Term, frame: Frame) -> Expr:
         return ops.FLOOR(value.body)
     if index is None and term.span.text == "I" and any(frame.work.is_unknown(axis.hi) for axis in value.axes):
         hint = "to count examples, declare examples i \\in \\{1, \\dots, I\\}"
-        raise fault("I must be one integer here, but undeclared it is the identity matrix", term.span, hint)
+        raise error_at(
+            Code.INVALID_SIZE, "I must be one integer here, but undeclared it is the identity matrix", term.span, hint
+        )
     if index is None:
         raise frame.mismatch(f"{term.span.text} must be one integer here", value, "⌊x⌋ rounds down" * (not value.axes))
     return index
@@ -62,7 +65,12 @@ def bind_indices(
             stated = members(binder.set, axis.index, frame) if binder.set else (axis.lo, axis.hi, TRUE)
             if stated != (axis.lo, axis.hi, TRUE):
                 hint = "a condition picks among them: \\sum_{i : y_i = 1}"
-                raise fault("the example index runs over all the examples, and takes no other range", binder.span, hint)
+                raise error_at(
+                    Code.EXAMPLE_INDEX,
+                    "the example index runs over all the examples, and takes no other range",
+                    binder.span,
+                    hint,
+                )
         elif endless and isinstance(binder.set, t.Limits) and getattr(binder.set.hi, "operator", "") == "∞":
             if not frame.work.exact:
                 raise only_in_claims(
@@ -82,11 +90,14 @@ def _ranged(binder: t.Binder, frame: Frame) -> tuple[Axis, Expr]:
     lo, hi, condition = members(binder.set, index, frame) if binder.set else (None, None, TRUE)
     if lo is not None and hi is not None and not reads(lo) + reads(hi) and STEPS not in symbols(lo) | symbols(hi):
         if any(example.index in symbols(lo - hi) for example in frame.work.examples):
-            raise fault("the example index takes no arithmetic", binder.span)
+            raise error_at(Code.EXAMPLE_INDEX, "the example index takes no arithmetic", binder.span)
         if EXAMPLES in symbols(lo) | symbols(hi):
             hint = "a second index over the examples is the example index with a prime"
-            raise fault(
-                f"only the example index runs up to the number of examples, and {letter} is not it", binder.span, hint
+            raise error_at(
+                Code.EXAMPLE_INDEX,
+                f"only the example index runs up to the number of examples, and {letter} is not it",
+                binder.span,
+                hint,
             )
         return Axis(index, lo, hi), condition
     hint = f"state it, as in {letter} \\in \\{{1, \\dots, N\\}}"
@@ -94,7 +105,7 @@ def _ranged(binder: t.Binder, frame: Frame) -> tuple[Axis, Expr]:
         condition = ops.AND(condition, between(lo, index, hi))
         hint = "a limit that is an input needs a bounded set, such as [N]; or declare it as a `size`"
         hint = hint if reads(lo) + reads(hi) else "the number of steps has no bound: keep a running total in a `state`"
-    complaint = fault(f"nothing fixes the range of {letter}", binder.span, hint)
+    complaint = error_at(Code.UNKNOWN_RANGE, f"nothing fixes the range of {letter}", binder.span, hint)
     return Axis(index, frame.work.unknown(complaint), frame.work.unknown(complaint)), condition
 
 
@@ -114,7 +125,13 @@ def members(term: t.Term, index: Expr, frame: Frame) -> tuple[Expr | None, Expr 
             return values[0], values[-1], TRUE if values[-1] - values[0] + 1 == len(set(values)) else among
         case t.SetOf(binder=binder, condition=condition):
             first, last, outer = members(binder.set, index, frame) if binder.set else (None, None, TRUE)
-            loop = Axis(index, *(frame.work.unknown(fault("nothing fixes this set's range", term.span)) for _ in "lh"))
+            loop = Axis(
+                index,
+                *(
+                    frame.work.unknown(error_at(Code.INVALID_SET, "nothing fixes this set's range", term.span))
+                    for _ in "lh"
+                ),
+            )
             loop = next(
                 (a for a in frame.loops if a.index == index), loop if first is None else Axis(index, first, last)
             )
@@ -128,10 +145,14 @@ def members(term: t.Term, index: Expr, frame: Frame) -> tuple[Expr | None, Expr 
             piece = frame.work.pieces(entity)[0]
             names = [*(use.entity for use in piece.at if isinstance(use, t.Use)), *piece.formals]
             if len(names) != len(items + arguments) or entity in frame.calls:
-                raise fault(f"the set {entity.key} takes {len(names)} arguments, and cannot use itself", term.span)
+                raise error_at(
+                    Code.ARGUMENTS,
+                    f"the set {entity.key} takes {len(names)} arguments, and cannot use itself",
+                    term.span,
+                )
             given = dict(zip(names, (lowering.lower(part, frame) for part in items + arguments), strict=True))
             return members(piece.body, index, replace(frame.bind(given), calls=(*frame.calls, entity)))
-    raise fault("a set of integers is expected here", term.span)
+    raise error_at(Code.INVALID_SET, "a set of integers is expected here", term.span)
 
 
 def _progression(values: list[Expr], index: Expr, span: Span, frame: Frame) -> tuple[Expr, Expr, Expr]:
@@ -141,7 +162,7 @@ def _progression(values: list[Expr], index: Expr, span: Span, frame: Frame) -> t
         steps = {-ONE if _falls(first, last, frame) else ONE}
     step = steps.pop()
     if steps or not step.is_Integer or step == 0:
-        raise fault("the members of a range must be evenly spaced", span)
+        raise error_at(Code.INVALID_SET, "the members of a range must be evenly spaced", span)
     return (*((first, last) if step > 0 else (last, first)), ops.EQ(ops.MOD(index - first, abs(step)), 0))
 
 
@@ -180,7 +201,7 @@ def range_from_conditions(axis: Axis, guard: Expr, frame: Frame) -> None:
 def contains(term: t.Term, element: Expr, frame: Frame) -> Expr:
     index = frame.work.as_index(element)
     if index is None:
-        raise fault("only an integer can be a member of this set", term.span)
+        raise error_at(Code.INVALID_SET, "only an integer can be a member of this set", term.span)
     lo, hi, condition = members(term, index, frame)
     return ops.AND(condition, TRUE if lo is None or hi is None else between(lo, index, hi))
 
@@ -198,7 +219,9 @@ def pick_examples(
     if len(picked) > len(carried):
         if frame.work.lenient:
             return value
-        raise fault(f"{value.text} does not vary with the example here", span, "leave the example index off")
+        raise error_at(
+            Code.EXAMPLE_INDEX, f"{value.text} does not vary with the example here", span, "leave the example index off"
+        )
     if len(picked) == 1 and len(carried) > 1 and picked[0] != carried[0]:
         carried = carried[1:]  # the unprimed letter is the one left off
     return value.substitute(dict(zip(carried, picked, strict=False)))
@@ -208,10 +231,17 @@ def subscript(value: Value, items: Sequence[t.Term], span: Span, frame: Frame) -
     """Fill the value's axes from the left."""
     for item in items:
         if not value.axes and any(isinstance(use, t.Use) and use.entity.kind == "example" for use in t.walk(item)):
-            raise fault("the example index picks the example, and takes no arithmetic", item.span)
+            raise error_at(
+                Code.EXAMPLE_INDEX, "the example index picks the example, and takes no arithmetic", item.span
+            )
     if len(items) > value.rank:
         count = f"{len(items)} subscript{'s' * (len(items) > 1)}"
-        raise fault(f"{value.text} has {value.rank} axes, too few for {count}", span, frame.label(value).text)
+        raise error_at(
+            Code.SHAPE_MISMATCH,
+            f"{value.text} has {value.rank} axes, too few for {count}",
+            span,
+            frame.label(value).text,
+        )
     kept = 0
     for item in items:
         axis = value.axes[kept]
@@ -220,7 +250,9 @@ def subscript(value: Value, items: Sequence[t.Term], span: Span, frame: Frame) -
             continue
         index = integer(item, frame)
         if any(slope(index, example.index) for example in frame.work.examples):
-            raise fault("the example index picks the example, and takes no arithmetic", item.span)
+            raise error_at(
+                Code.EXAMPLE_INDEX, "the example index picks the example, and takes no arithmetic", item.span
+            )
         behind = value.rank - 1 - kept
         if value.padded:
             value = replace(value, body=select(between(axis.lo, axis.index, axis.hi), value.body))
@@ -242,9 +274,11 @@ def _sliced(value: Value, position: int, item: t.Slice, frame: Frame) -> Value:
     assert item.lo and item.hi
     lo, hi = integer(item.lo, frame), integer(item.hi, frame)
     if reads(sp.expand(hi - lo)):
-        raise fault("the length of a slice cannot come from data", item.span)
+        raise error_at(Code.UNSUPPORTED, "the length of a slice cannot come from data", item.span)
     if (hi - lo).is_Integer and hi - lo < 0:
-        raise fault("this slice ends before it starts", item.span, "a:b runs from a up to b, and holds both")
+        raise error_at(
+            Code.OUT_OF_RANGE, "this slice ends before it starts", item.span, "a:b runs from a up to b, and holds both"
+        )
     old, new = value.axes[position], axis_of(sp.expand(hi - lo + 1))
     frame.check_length(new.size, item.span)
     if value.padded:
@@ -267,7 +301,7 @@ def _infer(index: Expr, axis: Axis, value: Value, span: Span, frame: Frame) -> N
         inner = set(indices(frame.loops[frame.loops.index(loop) + 1 :])) & symbols(work.resolve(axis.size))
         if inner and not work.lenient:
             message = f"the range of {span.text} depends on {min(x.name for x in inner)}, which is bound after it"
-            raise fault(message, here, "bind the two in the other order")
+            raise error_at(Code.INVALID_INDEX, message, here, "bind the two in the other order")
         work.solve(loop.lo, axis.lo)
         work.solve(loop.hi, axis.hi)
         work.inferred_at[index] = here
@@ -275,7 +309,7 @@ def _infer(index: Expr, axis: Axis, value: Value, span: Span, frame: Frame) -> N
         ranges = [work.sizes.show_range(a.map(work.resolve)) for a in (loop, axis)]
         message = f"the index {span.text} cannot run over both {ranges[0]} and {ranges[1]}"
         first = [work.inferred_at[index]] if index in work.inferred_at else []
-        raise fault(message, here, *first, "state its range, if it is to cover part of an axis")
+        raise error_at(Code.SHAPE_MISMATCH, message, here, *first, "state its range, if it is to cover part of an axis")
 
 
 def items_of(use: t.Use, value: Value, frame: Frame) -> Sequence[t.Term]:

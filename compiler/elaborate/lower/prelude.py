@@ -11,7 +11,7 @@ from eqc.compiler.elaborate.lower.constructs.builtins import add_builtins
 from eqc.compiler.elaborate.names.scopes import Entity, Scope, Stem
 from eqc.compiler.elaborate.names.symbol_table import Clause, collect
 from eqc.equations import PRELUDE
-from eqc.grammar.diagnostics import Faults, Source, Span
+from eqc.grammar.diagnostics import DiagnosticSink, Source, Span
 from eqc.grammar.macros import Allowance
 from eqc.grammar.parse import parse_lines
 from eqc.grammar.scan import scan
@@ -43,7 +43,7 @@ class Prelude(Scope):
         if stem not in self._texts:
             return super().own(stem)
         if stem not in self._read:
-            span, faults = self._texts[stem], Faults()
+            span, faults = self._texts[stem], DiagnosticSink()
             statements = parse_lines(scan(span.source, [span]), {}, Allowance(), faults)
             found = collect(statements, self.inside(), faults)
             faults.raise_any()

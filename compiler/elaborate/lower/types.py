@@ -15,7 +15,8 @@ from eqc.compiler.ir.expr import EXAMPLES, INFINITY, ONE, TRAINING, TRUE, ZERO, 
 from eqc.compiler.ir.kinds import MATRIX_SETS, SetKind
 from eqc.compiler.ir.program import Axis, Domain, indices
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import error_at
 
 from . import expressions as lowering
 from . import indexing
@@ -63,18 +64,18 @@ def lower_set(node: s.Node, scope: Scope, frame: Frame) -> Set:
             element = lower_set(inner, scope, frame)
             return Set(axes + element.axes, element.domain)
     hint = "for example: \\mathbb{R}^{m \\times n}, [K], \\{0, 1\\}, (0, 1), \\Delta^K or \\operatorname{SPD}(n)"
-    raise fault("a set is expected here", node.span, hint)
+    raise error_at(Code.INVALID_SET, "a set is expected here", node.span, hint)
 
 
 def nearest(term: t.Call, frame: Frame) -> Value:
     """A rule's `nearest[point]`, as a request that calculus/rules.py answers from the parameters' sets."""
     assert frame.work.rule_phi is not None
     if len(term.arguments) != 1 or term.items or term.primes:
-        raise fault("nearest takes one argument, the parameters", term.span)
+        raise error_at(Code.ARGUMENTS, "nearest takes one argument, the parameters", term.span)
     here, point = frame.bindings[frame.work.rule_phi].fresh(), lowering.lower(term.arguments[0], frame)
     point = frame.store(linear_algebra.elementwise(frame, "pair", lambda _, x: x, here, point))
     if len(point.body.args) > here.rank:
-        raise fault("nearest takes one point at a time", term.span)
+        raise error_at(Code.ARGUMENTS, "nearest takes one point at a time", term.span)
     return frame.store(point.with_body(ops.NEAREST(point.body)))
 
 
@@ -87,17 +88,22 @@ def size_of(term: t.Term, frame: Frame) -> Expr:
 def check_size(value: Value, frame: Frame) -> None:
     size, span = value.body, value.span or frame.span
     if EXAMPLES in symbols(size):
-        raise fault("the number of examples cannot be a size", span, "give the name the example index instead: x_i")
+        raise error_at(
+            Code.INVALID_SIZE,
+            "the number of examples cannot be a size",
+            span,
+            "give the name the example index instead: x_i",
+        )
     varies = reads(size) or not symbols(size).isdisjoint((*indices(frame.work.examples), TRAINING, INFINITY))
     if value.axes or varies or (size.is_Number and not (size.is_Integer and size > 0)):
-        raise fault(f"{span.text} must be a positive integer, made of sizes and numbers", span)
+        raise error_at(Code.INVALID_SIZE, f"{span.text} must be a positive integer, made of sizes and numbers", span)
     frame.check_length(size, span)
 
 
 def _limit(term: t.Term, frame: Frame) -> Expr:
     value = lowering.lower(term, frame)
     if value.axes or reads(value.body):
-        raise fault("the limit of a set is made of sizes and numbers", term.span)
+        raise error_at(Code.INVALID_SET, "the limit of a set is made of sizes and numbers", term.span)
     return value.body
 
 
@@ -108,9 +114,9 @@ def _half_line(numbers: Domain, sub: s.List, scope: Scope, frame: Frame) -> Doma
         case s.Row(items=(s.Operator(text="+"), s.Operator(text="+"))):
             sign, limit = ">", ZERO
         case s.Operator(text="+"):
-            raise fault("a + here may or may not include 0", sub.span, "write _{>0} or _{\\ge 0}")
+            raise error_at(Code.AMBIGUOUS, "a + here may or may not include 0", sub.span, "write _{>0} or _{\\ge 0}")
         case _:
-            raise fault("a bound such as _{>0} is expected here", sub.span)
+            raise error_at(Code.INVALID_SET, "a bound such as _{>0} is expected here", sub.span)
     if sign in ">≥":
         return Domain(numbers.kind, limit, None, (sign == ">", False))
     return Domain(numbers.kind, numbers.lo, limit, (False, sign == "<"))
@@ -120,9 +126,9 @@ def _integers(term: t.Term, classes: bool, frame: Frame) -> Domain:
     index = new_index("v")
     lo, hi, condition = indexing.members(term, index, frame)
     if lo is None or hi is None or reads(hi - lo):
-        raise fault("a declaration needs a plain set of integers", term.span)
+        raise error_at(Code.INVALID_SET, "a declaration needs a plain set of integers", term.span)
     if condition == TRUE:
         return Domain(SetKind.INTEGER, lo, hi, origin=ONE if classes else ZERO)
     if not (isinstance(term, t.Listed) and not term.dots):
-        raise fault("a declaration needs a range without gaps, or a list of members", term.span)
+        raise error_at(Code.INVALID_SET, "a declaration needs a range without gaps, or a list of members", term.span)
     return Domain(SetKind.INTEGER, lo, hi, members=tuple(indexing.integer(member, frame) for member in term.members))

@@ -20,7 +20,8 @@ from eqc.compiler.ir.expr import STEPS, Read, symbols
 from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import ENTRIES, Assign, Axis, Domain, Objective, Tensor
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Faults, did_you_mean, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import DiagnosticSink, did_you_mean, error_at
 
 from . import indexing
 from .constructs import parameter_groups, substitution
@@ -38,7 +39,7 @@ def lower_update(statement: s.Statement, number: int, scope: Scope, frame: Frame
 
 
 def _lines(statement: s.Statement) -> list[Line]:
-    faults = Faults()
+    faults = DiagnosticSink()
     lines = list(without_loops(statement.block, (), faults))
     faults.raise_any()
     return lines
@@ -55,7 +56,7 @@ def _lower_lines(lines: list[Line], number: int, scope: Scope, frame: Frame) -> 
         if assigning:
             assigns += [_assignment(line, number, scope, frame) for line in group]
             continue
-        scope, faults = scope.inside(), Faults()
+        scope, faults = scope.inside(), DiagnosticSink()
         found = collect([replace(line, quantifiers=_as_written(outer)) for line, outer in group], scope, faults)
         faults.raise_any()
         strays = [statement for statement, _ in found.actions]
@@ -63,12 +64,17 @@ def _lower_lines(lines: list[Line], number: int, scope: Scope, frame: Frame) -> 
             clauses[0].statement for e, clauses in found.clauses.items() if e.kind not in ("defined", "function")
         ]
         if strays:
-            raise fault("only assignments and definitions can stand in this block", strays[0].span)
+            raise error_at(Code.ASSIGNMENT, "only assignments and definitions can stand in this block", strays[0].span)
         for entity, clauses in found.clauses.items():
             hidden = scope.parent.find(clauses[0].symbol) if scope.parent else None
             if hidden and hidden.entity.name == entity.name and _is_kept(hidden.entity, frame):
                 hint = "write \\leftarrow to assign to it, or give this value a name of its own"
-                raise fault(f"= would leave {clauses[0].symbol.span.text} as it is", clauses[0].statement.span, hint)
+                raise error_at(
+                    Code.ASSIGNMENT,
+                    f"= would leave {clauses[0].symbol.span.text} as it is",
+                    clauses[0].statement.span,
+                    hint,
+                )
         frame.work.clauses.update(found.clauses)
         local = {entity: read_pieces(clauses) for entity, clauses in found.clauses.items() if entity.kind == "defined"}
         frame, sources = define_locals(local, frame), dict[str, str]()
@@ -99,7 +105,7 @@ def _assignment(line: Line, number: int, scope: Scope, frame: Frame) -> Assign:
     statement, quantifiers = line
     chain = statement.items[0]
     if statement.items[1:] or not isinstance(chain, s.Chain) or chain.relations[1:]:
-        raise fault("a line holds one assignment", statement.span)
+        raise error_at(Code.ASSIGNMENT, "a line holds one assignment", statement.span)
     left, right = chain.operands
     head, *rest = words_and_letters(left.items, scope) if isinstance(left, s.Row) and left.items else [left]
     symbol = as_symbol(head)
@@ -109,7 +115,7 @@ def _assignment(line: Line, number: int, scope: Scope, frame: Frame) -> Assign:
         or match.power
         or not (match.entity.kind in ("state", "param") or parameter_groups.is_group(match.entity, frame.work))
     ):
-        raise fault("only a `state` or a `param` can be assigned to", left.span)
+        raise error_at(Code.ASSIGNMENT, "only a `state` or a `param` can be assigned to", left.span)
     items = [*match.indices, *(item for part in rest if isinstance(part, s.Fenced) for item in part.body.items)]
     for letter in filter(None, map(as_symbol, items)):  # a defined integer picks one element, as a declared one does
         if (known := scope.find(letter)) and known.entity.kind in ("defined", "formal"):
@@ -119,18 +125,28 @@ def _assignment(line: Line, number: int, scope: Scope, frame: Frame) -> Assign:
     used = {binder.index.name.stem for binder in binders}
     if unused := [q.letter for q in quantifiers if q.letter.stem not in used and not scope.example(q.node)]:
         message = f"{unused[0].span.text} is not on the left, and a quantifier does not repeat an assignment"
-        raise fault(message, left.span, "move the line out of the `for`, or write the repetition as a recurrence")
+        raise error_at(
+            Code.ASSIGNMENT,
+            message,
+            left.span,
+            "move the line out of the `for`, or write the repetition as a recurrence",
+        )
     outer = replace(frame, span=statement.span, stem=match.entity.key)
     loops, guard, frame = indexing.bind_indices(binders, outer)
     sides = read(left, inner), read(right, inner)
     frame.work.readings[statement.span] = (*sides, *binders)
     target, new = (lower(side, frame) for side in sides)
     if not isinstance(target.body, Read):
-        raise fault("the left side of an assignment is a name, or part of one", left.span)
+        raise error_at(Code.ASSIGNMENT, "the left side of an assignment is a name, or part of one", left.span)
     whole = substitution.overwritten(target, new, frame, guard, tuple(loop.index for loop in loops))
     if any(axis.index in symbols(whole.body) for axis in frame.work.examples):
         hint = "sum or average over the examples first"
-        raise fault(f"{match.entity.key} is the same for all examples, but this varies with them", chain.span, hint)
+        raise error_at(
+            Code.EXAMPLE_INDEX,
+            f"{match.entity.key} is the same for all examples, but this varies with them",
+            chain.span,
+            hint,
+        )
     parts = parameter_groups.shared_out(target.body.name, whole, outer)
     return Assign({name: outer.store(part).body.name for name, part in parts.items()}, number)
 
@@ -140,13 +156,18 @@ def lower_objective(statement: s.Statement, number: int, scope: Scope, frame: Fr
     work.readings[statement.span] = (read(statement.items[0], scope),)
     value = lower(work.readings[statement.span][0], frame)
     if statement.items[1:] or statement.quantifiers:
-        raise fault(f"`{statement.keyword}` takes one objective", statement.span)
+        raise error_at(Code.OBJECTIVE, f"`{statement.keyword}` takes one objective", statement.span)
     if value.axes:
         hint = f"for example: {statement.keyword} \\|{value.text}\\|^2"
         raise frame.mismatch(f"an objective must be a scalar, not {frame.kind(value)}", value, hint)
     if any(axis.index in symbols(value.body) for axis in work.examples):
         hint = f"sum over them: {statement.keyword} \\sum_i {value.text}"
-        raise fault(f"{value.text} has a value for each example, and an objective needs one", frame.label(value), hint)
+        raise error_at(
+            Code.OBJECTIVE,
+            f"{value.text} has a value for each example, and an objective needs one",
+            frame.label(value),
+            hint,
+        )
     shown = value if isinstance(value.body, Read) and not value.body.args else frame.store(value)
     loss = frame.store(Value(-shown.body)) if statement.keyword == "maximize" else shown
     listed = (fence.body.items if isinstance(fence := unwrap(node), s.Fenced) else [node] for node in statement.over)
@@ -154,7 +175,7 @@ def lower_objective(statement: s.Statement, number: int, scope: Scope, frame: Fr
     params = params or [tensor.name for tensor in work.tensors.values() if tensor.role == Role.PARAM]
     params = [name for name in params if name not in work.tensors or not work.tensors[name].domain.is_whole]
     if not params:
-        raise fault("there is no real-valued `param` to optimise", statement.span)
+        raise error_at(Code.OBJECTIVE, "there is no real-valued `param` to optimise", statement.span)
     before = set(work.tensors)
     phi, lines, extents = _instantiate(statement, loss, number, scope, frame)
     own = tuple(name for name in work.tensors if name not in before)
@@ -174,7 +195,7 @@ def _parameters(node: s.Node, scope: Scope, work: Work) -> Sequence[str]:
     ):
         return work.groups[entity.key]
     read(node, scope)  # an unknown name has a better message of its own
-    raise fault(f"{node.span.text} is not the name of a `param`", node.span)
+    raise error_at(Code.WRONG_KIND, f"{node.span.text} is not the name of a `param`", node.span)
 
 
 def _instantiate(
@@ -193,7 +214,7 @@ def _instantiate(
     for line, _ in (line for line in lines if line[0].keyword == "param"):
         (declared, *others) = declaration_clauses(line, (), inner)
         if others or declared.symbol.stem != phi.name.stem or declared.set is None:
-            raise fault("the only `param` in a rule is \\phi, with its shape", line.span)
+            raise error_at(Code.RULE, "the only `param` in a rule is \\phi, with its shape", line.span)
         shape = read_open_shape(declared.set, inner)
         open_sizes = {e: sp.Dummy(e.key, integer=True, positive=True) for e in t.entities(shape) if e.kind == "extent"}
         frame = frame.bind({entity: Value(size) for entity, size in open_sizes.items()})
@@ -220,9 +241,9 @@ def _rule_of(statement: s.Statement, scope: Scope, frame: Frame) -> tuple[Entity
     if function is None or function.match.entity.kind != "rule":
         rules = [entity.key for entity in scope.all() if entity.kind == "rule"]
         hint = did_you_mean(getattr(head, "text", ""), rules) or f"the rules are {', '.join(rules)}"
-        raise fault(f"unknown rule {head.span.text}", head.span, hint)
+        raise error_at(Code.RULE, f"unknown rule {head.span.text}", head.span, hint)
     if rest[1:] or (rest and not isinstance(rest[0], s.Fenced)):
-        raise fault("a rule takes its arguments in one pair of brackets", rest[-1].span)
+        raise error_at(Code.ARGUMENTS, "a rule takes its arguments in one pair of brackets", rest[-1].span)
     return function.match.entity, rest[0].body.items if rest and isinstance(rest[0], s.Fenced) else ()
 
 
@@ -264,13 +285,15 @@ def _bind_arguments(
         formal = next((e for k, e in enumerate(defaults) if (e.name == keyword if value else k == position)), None)
         if formal is None or formal in given:
             names = ", ".join(entity.span.text for entity in defaults if entity.span) or "no arguments"
-            raise fault(f"{rule.key} takes {names}, each once", argument.span)
+            raise error_at(Code.ARGUMENTS, f"{rule.key} takes {names}, each once", argument.span)
         given[formal] = value or name
     settings = list[t.Term]()
     for formal, default in defaults.items():
         node = given.get(formal) or default
         if node is None:
-            raise fault(f"{rule.key} needs a value for {formal.span.text if formal.span else ''}", frame.span)
+            raise error_at(
+                Code.ARGUMENTS, f"{rule.key} needs a value for {formal.span.text if formal.span else ''}", frame.span
+            )
         term = read(node, caller if formal in given else inner)
         settings.append(t.Apply(node.span, "=", (t.Use(node.span, formal), term)))
         setting = lower(term, frame)

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from eqc.compiler.elaborate.lower.prelude import prelude
 from eqc.equations import library_files
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Faults, Source, Span, SpecError, did_you_mean, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, Span, SpecError, did_you_mean, error_at
 from eqc.grammar.parse import parse
 
 from .quantifiers import Quantifier
@@ -36,24 +37,26 @@ def sections(statements: Sequence[s.Statement]) -> dict[str, list[s.Statement]]:
         if statement.keyword != "section":
             current.append(statement)
         elif statement.words in found:
-            raise fault("a section needs a name of its own", statement.span)
+            raise error_at(Code.SECTION, "a section needs a name of its own", statement.span)
         else:
             current = found[statement.words] = []
     return found
 
 
-def gather(source: Source, section: str, importer: Importer, faults: Faults) -> Names:
+def gather(source: Source, section: str, importer: Importer, faults: DiagnosticSink) -> Names:
     parts = sections(parse(source, faults, lambda word: importer(word, source)))
     if not section and len(parts) == 2:
         section = list(parts)[1]
     if section not in parts or (not section and len(parts) > 1):
         listed = ", ".join(list(parts)[1:]) or "none"
         problem = f"has no section {section}" if section else "has several sections"
-        raise SpecError(f"{source.name} {problem}; write {source.name}:NAME (its sections: {listed})")
+        raise SpecError(
+            Diagnostic(Code.SECTION, f"{source.name} {problem}; write {source.name}:NAME (its sections: {listed})")
+        )
     return nest(source, [parts[part] for part in dict.fromkeys(("", section))], importer, faults)
 
 
-def nest(source: Source, layers: Sequence[Sequence[s.Statement]], importer: Importer, faults: Faults) -> Names:
+def nest(source: Source, layers: Sequence[Sequence[s.Statement]], importer: Importer, faults: DiagnosticSink) -> Names:
     """Each layer of statements makes a scope inside that of the layer before it."""
     names = Names()
     loader = _Loader(importer, faults, names)
@@ -72,7 +75,7 @@ def nest(source: Source, layers: Sequence[Sequence[s.Statement]], importer: Impo
 @dataclass
 class _Loader:
     importer: Importer
-    faults: Faults
+    faults: DiagnosticSink
     names: Names
     loaded: dict[str, Scope] = field(default_factory=dict)
 
@@ -96,11 +99,15 @@ class _Loader:
         source = self.importer(statement.words, statement.span.source)
         if source is None:
             hint = did_you_mean(statement.words, library_files("lib"))
-            raise fault(f"there is no file {statement.words}.eq here or in the library", statement.span, hint)
+            raise error_at(
+                Code.IMPORT, f"there is no file {statement.words}.eq here or in the library", statement.span, hint
+            )
         if len(chain) > DEEPEST_IMPORT:
-            raise fault(f"imports nest more than {DEEPEST_IMPORT} deep here", statement.span)
+            raise error_at(Code.LIMIT, f"imports nest more than {DEEPEST_IMPORT} deep here", statement.span)
         if source.name in chain:
-            raise fault(f"this import never ends: {' imports '.join((*chain, source.name))}", statement.span)
+            raise error_at(
+                Code.IMPORT, f"this import never ends: {' imports '.join((*chain, source.name))}", statement.span
+            )
         if source.name not in self.loaded:
             statements = sections(parse(source, self.faults, lambda word: self.importer(word, source)))[""]
             self.loaded[source.name] = self.add(statements, prelude(), (*chain, source.name))[0]
@@ -111,6 +118,6 @@ class _Loader:
             others = into.entities.get(entity.name.stem, [])
             same = [other for other in others if (other.name, other.bold) == (entity.name, entity.bold)]
             if same and entity not in same and entity.kind not in ("example", "count"):
-                raise fault(f"two imports define {entity.key}", span)
+                raise error_at(Code.DUPLICATE_NAME, f"two imports define {entity.key}", span)
             if not same:
                 into.add(entity)

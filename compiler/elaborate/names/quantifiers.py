@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Faults, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import DiagnosticSink, error_at
 from eqc.grammar.parse import RELATIONS
 
 from .scopes import Symbol, as_symbol, label_text, unwrap
@@ -20,7 +21,7 @@ class Quantifier:
 
 
 def without_loops(
-    statements: Iterable[s.Statement], outer: tuple[Quantifier, ...], faults: Faults
+    statements: Iterable[s.Statement], outer: tuple[Quantifier, ...], faults: DiagnosticSink
 ) -> Iterator[tuple[s.Statement, tuple[Quantifier, ...]]]:
     """Each statement with its quantifiers, those of the `for` blocks around it first. A claim reads its own."""
     for statement in statements:
@@ -41,7 +42,9 @@ def read_quantifiers(items: tuple[s.Node, ...]) -> list[Quantifier]:
         node = item.operands[0] if isinstance(item, s.Chain) else item
         letter = as_symbol(node)
         if letter is None or not letter.is_letter or (isinstance(item, s.Chain) and item.relations[1:]):
-            raise fault("a quantifier is expected here", item.span, "for example: k \\in \\{1, \\dots, K\\}")
+            raise error_at(
+                Code.INVALID_INDEX, "a quantifier is expected here", item.span, "for example: k \\in \\{1, \\dots, K\\}"
+            )
         waiting.append((node, letter))
         if isinstance(item, s.Chain):
             members = item.operands[1]
@@ -51,11 +54,13 @@ def read_quantifiers(items: tuple[s.Node, ...]) -> list[Quantifier]:
                 span = members.span | listed[-1].span
                 members = s.Fenced(span, "\\{", s.List(span, listed), "\\}")
             elif item.relations[0].text != "∈":
-                raise fault("a quantifier has \\in here", item.relations[0].span)
+                raise error_at(Code.INVALID_INDEX, "a quantifier has \\in here", item.relations[0].span)
             found += [Quantifier(node, letter, members) for node, letter in waiting]
             waiting = []
     if waiting:
-        raise fault(f"{node.span.text} needs a range", node.span, "for example: \\in \\{1, \\dots, K\\}")
+        raise error_at(
+            Code.INVALID_INDEX, f"{node.span.text} needs a range", node.span, "for example: \\in \\{1, \\dots, K\\}"
+        )
     return found
 
 

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Span, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Span, error_at
 
 from .scopes import Entity, Name, Scope, Stem, Symbol, as_symbol, label_text, unwrap
 
@@ -67,7 +68,12 @@ def name_of(node: s.Node) -> str:
     """A variable as messages show it."""
     symbol = as_symbol(node)
     if symbol is None or symbol.sup:
-        raise fault("the name of a variable is expected here", node.span, "for example: p(x, z), or p(x = 1 | z)")
+        raise error_at(
+            Code.DISTRIBUTION,
+            "the name of a variable is expected here",
+            node.span,
+            "for example: p(x, z), or p(x = 1 | z)",
+        )
     return Name(symbol.stem, ("".join(label_text(item) or "?" for item in symbol.sub),)).unicode()
 
 
@@ -100,7 +106,7 @@ def _drawn(script: s.List, scope: Scope) -> _Written | None:
         letters = list(fence.body.items)
     shown = [unwrap(node) for node in written.outcomes if not isinstance(unwrap(node), s.Operator | s.Mark)]
     if isinstance(unwrap(last.operands[1]), s.Row) and shown and set(map(name_of, shown)) != set(map(name_of, letters)):
-        raise fault("the letters before \\sim must be those before the bar", script.span)
+        raise error_at(Code.DISTRIBUTION, "the letters before \\sim must be those before the bar", script.span)
     return replace(written, outcomes=letters)
 
 
@@ -125,7 +131,12 @@ def _sum_for(head: s.Node, fence: s.Fenced, scope: Scope) -> s.Node | None:
     total = None
     if built_in in MOMENTS and isinstance(head, s.Scripted) and head.sub and (q := _drawn(head.sub, scope)):
         if len(arguments) not in MOMENTS[built_in] or "|" in fence.body.separators:
-            raise fault("this has too many arguments", fence.span, "a condition goes below: \\mathbb{E}_{p(z | x)}")
+            raise error_at(
+                Code.ARGUMENTS,
+                "this has too many arguments",
+                fence.span,
+                "a condition goes below: \\mathbb{E}_{p(z | x)}",
+            )
         total = _mean(q, arguments[0], span) if built_in == "E_bb" else _covariance(q, arguments, span)
     elif built_in == "D_KL" or (symbol.stem == Stem("KL") and not found):
         total = _divergence(arguments, span, scope)
@@ -143,7 +154,7 @@ def _group(span: Span, *items: s.Node) -> s.Node:
 def _mean(q: _Written, body: s.Node, span: Span) -> s.Node:
     for node in q.outcomes:
         if not ((letter := as_symbol(node)) and letter.is_letter):
-            raise fault("this is summed over, so it must be a plain letter", node.span)
+            raise error_at(Code.DISTRIBUTION, "this is summed over, so it must be a plain letter", node.span)
     sigma = s.Scripted(span, s.Mark(span, "sum"), s.List(span, tuple(q.outcomes)))
     return _group(span, sigma, *q.row(span).items, s.Command(body.span, "()", (body,)))
 
@@ -179,7 +190,9 @@ def _divergence(arguments: Sequence[s.Node], span: Span, scope: Scope) -> s.Node
     if entity := distribution(other, scope):
         other = replace(_whole(entity, other), outcomes=q.outcomes).row(other.span)
     elif (p := _written(other, scope)) and set(map(name_of, p.outcomes)) != set(map(name_of, q.outcomes)):
-        raise fault("the two distributions of a divergence need the same letters before the bar", span)
+        raise error_at(
+            Code.DISTRIBUTION, "the two distributions of a divergence need the same letters before the bar", span
+        )
     ratio = s.Command(span, "/", (q.row(span), other))
     return _mean(q, s.Command(span, "log", (ratio,)), span)
 
@@ -191,7 +204,9 @@ def _entropy(symbol: Symbol, body: s.List, span: Span, scope: Scope) -> s.Node |
         owners = _owners(symbol, body, scope)
         if owners[1:]:
             choices = " or ".join(f"H_{{{owner.head.span.text}}}" for owner in owners)
-            raise fault("these variables belong to more than one distribution", span, f"write {choices}")
+            raise error_at(
+                Code.DISTRIBUTION, "these variables belong to more than one distribution", span, f"write {choices}"
+            )
         for owner in owners:
             before, after = sides(body)
             fixed = {name_of(node): node for node in owner.conditions}

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Faults, Label, did_you_mean, fault, two_readings
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import DiagnosticSink, Label, did_you_mean, error_at, two_readings
 from eqc.grammar.parse import KEYWORDS
 
 from . import random_variables as variables
@@ -46,7 +47,7 @@ class Collection:
     """The statements that introduce no name, in the file's order."""
 
 
-def collect(statements: Iterable[s.Statement], scope: Scope, faults: Faults) -> Collection:
+def collect(statements: Iterable[s.Statement], scope: Scope, faults: DiagnosticSink) -> Collection:
     """Add the statements' names to `scope`."""
     found, definitions = Collection(), list[Clause]()
     flat = list(without_loops(statements, (), faults))
@@ -72,7 +73,12 @@ def collect(statements: Iterable[s.Statement], scope: Scope, faults: Faults) -> 
             _refuse_example_inside_word(entity, found.clauses[entity][0].symbol)
             first = spellings.setdefault(entity.key, entity)
             if first is not entity and entity.span and first.span:
-                raise fault(f"two names are spelled {entity.key} outside the file", entity.span, Label(first.span))
+                raise error_at(
+                    Code.DUPLICATE_NAME,
+                    f"two names are spelled {entity.key} outside the file",
+                    entity.span,
+                    Label(first.span),
+                )
     return found
 
 
@@ -93,11 +99,16 @@ def _refuse_example_inside_word(entity: Entity, symbol: Symbol) -> None:
 def _declare_examples(statement: s.Statement, scope: Scope) -> None:
     quantifiers = read_quantifiers(statement.items)
     if quantifiers[1:] or (count := count_of(quantifiers[0].set)) is None:
-        raise fault("this must name an index and a count", statement.span, "write examples i \\in \\{1, \\dots, I\\}")
+        raise error_at(
+            Code.DECLARATION,
+            "this must name an index and a count",
+            statement.span,
+            "write examples i \\in \\{1, \\dots, I\\}",
+        )
     letter = quantifiers[0].letter
     earlier = next((entity.span for entity in scope.declared() if entity.kind == "example"), None)
     if earlier and earlier.source is statement.span.source:
-        raise fault("there is one example index", statement.span, Label(earlier, "and this is it"))
+        raise error_at(Code.DECLARATION, "there is one example index", statement.span, Label(earlier, "and this is it"))
     for primes in range(3):
         scope.add(Entity(Name(replace(letter.stem, primes=primes)), "example", letter.span))
     scope.add(Entity(Name(count.stem, _pattern(count.sub, [False] * len(count.sub))), "count", count.span))
@@ -115,15 +126,21 @@ def declaration_clauses(statement: s.Statement, quantifiers: tuple[Quantifier, .
             for relation, operand in zip(item.relations, item.operands[1:], strict=True):
                 allowed = ("=",) if numbers else ("∈",) if statement.keyword == "given" else ("∈", "=", "∼")
                 if relation.text not in allowed or relation.text in parts or {"=", "∼"} & set(parts):
-                    raise fault(f"{relation.span.text} cannot stand here in a `{statement.keyword}`", relation.span)
+                    raise error_at(
+                        Code.DECLARATION,
+                        f"{relation.span.text} cannot stand here in a `{statement.keyword}`",
+                        relation.span,
+                    )
                 parts[relation.text] = operand
         if statement.keyword == "given" and (written := variables.declared(head)):
             if parts or waiting:
-                raise fault("a distribution stands alone, without a set", item.span, variables.EXAMPLE)
+                raise error_at(
+                    Code.DISTRIBUTION, "a distribution stands alone, without a set", item.span, variables.EXAMPLE
+                )
             clauses.append(Clause(statement, quantifiers, written[0], scope, head=written[1], variables=written[2]))
             continue
         if (symbol := as_symbol(head)) is None:
-            raise fault(f"`{statement.keyword}` expects a name here", head.span)
+            raise error_at(Code.DECLARATION, f"`{statement.keyword}` expects a name here", head.span)
         waiting.append(symbol)
         if parts or numbers or item is statement.items[-1]:
             shared = (scope, parts.get("="), parts.get("∈"), parts.get("∼"))
@@ -159,7 +176,12 @@ def declare(clause: Clause, found: Collection) -> Entity:
                 other.factors += entity.factors
                 found.clauses[other].append(clause)
                 return other
-            raise fault(f"{entity.key} is declared twice", entity.span, Label(other.span, "first declared here"))
+            raise error_at(
+                Code.DUPLICATE_NAME,
+                f"{entity.key} is declared twice",
+                entity.span,
+                Label(other.span, "first declared here"),
+            )
     found.clauses[clause.scope.add(entity)] = [clause]
     return entity
 
@@ -167,7 +189,7 @@ def declare(clause: Clause, found: Collection) -> Entity:
 def definition_clause(statement: s.Statement, quantifiers: tuple[Quantifier, ...], scope: Scope) -> Clause:
     first, value = statement.items[0], None
     if statement.items[1:]:
-        raise fault("a line holds one definition", statement.items[1].span, "start a new line here")
+        raise error_at(Code.DEFINITION, "a line holds one definition", statement.items[1].span, "start a new line here")
     if statement.keyword != "rule":
         if not isinstance(first, s.Chain) or first.relations[0].text != "=":
             assigns = isinstance(first, s.Chain) and first.relations[0].text == "←"
@@ -175,9 +197,14 @@ def definition_clause(statement: s.Statement, quantifiers: tuple[Quantifier, ...
                 "\\leftarrow belongs in an `update:` or a `rule` block" if assigns else "a definition is name = value"
             )
             hint = did_you_mean(statement.span.text.split()[0], KEYWORDS) or hint
-            raise fault("this is not a definition or a declaration", statement.span, hint)
+            raise error_at(Code.DEFINITION, "this is not a definition or a declaration", statement.span, hint)
         if first.relations[1:]:
-            raise fault("a definition has one =", first.relations[1].span, "state the rest of the chain as a `claim`")
+            raise error_at(
+                Code.DEFINITION,
+                "a definition has one =",
+                first.relations[1].span,
+                "state the rest of the chain as a `claim`",
+            )
         first, value = first.operands
     formals, outer = None, tuple[s.Node, ...]()
     match unwrap(first):
@@ -189,7 +216,12 @@ def definition_clause(statement: s.Statement, quantifiers: tuple[Quantifier, ...
         case s.Row(items=(head, s.Fenced(opening="(" | "[" | "\\{", body=body))):
             first, formals = head, body.items
     if (symbol := as_symbol(first)) is None:
-        raise fault("the left side of a definition must be one name", first.span, "to state a fact, write `claim`")
+        raise error_at(
+            Code.DEFINITION,
+            "the left side of a definition must be one name",
+            first.span,
+            "to state a fact, write `claim`",
+        )
     return Clause(statement, quantifiers, symbol, scope, value, formals=formals, outer=outer)
 
 
@@ -203,7 +235,7 @@ def _pattern(items: Iterable[s.Node], flags: list[bool]) -> Pattern:
         if is_index:
             pattern.append(None)
         elif (text := label_text(item)) is None:
-            raise fault(f"{item.span.text} can be neither a label nor an index here", item.span)
+            raise error_at(Code.INVALID_INDEX, f"{item.span.text} can be neither a label nor an index here", item.span)
         elif pattern and pattern[-1]:
             pattern[-1] += text
         else:
@@ -216,7 +248,9 @@ def _named(clause: Clause, kind: str, flags: list[bool]) -> tuple[Entity, Clause
     symbol, items = clause.symbol, _items(clause)
     raised = len(items) - len(symbol.sub)
     if symbol.sup and above(symbol.sup)[2]:
-        raise fault("a name cannot be introduced transposed", symbol.span, "transpose the other side")
+        raise error_at(
+            Code.DEFINITION, "a name cannot be introduced transposed", symbol.span, "transpose the other side"
+        )
     silent = [flag and clause.scope.example(x) for x, flag in zip(items, flags, strict=True)]
     up, down = ([k for k in part if not silent[k]] for part in (range(raised), range(raised, len(items))))
     sup, sub = (_pattern([items[k] for k in part], [flags[k] for k in part]) for part in (up, down))
@@ -251,13 +285,13 @@ def free_letters(item: s.Node, scope: Scope) -> list[Stem]:
     return list(dict.fromkeys(found))
 
 
-def _define_all(clauses: list[Clause], scope: Scope, found: Collection, faults: Faults) -> None:
+def _define_all(clauses: list[Clause], scope: Scope, found: Collection, faults: DiagnosticSink) -> None:
     """Every letter on the left starts as a label, and becomes an index once the right side shows that it is one."""
     declared = {stem: list(group) for stem, group in scope.entities.items()}
     indices = [{quantifier.letter.stem for quantifier in clause.quantifiers} for clause in clauses]
     while True:
         scope.entities = {stem: list(group) for stem, group in declared.items()}
-        problems, defined = Faults(), dict[Entity, list[Clause]]()
+        problems, defined = DiagnosticSink(), dict[Entity, list[Clause]]()
         before = sum(map(len, indices))
         for clause, flags in zip(clauses, _flags(clauses, indices, scope), strict=True):
             with problems.caught():
@@ -334,7 +368,13 @@ def _add_piece(entity: Entity, clause: Clause, defined: dict[Entity, list[Clause
         if not indexed or entity.kind != "defined":
             verb = "defined" if pieces else "declared"
             hint = "a function has one definition: use cases, or pieces after `where`" * (entity.kind == "function")
-            raise fault(f"{entity.key} is already {verb}", clause.symbol.span, Label(other.span, "here"), hint)
+            raise error_at(
+                Code.DUPLICATE_NAME,
+                f"{entity.key} is already {verb}",
+                clause.symbol.span,
+                Label(other.span, "here"),
+                hint,
+            )
         other.example_above |= entity.example_above
         pieces.append(clause)
         return

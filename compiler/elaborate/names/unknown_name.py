@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from itertools import islice
 
-from eqc.grammar.diagnostics import SpecError, did_you_mean, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import SpecError, did_you_mean, error_at
 
 from .scopes import Scope, Symbol, label_text
 
@@ -30,6 +31,8 @@ def unknown_name(symbol: Symbol, scope: Scope) -> SpecError:
     notes = [hint, f"{word} is not a known word, so it is read as a product of letters" * bool(word)]
     if symbol.is_letter and not hint:
         notes.append("declare it with `given`, `param`, `size` or `const`; an index needs a sum or a quantifier")
-    error = UnknownName(*fault(f"unknown name {symbol.span.text}", symbol.span, *notes).diagnostics)
+    error = UnknownName(
+        *error_at(Code.UNKNOWN_NAME, f"unknown name {symbol.span.text}", symbol.span, *notes).diagnostics
+    )
     error.symbol = symbol
     return error

@@ -5,7 +5,8 @@ from __future__ import annotations
 from eqc.compiler.elaborate.names.free_variables import bound_by
 from eqc.compiler.elaborate.names.scopes import Entity, Name, Scope, Stem, as_symbol, real_binding
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import fault, two_readings
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import error_at, two_readings
 
 from . import ast as t
 from . import clauses, expressions
@@ -36,7 +37,7 @@ def read_binders(
         named = [] if settled or head is None else bound_by(s.List(item.span, (head,)))
         repeated = any(known.name.stem == _stem(x) for known in binders for x in named)
         if not isinstance(head, s.Chain | s.Logic) and not named:
-            raise fault("an index is expected here", item.span)
+            raise error_at(Code.INVALID_INDEX, "an index is expected here", item.span)
         if not isinstance(head, s.Chain | s.Logic):
             waiting += map(bind, named)
         elif isinstance(head, s.Chain) and named and not repeated and _gives_range(head, above):
@@ -64,9 +65,11 @@ def read_binders(
             conditions.append(item.right)
             settled = True
     if above and (waiting or None in binders.values()):
-        raise fault("an upper limit needs a lower one", above.span, "for example: \\sum_{j=1}^{N}")
+        raise error_at(
+            Code.INVALID_INDEX, "an upper limit needs a lower one", above.span, "for example: \\sum_{j=1}^{N}"
+        )
     if not binders:
-        raise fault("an index is expected here", below.span)
+        raise error_at(Code.INVALID_INDEX, "an index is expected here", below.span)
     found = tuple(t.Binder(index.span if index.kind == "index" and index.span else below.span, index, ranged)
                   for index, ranged in binders.items())  # fmt: skip
     return found, tuple(expressions.read(condition, inner) for condition in conditions), inner
@@ -80,7 +83,12 @@ def read_solver(node: s.Node, scope: Scope) -> tuple[t.Solve, Scope]:
     members = as_symbol(right) if chain.relations[0].text == "∈" else None
     if node.sup or (members and members.sub) or (symbol := as_symbol(name)) is None:
         hint = f"for example: \\operatorname{{{operator}}}_{{z \\leftarrow z_0}} or _{{z \\in \\mathbb{{R}}^n}}"
-        raise fault(f"{operator} takes one variable, with a first value or a set without bounds", node.span, hint)
+        raise error_at(
+            Code.ARGUMENTS,
+            f"{operator} takes one variable, with a first value or a set without bounds",
+            node.span,
+            hint,
+        )
     variable, outside = clauses.read_formal(name, inner), scope.find(symbol)
     variable.varied = True
     sizes = tuple(

@@ -13,7 +13,7 @@ from fractions import Fraction
 
 from eqc.compiler.elaborate.names.scopes import Entity, Scope
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Edit, SpecError, two_readings, wrapped
+from eqc.grammar.diagnostics import Edit, Severity, SpecError, two_readings, wrapped
 from eqc.grammar.documents import is_document
 from eqc.grammar.typeset import compact
 
@@ -47,7 +47,7 @@ def read(items: Sequence[s.Node], scope: Scope, reader: Reader) -> t.Term:
         if term is None or not is_document(grouped.span.source.name):
             raise refusal
         message = "braces do not show in print, so these were taken not to group"
-        warning = replace(refusal.diagnostics[0], message=message, severity="warning", edits=())
+        warning = replace(refusal.diagnostics[0], message=message, severity=Severity.WARNING, edits=())
         return t.AsPrinted(grouped.span, "()", (term,), warning)
     if isinstance(term, t.Sum) and isinstance(grouped, t.Sum) and len(term.terms) == len(grouped.terms):
         edits = tuple(edit for place in places for edit in _boxed(items[place]))

@@ -11,7 +11,8 @@ from eqc.compiler.elaborate.names.quantifiers import Quantifier, count_of
 from eqc.compiler.elaborate.names.scopes import Entity, Name, Scope, as_symbol, label_text, unwrap
 from eqc.compiler.elaborate.names.symbol_table import Clause, collect, free_letters, kind_of
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Faults, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import DiagnosticSink, error_at
 
 from . import ast as t
 from .expressions import read, read_items, read_set
@@ -29,9 +30,11 @@ def read_left(
         if (known := inner.find(letter)) and known.entity.kind == "example":
             if (count := count_of(quantifier.set)) and (found := inner.find(count)) and found.entity.kind == "count":
                 continue
-            raise fault(f"{letter.span.text} is the example index, and takes no other range", letter.span)
+            raise error_at(
+                Code.EXAMPLE_INDEX, f"{letter.span.text} is the example index, and takes no other range", letter.span
+            )
         if any(binder.index.name.stem == letter.stem for binder in binders):
-            raise fault(f"{letter.span.text} has two quantifiers", letter.span)
+            raise error_at(Code.INVALID_INDEX, f"{letter.span.text} has two quantifiers", letter.span)
         if letter.stem in left:
             members = read_set(quantifier.set, inner)
             binders.append(t.Binder(letter.span, inner.add(Entity(Name(letter.stem), "index", letter.span)), members))
@@ -45,7 +48,7 @@ def read_left(
 
 def read_pieces(clauses: list[Clause]) -> tuple[t.Piece, ...]:
     """The definitions of one name."""
-    faults, pieces = Faults(), []
+    faults, pieces = DiagnosticSink(), []
     for clause in _with_strides(clauses):
         with faults.caught():
             pieces.append(_read_piece(clause))
@@ -77,13 +80,13 @@ def _read_piece(clause: Clause) -> t.Piece:
         annotated = isinstance(node, s.Chain) and [relation.text for relation in node.relations] == ["∈"]
         formals.append(read_formal(node.operands[0] if isinstance(node, s.Chain) and annotated else node, scope))
         shapes.append(read_open_shape(node.operands[1], scope) if isinstance(node, s.Chain) else None)
-    faults, scope = Faults(), scope.inside()
+    faults, scope = DiagnosticSink(), scope.inside()
     inner = collect(clause.statement.block, scope, faults)
     faults.raise_any()
     strays = [statement for statement, _ in inner.actions]
     strays += [clauses[0].statement for entity, clauses in inner.clauses.items() if entity.kind != "defined"]
     if strays:
-        raise fault("only definitions of tensors may follow `where`", strays[0].span)
+        raise error_at(Code.DEFINITION, "only definitions of tensors may follow `where`", strays[0].span)
     local = tuple((entity, read_pieces(clauses)) for entity, clauses in inner.clauses.items())
     group = read_group(clause.value, scope) if kind_of(clause) == "defined" and not clause.indices else None
     body = group or (read_set if kind_of(clause) == "set" else read)(clause.value, scope)
@@ -106,12 +109,12 @@ def _with_extents(clause: Clause) -> Scope:
 def read_formal(node: s.Node, scope: Scope) -> Entity:
     symbol = as_symbol(node)
     if symbol is None:
-        raise fault("a function's argument must be a name here", node.span)
+        raise error_at(Code.ARGUMENTS, "a function's argument must be a name here", node.span)
     below = [item for item in symbol.sub if not scope.example(item)]
     labels = ["".join(label_text(item) or "?" for item in items) for items in (below, [symbol.sup] * bool(symbol.sup))]  # type: ignore[arg-type]
     name = Name(symbol.stem, *((label,) if label else () for label in labels))
     if any(other.name == name and other.bold == symbol.bold for other in scope.entities.get(symbol.stem, ())):
-        raise fault(f"two arguments are named {node.span.text}", node.span)
+        raise error_at(Code.ARGUMENTS, f"two arguments are named {node.span.text}", node.span)
     return scope.add(Entity(name, "formal", node.span, symbol.bold, upright=bool(symbol.upright)))
 
 
@@ -119,7 +122,9 @@ def read_open_shape(node: s.Node, scope: Scope) -> tuple[t.Term, ...]:
     """The sizes in `\\mathbb{R}^{m \\times n}`. A letter that is no size yet stands for any size."""
     symbol = as_symbol(node)
     if symbol is None or (symbol.stem.text, symbol.stem.font, symbol.sub) != ("R", "blackboard", ()):
-        raise fault("a shape is expected here", node.span, "for example: \\mathbb{R}^{m \\times n}")
+        raise error_at(
+            Code.DECLARATION, "a shape is expected here", node.span, "for example: \\mathbb{R}^{m \\times n}"
+        )
     sizes = dimensions(symbol.sup, scope)
     for letter in (as_symbol(items[0]) for items in sizes if len(items) == 1):
         known = scope.find(letter) if letter else None
@@ -134,7 +139,7 @@ def dimensions(script: s.List | None, scope: Scope) -> list[list[s.Node]]:
         return []
     row = script.items[0]
     if script.items[1:] or not isinstance(row, s.Row):
-        raise fault("sizes are separated by \\times", script.span)
+        raise error_at(Code.DECLARATION, "sizes are separated by \\times", script.span)
     parts: list[list[s.Node]] = [[]]
     for item in words_and_letters(row.items, scope):
         if item == s.Operator(item.span, "×"):
@@ -142,7 +147,7 @@ def dimensions(script: s.List | None, scope: Scope) -> list[list[s.Node]]:
         else:
             parts[-1].append(item)
     if not all(parts):
-        raise fault("a size is missing here", script.span)
+        raise error_at(Code.INVALID_SIZE, "a size is missing here", script.span)
     return parts
 
 
@@ -156,7 +161,7 @@ def read_group(node: s.Node, scope: Scope) -> t.Term | None:
         return None
     for item, entity in members:
         if entity is None or entity.kind not in ("param", "state", "defined"):
-            raise fault("a group lists whole parameters, states or other groups", item.span)
+            raise error_at(Code.DECLARATION, "a group lists whole parameters, states or other groups", item.span)
     return t.Apply(node.span, "group", tuple(t.Use(item.span, entity) for item, entity in members if entity))
 
 

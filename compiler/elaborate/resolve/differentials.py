@@ -8,7 +8,8 @@ from dataclasses import replace
 from eqc.compiler.elaborate.names.free_variables import words_and_letters
 from eqc.compiler.elaborate.names.scopes import Entity, Name, Scope, Stem, Symbol, as_symbol, label_text, unwrap
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Span, fault, two_readings
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Span, error_at, two_readings
 
 from . import ast as t
 from . import expressions
@@ -22,7 +23,7 @@ def derivative_operator(node: s.Node, scope: Scope) -> tuple[list[t.Term], bool]
         case s.Scripted(base=s.Mark(text="partial"), sub=s.List() as sub, sup=sup):
             return [variable_of([sub], scope)] * _order(sup), False
         case s.Mark(text="nabla") | s.Scripted(base=s.Mark(text="nabla")):
-            raise fault("\\nabla needs its variable", node.span, "write \\nabla_x")
+            raise error_at(Code.DERIVATIVE, "\\nabla needs its variable", node.span, "write \\nabla_x")
         case s.Command(name="frac", arguments=(top, bottom)):
             parts = derivative_parts(top, bottom, scope)
             return (parts[1], False) if parts and not parts[0] else None
@@ -38,7 +39,7 @@ def bare_nablas(node: s.Node) -> int:
 def _order(script: s.List | None) -> int:
     text = label_text(script) if script else "1"
     if script and text not in list("123456789"):
-        raise fault("the order of a derivative is a number from 1 to 9", script.span)
+        raise error_at(Code.DERIVATIVE, "the order of a derivative is a number from 1 to 9", script.span)
     return int(text or 1)
 
 
@@ -76,11 +77,15 @@ def derivative_parts(top: s.Node, bottom: s.Node, scope: Scope) -> tuple[list[s.
         if isinstance(variable, t.Apply) and variable.operator == "^" and isinstance(variable.operands[1], t.Number):
             count = variable.operands[1].value
             if count not in range(1, 11):
-                raise fault("the order of a derivative is a whole number from 1 to 10", variable.span)
+                raise error_at(
+                    Code.DERIVATIVE, "the order of a derivative is a whole number from 1 to 10", variable.span
+                )
             variable, repeats = variable.operands[0], int(count)
         variables += [_varied(variable, span)] * repeats
     if len(variables) != order:
-        raise fault(f"this derivative has order {order} above the line and {len(variables)} below", span)
+        raise error_at(
+            Code.DERIVATIVE, f"this derivative has order {order} above the line and {len(variables)} below", span
+        )
     return upper[1:], variables
 
 
@@ -93,7 +98,7 @@ def _varied(term: t.Term | None, span: Span) -> t.Term:
     while isinstance(inner, t.Element) or (isinstance(inner, t.Apply) and inner.operator in ("()", "[]")):
         inner = inner.of if isinstance(inner, t.Element) else inner.operands[0]
     if term is None or not isinstance(inner, t.Use):
-        raise fault("a name, or an element of one, is expected here", term.span if term else span)
+        raise error_at(Code.DERIVATIVE, "a name, or an element of one, is expected here", term.span if term else span)
     entity: Entity = inner.entity
     entity.varied = True
     return term
@@ -124,7 +129,7 @@ def integral(items: Sequence[s.Node], start: int, scope: Scope) -> tuple[t.Term,
         below, above = (s.List(sign.span, (s.Row(sign.span, end),)) for end in (ends, ends[1:]))
         sign = replace(sign, sub=below, sup=above)
     if not (isinstance(sign, s.Scripted) and sign.sub and sign.sup):
-        raise fault("an integral needs both its limits", sign.span, "for example: \\int_0^1 x^2 \\, dx")
+        raise error_at(Code.SYNTAX, "an integral needs both its limits", sign.span, "for example: \\int_0^1 x^2 \\, dx")
     signs = [item for item in items[start:] if isinstance(item, s.Glyph) and _differential(item)]
     signs = [d for d in signs if d.font == "upright"] or signs  # beside an upright d, an italic one is a name
     for end in range(start, len(items) - 1):
@@ -133,7 +138,7 @@ def integral(items: Sequence[s.Node], start: int, scope: Scope) -> tuple[t.Term,
             break
     letter = as_symbol(items[end + 1]) if start + 1 < len(items) and depth == 0 else None
     if letter is None or letter.sup:
-        raise fault("this integral has no dx to end it", sign.span)
+        raise error_at(Code.SYNTAX, "this integral has no dx to end it", sign.span)
     span = sign.span | letter.span
     inside = tuple(items[start + 1 : end]) or (s.Number(span, "1"),)
     point, (body,) = with_variable(items[end + 1], [s.Row(span, inside)], scope)
@@ -144,7 +149,7 @@ def with_variable(name: s.Node, bodies: Sequence[s.Node], scope: Scope) -> tuple
     """Read `bodies` with a name that is integrated or averaged over. What the file defines from it follows it."""
     letter = as_symbol(name)
     if letter is None or letter.sup:
-        raise fault("a name is expected here", name.span)
+        raise error_at(Code.WRONG_KIND, "a name is expected here", name.span)
     known, label = scope.find(letter), "".join(label_text(item) or "?" for item in letter.sub)
     point = Entity(Name(letter.stem, (label,) if label else ()), "formal", letter.span)
     if not (known and known.entity.kind in ("given", "param", "state", "random", "const", "defined")):

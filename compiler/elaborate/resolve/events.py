@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from eqc.compiler.elaborate.names.random_variables import MOMENTS, name_of, sides, value_in
 from eqc.compiler.elaborate.names.scopes import Entity, Scope, as_symbol
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import error_at
 
 from . import ast as t
 from . import differentials, expressions, operands
@@ -26,7 +27,9 @@ def in_subscript(entity: Entity, scope: Scope) -> Sequence[s.Node]:
 def read_probability(function: operands.Function, fence: s.Fenced, scope: Scope) -> t.Term:
     entity, span = function.match.entity, function.span | fence.span
     if function.primes or function.nablas or function.match.power or function.match.examples:
-        raise fault(f"{entity.key} takes no such script", function.span, "a power goes after the brackets")
+        raise error_at(
+            Code.DISTRIBUTION, f"{entity.key} takes no such script", function.span, "a power goes after the brackets"
+        )
     below = {name_of(node): node for node in in_subscript(entity, scope)}
     known = {name_of(node): node for factor in entity.factors for node in factor.items} | below
     alone = [[name_of(node) for node in part] if not entity.factors[1:] else [] for part in sides(entity.factors[0])]
@@ -38,9 +41,9 @@ def read_probability(function: operands.Function, fence: s.Fenced, scope: Scope)
         if name is None:
             example = f"{next(iter(known.values())).span.text} = {value_in(item).span.text}"
             hints = f"its variables are {', '.join(known)}", f"a value goes with its variable: {example}"
-            raise fault(f"which variable of {entity.key} is this?", item.span, *hints)
+            raise error_at(Code.AMBIGUOUS, f"which variable of {entity.key} is this?", item.span, *hints)
         if name in values:
-            raise fault(f"{name} is given two values here", item.span)
+            raise error_at(Code.DISTRIBUTION, f"{name} is given two values here", item.span)
         values[name] = value_in(item)
     values |= {name: node for name, node in below.items() if name not in values}
     items = operands.subscripts(function.match.indices, scope)
@@ -51,7 +54,12 @@ def read_probability(function: operands.Function, fence: s.Fenced, scope: Scope)
 def _variable(item: s.Node, known: Mapping[str, s.Node]) -> str | None:
     """`x = k` names its variable. So do `x`, `x'` and `x_i`, unless two variables have that letter."""
     if isinstance(item, s.Chain) and [relation.text for relation in item.relations] != ["="]:
-        raise fault("a variable can only be given one value here", item.span, "write a sum for a larger event")
+        raise error_at(
+            Code.DISTRIBUTION,
+            "a variable can only be given one value here",
+            item.span,
+            "write a sum for a larger event",
+        )
     node = item.operands[0] if isinstance(item, s.Chain) else item
     if (symbol := as_symbol(node)) is None or symbol.sup:
         return None
@@ -74,5 +82,5 @@ def read_moment(function: operands.Function, fence: s.Fenced, scope: Scope) -> t
             drawn = (t.Use(name.span, point),)
             return t.Moment(span, entity, drawn, arguments, distribution=expressions.read(source, scope))
     if known:
-        raise fault("this takes a subscript or a condition, not both", span)
+        raise error_at(Code.DISTRIBUTION, "this takes a subscript or a condition, not both", span)
     return None

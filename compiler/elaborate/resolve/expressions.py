@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from eqc.compiler.elaborate.names.free_variables import mentions, words_and_letters
 from eqc.compiler.elaborate.names.scopes import Scope, big_operator, real_binding, unwrap
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Label, Span, fault, two_readings
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Label, Span, error_at, two_readings
 
 from . import ambiguous_notation, braces, differentials, operands
 from . import ast as t
@@ -31,7 +32,7 @@ def read(node: s.Node, scope: Scope) -> t.Term:
             braces.check_junction(node)
             return t.Apply(node.span, word, tuple(read(part, scope) for part in parts))
         case s.Row() | s.List() | s.Colon():
-            raise fault("one expression is expected here", node.span)
+            raise error_at(Code.SYNTAX, "one expression is expected here", node.span)
     return read_items([node], scope)
 
 
@@ -72,7 +73,7 @@ def _link(left: s.Node, relation: s.Operator, right: s.Node, scope: Scope) -> t.
                 member = t.Apply(span, "∈", (read(left, scope), read_set(right, scope)))
         return member if relation.text == "∈" else t.Apply(span, "not", (member,))
     if relation.text not in _COMPARISONS:
-        raise fault(f"{relation.span.text} is not a comparison", relation.span)
+        raise error_at(Code.WRONG_KIND, f"{relation.span.text} is not a comparison", relation.span)
     ambiguous_notation.check_congruence(relation, right)
     return t.Apply(span, relation.text, (read(left, scope), read(right, scope)))
 
@@ -99,18 +100,23 @@ def read_set(node: s.Node, scope: Scope) -> t.Term:
         case s.Fenced(opening="\\{", body=body) if isinstance(body.items[0], s.Colon) or "|" in body.separators:
             binders, conditions, _ = bound.read_binders(_with_colon(body), None, scope)
             if len(binders) != 1 or not conditions:
-                raise fault("a set has one index and a condition", node.span, "for example: \\{m : A_{mn} \\ne 0\\}")
+                raise error_at(
+                    Code.INVALID_SET,
+                    "a set has one index and a condition",
+                    node.span,
+                    "for example: \\{m : A_{mn} \\ne 0\\}",
+                )
             return t.SetOf(node.span, binders[0], t.Apply(node.span, "and", conditions))
         case s.Fenced(opening="\\{", body=s.List(items=items)):
             dots = [k for k, item in enumerate(items) if unwrap(item) == s.Mark(item.span, "dots")]
             if dots and (dots != [len(items) - 2] or dots[0] == 0):
-                raise fault("a range has its first members, then \\dots, then its last", node.span)
+                raise error_at(Code.INVALID_SET, "a range has its first members, then \\dots, then its last", node.span)
             members = tuple(read(item, scope) for k, item in enumerate(items) if k not in dots)
             return t.Listed(node.span, members, bool(dots))
         case s.Row() | s.Glyph() | s.Scripted() if operands.starts_with_set(node, scope):
             return read(node, scope)
     hints = "for example: \\{1, \\dots, K\\} or [K]", "any other set belongs in a declaration: given x \\in …"
-    raise fault("a set of integers is expected here", node.span, *hints)
+    raise error_at(Code.INVALID_SET, "a set of integers is expected here", node.span, *hints)
 
 
 def _with_colon(body: s.List) -> s.List:
@@ -156,7 +162,7 @@ class _Row:
 
     def take(self) -> s.Node:
         if self.next is None:
-            raise fault(f"something must follow {self.items[-1].span.text}", self.items[-1].span)
+            raise error_at(Code.SYNTAX, f"something must follow {self.items[-1].span.text}", self.items[-1].span)
         self.at += 1
         return self.items[self.at - 1]
 
@@ -206,7 +212,8 @@ class _Row:
         later = next((k for k, found in enumerate(shown) if set(found) - enclosing), None)
         if later and not shown[0]:
             letter, gap = shown[later][0].text, rows[0].span.text
-            raise fault(
+            raise error_at(
+                Code.AMBIGUOUS,
                 f"the sum over {letter} stops before {gap}, but a later term has {letter} again",
                 Label(rows[0].span, f"has no {letter}"),
                 Label(rows[later].span, f"has {letter}"),
@@ -257,7 +264,7 @@ class _Row:
             hint = "write \\cdot for a product, \\odot for one element by element, or ^ for a power" * (
                 item.text == "*"
             )
-            raise fault(f"{item.span.text} cannot stand here", item.span, hint)
+            raise error_at(Code.SYNTAX, f"{item.span.text} cannot stand here", item.span, hint)
         if real_binding(item):
             return self._solved(start, scope)
         if operator := big_operator(item):
@@ -278,9 +285,13 @@ class _Row:
         if derivative := differentials.derivative_operator(item, scope):
             return self._differentiated(*derivative, start, scope)
         if _mark(item) == "partial":
-            raise fault("\\partial belongs in a fraction", item.span, "write \\frac{\\partial y}{\\partial x}")
+            raise error_at(
+                Code.SYNTAX, "\\partial belongs in a fraction", item.span, "write \\frac{\\partial y}{\\partial x}"
+            )
         if isinstance(item, s.Number) and isinstance(self.next, s.Number):
-            raise fault("two numbers stand side by side", item.span | self.next.span, "write \\cdot between them")
+            raise error_at(
+                Code.SYNTAX, "two numbers stand side by side", item.span | self.next.span, "write \\cdot between them"
+            )
         ambiguous_notation.check_mixed_number(item, self.next)
         if function := operands.function(item, scope):
             term = self._call(function, start, scope)
@@ -377,7 +388,9 @@ class _Row:
             return bare
         name = self.items[start].span
         if not function.bracketless or item is None:
-            raise fault(f"{name.text} is a function, and needs its arguments", name, f"write {name.text}[…]")
+            raise error_at(
+                Code.WRONG_KIND, f"{name.text} is a function, and needs its arguments", name, f"write {name.text}[…]"
+            )
         factors = [self.factor(scope)]
         while self.next and not self._ends_argument(self.next, scope) and not _is_root(self.next):
             factors.append(self.factor(scope))

@@ -11,7 +11,8 @@ from eqc.compiler.elaborate.names.free_variables import words_and_letters
 from eqc.compiler.elaborate.names.scopes import Match, Scope, Stem, Symbol, as_symbol, label_text, script_items, unwrap
 from eqc.compiler.elaborate.names.unknown_name import unknown_name
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Span, SpecError, fault, two_readings
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Span, SpecError, error_at, two_readings
 
 from . import ambiguous_notation, differentials, events, expressions
 from . import ast as t
@@ -36,7 +37,7 @@ class Function:
 
 def number(span: Span, text: str) -> t.Number:
     if len(text) > _MOST_DIGITS:
-        raise fault(f"a number has at most {_MOST_DIGITS} digits", span)
+        raise error_at(Code.LIMIT, f"a number has at most {_MOST_DIGITS} digits", span)
     return t.Number(span, Fraction(text), text)
 
 
@@ -67,7 +68,7 @@ def operand(node: s.Node, scope: Scope) -> t.Term:
             top, bottom, scope
         ):
             if not parts[0]:
-                raise fault("something must follow this derivative", node.span)
+                raise error_at(Code.DERIVATIVE, "something must follow this derivative", node.span)
             term = expressions.read_items(parts[0], scope)
             for variable in reversed(parts[1]):
                 term = t.Derivative(node.span, term, variable, scope.has_numerator_layout)
@@ -82,8 +83,10 @@ def operand(node: s.Node, scope: Scope) -> t.Term:
             matrix = t.Blocks(node.span, tuple(tuple(expressions.read(cell, scope) for cell in row) for row in rows))
             return t.Apply(node.span, "det", (matrix,)) if kind == "determinant" else matrix
         case s.Mark(text="sum" | "prod"):
-            raise fault(f"{node.span.text} needs its index", node.span, f"write {node.span.text}_j")
-    raise fault(f"{node.span.text} cannot stand here", node.span)
+            raise error_at(
+                Code.INVALID_INDEX, f"{node.span.text} needs its index", node.span, f"write {node.span.text}_j"
+            )
+    raise error_at(Code.SYNTAX, f"{node.span.text} cannot stand here", node.span)
 
 
 def _is_product(node: s.Node, scope: Scope) -> bool:
@@ -97,7 +100,7 @@ def _fenced(node: s.Fenced, scope: Scope) -> t.Term:
     items, pair = node.body.items, node.opening + node.closing
     if pair in ("(]", "[)", ".|"):
         hint = "an evaluation bar needs a subscript: \\right|_{x = a}" * (pair == ".|")
-        raise fault(f"{node.opening} and {node.closing} do not match", node.span, hint)
+        raise error_at(Code.UNBALANCED, f"{node.opening} and {node.closing} do not match", node.span, hint)
     if pair == "||" and starts_with_set(node.body, scope):
         return t.Apply(node.span, "count", (expressions.read_set(node.body, scope),))
     parts = tuple(expressions.read(item, scope) for item in items)
@@ -108,7 +111,7 @@ def _fenced(node: s.Fenced, scope: Scope) -> t.Term:
     if pair in ("[]", "()") and set(node.body.separators) == {","}:
         return t.Apply(node.span, "list", parts)
     if parts[1:] or pair == "⟨⟩":
-        raise fault("a list cannot stand here", node.span)
+        raise error_at(Code.SYNTAX, "a list cannot stand here", node.span)
     if pair == "‖‖":
         return t.Apply(node.span, "norm", (_whole(parts[0]),))
     if node.opening in _ENCLOSING:
@@ -130,12 +133,12 @@ def _cases(node: s.Grid, scope: Scope) -> t.Term:
     values, conditions = [], []
     for row in node.rows:
         if len(row) != 2:
-            raise fault("a case is a value, an &, and a condition", row[0].span if row else node.span)
+            raise error_at(Code.SYNTAX, "a case is a value, an &, and a condition", row[0].span if row else node.span)
         values.append(expressions.read(row[0], scope))
         if unwrap(row[1]) != s.Mark(row[1].span, "otherwise"):
             conditions.append(t.Apply(row[1].span, "and", tuple(expressions.read(c, scope) for c in row[1].items)))
         elif row is not node.rows[-1]:
-            raise fault("`otherwise` must be the last case", row[1].span)
+            raise error_at(Code.SYNTAX, "`otherwise` must be the last case", row[1].span)
     return t.Cases(node.span, tuple(values), tuple(conditions))
 
 
@@ -163,7 +166,7 @@ def _evaluation_bar(span: Span, body: s.List, items: tuple[s.Node, ...], scope: 
     triples = []
     for item in items:
         if not (isinstance(item, s.Chain) and [relation.text for relation in item.relations] == ["="]):
-            raise fault("an evaluation bar needs name = value here", item.span)
+            raise error_at(Code.SUBSTITUTION, "an evaluation bar needs name = value here", item.span)
         name, value = item.operands
         triples.append((differentials.variable_of([name], scope), expressions.read(value, scope), name))
     return t.Replaced(span, expressions.read(body, scope), *map(tuple, zip(*triples, strict=True)))
@@ -248,7 +251,12 @@ def scripted(term: t.Term, node: s.Node, scope: Scope) -> t.Term:
         return term
     span = term.span | node.span
     if node.primes:
-        raise fault("a prime goes on a name", node.span, "write ^\\top to transpose, or \\frac{\\partial}{\\partial x}")
+        raise error_at(
+            Code.SYNTAX,
+            "a prime goes on a name",
+            node.span,
+            "write ^\\top to transpose, or \\frac{\\partial}{\\partial x}",
+        )
     if items := script_items(node.sub):
         examples = tuple(example for item in items if (example := scope.example(item)))
         term = t.Element(span, _whole(term), subscripts([x for x in items if not scope.example(x)], scope), examples)
@@ -275,7 +283,9 @@ def _power(base: t.Term, script: s.List | None, span: Span, scope: Scope) -> t.T
         case [s.Operator(text="⊙"), *rest] if rest:
             return t.Apply(span, "^⊙", (base, expressions.read_items(rest, scope)))
         case [s.Operator()]:
-            raise fault(f"unknown name {span.text}", span, "a power of several symbols needs braces: ^{-1}")
+            raise error_at(
+                Code.UNKNOWN_NAME, f"unknown name {span.text}", span, "a power of several symbols needs braces: ^{-1}"
+            )
     return t.Apply(span, "^", (base, expressions.read(script, scope)))
 
 
@@ -307,7 +317,7 @@ def without_arguments(function: Function, scope: Scope) -> t.Term | None:
 def call(function: Function, fence: s.Fenced, item: s.Node, scope: Scope) -> t.Term:
     """A function on its bracketed arguments. `item` is the bracket with its scripts."""
     if fence.opening + fence.closing in ("(]", "[)"):
-        raise fault(f"{fence.opening} and {fence.closing} do not match", fence.span)
+        raise error_at(Code.UNBALANCED, f"{fence.opening} and {fence.closing} do not match", fence.span)
     if function.match.entity.kind == "distribution":
         return scripted(events.read_probability(function, fence, scope), item, scope)
     if function.match.entity.kind == "builtin" and (moment := events.read_moment(function, fence, scope)):
@@ -320,7 +330,7 @@ def call(function: Function, fence: s.Fenced, item: s.Node, scope: Scope) -> t.T
     name, stacked = function.span.text, set(fence.body.separators) == {";"}
     arguments = tuple(expressions.read(argument, scope) for argument in fence.body.items)
     if stacked and function.match.entity.kind == "function" and function.match.entity.arity == 1:
-        raise fault(f"{name} takes 1 argument", fence.span, f"to stack them, write {name}([a; b])")
+        raise error_at(Code.ARGUMENTS, f"{name} takes 1 argument", fence.span, f"to stack them, write {name}([a; b])")
     term = applied(replace(function, span=function.span | fence.span), arguments, scope)
     if isinstance(term, t.Call):
         term = replace(term, brackets=fence)
@@ -341,7 +351,9 @@ def call(function: Function, fence: s.Fenced, item: s.Node, scope: Scope) -> t.T
 def applied(function: Function, arguments: tuple[t.Term, ...], scope: Scope) -> t.Term:
     match, span = function.match, function.span
     if match.examples not in ((), match.entity.examples):
-        raise fault(f"{match.entity.key} takes the example letter that it was defined with", span)
+        raise error_at(
+            Code.EXAMPLE_INDEX, f"{match.entity.key} takes the example letter that it was defined with", span
+        )
     density = match.entity.kind == "builtin" and match.entity.key in DENSITIES and function.below
     items = subscripts(function.below.items if density and function.below else match.indices, scope)
     term = t.Call(span, match.entity, items, arguments, function.primes, function.nablas)
@@ -393,7 +405,7 @@ def bracket_after(term: t.Term, item: s.Node, scope: Scope) -> t.Term | None:
         items = subscripts([part for part in fence.body.items if not scope.example(part)], scope)
         return scripted(t.Element(span, _whole(term), items, examples, bracketed=True), item, scope)
     if fence.body.separators:
-        raise fault(f"{name} is not a function", span, f"write {name}[{inside}] for an element")
+        raise error_at(Code.WRONG_KIND, f"{name} is not a function", span, f"write {name}[{inside}] for an element")
     hidden = not term.items and any(
         e.is_callable and e.name == term.entity.name for e in scope.spelled(term.entity.name.stem)
     )

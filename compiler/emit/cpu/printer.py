@@ -166,5 +166,5 @@ class _Printer(KernelPrinter):
         with ExitStack() as stack:
             self._around(stack, equation, equation.loops[:-2], limits)
             operand = self._start(equation.body, matrix)
-            job = f"Factorisation({equation.op!r}, {tuple(map(extent, matrix))}, {strides[0]}, {strides[1]})"
+            job = f"Factorisation({equation.op.value!r}, {tuple(map(extent, matrix))}, {strides[0]}, {strides[1]})"
             self._invoke(job, self._start(out, matrix), operand, operand)

@@ -62,7 +62,7 @@ def _through_the_host(equation: Equation, kernel: Kernel, memory: Memory) -> Ite
         equation.tensor, [a for a in axes if a in outer or a.index in symbols(Read("", *equation.at))]
     )
     yield _kernel_of(replace(equation, tensor=operand.name, at=indices(axes), op=Combine.ASSIGN), kernel, memory)
-    yield f"OnHost({equation.op!r}, {memory.index[result.name]}, {memory.index[operand.name]})"
+    yield f"OnHost({equation.op.value!r}, {memory.index[result.name]}, {memory.index[operand.name]})"
     yield _kernel_of(replace(equation, body=result.read(), loops=result.axes, op=Combine.ASSIGN), kernel, memory)
 
 

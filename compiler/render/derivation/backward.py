@@ -19,7 +19,8 @@ from eqc.compiler.ir.ops import NO_BRANCH, conjuncts, select
 from eqc.compiler.ir.program import Builder, Equation, Program, indices
 from eqc.compiler.ir.traversal import replace_nodes, substitute, transform
 from eqc.compiler.rewrite.diagonals import store_diagonals
-from eqc.grammar.diagnostics import SpecError, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import SpecError, error_at
 
 _NONLINEAR = (ops.TANH, ops.SIN, ops.COS, ops.EXP, ops.ERF, ops.ARCTAN, ops.MAXIMUM, ops.MINIMUM, ops.ABS)
 NO_NOTATION: dict[EquationKind, str] = dict.fromkeys(
@@ -239,4 +240,4 @@ def _with_arguments(program: Program) -> Program:
 
 def no_formula(what: str, equation: Equation) -> SpecError:
     message = f"the derivative passes through {what}, for which derive has no formula"
-    return fault(message, equation.span) if equation.span else SpecError(message)
+    return error_at(Code.UNSUPPORTED, message, equation.span)

@@ -18,7 +18,8 @@ from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import Builder, Equation, Program, indices, reachable
 from eqc.compiler.ir.theory import Claim, Side
 from eqc.compiler.ir.traversal import substitute
-from eqc.grammar.diagnostics import Diagnostic, Faults, Source, SpecError, did_you_mean
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, SpecError, did_you_mean
 from eqc.grammar.syntax import Statement
 
 from . import layout_tree
@@ -34,7 +35,7 @@ FORMATS = ("unicode", "latex", "eq")
 
 def derive(source: Source, section: str, importer: Importer, of: str, wrt: Sequence[str], form: str) -> str:
     """`of` and `wrt` are ASCII spellings. Without them, each objective is differentiated by its own parameters."""
-    faults = Faults()
+    faults = DiagnosticSink()
     names = gather(source, section, importer, faults)
     work = _defined(names, source, faults)
     spelling = Spelling(names, work, source)
@@ -64,8 +65,8 @@ def derived(
 ) -> list[str]:
     """Lines of terminal text with the true value of the first side of a link that holds a derivative, or none."""
     try:
-        names = nest(source, layers, importer, Faults())
-        work = _defined(names, source, Faults())
+        names = nest(source, layers, importer, DiagnosticSink())
+        work = _defined(names, source, DiagnosticSink())
         statement, quantifiers, scope = next(
             a for a in names.actions if (a[0].span, a[0].keyword) == (claim.span, claim.keyword)
         )
@@ -107,7 +108,7 @@ def _side(label: str, side: Side, claim: Claim, spelling: Spelling) -> Iterator[
     yield from (("where " if k else "") + text for k, text in enumerate(_as_text(lines, spelling).splitlines()))
 
 
-def _defined(names: Names, source: Source, faults: Faults) -> Work:
+def _defined(names: Names, source: Source, faults: DiagnosticSink) -> Work:
     work = Work(prelude(), {}, exact=True)
     work.keeps_calls_in = source
     define_names(names, work, faults)
@@ -148,9 +149,11 @@ def _objectives(
             raise withheld[name]
         if name not in tensors:
             hint = did_you_mean(name, tensors) or "`eqc check` lists the names"
-            raise SpecError(Diagnostic(f"there is no tensor {name}", hints=(hint,)))
+            raise SpecError(Diagnostic(Code.USAGE, f"there is no tensor {name}", hints=(hint,)))
         if name in wrt and tensors[name].domain.is_whole:
-            raise SpecError(f"{name} takes only whole values, so nothing has a derivative by it")
+            raise SpecError(
+                Diagnostic(Code.DERIVATIVE, f"{name} takes only whole values, so nothing has a derivative by it")
+            )
     found: dict[str, list[str]] = {}
     for number, (statement, _, scope) in enumerate(() if of else names.actions):
         if statement.keyword in ("minimize", "maximize"):
@@ -161,11 +164,15 @@ def _objectives(
         raise withheld["L"]
     if not found and (of or "L") not in tensors:
         hint = "name the value to differentiate with --of"
-        raise SpecError(Diagnostic("the spec has no objective, and no L", hints=(hint,)))
+        raise SpecError(Diagnostic(Code.OBJECTIVE, "the spec has no objective, and no L", hints=(hint,)))
     declared = (tensors[entity.key] for entity in names.clauses if entity.key in tensors)
     params = [tensor.name for tensor in declared if tensor.role == Role.PARAM and not tensor.domain.is_whole]
     if not (wrt or params):
-        raise SpecError(Diagnostic("the spec has no parameters", hints=("name what to differentiate by with --wrt",)))
+        raise SpecError(
+            Diagnostic(
+                Code.OBJECTIVE, "the spec has no parameters", hints=("name what to differentiate by with --wrt",)
+            )
+        )
     found = found or {of or "L": params}
     return [(loss, list(dict.fromkeys(wrt)) or [p for p in params if p in own]) for loss, own in found.items()]
 

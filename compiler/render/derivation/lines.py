@@ -14,7 +14,8 @@ from eqc.compiler.ir.expr import ONE, Read, is_op, nodes, reads, symbols
 from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import Axis, Tensor, indices, reachable
 from eqc.compiler.ir.traversal import rebuild, substitute
-from eqc.grammar.diagnostics import SpecError
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Diagnostic, SpecError
 
 from . import layout_tree, notation, scalar_layout
 from .binders import Formula, Known, bind, is_on_indices, joined, moved, split
@@ -225,7 +226,9 @@ class Page:
         left, known = Read(name, *places), self.top.over(axes)
         line = min(self._forms(left, body, axes, known, defines, backward), key=lambda form: form[0], default=None)
         if line is None:
-            raise SpecError(f"the derivative cannot be written in the language: {left} = {body}")
+            raise SpecError(
+                Diagnostic(Code.UNSUPPORTED, f"the derivative cannot be written in the language: {left} = {body}")
+            )
         _, best, free = line
         if name in self.averaged and self._is_drawn(body):
             best = replace(best, right=layout_tree.Call(self.spelling.needed("E", "blackboard"), (best.right,)))

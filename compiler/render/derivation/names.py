@@ -25,7 +25,8 @@ from eqc.compiler.elaborate.names.scopes import (
 )
 from eqc.compiler.ir.program import Axis
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Source, SpecError
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Diagnostic, Source, SpecError
 from eqc.grammar.vocabulary import GREEK
 
 from . import layout_tree
@@ -65,7 +66,12 @@ class Spelling:
     def needed(self, text: str, font: str = "") -> layout_tree.Name:
         if word := self.word(text, font):
             return word
-        raise SpecError(f"the derivative needs the prelude's {text}, which the spec hides; give yours another name")
+        raise SpecError(
+            Diagnostic(
+                Code.UNSUPPORTED,
+                f"the derivative needs the prelude's {text}, which the spec hides; give yours another name",
+            )
+        )
 
     def function(self, key: str) -> Entity:
         return self.entities.get(key) or next(entity for entity in self.work.prelude.all() if entity.key == key)
@@ -100,7 +106,11 @@ class Spelling:
         letters = (e.name.stem for e in self.scope.all() if e.kind == "example" and e.name.stem.primes == primes)
         if stem := next(letters, None):
             return stem
-        raise SpecError("the derivative needs more than three indices over the examples, and the language has three")
+        raise SpecError(
+            Diagnostic(
+                Code.LIMIT, "the derivative needs more than three indices over the examples, and the language has three"
+            )
+        )
 
     def new(self, hint: str, matrix: bool) -> Stem:
         """A name for a value that has none. A function's local keeps its letter, if the spec can spare it."""

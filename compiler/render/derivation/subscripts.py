@@ -15,7 +15,8 @@ from eqc.compiler.ir.expr import Read, reads, symbols
 from eqc.compiler.ir.kinds import Combine, Role
 from eqc.compiler.ir.program import Axis, Program, indices
 from eqc.compiler.ir.traversal import substitute
-from eqc.grammar.diagnostics import SpecError
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Diagnostic, SpecError
 
 from . import layout_tree
 from .backward import Derivative
@@ -68,7 +69,12 @@ class Leaves:
     def entity(self, name: str) -> Entity:
         if entity := self.invented.get(name) or self.spelling.entities.get(name):
             return entity
-        raise SpecError(f"the derivative needs {name.removesuffix('_outer')}, which the spec hides or does not import")
+        raise SpecError(
+            Diagnostic(
+                Code.UNSUPPORTED,
+                f"the derivative needs {name.removesuffix('_outer')}, which the spec hides or does not import",
+            )
+        )
 
     def read(self, read: Read, shape: Shape, known: Known, scalar: Scalar) -> layout_tree.Node | None:
         """None if the axes of `shape` are not whole axes or slices of the tensor, or lie the other way."""

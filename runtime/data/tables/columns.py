@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from eqc.runtime.data.labels import AMBIGUOUS, MISSING, RENAME
 from eqc.runtime.data.validation import Array
-from eqc.runtime.errors import DataError, hinted
+from eqc.runtime.errors import DataError
 
 from . import numerals
 
@@ -68,7 +68,7 @@ class Table(Mapping[str, Array]):
         if pc.any(wrong).as_py():
             row = int(_array(wrong).argmax())
             told = problem.format(cells[row].as_py())
-            raise DataError(hinted(f"{self.name}, {self._place(row)}, column {column}: {told}", *hints))
+            raise DataError(f"{self.name}, {self._place(row)}, column {column}: {told}", *hints)
 
     def _cells(self, column: str) -> Any:
         if self.header.count(column) > 1:

@@ -17,7 +17,7 @@ import pyarrow.csv
 
 from eqc.runtime.data.decoding import CURE, opened
 from eqc.runtime.data.labels import MISSING
-from eqc.runtime.errors import DataError, hinted
+from eqc.runtime.errors import DataError
 
 from . import headers
 from .columns import Table
@@ -34,7 +34,7 @@ def read(path: Path, wanted: Collection[str], encoding: str | None) -> Table:
     if not (names := file.header.names):
         raise DataError(f"{path} needs a header and at least one row")
     if any("\0" in name for name in names):
-        raise DataError(hinted(f"{path} is not text in {encoding or 'UTF-8'}: it has the byte 0x00", CURE))
+        raise DataError(f"{path} is not text in {encoding or 'UTF-8'}: it has the byte 0x00", CURE)
     return Table(str(path), names, file.columns(), file.place).without_empty_end()
 
 
@@ -142,7 +142,7 @@ class _File:
                     raise self._open_quote(f"line {line}")
                 message = f"{self.path}, line {line}: {len(cells)} cells, but {width} on line {above}"
                 hint = "with commas between cells, a decimal comma needs quotes" if self.mark == "," else ""
-                raise DataError(hinted(message, f"line {above} is taken to name the columns", hint))
+                raise DataError(message, f"line {above} is taken to name the columns", hint)
 
     def _open_quote(self, place: str, detail: str = "") -> DataError:
         message = f"{self.path}, {place}: a quote is not closed at the end of its cell" + f" ({detail})" * bool(detail)
@@ -150,7 +150,7 @@ class _File:
             'close it; inside quotes, a quote is written ""',
             "if a cell is meant to hold rows, save as Parquet or Excel",
         )
-        return DataError(hinted(message, *cures))
+        return DataError(message, *cures)
 
 
 def _has_breaks(cells: Any) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
-from eqc.runtime.errors import DataError, hinted
+from eqc.runtime.errors import DataError
 
 from . import headers
 from .columns import Table
@@ -33,7 +33,7 @@ def read(path: Path, wanted: Collection[str], sheet: str) -> Table:
     if len(best) != 1:
         problem = "several sheets that may be meant" if best else f"no table in a sheet {sheet}".strip()
         hints = f"its sheets are {', '.join(present)}", f"name one, as in {path}:{(best or present or ['SHEET'])[0]}"
-        raise DataError(hinted(f"{path} has {problem}", *hints))
+        raise DataError(f"{path} has {problem}", *hints)
     header = found[best[0]]
     columns = zip(*sheets[best[0]][header.line :], strict=True)
     cells = [pa.chunked_array([list(map(_written, column))], pa.string()) for column in columns]

@@ -11,7 +11,7 @@ from eqc.compiler.elaborate.lower.prelude import Prelude
 from eqc.compiler.elaborate.names.scopes import Scope
 from eqc.compiler.elaborate.names.symbol_table import collect
 from eqc.equations import PRELUDE
-from eqc.grammar.diagnostics import Faults, Source
+from eqc.grammar.diagnostics import DiagnosticSink, Source
 from eqc.grammar.parse import parse
 from support.specs import A, B, S, W, a, assert_close, b, c, cases, check, load, p, sigmoid, softmax, x, z
 
@@ -180,7 +180,7 @@ def test_a_draw_can_be_pinned():
 
 def test_reading_a_name_at_a_time_gives_what_reading_the_whole_file_does():
     source = Source("prelude", "".join(path.read_text(encoding="utf-8") for path in PRELUDE))
-    whole, faults = Scope(prelude=True), Faults()
+    whole, faults = Scope(prelude=True), DiagnosticSink()
     add_builtins(whole)
     clauses = collect(parse(source, faults), whole, faults).clauses
     faults.raise_any()

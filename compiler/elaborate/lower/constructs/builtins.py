@@ -20,7 +20,8 @@ from eqc.compiler.ir.kinds import Combine, MatrixOp, Role, SetKind
 from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import indices
 from eqc.compiler.ir.traversal import substitute
-from eqc.grammar.diagnostics import SpecError, fault, two_readings
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import SpecError, error_at, two_readings
 
 from . import complex_notation, decompositions, distributions, linear_algebra, parameter_groups
 
@@ -105,17 +106,21 @@ def _modulo(frame: Frame, a: Value, b: Value) -> Value:
         return x - y * ops.FLOOR(x / y) if None in whole or not y.is_positive else ops.MOD(*whole)
 
     if b.body == 0:
-        raise fault("this divides by zero", b.span or frame.span)
+        raise error_at(Code.DIVISION_BY_ZERO, "this divides by zero", b.span or frame.span)
     return linear_algebra.elementwise(frame, "divide", remainder, a, b)
 
 
 def _list(frame: Frame, *values: Value) -> Value:
     if all(not value.axes for value in values):
         hint = "write [a; b] for a column, or [a; b]^T for a row"
-        raise fault("a list of numbers could be a row or a column", values[0].span or frame.span, hint)
+        raise error_at(
+            Code.AMBIGUOUS, "a list of numbers could be a row or a column", values[0].span or frame.span, hint
+        )
     if not all(value.rank == 2 or value.is_row for value in values):
         hint = "write [a; b] to stack them, or \\begin{bmatrix} a & b \\end{bmatrix} for the columns of a matrix"
-        raise fault("a list of vectors could be stacked or set side by side", values[0].span or frame.span, hint)
+        raise error_at(
+            Code.AMBIGUOUS, "a list of vectors could be stacked or set side by side", values[0].span or frame.span, hint
+        )
     return linear_algebra.blocks(frame, [list(values)])
 
 
@@ -166,7 +171,9 @@ def _fourier(frame: Frame, value: Value) -> Value:
     if value.rank != 1:
         raise frame.mismatch(f"FFT takes a vector, not {frame.kind(value)}", value, "transform each row or each column")
     if value.loose:
-        raise fault("the size of this vector is not known", value.span or frame.span, "write \\mathbf{1}_n")
+        raise error_at(
+            Code.UNKNOWN_SIZE, "the size of this vector is not known", value.span or frame.span, "write \\mathbf{1}_n"
+        )
     if frame.work.exact:
         return calls.call_prelude("fourier_sum", frame, value)
     result = complex_notation.unstacked(
@@ -340,7 +347,7 @@ def call_builtin(term: t.Call, arguments: list[Value], frame: Frame) -> Value:
     name = term.function.key
     arity, rule = FUNCTIONS[name]
     if arity is not None and len(arguments) != arity:
-        raise fault(f"{name} takes {arity} argument, not {len(arguments)}", term.span)
+        raise error_at(Code.ARGUMENTS, f"{name} takes {arity} argument, not {len(arguments)}", term.span)
     value = rule(frame, *arguments)
     if name == "log" and len(term.items) == 1:
         base = lowering.lower(term.items[0], frame)
@@ -361,31 +368,47 @@ def constant(use: t.Use, frame: Frame) -> Value:
         examples = [frame.work.examples[example.name.stem.primes].index for example in use.examples]
         sides = [*examples, *(indexing.integer(item, frame) for item in use.items)]
         if len(sides) != 2:
-            raise fault("the Kronecker delta has two indices", use.span, "declare \\delta to use the letter otherwise")
+            raise error_at(
+                Code.ARGUMENTS,
+                "the Kronecker delta has two indices",
+                use.span,
+                "declare \\delta to use the letter otherwise",
+            )
         return Value(select(ops.EQ(*sides), 1))
     if name in ("0", "1", "I") and use.items and isinstance(shape := use.items[0], t.Apply) and shape.operator == "×":
         axes = tuple(axis_of(indexing.integer(size, frame)) for size in shape.operands)
         if name == "I" and len(axes) != 2:
-            raise fault("the identity is a matrix", use.span)
+            raise error_at(Code.WRONG_KIND, "the identity is a matrix", use.span)
         return Value(select(ops.EQ(*indices(axes)), 1) if name == "I" else ZERO + int(name), axes)
     if name in ("0", "1", "I"):
         stated = _stated_size(use)
         sized = stated is not None
-        complaint = fault(f"nothing fixes the size of {use.span.text}", use.span, f"write {use.span.text}_n")
+        complaint = error_at(
+            Code.UNKNOWN_SIZE, f"nothing fixes the size of {use.span.text}", use.span, f"write {use.span.text}_n"
+        )
         size = indexing.integer(stated, frame) if stated else frame.work.unknown(complaint)
         if stated and (reads(size) or size.is_negative):
-            raise fault("a size is expected here, which is not negative and does not come from data", stated.span)
+            raise error_at(
+                Code.INVALID_SIZE,
+                "a size is expected here, which is not negative and does not come from data",
+                stated.span,
+            )
         if stated:
             frame.check_length(size, stated.span)
         if name == "1" and use.items and not stated:
             hint = "write \\mathbf{I}_j for the vector with a single 1, or \\mathbf{1} without a size"
-            raise fault("an index here could be a length, an element, or the place of a single 1", use.span, hint)
+            raise error_at(
+                Code.AMBIGUOUS,
+                "an index here could be a length, an element, or the place of a single 1",
+                use.span,
+                hint,
+            )
         value = (
             linear_algebra.identity(size) if name == "I" else Value(ZERO + int(name), (axis_of(size),), loose=not sized)
         )
         return value if sized else indexing.subscript(replace(value, span=use.span), use.items, use.span, frame)
     if use.items or use.examples:
-        raise fault(f"unknown name {use.span.text}", use.span)
+        raise error_at(Code.UNKNOWN_NAME, f"unknown name {use.span.text}", use.span)
     if name == "imath":
         return complex_notation.unit(frame)
     return Value({"e": ops.EXP(1), "pi": PI, "training": TRAINING}[name])
@@ -397,7 +420,9 @@ def _stated_size(use: t.Use) -> t.Term | None:
         return None
     if use.items[1:] and not use.joined and all(t.entities(item) for item in use.items):
         hint = "write m \\cdot n for one size, or m \\times n for two"
-        raise fault("these subscripts could be one size, two sizes or an element's place", use.span, hint)
+        raise error_at(
+            Code.AMBIGUOUS, "these subscripts could be one size, two sizes or an element's place", use.span, hint
+        )
     return use.joined if use.items[1:] else use.items[0]
 
 

@@ -18,7 +18,8 @@ from eqc.compiler.ir.matrix_ops import Algebra, Matrix
 from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, Builder, Equation, indices
 from eqc.compiler.ir.traversal import rebuild
-from eqc.grammar.diagnostics import SpecError, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Diagnostic, SpecError, error_at
 
 IMAGINARY = sp.Symbol("imaginary")
 Pair = tuple[Expr, Expr]
@@ -53,7 +54,9 @@ def take_apart(builder: Builder, first: int, halves: Halves) -> None:
         try:
             builder.equations += _equations(builder, equation, halves)
         except SpecError as error:
-            raise fault(error.diagnostics[0].message, equation.span) if equation.span else error from None
+            raise (
+                error_at(Code.NOT_REAL, error.diagnostics[0].message, equation.span) if equation.span else error
+            ) from None
 
 
 def _equations(builder: Builder, equation: Equation, halves: Halves) -> list[Equation]:
@@ -82,7 +85,9 @@ def _equations(builder: Builder, equation: Equation, halves: Halves) -> list[Equ
 
 def _refusal(what: str) -> SpecError:
     named = {"lt": "a comparison", "le": "a comparison", "partial": "the variable of a derivative", "real": "this"}
-    return SpecError(f"{named.get(what, what)} takes real numbers, and is given a complex one")
+    return SpecError(
+        Diagnostic(Code.NOT_REAL, f"{named.get(what, what)} takes real numbers, and is given a complex one")
+    )
 
 
 def real_only(expr: Expr, halves: Halves) -> Expr:

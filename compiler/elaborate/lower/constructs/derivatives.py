@@ -12,7 +12,8 @@ from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import Read, reads
 from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import Domain, indices
-from eqc.grammar.diagnostics import fault, two_readings, wrapped
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import error_at, two_readings, wrapped
 
 from . import linear_algebra, parameter_groups, substitution
 
@@ -21,7 +22,7 @@ def derivative(term: t.Derivative, frame: Frame) -> Value:
     if isinstance(term.of, t.Call) and term.of.function.kind == "objective" and term.of.arguments:
         y, x = objective(term.of, frame)
         if lowering.lower(term.by, frame).entity is not frame.work.rule_phi:
-            raise fault("the gradient elsewhere is taken by \\phi", term.by.span)
+            raise error_at(Code.DERIVATIVE, "the gradient elsewhere is taken by \\phi", term.by.span)
     else:
         y, x = lowering.lower(term.of, frame), variable(t.untransposed(term.by), frame)
         _refuse_idle_argument(term, y, x, frame)
@@ -64,8 +65,11 @@ def variable(term: t.Term, frame: Frame) -> Value:
     if not isinstance(value.body, Read) or frame.work.tensors.get(value.body.name, None) is None:
         if frame.work.lenient and isinstance(value.body, Read):
             return value
-        raise fault(
-            f"{term.span.text} cannot be varied", term.span, "it must be an input, a parameter or a defined name"
+        raise error_at(
+            Code.DERIVATIVE,
+            f"{term.span.text} cannot be varied",
+            term.span,
+            "it must be an input, a parameter or a defined name",
         )
     return value
 
@@ -81,7 +85,11 @@ def partial_derivative(y: Value, x: Value, frame: Frame) -> Value:
     if isinstance(x.body, Read) and x.body.name in frame.work.tensors:
         tensor = frame.work.tensors[x.body.name]
         if tensor.domain.is_whole and tensor.role != Role.TEMPORARY and tensor.role != Role.DEFINED:
-            raise fault(f"{x.text} takes only whole values, so nothing has a derivative by it", x.span or frame.span)
+            raise error_at(
+                Code.DERIVATIVE,
+                f"{x.text} takes only whole values, so nothing has a derivative by it",
+                x.span or frame.span,
+            )
         if tensor.role in (Role.TEMPORARY, Role.DEFINED):  # once varied, it is a real number like any other
             frame.work.tensors[tensor.name] = replace(tensor, domain=Domain())
     y = y.fresh()
@@ -101,7 +109,7 @@ def objective(term: t.Call, frame: Frame) -> tuple[Value, Value]:
     if not term.arguments:
         return loss, here
     if term.arguments[1:] or term.items:
-        raise fault("L takes one argument, the parameters", term.span)
+        raise error_at(Code.ARGUMENTS, "L takes one argument, the parameters", term.span)
     pair = substitution.pair(
         here.body.name, substitution.overwritten(here, lowering.lower(term.arguments[0], frame), frame), frame
     )

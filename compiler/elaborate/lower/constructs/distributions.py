@@ -18,7 +18,8 @@ from eqc.compiler.ir.expr import KEY, ONE, PI, TRUE, ZERO, Read, symbols
 from eqc.compiler.ir.kinds import Combine, MatrixOp, Role, SetKind
 from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, Domain, Equation, indices
-from eqc.grammar.diagnostics import Span, fault, two_readings
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Span, error_at, two_readings
 
 from . import linear_algebra, symbolic_requests
 
@@ -44,7 +45,7 @@ def call(term: t.Call, frame: Frame) -> Value:
     family, count = _FAMILIES[name]
     if len(term.items) + len(term.arguments) != count + 1 or len(term.items) > 1:
         hint = "write \\mathcal{N}(x; \\mu, \\sigma^2) for a density; a draw needs a `random` declaration"
-        raise fault(f"a {family} density takes its argument and {count} parameters", term.span, hint)
+        raise error_at(Code.ARGUMENTS, f"a {family} density takes its argument and {count} parameters", term.span, hint)
     x, *parameters = (lowering.lower(part, frame) for part in (*term.items, *term.arguments))
     if family == "normal":
         parameters[1] = _variance(term.arguments[-1], parameters[1], max(x.rank, parameters[0].rank), frame)
@@ -78,10 +79,10 @@ def _variance(term: t.Term, value: Value, rank: int, frame: Frame) -> Value:
 
 def family_of(term: t.Term, frame: Frame) -> tuple[str, list[Value]]:
     if not (isinstance(term, t.Call) and term.function.kind == "builtin" and term.function.key in _FAMILIES):
-        raise fault("a distribution is expected here", term.span, "for example: \\mathcal{N}(0, 1)")
+        raise error_at(Code.WRONG_KIND, "a distribution is expected here", term.span, "for example: \\mathcal{N}(0, 1)")
     family, count = _FAMILIES[term.function.key]
     if term.items[1:] or len(term.arguments) not in (count, 0 if family == "uniform" else count):
-        raise fault(f"the {family} distribution has {count} parameters", term.span)
+        raise error_at(Code.ARGUMENTS, f"the {family} distribution has {count} parameters", term.span)
     return family, [lowering.lower(argument, frame) for argument in term.arguments]
 
 
@@ -96,10 +97,10 @@ def _family_or_vector(term: t.Term, frame: Frame) -> tuple[str, list[Value]]:
 
 def _divergence(term: t.Call, frame: Frame) -> Value:
     if len(term.arguments) != 2:
-        raise fault("a divergence takes two distributions", term.span)
+        raise error_at(Code.ARGUMENTS, "a divergence takes two distributions", term.span)
     (family, p), (other, q) = (_family_or_vector(argument, frame) for argument in term.arguments)
     if family != other or not p or not q:
-        raise fault("a divergence needs two distributions of one family", term.span)
+        raise error_at(Code.DISTRIBUTION, "a divergence needs two distributions of one family", term.span)
     for normal, parameters in zip(term.arguments, (p, q), strict=True) if family == "normal" else ():
         assert isinstance(normal, t.Call)
         if rank := max(p[0].rank, q[0].rank):
@@ -122,7 +123,7 @@ def _moment(term: t.Call, frame: Frame) -> Value:
     name, work = term.function.key, frame.work
     if len(term.arguments) not in MOMENTS[name]:
         count = "2 arguments" if name == "Cov" else "1 argument"
-        raise fault(f"{term.function.name.stem.text} takes {count}", term.span)
+        raise error_at(Code.ARGUMENTS, f"{term.function.name.stem.text} takes {count}", term.span)
     if isinstance(term, t.Moment) and not work.exact:
         hint = "declare a `random` name, and write \\mathbb{E}_z[…]"
         raise only_in_claims("only a claim can use this", term.span, hint)
@@ -131,12 +132,16 @@ def _moment(term: t.Call, frame: Frame) -> Value:
     chosen = [lowering.lower(item, frame).body for item in term.items]
     if set(chosen) & set(indices(work.examples)):
         hint = f"write \\frac{{1}}{{I}} \\sum_i {term.arguments[0].span.text} for the mean over the examples"
-        raise fault(
-            "an expectation is over `random` names", term.span, hint, "write \\mathbb{E}[…] for that over draws"
+        raise error_at(
+            Code.DISTRIBUTION,
+            "an expectation is over `random` names",
+            term.span,
+            hint,
+            "write \\mathbb{E}[…] for that over draws",
         )
     over = [read.name for read in chosen if isinstance(read, Read)]
     if len(over) < len(chosen) or not all(n in work.noise or work.tensors[n].role == Role.RANDOM for n in over):
-        raise fault("an expectation is over `random` names", term.span)
+        raise error_at(Code.DISTRIBUTION, "an expectation is over `random` names", term.span)
     values = [_random_value(argument, term.span, frame) for argument in term.arguments]
     values = [
         (value if name == "E_bb" else linear_algebra.require_real(value, frame), drawn) for value, drawn in values
@@ -172,7 +177,7 @@ def _own_draw(distribution: t.Term, frame: Frame) -> Value:
     """A random name without a declaration. It has the shape of the distribution's first parameter."""
     work, (family, parameters) = frame.work, family_of(distribution, frame)
     if not parameters:
-        raise fault("this distribution needs its limits", distribution.span)
+        raise error_at(Code.DISTRIBUTION, "this distribution needs its limits", distribution.span)
     first = parameters[0]
     axes = parameters[-1].axes[:1] if family == "normal" and not first.axes else first.axes
     shape = Value(ZERO, () if family == "categorical" else axes).fresh()
@@ -267,7 +272,7 @@ def draw(term: t.Term, name: str, shape: Value, domain: Domain, outer: tuple[Axi
             scores = frame.within(classes).store(shape.with_body(ops.LOG(weights.body) + gumbel))
             best = lowering.position_of(Combine.MAX, scores, classes, TRUE, frame)
             return best.with_body(best.body - classes.lo + domain.lo)
-    raise fault("this distribution does not fit the declared set", term.span)
+    raise error_at(Code.DISTRIBUTION, "this distribution does not fit the declared set", term.span)
 
 
 def _over_set(u: Value, domain: Domain, span: Span, frame: Frame) -> Value:
@@ -275,7 +280,7 @@ def _over_set(u: Value, domain: Domain, span: Span, frame: Frame) -> Value:
         spacings = frame.store(u.with_body(-ops.LOG(u.body)))
         return spacings.with_body(spacings.body / linear_algebra.total(frame, spacings.fresh()))
     if domain.lo is None or domain.hi is None or domain.kind not in (SetKind.REAL, SetKind.INTEGER):
-        raise fault("there is no uniform distribution to draw from on this set", span)
+        raise error_at(Code.DISTRIBUTION, "there is no uniform distribution to draw from on this set", span)
     if domain.kind == SetKind.REAL:
         return u.with_body(domain.lo + (domain.hi - domain.lo) * u.body)
     count = Integer(len(domain.members)) if domain.members else domain.hi - domain.lo + 1

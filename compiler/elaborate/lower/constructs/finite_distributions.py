@@ -26,7 +26,8 @@ from eqc.compiler.ir.expr import ONE, TRUE, Read, new_index, symbols
 from eqc.compiler.ir.kinds import Role, SetKind
 from eqc.compiler.ir.program import Axis, Tensor, reachable
 from eqc.compiler.ir.theory import Signature
-from eqc.grammar.diagnostics import fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import error_at
 
 from . import linear_algebra, symbolic_requests
 
@@ -46,14 +47,14 @@ def read_variables(entity: Entity, clause: Clause) -> _Declared:
     quantified = {quantifier.letter.stem for quantifier in clause.quantifiers}
     nodes = {name_of(node): node for node in clause.variables.items}
     if len(nodes) < len(clause.variables.items):
-        raise fault("a variable stands here twice", clause.variables.span)
+        raise error_at(Code.DISTRIBUTION, "a variable stands here twice", clause.variables.span)
     letters = [node for node in nodes.values() if (x := as_symbol(node)) and x.is_letter and x.stem in quantified]
     binders, scope = clauses.read_left([*clause.indices, *letters], clause.quantifiers, clause.scope, ())
     nodes |= {name_of(node): node for node in in_subscript(entity, scope)}
     try:
         family, values = (tuple(expressions.read(x, scope) for x in part) for part in (clause.indices, nodes.values()))
     except UnknownName as error:
-        raise fault(f"{error.symbol.span.text} needs a set", error.symbol.span, EXAMPLE) from None
+        raise error_at(Code.DECLARATION, f"{error.symbol.span.text} needs a set", error.symbol.span, EXAMPLE) from None
     span = clause.symbol.span | clause.variables.span
     return _Declared(span, binders, family, values, tuple(nodes), len(sides(clause.variables)[0]))
 
@@ -66,13 +67,22 @@ def declare(entity: Entity, frame: Frame) -> None:
         for name, axis in {**factor.conditions, **factor.outcomes}.items():
             first = ranges.setdefault(name, axis)
             if not (frame.work.sizes.same(first.lo, axis.lo) and frame.work.sizes.same(first.hi, axis.hi)):
-                raise fault(f"{name} has another range in an earlier declaration of {entity.key}", declared.span)
+                raise error_at(
+                    Code.DISTRIBUTION,
+                    f"{name} has another range in an earlier declaration of {entity.key}",
+                    declared.span,
+                )
         taken = {name for other in factors[:-1] for name in other.outcomes}
         before = {name for other in _behind(factor.conditions, factors) for name in other.outcomes}
         if twice := next((name for name in factor.outcomes if name in taken | before), None):
             hint = "declare the joint distribution alone, or give this one another name"
             message = f"{entity.key} is the product of its declarations, and with this one {twice} is drawn twice"
-            raise fault(message if twice in taken else f"{twice} would be drawn given itself", declared.span, hint)
+            raise error_at(
+                Code.DISTRIBUTION,
+                message if twice in taken else f"{twice} would be drawn given itself",
+                declared.span,
+                hint,
+            )
     frame.work.factors[entity] = factors
 
 
@@ -81,7 +91,9 @@ def _factor(entity: Entity, declared: _Declared, frame: Frame) -> Factor:
     loops, guard, inner = indexing.bind_indices(declared.binders, frame)
     own = {loop.index: loop for loop in loops}
     if guard != TRUE or any(symbols(loop.size) & own.keys() or loop.is_example for loop in loops):
-        raise fault("the variables of a distribution have plain ranges, each its own", declared.span, EXAMPLE)
+        raise error_at(
+            Code.DISTRIBUTION, "the variables of a distribution have plain ranges, each its own", declared.span, EXAMPLE
+        )
     finite = {_member(k): own[lowering.lower(index, inner).body] for k, index in enumerate(declared.family)}
     real = dict[str, tuple[Axis, ...]]()
     for position, (name, term) in enumerate(zip(declared.names, declared.variables, strict=True)):
@@ -95,7 +107,9 @@ def _factor(entity: Entity, declared: _Declared, frame: Frame) -> Factor:
             real[name] = value.axes
         else:
             hint = "for a real variable, write `random`, with or without a distribution"
-            raise fault(f"{name} must run over a finite range of integers", term.span, EXAMPLE, hint)
+            raise error_at(
+                Code.DISTRIBUTION, f"{name} must run over a finite range of integers", term.span, EXAMPLE, hint
+            )
     names, count = declared.names, declared.outcomes
     outcomes = {name: finite[name] for name in names[:count]}
     conditions = {name: axis for name, axis in finite.items() if name not in outcomes}
@@ -132,9 +146,13 @@ def lower_probability(term: t.Probability, frame: Frame) -> Value:
     written |= {_member(k): item for k, item in enumerate(term.items)}
     asked, fixed = term.variables[: term.outcomes], dict[str, Expr]()
     if stray := next((name for name in asked if name not in drawn), None):
-        raise fault(f"{term.function.key} is declared given {stray}, and gives it no probability", written[stray].span)
+        raise error_at(
+            Code.DISTRIBUTION,
+            f"{term.function.key} is declared given {stray}, and gives it no probability",
+            written[stray].span,
+        )
     if term.items and _member(len(term.items) - 1) not in ranges:
-        raise fault(f"{term.function.key} has too many subscripts", term.span)
+        raise error_at(Code.DISTRIBUTION, f"{term.function.key} has too many subscripts", term.span)
     for name in (name for name in written if name in ranges):
         fixed[name] = indexing.integer(written[name], frame)
         indexing.use_axis(fixed[name], ranges[name], Value(ONE, span=term.span), written[name].span, frame)
@@ -143,7 +161,12 @@ def lower_probability(term: t.Probability, frame: Frame) -> Value:
     def element(factor: Factor, at: Mapping[str, Expr]) -> Expr:
         needed = (*factor.conditions, *factor.parameters)
         if missing := next((name for name in needed if name not in at and name not in written), None):
-            raise fault(f"this depends on {missing}, so it must be given", term.span, "write it after the bar")
+            raise error_at(
+                Code.DISTRIBUTION,
+                f"this depends on {missing}, so it must be given",
+                term.span,
+                "write it after the bar",
+            )
         if factor.tensor not in tables:
             tables[factor.tensor] = _table(factor, [written[name] for name in factor.parameters], term, frame)
         return tables[factor.tensor].at(*(at[name] for name in (*factor.conditions, *factor.outcomes)))

@@ -15,7 +15,8 @@ from eqc.compiler.ir.expr import HALF, ONE, ZERO, Read, is_op, symbols
 from eqc.compiler.ir.kinds import Combine, MatrixOp
 from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, Equation, indices
-from eqc.grammar.diagnostics import Span, SpecError, fault, two_readings
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Span, SpecError, error_at, two_readings
 
 
 def common_shape(frame: Frame, values: Sequence[Value], verb: str) -> Value:
@@ -48,7 +49,7 @@ def times(a: Expr, b: Expr) -> Expr:
 
 def divide(frame: Frame, a: Value, b: Value) -> Value:
     if b.text == "0":
-        raise fault("this divides by zero", b.span or frame.span)
+        raise error_at(Code.DIVISION_BY_ZERO, "this divides by zero", b.span or frame.span)
     return elementwise(frame, "divide", lambda x, y: times(x, ops.POW(y, -1)), a, b)
 
 
@@ -231,10 +232,14 @@ def blocks(frame: Frame, rows: list[list[Value]]) -> Value:
     """A block matrix. A single column of vectors and scalars is a vector, and a single row of rows is a row."""
     cells = [cell for row in rows for cell in row]
     if len({len(row) for row in rows}) > 1:
-        raise fault("the rows of this matrix have unequal lengths", cells[-1].span or frame.span)
+        raise error_at(
+            Code.SHAPE_MISMATCH, "the rows of this matrix have unequal lengths", cells[-1].span or frame.span
+        )
     if tall := next((cell for cell in cells if cell.rank > 2), None):
         raise frame.mismatch(f"{frame.kind(tall)} cannot be a block", tall, "use \\operatorname{concat}")
-    complaint = fault("the size of a block is not known here", frame.span, "write \\mathbf{I}_n or \\mathbf{1}_n")
+    complaint = error_at(
+        Code.UNKNOWN_SIZE, "the size of a block is not known here", frame.span, "write \\mathbf{I}_n or \\mathbf{1}_n"
+    )
     heights = [axis_of(frame.work.unknown(complaint), "m") for _ in rows]
     widths = [axis_of(frame.work.unknown(complaint), "n") for _ in rows[0]]
     placed = [(cell, r, c) for r, row in enumerate(rows) for c, cell in enumerate(row)]

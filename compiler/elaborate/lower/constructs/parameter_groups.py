@@ -16,7 +16,8 @@ from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import ONE, ZERO, symbols
 from eqc.compiler.ir.ops import all_of, select
 from eqc.compiler.ir.program import Axis, Equation, Tensor, flat_position, indices
-from eqc.grammar.diagnostics import fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import error_at
 
 
 def members_of(term: t.Apply, frame: Frame) -> tuple[str, ...]:
@@ -26,10 +27,14 @@ def members_of(term: t.Apply, frame: Frame) -> tuple[str, ...]:
             raise NotYet
         name = getattr(value.body, "name", "")
         if use.entity.kind == "defined" and name not in frame.work.groups:
-            raise fault(f"{use.span.text} is defined, and a group lists parameters, states or other groups", use.span)
+            raise error_at(
+                Code.WRONG_KIND,
+                f"{use.span.text} is defined, and a group lists parameters, states or other groups",
+                use.span,
+            )
         for member in frame.work.groups.get(name, (name,)):
             if member in found:
-                raise fault(f"{member} is in this group twice", use.span)
+                raise error_at(Code.DECLARATION, f"{member} is in this group twice", use.span)
             found.append(member)
     return tuple(found)
 
@@ -61,7 +66,9 @@ def _boxes(
         return
     lo, hi = (frame.work.sizes.value(end) for end in (axes[0].lo, axes[0].hi))
     if not (hi - lo).is_Integer:
-        raise fault("a family of differing shapes can join a group only if its range has a value", frame.span)
+        raise error_at(
+            Code.UNKNOWN_SIZE, "a family of differing shapes can join a group only if its range has a value", frame.span
+        )
     for k in range(lo, hi + 1):
         point = {axes[0].index: sp.Integer(k)}
         yield from _boxes(Value(ZERO, axes).substitute(point).axes, fixed | point, frame)

@@ -18,7 +18,8 @@ from eqc.compiler.ir.ops import all_of, between, select
 from eqc.compiler.ir.program import Equation, indices
 from eqc.compiler.ir.traversal import substitute
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Edit, fault, two_readings
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Edit, error_at, two_readings
 
 from . import derivatives, linear_algebra, parameter_groups
 
@@ -27,13 +28,18 @@ def evaluation_bar(term: t.Replaced, frame: Frame) -> Value:
     targets = [derivatives.variable(name, frame) for name in term.names]
     names = [member for x in targets for member in frame.work.groups.get(x.body.name, [x.body.name])]
     if len(set(names)) < len(names):
-        raise fault("an evaluation bar replaces each name once", term.span, "nest two bars to replace two elements")
+        raise error_at(
+            Code.SUBSTITUTION,
+            "an evaluation bar replaces each name once",
+            term.span,
+            "nest two bars to replace two elements",
+        )
     replacements = []
     for target, source in zip(targets, term.values, strict=True):
         rest = ops.KEPT() if _rest_follows(target, names, frame) else None
         new, tensor = lowering.lower(source, frame), frame.work.tensors[target.body.name]
         if tensor.is_input and tensor.domain.is_whole and new.body.is_Number and not new.body.is_Integer:
-            raise fault(f"{target.text} takes only whole values", source.span)
+            raise error_at(Code.WRONG_KIND, f"{target.text} takes only whole values", source.span)
         whole = overwritten(target, new, frame, rest=rest)
         frame.work.recomputed |= {target.body.name} if whole.body.has(ops.KEPT()) else set()
         for member, part in parameter_groups.shared_out(target.body.name, whole, frame).items():
@@ -62,7 +68,12 @@ def refuse_if_recomputed(varied: Value, value: Value, frame: Frame) -> None:
     for equation in (e for name in program.ancestors([value.body.name]) for e in program.definitions[name]):
         if is_op(equation.body, ops.REPLACED) and varied.body.name in partly_kept(program, equation):
             message = f"{varied.text} cannot be varied here, because a bar inside already replaces a part of it"
-            raise fault(message, varied.span or frame.span, "give that part a name of its own, and replace the name")
+            raise error_at(
+                Code.SUBSTITUTION,
+                message,
+                varied.span or frame.span,
+                "give that part a name of its own, and replace the name",
+            )
 
 
 def _check_one_example(target: Value, name: t.Term, source: t.Term, node: s.Node, value: Value, frame: Frame) -> None:
@@ -132,7 +143,9 @@ def overwritten(
             full = place == own[0] and frame.work.sizes.same(limits.size, frame.work.resolve(axis.size))
             conditions += [] if full else [between(limits.lo, own[0], limits.hi)]
         elif own:
-            raise fault("an index on the left of an assignment may only be shifted", target.span or frame.span)
+            raise error_at(
+                Code.ASSIGNMENT, "an index on the left of an assignment may only be shifted", target.span or frame.span
+            )
         else:
             conditions.append(ops.EQ(axis.index, place))
     inside = all_of([*conditions, guard])

@@ -22,7 +22,8 @@ from eqc.compiler.ir.kinds import Role, SetKind
 from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, Domain, Equation, Size, Tensor, indices, reachable
 from eqc.compiler.ir.theory import Law
-from eqc.grammar.diagnostics import Span, fault
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Span, error_at
 
 from . import linear_algebra
 
@@ -33,7 +34,7 @@ _STANDARD = {"normal": Domain(), "uniform": Domain(SetKind.REAL, ZERO, ONE, (Tru
 def standard_source(kind: str, name: str, axes: Sequence[Axis], span: Span, frame: Frame) -> Expr:
     """The noise from which the continuous random name `name` is defined."""
     if kind not in _STANDARD:
-        raise fault("this distribution does not fit the declared set", span)
+        raise error_at(Code.DISTRIBUTION, "this distribution does not fit the declared set", span)
     work = frame.work
     source = work.declare(name, axes, frame.span)
     work.tensors[source.name] = replace(source, role=Role.RANDOM, domain=_STANDARD[kind])
@@ -80,7 +81,9 @@ def any_draw(tensor: Tensor, shape: Value, frame: Frame) -> Value:
     """
     work, name, outer = frame.work, tensor.name, tensor.axes[: len(tensor.axes) - shape.rank]
     if any(symbols(axis.size) & set(indices(outer)) for axis in shape.axes):
-        raise fault(f"the members of {name} share a distribution, so they need one shape", frame.span)
+        raise error_at(
+            Code.DISTRIBUTION, f"the members of {name} share a distribution, so they need one shape", frame.span
+        )
     count = sp.Symbol(f"outcomes({name})", integer=True, positive=True)
     work.size_table[count.name] = Size(count, None, frame.span)
     v = axis_of(count, "v")
@@ -116,7 +119,11 @@ def expected(value: Value, over: Sequence[str], span: Span, frame: Frame) -> Val
     for name in behind:
         if name not in sources and (cause := next((s for s in sources_behind([name], work) if s in sources), None)):
             cause = cause.partition(".")[0]
-            raise fault(f"{name} is drawn after {cause}, so it cannot stay fixed while {cause} is averaged over", span)
+            raise error_at(
+                Code.DISTRIBUTION,
+                f"{name} is drawn after {cause}, so it cannot stay fixed while {cause} is averaged over",
+                span,
+            )
     return frame.store(value.with_body(ops.EXPECTED(value.body, *map(Read, sources))))
 
 
@@ -127,12 +134,18 @@ def left_open(values: Sequence[Value], known: Sequence[Value], frame: Frame) -> 
         name = value.body.name if isinstance(value.body, Read) else ""
         tensor = work.tensors[name] if name in work.noise or name in work.laws else None
         if tensor is None or value.rank < len(tensor.axes) - tensor.examples:
-            raise fault("a whole `random` name is expected after the bar", value.span or frame.span)
+            raise error_at(
+                Code.DISTRIBUTION, "a whole `random` name is expected after the bar", value.span or frame.span
+            )
         fixed.append(work.noise.get(name, name))
     for value in known:
         if cause := next((source for source in sources_behind([value.body.name], work) if source not in fixed), None):
             name = next((name for name, source in work.noise.items() if source == cause), cause)
-            raise fault(f"{value.text} is drawn after {name}, so {name} must be known too", value.span or frame.span)
+            raise error_at(
+                Code.DISTRIBUTION,
+                f"{value.text} is drawn after {name}, so {name} must be known too",
+                value.span or frame.span,
+            )
     return [source for source in sources_behind([value.body.name for value in values], work) if source not in fixed]
 
 
@@ -164,7 +177,11 @@ def call_unspecified(term: t.Call, arguments: list[Value], frame: Frame) -> Valu
     if len(shapes) == 1 and len(shapes[0]) == 1 and arguments[1:]:
         arguments = [linear_algebra.blocks(frame, [[argument] for argument in arguments])]
     if len(arguments) != len(shapes):
-        raise fault(f"{name} takes {len(shapes)} argument{'s' * (len(shapes) > 1)}, not {len(arguments)}", term.span)
+        raise error_at(
+            Code.ARGUMENTS,
+            f"{name} takes {len(shapes)} argument{'s' * (len(shapes) > 1)}, not {len(arguments)}",
+            term.span,
+        )
     if not any(shapes) and len(tensor.axes) == len(term.items) and any(argument.axes for argument in arguments):
         shape = linear_algebra.common_shape(frame, arguments, "apply a function to")
         elements = [Value(argument.aligned(shape.axes)) for argument in arguments]

@@ -24,7 +24,8 @@ from eqc.compiler.ir.expr import INFINITY, ONE, ZERO, reads, symbols
 from eqc.compiler.ir.kinds import Combine, MatrixOp, SetKind
 from eqc.compiler.ir.ops import Failure, select
 from eqc.compiler.ir.program import Axis, Domain, Equation, flat_position, indices, reachable
-from eqc.grammar.diagnostics import fault, two_readings
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import error_at, two_readings
 
 from . import convergence
 from .convergence import SETTLED, Progress
@@ -83,7 +84,9 @@ class _Problem:
 def solve(term: t.Solve, frame: Frame) -> Value:
     if frame.work.exact:
         message = f"{term.operator} over real numbers is found by iterating, so a claim cannot use it"
-        raise Withheld(*fault(message, term.span, "state the equation that the answer satisfies").diagnostics)
+        raise Withheld(
+            *error_at(Code.UNSUPPORTED, message, term.span, "state the equation that the answer satisfies").diagnostics
+        )
     problem, start = _posed(term, frame)
     if term.operator == "fix":
         most = frame.work.setting("iterations", ITERATIONS)
@@ -117,7 +120,12 @@ def _posed(term: t.Solve, frame: Frame) -> tuple[_Problem, Value]:
     else:
         start = Value(ZERO, tuple(axis_of(types.size_of(size, frame)) for size in term.shape))
     if start.loose:
-        raise fault("the size of this first value is not known", term.span, "write \\mathbf{0}_n or \\mathbf{1}_n")
+        raise error_at(
+            Code.UNKNOWN_SIZE,
+            "the size of this first value is not known",
+            term.span,
+            "write \\mathbf{0}_n or \\mathbf{1}_n",
+        )
     with frame.work.attempt(keep=False):
         value = lowering.lower(term.body, frame.bind({term.variable: frame.store(start)}))
         if term.operator != "fix" and value.axes:
@@ -156,7 +164,11 @@ def _check_reach(term: t.Solve, variable: Value, value: Value, equations: list[E
     varying = set(reachable([name], lambda other: (e.tensor for e in equations if other in (r.name for r in e.reads))))
     for equation in equations if work.tensors[name].examples else ():
         if any(read.name in varying and read.args[:1] != equation.at[:1] for read in equation.reads):
-            raise fault(f"each example has a {term.operator} of its own, so they cannot interact in it", term.span)
+            raise error_at(
+                Code.UNSUPPORTED,
+                f"each example has a {term.operator} of its own, so they cannot interact in it",
+                term.span,
+            )
 
 
 def _mapped(problem: _Problem, x: Value, turns: Turns) -> _Step:
