@@ -1,1 +1,1 @@
-"""Questions about a Program, which change nothing: integer sets, dependence and signs."""
+"""Questions about a Program, which change nothing: integer sets, dependence, signs and costs."""

@@ -10,6 +10,7 @@ from functools import reduce
 import sympy as sp
 from sympy import Expr
 
+from eqc.compiler.analysis import cost_model
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import PI, factors, is_op
 from eqc.compiler.ir.extended import GAMMAS, ROUTINES, inner_parts, spelled_out, unrounded
@@ -17,8 +18,8 @@ from eqc.compiler.ir.ops import all_of
 
 from .scopes import Code, Scopes, joined
 
-_QUICK, _MILD = (ops.LOG, ops.EXP, ops.LGAMMA, ops.POLYGAMMA), 10_000
-"""These need fewer digits where each argument of Γ is below this. A double's rounding of log Γ is then under 2e-11."""
+_QUICK = (ops.LOG, ops.EXP, ops.LGAMMA, ops.POLYGAMMA)
+"""These need fewer digits where each argument of Γ is mild, as the cost model defines that."""
 
 
 class ExtendedPrinter:
@@ -40,7 +41,7 @@ class ExtendedPrinter:
             self.uses.update(part for node in set(unrounded(plain)) for part in inner_parts(node))
             gammas = [node for node in unrounded(plain) if is_op(node, *GAMMAS)]
             if gammas:
-                sizes = (ops.LT(ops.ABS(argument), _MILD) for node in gammas for argument in node.args)
+                sizes = (ops.LT(ops.ABS(x), cost_model.MILD_GAMMA_ARGUMENT) for node in gammas for x in node.args)
                 self.is_mild = self._operand(self.scopes.assign("mild", self.test(all_of(sizes))))
             code = self._double(plain)
             code = replace(code, text=f"real({code.text}[0])")

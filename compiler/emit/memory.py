@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from eqc.compiler.analysis.cost_model import extent, volume
 from eqc.compiler.ir.expr import nodes
-from eqc.compiler.ir.program import Axis, Equation, Tensor, extent, volume
+from eqc.compiler.ir.program import Axis, Equation, Tensor
 from eqc.compiler.schedule.layout import layout
 from eqc.compiler.schedule.loop_ir import Kernel, Plan, Repeat, Step
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
+from eqc.compiler.analysis.cost_model import extent
 from eqc.compiler.analysis.integer_sets import Region
 from eqc.compiler.ir.expr import Read, is_index, is_op, nodes
 from eqc.compiler.ir.kinds import Combine
-from eqc.compiler.ir.program import Axis, Equation, Program, extent
+from eqc.compiler.ir.program import Axis, Equation, Program
 from eqc.compiler.schedule.loop_ir import ACROSS_WORKERS, Fetch, Loop, Node
 
 Charge = tuple[str, int, str, bool, int, int, int]

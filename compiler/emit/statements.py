@@ -9,12 +9,14 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from sympy import Expr
 
+from eqc.compiler.analysis import cost_model
+from eqc.compiler.analysis.cost_model import extent, volume
 from eqc.compiler.analysis.integer_sets import Region, slope
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import TRUE, Read, is_op, symbols
 from eqc.compiler.ir.kinds import Combine, EquationKind
 from eqc.compiler.ir.ops import all_of, conjuncts
-from eqc.compiler.ir.program import IDENTITY, Axis, Equation, extent, volume
+from eqc.compiler.ir.program import IDENTITY, Axis, Equation
 from eqc.compiler.ir.traversal import replace_nodes, substitute
 from eqc.compiler.schedule.layout import Layout
 from eqc.compiler.schedule.loop_ir import COMBINED_BY, FRESH, Statement
@@ -22,7 +24,6 @@ from eqc.compiler.schedule.loop_ir import COMBINED_BY, FRESH, Statement
 from .expressions import Expressions
 from .scopes import ATOM, SUM, Code, Scopes
 
-_LONG_SUM, _STRETCH = 1 << 14, 512
 COMBINE: dict[EquationKind, str] = {
     Combine.SUM: "{} + {}",
     Combine.PROD: "{} * {}",
@@ -198,8 +199,9 @@ class Body:
         is_vector = own_lane or self.lane is not None
         start = Code(f"spread({identity.text})" if is_vector else identity.text, self.scopes.level, is_vector)
         total = self.scopes.assign("total", start)
-        is_long = equation.op == Combine.SUM and volume(x for x in equation.bound if not x.is_example) > _LONG_SUM
-        if is_long:  # a long sum is added up in stretches, or its late terms would be lost to rounding
+        length = volume(loop for loop in equation.bound if not loop.is_example)
+        is_long = equation.op == Combine.SUM and length > cost_model.LONG_SUM_TERMS
+        if is_long:  # a long sum is added up in chunks, or its late terms would be lost to rounding
             earlier = self.scopes.assign("earlier", start).text
             terms = self.scopes.assign("terms", Code("0", self.scopes.level)).text
         with ExitStack() as stack:
@@ -217,7 +219,7 @@ class Body:
             self.scopes.line(f"{total.text} = {COMBINE[equation.op].format(total.text, text)}")
             if is_long:
                 self.scopes.line(f"{terms} += 1")
-                with self.scopes.block(f"if {terms} % {_STRETCH} == 0:"):
+                with self.scopes.block(f"if {terms} % {cost_model.SUM_CHUNK} == 0:"):
                     self.scopes.line(f"{earlier}, {total.text} = {earlier} + {total.text}, {start.text}")
         if is_long:
             self.scopes.line(f"{total.text} = {earlier} + {total.text}")

@@ -8,21 +8,11 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from sympy import Expr
 
+from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import ONE, TRUE, Read, is_op, new_index, symbols
 from eqc.compiler.ir.kinds import Role
-from eqc.compiler.ir.program import (
-    ENTRIES,
-    Assign,
-    Axis,
-    Builder,
-    Equation,
-    Objective,
-    Program,
-    flat_position,
-    indices,
-    volume,
-)
+from eqc.compiler.ir.program import ENTRIES, Assign, Axis, Builder, Equation, Objective, Program, flat_position, indices
 from eqc.compiler.ir.traversal import substitute
 
 from .projections import nearest

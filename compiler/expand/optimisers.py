@@ -14,23 +14,13 @@ from functools import cached_property, partial
 import sympy as sp
 from sympy import Expr
 
+from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.guard.failures import TRIAL
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import Op, Read, is_op, nodes, reads, symbols
 from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
-from eqc.compiler.ir.program import (
-    ENTRIES,
-    Assign,
-    Axis,
-    Builder,
-    Equation,
-    Objective,
-    Program,
-    Tensor,
-    indices,
-    volume,
-)
+from eqc.compiler.ir.program import ENTRIES, Assign, Axis, Builder, Equation, Objective, Program, Tensor, indices
 from eqc.compiler.ir.traversal import replace_nodes, replace_reads, substitute
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at

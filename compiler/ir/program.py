@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -66,15 +65,6 @@ def flat_position(axes: Iterable[Axis]) -> Expr:
     for axis in axes:
         position = position * axis.size + axis.index - axis.lo
     return position
-
-
-def extent(axis: Axis) -> int:
-    """The length of an axis of fixed size. An example axis counts as a typical minibatch, for estimates of cost."""
-    return 64 if axis.is_example else max(0, int(axis.size))
-
-
-def volume(axes: Iterable[Axis]) -> int:
-    return math.prod(map(extent, axes))
 
 
 @dataclass(frozen=True)

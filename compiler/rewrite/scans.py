@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from sympy import Expr
 
+from eqc.compiler.analysis.cost_model import extent
 from eqc.compiler.analysis.dependence import components
 from eqc.compiler.analysis.integer_sets import Region, inequalities, slope
 from eqc.compiler.autodiff.reverse import varied
@@ -20,7 +21,7 @@ from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import ONE, TRUE, ZERO, Read, factors, is_index, is_op, new_index, nodes, reads, symbols
 from eqc.compiler.ir.kinds import Combine, EquationKind
 from eqc.compiler.ir.ops import all_of, between, conjuncts, select
-from eqc.compiler.ir.program import IDENTITY, Axis, Builder, Equation, Program, examples_first, extent, indices
+from eqc.compiler.ir.program import IDENTITY, Axis, Builder, Equation, Program, examples_first, indices
 from eqc.compiler.ir.traversal import substitute
 
 from .definitions import Definitions

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from eqc.compiler.analysis import cost_model
+from eqc.compiler.analysis.cost_model import extent, volume
 from eqc.compiler.analysis.integer_sets import Region, slope
 from eqc.compiler.ir.expr import Read, factors, reads, symbols
 from eqc.compiler.ir.kinds import Combine
-from eqc.compiler.ir.program import Axis, Equation, Tensor, examples_first, extent, indices, volume
+from eqc.compiler.ir.program import Axis, Equation, Tensor, examples_first, indices
 
 from .layout import layout
 from .loop_ir import Product, Target
 from .tasks import own_example
-
-_FEWEST_ROWS, _LEAST_WORK, _LONGEST_TABLE, _DEEPEST_TRANSPOSED = 3, 512, 1 << 22, 1 << 12
 
 
 def as_product(
@@ -24,7 +24,7 @@ def as_product(
     operands, out = factors(equation.body), Read(equation.tensor, *equation.at)
     if equation.op != Combine.SUM or len(operands) != 2 or not all(isinstance(operand, Read) for operand in operands):
         return None
-    if len(equation.reads) > 2 or reads(equation.guard) or volume(equation.loops) < _LEAST_WORK:
+    if len(equation.reads) > 2 or reads(equation.guard) or volume(equation.loops) < cost_model.MIN_PRODUCT_POINTS:
         return None
     region = Region((*around.loops, *equation.loops), equation.guard).where(around.guard)
     places = [pair for read in (out, *operands) for pair in zip(read.args, tensors[read.name].axes, strict=True)]
@@ -80,7 +80,9 @@ def _arranged(
     outer = tuple(loop for loop in loops if loop not in (*rows, *columns, *depth))
     product = Product(equation, start, "", a, b, rows, columns, depth, outer)
     form = _form(product, tensors, target)
-    if form is None or volume(rows) < _FEWEST_ROWS or max(map(volume, (rows, columns, depth))) > _LONGEST_TABLE:
+    if form is None or volume(rows) < cost_model.MIN_PRODUCT_ROWS:
+        return None
+    if max(map(volume, (rows, columns, depth))) > cost_model.MAX_OFFSET_TABLE:
         return None
     if form not in ("outer", "dots") and volume(depth) < 2:
         return None
@@ -119,6 +121,6 @@ def _form(product: Product, tensors: Mapping[str, Tensor], target: Target) -> st
 def _pays_to_transpose(product: Product, target: Target) -> bool:
     """Adding up the lanes costs little after a long sum, and transposing costs little before many rows."""
     length = extent(product.columns[-1])
-    is_full = length > target.lanes and 8 * (-length % target.lanes) <= length
-    is_tall = volume(product.rows) >= 2 * target.lanes
-    return not product.depth or (is_full and is_tall and volume(product.depth) <= _DEEPEST_TRANSPOSED)
+    is_full = length > target.lanes and -length % target.lanes <= cost_model.MAX_TRANSPOSED_PADDING * length
+    is_tall = volume(product.rows) >= cost_model.MIN_TRANSPOSED_ROWS * target.lanes
+    return not product.depth or (is_full and is_tall and volume(product.depth) <= cost_model.MAX_TRANSPOSED_DEPTH)

@@ -8,11 +8,13 @@ from itertools import takewhile
 
 from sympy import Expr
 
+from eqc.compiler.analysis import cost_model
+from eqc.compiler.analysis.cost_model import extent
 from eqc.compiler.analysis.integer_sets import slope
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import Read, is_op, nodes, reads, symbols
 from eqc.compiler.ir.ops import COSTLY
-from eqc.compiler.ir.program import Axis, Equation, Tensor, extent
+from eqc.compiler.ir.program import Axis, Equation, Tensor
 from eqc.compiler.ir.traversal import substitute
 
 from .loop_ir import Loop, Node, Statement, Target, leaves
@@ -49,16 +51,17 @@ def _best_lane(equation: Equation, outer: tuple[Axis, ...], target: Target) -> E
     """The loop along which the fewest accesses jump about."""
 
     def cost(loop: Axis) -> float:
-        used, folding = min(1.0, extent(loop) / target.lanes), (loop in equation.bound) * 2 / extent(loop)
-        return (1 + jumps(equation, loop) * target.lanes / 2) / used + folding * target.lanes
+        used = min(1.0, extent(loop) / target.lanes)
+        folding = cost_model.LANE_REDUCTION_COST / extent(loop) if loop in equation.bound else 0
+        return (1 + jumps(equation, loop) * target.lanes * cost_model.GATHER_COST) / used + folding * target.lanes
 
     last = [loop for loop in equation.loops if loop.index in equation.at[-1:]]
     candidates = [x for x in (*(last or outer[-1:]), *equation.bound) if extent(x) > 1 and not x.is_example]
     best = min(candidates, key=cost, default=None)
     # Gathering pays where it lets much arithmetic be done in vectors.
-    arithmetic = sum(
-        4 * is_op(x, *COSTLY) + is_op(x, ops.SELECT, ops.MAXIMUM, ops.MINIMUM) for x in nodes(equation.body)
-    )
+    costly = sum(is_op(x, *COSTLY) for x in nodes(equation.body))
+    cheap = sum(is_op(x, ops.SELECT, ops.MAXIMUM, ops.MINIMUM) for x in nodes(equation.body))
+    arithmetic = cost_model.COSTLY_OPERATOR_WEIGHT * costly + cheap
     return best.index if best and cost(best) < target.lanes * (1 + arithmetic) else None
 
 

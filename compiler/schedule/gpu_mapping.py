@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
+from eqc.compiler.analysis import cost_model
+from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.ir.expr import Read, factors, symbols
 from eqc.compiler.ir.kinds import Combine
-from eqc.compiler.ir.program import Axis, Equation, Tensor, examples_first, indices, volume
+from eqc.compiler.ir.program import Axis, Equation, Tensor, examples_first, indices
 
 from .contractions import position
 from .fusion import Nest
 from .loop_ir import Product
 from .scatters import sorted_key
-
-_SHORTEST_SIDE, _WARP, _TERMS_FOR_A_BLOCK, _ENOUGH_THREADS = 8, 32, 2048, 8192
 
 
 def as_tiles(equation: Equation, start: str) -> Product | None:
@@ -36,7 +36,7 @@ def as_tiles(equation: Equation, start: str) -> Product | None:
         operands, key=lambda read: bool(equation.at) and not symbols(read).isdisjoint(symbols(equation.at[-1]))
     )
     rows, columns, depth, outer = parts(a, b)
-    if min(map(volume, (rows, columns, depth))) < _SHORTEST_SIDE:
+    if min(map(volume, (rows, columns, depth))) < cost_model.MIN_TILED_SIDE:
         return None
     return Product(equation, start, "tiles", a, b, rows, columns, depth, outer)
 
@@ -60,7 +60,9 @@ def with_team(nest: Nest, tensors: Mapping[str, Tensor]) -> tuple[Nest, str]:
             return replace(nest, outer=(key[1], *nest.outer)), "rows"
         return (spread, "atomic") if equation.op == Combine.SUM else (nest, "thread")
     terms, elements = volume(equation.bound), volume(equation.free)
-    if terms >= _TERMS_FOR_A_BLOCK >= elements:
+    if terms >= cost_model.MIN_BLOCK_TERMS >= elements:
         return spread, "block"
     along_rows = any(read.args[-1:] == (loop.index,) for read in equation.reads for loop in equation.bound)
-    return spread, "warp" if terms >= _WARP and (elements < _ENOUGH_THREADS or along_rows) else "thread"
+    if terms >= cost_model.WARP_SIZE and (elements < cost_model.ENOUGH_THREADS or along_rows):
+        return spread, "warp"
+    return spread, "thread"

@@ -16,15 +16,15 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from sympy import Expr
 
+from eqc.compiler.analysis import cost_model
+from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.analysis.dependence import Sweep, order
 from eqc.compiler.analysis.integer_sets import Region
 from eqc.compiler.ir.expr import TRUE, Read, factors, new_index, symbols
 from eqc.compiler.ir.kinds import Combine, Role
 from eqc.compiler.ir.ops import all_of, conjuncts, select
-from eqc.compiler.ir.program import Axis, Builder, Equation, Program, Tensor, indices, volume
+from eqc.compiler.ir.program import Axis, Builder, Equation, Program, Tensor, indices
 from eqc.compiler.ir.traversal import replace_nodes, substitute
-
-_LEAST_WORK, _LEAST_REUSE, _LEAST_DENSITY, _SAMPLES = 1 << 14, 3, 0.2, 64
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,8 @@ def _is_guarded_product(equation: Equation) -> bool:
     if equation.op != Combine.SUM or not equation.bound or symbols(equation.guard).isdisjoint(indices(equation.loops)):
         return False
     operands = factors(equation.body)
-    return len(operands) == 2 and set(operands) == set(equation.reads) and volume(equation.loops) >= _LEAST_WORK
+    is_product = len(operands) == 2 and set(operands) == set(equation.reads)
+    return is_product and volume(equation.loops) >= cost_model.MIN_MASKED_POINTS
 
 
 def _times(items: Iterable[Equation | Sweep]) -> Iterator[Expr]:
@@ -73,7 +74,8 @@ def _unguarded(builder: Builder, equation: Equation, times: frozenset[Expr], is_
     result, operands = _copy(Read(equation.tensor, *equation.at), equation, moving, loops), factors(equation.body)
     left = [part for part in moving if part not in result.conditions]
     copies = [_copy(operand, equation, left, loops) for operand in operands]
-    if any(volume(c.axes) * _LEAST_REUSE > volume(equation.loops) for c in (result, *copies) if c.conditions):
+    sizes = (volume(copy.axes) for copy in (result, *copies) if copy.conditions)
+    if any(size * cost_model.MIN_MASK_REUSE > volume(equation.loops) for size in sizes):
         return equation
     are_finite = all(
         is_training or builder.tensors[other.name].role == Role.PARAM
@@ -90,10 +92,10 @@ def _unguarded(builder: Builder, equation: Equation, times: frozenset[Expr], is_
 
 def _is_dense(guard: Expr, loops: Sequence[Axis]) -> bool:
     """Does it hold at a fair share of the points, and somewhere at each end of each loop?"""
-    draws, region = random.Random(0), Region(loops, guard)
-    points = ({x.index: sp.Integer(draws.randint(int(x.lo), int(x.hi))) for x in loops} for _ in range(_SAMPLES))
+    draws, region, samples = random.Random(0), Region(loops, guard), cost_model.DENSITY_SAMPLES
+    points = ({x.index: sp.Integer(draws.randint(int(x.lo), int(x.hi))) for x in loops} for _ in range(samples))
     reaches_ends = all(region.bounds(loop.index) == (loop.lo, loop.hi) for loop in loops)
-    return reaches_ends and sum(substitute(guard, point) == TRUE for point in points) >= _LEAST_DENSITY * _SAMPLES
+    return reaches_ends and sum(substitute(guard, x) == TRUE for x in points) >= cost_model.MIN_MASK_DENSITY * samples
 
 
 def _copy(read: Read, equation: Equation, parts: Sequence[Expr], movable: Sequence[Axis]) -> _Copy:

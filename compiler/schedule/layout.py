@@ -13,13 +13,13 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy import Expr
 
+from eqc.compiler.analysis import cost_model
+from eqc.compiler.analysis.cost_model import extent
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import EXAMPLES
-from eqc.compiler.ir.program import Tensor, extent
+from eqc.compiler.ir.program import Tensor
 
 from .loop_ir import ROOM, Target
-
-_CACHE_WAY, _CACHE_LINE = 1024, 64
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,8 @@ def layout(tensor: Tensor, target: Target) -> Layout:
         stride *= max(1, extent(axis))
         if len(strides) == 1 and 2 * stride > target.lanes:
             stride += -stride % target.lanes
-        if stride * target.width % _CACHE_WAY == 0 and not target.is_device:
-            stride += _CACHE_LINE // target.width  # or a column would fall into a few cache sets
+        if stride * target.width % cost_model.CONFLICT_STRIDE == 0 and not target.is_device:
+            stride += cost_model.CACHE_LINE // target.width
     room = EXAMPLES if target.is_device else ROOM
     outer = [stride * room**power for power in reversed(range(tensor.examples))]
     return Layout(tensor, target.lanes, target.group, (*outer, *strides), stride)

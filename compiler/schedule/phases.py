@@ -8,11 +8,13 @@ from dataclasses import dataclass, replace
 
 from sympy import Expr
 
+from eqc.compiler.analysis import cost_model
+from eqc.compiler.analysis.cost_model import extent, volume
 from eqc.compiler.analysis.integer_sets import Region
 from eqc.compiler.ir.expr import FALSE, TRUE, reads, symbols
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.ops import all_of, conjuncts
-from eqc.compiler.ir.program import Tensor, extent, indices, volume
+from eqc.compiler.ir.program import Tensor, indices
 
 from .contractions import as_product, has_separate_rows
 from .data_parallel import is_exchange
@@ -38,13 +40,6 @@ from .loop_ir import (
 from .scatters import sorted_key
 from .tasks import Task
 
-_WORTH_SPLITTING = 3000
-"""Elements. Below this, dividing a loop among workers costs more than it saves."""
-_MOST_CHOICES = 64
-"""Of the jobs that are ready, the first so many are considered for each place."""
-_FULL_KERNEL = 10
-"""Statements, of which a long one counts as several. Numba's time grows faster than a function's length."""
-
 
 @dataclass(eq=False)
 class _Job:
@@ -66,7 +61,7 @@ def arrange(tasks: Sequence[Task], around: Region, tensors: Mapping[str, Tensor]
             followers[other].append(number)
     steps, ready = _Steps(target), [number for number, others in enumerate(waits) if not others]
     while ready:
-        chosen = min(ready[:_MOST_CHOICES], key=lambda number: steps.preference(jobs[number]))
+        chosen = min(ready[: cost_model.READY_WINDOW], key=lambda number: steps.preference(jobs[number]))
         steps.add(jobs[chosen])
         ready.remove(chosen)
         for number in followers[chosen]:
@@ -116,10 +111,11 @@ def _job(task: Task, around: Region, tensors: Mapping[str, Tensor], target: Targ
         key = sorted_key(equation, tensors) if team == "rows" else None
         return _Job(task, kind, nest, guard, runs=key[0] if key else "", team=team)
     elif product := as_product(equation, task.start, around.where(guard), tensors, target):
-        work, divisible = product, volume(equation.loops) >= 32 * _WORTH_SPLITTING and has_separate_rows(product)
+        is_large = volume(equation.loops) >= cost_model.MIN_SPLIT_PRODUCT_POINTS
+        work, divisible = product, is_large and has_separate_rows(product)
     else:
         work = as_nest(equation, task.start, tensors, target)
-        is_large = volume(equation.loops) >= _WORTH_SPLITTING
+        is_large = volume(equation.loops) >= cost_model.MIN_SPLIT_POINTS
         divisible = is_large and bool(work.outer) and extent(work.outer[0]) > 1
         if is_large and may_split and not work.outer and (key := sorted_key(equation, tensors)):
             first = replace(equation, loops=(key[1], *(loop for loop in equation.loops if loop != key[1])))
@@ -215,10 +211,15 @@ class _Steps:
             )
             return bool(joined) or (scalars and kernel.guard == job.guard and _may_follow(kernel, job))
         inner = joined and _is_innermost(joined[-1]) and job.task.reads & written(joined[-1].body)
-        length = sum(
-            1 + len(x.equation.reads) // 16 * 4 if isinstance(x, Statement) else 1 for x in leaves(kernel.body)
-        )
-        return kernel.guard == job.guard and length < _FULL_KERNEL * (3 if inner else 1)
+        limit = cost_model.MAX_FUSED_KERNEL_STATEMENTS if inner else cost_model.MAX_KERNEL_STATEMENTS
+        return kernel.guard == job.guard and _length(kernel) < limit
+
+
+def _length(kernel: Kernel) -> int:
+    """In statements, of which a long one counts as several."""
+    own = list(leaves(kernel.body))
+    long = sum(len(x.equation.reads) // cost_model.LONG_STATEMENT_READS for x in own if isinstance(x, Statement))
+    return len(own) + cost_model.LONG_STATEMENT_WEIGHT * long
 
 
 def _may_follow(kernel: Kernel, job: _Job) -> bool:

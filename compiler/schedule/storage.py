@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import accumulate, count
 
+from eqc.compiler.analysis import cost_model
+from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.ir.kinds import Role
-from eqc.compiler.ir.program import Tensor, volume
+from eqc.compiler.ir.program import Tensor
 
 from .layout import layout
 from .loop_ir import Kernel, Phase, Product, Repeat, Step, Storage, Target, kernels, read, written
-
-_CACHE, _MOST_GROUPS = 384 * 1024, 32
 
 
 def in_blocks(steps: Iterable[Step], tensors: Mapping[str, Tensor]) -> set[str]:
@@ -72,13 +72,13 @@ def block_size(
     changes = [change for n, (a, b) in lives.items() for change in ((a, sizes[n]), (b + 1, -sizes[n]))]
     group = max(accumulate(size for _, size in sorted(changes)), default=1)
     weights = sum(size for name, size in sizes.items() if tensors[name].role == Role.PARAM)
-    groups = max(_CACHE, 2 * weights) // max(1, group)
+    groups = max(cost_model.BLOCK_BUDGET, cost_model.BLOCK_BUDGET_PER_WEIGHT * weights) // max(1, group)
     if target.is_single:
-        return min(_MOST_GROUPS, max(1, _CACHE // max(1, group)))
+        return min(cost_model.MAX_BLOCK_GROUPS, max(1, cost_model.BLOCK_BUDGET // max(1, group)))
     tile = 2 if target.registers < 32 else 4
-    if group > 4 * max(_CACHE, weights) and not _needs_width(steps, tile):
+    if group > cost_model.OVERSIZED_GROUP * max(cost_model.BLOCK_BUDGET, weights) and not _needs_width(steps, tile):
         return 1
-    return min(_MOST_GROUPS, max(tile, groups - groups % tile))
+    return min(cost_model.MAX_BLOCK_GROUPS, max(tile, groups - groups % tile))
 
 
 def _needs_width(steps: Sequence[Step], tile: int) -> bool:
@@ -87,4 +87,4 @@ def _needs_width(steps: Sequence[Step], tile: int) -> bool:
     for kernel, repeats in kernels(steps):
         for node in (node for node in kernel.body if isinstance(node, Product)):
             work[node.form == "lanes" and volume(node.columns) < tile] += volume((*repeats, *node.equation.loops))
-    return 4 * work[True] > work[False]
+    return cost_model.WIDE_WORK_RATIO * work[True] > work[False]

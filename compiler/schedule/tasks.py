@@ -9,6 +9,7 @@ from functools import cached_property
 
 from sympy import Expr
 
+from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.analysis.dependence import Sweep, flatten, order
 from eqc.compiler.analysis.integer_sets import slope
 from eqc.compiler.driver.entry_points import Entry
@@ -17,7 +18,7 @@ from eqc.compiler.ir.expr import TRUE, ZERO, Operator, Read, factors, symbols
 from eqc.compiler.ir.kinds import Combine, EquationKind
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.ops import conjuncts
-from eqc.compiler.ir.program import IDENTITY, Axis, Builder, Equation, Program, Tensor, indices, volume
+from eqc.compiler.ir.program import IDENTITY, Axis, Builder, Equation, Program, Tensor, indices
 
 from .loop_ir import ACROSS_WORKERS, FRESH, Target
 

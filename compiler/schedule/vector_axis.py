@@ -8,25 +8,21 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
+from eqc.compiler.analysis import cost_model
+from eqc.compiler.analysis.cost_model import extent, volume
 from eqc.compiler.ir.expr import symbols
 from eqc.compiler.ir.kinds import Combine
-from eqc.compiler.ir.program import Axis, Equation, Program, extent, indices, volume
+from eqc.compiler.ir.program import Axis, Equation, Program, indices
 
 from .fusion import jumps
 from .loop_ir import Loop, Node, Plan, Product, Statement, kernels
-
-_LEAST_WORK, _LEAST_EFFICIENCY = 1 << 20, 0.5
-_BETTER_THAN_LANES = 0.88
-"""One example stays in a nearer cache than a vector of them, which repays the loss of about an eighth."""
-_WORK_FOR_A_WEIGHT = 150
-"""With less, reading the weights again for each example costs more than that."""
-_ROWS_TO_REPAY_PACKING, _STATEMENT_COST = 6, 4
 
 
 def may_go_singly(program: Program) -> bool:
     """Is an example much work, and is each equation about one at most?"""
     loops = [equation.loops for equation in program.equations if any(loop.is_example for loop in equation.loops)]
-    return all(sum(x.is_example for x in own) == 1 for own in loops) and sum(map(_points, loops)) >= _LEAST_WORK
+    are_separate = all(sum(x.is_example for x in own) == 1 for own in loops)
+    return are_separate and sum(map(_points, loops)) >= cost_model.MIN_EXAMPLE_POINTS
 
 
 def suits(plan: Plan) -> Literal["any", "few", "none"]:
@@ -37,9 +33,10 @@ def suits(plan: Plan) -> Literal["any", "few", "none"]:
         for work, used in _parts(kernel.body, (), None, plan.target.lanes)
     ]
     useful, spent = sum(work for work, _ in parts), sum(work / used for work, used in parts)
-    if useful >= max(_BETTER_THAN_LANES * spent, _WORK_FOR_A_WEIGHT * _weights(plan)):
+    reuses_weights = useful >= cost_model.MIN_POINTS_PER_WEIGHT * _weights(plan)
+    if reuses_weights and useful >= cost_model.MIN_EFFICIENCY_FOR_ANY_BATCH * spent:
         return "any"
-    return "few" if useful >= _LEAST_EFFICIENCY * spent else "none"
+    return "few" if useful >= cost_model.MIN_EFFICIENCY_FOR_FEW_EXAMPLES * spent else "none"
 
 
 def _weights(plan: Plan) -> int:
@@ -63,12 +60,14 @@ def _parts(body: list[Node], around: tuple[Axis, ...], lane: Axis | None, lanes:
             work = _points((*around, *node.equation.loops))
             if isinstance(node, Product):
                 rows = volume(node.rows)
-                yield work, _fill(node.columns[-1], lanes) * rows / (rows + _ROWS_TO_REPAY_PACKING)
+                yield work, _fill(node.columns[-1], lanes) * rows / (rows + cost_model.PACKING_COST)
             else:
                 own = next((loop for loop in node.equation.loops if loop.index == node.lane), lane)
                 used = _statement_fill(node.equation, own, lanes)
-                is_product = node.equation.op == Combine.SUM and not _reads_afresh(node.equation, around)
-                yield (work, used / _STATEMENT_COST) if is_product else (_STATEMENT_COST * work, used)
+                if node.equation.op == Combine.SUM and not _reads_afresh(node.equation, around):
+                    yield work, used / cost_model.STATEMENT_COST  # across examples, the microkernel would take it
+                else:
+                    yield cost_model.STATEMENT_COST * work, used
 
 
 def _reads_afresh(equation: Equation, around: tuple[Axis, ...]) -> bool:

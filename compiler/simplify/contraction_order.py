@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 
 from sympy import Expr
 
+from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.ir.expr import TRUE, Read, factors, symbols
 from eqc.compiler.ir.kinds import Combine
-from eqc.compiler.ir.program import Axis, Builder, Equation, Program, volume
+from eqc.compiler.ir.program import Axis, Builder, Equation, Program
 from eqc.compiler.ir.traversal import substitute
 
 _LEAST_WORK, _LEAST_GAIN = 1 << 14, 2

@@ -10,12 +10,13 @@ from itertools import combinations
 import sympy as sp
 from sympy import Expr
 
+from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import ONE, factors, is_leaf, is_op, reads, symbols
 from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.ops import COSTLY, all_of, conjuncts
-from eqc.compiler.ir.program import Builder, Equation, Program, indices, volume
+from eqc.compiler.ir.program import Builder, Equation, Program, indices
 from eqc.compiler.ir.traversal import rebuild
 
 

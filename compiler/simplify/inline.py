@@ -9,13 +9,14 @@ from functools import partial
 
 from sympy import Add, Expr
 
+from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.analysis.dependence import components
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, TRUE, Read, is_leaf, is_op, nodes, reads, symbols
 from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.ops import conjuncts, select
-from eqc.compiler.ir.program import Equation, Program, indices, volume
+from eqc.compiler.ir.program import Equation, Program, indices
 from eqc.compiler.ir.traversal import replace_reads, substitute
 
 from .normalise import element

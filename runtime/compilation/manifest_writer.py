@@ -9,6 +9,7 @@ from typing import Any
 import sympy as sp
 from sympy import Expr
 
+from eqc.compiler.analysis.cost_model import extent
 from eqc.compiler.analysis.dependence import components
 from eqc.compiler.analysis.integer_sets import affine
 from eqc.compiler.elaborate.spec import Elaborated
@@ -16,7 +17,7 @@ from eqc.compiler.expand.specialise import step_tensors
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, PI, Read, is_op, reads, symbols
 from eqc.compiler.ir.kinds import Combine, Role
-from eqc.compiler.ir.program import Domain, Equation, Program, Tensor, extent
+from eqc.compiler.ir.program import Domain, Equation, Program, Tensor
 from eqc.compiler.ir.sizes import Sizes
 from eqc.runtime.manifest import Manifest, Name, Values
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.ir.kinds import Role
-from eqc.compiler.ir.program import volume
 from eqc.compiler.ir.sizes import spell
 from eqc.compiler.render.explain import describe, explain
 

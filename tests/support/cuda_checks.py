@@ -11,7 +11,7 @@ from scipy.linalg import blas
 
 import eqc
 from eqc.compiler import kernel_lib
-from eqc.compiler.emit.cuda import blas as descriptions
+from eqc.compiler.analysis import cost_model
 from eqc.runtime.compilation import cache
 
 HEAD = "examples i \\in \\{1, \\dots, I\\}\n"
@@ -144,7 +144,7 @@ def calls_of_cublas():
 
     library = SimpleNamespace(cublasDgemm_v2=dgemm, cublasSetStream_v2=lambda *_: 0)
     with (
-        mock.patch.object(descriptions, "_LEAST_WORK", 1),
+        mock.patch.object(cost_model, "MIN_CUBLAS_POINTS", 1),
         mock.patch.multiple(_support(), cublas=lambda: (library, None), address_of=lambda array: array.ctypes.data),
         mock.patch.object(type(_support().cuda.stream()), "__int__", lambda _: 1, create=True),
     ):

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, ExitStack
 
 from sympy import Expr
 
+from eqc.compiler.analysis.cost_model import extent
 from eqc.compiler.analysis.integer_sets import slope
 from eqc.compiler.emit.kernels import KernelPrinter, exchanges, kernel_name
 from eqc.compiler.emit.memory import Memory, Printed
@@ -14,7 +15,7 @@ from eqc.compiler.emit.profile_labels import charges
 from eqc.compiler.emit.scopes import Names
 from eqc.compiler.ir.expr import EXAMPLES, Read
 from eqc.compiler.ir.ops import conjuncts
-from eqc.compiler.ir.program import Axis, Equation, extent
+from eqc.compiler.ir.program import Axis, Equation
 from eqc.compiler.ir.traversal import substitute
 from eqc.compiler.schedule.loop_ir import FRESH, Factorisation, Fetch, Node, Plan, Product, Target, kernels, written
 from eqc.compiler.schedule.tasks import own_example

@@ -6,22 +6,22 @@ from itertools import pairwise
 
 from sympy import Expr
 
+from eqc.compiler.analysis import cost_model
+from eqc.compiler.analysis.cost_model import extent, volume
 from eqc.compiler.analysis.integer_sets import Region, slope
 from eqc.compiler.emit.memory import Memory
 from eqc.compiler.ir.expr import TRUE, Read
-from eqc.compiler.ir.program import Axis, extent, volume
+from eqc.compiler.ir.program import Axis
 from eqc.compiler.ir.traversal import substitute
 from eqc.compiler.schedule.loop_ir import Product
 
 from .grids import on_host, size_of
 
-_LEAST_WORK = 1 << 22
-
 
 def gemm(node: Product, guard: Expr, repeats: tuple[Axis, ...], memory: Memory) -> str:
     """The fields of `Gemm` in support/cublas.py but the last, or nothing."""
     equation, parts = node.equation, (node.rows, node.columns, node.depth)
-    if node.outer or guard != TRUE or equation.guard != TRUE or volume(equation.loops) < _LEAST_WORK:
+    if node.outer or guard != TRUE or equation.guard != TRUE or volume(equation.loops) < cost_model.MIN_CUBLAS_POINTS:
         return ""
     matrices = [
         _matrix(Read(equation.tensor, *equation.at), node.rows, node.columns, repeats, memory),

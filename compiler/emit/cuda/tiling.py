@@ -6,30 +6,32 @@ from __future__ import annotations
 from contextlib import ExitStack
 from itertools import product
 
+from eqc.compiler.analysis import cost_model
+from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.emit.scopes import Code
 from eqc.compiler.ir.expr import Read
 from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.ops import conjuncts
-from eqc.compiler.ir.program import Axis, volume
+from eqc.compiler.ir.program import Axis
 from eqc.compiler.schedule.contractions import position
 from eqc.compiler.schedule.gpu_mapping import may_collide
 from eqc.compiler.schedule.loop_ir import Node, Product
 
 from .grids import GridPrinter, on_host, size_of
 
-_SIDE, _ENOUGH_BLOCKS, _SHORTEST_SLICE = 16, 256, 256
-
 
 def slices(node: Product) -> int:
     """Among how many blocks each sum is divided, where the tiles alone would leave most of a GPU idle."""
     tiles = volume(node.outer)
     for loops in (node.rows, node.columns):
-        tiles *= -(-volume(loops) // (_SIDE * _registers(loops)))
-    return max(1, min(_ENOUGH_BLOCKS // max(1, tiles), volume(node.depth) // _SHORTEST_SLICE))
+        tiles *= -(-volume(loops) // (cost_model.TILE_SIDE * _registers(loops)))
+    return max(1, min(cost_model.ENOUGH_BLOCKS // max(1, tiles), volume(node.depth) // cost_model.MIN_SLICE_TERMS))
 
 
 def _registers(loops: tuple[Axis, ...]) -> int:
-    return 4 if volume(loops) >= 8 * _SIDE else 2 if volume(loops) > _SIDE else 1
+    if volume(loops) >= cost_model.MIN_SIDE_FOR_FOUR_REGISTERS:
+        return 4
+    return 2 if volume(loops) > cost_model.TILE_SIDE else 1
 
 
 class TilePrinter(GridPrinter):

@@ -3,8 +3,8 @@ import pytest
 from scipy.signal import lfilter
 
 import eqc
+from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.driver.pipeline import lower
-from eqc.compiler.ir.program import volume
 from eqc.runtime.compilation import loader
 from eqc.runtime.compilation.build import Build
 from eqc.runtime.manifest import Request

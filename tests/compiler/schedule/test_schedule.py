@@ -8,11 +8,11 @@ from numba.core import event
 from scipy import sparse
 
 import eqc
+from eqc.compiler.analysis import cost_model
 from eqc.compiler.driver.pipeline import lower
 from eqc.compiler.interpreter.interpreter import Evaluator
 from eqc.compiler.ir.expr import EXAMPLES, KEY, STEPS
 from eqc.compiler.ir.verifier import validate
-from eqc.compiler.schedule import vector_axis
 from eqc.compiler.schedule.driver import schedule
 from eqc.compiler.schedule.guard_materialisation import with_masks
 from eqc.compiler.schedule.loop_ir import Product, Target, kernels, leaves
@@ -137,8 +137,8 @@ def test_the_number_of_large_examples_compiles_nothing(batch):
 
 @pytest.mark.slow
 def test_random_specs_train_like_the_evaluator_when_taken_singly(monkeypatch, tmp_path):
-    monkeypatch.setattr(vector_axis, "_LEAST_WORK", 1)
-    monkeypatch.setattr(vector_axis, "_LEAST_EFFICIENCY", 0)
+    monkeypatch.setattr(cost_model, "MIN_EXAMPLE_POINTS", 1)
+    monkeypatch.setattr(cost_model, "MIN_EFFICIENCY_FOR_FEW_EXAMPLES", 0)
     monkeypatch.setattr(cache, "folder", lambda: tmp_path)
     monkeypatch.setenv("EQC_THREADS", "64")
     for seed in range(300, 300 + len(MOVES), 3):

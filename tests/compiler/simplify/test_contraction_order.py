@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import eqc
+from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.driver.pipeline import lower
-from eqc.compiler.ir.program import volume
 from eqc.runtime.compilation import loader
 from eqc.runtime.compilation.build import Build
 from eqc.runtime.manifest import Request

@@ -1,0 +1,143 @@
+"""The cost model: how much work a loop nest is, and every tuned constant by which a pass chooses among equal forms.
+
+A constant's note begins with its unit. A *point* is one iteration of a nest's innermost loop. Only a note that gives a
+figure rests on a recorded measurement, and none of the GPU's has been tuned on a device.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+from eqc.compiler.ir.program import Axis
+
+ASSUMED_EXAMPLES = 64
+"""Examples. Their number is an input of the generated code, so costs are estimated for a typical minibatch."""
+
+
+def extent(axis: Axis) -> int:
+    """The length of an axis of fixed size, or the assumed length of an example axis."""
+    return ASSUMED_EXAMPLES if axis.is_example else max(0, int(axis.size))
+
+
+def volume(axes: Iterable[Axis]) -> int:
+    """The points in a nest of these axes."""
+    return math.prod(map(extent, axes))
+
+
+# Caches: schedule/layout.py and storage.py
+
+CACHE_LINE = 64
+"""Bytes."""
+CONFLICT_STRIDE = 1024
+"""Bytes. A stride that is a multiple of this puts a column into a few cache sets, so it is padded by a line."""
+BLOCK_BUDGET = 384 * 1024
+"""Bytes that a block of examples may keep alive, so that it stays in a core's own cache through a phase."""
+BLOCK_BUDGET_PER_WEIGHT = 2
+"""Bytes of examples for each byte of weights. Each block makes a pass over the weights, which it has to repay."""
+MAX_BLOCK_GROUPS = 32
+"""Vectors of examples in a block. It bounds the memory of a model whose examples are tiny."""
+OVERSIZED_GROUP = 4
+"""Times the block's budget, or the weights. A vector of examples that needs more is a block by itself."""
+WIDE_WORK_RATIO = 4
+"""Points of other products for each point of those that only several vectors of examples can fill a tile of. Under
+this ratio, oversized vectors still go a tile at a time."""
+
+# Phases and kernels: schedule/phases.py
+
+MIN_SPLIT_POINTS = 3000
+"""Points. Dividing a smaller nest among the workers costs more than it saves."""
+MIN_SPLIT_PRODUCT_POINTS = 32 * MIN_SPLIT_POINTS
+"""Points. The same for a product, whose points the microkernel makes far cheaper."""
+READY_WINDOW = 64
+"""Jobs. List scheduling chooses among the first so many that are ready, so that its time is linear in the program."""
+MAX_KERNEL_STATEMENTS = 10
+"""Statements. Numba's time to compile a function grows faster than its length."""
+MAX_FUSED_KERNEL_STATEMENTS = 3 * MAX_KERNEL_STATEMENTS
+"""Statements. The same where the next one uses a value of the innermost loop, which can then stay in a register."""
+LONG_STATEMENT_READS = 16
+"""Reads. For each so many, a statement counts as LONG_STATEMENT_WEIGHT more."""
+LONG_STATEMENT_WEIGHT = 4
+"""Statements."""
+
+# The vectorised loop of a statement: schedule/fusion.py
+
+GATHER_COST = 0.5
+"""Contiguous loads for each lane. A gather loads its lanes one by one."""
+LANE_REDUCTION_COST = 2
+"""Contiguous loads for each lane. A reduction along the vectorised loop ends by combining the lanes."""
+COSTLY_OPERATOR_WEIGHT = 4
+"""Selections or maxima that an elementary function is worth. Gathering pays where it vectorises much arithmetic."""
+
+# Vectorising within an example or across examples: schedule/vector_axis.py
+
+MIN_EXAMPLE_POINTS = 1 << 20
+"""Points for each example. Smaller examples are always vectorised across, and no second plan is tried."""
+MIN_EFFICIENCY_FOR_ANY_BATCH = 0.88
+"""Fraction of the lanes in use. One example stays in a nearer cache than a vector of them, which repays the loss of
+about an eighth. Transformers of 64 tokens or more were measured 4 to 14% faster so."""
+MIN_EFFICIENCY_FOR_FEW_EXAMPLES = 0.5
+"""Fraction of the lanes in use. Examples count as few where they would fill at most half a vector themselves."""
+MIN_POINTS_PER_WEIGHT = 150
+"""Points of an example for each weight. With fewer, reading the weights again for each example costs more than the
+nearer cache saves."""
+PACKING_COST = 6
+"""Rows of a product that take as long as packing its second operand."""
+STATEMENT_COST = 4
+"""Points of the microkernel that take as long as one point of a plain loop."""
+
+# Contractions that go to the microkernel: schedule/contractions.py
+
+MIN_PRODUCT_POINTS = 512
+"""Points. A smaller contraction does not repay the call, and plain loops can fuse with their neighbours."""
+MIN_PRODUCT_ROWS = 3
+"""Rows. The microkernel gains by using each vector that it loads in several rows."""
+MAX_OFFSET_TABLE = 1 << 22
+"""Entries. Rows, columns and depth each have a table of offsets, whose memory this bounds."""
+MAX_TRANSPOSED_DEPTH = 1 << 12
+"""Terms. After a longer sum, adding up the lanes costs little, so transposing the examples out of them cannot pay."""
+MIN_TRANSPOSED_ROWS = 2
+"""Rows for each lane. Transposing an operand costs little only before many rows."""
+MAX_TRANSPOSED_PADDING = 1 / 8
+"""Idle lanes for each column, when the columns are rounded up to full vectors."""
+
+# Guards that move into a copy of an operand: schedule/guard_materialisation.py
+
+MIN_MASKED_POINTS = 1 << 14
+"""Points. A smaller guarded contraction does not repay the copy."""
+MIN_MASK_REUSE = 3
+"""Points of the contraction for each element of a copy."""
+MIN_MASK_DENSITY = 0.2
+"""Fraction of the points at which the guard holds. Guarded loops run at about a fifth of the microkernel's speed."""
+DENSITY_SAMPLES = 64
+"""Points at which a guard is tried, to estimate that fraction."""
+
+# Accuracy that costs time: emit/statements.py and extended.py
+
+LONG_SUM_TERMS = 1 << 14
+"""Terms. A longer sum is added up in chunks, or its late terms would be lost to rounding."""
+SUM_CHUNK = 512
+"""Iterations in each of those chunks."""
+MILD_GAMMA_ARGUMENT = 10_000
+"""Magnitude of an argument of Γ. Below it a double's rounding of log Γ is under 2e-11, so quicker routines serve."""
+
+# The GPU: schedule/gpu_mapping.py and emit/cuda/
+
+WARP_SIZE = 32
+"""Threads. A reduction of fewer terms would leave part of a warp idle, so one thread takes it."""
+MIN_BLOCK_TERMS = 2048
+"""Terms. A reduction this long takes a block for each element, unless it has more elements than this as well."""
+ENOUGH_THREADS = 8192
+"""Elements. So many occupy the device with a thread each, and a warp each then pays only by coalescing loads."""
+MIN_TILED_SIDE = 8
+"""Rows, columns or terms. A contraction with a shorter side would leave most of each tile empty."""
+TILE_SIDE = 16
+"""Threads along each side of a block, as SIDE in kernel_lib/cuda/blocks.py."""
+MIN_SIDE_FOR_FOUR_REGISTERS = 8 * TILE_SIDE
+"""Rows or columns. With four sums a thread along it, a side this long still fills two tiles."""
+ENOUGH_BLOCKS = 256
+"""Blocks that occupy the device. With fewer tiles, each sum is divided into slices among blocks."""
+MIN_SLICE_TERMS = 256
+"""Terms. Each slice ends in atomic additions, which it has to repay."""
+MIN_CUBLAS_POINTS = 1 << 22
+"""Points. A smaller product does not repay a call of the library."""
