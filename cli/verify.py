@@ -10,6 +10,7 @@ from dataclasses import asdict
 
 import click
 
+from eqc.compiler.ir.kinds import ClaimKeyword
 from eqc.runtime.verify.driver import Verdict, verdicts
 from eqc.runtime.verify.messages import explanation, extent, headline, summary
 
@@ -41,7 +42,7 @@ def print_verdict(verdict: Verdict, steps: bool) -> bool:
         if verdict.tag
         else textwrap.shorten(text, max(30, _WIDTH - len(place) - 11), placeholder=" …")
     )
-    if verdict.keyword == "refute":
+    if verdict.keyword == ClaimKeyword.REFUTE:
         name += ", as `refute` expects" if verdict.passed else ", but `refute` expects a counterexample"
     click.echo(f"{click.style(verdict.verdict.ljust(len(_INDENT)), fg=colour, bold=True)}{place}  {name}".rstrip())
     for line in extent(verdict):

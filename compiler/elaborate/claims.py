@@ -13,6 +13,7 @@ from eqc.compiler.elaborate.names.imports import Importer, Names, nest
 from eqc.compiler.elaborate.names.quantifiers import Quantifier
 from eqc.compiler.elaborate.names.scopes import Scope
 from eqc.compiler.ir.expr import TRAINING, ZERO
+from eqc.compiler.ir.kinds import ClaimKeyword
 from eqc.compiler.ir.program import Program
 from eqc.compiler.ir.theory import Claim, Theory
 from eqc.grammar import syntax as s
@@ -28,7 +29,7 @@ from .spec import define_names
 class Unread:
     """A `claim` or a `refute` that has a fault, or whose section has."""
 
-    keyword: str
+    keyword: ClaimKeyword
     tag: str
     span: Span
     faults: tuple[Diagnostic, ...]
@@ -118,7 +119,8 @@ def section_of(
                 lowered = [_lowered(*stated[statement.span], work)]
                 check_at_any_size(Program({}, (), work.size_table, tuple(work.accesses[first:])), assumptions, own)
         problems = (*own.found, *faults.found)
-        claims += [Unread(statement.keyword, statement.tag, statement.span, problems)] if problems else lowered
+        keyword = ClaimKeyword(statement.keyword)
+        claims += [Unread(keyword, statement.tag, statement.span, problems)] if problems else lowered
     theory = Theory(_program(work), tuple(assumptions), work.laws, work.functions, work.joint, _shown(names, work))
     return Section(name, span, theory, tuple(claims), tuple(faults.found), layers)
 

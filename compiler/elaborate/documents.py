@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from eqc.compiler.elaborate.names.imports import Importer, nest
 from eqc.compiler.elaborate.names.statement_index import Glossary, bearing_on
 from eqc.compiler.elaborate.resolve.expressions import read
+from eqc.compiler.ir.kinds import ClaimKeyword
 from eqc.compiler.ir.theory import Claim
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
@@ -195,7 +196,9 @@ def _in_order(part: _Part, section: Section) -> Iterator[Claim | Unread]:
         if not isinstance(entry, _Equation):
             yield from (judged[inner.span] for _, inner in s.flattened([entry]) if inner.span in judged)
         elif entry.faults or entry.span in judged:
-            claim = Unread("claim", entry.tag, entry.span, entry.faults) if entry.faults else judged[entry.span]
+            claim = (
+                Unread(ClaimKeyword.CLAIM, entry.tag, entry.span, entry.faults) if entry.faults else judged[entry.span]
+            )
             if isinstance(claim, Unread) and (entry.faults or not section.faults):
                 claim = replace(claim, faults=(_with_advice(claim.faults[0], entry, part),), is_display=True)
             yield claim

@@ -21,9 +21,10 @@ from eqc.compiler.elaborate.resolve.expressions import read, split_congruence
 from eqc.compiler.elaborate.resolve.operands import number
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import TRAINING, ZERO, Read, symbols
+from eqc.compiler.ir.kinds import ClaimKeyword
 from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, indices
-from eqc.compiler.ir.theory import Claim, Link, Side
+from eqc.compiler.ir.theory import Claim, Link, Relation, Side
 from eqc.compiler.ir.traversal import substitute
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
@@ -33,14 +34,14 @@ from .lower import indexing, restrictions
 from .resolve import ambiguous_notation
 from .resolve import ast as t
 
-_RELATIONS = ("=", "≠", "<", "≤", ">", "≥", "≻", "⪰", "∝")
-_REVERSED = {"≺": "≻", "⪯": "⪰"}
+_RELATIONS = frozenset(Relation) - {Relation.OFFSET}
+_REVERSED = {"≺": Relation.DEFINITE, "⪯": Relation.SEMIDEFINITE}
 
 
 @dataclass(frozen=True)
 class _Link:
     left: t.Term
-    relation: str
+    relation: Relation
     right: t.Term
     varied: tuple[t.Term, ...] = ()
     text: str = ""
@@ -62,12 +63,12 @@ def lower_claim(statement: s.Statement, outer: tuple[Quantifier, ...], scope: Sc
         test = holds.body
         if holds.axes:
             for link in _links_of_condition(term):
-                if link.relation == "≠":
+                if link.relation == Relation.UNEQUAL:
                     _refuse_unequal_tensors(link, lower(link.left, inner), lower(link.right, inner))
             test = ops.EQ(linear_algebra.total(inner, holds.with_body(select(holds.body, 0, 1))), 0)
         if statement.keyword != "assume" and symbols(test).isdisjoint(varying):
             assumed = _lower_links(list(_links_of_condition(term)), (), inner, assumed=True)
-            premises.append(Claim("assume", "", term.span, assumed))
+            premises.append(Claim(ClaimKeyword.ASSUME, "", term.span, assumed))
         else:
             guard = ops.AND(guard, ops.NE(inner.store(Value(select(test, 1))).body, 0) if work.has_complex else test)
         inner = inner.where(test)
@@ -79,9 +80,8 @@ def lower_claim(statement: s.Statement, outer: tuple[Quantifier, ...], scope: Sc
     own = (loop.map(partial(_settled, work)) for loop in loops)
     guard = _settled(work, guard)
     reads = _statements_behind([conditions, [(link.left, link.right) for link in links]], work)
-    claim = Claim(
-        statement.keyword, statement.tag, statement.span, lowered, (*examples, *own), guard, tuple(premises), reads
-    )
+    keyword = ClaimKeyword(statement.keyword)
+    claim = Claim(keyword, statement.tag, statement.span, lowered, (*examples, *own), guard, tuple(premises), reads)
     behind = _statements_behind([(link.left, link.right) for link in links], work)
     return replace(claim, restrictions=restrictions.of_claim(work.restrictions[first:], behind, work))
 
@@ -117,7 +117,7 @@ def _without_complex(
 ) -> dict[t.Term, Value]:
     """Complex sides are equal where both their parts are."""
     if is_complex:
-        if other := next((link for link in links if link.relation != "="), None):
+        if other := next((link for link in links if link.relation != Relation.EQUAL), None):
             raise error_at(Code.CLAIM, "complex numbers can only be claimed equal", other.left.span | other.right.span)
         values = {term: complex_notation.stacked(value, frame) for term, value in values.items()}
     return {term: value if value.loose else frame.store(value) for term, value in values.items()}
@@ -206,9 +206,9 @@ def _links_of_condition(term: t.Term) -> Iterator[_Link]:
         case t.Apply(operator="and", operands=parts):
             yield from (link for part in parts for link in _links_of_condition(part))
         case t.Apply(operator=sign, operands=(left, right)) if sign in _RELATIONS:
-            yield _Link(left, sign, right, text=term.span.text, whole=term.span)
+            yield _Link(left, Relation(sign), right, text=term.span.text, whole=term.span)
         case _:
-            yield _Link(t.Apply(term.span, "𝟏", (term,)), "=", number(term.span, "1"), text=term.span.text)
+            yield _Link(t.Apply(term.span, "𝟏", (term,)), Relation.EQUAL, number(term.span, "1"), text=term.span.text)
 
 
 def _side(node: s.Node, scope: Scope) -> tuple[t.Term, tuple[t.Term, ...]]:
@@ -238,7 +238,7 @@ def _link(left: t.Term, relation: s.Operator, right: t.Term, constant_in: tuple[
     if constant_in:
         if sign != "=":
             raise error_at(Code.CLAIM, "only = can hold up to a constant", relation.span)
-        return _Link(left, "+", right, constant_in)
+        return _Link(left, Relation.OFFSET, right, constant_in)
     if sign in _REVERSED:
         return _Link(right, _REVERSED[sign], left)
     if sign not in _RELATIONS:
@@ -248,7 +248,7 @@ def _link(left: t.Term, relation: s.Operator, right: t.Term, constant_in: tuple[
         raise error_at(
             Code.CLAIM, "proportional in what?", relation.span, "write \\propto_x for a ratio that does not depend on x"
         )
-    return _Link(left, sign, right, tuple(read(item, scope) for item in script_items(relation.below)))
+    return _Link(left, Relation(sign), right, tuple(read(item, scope) for item in script_items(relation.below)))
 
 
 def _share_sizes(a: Value, b: Value, frame: Frame) -> None:
@@ -261,13 +261,13 @@ def _share_sizes(a: Value, b: Value, frame: Frame) -> None:
 
 def _lower_link(link: _Link, values: dict[t.Term, Value], frame: Frame, assumed: bool) -> Link:
     sides, settled = [], partial(_settled, frame.work)
-    if link.relation == "≠":
+    if link.relation == Relation.UNEQUAL:
         _refuse_unequal_tensors(link, values[link.left], values[link.right])
     for term, facing in ((link.left, link.right), (link.right, link.left)):
         value, other = values[term], values[facing]
         if not other.loose and (value.loose or (not value.axes and _broadcasts(term, value, link.relation, assumed))):
             value = other.fresh().with_body(value.body)
-        if link.relation in "≻⪰" and not other.loose:
+        if link.relation.is_definiteness and not other.loose:
             linear_algebra.require_square(frame, replace(value, span=term.span), "this relation")
         sides.append(
             Side(settled(value.body), tuple(axis.map(settled) for axis in value.axes), value.is_row, term.span)
@@ -281,10 +281,10 @@ def _refuse_unequal_tensors(link: _Link, left: Value, right: Value) -> None:
         raise ambiguous_notation.every_element(link.left, link.right, link.whole)
 
 
-def _broadcasts(term: t.Term, value: Value, relation: str, assumed: bool) -> bool:
-    if relation in "≻⪰":
+def _broadcasts(term: t.Term, value: Value, relation: Relation, assumed: bool) -> bool:
+    if relation.is_definiteness:
         return bool(value.body == ZERO)
-    return assumed or relation in "≠<≤>≥" or (not t.entities(term) and value.body.is_Number)
+    return assumed or not relation.is_equality or (not t.entities(term) and value.body.is_Number)
 
 
 def _varied(term: t.Term, frame: Frame) -> Expr:

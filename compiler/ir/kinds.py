@@ -91,3 +91,13 @@ class MatrixOp(StrEnum):
 
 
 EquationKind = Combine | MatrixOp
+
+
+class ClaimKeyword(StrEnum):
+    """The word that a relation follows in a spec."""
+
+    CLAIM = auto()
+    REFUTE = auto()
+    ASSUME = auto()
+    SECTION = auto()
+    """Only in a verdict, which then reports the errors of a section that has no claim."""

@@ -9,7 +9,7 @@ body of an equation, beside `partial(y, x)` and `replaced(y, x, new, …)`.
                                leading indices; the axes that remain count from 1 and have the Signature's shape
 
 The upper limit of a sum's or a product's loop may be INFINITY. The matrix exponential, the spectral norm and the
-spectral radius are the equation kinds "expm", "spectral_norm" and "radius", laid out as "inverse" and "det" are. A
+spectral radius are the MatrixOps EXPM, SPECTRAL_NORM and RADIUS, laid out as INVERSE and DET are. A
 constant is defined by an equation. TRAINING and KEY do not occur. EXAMPLES is a size without a value.
 """
 
@@ -17,13 +17,49 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum, auto
 
 from sympy import Expr
 
 from eqc.grammar.diagnostics import Span
 
 from .expr import TRUE
+from .kinds import ClaimKeyword
 from .program import Axis, Domain, Program
+
+
+class Relation(StrEnum):
+    """How the sides of a link compare. The first six hold for each element."""
+
+    EQUAL = "="
+    UNEQUAL = "≠"
+    LESS = "<"
+    AT_MOST = "≤"
+    GREATER = ">"
+    AT_LEAST = "≥"
+    DEFINITE = "≻"
+    SEMIDEFINITE = "⪰"
+    """For these two, the difference is symmetric and positive (semi)definite."""
+    PROPORTIONAL = "∝"
+    OFFSET = "+"
+    """For these two, the ratio or the difference does not depend on the link's `varied`."""
+
+    @property
+    def is_definiteness(self) -> bool:
+        return self in (Relation.DEFINITE, Relation.SEMIDEFINITE)
+
+    @property
+    def is_up_to_a_constant(self) -> bool:
+        return self in (Relation.PROPORTIONAL, Relation.OFFSET)
+
+    @property
+    def is_equality(self) -> bool:
+        """Exactly, or up to a constant."""
+        return self == Relation.EQUAL or self.is_up_to_a_constant
+
+    @property
+    def has_lesser_side_first(self) -> bool:
+        return self in (Relation.LESS, Relation.AT_MOST)
 
 
 @dataclass(frozen=True)
@@ -39,9 +75,7 @@ class Side:
 @dataclass(frozen=True)
 class Link:
     left: Side
-    relation: str
-    """=, ≠, <, ≤, > or ≥, for each element; ≻ or ⪰, for a difference that is symmetric and positive (semi)definite;
-    ∝ or +, for a ratio or a difference that does not depend on `varied`."""
+    relation: Relation
     right: Side
     varied: tuple[Expr, ...] = ()
     """Whole tensors, each a bare `Read(name)`, and indices of the claim's loops."""
@@ -55,8 +89,7 @@ class Link:
 class Claim:
     """Every link holds at every point of `loops` where `guard` does. An assumption has this form too."""
 
-    keyword: str
-    """claim, refute or assume."""
+    keyword: ClaimKeyword
     tag: str
     span: Span
     links: tuple[Link, ...]
@@ -85,6 +118,14 @@ class Restriction:
     subject: Expr
 
 
+class LawKind(StrEnum):
+    NORMAL = auto()
+    """The standard one."""
+    UNIFORM = auto()
+    """On the unit interval."""
+    DISCRETE = auto()
+
+
 @dataclass(frozen=True)
 class Law:
     """How the elements of a source of randomness are drawn, each on its own. A source has no equations.
@@ -92,8 +133,7 @@ class Law:
     A continuous `random` name is defined from a standard source, so a derivative passes through its draw.
     """
 
-    kind: str
-    """normal (the standard one), uniform (on the unit interval), or discrete."""
+    kind: LawKind
     outcome: Axis | None = None
     """The values of a discrete element. The upper limit may be INFINITY."""
     mass: Expr | None = None

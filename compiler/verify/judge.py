@@ -8,11 +8,13 @@ from __future__ import annotations
 import time
 from collections.abc import Generator
 from dataclasses import dataclass, replace
+from enum import StrEnum, auto
 
 from eqc.compiler.ir.theory import Claim, Theory
 
 from .prove import prove
 from .refute import Counterexample, Held, Inconclusive, search
+from .verdicts import VerdictKind
 
 Proof = tuple[str, ...]
 
@@ -35,10 +37,20 @@ _MARGIN = 0.85
 """An attempt is asked to end this far into its time, so that it is seldom stopped."""
 
 
+class Method(StrEnum):
+    QUICK = auto()
+    THOROUGH = auto()
+    """These two search for a counterexample."""
+    PROVE = auto()
+    RESTRICT = auto()
+    """Finds the restrictions that the verdict must state."""
+    DERIVE = auto()
+    """Gives the true value of a derivative. It needs the spec's text, and so is the caller's to run."""
+
+
 @dataclass(frozen=True)
 class Attempt:
-    method: str
-    """quick, prove, restrict or thorough; or derive, which needs the spec's text, and so is the caller's to run."""
+    method: Method
     link: int
     seconds: float
     """When it is stopped."""
@@ -49,12 +61,14 @@ class Attempt:
 
     def run(self, theory: Theory, claim: Claim) -> Outcome:
         theory, link = replace(theory, assumptions=theory.assumptions + claim.premises), claim.links[self.link]
-        if self.method == "prove":
+        if self.method == Method.PROVE:
             return prove(theory, claim, link, self.wanted)
-        if self.method == "restrict":
+        if self.method == Method.RESTRICT:
             return _restricted(theory, claim, self.wanted)
         claim = replace(claim, restrictions=tuple(claim.restrictions[position] for position in self.stated))
-        return search(theory, claim, link, self.wanted, self.method == "thorough", self.seconds * _MARGIN - self.wanted)
+        return search(
+            theory, claim, link, self.wanted, self.method == Method.THOROUGH, self.seconds * _MARGIN - self.wanted
+        )
 
 
 def _restricted(theory: Theory, claim: Claim, seconds: float) -> Restricted:
@@ -79,8 +93,7 @@ class Stopped:
 
 @dataclass(frozen=True)
 class Judgement:
-    verdict: str
-    """proved, checked, refuted or unknown."""
+    verdict: VerdictKind
     link: int | None = None
     """The first of the worst links, unless all are proved."""
     reason: str = ""
@@ -100,9 +113,9 @@ Judging = Generator[Attempt, tuple[Outcome | Stopped, float], Judgement]
 def judge(claim: Claim, seconds: float) -> Judging:
     """Each attempt is answered with its outcome and the time that it took."""
     found = yield from _decide(claim, seconds)
-    if found.verdict != "refuted" or found.link is None or (left := seconds - found.seconds) <= 0:
+    if found.verdict != VerdictKind.REFUTED or found.link is None or (left := seconds - found.seconds) <= 0:
         return found
-    lines, took = yield Attempt("derive", found.link, left, left)
+    lines, took = yield Attempt(Method.DERIVE, found.link, left, left)
     return replace(found, derived=lines if isinstance(lines, tuple) else (), seconds=found.seconds + took)
 
 
@@ -111,7 +124,7 @@ def _decide(claim: Claim, seconds: float) -> Judging:
     stated = tuple(range(len(claim.restrictions)))
 
     def attempt(
-        method: str, link: int, share: float, wanted: float = seconds
+        method: Method, link: int, share: float, wanted: float = seconds
     ) -> Generator[Attempt, tuple[Outcome | Stopped, float], Outcome | Stopped]:
         nonlocal spent
         if min(share, wanted) <= 0:
@@ -122,39 +135,41 @@ def _decide(claim: Claim, seconds: float) -> Judging:
 
     for link in links:
         share = (seconds * QUICK_SHARE - spent) / (len(links) - link)
-        found = yield from attempt("quick", link, share + seconds * EXPLAINING_SHARE, share)
+        found = yield from attempt(Method.QUICK, link, share + seconds * EXPLAINING_SHARE, share)
         if isinstance(found, Counterexample):
-            return Judgement("refuted", link, counterexample=found, seconds=spent)
+            return Judgement(VerdictKind.REFUTED, link, counterexample=found, seconds=spent)
     proofs, end = list[Proof | None](), spent + seconds * PROVER_SHARE
     for link in links:
         # A chain is proved only if every link is, so a hard link may have most of what is left.
-        found = yield from attempt("prove", link, (end - spent) * (1 if link == links[-1] else 0.75))
+        found = yield from attempt(Method.PROVE, link, (end - spent) * (1 if link == links[-1] else 0.75))
         proofs.append(found if isinstance(found, tuple) else None)
-    found = yield from attempt("restrict", 0, seconds * RESTRICTION_SHARE if stated else 0)
+    found = yield from attempt(Method.RESTRICT, 0, seconds * RESTRICTION_SHARE if stated else 0)
     stated = found.positions if isinstance(found, Restricted) else stated
     searched = dict[int, Outcome | Stopped]()
     for position, link in enumerate(sorted(links, key=lambda link: proofs[link] is None)):
         wanted = seconds if proofs[link] is None else seconds * RECHECK_SHARE / len(links)
         found = searched[link] = yield from attempt(
-            "thorough", link, (seconds - spent) / (len(links) - position), wanted
+            Method.THOROUGH, link, (seconds - spent) / (len(links) - position), wanted
         )
         if isinstance(found, Counterexample) and proofs[link] is None:
-            return Judgement("refuted", link, "", found, tuple(proofs), spent)
+            return Judgement(VerdictKind.REFUTED, link, "", found, tuple(proofs), spent)
         if isinstance(found, Counterexample):
             reason = "eqc has a bug: it has both a proof and a counterexample"
-            return Judgement("unknown", link, reason, found, tuple(proofs), spent)
+            return Judgement(VerdictKind.UNKNOWN, link, reason, found, tuple(proofs), spent)
     unproved = [(link, searched[link]) for link in links if proofs[link] is None]
     for link, found in unproved:
         if not isinstance(found, Held):
             return Judgement(
-                "unknown", link, f"no proof was found, and {_why(found, seconds)}", None, tuple(proofs), spent
+                VerdictKind.UNKNOWN, link, f"no proof was found, and {_why(found, seconds)}", None, tuple(proofs), spent
             )
     seen = (condition for found in searched.values() if isinstance(found, Held) for condition in found.conditions)
     conditions = tuple(dict.fromkeys((*(claim.restrictions[position].text for position in stated), *seen)))
-    passed = Judgement("proved", proofs=tuple(proofs), seconds=spent, conditions=conditions)
+    passed = Judgement(VerdictKind.PROVED, proofs=tuple(proofs), seconds=spent, conditions=conditions)
     for link, found in unproved:
         assert isinstance(found, Held)
-        return replace(passed, verdict="checked", link=link, reason=f"no proof was found, but it held {found.detail}")
+        return replace(
+            passed, verdict=VerdictKind.CHECKED, link=link, reason=f"no proof was found, but it held {found.detail}"
+        )
     return passed
 
 

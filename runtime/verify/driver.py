@@ -12,9 +12,11 @@ from typing import Any
 from eqc.compiler.autodiff.reverse import requests
 from eqc.compiler.elaborate.claims import Section, Unread, lies_in, theories
 from eqc.compiler.elaborate.documents import document_theories
+from eqc.compiler.ir.kinds import ClaimKeyword
 from eqc.compiler.ir.theory import Claim
 from eqc.compiler.render.derivation import derived
-from eqc.compiler.verify.judge import Attempt, Judgement, Outcome, judge
+from eqc.compiler.verify.judge import Attempt, Judgement, Method, Outcome, judge
+from eqc.compiler.verify.verdicts import VerdictKind
 from eqc.equations import SHELVES
 from eqc.grammar.diagnostics import Diagnostic, Source, Span
 from eqc.grammar.documents import is_document
@@ -28,6 +30,7 @@ from eqc.runtime.present import display
 from .process_pool import judgements
 
 LONGEST_LIMIT = 86400
+_PASSING = {ClaimKeyword.CLAIM: (VerdictKind.PROVED, VerdictKind.CHECKED), ClaimKeyword.REFUTE: (VerdictKind.REFUTED,)}
 
 
 @dataclass(frozen=True)
@@ -97,7 +100,7 @@ def verdicts(
 
 def _of_section(file: str, section: Section, judged: Iterator[Judgement]) -> Iterator[Verdict]:
     if section.faults and not section.claims:
-        yield _faulty(file, section.name, Unread("section", "", section.span, section.faults))
+        yield _faulty(file, section.name, Unread(ClaimKeyword.SECTION, "", section.span, section.faults))
     written = {statement.span: statement for layer in section.layers for _, statement in flattened(layer)}
     for claim in section.claims:
         if isinstance(claim, Unread):
@@ -127,7 +130,7 @@ def _specs(name: str) -> Iterator[loader.Spec | Verdict]:
         try:
             yield loader.find(path)
         except UsageError as error:
-            yield _faulty(path, "", Unread("section", "", Span(Source(path, ""), 0, 0), error.diagnostics))
+            yield _faulty(path, "", Unread(ClaimKeyword.SECTION, "", Span(Source(path, ""), 0, 0), error.diagnostics))
 
 
 def _sections(spec: loader.Spec) -> Iterator[Section]:
@@ -154,7 +157,7 @@ class _Docket:
 
     def __call__(self, number: int, attempt: Attempt) -> Outcome:
         spec, section, claim = self.claims[number]
-        if attempt.method != "derive":
+        if attempt.method != Method.DERIVE:
             return attempt.run(section.theory, claim)
         if not any(requests(section.theory.program)):
             return ()
@@ -166,12 +169,16 @@ class _Docket:
 
 
 def _faulty(file: str, section: str, claim: Unread) -> Verdict:
-    text, errors = claim.span.text * (claim.keyword != "section"), tuple(dict.fromkeys(map(str, claim.faults)))
+    text, errors = (
+        claim.span.text * (claim.keyword != ClaimKeyword.SECTION),
+        tuple(dict.fromkeys(map(str, claim.faults))),
+    )
     place = claim.span.source.name or file, claim.span.line, claim.tag
+    kinds = VerdictKind.UNKNOWN.value, claim.keyword.value
     if claim.is_display:
         reason = "\n".join([f"not judged: {claim.faults[0].message}", *(f"= {hint}" for hint in claim.faults[0].hints)])
-        return Verdict(*place, "unknown", claim.keyword, section, text, reason=reason)
-    return Verdict(*place, "unknown", claim.keyword, section, text, reason=claim.faults[0].message, errors=errors)
+        return Verdict(*place, *kinds, section, text, reason=reason)
+    return Verdict(*place, *kinds, section, text, reason=claim.faults[0].message, errors=errors)
 
 
 def _judged(file: str, section: str, claim: Claim, judgement: Judgement) -> Verdict:
@@ -185,11 +192,11 @@ def _judged(file: str, section: str, claim: Claim, judgement: Judgement) -> Verd
         claim.span.source.name or file,
         claim.span.line,
         claim.tag,
-        judgement.verdict,
-        claim.keyword,
+        judgement.verdict.value,
+        claim.keyword.value,
         section,
         claim.span.text,
-        passed=judgement.verdict in (("refuted",) if claim.keyword == "refute" else ("proved", "checked")),
+        passed=judgement.verdict in _PASSING[claim.keyword],
         link=None if link is None else link + 1,
         link_text="" if link is None else texts[link],
         reason=judgement.reason,

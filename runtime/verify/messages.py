@@ -6,20 +6,21 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from eqc.compiler.ir.kinds import ClaimKeyword
+from eqc.compiler.verify.verdicts import VerdictKind
 from eqc.grammar.documents import is_document
 
 if TYPE_CHECKING:
     from .driver import Verdict
 
-_VERDICTS = ("proved", "checked", "refuted", "unknown")
 _WIDTH = 80
 
 
 def headline(verdict: Verdict) -> tuple[str, str]:
     """The verdict, and its colour."""
-    colour = "green" if verdict.passed else "yellow" if verdict.verdict == "unknown" else "red"
+    colour = "green" if verdict.passed else "yellow" if verdict.verdict == VerdictKind.UNKNOWN else "red"
     expectation = ", as expected" if verdict.passed else ", but expected to be refuted"
-    return verdict.verdict + expectation * (verdict.keyword == "refute"), colour
+    return verdict.verdict + expectation * (verdict.keyword == ClaimKeyword.REFUTE), colour
 
 
 def extent(verdict: Verdict) -> list[str]:
@@ -34,14 +35,14 @@ def explanation(verdict: Verdict) -> Iterator[str]:
         return
     if verdict.link:
         place = f", on line {verdict.link_line}" * (verdict.link_line != verdict.line)
-        yield f"link {verdict.link}{' fails' * (verdict.verdict == 'refuted')}{place}: {verdict.link_text}"
+        yield f"link {verdict.link}{' fails' * (verdict.verdict == VerdictKind.REFUTED)}{place}: {verdict.link_text}"
     if verdict.reason:
         yield verdict.reason
     if verdict.counterexample:
         yield from _counterexample(verdict.counterexample)
     if verdict.derived:
         yield "= in fact, " + "\n  ".join(verdict.derived)
-    if verdict.verdict == "refuted" and not verdict.passed and is_document(verdict.file):
+    if verdict.verdict == VerdictKind.REFUTED and not verdict.passed and is_document(verdict.file):
         yield "= the prose is not read: state a condition with `eqc: assume …`, or pass over a display with `eqc: skip`"
 
 
@@ -66,13 +67,13 @@ def _counterexample(found: Mapping[str, Any]) -> Iterator[str]:
 
 
 def summary(found: Sequence[Verdict]) -> str:
-    claims = [verdict for verdict in found if verdict.keyword != "section"]
+    claims = [verdict for verdict in found if verdict.keyword != ClaimKeyword.SECTION]
     if not claims:
         return "no claims"
-    counts = Counter((verdict.verdict, verdict.keyword == "refute" and verdict.passed) for verdict in claims)
+    counts = Counter((verdict.verdict, verdict.keyword == ClaimKeyword.REFUTE and verdict.passed) for verdict in claims)
     parts = [
         f"{counts[word, expected]} {word}{' as expected' * expected}"
-        for word in _VERDICTS
+        for word in VerdictKind
         for expected in (True, False)
         if counts[word, expected]
     ]

@@ -4,7 +4,7 @@ import pytest
 
 import eqc
 from eqc.compiler.ir.theory import Claim
-from eqc.compiler.verify.judge import Attempt
+from eqc.compiler.verify.judge import Attempt, Method
 from eqc.compiler.verify.refute import Counterexample, Held
 from eqc.equations import library_files
 from support.claims import sections
@@ -18,9 +18,9 @@ def test_each_claim_survives_a_search_and_each_refute_does_not(chapter):
             assert isinstance(claim, Claim), claim.faults
             expected = Held if claim.keyword == "claim" else Counterexample
             for link in range(len(claim.links)):
-                outcome = Attempt("quick", link, 60, 60).run(section.theory, claim)
+                outcome = Attempt(Method.QUICK, link, 60, 60).run(section.theory, claim)
                 if not isinstance(outcome, expected | Counterexample):
-                    outcome = Attempt("thorough", link, 60, 60).run(section.theory, claim)
+                    outcome = Attempt(Method.THOROUGH, link, 60, 60).run(section.theory, claim)
                 assert isinstance(outcome, expected), claim.tag
 
 

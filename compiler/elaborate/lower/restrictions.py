@@ -14,10 +14,10 @@ from sympy import Expr
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, ONE, TRAINING, TRUE, ZERO, Read, is_op, reads, symbols
-from eqc.compiler.ir.kinds import MatrixOp, SetKind
+from eqc.compiler.ir.kinds import ClaimKeyword, MatrixOp, SetKind
 from eqc.compiler.ir.ops import all_of, conjuncts, select
 from eqc.compiler.ir.program import indices
-from eqc.compiler.ir.theory import Claim, Link, Restriction, Side
+from eqc.compiler.ir.theory import Claim, Link, Relation, Restriction, Side
 from eqc.compiler.ir.traversal import substitute
 from eqc.grammar import syntax as s
 from eqc.grammar.diagnostics import Span, SpecError
@@ -27,7 +27,13 @@ from .constructs import complex_notation, linear_algebra
 from .context import Frame, Value, Work
 from .routines import IN_CLAIMS
 
-_WORDS = {"≠": "{} ≠ 0", ">": "{} > 0", "≥": "{} ≥ 0", "⪰": "{} ⪰ 0", "≻": "{} ≻ 0"}
+_WORDS = {
+    Relation.UNEQUAL: "{} ≠ 0",
+    Relation.GREATER: "{} > 0",
+    Relation.AT_LEAST: "{} ≥ 0",
+    Relation.SEMIDEFINITE: "{} ⪰ 0",
+    Relation.DEFINITE: "{} ≻ 0",
+}
 _EVERY_ELEMENT, _COVERED, _BRANCH = "no element of {} is 0", "one of the cases applies", " in its branch"
 
 
@@ -57,23 +63,25 @@ def _note_own(term: t.Term, values: Sequence[Value], frame: Frame) -> None:
     name = term.function.key if isinstance(term, t.Call) and is_builtin else getattr(term, "operator", "")
     match name, values:
         case "/" | "mod", (_, divisor):
-            require(term, divisor, "≠", frame)
+            require(term, divisor, Relation.UNEQUAL, frame)
         case "log" | "ln", (argument,):
-            require(term, argument, ">", frame)
+            require(term, argument, Relation.GREATER, frame)
             for base in (frame.work.lowered.get(item) for item in getattr(term, "items", ())):
                 if base and name == "log":
-                    require(term, base, ">", frame)
-                    require(term, base.with_body(base.body - 1), "≠", frame, "{} ≠ 1", subject=base.body)
+                    require(term, base, Relation.GREATER, frame)
+                    require(term, base.with_body(base.body - 1), Relation.UNEQUAL, frame, "{} ≠ 1", subject=base.body)
         case "arg", (argument,):
-            require(term, argument, "≠", frame)
+            require(term, argument, Relation.UNEQUAL, frame)
         case "log1p", (argument,):
-            require(term, argument.with_body(argument.body + 1), ">", frame, "{} > −1", subject=argument.body)
+            require(
+                term, argument.with_body(argument.body + 1), Relation.GREATER, frame, "{} > −1", subject=argument.body
+            )
         case "lgamma", (argument,):
-            require(term, argument, ">", frame, "")
+            require(term, argument, Relation.GREATER, frame, "")
         case "sqrt", (radicand,):
-            require(term, radicand, "≥", frame)
+            require(term, radicand, Relation.AT_LEAST, frame)
         case "root", (radicand, degree) if not (degree.body.is_Integer and degree.body % 2 and degree.body > 0):
-            require(term, degree, "≠", frame)
+            require(term, degree, Relation.UNEQUAL, frame)
             _power(term, radicand, degree.with_body(1 / degree.body), frame)
         case "^", (base, exponent) if base.rank == 2:
             _matrix_power(term, base, frame.work.sizes.value(exponent.body), frame)
@@ -82,17 +90,17 @@ def _note_own(term: t.Term, values: Sequence[Value], frame: Frame) -> None:
         case "-T", (base, *_) if base.rank == 2:
             _matrix_power(term, base, -ONE, frame)
         case "-T", (base, *_):
-            require(term, base, "≠", frame)
+            require(term, base, Relation.UNEQUAL, frame)
     if isinstance(term, t.Call) and term.function.key in IN_CLAIMS and term.function in frame.work.prelude.clauses:
         z = values[0].body if term.function.key == "inverse_erf" else 2 * values[0].body - 1
         for margin in (1 - z, 1 + z):
-            require(term, values[0].with_body(margin), ">", frame, "")
+            require(term, values[0].with_body(margin), Relation.GREATER, frame, "")
     if isinstance(term, t.Product):
         _spare_vanishing_logarithms(term, frame)
     if isinstance(term, t.Cases) and len(term.conditions) == len(term.values):
         tests = [frame.work.lowered[condition] for condition in term.conditions]
         covered = linear_algebra.elementwise(frame, "choose between", lambda *parts: select(ops.OR(*parts), 1), *tests)
-        require(term, covered, ">", frame, "" if frame.calls else _COVERED)
+        require(term, covered, Relation.GREATER, frame, "" if frame.calls else _COVERED)
 
 
 def _power(term: t.Term, base: Value, exponent: Value, frame: Frame) -> None:
@@ -100,20 +108,20 @@ def _power(term: t.Term, base: Value, exponent: Value, frame: Frame) -> None:
     is_whole, p = frame.work.as_index(exponent.body) is not None, exponent.body
     if p.is_nonnegative:
         if not is_whole:
-            require(term, base, "≥", frame)
+            require(term, base, Relation.AT_LEAST, frame)
     else:
         negative = TRUE if exponent.axes or p.is_negative else ops.LT(p, 0)
-        require(term, base, "≠" if is_whole else ">", frame, only_if=negative)
+        require(term, base, Relation.UNEQUAL if is_whole else Relation.GREATER, frame, only_if=negative)
 
 
 def _matrix_power(term: t.Term, base: Value, exponent: Expr, frame: Frame) -> None:
     tensor = frame.work.tensors.get(base.body.name) if isinstance(base.body, Read) else None
     if exponent.is_Rational and exponent.q == 2:
-        require(term, base, "≻" if exponent < 0 else "⪰", frame)
+        require(term, base, Relation.DEFINITE if exponent < 0 else Relation.SEMIDEFINITE, frame)
     elif exponent.is_negative and not (tensor and tensor.domain.kind in (SetKind.ORTH, SetKind.PERM)):
         is_real = not complex_notation.holds_complex(base, frame)
         determinant = linear_algebra.primitive(frame, MatrixOp.DET, base, scalar=True) if is_real else base
-        require(term, determinant, "≠", frame, "{} is invertible", subject=base.body)
+        require(term, determinant, Relation.UNEQUAL, frame, "{} is invertible", subject=base.body)
 
 
 def _spare_vanishing_logarithms(product: t.Product, frame: Frame) -> None:
@@ -125,7 +133,7 @@ def _spare_vanishing_logarithms(product: t.Product, frame: Frame) -> None:
         if not (others and isinstance(factor, t.Call | t.Apply) and (x := values[position]) and is_op(x.body, ops.LOG)):
             continue
         for place, found in reversed(list(enumerate(work.restrictions))):
-            if found.span is factor.span and found.claims and found.claims[0].links[0].relation == ">":
+            if found.span is factor.span and found.claims and found.claims[0].links[0].relation == Relation.GREATER:
                 counts = all_of(ops.NE(other, 0) for other in others)
                 work.restrictions[place] = replace(found, claims=_strict_only_if(found.claims[0], counts))
                 break
@@ -134,7 +142,7 @@ def _spare_vanishing_logarithms(product: t.Product, frame: Frame) -> None:
 def require(
     term: t.Term,
     value: Value,
-    relation: str,
+    relation: Relation,
     frame: Frame,
     words: str | None = None,
     only_if: Expr = TRUE,
@@ -144,25 +152,25 @@ def require(
     work, body = frame.work, value.body
     is_plain = body.is_positive or is_op(body, ops.EXP) or (body.is_Number and _holds(body, relation))
     continuous = {loop.index for loop in frame.loops if loop.lo == -INFINITY}
-    if (is_plain and relation not in "≻⪰") or symbols(body) & continuous:  # an integrand is left to the search
+    if (is_plain and not relation.is_definiteness) or symbols(body) & continuous:  # an integrand is left to the search
         return
     claims: tuple[Claim, ...] = ()
     if complex_notation.holds_complex(value, frame):
-        relation = "≠"
+        relation = Relation.UNEQUAL
     else:
-        axes = value.axes if relation in "≻⪰" or not value.loose else ()
+        axes = value.axes if relation.is_definiteness or not value.loose else ()
         link = Link(Side(body, axes, False, term.span), relation, Side(ZERO, axes, False, term.span))
         loops = tuple(loop for loop in frame.loops if loop.index not in continuous)
         guard = all_of(part for part in conjuncts(frame.guard) if symbols(part).isdisjoint(continuous))
-        claims = _strict_only_if(Claim("claim", "", term.span, (link,), loops, guard), only_if)
+        claims = _strict_only_if(Claim(ClaimKeyword.CLAIM, "", term.span, (link,), loops, guard), only_if)
     if words is None:
-        words = _EVERY_ELEMENT if relation == "≠" and value.axes else _WORDS[relation]
+        words = _EVERY_ELEMENT if relation == Relation.UNEQUAL and value.axes else _WORDS[relation]
     subject = body if subject is None else subject
     work.restrictions.append(Restriction("" if "{}" in words else words, claims, term.span, frame.span, words, subject))
 
 
-def _holds(number: Expr, relation: str) -> bool:
-    return bool(number != 0 if relation == "≠" else relation == "≥" and number == 0)
+def _holds(number: Expr, relation: Relation) -> bool:
+    return bool(number != 0 if relation == Relation.UNEQUAL else relation == Relation.AT_LEAST and number == 0)
 
 
 def _strict_only_if(claim: Claim, condition: Expr) -> tuple[Claim, ...]:
@@ -170,7 +178,11 @@ def _strict_only_if(claim: Claim, condition: Expr) -> tuple[Claim, ...]:
     if condition == TRUE:
         return (claim,)
     (link,) = claim.links
-    weak = [replace(claim, links=(replace(link, relation="≥"),))] if link.relation == ">" else []
+    weak = (
+        [replace(claim, links=(replace(link, relation=Relation.AT_LEAST),))]
+        if link.relation == Relation.GREATER
+        else []
+    )
     return (*weak, replace(claim, guard=ops.AND(claim.guard, condition)))
 
 

@@ -13,7 +13,7 @@ from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, Op
 from eqc.compiler.ir.kinds import MATRIX_SETS, SetKind
 from eqc.compiler.ir.program import Domain, Tensor
-from eqc.compiler.ir.theory import Claim, Link, Side
+from eqc.compiler.ir.theory import Claim, Link, Relation, Side
 from eqc.compiler.verify.prove.terms.from_ir import Translator
 from eqc.compiler.verify.prove.terms.polynomial import ONE, Atom, Poly, Stuck, multiply
 from eqc.compiler.verify.prove.theories.ac_matching import Rule, oriented
@@ -25,7 +25,14 @@ from .terms import binders as b
 from .terms import constructors as f
 from .unfold import Unfolder
 
-SIGNS = {"=": NULL, "≠": NONZERO, ">": POSITIVE, "<": POSITIVE, "≥": NONNEGATIVE, "≤": NONNEGATIVE}
+SIGNS = {
+    Relation.EQUAL: NULL,
+    Relation.UNEQUAL: NONZERO,
+    Relation.GREATER: POSITIVE,
+    Relation.LESS: POSITIVE,
+    Relation.AT_LEAST: NONNEGATIVE,
+    Relation.AT_MOST: NONNEGATIVE,
+}
 """Those of the greater side less the other."""
 
 
@@ -35,7 +42,7 @@ class Statement:
     def __init__(self, claim: Claim, link: Link, translator: Translator, new: Callable[[Expr], Atom]) -> None:
         self.loops = [new(loop.index) for loop in claim.loops]
         self.scope = {loop.index: x.poly for loop, x in zip(claim.loops, self.loops, strict=True)}
-        sides = (link.right, link.left) if link.relation in "<≤" else (link.left, link.right)
+        sides = (link.right, link.left) if link.relation.has_lesser_side_first else (link.left, link.right)
         axes = max((side.axes for side in sides), key=len)
         self.sizes = [translator.scalar(axis.size, self.scope) for axis in axes]
         self.positions = [new(axis.index) for axis in axes]
@@ -51,7 +58,7 @@ class Statement:
         ]
         """All 0 if the shapes agree."""
         ranks = {len(side.axes) for side in sides}
-        if len(ranks) > 1 and not (0 in ranks and link.relation in "<≤>≥≻⪰≠"):
+        if len(ranks) > 1 and (0 not in ranks or link.relation.is_equality):
             raise Stuck
         if ranks == {1} and sides[0].row != sides[1].row:
             raise Stuck
@@ -149,7 +156,7 @@ def assumed(assumptions: Sequence[Claim], unfolder: Unfolder, knowledge: Knowled
     return context
 
 
-def _knowing(statement: Statement, relation: str, gap: Poly, context: Context, simplify: Simplifier) -> Context:
+def _knowing(statement: Statement, relation: Relation, gap: Poly, context: Context, simplify: Simplifier) -> Context:
     guard, knowledge = statement.guard * statement.inside, context.knowledge
     if len(guard.terms) != 1:
         return context
@@ -161,7 +168,7 @@ def _knowing(statement: Statement, relation: str, gap: Poly, context: Context, s
     variables = tuple(v for v in (*statement.loops, *statement.positions) if v in gap.free)
     if not gap or not guard.free <= set(variables):
         return context
-    if relation != "=":
+    if relation != Relation.EQUAL:
         return context.knowing([Fact(gap, SIGNS[relation], variables, guard)])
     if (
         not variables
@@ -175,13 +182,17 @@ def _knowing(statement: Statement, relation: str, gap: Poly, context: Context, s
     return replace(context, knowledge=replace(knowledge, rules=(*knowledge.rules, rule))) if rule else context
 
 
-def _structure_in(statement: Statement, relation: str, gap: Poly, knowledge: Knowledge) -> dict[str, SetKind]:
+def _structure_in(statement: Statement, relation: Relation, gap: Poly, knowledge: Knowledge) -> dict[str, SetKind]:
     """A ≻ 0 and A = Aᵀ say what a declaration could have said."""
     at = tuple(x.poly for x in statement.positions)
     for a in (a for a in gap.inner("element") if a.args == at and len(at) == 2 and statement.guard == ONE):
         assert isinstance(a.name, f.Label)
-        kind = {"≻": SetKind.SPD, "⪰": SetKind.SYM}.get(relation) if gap == a.poly else None
-        if relation == "=" and gap in (
+        kind = (
+            {Relation.DEFINITE: SetKind.SPD, Relation.SEMIDEFINITE: SetKind.SYM}.get(relation)
+            if gap == a.poly
+            else None
+        )
+        if relation == Relation.EQUAL and gap in (
             sign * 1 for sign in (a.poly - f.element(a.name, *at[::-1]), f.element(a.name, *at[::-1]) - a.poly)
         ):
             kind = SetKind.SYM

@@ -12,7 +12,7 @@ from functools import partial
 from sympy import Expr
 
 from eqc.compiler.ir.expr import Read
-from eqc.compiler.ir.theory import Claim, Link, Theory
+from eqc.compiler.ir.theory import Claim, Link, Relation, Theory
 from eqc.compiler.verify.prove.terms.from_ir import Translator
 from eqc.compiler.verify.prove.terms.polynomial import Atom, Poly, Stuck, atom
 from eqc.compiler.verify.prove.terms.show import Speller
@@ -37,7 +37,7 @@ def prove(theory: Theory, claim: Claim, link: Link, seconds: float) -> tuple[str
     with suppress(Stuck, TimeoutError, RecursionError):
         proof = _Proof(theory, claim, link, seconds)
         if proof.succeeds():
-            last = "the sides have one normal form" if link.relation in "=∝+" else f"so {link.relation} holds"
+            last = "the sides have one normal form" if link.relation.is_equality else f"so {link.relation} holds"
             return (*filter(None, proof.tactics.reasons), last)
     return None
 
@@ -84,10 +84,10 @@ class _Proof:
     def _ways(self, outer: Context, depth: int) -> Iterator[Callable[[], bool]]:
         statement, relation = self.statement, self.link.relation
         context = outer.given(statement.inside).knowing((*definedness(statement.left), *definedness(statement.right)))
-        gap = self._against_a_copy() if relation in "∝+" else statement.left - statement.right
+        gap = self._against_a_copy() if relation.is_up_to_a_constant else statement.left - statement.right
         closer = self._closer(outer, depth)
         search = Search(
-            self.unfolder, self.tactics, closer, frozenset(statement.loops), by_cancelling=relation in "=∝+"
+            self.unfolder, self.tactics, closer, frozenset(statement.loops), by_cancelling=relation.is_equality
         )
         has_derivatives = bool(self.graph.requests - set(self.graph.means))
         searches = [search, replace(search, backward=False)] if has_derivatives else [search]
@@ -97,18 +97,20 @@ class _Proof:
         elif any(map(self.graph.is_recurrent, self.graph.program.tensors)):
             solving = replace(search, backward=False, solving=True)
             searches = [solving, *searches] if depth == FULLY else [*searches, solving]
-        for goal in (gap, -gap) if relation == "≠" else (gap,):
+        for goal in (gap, -gap) if relation == Relation.UNEQUAL else (gap,):
             yield from (partial(own.closes, goal, context) for own in searches)
-        if relation == "=" and not (gap.height == 0 and not any(map(self.unfolder.can_unfold, gap.atoms))):
+        if relation == Relation.EQUAL and not (gap.height == 0 and not any(map(self.unfolder.can_unfold, gap.atoms))):
             yield from inductions(statement, self.premises, search)
 
     def _closer(self, outer: Context, depth: int) -> Closer:
         relation = self.link.relation
-        if relation in "=∝+":
+        if relation.is_equality:
             return partial(self.tactics.vanishes, depth=depth)
-        if relation in "≻⪰":
+        if relation.is_definiteness:
             return partial(self._is_definite, outer)
-        return partial(has_sign, self.tactics, POSITIVE if relation == "≠" else SIGNS[relation], depth=depth)
+        return partial(
+            has_sign, self.tactics, POSITIVE if relation == Relation.UNEQUAL else SIGNS[relation], depth=depth
+        )
 
     def _is_definite(self, outer: Context, gap: Poly, context: Context) -> bool:
         positions, sizes = self.statement.positions, self.statement.sizes
@@ -117,7 +119,7 @@ class _Proof:
         variables = [b.fresh() for _ in positions]
         body = b.substitute(gap, {x: v.poly for x, v in zip(positions, variables, strict=True)})
         signs = definiteness(b.array(variables, body, sizes), outer)
-        return signs <= (POSITIVE if self.link.relation == "≻" else NONNEGATIVE)
+        return signs <= (POSITIVE if self.link.relation == Relation.DEFINITE else NONNEGATIVE)
 
     def _against_a_copy(self) -> Poly:
         """What is 0 if the ratio, or the difference, is the same at another value of what varies."""
@@ -139,7 +141,9 @@ class _Proof:
         shown = [*map(self.tactics.speller.name, sorted(names)), *map(self.tactics.speller.atom, loops)]
         self.tactics.note(f"compare the sides at two values of {', '.join(shown)}")
         gap = (
-            left * copy(right) - copy(left) * right if self.link.relation == "∝" else left - right - copy(left - right)
+            left * copy(right) - copy(left) * right
+            if self.link.relation == Relation.PROPORTIONAL
+            else left - right - copy(left - right)
         )
         return copy(statement.guard) * gap
 

@@ -14,6 +14,7 @@ from random import Random
 import numpy as np
 from flint import arb, fmpq, fmpq_mat
 
+from eqc.compiler.ir.theory import Relation
 from eqc.compiler.verify.refute.arithmetic.autodiff import Tape
 from eqc.compiler.verify.refute.arithmetic.budget import NoValue, TooCostly, Undecided, Undefined, ledger
 from eqc.compiler.verify.refute.arithmetic.numbers import (
@@ -39,7 +40,7 @@ _SETTLED = 2.0**-250
 class Slope:
     """A condition, and how its number moves with the coordinates."""
 
-    relation: str
+    relation: Relation
     value: Number
     by: dict[Key, Number]
 
@@ -66,7 +67,7 @@ def measured(problem: Problem, point: Point, goal: Goal, allowance: float, bits:
             if isinstance(value := plain(number), Infinite) or not arb(value).is_finite():
                 raise Undefined
             slopes.append(slope := Slope(relation, value, {}))
-            if level(number) and (relation == "=" or position < len(wanted) or not slope.met):
+            if level(number) and (relation == Relation.EQUAL or position < len(wanted) or not slope.met):
                 by = tape.gradient(number)
                 ledger.spend(2 * len(tape.marks))
                 for key in list(tape.marks):
@@ -127,10 +128,12 @@ class Solver:
         """How far each number must move. One that is on the wrong side is sent across, by less at each turn."""
         found = []
         for slope in slopes:
-            if slope.relation == "=":
+            if slope.relation == Relation.EQUAL:
                 found.append((slope, -slope.value))
             elif not slope.met:
-                onto = slope.relation == "≥" and type(slope.value) in EXACT and self.generator.random() < 0.3
+                onto = (
+                    slope.relation == Relation.AT_LEAST and type(slope.value) in EXACT and self.generator.random() < 0.3
+                )
                 margin = (abs(rational(slope.value)) or 1) * fmpq(not onto, 1 << min(turn * turn, 24))
                 found.append((slope, margin - slope.value))
         return found
@@ -159,7 +162,7 @@ class Solver:
             slopes = self._measured(point := point.moved(changes), goal)
             if all(slope.met for slope in slopes):
                 return point
-            if turn and any(slope.relation == "=" and not slope.met for slope in slopes):
+            if turn and any(slope.relation == Relation.EQUAL and not slope.met for slope in slopes):
                 return None
         return None
 
@@ -213,7 +216,11 @@ class Solver:
                 slopes = self._measured(near := point.moved(changes), goal)
             except (Undefined, Undecided):
                 return None
-            return near if all(s.met or (s.relation == "=" and arb(s.value).contains(0)) for s in slopes) else None
+            return (
+                near
+                if all(s.met or (s.relation == Relation.EQUAL and arb(s.value).contains(0)) for s in slopes)
+                else None
+            )
         return None
 
     def descended(self, point: Point, objective: Goal) -> Iterator[Point]:
@@ -268,7 +275,7 @@ class Solver:
 
     def _tangent(self, point: Point, keys: list[Key], slopes: list[Slope]) -> np.ndarray:
         """The gradient, less what would leave a range or an assumed equality."""
-        rows = [slopes[0], *(slope for slope in slopes[1:] if slope.relation == "=")]
+        rows = [slopes[0], *(slope for slope in slopes[1:] if slope.relation == Relation.EQUAL)]
         rates = np.nan_to_num([[as_float(row.by.get(key, 0)) for key in keys] for row in rows])
         ledger.spend(60 + 2 * rates.size)
         for position, key in enumerate(keys):

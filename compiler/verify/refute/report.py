@@ -12,7 +12,7 @@ from typing import Any
 from flint import arb, fmpq
 
 from eqc.compiler.ir.expr import EXAMPLES, HALF
-from eqc.compiler.ir.theory import Side
+from eqc.compiler.ir.theory import Relation, Side
 from eqc.compiler.verify.refute.arithmetic.budget import NoValue, ledger
 from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, divide, exponent_of, is_zero
 from eqc.compiler.verify.refute.interpreter.closures import size_key
@@ -92,7 +92,11 @@ def _detail(failure: Failure) -> str:
     (left, right, *_), relation = failure.comparison.sides, failure.condition[0]
     if isinstance(left, list):
         quality = (
-            "symmetric" if relation == "=" else "positive definite" if relation == ">" else "positive semidefinite"
+            "symmetric"
+            if relation == Relation.EQUAL
+            else "positive definite"
+            if relation == Relation.GREATER
+            else "positive semidefinite"
         )
         return f"their difference is not {quality}"
     if not any(isinstance(side, Infinite) for side in (left, right)) and _seem_equal(left, right):
@@ -104,16 +108,16 @@ def _seem_equal(left: Number, right: Number) -> bool:
     return not abs(arb(left - right)) > abs(arb(left)) * 1e-4
 
 
-def _twice(relation: str, sides: Sequence[Number], where: str) -> str:
+def _twice(relation: Relation, sides: Sequence[Number], where: str) -> str:
     def once(left: Number, right: Number) -> str:
         try:
-            return number(left - right if relation == "+" else divide(left, right))
+            return number(left - right if relation == Relation.OFFSET else divide(left, right))
         except NoValue:
             return "undefined"
 
     first, second = once(*sides[:2]), once(*sides[2:])
     second += " (they part further on)" * (first == second)
-    return f"their {'difference' if relation == '+' else 'ratio'} is {first} here, but {second} at {where}"
+    return f"their {'difference' if relation == Relation.OFFSET else 'ratio'} is {first} here, but {second} at {where}"
 
 
 def _values(problem: Problem, used: Frame, frame: Frame) -> Iterator[tuple[str, str]]:

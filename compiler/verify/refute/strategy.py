@@ -12,6 +12,7 @@ from random import Random
 
 from flint import fmpq
 
+from eqc.compiler.ir.theory import Relation
 from eqc.compiler.verify.refute.arithmetic.budget import (
     BeyondReach,
     Diverges,
@@ -78,7 +79,11 @@ class Exploration:
         def unmet(manner: str) -> float:
             with suppress(NoValue), ledger.evaluation(USUAL_BITS, self.allowance):
                 conditions = Trial(self.problem, self.draw(choice, [manner])).assumed()
-                return sum(1 if relation == "=" else 0.01 for relation, gap in conditions if not meets((relation, gap)))
+                return sum(
+                    1 if relation == Relation.EQUAL else 0.01
+                    for relation, gap in conditions
+                    if not meets((relation, gap))
+                )
             return math.inf
 
         counts = {manner: unmet(manner) for manner in ("generic", *STRUCTURED)}
@@ -224,7 +229,7 @@ class Exploration:
         ledger.switches = None
         return [a - b for a, b, edge in noted if edges >= edge and _is_finite(a) and _is_finite(b)]
 
-    def _switch(self, position: int, relation: str, way: int, edges: bool = False) -> Goal:
+    def _switch(self, position: int, relation: Relation, way: int, edges: bool = False) -> Goal:
         def goal(trial: Trial) -> list[Condition]:
             if position >= len(gaps := self._switches(trial, edges)):
                 raise Undefined
@@ -250,7 +255,7 @@ class Exploration:
     def _beyond(self, point: Point, kept: list[Goal], position: int) -> Iterator[Point]:
         """Each switch leads on to the next, which may be a condition that was not looked at before."""
         signs = self._signs(point)
-        for relation in "=>" if position < len(signs) and len(kept) < 3 else ():
+        for relation in (Relation.EQUAL, Relation.GREATER) if position < len(signs) and len(kept) < 3 else ():
             goals = [*kept, self._switch(position, relation, -signs[position])]
             with suppress(Undefined, Undecided):
                 yield (moved := self.solver.solved(point, _together(goals)))
@@ -264,7 +269,7 @@ class Exploration:
             if not (signs := self._signs(point, edges=True)):
                 return
             held = len(self.held)
-            for relation in ">=":
+            for relation in (Relation.GREATER, Relation.EQUAL):
                 with suppress(Undefined, Undecided):
                     goal = self._switch(len(signs) - 1, relation, -signs[-1], edges=True)
                     yield (moved := self.solver.solved(point, _together([*goals[-3:], goal])))
@@ -278,7 +283,7 @@ class Exploration:
 
     def tighten(self, work: float) -> None:
         """Down to where an inequality is tightest, or onto the equality that a strict one excludes."""
-        if self.problem.statement.link.relation not in "=∝+":
+        if not self.problem.statement.link.relation.is_equality:
             self._each(self._starts(self.held, 40), work, self._downhill)
 
     def _downhill(self, point: Point) -> Iterator[Point]:
@@ -289,7 +294,7 @@ class Exploration:
             for case in self.problem.statement.cases(trial.frame, self.generator)[:32]:
                 with suppress(Undefined, Undecided):
                     for place, (relation, gap) in enumerate(c.conditions if (c := trial.compare(case)) else ()):
-                        if relation != "=" and level(gap):
+                        if relation != Relation.EQUAL and level(gap):
                             gaps.append((abs(as_float(gap)), as_float(gap), case, place))
             return []
 
@@ -302,11 +307,16 @@ class Exploration:
             if not (comparison := trial.compare(case)):
                 raise Undefined
             gap = comparison.conditions[place][1] * (-1 if value < 0 else 1)
-            return [("≥", divide(gap, sum(map(absolute, comparison.scale)) + fmpq(1, 1000)) if relative else gap)]
+            return [
+                (
+                    Relation.AT_LEAST,
+                    divide(gap, sum(map(absolute, comparison.scale)) + fmpq(1, 1000)) if relative else gap,
+                )
+            ]
 
         yield from self.solver.descended(point, objective)
-        if self.problem.statement.link.relation == "≠":
-            yield self.solver.solved(point, lambda trial: [("=", gap) for _, gap in objective(trial)])
+        if self.problem.statement.link.relation == Relation.UNEQUAL:
+            yield self.solver.solved(point, lambda trial: [(Relation.EQUAL, gap) for _, gap in objective(trial)])
 
 
 def _is_ordinary(point: Point) -> bool:

@@ -14,10 +14,10 @@ from sympy import Expr
 
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import EXAMPLES, ONE, PI, ZERO, symbols
-from eqc.compiler.ir.kinds import Combine, SetKind
+from eqc.compiler.ir.kinds import ClaimKeyword, Combine, SetKind
 from eqc.compiler.ir.program import Builder, Domain, Equation, Tensor, indices
 from eqc.compiler.ir.sizes import spell
-from eqc.compiler.ir.theory import Claim, Link, Side, Theory
+from eqc.compiler.ir.theory import Claim, Link, Relation, Side, Theory
 from eqc.compiler.verify.refute.arithmetic.budget import NoValue, OutOfTime, ledger
 from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, divide, rational
 from eqc.compiler.verify.refute.interpreter.closures import Loops, size_key
@@ -31,8 +31,17 @@ from .trials import SOLVED_BITS, Failure, Problem, Success, Trial, judge
 
 _MOST_CONDITIONS, _FEWEST_POINTS = 2, 3
 _NEAR = fmpq(1, 10**5)
-_WEAKER = {"<": "≤", ">": "≥", "≻": "⪰"}
-_REVERSED = {"<": ">", "≤": "≥", ">": "<", "≥": "≤"}
+_WEAKER = {
+    Relation.LESS: Relation.AT_MOST,
+    Relation.GREATER: Relation.AT_LEAST,
+    Relation.DEFINITE: Relation.SEMIDEFINITE,
+}
+_REVERSED = {
+    Relation.LESS: Relation.GREATER,
+    Relation.AT_MOST: Relation.AT_LEAST,
+    Relation.GREATER: Relation.LESS,
+    Relation.AT_LEAST: Relation.AT_MOST,
+}
 _POSITIVE = Domain(SetKind.REAL, ZERO, None, (True, False))
 _NUMBERS = {
     "": ONE, "π": PI, "/π": 1 / PI, "√2": ops.SQRT(2), "√π": ops.SQRT(PI), "/√π": 1 / ops.SQRT(PI),
@@ -103,14 +112,14 @@ def _corrections(exploration: Exploration, failure: Failure) -> Iterator[_Guess]
     claim, link = problem.statement.claim, problem.statement.link
     left, right = link.left, link.right
 
-    def guess(remark: str, body: Expr = right.body, relation: str = link.relation, side: Side = right) -> _Guess:
+    def guess(remark: str, body: Expr = right.body, relation: Relation = link.relation, side: Side = right) -> _Guess:
         return _Guess(remark, problem.theory, claim, replace(link, relation=relation, right=replace(side, body=body)))
 
     if weaker := _WEAKER.get(link.relation):
         yield guess(f"it holds with {weaker}: the sides can be equal", relation=weaker)
     if opposite := _REVERSED.get(link.relation):
         yield guess(f"it holds the other way round, with {opposite}", relation=opposite)
-    if link.relation != "=":
+    if link.relation != Relation.EQUAL:
         return
     turned = replace(right, axes=right.axes[::-1], row=len(right.axes) == 1 and not right.row)
     if len(left.axes) == len(right.axes) == 2 or (len(left.axes) == len(right.axes) == 1 and left.row != right.row):
@@ -217,7 +226,7 @@ def _narrowed(problem: Problem, domain: Domain, quality: str, *tensors: Tensor) 
 
 
 def _vanishing(problem: Problem, remark: str, side: Side, theory: Theory) -> _Guess:
-    assumption = Claim("assume", "", side.span, (Link(side, "=", replace(side, body=ZERO)),))
+    assumption = Claim(ClaimKeyword.ASSUME, "", side.span, (Link(side, Relation.EQUAL, replace(side, body=ZERO)),))
     theory = replace(theory, assumptions=(*theory.assumptions, assumption))
     return _Guess(remark, theory, problem.statement.claim, problem.statement.link)
 

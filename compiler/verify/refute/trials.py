@@ -13,7 +13,7 @@ from flint import arb, ctx, fmpq
 from sympy import Expr
 
 from eqc.compiler.ir.expr import nodes, reads
-from eqc.compiler.ir.theory import Claim, Link, Theory
+from eqc.compiler.ir.theory import Claim, Link, Relation, Theory
 from eqc.compiler.verify.refute.arithmetic.autodiff import Tape
 from eqc.compiler.verify.refute.arithmetic.budget import (
     CHECKED_BITS,
@@ -36,7 +36,7 @@ from eqc.compiler.verify.refute.interpreter.statements import Case, Comparison, 
 USUAL_BITS, SOLVED_BITS, DEEP_BITS, DEEPEST_BITS = 256, 384, 4096, 1 << 16
 _FEWEST_CASES = 8
 """A large tensor is judged by a sample of its elements, which must be at least this many."""
-_SIGNS = {"=": (0,), "≠": (-1, 1), ">": (1,), "≥": (0, 1)}
+_SIGNS = {Relation.EQUAL: (0,), Relation.UNEQUAL: (-1, 1), Relation.GREATER: (1,), Relation.AT_LEAST: (0, 1)}
 
 
 class Unmet(NoValue):
@@ -109,7 +109,7 @@ class Trial:
         frames += [self.elsewhere] if any(self.problem.machine.pieces(name) for name in varied) else []
         for frame in frames:
             for statement in self.problem.assumptions:
-                if statement.link.relation in "∝+" and statement.varied_names:
+                if statement.link.relation.is_up_to_a_constant and statement.varied_names:
                     raise BeyondReach(
                         "the search cannot meet an assumption with ∝ or a constant, except along an index"
                     )
@@ -235,7 +235,7 @@ def _attempt(problem: Problem, point: Point, only: Case | None = None) -> Failur
 def _agreement(condition: Condition, scale: tuple[Number, ...]) -> float | None:
     """None if the condition fails, and otherwise the number of digits to which it is known to hold."""
     relation, gap = condition
-    if type(gap) is not arb or not gap.contains(0) or gap.is_zero() or relation in "≠>":
+    if type(gap) is not arb or not gap.contains(0) or gap.is_zero() or relation in (Relation.UNEQUAL, Relation.GREATER):
         return math.inf if meets(condition) else None
     if not gap.is_finite():
         raise Undecided

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import eqc
-from eqc.compiler.verify.judge import Attempt
+from eqc.compiler.verify.judge import Attempt, Method
 from eqc.compiler.verify.refute import Counterexample, Held
 from support.claims import sections, theory
 from support.examples import CLASSIFIER, clusters
@@ -39,7 +39,7 @@ random v_j \in \mathbb{R} \quad j \in [2]
 
 def outcomes(method, text):
     found, (claim,) = theory(text)
-    return {type(Attempt(method, link, 60, 60).run(found, claim)) for link in range(len(claim.links))}
+    return {type(Attempt(Method(method), link, 60, 60).run(found, claim)) for link in range(len(claim.links))}
 
 
 def pairs(cast, *table):

@@ -25,7 +25,7 @@ from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import ONE, TRUE, Read, new_index, symbols
 from eqc.compiler.ir.kinds import Role, SetKind
 from eqc.compiler.ir.program import Axis, Tensor, reachable
-from eqc.compiler.ir.theory import Signature
+from eqc.compiler.ir.theory import Relation, Signature
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at
 
@@ -184,7 +184,7 @@ def lower_probability(term: t.Probability, frame: Frame) -> Value:
         if factor.outcomes.keys() == set(asked) and drawn & factor.conditions.keys() == set(known):
             return Value(element(factor, fixed))
     both, given = mass([*asked, *known]), mass(known)
-    restrictions.require(term, Value(given), "≠", frame)
+    restrictions.require(term, Value(given), Relation.UNEQUAL, frame)
     return Value(both / given)
 
 

@@ -21,7 +21,7 @@ from eqc.compiler.ir.expr import INFINITY, ONE, ZERO, Read, new_index, reads, sy
 from eqc.compiler.ir.kinds import Role, SetKind
 from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, Domain, Equation, Size, Tensor, indices, reachable
-from eqc.compiler.ir.theory import Law
+from eqc.compiler.ir.theory import Law, LawKind
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Span, error_at
 
@@ -38,7 +38,7 @@ def standard_source(kind: str, name: str, axes: Sequence[Axis], span: Span, fram
     work = frame.work
     source = work.declare(name, axes, frame.span)
     work.tensors[source.name] = replace(source, role=Role.RANDOM, domain=_STANDARD[kind])
-    work.laws[source.name], work.noise[name] = Law(kind), source.name
+    work.laws[source.name], work.noise[name] = Law(LawKind(kind)), source.name
     return source.read()
 
 
@@ -48,7 +48,9 @@ def discrete_law(family: str, parameters: list[Value], shape: Value, domain: Dom
 
     def law(lo: Expr, hi: Expr, mass: Value) -> Law:
         return Law(
-            "discrete", Axis(v, lo, hi), linear_algebra.elementwise(frame, "pair", lambda _, m: m, shape, mass).body
+            LawKind.DISCRETE,
+            Axis(v, lo, hi),
+            linear_algebra.elementwise(frame, "pair", lambda _, m: m, shape, mass).body,
         )
 
     match family, parameters:
@@ -90,7 +92,7 @@ def any_draw(tensor: Tensor, shape: Value, frame: Frame) -> Value:
     values = Tensor(f"values({name})", (v, *shape.axes), Role.GIVEN, frame.span, tensor.domain, 1)
     masses = Tensor(f"probabilities({name})", (v,), Role.GIVEN, frame.span, SIMPLEX)
     source = Tensor(f"outcome({name})", outer, Role.RANDOM, frame.span, family=tensor.family)
-    source = as_source(source, Law("discrete", v, masses.read()), work)
+    source = as_source(source, Law(LawKind.DISCRETE, v, masses.read()), work)
     work.tensors |= {part.name: part for part in (values, masses, source)}
     work.noise[name] = source.name
     return shape.with_body(values.read(ops.INDEX(source.read()), *indices(shape.axes)))

@@ -13,6 +13,7 @@ from fractions import Fraction
 from functools import cache
 
 from eqc.compiler.ir.expr import INFINITY
+from eqc.compiler.ir.theory import LawKind
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms.from_ir import Translator
@@ -57,7 +58,7 @@ def _of_product(random: Monomial, draws: Callable[[Atom], list[Atom]], source: s
         if others or not first.free <= a.free or len(groups) > _MOST_ELEMENTS:
             return _opaque(term(random), source, translator)
         groups.setdefault(first, []).append((a, e))
-    x = b.fresh("index" if translator.theory.laws[source].kind == "discrete" else "real")
+    x = b.fresh("index" if translator.theory.laws[source].kind == LawKind.DISCRETE else "real")
     elements = list(groups)
     parts = [b.substitute(term(factors), {draw: x.poly}) for draw, factors in groups.items()]
 
@@ -101,8 +102,8 @@ def _moment(x: Atom, body: Poly, draw: Atom, translator: Translator) -> Poly:
         varying = term(factor for factor in monomial if x in factor[0].free)
         degree = dict(monomial).get(x, 0)
         if is_natural(degree) and varying == x.poly ** int(degree):
-            value = number(Fraction(1, int(degree) + 1) if law.kind == "uniform" else normal_moment(int(degree)))
-        elif law.kind == "uniform":
+            value = number(Fraction(1, int(degree) + 1) if law.kind == LawKind.UNIFORM else normal_moment(int(degree)))
+        elif law.kind == LawKind.UNIFORM:
             value = b.integral(x, varying, ZERO, ONE)
         else:
             value = b.integral(x, varying * f.exp(-x.poly * x.poly * f.HALF), None, None) * f.power(f.PI * 2, -f.HALF)
@@ -116,7 +117,7 @@ def normal_moment(degree: int) -> int:
 
 def _opaque(p: Poly, source: str, translator: Translator) -> Poly:
     """The draws inside are a copy, so that nothing known of those outside applies to them."""
-    if translator.theory.laws[source].kind == "discrete":
+    if translator.theory.laws[source].kind == LawKind.DISCRETE:
         raise Stuck  # the atom would hide what the law depends on
     copy = 1 + max(a.name.copy for a in p.atoms if isinstance(a.name, f.Label))
     inner = b.rewrite(

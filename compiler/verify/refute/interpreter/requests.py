@@ -8,6 +8,7 @@ from functools import partial
 
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import Operator, Read
+from eqc.compiler.ir.theory import LawKind
 from eqc.compiler.verify.refute.arithmetic import expectations
 from eqc.compiler.verify.refute.arithmetic.autodiff import Tape
 from eqc.compiler.verify.refute.arithmetic.budget import Undefined, ledger
@@ -152,7 +153,7 @@ def _drawing(frame: Frame, names: frozenset[str], pinned: Pinned) -> tuple[Space
 def _measure(frame: Frame, name: str, element: Element) -> Measure:
     law = frame.machine.theory.laws[name]
     if law.outcome is None:
-        return expectations.NORMAL if law.kind == "normal" else Measure("flat", 0, 1)
+        return expectations.NORMAL if law.kind == LawKind.NORMAL else Measure("flat", 0, 1)
     axes = frame.machine.axes(name)
     lo, hi = (axes.formula(end)(frame, list(element)) for end in (law.outcome.lo, law.outcome.hi))
     return Measure("discrete", lo, hi, partial(frame.mass, name, element), frame.least_terms)

@@ -9,7 +9,7 @@ from random import Random
 from typing import TypeVar
 
 from eqc.compiler.ir.expr import Read
-from eqc.compiler.ir.theory import Claim, Link, Side
+from eqc.compiler.ir.theory import Claim, Link, Relation, Side
 from eqc.compiler.verify.refute.arithmetic import linalg
 from eqc.compiler.verify.refute.arithmetic.budget import TooCostly, Undefined, ledger
 from eqc.compiler.verify.refute.arithmetic.numbers import HALF, Infinite, Number, plain, sign
@@ -18,14 +18,14 @@ from .closures import Indices, Loops
 from .interpreter import Frame
 from .inverse_index import Element
 
-Condition = tuple[str, Number]
+Condition = tuple[Relation, Number]
 """One of =, ≠, > and ≥, and the number that must stand in that relation to 0."""
 Shape = tuple[int, ...]
 Item = TypeVar("Item")
 
 MOST_CASES = 20_000
 _ENDLESS_CASES = 24
-_FLIPPED = {"<": ">", "≤": "≥"}
+_FLIPPED = {Relation.LESS: Relation.GREATER, Relation.AT_MOST: Relation.AT_LEAST}
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ class Statement:
             left, right = self.left.shape(frame, at), self.right.shape(frame, at)
             if (shape := self.left.as_matrix(left)) != self.right.as_matrix(right):
                 found.append(Case(at, shapes=(left, right)))
-            elif self.link.relation in "≻⪰":
+            elif self.link.relation.is_definiteness:
                 found.append(Case(at))
             else:
                 elements = _elements(shape, max(8, MOST_CASES // len(everywhere)) if generator else most, generator)
@@ -132,18 +132,22 @@ class Statement:
         if not self.guard(frame, list(case.at)):
             return None
         if case.shapes:
-            return Comparison(case, (), [("=", 1)], ())
-        if relation in "≻⪰":
+            return Comparison(case, (), [(Relation.EQUAL, 1)], ())
+        if relation.is_definiteness:
             return self._definite(frame, case)
         left, right = (side.value(frame, case.at, case.offsets) for side in (self.left, self.right))
         if self.link.is_complex:
             self._require_other_part(frame, case)
-        if relation in "∝+":
+        if relation.is_up_to_a_constant:
             if not self.guard(twin, list(case.other)):
                 return None
             again = [side.value(twin, case.other, case.offsets) for side in (self.left, self.right)]
-            a, b = (left * again[1], again[0] * right) if relation == "∝" else (left + again[1], again[0] + right)
-            return Comparison(case, (left, right, *again), [("=", _difference(a, b))], (a, b))
+            a, b = (
+                (left * again[1], again[0] * right)
+                if relation == Relation.PROPORTIONAL
+                else (left + again[1], again[0] + right)
+            )
+            return Comparison(case, (left, right, *again), [(Relation.EQUAL, _difference(a, b))], (a, b))
         gap = _difference(right, left) if relation in _FLIPPED else _difference(left, right)
         return Comparison(case, (left, right), [(_FLIPPED.get(relation, relation), gap)], (left, right))
 
@@ -158,9 +162,12 @@ class Statement:
         order = range(self.left.as_matrix(self.left.shape(frame, case.at))[0])
         sides = [[[s.value(frame, case.at, (m, n)) for n in order] for m in order] for s in (self.left, self.right)]
         gap = linalg.combined(sides[0], 1, sides[1], -1)
-        conditions = [("=", gap[m][n] - gap[n][m]) for m in order for n in range(m)]
+        conditions = [(Relation.EQUAL, gap[m][n] - gap[n][m]) for m in order for n in range(m)]
         symmetric = linalg.combined(gap, HALF, linalg.transposed(gap), HALF)
-        conditions += [(">" if self.link.relation == "≻" else "≥", total) for total, _ in linalg.minors(symmetric)]
+        conditions += [
+            (Relation.GREATER if self.link.relation == Relation.DEFINITE else Relation.AT_LEAST, total)
+            for total, _ in linalg.minors(symmetric)
+        ]
         return Comparison(case, tuple(sides), conditions, (1,))
 
     def element(self, frame: Frame, case: Case) -> Element:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from eqc.compiler.verify.judge import Attempt, Stopped
+from eqc.compiler.verify.judge import Attempt, Method, Stopped
 from eqc.runtime.verify.process_pool import judgements
 from support.claims import sections
 
@@ -20,7 +20,7 @@ def statements(file, keyword):
 
 
 def is_proved(theory, claim, seconds):
-    return all(Attempt("prove", link, seconds, seconds).run(theory, claim) for link in range(len(claim.links)))
+    return all(Attempt(Method.PROVE, link, seconds, seconds).run(theory, claim) for link in range(len(claim.links)))
 
 
 @pytest.mark.parametrize("file", FILES)
@@ -31,7 +31,7 @@ def test_true_claims_are_proved(file):
 def proving(claim, seconds):
     """As the judge does it, so that a worker in which SymPy hangs is stopped."""
     for link in range(len(claim.links)):
-        proof, _ = yield Attempt("prove", link, seconds + 0.5, seconds)
+        proof, _ = yield Attempt(Method.PROVE, link, seconds + 0.5, seconds)
         if not isinstance(proof, tuple):
             return proof.crash if isinstance(proof, Stopped) else ""
     return "proved"
