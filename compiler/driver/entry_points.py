@@ -30,8 +30,6 @@ class Entry:
     """The graphs that are given sparse, with the number of entries in each one's pattern."""
     is_shared: bool = False
     """Several processes divide the examples among them."""
-    digits: int | None = 53
-    """The bits of the mantissa that it runs with. None if it is only to be read, and so needs no checks."""
     reasons: tuple[Reason, ...] = ()
     """Why it may fail. If there are any, it has the output FAILED."""
 
@@ -94,7 +92,7 @@ def overview(program: Program, names: Sequence[str], losses: Sequence[str], para
     builder = Builder(_prepared(program, (), ZERO))
     gradients = {f"d{loss.partition('.')[0]}/d{by}": _request(builder, loss, by) for loss in losses for by in params}
     outputs = {**{name: name for name in names}, **gradients}
-    return Entry(builder.base, outputs, digits=None).with_program(builder.program())
+    return Entry(builder.base, outputs).with_program(builder.program())
 
 
 def first_values(program: Program, names: Sequence[str]) -> Entry:

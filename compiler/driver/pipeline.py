@@ -1,9 +1,4 @@
-"""The middle of the compiler, in order.
-
-    (elaborate)  text → Program with symbolic sizes
-    (fixing)     sizes get values, ranges are checked, ragged families are split, and rules become assignments
-    (entries)    one thing to compute; evaluation bars and the step's lines become copies of equations
-    lower        turn failures into checks, stabilise, then differentiate, then simplify
+"""The middle of the compiler, as a table: an entry in, the same entry with no requests left out.
 
 Copies are made before anything is rewritten, and a name that is differentiated by is never looked through: once
 log π is stabilised, L no longer reads π. Stabilising comes before differentiating, so that gradients are stable too.
@@ -11,134 +6,138 @@ log π is stabilised, L no longer reads π. Stabilising comes before differentia
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator
-from dataclasses import replace
+from collections.abc import Callable
 
-from sympy import Expr, Rational
+from sympy import Rational
 
 from eqc.compiler.autodiff.implicit import drop_unused_steps
 from eqc.compiler.autodiff.jumps import refuse_random_jumps
+from eqc.compiler.autodiff.markers import drop_markers
 from eqc.compiler.autodiff.removable import mend_points
 from eqc.compiler.autodiff.reverse import differentiate_innermost, requests, varied
 from eqc.compiler.autodiff.spectral import smooth_matrix_functions
 from eqc.compiler.guard.cases import guard_cases
 from eqc.compiler.guard.exactness import guard_whole_numbers
-from eqc.compiler.guard.failures import FAILED, Reason, watch, without_failures
+from eqc.compiler.guard.failures import FAILED, watch, without_failures
 from eqc.compiler.guard.matrices import mark_primitives, unmark_primitives
-from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import ONE, ROUNDING, ZERO, is_op
+from eqc.compiler.ir.expr import ROUNDING, Stage
 from eqc.compiler.ir.program import Program
-from eqc.compiler.ir.traversal import transform
 from eqc.compiler.rewrite.diagonals import store_diagonals
 from eqc.compiler.rewrite.scans import scans
 from eqc.compiler.rewrite.sparse_graphs import restrict_to_edges, store_on_edges
 from eqc.compiler.rewrite.stabilise.logistic import share_exponentials
 from eqc.compiler.rewrite.stabilise.transform import stabilise
 from eqc.compiler.simplify.contraction_order import associate
-from eqc.compiler.simplify.cse import share
+from eqc.compiler.simplify.cse import cse
 from eqc.compiler.simplify.factor import factor, name_costly
 from eqc.compiler.simplify.inline import inline, merge
 from eqc.compiler.simplify.normalise import normalise
 
 from .entry_points import Entry
-
-Pass = Callable[[Program], Program]
-
-
-def stages(entry: Entry, left_out: Container[str] = ()) -> Iterator[tuple[str, Entry]]:
-    """The entry after each pass. The last has no requests left."""
-
-    def current() -> Program:
-        return entry.program
-
-    reasons: list[Reason] = []
-    for name, rewrite in _passes(entry, current, reasons):
-        program = entry.program if name in left_out else rewrite(entry.program)
-        outputs = {**entry.outputs, FAILED: FAILED} if FAILED in program.tensors else entry.outputs
-        entry = replace(entry, outputs=outputs, reasons=tuple(reasons)).with_program(program)
-        yield name, entry
+from .pass_manager import Lowering, LoweringTarget, Pass, PassManager, Phase, Repeat
 
 
-def _passes(entry: Entry, current: Callable[[], Program], reasons: list[Reason]) -> Iterator[tuple[str, Pass]]:
-    results = frozenset([*entry.results, FAILED])
-    graphs = {n: (entry.program.tensors[n], count) for n, count in entry.graphs.items() if n in entry.program.tensors}
-    table: dict[str, Pass] = {
-        "normalise": normalise,
-        "jumps": refuse_random_jumps,
-        "points": mend_points,
-        "guard": lambda program: _guarded(program, entry),
-        "watch": lambda program: watch(program, results, reasons) if entry.digits else without_failures(program),
-        "unmark": unmark_primitives,
-        "spectral": smooth_matrix_functions,
-        "implicit": lambda program: drop_unused_steps(program, results - {FAILED}),
-        "diagonals": lambda program: store_diagonals(program, varied(program), results),
-        "restrict": lambda program: restrict_to_edges(program, graphs, results | varied(program)),
-        "stabilise": lambda program: stabilise(program, varied(program)),
-        "scans": scans,
-        "merge": merge,
-        "inline": lambda program: inline(program, results | varied(program)),
-        "copies": lambda program: inline(program, results | varied(program), copies_only=True),
-        "share": lambda program: share(program, varied(program)),
-        "factor": factor,
-        "associate": lambda program: associate(program, results | varied(program) | _constants(program, entry)),
-        "name": name_costly,
-        "differentiate": differentiate_innermost,
-        "unstop": _without_stops,
-        "logistic": share_exponentials,
-        "edges": lambda program: store_on_edges(program, graphs, results),
-    }
-
-    def run(names: str) -> Iterator[tuple[str, Pass]]:
-        yield from ((name, table[name]) for name in names.split())
-
-    def tidy() -> Iterator[tuple[str, Pass]]:
-        before = None
-        while before != (before := len(current().equations)):
-            yield from run("normalise merge inline share")
-
-    yield from run("jumps points implicit guard watch unmark normalise diagonals normalise")
-    yield from run("restrict " * bool(graphs) + "stabilise watch normalise scans")
-    while requests(current()):
-        yield from tidy()
-        yield from run("diagonals normalise spectral factor associate name share copies share copies factor")
-        yield from run("differentiate watch unmark normalise diagonals")
-    yield from run("unstop")
-    yield from tidy()
-    yield from run(
-        "logistic diagonals normalise factor" + " normalise edges merge" * bool(graphs) + " name share copies"
-    )
-    yield from tidy()
-    yield from run("factor merge copies associate")
+def _plain(name: str, run: Callable[[Program], Program]) -> Pass:
+    return Pass(name, lambda program, _: run(program))
 
 
-def _guarded(program: Program, entry: Entry) -> Program:
+def _has_checks(_: Program, lowering: Lowering) -> bool:
+    return lowering.target.has_checks
+
+
+def _has_no_checks(_: Program, lowering: Lowering) -> bool:
+    return not lowering.target.has_checks
+
+
+def _may_drop_names(_: Program, lowering: Lowering) -> bool:
+    return lowering.target is not LoweringTarget.TRACING
+
+
+def _has_graphs(_: Program, lowering: Lowering) -> bool:
+    return bool(lowering.graphs)
+
+
+def _has_derivatives(program: Program, _: Lowering) -> bool:
+    return bool(requests(program))
+
+
+def _with_rounding(program: Program, lowering: Lowering) -> Program:
+    rounding = {ROUNDING: Rational(1, 2**lowering.target.digits)}
+    return program.with_equations(equation.substitute(rounding) for equation in program.equations)
+
+
+def _guard_integers(program: Program, lowering: Lowering) -> Program:
     """Past 2⁵³ no format is exact, and an output is handed over as the real number that it then is."""
-    rounding = {ROUNDING: Rational(1, 2 ** (entry.digits or 53))}
-    program = program.with_equations(equation.substitute(rounding) for equation in program.equations)
-    if entry.digits is None:
-        return program
-    exact = entry.results if entry.digits < 53 else entry.commits.values()
-    return mark_primitives(guard_whole_numbers(guard_cases(program), exact, entry.digits))
+    entry, digits = lowering.entry, lowering.target.digits
+    return guard_whole_numbers(program, entry.results if digits < 53 else entry.commits.values(), digits)
 
 
-def _constants(program: Program, entry: Entry) -> frozenset[str]:
-    """What training computes only once."""
-    changing = [name for name, tensor in program.tensors.items() if name in entry.commits or tensor.examples]
-    return frozenset(program.tensors.keys() - program.descendants(changing) if entry.commits else ())
+def _associate(program: Program, lowering: Lowering) -> Program:
+    """What training computes only once stays as it is."""
+    commits = lowering.entry.commits
+    changing = [name for name, tensor in program.tensors.items() if name in commits or tensor.examples]
+    constant = frozenset(program.tensors.keys() - program.descendants(changing) if commits else ())
+    return associate(program, lowering.kept(program) | constant)
 
 
-def _without_stops(program: Program) -> Program:
-    """Nothing more will be differentiated, so `sg` and the marks that refuse a derivative mean nothing."""
+NORMALISE = _plain("normalise", normalise)
+MERGE = _plain("merge", merge)
+INLINE = Pass("inline", lambda p, c: inline(p, c.kept(p)), _may_drop_names)
+PROPAGATE_COPIES = Pass("propagate copies", lambda p, c: inline(p, c.kept(p), copies_only=True), _may_drop_names)
+CSE = Pass("cse", lambda p, _: cse(p, varied(p)), _may_drop_names)
+FACTOR = _plain("factor", factor)
+NAME_COSTLY = _plain("name costly", name_costly)
+ASSOCIATE = Pass("contraction order", _associate)
+DIAGONALS = Pass("diagonals", lambda p, c: store_diagonals(p, varied(p), c.results))
+UNMARK_MATRICES = _plain("unmark matrices", unmark_primitives)
+FAILURES = Phase("failures", (
+    Pass("report failures", lambda p, c: watch(p, c.results, c.reasons), _has_checks),
+    Pass("drop failures", lambda p, _: without_failures(p), _has_no_checks),
+))  # fmt: skip
+SIMPLIFY = Phase("simplify", (NORMALISE, MERGE, INLINE, CSE), repeat=Repeat.TO_FIXED_POINT)
 
-    def unmarked(node: Expr) -> Expr:
-        if is_op(node, ops.UNFOLLOWED):
-            return ZERO
-        return node.args[0] if is_op(node, ops.SG, ops.IMPLICIT) else ONE if is_op(node, ops.ONCE) else node
+PIPELINE = (
+    Phase("prepare", (
+        _plain("random jumps", refuse_random_jumps),
+        _plain("removable points", mend_points),
+        Pass("implicit steps", lambda p, c: drop_unused_steps(p, c.results - {FAILED})),
+        Pass("rounding", _with_rounding),
+    )),
+    Phase("guard", (
+        Pass("cases", lambda p, _: guard_cases(p), _has_checks),
+        Pass("integers", _guard_integers, _has_checks),
+        Pass("matrices", lambda p, _: mark_primitives(p), _has_checks),
+        FAILURES, UNMARK_MATRICES,
+    )),
+    Phase("rewrite", (
+        NORMALISE, DIAGONALS, NORMALISE,
+        Pass("restrict to edges", lambda p, c: restrict_to_edges(p, c.graphs, c.kept(p)), _has_graphs),
+        Pass("stabilise", lambda p, _: stabilise(p, varied(p))),
+        FAILURES, NORMALISE,
+        _plain("scans", scans),
+    )),
+    Phase("differentiate", (
+        SIMPLIFY, DIAGONALS, NORMALISE,
+        _plain("spectral functions", smooth_matrix_functions),
+        FACTOR, ASSOCIATE, NAME_COSTLY, CSE, PROPAGATE_COPIES, CSE, PROPAGATE_COPIES, FACTOR,
+        _plain("reverse mode", differentiate_innermost),
+        FAILURES, UNMARK_MATRICES, NORMALISE, DIAGONALS,
+    ), _has_derivatives, Repeat.WHILE),
+    Phase("finish derivatives", (_plain("drop markers", drop_markers),), reaches=Stage.DIFFERENTIATED),
+    Phase("optimise", (
+        SIMPLIFY,
+        _plain("logistic", share_exponentials),
+        DIAGONALS, NORMALISE, FACTOR,
+        Phase("sparse graphs", (
+            NORMALISE, Pass("store on edges", lambda p, c: store_on_edges(p, c.graphs, c.results)), MERGE,
+        ), _has_graphs),
+        NAME_COSTLY, CSE, PROPAGATE_COPIES, SIMPLIFY, FACTOR, MERGE, PROPAGATE_COPIES, ASSOCIATE,
+    ), reaches=Stage.LOWERED),
+)  # fmt: skip
 
-    return program.with_equations(e.map(lambda expr: transform(expr, unmarked)) for e in program.equations)
 
-
-def lower(entry: Entry, keep_names: bool = False) -> Entry:
-    """With `keep_names` it is slower, but each of the user's equations stays one of its own."""
-    *_, (_, last) = stages(entry, ("inline", "copies", "share") if keep_names else ())
-    return last
+def lower(entry: Entry, target: LoweringTarget = LoweringTarget.FLOAT64) -> Entry:
+    manager = PassManager(entry, target)
+    for phase in PIPELINE:
+        manager.run(phase)
+    return manager.entry

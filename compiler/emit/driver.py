@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +10,8 @@ from typing import NamedTuple
 import jinja2
 
 from eqc.compiler.driver.entry_points import Entry
+from eqc.compiler.driver.instrumentation import observed
+from eqc.compiler.driver.pass_manager import LoweringTarget
 from eqc.compiler.driver.pipeline import lower
 from eqc.compiler.emit.cpu.printer import print_plan as print_for_cpu
 from eqc.compiler.emit.cuda.printer import print_plan as print_for_cuda
@@ -20,7 +21,7 @@ from eqc.compiler.schedule.loop_ir import Target
 
 from .scopes import Names
 
-_DIGITS = {"float32": 24, "float64": 53}
+_PRECISIONS = {"float32": LoweringTarget.FLOAT32, "float64": LoweringTarget.FLOAT64}
 
 
 class Code(NamedTuple):
@@ -46,7 +47,8 @@ def plan_source(entry: Entry, target: Target, name: str, names: Names | None = N
     Without citations, the text does not change when a constant or a comment does, so it compiles nothing again.
     """
     print_plan = print_for_cuda if target.is_device else print_for_cpu
-    lowered = lower(replace(entry, digits=_DIGITS[target.dtype]))
-    printed = print_plan(schedule(lowered, target), name, names or Names(()), cite)
+    lowered = lower(entry, _PRECISIONS[target.dtype])
+    plan = observed("back end", "schedule", lambda: schedule(lowered, target))
+    printed = observed("back end", "emit", lambda: print_plan(plan, name, names or Names(()), cite))
     kernels = template("kernels.py.j2").render(plan=printed, decorator="@cuda.jit" if target.is_device else "")
     return Code(kernels, template("plan.py.j2").render(plan=printed), lowered.reasons)

@@ -31,6 +31,8 @@ STEPS = sp.Dummy("t", integer=True, nonnegative=True)
 TRAINING = sp.Dummy("training", integer=True, nonnegative=True)
 KEY = sp.Dummy("key", integer=True)
 """A hash of the seed and the evaluation's number. A draw is `uniform` of this, `mix`ed with its name and position."""
+AMBIENT = frozenset([INFINITY, PI, ROUNDING, EXAMPLES, DATA_SIZE, STEPS, TRAINING, KEY])
+"""The symbols that any equation may use."""
 
 
 Edge = tuple[Expr, Expr, Expr]
@@ -48,8 +50,10 @@ class Stage(IntEnum):
     """Sizes have values, and each `minimize` is assignments."""
     ENTRY = auto()
     """One thing is to be computed. Evaluation bars and draws are copies of equations."""
+    DIFFERENTIATED = auto()
+    """No derivative is left."""
     LOWERED = auto()
-    """No derivative is left. Every operator has a value, and a back end can print it."""
+    """Every operator has a value, and a back end can print it."""
 
 
 class Sign(IntEnum):

@@ -376,11 +376,11 @@ POISSON = Operator("poisson", 2, numpy=numpy_values.poisson)
 # What the stabiliser writes.
 
 TAIL_SIGMOID: Operator = Operator(
-    "tail_sigmoid", 1, Stage.ENTRY, slope=lambda x, y: y * TAIL_SIGMOID(-x), numpy=special("expit"),
+    "tail_sigmoid", 1, Stage.DIFFERENTIATED, slope=lambda x, y: y * TAIL_SIGMOID(-x), numpy=special("expit"),
     sign=_is(Sign.POSITIVE),
 )  # fmt: skip
 TAIL_TANH = Operator(
-    "tail_tanh", 1, Stage.ENTRY, slope=lambda x, y: 4 * TAIL_SIGMOID(2 * x) * TAIL_SIGMOID(-2 * x),
+    "tail_tanh", 1, Stage.DIFFERENTIATED, slope=lambda x, y: 4 * TAIL_SIGMOID(2 * x) * TAIL_SIGMOID(-2 * x),
     numpy=on_reals(np.tanh),
 )  # fmt: skip
 """These two have the plain functions' values, and slopes that keep their digits where the functions saturate."""
@@ -389,7 +389,7 @@ EXTENDED = Operator("extended", 1, sympy=_identity, sign=_sign_of_first, is_cost
 SCALED = Operator(
     "scaled", 2, edges=lambda _, x, scale: ((x, scale, TRUE),), numpy=operator.mul, sympy=sp.Mul, sign=_sign_of_first
 )
-"""A product that no pass takes apart."""
+"""x times a constant, as a product that no pass takes apart."""
 RESCALING = Operator("rescaling", 1, numpy=numpy_values.rescaling, sympy=lambda _: ONE, sign=_is(Sign.POSITIVE))
 """The power of two that brings the terms of this sum of squares into range."""
 
@@ -461,7 +461,7 @@ DRAWN = Operator("drawn", None, Stage.SIZED)
 """`drawn(y, number, source, …)`: y with another draw of those sources."""
 NEAREST = Operator("nearest", 1, Stage.SYMBOLIC)
 """In a rule: the nearest point of the parameter's set."""
-EDGE = Operator("edge", 3, Stage.ENTRY, fold=lambda _, m, n: TRUE if m == n else None, is_condition=True)
+EDGE = Operator("edge", 3, Stage.DIFFERENTIATED, fold=lambda _, m, n: TRUE if m == n else None, is_condition=True)
 """`edge(graph, m, n)`: the pair is in the pattern of a sparse graph."""
 
 

@@ -9,7 +9,9 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.analysis.dependence import components
-from eqc.compiler.driver import bind_sizes, entry_points, pipeline
+from eqc.compiler.driver import entry_points, pipeline
+from eqc.compiler.driver.bind_sizes import bind_sizes
+from eqc.compiler.driver.pass_manager import LoweringTarget
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, PI, TRUE, Op, Read
 from eqc.compiler.ir.kinds import Combine, EquationKind, Role
@@ -25,7 +27,7 @@ _COMBINED: dict[EquationKind, Callable[..., Expr]] = {Combine.PROD: sp.Mul, Comb
 
 def forward_and_backward(program: Program, found: Mapping[str, int], losses: Sequence[str]) -> list[sp.Eq]:
     """The user's definitions, then the gradient of each loss by each parameter, named `dL/dW`."""
-    fixed = bind_sizes.fix(program, found, DiagnosticSink())
+    fixed = bind_sizes(program, found, DiagnosticSink())
     if unknown := [name for name, size in fixed.sizes.items() if size.value == size.symbol]:
         raise SpecError(
             Diagnostic(
@@ -34,7 +36,7 @@ def forward_and_backward(program: Program, found: Mapping[str, int], losses: Seq
         )
     defined = [name for name, tensor in fixed.tensors.items() if tensor.role == Role.DEFINED]
     params = [name for name, tensor in fixed.tensors.items() if tensor.role == Role.PARAM]
-    entry = pipeline.lower(entry_points.overview(fixed, defined, losses, params))
+    entry = pipeline.lower(entry_points.overview(fixed, defined, losses, params), LoweringTarget.READING)
     lowered, shown = entry.program, {tensor: name for name, tensor in entry.outputs.items()}
     names = {name: shown.get(name, name) for name in lowered.tensors}
     return [

@@ -1,4 +1,4 @@
-"""Computes once what two tensors both compute."""
+"""Common subexpression elimination: what two tensors both compute is computed once."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from eqc.compiler.ir.traversal import substitute
 _SLOTS = [sp.Dummy(f"slot{k}", integer=True) for k in range(64)]
 
 
-def share(program: Program, opaque: Container[str]) -> Program:
+def cse(program: Program, opaque: Container[str]) -> Program:
     """The later of two equal tensors becomes a copy of the earlier, and so does a body that equals a tensor's."""
     known: dict[Hashable, tuple[Equation, list[Expr]]] = {}
     for name, own in program.definitions.items():
@@ -27,13 +27,13 @@ def share(program: Program, opaque: Container[str]) -> Program:
             key, order = _signature(own[0])
             known.setdefault(key, (own[0], order))
 
-    def shared(equation: Equation) -> Equation:
+    def reusing(equation: Equation) -> Equation:
         if not _is_work(equation):
             return equation
         alone = len(program.definitions[equation.tensor]) == 1 and equation.covers(program.tensors[equation.tensor])
         used = tuple(loop for loop in equation.loops if loop.index in symbols(equation.body))
         body_only = replace(equation, at=indices(used), loops=used, op=Combine.ASSIGN, guard=TRUE)
-        for candidate in [equation] * alone + [body_only]:
+        for candidate in (equation, body_only) if alone else (body_only,):
             key, order = _signature(candidate)
             first, places = known.get(key, (equation, order))
             if first.tensor != equation.tensor:
@@ -43,7 +43,7 @@ def share(program: Program, opaque: Container[str]) -> Program:
                 return replace(equation, body=copy, op=Combine.ASSIGN, guard=TRUE, loops=equation.free)
         return equation
 
-    return program.with_equations(map(shared, program.equations))
+    return program.with_equations(map(reusing, program.equations))
 
 
 def _is_work(equation: Equation) -> bool:

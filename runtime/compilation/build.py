@@ -14,7 +14,8 @@ from typing import Any
 import lark
 import sympy as sp
 
-from eqc.compiler.driver import bind_sizes, entry_points
+from eqc.compiler.driver import entry_points
+from eqc.compiler.driver.bind_sizes import bind_sizes, try_sizes
 from eqc.compiler.elaborate.spec import Elaborated, elaborate
 from eqc.compiler.expand.ragged import with_lengths
 from eqc.compiler.expand.specialise import step_tensors
@@ -59,8 +60,8 @@ class Build:
         with within_limits():
             self.elaborated: Elaborated = elaborate(self.source, spec.section, overrides, importer, faults)
             if not found:
-                bind_sizes.try_sizes(self.elaborated.program, faults)
-            self.fixed: Program = bind_sizes.fix(self.elaborated.program, found, faults)
+                try_sizes(self.elaborated.program, faults)
+            self.fixed: Program = bind_sizes(self.elaborated.program, found, faults)
 
     def at(self, found: Mapping[str, int]) -> Build:
         """The same spec at other sizes, without reading it again."""
@@ -68,7 +69,7 @@ class Build:
             return self
         other = copy(self)
         with within_limits():
-            other.found, other.fixed = found, bind_sizes.fix(self.elaborated.program, found, DiagnosticSink())
+            other.found, other.fixed = found, bind_sizes(self.elaborated.program, found, DiagnosticSink())
         return other
 
     @cached_property
@@ -98,7 +99,7 @@ class Build:
             program, refused = with_lengths(program, size)
             for name in (name for name in families or step_tensors(program) if name in refused):
                 raise refused[name]
-        return bind_sizes.fix(program, self.found, DiagnosticSink())
+        return bind_sizes(program, self.found, DiagnosticSink())
 
     def manifest(self) -> Manifest:
         return describe(self.elaborated, self.fixed, list(self.objectives.values()))

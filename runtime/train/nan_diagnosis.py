@@ -9,6 +9,7 @@ import numpy as np
 
 from eqc.compiler.analysis.dependence import flatten, order
 from eqc.compiler.driver.entry_points import Entry
+from eqc.compiler.driver.pass_manager import LoweringTarget
 from eqc.compiler.driver.pipeline import lower
 from eqc.compiler.ir.expr import INFINITY
 from eqc.compiler.ir.kinds import Role
@@ -75,7 +76,7 @@ def in_evaluation(feed: Feed, kind: str, keys: Iterable[str], draws: int, count:
 def _replayed(
     feed: Feed, kind: str, keys: Iterable[str], position: Position, seed: int, batch: int | None, count: int
 ) -> tuple[Entry, reference.Machine]:
-    entry = lower(replace(feed.session.build.entry(feed.request(kind, list(keys))), digits=None), keep_names=True)
+    entry = lower(feed.session.build.entry(feed.request(kind, list(keys))), LoweringTarget.TRACING)
     evaluator = reference.Machine(entry, float(np.finfo(feed.session.dtype).max))
     evaluator.start(feed.inputs, batch, count)
     evaluator.advance(position, seed)

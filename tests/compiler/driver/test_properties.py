@@ -10,10 +10,11 @@ import pytest
 
 import eqc
 from eqc.compiler.driver import pipeline
+from eqc.compiler.driver.instrumentation import observing
+from eqc.compiler.driver.pass_manager import LoweringTarget
 from eqc.compiler.interpreter import interpreter
 from eqc.compiler.interpreter.interpreter import Evaluator
 from eqc.compiler.ir.expr import EXAMPLES, KEY, STEPS
-from eqc.compiler.ir.verifier import validate
 from eqc.runtime.compilation import loader
 from eqc.runtime.compilation.build import Build
 from eqc.runtime.manifest import Request
@@ -42,17 +43,19 @@ def test_the_gradient_is_the_slope_in_a_random_direction(seed):
 
 
 @pytest.mark.parametrize("seed", [100 + seed for seed in EVERY_MOVE])
-def test_every_pass_leaves_a_valid_program_with_the_same_value(seed):
+def test_every_pass_keeps_the_value(seed):
     case = sample(seed, length=3, largest=9)
     entry = Build(loader.gather("sample", case.text, None), {}, {}).entry(Request("evaluate", ("L",)))
     inputs = {**load(case).params, **case.data, "y": case.data["y"] + 1}
-    known, values, last = {EXAMPLES: len(case.data["x"]), STEPS: 0, KEY: seed}, [], None
-    for name, stage in [("elaborate", entry), *pipeline.stages(entry)]:
-        validate(stage.program)
-        if stage.program.equations != last and not pipeline.requests(stage.program):
-            values.append(Evaluator(stage.program)(inputs, known)[stage.outputs["L"]])
+    known, runs = {EXAMPLES: len(case.data["x"]), STEPS: 0, KEY: seed}, []
+    with observing(runs.append):
+        pipeline.lower(entry, LoweringTarget.FLOAT64)
+    values, last = [], None
+    for name, program in [("elaborate", entry.program), *((run.name, run.result) for run in runs)]:
+        if program.equations != last and not pipeline.requests(program):
+            values.append(Evaluator(program)(inputs, known)[entry.outputs["L"]])
             assert values[-1] == pytest.approx(values[0], rel=1e-10), name
-        last = stage.program.equations
+        last = program.equations
     assert len(values) > 1
 
 

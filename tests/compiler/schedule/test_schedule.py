@@ -11,8 +11,8 @@ import eqc
 from eqc.compiler.analysis import cost_model
 from eqc.compiler.driver.pipeline import lower
 from eqc.compiler.interpreter.interpreter import Evaluator
-from eqc.compiler.ir.expr import EXAMPLES, KEY, STEPS
-from eqc.compiler.ir.verifier import validate
+from eqc.compiler.ir.expr import EXAMPLES, KEY, STEPS, Stage
+from eqc.compiler.ir.verifier import verify
 from eqc.compiler.schedule.driver import schedule
 from eqc.compiler.schedule.guard_materialisation import with_masks
 from eqc.compiler.schedule.loop_ir import Product, Target, kernels, leaves
@@ -64,7 +64,7 @@ def assert_same_step(text, data, **options):
 def test_masks_keep_every_value_and_let_the_microkernel_in(name):
     entry, rng = lowered(HEAD + GUARDED[name] + TAIL), np.random.default_rng(0)
     masked = with_masks(entry.program, is_training=True)
-    validate(masked)
+    verify(masked, Stage.LOWERED)
     shapes = {n: [3 if a.is_example else int(a.size) for a in t.axes] for n, t in masked.tensors.items() if t.is_input}
     inputs = {name: rng.standard_normal(shape) for name, shape in shapes.items()}
     before, after = (Evaluator(p)(inputs, {EXAMPLES: 3, STEPS: 0, KEY: 0}) for p in (entry.program, masked))
