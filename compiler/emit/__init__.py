@@ -1,1 +1,1 @@
-"""Prints a Plan as Numba source. `support` is the code that generated modules use."""
+"""Prints a Plan as Numba source, which calls the kernel library. Begin at driver.py."""

@@ -1,4 +1,4 @@
-"""From an entry to the text of a module."""
+"""From an entry and a target to source text: it is lowered, scheduled and printed."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from .scopes import Names
 _PRECISIONS = {"float32": LoweringTarget.FLOAT32, "float64": LoweringTarget.FLOAT64}
 
 
-class Code(NamedTuple):
+class PlanSource(NamedTuple):
     kernels: str
     plan: str
     reasons: Sequence[Reason]
@@ -41,7 +41,7 @@ def template(name: str) -> jinja2.Template:
     return environment.get_template(name)
 
 
-def plan_source(entry: Entry, target: Target, name: str, names: Names | None = None, cite: bool = False) -> Code:
+def plan_source(entry: Entry, target: Target, name: str, names: Names | None = None, cite: bool = False) -> PlanSource:
     """The kernels of one entry, and their `Plan` as PLAN_OF_NAME.
 
     Without citations, the text does not change when a constant or a comment does, so it compiles nothing again.
@@ -51,4 +51,4 @@ def plan_source(entry: Entry, target: Target, name: str, names: Names | None = N
     plan = observed("back end", "schedule", lambda: schedule(lowered, target))
     printed = observed("back end", "emit", lambda: print_plan(plan, name, names or Names(()), cite))
     kernels = template("kernels.py.j2").render(plan=printed, decorator="@cuda.jit" if target.is_device else "")
-    return Code(kernels, template("plan.py.j2").render(plan=printed), lowered.reasons)
+    return PlanSource(kernels, template("plan.py.j2").render(plan=printed), lowered.reasons)

@@ -16,14 +16,14 @@ from eqc.compiler.ir.ops import CONDITIONS, select
 from eqc.compiler.schedule.loop_ir import COMBINED_BY
 
 from .extended import ExtendedPrinter
-from .scopes import ATOM, PRODUCT, SUM, TEST, Code, Scopes, joined
+from .scopes import ATOM, PRODUCT, SUM, TEST, Fragment, Scopes, joined
 
 _SIGNS = {ops.LT: "<", ops.LE: "<=", ops.EQ: "==", ops.NE: "!="}
 _RENAMED = {ops.ABS: "absolute", ops.POW: "power"}
 
 
 class Expressions:
-    def __init__(self, scopes: Scopes, read: Callable[[Expr], Code], symbol: Callable[[Expr], Code]) -> None:
+    def __init__(self, scopes: Scopes, read: Callable[[Expr], Fragment], symbol: Callable[[Expr], Fragment]) -> None:
         self.scopes, self.read, self.symbol = scopes, read, symbol
         self.uses: Counter[Expr] = Counter()
         self.exact = 0
@@ -33,24 +33,24 @@ class Expressions:
         """Note an expression that will be printed, so that its repeated parts get variables."""
         self.uses.update(argument for node in nodes(expr) for argument in node.args)
 
-    def real(self, expr: Expr) -> Code:
+    def real(self, expr: Expr) -> Fragment:
         if expr.is_Number:
-            return Code(f"real({_literal(expr)})")
+            return Fragment(f"real({_literal(expr)})")
         if is_op(expr, ops.INDEX):
             return self.real(expr.args[0])
         if is_op(expr, *CONDITIONS):
             return self.real(select(expr, 1))
         if is_index(expr) and not is_op(expr, ops.SELECT) and not _may_overflow(expr):
-            return joined(f"number({(code := self.whole(expr)).text})", [code])
+            return joined(f"number({(code := self.integer(expr)).text})", [code])
         if known := self.scopes.find(expr):
             return known
         code = self._real(expr)
         repeated = self.uses[expr] > 1 and not code.text.isidentifier()
         return self.scopes.assign("part", code, expr) if repeated or len(code.text) > 80 else code
 
-    def _real(self, expr: Expr) -> Code:
+    def _real(self, expr: Expr) -> Fragment:
         if expr in (INFINITY, PI):
-            return Code(str(expr))
+            return Fragment(str(expr))
         if isinstance(expr, Read) or is_op(expr, *COMBINED_BY):
             return self.read(expr)
         if expr.is_Add:
@@ -64,7 +64,7 @@ class Expressions:
                 parts = [self.real(factor) for factor in pair]
                 return joined(" * ".join(part.within(ATOM) for part in parts), parts, PRODUCT)
             case ops.UNDEFINED, _:
-                return Code("nan")
+                return Fragment("nan")
             case ops.SELECT, (condition, then, otherwise):
                 return _call("select", self.test(condition), self.real(then), self.real(otherwise))
             case ops.SETTLED, (status,):
@@ -73,26 +73,26 @@ class Expressions:
                     self.scopes.line("run[UNSETTLED] = 1")
                 return code
             case ops.UNIFORM, (state,):
-                return _call("uniform", self.whole(state))
+                return _call("uniform", self.integer(state))
             case ops.FLOOR, (x,):
                 return _call("floor", self._exactly(x))
         return _call(function_name(expr.operator), *map(self.real, expr.args))
 
-    def _exactly(self, expr: Expr) -> Code:
+    def _exactly(self, expr: Expr) -> Fragment:
         self.exact += 1
         code = self.real(expr)
         self.exact -= 1
         return code
 
-    def _sum(self, expr: Expr, term: Callable[[Expr], Code]) -> Code:
+    def _sum(self, expr: Expr, term: Callable[[Expr], Fragment]) -> Fragment:
         signed = [(-1, term(-x)) if x.as_coeff_Mul()[0] < 0 else (1, term(x)) for x in expr.args]
         signed.sort(key=lambda pair: (-pair[0], pair[1].text.lstrip("-").isdigit(), pair[1].level))
         text = " ".join(f"{'+' if sign > 0 else '-'} {code.within(PRODUCT)}" for sign, code in signed)
         return joined(text[2:] if text[0] == "+" else "-" + text[2:], (code for _, code in signed), SUM)
 
-    def _product(self, expr: Expr) -> Code:
+    def _product(self, expr: Expr) -> Fragment:
         coefficient, rest = expr.as_coeff_Mul()
-        above, below = list[Code](), list[Code]()
+        above, below = list[Fragment](), list[Fragment]()
         if self.exact and coefficient.q != 1:
             below.append(self.real(sp.Integer(coefficient.q)))
             coefficient *= coefficient.q
@@ -110,55 +110,52 @@ class Expressions:
         text += "".join(f" / {code.within(ATOM)}" for code in below)
         return joined(("-" if coefficient < 0 else "") + text, above + below, PRODUCT)
 
-    def _power(self, base: Expr, count: int) -> Code:
+    def _power(self, base: Expr, count: int) -> Fragment:
         if count == 1:
             return self.real(base)
         half = self._power(base, count // 2)
         half = half if half.text.isidentifier() else self.scopes.assign("part", half, base ** (count // 2))
-        parts = [half, half, *[self.real(base)] * (count % 2)]
+        parts = [half, half, self.real(base)] if count % 2 else [half, half]
         return joined(" * ".join(part.within(ATOM) for part in parts), parts, PRODUCT)
 
-    def whole(self, expr: Expr) -> Code:
+    def integer(self, expr: Expr) -> Fragment:
         if expr.is_Integer:
-            return Code(str(expr), binding=ATOM if expr >= 0 else PRODUCT)
+            return Fragment(str(expr), binding=ATOM if expr >= 0 else PRODUCT)
         if expr.is_Symbol:
             return self.symbol(expr)
         if expr.is_Add:
-            return self._sum(expr, self.whole)
+            return self._sum(expr, self.integer)
         if expr.is_Mul or expr.is_Pow:
-            parts = [self.whole(x) for x in (expr.args if expr.is_Mul else [expr.base] * int(expr.exp))]
+            parts = [self.integer(x) for x in (expr.args if expr.is_Mul else [expr.base] * int(expr.exp))]
             return joined(" * ".join(part.within(ATOM) for part in parts), parts, PRODUCT)
         match expr.operator, expr.args:
             case ops.INDEX, (x,):
-                return self.scopes.find(("whole", x)) or self.scopes.assign(
-                    "index", _call("whole", self._exactly(x)), ("whole", x)
-                )
+                key = "integer", x
+                return self.scopes.find(key) or self.scopes.assign("index", _call("whole", self._exactly(x)), key)
             case ops.DIV | ops.MOD, (a, b):
-                parts = [self.whole(a), self.whole(b if b.is_Integer else select(ops.EQ(b, 0), 1, b))]
-                return joined(
-                    f" {'//' if expr.operator == ops.DIV else '%'} ".join(p.within(ATOM) for p in parts), parts, PRODUCT
-                )
+                parts = [self.integer(a), self.integer(b if b.is_Integer else select(ops.EQ(b, 0), 1, b))]
+                sign = " // " if expr.operator == ops.DIV else " % "
+                return joined(sign.join(part.within(ATOM) for part in parts), parts, PRODUCT)
             case ops.SELECT, (condition, then, otherwise):
-                return _call("select", self.test(condition), self.whole(then), self.whole(otherwise))
+                return _call("select", self.test(condition), self.integer(then), self.integer(otherwise))
             case ops.ITEM, (values, position):
                 chosen = values[-1]
                 for k, value in enumerate(values[:-1]):
                     chosen = select(ops.EQ(position, k), value, chosen)
-                return self.whole(chosen)
-        return _call(function_name(expr.operator), *map(self.whole, expr.args))
+                return self.integer(chosen)
+        return _call(function_name(expr.operator), *map(self.integer, expr.args))
 
-    def test(self, expr: Expr) -> Code:
+    def test(self, expr: Expr) -> Fragment:
         if expr.is_Number:
-            return Code(str(bool(expr)))
+            return Fragment(str(bool(expr)))
         if is_op(expr, *_SIGNS):
             counted = all(is_index(x) and not is_op(x, ops.INDEX) and not _is_high_power(x) for x in expr.args)
-            a, b = map(self.whole if counted else self._exactly, expr.args)
+            a, b = map(self.integer if counted else self._exactly, expr.args)
             return joined(f"{a.within(SUM)} {_SIGNS[expr.operator]} {b.within(SUM)}", [a, b], TEST)
         if is_op(expr, ops.AND, ops.OR):
             parts = [self.test(part) for part in expr.args]
-            return joined(
-                f" {'&' if expr.operator == ops.AND else '|'} ".join(p.within(ATOM) for p in parts), parts, TEST
-            )
+            sign = " & " if expr.operator == ops.AND else " | "
+            return joined(sign.join(part.within(ATOM) for part in parts), parts, TEST)
         if is_op(expr, ops.NOT):
             return _call("negate", self.test(expr.args[0]))
         if is_op(expr, ops.VANISHES):
@@ -185,7 +182,7 @@ def _is_high_power(expr: Expr) -> bool:
     return any(node.is_Pow and node.exp > 2 for node in nodes(expr))
 
 
-def _call(name: str, *args: Code) -> Code:
+def _call(name: str, *args: Fragment) -> Fragment:
     return joined(f"{name}({', '.join(argument.text for argument in args)})", args)
 
 

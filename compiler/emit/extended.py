@@ -16,23 +16,23 @@ from eqc.compiler.ir.expr import PI, factors, is_op
 from eqc.compiler.ir.extended import GAMMAS, ROUTINES, inner_parts, spelled_out, unrounded
 from eqc.compiler.ir.ops import all_of
 
-from .scopes import Code, Scopes, joined
+from .scopes import Fragment, Scopes, joined
 
 _QUICK = (ops.LOG, ops.EXP, ops.LGAMMA, ops.POLYGAMMA)
 """These need fewer digits where each argument of Γ is mild, as the cost model defines that."""
 
 
 class ExtendedPrinter:
-    """Prints one expression. A Code that is a vector stands here for its value in the lane `lane`."""
+    """Prints one expression. A Fragment that is a vector stands here for its value in the lane `lane`."""
 
-    def __init__(self, scopes: Scopes, real: Callable[[Expr], Code], test: Callable[[Expr], Code]) -> None:
+    def __init__(self, scopes: Scopes, real: Callable[[Expr], Fragment], test: Callable[[Expr], Fragment]) -> None:
         self.scopes, self.real, self.test = scopes, real, test
         self.uses: Counter[Expr] = Counter()
-        self.known: dict[Expr, Code] = {}
+        self.known: dict[Expr, Fragment] = {}
         self.in_lane: list[str] = []
-        self.is_mild: Code | None = None
+        self.is_mild: Fragment | None = None
 
-    def rounded(self, expr: Expr) -> Code:
+    def rounded(self, expr: Expr) -> Fragment:
         if is_op(expr, *ROUTINES):
             operands = [self._operand(self.real(argument)) for argument in expr.args]
             code = joined(f"real({expr.operator.name}({', '.join(f'dd({x.text})[0]' for x in operands)}))", operands)
@@ -53,13 +53,13 @@ class ExtendedPrinter:
             self.scopes.line(f"    {line}", result.level)
         return result
 
-    def _operand(self, code: Code) -> Code:
+    def _operand(self, code: Fragment) -> Fragment:
         if not code.is_vector:
             return code
         named = code if code.text.isidentifier() else self.scopes.assign("part", code)
         return replace(named, text=f"pick({named.text}, lane)")
 
-    def _double(self, node: Expr) -> Code:
+    def _double(self, node: Expr) -> Fragment:
         if node not in self.known:
             code = self._computed(node)
             is_shared = self.uses[node] > 1
@@ -72,7 +72,7 @@ class ExtendedPrinter:
             self.known[node] = code
         return self.known[node]
 
-    def _computed(self, node: Expr) -> Code:
+    def _computed(self, node: Expr) -> Fragment:
         if node.is_Rational or node == PI:
             return _constant(sp.Rational(sp.pi.evalf(40)) if node == PI else node)
         if not inner_parts(node):
@@ -89,11 +89,11 @@ class ExtendedPrinter:
             return _call(f"quick_{node.operator.name}", [mild, *args])
         return code
 
-    def _product(self, node: Expr) -> Code:
+    def _product(self, node: Expr) -> Fragment:
         coefficient, rest = node.as_coeff_Mul()
         if coefficient == -1:
             return _call("dd_negative", [self._double(rest)])
-        above, below = list[Code](), list[Code]()
+        above, below = list[Fragment](), list[Fragment]()
         for factor in factors(node):
             base, power = (factor.base, int(factor.exp)) if factor.is_Pow else (factor, 1)
             code = self._double(base)
@@ -103,17 +103,17 @@ class ExtendedPrinter:
         return _folded("dd_divide", [numerator, *below])
 
 
-def _constant(number: Expr) -> Code:
+def _constant(number: Expr) -> Fragment:
     high = float(number)
     if abs(high) == float("inf"):
-        return Code("dd(inf)" if high > 0 else "dd(-inf)")
-    return Code(repr((high, float(number - sp.Rational(high)))))
+        return Fragment("dd(inf)" if high > 0 else "dd(-inf)")
+    return Fragment(repr((high, float(number - sp.Rational(high)))))
 
 
-def _call(name: str, args: Iterable[Code]) -> Code:
+def _call(name: str, args: Iterable[Fragment]) -> Fragment:
     args = list(args)
     return joined(f"{name}({', '.join(argument.text for argument in args)})", args)
 
 
-def _folded(name: str, args: Iterable[Code]) -> Code:
+def _folded(name: str, args: Iterable[Fragment]) -> Fragment:
     return reduce(lambda a, b: _call(name, [a, b]), args)

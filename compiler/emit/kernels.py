@@ -17,6 +17,7 @@ from eqc.compiler.schedule.loop_ir import (
     COMBINED_BY,
     FRESH,
     ROOM,
+    Assignment,
     Exchange,
     Factorisation,
     Fetch,
@@ -24,7 +25,6 @@ from eqc.compiler.schedule.loop_ir import (
     Loop,
     Node,
     Product,
-    Statement,
     leaves,
 )
 
@@ -73,7 +73,7 @@ class KernelPrinter(Body, ABC):
         """The variable for each entry of `run` that is used."""
         self._cited = ""
         for leaf in leaves(kernel.body):
-            if isinstance(leaf, Statement):
+            if isinstance(leaf, Assignment):
                 self.expressions.expect(leaf.equation.body)
 
     def _buffer(self, name: str) -> str:
@@ -124,7 +124,7 @@ class KernelPrinter(Body, ABC):
                 continue
             if not isinstance(node, Fetch):
                 self.comment(node.equation)
-            if isinstance(node, Statement):
+            if isinstance(node, Assignment):
                 self.statement(node)
             elif not isinstance(node, Exchange):
                 self.call(node)

@@ -9,7 +9,7 @@ from eqc.compiler.analysis.cost_model import extent, volume
 from eqc.compiler.ir.expr import nodes
 from eqc.compiler.ir.program import Axis, Equation, Tensor
 from eqc.compiler.schedule.layout import layout
-from eqc.compiler.schedule.loop_ir import Kernel, Plan, Repeat, Step
+from eqc.compiler.schedule.loop_ir import BufferKind, Kernel, Plan, Repeat, Step
 
 from .profile_labels import Charge
 
@@ -39,7 +39,7 @@ class Memory:
         self.plan, self.tensors = plan, dict(plan.tensors)
         self.layouts = {name: layout(self.tensors[name], plan.target) for name in plan.storage}
         self.slots: list[str] = []
-        self.index = {name: self.add(self.describe(name, own.kept, own.life)) for name, own in plan.storage.items()}
+        self.index = {name: self.add(self.describe(name, own.kind, own.life)) for name, own in plan.storage.items()}
         self.sections: list[list[Charge]] = []
 
     def add(self, description: str) -> int:
@@ -49,16 +49,16 @@ class Memory:
     def temporary(self, hint: str, axes: Iterable[Axis]) -> Tensor:
         tensor = Tensor(f"{hint}.{len(self.slots)}", tuple(axes))
         self.tensors[tensor.name], self.layouts[tensor.name] = tensor, layout(tensor, self.plan.target)
-        self.index[tensor.name] = self.add(self.describe(tensor.name, "whole"))
+        self.index[tensor.name] = self.add(self.describe(tensor.name, BufferKind.WHOLE))
         return tensor
 
-    def describe(self, name: str, kept: str, life: tuple[int, int] | None = None) -> str:
+    def describe(self, name: str, kind: BufferKind, life: tuple[int, int] | None = None) -> str:
         tensor, own = self.tensors[name], self.layouts[name]
         shape = tuple(map(extent, tensor.axes[tensor.examples :]))
         visible = tensor.is_input or name in self.plan.entry.outputs.values()
         options = {
             "examples": tensor.examples,
-            "kept": kept != "whole" and kept,
+            "kept": None if kind == BufferKind.WHOLE else kind.value,
             "origin": visible and int(tensor.domain.origin),
             "life": life,
         }
@@ -89,11 +89,8 @@ class Memory:
 
 
 def _work(equation: Equation) -> int:
-    return (
-        volume(loop for loop in equation.loops if not loop.is_example)
-        * sum(not x.is_Atom for x in nodes(equation.body))
-        // 2
-    )
+    points = volume(loop for loop in equation.loops if not loop.is_example)
+    return points * sum(not x.is_Atom for x in nodes(equation.body)) // 2
 
 
 def _steps(steps: Iterable[Step], calls: Mapping[Kernel, str], depth: int) -> list[str]:
@@ -106,10 +103,7 @@ def _steps(steps: Iterable[Step], calls: Mapping[Kernel, str], depth: int) -> li
             first, last = (step.axis.hi, step.axis.lo) if step.backward else (step.axis.lo, step.axis.hi)
             opening, inner = f"Repeat({depth}, {first}, {last}, [", _steps(step.body, calls, depth + 1)
         else:
-            opening, inner = f"Phase({step.kind!r}, [", _steps(step.body, calls, depth)
-        lines += [
-            opening,
-            *("    " + line for line in inner),
-            "], halts=True)," if getattr(step, "halts", False) else "]),",
-        ]
+            opening, inner = f"Phase({step.kind.value!r}, [", _steps(step.body, calls, depth)
+        closing = "], halts=True)," if isinstance(step, Repeat) and step.halts else "]),"
+        lines += [opening, *("    " + line for line in inner), closing]
     return lines

@@ -13,17 +13,17 @@ from eqc.compiler.ir.program import Axis, Equation, Program
 from eqc.compiler.schedule.loop_ir import ACROSS_WORKERS, Fetch, Loop, Node
 
 Charge = tuple[str, int, str, bool, int, int, int]
-"""The fields of `Charge` in support/common.py."""
+"""The fields of `Charge` in kernel_lib/abi.py."""
 
 
 def charges(node: Node, around: Region, program: Program) -> list[Charge]:
     """One for each equation under `node`. `around` holds the enclosing repeats and the kernel's guard."""
-    turns = math.prod(max(0, int(hi - lo + 1)) for lo, hi in (around.bounds(axis.index) for axis in around.loops))
+    iterations = math.prod(max(0, int(hi - lo + 1)) for lo, hi in (around.bounds(axis.index) for axis in around.loops))
     if isinstance(node, Fetch):
         return [("", 0, "", False, 1, 0, 0)]
     found = []
     for equation, loops in _equations(node, ()):
-        points = turns * math.prod(extent(loop) for loop in loops if not loop.is_example)
+        points = iterations * math.prod(extent(loop) for loop in loops if not loop.is_example)
         span, flops = equation.span, operations(equation)
         line = (span.source.name, span.line, span.text) if span else ("", 0, "")
         backward = any(own.note == "gradient" for own in program.definitions[equation.tensor])
@@ -37,9 +37,8 @@ def operations(equation: Equation) -> int:
     if is_op(equation.body, ACROSS_WORKERS[Combine.SUM]):
         return 0
     inner = (node for node in nodes(equation.body) if not (node.is_Atom or isinstance(node, Read) or is_index(node)))
-    return sum(len(node.args) - 1 if node.is_Add or node.is_Mul else 1 for node in inner) + (
-        equation.op != Combine.ASSIGN
-    )
+    count = sum(len(node.args) - 1 if node.is_Add or node.is_Mul else 1 for node in inner)
+    return count if equation.op == Combine.ASSIGN else count + 1
 
 
 def _equations(node: Node, outer: tuple[Axis, ...]) -> Iterator[tuple[Equation, tuple[Axis, ...]]]:

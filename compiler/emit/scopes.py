@@ -17,7 +17,7 @@ ATOM, PRODUCT, SUM, TEST = range(4)
 
 
 @dataclass(frozen=True)
-class Code:
+class Fragment:
     """An expression in the generated language."""
 
     text: str
@@ -30,9 +30,10 @@ class Code:
         return self.text if self.binding <= binding else f"({self.text})"
 
 
-def joined(text: str, parts: Iterable[Code], binding: int = ATOM) -> Code:
+def joined(text: str, parts: Iterable[Fragment], binding: int = ATOM) -> Fragment:
     parts = list(parts)
-    return Code(text, max((part.level for part in parts), default=0), any(part.is_vector for part in parts), binding)
+    level = max((part.level for part in parts), default=0)
+    return Fragment(text, level, any(part.is_vector for part in parts), binding)
 
 
 class Names:
@@ -62,7 +63,7 @@ class Scope:
     axis: Axis | None = None
     condition: Expr = TRUE
     lines: list[str] = field(default_factory=list)
-    known: dict[object, Code] = field(default_factory=dict)
+    known: dict[object, Fragment] = field(default_factory=dict)
 
 
 class Scopes:
@@ -91,12 +92,12 @@ class Scopes:
         with self.names.counter(hint) as name, self.block(f"for {name} in range({limits}):", axis):
             yield name
 
-    def find(self, key: object) -> Code | None:
+    def find(self, key: object) -> Fragment | None:
         return next((scope.known[key] for scope in reversed(self.stack) if key in scope.known), None)
 
-    def assign(self, hint: str, code: Code, key: object = None) -> Code:
+    def assign(self, hint: str, code: Fragment, key: object = None) -> Fragment:
         """Put `code` in a variable, as far out as it can go."""
-        variable = Code(self.names.fresh(hint), max(code.level, self.floor), code.is_vector)
+        variable = Fragment(self.names.fresh(hint), max(code.level, self.floor), code.is_vector)
         self.line(f"{variable.text} = {code.text}", variable.level)
         self.stack[variable.level].known[key] = variable
         return variable

@@ -19,10 +19,10 @@ from eqc.compiler.ir.ops import all_of, conjuncts
 from eqc.compiler.ir.program import IDENTITY, Axis, Equation
 from eqc.compiler.ir.traversal import replace_nodes, substitute
 from eqc.compiler.schedule.layout import Layout
-from eqc.compiler.schedule.loop_ir import COMBINED_BY, FRESH, Statement
+from eqc.compiler.schedule.loop_ir import COMBINED_BY, FRESH, Assignment, Start
 
 from .expressions import Expressions
-from .scopes import ATOM, SUM, Code, Scopes
+from .scopes import ATOM, SUM, Fragment, Scopes
 
 COMBINE: dict[EquationKind, str] = {
     Combine.SUM: "{} + {}",
@@ -39,7 +39,7 @@ class Lane:
     axis: Axis
     counter: Expr
     """Counts the vectors."""
-    left: Code | None
+    left: Fragment | None
     """How many lanes are in use from here on, if the last vector may be short."""
 
 
@@ -58,22 +58,24 @@ class Body:
         self.lane: Lane | None = None
         self._counted: dict[Expr, Expr] = {}
         """Each open loop's index, in terms of a variable that counts from 0."""
-        self._variables: dict[Expr, Callable[[], Code]] = {}
+        self._variables: dict[Expr, Callable[[], Fragment]] = {}
 
-    def _symbol(self, symbol: Expr) -> Code:
+    def _symbol(self, symbol: Expr) -> Fragment:
         if symbol in self._variables:
             return self._variables[symbol]()
-        return self.expressions.whole(self._counted[symbol]) if symbol in self._counted else Code(self.ambient(symbol))
+        if symbol in self._counted:
+            return self.expressions.integer(self._counted[symbol])
+        return Fragment(self.ambient(symbol))
 
-    def whole(self, expr: Expr) -> Code:
+    def integer(self, expr: Expr) -> Fragment:
         counted = replace_nodes(
             expr, lambda node: node if is_op(node, ops.INDEX) or isinstance(node, Read) else self._counted.get(node)
         )
-        return self.expressions.whole(counted)
+        return self.expressions.integer(counted)
 
     def variable(self, name: str) -> Expr:
         """A symbol that prints as `name`, which has just been given a value."""
-        symbol, code = sp.Dummy(name, integer=True), Code(name, self.scopes.level)
+        symbol, code = sp.Dummy(name, integer=True), Fragment(name, self.scopes.level)
         self._variables[symbol] = lambda: code
         return symbol
 
@@ -82,7 +84,7 @@ class Body:
 
     @contextmanager
     def loop(self, axis: Axis, limits: str = "") -> Iterator[None]:
-        limits = limits or self.whole(axis.size).text
+        limits = limits or self.integer(axis.size).text
         with self.scopes.counted(axis.index.name, limits, axis) as name:
             self.bind(axis, name)
             yield
@@ -91,11 +93,11 @@ class Body:
     def vector_loop(self, axis: Axis, lanes: int, limits: str) -> Iterator[None]:
         with self.scopes.counted("group" if axis.is_example else axis.index.name, limits, axis) as name:
             counter, each = self.variable(name), sp.Dummy("each", integer=True)
-            start = Code(f"lanes_from({lanes} * {name})", self.scopes.level, True)
+            start = Fragment(f"lanes_from({lanes} * {name})", self.scopes.level, True)
             self._variables[each] = lambda: self.scopes.find(each) or self.scopes.assign(axis.index.name, start, each)
             self._counted[axis.index] = each + axis.lo
             short = axis.is_example or extent(axis) % lanes
-            self.lane = Lane(axis, counter, self.whole(axis.size - lanes * counter) if short else None)
+            self.lane = Lane(axis, counter, self.integer(axis.size - lanes * counter) if short else None)
             yield
         self.lane = None
 
@@ -103,53 +105,53 @@ class Body:
         """Begin a loop over the whole of an axis."""
         return self.loop(axis)
 
-    def place(self, read: Read) -> tuple[Code, bool]:
-        """A read's offset, and whether that begins a whole vector. An index that may be out of range is clamped."""
-        layout, lane, places, level = self.layouts[read.name], self.lane, list(read.args), 0
+    def address(self, read: Read) -> tuple[Fragment, bool]:
+        """A read's offset, and whether it begins a contiguous vector. An index that may be out of range is clamped."""
+        layout, lane, subscripts, level = self.layouts[read.name], self.lane, list(read.args), 0
         loops = [*self.around.loops, *(scope.axis for scope in self.scopes.stack if scope.axis)]
         guards = [(k, scope.condition) for k, scope in enumerate(self.scopes.stack) if scope.condition != TRUE]
         for position, axis in enumerate(layout.tensor.axes):
-            place = places[position]
-            if Axis(place, axis.lo, axis.hi) in loops or Region(loops, self.around.guard).contains(place, axis):
+            subscript = subscripts[position]
+            if Axis(subscript, axis.lo, axis.hi) in loops or Region(loops, self.around.guard).contains(subscript, axis):
                 continue
-            if guards and Region(loops, all_of([self.around.guard, *(c for _, c in guards)])).contains(place, axis):
+            if guards and Region(loops, all_of([self.around.guard, *(c for _, c in guards)])).contains(subscript, axis):
                 level = guards[-1][0]
             else:
-                places[position] = _clamped(place, axis)
+                subscripts[position] = _clamped(subscript, axis)
         if lane is None or lane.axis.index not in symbols(read):
-            code, contiguous = self.whole(layout.offset(places)), False
+            code, contiguous = self.integer(layout.offset(subscripts)), False
         else:
-            code, contiguous = self._vector_place(layout, places, lane)
+            code, contiguous = self._vector_address(layout, subscripts, lane)
         return replace(code, level=max(level, code.level)), contiguous
 
-    def _vector_place(self, layout: Layout, places: list[Expr], lane: Lane) -> tuple[Code, bool]:
+    def _vector_address(self, layout: Layout, subscripts: list[Expr], lane: Lane) -> tuple[Fragment, bool]:
         index, axes = lane.axis.index, layout.tensor.axes
         start = layout.lanes * lane.counter + lane.axis.lo
-        if lane.axis.is_example and layout.tensor.examples and places[0] == index:
+        if lane.axis.is_example and layout.tensor.examples and subscripts[0] == index:
             base = lane.counter * layout.strides[0]
-            if all(index not in symbols(place) for place in places[1:]):
-                return self.whole(base + layout.offset([axes[0].lo, *places[1:]])), True
-            rest = [_clamped(p, a) if index in symbols(p) else p for p, a in zip(places[1:], axes[1:], strict=True)]
-            return self.whole(base + layout.offset([axes[0].lo, *rest]) + index - start), False
-        if (layout.group == 1 or not layout.tensor.examples) and slope(offset := layout.offset(places), index) == 1:
-            return self.whole(substitute(offset, {index: start})), True
+            if all(index not in symbols(subscript) for subscript in subscripts[1:]):
+                return self.integer(base + layout.offset([axes[0].lo, *subscripts[1:]])), True
+            rest = [_clamped(p, a) if index in symbols(p) else p for p, a in zip(subscripts[1:], axes[1:], strict=True)]
+            return self.integer(base + layout.offset([axes[0].lo, *rest]) + index - start), False
+        if (layout.group == 1 or not layout.tensor.examples) and slope(offset := layout.offset(subscripts), index) == 1:
+            return self.integer(substitute(offset, {index: start})), True
         # An idle lane's index may be anything.
-        safe = [_clamped(p, a) if index in symbols(p) else p for p, a in zip(places, axes, strict=True)]
-        return self.whole(layout.offset(safe)), False
+        safe = [_clamped(p, a) if index in symbols(p) else p for p, a in zip(subscripts, axes, strict=True)]
+        return self.integer(layout.offset(safe)), False
 
-    def _load(self, name: str, offset: Code, contiguous: bool) -> Code:
+    def _load(self, name: str, offset: Fragment, contiguous: bool) -> Fragment:
         buffer = self.buffer(name)
         if contiguous or offset.is_vector:
-            return Code(f"{'load' if contiguous else 'gather'}({buffer}, {offset.text})", offset.level, True)
-        return Code(f"{buffer}[{offset.text}]", offset.level)
+            return Fragment(f"{'load' if contiguous else 'gather'}({buffer}, {offset.text})", offset.level, True)
+        return Fragment(f"{buffer}[{offset.text}]", offset.level)
 
-    def _read(self, expr: Expr) -> Code:
+    def _read(self, expr: Expr) -> Fragment:
         if isinstance(expr, Read):
-            code = self._load(expr.name, *self.place(expr))
+            code = self._load(expr.name, *self.address(expr))
             hoisted = code.level < self.scopes.level
             return self.scopes.assign(expr.name.partition(".")[0] + "_", code, expr) if hoisted else code
         read, kind = expr.args[0], COMBINED_BY[expr.operator]
-        offset, contiguous = self.place(read)
+        offset, contiguous = self.address(read)
         total = self.scopes.assign("total", replace(self._load(read.name, offset, contiguous), level=self.scopes.level))
         with self.scopes.block(f"for copy in range(1, {self.ambient(COPIES)}):"):
             other = replace(offset, text=f"{offset.text} + {self.layouts[read.name].size} * copy")
@@ -158,7 +160,7 @@ class Body:
             )
         return total
 
-    def enter(self, stack: ExitStack, waiting: list[Expr], closed: set[Expr], masks: list[Code]) -> None:
+    def enter(self, stack: ExitStack, waiting: list[Expr], closed: set[Expr], masks: list[Fragment]) -> None:
         """Apply the conditions whose loops are all open: as an `if`, or as a mask where they differ between lanes."""
         for condition in [part for part in waiting if not symbols(part) & closed]:
             waiting.remove(condition)
@@ -169,17 +171,18 @@ class Body:
 
     def _descend(
         self, stack: ExitStack, loops: Sequence[Axis], lane: Expr | None, waiting: list[Expr], closed: set[Expr]
-    ) -> list[Code]:
-        masks: list[Code] = []
+    ) -> list[Fragment]:
+        masks: list[Fragment] = []
         for loop in loops:
             stack.enter_context(self.open(loop, loop.index == lane))
             closed.remove(loop.index)
             self.enter(stack, waiting, closed, masks)
         return masks
 
-    def statement(self, node: Statement) -> None:
+    def statement(self, node: Assignment) -> None:
         equation = node.equation
-        waiting, closed, masks = list(conjuncts(equation.guard)), {loop.index for loop in equation.loops}, list[Code]()
+        waiting, closed = list(conjuncts(equation.guard)), {loop.index for loop in equation.loops}
+        masks: list[Fragment] = []
         with ExitStack() as stack:
             self.enter(stack, waiting, closed, masks)
             moving = sorted(equation.free, key=lambda loop: (not loop.is_example, loop.index in equation.at))
@@ -193,23 +196,23 @@ class Body:
             if node.stored:
                 self._write(target, equation.op, node.start, value, masks)
 
-    def _reduction(self, node: Statement, waiting: list[Expr], closed: set[Expr]) -> Code:
+    def _reduction(self, node: Assignment, waiting: list[Expr], closed: set[Expr]) -> Fragment:
         equation = node.equation
         identity, own_lane = self.expressions.real(IDENTITY[equation.op]), node.lane in closed
         is_vector = own_lane or self.lane is not None
-        start = Code(f"spread({identity.text})" if is_vector else identity.text, self.scopes.level, is_vector)
+        start = Fragment(f"spread({identity.text})" if is_vector else identity.text, self.scopes.level, is_vector)
         total = self.scopes.assign("total", start)
         length = volume(loop for loop in equation.bound if not loop.is_example)
         is_long = equation.op == Combine.SUM and length > cost_model.LONG_SUM_TERMS
         if is_long:  # a long sum is added up in chunks, or its late terms would be lost to rounding
             earlier = self.scopes.assign("earlier", start).text
-            terms = self.scopes.assign("terms", Code("0", self.scopes.level)).text
+            terms = self.scopes.assign("terms", Fragment("0", self.scopes.level)).text
         with ExitStack() as stack:
             grouped = any(layout.group > 1 for layout in self.layouts.values())
             loops = sorted(equation.bound, key=lambda loop: (loop.index == node.lane) != (loop.is_example and grouped))
             masks = self._descend(stack, loops, node.lane, waiting, closed)
             if own_lane and self.lane and self.lane.left:
-                masks.append(Code(f"first_lanes({self.lane.left.text})"))
+                masks.append(Fragment(f"first_lanes({self.lane.left.text})"))
             term = self.expressions.real(equation.body)
             text = (
                 f"select({_all(masks)}, {term.text}, {identity.text})"
@@ -223,16 +226,16 @@ class Body:
                     self.scopes.line(f"{earlier}, {total.text} = {earlier} + {total.text}, {start.text}")
         if is_long:
             self.scopes.line(f"{total.text} = {earlier} + {total.text}")
-        return Code(f"lanes_{equation.op}({total.text})", total.level) if own_lane else total
+        return Fragment(f"lanes_{equation.op}({total.text})", total.level) if own_lane else total
 
-    def _write(self, target: Read, kind: EquationKind, start: str, value: Code, masks: list[Code]) -> None:
-        (offset, contiguous), buffer, lane = self.place(target), self.buffer(target.name), self.lane
+    def _write(self, target: Read, kind: EquationKind, start: Start, value: Fragment, masks: list[Fragment]) -> None:
+        (offset, contiguous), buffer, lane = self.address(target), self.buffer(target.name), self.lane
 
-        def combined(old: str, new: Code) -> str:
-            if start == "overwrite":
+        def combined(old: str, new: Fragment) -> str:
+            if start == Start.OVERWRITE:
                 return new.text
             both = COMBINE[kind].format(old, new.within(ATOM))
-            return both if start == "accumulate" else f"select({self.ambient(FRESH)} == 1, {new.text}, {both})"
+            return both if start == Start.ACCUMULATE else f"select({self.ambient(FRESH)} == 1, {new.text}, {both})"
 
         if lane is None:
             self.scopes.line(f"{buffer}[{offset.text}] = {combined(f'{buffer}[{offset.text}]', value)}")
@@ -243,9 +246,9 @@ class Body:
                 self.scopes.line(f"store_first({buffer}, {offset.text}, {new}, {lane.left.text})")
             else:
                 self.scopes.line(f"store({buffer}, {offset.text}, {new})")
-        else:  # two lanes may aim at one element, so they go in turn
+        else:  # two lanes may aim at one element, so they go one by one
             here = self.scopes.level
-            parts = {"places": offset, "values": value, **({"mask": Code(_all(masks))} if masks else {})}
+            parts = {"places": offset, "values": value, **({"mask": Fragment(_all(masks))} if masks else {})}
             picked = [f"pick({self.scopes.assign(k, replace(v, level=here)).text}, lane)" for k, v in parts.items()]
             lanes = self.layouts[target.name].lanes
             with ExitStack() as stack:
@@ -256,30 +259,30 @@ class Body:
                 )
                 for mask in picked[2:]:
                     stack.enter_context(self.scopes.block(f"if {mask}:"))
-                self.scopes.line(f"{buffer}[{picked[0]}] = {combined(f'{buffer}[{picked[0]}]', Code(picked[1]))}")
+                self.scopes.line(f"{buffer}[{picked[0]}] = {combined(f'{buffer}[{picked[0]}]', Fragment(picked[1]))}")
 
     def _has_room(self, target: Read, axis: Axis) -> bool:
         layout = self.layouts[target.name]
         last = layout.tensor.axes[-1]
-        return layout.has_whole_vectors and (target.args[-1], last.lo, last.hi) == (axis.index, axis.lo, axis.hi)
+        return layout.has_padded_rows and (target.args[-1], last.lo, last.hi) == (axis.index, axis.lo, axis.hi)
 
 
 COPIES = sp.Dummy("copies", integer=True, positive=True)
 """How many workers have partial sums."""
 
 
-def _clamped(place: Expr, axis: Axis) -> Expr:
+def _clamped(subscript: Expr, axis: Axis) -> Expr:
     if (
-        is_op(place, ops.MAXIMUM)
-        and place.args[0] == axis.lo
-        and is_op(inner := place.args[1], ops.MINIMUM)
+        is_op(subscript, ops.MAXIMUM)
+        and subscript.args[0] == axis.lo
+        and is_op(inner := subscript.args[1], ops.MINIMUM)
         and inner.args[0] == axis.hi
     ):
-        return place
-    return ops.MAXIMUM(axis.lo, ops.MINIMUM(axis.hi, place))
+        return subscript
+    return ops.MAXIMUM(axis.lo, ops.MINIMUM(axis.hi, subscript))
 
 
-def _all(masks: Sequence[Code]) -> str:
+def _all(masks: Sequence[Fragment]) -> str:
     return masks[0].text if len(masks) == 1 else " & ".join(mask.within(ATOM) for mask in masks)
 
 

@@ -1,1 +1,1 @@
-"""From simplified equations to a tree of loops that the CPU and CUDA emitters both print. plan.py is the driver."""
+"""From simplified equations to a tree of loops that the CPU and CUDA emitters both print. Begin at driver.py."""

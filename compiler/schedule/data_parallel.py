@@ -1,4 +1,7 @@
-"""Divides a minibatch among processes. Each sums over its own examples, and an exchange then combines the sums."""
+"""Data parallelism: from a Program to one in which each MPI rank sums over its own examples.
+
+An exchange then combines the ranks' sums.
+"""
 
 from __future__ import annotations
 
@@ -19,9 +22,9 @@ from .loop_ir import ACROSS_RANKS
 from .tasks import Task, own_example, with_partial_sums
 
 TOTAL = sp.Dummy("total", integer=True, positive=True)
-"""The examples of all processes together. EXAMPLES counts this one's, and may be 0."""
+"""The examples of all ranks together. EXAMPLES counts this one's, and may be 0."""
 BEFORE = sp.Dummy("before", integer=True, nonnegative=True)
-"""The examples of the processes before this one."""
+"""The examples of the ranks before this one."""
 
 
 def across_ranks(program: Program) -> Program:
@@ -29,11 +32,8 @@ def across_ranks(program: Program) -> Program:
         if reason := _coupling(equation, program):
             hints = "only sums, maxima and minima over the examples can be shared", "train it in one process"
             labels = [Label(span) for span in (equation.span, program.tensors[equation.tensor].span) if span][:1]
-            raise Coupled(
-                Diagnostic(
-                    Code.UNSUPPORTED, f"this cannot be divided among MPI ranks: it {reason}", tuple(labels), hints
-                )
-            )
+            message = f"this cannot be divided among MPI ranks: it {reason}"
+            raise Coupled(Diagnostic(Code.UNSUPPORTED, message, tuple(labels), hints))
     renumbered = program.with_equations(_renumbered(equation, program) for equation in program.equations)
     return with_partial_sums(renumbered, ACROSS_RANKS)[0]
 
@@ -41,10 +41,10 @@ def across_ranks(program: Program) -> Program:
 def _coupling(equation: Equation, program: Program) -> str:
     examples = [loop for loop in equation.loops if loop.is_example]
     accesses = Read(equation.tensor, *equation.at), *equation.reads
-    places = {place for read in accesses for place in read.args[: program.tensors[read.name].examples]}
-    if examples[1:] or any(program.tensors[read.name].examples > 1 for read in accesses):
+    subscripts = {subscript for read in accesses for subscript in read.args[: program.tensors[read.name].examples]}
+    if len(examples) > 1 or any(program.tensors[read.name].examples > 1 for read in accesses):
         return "runs over pairs of examples"
-    if not places <= set(indices(examples)):
+    if not subscripts <= set(indices(examples)):
         return "reads an example other than its own"
     if equation.op not in (Combine.ASSIGN, *IDENTITY) and any(loop.is_example for loop in equation.loops[-2:]):
         return "takes the examples as the rows of a matrix"
@@ -61,7 +61,7 @@ def _renumbered(equation: Equation, program: Program) -> Equation:
 
     def rule(node: Expr) -> Expr | None:
         if isinstance(node, Read) and program.tensors[node.name].examples:
-            return Read(node.name, node.args[0], *(replace_nodes(place, rule) for place in node.args[1:]))
+            return Read(node.name, node.args[0], *(replace_nodes(subscript, rule) for subscript in node.args[1:]))
         return values.get(node)
 
     written, body, guard = (

@@ -1,4 +1,4 @@
-"""The scheduler's driver: tasks, then phases of fused kernels, then where each tensor is kept."""
+"""From a lowered entry and a target to a Plan: tasks, then phases of fused kernels, then where each tensor is kept."""
 
 from __future__ import annotations
 
@@ -9,28 +9,28 @@ from eqc.compiler.analysis.integer_sets import Region
 from eqc.compiler.driver.entry_points import Entry
 from eqc.compiler.ir.expr import DATA_SIZE, EXAMPLES, KEY, STEPS, symbols
 
-from .array_contraction import fold_turns
+from .array_contraction import contract_arrays
 from .data_parallel import TOTAL, across_ranks, with_messages
 from .guard_materialisation import with_masks
-from .loop_ir import Plan, Storage, Target, kernels
+from .loop_ir import BufferKind, Plan, Storage, Target, kernels
 from .phases import arrange
 from .scatters import with_plain_scatters
 from .storage import block_size, in_blocks, lifetimes
 from .store_forwarding import forward
 from .tasks import Task, tasks, with_own_examples_first, with_partial_sums, with_plain_operands
-from .vector_axis import may_go_singly, suits
+from .vector_axis import Batches, may_vectorise_within, suits
 
 
 def schedule(entry: Entry, target: Target) -> Plan:
     entry = replace(entry, program=across_ranks(entry.program)) if entry.is_shared else entry
-    lanes = replace(target, is_single=False)
-    # Processes that share a minibatch must all have one plan, whatever their cores.
-    if target.is_device or entry.is_shared or not may_go_singly(entry.program):
-        return _schedule(entry, lanes)
-    single = _schedule(entry, replace(target, is_single=True))
-    verdict = suits(single)
-    plan = single if verdict == "any" or (verdict == "few" and target.is_single) else _schedule(entry, lanes)
-    return replace(plan, adapts=verdict == "few")
+    across = replace(target, within_example=False)
+    # Ranks that divide a minibatch must all have one plan, whatever their cores.
+    if target.is_device or entry.is_shared or not may_vectorise_within(entry.program):
+        return _schedule(entry, across)
+    within = _schedule(entry, replace(target, within_example=True))
+    suited = suits(within)
+    is_chosen = suited == Batches.ANY or (suited == Batches.SMALL and target.within_example)
+    return replace(within if is_chosen else _schedule(entry, across), adapts=suited == Batches.SMALL)
 
 
 def _schedule(entry: Entry, target: Target) -> Plan:
@@ -40,7 +40,7 @@ def _schedule(entry: Entry, target: Target) -> Plan:
         program, partial = with_partial_sums(program)
     entry, kept = replace(entry, program=program), {*entry.outputs.values(), *entry.commits}
     tensors = dict(program.tensors)
-    every, tensors = fold_turns(list(with_messages(tasks(entry, partial, target), tensors)), tensors, kept)
+    every, tensors = contract_arrays(list(with_messages(tasks(entry, partial, target), tensors)), tensors, kept)
     changing = _changing(entry) | (tensors.keys() - program.tensors.keys())
     once = [task for task in every if entry.commits and not task.writes & changing]
     each = [task for task in every if task not in once]
@@ -50,11 +50,9 @@ def _schedule(entry: Entry, target: Target) -> Plan:
     lives = lifetimes([*setup, *steps], blocks)
     constant = {name for task in once for name in task.writes} & {name for task in each for name in task.reads}
     lasting = kept | constant | {name for name, tensor in tensors.items() if tensor.is_input and not tensor.examples}
+    kinds = dict.fromkeys(blocks, BufferKind.BLOCK) | dict.fromkeys(partial, BufferKind.PARTIAL)
     storage = {
-        name: Storage(
-            "partial" if name in partial else "block" if name in blocks else "whole",
-            None if name in lasting else lives.get(name),
-        )
+        name: Storage(kinds.get(name, BufferKind.WHOLE), None if name in lasting else lives.get(name))
         for name in tensors
         if name not in unstored
     }
@@ -67,7 +65,8 @@ def _changing(entry: Entry) -> set[str]:
     starts = [*entry.commits, *(name for name, tensor in program.tensors.items() if tensor.examples)]
     for equation in program.equations:
         used = symbols(equation.body) | symbols(equation.guard) | {loop.hi for loop in equation.loops}
-        starts += [equation.tensor] if used & {DATA_SIZE, EXAMPLES, TOTAL, KEY, STEPS} else []
+        if used & {DATA_SIZE, EXAMPLES, TOTAL, KEY, STEPS}:
+            starts.append(equation.tensor)
     return set(program.descendants(starts))
 
 

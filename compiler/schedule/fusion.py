@@ -1,4 +1,4 @@
-"""Places a statement in a kernel, inside as many of the kernel's last loops as it can share."""
+"""Puts a statement in a kernel, inside as many of the kernel's last loops as it can share."""
 
 from __future__ import annotations
 
@@ -17,26 +17,26 @@ from eqc.compiler.ir.ops import COSTLY
 from eqc.compiler.ir.program import Axis, Equation, Tensor
 from eqc.compiler.ir.traversal import substitute
 
-from .loop_ir import Loop, Node, Statement, Target, leaves
+from .loop_ir import Assignment, Loop, Node, Start, Target, leaves
 from .tasks import own_example
 
 
 @dataclass(frozen=True)
 class Nest:
-    """An equation with its loops in order. Each outer loop is one whole place of the element written."""
+    """An equation with its loops in order. Each outer loop is by itself a subscript of the element written."""
 
     equation: Equation
-    start: str
+    start: Start
     outer: tuple[Axis, ...]
     lane: Expr | None
 
 
-def as_nest(equation: Equation, start: str, tensors: Mapping[str, Tensor], target: Target) -> Nest:
+def as_nest(equation: Equation, start: Start, tensors: Mapping[str, Tensor], target: Target) -> Nest:
     loops = {loop.index: loop for loop in equation.loops}
-    # On a CPU, the loops after a place that data chooses stay inside it, so that a row is scattered in one piece.
-    places = equation.at if target.is_device else takewhile(lambda place: not reads(place), equation.at)
-    outer = tuple(loops[place] for place in dict.fromkeys(places) if place in loops)
-    example = None if target.is_single else own_example(equation)
+    # On a CPU, the loops after a subscript that data chooses stay inside it, so a row is scattered in one piece.
+    subscripts = equation.at if target.is_device else takewhile(lambda subscript: not reads(subscript), equation.at)
+    outer = tuple(loops[subscript] for subscript in dict.fromkeys(subscripts) if subscript in loops)
+    example = None if target.within_example else own_example(equation)
     lane = None if target.is_device else example.index if example else _best_lane(equation, outer, target)
     return Nest(equation, start, outer, lane)
 
@@ -82,10 +82,10 @@ def shared_loops(body: list[Node], nest: Nest) -> list[Loop]:
 
 
 def _is_aligned(loop: Loop, equation: Equation, names: Mapping[Expr, Expr]) -> bool:
-    """Does each turn of the loop touch only its own part of whatever both sides use, and one writes?"""
+    """Does each iteration of the loop touch only its own part of whatever both sides use, and one writes?"""
     write = Read(equation.tensor, *equation.at)
     for leaf in leaves(loop.body):
-        assert isinstance(leaf, Statement)
+        assert isinstance(leaf, Assignment)
         other = Read(leaf.equation.tensor, *leaf.equation.at)
         for ours, theirs in (
             (write, other),
@@ -99,7 +99,7 @@ def _is_aligned(loop: Loop, equation: Equation, names: Mapping[Expr, Expr]) -> b
     return True
 
 
-def place(body: list[Node], nest: Nest, joined: list[Loop]) -> None:
+def insert(body: list[Node], nest: Nest, joined: list[Loop]) -> None:
     loops = list(joined)
     for axis in nest.outer[len(joined) :]:
         loop = Loop(axis.fresh(), axis.index == nest.lane)
@@ -110,4 +110,4 @@ def place(body: list[Node], nest: Nest, joined: list[Loop]) -> None:
     names |= {index: axis.index for index, axis in inner.items()}
     equation = replace(nest.equation.substitute(names), loops=tuple(inner.values()))
     lane = inner[nest.lane].index if nest.lane in inner else None
-    (loops[-1].body if loops else body).append(Statement(equation, nest.start, lane))
+    (loops[-1].body if loops else body).append(Assignment(equation, nest.start, lane))

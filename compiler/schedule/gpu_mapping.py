@@ -1,4 +1,4 @@
-"""How the threads of a GPU share an equation: as a tiled product, or in teams of some size for each element."""
+"""Maps an equation to the threads of a GPU: as a tiled product, or with a thread, warp or block for each element."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ from eqc.compiler.ir.program import Axis, Equation, Tensor, examples_first, indi
 
 from .contractions import position
 from .fusion import Nest
-from .loop_ir import Product
+from .loop_ir import Product, ProductForm, Start, ThreadMapping
 from .scatters import sorted_key
 
 
-def as_tiles(equation: Equation, start: str) -> Product | None:
+def as_tiles(equation: Equation, start: Start) -> Product | None:
     """A contraction whose guard leaves each sum whole. An operand that a guard skips need not be finite."""
     operands, written = factors(equation.body), symbols(Read(equation.tensor, *equation.at))
     if equation.op != Combine.SUM or len(operands) != 2 or not all(isinstance(operand, Read) for operand in operands):
@@ -38,7 +38,7 @@ def as_tiles(equation: Equation, start: str) -> Product | None:
     rows, columns, depth, outer = parts(a, b)
     if min(map(volume, (rows, columns, depth))) < cost_model.MIN_TILED_SIDE:
         return None
-    return Product(equation, start, "tiles", a, b, rows, columns, depth, outer)
+    return Product(equation, start, ProductForm.TILES, a, b, rows, columns, depth, outer)
 
 
 def _in_order(loops: list[Axis], read: Read) -> tuple[Axis, ...]:
@@ -50,19 +50,19 @@ def may_collide(equation: Equation) -> bool:
     return equation.op != Combine.ASSIGN and not set(indices(equation.free)) <= set(equation.at)
 
 
-def with_team(nest: Nest, tensors: Mapping[str, Tensor]) -> tuple[Nest, str]:
-    """The nest, whose outer loops run side by side, and the `team` of its Kernel."""
+def map_threads(nest: Nest, tensors: Mapping[str, Tensor]) -> tuple[Nest, ThreadMapping]:
+    """The nest, whose outer loops run side by side, and what takes each of their points."""
     equation = nest.equation
     spread = replace(nest, outer=tuple(sorted(equation.free, key=lambda x: position(x, Read("", *equation.at)))))
     if may_collide(equation):
         key = sorted_key(equation, tensors)
         if key and set(indices(equation.free)) - set(equation.at) == {key[1].index}:
-            return replace(nest, outer=(key[1], *nest.outer)), "rows"
-        return (spread, "atomic") if equation.op == Combine.SUM else (nest, "thread")
+            return replace(nest, outer=(key[1], *nest.outer)), ThreadMapping.ROWS
+        return (spread, ThreadMapping.ATOMIC) if equation.op == Combine.SUM else (nest, ThreadMapping.THREAD)
     terms, elements = volume(equation.bound), volume(equation.free)
     if terms >= cost_model.MIN_BLOCK_TERMS >= elements:
-        return spread, "block"
+        return spread, ThreadMapping.BLOCK
     along_rows = any(read.args[-1:] == (loop.index,) for read in equation.reads for loop in equation.bound)
     if terms >= cost_model.WARP_SIZE and (elements < cost_model.ENOUGH_THREADS or along_rows):
-        return spread, "warp"
-    return spread, "thread"
+        return spread, ThreadMapping.WARP
+    return spread, ThreadMapping.THREAD

@@ -29,10 +29,10 @@ from eqc.compiler.ir.traversal import replace_nodes, substitute
 
 @dataclass(frozen=True)
 class _Copy:
-    """A tensor that stands in for a read. It has an axis of its own for each place that is a formula."""
+    """A tensor that stands in for a read. It has an axis of its own for each subscript that is a formula."""
 
     axes: tuple[Axis, ...]
-    places: tuple[Expr, ...]
+    subscripts: tuple[Expr, ...]
     """Where the contraction takes it."""
     original: Read
     """The element that it stands for, by its own indices."""
@@ -91,7 +91,7 @@ def _unguarded(builder: Builder, equation: Equation, times: frozenset[Expr], is_
 
 
 def _is_dense(guard: Expr, loops: Sequence[Axis]) -> bool:
-    """Does it hold at a fair share of the points, and somewhere at each end of each loop?"""
+    """Does it hold at a fair fraction of the points, and somewhere at each end of each loop?"""
     draws, region, samples = random.Random(0), Region(loops, guard), cost_model.DENSITY_SAMPLES
     points = ({x.index: sp.Integer(draws.randint(int(x.lo), int(x.hi))) for x in loops} for _ in range(samples))
     reaches_ends = all(region.bounds(loop.index) == (loop.lo, loop.hi) for loop in loops)
@@ -100,13 +100,16 @@ def _is_dense(guard: Expr, loops: Sequence[Axis]) -> bool:
 
 def _copy(read: Read, equation: Equation, parts: Sequence[Expr], movable: Sequence[Axis]) -> _Copy:
     own = {
-        place: Axis(new_index("p"), *map(sp.Integer, Region(movable).bounds(place)))
-        for place in read.args
-        if not place.is_Atom and symbols(place) <= set(indices(movable))
+        subscript: Axis(new_index("p"), *map(sp.Integer, Region(movable).bounds(subscript)))
+        for subscript in read.args
+        if not subscript.is_Atom and symbols(subscript) <= set(indices(movable))
     }
     axes: dict[Expr, Axis] = {}
-    for place in read.args:
-        axes |= {place: own[place]} if place in own else {x.index: x for x in equation.loops if place.has(x.index)}
+    for subscript in read.args:
+        if subscript in own:
+            axes[subscript] = own[subscript]
+        else:
+            axes |= {loop.index: loop for loop in equation.loops if subscript.has(loop.index)}
 
     def renamed(expr: Expr) -> Expr:
         return replace_nodes(expr, lambda node: own[node].index if node in own else None)
@@ -126,13 +129,13 @@ def _masked(builder: Builder, equation: Equation, copy: _Copy) -> Read:
     builder.equations.append(
         replace(equation, tensor=tensor.name, at=at, loops=copy.axes, body=body, op=Combine.ASSIGN, guard=guard)
     )
-    return tensor.read(*copy.places)
+    return tensor.read(*copy.subscripts)
 
 
 def _cropped(builder: Builder, equation: Equation, copy: _Copy) -> Equation:
     """The product goes into the copy, and the equation that is left adds the part of it that was wanted."""
     tensor = _declared(builder, equation, copy)
-    builder.equations.append(replace(equation, tensor=tensor.name, at=copy.places))
+    builder.equations.append(replace(equation, tensor=tensor.name, at=copy.subscripts))
     region = Region(copy.axes, all_of(copy.conditions.values()))
     loops = tuple(x if x.is_example else Axis(x.index, *map(sp.Integer, region.bounds(x.index))) for x in copy.axes)
     guard = all_of([equation.guard, Region(loops).decide(region.guard)])

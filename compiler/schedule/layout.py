@@ -1,8 +1,8 @@
-"""Where each element of a tensor lies in its buffer.
+"""From a tensor and a target to where each element lies in its buffer.
 
 Examples lie side by side in the lanes of a vector: a per-example tensor is stored as [group][its own axes][lane].
 So every per-example operation is a vector operation, whatever its shape. Other tensors are row-major, and so are all
-where examples go one at a time.
+in a plan that vectorises within an example.
 """
 
 from __future__ import annotations
@@ -32,14 +32,14 @@ class Layout:
     size: int
     """Of all but the example axes."""
 
-    def offset(self, places: Sequence[Expr]) -> Expr:
-        steps = [place - axis.lo for place, axis in zip(places, self.tensor.axes, strict=True)]
+    def offset(self, subscripts: Sequence[Expr]) -> Expr:
+        steps = [subscript - axis.lo for subscript, axis in zip(subscripts, self.tensor.axes, strict=True)]
         lane = ops.MOD(steps[0], self.group) if self.tensor.examples else 0
         steps[:1] = [ops.DIV(steps[0], self.group)] if self.tensor.examples else steps[:1]
         return sp.Add(lane, *(step * stride for step, stride in zip(steps, self.strides, strict=True)))
 
     @property
-    def has_whole_vectors(self) -> bool:
+    def has_padded_rows(self) -> bool:
         """Is there room after each row for a vector that runs past its end?"""
         return bool((self.size, *self.strides)[-2] % self.lanes == 0) if self.strides else False
 

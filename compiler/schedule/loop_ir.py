@@ -1,9 +1,13 @@
-"""The loop tree. A plan is phases; a phase is kernels; a kernel is loops around statements."""
+"""The loop tree, which the scheduler makes and the emitters print.
+
+A plan is phases; a phase is kernels; a kernel is loops around statements.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from enum import Enum, StrEnum, auto
 
 import sympy as sp
 from sympy import Expr
@@ -16,7 +20,7 @@ from eqc.compiler.ir.program import Axis, Equation, Tensor
 FRESH = sp.Dummy("fresh", integer=True, nonnegative=True)
 """1 during a worker's first block of examples, when its partial sums start."""
 ROOM = sp.Dummy("room", integer=True, positive=True)
-"""How many examples a CPU's buffers can hold: the largest minibatch, in whole vectors."""
+"""How many examples a CPU's buffers can hold: the largest minibatch, rounded up to full vectors."""
 
 _REDUCTIONS = (Combine.SUM, Combine.PROD, Combine.MAX, Combine.MIN)
 ACROSS_WORKERS: dict[EquationKind, Operator] = {kind: Operator(f"workers_{kind}", 1) for kind in _REDUCTIONS}
@@ -24,6 +28,67 @@ ACROSS_WORKERS: dict[EquationKind, Operator] = {kind: Operator(f"workers_{kind}"
 ACROSS_RANKS: dict[EquationKind, Operator] = {kind: Operator(f"ranks_{kind}", 1) for kind in _REDUCTIONS}
 """The same for MPI's ranks."""
 COMBINED_BY = {operator: kind for across in (ACROSS_WORKERS, ACROSS_RANKS) for kind, operator in across.items()}
+
+
+class Start(Enum):
+    """What a statement does with the value that its element held."""
+
+    OVERWRITE = auto()
+    ACCUMULATE = auto()
+    FRESH = auto()
+    """Overwrite in a worker's first block of examples, and then accumulate."""
+
+
+class ProductForm(StrEnum):
+    """What the vectors of a product hold. kernel_lib/cpu/gemm.py describes those of the CPU."""
+
+    LANES = auto()
+    PAIRED = auto()
+    DOTS = auto()
+    OUTER = auto()
+    PLAIN = auto()
+    PACKED = auto()
+    TILES = auto()
+    """On a GPU: a block of threads for each tile of the result."""
+
+
+class ThreadMapping(Enum):
+    """What takes each point of a kernel's outer loops on a GPU."""
+
+    THREAD = auto()
+    WARP = auto()
+    """Its threads divide the terms of the first statement."""
+    BLOCK = auto()
+    """The same."""
+    ATOMIC = auto()
+    """A thread, which adds to memory in one atomic step."""
+    ROWS = auto()
+    """The first thread of each run of equal keys takes all of the run."""
+
+
+class PhaseKind(StrEnum):
+    """How the workers divide a phase."""
+
+    SERIAL = auto()
+    """One does it all."""
+    SPLIT = auto()
+    """Each takes a chunk of each kernel's outermost loop."""
+    EXAMPLES = auto()
+    """Each takes its own examples, a block at a time."""
+    EXCHANGE = auto()
+    """The MPI ranks combine their sums."""
+
+
+class BufferKind(StrEnum):
+    """How much of a tensor is in memory."""
+
+    WHOLE = auto()
+    BLOCK = auto()
+    """One block of examples for each worker."""
+    PARTIAL = auto()
+    """A copy for each worker, with its partial sums."""
+    DATA = auto()
+    """The caller's rows, from which a minibatch is fetched."""
 
 
 @dataclass(frozen=True)
@@ -36,13 +101,16 @@ class Target:
     """A GPU: it has a thread for each element, so there are no lanes, no blocks of examples and no partial sums."""
     is_timed: bool = False
     """The kernels time their own loops, for a profile."""
-    is_single: bool = False
-    """Asked of the scheduler, examples are too few to fill the lanes. In a plan, they go one at a time."""
+    within_example: bool = False
+    """In a plan: vectors run along an example's own axes, and not across examples, which go one at a time.
+
+    Asked of the scheduler, it says that examples are too few to fill the lanes.
+    """
 
     @property
     def group(self) -> int:
         """How many examples lie side by side."""
-        return 1 if self.is_single else self.lanes
+        return 1 if self.within_example else self.lanes
 
     @property
     def width(self) -> int:
@@ -51,12 +119,11 @@ class Target:
 
 
 @dataclass(eq=False)
-class Statement:
-    """An equation that keeps only the loops which do not enclose it."""
+class Assignment:
+    """A statement: an equation that keeps only those of its loops which do not enclose it."""
 
     equation: Equation
-    start: str
-    """overwrite or accumulate; or fresh, which overwrites in a worker's first block and then accumulates."""
+    start: Start
     lane: Expr | None = None
     """Which of its own loops runs across a vector."""
     forwards: bool = False
@@ -75,12 +142,12 @@ class Loop:
 class Product:
     """A contraction, `out[rows, columns] += a[rows, depth] · b[depth, columns]` at each point of `outer`.
 
-    emit/support/multiply.py describes the forms. The loop over its own examples is in none of the four lists.
+    The loop over its own examples is in none of the four lists.
     """
 
     equation: Equation
-    start: str
-    form: str
+    start: Start
+    form: ProductForm
     a: Read
     b: Read
     rows: tuple[Axis, ...]
@@ -105,12 +172,12 @@ class Fetch:
 
 @dataclass(eq=False)
 class Exchange:
-    """The processes that share a minibatch combine their copies of a tensor."""
+    """The ranks that divide a minibatch combine their copies of a tensor."""
 
     equation: Equation
 
 
-Node = Statement | Loop | Product | Factorisation | Fetch | Exchange
+Node = Assignment | Loop | Product | Factorisation | Fetch | Exchange
 
 
 @dataclass(eq=False)
@@ -122,30 +189,26 @@ class Kernel:
     """Its one outermost loop is divided among the workers."""
     runs: str = ""
     """The sorted input that the loop runs along, if equal entries of it must go to one worker."""
-    team: str = "thread"
-    """What takes each point of its outer loops on a GPU: a thread; a warp or a block, which share the terms of its
-    first statement; a thread that adds to memory as an atomic step; or for rows, the first thread of each run."""
+    mapping: ThreadMapping = ThreadMapping.THREAD
 
 
 @dataclass(eq=False)
 class Repeat:
-    """A recurrence. It holds kernels where it lies inside a phase, and phases where workers must meet at each turn."""
+    """A recurrence. It holds kernels if it lies inside a phase, and phases if each iteration needs barriers."""
 
     axis: Axis
     backward: bool
     body: list[Kernel | Repeat | Phase]
     local: frozenset[str]
-    """The tensors that each turn makes anew."""
+    """The tensors that each iteration makes anew."""
     halts: bool = False
 
 
 @dataclass(eq=False)
 class Phase:
-    """Work between two meetings of the workers."""
+    """Work between two barriers."""
 
-    kind: str
-    """examples: each worker takes its own, a block at a time. split: each takes a part of each kernel. Or serial;
-    or exchange, in which processes meet."""
+    kind: PhaseKind
     body: list[Kernel | Repeat | Phase] = field(default_factory=list)
 
 
@@ -154,8 +217,7 @@ Step = Kernel | Repeat | Phase
 
 @dataclass(frozen=True)
 class Storage:
-    kept: str
-    """whole; block, for one block of examples a worker; or partial, one copy a worker."""
+    kind: BufferKind
     life: tuple[int, int] | None = None
     """The first and last moment of its use, unless it outlasts a step."""
 
@@ -186,7 +248,7 @@ def kernels(steps: Iterable[Step], repeats: tuple[Axis, ...] = ()) -> Iterator[t
             yield from kernels(step.body, (*repeats, step.axis) if isinstance(step, Repeat) else repeats)
 
 
-def leaves(nodes: Iterable[Node]) -> Iterator[Statement | Product | Factorisation | Fetch | Exchange]:
+def leaves(nodes: Iterable[Node]) -> Iterator[Assignment | Product | Factorisation | Fetch | Exchange]:
     for node in nodes:
         if isinstance(node, Loop):
             yield from leaves(node.body)

@@ -1,4 +1,4 @@
-"""Orders tasks into kernels and phases, so that loops fuse and the workers meet as seldom as they can."""
+"""Orders tasks into kernels and phases, so that loops fuse and the workers meet at few barriers."""
 
 from __future__ import annotations
 
@@ -18,20 +18,22 @@ from eqc.compiler.ir.program import Tensor, indices
 
 from .contractions import as_product, has_separate_rows
 from .data_parallel import is_exchange
-from .fusion import Nest, as_nest, place, shared_loops
-from .gpu_mapping import as_tiles, with_team
+from .fusion import Nest, as_nest, insert, shared_loops
+from .gpu_mapping import as_tiles, map_threads
 from .loop_ir import (
+    Assignment,
     Exchange,
     Factorisation,
     Fetch,
     Kernel,
     Loop,
     Phase,
+    PhaseKind,
     Product,
     Repeat,
-    Statement,
     Step,
     Target,
+    ThreadMapping,
     kernels,
     leaves,
     read,
@@ -40,17 +42,19 @@ from .loop_ir import (
 from .scatters import sorted_key
 from .tasks import Task
 
+_PREFERRED = (PhaseKind.SERIAL, PhaseKind.SPLIT, PhaseKind.EXAMPLES, None)
+
 
 @dataclass(eq=False)
 class _Job:
     task: Task
-    kind: str
-    """The kind of phase that it belongs in, or `phases` for a recurrence that has its own."""
+    kind: PhaseKind | None
+    """The kind of phase that it belongs in. A recurrence that has phases of its own has none."""
     work: Nest | Product | Factorisation | Fetch | Exchange | Repeat
     guard: Expr = TRUE
     across: frozenset[str] = frozenset()
     runs: str = ""
-    team: str = "thread"
+    mapping: ThreadMapping = ThreadMapping.THREAD
 
 
 def arrange(tasks: Sequence[Task], around: Region, tensors: Mapping[str, Tensor], target: Target) -> list[Step]:
@@ -84,32 +88,33 @@ def _waits(jobs: Sequence[_Job]) -> list[set[int]]:
 
 
 def _job(task: Task, around: Region, tensors: Mapping[str, Tensor], target: Target) -> _Job:
-    kind = "examples" if task.by_example else "serial"
+    kind = PhaseKind.EXAMPLES if task.by_example else PhaseKind.SERIAL
     if task.sweep:
         body = arrange(task.inner, Region((*around.loops, task.sweep.axis)), tensors, target)
         repeat = Repeat(task.sweep.axis, task.sweep.backward, body, task.local, task.sweep.halts)
         only = body[0] if len(body) == 1 else None
-        if isinstance(only, Phase) and only.kind in ("serial", "examples") and not _across(task) & task.writes:
+        has_barriers = bool(_across(task) & task.writes)
+        if isinstance(only, Phase) and only.kind in (PhaseKind.SERIAL, PhaseKind.EXAMPLES) and not has_barriers:
             return _Job(task, only.kind, replace(repeat, body=only.body), across=_across(task))
-        return _Job(task, "phases", repeat)
+        return _Job(task, None, repeat)
     if task.equation is None:
         return _Job(task, kind, Fetch(task.fetched))
     if is_exchange(task.equation):
-        return _Job(task, "exchange", Exchange(task.equation))
+        return _Job(task, PhaseKind.EXCHANGE, Exchange(task.equation))
     own = set(indices(task.equation.loops))
     outside = [part for part in conjuncts(task.equation.guard) if not symbols(part) & own and not reads(part)]
     equation = replace(task.equation, guard=all_of(p for p in conjuncts(task.equation.guard) if p not in outside))
     guard = around.decide(all_of(outside))
-    may_split = kind == "serial"
+    may_split = kind == PhaseKind.SERIAL
     work: Nest | Product | Factorisation
     if equation.op in PRIMITIVES:
         work, divisible = Factorisation(equation), False
     elif target.is_device:
         if tiled := as_tiles(equation, task.start):
             return _Job(task, kind, tiled, guard)
-        nest, team = with_team(as_nest(equation, task.start, tensors, target), tensors)
-        key = sorted_key(equation, tensors) if team == "rows" else None
-        return _Job(task, kind, nest, guard, runs=key[0] if key else "", team=team)
+        nest, mapping = map_threads(as_nest(equation, task.start, tensors, target), tensors)
+        key = sorted_key(equation, tensors) if mapping == ThreadMapping.ROWS else None
+        return _Job(task, kind, nest, guard, runs=key[0] if key else "", mapping=mapping)
     elif product := as_product(equation, task.start, around.where(guard), tensors, target):
         is_large = volume(equation.loops) >= cost_model.MIN_SPLIT_PRODUCT_POINTS
         work, divisible = product, is_large and has_separate_rows(product)
@@ -119,8 +124,8 @@ def _job(task: Task, around: Region, tensors: Mapping[str, Tensor], target: Targ
         divisible = is_large and bool(work.outer) and extent(work.outer[0]) > 1
         if is_large and may_split and not work.outer and (key := sorted_key(equation, tensors)):
             first = replace(equation, loops=(key[1], *(loop for loop in equation.loops if loop != key[1])))
-            return _Job(task, "split", replace(work, equation=first), guard, runs=key[0])
-    return _Job(task, "split" if divisible and may_split else kind, work, guard, task.across)
+            return _Job(task, PhaseKind.SPLIT, replace(work, equation=first), guard, runs=key[0])
+    return _Job(task, PhaseKind.SPLIT if divisible and may_split else kind, work, guard, task.across)
 
 
 def _across(task: Task) -> frozenset[str]:
@@ -141,18 +146,18 @@ class _Steps:
     def preference(self, job: _Job) -> tuple[int, ...]:
         """Stay among the examples as long as possible. Elsewhere, small things first: loops that follow need them."""
         fits, joined = self._fits_phase(job), self._joined(job)
-        related = bool(joined and self.kernel and job.task.reads & written(self.kernel.body))
-        if self.phase and self.phase.kind == "examples" and fits:
-            return 0, -len(joined) * related, not isinstance(job.work, Nest | Fetch)
-        if job.kind == "exchange":  # it waits until nothing else can be done, so that many go in one message
+        fused = len(joined) if joined and self.kernel and job.task.reads & written(self.kernel.body) else 0
+        if self.phase and self.phase.kind == PhaseKind.EXAMPLES and fits:
+            return 0, -fused, not isinstance(job.work, Nest | Fetch)
+        if job.kind == PhaseKind.EXCHANGE:  # it waits until nothing else can be done, so that many go in one message
             return (0,) if fits else (2,)
-        rank = ("serial", "split", "examples", "phases").index(job.kind)
-        return 1, -len(joined) * related, rank, isinstance(job.work, Nest) and bool(job.work.outer), not fits
+        rank = _PREFERRED.index(job.kind)
+        return 1, -fused, rank, isinstance(job.work, Nest) and bool(job.work.outer), not fits
 
     def _fits_phase(self, job: _Job) -> bool:
         if self.phase is None or self.phase.kind != job.kind:
             return False
-        if job.kind == "split":
+        if job.kind == PhaseKind.SPLIT:
             return not (self.writes & (job.task.reads | job.task.writes) or self.reads & job.task.writes)
         return not (job.across & self.writes or self.across & job.task.writes)
 
@@ -160,7 +165,7 @@ class _Steps:
         """The open kernel's loops that the job could share."""
         if not (self.phase and self.kernel and isinstance(job.work, Nest) and self.kernel.guard == job.guard):
             return []
-        if self.phase.kind == "split" and job.kind in ("split", "serial"):
+        if self.phase.kind == PhaseKind.SPLIT and job.kind in (PhaseKind.SPLIT, PhaseKind.SERIAL):
             inside = written(self.kernel.body) | read(self.kernel.body)
             others = [kernel for kernel, _ in kernels(self.phase.body) if kernel is not self.kernel]
             if any(
@@ -170,12 +175,13 @@ class _Steps:
             return shared_loops(self.kernel.body, job.work) if job.task.reads & inside else []
         joined = shared_loops(self.kernel.body, job.work) if self._fits_phase(job) else []
         if self.target.is_device:  # all of a kernel's statements have the same outer loops
-            whole = joined and len(joined) == len(job.work.outer) and _is_innermost(joined[-1])
-            return joined if whole and _may_follow(self.kernel, job) else []
+            joins_all = joined and len(joined) == len(job.work.outer) and _is_innermost(joined[-1])
+            return joined if joins_all and _may_follow(self.kernel, job) else []
         return joined
 
     def add(self, job: _Job) -> None:
-        if job.kind == "phases" and isinstance(job.work, Repeat):
+        if job.kind is None:
+            assert isinstance(job.work, Repeat)
             self.steps.append(job.work)
             self.phase = self.kernel = None
             return
@@ -192,13 +198,11 @@ class _Steps:
             self.kernel = None
             return
         if self.kernel is None or not self._takes(self.kernel, job, joined):
-            self.kernel, joined = (
-                Kernel(job.guard, is_split=self.phase.kind == "split", runs=job.runs, team=job.team),
-                [],
-            )
+            is_split = self.phase.kind == PhaseKind.SPLIT
+            self.kernel, joined = Kernel(job.guard, is_split=is_split, runs=job.runs, mapping=job.mapping), []
             self.phase.body.append(self.kernel)
         if isinstance(job.work, Nest):
-            place(self.kernel.body, job.work, joined)
+            insert(self.kernel.body, job.work, joined)
         else:
             self.kernel.body.append(job.work)
 
@@ -206,9 +210,8 @@ class _Steps:
         if kernel.is_split:
             return bool(joined)
         if self.target.is_device:
-            scalars = (
-                isinstance(job.work, Nest) and not job.work.outer and all(isinstance(n, Statement) for n in kernel.body)
-            )
+            is_scalar = isinstance(job.work, Nest) and not job.work.outer
+            scalars = is_scalar and all(isinstance(node, Assignment) for node in kernel.body)
             return bool(joined) or (scalars and kernel.guard == job.guard and _may_follow(kernel, job))
         inner = joined and _is_innermost(joined[-1]) and job.task.reads & written(joined[-1].body)
         limit = cost_model.MAX_FUSED_KERNEL_STATEMENTS if inner else cost_model.MAX_KERNEL_STATEMENTS
@@ -218,13 +221,13 @@ class _Steps:
 def _length(kernel: Kernel) -> int:
     """In statements, of which a long one counts as several."""
     own = list(leaves(kernel.body))
-    long = sum(len(x.equation.reads) // cost_model.LONG_STATEMENT_READS for x in own if isinstance(x, Statement))
+    long = sum(len(x.equation.reads) // cost_model.LONG_STATEMENT_READS for x in own if isinstance(x, Assignment))
     return len(own) + cost_model.LONG_STATEMENT_WEIGHT * long
 
 
 def _may_follow(kernel: Kernel, job: _Job) -> bool:
     """On a GPU, one thread goes on from an element that is finished."""
-    return job.team == "thread" and kernel.team not in ("atomic", "rows")
+    return job.mapping == ThreadMapping.THREAD and kernel.mapping not in (ThreadMapping.ATOMIC, ThreadMapping.ROWS)
 
 
 def _is_innermost(loop: Loop) -> bool:

@@ -1,4 +1,4 @@
-"""Scatters whose places come in order, as a graph's edges do. Workers can divide one between two runs of a place."""
+"""Finds scatters whose subscripts come in order, as a graph's edges do. Workers can divide one between two runs."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from eqc.compiler.ir.program import Axis, Builder, Equation, Program, Tensor
 
 
 def sorted_key(equation: Equation, tensors: Mapping[str, Tensor]) -> tuple[str, Axis] | None:
-    """The sorted input that chooses a place, and the loop over its entries."""
-    for key in (place.args[0] for place in equation.at if is_op(place, ops.INDEX)):
+    """The sorted input that chooses a subscript, and the loop over its entries."""
+    for key in (subscript.args[0] for subscript in equation.at if is_op(subscript, ops.INDEX)):
         if isinstance(key, Read) and tensors[key.name].is_sorted:
             loop = replace(tensors[key.name].axes[0], index=key.args[0])
             return (key.name, loop) if loop in equation.loops else None

@@ -12,7 +12,20 @@ from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import Tensor
 
 from .layout import layout
-from .loop_ir import Kernel, Phase, Product, Repeat, Step, Storage, Target, kernels, read, written
+from .loop_ir import (
+    Kernel,
+    Phase,
+    PhaseKind,
+    Product,
+    ProductForm,
+    Repeat,
+    Step,
+    Storage,
+    Target,
+    kernels,
+    read,
+    written,
+)
 
 
 def in_blocks(steps: Iterable[Step], tensors: Mapping[str, Tensor]) -> set[str]:
@@ -23,7 +36,8 @@ def in_blocks(steps: Iterable[Step], tensors: Mapping[str, Tensor]) -> set[str]:
             inner = in_blocks(step.body, tensors) & step.local
             users.update({name: 1 if name in inner else 2 for name in _touched(step)})
         else:
-            users.update(dict.fromkeys(_touched(step), 1 if isinstance(step, Phase) and step.kind == "examples" else 2))
+            by_example = isinstance(step, Phase) and step.kind == PhaseKind.EXAMPLES
+            users.update(dict.fromkeys(_touched(step), 1 if by_example else 2))
     return {name for name, tensor in tensors.items() if tensor.examples == 1 == users[name]}
 
 
@@ -38,7 +52,7 @@ def lifetimes(steps: Iterable[Step], private: Collection[str]) -> dict[str, tupl
     Workers keep no pace with each other inside a phase, so only their `private` tensors come and go there.
     """
     lives: dict[str, tuple[int, int]] = {}
-    clock = count()
+    moments = count()
 
     def cover(names: Iterable[str], first: int, last: int) -> None:
         for name in names:
@@ -47,16 +61,16 @@ def lifetimes(steps: Iterable[Step], private: Collection[str]) -> dict[str, tupl
 
     def walk(step: Step) -> None:
         if isinstance(step, Kernel):
-            for node, now in zip(step.body, clock, strict=False):
+            for node, now in zip(step.body, moments, strict=False):
                 cover(read([node]) | written([node]), now, now)
             return
-        first = next(clock)
+        first = next(moments)
         for inner in step.body:
             walk(inner)
         if isinstance(step, Repeat):
-            cover(_touched(step) - step.local, first, next(clock))
-        elif step.kind != "serial":
-            cover(_touched(step).difference(private), first, next(clock))
+            cover(_touched(step) - step.local, first, next(moments))
+        elif step.kind != PhaseKind.SERIAL:
+            cover(_touched(step).difference(private), first, next(moments))
 
     for step in steps:
         walk(step)
@@ -68,12 +82,12 @@ def block_size(
 ) -> int:
     """In groups of examples: enough to pay for a pass over the weights, and otherwise few enough to stay in cache."""
     sizes = {name: layout(tensors[name], target).size * target.width for name in storage}
-    lives = {name: kept.life or (0, 1 << 30) for name, kept in storage.items() if tensors[name].examples}
+    lives = {name: own.life or (0, 1 << 30) for name, own in storage.items() if tensors[name].examples}
     changes = [change for n, (a, b) in lives.items() for change in ((a, sizes[n]), (b + 1, -sizes[n]))]
     group = max(accumulate(size for _, size in sorted(changes)), default=1)
     weights = sum(size for name, size in sizes.items() if tensors[name].role == Role.PARAM)
     groups = max(cost_model.BLOCK_BUDGET, cost_model.BLOCK_BUDGET_PER_WEIGHT * weights) // max(1, group)
-    if target.is_single:
+    if target.within_example:
         return min(cost_model.MAX_BLOCK_GROUPS, max(1, cost_model.BLOCK_BUDGET // max(1, group)))
     tile = 2 if target.registers < 32 else 4
     if group > cost_model.OVERSIZED_GROUP * max(cost_model.BLOCK_BUDGET, weights) and not _needs_width(steps, tile):
@@ -86,5 +100,6 @@ def _needs_width(steps: Sequence[Step], tile: int) -> bool:
     work: Counter[bool] = Counter()
     for kernel, repeats in kernels(steps):
         for node in (node for node in kernel.body if isinstance(node, Product)):
-            work[node.form == "lanes" and volume(node.columns) < tile] += volume((*repeats, *node.equation.loops))
+            is_narrow = node.form == ProductForm.LANES and volume(node.columns) < tile
+            work[is_narrow] += volume((*repeats, *node.equation.loops))
     return cost_model.WIDE_WORK_RATIO * work[True] > work[False]

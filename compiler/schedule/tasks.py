@@ -20,7 +20,7 @@ from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.ops import conjuncts
 from eqc.compiler.ir.program import IDENTITY, Axis, Builder, Equation, Program, Tensor, indices
 
-from .loop_ir import ACROSS_WORKERS, FRESH, Target
+from .loop_ir import ACROSS_WORKERS, FRESH, Start, Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Task:
     """One equation, one recurrence of tasks, or the fetch of the input `fetched`."""
 
     equation: Equation | None = None
-    start: str = "overwrite"
+    start: Start = Start.OVERWRITE
     by_example: bool = False
     across: frozenset[str] = frozenset()
     """The per-example tensors that it reads at other examples than its own."""
@@ -36,7 +36,7 @@ class Task:
     inner: tuple[Task, ...] = ()
     fetched: str = ""
     local: frozenset[str] = frozenset()
-    """What each turn of the recurrence makes anew."""
+    """What each iteration of the recurrence makes anew."""
 
     @cached_property
     def reads(self) -> frozenset[str]:
@@ -116,16 +116,15 @@ def tasks(entry: Entry, partial: set[str], target: Target) -> list[Task]:
 
     fills: dict[str, Equation] = {}
 
-    def task(item: Equation | Sweep, starts: dict[str, str], around: tuple[Sweep, ...] = ()) -> Task:
+    def task(item: Equation | Sweep, starts: dict[str, Start], around: tuple[Sweep, ...] = ()) -> Task:
         if isinstance(item, Sweep):
             inner = [task(part, starts, (*around, item)) for part in item.body]
             count = Counter(equation.tensor for equation in flatten(item.body))
             anew = [name for name in item.clocks if name in fills and count[name] == len(program.definitions[name])]
-            first = [task(_in_this_turn(fills.pop(name), (*around, item)), {}) for name in anew]
+            first = [task(_in_this_iteration(fills.pop(name), (*around, item)), {}) for name in anew]
             return Task(sweep=item, inner=(*first, *inner))
-        start = (
-            "overwrite" if item.op == Combine.ASSIGN or item.op in PRIMITIVES else starts.pop(item.tensor, "accumulate")
-        )
+        assigns = item.op == Combine.ASSIGN or item.op in PRIMITIVES
+        start = Start.OVERWRITE if assigns else starts.pop(item.tensor, Start.ACCUMULATE)
         example = None if target.is_device else own_example(item)
         others = (
             r.name for r in item.reads if example and program.tensors[r.name].examples and r.args[0] != example.index
@@ -133,41 +132,41 @@ def tasks(entry: Entry, partial: set[str], target: Target) -> list[Task]:
         return Task(item, start, example is not None or item.tensor in partial, frozenset(others))
 
     for item in order(program):
-        starts: dict[str, str] = {}
+        starts: dict[str, Start] = {}
         for name in dict.fromkeys(equation.tensor for equation in flatten([item]) if equation.tensor not in started):
             started.add(name)
             own, tensor = program.definitions[name], program.tensors[name]
-            first = item if isinstance(item, Equation) else _first_in_each_turn(item, own)
+            first = item if isinstance(item, Equation) else _first_in_each_iteration(item, own)
             if (first and _sets_all(first, tensor)) or _are_complete(own, tensor):
-                starts[name] = "fresh" if name in partial else "overwrite"
+                starts[name] = Start.FRESH if name in partial else Start.OVERWRITE
             else:
                 fills[name] = _fill(tensor, own, name in partial)
-        whole = task(item, starts)
-        found += [*(task(fills.pop(name), {}) for name in list(fills)), whole]
+        main = task(item, starts)
+        found += [*(task(fills.pop(name), {}) for name in list(fills)), main]
     zero = [tensor for name, tensor in program.tensors.items() if not tensor.is_input and name not in started]
     return [*(task(_fill(tensor, [], False), {}) for tensor in zero), *found, *(task(e, {}) for e in _commits(entry))]
 
 
-def _in_this_turn(fill: Equation, sweeps: Sequence[Sweep]) -> Equation:
-    """A loop that halts uses the same memory in each turn."""
+def _in_this_iteration(fill: Equation, sweeps: Sequence[Sweep]) -> Equation:
+    """A loop that halts uses the same memory in each iteration."""
     return fill.substitute({fill.at[s.clocks[fill.tensor]]: s.axis.index for s in sweeps if s.halts})
 
 
-def _first_in_each_turn(sweep: Sweep, own: Sequence[Equation]) -> Equation | None:
+def _first_in_each_iteration(sweep: Sweep, own: Sequence[Equation]) -> Equation | None:
     """The one of a tensor's equations that reaches each element before the others do, if that can be told."""
     if len(own) == 1:
         return own[0]
     timed = [item for item in sweep.body if isinstance(item, Equation) and item.tensor == own[0].tensor]
-    places = zip(*(equation.at for equation in timed), strict=True)
-    in_step = any(len(set(place)) == 1 and is_clock(place[0], sweep.axis.index) for place in places)
+    subscripts = zip(*(equation.at for equation in timed), strict=True)
+    in_step = any(len(set(column)) == 1 and is_time_subscript(column[0], sweep.axis.index) for column in subscripts)
     if len(timed) < len(own) or not in_step:
         return None
     return next(origin for item, origin in sweep.origins if item is timed[0])
 
 
-def is_clock(place: Expr, time: Expr) -> bool:
-    """Does this place depend on nothing but the time, and differ at each?"""
-    return symbols(place) == {time} and bool(slope(place, time))
+def is_time_subscript(subscript: Expr, time: Expr) -> bool:
+    """Does this subscript depend on nothing but the time, and differ at each?"""
+    return symbols(subscript) == {time} and bool(slope(subscript, time))
 
 
 def _sets_all(equation: Equation, tensor: Tensor) -> bool:

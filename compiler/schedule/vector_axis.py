@@ -1,12 +1,12 @@
-"""Judges whether examples should go one at a time, with vectors along their own axes.
+"""Judges from a plan whether to vectorise within an example, along its own axes, or across examples.
 
-That suits examples which are large matrices, such as a sequence of tokens, and not those which are vectors.
+The first suits examples which are large matrices, such as a sequence of tokens, and not those which are vectors.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from enum import Enum, auto
 
 from eqc.compiler.analysis import cost_model
 from eqc.compiler.analysis.cost_model import extent, volume
@@ -15,18 +15,26 @@ from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import Axis, Equation, Program, indices
 
 from .fusion import jumps
-from .loop_ir import Loop, Node, Plan, Product, Statement, kernels
+from .loop_ir import Assignment, Loop, Node, Plan, Product, kernels
 
 
-def may_go_singly(program: Program) -> bool:
+class Batches(Enum):
+    """The minibatches for which it pays to vectorise within an example."""
+
+    ANY = auto()
+    SMALL = auto()
+    NONE = auto()
+
+
+def may_vectorise_within(program: Program) -> bool:
     """Is an example much work, and is each equation about one at most?"""
     loops = [equation.loops for equation in program.equations if any(loop.is_example for loop in equation.loops)]
     are_separate = all(sum(x.is_example for x in own) == 1 for own in loops)
     return are_separate and sum(map(_points, loops)) >= cost_model.MIN_EXAMPLE_POINTS
 
 
-def suits(plan: Plan) -> Literal["any", "few", "none"]:
-    """For how many examples does a plan that takes them singly use its vectors well enough?"""
+def suits(plan: Plan) -> Batches:
+    """For how many examples does a plan that vectorises within one use its vectors well enough?"""
     parts = [
         (work * volume(repeats), used)
         for kernel, repeats in kernels(plan.steps)
@@ -35,8 +43,8 @@ def suits(plan: Plan) -> Literal["any", "few", "none"]:
     useful, spent = sum(work for work, _ in parts), sum(work / used for work, used in parts)
     reuses_weights = useful >= cost_model.MIN_POINTS_PER_WEIGHT * _weights(plan)
     if reuses_weights and useful >= cost_model.MIN_EFFICIENCY_FOR_ANY_BATCH * spent:
-        return "any"
-    return "few" if useful >= cost_model.MIN_EFFICIENCY_FOR_FEW_EXAMPLES * spent else "none"
+        return Batches.ANY
+    return Batches.SMALL if useful >= cost_model.MIN_EFFICIENCY_FOR_FEW_EXAMPLES * spent else Batches.NONE
 
 
 def _weights(plan: Plan) -> int:
@@ -52,11 +60,11 @@ def _points(loops: Iterable[Axis]) -> int:
 
 
 def _parts(body: list[Node], around: tuple[Axis, ...], lane: Axis | None, lanes: int) -> Iterator[tuple[int, float]]:
-    """The work of each equation about an example, and the share of a vector that it uses."""
+    """The work of each equation about an example, and the fraction of a vector that it uses."""
     for node in body:
         if isinstance(node, Loop):
             yield from _parts(node.body, (*around, node.axis), node.axis if node.is_vector else lane, lanes)
-        elif isinstance(node, Product | Statement) and any(x.is_example for x in (*around, *node.equation.loops)):
+        elif isinstance(node, Product | Assignment) and any(x.is_example for x in (*around, *node.equation.loops)):
             work = _points((*around, *node.equation.loops))
             if isinstance(node, Product):
                 rows = volume(node.rows)

@@ -1,4 +1,4 @@
-"""Prints a plan as Numba kernels for the CPU, which support/machine.py runs."""
+"""Prints a plan as Numba kernels for the CPU, which kernel_lib/cpu/executor.py runs."""
 
 from __future__ import annotations
 
@@ -17,7 +17,20 @@ from eqc.compiler.ir.expr import EXAMPLES, Read
 from eqc.compiler.ir.ops import conjuncts
 from eqc.compiler.ir.program import Axis, Equation
 from eqc.compiler.ir.traversal import substitute
-from eqc.compiler.schedule.loop_ir import FRESH, Factorisation, Fetch, Node, Plan, Product, Target, kernels, written
+from eqc.compiler.schedule.loop_ir import (
+    FRESH,
+    BufferKind,
+    Factorisation,
+    Fetch,
+    Node,
+    Plan,
+    Product,
+    ProductForm,
+    Start,
+    Target,
+    kernels,
+    written,
+)
 from eqc.compiler.schedule.tasks import own_example
 
 
@@ -49,10 +62,10 @@ class _Printer(KernelPrinter):
     def pointers(self) -> Iterator[str]:
         for name, variable in self.buffers.items():
             slot, size = f"mem[{self.memory.index[name]}]", self.layouts[name].size
-            kept = self.memory.plan.storage[name].kept
-            if kept == "block":
+            kind = self.memory.plan.storage[name].kind
+            if kind == BufferKind.BLOCK:
                 slot = f"at({slot}, {-size} * {self.setting('FIRST')})"
-            elif kept == "partial" and name in self._written:
+            elif kind == BufferKind.PARTIAL and name in self._written:
                 slot = f"at({slot}, {self.setting('WORKER')} * {size})"
             yield f"{variable} = {slot}"
 
@@ -73,13 +86,13 @@ class _Printer(KernelPrinter):
     def open(self, axis: Axis, is_vector: bool) -> AbstractContextManager[None]:
         if is_vector and axis.is_example:
             return self.vector_loop(axis, self.lanes, self._block)
-        if axis.is_example and self.target.is_single:
+        if axis.is_example and self.target.within_example:
             return self.loop(axis, self._block)
         count = -(-extent(axis) // self.lanes) if is_vector else extent(axis)
         limits = "" if axis.is_example else str(count)
         if self.kernel.is_split and not any(scope.axis for scope in self.scopes.stack):
             worker, workers = self.setting("WORKER"), self.setting("WORKERS")
-            ends = [f"{count} * {share} // {workers}" for share in (worker, f"({worker} + 1)")]
+            ends = [f"{count} * {chunk} // {workers}" for chunk in (worker, f"({worker} + 1)")]
             keys = self.kernel.runs and self.buffer(self.kernel.runs)
             limits = ", ".join(f"next_run({keys}, {end}, {count})" if keys else end for end in ends)
         return self.vector_loop(axis, self.lanes, limits) if is_vector else self.loop(axis, limits)
@@ -92,7 +105,7 @@ class _Printer(KernelPrinter):
         else:
             layout = self.layouts[node.name]
             shape, strides = tuple(map(extent, layout.tensor.axes[1:])), tuple(map(int, layout.strides[1:]))
-            data = f"mem[{self.memory.add(self.memory.describe(node.name, 'data'))}]"
+            data = f"mem[{self.memory.add(self.memory.describe(node.name, BufferKind.DATA))}]"
             self._invoke(
                 f"Fetch({shape}, {strides}, {layout.size}, {layout.group})", self.buffer(node.name), data, data
             )
@@ -114,9 +127,10 @@ class _Printer(KernelPrinter):
     def _start(self, read: Read, tabled: Sequence[Axis], group: Expr | None = None) -> str:
         """A pointer to the first element that a routine takes. `group` counts vectors of examples."""
         layout = self.layouts[read.name]
-        offset = layout.offset([substitute(place, {loop.index: loop.lo for loop in tabled}) for place in read.args])
+        first = {loop.index: loop.lo for loop in tabled}
+        offset = layout.offset([substitute(subscript, first) for subscript in read.args])
         offset += group * layout.strides[0] if group is not None else 0
-        return f"at({self.buffer(read.name)}, {self.whole(offset).text})" if offset != 0 else self.buffer(read.name)
+        return f"at({self.buffer(read.name)}, {self.integer(offset).text})" if offset != 0 else self.buffer(read.name)
 
     def _around(self, stack: ExitStack, equation: Equation, loops: Sequence[Axis], limits: dict[Axis, str]) -> None:
         waiting, closed = list(conjuncts(equation.guard)), {loop.index for loop in loops}
@@ -140,17 +154,20 @@ class _Printer(KernelPrinter):
         trio = {read: self.layouts[read.name] for read in (out, node.a, node.b)}
         moves = {read: bool(example and trio[read].tensor.examples and read.args[0] == example.index) for read in trio}
         if example:
-            fields["groups"] = tuple(trio[read].size * moves[read] for read in (out, node.a, node.b))
+            fields["groups"] = tuple(trio[read].size if moves[read] else 0 for read in (out, node.a, node.b))
         if any(layout.tensor.examples == 2 for layout in trio.values()):
             fields["pairs"] = tuple(trio[read].tensor.examples == 2 for read in (out, node.a, node.b))
-        job = f"Product({node.form!r}, {', '.join(f'{name}={value}' for name, value in fields.items())})"
+        job = f"Product({node.form.value!r}, {', '.join(f'{name}={value}' for name, value in fields.items())})"
         with ExitStack() as stack:
             group = self.variable(self.setting("FIRST")) if example else None
-            accumulate = f"1 - {self.ambient(FRESH)}" if node.start == "fresh" else str(int(node.start == "accumulate"))
-            if example and (node.form == "paired" or self.target.is_single):
+            if node.start == Start.FRESH:
+                accumulate = f"1 - {self.ambient(FRESH)}"
+            else:
+                accumulate = "1" if node.start == Start.ACCUMULATE else "0"
+            if example and (node.form == ProductForm.PAIRED or self.target.within_example):
                 name = stack.enter_context(self.scopes.counted("group", self._block))
                 group = self.variable(name)
-                if node.start != "accumulate" and not self.layouts[out.name].tensor.examples:
+                if node.start != Start.ACCUMULATE and not self.layouts[out.name].tensor.examples:
                     accumulate += f" + {name} - {self.setting('FIRST')}"
             self._around(stack, node.equation, node.outer, {})
             tabled = (*node.rows, *node.columns, *node.depth, *([example] if example else []))

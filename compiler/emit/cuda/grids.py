@@ -12,14 +12,24 @@ from sympy import Expr
 from eqc.compiler.analysis.integer_sets import Region
 from eqc.compiler.emit.kernels import KernelPrinter
 from eqc.compiler.emit.memory import Memory
-from eqc.compiler.emit.scopes import ATOM, Code
+from eqc.compiler.emit.scopes import ATOM, Fragment
 from eqc.compiler.emit.statements import COMBINE
 from eqc.compiler.ir.expr import EXAMPLES, Read
 from eqc.compiler.ir.kinds import EquationKind
 from eqc.compiler.ir.ops import conjuncts
 from eqc.compiler.ir.program import IDENTITY, Axis, examples_first, indices
 from eqc.compiler.schedule.contractions import position
-from eqc.compiler.schedule.loop_ir import Factorisation, Fetch, Kernel, Loop, Node, Product, Statement
+from eqc.compiler.schedule.loop_ir import (
+    Assignment,
+    Factorisation,
+    Fetch,
+    Kernel,
+    Loop,
+    Node,
+    Product,
+    Start,
+    ThreadMapping,
+)
 
 
 def size_of(loops: Iterable[Axis]) -> Expr:
@@ -54,7 +64,7 @@ class GridPrinter(KernelPrinter):
         raise AssertionError("print_plan has replaced every call")
 
     def count(self, loops: Iterable[Axis]) -> str:
-        return self.whole(size_of(loops)).within(ATOM)
+        return self.integer(size_of(loops)).within(ATOM)
 
     def decode(self, point: str, loops: Sequence[Axis]) -> None:
         """Give the loops their values at a point that is counted from 0, the last of them fastest."""
@@ -65,24 +75,25 @@ class GridPrinter(KernelPrinter):
             self.scopes.line(f"{name} = {text}" + (f" % {self.count([axis])}" if k else ""))
             self.bind(axis, name)
 
-    def _write(self, target: Read, kind: EquationKind, start: str, value: Code, masks: list[Code]) -> None:
+    def _write(self, target: Read, kind: EquationKind, start: Start, value: Fragment, masks: list[Fragment]) -> None:
         if self.is_atomic:
-            self.scopes.line(f"cuda.atomic.add({self.buffer(target.name)}, {self.place(target)[0].text}, {value.text})")
+            buffer, (offset, _) = self.buffer(target.name), self.address(target)
+            self.scopes.line(f"cuda.atomic.add({buffer}, {offset.text}, {value.text})")
         else:
             super()._write(target, kind, start, value, masks)
 
 
-class TeamPrinter(GridPrinter):
-    _total: tuple[Statement, Code] | None = None
-    """The reduction that the team has done together."""
+class ElementPrinter(GridPrinter):
+    _total: tuple[Assignment, Fragment] | None = None
+    """The reduction that the warp or block has done together."""
 
     def outermost(self, body: list[Node]) -> None:
-        loops, team = list[Axis](), self.kernel.team
+        loops, mapping = list[Axis](), self.kernel.mapping
         while len(body) == 1 and isinstance(body[0], Loop):
             loops.append(body[0].axis)
             body = body[0].body
-        size = {"warp": "WARP", "block": "THREADS"}.get(team, "1")
-        self.blocks, self.is_atomic = f"blocks_for({on_host(size_of(loops))}, {size})", team == "atomic"
+        size = {ThreadMapping.WARP: "WARP", ThreadMapping.BLOCK: "THREADS"}.get(mapping, "1")
+        self.blocks, self.is_atomic = f"blocks_for({on_host(size_of(loops))}, {size})", mapping == ThreadMapping.ATOMIC
         with ExitStack() as stack:
             if size == "1":
                 header = f"for point in range(cuda.grid(1), {self.count(loops)}, cuda.gridsize(1)):"
@@ -90,19 +101,19 @@ class TeamPrinter(GridPrinter):
                 self.scopes.floor = self.scopes.level  # a thread with no point must touch nothing
                 self.decode("point", loops)
             else:
-                self._in_teams(stack, loops, size, body[0])
-            if team == "rows":
+                self._reduce_together(stack, loops, size, body[0])
+            if mapping == ThreadMapping.ROWS:
                 self._along_a_row(stack, loops[0])
             self.nodes(body)
 
     def _along_a_row(self, stack: ExitStack, edges: Axis) -> None:
         """The thread at the first of a run of equal keys takes the whole run, and the others nothing."""
-        first, keys = self.whole(edges.index - edges.lo).text, self.buffer(self.kernel.runs)
+        first, keys = self.integer(edges.index - edges.lo).text, self.buffer(self.kernel.runs)
         stack.enter_context(self.loop(edges, f"{first}, end_of_run({keys}, {first}, {self.count([edges])})"))
 
-    def _in_teams(self, stack: ExitStack, loops: list[Axis], size: str, node: Node) -> None:
-        """Every thread of a block takes every turn, since they meet. After the reduction one of each team goes on."""
-        assert isinstance(node, Statement)
+    def _reduce_together(self, stack: ExitStack, loops: list[Axis], size: str, node: Node) -> None:
+        """All threads run every iteration, for its barriers. After the reduction, one of each warp or block goes on."""
+        assert isinstance(node, Assignment)
         line, count, equation = self.scopes.line, self.count(loops), node.equation
         first, shared = self.scopes.names.fresh("first"), self.scopes.names.fresh("shared")
         if size == "THREADS":
@@ -113,7 +124,7 @@ class TeamPrinter(GridPrinter):
         line(f"point = min({own}, {count} - 1)")
         self.decode("point", loops)
         self.comment(equation)
-        total = self._share_of_terms(node, size)
+        total = self._own_terms(node, size)
 
         def add(value: str) -> None:
             line(f"{total.text} = {COMBINE[equation.op].format(total.text, value)}")
@@ -131,7 +142,7 @@ class TeamPrinter(GridPrinter):
             with self.scopes.counted("warp", "1, WARPS") as warp:
                 add(f"{shared}[{warp}]")
 
-    def _share_of_terms(self, node: Statement, size: str) -> Code:
+    def _own_terms(self, node: Assignment, size: str) -> Fragment:
         equation = node.equation
         total = self.scopes.assign(
             "total", replace(self.expressions.real(IDENTITY[equation.op]), level=self.scopes.level)
@@ -148,5 +159,5 @@ class TeamPrinter(GridPrinter):
             self.scopes.line(f"{total.text} = {COMBINE[equation.op].format(total.text, term)}")
         return total
 
-    def _reduction(self, node: Statement, waiting: list[Expr], closed: set[Expr]) -> Code:
+    def _reduction(self, node: Assignment, waiting: list[Expr], closed: set[Expr]) -> Fragment:
         return self._total[1] if self._total and self._total[0] is node else super()._reduction(node, waiting, closed)

@@ -1,4 +1,4 @@
-"""Prints a plan as Numba CUDA kernels, which support/launcher.py runs. Matrix primitives go through the host."""
+"""Prints a plan as CUDA kernels, which kernel_lib/cuda/executor.py runs. Matrix primitives go through the host."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from eqc.compiler.emit.scopes import Names
 from eqc.compiler.ir.expr import ZERO, Read, symbols
 from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import Axis, Equation, indices
-from eqc.compiler.schedule.fusion import as_nest, place
-from eqc.compiler.schedule.gpu_mapping import with_team
-from eqc.compiler.schedule.loop_ir import Factorisation, Fetch, Kernel, Plan, Product, kernels
+from eqc.compiler.schedule.fusion import as_nest, insert
+from eqc.compiler.schedule.gpu_mapping import map_threads
+from eqc.compiler.schedule.loop_ir import BufferKind, Factorisation, Fetch, Kernel, Plan, Product, Start, kernels
 
 from .blas import gemm
-from .grids import GridPrinter, TeamPrinter
+from .grids import ElementPrinter, GridPrinter
 from .tiling import TilePrinter, slices
 
 
@@ -24,7 +24,7 @@ def print_plan(plan: Plan, name: str, names: Names, cite: bool) -> Printed:
     memory, functions, calls = Memory(plan), list[tuple[str, str, list[str]]](), dict[Kernel, str]()
 
     def launch(kernel: Kernel, repeats: tuple[Axis, ...]) -> str:
-        kind: type[GridPrinter] = TilePrinter if isinstance(kernel.body[0], Product) else TeamPrinter
+        kind: type[GridPrinter] = TilePrinter if isinstance(kernel.body[0], Product) else ElementPrinter
         printer, function = kind(memory, kernel, repeats, cite), kernel_name(kernel, name, names)
         lines = printer.lines()
         functions.append((function, ", ".join(["run", *printer.buffers.values(), *printer.times.values()]), lines))
@@ -34,7 +34,8 @@ def print_plan(plan: Plan, name: str, names: Names, cite: bool) -> Printed:
     for kernel, repeats in kernels([*plan.setup, *plan.steps]):
         node = kernel.body[0]
         if isinstance(node, Fetch):
-            calls[kernel] = f"Fetch({memory.index[node.name]}, {memory.add(memory.describe(node.name, 'data'))})"
+            data = memory.add(memory.describe(node.name, BufferKind.DATA))
+            calls[kernel] = f"Fetch({memory.index[node.name]}, {data})"
         elif not (text := exchanges(kernel)):
             text = ", ".join(x if isinstance(x, str) else launch(x, repeats) for x in _stages(kernel, memory))
             library = gemm(node, kernel.guard, repeats, memory) if isinstance(node, Product) else ""
@@ -49,7 +50,7 @@ def _stages(kernel: Kernel, memory: Memory) -> Iterator[Kernel | str]:
     if isinstance(node, Factorisation):
         yield from _through_the_host(node.equation, kernel, memory)
         return
-    if isinstance(node, Product) and node.start == "overwrite" and slices(node) > 1:
+    if isinstance(node, Product) and node.start == Start.OVERWRITE and slices(node) > 1:
         yield _kernel_of(replace(node.equation, loops=node.equation.free, body=ZERO, op=Combine.ASSIGN), kernel, memory)
     yield kernel
 
@@ -67,7 +68,7 @@ def _through_the_host(equation: Equation, kernel: Kernel, memory: Memory) -> Ite
 
 
 def _kernel_of(equation: Equation, like: Kernel, memory: Memory) -> Kernel:
-    nest, team = with_team(as_nest(equation, "overwrite", memory.tensors, memory.plan.target), memory.tensors)
-    kernel = Kernel(like.guard, team=team)
-    place(kernel.body, nest, [])
+    nest, mapping = map_threads(as_nest(equation, Start.OVERWRITE, memory.tensors, memory.plan.target), memory.tensors)
+    kernel = Kernel(like.guard, mapping=mapping)
+    insert(kernel.body, nest, [])
     return kernel

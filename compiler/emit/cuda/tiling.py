@@ -8,7 +8,7 @@ from itertools import product
 
 from eqc.compiler.analysis import cost_model
 from eqc.compiler.analysis.cost_model import volume
-from eqc.compiler.emit.scopes import Code
+from eqc.compiler.emit.scopes import Fragment
 from eqc.compiler.ir.expr import Read
 from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.ops import conjuncts
@@ -93,7 +93,7 @@ class TilePrinter(GridPrinter):
             points = {f"({x.first} + {x.own} + SIDE * ({step}))": x.loops for x, step in zip(sides, steps, strict=True)}
             with self._within(points) as stack:
                 self.enter(stack, list(conjuncts(equation.guard)), set(), [])
-                value = Code(f"({', '.join(sums)},)[{register}]")
+                value = Fragment(f"({', '.join(sums)},)[{register}]")
                 self._write(Read(equation.tensor, *equation.at), Combine.SUM, self.node.start, value, [])
 
 
@@ -112,5 +112,5 @@ class _Side:
         return f"{self.tile}[{k} * ({self.span} + 1) + {along}]"
 
     def taken(self, k: str) -> list[str]:
-        places = (self.element(k, f"{self.own} + SIDE * {register}") for register in range(self.registers))
-        return [self.scopes.assign("factor", Code(place, self.scopes.level)).text for place in places]
+        elements = (self.element(k, f"{self.own} + SIDE * {register}") for register in range(self.registers))
+        return [self.scopes.assign("factor", Fragment(element, self.scopes.level)).text for element in elements]

@@ -1,4 +1,4 @@
-"""What the scheduler does only to large programs: masks, examples taken singly, and scatters among threads."""
+"""What the scheduler does only to large programs: masks, vectors within an example, and scatters among threads."""
 
 from dataclasses import replace
 
@@ -101,16 +101,16 @@ minimize \frac{1}{I N D} \sum_{i,n,d} \sin[Y_{nd} / D] with \operatorname{SGD}[\
 """
 
 
-def test_few_examples_go_singly_if_they_are_matrices():
+def test_few_examples_are_vectorised_within_if_they_are_matrices():
     vectors = r"""examples i \in \{1, \dots, I\}
 given x_i \in \mathbb{R}^{1000}
 param W \in \mathbb{R}^{1000 \times 1000}
 minimize \sum_i \|W x\|^2"""
-    few = replace(TARGET, is_single=True)
+    few = replace(TARGET, within_example=True)
     assert [schedule(lowered(text), few).target.group for text in (MATRICES, vectors)] == [1, 8]
 
 
-def test_any_number_go_singly_if_they_fill_their_vectors():
+def test_any_number_are_vectorised_within_if_they_fill_their_vectors():
     full = MATRICES.replace("N = 45, D = 61", "N = 128, D = 128")
     narrow = r"""examples i \in \{1, \dots, I\}
 given X_i \in \mathbb{R}^{512 \times 8}
@@ -120,7 +120,7 @@ minimize \sum_i \|W X\|_F^2"""
     assert [(plan.target.group, plan.adapts) for plan in plans] == [(1, False), (8, True), (8, True)]
 
 
-def test_examples_taken_singly_train_like_the_evaluator(monkeypatch):
+def test_examples_vectorised_within_train_like_the_evaluator(monkeypatch):
     monkeypatch.setenv("EQC_THREADS", "5")
     assert_same_step(MATRICES, {"X": np.random.default_rng(0).standard_normal((9, 45, 61))}, batch_size=5)
 
@@ -136,7 +136,7 @@ def test_the_number_of_large_examples_compiles_nothing(batch):
 
 
 @pytest.mark.slow
-def test_random_specs_train_like_the_evaluator_when_taken_singly(monkeypatch, tmp_path):
+def test_random_specs_train_like_the_evaluator_when_vectorised_within(monkeypatch, tmp_path):
     monkeypatch.setattr(cost_model, "MIN_EXAMPLE_POINTS", 1)
     monkeypatch.setattr(cost_model, "MIN_EFFICIENCY_FOR_FEW_EXAMPLES", 0)
     monkeypatch.setattr(cache, "folder", lambda: tmp_path)
