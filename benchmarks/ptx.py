@@ -31,8 +31,8 @@ def kernels(spec: Path, sizes: dict[str, int], data: Data) -> Iterator[tuple[Any
     from numba import float32, int64
 
     import eqc
-    from eqc.compiler import kernel_lib
     from eqc.compiler.emit import driver
+    from eqc.compiler.kernel_lib import loader
     from eqc.compiler.schedule.loop_ir import Target
     from eqc.runtime import feeding
     from eqc.runtime.compilation import cache
@@ -40,13 +40,16 @@ def kernels(spec: Path, sizes: dict[str, int], data: Data) -> Iterator[tuple[Any
     session = eqc.load(spec, sizes, backend="numpy")._session
     feed = feeding.feed(session, session.manifest.step_needs, feeding.learn_sizes(session, data), "training")
     printed = driver.plan_source(session.build.entry(feed.request("step")), Target("float32", 1, 0, True), "entry")
-    code = cache.module("ptx", "\n\n".join([kernel_lib.source("cuda", "float32", 1, 0), printed.kernels, printed.plan]))
-    reals, wholes, plan = float32[::1], int64[::1], code.PLAN_OF_ENTRY
-    yield from [(code.fetch, (wholes, reals, reals, wholes, int64)), (code.begin_step, (wholes, wholes))]
-    yield code.end_step, (wholes, reals, reals)
-    for step in code.every_step([*plan.setup, *plan.steps]):
-        if isinstance(step, code.Launch):
-            yield step.kernel, (wholes, *[reals] * len(step.slots), *[int64] * len(step.times))
+    configuration = loader.Configuration("cuda", "float32", 1, 0)
+    executor = loader.load(configuration, "cuda.executor")
+    code = cache.module("ptx", f"from {loader.exports_name(configuration)} import *\n{printed.kernels}{printed.plan}")
+    reals, integers, plan = float32[::1], int64[::1], code.PLAN_OF_ENTRY
+    yield executor.fetch, (integers, reals, reals, integers, int64)
+    yield executor.begin_step, (integers, integers)
+    yield executor.end_step, (integers, reals, reals)
+    for step in executor.every_step([*plan.setup, *plan.steps]):
+        if isinstance(step, executor.Launch):
+            yield step.kernel, (integers, *[reals] * len(step.slots), *[int64] * len(step.times))
 
 
 def assembled(ptx: str, architecture: str) -> str:
@@ -66,7 +69,7 @@ def assembled(ptx: str, architecture: str) -> str:
 def check(name: str, spec: Path, sizes: dict[str, int], data: Data) -> bool:
     from numba import cuda
 
-    faults, registers, found = list[str](), 0, list(kernels(spec, sizes, data))
+    problems, registers, found = list[str](), 0, list(kernels(spec, sizes, data))
     for kernel, signature in found:
         for major, minor in ARCHITECTURES:
             # Numba asks the driver for the architecture of the functions that a kernel calls.
@@ -75,12 +78,12 @@ def check(name: str, spec: Path, sizes: dict[str, int], data: Data) -> bool:
                 ptx = cuda.compile_ptx(kernel.py_func, signature, cc=(major, minor))[0]
             report = assembled(ptx, f"sm_{major}{minor}")
             registers = max(registers, *map(int, re.findall(r"Used (\d+) registers", report)))
-            faults += [f"{kernel.__name__} has {x}" for x in re.findall(r"^\s*([a-z][\w.]*\.f64\S*)", ptx, re.M)[:1]]
-            faults += [f"{kernel.__name__} has {x}" for x in re.findall(r"[1-9]\d* bytes spill \w+", report)[:1]]
+            problems += [f"{kernel.__name__} has {x}" for x in re.findall(r"^\s*([a-z][\w.]*\.f64\S*)", ptx, re.M)[:1]]
+            problems += [f"{kernel.__name__} has {x}" for x in re.findall(r"[1-9]\d* bytes spill \w+", report)[:1]]
     print(
-        f"{name}: {len(found)} kernels, at most {registers} registers", *dict.fromkeys(faults), sep="\n  ", flush=True
+        f"{name}: {len(found)} kernels, at most {registers} registers", *dict.fromkeys(problems), sep="\n  ", flush=True
     )
-    return not faults
+    return not problems
 
 
 def _check_workload(name: str) -> bool:

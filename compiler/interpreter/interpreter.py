@@ -21,9 +21,9 @@ from eqc.compiler.ir.expr import INFINITY, PI, Op, Read, is_op, nodes
 from eqc.compiler.ir.kinds import Combine, EquationKind
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.program import Axis, Equation, Program
+from eqc.compiler.kernel_lib.numpy_linalg import of_matrix
 
 from .extended import extended_value
-from .linalg import of_matrix
 
 Array = Any
 _LARGEST_GRID = 1 << 21

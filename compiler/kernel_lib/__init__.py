@@ -1,26 +1,6 @@
-"""The code that generated kernels call and that runs them. It imports only NumPy, SciPy and Numba.
+"""The kernel library: what generated kernels call, and the executors that run them.
 
-It is never imported from here. `source` joins the files into one text for a given precision and vector width, which is
-cached as a module or pasted into the output of `eqc compile`.
+Its modules import only NumPy, SciPy, Numba and each other, and each other only by relative imports. That lets
+loader.py import the package again, under another name, for each precision and device (config.py), and lets
+`eqc compile` carry it in one file (embedded.py). Generated code takes its names from cpu/exports.py or cuda/exports.py.
 """
-
-import re
-from pathlib import Path
-
-_FILES = {
-    "cpu": "abi allreduce cpu/simd extended special bessel cpu/math cpu/checksums cpu/calls cpu/microkernel cpu/gemm"
-    " cpu/linalg/lapack cpu/linalg/decompositions cpu/linalg/factorisations cpu/linalg/matrix_functions"
-    " cpu/linalg/routines cpu/timers cpu/arena cpu/thread_pool cpu/thread_backoff cpu/executor",
-    "cuda": "abi allreduce cuda/math extended special bessel cuda/blocks ../interpreter/linalg cuda/host_linalg"
-    " cuda/cublas cuda/graph_capture cuda/executor",
-}
-
-
-def source(backend: str, dtype: str, lanes: int, registers: int) -> str:
-    texts = [(Path(__file__).parent / f"{name}.py").read_text(encoding="utf-8") for name in _FILES[backend].split()]
-    local = re.compile(r"^from (\.\w+|eqc[\w.]+|__future__) import (\([^)]*\)|.*)(  # .*)?\n", re.MULTILINE)
-    text = "\n\n".join(re.sub(r"\n{4,}", "\n\n\n", local.sub("", text)) for text in texts)
-    settings = {"real: Any": f"np.{dtype}", "LANES": lanes, "REGISTERS": registers}
-    for name, value in settings.items():
-        text = re.sub(rf"^{name} = .*$", f"{name} = {value}", text, count=1, flags=re.MULTILINE)
-    return text

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-real: Any = np.float32
-LANES = 8
-REGISTERS = 16
+from .config import DTYPE
+
+real: Any = np.dtype(DTYPE).type
 
 Array = Any
 Number = Any

@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 
-from eqc.compiler.kernel_lib.cpu.simd import helper
-
 from .abi import Array, Number
 from .extended import HALF_LOG_2_PI, Double, dd_add, dd_divide, dd_lgamma, dd_log, dd_multiply, dd_negative, dd_pow
+from .jit import helper
 
 _DEBYE_TERMS = 16
 

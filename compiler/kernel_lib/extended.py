@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from eqc.compiler.kernel_lib.cpu.simd import helper
-
 from .abi import Number, real
+from .jit import helper
 
 Double = Any
 """The high part and the low part, as a tuple."""

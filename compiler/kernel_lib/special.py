@@ -8,9 +8,8 @@ from typing import cast
 import numba
 import numpy as np
 
-from eqc.compiler.kernel_lib.cpu.simd import helper
-
 from .abi import Array, Number, real
+from .jit import helper
 
 _POWERS = (-80, 100, 64, -76) if real is np.float32 else (-800, 900, 600, -600)
 FEW_SQUARES, MANY_SQUARES, SCALE_UP, SCALE_DOWN = (real(2.0**power) for power in _POWERS)

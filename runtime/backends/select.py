@@ -9,7 +9,7 @@ from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Protocol
 
-from eqc.compiler import kernel_lib
+from eqc.compiler.kernel_lib import loader
 from eqc.runtime.compilation import cache as kept
 from eqc.runtime.compilation.parallel_compile import idle_cores, side_by_side
 from eqc.runtime.errors import UsageError
@@ -114,10 +114,8 @@ def _compiled(
     key: object, entry: Callable[[], Entry], backend: str, dtype: str, timed: bool, singly: bool
 ) -> tuple[Any, Reasons]:
     lanes, count = registers(backend, dtype)
-    shared, key = (
-        kept.module("support", kernel_lib.source(backend, dtype, lanes, count)),
-        (key, backend, dtype, lanes, count),
-    )
+    configuration = loader.Configuration(backend, dtype, lanes, count)
+    key = key, loader.package_name(configuration)
 
     def generate() -> tuple[bool, str, dict[str, Any]]:
         from eqc.compiler.emit.driver import plan_source
@@ -127,17 +125,20 @@ def _compiled(
         target = Target(dtype, lanes, count, backend == "cuda", timed, singly)
         with within_limits():
             code = plan_source(entry(), target, "entry")
-        text = f"from {shared.__name__} import *\n\n\n{code.kernels}{code.plan}"
+        text = f"from {loader.exports_name(configuration)} import *\n\n\n{code.kernels}{code.plan}"
         return singly, text, asdict(Reasons.of(code.reasons))
 
-    made_singly, source, reasons = kept.remembered((key, shared.__name__), generate)
+    executors = loader.load(configuration, f"{backend}.executor")
+    made_singly, source, reasons = kept.remembered(key, generate)
     kernels = kept.module("kernels", source)
     if made_singly != singly and kernels.PLAN_OF_ENTRY.adapts:
-        _, source, reasons = kept.remembered((key, shared.__name__, singly), generate)
+        _, source, reasons = kept.remembered((key, singly), generate)
         kernels = kept.module("kernels", source)
+    if backend == "cuda":
+        return executors.CudaExecutor(kernels.PLAN_OF_ENTRY), Reasons(**reasons)
 
     def prepare(calls: Sequence[Callable[[], object]]) -> None:
         kept.remembered(kernels.__name__, lambda: side_by_side(calls, min(thread_count() - 1, idle_cores())))
 
-    made = shared.Machine(kernels.PLAN_OF_ENTRY, thread_count(), *[prepare] * (backend == "cpu"))
-    return made, Reasons(**reasons)
+    code_cache = loader.load(configuration, "cpu.compilation").CodeCache(kept.folder() / "__pycache__")
+    return executors.CpuExecutor(kernels.PLAN_OF_ENTRY, thread_count(), code_cache, prepare), Reasons(**reasons)

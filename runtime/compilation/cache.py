@@ -11,7 +11,6 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -21,8 +20,8 @@ from typing import Any
 import platformdirs
 
 from eqc import compiler, equations, grammar, runtime
+from eqc.compiler.kernel_lib.checksums import read_checked, write_checked
 
-_CHECKSUM_LENGTH = 64
 _IMPORTING = threading.RLock()
 
 
@@ -63,20 +62,12 @@ def write_atomically(path: Path, content: bytes) -> None:
         temporary.unlink(missing_ok=True)
 
 
-def _checksum(name: str, content: bytes) -> bytes:
-    return hashlib.sha256(name.encode() + content).hexdigest().encode()
-
-
 def kept(name: str, make: Callable[[], bytes]) -> bytes:
     """What `make` gives. Its file ends in a checksum."""
-    with suppress(OSError):
-        found = (folder() / name).read_bytes()
-        content, checksum = found[:-_CHECKSUM_LENGTH], found[-_CHECKSUM_LENGTH:]
-        if checksum == _checksum(name, content):
-            return content
-    content = make()
-    with suppress(OSError):  # a full disk costs only the time to make it again
-        write_atomically(folder() / name, content + _checksum(name, content))
+    content = read_checked(folder() / name)
+    if content is None:
+        content = make()
+        write_checked(folder() / name, content)
     return content
 
 
@@ -86,7 +77,7 @@ def remembered(key: object, make: Callable[[], Any]) -> Any:
 
 
 def module(kind: str, source: str) -> ModuleType:
-    """The module is named after its text. Numba keeps its machine code beside it."""
+    """The module is named after its text, so machine code that is cached under that name is never stale."""
     name = f"eqc_{kind}_{digest(source)}"
     with _IMPORTING:
         if name not in sys.modules:

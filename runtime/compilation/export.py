@@ -1,14 +1,14 @@
-"""The module that `eqc compile` writes: a model's kernels, with the support code pasted in."""
+"""The module that `eqc compile` writes: a model's kernels, with the sources of the kernel library."""
 
 from __future__ import annotations
 
-import re
+import inspect
 
-from eqc.compiler import kernel_lib
 from eqc.compiler.emit.driver import plan_source, template
 from eqc.compiler.emit.scopes import Names
 from eqc.compiler.guard.failures import Reason
 from eqc.compiler.ir.kinds import Role
+from eqc.compiler.kernel_lib import embedded, loader
 from eqc.compiler.schedule.loop_ir import Target
 from eqc.runtime import feeding
 from eqc.runtime.backends import select
@@ -36,11 +36,8 @@ def standalone(session: Session) -> str:
     if manifest.trains:
         requests["step"] = Request("step")
     lanes, registers = select.registers(session.backend, session.dtype)
-    target, shared = (
-        Target(session.dtype, lanes, registers, session.backend == "cuda"),
-        kernel_lib.source(session.backend, session.dtype, lanes, registers),
-    )
-    taken = Names(re.findall(r"\w+", shared))
+    target = Target(session.dtype, lanes, registers, session.backend == "cuda")
+    configuration, taken = loader.Configuration(session.backend, session.dtype, lanes, registers), Names(())
     with within_limits():
         plans = {
             plan: plan_source(session.build.entry(request), target, plan, taken, cite=True)
@@ -50,7 +47,9 @@ def standalone(session: Session) -> str:
     return template("standalone.py.j2").render(
         backend=session.backend,
         dtype=session.dtype,
-        support=shared,
+        embedded=inspect.getsource(embedded),
+        library=loader.package_name(configuration),
+        sources={path: _literal(text) for path, text in loader.sources(configuration).items()},
         plans=plans,
         constants={
             key: float(value) for key, value in feeding.stored(session, manifest.having(Role.CONST), {}).items()
@@ -60,6 +59,11 @@ def standalone(session: Session) -> str:
         ranges={key: ("-inf" if v.lo is None else v.lo, "inf" if v.hi is None else v.hi) for key, v in limits.items()},
         whole=[key for key, name in names.items() if name.values.is_whole and "." not in key],
     )
+
+
+def _literal(text: str) -> str:
+    """A Python string that keeps the lines of a module's source, which ends in a line break."""
+    return "'''" + text.replace("\\", "\\\\").replace("'''", "\\'\\'\\'") + "'''"
 
 
 def _told(reason: Reason) -> str:

@@ -7,11 +7,12 @@ from unittest import mock
 
 import numba
 import numpy as np
+from numba import cuda
 from scipy.linalg import blas
 
 import eqc
-from eqc.compiler import kernel_lib
 from eqc.compiler.analysis import cost_model
+from eqc.compiler.kernel_lib import loader
 from eqc.runtime.compilation import cache
 
 HEAD = "examples i \\in \\{1, \\dots, I\\}\n"
@@ -102,7 +103,7 @@ def functions_as_numba_types_them():
     random = np.random.default_rng(0)
     x = (random.normal(size=300) * 10 ** (random.uniform(-3, 37, 300) * random.integers(0, 2, 300))).astype(np.float32)
     x[:4] = 0, math.pi, 1e-20, -1
-    code = cache.module("support", kernel_lib.source("cuda", "float32", 1, 0))
+    code = _library("math", "float32")
     for name in ("sin", "cos", "floor", "sign", "tanh", "arctan"):
         for function in (getattr(code, name), numba.njit(getattr(code, name))):
             with np.errstate(over="ignore"):
@@ -122,8 +123,8 @@ def checkpoints_move_between_back_ends(path):
         np.testing.assert_allclose(moves.params[name], value, atol=1e-10)
 
 
-def _support():
-    return cache.module("support", kernel_lib.source("cuda", "float64", 1, 0))
+def _library(module, dtype="float64"):
+    return loader.load(loader.Configuration("cuda", dtype, 1, 0), f"cuda.{module}")
 
 
 def calls_of_cublas():
@@ -145,8 +146,10 @@ def calls_of_cublas():
     library = SimpleNamespace(cublasDgemm_v2=dgemm, cublasSetStream_v2=lambda *_: 0)
     with (
         mock.patch.object(cost_model, "MIN_CUBLAS_POINTS", 1),
-        mock.patch.multiple(_support(), cublas=lambda: (library, None), address_of=lambda array: array.ctypes.data),
-        mock.patch.object(type(_support().cuda.stream()), "__int__", lambda _: 1, create=True),
+        mock.patch.multiple(
+            _library("cublas"), cublas=lambda: (library, None), address_of=lambda array: array.ctypes.data
+        ),
+        mock.patch.object(type(cuda.stream()), "__int__", lambda _: 1, create=True),
     ):
         assert_trains_alike("% for cuBLAS\n" + LAYERS, inputs({"x": (5, 9)}))
     assert len(set(calls)) == 3
@@ -154,10 +157,10 @@ def calls_of_cublas():
 
 def replays_of_a_recorded_step():
     """As on a GPU, what is launched during a capture runs only when the graph does."""
-    code, graphs, replays = _support(), [], []
+    executor, graphs, replays = _library("executor").CudaExecutor, [], []
     launch, capturing = (
-        code.Machine._launch,
-        mock.patch.object(code.Machine, "_launch", lambda *x: graphs[-1].append(x)),
+        executor._launch,
+        mock.patch.object(executor, "_launch", lambda *x: graphs[-1].append(x)),
     )
 
     def begin(*_):
@@ -176,8 +179,8 @@ def replays_of_a_recorded_step():
     driver = mock.Mock(cuStreamBeginCapture=begin, cuStreamEndCapture=end, cuGraphLaunch=replay)
     driver.cuGraphInstantiate = lambda graph, _: (0, graph)
     with (
-        mock.patch.object(code, "graph_driver", lambda: driver),
-        mock.patch.object(type(code.cuda.stream()), "__int__", lambda _: 1, create=True),
+        mock.patch.object(_library("graph_capture"), "graph_driver", lambda: driver),
+        mock.patch.object(type(cuda.stream()), "__int__", lambda _: 1, create=True),
     ):
         assert_trains_alike(LAYERS, inputs({"x": (5, 9)}), steps=6, batch=2)
     assert (len(graphs), len(replays)) == (2, 4)

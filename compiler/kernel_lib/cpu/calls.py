@@ -3,62 +3,24 @@
 A table is an array of integers. Its first entry is the routine's address, and its second that of scratch memory.
 """
 
-import platform
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
-from numba.core.ccallback import CFunc
-from numba.core.compiler_lock import global_compiler_lock
 
-from eqc.compiler.kernel_lib.abi import EXAMPLES, FIRST, LANES, LAST, ROWS, WORKER, Array, Kernel, Pointer, real
-
-from .checksums import CheckedCache
-from .simd import I32, OPTIONS, REAL, WHOLE, at, helper, inlined, load_at, minimum, operation, vector_at
+from ..abi import EXAMPLES, FIRST, LAST, ROWS, WORKER, Array, Pointer, real
+from ..config import LANES
+from ..jit import helper
+from .simd import I32, REAL, WHOLE, at, inlined, load_at, minimum, operation, vector_at
 
 BUFFER, TABLE = types.CPointer(REAL), types.CPointer(WHOLE)
 KERNEL = types.void(types.CPointer(BUFFER), TABLE)
 ROUTINE = types.void(TABLE, TABLE, BUFFER, BUFFER, BUFFER, WHOLE)
 ADDRESS, SCRATCH, SCRATCH_SIZE, FIELDS = range(4)
-IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
-
-
-@contextmanager
-def _in_written_order() -> Iterator[None]:
-    """LLVM's scheduler moves loads early. With x86's few registers that spills a tile's sums, at twice the time.
-
-    The core reorders instructions itself. The switch is the whole process's, so it is put back for other code.
-    """
-    if not IS_X86:
-        yield
-        return
-    with global_compiler_lock:
-        binding.set_option("", "-enable-misched=false")
-        try:
-            yield
-        finally:
-            binding.set_option("", "-enable-misched=true")
-
-
-@cache
-@_in_written_order()
-def compiled(function: Kernel, signature: Any) -> Any:
-    """Numba finds cached code again by importing its module, so that must have been imported under its file's name."""
-    file = Path(getattr(sys.modules.get(function.__module__), "__file__", None) or "")
-    made = CFunc(function, (signature.args, signature.return_type), {}, dict(OPTIONS))
-    if file.stem == function.__module__:
-        with suppress(RuntimeError):  # Numba has found no folder that it can write to
-            made._cache = CheckedCache(function)
-    made.compile()
-    return made
 
 
 def aligned(count: int, dtype: Any = real) -> Array:
@@ -126,7 +88,7 @@ def transpose(builder: Any, out: Any, step: Any, source: Any, offsets: Any) -> N
 
 @dataclass(frozen=True)
 class Job:
-    """What `Machine` needs to build a table: the routine, the scratch that it needs, and its further entries."""
+    """What the executor needs to build a table: the routine, the scratch that it needs, and its further entries."""
 
     routine: Callable[..., None]
     scratch: int

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from eqc.compiler.kernel_lib.abi import (
+from ..abi import (
     BEFORE,
     CLOCKS,
     DATA_SIZE,
@@ -29,13 +29,13 @@ from eqc.compiler.kernel_lib.abi import (
     real,
     strided,
 )
-from eqc.compiler.kernel_lib.allreduce import Exchange, exchange
-from eqc.compiler.kernel_lib.cpu.linalg.routines import one_lapack_thread
-from eqc.compiler.kernel_lib.special import epoch_order
-
+from ..allreduce import Exchange, exchange
+from ..special import epoch_order
 from .arena import arena, busiest, placed
-from .calls import KERNEL, ROUTINE, Job, aligned, compiled
+from .calls import KERNEL, ROUTINE, Job, aligned
+from .compilation import CodeCache, compiled
 from .gemm import Product
+from .linalg.routines import one_lapack_thread
 from .thread_backoff import Crowding
 from .thread_pool import (
     BATCH,
@@ -78,16 +78,23 @@ _WORK_FOR_A_THREAD, _SURELY_FITS = 150_000, 1 << 26
 _CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
 
 
-class Machine:
+class CpuExecutor:
     """`start` takes the inputs, `advance` takes steps, and `outputs` and `changed` give the results."""
 
     combine: Callable[[str, Array], None]
     """Set by whoever runs a plan that has exchanges."""
     epoch_order = staticmethod(epoch_order)
 
-    def __init__(self, plan: Plan, threads: int = 1, prepare: Callable[[list[Any]], object] = len) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        threads: int,
+        code_cache: CodeCache | None,
+        prepare: Callable[[list[Any]], object] | None = None,
+    ) -> None:
         """`prepare` gets a call that compiles each function, and may make those calls ahead of need."""
         self.plan, self.most_threads, self.prepare = plan, threads, prepare
+        self.code_cache = code_cache
         self.buffers = {slot.name: slot for slot in plan.memory if isinstance(slot, Buffer) and slot.kept != "data"}
         self.arrays: dict[str, Array] = {}
         self.batch = 0
@@ -123,16 +130,14 @@ class Machine:
         sizes, slots = self._sizes(self.batch), list(enumerate(self.plan.memory))
         routines = {k: x.with_room(self._room(self.batch)) if isinstance(x, Product) else x for k, x in slots}
         jobs = {k: slot.job(self._block(self.batch)) for k, slot in routines.items() if not isinstance(slot, Buffer)}
-        functions = dict.fromkeys([(job.routine, ROUTINE) for job in jobs.values()])
-        functions |= dict.fromkeys([(lead, LEAD), *[(serve, SERVE)] * (self.threads > 1)])
-        functions |= dict.fromkeys((kernel, KERNEL) for kernel in _kernels([*self.plan.setup, *self.plan.steps]))
-        self.prepare([partial(compiled, *function) for function in functions])
+        if self.prepare:
+            self.prepare([partial(self._compiled, *pair) for pair in dict.fromkeys(self._functions(jobs.values()))])
         shared, common = placed([buffer for buffer in self.buffers.values() if buffer.kept != "block"], sizes)
         private, blocks = placed([buffer for buffer in self.buffers.values() if buffer.kept == "block"], sizes)
         each = blocks + max([0, *(job.scratch for job in jobs.values())]) // 64 * 64 + 64
         self.arena = arena(common + each * self.threads)
         self.arrays = {name: self.arena[start : start + sizes[name] + 1] for name, start in shared.items()}
-        self.jobs = {k: (job, _table(job, self.arena[common + blocks :], each)) for k, job in jobs.items()}
+        self.jobs = {k: (job, self._table(job, self.arena[common + blocks :], each)) for k, job in jobs.items()}
         self.memory = np.zeros((self.threads, len(slots) + 1), np.int64)
         for k, slot in slots:
             if k in jobs:
@@ -147,17 +152,48 @@ class Machine:
         self._place()
         code: list[list[int]] = []
         self.meetings: list[Any] = []
-        self.ends = [_assemble(part, code, 0, self._meeting) for part in (self.plan.setup, self.plan.steps)]
+        self.ends = [self._assemble(part, code, 0) for part in (self.plan.setup, self.plan.steps)]
         self.code, self.desks = np.array(code, np.int64), aligned(DESK * self.threads, np.int64)
         self.clocks = np.zeros((self.threads, len(self.plan.sections) + 16), np.int64)
         self.desks[CLOCKS::DESK][: self.threads] = [row[1:].ctypes.data for row in self.clocks]
         self.desks[MEMORY::DESK][: self.threads] = [row.ctypes.data for row in self.memory]
         self.desks[ROOM] = self._room(batch)
-        self.lead = compiled(lead, LEAD).ctypes
-        self.serve = compiled(serve, SERVE).ctypes if self.threads > 1 else None
+        self.lead = self._compiled(lead, LEAD).ctypes
+        self.serve = self._compiled(serve, SERVE).ctypes if self.threads > 1 else None
         self.board = aligned(32, np.int64)
         self.board[[CODE, DESKS]] = self.code.ctypes.data, self.desks.ctypes.data
         self.board[[THREADS, BLOCK, GROUP]] = self.threads, self._block(batch), self.plan.group
+
+    def _functions(self, jobs: Iterable[Job]) -> Iterator[tuple[Callable[..., object], Any]]:
+        """All that a run calls, each with its signature."""
+        yield from ((job.routine, ROUTINE) for job in jobs)
+        yield lead, LEAD
+        if self.threads > 1:
+            yield serve, SERVE
+        yield from ((kernel, KERNEL) for kernel in _kernels([*self.plan.setup, *self.plan.steps]))
+
+    def _compiled(self, function: Callable[..., object], signature: Any) -> Any:
+        return compiled(function, signature, self.code_cache)
+
+    def _table(self, job: Job, scratch: Array, stride: int) -> Array:
+        fields = (field.ctypes.data if isinstance(field, np.ndarray) else field for field in job.fields)
+        return np.array([self._compiled(job.routine, ROUTINE).address, scratch.ctypes.data, stride, *fields], np.int64)
+
+    def _assemble(self, steps: Iterable[Any], code: list[list[int]], depth: int) -> int:
+        for step in steps:
+            start = len(code)
+            if isinstance(step, Repeat):
+                code.append([OPEN, step.depth, step.first, 0])
+                self._assemble(step.body, code, depth + 1)
+                code.append([HALT if step.halts else CLOSE, step.depth, step.last, start + 1])
+            elif isinstance(step, Phase) and step.kind == "exchange":
+                code.append([CALL, self._meeting(step), 0, 0])
+            elif isinstance(step, Phase):
+                code.append([{"serial": SERIAL, "split": SPLIT, "examples": BY_EXAMPLE}[step.kind], 0, depth, 0])
+                code[start][1] = self._assemble(step.body, code, depth)
+            else:
+                code.append([CALL, self._compiled(step, KERNEL).address, 0, 0])
+        return len(code)
 
     def start(self, inputs: Mapping[str, Array], batch: int | None = None, count: int = 1) -> None:
         """`count` is the number of examples where no input shows it. Without `batch`, a step takes them all."""
@@ -249,28 +285,6 @@ class Machine:
         return view.reshape(groups * group, *shape)[: self.batch] - real(buffer.origin)
 
 
-def _table(job: Job, scratch: Array, stride: int) -> Array:
-    fields = (field.ctypes.data if isinstance(field, np.ndarray) else field for field in job.fields)
-    return np.array([compiled(job.routine, ROUTINE).address, scratch.ctypes.data, stride, *fields], np.int64)
-
-
 def _kernels(steps: Iterable[Any]) -> Iterator[Any]:
     for step in (step for step in steps if not isinstance(step, Exchange)):
         yield from _kernels(step.body) if isinstance(step, Phase | Repeat) else [step]
-
-
-def _assemble(steps: Iterable[Any], code: list[list[int]], depth: int, meeting: Callable[[Phase], int]) -> int:
-    for step in steps:
-        start = len(code)
-        if isinstance(step, Repeat):
-            code.append([OPEN, step.depth, step.first, 0])
-            _assemble(step.body, code, depth + 1, meeting)
-            code.append([HALT if step.halts else CLOSE, step.depth, step.last, start + 1])
-        elif isinstance(step, Phase) and step.kind == "exchange":
-            code.append([CALL, meeting(step), 0, 0])
-        elif isinstance(step, Phase):
-            code.append([{"serial": SERIAL, "split": SPLIT, "examples": BY_EXAMPLE}[step.kind], 0, depth, 0])
-            code[start][1] = _assemble(step.body, code, depth, meeting)
-        else:
-            code.append([CALL, compiled(step, KERNEL).address, 0, 0])
-    return len(code)

@@ -11,18 +11,17 @@ from typing import Any
 from llvmlite import ir
 from numba.extending import overload
 
-from eqc.compiler.kernel_lib.abi import LANES, Number, inf, nan, real
-from eqc.compiler.kernel_lib.special import FEW_SQUARES, MANY_SQUARES, SCALE_DOWN, SCALE_UP, scalar_poisson
-
+from ..abi import Number, inf, nan, real
+from ..config import LANES
+from ..jit import CPU_OPTIONS, helper
+from ..special import FEW_SQUARES, MANY_SQUARES, SCALE_DOWN, SCALE_UP, scalar_poisson
 from .simd import (
     I32,
-    OPTIONS,
     REAL,
     REALS,
     Vector,
     absolute,
     floor,
-    helper,
     inlined,
     lanes_max,
     maximum,
@@ -76,7 +75,7 @@ def _unary(scalar: Callable[[Any], Any], polynomial: Callable[[Any], Any] | None
         )
         return _unannotated(chosen, scalar)
 
-    overload(function, jit_options=OPTIONS, strict=False)(choose)
+    overload(function, jit_options=CPU_OPTIONS, strict=False)(choose)
     return function
 
 
@@ -99,7 +98,7 @@ def _binary(scalar: Callable[[Any, Any], Any]) -> Any:
     def choose(x, y):  # type: ignore[no-untyped-def]
         return _unannotated(by_lane if Vector in (type(x), type(y)) else function, scalar)
 
-    overload(function, jit_options=OPTIONS, strict=False)(choose)
+    overload(function, jit_options=CPU_OPTIONS, strict=False)(choose)
     return function
 
 

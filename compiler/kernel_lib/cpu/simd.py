@@ -12,13 +12,13 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model, type_callable
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from eqc.compiler.kernel_lib.abi import LANES, real
+from ..abi import real
+from ..config import LANES
+from ..jit import CPU_OPTIONS
 
-OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_rewrites": True, "no_cfunc_wrapper": True}
-helper = register_jitable(**OPTIONS)
-inlined = numba.njit(inline="always", **OPTIONS)
+inlined = numba.njit(inline="always", **CPU_OPTIONS)
 """For what has few callers. LLVM optimises a `helper` by itself, and then again in each function that reaches it."""
 REAL, WHOLE, TRUTH = numba.from_dtype(real(0).dtype), types.int64, types.boolean
 I32 = ir.IntType(32)

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from eqc.compiler.kernel_lib.abi import (
+from ..abi import (
     COPIES,
     EXAMPLES,
     FIRST,
@@ -29,11 +29,12 @@ from eqc.compiler.kernel_lib.abi import (
     Pointer,
     inf,
 )
-from eqc.compiler.kernel_lib.special import shuffle
-
-from .calls import IS_X86, REAL_BYTES, TABLE, buffer_at, call_address, table_at
+from ..jit import helper
+from ..special import shuffle
+from .calls import REAL_BYTES, TABLE, buffer_at, call_address, table_at
+from .compilation import IS_X86
 from .math import mix
-from .simd import I32, WHOLE, at, helper, inlined, llvm, minimum, operation
+from .simd import I32, WHOLE, at, inlined, llvm, minimum, operation
 
 # An instruction is four integers: its code, and then its operands.
 CALL, OPEN, CLOSE, HALT, SERIAL, SPLIT, BY_EXAMPLE = range(7)

@@ -5,10 +5,10 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-from eqc.compiler.kernel_lib.abi import CLOCKS, WORKERS, Pointer
-
+from ..abi import CLOCKS, WORKERS, Pointer
+from ..jit import helper
 from .calls import table_at
-from .simd import I32, WHOLE, helper, llvm, operation
+from .simd import I32, WHOLE, llvm, operation
 
 
 @operation(lambda base: (WHOLE, WHOLE))

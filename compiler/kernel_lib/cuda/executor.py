@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numba import cuda
 
-from eqc.compiler.kernel_lib.abi import (
+from ..abi import (
     BEFORE,
     DATA_SIZE,
     EXAMPLES,
@@ -21,7 +21,6 @@ from eqc.compiler.kernel_lib.abi import (
     TOTAL,
     UNSETTLED,
     Array,
-    Number,
     Phase,
     Plan,
     Position,
@@ -30,27 +29,15 @@ from eqc.compiler.kernel_lib.abi import (
     example_count,
     real,
 )
-from eqc.compiler.kernel_lib.allreduce import exchange
-from eqc.compiler.kernel_lib.special import epoch_order, scalar_poisson, scramble
-
+from ..allreduce import exchange
+from ..special import epoch_order, scramble
 from .blocks import MOST_BLOCKS, SIMULATED, THREADS, blocks_for
 from .cublas import Gemm, by_cublas
 from .graph_capture import recorded
 from .host_linalg import OnHost, on_host
-from .math import helper
 
 _MOST_STEPS = 1024
 """Between two looks at the losses."""
-
-
-@helper
-def mix(state: Number, value: Number) -> Number:
-    return scramble(state, value)
-
-
-@helper
-def poisson(u: Number, rate: Number) -> Number:
-    return real(scalar_poisson(u, rate))
 
 
 @cuda.jit
@@ -112,14 +99,14 @@ def _quietly() -> Iterator[None]:
         sys.setswitchinterval(interval)
 
 
-class Machine:
+class CudaExecutor:
     """`start` takes the inputs, `advance` takes steps, and `outputs` and `changed` give the results."""
 
     combine: Callable[[str, Array], None]
     """Set by whoever runs a plan that has exchanges."""
     epoch_order = staticmethod(epoch_order)
 
-    def __init__(self, plan: Plan, threads: int = 1) -> None:
+    def __init__(self, plan: Plan) -> None:
         self.plan, self.stream = plan, cuda.stream()
         self.slots = {slot.name: k for k, slot in enumerate(plan.memory) if slot.kept != "data"}
         self.loss = self.slots[plan.outputs["loss"]] if plan.changed and "loss" in plan.outputs else None

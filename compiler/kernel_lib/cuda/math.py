@@ -1,15 +1,12 @@
 """The scalar functions of CUDA kernels. None raises, because the simulator runs them as Python."""
 
 import math
-from typing import Any
 
 import numpy as np
-from numba.extending import register_jitable
 
-from eqc.compiler.kernel_lib.abi import Number, inf, nan, real
-from eqc.compiler.kernel_lib.special import FEW_SQUARES, MANY_SQUARES, SCALE_DOWN, SCALE_UP
-
-helper: Any = register_jitable
+from ..abi import Number, inf, nan, real
+from ..jit import helper
+from ..special import FEW_SQUARES, MANY_SQUARES, SCALE_DOWN, SCALE_UP, scalar_poisson, scramble
 
 
 @helper
@@ -169,6 +166,16 @@ def sigmoid(x: Number) -> Number:
 @helper
 def logaddexp(a: Number, b: Number) -> Number:
     return maximum(a, b) + log1p(exp(real(0) if a == b else -abs(a - b)))
+
+
+@helper
+def mix(state: Number, value: Number) -> Number:
+    return scramble(state, value)
+
+
+@helper
+def poisson(u: Number, rate: Number) -> Number:
+    return real(scalar_poisson(u, rate))
 
 
 @helper

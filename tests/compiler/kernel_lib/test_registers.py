@@ -8,22 +8,22 @@ import sys
 
 import pytest
 
-from eqc.compiler.kernel_lib.cpu.calls import IS_X86
+from eqc.compiler.kernel_lib.cpu.compilation import IS_X86
 
 COMPILE = """
-import json, sys, types
-from eqc.compiler.emit.support import source
+import json, sys
+from eqc.compiler.kernel_lib.loader import Configuration, load
 
-support = sys.modules["support"] = types.ModuleType("support")
-exec(source("cpu", "float32", *map(int, sys.argv[1:])), vars(support))
+configuration = Configuration("cpu", "float32", *map(int, sys.argv[1:]))
+calls, compilation, gemm = (load(configuration, f"cpu.{name}") for name in ("calls", "compilation", "gemm"))
 
-class Printing(support.CFunc):
+class Printing(compilation.CFunc):
     def compile(self):
         super().compile()
         print(json.dumps(self._library.get_asm_str()))
 
-support.CFunc = Printing
-support.compiled(support.multiply, support.ROUTINE)
+compilation.CFunc = Printing
+compilation.compiled(gemm.multiply, calls.ROUTINE, None)
 """
 AVX2 = "+avx,+avx2,+fma"
 

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 import eqc
-from eqc.compiler.kernel_lib.cpu.checksums import _CheckedFiles
 from eqc.runtime.compilation import cache
 
 HEAD = "examples i \\in \\{1, \\dots, I\\}\ngiven x_i \\in \\mathbb{R}\nparam w \\in \\mathbb{R} = 1\n"
@@ -113,15 +112,12 @@ def test_an_optimiser_s_state_that_overflows_is_a_divergence(backend):
 
 def test_any_changed_byte_of_the_cache_is_noticed(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "folder", lambda: tmp_path)
-    code = _CheckedFiles(str(tmp_path), "kernel", 0)
-    code.save("key", "machine code")
     assert (cache.remembered("key", lambda: 125), cache.remembered("key", list)) == (125, 125)
-    assert code.load("key") == "machine code"
     for path in list(tmp_path.iterdir()):
         whole = path.read_bytes()
         for k in range(0, len(whole), 2):
             path.write_bytes(whole[:k] + bytes([whole[k] ^ 1]) + whole[k + 1 :])
-            assert cache.remembered("key", list) == [] if path.suffix == ".entry" else code.load("key") is None
+            assert cache.remembered("key", list) == []
         path.write_bytes(whole)
 
 
@@ -138,7 +134,7 @@ def test_two_processes_share_a_cache_and_a_damaged_one_is_rebuilt(tmp_path):
         )
 
     assert [job.communicate()[0] for job in [start(), start()]] == ["[2.0, 1.0]\n"] * 2
-    for suffixes, end in itertools.product(((".nbc", ".py", ".code"), (".nbi", ".entry")), (0, None)):
+    for suffixes, end in itertools.product(((".nbc", ".py", ".code"), (".entry",)), (0, None)):
         for path in (path for path in tmp_path.rglob("*") if path.suffix in suffixes):
             content, third = path.read_bytes(), path.stat().st_size // 3
             path.write_bytes(content[:third] + bytes(third) + content[2 * third : end])

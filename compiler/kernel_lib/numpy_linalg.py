@@ -1,7 +1,6 @@
-"""The value of each of primitives.py for one NumPy matrix, or NaN where it has none.
+"""The value of each matrix primitive (ir/matrix_ops.py) for one NumPy matrix, or NaN where it has none.
 
-The evaluator calls this, and emit/support joins it to the CUDA back end's code, so it imports only NumPy and SciPy.
-The CPU's compiled twins are in emit/support.
+The interpreter calls this, and so does the CUDA back end, on the host. The CPU's compiled twins are in cpu/linalg.
 """
 
 from __future__ import annotations
