@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import os
-import signal
 import sys
 import time
 import warnings
@@ -37,7 +36,7 @@ def idle_cores() -> int:
 
 
 def side_by_side(tasks: Sequence[Callable[[], object]], helpers: int) -> None:
-    """Shares out tasks that leave their results in Numba's cache, between this process and forks of it.
+    """Divides tasks that leave their results in Numba's cache between this process and forks of it.
 
     Nothing depends on a fork: whatever one fails to finish is compiled when it is needed.
     """
@@ -45,6 +44,8 @@ def side_by_side(tasks: Sequence[Callable[[], object]], helpers: int) -> None:
     if helpers < 1:
         return
     from numba.core.compiler_lock import global_compiler_lock
+
+    from eqc.runtime.workers import Worker, ready  # a warm start loads no multiprocessing
 
     queue, entrance = os.pipe()
     os.write(entrance, bytes(range(min(len(tasks), 256))))
@@ -54,34 +55,17 @@ def side_by_side(tasks: Sequence[Callable[[], object]], helpers: int) -> None:
         while number := os.read(queue, 1):
             tasks[number[0]]()
 
-    children: list[int] = []
+    workers: list[Worker] = []
     try:
         # With the lock held, no other thread is inside Numba as the process is copied.
         with global_compiler_lock, warnings.catch_warnings(action="ignore"), suppress(OSError):
-            while len(children) < helpers:
-                children.append(_forked(work))
+            while len(workers) < helpers:
+                workers.append(Worker(lambda _: work()))
         work()
         deadline = time.monotonic() + _PATIENCE_SECONDS
-        while (children := list(filter(_is_running, children))) and time.monotonic() < deadline:
-            time.sleep(0.005)
+        for worker in workers:
+            ready([worker], deadline)
     finally:
         os.close(queue)
-        for child in filter(_is_running, children):
-            os.kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
-
-
-def _forked(work: Callable[[], None]) -> int:
-    if child := os.fork():
-        return child
-    try:
-        work()
-    finally:
-        os._exit(0)
-
-
-def _is_running(child: int) -> bool:
-    try:
-        return os.waitpid(child, os.WNOHANG)[0] == 0
-    except ChildProcessError:
-        return False
+        for worker in workers:
+            worker.kill()

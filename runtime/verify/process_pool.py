@@ -1,41 +1,27 @@
-"""Runs the attempts on claims in processes of their own, which are killed and replaced if they overrun."""
+"""Claims in, their judgements out. Each attempt runs in a worker, which is killed and replaced if it overruns."""
 
 from __future__ import annotations
 
-import gc
-import multiprocessing
 import os
-import signal
 import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
-from multiprocessing.connection import Connection, wait
+from functools import partial
+from multiprocessing.connection import Connection
 
 from eqc.compiler.verify.judge import Attempt, Judgement, Judging, Outcome, Stopped
+from eqc.runtime.workers import Worker, dying_after, ready
 
 Runner = Callable[[int, Attempt], Outcome]
 """Makes an attempt on the claim with this number. Where processes cannot fork, it is pickled."""
 
 
-class _Worker:
+class _Attempter(Worker):
     def __init__(self, runner: Runner) -> None:
-        self.pipe, far_end = multiprocessing.Pipe()
+        super().__init__(partial(_serve, runner))
         self.claim, self.began, self.deadline = 0, 0.0, 0.0
-        self._process = None
-        if not hasattr(os, "fork"):
-            self._process = multiprocessing.get_context("spawn").Process(target=_serve, args=(runner, far_end))
-            self._process.start()
-        elif pid := os.fork():  # the child starts with everything imported and elaborated
-            self._pid = pid
-        else:
-            try:
-                self.pipe.close()
-                _serve(runner, far_end)
-            finally:
-                os._exit(0)
-        far_end.close()
         with suppress(EOFError, OSError):
             self.pipe.recv()  # the time to start is no claim's
 
@@ -57,35 +43,15 @@ class _Worker:
         self.kill()
         return stopped, min(time.monotonic(), self.deadline) - self.began
 
-    def kill(self) -> None:
-        if self.pipe.closed:
-            return
-        self.pipe.close()
-        if self._process:
-            self._process.kill()
-            self._process.join()
-            return
-        with suppress(ProcessLookupError, ChildProcessError):
-            os.kill(self._pid, signal.SIGKILL)
-            os.waitpid(self._pid, 0)
-
 
 def _serve(runner: Runner, pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.freeze()  # collecting what was inherited would copy all of it
-    alarm = getattr(signal, "alarm", None)
-    if alarm:
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
     pipe.send(None)
     with suppress(EOFError, OSError):
         while True:
             claim, attempt = pipe.recv()
             began = time.monotonic()
-            if alarm:  # an attempt that hangs must not outlive a parent that was killed
-                alarm(int(attempt.seconds) + 2)
-            outcome = _survived(runner, claim, attempt)
-            if alarm:
-                alarm(0)
+            with dying_after(int(attempt.seconds) + 2):
+                outcome = _survived(runner, claim, attempt)
             pipe.send((outcome, time.monotonic() - began))
 
 
@@ -101,10 +67,10 @@ def _survived(runner: Runner, claim: int, attempt: Attempt) -> Outcome | Stopped
 def judgements(claims: Sequence[Judging], runner: Runner, processes: int) -> Generator[Judgement, None, None]:
     """Each claim's, in order, as soon as those before it are known."""
     waiting, done = deque(range(len(claims))), dict[int, Judgement]()
-    busy, idle = list[_Worker](), list[_Worker]()
+    busy, idle = list[_Attempter](), list[_Attempter]()
 
     def begin(claim: int, attempt: Attempt) -> None:
-        busy.append(idle.pop() if idle else _Worker(runner))
+        busy.append(idle.pop() if idle else _Attempter(runner))
         busy[-1].begin(claim, attempt)
 
     try:
@@ -113,11 +79,12 @@ def judgements(claims: Sequence[Judging], runner: Runner, processes: int) -> Gen
                 while waiting and len(busy) < processes:
                     claim = waiting.popleft()
                     begin(claim, next(claims[claim]))
-                ready = wait([w.pipe for w in busy], max(0, min(w.deadline for w in busy) - time.monotonic()))
-                for worker in [w for w in busy if w.pipe in ready or w.deadline <= time.monotonic()]:
+                answered = ready(busy, min(worker.deadline for worker in busy))
+                for worker in [w for w in busy if w in answered or w.deadline <= time.monotonic()]:
                     answer = worker.answer()
                     busy.remove(worker)
-                    idle.extend([] if worker.pipe.closed else [worker])
+                    if not worker.is_killed:
+                        idle.append(worker)
                     try:
                         begin(worker.claim, claims[worker.claim].send(answer))
                     except StopIteration as end:

@@ -1,0 +1,82 @@
+"""The one way in which eqc starts a process: a function goes in, and a Worker that runs it and can be killed comes out.
+
+A worker is a fork where the system has those, so it starts with all that its parent has imported and built. That is
+`os.fork`, because `multiprocessing.Process` refuses to start in a daemon, such as a member of the caller's own pool.
+"""
+
+from __future__ import annotations
+
+import gc
+import multiprocessing
+import os
+import signal
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection, wait
+
+Service = Callable[[Connection], None]
+"""What a worker does, given its end of a pipe. Where processes cannot fork, it is pickled."""
+
+
+class Worker:
+    """It ignores Ctrl-C, so its parent must `kill` it in a `finally`. When it ends or dies, `pipe` reaches its end."""
+
+    def __init__(self, service: Service) -> None:
+        self.pipe, far_end = multiprocessing.Pipe()
+        self._spawned = None
+        with far_end:
+            if not hasattr(os, "fork"):
+                self._spawned = multiprocessing.get_context("spawn").Process(target=_run, args=(service, far_end))
+                self._spawned.start()
+            elif pid := os.fork():
+                self._pid = pid
+            else:
+                try:
+                    self.pipe.close()
+                    _run(service, far_end)
+                finally:
+                    os._exit(0)
+
+    @property
+    def is_killed(self) -> bool:
+        return self.pipe.closed
+
+    def kill(self) -> None:
+        """Also what releases a worker that has ended by itself."""
+        if self.is_killed:
+            return
+        self.pipe.close()
+        if self._spawned:
+            self._spawned.kill()
+            self._spawned.join()
+            return
+        with suppress(ProcessLookupError, ChildProcessError):
+            os.kill(self._pid, signal.SIGKILL)
+            os.waitpid(self._pid, 0)
+
+
+def _run(service: Service, pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()  # collecting what was inherited would copy all of it
+    service(pipe)
+
+
+def ready(workers: Collection[Worker], deadline: float) -> list[Worker]:
+    """Waits for those that have sent something or have ended, but not past `deadline`, a `time.monotonic()`."""
+    pipes = wait([worker.pipe for worker in workers], max(0, deadline - time.monotonic()))
+    return [worker for worker in workers if worker.pipe in pipes]
+
+
+@contextmanager
+def dying_after(seconds: int) -> Iterator[None]:
+    """In a worker: work that hangs must not outlive a parent that was killed."""
+    if not hasattr(signal, "alarm"):
+        yield
+        return
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.alarm(seconds)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
