@@ -6,7 +6,6 @@ Bounds come from Fourier–Motzkin elimination. They are always valid, and tight
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 
@@ -18,6 +17,8 @@ from eqc.compiler.ir.expr import FALSE, TRUE, is_index, is_op
 from eqc.compiler.ir.ops import conjuncts
 from eqc.compiler.ir.program import Axis
 from eqc.compiler.ir.traversal import rebuild
+
+from . import fourier_motzkin
 
 Affine = dict[Expr, int]
 """Coefficients by variable; the key 1 holds the constant. A term that is not affine counts as a variable."""
@@ -81,23 +82,8 @@ class Region:
         if expr.is_Integer:
             return int(expr), int(expr)
         goal = {**affine(expr), _TARGET: -1}
-        numbers = {sp.S.One: 0, _TARGET: 1}  # comparing SymPy's terms would take most of the time
-        system = [
-            {numbers.setdefault(term, len(numbers)): c for term, c in constraint.items()}
-            for constraint in self._connected([goal, {term: -c for term, c in goal.items()}])
-        ]
-        while variables := Counter(v for c in system for v in c if v > 1):
-            system = _eliminate(system, min(variables, key=variables.__getitem__))
-        lo, hi = -math.inf, math.inf
-        for constraint in system:
-            coefficient, constant = constraint.get(1, 0), constraint.get(0, 0)
-            if coefficient > 0:
-                lo = max(lo, -(constant // coefficient))
-            elif coefficient < 0:
-                hi = min(hi, constant // -coefficient)
-            elif constant < 0:
-                return math.inf, -math.inf
-        return lo, hi
+        system = self._connected([goal, {term: -c for term, c in goal.items()}])
+        return fourier_motzkin.bounds(system, sp.S.One, _TARGET, _MOST_CONSTRAINTS)
 
     def is_empty(self) -> bool:
         spans = (self.bounds(loop.index) for loop in self.loops)
@@ -180,16 +166,3 @@ def product_range(factors: Iterable[tuple[float, float]]) -> tuple[float, float]
         corners = [a * b if a and b else 0 for a in (lo, hi) for b in limits]
         lo, hi = min(corners), max(corners)
     return lo, hi
-
-
-def _eliminate(system: list[dict[int, int]], variable: int) -> list[dict[int, int]]:
-    """The variables are numbered, and 0 stands for the constant."""
-    kept = [c for c in system if variable not in c]
-    for lower in (c for c in system if c.get(variable, 0) > 0):
-        for upper in (c for c in system if c.get(variable, 0) < 0):
-            a, b = -upper[variable], lower[variable]
-            total = {v: c for v in {**lower, **upper} if (c := a * lower.get(v, 0) + b * upper.get(v, 0))}
-            common = math.gcd(*(c for v, c in total.items() if v)) or 1
-            if (tightened := {v: c // common for v, c in total.items()}) not in kept:
-                kept.append(tightened)
-    return kept[:_MOST_CONSTRAINTS]  # dropping a constraint only loosens the bounds

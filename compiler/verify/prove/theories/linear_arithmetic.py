@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import math
-from collections import Counter
 from collections.abc import Callable, Iterable
 
+from eqc.compiler.analysis.fourier_motzkin import is_infeasible
 from eqc.compiler.verify.prove.terms.polynomial import Atom, Monomial, Poly, term
 
-Row = dict[Monomial, int]
 _MOST_ROWS = 300
 
 
@@ -24,21 +22,4 @@ def contradicts(gap: Poly, known: Iterable[Poly], implied: Callable[[Atom], Iter
                 rows += [term(monomial) - term((*monomial, (a, -1))) for a, _ in monomial]
             elif alone := term(monomial).single:
                 rows += implied(alone)
-    return _infeasible([{m: int(c) for m, c in row.terms.items()} for row in rows])
-
-
-def _infeasible(rows: list[Row]) -> bool:
-    """Fourier–Motzkin elimination, which rounds each constant down."""
-    while not any(len(row) == 1 and row.get((), 0) < 0 for row in rows):
-        uses = Counter(monomial for row in rows for monomial in row if monomial)
-        if not uses:
-            return False
-        variable = min(uses, key=uses.__getitem__)
-        lower, upper = ([row for row in rows if row.get(variable, 0) * sign > 0] for sign in (1, -1))
-        rows = [row for row in rows if variable not in row]
-        for a, b in ((a, b) for a in lower for b in upper):
-            total = {m: c for m in a | b if (c := a.get(m, 0) * -b[variable] + b.get(m, 0) * a[variable])}
-            common = math.gcd(*(c for m, c in total.items() if m)) or 1
-            if (row := {m: c // common for m, c in total.items()}) not in rows and len(rows) < _MOST_ROWS:
-                rows.append(row)
-    return True
+    return is_infeasible(({m: int(c) for m, c in row.terms.items()} for row in rows), Monomial(), _MOST_ROWS)
