@@ -14,7 +14,7 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import slope
-from eqc.compiler.ir.expr import Op, Read, factors, reads, symbols
+from eqc.compiler.ir.expr import Op, Read, factors, operator_of, reads, symbols
 from eqc.compiler.ir.ops import all_of, between
 from eqc.compiler.ir.program import Axis, indices
 from eqc.compiler.ir.traversal import substitute
@@ -74,7 +74,7 @@ def consequences(body: Expr, name: Expr) -> Iterator[tuple[Expr, Expr]]:
 
 def head(expr: Expr) -> object:
     """What two expressions must share, for one to be an instance of the other."""
-    return getattr(expr, "name", type(expr)), _tensors(expr)
+    return operator_of(expr) or getattr(expr, "name", type(expr)), _tensors(expr)
 
 
 @lru_cache(maxsize=1 << 14)
