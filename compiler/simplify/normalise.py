@@ -7,15 +7,17 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.analysis.integer_sets import Region, slope
+from eqc.compiler.analysis.integer_sets import Region
 from eqc.compiler.expand.specialise import is_empty
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import TRUE, ZERO, Read, factors, is_index, is_op, new_index, nodes, reads, symbols
+from eqc.compiler.ir.expr import ZERO, Read, factors, is_index, is_op, new_index, nodes, reads, symbols
 from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
-from eqc.compiler.ir.ops import all_of, between, conjuncts, select
-from eqc.compiler.ir.program import Axis, Equation, Program, indices
+from eqc.compiler.ir.ops import all_of, conjuncts, select
+from eqc.compiler.ir.program import Axis, Equation, Program
 from eqc.compiler.ir.traversal import replace_nodes, replace_reads, substitute
+
+from .deltas import solutions
 
 
 def normalise(program: Program) -> Program:
@@ -87,27 +89,23 @@ def _solved(equation: Equation) -> Equation | None:
     for part in conjuncts(equation.guard):
         if not (is_op(part, ops.EQ) and _on_indices(part)):
             continue
-        gap = part.args[0] - part.args[1]
-        involved = [loop for loop in equation.loops if loop.index in symbols(gap)]
-        for loop in reversed([loop for loop in involved if loop in equation.bound] or involved):
-            if (step := slope(gap, loop.index)) in (1, -1):
-                value = loop.index - step * gap
-                if any(other.is_example for other in involved) and not (
-                    all(other.is_example for other in involved) and value in indices(involved)
-                ):
-                    continue
-                guard = ops.AND(equation.guard, TRUE if loop.is_example else between(loop.lo, value, loop.hi))
-                return replace(equation, guard=guard).substitute({loop.index: value})
+        involved = [loop for loop in equation.loops if loop.index in symbols(part.args[0] - part.args[1])]
+        examples = [loop.index for loop in involved if loop.is_example]
+        candidates = [loop for loop in involved if loop in equation.bound] or involved
+        for found in solutions(part, reversed(candidates), examples.__contains__):
+            if found.stride == 1 and (found.axis.is_example or not examples):
+                guard = ops.AND(equation.guard, found.exists)
+                return replace(equation, guard=guard).substitute({found.axis.index: found.value})
     return None
 
 
 def _shifted(equation: Equation) -> Equation | None:
-    """Count a loop by the place that it writes: T[t − 1] for t in 1..n becomes T[t] for t in 0..n − 1."""
+    """Count a loop by the subscript that it writes: T[t − 1] for t in 1..n becomes T[t] for t in 0..n − 1."""
     for position, loop in enumerate(equation.loops):
-        places = [place - loop.index for place in equation.at if loop.index in symbols(place)]
-        if len(places) == 1 and places[0].is_Integer and places[0] != 0 and not loop.is_example:
-            new = Axis(new_index(loop.index.name), loop.lo + places[0], loop.hi + places[0])
-            moved = equation.map(lambda expr: substitute(expr, {loop.index: new.index - places[0]}))  # noqa: B023
+        shifts = [subscript - loop.index for subscript in equation.at if loop.index in symbols(subscript)]
+        if len(shifts) == 1 and shifts[0].is_Integer and shifts[0] != 0 and not loop.is_example:
+            new = Axis(new_index(loop.index.name), loop.lo + shifts[0], loop.hi + shifts[0])
+            moved = equation.map(lambda expr: substitute(expr, {loop.index: new.index - shifts[0]}))  # noqa: B023
             return replace(moved, loops=(*equation.loops[:position], new, *equation.loops[position + 1 :]))
     return None
 

@@ -17,7 +17,6 @@ from eqc.compiler.ir.expr import (
     FALSE,
     ONE,
     TRAINING,
-    TRUE,
     ZERO,
     Op,
     Read,
@@ -28,9 +27,10 @@ from eqc.compiler.ir.expr import (
     reads,
     symbols,
 )
-from eqc.compiler.ir.ops import all_of, between, conjuncts, select
+from eqc.compiler.ir.ops import conjuncts, select
 from eqc.compiler.ir.program import Axis, indices
 from eqc.compiler.ir.traversal import rebuild, substitute
+from eqc.compiler.simplify.deltas import Solution, solutions
 
 from . import notation
 from .binders import Known, bind, is_on_indices, joined, moved, split, when
@@ -258,11 +258,10 @@ class Simplifier:
         conditions, rest = split(body)
         for condition in conditions:
             if solution := _solution(condition, axes, inner):
-                axis, value, holds = solution
-                others = moved((other for other in axes if other != axis), {axis.index: value})
-                inside = when(holds) * substitute(
-                    joined((c for c in conditions if c != condition), rest), {axis.index: value}
-                )
+                fixed = {solution.axis.index: solution.value}
+                others = moved((other for other in axes if other != solution.axis), fixed)
+                summand = joined((c for c in conditions if c != condition), rest)
+                inside = when(solution.exists) * substitute(summand, fixed)
                 return self(bind(notation.SUM, others, inside) if others else inside, known)
         for factor in (factor for factor in rest if _hides_delta(factor, axes, inner)):
             others = joined(conditions, (other for other in rest if other is not factor))
@@ -335,24 +334,15 @@ def _expanded(expr: Expr) -> Expr:
     return sp.Add(*terms)
 
 
-def _solution(condition: Expr, axes: Sequence[Axis], known: Known) -> tuple[Axis, Expr, Expr] | None:
-    """The index that an equality fixes, its value, and the condition under which that is in range."""
+def _solution(condition: Expr, axes: Sequence[Axis], known: Known) -> Solution | None:
+    """None unless it is a delta that fixes one of these indices. A limit may not come to have a later index in it."""
     if not (is_op(condition, ops.EQ) and is_on_indices(condition)):
         return None
-    gap = condition.args[0] - condition.args[1]
-    steps = {axis: step for axis in axes if (step := slope(gap, axis.index))}
-    for axis, step in sorted(steps.items(), key=lambda item: abs(item[1])):
-        whole = (step * axis.index - gap) * sp.sign(step)
-        later = {other.index for other in axes[axes.index(axis) + 1 :]}
-        if axis.is_example:
-            if known.is_example(whole) and abs(step) == 1:
-                return axis, whole, TRUE
-        elif any(symbols(whole) & later and other.size.has(axis.index) for other in axes) or known.is_example(whole):
-            continue
-        elif abs(step) == 1 or len(steps) == 1:
-            value = ops.DIV(whole, abs(step))
-            exact = ops.EQ(ops.MOD(whole, abs(step)), 0)
-            return axis, value, all_of([exact, between(axis.lo, value, axis.hi)])
+    for found in solutions(condition, axes, known.is_example):
+        later = indices(axes[axes.index(found.axis) + 1 :])
+        is_in_a_limit = any(other.size.has(found.axis.index) for other in axes)
+        if found.axis.is_example or not is_in_a_limit or symbols(found.value).isdisjoint(later):
+            return found
     return None
 
 
