@@ -11,7 +11,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from ..config import REGISTERS
+from eqc.compiler.kernel_lib.config import REGISTERS
+
 from .simd import I32, REALS, WHOLE, fold, lanes_below, llvm, load_at, splat, vector_at
 
 TALLEST, WIDEST = 6, 2 if REGISTERS < 32 else 4

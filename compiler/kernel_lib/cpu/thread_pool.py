@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from ..abi import (
+from eqc.compiler.kernel_lib.abi import (
     COPIES,
     EXAMPLES,
     FIRST,
@@ -29,8 +29,9 @@ from ..abi import (
     Pointer,
     inf,
 )
-from ..jit import helper
-from ..special import shuffle
+from eqc.compiler.kernel_lib.jit import helper
+from eqc.compiler.kernel_lib.special import shuffle
+
 from .calls import REAL_BYTES, TABLE, buffer_at, call_address, table_at
 from .compilation import IS_X86
 from .math import mix

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..abi import Array, real
+from eqc.compiler.kernel_lib.abi import Array, real
+
 from .blocks import SIMULATED
 
 

@@ -13,20 +13,7 @@ from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import affine, slope
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import (
-    FALSE,
-    ONE,
-    TRAINING,
-    ZERO,
-    Op,
-    Read,
-    factors,
-    is_index,
-    is_op,
-    nodes,
-    reads,
-    symbols,
-)
+from eqc.compiler.ir.expr import FALSE, ONE, TRAINING, ZERO, Op, Read, factors, is_index, is_op, nodes, reads, symbols
 from eqc.compiler.ir.ops import conjuncts, select
 from eqc.compiler.ir.program import Axis, indices
 from eqc.compiler.ir.traversal import rebuild, substitute

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
+from eqc.compiler.verify.prove.terms.derivatives import places_of
 from eqc.compiler.verify.prove.terms.polynomial import ONE, Atom, Poly, atom
 from eqc.compiler.verify.prove.theories.ac_matching import oriented
 from eqc.compiler.verify.prove.theories.context import Context
-from eqc.compiler.verify.prove.theories.derivatives import places_of
 from eqc.compiler.verify.prove.theories.simplify import is_defined
 
 from .premises import Statement

@@ -13,17 +13,17 @@ from sympy import Expr
 
 from eqc.compiler.ir.expr import Read
 from eqc.compiler.ir.theory import Claim, Link, Relation, Theory
+from eqc.compiler.verify.prove.terms.dependence import Dependence
 from eqc.compiler.verify.prove.terms.from_ir import Translator
 from eqc.compiler.verify.prove.terms.polynomial import Atom, Poly, Stuck, atom
 from eqc.compiler.verify.prove.terms.show import Speller
 from eqc.compiler.verify.prove.theories.context import Context, Deadline
 from eqc.compiler.verify.prove.theories.definiteness import definiteness
-from eqc.compiler.verify.prove.theories.inequalities import has_sign
 from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, POSITIVE
 from eqc.compiler.verify.prove.theories.simplify import Simplifier
 
-from .dependence import Dependence
 from .induction import inductions
+from .inequalities import has_sign
 from .premises import SIGNS, Statement, assumed, declared
 from .search import Closer, Search
 from .tactics import FULLY, PLAINLY, QUICKLY, Tactics, definedness

@@ -9,12 +9,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+from eqc.compiler.verify.prove.terms.derivatives import places_of, subject
 from eqc.compiler.verify.prove.terms.polynomial import INDICATORS, Atom, Monomial, Number, Poly, Stuck, term
 from eqc.compiler.verify.prove.theories.context import Context
-from eqc.compiler.verify.prove.theories.derivatives import places_of, subject
 from eqc.compiler.verify.prove.theories.ranges import written_out
-from eqc.compiler.verify.prove.theories.recurrences import solved
 
+from .recurrences import solved
 from .tactics import Tactics, cases, definedness
 from .terms import binders as b
 from .terms import constructors as f

@@ -7,9 +7,9 @@ from functools import cache
 
 from eqc.compiler.ir.expr import reads
 from eqc.compiler.ir.program import reachable
+from eqc.compiler.verify.prove.terms.derivatives import first_derivative, places_of, subject, total_derivative
 from eqc.compiler.verify.prove.terms.from_ir import Translator
 from eqc.compiler.verify.prove.terms.polynomial import ZERO, Atom, Poly, Stuck, add, atom, conditions, term, without
-from eqc.compiler.verify.prove.theories.derivatives import first_derivative, places_of, subject, total_derivative
 from eqc.compiler.verify.prove.theories.moments import mean
 
 from .terms import binders as b

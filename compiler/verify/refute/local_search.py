@@ -28,7 +28,7 @@ from eqc.compiler.verify.refute.arithmetic.numbers import (
     rational,
 )
 from eqc.compiler.verify.refute.interpreter.points import Key, Point
-from eqc.compiler.verify.refute.interpreter.statements import Condition
+from eqc.compiler.verify.refute.interpreter.predicates import Condition
 
 from .trials import SOLVED_BITS, Problem, Trial, meets
 

@@ -25,7 +25,7 @@ from eqc.compiler.verify.refute.arithmetic.budget import (
 )
 from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, absolute, as_float, divide, level, plain
 from eqc.compiler.verify.refute.interpreter.points import EXTREME, MODERATE, STRUCTURED, Point, Style
-from eqc.compiler.verify.refute.interpreter.statements import Case, Condition
+from eqc.compiler.verify.refute.interpreter.predicates import Case, Condition
 
 from .local_search import Goal, Solver, measured
 from .sizing import Choice, Sizing

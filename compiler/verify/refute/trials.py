@@ -30,8 +30,8 @@ from eqc.compiler.verify.refute.arithmetic.quadrature import LONGEST_HEAD
 from eqc.compiler.verify.refute.interpreter.inputs import Inputs
 from eqc.compiler.verify.refute.interpreter.interpreter import Frame, Machine
 from eqc.compiler.verify.refute.interpreter.points import Point
+from eqc.compiler.verify.refute.interpreter.predicates import Case, Comparison, Condition, Statement
 from eqc.compiler.verify.refute.interpreter.requests import REQUESTS
-from eqc.compiler.verify.refute.interpreter.statements import Case, Comparison, Condition, Statement
 
 USUAL_BITS, SOLVED_BITS, DEEP_BITS, DEEPEST_BITS = 256, 384, 4096, 1 << 16
 _FEWEST_CASES = 8

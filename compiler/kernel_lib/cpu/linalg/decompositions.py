@@ -2,8 +2,9 @@
 
 import math
 
-from ...abi import Array, Pointer
-from ...jit import helper
+from eqc.compiler.kernel_lib.abi import Array, Pointer
+from eqc.compiler.kernel_lib.jit import helper
+
 from .lapack import (
     DGEEV,
     DGESDD,

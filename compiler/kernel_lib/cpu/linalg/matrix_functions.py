@@ -6,8 +6,9 @@ import math
 import numba
 import numpy as np
 
-from ...abi import Array, Pointer
-from ...jit import helper
+from eqc.compiler.kernel_lib.abi import Array, Pointer
+from eqc.compiler.kernel_lib.jit import helper
+
 from .decompositions import symmetric_spectrum
 from .lapack import (
     CONJUGATED,

@@ -14,11 +14,11 @@ from eqc.compiler.ir.kinds import Combine, MatrixOp
 from eqc.compiler.ir.ops import CONDITIONS
 from eqc.compiler.ir.program import Axis, Equation, Tensor
 from eqc.compiler.ir.theory import Theory
-from eqc.compiler.verify.prove.dependence import Dependence
-from eqc.compiler.verify.prove.theories.derivatives import derivative, total_derivative
 
 from . import binders as b
 from . import constructors as f
+from .dependence import Dependence
+from .derivatives import derivative, total_derivative
 from .polynomial import ONE, ZERO, Atom, Poly, Stuck, add, atom, conditions, may_fail, multiply, number, term
 
 Scope = Mapping[Expr, Poly]

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
-from eqc.compiler.verify.prove.theories.derivatives import places_of
-
 from . import constructors as f
+from .derivatives import places_of
 from .polynomial import ONE, Atom, Monomial, Number, Poly, size_of
 
 _RELATIONS = {"ge": "≥", "gt": ">", "eq": "=", "ne": "≠"}

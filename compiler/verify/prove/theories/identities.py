@@ -9,8 +9,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from eqc.compiler.ir.kinds import SetKind
+from eqc.compiler.verify.prove.recurrences import geometric
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
+from eqc.compiler.verify.prove.terms.derivatives import by_inverse
 from eqc.compiler.verify.prove.terms.polynomial import (
     INDICATORS,
     ONE,
@@ -29,9 +31,7 @@ from eqc.compiler.verify.prove.terms.polynomial import (
 
 from . import integrals, matrices, ranges
 from .context import Context
-from .derivatives import by_inverse
 from .intervals import NONNEGATIVE, NONZERO, POSITIVE
-from .recurrences import geometric
 from .sympy_bridge import factorised
 
 _MOST_SHIFTS = 8

@@ -7,9 +7,6 @@ from fractions import Fraction
 from functools import partial
 from itertools import permutations
 
-from eqc.compiler.verify.prove.tactics import FULLY, Tactics, by_exponents, cleared, is_undefined, needed
-from eqc.compiler.verify.prove.terms import binders as b
-from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms.polynomial import (
     INDICATORS,
     ONE,
@@ -24,12 +21,15 @@ from eqc.compiler.verify.prove.terms.polynomial import (
     term,
     without,
 )
+from eqc.compiler.verify.prove.theories.context import Context
+from eqc.compiler.verify.prove.theories.extremes import with_one_term
+from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, NONZERO, POSITIVE, Signs, times, to_power
+from eqc.compiler.verify.prove.theories.ranges import summands
+from eqc.compiler.verify.prove.theories.sympy_bridge import factorised
 
-from .context import Context
-from .extremes import with_one_term
-from .intervals import NONNEGATIVE, NONZERO, POSITIVE, Signs, times, to_power
-from .ranges import summands
-from .sympy_bridge import factorised
+from .tactics import FULLY, Tactics, by_exponents, cleared, is_undefined, needed
+from .terms import binders as b
+from .terms import constructors as f
 
 
 def has_sign(tactics: Tactics, wanted: Signs, p: Poly, context: Context, depth: int = FULLY) -> bool:

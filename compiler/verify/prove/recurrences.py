@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from eqc.compiler.verify.prove.terms import binders as b
-from eqc.compiler.verify.prove.terms import constructors as f
+from eqc.compiler.verify.prove.terms.derivatives import subject
 from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Atom, Number, Poly, atom, conditions, multiply, term
+from eqc.compiler.verify.prove.theories.context import Context
+from eqc.compiler.verify.prove.theories.matrices import Simplify
 
-from .context import Context
-from .derivatives import subject
-from .matrices import Simplify
+from .terms import binders as b
+from .terms import constructors as f
 
 if TYPE_CHECKING:
-    from eqc.compiler.verify.prove.unfold import Unfolder
+    from .unfold import Unfolder
 
 _MOST_NAMES = 8
 """In the cycle that one step goes round."""

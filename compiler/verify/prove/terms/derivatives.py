@@ -9,24 +9,11 @@ from collections.abc import Callable
 from functools import cache
 
 from eqc.compiler.ir.program import reachable
-from eqc.compiler.verify.prove.dependence import Dependence
-from eqc.compiler.verify.prove.terms import binders as b
-from eqc.compiler.verify.prove.terms import constructors as f
-from eqc.compiler.verify.prove.terms.polynomial import (
-    INDICATORS,
-    ONE,
-    ZERO,
-    Atom,
-    Monomial,
-    Number,
-    Poly,
-    Stuck,
-    add,
-    atom,
-    may_fail,
-    multiply,
-    term,
-)
+
+from . import binders as b
+from . import constructors as f
+from .dependence import Dependence
+from .polynomial import INDICATORS, ONE, ZERO, Atom, Monomial, Number, Poly, Stuck, add, atom, may_fail, multiply, term
 
 Leaf = Callable[[Atom], Poly]
 

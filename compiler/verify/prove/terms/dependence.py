@@ -16,8 +16,9 @@ from eqc.compiler.ir.kinds import Combine, MatrixOp, Role
 from eqc.compiler.ir.program import Equation, Program, reachable
 from eqc.compiler.ir.sizes import Sizes
 from eqc.compiler.ir.theory import Theory
-from eqc.compiler.verify.prove.terms.polynomial import Stuck
 from eqc.grammar.diagnostics import SpecError
+
+from .polynomial import Stuck
 
 _FEW_STEPS = 11
 _REDUCTIONS = (Combine.ASSIGN, Combine.SUM, Combine.PROD, Combine.MAX, Combine.MIN)
