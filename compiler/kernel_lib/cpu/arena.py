@@ -3,8 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from eqc.compiler.kernel_lib.abi import Array, Buffer
-
+from ..abi import Array, Buffer
 from .calls import REAL_BYTES, aligned
 
 _LINE, _HUGE_PAGE = 64 // REAL_BYTES, (2 << 20) // REAL_BYTES

@@ -12,10 +12,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from eqc.compiler.kernel_lib.abi import EXAMPLES, FIRST, LAST, ROWS, WORKER, Array, Pointer, real
-from eqc.compiler.kernel_lib.config import LANES
-from eqc.compiler.kernel_lib.jit import helper
-
+from ..abi import EXAMPLES, FIRST, LAST, ROWS, WORKER, Array, Pointer, real
+from ..config import LANES
+from ..jit import helper
 from .simd import I32, REAL, WHOLE, at, inlined, load_at, minimum, operation, vector_at
 
 BUFFER, TABLE = types.CPointer(REAL), types.CPointer(WHOLE)

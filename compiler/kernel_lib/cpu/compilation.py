@@ -24,8 +24,8 @@ from numba.core.ccallback import CFunc
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 
-from eqc.compiler.kernel_lib.checksums import read_checked, write_checked
-from eqc.compiler.kernel_lib.jit import CPU_OPTIONS
+from ..checksums import read_checked, write_checked
+from ..jit import CPU_OPTIONS
 
 IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 

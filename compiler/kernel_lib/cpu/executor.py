@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from eqc.compiler.kernel_lib.abi import (
+from ..abi import (
     BEFORE,
     CLOCKS,
     DATA_SIZE,
@@ -29,14 +29,13 @@ from eqc.compiler.kernel_lib.abi import (
     real,
     strided,
 )
-from eqc.compiler.kernel_lib.allreduce import Exchange, exchange
-from eqc.compiler.kernel_lib.cpu.linalg.routines import one_lapack_thread
-from eqc.compiler.kernel_lib.special import epoch_order
-
+from ..allreduce import Exchange, exchange
+from ..special import epoch_order
 from .arena import arena, busiest, placed
 from .calls import KERNEL, ROUTINE, Job, aligned
 from .compilation import CodeCache, compiled
 from .gemm import Product
+from .linalg.routines import one_lapack_thread
 from .thread_backoff import Crowding
 from .thread_pool import (
     BATCH,

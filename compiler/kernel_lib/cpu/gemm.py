@@ -17,9 +17,8 @@ from typing import Any
 
 import numpy as np
 
-from eqc.compiler.kernel_lib.abi import EXAMPLES, FIRST, LAST, ROOM, WORKER, WORKERS, Array, Pointer
-from eqc.compiler.kernel_lib.config import LANES
-
+from ..abi import EXAMPLES, FIRST, LAST, ROOM, WORKER, WORKERS, Array, Pointer
+from ..config import LANES
 from .calls import FIELDS, REAL_BYTES, Job, examples_here, offsets, scratch_of, table_at, transpose
 from .microkernel import STREAMING, TALLEST, WIDEST, dots_tile, paired_tile, shared_tile
 from .simd import at, inlined, load, maximum, minimum, store

@@ -11,11 +11,10 @@ from typing import Any
 from llvmlite import ir
 from numba.extending import overload
 
-from eqc.compiler.kernel_lib.abi import Number, inf, nan, real
-from eqc.compiler.kernel_lib.config import LANES
-from eqc.compiler.kernel_lib.jit import CPU_OPTIONS, helper
-from eqc.compiler.kernel_lib.special import FEW_SQUARES, MANY_SQUARES, SCALE_DOWN, SCALE_UP, scalar_poisson
-
+from ..abi import Number, inf, nan, real
+from ..config import LANES
+from ..jit import CPU_OPTIONS, helper
+from ..special import FEW_SQUARES, MANY_SQUARES, SCALE_DOWN, SCALE_UP, scalar_poisson
 from .simd import (
     I32,
     REAL,

@@ -11,8 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from eqc.compiler.kernel_lib.config import REGISTERS
-
+from ..config import REGISTERS
 from .simd import I32, REALS, WHOLE, fold, lanes_below, llvm, load_at, splat, vector_at
 
 TALLEST, WIDEST = 6, 2 if REGISTERS < 32 else 4

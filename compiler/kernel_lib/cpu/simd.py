@@ -14,9 +14,9 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from eqc.compiler.kernel_lib.abi import real
-from eqc.compiler.kernel_lib.config import LANES
-from eqc.compiler.kernel_lib.jit import CPU_OPTIONS
+from ..abi import real
+from ..config import LANES
+from ..jit import CPU_OPTIONS
 
 inlined = numba.njit(inline="always", **CPU_OPTIONS)
 """For what has few callers. LLVM optimises a `helper` by itself, and then again in each function that reaches it."""

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from eqc.compiler.kernel_lib.abi import (
+from ..abi import (
     COPIES,
     EXAMPLES,
     FIRST,
@@ -29,9 +29,8 @@ from eqc.compiler.kernel_lib.abi import (
     Pointer,
     inf,
 )
-from eqc.compiler.kernel_lib.jit import helper
-from eqc.compiler.kernel_lib.special import shuffle
-
+from ..jit import helper
+from ..special import shuffle
 from .calls import REAL_BYTES, TABLE, buffer_at, call_address, table_at
 from .compilation import IS_X86
 from .math import mix

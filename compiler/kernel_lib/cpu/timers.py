@@ -5,9 +5,8 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-from eqc.compiler.kernel_lib.abi import CLOCKS, WORKERS, Pointer
-from eqc.compiler.kernel_lib.jit import helper
-
+from ..abi import CLOCKS, WORKERS, Pointer
+from ..jit import helper
 from .calls import table_at
 from .simd import I32, WHOLE, llvm, operation
 

@@ -6,8 +6,8 @@ from typing import Any
 import numba
 from numba import cuda
 
-from eqc.compiler.kernel_lib.abi import Array, Number
-from eqc.compiler.kernel_lib.jit import helper
+from ..abi import Array, Number
+from ..jit import helper
 
 SIMULATED = bool(numba.config.ENABLE_CUDASIM)
 WARP_STEPS, SIDE, DEPTH, MOST_BLOCKS, MOST_SLICES = (1, 2, 32, 2, 2) if SIMULATED else (5, 16, 16, 1 << 16, 256)

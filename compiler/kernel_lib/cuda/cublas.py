@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from eqc.compiler.kernel_lib.abi import Array, real
-
+from ..abi import Array, real
 from .blocks import SIMULATED
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numba import cuda
 
-from eqc.compiler.kernel_lib.abi import (
+from ..abi import (
     BEFORE,
     DATA_SIZE,
     EXAMPLES,
@@ -29,9 +29,8 @@ from eqc.compiler.kernel_lib.abi import (
     example_count,
     real,
 )
-from eqc.compiler.kernel_lib.allreduce import exchange
-from eqc.compiler.kernel_lib.special import epoch_order, scramble
-
+from ..allreduce import exchange
+from ..special import epoch_order, scramble
 from .blocks import MOST_BLOCKS, SIMULATED, THREADS, blocks_for
 from .cublas import Gemm, by_cublas
 from .graph_capture import recorded

@@ -3,12 +3,11 @@
 # ruff: noqa: F401, F403
 from numba import cuda
 
-from eqc.compiler.kernel_lib.abi import *
-from eqc.compiler.kernel_lib.allreduce import Exchange
-from eqc.compiler.kernel_lib.bessel import *
-from eqc.compiler.kernel_lib.extended import *
-from eqc.compiler.kernel_lib.special import *
-
+from ..abi import *
+from ..allreduce import Exchange
+from ..bessel import *
+from ..extended import *
+from ..special import *
 from .blocks import *
 from .cublas import Gemm, Matrix
 from .executor import Fetch, Launch

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eqc.compiler.kernel_lib.abi import Array, real
-from eqc.compiler.kernel_lib.numpy_linalg import of_matrix
+from ..abi import Array, real
+from ..numpy_linalg import of_matrix
 
 
 @dataclass(frozen=True)

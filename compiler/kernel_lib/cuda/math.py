@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from eqc.compiler.kernel_lib.abi import Number, inf, nan, real
-from eqc.compiler.kernel_lib.jit import helper
-from eqc.compiler.kernel_lib.special import FEW_SQUARES, MANY_SQUARES, SCALE_DOWN, SCALE_UP, scalar_poisson, scramble
+from ..abi import Number, inf, nan, real
+from ..jit import helper
+from ..special import FEW_SQUARES, MANY_SQUARES, SCALE_DOWN, SCALE_UP, scalar_poisson, scramble
 
 
 @helper

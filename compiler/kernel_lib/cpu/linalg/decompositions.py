@@ -2,9 +2,8 @@
 
 import math
 
-from eqc.compiler.kernel_lib.abi import Array, Pointer
-from eqc.compiler.kernel_lib.jit import helper
-
+from ...abi import Array, Pointer
+from ...jit import helper
 from .lapack import (
     DGEEV,
     DGESDD,

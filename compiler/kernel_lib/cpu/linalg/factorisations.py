@@ -5,9 +5,8 @@ import math
 import numba
 import numpy as np
 
-from eqc.compiler.kernel_lib.abi import Array, Pointer
-from eqc.compiler.kernel_lib.jit import helper
-
+from ...abi import Array, Pointer
+from ...jit import helper
 from .decompositions import singular_spectrum
 from .lapack import (
     DGEMM,

@@ -12,10 +12,10 @@ import numba
 import numpy as np
 from numba.core import cgutils
 
-from eqc.compiler.kernel_lib.abi import WORKER, Array, Pointer
-from eqc.compiler.kernel_lib.cpu.calls import FIELDS, REAL_BYTES, SCRATCH, SCRATCH_SIZE, call_address, table_at
-from eqc.compiler.kernel_lib.cpu.simd import I32
-from eqc.compiler.kernel_lib.jit import helper
+from ...abi import WORKER, Array, Pointer
+from ...jit import helper
+from ..calls import FIELDS, REAL_BYTES, SCRATCH, SCRATCH_SIZE, call_address, table_at
+from ..simd import I32
 
 # The entries of a matrix routine's table. VARIANT tells apart the primitives that share a routine.
 VARIANT, OPERAND_ROWS, OPERAND_COLUMNS, DOWN, ACROSS, OUT_DOWN, OUT_ACROSS, SLAB, SLABS, WORKSPACE = range(

@@ -6,9 +6,8 @@ import math
 import numba
 import numpy as np
 
-from eqc.compiler.kernel_lib.abi import Array, Pointer
-from eqc.compiler.kernel_lib.jit import helper
-
+from ...abi import Array, Pointer
+from ...jit import helper
 from .decompositions import symmetric_spectrum
 from .lapack import (
     CONJUGATED,

@@ -11,9 +11,8 @@ from functools import cache
 import numba
 import numpy as np
 
-from eqc.compiler.kernel_lib.abi import Plan, Pointer
-from eqc.compiler.kernel_lib.cpu.calls import REAL_BYTES, Job
-
+from ...abi import Plan, Pointer
+from ..calls import REAL_BYTES, Job
 from .decompositions import (
     LEFT_VECTORS,
     ONLY_VALUES,
