@@ -74,7 +74,7 @@ def consequences(body: Expr, name: Expr) -> Iterator[tuple[Expr, Expr]]:
 
 def head(expr: Expr) -> object:
     """What two expressions must share, for one to be an instance of the other."""
-    return operator_of(expr) or getattr(expr, "name", type(expr)), _tensors(expr)
+    return operator_of(expr), getattr(expr, "name", type(expr)), _tensors(expr)
 
 
 @lru_cache(maxsize=1 << 14)
