@@ -16,6 +16,7 @@ from eqc.equations import SHELVES
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic, Error, SpecError
 from eqc.grammar.documents import is_document
+from eqc.grammar.keywords import Keyword
 from eqc.grammar.syntax import Statement, flattened
 from eqc.grammar.typeset import latex
 from eqc.runtime import checkpoint
@@ -108,7 +109,7 @@ def _training(
     """A spec is trained if its data and its length are known, and a checkpoint only if further steps are asked for."""
     keywords = [statement.keyword for statement in statements]
     is_asked = options.data is not None or length != train.Length(None, None, None)
-    if not (is_asked or ({*_OBJECTIVES, "update"} & {*keywords} and keywords.count("section") < 2)):
+    if not (is_asked or ({*_OBJECTIVES, "update"} & {*keywords} and keywords.count(Keyword.SECTION) < 2)):
         return None
     session = options.open()
     if is_checkpoint(options.spec or "") and length.steps is None and length.epochs is None:

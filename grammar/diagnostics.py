@@ -76,6 +76,10 @@ def wrapped(span: Span, opening: str = "(", closing: str = ")") -> tuple[Edit, .
     return Edit(replace(span, end=span.start), opening), Edit(replace(span, start=span.end), closing)
 
 
+class GenericHint(str):
+    """A hint that whoever knows more of the circumstances may replace with a specific one."""
+
+
 class Severity(StrEnum):
     ERROR = auto()
     WARNING = auto()
@@ -187,6 +191,11 @@ def did_you_mean(word: str, known: Iterable[str], spelling: str = "{}") -> str:
     """A hint that names the nearest known word, or nothing if none is near."""
     near = difflib.get_close_matches(word, sorted(known), n=1, cutoff=0.7)
     return f"did you mean {spelling.replace('{}', near[0])}?" if near else ""
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 argument`, `2 arguments`."""
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 class DiagnosticSink:

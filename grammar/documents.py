@@ -35,7 +35,7 @@ Includer = Callable[[str, Source], Source | None]
 
 @dataclass(frozen=True)
 class Piece:
-    """Statements of the language, as `lines`; or a display, as `atoms`; or a fault."""
+    """Statements of the language, as `lines`; or a display, as `atoms`; or an error."""
 
     span: Span
     macros: dict[str, Macro] = field(default_factory=dict)
@@ -81,8 +81,10 @@ class _Reader:
             elif groups.get("fence"):
                 end, at = _until(text, rf"(?m)^ {{0,3}}{groups['fence']}", at)
                 span = Span(source, found.end(), end)
-                yield from [Piece(span, self.macros, scan(source, [span]))] if groups["language"] == "eq" else []
-                yield from self._display(span) if groups["language"] == "math" else []
+                if groups["language"] == "eq":
+                    yield Piece(span, self.macros, scan(source, [span]))
+                elif groups["language"] == "math":
+                    yield from self._display(span)
             elif groups.get("literal") or groups.get("mark") or word == "\\iffalse":
                 closing = f"\\end{{{groups['literal']}}}" if groups["literal"] else groups["mark"]
                 at = _until(text, re.escape(closing) if closing else r"\\(fi|else)\b", at)[1]

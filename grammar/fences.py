@@ -8,10 +8,9 @@ from itertools import islice, pairwise
 
 from .codes import Code
 from .diagnostics import Label, error_at, two_readings
+from .token_kinds import CLOSING, OPENING, TokenKind
 from .tokens import Token
 
-OPENING = {"OPEN", "LBRACE", "BEGIN"}
-CLOSING = {"CLOSE", "RBRACE", "END"}
 DEEPEST = 60
 MOST_BARS = 24
 _PARTNERS = {
@@ -19,8 +18,16 @@ _PARTNERS = {
     "‖": ("‖",), ".": ("|",), "{": ("}",), "cases": ("cases",), "matrix": ("matrix",),
     "determinant": ("determinant",),
 }  # fmt: skip
-_ENDS_OPERAND = {"NAME", "NUMBER", "MARK", "PRIME", *CLOSING}
-_STARTS_OPERAND = {"NAME", "NUMBER", "MARK", "UNARY", "BINARY", "BAR", *OPENING}
+_ENDS_OPERAND = {TokenKind.NAME, TokenKind.NUMBER, TokenKind.MARK, TokenKind.PRIME, *CLOSING}
+_STARTS_OPERAND = {
+    TokenKind.NAME,
+    TokenKind.NUMBER,
+    TokenKind.MARK,
+    TokenKind.UNARY,
+    TokenKind.BINARY,
+    TokenKind.BAR,
+    *OPENING,
+}
 
 
 def match_fences(tokens: list[Token]) -> list[Token]:
@@ -45,8 +52,8 @@ def match_fences(tokens: list[Token]) -> list[Token]:
                     opening.span,
                     Label(token.span, "before this"),
                 )
-            _pair(tokens, bars, separating=opening.kind == "OPEN")
-        elif token.kind == "BAR":
+            _pair(tokens, bars, separating=opening.kind == TokenKind.OPEN)
+        elif token.kind == TokenKind.BAR:
             levels[-1][1].append(position)
     if unclosed := levels[-1][0]:
         raise error_at(Code.UNBALANCED, f"this {unclosed.span.text} is never closed", unclosed.span)
@@ -58,12 +65,16 @@ def _braced_cases(tokens: list[Token]) -> list[Token]:
     """`\\left\\{ \\begin{array} … \\end{array} \\right.` is `cases`."""
     kept, begun = list[Token](), list[bool]()
     for token in tokens:
-        if token.kind == "BEGIN":
+        if token.kind == TokenKind.BEGIN:
             begun.append(token.text == "matrix" and bool(kept) and kept[-1].text == "\\{")
             token = replace(token, text="cases", span=kept.pop().span | token.span) if begun[-1] else token
-        elif token.kind == "END" and begun and begun.pop():
+        elif token.kind == TokenKind.END and begun and begun.pop():
             token = replace(token, text="cases")
-        elif (token.kind, token.text) == ("CLOSE", ".") and kept and (kept[-1].kind, kept[-1].text) == ("END", "cases"):
+        elif (
+            (token.kind, token.text) == (TokenKind.CLOSE, ".")
+            and kept
+            and (kept[-1].kind, kept[-1].text) == (TokenKind.END, "cases")
+        ):
             continue
         kept.append(token)
     return kept
@@ -75,8 +86,8 @@ def _open_evaluation_bars(tokens: list[Token]) -> list[Token]:
     for position, token in enumerate(tokens):
         inside_bars = bool(openings) and kept[openings[-1]].text in (".", "|")
         if token.text == "|" and not inside_bars and _assigns_below(tokens[position + 1 :]):
-            kept.insert(_start_of_operand(kept, token), Token("OPEN", ".", token.span))
-            kept.append(replace(token, kind="CLOSE"))
+            kept.insert(_start_of_operand(kept, token), Token(TokenKind.OPEN, ".", token.span))
+            kept.append(replace(token, kind=TokenKind.CLOSE))
             continue
         if token.kind in OPENING:
             openings.append(len(kept))
@@ -88,7 +99,7 @@ def _open_evaluation_bars(tokens: list[Token]) -> list[Token]:
 
 def _assigns_below(tokens: list[Token]) -> bool:
     depth = 0
-    for token in tokens[1:] if tokens and tokens[0].kind == "SUB" else ():
+    for token in tokens[1:] if tokens and tokens[0].kind == TokenKind.SUB else ():
         depth += (token.kind in OPENING) - (token.kind in CLOSING)
         if depth == 0 or (depth, token.text) == (1, "="):
             return depth == 1
@@ -100,16 +111,18 @@ def _start_of_operand(before: list[Token], bar: Token) -> int:
     depth, derivative = 0, False
     for position, token in reversed(list(enumerate(before))):
         depth += (token.kind in CLOSING) - (token.kind in OPENING)
-        if depth < 0 or (depth == 0 and token.kind in ("RELATION", "SEPARATOR", "CELL", "ROW")):
+        if depth < 0 or (
+            depth == 0 and token.kind in (TokenKind.RELATION, TokenKind.SEPARATOR, TokenKind.CELL, TokenKind.ROW)
+        ):
             return position + 1
-        if depth == 0 and (token.kind == "OPERATOR" or (derivative and token.kind != "NUMBER")):
+        if depth == 0 and (token.kind == TokenKind.OPERATOR or (derivative and token.kind != TokenKind.NUMBER)):
             raise error_at(
                 Code.AMBIGUOUS,
                 "how far back does this bar reach?",
                 bar.span,
                 "mark the start: \\left. … \\right|_{x = a}",
             )
-        derivative |= depth == 0 and (token.kind == "BINARY" or token.text == "nabla")
+        derivative |= depth == 0 and (token.kind == TokenKind.BINARY or token.text == "nabla")
     return 0
 
 
@@ -132,27 +145,30 @@ def _pair(tokens: list[Token], bars: list[int], separating: bool) -> None:
 
 
 def _pairings(
-    tokens: list[Token], bars: list[int], roles: tuple[str, ...], stack: tuple[str, ...], separators: int
-) -> Iterator[tuple[str, ...]]:
+    tokens: list[Token], bars: list[int], roles: tuple[TokenKind, ...], stack: tuple[str, ...], separators: int
+) -> Iterator[tuple[TokenKind, ...]]:
     if len(stack) > len(bars) - len(roles):
         return
     if len(roles) == len(bars):
-        yield from [roles] if not separators else []
+        if not separators:
+            yield roles
         return
     position = bars[len(roles)]
     bar, after = tokens[position], tokens[position + 1] if position + 1 < len(tokens) else None
     before = roles[-1] if roles and bars[len(roles) - 1] == position - 1 else tokens[position - 1].kind
     ended = position > 0 and (before in _ENDS_OPERAND or tokens[position - 1].text == "!")
-    ended |= position > 1 and tokens[position - 1].text == "·" and tokens[position - 2].kind == "OPEN"  # q(· | x)
+    ended |= (
+        position > 1 and tokens[position - 1].text == "·" and tokens[position - 2].kind == TokenKind.OPEN
+    )  # q(· | x)
     starts = after is not None and after.kind in _STARTS_OPERAND
     signed = after is not None and after.text in ("+", "-")
     if stack and stack[-1] == bar.text and ended:
-        yield from _pairings(tokens, bars, (*roles, "CLOSE"), stack[:-1], separators)
+        yield from _pairings(tokens, bars, (*roles, TokenKind.CLOSE), stack[:-1], separators)
     if starts or (signed and not (ended and stack)):
-        yield from _pairings(tokens, bars, (*roles, "OPEN"), (*stack, bar.text), separators)
-    doubled = before == "SEPARATOR" and position > 0 and tokens[position - 1].kind == "BAR"
+        yield from _pairings(tokens, bars, (*roles, TokenKind.OPEN), (*stack, bar.text), separators)
+    doubled = before == TokenKind.SEPARATOR and position > 0 and tokens[position - 1].kind == TokenKind.BAR
     if separators and not stack and (ended or doubled) and (starts or signed):
-        yield from _pairings(tokens, bars, (*roles, "SEPARATOR"), stack, separators - 1)
+        yield from _pairings(tokens, bars, (*roles, TokenKind.SEPARATOR), stack, separators - 1)
 
 
 def _join_double_bars(tokens: list[Token]) -> list[Token]:
@@ -166,10 +182,10 @@ def _join_double_bars(tokens: list[Token]) -> list[Token]:
     dropped = set()
     for position, (first, second) in enumerate(pairwise(tokens)):
         if first.text == second.text == "|" and first.kind == second.kind and position not in dropped:
-            if first.kind == "SEPARATOR":
+            if first.kind == TokenKind.SEPARATOR:
                 tokens[position] = replace(first, text="‖")
                 dropped.add(position + 1)
-            elif first.kind == "OPEN" and (last := partner[position]) == partner[position + 1] + 1:
+            elif first.kind == TokenKind.OPEN and (last := partner[position]) == partner[position + 1] + 1:
                 tokens[position], tokens[last] = replace(first, text="‖"), replace(tokens[last], text="‖")
                 dropped |= {position + 1, last - 1}
     return [token for position, token in enumerate(tokens) if position not in dropped]

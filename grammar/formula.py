@@ -17,16 +17,20 @@ from . import syntax as s
 from .bounds import with_shared_bounds
 from .codes import Code
 from .diagnostics import error_at
+from .keywords import Keyword
+from .token_kinds import TokenKind
 from .tokens import Token
 
-_UNNAMED = {"AND", "OR", "ROW", "CELL", "OVER", "WITH"}
+_UNNAMED = (TokenKind.AND, TokenKind.OR, TokenKind.ROW, TokenKind.CELL, TokenKind.OVER, TokenKind.WITH)
+_TERMINALS = {kind: f"_{kind.name}" if kind in _UNNAMED else kind.name for kind in TokenKind}
+"""Lark leaves a terminal out of the tree if its name starts with an underscore."""
 
 
 def parse_formula(tokens: list[Token]) -> s.Statement:
     parser = PARSER.lark.parse_interactive()
     for token in tokens:
         try:
-            terminal = lark.Token("_" * (token.kind in _UNNAMED) + token.kind, token.text)
+            terminal = lark.Token(_TERMINALS[token.kind], token.text)
             terminal.value = token
             parser.feed_token(terminal)
         except lark.UnexpectedToken:
@@ -80,7 +84,12 @@ class _Build(lark.Transformer[lark.Token, s.Statement]):
     def statement(self, parts: list[Any]) -> s.Statement:
         items, over, rule, _, quantifiers = parts
         return s.Statement(
-            items.span, "", items.items, quantifiers.items if quantifiers else (), over.items if over else (), rule
+            items.span,
+            Keyword.NONE,
+            items.items,
+            quantifiers.items if quantifiers else (),
+            over.items if over else (),
+            rule,
         )
 
     def colon(self, parts: list[Any]) -> s.Colon:
@@ -120,12 +129,14 @@ class _Build(lark.Transformer[lark.Token, s.Statement]):
         for mark, group in parts[1:]:
             if group is None:
                 node = replace(node, span=node.span | mark.span, primes=node.primes + 1)
-            elif getattr(node, mark.kind.lower()):
+            elif node.sub if mark.kind == TokenKind.SUB else node.sup:
                 raise error_at(
                     Code.SYNTAX, f"this is a second {mark.text} on one symbol", mark.span, "put the first in brackets"
                 )
+            elif mark.kind == TokenKind.SUB:
+                node = replace(node, span=node.span | group.span, sub=group)
             else:
-                node = replace(node, span=node.span | group.span, **{mark.kind.lower(): group})
+                node = replace(node, span=node.span | group.span, sup=group)
         return node
 
     def script(self, parts: list[Any]) -> tuple[Token, s.List | None]:

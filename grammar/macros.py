@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, MutableMapping
 from dataclasses import dataclass, replace
 
 from .codes import Code
-from .diagnostics import Edit, Span, error_at
+from .diagnostics import Edit, Span, counted, error_at
 from .scan import EXCESSES, MOST_ATOMS, Atom
 from .vocabulary import COMMANDS
 
@@ -18,7 +18,7 @@ _FREE_GROWTH = 50
 
 
 @dataclass
-class Allowance:
+class ExpansionBudget:
     """The atoms that a file's macros may still make, beyond `_FREE_GROWTH` for each that is written."""
 
     atoms: int = 200_000
@@ -112,15 +112,15 @@ def _definition(definer: Atom, atoms: deque[Atom]) -> Macro:
     body = take_argument(atoms, definer)
     for atom, number in zip(body, [*body[1:], definer], strict=False):
         if atom.text == "#" and number.text not in list("123456789")[:arity]:
-            raise error_at(Code.MACRO, f"this macro has {arity} argument{'s' * (arity != 1)}", atom.span)
+            raise error_at(Code.MACRO, f"this macro has {counted(arity, 'argument')}", atom.span)
     if definer.text == "\\DeclareMathOperator":
         body = [Atom("\\operatorname", definer.span), Atom("{", definer.span), *body, Atom("}", definer.span)]
     return Macro(arity, default, body)
 
 
-def expand(line: list[Atom], macros: Mapping[str, Macro], allowance: Allowance) -> list[Atom]:
+def expand(line: list[Atom], macros: Mapping[str, Macro], budget: ExpansionBudget) -> list[Atom]:
     """Replace each use of a macro. What it expands to is reported at the use."""
-    for excess in (atom for atom in line if atom.text in EXCESSES):
+    if excess := next((atom for atom in line if atom.text in EXCESSES), None):
         raise error_at(Code.MACRO, EXCESSES[excess.text], excess.span, "give some of its parts names")
     atoms, done, expansions, free = deque(line), list[Atom](), 0, _FREE_GROWTH * len(line)
     while atoms:
@@ -132,9 +132,9 @@ def expand(line: list[Atom], macros: Mapping[str, Macro], allowance: Allowance) 
             done.append(replace(atom, text=macros[atom.text].body[0].text))
             continue
         body = _instantiate(macros[atom.text], atom, atoms)
-        allowance.atoms -= max(0, len(body) - free)
+        budget.atoms -= max(0, len(body) - free)
         expansions, free = expansions + 1, max(0, free - len(body))
-        is_spent = not free and allowance.atoms < 0
+        is_spent = not free and budget.atoms < 0
         if is_spent or expansions > MOST_EXPANSIONS or len(atoms) + len(done) + len(body) > MOST_ATOMS:
             hint = "a macro cannot use itself, and what macros may add to a statement or a file is limited"
             raise error_at(Code.MACRO, f"the macro {atom.text} expands without end, or too far", atom.span, hint)
@@ -154,7 +154,7 @@ def written_out(line: list[Atom], macros: Mapping[str, Macro]) -> Iterator[Edit]
         use = atoms.popleft()
         if use.text in macros and not macros[use.text].is_standard:
             body = _instantiate(macros[use.text], use, atoms)
-            text = "".join(" " * atom.spaced + atom.text + " " * atom.text[1:].isalpha() for atom in body)
+            text = "".join(f"{atom.written} " if atom.text[1:].isalpha() else atom.written for atom in body)
             yield Edit(use.span | line[-len(atoms) - 1].span, f"{{{text}}}" if is_script else f"{text} ")
 
 

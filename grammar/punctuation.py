@@ -7,10 +7,10 @@ from dataclasses import replace
 from itertools import pairwise, takewhile
 
 from .diagnostics import two_readings
-from .fences import CLOSING, OPENING
+from .token_kinds import CLOSING, JOINING, OPENING, TokenKind
 from .tokens import Token
 
-_ENDS_PHRASE = {"CELL", "ROW", "END", "QUANTIFIER", "IF"}
+_ENDS_PHRASE = {TokenKind.CELL, TokenKind.ROW, TokenKind.END, TokenKind.QUANTIFIER, TokenKind.IF}
 _EQUATION_NUMBER = re.compile(r"\(\d+(\.\d+)*[a-z]?\)[.,]?")
 
 
@@ -24,26 +24,26 @@ def tidy(tokens: list[Token], conditional: bool) -> list[Token]:
         elif token.kind in CLOSING and enclosing:
             enclosing.pop()
         inside = enclosing[-1].text if enclosing else ""
-        if token.kind in ("CELL", "ROW") and not (enclosing and enclosing[-1].kind == "BEGIN"):
+        if token.kind in (TokenKind.CELL, TokenKind.ROW) and not (enclosing and enclosing[-1].kind == TokenKind.BEGIN):
             continue
-        if token.kind in ("QUAD", "QUANTIFIER", "IF") and not enclosing:
+        if token.kind in (TokenKind.QUAD, TokenKind.QUANTIFIER, TokenKind.IF) and not enclosing:
             rest = _outermost(tokens[position + 1 :])
-            if token.kind == "QUAD" and not _is_quantifier(rest, kept):
-                if not (conditional and rest and rest[0].kind in ("IF", "QUANTIFIER")):
+            if token.kind == TokenKind.QUAD and not _is_quantifier(rest, kept):
+                if not (conditional and rest and rest[0].kind in (TokenKind.IF, TokenKind.QUANTIFIER)):
                     _refuse_two_statements(kept, token, tokens[position + 1 :])
                 continue
-            token = replace(token, kind="QUANTIFIER")
+            token = replace(token, kind=TokenKind.QUANTIFIER)
         if token.kind in _ENDS_PHRASE or token.text == "otherwise":
             _drop_closing_marks(kept)
-        if inside == "cases" and (token.kind == "IF" or token.text == "otherwise"):
-            kept.append(Token("CELL", "&", token.span))
+        if inside == "cases" and (token.kind == TokenKind.IF or token.text == "otherwise"):
+            kept.append(Token(TokenKind.CELL, "&", token.span))
         if inside == "\\{" and kept and _lacks_comma(kept[-1], token):
-            kept.append(Token("SEPARATOR", ",", token.span))
-        if token.kind == "QUANTIFIER" and any(earlier.kind == "QUANTIFIER" for earlier in kept):
-            kept += [] if kept[-1].kind == "QUANTIFIER" else [Token("SEPARATOR", ",", token.span)]
-        elif token.kind == "END" and kept and kept[-1].kind == "ROW":
+            kept.append(Token(TokenKind.SEPARATOR, ",", token.span))
+        if token.kind == TokenKind.QUANTIFIER and any(earlier.kind == TokenKind.QUANTIFIER for earlier in kept):
+            kept += [] if kept[-1].kind == TokenKind.QUANTIFIER else [Token(TokenKind.SEPARATOR, ",", token.span)]
+        elif token.kind == TokenKind.END and kept and kept[-1].kind == TokenKind.ROW:
             kept[-1] = token
-        elif token.kind not in ("QUAD", "IF"):
+        elif token.kind not in (TokenKind.QUAD, TokenKind.IF):
             kept.append(token)
     _drop_closing_marks(kept)
     return kept
@@ -52,22 +52,25 @@ def tidy(tokens: list[Token], conditional: bool) -> list[Token]:
 def _lacks_comma(before: Token, after: Token) -> bool:
     """`\\{1 \\dots K\\}`."""
     pair = {(token.kind, token.text) for token in (before, after)}
-    return ("MARK", "dots") in pair and not {before.kind, after.kind} & {"SEPARATOR", "OPERATOR"}
+    return (TokenKind.MARK, "dots") in pair and not {before.kind, after.kind} & {
+        TokenKind.SEPARATOR,
+        TokenKind.OPERATOR,
+    }
 
 
 def _without_equation_number(tokens: list[Token]) -> list[Token]:
     """A final `\\quad (3.1)`."""
-    gap = max((k for k, token in enumerate(tokens) if token.kind == "QUAD"), default=0)
-    before = [token for token in tokens[:gap] if token.kind not in ("QUAD", "CELL", "ROW")]
+    gap = max((k for k, token in enumerate(tokens) if token.kind == TokenKind.QUAD), default=0)
+    before = [token for token in tokens[:gap] if token.kind not in (TokenKind.QUAD, TokenKind.CELL, TokenKind.ROW)]
     is_number = _EQUATION_NUMBER.fullmatch("".join(token.text for token in tokens[gap + 1 :]))
-    is_complete = before and (before[-1].kind not in ("RELATION", "OPERATOR") or before[-1].text == "!")
+    is_complete = before and (before[-1].kind not in JOINING or before[-1].text == "!")
     return tokens[:gap] if is_number and is_complete else tokens
 
 
 def _without_brackets_round_quantifier(tokens: list[Token]) -> list[Token]:
     """`\\quad (k = 1, \\dots, K)`."""
     for position, (gap, bracket) in enumerate(pairwise(tokens)):
-        if gap.kind == "QUAD" and bracket.text == "(" and tokens[-1].text == ")":
+        if gap.kind == TokenKind.QUAD and bracket.text == "(" and tokens[-1].text == ")":
             before, inside = tokens[:position], tokens[position + 2 : -1]
             if not _outermost(tokens[position + 1 :]) and _is_quantifier(_outermost(inside), before):
                 return [*before, gap, *inside]
@@ -75,7 +78,7 @@ def _without_brackets_round_quantifier(tokens: list[Token]) -> list[Token]:
 
 
 def _drop_closing_marks(tokens: list[Token]) -> None:
-    while tokens and tokens[-1].kind in ("STOP", "SEPARATOR"):
+    while tokens and tokens[-1].kind in (TokenKind.STOP, TokenKind.SEPARATOR):
         tokens.pop()
 
 
@@ -84,20 +87,21 @@ def _outermost(tokens: list[Token]) -> list[Token]:
     outer, depth = [], 0
     for token in tokens:
         depth += (token.kind in OPENING) - (token.kind in CLOSING)
-        outer += [token] if depth == 0 and token.kind not in CLOSING else []
+        if depth == 0 and token.kind not in CLOSING:
+            outer.append(token)
     return outer
 
 
 def _is_quantifier(rest: list[Token], before: list[Token]) -> bool:
     """Does `k \\in …`, `m, n \\in …`, `k = 1, \\dots, K` or `1 \\le k \\le K` follow a complete statement?"""
-    if not before or before[-1].kind in ("RELATION", "OPERATOR"):
+    if not before or before[-1].kind in JOINING:
         return False
-    phrase = list(takewhile(lambda token: token.kind not in ("QUAD", "QUANTIFIER", "IF"), rest))
+    phrase = list(takewhile(lambda token: token.kind not in (TokenKind.QUAD, TokenKind.QUANTIFIER, TokenKind.IF), rest))
     compares = any(token.text in ("<", "≤", ">", "≥", "≠") for token in phrase)
-    if compares and phrase[0].kind not in ("RELATION", "OPERATOR"):
-        return any(token.kind == "RELATION" for token in _outermost(before))
+    if compares and phrase[0].kind not in JOINING:
+        return any(token.kind == TokenKind.RELATION for token in _outermost(before))
     for position, token in enumerate(rest):
-        if token.kind not in ("NAME", "PRIME", "SEPARATOR"):
+        if token.kind not in (TokenKind.NAME, TokenKind.PRIME, TokenKind.SEPARATOR):
             dotted = token.text == "=" and any(later.text == "dots" for later in rest[position:])
             return position > 0 and (token.text == "∈" or dotted)
     return False
@@ -107,9 +111,10 @@ def _refuse_two_statements(before: list[Token], gap: Token, after: list[Token]) 
     def states(tokens: list[Token]) -> bool:
         return any(token.text in ("=", "←") for token in _outermost(tokens))
 
-    after = after[: next((k for k, token in enumerate(after) if token.kind in ("QUAD", "QUANTIFIER")), len(after))]
-    joins = ("RELATION", "OPERATOR")
-    if states(before) and states(after) and before[-1].kind not in joins and after[0].kind not in joins:
+    after = after[
+        : next((k for k, token in enumerate(after) if token.kind in (TokenKind.QUAD, TokenKind.QUANTIFIER)), len(after))
+    ]
+    if states(before) and states(after) and before[-1].kind not in JOINING and after[0].kind not in JOINING:
         first, second = (before[0].span | before[-1].span).text, (after[0].span | after[-1].span).text
         raise two_readings(
             "this line could be two statements, or one chain",

@@ -39,6 +39,11 @@ class Atom:
     span: Span
     spaced: bool = False
 
+    @property
+    def written(self) -> str:
+        """Its text, after a space if it follows one."""
+        return f" {self.text}" if self.spaced else self.text
+
 
 @dataclass
 class Line:
@@ -87,7 +92,7 @@ def _find_where(atoms: list[Atom]) -> tuple[int, int]:
     """The positions of the first atom of a `where`, and of the first after it. Both are -1 if there is none."""
     if "where" not in "".join(atom.text for atom in atoms):
         return -1, -1
-    spelled = [" " * (atom.spaced or atom.text[0] == "\\") + atom.text for atom in atoms]
+    spelled = [f" {atom.text}" if atom.text[0] == "\\" else atom.written for atom in atoms]
     starts = list(accumulate(map(len, spelled), initial=0))
     found = _WHERE.search("".join(spelled))
     return (bisect_left(starts, found.start()), bisect_left(starts, found.end())) if found else (-1, -1)
@@ -102,7 +107,7 @@ def _split_at_where(line: Line) -> list[Line]:
 
 
 def words_of(atoms: list[Atom]) -> str:
-    return "".join(" " * atom.spaced + atom.text for atom in atoms).strip()
+    return "".join(atom.written for atom in atoms).strip()
 
 
 def atoms_in(span: Span) -> list[Atom]:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from .diagnostics import Span
+from .keywords import BLOCKS, CLAIMS, Keyword
 from .vocabulary import GREEK
 
 
@@ -128,9 +129,7 @@ class Colon(Node):
 
 @dataclass(frozen=True)
 class Statement(Node):
-    """One statement. A definition or an assignment has an empty keyword."""
-
-    keyword: str
+    keyword: Keyword
     items: tuple[Node, ...] = ()
     quantifiers: tuple[Node, ...] = ()
     over: tuple[Node, ...] = ()
@@ -143,7 +142,18 @@ class Statement(Node):
     @property
     def has_locals(self) -> bool:
         """Does its block follow a `where`?"""
-        return bool(self.block) and self.keyword not in ("for", "update", "rule")
+        return bool(self.block) and self.keyword not in BLOCKS
+
+
+@dataclass(frozen=True)
+class Malformed(Statement):
+    """The error node: it stands in the tree for a statement that could not be parsed. It has no items."""
+
+
+def well_formed(block: Iterable[Statement]) -> tuple[Statement, ...]:
+    """Without the error nodes, at any depth. That of a claim stays, because the claim still gets a verdict."""
+    kept = (statement for statement in block if not isinstance(statement, Malformed) or statement.keyword in CLAIMS)
+    return tuple(replace(statement, block=well_formed(statement.block)) for statement in kept)
 
 
 def children(node: Node) -> Iterator[Node]:

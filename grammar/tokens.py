@@ -12,8 +12,9 @@ from . import vocabulary as words
 from .codes import Code
 from .diagnostics import Span, did_you_mean, error_at, two_readings
 from .macros import take_argument, take_delimited, take_enclosed
-from .scan import Atom
+from .scan import Atom, words_of
 from .syntax import Glyph
+from .token_kinds import CLOSING, OPENING, TokenKind
 
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9]*([- ][A-Za-z0-9]+)*")
 _OPERATORS = {"sum", "prod", "int", "nabla", "max", "min", "argmax", "argmin"}
@@ -22,7 +23,7 @@ _BARE_PROSE = {"if", "otherwise"}
 
 @dataclass(frozen=True)
 class Token:
-    kind: str
+    kind: TokenKind
     text: str
     span: Span
     glyph: Glyph | None = None
@@ -40,19 +41,21 @@ def _outermost(tokens: list[Token]) -> Iterator[tuple[int, Token]]:
     """The tokens outside all brackets, with their positions."""
     depth = 0
     for position, token in enumerate(tokens):
-        depth += (token.kind in ("OPEN", "LBRACE", "BEGIN")) - (token.kind in ("CLOSE", "RBRACE", "END"))
-        if depth == 0 and token.kind not in ("CLOSE", "RBRACE", "END"):
+        depth += (token.kind in OPENING) - (token.kind in CLOSING)
+        if depth == 0 and token.kind not in CLOSING:
             yield position, token
 
 
 def _braced(inside: list[Token], span: Span) -> list[Token]:
     """Braces group, unless they hold one symbol, or only an operator with its limits."""
-    if len(inside) == 1 and inside[0].kind != "NUMBER" and not (inside[0].glyph and inside[0].glyph.run):
+    if len(inside) == 1 and inside[0].kind != TokenKind.NUMBER and not (inside[0].glyph and inside[0].glyph.run):
         return [replace(inside[0], span=span)]
-    if not inside or (inside[0].text in _OPERATORS and all(t.kind in ("SUB", "SUP") for _, t in _outermost(inside[1:]))
-                      and inside[-1].kind != "CLOSE"):  # fmt: skip
-        return inside
-    return _group(inside, span)
+    return inside if not inside or _is_operator_with_limits(inside) else _group(inside, span)
+
+
+def _is_operator_with_limits(tokens: list[Token]) -> bool:
+    only_scripts = all(token.kind in (TokenKind.SUB, TokenKind.SUP) for _, token in _outermost(tokens[1:]))
+    return tokens[0].text in _OPERATORS and only_scripts and tokens[-1].kind != TokenKind.CLOSE
 
 
 def _boxed(inside: list[Token], span: Span) -> list[Token]:
@@ -61,19 +64,24 @@ def _boxed(inside: list[Token], span: Span) -> list[Token]:
 
 
 def _is_hidden_group(tokens: list[Token]) -> bool:
-    depths = list(accumulate((token.kind == "LBRACE") - (token.kind == "RBRACE") for token in tokens))
+    depths = list(accumulate((token.kind == TokenKind.LBRACE) - (token.kind == TokenKind.RBRACE) for token in tokens))
     return len(tokens) > 1 and all(depths[:-1]) and not tokens[0].is_boxed
 
 
 def _name(glyph: Glyph) -> Token:
-    return Token("NAME", glyph.text, glyph.span, glyph)
+    return Token(TokenKind.NAME, glyph.text, glyph.span, glyph)
 
 
 def _group(tokens: list[Token], span: Span) -> list[Token]:
-    for position, infix in (pair for pair in _outermost(tokens) if pair[1].kind == "INFIX"):  # {a \over b}
+    if found := next((pair for pair in _outermost(tokens) if pair[1].kind == TokenKind.INFIX), None):  # {a \over b}
+        position, infix = found
         sides = _group(tokens[:position], span) + _group(tokens[position + 1 :], span)
-        return _group([replace(infix, kind="BINARY"), *sides], span)
-    return [Token("LBRACE", "{", replace(span, end=span.start + 1)), *tokens, Token("RBRACE", "}", span)]
+        return _group([replace(infix, kind=TokenKind.BINARY), *sides], span)
+    return [
+        Token(TokenKind.LBRACE, "{", replace(span, end=span.start + 1)),
+        *tokens,
+        Token(TokenKind.RBRACE, "}", span),
+    ]
 
 
 def _is_letter(atom: Atom) -> bool:
@@ -104,7 +112,7 @@ def _next(atoms: deque[Atom]) -> list[Token]:
             return [Token(*words.PROSE[text], span)]
         return [_name(Glyph(span, text, run=len(text) > 1))]
     if first.text == "√":
-        return [Token("UNARY", "sqrt", first.span), *_radicand(first, atoms)]
+        return [Token(TokenKind.UNARY, "sqrt", first.span), *_radicand(first, atoms)]
     if first.text in ("^", "_"):
         return _script(first, atoms)
     ahead = first.text + "".join(atoms[k].text for k in range(min(2, len(atoms))) if not atoms[k].spaced)
@@ -125,7 +133,7 @@ def _next(atoms: deque[Atom]) -> list[Token]:
 
 
 def _ahead(atoms: deque[Atom], count: int) -> str:
-    return "".join(" " * atom.spaced + atom.text for atom in islice(atoms, count))
+    return "".join(atom.written for atom in islice(atoms, count))
 
 
 def _skip_length(atoms: deque[Atom]) -> None:
@@ -158,7 +166,7 @@ def _number(atoms: deque[Atom]) -> Token:
             f"{text} \\times 10^{{{exponent[1]}}} for the power of ten",
             f"{text} {exponent[0][0]} {exponent[1]} for the arithmetic",
         )
-    return Token("NUMBER", text, span)
+    return Token(TokenKind.NUMBER, text, span)
 
 
 def _argument(atoms: deque[Atom], owner: Atom) -> tuple[list[Token], Span]:
@@ -192,9 +200,12 @@ def _script(mark: Atom, atoms: deque[Atom]) -> list[Token]:
     if not inside:
         return []
     primes = 0
-    while mark.text == "^" and primes < len(inside) and inside[primes].kind == "PRIME":
+    while mark.text == "^" and primes < len(inside) and inside[primes].kind == TokenKind.PRIME:
         primes += 1
-    script = [Token("SUP" if mark.text == "^" else "SUB", mark.text, mark.span), *_group(inside[primes:], span)]
+    script = [
+        Token(TokenKind.SUP if mark.text == "^" else TokenKind.SUB, mark.text, mark.span),
+        *_group(inside[primes:], span),
+    ]
     return [replace(prime, span=span) for prime in inside[:primes]] + (script if inside[primes:] else [])
 
 
@@ -212,7 +223,7 @@ def _after_command(command: str, first: Atom, atoms: deque[Atom]) -> list[Token]
         take_argument(atoms, first)
         return []
     if command in words.OPENERS or command in words.CLOSERS:
-        return _sized_fence(first, atoms, "OPEN" if command in words.OPENERS else "CLOSE")
+        return _sized_fence(first, atoms, TokenKind.OPEN if command in words.OPENERS else TokenKind.CLOSE)
     if command in words.FONT_SWITCHES:
         rest = list(atoms)
         atoms.clear()
@@ -226,7 +237,7 @@ def _after_command(command: str, first: Atom, atoms: deque[Atom]) -> list[Token]
         degree = take_delimited(atoms, "[", "]") if command == "sqrt" and atoms and atoms[0].text == "[" else []
         arguments = [_group(*_argument(atoms, first)) for _ in range(words.STRUCTURES[command])]
         arguments += [_group(tokenise(degree), span)] if degree else []
-        head = Token("BINARY" if len(arguments) == 2 else "UNARY", "root" if degree else command, span)
+        head = Token(TokenKind.BINARY if len(arguments) == 2 else TokenKind.UNARY, "root" if degree else command, span)
         return [head, *(token for argument in arguments for token in argument)]
     return _after_layout_command(command, first, atoms)
 
@@ -235,7 +246,7 @@ def _after_layout_command(command: str, first: Atom, atoms: deque[Atom]) -> list
     match command:
         case "tag":
             inside, span = _raw_argument(atoms, first)
-            return [Token("TAG", "".join(" " * atom.spaced + atom.text for atom in inside).strip(), first.span | span)]
+            return [Token(TokenKind.TAG, words_of(inside), first.span | span)]
         case "begin" | "end":
             inside, span = _raw_argument(atoms, first)
             name = "".join(atom.text for atom in inside)
@@ -245,7 +256,8 @@ def _after_layout_command(command: str, first: Atom, atoms: deque[Atom]) -> list
                 )
             if (command, name) == ("begin", "array"):
                 take_argument(atoms, first)
-            return [Token(command.upper(), words.GRIDS[name], first.span | span)] if name in words.GRIDS else []
+            kind = TokenKind.BEGIN if command == "begin" else TokenKind.END
+            return [Token(kind, words.GRIDS[name], first.span | span)] if name in words.GRIDS else []
         case "underbrace":
             tokens, span = _argument(atoms, first)
             if atoms and atoms[0].text in ("_", "^"):
@@ -259,41 +271,48 @@ def _after_layout_command(command: str, first: Atom, atoms: deque[Atom]) -> list
             return _boxed(*_argument(atoms, first))
         case "overset":
             above, below = _raw_argument(atoms, first), _argument(atoms, first)[0]
-            if [token.kind for token in below] == ["RELATION"]:
+            if [token.kind for token in below] == [TokenKind.RELATION]:
                 return below
             if not below or below[0].text not in _OPERATORS:
                 raise error_at(Code.SYNTAX, f"{first.text} goes on a relation or a big operator", first.span)
-            return [*below, Token("SUP", "^", first.span), *_group(tokenise(above[0]), above[1])]
+            return [*below, Token(TokenKind.SUP, "^", first.span), *_group(tokenise(above[0]), above[1])]
         case "underset":
             script = _group(*_argument(atoms, first))
-            return [*_argument(atoms, first)[0], Token("SUB", "_", first.span), *script]
+            return [*_argument(atoms, first)[0], Token(TokenKind.SUB, "_", first.span), *script]
         case "substack":
             tokens, _ = _argument(atoms, first)
-            return [replace(token, kind="SEPARATOR", text=",") if token.kind == "ROW" else token for token in tokens]
+            return [
+                replace(token, kind=TokenKind.SEPARATOR, text=",") if token.kind == TokenKind.ROW else token
+                for token in tokens
+            ]
         case "not" if atoms and atoms[0].text in ("=", "\\in"):
             relation = atoms.popleft()
-            return [Token("RELATION", "≠" if relation.text == "=" else "∉", first.span | relation.span)]
+            return [Token(TokenKind.RELATION, "≠" if relation.text == "=" else "∉", first.span | relation.span)]
     raise error_at(
         Code.UNKNOWN_COMMAND,
         f"unknown command {first.text}",
         first.span,
         did_you_mean(command, words.COMMANDS, "\\{}"),
-        f"a name of your own is written \\operatorname{{{command}}}" * command.isalpha(),
+        f"a name of your own is written \\operatorname{{{command}}}" if command.isalpha() else "",
     )
 
 
-def _sized_fence(size: Atom, atoms: deque[Atom], kind: str) -> list[Token]:
+def _sized_fence(size: Atom, atoms: deque[Atom], kind: TokenKind) -> list[Token]:
     """After `\\left` or `\\right`, a bar or a full stop is known to open or to close."""
     fence = tokenise([atoms.popleft()]) if atoms else []
-    if not fence or fence[0].kind not in ("OPEN", "CLOSE", "BAR", "STOP"):
+    if not fence or fence[0].kind not in (TokenKind.OPEN, TokenKind.CLOSE, TokenKind.BAR, TokenKind.STOP):
         raise error_at(Code.SYNTAX, f"{size.text} needs a bracket after it", size.span)
     return [
-        Token(kind if fence[0].kind in ("BAR", "STOP") else fence[0].kind, fence[0].text, size.span | fence[0].span)
+        Token(
+            kind if fence[0].kind in (TokenKind.BAR, TokenKind.STOP) else fence[0].kind,
+            fence[0].text,
+            size.span | fence[0].span,
+        )
     ]
 
 
 def _in_font(font: str, inside: list[Atom], span: Span) -> list[Token]:
-    text = "".join(" " if _command(atom) in words.SPACING else " " * atom.spaced + atom.text for atom in inside)
+    text = "".join(" " if _command(atom) in words.SPACING else atom.written for atom in inside)
     text = " ".join(text.split())
     if font == "upright" and text.strip(",. ") in words.PROSE:
         return [Token(*words.PROSE[text.strip(",. ")], span)]
@@ -307,8 +326,8 @@ def _in_font(font: str, inside: list[Atom], span: Span) -> list[Token]:
         return [_name(Glyph(span, text, bold=font == "bold", font="" if font == "bold" else font))]
     tokens, depth = tokenise(inside), 0
     for position, token in enumerate(tokens):
-        depth += (token.kind == "LBRACE") - (token.kind == "RBRACE")
-        if font == "bold" and depth == 0 and token.kind == "NUMBER" and token.text in ("0", "1"):
+        depth += (token.kind == TokenKind.LBRACE) - (token.kind == TokenKind.RBRACE)
+        if font == "bold" and depth == 0 and token.kind == TokenKind.NUMBER and token.text in ("0", "1"):
             tokens[position] = _name(Glyph(token.span, token.text, bold=True))
         elif token.glyph and depth == 0:  # a font does not reach the scripts: \mathbf{h_t} is h with the index t
             styled = replace(token.glyph, bold=True) if font == "bold" else replace(token.glyph, font=font)
@@ -341,7 +360,11 @@ def _widen(tokens: list[Token], span: Span) -> list[Token]:
 
 def _accented(accent: str, tokens: list[Token], extent: Span, span: Span) -> list[Token]:
     glyph = tokens[0].glyph if tokens else None
-    if glyph is None or glyph.run or (tokens[1:] and tokens[1].kind not in ("SUB", "SUP", "PRIME")):
+    if (
+        glyph is None
+        or glyph.run
+        or (tokens[1:] and tokens[1].kind not in (TokenKind.SUB, TokenKind.SUP, TokenKind.PRIME))
+    ):
         raise error_at(Code.SYNTAX, f"\\{accent} goes on a single name", span | extent)
     return _widen([_name(replace(glyph, accents=(*glyph.accents, accent))), *tokens[1:]], span | extent)
 

@@ -58,8 +58,8 @@ def formula(node: s.Node | None) -> str:
             rest = (f"{_SIGNS[mark]} {formula(item)}" for mark, item in zip(separators, items[1:], strict=True))
             return " ".join([formula(items[0]), *rest])
         case s.Scripted(base=base, sub=sub, sup=sup, primes=primes):
-            above = " ".join([r"\prime"] * primes + [formula(sup)] * bool(sup))
-            return formula(base) + f"_{{{formula(sub)}}}" * bool(sub) + f"^{{{above}}}" * bool(above)
+            above = " ".join([r"\prime"] * primes + ([formula(sup)] if sup else []))
+            return formula(base) + (f"_{{{formula(sub)}}}" if sub else "") + (f"^{{{above}}}" if above else "")
         case s.Fenced():
             return _fenced(node)
         case s.Command(name="root", arguments=(radicand, degree)):
@@ -94,7 +94,9 @@ def _glyph(glyph: s.Glyph) -> str:
         word = rf"\{_FONTS[glyph.font]}{{{word}}}"
     elif word[1:] and not (is_greek or glyph.run):
         word = rf"\mathit{{{word}}}"
-    for command in (*["boldsymbol" if is_greek else "mathbf"] * glyph.bold, *glyph.accents):
+    if glyph.bold:
+        word = rf"\boldsymbol{{{word}}}" if is_greek else rf"\mathbf{{{word}}}"
+    for command in glyph.accents:
         word = rf"\{command}{{{word}}}"
     return word
 

@@ -1,5 +1,7 @@
 """The LaTeX commands and Unicode characters that the language knows, and which of them are synonyms."""
 
+from .token_kinds import TokenKind
+
 GREEK = {
     "alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ϵ", "varepsilon": "ε", "zeta": "ζ",
     "eta": "η", "theta": "θ", "vartheta": "ϑ", "iota": "ι", "kappa": "κ", "lambda": "λ", "mu": "μ", "nu": "ν",
@@ -55,37 +57,45 @@ GRIDS = {
 }  # fmt: skip
 ALIGNMENTS = {"aligned", "split", "align", "align*", "equation", "equation*", "gathered", "multline"}
 
-TOKENS = {
-    "(": ("OPEN", "("), "[": ("OPEN", "["), "\\lbrack": ("OPEN", "["), "\\{": ("OPEN", "\\{"),
-    ")": ("CLOSE", ")"), "]": ("CLOSE", "]"), "\\rbrack": ("CLOSE", "]"), "\\}": ("CLOSE", "\\}"),
-    "\\langle": ("OPEN", "⟨"), "\\lfloor": ("OPEN", "⌊"), "\\lceil": ("OPEN", "⌈"),
-    "\\rangle": ("CLOSE", "⟩"), "\\rfloor": ("CLOSE", "⌋"), "\\rceil": ("CLOSE", "⌉"),
-    "\\lvert": ("OPEN", "|"), "\\rvert": ("CLOSE", "|"), "\\lVert": ("OPEN", "‖"), "\\rVert": ("CLOSE", "‖"),
-    "|": ("BAR", "|"), "\\vert": ("BAR", "|"), "\\|": ("BAR", "‖"),
-    ",": ("SEPARATOR", ","), ";": ("SEPARATOR", ";"), "\\mid": ("SEPARATOR", "|"),
-    ":": ("COLON", ":"), "\\colon": ("COLON", ":"), "'": ("PRIME", "'"), "\\prime": ("PRIME", "'"),
-    "+": ("OPERATOR", "+"), "-": ("OPERATOR", "-"), "/": ("OPERATOR", "/"), "\\div": ("OPERATOR", "/"),
-    "*": ("OPERATOR", "*"), "\\ast": ("OPERATOR", "*"), "\\star": ("OPERATOR", "*"), "!": ("OPERATOR", "!"),
-    "\\cdot": ("OPERATOR", "·"), "\\times": ("OPERATOR", "×"),
-    "\\odot": ("OPERATOR", "⊙"), "\\bmod": ("OPERATOR", "mod"),
-    "=": ("RELATION", "="), "\\coloneqq": ("RELATION", "="), "\\triangleq": ("RELATION", "="),
-    "<": ("RELATION", "<"), "\\lt": ("RELATION", "<"), ">": ("RELATION", ">"), "\\gt": ("RELATION", ">"),
-    "\\le": ("RELATION", "≤"), "\\ge": ("RELATION", "≥"), "\\ne": ("RELATION", "≠"),
-    "\\in": ("RELATION", "∈"), "\\notin": ("RELATION", "∉"), "\\sim": ("RELATION", "∼"),
-    "\\leftarrow": ("RELATION", "←"), "\\to": ("RELATION", "→"), "\\propto": ("RELATION", "∝"),
-    "\\succ": ("RELATION", "≻"), "\\succeq": ("RELATION", "⪰"), "\\approx": ("RELATION", "≈"),
-    "\\prec": ("RELATION", "≺"), "\\preceq": ("RELATION", "⪯"),
-    "\\mapsto": ("RELATION", "↦"), "\\Rightarrow": ("RELATION", "⇒"), "\\Leftrightarrow": ("RELATION", "⇔"),
-    "\\subseteq": ("RELATION", "⊆"), "\\subset": ("RELATION", "⊂"), "\\ll": ("RELATION", "≪"),
-    "\\gg": ("RELATION", "≫"),
-    "\\land": ("AND", "∧"), "\\lor": ("OR", "∨"), "\\neg": ("NOT", "¬"),
-    "\\sum": ("MARK", "sum"), "\\prod": ("MARK", "prod"), "\\int": ("MARK", "int"),
-    "\\partial": ("MARK", "partial"), "\\nabla": ("MARK", "nabla"), "\\infty": ("MARK", "infty"),
-    "\\dots": ("MARK", "dots"), "\\top": ("MARK", "top"), "\\dagger": ("MARK", "dagger"),
-    "\\over": ("INFIX", "frac"), "\\choose": ("INFIX", "binom"),
-    "\\bullet": ("MARK", "bullet"), "\\quad": ("QUAD", ""), "\\forall": ("QUANTIFIER", ""),
-    "&": ("CELL", "&"), "\\\\": ("ROW", "\\\\"), ".": ("STOP", "."),
+_SINGLE_TOKENS = {
+    TokenKind.OPEN: {
+        "(": "(", "[": "[", "\\lbrack": "[", "\\{": "\\{", "\\langle": "⟨", "\\lfloor": "⌊", "\\lceil": "⌈",
+        "\\lvert": "|", "\\lVert": "‖",
+    },
+    TokenKind.CLOSE: {
+        ")": ")", "]": "]", "\\rbrack": "]", "\\}": "\\}", "\\rangle": "⟩", "\\rfloor": "⌋", "\\rceil": "⌉",
+        "\\rvert": "|", "\\rVert": "‖",
+    },
+    TokenKind.BAR: {"|": "|", "\\vert": "|", "\\|": "‖"},
+    TokenKind.SEPARATOR: {",": ",", ";": ";", "\\mid": "|"},
+    TokenKind.COLON: {":": ":", "\\colon": ":"},
+    TokenKind.PRIME: {"'": "'", "\\prime": "'"},
+    TokenKind.OPERATOR: {
+        "+": "+", "-": "-", "/": "/", "\\div": "/", "*": "*", "\\ast": "*", "\\star": "*", "!": "!", "\\cdot": "·",
+        "\\times": "×", "\\odot": "⊙", "\\bmod": "mod",
+    },
+    TokenKind.RELATION: {
+        "=": "=", "\\coloneqq": "=", "\\triangleq": "=", "<": "<", "\\lt": "<", ">": ">", "\\gt": ">", "\\le": "≤",
+        "\\ge": "≥", "\\ne": "≠", "\\in": "∈", "\\notin": "∉", "\\sim": "∼", "\\leftarrow": "←", "\\to": "→",
+        "\\propto": "∝", "\\succ": "≻", "\\succeq": "⪰", "\\approx": "≈", "\\prec": "≺", "\\preceq": "⪯",
+        "\\mapsto": "↦", "\\Rightarrow": "⇒", "\\Leftrightarrow": "⇔", "\\subseteq": "⊆", "\\subset": "⊂", "\\ll": "≪",
+        "\\gg": "≫",
+    },
+    TokenKind.AND: {"\\land": "∧"},
+    TokenKind.OR: {"\\lor": "∨"},
+    TokenKind.NOT: {"\\neg": "¬"},
+    TokenKind.MARK: {
+        "\\sum": "sum", "\\prod": "prod", "\\int": "int", "\\partial": "partial", "\\nabla": "nabla",
+        "\\infty": "infty", "\\dots": "dots", "\\top": "top", "\\dagger": "dagger", "\\bullet": "bullet",
+    },
+    TokenKind.INFIX: {"\\over": "frac", "\\choose": "binom"},
+    TokenKind.QUAD: {"\\quad": ""},
+    TokenKind.QUANTIFIER: {"\\forall": ""},
+    TokenKind.CELL: {"&": "&"},
+    TokenKind.ROW: {"\\\\": "\\\\"},
+    TokenKind.STOP: {".": "."},
 }  # fmt: skip
+TOKENS = {written: (kind, text) for kind, texts in _SINGLE_TOKENS.items() for written, text in texts.items()}
 """Characters and commands that are one token: its kind, and its canonical text."""
 
 STRUCTURES = {"frac": 2, "binom": 2, "sqrt": 1}
@@ -94,12 +104,17 @@ COMMANDS = {
     *(text[1:] for text in TOKENS if text.startswith("\\")), "begin", "end", "left", "right", "tag",
 }  # fmt: skip
 
-PROSE = {
-    "if": ("IF", "if"), "when": ("IF", "if"), "for": ("IF", "for"), "for all": ("QUANTIFIER", ""),
-    "and": ("AND", "∧"), "or": ("OR", "∨"), "not": ("NOT", "¬"), "mod": ("OPERATOR", "mod"),
-    "otherwise": ("MARK", "otherwise"), "else": ("MARK", "otherwise"),
-    "even": ("PARITY", "even"), "is even": ("PARITY", "even"), "odd": ("PARITY", "odd"), "is odd": ("PARITY", "odd"),
-}  # fmt: skip
+_WORD_TOKENS = {
+    TokenKind.IF: {"if": "if", "when": "if", "for": "for"},
+    TokenKind.QUANTIFIER: {"for all": ""},
+    TokenKind.AND: {"and": "∧"},
+    TokenKind.OR: {"or": "∨"},
+    TokenKind.NOT: {"not": "¬"},
+    TokenKind.OPERATOR: {"mod": "mod"},
+    TokenKind.MARK: {"otherwise": "otherwise", "else": "otherwise"},
+    TokenKind.PARITY: {"even": "even", "is even": "even", "odd": "odd", "is odd": "odd"},
+}
+PROSE = {written: (kind, text) for kind, texts in _WORD_TOKENS.items() for written, text in texts.items()}
 """English inside `\\text{…}` that has a meaning of its own."""
 
 UNICODE = {glyph: "\\" + name for name, glyph in GREEK.items()} | {

@@ -1,4 +1,4 @@
-"""A file's text in; for each section its exact Theory and its Claims out. A fault stays with its claim or section."""
+"""A file's text in; for each section its exact Theory and its Claims out. An error stays with its claim or section."""
 
 from __future__ import annotations
 
@@ -19,7 +19,8 @@ from eqc.compiler.ir.theory import Claim, Theory
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, Span, SpecError, error_at, shallow
-from eqc.grammar.parse import RELATIONS, parse
+from eqc.grammar.keywords import CLAIMS, RELATIONS, Keyword
+from eqc.grammar.parse import parse
 
 from .relations import lower_claim
 from .spec import define_names
@@ -27,7 +28,7 @@ from .spec import define_names
 
 @dataclass(frozen=True)
 class Unread:
-    """A `claim` or a `refute` that has a fault, or whose section has."""
+    """A `claim` or a `refute` that has an error, or whose section has."""
 
     keyword: ClaimKeyword
     tag: str
@@ -52,10 +53,10 @@ class Section:
 
 def theories(source: Source, importer: Importer, only: str | None = None) -> Iterator[Section]:
     """Every section in the order of the file, or the one that `only` names."""
-    faults = DiagnosticSink()
+    sink = DiagnosticSink()
     parts: list[tuple[s.Statement | None, list[s.Statement]]] = [(None, [])]
-    for statement in parse(source, faults, lambda word: importer(word, source)):
-        if statement.keyword == "section":
+    for statement in s.well_formed(parse(source, sink, lambda word: importer(word, source))):
+        if statement.keyword == Keyword.SECTION:
             parts.append((statement, []))
         else:
             parts[-1][1].append(statement)
@@ -71,7 +72,7 @@ def theories(source: Source, importer: Importer, only: str | None = None) -> Ite
         if only and titles[number] != only:
             continue
         regions = Span(source, 0, starts[1]), Span(source, starts[number], starts[number + 1])
-        unparsed = [d for d in faults.found if any(lies_in(d, region) for region in regions)]
+        unparsed = [d for d in sink.found if any(lies_in(d, region) for region in regions)]
         if head and titles[number] in titles[:number]:
             unparsed += error_at(Code.SECTION, "a section needs a name of its own", head.span).diagnostics
         layers = [parts[0][1], statements] if head else [statements]
@@ -85,7 +86,7 @@ def lies_in(diagnostic: Diagnostic, region: Span) -> bool:
 
 def _claims_among(statements: Sequence[s.Statement]) -> Iterator[s.Statement]:
     for statement in statements:
-        yield from [statement] if statement.keyword in ("claim", "refute") else _claims_among(statement.block)
+        yield from [statement] if statement.keyword in CLAIMS else _claims_among(statement.block)
 
 
 def section_of(
@@ -93,36 +94,36 @@ def section_of(
 ) -> Section:
     """`layers` are the statements above the first section, and then this section's own."""
     broken = [claim.span for layer in layers for claim in _claims_among(layer) if not claim.items]
-    faults, work = DiagnosticSink(), Work(prelude(), {}, exact=True)
-    faults.found += [d for d in unparsed if not any(lies_in(d, place) for place in broken)]
+    sink, work = DiagnosticSink(), Work(prelude(), {}, exact=True)
+    sink.found += [d for d in unparsed if not any(lies_in(d, place) for place in broken)]
     names, assumptions = Names(), list[Claim]()
-    with _contained(faults, span):
-        names = nest(span.source, layers, importer, faults)
-        define_names(names, work, faults)
-    defined = not faults.found
+    with _contained(sink, span):
+        names = nest(span.source, layers, importer, sink)
+        define_names(names, work, sink)
+    defined = not sink.found
     stated = {a[0].span: a for a in names.actions if a[0].keyword in RELATIONS}
-    for action in (action for action in stated.values() if action[0].keyword == "assume" and action[0].items):
-        with _contained(faults, action[0].span):
+    for action in (action for action in stated.values() if action[0].keyword == Keyword.ASSUME and action[0].items):
+        with _contained(sink, action[0].span):
             assumptions += [_lowered(*action, work)] if defined else []
-    with _contained(faults, span):
-        if not faults.found:
-            check_at_any_size(_program(work), assumptions, faults)
+    with _contained(sink, span):
+        if not sink.found:
+            check_at_any_size(_program(work), assumptions, sink)
     claims = list[Claim | Unread]()
     for statement in _claims_among(layers[-1]):
         own, first = DiagnosticSink(), len(work.accesses)
-        own.found += [d for d in unparsed if lies_in(d, statement.span) and d not in faults.found]
+        own.found += [d for d in unparsed if lies_in(d, statement.span) and d not in sink.found]
         lowered = list[Claim]()
         with _contained(own, statement.span):
-            if statement.span not in stated and not faults.found:
+            if statement.span not in stated and not sink.found:
                 raise error_at(Code.CLAIM, "a claim can stand in a `for` block, but in no other", statement.span)
-            if statement.items and not faults.found:
+            if statement.items and not sink.found:
                 lowered = [_lowered(*stated[statement.span], work)]
                 check_at_any_size(Program({}, (), work.size_table, tuple(work.accesses[first:])), assumptions, own)
-        problems = (*own.found, *faults.found)
+        problems = (*own.found, *sink.found)
         keyword = ClaimKeyword(statement.keyword)
         claims += [Unread(keyword, statement.tag, statement.span, problems)] if problems else lowered
     theory = Theory(_program(work), tuple(assumptions), work.laws, work.functions, work.joint, _shown(names, work))
-    return Section(name, span, theory, tuple(claims), tuple(faults.found), layers)
+    return Section(name, span, theory, tuple(claims), tuple(sink.found), layers)
 
 
 def _lowered(statement: s.Statement, quantifiers: tuple[Quantifier, ...], scope: Scope, work: Work) -> Claim:
@@ -134,9 +135,9 @@ def _lowered(statement: s.Statement, quantifiers: tuple[Quantifier, ...], scope:
 
 
 @contextmanager
-def _contained(faults: DiagnosticSink, span: Span) -> Iterator[None]:
+def _contained(sink: DiagnosticSink, span: Span) -> Iterator[None]:
     """Whatever goes wrong here, the other claims and sections are still judged."""
-    with faults.caught(), shallow(span):
+    with sink.caught(), shallow(span):
         try:
             yield
         except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:

@@ -8,18 +8,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from eqc.compiler.elaborate.names.imports import Importer, nest
-from eqc.compiler.elaborate.names.statement_index import Glossary, bearing_on
+from eqc.compiler.elaborate.names.statement_index import StatementIndex, bearing_on
 from eqc.compiler.elaborate.resolve.expressions import read
 from eqc.compiler.ir.kinds import ClaimKeyword
 from eqc.compiler.ir.theory import Claim
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, Span, SpecError, shallow
+from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, GenericHint, Source, Span, SpecError, shallow
 from eqc.grammar.displays import Formula, formulas
 from eqc.grammar.documents import Piece, pieces
-from eqc.grammar.macros import Allowance, Macro, expand
+from eqc.grammar.keywords import Keyword
+from eqc.grammar.macros import ExpansionBudget, Macro, expand
 from eqc.grammar.parse import parse_atoms, parse_lines
 from eqc.grammar.scan import atoms_in
 
@@ -44,7 +46,9 @@ class _Equation:
         if not (self.defines and self.definition):
             return [self.claim]
         chain = self.claim.items[0]
-        return [self.definition, *[self.claim] * (isinstance(chain, s.Chain) and len(chain.relations) > 1)]
+        return (
+            [self.definition, self.claim] if isinstance(chain, s.Chain) and chain.relations[1:] else [self.definition]
+        )
 
 
 @dataclass
@@ -70,24 +74,25 @@ def document_theories(source: Source, importer: Importer, only: str | None = Non
     for part in (top, *others):
         if part is top or not only or part.name == only:
             section = _section(part, [] if part is top else [top], importer)
-            yield from [section] * (not only or part is not top)
+            if not only or part is not top:
+                yield section
 
 
 def _parts(source: Source, importer: Importer) -> list[_Part]:
     parts, has_begun, skips = [_Part("", Span(source, 0, len(source.text)))], False, False
-    allowance = Allowance()
+    budget = ExpansionBudget()
     for piece in pieces(source, importer):
         if piece.lines is not None:
             lines = [line for line in piece.lines if "".join(atom.text for atom in line.atoms) != "skip"]
-            has_begun, skips, faults = True, skips or len(lines) < len(piece.lines), DiagnosticSink()
-            for statement in parse_lines(lines, piece.macros, allowance, faults):
-                if statement.keyword == "section":
+            has_begun, skips, sink = True, skips or len(lines) < len(piece.lines), DiagnosticSink()
+            for statement in s.well_formed(parse_lines(lines, piece.macros, budget, sink)):
+                if statement.keyword == Keyword.SECTION:
                     parts.append(_Part(statement.words, statement.span))
                 else:
                     parts[-1].entries.append(statement)
-            parts[-1].unparsed += faults.found
+            parts[-1].unparsed += sink.found
         elif has_begun and not (skips and piece.atoms):
-            parts[-1].entries += _equations(piece, allowance)
+            parts[-1].entries += _equations(piece, budget)
         skips &= not piece.atoms
     if not has_begun:
         example = (
@@ -102,11 +107,11 @@ def _parts(source: Source, importer: Importer) -> list[_Part]:
     return parts
 
 
-def _equations(piece: Piece, allowance: Allowance) -> Iterator[_Equation]:
+def _equations(piece: Piece, budget: ExpansionBudget) -> Iterator[_Equation]:
     try:
         if piece.error:
             raise piece.error
-        found = formulas(expand(piece.atoms or [], piece.macros, allowance))
+        found = formulas(expand(piece.atoms or [], piece.macros, budget))
     except SpecError as error:
         yield _Equation(piece.span, "", piece.macros, faults=error.diagnostics)
         return
@@ -117,10 +122,10 @@ def _equation(formula: Formula, macros: dict[str, Macro]) -> _Equation:
     equation = _Equation(formula.atoms[0].span | formula.atoms[-1].span, formula.tag or formula.label, macros)
     try:
         with shallow(equation.span):
-            equation.claim = replace(parse_atoms(formula.atoms, "claim"), tag=equation.tag)
+            equation.claim = replace(parse_atoms(formula.atoms, Keyword.CLAIM), tag=equation.tag)
             chain = equation.claim.items[0]
             if isinstance(chain, s.Chain) and chain.relations[0].text == "=" and _head(chain.operands[0]):
-                whole = parse_atoms(formula.atoms, "")
+                whole = parse_atoms(formula.atoms, Keyword.NONE)
                 first = replace(chain, operands=chain.operands[:2], relations=chain.relations[:1])
                 equation.definition = replace(whole, items=(first, *whole.items[1:]), tag=equation.tag)
     except SpecError as error:
@@ -142,7 +147,7 @@ def _left(equation: _Equation) -> s.Node:
     return chain.operands[0]
 
 
-def _is_new(equation: _Equation, layers: list[Glossary], importer: Importer) -> bool:
+def _is_new(equation: _Equation, layers: list[StatementIndex], importer: Importer) -> bool:
     assert equation.claim
     left = _left(equation)
     *outer, own = bearing_on(left, layers)
@@ -157,7 +162,7 @@ def _is_new(equation: _Equation, layers: list[Glossary], importer: Importer) -> 
 
 def _section(part: _Part, outer: list[_Part], importer: Importer) -> Section:
     layers = [other.statements for other in outer]
-    known = [*map(Glossary, layers), Glossary()]
+    known = [*map(StatementIndex, layers), StatementIndex()]
     for entry in part.entries:
         if isinstance(entry, _Equation) and entry.definition:
             entry.defines = _is_new(entry, known, importer)
@@ -182,12 +187,11 @@ def _shows(diagnostic: Diagnostic, equation: _Equation) -> bool:
     return span is not None and span.source is own.source and own.start <= span.start < own.end
 
 
-def _further_piece(faulty: _Equation, part: _Part) -> _Equation | None:
+def _further_piece(broken: _Equation, part: _Part) -> _Equation | None:
     """A recurrence cannot stand without its first value, which may follow it, as in h_0 = 0."""
-    for other in part.equations[[*map(id, part.equations)].index(id(faulty)) + 1 :][:1]:
-        if other.definition and not (other.defines or other.faults) and _head(_left(other)) == _head(_left(faulty)):
-            return other
-    return None
+    other = next((after for before, after in pairwise(part.equations) if before is broken), None)
+    is_open = other is not None and other.definition and not (other.defines or other.faults)
+    return other if other and is_open and _head(_left(other)) == _head(_left(broken)) else None
 
 
 def _in_order(part: _Part, section: Section) -> Iterator[Claim | Unread]:
@@ -209,11 +213,13 @@ def _with_advice(diagnostic: Diagnostic, equation: _Equation, part: _Part) -> Di
     if diagnostic.code not in (Code.UNKNOWN_NAME, Code.UNKNOWN_RANGE):
         return diagnostic
     span = diagnostic.labels[0].span
-    for other in (x for x in part.equations if x.faults and x.definition and x is not equation):
-        if _left(other).span.text == span.text:
-            return replace(diagnostic, hints=(f"its definition, on line {other.span.line}, could not be read",))
+    unread = (other for other in part.equations if other.faults and other.definition and other is not equation)
+    if cause := next((other for other in unread if _left(other).span.text == span.text), None):
+        return replace(diagnostic, hints=(f"its definition, on line {cause.span.line}, could not be read",))
     name = re.sub(r"(_(\{[^{}]*\}|\\?\w+)|\^(\{[^{}]*\}|\\?\w+))+$", "", span.text)
-    printed = "".join(atom.text for atom in expand(atoms_in(span), equation.macros, Allowance())).partition("_")[0]
+    printed = "".join(atom.text for atom in expand(atoms_in(span), equation.macros, ExpansionBudget())).partition("_")[
+        0
+    ]
     before, after = span.source.text[equation.span.start : span.start], span.source.text[span.end : equation.span.end]
     is_bold, is_capital = re.search(r"\\(mathbf|boldsymbol|bm|vec)", printed), re.search(r"[{\\][A-Z]|^[A-Z]", printed)
     if re.search(r"\\(sum|prod)_(\{[^{}]*\}|\w)\^\{?\s*" + re.escape(name), before + name + after):
@@ -228,5 +234,5 @@ def _with_advice(diagnostic: Diagnostic, equation: _Equation, part: _Part) -> Di
     comment = (
         f"% eqc: {statement}" if span.source.name.lower().endswith((".tex", ".sty")) else f"<!-- eqc: {statement} -->"
     )
-    hints = (hint for hint in diagnostic.hints if not hint.startswith("declare it"))
+    hints = (hint for hint in diagnostic.hints if not isinstance(hint, GenericHint))
     return replace(diagnostic, hints=(f"declare it, for example: {comment}", *hints))

@@ -14,7 +14,7 @@ from eqc.compiler.elaborate.lower.definitions import uses
 from eqc.compiler.elaborate.lower.expressions import condition, lower
 from eqc.compiler.elaborate.names.free_variables import mentions
 from eqc.compiler.elaborate.names.quantifiers import Quantifier, read_quantifiers
-from eqc.compiler.elaborate.names.scopes import Entity, Name, Scope, as_symbol, script_items, unwrap
+from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Name, Scope, as_symbol, script_items, unwrap
 from eqc.compiler.elaborate.names.unknown_name import UnknownName
 from eqc.compiler.elaborate.resolve.clauses import read_left
 from eqc.compiler.elaborate.resolve.expressions import read, split_congruence
@@ -29,6 +29,7 @@ from eqc.compiler.ir.traversal import substitute
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Span, error_at
+from eqc.grammar.keywords import Keyword
 
 from .lower import indexing, restrictions
 from .resolve import ambiguous_notation
@@ -66,14 +67,14 @@ def lower_claim(statement: s.Statement, outer: tuple[Quantifier, ...], scope: Sc
                 if link.relation == Relation.UNEQUAL:
                     _refuse_unequal_tensors(link, lower(link.left, inner), lower(link.right, inner))
             test = ops.EQ(linear_algebra.total(inner, holds.with_body(select(holds.body, 0, 1))), 0)
-        if statement.keyword != "assume" and symbols(test).isdisjoint(varying):
+        if statement.keyword != Keyword.ASSUME and symbols(test).isdisjoint(varying):
             assumed = _lower_links(list(_links_of_condition(term)), (), inner, assumed=True)
             premises.append(Claim(ClaimKeyword.ASSUME, "", term.span, assumed))
         else:
             guard = ops.AND(guard, ops.NE(inner.store(Value(select(test, 1))).body, 0) if work.has_complex else test)
         inner = inner.where(test)
     first = len(work.restrictions)
-    lowered = _lower_links(links, loops, inner, assumed=statement.keyword == "assume")
+    lowered = _lower_links(links, loops, inner, assumed=statement.keyword == Keyword.ASSUME)
     parts = (part for link in lowered for part in (link.left.body, link.right.body, *link.varied))
     used = symbols(guard).union(*map(symbols, parts))
     examples = (axis for axis in work.examples if axis.index in used)
@@ -136,7 +137,11 @@ def _split_quantifiers(items: Sequence[s.Node], scope: Scope) -> tuple[tuple[s.N
         listing = signs == ["="] and any(unwrap(other) == s.Mark(item.span, "dots") for other in items)
         letter = as_symbol(item.operands[1 if signs == ["≤", "≤"] else 0])
         known = scope.find(letter) if letter else None
-        is_value = known and known.entity.kind in ("given", "param", "state", "random") and known.entity.scalar
+        is_value = (
+            known
+            and known.entity.kind in (EntityKind.GIVEN, EntityKind.PARAM, EntityKind.STATE, EntityKind.RANDOM)
+            and known.entity.is_scalar
+        )
         between = signs == ["≤", "≤"] and letter and letter.is_letter and not known
         if listing or between or (signs == ["∈"] and not is_value):
             ranges += [*waiting, item]
@@ -176,7 +181,7 @@ def _read(
             if letter.stem not in indices or letter.sub or letter.bold:
                 raise
             indices.remove(letter.stem)
-            inferred.append(t.Binder(letter.span, scope.add(Entity(Name(letter.stem), "index", letter.span))))
+            inferred.append(t.Binder(letter.span, scope.add(Entity(Name(letter.stem), EntityKind.INDEX, letter.span))))
 
 
 def _links(item: s.Node, scope: Scope) -> Iterator[_Link]:
@@ -242,7 +247,7 @@ def _link(left: t.Term, relation: s.Operator, right: t.Term, constant_in: tuple[
     if sign in _REVERSED:
         return _Link(right, _REVERSED[sign], left)
     if sign not in _RELATIONS:
-        hint = "state the error as a bound: |a - b| \\le 0.01" * (sign == "≈")
+        hint = "state the error as a bound: |a - b| \\le 0.01" if sign == "≈" else ""
         raise error_at(Code.CLAIM, f"{relation.span.text} is not a relation that can be judged", relation.span, hint)
     if sign == "∝" and not relation.below:
         raise error_at(

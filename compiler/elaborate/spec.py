@@ -15,8 +15,7 @@ from eqc.compiler.elaborate.lower.context import Frame, NotYet, OnlyInClaims, Wi
 from eqc.compiler.elaborate.lower.definitions import define_group, uses
 from eqc.compiler.elaborate.lower.prelude import prelude
 from eqc.compiler.elaborate.names.imports import Importer, Names, gather
-from eqc.compiler.elaborate.names.scopes import Entity
-from eqc.compiler.elaborate.names.symbol_table import DECLARATIONS
+from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.expand.specialise import step_tensors
 from eqc.compiler.ir.program import Assign, Objective, Program, reachable
 from eqc.grammar import syntax as s
@@ -32,7 +31,7 @@ from eqc.grammar.diagnostics import (
     error_at,
     two_readings,
 )
-from eqc.grammar.parse import RELATIONS
+from eqc.grammar.keywords import OBJECTIVES, RELATIONS, Keyword
 
 from .lower import declarations, updates
 from .resolve import ast as t
@@ -51,25 +50,25 @@ class Elaborated:
 
 
 def elaborate(
-    source: Source, section: str, overrides: Mapping[str, Expr], importer: Importer, faults: DiagnosticSink
+    source: Source, section: str, overrides: Mapping[str, Expr], importer: Importer, sink: DiagnosticSink
 ) -> Elaborated:
-    """Whatever has no fault is in the Program. The faults are added to `faults`."""
-    names = gather(source, section, importer, faults)
+    """Whatever has no error is in the Program. The faults are added to `sink`."""
+    names = gather(source, section, importer, sink)
     work = Work(prelude(), overrides)
-    settings = define_names(names, work, faults)
+    settings = define_names(names, work, sink)
     step = list[Assign | Objective]()
     for number, (statement, quantifiers, scope) in enumerate(a for a in names.actions if a[0].keyword in _STEPS):
-        frame = Frame(work, "L" if statement.keyword != "update" else "update", statement.span)
-        with faults.caught(), suppress(NotYet), work.statement():
+        frame = Frame(work, "L" if statement.keyword != Keyword.UPDATE else "update", statement.span)
+        with sink.caught(), suppress(NotYet), work.statement():
             if quantifiers:
                 raise error_at(Code.SYNTAX, f"`{statement.keyword}` cannot stand under a quantifier", statement.span)
-            if statement.keyword == "update":
+            if statement.keyword == Keyword.UPDATE:
                 step += updates.lower_update(statement, number, scope, frame)
             else:
                 step.append(updates.lower_objective(statement, number, scope, frame))
-    with faults.caught():
+    with sink.caught():
         _check_overrides(overrides, names, work)
-    reports = tuple(e.key for e, clauses in names.clauses.items() if clauses[0].statement.keyword == "report")
+    reports = tuple(e.key for e, clauses in names.clauses.items() if clauses[0].statement.keyword == Keyword.REPORT)
     position = {entity.key: clauses[0].statement.span.start for entity, clauses in names.clauses.items()}
     tensors = dict(sorted(work.tensors.items(), key=lambda item: position.get(item[0], len(source.text))))
     program = Program(
@@ -78,9 +77,9 @@ def elaborate(
     kept = (*work.initial.values(), *step_tensors(program), *(s.shown for s in step if isinstance(s, Objective)))
     if stored := next((work.tensors[name] for name in kept if name in work.halves), None):
         message = "this is complex, but an objective, a constant and whatever is kept between steps must be real"
-        faults.found += error_at(Code.NOT_REAL, message, stored.span).diagnostics if stored.span else []
-        faults.raise_any()
-    work.warnings += _idle_objectives(program) if not faults.found else ()
+        sink.found += error_at(Code.NOT_REAL, message, stored.span).diagnostics if stored.span else []
+        sink.raise_any()
+    work.warnings += _idle_objectives(program) if not sink.found else ()
     return Elaborated(replace(program, warnings=tuple(dict.fromkeys(work.warnings))), settings, work, names)
 
 
@@ -91,33 +90,33 @@ def _idle_objectives(program: Program) -> Iterator[Diagnostic]:
             yield Diagnostic(Code.OBJECTIVE, message, (Label(line.span),), severity=Severity.WARNING)
 
 
-def define_names(names: Names, work: Work, faults: DiagnosticSink) -> dict[str, str]:
+def define_names(names: Names, work: Work, sink: DiagnosticSink) -> dict[str, str]:
     """Lower every declaration and definition, each after those that it needs. Returns the `train with` settings."""
-    unread = [_left_side(d) for d in faults.found]
+    unread = [_left_side(d) for d in sink.found]
     work.clauses.update(names.clauses)
-    settings = _directives(names, work, faults)
-    needs = {entity: _needs(entity, names, work, faults, unread) for entity in names.clauses}
+    settings = _directives(names, work, sink)
+    needs = {entity: _needs(entity, names, work, sink, unread) for entity in names.clauses}
     _drop_transposes(needs, work)
     work.needs = needs
     for group in components(needs, lambda entity: (e for e in needs[entity] if e in needs)):
-        with faults.caught():
+        with sink.caught():
             try:
                 with work.statement():
                     _lower_group(group, group[0] in needs[group[0]] or len(group) > 1, needs, work)
             except Withheld as error:
-                reported = any(work.clauses[entity][0].statement.keyword == "report" for entity in group)
+                reported = any(work.clauses[entity][0].statement.keyword == Keyword.REPORT for entity in group)
                 claimed = any(statement.keyword in RELATIONS for statement, _, _ in names.actions)
                 if isinstance(error, OnlyInClaims) and (reported or not claimed):
                     raise
                 work.withheld |= dict.fromkeys(group, error)
             except NotYet:
-                if not faults.found:  # otherwise it follows from one of those
+                if not sink.found:  # otherwise it follows from one of those
                     span = work.clauses[group[0]][0].symbol.span
                     raise error_at(Code.CIRCULAR, f"{group[0].key} is defined in terms of itself", span) from None
     return settings
 
 
-_STEPS = ("minimize", "maximize", "update")
+_STEPS = (*OBJECTIVES, Keyword.UPDATE)
 
 
 def _left_side(diagnostic: Diagnostic) -> str:
@@ -125,15 +124,15 @@ def _left_side(diagnostic: Diagnostic) -> str:
     return re.split(r"=|\\in", span.source.lines[span.line - 1])[0] if span else ""
 
 
-def _directives(names: Names, work: Work, faults: DiagnosticSink) -> dict[str, str]:
+def _directives(names: Names, work: Work, sink: DiagnosticSink) -> dict[str, str]:
     settings: dict[str, str] = {}
     for statement, _, _ in names.actions:
-        with faults.caught():
-            if statement.keyword == "layout":
+        with sink.caught():
+            if statement.keyword == Keyword.LAYOUT:
                 if statement.words not in ("numerator", "denominator"):
                     raise error_at(Code.DERIVATIVE, "the layout is `numerator` or `denominator`", statement.span)
                 work.numerator_layout = statement.words == "numerator"
-            elif statement.keyword == "train":
+            elif statement.keyword == Keyword.TRAIN:
                 settings |= _settings(statement)
     return settings
 
@@ -159,27 +158,29 @@ def _settings(statement: s.Statement) -> dict[str, str]:
     return settings
 
 
-def _needs(entity: Entity, names: Names, work: Work, faults: DiagnosticSink, unread: list[str]) -> list[Entity]:
+def _needs(entity: Entity, names: Names, work: Work, sink: DiagnosticSink, unread: list[str]) -> list[Entity]:
     """The names that must be lowered before this one."""
     clause = names.clauses[entity][0]
-    with faults.caught(), suppress(NotYet):
+    with sink.caught(), suppress(NotYet):
         try:
-            if entity.kind == "distribution":
+            if entity.kind == EntityKind.DISTRIBUTION:
                 return uses(
                     [finite_distributions.read_variables(entity, c) for c in names.clauses[entity]], work
                 ) + _sizes(names)
-            if entity.kind in ("rule", "unspecified"):
-                return _sizes(names) * (entity.kind == "unspecified")
-            if entity.kind not in DECLARATIONS:
+            if entity.kind in (EntityKind.RULE, EntityKind.UNSPECIFIED):
+                return _sizes(names) if entity.kind == EntityKind.UNSPECIFIED else []
+            if not entity.is_declared:
                 return uses(work.pieces(entity), work) + _sizes(names)
             used = uses(declarations.read_source(clause), work)
-            if entity.kind == "size" and (real := next((e for e in used if e.kind in DECLARATIONS[1:]), None)):
+            if entity.kind == EntityKind.SIZE and (
+                real := next((e for e in used if e.is_declared and e.kind != EntityKind.SIZE), None)
+            ):
                 raise error_at(
                     Code.INVALID_SIZE,
                     f"a size is made of numbers and sizes, and {real.key} is a `{real.kind}`",
                     clause.symbol.span,
                 )
-            return used + _sizes(names) * (entity.kind != "size")
+            return used if entity.kind == EntityKind.SIZE else used + _sizes(names)
         except SpecError as error:
             if not _follows_from(error, unread):
                 raise
@@ -188,17 +189,19 @@ def _needs(entity: Entity, names: Names, work: Work, faults: DiagnosticSink, unr
 
 def _drop_transposes(needs: dict[Entity, list[Entity]], work: Work) -> None:
     """In what a defined T is made of, `^T` can only be a transpose."""
-    for letter in [entity for entity in needs if entity.key == "T" and entity.kind == "defined"]:
+    for letter in [entity for entity in needs if entity.key == "T" and entity.kind == EntityKind.DEFINED]:
         behind = [letter]
         for entity in behind:
             with suppress(NotYet):
-                if entity.kind in ("defined", "function") and letter not in uses(work.pieces(entity), work, True):
+                if entity.kind in (EntityKind.DEFINED, EntityKind.FUNCTION) and letter not in uses(
+                    work.pieces(entity), work, True
+                ):
                     needs[entity] = [other for other in needs[entity] if other is not letter]
             behind += [other for other in needs[entity] if other in needs and other not in behind]
 
 
 def _sizes(names: Names) -> list[Entity]:
-    return [entity for entity in names.clauses if entity.kind == "size"]
+    return [entity for entity in names.clauses if entity.kind == EntityKind.SIZE]
 
 
 def _follows_from(error: SpecError, unread: list[str]) -> bool:
@@ -211,10 +214,10 @@ def _lower_group(group: list[Entity], recursive: bool, needs: Mapping[Entity, li
     entity, clause = group[0], work.clauses[group[0]][0]
     frame = Frame(work, entity.key, clause.statement.span)
     for member in group:
-        if member.kind == "function":
+        if member.kind == EntityKind.FUNCTION:
             _check_formals(member, needs, work)
-    tensors = [member for member in group if member.kind == "defined"]
-    if recursive and (declared := [member for member in group if member.kind in DECLARATIONS]):
+    tensors = [member for member in group if member.kind == EntityKind.DEFINED]
+    if recursive and (declared := [member for member in group if member.is_declared]):
         others = (Label(member.span, "through this") for member in group if member.span and member is not declared[0])
         raise error_at(
             Code.CIRCULAR,
@@ -225,16 +228,16 @@ def _lower_group(group: list[Entity], recursive: bool, needs: Mapping[Entity, li
     if tensors:
         tensors.sort(key=lambda member: work.clauses[member][0].statement.span.start)
         values = define_group({member: work.pieces(member) for member in tensors}, recursive, frame)
-    elif entity.kind == "size":
+    elif entity.kind == EntityKind.SIZE:
         values = {entity: declarations.declare_size(entity, clause, work.overrides.get(entity.key), frame)}
-    elif entity.kind == "const":
+    elif entity.kind == EntityKind.CONST:
         values = {entity: declarations.declare_const(entity, clause, entity.key in work.overrides, frame)}
-    elif entity.kind in DECLARATIONS:
+    elif entity.is_declared:
         values = {entity: declarations.declare_tensor(entity, clause, frame)}
     else:
-        if entity.kind == "unspecified" and work.exact:
+        if entity.kind == EntityKind.UNSPECIFIED and work.exact:
             declarations.declare_function(entity, clause, frame)
-        elif entity.kind == "distribution" and work.exact:
+        elif entity.kind == EntityKind.DISTRIBUTION and work.exact:
             finite_distributions.declare(entity, frame)
         return
     work.values |= {e: replace(v, axes=tuple(axis.map(work.settled) for axis in v.axes)) for e, v in values.items()}
@@ -245,9 +248,15 @@ def _check_formals(function: Entity, needs: Mapping[Entity, list[Entity]], work:
     piece = work.pieces(function)[0]
     by_key = {entity.key: entity for entity in needs}
     for formal in piece.formals:
-        hidden = [e.key for e in needs if e.name == formal.name and e.kind not in ("size", "function", "set")]
+        hidden = [
+            e.key
+            for e in needs
+            if e.name == formal.name and e.kind not in (EntityKind.SIZE, EntityKind.FUNCTION, EntityKind.SET)
+        ]
         for used in (
-            entity for entity in t.entities(piece) if entity in needs and entity.kind in ("defined", "function")
+            entity
+            for entity in t.entities(piece)
+            if entity in needs and entity.kind in (EntityKind.DEFINED, EntityKind.FUNCTION)
         ):
             reached = reachable([used.key], lambda key: (e.key for e in needs[by_key[key]] if e in needs))
             if set(hidden) & set(reached[1:]) and formal.span and function.span:
@@ -261,7 +270,9 @@ def _check_formals(function: Entity, needs: Mapping[Entity, list[Entity]], work:
 
 
 def _check_overrides(overrides: Mapping[str, Expr], names: Names, work: Work) -> None:
-    settable = {entity.key for entity in names.clauses if entity.kind in ("size", "const")} | set(work.size_table)
+    settable = {entity.key for entity in names.clauses if entity.kind in (EntityKind.SIZE, EntityKind.CONST)} | set(
+        work.size_table
+    )
     for name in overrides:
         if name not in settable:
             hint = (

@@ -116,6 +116,8 @@ class Restriction:
     words: str
     """The text, with {} in the place of `subject`."""
     subject: Expr
+    is_final: bool = field(default=False, compare=False)
+    """Its text says all there is to say about where it must hold."""
 
 
 class LawKind(StrEnum):

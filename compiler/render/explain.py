@@ -8,20 +8,22 @@ from collections.abc import Iterable, Iterator
 from eqc.compiler.elaborate.lower.context import Work
 from eqc.compiler.elaborate.lower.declarations import read_source
 from eqc.compiler.elaborate.lower.prelude import prelude
-from eqc.compiler.elaborate.names.scopes import Entity
-from eqc.compiler.elaborate.names.symbol_table import DECLARATIONS, Clause
+from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
+from eqc.compiler.elaborate.names.symbol_table import Clause
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.spec import Elaborated
-from eqc.compiler.ir.kinds import SetKind
+from eqc.compiler.ir.kinds import Role, SetKind
 from eqc.compiler.ir.program import Domain, Objective, Tensor
 from eqc.compiler.ir.sizes import Sizes, spell
 from eqc.grammar.diagnostics import Span
 
+_DECLARED = (Role.CONST, Role.GIVEN, Role.PARAM, Role.STATE, Role.RANDOM)
 _REDUCTIONS = {"sum": "Σ", "prod": "Π"}
 _FORMS = {
     "()": "{}", "[]": "{}", "∞": "∞", "^⊙": "({} ^⊙ {})", "sqrt": "√({})", "⊤": "{}ᵀ", "†": "{}⁺", "abs": "|{}|",
     "norm∞": "‖{}‖_∞", "normF": "‖{}‖_F", "dot": "⟨{}, {}⟩", "floor": "⌊{}⌋", "ceil": "⌈{}⌉", "!": "{}!",
     "not": "(not {})", "𝟏": "𝕀[{}]", "count": "|{}|", "even": "({} is even)", "odd": "({} is odd)",
+    "T": "{}ᵀ", "-T": "{}⁻ᵀ",
 }  # fmt: skip
 _INFIX = {"/", "^", "⊙", "mod", "=", "≠", "<", "≤", ">", "≥", "∈", "and", "or", "×"}
 _PRELUDE_SIGNS = {
@@ -41,9 +43,9 @@ def explain(elaborated: Elaborated) -> Iterator[tuple[Span, list[str]]]:
     """Each statement's place, with its readings, in the order of the file."""
     printer, found = _Printer(elaborated.work), dict[Span, list[str]]()
     for entity, clauses in elaborated.names.clauses.items():
-        if entity.kind in DECLARATIONS:
+        if entity.is_declared:
             found.setdefault(clauses[0].statement.span, []).append(printer.declaration(entity, clauses[0]))
-        elif entity.kind in ("defined", "function", "set"):
+        elif entity.kind in (EntityKind.DEFINED, EntityKind.FUNCTION, EntityKind.SET):
             for clause, piece in zip(clauses, elaborated.work.pieces(entity), strict=True):
                 found.setdefault(clause.statement.span, []).extend(printer.piece(entity, piece))
     for span, terms in elaborated.work.readings.items():
@@ -64,7 +66,7 @@ class _Printer:
     def declaration(self, entity: Entity, clause: Clause) -> str:
         binders, source = self.work.sources.get(entity) or read_source(clause)[::2]
         tensor = self.work.tensors.get(entity.key)
-        if entity.kind == "size":
+        if entity.kind == EntityKind.SIZE:
             value = self.work.sizes.value(self.work.size_table[entity.key].symbol)
             return f"size {entity.key}" + (f" = {spell(value)}" if str(value) != entity.key else ", from the data")
         name = entity.key + self._subscript((), (t.Use(binder.span, binder.index) for binder in binders))
@@ -110,7 +112,7 @@ class _Printer:
             case t.Slice(lo=lo, hi=hi):
                 return f"{self.term(lo) if lo else ''}:{self.term(hi) if hi else ''}"
             case t.Call(function=function, items=items, arguments=arguments, primes=primes):
-                called = f"[{self._list(arguments)}]" * bool(arguments)
+                called = f"[{self._list(arguments)}]" if arguments else ""
                 return f"{'∇' * term.nablas}{_name(function)}{'′' * primes}{self._subscript((), items)}{called}"
             case t.Apply():
                 return self._applied(term)
@@ -160,7 +162,7 @@ class _Printer:
     def _applied(self, term: t.Apply) -> str:
         name, parts = term.operator, [self.term(operand) for operand in term.operands]
         if name in ("T", "-T"):
-            return f"({parts[0]} ^ {name})" if term in self.work.powers else parts[0] + "⁻" * (name == "-T") + "ᵀ"
+            return f"({parts[0]} ^ {name})" if term in self.work.powers else _FORMS[name].format(parts[0])
         if name in ("list", "row"):
             return f"[{', '.join(parts)}]"
         if name == "group":
@@ -178,7 +180,11 @@ def _is_sparse(members: t.Term) -> bool:
 
 def _name(entity: Entity) -> str:
     """The ASCII spelling of a name of the file's, and the sign of one of the language's own."""
-    return _PRELUDE_SIGNS.get(entity.key, entity.key) if entity.kind in ("builtin", "constant") else entity.key
+    return (
+        _PRELUDE_SIGNS.get(entity.key, entity.key)
+        if entity.kind in (EntityKind.BUILTIN, EntityKind.CONSTANT)
+        else entity.key
+    )
 
 
 def describe(tensor: Tensor, sizes: Sizes, skipped: int = 0) -> str:
@@ -187,9 +193,9 @@ def describe(tensor: Tensor, sizes: Sizes, skipped: int = 0) -> str:
     valued, named = ([_factor(show(size), len(lengths)) for size in lengths] for show in (sizes.show, spell))
     shape = " × ".join(named) if named == valued and not "".join(named).isdigit() else "×".join(valued)
     shape = (shape or "scalar") + (f" ({' × '.join(named)})" if named != valued else "")
-    members = _members(tensor.domain, sizes) if tensor.role in DECLARATIONS else ""
+    members = _members(tensor.domain, sizes) if tensor.role in _DECLARED else ""
     per = ("", " per example", " per pair of examples", " per triple of examples")[tensor.examples]
-    return shape + per + f", in {members}" * bool(members)
+    return shape + per + (f", in {members}" if members else "")
 
 
 def _factor(size: str, count: int) -> str:
@@ -202,7 +208,8 @@ def _members(domain: Domain, sizes: Sizes) -> str:
         return "the simplex" if domain.kind == SetKind.SIMPLEX else domain.kind
     lo, hi = (None if end is None else sizes.show(end) for end in (domain.lo, domain.hi))
     if domain.kind == SetKind.REAL:
-        opening, closing = "[("[domain.open_ends[0] or lo is None], "])"[domain.open_ends[1] or hi is None]
+        opening = "(" if domain.open_ends[0] or lo is None else "["
+        closing = ")" if domain.open_ends[1] or hi is None else "]"
         return f"{opening}{lo or '−∞'}, {hi or '∞'}{closing}" if lo or hi else ""
     if domain.origin == 1:
         return f"[{hi}], stored from 0"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from eqc.compiler.analysis.cost_model import volume
+from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.sizes import spell
 from eqc.compiler.render.explain import describe, explain
@@ -30,8 +31,8 @@ def _rows(build: Build) -> Iterator[tuple[str, str, str, str]]:
     work, program = build.elaborated.work, build.elaborated.program
     for entity, clauses in build.elaborated.names.clauses.items():
         written = entity.span.text if entity.span else ""
-        kind = "report" if entity.key in program.reports else entity.kind
-        if kind == "size":
+        kind = "report" if entity.key in program.reports else entity.kind.value
+        if entity.kind == EntityKind.SIZE:
             size = build.fixed.sizes[entity.key]
             yield entity.key, written, kind, "from the data" if size.value == size.symbol else f"= {spell(size.value)}"
         elif entity.key in program.tensors:

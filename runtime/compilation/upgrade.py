@@ -52,7 +52,7 @@ def _after_one_round(source: Source, mends: Sequence[Sequence[Edit]], spec: Spec
 def _faults(spec: Spec) -> list[Diagnostic]:
     from eqc.compiler.elaborate.claims import Unread, theories
     from eqc.compiler.elaborate.spec import elaborate
-    from eqc.grammar.parse import RELATIONS
+    from eqc.grammar.keywords import RELATIONS
 
     (source, importer), faults = spec.sources(), DiagnosticSink()
     with suppress(RecursionError), faults.caught():

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eqc.grammar.diagnostics import DiagnosticSink
-from eqc.grammar.syntax import Statement, flattened
+from eqc.grammar.syntax import Statement, flattened, well_formed
 from eqc.grammar.typeset import latex, prose
 from eqc.grammar.vocabulary import GREEK
 from eqc.runtime.compilation.loader import Spec
@@ -29,7 +29,7 @@ def statements(spec: Spec) -> list[Statement]:
 
     (source, importer), faults = spec.sources(), DiagnosticSink()
     kept, section = list[Statement](), ""
-    for statement in parse(source, faults, lambda word: importer(word, source)):
+    for statement in well_formed(parse(source, faults, lambda word: importer(word, source))):
         section = statement.words if statement.keyword == "section" else section
         kept += [statement] * (not spec.section or section in ("", spec.section))
     return kept

@@ -1,4 +1,4 @@
-"""How a fault is laid out, and that one run shows all of a file's."""
+"""How an error is laid out, and that one run shows all of a file's."""
 
 import pytest
 
@@ -12,7 +12,7 @@ PRODUCT = (
 )
 
 
-def test_a_fault_shows_its_place_both_operands_and_a_fix():
+def test_an_error_shows_its_place_both_operands_and_a_fix():
     assert str(refusal(*PRODUCT)).split("\n") == [
         "error: cannot multiply a 7×5 matrix by a 7-vector",
         " --> <text>:4:5",
@@ -25,7 +25,7 @@ def test_a_fault_shows_its_place_both_operands_and_a_fix():
     ]
 
 
-def test_a_fault_on_two_lines_shows_both():
+def test_an_error_on_two_lines_shows_both():
     assert str(refusal("h = 1", *[""] * 8, "h = 2")).split("\n") == [
         "error: h is already defined",
         "  --> <text>:10:1",
@@ -55,16 +55,16 @@ def test_the_culprit_is_marked_where_it_was_written(text, line, column, culprit)
     assert (span.line, span.column, span.text) == (line, column, culprit)
 
 
-def test_independent_faults_of_every_stage_come_in_the_order_of_the_file():
+def test_independent_errors_of_every_stage_come_in_the_order_of_the_file():
     error = refusal(*PRODUCT, r"g = h_9", r"k = (1", r"m = \nothing", r"n = q", r"\def\h")
-    assert [fault.labels[0].span.line for fault in error.diagnostics] == [4, 5, 6, 7, 8, 9]
+    assert [found.labels[0].span.line for found in error.diagnostics] == [4, 5, 6, 7, 8, 9]
 
 
-@pytest.mark.parametrize("faulty", ["h = (1", "h = q", r"given h \in \mathbb{R}^Q", r"given h \in \nothing"])
-def test_what_uses_a_faulty_name_is_not_reported_again(faulty):
-    assert len(refusal(faulty, "g = 2 h", "f[t] = t g", "y = f[1] + h").diagnostics) == 1
+@pytest.mark.parametrize("broken", ["h = (1", "h = q", r"given h \in \mathbb{R}^Q", r"given h \in \nothing"])
+def test_what_uses_a_broken_name_is_not_reported_again(broken):
+    assert len(refusal(broken, "g = 2 h", "f[t] = t g", "y = f[1] + h").diagnostics) == 1
 
 
-def test_a_fault_inside_a_function_shows_the_call():
-    (fault,) = refusal(r"f[\mathbf{v}] = \mathbf{v} \mathbf{v}", "y = f[[1; 2]]").diagnostics
-    assert [(label.span.line, label.text) for label in fault.labels][-1] == (2, "in this call")
+def test_an_error_inside_a_function_shows_the_call():
+    (error,) = refusal(r"f[\mathbf{v}] = \mathbf{v} \mathbf{v}", "y = f[[1; 2]]").diagnostics
+    assert [(label.span.line, label.text) for label in error.labels][-1] == (2, "in this call")

@@ -14,9 +14,9 @@ from eqc.grammar.typeset import latex, prose
 
 
 def read(text):
-    faults = DiagnosticSink()
-    statements = parse(Source("a.eq", text), faults)
-    faults.raise_any()
+    errors = DiagnosticSink()
+    statements = parse(Source("a.eq", text), errors)
+    errors.raise_any()
     return statements
 
 

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from sympy import Expr
 
-from eqc.compiler.elaborate.names.scopes import Entity
+from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir.expr import ONE
 from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, indices
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Diagnostic, Label, SpecError, error_at
+from eqc.grammar.diagnostics import Diagnostic, Label, SpecError, counted, error_at
 
 from . import definitions, index_capture, indexing, types
 from . import expressions as lowering
@@ -35,21 +35,23 @@ _HIGHEST_ORDER, _MOST_CALLS = 9, 1000
 
 def call(term: t.Call, frame: Frame) -> Value:
     entity = term.function
-    if entity.kind in ("set", "rule"):
+    if entity.kind in (EntityKind.SET, EntityKind.RULE):
         raise error_at(Code.WRONG_KIND, f"{entity.key} is a {entity.kind}, not a value", term.span)
-    if entity.kind in ("unspecified", "distribution") and not frame.work.exact:
+    if entity.kind in (EntityKind.UNSPECIFIED, EntityKind.DISTRIBUTION) and not frame.work.exact:
         raise only_in_claims(f"{entity.key} has no formula, so only a claim can use it", term.span)
-    if term.nablas and (term.primes or entity.kind not in ("function", "unspecified") or len(term.arguments) != 1):
+    if term.nablas and (
+        term.primes or entity.kind not in (EntityKind.FUNCTION, EntityKind.UNSPECIFIED) or len(term.arguments) != 1
+    ):
         raise error_at(Code.DERIVATIVE, "\\nabla needs its variable here", term.span, "write \\nabla_x")
     if isinstance(term, t.Probability):
         return finite_distributions.lower_probability(term, frame)
-    if entity.kind == "objective":
+    if entity.kind == EntityKind.OBJECTIVE:
         return derivatives.objective(term, frame)[0]
-    if entity.kind == "builtin" and entity.name == types.NEAREST:
+    if entity.kind == EntityKind.BUILTIN and entity.name == types.NEAREST:
         return types.nearest(term, frame)
-    if entity.kind == "builtin" and entity.name in distributions.NAMES:
+    if entity.kind == EntityKind.BUILTIN and entity.name in distributions.NAMES:
         return distributions.call(term, frame)
-    if entity.kind == "builtin" and (value := builtins.indicator(term, frame)):
+    if entity.kind == EntityKind.BUILTIN and (value := builtins.indicator(term, frame)):
         return value
     arguments = [lowering.lower(argument, frame) for argument in term.arguments]
     if term.nablas:
@@ -96,13 +98,13 @@ def _gradient(term: t.Call, argument: Value, frame: Frame) -> Value:
 
 def _apply(term: t.Call, arguments: list[Value], frame: Frame) -> Value:
     entity = term.function
-    if entity.kind == "builtin":
+    if entity.kind == EntityKind.BUILTIN:
         return builtins.call_builtin(term, arguments, frame)
-    if entity.kind == "unspecified":
+    if entity.kind == EntityKind.UNSPECIFIED:
         return symbolic_requests.call_unspecified(term, arguments, frame)
     piece = frame.work.pieces(entity)[0]
     if len(arguments) != len(piece.formals):
-        count = f"{len(piece.formals)} argument{'s' * (len(piece.formals) != 1)}"
+        count = counted(len(piece.formals), "argument")
         places = [Label(entity.span, "defined here")] if entity.span and entity.span.source is term.span.source else []
         raise error_at(Code.ARGUMENTS, f"{entity.key} takes {count}, not {len(arguments)}", term.span, *places)
     if entity in frame.calls:
@@ -207,21 +209,22 @@ def _check_shape(
 ) -> None:
     fits = len(shape) == argument.rank
     for size, axis in zip(shape, argument.axes, strict=False):
-        if isinstance(size, t.Use) and size.entity.kind == "extent" and size.entity not in bindings:
+        if isinstance(size, t.Use) and size.entity.kind == EntityKind.EXTENT and size.entity not in bindings:
             bindings[size.entity] = Value(axis.size)
         elif fits:
             fits = frame.agree(Axis(axis.index, ONE, indexing.integer(size, frame.bind(bindings))), axis, term.span)
     if not fits:
         name = term.function.key
         wanted = ["a scalar", "a vector", "a matrix", f"a tensor with {len(shape)} axes"][min(len(shape), 3)]
-        wanted += f" of size {' × '.join(size.span.text for size in shape)}" * (len(shape) == argument.rank)
+        if len(shape) == argument.rank:
+            wanted += f" of size {' × '.join(size.span.text for size in shape)}"
         others = [other.key for other in frame.work.prelude.all() if other.key.endswith(name) and other.key != name]
-        hint = f"write {' or '.join(others)}" * bool(others and len(name) > 4)
+        hint = f"write {' or '.join(others)}" if others and len(name) > 4 else ""
         raise frame.mismatch(f"{name} takes {wanted}, not {frame.kind(argument)}", argument, hint)
 
 
 def _at_call(diagnostic: Diagnostic, term: t.Call) -> Diagnostic:
-    """Show the call as well. A fault inside another file's function is the caller's, so the call comes first."""
+    """Show the call as well. An error inside another file's function is the caller's, so the call comes first."""
     if any(label.span == term.span for label in diagnostic.labels):
         return diagnostic
     call = Label(term.span, "in this call")

@@ -15,7 +15,7 @@ from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import Region, slope
 from eqc.compiler.elaborate.lower.constructs.complex_to_real import Halves, real_only, take_apart
-from eqc.compiler.elaborate.names.scopes import Entity
+from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.names.symbol_table import Clause
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve.clauses import read_pieces
@@ -41,7 +41,7 @@ class NotYet(Exception):
 
 
 class Withheld(SpecError):
-    """Something that training can use and claims cannot, or the reverse. It is a fault only where it is used."""
+    """Something that training can use and claims cannot, or the reverse. It is an error only where it is used."""
 
 
 class OnlyInClaims(Withheld):
@@ -191,7 +191,7 @@ class Work(Builder):
 
     def pieces(self, entity: Entity) -> tuple[t.Piece, ...]:
         if entity not in self._pieces:
-            self._pieces[entity] = ()  # stays so if it cannot be read, and its fault is reported once
+            self._pieces[entity] = ()  # stays so if it cannot be read, and its error is reported once
             self._pieces[entity] = read_pieces(self.clauses[entity])
         if not self._pieces[entity]:
             raise NotYet
@@ -202,10 +202,10 @@ class Work(Builder):
         symbol = sp.Symbol(name, integer=True, positive=True)
         return self.size_table.setdefault(name, Size(symbol, self.overrides.get(name, default), None)).symbol
 
-    def unknown(self, complaint: SpecError) -> Expr:
+    def unknown(self, unsolved: SpecError) -> Expr:
         """A limit that the context must fix before the statement ends."""
         symbol = sp.Dummy("?", integer=True)
-        self._unknowns[symbol] = complaint
+        self._unknowns[symbol] = unsolved
         return symbol
 
     def is_unknown(self, expr: Expr) -> bool:
@@ -230,7 +230,7 @@ class Work(Builder):
         return expr
 
     def settled(self, expr: Expr) -> Expr:
-        """`expr` without unknowns, or the complaint about the first."""
+        """`expr` without unknowns, or the unsolved about the first."""
         expr = self.resolve(expr)
         if left := symbols(expr) & self._unknowns.keys():
             raise self._unknowns[min(left, key=lambda symbol: symbol.dummy_index)]
@@ -425,9 +425,10 @@ class Frame:
     def label(self, value: Value) -> Label:
         """`W is 100×40 (H × D), declared on line 6`."""
         shape = self.work.sizes.show_shape(axis.map(self.work.resolve) for axis in value.axes)
-        text = f"{value.text} is {'a row of ' * value.is_row}{shape or 'a scalar'}"
-        if value.entity and value.entity.span and value.entity.kind != "formal":
-            text += f", {'defined' if value.entity.kind == 'defined' else 'declared'} on line {value.entity.span.line}"
+        text = f"{value.text} is a row of {shape}" if value.is_row else f"{value.text} is {shape or 'a scalar'}"
+        if value.entity and value.entity.span and value.entity.kind != EntityKind.FORMAL:
+            verb = "defined" if value.entity.kind == EntityKind.DEFINED else "declared"
+            text += f", {verb} on line {value.entity.span.line}"
         return Label(value.span or self.span, text)
 
     def mismatch(self, message: str, first: Value, *more: Value | str) -> SpecError:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.elaborate.names.scopes import Entity, Scope, unwrap
+from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Scope, unwrap
 from eqc.compiler.elaborate.names.symbol_table import Clause
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve import operands
@@ -92,7 +92,8 @@ def declare_const(entity: Entity, clause: Clause, overridden: bool, frame: Frame
         )
     value = lower(source, frame) if source else Value(ZERO)
     if value.axes or any(
-        e.kind not in ("size", "const", "constant", "builtin", "function") for e in t.entities(source)
+        e.kind not in (EntityKind.SIZE, EntityKind.CONST, EntityKind.CONSTANT, EntityKind.BUILTIN, EntityKind.FUNCTION)
+        for e in t.entities(source)
     ):
         raise error_at(
             Code.DECLARATION,
@@ -120,10 +121,14 @@ def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | 
         raise error_at(Code.DECLARATION, "a family is declared over a range without gaps", clause.statement.span)
     at = [read(item, scope) for item in clause.indices]
     family = tuple(
-        next(a for a in loops if a.index == lower(x, inner).body) for x in at if t.entities(x)[0].kind == "index"
+        next(a for a in loops if a.index == lower(x, inner).body)
+        for x in at
+        if t.entities(x)[0].kind == EntityKind.INDEX
     )
-    examples = tuple(work.examples[e.name.stem.primes] for x in at for e in t.entities(x) if e.kind == "example")
-    if kind == "random" and not clause.distribution and (clause.value or not work.exact):
+    examples = tuple(
+        work.examples[e.name.stem.primes] for x in at for e in t.entities(x) if e.kind == EntityKind.EXAMPLE
+    )
+    if kind == EntityKind.RANDOM and not clause.distribution and (clause.value or not work.exact):
         hint = "for example: \\sim \\mathcal{N}(0, 1)"
         raise only_in_claims(f"{entity.key} needs a distribution", clause.symbol.span, hint)
     members = lower_set(clause.set, scope, inner) if clause.set else default
@@ -139,15 +144,15 @@ def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | 
         _require_zero_and_one(members.domain, source.span)
     shape, outer = Value(ZERO, members.axes, span=clause.symbol.span), (*examples, *family)
     tensor = Tensor(entity.key, (*outer, *shape.axes), Role(kind), clause.statement.span, members.domain, len(family))
-    if work.exact and kind == "random" and source:
+    if work.exact and kind == EntityKind.RANDOM and source:
         tensor = _with_law(tensor, shape, source, inner.within(*examples))
-    elif work.exact and kind == "random":
+    elif work.exact and kind == EntityKind.RANDOM:
         draw, domain = (
             symbolic_requests.any_draw(tensor, shape, frame),
             Domain(SetKind.INTEGER if tensor.domain.is_whole else SetKind.REAL),
         )
         tensor = replace(_with_value(tensor, shape, draw, frame), role=Role.DEFINED, domain=domain)
-    elif kind != "given" and not work.exact:
+    elif kind != EntityKind.GIVEN and not work.exact:
         inner = inner.within(*examples)
         if source is None:
             first = _default_value(tensor, shape, inner)
@@ -176,7 +181,11 @@ def _declare_complex(
     entity: Entity, clause: Clause, outer: tuple[Axis, ...], members: Set, source: t.Term | None, frame: Frame
 ) -> Value:
     """It is stored as real numbers, with a last axis for the two parts."""
-    if entity.kind not in ("given", "param") or clause.distribution or members.domain != Domain(SetKind.COMPLEX):
+    if (
+        entity.kind not in (EntityKind.GIVEN, EntityKind.PARAM)
+        or clause.distribution
+        or members.domain != Domain(SetKind.COMPLEX)
+    ):
         hint = "declare real parts, and define z = a + \\imath b"
         raise error_at(
             Code.NOT_REAL,
@@ -188,7 +197,7 @@ def _declare_complex(
     parts = complex_notation.stacked(shape, frame)
     family = sum(not axis.is_example for axis in outer)
     tensor = Tensor(entity.key, (*outer, *parts.axes), Role(entity.kind), clause.statement.span, family=family)
-    if entity.kind == "param" and not frame.work.exact:
+    if entity.kind == EntityKind.PARAM and not frame.work.exact:
         if source:
             value = linear_algebra.elementwise(frame, "pair", lambda _, x: x, shape, lower(source, frame))
             first = complex_notation.stacked(value, frame)

@@ -11,7 +11,7 @@ from sympy import Expr
 
 from eqc.compiler.analysis.dependence import components
 from eqc.compiler.analysis.integer_sets import slope
-from eqc.compiler.elaborate.names.scopes import Entity
+from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir.expr import ZERO, Read, new_index, reads, symbols
 from eqc.compiler.ir.kinds import Role, SetKind
@@ -45,7 +45,7 @@ def uses(part: object, work: Work, certain: bool = False) -> list[Entity]:
     found = dict.fromkeys(t.entities(part, certain))
     frontier = list(found)
     while frontier:
-        if (entity := frontier.pop()).kind in ("function", "set") and entity in work.clauses:
+        if (entity := frontier.pop()).kind in (EntityKind.FUNCTION, EntityKind.SET) and entity in work.clauses:
             with suppress(NotYet):
                 new = [inner for inner in t.entities(work.pieces(entity), certain) if inner not in found]
                 found.update(dict.fromkeys(new))
@@ -75,7 +75,7 @@ def define_group(
     work.tensors.update((tensor.name, tensor) for tensor, _ in shapes.values())
     frame = frame.bind({entity: replace(value, loose=False) for entity, (_, value) in shapes.items()})
     values = {}
-    for entity, pieces in {**unguessed, **group}.items():  # their own faults, before any that a placeholder causes
+    for entity, pieces in {**unguessed, **group}.items():  # their own errors, before any that a placeholder causes
         parts = _share_ranges([_lower_piece(entity, piece, frame, local) for piece in pieces], work)
         tensor, values[entity] = _merge(entity, names[entity], parts, pieces if recursive else (), frame, local)
         work.tensors[tensor.name] = tensor
@@ -216,7 +216,7 @@ def _has_base_case(pieces: Sequence[t.Piece], parts: list[_Part], position: int,
 
     def written(piece: t.Piece) -> str:
         term = piece.at[position] if position < len(piece.at) else None
-        bare = isinstance(term, t.Use) and term.entity.kind == "index"
+        bare = isinstance(term, t.Use) and term.entity.kind == EntityKind.INDEX
         return term.span.text if term and not bare else ""
 
     shown = [part for part in parts if pieces and position < len(part.piece.at)]

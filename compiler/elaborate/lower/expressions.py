@@ -8,6 +8,7 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.elaborate.lower.constructs.iterative import fixed_points, integrals
+from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve.operands import call_or_product
 from eqc.compiler.ir import ops
@@ -110,12 +111,12 @@ def _lower(term: t.Term, frame: Frame) -> Value:
 def value_of(use: t.Use, frame: Frame) -> Value:
     """The whole of a name, before its subscripts."""
     entity = use.entity
-    if entity.kind == "example":
+    if entity.kind == EntityKind.EXAMPLE:
         return Value(frame.work.examples[entity.name.stem.primes].index)
-    if entity.kind == "count":
+    if entity.kind == EntityKind.COUNT:
         return Value(EXAMPLES)
     value = frame.bindings.get(entity) or frame.work.values.get(entity)
-    if value is None and entity.kind == "index":
+    if value is None and entity.kind == EntityKind.INDEX:
         hint = "an index of a quantifier must stand on the left too"
         raise error_at(Code.WRONG_KIND, f"{use.span.text} has no one value here", use.span, hint)
     if value is None:
@@ -124,10 +125,10 @@ def value_of(use: t.Use, frame: Frame) -> Value:
 
 
 def _use(use: t.Use, frame: Frame) -> Value:
-    if use.entity.kind == "constant":
+    if use.entity.kind == EntityKind.CONSTANT:
         return builtins.constant(use, frame)
     value = value_of(use, frame)
-    if use.rival and use.rival.entity.kind != "constant" and _may_have_axes(use.rival, frame):
+    if use.rival and use.rival.entity.kind != EntityKind.CONSTANT and _may_have_axes(use.rival, frame):
         name = use.rival.entity.key
         raise two_readings(
             f"{use.span.text} is a name, and also an element of {name}",
@@ -135,7 +136,7 @@ def _use(use: t.Use, frame: Frame) -> Value:
             f"[{name}]_{{{', '.join(item.span.text for item in use.rival.items)}}} for the element",
             "the index with another letter, for the name",
         )
-    if use.entity.kind != "formal" or symbols(value.body) & set(indices(frame.work.examples)):
+    if use.entity.kind != EntityKind.FORMAL or symbols(value.body) & set(indices(frame.work.examples)):
         value = indexing.pick_examples(value, use.examples, use.span, frame, use.entity.examples)
     items = frame.work.subscripts[use] = indexing.items_of(use, value, frame)
     return indexing.subscript(value, items, use.span, frame)

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from sympy import Expr
 
-from eqc.compiler.elaborate.names.scopes import Entity, Stem
+from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Stem
 from eqc.compiler.elaborate.resolve import ambiguous_notation
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir.expr import symbols
@@ -24,7 +24,7 @@ from .context import Frame, Value
 
 
 def _letters(entities: Iterable[Entity], frame: Frame) -> frozenset[Expr]:
-    return frozenset(frame.work.examples[e.name.stem.primes].index for e in entities if e.kind == "example")
+    return frozenset(frame.work.examples[e.name.stem.primes].index for e in entities if e.kind == EntityKind.EXAMPLE)
 
 
 def binding(entities: Iterable[Entity], frame: Frame) -> Frame:
@@ -58,7 +58,9 @@ def check_call(term: t.Call, piece: t.Piece, arguments: Sequence[Value], frame: 
 
 def _stem(letter: Expr, piece: t.Piece, frame: Frame) -> Stem:
     """How the function's own file spells an example letter."""
-    stem = next(e.name.stem for x in t.walk(piece) if isinstance(x, t.Binder) and (e := x.index).kind == "example")
+    stem = next(
+        e.name.stem for x in t.walk(piece) if isinstance(x, t.Binder) and (e := x.index).kind == EntityKind.EXAMPLE
+    )
     return replace(stem, primes=indices(frame.work.examples).index(letter))
 
 
@@ -74,7 +76,9 @@ def _taken(formal: Entity, letter: Expr, piece: t.Piece, frame: Frame) -> t.Use 
         is_taken = letter in bound
         if letter == plain:  # a local that is indexed with any letter has the plain one replaced
             is_taken |= any(use.examples for use in uses if use.entity in own)
-            called = [frame.work.pieces(e) for e in definitions.uses(parts, frame.work) if e.kind == "function"]
+            called = [
+                frame.work.pieces(e) for e in definitions.uses(parts, frame.work) if e.kind == EntityKind.FUNCTION
+            ]
             others = (use for use in (*uses, *t.walk(called)) if isinstance(use, t.Use) and use.entity not in own)
             is_taken &= any(use.entity is not formal and plain in _letters(use.examples, frame) for use in others)
         if is_taken and (hidden := next((use for use in uses if use.entity is formal and not use.examples), None)):

@@ -10,7 +10,7 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import slope
-from eqc.compiler.elaborate.names.scopes import Entity
+from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import (
@@ -31,7 +31,7 @@ from eqc.compiler.ir.ops import between, conjuncts, select
 from eqc.compiler.ir.program import Axis, indices
 from eqc.compiler.ir.sizes import TRIAL_VALUES
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Label, Span, error_at, two_readings
+from eqc.grammar.diagnostics import Label, Span, counted, error_at, two_readings
 
 from . import expressions as lowering
 from .bounding_box import widened
@@ -50,7 +50,8 @@ def integer(term: t.Term, frame: Frame) -> Expr:
             Code.INVALID_SIZE, "I must be one integer here, but undeclared it is the identity matrix", term.span, hint
         )
     if index is None:
-        raise frame.mismatch(f"{term.span.text} must be one integer here", value, "⌊x⌋ rounds down" * (not value.axes))
+        hint = "" if value.axes else "⌊x⌋ rounds down"
+        raise frame.mismatch(f"{term.span.text} must be one integer here", value, hint)
     return index
 
 
@@ -60,7 +61,7 @@ def bind_indices(
     """The loops that these binders make, the condition on them, and the frame inside them. A series is `endless`."""
     axes, guard = list[Axis](), TRUE
     for binder in binders:
-        if binder.index.kind == "example":
+        if binder.index.kind == EntityKind.EXAMPLE:
             axis, condition = frame.work.examples[binder.index.name.stem.primes], TRUE
             stated = members(binder.set, axis.index, frame) if binder.set else (axis.lo, axis.hi, TRUE)
             if stated != (axis.lo, axis.hi, TRUE):
@@ -105,8 +106,8 @@ def _ranged(binder: t.Binder, frame: Frame) -> tuple[Axis, Expr]:
         condition = ops.AND(condition, between(lo, index, hi))
         hint = "a limit that is an input needs a bounded set, such as [N]; or declare it as a `size`"
         hint = hint if reads(lo) + reads(hi) else "the number of steps has no bound: keep a running total in a `state`"
-    complaint = error_at(Code.UNKNOWN_RANGE, f"nothing fixes the range of {letter}", binder.span, hint)
-    return Axis(index, frame.work.unknown(complaint), frame.work.unknown(complaint)), condition
+    unsolved = error_at(Code.UNKNOWN_RANGE, f"nothing fixes the range of {letter}", binder.span, hint)
+    return Axis(index, frame.work.unknown(unsolved), frame.work.unknown(unsolved)), condition
 
 
 def members(term: t.Term, index: Expr, frame: Frame) -> tuple[Expr | None, Expr | None, Expr]:
@@ -141,7 +142,7 @@ def members(term: t.Term, index: Expr, frame: Frame) -> tuple[Expr | None, Expr 
                 raise frame.mismatch("a set's condition must be one truth value", test)
             limits = [None if frame.work.is_unknown(end) else frame.work.resolve(end) for end in (loop.lo, loop.hi)]
             return limits[0], limits[1], ops.AND(outer, test.body)
-        case t.Call(function=Entity(kind="set") as entity, items=items, arguments=arguments):
+        case t.Call(function=Entity(kind=EntityKind.SET) as entity, items=items, arguments=arguments):
             piece = frame.work.pieces(entity)[0]
             names = [*(use.entity for use in piece.at if isinstance(use, t.Use)), *piece.formals]
             if len(names) != len(items + arguments) or entity in frame.calls:
@@ -191,8 +192,10 @@ def range_from_conditions(axis: Axis, guard: Expr, frame: Frame) -> None:
             right = work.tensors[read.name].domain.hi
         if right is not None and is_index(left) and is_index(right) and not reads(left - right):
             earlier = set(indices(frame.loops)) | {size.symbol for size in work.size_table.values()}
-            lows += [left + strict] * (right == index and symbols(left) <= earlier)
-            highs += [right - strict] * (left == index and symbols(right) <= earlier)
+            if right == index and symbols(left) <= earlier:
+                lows.append(left + strict)
+            if left == index and symbols(right) <= earlier:
+                highs.append(right - strict)
     if lows and highs:
         work.solve(axis.lo, lows[0])
         work.solve(axis.hi, highs[0])
@@ -230,12 +233,14 @@ def pick_examples(
 def subscript(value: Value, items: Sequence[t.Term], span: Span, frame: Frame) -> Value:
     """Fill the value's axes from the left."""
     for item in items:
-        if not value.axes and any(isinstance(use, t.Use) and use.entity.kind == "example" for use in t.walk(item)):
+        if not value.axes and any(
+            isinstance(use, t.Use) and use.entity.kind == EntityKind.EXAMPLE for use in t.walk(item)
+        ):
             raise error_at(
                 Code.EXAMPLE_INDEX, "the example index picks the example, and takes no arithmetic", item.span
             )
     if len(items) > value.rank:
-        count = f"{len(items)} subscript{'s' * (len(items) > 1)}"
+        count = counted(len(items), "subscript")
         raise error_at(
             Code.SHAPE_MISMATCH,
             f"{value.text} has {value.rank} axes, too few for {count}",

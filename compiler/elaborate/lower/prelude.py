@@ -12,7 +12,7 @@ from eqc.compiler.elaborate.names.scopes import Entity, Scope, Stem
 from eqc.compiler.elaborate.names.symbol_table import Clause, collect
 from eqc.equations import PRELUDE
 from eqc.grammar.diagnostics import DiagnosticSink, Source, Span
-from eqc.grammar.macros import Allowance
+from eqc.grammar.macros import ExpansionBudget
 from eqc.grammar.parse import parse_lines
 from eqc.grammar.scan import scan
 
@@ -43,10 +43,10 @@ class Prelude(Scope):
         if stem not in self._texts:
             return super().own(stem)
         if stem not in self._read:
-            span, faults = self._texts[stem], DiagnosticSink()
-            statements = parse_lines(scan(span.source, [span]), {}, Allowance(), faults)
-            found = collect(statements, self.inside(), faults)
-            faults.raise_any()
+            span, sink = self._texts[stem], DiagnosticSink()
+            statements = parse_lines(scan(span.source, [span]), {}, ExpansionBudget(), sink)
+            found = collect(statements, self.inside(), sink)
+            sink.raise_any()
             self.clauses |= {e: [replace(c, scope=self) for c in clauses] for e, clauses in found.clauses.items()}
             self._read.setdefault(stem, list(found.clauses))
         return self._read[stem]

@@ -11,6 +11,7 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
+from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, ONE, TRAINING, TRUE, ZERO, Read, is_op, reads, symbols
@@ -34,7 +35,7 @@ _WORDS = {
     Relation.SEMIDEFINITE: "{} ⪰ 0",
     Relation.DEFINITE: "{} ≻ 0",
 }
-_EVERY_ELEMENT, _COVERED, _BRANCH = "no element of {} is 0", "one of the cases applies", " in its branch"
+_EVERY_ELEMENT, _COVERED = "no element of {} is 0", "one of the cases applies"
 
 
 def note(term: t.Term, value: Value, first: int, frame: Frame) -> None:
@@ -53,13 +54,13 @@ def note(term: t.Term, value: Value, first: int, frame: Frame) -> None:
 
 
 def _in_branch(found: Restriction) -> Restriction:
-    return (
-        replace(found, text=found.text.removesuffix(_BRANCH) + _BRANCH) if found.text not in ("", _COVERED) else found
-    )
+    if found.is_final or not found.text:
+        return found
+    return replace(found, text=f"{found.text} in its branch", is_final=True)
 
 
 def _note_own(term: t.Term, values: Sequence[Value], frame: Frame) -> None:
-    is_builtin = isinstance(term, t.Call) and term.function.kind == "builtin"
+    is_builtin = isinstance(term, t.Call) and term.function.kind == EntityKind.BUILTIN
     name = term.function.key if isinstance(term, t.Call) and is_builtin else getattr(term, "operator", "")
     match name, values:
         case "/" | "mod", (_, divisor):
@@ -100,7 +101,7 @@ def _note_own(term: t.Term, values: Sequence[Value], frame: Frame) -> None:
     if isinstance(term, t.Cases) and len(term.conditions) == len(term.values):
         tests = [frame.work.lowered[condition] for condition in term.conditions]
         covered = linear_algebra.elementwise(frame, "choose between", lambda *parts: select(ops.OR(*parts), 1), *tests)
-        require(term, covered, Relation.GREATER, frame, "" if frame.calls else _COVERED)
+        require(term, covered, Relation.GREATER, frame, "", text="" if frame.calls else _COVERED)
 
 
 def _power(term: t.Term, base: Value, exponent: Value, frame: Frame) -> None:
@@ -147,8 +148,9 @@ def require(
     words: str | None = None,
     only_if: Expr = TRUE,
     subject: Expr | None = None,
+    text: str = "",
 ) -> None:
-    """`term` has a value only where `value` stands in this relation to 0. `words` say so of `subject`."""
+    """`term` has a value only where `value` has this relation to 0. `words` say so of `subject`, or `text` does."""
     work, body = frame.work, value.body
     is_plain = body.is_positive or is_op(body, ops.EXP) or (body.is_Number and _holds(body, relation))
     continuous = {loop.index for loop in frame.loops if loop.lo == -INFINITY}
@@ -166,7 +168,7 @@ def require(
     if words is None:
         words = _EVERY_ELEMENT if relation == Relation.UNEQUAL and value.axes else _WORDS[relation]
     subject = body if subject is None else subject
-    work.restrictions.append(Restriction("" if "{}" in words else words, claims, term.span, frame.span, words, subject))
+    work.restrictions.append(Restriction(text, claims, term.span, frame.span, words, subject, is_final=bool(text)))
 
 
 def _holds(number: Expr, relation: Relation) -> bool:

@@ -10,7 +10,7 @@ import sympy as sp
 
 from eqc.compiler.elaborate.names.free_variables import words_and_letters
 from eqc.compiler.elaborate.names.quantifiers import Quantifier, without_loops
-from eqc.compiler.elaborate.names.scopes import Entity, Name, Scope, Stem, as_symbol, unwrap
+from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Name, Scope, Stem, as_symbol, unwrap
 from eqc.compiler.elaborate.names.symbol_table import Collection, collect, declaration_clauses, declare
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve import operands
@@ -22,6 +22,7 @@ from eqc.compiler.ir.program import ENTRIES, Assign, Axis, Domain, Objective, Te
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import DiagnosticSink, did_you_mean, error_at
+from eqc.grammar.keywords import Keyword
 
 from . import indexing
 from .constructs import parameter_groups, substitution
@@ -39,15 +40,15 @@ def lower_update(statement: s.Statement, number: int, scope: Scope, frame: Frame
 
 
 def _lines(statement: s.Statement) -> list[Line]:
-    faults = DiagnosticSink()
-    lines = list(without_loops(statement.block, (), faults))
-    faults.raise_any()
+    sink = DiagnosticSink()
+    lines = list(without_loops(statement.block, (), sink))
+    sink.raise_any()
     return lines
 
 
 def _assigns(line: Line) -> bool:
     first = line[0].items[0] if line[0].items else None
-    return not line[0].keyword and isinstance(first, s.Chain) and first.relations[0].text == "←"
+    return line[0].keyword == Keyword.NONE and isinstance(first, s.Chain) and first.relations[0].text == "←"
 
 
 def _lower_lines(lines: list[Line], number: int, scope: Scope, frame: Frame) -> list[Assign]:
@@ -56,12 +57,14 @@ def _lower_lines(lines: list[Line], number: int, scope: Scope, frame: Frame) -> 
         if assigning:
             assigns += [_assignment(line, number, scope, frame) for line in group]
             continue
-        scope, faults = scope.inside(), DiagnosticSink()
-        found = collect([replace(line, quantifiers=_as_written(outer)) for line, outer in group], scope, faults)
-        faults.raise_any()
+        scope, sink = scope.inside(), DiagnosticSink()
+        found = collect([replace(line, quantifiers=_as_written(outer)) for line, outer in group], scope, sink)
+        sink.raise_any()
         strays = [statement for statement, _ in found.actions]
         strays += [
-            clauses[0].statement for e, clauses in found.clauses.items() if e.kind not in ("defined", "function")
+            clauses[0].statement
+            for e, clauses in found.clauses.items()
+            if e.kind not in (EntityKind.DEFINED, EntityKind.FUNCTION)
         ]
         if strays:
             raise error_at(Code.ASSIGNMENT, "only assignments and definitions can stand in this block", strays[0].span)
@@ -76,7 +79,11 @@ def _lower_lines(lines: list[Line], number: int, scope: Scope, frame: Frame) -> 
                     hint,
                 )
         frame.work.clauses.update(found.clauses)
-        local = {entity: read_pieces(clauses) for entity, clauses in found.clauses.items() if entity.kind == "defined"}
+        local = {
+            entity: read_pieces(clauses)
+            for entity, clauses in found.clauses.items()
+            if entity.kind == EntityKind.DEFINED
+        }
         frame, sources = define_locals(local, frame), dict[str, str]()
         for entity in local:  # it keeps the value that it has at this line
             value = frame.bindings[entity]
@@ -94,7 +101,9 @@ def _lower_lines(lines: list[Line], number: int, scope: Scope, frame: Frame) -> 
 def _is_kept(entity: Entity, frame: Frame) -> bool:
     """Is this the state that an `update` is for, or a rule's own state or φ?"""
     own = entity in frame.bindings
-    return entity.kind in ("state", "param") and (own or (entity.kind == "state" and frame.stem == "update"))
+    return entity.kind in (EntityKind.STATE, EntityKind.PARAM) and (
+        own or (entity.kind == EntityKind.STATE and frame.stem == "update")
+    )
 
 
 def _as_written(quantifiers: Sequence[Quantifier]) -> tuple[s.Node, ...]:
@@ -113,14 +122,17 @@ def _assignment(line: Line, number: int, scope: Scope, frame: Frame) -> Assign:
     if (
         match is None
         or match.power
-        or not (match.entity.kind in ("state", "param") or parameter_groups.is_group(match.entity, frame.work))
+        or not (
+            match.entity.kind in (EntityKind.STATE, EntityKind.PARAM)
+            or parameter_groups.is_group(match.entity, frame.work)
+        )
     ):
         raise error_at(Code.ASSIGNMENT, "only a `state` or a `param` can be assigned to", left.span)
     items = [*match.indices, *(item for part in rest if isinstance(part, s.Fenced) for item in part.body.items)]
     for letter in filter(None, map(as_symbol, items)):  # a defined integer picks one element, as a declared one does
-        if (known := scope.find(letter)) and known.entity.kind in ("defined", "formal"):
+        if (known := scope.find(letter)) and known.entity.kind in (EntityKind.DEFINED, EntityKind.FORMAL):
             value = frame.bindings.get(known.entity) or frame.work.values.get(known.entity)
-            known.entity.whole = bool(value and not value.axes and frame.work.as_index(value.body) is not None)
+            known.entity.is_integer = bool(value and not value.axes and frame.work.as_index(value.body) is not None)
     binders, inner = read_left([x for x in items if not isinstance(unwrap(x), s.Colon)], quantifiers, scope, [right])
     used = {binder.index.name.stem for binder in binders}
     if unused := [q.letter for q in quantifiers if q.letter.stem not in used and not scope.example(q.node)]:
@@ -169,7 +181,7 @@ def lower_objective(statement: s.Statement, number: int, scope: Scope, frame: Fr
             hint,
         )
     shown = value if isinstance(value.body, Read) and not value.body.args else frame.store(value)
-    loss = frame.store(Value(-shown.body)) if statement.keyword == "maximize" else shown
+    loss = frame.store(Value(-shown.body)) if statement.keyword == Keyword.MAXIMIZE else shown
     listed = (fence.body.items if isinstance(fence := unwrap(node), s.Fenced) else [node] for node in statement.over)
     params = [name for nodes in listed for node in nodes for name in _parameters(node, scope, work)]
     params = params or [tensor.name for tensor in work.tensors.values() if tensor.role == Role.PARAM]
@@ -186,7 +198,7 @@ def lower_objective(statement: s.Statement, number: int, scope: Scope, frame: Fr
 
 def _parameters(node: s.Node, scope: Scope, work: Work) -> Sequence[str]:
     entity = whole_name(node, scope)
-    if entity and entity.kind == "param":
+    if entity and entity.kind == EntityKind.PARAM:
         return [entity.key]
     if (
         entity
@@ -202,34 +214,36 @@ def _instantiate(
     statement: s.Statement, loss: Value, number: int, scope: Scope, frame: Frame
 ) -> tuple[str, tuple[Assign, ...], tuple[sp.Expr, ...]]:
     """Lower the objective's rule: its φ, its lines, and the sizes in its own declaration of φ."""
-    work, steps = frame.work, Entity(Name(Stem("t")), "index")
+    work, steps = frame.work, Entity(Name(Stem("t")), EntityKind.INDEX)
     rule, arguments = _rule_of(statement, scope, frame)
     clause = work.clauses[rule][0]
-    phi, objective = Entity(Name(Stem("phi")), "param"), Entity(Name(Stem("L")), "objective")
+    phi, objective = Entity(Name(Stem("phi")), EntityKind.PARAM), Entity(Name(Stem("L")), EntityKind.OBJECTIVE)
     frame = frame.bind({steps: Value(STEPS), objective: loss})
-    inner = clause.scope.inside(steps, objective, phi, Entity(NEAREST, "builtin")).inside()
+    inner = clause.scope.inside(steps, objective, phi, Entity(NEAREST, EntityKind.BUILTIN)).inside()
     frame = _bind_arguments(rule, arguments, number, scope.inside(steps), inner, frame)
     lines, extents = _lines(clause.statement), list[sp.Expr]()
     axes: tuple[Axis, ...] = (axis_of(ENTRIES, "p"),)
-    for line, _ in (line for line in lines if line[0].keyword == "param"):
+    for line, _ in (line for line in lines if line[0].keyword == Keyword.PARAM):
         (declared, *others) = declaration_clauses(line, (), inner)
         if others or declared.symbol.stem != phi.name.stem or declared.set is None:
             raise error_at(Code.RULE, "the only `param` in a rule is \\phi, with its shape", line.span)
         shape = read_open_shape(declared.set, inner)
-        open_sizes = {e: sp.Dummy(e.key, integer=True, positive=True) for e in t.entities(shape) if e.kind == "extent"}
+        open_sizes = {
+            e: sp.Dummy(e.key, integer=True, positive=True) for e in t.entities(shape) if e.kind == EntityKind.EXTENT
+        }
         frame = frame.bind({entity: Value(size) for entity, size in open_sizes.items()})
         axes = tuple(axis_of(lower(size, frame).body, "mn"[k % 2]) for k, size in enumerate(shape))
         extents = [axis.hi for axis in axes]
     cell = work.declare("phi", axes, statement.span)
     work.tensors[cell.name] = replace(cell, role=Role.CELL)
     frame, work.rule_phi = frame.bind({phi: Value(cell.read(), axes)}), phi
-    for line, quantifiers in (line for line in lines if line[0].keyword == "state"):
+    for line, quantifiers in (line for line in lines if line[0].keyword == Keyword.STATE):
         for declared in declaration_clauses(line, quantifiers, inner):
             found = Collection()
             entity = declare(declared, found)
             entity.key = f"{entity.key}.of{number + 1}"
             frame = frame.bind({entity: declare_tensor(entity, found.clauses[entity][0], frame, Set(axes, Domain()))})
-    rest = [line for line in lines if line[0].keyword not in ("param", "state")]
+    rest = [line for line in lines if line[0].keyword not in (Keyword.PARAM, Keyword.STATE)]
     return cell.name, tuple(_lower_lines(rest, number, inner, frame)), tuple(extents)
 
 
@@ -238,8 +252,8 @@ def _rule_of(statement: s.Statement, scope: Scope, frame: Frame) -> tuple[Entity
         return frame.work.prelude.word("Adam"), ()
     head, *rest = statement.rule.items if isinstance(statement.rule, s.Row) else [statement.rule]
     function = operands.function(head, scope)
-    if function is None or function.match.entity.kind != "rule":
-        rules = [entity.key for entity in scope.all() if entity.kind == "rule"]
+    if function is None or function.match.entity.kind != EntityKind.RULE:
+        rules = [entity.key for entity in scope.all() if entity.kind == EntityKind.RULE]
         hint = did_you_mean(getattr(head, "text", ""), rules) or f"the rules are {', '.join(rules)}"
         raise error_at(Code.RULE, f"unknown rule {head.span.text}", head.span, hint)
     if rest[1:] or (rest and not isinstance(rest[0], s.Fenced)):
@@ -265,7 +279,9 @@ def _only_scales(letter: str, node: s.Node, is_plain: bool = True) -> bool:
             is_plain &= bool((symbol := as_symbol(left)) and (symbol.bold or symbol.stem.text == "phi"))
         case s.Row(items=items):
             is_plain &= not any(isinstance(item, s.Operator) and item.text not in "+-/·" for item in items)
-        case s.Statement(keyword="" | "for") | s.Command(name="frac") | s.Fenced(opening="{") | s.List():
+        case (
+            s.Statement(keyword=Keyword.NONE | Keyword.FOR) | s.Command(name="frac") | s.Fenced(opening="{") | s.List()
+        ):
             pass
         case _:
             is_plain = False

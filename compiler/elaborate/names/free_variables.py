@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from eqc.grammar import syntax as s
 
 from . import random_variables
-from .scopes import Scope, Stem, as_symbol, big_operator, letters, real_binding, unwrap
+from .scopes import EntityKind, Scope, Stem, as_symbol, big_operator, letters, real_binding, unwrap
 
 Mention = tuple[Stem, bool]
 """A free letter, and whether it stands as an index there."""
@@ -107,4 +107,4 @@ def _takes_indices(before: s.Node | None, item: s.Node, scope: Scope) -> bool:
     if not (match and isinstance(fence, s.Fenced)) or match.entity.is_callable:
         return False
     lone = all((letter := as_symbol(part)) and letter.is_letter for part in fence.body.items)
-    return match.entity.kind == "set" or (fence.opening == "[" and (lone or len(fence.body.items) > 1))
+    return match.entity.kind == EntityKind.SET or (fence.opening == "[" and (lone or len(fence.body.items) > 1))

@@ -10,10 +10,11 @@ from eqc.equations import library_files
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, Span, SpecError, did_you_mean, error_at
+from eqc.grammar.keywords import Keyword
 from eqc.grammar.parse import parse
 
 from .quantifiers import Quantifier
-from .scopes import Entity, Scope
+from .scopes import Entity, EntityKind, Scope
 from .symbol_table import Clause, collect
 
 Importer = Callable[[str, Source], Source | None]
@@ -27,6 +28,8 @@ class Names:
     clauses: dict[Entity, list[Clause]] = field(default_factory=dict)
     actions: list[tuple[s.Statement, tuple[Quantifier, ...], Scope]] = field(default_factory=list)
     """The spec's own statements that introduce no name. Those of an import are not carried out."""
+    statements: list[s.Statement] = field(default_factory=list)
+    """All the outermost ones, with those of the imports and those that are malformed."""
 
 
 def sections(statements: Sequence[s.Statement]) -> dict[str, list[s.Statement]]:
@@ -34,7 +37,7 @@ def sections(statements: Sequence[s.Statement]) -> dict[str, list[s.Statement]]:
     found: dict[str, list[s.Statement]] = {"": []}
     current = found[""]
     for statement in statements:
-        if statement.keyword != "section":
+        if statement.keyword != Keyword.SECTION:
             current.append(statement)
         elif statement.words in found:
             raise error_at(Code.SECTION, "a section needs a name of its own", statement.span)
@@ -43,8 +46,8 @@ def sections(statements: Sequence[s.Statement]) -> dict[str, list[s.Statement]]:
     return found
 
 
-def gather(source: Source, section: str, importer: Importer, faults: DiagnosticSink) -> Names:
-    parts = sections(parse(source, faults, lambda word: importer(word, source)))
+def gather(source: Source, section: str, importer: Importer, sink: DiagnosticSink) -> Names:
+    parts = sections(parse(source, sink, lambda word: importer(word, source)))
     if not section and len(parts) == 2:
         section = list(parts)[1]
     if section not in parts or (not section and len(parts) > 1):
@@ -53,13 +56,13 @@ def gather(source: Source, section: str, importer: Importer, faults: DiagnosticS
         raise SpecError(
             Diagnostic(Code.SECTION, f"{source.name} {problem}; write {source.name}:NAME (its sections: {listed})")
         )
-    return nest(source, [parts[part] for part in dict.fromkeys(("", section))], importer, faults)
+    return nest(source, [parts[part] for part in dict.fromkeys(("", section))], importer, sink)
 
 
-def nest(source: Source, layers: Sequence[Sequence[s.Statement]], importer: Importer, faults: DiagnosticSink) -> Names:
+def nest(source: Source, layers: Sequence[Sequence[s.Statement]], importer: Importer, sink: DiagnosticSink) -> Names:
     """Each layer of statements makes a scope inside that of the layer before it."""
     names = Names()
-    loader = _Loader(importer, faults, names)
+    loader = _Loader(importer, sink, names)
     scope: Scope = prelude()
     for statements in layers:
         scope, actions = loader.add(statements, scope, (source.name,))
@@ -75,20 +78,21 @@ def nest(source: Source, layers: Sequence[Sequence[s.Statement]], importer: Impo
 @dataclass
 class _Loader:
     importer: Importer
-    faults: DiagnosticSink
+    sink: DiagnosticSink
     names: Names
     loaded: dict[str, Scope] = field(default_factory=dict)
 
     def add(
         self, statements: Sequence[s.Statement], outer: Scope, chain: tuple[str, ...]
     ) -> tuple[Scope, list[tuple[s.Statement, tuple[Quantifier, ...]]]]:
-        imported = outer.inside()
+        self.names.statements += statements
+        statements, imported = s.well_formed(statements), outer.inside()
         for statement in statements:
-            if statement.keyword == "import":
-                with self.faults.caught():
+            if statement.keyword == Keyword.IMPORT:
+                with self.sink.caught():
                     self._merge(self._load(statement, chain), imported, statement.span)
         scope = Scope(imported, header=None if outer.prelude else outer)
-        found = collect(statements, scope, self.faults)
+        found = collect(statements, scope, self.sink)
         for pair in ((entity, twin) for entity in found.clauses for twin in scope.twins(entity)):
             bold = max(pair, key=lambda entity: entity.bold)
             bold.key = bold.name.ascii + "_bold"
@@ -109,7 +113,7 @@ class _Loader:
                 Code.IMPORT, f"this import never ends: {' imports '.join((*chain, source.name))}", statement.span
             )
         if source.name not in self.loaded:
-            statements = sections(parse(source, self.faults, lambda word: self.importer(word, source)))[""]
+            statements = sections(parse(source, self.sink, lambda word: self.importer(word, source)))[""]
             self.loaded[source.name] = self.add(statements, prelude(), (*chain, source.name))[0]
         return self.loaded[source.name]
 
@@ -117,7 +121,7 @@ class _Loader:
         for entity in (entity for group in file.entities.values() for entity in group):
             others = into.entities.get(entity.name.stem, [])
             same = [other for other in others if (other.name, other.bold) == (entity.name, entity.bold)]
-            if same and entity not in same and entity.kind not in ("example", "count"):
+            if same and entity not in same and entity.kind not in (EntityKind.EXAMPLE, EntityKind.COUNT):
                 raise error_at(Code.DUPLICATE_NAME, f"two imports define {entity.key}", span)
             if not same:
                 into.add(entity)

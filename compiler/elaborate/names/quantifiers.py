@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import DiagnosticSink, error_at
-from eqc.grammar.parse import RELATIONS
+from eqc.grammar.keywords import RELATIONS, Keyword
 
 from .scopes import Symbol, as_symbol, label_text, unwrap
 
@@ -21,17 +21,17 @@ class Quantifier:
 
 
 def without_loops(
-    statements: Iterable[s.Statement], outer: tuple[Quantifier, ...], faults: DiagnosticSink
+    statements: Iterable[s.Statement], outer: tuple[Quantifier, ...], sink: DiagnosticSink
 ) -> Iterator[tuple[s.Statement, tuple[Quantifier, ...]]]:
     """Each statement with its quantifiers, those of the `for` blocks around it first. A claim reads its own."""
     for statement in statements:
         quantifiers = None
-        with faults.caught():
-            own = statement.items if statement.keyword == "for" else statement.quantifiers
+        with sink.caught():
+            own = statement.items if statement.keyword == Keyword.FOR else statement.quantifiers
             quantifiers = (*outer, *read_quantifiers(() if statement.keyword in RELATIONS else own))
         if quantifiers is not None:
-            loop = statement.keyword == "for"
-            yield from without_loops(statement.block, quantifiers, faults) if loop else [(statement, quantifiers)]
+            loop = statement.keyword == Keyword.FOR
+            yield from without_loops(statement.block, quantifiers, sink) if loop else [(statement, quantifiers)]
 
 
 def read_quantifiers(items: tuple[s.Node, ...]) -> list[Quantifier]:

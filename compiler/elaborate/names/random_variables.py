@@ -13,7 +13,7 @@ from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Span, error_at
 
-from .scopes import Entity, Name, Scope, Stem, Symbol, as_symbol, label_text, unwrap
+from .scopes import Entity, EntityKind, Name, Scope, Stem, Symbol, as_symbol, label_text, unwrap
 
 EXAMPLE = "for example: given p(x, z) \\quad x \\in [M], z \\in [N]"
 MOMENTS = {"E_bb": (1,), "Var": (1,), "Cov": (1, 2)}
@@ -50,7 +50,7 @@ def declared(head: s.Node) -> tuple[Symbol, s.Node, s.List] | None:
 def distribution(node: s.Node, scope: Scope) -> Entity | None:
     symbol = as_symbol(node)
     found = scope.find(symbol) if symbol else None
-    return found.entity if found and found.entity.kind == "distribution" else None
+    return found.entity if found and found.entity.kind == EntityKind.DISTRIBUTION else None
 
 
 def sides(body: s.List) -> tuple[tuple[s.Node, ...], tuple[s.Node, ...]]:
@@ -127,7 +127,7 @@ def _sum_for(head: s.Node, fence: s.Fenced, scope: Scope) -> s.Node | None:
     if (symbol := as_symbol(head)) is None or symbol.stem.text not in ("E", "Var", "Cov", "D", "KL", "H", "Pr"):
         return None
     found, span, arguments = scope.find(symbol), head.span | fence.span, fence.body.items
-    built_in = found.entity.key if found and found.entity.kind == "builtin" else ""
+    built_in = found.entity.key if found and found.entity.kind == EntityKind.BUILTIN else ""
     total = None
     if built_in in MOMENTS and isinstance(head, s.Scripted) and head.sub and (q := _drawn(head.sub, scope)):
         if len(arguments) not in MOMENTS[built_in] or "|" in fence.body.separators:
@@ -207,7 +207,8 @@ def _entropy(symbol: Symbol, body: s.List, span: Span, scope: Scope) -> s.Node |
             raise error_at(
                 Code.DISTRIBUTION, "these variables belong to more than one distribution", span, f"write {choices}"
             )
-        for owner in owners:
+        if owners:
+            (owner,) = owners
             before, after = sides(body)
             fixed = {name_of(node): node for node in owner.conditions}
             mean = [node for node in after if name_of(node) not in fixed]
@@ -227,5 +228,6 @@ def _owners(symbol: Symbol, body: s.List, scope: Scope) -> list[_Written]:
         assert entity.head
         whole = _whole(entity, entity.head)
         chosen = not symbol.sub or distribution(symbol.sub[0], scope) is entity
-        owners += [whole] * (chosen and wanted <= set(map(name_of, whole.outcomes)))
+        if chosen and wanted <= set(map(name_of, whole.outcomes)):
+            owners.append(whole)
     return owners

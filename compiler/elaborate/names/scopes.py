@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum, auto
 from itertools import combinations
 
 from eqc.grammar import syntax as s
 from eqc.grammar.diagnostics import Span
+from eqc.grammar.keywords import DECLARATIONS
 from eqc.grammar.vocabulary import ACCENTS, GREEK, SUBSCRIPTS
 
 Pattern = tuple[str | None, ...]
@@ -59,20 +61,63 @@ class Name:
         stem, glyphs = self.stem, {word: glyph for word, glyph in GREEK.items() if word in greek}
         below, above = ("".join(glyphs.get(part, part) for part in script if part) for script in (self.sub, self.sup))
         lowered = {plain: small for small, plain in SUBSCRIPTS.items()}
-        below = "".join(map(lowered.__getitem__, below)) if below.isdigit() else "_" * bool(below) + below
+        if below:
+            below = "".join(map(lowered.__getitem__, below)) if below.isdigit() else f"_{below}"
         above = next((sign for sign, word in _SIGN_WORDS.items() if word == above), above)
         letter = glyphs.get(stem.text, stem.text) + "".join(ACCENTS[accent] for accent in stem.accents)
-        return letter + "′" * stem.primes + below + "^" * bool(above) + above
+        return letter + "′" * stem.primes + below + (f"^{above}" if above else "")
+
+
+class EntityKind(StrEnum):
+    # Declared with the keyword of that spelling.
+    SIZE = auto()
+    CONST = auto()
+    GIVEN = auto()
+    PARAM = auto()
+    STATE = auto()
+    RANDOM = auto()
+
+    # Declared with `given`, but no tensor.
+    UNSPECIFIED = auto()
+    """A function without a formula."""
+    DISTRIBUTION = auto()
+    """Any one, on finite sets."""
+
+    # Defined.
+    DEFINED = auto()
+    """A tensor."""
+    FUNCTION = auto()
+    SET = auto()
+    RULE = auto()
+
+    # Introduced by `examples`.
+    EXAMPLE = auto()
+    COUNT = auto()
+    """The number of examples."""
+
+    # Bound within a statement.
+    INDEX = auto()
+    FORMAL = auto()
+    """An argument of a function, or the variable of an integral or a solver."""
+    EXTENT = auto()
+    """A size that the shape of an argument gives."""
+    OBJECTIVE = auto()
+    """The L of a rule."""
+
+    # The language's own.
+    BUILTIN = auto()
+    CONSTANT = auto()
+
+
+_DECLARED = frozenset(map(EntityKind, DECLARATIONS))
 
 
 @dataclass(eq=False)
 class Entity:
-    """What a name stands for. `kind` is a declaration's keyword, or defined, function, set, formal, index, example,
-    count (the number of examples), cell, objective, builtin, unspecified (a function without a formula),
-    distribution (any one, on finite sets)."""
+    """What a name stands for."""
 
     name: Name
-    kind: str
+    kind: EntityKind
     span: Span | None = None
     bold: bool = False
     key: str = ""
@@ -83,9 +128,9 @@ class Entity:
     """Introduced with the example index as its superscript."""
     examples: tuple[Entity, ...] = ()
     """The example letters that it was introduced with, in their order."""
-    scalar: bool = False
+    is_scalar: bool = False
     """Declared as a single number."""
-    whole: bool = False
+    is_integer: bool = False
     """Declared as a single integer."""
     used_whole: bool = False
     """A formal argument that its function indexes, transposes or takes the norm of."""
@@ -105,12 +150,24 @@ class Entity:
         self.key = self.key or self.name.ascii
 
     @property
+    def is_declared(self) -> bool:
+        """Is it a size or a tensor that a declaration introduces?"""
+        return self.kind in _DECLARED
+
+    @property
     def is_index(self) -> bool:
-        return self.kind in ("index", "example")
+        return self.kind in (EntityKind.INDEX, EntityKind.EXAMPLE)
 
     @property
     def is_callable(self) -> bool:
-        return self.kind in ("function", "builtin", "rule", "objective", "unspecified", "distribution")
+        return self.kind in (
+            EntityKind.FUNCTION,
+            EntityKind.BUILTIN,
+            EntityKind.RULE,
+            EntityKind.OBJECTIVE,
+            EntityKind.UNSPECIFIED,
+            EntityKind.DISTRIBUTION,
+        )
 
 
 @dataclass(frozen=True)
@@ -156,14 +213,15 @@ class Scope:
     """What a `layout` statement here says."""
     is_printed: bool = False
     """What is read in it is only compared with another reading. See braces.py."""
-    _places: dict[Stem, tuple[object, int, dict[str, list[int]]]] = field(default_factory=dict, repr=False)
+    _by_label: dict[Stem, tuple[object, int, dict[str, list[int]]]] = field(default_factory=dict, repr=False)
 
     @property
     def has_numerator_layout(self) -> bool:
         return next((scope.layout for scope in self.outward() if scope.layout), "") == "numerator"
 
     def add(self, entity: Entity) -> Entity:
-        self.indices += [entity] * entity.is_index
+        if entity.is_index:
+            self.indices.append(entity)
         self.entities.setdefault(entity.name.stem, []).append(entity)
         return entity
 
@@ -199,7 +257,7 @@ class Scope:
     def bound(self) -> set[Stem]:
         """The letters that an operator, a quantifier or a left side binds here. `examples` itself binds nothing."""
         indices = [entity for scope in self.outward() for entity in scope.indices]
-        return {index.name.stem for index in indices if index.kind == "index" or indices.count(index) > 1}
+        return {index.name.stem for index in indices if index.kind == EntityKind.INDEX or indices.count(index) > 1}
 
     def knows_word(self, glyph: s.Glyph, primes: int) -> bool:
         stems = {stem_of(glyph, primes), stem_of(glyph, 0)}
@@ -210,7 +268,7 @@ class Scope:
         """The example index, if `node` is that letter."""
         symbol = as_symbol(node)
         found = self.find(symbol) if symbol and symbol.is_letter else None
-        return found.entity if found and found.entity.kind == "example" else None
+        return found.entity if found and found.entity.kind == EntityKind.EXAMPLE else None
 
     def find(self, symbol: Symbol) -> Match | None:
         """The longest known name that the symbol starts with. Of equals, the innermost."""
@@ -223,7 +281,7 @@ class Scope:
                 twins |= dict.fromkeys(scope.twins(entity), depth)
                 if match := self._match(entity, symbol):
                     length = sum(len(part or "") for part in entity.name.sub) + len(entity.name.sup)
-                    misfit = entity.scalar and bool(match.indices)  # K_{mn} is an element of 𝐊, not of the size K
+                    misfit = entity.is_scalar and bool(match.indices)  # K_{mn} is an element of 𝐊, not of the size K
                     found.append(((-length, twins.get(entity, depth), misfit, entity.bold != symbol.bold), match))
         return [match for _, match in sorted(found, key=lambda pair: pair[0])]
 
@@ -240,20 +298,20 @@ class Scope:
         if len(own := self.own(stem := symbol.stem)) < _FEW:
             return own
         labels = reader._labels_in(symbol)
-        listed, count, places = self._places.get(stem, (None, 0, {}))
-        count, places = (count, places) if listed is own else (0, {})  # a list only grows, but may be replaced
-        for place in range(count, len(own)):
-            name = own[place].name
-            places.setdefault(next(filter(None, reversed((*name.sub, *name.sup))), ""), []).append(place)
-        self._places[stem] = own, len(own), places
-        return [own[place] for place in sorted(place for label in labels for place in places.get(label, ()))]
+        listed, count, positions = self._by_label.get(stem, (None, 0, {}))
+        count, positions = (count, positions) if listed is own else (0, {})  # a list only grows, but may be replaced
+        for position in range(count, len(own)):
+            name = own[position].name
+            positions.setdefault(next(filter(None, reversed((*name.sub, *name.sup))), ""), []).append(position)
+        self._by_label[stem] = own, len(own), positions
+        return [own[k] for k in sorted(k for label in labels for k in positions.get(label, ()))]
 
     def twins(self, entity: Entity) -> list[Entity]:
         """The header's names that a section's does not hide: the size K and the keys 𝐊 are two."""
         others = (
             (other for other in self.header.own(entity.name.stem) if other.name == entity.name) if self.header else ()
         )
-        return [other for other in others if other.bold != entity.bold and (entity if other.bold else other).scalar]
+        return [other for other in others if other.bold != entity.bold and (entity if other.bold else other).is_scalar]
 
     def _match(self, entity: Entity, symbol: Symbol) -> Match | None:
         if entity.is_index:
@@ -278,7 +336,7 @@ class Scope:
             if below is None:
                 return None
             below += before
-        if entity.kind in ("function", "builtin", "set") and not entity.examples:
+        if entity.kind in (EntityKind.FUNCTION, EntityKind.BUILTIN, EntityKind.SET) and not entity.examples:
             return Match(entity, (*above, *below), (), power)
         examples = [(item, self.example(item)) for item in (*above, *below)]
         return Match(entity, tuple(i for i, e in examples if not e), tuple(e for _, e in examples if e), power)

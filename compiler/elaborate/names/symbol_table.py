@@ -8,15 +8,13 @@ from dataclasses import dataclass, field, replace
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import DiagnosticSink, Label, did_you_mean, error_at, two_readings
-from eqc.grammar.parse import KEYWORDS
+from eqc.grammar.keywords import DECLARATIONS, DEFINITIONS, KEYWORDS, Keyword
 
 from . import random_variables as variables
 from .free_variables import mentions
 from .quantifiers import Quantifier, count_of, read_quantifiers, without_loops
-from .scopes import Entity, Name, Pattern, Scope, Stem, Symbol, as_symbol, label_text, script_items, unwrap
+from .scopes import Entity, EntityKind, Name, Pattern, Scope, Stem, Symbol, as_symbol, label_text, script_items, unwrap
 from .scopes import superscript_items as above
-
-DECLARATIONS = ("size", "const", "given", "param", "state", "random")
 
 
 @dataclass(frozen=True)
@@ -47,29 +45,29 @@ class Collection:
     """The statements that introduce no name, in the file's order."""
 
 
-def collect(statements: Iterable[s.Statement], scope: Scope, faults: DiagnosticSink) -> Collection:
+def collect(statements: Iterable[s.Statement], scope: Scope, sink: DiagnosticSink) -> Collection:
     """Add the statements' names to `scope`."""
     found, definitions = Collection(), list[Clause]()
-    flat = list(without_loops(statements, (), faults))
-    for statement, quantifiers in sorted(flat, key=lambda pair: pair[0].keyword != "examples"):
-        with faults.caught():
-            if statement.keyword == "examples":
+    flat = list(without_loops(statements, (), sink))
+    for statement, quantifiers in sorted(flat, key=lambda pair: pair[0].keyword != Keyword.EXAMPLES):
+        with sink.caught():
+            if statement.keyword == Keyword.EXAMPLES:
                 _declare_examples(statement, scope)
             elif statement.keyword in DECLARATIONS:
                 for clause in declaration_clauses(statement, quantifiers, scope):
                     declare(clause, found)
-            elif statement.keyword in ("", "report", "rule"):
+            elif statement.keyword in DEFINITIONS:
                 definitions.append(definition_clause(statement, quantifiers, scope))
             else:
-                scope.layout = statement.words if statement.keyword == "layout" else scope.layout
+                scope.layout = statement.words if statement.keyword == Keyword.LAYOUT else scope.layout
                 found.actions.append((statement, quantifiers))
-    _define_all(definitions, scope, found, faults)
+    _define_all(definitions, scope, found, sink)
     spellings: dict[str, Entity] = {}
     light = {entity.name for entity in found.clauses if not entity.bold}
     for entity in found.clauses:
         if entity.bold and entity.name in light:
             entity.key += "_bold"
-        with faults.caught():
+        with sink.caught():
             _refuse_example_inside_word(entity, found.clauses[entity][0].symbol)
             first = spellings.setdefault(entity.key, entity)
             if first is not entity and entity.span and first.span:
@@ -106,17 +104,17 @@ def _declare_examples(statement: s.Statement, scope: Scope) -> None:
             "write examples i \\in \\{1, \\dots, I\\}",
         )
     letter = quantifiers[0].letter
-    earlier = next((entity.span for entity in scope.declared() if entity.kind == "example"), None)
+    earlier = next((entity.span for entity in scope.declared() if entity.kind == EntityKind.EXAMPLE), None)
     if earlier and earlier.source is statement.span.source:
         raise error_at(Code.DECLARATION, "there is one example index", statement.span, Label(earlier, "and this is it"))
     for primes in range(3):
-        scope.add(Entity(Name(replace(letter.stem, primes=primes)), "example", letter.span))
-    scope.add(Entity(Name(count.stem, _pattern(count.sub, [False] * len(count.sub))), "count", count.span))
+        scope.add(Entity(Name(replace(letter.stem, primes=primes)), EntityKind.EXAMPLE, letter.span))
+    scope.add(Entity(Name(count.stem, _pattern(count.sub, [False] * len(count.sub))), EntityKind.COUNT, count.span))
 
 
 def declaration_clauses(statement: s.Statement, quantifiers: tuple[Quantifier, ...], scope: Scope) -> list[Clause]:
     clauses, waiting = list[Clause](), list[Symbol]()
-    numbers = statement.keyword in ("size", "const")
+    numbers = statement.keyword in (Keyword.SIZE, Keyword.CONST)
     for item in statement.items:
         head, parts = item, dict[str, s.Node]()
         if isinstance(item, s.Colon) and item.left and item.right:
@@ -124,7 +122,7 @@ def declaration_clauses(statement: s.Statement, quantifiers: tuple[Quantifier, .
         elif isinstance(item, s.Chain):
             head = item.operands[0]
             for relation, operand in zip(item.relations, item.operands[1:], strict=True):
-                allowed = ("=",) if numbers else ("∈",) if statement.keyword == "given" else ("∈", "=", "∼")
+                allowed = ("=",) if numbers else ("∈",) if statement.keyword == Keyword.GIVEN else ("∈", "=", "∼")
                 if relation.text not in allowed or relation.text in parts or {"=", "∼"} & set(parts):
                     raise error_at(
                         Code.DECLARATION,
@@ -132,7 +130,7 @@ def declaration_clauses(statement: s.Statement, quantifiers: tuple[Quantifier, .
                         relation.span,
                     )
                 parts[relation.text] = operand
-        if statement.keyword == "given" and (written := variables.declared(head)):
+        if statement.keyword == Keyword.GIVEN and (written := variables.declared(head)):
             if parts or waiting:
                 raise error_at(
                     Code.DISTRIBUTION, "a distribution stands alone, without a set", item.span, variables.EXAMPLE
@@ -155,22 +153,22 @@ def declare(clause: Clause, found: Collection) -> Entity:
 
     def is_index(item: s.Node) -> bool:
         letter = as_symbol(item)
-        per_example = keyword in ("given", "random") and clause.scope.example(item)
+        per_example = keyword in (Keyword.GIVEN, Keyword.RANDOM) and clause.scope.example(item)
         return bool(letter and letter.is_letter and (letter.stem in quantified or per_example))
 
     members = unwrap(clause.set) if clause.set else None
-    maps = keyword == "given" and isinstance(members, s.Chain) and members.relations[0].text == "→"
-    kind = "distribution" if clause.variables else "unspecified" if maps else keyword
+    maps = keyword == Keyword.GIVEN and isinstance(members, s.Chain) and members.relations[0].text == "→"
+    kind = EntityKind.DISTRIBUTION if clause.variables else EntityKind.UNSPECIFIED if maps else EntityKind(keyword)
     entity, clause = _named(clause, kind, list(map(is_index, _items(clause))))
     entity.head, entity.factors = clause.head, (clause.variables,) if clause.variables else ()
     listed = isinstance(unwrap(clause.value or clause.statement), s.Fenced)
-    single = isinstance(members, s.Glyph | s.Fenced) or (keyword in ("size", "const") and not listed)
-    entity.scalar = single and not _axes(clause)
-    entity.whole = isinstance(members, s.Glyph) and members.text in ("N", "Z")
-    entity.whole |= isinstance(members, s.Fenced) and (members.opening == "\\{" or not members.body.separators)
+    single = isinstance(members, s.Glyph | s.Fenced) or (keyword in (Keyword.SIZE, Keyword.CONST) and not listed)
+    entity.is_scalar = single and not _axes(clause)
+    entity.is_integer = isinstance(members, s.Glyph) and members.text in ("N", "Z")
+    entity.is_integer |= isinstance(members, s.Fenced) and (members.opening == "\\{" or not members.body.separators)
     for other in clause.scope.entities.get(entity.name.stem, ()):
         if other.name == entity.name and other.bold == entity.bold and other.span and entity.span:
-            if other.kind == "count" and keyword == "size" and not clause.value:
+            if other.kind == EntityKind.COUNT and keyword == Keyword.SIZE and not clause.value:
                 return other
             if other.factors and entity.factors:
                 other.factors += entity.factors
@@ -190,7 +188,7 @@ def definition_clause(statement: s.Statement, quantifiers: tuple[Quantifier, ...
     first, value = statement.items[0], None
     if statement.items[1:]:
         raise error_at(Code.DEFINITION, "a line holds one definition", statement.items[1].span, "start a new line here")
-    if statement.keyword != "rule":
+    if statement.keyword != Keyword.RULE:
         if not isinstance(first, s.Chain) or first.relations[0].text != "=":
             assigns = isinstance(first, s.Chain) and first.relations[0].text == "←"
             hint = (
@@ -243,7 +241,7 @@ def _pattern(items: Iterable[s.Node], flags: list[bool]) -> Pattern:
     return tuple(pattern)
 
 
-def _named(clause: Clause, kind: str, flags: list[bool]) -> tuple[Entity, Clause]:
+def _named(clause: Clause, kind: EntityKind, flags: list[bool]) -> tuple[Entity, Clause]:
     """The name that a clause introduces, given which items of its scripts are indices."""
     symbol, items = clause.symbol, _items(clause)
     raised = len(items) - len(symbol.sub)
@@ -265,13 +263,13 @@ def _named(clause: Clause, kind: str, flags: list[bool]) -> tuple[Entity, Clause
     return entity, replace(clause, indices=(*(x for x, flag in zip(items, flags, strict=True) if flag), *clause.outer))
 
 
-def kind_of(clause: Clause) -> str:
-    if clause.statement.keyword == "rule":
-        return "rule"
+def kind_of(clause: Clause) -> EntityKind:
+    if clause.statement.keyword == Keyword.RULE:
+        return EntityKind.RULE
     match unwrap(clause.value) if clause.value else None:
         case s.Fenced(opening="\\{", body=body) if isinstance(body.items[0], s.Colon) or "|" in body.separators:
-            return "set"
-    return "defined" if clause.formals is None else "function"
+            return EntityKind.SET
+    return EntityKind.DEFINED if clause.formals is None else EntityKind.FUNCTION
 
 
 def free_letters(item: s.Node, scope: Scope) -> list[Stem]:
@@ -280,12 +278,14 @@ def free_letters(item: s.Node, scope: Scope) -> list[Stem]:
     for stem, _ in mentions(s.Row(item.span, (item,)), scope):
         letter = Symbol(item.span, stem, False, (), None)
         known = match.entity if (match := scope.find(letter)) else None
-        if letter.is_letter and not (known and (known.kind in ("size", "count", "index") or known.whole)):
+        if letter.is_letter and not (
+            known and (known.kind in (EntityKind.SIZE, EntityKind.COUNT, EntityKind.INDEX) or known.is_integer)
+        ):
             found.append(stem)
     return list(dict.fromkeys(found))
 
 
-def _define_all(clauses: list[Clause], scope: Scope, found: Collection, faults: DiagnosticSink) -> None:
+def _define_all(clauses: list[Clause], scope: Scope, found: Collection, sink: DiagnosticSink) -> None:
     """Every letter on the left starts as a label, and becomes an index once the right side shows that it is one."""
     declared = {stem: list(group) for stem, group in scope.entities.items()}
     indices = [{quantifier.letter.stem for quantifier in clause.quantifiers} for clause in clauses]
@@ -301,13 +301,13 @@ def _define_all(clauses: list[Clause], scope: Scope, found: Collection, faults: 
                 known |= wanted & _used_as_indices(clause)
         if sum(map(len, indices)) == before:
             found.clauses.update(defined)
-            faults.found += problems.found
+            sink.found += problems.found
             return
 
 
 def _used_as_indices(clause: Clause) -> set[Stem]:
     formals = (as_symbol(part.operands[0] if isinstance(part, s.Chain) else part) for part in clause.formals or ())
-    scope = clause.scope.inside(*(Entity(Name(formal.stem), "formal") for formal in formals if formal))
+    scope = clause.scope.inside(*(Entity(Name(formal.stem), EntityKind.FORMAL) for formal in formals if formal))
     parts = [clause.value, *(quantifier.set for quantifier in clause.quantifiers)]
     parts += [local.items[0].operands[-1] for local in clause.statement.block if _is_chain(local)]  # type: ignore[attr-defined]
     return {stem for part in parts for stem, as_index in mentions(part, scope) if as_index}
@@ -338,7 +338,7 @@ def _flags(clauses: list[Clause], indices: list[set[Stem]], scope: Scope) -> lis
             if symbol and (symbol.stem in known or scope.example(item)):
                 row.append(True)
             elif symbol:  # a size is an index or a label as its fellow definitions decide
-                row.append(None if (match := scope.find(symbol)) and match.entity.kind == "size" else False)
+                row.append(None if (match := scope.find(symbol)) and match.entity.kind == EntityKind.SIZE else False)
             elif isinstance(unwrap(item), s.Operator | s.Mark):
                 row.append(False)
             else:
@@ -365,15 +365,15 @@ def _add_piece(entity: Entity, clause: Clause, defined: dict[Entity, list[Clause
         indexed = bool(pieces) and all(_axes(piece) for piece in (clause, *pieces)) and entity.kind == other.kind
         if other.bold != entity.bold and not (indexed and all(_complement(clause, piece) for piece in pieces)):
             continue
-        if not indexed or entity.kind != "defined":
+        if not indexed or entity.kind != EntityKind.DEFINED:
             verb = "defined" if pieces else "declared"
-            hint = "a function has one definition: use cases, or pieces after `where`" * (entity.kind == "function")
+            hint = "a function has one definition: use cases, or pieces after `where`"
             raise error_at(
                 Code.DUPLICATE_NAME,
                 f"{entity.key} is already {verb}",
                 clause.symbol.span,
                 Label(other.span, "here"),
-                hint,
+                hint if entity.kind == EntityKind.FUNCTION else "",
             )
         other.example_above |= entity.example_above
         pieces.append(clause)

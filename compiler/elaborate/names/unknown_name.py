@@ -5,11 +5,12 @@ from __future__ import annotations
 from itertools import islice
 
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import SpecError, did_you_mean, error_at
+from eqc.grammar.diagnostics import GenericHint, SpecError, did_you_mean, error_at
 
 from .scopes import Scope, Symbol, label_text
 
 _MOST_CANDIDATES = 500
+_DECLARE_IT = GenericHint("declare it with `given`, `param`, `size` or `const`; an index needs a sum or a quantifier")
 
 
 class UnknownName(SpecError):
@@ -28,9 +29,9 @@ def unknown_name(symbol: Symbol, scope: Scope) -> SpecError:
     relatives = [entity.span.text for entity in scope.spelled(symbol.stem) if entity.span and not entity.is_index]
     hint = f"the names with this letter are {', '.join(relatives)}" if relatives else ""
     hint = hint or did_you_mean(word or "_".join(filter(None, (symbol.stem.ascii, labels))), known)
-    notes = [hint, f"{word} is not a known word, so it is read as a product of letters" * bool(word)]
+    notes = [hint, f"{word} is not a known word, so it is read as a product of letters" if word else ""]
     if symbol.is_letter and not hint:
-        notes.append("declare it with `given`, `param`, `size` or `const`; an index needs a sum or a quantifier")
+        notes.append(_DECLARE_IT)
     error = UnknownName(
         *error_at(Code.UNKNOWN_NAME, f"unknown name {symbol.span.text}", symbol.span, *notes).diagnostics
     )

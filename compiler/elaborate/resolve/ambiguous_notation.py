@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from eqc.compiler.elaborate.names.random_variables import MOMENTS
-from eqc.compiler.elaborate.names.scopes import Stem, Symbol, as_symbol, letters, script_items, unwrap
+from eqc.compiler.elaborate.names.scopes import EntityKind, Stem, Symbol, as_symbol, letters, script_items, unwrap
 from eqc.grammar import syntax as s
 from eqc.grammar.diagnostics import Edit, Span, SpecError, two_readings, wrapped
 from eqc.grammar.typeset import compact, formula
@@ -18,12 +18,23 @@ from eqc.grammar.typeset import compact, formula
 from . import ast as t
 
 _RESTRICTIONS = ("<", "≤", ">", "≥", "≠")
-_NOT_RANDOM = ("size", "count", "const", "constant", "given", "param", "state", "index", "example", "builtin")
+_NOT_RANDOM = (
+    EntityKind.SIZE,
+    EntityKind.COUNT,
+    EntityKind.CONST,
+    EntityKind.CONSTANT,
+    EntityKind.GIVEN,
+    EntityKind.PARAM,
+    EntityKind.STATE,
+    EntityKind.INDEX,
+    EntityKind.EXAMPLE,
+    EntityKind.BUILTIN,
+)
 _UPRIGHT_CONSTANTS = {"e": "\\exp[…] for the exponential", "i": "\\imath for the imaginary unit"}
 
 
 def _is_mean(term: t.Term) -> bool:
-    return isinstance(term, t.Call) and (term.function.kind, term.function.key) == ("builtin", "E_bb")
+    return isinstance(term, t.Call) and (term.function.kind, term.function.key) == (EntityKind.BUILTIN, "E_bb")
 
 
 def _grouping_brackets(term: t.Term) -> s.Fenced | None:
@@ -76,20 +87,20 @@ def check_factors_after_mean(factors: Sequence[t.Term]) -> None:
             )
 
 
-def _is_whole(node: s.Node) -> bool:
+def _is_integer(node: s.Node) -> bool:
     return isinstance(number := unwrap(node), s.Number) and number.text.isdigit()
 
 
 def check_mixed_number(first: s.Node, second: s.Node | None) -> None:
     """`2\\frac{1}{2}`."""
     match first, second.base if isinstance(second, s.Scripted) else second:
-        case s.Number(text=whole), s.Command(name="frac", arguments=parts) as fraction:
-            if whole.isdigit() and all(map(_is_whole, parts)):
+        case s.Number(text=integer), s.Command(name="frac", arguments=parts) as fraction:
+            if integer.isdigit() and all(map(_is_integer, parts)):
                 raise two_readings(
                     "this could be a mixed number or a product",
                     first.span | fraction.span,
-                    f"({whole} + {compact(fraction)}) for the mixed number",
-                    f"{whole} \\cdot {compact(fraction)} for the product",
+                    f"({integer} + {compact(fraction)}) for the mixed number",
+                    f"{integer} \\cdot {compact(fraction)} for the product",
                     edits=wrapped(fraction.span),
                 )
 
@@ -114,9 +125,9 @@ def check_remainder_in_sum(earlier: Sequence[t.Term], term: t.Term) -> None:
 def check_congruence(relation: s.Operator, right: s.Node) -> None:
     """`j = 1 mod 3`. LaTeX has `\\mod` for congruences alone, and `\\bmod` for the remainder."""
     items = right.items if isinstance(right, s.Row) and relation.text in ("=", "≠") else ()
-    place = next((k for k, item in enumerate(items) if item == s.Operator(item.span, "mod")), 0)
-    residue = [item for item in items[:place] if not isinstance(item, s.Operator)]
-    if residue and (all(isinstance(item, s.Number) for item in residue) or items[place].span.text == "\\mod"):
+    position = next((k for k, item in enumerate(items) if item == s.Operator(item.span, "mod")), 0)
+    residue = [item for item in items[:position] if not isinstance(item, s.Operator)]
+    if residue and (all(isinstance(item, s.Number) for item in residue) or items[position].span.text == "\\mod"):
         congruence = f"… \\equiv {compact(right)}"
         raise two_readings(
             "this could be a congruence, or a comparison with a remainder",
@@ -143,7 +154,9 @@ def check_later_extremum(term: t.Reduce, last: t.Term) -> None:
 def check_condition_on_last(below: s.List, term: t.Reduce) -> None:
     """`Σ_{j, k > 1}`."""
     restricted = {entity.name.stem for entity in t.entities(term.conditions)}
-    unranged = {binder.index.name.stem for binder in term.binders if not binder.set and binder.index.kind == "index"}
+    unranged = {
+        binder.index.name.stem for binder in term.binders if not binder.set and binder.index.kind == EntityKind.INDEX
+    }
     listed = set[Stem]()
     for before, test in pairwise(below.items):
         if not (first := as_symbol(letters(unwrap(before))[-1])):
@@ -167,8 +180,11 @@ def check_condition_on_last(below: s.List, term: t.Reduce) -> None:
 def check_quotient(sign: str, quotient: t.Apply, by: Sequence[t.Term]) -> None:
     """`∇_x f(x) / g(x)`, where `sign` is the operator as it is written. A constant divisor may stand on either side."""
     above, below = quotient.operands
-    is_named = isinstance(above, t.Call) or (isinstance(above, t.Use) and above.entity.kind == "defined")
-    varies = any(e.kind not in ("size", "count", "const") or e in t.entities(by) for e in t.entities(below))
+    is_named = isinstance(above, t.Call) or (isinstance(above, t.Use) and above.entity.kind == EntityKind.DEFINED)
+    varies = any(
+        e.kind not in (EntityKind.SIZE, EntityKind.COUNT, EntityKind.CONST) or e in t.entities(by)
+        for e in t.entities(below)
+    )
     if is_named and varies:
         raise two_readings(
             f"is this the derivative of {above.span.text}, or of the quotient?",
@@ -225,7 +241,7 @@ def without_indices(name: s.Node, dropped: set[Stem]) -> str:
 
 
 def every_element(left: t.Term, right: t.Term, whole: Span | None) -> SpecError:
-    """The refusal of `x ≠ 0` between tensors. `whole` is the relation's place, if it is no link of a longer chain."""
+    """The refusal of `x ≠ 0` between tensors. `whole` is the relation's span, if it is no link of a longer chain."""
     gap = f"{left.span.text} - ({right.span.text})" if t.entities(right) else f"{left.span.text} - {right.span.text}"
     each = f"\\operatorname{{abs}}[{gap}] > 0"
     return two_readings(

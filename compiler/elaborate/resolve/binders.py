@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from eqc.compiler.elaborate.names.free_variables import bound_by
-from eqc.compiler.elaborate.names.scopes import Entity, Name, Scope, Stem, as_symbol, real_binding
+from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Name, Scope, Stem, as_symbol, real_binding
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at, two_readings
@@ -15,7 +15,7 @@ from . import clauses, expressions
 def _new_index(node: s.Node, scope: Scope) -> Entity:
     symbol = as_symbol(node)
     assert symbol is not None
-    return scope.example(node) or Entity(Name(symbol.stem), "index", node.span)
+    return scope.example(node) or Entity(Name(symbol.stem), EntityKind.INDEX, node.span)
 
 
 def read_binders(
@@ -70,7 +70,7 @@ def read_binders(
         )
     if not binders:
         raise error_at(Code.INVALID_INDEX, "an index is expected here", below.span)
-    found = tuple(t.Binder(index.span if index.kind == "index" and index.span else below.span, index, ranged)
+    found = tuple(t.Binder(index.span if index.kind == EntityKind.INDEX and index.span else below.span, index, ranged)
                   for index, ranged in binders.items())  # fmt: skip
     return found, tuple(expressions.read(condition, inner) for condition in conditions), inner
 

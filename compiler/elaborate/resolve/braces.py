@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import fields, replace
 from fractions import Fraction
 
-from eqc.compiler.elaborate.names.scopes import Entity, Scope
+from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Scope
 from eqc.grammar import syntax as s
 from eqc.grammar.diagnostics import Edit, Severity, SpecError, two_readings, wrapped
 from eqc.grammar.documents import is_document
@@ -24,33 +24,33 @@ Factors = list[tuple[t.Term, int]]
 """Each with the exponent 1, or -1 for a divisor."""
 
 _NOT_MEANING = ("span", "text", "node", "rival", "joined", "bold", "brackets", "edits", "dotted", "warning")
-_NUMBERS = (("constant", "pi"), ("constant", "e"))
+_NUMBERS = ((EntityKind.CONSTANT, "pi"), (EntityKind.CONSTANT, "e"))
 
 
 def read(items: Sequence[s.Node], scope: Scope, reader: Reader) -> t.Term:
     grouped = reader(items, scope)
-    places = [place for place, item in enumerate(items) if _hidden_group(item)]
-    if not places or any(outer.is_printed for outer in scope.outward()):
+    positions = [position for position, item in enumerate(items) if _hidden_group(item)]
+    if not positions or any(outer.is_printed for outer in scope.outward()):
         return grouped
 
     def printed(last: int) -> t.Term | None:
-        """The reading without the braces up to this place, if there is one."""
+        """The reading without the braces up to this position, if there is one."""
         flat = [*(part for item in items[: last + 1] for part in _as_printed(item)), *items[last + 1 :]]
         try:
             return reader(flat, Scope(scope, is_printed=True))
         except SpecError:
             return None
 
-    term, meaning = printed(places[-1]), _normal(grouped)
+    term, meaning = printed(positions[-1]), _normal(grouped)
     if term is None or _normal(term) != meaning:
-        refusal = _refusal(items, next(place for place in places if _normal(printed(place)) != meaning))
+        refusal = _refusal(items, next(position for position in positions if _normal(printed(position)) != meaning))
         if term is None or not is_document(grouped.span.source.name):
             raise refusal
         message = "braces do not show in print, so these were taken not to group"
         warning = replace(refusal.diagnostics[0], message=message, severity=Severity.WARNING, edits=())
         return t.AsPrinted(grouped.span, "()", (term,), warning)
     if isinstance(term, t.Sum) and isinstance(grouped, t.Sum) and len(term.terms) == len(grouped.terms):
-        edits = tuple(edit for place in places for edit in _boxed(items[place]))
+        edits = tuple(edit for position in positions for edit in _boxed(items[position]))
         return replace(
             grouped, terms=tuple(_guarded(*pair, edits) for pair in zip(grouped.terms, term.terms, strict=True))
         )
@@ -89,11 +89,11 @@ def _boxed(item: s.Node) -> tuple[Edit, ...]:
     return wrapped(group.span, "\\boxed", "")
 
 
-def _refusal(items: Sequence[s.Node], place: int) -> SpecError:
-    item, group = items[place], _hidden_group(items[place])
+def _refusal(items: Sequence[s.Node], position: int) -> SpecError:
+    item, group = items[position], _hidden_group(items[position])
     assert group
     shown: s.Node = replace(group, opening="(", closing=")")
-    before, after = items[max(0, place - 2) : place], items[place + 1 : place + 3]
+    before, after = items[max(0, position - 2) : position], items[position + 1 : position + 3]
     if isinstance(item, s.Scripted):
         shown = replace(item, base=shown)
         if before and isinstance(name := before[-1], s.Glyph) and name.font == "upright":  # a function's argument
@@ -101,7 +101,7 @@ def _refusal(items: Sequence[s.Node], place: int) -> SpecError:
 
     def spelled(*middle: s.Node) -> str:
         text = compact(s.Row(item.span, (*before, *middle, *after)))
-        return f"{'… ' if place > 2 else ''}{text}{' …' if items[place + 3 :] else ''}"
+        return f"{'… ' if position > 2 else ''}{text}{' …' if items[position + 3 :] else ''}"
 
     return two_readings(
         "braces do not show in print, and without these the formula reads otherwise",
@@ -192,8 +192,8 @@ def _outside_sum(total: t.Reduce) -> Factors:
     bound, inside, outside = {binder.index for binder in total.binders}, _factors(total.body), Factors()
 
     def varies(entity: Entity) -> bool:
-        is_fixed = entity.kind in ("size", "count", "const", "param")
-        return entity in bound or (not is_fixed and any(index.kind == "example" for index in bound))
+        is_fixed = entity.kind in (EntityKind.SIZE, EntityKind.COUNT, EntityKind.CONST, EntityKind.PARAM)
+        return entity in bound or (not is_fixed and any(index.kind == EntityKind.EXAMPLE for index in bound))
 
     while inside and not any(map(varies, t.entities(inside[-1][0]))):
         outside.insert(0, inside.pop())
@@ -205,7 +205,12 @@ def _is_scalar(term: t.Term) -> bool:
     """For certain. Shapes are not known yet, so this goes by the declarations."""
     match term:
         case t.Use(entity=entity):
-            return entity.scalar or entity.is_index or entity.kind == "count" or (entity.kind, entity.key) in _NUMBERS
+            return (
+                entity.is_scalar
+                or entity.is_index
+                or entity.kind == EntityKind.COUNT
+                or (entity.kind, entity.key) in _NUMBERS
+            )
         case t.Sum(terms=parts) | t.Product(factors=parts):
             return all(map(_is_scalar, parts))
         case t.Apply(operator="()" | "[]" | "/" | "^" | "sqrt" | "abs" | "!", operands=parts):

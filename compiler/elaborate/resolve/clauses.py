@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from eqc.compiler.elaborate.names.free_variables import mentions, words_and_letters
 from eqc.compiler.elaborate.names.quantifiers import Quantifier, count_of
-from eqc.compiler.elaborate.names.scopes import Entity, Name, Scope, as_symbol, label_text, unwrap
+from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Name, Scope, as_symbol, label_text, unwrap
 from eqc.compiler.elaborate.names.symbol_table import Clause, collect, free_letters, kind_of
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
@@ -27,8 +27,12 @@ def read_left(
     binders, inner = list[t.Binder](), scope.inside()
     for quantifier in quantifiers:
         letter = quantifier.letter
-        if (known := inner.find(letter)) and known.entity.kind == "example":
-            if (count := count_of(quantifier.set)) and (found := inner.find(count)) and found.entity.kind == "count":
+        if (known := inner.find(letter)) and known.entity.kind == EntityKind.EXAMPLE:
+            if (
+                (count := count_of(quantifier.set))
+                and (found := inner.find(count))
+                and found.entity.kind == EntityKind.COUNT
+            ):
                 continue
             raise error_at(
                 Code.EXAMPLE_INDEX, f"{letter.span.text} is the example index, and takes no other range", letter.span
@@ -37,22 +41,24 @@ def read_left(
             raise error_at(Code.INVALID_INDEX, f"{letter.span.text} has two quantifiers", letter.span)
         if letter.stem in left:
             members = read_set(quantifier.set, inner)
-            binders.append(t.Binder(letter.span, inner.add(Entity(Name(letter.stem), "index", letter.span)), members))
+            binders.append(
+                t.Binder(letter.span, inner.add(Entity(Name(letter.stem), EntityKind.INDEX, letter.span)), members)
+            )
         elif letter.stem in right:
-            inner.add(Entity(Name(letter.stem), "index", letter.span))
+            inner.add(Entity(Name(letter.stem), EntityKind.INDEX, letter.span))
     for item in items:
         for stem in [] if scope.example(item) else free_letters(item, inner):
-            binders.append(t.Binder(item.span, inner.add(Entity(Name(stem), "index", item.span))))
+            binders.append(t.Binder(item.span, inner.add(Entity(Name(stem), EntityKind.INDEX, item.span))))
     return tuple(binders), inner
 
 
 def read_pieces(clauses: list[Clause]) -> tuple[t.Piece, ...]:
     """The definitions of one name."""
-    faults, pieces = DiagnosticSink(), []
+    sink, pieces = DiagnosticSink(), []
     for clause in _with_strides(clauses):
-        with faults.caught():
+        with sink.caught():
             pieces.append(_read_piece(clause))
-    faults.raise_any()
+    sink.raise_any()
     return tuple(pieces)
 
 
@@ -80,16 +86,16 @@ def _read_piece(clause: Clause) -> t.Piece:
         annotated = isinstance(node, s.Chain) and [relation.text for relation in node.relations] == ["∈"]
         formals.append(read_formal(node.operands[0] if isinstance(node, s.Chain) and annotated else node, scope))
         shapes.append(read_open_shape(node.operands[1], scope) if isinstance(node, s.Chain) else None)
-    faults, scope = DiagnosticSink(), scope.inside()
-    inner = collect(clause.statement.block, scope, faults)
-    faults.raise_any()
+    sink, scope = DiagnosticSink(), scope.inside()
+    inner = collect(clause.statement.block, scope, sink)
+    sink.raise_any()
     strays = [statement for statement, _ in inner.actions]
-    strays += [clauses[0].statement for entity, clauses in inner.clauses.items() if entity.kind != "defined"]
+    strays += [clauses[0].statement for entity, clauses in inner.clauses.items() if entity.kind != EntityKind.DEFINED]
     if strays:
         raise error_at(Code.DEFINITION, "only definitions of tensors may follow `where`", strays[0].span)
     local = tuple((entity, read_pieces(clauses)) for entity, clauses in inner.clauses.items())
-    group = read_group(clause.value, scope) if kind_of(clause) == "defined" and not clause.indices else None
-    body = group or (read_set if kind_of(clause) == "set" else read)(clause.value, scope)
+    group = read_group(clause.value, scope) if kind_of(clause) == EntityKind.DEFINED and not clause.indices else None
+    body = group or (read_set if kind_of(clause) == EntityKind.SET else read)(clause.value, scope)
     return t.Piece(clause.statement.span, binders, at, examples, body, tuple(formals), tuple(shapes), local)
 
 
@@ -102,7 +108,7 @@ def _with_extents(clause: Clause) -> Scope:
     for items in (items for shape in shapes if shape and ranging for items in dimensions(shape.sup, scope)):
         letter = None if items[1:] else as_symbol(items[0])
         if letter and letter.is_letter and letter.stem in ranging and not scope.find(letter):
-            scope.add(Entity(Name(letter.stem), "extent", letter.span))
+            scope.add(Entity(Name(letter.stem), EntityKind.EXTENT, letter.span))
     return scope if scope.entities else clause.scope
 
 
@@ -111,11 +117,12 @@ def read_formal(node: s.Node, scope: Scope) -> Entity:
     if symbol is None:
         raise error_at(Code.ARGUMENTS, "a function's argument must be a name here", node.span)
     below = [item for item in symbol.sub if not scope.example(item)]
-    labels = ["".join(label_text(item) or "?" for item in items) for items in (below, [symbol.sup] * bool(symbol.sup))]  # type: ignore[arg-type]
+    above: list[s.Node] = [symbol.sup] if symbol.sup else []
+    labels = ["".join(label_text(item) or "?" for item in items) for items in (below, above)]
     name = Name(symbol.stem, *((label,) if label else () for label in labels))
     if any(other.name == name and other.bold == symbol.bold for other in scope.entities.get(symbol.stem, ())):
         raise error_at(Code.ARGUMENTS, f"two arguments are named {node.span.text}", node.span)
-    return scope.add(Entity(name, "formal", node.span, symbol.bold, upright=bool(symbol.upright)))
+    return scope.add(Entity(name, EntityKind.FORMAL, node.span, symbol.bold, upright=bool(symbol.upright)))
 
 
 def read_open_shape(node: s.Node, scope: Scope) -> tuple[t.Term, ...]:
@@ -128,8 +135,8 @@ def read_open_shape(node: s.Node, scope: Scope) -> tuple[t.Term, ...]:
     sizes = dimensions(symbol.sup, scope)
     for letter in (as_symbol(items[0]) for items in sizes if len(items) == 1):
         known = scope.find(letter) if letter else None
-        if letter and letter.is_letter and not (known and known.entity.kind in ("size", "extent")):
-            scope.add(Entity(Name(letter.stem), "extent", letter.span))
+        if letter and letter.is_letter and not (known and known.entity.kind in (EntityKind.SIZE, EntityKind.EXTENT)):
+            scope.add(Entity(Name(letter.stem), EntityKind.EXTENT, letter.span))
     return tuple(read_items(items, scope) for items in sizes)
 
 
@@ -157,10 +164,10 @@ def read_group(node: s.Node, scope: Scope) -> t.Term | None:
     if not (isinstance(fence, s.Fenced) and fence.opening == "\\{" and set(fence.body.separators) <= {","}):
         return None
     members = [(item, whole_name(item, scope)) for item in fence.body.items]
-    if not members[1:] and not (members[0][1] and members[0][1].kind == "param"):
+    if not members[1:] and not (members[0][1] and members[0][1].kind == EntityKind.PARAM):
         return None
     for item, entity in members:
-        if entity is None or entity.kind not in ("param", "state", "defined"):
+        if entity is None or entity.kind not in (EntityKind.PARAM, EntityKind.STATE, EntityKind.DEFINED):
             raise error_at(Code.DECLARATION, "a group lists whole parameters, states or other groups", item.span)
     return t.Apply(node.span, "group", tuple(t.Use(item.span, entity) for item, entity in members if entity))
 

@@ -6,7 +6,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from eqc.compiler.elaborate.names.free_variables import words_and_letters
-from eqc.compiler.elaborate.names.scopes import Entity, Name, Scope, Stem, Symbol, as_symbol, label_text, unwrap
+from eqc.compiler.elaborate.names.scopes import (
+    Entity,
+    EntityKind,
+    Name,
+    Scope,
+    Stem,
+    Symbol,
+    as_symbol,
+    label_text,
+    unwrap,
+)
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Span, error_at, two_readings
@@ -68,8 +78,10 @@ def derivative_parts(top: s.Node, bottom: s.Node, scope: Scope) -> tuple[list[s.
         )
     groups: list[list[s.Node]] = []
     for item in lower:
-        groups += [[]] if item == sign else []
-        groups[-1:] = [group + [item] * (item != sign) for group in groups[-1:]]
+        if item == sign:
+            groups.append([])
+        elif groups:
+            groups[-1].append(item)
     order, variables = _order(getattr(upper[0], "sup", None)), list[t.Term]()
     for group in groups:
         variable = expressions.read_items(group, scope) if group else None
@@ -151,8 +163,19 @@ def with_variable(name: s.Node, bodies: Sequence[s.Node], scope: Scope) -> tuple
     if letter is None or letter.sup:
         raise error_at(Code.WRONG_KIND, "a name is expected here", name.span)
     known, label = scope.find(letter), "".join(label_text(item) or "?" for item in letter.sub)
-    point = Entity(Name(letter.stem, (label,) if label else ()), "formal", letter.span)
-    if not (known and known.entity.kind in ("given", "param", "state", "random", "const", "defined")):
+    point = Entity(Name(letter.stem, (label,) if label else ()), EntityKind.FORMAL, letter.span)
+    if not (
+        known
+        and known.entity.kind
+        in (
+            EntityKind.GIVEN,
+            EntityKind.PARAM,
+            EntityKind.STATE,
+            EntityKind.RANDOM,
+            EntityKind.CONST,
+            EntityKind.DEFINED,
+        )
+    ):
         return point, tuple(expressions.read(body, scope.inside(point)) for body in bodies)
     names, values = (variable_of([name], scope),), (t.Use(letter.span, point),)
     return point, tuple(t.Replaced(body.span, expressions.read(body, scope), names, values, (name,)) for body in bodies)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from eqc.compiler.elaborate.names.free_variables import mentions, words_and_letters
-from eqc.compiler.elaborate.names.scopes import Scope, big_operator, real_binding, unwrap
+from eqc.compiler.elaborate.names.scopes import EntityKind, Scope, big_operator, real_binding, unwrap
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Label, Span, error_at, two_readings
@@ -81,8 +81,8 @@ def _link(left: s.Node, relation: s.Operator, right: s.Node, scope: Scope) -> t.
 def split_congruence(relation: s.Operator, right: s.Node) -> tuple[Sequence[s.Node], Sequence[s.Node]] | None:
     """The b and the n of `a \\equiv b \\bmod n`."""
     items = right.items if isinstance(right, s.Row) and relation.is_congruence else ()
-    place = max((k for k, item in enumerate(items[:-1]) if _is(item, "mod")), default=0)
-    return (items[:place], items[place + 1 :]) if place else None
+    position = max((k for k, item in enumerate(items[:-1]) if _is(item, "mod")), default=0)
+    return (items[:position], items[position + 1 :]) if position else None
 
 
 def _with_sign_inside(term: t.Term) -> t.Term:
@@ -179,13 +179,14 @@ class _Row:
         while not terms or (self.next and (binders is None or self._continues(binders, scope))):
             before, self.closed = (*before, *self.closed) if terms else (), ()
             negated.append(_is(self.next, "-"))
-            self.at += _is(self.next, "+", "-")
+            if _is(self.next, "+", "-"):
+                self.at += 1
             term = self.elementwise(scope)
             ambiguous_notation.check_remainder_in_sum(terms, term)
             if negated == [True] and isinstance(term, t.Apply) and term.operator == "mod":
                 term, negated = _with_sign_inside(replace(term, span=self.since(start))), [False]
             for binder in before:
-                term = t.AfterSum(term.span, term, binder.index) if binder.index.kind == "example" else term
+                term = t.AfterSum(term.span, term, binder.index) if binder.index.kind == EntityKind.EXAMPLE else term
             terms.append(term)
         return terms[0] if negated == [False] else t.Sum(self.since(start), tuple(terms), tuple(negated))
 
@@ -261,10 +262,10 @@ class _Row:
             inner = self.factor(scope)
             return t.Sum(self.since(start), (inner,), (_is(item, "-"),))
         if isinstance(item, s.Operator):
-            hint = "write \\cdot for a product, \\odot for one element by element, or ^ for a power" * (
-                item.text == "*"
+            hint = "write \\cdot for a product, \\odot for one element by element, or ^ for a power"
+            raise error_at(
+                Code.SYNTAX, f"{item.span.text} cannot stand here", item.span, hint if item.text == "*" else ""
             )
-            raise error_at(Code.SYNTAX, f"{item.span.text} cannot stand here", item.span, hint)
         if real_binding(item):
             return self._solved(start, scope)
         if operator := big_operator(item):
@@ -363,7 +364,11 @@ class _Row:
             bracket |= isinstance(head, t.Apply) and head.operator == "()"
             while isinstance(head, t.Apply) and head.operator in ("^", "T", "⊤"):
                 head = head.operands[0]
-            if bracket or isinstance(head, t.Call) or (isinstance(head, t.Use) and head.entity.kind == "defined"):
+            if (
+                bracket
+                or isinstance(head, t.Call)
+                or (isinstance(head, t.Use) and head.entity.kind == EntityKind.DEFINED)
+            ):
                 d, a = self.items[start].span.text, term.factors[0].span.text
                 b = (term.factors[1].span | term.span).text.removeprefix(a).strip()
                 raise two_readings(

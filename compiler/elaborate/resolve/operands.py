@@ -8,7 +8,17 @@ from fractions import Fraction
 from itertools import groupby
 
 from eqc.compiler.elaborate.names.free_variables import words_and_letters
-from eqc.compiler.elaborate.names.scopes import Match, Scope, Stem, Symbol, as_symbol, label_text, script_items, unwrap
+from eqc.compiler.elaborate.names.scopes import (
+    EntityKind,
+    Match,
+    Scope,
+    Stem,
+    Symbol,
+    as_symbol,
+    label_text,
+    script_items,
+    unwrap,
+)
 from eqc.compiler.elaborate.names.unknown_name import unknown_name
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
@@ -18,6 +28,8 @@ from . import ambiguous_notation, differentials, events, expressions
 from . import ast as t
 
 _ENCLOSING = {"|": "abs", "⌊": "floor", "⌈": "ceil"}
+_NAMED_NORMS: dict[str | None, str] = {"": "norm", "F": "normF", "Fro": "normF", "fro": "normF", "infty": "norm∞"}
+"""By their subscripts."""
 _MOST_DIGITS = 400
 DENSITIES = ("N_cal", "Norm", "Uniform", "Bernoulli", "Categorical", "Poisson")
 """The functions whose subscript is one value, and not a row of indices."""
@@ -51,12 +63,12 @@ def operand(node: s.Node, scope: Scope) -> t.Term:
             return t.Apply(node.span, "∞", ())
         case s.Scripted(base=s.Fenced(opening="‖", body=body), sub=sub):
             order = label_text(sub) if sub else ""
-            named = order in ("", "F", "Fro", "fro", "infty")
+            named = order in _NAMED_NORMS
             inside = (
                 _whole(expressions.read(body, scope)),
                 *([expressions.read(sub, scope)] if sub and not named else []),
             )
-            norm = t.Apply(node.span, "norm" + {"infty": "∞", "": ""}.get(order or "", "F") * named, inside)
+            norm = t.Apply(node.span, _NAMED_NORMS.get(order, "norm"), inside)
             return scripted(norm, replace(node, sub=None), scope)
         case s.Scripted(base=s.Fenced(opening=".", body=body), sub=s.List(items=items)):
             return _between_limits(node, body, items, scope)
@@ -99,7 +111,7 @@ def _is_product(node: s.Node, scope: Scope) -> bool:
 def _fenced(node: s.Fenced, scope: Scope) -> t.Term:
     items, pair = node.body.items, node.opening + node.closing
     if pair in ("(]", "[)", ".|"):
-        hint = "an evaluation bar needs a subscript: \\right|_{x = a}" * (pair == ".|")
+        hint = "an evaluation bar needs a subscript: \\right|_{x = a}" if pair == ".|" else ""
         raise error_at(Code.UNBALANCED, f"{node.opening} and {node.closing} do not match", node.span, hint)
     if pair == "||" and starts_with_set(node.body, scope):
         return t.Apply(node.span, "count", (expressions.read_set(node.body, scope),))
@@ -126,7 +138,7 @@ def starts_with_set(node: s.Node, scope: Scope) -> bool:
     if isinstance(node, s.Fenced) and node.opening == "\\{":
         return True
     symbol = as_symbol(words_and_letters(node.items, scope)[0] if isinstance(node, s.Row) and node.items else node)
-    return bool(symbol and (match := scope.find(symbol)) and match.entity.kind == "set")
+    return bool(symbol and (match := scope.find(symbol)) and match.entity.kind == EntityKind.SET)
 
 
 def _cases(node: s.Grid, scope: Scope) -> t.Term:
@@ -175,7 +187,7 @@ def _evaluation_bar(span: Span, body: s.List, items: tuple[s.Node, ...], scope: 
 def _whole(term: t.Term) -> t.Term:
     """Note that the formal arguments in `term` are not treated as single numbers."""
     for entity in t.entities(term):
-        entity.used_whole |= entity.kind == "formal"
+        entity.used_whole |= entity.kind == EntityKind.FORMAL
     return term
 
 
@@ -203,12 +215,19 @@ def _use(node: s.Node, symbol: Symbol, scope: Scope) -> t.Term:
             raise two_readings(message, symbol.span, f"{name}_{index} for a member", f"{name}^{index} for the power")
     if rival := next((other for other in matches[1:] if _has_new_index(other, match, scope)), None):
         use = replace(use, rival=_matched(symbol, rival, scope))
-    return _power(_whole(use) if use.items and use.entity.kind == "formal" else use, match.power, symbol.span, scope)
+    return _power(
+        _whole(use) if use.items and use.entity.kind == EntityKind.FORMAL else use, match.power, symbol.span, scope
+    )
 
 
 def _matched(symbol: Symbol, match: Match, scope: Scope) -> t.Use:
     items = subscripts(match.indices, scope)
-    if match.entity.kind == "constant" and match.entity.bold and symbol.sub and isinstance(row := symbol.sub[0], s.Row):
+    if (
+        match.entity.kind == EntityKind.CONSTANT
+        and match.entity.bold
+        and symbol.sub
+        and isinstance(row := symbol.sub[0], s.Row)
+    ):
         cross = s.Operator(row.span, "×")
         if cross in row.items:  # 𝟎_{m × n}
             sizes = (list(part) for is_cross, part in groupby(row.items, lambda x: x == cross) if not is_cross)
@@ -226,7 +245,7 @@ def _has_comma(items: Sequence[s.Node]) -> bool:
 def _has_new_index(shorter: Match, longest: Match, scope: Scope) -> bool:
     """Does the shorter name take, as bound indices, just what the longest takes as its label?"""
     extra = [as_symbol(item) for item in shorter.indices[: len(shorter.indices) - len(longest.indices)]]
-    bound = [letter and (found := scope.find(letter)) and found.entity.kind == "index" for letter in extra]
+    bound = [letter and (found := scope.find(letter)) and found.entity.kind == EntityKind.INDEX for letter in extra]
     return bool(bound) and all(bound) and not shorter.entity.is_callable
 
 
@@ -296,7 +315,7 @@ def function(node: s.Node, scope: Scope) -> Function | None:
     for primes in range(symbol.stem.primes + 1):
         bare = replace(symbol, stem=replace(symbol.stem, primes=symbol.stem.primes - primes)) if primes else symbol
         if match := scope.find(bare):
-            if not (match.entity.is_callable or match.entity.kind == "set"):
+            if not (match.entity.is_callable or match.entity.kind == EntityKind.SET):
                 return None
             built_in = any(match.entity in s.own(match.entity.name.stem) for s in scope.outward() if s.prelude)
             return Function(node.span, match, primes, getattr(node, "sub", None), built_in)
@@ -306,7 +325,7 @@ def function(node: s.Node, scope: Scope) -> Function | None:
 def without_arguments(function: Function, scope: Scope) -> t.Term | None:
     """A set, a rule's objective, or an indicator with its condition below it."""
     entity = function.match.entity
-    if entity.kind in ("set", "objective"):
+    if entity.kind in (EntityKind.SET, EntityKind.OBJECTIVE):
         return applied(function, (), scope)
     if entity.key in ("I_bb", "1_bb") and function.below:
         condition = expressions.read(function.below, scope)
@@ -318,9 +337,9 @@ def call(function: Function, fence: s.Fenced, item: s.Node, scope: Scope) -> t.T
     """A function on its bracketed arguments. `item` is the bracket with its scripts."""
     if fence.opening + fence.closing in ("(]", "[)"):
         raise error_at(Code.UNBALANCED, f"{fence.opening} and {fence.closing} do not match", fence.span)
-    if function.match.entity.kind == "distribution":
+    if function.match.entity.kind == EntityKind.DISTRIBUTION:
         return scripted(events.read_probability(function, fence, scope), item, scope)
-    if function.match.entity.kind == "builtin" and (moment := events.read_moment(function, fence, scope)):
+    if function.match.entity.kind == EntityKind.BUILTIN and (moment := events.read_moment(function, fence, scope)):
         if isinstance(moment, t.Moment) and not moment.known:
             moment = replace(moment, brackets=fence)
         term = scripted(_power(moment, function.match.power, moment.span, scope), item, scope)
@@ -329,7 +348,7 @@ def call(function: Function, fence: s.Fenced, item: s.Node, scope: Scope) -> t.T
         return term
     name, stacked = function.span.text, set(fence.body.separators) == {";"}
     arguments = tuple(expressions.read(argument, scope) for argument in fence.body.items)
-    if stacked and function.match.entity.kind == "function" and function.match.entity.arity == 1:
+    if stacked and function.match.entity.kind == EntityKind.FUNCTION and function.match.entity.arity == 1:
         raise error_at(Code.ARGUMENTS, f"{name} takes 1 argument", fence.span, f"to stack them, write {name}([a; b])")
     term = applied(replace(function, span=function.span | fence.span), arguments, scope)
     if isinstance(term, t.Call):
@@ -354,7 +373,7 @@ def applied(function: Function, arguments: tuple[t.Term, ...], scope: Scope) -> 
         raise error_at(
             Code.EXAMPLE_INDEX, f"{match.entity.key} takes the example letter that it was defined with", span
         )
-    density = match.entity.kind == "builtin" and match.entity.key in DENSITIES and function.below
+    density = match.entity.kind == EntityKind.BUILTIN and match.entity.key in DENSITIES and function.below
     items = subscripts(function.below.items if density and function.below else match.indices, scope)
     term = t.Call(span, match.entity, items, arguments, function.primes, function.nablas)
     exponent = unwrap(match.power) if match.power else None
@@ -399,7 +418,7 @@ def bracket_after(term: t.Term, item: s.Node, scope: Scope) -> t.Term | None:
         return scripted(t.Apply(term.span | fence.span, "𝟏", (expressions.read(fence.body, scope),)), item, scope)
     name, inside, span = term.span.text, fence.body.span.text, term.span | fence.span
     lone = bool(as_symbol(fence.body)) and isinstance(expressions.read(fence.body, scope), t.Use)
-    tensor = not term.entity.is_index and term.entity.kind not in ("const", "count")
+    tensor = not term.entity.is_index and term.entity.kind not in (EntityKind.CONST, EntityKind.COUNT)
     if fence.opening == "[" and tensor and (_are_integers(fence, scope) or lone or fence.body.separators):
         examples = tuple(example for part in fence.body.items if (example := scope.example(part)))
         items = subscripts([part for part in fence.body.items if not scope.example(part)], scope)
@@ -416,7 +435,7 @@ def bracket_after(term: t.Term, item: s.Node, scope: Scope) -> t.Term | None:
 
 def _are_integers(fence: s.Fenced, scope: Scope) -> bool:
     parts = [expressions.read(part, scope) for part in fence.body.items if not isinstance(part, s.Colon)]
-    names = all(e.is_index or e.whole or e.kind in ("size", "count") for e in t.entities(parts))
+    names = all(e.is_index or e.is_integer or e.kind in (EntityKind.SIZE, EntityKind.COUNT) for e in t.entities(parts))
     numbers = all(p.value.denominator == 1 for p in t.walk(parts) if isinstance(p, t.Number))
     return names and numbers and all(isinstance(p, t.Use | t.Number | t.Sum | t.Product) for p in t.walk(parts))
 

@@ -11,6 +11,7 @@ from eqc.compiler.elaborate.lower.context import Frame, Withheld, Work
 from eqc.compiler.elaborate.lower.prelude import prelude
 from eqc.compiler.elaborate.lower.updates import lower_objective
 from eqc.compiler.elaborate.names.imports import Importer, Names, gather, nest
+from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.elaborate.relations import lower_claim
 from eqc.compiler.elaborate.spec import define_names
 from eqc.compiler.ir.expr import ZERO, reads
@@ -20,6 +21,7 @@ from eqc.compiler.ir.theory import Claim, Side
 from eqc.compiler.ir.traversal import substitute
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, SpecError, did_you_mean
+from eqc.grammar.keywords import OBJECTIVES, Keyword
 from eqc.grammar.syntax import Statement
 
 from . import layout_tree
@@ -68,7 +70,7 @@ def derived(
         names = nest(source, layers, importer, DiagnosticSink())
         work = _defined(names, source, DiagnosticSink())
         statement, quantifiers, scope = next(
-            a for a in names.actions if (a[0].span, a[0].keyword) == (claim.span, claim.keyword)
+            a for a in names.actions if (a[0].span, a[0].keyword) == (claim.span, Keyword(claim.keyword))
         )
         with work.statement():
             claim = lower_claim(statement, quantifiers, scope, Frame(work, "side", statement.span))
@@ -135,7 +137,7 @@ def _named(passes: Passes, spelling: Spelling) -> set[str]:
 
 
 def _library(spelling: Spelling) -> set[str]:
-    functions = (entity for entity in spelling.visible if entity.kind == "function" and entity.span)
+    functions = (entity for entity in spelling.visible if entity.kind == EntityKind.FUNCTION and entity.span)
     return {f.key for f in functions if f.span and f.span.source is not spelling.source and spelling.is_mapped(f)}
 
 
@@ -156,7 +158,7 @@ def _objectives(
             )
     found: dict[str, list[str]] = {}
     for number, (statement, _, scope) in enumerate(() if of else names.actions):
-        if statement.keyword in ("minimize", "maximize"):
+        if statement.keyword in OBJECTIVES:
             with work.statement():
                 objective = lower_objective(statement, number, scope, Frame(work, "L", statement.span))
             found.setdefault(objective.shown, []).extend(objective.params)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from sympy import Expr
 
 from eqc.compiler.analysis.dependence import components
-from eqc.compiler.elaborate.names.scopes import Entity, Name
+from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Name
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import ONE, Read, is_op, nodes, reads, symbols
 from eqc.compiler.ir.kinds import Role
@@ -71,8 +71,8 @@ class Page:
             stem = self.spelling.new(name.partition(".")[0], len(tensor.axes) - len(self.leaves.members[name]) == 2)
         line = self.lines[name]
         silent = tensor.examples < 2 and all(a.index in symbols(line.body) for a in line.axes[: tensor.examples])
-        shown = () if silent else (Entity(Name(replace(stem, primes=9)), "example"),)
-        self.leaves.invented[name] = Entity(Name(stem), "defined", examples=shown)
+        shown = () if silent else (Entity(Name(replace(stem, primes=9)), EntityKind.EXAMPLE),)
+        self.leaves.invented[name] = Entity(Name(stem), EntityKind.DEFINED, examples=shown)
 
     def printed(self, names: Container[str]) -> Iterator[layout_tree.Line]:
         """The lines of these tensors: new names of the forward pass, then the backward pass, then the roots."""

@@ -14,6 +14,7 @@ from eqc.compiler.elaborate.lower.context import Work
 from eqc.compiler.elaborate.names.imports import Names
 from eqc.compiler.elaborate.names.scopes import (
     Entity,
+    EntityKind,
     Name,
     Pattern,
     Stem,
@@ -46,7 +47,7 @@ class Spelling:
         for entity in self.scope.all():
             first.setdefault((entity.name, entity.bold), entity)
         self.visible = list(first.values())
-        self.entities = {e.key: e for e in reversed(self.visible) if e in names.clauses or e.kind == "count"}
+        self.entities = {e.key: e for e in reversed(self.visible) if e in names.clauses or e.kind == EntityKind.COUNT}
         self.uses_bold = any(entity.bold for entity in self.entities.values())
         text = re.sub(r"%.*|^\s*(train|import|section)\b.*", "", source.text, flags=re.MULTILINE)
         bare = re.sub(
@@ -99,11 +100,13 @@ class Spelling:
         is_word = stem.text in GREEK and stem.text not in entity.greek
         is_letter = is_one_glyph(stem.text) and not is_word
         plain = twin or not self.uses_bold or not is_letter or stem.text == "I" or bool(stem.font)
-        bold = (entity.bold and (twin or rank > 0 or entity.kind == "function")) or (rank > 0 and not plain)
+        bold = (entity.bold and (twin or rank > 0 or entity.kind == EntityKind.FUNCTION)) or (rank > 0 and not plain)
         return layout_tree.Name(stem, bold, (*below, *rest), tuple(above), entity.fenced, is_word=is_word)
 
     def example(self, primes: int) -> Stem:
-        letters = (e.name.stem for e in self.scope.all() if e.kind == "example" and e.name.stem.primes == primes)
+        letters = (
+            e.name.stem for e in self.scope.all() if e.kind == EntityKind.EXAMPLE and e.name.stem.primes == primes
+        )
         if stem := next(letters, None):
             return stem
         raise SpecError(
@@ -142,7 +145,9 @@ class Spelling:
         stems = {node.stem for node in layout_tree.walk(line) if isinstance(node, layout_tree.Name)}
         labels = (part for e in self.visible if e.name.stem in stems for part in (*e.name.sub, *e.name.sup) if part)
         avoided = stems | {Stem(x) for label in labels for x in (label, label[0])}
-        avoided |= {e.name.stem for e in self.visible if e.kind in ("example", "size", "count")} | {Stem("e")}
+        avoided |= {
+            e.name.stem for e in self.visible if e.kind in (EntityKind.EXAMPLE, EntityKind.SIZE, EntityKind.COUNT)
+        } | {Stem("e")}
 
         def with_letter(known: Mapping[Expr, Stem], index: Expr, example: bool) -> dict[Expr, Stem]:
             others = (Stem(letter, primes=k) for k in count() for letter in _INDICES)

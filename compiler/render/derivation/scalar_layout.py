@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 from sympy import Expr
 
+from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import EXAMPLES, INFINITY, PI, TRAINING, Op, Read, is_op, reads, symbols
 from eqc.compiler.ir.program import Axis, indices
@@ -95,7 +96,7 @@ def _symbol(lifter: Lifter, symbol: Expr, known: Known) -> Node:
     if symbol == TRAINING:
         return spelling.needed("training")
     if symbol == EXAMPLES:
-        return spelling.name(next(entity for entity in spelling.visible if entity.kind == "count"))
+        return spelling.name(next(entity for entity in spelling.visible if entity.kind == EntityKind.COUNT))
     return layout_tree.Index(symbol) if symbol.is_Dummy else spelling.name(lifter.leaves.entity(symbol.name))
 
 

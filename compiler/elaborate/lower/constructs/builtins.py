@@ -12,7 +12,7 @@ from sympy import Expr
 from eqc.compiler.elaborate.lower import calls, indexing
 from eqc.compiler.elaborate.lower import expressions as lowering
 from eqc.compiler.elaborate.lower.context import Frame, Value, axis_of
-from eqc.compiler.elaborate.names.scopes import Entity, Name, Scope, Stem
+from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Name, Scope, Stem
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, ONE, PI, TRAINING, TRUE, ZERO, Operator, Read, reads, symbols
@@ -243,11 +243,11 @@ _CONSTANTS = ("e", "pi", "imath", "delta", "training", "0", "1", "I")
 
 def add_builtins(prelude: Scope) -> None:
     for stem in (*map(Stem, FUNCTIONS), *_INDICATORS):
-        prelude.add(Entity(Name(stem), "builtin"))
+        prelude.add(Entity(Name(stem), EntityKind.BUILTIN))
     for name in distributions.NAMES:
-        prelude.add(Entity(name, "builtin"))
+        prelude.add(Entity(name, EntityKind.BUILTIN))
     for text in _CONSTANTS:
-        prelude.add(Entity(Name(Stem(text)), "constant", bold=text in ("0", "1", "I")))
+        prelude.add(Entity(Name(Stem(text)), EntityKind.CONSTANT, bold=text in ("0", "1", "I")))
 
 
 def apply(term: t.Apply, frame: Frame) -> Value:
@@ -281,7 +281,7 @@ def apply(term: t.Apply, frame: Frame) -> Value:
         case "group", _:
             return parameter_groups.lower_group(term, frame)
         case "count", (members,):
-            index = Entity(Name(Stem("j")), "index", members.span)
+            index = Entity(Name(Stem("j")), EntityKind.INDEX, members.span)
             bound, guard, _ = indexing.bind_indices([t.Binder(members.span, index, members)], frame)
             return frame.store(Value(ONE), Combine.SUM, bound, guard)
         case "⊙", parts:
@@ -383,10 +383,10 @@ def constant(use: t.Use, frame: Frame) -> Value:
     if name in ("0", "1", "I"):
         stated = _stated_size(use)
         sized = stated is not None
-        complaint = error_at(
+        unsolved = error_at(
             Code.UNKNOWN_SIZE, f"nothing fixes the size of {use.span.text}", use.span, f"write {use.span.text}_n"
         )
-        size = indexing.integer(stated, frame) if stated else frame.work.unknown(complaint)
+        size = indexing.integer(stated, frame) if stated else frame.work.unknown(unsolved)
         if stated and (reads(size) or size.is_negative):
             raise error_at(
                 Code.INVALID_SIZE,
@@ -428,7 +428,7 @@ def _stated_size(use: t.Use) -> t.Term | None:
 
 def _picks(item: t.Term) -> bool:
     """Is this subscript an index? The k of the size `D_k` does not make it one."""
-    sizes = [use for use in t.walk(item) if isinstance(use, t.Use) and use.entity.kind == "size"]
+    sizes = [use for use in t.walk(item) if isinstance(use, t.Use) and use.entity.kind == EntityKind.SIZE]
     inside = set(t.walk(sizes))
     uses = (use for use in t.walk(item) if isinstance(use, t.Use | t.Element) and use not in inside)
     return any(use.examples or (isinstance(use, t.Use) and use.entity.is_index) for use in uses)

@@ -15,6 +15,7 @@ import sympy as sp
 
 from eqc.compiler.elaborate.lower import indexing
 from eqc.compiler.elaborate.lower.context import Frame, Value
+from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import Read, Tag, reads, symbols
@@ -30,7 +31,7 @@ def kept(body: Body, term: t.Call, piece: t.Piece, arguments: list[Value], frame
     written = term.arguments and term.span.source is work.keeps_calls_in and not work.lenient
     if not written or any(x.is_row or x.loose or x.padded for x in arguments):
         return body(term, piece, arguments, frame)
-    if not any(entity in work.values and entity.kind != "size" for entity in t.entities(piece)):
+    if not any(entity in work.values and entity.kind != EntityKind.SIZE for entity in t.entities(piece)):
         with suppress(SpecError), work.attempt():  # the gradient of softmax_y[f] needs the whole of softmax[f]
             whole = _marked(body, replace(term, items=()), piece, arguments, frame)
             if any(work.is_open(axis.size) for axis in whole.axes):

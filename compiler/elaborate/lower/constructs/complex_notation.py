@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from eqc.compiler.elaborate.lower.context import Frame, Value, axis_of
-from eqc.compiler.elaborate.names.scopes import Entity
+from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import ONE, Operator
@@ -45,7 +45,7 @@ def _part(part: Operator, frame: Frame, value: Value) -> Value:
 def without_angle_of_zero(term: t.Term, value: Value, frame: Frame) -> Value:
     """Training takes it as 0. In a claim, `value` is undefined there, if it is an angle or a complex logarithm."""
     match term:
-        case t.Call(function=Entity(kind="builtin", key="arg" | "log" | "ln" as name), arguments=(part,)):
+        case t.Call(function=Entity(kind=EntityKind.BUILTIN, key="arg" | "log" | "ln" as name), arguments=(part,)):
             z = frame.work.lowered[part]
             if z.rank == value.rank and (name == "arg" or holds_complex(z, frame)):
                 return value.with_body(select(ops.NE(z.aligned(value.axes), 0), value.body, ops.UNDEFINED()))

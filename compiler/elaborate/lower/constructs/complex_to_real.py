@@ -19,13 +19,20 @@ from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, Builder, Equation, indices
 from eqc.compiler.ir.traversal import rebuild
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Diagnostic, SpecError, error_at
+from eqc.grammar.diagnostics import Span, SpecError, error_at
 
 IMAGINARY = sp.Symbol("imaginary")
 Pair = tuple[Expr, Expr]
 Halves = dict[str, tuple[str, str]]
 
 _REAL_VALUED = (ops.RE, ops.IM, ops.ABS, ops.ARG, ops.EQ, ops.NE)
+_DESCRIBED = {
+    ops.LT: "a comparison",
+    ops.LE: "a comparison",
+    ops.PARTIAL: "the variable of a derivative",
+    ops.REAL: "this",
+}
+"""For a message, the operators whose names the user does not write."""
 
 
 def is_complex(expr: Expr, known: Container[str]) -> bool:
@@ -51,17 +58,12 @@ def take_apart(builder: Builder, first: int, halves: Halves) -> None:
         both, axes = select(ops.EQ(side.index, 1), real.read(), imaginary.read()), builder.tensors[name].axes
         builder.equations.append(Equation(name, indices(axes), axes, both, span=whole.span))
     for equation in equations:
-        try:
-            builder.equations += _equations(builder, equation, halves)
-        except SpecError as error:
-            raise (
-                error_at(Code.NOT_REAL, error.diagnostics[0].message, equation.span) if equation.span else error
-            ) from None
+        builder.equations += _equations(builder, equation, halves)
 
 
 def _equations(builder: Builder, equation: Equation, halves: Halves) -> list[Equation]:
-    equation = replace(equation, guard=real_only(equation.guard, halves))
-    parts = split(equation.body, halves)
+    equation = replace(equation, guard=real_only(equation.guard, halves, equation.span))
+    parts = split(equation.body, halves, equation.span)
     if equation.tensor not in halves:
         return [replace(equation, body=parts[0])]
     if equation.op in (MatrixOp.INVERSE, MatrixOp.EXPM):  # A + iB acts as [A, −B; B, A] does
@@ -77,36 +79,33 @@ def _equations(builder: Builder, equation: Equation, halves: Halves) -> list[Equ
         equation = replace(equation, op=Combine.ASSIGN)
         parts = whole.at(rows.index, columns.index), whole.at(rows.index + size, columns.index)
     if equation.op not in (Combine.ASSIGN, Combine.SUM):
-        raise _refusal(equation.op.replace("_", " "))
+        raise _refusal(equation.op.replace("_", " "), equation.span)
     return [
         replace(equation, tensor=name, body=part) for name, part in zip(halves[equation.tensor], parts, strict=True)
     ]
 
 
-def _refusal(what: str) -> SpecError:
-    named = {"lt": "a comparison", "le": "a comparison", "partial": "the variable of a derivative", "real": "this"}
-    return SpecError(
-        Diagnostic(Code.NOT_REAL, f"{named.get(what, what)} takes real numbers, and is given a complex one")
-    )
+def _refusal(what: str, span: Span | None) -> SpecError:
+    return error_at(Code.NOT_REAL, f"{what} takes real numbers, and is given a complex one", span)
 
 
-def real_only(expr: Expr, halves: Halves) -> Expr:
-    return split(ops.REAL(expr), halves)[0]
+def real_only(expr: Expr, halves: Halves, span: Span | None = None) -> Expr:
+    return split(ops.REAL(expr), halves, span)[0]
 
 
-def split(expr: Expr, halves: Halves) -> Pair:
+def split(expr: Expr, halves: Halves, span: Span | None) -> Pair:
     """The real and the imaginary part."""
     done: dict[Expr, Pair] = {IMAGINARY: (ZERO, ONE)}
 
     def visit(node: Expr) -> Pair:
         if node not in done:
-            done[node] = _node(node, visit, halves)
+            done[node] = _node(node, visit, halves, span)
         return done[node]
 
     return visit(expr)
 
 
-def _node(node: Expr, visit: Callable[[Expr], Pair], halves: Halves) -> Pair:
+def _node(node: Expr, visit: Callable[[Expr], Pair], halves: Halves, span: Span | None) -> Pair:
     if node.is_Pow and is_op(node.base, ops.ABS) and node.exp % 2 == 0:  # which is smooth at 0
         return _square(visit(node.base.args[0])) ** (node.exp // 2), ZERO
     pairs = list(map(visit, node.args))
@@ -114,7 +113,7 @@ def _node(node: Expr, visit: Callable[[Expr], Pair], halves: Halves) -> Pair:
     if isinstance(node, Read) and node.name in halves:
         return Read(halves[node.name][0], *reals), Read(halves[node.name][1], *reals)
     if is_op(node, ops.RE, ops.IM, ops.ARG):
-        return _angle(pairs[0]) if node.operator == ops.ARG else pairs[0][node.operator == ops.IM], ZERO
+        return _angle(pairs[0]) if node.operator == ops.ARG else pairs[0][1 if node.operator == ops.IM else 0], ZERO
     if all(pair[1] == 0 for pair in pairs):
         return reals[0] if is_op(node, ops.REAL) else rebuild(node, reals), ZERO
     if node.is_Add:
@@ -133,7 +132,7 @@ def _node(node: Expr, visit: Callable[[Expr], Pair], halves: Halves) -> Pair:
             return node.operator(z[0], *reals[1:]), node.operator(z[1], *reals[1:])
         case name, _ if name in _FUNCTIONS:
             return _FUNCTIONS[name](*pairs)
-    raise _refusal(node.operator.name)
+    raise _refusal(_DESCRIBED.get(node.operator, node.operator.name), span)
 
 
 def _square(z: Pair) -> Expr:

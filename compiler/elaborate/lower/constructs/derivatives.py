@@ -7,6 +7,7 @@ from dataclasses import replace
 from eqc.compiler.elaborate.lower import expressions as lowering
 from eqc.compiler.elaborate.lower import extents
 from eqc.compiler.elaborate.lower.context import Frame, Value
+from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import Read, reads
@@ -19,7 +20,7 @@ from . import linear_algebra, parameter_groups, substitution
 
 
 def derivative(term: t.Derivative, frame: Frame) -> Value:
-    if isinstance(term.of, t.Call) and term.of.function.kind == "objective" and term.of.arguments:
+    if isinstance(term.of, t.Call) and term.of.function.kind == EntityKind.OBJECTIVE and term.of.arguments:
         y, x = objective(term.of, frame)
         if lowering.lower(term.by, frame).entity is not frame.work.rule_phi:
             raise error_at(Code.DERIVATIVE, "the gradient elsewhere is taken by \\phi", term.by.span)
@@ -45,7 +46,7 @@ def derivative(term: t.Derivative, frame: Frame) -> Value:
 def _refuse_idle_argument(term: t.Derivative, y: Value, x: Value, frame: Frame) -> None:
     """`∇_x f(z)`, where f calls its argument x, and z does not depend on the spec's x."""
     call = t.unbraced(term.of)
-    if not (isinstance(call, t.Call) and call.function.kind == "function" and x.entity) or frame.work.lenient:
+    if not (isinstance(call, t.Call) and call.function.kind == EntityKind.FUNCTION and x.entity) or frame.work.lenient:
         return
     if all(formal.name != x.entity.name for formal in frame.work.pieces(call.function)[0].formals):
         return

@@ -11,7 +11,7 @@ from eqc.compiler.elaborate.lower import calls
 from eqc.compiler.elaborate.lower import expressions as lowering
 from eqc.compiler.elaborate.lower.context import Frame, Value, axis_of, only_in_claims
 from eqc.compiler.elaborate.names.random_variables import MOMENTS
-from eqc.compiler.elaborate.names.scopes import Name, Stem
+from eqc.compiler.elaborate.names.scopes import EntityKind, Name, Stem
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import KEY, ONE, PI, TRUE, ZERO, Read, symbols
@@ -78,7 +78,7 @@ def _variance(term: t.Term, value: Value, rank: int, frame: Frame) -> Value:
 
 
 def family_of(term: t.Term, frame: Frame) -> tuple[str, list[Value]]:
-    if not (isinstance(term, t.Call) and term.function.kind == "builtin" and term.function.key in _FAMILIES):
+    if not (isinstance(term, t.Call) and term.function.kind == EntityKind.BUILTIN and term.function.key in _FAMILIES):
         raise error_at(Code.WRONG_KIND, "a distribution is expected here", term.span, "for example: \\mathcal{N}(0, 1)")
     family, count = _FAMILIES[term.function.key]
     if term.items[1:] or len(term.arguments) not in (count, 0 if family == "uniform" else count):

@@ -115,7 +115,7 @@ def _factor(entity: Entity, declared: _Declared, frame: Frame) -> Factor:
     conditions = {name: axis for name, axis in finite.items() if name not in outcomes}
     variables = " | ".join(", ".join(part) for part in (names[:count], names[count:]) if part)
     shown = f"{entity.name.unicode(entity.greek)}({variables})"
-    axes, name = (*conditions.values(), *outcomes.values()), "logits of " * bool(real) + shown
+    axes, name = (*conditions.values(), *outcomes.values()), f"logits of {shown}" if real else shown
     name += "′" * sum(other.startswith(name) for other in work.tensors)  # a section may hide a name above it
     if real:
         work.tensors[name] = Tensor(name, axes, Role.FUNCTION, frame.span)

@@ -10,7 +10,7 @@ from sympy import Expr
 
 from eqc.compiler.elaborate.lower.bounding_box import boxed
 from eqc.compiler.elaborate.lower.context import Frame, NotYet, Value, Work, axis_of
-from eqc.compiler.elaborate.names.scopes import Entity
+from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import ONE, ZERO, symbols
@@ -26,7 +26,7 @@ def members_of(term: t.Apply, frame: Frame) -> tuple[str, ...]:
         if (value := frame.bindings.get(use.entity) or frame.work.values.get(use.entity)) is None:
             raise NotYet
         name = getattr(value.body, "name", "")
-        if use.entity.kind == "defined" and name not in frame.work.groups:
+        if use.entity.kind == EntityKind.DEFINED and name not in frame.work.groups:
             raise error_at(
                 Code.WRONG_KIND,
                 f"{use.span.text} is defined, and a group lists parameters, states or other groups",

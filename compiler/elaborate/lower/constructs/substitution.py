@@ -9,6 +9,7 @@ from sympy import Expr
 from eqc.compiler.elaborate.lower import expressions as lowering
 from eqc.compiler.elaborate.lower import extents
 from eqc.compiler.elaborate.lower.context import Frame, Value
+from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.elaborate.resolve import ambiguous_notation
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.expand.substitution import partly_kept
@@ -82,7 +83,7 @@ def _check_one_example(target: Value, name: t.Term, source: t.Term, node: s.Node
     letters = set(target.body.args[: frame.work.tensors[target.body.name].examples])
     free = set(indices(examples)) & symbols(value.body)
     in_name, in_source = (
-        letters & {examples[e.name.stem.primes].index for e in t.entities(side) if e.kind == "example"}
+        letters & {examples[e.name.stem.primes].index for e in t.entities(side) if e.kind == EntityKind.EXAMPLE}
         for side in (name, source)
     )
     if (in_name and free != letters) or (in_source and not free <= letters):
@@ -94,7 +95,7 @@ def _check_one_example(target: Value, name: t.Term, source: t.Term, node: s.Node
         )
     if in_name and _mixes_examples(target, value, frame):
         everywhere = ambiguous_notation.without_indices(
-            node, {e.name.stem for e in t.entities(name) if e.kind == "example"}
+            node, {e.name.stem for e in t.entities(name) if e.kind == EntityKind.EXAMPLE}
         )
         raise two_readings(
             f"this value depends on the other examples too, so {target.text} could be replaced in one or in all",

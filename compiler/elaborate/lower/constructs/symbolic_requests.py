@@ -23,7 +23,7 @@ from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, Domain, Equation, Size, Tensor, indices, reachable
 from eqc.compiler.ir.theory import Law, LawKind
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Span, error_at
+from eqc.grammar.diagnostics import Span, counted, error_at
 
 from . import linear_algebra
 
@@ -181,7 +181,7 @@ def call_unspecified(term: t.Call, arguments: list[Value], frame: Frame) -> Valu
     if len(arguments) != len(shapes):
         raise error_at(
             Code.ARGUMENTS,
-            f"{name} takes {len(shapes)} argument{'s' * (len(shapes) > 1)}, not {len(arguments)}",
+            f"{name} takes {counted(len(shapes), 'argument')}, not {len(arguments)}",
             term.span,
         )
     if not any(shapes) and len(tensor.axes) == len(term.items) and any(argument.axes for argument in arguments):
