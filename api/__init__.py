@@ -36,7 +36,7 @@ _HOMES = {
 
 def load_ipython_extension(shell: Any) -> None:
     """`%load_ext eqc` adds the `%%eq` cell."""
-    import_module(".runtime.present.notebook", __name__).register(shell)
+    import_module(".runtime.notebook", __name__).register(shell)
 
 
 def __getattr__(name: str) -> Any:

@@ -26,7 +26,7 @@ from eqc.runtime.data.datasets import DATASETS
 from eqc.runtime.present import display
 from eqc.runtime.present.derivation import backward_pass
 from eqc.runtime.session import Session
-from eqc.runtime.verify import messages
+from eqc.runtime.verify import verdict as messages
 from eqc.runtime.verify.driver import Verdict, verdicts
 
 from . import pictures, train

@@ -12,7 +12,7 @@ import click
 
 from eqc.compiler.ir.kinds import ClaimKeyword
 from eqc.runtime.verify.driver import Verdict, verdicts
-from eqc.runtime.verify.messages import explanation, extent, headline, summary
+from eqc.runtime.verify.verdict import explanation, extent, headline, summary
 
 _INDENT = " " * len("refuted  ")
 _WIDTH = 100

@@ -14,7 +14,7 @@ from eqc.grammar.typeset import latex, prose
 from eqc.grammar.vocabulary import GREEK
 from eqc.runtime.compilation.loader import Spec
 from eqc.runtime.data.validation import Array
-from eqc.runtime.verify.messages import explanation, extent, headline
+from eqc.runtime.verify.verdict import explanation, extent, headline
 
 if TYPE_CHECKING:
     from eqc.runtime.verify.driver import Verdict

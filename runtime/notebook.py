@@ -7,12 +7,12 @@ import shlex
 from typing import Any, NoReturn
 
 from eqc.grammar.syntax import flattened
-from eqc.runtime.compilation import loader
-from eqc.runtime.errors import UsageError
-from eqc.runtime.model import loads
 from eqc.runtime.verify.driver import verdicts
 
-from . import display
+from .compilation import loader
+from .errors import UsageError
+from .model import loads
+from .present import display
 
 _SECONDS_FOR_A_CLAIM = 10
 
