@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .grammar.diagnostics import Error, SpecError
     from .runtime.errors import DataError, Diverged, Failed, UsageError
-    from .runtime.model import Model, load, loads
-    from .runtime.present.derivation import derive
-    from .runtime.verify.driver import Verdict, verify
+    from .runtime.model import Model, derive, load, loads
+    from .runtime.verify.driver import verify
+    from .runtime.verify.verdict import Verdict
 
 __all__ = [
     "DataError",
@@ -26,11 +26,11 @@ __all__ = [
 ]
 
 _HOMES = {
-    "derive": "runtime.present.derivation",
     **dict.fromkeys(("Error", "SpecError"), "grammar.diagnostics"),
     **dict.fromkeys(("DataError", "Diverged", "Failed", "UsageError"), "runtime.errors"),
-    **dict.fromkeys(("Model", "load", "loads"), "runtime.model"),
-    **dict.fromkeys(("Verdict", "verify"), "runtime.verify.driver"),
+    **dict.fromkeys(("Model", "derive", "load", "loads"), "runtime.model"),
+    "verify": "runtime.verify.driver",
+    "Verdict": "runtime.verify.verdict",
 }
 
 

@@ -43,10 +43,9 @@ def check(spec: str, settings: Sequence[str], explain: bool) -> None:
         print(warning, file=sys.stderr)
     for statement, lines in found["readings"]:
         print(statement, *(f"    {line}" for line in lines), sep="\n")
-    print(end="\n" * explain)
+    if explain:
+        print()
     print_table([("name", "written", "kind", "shape"), *found["rows"]])
     count, waiting = found["count"], ", ".join(found["waiting"])
-    print(
-        f"\n{count:,} parameter{'s' * (count != 1)}"
-        + f", and those of {waiting}, which the data's shapes will fix" * bool(waiting)
-    )
+    more = f", and those of {waiting}, which the data's shapes will fix" if waiting else ""
+    print(f"\n{count:,} parameter{'' if count == 1 else 's'}{more}")

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from eqc.grammar.diagnostics import did_you_mean
 from eqc.runtime.errors import UsageError
-from eqc.runtime.present.catalogue import Part, Statement, parts, readers
+from eqc.runtime.present.catalogue import Part, Passage, parts, readers
 
 from .inspect import print_table
 
@@ -90,7 +90,7 @@ def _show_equation(part: Part, name: str, library: list[Part], timeout: float, s
     head = next(other for other in library if (other.file, other.section) == (part.file, ""))
     _print_source(part, "\n".join(_source(shown, head.text + part.text)))
     for definition in definitions:
-        used = f"; part of {', '.join(part.systems)}" * bool(part.systems and not claims)
+        used = f"; part of {', '.join(part.systems)}" if part.systems and not claims else ""
         print(f"defined  {part.file}.eq:{definition.line}  ({' '.join(definition.tags)}){used}", flush=True)
     passed = True
     for verdict in verdicts([part.path], timeout, {claim.line for claim in claims}) if claims else ():
@@ -99,11 +99,12 @@ def _show_equation(part: Part, name: str, library: list[Part], timeout: float, s
     return passed
 
 
-def _source(statements: list[Statement], context: str) -> Iterator[str]:
+def _source(statements: list[Passage], context: str) -> Iterator[str]:
     """The statements as they are written, after the macros that they use."""
     commands = set(re.findall(r"\\[a-zA-Z]+", " ".join(statement.text for statement in statements)))
     for macro in re.finditer(r"^\\newcommand\{(\\[a-zA-Z]+)\}.*", context, re.MULTILINE):
-        yield from [macro[0]] * (macro[1] in commands)
+        if macro[1] in commands:
+            yield macro[0]
     loops: tuple[str, ...] = ()
     for statement in statements:
         if statement.loops != loops:

@@ -8,6 +8,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -105,7 +106,7 @@ def check(spec: str, explain: bool, settings: list[str]) -> None:
 @option("--format", "form", default="unicode", help="unicode (the default), latex, or eq for claims to verify.")
 def derive(spec: str, of: str | None, wrt: list[str], form: str) -> None:
     """Print the backward pass as equations."""
-    from eqc.runtime.present.derivation import derive
+    from eqc.runtime.model import derive
 
     print(derive(spec, of, wrt, form), end="")
 
@@ -159,12 +160,15 @@ def run(output: str, count: int | None, prompt: str | None, file: Path | None, *
 @app.command("compile", epilog=_SPEC)
 @argument("spec")
 @_file("--output", "-o", required=True, help="The Python file to write.")
+@option("--time-passes", is_flag=True, help="Show the time that each pass of the compiler takes.")
 @_COMMON
-def compile_(output: Path, **given: Any) -> None:
+def compile_(output: Path, time_passes: bool, **given: Any) -> None:
     """Write a module that runs without eqc."""
+    from .pass_times import timing_passes
     from .run import write_module
 
-    write_module(_common(given), output)
+    with timing_passes() if time_passes else nullcontext():
+        write_module(_common(given), output)
 
 
 @app.command(epilog=_SPEC + " It may also be a checkpoint, or a document.")

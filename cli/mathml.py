@@ -27,8 +27,9 @@ def mathml(latex: str) -> Markup:
         is_joint = child.tag == "mo" and _head(child)[1] in _JOINTS and child.get("form") != "prefix" and any(pieces)
         if is_joint:
             child.set("form", "infix")
-        pieces[-1] += _markup(child) + "<mrow></mrow>" * is_joint
-        pieces += [""] * (is_joint or child.get("width") == "2em")
+        pieces[-1] += _markup(child) + ("<mrow></mrow>" if is_joint else "")
+        if is_joint or child.get("width") == "2em":
+            pieces.append("")
     return Markup("<span>" + "<wbr/>".join(f'<math displaystyle="true">{x}</math>' for x in pieces) + "</span>")
 
 

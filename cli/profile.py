@@ -18,22 +18,22 @@ def profile_as_json(profile: Profile) -> dict[str, Any]:
 
 
 def print_profile(profile: Profile) -> None:
-    rows, whole = profile.rows(), profile.step_seconds
+    rows, total = profile.rows(), profile.step_seconds
     if not rows:
         return
     table = [("line", "equation", "forward µs", "GFLOP/s", "backward µs", "GFLOP/s", "share")]
     for row in rows:
-        share = (row.forward.seconds + row.backward.seconds) / whole
+        share = (row.forward.seconds + row.backward.seconds) / total
         table.append((*_origin(row), *_figures(row.forward), *_figures(row.backward), f"{share:.1%}"))
     costs = [cost for row in rows for cost in (row.forward, row.backward)]
-    rest = Cost(max(0, whole - sum(cost.seconds for cost in costs)))
+    rest = Cost(max(0, total - sum(cost.seconds for cost in costs)))
     table.append(
-        ("", "(waiting for other threads, and the timers)", *_figures(rest), "", "", f"{rest.seconds / whole:.1%}")
+        ("", "(waiting for other threads, and the timers)", *_figures(rest), "", "", f"{rest.seconds / total:.1%}")
     )
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     print()
     print_table([(*row[:2], *map(str.rjust, row[2:], widths[2:])) for row in table])
-    print(f"\na step takes {whole * 1e6:,.1f} µs, at {sum(cost.flops for cost in costs) / whole / 1e9:.1f} GFLOP/s")
+    print(f"\na step takes {total * 1e6:,.1f} µs, at {sum(cost.flops for cost in costs) / total / 1e9:.1f} GFLOP/s")
 
 
 def _origin(row: Row) -> tuple[str, str]:

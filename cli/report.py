@@ -13,8 +13,7 @@ import jinja2
 
 from eqc.compiler.ir.kinds import Role
 from eqc.equations import SHELVES
-from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Diagnostic, Error, SpecError
+from eqc.grammar.diagnostics import Error
 from eqc.grammar.documents import is_document
 from eqc.grammar.keywords import Keyword
 from eqc.grammar.syntax import Statement, flattened
@@ -26,8 +25,8 @@ from eqc.runtime.data.datasets import DATASETS
 from eqc.runtime.present import display
 from eqc.runtime.present.derivation import backward_pass
 from eqc.runtime.session import Session
-from eqc.runtime.verify import verdict as messages
-from eqc.runtime.verify.driver import Verdict, verdicts
+from eqc.runtime.verify.driver import verdicts
+from eqc.runtime.verify.verdict import Verdict, explanation, extent, headline, summary
 
 from . import pictures, train
 from .mathml import mathml
@@ -51,27 +50,24 @@ def report(options: Common, test: Test, length: train.Length, timeout: float, ou
     """Returns the exit status."""
     require_writable(output, options.spec, options.data, test.data)
     spec = checkpoint.spec_of(options.spec or "", SHELVES)
-    judged = list(verdicts([spec], timeout))
-    if errors := [error.removeprefix("error: ") for verdict in judged for error in verdict.errors]:
-        raise SpecError(*(Diagnostic(Code.CLAIM, error) for error in dict.fromkeys(errors)))
+    judged = list(verdicts([spec], timeout, strict=True))
     statements = [] if is_document(spec.name) else display.statements(spec)
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
-    pages.filters.update(math=mathml, latex=latex, headline=messages.headline, explanation=messages.explanation)
-    pages.filters.update(extent=messages.extent)
+    pages.filters.update(math=mathml, latex=latex, headline=headline, explanation=explanation, extent=extent)
     page = pages.get_template("report.html.j2").render(
-        title=Path(spec.name).name + f":{spec.section}" * bool(spec.section),
+        title=Path(spec.name).name + (f":{spec.section}" if spec.section else ""),
         rows=list(_rows(statements, judged)),
         passes=list(_passes(spec, statements)),
         verdicts=judged,
         file=spec.name,
-        tally=messages.summary(judged),
+        tally=summary(judged),
         training=_training(options, test, length, statements),
     )
     write_atomically(output, page.encode(errors="replace"))
     if judged:
-        print(messages.summary(judged))
+        print(summary(judged))
     return int(not all(verdict.passed for verdict in judged))
 
 
@@ -100,7 +96,8 @@ def _passes(spec: Spec, statements: Sequence[Statement]) -> Iterator[tuple[str, 
             lines = backward_pass(replace(spec, section=section), "", (), "latex").splitlines()
             yield section, [line.removesuffix(r" \\").split(" &= ", 1) for line in lines if " &= " in line], ""
         except Error as error:
-            yield from [(section, [], error.diagnostics[0].message)] * has_objective
+            if has_objective:
+                yield section, [], error.diagnostics[0].message
 
 
 def _training(

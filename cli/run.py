@@ -17,9 +17,10 @@ from eqc.compiler.ir.kinds import Role
 from eqc.runtime import feeding
 from eqc.runtime.compilation.cache import write_atomically
 from eqc.runtime.compilation.loader import is_checkpoint
-from eqc.runtime.data import labels, sources, text
+from eqc.runtime.data import labels, sources
 from eqc.runtime.errors import UsageError
 from eqc.runtime.model import Model
+from eqc.runtime.present.generation import continued
 from eqc.runtime.session import Session
 from eqc.runtime.train.loop import positive
 
@@ -36,10 +37,12 @@ def run(options: Common, output: str, count: int | None, prompt: str | None, fil
     session = options.open()
     key = session.members(output)[0]
     if prompt is not None:
-        whole = prompt + "".join(
-            text.continued(session, key, prompt, positive("the count", _CHARACTERS if count is None else count, 0))
-        )
-        write_atomically(file, whole.encode()) if file else print(whole)
+        characters = positive("the count", _CHARACTERS if count is None else count, 0)
+        text = prompt + "".join(continued(session, key, prompt, characters))
+        if file:
+            write_atomically(file, text.encode())
+        else:
+            print(text)
         return
     names = session.manifest.names
     wanted = any(names[need].role == Role.GIVEN for need in names[key].needs)
@@ -98,9 +101,9 @@ def _encoded(session: Session, key: str, value: Any, suffix: str) -> bytes:
 def _table(session: Session, key: str, value: Any, mark: str) -> str:
     """A column that stands for a class has its label in the header, and a row has it in a first column."""
     axes = [None] * session.manifest.names[key].examples + labels.of_axes(session, key)
-    places = [own or list(map(str, range(length))) for own, length in zip(axes, value.shape, strict=True)]
+    names = [own or list(map(str, range(length))) for own, length in zip(axes, value.shape, strict=True)]
     first_cells = (axes[0] if axes else None) or []
-    header = (["class"] if first_cells else []) + ["_".join((key, *at)) for at in product(*places[1:])]
+    header = (["class"] if first_cells else []) + ["_".join((key, *at)) for at in product(*names[1:])]
     return _delimited(np.array([header]), mark) + _delimited(value, mark, first_cells)
 
 

@@ -68,7 +68,8 @@ def _has_changed(
     before = session.progress.notes["digests"]
     changed = [key for key in digests if before.get(key, digests[key]) != digests[key]]
     in_training = [key for key in changed if not key.startswith(sources.TEST)]
-    for key in in_training[:1] or changed[:1]:
+    if changed:
+        key = (in_training or changed)[0]
         is_own_file = not in_training and files[1] is not None
         file, option = (files[1], "--test") if is_own_file else (files[0], "--data")
         message = f"{file} is not the data that the checkpoint had: {key} has changed"

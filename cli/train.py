@@ -126,7 +126,7 @@ def prepared(
     acted_in = rollouts.chosen(environment, notes.get("environment", defaults.get("environment")))
     run = Run(session, split.train, steps, length.epochs, batch, split.test, profile, acted_in)
     notes.update({"environment": acted_in} if acted_in else {})
-    if split.test:  # a fault in the test data must not wait for the end of training
+    if split.test:  # an error in the test data must not wait for the end of training
         needs = feeding.needs_of(session, (key for name in session.manifest.reports for key in session.members(name)))
         feeding.feed(session, needs, feeding.learn_sizes(session, split.test), "the test")
     notes.update(batch=batch, goal=session.progress.position.step + run.steps)
@@ -247,8 +247,8 @@ def figures(session: Session, result: Mapping[str, Any]) -> Iterator[tuple[str, 
                 yield f"{part} {key}", value
                 continue
             for at in product(*(range(length) for length in session.manifest.names[key].shape or ())):
-                place = ", ".join(own[k] if own else str(k) for own, k in zip(axes, at, strict=True))
-                yield f"{part} {key}[{place}]", reduce(getitem, at, value)
+                subscripts = ", ".join(own[k] if own else str(k) for own, k in zip(axes, at, strict=True))
+                yield f"{part} {key}[{subscripts}]", reduce(getitem, at, value)
 
 
 def _print(session: Session, result: dict[str, Any], profile: Profile | None, as_json: bool) -> None:
@@ -269,10 +269,6 @@ def _finite(value: Any) -> Any:
     """JSON has no NaN and no infinity."""
     if isinstance(value, dict):
         return {key: _finite(inner) for key, inner in value.items()}
-    return (
-        [_finite(x) for x in value]
-        if isinstance(value, list)
-        else None
-        if isinstance(value, float) and not math.isfinite(value)
-        else value
-    )
+    if isinstance(value, list):
+        return [_finite(x) for x in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -76,7 +76,8 @@ class Manifest:
     def losses(self) -> Sequence[str]:
         """The objectives; or in a spec that does not train, `L` if that is one number."""
         named = self.names.get("L")
-        return self.objectives or ["L"] * bool(named and not (named.examples or named.shape or named.axes))
+        is_number = named and not (named.examples or named.shape or named.axes)
+        return self.objectives or (["L"] if is_number else [])
 
     def having(self, *roles: Role) -> list[str]:
         return [key for key, name in self.names.items() if name.role in roles]

@@ -1,4 +1,4 @@
-"""The Python interface: `load`, `loads` and the Model that they give."""
+"""The Python interface: `load`, `loads`, the Model that they give, and `derive`."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ import numpy as np
 from eqc.compiler.ir.kinds import Role
 from eqc.grammar.diagnostics import Error
 from eqc.runtime.data.validation import Array
+from eqc.runtime.present.derivation import backward_pass
 from eqc.runtime.rl.environments import Environment
 from eqc.runtime.train.loop import Run, positive
 
@@ -50,6 +51,20 @@ def loads(
 ) -> Model:
     """As `load`, from the text of a spec. Its imports are looked for in the working folder and in the library."""
     return _warned(_fresh(loader.of_text(text), set or {}, dtype, backend, seed))
+
+
+def derive(
+    spec: str | os.PathLike[str] | Model,
+    of: str | None = None,
+    wrt: str | Sequence[str] | None = None,
+    format: str = "unicode",
+) -> str:
+    """The backward pass of a spec, a checkpoint or a model, as terminal text, as LaTeX, or as claims."""
+    found = spec._session.spec if isinstance(spec, Model) else checkpoint.spec_of(os.fspath(spec))
+    by = [wrt] if isinstance(wrt, str) else wrt or ()
+    text = display.Derivation(backward_pass(found, of or "", by, format))
+    text.typeset = lambda: backward_pass(found, of or "", by, "latex")
+    return text
 
 
 def open_session(name: str, settings: Mapping[str, Any], dtype: str | None, backend: str, seed: int | None) -> Session:

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from eqc.grammar.syntax import flattened
 from eqc.runtime.verify.driver import verdicts
+from eqc.runtime.verify.verdict import Verdicts
 
 from .compilation import loader
 from .errors import UsageError
@@ -48,4 +49,4 @@ def _define(shell: Any, line: str, cell: str) -> None:
     show(model)
     spec = loader.of_text(cell)
     if any(statement.keyword in ("claim", "refute") for _, statement in flattened(display.statements(spec))):
-        show(display.Verdicts(verdicts([spec], _SECONDS_FOR_A_CLAIM)))
+        show(Verdicts(verdicts([spec], _SECONDS_FOR_A_CLAIM)))

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import lark
@@ -16,6 +16,7 @@ import sympy as sp
 
 from eqc.compiler.driver import entry_points
 from eqc.compiler.driver.bind_sizes import bind_sizes, try_sizes
+from eqc.compiler.driver.instrumentation import observed
 from eqc.compiler.elaborate.spec import Elaborated, elaborate
 from eqc.compiler.expand.ragged import with_lengths
 from eqc.compiler.expand.specialise import step_tensors
@@ -35,9 +36,8 @@ def within_limits() -> Iterator[None]:
     try:
         yield
     except RecursionError:
-        raise SpecError(
-            Diagnostic(Code.LIMIT, "a formula is nested too deeply to compile; give some of its parts names")
-        ) from None
+        message = "a formula is nested too deeply to compile; give some of its parts names"
+        raise SpecError(Diagnostic(Code.LIMIT, message)) from None
 
 
 @cache
@@ -53,15 +53,16 @@ class Build:
         """`found` has the sizes that the data has shown."""
         _load_parser()
         self.source, importer = spec.sources()
-        faults, self.found = DiagnosticSink(), found
+        sink, self.found = DiagnosticSink(), found
         overrides = {
             name: sp.Tuple(*value) if isinstance(value, list) else sp.sympify(value) for name, value in settings.items()
         }
         with within_limits():
-            self.elaborated: Elaborated = elaborate(self.source, spec.section, overrides, importer, faults)
+            read = partial(elaborate, self.source, spec.section, overrides, importer, sink)
+            self.elaborated: Elaborated = observed("front end", "elaborate", read)
             if not found:
-                try_sizes(self.elaborated.program, faults)
-            self.fixed: Program = bind_sizes(self.elaborated.program, found, faults)
+                try_sizes(self.elaborated.program, sink)
+            self.fixed: Program = bind_sizes(self.elaborated.program, found, sink)
 
     def at(self, found: Mapping[str, int]) -> Build:
         """The same spec at other sizes, without reading it again."""
@@ -97,8 +98,8 @@ class Build:
         families = [self.fixed.tensors[name].member_of or name for name in request.names]
         for size in request.ragged:
             program, refused = with_lengths(program, size)
-            for name in (name for name in families or step_tensors(program) if name in refused):
-                raise refused[name]
+            if errors := [refused[name] for name in families or step_tensors(program) if name in refused]:
+                raise errors[0]
         return bind_sizes(program, self.found, DiagnosticSink())
 
     def manifest(self) -> Manifest:

@@ -99,7 +99,8 @@ def _inputs(text: str, folder: Path) -> Iterator[tuple[str, Path]]:
     for found in INPUT.finditer(text):
         word = found[1] or found[2] or ""
         names = [f"{word}.sty"] if found[0].startswith("\\usepackage") else [f"{word}.tex", word]
-        yield from [(word, folder / name) for name in names if os.path.isfile(folder / name)][:1]
+        if files := [folder / name for name in names if os.path.isfile(folder / name)]:
+            yield word, files[0]
 
 
 def _text(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""From what a Python caller gives as data to arrays by name. A data frame's columns go by name, never by place."""
+"""From what a Python caller gives as data to arrays by name. A data frame's columns go by name, never by position."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A graph input, checked and kept sparse, and the lists of its pattern that compiler/rewrite/graphs.py reads."""
+"""A graph input, checked and kept sparse, and the lists of its pattern that rewrite/sparse_graphs.py reads."""
 
 from __future__ import annotations
 

@@ -66,13 +66,14 @@ def _learn(session: Session, key: str, labels: list[str]) -> None:
     if len(labels) < count and (by_class := _having_axis(session, session.progress.notes.get("assigned", []), count)):
         message = f"{key} has {len(labels)} labels, and {by_class[0]} was given {count} classes without their labels"
         raise DataError(message, "give the classes' numbers, or load weights that save_weights has written")
-    for label in (label for label in labels if alike.setdefault(label.casefold().strip(), label) != label):
-        raise DataError(f"{key} has the labels {alike[label.casefold().strip()]!r} and {label!r}; are they one class?")
+    for label in labels:
+        if (other := alike.setdefault(label.casefold().strip(), label)) != label:
+            raise DataError(f"{key} has the labels {other!r} and {label!r}; are they one class?")
     if name.classes and session.manifest.sizes.get(name.classes, 0) is None:
         session.set_default(name.classes, len(labels))
     elif name.values.hi is not None and len(labels) > name.values.hi + 1:
-        hint = f"set {name.classes} to {len(labels)}" * bool(name.classes)
-        listed = f"they are {', '.join(map(repr, labels[:20]))}" + ", …" * (len(labels) > 20)
+        hint = f"set {name.classes} to {len(labels)}" if name.classes else ""
+        listed = f"they are {', '.join(map(repr, labels[:20]))}" + (", …" if len(labels) > 20 else "")
         message = f"{key} has {len(labels)} labels, but only {name.values.hi + 1:g} classes"
         raise DataError(message, listed, hint)
     session.progress.notes.setdefault("labels", {})[name.labelled_as] = labels
@@ -135,6 +136,6 @@ def decoded(session: Session, key: str, value: Any) -> Any:
     labels = session.progress.notes.get("labels", {}).get(name.labelled_as) if name.values.is_class else None
     if labels is None or not isinstance(value, np.ndarray) or value.dtype.kind != "i":
         return value
-    classes, places = np.unique(value, return_inverse=True)
+    classes, positions = np.unique(value, return_inverse=True)
     shown = np.array([labels[k] if 0 <= k < len(labels) else str(k) for k in classes], str)
-    return shown[places.ravel()].reshape(value.shape)
+    return shown[positions.ravel()].reshape(value.shape)

@@ -23,7 +23,7 @@ def lengths(manifest: Manifest, data: Mapping[str, Any]) -> dict[str, Array]:
     for key, parts in _lists(manifest, data).items():
         for position, line in enumerate(manifest.names[key].axes):
             own = np.array([part.shape[position] for part in parts])
-            # A vector's own length is no sequence's where weights have that size: there it is a fault in the data.
+            # A vector's own length is no sequence's where weights have that size: there it is an error in the data.
             if line and line[1] == 1 and (position < manifest.names[key].family or line[0] not in in_params):
                 other, known = found.setdefault(line[0], (key, own - line[2]))
                 if len(known) == len(own) and (differing := np.flatnonzero(known != own - line[2])).size:

@@ -82,8 +82,8 @@ def read(session: Session, data: str | None, test: str | None = None, reading: R
     if test and not held:
         raise DataError(f"{test} has none of {', '.join(given)}")
     train, held = (dict(labels.encoded(session, part)) for part in (train, held))
-    whole = {key: array for key, array in train.items() if not session.manifest.names[key].examples}
-    return Split(train, train, whole | held if held else {}, remarks)
+    common = {key: array for key, array in train.items() if not session.manifest.names[key].examples}
+    return Split(train, train, common | held if held else {}, remarks)
 
 
 def default_data(session: Session, is_restored: bool) -> str | None:
@@ -230,14 +230,8 @@ def _graphs(session: Session, source: Mapping[str, Array], found: Mapping[str, A
         if name.values.kind == SetKind.GRAPH and key not in found and listed in source:
             shapes = {other: array.shape for other, array in found.items() if manifest.names[other].shape is None}
             line, sizes = name.axes[-1], sizes_shown(manifest, shapes)
-            nodes = (
-                name.shape[-1]
-                if name.shape
-                else line[1] * sizes[line[0]] + line[2]
-                if line and line[0] in sizes
-                else None
-            )
-            graphs[key] = from_edges(listed, source[listed], nodes)
+            shown = line[1] * sizes[line[0]] + line[2] if line and line[0] in sizes else None
+            graphs[key] = from_edges(listed, source[listed], name.shape[-1] if name.shape else shown)
     return graphs
 
 
@@ -248,10 +242,9 @@ def _text(name: str, encoding: str | None) -> str:
 
 def _of_text(session: Session, data: str, test: str | None, encoding: str | None) -> Split:
     """Without a test file, the last tenth is held out."""
-    whole = _text(data, encoding)
-    train, held = (
-        (whole, _text(test, encoding)) if test else (whole[: len(whole) * 9 // 10], whole[len(whole) * 9 // 10 :])
-    )
+    content = _text(data, encoding)
+    cut = len(content) * 9 // 10
+    train, held = (content, _text(test, encoding)) if test else (content[:cut], content[cut:])
     if "vocabulary" not in session.progress.notes:
         session.progress.notes["vocabulary"] = "".join(sorted(set(train + held)))
         if (size := session.manifest.names[text.sequences(session.manifest)[0]].classes) and not session.values:

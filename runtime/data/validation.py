@@ -27,7 +27,7 @@ def as_numbers(key: str, value: Any) -> Array:
     if array.dtype.kind not in "biuf":
         raise DataError(f"{key} must hold real numbers, and holds {array.dtype.name}")
     if np.ma.is_masked(value):
-        raise DataError(f"{key} has a masked entry{_place(np.ma.getmaskarray(value))}")
+        raise DataError(f"{key} has a masked entry{_location(np.ma.getmaskarray(value))}")
     return array
 
 
@@ -37,7 +37,7 @@ def sizes_shown(manifest: Manifest, shapes: Mapping[str, tuple[int, ...]]) -> di
     for key, shape in shapes.items():
         name = manifest.names[key]
         if len(shape) != name.examples + len(name.axes):
-            wanted = f"{name.examples + len(name.axes)} axes" + ", the examples first" * name.examples
+            wanted = f"{name.examples + len(name.axes)} axes" + (", the examples first" if name.examples else "")
             raise DataError(f"{key} has the shape {_shape(shape)}, and must have {wanted}")
         for line, length in zip(name.axes, shape[name.examples :], strict=False):
             if line and line[0] not in found and manifest.sizes[line[0]] is None:
@@ -49,7 +49,7 @@ def sizes_shown(manifest: Manifest, shapes: Mapping[str, tuple[int, ...]]) -> di
 
 
 def checked(key: str, name: Name, array: Array, dtype: str, finite: bool = True) -> Array:
-    """The array as the model keeps it: whole numbers as int64, and the rest in `dtype`."""
+    """The array as the model keeps it: integers as int64, and the rest in `dtype`."""
     _check_shape(key, name, array)
     return _converted(key, name, np.asarray(array), dtype, finite)
 
@@ -71,7 +71,7 @@ def _check_shape(key: str, name: Name, array: Array) -> None:
         wanted = _shape(("examples",) * name.examples + tuple(name.shape))
         transposed = array.ndim == 2 and list(array.shape[::-1][name.examples :]) == list(name.shape)
         message = f"{key} has the shape {_shape(array.shape)}, and must have {wanted}"
-        raise DataError(message, "is it transposed?" * transposed)
+        raise DataError(message, "is it transposed?" if transposed else "")
 
 
 def _converted(key: str, name: Name, array: Array, dtype: str, finite: bool) -> Array:
@@ -89,15 +89,18 @@ def _shape(shape: tuple[object, ...]) -> str:
     return f"({', '.join(map(str, shape))})"
 
 
-def _place(wrong: Array, first_row: int = 0) -> str:
-    at = [int(k) + first_row * (axis == 0) for axis, k in enumerate(np.unravel_index(np.argmax(wrong), wrong.shape))]
-    return f" in row {at[0]}" + (f", at {at}" if at[1:] else "") if at else ""
+def _location(wrong: Array, first_row: int = 0) -> str:
+    at = list(map(int, np.unravel_index(np.argmax(wrong), wrong.shape)))
+    if not at:
+        return ""
+    at[0] += first_row
+    return f" in row {at[0]}" + (f", at {at}" if len(at) > 1 else "")
 
 
 class _Refused(DataError):
     def __init__(self, what: str, wrong: Array, rule: str, hint: str, first_row: int = 0) -> None:
-        message = f"{what}{_place(wrong, first_row)}, which {rule}"
-        super().__init__(message, hint, "rows are counted from 0" * (wrong.ndim > 0))
+        message = f"{what}{_location(wrong, first_row)}, which {rule}"
+        super().__init__(message, hint, "rows are counted from 0" if wrong.ndim else "")
         self.from_row = partial(_Refused, what, wrong, rule, hint)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -130,7 +133,7 @@ def _check_values(key: str, values: Values, array: Array, dtype: str) -> None:
             if values.is_whole
             else f"{'[('[values.open_ends[0]]}{lo:g}, {hi:g}{'])'[values.open_ends[1]]}"
         )
-        hint = values.reason or "arrays count classes from 0" * values.is_class
+        hint = values.reason or ("arrays count classes from 0" if values.is_class else "")
         _refuse(key, array, below | above, f"must lie in {span}", hint)
 
 

@@ -24,7 +24,9 @@ _ERRATUM = re.compile(r"^ *% (Erratum|Caveat): *(.*)", re.MULTILINE | re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Statement:
+class Passage:
+    """A statement of the library, as it is written."""
+
     line: int
     text: str
     comment: str
@@ -47,8 +49,8 @@ class Erratum:
     kind: str
     """Erratum if it is false as printed; Caveat if it needs an assumption."""
     why: str
-    printed: Statement
-    corrected: Statement | None
+    printed: Passage
+    corrected: Passage | None
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class Part:
         return {number.strip(): _prose(reason) for numbers, reason in found for number in numbers.split(",")}
 
     @cached_property
-    def statements(self) -> list[Statement]:
+    def statements(self) -> list[Passage]:
         return list(self._statements(scan(Source(self.address, self.text)), ()))
 
     @property
@@ -96,7 +98,7 @@ class Part:
                 correction = next((s for s in self.statements[position + 1 :] if s.keyword == "claim"), None)
                 yield Erratum(found[1], _prose(found[2]), statement, correction)
 
-    def _statements(self, lines: Sequence[Line], loops: tuple[str, ...]) -> Iterator[Statement]:
+    def _statements(self, lines: Sequence[Line], loops: tuple[str, ...]) -> Iterator[Passage]:
         rows = self.text.split("\n")
         for line in lines:
             first, last = line.atoms[0].span.line - 1, line
@@ -110,7 +112,7 @@ class Part:
                 top -= 1
             text = textwrap.dedent("\n".join(rows[first : last.atoms[-1].span.line]))
             comment = textwrap.dedent("\n".join(rows[top:first]))
-            yield Statement(self.line + first, text, comment, loops)
+            yield Passage(self.line + first, text, comment, loops)
 
 
 def _prose(comment: str) -> str:

@@ -44,10 +44,11 @@ def fitted(session: Session, data: Mapping[str, Any]) -> Fit | None:
     grid = np.linspace(np.min(data[x]), np.max(data[x]), _POINTS)
     inputs = {key: value for key, value in data.items() if not manifest.names[key].examples}
     inputs[x] = grid.reshape(-1, *manifest.names[x].shape or ())
-    with suppress(Error):  # a picture's fault must not cost a run its result
+    with suppress(Error):  # an error in a picture must not cost a run its result
         if not manifest.names[y].values.is_whole and (least := _least(spare, y, inputs, data[y])) is not None:
             return Fit(x, y, f"the {y} of least loss", grid, least)
-        for key in _predictions(session, x, y)[-1:]:
+        if predictions := _predictions(session, x, y):
+            key = predictions[-1]
             return Fit(x, y, key, grid, feeding.compute(spare, "evaluate", [key], inputs)[key].ravel())
     return None
 
@@ -76,10 +77,10 @@ def _least(session: Session, y: str, inputs: Mapping[str, Any], seen: Array) -> 
     last = float(np.max(seen)) + (margin if name.values.hi is None else 0)
     low, high = np.full(_POINTS, first), np.full(_POINTS, last)
     above = rises(high)
-    if not (turns := rises(low) != above).any():
+    if not (crosses := rises(low) != above).any():
         return None
     for _ in range(_HALVINGS):
         middle = (low + high) / 2
         is_past = rises(middle) == above
         low, high = np.where(is_past, low, middle), np.where(is_past, middle, high)
-    return np.where(turns, (low + high) / 2, np.nan)
+    return np.where(crosses, (low + high) / 2, np.nan)

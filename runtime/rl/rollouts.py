@@ -30,17 +30,17 @@ LONGEST_TEST = 10_000
 """A test's episode is cut off here, as a fixed policy can go round in circles."""
 
 
-def chosen(given: Environment | None, remembered: str | None) -> Environment | None:
+def chosen(given: Environment | None, stored: str | None) -> Environment | None:
     """Gymnasium imports the module in `module:id`, and to open someone's spec or checkpoint must not do that."""
-    if given is None and remembered and ":" in remembered:
-        raise UsageError(f"the environment {remembered} would import a module", "ask for it with --environment")
-    return remembered if given is None else given
+    if given is None and stored and ":" in stored:
+        raise UsageError(f"the environment {stored} would import a module", "ask for it with --environment")
+    return stored if given is None else given
 
 
 def fitted(session: Session, environment: Environment, data: Mapping[str, Any]) -> dict[str, Any]:
     """Gives the open sizes the environment's values, and adds to `data` those of its tables that the spec declares."""
     settings, gathered = session.manifest.settings, _gathered(session)
-    policies = [settings.get("policy", "a")] * bool(gathered)
+    policies = [settings.get("policy", "a")] if gathered else []
     policies += [settings["test-policy"]] if "test-policy" in settings else []
     wanted = [key for key in TABLES if key in session.manifest.having(Role.GIVEN) and key not in data]
     with environments.make(environment) as made:
@@ -190,7 +190,8 @@ class Interaction:
                     self._chosen[ended] = self.policy(copies.observations)[ended]
             moves.append(move)
             lengths += active
-            active &= ~ended | (not self.episodic)
+            if self.episodic:
+                active &= ~ended
         # The last move is repeated, which keeps the padding inside the declared set.
         times, rows = np.minimum(np.arange(self._length), lengths[:, None] - 1), np.arange(len(lengths))[:, None]
         found = {self.time[0] + ragged.SUFFIX: lengths} if self.episodic else {}

@@ -61,7 +61,7 @@ class _World(Ranks):
         return float(self.all.allreduce(value, self.mpi.MAX))
 
     def fail(self, message: str, status: int) -> None:
-        """A fault that all ranks meet is told once. After any other they would wait for ever, so the job is aborted."""
+        """An error that all ranks meet is told once. After another they would wait for ever, so the job is aborted."""
         meeting, end = self.failing.Ibarrier(), time.monotonic() + _SECONDS_TO_AGREE
         while not meeting.Test():
             if time.monotonic() > end:

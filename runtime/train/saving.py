@@ -9,7 +9,7 @@ from pathlib import Path
 from eqc.runtime import checkpoint
 from eqc.runtime.session import Session
 
-_LEAST_SECONDS, _SHARE_OF_TIME = 2, 0.02
+_LEAST_SECONDS, _FRACTION_OF_TIME = 2, 0.02
 """Between two saves of a run, and of its time that saving may take."""
 
 
@@ -35,7 +35,7 @@ class Keeper:
     def save_if_due(self) -> None:
         if (began := time.monotonic()) >= self._due:
             self.save_unfinished(False)
-            self._due = began + max(_LEAST_SECONDS, (time.monotonic() - began) / _SHARE_OF_TIME)
+            self._due = began + max(_LEAST_SECONDS, (time.monotonic() - began) / _FRACTION_OF_TIME)
 
     def save_unfinished(self, has_failed: bool) -> Path | None:
         """The last values before a failure are worth less than those that the run began with."""

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,93 +19,62 @@ from eqc.compiler.render.derivation import derived
 from eqc.compiler.verify.judge import Attempt, Judgement, Method, Outcome, judge
 from eqc.compiler.verify.verdicts import VerdictKind
 from eqc.equations import SHELVES
-from eqc.grammar.diagnostics import Diagnostic, Source, Span
+from eqc.grammar.diagnostics import Diagnostic, Source, Span, SpecError
 from eqc.grammar.documents import is_document
 from eqc.grammar.syntax import flattened
 from eqc.grammar.typeset import latex
 from eqc.runtime.backends.select import thread_count
 from eqc.runtime.compilation import loader
 from eqc.runtime.errors import UsageError
-from eqc.runtime.present import display
 
 from .process_pool import judgements
+from .verdict import Verdict, Verdicts
 
 LONGEST_LIMIT = 86400
 _PASSING = {ClaimKeyword.CLAIM: (VerdictKind.PROVED, VerdictKind.CHECKED), ClaimKeyword.REFUTE: (VerdictKind.REFUTED,)}
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """What became of one `claim` or `refute`. A fault in a section that has no claim gets one too."""
-
-    file: str
-    line: int
-    tag: str
-    verdict: str
-    """proved, checked, refuted or unknown. It is about the statement, whichever its keyword."""
-    keyword: str
-    section: str
-    text: str
-    passed: bool = False
-    """A `claim` that is proved or checked, or a `refute` that is refuted."""
-    link: int | None = None
-    """In a chain, the link that decides the verdict, counted from 1."""
-    link_text: str = ""
-    reason: str = ""
-    counterexample: dict[str, Any] | None = None
-    steps: tuple[str, ...] = ()
-    errors: tuple[str, ...] = ()
-    """The faults that kept it from being judged."""
-    seconds: float = 0.0
-    derived: tuple[str, ...] = ()
-    """If a link with a derivative is refuted: lines that give that side's true value."""
-    link_line: int | None = None
-    """The line of the later side of that link."""
-    latex: str = ""
-    """The statement as it was read, in standard LaTeX."""
-    warnings: tuple[str, ...] = ()
-    """About this statement, or about its section's definitions and assumptions."""
-    conditions: tuple[str, ...] = ()
-    """If it is proved or checked only for a part of what was declared: it holds where all of these do."""
-
-    def _repr_latex_(self) -> str:
-        return display.judged([self])
-
-
 def verify(*files: str | os.PathLike[str], timeout: float = 10) -> list[Verdict]:
     """Judge the claims of files, sections, folders and files of the library. Each has `timeout` seconds."""
-    return display.Verdicts(verdicts(files, timeout))
+    return Verdicts(verdicts(files, timeout))
 
 
 def verdicts(
-    files: Sequence[str | os.PathLike[str] | loader.Spec], timeout: float, lines: Collection[int] = ()
+    files: Sequence[str | os.PathLike[str] | loader.Spec],
+    timeout: float,
+    lines: Collection[int] = (),
+    strict: bool = False,
 ) -> Iterator[Verdict]:
-    """With `lines`, only the claims that start on one of them are judged."""
+    """With `lines`, only the claims that start on one of them are judged.
+
+    With `strict`, errors are raised before anything is judged. Otherwise they cost only their own claims a verdict.
+    """
     if isinstance(timeout, bool) or not isinstance(timeout, int | float) or not 0 < timeout <= LONGEST_LIMIT:
         raise UsageError(f"the time limit must be a number of seconds above 0, up to {LONGEST_LIMIT}; it is {timeout}")
     if not files or not all(isinstance(file, str | os.PathLike | loader.Spec) for file in files):
         raise UsageError("name one or more files, folders or files of the library")
     found = [spec for file in files for spec in ([file] if isinstance(file, loader.Spec) else _specs(os.fspath(file)))]
-    docket = _Docket([spec for spec in found if isinstance(spec, loader.Spec)], lines)
-    judged = judgements([judge(claim, timeout) for *_, claim in docket.claims], docket, thread_count())
-    sections = iter(docket.sections)
+    batch = _Batch([spec for spec in found if isinstance(spec, loader.Spec)], lines)
+    if strict and (errors := {str(error): error for error in batch.errors()}):
+        raise SpecError(*errors.values())
+    judged = judgements([judge(claim, timeout) for *_, claim in batch.claims], batch, thread_count())
+    sections = iter(batch.sections)
     with closing(judged):
         for spec in found:
             if isinstance(spec, Verdict):
                 yield spec
             else:
-                yield from (
-                    verdict for section in next(sections) for verdict in _of_section(spec.name, section, judged)
-                )
+                for section in next(sections):
+                    yield from _of_section(spec.name, section, judged)
 
 
 def _of_section(file: str, section: Section, judged: Iterator[Judgement]) -> Iterator[Verdict]:
     if section.faults and not section.claims:
-        yield _faulty(file, section.name, Unread(ClaimKeyword.SECTION, "", section.span, section.faults))
+        yield _unjudged(file, section.name, Unread(ClaimKeyword.SECTION, "", section.span, section.faults))
     written = {statement.span: statement for layer in section.layers for _, statement in flattened(layer)}
     for claim in section.claims:
         if isinstance(claim, Unread):
-            verdict = _faulty(file, section.name, claim)
+            verdict = _unjudged(file, section.name, claim)
         else:
             verdict = _judged(file, section.name, claim, next(judged))
         others = [span for span, x in written.items() if x.keyword in ("claim", "refute") and span != claim.span]
@@ -130,14 +100,14 @@ def _specs(name: str) -> Iterator[loader.Spec | Verdict]:
         try:
             yield loader.find(path)
         except UsageError as error:
-            yield _faulty(path, "", Unread(ClaimKeyword.SECTION, "", Span(Source(path, ""), 0, 0), error.diagnostics))
+            yield _unjudged(path, "", Unread(ClaimKeyword.SECTION, "", Span(Source(path, ""), 0, 0), error.diagnostics))
 
 
 def _sections(spec: loader.Spec) -> Iterator[Section]:
     return (document_theories if is_document(spec.name) else theories)(*spec.sources(), spec.section)
 
 
-class _Docket:
+class _Batch:
     """The sections of each of some specs, and the claims that can be judged, in order."""
 
     def __init__(self, files: Sequence[loader.Spec], lines: Collection[int]) -> None:
@@ -150,6 +120,15 @@ class _Docket:
             for claim in section.claims
             if isinstance(claim, Claim)
         ]
+
+    def errors(self) -> Iterator[Diagnostic]:
+        """Those that verdicts would show. A document's display that cannot be read is only passed over."""
+        for section in chain.from_iterable(self.sections):
+            if not section.claims:
+                yield from section.faults
+            for claim in section.claims:
+                if isinstance(claim, Unread) and not claim.is_display:
+                    yield from claim.faults
 
     def _chosen(self, section: Section) -> Section:
         chosen = (claim for claim in section.claims if not self._lines or claim.span.line in self._lines)
@@ -165,20 +144,18 @@ class _Docket:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process elaborates afresh, since the compiler's own symbols differ there."""
-        return _Docket, (self._files, self._lines)
+        return _Batch, (self._files, self._lines)
 
 
-def _faulty(file: str, section: str, claim: Unread) -> Verdict:
-    text, errors = (
-        claim.span.text * (claim.keyword != ClaimKeyword.SECTION),
-        tuple(dict.fromkeys(map(str, claim.faults))),
-    )
-    place = claim.span.source.name or file, claim.span.line, claim.tag
+def _unjudged(file: str, section: str, claim: Unread) -> Verdict:
+    text = "" if claim.keyword == ClaimKeyword.SECTION else claim.span.text
+    errors = tuple(dict.fromkeys(map(str, claim.faults)))
+    origin = claim.span.source.name or file, claim.span.line, claim.tag
     kinds = VerdictKind.UNKNOWN.value, claim.keyword.value
     if claim.is_display:
         reason = "\n".join([f"not judged: {claim.faults[0].message}", *(f"= {hint}" for hint in claim.faults[0].hints)])
-        return Verdict(*place, *kinds, section, text, reason=reason)
-    return Verdict(*place, *kinds, section, text, reason=claim.faults[0].message, errors=errors)
+        return Verdict(*origin, *kinds, section, text, reason=reason)
+    return Verdict(*origin, *kinds, section, text, reason=claim.faults[0].message, errors=errors)
 
 
 def _judged(file: str, section: str, claim: Claim, judgement: Judgement) -> Verdict:

@@ -1,9 +1,11 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -155,6 +157,16 @@ def test_an_edge_list_is_a_graph(command, tmp_path):
         "10.0",
         "0.0",
     ]
+
+
+def test_compile_times_each_pass_on_request(command):
+    status, out, err = command("compile model.eq --data data.npz -o compiled.py --time-passes")
+    header, *rows = (re.split(" {2,}", line) for line in err.splitlines())
+    assert (status, out, header) == (0, "", ["phase", "pass", "runs", "ms"])
+    runs = {name: int(count) for _, name, count, _ in rows}
+    assert next(iter(runs)) == "elaborate" and "end" not in runs
+    assert runs["schedule"] == runs["emit"] == Path("compiled.py").read_text().count(" = Plan(")
+    assert sum(float(row[3]) for row in rows) > 0
 
 
 def test_the_compiled_module_runs_without_eqc(command, tmp_path):

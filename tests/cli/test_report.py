@@ -55,7 +55,7 @@ def test_a_browser_typesets_the_page_and_runs_nothing_from_the_spec(folder):
     (folder / "measure.html").write_text(MEASURE)
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
     flags += " --disable-component-update --allow-file-access-from-files --dump-dom"
-    flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    flags += " --no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
     command = ["chromium", *flags.split(), f"--user-data-dir={folder / 'profile'}", (folder / "measure.html").as_uri()]
     dump = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
     seen = json.loads(re.search(r"<body>(.*)</body>", dump)[1])

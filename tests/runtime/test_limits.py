@@ -56,7 +56,7 @@ def test_a_tower_of_powers_is_not_worked_out_exactly():
 
 def test_imports_nest_only_so_far(tmp_path):
     for k in range(25):
-        (tmp_path / f"m{k}.eq").write_text(f"import m{k + 1}\n" * (k < 24) + HEAD)
+        (tmp_path / f"m{k}.eq").write_text((f"import m{k + 1}\n" if k < 24 else "") + HEAD)
     assert "a" in eqc.load(tmp_path / "m24.eq").params
     with pytest.raises(eqc.SpecError, match="more than 20 deep"):
         eqc.load(tmp_path / "m0.eq")

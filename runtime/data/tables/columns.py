@@ -21,11 +21,11 @@ _DROP = "--drop-missing leaves such rows out"
 
 
 class Table(Mapping[str, Array]):
-    def __init__(self, name: str, header: Sequence[str], cells: Sequence[Any], place: Callable[[int], str]) -> None:
-        """`cells` has an Arrow array for each column. `place` tells where a row stands in the file."""
+    def __init__(self, name: str, header: Sequence[str], cells: Sequence[Any], locate: Callable[[int], str]) -> None:
+        """`cells` has an Arrow array for each column. `locate` tells where a row stands in the file."""
         if not cells or not len(cells[0]):
             raise DataError(f"{name} needs a header and at least one row")
-        self.name, self.header, self._columns, self._place = name, list(header), cells, place
+        self.name, self.header, self._columns, self._locate = name, list(header), cells, locate
         self.remarks: list[str] = []
 
     def close(self) -> None:
@@ -45,7 +45,7 @@ class Table(Mapping[str, Array]):
             return self
         is_empty = empty(slice(None))
         count = np.flatnonzero(~is_empty).max(initial=-1) + 1
-        shorter = Table(self.name, self.header, [cells[:count] for cells in self._columns], self._place)
+        shorter = Table(self.name, self.header, [cells[:count] for cells in self._columns], self._locate)
         if len(self) > 1:
             shorter.remarks.append(f"{self.name}: passed over {_rows(len(is_empty) - count)} with no value, at the end")
         return shorter
@@ -57,18 +57,19 @@ class Table(Mapping[str, Array]):
         if not kept.size:
             raise DataError(f"every row of {self.name} lacks a value in one of {', '.join(columns)}")
         told = f"{self.name}: left out {_rows(len(is_missing) - len(kept))} of {len(is_missing)} for a missing value"
-        self.remarks.append(told + (f", the first at {self._place(int(is_missing.argmax()))}" * bool(is_missing.any())))
         if not is_missing.any():
+            self.remarks.append(told)
             return self
+        self.remarks.append(f"{told}, the first at {self._locate(int(is_missing.argmax()))}")
         cells = [cells.take(kept) for cells in self._columns]
-        return Table(self.name, self.header, cells, lambda row: self._place(int(kept[row])))
+        return Table(self.name, self.header, cells, lambda row: self._locate(int(kept[row])))
 
     def _refuse(self, column: str, cells: Any, wrong: Any, problem: str, *hints: str) -> None:
         """In `problem`, {} stands for the first wrong cell."""
         if pc.any(wrong).as_py():
             row = int(_array(wrong).argmax())
             told = problem.format(cells[row].as_py())
-            raise DataError(f"{self.name}, {self._place(row)}, column {column}: {told}", *hints)
+            raise DataError(f"{self.name}, {self._locate(row)}, column {column}: {told}", *hints)
 
     def _cells(self, column: str) -> Any:
         if self.header.count(column) > 1:

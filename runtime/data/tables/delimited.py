@@ -1,4 +1,4 @@
-"""A CSV or TSV file as a Table. Arrow parses it; the csv module finds its header, and the line of a fault."""
+"""A CSV or TSV file as a Table. Arrow parses it; the csv module finds its header, and the line of an error."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def read(path: Path, wanted: Collection[str], encoding: str | None) -> Table:
         raise DataError(f"{path} needs a header and at least one row")
     if any("\0" in name for name in names):
         raise DataError(f"{path} is not text in {encoding or 'UTF-8'}: it has the byte 0x00", CURE)
-    return Table(str(path), names, file.columns(), file.place).without_empty_end()
+    return Table(str(path), names, file.columns(), file.locate).without_empty_end()
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class _File:
             if first > self.header.line and (width == 1 or len(cells) == width or "".join(cells).strip()):
                 yield first, cells or [""]
 
-    def place(self, row: int) -> str:
+    def locate(self, row: int) -> str:
         return next((f"line {line}" for line, _ in islice(self._rows(), row, None)), f"row {row + 1}")
 
     def columns(self) -> list[Any]:
@@ -77,7 +77,7 @@ class _File:
         try:
             table = self._parsed()
         except pa.ArrowException as error:
-            self._find_fault()
+            self._raise_at_bad_line()
             raise DataError(f"{self.path} cannot be read as a table: {error}") from None
         pa.default_memory_pool().release_unused()
         self._require_every_row(table)
@@ -118,9 +118,9 @@ class _File:
         rows = pc.indices_nonzero(reduce(pc.or_, breaks))
         for row, *cells in zip(rows.to_pylist(), *table.take(rows).to_pydict().values(), strict=True):
             if self._hides_rows(cells):
-                raise self._open_quote(self.place(row))
+                raise self._open_quote(self.locate(row))
         if breaks[-1][-1].as_py():  # Arrow takes the end of the file for a closing quote
-            self._find_fault()
+            self._raise_at_bad_line()
 
     def _hides_rows(self, cells: Sequence[str]) -> bool:
         """Would two of its lines each be a row, with numbers where it has them?"""
@@ -134,7 +134,7 @@ class _File:
 
         return sum(map(is_row, self.mark.join(cells).splitlines())) > 1
 
-    def _find_fault(self) -> None:
+    def _raise_at_bad_line(self) -> None:
         width, above = len(self.header.names), self.header.line
         for line, cells in self._rows(is_strict=True):
             if len(cells) != width:
@@ -144,8 +144,10 @@ class _File:
                 hint = "with commas between cells, a decimal comma needs quotes" if self.mark == "," else ""
                 raise DataError(message, f"line {above} is taken to name the columns", hint)
 
-    def _open_quote(self, place: str, detail: str = "") -> DataError:
-        message = f"{self.path}, {place}: a quote is not closed at the end of its cell" + f" ({detail})" * bool(detail)
+    def _open_quote(self, where: str, detail: str = "") -> DataError:
+        message = f"{self.path}, {where}: a quote is not closed at the end of its cell"
+        if detail:
+            message += f" ({detail})"
         cures = (
             'close it; inside quotes, a quote is written ""',
             "if a cell is meant to hold rows, save as Parquet or Excel",

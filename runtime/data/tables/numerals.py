@@ -17,8 +17,8 @@ _SAMPLE = 100
 
 def _pattern(decimal: str, group: str) -> str:
     """Python and Arrow read it alike."""
-    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:(?:[{group}][0-9]{{3}})+|(?:[{_SPACES}][0-9]{{3}})+)"
-    digits = rf"(?:{whole})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+"
+    integer = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:(?:[{group}][0-9]{{3}})+|(?:[{_SPACES}][0-9]{{3}})+)"
+    digits = rf"(?:{integer})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+"
     return rf"(?i)^[-+−]?(?:(?:{digits})(?:e[-+−]?[0-9]+)?|inf|infinity)$"
 
 

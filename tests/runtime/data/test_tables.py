@@ -74,7 +74,9 @@ def test_the_rest_of_a_file_settles_the_decimal_mark(tmp_path):
 def test_any_text_gives_columns_or_an_error(tmp_path):
     rng, read = random.Random(0), 0
     for _ in range(400):
-        text = "x,y\n" * rng.randrange(2) + "".join(rng.choices('xy11223,,;\t\n\n".e- \0é', k=rng.randrange(12)))
+        text = ("x,y\n" if rng.randrange(2) else "") + "".join(
+            rng.choices('xy11223,,;\t\n\n".e- \0é', k=rng.randrange(12))
+        )
         try:
             found = table(tmp_path, text)
             read += all(len(found[column]) == len(found.classes(column)) for column in found)

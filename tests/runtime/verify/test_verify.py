@@ -1,4 +1,4 @@
-"""The verdicts of `eqc.verify`, and that a fault, a hang or a crash in one place costs nothing elsewhere."""
+"""The verdicts of `eqc.verify`, and that an error, a hang or a crash in one place costs nothing elsewhere."""
 
 import os
 import signal
