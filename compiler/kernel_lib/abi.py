@@ -1,13 +1,14 @@
-"""The precision, and how a generated module describes its memory and the order of its kernels."""
+"""What generated code and an executor agree on: the precision, the counters, and the form of a plan."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from .config import DTYPE
+from .kinds import BufferKind
 
 real: Any = np.dtype(DTYPE).type
 
@@ -21,7 +22,7 @@ inf, nan, pi = real(math.inf), real(math.nan), real(math.pi)
 # What a kernel finds in `run`. The indices of recurrences follow, from TIME on.
 EXAMPLES, STEP, KEY, ROWS, FIRST, LAST, FRESH, WORKER, WORKERS, COPIES, TOTAL, BEFORE, UNSETTLED = range(13)
 ROOM, DATA_SIZE, TIME = 13, 14, 15
-MEMORY, CLOCKS = 60, 61
+MEMORY, TIMERS = 60, 61
 
 FAILED = "failed.0"
 """An output of plans that can fail: the number of the reason, or ∞ if all is well."""
@@ -36,8 +37,8 @@ class Buffer:
     strides: tuple[int, ...]
     size: int
     examples: int = 0
-    kept: str = "whole"
-    """whole; block, for one block of examples a worker; partial, one copy a worker; or data, the caller's rows."""
+    kept: str = BufferKind.WHOLE
+    """A `BufferKind`."""
     origin: int = 0
     """What the caller's arrays store as 0."""
     life: tuple[int, int] | None = None
@@ -53,17 +54,15 @@ class Repeat:
     last: int
     body: Sequence[Any]
     halts: bool = False
-    """It ends after a turn in which no kernel has set `run[UNSETTLED]`."""
+    """It ends after an iteration in which no kernel has set `run[UNSETTLED]`."""
 
 
 @dataclass(frozen=True)
 class Phase:
-    """What the workers do between two meetings: `examples` a block at a time, `split` kernels, or `serial` ones.
-
-    Or it is an `exchange` between processes.
-    """
+    """What the workers do between two barriers."""
 
     kind: str
+    """A `PhaseKind`."""
     body: Sequence[Any]
 
 
@@ -110,7 +109,8 @@ class Plan:
     @property
     def fetched(self) -> dict[str, int]:
         """The slot of each input that has a row for each example."""
-        return {slot.name: k for k, slot in enumerate(self.memory) if isinstance(slot, Buffer) and slot.kept == "data"}
+        buffers = ((k, slot) for k, slot in enumerate(self.memory) if isinstance(slot, Buffer))
+        return {buffer.name: k for k, buffer in buffers if buffer.kept == BufferKind.DATA}
 
 
 @dataclass
@@ -140,6 +140,3 @@ def example_count(arrays: Sequence[Array], default: int) -> int:
 
 def strided(flat: Array, shape: Sequence[int], strides: Sequence[int]) -> Array:
     return np.lib.stride_tricks.as_strided(flat, shape, [stride * flat.itemsize for stride in strides])
-
-
-Kernel = Callable[..., None]

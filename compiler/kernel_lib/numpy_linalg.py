@@ -21,9 +21,9 @@ def _leading_signs(vectors: Any) -> Any:
 
 
 def _padded_like(a: Any, part: Any) -> Any:
-    whole = np.zeros(a.shape)
-    whole[: len(part), : part.shape[1]] = part
-    return whole
+    padded = np.zeros(a.shape)
+    padded[: len(part), : part.shape[1]] = part
+    return padded
 
 
 def _symmetric_part(a: Any) -> Any:
@@ -97,20 +97,20 @@ def _sylvester_of(a: Any, epsilon: float) -> Any:
     from scipy.linalg import lapack, schur
 
     t, z = schur(a[:, : len(a)])
-    size, places = np.abs(t).max(), np.arange(len(t))
-    t[places, places] = np.where(np.abs(np.diag(t)) <= 4 * epsilon * size, math.sqrt(epsilon) * size, np.diag(t))
+    size, diagonal = np.abs(t).max(), np.arange(len(t))
+    t[diagonal, diagonal] = np.where(np.abs(np.diag(t)) <= 4 * epsilon * size, math.sqrt(epsilon) * size, np.diag(t))
     x, scale, _ = lapack.dtrsyl(t, t, z.T @ a[:, len(a) :] @ z)
     return _padded_like(a, z @ x @ z.T / scale) if size else np.nan
 
 
 def _scaled_and_squared(a: Any) -> Any:
     """exp(A). The diagonal is carried as d and as e = d − 1, so that entries near 0 and near 1 keep their digits."""
-    turns = math.frexp(np.abs(a).sum(axis=0).max() + len(a))[1] + 4
-    x = b = np.ldexp(a, -turns)
+    squarings = math.frexp(np.abs(a).sum(axis=0).max() + len(a))[1] + 4
+    x = b = np.ldexp(a, -squarings)
     for degree in range(8, 1, -1):
         x = b + b @ x / degree
     d, e = 1 + np.diag(x), np.diag(x).copy()
-    for _ in range(turns):
+    for _ in range(squarings):
         np.fill_diagonal(x, 0)
         x = x @ x + x * np.add.outer(d, d)
         d, e = d * d + np.diag(x), e * (1 + d) + np.diag(x)

@@ -136,11 +136,11 @@ def calls_of_cublas():
         assert stride >= rows
         return flat.reshape(columns, stride).T[:rows]
 
-    def dgemm(_, turn_a, turn_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc):
-        a, b = matrix(a, lda, *(m, k)[:: -1 if turn_a else 1]), matrix(b, ldb, *(k, n)[:: -1 if turn_b else 1])
+    def dgemm(_, trans_a, trans_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc):
+        a, b = matrix(a, lda, *(m, k)[:: -1 if trans_a else 1]), matrix(b, ldb, *(k, n)[:: -1 if trans_b else 1])
         c = matrix(c, ldc, m, n)
-        c[...] = blas.dgemm(alpha._obj.value, a, b, beta._obj.value, c, turn_a, turn_b)
-        calls.append((turn_a, turn_b))
+        c[...] = blas.dgemm(alpha._obj.value, a, b, beta._obj.value, c, trans_a, trans_b)
+        calls.append((trans_a, trans_b))
         return 0
 
     library = SimpleNamespace(cublasDgemm_v2=dgemm, cublasSetStream_v2=lambda *_: 0)

@@ -13,14 +13,14 @@ def _life(buffer: Buffer) -> tuple[float, float]:
     return buffer.life or (0, math.inf)
 
 
-def busiest(buffers: Sequence[Buffer], sizes: Mapping[str, int]) -> dict[str, int]:
+def peak_live(buffers: Sequence[Buffer], sizes: Mapping[str, int]) -> dict[str, int]:
     """The sizes of the buffers in use at the moment when they add up to most."""
     moments = {_life(buffer)[0] for buffer in buffers}
-    crowds = ({b.name: sizes[b.name] for b in buffers if _life(b)[0] <= now <= _life(b)[1]} for now in moments)
-    return max(crowds, key=lambda crowd: sum(crowd.values()), default={})
+    live_sets = ({b.name: sizes[b.name] for b in buffers if _life(b)[0] <= now <= _life(b)[1]} for now in moments)
+    return max(live_sets, key=lambda live: sum(live.values()), default={})
 
 
-def placed(buffers: Sequence[Buffer], sizes: Mapping[str, int]) -> tuple[dict[str, int], int]:
+def assign_offsets(buffers: Sequence[Buffer], sizes: Mapping[str, int]) -> tuple[dict[str, int], int]:
     """Each buffer's offset, and the room for them all. The largest go first, each into the lowest gap that holds it."""
     taken: list[tuple[int, int, Buffer]] = []
     for buffer in sorted(buffers, key=lambda buffer: -sizes[buffer.name]):

@@ -15,12 +15,13 @@ from numba import types
 from ..abi import EXAMPLES, FIRST, LAST, ROWS, WORKER, Array, Pointer, real
 from ..config import LANES
 from ..jit import helper
-from .simd import I32, REAL, WHOLE, at, inlined, load_at, minimum, operation, vector_at
+from .simd import I32, INTEGER, REAL, at, inlined, load_at, minimum, operation, vector_at
 
-BUFFER, TABLE = types.CPointer(REAL), types.CPointer(WHOLE)
+BUFFER, TABLE = types.CPointer(REAL), types.CPointer(INTEGER)
 KERNEL = types.void(types.CPointer(BUFFER), TABLE)
-ROUTINE = types.void(TABLE, TABLE, BUFFER, BUFFER, BUFFER, WHOLE)
+ROUTINE = types.void(TABLE, TABLE, BUFFER, BUFFER, BUFFER, INTEGER)
 ADDRESS, SCRATCH, SCRATCH_SIZE, FIELDS = range(4)
+REAL_BYTES = REAL.bitwidth // 8
 
 
 def aligned(count: int, dtype: Any = real) -> Array:
@@ -30,12 +31,12 @@ def aligned(count: int, dtype: Any = real) -> Array:
     return block[-block.ctypes.data % 64 // size :]
 
 
-@operation(lambda address: (TABLE, WHOLE))
+@operation(lambda address: (TABLE, INTEGER))
 def table_at(builder: Any, address: Any) -> Any:
     return builder.inttoptr(address, address.type.as_pointer())
 
 
-@operation(lambda address: (BUFFER, WHOLE))
+@operation(lambda address: (BUFFER, INTEGER))
 def buffer_at(builder: Any, address: Any) -> Any:
     return builder.inttoptr(address, (ir.FloatType() if REAL.bitwidth == 32 else ir.DoubleType()).as_pointer())
 
@@ -51,7 +52,7 @@ def call(_: Any, job: Any, run: Any, out: Any, a: Any, b: Any, accumulate: Any) 
         call_address(builder, builder.load(table), table, *args[1:])
         return context.get_dummy_value()
 
-    return types.none(job, run, out, a, b, WHOLE), lower
+    return types.none(job, run, out, a, b, INTEGER), lower
 
 
 @inlined
@@ -65,14 +66,14 @@ def examples_here(run: Pointer) -> Any:
 
 
 @helper
-def next_run(keys: Pointer, place: int, count: int) -> int:
-    """The first place from here on whose key differs from the one before."""
-    while 0 < place < count and keys[place] == keys[place - 1]:
-        place += 1
-    return place
+def next_run(keys: Pointer, position: int, count: int) -> int:
+    """The first position from here on whose key differs from the one before."""
+    while 0 < position < count and keys[position] == keys[position - 1]:
+        position += 1
+    return position
 
 
-@operation(lambda out, step, source, offsets: (types.none, out, WHOLE, source, offsets))
+@operation(lambda out, step, source, offsets: (types.none, out, INTEGER, source, offsets))
 def transpose(builder: Any, out: Any, step: Any, source: Any, offsets: Any) -> None:
     """Load a vector at each of LANES offsets, and store the rows of their transpose `step` apart."""
     rows = [load_at(builder, source, builder.load(builder.gep(offsets, [I32(k)]))) for k in range(LANES)]
@@ -118,31 +119,28 @@ class Fetch:
         while loops and loops[-1][1] == run * self.group:
             run *= loops.pop()[0]
         starts = offsets(loops, 1)
-        return Job(fetch if self.group > 1 else fetch_singly, 4 * LANES, [self.size, run, len(starts), starts])
+        return Job(fetch_groups if self.group > 1 else fetch_rows, 4 * LANES, [self.size, run, len(starts), starts])
 
 
-def fetch(job: Pointer, run: Pointer, out: Pointer, data: Pointer, _: Pointer, __: int) -> None:
+def fetch_groups(job: Pointer, run: Pointer, out: Pointer, data: Pointer, _: Pointer, __: int) -> None:
     size, length, runs, starts = job[FIELDS], job[FIELDS + 1], job[FIELDS + 2], table_at(job[FIELDS + 3])
-    rows, places = table_at(run[ROWS]), table_at(job[SCRATCH] + run[WORKER] * job[SCRATCH_SIZE] * (REAL_BYTES))
+    rows, row_starts = table_at(run[ROWS]), table_at(job[SCRATCH] + run[WORKER] * job[SCRATCH_SIZE] * REAL_BYTES)
     for group in range(run[FIRST], run[LAST]):
         for lane in range(LANES):
-            places[lane] = rows[minimum(group * LANES + lane, run[EXAMPLES] - 1)] * length * runs
+            row_starts[lane] = rows[minimum(group * LANES + lane, run[EXAMPLES] - 1)] * length * runs
         for part in range(runs):
             target, source = at(out, group * size + starts[part]), at(data, part * length)
             for k in range(length // LANES):
-                transpose(at(target, k * LANES * LANES), LANES, at(source, k * LANES), places)
+                transpose(at(target, k * LANES * LANES), LANES, at(source, k * LANES), row_starts)
             for k in range(length - length % LANES, length):
                 for lane in range(LANES):
-                    target[k * LANES + lane] = source[places[lane] + k]
+                    target[k * LANES + lane] = source[row_starts[lane] + k]
 
 
-def fetch_singly(job: Pointer, run: Pointer, out: Pointer, data: Pointer, _: Pointer, __: int) -> None:
+def fetch_rows(job: Pointer, run: Pointer, out: Pointer, data: Pointer, _: Pointer, __: int) -> None:
     size, length, runs, starts = job[FIELDS], job[FIELDS + 1], job[FIELDS + 2], table_at(job[FIELDS + 3])
     for example in range(run[FIRST], run[LAST]):
         row = at(data, table_at(run[ROWS])[example] * length * runs)
         for part in range(runs):
             for k in range(length):
                 out[example * size + starts[part] + k] = row[part * length + k]
-
-
-REAL_BYTES = REAL.bitwidth // 8

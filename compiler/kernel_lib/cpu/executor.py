@@ -10,12 +10,12 @@ import numpy as np
 
 from ..abi import (
     BEFORE,
-    CLOCKS,
     DATA_SIZE,
     FAILED,
     MEMORY,
     ROOM,
     STEP,
+    TIMERS,
     TOTAL,
     Array,
     Buffer,
@@ -30,13 +30,14 @@ from ..abi import (
     strided,
 )
 from ..allreduce import Exchange, exchange
+from ..kinds import BufferKind, PhaseKind
 from ..special import epoch_order
-from .arena import arena, busiest, placed
+from .arena import arena, assign_offsets, peak_live
 from .calls import KERNEL, ROUTINE, Job, aligned
 from .compilation import CodeCache, compiled
 from .gemm import Product
 from .linalg.routines import one_lapack_thread
-from .thread_backoff import Crowding
+from .thread_backoff import ThreadBackoff
 from .thread_pool import (
     BATCH,
     BLOCK,
@@ -45,15 +46,12 @@ from .thread_pool import (
     CLOSE,
     CODE,
     COUNT,
-    DESK,
-    DESKS,
     DISMISSED,
     END,
     EPOCH,
     GROUP,
     HALT,
     IDLE,
-    LEAD,
     LOSS,
     LOSSES,
     OPEN,
@@ -61,20 +59,27 @@ from .thread_pool import (
     ORDER_EPOCH,
     REASON,
     ROW,
+    RUN_LEADER,
+    RUN_WORKER,
     SEED,
     SERIAL,
-    SERVE,
     SPLIT,
     START,
-    STATE,
+    STATE_SIZE,
+    STATUS,
     STEPS,
     THREADS,
-    lead,
-    serve,
+    WORKER_STATES,
+    run_leader,
+    run_worker,
 )
 
-_WORK_FOR_A_THREAD, _SURELY_FITS = 150_000, 1 << 26
+_WORK_FOR_A_THREAD = 150_000
+"""The operations in a step for which one more thread is started."""
+_SURELY_FITS = 1 << 26
+"""Below this many numbers in all, it is not worth finding which are in use together."""
 
+_PHASE_CODES: dict[str, int] = {PhaseKind.SERIAL: SERIAL, PhaseKind.SPLIT: SPLIT, PhaseKind.EXAMPLES: BY_EXAMPLE}
 _CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
 
 
@@ -95,26 +100,30 @@ class CpuExecutor:
         """`prepare` gets a call that compiles each function, and may make those calls ahead of need."""
         self.plan, self.most_threads, self.prepare = plan, threads, prepare
         self.code_cache = code_cache
-        self.buffers = {slot.name: slot for slot in plan.memory if isinstance(slot, Buffer) and slot.kept != "data"}
+        buffers = (slot for slot in plan.memory if isinstance(slot, Buffer))
+        self.buffers = {buffer.name: buffer for buffer in buffers if buffer.kept != BufferKind.DATA}
         self.arrays: dict[str, Array] = {}
         self.batch = 0
 
     def sizes(self, batch: int) -> dict[str, int]:
         """The numbers that each tensor needs room for, at the moment when most are in use."""
         threads, sizes = self._threads(batch), self._sizes(batch)
-        whole = {name: size * (threads if self.buffers[name].kept == "block" else 1) for name, size in sizes.items()}
-        return whole if sum(whole.values()) < _SURELY_FITS else busiest(list(self.buffers.values()), whole)
+        totals = {
+            name: size * threads if self.buffers[name].kept == BufferKind.BLOCK else size
+            for name, size in sizes.items()
+        }
+        return totals if sum(totals.values()) < _SURELY_FITS else peak_live(list(self.buffers.values()), totals)
 
     def _sizes(self, batch: int) -> dict[str, int]:
+        return {name: buffer.size * self._copies(buffer, batch) for name, buffer in self.buffers.items()}
+
+    def _copies(self, buffer: Buffer, batch: int) -> int:
+        if buffer.kept == BufferKind.BLOCK:
+            return self._block(batch)
+        if buffer.kept == BufferKind.PARTIAL:
+            return self._threads(batch)
         groups = -(-batch // self.plan.group)
-        return {
-            name: buffer.size * {
-                "whole": groups * self._room(batch) ** (buffer.examples - 1) if buffer.examples else 1,
-                "block": self._block(batch),
-                "partial": self._threads(batch),
-            }[buffer.kept]
-            for name, buffer in self.buffers.items()
-        }  # fmt: skip
+        return int(groups * self._room(batch) ** (buffer.examples - 1)) if buffer.examples else 1
 
     def _room(self, batch: int) -> int:
         return batch + -batch % self.plan.group
@@ -125,51 +134,53 @@ class CpuExecutor:
     def _block(self, batch: int) -> int:
         return min(self.plan.block, -(-batch // (self.plan.group * self._threads(batch))))
 
-    def _place(self) -> None:
+    def _lay_out_memory(self) -> None:
         """Each worker has its own table of addresses, because its blocks of examples and its scratch are its own."""
         sizes, slots = self._sizes(self.batch), list(enumerate(self.plan.memory))
         routines = {k: x.with_room(self._room(self.batch)) if isinstance(x, Product) else x for k, x in slots}
         jobs = {k: slot.job(self._block(self.batch)) for k, slot in routines.items() if not isinstance(slot, Buffer)}
         if self.prepare:
             self.prepare([partial(self._compiled, *pair) for pair in dict.fromkeys(self._functions(jobs.values()))])
-        shared, common = placed([buffer for buffer in self.buffers.values() if buffer.kept != "block"], sizes)
-        private, blocks = placed([buffer for buffer in self.buffers.values() if buffer.kept == "block"], sizes)
+        buffers = self.buffers.values()
+        offsets, common = assign_offsets([buffer for buffer in buffers if buffer.kept != BufferKind.BLOCK], sizes)
+        private, blocks = assign_offsets([buffer for buffer in buffers if buffer.kept == BufferKind.BLOCK], sizes)
         each = blocks + max([0, *(job.scratch for job in jobs.values())]) // 64 * 64 + 64
         self.arena = arena(common + each * self.threads)
-        self.arrays = {name: self.arena[start : start + sizes[name] + 1] for name, start in shared.items()}
+        self.arrays = {name: self.arena[start : start + sizes[name] + 1] for name, start in offsets.items()}
         self.jobs = {k: (job, self._table(job, self.arena[common + blocks :], each)) for k, job in jobs.items()}
         self.memory = np.zeros((self.threads, len(slots) + 1), np.int64)
         for k, slot in slots:
             if k in jobs:
                 self.memory[:, k] = self.jobs[k][1].ctypes.data
-            elif slot.kept != "data":
-                starts = shared.get(slot.name, common + private.get(slot.name, 0) + each * np.arange(self.threads))
+            elif slot.kept != BufferKind.DATA:
+                starts = offsets.get(slot.name, common + private.get(slot.name, 0) + each * np.arange(self.threads))
                 self.memory[:, k] = self.arena.ctypes.data + self.arena.itemsize * starts
 
     def _allocate(self, batch: int) -> None:
         self.batch, self.threads = batch, self._threads(batch)
-        self.crowding = Crowding(self.threads, self.plan.work[0] > 0 and batch <= self.plan.group * (self.threads - 1))
-        self._place()
+        has_spare = self.plan.work[0] > 0 and batch <= self.plan.group * (self.threads - 1)
+        self.backoff = ThreadBackoff(self.threads, has_spare)
+        self._lay_out_memory()
         code: list[list[int]] = []
-        self.meetings: list[Any] = []
+        self.callbacks: list[Any] = []
         self.ends = [self._assemble(part, code, 0) for part in (self.plan.setup, self.plan.steps)]
-        self.code, self.desks = np.array(code, np.int64), aligned(DESK * self.threads, np.int64)
-        self.clocks = np.zeros((self.threads, len(self.plan.sections) + 16), np.int64)
-        self.desks[CLOCKS::DESK][: self.threads] = [row[1:].ctypes.data for row in self.clocks]
-        self.desks[MEMORY::DESK][: self.threads] = [row.ctypes.data for row in self.memory]
-        self.desks[ROOM] = self._room(batch)
-        self.lead = self._compiled(lead, LEAD).ctypes
-        self.serve = self._compiled(serve, SERVE).ctypes if self.threads > 1 else None
-        self.board = aligned(32, np.int64)
-        self.board[[CODE, DESKS]] = self.code.ctypes.data, self.desks.ctypes.data
-        self.board[[THREADS, BLOCK, GROUP]] = self.threads, self._block(batch), self.plan.group
+        self.code, self.worker_states = np.array(code, np.int64), aligned(STATE_SIZE * self.threads, np.int64)
+        self.timers = np.zeros((self.threads, len(self.plan.sections) + 16), np.int64)
+        self.worker_states[TIMERS::STATE_SIZE][: self.threads] = [row[1:].ctypes.data for row in self.timers]
+        self.worker_states[MEMORY::STATE_SIZE][: self.threads] = [row.ctypes.data for row in self.memory]
+        self.worker_states[ROOM] = self._room(batch)
+        self.run_leader = self._compiled(run_leader, RUN_LEADER).ctypes
+        self.run_worker = self._compiled(run_worker, RUN_WORKER).ctypes if self.threads > 1 else None
+        self.shared = aligned(32, np.int64)
+        self.shared[[CODE, WORKER_STATES]] = self.code.ctypes.data, self.worker_states.ctypes.data
+        self.shared[[THREADS, BLOCK, GROUP]] = self.threads, self._block(batch), self.plan.group
 
     def _functions(self, jobs: Iterable[Job]) -> Iterator[tuple[Callable[..., object], Any]]:
         """All that a run calls, each with its signature."""
         yield from ((job.routine, ROUTINE) for job in jobs)
-        yield lead, LEAD
+        yield run_leader, RUN_LEADER
         if self.threads > 1:
-            yield serve, SERVE
+            yield run_worker, RUN_WORKER
         yield from ((kernel, KERNEL) for kernel in _kernels([*self.plan.setup, *self.plan.steps]))
 
     def _compiled(self, function: Callable[..., object], signature: Any) -> Any:
@@ -186,10 +197,10 @@ class CpuExecutor:
                 code.append([OPEN, step.depth, step.first, 0])
                 self._assemble(step.body, code, depth + 1)
                 code.append([HALT if step.halts else CLOSE, step.depth, step.last, start + 1])
-            elif isinstance(step, Phase) and step.kind == "exchange":
-                code.append([CALL, self._meeting(step), 0, 0])
+            elif isinstance(step, Phase) and step.kind == PhaseKind.EXCHANGE:
+                code.append([CALL, self._exchange_callback(step), 0, 0])
             elif isinstance(step, Phase):
-                code.append([{"serial": SERIAL, "split": SPLIT, "examples": BY_EXAMPLE}[step.kind], 0, depth, 0])
+                code.append([_PHASE_CODES[step.kind], 0, depth, 0])
                 code[start][1] = self._assemble(step.body, code, depth)
             else:
                 code.append([CALL, self._compiled(step, KERNEL).address, 0, 0])
@@ -206,63 +217,61 @@ class CpuExecutor:
         for buffer in (self.buffers[name] for name in self.plan.inputs if not self.buffers[name].examples):
             strided(self.arrays[buffer.name], buffer.shape, buffer.strides)[...] = checked(buffer, inputs[buffer.name])
         self.order = np.arange(self.count, dtype=np.int64)
-        self.board[[ORDER, ORDER_EPOCH, COUNT, BATCH]] = self.order.ctypes.data, -1, self.count, batch
-        self.desks[DATA_SIZE] = self.count
+        self.shared[[ORDER, ORDER_EPOCH, COUNT, BATCH]] = self.order.ctypes.data, -1, self.count, batch
+        self.worker_states[DATA_SIZE] = self.count
         if self.plan.setup:
-            self.board[[START, END, STEPS, ROW, LOSS, REASON]] = 0, self.ends[0], 1, 0, 0, 0
+            self.shared[[START, END, STEPS, ROW, LOSS, REASON]] = 0, self.ends[0], 1, 0, 0, 0
             self._run()
-        self.clocks[:] = 0
+        self.timers[:] = 0
 
     def load(self, rows: Mapping[str, Array], own: slice, total: int, count: int) -> None:
         """The next steps take these rows, this process's part of a minibatch of `total` from `count` examples."""
         for name, k in self.plan.fetched.items():
             self.data[k] = checked(self.plan.memory[k], rows[name])
             self.memory[:, k] = self.data[k].ctypes.data
-        self.board[[COUNT, BATCH]] = own.stop - own.start
-        self.desks[[TOTAL, BEFORE, DATA_SIZE]] = total, own.start, count
+        self.shared[[COUNT, BATCH]] = own.stop - own.start
+        self.worker_states[[TOTAL, BEFORE, DATA_SIZE]] = total, own.start, count
 
-    def _meeting(self, phase: Phase) -> int:
+    def _exchange_callback(self, phase: Phase) -> int:
         """The address of a function that compiled code calls in place of a kernel."""
         parts = [(part.kind, self.arrays[part.buffer][:-1]) for part in phase.body]
-        self.meetings.append(_CALLBACK(lambda *_: exchange(parts, self.combine, not self.board[COUNT])))
-        return ctypes.cast(self.meetings[-1], ctypes.c_void_p).value or 0
+        self.callbacks.append(_CALLBACK(lambda *_: exchange(parts, self.combine, not self.shared[COUNT])))
+        return ctypes.cast(self.callbacks[-1], ctypes.c_void_p).value or 0
 
     def advance(self, position: Position, seed: int, steps: int = 1) -> Array:
         """Gives each step's loss, and moves `position` on. It stops after a failure, or a loss that is not finite."""
         losses = np.zeros(steps, real)
         watched = {name: self.arrays[tensor].ctypes.data for name, tensor in self.plan.outputs.items()}
-        loss, self.board[REASON] = watched.get("loss", 0) if self.plan.changed else 0, watched.get(FAILED, 0)
-        self.board[[START, END, STEPS, SEED]] = *self.ends, steps, seed
-        self.board[[EPOCH, ROW, LOSS, LOSSES]] = position.epoch, position.row, loss, losses.ctypes.data
-        self.desks[STEP] = first = position.step
+        loss = watched.get("loss", 0) if self.plan.changed else 0
+        self.shared[REASON] = watched.get(FAILED, 0)
+        self.shared[[START, END, STEPS, SEED]] = *self.ends, steps, seed
+        self.shared[[EPOCH, ROW, LOSS, LOSSES]] = position.epoch, position.row, loss, losses.ctypes.data
+        self.worker_states[STEP] = first = position.step
         try:
-            with self.crowding.watching(steps):
+            with self.backoff.watching(steps):
                 self._run()
         finally:  # an interrupt arrives as the compiled call returns
-            position.step, position.epoch, position.row = (
-                int(self.desks[STEP]),
-                int(self.board[EPOCH]),
-                int(self.board[ROW]),
-            )
+            position.step = int(self.worker_states[STEP])
+            position.epoch, position.row = int(self.shared[EPOCH]), int(self.shared[ROW])
         return losses[: position.step - first]
 
     def _run(self) -> None:
-        board = ctypes.cast(self.board.ctypes.data, ctypes.POINTER(ctypes.c_int64))
-        self.desks[STATE::DESK] = IDLE
-        others = [threading.Thread(target=self.serve, args=(board, k)) for k in range(1, self.crowding.awake)]
+        shared = ctypes.cast(self.shared.ctypes.data, ctypes.POINTER(ctypes.c_int64))
+        self.worker_states[STATUS::STATE_SIZE] = IDLE
+        others = [threading.Thread(target=self.run_worker, args=(shared, k)) for k in range(1, self.backoff.awake)]
         try:
             for thread in others:
                 thread.start()
             with one_lapack_thread(self.plan):
-                self.lead(board)
+                self.run_leader(shared)
         finally:
-            self.desks[STATE::DESK] = DISMISSED
+            self.worker_states[STATUS::STATE_SIZE] = DISMISSED
             for thread in (thread for thread in others if thread.ident):
                 thread.join()
 
     def timings(self) -> list[tuple[float, Sequence[Charge]]]:
         """The seconds that each section has taken since `start`."""
-        return list(zip(self.clocks[:, 2:].sum(0) / 1e9, self.plan.sections, strict=False))
+        return list(zip(self.timers[:, 2:].sum(0) / 1e9, self.plan.sections, strict=False))
 
     def outputs(self) -> dict[str, Array]:
         return {name: self._read(self.buffers[tensor]) for name, tensor in self.plan.shown.items()}

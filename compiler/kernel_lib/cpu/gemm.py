@@ -11,7 +11,7 @@ The forms differ in what a vector holds:
     packed   the same, where `b` is first copied into panels
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,6 +19,7 @@ import numpy as np
 
 from ..abi import EXAMPLES, FIRST, LAST, ROOM, WORKER, WORKERS, Array, Pointer
 from ..config import LANES
+from ..kinds import ProductForm
 from .calls import FIELDS, REAL_BYTES, Job, examples_here, offsets, scratch_of, table_at, transpose
 from .microkernel import STREAMING, TALLEST, WIDEST, dots_tile, paired_tile, shared_tile
 from .simd import at, inlined, load, maximum, minimum, store
@@ -26,9 +27,11 @@ from .simd import at, inlined, load, maximum, minimum, store
 Loops = Sequence[tuple[int, int, int]]
 
 HEIGHT, WIDTH, DEPTH, DEEPEST, PANEL, OUT_ROWS, A_ROWS, OUT_COLUMNS, B_COLUMNS, STEPS_DOWN = range(FIELDS, FIELDS + 10)
-STREAMS, FORM, IS_DIVIDED, SUMS_OTHERS, SHORT, FROM_COLUMNS, FROM_DEPTH, TURN = range(FIELDS + 10, FIELDS + 18)
+STREAMS, FORM, IS_DIVIDED, SUMS_OTHERS, SHORT, FROM_COLUMNS, FROM_DEPTH, PACKING = range(FIELDS + 10, FIELDS + 18)
 BY_LANES, OUTER, PLAIN, PACKED = range(4)
-_SHARED_FORMS = ("lanes", "outer", "plain", "packed")
+BY_ELEMENT, BY_VECTOR, BY_TRANSPOSE = 0, 1, LANES
+"""How `b` is copied into panels."""
+_SHARED_FORMS = (ProductForm.LANES, ProductForm.OUTER, ProductForm.PLAIN, ProductForm.PACKED)
 _PANEL_BYTES, _NEAR_BYTES, _FEW_VECTORS = 192 * 1024, 256 * 1024, 8
 
 
@@ -37,6 +40,7 @@ class Product:
     """A loop is its length and its strides: rows in `out` and `a`, columns in `out` and `b`, depth in `a` and `b`."""
 
     form: str
+    """A `ProductForm`."""
     rows: Loops
     columns: Loops
     depth: Loops
@@ -55,37 +59,43 @@ class Product:
         out_group, a_group, b_group = self.groups
         rows = [np.pad(offsets(self.rows, k), (0, 3 * TALLEST), "edge") for k in (1, 2)]
         columns, deep = list(self.columns), len(offsets(self.depth, 1))
-        depth = [(block, a_group, b_group)] * (self.form in ("dots", "outer")) + list(self.depth)
+        depth = list(self.depth)
+        if self.form in (ProductForm.DOTS, ProductForm.OUTER):
+            depth.insert(0, (block, a_group, b_group))
         steps, scratch, packing = np.stack([offsets(depth, 1), offsets(depth, 2)], 1), 0, [0, 0, 0, 0]
-        if self.form in ("outer", "plain", "packed"):
+        if self.form in (ProductForm.OUTER, ProductForm.PLAIN, ProductForm.PACKED):
             length, _, stride = columns.pop()
             along = np.minimum(np.arange(length + -length % LANES), length - 1) * stride
             sources = np.add.outer(offsets(columns, 2), along).ravel()
             columns.append((len(along) // LANES, LANES, LANES))
         width = len(offsets(columns, 1))
-        columns = [(block, out_group, b_group)] * (self.form == "lanes") + columns
+        if self.form == ProductForm.LANES:
+            columns.insert(0, (block, out_group, b_group))
         out_columns, b_columns = offsets(columns, 1), offsets(columns, 2)
-        if self.form in ("outer", "packed"):
-            turn = LANES if self.form == "outer" or _runs_in_vectors(self.depth) else 1 if stride == 1 else 0
-            packing = [len(steps) * LANES, sources, offsets(depth, 2), turn]
+        if self.form in (ProductForm.OUTER, ProductForm.PACKED):
+            if self.form == ProductForm.OUTER or _runs_in_vectors(self.depth):
+                method = BY_TRANSPOSE
+            else:
+                method = BY_VECTOR if stride == 1 else BY_ELEMENT
+            packing = [len(steps) * LANES, sources, offsets(depth, 2), method]
             steps = self._steps_in_panels(steps[:, 0], deep)
             pitch = (len(steps) + LANES + 2) * LANES
             b_columns, scratch = np.arange(width) * pitch, width * pitch
-        routine = {"paired": multiply_pairs, "dots": multiply_dots}.get(self.form, multiply)
+        routine = _OWN_ROUTINES.get(self.form, multiply)
         form = _SHARED_FORMS.index(self.form) if routine is multiply else 0
         # Where each step of the depth takes `a` to another cache line, few must pass before a band's lines are reused.
-        is_strided = self.form != "outer" and abs(depth[-1][1] if depth else 0) > LANES
+        is_strided = self.form != ProductForm.OUTER and abs(depth[-1][1] if depth else 0) > LANES
         deepest = 128 if is_strided or routine is not multiply else 1024 if len(b_columns) > WIDEST else 2048
         sizes = len(rows[0]) - 3 * TALLEST, width, deep, deepest, _PANEL_BYTES // (LANES * REAL_BYTES)
         tables = *rows, out_columns, b_columns, np.ascontiguousarray(steps)
         # Fetching ahead pays where `a` lies beyond the second-level cache, and each of its numbers is used little.
         is_far = len(rows[0]) * len(steps) * REAL_BYTES > _NEAR_BYTES and len(b_columns) <= _FEW_VECTORS
-        options = STREAMING * is_far, form, not any(self.groups), self.pairs[2]
+        options = STREAMING if is_far else 0, form, not any(self.groups), self.pairs[2]
         return Job(routine, scratch, [*sizes, *tables, *options, *packing])
 
     def _steps_in_panels(self, a_steps: Array, deep: int) -> Array:
         """For `outer`, each example is a step. The steps for a last, short vector follow, an example at a time."""
-        if self.form == "packed":
+        if self.form == ProductForm.PACKED:
             return np.stack([a_steps, np.arange(len(a_steps)) * LANES], 1)
         a_steps = np.add.outer(a_steps, np.arange(LANES)).ravel()
         steps = np.stack([a_steps, np.arange(len(a_steps)) * LANES], 1)
@@ -115,14 +125,15 @@ def _tiles(
             layer = steps, minimum(deep, total - k), accumulate + k, valid
             row = top
             while row < bottom:
-                rest, column, turn = bottom - row, left, 0
+                rest, column, ahead_row = bottom - row, left, 0
                 height = 4 if rest <= 4 or 7 <= rest <= 8 or right - left == WIDEST + 1 else TALLEST
                 while column < right:
                     across = right - column if right - column <= WIDEST + (height == 4) else WIDEST
-                    ahead = at(a, a_rows[row + 2 * height - 1 - turn])  # each tile fetches a row of the next band
+                    # Each tile fetches a row of the next band.
+                    ahead = at(a, a_rows[row + 2 * height - 1 - ahead_row])
                     operands = out, at(out_rows, row), at(out_columns, column), a, at(a_rows, row), ahead
                     tile(10 * height + across + job[STREAMS], (*operands, b, at(b_columns, column), *layer))
-                    column, turn = column + across, turn + (turn < height - 1)
+                    column, ahead_row = column + across, ahead_row + (ahead_row < height - 1)
                 row += height
         left = right
 
@@ -131,17 +142,17 @@ def _tiles(
 def _pack(job: Pointer, b: Pointer, panels: Pointer, depth: int) -> None:
     starts, columns, steps = table_at(job[B_COLUMNS]), table_at(job[FROM_COLUMNS]), table_at(job[FROM_DEPTH])
     for column in range(job[WIDTH]):
-        panel, places = at(panels, starts[column]), at(columns, column * LANES)
-        if job[TURN] == LANES:
+        panel, sources = at(panels, starts[column]), at(columns, column * LANES)
+        if job[PACKING] == BY_TRANSPOSE:
             skip = 1 if job[FORM] == OUTER else LANES
             for k in range((depth + skip - 1) // skip):
-                transpose(at(panel, k * LANES * LANES), LANES, at(b, steps[k * skip]), places)
-        elif job[TURN]:
+                transpose(at(panel, k * LANES * LANES), LANES, at(b, steps[k * skip]), sources)
+        elif job[PACKING] != BY_ELEMENT:
             for k in range(depth):
-                store(panel, k * LANES, load(b, places[0] + steps[k]))
+                store(panel, k * LANES, load(b, sources[0] + steps[k]))
         else:
             for k in range(depth * LANES):
-                panel[k] = b[places[k % LANES] + steps[k // LANES]]
+                panel[k] = b[sources[k % LANES] + steps[k // LANES]]
 
 
 def multiply(job: Pointer, run: Pointer, out: Pointer, a: Pointer, b: Pointer, accumulate: int) -> None:
@@ -185,3 +196,6 @@ def multiply_dots(job: Pointer, run: Pointer, out: Pointer, a: Pointer, b: Point
         depth = groups * job[DEPTH]
         _tiles(dots_tile, job, (out, a, b), (0, job[HEIGHT]), job[WIDTH], (start, depth), accumulate + start, valid)
         start, examples = start + depth, examples - groups * valid
+
+
+_OWN_ROUTINES: dict[str, Callable[..., None]] = {ProductForm.PAIRED: multiply_pairs, ProductForm.DOTS: multiply_dots}

@@ -41,7 +41,7 @@ _BITS = ir.VectorType(I32, LANES)
 
 @operation(lambda n: (Vector(REAL),) * 2)
 def _power_of_two(builder: Any, n: Any) -> Any:
-    """Adding 2²³ leaves a whole number in the low bits, from where it is shifted into the exponent."""
+    """Adding 2²³ leaves an integer in the low bits, from where it is shifted into the exponent."""
     biased = builder.bitcast(builder.fadd(n, splat(builder, ir.FloatType()(2.0**23 + 127))), _BITS)
     return builder.bitcast(builder.shl(biased, splat(builder, I32(23))), REALS)
 

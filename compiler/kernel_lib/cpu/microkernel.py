@@ -4,6 +4,7 @@ A tile is a few rows of `out`, each a few vectors wide. Every operand is a point
 """
 
 from collections.abc import Sequence
+from enum import StrEnum, auto
 from typing import Any
 
 import numba
@@ -12,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 
 from ..config import REGISTERS
-from .simd import I32, REALS, WHOLE, fold, lanes_below, llvm, load_at, splat, vector_at
+from .simd import I32, INTEGER, REALS, fold, lanes_below, llvm, load_at, splat, vector_at
 
 TALLEST, WIDEST = 6, 2 if REGISTERS < 32 else 4
 SHAPES = [(height, width) for height in (4, TALLEST) for width in range(1, WIDEST + 1)] + [(4, WIDEST + 1)]
@@ -20,44 +21,55 @@ STREAMING = 100
 """Added to a shape, it asks the tile to fetch a row of `a` for a later one. That slows it by a thirtieth."""
 
 
+class _Tile(StrEnum):
+    SHARED = auto()
+    """Each number of `a` multiplies whole vectors of `b`."""
+    STREAMING = auto()
+    """The same, and it fetches a row of `a` for a later tile."""
+    PAIRED = auto()
+    """Vectors multiply vectors."""
+    DOTS = auto()
+    """The same, and each result's first `valid` lanes are added up into one number."""
+
+
 def _prefetch(builder: Any, pointer: Any, for_writing: bool) -> None:
     address = builder.bitcast(pointer, ir.IntType(8).as_pointer())
     llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, I32(int(for_writing)), I32(3), I32(1))
 
 
-def _emit_tile(builder: Any, kind: str, height: int, width: int, args: Sequence[Any]) -> None:
+def _emit_tile(builder: Any, kind: _Tile, height: int, width: int, args: Sequence[Any]) -> None:
     out, out_rows, out_columns, a, a_rows, ahead, b, b_columns, steps, depth, accumulate, valid = args
 
     def entries(table: Any, count: int) -> list[Any]:
         return [builder.load(builder.gep(table, [I32(k)])) for k in range(count)]
 
-    def places() -> list[Any]:
+    def targets() -> list[Any]:
         rows, columns = entries(out_rows, height), entries(out_columns, width)
         return [builder.gep(out, [builder.add(row, column)]) for row in rows for column in columns]
 
-    for place in places():
-        _prefetch(builder, place, True)
+    for target in targets():
+        _prefetch(builder, target, True)
     a_starts = [builder.gep(a, [offset]) for offset in entries(a_rows, height)]
     b_starts = [builder.gep(b, [offset]) for offset in entries(b_columns, width)]
     sums = [cgutils.alloca_once_value(builder, REALS(None)) for _ in range(height * width)]
     with cgutils.for_range(builder, depth) as loop:
         a_step, b_step = entries(builder.gep(steps, [builder.add(loop.index, loop.index)]), 2)
-        if kind == "streaming":
+        if kind == _Tile.STREAMING:
             skew = builder.and_(loop.index, depth.type(15))  # or the steps down a column would all miss in one tile
             _prefetch(builder, builder.gep(ahead, [builder.add(a_step, skew)]), False)
         rights = [load_at(builder, start, b_step) for start in b_starts]
         for row, start in enumerate(a_starts):
-            if kind in ("shared", "streaming"):
+            if kind in (_Tile.SHARED, _Tile.STREAMING):
                 left = splat(builder, builder.load(builder.gep(start, [a_step])))
             else:
                 left = load_at(builder, start, a_step)
             for total, right in zip(sums[row * width :], rights, strict=False):
                 builder.store(llvm(builder, "llvm.fmuladd.{}", REALS, left, right, builder.load(total)), total)
     values = [builder.load(total) for total in sums]
-    if kind == "dots":
+    if kind == _Tile.DOTS:
         used = lanes_below(builder, valid)
         values = [fold(builder, builder.select(used, x, REALS(None)), builder.fadd) for x in values]
-    pointers = places() if kind == "dots" else [vector_at(builder, place, I32(0)) for place in places()]
+    pointers = targets() if kind == _Tile.DOTS else [vector_at(builder, target, I32(0)) for target in targets()]
     with builder.if_else(builder.icmp_signed("!=", accumulate, accumulate.type(0))) as branches:
         for branch, adds in zip(branches, (True, False), strict=True):
             with branch:  # every load comes first, because a short tile repeats its last row
@@ -67,7 +79,7 @@ def _emit_tile(builder: Any, kind: str, height: int, width: int, args: Sequence[
                     builder.store(result, pointer, align=4)
 
 
-def _tile_of(kind: str) -> Any:
+def _tile_of(kind: _Tile) -> Any:
     def tile(_: Any, shape: Any, operands: Any) -> Any:
         """`shape` is ten times the height, plus the width."""
 
@@ -75,8 +87,8 @@ def _tile_of(kind: str) -> Any:
             values, end = cgutils.unpack_tuple(builder, args[1]), builder.append_basic_block()
             switch = builder.switch(args[0], end)
             for height, width in SHAPES:
-                can_stream = kind == "shared" and (height == TALLEST or width > WIDEST)
-                cases = {kind: [0], "streaming": [STREAMING]} if can_stream else {kind: [0, STREAMING]}
+                can_stream = kind == _Tile.SHARED and (height == TALLEST or width > WIDEST)
+                cases = {kind: [0], _Tile.STREAMING: [STREAMING]} if can_stream else {kind: [0, STREAMING]}
                 for variant, additions in cases.items():
                     builder.position_at_end(builder.append_basic_block())
                     for addition in additions:
@@ -86,15 +98,10 @@ def _tile_of(kind: str) -> Any:
             builder.position_at_end(end)
             return context.get_dummy_value()
 
-        return types.none(WHOLE, operands), lower
+        return types.none(INTEGER, operands), lower
 
     tile.__name__ = tile.__qualname__ = f"{kind}_tile"
     return numba.extending.intrinsic(tile)
 
 
-shared_tile = _tile_of("shared")
-"""Each number of `a` multiplies whole vectors of `b`."""
-paired_tile = _tile_of("paired")
-"""Vectors multiply vectors."""
-dots_tile = _tile_of("dots")
-"""The same, and each result's first `valid` lanes are added up into one number."""
+shared_tile, paired_tile, dots_tile = map(_tile_of, (_Tile.SHARED, _Tile.PAIRED, _Tile.DOTS))

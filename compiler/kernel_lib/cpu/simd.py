@@ -20,7 +20,7 @@ from ..jit import CPU_OPTIONS
 
 inlined = numba.njit(inline="always", **CPU_OPTIONS)
 """For what has few callers. LLVM optimises a `helper` by itself, and then again in each function that reaches it."""
-REAL, WHOLE, TRUTH = numba.from_dtype(real(0).dtype), types.int64, types.boolean
+REAL, INTEGER, BOOLEAN = numba.from_dtype(real(0).dtype), types.int64, types.boolean
 I32 = ir.IntType(32)
 
 
@@ -39,8 +39,8 @@ class VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 def _common(*kinds: Any) -> Any:
     """The type that these operands are brought to."""
     elements = [kind.element if isinstance(kind, Vector) else kind for kind in kinds]
-    whole = WHOLE if any(isinstance(element, types.Integer) for element in elements) else TRUTH
-    element = REAL if any(isinstance(element, types.Float) for element in elements) else whole
+    discrete = INTEGER if any(isinstance(element, types.Integer) for element in elements) else BOOLEAN
+    element = REAL if any(isinstance(element, types.Float) for element in elements) else discrete
     return Vector(element) if any(isinstance(kind, Vector) for kind in kinds) else element
 
 
@@ -65,7 +65,7 @@ def llvm(builder: Any, name: str, result: Any, *args: Any) -> Any:
     """Call an LLVM intrinsic. `{}` in its name stands for the type of its first argument."""
     kind = args[0].type if args else result
     element = kind.element if isinstance(kind, ir.VectorType) else kind
-    suffix = f"v{kind.count}" * isinstance(kind, ir.VectorType) if hasattr(kind, "count") else ""
+    suffix = f"v{kind.count}" if isinstance(kind, ir.VectorType) else ""
     suffix += {"float": "f32", "double": "f64"}.get(str(element), str(element))
     signature = ir.FunctionType(result, [argument.type for argument in args])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name.format(suffix)), args)
@@ -113,10 +113,10 @@ def _define_operator(function: Any) -> None:
         key, metadata = function, {"target": "cpu"}
 
         def generic(self, args: Any, _: Any) -> Any:
-            is_plain = args in ((REAL, REAL), (WHOLE, WHOLE)) and _OPERATORS[function][args[0] != REAL]
+            is_plain = args in ((REAL, REAL), (INTEGER, INTEGER)) and _OPERATORS[function][args[0] != REAL]
             if not (is_plain or Vector in map(type, args)):
                 return None
-            return (_like(_common(*args), TRUTH) if function in _COMPARISONS else _common(*args))(*args)
+            return (_like(_common(*args), BOOLEAN) if function in _COMPARISONS else _common(*args))(*args)
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = _common(*signature.args)
@@ -178,8 +178,8 @@ def _is_real(value: Any) -> bool:
 
 
 def _select_types(condition: Any, a: Any, b: Any) -> tuple[Any, ...]:
-    kind = _common(a, b) if not isinstance(condition, Vector) else _common(Vector(TRUTH), a, b)
-    return kind, _like(condition, TRUTH), kind, kind
+    kind = _common(a, b) if not isinstance(condition, Vector) else _common(Vector(BOOLEAN), a, b)
+    return kind, _like(condition, BOOLEAN), kind, kind
 
 
 @operation(_select_types)
@@ -187,7 +187,7 @@ def select(builder: Any, condition: Any, a: Any, b: Any) -> Any:
     return builder.select(condition, a, b)
 
 
-@operation(lambda x: (_like(x, TRUTH),) * 2)
+@operation(lambda x: (_like(x, BOOLEAN),) * 2)
 def negate(builder: Any, condition: Any) -> Any:
     return builder.select(condition, condition.type(None), builder.icmp_signed("==", condition, condition))
 
@@ -214,9 +214,9 @@ def number(builder: Any, x: Any) -> Any:
     return x
 
 
-@operation(lambda x: (_like(x, WHOLE), _like(x, REAL)))
+@operation(lambda x: (_like(x, INTEGER), _like(x, REAL)))
 def whole(builder: Any, x: Any) -> Any:
-    """NaN, and anything far past the whole numbers that the precision holds, becomes an index out of any range."""
+    """NaN, and anything far past the integers that the precision holds, becomes an index out of any range."""
     is_vector = isinstance(x.type, ir.VectorType)
     most, kind = (2.0**31 - 128, I32) if real(0).itemsize == 4 else (2.0**53, ir.IntType(64))
     limit = splat(builder, x.type.element(most)) if is_vector else x.type(most)
@@ -244,7 +244,7 @@ def absolute(builder: Any, x: Any) -> Any:
     )
 
 
-@operation(lambda x, bits: (_like(x, WHOLE),) * 3)
+@operation(lambda x, bits: (_like(x, INTEGER),) * 3)
 def shift_right(builder: Any, x: Any, bits: Any) -> Any:
     return builder.lshr(x, bits)
 
@@ -254,7 +254,7 @@ def spread(builder: Any, x: Any) -> Any:
     return x
 
 
-@operation(lambda start: (Vector(WHOLE),) * 2)
+@operation(lambda start: (Vector(INTEGER),) * 2)
 def lanes_from(builder: Any, start: Any) -> Any:
     return builder.add(start, ir.Constant(start.type, list(range(LANES))))
 
@@ -264,17 +264,17 @@ def lanes_below(builder: Any, count: Any) -> Any:
     return builder.icmp_signed("<", ir.Constant(ir.VectorType(I32, LANES), list(range(LANES))), splat(builder, count))
 
 
-@operation(lambda count: (Vector(TRUTH), WHOLE))
+@operation(lambda count: (Vector(BOOLEAN), INTEGER))
 def first_lanes(builder: Any, count: Any) -> Any:
     return lanes_below(builder, count)
 
 
-@operation(lambda x, lane: (x.element if isinstance(x, Vector) else types.unliteral(x), x, WHOLE))
+@operation(lambda x, lane: (x.element if isinstance(x, Vector) else types.unliteral(x), x, INTEGER))
 def pick(builder: Any, x: Any, lane: Any) -> Any:
     return builder.extract_element(x, lane) if isinstance(x.type, ir.VectorType) else x
 
 
-@operation(lambda x, lane, value: (x, x, WHOLE, x.element))
+@operation(lambda x, lane, value: (x, x, INTEGER, x.element))
 def put(builder: Any, x: Any, lane: Any, value: Any) -> Any:
     return builder.insert_element(x, value, lane)
 
@@ -313,17 +313,17 @@ _ELEMENT = ir.FloatType() if REAL.bitwidth == 32 else ir.DoubleType()
 REALS = ir.VectorType(_ELEMENT, LANES)
 
 
-@operation(lambda buffer, offset: (buffer, buffer, WHOLE))
+@operation(lambda buffer, offset: (buffer, buffer, INTEGER))
 def at(builder: Any, buffer: Any, offset: Any) -> Any:
     return builder.gep(buffer, [offset])
 
 
-@operation(lambda buffer, offset: (Vector(REAL), buffer, WHOLE))
+@operation(lambda buffer, offset: (Vector(REAL), buffer, INTEGER))
 def load(builder: Any, buffer: Any, offset: Any) -> Any:
     return load_at(builder, buffer, offset)
 
 
-@operation(lambda buffer, offsets: (Vector(REAL), buffer, Vector(WHOLE)))
+@operation(lambda buffer, offsets: (Vector(REAL), buffer, Vector(INTEGER)))
 def gather(builder: Any, buffer: Any, offsets: Any) -> Any:
     x = ir.Constant(REALS, ir.Undefined)
     for lane in map(I32, range(LANES)):
@@ -331,12 +331,12 @@ def gather(builder: Any, buffer: Any, offsets: Any) -> Any:
     return x
 
 
-@operation(lambda buffer, offset, x: (types.none, buffer, WHOLE, Vector(REAL)))
+@operation(lambda buffer, offset, x: (types.none, buffer, INTEGER, Vector(REAL)))
 def store(builder: Any, buffer: Any, offset: Any, x: Any) -> None:
     builder.store(x, vector_at(builder, buffer, offset), align=4)
 
 
-@operation(lambda buffer, offset, x, count: (types.none, buffer, WHOLE, Vector(REAL), WHOLE))
+@operation(lambda buffer, offset, x, count: (types.none, buffer, INTEGER, Vector(REAL), INTEGER))
 def store_first(builder: Any, buffer: Any, offset: Any, x: Any, count: Any) -> None:
     """Store the first `count` lanes. The memory after them may be another worker's."""
     with builder.if_else(builder.icmp_signed(">=", count, count.type(LANES))) as (all_lanes, some):

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _LONG_ENOUGH_SECONDS, _CALLS_BETWEEN_TRIALS = 0.02, 8
-_SHARE_LOST_IN_TRIALS = 0.01
+_FRACTION_LOST_IN_TRIALS = 0.01
 
 
-class Crowding:
-    """A thread that loses its core in mid-share holds up all the others. Shares are fixed, so no result changes."""
+class ThreadBackoff:
+    """A thread that loses its core in mid-chunk holds up the others. Chunks are fixed, so no result changes."""
 
     def __init__(self, threads: int, has_spare: bool = False) -> None:
         """A spare thread gets no examples. Between distant cores, sending it the weights takes longer than its work."""
-        self.threads, self.calls_without, self.crowded_seconds = threads, 0, 0.0
+        self.threads, self.calls_without, self.seconds_with_all = threads, 0, 0.0
         self.calls_to_trial = 0.0 if has_spare else math.inf
 
     @property
@@ -32,12 +32,12 @@ class Crowding:
             self.calls_without = 0
 
     def note(self, step_seconds: float, cores: float) -> None:
-        if self.calls_without and step_seconds < self.crowded_seconds:
+        if self.calls_without and step_seconds < self.seconds_with_all:
             self.calls_without -= 1
         elif self.calls_without:
             self.calls_without = 0
-            self.calls_to_trial += (step_seconds / self.crowded_seconds - 1) / _SHARE_LOST_IN_TRIALS
+            self.calls_to_trial += (step_seconds / self.seconds_with_all - 1) / _FRACTION_LOST_IN_TRIALS
         elif self.threads > 1 and (cores < self.threads - 0.5 or self.calls_to_trial < 1):
-            self.calls_without, self.crowded_seconds = _CALLS_BETWEEN_TRIALS, step_seconds
+            self.calls_without, self.seconds_with_all = _CALLS_BETWEEN_TRIALS, step_seconds
         else:
             self.calls_to_trial -= 1

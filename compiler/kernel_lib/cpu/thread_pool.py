@@ -1,7 +1,7 @@
 """Runs a plan's kernels, many steps in one compiled call, on a few threads.
 
-The plan is a list of instructions. The calling thread walks it, and at each phase offers a share to each other worker.
-It does any share itself that has not been taken by the time its own is done, so a busy machine delays nothing. Shares
+The plan is a list of instructions. The calling thread walks it, and at each phase offers a chunk to each other worker.
+It does any chunk itself that has not been taken by the time its own is done, so a busy computer delays nothing. Chunks
 are fixed beforehand, so the result does not depend on who ran them.
 """
 
@@ -34,53 +34,53 @@ from ..special import shuffle
 from .calls import REAL_BYTES, TABLE, buffer_at, call_address, table_at
 from .compilation import IS_X86
 from .math import mix
-from .simd import I32, WHOLE, at, inlined, llvm, minimum, operation
+from .simd import I32, INTEGER, at, inlined, llvm, minimum, operation
 
 # An instruction is four integers: its code, and then its operands.
 CALL, OPEN, CLOSE, HALT, SERIAL, SPLIT, BY_EXAMPLE = range(7)
-# The board that all workers see.
-CODE, DESKS, THREADS, BLOCK, GROUP, START, END, STEPS = range(8)
+# The entries of the shared state.
+CODE, WORKER_STATES, THREADS, BLOCK, GROUP, START, END, STEPS = range(8)
 SEED, ORDER, ORDER_EPOCH, COUNT, BATCH, EPOCH, ROW, LOSS, LOSSES, REASON = range(8, 18)
-# A worker's desk is its `run`, and then these.
-DESK, STATE, PLACE = 64, 62, 63
+# A worker's own state is its `run`, its status, and the program counter of the phase that it is offered.
+STATUS, PC, STATE_SIZE = 62, 63, 64
 IDLE, OFFERED, TAKEN, DISMISSED = range(4)
 
-LEAD, SERVE = types.int64(TABLE), types.void(TABLE, WHOLE)
+RUN_LEADER, RUN_WORKER = types.int64(TABLE), types.void(TABLE, INTEGER)
 
 
-@operation(lambda address, memory, run: (types.none, WHOLE, WHOLE, run))
+@operation(lambda address, memory, run: (types.none, INTEGER, INTEGER, run))
 def _call_kernel(builder: Any, address: Any, memory: Any, run: Any) -> None:
     call_address(builder, address, builder.inttoptr(memory, run.type), run)
 
 
-@operation(lambda desk: (WHOLE, desk))
-def _state(builder: Any, desk: Any) -> Any:
-    return builder.load_atomic(builder.gep(desk, [I32(STATE)]), "acquire", 8)
+@operation(lambda state: (INTEGER, state))
+def _status(builder: Any, state: Any) -> Any:
+    return builder.load_atomic(builder.gep(state, [I32(STATUS)]), "acquire", 8)
 
 
-@operation(lambda desk, state: (types.none, desk, WHOLE))
-def _set_state(builder: Any, desk: Any, state: Any) -> None:
-    builder.store_atomic(state, builder.gep(desk, [I32(STATE)]), "release", 8)
+@operation(lambda state, status: (types.none, state, INTEGER))
+def _set_status(builder: Any, state: Any, status: Any) -> None:
+    builder.store_atomic(status, builder.gep(state, [I32(STATUS)]), "release", 8)
 
 
-@operation(lambda desk: (types.boolean, desk))
-def _take(builder: Any, desk: Any) -> Any:
-    offered, taken = (ir.IntType(64)(state) for state in (OFFERED, TAKEN))
+@operation(lambda state: (types.boolean, state))
+def _take(builder: Any, state: Any) -> Any:
+    offered, taken = (ir.IntType(64)(status) for status in (OFFERED, TAKEN))
     return builder.extract_value(
-        builder.cmpxchg(builder.gep(desk, [I32(STATE)]), offered, taken, "acq_rel", "acquire"), 1
+        builder.cmpxchg(builder.gep(state, [I32(STATUS)]), offered, taken, "acq_rel", "acquire"), 1
     )
 
 
-@operation(lambda spins: (WHOLE, WHOLE))
+@operation(lambda spins: (INTEGER, INTEGER))
 def _wait(builder: Any, spins: Any) -> Any:
-    """Count one more turn of a spin, and after many let another thread have the core."""
+    """Count one more iteration of a spin, and after many let another thread have the core."""
     if os.name == "posix":
         with builder.if_then(builder.icmp_signed(">", spins, spins.type(20000))):
             llvm(builder, "sched_yield", I32)
     return builder.add(spins, spins.type(1))
 
 
-@operation(lambda bits, kept: (WHOLE, WHOLE, WHOLE))
+@operation(lambda bits, kept: (INTEGER, INTEGER, INTEGER))
 def _float_mode(builder: Any, bits: Any, kept: Any) -> Any:
     """Set the x86 control register to `bits` and what `kept` keeps of it, and give its old value."""
     if REAL_BYTES == 8 or not IS_X86:
@@ -97,95 +97,96 @@ _FLUSH_DENORMALS = 0x8040
 
 
 @inlined
-def _advance(board: Pointer, run: Pointer, place: int) -> int:
-    """Carry out a CALL, an OPEN, a CLOSE or a HALT, and give the place of the next instruction."""
-    line = at(table_at(board[CODE]), 4 * place)
-    if line[0] == CALL:
-        _call_kernel(line[1], run[MEMORY], run)
-    elif line[0] == OPEN:
-        run[TIME + line[1]] = line[2]
-    elif run[TIME + line[1]] != line[2] and (line[0] == CLOSE or run[UNSETTLED]):
-        run[TIME + line[1]] += 1 if line[2] > run[TIME + line[1]] else -1
-        if line[0] == HALT:
+def _advance(shared: Pointer, run: Pointer, pc: int) -> int:
+    """Carry out a CALL, an OPEN, a CLOSE or a HALT, and give the next program counter."""
+    instruction = at(table_at(shared[CODE]), 4 * pc)
+    if instruction[0] == CALL:
+        _call_kernel(instruction[1], run[MEMORY], run)
+    elif instruction[0] == OPEN:
+        run[TIME + instruction[1]] = instruction[2]
+    elif run[TIME + instruction[1]] != instruction[2] and (instruction[0] == CLOSE or run[UNSETTLED]):
+        run[TIME + instruction[1]] += 1 if instruction[2] > run[TIME + instruction[1]] else -1
+        if instruction[0] == HALT:
             run[UNSETTLED] = 0
-        place = line[3] - 1
-    return place + 1
+        pc = instruction[3] - 1
+    return pc + 1
 
 
 @helper
-def _do_share(board: Pointer, run: Pointer) -> None:
-    line = at(table_at(board[CODE]), 4 * run[PLACE])
-    groups = (run[EXAMPLES] - 1) // board[GROUP] + 1 if line[0] == BY_EXAMPLE else run[WORKERS]
+def _run_chunk(shared: Pointer, run: Pointer) -> None:
+    instruction = at(table_at(shared[CODE]), 4 * run[PC])
+    groups = (run[EXAMPLES] - 1) // shared[GROUP] + 1 if instruction[0] == BY_EXAMPLE else run[WORKERS]
     first, last = groups * run[WORKER] // run[WORKERS], groups * (run[WORKER] + 1) // run[WORKERS]
     run[FRESH] = 1
     while first < last:
-        blocks = (last - first + board[BLOCK] - 1) // board[BLOCK]
+        blocks = (last - first + shared[BLOCK] - 1) // shared[BLOCK]
         size = (last - first + blocks - 1) // blocks
-        run[FIRST], run[LAST] = first, minimum(last, first + minimum(board[BLOCK], size + size % 2))
-        place = run[PLACE] + 1
-        while place < line[1]:
-            place = _advance(board, run, place)
+        run[FIRST], run[LAST] = first, minimum(last, first + minimum(shared[BLOCK], size + size % 2))
+        pc = run[PC] + 1
+        while pc < instruction[1]:
+            pc = _advance(shared, run, pc)
         first, run[FRESH] = run[LAST], 0
 
 
 @inlined
-def _do_phase(board: Pointer, place: int, workers: int) -> None:
-    own = table_at(board[DESKS])
-    own[PLACE], own[WORKERS] = place, workers
+def _run_phase(shared: Pointer, pc: int, workers: int) -> None:
+    own = table_at(shared[WORKER_STATES])
+    own[PC], own[WORKERS] = pc, workers
     for worker in range(1, workers):
-        desk = at(own, worker * DESK)
-        for slot in range(TIME + table_at(board[CODE])[4 * place + 2]):
-            desk[slot] = own[slot]
-        desk[WORKER], desk[PLACE] = worker, place
-        _set_state(desk, OFFERED)
+        state = at(own, worker * STATE_SIZE)
+        for slot in range(TIME + table_at(shared[CODE])[4 * pc + 2]):
+            state[slot] = own[slot]
+        state[WORKER], state[PC] = worker, pc
+        _set_status(state, OFFERED)
     for worker in range(workers):
-        desk, spins = at(own, worker * DESK), 0
-        if worker == 0 or _take(desk):
-            _do_share(board, desk)
-            _set_state(desk, IDLE)
-        while _state(desk) != IDLE:
+        state, spins = at(own, worker * STATE_SIZE), 0
+        if worker == 0 or _take(state):
+            _run_chunk(shared, state)
+            _set_status(state, IDLE)
+        while _status(state) != IDLE:
             spins = _wait(spins)
-        own[UNSETTLED] |= desk[UNSETTLED]
+        own[UNSETTLED] |= state[UNSETTLED]
 
 
-def lead(board: Pointer) -> int:
-    """Take board[STEPS] steps, or stop after one that fails or whose loss is not finite. Gives the number taken."""
-    mode, run, rows = _float_mode(_FLUSH_DENORMALS, -1), table_at(board[DESKS]), table_at(board[ORDER])
-    taken, shuffled = 0, board[BATCH] < board[COUNT]
-    while taken < board[STEPS]:
-        if shuffled and board[ORDER_EPOCH] != board[EPOCH]:
-            shuffle(rows, board[COUNT], board[SEED], board[EPOCH])
-            board[ORDER_EPOCH] = board[EPOCH]
-        run[EXAMPLES], run[ROWS] = minimum(board[BATCH], board[COUNT] - board[ROW]), board[ORDER] + 8 * board[ROW]
-        run[KEY] = mix(board[SEED], run[STEP])
-        run[COPIES] = minimum(board[THREADS], (run[EXAMPLES] - 1) // board[GROUP] + 1)
-        place = board[START]
-        while place < board[END]:
-            line = at(table_at(board[CODE]), 4 * place)
-            if line[0] < SERIAL:
-                place = _advance(board, run, place)
+def run_leader(shared: Pointer) -> int:
+    """Take shared[STEPS] steps, or stop after one that fails or whose loss is not finite. Gives the number taken."""
+    mode, run, rows = _float_mode(_FLUSH_DENORMALS, -1), table_at(shared[WORKER_STATES]), table_at(shared[ORDER])
+    taken, shuffled = 0, shared[BATCH] < shared[COUNT]
+    while taken < shared[STEPS]:
+        if shuffled and shared[ORDER_EPOCH] != shared[EPOCH]:
+            shuffle(rows, shared[COUNT], shared[SEED], shared[EPOCH])
+            shared[ORDER_EPOCH] = shared[EPOCH]
+        run[EXAMPLES], run[ROWS] = minimum(shared[BATCH], shared[COUNT] - shared[ROW]), shared[ORDER] + 8 * shared[ROW]
+        run[KEY] = mix(shared[SEED], run[STEP])
+        run[COPIES] = minimum(shared[THREADS], (run[EXAMPLES] - 1) // shared[GROUP] + 1)
+        pc = shared[START]
+        while pc < shared[END]:
+            instruction = at(table_at(shared[CODE]), 4 * pc)
+            if instruction[0] < SERIAL:
+                pc = _advance(shared, run, pc)
             else:
-                _do_phase(board, place, 1 if line[0] == SERIAL else board[THREADS] if line[0] == SPLIT else run[COPIES])
-                place = line[1]
-        run[STEP], board[ROW], taken = run[STEP] + 1, board[ROW] + run[EXAMPLES], taken + 1
-        if board[ROW] == board[COUNT]:
-            board[EPOCH], board[ROW] = board[EPOCH] + 1, 0
-        if board[LOSS]:
-            loss = buffer_at(board[LOSSES])[taken - 1] = buffer_at(board[LOSS])[0]
+                kind = instruction[0]
+                _run_phase(shared, pc, 1 if kind == SERIAL else shared[THREADS] if kind == SPLIT else run[COPIES])
+                pc = instruction[1]
+        run[STEP], shared[ROW], taken = run[STEP] + 1, shared[ROW] + run[EXAMPLES], taken + 1
+        if shared[ROW] == shared[COUNT]:
+            shared[EPOCH], shared[ROW] = shared[EPOCH] + 1, 0
+        if shared[LOSS]:
+            loss = buffer_at(shared[LOSSES])[taken - 1] = buffer_at(shared[LOSS])[0]
             if loss - loss != 0:
                 break
-        if board[REASON] and buffer_at(board[REASON])[0] < inf:
+        if shared[REASON] and buffer_at(shared[REASON])[0] < inf:
             break
     _float_mode(mode, 0)
     return taken
 
 
-def serve(board: Pointer, worker: int) -> None:
-    desk, spins = at(table_at(board[DESKS]), worker * DESK), 0
+def run_worker(shared: Pointer, worker: int) -> None:
+    state, spins = at(table_at(shared[WORKER_STATES]), worker * STATE_SIZE), 0
     _float_mode(_FLUSH_DENORMALS, -1)
-    while _state(desk) != DISMISSED:
+    while _status(state) != DISMISSED:
         spins = _wait(spins)
-        if _state(desk) == OFFERED and _take(desk):
-            _do_share(board, desk)
-            _set_state(desk, IDLE)
+        if _status(state) == OFFERED and _take(state):
+            _run_chunk(shared, state)
+            _set_status(state, IDLE)
             spins = 0

@@ -5,13 +5,13 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-from ..abi import CLOCKS, WORKERS, Pointer
+from ..abi import TIMERS, WORKERS, Pointer
 from ..jit import helper
 from .calls import table_at
-from .simd import I32, WHOLE, llvm, operation
+from .simd import I32, INTEGER, llvm, operation
 
 
-@operation(lambda base: (WHOLE, WHOLE))
+@operation(lambda base: (INTEGER, INTEGER))
 def _nanoseconds(builder: Any, base: Any) -> Any:
     time = cgutils.alloca_once_value(builder, ir.ArrayType(base.type, 2)(None))
     llvm(builder, "timespec_get", I32, time, builder.trunc(base, I32))
@@ -25,6 +25,6 @@ def charge(run: Pointer, section: int) -> None:
 
     Section 0 takes what lies between kernels. The entry before it holds the time of the last call.
     """
-    now, timers = _nanoseconds(1), table_at(run[CLOCKS])
+    now, timers = _nanoseconds(1), table_at(run[TIMERS])
     timers[section] += (now - timers[-1]) // run[WORKERS]
     timers[-1] = now

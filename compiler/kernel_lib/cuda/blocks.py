@@ -22,8 +22,8 @@ def pieces(count: int, size: int) -> int:
     return (count + size - 1) // size
 
 
-def blocks_for(points: int, team: int) -> Any:
-    return pieces(points, THREADS // team)
+def blocks_for(points: int, threads_per_point: int) -> Any:
+    return pieces(points, THREADS // threads_per_point)
 
 
 @helper

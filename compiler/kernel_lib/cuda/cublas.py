@@ -17,7 +17,7 @@ class Matrix:
     slot: int
     start: int
     times: Sequence[int]
-    """How far each enclosing recurrence moves it in a turn."""
+    """How far each enclosing recurrence moves it in an iteration."""
     stride: int
     by_rows: bool
     """Do the elements of a row lie side by side?"""
@@ -67,10 +67,10 @@ def by_cublas(job: Gemm, memory: Mapping[int, Array], examples: int, times: Sequ
 
     # cuBLAS stores by columns. A result that is stored by rows is its transpose, bᵀaᵀ.
     a, b, rows, columns = (job.b, job.a, columns, rows) if job.out.by_rows else (job.a, job.b, rows, columns)
-    turned = [int(matrix.by_rows != job.out.by_rows) for matrix in (a, b)]
+    transposed = [int(matrix.by_rows != job.out.by_rows) for matrix in (a, b)]
     one, kept = ctypes.byref(scalar(1)), ctypes.byref(scalar(job.accumulates))
     routine = library.cublasSgemm_v2 if width == 4 else library.cublasDgemm_v2
     status = library.cublasSetStream_v2(handle, ctypes.c_void_p(int(stream))) or routine(
-        handle, *turned, rows, columns, depth, one, *operand(a), *operand(b), kept, *operand(job.out)
+        handle, *transposed, rows, columns, depth, one, *operand(a), *operand(b), kept, *operand(job.out)
     )
     return not status

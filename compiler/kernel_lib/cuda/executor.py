@@ -30,6 +30,7 @@ from ..abi import (
     real,
 )
 from ..allreduce import exchange
+from ..kinds import BufferKind, PhaseKind
 from ..special import epoch_order, scramble
 from .blocks import MOST_BLOCKS, SIMULATED, THREADS, blocks_for
 from .cublas import Gemm, by_cublas
@@ -47,18 +48,18 @@ def fetch(run: Array, out: Array, data: Array, order: Array, size: int) -> None:
 
 
 @cuda.jit
-def begin_step(run: Array, timetable: Array) -> None:
-    """The timetable counts the steps taken, and then has EXAMPLES, STEP, KEY and ROWS for each."""
+def begin_step(run: Array, step_table: Array) -> None:
+    """The table counts the steps taken, and then has EXAMPLES, STEP, KEY and ROWS for each."""
     if cuda.grid(1) == 0:
         for slot in range(4):
-            run[slot] = timetable[1 + 4 * timetable[0] + slot]
-        timetable[0] += 1
+            run[slot] = step_table[1 + 4 * step_table[0] + slot]
+        step_table[0] += 1
 
 
 @cuda.jit
-def end_step(timetable: Array, record: Array, value: Array) -> None:
+def end_step(step_table: Array, record: Array, value: Array) -> None:
     if cuda.grid(1) == 0:
-        record[timetable[0] - 1] = value[0]
+        record[step_table[0] - 1] = value[0]
 
 
 @dataclass(frozen=True)
@@ -83,8 +84,12 @@ def every_step(steps: Iterable[Any]) -> Iterator[Any]:
         yield from every_step(getattr(step, "body", ()))
 
 
+def _is_exchange(step: Any) -> bool:
+    return isinstance(step, Phase) and step.kind == PhaseKind.EXCHANGE
+
+
 def _needs_host(step: Any) -> bool:
-    return isinstance(step, OnHost) or getattr(step, "halts", False) or getattr(step, "kind", "") == "exchange"
+    return isinstance(step, OnHost) or (isinstance(step, Repeat) and step.halts) or _is_exchange(step)
 
 
 @contextmanager
@@ -108,7 +113,7 @@ class CudaExecutor:
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self.stream = plan, cuda.stream()
-        self.slots = {slot.name: k for k, slot in enumerate(plan.memory) if slot.kept != "data"}
+        self.slots = {slot.name: k for k, slot in enumerate(plan.memory) if slot.kept != BufferKind.DATA}
         self.loss = self.slots[plan.outputs["loss"]] if plan.changed and "loss" in plan.outputs else None
         self.reason = self.slots[plan.outputs[FAILED]] if FAILED in plan.outputs else None
 
@@ -121,19 +126,19 @@ class CudaExecutor:
         given = {
             k: checked(slot, inputs[slot.name])
             for k, slot in enumerate(self.plan.memory)
-            if slot.name in self.plan.inputs and (slot.kept == "data" or not slot.examples)
+            if slot.name in self.plan.inputs and (slot.kept == BufferKind.DATA or not slot.examples)
         }
         self.count = example_count([given[k] for k in self.plan.fetched.values()], count)
         self.batch = self.examples = min(batch or self.count, self.count)
         blank = {self.slots[name]: np.zeros(size, real) for name, size in self.sizes(self.batch).items()}
         self.memory = {
-            k: self._sent(a.reshape(-1) if a.size else np.zeros(1, real)) for k, a in (blank | given).items()
+            k: self._to_device(a.reshape(-1) if a.size else np.zeros(1, real)) for k, a in (blank | given).items()
         }
-        self.order, self.order_of = self._sent(np.arange(self.count, dtype=np.int64)), (-1, -1)
-        self.run = self._sent(np.where(np.arange(TIME) == DATA_SIZE, self.count, 0).astype(np.int64))
-        self.losses, self.reasons = (self._sent(np.full(_MOST_STEPS, first, real)) for first in (0, math.inf))
+        self.order, self.order_of = self._to_device(np.arange(self.count, dtype=np.int64)), (-1, -1)
+        self.run = self._to_device(np.where(np.arange(TIME) == DATA_SIZE, self.count, 0).astype(np.int64))
+        self.losses, self.reasons = (self._to_device(np.full(_MOST_STEPS, first, real)) for first in (0, math.inf))
         self.failed = math.inf
-        self.timetable = self._sent(np.zeros(1 + 4 * _MOST_STEPS, np.int64))
+        self.step_table = self._to_device(np.zeros(1 + 4 * _MOST_STEPS, np.int64))
         self.replays: dict[int, Callable[[], None] | None] = {}
         """By the number of examples. None after one step, since a single one is not worth recording."""
         with _quietly():
@@ -142,43 +147,43 @@ class CudaExecutor:
     def load(self, rows: Mapping[str, Array], own: slice, total: int, count: int) -> None:
         """The next steps take these rows, this process's part of a minibatch of `total` from `count` examples."""
         for name, k in self.plan.fetched.items():
-            self._put(self.memory[k], checked(self.plan.memory[k], rows[name]).reshape(-1))
+            self._upload(self.memory[k], checked(self.plan.memory[k], rows[name]).reshape(-1))
         self.count = self.batch = own.stop - own.start
         settings = np.zeros(TIME, np.int64)
         settings[[TOTAL, BEFORE, DATA_SIZE]] = total, own.start, count
-        self._put(self.run, settings)
+        self._upload(self.run, settings)
 
     def advance(self, position: Position, seed: int, steps: int = 1) -> Array:
         """Gives each step's loss, and moves `position` on. It gives none after a failure, or one that is not finite."""
         losses, self.failed = list[float](), math.inf
         while len(losses) < steps and self.failed == math.inf and all(map(math.isfinite, losses[-1:])):
             with _quietly():
-                found, reached = self._stretch(position, seed, min(_MOST_STEPS, steps - len(losses)))
-            reasons = [math.inf] * len(found) if self.reason is None else self._got(self.reasons).tolist()
+                found, reached = self._run_steps(position, seed, min(_MOST_STEPS, steps - len(losses)))
+            reasons = [math.inf] * len(found) if self.reason is None else self._download(self.reasons).tolist()
             stops = (k + 1 for k, loss in enumerate(found) if not math.isfinite(loss) or reasons[k] < math.inf)
             taken = next(stops, len(found))
             losses, self.failed = losses + found[:taken], reasons[taken - 1]
             position.step, position.epoch, position.row = reached[taken].step, reached[taken].epoch, reached[taken].row
         return np.array(losses, real)
 
-    def _stretch(self, position: Position, seed: int, most: int) -> tuple[list[float], list[Position]]:
+    def _run_steps(self, position: Position, seed: int, most: int) -> tuple[list[float], list[Position]]:
         """Steps in one order of the examples. Gives their losses, and the positions from before to after them."""
-        shuffled, reached, lines = self.batch < self.count, [replace(position)], list[tuple[int, ...]]()
+        shuffled, reached, entries = self.batch < self.count, [replace(position)], list[tuple[int, ...]]()
         if shuffled and self.order_of != (seed, position.epoch):
-            self._put(self.order, epoch_order(self.count, seed, position.epoch))
+            self._upload(self.order, epoch_order(self.count, seed, position.epoch))
             self.order_of = seed, position.epoch
-        while len(lines) < most and not (shuffled and reached[-1].epoch > position.epoch):
+        while len(entries) < most and not (shuffled and reached[-1].epoch > position.epoch):
             now = reached[-1]
             examples = min(self.batch, self.count - now.row)
-            lines.append((examples, now.step, scramble(seed, now.step), now.row))
+            entries.append((examples, now.step, scramble(seed, now.step), now.row))
             ends = now.row + examples == self.count
             reached.append(
                 replace(now, step=now.step + 1, epoch=now.epoch + ends, row=0 if ends else now.row + examples)
             )
-        self._put(self.timetable, np.array([0, *(number for line in lines for number in line)], np.int64))
-        for examples, *_ in lines:
+        self._upload(self.step_table, np.array([0, *(number for entry in entries for number in entry)], np.int64))
+        for examples, *_ in entries:
             self._replay(examples)()
-        return self._got(self.losses)[: len(lines)].tolist(), reached
+        return self._download(self.losses)[: len(entries)].tolist(), reached
 
     def _replay(self, examples: int) -> Callable[[], None]:
         step, self.examples = self._step, examples
@@ -190,11 +195,11 @@ class CudaExecutor:
         return self.replays[examples] or step
 
     def _step(self) -> None:
-        self._launch(begin_step, 1, self.run, self.timetable)
+        self._launch(begin_step, 1, self.run, self.step_table)
         self._perform(self.plan.steps, ())
         for slot, record in ((self.loss, self.losses), (self.reason, self.reasons)):
             if slot is not None:
-                self._launch(end_step, 1, self.timetable, record, self.memory[slot])
+                self._launch(end_step, 1, self.step_table, record, self.memory[slot])
 
     def _perform(self, steps: Iterable[Any], times: tuple[int, ...]) -> None:
         for step in steps:
@@ -208,8 +213,8 @@ class CudaExecutor:
             elif isinstance(step, Repeat):
                 self._repeat(step, times)
             elif isinstance(step, OnHost):
-                self._put(self.memory[step.out], on_host(step.kind, self._read(step.operand), self._shape(step.out)))
-            elif isinstance(step, Phase) and step.kind == "exchange":
+                self._upload(self.memory[step.out], on_host(step.kind, self._read(step.operand), self._shape(step.out)))
+            elif _is_exchange(step):
                 self._exchange(step)
             elif not (isinstance(step, Gemm) and by_cublas(step, self.memory, self.examples, times, self.stream)):
                 self._perform(step.body, times)
@@ -219,34 +224,34 @@ class CudaExecutor:
         for time in range(step.first, step.last + direction, direction):
             self._perform(step.body, (*times, time))
             if step.halts:
-                settings = self._got(self.run)
+                settings = self._download(self.run)
                 if not settings[UNSETTLED]:
                     break
                 settings[UNSETTLED] = 0
-                self._put(self.run, settings)
+                self._upload(self.run, settings)
 
     def _exchange(self, phase: Phase) -> None:
         arrays = [self.memory[self.slots[part.buffer]] for part in phase.body]
-        parts = [(part.kind, self._got(array)) for part, array in zip(phase.body, arrays, strict=True)]
+        parts = [(part.kind, self._download(array)) for part, array in zip(phase.body, arrays, strict=True)]
         exchange(parts, self.combine, not self.examples)
         for array, (_, values) in zip(arrays, parts, strict=True):
-            self._put(array, values)
+            self._upload(array, values)
 
     def _launch(self, kernel: Any, blocks: int, *args: Any) -> None:
         if blocks:
             kernel[min(MOST_BLOCKS, blocks), THREADS, self.stream](*args)
 
-    def _sent(self, values: Array) -> Array:
+    def _to_device(self, values: Array) -> Array:
         array = cuda.device_array(len(values), values.dtype, stream=self.stream)
-        self._put(array, values)
+        self._upload(array, values)
         return array
 
-    def _put(self, array: Array, values: Array) -> None:
+    def _upload(self, array: Array, values: Array) -> None:
         if len(values):
             array[: len(values)].copy_to_device(values, stream=self.stream)
             self.stream.synchronize()
 
-    def _got(self, array: Array) -> Array:
+    def _download(self, array: Array) -> Array:
         values = array.copy_to_host(stream=self.stream)
         self.stream.synchronize()
         return values
@@ -256,7 +261,7 @@ class CudaExecutor:
 
     def _read(self, slot: int) -> Array:
         shape = self._shape(slot)
-        values = self._got(self.memory[slot])[: math.prod(shape)].reshape(shape)
+        values = self._download(self.memory[slot])[: math.prod(shape)].reshape(shape)
         return np.array(values - real(self.plan.memory[slot].origin))
 
     def outputs(self) -> dict[str, Array]:

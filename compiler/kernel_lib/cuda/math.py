@@ -90,9 +90,9 @@ def _sine(x: Number, quarters: Number) -> Number:
     """sin(x + quarters · π/2) for x ≥ 0. CUDA's own sine of a float32 reduces large angles in float64."""
     mantissa, power = math.frexp(x)
     if power > 0:
-        turns = np.uint64(real(mantissa) * real(2**24)) * _WINDOWS[power]
-        quarters += np.int64((turns + np.uint64(2**61)) >> np.uint64(62))
-        x = real(np.int64(turns << np.uint64(2))) * _ANGLE
+        phase = np.uint64(real(mantissa) * real(2**24)) * _WINDOWS[power]
+        quarters += np.int64((phase + np.uint64(2**61)) >> np.uint64(62))
+        x = real(np.int64(phase << np.uint64(2))) * _ANGLE
     sine = cosine = real(1)
     for n in (10, 8, 6, 4, 2):  # Taylor's series, from the inside
         sine = real(1) - sine * x * x * (real(1) / real(n * (n + 1)))

@@ -1,4 +1,4 @@
-"""The support code: elementary functions, every form of product, blocks of examples, and threads."""
+"""The kernel library: elementary functions, every form of product, blocks of examples, and threads."""
 
 import numpy as np
 import pytest

@@ -201,15 +201,15 @@ def computed(formulas, points, backend, dtype):
 
 
 def assert_accurate(formulas, backend, dtype, count):
-    references, faults = [reference(formula, dtype, count) for formula in formulas], []
+    references, errors = [reference(formula, dtype, count) for formula in formulas], []
     found = computed(formulas, [points for points, _ in references], backend, dtype)
     for formula, (points, expected), results in zip(formulas, references, found, strict=True):
         for what, (want, slack), got in zip(("value", "slope"), expected, results, strict=True):
             with np.errstate(all="ignore"):
                 overflows = (np.abs(want) > np.finfo(dtype).max / 4) & (got == np.sign(want) * np.inf)
                 wrong = np.flatnonzero(~(overflows | (np.abs(got - want) <= slack)))
-            faults += [f"{formula}: the {what} at {points[k]} is {got[k]}, not {want[k]}" for k in wrong[:3]]
-    assert not faults, "\n".join(faults)
+            errors += [f"{formula}: the {what} at {points[k]} is {got[k]}, not {want[k]}" for k in wrong[:3]]
+    assert not errors, "\n".join(errors)
 
 
 def batches(size):

@@ -3,23 +3,23 @@
 import numpy as np
 
 import eqc
-from eqc.compiler.kernel_lib.cpu.thread_backoff import Crowding
+from eqc.compiler.kernel_lib.cpu.thread_backoff import ThreadBackoff
 
 
 def test_a_thread_sleeps_while_that_is_faster():
-    crowding, awake = Crowding(2), []
+    backoff, awake = ThreadBackoff(2), []
     for step_seconds, cores in [(1, 2), (3, 1.3), (2, 1), (4, 1), (3, 1.3), *[(2, 1)] * 8]:
-        crowding.note(step_seconds, cores)
-        awake.append(crowding.awake)
+        backoff.note(step_seconds, cores)
+        awake.append(backoff.awake)
     assert awake == [2, 1, 1, 2, *[1] * 8, 2]
 
 
 def test_a_spare_thread_rests_while_that_is_faster_and_failed_trials_cost_little():
     def mean_step(seconds):
-        crowding, spent = Crowding(2, has_spare=True), []
+        backoff, spent = ThreadBackoff(2, has_spare=True), []
         for _ in range(2000):
-            spent.append(seconds[crowding.awake])
-            crowding.note(spent[-1], crowding.awake)
+            spent.append(seconds[backoff.awake])
+            backoff.note(spent[-1], backoff.awake)
         return np.mean(spent)
 
     assert mean_step({1: 1, 2: 1.8}) < 1.1
@@ -35,11 +35,11 @@ minimize \sum_i \|W x_i\|^2"""
     data, ends = {"x": np.random.default_rng(0).standard_normal((200, 64))}, []
     for asleep in (0, 1000):
         (model := eqc.loads(spec)).fit(data, steps=1)
-        (crowding,) = [
-            m.machine.crowding for (request, _), m in model._session._machines.items() if request.kind == "step"
+        (backoff,) = [
+            m.machine.backoff for (request, _), m in model._session._machines.items() if request.kind == "step"
         ]
-        crowding.calls_without, crowding.crowded_seconds = asleep, np.inf
-        assert crowding.awake == (1 if asleep else 2)
+        backoff.calls_without, backoff.seconds_with_all = asleep, np.inf
+        assert backoff.awake == (1 if asleep else 2)
         model.fit(data, steps=5)
         ends.append(model.params["W"])
     np.testing.assert_array_equal(*ends)

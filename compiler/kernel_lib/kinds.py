@@ -1,0 +1,41 @@
+"""The kinds that the scheduler chooses and an executor acts on. A generated plan spells each as its value."""
+
+from enum import StrEnum, auto
+
+
+class PhaseKind(StrEnum):
+    """How the workers divide a phase."""
+
+    SERIAL = auto()
+    """One does it all."""
+    SPLIT = auto()
+    """Each takes a chunk of each kernel's outermost loop."""
+    EXAMPLES = auto()
+    """Each takes its own examples, a block at a time."""
+    EXCHANGE = auto()
+    """The MPI ranks combine their sums."""
+
+
+class BufferKind(StrEnum):
+    """How much of a tensor is in memory."""
+
+    WHOLE = auto()
+    BLOCK = auto()
+    """One block of examples for each worker."""
+    PARTIAL = auto()
+    """A copy for each worker, with its partial sums."""
+    DATA = auto()
+    """The caller's rows, from which a minibatch is fetched."""
+
+
+class ProductForm(StrEnum):
+    """What the vectors of a product hold. cpu/gemm.py describes those of the CPU."""
+
+    LANES = auto()
+    PAIRED = auto()
+    DOTS = auto()
+    OUTER = auto()
+    PLAIN = auto()
+    PACKED = auto()
+    TILES = auto()
+    """On a GPU: a block of threads for each tile of the result."""
