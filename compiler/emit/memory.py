@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from eqc.compiler.analysis.cost_model import extent, volume
 from eqc.compiler.ir.expr import nodes
 from eqc.compiler.ir.program import Axis, Equation, Tensor
+from eqc.compiler.kernel_lib.kinds import BufferKind
 from eqc.compiler.schedule.layout import layout
-from eqc.compiler.schedule.loop_ir import BufferKind, Kernel, Plan, Repeat, Step
+from eqc.compiler.schedule.loop_ir import Kernel, Plan, Repeat, Step
 
 from .profile_labels import Charge
 

@@ -11,9 +11,10 @@ from eqc.compiler.analysis.integer_sets import Region, slope
 from eqc.compiler.ir.expr import Read, factors, reads, symbols
 from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import Axis, Equation, Tensor, examples_first, indices
+from eqc.compiler.kernel_lib.kinds import ProductForm
 
 from .layout import layout
-from .loop_ir import Product, ProductForm, Start, Target
+from .loop_ir import Product, Start, Target
 from .tasks import own_example
 
 

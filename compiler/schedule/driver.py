@@ -8,11 +8,12 @@ from dataclasses import replace
 from eqc.compiler.analysis.integer_sets import Region
 from eqc.compiler.driver.entry_points import Entry
 from eqc.compiler.ir.expr import DATA_SIZE, EXAMPLES, KEY, STEPS, symbols
+from eqc.compiler.kernel_lib.kinds import BufferKind
 
 from .array_contraction import contract_arrays
 from .data_parallel import TOTAL, across_ranks, with_messages
 from .guard_materialisation import with_masks
-from .loop_ir import BufferKind, Plan, Storage, Target, kernels
+from .loop_ir import Plan, Storage, Target, kernels
 from .phases import arrange
 from .scatters import with_plain_scatters
 from .storage import block_size, in_blocks, lifetimes

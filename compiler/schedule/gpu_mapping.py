@@ -10,10 +10,11 @@ from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.ir.expr import Read, factors, symbols
 from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import Axis, Equation, Tensor, examples_first, indices
+from eqc.compiler.kernel_lib.kinds import ProductForm
 
 from .contractions import position
 from .fusion import Nest
-from .loop_ir import Product, ProductForm, Start, ThreadMapping
+from .loop_ir import Product, Start, ThreadMapping
 from .scatters import sorted_key
 
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from enum import Enum, StrEnum, auto
+from enum import Enum, auto
 
 import sympy as sp
 from sympy import Expr
@@ -16,6 +16,7 @@ from eqc.compiler.driver.entry_points import Entry
 from eqc.compiler.ir.expr import TRUE, Operator, Read
 from eqc.compiler.ir.kinds import Combine, EquationKind
 from eqc.compiler.ir.program import Axis, Equation, Tensor
+from eqc.compiler.kernel_lib.kinds import BufferKind, PhaseKind, ProductForm
 
 FRESH = sp.Dummy("fresh", integer=True, nonnegative=True)
 """1 during a worker's first block of examples, when its partial sums start."""
@@ -39,19 +40,6 @@ class Start(Enum):
     """Overwrite in a worker's first block of examples, and then accumulate."""
 
 
-class ProductForm(StrEnum):
-    """What the vectors of a product hold. kernel_lib/cpu/gemm.py describes those of the CPU."""
-
-    LANES = auto()
-    PAIRED = auto()
-    DOTS = auto()
-    OUTER = auto()
-    PLAIN = auto()
-    PACKED = auto()
-    TILES = auto()
-    """On a GPU: a block of threads for each tile of the result."""
-
-
 class ThreadMapping(Enum):
     """What takes each point of a kernel's outer loops on a GPU."""
 
@@ -64,31 +52,6 @@ class ThreadMapping(Enum):
     """A thread, which adds to memory in one atomic step."""
     ROWS = auto()
     """The first thread of each run of equal keys takes all of the run."""
-
-
-class PhaseKind(StrEnum):
-    """How the workers divide a phase."""
-
-    SERIAL = auto()
-    """One does it all."""
-    SPLIT = auto()
-    """Each takes a chunk of each kernel's outermost loop."""
-    EXAMPLES = auto()
-    """Each takes its own examples, a block at a time."""
-    EXCHANGE = auto()
-    """The MPI ranks combine their sums."""
-
-
-class BufferKind(StrEnum):
-    """How much of a tensor is in memory."""
-
-    WHOLE = auto()
-    BLOCK = auto()
-    """One block of examples for each worker."""
-    PARTIAL = auto()
-    """A copy for each worker, with its partial sums."""
-    DATA = auto()
-    """The caller's rows, from which a minibatch is fetched."""
 
 
 @dataclass(frozen=True)

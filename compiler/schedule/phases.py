@@ -15,6 +15,7 @@ from eqc.compiler.ir.expr import FALSE, TRUE, reads, symbols
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.ops import all_of, conjuncts
 from eqc.compiler.ir.program import Tensor, indices
+from eqc.compiler.kernel_lib.kinds import PhaseKind
 
 from .contractions import as_product, has_separate_rows
 from .data_parallel import is_exchange
@@ -28,7 +29,6 @@ from .loop_ir import (
     Kernel,
     Loop,
     Phase,
-    PhaseKind,
     Product,
     Repeat,
     Step,

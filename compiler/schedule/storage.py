@@ -10,14 +10,13 @@ from eqc.compiler.analysis import cost_model
 from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import Tensor
+from eqc.compiler.kernel_lib.kinds import PhaseKind, ProductForm
 
 from .layout import layout
 from .loop_ir import (
     Kernel,
     Phase,
-    PhaseKind,
     Product,
-    ProductForm,
     Repeat,
     Step,
     Storage,

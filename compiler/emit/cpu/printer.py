@@ -17,15 +17,14 @@ from eqc.compiler.ir.expr import EXAMPLES, Read
 from eqc.compiler.ir.ops import conjuncts
 from eqc.compiler.ir.program import Axis, Equation
 from eqc.compiler.ir.traversal import substitute
+from eqc.compiler.kernel_lib.kinds import BufferKind, ProductForm
 from eqc.compiler.schedule.loop_ir import (
     FRESH,
-    BufferKind,
     Factorisation,
     Fetch,
     Node,
     Plan,
     Product,
-    ProductForm,
     Start,
     Target,
     kernels,

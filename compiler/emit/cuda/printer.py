@@ -11,9 +11,10 @@ from eqc.compiler.emit.scopes import Names
 from eqc.compiler.ir.expr import ZERO, Read, symbols
 from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import Axis, Equation, indices
+from eqc.compiler.kernel_lib.kinds import BufferKind
 from eqc.compiler.schedule.fusion import as_nest, insert
 from eqc.compiler.schedule.gpu_mapping import map_threads
-from eqc.compiler.schedule.loop_ir import BufferKind, Factorisation, Fetch, Kernel, Plan, Product, Start, kernels
+from eqc.compiler.schedule.loop_ir import Factorisation, Fetch, Kernel, Plan, Product, Start, kernels
 
 from .blas import gemm
 from .grids import ElementPrinter, GridPrinter
