@@ -131,7 +131,7 @@ class Expressions:
         match expr.operator, expr.args:
             case ops.INDEX, (x,):
                 key = "integer", x
-                return self.scopes.find(key) or self.scopes.assign("index", _call("whole", self._exactly(x)), key)
+                return self.scopes.find(key) or self.scopes.assign("index", _call("trunc", self._exactly(x)), key)
             case ops.DIV | ops.MOD, (a, b):
                 parts = [self.integer(a), self.integer(b if b.is_Integer else select(ops.EQ(b, 0), 1, b))]
                 sign = " // " if expr.operator == ops.DIV else " % "

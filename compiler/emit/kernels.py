@@ -34,7 +34,7 @@ from .scopes import Names, Scopes
 from .statements import COPIES, Body, citation
 
 _RESERVED = """
-    mem run lane copy point real number whole select negate absolute spread lanes_from first_lanes pick at load gather
+    mem run lane copy point real number trunc select negate absolute spread lanes_from first_lanes pick at load gather
     store store_first charge put LANES dd dd_add dd_negative dd_multiply dd_divide dd_log dd_exp dd_pow dd_lgamma
     dd_polygamma dd_log_bessel quick_log quick_exp quick_lgamma quick_polygamma power lanes_sum lanes_prod lanes_max
     lanes_min inf nan pi next_run range min cuda EXAMPLES STEP KEY ROWS FIRST LAST FRESH WORKER WORKERS COPIES TOTAL

@@ -215,8 +215,8 @@ def number(builder: Any, x: Any) -> Any:
 
 
 @operation(lambda x: (_like(x, INTEGER), _like(x, REAL)))
-def whole(builder: Any, x: Any) -> Any:
-    """NaN, and anything far past the integers that the precision holds, becomes an index out of any range."""
+def trunc(builder: Any, x: Any) -> Any:
+    """As an integer. NaN, and anything far past the integers that the precision holds, is out of any range."""
     is_vector = isinstance(x.type, ir.VectorType)
     most, kind = (2.0**31 - 128, I32) if real(0).itemsize == 4 else (2.0**53, ir.IntType(64))
     limit = splat(builder, x.type.element(most)) if is_vector else x.type(most)

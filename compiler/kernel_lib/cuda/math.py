@@ -35,7 +35,7 @@ def number(x: Number) -> Number:
 
 
 @helper
-def whole(x: Number) -> Number:
+def trunc(x: Number) -> Number:
     return int(x) if abs(x) < real(2**53) else 2**53
 
 
