@@ -33,7 +33,7 @@ def jumps(formula: Expr, switch: Expr, order: int = 0) -> bool:
     leaves: dict[Expr, Expr] = {}
 
     def as_symbol(node: Expr) -> Expr | None:
-        is_leaf = isinstance(node, Read) or is_op(node, "uniform")
+        is_leaf = isinstance(node, Read) or is_op(node, "uniform", "item", "len", "integral")
         return leaves.setdefault(node, sp.Dummy()) if is_leaf else None
 
     switch = replace_nodes(switch, as_symbol)

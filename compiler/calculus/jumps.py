@@ -6,64 +6,117 @@ the slope through the switch is 0, and yet the mean over the draws has one. That
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from enum import Enum
 from functools import cached_property
 
 import sympy as sp
 from sympy import Expr
 
-from ...grammar.diagnostics import SpecError, fault
+from ...grammar.diagnostics import Diagnostic, Label, SpecError
 from ..elaborate.landmarks import QUADRATURE
-from ..program import Equation, Program, indices, reachable
+from ..program import Builder, Equation, Program, indices, reachable
 from ..rewrite.normalise import element
-from ..scalars import INFINITY, KEY, Op, Read, is_op, nodes, op, reads, select, substitute, symbols
+from ..scalars import (
+    COMPARISONS,
+    INFINITY,
+    KEY,
+    Op,
+    Read,
+    factors,
+    is_op,
+    nodes,
+    op,
+    reads,
+    select,
+    substitute,
+    symbols,
+)
 from .dependence import moved_by, moving, opened, smooth_parts, unstopped_parts
 from .differentiate import requests
 from .partials import varying
+from .scores import Estimator
 
 _READERS = 3
 """How many definitions a jump is followed through, for one that closes it, as z 𝕀[z > 0] does."""
-_DRAW = (
-    "a gradient cannot pass through this discrete draw, whose distribution depends on {}",
-    "sum over its outcomes, each times its probability",
-    "or write \\operatorname{sg}[…] round the distribution's parameter, which holds the draw fixed",
-    "the score-function estimator for a cost f of a draw k is then the gradient of \\operatorname{sg}[f] \\log p_k",
-)
-_EVENT = (
-    "a gradient cannot pass through this random event, whose probability depends on {}",
-    "write the probability as a formula, or a smooth step such as \\sigma((z - \\theta) / \\tau) in place of the jump",
-    "\\operatorname{sg}[…] round what is compared holds the event fixed",
-)
-_KINK = (
-    "a second derivative cannot pass through this random kink, whose place depends on {}",
-    "write a smooth function in its place, such as softplus for ReLU",
-)
+_KINKS, _EXTREMA = ("maximum", "minimum", "abs"), ("max", "min")
+_CHOICES = "lt", "le", "floor", "poisson"
+"""The switches by which a discrete draw is made."""
+
+
+class Kind(Enum):
+    """Each has its message, and then its hints."""
+
+    DRAW = (
+        "a gradient cannot pass through this discrete draw, whose distribution depends on {}",
+        "sum over its outcomes, each times its probability",
+        "or write \\operatorname{sg}[…] round the distribution's parameter, which holds the draw fixed",
+        "the score-function estimator for a cost f of a draw k is the gradient of \\operatorname{sg}[f] \\log p_k",
+    )
+    EVENT = (
+        "a gradient cannot pass through this random event, whose probability depends on {}",
+        "write the probability as a formula, or a smooth step such as \\sigma((z - \\theta) / \\tau) for the jump",
+        "\\operatorname{sg}[…] round what is compared holds the event fixed",
+    )
+    KINK = (
+        "a second derivative cannot pass through this random kink, whose place depends on {}",
+        "write a smooth function in its place, such as softplus for ReLU",
+    )
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    kind: Kind
+    equation: Equation
+    variable: str
+
+    def refusal(self) -> Diagnostic:
+        (message, *hints), span = self.kind.value, self.equation.span
+        return Diagnostic(message.format(self.variable.partition(".")[0]), (Label(span),) if span else (), tuple(hints))
 
 
 def refuse_random_jumps(program: Program) -> Program:
-    if not (pending := requests(program)) or not any(KEY in symbols(e.body) for e in program.equations):
-        return program
-    noise = _Noise(program)
-    if not any(noise.sources(*_operands(x)) for e in program.equations for x in _parts(e)):
-        return program
-    for request in pending:
-        for (message, *hints), equation in _Derivative(program, request, noise).obstacles():
-            message = message.format(request.body.args[1].name.partition(".")[0])
-            raise fault(message, equation.span, *hints) if equation.span else SpecError(message)
+    if obstacle := next(obstacles(program), None):
+        raise SpecError(obstacle.refusal())
     return program
 
 
+def obstacles(program: Program) -> Iterator[Obstacle]:
+    """To each derivative in a Program whose bars and expectations are expanded. Its sizes may be symbolic."""
+    if not (pending := requests(program)) or not any(KEY in symbols(e.body) for e in program.equations):
+        return
+    noise = _Noise(program)
+    if any(noise.sources(*_operands(x)) for e in program.equations for x in _parts(e)):
+        for request in pending:
+            yield from _Derivative(program, request, noise).obstacles()
+
+
+def with_gradients(program: Program, of: str, by: Iterable[str]) -> Program:
+    """With a request for each that is good only for finding its obstacles: it has no indices."""
+    builder = Builder(program)
+    for name in by:
+        builder.define_over((), Equation("d_" + name, (), (), Op("partial", Read(of), Read(name)), note="gradient"))
+    return builder.program()
+
+
 def _parts(equation: Equation) -> list[Expr]:
-    """A sorting counts as one more node."""
+    """A sorting, or an extremum over an index, counts as one more node."""
     parts = unstopped_parts(equation.body, equation.guard, *equation.at)
-    return [*parts, Op("argsort", equation.body)] if equation.op == "argsort" else parts
+    return [*parts, Op(equation.op, equation.body)] if equation.op in ("argsort", *_EXTREMA) else parts
 
 
 def _operands(node: Expr) -> tuple[Expr, ...]:
-    """Of a switch or a kink."""
-    is_rough = is_op(node, "lt", "le", "floor", "sign", "poisson", "argsort", "maximum", "minimum", "abs")
+    """Of a switch or a kink, or of a reciprocal, which may hide one."""
+    if node.is_Pow and node.exp == -1:
+        return (node.base,)
+    is_rough = is_op(node, *COMPARISONS, *_KINKS, *_EXTREMA, "floor", "sign", "poisson", "argsort")
     return tuple(node.args) if is_rough and not any(INFINITY in symbols(x) and not reads(x) for x in node.args) else ()
+
+
+def _gap(node: Expr) -> Expr:
+    """Of a comparison or a kink: what is 0 where it changes."""
+    return node.args[0] - sum(node.args[1:])
 
 
 @dataclass(frozen=True)
@@ -79,6 +132,7 @@ class _Noise:
     """The draws that move each tensor smoothly."""
 
     def __init__(self, program: Program) -> None:
+        self.program = program
         self.drawn_in: dict[Expr, _Source] = {}
         self.behind: dict[str, set[_Source]] = {}
         self.formulas = program.tensors.keys() - {e.tensor for e in program.equations if KEY in symbols(e.body)}
@@ -93,6 +147,22 @@ class _Noise:
     def sources(self, *exprs: Expr) -> set[_Source]:
         own = {self.drawn_in[node] for node in smooth_parts(*exprs) if node in self.drawn_in}
         return own.union(*(self.behind.get(name, ()) for expr in exprs for name in varying(expr)))
+
+    def own_draws(self, equation: Equation, node: Expr) -> list[Equation]:
+        """If this switch makes a discrete draw: the equations of the same declaration that draw for it."""
+        names = {read.name for read in reads(node)} | {equation.tensor}
+        drawing = (source.equation for source in self.sources(*node.args))
+        return [e for e in drawing if e.tensor in names and e.span == equation.span]
+
+    @cached_property
+    def discrete(self) -> dict[str, set[str]]:
+        """For the tensor with the outcome of each discrete draw, those that its distribution is written in."""
+        found: dict[str, set[str]] = {}
+        for equation in self.program.equations:
+            for node in (node for node in _parts(equation) if is_op(node, *_CHOICES)):
+                for own in self.own_draws(equation, node):
+                    found.setdefault(equation.tensor, set()).update(*map(varying, _parts(own)))
+        return found
 
 
 def _repeats(state: Expr) -> frozenset[Expr]:
@@ -126,38 +196,66 @@ class _Derivative:
         held = (e.body.args for name in self.used for e in self.program.definitions[name] if is_op(e.body, "partial"))
         return [(moving(self.program, y.name), moved_by(self.program, [x.name])) for y, x in held]
 
-    def obstacles(self) -> Iterator[tuple[tuple[str, ...], Equation]]:
+    def obstacles(self) -> Iterator[Obstacle]:
         """An integral sees to the jumps in its own sums."""
         for equation in (e for name in self.used for e in self.program.definitions[name] if e.note != QUADRATURE):
             for node in _parts(equation):
                 operands = _operands(node)
                 if self._moves(*operands) and (sources := self.noise.sources(*operands)):
-                    yield from ((words, equation) for words in self._judge(equation, node, sources))
+                    kind = self._judge(equation, node, sources)
+                    yield from [Obstacle(kind, equation, self.variable)] if kind else ()
 
     def _moves(self, *exprs: Expr) -> bool:
         return any(name in self.moved for expr in exprs for name in varying(expr))
 
-    def _judge(self, equation: Equation, node: Expr, sources: set[_Source]) -> Iterator[tuple[str, ...]]:
+    def _judge(self, equation: Equation, node: Expr, sources: set[_Source]) -> Kind | None:
         is_averaged = any(source.repeats - set(indices(self.request.loops)) for source in sources)
-        if is_op(node, "maximum", "minimum", "abs"):
+        shows_kinks = is_averaged and self._is_differentiated(equation, node)
+        if is_op(node, *_EXTREMA):
+            return Kind.KINK if shows_kinks else None
+        if is_op(node, *_KINKS):
             switch = op("lt", node.args[0], node.args[1] if node.args[1:] else 0)
-            if is_averaged and self._is_differentiated(equation, node) and self._jumps(equation, switch, 1):
-                yield _KINK
-            return
+            return Kind.KINK if shows_kinks and self._jumps(equation, switch, 1) else None
         # A derivative that the user writes of one outcome, such as ∇ log p_k, is taken with that outcome given.
         if not is_averaged and self.request.note != "gradient" and self.value in self.moved:
-            return
-        names = {read.name for read in reads(node)} | {equation.tensor}
-        direct = [source.equation for source in sources if source.equation.tensor in names]
-        if any(source.span == equation.span for source in direct):
-            if not self._has_score(equation.tensor, is_averaged):
-                yield _DRAW
-        elif not (is_averaged or direct or not self._has_data(node)) or self._only_reorders(equation, node):
-            return
-        elif is_op(node, "argsort") or self._jumps(equation, node, 0):
-            yield _EVENT
-        elif is_averaged and self._is_differentiated(equation, node) and self._jumps(equation, node, 1):
-            yield _KINK
+            return None
+        if node.is_Pow:
+            return Kind.EVENT if self._is_sign(equation, node) else None
+        if is_op(node, "eq", "ne") and not self._can_tie(node):
+            return None
+        if is_op(node, *_CHOICES) and self.noise.own_draws(equation, node):
+            estimator = Estimator(self.program, self.value, self.moved, equation.tensor, self.noise.discrete)
+            # An expectation is a number with a derivative of its own, so there only a stop shows the intent.
+            return None if estimator.is_declared() or (not is_averaged and estimator.is_implied()) else Kind.DRAW
+        if self._only_reorders(equation, node):
+            return Kind.KINK if is_averaged and self._is_picked_under_derivative(equation) else None
+        if is_op(node, "argsort") or self._jumps(equation, node, 0):
+            return Kind.EVENT
+        return Kind.KINK if shows_kinks and self._jumps(equation, node, 1) else None
+
+    def _is_sign(self, equation: Equation, reciprocal: Expr) -> bool:
+        """Does it make a jump, as in z / |z|?"""
+        divisor = opened(self.program, reciprocal.base, self.noise.formulas)
+        if not is_op(divisor, "abs"):
+            return False
+        switch = op("lt", divisor.args[0], 0)
+        by_cases = {reciprocal: select(switch, -1, 1) / divisor.args[0]}
+        return self._jumps(equation.map(lambda expr: expr.xreplace(by_cases)), switch, 0)
+
+    def _can_tie(self, equality: Expr) -> bool:
+        """Random real numbers are equal with some probability only by way of an extremum, as in z_j = max z."""
+
+        def is_extremum(part: Expr) -> bool:
+            own = self.program.definitions[part.name] if isinstance(part, Read) else ()
+            return is_op(part, "maximum", "minimum") or any(e.op in _EXTREMA for e in own)
+
+        terms = sp.Add.make_args(opened(self.program, _gap(equality), self.noise.formulas))
+        return any(is_extremum(part) and self._moves(part) for term in terms for part in factors(term))
+
+    def _is_picked_under_derivative(self, equation: Equation) -> bool:
+        """Does the value hold a derivative of entries that this equation has put in order?"""
+        after, names = set(self.program.descendants([equation.tensor])), {read.name for read in equation.reads}
+        return any(not after.isdisjoint(above) and not names.isdisjoint(below) for above, below in self.inner)
 
     def _only_reorders(self, equation: Equation, node: Expr) -> bool:
         """Does it compare entries, and serve only to pick among those? Two that change places are equal as they do."""
@@ -183,45 +281,10 @@ class _Derivative:
 
         return self.value not in reachable([equation.tensor], other_uses)
 
-    def _has_data(self, node: Expr) -> bool:
-        """A condition on data, such as a threshold of confidence, is no event of the draws that only perturb it."""
-        behind = self.program.ancestors(read.name for read in reads(node))
-        return any(self.program.tensors[name].role == "given" for name in behind)
-
     def _is_differentiated(self, equation: Equation, node: Expr) -> bool:
         """Does the value hold a derivative that passes through this node?"""
         names = {name for operand in node.args for name in varying(operand)}
         return any(equation.tensor in above and not names.isdisjoint(below) for above, below in self.inner)
-
-    def _has_score(self, draw: str, is_averaged: bool) -> bool:
-        """Is the value a score-function estimator: a cost of the draw, times a log-probability of it?
-
-        An expectation is a number with a derivative of its own, so there only a stop on the cost shows the intent.
-        """
-        after = set(self.program.descendants([draw]))
-        within = moving(self.program, self.value) & self.moved
-
-        def is_cost(factor: Expr) -> bool:
-            is_stopped = any(is_op(node, "sg") for node in nodes(factor))
-            return any(read.name in after for read in reads(factor)) and (is_stopped or not is_averaged)
-
-        def is_score(factor: Expr) -> bool:
-            behind = set[str]().union(*(moving(self.program, name) for name in varying(factor))) & within
-            bodies = (e.body for name in behind for e in self.program.definitions[name])
-            has_log = any(is_op(node, "log", "log1p") and self._moves(node) for node in smooth_parts(factor, *bodies))
-            return has_log and any(read.name in after for read in reads(factor))
-
-        bodies = (
-            opened(self.program, e.body, after - within) for n in within & after for e in self.program.definitions[n]
-        )
-        return any(
-            is_cost(cost) and is_score(score)
-            for product in smooth_parts(*bodies)
-            if product.is_Mul
-            for cost in product.args
-            for score in product.args
-            if cost != score
-        )
 
     def _jumps(self, equation: Equation, switch: Expr, order: int, depth: int = _READERS) -> bool:
         """Does the jump of this `order` show in the equation, and also in some reader of what it defines?"""

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from ...calculus.jumps import refuse_random_jumps, with_gradients
 from ...claims import Law
-from ...program import Program
-from ...scalars import is_op, reads
+from ...program import Axis, Equation, Program, indices
+from ...scalars import KEY, ONE, Op, is_op, new_index, op, reads, substitute
 from .backward import Passes, is_linear, no_formula
 
 
@@ -29,8 +30,27 @@ def for_one_draw(program: Program, loss: str, by: Sequence[str], laws: Mapping[s
             raise no_formula("a function of an expectation that is not linear", mean)
     if means and _is_drawn(program, by, laws):
         raise no_formula("an expectation over the name that it is taken by", means[0])
+    refuse_random_jumps(with_gradients(Passes.of(_drawing(program, laws), [loss, *by]).program, loss, by))
     sampled = (replace(e, body=e.body.args[0]) if e in means else e for e in program.equations)
     return replace(Passes.of(program.with_equations(sampled), [loss, *by]), means=set(program.descendants(names)))
+
+
+def _drawing(program: Program, laws: Mapping[str, Law]) -> Program:
+    """Random and moved wherever the Program that trains is, so that the same derivatives are refused."""
+
+    def draw(number: int, name: str, law: Law) -> Equation:
+        tensor, body = program.tensors[name], Op("uniform", op("mix", KEY, number))
+        if law.outcome is not None and law.mass is not None:
+            body = Op("poisson", body, substitute(law.mass, {law.outcome.index: law.outcome.lo}))
+        return Equation(name, indices(tensor.axes), tensor.axes, body, span=tensor.span)
+
+    def estimate(mean: Equation) -> Equation:
+        repeat, (value, *sources) = Axis(new_index("s"), ONE, ONE), mean.body.args
+        return replace(mean, loops=(*mean.loops, repeat), op="sum", body=Op("drawn", value, repeat.index, *sources))
+
+    equations = [estimate(e) if is_op(e.body, "expected") else e for e in program.equations]
+    draws = [draw(number, name, law) for number, (name, law) in enumerate(laws.items()) if name in program.tensors]
+    return program.with_equations([*draws, *equations])
 
 
 def _is_drawn(program: Program, names: Sequence[str], sources: Collection[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from specs import assert_close, cases, load
+from specs import assert_close, cases, load, softmax
 
 import eqc
 
@@ -18,6 +18,8 @@ random z \in \mathbb{R} \sim \mathcal{N}(0, 1)
 random w \in \mathbb{R} \sim \mathcal{N}(\theta, 1)
 """
 DRAW, EVENT, KINK = "discrete draw", "random event", "random kink"
+NOISY = r"given x \in \mathbb{R}", r"h = \theta x + z / 100"
+GUMBEL = r"random u_j \in \mathbb{R} \sim \operatorname{Uniform}(0, 1) \quad j \in [2]", r"g_j = q_j - \log[-\log u_j]"
 
 
 @cases(
@@ -45,6 +47,20 @@ DRAW, EVENT, KINK = "discrete draw", "random event", "random kink"
     (r"L = \mathbb{E}[\operatorname{argmax}_j (w c_j)]", EVENT),
     (r"L = \frac{\partial \mathbb{E}[|z - \theta|]}{\partial \theta}", KINK),
     (r"L = \frac{\partial}{\partial \theta} \mathbb{E}[w \mathbb{I}[w > 0]]", KINK),
+    (r"L = \frac{\partial}{\partial \theta} \mathbb{E}[\max_j (w c_j)]", KINK),
+    (r"L = \frac{\partial}{\partial \theta} \mathbb{E}[[\operatorname{sort}[[w; z]]]_2]", KINK),
+    (*GUMBEL, r"L = \sum_j c_j \mathbb{I}[g_j = \max_m g_m]", EVENT),
+    (r"r = \max(0, w)", r"L = \mathbb{E}[\mathbb{I}[r \ne 0]]", EVENT),
+    (r"r = |w|", r"L = \mathbb{E}[w / r]", EVENT),
+    (r"L = (k - \theta)^2 \log q_k", DRAW),
+    (r"L = ((k - \theta)^2 - \operatorname{sg}[p]) \log q_k", DRAW),
+    (r"L = c_k \log q_k + 3 k", DRAW),
+    (r"L = (c_k \log q_k)^2", DRAW),
+    (r"L = c_k (\log q_k)^2", DRAW),
+    (r"L = (c_k + b) \log q_k", DRAW),
+    (r"L = \operatorname{sg}[c_k] \log[\theta + k]", DRAW),
+    (r"\mathbf{r} = \operatorname{softmax}[[\theta; p]]", r"L = c_k \log r_k", DRAW),
+    (r"L = \frac{\partial}{\partial \theta} \mathbb{E}[\operatorname{sg}[c_k] \log q_k]", DRAW),
 )
 def test_a_gradient_that_would_miss_a_probability_is_refused(case):
     model = load(RANDOM, *case[:-1], "minimize L")
@@ -73,6 +89,10 @@ _ABOVE = 0.6915
     (r"L = \mathbb{E}[w \mathbb{I}[w > 0]]", _ABOVE),
     (r"m = \mathbb{I}[w > 0]", r"L = \mathbb{E}[m w]", _ABOVE),
     (r"L = \mathbb{E}[\max(0, w)]", _ABOVE),
+    (r"L = \mathbb{E}[\|\operatorname{ReLU}[[w; -9]]\|]", _ABOVE),
+    (r"r = \max(0, w)", r"L = \mathbb{E}[r \mathbb{I}[r \ne 0]]", _ABOVE),
+    (r"L = \mathbb{E}[[\operatorname{topk}[\operatorname{ReLU}[[w; -9; -9]], 2]]_1]", _ABOVE),
+    (r"L = \mathbb{E}[w^2 / |w|]", 2 * _ABOVE - 1),
     (r"L = \mathbb{E}[[\operatorname{sort}[[w; z]]]_2]", 0.638),
     (r"L = \mathbb{E}[[\operatorname{topk}[2 [w; z; -9], 2]]_1] / 2", 0.638),
     (r"r = |w|", r"L = \mathbb{E}[\begin{cases} w^2 / 2 & r < 9 \\ 9 r - 40.5 & \text{otherwise} \end{cases}]", 0.5),
@@ -93,9 +113,64 @@ def test_the_score_function_estimator_trains():
     assert model.params["theta"] > 2
 
 
-def test_a_threshold_on_perturbed_data_is_no_event():
-    model = load(RANDOM, r"given x \in \mathbb{R}", r"h = \theta x + z / 100", r"L = \theta \mathbb{I}[h > 0]")
-    assert model.gradient("L", {"x": 1.0})["theta"] == 1
+@cases(
+    (r"L = c_k \log q_k", _SCORE),
+    (r"L = 2 \mathbb{I}[k = 2] \log q_k", _SCORE),
+    (r"R = c_k + b", r"L = R \log q_k + R \log \operatorname{Bernoulli}(b; p) - 2 \log q_k", _SCORE),
+    (r"param v \in \mathbb{R} = 2", r"\ell = \log q_k", r"L = (c_k - v) \ell + \theta^2", _SCORE + 1),
+    (r"\mathbf{f} = [\theta; 0]", r"L = c_k \cdot (f_k - \log \sum_j \exp[f_j])", _SCORE),
+    (r"f = c_k + \theta", r"L = \operatorname{sg}[f] \log q_k + f", _SCORE + 1),
+)
+def test_the_estimator_for_one_draw_is_accepted_and_unbiased(case):
+    model = load(RANDOM, *case[:-1])
+    model.gradient("L")
+    outcomes = enumerate(softmax(np.array([0.5, 0])))
+    mean = sum(chance * model.gradient("L", {"k": k, "b": 1})["theta"] for k, chance in outcomes)
+    assert_close(mean, case[-1])
+
+
+@cases(
+    (r"L = \theta \mathbb{I}[h > 0]", EVENT),
+    (r"L = (\lfloor h + 0.5 \rfloor - 1)^2", EVENT),
+    (*GUMBEL, r"a = \operatorname{argmax}_j (x g_j)", "L = c_a q_a", EVENT),
+    (r"L = \theta \mathbb{I}[\operatorname{sg}[h] > 0]", 1),
+    (r"L = h + \operatorname{sg}[\lfloor h \rfloor - h]", 2),
+    (r"L = \begin{cases} h & h > 0 \\ \exp[h] - 1 & \text{otherwise} \end{cases}", 2),
+    (r"L = \theta \mathbb{I}[x + z / 100 > 0]", 1),
+)
+def test_a_jump_in_perturbed_data_is_an_event_like_any_other(case):
+    model = load(RANDOM, *NOISY, *case[:-1])
+    if case[-1] == EVENT:
+        with pytest.raises(eqc.SpecError, match=EVENT):
+            model.gradient("L", {"x": 2.0})
+    else:
+        assert_close(model.gradient("L", {"x": 2.0})["theta"], case[-1])
+
+
+def derived(folder, *lines):
+    (folder / "spec.eq").write_text("\n".join([RANDOM, *lines]))
+    return eqc.derive(folder / "spec.eq", wrt=["theta"])
+
+
+@cases(
+    (r"L = \Pr(w > 0)", EVENT),
+    (*NOISY, r"L = \theta \mathbb{I}[h > 0]", EVENT),
+    (r"L = (k - \theta)^2", DRAW),
+    (r"L = \frac{\partial}{\partial \theta} \mathbb{E}[|w|]", KINK),
+    (r"L = \frac{\partial}{\partial p} \mathbb{E}[\theta \mathbb{I}[z > p]]", EVENT),
+)
+def test_derive_refuses_what_training_does(case, tmp_path):
+    with pytest.raises(eqc.SpecError, match=case[-1]):
+        derived(tmp_path, *case[:-1])
+
+
+@cases(
+    (r"L = c_k \log q_k", "cₖ (𝕀[k = 1] − q₁)"),
+    (r"L = \mathbb{E}[\theta \mathbb{I}[z > 0]]", "𝔼[𝕀[z > 0]]"),
+    ("size D = (2, 3)", r"L = \mathbb{E}[\mathbb{I}[w > 0] w / D_1]", "𝔼[𝕀[w > 0]/D₁]"),
+)
+def test_derive_prints_what_misses_nothing(case, tmp_path):
+    assert derived(tmp_path, *case[:-1]) == f"∂L/∂θ = {case[-1]}\n"
 
 
 POINT = r"""param w \in \mathbb{R} = 0
