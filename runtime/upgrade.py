@@ -1,12 +1,13 @@
 """The spec in a checkpoint of format version 1 in; the same spec, in notation that is not refused, out.
 
-A refusal of notation that version 1 accepted carries the edits that spell out the reading which it had there.
+A refusal of notation that version 1 accepted carries the edits that spell out the reading which it had there. So
+does that of a gradient through a random jump, which held the outcome fixed.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import reduce
@@ -22,13 +23,21 @@ _MOST_ROUNDS = 1000
 
 def upgraded(spec: Spec) -> Spec:
     """Any other fault is left as it is, for the compiler to report."""
-    return replace(spec, texts=remembered(("upgraded", asdict(spec)), lambda: dict(_mended(spec).texts)))
+    return replace(
+        spec, texts=remembered(("upgraded", asdict(spec)), lambda: dict(_with_stops(_mended(spec, _faults)).texts))
+    )
 
 
-def _mended(spec: Spec) -> Spec:
+def _with_stops(spec: Spec) -> Spec:
+    """A stop cannot stand everywhere. Without them the spec still opens, and only its gradient is refused."""
+    stopped = _mended(spec, _random_jumps)
+    return spec if stopped != spec and len(_faults(stopped)) > len(_faults(spec)) else stopped
+
+
+def _mended(spec: Spec, refusals: Callable[[Spec], Iterable[Diagnostic]]) -> Spec:
     for _ in range(_MOST_ROUNDS):
         mends = defaultdict[Source, list[Sequence[Edit]]](list)
-        for refusal in _faults(spec):
+        for refusal in refusals(spec):
             if refusal.edits:
                 mends[refusal.edits[0].span.source].append(refusal.edits)
         if not mends:
@@ -60,6 +69,18 @@ def _faults(spec: Spec) -> list[Diagnostic]:
             faults.found += section.faults
             faults.found += (fault for claim in section.claims if isinstance(claim, Unread) for fault in claim.faults)
     return faults.found
+
+
+def _random_jumps(spec: Spec) -> list[Diagnostic]:
+    from ..compiler.calculus.stops import refusals_with_stops
+    from ..compiler.elaborate.spec import elaborate
+
+    (source, importer), faults = spec.sources(), Faults()
+    with suppress(RecursionError), faults.caught():
+        elaborated = elaborate(source, spec.section, {}, importer, faults)
+        faults.raise_any()
+        return list(refusals_with_stops(elaborated))
+    return []
 
 
 def _extent(mend: Sequence[Edit]) -> Span:
