@@ -18,6 +18,7 @@ from ...grammar.diagnostics import Diagnostic, Label, SpecError
 from ..elaborate.landmarks import QUADRATURE
 from ..program import Builder, Equation, Program, indices, reachable
 from ..rewrite.normalise import element
+from ..rewrite.signs import Signs
 from ..scalars import (
     COMPARISONS,
     INFINITY,
@@ -234,12 +235,17 @@ class _Derivative:
         return Kind.KINK if shows_kinks and self._jumps(equation, node, 1) else None
 
     def _is_sign(self, equation: Equation, reciprocal: Expr) -> bool:
-        """Does it make a jump, as in z / |z|?"""
+        """Does it make a jump where its divisor is 0, as in z / |z| and arctan(1 / z)?"""
         divisor = opened(self.program, reciprocal.base, self.noise.formulas)
-        if not is_op(divisor, "abs"):
+        angles = [node for node in nodes(equation.body) if is_op(node, "arctan")]
+        if is_op(divisor, "abs"):
+            root = other = divisor.args[0]
+        elif reciprocal in nodes(*angles) and not Signs(self.program)(divisor):
+            root, other = divisor, op("abs", divisor)
+        else:
             return False
-        switch = op("lt", divisor.args[0], 0)
-        by_cases = {reciprocal: select(switch, -1, 1) / divisor.args[0]}
+        switch = op("lt", root, 0)
+        by_cases = {reciprocal: select(switch, -1, 1) / other}
         return self._jumps(equation.map(lambda expr: expr.xreplace(by_cases)), switch, 0)
 
     def _can_tie(self, equality: Expr) -> bool:
