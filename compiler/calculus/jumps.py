@@ -15,7 +15,7 @@ import sympy as sp
 from sympy import Expr
 
 from ...grammar.diagnostics import Diagnostic, Label, SpecError
-from ..elaborate.landmarks import QUADRATURE
+from ..elaborate.landmarks import IN_AN_INTEGRAL
 from ..program import Builder, Equation, Program, indices, reachable
 from ..rewrite.normalise import element
 from ..rewrite.signs import Signs
@@ -199,7 +199,9 @@ class _Derivative:
 
     def obstacles(self) -> Iterator[Obstacle]:
         """An integral sees to the jumps in its own sums."""
-        for equation in (e for name in self.used for e in self.program.definitions[name] if e.note != QUADRATURE):
+        for equation in (
+            e for name in self.used for e in self.program.definitions[name] if e.note not in IN_AN_INTEGRAL
+        ):
             for node in _parts(equation):
                 operands = _operands(node)
                 if self._moves(*operands) and (sources := self.noise.sources(*operands)):

@@ -14,7 +14,7 @@ from functools import cached_property
 import sympy as sp
 from sympy import Expr
 
-from ..elaborate.landmarks import QUADRATURE
+from ..elaborate.landmarks import IN_AN_INTEGRAL
 from ..program import IDENTITY, Builder, Equation, Program
 from ..rewrite.signs import Signs
 from ..scalars import (
@@ -91,7 +91,7 @@ def mend_points(program: Program) -> Program:
         order = max(_order(path, asking) for path in asking)
         terms = _taylor(gap, branches[0], dict(zip(point.sides, branches[1:], strict=True)), order, moved)
         # A gap that cannot be negative has no slope at 0, and the ends of an integral's pieces may meet.
-        if terms is None and point.sides[1:] and equation.note != QUADRATURE:
+        if terms is None and point.sides[1:] and equation.note not in IN_AN_INTEGRAL:
             total = _total_gap(builder, whole, point)
             for path in (path for path in asking if not path.recurs):
                 unmended.setdefault(path.request, []).append(total)

@@ -30,7 +30,7 @@ from ..scalars import (
 from . import algebra, exact
 from . import lower as lowering
 from . import terms as t
-from .landmarks import JUMP, QUADRATURE, Jump, Landmark, survey
+from .landmarks import INTEGRAND, JUMP, QUADRATURE, Jump, Landmark, survey
 from .quadrature import FIRST_PANELS, Mesh, Pieces, Sample, is_finite, named, reduced
 from .turns import Turns
 from .values import Frame, Value, axis_of
@@ -70,16 +70,18 @@ def integral(term: t.Integral, frame: Frame) -> Value:
     pieces = _pieces(found, select(is_rising, lo, hi), select(is_rising, hi, lo), frame)
     most = op("maximum", work.setting("panels", PANELS), 2 * FIRST_PANELS)
     if is_nested:  # one loop within another would cost the product of the two
-        mesh = Mesh.even(*[op("div", most, 2)] * 2)
+        mesh, unseen = Mesh.even(*[op("div", most, 2)] * 2), ZERO
     else:
-        mesh = _adapted(integrand, pieces, most, Turns(context, HALVINGS, frame))
-    sample = Sample(integrand, pieces, mesh, frame)
+        mesh, unseen = _adapted(integrand, pieces, most, Turns(context, HALVINGS, frame))
+    sample = Sample(integrand, pieces, mesh, frame, seeks_spikes=is_nested)
     # What repeats it gets a NaN, and judges for itself: the far points of an outer integral may not count.
     otherwise = NOT_A_NUMBER if frame.is_repeated else _UNSURE
-    total = select(op("le", sample.error + sample.tails, _WORST), select(is_rising, 1, -1) * sample.total, otherwise)
+    total = select(
+        op("le", sample.error + sample.tails + unseen, _WORST), select(is_rising, 1, -1) * sample.total, otherwise
+    )
     total += _unfollowed(jumps, [mark for mark in found if mark.kind == JUMP], frame)
     result = frame.store(sample.shape.with_body(total))
-    work.equations[made:] = [replace(equation, note=QUADRATURE) for equation in work.equations[made:]]
+    work.equations[made:] = [e if e.note == INTEGRAND else replace(e, note=QUADRATURE) for e in work.equations[made:]]
     return result
 
 
@@ -145,12 +147,16 @@ def _in_order(places: Value, lo: Expr, hi: Expr, frame: Frame) -> Value:
     return frame.store(Value(select(op("eq", rank, ranked.index), apart), (ranked,)), "sum", [m])
 
 
-def _adapted(integrand: Sample.Integrand, pieces: Pieces, most: Expr, turns: Turns) -> Mesh:
-    """A panel that is halved keeps its place for one half, and the other takes the next that is free."""
+def _adapted(integrand: Sample.Integrand, pieces: Pieces, most: Expr, turns: Turns) -> tuple[Mesh, Expr]:
+    """The panels, and what may lie unseen between their points.
+
+    A panel that is halved keeps its place for one half, and the other takes the next that is free.
+    """
     first, frame = Mesh.even(FIRST_PANELS, most), turns.inside
     piece, panel, other = pieces.axis, first.panel, first.panel.fresh()
     middle, radius = (turns.carry(start, piece, panel) for start in (first.middle, first.radius))
-    sample = Sample(integrand, pieces, Mesh(panel, op("sg", middle.before), op("sg", radius.before)), frame)
+    mesh, unseen = Mesh(panel, op("sg", middle.before), op("sg", radius.before)), turns.carry(ZERO)
+    sample = Sample(integrand, pieces, mesh, frame, seeks_spikes=True)
     each, inner = frame.within(piece), frame.within(piece, panel)
 
     def at_other(expr: Expr) -> Expr:
@@ -170,5 +176,7 @@ def _adapted(integrand: Sample.Integrand, pieces: Pieces, most: Expr, turns: Tur
     )
     moved = middle.define(middle.before - half + new_middle) - middle.before
     shrunk = radius.define(radius.before - half + new_radius) - radius.before
-    turns.stop(select(op("lt", 0, reduced("sum", op("abs", moved) + op("abs", shrunk), frame, piece, panel)), 0, 1))
-    return Mesh(panel, op("sg", middle.last), op("sg", radius.last))
+    left = unseen.define(reduced("sum", sample.unseen, frame, piece, panel))
+    change = reduced("sum", op("abs", moved) + op("abs", shrunk), frame, piece, panel)
+    turns.stop(select(op("and", op("lt", 0, change), op("le", 0, left)), 0, 1))  # so that the status comes last
+    return Mesh(panel, op("sg", middle.last), op("sg", radius.last)), op("sg", unseen.last)

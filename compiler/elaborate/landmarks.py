@@ -15,8 +15,9 @@ from sympy import Expr
 from ..program import Axis, Equation, Program, indices
 from ..scalars import ONE, ZERO, Read, is_op, nodes, op, reads, replace_nodes, select, substitute, symbols
 
-QUADRATURE = "quadrature"
-"""The note on the equations of an integral's own sums, which say nothing about an outer integrand."""
+QUADRATURE, INTEGRAND = "quadrature", "integrand"
+"""The notes on the equations of an integral's own sums, and on those of its integrand at their points."""
+IN_AN_INTEGRAL = QUADRATURE, INTEGRAND
 JUMP, BEND, SMOOTH = range(3)
 
 _INVERSES = {"log": "exp", "exp": "log", "log1p": "expm1", "expm1": "log1p"}
@@ -87,7 +88,7 @@ class _Finder:
     def __init__(self, program: Program, integrand: Equation, variable: str) -> None:
         self.program, self.x = program, Read(variable)
         needed = program.ancestors(read.name for read in integrand.reads)
-        equations = [e for name in needed for e in program.definitions[name] if e.note != QUADRATURE]
+        equations = [e for name in needed for e in program.definitions[name] if e.note not in IN_AN_INTEGRAL]
         # An evaluation bar puts the variable in a name's place.
         bars = (e.body.args[1:] for e in equations if is_op(e.body, "replaced"))
         self.stand_ins = {old.name: new for args in bars for old, new in zip(args[::2], args[1::2], strict=True)}
@@ -110,7 +111,11 @@ class _Finder:
             self._written[read] = read
             if read.name in self.stand_ins:
                 self._written[read] = self._written_out(self.stand_ins[read.name])
-            elif (formula := self.program.formula(read.name)) and formula.op == "=" and formula.note != QUADRATURE:
+            elif (
+                (formula := self.program.formula(read.name))
+                and formula.op == "="
+                and formula.note not in IN_AN_INTEGRAL
+            ):
                 body = self._written_out(substitute(formula.body, dict(zip(formula.at, read.args, strict=True))))
                 self._written[read] = body if sum(1 for _ in nodes(body)) < _LONGEST else read
         return self._written.get(read, read)
