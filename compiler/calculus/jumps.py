@@ -15,7 +15,7 @@ import sympy as sp
 from sympy import Expr
 
 from ...grammar.diagnostics import Diagnostic, Label, SpecError
-from ..elaborate.landmarks import IN_AN_INTEGRAL
+from ..elaborate.landmarks import INTEGRAND, QUADRATURE
 from ..program import Builder, Equation, Program, indices, reachable
 from ..rewrite.normalise import element
 from ..rewrite.signs import Signs
@@ -136,8 +136,9 @@ class _Noise:
         self.program = program
         self.drawn_in: dict[Expr, _Source] = {}
         self.behind: dict[str, set[_Source]] = {}
-        self.formulas = program.tensors.keys() - {e.tensor for e in program.equations if KEY in symbols(e.body)}
-        """The tensors that draw nothing themselves."""
+        closed = {e.tensor for e in program.equations if KEY in symbols(e.body) or e.note == QUADRATURE}
+        self.formulas = program.tensors.keys() - closed
+        """The tensors that draw nothing themselves, and are not an integral's own."""
         for equation in program.equations:
             draws = [node for node in nodes(equation.body) if is_op(node, "uniform")]
             self.drawn_in |= {draw: _Source(equation, _repeats(draw.args[0])) for draw in draws}
@@ -154,6 +155,16 @@ class _Noise:
         names = {read.name for read in reads(node)} | {equation.tensor}
         drawing = (source.equation for source in self.sources(*node.args))
         return [e for e in drawing if e.tensor in names and e.span == equation.span]
+
+    @cached_property
+    def integrated(self) -> set[str]:
+        """The points of the integrals, and what their integrands compute from them."""
+        program = self.program
+        integrands = [e for e in program.equations if e.note == INTEGRAND]
+        sums = moved_by(program, (e.tensor for e in integrands))
+        read = {read.name for e in integrands for read in e.reads} - sums
+        points = (e.tensor for name in read for e in program.definitions[name] if e.note == QUADRATURE)
+        return set(reachable(points, lambda name: (e.tensor for e in program.readers[name] if e.note != QUADRATURE)))
 
     @cached_property
     def discrete(self) -> dict[str, set[str]]:
@@ -199,14 +210,22 @@ class _Derivative:
 
     def obstacles(self) -> Iterator[Obstacle]:
         """An integral sees to the jumps in its own sums."""
-        for equation in (
-            e for name in self.used for e in self.program.definitions[name] if e.note not in IN_AN_INTEGRAL
-        ):
+        for equation in (e for name in self.used for e in self.program.definitions[name] if e.note != QUADRATURE):
             for node in _parts(equation):
-                operands = _operands(node)
+                operands = self._not_integrated(node)
                 if self._moves(*operands) and (sources := self.noise.sources(*operands)):
                     kind = self._judge(equation, node, sources)
                     yield from [Obstacle(kind, equation, self.variable)] if kind else ()
+
+    def _not_integrated(self, node: Expr) -> tuple[Expr, ...]:
+        """Its operands. A jump along an integral's variable is that integral's, but x z changes its sign with z too."""
+
+        def is_fixed(expr: Expr) -> bool:
+            return self.noise.integrated.isdisjoint(read.name for read in reads(expr))
+
+        if all(map(is_fixed, operands := _operands(node))):
+            return operands
+        return tuple(filter(is_fixed, factors(_gap(node)))) if is_op(node, "lt", "le", "sign") else ()
 
     def _moves(self, *exprs: Expr) -> bool:
         return any(name in self.moved for expr in exprs for name in varying(expr))

@@ -150,6 +150,22 @@ def test_a_jump_in_perturbed_data_is_an_event_like_any_other(case):
         assert_close(model.gradient("L", {"x": 2.0})["theta"], case[-1])
 
 
+@cases(
+    (r"L = \int_0^1 t \mathbb{I}[z > \theta] dt", EVENT),
+    (r"L = \int_0^1 \mathbb{I}[t w > 0] dt", EVENT),
+    (r"L = \int_0^1 t \mathbb{I}[\int_0^1 s w ds > 0] dt", EVENT),
+    (r"L = \int_{-9}^9 \mathbb{I}[t > w] dt", -1),
+    (r"L = \int_0^1 t (w + 9) \mathbb{I}[w + 9 > 0] dt", 0.5),
+)
+def test_an_integral_answers_only_for_the_jumps_along_its_variable(case):
+    model = load(RANDOM, case[0])
+    if case[1] == EVENT:
+        with pytest.raises(eqc.SpecError, match=EVENT):
+            model.gradient("L")
+    else:
+        assert model.gradient("L")["theta"] == pytest.approx(case[1], rel=1e-6)
+
+
 def derived(folder, *lines):
     (folder / "spec.eq").write_text("\n".join([RANDOM, *lines]))
     return eqc.derive(folder / "spec.eq", wrt=["theta"])
