@@ -11,12 +11,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial, reduce
+from typing import NamedTuple
 
 from sympy import Expr, Rational
 
 from ..program import Builder, Domain, Equation, Tensor, indices
 from ..scalars import HALF, INFINITY, ONE, all_of, op, select
 from .minibatches import SHARE
+
+KEPT_IN_SET = "kept in its set"
+"""The note on the equations that do so."""
 
 _TOO_FAR = Rational(3, 4)
 """Of the way to the end. Closer, one gradient of a logarithm would fill Adam's second moment for thousands of steps."""
@@ -32,6 +36,14 @@ _TIGHTEST = Rational(1, 10**37)
 """Single precision would round a smaller factor to 0, from which it could not recover."""
 
 
+class Braked(NamedTuple):
+    value: Expr
+    setting: Expr
+    """The brake's next value. Its size is the factor, and 1 is off. Its sign is that of the last step."""
+    share: Expr
+    """Of the step that was asked for, how much is taken."""
+
+
 def open_ends(domain: Domain) -> Iterator[tuple[Expr, int]]:
     """Each limit that is not in the set, and the sign of the direction into the set."""
     for limit, is_open, inward in zip((domain.lo, domain.hi), domain.open_ends, (1, -1), strict=True):
@@ -44,31 +56,29 @@ def clears_open_ends(x: Expr, domain: Domain) -> Expr:
     return all_of(op("not", op("le", *(x, limit)[::inward])) for limit, inward in open_ends(domain))
 
 
-def braked(builder: Builder, param: Tensor, before: Tensor, brake: Tensor) -> tuple[Expr, Expr]:
-    """The parameter's value and the brake's, after the rule has moved the parameter from `before`.
-
-    The brake's size is the factor, and 1 is off. Its sign is that of the last step.
-    """
-    at, ends = indices(param.axes), list(open_ends(param.domain))
-    like = Equation(param.name, at, (), ONE, span=param.span, note="kept in its set")
+def braked(builder: Builder, brake: Tensor, domain: Domain, old: Expr, asked: Expr) -> Braked:
+    """What becomes of a step from `old` to `asked`. Both are at the brake's own indices."""
+    at, ends = indices(brake.axes), list(open_ends(domain))
+    like = Equation(brake.name, at, (), ONE, span=brake.span, note=KEPT_IN_SET)
 
     def named(body: Expr) -> Expr:
-        return builder.define_over(param.axes, replace(like, body=body))
+        return builder.define_over(brake.axes, replace(like, body=body))
 
     def distance(x: Expr) -> Expr:
         return reduce(partial(op, "minimum"), (inward * (x - limit) for limit, inward in ends))
 
-    old, factor = before.read(*at), op("abs", brake.read(*at))
-    step, near, ahead = named(param.read() - old), named(distance(old)), INFINITY
+    factor = op("abs", brake.read(*at))
+    step, near, ahead = named(asked - old), named(distance(old)), INFINITY
     for limit, inward in ends:
         ahead = select(op("lt", inward * step, 0), inward * (old - limit), ahead)
     length = op("abs", step)
     is_on = op("or", op("lt", factor, 1), op("lt", _TOO_FAR * ahead, length))
     allowed = named(op("minimum", factor * length, op("minimum", HALF * _PACE * ahead, near)))
-    moved = named(select(op("and", is_on, op("lt", length, INFINITY)), old + op("sign", step) * allowed, param.read()))
-    new = named(select(op("or", clears_open_ends(moved, param.domain), op("eq", length, INFINITY)), moved, old))
+    moved = named(select(op("and", is_on, op("lt", length, INFINITY)), old + op("sign", step) * allowed, asked))
+    new = named(select(op("or", clears_open_ends(moved, domain), op("eq", length, INFINITY)), moved, old))
     turned = op("and", op("lt", factor, 1), op("lt", op("sign", step) * brake.read(*at), 0))
     change = select(turned, select(op("lt", _CALM * near, allowed), _TIGHTER, 1), 1 + _LOOSER * _PACE)
     follows = op("minimum", select(op("lt", factor, _DEEP), 2, 1), named(distance(new) / near))
     next_factor = op("maximum", _TIGHTEST, op("minimum", 1, named(allowed / length) * follows * change))
-    return new, select(op("eq", step, 0), brake.read(*at), op("sign", step) * select(is_on, next_factor, 1))
+    setting = select(op("eq", step, 0), brake.read(*at), op("sign", step) * select(is_on, next_factor, 1))
+    return Braked(new, setting, select(op("eq", step, 0), factor, select(is_on, allowed / length, 1)))

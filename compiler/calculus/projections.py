@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from sympy import Expr, Rational
@@ -11,7 +11,8 @@ from ...grammar.diagnostics import fault
 from ..primitives import Algebra, Matrix
 from ..program import Assign, Builder, Domain, Equation, Objective, Tensor, indices
 from ..scalars import HALF, ONE, ZERO, op, select, substitute
-from .brakes import braked, clears_open_ends, open_ends
+from .brakes import KEPT_IN_SET, braked, clears_open_ends, open_ends
+from .definite import DefiniteBrakes
 
 _ROUNDING = Rational(1, 2**21)
 """More than single precision loses in a product of matrices, relative to their norms."""
@@ -20,27 +21,40 @@ _LEFT = Rational(1, 3)
 
 
 def kept_in_sets(
-    builder: Builder, objective: Objective, lines: Sequence[Assign], initial: dict[str, str]
-) -> list[Assign]:
+    builder: Builder, objective: Objective, lines: Sequence[Assign], initial: dict[str, str], loss: str,
+    definite: Mapping[str, DefiniteBrakes],
+) -> list[Assign]:  # fmt: skip
     """The rule's lines, between those that keep its parameters in their sets. Brakes are added to `initial`."""
     if not lines:
         return []
-    statement, copies, sources = lines[0].statement, dict[str, str](), dict[str, str]()
+    statement, earlier, later = lines[0].statement, dict[str, str](), dict[str, str]()
+
+    def add_state(state: Tensor, start: Expr) -> None:
+        builder.tensors[state.name], initial[state.name] = state, _named(builder, state, start)
+
+    def copy_of(param: Tensor) -> Tensor:
+        before = replace(builder.declare(param.name, param.axes, param.span), role="cell")
+        builder.tensors[before.name], earlier[before.name] = before, param.name
+        return before
+
     for param in (builder.tensors[name] for name in objective.params):
         if param.domain.is_whole:
             message = f"{param.name} takes only whole values, so a gradient cannot move it"
             raise fault(message, objective.span, "leave it out with `over`, or make it a `state`")
         x: Expr = param.read()
         if any(open_ends(param.domain)):
-            before = replace(builder.declare(param.name, param.axes, param.span), role="cell")
-            brake = Tensor(f"brake.in{statement + 1}.{param.name}", param.axes, "state", param.span)
-            builder.tensors |= {before.name: before, brake.name: brake}
-            copies[before.name], initial[brake.name] = param.name, _named(builder, param, ONE)
-            x, setting = braked(builder, param, before, brake)
-            sources[brake.name] = _named(builder, param, setting)
+            add_state(brake := Tensor(f"brake.in{statement + 1}.{param.name}", param.axes, "state", param.span), ONE)
+            x, setting, _ = braked(builder, brake, param.domain, copy_of(param).read(), x)
+            later[brake.name] = _named(builder, brake, setting)
+        elif brakes := definite.get(param.name):
+            for state, start in brakes.starts.items():
+                add_state(state, start)
+            earlier[brakes.steepest.name] = _named(builder, brakes.steepest, brakes.steepest_so_far(loss))
+            x, settings = brakes.after_step(copy_of(param))
+            later |= {brake.name: _named(builder, brake, setting) for brake, setting in settings.items()}
         if (kept := _in_closed_set(builder, param, x)) != param.read():
-            sources[param.name] = _named(builder, param, kept)
-    return [line for line in (Assign(copies, statement), *lines, Assign(sources, statement)) if line.sources]
+            later[param.name] = _named(builder, param, kept)
+    return [line for line in (Assign(earlier, statement), *lines, Assign(later, statement)) if line.sources]
 
 
 def nearest(builder: Builder, param: Tensor, x: Expr) -> Expr:
@@ -52,7 +66,7 @@ def nearest(builder: Builder, param: Tensor, x: Expr) -> Expr:
     return _in_closed_set(builder, param, x, _LEFT)
 
 
-def along_set(builder: Builder, param: Tensor, request: Equation) -> Equation:
+def along_set(builder: Builder, param: Tensor, request: Equation, brakes: DefiniteBrakes | None) -> Equation:
     """A gradient by the parameter, less the part that only leads out of its set.
 
     The projection removes that part from a plain step anyway. But a rule that scales each entry, as Adam does, would
@@ -67,16 +81,16 @@ def along_set(builder: Builder, param: Tensor, request: Equation) -> Equation:
         return replace(request, body=raw - builder.define(request, raw * param.read(*at), "sum", last))
     rows, columns = (next(loop for loop in request.loops if loop.index == place) for place in at[-2:])
     gradient, w = Matrix.of(raw, rows, columns), Matrix.of(param.read(*at), rows, columns)
+    outer = replace(request, at=at[:-2], loops=tuple(a for a in request.loops if a not in (rows, columns)))
     if param.domain.kind == "Orth":
-        algebra = Algebra(builder, replace(request, loops=tuple(a for a in request.loops if a not in (rows, columns))))
-        along = gradient - algebra.product(w, gradient.T, w)
+        along = gradient - Algebra(builder, outer).product(w, gradient.T, w)
     else:
-        along = gradient + gradient.T
+        along = brakes.weighted(gradient + gradient.T, outer) if brakes else gradient + gradient.T
     return replace(request, body=along.at(*at[-2:]) / 2)
 
 
 def _like(param: Tensor) -> Equation:
-    return Equation(param.name, indices(param.axes), param.axes, ZERO, span=param.span, note="kept in its set")
+    return Equation(param.name, indices(param.axes), param.axes, ZERO, span=param.span, note=KEPT_IN_SET)
 
 
 def _named(builder: Builder, param: Tensor, body: Expr) -> str:
@@ -84,10 +98,19 @@ def _named(builder: Builder, param: Tensor, body: Expr) -> str:
 
 
 def _positive_definite(algebra: Algebra, a: Matrix, least: Expr) -> Matrix:
-    """`a` itself, if no eigenvalue is below `least` or lost in rounding. Otherwise they are raised above both."""
+    """`a` itself, if no eigenvalue is below `least` or lost in rounding. Otherwise they are raised above both.
+
+    Rounding is judged on the correlations, so that each row and column may have a unit of its own.
+    """
+
+    def correlation(m: Expr, n: Expr) -> Expr:
+        first, second = (op("sqrt", select(op("lt", 0, a.at(k, k)), a.at(k, k), 1)) for k in (m, n))
+        return op("maximum", -1, op("minimum", 1, a.at(m, n) / first / second))
+
+    margin = algebra.apply("eigenvalues", replace(a, at=correlation)).at(a.rows, a.rows)
     values, vectors = algebra.apply("eigenvalues", a), algebra.apply("eigenvectors", a)
     lowest, size = values.at(a.rows, a.rows), algebra.total(a, lambda x: op("abs", x), "max") * a.rows
-    inside = op("and", op("le", least, lowest), op("lt", size, size + lowest / 4))
+    inside = op("and", op("le", least, lowest), op("lt", 0, lowest), op("lt", a.rows, a.rows + margin / 4))
     raised = Matrix(a.rows, a.rows, lambda m, n: vectors.at(m, n) * op("maximum", least, values.at(n, n)))
     near = algebra.product(raised, vectors.T)
     near = (near + near.T).times(HALF) + Matrix.identity(a.rows).times(_ROUNDING * select(op("eq", size, 0), 1, size))

@@ -20,6 +20,7 @@ from ..primitives import PRIMITIVES
 from ..program import ENTRIES, Assign, Axis, Builder, Equation, Objective, Program, Tensor, indices, volume
 from ..rewrite.specialise import boxed
 from ..scalars import Op, Read, is_op, nodes, reads, replace_nodes, replace_reads, substitute, symbols
+from .definite import DefiniteBrakes
 from .joining import joined_rule
 from .membership import checked, checked_starts
 from .minibatches import weighted_loss
@@ -32,12 +33,14 @@ def apply_rules(program: Program) -> Program:
     initial, step, objectives = dict(program.initial), list[Assign](), set[int]()
     for statement in program.step:
         if isinstance(statement, Objective):
-            weighted = _descending(program, statement, weighted_loss(builder, program, statement.loss))
+            loss = weighted_loss(builder, program, statement.loss)
+            weighted = _descending(program, statement, loss)
             if _holds_matrix(program, statement):
-                lines = list(joined_rule(weighted, statement, builder))
+                lines, definite = list(joined_rule(weighted, statement, builder)), {}
             else:
-                lines = list(_Rule(weighted, statement, builder, initial).assignments())
-            step += kept_in_sets(builder, statement, lines, initial)
+                rule = _Rule(weighted, statement, builder, initial)
+                lines, definite = list(rule.assignments()), rule.definite
+            step += kept_in_sets(builder, statement, lines, initial, loss, definite)
             objectives |= {line.statement for line in lines}
         else:
             step.append(statement)
@@ -135,13 +138,25 @@ class _Rule:
         elif is_op(equation.body, "nearest"):
             yield from (self._nearest(equation, param) for param in self.params)
         elif self._is_gradient(equation) and self._scales_entries:
-            yield from (along_set(self.builder, param, self._copy(equation, param)) for param in self.params)
+            for param in self.params:
+                yield along_set(self.builder, param, self._copy(equation, param), self.definite.get(param.name))
         elif equation.tensor in self.split or any(loop.hi == ENTRIES for loop in equation.loops):
             yield from (self._copy(equation, param) for param in self.params)
         elif any(read.name in self.split for read in equation.reads):
             raise fault("a rule treats all entries of φ alike", equation.span or self.objective.span)
         else:
             yield equation.substitute({ENTRIES: self.total})
+
+    @cached_property
+    def definite(self) -> dict[str, DefiniteBrakes]:
+        """A rule that asks for the `nearest` point keeps off the edge itself, and needs the true gradient."""
+        bodies = (e.body for name in self.objective.tensors for e in self.program.definitions[name])
+        if self.objective.extents or not self._scales_entries or any(is_op(body, "nearest") for body in bodies):
+            return {}
+        params = (param for param in self.params if param.domain.kind == "SPD")
+        return {
+            p.name: DefiniteBrakes(self.builder, p, line.statement) for p in params for line in self.objective.lines[:1]
+        }
 
     @cached_property
     def _scales_entries(self) -> bool:

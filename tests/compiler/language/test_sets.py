@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.linalg import eigh
 from specs import assert_close, load
 
 import eqc
@@ -158,3 +159,41 @@ def test_only_the_end_of_a_step_counts():
 def test_rounding_is_no_departure():
     assert fitted(3, r"state s \in [0, 0.3] = 0", "update:", r"    s \leftarrow s + 0.1")["s"] == 0.3
     assert fitted(5, rf"state s \in {POSITIVE} = 1", "update:", r"    s \leftarrow 10^{-100} s")["s"] > 0
+
+
+CORRELATED = np.array([[2, 0.6, -0.4], [0.6, 1, 0.3], [-0.4, 0.3, 0.5]])
+MATRICES = r"given C \in \mathbb{R}^{3 \times 3}", r"param S \in \operatorname{SPD}(3)"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rate", [0.001, 0.01])
+@pytest.mark.parametrize(
+    "covariance",
+    [
+        1e-6 * CORRELATED,
+        1e-12 * CORRELATED,
+        1e-6 * (1 + 0.01 * np.eye(3)),
+        CORRELATED * np.outer([1, 1e-2, 1e-4], [1, 1e-2, 1e-4]),
+    ],
+)
+def test_adam_finds_a_covariance_far_below_its_rate(covariance, rate):
+    loss = r"minimize \log \det S + \operatorname{tr}[S^{-1} C] with Adam[r]"
+    model = eqc.loads("\n".join([*MATRICES, r"given r \in \mathbb{R}", loss]))
+    model.fit({"C": covariance, "r": rate}, steps=4000)
+    np.testing.assert_allclose(eigh(model.params["S"].astype(float), covariance)[0], 1, rtol=0.05)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shift", [0, 0.5, 1.5])
+def test_adam_finds_a_minimum_near_or_on_the_edge_of_the_positive_definite_matrices(shift):
+    model = eqc.loads("\n".join([*MATRICES, r"minimize \|S - C\|_F^2 with Adam[0.02]"]))
+    model.fit({"C": CORRELATED - shift * np.eye(3)}, steps=1500)
+    values, vectors = eigh(CORRELATED)
+    np.testing.assert_allclose(model.params["S"], vectors * np.maximum(0, values - shift) @ vectors.T, atol=2e-3)
+
+
+def test_each_matrix_of_a_family_has_its_own_brakes():
+    lines = r"param S_k \in \operatorname{SPD}(2) \quad k \in [2]", r"c_k = 100^{1 - k} \quad k \in [2]"
+    loss = r"minimize \sum_k (\log \det S_k + c_k \operatorname{tr}[S_k^{-1}]) with Adam[0.3]"
+    found = fitted(40, *lines, loss)["S"]
+    np.testing.assert_allclose(found, [np.eye(2), np.eye(2) / 100], rtol=0.3, atol=1e-9)
