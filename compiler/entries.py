@@ -12,6 +12,7 @@ from .calculus.sequence import Timeline
 from .failures import Reason
 from .program import Assign, Builder, Equation, Program, Tensor, indices
 from .scalars import ONE, TRAINING, ZERO, Op, Read, replace_reads
+from .soundness import with_checks
 
 COTANGENT = "cotangent.0"
 
@@ -115,4 +116,4 @@ def step(program: Program, losses: Mapping[int, str], pinned: Sequence[str] = ()
             outputs["loss"] = timeline.now([losses[line.statement]], line.statement)[losses[line.statement]]
         timeline.assign(line)
     commits = {name: new for name, new in timeline.current.items() if program.tensors[name].role != "cell"}
-    return _entry(timeline.builder, outputs, commits)
+    return _entry(timeline.builder, with_checks(timeline.builder, outputs, commits), commits)

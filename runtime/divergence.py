@@ -12,6 +12,7 @@ from ..compiler.order import flatten, order
 from ..compiler.pipeline import lower
 from ..compiler.program import Equation, reachable
 from ..compiler.scalars import INFINITY
+from ..compiler.soundness import BROKEN, OBJECTIVE
 from ..grammar.diagnostics import Label
 from . import reference
 from .arrays import Array
@@ -29,6 +30,8 @@ class Finding:
     label: Label | None
     is_meant: bool
     """They are states, and their infinities are ones that the spec writes."""
+    has_loss: bool
+    """The loss itself is finite, though the step gives a NaN in its place to end the stretch."""
 
 
 def last_sound(
@@ -54,15 +57,18 @@ def last_sound(
 def in_step(feed: Feed, position: Position, batch: int | None, count: int, unbounded: Collection[str]) -> Finding:
     session, position = feed.session, replace(position)
     entry, evaluator = _replayed(feed, "step", (), position, session.seed(TRAINING), batch, count)
-    changed, states = evaluator.changed(), session.manifest.having("state")
-    broken = session.broken(changed, feed.inputs, unbounded)
-    only_infinite = all(key in states and not np.isnan(changed[key]).any() for key in broken)
-    if broken and only_infinite and np.isfinite([*evaluator.outputs().values()]).all():
-        labels = (_first(entry, evaluator.arrays, [entry.commits[key]], session.dtype, True) for key in broken)
-        label = next(filter(None, labels), None)
-        return Finding(position.step, broken, label, label is None)
-    results = [*entry.outputs.values(), *(entry.commits[key] for key in broken)]
-    return Finding(position.step, broken, _first(entry, evaluator.arrays, results, session.dtype), False)
+    outputs = evaluator.outputs()
+    flags = {key.removeprefix(BROKEN): flag > 0 for key, flag in outputs.items() if key.startswith(BROKEN)}
+    suspects = session.broken(evaluator.changed(), feed.inputs, unbounded)
+    broken = [key for key in entry.commits if flags.get(key, key in suspects)]
+    loss = OBJECTIVE if flags else "loss"
+    has_loss = bool(np.isfinite(outputs.get(loss, 0)))
+    if suspects and has_loss and not broken:
+        return Finding(position.step, suspects, None, True, True)
+    results = [entry.commits[key] for key in broken] if has_loss else [entry.outputs[loss]]
+    label = _first(entry, evaluator.arrays, results, session.dtype, has_loss)
+    label = label or _first(entry, evaluator.arrays, results, session.dtype)
+    return Finding(position.step, broken, label, False, has_loss)
 
 
 def in_evaluation(feed: Feed, kind: str, keys: Iterable[str], draws: int, count: int) -> Label | None:

@@ -168,7 +168,8 @@ class Run:
                 continue
             step = found.step if found else before.step + len(losses)
             names = [*(found.broken if found else ()), *broken]
-            what = "the loss" if step == before.step + len(losses) and not np.isfinite(losses[-1]) else _told(names)
+            is_loss = step == before.step + len(losses) and not np.isfinite(losses[-1])
+            what = "the loss" if is_loss and not (found and found.has_loss) else _told(names)
             labels = (
                 (replace(found.label, text=f"{found.label.text}, at step {step}"),) if found and found.label else ()
             )

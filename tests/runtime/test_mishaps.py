@@ -11,6 +11,7 @@ import pytest
 import eqc
 from eqc.compiler.emit.support.checksums import _CheckedFiles
 from eqc.runtime import cache
+from eqc.runtime.manifest import Request
 
 HEAD = "examples i \\in \\{1, \\dots, I\\}\ngiven x_i \\in \\mathbb{R}\nparam w \\in \\mathbb{R} = 1\n"
 TAIL = "\nL = \\frac{1}{I} \\sum_i f_i\nminimize L with \\operatorname{SGD}[\\alpha = 0.25]"
@@ -81,6 +82,10 @@ STATE = HEAD + "f_i = w x_i" + TAIL + "\nstate s \\in \\mathbb{R} = FIRST\nLINE\
         ("1", r"v = s + \sqrt{w}", "a NaN, at step 5"),
         ("1", "v = 10^{10} s", "an infinity, at step 4"),
         (r"\infty", r"v = s \cdot \mathbb{I}[w > 0] - s", "a NaN, at step 1"),
+        ("1", r"v = \sqrt{(w + 5)^2 - 0.01}", "a NaN, at step 24"),
+        ("1", r"v = 1 / (w + 5)", "an infinity, at step 24"),
+        ("1", r"v = \min(s, 1) + 1 / (w + 5)", "an infinity, at step 24"),
+        (r"-\infty", r"v = \max(s, 1 / (w + 5))", "an infinity, at step 24"),
     ],
 )
 def test_a_state_that_stops_being_finite_is_a_divergence(first, line, label):
@@ -95,6 +100,9 @@ def test_a_state_that_stops_being_finite_is_a_divergence(first, line, label):
     ("first", "line", "last"),
     [
         (r"\infty", "v = s + 1", np.inf),
+        (r"\infty", "v = -s", np.inf),
+        (r"\infty", r"v = \min(s, w)", -9),
+        (r"\infty", r"v = -\log \sum_{j=1}^{2} \exp[-j s]", np.inf),
         ("0", r"v = \begin{cases} -\infty & w < 0 \\ s & \text{otherwise} \end{cases}", -np.inf),
     ],
 )
@@ -102,6 +110,37 @@ def test_an_infinity_that_the_spec_writes_is_no_divergence(first, line, last):
     model = eqc.loads(STATE.replace("FIRST", first).replace("LINE", line), backend="numpy")
     model.fit({"x": [1]}, 40)
     assert (model.params["s"], model.params["w"]) == (last, -9)
+
+
+def test_an_overflow_after_a_written_infinity_is_a_divergence():
+    line = r"v = \begin{cases} \infty & w > 0 \\ 1 / (w + 5) & \text{otherwise} \end{cases}"
+    with pytest.raises(eqc.Diverged, match=r"(?s)s is not finite at step 24.*s \\leftarrow v"):
+        eqc.loads(STATE.replace("FIRST", "0").replace("LINE", line), backend="numpy").fit({"x": [1]}, 50)
+
+
+PATHS = r"""size N = 4
+given c \in \mathbb{R}
+e_n = \begin{cases} 0 & n = 1 \\ -\infty & \text{otherwise} \end{cases} \quad n \in [N]
+A_{mn} = \begin{cases} c & n = m + 1 \\ -\infty & \text{otherwise} \end{cases} \quad m \in [N], n \in [N]
+state \mathbf{s} \in \mathbb{R}^N = \mathbf{e}
+v_n = \max_m (s_m + A_{mn})
+update:
+    \mathbf{s} \leftarrow \mathbf{v}
+"""
+
+
+@pytest.mark.parametrize("backend", ["numpy", pytest.param("cpu", marks=pytest.mark.slow)])
+def test_an_overflow_is_told_from_the_written_infinities_beside_it(backend):
+    model = eqc.loads(PATHS, backend=backend)
+    model.fit({"c": 2}, 3)
+    assert model.params["s"].tolist() == [-np.inf, -np.inf, -np.inf, 6]
+    with pytest.raises(eqc.Diverged, match="s is not finite at step 2"):
+        eqc.loads(PATHS, backend=backend, dtype="float64").fit({"c": 1e308}, 9)
+
+
+def test_plain_training_has_no_check_in_its_code():
+    model = eqc.loads(STATE.replace("FIRST", "0").replace("LINE", "v = 0.9 s + w").replace("SGD", "Adam"))
+    assert list(model._session.build.entry(Request("step")).outputs) == ["loss"]
 
 
 @pytest.mark.parametrize("backend", ["numpy", "cpu"])
