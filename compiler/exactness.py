@@ -11,7 +11,7 @@ from dataclasses import replace
 from sympy import Expr, Integer, fraction
 
 from .checks import value_limits
-from .program import Equation, Program
+from .program import Equation, Program, reachable
 from .regions import Region
 from .scalars import Read, failure, is_index, is_op, nodes, op, reads, replace_nodes, select
 
@@ -26,14 +26,17 @@ def guard_whole_numbers(program: Program, results: Iterable[str], digits: int) -
     """`digits` is the number of bits in the format's mantissa."""
     tensors, limits = program.tensors, value_limits(program)
     uses = {e: [use for x in (e.body, e.guard, *e.at) for use in _uses(x, False, program)] for e in program.equations}
-    waiting = [*results, *(node.name for own in uses.values() for node, _ in own if isinstance(node, Read))]
-    exact: set[str] = set()
-    while waiting:
-        if (name := waiting.pop()) not in exact and tensors[name].domain.is_whole:
-            exact.add(name)
-            for equation in program.definitions[name]:
-                uses[equation] = uses[equation] + list(_uses(equation.body, True, program))
-                waiting += [node.name for node, _ in uses[equation] if isinstance(node, Read)]
+
+    def operands(own: Iterable[Use]) -> list[str]:
+        return [node.name for node, _ in own if isinstance(node, Read)]
+
+    def made_exact(name: str) -> list[str]:
+        equations = program.definitions[name] if tensors[name].domain.is_whole else []
+        for equation in equations:
+            uses[equation] += _uses(equation.body, True, program)
+        return operands(use for equation in equations for use in uses[equation])
+
+    reachable([*results, *operands(use for own in uses.values() for use in own)], made_exact)
 
     def may_round(node: Expr, bits: int, region: Region) -> bool:
         if isinstance(node, Read) and not any(e.op in ("sum", "prod") for e in program.definitions[node.name]):

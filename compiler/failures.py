@@ -13,6 +13,7 @@ from functools import reduce
 from sympy import Expr, Integer
 
 from ..grammar.diagnostics import Span
+from .emit.support.common import FAILED
 from .order import components
 from .primitives import PRIMITIVES
 from .program import Builder, Equation, Program, Tensor, indices, reachable
@@ -32,8 +33,6 @@ from .scalars import (
     transform,
 )
 
-FAILED = "failed.0"
-"""The number of the first reason that holds, or ∞."""
 TRIAL = "at other parameters"
 """The note on a rule's L[…]. A failure there is only a NaN, so that the rule can reject the point."""
 

@@ -22,9 +22,10 @@ from .calculus.jumps import refuse_random_jumps
 from .calculus.points import mend_points
 from .calculus.spectral import smooth_matrix_functions
 from .cases import guard_cases
+from .emit.support.common import FAILED
 from .entries import Entry
 from .exactness import guard_whole_numbers
-from .failures import FAILED, Reason, watch, without_failures
+from .failures import Reason, watch, without_failures
 from .matrix_checks import mark_primitives, unmark_primitives
 from .program import Program
 from .rewrite.associate import associate

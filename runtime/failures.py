@@ -7,40 +7,53 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 
 from ..grammar.diagnostics import Diagnostic, Label, Source, Span
 from .errors import Failed
+from .precision import passes_single_precision
 
 if TYPE_CHECKING:
     from ..compiler.failures import Reason
     from .backends import Position
 
 
+class Row(TypedDict):
+    message: str
+    hint: str
+    is_certain: bool
+    """More digits would be of no help."""
+    place: tuple[str, int, int] | None
+    """The file, and the start and end in it."""
+
+
 @dataclass(frozen=True)
 class Reasons:
     """Why a plan may fail, in a form that can be cached."""
 
-    rows: Sequence[Sequence[Any]]
-    """Each one's message, its hint, whether more digits would be of no help, and its file, start and end."""
+    rows: Sequence[Row]
     texts: Mapping[str, str]
 
     @classmethod
     def of(cls, reasons: Sequence[Reason]) -> Reasons:
-        places = [(r.span.source.name, r.span.start, r.span.end) if r.span else ("", 0, 0) for r in reasons]
-        rows = [[*reason.failure.facts, *place] for reason, place in zip(reasons, places, strict=True)]
-        return cls(rows, {reason.span.source.name: reason.span.source.text for reason in reasons if reason.span})
+        def row(reason: Reason) -> Row:
+            (message, hint, is_certain), span = reason.failure.facts, reason.span
+            place = (span.source.name, span.start, span.end) if span else None
+            return Row(message=message, hint=hint, is_certain=is_certain, place=place)
 
-    def is_certain(self, number: int) -> bool:
-        return bool(self.rows[number][2])
+        return cls(list(map(row, reasons)), {r.span.source.name: r.span.source.text for r in reasons if r.span})
 
-    def diagnostic(self, number: int, step: int | None = None) -> Diagnostic:
-        message, hint, _, file, start, end = self.rows[number]
-        when = "" if step is None else f"at step {step}"
-        labels = (Label(Span(Source(file, self.texts[file]), start, end), when),) if file else ()
-        return Diagnostic(message, labels, (hint,) if hint else ())
+    def span(self, row: Row) -> Span | None:
+        if not row["place"]:
+            return None
+        file, start, end = row["place"]
+        return Span(Source(file, self.texts[file]), start, end)
+
+    def diagnostic(self, row: Row, step: int | None = None) -> Diagnostic:
+        span, when = self.span(row), "" if step is None else f"at step {step}"
+        return Diagnostic(row["message"], (Label(span, when),) if span else (), (row["hint"],) if row["hint"] else ())
 
 
 class Watched:
@@ -48,7 +61,7 @@ class Watched:
 
     def __init__(self, machine: Any, reasons: Reasons, wider: Callable[[], Watched] | None = None) -> None:
         self.machine, self.reasons, self.wider = machine, reasons, cache(wider) if wider else None
-        self.active = machine
+        self.active, self.may_retry = machine, not all(row["is_certain"] for row in reasons.rows)
 
     def sizes(self, batch: int) -> dict[str, int]:
         return dict(self.machine.sizes(batch))
@@ -63,13 +76,14 @@ class Watched:
     def advance(self, position: Position, seed: int, steps: int = 1) -> Any:
         if self.active is not self.machine:
             return self.active.advance(position, seed, steps)
-        wider = None if all(map(self.reasons.is_certain, range(len(self.reasons.rows)))) else self.wider
+        wider = self.wider if self.may_retry else None
         values, before = self.machine.changed() if wider else {}, replace(position)
         losses = self.machine.advance(position, seed, steps)
         if (number := self.machine.failure()) == math.inf:
             return losses
-        if not wider or self.reasons.is_certain(int(number)):
-            raise Failed(self.reasons.diagnostic(int(number), position.step if self.machine.changed() else None))
+        row = self.reasons.rows[int(number)]
+        if not wider or row["is_certain"]:
+            raise Failed(self.reasons.diagnostic(row, position.step if self.machine.changed() else None))
         self.active, inputs = wider(), copy(self.inputs)
         inputs.update(values)  # type: ignore[attr-defined]
         self.active.start(inputs, self.batch, self.count)
@@ -88,4 +102,4 @@ class Watched:
 
 def _is_long_integer(value: Any) -> bool:
     is_whole = isinstance(value, np.ndarray) and not isinstance(value, np.memmap) and value.dtype.kind in "iu"
-    return bool(is_whole and value.size and max(int(value.max()), -int(value.min())) >= 2**24)
+    return is_whole and passes_single_precision(value)

@@ -84,7 +84,9 @@ def feed(session: Session, needs: Sequence[str], data: Mapping[str, Any], purpos
     given = [key for key in needs if names[key].role in ("given", "random") and key in data]
     inputs = Inputs({key: _checked(key, names[key], data[key], session) for key in given})
     reals = (key for key in given if names[key].role == "given" and not names[key].values.is_whole)
-    precision.require_distinct({key: _own_rows(session, key, data[key]) for key in reals}, session.dtype)
+    own_rows = {key: _own_rows(session, key, data[key]) for key in reals}
+    if refusal := next(precision.flattenings(own_rows, session.dtype), None):
+        raise DataError(hinted(*refusal))
     lengths = {key: data[key] for size in session.manifest.sizes if (key := size + sequences.SUFFIX) in data}
     counts = {key: len(inputs[key]) for key in given if names[key].examples} | {k: len(x) for k, x in lengths.items()}
     if len(set(counts.values())) > 1 or 0 in counts.values():

@@ -1,13 +1,13 @@
-"""Refuses real data whose values differ by less than the model's precision can hold, such as timestamps."""
+"""Finds what a precision cannot hold: real data that it flattens, such as timestamps, and values that overflow it.
 
-from __future__ import annotations
+`eqc compile` pastes this text into its modules, so it needs only NumPy.
+"""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
 from .arrays import Array
-from .errors import DataError, hinted
 
 _NARROW, _NOISE = 1e-3, 1e-12
 """A column is narrow if its range, as a share of its magnitude, lies between these. Less is a rounded constant."""
@@ -15,8 +15,28 @@ _MOST_LOST, _MOST_DISTORTION = 0.1, 1e-3
 """The share of a narrow column's distinct values that may merge, and of a typical gap that rounding may move."""
 
 
-def require_distinct(given: Mapping[str, Array], dtype: str) -> None:
-    """The arrays are finite. Large values are compared across all of them, as a start and an end would be."""
+def broken(
+    after: Mapping[str, Array], before: Mapping[str, Array], unbounded: Collection[str], dtype: str
+) -> list[str]:
+    """The names that have a NaN or a new infinity. The `unbounded` ones may have infinities."""
+    found, largest = [], np.finfo(dtype).max
+    for key, array in after.items():
+        if not (is_finite := np.abs(array) <= largest).all():
+            is_allowed = ~np.isnan(array) if key in unbounded else array == before[key]
+            if not (is_finite | is_allowed).all():
+                found.append(key)
+    return found
+
+
+def passes_single_precision(whole: Array) -> bool:
+    return bool(whole.size and max(int(whole.max()), -int(whole.min())) >= 2**24)
+
+
+def flattenings(given: Mapping[str, Array], dtype: str) -> Iterator[tuple[str, ...]]:
+    """A message and its hints for each way in which `dtype` would flatten these finite arrays.
+
+    Large values are compared across all of them, as a start and an end would be.
+    """
     exact, large = 2.0 ** (np.finfo(dtype).nmant + 1), dict[str, Array]()
     for key, array in given.items():
         if array.size and not (array.dtype.itemsize < 4 or array.dtype in (np.float32, dtype)):
@@ -24,21 +44,21 @@ def require_distinct(given: Mapping[str, Array], dtype: str) -> None:
             lo, hi = columns.min(0).astype(float), columns.max(0).astype(float)
             size = np.maximum(-lo, hi)
             for column in np.flatnonzero((hi - lo < _NARROW * size) & (hi - lo > _NOISE * size)):
-                _require_variety(key, np.unique(columns[:, column]), dtype)
+                yield from _merged_values(key, np.unique(columns[:, column]), dtype)
             if size.max() > exact:
                 found = columns[:, size > exact]
                 large[key] = found[(found > exact) | (found < -exact)]
     if large:
-        _require_gaps(large, dtype)
+        yield from _distorted_gaps(large, dtype)
 
 
-def _require_variety(key: str, values: Array, dtype: str) -> None:
+def _merged_values(key: str, values: Array, dtype: str) -> Iterator[tuple[str, ...]]:
     merged = np.diff(values.astype(dtype)) == 0
     if merged.sum() > _MOST_LOST * len(values):
-        raise _refusal(key, values[np.argmax(merged) :], dtype)
+        yield _refusal(key, values[np.argmax(merged) :], dtype)
 
 
-def _require_gaps(large: Mapping[str, Array], dtype: str) -> None:
+def _distorted_gaps(large: Mapping[str, Array], dtype: str) -> Iterator[tuple[str, ...]]:
     """Here not even the units are held."""
     values = np.unique(np.concatenate(list(large.values())))
     gaps = np.diff(values).astype(float)
@@ -48,13 +68,13 @@ def _require_gaps(large: Mapping[str, Array], dtype: str) -> None:
     merged = is_real & (np.diff(values.astype(dtype)) == 0)
     if merged.any() or (gaps.size and np.mean(distortion > _MOST_DISTORTION) > 0.5):
         pair = values[np.argmax(merged if merged.any() else distortion) :][:2]
-        raise _refusal(" and ".join(key for key, own in large.items() if np.isin(pair, own).any()), pair, dtype)
+        yield _refusal(" and ".join(key for key, own in large.items() if np.isin(pair, own).any()), pair, dtype)
 
 
-def _refusal(key: str, values: Array, dtype: str) -> DataError:
+def _refusal(key: str, values: Array, dtype: str) -> tuple[str, ...]:
     first, second = values[:2].tolist()
     gap = float(np.diff(values[:2].astype(dtype))[0])
     effect = f"would put {gap:g} apart" if gap else "cannot tell apart"
-    wider = "use --dtype float64, or dtype='float64' in Python" if dtype == "float32" else ""
+    wider = ["use --dtype float64, or dtype='float64' in Python"] if dtype == "float32" else []
     message = f"the data for {key} has the values {first} and {second}, which {dtype} {effect}"
-    return DataError(hinted(message, wider, "subtract an offset from the data, or round it"))
+    return message, *wider, "subtract an offset from the data, or round it"

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ..compiler.emit.support.common import FAILED
 from ..compiler.entries import Entry
 from ..compiler.evaluator import Evaluator, mix
-from ..compiler.failures import FAILED
 from ..compiler.scalars import DATA_SIZE, EXAMPLES, KEY, STEPS
 from .backends import Position
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..grammar.diagnostics import did_you_mean
-from . import backends, cache
+from . import backends, cache, precision
 from .arrays import Array
 from .backends import Machine, Position
 from .compiling import seldom_collecting
@@ -165,14 +165,7 @@ class Session:
             return np.asarray(array, np.int64 if whole else self.dtype)
 
     def broken(self, after: Mapping[str, Array], before: Mapping[str, Array], unbounded: Collection[str]) -> list[str]:
-        """The names that have a NaN or a new infinity. The `unbounded` ones may have infinities."""
-        found, largest = [], np.finfo(self.dtype).max
-        for key, array in after.items():
-            if not (is_finite := np.abs(array) <= largest).all():
-                is_allowed = ~np.isnan(array) if key in unbounded else array == before[key]
-                if not (is_finite | is_allowed).all():
-                    found.append(key)
-        return found
+        return precision.broken(after, before, unbounded, self.dtype)
 
     def machine(self, request: Request, batch: int | None) -> Machine:
         singly = backends.goes_singly(batch, self.backend, self.dtype)

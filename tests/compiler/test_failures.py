@@ -161,3 +161,13 @@ def test_a_nan_in_a_value_or_a_gradient_is_an_error_that_shows_its_cause():
         model.evaluate("L", {"x": -1})
     with pytest.raises(eqc.Failed, match="the derivative of L by w is not a number"):
         model.gradient("L", {"x": -1})
+
+
+def test_what_a_matrix_function_goes_into_fails_only_where_it_is_used():
+    lines = r"given A \in \mathbb{R}^{2 \times 2}", r"given k \in \mathbb{Z}", "B = A^{-1}", "b = B_{1 k}"
+    branch = r"y = \begin{cases} \mathbb{I}[b + B_{1, 2 k} > 0] & A_{11} > 0 \\ 5 & \text{otherwise} \end{cases}"
+    model = load(*lines, branch)
+    assert model.evaluate("y", {"A": np.zeros((2, 2)), "k": 1}) == 5
+    for matrix, k, message in ((np.ones((2, 2)), 1, "singular"), (np.eye(2), 2, "out of range")):
+        with pytest.raises(eqc.Failed, match=message):
+            model.evaluate("y", {"A": matrix, "k": k})

@@ -1,6 +1,6 @@
 """The code that generated kernels call and that runs them. It imports only NumPy, SciPy and Numba.
 
-It is never imported from here. `source` joins the files into one text for a given precision and vector width, which is
+It never runs from here. `source` joins the files into one text for a given precision and vector width, which is
 cached as a module or pasted into the output of `eqc compile`.
 """
 
