@@ -192,6 +192,7 @@ def test_adam_finds_a_minimum_near_or_on_the_edge_of_the_positive_definite_matri
     np.testing.assert_allclose(model.params["S"], vectors * np.maximum(0, values - shift) @ vectors.T, atol=2e-3)
 
 
+@pytest.mark.slow
 def test_each_matrix_of_a_family_has_its_own_brakes():
     lines = r"param S_k \in \operatorname{SPD}(2) \quad k \in [2]", r"c_k = 100^{1 - k} \quad k \in [2]"
     loss = r"minimize \sum_k (\log \det S_k + c_k \operatorname{tr}[S_k^{-1}]) with Adam[0.3]"
