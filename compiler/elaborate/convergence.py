@@ -24,11 +24,16 @@ _PATIENCE = 4096
 
 @dataclass(frozen=True)
 class Progress:
-    """The largest entries, in this turn, of the change, of the iterate, and of any iterate so far."""
+    """The largest entries, in this turn, of the change, of the iterate, and of any iterate so far.
+
+    The last forgets what lay above 1, or a distant start would excuse any error in a small answer.
+    """
 
     gap: Expr
     size: Expr
     reach: Expr
+    drift: Expr
+    """The largest change of an entry, as a share of that entry."""
 
     @property
     def scale(self) -> Expr:
@@ -37,6 +42,15 @@ class Progress:
 
     def is_within(self, error: Expr, share: Expr) -> Expr:
         return op("le", error, share * self.scale)
+
+
+def drift(change: Expr, entry: Expr, reach: Expr) -> Expr:
+    floor = op("minimum", reach, ONE) * _TOLERANCE / _WORST / 2**15
+    return select(op("eq", change, 0), 0, change / (op("abs", entry) + floor))
+
+
+def is_lower(value: Expr, other: Expr) -> Expr:
+    return op("lt", value, other - _NOISE * op("abs", other))
 
 
 def of_a_contraction(turns: Turns, now: Progress) -> Expr:
@@ -58,7 +72,8 @@ def of_a_contraction(turns: Turns, now: Progress) -> Expr:
     # Rounding may hide what is left. One that stops short, as an algorithm does, has nothing left.
     hidden = op("maximum", gap, ROUNDING * now.scale) * measured
     is_sound = op("or", op("lt", _NOISE * now.reach, previous.before), op("le", hidden, _WORST * now.reach))
-    is_near = now.is_within(gap * op("maximum", tau, ONE), _TOLERANCE)
+    left = op("maximum", tau, ONE)
+    is_near = op("and", now.is_within(gap * left, _TOLERANCE), op("le", now.drift * left, _WORST))
     needed = select(shrinks, k + tau * op("log", gap * tau / (_TOLERANCE * now.scale)), INFINITY)
     is_hopeless = op("and", is_due, op("le", _PATIENCE, k), op("lt", turns.axis.hi, needed))
     kept = (
@@ -71,8 +86,11 @@ def of_a_contraction(turns: Turns, now: Progress) -> Expr:
     return _unless_lost(turns, gap, status, kept)
 
 
-def of_a_descent(turns: Turns, now: Progress, slope: Expr, curvature: Expr) -> Expr:
-    """For Newton's method. `slope` is the gradient's largest entry, and `curvature` the least on H's diagonal."""
+def of_a_descent(turns: Turns, now: Progress, slope: Expr, curvature: Expr, falls: Expr) -> Expr:
+    """For Newton's method. `slope` is the gradient's largest entry, and `curvature` the least on H's diagonal.
+
+    `falls` says that the objective is lower close by, as it is at an inflection.
+    """
     k, gap = turns.number, now.gap
     previous, earlier, steepest = (turns.carry(ZERO) for _ in range(3))
     error = select(op("lt", gap, previous.before), gap**2 / (previous.before - gap), INFINITY)
@@ -83,7 +101,7 @@ def of_a_descent(turns: Turns, now: Progress, slope: Expr, curvature: Expr) -> E
     levels_off = op("and", has_faded, op("lt", now.reach / 1000, previous.before), op("le", curvature, FLAT))
     meets_an_edge = op("and", op("lt", 8, k), op("lt", steepest.before, slope))
     kept = previous.define(gap), earlier.define(slope), steepest.define(op("maximum", steepest.before, slope))
-    status = select(has_ended, select(op("or", levels_off, meets_an_edge), FAILED, SETTLED))
+    status = select(has_ended, select(op("or", levels_off, meets_an_edge, falls), FAILED, SETTLED))
     return _unless_lost(turns, gap, status, kept)
 
 

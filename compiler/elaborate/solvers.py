@@ -163,15 +163,18 @@ def _newton(problem: _Problem, x: Value, turns: Turns) -> _Step:
     hessian = derivatives.partial_derivative(gradient, x.fresh(), frame)
     flat = Value(convergence.FLAT)
     direction = frame.store(functions.call_prelude("descent_direction", frame, x, gradient, hessian, flat))
-    trial = axis_of(TRIALS, "s")
-    along, inner = direction.aligned(x.axes), frame.within(trial)
-    values = problem.body(x.with_body(x.body + op("pow", sp.Integer(4), 1 - trial.index) * along), inner)
-    tried = frame.store(Value(values.body, (trial,)))
+    # The last two trials look to either side, for what the slope and the curvature cannot show.
+    trial, step, along = axis_of(TRIALS + 2, "s"), axis_of(TRIALS, "s"), direction.aligned(x.axes)
+    aside = (2 * (trial.index - TRIALS) - 3) * (1 + op("abs", x.body)) / 256
+    move = select(op("le", trial.index, TRIALS), op("pow", sp.Integer(4), 1 - trial.index) * along, aside)
+    values = frame.store(Value(problem.body(x.with_body(x.body + move), frame.within(trial)).body, (trial,)))
+    tried = Value(values.at(step.index), (step,))
+    falls = op("or", *(convergence.is_lower(values.at(TRIALS + k), value.body) for k in (1, 2)))
     length = functions.call_prelude("step_length", frame, x, direction, gradient, value, tried)
     diagonal = x.with_body(hessian.at(*indices(x.axes) * 2))
     slope, curvature = _extreme(gradient, "max", frame), _extreme(diagonal, "min", frame)
     new = x.with_body(x.body + length.body * along)
-    return _Step(new, direction, lambda now: convergence.of_a_descent(turns, now, slope, curvature))
+    return _Step(new, direction, lambda now: convergence.of_a_descent(turns, now, slope, curvature, falls))
 
 
 def _extreme(value: Value, which: str, frame: Frame) -> Expr:
@@ -185,6 +188,8 @@ def _iterated(problem: _Problem, start: Value, most: Expr, step: Method, otherwi
     taken = step(problem, problem.kept(Value(op("sg", x.before), own).fresh(), turns.inside), turns)
     new = x.define(select(turns.has_stopped, x.before, taken.new.aligned(own)))
     size = _extreme(Value(select(op("lt", op("abs", new), INFINITY), new), own), "max", turns.inside)
-    now = Progress(_extreme(taken.change, "max", turns.inside), size, reach.define(op("maximum", reach.before, size)))
+    largest = reach.define(op("maximum", op("minimum", reach.before, ONE), size))
+    drift = Value(convergence.drift(taken.change.aligned(own), new, largest), own)
+    now = Progress(_extreme(taken.change, "max", turns.inside), size, largest, _extreme(drift, "max", turns.inside))
     status = turns.stop(taken.status(now))
     return frame.store(Value(select(op("eq", status, SETTLED), x.last, otherwise), own).fresh())

@@ -77,6 +77,26 @@ def test_a_minimum_without_curvature_is_found():
     assert abs(specs.load(r"y = \operatorname{argmin}_{s \leftarrow 1} s^4").evaluate("y")) < 1e-12
 
 
+@pytest.mark.slow
+def test_a_distant_start_costs_no_digits():
+    assert eqc.loads("y = " + FIX + r"_{s \leftarrow 10^{12}} (s / 2 + 1)", backend="numpy").evaluate(
+        "y"
+    ) == pytest.approx(2, rel=1e-5)
+
+
+@pytest.mark.slow
+def test_a_small_entry_settles_beside_a_large_one():
+    text = "y = " + FIX + r"_{v \in \mathbb{R}^2} [v_1 / 2 + 10^6; 0.9 v_2 + 0.1]"
+    np.testing.assert_allclose(eqc.loads(text, backend="numpy").evaluate("y"), [2e6, 1], rtol=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("problem", [r"{s \leftarrow 1} s^3", r"{s \leftarrow 0} (s^8 - s^4)"])
+def test_a_flat_point_that_is_no_minimum_is_an_error(problem):
+    with pytest.raises(eqc.Failed, match="no optimum"):
+        eqc.loads(r"y = \operatorname{argmin}_" + problem, backend="numpy").evaluate("y")
+
+
 def test_a_slow_contraction_runs_until_its_error_is_small():
     model = eqc.loads(r"given z \in \mathbb{R}" + "\ny = " + FIX + r"_{v \leftarrow 0} (1 + z v)")
     for z in np.float32([0.5, 0.999, 0.9999]):
