@@ -30,7 +30,7 @@ from ..scalars import (
 from . import algebra, exact
 from . import lower as lowering
 from . import terms as t
-from .landmarks import INTEGRAND, JUMP, QUADRATURE, Jump, Landmark, survey
+from .landmarks import CUT, INTEGRAND, JUMP, QUADRATURE, Jump, Landmark, survey
 from .quadrature import FIRST_PANELS, Mesh, Pieces, Sample, is_finite, named, reduced
 from .turns import Turns
 from .values import Frame, Value, axis_of
@@ -82,7 +82,18 @@ def integral(term: t.Integral, frame: Frame) -> Value:
     total += _unfollowed(jumps, [mark for mark in found if mark.kind == JUMP], frame)
     result = frame.store(sample.shape.with_body(total))
     work.equations[made:] = [e if e.note == INTEGRAND else replace(e, note=QUADRATURE) for e in work.equations[made:]]
+    if frame.is_repeated:
+        _show_cuts([mark for mark in found if not mark.is_smooth], lo, hi, frame)
     return result
+
+
+def _show_cuts(marks: Sequence[Landmark], lo: Expr, hi: Expr, frame: Frame) -> None:
+    """An outer integrand bends where one of these appears, or meets a limit."""
+    first = len(frame.work.equations)
+    for mark in marks:
+        for limit in (lo, hi):
+            frame.store(Value(mark.place if _is_infinite(limit) else op("minimum", mark.place, limit), mark.axes))
+    frame.work.equations[first:] = [replace(equation, note=CUT) for equation in frame.work.equations[first:]]
 
 
 def _is_infinite(limit: Expr) -> bool:

@@ -1,13 +1,14 @@
 """Where an integrand may jump, bend or peak: the roots of what it compares, and of what it applies functions to.
 
 The peak of 𝒩(x; m, v) is found as the root of x − m. A root is solved for only where the variable stands once, or
-linearly. One that does not exist comes out as NaN.
+linearly; a quadratic exponent gives its vertex. One that does not exist comes out as NaN.
 """
 
 from __future__ import annotations
 
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import sympy as sp
 from sympy import Expr
@@ -18,6 +19,8 @@ from ..scalars import ONE, ZERO, Read, is_op, nodes, op, reads, replace_nodes, s
 QUADRATURE, INTEGRAND = "quadrature", "integrand"
 """The notes on the equations of an integral's own sums, and on those of its integrand at their points."""
 IN_AN_INTEGRAL = QUADRATURE, INTEGRAND
+CUT = "cut"
+"""The note on an equation that nothing reads. It shows an outer integral where an inner one is cut."""
 JUMP, BEND, SMOOTH = range(3)
 
 _INVERSES = {"log": "exp", "exp": "log", "log1p": "expm1", "expm1": "log1p"}
@@ -58,7 +61,10 @@ def survey(
     for equation in finder.equations:
         inner = set(indices(equation.loops))
         for node, gap, kind in _signs(equation, finder.varying):
-            marks = [Landmark(root, axes_of(root, equation), kind) for root in finder.roots(gap)]
+            places = finder.roots(gap) or (finder.vertices(gap) if is_op(node, "exp") else [])
+            if equation.note in (INTEGRAND, CUT):
+                places, kind = list(filter(finder.is_fixed, places)), max(kind, BEND)
+            marks = [Landmark(place, axes_of(place, equation), kind) for place in places]
             marks = [m for m in marks if not any(a.is_example or symbols(a.size) & inner for a in m.axes)]
             found |= {m.place: m for m in marks if m.place not in found or kind < found[m.place].kind}
             if kind == JUMP:
@@ -88,7 +94,8 @@ class _Finder:
     def __init__(self, program: Program, integrand: Equation, variable: str) -> None:
         self.program, self.x = program, Read(variable)
         needed = program.ancestors(read.name for read in integrand.reads)
-        equations = [e for name in needed for e in program.definitions[name] if e.note not in IN_AN_INTEGRAL]
+        equations = [e for name in needed for e in program.definitions[name] if e.note != QUADRATURE]
+        equations += [equation for equation in program.equations if equation.note == CUT]
         # An evaluation bar puts the variable in a name's place.
         bars = (e.body.args[1:] for e in equations if is_op(e.body, "replaced"))
         self.stand_ins = {old.name: new for args in bars for old, new in zip(args[::2], args[1::2], strict=True)}
@@ -100,8 +107,20 @@ class _Finder:
 
     def roots(self, expr: Expr) -> list[Expr]:
         expr = self._written_out(expr)
-        others = [read for read in reads(expr) if read.name in self.varying and read != self.x]
-        return [] if others or not expr.has(self.x) else list(self._solved(expr, ZERO))
+        return list(self._solved(expr, ZERO)) if self._is_explicit(expr) else []
+
+    def vertices(self, expr: Expr) -> list[Expr]:
+        expr = self._written_out(expr)
+        terms = self._coefficients(expr) if self._is_explicit(expr) else None
+        return [-terms[1] / (2 * terms[2])] if terms and len(terms) == 3 and terms[2] != 0 else []
+
+    def is_fixed(self, place: Expr) -> bool:
+        """Is it the same at all the points of an inner integral?"""
+        sources = self.program.ancestors(read.name for read in reads(place))
+        return not any(e.note in IN_AN_INTEGRAL for name in sources for e in self.program.definitions[name])
+
+    def _is_explicit(self, expr: Expr) -> bool:
+        return {read for read in reads(expr) if read.name in self.varying} == {self.x}
 
     def _written_out(self, expr: Expr) -> Expr:
         return replace_nodes(expr, lambda node: self._definition(node) if isinstance(node, Read) else None)
@@ -111,11 +130,7 @@ class _Finder:
             self._written[read] = read
             if read.name in self.stand_ins:
                 self._written[read] = self._written_out(self.stand_ins[read.name])
-            elif (
-                (formula := self.program.formula(read.name))
-                and formula.op == "="
-                and formula.note not in IN_AN_INTEGRAL
-            ):
+            elif (formula := self.program.formula(read.name)) and formula.op == "=" and formula.note != QUADRATURE:
                 body = self._written_out(substitute(formula.body, dict(zip(formula.at, read.args, strict=True))))
                 self._written[read] = body if sum(1 for _ in nodes(body)) < _LONGEST else read
         return self._written.get(read, read)
@@ -124,8 +139,8 @@ class _Finder:
         varying = [argument for argument in expr.args if argument.has(self.x)]
         if expr == self.x:
             yield target
-        elif (slope := self._slope(expr)) is not None:
-            yield from [(target - replace_nodes(expr, {self.x: ZERO}.get)) / slope] if slope != 0 else []
+        elif (terms := self._coefficients(expr)) and len(terms) == 2:
+            yield from [(target - terms[0]) / terms[1]] if terms[1] != 0 else []
         elif len(varying) > 1:
             return
         elif expr.is_Add:
@@ -136,14 +151,25 @@ class _Finder:
             for value in _inverted(expr, target):
                 yield from self._solved(varying[0], value)
 
-    def _slope(self, expr: Expr) -> Expr | None:
-        """None unless it is affine in the variable."""
+    def _coefficients(self, expr: Expr) -> list[Expr] | None:
+        """Of 1, x and x², as far as it has them. None if it is no such polynomial."""
         if expr == self.x or not expr.has(self.x):
-            return ONE if expr == self.x else ZERO
-        varying = [argument for argument in expr.args if argument.has(self.x)]
-        if not (expr.is_Add or (expr.is_Mul and len(varying) == 1)) or None in (slopes := [*map(self._slope, varying)]):
+            return [ZERO, ONE] if expr == self.x else [expr]
+        is_square = expr.is_Pow and expr.exp == 2
+        if not (expr.is_Add or expr.is_Mul or is_square):
             return None
-        return sp.Add(*slopes) * (sp.Mul(*(x for x in expr.args if x != varying[0])) if expr.is_Mul else 1)
+        found = [ZERO if expr.is_Add else ONE]
+        for part in (expr.base, expr.base) if is_square else expr.args:
+            if (terms := self._coefficients(part)) is None:
+                return None
+            if expr.is_Add:
+                found = [a + b for a, b in zip_longest(found, terms, fillvalue=ZERO)]
+            else:
+                degrees = range(len(found) + len(terms) - 1)
+                found = [
+                    sp.Add(*(a * terms[n - k] for k, a in enumerate(found) if 0 <= n - k < len(terms))) for n in degrees
+                ]
+        return found if len(found) <= 3 else None
 
 
 def _inverted(expr: Expr, target: Expr) -> list[Expr]:

@@ -89,7 +89,7 @@ class Sample:
         log_unit = op("sg", named(select(is_finite(peak), op("floor", peak)), each))
         unit = op("exp", log_unit)
         term = named(f * points.weight / unit, inner)
-        is_inside, is_kept, is_outermost = points.trimmed(term, is_finite(peak), each)
+        is_kept, is_outermost = points.trimmed(term, is_finite(peak), each)
         term = named(select(is_kept, term), inner)
         weight = mesh.radius * _weights(node, frame)
         self.total = unit * reduced("sum", term * weight, each, *grid)
@@ -110,12 +110,14 @@ class Sample:
             and (radius := spikes.log_radius(frame.work, f, x.body, node, frame.work.halves)) != spikes.NONE
         ):
             area = named(op("exp", radius + op("log", op("abs", points.weight) * mesh.radius / 8) - log_unit), inner)
-            counts = op("and", is_inside, points.is_off_the_ends, op("lt", 0, area))
+            counts = op("and", points.is_used, points.is_off_the_ends, op("lt", 0, area))
             unseen = reduced("sum", select(counts, area), each.within(piece, panel), node)
             self.unseen = named(op("minimum", share(unseen, panels), 1), panels)
         self.errors = named(share(error, panels) + self.unseen, panels)
         self.error = reduced("sum", self.errors, frame, piece, panel)
-        self.tails = share(reduced("max", select(is_outermost, op("abs", term) / points.speed), each, *grid), frame)
+        is_left_out = op("and", points.is_used, op("not", is_kept), is_finite(size))
+        beyond = select(is_left_out, op("exp", size - log_unit), select(is_outermost, op("abs", term)))
+        self.tails = share(reduced("max", beyond / points.speed, each, *grid), frame)
 
 
 class _Points:
@@ -134,7 +136,7 @@ class _Points:
         near = named(op("exp", -op("abs", self.z)), inner)
         gap = (end - start) * near / (1 + near)
         x, slope = select(op("lt", v, 0), start + gap, end - gap), gap / (1 + near)
-        self.is_far = FALSE
+        self.is_used, self.is_far = op("and", op("lt", 0, mesh.radius), _is_proper(node)), FALSE
         for is_open, place, base, sign in zip(pieces.is_open, (ONE, piece.hi), (end, start), (-1, 1), strict=True):
             if is_open:
                 is_ray, distance = op("eq", piece.index, place), op("exp", sign * self.z)
@@ -148,12 +150,12 @@ class _Points:
         ends = self.pieces.start, self.pieces.end
         return op("and", *(op("lt", 16 * ROUNDING * op("abs", end), op("abs", self.x - end)) for end in ends))
 
-    def trimmed(self, term: Expr, has_mass: Expr, frame: Frame) -> tuple[Expr, Expr, Expr]:
-        """Which points lie before a term near an end that is not finite, which of those count, and which are outermost.
+    def trimmed(self, term: Expr, has_mass: Expr, frame: Frame) -> tuple[Expr, Expr]:
+        """Which points count, and which of them are outermost. They stop where a term near an end is not finite.
 
-        Terms that are 0 do not count far away and beside such a stop, where a derivative could be 0 · ∞.
+        Terms that are 0 are left out far away and beside such a stop, where a derivative could be 0 · ∞.
         """
-        v, pieces, is_used = self.v, self.pieces, op("and", op("lt", 0, self.mesh.radius), _is_proper(self.node))
+        v, pieces, is_used = self.v, self.pieces, self.is_used
         is_at_end = op("or", op("lt", HALF, op("abs", v)), *(op("eq", self.x, x) for x in (pieces.start, pieces.end)))
         is_broken = op("not", is_finite(term))
         stops = op("and", is_used, is_broken, op("or", self.is_far, is_at_end))
@@ -165,9 +167,8 @@ class _Points:
         room = op("minimum", left + v, right - v)
         is_remote = op("and", self.is_far, op("lt", select(has_mass, 20, 40), op("abs", self.z)))
         is_idle = op("and", op("eq", term, 0), op("or", is_remote, op("lt", room, 4 * _SPACING)))
-        is_inside = op("and", is_used, op("lt", 0, room))
-        is_outermost = op("le", op("minimum", room, 1 - op("abs", v)), _SPACING)
-        return is_inside, op("and", is_inside, op("not", is_idle)), is_outermost
+        is_kept = op("and", is_used, op("lt", 0, room), op("not", is_idle))
+        return is_kept, op("le", op("minimum", room, 1 - op("abs", v)), _SPACING)
 
 
 def _is_proper(node: Axis) -> Expr:

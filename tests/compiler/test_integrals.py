@@ -85,6 +85,26 @@ def test_a_derivative_that_would_miss_a_jump_is_an_error(integrand):
         model.gradient("L")
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("limits", "integrand", "value"),
+    [
+        (r"\int_{\mathbb{R}}", r"\exp[-(x^2 - 1.6 x y + y^2) / 0.72]", 1.2 * math.pi),
+        (r"\int_{-2}^2", r"\mathbb{I}[x^2 + y^2 < 1]", math.pi),
+        (r"\int_0^1", r"\mathbb{I}[x + y < 1]", 0.5),
+    ],
+)
+def test_double_integrals(limits, integrand, value):
+    assert load(rf"{limits} {limits} {integrand} \, dx \, dy").evaluate("L") == pytest.approx(value, rel=1e-6)
+
+
+@pytest.mark.slow
+def test_a_far_peak_of_an_outer_integral_is_not_dropped():
+    mixture = r"\mathcal{N}(x; 0, 1) \mathcal{N}(y; 0, 1) + \mathcal{N}(x; 0, 1) \mathcal{N}(y + \tanh y; 500, 1)"
+    with pytest.raises(eqc.Failed, match="six digits"):
+        load(rf"\int_{{\mathbb{{R}}}} \int_{{\mathbb{{R}}}} ({mixture}) \, dx \, dy").evaluate("L")
+
+
 def test_the_search_for_panels_stops_when_it_is_done():
     program = lower(load(r"\int_0^1 x \, dx")._session.build.entry(Request("evaluate", ("L",)))).program
     assert [sweep.halts for sweep in sweeps(order(program))] == [True]
