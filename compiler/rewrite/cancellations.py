@@ -1,5 +1,5 @@
 """Differences that cancel, such as eˣ − 1 and 1 − Φ(x), as functions that do not; and quotients such as (eˣ − 1) / x,
-whose derivatives cancel, as their series near 0.
+whose derivatives cancel, as their series near 0. remainders.py takes those in which more than a constant cancels.
 """
 
 from __future__ import annotations
@@ -11,10 +11,26 @@ from functools import cache, partial
 import sympy as sp
 from sympy import Expr
 
-from ..program import Program
-from ..scalars import HALF, ONE, PI, ZERO, Op, factors, is_op, op, reads, replace_nodes, select, symbols, transform
+from ..program import Equation, Program
+from ..scalars import (
+    HALF,
+    ONE,
+    PI,
+    ZERO,
+    Op,
+    factors,
+    is_op,
+    op,
+    reads,
+    rebuild,
+    replace_nodes,
+    select,
+    symbols,
+    transform,
+)
 from .definitions import Definitions
 from .exponents import cancelled, is_negated
+from .remainders import Remainders
 
 _DEEPEST = 3
 _Formula = Callable[[Expr], Expr | None]
@@ -41,10 +57,20 @@ def avoid_cancellation(program: Program, varied: frozenset[str]) -> Program:
             return _near_one(node, definitions.formula(node.args[0]) or node.args[0])
         return node
 
-    return program.with_equations(
-        replace(e, body=transform(e.body, partial(rewritten, is_hidden=e.tensor in definitions.contracted)))
-        for e in program.equations
-    )
+    def is_mended(node: Expr, is_hidden: bool) -> bool:
+        if node.is_Mul:
+            product = rebuild(node, (transform(x, partial(rewritten, is_hidden=False)) for x in node.args))
+            return bool(_quotient(product, definitions.formula) != product)
+        if node.is_Add:
+            return is_hidden or bool(_difference(node, definitions, False) != node)
+        return all(_excess(x.base if x.is_Pow else x) is not None for x in factors(node.args[0]))
+
+    def changed(equation: Equation) -> Equation:
+        is_hidden = equation.tensor in definitions.contracted
+        body = Remainders(definitions.formula, partial(is_mended, is_hidden=is_hidden)).expanded(equation.body)
+        return replace(equation, body=transform(body, partial(rewritten, is_hidden=is_hidden)))
+
+    return program.with_equations(map(changed, program.equations))
 
 
 def _excess(expr: Expr) -> Expr | None:
@@ -79,7 +105,7 @@ def _difference(total: Expr, definitions: Definitions, is_hidden: bool, depth: i
         stable = [_difference(case, definitions, False, depth - 1) if case.is_Add else case for case in plain]
         if stable != plain:
             return select(cases[0], *stable)
-    return cancelled(total, definitions.formula) or total
+    return cancelled(total, definitions.formula, allows_pair=False) or total
 
 
 def _cases(expr: Expr, definitions: Definitions) -> tuple[Expr, Expr, Expr] | None:

@@ -60,10 +60,10 @@ def normaliser(share: Expr, program: Program) -> tuple[Read, Equation] | None:
     return None
 
 
-def cancelled(difference: Expr, formula: Callable[[Read], Expr | None]) -> Expr | None:
+def cancelled(difference: Expr, formula: Callable[[Read], Expr | None], allows_pair: bool = True) -> Expr | None:
     """A difference of quotients of exponentials, such as 1 − 1/(1 + e⁻ᶻ), as one quotient with no subtraction left.
 
-    A difference of two exponentials may be left above the line, where `expm1` can compute it.
+    If it `allows_pair`, a difference of two exponentials may be left above the line, where `expm1` can compute it.
     """
     atoms: dict[Expr, Expr] = {}
     powers: set[Expr] = set()
@@ -99,7 +99,7 @@ def cancelled(difference: Expr, formula: Callable[[Read], Expr | None]) -> Expr 
     pair = len(terms) == 2 and symbols(numerator) <= powers and any(symbols(part) & powers for part in sums)
     if not symbols(denominator) & powers:
         return None
-    if len(set(map(is_negated, terms))) > 1 and not pair:
+    if len(set(map(is_negated, terms))) > 1 and not (pair and allows_pair):
         weights: dict[Expr, Expr] = {}  # y + (1 − y) E does not cancel where y is a label
         for weight, exponentials in (term.as_independent(*powers, as_Add=False) for term in terms):
             weights[exponentials] = weights.get(exponentials, ZERO) + weight

@@ -157,7 +157,52 @@ FORMULAS = {
     r"\operatorname{lgamma}[x + 2] - \operatorname{lgamma}[x]": (lambda x: log(x * (x + 1)), positive(1e14)),
     r"x \log[x] - x - \operatorname{lgamma}[x + 1]": (lambda x: x * log(x) - x - lgamma(x + 1), positive(1e12, 1e-6)),
 }
-TABLE = FUNCTIONS | FORMULAS
+
+
+def cancelling(function):
+    """With enough further digits for five terms of a series to cancel."""
+
+    def accurate(x):
+        with mp.extradps(int(6 * max(0, -mp.log10(abs(x)))) + 10):
+            return function(x)
+
+    return accurate
+
+
+NEAR, SMALL = signed(60, 1e-9), signed(0.95, 1e-9)
+REMAINDERS = {
+    r"e^x - 1 - x": (lambda x: exp(x) - 1 - x, NEAR),
+    r"e^{-x / 10} - 1 + \frac{x}{10} - \frac{x^2}{200}": (lambda x: exp(-x / 10) - 1 + x / 10 - x * x / 200, NEAR),
+    r"e^x - x": (lambda x: exp(x) - x, NEAR),
+    r"\cosh[x] - 1 - \frac{x^2}{2}": (lambda x: mp.cosh(x) - 1 - x * x / 2, NEAR),
+    r"x - \sin[x]": (lambda x: x - mp.sin(x), NEAR),
+    r"\log[1 + x] - x": (lambda x: log(1 + x) - x, SMALL),
+    r"1 - \cos[x] - \frac{x^2}{2}": (lambda x: 1 - mp.cos(x) - x * x / 2, NEAR),
+    r"\tanh[x] - x": (lambda x: mp.tanh(x) - x, NEAR),
+    r"\tan[x] - \sin[x]": (lambda x: mp.tan(x) - mp.sin(x), SMALL),
+    r"\cosh[x] - 1": (lambda x: mp.cosh(x) - 1, NEAR),
+    r"\sinh[x] - x": (lambda x: mp.sinh(x) - x, NEAR),
+    r"\arcsin[x] - \arctan[x]": (lambda x: mp.asin(x) - mp.atan(x), SMALL),
+    r"\sqrt{1 + x} - 1 - \frac{x}{2}": (lambda x: sqrt(1 + x) - 1 - x / 2, SMALL),
+    r"(1 + x) \log[1 + x] - x": (lambda x: (1 + x) * log(1 + x) - x, SMALL),
+    r"2^x - 1 - x \log[2]": (lambda x: 2**x - 1 - x * log(2), NEAR),
+    r"e^{-x^2 / 2} - \cos[x]": (lambda x: exp(-x * x / 2) - mp.cos(x), NEAR),
+    r"\sigma[x] - \frac{1}{2}": (lambda x: sig(x) - 0.5, NEAR),
+    r"\operatorname{softplus}[x] - \log[2]": (lambda x: log((1 + exp(x)) / 2), NEAR),
+    r"\operatorname{NormalCDF}[x] - \frac{1}{2}": (lambda x: ncdf(x) - 0.5, NEAR),
+    r"\frac{1}{1 + x} - 1": (lambda x: -x / (1 + x), SMALL),
+    r"\frac{e^x - 1 - x}{x^2}": (lambda x: (exp(x) - 1 - x) / x**2, NEAR),
+    r"\frac{x - \sin[x]}{x^3}": (lambda x: (x - mp.sin(x)) / x**3, NEAR),
+    r"\frac{1}{\tanh[x]} - \frac{1}{x}": (lambda x: mp.coth(x) - 1 / x, NEAR),
+    r"\frac{1}{x} - \frac{1}{e^x - 1}": (lambda x: 1 / x - 1 / (exp(x) - 1), NEAR),
+    r"\frac{\sin[x]}{x} - 1": (lambda x: mp.sinc(x) - 1, NEAR),
+    r"\frac{\arcsin[x]}{x}": (lambda x: mp.asin(x) / x, SMALL),
+    r"\log[\cos[x]]": (lambda x: log(mp.cos(x)), SMALL),
+    r"\log[\frac{\sinh[x]}{x}]": (lambda x: log(mp.sinh(x) / x), NEAR),
+    r"\log[e^x - 1 - x]": (lambda x: log(exp(x) - 1 - x), NEAR),
+    r"x - 1 - \log[x]": (lambda x: x - 1 - log(x), unit),
+}
+TABLE = FUNCTIONS | FORMULAS | {name: (cancelling(f), sample) for name, (f, sample) in REMAINDERS.items()}
 
 
 def derivatives(function, x):
