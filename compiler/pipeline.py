@@ -20,6 +20,7 @@ from .calculus.differentiate import differentiate_innermost, requests, varied
 from .calculus.implicit import drop_unused_steps
 from .calculus.jumps import refuse_random_jumps
 from .calculus.points import mend_points
+from .calculus.ranks import guard_ranks
 from .calculus.spectral import smooth_matrix_functions
 from .cases import guard_cases
 from .emit.support.common import FAILED
@@ -70,8 +71,9 @@ def _passes(entry: Entry, current: Callable[[], Program], reasons: list[Reason])
         "spectral": smooth_matrix_functions,
         "implicit": lambda program: drop_unused_steps(program, results - {FAILED}),
         "diagonals": lambda program: store_diagonals(program, varied(program), results),
+        "ranks": guard_ranks if entry.digits else lambda program: program,
         "restrict": lambda program: restrict_to_edges(program, graphs, results | varied(program)),
-        "stabilise": lambda program: stabilise(program, varied(program)),
+        "stabilise": lambda program: stabilise(program, varied(program), bool(entry.commits) or not entry.digits),
         "scans": scans,
         "merge": merge,
         "inline": lambda program: inline(program, results | varied(program)),
@@ -94,7 +96,7 @@ def _passes(entry: Entry, current: Callable[[], Program], reasons: list[Reason])
         while before != (before := len(current().equations)):
             yield from run("normalise merge inline share")
 
-    yield from run("jumps points implicit guard watch unmark normalise diagonals normalise")
+    yield from run("jumps points implicit guard watch unmark normalise diagonals ranks normalise")
     yield from run("restrict " * bool(graphs) + "stabilise watch normalise scans")
     while requests(current()):
         yield from tidy()

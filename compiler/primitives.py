@@ -118,6 +118,11 @@ def negligible(part: Expr, whole: Expr, roundings: int) -> Expr:
     return op("le", whole + op("abs", part) / (2 * roundings), whole)
 
 
+def reciprocal(x: Expr) -> Expr:
+    """The pseudo-inverse of a number."""
+    return select(op("ne", x, 0), op("pow", x, -1))
+
+
 def _columns_times(a: Matrix, factor: Callable[[Expr], Expr]) -> Matrix:
     return Matrix(a.rows, a.columns, lambda m, n: a.at(m, n) * factor(n))
 
@@ -334,7 +339,7 @@ PRIMITIVES: dict[str, Primitive] = {
     "right_vectors": Primitive(partial(_singular_vectors_adjoint, False), _NOT_FINITE),  # as rows
     "polar": Primitive(_polar_adjoint, _NOT_FINITE),
     "pinv_t": Primitive(  # the transpose of the pseudo-inverse
-        _pseudo_inverse_adjoint, _NOT_FINITE, lambda x: ("=", select(op("ne", x, 0), op("pow", x, -1)))
+        _pseudo_inverse_adjoint, _NOT_FINITE, lambda x: ("=", reciprocal(x))
     ),
     "radius": Primitive(
         lambda algebra, a, _, g: algebra.apply_checked("radius_slope", a).times(g.at(ONE, ONE)),

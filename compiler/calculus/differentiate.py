@@ -51,7 +51,7 @@ def varied(program: Program) -> frozenset[str]:
 
 def differentiate_innermost(program: Program) -> Program:
     """Replace the derivatives of one value, none of which passes through another derivative."""
-    return Backward(program, innermost(program)).answered()
+    return Backward(program, innermost(program)).answered() if requests(program) else program
 
 
 def innermost(program: Program) -> dict[Equation, Path]:

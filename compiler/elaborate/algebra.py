@@ -151,10 +151,9 @@ def power(frame: Frame, base: Value, exponent: Value) -> Value:
     count = frame.work.sizes.value(exponent.body)
     if exponent.axes or not (count.is_Rational and count.q <= 2):
         return _repeated(frame, base, exponent)
-    if count.q == 2:
-        base = primitive(frame, "root", base)
-    if count < 0:
-        base = primitive(frame, "inverse", base)
+    steps = [name for name, is_due in (("root", count.q == 2), ("inverse", count < 0)) if is_due]
+    for name in steps if frame.work.exact else reversed(steps):  # a root would make a rounded 0 look invertible
+        base = primitive(frame, name, base)
     result, remaining = identity(base.axes[0].size) if count == 0 else None, abs(count.p)
     while remaining:  # by repeated squaring
         result = (multiply(frame, result, base) if result else base) if remaining % 2 else result

@@ -58,13 +58,6 @@ class Definitions:
         return frozenset(reachable(self._products, sources))
 
     @cached_property
-    def from_contraction(self) -> frozenset[str]:
-        def readers(name: str) -> list[str]:
-            return [] if name in self.varied else [equation.tensor for equation in self.program.readers[name]]
-
-        return frozenset(reachable(self._products, readers))
-
-    @cached_property
     def _products(self) -> list[str]:
         return [equation.tensor for equation in self.program.equations if is_contraction(equation)]
 

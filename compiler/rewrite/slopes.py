@@ -25,12 +25,14 @@ def _with_tails(expr: Expr) -> Expr:
     return transform(expr, lambda x: Op(f"tail_{x.name}", *x.args) if is_op(x, *PLAIN.values()) else x)
 
 
-def keep_tails(program: Program, varied: frozenset[str]) -> Program:
-    """Except before and after a product of matrices, where no sum of gradients would show the difference."""
+def keep_tails(program: Program, varied: frozenset[str], is_brief: bool) -> Program:
+    """Except in hidden layers, if it `is_brief`: in a training step that would be a tenth of the arithmetic.
+
+    There the slope is off by a rounding of 1, and a product of matrices has rounded its cotangent as much.
+    """
     if not varied:
         return program
-    definitions = Definitions(program, varied)
-    layers = definitions.contracted | (definitions.from_contraction - varied)
+    layers = Definitions(program, varied).contracted if is_brief else frozenset()
     return program.with_equations(
         e if e.tensor in layers else replace(e, body=_with_tails(e.body)) for e in program.equations
     )

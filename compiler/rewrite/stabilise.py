@@ -60,10 +60,11 @@ _NEGLIGIBLE = -40
 """exp of this is lost beside 1 in double precision, and is far from underflow in single."""
 
 
-def stabilise(program: Program, varied: frozenset[str]) -> Program:
-    for rewrite in (exact_where_whole, avoid_cancellation, scale_norms, _take_out_exponents, extend_gammas, keep_tails):
+def stabilise(program: Program, varied: frozenset[str], is_brief: bool) -> Program:
+    """A training step `is_brief`, and so is what is only to be read. See `keep_tails`."""
+    for rewrite in (exact_where_whole, avoid_cancellation, scale_norms, _take_out_exponents, extend_gammas):
         program = rewrite(program, varied)
-    return program
+    return keep_tails(program, varied, is_brief)
 
 
 def _take_out_exponents(program: Program, varied: frozenset[str]) -> Program:
