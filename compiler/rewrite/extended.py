@@ -94,6 +94,7 @@ def exact_where_whole(program: Program, varied: frozenset[str]) -> Program:
     def changed(equation: Equation) -> Equation:
         equation = equation.map(lambda expr: replace_nodes(expr, rewritten))
         is_result = equation.op == "=" and equation.tensor not in trained and _is_often_whole(equation.body)
+        is_result = is_result and not definitions.saturates(equation.body)  # stabilise.py must see that one
         return replace(equation, body=extended(equation.body)) if is_result else equation
 
     return program.with_equations(map(changed, program.equations))

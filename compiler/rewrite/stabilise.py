@@ -301,6 +301,8 @@ class _Stabiliser:
         """1 − a softmax. Only the one share that is most of the whole can cancel, and the others add up to the rest."""
         for _ in range(_MOST_COPIES):
             share = (self._formula(share) if isinstance(share, Read) else None) or share
+        if (rest := self._weighted_complement(share, reach)) is not None:
+            return rest
         found = normaliser(share, self.program)
         if found is None or found[0].name in self.varied or not self.signs(found[1].body):
             return None
@@ -313,6 +315,27 @@ class _Stabiliser:
         places = dict(zip(equation.at, map(self.value, total.args), strict=True))
         rest = product_of([Form(*(substitute(part, places) for part in others)), self.form(1 / total, reach)])
         return Form(select(major, rest.mantissa, 1 - self.value(share)), select(major, rest.exponent))
+
+    def _weighted_complement(self, mean: Expr, reach: Reach) -> Form | None:
+        """1 − Σₖ wₖ pₖ for a softmax p, as Σₖ (1 − wₖ) pₖ. With one-hot weights, nothing cancels in that."""
+        equation = self.program.formula(mean.name) if self.definitions.reduction(mean) else None
+        if equation is None or len(equation.bound) != 1:
+            return None
+        (loop,) = equation.bound
+        for factor in factors(equation.body):
+            share = factor
+            for _ in range(_MOST_COPIES):
+                share = self._formula(share) or share
+            if (found := normaliser(share, self.program)) is None or found[0].name in self.varied:
+                continue
+            total, (own,) = found[0], found[1].bound
+            names = dict(zip((*found[1].at, own.index), (*total.args, loop.index), strict=True))
+            is_whole = (own.lo, own.hi) == (loop.lo, loop.hi) and loop.index not in symbols(total)
+            if is_whole and substitute(found[1].body, names) == share * total:
+                form = self._of_equation(replace(equation, body=(1 - equation.body / factor) * factor), reach)
+                places = dict(zip(equation.at, map(self.value, mean.args), strict=True))
+                return form and Form(*(substitute(part, places) for part in form))
+        return None
 
     def _total(self, total: Expr, shift: Expr, greatest: Expr, reach: Reach, terms: Expr) -> Form:
         """A sum of nothing but exp(−∞) becomes 1 · exp(−∞), so that the slope of its logarithm is not 0 / 0."""

@@ -234,6 +234,15 @@ def test_a_focal_loss_over_classes_is_flat_where_its_probability_rounds_to_one(l
     np.testing.assert_allclose(slopes[[0, 2]], [0, (values[3] - values[1]) / 2e-6], rtol=1e-7, atol=1e-30)
 
 
+@pytest.mark.parametrize("share", ["p_1", "p^T [y; 1 - y; 0]"])
+def test_a_power_of_what_a_softmax_leaves_over(share):
+    lines, z = [r"p = \operatorname{softmax}[[z; 0; 1]]", f"L = (1 - {share})^{{0.1}}"], np.array([-3, 2, 30, 60.0])
+    rest = (1 + np.e) / (1 + np.e + np.exp(z))
+    np.testing.assert_allclose(columns(lines, ["L"], z=z, y=[1] * 4), rest**0.1, rtol=1e-13)
+    slopes = columns(lines, [r"\frac{\partial L}{\partial z}"], z=z, y=[1] * 4)
+    np.testing.assert_allclose(slopes, -0.1 * rest**0.1 * (1 - rest), rtol=1e-12)
+
+
 def test_a_binomial_coefficient_that_has_a_name_of_its_own():
     lines = [r"C = \binom{n}{k}", r"a = \log \binom{n}{k}", "b = p^k (1 - p)^{n - k}", "P = C b"]
     formulas = [r"\log[C b]", r"a + k \log[p] + (n - k) \log[1 - p]", r"\log[P]", r"\log[C] + \log[b]", "P"]
