@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import sympy as sp
 from sympy import Expr
@@ -65,10 +65,16 @@ class Remainders:
             if tree_size(expr) > _LARGEST:
                 return
             yield expr
-            if expr == (expr := _replaced(expr, self._opened)):
+            tried = [
+                u for u in _quantities(expr) if isinstance(u, Read) and list(sp.preorder_traversal(expr)).count(u) > 1
+            ]
+            if expr == (expr := _replaced(expr, partial(self._opened, tried))):
                 return
 
-    def _opened(self, node: Expr) -> Expr | None:
+    def _opened(self, tried: list[Expr], node: Expr) -> Expr | None:
+        """A name that was `tried` as the quantity has nothing more to show."""
+        if node in tried:
+            return node
         body = self.formula(node) or node
         return _seamless(body) or (body if body != node and (operands(body) or isinstance(body, Read)) else None)
 
