@@ -23,6 +23,7 @@ from eqc.runtime.train.mpi import ALONE
 
 from .backends import select
 from .compilation import cache
+from .data import precision
 from .errors import DataError, UsageError
 from .locks import SharedLock
 from .manifest import Manifest, Request
@@ -168,14 +169,7 @@ class Session:
             return np.asarray(array, np.int64 if whole else self.dtype)
 
     def broken(self, after: Mapping[str, Array], before: Mapping[str, Array], unbounded: Collection[str]) -> list[str]:
-        """The names that have a NaN or a new infinity. The `unbounded` ones may have infinities."""
-        found, largest = [], np.finfo(self.dtype).max
-        for key, array in after.items():
-            if not (is_finite := np.abs(array) <= largest).all():
-                is_allowed = ~np.isnan(array) if key in unbounded else array == before[key]
-                if not (is_finite | is_allowed).all():
-                    found.append(key)
-        return found
+        return precision.broken(after, before, unbounded, self.dtype)
 
     def machine(self, request: Request, batch: int | None) -> Machine:
         singly = select.goes_singly(batch, self.backend, self.dtype)

@@ -22,7 +22,7 @@ from eqc.compiler.ir.ops import COMPARISONS, Failure, all_of, conjuncts, select
 from eqc.compiler.ir.program import IDENTITY, Builder, Equation, Program
 from eqc.compiler.ir.traversal import replace_nodes
 
-from .landmarks import QUADRATURE
+from .landmarks import IN_AN_INTEGRAL
 from .partials import varying
 from .paths import REQUESTS, moved_by, moving, opened, unstopped_parts
 from .reverse import requests, varied
@@ -79,7 +79,7 @@ def mend_points(program: Program) -> Program:
         order = max(_order(path, asking) for path in asking)
         terms = _taylor(gap, branches[0], dict(zip(point.sides, branches[1:], strict=True)), order, moved)
         # A gap that cannot be negative has no slope at 0, and the ends of an integral's pieces may meet.
-        if terms is None and point.sides[1:] and equation.note != QUADRATURE:
+        if terms is None and point.sides[1:] and equation.note not in IN_AN_INTEGRAL:
             total = _total_gap(builder, whole, point)
             for path in (path for path in asking if not path.recurs):
                 unmended.setdefault(path.request, []).append(total)

@@ -10,6 +10,7 @@ from sympy import Expr
 from eqc.compiler.expand.step_to_ssa import Timeline
 from eqc.compiler.expand.substitution import expand_bars
 from eqc.compiler.guard.failures import Reason
+from eqc.compiler.guard.stored_values import with_checks
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import ONE, TRAINING, ZERO, Read
 from eqc.compiler.ir.kinds import Combine, Role
@@ -116,4 +117,4 @@ def step(program: Program, losses: Mapping[int, str], pinned: Sequence[str] = ()
             outputs["loss"] = timeline.now([losses[line.statement]], line.statement)[losses[line.statement]]
         timeline.assign(line)
     commits = {name: new for name, new in timeline.current.items() if program.tensors[name].role != Role.CELL}
-    return _entry(timeline.builder, outputs, commits)
+    return _entry(timeline.builder, with_checks(timeline.builder, outputs, commits), commits)

@@ -13,15 +13,17 @@ from sympy import Rational
 from eqc.compiler.autodiff.implicit import drop_unused_steps
 from eqc.compiler.autodiff.jumps import refuse_random_jumps
 from eqc.compiler.autodiff.markers import drop_markers
+from eqc.compiler.autodiff.rank_changes import guard_ranks
 from eqc.compiler.autodiff.removable import mend_points
 from eqc.compiler.autodiff.reverse import differentiate_innermost, requests, varied
 from eqc.compiler.autodiff.spectral import smooth_matrix_functions
 from eqc.compiler.guard.cases import guard_cases
 from eqc.compiler.guard.exactness import guard_whole_numbers
-from eqc.compiler.guard.failures import FAILED, watch, without_failures
+from eqc.compiler.guard.failures import watch, without_failures
 from eqc.compiler.guard.matrices import mark_primitives, unmark_primitives
 from eqc.compiler.ir.expr import ROUNDING, Stage
 from eqc.compiler.ir.program import Program
+from eqc.compiler.kernel_lib.abi import FAILED
 from eqc.compiler.rewrite.diagonals import store_diagonals
 from eqc.compiler.rewrite.scans import scans
 from eqc.compiler.rewrite.sparse_graphs import restrict_to_edges, store_on_edges
@@ -110,9 +112,11 @@ PIPELINE = (
         FAILURES, UNMARK_MATRICES,
     )),
     Phase("rewrite", (
-        NORMALISE, DIAGONALS, NORMALISE,
+        NORMALISE, DIAGONALS,
+        Pass("rank changes", lambda p, _: guard_ranks(p), _has_checks),
+        NORMALISE,
         Pass("restrict to edges", lambda p, c: restrict_to_edges(p, c.graphs, c.kept(p)), _has_graphs),
-        Pass("stabilise", lambda p, _: stabilise(p, varied(p))),
+        Pass("stabilise", lambda p, c: stabilise(p, varied(p), bool(c.entry.commits) or not c.target.has_checks)),
         FAILURES, NORMALISE,
         _plain("scans", scans),
     )),

@@ -20,10 +20,9 @@ from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.ops import NO_BRANCH, Failure, all_of, conjuncts, select
 from eqc.compiler.ir.program import Builder, Equation, Program, Tensor, indices, reachable
 from eqc.compiler.ir.traversal import transform
+from eqc.compiler.kernel_lib.abi import FAILED
 from eqc.grammar.diagnostics import Span
 
-FAILED = "failed.0"
-"""The number of the first reason that holds, or ∞."""
 TRIAL = "at other parameters"
 """The note on a rule's L[…]. A failure there is only a NaN, so that the rule can reject the point."""
 

@@ -122,6 +122,11 @@ def negligible(part: Expr, whole: Expr, roundings: int) -> Expr:
     return ops.LE(whole + ops.ABS(part) / (2 * roundings), whole)
 
 
+def reciprocal(x: Expr) -> Expr:
+    """The pseudo-inverse of a number."""
+    return select(ops.NE(x, 0), ops.POW(x, -1))
+
+
 def _columns_times(a: Matrix, factor: Callable[[Expr], Expr]) -> Matrix:
     return Matrix(a.rows, a.columns, lambda m, n: a.at(m, n) * factor(n))
 
@@ -342,7 +347,7 @@ PRIMITIVES: dict[EquationKind, Primitive] = {
     MatrixOp.RIGHT_VECTORS: Primitive(partial(_singular_vectors_adjoint, False), _NOT_FINITE),  # as rows
     MatrixOp.POLAR: Primitive(_polar_adjoint, _NOT_FINITE),
     MatrixOp.PINV_T: Primitive(  # the transpose of the pseudo-inverse
-        _pseudo_inverse_adjoint, _NOT_FINITE, lambda x: (Combine.ASSIGN, select(ops.NE(x, 0), ops.POW(x, -1)))
+        _pseudo_inverse_adjoint, _NOT_FINITE, lambda x: (Combine.ASSIGN, reciprocal(x))
     ),
     MatrixOp.RADIUS: Primitive(
         lambda algebra, a, _, g: algebra.apply_checked(MatrixOp.RADIUS_SLOPE, a).times(g.at(ONE, ONE)),

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import inspect
 
+from eqc.compiler.driver.entry_points import Entry
 from eqc.compiler.emit.driver import plan_source, template
 from eqc.compiler.emit.scopes import Names
-from eqc.compiler.guard.failures import Reason
+from eqc.compiler.guard.stored_values import BROKEN, OBJECTIVE
 from eqc.compiler.ir.kinds import Role
+from eqc.compiler.ir.program import Program
 from eqc.compiler.kernel_lib import embedded, loader
 from eqc.compiler.schedule.loop_ir import Target
+from eqc.grammar.diagnostics import Span
 from eqc.runtime import feeding
 from eqc.runtime.backends import select
+from eqc.runtime.backends.failures import Reasons
+from eqc.runtime.data import precision
 from eqc.runtime.errors import UsageError
 from eqc.runtime.manifest import Request
 from eqc.runtime.session import Session
@@ -39,15 +44,14 @@ def standalone(session: Session) -> str:
     target = Target(session.dtype, lanes, registers, session.backend == "cuda")
     configuration, taken = loader.Configuration(session.backend, session.dtype, lanes, registers), Names(())
     with within_limits():
-        plans = {
-            plan: plan_source(session.build.entry(request), target, plan, taken, cite=True)
-            for plan, request in requests.items()
-        }
+        entries = {plan: session.build.entry(request) for plan, request in requests.items()}
+        plans = {plan: plan_source(entry, target, plan, taken, cite=True) for plan, entry in entries.items()}
     limits = {key: names[key].values for key in manifest.having(Role.GIVEN)}
     return template("standalone.py.j2").render(
         backend=session.backend,
         dtype=session.dtype,
         embedded=inspect.getsource(embedded),
+        precision=inspect.getsource(precision),
         library=loader.package_name(configuration),
         sources={path: _literal(text) for path, text in loader.sources(configuration).items()},
         plans=plans,
@@ -55,7 +59,10 @@ def standalone(session: Session) -> str:
             key: float(value) for key, value in feeding.stored(session, manifest.having(Role.CONST), {}).items()
         },
         evaluated_by=evaluated_by,
-        failures={plan: [_told(reason) for reason in code.reasons] for plan, code in plans.items()},
+        failures={plan: _told(Reasons.of(code.reasons), session.dtype) for plan, code in plans.items()},
+        lines={plan: _lines(entry) for plan, entry in entries.items()},
+        broken=BROKEN,
+        objective=OBJECTIVE,
         ranges={key: ("-inf" if v.lo is None else v.lo, "inf" if v.hi is None else v.hi) for key, v in limits.items()},
         whole=[key for key, name in names.items() if name.values.is_whole and "." not in key],
     )
@@ -66,5 +73,23 @@ def _literal(text: str) -> str:
     return "'''" + text.replace("\\", "\\\\").replace("'''", "\\'\\'\\'") + "'''"
 
 
-def _told(reason: Reason) -> str:
-    return reason.failure.message + (f", on line {reason.span.line}: {reason.span.text}" if reason.span else "")
+def _told(reasons: Reasons, dtype: str) -> list[str]:
+    """A module has one precision, so it can only suggest the second try that the runtime would make."""
+    messages = []
+    for row in reasons.rows:
+        wider = "compile with --dtype float64" if dtype == "float32" and not row["is_certain"] else ""
+        messages.append("; ".join(filter(None, [row["message"] + _cited(reasons.span(row)), row["hint"], wider])))
+    return messages
+
+
+def _lines(entry: Entry) -> dict[str, str]:
+    """Where the spec gives each result."""
+    return {name: _line(entry.program, tensor) for name, tensor in {**entry.outputs, **entry.commits}.items()}
+
+
+def _line(program: Program, tensor: str) -> str:
+    return _cited(next((equation.span for equation in program.definitions[tensor]), None))
+
+
+def _cited(span: Span | None) -> str:
+    return f", on line {span.line}: {span.text}" if span else ""

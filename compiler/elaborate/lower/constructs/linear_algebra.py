@@ -155,10 +155,9 @@ def power(frame: Frame, base: Value, exponent: Value) -> Value:
     count = frame.work.sizes.value(exponent.body)
     if exponent.axes or not (count.is_Rational and count.q <= 2):
         return _repeated(frame, base, exponent)
-    if count.q == 2:
-        base = primitive(frame, MatrixOp.ROOT, base)
-    if count < 0:
-        base = primitive(frame, MatrixOp.INVERSE, base)
+    steps = [kind for kind, is_due in ((MatrixOp.ROOT, count.q == 2), (MatrixOp.INVERSE, count < 0)) if is_due]
+    for kind in steps if frame.work.exact else reversed(steps):  # a root would make a rounded 0 look invertible
+        base = primitive(frame, kind, base)
     result, remaining = identity(base.axes[0].size) if count == 0 else None, abs(count.p)
     while remaining:  # by repeated squaring
         result = (multiply(frame, result, base) if result else base) if remaining % 2 else result

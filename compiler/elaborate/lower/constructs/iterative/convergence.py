@@ -27,11 +27,16 @@ _PATIENCE = 4096
 
 @dataclass(frozen=True)
 class Progress:
-    """The largest entries, in this turn, of the change, of the iterate, and of any iterate so far."""
+    """The largest entries, in this turn, of the change, of the iterate, and of any iterate so far.
+
+    The last forgets what lay above 1, or a distant start would excuse any error in a small answer.
+    """
 
     gap: Expr
     size: Expr
     reach: Expr
+    drift: Expr
+    """The largest change of an entry, as a share of that entry."""
 
     @property
     def scale(self) -> Expr:
@@ -40,6 +45,15 @@ class Progress:
 
     def is_within(self, error: Expr, share: Expr) -> Expr:
         return ops.LE(error, share * self.scale)
+
+
+def drift(change: Expr, entry: Expr, reach: Expr) -> Expr:
+    floor = ops.MINIMUM(reach, ONE) * _TOLERANCE / _WORST / 2**15
+    return select(ops.EQ(change, 0), 0, change / (ops.ABS(entry) + floor))
+
+
+def is_lower(value: Expr, other: Expr) -> Expr:
+    return ops.LT(value, other - _NOISE * ops.ABS(other))
 
 
 def of_a_contraction(turns: Turns, now: Progress) -> Expr:
@@ -59,7 +73,8 @@ def of_a_contraction(turns: Turns, now: Progress) -> Expr:
     # Rounding may hide what is left. One that stops short, as an algorithm does, has nothing left.
     hidden = ops.MAXIMUM(gap, ROUNDING * now.scale) * measured
     is_sound = ops.OR(ops.LT(_NOISE * now.reach, previous.before), ops.LE(hidden, _WORST * now.reach))
-    is_near = now.is_within(gap * ops.MAXIMUM(tau, ONE), _TOLERANCE)
+    left = ops.MAXIMUM(tau, ONE)
+    is_near = ops.AND(now.is_within(gap * left, _TOLERANCE), ops.LE(now.drift * left, _WORST))
     needed = select(shrinks, k + tau * ops.LOG(gap * tau / (_TOLERANCE * now.scale)), INFINITY)
     is_hopeless = ops.AND(is_due, ops.LE(_PATIENCE, k), ops.LT(turns.axis.hi, needed))
     kept = (
@@ -72,8 +87,11 @@ def of_a_contraction(turns: Turns, now: Progress) -> Expr:
     return _unless_lost(turns, gap, status, kept)
 
 
-def of_a_descent(turns: Turns, now: Progress, slope: Expr, curvature: Expr) -> Expr:
-    """For Newton's method. `slope` is the gradient's largest entry, and `curvature` the least on H's diagonal."""
+def of_a_descent(turns: Turns, now: Progress, slope: Expr, curvature: Expr, falls: Expr) -> Expr:
+    """For Newton's method. `slope` is the gradient's largest entry, and `curvature` the least on H's diagonal.
+
+    `falls` says that the objective is lower close by, as it is at an inflection.
+    """
     k, gap = turns.number, now.gap
     previous, earlier, steepest = (turns.carry(ZERO) for _ in range(3))
     error = select(ops.LT(gap, previous.before), gap**2 / (previous.before - gap), INFINITY)
@@ -84,7 +102,7 @@ def of_a_descent(turns: Turns, now: Progress, slope: Expr, curvature: Expr) -> E
     levels_off = ops.AND(has_faded, ops.LT(now.reach / 1000, previous.before), ops.LE(curvature, FLAT))
     meets_an_edge = ops.AND(ops.LT(8, k), ops.LT(steepest.before, slope))
     kept = previous.define(gap), earlier.define(slope), steepest.define(ops.MAXIMUM(steepest.before, slope))
-    status = select(has_ended, select(ops.OR(levels_off, meets_an_edge), FAILED, SETTLED))
+    status = select(has_ended, select(ops.OR(levels_off, meets_an_edge, falls), FAILED, SETTLED))
     return _unless_lost(turns, gap, status, kept)
 
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.autodiff.landmarks import JUMP, QUADRATURE, Jump, Landmark, survey
+from eqc.compiler.autodiff.landmarks import CUT, INTEGRAND, JUMP, QUADRATURE, Jump, Landmark, survey
 from eqc.compiler.elaborate.lower import expressions as lowering
 from eqc.compiler.elaborate.lower.constructs import linear_algebra, symbolic_requests
 from eqc.compiler.elaborate.lower.context import Frame, Value, axis_of
@@ -61,17 +61,30 @@ def integral(term: t.Integral, frame: Frame) -> Value:
     pieces = _pieces(found, select(is_rising, lo, hi), select(is_rising, hi, lo), frame)
     most = ops.MAXIMUM(work.setting("panels", PANELS), 2 * FIRST_PANELS)
     if is_nested:  # one loop within another would cost the product of the two
-        mesh = Mesh.even(*[ops.DIV(most, 2)] * 2)
+        mesh, unseen = Mesh.even(*[ops.DIV(most, 2)] * 2), ZERO
     else:
-        mesh = _adapted(integrand, pieces, most, Turns(context, HALVINGS, frame))
-    sample = Sample(integrand, pieces, mesh, frame)
+        mesh, unseen = _adapted(integrand, pieces, most, Turns(context, HALVINGS, frame))
+    sample = Sample(integrand, pieces, mesh, frame, seeks_spikes=is_nested)
     # What repeats it gets a NaN, and judges for itself: the far points of an outer integral may not count.
     otherwise = NOT_A_NUMBER if frame.is_repeated else _UNSURE
-    total = select(ops.LE(sample.error + sample.tails, _WORST), select(is_rising, 1, -1) * sample.total, otherwise)
+    total = select(
+        ops.LE(sample.error + sample.tails + unseen, _WORST), select(is_rising, 1, -1) * sample.total, otherwise
+    )
     total += _unfollowed(jumps, [mark for mark in found if mark.kind == JUMP], frame)
     result = frame.store(sample.shape.with_body(total))
-    work.equations[made:] = [replace(equation, note=QUADRATURE) for equation in work.equations[made:]]
+    work.equations[made:] = [e if e.note == INTEGRAND else replace(e, note=QUADRATURE) for e in work.equations[made:]]
+    if frame.is_repeated:
+        _show_cuts([mark for mark in found if not mark.is_smooth], lo, hi, frame)
     return result
+
+
+def _show_cuts(marks: Sequence[Landmark], lo: Expr, hi: Expr, frame: Frame) -> None:
+    """An outer integrand bends where one of these appears, or meets a limit."""
+    first = len(frame.work.equations)
+    for mark in marks:
+        for limit in (lo, hi):
+            frame.store(Value(mark.place if _is_infinite(limit) else ops.MINIMUM(mark.place, limit), mark.axes))
+    frame.work.equations[first:] = [replace(equation, note=CUT) for equation in frame.work.equations[first:]]
 
 
 def _is_infinite(limit: Expr) -> bool:
@@ -136,12 +149,16 @@ def _in_order(places: Value, lo: Expr, hi: Expr, frame: Frame) -> Value:
     return frame.store(Value(select(ops.EQ(rank, ranked.index), apart), (ranked,)), Combine.SUM, [m])
 
 
-def _adapted(integrand: Sample.Integrand, pieces: Pieces, most: Expr, turns: Turns) -> Mesh:
-    """A panel that is halved keeps its place for one half, and the other takes the next that is free."""
+def _adapted(integrand: Sample.Integrand, pieces: Pieces, most: Expr, turns: Turns) -> tuple[Mesh, Expr]:
+    """The panels, and what may lie unseen between their points.
+
+    A panel that is halved keeps its place for one half, and the other takes the next that is free.
+    """
     first, frame = Mesh.even(FIRST_PANELS, most), turns.inside
     piece, panel, other = pieces.axis, first.panel, first.panel.fresh()
     middle, radius = (turns.carry(start, piece, panel) for start in (first.middle, first.radius))
-    sample = Sample(integrand, pieces, Mesh(panel, ops.SG(middle.before), ops.SG(radius.before)), frame)
+    mesh, unseen = Mesh(panel, ops.SG(middle.before), ops.SG(radius.before)), turns.carry(ZERO)
+    sample = Sample(integrand, pieces, mesh, frame, seeks_spikes=True)
     each, inner = frame.within(piece), frame.within(piece, panel)
 
     def at_other(expr: Expr) -> Expr:
@@ -159,5 +176,7 @@ def _adapted(integrand: Sample.Integrand, pieces: Pieces, most: Expr, turns: Tur
     )
     moved = middle.define(middle.before - half + new_middle) - middle.before
     shrunk = radius.define(radius.before - half + new_radius) - radius.before
-    turns.stop(select(ops.LT(0, reduced(Combine.SUM, ops.ABS(moved) + ops.ABS(shrunk), frame, piece, panel)), 0, 1))
-    return Mesh(panel, ops.SG(middle.last), ops.SG(radius.last))
+    left = unseen.define(reduced(Combine.SUM, sample.unseen, frame, piece, panel))
+    change = reduced(Combine.SUM, ops.ABS(moved) + ops.ABS(shrunk), frame, piece, panel)
+    turns.stop(select(ops.AND(ops.LT(0, change), ops.LE(0, left)), 0, 1))  # so that the status comes last
+    return Mesh(panel, ops.SG(middle.last), ops.SG(radius.last)), ops.SG(unseen.last)

@@ -8,17 +8,20 @@ coefficients are its error.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 from sympy import Expr
 
+from eqc.compiler.autodiff.landmarks import INTEGRAND
 from eqc.compiler.elaborate.lower.context import Frame, Value, axis_of
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import FALSE, HALF, INFINITY, ONE, PI
+from eqc.compiler.ir.expr import FALSE, HALF, INFINITY, ONE, PI, ROUNDING, TRUE, ZERO
 from eqc.compiler.ir.kinds import Combine
-from eqc.compiler.ir.ops import select
+from eqc.compiler.ir.ops import between, select
 from eqc.compiler.ir.program import Axis
+
+from . import spikes
 
 FIRST_PANELS = sp.Integer(16)
 _ORDER = sp.Integer(16)
@@ -67,22 +70,28 @@ class Mesh:
 class Sample:
     """`errors` are the panels', `error` is their sum, and `tails` is what lies beyond the outermost points.
 
+    With `seeks_spikes`, `unseen` is what may lie between a panel's points, and its error includes that.
     Each is a share of the integral of the absolute value, and for a tensor the largest among its elements.
     """
 
     Integrand = Callable[[Value, Frame], Value]
 
-    def __init__(self, integrand: Integrand, pieces: Pieces, mesh: Mesh, frame: Frame) -> None:
-        node, degree = axis_of(_ORDER + 1, "n"), Axis(axis_of(ONE, "q").index, _ORDER - 1, _ORDER)
+    def __init__(self, integrand: Integrand, pieces: Pieces, mesh: Mesh, frame: Frame, seeks_spikes: bool) -> None:
+        margin = ONE if seeks_spikes else ZERO  # a point beyond each end of a panel, as a neighbour only
+        node = Axis(axis_of(ONE, "n").index, 1 - margin, _ORDER + 1 + margin)
+        degree = Axis(axis_of(ONE, "q").index, _ORDER - 1, _ORDER)
         piece, panel, grid = pieces.axis, mesh.panel, (pieces.axis, mesh.panel, node)
         points = _Points(pieces, mesh, node, frame)
-        self.shape = integrand(frame.within(*grid).store(Value(points.x)), frame.within(*grid))
+        x, first = frame.within(*grid).store(Value(points.x)), len(frame.work.equations)
+        self.shape = integrand(x, frame.within(*grid))
         own, each = self.shape.axes, frame.within(*self.shape.axes)
-        inner, f = each.within(*grid), named(self.shape.body, each.within(*grid))
+        inner, f = each.within(*grid), each.within(*grid).store(Value(self.shape.body)).body
+        frame.work.equations[first:] = [replace(e, note=e.note or INTEGRAND) for e in frame.work.equations[first:]]
         # Written as a quotient, the terms are stabilised: the integrand's factors may overflow where it does not.
         size = named(ops.LOG(ops.ABS(ops.SG(f))) + ops.LOG(ops.ABS(ops.SG(points.weight))), inner)
         peak = reduced(Combine.MAX, select(is_finite(size), size, -INFINITY), each, *grid)
-        unit = ops.EXP(ops.SG(named(select(is_finite(peak), ops.FLOOR(peak)), each)))
+        log_unit = ops.SG(named(select(is_finite(peak), ops.FLOOR(peak)), each))
+        unit = ops.EXP(log_unit)
         term = named(f * points.weight / unit, inner)
         is_kept, is_outermost = points.trimmed(term, is_finite(peak), each)
         term = named(select(is_kept, term), inner)
@@ -96,12 +105,25 @@ class Sample:
                 Combine.MAX, select(ops.AND(is_finite(ratio), is_finite(mass)), ratio, INFINITY), frame, *own
             )
 
-        wave = named(_ends_halved(node) * _cosine(degree.index, node) * 2 / _ORDER, frame.within(degree, node))
+        wave = named(
+            _ends_halved(node.index - 1, _ORDER) * _cosine(degree.index, node) * 2 / _ORDER, frame.within(degree, node)
+        )
         coefficient = reduced(Combine.SUM, term * wave, each.within(piece, panel, degree), node)
         error = mesh.radius * reduced(Combine.SUM, ops.ABS(coefficient), each.within(piece, panel), degree)
-        self.errors = named(share(error, frame.within(piece, panel)), frame.within(piece, panel))
+        panels, self.unseen = frame.within(piece, panel), ZERO
+        if (
+            seeks_spikes
+            and (radius := spikes.log_radius(frame.work, f, x.body, node, frame.work.halves)) != spikes.NONE
+        ):
+            area = named(ops.EXP(radius + ops.LOG(ops.ABS(points.weight) * mesh.radius / 8) - log_unit), inner)
+            counts = ops.AND(points.is_used, points.is_off_the_ends, ops.LT(0, area))
+            unseen = reduced(Combine.SUM, select(counts, area), each.within(piece, panel), node)
+            self.unseen = named(ops.MINIMUM(share(unseen, panels), 1), panels)
+        self.errors = named(share(error, panels) + self.unseen, panels)
         self.error = reduced(Combine.SUM, self.errors, frame, piece, panel)
-        self.tails = share(reduced(Combine.MAX, select(is_outermost, ops.ABS(term) / points.speed), each, *grid), frame)
+        is_left_out = ops.AND(points.is_used, ops.NOT(is_kept), is_finite(size))
+        beyond = select(is_left_out, ops.EXP(size - log_unit), select(is_outermost, ops.ABS(term)))
+        self.tails = share(reduced(Combine.MAX, beyond / points.speed, each, *grid), frame)
 
 
 class _Points:
@@ -111,13 +133,16 @@ class _Points:
         self.pieces, self.mesh, self.node = pieces, mesh, node
         piece, start, end = pieces.axis, pieces.start, pieces.end
         inner = frame.within(piece, mesh.panel, node)
-        self.v = v = named(mesh.middle + mesh.radius * named(_cosine(ONE, node), inner), inner)
+        cosine = _cosine(ONE, node)
+        if node.lo != 1:
+            cosine = select(_is_proper(node), cosine, 2 * ops.SIGN(cosine) - cosine)
+        self.v = v = named(mesh.middle + mesh.radius * named(cosine, inner), inner)
         grown = named(ops.EXP(_STRETCH * v), inner)
         self.z, self.speed = named((grown - 1 / grown) / 2, inner), named(_STRETCH * (grown + 1 / grown) / 2, inner)
         near = named(ops.EXP(-ops.ABS(self.z)), inner)
         gap = (end - start) * near / (1 + near)
         x, slope = select(ops.LT(v, 0), start + gap, end - gap), gap / (1 + near)
-        self.is_far = FALSE
+        self.is_used, self.is_far = ops.AND(ops.LT(0, mesh.radius), _is_proper(node)), FALSE
         for is_open, place, base, sign in zip(pieces.is_open, (ONE, piece.hi), (end, start), (-1, 1), strict=True):
             if is_open:
                 is_ray, distance = ops.EQ(piece.index, place), ops.EXP(sign * self.z)
@@ -125,12 +150,18 @@ class _Points:
                 self.is_far = ops.OR(self.is_far, ops.AND(is_ray, ops.LT(0, sign * v)))
         self.x, self.weight = named(x, inner), named(slope * self.speed, inner)
 
+    @property
+    def is_off_the_ends(self) -> Expr:
+        """Within a few roundings of a cut, the integrand may show either of its sides."""
+        ends = self.pieces.start, self.pieces.end
+        return ops.AND(*(ops.LT(16 * ROUNDING * ops.ABS(end), ops.ABS(self.x - end)) for end in ends))
+
     def trimmed(self, term: Expr, has_mass: Expr, frame: Frame) -> tuple[Expr, Expr]:
         """Which points count, and which of them are outermost. They stop where a term near an end is not finite.
 
         Terms that are 0 are left out far away and beside such a stop, where a derivative could be 0 · ∞.
         """
-        v, pieces, is_used = self.v, self.pieces, ops.LT(0, self.mesh.radius)
+        v, pieces, is_used = self.v, self.pieces, self.is_used
         is_at_end = ops.OR(ops.LT(HALF, ops.ABS(v)), *(ops.EQ(self.x, x) for x in (pieces.start, pieces.end)))
         is_broken = ops.NOT(is_finite(term))
         stops = ops.AND(is_used, is_broken, ops.OR(self.is_far, is_at_end))
@@ -146,18 +177,25 @@ class _Points:
         return is_kept, ops.LE(ops.MINIMUM(room, 1 - ops.ABS(v)), _SPACING)
 
 
+def _is_proper(node: Axis) -> Expr:
+    return TRUE if node.lo == 1 else between(ONE, node.index, _ORDER + 1)
+
+
 def _cosine(multiple: Expr, node: Axis) -> Expr:
-    return ops.COS(PI * ops.MOD(multiple * (node.index - 1), 2 * _ORDER) / _ORDER)
+    return ops.COS(PI * ops.MOD(multiple * (node.index + 2 * _ORDER - 1), 2 * _ORDER) / _ORDER)
 
 
-def _ends_halved(node: Axis) -> Expr:
-    return select(ops.OR(ops.EQ(node.index, node.lo), ops.EQ(node.index, node.hi)), HALF, 1)
+def _ends_halved(index: Expr, last: Expr) -> Expr:
+    return select(ops.OR(ops.EQ(index, 0), ops.EQ(index, last)), HALF, 1)
 
 
 def _weights(node: Axis, frame: Frame) -> Expr:
     """Of the Clenshaw–Curtis rule on −1 to 1."""
     even, inner = Axis(axis_of(ONE).index, sp.S.Zero, _ORDER / 2), frame.within(node)
     series = reduced(
-        Combine.SUM, _ends_halved(even) * _cosine(2 * even.index, node) / (1 - 4 * even.index**2), inner, even
+        Combine.SUM,
+        _ends_halved(even.index, even.hi) * _cosine(2 * even.index, node) / (1 - 4 * even.index**2),
+        inner,
+        even,
     )
-    return named(4 / _ORDER * _ends_halved(node) * series, inner)
+    return named(4 / _ORDER * _ends_halved(node.index - 1, _ORDER) * series, inner)
