@@ -1,11 +1,11 @@
 """The prover: it shows that a link of a claim holds for all sizes and values, or says nothing.
 
-terms, functions, binders        the normal form
-dependence, translate, unfold    a Program in that form, with derivatives and moments
-premises, context                what is known, with integers, intervals and forms for signs
-simplify                         rewriting, by identities, matrices, integrals and the rules of networks
-tactics, inequalities            what closes a goal, with ranges, extremes and recurrences
-search, induction, proof         what is tried, and in what order
+terms/                    the normal form, a Program in that form, and derivatives
+theories/                 what is known at a point of a proof, and the rules and decision procedures that use it
+premises                  the declarations and assumptions, as what is known at the start
+unfold, recurrences       one step from a name to its definition, or to a closed form
+tactics, inequalities     what closes a goal
+search, induction, proof  what is tried, and in what order
 """
 
 from .proof import prove

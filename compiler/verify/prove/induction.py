@@ -6,17 +6,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from eqc.compiler.verify.prove.terms.derivatives import places_of
+from eqc.compiler.verify.prove.terms.derivatives import locations_of
 from eqc.compiler.verify.prove.terms.polynomial import ONE, Atom, Poly, atom
 from eqc.compiler.verify.prove.theories.ac_matching import oriented
 from eqc.compiler.verify.prove.theories.context import Context
 from eqc.compiler.verify.prove.theories.simplify import is_defined
 
-from .premises import Statement
+from .premises import Proposition
 from .search import Search
 from .tactics import cases, definedness
 from .terms import binders as b
 from .terms import constructors as f
+from .terms import kinds
 
 
 @dataclass(frozen=True)
@@ -31,18 +32,18 @@ class _Induction:
     others: tuple[Atom, ...]
 
 
-def inductions(statement: Statement, premises: Context, search: Search) -> Iterator[Callable[[], bool]]:
-    gap, guard = statement.left - statement.right, statement.guard * statement.inside
-    indices = (*statement.loops, *statement.positions)
+def inductions(proposition: Proposition, premises: Context, search: Search) -> Iterator[Callable[[], bool]]:
+    gap, guard = proposition.left - proposition.right, proposition.guard * proposition.inside
+    indices = (*proposition.loops, *proposition.positions)
     if len(guard.terms) != 1:
         return
-    for t in (t for t in statement.loops if t in gap.atoms):
+    for t in (t for t in proposition.loops if t in gap.atoms):
         k, others = b.fresh(), tuple(x for x in indices if x is not t)
         found = b.limits(k, next(iter(b.substitute(guard, {t: k.poly}).terms)))
         for first, step in zip(found[:2] if found and k not in Poly({found[2]: 1}).free else (), (1, -1), strict=False):
             yield partial(_holds, _Induction(gap, guard, t, first, step, others), premises, search)
-    for size in (size for size in gap.inner("size") if size not in guard.atoms):  # the same, at every size up to it
-        t = atom("symbol", name=("n′",))
+    for size in (size for size in gap.inner(kinds.SIZE) if size not in guard.atoms):  # the same, at every size up to it
+        t = atom(kinds.SYMBOL, name=("n′",))
         general = b.substitute(gap, {size: t.poly}), guard * f.within(ONE, t.poly, size.poly)
         yield partial(_holds, _Induction(*general, t, ONE, 1, indices), premises, search)
 
@@ -64,17 +65,17 @@ def _carries_on(plan: _Induction, later: Context, search: Search) -> bool:
     hypothesis = search.tactics.levels[0](b.substitute(gap, earlier), later.given(guard))
     if not is_defined(hypothesis, later.given(guard).knowing(definedness(gap))):
         return False  # where a side is undefined, the claim says nothing
-    for test in (a for a, _ in hypothesis.factors if a.kind == "eq" and search.is_about_time(a)):
+    if test := next((a for a, _ in hypothesis.factors if a.kind == kinds.EQ and search.is_about_time(a)), None):
         return all(_carries_on(plan, search.tactics.case(case, later), search) for case in cases(test, later))
     leads = [m for m in hypothesis.terms if (a := Poly({m: 1}).single) and _is_recurrent(a, search)]
     if not leads:
         return search.closes(gap - b.substitute(gap, {t: t.poly - plan.step}), later)
-    derived = [m for m in leads if m[0][0].kind == "derivative"]
-    lead = max(derived or leads, key=lambda monomial: search.kind(monomial[0][0]))
+    derived = [m for m in leads if m[0][0].kind == kinds.DERIVATIVE]
+    lead = max(derived or leads, key=lambda monomial: search.rank(monomial[0][0]))
     rule = oriented(hypothesis, tuple(general.values()), guard, "use the hypothesis", lead)
     return search.closes(gap, replace(later, knowledge=replace(later.knowledge, rules=(*later.knowledge.rules, rule))))
 
 
 def _is_recurrent(a: Atom, search: Search) -> bool:
-    places = [a] if a.kind == "element" else places_of(a)[1] if a.kind == "derivative" else []
-    return any(search.unfolder.graph.is_recurrent(f.tensor_of(place)) for place in places)
+    locations = [a] if a.kind == kinds.ELEMENT else locations_of(a)[1] if a.kind == kinds.DERIVATIVE else []
+    return any(search.unfolder.graph.is_recurrent(f.tensor_of(location)) for location in locations)

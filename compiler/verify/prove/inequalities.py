@@ -7,8 +7,8 @@ from fractions import Fraction
 from functools import partial
 from itertools import permutations
 
+from eqc.compiler.verify.prove.terms.kinds import INDICATORS
 from eqc.compiler.verify.prove.terms.polynomial import (
-    INDICATORS,
     ONE,
     ZERO,
     Monomial,
@@ -30,6 +30,7 @@ from eqc.compiler.verify.prove.theories.sympy_bridge import factorised
 from .tactics import FULLY, Tactics, by_exponents, cleared, is_undefined, needed
 from .terms import binders as b
 from .terms import constructors as f
+from .terms import kinds
 
 
 def has_sign(tactics: Tactics, wanted: Signs, p: Poly, context: Context, depth: int = FULLY) -> bool:
@@ -41,8 +42,8 @@ def _has_sign(tactics: Tactics, wanted: Signs, p: Poly, context: Context, depth:
     again, forms = partial(has_sign, tactics, wanted), []
     for level in (0, 1):
         p, context, question = tactics.prepared(p, context, level)
-        whole = tactics.levels[level](cleared(p, context, keep_sign=True), context)
-        if is_undefined(p) or any(_by_factors(q, context) <= wanted for q in (p, whole)):
+        numerator = tactics.levels[level](cleared(p, context, keep_sign=True), context)
+        if is_undefined(p) or any(_by_factors(q, context) <= wanted for q in (p, numerator)):
             tactics.note("each factor's sign is known")
             return True
         forms.append(p)
@@ -53,7 +54,7 @@ def _has_sign(tactics: Tactics, wanted: Signs, p: Poly, context: Context, depth:
     if (outcome := tactics.by_cases(p, context, depth, question, again)) is not None:
         return outcome
     for reason, goals in (
-        step for form in dict.fromkeys((*forms, whole)) for step in _reductions(form, wanted, context)
+        step for form in dict.fromkeys((*forms, numerator)) for step in _reductions(form, wanted, context)
     ):
         if tactics.attempt(partial(_all_have, tactics, goals, context, depth - 3)):
             tactics.note(reason)
@@ -101,7 +102,7 @@ def _reductions(p: Poly, wanted: Signs, context: Context) -> Iterator[tuple[str,
     for form in dict.fromkeys((merged, p, *sums)):
         if (lower := _by_tangents(form, context)) != form:
             yield "bound by tangents: log x ≤ x − 1, and 1 + x ≤ exp x", [(lower, wanted)]
-    logs = [(a, c) for a, _ in merged.factors if a.kind == "log" and (c := merged.terms.get(((a, 1),)))]
+    logs = [(a, c) for a, _ in merged.factors if a.kind == kinds.LOG and (c := merged.terms.get(((a, 1),)))]
     for a, c in (pair for pair in logs if len(logs) == 1 and context.signs(pair[0].args[0]) == POSITIVE):
         rest = (merged - a.poly * c) * (1 / Fraction(c))
         yield "exp is increasing", [((a.args[0] - f.exp(-rest)) * c, wanted)]
@@ -111,7 +112,7 @@ def _reductions(p: Poly, wanted: Signs, context: Context) -> Iterator[tuple[str,
     for a in dict.fromkeys(a for a, _ in p.factors if a.kind not in INDICATORS):
         powers = p.by_powers(a) or {}
         if set(powers) <= {0, f.HALF} and f.HALF in powers:  # u + v √x
-            u, v, x = powers.get(0, ZERO), powers[f.HALF], a.args[0] if a.kind == "base" else a.poly
+            u, v, x = powers.get(0, ZERO), powers[f.HALF], a.args[0] if a.kind == kinds.BASE else a.poly
             yield "compare squares", [(v, NONNEGATIVE), (v * v * x - u * u, wanted)]
             yield "compare squares", [(u, NONNEGATIVE), (u * u - v * v * x, wanted)]
         top = max(powers, default=0)
@@ -123,9 +124,9 @@ def _reductions(p: Poly, wanted: Signs, context: Context) -> Iterator[tuple[str,
 
 def _one_logarithm(p: Poly, context: Context) -> Poly:
     """w log x - w log y as w log (x / y)."""
-    weights = {a: (p.by_powers(a) or {}) for a, _ in p.factors if a.kind == "log"}
+    weights = {a: (p.by_powers(a) or {}) for a, _ in p.factors if a.kind == kinds.LOG}
     logs = {a: w[1] for a, w in weights.items() if set(w) - {0} == {1} and context.signs(a.args[0]) <= NONNEGATIVE}
-    if len(logs) < 2 or any(w.inner("log") for w in logs.values()):
+    if len(logs) < 2 or any(w.inner(kinds.LOG) for w in logs.values()):
         return p
     unit = min(logs.values(), key=lambda w: size_of(w.ordered()[0][1]))
     ratios = {a: Fraction(w.ordered()[0][1]) / unit.ordered()[0][1] for a, w in logs.items()}
@@ -152,14 +153,14 @@ def _by_tangents(p: Poly, context: Context) -> Poly:
         for flat, d in body.terms.items() if len(body.terms) == 1 else ():
             here = context.assuming(conditions(flat))
             for a, e in flat:
-                if a.kind == "exp" or (
-                    a.kind == "log" and e == 1 and (not a.name or here.signs(a.args[0]) <= NONNEGATIVE)
+                if a.kind == kinds.EXP or (
+                    a.kind == kinds.LOG and e == 1 and (not a.name or here.signs(a.args[0]) <= NONNEGATIVE)
                 ):
                     weight, (x,) = term(without(flat, a), c * d), a.args
                     signs = here.signs(weight)
-                    if a.kind == "exp" and signs <= NONNEGATIVE:
+                    if a.kind == kinds.EXP and signs <= NONNEGATIVE:
                         return b.total(summed, weight * (x * e + 1))
-                    if a.kind == "log" and not signs >= NONZERO:
+                    if a.kind == kinds.LOG and not signs >= NONZERO:
                         return b.total(summed, weight * (x - 1 if 1 not in signs else ONE - f.power(x, -1)))
         return term(monomial, c)
 

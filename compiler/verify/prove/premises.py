@@ -15,7 +15,7 @@ from eqc.compiler.ir.kinds import MATRIX_SETS, SetKind
 from eqc.compiler.ir.program import Domain, Tensor
 from eqc.compiler.ir.theory import Claim, Link, Relation, Side
 from eqc.compiler.verify.prove.terms.from_ir import Translator
-from eqc.compiler.verify.prove.terms.polynomial import ONE, Atom, Poly, Stuck, multiply
+from eqc.compiler.verify.prove.terms.polynomial import ONE, Atom, NoProof, Poly, multiply
 from eqc.compiler.verify.prove.theories.ac_matching import Rule, oriented
 from eqc.compiler.verify.prove.theories.context import Context, Deadline, Fact, Knowledge, pivot
 from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, NONZERO, NULL, POSITIVE
@@ -23,6 +23,7 @@ from eqc.compiler.verify.prove.theories.simplify import Simplifier
 
 from .terms import binders as b
 from .terms import constructors as f
+from .terms import kinds
 from .unfold import Unfolder
 
 SIGNS = {
@@ -36,7 +37,7 @@ SIGNS = {
 """Those of the greater side less the other."""
 
 
-class Statement:
+class Proposition:
     """A link at one element: `left` against `right` where `guard` holds. A `<` or a `≤` is turned round."""
 
     def __init__(self, claim: Claim, link: Link, translator: Translator, new: Callable[[Expr], Atom]) -> None:
@@ -59,9 +60,9 @@ class Statement:
         """All 0 if the shapes agree."""
         ranks = {len(side.axes) for side in sides}
         if len(ranks) > 1 and (0 not in ranks or link.relation.is_equality):
-            raise Stuck
+            raise NoProof
         if ranks == {1} and sides[0].row != sides[1].row:
-            raise Stuck
+            raise NoProof
 
     def _element(self, side: Side, translator: Translator) -> Poly:
         at = {
@@ -80,9 +81,11 @@ def declared(translator: Translator, deadline: Deadline, open_only: bool = False
 
     @cache
     def about(a: Atom) -> list[Fact]:
-        named = a.args[0].single if a.kind == "call" and a.args[1] == ONE else a if a.kind == "element" else None
+        named = (
+            a.args[0].single if a.kind == kinds.CALL and a.args[1] == ONE else a if a.kind == kinds.ELEMENT else None
+        )
         name = f.tensor_of(named) if named else ""
-        if not named or not (name in inputs or (a.kind == "call" and name in theory.functions)):
+        if not named or not (name in inputs or (a.kind == kinds.CALL and name in theory.functions)):
             return []
         domain = inputs[name].domain if name in inputs else theory.functions[name].values
         facts = list(
@@ -146,26 +149,28 @@ def assumed(assumptions: Sequence[Claim], unfolder: Unfolder, knowledge: Knowled
     """An assumption that cannot be used is left out, which only makes a proof harder."""
     context, simplify = Context(knowledge), Simplifier(0, {})
     for claim, link in ((a, x) for a in assumptions for x in a.links):
-        with suppress(Stuck):
-            statement = Statement(claim, link, unfolder.translator, lambda _: b.fresh())
-            gap = statement.left - statement.right
-            if not any(statement.mismatches):
-                context = _knowing(statement, link.relation, gap, context, simplify)
+        with suppress(NoProof):
+            proposition = Proposition(claim, link, unfolder.translator, lambda _: b.fresh())
+            gap = proposition.left - proposition.right
+            if not any(proposition.mismatches):
+                context = _knowing(proposition, link.relation, gap, context, simplify)
                 if (full := unfolder.exposed(gap, set(unfolder.graph.program.tensors), set())) != gap:
-                    context = _knowing(statement, link.relation, full, context, simplify)
+                    context = _knowing(proposition, link.relation, full, context, simplify)
     return context
 
 
-def _knowing(statement: Statement, relation: Relation, gap: Poly, context: Context, simplify: Simplifier) -> Context:
-    guard, knowledge = statement.guard * statement.inside, context.knowledge
+def _knowing(
+    proposition: Proposition, relation: Relation, gap: Poly, context: Context, simplify: Simplifier
+) -> Context:
+    guard, knowledge = proposition.guard * proposition.inside, context.knowledge
     if len(guard.terms) != 1:
         return context
-    if structure := _structure_in(statement, relation, gap, knowledge):
+    if structure := _structure_in(proposition, relation, gap, knowledge):
         return replace(context, knowledge=replace(knowledge, structure={**knowledge.structure, **structure}))
     if relation not in SIGNS:
         return context
     gap = simplify(gap, context.given(guard))
-    variables = tuple(v for v in (*statement.loops, *statement.positions) if v in gap.free)
+    variables = tuple(v for v in (*proposition.loops, *proposition.positions) if v in gap.free)
     if not gap or not guard.free <= set(variables):
         return context
     if relation != Relation.EQUAL:
@@ -174,7 +179,7 @@ def _knowing(statement: Statement, relation: Relation, gap: Poly, context: Conte
         not variables
         and guard == ONE
         and (solved := pivot(gap))
-        and solved[0].kind != "sum"
+        and solved[0].kind != kinds.SUM
         and (test := f.zero(gap).single)
     ):
         return context.assuming([test])
@@ -182,10 +187,10 @@ def _knowing(statement: Statement, relation: Relation, gap: Poly, context: Conte
     return replace(context, knowledge=replace(knowledge, rules=(*knowledge.rules, rule))) if rule else context
 
 
-def _structure_in(statement: Statement, relation: Relation, gap: Poly, knowledge: Knowledge) -> dict[str, SetKind]:
+def _structure_in(proposition: Proposition, relation: Relation, gap: Poly, knowledge: Knowledge) -> dict[str, SetKind]:
     """A ≻ 0 and A = Aᵀ say what a declaration could have said."""
-    at = tuple(x.poly for x in statement.positions)
-    for a in (a for a in gap.inner("element") if a.args == at and len(at) == 2 and statement.guard == ONE):
+    at = tuple(x.poly for x in proposition.positions)
+    for a in (a for a in gap.inner(kinds.ELEMENT) if a.args == at and len(at) == 2 and proposition.guard == ONE):
         assert isinstance(a.name, f.Label)
         kind = (
             {Relation.DEFINITE: SetKind.SPD, Relation.SEMIDEFINITE: SetKind.SYM}.get(relation)
@@ -198,6 +203,6 @@ def _structure_in(statement: Statement, relation: Relation, gap: Poly, knowledge
             kind = SetKind.SYM
         if kind and knowledge.structure.get(a.name.tensor, SetKind.SYM) == SetKind.SYM:
             with suppress(KeyError):
-                if [knowledge.orders(a)] * 2 == statement.sizes:
+                if [knowledge.orders(a)] * 2 == proposition.sizes:
                     return {a.name.tensor: kind}
     return {}

@@ -1,4 +1,4 @@
-"""One link of a claim in; the steps of its proof out. Each relation becomes a goal, and ways to close it take turns."""
+"""One link of a claim in; the steps of its proof out. Each way to close its goal is tried in turn."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from eqc.compiler.ir.expr import Read
 from eqc.compiler.ir.theory import Claim, Link, Relation, Theory
 from eqc.compiler.verify.prove.terms.dependence import Dependence
 from eqc.compiler.verify.prove.terms.from_ir import Translator
-from eqc.compiler.verify.prove.terms.polynomial import Atom, Poly, Stuck, atom
+from eqc.compiler.verify.prove.terms.polynomial import Atom, NoProof, Poly, atom
 from eqc.compiler.verify.prove.terms.show import Speller
 from eqc.compiler.verify.prove.theories.context import Context, Deadline
 from eqc.compiler.verify.prove.theories.definiteness import definiteness
@@ -24,17 +24,18 @@ from eqc.compiler.verify.prove.theories.simplify import Simplifier
 
 from .induction import inductions
 from .inequalities import has_sign
-from .premises import SIGNS, Statement, assumed, declared
+from .premises import SIGNS, Proposition, assumed, declared
 from .search import Closer, Search
 from .tactics import FULLY, PLAINLY, QUICKLY, Tactics, definedness
 from .terms import binders as b
 from .terms import constructors as f
+from .terms import kinds
 from .unfold import Unfolder
 
 
 def prove(theory: Theory, claim: Claim, link: Link, seconds: float) -> tuple[str, ...] | None:
     """None says nothing about the claim."""
-    with suppress(Stuck, TimeoutError, RecursionError):
+    with suppress(NoProof, TimeoutError, RecursionError):
         proof = _Proof(theory, claim, link, seconds)
         if proof.succeeds():
             last = "the sides have one normal form" if link.relation.is_equality else f"so {link.relation} holds"
@@ -58,15 +59,17 @@ class _Proof:
         translator, self.tactics = Translator(theory, self.graph), Tactics(Speller(theory.shown, indices))
         nearby = Context(declared(translator, self.deadline, open_only=True))
         self.unfolder = Unfolder(translator, lambda integral: Simplifier(1, {})(integral.poly, nearby))
-        self.statement = Statement(claim, link, translator, lambda x: atom("symbol", name=(x.name, -1, next(numbers))))
+        self.proposition = Proposition(
+            claim, link, translator, lambda x: atom(kinds.SYMBOL, name=(x.name, -1, next(numbers)))
+        )
         self.premises = assumed(theory.assumptions, self.unfolder, declared(translator, self.deadline))
 
     def succeeds(self) -> bool:
         simplify = self.tactics.levels[0]
-        for case in (Poly({monomial: 1}) for monomial in self.statement.guard.terms):
+        for case in (Poly({monomial: 1}) for monomial in self.proposition.guard.terms):
             if simplify(case, self.premises):
                 outer = self.premises.given(case)
-                if any(simplify(gap, outer) for gap in self.statement.mismatches) or not self._holds(outer):
+                if any(simplify(gap, outer) for gap in self.proposition.mismatches) or not self._holds(outer):
                     return False
         return True
 
@@ -82,25 +85,27 @@ class _Proof:
         return False
 
     def _ways(self, outer: Context, depth: int) -> Iterator[Callable[[], bool]]:
-        statement, relation = self.statement, self.link.relation
-        context = outer.given(statement.inside).knowing((*definedness(statement.left), *definedness(statement.right)))
-        gap = self._against_a_copy() if relation.is_up_to_a_constant else statement.left - statement.right
+        proposition, relation = self.proposition, self.link.relation
+        context = outer.given(proposition.inside).knowing(
+            (*definedness(proposition.left), *definedness(proposition.right))
+        )
+        gap = self._against_a_copy() if relation.is_up_to_a_constant else proposition.left - proposition.right
         closer = self._closer(outer, depth)
         search = Search(
-            self.unfolder, self.tactics, closer, frozenset(statement.loops), by_cancelling=relation.is_equality
+            self.unfolder, self.tactics, closer, frozenset(proposition.loops), by_cancelling=relation.is_equality
         )
         has_derivatives = bool(self.graph.requests - set(self.graph.means))
         searches = [search, replace(search, backward=False)] if has_derivatives else [search]
         if any(map(self.graph.is_short_recurrence, self.graph.program.tensors)):
             unrolled = [replace(own, step_by_step=True) for own in searches]
-            searches = searches + unrolled if statement.loops else unrolled + searches
+            searches = searches + unrolled if proposition.loops else unrolled + searches
         elif any(map(self.graph.is_recurrent, self.graph.program.tensors)):
             solving = replace(search, backward=False, solving=True)
             searches = [solving, *searches] if depth == FULLY else [*searches, solving]
         for goal in (gap, -gap) if relation == Relation.UNEQUAL else (gap,):
             yield from (partial(own.closes, goal, context) for own in searches)
         if relation == Relation.EQUAL and not (gap.height == 0 and not any(map(self.unfolder.can_unfold, gap.atoms))):
-            yield from inductions(statement, self.premises, search)
+            yield from inductions(proposition, self.premises, search)
 
     def _closer(self, outer: Context, depth: int) -> Closer:
         relation = self.link.relation
@@ -113,7 +118,7 @@ class _Proof:
         )
 
     def _is_definite(self, outer: Context, gap: Poly, context: Context) -> bool:
-        positions, sizes = self.statement.positions, self.statement.sizes
+        positions, sizes = self.proposition.positions, self.proposition.sizes
         if len(sizes) != 2 or sizes[0] != sizes[1] or not all(map(context.is_arbitrary, positions, sizes)):
             return False
         variables = [b.fresh() for _ in positions]
@@ -123,17 +128,17 @@ class _Proof:
 
     def _against_a_copy(self) -> Poly:
         """What is 0 if the ratio, or the difference, is the same at another value of what varies."""
-        statement, varied = self.statement, self.link.varied
+        proposition, varied = self.proposition, self.link.varied
         names = {x.name for x in varied if isinstance(x, Read)}
-        loops = [statement.scope[x].factors[0][0] for x in varied if not isinstance(x, Read)]
-        others = {x: atom("symbol", name=(self.tactics.speller.atom(x) + "′",)).poly for x in loops}
-        left, right = (self.unfolder.exposed(side, names, set()) for side in (statement.left, statement.right))
+        loops = [proposition.scope[x].factors[0][0] for x in varied if not isinstance(x, Read)]
+        others = {x: atom(kinds.SYMBOL, name=(self.tactics.speller.atom(x) + "′",)).poly for x in loops}
+        left, right = (self.unfolder.exposed(side, names, set()) for side in (proposition.left, proposition.right))
         hidden = any(self.graph.program.definitions[name] or name in self.graph.laws for name in names)
-        if hidden or left.inner("average") or right.inner("average"):
-            raise Stuck
+        if hidden or left.inner(kinds.AVERAGE) or right.inner(kinds.AVERAGE):
+            raise NoProof
 
         def varies(a: Atom) -> bool:
-            return a.kind == "element" and f.tensor_of(a) in names
+            return a.kind == kinds.ELEMENT and f.tensor_of(a) in names
 
         def copy(p: Poly) -> Poly:
             return b.substitute(b.rewrite(p, varies, lambda a: f.copy_of(a, 1)), others)
@@ -145,10 +150,10 @@ class _Proof:
             if self.link.relation == Relation.PROPORTIONAL
             else left - right - copy(left - right)
         )
-        return copy(statement.guard) * gap
+        return copy(proposition.guard) * gap
 
 
 def _in_time(way: Callable[[], bool]) -> bool:
-    with suppress(Stuck, TimeoutError):
+    with suppress(NoProof, TimeoutError):
         return way()
     return False

@@ -6,14 +6,14 @@ import itertools
 import math
 from collections.abc import Callable, Iterator
 
+from eqc.compiler.verify.prove.terms.kinds import INDICATORS
 from eqc.compiler.verify.prove.terms.polynomial import (
-    INDICATORS,
     ONE,
     ZERO,
     Atom,
     Factor,
+    NoProof,
     Poly,
-    Stuck,
     add,
     conditions,
     term,
@@ -27,47 +27,47 @@ from eqc.compiler.verify.prove.theories.simplify import Simplifier
 
 from .terms import binders as b
 from .terms import constructors as f
+from .terms import kinds
 from .theories import ranges
 
 Closer = Callable[[Poly, Context, int], bool]
 QUICKLY, PLAINLY, FULLY = -100, 0, 12
 """How deeply cases and summands may nest. The first also leaves out the identities that make expressions larger."""
-_PLAIN = ("base", "exp", "log", "sin", "cos", "tanh", "arctan", "erf", "abs", "maximum", "lgamma")
 
 
 def needed(p: Poly) -> Iterator[Factor]:
     """The factors that must have values for `p` to have one. A derivative may be 0 for want of any path."""
     for monomial in p.terms:
-        if not any(a.kind in INDICATORS or a.kind == "derivative" for a, _ in monomial):
+        if not any(a.kind in INDICATORS or a.kind == kinds.DERIVATIVE for a, _ in monomial):
             yield from monomial
-            yield from (x for a, _ in monomial if a.kind in _PLAIN for arg in a.args for x in needed(arg))
-            yield from (x for a, _ in monomial if a.kind == "sum" for x in _needed_by_sum(a))
+            yield from (x for a, _ in monomial if a.kind.is_strict for arg in a.args for x in needed(arg))
+            yield from (x for a, _ in monomial if a.kind == kinds.SUM for x in _needed_by_sum(a))
 
 
 def _needed_by_sum(a: Atom) -> Iterator[Factor]:
     """An inverse in a sum that has terms."""
     (body,) = a.args
     for monomial in body.terms:
-        if all(x.kind == "ge" and x.args[0].height == 0 and len(x.free) == 1 for x in conditions(monomial)):
-            filled = b.occupied(a.bound, monomial) == ONE and not body.inner("derivative")
-            yield from (x for x in monomial if filled and x[0].kind == "inverse" and x[0].args[0].free <= a.free)
+        if all(x.kind == kinds.GE and x.args[0].height == 0 and len(x.free) == 1 for x in conditions(monomial)):
+            filled = b.occupied(a.bound, monomial) == ONE and not body.inner(kinds.DERIVATIVE)
+            yield from (x for x in monomial if filled and x[0].kind == kinds.INVERSE and x[0].args[0].free <= a.free)
 
 
 def definedness(p: Poly) -> Iterator[Fact]:
     for a, e in dict.fromkeys(needed(p)):
         if not a.positive and (e < 0 or e.denominator % 2 == 0):
             signs = NONZERO if e.denominator % 2 else POSITIVE if e < 0 else NONNEGATIVE
-            yield Fact(a.args[0] if a.kind == "base" else a.poly, signs)
-        if a.kind == "log" and not a.name:  # 0 log 0 has a value
+            yield Fact(a.args[0] if a.kind == kinds.BASE else a.poly, signs)
+        if a.kind == kinds.LOG and not a.name:  # 0 log 0 has a value
             yield Fact(a.args[0], POSITIVE if ((a, 1),) in p.terms else NONNEGATIVE)
-        if a.kind == "inverse":
-            yield Fact(b.of_matrix("det", a.args[0]), NONZERO)
+        if a.kind == kinds.INVERSE:
+            yield Fact(b.of_matrix(kinds.DET, a.args[0]), NONZERO)
 
 
 def cleared(p: Poly, context: Context, keep_sign: bool) -> Poly:
     """Times its divisors, so far as they are known not to be 0."""
     for _ in range(64):
-        divisors = ((a, e, context.signs(a.args[0] if a.kind == "base" else a.poly)) for a, e in p.factors if e < 0)
+        divisors = ((a, e, context.signs(a.args[0] if a.kind == kinds.BASE else a.poly)) for a, e in p.factors if e < 0)
         options = [(a.height, len(a.atoms), -e, a.key, a, signs) for a, e, signs in divisors if 0 not in signs]
         if not options:
             break
@@ -82,8 +82,8 @@ def by_exponents(p: Poly) -> dict[Poly, Poly]:
     """The factor of each exponential. Nothing if there are cases, in which an exponent may have no value."""
     groups: dict[Poly, Poly] = {}
     for monomial, c in p.terms.items():
-        exponent = add(a.args[0] * e for a, e in monomial if a.kind == "exp")
-        groups[exponent] = groups.get(exponent, ZERO) + term((x for x in monomial if x[0].kind != "exp"), c)
+        exponent = add(a.args[0] * e for a, e in monomial if a.kind == kinds.EXP)
+        groups[exponent] = groups.get(exponent, ZERO) + term((x for x in monomial if x[0].kind != kinds.EXP), c)
     return {} if any(map(conditions, p.terms)) else groups
 
 
@@ -146,8 +146,8 @@ class Tactics:
     def _is_plainly_zero(self, p: Poly, context: Context, level: int) -> bool:
         if not p or is_undefined(p):
             return True
-        whole = cleared(p, context, keep_sign=False)
-        if whole != p and self.attempt(lambda: not self.levels[level](whole, context)):
+        numerator = cleared(p, context, keep_sign=False)
+        if numerator != p and self.attempt(lambda: not self.levels[level](numerator, context)):
             self.note("clear the denominators")
             return True
         return False
@@ -166,13 +166,13 @@ class Tactics:
     def _congruent(self, p: Poly, context: Context, depth: int) -> Poly:
         """Make one atom of two that are the same function of equal arguments."""
         atoms = sorted(
-            {a for a, _ in needed(p) if a.kind in _PLAIN and a.kind != "exp"}, key=lambda a: (len(a.atoms), a.key)
+            {a for a, _ in needed(p) if a.kind.is_strict and a.kind != kinds.EXP}, key=lambda a: (len(a.atoms), a.key)
         )
         for x, y in itertools.islice(itertools.combinations(atoms, 2), 100):
             alike = x.label == y.label and x not in y.atoms and _leaves(x) == _leaves(y)
             gaps = (u - v for u, v in zip(x.args, y.args, strict=True))
             if alike and all(self.vanishes(gap, context, min(depth - 1, 2)) for gap in gaps):
-                return b.substitute(p, {y: x.args[0] if x.kind == "base" else x.poly})
+                return b.substitute(p, {y: x.args[0] if x.kind == kinds.BASE else x.poly})
         return p
 
     def _by_exponents(self, p: Poly, context: Context, depth: int) -> bool:
@@ -185,10 +185,10 @@ class Tactics:
 
     def _multiplied_through(self, p: Poly, context: Context, depth: int) -> bool:
         """x is 0 if M x is, for an M that has an inverse."""
-        inverses = (a for a, _ in needed(p) if a.kind == "inverse" and len(b.entry(*a.args).terms) > 1)
+        inverses = (a for a, _ in needed(p) if a.kind == kinds.INVERSE and len(b.entry(*a.args).terms) > 1)
         for a, side in itertools.product(dict.fromkeys(inverses) if depth > 4 else (), (1, -1)):
             matrix, index, k = a.args[0], a.args[side].single, b.fresh()
-            if not index or index.kind != "symbol" or index in matrix.atoms:
+            if not index or index.kind != kinds.SYMBOL or index in matrix.atoms:
                 continue
             if context.is_arbitrary(index, order(matrix)) and _is_defined_all_along(p, index):
                 entry = b.entry(matrix, *(index.poly, k.poly)[::side])
@@ -202,7 +202,7 @@ class Tactics:
         """None if there is nothing to ask."""
         tests = [a for a in p.inner(*INDICATORS) if a.free <= p.free and context.decide(a) is None]
         tests.sort(key=lambda a: (len(a.atoms), (a, 1) not in p.factors))
-        few = (a for a in p.inner("element", "symbol", "index") if a.whole and a.free <= p.free)
+        few = (a for a in p.inner(kinds.ELEMENT, kinds.SYMBOL, kinds.INDEX) if a.is_integer and a.free <= p.free)
         values = (test for a in few for test in context.first_value(a))
         if not (test := next(itertools.chain(tests, filter(None, [question]), values), None)):
             return None
@@ -228,9 +228,11 @@ class Tactics:
 
 def _is_defined_all_along(p: Poly, index: Atom) -> bool:
     """Has it a value at every position, if it has at one? So has an inverse."""
-    factors = (factor for part in (p, *(a.args[0] for a in p.inner("sum"))) for factor in part.factors)
+    factors = (factor for part in (p, *(a.args[0] for a in p.inner(kinds.SUM))) for factor in part.factors)
     divides = any(index in a.atoms and e < 0 for a, e in factors)
-    return not divides and not any(a.partial and index in a.atoms for a in p.atoms if a.kind not in ("inverse", "sum"))
+    return not divides and not any(
+        a.partial and index in a.atoms for a in p.atoms if a.kind not in (kinds.INVERSE, kinds.SUM)
+    )
 
 
 def _binders(p: Poly) -> tuple[int, int]:
@@ -241,19 +243,19 @@ def _binders(p: Poly) -> tuple[int, int]:
 def cases(test: Atom, context: Context) -> list[Atom]:
     """Indicators that decide it, one of which must hold."""
     (gap,) = test.args
-    if test.kind == "ge":
+    if test.kind == kinds.GE:
         options = [f.at_least(gap), f.above(-gap)]
-    elif test.kind == "gt" or not context.signs(gap) >= NONZERO:
+    elif test.kind == kinds.GT or not context.signs(gap) >= NONZERO:
         options = [f.zero(gap), f.above(gap), f.above(-gap)]
     else:
         options = [f.zero(gap), f.nonzero(gap)]
     if any(option and not option.single for option in options):
-        raise Stuck
+        raise NoProof
     return [a for option in options if (a := option.single) and context.decide(a) is not False]
 
 
 def is_undefined(p: Poly) -> bool:
-    return any(a.kind == "undefined" for a, _ in needed(p))
+    return any(a.kind == kinds.UNDEFINED for a, _ in needed(p))
 
 
 def _leaves(a: Atom) -> frozenset[str]:

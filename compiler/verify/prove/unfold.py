@@ -7,15 +7,17 @@ from functools import cache
 
 from eqc.compiler.ir.expr import reads
 from eqc.compiler.ir.program import reachable
-from eqc.compiler.verify.prove.terms.derivatives import first_derivative, places_of, subject, total_derivative
+from eqc.compiler.verify.prove.terms.derivatives import first_derivative, locations_of, subject, total_derivative
 from eqc.compiler.verify.prove.terms.from_ir import Translator
-from eqc.compiler.verify.prove.terms.polynomial import ZERO, Atom, Poly, Stuck, add, atom, conditions, term, without
+from eqc.compiler.verify.prove.terms.functions import Function
+from eqc.compiler.verify.prove.terms.polynomial import ZERO, Atom, NoProof, Poly, add, atom, conditions, term, without
 from eqc.compiler.verify.prove.theories.moments import mean
 
 from .terms import binders as b
 from .terms import constructors as f
+from .terms import kinds
 
-Moment = tuple[int, str, float, int, str]
+Timestamp = tuple[int, str, float, int, str]
 """Sorts as elements are computed: by recurrence, then by time, then within one time."""
 _MOST_STEPS = 200
 
@@ -24,23 +26,25 @@ class Unfolder:
     def __init__(self, translator: Translator, evaluate: Callable[[Atom], Poly]) -> None:
         """`evaluate` does an integral, by rules that hold near every point."""
         self.translator, self.graph, self.evaluate = translator, translator.graph, evaluate
-        self.moment = cache(self._moment)
+        self.timestamp = cache(self._timestamp)
 
     def can_unfold(self, a: Atom) -> bool:
-        return a.kind == "derivative" or (a.kind == "element" and bool(self.graph.program.definitions[f.tensor_of(a)]))
+        return a.kind == kinds.DERIVATIVE or (
+            a.kind == kinds.ELEMENT and bool(self.graph.program.definitions[f.tensor_of(a)])
+        )
 
     def forward(self, a: Atom) -> Poly:
         """An element or a derivative, by the equations of the tensor that it is of."""
-        y, by = places_of(a) if a.kind == "derivative" else (a, [])
+        y, by = locations_of(a) if a.kind == kinds.DERIVATIVE else (a, [])
         name = f.tensor_of(y)
         value = self.translator.defined(name, y.args)
         for source in self._last_drawn_first(self.graph.means.get(name, [])):
             value = self.exposed(value, {source}, {f.tensor_of(x) for x in by})
-            if by and value.inner("sg"):
-                raise Stuck
+            if by and value.inner(kinds.SG):
+                raise NoProof
             value = mean(value, source, self.translator)
-        if by and value.inner("integral") and name in self.graph.means:
-            value = b.rewrite(value, lambda x: x.kind == "integral", self.evaluate)
+        if by and value.inner(kinds.INTEGRAL) and name in self.graph.means:
+            value = b.rewrite(value, lambda x: x.kind == kinds.INTEGRAL, self.evaluate)
         for x in by:
             value = total_derivative(value, x.poly, self.graph)
         return value + (f.coincide(y.args, by[0].args) if [name] == list(map(f.tensor_of, by)) else ZERO)
@@ -69,11 +73,11 @@ class Unfolder:
             if any(f.tensor_of(subject(a)) in kept or not self.comes_to_an_end(subject(a)) for a in found):
                 break
             p = b.rewrite(p, hides, self.forward)
-        raise Stuck
+        raise NoProof
 
     def can_reverse(self, a: Atom) -> bool:
         """The chain rule runs backward through plain equations only."""
-        y, by = places_of(a)
+        y, by = locations_of(a)
         return len(by) == 1 and self.graph.requests.isdisjoint(self._between(f.tensor_of(by[0]), f.tensor_of(y)))
 
     def _between(self, first: str, last: str) -> list[str]:
@@ -81,7 +85,7 @@ class Unfolder:
 
     def backward(self, a: Atom) -> Poly:
         """A derivative by x, from those by the tensors that read x."""
-        y, (x,) = places_of(a)
+        y, (x,) = locations_of(a)
         parts = [f.coincide(y.args, x.args) if f.tensor_of(y) == f.tensor_of(x) else ZERO]
         for name in self._between(f.tensor_of(x), f.tensor_of(y)):
             axes = self.graph.program.tensors[name].axes
@@ -89,7 +93,7 @@ class Unfolder:
                 variables = [b.fresh() for _ in axes]
                 at = [variable.poly for variable in variables]
                 if slope := self.translator.direct_derivative(name, at, x):
-                    later = first_derivative(y, atom("place", *at, name=self.translator.label(name)), self.graph)
+                    later = first_derivative(y, atom(kinds.LOCATION, *at, name=self.translator.label(name)), self.graph)
                     inside = self.translator.ranges(axes, self.translator.own_scope(name, at))
                     parts.append(b.total(variables, inside * self.folded(slope, name, at) * later))
         return add(parts)
@@ -101,7 +105,7 @@ class Unfolder:
             return slope
         ((monomial, c),) = formula.terms.items()
         value = term(without(monomial, *conditions(monomial)), c).single
-        if value is None or value.kind != "tanh":
+        if not (value and isinstance(value.kind, Function) and value.kind.is_in_own_slope):
             return slope
         return b.substitute(slope, {value: f.element(self.translator.label(name), *at)})
 
@@ -110,36 +114,42 @@ class Unfolder:
         name = f.tensor_of(a)
         if not self.graph.is_recurrent(name):
             return True
-        clock, time = self.graph.clock(self.graph.cycle(name)), self.graph.time(name)
-        if clock is None or time is None:
+        time_order, time = self.graph.time_order(self.graph.cycle(name)), self.graph.time(name)
+        if time_order is None or time is None:
             return False
         axis, scope = self.graph.program.tensors[name].axes[time], self.translator.own_scope(name, a.args)
-        end = self.translator.scalar(axis.lo if (clock.direction > 0) == earlier else axis.hi, scope)
+        end = self.translator.scalar(axis.lo if (time_order.direction > 0) == earlier else axis.hi, scope)
         distance = (a.args[time] - end).number
-        return distance is not None and 0 <= distance * clock.direction * (1 if earlier else -1) <= _MOST_STEPS
+        return distance is not None and 0 <= distance * time_order.direction * (1 if earlier else -1) <= _MOST_STEPS
 
     def without_abbreviations(self, p: Poly) -> Poly:
         """Only the names of recurrences are left."""
 
         def is_short(a: Atom) -> bool:
-            return a.kind == "element" and self.can_unfold(a) and not self.graph.is_recurrent(f.tensor_of(a))
+            return a.kind == kinds.ELEMENT and self.can_unfold(a) and not self.graph.is_recurrent(f.tensor_of(a))
 
         while any(map(is_short, p.atoms)):
             p = b.rewrite(p, is_short, self.forward)
         return p
 
-    def _moment(self, a: Atom) -> Moment:
+    def _timestamp(self, a: Atom) -> Timestamp:
         name = f.tensor_of(a)
         cycle, axis = self.graph.cycle(name), self.graph.time(name)
-        clock = self.graph.clock(cycle) if self.graph.is_recurrent(name) else None
+        time_order = self.graph.time_order(cycle) if self.graph.is_recurrent(name) else None
         time = 0.0 if axis is None or not self.graph.is_recurrent(name) else _typical(a.args[axis])
-        step = len(reachable([name], clock.instant.__getitem__)) if clock else 0
-        return len(self.graph.ancestors(name)), min(cycle), time * (clock.direction if clock else 1), step, name
+        step = len(reachable([name], time_order.instant.__getitem__)) if time_order else 0
+        return (
+            len(self.graph.ancestors(name)),
+            min(cycle),
+            time * (time_order.direction if time_order else 1),
+            step,
+            name,
+        )
 
 
 def _typical(p: Poly) -> float:
     """A size is large, and an index lies about half way along."""
     value = 0.0
     for monomial, c in p.terms.items():
-        value += float(c) * (1000 if any(a.kind == "size" for a, _ in monomial) else 500.5 if monomial else 1)
+        value += float(c) * (1000 if any(a.kind == kinds.SIZE for a, _ in monomial) else 500.5 if monomial else 1)
     return value

@@ -13,16 +13,18 @@ from fractions import Fraction
 from functools import lru_cache
 
 from . import constructors as f
+from . import kinds
+from .functions import Function
+from .kinds import INDICATORS, Kind
 from .polynomial import (
-    INDICATORS,
     ONE,
     ZERO,
     Atom,
     Factor,
     Monomial,
+    NoProof,
     Number,
     Poly,
-    Stuck,
     add,
     atom,
     conditions,
@@ -39,7 +41,7 @@ _NUMBERS = itertools.count()
 _CACHED = 1 << 16
 
 
-def fresh(kind: str = "index") -> Atom:
+def fresh(kind: Kind = kinds.INDEX) -> Atom:
     return atom(kind, name=next(_NUMBERS))
 
 
@@ -60,7 +62,7 @@ def _opened_once(binder: Atom) -> tuple[Variables, tuple[Poly, ...]]:
     return opened(binder)
 
 
-def closed(kind: str, variables: Sequence[Atom], *args: Poly, name: Hashable = "") -> Atom:
+def closed(kind: Kind, variables: Sequence[Atom], *args: Poly, name: Hashable = "") -> Atom:
     """Bound variables are named by their binder's height, so those of nested binders differ."""
     height = 1 + max(arg.height for arg in args)
     bound = tuple(atom(variable.kind, name=(height, k)) for k, variable in enumerate(variables))
@@ -70,12 +72,12 @@ def closed(kind: str, variables: Sequence[Atom], *args: Poly, name: Hashable = "
 
 def array(variables: Sequence[Atom], body: Poly, sizes: Iterable[Poly]) -> Poly:
     """A whole tensor, as the argument of a function. Its axes count from 1."""
-    return closed("array", variables, body, *sizes).poly
+    return closed(kinds.ARRAY, variables, body, *sizes).poly
 
 
-def entry(whole: Poly, *at: Poly) -> Poly:
-    assert whole.single
-    return substitute(whole.single.args[0], dict(zip(whole.single.bound, at, strict=True)))
+def entry(tensor: Poly, *at: Poly) -> Poly:
+    assert tensor.single
+    return substitute(tensor.single.args[0], dict(zip(tensor.single.bound, at, strict=True)))
 
 
 def substitute(p: Poly, values: Mapping[Atom, Poly]) -> Poly:
@@ -131,24 +133,26 @@ def by_factors(p: Poly, changes: Callable[[Atom], bool], change: Callable[[Atom,
 def rebuilt(a: Atom, power: Number, variables: Variables, args: Sequence[Poly]) -> Poly:
     """A power of an atom like `a`, over other arguments."""
     match a.kind, a.name:
-        case "base", _:
+        case kinds.BASE, _:
             return f.power(args[0], power)
-        case "exp", _:
+        case kinds.EXP, _:
             return f.exp(args[0] * power)
-        case "log", name:
+        case kinds.LOG, name:
             value = f.log(args[0], bool(name))
-        case "sum", _:
+        case kinds.SUM, _:
             value = total(variables, args[0])
-        case "prod", _:
+        case kinds.PROD, _:
             value = product(variables[0], *args)
-        case "max", _:
+        case kinds.MAX, _:
             value = greatest(variables, *args)
-        case "inverse" | "adjugate" | "det", _:
+        case kinds.INVERSE | kinds.ADJUGATE | kinds.DET, _:
             value = of_matrix(a.kind, *args)
-        case "permuted", (str(matrix), int(direction)):
+        case kinds.PERMUTED, (str(matrix), int(direction)):
             value = f.permuted((matrix, direction), *args)
         case kind, f.Label() as label:
             value = f.element(label, *args, kind=kind)
+        case Function() as function, _:
+            value = function(*args)
         case kind, _ if kind in f.BUILDERS:
             value = f.BUILDERS[kind](*args)
         case kind, name:
@@ -162,7 +166,7 @@ def transposed(matrix: Poly) -> Poly:
     return array(variables[::-1], body, sizes[::-1])
 
 
-def of_matrix(kind: str, matrix: Poly, *at: Poly) -> Poly:
+def of_matrix(kind: Kind, matrix: Poly, *at: Poly) -> Poly:
     """A function that commutes with the transpose. A matrix and its transpose give one atom."""
     other = transposed(matrix)
     if other == matrix:
@@ -179,7 +183,7 @@ def _rank_of(matrix: Poly) -> tuple[int, int]:
 
 def flattened(monomial: Monomial, wanted: Callable[[Atom], bool] = lambda _: True) -> tuple[Variables, Poly]:
     """The variables of the sums among its factors, and the product of their bodies with its other factors."""
-    sums = [(a, int(e)) for a, e in monomial if a.kind == "sum" and is_natural(e) and wanted(a)]
+    sums = [(a, int(e)) for a, e in monomial if a.kind == kinds.SUM and is_natural(e) and wanted(a)]
     copies = [opened(a) for a, count in sums for _ in range(count)]
     body = multiply([Poly({without(monomial, *(a for a, _ in sums)): 1}), *(args[0] for _, args in copies)])
     return tuple(variable for variables, _ in copies for variable in variables), body
@@ -199,7 +203,7 @@ def components(variables: Collection[Atom], monomial: Monomial) -> list[tuple[Va
 
 def limits(variable: Atom, monomial: Monomial) -> tuple[Poly, Poly, Monomial] | None:
     """The one lower and one upper limit that a monomial's indicators give a variable, and its other factors."""
-    bounds = [a for a in conditions(monomial) if a.kind == "ge" and variable in a.free]
+    bounds = [a for a in conditions(monomial) if a.kind == kinds.GE and variable in a.free]
     bounds.sort(key=lambda a: -a.args[0].terms.get(((variable, 1),), 0))
     if [a.args[0].terms.get(((variable, 1),)) for a in bounds] != [1, -1]:
         return None
@@ -239,11 +243,11 @@ def _network(variables: Variables, monomial: Monomial) -> Poly:
 
 def _pinned(variable: Atom, monomial: Monomial) -> Poly | None:
     """The one value that a Kronecker delta leaves."""
-    for gap in (a.args[0] for a, _ in monomial if a.kind == "eq" and variable in a.free):
+    for gap in (a.args[0] for a, _ in monomial if a.kind == kinds.EQ and variable in a.free):
         if (value := gap.solve(variable)) is not None:
             return value
         for image, _ in gap.factors:
-            value = gap.solve(image) if image.kind == "permuted" and image.args[0] == variable.poly else None
+            value = gap.solve(image) if image.kind == kinds.PERMUTED and image.args[0] == variable.poly else None
             if value is not None and variable not in value.free and isinstance(image.name, tuple):
                 return f.permuted((image.name[0], -image.name[1]), value, image.args[1])
     return None
@@ -266,7 +270,7 @@ def _counted(variable: Atom, monomial: Monomial) -> Poly | None:
 
 def occupied(variables: Variables, monomial: Monomial) -> Poly:
     """The indicator that the ranges are not empty."""
-    gaps = [a.args[0] for a in conditions(monomial) if a.kind == "ge"]
+    gaps = [a.args[0] for a in conditions(monomial) if a.kind == kinds.GE]
     for variable in variables:
         ends = [(gap.terms.get(((variable, 1),), 0), gap) for gap in gaps]
         gaps += [lower * -b + upper * a for a, lower in ends if a > 0 for b, upper in ends if b < 0]
@@ -276,40 +280,42 @@ def occupied(variables: Variables, monomial: Monomial) -> Poly:
 
 def _connected(variables: Variables, monomial: Monomial) -> Poly:
     if not monomial:
-        raise Stuck
+        raise NoProof
     body = Poly({monomial: 1})
     (body,) = _anchored(variables, body)
     if len(body.terms) != 1 or len(components(variables, next(iter(body.terms)))) > 1:
         return total(variables, body)
-    named = closed("sum", _in_order(variables, body), body)
+    named = closed(kinds.SUM, _in_order(variables, body), body)
     if len(named.args[0].terms) != 1:
         return named.poly
     ((monomial, c),) = named.args[0].terms.items()
-    return atom("sum", Poly({monomial: 1}), bound=named.bound).poly * c
+    return atom(kinds.SUM, Poly({monomial: 1}), bound=named.bound).poly * c
 
 
 def _subscripts(variables: Collection[Atom], body: Poly) -> Iterator[tuple[tuple[int, int, Number], Poly]]:
     for a in body.atoms:
-        for position, place in enumerate(a.args if f.tensor_of(a) else ()):
-            if place.free <= body.free and not place.free.isdisjoint(variables):
-                yield (a.label, position, place.constant), place
+        for position, subscript in enumerate(a.args if f.tensor_of(a) else ()):
+            if subscript.free <= body.free and not subscript.free.isdisjoint(variables):
+                yield (a.label, position, subscript.constant), subscript
 
 
 def _anchored(variables: Variables, body: Poly, *others: Poly) -> tuple[Poly, ...]:
     """Shift each variable so that it is by itself in the first subscript that has it."""
     args, loose = (body, *others), list(variables)
-    while loose and not all(place.single for _, place in _subscripts(variables, args[0])):
+    while loose and not all(subscript.single for _, subscript in _subscripts(variables, args[0])):
         options = [
-            (rank, variable, place)
-            for rank, place in _subscripts(loose, args[0])
+            (rank, variable, subscript)
+            for rank, subscript in _subscripts(loose, args[0])
             for variable in loose
-            if place.whole and place.solve(variable) is not None and abs(place.terms[((variable, 1),)]) == 1
+            if subscript.is_integer
+            and subscript.solve(variable) is not None
+            and abs(subscript.terms[((variable, 1),)]) == 1
         ]
         if not options:
             break
-        _, variable, place = min(options, key=lambda option: (option[0], option[2].key))
-        slope = place.terms[((variable, 1),)]
-        value = (variable.poly - (place - variable.poly * slope)) * slope
+        _, variable, subscript = min(options, key=lambda option: (option[0], option[2].key))
+        slope = subscript.terms[((variable, 1),)]
+        value = (variable.poly - (subscript - variable.poly * slope)) * slope
         args = tuple(substitute(arg, {variable: value}) for arg in args)
         loose.remove(variable)
     return args
@@ -342,10 +348,10 @@ def product(variable: Atom, body: Poly, lo: Poly, hi: Poly) -> Poly:
     constant *= term(x for x in monomial if variable not in x[0].free)
     parts = [f.raised(constant, count)]
     for a, e in (x for x in monomial if variable in x[0].free):
-        if a.kind == "exp":
+        if a.kind == kinds.EXP:
             parts.append(f.exp(sum_over(variable, lo, hi, a.args[0] * e)))
         else:
-            parts.append(f.power(_plain_product(variable, a.args[0] if a.kind == "base" else a.poly, lo, hi), e))
+            parts.append(f.power(_plain_product(variable, a.args[0] if a.kind == kinds.BASE else a.poly, lo, hi), e))
     return multiply([*parts, ONE if rest == ONE else _plain_product(variable, rest, lo, hi)])
 
 
@@ -353,23 +359,23 @@ def _plain_product(variable: Atom, body: Poly, lo: Poly, hi: Poly) -> Poly:
     body, lower, upper = _anchored((variable,), body, variable.poly - lo, hi - variable.poly)
     if lower.terms[((variable, 1),)] < 0:
         lower, upper = upper, lower
-    return closed("prod", [variable], body, variable.poly - lower, upper + variable.poly).poly
+    return closed(kinds.PROD, [variable], body, variable.poly - lower, upper + variable.poly).poly
 
 
 def greatest(variables: Variables, body: Poly, guard: Poly) -> Poly:
     """The maximum of `body` over the integers at which the indicator `guard` holds."""
     if not guard:
-        raise Stuck
+        raise NoProof
     fixed = Poly({m: c for m, c in body.terms.items() if term(m).free.isdisjoint(variables) and not term(m).partial})
-    return fixed + closed("max", _in_order(variables, body - fixed, guard), body - fixed, guard).poly
+    return fixed + closed(kinds.MAX, _in_order(variables, body - fixed, guard), body - fixed, guard).poly
 
 
 def series(variable: Atom, lo: Poly, body: Poly) -> Poly:
     """An infinite sum, counted from 0. Its terms are never rearranged."""
-    return closed("series", [variable], substitute(body, {variable: variable.poly + lo})).poly
+    return closed(kinds.SERIES, [variable], substitute(body, {variable: variable.poly + lo})).poly
 
 
 def integral(variable: Atom, body: Poly, lo: Poly | None, hi: Poly | None) -> Poly:
     """None is an infinite limit."""
     name = lo is None, hi is None
-    return closed("integral", [variable], body, lo or ZERO, hi or ZERO, name=name).poly
+    return closed(kinds.INTEGRAL, [variable], body, lo or ZERO, hi or ZERO, name=name).poly

@@ -11,35 +11,24 @@ from sympy import Expr
 from eqc.compiler.analysis.integer_sets import Region
 from eqc.compiler.expand.substitution import expand_bars
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import is_op, nodes, reads
+from eqc.compiler.ir.expr import Op, is_op, nodes, reads
 from eqc.compiler.ir.kinds import Combine, MatrixOp, Role
 from eqc.compiler.ir.program import Equation, Program, reachable
 from eqc.compiler.ir.sizes import Sizes
 from eqc.compiler.ir.theory import Theory
 from eqc.grammar.diagnostics import SpecError
 
-from .polynomial import Stuck
+from .functions import function_of
+from .polynomial import NoProof
 
 _FEW_STEPS = 11
 _REDUCTIONS = (Combine.ASSIGN, Combine.SUM, Combine.PROD, Combine.MAX, Combine.MIN)
 _TOTAL = (*_REDUCTIONS, MatrixOp.DET)
-_FAILING = (
-    ops.LOG,
-    ops.LOG1P,
-    ops.SQRT,
-    ops.POW,
-    ops.LGAMMA,
-    ops.POLYGAMMA,
-    ops.ERFINV,
-    ops.UNDEFINED,
-    ops.PARTIAL,
-    ops.EXPECTED,
-    ops.INTEGRAL,
-)
+_FAILING = (ops.LOG, ops.LOG1P, ops.SQRT, ops.POW, ops.UNDEFINED, ops.PARTIAL, ops.EXPECTED, ops.INTEGRAL)
 
 
 @dataclass(frozen=True)
-class Clock:
+class TimeOrder:
     """A recurrence in which no element reads a later one. Time is the first axis after the examples."""
 
     direction: int
@@ -63,17 +52,21 @@ class Dependence:
         self._varied = {e.body.args[1].name for e in requests if e.body.operator == ops.PARTIAL}
         self.ancestors, self.is_named = cache(self._ancestors), cache(self._is_named)
         self.is_recurrent, self.cycle = cache(self._is_recurrent), cache(self._cycle)
-        self.may_fail, self.clock, self.lanes = cache(self._may_fail), cache(self._clock), cache(self._lanes)
+        self.may_fail, self.time_order, self.aligned_axes = (
+            cache(self._may_fail),
+            cache(self._time_order),
+            cache(self._aligned_axes),
+        )
 
     def _without_bars(self, program: Program) -> Program:
         replaced = {x.name for e in program.equations if is_op(e.body, ops.REPLACED) for x in e.body.args[1::2]}
         weights = [read.name for law in self.laws.values() if law.mass is not None for read in reads(law.mass)]
         if not replaced.isdisjoint([*self.laws, *program.ancestors(weights)]):
-            raise Stuck  # a law is not copied with the equations
+            raise NoProof  # a law is not copied with the equations
         try:
             return replace(expand_bars(program), sizes=program.sizes)
         except SpecError:
-            raise Stuck from None
+            raise NoProof from None
 
     def sources(self, name: str) -> list[str]:
         """A mean depends on the laws that it is taken under. A draw, once made, does not."""
@@ -112,14 +105,14 @@ class Dependence:
         equations = [equation for other in self.ancestors(name) for equation in self.program.definitions[other]]
         return any(equation.op not in _TOTAL or any(map(_can_fail, nodes(equation.body))) for equation in equations)
 
-    def _lanes(self, source: str) -> dict[str, set[tuple[int, int]]]:
-        """For each tensor that depends on `source`, the pairs of their axes on which it does so only place by place.
+    def _aligned_axes(self, source: str) -> dict[str, set[tuple[int, int]]]:
+        """For each tensor that depends on `source`, the pairs of axes along which it does so only at equal indices.
 
         So an example's loss depends on no other example's activations.
         """
         tensors = self.program.tensors
         width = len(tensors[source].axes)
-        lanes = {
+        aligned = {
             name: {(a, c) for a in range(len(tensor.axes)) for c in range(width) if name != source or a == c}
             for name, tensor in tensors.items()
             if source in self.ancestors(name)
@@ -128,26 +121,29 @@ class Dependence:
         def keeps(equation: Equation, a: int, c: int) -> bool:
             mixed = () if equation.op in _REDUCTIONS else [loop.index for loop in equation.loops[-2:]]
             return not equation.at[a].has(*mixed) and all(
-                any(place == equation.at[a] and (k, c) in lanes[read.name] for k, place in enumerate(read.args))
+                any(
+                    subscript == equation.at[a] and (k, c) in aligned[read.name]
+                    for k, subscript in enumerate(read.args)
+                )
                 for read in equation.reads
-                if read.name in lanes
+                if read.name in aligned
             )
 
         while broken := [
             (name, pair)
-            for name, pairs in lanes.items()
+            for name, pairs in aligned.items()
             for pair in pairs
             if name in self.means or not all(keeps(equation, *pair) for equation in self.program.definitions[name])
         ]:
             for name, pair in broken:
-                lanes[name].remove(pair)
-        return lanes
+                aligned[name].remove(pair)
+        return aligned
 
     def time(self, name: str) -> int | None:
         tensor = self.program.tensors[name]
         return tensor.examples if len(tensor.axes) > tensor.examples else None
 
-    def _clock(self, cycle: frozenset[str]) -> Clock | None:
+    def _time_order(self, cycle: frozenset[str]) -> TimeOrder | None:
         if any(self.time(name) is None or name in self.means for name in cycle):
             return None
         lags = [
@@ -160,7 +156,7 @@ class Dependence:
         for direction in (1, -1):
             least = [(name, source, lo if direction > 0 else -hi) for name, source, (lo, hi) in lags]
             if all(lag >= 0 for _, _, lag in least):
-                return Clock(direction, {n: [s for name, s, lag in least if name == n and lag == 0] for n in cycle})
+                return TimeOrder(direction, {n: [s for name, s, lag in least if name == n and lag == 0] for n in cycle})
         return None
 
     def _lag(self, equation: Equation, read: Expr) -> tuple[float, float]:
@@ -170,4 +166,7 @@ class Dependence:
 
 
 def _can_fail(node: Expr) -> bool:
-    return is_op(node, *_FAILING) or bool(node.is_Pow and node.exp < 0 and not node.base.is_positive)
+    if isinstance(node, Op):
+        function = function_of(node.operator)
+        return function.is_partial if function else node.operator in _FAILING
+    return bool(node.is_Pow and node.exp < 0 and not node.base.is_positive)

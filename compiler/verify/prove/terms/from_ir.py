@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from fractions import Fraction
 
 import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import INFINITY, PI, TRUE, Operator, Read, is_op, nodes, operator_of
+from eqc.compiler.ir.expr import INFINITY, PI, TRUE, Read, is_op, nodes, operator_of
 from eqc.compiler.ir.kinds import Combine, MatrixOp
 from eqc.compiler.ir.ops import CONDITIONS
 from eqc.compiler.ir.program import Axis, Equation, Tensor
@@ -17,30 +16,13 @@ from eqc.compiler.ir.theory import Theory
 
 from . import binders as b
 from . import constructors as f
+from . import kinds
 from .dependence import Dependence
 from .derivatives import derivative, total_derivative
-from .polynomial import ONE, ZERO, Atom, Poly, Stuck, add, atom, conditions, may_fail, multiply, number, term
+from .functions import arithmetic
+from .polynomial import ONE, ZERO, Atom, NoProof, Poly, add, atom, conditions, may_fail, multiply, number, term
 
 Scope = Mapping[Expr, Poly]
-
-_FUNCTIONS: dict[Operator, Callable[..., Poly]] = {
-    **{
-        ops.OPERATORS[name]: f.BUILDERS[name]
-        for name in ("sin", "cos", "tanh", "arctan", "erf", "abs", "maximum", "pow", "floor")
-    },
-    **{row: lambda *args, row=row: atom(row.name, *args).poly for row in (ops.LGAMMA, ops.POLYGAMMA, ops.SG)},
-    ops.EXP: f.exp,
-    ops.EXPM1: lambda x: f.exp(x) - 1,
-    ops.LOG: f.log,
-    ops.LOG1P: lambda x: f.log(x + 1),
-    ops.SQRT: lambda x: f.power(x, f.HALF),
-    ops.SIGN: f.sign,
-    ops.MINIMUM: lambda x, y: -f.maximum(-x, -y),
-    ops.INDEX: f.as_index,
-    ops.DIV: lambda x, y: f.floor(x * f.power(y, -1)),
-    ops.MOD: lambda x, y: x - y * f.floor(x * f.power(y, -1)),
-    ops.UNDEFINED: lambda: f.UNDEFINED,
-}
 
 
 class Translator:
@@ -61,16 +43,10 @@ class Translator:
         return visit(expr)
 
     def _node(self, node: Expr, visit: Callable[[Expr], Poly]) -> Poly:
-        if node.is_Rational:
-            return number(Fraction(node.p, node.q))
         if node.is_Symbol:
             return self._symbol(node)
-        if node.is_Add or node.is_Mul:
-            return (add if node.is_Add else multiply)(map(visit, node.args))
-        if node.is_Pow:
-            return f.raised(visit(node.base), visit(node.exp))
         if isinstance(node, Read):
-            return self.read(node.name, [visit(place) for place in node.args])
+            return self.read(node.name, [visit(subscript) for subscript in node.args])
         if is_op(node, *CONDITIONS):
             return _indicator(node, True, visit)
         if is_op(node, ops.SELECT):
@@ -83,9 +59,7 @@ class Translator:
             return (
                 f.item(visit(node.args[1]), *map(visit, values)) if node.operator == ops.ITEM else number(len(values))
             )
-        if is_op(node, *_FUNCTIONS):
-            return _FUNCTIONS[node.operator](*map(visit, node.args))
-        raise Stuck
+        return arithmetic(node, visit)
 
     def _symbol(self, symbol: Expr) -> Poly:
         if symbol in self.sizes:
@@ -93,16 +67,16 @@ class Translator:
         if symbol == PI:
             return f.PI
         if not symbol.is_integer:
-            raise Stuck
+            raise NoProof
         if symbol not in self._symbols:
-            kind = "size" if symbol.is_positive else "symbol"
+            kind = kinds.SIZE if symbol.is_positive else kinds.SYMBOL
             self._symbols[symbol] = atom(kind, name=(symbol.name, len(self._symbols))).poly
         return self._symbols[symbol]
 
     def label(self, name: str) -> f.Label:
         if self.program.definitions[name]:
             return f.Label(name, partial=self.graph.may_fail(name))
-        return f.Label(name, whole=self.program.tensors[name].domain.is_whole)
+        return f.Label(name, is_integer=self.program.tensors[name].domain.is_whole)
 
     def read(self, name: str, at: Sequence[Poly]) -> Poly:
         return f.element(self.label(name), *at) if self.graph.is_named(name) else self.defined(name, at)
@@ -111,7 +85,7 @@ class Translator:
         """What its equations say that an element is."""
         if name not in self._formulas:
             tensor = self.program.tensors[name]
-            variables = tuple(b.fresh("index" if axis.index.is_integer else "real") for axis in tensor.axes)
+            variables = tuple(b.fresh(kinds.INDEX if axis.index.is_integer else kinds.REAL) for axis in tensor.axes)
             self._formulas[name] = variables, self._formula(tensor, [variable.poly for variable in variables])
         variables, formula = self._formulas[name]
         return b.substitute(formula, dict(zip(variables, at, strict=True)))
@@ -122,29 +96,30 @@ class Translator:
         return multiply(f.at_least(self.scalar(gap, scope)) for gap in gaps)
 
     def own_scope(self, name: str, at: Sequence[Poly]) -> Scope:
-        return {axis.index: place for axis, place in zip(self.program.tensors[name].axes, at, strict=True)}
+        return {axis.index: subscript for axis, subscript in zip(self.program.tensors[name].axes, at, strict=True)}
 
     def _formula(self, tensor: Tensor, at: list[Poly]) -> Poly:
         equations = self.program.definitions[tensor.name]
         parts = [self._equation(equation, tensor, at) for equation in equations]
         if equations[0].op in (Combine.ASSIGN, Combine.SUM, Combine.PROD) or len(parts) == 1:
             return multiply(parts) if equations[0].op == Combine.PROD else add(parts)
-        raise Stuck
+        raise NoProof
 
     def _equation(self, equation: Equation, tensor: Tensor, at: list[Poly]) -> Poly:
         """Its share of the element at `at`, which lies in the tensor."""
         loops, scope, checked = {loop.index: loop for loop in equation.loops}, dict[Expr, Poly](), list[Axis]()
         unmatched = []
-        for place, axis, here in zip(equation.at, tensor.axes, at, strict=True):
-            if loop := loops.pop(place, None):
-                scope[place] = here
-                checked += [loop] * ((loop.lo, loop.hi) != (axis.lo, axis.hi))
+        for subscript, axis, here in zip(equation.at, tensor.axes, at, strict=True):
+            if loop := loops.pop(subscript, None):
+                scope[subscript] = here
+                if (loop.lo, loop.hi) != (axis.lo, axis.hi):
+                    checked.append(loop)
             else:
-                unmatched.append((place, here))
+                unmatched.append((subscript, here))
         variables = [b.fresh() for _ in loops]
         scope |= {index: variable.poly for index, variable in zip(loops, variables, strict=True)}
         guard = self.ranges(checked, scope) * _indicator(equation.guard, True, lambda x: self.scalar(x, scope))
-        guard *= multiply(f.zero(self.scalar(place, scope) - here) for place, here in unmatched)
+        guard *= multiply(f.zero(self.scalar(subscript, scope) - here) for subscript, here in unmatched)
         body, bound = self._body(equation.body, scope), list(loops.values())
         if equation.op == Combine.PROD:
             body = guard * body + ONE - guard
@@ -159,7 +134,7 @@ class Translator:
             sign = 1 if equation.op == Combine.MAX else -1
             return b.greatest(tuple(variables), body * sign, self.ranges(bound, scope) * guard) * sign
         if guard != ONE or len(equation.loops) < 2:
-            raise Stuck
+            raise NoProof
         return self._primitive(equation, scope)
 
     def _primitive(self, equation: Equation, scope: Scope) -> Poly:
@@ -167,8 +142,8 @@ class Translator:
         matrix = self._array(axes, scope, lambda inner: self.scalar(equation.body, inner))
         at = [self.scalar(a.index - a.lo + 1, scope) for a in axes if a.index in equation.at]
         if equation.op in (MatrixOp.INVERSE, MatrixOp.DET):
-            return b.of_matrix(equation.op.value, matrix, *at)
-        return atom("opaque", matrix, *at, name=equation.op).poly
+            return b.of_matrix(kinds.INVERSE if equation.op == MatrixOp.INVERSE else kinds.DET, matrix, *at)
+        return atom(kinds.OPAQUE, matrix, *at, name=equation.op.value).poly
 
     def _array(self, axes: Sequence[Axis], scope: Scope, body: Callable[[Scope], Poly]) -> Poly:
         variables = [b.fresh() for _ in axes]
@@ -178,10 +153,10 @@ class Translator:
     def _body(self, body: Expr, scope: Scope) -> Poly:
         match operator_of(body), body.args:
             case ops.PARTIAL, (y, x):
-                place = f.element(self.label(x.name), *(self.scalar(i, scope) for i in x.args), kind="place")
-                return total_derivative(self.scalar(y, scope), place, self.graph)
+                location = f.element(self.label(x.name), *(self.scalar(i, scope) for i in x.args), kind=kinds.LOCATION)
+                return total_derivative(self.scalar(y, scope), location, self.graph)
             case ops.INTEGRAL, (y, x, lo, hi):
-                variable = b.fresh("real")
+                variable = b.fresh(kinds.REAL)
                 ends = (
                     None if end == infinite else self.scalar(end, scope)
                     for end, infinite in ((lo, -INFINITY), (hi, INFINITY))
@@ -190,24 +165,24 @@ class Translator:
             case ops.CALL, (result, *arguments):
                 shapes = self.theory.functions[result.name].arguments
                 given = [self._argument(read, len(shape), scope) for read, shape in zip(arguments, shapes, strict=True)]
-                out = f.element(f.Label(result.name), *(self.scalar(i, scope) for i in result.args), kind="output")
-                return atom("call", out, ONE, *given).poly
+                out = f.element(f.Label(result.name), *(self.scalar(i, scope) for i in result.args), kind=kinds.OUTPUT)
+                return atom(kinds.CALL, out, ONE, *given).poly
             case ops.EXPECTED, (y, *_):  # moments.py takes the mean, when the element is unfolded
                 return self.scalar(y, scope)
         return self.scalar(body, scope)
 
     def _argument(self, read: Read, rank: int, scope: Scope) -> Poly:
-        leading = [self.scalar(place, scope) for place in read.args]
+        leading = [self.scalar(subscript, scope) for subscript in read.args]
         axes = self.program.tensors[read.name].axes[len(leading) :]
         if not rank:
             return self.read(read.name, leading)
         return self._array(axes, scope, lambda inner: self.read(read.name, [*leading, *(inner[a.index] for a in axes)]))
 
-    def direct_derivative(self, name: str, at: Sequence[Poly], place: Atom) -> Poly:
+    def direct_derivative(self, name: str, at: Sequence[Poly], location: Atom) -> Poly:
         """That of an element's own equations, with every other name held fixed."""
 
         def leaf(found: Atom) -> Poly:
-            return f.coincide(found.args, place.args) if f.tensor_of(found) == f.tensor_of(place) else ZERO
+            return f.coincide(found.args, location.args) if f.tensor_of(found) == f.tensor_of(location) else ZERO
 
         return derivative(self.defined(name, at), leaf)
 
@@ -230,7 +205,7 @@ def _indicator(condition: Expr, holds: bool, visit: Callable[[Expr], Poly]) -> P
         gap = visit(condition.args[1]) - visit(condition.args[0])
         return f.zero(gap) if (condition.operator == ops.EQ) == holds else f.nonzero(gap)
     if is_op(condition, *CONDITIONS):
-        raise Stuck
+        raise NoProof
     return f.nonzero(visit(condition)) if holds else f.zero(visit(condition))
 
 
@@ -243,7 +218,7 @@ def _guarded_total(variables: list[Atom], body: Poly, equation: Equation) -> Pol
     for monomial, c in body.terms.items():
         parts.append(b.total(variables, term(monomial, c)))
         tests = [a for a in conditions(monomial) if not a.free.isdisjoint(variables)]
-        chosen = any(a.kind != "ge" and (a.kind != "eq" or not a.args[0].whole) for a in tests)
+        chosen = any(a.kind != kinds.GE and (a.kind != kinds.EQ or not a.args[0].is_integer) for a in tests)
         risky = any(may_fail(a, e) and a.free.isdisjoint(variables) for a, e in monomial)
         if chosen and risky and (branches or equation.guard != TRUE):
             parts[-1] *= f.above(b.total(variables, term((a, 1) for a in tests)))

@@ -13,20 +13,18 @@ from fractions import Fraction
 from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
+from . import kinds
+from .kinds import INDICATORS, Kind
+
 T = TypeVar("T")
 Number = int | Fraction
 Factor = tuple["Atom", Number]
 Monomial = tuple[Factor, ...]
 
-INDICATORS = frozenset({"ge", "gt", "eq", "ne"})
-"""Each compares its argument with 0. That of `ge` is whole, and that of `gt` is not."""
-_WHOLE = INDICATORS | {"index", "symbol", "size", "floor", "whole", "item", "permuted"}
-_WHOLE_IF_ARGUMENTS_ARE = {"sum", "prod", "abs", "maximum"}
-_PARTIAL = {"log", "pow", "inverse", "root", "series", "integral", "lgamma", "polygamma", "opaque", "undefined"}
 _MOST_TERMS = 40_000
 
 
-class Stuck(Exception):
+class NoProof(Exception):
     """The prover has no rule for this, or has used up its time."""
 
 
@@ -44,22 +42,23 @@ class lazy(Generic[T]):
 class Atom:
     """What a polynomial cannot take apart. Equal atoms are one object. Build them with `atom`."""
 
-    def __init__(self, kind: str, name: Hashable, args: tuple[Poly, ...], bound: tuple[Atom, ...]) -> None:
+    def __init__(self, kind: Kind, name: Hashable, args: tuple[Poly, ...], bound: tuple[Atom, ...]) -> None:
         self.kind, self.name, self.args, self.bound = kind, name, args, bound
-        self.is_variable = kind in ("index", "real")
-        self.label = zlib.crc32(repr((kind, name)).encode())
+        self.is_variable = kind in kinds.VARIABLES
+        self.label = zlib.crc32(repr((kind.name, name)).encode())
         self.key: int = hash((self.label, *(arg.key for arg in args)))
-        self.shape: int = zlib.crc32(kind.encode()) if self.is_variable else self._coloured({})
+        self.shape: int = zlib.crc32(kind.name.encode()) if self.is_variable else self._coloured({})
         """A hash that is blind to which variable stands where."""
         self.atoms: frozenset[Atom] = frozenset([self]).union(*(arg.atoms for arg in args))
-        self.free: frozenset[Atom] = frozenset([self] * self.is_variable).union(*(a.free for a in args)) - set(bound)
+        own = [self] if self.is_variable else []
+        self.free: frozenset[Atom] = frozenset(own).union(*(a.free for a in args)) - set(bound)
         self.height: int = bool(bound) + max((arg.height for arg in args), default=0)
         """How deeply binders nest in it."""
-        self.whole: bool = kind in _WHOLE or getattr(name, "whole", False)
-        self.whole |= kind in _WHOLE_IF_ARGUMENTS_ARE and all(arg.whole for arg in args)
-        self.partial: bool = kind in _PARTIAL or getattr(name, "partial", False) or any(arg.partial for arg in args)
+        self.is_integer: bool = kind.is_integer or getattr(name, "is_integer", False)
+        self.is_integer |= kind.keeps_integers and all(arg.is_integer for arg in args)
+        self.partial: bool = kind.is_partial or getattr(name, "partial", False) or any(arg.partial for arg in args)
         """May it be undefined somewhere?"""
-        self.positive: bool = kind in ("exp", "size", "pi") or (kind == "base" and args[0].number is not None)
+        self.positive: bool = kind.is_positive or (kind == kinds.BASE and args[0].number is not None)
 
     @lazy
     def poly(self) -> Poly:
@@ -73,7 +72,7 @@ class Atom:
 
     def _coloured(self, colours: Mapping[Atom, int]) -> int:
         parts = [arg.colour(colours) for arg in self.args]
-        if self.kind in ("eq", "ne"):
+        if self.kind in (kinds.EQ, kinds.NE):
             parts[0] += (-self.args[0]).colour(colours)
         if getattr(self.name, "symmetric", False):
             parts[-2:] = sorted(parts[-2:])
@@ -83,7 +82,7 @@ class Atom:
 _ATOMS: WeakValueDictionary[Hashable, Atom] = WeakValueDictionary()
 
 
-def atom(kind: str, *args: Poly, name: Hashable = "", bound: tuple[Atom, ...] = ()) -> Atom:
+def atom(kind: Kind, *args: Poly, name: Hashable = "", bound: tuple[Atom, ...] = ()) -> Atom:
     identity = kind, name, args, bound
     if (found := _ATOMS.get(identity)) is None:
         found = _ATOMS[identity] = Atom(*identity)
@@ -137,9 +136,9 @@ class Poly:
         return max((a.height for a, _ in self.factors), default=0)
 
     @lazy
-    def whole(self) -> bool:
+    def is_integer(self) -> bool:
         integral = all(c.denominator == 1 for c in self.terms.values())
-        return integral and all(a.whole and is_natural(e) for a, e in self.factors)
+        return integral and all(a.is_integer and is_natural(e) for a, e in self.factors)
 
     @lazy
     def partial(self) -> bool:
@@ -171,9 +170,9 @@ class Poly:
         """Its terms, the constant last, in an order that renaming variables seldom changes."""
         return sorted(self.terms.items(), key=lambda t: (not t[0], shape(t[0]), [a.key for a, _ in t[0]]))
 
-    def inner(self, *kinds: str) -> list[Atom]:
+    def inner(self, *wanted: Kind) -> list[Atom]:
         """The atoms of these kinds at every depth, in a fixed order."""
-        return sorted((a for a in self.atoms if a.kind in kinds), key=lambda a: a.key)
+        return sorted((a for a in self.atoms if a.kind in wanted), key=lambda a: a.key)
 
     def by_powers(self, of: Atom) -> dict[Number, Poly] | None:
         """The coefficient of each power of an atom, unless it also occurs inside another."""
@@ -185,12 +184,12 @@ class Poly:
         return {power: Poly(terms) for power, terms in found.items()}
 
     def solve(self, of: Atom) -> Poly | None:
-        """The value of an atom at which this is 0, if it is linear in it, and wholeness is kept."""
+        """The value of an atom at which this is 0, if it is linear in it, and an integer gets an integer value."""
         slope = self.terms.get(((of, 1),))
         if slope is None:
             return None
         value = of.poly - self * (1 / Fraction(slope))
-        return value if of not in value.atoms and (value.whole or not of.whole) else None
+        return value if of not in value.atoms and (value.is_integer or not of.is_integer) else None
 
     def __hash__(self) -> int:
         return self.key
@@ -216,14 +215,14 @@ class Poly:
         if other.number is not None or self.number is not None:
             return other * self.constant if other.number is None else self * other.constant
         if len(self.terms) * len(other.terms) > _MOST_TERMS:
-            raise Stuck
+            raise NoProof
         return add(term((*m, *n), c * d) for m, c in self.terms.items() for n, d in other.terms.items())
 
     def __pow__(self, power: int) -> Poly:
         if power < 2:
             return self if power else ONE
         if power > 4096:
-            raise Stuck
+            raise NoProof
         half = self ** (power // 2)
         return half * half * self ** (power % 2)
 
@@ -265,13 +264,13 @@ def term(factors: Iterable[Factor], coefficient: Number = 1) -> Poly:
     for factor, power in powers.items():
         if factor.kind in INDICATORS:
             power = 1
-        elif factor.kind == "base":
-            whole, inside = math.floor(power), factor.args[0]
+        elif factor.kind == kinds.BASE:
+            count, inside = math.floor(power), factor.args[0]
             if inside.number is not None:
-                coefficient, power = coefficient * Fraction(inside.number) ** whole, power - whole
-            elif whole > 0:
-                spilled.append(inside**whole)
-                power -= whole
+                coefficient, power = coefficient * Fraction(inside.number) ** count, power - count
+            elif count > 0:
+                spilled.append(inside**count)
+                power -= count
         if power:
             kept.append((factor, _plain(power)))
     kept.sort(key=lambda factor: factor[0].key)

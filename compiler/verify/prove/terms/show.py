@@ -5,11 +5,19 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 
 from . import constructors as f
-from .derivatives import places_of
+from . import kinds
+from .derivatives import locations_of
 from .polynomial import ONE, Atom, Monomial, Number, Poly, size_of
 
-_RELATIONS = {"ge": "≥", "gt": ">", "eq": "=", "ne": "≠"}
-_BINDERS = {"sum": "Σ", "prod": "Π", "max": "max", "series": "Σ", "integral": "∫", "array": ""}
+_RELATIONS = {kinds.GE: "≥", kinds.GT: ">", kinds.EQ: "=", kinds.NE: "≠"}
+_BINDERS = {
+    kinds.SUM: "Σ",
+    kinds.PROD: "Π",
+    kinds.MAX: kinds.MAX,
+    kinds.SERIES: "Σ",
+    kinds.INTEGRAL: "∫",
+    kinds.ARRAY: "",
+}
 _LETTERS = "ijlmnpqrsuvw"
 
 
@@ -28,24 +36,27 @@ class Speller:
 
     def _term(self, monomial: Monomial, c: Number) -> str:
         factors = [self.atom(a) + ("" if e == 1 else f"^{e}" if e.denominator == 1 else f"^({e})") for a, e in monomial]
-        return " ".join([str(c)] * (c != 1 or not factors) + sorted(factors))
+        coefficient = [str(c)] if c != 1 or not factors else []
+        return " ".join(coefficient + sorted(factors))
 
     def atom(self, a: Atom) -> str:
         if a.is_variable:
             primes, position = divmod(len(self.letters), len(self.unused))
             return self.letters.setdefault(a, self.unused[position] + "′" * primes)
-        if a.kind in ("size", "symbol") and isinstance(a.name, tuple):
+        if a.kind in (kinds.SIZE, kinds.SYMBOL) and isinstance(a.name, tuple):
             return self.name(a.name[0])
         if a.kind in _RELATIONS:
             left = Poly({monomial: c for monomial, c in a.args[0].terms.items() if c > 0})
             return f"[{self.poly(left)} {_RELATIONS[a.kind]} {self.poly(left - a.args[0])}]"
-        if a.kind == "derivative":
-            of, by = places_of(a)
-            return f"∂{self.atom(of)}/" + "".join(f"∂{self.atom(place)}" for place in by)
+        if a.kind == kinds.DERIVATIVE:
+            of, by = locations_of(a)
+            return f"∂{self.atom(of)}/" + "".join(f"∂{self.atom(location)}" for location in by)
         variables, args = "".join(map(self.atom, a.bound)), [self.poly(arg) for arg in a.args]
         if tensor := f.tensor_of(a):
             return self.name(tensor) + (f"[{', '.join(args)}]" if args else "")
-        if a.kind == "call":
+        if a.kind == kinds.CALL:
             return args[0] + ("" if a.args[1] == ONE else f"′<{args[1]}>") + f"({', '.join(args[2:])})"
-        head = f"{_BINDERS[a.kind]}_{variables}" if a.bound else {"base": "", "pi": "π"}.get(a.kind, a.kind)
+        head = (
+            f"{_BINDERS[a.kind]}_{variables}" if a.bound else {kinds.BASE: "", kinds.PI: "π"}.get(a.kind, a.kind.name)
+        )
         return head + (f"({', '.join(args)})" if args else "")

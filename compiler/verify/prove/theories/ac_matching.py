@@ -9,8 +9,9 @@ from fractions import Fraction
 from functools import cached_property
 
 from eqc.compiler.verify.prove.terms import binders as b
+from eqc.compiler.verify.prove.terms import kinds
+from eqc.compiler.verify.prove.terms.kinds import INDICATORS
 from eqc.compiler.verify.prove.terms.polynomial import (
-    INDICATORS,
     ONE,
     Atom,
     Factor,
@@ -23,7 +24,16 @@ from eqc.compiler.verify.prove.terms.polynomial import (
 )
 
 Values = dict[Atom, Poly]
-_SUBSCRIPTED = ("element", "place", "inverse", "adjugate", "opaque", "output", "slot", "permuted")
+_SUBSCRIPTED = (
+    kinds.ELEMENT,
+    kinds.LOCATION,
+    kinds.INVERSE,
+    kinds.ADJUGATE,
+    kinds.OPAQUE,
+    kinds.OUTPUT,
+    kinds.SLOT,
+    kinds.PERMUTED,
+)
 _MOST_INSTANCES = 64
 
 
@@ -51,7 +61,8 @@ class Rule:
 def weight(monomial: Monomial) -> tuple[float, int]:
     """Rules lead from heavier monomials to lighter ones."""
     heavy = (
-        size_of(e) * len(a.atoms) * (0.01 if a.kind in ("size", "symbol", *INDICATORS) else 1) for a, e in monomial
+        size_of(e) * len(a.atoms) * (0.01 if a.kind in (kinds.SIZE, kinds.SYMBOL, *INDICATORS) else 1)
+        for a, e in monomial
     )
     return float(sum(heavy)), shape(monomial)
 
@@ -69,11 +80,11 @@ def instances(variables: Collection[Atom], pattern: Poly, target: Poly) -> Itera
     for mine in pattern.inner(*_SUBSCRIPTED):
         for other in (a for a in theirs if a.label == mine.label):
             pairs = list(zip(mine.args, other.args, strict=False))
-            if mine.kind in ("inverse", "adjugate") or getattr(mine.name, "symmetric", False):
+            if mine.kind in (kinds.INVERSE, kinds.ADJUGATE) or getattr(mine.name, "symmetric", False):
                 pairs += zip(mine.args[-2:], other.args[:-3:-1], strict=True)
-            for place, wanted in pairs:
-                own = [v for v in variables if v in place.free]
-                value = (place - wanted).solve(own[0]) if len(own) == 1 else None
+            for subscript, wanted in pairs:
+                own = [v for v in variables if v in subscript.free]
+                value = (subscript - wanted).solve(own[0]) if len(own) == 1 else None
                 if value is not None and value.free <= target.free:
                     options[own[0]][value] = None
     choices = itertools.islice(itertools.product(*options.values()), _MOST_INSTANCES)

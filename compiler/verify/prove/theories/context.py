@@ -1,4 +1,4 @@
-"""What is known at one place in a proof, and the signs that follow from it."""
+"""What is known at one point of a proof, and the signs that follow from it."""
 
 from __future__ import annotations
 
@@ -12,8 +12,10 @@ from functools import cached_property
 from eqc.compiler.ir.kinds import SetKind
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
+from eqc.compiler.verify.prove.terms import kinds
+from eqc.compiler.verify.prove.terms.functions import KNOWN, Function
+from eqc.compiler.verify.prove.terms.kinds import INDICATORS, Kind
 from eqc.compiler.verify.prove.terms.polynomial import (
-    INDICATORS,
     ONE,
     ZERO,
     Atom,
@@ -29,16 +31,19 @@ from .definiteness import definiteness, signs_of_form
 from .intervals import ANY, NONNEGATIVE, NONZERO, NULL, POSITIVE, Interval, Signs, plus, sign_of, times, to_power
 from .linear_arithmetic import contradicts
 
-MEANINGS = {"ge": NONNEGATIVE, "gt": POSITIVE, "eq": NULL, "ne": NONZERO}
+MEANINGS = {kinds.GE: NONNEGATIVE, kinds.GT: POSITIVE, kinds.EQ: NULL, kinds.NE: NONZERO}
 _FEW_VALUES = 12
 _UNIT = Interval((0, True), (1, True))
-_RANGES = {
-    "pi": Interval((Fraction(314159, 10**5), False), (Fraction(314160, 10**5), False)),
-    "size": Interval((1, True)),
+_RANGES: dict[Kind, Interval] = {
+    kinds.PI: Interval((Fraction(314159, 10**5), False), (Fraction(314160, 10**5), False)),
+    kinds.SIZE: Interval((1, True)),
     **dict.fromkeys(INDICATORS, _UNIT),
-    **dict.fromkeys(("sin", "cos"), Interval((-1, True), (1, True))),
-    **dict.fromkeys(("tanh", "erf"), Interval((-1, False), (1, False))),
-    "abs": Interval.of(NONNEGATIVE),
+    **{
+        row: Interval((-row.bound, row.attains_bound), (row.bound, row.attains_bound))
+        for row in KNOWN.values()
+        if row.bound is not None
+    },
+    kinds.ABS: Interval.of(NONNEGATIVE),
 }
 
 
@@ -98,8 +103,8 @@ class Context:
         return {}
 
     def assuming(self, indicators: Iterable[Atom]) -> Context:
-        here = self.knowing(Fact(a.args[0], MEANINGS[a.kind]) for a in indicators if a.kind != "eq")
-        for gap in (a.args[0] for a in indicators if a.kind == "eq"):
+        here = self.knowing(Fact(a.args[0], MEANINGS[a.kind]) for a in indicators if a.kind != kinds.EQ)
+        for gap in (a.args[0] for a in indicators if a.kind == kinds.EQ):
             if gap not in here._children:
                 here._children[gap] = here._solving(b.substitute(gap, here.values))
             here = here._children[gap]
@@ -124,13 +129,13 @@ class Context:
         variables, args = b.opened(binder, self.variables | binder.free)
         x = variables[0].poly
         match binder.kind, args:
-            case ("sum", (guard,)) | ("max", (_, guard)):
+            case (kinds.SUM, (guard,)) | (kinds.MAX, (_, guard)):
                 here = self.given(guard)
-            case "prod", (_, lo, hi):
+            case kinds.PROD, (_, lo, hi):
                 here = self.given(f.within(lo, x, hi))
-            case "series", _:
+            case kinds.SERIES, _:
                 here = self.given(f.at_least(x))
-            case "array", (_, *sizes):
+            case kinds.ARRAY, (_, *sizes):
                 here = self.assuming(
                     [a for v, n in zip(variables, sizes, strict=True) for a, _ in f.within(ONE, v.poly, n).factors]
                 )
@@ -150,7 +155,7 @@ class Context:
         return False if signs.isdisjoint(meaning) else True if signs <= meaning else None
 
     def first_value(self, a: Atom) -> list[Atom]:
-        """If a whole atom has only a few values, the indicator that it has the least of them."""
+        """If an integer atom has only a few values, the indicator that it has the least of them."""
         values = self.interval(a.poly)
         if values.hi[0] - values.lo[0] > _FEW_VALUES:
             return []
@@ -163,18 +168,22 @@ class Context:
         said = [*(fact.of for fact in self.facts if fact.of not in ends), *self.values.values()]
         return not any(index in p.atoms for p in (*said, *(a.poly for a in self.values)))
 
+    def structure_of(self, a: Atom) -> SetKind | None:
+        """The set of matrices that an element's tensor lies in."""
+        return self.knowledge.structure.get(f.tensor_of(a))
+
     def about(self, a: Atom) -> list[Fact]:
         """What holds of an atom by its declaration or its meaning."""
         match a.kind, a.args:
-            case "maximum", (x, y):
+            case kinds.MAXIMUM, (x, y):
                 return [Fact(a.poly - x, NONNEGATIVE), Fact(a.poly - y, NONNEGATIVE)]
-            case "abs", (x,):
+            case kinds.ABS, (x,):
                 return [Fact(a.poly - x, NONNEGATIVE), Fact(a.poly + x, NONNEGATIVE)]
-            case "floor", (x,):
+            case kinds.FLOOR, (x,):
                 return [Fact(x - a.poly, NONNEGATIVE), Fact(a.poly + 1 - x, POSITIVE)]
-            case "permuted", (x, size) if self.holds(f.within(ONE, x, size)):
+            case kinds.PERMUTED, (x, size) if self.holds(f.within(ONE, x, size)):
                 return [Fact(a.poly - 1, NONNEGATIVE), Fact(size - a.poly, NONNEGATIVE)]
-            case "item", (_, *values) if all(value.number is not None for value in values):
+            case kinds.ITEM, (_, *values) if all(value.number is not None for value in values):
                 return [Fact(a.poly - min(value.constant for value in values), NONNEGATIVE)]
         if a.kind in INDICATORS:
             return [Fact(a.poly, NONNEGATIVE), Fact(ONE - a.poly, NONNEGATIVE)]
@@ -194,12 +203,12 @@ class Context:
 
     @cached_property
     def _gaps(self) -> list[Poly]:
-        return [gap for fact in self.facts if not fact.variables and fact.guard == ONE for gap in _whole_gaps(fact)]
+        return [gap for fact in self.facts if not fact.variables and fact.guard == ONE for gap in _integer_gaps(fact)]
 
     def _never(self, gap: Poly) -> bool:
         def implied(a: Atom) -> list[Poly]:
-            facts = self.about(a) if a.kind != "element" else self._relevant(a.poly)
-            return [gap for fact in facts for gap in _whole_gaps(fact)]
+            facts = self.about(a) if a.kind != kinds.ELEMENT else self._relevant(a.poly)
+            return [gap for fact in facts for gap in _integer_gaps(fact)]
 
         return contradicts(gap, self._gaps, implied)
 
@@ -218,7 +227,7 @@ class Context:
 
     def _find_signs(self, p: Poly, depth: int) -> Signs:
         signs, scaled = ANY, p * math.lcm(*(c.denominator for c in p.terms.values()))
-        if scaled.whole:
+        if scaled.is_integer:
             signs -= {sign for sign in (1, -1) if self._never(scaled * sign - 1)}
             signs -= {0} if self._never(scaled) or self._never(-scaled) else set()
             facts = (*self.facts, *(fact for a, _ in p.factors for fact in self.about(a)))
@@ -235,14 +244,14 @@ class Context:
         if len(signs) > 1 and monomial and not p.single:
             product = times(self.signs(rest, depth), c)
             for a, e in monomial:
-                product = times(product, to_power(self.signs(a.args[0] if a.kind == "base" else a.poly), e))
+                product = times(product, to_power(self.signs(a.args[0] if a.kind == kinds.BASE else a.poly), e))
             signs &= product
         return signs
 
     def _is_zero(self, p: Poly, other: Poly) -> bool:
         """Would `other` be 0 if `p` were?"""
         gaps = [*self._gaps, p, -p]
-        return other.whole and all(contradicts(other * sign - 1, gaps, lambda _: ()) for sign in (1, -1))
+        return other.is_integer and all(contradicts(other * sign - 1, gaps, lambda _: ()) for sign in (1, -1))
 
     def interval(self, p: Poly) -> Interval:
         result = Interval.point(0)
@@ -252,7 +261,7 @@ class Context:
 
     def _of_monomial(self, monomial: Monomial) -> Interval:
         tests = conditions(monomial)
-        here = self.assuming([a for a in tests if a.kind != "eq"]) if len(tests) < len(monomial) else self
+        here = self.assuming([a for a in tests if a.kind != kinds.EQ]) if len(tests) < len(monomial) else self
         result = _UNIT if tests else Interval.point(1)
         if tests and all(map(self.decide, tests)):
             result = Interval.point(1)
@@ -281,27 +290,27 @@ class Context:
             return here.interval(p) & Interval.of(here.signs(p))
 
         match a.kind, a.args:
-            case "base", (x,):
+            case kinds.BASE, (x,):
                 return enclosure(x)
-            case "exp", (x,):
+            case kinds.EXP, (x,):
                 return Interval.of(POSITIVE) & (Interval.of(self.signs(x)) + Interval.point(1))
-            case "log", (x,) if not a.name or self.signs(x) <= NONNEGATIVE:
+            case kinds.LOG, (x,) if not a.name or self.signs(x) <= NONNEGATIVE:
                 return Interval.of(self.signs(x - 1))
-            case "tanh" | "erf" | "arctan", (x,):
+            case Function(keeps_sign=True), (x,):
                 return Interval.of(self.signs(x))
-            case "abs", (x,):
+            case kinds.ABS, (x,):
                 return Interval.of(to_power(self.signs(x), 2))
-            case "pow", (x, _) if self.signs(x) <= NONNEGATIVE:
+            case kinds.POW, (x, _) if self.signs(x) <= NONNEGATIVE:
                 return Interval.of(self.signs(x) | POSITIVE)
-            case "det", (matrix,):
+            case kinds.DET, (matrix,):
                 return Interval.of(definiteness(matrix, self))
-            case "inverse", (matrix, m, n) if m == n and definiteness(matrix, self) == POSITIVE:
+            case kinds.INVERSE, (matrix, m, n) if m == n and definiteness(matrix, self) == POSITIVE:
                 return Interval.of(POSITIVE)
-            case "average", (x,):
+            case kinds.AVERAGE, (x,):
                 return enclosure(x, Context(self.knowledge))
-            case "sum", _:
+            case kinds.SUM, _:
                 return Interval.of(self._signs_of_sum(a))
-            case "prod", (_, lo, hi):
+            case kinds.PROD, (_, lo, hi):
                 here, _, (body, *_) = self.inside(a)
                 each = enclosure(body, here)
                 if each.lo[0] < 0:
@@ -324,17 +333,17 @@ class Context:
         return each if filled else each | NULL
 
 
-def _whole_gaps(fact: Fact) -> list[Poly]:
-    """Whole polynomials that are at least 0."""
+def _integer_gaps(fact: Fact) -> list[Poly]:
+    """Integer polynomials that are at least 0."""
     p = fact.of * math.lcm(*(c.denominator for c in fact.of.terms.values()))
-    return [p * sign - (0 not in fact.signs) for sign in (1, -1) if -sign not in fact.signs] if p.whole else []
+    return [p * sign - (0 not in fact.signs) for sign in (1, -1) if -sign not in fact.signs] if p.is_integer else []
 
 
 def pivot(gap: Poly) -> tuple[Atom, Poly] | None:
     """The atom to solve `gap` = 0 for, and its value. Indices go before sizes, and those before all else."""
-    kinds = {"index": 0, "real": 1, "symbol": 2, "size": 4}
-    for a in sorted((a for a, _ in gap.factors), key=lambda a: (kinds.get(a.kind, 3), a.key)):
-        solvable = a.kind in (*kinds, "element", "sum", "det") and (value := gap.solve(a)) is not None
+    ranks = {kinds.INDEX: 0, kinds.REAL: 1, kinds.SYMBOL: 2, kinds.SIZE: 4}
+    for a in sorted((a for a, _ in gap.factors), key=lambda a: (ranks.get(a.kind, 3), a.key)):
+        solvable = a.kind in (*ranks, kinds.ELEMENT, kinds.SUM, kinds.DET) and (value := gap.solve(a)) is not None
         if solvable and value is not None and not value.partial:
             return a, value
     return None

@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Iterable, Iterator
+from typing import Protocol
 
 from eqc.compiler.ir.kinds import SetKind
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
-from eqc.compiler.verify.prove.terms.polynomial import INDICATORS, ZERO, Atom, Monomial, Poly, conditions, term, without
+from eqc.compiler.verify.prove.terms import kinds
+from eqc.compiler.verify.prove.terms.kinds import INDICATORS
+from eqc.compiler.verify.prove.terms.polynomial import ZERO, Atom, Monomial, Poly, conditions, term, without
 
 from .intervals import ANY, NONNEGATIVE, NULL, POSITIVE, Signs, plus, times
 
-if TYPE_CHECKING:
-    from .context import Context
+
+class Known(Protocol):
+    """What is asked of a Context, which in turn asks this module for the signs of determinants and sums."""
+
+    def signs(self, p: Poly) -> Signs: ...
+
+    def structure_of(self, a: Atom) -> SetKind | None: ...
+
+    def assuming(self, indicators: Iterable[Atom]) -> Known: ...
+
+    def inside(self, binder: Atom) -> tuple[Known, b.Variables, tuple[Poly, ...]]: ...
 
 
 def halves(ends: tuple[Atom, Atom], summed: Collection[Atom], monomial: Monomial) -> tuple[Poly, Monomial, Poly] | None:
@@ -26,22 +37,23 @@ def halves(ends: tuple[Atom, Atom], summed: Collection[Atom], monomial: Monomial
     return b.total(first[1:], term(left)), middle, b.total(second[1:], term(right))
 
 
-def _definite_entries(monomial: Monomial, context: Context) -> Iterator[tuple[Atom, Atom, Atom]]:
+def _definite_entries(monomial: Monomial, context: Known) -> Iterator[tuple[Atom, Atom, Atom]]:
     """Each factor that is an entry of a positive definite matrix, with the variables that are its row and column."""
     for a, e in monomial:
-        if e == 1 and a.kind in ("element", "inverse") and len(a.args) > 1:
-            row, column = (place.single for place in a.args[-2:])
+        if e == 1 and a.kind in (kinds.ELEMENT, kinds.INVERSE) and len(a.args) > 1:
+            row, column = (subscript.single for subscript in a.args[-2:])
             if row and column and row is not column and row.is_variable and column.is_variable:
-                if any(not place.free.isdisjoint((row, column)) for place in a.args[:-2]):
+                if any(not subscript.free.isdisjoint((row, column)) for subscript in a.args[:-2]):
                     continue
-                if a.kind == "inverse":
+                if a.kind == kinds.INVERSE:
                     definite = definiteness(a.args[0], context) == POSITIVE
                 else:
-                    definite = context.knowledge.structure.get(f.tensor_of(a)) == SetKind.SPD
-                yield from [(a, row, column)] * definite
+                    definite = context.structure_of(a) == SetKind.SPD
+                if definite:
+                    yield a, row, column
 
 
-def signs_of_form(summed: b.Variables, monomial: Monomial, context: Context) -> Signs:
+def signs_of_form(summed: b.Variables, monomial: Monomial, context: Known) -> Signs:
     """Those of a sum, which is not negative if it is xᵀAx for a positive definite A."""
     for a, row, column in _definite_entries(monomial, context):
         others = [v for v in summed if v not in (row, column)]
@@ -51,7 +63,7 @@ def signs_of_form(summed: b.Variables, monomial: Monomial, context: Context) -> 
     return ANY
 
 
-def definiteness(matrix: Poly, context: Context) -> Signs:
+def definiteness(matrix: Poly, context: Known) -> Signs:
     """POSITIVE or NONNEGATIVE if it is symmetric, with eigenvalues of those signs."""
     assert matrix.single
     here, (i, j), (body, *_) = context.inside(matrix.single)
@@ -64,7 +76,7 @@ def definiteness(matrix: Poly, context: Context) -> Signs:
     return signs if signs <= NONNEGATIVE else ANY
 
 
-def _of_core(i: Atom, j: Atom, core: Monomial, context: Context) -> Signs:
+def _of_core(i: Atom, j: Atom, core: Monomial, context: Known) -> Signs:
     delta = f.zero(i.poly - j.poly).single
     if delta in conditions(core):
         return context.signs(b.substitute(term(core), {j: i.poly}))

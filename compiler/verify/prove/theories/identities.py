@@ -9,19 +9,19 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from eqc.compiler.ir.kinds import SetKind
-from eqc.compiler.verify.prove.recurrences import geometric
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
+from eqc.compiler.verify.prove.terms import kinds
 from eqc.compiler.verify.prove.terms.derivatives import by_inverse
+from eqc.compiler.verify.prove.terms.functions import COS, KNOWN, LGAMMA, SIN, Function
+from eqc.compiler.verify.prove.terms.kinds import INDICATORS, Kind
 from eqc.compiler.verify.prove.terms.polynomial import (
-    INDICATORS,
     ONE,
     ZERO,
     Atom,
     Number,
     Poly,
     add,
-    atom,
     is_natural,
     multiply,
     number,
@@ -29,13 +29,12 @@ from eqc.compiler.verify.prove.terms.polynomial import (
     term,
 )
 
-from . import integrals, matrices, ranges
+from . import geometric_sums, integrals, matrices, ranges
 from .context import Context
 from .intervals import NONNEGATIVE, NONZERO, POSITIVE
 from .sympy_bridge import factorised
 
 _MOST_SHIFTS = 8
-_sin = f.BUILDERS["sin"]
 
 
 @dataclass(frozen=True)
@@ -59,22 +58,22 @@ def structured_element(site: Site) -> Poly | None:
         return site.to_power(ZERO)
     if kind in (SetKind.SYM, SetKind.SPD, SetKind.GRAPH) and not a.name.symmetric:
         return site.to_power(f.element(replace(a.name, symmetric=True), *a.args))
-    if a.whole and site.power > 1 and site.context.signs(a.poly) | site.context.signs(ONE - a.poly) <= NONNEGATIVE:
+    if a.is_integer and site.power > 1 and site.context.signs(a.poly) | site.context.signs(ONE - a.poly) <= NONNEGATIVE:
         return a.poly
     return None
 
 
 def settled_kink(site: Site) -> Poly | None:
-    x, y = site.a.args if site.a.kind == "maximum" else (site.a.args[0], -site.a.args[0])
-    if site.a.kind == "abs" and site.power.numerator % 2 == 0:
+    x, y = site.a.args if site.a.kind == kinds.MAXIMUM else (site.a.args[0], -site.a.args[0])
+    if site.a.kind == kinds.ABS and site.power.numerator % 2 == 0:
         return f.power(x, site.power)
     signs = site.context.signs(x - y)
     return site.to_power(x if -1 not in signs else y if 1 not in signs else None)
 
 
 def kink_by_cases(site: Site) -> Poly | None:
-    x, y = site.a.args if site.a.kind == "maximum" else (site.a.args[0], -site.a.args[0])
-    if site.a.kind == "abs" and not is_natural(site.power):
+    x, y = site.a.args if site.a.kind == kinds.MAXIMUM else (site.a.args[0], -site.a.args[0])
+    if site.a.kind == kinds.ABS and not is_natural(site.power):
         return None
     if not x or not y:
         return site.to_power((x + y) * f.above(x + y))
@@ -86,23 +85,25 @@ def unmarked(site: Site) -> Poly | None:
 
 
 def adjugate_by_inverse(site: Site) -> Poly | None:
-    regular = site.context.signs(b.of_matrix("det", site.a.args[0])) <= NONZERO
+    regular = site.context.signs(b.of_matrix(kinds.DET, site.a.args[0])) <= NONZERO
     return site.to_power(by_inverse(site.a)) if regular else None
 
 
 def unit_determinant(site: Site) -> Poly | None:
-    whole = site.power.denominator == 1 and site.power not in (0, 1)
-    return (
-        site.a.poly ** int(site.power % 2) if whole and matrices.is_orthogonal(site.a.args[0], site.context) else None
-    )
+    is_integer = site.power.denominator == 1 and site.power not in (0, 1)
+    if is_integer and matrices.is_orthogonal(site.a.args[0], site.context):
+        return site.a.poly ** int(site.power % 2)
+    return None
 
 
 def sign_by_factors(site: Site) -> Poly | None:
     """Of an indicator: leave out the factors whose sign is known, and take the others one by one."""
     kind, (gap,) = site.a.kind, site.a.args
     c, monomial, rest = f.content(gap)
-    parts = [(a.args[0] if a.kind == "base" else a.poly, e) for a, e in monomial] + [(rest, 1)] * (rest != ONE)
-    if kind == "ge" or (len(parts) == 1 and parts[0][1] == 1):
+    parts = [(a.args[0] if a.kind == kinds.BASE else a.poly, e) for a, e in monomial]
+    if rest != ONE:
+        parts.append((rest, 1))
+    if kind == kinds.GE or (len(parts) == 1 and parts[0][1] == 1):
         return None
     above, below, null = (ONE, ZERO, ZERO) if c > 0 else (ZERO, ONE, ZERO)
     for part, e in sorted(parts, key=lambda part: part[0].partial):
@@ -111,7 +112,7 @@ def sign_by_factors(site: Site) -> Poly | None:
         up, down, nil = (ZERO if s not in signs else ONE if len(signs) == 1 else cases[s] for s in (1, -1, 0))
         up, down = (up, down) if e.numerator % 2 else (up + down, ZERO)
         above, below, null = above * up + below * down, above * down + below * up, null + (above + below) * nil
-    return {"gt": above, "eq": null, "ne": above + below}[kind]
+    return {kinds.GT: above, kinds.EQ: null, kinds.NE: above + below}[kind]
 
 
 def split_logarithm(site: Site) -> Poly | None:
@@ -129,14 +130,14 @@ def _log_of_factor(p: Poly, context: Context) -> Poly:
         return f.log(p, True)
     if a.kind in INDICATORS:
         return ZERO
-    if a.kind == "det" and matrices.is_orthogonal(a.args[0], context):
+    if a.kind == kinds.DET and matrices.is_orthogonal(a.args[0], context):
         return ZERO
-    if a.kind == "prod":
+    if a.kind == kinds.PROD:
         (k,), (body, lo, hi) = b.opened(a)
         return b.sum_over(k, lo, hi, f.log(body, True))
-    if a.kind == "pow":
+    if a.kind == kinds.POW:
         return a.args[1] * f.log(a.args[0], True)
-    return a.args[0] if a.kind == "exp" else f.log(p, True)
+    return a.args[0] if a.kind == kinds.EXP else f.log(p, True)
 
 
 def split_power(site: Site) -> Poly | None:
@@ -169,34 +170,35 @@ def varying_power(site: Site) -> Poly | None:
     if site.power != 1 and is_natural(site.power):
         return f.raised(base, exponent * site.power)
     c, _, rest = f.content(base)
-    if exponent.whole and c < 0 and rest == ONE and base != -ONE:
+    if exponent.is_integer and c < 0 and rest == ONE and base != -ONE:
         return site.to_power(f.raised(-ONE, exponent) * f.raised(-base, exponent))
-    if base == -ONE and exponent.whole:
+    if base == -ONE and exponent.is_integer:
         return site.to_power(
             f.raised(base, add(term(m) for m, d in exponent.terms.items() if d % 2 and m))
             * (1 - 2 * int(exponent.constant % 2))
         )
-    if signs <= NONZERO and exponent.whole:
+    if signs <= NONZERO and exponent.is_integer:
         return site.to_power(multiply(f.power(f.raised(base, term(m)), d) for m, d in exponent.terms.items()))
-    step = next((k for k in (3, 2, 1) if context.signs(exponent - k) <= NONNEGATIVE), 0) if exponent.whole else 0
+    step = next((k for k in (3, 2, 1) if context.signs(exponent - k) <= NONNEGATIVE), 0) if exponent.is_integer else 0
     return site.to_power(f.raised(base, exponent - step) * base**step) if step else None
 
 
 def exponential_of_logs(site: Site) -> Poly | None:
     """exp Σ log x = Π x."""
     inner = site.a.args[0].single
-    if inner is None or inner.kind != "sum" or len(inner.bound) > 1:
+    if inner is None or inner.kind != kinds.SUM or len(inner.bound) > 1:
         return None
     (k,), (body,) = b.opened(inner)
     found = b.limits(k, next(iter(body.terms)))
-    if found and (logarithm := term(found[2]).single) and logarithm.kind == "log":
+    if found and (logarithm := term(found[2]).single) and logarithm.kind == kinds.LOG:
         return site.to_power(b.product(k, f.exp(logarithm.poly), *found[:2]))
     return None
 
 
-def tanh_by_exponentials(site: Site) -> Poly | None:
-    grown = f.exp(site.a.args[0] * 2)
-    return site.to_power((grown - 1) * f.power(grown + 1, -1))
+def by_exponentials(site: Site) -> Poly | None:
+    function = site.a.kind
+    assert isinstance(function, Function) and function.by_exponentials
+    return site.to_power(function.by_exponentials(*site.a.args))
 
 
 def angle_sums(site: Site) -> Poly | None:
@@ -205,10 +207,10 @@ def angle_sums(site: Site) -> Poly | None:
     if len(angle.terms) > 1 or (c.denominator == 1 and 1 < c <= 12 and term(monomial) != f.PI):
         x = term(monomial, c if len(angle.terms) > 1 else 1)
         y = angle - x
-        sine = _sin(x) * f.cos(y) + f.cos(x) * _sin(y)
-        return site.to_power(sine if site.a.kind == "sin" else f.cos(x) * f.cos(y) - _sin(x) * _sin(y))
-    if site.a.kind == "sin" and site.power >= 2:
-        return term([(site.a, site.power - 2)]) * (ONE - f.cos(angle) ** 2)
+        sine = SIN(x) * COS(y) + COS(x) * SIN(y)
+        return site.to_power(sine if site.a.kind == SIN else COS(x) * COS(y) - SIN(x) * SIN(y))
+    if site.a.kind == SIN and site.power >= 2:
+        return term([(site.a, site.power - 2)]) * (ONE - COS(angle) ** 2)
     return None
 
 
@@ -219,16 +221,16 @@ def special_value(site: Site) -> Poly | None:
 def gamma_recurrence(site: Site) -> Poly | None:
     (x,) = site.a.args
     if x.number is None and 1 <= x.constant <= _MOST_SHIFTS and site.context.signs(x - 1) == POSITIVE:
-        return site.to_power(atom("lgamma", x - 1).poly + f.log(x - 1))
+        return site.to_power(LGAMMA(x - 1) + f.log(x - 1))
     return None
 
 
 def renumbered_sum(site: Site) -> Poly | None:
     """A sum over all positions is the same over any permutation of them."""
-    if not site.a.poly.inner("permuted"):
+    if not site.a.poly.inner(kinds.PERMUTED):
         return None
     variables, (body,) = b.opened(site.a)
-    for image in body.inner("permuted"):
+    for image in body.inner(kinds.PERMUTED):
         k = image.args[0].single
         if k is not None and k in variables and (found := b.limits(k, next(iter(body.terms)))):
             other = b.fresh()
@@ -241,7 +243,7 @@ def renumbered_sum(site: Site) -> Poly | None:
 
 @dataclass(frozen=True)
 class Identity:
-    kinds: tuple[str, ...]
+    kinds: tuple[Kind, ...]
     level: int
     """Those of a higher level cost more, or make expressions larger, and are tried later."""
     apply: Callable[[Site], Poly | None]
@@ -249,40 +251,46 @@ class Identity:
 
 
 IDENTITIES = (
-    Identity(("element",), 0, structured_element, "use what the declared sets say of the entries"),
-    Identity(("sg",), 0, unmarked),
-    Identity(("maximum", "abs"), 0, settled_kink),
-    Identity(("adjugate",), 0, adjugate_by_inverse, "the derivative of det A is det A · A⁻ᵀ"),
-    Identity(("det",), 0, unit_determinant, "an orthogonal matrix has the determinant ±1"),
-    Identity(("sum",), 0, renumbered_sum, "renumber a sum by the permutation"),
-    Identity(("maximum", "abs"), 1, kink_by_cases, "write maxima and absolute values by cases"),
-    Identity(("gt", "eq", "ne"), 1, sign_by_factors),
-    Identity(("log",), 1, split_logarithm, "split logarithms of products"),
-    Identity(("base",), 1, split_power, "factor roots and denominators"),
-    Identity(("pow",), 1, varying_power, "use the laws of exponents"),
-    Identity(("exp",), 1, exponential_of_logs),
-    Identity(("tanh",), 2, tanh_by_exponentials, "write tanh by exponentials"),
-    Identity(("sin", "cos", "arctan", "lgamma"), 1, special_value),
-    Identity(("sin", "cos"), 1, angle_sums, "use the formulas for sums of angles"),
-    Identity(("lgamma",), 1, gamma_recurrence, "use Γ(x + 1) = x Γ(x)"),
+    Identity((kinds.ELEMENT,), 0, structured_element, "use what the declared sets say of the entries"),
+    Identity((kinds.SG,), 0, unmarked),
+    Identity((kinds.MAXIMUM, kinds.ABS), 0, settled_kink),
+    Identity((kinds.ADJUGATE,), 0, adjugate_by_inverse, "the derivative of det A is det A · A⁻ᵀ"),
+    Identity((kinds.DET,), 0, unit_determinant, "an orthogonal matrix has the determinant ±1"),
+    Identity((kinds.SUM,), 0, renumbered_sum, "renumber a sum by the permutation"),
+    Identity((kinds.MAXIMUM, kinds.ABS), 1, kink_by_cases, "write maxima and absolute values by cases"),
+    Identity((kinds.GT, kinds.EQ, kinds.NE), 1, sign_by_factors),
+    Identity((kinds.LOG,), 1, split_logarithm, "split logarithms of products"),
+    Identity((kinds.BASE,), 1, split_power, "factor roots and denominators"),
+    Identity((kinds.POW,), 1, varying_power, "use the laws of exponents"),
+    Identity((kinds.EXP,), 1, exponential_of_logs),
+    *(
+        Identity((row,), 2, by_exponentials, f"write {row.name} by exponentials")
+        for row in KNOWN.values()
+        if row.by_exponentials
+    ),
+    Identity(tuple(row for row in KNOWN.values() if row.has_special_values), 1, special_value),
+    Identity((SIN, COS), 1, angle_sums, "use the formulas for sums of angles"),
+    Identity((LGAMMA,), 1, gamma_recurrence, "use Γ(x + 1) = x Γ(x)"),
     Identity(
-        ("det", "inverse"),
+        (kinds.DET, kinds.INVERSE),
         1,
         lambda s: s.to_power(matrices.by_structure(s.a, s.context, s.simplify)),
         "take determinants and inverses factor by factor",
     ),
-    Identity(("opaque",), 1, lambda s: s.to_power(matrices.root_of_diagonal(s.a, s.context, s.simplify))),
-    Identity(("integral",), 1, lambda s: s.to_power(integrals.by_table(s.a, s.context)), "integrate"),
-    Identity(("sum",), 2, lambda s: s.to_power(geometric(s.a)), "sum a geometric progression"),
-    Identity(("sum", "prod"), 2, lambda s: s.to_power(ranges.written_out(s.a)), "write out short sums and products"),
+    Identity((kinds.OPAQUE,), 1, lambda s: s.to_power(matrices.root_of_diagonal(s.a, s.context, s.simplify))),
+    Identity((kinds.INTEGRAL,), 1, lambda s: s.to_power(integrals.by_table(s.a, s.context)), "integrate"),
+    Identity((kinds.SUM,), 2, lambda s: s.to_power(geometric_sums.closed_form(s.a)), "sum a geometric progression"),
     Identity(
-        ("det", "inverse", "adjugate"),
+        (kinds.SUM, kinds.PROD), 2, lambda s: s.to_power(ranges.written_out(s.a)), "write out short sums and products"
+    ),
+    Identity(
+        (kinds.DET, kinds.INVERSE, kinds.ADJUGATE),
         2,
         lambda s: s.to_power(matrices.written_out(s.a)),
         "write out small determinants",
     ),
     Identity(
-        ("integral", "series"),
+        (kinds.INTEGRAL, kinds.SERIES),
         2,
         lambda s: s.to_power(integrals.by_sympy(s.a, s.context)),
         "take an integral or a series from SymPy",

@@ -11,7 +11,19 @@ from sympy import Expr
 
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
-from eqc.compiler.verify.prove.terms.polynomial import ZERO, Atom, Monomial, Poly, Stuck, add, is_natural, number, term
+from eqc.compiler.verify.prove.terms import kinds
+from eqc.compiler.verify.prove.terms.functions import ERF
+from eqc.compiler.verify.prove.terms.polynomial import (
+    ZERO,
+    Atom,
+    Monomial,
+    NoProof,
+    Poly,
+    add,
+    is_natural,
+    number,
+    term,
+)
 
 from .context import Context
 from .intervals import NONNEGATIVE, NONZERO, POSITIVE
@@ -45,11 +57,11 @@ def _of_term(x: Atom, monomial: Monomial, lo: Limit, hi: Limit, context: Context
     for factor, power in monomial:
         if factor is x and is_natural(power):
             degree = int(power)
-        elif factor.kind == "exp":
+        elif factor.kind == kinds.EXP:
             exponent += factor.args[0] * power
-        elif factor.kind in ("gt", "eq") and (crossing := _crossing(factor.args[0], x, context)):
+        elif factor.kind in (kinds.GT, kinds.EQ) and (crossing := _crossing(factor.args[0], x, context)):
             point, side = crossing
-            if factor.kind == "eq":
+            if factor.kind == kinds.EQ:
                 return ZERO
             if lo is not None and hi is not None and not context.signs(hi - lo) <= NONNEGATIVE:
                 return None
@@ -104,13 +116,13 @@ def _gaussian(degree: int, a: Poly, slope: Poly, lo: Limit, hi: Limit, context: 
     centre = slope * spread
 
     def error(at: Limit, infinite: int) -> Poly:
-        return number(infinite) if at is None else f.BUILDERS["erf"]((at - centre) * f.power(a, f.HALF))
+        return number(infinite) if at is None else ERF((at - centre) * f.power(a, f.HALF))
 
     def edge(at: Limit, n: int) -> Poly:
         return ZERO if at is None else at**n * f.exp(slope * at - a * at * at)
 
-    whole = f.power(f.PI, f.HALF) * f.power(a, -f.HALF) * f.exp(slope * centre * f.HALF)
-    moments = [whole * (error(hi, 1) - error(lo, -1)) * f.HALF]
+    full = f.power(f.PI, f.HALF) * f.power(a, -f.HALF) * f.exp(slope * centre * f.HALF)
+    moments = [full * (error(hi, 1) - error(lo, -1)) * f.HALF]
     for n in range(degree):  # by parts
         moments.append(centre * moments[n] + spread * (moments[n - 1] * n + edge(lo, n) - edge(hi, n)))
     return moments[-1]
@@ -121,7 +133,7 @@ def by_sympy(a: Atom, context: Context) -> Poly | None:
     bridge = Bridge(here, x)
 
     def compute() -> Expr:
-        if a.kind == "series":
+        if a.kind == kinds.SERIES:
             k, summand = bridge.symbol(x.poly), bridge.there(body)
             return sp.summation(sp.powsimp(sp.combsimp(summand)), (k, 0, sp.oo))
         lo, hi = (
@@ -136,7 +148,7 @@ def by_sympy(a: Atom, context: Context) -> Poly | None:
 
 def constant(a: Atom, context: Context) -> Poly | None:
     """The value of a function at a special point, such as sin(π/2)."""
-    if any(f.tensor_of(x) or not (x.args or x.kind == "pi") for x in a.atoms):
+    if any(f.tensor_of(x) or not (x.args or x.kind == kinds.PI) for x in a.atoms):
         return None
     bridge = Bridge(context)
     return _attempt(lambda: bridge.back(bridge.there(a.poly)))
@@ -145,5 +157,5 @@ def constant(a: Atom, context: Context) -> Poly | None:
 def _attempt(compute: Callable[[], Poly]) -> Poly | None:
     try:
         return compute()
-    except (Stuck, NotImplementedError, sp.PolynomialError, ValueError, TypeError):  # SymPy's ways to give up
+    except (NoProof, NotImplementedError, sp.PolynomialError, ValueError, TypeError):  # SymPy's ways to give up
         return None

@@ -51,7 +51,7 @@ class Interval:
     @property
     def signs(self) -> Signs:
         has_zero = (0, True) in (self.lo, self.hi) or self.lo[0] < 0 < self.hi[0]
-        return Signs([-1] * (self.lo[0] < 0) + [0] * has_zero + [1] * (self.hi[0] > 0))
+        return Signs(sign for sign, occurs in ((-1, self.lo[0] < 0), (0, has_zero), (1, self.hi[0] > 0)) if occurs)
 
     def __and__(self, other: Interval) -> Interval:
         return Interval(max(self.lo, other.lo, key=lambda end: (end[0], not end[1])), min(self.hi, other.hi))
@@ -67,9 +67,8 @@ class Interval:
         """Where it is defined. Roots and products are only placed against 0 and 1."""
         rough = Interval.of(to_power(self.signs, power))
         if power.denominator == 1 and power > 0:
-            return rough & _hull(
-                [_raised(end, int(power)) for end in (self.lo, self.hi)] + [(0, True)] * (0 in self.signs)
-            )
+            ends = [_raised(end, int(power)) for end in (self.lo, self.hi)]
+            return rough & _hull([*ends, (0, True)] if 0 in self.signs else ends)
         if self.lo[0] < 0 and power.denominator % 2:
             return rough
         if power < 0:

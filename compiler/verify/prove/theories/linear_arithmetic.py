@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from eqc.compiler.analysis.fourier_motzkin import is_infeasible
+from eqc.compiler.verify.prove.terms import kinds
 from eqc.compiler.verify.prove.terms.polynomial import Atom, Monomial, Poly, term
 
 _MOST_ROWS = 300
@@ -18,7 +19,7 @@ def contradicts(gap: Poly, known: Iterable[Poly], implied: Callable[[Atom], Iter
             seen.add(monomial)
             rows += [p for p in waiting if monomial in p.terms]
             waiting = [p for p in waiting if monomial not in p.terms]
-            if all(a.kind == "size" for a, _ in monomial):
+            if all(a.kind == kinds.SIZE for a, _ in monomial):
                 rows += [term(monomial) - term((*monomial, (a, -1))) for a, _ in monomial]
             elif alone := term(monomial).single:
                 rows += implied(alone)

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator
 
 from sympy.combinatorics import Permutation
 
-from eqc.compiler.ir.kinds import SetKind
+from eqc.compiler.ir.kinds import MatrixOp, SetKind
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
+from eqc.compiler.verify.prove.terms import kinds
 from eqc.compiler.verify.prove.terms.polynomial import ONE, Atom, Poly, add, conditions, multiply, number, term
 
 from .ac_matching import Rule, oriented
@@ -29,14 +30,12 @@ def is_orthogonal(matrix: Poly, context: Context) -> bool:
     assert matrix.single
     (i, j), (body, size, _) = matrix.single.bound, matrix.single.args
     for row, column in ((i.poly, j.poly), (j.poly, i.poly)):
-        if any(x.args == (row, size) and body == f.zero(x.poly - column) for x in body.inner("permuted")):
+        if any(x.args == (row, size) and body == f.zero(x.poly - column) for x in body.inner(kinds.PERMUTED)):
             return True
-        if (
-            (a := body.single)
-            and a.args[-2:] == (row, column)
-            and context.knowledge.structure.get(f.tensor_of(a)) == SetKind.ORTH
-        ):
-            return context.knowledge.orders(a) == size and all(place.free.isdisjoint((i, j)) for place in a.args[:-2])
+        if (a := body.single) and a.args[-2:] == (row, column) and context.structure_of(a) == SetKind.ORTH:
+            return context.knowledge.orders(a) == size and all(
+                subscript.free.isdisjoint((i, j)) for subscript in a.args[:-2]
+            )
     return False
 
 
@@ -54,13 +53,13 @@ def by_structure(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
     if at and is_orthogonal(matrix, context):
         return b.entry(matrix, *at[::-1])
     inner = body.single
-    if inner and inner.kind == "inverse" and set(inner.args[1:]) == {i.poly, j.poly}:
+    if inner and inner.kind == kinds.INVERSE and set(inner.args[1:]) == {i.poly, j.poly}:
         original, row, _ = inner.args
         if original.free.isdisjoint((i, j)) and order(original) == size:
             return (
                 b.entry(original, *(at if row == i.poly else at[::-1]))
                 if at
-                else f.power(b.of_matrix("det", original), -1)
+                else f.power(b.of_matrix(kinds.DET, original), -1)
             )
     empty = [not simplify(body, here.given(f.above(gap))) for gap in (i.poly - j.poly, j.poly - i.poly)]
     if any(empty) and not at:
@@ -81,7 +80,8 @@ def by_structure(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
             return multiply(f.power(divisor, -1) for divisor in divisors) * of(core, *at)
         lines = b.product(i, scales[1], ONE, size) * b.product(j, scales[2], ONE, size)
         return f.raised(scales[0] * c, size) * lines * of(core)
-    for k, left, right in _square_factors(body, (i, j), size):
+    if factored := next(_square_factors(body, (i, j), size), None):
+        k, left, right = factored
         if not at:
             return of(left, ends=(i, k)) * of(right, ends=(k, j))
         m = b.fresh()
@@ -97,16 +97,16 @@ def _updated_determinant(
     for monomial, c in body.terms.items():
         if halves(ends, (), monomial) and not conditions(monomial) and len(body.terms) > 1:
             rest = b.array(ends, body - term(monomial, c), (size, size))
-            determinant = b.of_matrix("det", rest)
+            determinant = b.of_matrix(kinds.DET, rest)
             if any(context.signs(form) <= NONZERO for form in (determinant, simplify(determinant, context))):
-                inner = term(monomial, c) * b.of_matrix("inverse", rest, j.poly, i.poly)
+                inner = term(monomial, c) * b.of_matrix(kinds.INVERSE, rest, j.poly, i.poly)
                 return determinant * (ONE + b.sum_over(i, ONE, size, b.sum_over(j, ONE, size, inner)))
     return None
 
 
 def root_of_diagonal(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
     matrix, *at = a.args
-    if a.name != "root" or not matrix.single:
+    if a.name != MatrixOp.ROOT or not matrix.single:
         return None
     here, (i, j), (body, *_) = context.inside(matrix.single)
     if any(simplify(body, here.given(f.above(gap))) for gap in (i.poly - j.poly, j.poly - i.poly)):
@@ -132,7 +132,7 @@ def written_out(a: Atom) -> Poly | None:
     size = order(matrix).number
     if size is None or size > _LARGEST_WRITTEN_OUT:
         return None
-    places = [number(k + 1) for k in range(int(size))]
+    positions = [number(k + 1) for k in range(int(size))]
 
     def determinant(rows: list[Poly], columns: list[Poly]) -> Poly:
         return add(
@@ -142,14 +142,14 @@ def written_out(a: Atom) -> Poly | None:
         )
 
     if not at:
-        return determinant(places, places)
+        return determinant(positions, positions)
     adjugate = add(
         f.coincide(at, (m, n))
-        * determinant([p for p in places if p != n], [p for p in places if p != m])
+        * determinant([p for p in positions if p != n], [p for p in positions if p != m])
         * (-1) ** int((m + n).constant)
-        for m, n in itertools.product(places, repeat=2)
+        for m, n in itertools.product(positions, repeat=2)
     )
-    return adjugate if a.kind == "adjugate" else adjugate * f.power(determinant(places, places), -1)
+    return adjugate if a.kind == kinds.ADJUGATE else adjugate * f.power(determinant(positions, positions), -1)
 
 
 def contractions(a: Atom) -> list[Rule]:
@@ -158,13 +158,13 @@ def contractions(a: Atom) -> list[Rule]:
     matrix = b.substitute(a.args[0], {old: new.poly for old, new in general.items()})
     size, (m, k, n) = order(matrix), (b.fresh() for _ in range(3))
     variables, guard = (*general.values(), m, n), f.within(ONE, m.poly, size) * f.within(ONE, n.poly, size)
-    if a.kind == "opaque":
+    if a.kind == kinds.OPAQUE:
         square = b.rebuilt(a, 1, (), [matrix, m.poly, k.poly]) * b.rebuilt(a, 1, (), [matrix, k.poly, n.poly])
         (lead,) = b.sum_over(k, ONE, size, square).terms
         return [Rule(lead, b.entry(matrix, m.poly, n.poly), variables, guard, "a root times itself is the matrix")]
     products = (
-        b.entry(matrix, m.poly, k.poly) * b.of_matrix("inverse", matrix, k.poly, n.poly),
-        b.of_matrix("inverse", matrix, m.poly, k.poly) * b.entry(matrix, k.poly, n.poly),
+        b.entry(matrix, m.poly, k.poly) * b.of_matrix(kinds.INVERSE, matrix, k.poly, n.poly),
+        b.of_matrix(kinds.INVERSE, matrix, m.poly, k.poly) * b.entry(matrix, k.poly, n.poly),
     )
     gaps = (b.sum_over(k, ONE, size, product) - f.zero(m.poly - n.poly) for product in products)
     return [oriented(gap, variables, guard, "a matrix times its inverse is the identity") for gap in gaps]

@@ -16,6 +16,7 @@ from eqc.compiler.ir.expr import INFINITY
 from eqc.compiler.ir.theory import LawKind
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
+from eqc.compiler.verify.prove.terms import kinds
 from eqc.compiler.verify.prove.terms.from_ir import Translator
 from eqc.compiler.verify.prove.terms.polynomial import (
     ONE,
@@ -23,8 +24,8 @@ from eqc.compiler.verify.prove.terms.polynomial import (
     Atom,
     Factor,
     Monomial,
+    NoProof,
     Poly,
-    Stuck,
     add,
     atom,
     is_natural,
@@ -39,7 +40,7 @@ _MOST_ELEMENTS = 8
 
 def mean(p: Poly, source: str, translator: Translator) -> Poly:
     def draws(a: Atom) -> list[Atom]:
-        return [x for x in a.atoms if x.kind == "element" and x.name == translator.label(source)]
+        return [x for x in a.atoms if x.kind == kinds.ELEMENT and x.name == translator.label(source)]
 
     parts = []
     for monomial, c in p.terms.items():
@@ -58,7 +59,7 @@ def _of_product(random: Monomial, draws: Callable[[Atom], list[Atom]], source: s
         if others or not first.free <= a.free or len(groups) > _MOST_ELEMENTS:
             return _opaque(term(random), source, translator)
         groups.setdefault(first, []).append((a, e))
-    x = b.fresh("index" if translator.theory.laws[source].kind == LawKind.DISCRETE else "real")
+    x = b.fresh(kinds.INDEX if translator.theory.laws[source].kind == LawKind.DISCRETE else kinds.REAL)
     elements = list(groups)
     parts = [b.substitute(term(factors), {draw: x.poly}) for draw, factors in groups.items()]
 
@@ -118,9 +119,9 @@ def normal_moment(degree: int) -> int:
 def _opaque(p: Poly, source: str, translator: Translator) -> Poly:
     """The draws inside are a copy, so that nothing known of those outside applies to them."""
     if translator.theory.laws[source].kind == LawKind.DISCRETE:
-        raise Stuck  # the atom would hide what the law depends on
+        raise NoProof  # the atom would hide what the law depends on
     copy = 1 + max(a.name.copy for a in p.atoms if isinstance(a.name, f.Label))
     inner = b.rewrite(
-        p, lambda a: a.kind == "element" and a.name == translator.label(source), lambda a: f.copy_of(a, copy)
+        p, lambda a: a.kind == kinds.ELEMENT and a.name == translator.label(source), lambda a: f.copy_of(a, copy)
     )
-    return atom("average", inner, name=(source, copy)).poly
+    return atom(kinds.AVERAGE, inner, name=(source, copy)).poly

@@ -10,6 +10,8 @@ from itertools import pairwise
 
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
+from eqc.compiler.verify.prove.terms import kinds
+from eqc.compiler.verify.prove.terms.kinds import Kind
 from eqc.compiler.verify.prove.terms.polynomial import ONE, Atom, Monomial, Poly, add, conditions, multiply, term
 
 from .context import Context
@@ -23,14 +25,14 @@ _FEW = 4
 class _Run:
     """A sum or a product, seen as one over `body` from `start` up to but not including `stop`."""
 
-    whole: Atom
+    binder: Atom
     body: Poly
     start: Poly
     stop: Poly
 
 
 def _runs(p: Poly) -> Iterator[_Run]:
-    for a in (a for a in p.inner("sum", "prod") if a.free <= p.free):
+    for a in (a for a in p.inner(kinds.SUM, kinds.PROD) if a.free <= p.free):
         variables, (body, *ends) = b.opened(a, p.free)
         if ends:
             yield _Run(a, b.array(variables, body, []), ends[0], ends[1] + 1)
@@ -43,11 +45,11 @@ def _runs(p: Poly) -> Iterator[_Run]:
 
 def segmented(p: Poly, context: Context) -> tuple[Poly, Atom | None]:
     """Cut runs over one body at each other's ends. With it, an indicator whose value would let more be cut."""
-    groups: dict[tuple[str, Poly], list[_Run]] = {}
+    groups: dict[tuple[Kind, Poly], list[_Run]] = {}
     for run in _runs(p):
-        groups.setdefault((run.whole.kind, run.body), []).append(run)
+        groups.setdefault((run.binder.kind, run.body), []).append(run)
     question = None
-    for runs in (runs for runs in groups.values() if len({run.whole for run in runs}) > 1):
+    for runs in (runs for runs in groups.values() if len({run.binder for run in runs}) > 1):
         points = list(dict.fromkeys(point for run in runs for point in (run.start, run.stop)))
         before = {(x, y) for x in points for y in points if context.signs(y - x) <= NONNEGATIVE}
         wanted = [(run.start, run.stop) for run in runs if (run.start, run.stop) not in before]
@@ -56,7 +58,7 @@ def segmented(p: Poly, context: Context) -> tuple[Poly, Atom | None]:
             question = question or f.at_least(wanted[0][1] - wanted[0][0]).single
             continue
         points.sort(key=lambda x: -sum(first == x for first, _ in before))
-        values = {run.whole: _cut(run, points) for run in runs if points.index(run.start) <= points.index(run.stop)}
+        values = {run.binder: _cut(run, points) for run in runs if points.index(run.start) <= points.index(run.stop)}
         if (changed := b.substitute(p, values)) != p:
             return changed, None
     return p, question
@@ -68,11 +70,11 @@ def _cut(run: _Run, points: list[Poly]) -> Poly:
         length, k = (stop - start).number, b.fresh()
         if length is not None and length <= _FEW:
             parts += [b.entry(run.body, start + step) for step in range(int(length))]
-        elif run.whole.kind == "sum":
+        elif run.binder.kind == kinds.SUM:
             parts.append(b.sum_over(k, start, stop - 1, b.entry(run.body, k.poly)))
         else:
             parts.append(b.product(k, b.entry(run.body, k.poly), start, stop - 1))
-    return add(parts) if run.whole.kind == "sum" else multiply(parts)
+    return add(parts) if run.binder.kind == kinds.SUM else multiply(parts)
 
 
 def written_out(a: Atom, wanted: Callable[[Atom, Poly], bool] = lambda *_: True) -> Poly | None:
@@ -92,20 +94,20 @@ def trimmed(p: Poly) -> Poly:
     def side(limit: Atom) -> int:
         return (limit.args[0] - limit.args[0].constant).colour({})
 
-    limits = [a for a in p.inner("ge") if not a.free <= p.free]
+    limits = [a for a in p.inner(kinds.GE) if not a.free <= p.free]
     tightest = {side(a): min(x.args[0].constant for x in limits if side(x) == side(a)) for a in limits}
 
-    def trim(whole: Atom) -> Poly:
-        variables, (body,) = b.opened(whole)
+    def trim(binder: Atom) -> Poly:
+        variables, (body,) = b.opened(binder)
         (monomial,) = body.terms
-        for a in (a for a in conditions(monomial) if a.kind == "ge"):
+        for a in (a for a in conditions(monomial) if a.kind == kinds.GE):
             slack = int(a.args[0].constant - tightest.get(side(a), a.args[0].constant))
             if 0 < slack <= _FEW:
                 ends = add(f.zero(a.args[0] - step) for step in range(slack))
                 body = b.substitute(body, {a: f.at_least(a.args[0] - slack) + ends})
         return b.total(variables, body)
 
-    return b.substitute(p, {a: trim(a) for a in p.inner("sum") if a.free <= p.free})
+    return b.substitute(p, {a: trim(a) for a in p.inner(kinds.SUM) if a.free <= p.free})
 
 
 @dataclass(frozen=True)
@@ -121,14 +123,14 @@ def summands(p: Poly, context: Context, weighted: bool = False) -> Iterator[Summ
     """Ways to write `p` as one sum. If `weighted`, a term that is no sum is spread by a distribution that occurs."""
     for rule in context.knowledge.rules if weighted else ():
         if rule.value == ONE and not rule.variables and rule.guard == ONE and rule.needs <= {a.label for a in p.atoms}:
-            plain = Poly({m: c for m, c in p.terms.items() if not any(a.kind == "sum" and e > 0 for a, e in m)})
+            plain = Poly({m: c for m, c in p.terms.items() if not any(a.kind == kinds.SUM and e > 0 for a, e in m)})
             p += plain * (term(rule.pattern) - 1)
     flat = [(*b.flattened(monomial), c) for monomial, c in p.terms.items()]
     terms = [(summed, m, c * d) for summed, body, c in flat for m, d in body.terms.items()]
     ranges, ends = Counter[tuple[Poly, Poly]](), {1: list[Poly](), -1: list[Poly]()}
     for summed, monomial, _ in terms:
         ranges.update(r[:2] for k in summed if (r := b.limits(k, monomial)) and (r[0] - r[1]).free.isdisjoint(summed))
-        for gap in (a.args[0] for a in conditions(monomial) if a.kind == "ge"):
+        for gap in (a.args[0] for a in conditions(monomial) if a.kind == kinds.GE):
             if len(own := [k for k in summed if k in gap.free]) == 1 and (end := gap.solve(own[0])) is not None:
                 ends[1 if gap.terms[((own[0], 1),)] > 0 else -1].append(end)
     ranges.update(dict.fromkeys(((lo, hi) for lo in ends[1] for hi in ends[-1] if not ranges), 0))
@@ -145,7 +147,7 @@ def _share(
 ) -> Poly | None:
     """A term's part of the summand: the mean over its variables whose range fits, or else an equal share."""
     spans = {v: found[:2] for v in summed if (found := b.limits(v, monomial))}
-    here = context.assuming([a for a in conditions(monomial) if a.kind == "ge"])
+    here = context.assuming([a for a in conditions(monomial) if a.kind == kinds.GE])
     own = {v: k.poly for v, span in spans.items() if span == (lo, hi)}
     own = own or {v: k.poly + x - lo for v, (x, y) in spans.items() if x - lo == y - hi and (x - lo).number}
     own = own or {v: k.poly for v in summed if here.holds(f.within(lo, v.poly, hi))}

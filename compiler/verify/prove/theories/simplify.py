@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
+from eqc.compiler.ir.kinds import MatrixOp
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
+from eqc.compiler.verify.prove.terms import kinds
+from eqc.compiler.verify.prove.terms.functions import Function
 from eqc.compiler.verify.prove.terms.polynomial import (
     ONE,
     ZERO,
@@ -71,9 +74,9 @@ class Simplifier:
         if (known := context.decide(a)) is not None:
             return ONE if known else ZERO
         signs, (gap,) = context.signs(a.args[0]), a.args
-        if a.kind == "ne" and signs != NONZERO | signs:
+        if a.kind == kinds.NE and signs != NONZERO | signs:
             return f.above(gap if 1 in signs else -gap)
-        return f.zero(gap) if a.kind == "ge" and 1 not in signs else value
+        return f.zero(gap) if a.kind == kinds.GE and 1 not in signs else value
 
     def _factor(self, a: Atom, power: Number, context: Context) -> Poly:
         if (a, power, context) not in self._done:
@@ -83,17 +86,17 @@ class Simplifier:
     def _atom(self, a: Atom, power: Number, context: Context) -> Poly:
         if a in context.values:
             return f.power(context.values[a], power)
-        if a.kind == "sum" and not is_natural(power) and (whole := self(a.poly, context)) != a.poly:
-            return f.power(whole, power)
+        if a.kind == kinds.SUM and not is_natural(power) and (inside := self(a.poly, context)) != a.poly:
+            return f.power(inside, power)
         if a.bound:
             here, variables, before = context.inside(a)
-            outer = self._plainly if a.kind == "max" else self  # a guard stays a product of indicators
-            args = [self(before[0], context if a.kind == "sum" else here), *(outer(x, context) for x in before[1:])]
+            outer = self._plainly if a.kind == kinds.MAX else self  # a guard stays a product of indicators
+            args = [self(before[0], context if a.kind == kinds.SUM else here), *(outer(x, context) for x in before[1:])]
         else:
-            here = Context(context.knowledge) if a.kind == "average" else context
+            here = Context(context.knowledge) if a.kind == kinds.AVERAGE else context
             variables, before, args = (), a.args, [self(arg, here) for arg in a.args]
         same = term([(a, power)])
-        value = b.rebuilt(a, power, variables, args) if tuple(args) != before or a.kind == "base" else same
+        value = b.rebuilt(a, power, variables, args) if tuple(args) != before or a.kind == kinds.BASE else same
         if value != same and not _is_turned(a, value, args):
             return value
         for identity in self.identities:
@@ -114,7 +117,7 @@ class Simplifier:
             self.reasons[found[0].reason] = None
             return found[1]
         if self.level:
-            powers = [a for a, e in monomial if a.kind == "pow" and e == 1]
+            powers = [a for a, e in monomial if a.kind == kinds.POW and e == 1]
             for x, y in ((x, y) for k, x in enumerate(powers) for y in powers[:k] if x.args[0] == y.args[0]):
                 if not here.signs(x.args[0]) <= NONZERO:
                     return term(without(monomial, x, y)) * f.raised(x.args[0], x.args[1] + y.args[1])
@@ -126,22 +129,26 @@ class Simplifier:
 
     def _cancellations(self, monomial: Monomial) -> Iterator[Rule]:
         """The rules by which a factor undoes a division."""
-        sums = [a.args[0] for a, _ in monomial if a.kind == "sum"]
+        sums = [a.args[0] for a, _ in monomial if a.kind == kinds.SUM]
         inner = [factor for body in sums for factor in body.factors]
         for a, e in dict.fromkeys((*monomial, *inner) if self.level > 1 else inner):
-            if a.kind == "inverse" or (a.kind == "opaque" and a.name == "root"):
+            if a.kind == kinds.INVERSE or (a.kind == kinds.OPAQUE and a.name == MatrixOp.ROOT):
                 yield from _contractions(a)
-            elif e < 0 and (a.kind == "sum" or (a.kind == "base" and self.level > 1 and len(a.args[0].terms) > 1)):
+            elif e < 0 and (
+                a.kind == kinds.SUM or (a.kind == kinds.BASE and self.level > 1 and len(a.args[0].terms) > 1)
+            ):
                 yield _division(a)
 
 
 def _as_arithmetic(test: Atom, context: Context) -> Poly | None:
     """[i ≠ j] is 1 − [i = j]; and where x is 0 or 1, [x = 1] is x."""
     (gap,) = test.args
-    if test.kind == "ne" and gap.whole:
+    if test.kind == kinds.NE and gap.is_integer:
         return ONE - f.zero(gap)
     x = gap - gap.constant
-    if test.kind != "eq" or not (x.single and x.single.kind == "element" and x.whole and gap.constant in (0, -1)):
+    if test.kind != kinds.EQ or not (
+        x.single and x.single.kind == kinds.ELEMENT and x.is_integer and gap.constant in (0, -1)
+    ):
         return None
     is_binary = context.signs(x) | context.signs(ONE - x) <= NONNEGATIVE
     return (x if gap.constant else ONE - x) if is_binary else None
@@ -150,7 +157,7 @@ def _as_arithmetic(test: Atom, context: Context) -> Poly | None:
 def _is_turned(a: Atom, value: Poly, args: list[Poly]) -> bool:
     """Has a diagonal matrix only been transposed? That could go on for ever."""
     return (
-        a.kind == "inverse"
+        a.kind == kinds.INVERSE
         and tuple(args[1:]) == a.args[1:]
         and any(x.args[:1] == a.args[:1] for x, _ in value.factors)
     )
@@ -162,8 +169,10 @@ _contractions = lru_cache(maxsize=1 << 10)(matrices.contractions)
 @lru_cache(maxsize=1 << 10)
 def _division(a: Atom) -> Rule:
     general = {variable: b.fresh(variable.kind) for variable in sorted(a.free, key=lambda v: v.key)}
-    divisor = b.substitute(a.args[0] if a.kind == "base" else a.poly, {old: new.poly for old, new in general.items()})
-    if a.kind == "sum":  # gathered again, it cancels by itself
+    divisor = b.substitute(
+        a.args[0] if a.kind == kinds.BASE else a.poly, {old: new.poly for old, new in general.items()}
+    )
+    if a.kind == kinds.SUM:  # gathered again, it cancels by itself
         return Rule(next(iter(divisor.terms)), term(next(iter(divisor.terms))), tuple(general.values()))
     return oriented(
         divisor * f.power(divisor, -1) - 1, tuple(general.values()), ONE, "cancel a sum against its reciprocal"
@@ -185,10 +194,10 @@ def _reduced(tests: tuple[Atom, ...], context: Context, simplifier: Simplifier) 
 
 def _related(a: Atom, others: list[Atom]) -> list[Atom]:
     """Those that are linked to it by atoms other than sizes."""
-    found, seen = list[Atom](), {x for x in a.args[0].atoms if x.kind != "size"} or set(a.atoms)
+    found, seen = list[Atom](), {x for x in a.args[0].atoms if x.kind != kinds.SIZE} or set(a.atoms)
     while new := [x for x in others if x not in found and (not seen.isdisjoint(x.atoms) or not x.free)]:
         found += new
-        seen |= {y for x in new for y in x.atoms if y.kind != "size"}
+        seen |= {y for x in new for y in x.atoms if y.kind != kinds.SIZE}
     return [x for x in others if x in found]
 
 
@@ -196,20 +205,23 @@ def is_defined(p: Poly, context: Context) -> bool:
     """Is it known to have a value? A name counts as having one, which holds so long as it is not unfolded."""
 
     def defined(a: Atom, power: Number, here: Context) -> bool:
-        if not may_fail(a, power) or (a.kind in ("element", "derivative") and is_natural(power)):
+        if not may_fail(a, power) or (a.kind in (kinds.ELEMENT, kinds.DERIVATIVE) and is_natural(power)):
             return True
-        signs = here.signs(a.args[0] if a.kind in ("base", "log") else a.poly)
+        signs = here.signs(a.args[0] if a.kind in (kinds.BASE, kinds.LOG) else a.poly)
         if (power < 0 and 0 in signs) or (power.denominator % 2 == 0 and -1 in signs):
             return False
-        if a.kind == "log":
+        if a.kind == kinds.LOG:
             return signs <= (NONZERO if a.name else POSITIVE) and is_defined(a.args[0], here)
-        if a.kind == "pow":
-            whole = a.args[1].whole and here.signs(a.args[1]) <= NONNEGATIVE
-            return (whole or here.signs(a.args[0]) == POSITIVE) and all(is_defined(arg, here) for arg in a.args)
-        if a.kind in ("sum", "prod"):
+        if a.kind == kinds.POW:
+            is_repeated = a.args[1].is_integer and here.signs(a.args[1]) <= NONNEGATIVE
+            return (is_repeated or here.signs(a.args[0]) == POSITIVE) and all(is_defined(arg, here) for arg in a.args)
+        if a.kind in (kinds.SUM, kinds.PROD):
             inner, _, args = here.inside(a)
             return is_defined(args[0], inner)
-        total = a.kind in f.BUILDERS or a.kind in ("base", "exp", "element") or not a.partial
+        if isinstance(a.kind, Function):
+            total = not a.kind.is_partial
+        else:
+            total = a.kind in f.BUILDERS or a.kind in (kinds.BASE, kinds.EXP, kinds.ELEMENT) or not a.partial
         return total and all(is_defined(arg, here) for arg in a.args if not a.bound)
 
     return all(defined(a, e, context.assuming(conditions(m))) for m in p.terms for a, e in m)

@@ -12,14 +12,16 @@ from sympy import Expr
 from sympy.polys.rings import ring
 
 from eqc.compiler.verify.prove.terms import constructors as f
+from eqc.compiler.verify.prove.terms import kinds
+from eqc.compiler.verify.prove.terms.functions import ERF, KNOWN, LGAMMA
+from eqc.compiler.verify.prove.terms.kinds import Kind
 from eqc.compiler.verify.prove.terms.polynomial import (
     ONE,
     Atom,
+    NoProof,
     Number,
     Poly,
-    Stuck,
     add,
-    atom,
     conditions,
     multiply,
     number,
@@ -30,12 +32,18 @@ from .context import Context
 from .intervals import NONNEGATIVE, NONZERO, POSITIVE, times
 
 _MOST_TERMS = 300
-_NAMES = {"exp": sp.exp, "sin": sp.sin, "cos": sp.cos, "tanh": sp.tanh, "arctan": sp.atan, "erf": sp.erf, "abs": sp.Abs}
-_FUNCTIONS: dict[type, Callable[..., Poly]] = {
-    **{function: f.BUILDERS.get(name, f.exp) for name, function in _NAMES.items()},
+_TO_SYMPY: dict[Kind, Callable[..., Expr]] = {
+    kinds.EXP: sp.exp,
+    kinds.ABS: sp.Abs,
+    **{row: row.sympy for row in KNOWN.values() if row.sympy},
+}
+_FROM_SYMPY: dict[type, Callable[..., Poly]] = {
+    **{row.sympy: row for row in KNOWN.values() if row.sympy},
+    sp.exp: f.exp,
+    sp.Abs: f.absolute,
     sp.log: f.log,
-    sp.loggamma: lambda x: atom("lgamma", x).poly,
-    sp.erfc: lambda x: ONE - f.BUILDERS["erf"](x),
+    sp.loggamma: LGAMMA,
+    sp.erfc: lambda x: ONE - ERF(x),
     sp.sinh: lambda x: (f.exp(x) - f.exp(-x)) * f.HALF,
     sp.cosh: lambda x: (f.exp(x) + f.exp(-x)) * f.HALF,
     sp.Pow: f.raised,
@@ -48,12 +56,12 @@ _FUNCTIONS: dict[type, Callable[..., Poly]] = {
 def factorised(p: Poly) -> tuple[Number, list[tuple[Poly, Number]]]:
     """A number, and powers of atoms and of irreducible sums, whose product is `p`."""
     c, monomial, rest = f.content(p)
-    found = [(a.args[0] if a.kind == "base" else a.poly, e) for a, e in monomial]
+    found = [(a.args[0] if a.kind == kinds.BASE else a.poly, e) for a, e in monomial]
     atoms = list(dict.fromkeys(a for a, _ in rest.factors))
     linear = any(((a, 1),) in rest.terms and sum(a in dict(m) for m in rest.terms) == 1 for a in atoms)
     guarded = any(map(conditions, rest.terms)) and rest.partial
     if rest == ONE or linear or guarded or len(rest.terms) > _MOST_TERMS or any(e < 0 for _, e in rest.factors):
-        return c, found + [(rest, 1)] * (rest != ONE)
+        return c, found if rest == ONE else [*found, (rest, 1)]
     units = [Fraction(1, math.lcm(*(e.denominator for x, e in rest.factors if x is a))) for a in atoms]
     polynomials = ring([f"x{k}" for k in range(len(atoms))], sp.QQ)[0]
     terms = {
@@ -89,40 +97,42 @@ class Bridge:
         return sp.Add(*parts)
 
     def _power(self, a: Atom, exponent: Number) -> Expr:
-        base = a.args[0] if a.kind == "base" else a.poly
+        base = a.args[0] if a.kind == kinds.BASE else a.poly
         if exponent.denominator > 1 and not self.context.signs(base) <= NONNEGATIVE:
             if self.variable in a.free and exponent.denominator % 2:
-                raise Stuck  # SymPy's odd root of a negative number is complex
+                raise NoProof  # SymPy's odd root of a negative number is complex
             if self.variable not in a.free:
                 return self.symbol(term([(a, exponent)]))
         return self._atom(a) ** sp.Rational(exponent)
 
     def _atom(self, a: Atom) -> Expr:
-        if a.kind == "pi":
+        if a.kind == kinds.PI:
             return sp.pi
-        constant = all(x.kind == "pi" or x.args for x in a.atoms) and not any(
+        constant = all(x.kind == kinds.PI or x.args for x in a.atoms) and not any(
             f.tensor_of(x) or x.bound for x in a.atoms
         )
         if a is self.variable or not (self.variable in a.free or constant):
             return self.symbol(a.poly)
-        for inner, e in a.args[0].factors if a.kind == "exp" else ():  # SymPy sums xᵏ, and not exp(k log x)
+        for inner, e in a.args[0].factors if a.kind == kinds.EXP else ():  # SymPy sums xᵏ, and not exp(k log x)
             if (
-                inner.kind == "log"
+                inner.kind == kinds.LOG
                 and e == 1
                 and self.variable not in inner.free
                 and self.context.signs(inner.args[0]) == POSITIVE
             ):
                 return self.there(inner.args[0]) ** self.there(a.args[0] * term([(inner, -1)]))
         args = [self.there(arg) for arg in a.args]
-        if a.kind == "log":
+        if a.kind == kinds.LOG:
             return sp.log(sp.Abs(args[0]) if a.name and not self.context.signs(a.args[0]) <= NONNEGATIVE else args[0])
-        if a.kind == "lgamma" and self.context.signs(a.args[0]) == POSITIVE:
+        if a.kind == LGAMMA and self.context.signs(a.args[0]) == POSITIVE:
             return sp.log(sp.gamma(args[0]))
-        if a.kind in _NAMES:
-            return _NAMES[a.kind](*args)
-        if a.kind == "base" or (a.kind == "pow" and (a.args[1].whole or self.context.signs(a.args[0]) <= NONNEGATIVE)):
-            return args[0] if a.kind == "base" else args[0] ** args[1]
-        raise Stuck
+        if a.kind in _TO_SYMPY:
+            return _TO_SYMPY[a.kind](*args)
+        if a.kind == kinds.BASE or (
+            a.kind == kinds.POW and (a.args[1].is_integer or self.context.signs(a.args[0]) <= NONNEGATIVE)
+        ):
+            return args[0] if a.kind == kinds.BASE else args[0] ** args[1]
+        raise NoProof
 
     def symbol(self, p: Poly) -> Expr:
         if p not in self.symbols:
@@ -134,7 +144,7 @@ class Bridge:
                 "nonzero": NONZERO,
             }
             traits = {name: True for name, allowed in known.items() if signs <= allowed}
-            self.symbols[p] = sp.Dummy(**traits, **{"integer" if p.whole else "real": True})
+            self.symbols[p] = sp.Dummy(**traits, **{"integer" if p.is_integer else "real": True})
         return self.symbols[p]
 
     def back(self, expr: Expr) -> Poly:
@@ -149,17 +159,17 @@ class Bridge:
         if isinstance(expr, sp.gamma | sp.factorial):
             x = self.back(expr.args[0]) + int(isinstance(expr, sp.factorial))
             if self.context.signs(x) == POSITIVE:
-                return f.exp(atom("lgamma", x).poly)
-        if type(expr) not in _FUNCTIONS:
-            raise Stuck
+                return f.exp(LGAMMA(x))
+        if type(expr) not in _FROM_SYMPY:
+            raise NoProof
         args = [self.back(arg) for arg in expr.args]
         if isinstance(expr, sp.log) or (expr.is_Pow and not (expr.exp.is_Integer and expr.exp > 0)):
             divides = expr.is_Pow and expr.exp.is_Integer
             if not self.context.signs(args[0]) <= (
                 NONZERO if divides else NONNEGATIVE if expr.is_Pow and expr.exp.is_positive else POSITIVE
             ):
-                raise Stuck
-        return _FUNCTIONS[type(expr)](*args)
+                raise NoProof
+        return _FROM_SYMPY[type(expr)](*args)
 
     def _holds(self, condition: Expr) -> bool:
         if isinstance(condition, sp.And | sp.Or):
