@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from fractions import Fraction
 from random import Random
 
@@ -16,7 +17,7 @@ from flint import arb, fmpq, fmpq_mat
 
 from eqc.compiler.ir.theory import Relation
 from eqc.compiler.verify.refute.arithmetic.autodiff import Tape
-from eqc.compiler.verify.refute.arithmetic.budget import NoValue, TooCostly, Undecided, Undefined, ledger
+from eqc.compiler.verify.refute.arithmetic.budget import NoValue, TooCostly, Undecided, Undefined, budget
 from eqc.compiler.verify.refute.arithmetic.numbers import (
     EXACT,
     Infinite,
@@ -34,6 +35,16 @@ from .trials import SOLVED_BITS, Problem, Trial, meets
 
 Goal = Callable[[Trial], Iterable[Condition]]
 _SETTLED = 2.0**-250
+
+
+class _Step(Enum):
+    """Which solution of the linearised conditions is taken."""
+
+    LEAST = auto()
+    SCALED = auto()
+    """The least relative to the coordinates' own sizes."""
+    PIVOT = auto()
+    """One that moves few coordinates."""
 
 
 @dataclass(frozen=True)
@@ -58,8 +69,8 @@ def _nothing(trial: Trial) -> Iterable[Condition]:
 
 def measured(problem: Problem, point: Point, goal: Goal, allowance: float, bits: int = SOLVED_BITS) -> list[Slope]:
     """The goal's conditions, and then the assumptions. Only equalities, the goal and what fails get their slopes."""
-    with ledger.evaluation(bits, allowance, rate=3):
-        ledger.spend(60)
+    with budget.evaluation(bits, allowance, rate=3):
+        budget.spend(60)
         trial = Trial(problem, point, tape := Tape(1))
         wanted = list(goal(trial))
         slopes = []
@@ -69,7 +80,7 @@ def measured(problem: Problem, point: Point, goal: Goal, allowance: float, bits:
             slopes.append(slope := Slope(relation, value, {}))
             if level(number) and (relation == Relation.EQUAL or position < len(wanted) or not slope.met):
                 by = tape.gradient(number)
-                ledger.spend(2 * len(tape.marks))
+                budget.spend(2 * len(tape.marks))
                 for key in list(tape.marks):
                     try:
                         if not isinstance(rate := by(key), Infinite) and not is_zero(rate):
@@ -112,7 +123,7 @@ class Solver:
             raise Undefined
         for attempt in range(3):
             try:
-                if found := self._exact(point, goal, slopes, frozen, "pivot" if frozen else self._way(attempt)):
+                if found := self._exact(point, goal, slopes, frozen, _Step.PIVOT if frozen else self._way(attempt)):
                     return found
             except (Undefined, Undecided):
                 continue
@@ -121,11 +132,11 @@ class Solver:
     def _measured(self, point: Point, goal: Goal) -> list[Slope]:
         return measured(self.problem, point, goal, self.allowance)
 
-    def _way(self, attempt: int) -> str:
-        return "scaled" if attempt == 1 else self.generator.choice(("scaled", "least", "pivot"))
+    def _way(self, attempt: int) -> _Step:
+        return _Step.SCALED if attempt == 1 else self.generator.choice((_Step.SCALED, _Step.LEAST, _Step.PIVOT))
 
-    def _targets(self, slopes: list[Slope], turn: int) -> list[tuple[Slope, Number]]:
-        """How far each number must move. One that is on the wrong side is sent across, by less at each turn."""
+    def _targets(self, slopes: list[Slope], iteration: int) -> list[tuple[Slope, Number]]:
+        """How far each number must move. One that is on the wrong side is sent across, by less at each iteration."""
         found = []
         for slope in slopes:
             if slope.relation == Relation.EQUAL:
@@ -134,26 +145,26 @@ class Solver:
                 onto = (
                     slope.relation == Relation.AT_LEAST and type(slope.value) in EXACT and self.generator.random() < 0.3
                 )
-                margin = (abs(rational(slope.value)) or 1) * fmpq(not onto, 1 << min(turn * turn, 24))
+                margin = (abs(rational(slope.value)) or 1) * fmpq(not onto, 1 << min(iteration * iteration, 24))
                 found.append((slope, margin - slope.value))
         return found
 
-    def _exact(self, point: Point, goal: Goal, slopes: list[Slope], frozen: Sequence[Key], way: str) -> Point | None:
+    def _exact(self, point: Point, goal: Goal, slopes: list[Slope], frozen: Sequence[Key], way: _Step) -> Point | None:
         """Newton's step in rationals, for one tensor or for few coordinates. It lands if they enter linearly."""
         rank = {name: self.generator.random() for name, _ in point.coordinates}
-        for turn in range(5):
-            targets = self._targets(slopes, turn)
+        for iteration in range(5):
+            targets = self._targets(slopes, iteration)
             if any(type(target) not in EXACT for _, target in targets):
                 return None
             keys = [key for key in dict.fromkeys(key for slope, _ in targets for key in slope.by) if key not in frozen]
             keys = [key for key in keys if all(type(slope.by.get(key, 0)) in EXACT for slope, _ in targets)]
             self.generator.shuffle(keys)
-            keys.sort(key=lambda key: (point.ranges[key].whole, rank.get(key[0], 1)))
-            if way != "pivot":  # for each condition, the first tensor that moves it
+            keys.sort(key=lambda key: (point.ranges[key].is_integer, rank.get(key[0], 1)))
+            if way != _Step.PIVOT:  # for each condition, the first tensor that moves it
                 names = {next((key[0] for key in keys if key in slope.by), "") for slope, _ in targets}
                 keys = [key for key in keys if key[0] in names]
-            weights = [abs(point.coordinates[key]) if way == "scaled" else 1 for key in keys]
-            step = _linear_step(targets, keys, None if way == "pivot" else weights)
+            weights = [abs(point.coordinates[key]) if way == _Step.SCALED else 1 for key in keys]
+            step = _linear_step(targets, keys, None if way == _Step.PIVOT else weights)
             if step is None:
                 return None
             changes = {key: point.coordinates[key] + move for key, move in zip(keys, step, strict=True) if move}
@@ -162,24 +173,24 @@ class Solver:
             slopes = self._measured(point := point.moved(changes), goal)
             if all(slope.met for slope in slopes):
                 return point
-            if turn and any(slope.relation == Relation.EQUAL and not slope.met for slope in slopes):
+            if iteration and any(slope.relation == Relation.EQUAL and not slope.met for slope in slopes):
                 return None
         return None
 
     def _numerical(self, point: Point, goal: Goal, slopes: list[Slope], frozen: Sequence[Key]) -> Point:
         """Gauss and Newton. The steps are floats, but the point and its residuals are precise, so each gains digits."""
         start = point
-        for turn in range(40):
-            targets = self._targets(slopes, turn // 2)
+        for iteration in range(40):
+            targets = self._targets(slopes, iteration // 2)
             if all(slope.met for slope in slopes):
                 return point
             keys = dict.fromkeys(key for slope, _ in targets for key in slope.by)
-            movable = [key for key in keys if key not in frozen and not point.ranges[key].whole]
+            movable = [key for key in keys if key not in frozen and not point.ranges[key].is_integer]
             rates = np.array([[as_float(slope.by.get(key, 0)) for key in movable] for slope, _ in targets])
             wanted = np.array([as_float(target) for _, target in targets])
             if not (movable and np.isfinite(rates).all() and np.isfinite(wanted).all()):
                 break
-            ledger.spend(100 + rates.size)
+            budget.spend(100 + rates.size)
             inverse = np.linalg.pinv(rates, rcond=1e-11)
             error = max(float(arb(target).abs_upper()) for _, target in targets)
             blurred = all(arb(target).contains(0) for _, target in targets)
@@ -216,25 +227,22 @@ class Solver:
                 slopes = self._measured(near := point.moved(changes), goal)
             except (Undefined, Undecided):
                 return None
-            return (
-                near
-                if all(s.met or (s.relation == Relation.EQUAL and arb(s.value).contains(0)) for s in slopes)
-                else None
-            )
+            if all(s.met or (s.relation == Relation.EQUAL and arb(s.value).contains(0)) for s in slopes):
+                return near
         return None
 
     def descended(self, point: Point, objective: Goal) -> Iterator[Point]:
         """Minimise the goal's one number, by BFGS along the assumptions. Gives the end, and round points near it."""
         point, bits = centred(point), 2 * SOLVED_BITS
         here = measured(self.problem, point, objective, self.allowance, bits)
-        keys = [key for key in point.coordinates if not point.ranges[key].whole][:200]
+        keys = [key for key in point.coordinates if not point.ranges[key].is_integer][:200]
         curvature, gradient, length = np.eye(len(keys)), self._tangent(point, keys, here), math.inf
-        for turn in range(100):
+        for iteration in range(100):
             value, steepness = as_float(here[0].value), float(np.abs(gradient).max(initial=0))
             tight = value < 1e-6 and length < 1e-2
-            if value < 0 or not 0 < steepness < math.inf or length < _SETTLED or (turn > 25 and not tight):
+            if value < 0 or not 0 < steepness < math.inf or length < _SETTLED or (iteration > 25 and not tight):
                 break
-            direction = -curvature @ gradient if turn else -gradient / steepness / 2
+            direction = -curvature @ gradient if iteration else -gradient / steepness / 2
             if not (
                 np.isfinite(direction).all()
                 and (found := self._lower(point, objective, keys, direction, here[0].value, bits))
@@ -243,7 +251,7 @@ class Solver:
             step = np.array([as_float(found[0].coordinates[key] - point.coordinates[key]) for key in keys])
             (point, here), before, length = found, gradient, float(np.abs(step).max())
             gradient = self._tangent(point, keys, here)
-            curvature = _updated(curvature, step, gradient - before, first=not turn)
+            curvature = _updated(curvature, step, gradient - before, first=not iteration)
             if length < 1e-7 and as_float(here[0].value) > 1e3 * length:
                 break
         ends = [point, *(point.moved({k: rounded(point.coordinates[k], d) for k in keys}) for d in (1, 12, 1000))]
@@ -277,7 +285,7 @@ class Solver:
         """The gradient, less what would leave a range or an assumed equality."""
         rows = [slopes[0], *(slope for slope in slopes[1:] if slope.relation == Relation.EQUAL)]
         rates = np.nan_to_num([[as_float(row.by.get(key, 0)) for key in keys] for row in rows])
-        ledger.spend(60 + 2 * rates.size)
+        budget.spend(60 + 2 * rates.size)
         for position, key in enumerate(keys):
             if point.coordinates[key] == (point.ranges[key].lo if rates[0, position] > 0 else point.ranges[key].hi):
                 rates[:, position] = 0
@@ -309,7 +317,7 @@ def _linear_step(
     """The solution that is least in the weighted norm, or without weights the one that moves the first coordinates."""
     if not keys:
         return None
-    ledger.spend(20 + len(targets) ** 2 * len(keys))
+    budget.spend(20 + len(targets) ** 2 * len(keys))
     rates = fmpq_mat([[slope.by.get(key, 0) for key in keys] for slope, _ in targets])
     spread = None
     if weights is not None:
@@ -339,7 +347,7 @@ def stepped(point: Point, keys: Sequence[Key], step: np.ndarray) -> Point:
 
 
 def _widened(point: Point, keys: Sequence[Key], radius: float) -> Point:
-    with ledger.evaluation(2 * SOLVED_BITS):
+    with budget.evaluation(2 * SOLVED_BITS):
         balls = {key: arb(point.coordinates[key]) + arb(0, float(radius)) for key in keys}
         if not all(point.ranges[key].holds(ball) for key, ball in balls.items()):
             raise Undefined

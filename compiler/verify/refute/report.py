@@ -13,12 +13,12 @@ from flint import arb, fmpq
 
 from eqc.compiler.ir.expr import EXAMPLES, HALF
 from eqc.compiler.ir.theory import Relation, Side
-from eqc.compiler.verify.refute.arithmetic.budget import NoValue, ledger
+from eqc.compiler.verify.refute.arithmetic.budget import NoValue, budget
 from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, divide, exponent_of, is_zero
 from eqc.compiler.verify.refute.interpreter.closures import size_key
 from eqc.compiler.verify.refute.interpreter.interpreter import Frame
 from eqc.compiler.verify.refute.interpreter.inverse_index import Element
-from eqc.compiler.verify.refute.interpreter.points import Style
+from eqc.compiler.verify.refute.interpreter.points import Manner, Style
 
 from .local_search import rounded
 from .outcomes import Counterexample
@@ -27,6 +27,12 @@ from .trials import Failure, Problem, Trial
 
 _MOST_ENTRIES = 64
 _DIGITS = 6
+_QUALITIES = {
+    Relation.EQUAL: "symmetric",
+    Relation.GREATER: "positive definite",
+    Relation.AT_LEAST: "positive semidefinite",
+}
+"""What a condition on a difference of matrices stands for."""
 
 
 def number(x: Any, digits: int = _DIGITS) -> str:
@@ -60,25 +66,26 @@ def _shape(side: Side, shape: Sequence[int]) -> str:
 
 
 def counterexample(problem: Problem, sizing: Sizing, failure: Failure) -> Counterexample:
-    statement, case, point = problem.statement, failure.comparison.case, failure.point
+    predicate, case, point = problem.predicate, failure.comparison.case, failure.point
     sizes = {size_name(problem, key): point.sizes[key] for key, _ in sizing.knobs[: sizing.open]}
-    names = [axis.index.name for axis in statement.claim.loops]
+    names = [axis.index.name for axis in predicate.claim.loops]
     indices = dict(zip(names, case.at, strict=True))
     if case.shapes:
-        left, right = map(_shape, (statement.link.left, statement.link.right), case.shapes)
+        left, right = map(_shape, (predicate.link.left, predicate.link.right), case.shapes)
         return Counterexample(sizes, left, right, True, indices)
-    with ledger.evaluation(failure.bits):
-        rest = Trial(problem, replace(point.moved({}), style=Style(Random(0), ["simplest"])))  # for what was not read
+    with budget.evaluation(failure.bits):
+        unread = Style(Random(0), [Manner.SIMPLEST])
+        rest = Trial(problem, replace(point.moved({}), style=unread))
         values = dict(_values(problem, failure.trial.frame, rest.frame))
         left, right, *again = failure.comparison.sides
         detail = _detail(failure)
         if again:
-            others = [f"{names[slot]} = {case.other[slot]}" for slot in statement.varied_slots]
-            for name in statement.varied_names:
+            others = [f"{names[slot]} = {case.other[slot]}" for slot in predicate.varied_slots]
+            for name in predicate.varied_names:
                 values |= dict(_tensor(problem, rest.frame, name))
                 others += [f"{shown} = {value}" for shown, value in _tensor(problem, rest.elsewhere, name)]
-            detail = _twice(statement.link.relation, failure.comparison.sides, ", ".join(others))
-        element = statement.element(failure.trial.frame, case)
+            detail = _twice(predicate.link.relation, failure.comparison.sides, ", ".join(others))
+        element = predicate.element(failure.trial.frame, case)
         return Counterexample(sizes, *_apart(left, right), False, indices, values, element, detail)
 
 
@@ -91,14 +98,7 @@ def _apart(left: Number, right: Number) -> tuple[str, str]:
 def _detail(failure: Failure) -> str:
     (left, right, *_), relation = failure.comparison.sides, failure.condition[0]
     if isinstance(left, list):
-        quality = (
-            "symmetric"
-            if relation == Relation.EQUAL
-            else "positive definite"
-            if relation == Relation.GREATER
-            else "positive semidefinite"
-        )
-        return f"their difference is not {quality}"
+        return f"their difference is not {_QUALITIES[relation]}"
     if not any(isinstance(side, Infinite) for side in (left, right)) and _seem_equal(left, right):
         return "they are equal" if arb(left - right).contains(0) else f"left − right = {number(left - right)}"
     return ""
@@ -116,12 +116,13 @@ def _twice(relation: Relation, sides: Sequence[Number], where: str) -> str:
             return "undefined"
 
     first, second = once(*sides[:2]), once(*sides[2:])
-    second += " (they part further on)" * (first == second)
+    if first == second:
+        second += " (they part further on)"
     return f"their {'difference' if relation == Relation.OFFSET else 'ratio'} is {first} here, but {second} at {where}"
 
 
 def _values(problem: Problem, used: Frame, frame: Frame) -> Iterator[tuple[str, str]]:
-    tensors, read = problem.machine.program.tensors, {name for name, _ in used.inputs.read}
+    tensors, read = problem.compiled.program.tensors, {name for name, _ in used.inputs.read}
     for name in tensors:
         if name in problem.theory.functions:
             for (called, result), count in sorted(used.inputs.calls.items()):
@@ -133,14 +134,16 @@ def _values(problem: Problem, used: Frame, frame: Frame) -> Iterator[tuple[str, 
 
 
 def _subscripted(problem: Problem, name: str, at: Element) -> str:
-    return problem.theory.shown.get(name, name) + f"[{', '.join(map(str, at))}]" * bool(at)
+    shown = problem.theory.shown.get(name, name)
+    return f"{shown}[{', '.join(map(str, at))}]" if at else shown
 
 
 def _tensor(problem: Problem, frame: Frame, name: str) -> Iterator[tuple[str, str]]:
     """A family of vectors or matrices is shown a member at a time."""
-    tensor, axes = problem.machine.program.tensors[name], problem.machine.axes(name)
+    tensor, axes = problem.compiled.program.tensors[name], problem.compiled.axes(name)
     outer, rank = tensor.examples + tensor.family, len(tensor.axes)
-    outer *= outer < rank
+    if outer >= rank:
+        outer = 0
 
     def nested(at: Element) -> Any:
         if len(at) == rank:
@@ -175,15 +178,11 @@ def _function(problem: Problem, frame: Frame, name: str, result: Element, count:
 
 
 def _sum(terms: Sequence[tuple[Number, str]]) -> str:
-    parts = [
-        number(weight)
-        if not text
-        else text
-        if weight == 1
-        else f"-{text}"
-        if weight == -1
-        else f"{number(weight)} {text}"
-        for weight, text in terms
-        if not is_zero(weight)
-    ]
+    parts = [_term(weight, text) for weight, text in terms if not is_zero(weight)]
     return " + ".join(parts).replace("+ -", "- ") or "0"
+
+
+def _term(weight: Number, text: str) -> str:
+    if not text:
+        return number(weight)
+    return text if weight == 1 else f"-{text}" if weight == -1 else f"{number(weight)} {text}"

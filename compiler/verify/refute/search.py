@@ -12,8 +12,8 @@ from dataclasses import replace
 import numpy as np
 
 from eqc.compiler.ir.theory import Claim, Link, Theory
-from eqc.compiler.verify.refute.arithmetic.budget import NoValue, OutOfTime, ledger
-from eqc.compiler.verify.refute.interpreter.points import Point
+from eqc.compiler.verify.refute.arithmetic.budget import NoValue, OutOfTime, budget
+from eqc.compiler.verify.refute.interpreter.points import Manner, Point
 
 from .outcomes import Counterexample, Held, Inconclusive, Outcome
 from .report import counterexample
@@ -23,7 +23,7 @@ from .strategy import Exploration, Found
 from .suggestions import remarks
 from .trials import USUAL_BITS, Failure, Problem, Trial, meets
 
-# Work is in the ledger's units, of about a microsecond.
+# Work is in the budget's units, of about a microsecond.
 _QUICK, _THOROUGH, _EXPLAINING = 15_000, 160_000, 150_000
 _PER_SECOND = 600_000
 _DEEP_MODEL = 1_000
@@ -44,7 +44,7 @@ def search(theory: Theory, claim: Claim, link: Link, seconds: float, thorough: b
                 return _search_model(exploration, thorough)
             _explore(exploration, thorough)
         except Found as found:
-            ledger.deadline += extra
+            budget.deadline += extra
             failure = shrunk(exploration, found.failure, _EXPLAINING)
             return _explained(exploration, failure, remarks(exploration, failure, _EXPLAINING))
         except OutOfTime:
@@ -57,12 +57,12 @@ def search(theory: Theory, claim: Claim, link: Link, seconds: float, thorough: b
 def _running(seconds: float) -> Iterator[None]:
     depth = sys.getrecursionlimit()
     sys.setrecursionlimit(max(depth, _DEEPEST_CALLS))  # a lazy recurrence is as deep as it is long
-    ledger.deadline, ledger.spent = time.monotonic() + seconds, 0
+    budget.deadline, budget.spent = time.monotonic() + seconds, 0
     try:
         with np.errstate(all="ignore"):
             yield
     finally:
-        ledger.deadline = math.inf
+        budget.deadline = math.inf
         sys.setrecursionlimit(depth)
 
 
@@ -75,7 +75,7 @@ def _explore(exploration: Exploration, thorough: bool) -> None:
     exploration.sample(_THOROUGH, 400)
     exploration.deepen(_THOROUGH / 3)
     exploration.branch(_THOROUGH / 2)
-    exploration.gather(_ENOUGH_POINTS, 2 * exploration.allowance - ledger.spent)
+    exploration.gather(_ENOUGH_POINTS, 2 * exploration.allowance - budget.spent)
     exploration.tighten(_THOROUGH * 2)
     exploration.enlarge(_THOROUGH / 2)
 
@@ -107,7 +107,7 @@ def _search_model(declared: Exploration, thorough: bool) -> Outcome:
         if small.held and not suspect:
             break
     try:
-        if thorough and time.monotonic() < ledger.deadline:
+        if thorough and time.monotonic() < budget.deadline:
             _at_full_size(declared, suspect)
     except Found as found:
         return _explained(declared, found.failure, remarks(small, suspect, _EXPLAINING) if suspect else ())
@@ -122,25 +122,25 @@ def _search_model(declared: Exploration, thorough: bool) -> Outcome:
 
 def _at_full_size(declared: Exploration, suspect: Failure | None) -> None:
     """`suspect` is where it failed at small sizes. With none, one point that takes long is enough."""
-    sizing, available = declared.sizing, _PER_SECOND * (ledger.deadline - time.monotonic())
+    sizing, available = declared.sizing, _PER_SECOND * (budget.deadline - time.monotonic())
     wanted = (
         sizing.choice(suspect.point.sizes) if suspect else (2 if _work(declared, 2) < _THOROUGH else 1,) * sizing.open
     )
     choice = sizing.near(wanted, declared.generator)
     if choice is None or 2 * sizing.work(choice) > available:
         return
-    end = ledger.spent + (available if suspect else _THOROUGH)
+    end = budget.spent + (available if suspect else _THOROUGH)
     declared.allowance = available if suspect else min(available, _THOROUGH + 16 * sizing.work(choice))
-    later = [suspect.point.style.manners] * 8 if suspect else [["small"], ["positive"], ["generic"]]
+    later = [suspect.point.style.manners] * 8 if suspect else [[Manner.SMALL], [Manner.POSITIVE], [Manner.GENERIC]]
     with suppress(OutOfTime):
-        for manners in [["generic"], *later]:
+        for manners in [[Manner.GENERIC], *later]:
             declared.test(declared.draw(choice, manners))
-            if declared.costly or ledger.spent > end:
+            if declared.costly or budget.spent > end:
                 break
 
 
 def _explained(exploration: Exploration, failure: Failure, found: tuple[str, ...]) -> Counterexample:
-    ledger.deadline = math.inf  # what has been found is told, however late
+    budget.deadline = math.inf  # what has been found is told, however late
     return replace(counterexample(exploration.problem, exploration.sizing, failure), remarks=found)
 
 
@@ -156,12 +156,13 @@ def _unrefuted(exploration: Exploration) -> Held | Inconclusive:
         if exploration.vacuous:
             return Inconclusive("its ranges were empty, or its conditions false, at every point that was tried")
         return Inconclusive("no sizes were found that the declarations and assumptions allow")
-    detail = f"at {len(points)} point{'s' * (len(points) > 1)}"
+    detail = f"at {len(points)} {'points' if points[1:] else 'point'}"
     if sizes := [size for point in points for size in exploration.sizing.choice(point.sizes)]:
         detail += f", with sizes from {min(sizes)} to {max(sizes)}"
         if exploration.costly and max(sizes) == 1:
             return Inconclusive(f"it holds where every size is 1, but beyond that {_trouble(exploration)}")
-        detail += " only, as larger ones cost too much" * (bool(exploration.costly) and max(sizes) < SMALL)
+        if exploration.costly and max(sizes) < SMALL:
+            detail += " only, as larger ones cost too much"
     if exploration.digits < 40:
         detail += f", to {int(exploration.digits)} digits or more"
     return Held(len(points), detail, _conditions(exploration))
@@ -169,17 +170,17 @@ def _unrefuted(exploration: Exploration) -> Held | Inconclusive:
 
 def _conditions(exploration: Exploration) -> tuple[str, ...]:
     """Why points were left out, unless the claim's restrictions account for it."""
-    theory, statement = exploration.problem.theory, exploration.problem.statement
-    restrictions, found = statement.claim.restrictions, list[str]()
+    theory, predicate = exploration.problem.theory, exploration.problem.predicate
+    restrictions, found = predicate.claim.restrictions, list[str]()
     stated = (part for restriction in restrictions for part in restriction.claims)
-    problem = Problem(replace(theory, assumptions=(*theory.assumptions, *stated)), statement.claim, statement.link)
+    problem = Problem(replace(theory, assumptions=(*theory.assumptions, *stated)), predicate.claim, predicate.link)
 
     def is_allowed(point: Point) -> bool:
-        with suppress(NoValue, OutOfTime), ledger.evaluation(USUAL_BITS, exploration.allowance):
+        with suppress(NoValue, OutOfTime), budget.evaluation(USUAL_BITS, exploration.allowance):
             return all(map(meets, Trial(problem, point).assumed()))
         return False
 
-    ledger.deadline = max(ledger.deadline, time.monotonic() + _SECONDS_FOR_CONDITIONS)
+    budget.deadline = max(budget.deadline, time.monotonic() + _SECONDS_FOR_CONDITIONS)
     if all(restriction.claims for restriction in restrictions) and any(map(is_allowed, exploration.undefined[:40])):
         found.append("both sides are defined")
     if any(map(is_allowed, exploration.divergent[:40])):

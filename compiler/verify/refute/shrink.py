@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from flint import arb, fmpq
 
-from eqc.compiler.verify.refute.arithmetic.budget import NoValue, OutOfTime, ledger
+from eqc.compiler.verify.refute.arithmetic.budget import NoValue, OutOfTime, budget
 from eqc.compiler.verify.refute.arithmetic.numbers import Number, exponent_of, rational
 from eqc.compiler.verify.refute.interpreter.points import Key, Point
 
@@ -40,7 +40,7 @@ class _Shrinker:
     def __init__(self, exploration: Exploration, failure: Failure) -> None:
         self.exploration, self.best = exploration, failure
         self.generic = not failure.ties
-        """A claim that fails away from its kinks is not to be shown failing at one, as if that were its fault."""
+        """A claim that fails away from its kinks is not to be shown failing at one, as if that were the cause."""
 
     def _adopt(self, point: Point) -> bool:
         with suppress(NoValue):
@@ -102,6 +102,6 @@ class _Shrinker:
 
 def shrunk(exploration: Exploration, failure: Failure, work: float) -> Failure:
     shrinker = _Shrinker(exploration, failure)
-    with suppress(OutOfTime), ledger.stage(work):
+    with suppress(OutOfTime), budget.stage(work):
         shrinker.run()
     return shrinker.best

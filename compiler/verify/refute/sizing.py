@@ -11,10 +11,10 @@ from typing import Any
 from sympy import Expr, Tuple
 
 from eqc.compiler.ir.expr import EXAMPLES, reads, symbols
-from eqc.compiler.verify.refute.arithmetic.budget import NoValue, ledger
-from eqc.compiler.verify.refute.arithmetic.numbers import whole
+from eqc.compiler.verify.refute.arithmetic.budget import NoValue, budget
+from eqc.compiler.verify.refute.arithmetic.numbers import as_integer
 from eqc.compiler.verify.refute.interpreter.closures import Loops, size_key
-from eqc.compiler.verify.refute.interpreter.points import Point, Style
+from eqc.compiler.verify.refute.interpreter.points import Manner, Point, Style
 
 from .trials import USUAL_BITS, Problem, Trial, meets
 
@@ -34,14 +34,14 @@ class _Resolving(dict[str, Any]):
 
     def __missing__(self, key: str) -> Any:
         value = self.formulas[key](self, [])
-        self[key] = tuple(map(whole, value)) if isinstance(value, tuple) else whole(value)
+        self[key] = tuple(map(as_integer, value)) if isinstance(value, tuple) else as_integer(value)
         return self[key]
 
 
 class Sizing:
     def __init__(self, problem: Problem, reduced: bool = False, largest: int = SMALL) -> None:
         """If `reduced`, the sizes that the spec fixes above `largest` are chosen too, as if they were open."""
-        self.problem, table = problem, problem.machine.program.sizes
+        self.problem, table = problem, problem.compiled.program.sizes
         values = {size_key(size.symbol): size.value for size in table.values()} | {size_key(EXAMPLES): None}
         used = {size_key(x) for x in problem.nodes if x.is_Symbol and x.is_positive} & set(values)
         while more := {key for name in used for key in _parts(values[name])} - used:
@@ -52,8 +52,9 @@ class Sizing:
         self.formulas = {key: loops.formula(value) for key in self.used if (value := values[key]) is not None}
         self.knobs: list[tuple[str, int | None]] = [(key, None) for key in self.used if values[key] is None]
         self.open = len(self.knobs)
-        self.large = [(key, place) for key in self.used for place in _large_places(values[key], largest)]
-        self.knobs += self.large * reduced
+        self.large = [(key, position) for key in self.used for position in _large_positions(values[key], largest)]
+        if reduced:
+            self.knobs += self.large
         self.of_sizes = [
             s for s in problem.assumptions if not reads(s.link.left.body + s.claim.guard) + reads(s.link.right.body)
         ]
@@ -63,37 +64,38 @@ class Sizing:
         """None if the choice is not allowed."""
         if choice not in self._known:
             try:
-                with ledger.evaluation(USUAL_BITS):
+                with budget.evaluation(USUAL_BITS):
                     self._known[choice] = self._resolved(choice)
             except NoValue:
                 self._known[choice] = None
         return self._known[choice]
 
     def _resolved(self, choice: Choice) -> Sizes | None:
-        ledger.spend(30)
+        budget.spend(30)
         sizes = _Resolving(
-            {key: value for (key, place), value in zip(self.knobs, choice, strict=True) if place is None}, self.formulas
+            {key: value for (key, position), value in zip(self.knobs, choice, strict=True) if position is None},
+            self.formulas,
         )
-        for (key, place), value in zip(self.knobs, choice, strict=True):
-            if place is not None:
-                sizes[key] = (*sizes[key][:place], value, *sizes[key][place + 1 :])
+        for (key, position), value in zip(self.knobs, choice, strict=True):
+            if position is not None:
+                sizes[key] = (*sizes[key][:position], value, *sizes[key][position + 1 :])
         resolved = {key: sizes[key] for key in self.used}
         if any(min(value if isinstance(value, tuple) else [value]) < 1 for value in resolved.values()):
             return None
-        frame = Trial(self.problem, Point(resolved, Style(Random(0), ["one"]))).frame
-        for statement in self.of_sizes:
-            for case in statement.cases(frame):
-                if (comparison := statement.compare(frame, frame, case)) and not all(map(meets, comparison.conditions)):
+        frame = Trial(self.problem, Point(resolved, Style(Random(0), [Manner.ONE]))).frame
+        for predicate in self.of_sizes:
+            for case in predicate.cases(frame):
+                if (comparison := predicate.compare(frame, frame, case)) and not all(map(meets, comparison.conditions)):
                     return None
         for name in self.problem.names:
-            tensor = self.problem.machine.program.tensors[name]
+            tensor = self.problem.compiled.program.tensors[name]
             if tensor.is_input and not self._has_elements(name, frame, tensor.examples + tensor.family):
                 return None
         return resolved
 
     def _has_elements(self, name: str, frame: Any, first_own: int) -> bool:
         at: list[int] = []
-        for slot, (lo, hi) in enumerate(self.problem.machine.axes(name).limits):
+        for slot, (lo, hi) in enumerate(self.problem.compiled.axes(name).limits):
             at.append(lo(frame, at))
             if hi(frame, at) < at[-1]:
                 return slot < first_own  # a family may be empty
@@ -106,7 +108,7 @@ class Sizing:
         for attempt in range(400 if self.knobs else 1):
             if self.sizes(choice) is not None:
                 return choice
-            pool = [*range(1, SMALL + 1 + attempt // 12), *literals * (attempt > 20)]
+            pool = [*range(1, SMALL + 1 + attempt // 12), *(literals if attempt > 20 else ())]
             choice = tuple(
                 v if k == kept or generator.random() < 0.3 else generator.choice(pool) for k, v in enumerate(wanted)
             )
@@ -121,15 +123,19 @@ class Sizing:
             *([n] * len(knobs) for n in (1, 4, 3, 2)),
         ]
         found = list[Choice]()
-        for turn in count():
-            wanted = leading[turn] if turn < len(leading) else [generator.choice((1, 2, 2, 3, 3, 4)) for _ in knobs]
+        for iteration in count():
+            wanted = (
+                leading[iteration]
+                if iteration < len(leading)
+                else [generator.choice((1, 2, 2, 3, 3, 4)) for _ in knobs]
+            )
             scarce = len(self._known) > 200 + 20 * len(found)
             if not scarce and (choice := self.near(tuple(wanted), generator)) is not None:
                 found.append(choice)
                 yield choice
             elif found:
                 yield generator.choice(found)
-            elif turn >= 2:
+            elif iteration >= 2:
                 return
 
     def larger(self, knob: int, generator: Random) -> Iterator[Choice]:
@@ -152,13 +158,13 @@ class Sizing:
         return sorted((other for other in found - {choice} if self.sizes(other) is not None), key=lambda c: (sum(c), c))
 
     def choice(self, sizes: Sizes) -> Choice:
-        return tuple(sizes[key] if place is None else sizes[key][place] for key, place in self.knobs)
+        return tuple(sizes[key] if position is None else sizes[key][position] for key, position in self.knobs)
 
     def work(self, choice: Choice) -> float:
         """Roughly what one pass over all the equations costs."""
-        frame = Trial(self.problem, Point(self.sizes(choice) or {}, Style(Random(0), ["one"]))).frame
+        frame = Trial(self.problem, Point(self.sizes(choice) or {}, Style(Random(0), [Manner.ONE]))).frame
         return sum(
-            _volume(own.loops, frame) for name in self.problem.names for own in self.problem.machine.pieces(name)
+            _volume(own.loops, frame) for name in self.problem.names for own in self.problem.compiled.pieces(name)
         )
 
 
@@ -179,7 +185,7 @@ def _parts(value: Expr | None) -> set[str]:
     return set() if value is None else {size_key(symbol) for symbol in symbols(value) if symbol.is_positive}
 
 
-def _large_places(value: Expr | None, largest: int) -> Sequence[int | None]:
+def _large_positions(value: Expr | None, largest: int) -> Sequence[int | None]:
     if isinstance(value, Tuple):
-        return [place for place, part in enumerate(value) if part.is_Integer and part > largest]
+        return [position for position, part in enumerate(value) if part.is_Integer and part > largest]
     return [None] if value is not None and value.is_Integer and value > largest else []

@@ -14,31 +14,33 @@ from flint import fmpq
 
 from eqc.compiler.ir.theory import Relation
 from eqc.compiler.verify.refute.arithmetic.budget import (
-    BeyondReach,
     Diverges,
     Impossible,
     NoValue,
+    OutOfBudget,
     TooCostly,
     Undecided,
     Undefined,
-    ledger,
+    budget,
 )
 from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, absolute, as_float, divide, level, plain
-from eqc.compiler.verify.refute.interpreter.points import EXTREME, MODERATE, STRUCTURED, Point, Style
+from eqc.compiler.verify.refute.interpreter.points import EXTREME, MODERATE, STRUCTURED, Manner, Point, Style
 from eqc.compiler.verify.refute.interpreter.predicates import Case, Condition
 
 from .local_search import Goal, Solver, measured
 from .sizing import Choice, Sizing
 from .trials import USUAL_BITS, Failure, Problem, Success, Trial, Unmet, judge, meets
 
-_LEADING: tuple[Sequence[str], ...] = (
-    ["generic"], ["generic"], ["small"], ["generic"], ["positive"], ["small"], ["zero"], ["echo"], ["ends"], ["large"],
-    ["SPD"], ["tiny"], ["level"], ["negative"], ["literal"], ["one"], ["wild"], ["sparse"], ["mixed"],
-    ["small", "zero"], ["small", "zero"],
+_LEADING: tuple[Sequence[Manner], ...] = (
+    [Manner.GENERIC], [Manner.GENERIC], [Manner.SMALL], [Manner.GENERIC], [Manner.POSITIVE], [Manner.SMALL],
+    [Manner.ZERO], [Manner.ECHO], [Manner.ENDS], [Manner.LARGE], [Manner.SPD], [Manner.TINY], [Manner.LEVEL],
+    [Manner.NEGATIVE], [Manner.LITERAL], [Manner.ONE], [Manner.WILD], [Manner.SPARSE], [Manner.MIXED],
+    [Manner.SMALL, Manner.ZERO], [Manner.SMALL, Manner.ZERO],
 )  # fmt: skip
-_LATER: tuple[Sequence[str], ...] = (
-    ["generic"], ["generic"], ["small"], ["mixed"], MODERATE, MODERATE, ["wild"], ["literal"], [*MODERATE, *EXTREME],
-    ["generic", "large"], ["generic", "tiny"], ["small", "zero"], ["positive", "negative"], ["generic", *STRUCTURED],
+_LATER: tuple[Sequence[Manner], ...] = (
+    [Manner.GENERIC], [Manner.GENERIC], [Manner.SMALL], [Manner.MIXED], MODERATE, MODERATE, [Manner.WILD],
+    [Manner.LITERAL], [*MODERATE, *EXTREME], [Manner.GENERIC, Manner.LARGE], [Manner.GENERIC, Manner.TINY],
+    [Manner.SMALL, Manner.ZERO], [Manner.POSITIVE, Manner.NEGATIVE], [Manner.GENERIC, *STRUCTURED],
 )  # fmt: skip
 
 
@@ -66,18 +68,18 @@ class Exploration:
         self.costly: list[Choice] = []
         self.sought = False
         """Has it gone beyond drawing small points at random?"""
-        self._sizes, self._turns, self._seen = sizing.small(self.generator), count(), set[object]()
-        self._fruitful: list[Sequence[str]] = []
+        self._sizes, self._iterations, self._seen = sizing.small(self.generator), count(), set[object]()
+        self._fruitful: list[Sequence[Manner]] = []
 
     @cached_property
-    def _suited(self) -> list[Sequence[str]]:
+    def _suited(self) -> list[Sequence[Manner]]:
         """The structured styles that meet more of the assumed equalities than a generic point does, unaided."""
         choice = self.sizing.near((3,) * len(self.sizing.knobs), self.generator)
         if choice is None or not self.problem.assumptions:
             return []
 
-        def unmet(manner: str) -> float:
-            with suppress(NoValue), ledger.evaluation(USUAL_BITS, self.allowance):
+        def unmet(manner: Manner) -> float:
+            with suppress(NoValue), budget.evaluation(USUAL_BITS, self.allowance):
                 conditions = Trial(self.problem, self.draw(choice, [manner])).assumed()
                 return sum(
                     1 if relation == Relation.EQUAL else 0.01
@@ -86,11 +88,11 @@ class Exploration:
                 )
             return math.inf
 
-        counts = {manner: unmet(manner) for manner in ("generic", *STRUCTURED)}
+        counts = {manner: unmet(manner) for manner in (Manner.GENERIC, *STRUCTURED)}
         least = min(counts.values())
-        return [[manner] for manner in STRUCTURED if counts[manner] == least < counts["generic"] - 0.9]
+        return [[manner] for manner in STRUCTURED if counts[manner] == least < counts[Manner.GENERIC] - 0.9]
 
-    def draw(self, choice: Choice, manners: Sequence[str]) -> Point:
+    def draw(self, choice: Choice, manners: Sequence[Manner]) -> Point:
         return Point(self.sizing.sizes(choice) or {}, Style(self.generator, manners, self.problem.literals))
 
     def test(self, point: Point, solve: bool = True, deep: bool = False) -> Point:
@@ -110,15 +112,20 @@ class Exploration:
         return point
 
     def _note(self, point: Point, error: NoValue) -> None:
-        self.estimated |= ledger.estimated
-        self.unfinished += [point] * isinstance(error, Undefined)
-        if type(error) is Undefined and not ledger.assumed_ties:  # 1 − σ(1000) is not 0
+        self.estimated |= budget.estimated
+        if isinstance(error, Undefined):
+            self.unfinished.append(point)
+        if type(error) is Undefined and not budget.assumed_ties:  # 1 − σ(1000) is not 0
             self.undefined.append(point)
         if isinstance(error, Diverges) and _is_ordinary(point):
             self.divergent.append(point)
-        if _is_ordinary(point) or not isinstance(error, BeyondReach):
+        if _is_ordinary(point) or not isinstance(error, OutOfBudget):
             self.troubles[str(error) or _TROUBLES[type(error)]] += 1
-            if isinstance(error, TooCostly) and not set(point.style.manners) - {"generic", "small", "positive"}:
+            if isinstance(error, TooCostly) and not set(point.style.manners) - {
+                Manner.GENERIC,
+                Manner.SMALL,
+                Manner.POSITIVE,
+            }:
                 self.costly.append(self.sizing.choice(point.sizes))
 
     def _record(self, point: Point, result: Success) -> None:
@@ -126,7 +133,7 @@ class Exploration:
             self.vacuous += 1
             self.unfinished.append(point)
             return
-        if result.is_partial and not ledger.assumed_ties:
+        if result.is_partial and not budget.assumed_ties:
             self.undefined.append(point)
         self.digits, self.estimated = min(self.digits, result.digits), self.estimated or result.estimated
         signature = hash((*point.sizes.values(), *map(str, islice(point.coordinates.values(), 64))))
@@ -137,7 +144,7 @@ class Exploration:
     def begin_small(self) -> None:
         """The least sizes, which may be the only ones at which an integral can be afforded."""
         if self.sizing.knobs and (choice := self.sizing.near((1,) * len(self.sizing.knobs), self.generator)):
-            self.test(self.draw(choice, ["generic"]))
+            self.test(self.draw(choice, [Manner.GENERIC]))
 
     def begin_cheaply(self, enough: int) -> None:
         """Points with every size near 2, in case a single larger one takes all the time."""
@@ -147,37 +154,39 @@ class Exploration:
 
     def gather(self, enough: int, work: float) -> None:
         """More points, where they are dear or few are defined. The assumptions may allow only one or two."""
-        end = ledger.spent + work
-        for turn in range(400):
-            if len(self.held) >= enough or ledger.spent > end or (self.held and turn > 40):
+        end = budget.spent + work
+        for iteration in range(400):
+            if len(self.held) >= enough or budget.spent > end or (self.held and iteration > 40):
                 break
             self.sample(0, 1)
 
     def sample(self, work: float, most: int) -> None:
         """Small sizes, in every style."""
-        end = ledger.spent + work
+        end = budget.spent + work
         for choice in islice(self._sizes, most):
-            turn = next(self._turns)
+            iteration = next(self._iterations)
             if self._too_costly(choice):
-                choice = self.sizing.near(tuple(min(value, 2 - turn % 2) for value in choice), self.generator) or choice
-            manners = _LEADING[turn] if turn < len(_LEADING) else self.generator.choice(_LATER)
-            if turn % 3 != 2 and self._suited:
+                choice = (
+                    self.sizing.near(tuple(min(value, 2 - iteration % 2) for value in choice), self.generator) or choice
+                )
+            manners = _LEADING[iteration] if iteration < len(_LEADING) else self.generator.choice(_LATER)
+            if iteration % 3 != 2 and self._suited:
                 manners = self.generator.choice(self._suited)
-            elif turn >= len(_LEADING) and self._fruitful and 2 * len(self.held) < turn and turn % 2:
+            elif iteration >= len(_LEADING) and self._fruitful and 2 * len(self.held) < iteration and iteration % 2:
                 manners = self.generator.choice(self._fruitful)  # most points are undefined, but these were not
             if self.estimated and set(manners) & set(EXTREME):
-                manners = ["generic"]
+                manners = [Manner.GENERIC]
             if choice not in self._seen and not (self._too_costly(choice) and self.costly.count(choice) > 1):
                 held = len(self.held)
                 point = self.test(self.draw(choice, manners))
                 self._fruitful += [manners] * (len(self.held) - held)
                 self._seen |= set() if point.coordinates else {choice}
-            if ledger.spent > end:
+            if budget.spent > end:
                 break
 
-    def plainest(self) -> list[Sequence[str]]:
+    def plainest(self) -> list[Sequence[Manner]]:
         """The styles in which to look for a counterexample that is easy to read."""
-        return [*self._suited * 4, *[["small"]] * 4, ["generic"], ["positive"]]
+        return [*self._suited * 4, *[[Manner.SMALL]] * 4, [Manner.GENERIC], [Manner.POSITIVE]]
 
     def _too_costly(self, choice: Choice) -> bool:
         return any(all(a >= b for a, b in zip(choice, other, strict=True)) for other in self.costly)
@@ -185,27 +194,31 @@ class Exploration:
     def deepen(self, work: float) -> None:
         """A few points again, at a precision that shows the smallest of errors."""
         exact = [point for point in self.held if point.is_exact and not self.estimated]
-        generic = [point for point in exact if "generic" in point.style.manners]
-        with ledger.stage(work):
+        generic = [point for point in exact if Manner.GENERIC in point.style.manners]
+        with budget.stage(work):
             for point in sorted(generic[:3] + exact[2:4], key=lambda point: len(point.coordinates)) or exact:
                 self.test(point, solve=False, deep=True)
 
     def enlarge(self, work: float) -> None:
         """Each size in turn grows for as long as that is cheap."""
-        manners, self.sought = self._fruitful or [["generic"]], True
+        manners, self.sought = self._fruitful or [[Manner.GENERIC]], True
         for knob in range(self.sizing.open):
-            with ledger.stage(work / self.sizing.open):
+            with budget.stage(work / self.sizing.open):
                 for choice in filterfalse(self._too_costly, self.sizing.larger(knob, self.generator)):
-                    before = ledger.spent
+                    before = budget.spent
                     self.test(self.draw(choice, manners[0]))
-                    for others in (["level"], ["positive"], ["small"]) if ledger.spent - before < work / 100 else ():
+                    for others in (
+                        ([Manner.LEVEL], [Manner.POSITIVE], [Manner.SMALL])
+                        if budget.spent - before < work / 100
+                        else ()
+                    ):
                         self.test(self.draw(choice, others))
 
     def _each(self, starts: Iterable[Point], work: float, moves: Callable[[Point], Iterator[Point]]) -> None:
         self.sought = True
-        with ledger.stage(work):
+        with budget.stage(work):
             for start in starts:
-                with suppress(NoValue), ledger.stage(work / 2):
+                with suppress(NoValue), budget.stage(work / 2):
                     for point in moves(start):
                         self.test(point, solve=False)
 
@@ -222,12 +235,12 @@ class Exploration:
 
     def _switches(self, trial: Trial, edges: bool) -> list[Number]:
         """The differences that the evaluation branched on, until it ended or turned out undefined."""
-        ledger.switches = noted = list[tuple[Number, Number, bool]]()
+        budget.switches = noted = list[tuple[Number, Number, bool]]()
         with suppress(Undefined, Undecided):
-            for case in self.problem.statement.cases(trial.frame, Random(0))[:32]:
+            for case in self.problem.predicate.cases(trial.frame, Random(0))[:32]:
                 trial.compare(case)
-        ledger.switches = None
-        return [a - b for a, b, edge in noted if edges >= edge and _is_finite(a) and _is_finite(b)]
+        budget.switches = None
+        return [a - b for a, b, edge in noted if (edges or not edge) and _is_finite(a) and _is_finite(b)]
 
     def _switch(self, position: int, relation: Relation, way: int, edges: bool = False) -> Goal:
         def goal(trial: Trial) -> list[Condition]:
@@ -283,7 +296,7 @@ class Exploration:
 
     def tighten(self, work: float) -> None:
         """Down to where an inequality is tightest, or onto the equality that a strict one excludes."""
-        if not self.problem.statement.link.relation.is_equality:
+        if not self.problem.predicate.link.relation.is_equality:
             self._each(self._starts(self.held, 40), work, self._downhill)
 
     def _downhill(self, point: Point) -> Iterator[Point]:
@@ -291,31 +304,28 @@ class Exploration:
         gaps: list[tuple[float, float, Case, int]] = []
 
         def survey(trial: Trial) -> list[Condition]:
-            for case in self.problem.statement.cases(trial.frame, self.generator)[:32]:
+            for case in self.problem.predicate.cases(trial.frame, self.generator)[:32]:
                 with suppress(Undefined, Undecided):
-                    for place, (relation, gap) in enumerate(c.conditions if (c := trial.compare(case)) else ()):
+                    for position, (relation, gap) in enumerate(c.conditions if (c := trial.compare(case)) else ()):
                         if relation != Relation.EQUAL and level(gap):
-                            gaps.append((abs(as_float(gap)), as_float(gap), case, place))
+                            gaps.append((abs(as_float(gap)), as_float(gap), case, position))
             return []
 
         measured(self.problem, point, survey, self.allowance)
         if not gaps:
             return
-        _, value, case, place = min(gaps, key=lambda gap: gap[0]) if relative else self.generator.choice(gaps)
+        _, value, case, position = min(gaps, key=lambda gap: gap[0]) if relative else self.generator.choice(gaps)
 
         def objective(trial: Trial) -> list[Condition]:
             if not (comparison := trial.compare(case)):
                 raise Undefined
-            gap = comparison.conditions[place][1] * (-1 if value < 0 else 1)
-            return [
-                (
-                    Relation.AT_LEAST,
-                    divide(gap, sum(map(absolute, comparison.scale)) + fmpq(1, 1000)) if relative else gap,
-                )
-            ]
+            gap = comparison.conditions[position][1] * (-1 if value < 0 else 1)
+            if relative:
+                gap = divide(gap, sum(map(absolute, comparison.scale)) + fmpq(1, 1000))
+            return [(Relation.AT_LEAST, gap)]
 
         yield from self.solver.descended(point, objective)
-        if self.problem.statement.link.relation == Relation.UNEQUAL:
+        if self.problem.predicate.link.relation == Relation.UNEQUAL:
             yield self.solver.solved(point, lambda trial: [(Relation.EQUAL, gap) for _, gap in objective(trial)])
 
 

@@ -18,10 +18,11 @@ from eqc.compiler.ir.kinds import ClaimKeyword, Combine, SetKind
 from eqc.compiler.ir.program import Builder, Domain, Equation, Tensor, indices
 from eqc.compiler.ir.sizes import spell
 from eqc.compiler.ir.theory import Claim, Link, Relation, Side, Theory
-from eqc.compiler.verify.refute.arithmetic.budget import NoValue, OutOfTime, ledger
+from eqc.compiler.verify.refute.arithmetic.budget import NoValue, OutOfTime, budget
 from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, divide, rational
 from eqc.compiler.verify.refute.interpreter.closures import Loops, size_key
 from eqc.compiler.verify.refute.interpreter.interpreter import Frame
+from eqc.compiler.verify.refute.interpreter.points import Manner
 
 from .local_search import rounded
 from .report import number, size_name
@@ -68,9 +69,9 @@ class _Guess:
 
 
 def remarks(exploration: Exploration, failure: Failure, work: float) -> tuple[str, ...]:
-    """One correction of the link, or else conditions under which it holds, unless its fault took seeking out."""
+    """One correction of the link, or else conditions under which it holds, unless its failure took seeking out."""
     found = list[str]()
-    with suppress(OutOfTime), ledger.stage(2 * work):
+    with suppress(OutOfTime), budget.stage(2 * work):
         for guess in _corrections(exploration, failure):
             if _mends(guess, failure, exploration.allowance) and _holds(guess, exploration, work / 4):
                 return (guess.remark,)
@@ -90,7 +91,7 @@ def _mends(guess: _Guess, failure: Failure, allowance: float) -> bool:
 
 
 def _holds(guess: _Guess, original: Exploration, work: float) -> bool:
-    """It must last well beyond the point at which the link itself failed. A rare fault gets no remark."""
+    """It must last well beyond the point at which the link itself failed. A rare failure gets no remark."""
     problem, reduced = Problem(guess.theory, guess.claim, guess.link), len(original.sizing.knobs) > original.sizing.open
     exploration = Exploration(problem, Sizing(problem, reduced), original.allowance, seed=1)
     try:
@@ -98,7 +99,7 @@ def _holds(guess: _Guess, original: Exploration, work: float) -> bool:
         exploration.gather(_FEWEST_POINTS, 3 * work)
         exploration.deepen(work / 4)
         exploration.branch(work / 4)
-        exploration.tighten(work * (1 if guess.link is not original.problem.statement.link else 6))
+        exploration.tighten(work * (1 if guess.link is not original.problem.predicate.link else 6))
         exploration.enlarge(work / 8)
     except Found:
         return False
@@ -109,7 +110,7 @@ def _holds(guess: _Guess, original: Exploration, work: float) -> bool:
 
 def _corrections(exploration: Exploration, failure: Failure) -> Iterator[_Guess]:
     problem = exploration.problem
-    claim, link = problem.statement.claim, problem.statement.link
+    claim, link = problem.predicate.claim, problem.predicate.link
     left, right = link.left, link.right
 
     def guess(remark: str, body: Expr = right.body, relation: Relation = link.relation, side: Side = right) -> _Guess:
@@ -144,13 +145,15 @@ def _samples(exploration: Exploration) -> Iterator[Sample]:
     """At several sizes, and at an element where neither side is 0 if there is one."""
     choices = list(islice(exploration.sizing.small(exploration.generator), 8))
     varies = _inputs(exploration.problem) or exploration.problem.theory.functions
-    for turn, choice in enumerate(choices if varies else dict.fromkeys(choices)):
+    for iteration, choice in enumerate(choices if varies else dict.fromkeys(choices)):
         found = None
         with suppress(NoValue):
-            point = exploration.solver.solved(exploration.draw(choice, ["generic" if turn % 3 < 2 else "positive"]))
-            with ledger.evaluation(SOLVED_BITS, exploration.allowance):
+            point = exploration.solver.solved(
+                exploration.draw(choice, [Manner.GENERIC if iteration % 3 < 2 else Manner.POSITIVE])
+            )
+            with budget.evaluation(SOLVED_BITS, exploration.allowance):
                 trial = Trial(exploration.problem, point)
-                for case in exploration.problem.statement.cases(trial.frame, exploration.generator)[:16]:
+                for case in exploration.problem.predicate.cases(trial.frame, exploration.generator)[:16]:
                     sides = comparison.sides if (comparison := trial.compare(case)) else ()
                     if sides and not any(isinstance(side, Infinite) for side in sides):
                         found = (trial.frame, sides[0], sides[1])
@@ -170,7 +173,7 @@ def _constants(
         units |= {text.format(name): unit(symbol) for text, unit in _OF_A_SIZE.items()}
     for text, unit in units.items():
         formula, multiples, multiple = Loops(()).formula(unit), [], fmpq(0)
-        with suppress(NoValue), ledger.evaluation(SOLVED_BITS):
+        with suppress(NoValue), budget.evaluation(SOLVED_BITS):
             for frame, left, right in samples:
                 with suppress(NoValue):
                     multiples.append(divide(relate(left, right), formula(frame, [])))
@@ -183,7 +186,7 @@ def _constants(
 
 def _multiple(factor: fmpq, unit: str) -> str:
     if not unit:
-        with ledger.evaluation(SOLVED_BITS):
+        with budget.evaluation(SOLVED_BITS):
             near = 0 < abs(factor - 1) < _NEAR
             return f"(1 {'+' if factor > 1 else '−'} {number(abs(factor - 1))})" if near else number(factor)
     if unit.startswith("/"):
@@ -222,13 +225,13 @@ def _narrowed(problem: Problem, domain: Domain, quality: str, *tensors: Tensor) 
     program = problem.theory.program
     program = replace(program, tensors={**program.tensors, **{t.name: replace(t, domain=domain) for t in tensors}})
     remark = f"it holds if {_listed(problem, *tensors)} {'are' if tensors[1:] else 'is'} {quality}"
-    return _Guess(remark, replace(problem.theory, program=program), problem.statement.claim, problem.statement.link)
+    return _Guess(remark, replace(problem.theory, program=program), problem.predicate.claim, problem.predicate.link)
 
 
 def _vanishing(problem: Problem, remark: str, side: Side, theory: Theory) -> _Guess:
     assumption = Claim(ClaimKeyword.ASSUME, "", side.span, (Link(side, Relation.EQUAL, replace(side, body=ZERO)),))
     theory = replace(theory, assumptions=(*theory.assumptions, assumption))
-    return _Guess(remark, theory, problem.statement.claim, problem.statement.link)
+    return _Guess(remark, theory, problem.predicate.claim, problem.predicate.link)
 
 
 def _commuting(problem: Problem, a: Tensor, b: Tensor) -> _Guess:
@@ -236,20 +239,20 @@ def _commuting(problem: Problem, a: Tensor, b: Tensor) -> _Guess:
     ab, ba = (x.read(m.index, k.index) * y.read(k.index, n.index) for x, y in ((a, b), (b, a)))
     gap = builder.declare("commutator", a.axes)
     builder.equations.append(Equation(gap.name, indices(a.axes), (m, n, k), ab - ba, Combine.SUM))
-    side, theory = Side(gap.read(), a.axes, False, problem.statement.claim.span), problem.theory
+    side, theory = Side(gap.read(), a.axes, False, problem.predicate.claim.span), problem.theory
     remark = f"it holds if {_listed(problem, a, b)} commute"
     return _vanishing(problem, remark, side, replace(theory, program=builder.program()))
 
 
 def _conditions(exploration: Exploration, failure: Failure) -> Iterator[_Guess]:
     problem, values = exploration.problem, failure.point.sizes
-    claim, free = problem.statement.claim, [tensor for tensor in _inputs(problem) if tensor.domain == Domain()]
+    claim, free = problem.predicate.claim, [tensor for tensor in _inputs(problem) if tensor.domain == Domain()]
     chosen = [size for size in _sizes(exploration) if (size_key(size), None) in exploration.sizing.knobs]
     for a, b in islice(combinations(chosen, 2), 6):
         square = any(_rank(t) == 2 and {axis.size for axis in t.axes[-2:]} == {a, b} for t in _inputs(problem))
         if values[size_key(a)] != values[size_key(b)]:
             equal = " = ".join(size_name(problem, size_key(size)) for size in (a, b))
-            remark = f"it holds if {equal}" + ", for square matrices" * square
+            remark = f"it holds if {equal}, for square matrices" if square else f"it holds if {equal}"
             yield _vanishing(problem, remark, Side(a - b, (), False, claim.span), problem.theory)
     if failure.comparison.case.shapes:
         return
@@ -262,7 +265,7 @@ def _conditions(exploration: Exploration, failure: Failure) -> Iterator[_Guess]:
         for end in (end for end in (loop.lo, loop.hi) if symbols(end).isdisjoint(indices(claim.loops))):
             elsewhere = replace(claim, guard=ops.AND(ops.NE(loop.index, end), claim.guard))
             remark = f"it fails only at {loop.index.name} = {spell(end)}"
-            yield _Guess(remark, problem.theory, elsewhere, problem.statement.link)
+            yield _Guess(remark, problem.theory, elsewhere, problem.predicate.link)
 
 
 def _wider_conditions(exploration: Exploration, failure: Failure) -> Iterator[_Guess]:

@@ -17,20 +17,20 @@ from eqc.compiler.ir.theory import Claim, Link, Relation, Theory
 from eqc.compiler.verify.refute.arithmetic.autodiff import Tape
 from eqc.compiler.verify.refute.arithmetic.budget import (
     CHECKED_BITS,
-    BeyondReach,
     Impossible,
     NoValue,
+    OutOfBudget,
     TooCostly,
     Undecided,
     Undefined,
-    ledger,
+    budget,
 )
 from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, exponent_of, plain, sign
 from eqc.compiler.verify.refute.arithmetic.quadrature import LONGEST_HEAD
 from eqc.compiler.verify.refute.interpreter.inputs import Inputs
-from eqc.compiler.verify.refute.interpreter.interpreter import Frame, Machine
+from eqc.compiler.verify.refute.interpreter.interpreter import CompiledTheory, Frame
 from eqc.compiler.verify.refute.interpreter.points import Point
-from eqc.compiler.verify.refute.interpreter.predicates import Case, Comparison, Condition, Statement
+from eqc.compiler.verify.refute.interpreter.predicates import Case, Comparison, Condition, Predicate
 from eqc.compiler.verify.refute.interpreter.requests import REQUESTS
 
 USUAL_BITS, SOLVED_BITS, DEEP_BITS, DEEPEST_BITS = 256, 384, 4096, 1 << 16
@@ -47,11 +47,11 @@ class Problem:
     """A link, with the part of its theory that it reads."""
 
     def __init__(self, theory: Theory, claim: Claim, link: Link) -> None:
-        self.theory, self.machine, self.statement = theory, Machine(theory, REQUESTS), Statement(claim, link)
+        self.theory, self.compiled, self.predicate = theory, CompiledTheory(theory, REQUESTS), Predicate(claim, link)
         assumptions = dict.fromkeys((*theory.assumptions, *claim.premises))
-        self.assumptions = [Statement(given, part) for given in assumptions for part in given.links]
-        stated = [x for statement in (self.statement, *self.assumptions) for x in _expressions(statement)]
-        self.names = self.machine.ancestors(read.name for x in stated for read in reads(x))
+        self.assumptions = [Predicate(given, part) for given in assumptions for part in given.links]
+        stated = [x for predicate in (self.predicate, *self.assumptions) for x in _expressions(predicate)]
+        self.names = self.compiled.ancestors(read.name for x in stated for read in reads(x))
         self.nodes = list(nodes(*stated, *(x for name in self.names for x in _defining(theory, name))))
         self.literals = sorted({abs(fmpq(int(x.p), int(x.q))) for x in self.nodes if x.is_Rational and x != 0})
         self.reach = max((x.height_bits() for x in self.literals), default=0)
@@ -73,8 +73,8 @@ def _defining(theory: Theory, name: str) -> Iterator[Expr]:
     yield from (x for x in (tensor.domain.lo, tensor.domain.hi, *tensor.domain.members, mass) if x is not None)
 
 
-def _expressions(statement: Statement) -> list[Expr]:
-    claim, link = statement.claim, statement.link
+def _expressions(predicate: Predicate) -> list[Expr]:
+    claim, link = predicate.claim, predicate.link
     limits = [x for axis in (*claim.loops, *link.left.axes, *link.right.axes) for x in (axis.lo, axis.hi)]
     return [link.left.body, link.right.body, claim.guard, *link.varied, *limits]
 
@@ -87,38 +87,38 @@ class Trial:
         self.frame = self._frame("")
 
     def _frame(self, mark: str) -> Frame:
-        machine = self.problem.machine
-        return Frame(machine, Inputs(machine, self.point, self.problem.least_terms, self.tape, mark))
+        compiled = self.problem.compiled
+        return Frame(compiled, Inputs(compiled, self.point, self.problem.least_terms, self.tape, mark))
 
     @cached_property
     def elsewhere(self) -> Frame:
         """Other values for everything. A varied name takes its own from here, so they are values that it can have."""
         return self._frame("′")
 
-    def twin(self, statement: Statement) -> Frame:
-        return self._twin if statement.varied_names and statement is self.problem.statement else self.frame
+    def twin(self, predicate: Predicate) -> Frame:
+        return self._twin if predicate.varied_names and predicate is self.problem.predicate else self.frame
 
     @cached_property
     def _twin(self) -> Frame:
-        names = self.problem.statement.varied_names
+        names = self.problem.predicate.varied_names
         return self.frame.replacing({name: partial(self.elsewhere.read, name) for name in names})
 
     def assumed(self) -> Iterator[Condition]:
-        frames, varied = [self.frame], self.problem.statement.varied_names
+        frames, varied = [self.frame], self.problem.predicate.varied_names
         frames += [self._twin] if varied else []
-        frames += [self.elsewhere] if any(self.problem.machine.pieces(name) for name in varied) else []
+        frames += [self.elsewhere] if any(self.problem.compiled.pieces(name) for name in varied) else []
         for frame in frames:
-            for statement in self.problem.assumptions:
-                if statement.link.relation.is_up_to_a_constant and statement.varied_names:
-                    raise BeyondReach(
+            for predicate in self.problem.assumptions:
+                if predicate.link.relation.is_up_to_a_constant and predicate.varied_names:
+                    raise OutOfBudget(
                         "the search cannot meet an assumption with ∝ or a constant, except along an index"
                     )
-                for case in statement.cases(frame):
-                    if comparison := statement.compare(frame, frame, case):
+                for case in predicate.cases(frame):
+                    if comparison := predicate.compare(frame, frame, case):
                         yield from comparison.conditions
 
     def compare(self, case: Case) -> Comparison | None:
-        return self.problem.statement.compare(self.frame, self.twin(self.problem.statement), case)
+        return self.problem.predicate.compare(self.frame, self.twin(self.problem.predicate), case)
 
 
 def meets(condition: Condition) -> bool:
@@ -155,12 +155,12 @@ def judge(problem: Problem, point: Point, allowance: float, deep: bool = False) 
         try:
             return at(USUAL_BITS, 0)
         except Undecided:
-            if ledger.estimated:
+            if budget.estimated:
                 return at(2 * USUAL_BITS, 0)
     bits, result = min(DEEPEST_BITS, max(DEEP_BITS, 4 * problem.reach)), None
     with suppress(Undecided):
         result = at(bits, bits * 3 // 4)
-    wanted = 2 * int(min(ledger.reach, DEEPEST_BITS)) + USUAL_BITS  # enough to show a term as small as e⁻¹⁰⁰⁰⁰
+    wanted = 2 * int(min(budget.reach, DEEPEST_BITS)) + USUAL_BITS  # enough to show a term as small as e⁻¹⁰⁰⁰⁰
     if (result is None or (deep and isinstance(result, Success))) and bits < wanted <= DEEPEST_BITS:
         return at(wanted, wanted * 3 // 4)
     if result is None:
@@ -169,16 +169,16 @@ def judge(problem: Problem, point: Point, allowance: float, deep: bool = False) 
 
 
 def _confirmed(problem: Problem, point: Point, allowance: float, bits: int, tie_bits: int) -> Failure | Success:
-    with ledger.evaluation(bits, allowance, tie_bits):
+    with budget.evaluation(bits, allowance, tie_bits):
         result = _attempt(problem, point)
     _require_trust(problem, point)
     if isinstance(result, Success):
         return result
-    if ledger.assumed_ties and max(ledger.reach, problem.reach) > max(40, tie_bits // 12):
+    if budget.assumed_ties and max(budget.reach, problem.reach) > max(40, tie_bits // 12):
         raise Undecided
-    if ledger.estimated:  # a finer estimate must agree, within bounds that are narrow enough to show the difference
-        with ledger.evaluation(bits * 3 // 2, 8 * allowance, tie_bits):
-            ledger.is_confirming, ledger.checked_bits = True, _bits_to_show(result)
+    if budget.estimated:  # a finer estimate must agree, within bounds that are narrow enough to show the difference
+        with budget.evaluation(bits * 3 // 2, 8 * allowance, tie_bits):
+            budget.is_confirming, budget.checked_bits = True, _bits_to_show(result)
             again = _attempt(problem, point, result.comparison.case)
         if not (isinstance(again, Failure) and arb(again.condition[1]).overlaps(arb(result.condition[1]))):
             raise Undecided
@@ -186,10 +186,10 @@ def _confirmed(problem: Problem, point: Point, allowance: float, bits: int, tie_
 
 
 def _require_trust(problem: Problem, point: Point) -> None:
-    if ledger.estimated and not point.is_moderate:
-        raise BeyondReach("the values are too extreme to integrate or sum over")
-    if problem.extent > ledger.trusted_up_to:
-        raise BeyondReach("with numbers so large or so small in it, an integral or a series could hide a peak")
+    if budget.estimated and not point.is_moderate:
+        raise OutOfBudget("the values are too extreme to integrate or sum over")
+    if problem.extent > budget.trusted_up_to:
+        raise OutOfBudget("with numbers so large or so small in it, an integral or a series could hide a peak")
 
 
 def _bits_to_show(failure: Failure) -> int:
@@ -199,20 +199,20 @@ def _bits_to_show(failure: Failure) -> int:
 
 
 def _attempt(problem: Problem, point: Point, only: Case | None = None) -> Failure | Success:
-    ledger.spend(60)
+    budget.spend(60)
     trial = Trial(problem, point)
     if not all(map(meets, trial.assumed())):
         raise Unmet
     if not point.is_exact:  # these ties are the equations that it was solved for
-        ledger.assumed_ties = 0
+        budget.assumed_ties = 0
     held, digits, undefined, undecided, impossible = 0, math.inf, 0, 0, 0
-    for case in [only] if only else problem.statement.cases(trial.frame, Random(int(ledger.spent))):
+    for case in [only] if only else problem.predicate.cases(trial.frame, Random(int(budget.spent))):
         try:
             if not (comparison := trial.compare(case)):
                 continue
             for condition in comparison.conditions:
                 if (agreed := _agreement(condition, comparison.scale)) is None:
-                    return Failure(point, trial, comparison, condition, ledger.ties, ctx.prec)
+                    return Failure(point, trial, comparison, condition, budget.ties, ctx.prec)
                 digits = min(digits, agreed)
             held += 1
         except Impossible:
@@ -220,7 +220,7 @@ def _attempt(problem: Problem, point: Point, only: Case | None = None) -> Failur
         except Undefined:
             undefined += 1
         except Undecided:
-            if not (ledger.tie_bits or ledger.estimated) or (undecided := undecided + 1) > 8 + held:
+            if not (budget.tie_bits or budget.estimated) or (undecided := undecided + 1) > 8 + held:
                 raise
         except TooCostly:
             if held < _FEWEST_CASES:
@@ -228,8 +228,8 @@ def _attempt(problem: Problem, point: Point, only: Case | None = None) -> Failur
             break
     if not held and (undefined or undecided or impossible):
         raise Undecided if undecided else Undefined if undefined else Impossible
-    digits = min(digits, CHECKED_BITS * math.log10(2)) if ledger.estimated else digits
-    return Success(held, digits, ledger.estimated, undefined > 0)
+    digits = min(digits, CHECKED_BITS * math.log10(2)) if budget.estimated else digits
+    return Success(held, digits, budget.estimated, undefined > 0)
 
 
 def _agreement(condition: Condition, scale: tuple[Number, ...]) -> float | None:
@@ -241,6 +241,6 @@ def _agreement(condition: Condition, scale: tuple[Number, ...]) -> float | None:
         raise Undecided
     sizes = [exponent_of(x) for x in map(plain, scale) if not isinstance(x, Infinite) and not arb(x).contains(0)]
     digits = (max(sizes, default=0) - exponent_of(gap.rad())) * math.log10(2)
-    if digits < (6 if ledger.estimated else 40):
+    if digits < (6 if budget.estimated else 40):
         raise Undecided
     return digits

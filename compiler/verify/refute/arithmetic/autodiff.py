@@ -12,10 +12,11 @@ from functools import cached_property
 from operator import mul
 from typing import Any
 
-from flint import arb, fmpq
+from flint import fmpq
 
-from .budget import Undefined, ledger
-from .numbers import HALF, Lifted, Number, apply, compare, divide, either_way, is_zero, level, plain, power, sign
+from .budget import Undefined, budget
+from .functions import LOG
+from .numbers import Comparator, Function, Lifted, Number, either_way, is_zero, level, plain, power, sign
 
 _UNREACHED = fmpq(0)
 Slopes = tuple[Sequence[int], Sequence[Number]]
@@ -60,21 +61,21 @@ class Tape:
         adjoints[-1], work = 1, len(adjoints) // 8
         for position in range(result.position, 0, -1):
             if (adjoint := adjoints[position]) is not _UNREACHED:
-                for places, slopes in self.entries[position]:
-                    work += 1 + len(places)
-                    for place, slope in zip(places, slopes, strict=True):
-                        adjoints[place] += adjoint * slope
+                for positions, slopes in self.entries[position]:
+                    work += 1 + len(positions)
+                    for source, slope in zip(positions, slopes, strict=True):
+                        adjoints[source] += adjoint * slope
                 if work > 10_000:
-                    ledger.spend(work / 2)
+                    budget.spend(work / 2)
                     work = 0
-        ledger.spend(work / 2)
+        budget.spend(work / 2)
         return adjoints
 
     def gradient(self, result: Number) -> Callable[[Hashable], Number]:
         adjoints = self.swept(result) if level(result) == self.level else []
 
         def by(key: Hashable) -> Number:
-            total = sum(adjoints[place] for place in self.marks.get(key, ()) if place < len(adjoints))
+            total = sum(adjoints[source] for source in self.marks.get(key, ()) if source < len(adjoints))
             if total is NO_SLOPE:
                 raise Undefined
             return total
@@ -112,18 +113,20 @@ class Taped(Lifted):
     def either_way(self) -> Number:
         """An error is a small difference of large terms. So are its derivatives, which must cancel before they blur."""
         adjoints = self.tape.swept(self)
-        places = [place for marks in self.tape.marks.values() for place in marks if place < len(adjoints)]
-        return self.tape.record(either_way(self.value), (places, [either_way(adjoints[place]) for place in places]))
+        positions = [source for marks in self.tape.marks.values() for source in marks if source < len(adjoints)]
+        return self.tape.record(
+            either_way(self.value), (positions, [either_way(adjoints[source]) for source in positions])
+        )
 
-    def apply(self, name: str) -> Number:
-        if name in ("log", "sqrt"):
+    def apply(self, function: Function) -> Number:
+        if function.starts_at_zero:
             self._note(self, 0, edge=True)
-        result = apply(name, self.value)
-        if name == "floor":
+        result = function(self.value)
+        if function.jumps:
             self._note(self, result)
-        if name in ("sg", "floor"):
+        if function.slope is None:
             return result
-        return self.tape.record(result, ((self.position,), (_or_none(_slope, name, self.value, result),)))
+        return self.tape.record(result, ((self.position,), (_or_none(function.slope, self.value, result),)))
 
     def raised(self, base: Number, exponent: Number) -> Number:
         x, p = self._inner(base), self._inner(exponent)
@@ -136,13 +139,13 @@ class Taped(Lifted):
             slopes.append(((exponent.position,), (_or_none(_by_exponent, x, p, result),)))
         return self.tape.record(result, *slopes)
 
-    def compared(self, name: str, a: Number, b: Number) -> Number:
+    def compared(self, comparator: Comparator, a: Number, b: Number) -> Number:
         self._note(a, b)
-        return compare(name, self._inner(a), self._inner(b))
+        return comparator(self._inner(a), self._inner(b))
 
     def _note(self, a: Number, b: Number, edge: bool = False) -> None:
-        if ledger.switches is not None and self.level == 1:
-            ledger.switches.append((a, b, edge))
+        if budget.switches is not None and self.level == 1:
+            budget.switches.append((a, b, edge))
 
 
 def _or_none(slope: Callable[..., Number], *arguments: Number) -> Number:
@@ -159,27 +162,7 @@ def _by_base(x: Number, p: Number) -> Number:
 def _by_exponent(x: Number, p: Number, result: Number) -> Number:
     if is_zero(x) and sign(p) == 0:
         raise Undefined
-    return 0 if is_zero(x) else result * apply("log", x)
-
-
-_SLOPES: dict[str, Callable[[Number, Number], Number]] = {  # from the argument and the result
-    "exp": lambda x, y: y,
-    "expm1": lambda x, y: apply("exp", x),
-    "log": lambda x, y: apply("reciprocal", x),
-    "reciprocal": lambda x, y: -(y * y),
-    "sqrt": lambda x, y: divide(HALF, y),
-    "sin": lambda x, y: apply("cos", x),
-    "cos": lambda x, y: -apply("sin", x),
-    "tanh": lambda x, y: 1 - y * y,
-    "arctan": lambda x, y: apply("reciprocal", 1 + x * x),
-    "erf": lambda x, y: apply("exp", -(x * x)) * (2 / arb.pi().sqrt()),
-    "erfinv": lambda x, y: apply("exp", y * y) * (arb.pi().sqrt() / 2),
-    "lgamma": lambda x, y: apply("polygamma 0", x),
-}
-
-
-def _slope(name: str, x: Number, y: Number) -> Number:
-    return _SLOPES[name](x, y) if name in _SLOPES else apply(f"polygamma {int(name.split()[1]) + 1}", x)
+    return 0 if is_zero(x) else result * LOG(x)
 
 
 class Row:
@@ -202,5 +185,5 @@ class Row:
         if not isinstance(top, Taped):
             return sum(map(mul, self.values, other.values))
         (a, in_a), (b, in_b) = (row.opened if row.level == top.level else (row, None) for row in (self, other))
-        slopes = [(places, facing.values) for places, facing in ((in_a, b), (in_b, a)) if places]
+        slopes = [(positions, facing.values) for positions, facing in ((in_a, b), (in_b, a)) if positions]
         return top.tape.record(a.dot(b), *slopes)

@@ -1,6 +1,6 @@
 """The conditions that one evaluation runs under, what it has cost, and the ways in which it can end without a value.
 
-Overloaded operators cannot be handed a context, so there is one ledger, as FLINT has one precision.
+Overloaded operators cannot be handed a context, so there is one budget, as FLINT has one precision.
 """
 
 from __future__ import annotations
@@ -37,15 +37,15 @@ class Undecided(NoValue):
     """A higher precision might give a value."""
 
 
-class BeyondReach(NoValue):
+class OutOfBudget(NoValue):
     """There may be a value, but it cannot be computed at a fair cost. The message says why."""
 
 
-class TooCostly(BeyondReach):
+class TooCostly(OutOfBudget):
     pass
 
 
-class Diverges(BeyondReach):
+class Diverges(OutOfBudget):
     """An integral or a series does not settle."""
 
 
@@ -58,7 +58,7 @@ class _Spent(Exception):
 
 
 @dataclass
-class Ledger:
+class Budget:
     deadline: float = math.inf
     spent: float = 0
     """Work, in units of about a microsecond. Counting it, and not time, makes a search repeatable."""
@@ -122,9 +122,9 @@ class Ledger:
         try:
             yield
         except RecursionError:
-            raise BeyondReach("a recurrence is too deep") from None
+            raise OutOfBudget("a recurrence is too deep") from None
         finally:
             self.limit, self.rate, self.tie_bits, ctx.prec = math.inf, 1, 0, before
 
 
-ledger = Ledger()
+budget = Budget()

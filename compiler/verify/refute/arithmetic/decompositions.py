@@ -1,13 +1,16 @@
-"""Eigenvectors and singular vectors in the refuter's numbers, laid out as compiler/primitives.py lays them out."""
+"""Eigenvectors and singular vectors in the refuter's numbers, laid out as ir/matrix_ops.py lays them out."""
 
 from __future__ import annotations
 
 import numpy as np
 from flint import arb, ctx
 
+from eqc.compiler.ir.kinds import MatrixOp
+
 from .budget import Undefined
+from .functions import SQRT
 from .linalg import MATRIX_FUNCTIONS, Matrix, combined, finite, identity, product, transposed
-from .numbers import HALF, Number, apply, as_float, plain, sign
+from .numbers import HALF, RECIPROCAL, Number, as_float, plain, sign
 
 
 def _floats(a: Matrix) -> np.ndarray:
@@ -25,12 +28,10 @@ def _refined(a: Matrix, start: np.ndarray) -> tuple[list[Number], Matrix]:
     v, size = [[arb(float(entry)) for entry in row] for row in start], range(len(a))
     for _ in range(2 + (ctx.prec // 32).bit_length()):
         s, r = product(transposed(v), product(a, v)), combined(identity(len(a)), 1, product(transposed(v), v), -1)
-        values = [s[k][k] * apply("reciprocal", 1 - r[k][k]) for k in size]
+        values = [s[k][k] * RECIPROCAL(1 - r[k][k]) for k in size]
         step = [
             [
-                (s[m][n] + values[n] * r[m][n]) * apply("reciprocal", values[n] - values[m])
-                if m != n
-                else r[m][m] * HALF
+                (s[m][n] + values[n] * r[m][n]) * RECIPROCAL(values[n] - values[m]) if m != n else r[m][m] * HALF
                 for n in size
             ]
             for m in size
@@ -65,8 +66,8 @@ def _singular(a: Matrix) -> tuple[Matrix, list[Number], Matrix]:
     squares, near = _refined(product(wide, transposed(wide)), (right.T if tall else left) * _signs(left))
     if sign(squares[-1]) <= 0:
         raise Undefined
-    values = [apply("sqrt", square) for square in squares]
-    scales = _diagonal([apply("reciprocal", value) for value in values])
+    values = [SQRT(square) for square in squares]
+    scales = _diagonal([RECIPROCAL(value) for value in values])
     far = product(product(transposed(wide), near), scales)
     return (far, values, near) if tall else (near, values, far)
 
@@ -81,9 +82,9 @@ def _padded(part: Matrix, like: Matrix) -> Matrix:
 
 
 PRIMITIVE_VALUES = MATRIX_FUNCTIONS | {
-    "eigenvalues": finite(lambda a: _diagonal(_eigen(a)[0])),
-    "eigenvectors": finite(lambda a: _eigen(a)[1]),
-    "singular_values": finite(lambda a: _padded(_diagonal(_singular(a)[1]), a)),
-    "left_vectors": finite(lambda a: _padded(_singular(a)[0], a)),
-    "right_vectors": finite(lambda a: _padded(transposed(_singular(a)[2]), a)),
+    MatrixOp.EIGENVALUES: finite(lambda a: _diagonal(_eigen(a)[0])),
+    MatrixOp.EIGENVECTORS: finite(lambda a: _eigen(a)[1]),
+    MatrixOp.SINGULAR_VALUES: finite(lambda a: _padded(_diagonal(_singular(a)[1]), a)),
+    MatrixOp.LEFT_VECTORS: finite(lambda a: _padded(_singular(a)[0], a)),
+    MatrixOp.RIGHT_VECTORS: finite(lambda a: _padded(transposed(_singular(a)[2]), a)),
 }

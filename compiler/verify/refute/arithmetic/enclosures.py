@@ -12,10 +12,12 @@ from functools import reduce
 
 from flint import acb, acb_poly, arb, arb_poly, fmpq
 
-from .budget import BeyondReach, Diverges, Undecided, Undefined, ledger
-from .numbers import COMPARISONS, Infinite, Lifted, Number, exponent_of, plain, rational
+from .budget import Diverges, OutOfBudget, Undecided, Undefined, budget
+from .functions import EXP, LOG
+from .numbers import Comparator, Function, Infinite, Lifted, Number, exponent_of, plain, power, rational
 from .symbolic_numbers import Monomial, Polynomial
 
+Operation = Callable[..., Number]
 Range = tuple[arb, arb]
 Terms = list[tuple[arb_poly, Monomial]]
 """A sum of polynomials in the unknown, each times some compound atoms."""
@@ -29,8 +31,6 @@ _SLOWEST_DECAY = 64
 _MOST_CELLS = 2000
 _NEAREST_END = 10
 """How much further, in s, a change of sign is looked for than the constants suggest."""
-_RISING = {"exp": "exp", "expm1": "expm1", "tanh": "tanh", "erf": "erf", "arctan": "atan", "floor": "floor"}
-_SLOW = ("log", "sqrt", "pow")
 _NAN = acb(1) / 0
 """Its radius is infinite. Arb would take a NaN of radius 0 for a result."""
 
@@ -45,12 +45,12 @@ class Enclosed:
     def __init__(self, x: Polynomial, unknown: int) -> None:
         self.unknown, self.is_plain, self._constants = unknown, True, [0.0]
         self.atoms = {
-            number: (atom.name, [self._terms(operand, x) for operand in atom.operands])
+            number: (atom.function, [self._terms(operand, x) for operand in atom.operands])
             for number, atom in x.space.beneath(x.terms).items()
         }
         spread = (max(self._constants) - min(self._constants)) * math.log(2)
         nested = {n for _, operands in self.atoms.values() for terms in operands for _, atoms in terms for n in atoms}
-        is_slow = any(self.atoms[number][0] in _SLOW for number in nested)
+        is_slow = any(_is_slow(self.atoms[number][0]) for number in nested)
         largest = 2 ** min(20, max(map(abs, self._constants)))
         self.reach = 6 + 2 * spread + (2 * largest if is_slow else 0)
         """The logarithm of a distance beyond which no operand changes its leading term."""
@@ -69,7 +69,7 @@ class Enclosed:
 
     def values(self, t: acb, analytic: bool = False) -> list[acb]:
         """Of its terms. With `analytic`, they are not finite where a branch cut is near."""
-        ledger.spend(self.work)
+        budget.spend(self.work)
         known, centre = dict[int, acb](), t.mid()
 
         def each(terms: Terms) -> Iterator[acb]:
@@ -77,20 +77,20 @@ class Enclosed:
                 factor = acb_poly(poly)(acb_poly([centre, 1]))(t - centre) if poly.degree() > 1 else acb_poly(poly)(t)
                 yield math.prod((known[number] for number in atoms), start=factor)
 
-        for number, (name, operands) in self.atoms.items():
-            known[number] = _complex(name, analytic, *(sum(each(terms), acb(0)) for terms in operands))
+        for number, (function, operands) in self.atoms.items():
+            known[number] = _complex(function, analytic, *(sum(each(terms), acb(0)) for terms in operands))
         return list(each(self.terms))
 
     def ranges(self, t: Range) -> list[Range]:
         """Of its terms. Unlike a ball, a range keeps its sign however wide it is."""
-        ledger.spend(2 * self.work)
+        budget.spend(2 * self.work)
         known = dict[int, Range]()
 
         def each(terms: Terms) -> list[Range]:
             return [reduce(_times, (known[n] for n in atoms), _polynomial(poly, t)) for poly, atoms in terms]
 
-        for number, (name, operands) in self.atoms.items():
-            known[number] = _real(name, *(_total(each(terms)) for terms in operands))
+        for number, (function, operands) in self.atoms.items():
+            known[number] = _real(function, *(_total(each(terms)) for terms in operands))
         return each(self.terms)
 
 
@@ -116,58 +116,35 @@ def _polynomial(poly: arb_poly, t: Range) -> Range:
     return _total([_hull(first), *(_hull(arb(0), other) for other in others)])
 
 
-def _real(name: str, x: Range, other: Range | None = None) -> Range:
+def _real(function: Operation, x: Range, other: Range | None = None) -> Range:
     lo, hi = x
-    if name in _RISING:
-        return _hull(*(getattr(end, _RISING[name])() for end in x))
-    if name in ("log", "sqrt") and hi < 0:
-        raise Undefined
-    if name in COMPARISONS:
+    if isinstance(function, Comparator):
         signs = {sign for sign, may in ((-1, lo < 0), (0, lo <= 0 <= hi), (1, hi > 0)) if may}
-        return _hull(*(arb(int(sign in COMPARISONS[name])) for sign in signs))
-    match name:
-        case "log":
-            return _hull(lo.log(), hi.log())
-        case "sqrt":
-            return _hull(max(lo, arb(0)).sqrt(), hi.sqrt())
-        case "reciprocal" if lo > 0 or hi < 0:
-            return _hull(1 / lo, 1 / hi)
-        case "erfinv":
-            return _hull(lo.erfinv(), hi.erfinv())
-        case "lgamma" if lo >= 2:
-            return _hull(lo.lgamma(), hi.lgamma())
-        case "pow" if other and lo > 0:
-            return _real("exp", _times(_real("log", x), other))
-        case "pow" if other and (hi < 0 or other[0] > 0):  # of either sign, and no larger than this
+        return _hull(*(arb(int(sign in function.signs)) for sign in signs))
+    if isinstance(function, Function):
+        if function.starts_at_zero and hi < 0:
+            raise Undefined
+        if (ends := function.bounds(lo, hi)) is not None:
+            return _hull(*ends)
+    if function is power and other:
+        if lo > 0:
+            return _real(EXP, _times(_real(LOG, x), other))
+        if hi < 0 or other[0] > 0:  # of either sign, and no larger than this
             size = _hull(*(abs(base) ** exponent for base in x for exponent in other if base != 0), arb(0))[1]
             return -size, size
-    ball = _complex(name, False, *(acb(ends[0].union(ends[1])) for ends in (x, other) if ends))
+    ball = _complex(function, False, *(acb(ends[0].union(ends[1])) for ends in (x, other) if ends))
     return _hull(ball.real)
 
 
-def _complex(name: str, analytic: bool, z: acb, other: acb | None = None) -> acb:
-    match name.split():
-        case ["exp" | "expm1" | "sin" | "cos" | "tanh" | "erf"]:
-            return getattr(z, name)()
-        case ["log" | "sqrt"]:
-            return getattr(z, name)(analytic=analytic)
-        case ["pow"] if other is not None:
-            return z.pow(other, analytic=analytic and not (other.imag == 0 and other.real.is_integer()))
-        case ["reciprocal"]:
-            return 1 / z
-        case ["floor"]:
-            return z.real_floor(analytic=analytic)
-        case ["arctan"] if not z.real.contains(0) or abs(z.imag) < 1:
-            return z.atan()
-        case ["lgamma"] if z.real > 0:
-            return z.lgamma()
-        case ["polygamma", order]:
-            return z.polygamma(acb(int(order)))
-        case ["erfinv"] if z.imag == 0 and not analytic:
-            return acb(z.real.erfinv())
-        case ["sg"]:
-            return z
-    return _NAN
+def _complex(function: Operation, analytic: bool, z: acb, other: acb | None = None) -> acb:
+    if function is power and other is not None:
+        return z.pow(other, analytic=analytic and not (other.imag == 0 and other.real.is_integer()))
+    ball = function.ball(z, analytic) if isinstance(function, Function) else None
+    return _NAN if ball is None else ball
+
+
+def _is_slow(function: Operation) -> bool:
+    return function is power or (isinstance(function, Function) and function.is_slow)
 
 
 class Stretch:
@@ -220,14 +197,14 @@ class Stretch:
     def end(self, way: int, tolerance: arb) -> tuple[float, arb]:
         """How far to go in this direction, and a bound on what lies beyond."""
         if (s := self.reach) > _FARTHEST:
-            raise BeyondReach(_NO_BOUND)
+            raise OutOfBudget(_NO_BOUND)
         while s <= _FARTHEST:
             values = [sum(self._terms(way * (s - back)), arb(0)) for back in (0, 0.37, 0.81)]
             if all(value.is_finite() for value in values):
                 if (rest := _SLOWEST_DECAY * max(value.abs_upper() for value in values)) <= tolerance:
                     return way * s, rest
                 if all(value.contains(0) for value in values):
-                    raise BeyondReach(_NO_BOUND)
+                    raise OutOfBudget(_NO_BOUND)
             s *= 1.3
         raise Diverges(NO_INTEGRAL)
 
@@ -265,7 +242,7 @@ class Stretch:
 
 def checked(function: Enclosed, pieces: Sequence[tuple[Number, Number]], estimate: Callable[[], Number]) -> Number:
     """The integral over these ranges. The estimate, which is finer and has the derivatives, stands if borne out."""
-    stretches, bits = [Stretch(function, lo, hi) for lo, hi in pieces], ledger.checked_bits
+    stretches, bits = [Stretch(function, lo, hi) for lo, hi in pieces], budget.checked_bits
     is_plain = function.is_plain and not any(isinstance(end, Lifted) for piece in pieces for end in piece)
     scale = max(stretch.scale() for stretch in stretches)
     try:
@@ -277,11 +254,11 @@ def checked(function: Enclosed, pieces: Sequence[tuple[Number, Number]], estimat
         value = None
     bound = sum((stretch.integral(scale * arb(2) ** -bits, bits) for stretch in stretches), arb(0))
     if not (bound.is_finite() and bound.rad() <= max(scale, bound.abs_lower()) * arb(2) ** (12 - bits)):
-        raise BeyondReach(_NO_BOUND)
+        raise OutOfBudget(_NO_BOUND)
     if value is not None and bound.overlaps(arb(plain(value))):
-        return value + arb(0, 2) * bound.rad() if ledger.is_confirming else value
+        return value + arb(0, 2) * bound.rad() if budget.is_confirming else value
     if not is_plain:
-        raise BeyondReach("the derivative of an integral with so narrow or distant a peak could not be computed")
+        raise OutOfBudget("the derivative of an integral with so narrow or distant a peak could not be computed")
     return bound
 
 

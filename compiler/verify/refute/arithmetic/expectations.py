@@ -12,15 +12,17 @@ from itertools import pairwise
 from flint import arb, fmpq, fmpq_poly
 
 from . import quadrature
-from .budget import BeyondReach, TooCostly, Undecided, Undefined, ledger
+from .budget import OutOfBudget, TooCostly, Undecided, Undefined, budget
 from .enclosures import Enclosed, Stretch, checked
+from .functions import ERF, EXP, SQRT
 from .numbers import (
     HALF,
+    RECIPROCAL,
+    Comparator,
+    Function,
     Infinite,
     Number,
-    apply,
     as_float,
-    compare,
     divide,
     is_zero,
     maximum,
@@ -30,12 +32,11 @@ from .numbers import (
     rational,
     sign,
 )
-from .symbolic_numbers import Compound, Measure, Monomial, NeedsValue, Polynomial, Space, Unknown
+from .symbolic_numbers import Compound, Measure, MeasureKind, Monomial, NeedsValue, Polynomial, Space, Unknown
 
-NORMAL = Measure("normal", Infinite(-1), Infinite(1))
-_LINE = Measure("flat", Infinite(-1), Infinite(1))
+NORMAL = Measure(MeasureKind.NORMAL, Infinite(-1), Infinite(1))
+_LINE = Measure(MeasureKind.FLAT, Infinite(-1), Infinite(1))
 _MOST_DIMENSIONS, _FARTHEST_DRAW = 2, 16
-_SINGULAR = ("sqrt", "log", "pow", "reciprocal")
 
 
 def mean(space: Space, x: Number) -> Number:
@@ -43,7 +44,7 @@ def mean(space: Space, x: Number) -> Number:
         return x
     total, known, alone = 0, dict[Monomial, Number](), dict[frozenset[int], dict[Monomial, Number]]()
     for monomial, weight in x.terms.items():
-        ledger.spend(3 + 2 * len(monomial))
+        budget.spend(3 + 2 * len(monomial))
         parts = sorted(_independent(space, monomial), key=lambda part: _is_compound(space, part[1]))
         for position, (support, part) in enumerate(parts, 1):
             if position == len(parts) and len(support) == 1 and _is_compound(space, part):
@@ -76,13 +77,13 @@ def _independent(space: Space, monomial: Monomial) -> list[tuple[frozenset[int],
 
 def _joint(space: Space, x: Polynomial) -> Number:
     measures = {n: atom.measure for n in sorted(x.support) if isinstance(atom := space.atoms[n], Unknown)}
-    number = min(measures, key=lambda n: measures[n].kind != "discrete")
+    number = min(measures, key=lambda n: measures[n].kind != MeasureKind.DISCRETE)
     measure = measures[number]
-    if measure.kind == "discrete":
+    if measure.kind == MeasureKind.DISCRETE:
         return over_outcomes(measure, lambda outcome: mean(space, space.given(x, {number: outcome})))
     if len(measures) == 1:
         return integrate(space, x, number, measure)
-    if all(m.kind == "normal" for m in measures.values()) and (turned := _rotated(space, x)) is not None:
+    if all(m.kind == MeasureKind.NORMAL for m in measures.values()) and (turned := _rotated(space, x)) is not None:
         return mean(space, turned)
 
     def inner(value: Number) -> Number:
@@ -102,22 +103,24 @@ def over_outcomes(measure: Measure, value: Callable[[int], Number]) -> Number:
             least *= 2  # terms that are 0 so far say nothing while most of the mass is yet to come
         total = quadrature.series(term, measure.lo, least)
         return total + arb(0, 2.0 ** -quadrature.attainable_bits(1)) if is_zero(total) else total
-    ledger.spend(measure.hi - measure.lo)
+    budget.spend(measure.hi - measure.lo)
     return sum(term(outcome) for outcome in range(measure.lo, measure.hi + 1))
 
 
 def over_range(measure: Measure, value: quadrature.Function, cuts: list[Number], dimensions: int) -> Number:
     """For a function that can only be sampled. `dimensions` counts this integral and those that it may take in turn."""
-    ledger.trust_up_to(quadrature.WIDEST_UNCHECKED)
+    budget.trust_up_to(quadrature.WIDEST_UNCHECKED)
     return _estimated(measure, value, cuts, dimensions)
 
 
 def _checked(space: Space, x: Polynomial, number: int, measure: Measure, cuts: list[Number]) -> Number:
     value = space.function(x, number)
-    if ledger.nested:
+    if budget.nested:
         return over_range(measure, value, cuts, 1)
     try:
-        bounds = Enclosed(x * _density(Polynomial(space, {(number,): 1})) if measure.kind == "normal" else x, number)
+        bounds = Enclosed(
+            x * _density(Polynomial(space, {(number,): 1})) if measure.kind == MeasureKind.NORMAL else x, number
+        )
     except NeedsValue:  # it varies with the unknown of an outer integral, which will be tried point by point
         return over_range(measure, value, cuts, 1)
     centres = [cut.mid() if isinstance(cut, arb) else cut for cut in map(plain, cuts)]
@@ -126,27 +129,27 @@ def _checked(space: Space, x: Polynomial, number: int, measure: Measure, cuts: l
 
 
 def _estimated(measure: Measure, value: quadrature.Function, cuts: list[Number], dimensions: int) -> Number:
-    if (dimensions := dimensions + ledger.nested) > _MOST_DIMENSIONS:
+    if (dimensions := dimensions + budget.nested) > _MOST_DIMENSIONS:
         raise TooCostly(f"an expectation or an integral has more than {_MOST_DIMENSIONS} dimensions that interact")
-    normal, bits = measure.kind == "normal", quadrature.attainable_bits(dimensions)
+    normal, bits = measure.kind == MeasureKind.NORMAL, quadrature.attainable_bits(dimensions)
     function = (lambda x: value(x) * _density(x)) if normal else value
-    ledger.nested += 1
+    budget.nested += 1
     try:
         pieces = pairwise([measure.lo, *cuts, measure.hi])
         return sum(quadrature.integral(function, lo, hi, bits, normal) for lo, hi in pieces)
     finally:
-        ledger.nested -= 1
+        budget.nested -= 1
 
 
 def _density(x: Number) -> Number:
-    return 0 if isinstance(x, Infinite) else apply("exp", x * x * -HALF) * (2 * arb.pi()).rsqrt()
+    return 0 if isinstance(x, Infinite) else EXP(x * x * -HALF) * (2 * arb.pi()).rsqrt()
 
 
 def integrate(space: Space, x: Number, number: int, measure: Measure) -> Number:
     """Over the one unknown that `x` may have."""
     terms = x.terms if space.owns(x) else {(): x}
     compounds = space.beneath(terms)
-    ledger.spend(40 + 4 * len(compounds))
+    budget.spend(40 + 4 * len(compounds))
     if not compounds:
         return sum(weight * _moment(measure, len(monomial)) for monomial, weight in terms.items())
     switch = next((n for n in compounds if space.is_switch(n)), None)
@@ -161,14 +164,14 @@ def integrate(space: Space, x: Number, number: int, measure: Measure) -> Number:
 
 
 def _moment(measure: Measure, order: int) -> Number:
-    ledger.spend(15)
+    budget.spend(15)
     ends = (measure.lo, measure.hi)
-    if measure.kind == "flat":
+    if measure.kind == MeasureKind.FLAT:
         if any(isinstance(end, Infinite) for end in ends):
             raise Undefined
         return (power(measure.hi, order + 1) - power(measure.lo, order + 1)) * fmpq(1, order + 1)
     if order == 0:
-        lo, hi = (apply("erf", end * arb(HALF).sqrt() if not is_zero(end) else 0) for end in ends)
+        lo, hi = (ERF(end * arb(HALF).sqrt() if not is_zero(end) else 0) for end in ends)
         return (hi - lo) * HALF
     lo, hi = (0 if isinstance(end, Infinite) else power(end, order - 1) * _density(end) for end in ends)
     return lo - hi + ((order - 1) * _moment(measure, order - 2) if order > 1 else 0)  # by parts
@@ -185,27 +188,32 @@ def _inside(lo: Number, hi: Number) -> Number:
 def kinks(space: Space, x: Number, number: int, measure: Measure) -> list[Number]:
     """Where a condition changes that depends on this unknown alone, or does once the others are at their ends."""
     found: list[Number] = []
-    for switch, atom in space.beneath(x.terms if space.owns(x) else ()).items():
+    compounds = space.beneath(x.terms if space.owns(x) else ())
+    for switch, atom in compounds.items():
         if space.is_switch(switch) and number in atom.support:
             for gap in _corners(space, atom.operands[0], sorted(atom.support - {number})):
                 found += _crossings(space, gap, number, measure) if space.owns(gap) else []
-    if any(atom.name in _SINGULAR for atom in space.beneath(x.terms if space.owns(x) else ()).values()):
-        found += [0] * (measure.kind == "normal")  # the tip of a norm
+    if measure.kind == MeasureKind.NORMAL and any(map(_is_singular, compounds.values())):
+        found.append(0)  # the tip of a norm
     return _in_order(found)
+
+
+def _is_singular(atom: Compound) -> bool:
+    return atom.function is power or (isinstance(atom.function, Function) and atom.function.is_singular)
 
 
 def _features(space: Space, atom: Compound, number: int, measure: Measure) -> list[Number]:
     """Where a function of a polynomial may have a cusp, or a peak so narrow that quadrature would step over it."""
     inside = atom.operands[0]
-    if atom.name not in ("exp", *_SINGULAR) or not space.owns(inside) or space.beneath(inside.terms):
+    if not (atom.function is EXP or _is_singular(atom)) or not space.owns(inside) or space.beneath(inside.terms):
         return []
     slope = _slope(space, inside)
     steepness = max(abs(as_float(weight)) for monomial, weight in inside.terms.items() if monomial)
-    if atom.name in ("exp", "reciprocal") and measure.kind == "normal" and steepness < 16:
+    if atom.function in (EXP, RECIPROCAL) and measure.kind == MeasureKind.NORMAL and steepness < 16:
         return []
-    if atom.name == "exp":
+    if atom.function is EXP:
         return _near_roots(slope, measure)
-    zeros = _near_roots(inside, measure) if atom.name == "reciprocal" else []
+    zeros = _near_roots(inside, measure) if atom.function is RECIPROCAL else []
     return [*zeros, *(_crossings(space, slope, number, measure) if space.owns(slope) else ())]
 
 
@@ -219,7 +227,7 @@ def _near_roots(x: Number, measure: Measure) -> list[fmpq]:
     if not isinstance(x, Polynomial):
         return []
     weights = {len(monomial): rational(plain(weight)) for monomial, weight in x.terms.items()}
-    ledger.spend(40 * max(weights))
+    budget.spend(40 * max(weights))
     roots = (root for root, _ in fmpq_poly([weights.get(k, 0) for k in range(max(weights) + 1)]).complex_roots())
     found = (rational(root.real) for root in roots if not abs(root.imag) > abs(root.real) * 2.0**-20)
     return [root for root in found if _lies_in(root, measure)]
@@ -248,7 +256,7 @@ def _crossings(space: Space, gap: Polynomial, number: int, measure: Measure) -> 
     smooth = not space.beneath(gap.terms)
     if smooth and max(weights) == 1:
         root = -divide(weights.get(0, 0), weights[1]) if sign(weights[1]) else None
-        inside = root is not None and compare("lt", measure.lo, root) and compare("lt", root, measure.hi)
+        inside = root is not None and Comparator.LT(measure.lo, root) and Comparator.LT(root, measure.hi)
         return [root] if inside else []
     points = quadrature.scan(measure.lo, measure.hi)
     if smooth:  # a polynomial has a turning point between any two roots
@@ -263,19 +271,19 @@ def _crossings(space: Space, gap: Polynomial, number: int, measure: Measure) -> 
 def _separating(gap: Enclosed, measure: Measure) -> list[fmpq]:
     """If a condition changes without end, that counts only where a normal draw may well lie."""
     points = Stretch(gap, measure.lo, measure.hi).separating()
-    if points is None and measure.kind == "normal":
+    if points is None and measure.kind == MeasureKind.NORMAL:
         lo, hi = maximum(plain(measure.lo), -_FARTHEST_DRAW), minimum(plain(measure.hi), _FARTHEST_DRAW)
         points = Stretch(gap, lo, hi).separating()
-        ledger.trust_up_to(_FARTHEST_DRAW)
+        budget.trust_up_to(_FARTHEST_DRAW)
     if points is None:
-        raise BeyondReach("the points where a condition changes cannot all be found")
+        raise OutOfBudget("the points where a condition changes cannot all be found")
     return points
 
 
 def _rotated(space: Space, x: Polynomial) -> Number | None:
     """`x` in new normal unknowns, if its compound atoms see only a few linear forms of the old ones."""
     old, forms = sorted(x.support), []
-    ledger.spend(100)
+    budget.spend(100)
     for atom in space.beneath(x.terms).values():
         for operand in filter(space.owns, atom.operands):
             if any(len(monomial) > 1 and not set(old).isdisjoint(monomial) for monomial in operand.terms):
@@ -288,7 +296,7 @@ def _rotated(space: Space, x: Polynomial) -> Number | None:
             share = _inner(form, earlier)
             form = [a - share * b for a, b in zip(form, earlier, strict=True)]
         if not arb(plain(rest := _inner(form, form))).contains(0):
-            basis.append([divide(a, apply("sqrt", rest)) for a in form])
+            basis.append([divide(a, SQRT(rest)) for a in form])
         elif not arb(plain(rest)).rad() <= arb(plain(size)) * 2.0**-200:
             raise Undecided
     if len(basis) == len(old):

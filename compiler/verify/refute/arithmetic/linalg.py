@@ -7,16 +7,19 @@ from functools import reduce
 
 from flint import acb_mat, arb, arb_mat, ctx, fmpq, fmpq_mat
 
+from eqc.compiler.ir.kinds import EquationKind, MatrixOp
+
 from .autodiff import Row
-from .budget import BeyondReach, Undecided, Undefined, ledger
+from .budget import OutOfBudget, Undecided, Undefined, budget
+from .functions import LOG, SQRT
 from .numbers import (
     EXACT,
     HALF,
+    RECIPROCAL,
     Infinite,
     Lifted,
     Number,
     absolute,
-    apply,
     as_float,
     either_way,
     exponent_of,
@@ -43,13 +46,13 @@ def product(a: Matrix, b: Matrix) -> Matrix:
         left, right = _native(a), _native(b)
         return list((left * right if type(left) is type(right) else arb_mat(left) * arb_mat(right)).tolist())
     rows, columns = list(map(Row, a)), list(map(Row, transposed(b)))
-    ledger.spend(len(rows) * len(columns) * (8 + len(b)))
+    budget.spend(len(rows) * len(columns) * (8 + len(b)))
     return [[row.dot(column) for column in columns] for row in rows]
 
 
 def combined(a: Matrix, x: Number, b: Matrix, y: Number) -> Matrix:
     """x A + y B."""
-    ledger.spend(2 * len(a) * len(a[0]))
+    budget.spend(2 * len(a) * len(a[0]))
     return [[p * x + q * y for p, q in zip(*rows, strict=True)] for rows in zip(a, b, strict=True)]
 
 
@@ -86,13 +89,13 @@ def minors(a: Matrix) -> Iterator[tuple[Number, Matrix]]:
 def _eliminated(a: Matrix, inverting: bool) -> tuple[Number, Matrix]:
     """The determinant and the inverse, by Gauss and Jordan."""
     size, volume = len(a), 1
-    rows = [row + unit * inverting for row, unit in zip(a, identity(size), strict=True)]
+    rows = [row + unit if inverting else list(row) for row, unit in zip(a, identity(size), strict=True)]
     for k in range(size):
-        ledger.spend(4 * size * len(rows[0]))
+        budget.spend(4 * size * len(rows[0]))
         best = max(range(k, size), key=lambda m: exponent_of(plain(rows[m][k])))
         rows[k], rows[best] = rows[best], rows[k]
         volume = volume * rows[k][k] * (1 if best == k else -1)
-        scale = apply("reciprocal", rows[k][k])
+        scale = RECIPROCAL(rows[k][k])
         rows[k] = [entry * scale for entry in rows[k]]
         for m in range(0 if inverting else k, size):
             if m != k and not is_zero(share := -rows[m][k]):
@@ -101,7 +104,7 @@ def _eliminated(a: Matrix, inverting: bool) -> tuple[Number, Matrix]:
 
 
 def _native(a: Matrix) -> fmpq_mat | arb_mat:
-    ledger.spend(len(a) * len(a[0]) * (2 + len(a) / 4))
+    budget.spend(len(a) * len(a[0]) * (2 + len(a) / 4))
     return fmpq_mat(a) if all(type(entry) in EXACT for row in a for entry in row) else arb_mat(a)
 
 
@@ -125,7 +128,7 @@ def inverse(a: Matrix) -> Matrix:
     if len(a) > 3:
         return _eliminated(a, inverting=True)[1]
     volume, adjugate = list(minors(a))[-1]
-    return _scaled(adjugate, apply("reciprocal", volume))
+    return _scaled(adjugate, RECIPROCAL(volume))
 
 
 def pseudo_inverse(a: Matrix) -> Matrix:
@@ -134,16 +137,16 @@ def pseudo_inverse(a: Matrix) -> Matrix:
         return transposed(pseudo_inverse(transposed(a)))
     for total, adjugate in reversed(list(minors(product(a, transposed(a))))):
         if sign(total):
-            return _scaled(product(transposed(a), adjugate), apply("reciprocal", total))
+            return _scaled(product(transposed(a), adjugate), RECIPROCAL(total))
     return _scaled(transposed(a), 0)
 
 
 def root(a: Matrix) -> Matrix:
     """The principal one, by the iteration of Denman and Beavers."""
     if all(is_zero(entry) for m, row in enumerate(a) for n, entry in enumerate(row) if m != n):
-        return [[apply("sqrt", entry) if m == n else 0 for n, entry in enumerate(row)] for m, row in enumerate(a)]
+        return [[SQRT(entry) if m == n else 0 for n, entry in enumerate(row)] for m, row in enumerate(a)]
     if (direction := sign(determinant(a))) <= 0:
-        raise Undefined if direction else BeyondReach("the root of a singular matrix cannot be computed")
+        raise Undefined if direction else OutOfBudget("the root of a singular matrix cannot be computed")
     size = arb(plain(determinant(a))).root(len(a)).mid()  # scaling brings the eigenvalues near 1, and so saves steps
     y, z, settled = _scaled(a, 1 / size), identity(len(a)), 0
     for _ in range(24):
@@ -152,7 +155,7 @@ def root(a: Matrix) -> Matrix:
         settled += _largest(combined(y, 1, before, -1)) < _largest(y) - ctx.prec // 2
         if settled == 3:
             return _scaled(y, size.sqrt())
-    raise BeyondReach("the root of a matrix does not exist, or cannot be computed")
+    raise OutOfBudget("the root of a matrix does not exist, or cannot be computed")
 
 
 def exponential(a: Matrix) -> Matrix:
@@ -161,7 +164,7 @@ def exponential(a: Matrix) -> Matrix:
         return arb_mat(a).exp().tolist() if not all(is_zero(x) for row in a for x in row) else identity(len(a))
     halvings = int(max(0, _largest(a))) + len(a).bit_length() + 8
     if halvings > 64:
-        raise BeyondReach("a matrix exponential is too large")
+        raise OutOfBudget("a matrix exponential is too large")
     small, term = _scaled(a, arb(2) ** -halvings), identity(len(a))
     total = term
     for k in range(1, ctx.prec // 9):
@@ -180,7 +183,7 @@ def spectral_norm(a: Matrix) -> Number:
         return 0
     projection, before = _scaled(gram, arb(1)), _trace(gram)
     for step in range(ctx.prec // 4):
-        projection = _scaled(projection, apply("reciprocal", _trace(projection)))
+        projection = _scaled(projection, RECIPROCAL(_trace(projection)))
         largest = _trace(product(projection, gram))
         change, before = largest - before, largest
         projection = product(projection, projection)
@@ -193,8 +196,8 @@ def spectral_norm(a: Matrix) -> Number:
 
 def spectral_radius(a: Matrix) -> Number:
     if not _is_plain(a):
-        raise BeyondReach("the derivative of a spectral radius cannot be computed")
-    ledger.spend(100 * len(a) ** 3)
+        raise OutOfBudget("the derivative of a spectral radius cannot be computed")
+    budget.spend(100 * len(a) ** 3)
     if all(type(entry) in EXACT for row in a for entry in row):  # so repeated eigenvalues are no trouble
         values = [root for root, _ in fmpq_mat(a).charpoly().complex_roots()]
     else:
@@ -213,14 +216,14 @@ def finite(function: Callable[[Matrix], Number]) -> Callable[[Matrix], Number]:
     return checked
 
 
-MATRIX_FUNCTIONS = {
-    "inverse": finite(inverse),
-    "det": finite(determinant),
-    "log_det": finite(lambda a: apply("log", absolute(determinant(a)))),
-    "sign_det": finite(lambda a: signum(determinant(a))),
-    "root": finite(root),
-    "pinv_t": finite(lambda a: transposed(pseudo_inverse(a))),
-    "expm": finite(exponential),
-    "spectral_norm": finite(spectral_norm),
-    "radius": finite(spectral_radius),
+MATRIX_FUNCTIONS: dict[EquationKind, Callable[[Matrix], Number]] = {
+    MatrixOp.INVERSE: finite(inverse),
+    MatrixOp.DET: finite(determinant),
+    MatrixOp.LOG_DET: finite(lambda a: LOG(absolute(determinant(a)))),
+    MatrixOp.SIGN_DET: finite(lambda a: signum(determinant(a))),
+    MatrixOp.ROOT: finite(root),
+    MatrixOp.PINV_T: finite(lambda a: transposed(pseudo_inverse(a))),
+    MatrixOp.EXPM: finite(exponential),
+    MatrixOp.SPECTRAL_NORM: finite(spectral_norm),
+    MatrixOp.RADIUS: finite(spectral_radius),
 }

@@ -1,19 +1,23 @@
 """The refuter's numbers, and the scalar operations on them.
 
 A plain number is exact (an int or a rational) for as long as it can be, and then a ball that is certain to hold the
-true value. A `Lifted` number also carries a derivative (tapes.py) or unknowns (unknowns.py). Those nest: the one of
-the higher level is outermost, and takes all others for constants.
+true value. A `Lifted` number also carries a derivative (autodiff.py) or unknowns (symbolic_numbers.py). Those nest: the
+one of the higher level is outermost, and takes all others for constants.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
 from typing import Any
 
-from flint import arb, fmpq
+from flint import acb, arb, fmpq
 
-from .budget import Undecided, Undefined, ledger
+from eqc.compiler.ir.expr import Operator
+
+from .budget import Undecided, Undefined, budget
 
 Number = Any
 EXACT = (int, fmpq)
@@ -26,15 +30,14 @@ class Lifted:
     __slots__ = ()
     level: int
 
-    def apply(self, name: str) -> Number:
-        """One of ELEMENTARY, or `sg`."""
+    def apply(self, function: Function) -> Number:
         raise NotImplementedError
 
     def raised(self, base: Number, exponent: Number) -> Number:
         """A power of which this is one of the operands."""
         raise NotImplementedError
 
-    def compared(self, name: str, a: Number, b: Number) -> Number:
+    def compared(self, comparator: Comparator, a: Number, b: Number) -> Number:
         """A comparison of which this is one of the operands."""
         raise NotImplementedError
 
@@ -121,8 +124,8 @@ def sign(x: Number) -> int:
         return -1
     if x == 0:
         return 0
-    if ledger.tie_bits and x.rad() < arb(2) ** -ledger.tie_bits:
-        ledger.assumed_ties += 1
+    if budget.tie_bits and x.rad() < arb(2) ** -budget.tie_bits:
+        budget.assumed_ties += 1
         return 0
     raise Undecided
 
@@ -135,7 +138,7 @@ def exponent_of(x: Number) -> float:
 
 def watch(x: Number) -> None:
     if type(x) in (int, fmpq, arb) and (x > 0 or x < 0):
-        ledger.reach = max(ledger.reach, abs(exponent_of(x)))
+        budget.reach = max(budget.reach, abs(exponent_of(x)))
 
 
 def rational(x: Number) -> fmpq:
@@ -152,16 +155,16 @@ def as_float(x: Number) -> float:
     return x.sign * math.inf if isinstance(x, Infinite) else float(arb(x))
 
 
-def whole(x: Number) -> int:
+def as_integer(x: Number) -> int:
     if type(x) is int:
         return x
     x = plain(x)
-    if isinstance(x, Infinite) or sign(x - _nearest(x)):
+    if isinstance(x, Infinite) or sign(x - nearest_integer(x)):
         raise Undefined
-    return _nearest(x)
+    return nearest_integer(x)
 
 
-def _nearest(x: Number) -> int:
+def nearest_integer(x: Number) -> int:
     return int((rational(x) + HALF).floor())
 
 
@@ -170,40 +173,47 @@ def either_way(error: Number) -> Number:
     return error.either_way() if isinstance(error, Lifted) else arb(0, 1) * error
 
 
-COMPARISONS = {"lt": (-1,), "le": (-1, 0), "eq": (0,), "ne": (-1, 1)}
-"""The signs of a − b at which each holds."""
+class Comparator(Enum):
+    """The signs of a − b at which it holds. Calling it gives 1 or 0."""
 
+    LT = (-1,)
+    LE = (-1, 0)
+    EQ = (0,)
+    NE = (-1, 1)
 
-def compare(name: str, a: Number, b: Number) -> Number:
-    if type(a) is int and type(b) is int:
-        order = (a > b) - (a < b)
-    elif isinstance(a, Lifted) or isinstance(b, Lifted):
-        return max(a, b, key=level).compared(name, a, b)
-    elif a is b or (isinstance(a, Infinite) and isinstance(b, Infinite) and a.sign == b.sign):
-        order = 0
-    else:
-        order = sign(a - b)
-        ledger.ties += not order
-    return int(order in COMPARISONS[name])
+    def __init__(self, *signs: int) -> None:
+        self.signs = signs
+
+    def __call__(self, a: Number, b: Number) -> Number:
+        if type(a) is int and type(b) is int:
+            order = (a > b) - (a < b)
+        elif isinstance(a, Lifted) or isinstance(b, Lifted):
+            return max(a, b, key=level).compared(self, a, b)
+        elif a is b or (isinstance(a, Infinite) and isinstance(b, Infinite) and a.sign == b.sign):
+            order = 0
+        else:
+            order = sign(a - b)
+            budget.ties += not order
+        return int(order in self.signs)
 
 
 def maximum(a: Number, b: Number) -> Number:
     """A tie goes to the first."""
     if type(a) is arb and type(b) in (arb, *EXACT) and a.overlaps(arb(b)):
         return a if a is b else a.max(b)
-    second = compare("lt", a, b)
+    second = Comparator.LT(a, b)
     return a + second * (b - a) if isinstance(second, Lifted) else b if second else a
 
 
 def minimum(a: Number, b: Number) -> Number:
     if type(a) is arb and type(b) in (arb, *EXACT) and a.overlaps(arb(b)):
         return a if a is b else a.min(b)
-    second = compare("lt", b, a)
+    second = Comparator.LT(b, a)
     return a + second * (b - a) if isinstance(second, Lifted) else b if second else a
 
 
 def signum(x: Number) -> Number:
-    return compare("lt", 0, x) - compare("lt", x, 0)
+    return Comparator.LT(0, x) - Comparator.LT(x, 0)
 
 
 def absolute(x: Number) -> Number:
@@ -211,32 +221,32 @@ def absolute(x: Number) -> Number:
 
 
 def divide(a: Number, b: Number) -> Number:
-    return a * apply("reciprocal", b)
+    return a * RECIPROCAL(b)
 
 
 def power(base: Number, exponent: Number) -> Number:
     if type(exponent) is fmpq and exponent.q == 1:
         exponent = int(exponent)
     if type(exponent) is int and exponent <= 0:
-        return power(apply("reciprocal", base), -exponent) if exponent else 1
+        return power(RECIPROCAL(base), -exponent) if exponent else 1
     if isinstance(base, Lifted) or isinstance(exponent, Lifted):
         return max(base, exponent, key=level).raised(base, exponent)
     if isinstance(base, Infinite) or isinstance(exponent, Infinite):
         raise Undefined
     if type(exponent) is int:
-        result = _whole_power(base, exponent)
+        result = _integer_power(base, exponent)
     elif (direction := sign(base)) > 0:
         result = 1 if base == 1 else _finite(arb(base) ** exponent)
     elif direction == 0:
         result = power(0, sign(exponent))
     else:
-        result = power(base, whole(exponent))
-    if ledger.tie_bits:
+        result = power(base, as_integer(exponent))
+    if budget.tie_bits:
         watch(result)
     return result
 
 
-def _whole_power(base: Number, exponent: int) -> Number:
+def _integer_power(base: Number, exponent: int) -> Number:
     if type(base) in EXACT and (exponent * fmpq(base).height_bits() < _LONGEST_EXACT_POWER):
         return base**exponent
     if base == 0 or base == 1 or base == -1:
@@ -253,100 +263,55 @@ def _finite(x: arb) -> arb:
     return x
 
 
+@dataclass(frozen=True, eq=False)
+class Function:
+    """A row of the table in functions.py. Calling it gives its value at any number."""
+
+    operator: Operator | None
+    value: Callable[[Number], Number]
+    """At a plain finite number: exact where it can be, and otherwise a ball. It may raise Undefined."""
+    slope: Callable[[Number, Number], Number] | None
+    """From the argument and the result, which may be Lifted. None if the derivative is 0."""
+    ball: Callable[[acb, bool], acb | None]
+    """Encloses its values on a complex ball. With the flag, None or not finite unless it is analytic there."""
+    bounds: Callable[[arb, arb], tuple[arb, arb] | None] = lambda lo, hi: None
+    """Two values between which it stays on a real range. With None, `ball` serves."""
+    limit: Callable[[Infinite], Number] = lambda _: None
+    """Its value at ±∞, or None."""
+    saturation: int = 0
+    """If this is not 0, it comes within about 2^(−3 |x|^saturation) of a constant."""
+    starts_at_zero: bool = False
+    """It has no value below 0."""
+    is_singular: bool = False
+    """It has a pole or a cusp at 0."""
+    is_slow: bool = False
+    """It grows without bound but so slowly that a function of it may have a feature exponentially far out."""
+    jumps: bool = False
+    """It does so where its argument equals its value."""
+
+    def __call__(self, x: Number) -> Number:
+        if isinstance(x, Lifted):
+            return x.apply(self)
+        if isinstance(x, Infinite):
+            if (limit := self.limit(x)) is None:
+                raise Undefined
+            return limit
+        result = self.value(x)
+        if budget.tie_bits:
+            watch(result)
+            if self.saturation:
+                budget.reach = max(budget.reach, 3 * min(abs(as_float(x)), 1e9) ** self.saturation)
+        return _finite(result) if type(result) is arb else result
+
+
 def _reciprocal(x: Number) -> Number:
     if not sign(x):
         raise Undefined
     return ONE / x
 
 
-def _log(x: Number) -> Number:
-    if (direction := sign(x)) < 0:
-        raise Undefined
-    return Infinite(-1, limit=True) if direction == 0 else 0 if x == 1 else arb(x).log()
-
-
-def _sqrt(x: Number) -> Number:
-    if (direction := sign(x)) < 0:
-        raise Undefined
-    if type(x) in EXACT and fmpq(x).p.is_square() and fmpq(x).q.is_square():
-        return fmpq(x).sqrt()
-    return arb(x).sqrt() if direction else 0
-
-
-def _floor(x: Number) -> int:
-    nearest = _nearest(x)
-    return nearest - (sign(x - nearest) < 0)
-
-
-def _log_gamma(x: Number) -> Number:
-    """Of the absolute value."""
-    if sign(x) > 0:
-        return 0 if x == 1 or x == 2 else arb(x).lgamma()
-    if not sign(x - _floor(x)):
-        raise Undefined
-    return abs(arb(x).gamma()).log()
-
-
-def _inverse_erf(x: Number) -> Number:
-    if sign(1 - abs(x)) <= 0:
-        raise Undefined
-    return 0 if x == 0 else arb(x).erfinv()
-
-
-def _analytic(method: str, at_zero: int) -> Callable[[Number], Number]:
-    return lambda x: at_zero if x == 0 else getattr(arb(x), method)()
-
-
-ELEMENTARY: dict[str, Callable[[Number], Number]] = {
-    **{name: _analytic(name, 0) for name in ("sin", "tanh", "erf", "expm1")},
-    "exp": _analytic("exp", 1),
-    "cos": _analytic("cos", 1),
-    "arctan": _analytic("atan", 0),
-    "reciprocal": _reciprocal,
-    "log": _log,
-    "sqrt": _sqrt,
-    "floor": _floor,
-    "lgamma": _log_gamma,
-    "erfinv": _inverse_erf,
-}
-_SATURATION = {"tanh": 1, "expm1": 1, "erf": 2}
-"""These come within about 2^(−3 |x|^power) of a constant."""
-
-
-def _at_infinity(name: str, x: Infinite) -> Number:
-    match name, x.sign:
-        case "exp" | "expm1" | "log" | "sqrt", 1:
-            return x
-        case "exp" | "expm1", -1:
-            return 0 if name == "exp" else -1
-        case "tanh" | "erf", _:
-            return x.sign
-        case "arctan", _:
-            return x.sign * arb.pi() / 2
-        case "reciprocal", _ if not x.limit:
-            return 0
-    raise Undefined
-
-
-def apply(name: str, x: Number) -> Number:
-    """`name` is one of ELEMENTARY, `sg`, or `polygamma 0`, `polygamma 1`, …"""
-    if isinstance(x, Lifted):
-        return x.apply(name)
-    if name == "sg":
-        return x
-    if isinstance(x, Infinite):
-        return _at_infinity(name, x)
-    result = ELEMENTARY[name](x) if name in ELEMENTARY else _polygamma(int(name.split()[1]), x)
-    if ledger.tie_bits:
-        watch(result)
-        if name in _SATURATION:
-            ledger.reach = max(ledger.reach, 3 * min(abs(as_float(x)), 1e9) ** _SATURATION[name])
-    return _finite(result) if type(result) is arb else result
-
-
-def _polygamma(order: int, x: Number) -> Number:
-    if order == 0:
-        return arb(x).digamma()
-    if sign(x) <= 0:
-        raise Undefined
-    return (-1) ** (order + 1) * math.factorial(order) * arb(order + 1).zeta(arb(x))
+RECIPROCAL = Function(
+    None, _reciprocal, slope=lambda x, y: -(y * y), ball=lambda z, _: 1 / z,
+    bounds=lambda lo, hi: (1 / lo, 1 / hi) if lo > 0 or hi < 0 else None,
+    limit=lambda x: None if x.limit else 0, is_singular=True,
+)  # fmt: skip

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from enum import Enum, auto
 from functools import lru_cache
 from itertools import accumulate, count, pairwise
 
 from flint import arb, ctx, fmpq
 
-from .budget import BeyondReach, Diverges, Undecided, ledger
+from .budget import Diverges, OutOfBudget, Undecided, budget
 from .enclosures import NO_INTEGRAL, Enclosed, has_no_later_peak
 from .numbers import HALF, Infinite, Number, as_float, divide, either_way, exponent_of, is_zero, plain, rational, sign
 
@@ -22,9 +23,19 @@ _OFFSET = fmpq(1, 4099)
 """Keeps the nodes off the middle of the range, where a pole would cancel and sin x / x has no value."""
 _FINEST_LEVEL, _FARTHEST_NODE, _MOST_TERMS = 9, 8, 4096
 LONGEST_HEAD = 2000
-"""A series is summed term by term past any whole number that its claim names, up to this."""
+"""A series is summed term by term past any integer that its claim names, up to this."""
 WIDEST_UNCHECKED = 32
 """Quadrature with no bound to check it has nodes enough to meet a peak of width 1 this far out."""
+
+
+class _Rule(Enum):
+    """The kind of range that nodes are spread over."""
+
+    BELL = auto()
+    """The whole line, under a normal density."""
+    LINE = auto()
+    RAY = auto()
+    INTERVAL = auto()
 
 
 def _magnitude(x: Number) -> float:
@@ -41,32 +52,37 @@ def attainable_bits(dimensions: int) -> int:
 
 
 @lru_cache(maxsize=1 << 15)
-def _node(rule: str, step: int, halvings: int, precision: int) -> tuple[arb, arb]:
+def _node(rule: _Rule, step: int, halvings: int, precision: int) -> tuple[arb, arb]:
     """A node and its weight. Under each rule an integrand dies out so fast that the trapezoid sum converges rapidly."""
     t = arb(fmpq(step, 1 << halvings) + _OFFSET)
-    if rule == "bell":
+    if rule == _Rule.BELL:
         return 4 * t, arb(4)
     u, slope = t.sinh(), t.cosh()
-    if rule == "line":
+    if rule == _Rule.LINE:
         return u.sinh(), slope * u.cosh()
-    grown = (u * (2 if rule == "ray" else 3)).exp()
-    return (grown, 2 * slope * grown) if rule == "ray" else (grown / (1 + grown), 3 * slope * grown / (1 + grown) ** 2)
+    grown = (u * (2 if rule == _Rule.RAY else 3)).exp()
+    return (
+        (grown, 2 * slope * grown) if rule == _Rule.RAY else (grown / (1 + grown), 3 * slope * grown / (1 + grown) ** 2)
+    )
 
 
 def integral(function: Function, lo: Number, hi: Number, bits: int, bell: bool = False) -> Number:
     """Of a function that is smooth inside the range. A `bell` has the standard normal density as a factor."""
-    ledger.estimated = True
+    budget.estimated = True
     finite = [end for end in (lo, hi) if not isinstance(end, Infinite)]
-    rule, origin = ("bell" if bell else "line", "ray", "interval")[len(finite)], finite[0] if finite else 0
-    scale = hi - lo if rule == "interval" else -1 if rule == "ray" and isinstance(lo, Infinite) else 1
+    rule, origin = (
+        (_Rule.BELL if bell else _Rule.LINE, _Rule.RAY, _Rule.INTERVAL)[len(finite)],
+        finite[0] if finite else 0,
+    )
+    scale = hi - lo if rule == _Rule.INTERVAL else -1 if rule == _Rule.RAY and isinstance(lo, Infinite) else 1
 
     def term(step: int, halvings: int = 2) -> Number:
-        ledger.spend(10)
+        budget.spend(10)
         point, weight = _node(rule, step, halvings, ctx.prec)
         return function(origin + scale * point) * weight
 
     terms = {0: term(0)}
-    least_steps, least_halvings = (8, 3) if bell or ledger.trusted_up_to > WIDEST_UNCHECKED else (9, 5)
+    least_steps, least_halvings = (8, 3) if bell or budget.trusted_up_to > WIDEST_UNCHECKED else (9, 5)
     tail = sum(_extend(terms, term, direction, bits, least_steps) for direction in (1, -1))
     first, last, largest = min(terms), max(terms), max(map(_magnitude, terms.values()))
     estimate = sum(terms.values()) * fmpq(1, 4)
@@ -78,7 +94,7 @@ def integral(function: Function, lo: Number, hi: Number, bits: int, bell: bool =
         is_settled = change.contains(0) or exponent_of(change) <= max(largest - bits, _magnitude(tail))
         if is_settled and halvings >= least_halvings:
             total = estimate + either_way(4 * (estimate - coarser)) + tail
-            return total * scale if rule == "interval" else total
+            return total * scale if rule == _Rule.INTERVAL else total
     raise Diverges(NO_INTEGRAL)
 
 
@@ -101,7 +117,7 @@ def _extend(terms: dict[int, Number], term: Callable[[int], Number], direction: 
 
 def series(term: Callable[[int], Number], first: int, least: int, bounds: Enclosed | None = None) -> Number:
     """The sum from `first` on. At least `least` terms are looked at, and `bounds` vouch for those that are not."""
-    ledger.estimated = True
+    budget.estimated = True
     bits, terms = attainable_bits(1), list[Number]()
 
     def dies_out() -> bool:
@@ -109,7 +125,7 @@ def series(term: Callable[[int], Number], first: int, least: int, bounds: Enclos
 
     def is_over() -> bool:
         if bounds is None or first + len(terms) < 8:
-            ledger.trust_up_to(LONGEST_HEAD)
+            budget.trust_up_to(LONGEST_HEAD)
             return True
         return has_no_later_peak(bounds, range(first, first + len(terms)), max(sizes) - bits)
 
@@ -120,13 +136,13 @@ def series(term: Callable[[int], Number], first: int, least: int, bounds: Enclos
         if late == -math.inf or (late <= max(sizes) - bits and late < before - 4):
             if not is_over():
                 if length >= _MOST_TERMS:
-                    raise BeyondReach("a series has terms that count, too far out to be summed")
+                    raise OutOfBudget("a series has terms that count, too far out to be summed")
                 continue
             return sum(terms) + sum(arb(0, 4) * x for x in terms[3 * length // 4 :])
         shrinking = sizes[-1] == -math.inf or abs(as_float(divide(terms[length // 2], terms[-1]))) > 1.05
         may_accelerate = 64 <= length <= max(256, least) and shrinking
         if may_accelerate and (total := _accelerated(terms, bits)) is not None and is_over():
-            ledger.trust_up_to(LONGEST_HEAD)  # the tail is taken to go on as it began
+            budget.trust_up_to(LONGEST_HEAD)  # the tail is taken to go on as it began
             return total
         if length >= _MOST_TERMS or (length >= 256 and not shrinking and not dies_out()):
             break
@@ -141,7 +157,7 @@ def _accelerated(terms: Sequence[Number], bits: int) -> Number | None:
     sums, order = list(accumulate(terms)), min(len(terms) - 16, ctx.prec // 6)
 
     def transform(start: int, order: int) -> Number:
-        ledger.spend(10 * order)
+        budget.spend(10 * order)
         weights = [
             divide((-1) ** j * math.comb(order, j) * (start + j + 1) ** (order - 2), terms[start + j])
             for j in range(order + 1)
@@ -174,7 +190,7 @@ def roots(function: Function, points: Sequence[fmpq]) -> list[Number]:
 
 
 def _root(function: Function, a: fmpq, b: fmpq) -> Number:
-    ledger.estimated = True
+    budget.estimated = True
     rising = sign(function(b))
     for _ in range(40):
         middle = (a + b) / 2
@@ -185,7 +201,7 @@ def _root(function: Function, a: fmpq, b: fmpq) -> Number:
         slope = ((plain(function(x + nudge)) - value) / nudge).mid()
         x = (x - value / slope).mid()
     if not abs(x - a) < 4 * (b - a):
-        raise BeyondReach("the point where a condition changes cannot be found")
+        raise OutOfBudget("the point where a condition changes cannot be found")
     for _ in range(3):  # each step makes one more order of derivative right
         step = divide(function(x), slope)
         x = x - step

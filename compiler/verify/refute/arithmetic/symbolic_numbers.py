@@ -1,7 +1,8 @@
 """Numbers that depend on unknowns: the draws inside an expectation, or the variable of an integral.
 
 Such a number is a polynomial in *atoms*. An atom is an unknown, or a function of other polynomials. In this form a
-mean is linear, and splits over the factors that share no unknown, so few dimensions are left to integrate (means.py).
+mean is linear, and splits over the factors that share no unknown, so few dimensions are left to integrate
+(expectations.py).
 """
 
 from __future__ import annotations
@@ -9,21 +10,29 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from enum import Enum, auto
 from typing import Any, NoReturn
 
-from .budget import Undefined, ledger
-from .numbers import COMPARISONS, Infinite, Lifted, Number, apply, compare, either_way, is_zero, level, power
+from .budget import Undefined, budget
+from .functions import EXP, LOG
+from .numbers import RECIPROCAL, Comparator, Function, Infinite, Lifted, Number, either_way, is_zero, level, power
 
 Monomial = tuple[int, ...]
 """Atoms by their numbers, in order, each as often as its power."""
 _HIGHEST_EXPANDED_POWER = 24
 
 
+class MeasureKind(Enum):
+    NORMAL = auto()
+    """The standard one."""
+    FLAT = auto()
+    """That of length."""
+    DISCRETE = auto()
+
+
 @dataclass(frozen=True)
 class Measure:
-    kind: str
-    """normal (the standard one), flat (that of length), or discrete."""
+    kind: MeasureKind
     lo: Number
     hi: Number
     mass: Callable[[int], Number] | None = None
@@ -40,8 +49,8 @@ class Unknown:
 
 @dataclass(frozen=True)
 class Compound:
-    name: str
     function: Callable[..., Number]
+    """A Function, a Comparator, `power`, or one that has no value."""
     operands: tuple[Number, ...]
     support: frozenset[int]
     """The unknowns that it depends on."""
@@ -68,9 +77,9 @@ class Space:
     def unknown(self, key: Any, measure: Measure) -> Polynomial:
         return self._added(Unknown(key, measure, frozenset([len(self.atoms)])))
 
-    def compound(self, name: str, function: Callable[..., Number], *operands: Number) -> Polynomial:
+    def compound(self, function: Callable[..., Number], *operands: Number) -> Polynomial:
         support = frozenset[int]().union(*(x.support for x in operands if self.owns(x)))
-        return self._added(Compound(name, function, operands, support))
+        return self._added(Compound(function, operands, support))
 
     def owns(self, x: Number) -> bool:
         return level(x) == self.level
@@ -101,7 +110,7 @@ class Space:
                     operands = [value(operand) for operand in found.operands]
                     same = all(new is old for new, old in zip(operands, found.operands, strict=True))
                     known[number] = None if same else found.function(*operands)
-                    ledger.spend(6)
+                    budget.spend(6)
             return known.get(number)
 
         def value(x: Number) -> Number:
@@ -120,7 +129,7 @@ class Space:
                     else:
                         weight, changed = weight * factor, True
                 total += Polynomial(self, {tuple(kept): 1}) * weight if kept else weight
-            ledger.spend(2 * len(x.terms))
+            budget.spend(2 * len(x.terms))
             return total if changed else x
 
         return value(x)
@@ -136,7 +145,7 @@ class Space:
             return sum(math.prod([known[n] for n in monomial], start=weight) for monomial, weight in y.terms.items())
 
         def at(point: Number) -> Number:
-            ledger.spend(work * (5 if level(point) or level(next(iter(x.terms.values()))) else 1))
+            budget.spend(work * (5 if level(point) or level(next(iter(x.terms.values()))) else 1))
             known = {unknown: point}
             for number, atom in compounds.items():
                 known[number] = atom.function(*[value(operand, known) for operand in atom.operands])
@@ -146,7 +155,7 @@ class Space:
 
     def is_switch(self, number: int) -> bool:
         atom = self.atoms[number]
-        return isinstance(atom, Compound) and atom.name in COMPARISONS
+        return isinstance(atom, Compound) and isinstance(atom.function, Comparator)
 
 
 def _no_value(condition: Number) -> NoReturn:
@@ -171,7 +180,7 @@ class Polynomial(Lifted):
         terms = dict(self.terms)
         for monomial, weight in other.terms.items() if self.space.owns(other) else [((), other)]:
             terms[monomial] = terms[monomial] + weight if monomial in terms else weight
-        ledger.spend(4 + len(terms) / 2)
+        budget.spend(4 + len(terms) / 2)
         return self.space.number(terms)
 
     def __mul__(self, other: Number) -> Number:
@@ -180,9 +189,9 @@ class Polynomial(Lifted):
         if isinstance(other, Infinite):
             return other * self.plain()
         if not self.space.owns(other):
-            ledger.spend(4 + len(self.terms))
+            budget.spend(4 + len(self.terms))
             return self.space.number({monomial: weight * other for monomial, weight in self.terms.items()})
-        ledger.spend(4 + 2 * len(self.terms) * len(other.terms))
+        budget.spend(4 + 2 * len(self.terms) * len(other.terms))
         terms: dict[Monomial, Number] = {}
         for first, a in self.terms.items():
             for second, b in other.terms.items():
@@ -192,40 +201,40 @@ class Polynomial(Lifted):
 
     def plain(self) -> NoReturn:
         unknowns = [atom for number in sorted(self.support) if isinstance(atom := self.space.atoms[number], Unknown)]
-        raise NeedsValue(self.space, min(unknowns, key=lambda atom: atom.measure.kind != "discrete"), self)
+        raise NeedsValue(self.space, min(unknowns, key=lambda atom: atom.measure.kind != MeasureKind.DISCRETE), self)
 
     def either_way(self) -> Number:
         return self.space.number({monomial: either_way(weight) for monomial, weight in self.terms.items()})
 
-    def apply(self, name: str) -> Number:
-        if name in ("log", "reciprocal") and (parts := self._as_exponential()):  # the logarithm of a density
+    def apply(self, function: Function) -> Number:
+        if function in (LOG, RECIPROCAL) and (parts := self._as_exponential()):  # the logarithm of a density
             weight, exponent = parts
-            return apply(name, weight) + exponent if name == "log" else apply(name, weight) * apply("exp", -exponent)
-        return self.space.compound(name, partial(apply, name), self)
+            return LOG(weight) + exponent if function is LOG else RECIPROCAL(weight) * EXP(-exponent)
+        return self.space.compound(function, self)
 
     def _as_exponential(self) -> tuple[Number, Number] | None:
         (monomial, weight), *others = self.terms.items()
-        atoms = [atom for n in monomial if isinstance(atom := self.space.atoms[n], Compound) and atom.name == "exp"]
+        atoms = [atom for n in monomial if isinstance(atom := self.space.atoms[n], Compound) and atom.function is EXP]
         return None if others or len(atoms) < len(monomial) else (weight, sum(atom.operands[0] for atom in atoms))
 
     def raised(self, base: Number, exponent: Number) -> Number:
         if type(exponent) is not int or exponent > _HIGHEST_EXPANDED_POWER:
-            return self.space.compound("pow", power, base, exponent)
+            return self.space.compound(power, base, exponent)
         result = base
         for _ in range(exponent - 1):
             result = result * base
         return result
 
-    def compared(self, name: str, a: Number, b: Number) -> Number:
+    def compared(self, comparator: Comparator, a: Number, b: Number) -> Number:
         gap = a - b
         if not self.space.owns(gap):
-            return compare(name, gap, 0)
-        return self.space.compound(name, partial(compare, name), gap, 0)
+            return comparator(gap, 0)
+        return self.space.compound(comparator, gap, 0)
 
     def branch(self, value: Callable[[], Number]) -> Number:
         """`value()` where this condition holds, and 0 elsewhere."""
-        holds = self if all(len(m) == 1 and self.space.is_switch(m[0]) for m in self.terms) else compare("ne", self, 0)
+        holds = self if all(len(m) == 1 and self.space.is_switch(m[0]) for m in self.terms) else Comparator.NE(self, 0)
         try:
             return holds * value()
         except Undefined:
-            return holds * self.space.compound("undefined", _no_value, self)
+            return holds * self.space.compound(_no_value, self)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial, reduce
+from functools import reduce
 from operator import itemgetter
 from typing import Any
 
@@ -11,20 +11,12 @@ from flint import arb, fmpq
 from sympy import Expr, Tuple
 
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import INFINITY, PI, Op, Read, is_index
+from eqc.compiler.ir.expr import INFINITY, PI, Op, Operator, Read, is_index
 from eqc.compiler.ir.program import Axis
 from eqc.compiler.verify.refute.arithmetic import numbers
-from eqc.compiler.verify.refute.arithmetic.budget import Kept, TooCostly, Undefined, ledger
-from eqc.compiler.verify.refute.arithmetic.numbers import (
-    COMPARISONS,
-    ELEMENTARY,
-    Infinite,
-    Number,
-    apply,
-    compare,
-    power,
-    whole,
-)
+from eqc.compiler.verify.refute.arithmetic.budget import Kept, TooCostly, Undefined, budget
+from eqc.compiler.verify.refute.arithmetic.functions import FUNCTIONS, LOG
+from eqc.compiler.verify.refute.arithmetic.numbers import Comparator, Infinite, Number, as_integer, power
 from eqc.compiler.verify.refute.arithmetic.symbolic_numbers import Polynomial
 
 Indices = list[Any]
@@ -32,7 +24,7 @@ Formula = Callable[[Any, Indices], Number]
 
 
 def is_continuous(axis: Axis) -> bool:
-    """An integrand's axis. Its index is the place of the variable's value in the frame's `abscissae`."""
+    """An integrand's axis. Its index is the position of the variable's value in the frame's `abscissae`."""
     return bool(axis.lo == -INFINITY)
 
 
@@ -48,24 +40,28 @@ def _item(values: Sequence[int], position: int) -> int:
     return values[position] if 0 <= position < len(values) else _undefined()
 
 
-_OPERATIONS: dict[str, Callable[..., Number]] = {
-    **{name: partial(apply, name) for name in (*ELEMENTARY, "sg")},
-    **{name: partial(compare, name) for name in COMPARISONS},
-    "log1p": lambda x: apply("log", 1 + x),
-    "maximum": numbers.maximum,
-    "minimum": numbers.minimum,
-    "abs": numbers.absolute,
-    "sign": numbers.signum,
-    "pow": power,
-    "not": lambda condition: compare("eq", condition, 0),
-    "index": whole,
-    "div": lambda a, b: a // b if b else _undefined(),
-    "mod": lambda a, b: a % b if b else _undefined(),
-    "item": _item,
-    "len": len,
-    "undefined": _undefined,
-    "kept": _kept,
+OPERATIONS: dict[Operator, Callable[..., Number]] = {
+    **FUNCTIONS,
+    ops.LT: Comparator.LT,
+    ops.LE: Comparator.LE,
+    ops.EQ: Comparator.EQ,
+    ops.NE: Comparator.NE,
+    ops.NOT: lambda condition: Comparator.EQ(condition, 0),
+    ops.LOG1P: lambda x: LOG(1 + x),
+    ops.MAXIMUM: numbers.maximum,
+    ops.MINIMUM: numbers.minimum,
+    ops.ABS: numbers.absolute,
+    ops.SIGN: numbers.signum,
+    ops.POW: power,
+    ops.INDEX: as_integer,
+    ops.DIV: lambda a, b: a // b if b else _undefined(),
+    ops.MOD: lambda a, b: a % b if b else _undefined(),
+    ops.ITEM: _item,
+    ops.LEN: len,
+    ops.UNDEFINED: _undefined,
+    ops.KEPT: _kept,
 }
+"""The operators that take the values of all their arguments. SELECT, AND and OR take only those that they need."""
 
 
 class Loops:
@@ -89,9 +85,9 @@ class Loops:
         value = self.formula(expr)
         if expr in (INFINITY, -INFINITY):
             return lambda frame, at: -float("inf") if expr != INFINITY else float("inf")
-        return value if is_index(expr) else lambda frame, at: whole(value(frame, at))
+        return value if is_index(expr) else lambda frame, at: as_integer(value(frame, at))
 
-    def places(self, exprs: Sequence[Expr]) -> Callable[[Any, Indices], tuple[int, ...]]:
+    def subscripts(self, exprs: Sequence[Expr]) -> Callable[[Any, Indices], tuple[int, ...]]:
         if len(exprs) > 1 and all(expr in self.slots for expr in exprs):
             pick = itemgetter(*(self.slots[expr] for expr in exprs))
             return lambda frame, at: pick(at)
@@ -100,7 +96,7 @@ class Loops:
 
     def span(self, slot: int, frame: Any, at: Indices) -> range:
         lo, hi = (limit(frame, at) for limit in self.limits[slot])
-        if hi - lo > ledger.limit - ledger.spent:
+        if hi - lo > budget.limit - budget.spent:
             raise TooCostly("a range is too long")
         return range(lo, hi + 1)
 
@@ -118,8 +114,8 @@ class Loops:
 
     def _compile(self, expr: Expr) -> Formula:
         if isinstance(expr, Read):
-            name, places = expr.name, self.places(expr.args)
-            return lambda frame, at: frame.read(name, places(frame, at))
+            name, subscripts = expr.name, self.subscripts(expr.args)
+            return lambda frame, at: frame.read(name, subscripts(frame, at))
         if expr.is_Atom:
             return self._atom(expr)
         parts = list(map(self.formula, expr.args))
@@ -135,7 +131,7 @@ class Loops:
                 lambda b, a: _select(a, b, _constant(0)) if operator == ops.AND else _select(a, _constant(1), b),
                 parts[::-1],
             )
-        function = _OPERATIONS[operator.name]
+        function = OPERATIONS[operator]
         if len(parts) == 2:
             a, b = parts
             return lambda frame, at: function(a(frame, at), b(frame, at))
@@ -181,7 +177,7 @@ def _select(condition: Formula, then: Formula, otherwise: Formula) -> Formula:
         holds = condition(frame, at)
         if isinstance(holds, Polynomial):
             taken = holds.branch(lambda: then(frame, at))
-            return taken + compare("eq", holds, 0).branch(lambda: otherwise(frame, at))
+            return taken + Comparator.EQ(holds, 0).branch(lambda: otherwise(frame, at))
         return then(frame, at) if holds else otherwise(frame, at)
 
     return chosen

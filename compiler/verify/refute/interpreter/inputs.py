@@ -13,20 +13,30 @@ from eqc.compiler.ir.kinds import SetKind
 from eqc.compiler.ir.program import Domain, Tensor
 from eqc.compiler.verify.refute.arithmetic import linalg
 from eqc.compiler.verify.refute.arithmetic.autodiff import Tape
-from eqc.compiler.verify.refute.arithmetic.budget import Undefined, ledger
+from eqc.compiler.verify.refute.arithmetic.budget import Undefined, budget
+from eqc.compiler.verify.refute.arithmetic.functions import EXP, SIN
 from eqc.compiler.verify.refute.arithmetic.linalg import Matrix
-from eqc.compiler.verify.refute.arithmetic.numbers import EXACT, HALF, Number, apply, divide, is_zero, plain, rational
+from eqc.compiler.verify.refute.arithmetic.numbers import (
+    EXACT,
+    HALF,
+    RECIPROCAL,
+    Number,
+    divide,
+    is_zero,
+    plain,
+    rational,
+)
 
-from .interpreter import Frame, Machine
+from .interpreter import CompiledTheory, Frame
 from .inverse_index import Element
-from .points import REALS, STRUCTURED, Key, Point, Range, Style
+from .points import REALS, STRUCTURED, Key, Manner, Point, Range, Style
 
 _WEIGHT, _POSITIVE = Range(fmpq(0)), Range(fmpq(0), open_ends=(True, False))
-_BIT, _SIGN = Range(whole=True, members=(0, 1)), Range(whole=True, members=(-1, 1))
+_BIT, _SIGN = Range(is_integer=True, members=(0, 1)), Range(is_integer=True, members=(-1, 1))
 
 RIDGES: dict[str, Callable[[Number], Number]] = {
-    "exp(−{}²)": lambda t: apply("exp", -(t * t)),
-    "sin {}": lambda t: apply("sin", t),
+    "exp(−{}²)": lambda t: EXP(-(t * t)),
+    "sin {}": lambda t: SIN(t),
     "{}³": lambda t: t * t * t,
     "{}²": lambda t: t * t,
     "{}": lambda t: t,
@@ -60,24 +70,28 @@ def _orthogonal(size: int, own: Coordinate) -> Matrix:
 
 def _permutation(size: int, own: Coordinate) -> Matrix:
     left = list(range(size))
-    places = [left.pop(int(plain(own((m,), Range(fmpq(0), fmpq(size - 1 - m), whole=True))))) for m in range(size)]
-    return [[int(n == place) for n in range(size)] for place in places]
+    columns = [
+        left.pop(int(plain(own((m,), Range(fmpq(0), fmpq(size - 1 - m), is_integer=True))))) for m in range(size)
+    ]
+    return [[int(n == column) for n in range(size)] for column in columns]
 
 
-_MATRICES: dict[str, Callable[[int, Coordinate], Matrix]] = {
-    "Sym": lambda size, own: _symmetric(size, lambda m, n: own((m, n), REALS)),
-    "SPD": _definite,
-    "semidefinite": lambda size, own: _definite(size, own, _BIT),
-    "Orth": _orthogonal,
-    "Perm": _permutation,
-    "Graph": lambda size, own: _symmetric(size, lambda m, n: 0 if m == n else plain(own((m, n), _BIT))),
+_MATRICES: dict[SetKind | Manner, Callable[[int, Coordinate], Matrix]] = {
+    SetKind.SYM: lambda size, own: _symmetric(size, lambda m, n: own((m, n), REALS)),
+    SetKind.SPD: _definite,
+    Manner.SEMIDEFINITE: lambda size, own: _definite(size, own, _BIT),
+    SetKind.ORTH: _orthogonal,
+    SetKind.PERM: _permutation,
+    SetKind.GRAPH: lambda size, own: _symmetric(size, lambda m, n: 0 if m == n else plain(own((m, n), _BIT))),
 }
 
 
 class Inputs:
-    def __init__(self, machine: Machine, point: Point, least_terms: int, tape: Tape | None, mark: str = "") -> None:
+    def __init__(
+        self, compiled: CompiledTheory, point: Point, least_terms: int, tape: Tape | None, mark: str = ""
+    ) -> None:
         """Coordinates go on the `tape`, if there is one. Inputs with another `mark` have coordinates of their own."""
-        self.machine, self.point, self.tape, self.mark = machine, point, tape, mark
+        self.compiled, self.point, self.tape, self.mark = compiled, point, tape, mark
         self.sizes, self.least_terms = point.sizes, least_terms
         self.read: dict[Key, Number] = {}
         """The coordinates that have been used."""
@@ -86,21 +100,21 @@ class Inputs:
         self._blocks: dict[Key, Any] = {}
         self._simple: dict[str, tuple[Range, fmpq | None]] = {}
 
-    def coordinate(self, name: str, place: Element, limits: Range, scale: fmpq | None = None) -> Number:
-        key = (name + self.mark, place)
+    def coordinate(self, name: str, element: Element, limits: Range, scale: fmpq | None = None) -> Number:
+        key = (name + self.mark, element)
         if key not in self.read:
             value = self.point.coordinate(key, limits, scale)
             self.read[key] = self.tape.vary(key, value) if self.tape else value
         return self.read[key]
 
     def element(self, frame: Frame, name: str, element: Element) -> Number:
-        ledger.spend(4)
+        budget.spend(4)
         if name in self._simple:
             return self.coordinate(name, element, *self._simple[name])
-        tensor, axes = self.machine.program.tensors[name], self.machine.axes(name)
+        tensor, axes = self.compiled.program.tensors[name], self.compiled.axes(name)
         kind = tensor.domain.kind
         if kind == SetKind.SIMPLEX or kind in _MATRICES:
-            count = 2 if kind in _MATRICES else self.machine.theory.joint.get(name, 1)
+            count = 2 if kind in _MATRICES else self.compiled.theory.joint.get(name, 1)
             spans = [axes.span(slot, frame, list(element)) for slot in range(len(element) - count, len(element))]
             key = (name, element[:-count])
             if key not in self._blocks:
@@ -125,42 +139,49 @@ class Inputs:
         return value
 
     def _unbounded(self, frame: Frame, tensor: Tensor, element: Element) -> Number:
-        name, axes = tensor.name, self.machine.axes(tensor.name)
+        name, axes = tensor.name, self.compiled.axes(tensor.name)
         spans = [axes.span(slot, frame, list(element)) for slot in range(tensor.examples + tensor.family, len(element))]
         manner = self.point.style.manner(name + self.mark)
         lengths = set(map(len, spans))
-        if manner in STRUCTURED and len(spans) == 2 and max(lengths) <= 8 and (manner == "Orth" or len(lengths) == 1):
+        if (
+            manner in STRUCTURED
+            and len(spans) == 2
+            and max(lengths) <= 8
+            and (manner == Manner.ORTH or len(lengths) == 1)
+        ):
             if (name + self.mark, element) not in self.point.coordinates:
                 self._structure(name, element[:-2], spans, manner)
             return self.coordinate(name, element, REALS)
-        inputs = len(list(product(*spans[1:]))) if spans[1:] and manner == "generic" else 1
+        inputs = len(list(product(*spans[1:]))) if spans[1:] and manner == Manner.GENERIC else 1
         # Large weights would saturate a wide layer, where a wrong derivative is as near 0 as the right one.
         self._simple[name] = REALS, fmpq(1, 1 << (inputs.bit_length() + 1) // 2) if inputs > 8 else None
         return self.coordinate(name, element, *self._simple[name])
 
-    def _structure(self, name: str, leading: Element, spans: Sequence[range], kind: str) -> None:
+    def _structure(self, name: str, leading: Element, spans: Sequence[range], kind: Manner) -> None:
         """An oblong matrix is a corner of a square one."""
         generator = self.point.style.generator
-        scratch = Point(self.sizes, Style(generator, [generator.choice(("generic", "small"))]))
-        matrix = _MATRICES[kind](max(map(len, spans)), lambda place, limits: scratch.coordinate((name, place), limits))
+        scratch = Point(self.sizes, Style(generator, [generator.choice((Manner.GENERIC, Manner.SMALL))]))
+        matrix = _MATRICES[kind](
+            max(map(len, spans)), lambda element, limits: scratch.coordinate((name, element), limits)
+        )
         for m, n in product(*spans):
             key = (name + self.mark, (*leading, m, n))
             self.point.coordinates.setdefault(key, fmpq(matrix[m - spans[0].start][n - spans[1].start]))
             self.point.ranges[key] = REALS
 
-    def _block(self, key: Key, kind: str, spans: Sequence[range]) -> dict[Element, Number]:
-        def own(place: Element, limits: Range) -> Number:
-            ledger.spend(3)
-            return self.coordinate(key[0], (*key[1], *place), limits)
+    def _block(self, key: Key, kind: SetKind, spans: Sequence[range]) -> dict[Element, Number]:
+        def own(element: Element, limits: Range) -> Number:
+            budget.spend(3)
+            return self.coordinate(key[0], (*key[1], *element), limits)
 
         if kind in _MATRICES:
             matrix = _MATRICES[kind](len(spans[0]), own)
             return {(m, n): matrix[m - spans[0].start][n - spans[1].start] for m, n in product(*spans)}
-        weights = {place: own(place, _WEIGHT) for place in product(*spans)}
+        weights = {element: own(element, _WEIGHT) for element in product(*spans)}
         if is_zero(plain(total := sum(weights.values()))):
-            return {place: int(not position) for position, place in enumerate(weights)}
-        share = apply("reciprocal", total)
-        return {place: weight * share for place, weight in weights.items()}
+            return {element: int(not position) for position, element in enumerate(weights)}
+        share = RECIPROCAL(total)
+        return {element: weight * share for element, weight in weights.items()}
 
     def ridges(self, name: str, result: Element, count: int) -> list[tuple[str, Number, list[Number]]]:
         """Each term's shape, its amplitude, and its weights after its offset."""
@@ -168,7 +189,7 @@ class Inputs:
         for number, shape in enumerate(RIDGES):
             key = (name + self.mark, (*result, number, 0))
             # Only a bump can be integrated over the whole line, and only a polynomial in many dimensions.
-            if (manner == "positive" and number > 0) or (manner == "small" and number < 2):
+            if (manner == Manner.POSITIVE and number > 0) or (manner == Manner.SMALL and number < 2):
                 self.point.coordinates.setdefault(key, fmpq(0))
                 self.point.ranges[key] = REALS
             if not is_zero(amplitude := self.coordinate(name, key[1], REALS)):
@@ -182,13 +203,13 @@ class Inputs:
         return found
 
     def call(self, frame: Frame, name: str, result: Element, arguments: list[Number]) -> Number:
-        axes, domain = self.machine.axes(name), self.machine.theory.functions[name].values
+        axes, domain = self.compiled.axes(name), self.compiled.theory.functions[name].values
         if not axes.contains(frame, result):
             raise Undefined
         self.calls[name, result] = len(arguments)
         value = 0
         for shape, amplitude, (offset, *weights) in self.ridges(name, result, len(arguments)):
-            ledger.spend(10 + 3 * len(arguments))
+            budget.spend(10 + 3 * len(arguments))
             value += amplitude * RIDGES[shape](sum((w * x for w, x in zip(weights, arguments, strict=True)), offset))
         lo, hi = (end if end is None else axes.formula(end)(frame, list(result)) for end in _ends(domain))
         if lo is not None and hi is not None:

@@ -18,7 +18,7 @@ from eqc.compiler.ir.expr import Operator, Read, is_op, reads
 from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import reachable
 from eqc.compiler.ir.theory import Theory
-from eqc.compiler.verify.refute.arithmetic.budget import Impossible, Kept, Undefined, ledger
+from eqc.compiler.verify.refute.arithmetic.budget import Impossible, Kept, Undefined, budget
 from eqc.compiler.verify.refute.arithmetic.decompositions import PRIMITIVE_VALUES
 from eqc.compiler.verify.refute.arithmetic.numbers import Number, is_zero, plain, watch
 
@@ -28,8 +28,8 @@ from .inverse_index import REDUCTIONS, Element, Piece, piece
 Values = Callable[[Element], Number]
 
 
-class Machine:
-    """What all evaluations of one theory share."""
+class CompiledTheory:
+    """What all evaluations of one theory share: its equations as closures, and what depends on what."""
 
     def __init__(self, theory: Theory, requests: Mapping[Operator, Callable[[Frame, Piece, Indices], Number]]) -> None:
         self.theory, self.program, self.requests = theory, theory.program, requests
@@ -91,9 +91,9 @@ class Machine:
 
 
 class Frame:
-    def __init__(self, machine: Machine, inputs: Any, level: int = 1) -> None:
+    def __init__(self, compiled: CompiledTheory, inputs: Any, level: int = 1) -> None:
         """`inputs` gives the sizes, the tensors that have no equations, and the unspecified functions."""
-        self.machine, self.inputs, self.level = machine, inputs, level
+        self.compiled, self.inputs, self.level = compiled, inputs, level
         self.sizes, self.least_terms = inputs.sizes, inputs.least_terms
         self.parent: Frame | None = None
         self.changed: frozenset[str] = frozenset()
@@ -106,26 +106,26 @@ class Frame:
         """The frames within this one, gradients and whole matrices."""
 
     def within(self, changed: frozenset[str], fixed: Mapping[str, Values] | None = None) -> Frame:
-        ledger.spend(10)
-        inner = Frame(self.machine, self.inputs, self.level + 1)
+        budget.spend(10)
+        inner = Frame(self.compiled, self.inputs, self.level + 1)
         inner.parent, inner.changed, inner.abscissae = self, changed, self.abscissae
         inner.fixed, inner.varied = {**self.fixed, **(fixed or {})}, self.varied
         return inner
 
     def replacing(self, fixed: Mapping[str, Values]) -> Frame:
         """What is computed again here is a copy, which a derivative by the original does not reach."""
-        inner = self.within(self.machine.dependents(frozenset(fixed)), fixed)
+        inner = self.within(self.compiled.dependents(frozenset(fixed)), fixed)
         inner.varied = {name: moves for name, moves in self.varied.items() if name not in inner.changed}
         return inner
 
     def varying(self, name: str, move: Callable[[Element, Number], Number]) -> Frame:
         """Each element of the tensor is computed as usual, and then moved."""
-        inner = self.within(self.machine.dependents(frozenset([name])))
+        inner = self.within(self.compiled.dependents(frozenset([name])))
         inner.varied = {**self.varied, name: (*self.varied.get(name, ()), move)}
         return inner
 
     def mass(self, name: str, element: Element, outcome: Number) -> Number:
-        return self.machine.mass(name)(self, [*element, outcome])
+        return self.compiled.mass(name)(self, [*element, outcome])
 
     def _owner(self, name: str) -> Frame:
         frame = self
@@ -143,16 +143,16 @@ class Frame:
         return value
 
     def _evaluate(self, name: str, element: Element) -> Number:
-        ledger.spend(5)
+        budget.spend(5)
         if name in self.fixed:
             value = self._replaced(name, element)
-        elif pieces := self.machine.pieces(name):
+        elif pieces := self.compiled.pieces(name):
             value = self._defined(name, pieces, element)
         else:
             value = self._input(name, element)
         if type(value) is fmpq and value.height_bits() > 4 * ctx.prec:
             value = arb(value)
-        if ledger.tie_bits:
+        if budget.tie_bits:
             watch(value)
         for move in self.varied.get(name, ()):
             value = move(element, value)
@@ -161,15 +161,15 @@ class Frame:
     def _replaced(self, name: str, element: Element) -> Number:
         with suppress(Kept):
             return self.fixed[name](element)
-        return self._defined(name, self.machine.pieces(name), element)
+        return self._defined(name, self.compiled.pieces(name), element)
 
     def _input(self, name: str, element: Element) -> Number:
         if self.parent:
             return self.parent._input(name, element)
-        if not self.machine.axes(name).contains(self, element):
+        if not self.compiled.axes(name).contains(self, element):
             raise Undefined
         value = self.inputs.element(self, name, element)
-        if name in self.machine.theory.laws and is_zero(plain(self.mass(name, element, value))):
+        if name in self.compiled.theory.laws and is_zero(plain(self.mass(name, element, value))):
             raise Impossible
         return value
 
@@ -189,14 +189,12 @@ class Frame:
             if kind != Combine.ASSIGN:
                 return self._of_matrix(own, at)
             if not (own.bound or own.tests or own.guard) and own.body:
-                ledger.spend(own.work)
+                budget.spend(own.work)
                 return own.body(self, at)
-            for point in own.points(self, element, at):
-                return (
-                    own.body(self, point)
-                    if own.body
-                    else self.machine.requests[own.equation.body.operator](self, own, point)
-                )
+            if (point := next(own.points(self, element, at), None)) is not None:
+                if own.body:
+                    return own.body(self, point)
+                return self.compiled.requests[own.equation.body.operator](self, own, point)
         raise Undefined
 
     def _of_matrix(self, own: Piece, at: Indices) -> Number:

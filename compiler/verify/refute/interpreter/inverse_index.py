@@ -14,12 +14,13 @@ from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, TRUE, Read, factors, is_op, nodes, reads, symbols
 from eqc.compiler.ir.kinds import Combine, EquationKind
 from eqc.compiler.ir.program import Equation
-from eqc.compiler.verify.refute.arithmetic import quadrature as limits
+from eqc.compiler.verify.refute.arithmetic import quadrature
 from eqc.compiler.verify.refute.arithmetic.autodiff import Row
-from eqc.compiler.verify.refute.arithmetic.budget import Undefined, ledger
+from eqc.compiler.verify.refute.arithmetic.budget import Undefined, budget
 from eqc.compiler.verify.refute.arithmetic.enclosures import Enclosed
-from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, apply, maximum, minimum, plain
-from eqc.compiler.verify.refute.arithmetic.symbolic_numbers import Measure, NeedsValue, Space
+from eqc.compiler.verify.refute.arithmetic.functions import EXP, LOG
+from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, maximum, minimum, plain
+from eqc.compiler.verify.refute.arithmetic.symbolic_numbers import Measure, MeasureKind, NeedsValue, Space
 
 from .closures import Formula, Indices, Loops
 
@@ -41,18 +42,18 @@ class Piece:
         self.direct: dict[int, int] = {}
         """The loops whose index is one of the element's, and its position there."""
         self.solved: dict[int, tuple[int, Formula, Formula]] = {}
-        """Those that follow from a position, as `place = slope · index + rest`."""
+        """Those that follow from a position, as `subscript = slope · index + rest`."""
         self.tests: list[tuple[int, Formula]] = []
         slots = self.loops.slots
-        for position, place in sorted(enumerate(equation.at), key=lambda pair: pair[1] not in slots):
-            open_slots = [slots[s] for s in symbols(place) if s in slots and slots[s] not in self.direct]
-            if place in slots and open_slots:
-                self.direct[slots[place]] = position
+        for position, subscript in sorted(enumerate(equation.at), key=lambda pair: pair[1] not in slots):
+            open_slots = [slots[s] for s in symbols(subscript) if s in slots and slots[s] not in self.direct]
+            if subscript in slots and open_slots:
+                self.direct[slots[subscript]] = position
                 continue
-            self.tests.append((position, self.loops.integer(place)))
-            if open_slots and (last := max(open_slots)) not in self.solved and not reads(place):
+            self.tests.append((position, self.loops.integer(subscript)))
+            if open_slots and (last := max(open_slots)) not in self.solved and not reads(subscript):
                 index = equation.loops[last].index
-                rest, slope = sp.expand(place).as_independent(index, as_Add=True)
+                rest, slope = sp.expand(subscript).as_independent(index, as_Add=True)
                 if index not in symbols(slope / index):
                     self.solved[last] = position, self.loops.integer(slope / index), self.loops.integer(rest)
         self.bound = [slot for slot in range(len(equation.loops)) if slot not in self.direct]
@@ -74,8 +75,8 @@ class Piece:
         """Runs `at` through the points that write to the element. `slot` is the first loop still to be entered."""
         slot = (self.bound[0] if self.bound else len(at)) if slot is None else slot
         if slot == len(at):
-            ledger.spend(self.work)
-            written = all(place(frame, at) == element[position] for position, place in self.tests)
+            budget.spend(self.work)
+            written = all(subscript(frame, at) == element[position] for position, subscript in self.tests)
             if written and (self.guard is None or plain(self.guard(frame, at))):
                 yield at
             return
@@ -115,22 +116,24 @@ class Piece:
         first = self.loops.limits[slot][0](frame, at)
         bounds = self._enclosed(frame, at, slot)
         if self.equation.op == Combine.SUM:
-            return limits.series(term, first, frame.least_terms, bounds)
+            return quadrature.series(term, first, frame.least_terms, bounds)
         head = reduce(mul, map(term, range(first, first + 16)))  # these factors may be negative
-        rest = limits.series(lambda k: apply("log", term(k)), first + 16, frame.least_terms, bounds)
-        return head * apply("exp", rest)
+        rest = quadrature.series(lambda k: LOG(term(k)), first + 16, frame.least_terms, bounds)
+        return head * EXP(rest)
 
     def _enclosed(self, frame: Any, at: Indices, slot: int) -> Enclosed | None:
         """The term of a series as a function of a real index, if it is one."""
         index, parts = self.equation.loops[slot].index, nodes(self.equation.body)
-        needs_whole = (x for x in parts if isinstance(x, Read) or is_op(x, ops.MOD, ops.DIV, ops.ITEM, ops.INDEX))
-        if slot < len(at) - 1 or self.tests or self.guard or any(index in symbols(x) for x in needs_whole):
+        needs_integer = (x for x in parts if isinstance(x, Read) or is_op(x, ops.MOD, ops.DIV, ops.ITEM, ops.INDEX))
+        if slot < len(at) - 1 or self.tests or self.guard or any(index in symbols(x) for x in needs_integer):
             return None
         assert self.body is not None
         space = Space(frame.level + 1)
         try:
-            x = self.body(frame, [*at[:slot], space.unknown(index, Measure("flat", Infinite(-1), Infinite(1)))])
-            x = x if self.equation.op == Combine.SUM else apply("log", x)
+            x = self.body(
+                frame, [*at[:slot], space.unknown(index, Measure(MeasureKind.FLAT, Infinite(-1), Infinite(1)))]
+            )
+            x = x if self.equation.op == Combine.SUM else LOG(x)
             return Enclosed(x, 0) if space.owns(x) else None
         except (NeedsValue, Undefined):
             return None
@@ -159,10 +162,10 @@ class Piece:
             if key not in frame.rows:
                 points = self.loops.points(self.bound, frame, at)
                 values = [formula(frame, p) for p in points if self.guard is None or plain(self.guard(frame, p))]
-                ledger.spend(work * len(values))
+                budget.spend(work * len(values))
                 frame.rows[key] = Row(values)
             rows.append(frame.rows[key])
-        ledger.spend(3 + len(rows[0].values) / 2)
+        budget.spend(3 + len(rows[0].values) / 2)
         return rows[0].dot(rows[1])
 
 

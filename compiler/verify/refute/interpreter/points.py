@@ -8,11 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum, auto
 from random import Random
 from typing import Any
 
 from flint import arb, fmpq
 
+from eqc.compiler.ir.kinds import SetKind
 from eqc.compiler.verify.refute.arithmetic.budget import Undefined
 from eqc.compiler.verify.refute.arithmetic.numbers import Number
 
@@ -20,10 +22,57 @@ from .inverse_index import Element
 
 Key = tuple[str, Element]
 
-MODERATE = ("generic", "small", "positive", "negative", "zero", "one", "level", "echo", "ends", "sparse", "mixed")
-EXTREME = ("large", "tiny", "literal", "wild")
-STRUCTURED = ("Sym", "SPD", "semidefinite", "Orth")
-"""Styles for a matrix that has no domain of its own."""
+
+class Manner(StrEnum):
+    """How the coordinates of one tensor are drawn."""
+
+    GENERIC = auto()
+    """Fractions of moderate size, no two of which are likely to be related."""
+    POSITIVE = auto()
+    NEGATIVE = auto()
+    SMALL = auto()
+    """Integers."""
+    FRACTION = auto()
+    ZERO = auto()
+    ONE = auto()
+    SIMPLEST = auto()
+    LEVEL = auto()
+    """All are equal."""
+    ECHO = auto()
+    """They equal those of other tensors."""
+    ENDS = auto()
+    """Of their ranges."""
+    SPARSE = auto()
+    MIXED = auto()
+    LARGE = auto()
+    TINY = auto()
+    LITERAL = auto()
+    """Near the numbers that the claim names."""
+    WILD = auto()
+    """Mixed, with extreme values too."""
+    SYM = SetKind.SYM
+    SPD = SetKind.SPD
+    SEMIDEFINITE = auto()
+    ORTH = SetKind.ORTH
+    """Those that are sets of matrices equal their SetKind, so that one table builds both."""
+
+
+MODERATE = (
+    Manner.GENERIC,
+    Manner.SMALL,
+    Manner.POSITIVE,
+    Manner.NEGATIVE,
+    Manner.ZERO,
+    Manner.ONE,
+    Manner.LEVEL,
+    Manner.ECHO,
+    Manner.ENDS,
+    Manner.SPARSE,
+    Manner.MIXED,
+)
+EXTREME = (Manner.LARGE, Manner.TINY, Manner.LITERAL, Manner.WILD)
+STRUCTURED = (Manner.SYM, Manner.SPD, Manner.SEMIDEFINITE, Manner.ORTH)
+"""For a matrix that has no domain of its own."""
 
 _SMALL = [fmpq(n) for n in (1, -1, 2, 1, -2, 0, 3, 1, -1, 2, 0)]
 _FRACTIONS = [fmpq(n, d) for n, d in ((1, 2), (-1, 2), (1, 3), (3, 2), (1, 4), (4, 1), (-3, 1))]
@@ -35,11 +84,11 @@ class Range:
     lo: fmpq | None = None
     hi: fmpq | None = None
     open_ends: tuple[bool, bool] = (False, False)
-    whole: bool = False
+    is_integer: bool = False
     members: tuple[int, ...] = ()
 
     def holds(self, x: Number) -> bool:
-        if self.whole and (isinstance(x, arb) or x.q != 1 or (self.members and x not in self.members)):
+        if self.is_integer and (isinstance(x, arb) or x.q != 1 or (self.members and x not in self.members)):
             return False
         above = self.lo is None or (x > self.lo if self.open_ends[0] else x >= self.lo)
         return above and (self.hi is None or (x < self.hi if self.open_ends[1] else x <= self.hi))
@@ -48,8 +97,8 @@ class Range:
         """A member that is like `x`: small where that is small, and near an end where that is extreme."""
         if self.members:
             return fmpq(generator.choice(self.members))
-        if self.whole:
-            return self._whole(x, generator)
+        if self.is_integer:
+            return self._integer(x, generator)
         if self.holds(x):
             return x
         if self.lo is None or self.hi is None:
@@ -62,7 +111,7 @@ class Range:
                 return value
         raise Undefined
 
-    def _whole(self, x: fmpq, generator: Random) -> fmpq:
+    def _integer(self, x: fmpq, generator: Random) -> fmpq:
         if self.holds(x):
             return x
         lo = None if self.lo is None else int((self.lo + self.open_ends[0]).floor())
@@ -84,51 +133,59 @@ REALS = Range()
 class Style:
     """How one point's coordinates are drawn. Each tensor has one of `manners`."""
 
-    def __init__(self, generator: Random, manners: Sequence[str], literals: Sequence[fmpq] = ()) -> None:
+    def __init__(self, generator: Random, manners: Sequence[Manner], literals: Sequence[fmpq] = ()) -> None:
         self.generator, self.manners, self.literals = generator, manners, literals
         self._chosen: dict[Any, Any] = {}
 
-    def manner(self, name: str) -> str:
+    def manner(self, name: str) -> Manner:
         if name not in self._chosen:
             self._chosen[name] = self.generator.choice(self.manners)
-        return str(self._chosen[name])
+        return Manner(self._chosen[name])
 
     def draw(self, key: Key, limits: Range) -> fmpq:
         manner = self.manner(key[0])
-        if manner in ("level", "echo"):  # equal entries, or tensors that are equal to each other
-            shared = (manner, key[0] if manner == "level" else key[1], limits)
-            return self._chosen.setdefault(shared, self._drawn("generic", limits))
+        if manner in (Manner.LEVEL, Manner.ECHO):  # equal entries, or tensors that are equal to each other
+            shared = (manner, key[0] if manner == Manner.LEVEL else key[1], limits)
+            return self._chosen.setdefault(shared, self._drawn(Manner.GENERIC, limits))
         return self._drawn(manner, limits)
 
-    def _drawn(self, manner: str, limits: Range) -> fmpq:
+    def _drawn(self, manner: Manner, limits: Range) -> fmpq:
         choice = self.generator.choice
-        if manner in ("mixed", "wild"):
-            manner = choice(("generic", "small", "fraction", "ends", *(EXTREME[:3] * 2 if manner == "wild" else ())))
-        if manner == "ends" and (ends := limits.ends()):
+        if manner in (Manner.MIXED, Manner.WILD):
+            manner = choice(
+                (
+                    Manner.GENERIC,
+                    Manner.SMALL,
+                    Manner.FRACTION,
+                    Manner.ENDS,
+                    *(EXTREME[:3] * 2 if manner == Manner.WILD else ()),
+                )
+            )
+        if manner == Manner.ENDS and (ends := limits.ends()):
             return choice(ends)
-        if manner == "simplest":
-            return next((x for x in (fmpq(0), *_SMALL) if limits.holds(x)), None) or self._drawn("zero", limits)
+        if manner == Manner.SIMPLEST:
+            return next((x for x in (fmpq(0), *_SMALL) if limits.holds(x)), None) or self._drawn(Manner.ZERO, limits)
         return limits.fitted(self._number(manner), self.generator)
 
-    def _number(self, manner: str) -> fmpq:
+    def _number(self, manner: Manner) -> fmpq:
         choice, bits = self.generator.choice, self.generator.getrandbits
         match manner:
-            case "zero" | "one":
-                return fmpq(manner == "one")
-            case "small" | "ends":
+            case Manner.ZERO | Manner.ONE:
+                return fmpq(manner == Manner.ONE)
+            case Manner.SMALL | Manner.ENDS:
                 return choice(_SMALL)
-            case "fraction":
+            case Manner.FRACTION:
                 return choice(_FRACTIONS)
-            case "sparse" if bits(1):
+            case Manner.SPARSE if bits(1):
                 return fmpq(0)
-            case "large" | "tiny":
-                scale = fmpq(10) ** (choice(_POWERS_OF_TEN) * (1 if manner == "large" else -1))
+            case Manner.LARGE | Manner.TINY:
+                scale = fmpq(10) ** (choice(_POWERS_OF_TEN) * (1 if manner == Manner.LARGE else -1))
                 return scale * choice((1, -1)) * self.generator.randint(1, 9)
-            case "literal" if self.literals:
+            case Manner.LITERAL if self.literals:
                 near = choice((0, 0, 0, 1, -1, fmpq(1, 1000), fmpq(-1, 1000)))
                 return choice(self.literals) * choice((1, 1, -1)) * choice((1, 1, 1, 1, 2, fmpq(1, 2))) + near
         size = fmpq(2 * bits(11) + 257, 2048 if bits(2) else 1024)
-        return size if manner == "positive" or (manner != "negative" and bits(1)) else -size
+        return size if manner == Manner.POSITIVE or (manner != Manner.NEGATIVE and bits(1)) else -size
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
+from operator import add, mul
 from random import Random
 from typing import TypeVar
 
 from eqc.compiler.ir.expr import Read
 from eqc.compiler.ir.theory import Claim, Link, Relation, Side
 from eqc.compiler.verify.refute.arithmetic import linalg
-from eqc.compiler.verify.refute.arithmetic.budget import TooCostly, Undefined, ledger
+from eqc.compiler.verify.refute.arithmetic.budget import TooCostly, Undefined, budget
 from eqc.compiler.verify.refute.arithmetic.numbers import HALF, Infinite, Number, plain, sign
 
 from .closures import Indices, Loops
@@ -55,14 +56,14 @@ class _Side:
         self.loops, self.first, self.row = Loops((*claim.loops, *side.axes)), len(claim.loops), side.row
         self.body = self.loops.formula(side.body)
 
-    def _placed(self, frame: Frame, at: Element, offsets: Sequence[int]) -> Indices:
+    def _indices(self, frame: Frame, at: Element, offsets: Sequence[int]) -> Indices:
         full = list(at)
         for slot in range(self.first, len(self.loops.axes)):
             full.append(self.loops.limits[slot][0](frame, full) + offsets[slot - self.first])
         return full
 
     def shape(self, frame: Frame, at: Element) -> Shape:
-        full = self._placed(frame, at, [0] * len(self.loops.axes))
+        full = self._indices(frame, at, [0] * len(self.loops.axes))
         return tuple(max(0, hi(frame, full) - lo(frame, full) + 1) for lo, hi in self.loops.limits[self.first :])
 
     def as_matrix(self, shape: Shape) -> Shape:
@@ -72,13 +73,13 @@ class _Side:
     def value(self, frame: Frame, at: Element, offsets: Element) -> Number:
         rank = len(self.loops.axes) - self.first
         own = offsets[1:] if self.row and rank == 1 else offsets
-        value = self.body(frame, self._placed(frame, at, own))
+        value = self.body(frame, self._indices(frame, at, own))
         if isinstance(end := plain(value), Infinite) and end.limit:
             raise Undefined
         return value
 
 
-class Statement:
+class Predicate:
     def __init__(self, claim: Claim, link: Link) -> None:
         self.claim, self.link, self.loops = claim, link, Loops(claim.loops)
         self.left, self.right = _Side(claim, link.left), _Side(claim, link.right)
@@ -97,11 +98,11 @@ class Statement:
     def cases(self, frame: Frame, generator: Random | None = None) -> list[Case]:
         """All of them, or with a generator a sample if they are too many, in which the ends of the ranges lead."""
         everywhere = list(islice(self._indices(frame), 10 * MOST_CASES))
-        ledger.spend(len(everywhere))
+        budget.spend(len(everywhere))
         most = MOST_CASES if generator is None else 400
         found = list[Case]()
         for at in _sample(everywhere, most, generator):
-            ledger.spend(5)
+            budget.spend(5)
             left, right = self.left.shape(frame, at), self.right.shape(frame, at)
             if (shape := self.left.as_matrix(left)) != self.right.as_matrix(right):
                 found.append(Case(at, shapes=(left, right)))
@@ -110,14 +111,14 @@ class Statement:
             else:
                 elements = _elements(shape, max(8, MOST_CASES // len(everywhere)) if generator else most, generator)
                 found += [Case(at, offsets, other=self._other(at, everywhere)) for offsets in elements]
-        ledger.spend(len(found))
+        budget.spend(len(found))
         return found if generator is None or len(found) < 64 else _shuffled(found, generator)
 
     def _other(self, at: Element, everywhere: list[Element]) -> Element:
         """The next point that differs in the varied indices only."""
         if not self.varied_slots:
             return at
-        ledger.spend(len(everywhere))
+        budget.spend(len(everywhere))
         same = [
             p
             for p in everywhere
@@ -127,7 +128,7 @@ class Statement:
 
     def compare(self, frame: Frame, twin: Frame, case: Case) -> Comparison | None:
         """None where the claim's own condition fails. `twin` has the other values of what ∝ and + vary."""
-        ledger.spend(12)
+        budget.spend(12)
         relation = self.link.relation
         if not self.guard(frame, list(case.at)):
             return None
@@ -142,11 +143,8 @@ class Statement:
             if not self.guard(twin, list(case.other)):
                 return None
             again = [side.value(twin, case.other, case.offsets) for side in (self.left, self.right)]
-            a, b = (
-                (left * again[1], again[0] * right)
-                if relation == Relation.PROPORTIONAL
-                else (left + again[1], again[0] + right)
-            )
+            combine = mul if relation == Relation.PROPORTIONAL else add
+            a, b = combine(left, again[1]), combine(again[0], right)
             return Comparison(case, (left, right, *again), [(Relation.EQUAL, _difference(a, b))], (a, b))
         gap = _difference(right, left) if relation in _FLIPPED else _difference(left, right)
         return Comparison(case, (left, right), [(_FLIPPED.get(relation, relation), gap)], (left, right))
@@ -164,10 +162,8 @@ class Statement:
         gap = linalg.combined(sides[0], 1, sides[1], -1)
         conditions = [(Relation.EQUAL, gap[m][n] - gap[n][m]) for m in order for n in range(m)]
         symmetric = linalg.combined(gap, HALF, linalg.transposed(gap), HALF)
-        conditions += [
-            (Relation.GREATER if self.link.relation == Relation.DEFINITE else Relation.AT_LEAST, total)
-            for total, _ in linalg.minors(symmetric)
-        ]
+        relation = Relation.GREATER if self.link.relation == Relation.DEFINITE else Relation.AT_LEAST
+        conditions += [(relation, total) for total, _ in linalg.minors(symmetric)]
         return Comparison(case, tuple(sides), conditions, (1,))
 
     def element(self, frame: Frame, case: Case) -> Element:
