@@ -16,7 +16,7 @@ import click
 from click import argument, option
 
 from eqc.grammar.diagnostics import Error
-from eqc.runtime.train.mpi import started
+from eqc.runtime.mpi import started
 
 if TYPE_CHECKING:
     from .options import Common

@@ -108,7 +108,7 @@ def _table(session: Session, key: str, value: Any, mark: str) -> str:
 
 
 def write_module(options: Common, output: Path) -> None:
-    from eqc.runtime.compilation.export import standalone
+    from eqc.runtime.export import standalone
 
     require_writable(output, options.spec, options.data)
     session = options.open()

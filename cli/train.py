@@ -25,10 +25,10 @@ from eqc.runtime.compilation import loader
 from eqc.runtime.compilation.cache import write_atomically
 from eqc.runtime.data import labels, sources
 from eqc.runtime.errors import Diverged, UsageError
+from eqc.runtime.mpi import world
 from eqc.runtime.rl import rollouts
 from eqc.runtime.session import Session
 from eqc.runtime.train.loop import Run, positive
-from eqc.runtime.train.mpi import world
 from eqc.runtime.train.profile import Profile
 from eqc.runtime.train.saving import Keeper, beside
 

@@ -14,17 +14,17 @@ import numpy as np
 from eqc.compiler.ir.kinds import Role, SetKind
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Coupled, Diagnostic
+from eqc.runtime.backends.data_parallel import SharedMachine
 from eqc.runtime.backends.select import Machine, Position
 from eqc.runtime.compilation.parallel_compile import seldom_collecting
 from eqc.runtime.data.graphs import Graph, Inputs
 from eqc.runtime.data.validation import Array
-from eqc.runtime.train.data_parallel import SharedMachine
-from eqc.runtime.train.mpi import ALONE
 
 from .data import labels, precision, validation
 from .data import ragged as sequences
 from .errors import DataError, Failed, UsageError
 from .manifest import Name, Request
+from .mpi import ALONE
 from .session import EVALUATION, FIRST_VALUES, Session
 
 _STORED = (Role.PARAM, Role.STATE, Role.CONST)
@@ -188,7 +188,7 @@ def numbers(
     for key, value in found.items():
         wrong = np.array([np.isnan(row).any() for row in value]) if isinstance(value, list) else np.isnan(value)
         if wrong.any():
-            from eqc.runtime.train.nan_diagnosis import in_evaluation  # it loads the compiler
+            from .nan_diagnosis import in_evaluation  # it loads the compiler
 
             inputs, label = feed(session, needs_of(session, keys), data, keys[0]), None
             with suppress(MemoryError):

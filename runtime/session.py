@@ -19,7 +19,6 @@ from eqc.runtime.backends.select import Machine, Position
 from eqc.runtime.compilation.loader import Spec
 from eqc.runtime.compilation.parallel_compile import seldom_collecting
 from eqc.runtime.data.validation import Array
-from eqc.runtime.train.mpi import ALONE
 
 from .backends import select
 from .compilation import cache
@@ -27,6 +26,7 @@ from .data import precision
 from .errors import DataError, UsageError
 from .locks import SharedLock
 from .manifest import Manifest, Request
+from .mpi import ALONE
 
 if TYPE_CHECKING:
     from eqc.runtime.compilation.build import Build

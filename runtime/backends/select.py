@@ -13,7 +13,7 @@ from eqc.compiler.kernel_lib import loader
 from eqc.runtime.compilation import cache as kept
 from eqc.runtime.compilation.parallel_compile import idle_cores, side_by_side
 from eqc.runtime.errors import UsageError
-from eqc.runtime.train.mpi import started
+from eqc.runtime.mpi import started
 
 from .failures import Reasons, Watched
 

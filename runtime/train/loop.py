@@ -27,7 +27,7 @@ from .profile import Profile
 from .stopping import Watch
 
 if TYPE_CHECKING:
-    from .nan_diagnosis import Finding
+    from eqc.runtime.nan_diagnosis import Finding
 
 _CHUNK_SECONDS, _LONGEST_CHUNK, _MOST_POINTS = 0.25, 1 << 18, 1000
 
@@ -185,7 +185,7 @@ class Run:
         return is_replayed
 
     def _finding(self, before: Position, steps: int) -> Finding | None:
-        from . import nan_diagnosis  # it loads the compiler
+        from eqc.runtime import nan_diagnosis  # it loads the compiler
 
         sizes = self._asked, self.count, self._unbounded
         with suppress(MemoryError):

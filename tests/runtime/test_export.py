@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import eqc
-from eqc.runtime.compilation.export import standalone
+from eqc.runtime.export import standalone
 
 SPEC = r"""examples i \in [I]
 given x_i \in \mathbb{R}

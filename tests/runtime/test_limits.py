@@ -13,8 +13,8 @@ import safetensors
 import safetensors.numpy
 
 import eqc
-from eqc.runtime.compilation.export import standalone
 from eqc.runtime.data import sources
+from eqc.runtime.export import standalone
 from support.examples import CLASSIFIER, clusters
 
 HEAD = "param a \\in \\mathbb{R} = 1\n"

@@ -19,7 +19,7 @@ from eqc.compiler.ir.expr import Stage
 from eqc.compiler.ir.extended import GAMMAS
 from eqc.compiler.kernel_lib import loader
 from eqc.compiler.kernel_lib.embedded import EmbeddedPackage
-from eqc.runtime.compilation.export import standalone
+from eqc.runtime.export import standalone
 
 FOLDER = Path(kernel_lib.__file__).parent
 SINGLE, DOUBLE = loader.Configuration("cpu", "float32", 8, 16), loader.Configuration("cpu", "float64", 4, 16)

@@ -14,8 +14,8 @@ import pytest
 
 import eqc
 from eqc.equations import library_files
-from eqc.runtime.train import mpi
-from eqc.runtime.train.data_parallel import SharedMachine
+from eqc.runtime import mpi
+from eqc.runtime.backends.data_parallel import SharedMachine
 
 MPIEXEC = shutil.which("mpiexec", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
 HEAD = r"""

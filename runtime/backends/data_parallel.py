@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from eqc.runtime.backends.select import Position
 from eqc.runtime.data.validation import Array
+from eqc.runtime.mpi import Ranks
 
-from .mpi import Ranks
+from .select import Position
 
 
 class SharedMachine:

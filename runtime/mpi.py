@@ -9,7 +9,7 @@ import time
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from eqc.runtime.errors import UsageError
+from .errors import UsageError
 
 if TYPE_CHECKING:
     from eqc.runtime.data.validation import Array

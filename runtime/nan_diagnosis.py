@@ -15,12 +15,13 @@ from eqc.compiler.guard.stored_values import BROKEN, OBJECTIVE
 from eqc.compiler.ir.expr import INFINITY
 from eqc.compiler.ir.program import Equation, reachable
 from eqc.grammar.diagnostics import Label
-from eqc.runtime.backends import reference
 from eqc.runtime.backends.select import Position
 from eqc.runtime.data.graphs import Inputs
 from eqc.runtime.data.validation import Array
-from eqc.runtime.feeding import Feed
-from eqc.runtime.session import EVALUATION, TRAINING
+
+from .backends import reference
+from .feeding import Feed
+from .session import EVALUATION, TRAINING
 
 
 @dataclass(frozen=True)

@@ -13,15 +13,15 @@ from eqc.compiler.ir.program import Program
 from eqc.compiler.kernel_lib import embedded, loader
 from eqc.compiler.schedule.loop_ir import Target
 from eqc.grammar.diagnostics import Span
-from eqc.runtime import feeding
-from eqc.runtime.backends import select
 from eqc.runtime.backends.failures import Reasons
-from eqc.runtime.data import precision
-from eqc.runtime.errors import UsageError
-from eqc.runtime.manifest import Request
-from eqc.runtime.session import Session
+from eqc.runtime.compilation.build import within_limits
 
-from .build import within_limits
+from . import feeding
+from .backends import select
+from .data import precision
+from .errors import UsageError
+from .manifest import Request
+from .session import Session
 
 
 def standalone(session: Session) -> str:
