@@ -38,7 +38,7 @@ def check(spec: str, settings: Sequence[str], explain: bool) -> None:
 
         return outline(Build(read, overrides, sizes), explain)
 
-    found = cache.remembered(("outline", asdict(read), overrides, sizes, explain), elaborated)
+    found = cache.disk_cached(("outline", asdict(read), overrides, sizes, explain), elaborated)
     for warning in found["warnings"]:
         print(warning, file=sys.stderr)
     for statement, lines in found["readings"]:

@@ -20,7 +20,7 @@ from typing import Any
 from eqc.compiler.ir.kinds import Role
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic
-from eqc.runtime import checkpoint, feeding
+from eqc.runtime import checkpoint, evaluation, feeding
 from eqc.runtime.compilation import loader
 from eqc.runtime.compilation.cache import write_atomically
 from eqc.runtime.data import labels, sources
@@ -30,7 +30,7 @@ from eqc.runtime.rl import rollouts
 from eqc.runtime.session import Session
 from eqc.runtime.train.loop import Run, positive
 from eqc.runtime.train.profile import Profile
-from eqc.runtime.train.saving import Keeper, beside
+from eqc.runtime.train.saving import Checkpointer, beside
 
 from . import splits
 from .options import Common, parse_settings, require_writable, warned
@@ -78,16 +78,16 @@ def train(
         origin = resume or (None if spec else options.spec)
         if origin and (other := beside(Path(origin))).exists():
             print(f"going on from {origin}; a later run that did not finish is in {other}", file=sys.stderr)
-        keeper = Keeper(session, files.checkpoint, origin) if files.checkpoint else None
-        run, split = prepared(session, options, test, environment, length, profiled, keeper is not None)
+        saver = Checkpointer(session, files.checkpoint, origin) if files.checkpoint else None
+        run, split = prepared(session, options, test, environment, length, profiled, saver is not None)
         try:
-            found = _finished(run, split, keeper, files)
+            found = _finished(run, split, saver, files)
         except BaseException as stop:
-            _rescue(run, split, keeper, files.plot, isinstance(stop, KeyboardInterrupt))
+            _rescue(run, split, saver, files.plot, isinstance(stop, KeyboardInterrupt))
             raise
-        if keeper:
-            keeper.finish()
-        if keeper and not keeper.has_stepped:
+        if saver:
+            saver.finish()
+        if saver and not saver.has_stepped:
             print(f"no step was taken, so {files.checkpoint} is not written", file=sys.stderr)
         _plot(run, split, files.plot)
         _print(session, found, run.profile, as_json)
@@ -133,15 +133,15 @@ def prepared(
     return run, split
 
 
-def take_steps(run: Run, keeper: Keeper | None = None, log: Path | None = None) -> float:
+def take_steps(run: Run, saver: Checkpointer | None = None, log: Path | None = None) -> float:
     """Gives the seconds that they took."""
     progress, began = run.session.progress, time.perf_counter()
     with progress_bar(run.steps) as show, closing(iter(run)) as chunks:
         for taken in chunks:
             show(taken, run.loss)
             run.note_curve()
-            if keeper:
-                keeper.save_if_due()
+            if saver:
+                saver.save_if_due()
             position, seconds = progress.position, round(time.perf_counter() - began, 3)
             _log(log, step=position.step, epoch=position.epoch, loss=run.loss, seconds=seconds)
     progress.notes["goal"] = progress.position.step
@@ -155,8 +155,8 @@ def judged(run: Run, split: sources.Split) -> Mapping[str, Any]:
     return run.data if run.environment else split.judged
 
 
-def _finished(run: Run, split: sources.Split, keeper: Keeper | None, files: Files) -> dict[str, Any]:
-    found = results(run, split, take_steps(run, keeper, files.log))
+def _finished(run: Run, split: sources.Split, saver: Checkpointer | None, files: Files) -> dict[str, Any]:
+    found = results(run, split, take_steps(run, saver, files.log))
     if run.taken and not math.isfinite(found["loss"] or 0):
         raise Diverged(
             Diagnostic(
@@ -168,8 +168,8 @@ def _finished(run: Run, split: sources.Split, keeper: Keeper | None, files: File
     return found
 
 
-def _rescue(run: Run, split: sources.Split, keeper: Keeper | None, plot: Path | None, is_interrupt: bool) -> None:
-    saved = keeper.save_unfinished(not is_interrupt) if keeper else None
+def _rescue(run: Run, split: sources.Split, saver: Checkpointer | None, plot: Path | None, is_interrupt: bool) -> None:
+    saved = saver.save_unfinished(not is_interrupt) if saver else None
     if is_interrupt or saved:
         where = f", which is saved in {saved}" if saved else ""
         print(f"stopped at step {run.session.progress.position.step}{where}", file=sys.stderr)
@@ -219,7 +219,7 @@ def results(run: Run, split: sources.Split, seconds: float) -> dict[str, Any]:
 
     def values(keys: list[str], data: Mapping[str, Any]) -> dict[str, Any]:
         count = feeding.example_count(session, data) or session.progress.examples or 1
-        found = feeding.summary(session, keys, data, count) if keys else {}
+        found = evaluation.summary(session, keys, data, count) if keys else {}
         return {key: labels.decoded(session, key, value).tolist() for key, value in found.items()}
 
     train = values(list(dict.fromkeys([*manifest.objectives[:1], *reports])), judged(run, split))

@@ -13,16 +13,16 @@ import safetensors
 import safetensors.numpy
 
 from eqc.compiler.ir.kinds import Role
-from eqc.runtime.backends.select import Position
+from eqc.compiler.kernel_lib.abi import Position
 from eqc.runtime.compilation.cache import write_atomically
 from eqc.runtime.compilation.loader import RUNNABLE, Spec, find, is_checkpoint
 from eqc.runtime.compilation.upgrade import upgraded
-from eqc.runtime.data.validation import Array
 
 from . import feeding
 from .data import validation
 from .errors import UsageError
-from .session import Progress, Search, Session
+from .manifest import Array
+from .session import Progress, Session, StoppingState
 
 VERSION, _LATEST = 2, "latest/"
 MEANINGS = ("labels", "columns", "vocabulary")
@@ -37,7 +37,7 @@ class Checkpoint:
     dtype: str
     progress: Progress
     values: Mapping[str, Array]
-    search: Search | None
+    search: StoppingState | None
     is_finished: bool
 
 
@@ -90,7 +90,7 @@ def read(path: str) -> Checkpoint:
         if metadata["version"] == "1":
             _migrate_from_1(model)
         latest = {key.removeprefix(_LATEST): values.pop(key) for key in list(values) if key.startswith(_LATEST)}
-        search = Search(**model["search"], latest=latest) if model["search"] else None
+        search = StoppingState(**model["search"], latest=latest) if model["search"] else None
         progress = Progress(**{**model["progress"], "position": Position(**model["progress"]["position"])})
         spec, counts = (
             Spec(**model["spec"]),

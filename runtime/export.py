@@ -64,7 +64,7 @@ def standalone(session: Session) -> str:
         broken=BROKEN,
         objective=OBJECTIVE,
         ranges={key: ("-inf" if v.lo is None else v.lo, "inf" if v.hi is None else v.hi) for key, v in limits.items()},
-        whole=[key for key, name in names.items() if name.values.is_whole and "." not in key],
+        whole=[key for key, name in names.items() if name.values.is_integer and "." not in key],
     )
 
 

@@ -8,6 +8,9 @@ from typing import Any
 
 from eqc.compiler.ir.kinds import Role, SetKind
 
+Array = Any
+"""A NumPy array. Commands that need none import this module too."""
+
 
 @dataclass(frozen=True)
 class Values:
@@ -22,7 +25,7 @@ class Values:
     reason: str = ""
 
     @property
-    def is_whole(self) -> bool:
+    def is_integer(self) -> bool:
         return self.kind.is_integer
 
 
@@ -96,5 +99,5 @@ class Request:
     """Those that are given sparse, with the number of entries in each one's pattern."""
     ragged: tuple[str, ...] = ()
     """The sizes that have a value for each example."""
-    is_shared: bool = False
+    is_data_parallel: bool = False
     """MPI ranks divide the examples among them."""

@@ -15,15 +15,15 @@ import numpy as np
 
 from eqc.compiler.ir.kinds import Role
 from eqc.grammar.diagnostics import Error
-from eqc.runtime.data.validation import Array
 from eqc.runtime.present.derivation import backward_pass
 from eqc.runtime.rl.environments import Environment
 from eqc.runtime.train.loop import Run, positive
 
-from . import checkpoint, feeding
+from . import checkpoint, evaluation, feeding
 from .compilation import loader
 from .data import frames, labels, validation
 from .errors import UsageError
+from .manifest import Array
 from .present import display
 from .rl import rollouts
 from .session import Progress, Session
@@ -118,7 +118,7 @@ class Model:
         session, count = self._session, None if count is None else positive("the count", count)
         with session.tentatively():
             data = feeding.learn_sizes(session, frames.mapping(session, data))
-            value = feeding.numbers(session, "evaluate", [self._single(name)], data, count)[name]
+            value = evaluation.numbers(session, "evaluate", [self._single(name)], data, count)[name]
         return labels.decoded(session, name, value)
 
     def gradient(self, name: str, data: Data = None, wrt: Sequence[str] | None = None) -> dict[str, Array]:
@@ -137,9 +137,9 @@ class Model:
             raise UsageError(
                 f"{of} is not one number, so it has no gradient", "sum it, or define its derivative in the spec"
             )
-        if whole := [key for key in by if names[key].values.is_whole and names[key].role != Role.DEFINED]:
-            raise UsageError(f"{whole[0]} takes only whole values, so nothing has a derivative by it")
-        return feeding.numbers(session, "gradient", [of, *by], data) if by else {}
+        if integers := [key for key in by if names[key].values.is_integer and names[key].role != Role.DEFINED]:
+            raise UsageError(f"{integers[0]} takes only whole values, so nothing has a derivative by it")
+        return evaluation.numbers(session, "gradient", [of, *by], data) if by else {}
 
     def fit(
         self, data: Data = None, steps: int | None = None, batch_size: int | Literal["spec"] | None = "spec", *,

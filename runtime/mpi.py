@@ -7,12 +7,10 @@ import signal
 import sys
 import time
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .errors import UsageError
-
-if TYPE_CHECKING:
-    from eqc.runtime.data.validation import Array
+from .manifest import Array
 
 _SIZES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE")
 _SECONDS_TO_AGREE = 5
@@ -27,13 +25,13 @@ class Ranks:
     messages = bytes = 0
     """What this rank has given to `combine`."""
 
-    def share(self, count: int) -> slice:
+    def chunk(self, count: int) -> slice:
         return slice(count * self.rank // self.size, count * (self.rank + 1) // self.size)
 
     def combine(self, kind: str, array: Array) -> None:
         """Replace each number by its sum, prod, max or min over the ranks."""
 
-    def most(self, value: float) -> float:
+    def maximum(self, value: float) -> float:
         """Every rank waits here for the others."""
         return value
 
@@ -57,7 +55,7 @@ class _World(Ranks):
         self.messages, self.bytes = self.messages + 1, self.bytes + array.nbytes
         self.all.Allreduce(self.mpi.IN_PLACE, array, getattr(self.mpi, kind.upper()))
 
-    def most(self, value: float) -> float:
+    def maximum(self, value: float) -> float:
         return float(self.all.allreduce(value, self.mpi.MAX))
 
     def fail(self, message: str, status: int) -> None:

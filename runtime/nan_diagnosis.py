@@ -14,13 +14,13 @@ from eqc.compiler.driver.pipeline import lower
 from eqc.compiler.guard.stored_values import BROKEN, OBJECTIVE
 from eqc.compiler.ir.expr import INFINITY
 from eqc.compiler.ir.program import Equation, reachable
+from eqc.compiler.kernel_lib.abi import Position
 from eqc.grammar.diagnostics import Label
-from eqc.runtime.backends.select import Position
 from eqc.runtime.data.graphs import Inputs
-from eqc.runtime.data.validation import Array
 
 from .backends import reference
 from .feeding import Feed
+from .manifest import Array
 from .session import EVALUATION, TRAINING
 
 
@@ -43,8 +43,8 @@ def last_sound(
     session = feed.session
 
     def after(taken: int) -> tuple[Inputs, Position] | None:
-        machine, reached = feed.start("step", (), batch, count, True), replace(position)
-        losses, changed = machine.advance(reached, session.seed(TRAINING), taken), machine.changed()
+        executor, reached = feed.start("step", (), batch, count, True), replace(position)
+        losses, changed = executor.advance(reached, session.seed(TRAINING), taken), executor.changed()
         is_sound = np.isfinite(losses).all() and not session.broken(changed, feed.inputs, unbounded)
         return (Inputs(feed.inputs | changed), reached) if is_sound else None
 
@@ -81,9 +81,9 @@ def in_evaluation(feed: Feed, kind: str, keys: Iterable[str], draws: int, count:
 
 def _replayed(
     feed: Feed, kind: str, keys: Iterable[str], position: Position, seed: int, batch: int | None, count: int
-) -> tuple[Entry, reference.Machine]:
+) -> tuple[Entry, reference.ReferenceExecutor]:
     entry = lower(feed.session.build.entry(feed.request(kind, list(keys))), LoweringTarget.TRACING)
-    evaluator = reference.Machine(entry, float(np.finfo(feed.session.dtype).max))
+    evaluator = reference.ReferenceExecutor(entry, float(np.finfo(feed.session.dtype).max))
     evaluator.start(feed.inputs, batch, count)
     evaluator.advance(position, seed)
     return entry, evaluator
@@ -114,10 +114,8 @@ def _first(
         if program.tensors[name].is_input or any(e.body.has(INFINITY) for e in program.definitions[name])
     }  # fmt: skip
     for item in order(program):
-        if found := list(filter(is_to_blame, flatten([item]))):  # in a recurrence, the one that fails at most turns
-            first = max(
-                found, key=lambda equation: _turns(wrong[equation.tensor], program.tensors[equation.tensor].examples)
-            )
+        if found := list(filter(is_to_blame, flatten([item]))):  # in a recurrence, the one that fails most often
+            first = max(found, key=lambda e: _failing_iterations(wrong[e.tensor], program.tensors[e.tensor].examples))
             values = arrays[first.tensor]
             what = "a NaN" if np.isnan(values).any() else "an infinity"
             assert first.span
@@ -125,5 +123,5 @@ def _first(
     return None
 
 
-def _turns(wrong: Array, examples: int) -> int:
+def _failing_iterations(wrong: Array, examples: int) -> int:
     return int(np.sum(wrong.any(tuple(axis for axis in range(wrong.ndim) if axis != examples))))

@@ -1,4 +1,4 @@
-"""The state behind a Model: a spec, its sizes, its stored values, and the machines compiled for it."""
+"""The state behind a Model: a spec, its sizes, its stored values, and the executors compiled for it."""
 
 from __future__ import annotations
 
@@ -14,18 +14,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eqc.compiler.ir.kinds import Role
+from eqc.compiler.kernel_lib.abi import Position
 from eqc.grammar.diagnostics import did_you_mean
-from eqc.runtime.backends.select import Machine, Position
+from eqc.runtime.backends.executor import Executor
 from eqc.runtime.compilation.loader import Spec
 from eqc.runtime.compilation.parallel_compile import seldom_collecting
-from eqc.runtime.data.validation import Array
 
 from .backends import select
 from .compilation import cache
 from .data import precision
 from .errors import DataError, UsageError
 from .locks import SharedLock
-from .manifest import Manifest, Request
+from .manifest import Array, Manifest, Request
 from .mpi import ALONE
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class Progress:
 
 
 @dataclass
-class Search:
+class StoppingState:
     """How far early stopping has come."""
 
     key: str
@@ -65,7 +65,7 @@ class Search:
     latest: dict[str, Array] = field(default_factory=dict)
     """The values that training goes on from, if not the best."""
 
-    def is_like(self, other: Search, tolerance: float) -> bool:
+    def is_like(self, other: StoppingState, tolerance: float) -> bool:
         if self.value is None or other.value is None or (self.key, self.keep) != (other.key, other.keep):
             return False
         return math.isclose(self.value, other.value, rel_tol=tolerance)
@@ -80,7 +80,7 @@ class Session:
         self.spec, self.dtype, self.backend, self.progress = spec, dtype, backend, progress
         self.settings = {name: _setting(name, value) for name, value in settings.items()}
         self.values: dict[str, Array] = {}
-        self.search: Search | None = None
+        self.search: StoppingState | None = None
         self.step_seconds, self.ranks = math.inf, ALONE
         self.lock, self.training = SharedLock(), threading.RLock()
         """The first is held for each call and each chunk of steps, and the second for a whole run."""
@@ -99,8 +99,8 @@ class Session:
     def _read(self, found: dict[str, int]) -> None:
         """A real constant is an input of the code, so its value is no part of the key."""
         key = asdict(self.spec), {n: None if isinstance(v, float) else v for n, v in self.settings.items()}, found
-        self.manifest = Manifest.from_json(cache.remembered(key, lambda: asdict(self._build(found).manifest())))
-        self.key, self.found, self._machines = key, found, dict[tuple[Request, bool], Machine]()
+        self.manifest = Manifest.from_json(cache.disk_cached(key, lambda: asdict(self._build(found).manifest())))
+        self.key, self.found, self._executors = key, found, dict[tuple[Request, bool], Executor]()
 
     def _build(self, found: Mapping[str, int]) -> Build:
         with seldom_collecting():
@@ -131,7 +131,7 @@ class Session:
         hint = did_you_mean(str(name), visible) or f"the names are {', '.join(visible) or 'none'}"
         raise UsageError(f"there is no name {name}", hint)
 
-    def fix_sizes(self, shown: Mapping[str, int]) -> None:
+    def bind_sizes(self, shown: Mapping[str, int]) -> None:
         """A size that data has shown may change later only if nothing stored changes shape."""
         before, shapes = self.found, {key: name.shape for key, name in self.manifest.names.items()}
         self._read({**before, **shown})
@@ -142,7 +142,7 @@ class Session:
 
     @contextmanager
     def tentatively(self) -> Iterator[None]:
-        """Holds the lock. If the data turns out to be faulty, the sizes and labels that it showed are forgotten."""
+        """Holds the lock. If the data turns out to be wrong, the sizes and labels that it showed are forgotten."""
         with self.lock:
             found, settings, notes = self.found, dict(self.settings), self.progress.notes
             learned = {key: dict(notes.get(key, {})) for key in ("labels", "columns")}
@@ -164,20 +164,22 @@ class Session:
                 raise DataError(message, "give data whose shape shows it, or set it")
 
     def as_kept(self, key: str, array: Array) -> Array:
-        whole = self.manifest.names[key].values.is_whole and np.all(np.abs(array) < 2.0**53)
+        is_integer = self.manifest.names[key].values.is_integer and np.all(np.abs(array) < 2.0**53)
         with np.errstate(over="ignore"):
-            return np.asarray(array, np.int64 if whole else self.dtype)
+            return np.asarray(array, np.int64 if is_integer else self.dtype)
 
     def broken(self, after: Mapping[str, Array], before: Mapping[str, Array], unbounded: Collection[str]) -> list[str]:
         return precision.broken(after, before, unbounded, self.dtype)
 
-    def machine(self, request: Request, batch: int | None) -> Machine:
-        singly = select.goes_singly(batch, self.backend, self.dtype)
-        if (request, singly) not in self._machines:
+    def executor(self, request: Request, batch: int | None) -> Executor:
+        within_example = select.prefers_within_example(batch, self.backend, self.dtype)
+        if (request, within_example) not in self._executors:
             key, timed = (self.key, asdict(request)), request.kind == "timed_step"
-            made = select.machine(key, lambda: self.build.entry(request), self.backend, self.dtype, timed, singly)
-            self._machines[request, singly] = made
-        return self._machines[request, singly]
+            made = select.executor(
+                key, lambda: self.build.entry(request), self.backend, self.dtype, timed, within_example
+            )
+            self._executors[request, within_example] = made
+        return self._executors[request, within_example]
 
 
 def _setting(name: str, value: Any) -> Any:

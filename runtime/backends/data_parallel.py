@@ -1,4 +1,4 @@
-"""A machine that takes one rank's share of each minibatch."""
+"""An executor that takes one rank's chunk of each minibatch."""
 
 from __future__ import annotations
 
@@ -8,19 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from eqc.runtime.data.validation import Array
+from eqc.compiler.kernel_lib.abi import Position
+from eqc.runtime.manifest import Array
 from eqc.runtime.mpi import Ranks
 
-from .select import Position
 
-
-class SharedMachine:
+class DataParallelExecutor:
     """Every rank orders an epoch as one process would, and copies only its own rows of each minibatch."""
 
-    def __init__(self, watched: Any, ranks: Ranks) -> None:
-        """`watched` stands for a compiled machine whose plan has exchanges."""
-        self.watched, self.inner, self.ranks = watched, watched.machine, ranks
-        self.inner.combine, watched.wider = ranks.combine, None
+    def __init__(self, checked: Any, ranks: Ranks) -> None:
+        """`checked` stands for a compiled executor whose plan has exchanges."""
+        self.checked, self.inner, self.ranks = checked, checked.executor, ranks
+        self.inner.combine, checked.wider = ranks.combine, None
 
     def outputs(self) -> dict[str, Array]:
         return dict(self.inner.outputs())
@@ -42,11 +41,11 @@ class SharedMachine:
         blank = {name: np.zeros((most, *array.shape[1:]), np.float32) for name, array in self.data.items()}
         self.inner.start({**{name: inputs[name] for name in self.inner.plan.inputs}, **blank}, most, most)
         if self.batch == self.count:
-            self._load(self.ranks.share(self.count), self.count)
+            self._load(self.ranks.chunk(self.count), self.count)
 
     def _load(self, rows: Any, total: int) -> None:
         own = {name: array[rows] for name, array in self.data.items()}
-        self.inner.load(own, self.ranks.share(total), total, self.count)
+        self.inner.load(own, self.ranks.chunk(total), total, self.count)
 
     def advance(self, position: Position, seed: int, steps: int = 1) -> Array:
         losses: list[float] = []
@@ -55,8 +54,8 @@ class SharedMachine:
             if self.batch < self.count:
                 if self.shuffled[:2] != (seed, position.epoch):
                     self.shuffled = seed, position.epoch, self.inner.epoch_order(self.count, seed, position.epoch)
-                self._load(self.shuffled[2][position.row : position.row + total][self.ranks.share(total)], total)
-            losses += self.watched.advance(Position(position.step), seed).tolist()
+                self._load(self.shuffled[2][position.row : position.row + total][self.ranks.chunk(total)], total)
+            losses += self.checked.advance(Position(position.step), seed).tolist()
             position.step, position.row = position.step + 1, (position.row + total) % self.count
             position.epoch += position.row == 0
         return np.array(losses)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 
+from eqc.compiler.kernel_lib.abi import Position
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic, Label, Source, Span
 from eqc.runtime.data.precision import passes_single_precision
@@ -19,15 +20,13 @@ from eqc.runtime.errors import Failed
 if TYPE_CHECKING:
     from eqc.compiler.guard.failures import Reason
 
-    from .select import Position
-
 
 class Row(TypedDict):
     message: str
     hint: str
     is_certain: bool
     """More digits would be of no help."""
-    place: tuple[str, int, int] | None
+    location: tuple[str, int, int] | None
     """The file, and the start and end in it."""
 
 
@@ -42,15 +41,15 @@ class Reasons:
     def of(cls, reasons: Sequence[Reason]) -> Reasons:
         def row(reason: Reason) -> Row:
             failure, span = reason.failure, reason.span
-            place = (span.source.name, span.start, span.end) if span else None
-            return Row(message=failure.message, hint=failure.hint, is_certain=failure.is_certain, place=place)
+            location = (span.source.name, span.start, span.end) if span else None
+            return Row(message=failure.message, hint=failure.hint, is_certain=failure.is_certain, location=location)
 
         return cls(list(map(row, reasons)), {r.span.source.name: r.span.source.text for r in reasons if r.span})
 
     def span(self, row: Row) -> Span | None:
-        if not row["place"]:
+        if not row["location"]:
             return None
-        file, start, end = row["place"]
+        file, start, end = row["location"]
         return Span(Source(file, self.texts[file]), start, end)
 
     def diagnostic(self, row: Row, step: int | None = None) -> Diagnostic:
@@ -60,34 +59,34 @@ class Reasons:
         )
 
 
-class Watched:
-    """Stands in for a back end's machine, and raises its failures. `wider` makes the same one in double precision."""
+class CheckedExecutor:
+    """Stands in for a back end's executor, and raises its failures. `wider` makes the same one in double precision."""
 
-    def __init__(self, machine: Any, reasons: Reasons, wider: Callable[[], Watched] | None = None) -> None:
-        self.machine, self.reasons, self.wider = machine, reasons, cache(wider) if wider else None
-        self.active, self.may_retry = machine, not all(row["is_certain"] for row in reasons.rows)
+    def __init__(self, executor: Any, reasons: Reasons, wider: Callable[[], CheckedExecutor] | None = None) -> None:
+        self.executor, self.reasons, self.wider = executor, reasons, cache(wider) if wider else None
+        self.active, self.may_retry = executor, not all(row["is_certain"] for row in reasons.rows)
 
     def sizes(self, batch: int) -> dict[str, int]:
-        return dict(self.machine.sizes(batch))
+        return dict(self.executor.sizes(batch))
 
     def start(self, inputs: Mapping[str, Any], batch: int | None = None, count: int = 1) -> None:
         """It begins in the precision that was asked for, so that a result does not depend on earlier calls."""
         self.inputs, self.batch, self.count = inputs, batch, count
-        is_long = self.wider and any(_is_long_integer(inputs[name]) for name in self.machine.plan.inputs)
-        self.active = self.wider() if self.wider and is_long else self.machine
+        is_long = self.wider and any(_is_long_integer(inputs[name]) for name in self.executor.plan.inputs)
+        self.active = self.wider() if self.wider and is_long else self.executor
         self.active.start(inputs, batch, count)
 
     def advance(self, position: Position, seed: int, steps: int = 1) -> Any:
-        if self.active is not self.machine:
+        if self.active is not self.executor:
             return self.active.advance(position, seed, steps)
         wider = self.wider if self.may_retry else None
-        values, before = self.machine.changed() if wider else {}, replace(position)
-        losses = self.machine.advance(position, seed, steps)
-        if (number := self.machine.failure()) == math.inf:
+        values, before = self.executor.changed() if wider else {}, replace(position)
+        losses = self.executor.advance(position, seed, steps)
+        if (number := self.executor.failure()) == math.inf:
             return losses
         row = self.reasons.rows[int(number)]
         if not wider or row["is_certain"]:
-            raise Failed(self.reasons.diagnostic(row, position.step if self.machine.changed() else None))
+            raise Failed(self.reasons.diagnostic(row, position.step if self.executor.changed() else None))
         self.active, inputs = wider(), copy(self.inputs)
         inputs.update(values)  # type: ignore[attr-defined]
         self.active.start(inputs, self.batch, self.count)
@@ -105,5 +104,5 @@ class Watched:
 
 
 def _is_long_integer(value: Any) -> bool:
-    is_whole = isinstance(value, np.ndarray) and not isinstance(value, np.memmap) and value.dtype.kind in "iu"
-    return is_whole and passes_single_precision(value)
+    is_integer = isinstance(value, np.ndarray) and not isinstance(value, np.memmap) and value.dtype.kind in "iu"
+    return is_integer and passes_single_precision(value)

@@ -1,4 +1,4 @@
-"""The `numpy` back end: the evaluator, behind the interface of a compiled plan's Machine."""
+"""The `numpy` back end: the evaluator, behind the interface of a compiled plan's Executor."""
 
 from __future__ import annotations
 
@@ -12,12 +12,10 @@ from eqc.compiler.driver.entry_points import Entry
 from eqc.compiler.interpreter.interpreter import Evaluator
 from eqc.compiler.ir.expr import DATA_SIZE, EXAMPLES, KEY, STEPS
 from eqc.compiler.ir.numpy_values import mix
-from eqc.compiler.kernel_lib.abi import FAILED
-
-from .select import Position
+from eqc.compiler.kernel_lib.abi import FAILED, Position
 
 
-class Machine:
+class ReferenceExecutor:
     def __init__(self, entry: Entry, largest: float = math.inf) -> None:
         self.entry, self.tensors, self.evaluate = entry, entry.program.tensors, Evaluator(entry.program, largest)
 

@@ -1,13 +1,13 @@
-"""Chooses the target for this computer, and turns a request into a machine that runs it."""
+"""Chooses the target for this computer, and turns a request into an executor that runs it."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from functools import cache
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from eqc.compiler.kernel_lib import loader
 from eqc.runtime.compilation import cache as kept
@@ -15,29 +15,13 @@ from eqc.runtime.compilation.parallel_compile import idle_cores, side_by_side
 from eqc.runtime.errors import UsageError
 from eqc.runtime.mpi import started
 
-from .failures import Reasons, Watched
+from .executor import Executor
+from .failures import CheckedExecutor, Reasons
 
 if TYPE_CHECKING:
     from eqc.compiler.driver.entry_points import Entry
 
 BACKENDS, DTYPES = ("cpu", "cuda", "numpy"), ("float32", "float64")
-
-
-@dataclass
-class Position:
-    """How far training has come. With the seed, it fixes every later minibatch and draw."""
-
-    step: int = 0
-    epoch: int = 0
-    row: int = 0
-
-
-class Machine(Protocol):
-    def sizes(self, batch: int) -> dict[str, int]: ...
-    def start(self, inputs: Mapping[str, Any], batch: int | None = None, count: int = 1) -> None: ...
-    def advance(self, position: Position, seed: int, steps: int = 1) -> Any: ...
-    def outputs(self) -> dict[str, Any]: ...
-    def changed(self) -> dict[str, Any]: ...
 
 
 def require(backend: str, dtype: str) -> None:
@@ -85,7 +69,7 @@ def thread_count() -> int:
     return int(wanted or max(1, min(cores, (os.cpu_count() or 1) // started().neighbours)))
 
 
-def goes_singly(batch: int | None, backend: str, dtype: str) -> bool:
+def prefers_within_example(batch: int | None, backend: str, dtype: str) -> bool:
     """Should large examples go one at a time? That suits any number; lanes need each thread to fill half a vector.
 
     It rests on the batch size that was asked for, if any was, so that the amount of data compiles nothing.
@@ -93,25 +77,27 @@ def goes_singly(batch: int | None, backend: str, dtype: str) -> bool:
     return backend == "cpu" and (not batch or 2 * -(-batch // thread_count()) <= registers(backend, dtype)[0])
 
 
-def machine(key: object, entry: Callable[[], Entry], backend: str, dtype: str, timed: bool, singly: bool) -> Machine:
+def executor(
+    key: object, entry: Callable[[], Entry], backend: str, dtype: str, timed: bool, within_example: bool
+) -> Executor:
     """`key` identifies the entry, which is built only if its code is not cached."""
     if backend == "numpy":
         from eqc.compiler.driver.pipeline import lower
 
-        from .reference import Machine as Reference
+        from .reference import ReferenceExecutor
 
         lowered = lower(entry())
-        return Watched(Reference(lowered), Reasons.of(lowered.reasons))
+        return CheckedExecutor(ReferenceExecutor(lowered), Reasons.of(lowered.reasons))
 
-    def wider() -> Watched:
-        return Watched(*_compiled(key, entry, backend, "float64", timed, singly))
+    def wider() -> CheckedExecutor:
+        return CheckedExecutor(*_compiled(key, entry, backend, "float64", timed, within_example))
 
-    made, reasons = _compiled(key, entry, backend, dtype, timed, singly)
-    return Watched(made, reasons, wider if dtype == "float32" else None)
+    made, reasons = _compiled(key, entry, backend, dtype, timed, within_example)
+    return CheckedExecutor(made, reasons, wider if dtype == "float32" else None)
 
 
 def _compiled(
-    key: object, entry: Callable[[], Entry], backend: str, dtype: str, timed: bool, singly: bool
+    key: object, entry: Callable[[], Entry], backend: str, dtype: str, timed: bool, within_example: bool
 ) -> tuple[Any, Reasons]:
     lanes, count = registers(backend, dtype)
     configuration = loader.Configuration(backend, dtype, lanes, count)
@@ -122,23 +108,23 @@ def _compiled(
         from eqc.compiler.schedule.loop_ir import Target
         from eqc.runtime.compilation.build import within_limits
 
-        target = Target(dtype, lanes, count, backend == "cuda", timed, singly)
+        target = Target(dtype, lanes, count, backend == "cuda", timed, within_example)
         with within_limits():
             code = plan_source(entry(), target, "entry")
         text = f"from {loader.exports_name(configuration)} import *\n\n\n{code.kernels}{code.plan}"
-        return singly, text, asdict(Reasons.of(code.reasons))
+        return within_example, text, asdict(Reasons.of(code.reasons))
 
     executors = loader.load(configuration, f"{backend}.executor")
-    made_singly, source, reasons = kept.remembered(key, generate)
+    made_within, source, reasons = kept.disk_cached(key, generate)
     kernels = kept.module("kernels", source)
-    if made_singly != singly and kernels.PLAN_OF_ENTRY.adapts:
-        _, source, reasons = kept.remembered((key, singly), generate)
+    if made_within != within_example and kernels.PLAN_OF_ENTRY.adapts:
+        _, source, reasons = kept.disk_cached((key, within_example), generate)
         kernels = kept.module("kernels", source)
     if backend == "cuda":
         return executors.CudaExecutor(kernels.PLAN_OF_ENTRY), Reasons(**reasons)
 
     def prepare(calls: Sequence[Callable[[], object]]) -> None:
-        kept.remembered(kernels.__name__, lambda: side_by_side(calls, min(thread_count() - 1, idle_cores())))
+        kept.disk_cached(kernels.__name__, lambda: side_by_side(calls, min(thread_count() - 1, idle_cores())))
 
     code_cache = loader.load(configuration, "cpu.compilation").CodeCache(kept.folder() / "__pycache__")
     return executors.CpuExecutor(kernels.PLAN_OF_ENTRY, thread_count(), code_cache, prepare), Reasons(**reasons)

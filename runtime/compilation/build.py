@@ -26,7 +26,7 @@ from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, SpecError
 from eqc.grammar.formula import PARSER
 from eqc.runtime.manifest import Manifest, Request
 
-from .cache import remembered
+from .cache import disk_cached
 from .loader import Spec
 from .manifest_writer import describe
 
@@ -45,7 +45,7 @@ def _load_parser() -> None:
     def packed() -> str:
         return b64encode(zlib.compress(PARSER.saved())).decode()
 
-    PARSER.load(zlib.decompress(b64decode(remembered(("parser", lark.__version__), packed))))
+    PARSER.load(zlib.decompress(b64decode(disk_cached(("parser", lark.__version__), packed))))
 
 
 class Build:
@@ -91,7 +91,7 @@ class Build:
                 entry = entry_points.first_values(program, request.names)
             case _:
                 entry = entry_points.step(program, self.objectives, request.pinned)
-        return replace(entry, graphs=dict(request.graphs), is_shared=request.is_shared)
+        return replace(entry, graphs=dict(request.graphs), is_shared=request.is_data_parallel)
 
     def _with_lengths(self, request: Request) -> Program:
         program = self.elaborated.program

@@ -43,9 +43,9 @@ def digest(*parts: object) -> str:
 def _own_source() -> str:
     """Changes whenever the compiler does."""
     roots, found = [*compiler.__path__, *grammar.__path__, *runtime.__path__], [*map(str, equations.PRELUDE)]
-    for place, folders, names in chain.from_iterable(map(os.walk, roots)):
+    for parent, folders, names in chain.from_iterable(map(os.walk, roots)):
         folders[:] = sorted(set(folders) - {"__pycache__"})
-        found += [os.path.join(place, name) for name in sorted(names) if name.endswith((".py", ".lark", ".j2"))]
+        found += [os.path.join(parent, name) for name in sorted(names) if name.endswith((".py", ".lark", ".j2"))]
     return hashlib.sha256(b"".join(Path(name).read_bytes() for name in found)).hexdigest()
 
 
@@ -71,7 +71,7 @@ def kept(name: str, make: Callable[[], bytes]) -> bytes:
     return content
 
 
-def remembered(key: object, make: Callable[[], Any]) -> Any:
+def disk_cached(key: object, make: Callable[[], Any]) -> Any:
     """What `make` gives, as JSON."""
     return json.loads(kept(f"{digest(_own_source(), key)}.entry", lambda: json.dumps(make()).encode()))
 

@@ -15,24 +15,24 @@ from operator import or_
 
 from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Edit, Source, Span
 
-from .cache import remembered
+from .cache import disk_cached
 from .loader import Spec
 
 _MOST_ROUNDS = 1000
-"""A round mends one fault in each statement that can be reached."""
+"""A round mends one error in each statement that can be reached."""
 
 
 def upgraded(spec: Spec) -> Spec:
-    """Any other fault is left as it is, for the compiler to report."""
+    """Any other error is left as it is, for the compiler to report."""
     return replace(
-        spec, texts=remembered(("upgraded", asdict(spec)), lambda: dict(_with_stops(_mended(spec, _faults)).texts))
+        spec, texts=disk_cached(("upgraded", asdict(spec)), lambda: dict(_with_stops(_mended(spec, _errors)).texts))
     )
 
 
 def _with_stops(spec: Spec) -> Spec:
     """A stop cannot stand everywhere. Without them the spec still opens, and only its gradient is refused."""
     stopped = _mended(spec, _random_jumps)
-    return spec if stopped != spec and len(_faults(stopped)) > len(_faults(spec)) else stopped
+    return spec if stopped != spec and len(_errors(stopped)) > len(_errors(spec)) else stopped
 
 
 def _mended(spec: Spec, refusals: Callable[[Spec], Iterable[Diagnostic]]) -> Spec:
@@ -58,28 +58,28 @@ def _after_one_round(source: Source, mends: Sequence[Sequence[Edit]], spec: Spec
     return _edited(source, in_the_way or _apart(mends))
 
 
-def _faults(spec: Spec) -> list[Diagnostic]:
+def _errors(spec: Spec) -> list[Diagnostic]:
     from eqc.compiler.elaborate.claims import Unread, theories
     from eqc.compiler.elaborate.spec import elaborate
     from eqc.grammar.keywords import RELATIONS
 
-    (source, importer), faults = spec.sources(), DiagnosticSink()
-    with suppress(RecursionError), faults.caught():
-        elaborate(source, spec.section, {}, importer, faults)
+    (source, importer), sink = spec.sources(), DiagnosticSink()
+    with suppress(RecursionError), sink.caught():
+        elaborate(source, spec.section, {}, importer, sink)
         for section in theories(source, importer) if any(word in source.text for word in RELATIONS) else ():
-            faults.found += section.faults
-            faults.found += (fault for claim in section.claims if isinstance(claim, Unread) for fault in claim.faults)
-    return faults.found
+            sink.found += section.faults
+            sink.found += (error for claim in section.claims if isinstance(claim, Unread) for error in claim.faults)
+    return sink.found
 
 
 def _random_jumps(spec: Spec) -> list[Diagnostic]:
     from eqc.compiler.elaborate.held_outcomes import refusals_with_stops
     from eqc.compiler.elaborate.spec import elaborate
 
-    (source, importer), faults = spec.sources(), DiagnosticSink()
-    with suppress(RecursionError), faults.caught():
-        elaborated = elaborate(source, spec.section, {}, importer, faults)
-        faults.raise_any()
+    (source, importer), sink = spec.sources(), DiagnosticSink()
+    with suppress(RecursionError), sink.caught():
+        elaborated = elaborate(source, spec.section, {}, importer, sink)
+        sink.raise_any()
         return list(refusals_with_stops(elaborated))
     return []
 

@@ -8,8 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from eqc.runtime.compilation import cache
-
-from .validation import Array
+from eqc.runtime.manifest import Array
 
 
 def _mnist1d() -> dict[str, Array]:

@@ -8,8 +8,9 @@ import numpy as np
 
 from eqc.compiler.ir.graph_encoding import RADIX
 from eqc.runtime.errors import DataError
+from eqc.runtime.manifest import Array
 
-from .validation import Array, as_numbers
+from .validation import as_numbers
 
 
 def from_edges(key: str, edges: Array, nodes: int | None) -> Any:

@@ -11,9 +11,8 @@ import numpy as np
 from eqc.compiler.ir.kinds import Role
 from eqc.grammar.diagnostics import did_you_mean
 from eqc.runtime.errors import DataError
+from eqc.runtime.manifest import Array
 from eqc.runtime.session import Session
-
-from .validation import Array
 
 MISSING = ("NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "?")
 """What programs write for a missing value."""

@@ -9,9 +9,9 @@ import numpy as np
 
 from eqc.compiler.ir.kinds import Role
 from eqc.runtime.errors import DataError
-from eqc.runtime.manifest import Manifest, Name
+from eqc.runtime.manifest import Array, Manifest, Name
 
-from .validation import Array, as_numbers
+from .validation import as_numbers
 
 SUFFIX = ".length"
 

@@ -19,12 +19,13 @@ from eqc.compiler.ir.kinds import Role, SetKind
 from eqc.grammar.diagnostics import did_you_mean
 from eqc.runtime.backends.select import thread_count
 from eqc.runtime.errors import DataError, UsageError
+from eqc.runtime.manifest import Array
 from eqc.runtime.session import Session
 
 from . import binding, decoding, labels, text
 from .datasets import DATASETS, built_in
 from .graphs import from_edges
-from .validation import Array, as_numbers, sizes_shown
+from .validation import as_numbers, sizes_shown
 
 if TYPE_CHECKING:
     from eqc.runtime.data.tables.columns import Table

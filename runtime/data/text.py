@@ -7,10 +7,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from eqc.compiler.ir.kinds import Role
 from eqc.runtime.errors import DataError
-from eqc.runtime.manifest import Manifest
+from eqc.runtime.manifest import Array, Manifest
 from eqc.runtime.session import Session
-
-from .validation import Array
 
 _MOST_ENTRIES = 1 << 23
 """Training windows overlap as far as this allows."""

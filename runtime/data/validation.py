@@ -10,9 +10,8 @@ import numpy as np
 
 from eqc.compiler.ir.kinds import SetKind
 from eqc.runtime.errors import DataError
-from eqc.runtime.manifest import Manifest, Name, Values
+from eqc.runtime.manifest import Array, Manifest, Name, Values
 
-Array = Any
 _TOLERANCE, _BLOCK = 1e-4, 1 << 20
 
 
@@ -76,13 +75,13 @@ def _check_shape(key: str, name: Name, array: Array) -> None:
 
 def _converted(key: str, name: Name, array: Array, dtype: str, finite: bool) -> Array:
     with np.errstate(over="ignore"):
-        kept = array if name.values.is_whole else array.astype(dtype, copy=False)
+        kept = array if name.values.is_integer else array.astype(dtype, copy=False)
     if kept.dtype.kind == "f" and not np.isfinite(kept).all():
         _refuse(key, array, np.isnan(array) | (np.isinf(array) & finite), "must be finite")
         _refuse(key, array, np.isinf(kept) & np.isfinite(array), f"is too large for {dtype}")
     _check_values(key, name.values, array, dtype)
     _check_structure(key, name.values.kind, array)
-    return kept.astype(np.int64, copy=False) if name.values.is_whole else kept
+    return kept.astype(np.int64, copy=False) if name.values.is_integer else kept
 
 
 def _shape(shape: tuple[object, ...]) -> str:
@@ -114,7 +113,7 @@ def _refuse(key: str, array: Array, wrong: Array, rule: str, hint: str = "") -> 
 
 
 def _check_values(key: str, values: Values, array: Array, dtype: str) -> None:
-    if values.is_whole:
+    if values.is_integer:
         if array.dtype.kind == "f":
             _refuse(key, array, array != np.floor(array), "must be a whole number")
         exact = 2 ** (np.finfo(dtype).nmant + 1) - 1
@@ -130,7 +129,7 @@ def _check_values(key: str, values: Values, array: Array, dtype: str) -> None:
         above = array >= hi if values.open_ends[1] else array > hi
         span = (
             f"{lo:g}..{hi:g}"
-            if values.is_whole
+            if values.is_integer
             else f"{'[('[values.open_ends[0]]}{lo:g}, {hi:g}{'])'[values.open_ends[1]]}"
         )
         hint = values.reason or ("arrays count classes from 0" if values.is_class else "")

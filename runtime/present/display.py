@@ -13,7 +13,7 @@ from eqc.grammar.syntax import Statement, flattened, well_formed
 from eqc.grammar.typeset import latex, prose
 from eqc.grammar.vocabulary import GREEK
 from eqc.runtime.compilation.loader import Spec
-from eqc.runtime.data.validation import Array
+from eqc.runtime.manifest import Array
 
 _MOST_ENTRIES = 6
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from eqc.compiler.ir.kinds import Role
 from eqc.grammar.diagnostics import Error
-from eqc.runtime import feeding
-from eqc.runtime.data.validation import Array
+from eqc.runtime import evaluation, feeding
+from eqc.runtime.manifest import Array
 from eqc.runtime.session import Session
 
 _POINTS, _HALVINGS = 400, 16
@@ -37,7 +37,7 @@ def fitted(session: Session, data: Mapping[str, Any]) -> Fit | None:
     if len(pair) != 2 or not all(key in data and _is_number(session, key) for key in pair):
         return None
     x, y = pair if _predictions(session, *pair) or not _predictions(session, *pair[::-1]) else pair[::-1]
-    if manifest.names[x].values.is_whole:
+    if manifest.names[x].values.is_integer:
         return None
     spare = Session(session.spec, session.settings, "float64", "numpy", deepcopy(session.progress), session.found)
     spare.values = {key: spare.as_kept(key, value) for key, value in session.values.items()}
@@ -45,11 +45,11 @@ def fitted(session: Session, data: Mapping[str, Any]) -> Fit | None:
     inputs = {key: value for key, value in data.items() if not manifest.names[key].examples}
     inputs[x] = grid.reshape(-1, *manifest.names[x].shape or ())
     with suppress(Error):  # an error in a picture must not cost a run its result
-        if not manifest.names[y].values.is_whole and (least := _least(spare, y, inputs, data[y])) is not None:
+        if not manifest.names[y].values.is_integer and (least := _least(spare, y, inputs, data[y])) is not None:
             return Fit(x, y, f"the {y} of least loss", grid, least)
         if predictions := _predictions(session, x, y):
             key = predictions[-1]
-            return Fit(x, y, key, grid, feeding.compute(spare, "evaluate", [key], inputs)[key].ravel())
+            return Fit(x, y, key, grid, evaluation.compute(spare, "evaluate", [key], inputs)[key].ravel())
     return None
 
 
@@ -70,7 +70,7 @@ def _least(session: Session, y: str, inputs: Mapping[str, Any], seen: Array) -> 
 
     def rises(targets: Array) -> Array:
         data = {**inputs, y: targets.reshape(-1, *name.shape or ())}
-        return feeding.compute(session, "gradient", [loss, y], data)[y].ravel() > 0
+        return evaluation.compute(session, "gradient", [loss, y], data)[y].ravel() > 0
 
     margin = float(np.ptp(seen)) or 1.0
     first = float(np.min(seen)) - (margin if name.values.lo is None else 0)

@@ -8,7 +8,7 @@ import numpy as np
 
 from eqc.runtime.data.text import encoded, sequences
 from eqc.runtime.errors import UsageError
-from eqc.runtime.feeding import compute
+from eqc.runtime.evaluation import compute
 from eqc.runtime.session import Session
 
 

@@ -10,8 +10,8 @@ import torch
 
 from eqc.compiler.driver.entry_points import COTANGENT
 from eqc.compiler.ir.kinds import Role
+from eqc.compiler.kernel_lib.abi import Position
 from eqc.runtime import feeding
-from eqc.runtime.backends.select import Position
 from eqc.runtime.data.graphs import Inputs
 from eqc.runtime.errors import UsageError
 from eqc.runtime.session import EVALUATION, Session
@@ -33,9 +33,9 @@ class _Call:
     def run(self, kind: str, keys: list[str], more: Mapping[str, Any]) -> dict[str, Any]:
         feed = replace(self.feed, inputs=Inputs({**self.feed.inputs, **more}))
         with self.session.lock:
-            machine = feed.start(kind, keys, None, self.count)
-            machine.advance(Position(self.draws), self.session.seed(EVALUATION))
-            return {key: self.session.as_kept(key, value) for key, value in machine.outputs().items()}
+            executor = feed.start(kind, keys, None, self.count)
+            executor.advance(Position(self.draws), self.session.seed(EVALUATION))
+            return {key: self.session.as_kept(key, value) for key, value in executor.outputs().items()}
 
 
 class _Kernels(torch.autograd.Function):  # type: ignore[misc]

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from eqc.runtime.data.validation import Array
 from eqc.runtime.errors import DataError, UsageError
+from eqc.runtime.manifest import Array
 
 Environment = str | Callable[[], Any]
 """An id that Gymnasium knows, or a function that makes a new environment at each call."""
@@ -59,7 +59,7 @@ def tables(environment: Any) -> dict[str, Array]:
     return {"P": np.minimum(moves, 1), "R": rewards}
 
 
-class Copies:
+class VectorEnvironment:
     """Several environments side by side. An episode that ends is followed at once by a new one."""
 
     def __init__(self, environment: Environment, count: int, seed: Sequence[int]) -> None:

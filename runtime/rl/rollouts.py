@@ -13,18 +13,19 @@ from typing import Any
 import numpy as np
 
 from eqc.compiler.ir.kinds import Role
+from eqc.compiler.kernel_lib.abi import Position
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic
 from eqc.runtime import feeding
-from eqc.runtime.backends.select import Machine, Position
+from eqc.runtime.backends.executor import Executor
 from eqc.runtime.data import ragged, validation
 from eqc.runtime.data.graphs import Inputs
-from eqc.runtime.data.validation import Array
 from eqc.runtime.errors import DataError, Diverged, UsageError
+from eqc.runtime.manifest import Array
 from eqc.runtime.session import EVALUATION, TRAINING, Session
 
 from . import environments
-from .environments import EXPERIENCE, TABLES, Copies, Environment
+from .environments import EXPERIENCE, TABLES, Environment, VectorEnvironment
 
 LONGEST_TEST = 10_000
 """A test's episode is cut off here, as a fixed policy can go round in circles."""
@@ -68,7 +69,7 @@ def _fit(session: Session, key: str, space: Any) -> None:
     for line, length in zip(name.axes[name.family :], space.shape, strict=True):
         shown |= {line[0]: length} if tuple(line[1:]) == (1, 0) else {}
     if new := {size: value for size, value in shown.items() if session.manifest.sizes[size] is None}:
-        session.fix_sizes(new)
+        session.bind_sizes(new)
     for size, value in shown.items():
         if (own := session.manifest.sizes[size]) != value:
             raise DataError(f"{key} is a member of {space}, so {size} must be {value}, and is {own}")
@@ -106,7 +107,7 @@ class Policy:
         needs = [need for need in names[key].needs if names[need].role != Role.RANDOM]
         given = {**{table: data[table] for table in TABLES if table in data}, self.input: self._laid(observations)}
         feed = feeding.feed(session, needs, given, f"the policy {key}")
-        self.inputs, self._machine = feed.inputs, feed.start("evaluate", [key], None, self.count)
+        self.inputs, self._executor = feed.inputs, feed.start("evaluate", [key], None, self.count)
 
     def _laid(self, observations: Array) -> Array:
         return observations if self.session.manifest.names[self.input].examples else observations[0]
@@ -116,24 +117,25 @@ class Policy:
         self.inputs[self.input] = validation.checked(
             self.input, names[self.input], self._laid(observations), session.dtype
         )
-        self._machine.start(self.inputs, None, self.count)
-        self._machine.advance(Position(session.progress.evaluations), session.seed(EVALUATION))
+        self._executor.start(self.inputs, None, self.count)
+        self._executor.advance(Position(session.progress.evaluations), session.seed(EVALUATION))
         session.progress.evaluations += 1
-        actions = self._machine.outputs()[self.key]
+        actions = self._executor.outputs()[self.key]
         if not np.isfinite(actions).all():
             raise Diverged(Diagnostic(Code.DIVERGED, f"training diverged: the action {self.key} is not finite"))
         return session.as_kept(self.key, actions if names[self.key].examples else actions[None])
 
 
 class Interaction:
-    """The machine of a step, fed afresh before each. It has the part of a Machine's interface that training uses."""
+    """The executor of a step, fed afresh before each. It has the part of an Executor's interface that training uses."""
 
     def __init__(self, session: Session, environment: Environment, data: Mapping[str, Any], count: int) -> None:
         """`data` has been through `fitted`."""
         self.session, self.keys, names = session, _gathered(session), session.manifest.names
         self._acting = session.manifest.settings.get("policy", "a")
         self._check(count, data)
-        self.copies = Copies(environment, count, (session.seed(TRAINING), session.progress.position.step))
+        seed = session.seed(TRAINING), session.progress.position.step
+        self.copies = VectorEnvironment(environment, count, seed)
         self.time = next((names[key].axes[0] for key in self.keys if names[key].family), ())
         self.episodic = bool(self.time) and (self.time[0] in session.found or self._length is None)
         if self.episodic:
@@ -175,7 +177,7 @@ class Interaction:
         if not (spec and spec.max_episode_steps):
             hints = f"give {size} a value, to gather that many moves", "or make the environment with max_episode_steps"
             raise DataError(f"{size} is the length of an episode, and the environment sets no limit", *hints)
-        self.session.fix_sizes({size: spec.max_episode_steps})
+        self.session.bind_sizes({size: spec.max_episode_steps})
 
     def _gather(self) -> dict[str, Array]:
         copies, moves = self.copies, list[dict[str, Array]]()
@@ -201,9 +203,9 @@ class Interaction:
             found[key] = validation.checked(key, name, np.asarray(array), self.session.dtype)
         return found
 
-    def driving(self, machine: Machine, inputs: Mapping[str, Array], unbounded: Collection[str]) -> Interaction:
-        """`machine` is the step's. The states in `unbounded` may be infinite."""
-        self._machine, self._unbounded = machine, unbounded
+    def driving(self, executor: Executor, inputs: Mapping[str, Array], unbounded: Collection[str]) -> Interaction:
+        """`executor` is the step's. The states in `unbounded` may be infinite."""
+        self._executor, self._unbounded = executor, unbounded
         self.start(inputs)
         return self
 
@@ -218,9 +220,9 @@ class Interaction:
             if self._used:
                 self.experience = self._gather()
             self.last_inputs = Inputs(self._inputs | self.experience)
-            self._machine.start(self.last_inputs, None, self._count)
-            losses += list(self._machine.advance(position, seed))
-            self._changed, self._used = self._machine.changed(), True
+            self._executor.start(self.last_inputs, None, self._count)
+            losses += list(self._executor.advance(position, seed))
+            self._changed, self._used = self._executor.changed(), True
             for inputs in (self._inputs, self.policy.inputs):
                 inputs.update(self._changed)
             if self.session.broken(self._changed, self.last_inputs, self._unbounded):
@@ -240,7 +242,8 @@ def tested(session: Session, environment: Environment, data: Mapping[str, Any], 
     """The returns of the spec's `test-policy` in new episodes, from which nothing is learned."""
     key, returns = session.manifest.settings["test-policy"], list[float]()
     count = episodes if session.manifest.names[key].examples else 1
-    with closing(Copies(environment, count, (session.seed(EVALUATION), session.progress.position.step))) as copies:
+    seed = session.seed(EVALUATION), session.progress.position.step
+    with closing(VectorEnvironment(environment, count, seed)) as copies:
         policy = Policy(session, key, data, copies.observations)
         while len(returns) < episodes:
             active = np.ones(count, bool)

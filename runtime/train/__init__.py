@@ -1,1 +1,1 @@
-"""The training loop."""
+"""The training loop, with early stopping, saving and profiling."""

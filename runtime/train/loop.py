@@ -12,19 +12,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from eqc.compiler.kernel_lib.abi import Position
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic, Error
 from eqc.runtime import feeding
-from eqc.runtime.backends.select import Machine, Position
+from eqc.runtime.backends.executor import Executor
 from eqc.runtime.data.graphs import Inputs
-from eqc.runtime.data.validation import Array
 from eqc.runtime.errors import Diverged, UsageError
+from eqc.runtime.manifest import Array
 from eqc.runtime.rl import rollouts
 from eqc.runtime.rl.environments import Environment
 from eqc.runtime.session import TRAINING, Session
 
 from .profile import Profile
-from .stopping import Watch
+from .stopping import EarlyStopping
 
 if TYPE_CHECKING:
     from eqc.runtime.nan_diagnosis import Finding
@@ -58,7 +59,8 @@ class Run:
                 data = self.data
             self.feed = feeding.feed(session, session.manifest.step_needs, data, "training")
             session.require_sizes(session.manifest.stepped)
-            self.watch = Watch(session, data, held or data) if "stop-on" in session.manifest.settings else None
+            stops_early = "stop-on" in session.manifest.settings
+            self.stopping = EarlyStopping(session, data, held or data) if stops_early else None
         self.session, self.count, self._asked = session, self.feed.count or batch or 1, batch
         self.batch = min(batch or self.count, self.count)
         self.per_epoch = -(-self.count // self.batch)
@@ -79,7 +81,7 @@ class Run:
 
     def __iter__(self) -> Generator[int]:
         """Close it if it is left early. Other threads may use the session between chunks."""
-        chunks = self._watched() if self.watch and self.steps else self._chunks()
+        chunks = self._stopping_early() if self.stopping and self.steps else self._chunks()
         try:
             while True:
                 with self.session.lock:
@@ -91,31 +93,31 @@ class Run:
             with self.session.lock:
                 chunks.close()
 
-    def _watched(self) -> Generator[int]:
-        assert self.watch
-        self.watch.begin()
+    def _stopping_early(self) -> Generator[int]:
+        assert self.stopping
+        self.stopping.begin()
         has_failed = False
         try:
             for taken in self._chunks():
-                self.watch.follow()
+                self.stopping.follow()
                 yield taken
-                if self.watch.has_lost_patience:
+                if self.stopping.has_lost_patience:
                     break
-            self.watch.require_sense()
+            self.stopping.require_sense()
         except Error:
             has_failed = True
             raise
         finally:
-            self.watch.end(has_failed)
+            self.stopping.end(has_failed)
 
     def _chunks(self) -> Generator[int]:
         self._refresh()
-        machine = self.feed.start("timed_step" if self.profile else "step", (), self._asked, self.count, True)
+        executor = self.feed.start("timed_step" if self.profile else "step", (), self._asked, self.count, True)
         if not self.interaction:
-            yield from self._steps(machine)
+            yield from self._steps(executor)
             return
         with closing(self.interaction.copies):
-            yield from self._steps(self.interaction.driving(machine, self.feed.inputs, self._unbounded))
+            yield from self._steps(self.interaction.driving(executor, self.feed.inputs, self._unbounded))
 
     def _refresh(self) -> bool:
         """Gives the feed the session's values. Had any of them been replaced?"""
@@ -124,7 +126,7 @@ class Run:
         inputs.update(others)
         return bool(others)
 
-    def _steps(self, machine: Machine | rollouts.Interaction) -> Iterator[int]:
+    def _steps(self, executor: Executor | rollouts.Interaction) -> Iterator[int]:
         session, progress, ranks = self.session, self.session.progress, self.session.ranks
         chunk = max(1, min(_LONGEST_CHUNK, int(_CHUNK_SECONDS / session.step_seconds)))
         while self.taken < self.steps:
@@ -132,28 +134,28 @@ class Run:
             if position.row and (progress.examples != self.count or self.batch == self.count):
                 position.epoch, position.row = position.epoch + 1, 0
             if self._refresh():  # a callback or another thread has set a parameter
-                machine.start(self.feed.inputs, self._asked, self.count)
+                executor.start(self.feed.inputs, self._asked, self.count)
             to_pause = self.pause - self.taken % self.pause if self.pause else chunk
-            to_look = -(-(self.count - position.row) // self.batch) if self.watch else chunk
+            to_look = -(-(self.count - position.row) // self.batch) if self.stopping else chunk
             began, before = time.perf_counter(), replace(position)
             ranks.messages = ranks.bytes = 0
             wanted = min(chunk, to_pause, to_look, self.steps - self.taken)
-            losses = machine.advance(position, session.seed(TRAINING), wanted)
-            session.step_seconds = ranks.most(time.perf_counter() - began) / len(losses)
+            losses = executor.advance(position, session.seed(TRAINING), wanted)
+            session.step_seconds = ranks.maximum(time.perf_counter() - began) / len(losses)
             if ranks.size > 1:
                 sent = {"messages_per_step": ranks.messages, "bytes_per_step": ranks.bytes}
                 self.traffic = {"ranks": ranks.size} | {key: count // len(losses) for key, count in sent.items()}
             if self.profile:
-                self.profile.add(machine, session.step_seconds * len(losses), self._batches(before.row, len(losses)))
+                self.profile.add(executor, session.step_seconds * len(losses), self._batches(before.row, len(losses)))
             chunk = max(1, min(_LONGEST_CHUNK, 16 * chunk, int(_CHUNK_SECONDS / session.step_seconds)))
-            changed = {name: session.as_kept(name, value) for name, value in machine.changed().items()}
+            changed = {name: session.as_kept(name, value) for name, value in executor.changed().items()}
             if self._require_finite(losses, changed, before):
-                machine.start(Inputs(self.feed.inputs | changed), self._asked, self.count)
+                executor.start(Inputs(self.feed.inputs | changed), self._asked, self.count)
             session.values, progress.position, progress.examples = session.values | changed, position, self.count
             self.feed.inputs.update(changed)
             self._record(losses)
             yield self.taken
-            if ranks.most(ranks.interrupted):
+            if ranks.maximum(ranks.interrupted):
                 raise KeyboardInterrupt
 
     def _batches(self, row: int, steps: int) -> Array:
@@ -176,7 +178,7 @@ class Run:
             labels = (
                 (replace(found.label, text=f"{found.label.text}, at step {step}"),) if found and found.label else ()
             )
-            kept = self.watch.search.step if self.watch and self.watch.search.best else before.step
+            kept = self.stopping.search.step if self.stopping and self.stopping.search.best else before.step
             cure = "try a smaller rate" + (", or float64" if session.dtype == "float32" else "")
             hints = f"the model keeps its values from step {kept}", cure
             raise Diverged(

@@ -1,4 +1,4 @@
-"""Where a training run's time goes: from a machine's timers to one row for each line of the spec."""
+"""Where a training run's time goes: from an executor's timers to one row for each line of the spec."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from eqc.runtime.data.validation import Array
 from eqc.runtime.errors import UsageError
+from eqc.runtime.manifest import Array
 
 
 @dataclass
@@ -35,9 +35,9 @@ class Profile:
             raise UsageError(f"only the cpu back end can be profiled, and not {backend}")
         self.seconds, self._batches, self._timings = 0.0, Counter[int](), list[Any]()
 
-    def add(self, machine: Any, seconds: float, batches: Array) -> None:
+    def add(self, executor: Any, seconds: float, batches: Array) -> None:
         """Note some more steps, with these numbers of examples."""
-        self.seconds, self._timings = self.seconds + seconds, machine.timings()
+        self.seconds, self._timings = self.seconds + seconds, executor.timings()
         self._batches.update(batches.tolist())
 
     @property

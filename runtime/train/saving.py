@@ -17,7 +17,7 @@ def beside(path: Path) -> Path:
     return path.with_name(path.name + ".unfinished")
 
 
-class Keeper:
+class Checkpointer:
     """Saves a run as it goes on, as often as costs it little. So a run that is killed loses a few seconds."""
 
     def __init__(self, session: Session, path: Path, origin: str | None) -> None:

@@ -9,11 +9,11 @@ from typing import Any
 from eqc.compiler.ir.kinds import Role
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic
-from eqc.runtime import feeding
+from eqc.runtime import evaluation, feeding
 from eqc.runtime.compilation import cache
-from eqc.runtime.data.validation import Array
 from eqc.runtime.errors import DataError, Diverged, UsageError
-from eqc.runtime.session import Search, Session
+from eqc.runtime.manifest import Array
+from eqc.runtime.session import Session, StoppingState
 
 _PATIENCE, _SIGNS = 10, {"least": -1, "greatest": 1}
 _SAME = 1e-4
@@ -24,7 +24,7 @@ _MOSTLY = 10
 """A figure has mostly risen if its rise is so many times its fall."""
 
 
-class Watch:
+class EarlyStopping:
     """During a run the session has the latest values. Before and after it has the best, and its search the latest."""
 
     def __init__(self, session: Session, trained_on: Mapping[str, Any], judged_on: Mapping[str, Any]) -> None:
@@ -38,7 +38,7 @@ class Watch:
         self.patience = int(settings.get("patience", _PATIENCE))
         known = _SIGNS.get(settings.get("keep", "")) or self._polarity(self.key)
         self._is_assumed, self._sign = not known, known or _SIGNS["least"]
-        self.search = Search(self.key, "greatest" if self._sign > 0 else "least")
+        self.search = StoppingState(self.key, "greatest" if self._sign > 0 else "least")
 
     def _polarity(self, key: str) -> int:
         def find() -> int:
@@ -46,7 +46,7 @@ class Watch:
 
             return polarity(self.session.build.elaborated.program, key)
 
-        return int(cache.remembered((self.session.key, "polarity", key), find))
+        return int(cache.disk_cached((self.session.key, "polarity", key), find))
 
     def _figure(self, values: dict[str, Array], data: Mapping[str, Any], key: str = "") -> float:
         """Each look makes the same draws, so that only the values differ."""
@@ -54,7 +54,7 @@ class Watch:
         present, evaluations = session.values, session.progress.evaluations
         try:
             session.values, session.progress.evaluations = present | values, 0
-            return float(feeding.summary(session, [key], data)[key])
+            return float(evaluation.summary(session, [key], data)[key])
         finally:
             session.values, session.progress.evaluations = present, evaluations
 
@@ -112,7 +112,7 @@ class Watch:
         if self._is_assumed and search.start is not None and search.best:
             best, last = (self._figure(values, self._trained_on) for values in (search.best, search.latest))
             if last - search.start > _MOSTLY * max(0, search.start - best) and last > best:
-                self.search = Search(self.key, search.keep)
+                self.search = StoppingState(self.key, search.keep)
                 message = f"training has raised {self.key} from {search.start:.6g} to {last:.6g}; is more of it better?"
                 hints = (f"write train with stop-on = {self.key}, keep = {word}" for word in reversed(_SIGNS))
                 raise UsageError(message, *hints)

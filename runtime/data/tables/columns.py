@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from eqc.runtime.data.labels import AMBIGUOUS, MISSING, RENAME
-from eqc.runtime.data.validation import Array
 from eqc.runtime.errors import DataError
+from eqc.runtime.manifest import Array
 
 from . import numerals
 

@@ -36,7 +36,7 @@ minimize \sum_i \|W x_i\|^2"""
     for asleep in (0, 1000):
         (model := eqc.loads(spec)).fit(data, steps=1)
         (backoff,) = [
-            m.machine.backoff for (request, _), m in model._session._machines.items() if request.kind == "step"
+            m.executor.backoff for (request, _), m in model._session._executors.items() if request.kind == "step"
         ]
         backoff.calls_without, backoff.seconds_with_all = asleep, np.inf
         assert backoff.awake == (1 if asleep else 2)

@@ -151,12 +151,12 @@ def test_an_optimiser_s_state_that_overflows_is_a_divergence(backend):
 
 def test_any_changed_byte_of_the_cache_is_noticed(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "folder", lambda: tmp_path)
-    assert (cache.remembered("key", lambda: 125), cache.remembered("key", list)) == (125, 125)
+    assert (cache.disk_cached("key", lambda: 125), cache.disk_cached("key", list)) == (125, 125)
     for path in list(tmp_path.iterdir()):
         whole = path.read_bytes()
         for k in range(0, len(whole), 2):
             path.write_bytes(whole[:k] + bytes([whole[k] ^ 1]) + whole[k + 1 :])
-            assert cache.remembered("key", list) == []
+            assert cache.disk_cached("key", list) == []
         path.write_bytes(whole)
 
 

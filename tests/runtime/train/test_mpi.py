@@ -15,7 +15,7 @@ import pytest
 import eqc
 from eqc.equations import library_files
 from eqc.runtime import mpi
-from eqc.runtime.backends.data_parallel import SharedMachine
+from eqc.runtime.backends.data_parallel import DataParallelExecutor
 
 MPIEXEC = shutil.which("mpiexec", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
 HEAD = r"""
@@ -129,7 +129,7 @@ def test_examples_that_interact_are_refused_by_equation(term):
 
 
 def test_a_rank_reads_its_own_rows():
-    class Watched:
+    class CheckedExecutor:
         shape, seen = (10, 3), []
 
         def __len__(self):
@@ -144,11 +144,11 @@ def test_a_rank_reads_its_own_rows():
         advance = staticmethod(lambda *_: np.zeros(1))
         epoch_order = staticmethod(lambda count, *_: np.arange(count)[::-1])
 
-    Inner.machine = Inner()
-    machine = SharedMachine(Inner(), type("Second", (mpi.Ranks,), {"rank": 1, "size": 2})())
-    machine.start({"x": Watched()}, 7)
-    machine.advance(eqc.runtime.backends.Position(), 0, 2)
-    assert Watched.seen == [[6, 5, 4, 3], [1, 0]]
+    Inner.executor = Inner()
+    executor = DataParallelExecutor(Inner(), type("Second", (mpi.Ranks,), {"rank": 1, "size": 2})())
+    executor.start({"x": CheckedExecutor()}, 7)
+    executor.advance(eqc.runtime.backends.Position(), 0, 2)
+    assert CheckedExecutor.seen == [[6, 5, 4, 3], [1, 0]]
 
 
 @pytest.mark.slow
