@@ -22,6 +22,8 @@ from unittest import mock
 
 from workloads import WORKLOADS, Data
 
+from eqc.runtime.manifest import RequestKind
+
 ARCHITECTURES = (8, 0), (9, 0)
 USUAL = "transformer", "conv2d", "lstm", "vae", "gcn", "conv1d", "mlp-wide", "mlp-small", "curve"
 
@@ -39,7 +41,8 @@ def kernels(spec: Path, sizes: dict[str, int], data: Data) -> Iterator[tuple[Any
 
     session = eqc.load(spec, sizes, backend="numpy")._session
     feed = feeding.feed(session, session.manifest.step_needs, feeding.learn_sizes(session, data), "training")
-    printed = driver.plan_source(session.build.entry(feed.request("step")), Target("float32", 1, 0, True), "entry")
+    entry = session.build.entry(feed.request(RequestKind.STEP))
+    printed = driver.plan_source(entry, Target("float32", 1, 0, True), "entry")
     configuration = loader.Configuration("cuda", "float32", 1, 0)
     executor = loader.load(configuration, "cuda.executor")
     code = cache.module("ptx", f"from {loader.exports_name(configuration)} import *\n{printed.kernels}{printed.plan}")

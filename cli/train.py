@@ -18,9 +18,8 @@ from statistics import fmean
 from typing import Any
 
 from eqc.compiler.ir.kinds import Role
-from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Diagnostic
 from eqc.runtime import checkpoint, evaluation, feeding
+from eqc.runtime.backends.select import Backend
 from eqc.runtime.compilation import loader
 from eqc.runtime.compilation.cache import write_atomically
 from eqc.runtime.data import labels, sources
@@ -65,7 +64,7 @@ def train(
     profiled: bool,
 ) -> None:
     ranks = world()
-    if ranks.size > 1 and options.backend == "numpy":
+    if ranks.size > 1 and options.backend == Backend.NUMPY:
         raise UsageError("MPI ranks need the back end cpu or cuda")
     files = Files() if ranks.rank else files
     spec = None if loader.is_checkpoint(options.spec or "") else options.spec
@@ -91,14 +90,9 @@ def train(
             print(f"no step was taken, so {files.checkpoint} is not written", file=sys.stderr)
         _plot(run, split, files.plot)
         _print(session, found, run.profile, as_json)
-    for part in ("train", "test"):
-        for key in (key for key, value in found[part].items() if _has_nan(value)):
-            raise Diverged(
-                Diagnostic(
-                    Code.DIVERGED,
-                    f"the report {key} is not a number on the {'training' if part == 'train' else 'held-out'} data",
-                )
-            )
+    for part, data in (("train", "training"), ("test", "held-out")):
+        if keys := [key for key, value in found[part].items() if _has_nan(value)]:
+            raise Diverged(f"the report {keys[0]} is not a number on the {data} data")
 
 
 def _has_nan(value: Any) -> bool:
@@ -158,13 +152,7 @@ def judged(run: Run, split: sources.Split) -> Mapping[str, Any]:
 def _finished(run: Run, split: sources.Split, saver: Checkpointer | None, files: Files) -> dict[str, Any]:
     found = results(run, split, take_steps(run, saver, files.log))
     if run.taken and not math.isfinite(found["loss"] or 0):
-        raise Diverged(
-            Diagnostic(
-                Code.DIVERGED,
-                "the loss on the training data is not finite after the last step",
-                hints=("try a smaller rate",),
-            )
-        )
+        raise Diverged("the loss on the training data is not finite after the last step", "try a smaller rate")
     return found
 
 

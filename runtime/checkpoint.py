@@ -22,7 +22,7 @@ from . import feeding
 from .data import validation
 from .errors import UsageError
 from .manifest import Array
-from .session import Progress, Session, StoppingState
+from .session import Direction, Progress, Session, StoppingState
 
 VERSION, _LATEST = 2, "latest/"
 MEANINGS = ("labels", "columns", "vocabulary")
@@ -90,12 +90,11 @@ def read(path: str) -> Checkpoint:
         if metadata["version"] == "1":
             _migrate_from_1(model)
         latest = {key.removeprefix(_LATEST): values.pop(key) for key in list(values) if key.startswith(_LATEST)}
-        search = StoppingState(**model["search"], latest=latest) if model["search"] else None
+        record = model["search"]
+        search = StoppingState(**{**record, "keep": Direction(record["keep"])}, latest=latest) if record else None
         progress = Progress(**{**model["progress"], "position": Position(**model["progress"]["position"])})
-        spec, counts = (
-            Spec(**model["spec"]),
-            [*asdict(progress.position).values(), progress.seed, progress.evaluations, *model["found"].values()],
-        )
+        spec = Spec(**model["spec"])
+        counts = [*asdict(progress.position).values(), progress.seed, progress.evaluations, *model["found"].values()]
         texts = [spec.section, spec.texts[spec.name], *spec.texts.values(), model["dtype"]]
         texts += [file for files in spec.imports.values() for file in files.values()]
         sound = all(type(count) is int and 0 <= count < 2**60 for count in (*counts, progress.examples))
@@ -164,10 +163,8 @@ def weights(path: str) -> tuple[dict[str, Array], dict[str, Any]]:
                 saved = read(path)
                 values, notes = {k: x for k, x in saved.values.items() if "." not in k}, saved.progress.notes
             else:
-                values, notes = (
-                    {k: file.get_tensor(k) for k in list(file.keys())},
-                    json.loads(metadata.get("eqc", "{}")),
-                )
+                values = {key: file.get_tensor(key) for key in list(file.keys())}
+                notes = json.loads(metadata.get("eqc", "{}"))
         _check_notes(notes)
         return values, {key: notes[key] for key in MEANINGS if key in notes}
     except (OSError, TypeError, ValueError, AttributeError, KeyError, safetensors.SafetensorError) as error:

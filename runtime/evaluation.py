@@ -10,17 +10,17 @@ import numpy as np
 
 from eqc.compiler.ir.kinds import Role
 from eqc.compiler.kernel_lib.abi import Position
-from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Coupled, Diagnostic
+from eqc.grammar.diagnostics import Coupled
 
 from .data import ragged
 from .errors import Failed, UsageError
 from .feeding import example_count, feed, needs_of
-from .session import EVALUATION, Session
+from .manifest import RequestKind
+from .session import Session, Stream
 
 
 def compute(
-    session: Session, kind: str, keys: Sequence[str], data: Mapping[str, Any], count: int | None = None,
+    session: Session, kind: RequestKind, keys: Sequence[str], data: Mapping[str, Any], count: int | None = None,
     divided: bool = False,
 ) -> dict[str, Any]:  # fmt: skip
     """Evaluate `keys`, or take the gradient of the first by the rest. `data` has been through `learn_sizes`."""
@@ -30,17 +30,17 @@ def compute(
     if count is not None and inputs.count not in (None, count):
         raise UsageError(f"a count of {count} was asked for, but the data has {inputs.count} examples")
     executor = inputs.start(kind, keys, None, count or example_count(session, data) or 1, divided)
-    executor.advance(Position(session.progress.evaluations), session.seed(EVALUATION))
+    executor.advance(Position(session.progress.evaluations), session.seed(Stream.EVALUATION))
     session.progress.evaluations += any(names[key].role == Role.RANDOM for key in needs)
     found = {}
     for key, value in executor.outputs().items():
-        kept = session.as_kept(key, value) if kind == "evaluate" else np.asarray(value, session.dtype)
+        kept = session.as_kept(key, value) if kind == RequestKind.EVALUATE else np.asarray(value, session.dtype)
         found[key] = ragged.trimmed(names[key], kept, data)
     return found
 
 
 def numbers(
-    session: Session, kind: str, keys: Sequence[str], data: Mapping[str, Any], count: int | None = None
+    session: Session, kind: RequestKind, keys: Sequence[str], data: Mapping[str, Any], count: int | None = None
 ) -> dict[str, Any]:
     """As `compute`, but a NaN is an error that shows where it arose."""
     draws, found = session.progress.evaluations, compute(session, kind, keys, data, count)
@@ -52,10 +52,10 @@ def numbers(
             inputs, label = feed(session, needs_of(session, keys), data, keys[0]), None
             with suppress(MemoryError):
                 label = in_evaluation(inputs, kind, keys, draws, count or example_count(session, data) or 1)
-            what = key if kind == "evaluate" else f"the derivative of {keys[0]} by {key}"
+            what = key if kind == RequestKind.EVALUATE else f"the derivative of {keys[0]} by {key}"
             has_rows = session.manifest.names[key].examples
             where = f" in row {np.argwhere(wrong)[0, 0]}, counted from 0" if has_rows else ""
-            raise Failed(Diagnostic(Code.FAILED, f"{what} is not a number{where}", (label,) if label else ()))
+            raise Failed(f"{what} is not a number{where}", label=label)
     return found
 
 
@@ -63,5 +63,5 @@ def summary(session: Session, keys: Sequence[str], data: Mapping[str, Any], coun
     """Evaluate `keys` on every rank. They divide the work where they can."""
     with suppress(Coupled):
         if not any(session.manifest.names[key].examples for key in keys):
-            return compute(session, "evaluate", keys, data, count, True)
-    return compute(session, "evaluate", keys, data, count)
+            return compute(session, RequestKind.EVALUATE, keys, data, count, True)
+    return compute(session, RequestKind.EVALUATE, keys, data, count)

@@ -14,34 +14,35 @@ from eqc.compiler.kernel_lib import embedded, loader
 from eqc.compiler.schedule.loop_ir import Target
 from eqc.grammar.diagnostics import Span
 from eqc.runtime.backends.failures import Reasons
+from eqc.runtime.backends.select import Backend
 from eqc.runtime.compilation.build import within_limits
 
 from . import feeding
 from .backends import select
 from .data import precision
 from .errors import UsageError
-from .manifest import Request
+from .manifest import Request, RequestKind
 from .session import Session
 
 
 def standalone(session: Session) -> str:
-    if session.backend == "numpy":
+    if session.backend == Backend.NUMPY:
         raise UsageError("the numpy back end interprets a spec and writes no code; compile for cpu or cuda")
     manifest, names = session.manifest, session.manifest.names
     session.require_sizes(names)
     groups: dict[tuple[str, ...], list[str]] = {}
     for key in manifest.having(Role.DEFINED, Role.RANDOM):  # so that each name asks only for the inputs that it needs
         groups.setdefault(tuple(need for need in names[key].needs if names[need].role == Role.GIVEN), []).append(key)
-    requests = {f"evaluate{k + 1}": Request("evaluate", tuple(group)) for k, group in enumerate(groups.values())}
+    requests = {f"evaluate{k}": Request(RequestKind.EVALUATE, tuple(keys)) for k, keys in enumerate(groups.values(), 1)}
     evaluated_by = {key: plan for plan, request in requests.items() for key in request.names}
     if stored := manifest.having(Role.PARAM, Role.STATE):
-        requests = {"init": Request("first_values", tuple(stored)), **requests}
+        requests = {"init": Request(RequestKind.FIRST_VALUES, tuple(stored)), **requests}
     if manifest.losses and manifest.having(Role.PARAM):
-        requests["gradient"] = Request("gradient", (manifest.losses[0], *manifest.having(Role.PARAM)))
+        requests["gradient"] = Request(RequestKind.GRADIENT, (manifest.losses[0], *manifest.having(Role.PARAM)))
     if manifest.trains:
-        requests["step"] = Request("step")
+        requests["step"] = Request(RequestKind.STEP)
     lanes, registers = select.registers(session.backend, session.dtype)
-    target = Target(session.dtype, lanes, registers, session.backend == "cuda")
+    target = Target(session.dtype, lanes, registers, session.backend == Backend.CUDA)
     configuration, taken = loader.Configuration(session.backend, session.dtype, lanes, registers), Names(())
     with within_limits():
         entries = {plan: session.build.entry(request) for plan, request in requests.items()}

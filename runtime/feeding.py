@@ -19,9 +19,9 @@ from eqc.runtime.data.graphs import Graph, Inputs
 
 from .data import labels, precision, ragged, validation
 from .errors import DataError, UsageError
-from .manifest import Array, Name, Request
+from .manifest import Array, Name, Request, RequestKind
 from .mpi import ALONE
-from .session import FIRST_VALUES, Session
+from .session import Session, Stream
 
 _STORED = (Role.PARAM, Role.STATE, Role.CONST)
 
@@ -35,14 +35,19 @@ class Feed:
     count: int | None
     """The number of examples, if the inputs show it."""
 
-    def request(self, kind: str, keys: Sequence[str] = (), is_data_parallel: bool = False) -> Request:
+    def request(self, kind: RequestKind, keys: Sequence[str] = (), is_data_parallel: bool = False) -> Request:
         pinned = tuple(key for key in self.session.manifest.having(Role.RANDOM) if key in self.inputs)
         graphs = tuple((key, len(value)) for key, value in self.inputs.items() if isinstance(value, Graph))
         uneven = tuple(size for size in self.session.manifest.sizes if size + ragged.SUFFIX in self.inputs)
         return Request(kind, tuple(keys), pinned, graphs, uneven, is_data_parallel)
 
     def start(
-        self, kind: str, keys: Sequence[str] = (), batch: int | None = None, count: int = 1, divided: bool = False
+        self,
+        kind: RequestKind,
+        keys: Sequence[str] = (),
+        batch: int | None = None,
+        count: int = 1,
+        divided: bool = False,
     ) -> Executor:
         """With `divided`, the session's ranks divide the examples."""
         ranks = self.session.ranks if divided else ALONE
@@ -130,8 +135,8 @@ def stored(session: Session, keys: Sequence[str], data: Mapping[str, Any]) -> di
     if wanted := [key for key in keys if key not in values]:
         drawn = [key for key in startable(session, wanted) if names[key].start is None]
         needs = [key for key in _first_needs(session, drawn) if names[key].role in (Role.GIVEN, Role.CONST)]
-        executor = feed(session, needs, data, f"the first value of {wanted[0]}").start("first_values", drawn)
-        executor.advance(Position(), session.seed(FIRST_VALUES))
+        executor = feed(session, needs, data, f"the first value of {wanted[0]}").start(RequestKind.FIRST_VALUES, drawn)
+        executor.advance(Position(), session.seed(Stream.FIRST_VALUES))
         session.values = {key: session.as_kept(key, value) for key, value in executor.outputs().items()} | values
     return {key: session.values[key] for key in keys}
 

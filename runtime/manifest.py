@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum, auto
 from typing import Any
 
 from eqc.compiler.ir.kinds import Role, SetKind
@@ -86,12 +87,22 @@ class Manifest:
         return [key for key, name in self.names.items() if name.role in roles]
 
 
+class RequestKind(StrEnum):
+    EVALUATE = auto()
+    GRADIENT = auto()
+    PULLBACK = auto()
+    """A vector-Jacobian product, for PyTorch."""
+    FIRST_VALUES = auto()
+    STEP = auto()
+    TIMED_STEP = auto()
+    """A step whose kernels time themselves, for a profile."""
+
+
 @dataclass(frozen=True)
 class Request:
     """One thing to compile."""
 
-    kind: str
-    """evaluate, gradient, pullback, first_values, step, or timed_step for a profile."""
+    kind: RequestKind
     names: tuple[str, ...] = ()
     """For a gradient: of what, and then by what."""
     pinned: tuple[str, ...] = ()

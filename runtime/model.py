@@ -23,7 +23,7 @@ from . import checkpoint, evaluation, feeding
 from .compilation import loader
 from .data import frames, labels, validation
 from .errors import UsageError
-from .manifest import Array
+from .manifest import Array, RequestKind
 from .present import display
 from .rl import rollouts
 from .session import Progress, Session
@@ -118,7 +118,7 @@ class Model:
         session, count = self._session, None if count is None else positive("the count", count)
         with session.tentatively():
             data = feeding.learn_sizes(session, frames.mapping(session, data))
-            value = evaluation.numbers(session, "evaluate", [self._single(name)], data, count)[name]
+            value = evaluation.numbers(session, RequestKind.EVALUATE, [self._single(name)], data, count)[name]
         return labels.decoded(session, name, value)
 
     def gradient(self, name: str, data: Data = None, wrt: Sequence[str] | None = None) -> dict[str, Array]:
@@ -139,7 +139,7 @@ class Model:
             )
         if integers := [key for key in by if names[key].values.is_integer and names[key].role != Role.DEFINED]:
             raise UsageError(f"{integers[0]} takes only whole values, so nothing has a derivative by it")
-        return evaluation.numbers(session, "gradient", [of, *by], data) if by else {}
+        return evaluation.numbers(session, RequestKind.GRADIENT, [of, *by], data) if by else {}
 
     def fit(
         self, data: Data = None, steps: int | None = None, batch_size: int | Literal["spec"] | None = "spec", *,

@@ -20,8 +20,8 @@ from eqc.runtime.data.graphs import Inputs
 
 from .backends import reference
 from .feeding import Feed
-from .manifest import Array
-from .session import EVALUATION, TRAINING
+from .manifest import Array, RequestKind
+from .session import Stream
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ def last_sound(
     session = feed.session
 
     def after(taken: int) -> tuple[Inputs, Position] | None:
-        executor, reached = feed.start("step", (), batch, count, True), replace(position)
-        losses, changed = executor.advance(reached, session.seed(TRAINING), taken), executor.changed()
+        executor, reached = feed.start(RequestKind.STEP, (), batch, count, True), replace(position)
+        losses, changed = executor.advance(reached, session.seed(Stream.TRAINING), taken), executor.changed()
         is_sound = np.isfinite(losses).all() and not session.broken(changed, feed.inputs, unbounded)
         return (Inputs(feed.inputs | changed), reached) if is_sound else None
 
@@ -58,7 +58,7 @@ def last_sound(
 
 def in_step(feed: Feed, position: Position, batch: int | None, count: int, unbounded: Collection[str]) -> Finding:
     session, position = feed.session, replace(position)
-    entry, evaluator = _replayed(feed, "step", (), position, session.seed(TRAINING), batch, count)
+    entry, evaluator = _replayed(feed, RequestKind.STEP, (), position, session.seed(Stream.TRAINING), batch, count)
     outputs = evaluator.outputs()
     flags = {key.removeprefix(BROKEN): flag > 0 for key, flag in outputs.items() if key.startswith(BROKEN)}
     suspects = session.broken(evaluator.changed(), feed.inputs, unbounded)
@@ -73,14 +73,14 @@ def in_step(feed: Feed, position: Position, batch: int | None, count: int, unbou
     return Finding(position.step, broken, label, False, has_loss)
 
 
-def in_evaluation(feed: Feed, kind: str, keys: Iterable[str], draws: int, count: int) -> Label | None:
+def in_evaluation(feed: Feed, kind: RequestKind, keys: Iterable[str], draws: int, count: int) -> Label | None:
     """`draws` is the number of the evaluation."""
-    entry, evaluator = _replayed(feed, kind, keys, Position(draws), feed.session.seed(EVALUATION), None, count)
+    entry, evaluator = _replayed(feed, kind, keys, Position(draws), feed.session.seed(Stream.EVALUATION), None, count)
     return _first(entry, evaluator.arrays, entry.outputs.values(), feed.session.dtype, True)
 
 
 def _replayed(
-    feed: Feed, kind: str, keys: Iterable[str], position: Position, seed: int, batch: int | None, count: int
+    feed: Feed, kind: RequestKind, keys: Iterable[str], position: Position, seed: int, batch: int | None, count: int
 ) -> tuple[Entry, reference.ReferenceExecutor]:
     entry = lower(feed.session.build.entry(feed.request(kind, list(keys))), LoweringTarget.TRACING)
     evaluator = reference.ReferenceExecutor(entry, float(np.finfo(feed.session.dtype).max))

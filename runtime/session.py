@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy, deepcopy
 from dataclasses import asdict, dataclass, field
+from enum import IntEnum, StrEnum, auto
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,14 +26,30 @@ from .compilation import cache
 from .data import precision
 from .errors import DataError, UsageError
 from .locks import SharedLock
-from .manifest import Array, Manifest, Request
+from .manifest import Array, Manifest, Request, RequestKind
 from .mpi import ALONE
 
 if TYPE_CHECKING:
     from eqc.runtime.compilation.build import Build
 
-TRAINING, EVALUATION, FIRST_VALUES = range(3)
-"""Each has random draws of its own."""
+
+class Stream(IntEnum):
+    """Each has random draws of its own."""
+
+    TRAINING = 0
+    EVALUATION = 1
+    FIRST_VALUES = 2
+
+
+class Direction(StrEnum):
+    """Which value of its figure early stopping keeps, as a spec and a checkpoint spell it."""
+
+    LEAST = auto()
+    GREATEST = auto()
+
+    @property
+    def sign(self) -> int:
+        return 1 if self == Direction.GREATEST else -1
 
 
 @dataclass
@@ -53,8 +70,7 @@ class StoppingState:
     """How far early stopping has come."""
 
     key: str
-    keep: str
-    """least or greatest."""
+    keep: Direction
     value: float | None = None
     step: int = 0
     waited: int = 0
@@ -76,8 +92,8 @@ class Session:
         self, spec: Spec, settings: Mapping[str, Any], dtype: str, backend: str, progress: Progress,
         found: Mapping[str, int] | None = None,
     ) -> None:  # fmt: skip
-        select.require(backend, dtype)
-        self.spec, self.dtype, self.backend, self.progress = spec, dtype, backend, progress
+        self.backend = select.require(backend, dtype)
+        self.spec, self.dtype, self.progress = spec, dtype, progress
         self.settings = {name: _setting(name, value) for name, value in settings.items()}
         self.values: dict[str, Array] = {}
         self.search: StoppingState | None = None
@@ -118,7 +134,7 @@ class Session:
         self._latest = None
         self._read(self.found)
 
-    def seed(self, stream: int) -> int:
+    def seed(self, stream: Stream) -> int:
         return 3 * self.progress.seed + stream
 
     def members(self, name: str) -> list[str]:
@@ -172,14 +188,12 @@ class Session:
         return precision.broken(after, before, unbounded, self.dtype)
 
     def executor(self, request: Request, batch: int | None) -> Executor:
-        within_example = select.prefers_within_example(batch, self.backend, self.dtype)
-        if (request, within_example) not in self._executors:
-            key, timed = (self.key, asdict(request)), request.kind == "timed_step"
-            made = select.executor(
-                key, lambda: self.build.entry(request), self.backend, self.dtype, timed, within_example
-            )
-            self._executors[request, within_example] = made
-        return self._executors[request, within_example]
+        within = select.prefers_within_example(batch, self.backend, self.dtype)
+        if (request, within) not in self._executors:
+            key, timed = (self.key, asdict(request)), request.kind == RequestKind.TIMED_STEP
+            made = select.executor(key, lambda: self.build.entry(request), self.backend, self.dtype, timed, within)
+            self._executors[request, within] = made
+        return self._executors[request, within]
 
 
 def _setting(name: str, value: Any) -> Any:

@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 import numpy as np
 
 from eqc.compiler.kernel_lib.abi import Position
-from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Diagnostic, Label, Source, Span
+from eqc.grammar.diagnostics import Label, Source, Span
 from eqc.runtime.data.precision import passes_single_precision
 from eqc.runtime.errors import Failed
 
@@ -52,11 +51,9 @@ class Reasons:
         file, start, end = row["location"]
         return Span(Source(file, self.texts[file]), start, end)
 
-    def diagnostic(self, row: Row, step: int | None = None) -> Diagnostic:
+    def error(self, row: Row, step: int | None = None) -> Failed:
         span, when = self.span(row), "" if step is None else f"at step {step}"
-        return Diagnostic(
-            Code.FAILED, row["message"], (Label(span, when),) if span else (), (row["hint"],) if row["hint"] else ()
-        )
+        return Failed(row["message"], row["hint"], label=Label(span, when) if span else None)
 
 
 class CheckedExecutor:
@@ -86,7 +83,7 @@ class CheckedExecutor:
             return losses
         row = self.reasons.rows[int(number)]
         if not wider or row["is_certain"]:
-            raise Failed(self.reasons.diagnostic(row, position.step if self.executor.changed() else None))
+            raise self.reasons.error(row, position.step if self.executor.changed() else None)
         self.active, inputs = wider(), copy(self.inputs)
         inputs.update(values)  # type: ignore[attr-defined]
         self.active.start(inputs, self.batch, self.count)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from functools import cache
+from enum import StrEnum, auto
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from eqc.compiler.kernel_lib import loader
-from eqc.runtime.compilation import cache as kept
+from eqc.runtime.compilation import cache
 from eqc.runtime.compilation.parallel_compile import idle_cores, side_by_side
 from eqc.runtime.errors import UsageError
 from eqc.runtime.mpi import started
@@ -21,15 +22,24 @@ from .failures import CheckedExecutor, Reasons
 if TYPE_CHECKING:
     from eqc.compiler.driver.entry_points import Entry
 
-BACKENDS, DTYPES = ("cpu", "cuda", "numpy"), ("float32", "float64")
+_DTYPES = ("float32", "float64")
 
 
-def require(backend: str, dtype: str) -> None:
-    for what, value, choices in (("back end", backend, BACKENDS), ("dtype", dtype, DTYPES)):
+class Backend(StrEnum):
+    CPU = auto()
+    CUDA = auto()
+    NUMPY = auto()
+    """The reference interpreter."""
+
+
+def require(backend: str, dtype: str) -> Backend:
+    """The back end of this name, if it can run here."""
+    for what, value, choices in (("back end", backend, tuple(Backend)), ("dtype", dtype, _DTYPES)):
         if value not in choices:
             raise UsageError(f"there is no {what} {value}", f"the choices are {', '.join(choices)}")
-    if backend == "cuda" and (missing := _missing_for_cuda()):
+    if backend == Backend.CUDA and (missing := _missing_for_cuda()):
         raise UsageError(*missing, "NUMBA_ENABLE_CUDASIM=1 simulates a GPU, slowly")
+    return Backend(backend)
 
 
 def _missing_for_cuda() -> tuple[str, ...]:
@@ -44,10 +54,10 @@ def _missing_for_cuda() -> tuple[str, ...]:
     return () if cuda.is_available() else ("the cuda back end found no NVIDIA GPU with a driver for CUDA 13",)
 
 
-@cache
-def registers(backend: str, dtype: str) -> tuple[int, int]:
+@functools.cache
+def registers(backend: Backend, dtype: str) -> tuple[int, int]:
     """The lanes in a vector, and the number of vector registers, of the CPU that Numba compiles for."""
-    if backend == "cuda":
+    if backend == Backend.CUDA:
         return 1, 0
     import llvmlite.binding
     import numba
@@ -69,19 +79,21 @@ def thread_count() -> int:
     return int(wanted or max(1, min(cores, (os.cpu_count() or 1) // started().neighbours)))
 
 
-def prefers_within_example(batch: int | None, backend: str, dtype: str) -> bool:
-    """Should large examples go one at a time? That suits any number; lanes need each thread to fill half a vector.
+def prefers_within_example(batch: int | None, backend: Backend, dtype: str) -> bool:
+    """Are the examples too few to vectorise across? For that, each thread should fill more than half a vector.
 
     It rests on the batch size that was asked for, if any was, so that the amount of data compiles nothing.
     """
-    return backend == "cpu" and (not batch or 2 * -(-batch // thread_count()) <= registers(backend, dtype)[0])
+    if backend != Backend.CPU:
+        return False
+    return not batch or 2 * -(-batch // thread_count()) <= registers(backend, dtype)[0]
 
 
 def executor(
-    key: object, entry: Callable[[], Entry], backend: str, dtype: str, timed: bool, within_example: bool
+    key: object, entry: Callable[[], Entry], backend: Backend, dtype: str, timed: bool, within_example: bool
 ) -> Executor:
     """`key` identifies the entry, which is built only if its code is not cached."""
-    if backend == "numpy":
+    if backend == Backend.NUMPY:
         from eqc.compiler.driver.pipeline import lower
 
         from .reference import ReferenceExecutor
@@ -97,7 +109,7 @@ def executor(
 
 
 def _compiled(
-    key: object, entry: Callable[[], Entry], backend: str, dtype: str, timed: bool, within_example: bool
+    key: object, entry: Callable[[], Entry], backend: Backend, dtype: str, timed: bool, within_example: bool
 ) -> tuple[Any, Reasons]:
     lanes, count = registers(backend, dtype)
     configuration = loader.Configuration(backend, dtype, lanes, count)
@@ -108,23 +120,23 @@ def _compiled(
         from eqc.compiler.schedule.loop_ir import Target
         from eqc.runtime.compilation.build import within_limits
 
-        target = Target(dtype, lanes, count, backend == "cuda", timed, within_example)
+        target = Target(dtype, lanes, count, backend == Backend.CUDA, timed, within_example)
         with within_limits():
             code = plan_source(entry(), target, "entry")
         text = f"from {loader.exports_name(configuration)} import *\n\n\n{code.kernels}{code.plan}"
         return within_example, text, asdict(Reasons.of(code.reasons))
 
     executors = loader.load(configuration, f"{backend}.executor")
-    made_within, source, reasons = kept.disk_cached(key, generate)
-    kernels = kept.module("kernels", source)
+    made_within, source, reasons = cache.disk_cached(key, generate)
+    kernels = cache.module("kernels", source)
     if made_within != within_example and kernels.PLAN_OF_ENTRY.adapts:
-        _, source, reasons = kept.disk_cached((key, within_example), generate)
-        kernels = kept.module("kernels", source)
-    if backend == "cuda":
+        _, source, reasons = cache.disk_cached((key, within_example), generate)
+        kernels = cache.module("kernels", source)
+    if backend == Backend.CUDA:
         return executors.CudaExecutor(kernels.PLAN_OF_ENTRY), Reasons(**reasons)
 
     def prepare(calls: Sequence[Callable[[], object]]) -> None:
-        kept.disk_cached(kernels.__name__, lambda: side_by_side(calls, min(thread_count() - 1, idle_cores())))
+        cache.disk_cached(kernels.__name__, lambda: side_by_side(calls, min(thread_count() - 1, idle_cores())))
 
-    code_cache = loader.load(configuration, "cpu.compilation").CodeCache(kept.folder() / "__pycache__")
+    code_cache = loader.load(configuration, "cpu.compilation").CodeCache(cache.folder() / "__pycache__")
     return executors.CpuExecutor(kernels.PLAN_OF_ENTRY, thread_count(), code_cache, prepare), Reasons(**reasons)

@@ -24,7 +24,7 @@ from eqc.compiler.ir.program import Objective, Program
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, SpecError
 from eqc.grammar.formula import PARSER
-from eqc.runtime.manifest import Manifest, Request
+from eqc.runtime.manifest import Manifest, Request, RequestKind
 
 from .cache import disk_cached
 from .loader import Spec
@@ -79,17 +79,18 @@ class Build:
         return {line.statement: s.shown for s in step if isinstance(s, Objective) for line in s.lines[:1]}
 
     def entry(self, request: Request) -> entry_points.Entry:
-        program = self._with_lengths(request) if request.ragged and request.kind != "first_values" else self.fixed
+        is_ragged = request.ragged and request.kind != RequestKind.FIRST_VALUES
+        program = self._with_lengths(request) if is_ragged else self.fixed
         match request.kind:
-            case "evaluate":
+            case RequestKind.EVALUATE:
                 entry = entry_points.evaluation(program, request.names, request.pinned)
-            case "gradient":
+            case RequestKind.GRADIENT:
                 entry = entry_points.gradient(program, request.names[0], request.names[1:], request.pinned)
-            case "pullback":
+            case RequestKind.PULLBACK:
                 entry = entry_points.pullback(program, request.names[0], request.names[1:], request.pinned)
-            case "first_values":
+            case RequestKind.FIRST_VALUES:
                 entry = entry_points.first_values(program, request.names)
-            case _:
+            case RequestKind.STEP | RequestKind.TIMED_STEP:
                 entry = entry_points.step(program, self.objectives, request.pinned)
         return replace(entry, graphs=dict(request.graphs), is_shared=request.is_data_parallel)
 

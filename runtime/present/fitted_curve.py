@@ -14,7 +14,7 @@ import numpy as np
 from eqc.compiler.ir.kinds import Role
 from eqc.grammar.diagnostics import Error
 from eqc.runtime import evaluation, feeding
-from eqc.runtime.manifest import Array
+from eqc.runtime.manifest import Array, RequestKind
 from eqc.runtime.session import Session
 
 _POINTS, _HALVINGS = 400, 16
@@ -49,7 +49,7 @@ def fitted(session: Session, data: Mapping[str, Any]) -> Fit | None:
             return Fit(x, y, f"the {y} of least loss", grid, least)
         if predictions := _predictions(session, x, y):
             key = predictions[-1]
-            return Fit(x, y, key, grid, evaluation.compute(spare, "evaluate", [key], inputs)[key].ravel())
+            return Fit(x, y, key, grid, evaluation.compute(spare, RequestKind.EVALUATE, [key], inputs)[key].ravel())
     return None
 
 
@@ -70,7 +70,7 @@ def _least(session: Session, y: str, inputs: Mapping[str, Any], seen: Array) -> 
 
     def rises(targets: Array) -> Array:
         data = {**inputs, y: targets.reshape(-1, *name.shape or ())}
-        return evaluation.compute(session, "gradient", [loss, y], data)[y].ravel() > 0
+        return evaluation.compute(session, RequestKind.GRADIENT, [loss, y], data)[y].ravel() > 0
 
     margin = float(np.ptp(seen)) or 1.0
     first = float(np.min(seen)) - (margin if name.values.lo is None else 0)

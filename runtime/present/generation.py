@@ -9,6 +9,7 @@ import numpy as np
 from eqc.runtime.data.text import encoded, sequences
 from eqc.runtime.errors import UsageError
 from eqc.runtime.evaluation import compute
+from eqc.runtime.manifest import RequestKind
 from eqc.runtime.session import Session
 
 
@@ -27,5 +28,5 @@ def continued(session: Session, output: str, prompt: str, count: int) -> Iterato
     for _ in range(count):
         recent = tokens[-shape[0] :]
         window = np.pad(recent, (0, shape[0] - len(recent)))[None]
-        tokens.append(int(compute(session, "evaluate", [output], {key: window})[output][0, len(recent) - 1]))
+        tokens.append(int(compute(session, RequestKind.EVALUATE, [output], {key: window})[output][0, len(recent) - 1]))
         yield vocabulary[tokens[-1]] if tokens[-1] < len(vocabulary) else "\ufffd"

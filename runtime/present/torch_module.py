@@ -14,7 +14,8 @@ from eqc.compiler.kernel_lib.abi import Position
 from eqc.runtime import feeding
 from eqc.runtime.data.graphs import Inputs
 from eqc.runtime.errors import UsageError
-from eqc.runtime.session import EVALUATION, Session
+from eqc.runtime.manifest import RequestKind
+from eqc.runtime.session import Session, Stream
 
 
 class _Call:
@@ -30,11 +31,11 @@ class _Call:
             self.count = feeding.example_count(session, data) or 1
             session.progress.evaluations += 1
 
-    def run(self, kind: str, keys: list[str], more: Mapping[str, Any]) -> dict[str, Any]:
+    def run(self, kind: RequestKind, keys: list[str], more: Mapping[str, Any]) -> dict[str, Any]:
         feed = replace(self.feed, inputs=Inputs({**self.feed.inputs, **more}))
         with self.session.lock:
             executor = feed.start(kind, keys, None, self.count)
-            executor.advance(Position(self.draws), self.session.seed(EVALUATION))
+            executor.advance(Position(self.draws), self.session.seed(Stream.EVALUATION))
             return {key: self.session.as_kept(key, value) for key, value in executor.outputs().items()}
 
 
@@ -43,7 +44,7 @@ class _Kernels(torch.autograd.Function):  # type: ignore[misc]
     def forward(context: Any, call: _Call, *tensors: Any) -> Any:
         context.call = call
         context.save_for_backward(*tensors)  # so that PyTorch notices a change in place
-        result = torch.tensor(call.run("evaluate", [call.output], {})[call.output])
+        result = torch.tensor(call.run(RequestKind.EVALUATE, [call.output], {})[call.output])
         return result.to(tensors[0].device) if tensors else result
 
     @staticmethod
@@ -58,7 +59,7 @@ class _Pullback(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(context: Any, call: _Call, keys: list[str], cotangent: Any, *tensors: Any) -> tuple[Any, ...]:
         context.output = call.output
-        found = call.run("pullback", [call.output, *keys], {COTANGENT: cotangent.detach().cpu().numpy()})
+        found = call.run(RequestKind.PULLBACK, [call.output, *keys], {COTANGENT: cotangent.detach().cpu().numpy()})
         return tuple(
             torch.tensor(found[key], dtype=tensor.dtype, device=tensor.device) if key in found else None
             for key, tensor in zip(call.keys, tensors, strict=True)

@@ -14,15 +14,13 @@ import numpy as np
 
 from eqc.compiler.ir.kinds import Role
 from eqc.compiler.kernel_lib.abi import Position
-from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Diagnostic
 from eqc.runtime import feeding
 from eqc.runtime.backends.executor import Executor
 from eqc.runtime.data import ragged, validation
 from eqc.runtime.data.graphs import Inputs
 from eqc.runtime.errors import DataError, Diverged, UsageError
-from eqc.runtime.manifest import Array
-from eqc.runtime.session import EVALUATION, TRAINING, Session
+from eqc.runtime.manifest import Array, RequestKind
+from eqc.runtime.session import Session, Stream
 
 from . import environments
 from .environments import EXPERIENCE, TABLES, Environment, VectorEnvironment
@@ -107,7 +105,7 @@ class Policy:
         needs = [need for need in names[key].needs if names[need].role != Role.RANDOM]
         given = {**{table: data[table] for table in TABLES if table in data}, self.input: self._laid(observations)}
         feed = feeding.feed(session, needs, given, f"the policy {key}")
-        self.inputs, self._executor = feed.inputs, feed.start("evaluate", [key], None, self.count)
+        self.inputs, self._executor = feed.inputs, feed.start(RequestKind.EVALUATE, [key], None, self.count)
 
     def _laid(self, observations: Array) -> Array:
         return observations if self.session.manifest.names[self.input].examples else observations[0]
@@ -118,11 +116,11 @@ class Policy:
             self.input, names[self.input], self._laid(observations), session.dtype
         )
         self._executor.start(self.inputs, None, self.count)
-        self._executor.advance(Position(session.progress.evaluations), session.seed(EVALUATION))
+        self._executor.advance(Position(session.progress.evaluations), session.seed(Stream.EVALUATION))
         session.progress.evaluations += 1
         actions = self._executor.outputs()[self.key]
         if not np.isfinite(actions).all():
-            raise Diverged(Diagnostic(Code.DIVERGED, f"training diverged: the action {self.key} is not finite"))
+            raise Diverged(f"training diverged: the action {self.key} is not finite")
         return session.as_kept(self.key, actions if names[self.key].examples else actions[None])
 
 
@@ -134,7 +132,7 @@ class Interaction:
         self.session, self.keys, names = session, _gathered(session), session.manifest.names
         self._acting = session.manifest.settings.get("policy", "a")
         self._check(count, data)
-        seed = session.seed(TRAINING), session.progress.position.step
+        seed = session.seed(Stream.TRAINING), session.progress.position.step
         self.copies = VectorEnvironment(environment, count, seed)
         self.time = next((names[key].axes[0] for key in self.keys if names[key].family), ())
         self.episodic = bool(self.time) and (self.time[0] in session.found or self._length is None)
@@ -242,7 +240,7 @@ def tested(session: Session, environment: Environment, data: Mapping[str, Any], 
     """The returns of the spec's `test-policy` in new episodes, from which nothing is learned."""
     key, returns = session.manifest.settings["test-policy"], list[float]()
     count = episodes if session.manifest.names[key].examples else 1
-    seed = session.seed(EVALUATION), session.progress.position.step
+    seed = session.seed(Stream.EVALUATION), session.progress.position.step
     with closing(VectorEnvironment(environment, count, seed)) as copies:
         policy = Policy(session, key, data, copies.observations)
         while len(returns) < episodes:

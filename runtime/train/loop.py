@@ -13,16 +13,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eqc.compiler.kernel_lib.abi import Position
-from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Diagnostic, Error
+from eqc.grammar.diagnostics import Error
 from eqc.runtime import feeding
 from eqc.runtime.backends.executor import Executor
 from eqc.runtime.data.graphs import Inputs
 from eqc.runtime.errors import Diverged, UsageError
-from eqc.runtime.manifest import Array
+from eqc.runtime.manifest import Array, RequestKind
 from eqc.runtime.rl import rollouts
 from eqc.runtime.rl.environments import Environment
-from eqc.runtime.session import TRAINING, Session
+from eqc.runtime.session import Session, Stream
 
 from .profile import Profile
 from .stopping import EarlyStopping
@@ -112,7 +111,8 @@ class Run:
 
     def _chunks(self) -> Generator[int]:
         self._refresh()
-        executor = self.feed.start("timed_step" if self.profile else "step", (), self._asked, self.count, True)
+        kind = RequestKind.TIMED_STEP if self.profile else RequestKind.STEP
+        executor = self.feed.start(kind, (), self._asked, self.count, True)
         if not self.interaction:
             yield from self._steps(executor)
             return
@@ -140,7 +140,7 @@ class Run:
             began, before = time.perf_counter(), replace(position)
             ranks.messages = ranks.bytes = 0
             wanted = min(chunk, to_pause, to_look, self.steps - self.taken)
-            losses = executor.advance(position, session.seed(TRAINING), wanted)
+            losses = executor.advance(position, session.seed(Stream.TRAINING), wanted)
             session.step_seconds = ranks.maximum(time.perf_counter() - began) / len(losses)
             if ranks.size > 1:
                 sent = {"messages_per_step": ranks.messages, "bytes_per_step": ranks.bytes}
@@ -175,15 +175,11 @@ class Run:
             names = [*(found.broken if found else ()), *broken]
             is_loss = step == before.step + len(losses) and not np.isfinite(losses[-1])
             what = "the loss" if is_loss and not (found and found.has_loss) else _told(names)
-            labels = (
-                (replace(found.label, text=f"{found.label.text}, at step {step}"),) if found and found.label else ()
-            )
+            label = replace(found.label, text=f"{found.label.text}, at step {step}") if found and found.label else None
             kept = self.stopping.search.step if self.stopping and self.stopping.search.best else before.step
             cure = "try a smaller rate" + (", or float64" if session.dtype == "float32" else "")
             hints = f"the model keeps its values from step {kept}", cure
-            raise Diverged(
-                Diagnostic(Code.DIVERGED, f"training diverged: {what} is not finite at step {step}", labels, hints)
-            )
+            raise Diverged(f"training diverged: {what} is not finite at step {step}", *hints, label=label)
         return is_replayed
 
     def _finding(self, before: Position, steps: int) -> Finding | None:
@@ -240,7 +236,7 @@ def _require_plain_steps(session: Session, epochs: int | None, profile: Profile 
         "epochs": epochs is not None, "stop-on": "stop-on" in session.manifest.settings,
         "a profile": profile is not None, "MPI ranks": session.ranks.size > 1,
     }  # fmt: skip
-    for what in filter(unfit.get, unfit):
+    if what := next(filter(unfit.get, unfit), None):
         raise UsageError(f"training in an environment does not go with {what}")
 
 

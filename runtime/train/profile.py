@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from eqc.runtime.backends.select import Backend
 from eqc.runtime.errors import UsageError
 from eqc.runtime.manifest import Array
 
@@ -30,8 +31,8 @@ class Row:
 
 
 class Profile:
-    def __init__(self, backend: str) -> None:
-        if backend != "cpu":
+    def __init__(self, backend: Backend) -> None:
+        if backend != Backend.CPU:
             raise UsageError(f"only the cpu back end can be profiled, and not {backend}")
         self.seconds, self._batches, self._timings = 0.0, Counter[int](), list[Any]()
 

@@ -7,15 +7,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from eqc.compiler.ir.kinds import Role
-from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Diagnostic
 from eqc.runtime import evaluation, feeding
 from eqc.runtime.compilation import cache
 from eqc.runtime.errors import DataError, Diverged, UsageError
 from eqc.runtime.manifest import Array
-from eqc.runtime.session import Session, StoppingState
+from eqc.runtime.session import Direction, Session, StoppingState
 
-_PATIENCE, _SIGNS = 10, {"least": -1, "greatest": 1}
+_PATIENCE = 10
 _SAME = 1e-4
 """The relative change in a figure that another back end or precision may cause."""
 _CLEARLY = 0.01
@@ -33,12 +31,12 @@ class EarlyStopping:
         self.key = session.members(settings["stop-on"])[0]
         if names[self.key].examples or names[self.key].shape:
             raise UsageError(f"stop-on must name one number, and {self.key} is not")
-        if settings.get("keep", "least") not in _SIGNS:
+        if "keep" in settings and settings["keep"] not in list(Direction):
             raise UsageError(f"keep must be least or greatest, and is {settings['keep']}")
         self.patience = int(settings.get("patience", _PATIENCE))
-        known = _SIGNS.get(settings.get("keep", "")) or self._polarity(self.key)
-        self._is_assumed, self._sign = not known, known or _SIGNS["least"]
-        self.search = StoppingState(self.key, "greatest" if self._sign > 0 else "least")
+        sign = Direction(settings["keep"]).sign if "keep" in settings else self._polarity(self.key)
+        self._is_assumed = not sign
+        self.search = StoppingState(self.key, Direction.GREATEST if sign > 0 else Direction.LEAST)
 
     def _polarity(self, key: str) -> int:
         def find() -> int:
@@ -83,7 +81,7 @@ class EarlyStopping:
         """A count such as an accuracy stands still while the model improves, so the objective breaks a tie."""
         objectives = self.session.manifest.objectives
         if value != best or len(objectives) != 1 or objectives[0] == self.key:
-            return self._sign * (value - best) > 0
+            return self.search.keep.sign * (value - best) > 0
         try:
             now, then = (self._figure(values, self._judged_on, objectives[0]) for values in ({}, self.search.best))
         except DataError:  # the held-out data need not have all that the objective reads
@@ -108,13 +106,13 @@ class EarlyStopping:
         """At the end of a run. Least is taken to be best only if training has not shown the opposite."""
         search = self.search
         if search.value is None and search.waited:
-            raise Diverged(Diagnostic(Code.DIVERGED, f"{self.key} was never finite, so it cannot choose where to stop"))
+            raise Diverged(f"{self.key} was never finite, so it cannot choose where to stop")
         if self._is_assumed and search.start is not None and search.best:
             best, last = (self._figure(values, self._trained_on) for values in (search.best, search.latest))
             if last - search.start > _MOSTLY * max(0, search.start - best) and last > best:
                 self.search = StoppingState(self.key, search.keep)
                 message = f"training has raised {self.key} from {search.start:.6g} to {last:.6g}; is more of it better?"
-                hints = (f"write train with stop-on = {self.key}, keep = {word}" for word in reversed(_SIGNS))
+                hints = (f"write train with stop-on = {self.key}, keep = {word}" for word in reversed(Direction))
                 raise UsageError(message, *hints)
 
     def end(self, has_failed: bool) -> None:

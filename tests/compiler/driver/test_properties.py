@@ -17,7 +17,7 @@ from eqc.compiler.interpreter.interpreter import Evaluator
 from eqc.compiler.ir.expr import EXAMPLES, KEY, STEPS
 from eqc.runtime.compilation import loader
 from eqc.runtime.compilation.build import Build
-from eqc.runtime.manifest import Request
+from eqc.runtime.manifest import Request, RequestKind
 from support.programs import MOVES, sample
 
 EVERY_MOVE = range(len(MOVES))
@@ -45,7 +45,7 @@ def test_the_gradient_is_the_slope_in_a_random_direction(seed):
 @pytest.mark.parametrize("seed", [100 + seed for seed in EVERY_MOVE])
 def test_every_pass_keeps_the_value(seed):
     case = sample(seed, length=3, largest=9)
-    entry = Build(loader.gather("sample", case.text, None), {}, {}).entry(Request("evaluate", ("L",)))
+    entry = Build(loader.gather("sample", case.text, None), {}, {}).entry(Request(RequestKind.EVALUATE, ("L",)))
     inputs = {**load(case).params, **case.data, "y": case.data["y"] + 1}
     known, runs = {EXAMPLES: len(case.data["x"]), STEPS: 0, KEY: seed}, []
     with observing(runs.append):

@@ -9,7 +9,7 @@ from scipy import stats
 import eqc
 from eqc.compiler.analysis.dependence import order, sweeps
 from eqc.compiler.driver.pipeline import lower
-from eqc.runtime.manifest import Request
+from eqc.runtime.manifest import Request, RequestKind
 
 ROOT_E, PEAK = math.exp(0.5), stats.norm.pdf(0)
 QUICK = [
@@ -106,7 +106,7 @@ def test_a_far_peak_of_an_outer_integral_is_not_dropped():
 
 
 def test_the_search_for_panels_stops_when_it_is_done():
-    program = lower(load(r"\int_0^1 x \, dx")._session.build.entry(Request("evaluate", ("L",)))).program
+    program = lower(load(r"\int_0^1 x \, dx")._session.build.entry(Request(RequestKind.EVALUATE, ("L",)))).program
     assert [sweep.halts for sweep in sweeps(order(program))] == [True]
 
 

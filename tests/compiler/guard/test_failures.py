@@ -5,7 +5,7 @@ import pytest
 
 import eqc
 from eqc.compiler.driver.pipeline import lower
-from eqc.runtime.manifest import Request
+from eqc.runtime.manifest import Request, RequestKind
 
 EXAMPLES = r"examples i \in \{1, \dots, I\}"
 LOOKUP = [EXAMPLES, r"given k_i \in \mathbb{Z}", r"param \mathbf{x} \in \mathbb{R}^3 = [5, 6, 7]^\top"]
@@ -16,7 +16,7 @@ def load(*lines, backend="numpy", **options):
 
 
 def can_fail(model, name):
-    return bool(lower(model._session.build.entry(Request("evaluate", (name,)))).reasons)
+    return bool(lower(model._session.build.entry(Request(RequestKind.EVALUATE, (name,)))).reasons)
 
 
 @pytest.mark.parametrize(

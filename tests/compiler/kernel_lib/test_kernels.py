@@ -6,6 +6,7 @@ from scipy import special
 
 import eqc
 from eqc.runtime import evaluation
+from eqc.runtime.manifest import RequestKind
 
 FUNCTIONS = {
     r"\exp[x_j]": np.exp,
@@ -32,7 +33,9 @@ state x \in \mathbb{{R}}^N = 0
 y_j = \begin{{bmatrix}} {rows} \end{{bmatrix}}"""
     )
     model.params["x"] = x
-    found = evaluation.compute(model._session, "evaluate", ["y"], {})["y"]  # with its NaNs, which `evaluate` refuses
+    found = evaluation.compute(model._session, RequestKind.EVALUATE, ["y"], {})[
+        "y"
+    ]  # with its NaNs, which `evaluate` refuses
     for (name, function), got in zip(FUNCTIONS.items(), found.T, strict=True):
         with np.errstate(all="ignore"):
             want = function(x.astype(float)).astype(np.float32)

@@ -4,6 +4,7 @@ import numpy as np
 
 import eqc
 from eqc.compiler.kernel_lib.cpu.thread_backoff import ThreadBackoff
+from eqc.runtime.manifest import RequestKind
 
 
 def test_a_thread_sleeps_while_that_is_faster():
@@ -36,7 +37,9 @@ minimize \sum_i \|W x_i\|^2"""
     for asleep in (0, 1000):
         (model := eqc.loads(spec)).fit(data, steps=1)
         (backoff,) = [
-            m.executor.backoff for (request, _), m in model._session._executors.items() if request.kind == "step"
+            m.executor.backoff
+            for (request, _), m in model._session._executors.items()
+            if request.kind == RequestKind.STEP
         ]
         backoff.calls_without, backoff.seconds_with_all = asleep, np.inf
         assert backoff.awake == (1 if asleep else 2)

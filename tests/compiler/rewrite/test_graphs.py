@@ -9,7 +9,7 @@ from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.driver.pipeline import lower
 from eqc.runtime.compilation import loader
 from eqc.runtime.compilation.build import Build
-from eqc.runtime.manifest import Request
+from eqc.runtime.manifest import Request, RequestKind
 
 HEAD = r"""
 size N, D = 3
@@ -88,13 +88,13 @@ def largest_equation(spec, sizes, request):
 @pytest.mark.parametrize("name", LAYERS)
 def test_no_equation_is_quadratic_in_the_nodes(name):
     spec = loader.gather("layer", HEAD + LAYERS[name] + TAIL, None)
-    request = Request("gradient", ("L", "W", "V"), graphs=(("A", 5_000_000),))
+    request = Request(RequestKind.GRADIENT, ("L", "W", "V"), graphs=(("A", 5_000_000),))
     assert largest_equation(spec, {"N": 1_000_000}, request) <= 5_000_000 * 9
 
 
 @pytest.mark.parametrize("name", ["gcn", "gat"])
 def test_the_library_models_are_linear_in_the_edges(name):
-    request = Request("step", graphs=(("A", 5_000_000),))
+    request = Request(RequestKind.STEP, graphs=(("A", 5_000_000),))
     assert largest_equation(loader.find(name), {"N": 1_000_000, "F": 4}, request) <= 5_000_000 * 100
 
 

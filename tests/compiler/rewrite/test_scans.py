@@ -7,7 +7,7 @@ from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.driver.pipeline import lower
 from eqc.runtime.compilation import loader
 from eqc.runtime.compilation.build import Build
-from eqc.runtime.manifest import Request
+from eqc.runtime.manifest import Request, RequestKind
 
 SCANS = {
     r"\sum_{s=1}^{t} w_s": np.cumsum,
@@ -44,7 +44,7 @@ def test_values_and_gradients_with_a_zero_factor(scan):
 @pytest.mark.parametrize("scan", SCANS)
 def test_the_cost_is_linear(scan):
     build = Build(loader.gather("scan", spec(scan), None), {"T": 100_000}, {})
-    program = lower(build.entry(Request("gradient", ("L", "w")))).program
+    program = lower(build.entry(Request(RequestKind.GRADIENT, ("L", "w")))).program
     assert max(volume(equation.loops) for equation in program.equations) <= 100_001
 
 
@@ -93,7 +93,7 @@ L = \sum_t \sin[t] G_t
 @pytest.mark.parametrize("formula", DISCOUNTED)
 def test_a_discounted_sum_is_linear(formula):
     build = Build(loader.gather("scan", discounted(formula, 100_000), None), {}, {})
-    program = lower(build.entry(Request("gradient", ("L", "r", "gamma")))).program
+    program = lower(build.entry(Request(RequestKind.GRADIENT, ("L", "r", "gamma")))).program
     assert max(volume(equation.loops) for equation in program.equations) <= 100_001
 
 

@@ -19,7 +19,7 @@ from eqc.compiler.schedule.loop_ir import Product, Target, kernels, leaves
 from eqc.runtime.backends import select
 from eqc.runtime.compilation import cache, loader
 from eqc.runtime.compilation.build import Build
-from eqc.runtime.manifest import Request
+from eqc.runtime.manifest import Request, RequestKind
 from support.programs import MOVES, sample
 
 TARGET = Target("float32", 8)
@@ -44,7 +44,7 @@ Y = Z_3""",
 }
 
 
-def lowered(text, request=Request("step"), **sizes):  # noqa: B008
+def lowered(text, request=Request(RequestKind.STEP), **sizes):  # noqa: B008
     return lower(Build(loader.gather("spec", text, None), {}, sizes).entry(request))
 
 
@@ -75,7 +75,7 @@ def test_masks_keep_every_value_and_let_the_microkernel_in(name):
 
 
 def test_a_guard_still_hides_data_that_is_not_finite():
-    entry = lowered(HEAD + GUARDED["triangle"], Request("evaluate", ("Y",)))
+    entry = lowered(HEAD + GUARDED["triangle"], Request(RequestKind.EVALUATE, ("Y",)))
     x = np.ones((1, 7, 12))
     x[..., -1] = np.nan
     found = Evaluator(with_masks(entry.program, is_training=False))({"x": x, "V": np.eye(7)}, {EXAMPLES: 1})
@@ -85,7 +85,7 @@ def test_a_guard_still_hides_data_that_is_not_finite():
 def test_a_sum_over_the_past_of_a_recurrence_is_left_alone():
     layer = r"""param U \in \mathbb{R}^{N \times N}
 Y_{cn} = \tanh[H_{cn} + \sum_{m=1}^{n-1} U_{mn} Y_{cm}]"""
-    program = lowered(HEAD + layer, Request("evaluate", ("Y",))).program
+    program = lowered(HEAD + layer, Request(RequestKind.EVALUATE, ("Y",))).program
     assert with_masks(program, is_training=True).equations == program.equations
 
 
@@ -158,7 +158,7 @@ minimize \frac{1}{N} \sum_{n,d} \sin[Y_{nd}] with \operatorname{SGD}[\alpha = 0.
     rng = np.random.default_rng(0)
     upper = np.triu(rng.random((300, 300)) < 0.2, 1)
     upper[0, 1:] = True
-    plan = schedule(lowered(text, Request("step", graphs=(("A", 20_000),)), N=300), TARGET)
+    plan = schedule(lowered(text, Request(RequestKind.STEP, graphs=(("A", 20_000),)), N=300), TARGET)
     assert sum(bool(kernel.runs) for kernel, _ in kernels(plan.steps)) >= 3
     assert_same_step(text, {"X": rng.standard_normal((300, 9)), "A": sparse.csr_array(upper | upper.T)})
 
@@ -204,7 +204,7 @@ def test_a_chain_of_equations_compiles_to_a_program_of_proportionate_size(link):
     def size(count):
         lines = [f"h_{{{k + 1}}} = " + link.replace("H", f"h_{{{k}}}") for k in range(count)]
         text = "\n".join([r"param w, h_0 \in \mathbb{R}", *lines, f"minimize h_{{{count}}}"])
-        program = lower(Build(loader.gather("chain", text, None), {}, {}).entry(Request("step"))).program
+        program = lower(Build(loader.gather("chain", text, None), {}, {}).entry(Request(RequestKind.STEP))).program
         return sum(len(str(equation.body)) for equation in program.equations)
 
     assert size(160) < 5 * size(40)

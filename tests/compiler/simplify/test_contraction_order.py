@@ -8,7 +8,7 @@ from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.driver.pipeline import lower
 from eqc.runtime.compilation import loader
 from eqc.runtime.compilation.build import Build
-from eqc.runtime.manifest import Request
+from eqc.runtime.manifest import Request, RequestKind
 
 HEAD = r"""size N = 120, R = 3
 param A, B, C \in \mathbb{R}^{N \times N}
@@ -31,7 +31,7 @@ def costliest(text, request):
 @pytest.mark.parametrize("chain", CHAINS)
 def test_no_two_large_matrices_are_multiplied(chain):
     text = HEAD + rf"L = \|{chain}\|_F^2"
-    assert costliest(text, Request("gradient", ("L", "A", "B"))) <= 120 * 120 * 3
+    assert costliest(text, Request(RequestKind.GRADIENT, ("L", "A", "B"))) <= 120 * 120 * 3
     model = eqc.loads(text, backend="numpy", dtype="float64")
     params, direction = dict(model.params), np.random.default_rng(0).standard_normal((120, 120))
     below, at, above = (
@@ -45,4 +45,4 @@ def test_a_product_of_the_data_is_still_computed_before_training():
     text = r"""given X \in \mathbb{R}^{1000 \times 20}
 param w \in \mathbb{R}^{20}
 minimize \|X^\top X w\|^2"""
-    assert costliest(text, Request("step")) == 1000 * 20 * 20
+    assert costliest(text, Request(RequestKind.STEP)) == 1000 * 20 * 20

@@ -10,7 +10,7 @@ import pytest
 
 import eqc
 from eqc.runtime.compilation import cache
-from eqc.runtime.manifest import Request
+from eqc.runtime.manifest import Request, RequestKind
 
 HEAD = "examples i \\in \\{1, \\dots, I\\}\ngiven x_i \\in \\mathbb{R}\nparam w \\in \\mathbb{R} = 1\n"
 TAIL = "\nL = \\frac{1}{I} \\sum_i f_i\nminimize L with \\operatorname{SGD}[\\alpha = 0.25]"
@@ -139,7 +139,7 @@ def test_an_overflow_is_told_from_the_written_infinities_beside_it(backend):
 
 def test_plain_training_has_no_check_in_its_code():
     model = eqc.loads(STATE.replace("FIRST", "0").replace("LINE", "v = 0.9 s + w").replace("SGD", "Adam"))
-    assert list(model._session.build.entry(Request("step")).outputs) == ["loss"]
+    assert list(model._session.build.entry(Request(RequestKind.STEP)).outputs) == ["loss"]
 
 
 @pytest.mark.parametrize("backend", ["numpy", "cpu"])
