@@ -22,8 +22,6 @@ from unittest import mock
 
 from workloads import WORKLOADS, Data
 
-from eqc.runtime.manifest import RequestKind
-
 ARCHITECTURES = (8, 0), (9, 0)
 USUAL = "transformer", "conv2d", "lstm", "vae", "gcn", "conv1d", "mlp-wide", "mlp-small", "curve"
 
@@ -38,6 +36,7 @@ def kernels(spec: Path, sizes: dict[str, int], data: Data) -> Iterator[tuple[Any
     from eqc.compiler.schedule.loop_ir import Target
     from eqc.runtime import feeding
     from eqc.runtime.compilation import cache
+    from eqc.runtime.manifest import RequestKind
 
     session = eqc.load(spec, sizes, backend="numpy")._session
     feed = feeding.feed(session, session.manifest.step_needs, feeding.learn_sizes(session, data), "training")

@@ -68,7 +68,7 @@ def slowdown(cache: str) -> float:
 def main() -> None:
     print("| command | seconds |\n| --- | --- |")
     with tempfile.TemporaryDirectory() as cache:
-        making = "from eqc.runtime.datasets import built_in; built_in('mnist1d')"
+        making = "from eqc.runtime.data.datasets import built_in; built_in('mnist1d')"
         subprocess.run([sys.executable, "-c", making], env=os.environ | {"EQC_CACHE": cache}, check=True)
         print(f"| `eqc --help` | {min(run('--help', cache)[0] for _ in range(3)):.1f} |")
         for state, seconds in checks().items():

@@ -39,7 +39,7 @@ def positive(name: str, value: object, least: int = 1) -> int:
 
 
 class Run:
-    """One call of `fit`. Iterating takes the steps; after each chunk the session holds a whole, finite state."""
+    """One call of `fit`. Iterating takes the steps; after each chunk the session holds a complete, finite state."""
 
     def __init__(
         self, session: Session, data: Mapping[str, Any], steps: int | None, epochs: int | None, batch: int | None,

@@ -33,9 +33,8 @@ state x \in \mathbb{{R}}^N = 0
 y_j = \begin{{bmatrix}} {rows} \end{{bmatrix}}"""
     )
     model.params["x"] = x
-    found = evaluation.compute(model._session, RequestKind.EVALUATE, ["y"], {})[
-        "y"
-    ]  # with its NaNs, which `evaluate` refuses
+    # With its NaNs, which `evaluate` refuses.
+    found = evaluation.compute(model._session, RequestKind.EVALUATE, ["y"], {})["y"]
     for (name, function), got in zip(FUNCTIONS.items(), found.T, strict=True):
         with np.errstate(all="ignore"):
             want = function(x.astype(float)).astype(np.float32)

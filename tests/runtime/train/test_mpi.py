@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 import eqc
+from eqc.compiler.kernel_lib.abi import Position
 from eqc.equations import library_files
 from eqc.runtime import mpi
 from eqc.runtime.backends.data_parallel import DataParallelExecutor
@@ -129,7 +130,7 @@ def test_examples_that_interact_are_refused_by_equation(term):
 
 
 def test_a_rank_reads_its_own_rows():
-    class CheckedExecutor:
+    class RecordedRows:
         shape, seen = (10, 3), []
 
         def __len__(self):
@@ -146,9 +147,9 @@ def test_a_rank_reads_its_own_rows():
 
     Inner.executor = Inner()
     executor = DataParallelExecutor(Inner(), type("Second", (mpi.Ranks,), {"rank": 1, "size": 2})())
-    executor.start({"x": CheckedExecutor()}, 7)
-    executor.advance(eqc.runtime.backends.Position(), 0, 2)
-    assert CheckedExecutor.seen == [[6, 5, 4, 3], [1, 0]]
+    executor.start({"x": RecordedRows()}, 7)
+    executor.advance(Position(), 0, 2)
+    assert RecordedRows.seen == [[6, 5, 4, 3], [1, 0]]
 
 
 @pytest.mark.slow
