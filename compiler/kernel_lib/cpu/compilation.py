@@ -39,6 +39,18 @@ class CodeCache:
     """Changes whenever the functions do. It is not needed where their modules are named after their texts."""
 
 
+def code_cache_for(function: Callable[..., object]) -> CodeCache | None:
+    """For the kernels in this function's module, in the folder that Numba would choose for it."""
+    file = Path(getattr(sys.modules.get(function.__module__), "__file__", None) or "")
+    if file.stem != function.__module__ or not file.is_file():
+        return None
+    try:
+        folder = numba.njit(cache=True)(function).stats.cache_path
+    except RuntimeError:  # Numba has found no folder that it can write to
+        return None
+    return CodeCache(Path(folder, file.stem), hashlib.sha256(file.read_bytes()).digest())
+
+
 @dataclass(frozen=True)
 class _CachedFunction:
     """One function's file, behind the two methods that Numba calls as it compiles."""

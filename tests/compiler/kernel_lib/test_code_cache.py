@@ -1,8 +1,11 @@
 """Machine code on disk."""
 
+import runpy
+from importlib import import_module
+
 from numba import types
 
-from eqc.compiler.kernel_lib.cpu.compilation import CodeCache, compiled
+from eqc.compiler.kernel_lib.cpu.compilation import CodeCache, code_cache_for, compiled
 
 
 def triple(x):
@@ -28,3 +31,15 @@ def test_code_is_used_again_unless_it_is_stale_or_damaged(tmp_path):
 def test_a_folder_that_cannot_be_written_costs_only_time(tmp_path):
     (tmp_path / "file").touch()
     assert [hits(CodeCache(tmp_path / "file" / "cache")) for _ in range(2)] == [0, 0]
+
+
+def test_only_a_module_that_numba_can_import_again_has_a_cache(tmp_path, monkeypatch):
+    path = tmp_path / "exported.py"
+    path.write_text("def kernel(): pass")
+    assert code_cache_for(runpy.run_path(str(path))["kernel"]) is None
+    monkeypatch.syspath_prepend(tmp_path)
+    kernel = import_module("exported").kernel
+    first = code_cache_for(kernel)
+    path.write_text("def kernel(): return")
+    assert first.folder == code_cache_for(kernel).folder == tmp_path / "__pycache__" / "exported"
+    assert first.stamp != code_cache_for(kernel).stamp
