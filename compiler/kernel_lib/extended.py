@@ -119,9 +119,9 @@ def dd_pow(base: Double, power: Double) -> Double:
 @helper
 def _fraction(x: Double) -> Double:
     """x − ⌊x⌋."""
-    whole = math.floor(x[0]) * 1.0 if abs(x[0]) < 2.0**53 else x[0]
-    if whole != x[0]:
-        return dd_add(x, (-whole, 0.0))
+    floor = math.floor(x[0]) * 1.0 if abs(x[0]) < 2.0**53 else x[0]
+    if floor != x[0]:
+        return dd_add(x, (-floor, 0.0))
     return dd_add((x[1], 0.0), (-1.0 * math.floor(x[1]), 0.0)) if abs(x[1]) < 2.0**53 else (0.0, 0.0)
 
 

@@ -1,4 +1,4 @@
-"""The routines that rest on eigenvalues and singular values. compiler/matrices.py says each more briefly."""
+"""The routines that rest on eigenvalues and singular values. numpy_linalg.py has each more briefly."""
 
 import math
 
@@ -41,17 +41,17 @@ def _leading_sign(vectors: Array, column: int) -> float:
 @helper
 def symmetric_spectrum(job: Pointer, run: Pointer, a: Array, values: Array, wanted: int) -> bool:
     """The eigenvalues, from the least up. If the VECTORS are wanted, they replace `a`."""
-    work, room, whole = workspace(job, run)
-    return bool(fortran(job[DSYEVD], wanted, LOWER, len(a), a, len(a), values, work, room, whole, 5 * len(a) + 3))
+    work, room, iwork = workspace(job, run)
+    return bool(fortran(job[DSYEVD], wanted, LOWER, len(a), a, len(a), values, work, room, iwork, 5 * len(a) + 3))
 
 
 @helper
 def singular_spectrum(job: Pointer, run: Pointer, a: Array, wanted: int) -> tuple[Array, Array, Array, bool]:
     """U, the singular values and Vᵀ, in the three slabs after `a`, which is destroyed."""
-    (m, n), (work, room, whole) = a.shape, workspace(job, run)
+    (m, n), (work, room, iwork) = a.shape, workspace(job, run)
     k = min(m, n)
     u, values, v = matrix_in(job, run, 1, m, k), matrix_in(job, run, 2, k, 1), matrix_in(job, run, 3, k, n)
-    return u, values, v, fortran(job[DGESDD], wanted, m, n, a, m, values, u, m, v, k, work, room, whole)
+    return u, values, v, fortran(job[DGESDD], wanted, m, n, a, m, values, u, m, v, k, work, room, iwork)
 
 
 def matrix_eigen(job: Pointer, run: Pointer, out: Pointer, operand: Pointer, _: Pointer, __: int) -> None:
@@ -91,7 +91,7 @@ def matrix_singular(job: Pointer, run: Pointer, out: Pointer, operand: Pointer, 
 
 @helper
 def _dominant(job: Pointer, run: Pointer, a: Array, wanted: int) -> tuple[int, float]:
-    """The place and modulus of any square matrix's largest eigenvalue. Slabs 1 to 4 get LAPACK's wr, wi, vl and vr."""
+    """The index and modulus of any square matrix's largest eigenvalue. Slabs 1 to 4 get LAPACK's wr, wi, vl and vr."""
     n, (work, room, _) = len(a), workspace(job, run)
     re, im = matrix_in(job, run, 1, n, 1), matrix_in(job, run, 2, n, 1)
     left, right = matrix_in(job, run, 3, n, n), matrix_in(job, run, 4, n, n)

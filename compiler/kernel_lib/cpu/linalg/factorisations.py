@@ -1,4 +1,4 @@
-"""The routines that rest on triangular factors: LU, Cholesky's and QR. compiler/matrices.py says each more briefly."""
+"""The routines that rest on triangular factors: LU, Cholesky's and QR. numpy_linalg.py has each more briefly."""
 
 import math
 
@@ -109,7 +109,7 @@ def matrix_cholesky(job: Pointer, run: Pointer, out: Pointer, operand: Pointer, 
 
 
 def matrix_orthonormal(job: Pointer, run: Pointer, out: Pointer, operand: Pointer, _: Pointer, __: int) -> None:
-    (a, size), (work, room, _whole) = read_operand(job, run, operand), workspace(job, run)
+    (a, size), (work, room, _iwork) = read_operand(job, run, operand), workspace(job, run)
     m, n = a.shape
     reflections, sides = matrix_in(job, run, 1, n, 1), matrix_in(job, run, 2, n, 1)
     exists = n <= m and not math.isnan(size) and fortran(job[DGEQRF], m, n, a, m, reflections, work, room)

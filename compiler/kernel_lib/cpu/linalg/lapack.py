@@ -45,8 +45,8 @@ def fortran(_: Any, address: Any, *arguments: Any) -> Any:
             if isinstance(kind, numba.types.Array):
                 pointers.append(context.make_array(kind)(context, builder, value).data)
             else:
-                is_whole = isinstance(kind, numba.types.Integer)
-                pointers.append(cgutils.alloca_once_value(builder, builder.trunc(value, I32) if is_whole else value))
+                is_integer = isinstance(kind, numba.types.Integer)
+                pointers.append(cgutils.alloca_once_value(builder, builder.trunc(value, I32) if is_integer else value))
         call_address(builder, values[0], *pointers, info)
         return builder.icmp_signed("==", builder.load(info), I32(0))
 

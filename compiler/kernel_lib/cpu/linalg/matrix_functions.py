@@ -1,4 +1,4 @@
-"""The routines for a matrix's root and its exponential. compiler/matrices.py says each more briefly."""
+"""The routines for a matrix's root and its exponential. numpy_linalg.py has each more briefly."""
 
 import cmath
 import math
@@ -108,8 +108,8 @@ def _scale_and_square(job: Pointer, run: Pointer, a: Array, x: Array) -> None:
         for i in range(n):
             column += abs(a[i, j])
         norm = max(norm, column)
-    turns = math.frexp(norm + n)[1] + 4
-    scale = math.ldexp(1.0, -turns)
+    squarings = math.frexp(norm + n)[1] + 4
+    scale = math.ldexp(1.0, -squarings)
     for j in range(n):
         for i in range(n):
             x[i, j] = a[i, j] = scale * a[i, j]
@@ -120,14 +120,14 @@ def _scale_and_square(job: Pointer, run: Pointer, a: Array, x: Array) -> None:
                 x[i, j] = a[i, j] + square[i, j] / degree
     for k in range(n):
         d[k, 0], e[k, 0], x[k, k] = 1 + x[k, k], x[k, k], 0.0
-    for _ in range(turns):
+    for _ in range(squarings):
         matrix_product(job, square, x, NEITHER, x, NEITHER)
         for j in range(n):
             for i in range(n):
                 x[i, j] = square[i, j] + x[i, j] * (d[i, 0] + d[j, 0])
         for k in range(n):
-            whole, excess, x[k, k] = d[k, 0] ** 2 + x[k, k], e[k, 0] * (1 + d[k, 0]) + x[k, k], 0.0
-            d[k, 0], e[k, 0] = (1 + excess, excess) if abs(excess) < 0.5 else (whole, whole - 1)
+            entry, excess, x[k, k] = d[k, 0] ** 2 + x[k, k], e[k, 0] * (1 + d[k, 0]) + x[k, k], 0.0
+            d[k, 0], e[k, 0] = (1 + excess, excess) if abs(excess) < 0.5 else (entry, entry - 1)
     for k in range(n):
         x[k, k] = d[k, 0]
 
