@@ -19,7 +19,6 @@ from eqc.runtime.compilation.build import within_limits
 
 from . import feeding
 from .backends import select
-from .data import precision
 from .errors import UsageError
 from .manifest import Request, RequestKind
 from .session import Session
@@ -52,7 +51,6 @@ def standalone(session: Session) -> str:
         backend=session.backend,
         dtype=session.dtype,
         embedded=inspect.getsource(embedded),
-        precision=inspect.getsource(precision),
         library=loader.package_name(configuration),
         sources={path: _literal(text) for path, text in loader.sources(configuration).items()},
         plans=plans,
@@ -65,7 +63,7 @@ def standalone(session: Session) -> str:
         broken=BROKEN,
         objective=OBJECTIVE,
         ranges={key: ("-inf" if v.lo is None else v.lo, "inf" if v.hi is None else v.hi) for key, v in limits.items()},
-        whole=[key for key, name in names.items() if name.values.is_integer and "." not in key],
+        integers=[key for key, name in names.items() if name.values.is_integer and "." not in key],
     )
 
 

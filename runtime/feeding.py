@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 
 from eqc.compiler.ir.kinds import Role, SetKind
+from eqc.compiler.kernel_lib import precision
 from eqc.compiler.kernel_lib.abi import Position
 from eqc.runtime.backends.data_parallel import DataParallelExecutor
 from eqc.runtime.backends.executor import Executor
 from eqc.runtime.compilation.parallel_compile import seldom_collecting
 from eqc.runtime.data.graphs import Graph, Inputs
 
-from .data import labels, precision, ragged, validation
+from .data import labels, ragged, validation
 from .errors import DataError, UsageError
 from .manifest import Array, Name, Request, RequestKind
 from .mpi import ALONE

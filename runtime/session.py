@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eqc.compiler.ir.kinds import Role
+from eqc.compiler.kernel_lib import precision
 from eqc.compiler.kernel_lib.abi import Position
 from eqc.grammar.diagnostics import did_you_mean
 from eqc.runtime.backends.executor import Executor
@@ -23,7 +24,6 @@ from eqc.runtime.compilation.parallel_compile import seldom_collecting
 
 from .backends import select
 from .compilation import cache
-from .data import precision
 from .errors import DataError, UsageError
 from .locks import SharedLock
 from .manifest import Array, Manifest, Request, RequestKind

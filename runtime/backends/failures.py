@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, TypedDict
 import numpy as np
 
 from eqc.compiler.kernel_lib.abi import Position
+from eqc.compiler.kernel_lib.precision import passes_single_precision
 from eqc.grammar.diagnostics import Label, Source, Span
-from eqc.runtime.data.precision import passes_single_precision
 from eqc.runtime.errors import Failed
 
 if TYPE_CHECKING:

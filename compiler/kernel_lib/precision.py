@@ -1,19 +1,18 @@
 """Finds what a precision cannot hold: real data that it flattens, such as timestamps, and values that overflow it.
 
-`eqc compile` pastes this text into its modules, so it needs only NumPy.
+The runtime and a module from `eqc compile` both check their arrays with it.
 """
 
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
 
 import numpy as np
 
-Array = Any
+from .abi import Array
 
 _NARROW, _NOISE = 1e-3, 1e-12
-"""A column is narrow if its range, as a share of its magnitude, lies between these. Less is a rounded constant."""
+"""A column is narrow if its range, as a fraction of its magnitude, lies between these. Less is a rounded constant."""
 _MOST_LOST, _MOST_DISTORTION = 0.1, 1e-3
-"""The share of a narrow column's distinct values that may merge, and of a typical gap that rounding may move."""
+"""The fraction of a narrow column's distinct values that may merge, and of a typical gap that rounding may move."""
 
 
 def broken(
@@ -29,8 +28,8 @@ def broken(
     return found
 
 
-def passes_single_precision(whole: Array) -> bool:
-    return bool(whole.size and max(int(whole.max()), -int(whole.min())) >= 2**24)
+def passes_single_precision(integers: Array) -> bool:
+    return bool(integers.size and max(int(integers.max()), -int(integers.min())) >= 2**24)
 
 
 def flattenings(given: Mapping[str, Array], dtype: str) -> Iterator[tuple[str, ...]]:
