@@ -13,6 +13,7 @@ from eqc.compiler.driver.pass_manager import LoweringTarget
 from eqc.compiler.driver.pipeline import lower
 from eqc.compiler.guard.stored_values import BROKEN, OBJECTIVE
 from eqc.compiler.ir.expr import INFINITY
+from eqc.compiler.ir.kinds import Origin
 from eqc.compiler.ir.program import Equation, reachable
 from eqc.compiler.kernel_lib.abi import Position
 from eqc.grammar.diagnostics import Label
@@ -119,7 +120,9 @@ def _first(
             values = arrays[first.tensor]
             what = "a NaN" if np.isnan(values).any() else "an infinity"
             assert first.span
-            return Label(first.span, f"{'its derivative' if first.note == 'gradient' else 'this'} first gives {what}")
+            return Label(
+                first.span, f"{'its derivative' if first.note == Origin.GRADIENT else 'this'} first gives {what}"
+            )
     return None
 
 

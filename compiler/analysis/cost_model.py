@@ -25,6 +25,26 @@ def volume(axes: Iterable[Axis]) -> int:
     return math.prod(map(extent, axes))
 
 
+# Simplification: simplify/inline.py and contraction_order.py
+
+CHEAP_FORMULA = 6
+"""Nodes. A formula of no more is worth computing again wherever it is read."""
+MAX_INLINED_NODES = 120
+"""Nodes in a formula that is inlined into its one reader. Numba's time grows faster than a function's length."""
+MAX_INLINED_DEPTH = 12
+"""Levels of nesting in such a formula. Its derivative grows with the square of this."""
+MAX_MERGED_TERMS = 48
+"""Terms of a sum that become one formula, for the same reason as MAX_INLINED_NODES."""
+MIN_REBRACKETED_POINTS = 1 << 14
+"""Points. A cheaper chain of products keeps the brackets that were written."""
+MIN_REBRACKETING_GAIN = 2
+"""Times less work. A smaller gain is within the error of ASSUMED_EXAMPLES."""
+
+# Scans: rewrite/scans.py
+
+MIN_SCAN_LENGTH = 8
+"""Terms. A shorter cumulative reduction stays a nest of loops, which has no dependence between iterations."""
+
 # Caches: schedule/layout.py and storage.py
 
 CACHE_LINE = 64

@@ -39,17 +39,17 @@ class Sweep:
 
     @property
     def halts(self) -> bool:
-        """May it stop after a turn in which no `settled(…)` was 0? The later turns would change nothing.
+        """May it stop after an iteration in which no `settled(…)` was 0? The later iterations would change nothing.
 
-        elaborate/turns.py makes these. All else in a turn leads to that equation, so it is the last to run.
+        `fix`, `argmin` and integrals make these. All else in an iteration leads to that equation, so it runs last.
         """
         last = self.body[-1]
         marked = isinstance(last, Equation) and is_op(last.body, ops.SETTLED) and last.at[-1] == self.axis.index
         return marked and self.axis.lo == 1 and not self.backward
 
     @property
-    def clocks(self) -> dict[str, int]:
-        """The axis of each of its tensors that counts the turns, if it halts. Two turns are then all that is kept."""
+    def time_axes(self) -> dict[str, int]:
+        """The axis of each of its tensors that counts the iterations, if it halts. Only two are then kept."""
         equations = flatten(self.body) if self.halts else ()
         return {e.tensor: e.at.index(self.axis.index) for e in equations}
 
@@ -99,13 +99,15 @@ def order(program: Program) -> tuple[Equation | Sweep, ...]:
 
 
 def _with_strays(items: Sequence[Equation | Sweep]) -> tuple[Equation | Sweep, ...]:
-    """A loop that halts has no room for later turns, so it takes in what could be written for all at once."""
+    """A loop that halts has no room for later iterations, so it takes in what could be written for all at once."""
     kept: list[Equation | Sweep] = []
     for item in items:
         if isinstance(item, Sweep):
-            clocks, now = item.clocks, item.axis.index
-            strays = [e for e in kept if isinstance(e, Equation) and e.tensor in clocks and e.at[clocks[e.tensor]] != 0]
-            origins = tuple((_at_time(e, e.at[clocks[e.tensor]], now), e) for e in strays)
+            time_axes, now = item.time_axes, item.axis.index
+            strays = [
+                e for e in kept if isinstance(e, Equation) and e.tensor in time_axes and e.at[time_axes[e.tensor]] != 0
+            ]
+            origins = tuple((_at_time(e, e.at[time_axes[e.tensor]], now), e) for e in strays)
             kept = [other for other in kept if not any(other is stray for stray in strays)] if strays else kept
             body = _with_strays([*(timed for timed, _ in origins), *item.body])
             item = replace(item, body=body, origins=origins + item.origins)
@@ -162,16 +164,18 @@ def _arrange(program: Program, equations: dict[int, Equation], needs: list[Need]
 def _sweep(program: Program, equations: dict[int, Equation], needs: list[Need], leftmost: bool) -> Sweep:
     first = next(iter(equations))
     for position in range(len(program.equations[first].at)):
-        if (clocks := _clocks(program, equations, needs, first, position, leftmost)) is None:
+        if (time_axes := _time_axes(program, equations, needs, first, position, leftmost)) is None:
             continue
         for sign in (1, -1):
-            leads = [_lead(program, need, clocks, sign) for need in needs]
+            leads = [_lead(program, need, time_axes, sign) for need in needs]
             if (delays := _delays(equations, needs, leads)) is None:
                 continue
             left = [n for n, lead in zip(needs, leads, strict=True) if lead + delays[n.writer] >= delays[n.reader]]
             if len(left) < len(needs):
-                times = {k: equations[k].at[clocks[k]] + sign * delays[k] for k in equations}
-                spans = [Region(program.equations[k].loops).bounds(program.equations[k].at[clocks[k]]) for k in times]
+                times = {k: equations[k].at[time_axes[k]] + sign * delays[k] for k in equations}
+                spans = [
+                    Region(program.equations[k].loops).bounds(program.equations[k].at[time_axes[k]]) for k in times
+                ]
                 ends = [end + sign * delays[k] for k, span in zip(times, spans, strict=True) for end in span]
                 name = program.tensors[equations[first].tensor].axes[position].index.name
                 axis = Axis(new_index(name), Integer(min(ends)), Integer(max(ends)))
@@ -182,32 +186,32 @@ def _sweep(program: Program, equations: dict[int, Equation], needs: list[Need], 
     raise _cycle(program, list(equations.values()))
 
 
-def _clocks(
+def _time_axes(
     program: Program, equations: dict[int, Equation], needs: list[Need], first: int, position: int, leftmost: bool
 ) -> dict[int, int] | None:
     """For each equation, the axis of its tensor that keeps time with axis `position` of the first's."""
-    clocks = {first: position}
+    time_axes = {first: position}
     for _ in equations:
         for need in needs:
-            if need.reader in clocks and need.writer not in clocks:
+            if need.reader in time_axes and need.writer not in time_axes:
                 reader = program.equations[need.reader]
-                if (axis := linked(reader, reader.at[clocks[need.reader]], need.read.args, leftmost)) is not None:
-                    clocks[need.writer] = axis
-            elif need.writer in clocks and need.reader not in clocks:
+                if (axis := linked(reader, reader.at[time_axes[need.reader]], need.read.args, leftmost)) is not None:
+                    time_axes[need.writer] = axis
+            elif need.writer in time_axes and need.reader not in time_axes:
                 reader = program.equations[need.reader]
-                if (axis := linked(reader, need.read.args[clocks[need.writer]], reader.at, leftmost)) is not None:
-                    clocks[need.reader] = axis
-        if len(clocks) == len(equations):
-            return clocks if all(_can_keep_time(equations[k], axis) for k, axis in clocks.items()) else None
+                if (axis := linked(reader, need.read.args[time_axes[need.writer]], reader.at, leftmost)) is not None:
+                    time_axes[need.reader] = axis
+        if len(time_axes) == len(equations):
+            return time_axes if all(_can_keep_time(equations[k], axis) for k, axis in time_axes.items()) else None
     return None
 
 
-def linked(equation: Equation, place: Expr, others: Sequence[Expr], leftmost: bool = False) -> int | None:
-    """Which of `others` moves with `place`: by a shared index, by a guard that names both, or as another constant.
+def linked(equation: Equation, subscript: Expr, others: Sequence[Expr], leftmost: bool = False) -> int | None:
+    """Which of `others` moves with `subscript`: by a shared index, by a guard that names both, or as another constant.
 
     A shared index comes before a guard, unless the `leftmost` of either kind is wanted.
     """
-    direct = symbols(place)
+    direct = symbols(subscript)
     guarded = [symbols(part) for part in conjuncts(equation.guard)]
     for near in (direct, direct.union(*(group for group in guarded if group & direct)))[leftmost:]:
         for axis, other in enumerate(others):
@@ -217,16 +221,16 @@ def linked(equation: Equation, place: Expr, others: Sequence[Expr], leftmost: bo
 
 
 def _can_keep_time(equation: Equation, axis: int) -> bool:
-    place = equation.at[axis]
-    moving = [loop for loop in equation.loops if loop.index in symbols(place)]
-    fixed = symbols(place) <= {loop.index for loop in moving}  # not already pinned by an enclosing sweep
-    return fixed and len(moving) < 2 and all(slope(place, loop.index) and not loop.is_example for loop in moving)
+    subscript = equation.at[axis]
+    moving = [loop for loop in equation.loops if loop.index in symbols(subscript)]
+    fixed = symbols(subscript) <= {loop.index for loop in moving}  # not already pinned by an enclosing sweep
+    return fixed and len(moving) < 2 and all(slope(subscript, loop.index) and not loop.is_example for loop in moving)
 
 
-def _lead(program: Program, need: Need, clocks: dict[int, int], sign: int) -> float:
+def _lead(program: Program, need: Need, time_axes: dict[int, int], sign: int) -> float:
     """How far, at most, the element read lies ahead of the element written."""
     reader = program.equations[need.reader]
-    distance = need.read.args[clocks[need.writer]] - reader.at[clocks[need.reader]]
+    distance = need.read.args[time_axes[need.writer]] - reader.at[time_axes[need.reader]]
     return Region(reader.loops, reader.guard).bounds(sign * distance)[1]
 
 

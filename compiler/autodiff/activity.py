@@ -37,7 +37,7 @@ def path(program: Program, request: Equation) -> Path:
     reads: dict[Equation, frozenset[Read]] = {}
     for equation, read in passed:
         reads[equation] = reads.get(equation, frozenset()) | {read}
-    names = [y.name] * (bool(passed) or y.name == x.name) + [read.name for _, read in passed]
+    names = [y.name, *(read.name for _, read in passed)] if passed or y.name == x.name else []
     return Path(list(dict.fromkeys(names)), reads, recurs)
 
 
@@ -73,31 +73,31 @@ def _within_recurrence(program: Program, request: Equation) -> list[tuple[Equati
 
     needs = within({need: 0 for need in needs if carries(equations[need.reader], need.read)}, 0)
     y, x = request.body.args
-    for position, place in enumerate(y.args):
-        if (axis := linked(request, place, x.args)) is not None:
-            clocks = _clocks({y.name: position, x.name: axis}, [(equations[n.reader], n.read) for n in needs])
+    for position, subscript in enumerate(y.args):
+        if (axis := linked(request, subscript, x.args)) is not None:
+            time_axes = _time_axes({y.name: position, x.name: axis}, [(equations[n.reader], n.read) for n in needs])
             for sign in (1, -1):
-                most = Region(request.loops, request.guard).bounds(sign * (place - x.args[clocks[x.name]]))[1]
-                needs = within({need: _lag(equations[need.reader], need.read, clocks, sign) for need in needs}, most)
+                most = Region(request.loops, request.guard).bounds(sign * (subscript - x.args[time_axes[x.name]]))[1]
+                needs = within({need: _lag(equations[need.reader], need.read, time_axes, sign) for need in needs}, most)
     return list(dict.fromkeys((equations[need.reader], need.read) for need in needs))
 
 
-def _clocks(clocks: dict[str, int], steps: list[tuple[Equation, Read]]) -> dict[str, int]:
+def _time_axes(time_axes: dict[str, int], steps: list[tuple[Equation, Read]]) -> dict[str, int]:
     """For each tensor, the axis that moves with those given. A poor choice only leaves more reads in the path."""
     known = 0
-    while known != (known := len(clocks)):
+    while known != (known := len(time_axes)):
         for equation, read in steps:
-            if equation.tensor in clocks and read.name not in clocks:
-                axis = linked(equation, equation.at[clocks[equation.tensor]], read.args)
-                clocks |= {} if axis is None else {read.name: axis}
-    return clocks
+            if equation.tensor in time_axes and read.name not in time_axes:
+                axis = linked(equation, equation.at[time_axes[equation.tensor]], read.args)
+                time_axes |= {} if axis is None else {read.name: axis}
+    return time_axes
 
 
-def _lag(equation: Equation, read: Read, clocks: Mapping[str, int], sign: int) -> float:
+def _lag(equation: Equation, read: Read, time_axes: Mapping[str, int], sign: int) -> float:
     """How far, at least, the element read lies behind the element written."""
-    if equation.tensor not in clocks or read.name not in clocks:
+    if equation.tensor not in time_axes or read.name not in time_axes:
         return -math.inf
-    distance: Expr = equation.at[clocks[equation.tensor]] - read.args[clocks[read.name]]
+    distance: Expr = equation.at[time_axes[equation.tensor]] - read.args[time_axes[read.name]]
     return Region(equation.loops, equation.guard).bounds(sign * distance)[0]
 
 

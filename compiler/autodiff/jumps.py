@@ -17,7 +17,7 @@ from sympy import Expr
 from eqc.compiler.analysis.signs import Signs
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, KEY, Operator, Read, factors, is_op, nodes, reads, symbols
-from eqc.compiler.ir.kinds import Combine, MatrixOp
+from eqc.compiler.ir.kinds import Combine, MatrixOp, Origin
 from eqc.compiler.ir.ops import COMPARISONS, select
 from eqc.compiler.ir.program import Builder, Equation, Program, indices, reachable
 from eqc.compiler.ir.traversal import substitute
@@ -91,7 +91,7 @@ def with_gradients(program: Program, of: str, by: Iterable[str]) -> Program:
     """With a request for each that is good only for finding its obstacles: it has no indices."""
     builder = Builder(program)
     for name in by:
-        builder.define_over((), Equation("d_" + name, (), (), ops.PARTIAL(Read(of), Read(name)), note="gradient"))
+        builder.define_over((), Equation("d_" + name, (), (), ops.PARTIAL(Read(of), Read(name)), note=Origin.GRADIENT))
     return builder.program()
 
 
@@ -235,7 +235,7 @@ class _Derivative:
             switch = ops.LT(node.args[0], node.args[1] if node.args[1:] else 0)
             return Kind.KINK if shows_kinks and self._jumps(equation, switch, 1) else None
         # A derivative that the user writes of one outcome, such as ∇ log p_k, is taken with that outcome given.
-        if not is_averaged and self.request.note != "gradient" and self.value in self.moved:
+        if not is_averaged and self.request.note != Origin.GRADIENT and self.value in self.moved:
             return None
         if node.is_Pow:
             return Kind.EVENT if self._is_sign(equation, node) else None
@@ -314,7 +314,9 @@ class _Derivative:
         from .continuity import jumps  # it loads the evaluator
 
         whole = opened(self.program, sp.Tuple(select(equation.guard, equation.body), switch), self.noise.formulas)
-        if not (any(switch in nodes(place) for place in equation.at) or jumps(whole.args[0], whole.args[1], order)):
+        if not (
+            any(switch in nodes(subscript) for subscript in equation.at) or jumps(whole.args[0], whole.args[1], order)
+        ):
             return False
         if (
             not depth

@@ -15,16 +15,13 @@ from sympy import Expr
 
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import ONE, ZERO, Read, is_op, nodes, reads, symbols
-from eqc.compiler.ir.kinds import Combine
+from eqc.compiler.ir.kinds import Combine, Origin
 from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, Equation, Program, indices
 from eqc.compiler.ir.traversal import replace_nodes, substitute
 
-QUADRATURE, INTEGRAND = "quadrature", "integrand"
-"""The notes on the equations of an integral's own sums, and on those of its integrand at their points."""
+QUADRATURE, INTEGRAND, CUT = Origin.QUADRATURE, Origin.INTEGRAND, Origin.CUT
 IN_AN_INTEGRAL = QUADRATURE, INTEGRAND
-CUT = "cut"
-"""The note on an equation that nothing reads. It shows an outer integral where an inner one is cut."""
 JUMP, BEND, SMOOTH = range(3)
 
 _INVERSES = {ops.LOG: ops.EXP, ops.EXP: ops.LOG, ops.LOG1P: ops.EXPM1, ops.EXPM1: ops.LOG1P}

@@ -40,7 +40,7 @@ class Branches:
         for equation in equations:
             for read, terms in partials(equation.body, ONE, program.tensors).items():
                 axes = zip(read.args, program.tensors[read.name].axes, strict=True)
-                padded = conjuncts(all_of(between(axis.lo, place, axis.hi) for place, axis in axes))
+                padded = conjuncts(all_of(between(axis.lo, subscript, axis.hi) for subscript, axis in axes))
                 own = min((_level(condition, equation, padded) for condition in terms), default=UNTAKEN)
                 uses.setdefault(read.name, []).append((equation, read, own))
         self.levels = dict.fromkeys(program.tensors, USED)
@@ -121,7 +121,7 @@ def _cover(uses: list[tuple[Equation, Read]], tensor: Tensor) -> bool:
     boxes = []
     for equation, read in uses:
         loops = {loop.index: loop for loop in equation.loops}
-        parts = [place.as_coeff_Add() for place in read.args]
+        parts = [subscript.as_coeff_Add() for subscript in read.args]
         moving = [index for _, index in parts if index != 0]
         if len(set(moving)) == len(moving) and loops.keys() >= set(moving):
             boxes.append([(c + loops[j].lo, c + loops[j].hi) if j != 0 else (c, c) for c, j in parts])

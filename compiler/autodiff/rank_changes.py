@@ -1,6 +1,6 @@
 """Makes a derivative through A^{1/2} or A⁺ fail where A lacks full rank, and the variable would raise that rank.
 
-The root's slope is then infinite, and the pseudo-inverse jumps. The adjoints of primitives.py are right where the rank
+The root's slope is then infinite, and the pseudo-inverse jumps. The adjoints of matrix_ops.py are right where the rank
 stays, as that of FFᵀ does for a tall F, and an adjoint cannot tell which it is. So a derivative gets others beside it:
 
 - that of pᵀAq, for p and q in A's null spaces, which is 0 unless the rank rises at the first order;
@@ -76,9 +76,9 @@ def _depends_on_rank(equation: Equation) -> bool:
     return equation.op in (MatrixOp.ROOT, MatrixOp.PINV_T) or (equation.op == Combine.ASSIGN and is_entry)
 
 
-def _generic(seed: int, places: Iterable[Expr]) -> Expr:
+def _generic(seed: int, subscripts: Iterable[Expr]) -> Expr:
     """A weight in no simple relation to those at other places."""
-    return ops.SIN(1000 * ops.SIN(seed + sp.Add(*(ops.SQRT(2 * k + 2) * x for k, x in enumerate(places)))))
+    return ops.SIN(1000 * ops.SIN(seed + sp.Add(*(ops.SQRT(2 * k + 2) * x for k, x in enumerate(subscripts)))))
 
 
 def _size(x: Expr) -> Expr:

@@ -16,7 +16,7 @@ from sympy import Expr
 from eqc.compiler.expand.substitution import widen, widened_axes
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import ONE, TRUE, ZERO, Op, Read, factors, is_leaf, is_op, nodes, reads, symbols
-from eqc.compiler.ir.kinds import Combine
+from eqc.compiler.ir.kinds import Combine, Origin
 from eqc.compiler.ir.matrix_ops import PRIMITIVES, Algebra, Matrix, operand, result
 from eqc.compiler.ir.ops import all_of, select
 from eqc.compiler.ir.program import Builder, Equation, Program, flat_position, indices
@@ -66,7 +66,7 @@ def innermost(program: Program) -> dict[Equation, Path]:
 
 
 class Backward:
-    """One backward pass, in the form that is safe to compute. plain.py has the form that is fit to read."""
+    """One backward pass, in the form that is safe to compute. unmasked.py has the form that is fit to read."""
 
     def __init__(self, program: Program, group: Mapping[Equation, Path]) -> None:
         value, paths = next(iter(group)).body.args[0].name, group.values()
@@ -82,7 +82,7 @@ class Backward:
             at = self._read(table, value, indices(self.extra)).args
             span = program.tensors[value].span
             self.builder.equations.append(
-                Equation(table[value], at, self.extra, ONE, Combine.SUM, span=span, note="gradient")
+                Equation(table[value], at, self.extra, ONE, Combine.SUM, span=span, note=Origin.GRADIENT)
             )
         for equation in self.passed:
             passed = {read for found in paths for read in found.reads.get(equation, ())}
@@ -110,7 +110,7 @@ class Backward:
         return Read(table[name], *widen(self.program.tensors[name], at, indices(self.extra)))
 
     def _pull_back(self, original: Equation, passed: Container[Read]) -> None:
-        equation = replace(original, loops=(*self.extra, *original.loops), note="gradient")
+        equation = replace(original, loops=(*self.extra, *original.loops), note=Origin.GRADIENT)
         equation, cotangent, wins = self._by_body(equation)
         here, reached = Read(equation.tensor, *equation.at), self._read(self.reached, equation.tensor, equation.at)
         reusable = (
@@ -200,7 +200,7 @@ class Backward:
             yield self.builder.define(rest, substitute(equation.body, names), Combine.PROD, others.values())
         for piece in self.program.definitions[equation.tensor]:
             if piece.body != equation.body or piece.loops != equation.loops[len(self.extra) :]:
-                places = zip(piece.at, equation.at, strict=True)
-                if (same := all_of(ops.EQ(a, b) for a, b in places)) != ZERO:
+                subscripts = zip(piece.at, equation.at, strict=True)
+                if (same := all_of(ops.EQ(a, b) for a, b in subscripts)) != ZERO:
                     rest = replace(named, loops=(*equation.loops, *piece.bound), guard=piece.guard)
                     yield select(same, self.builder.define(rest, piece.body, Combine.PROD, piece.bound), 1)

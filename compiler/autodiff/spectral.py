@@ -2,7 +2,7 @@
 
 It is smooth where two values meet, but its vectors are not, so the chain rule gives 0 / 0. Here the sum becomes
 `implicit(value, step)`, whose step has the vectors fixed and the divided differences of f between them. That gives only
-a first derivative, so a sum that a second passes through is left to the adjoints of primitives.py.
+a first derivative, so a sum that a second passes through is left to the adjoints of ir/matrix_ops.py.
 """
 
 from __future__ import annotations
@@ -51,14 +51,14 @@ def smooth_matrix_functions(program: Program) -> Program:
 
 @dataclass(frozen=True)
 class _Function:
-    """A summand that is `rest`, times the element at `places` of the function of `a`."""
+    """A summand that is `rest`, times the element at `subscripts` of the function of `a`."""
 
     rest: Equation
     a: Matrix
     is_symmetric: bool
     weight: Expr
     """f, at _POINT."""
-    places: tuple[Expr, ...]
+    subscripts: tuple[Expr, ...]
 
     def at(self, x: Expr) -> Expr:
         return self.weight.xreplace({_POINT: x})
@@ -80,7 +80,7 @@ class _Function:
         value = algebra.product(Matrix(u.rows, size, lambda m, k: u.at(m, k) * weights.at(k, ONE)), v.T)
         step = self._step(algebra, a, u, v, lambda k: values.at(k, k), lambda k: weights.at(k, ONE))
         whole = algebra.named(Matrix(a.rows, a.columns, lambda m, n: ops.IMPLICIT(value.at(m, n), step.at(m, n))))
-        return replace(self.rest, body=self.rest.body * whole.at(*self.places))
+        return replace(self.rest, body=self.rest.body * whole.at(*self.subscripts))
 
     def _step(
         self, algebra: Algebra, a: Matrix, u: Matrix, v: Matrix, x: Callable[[Expr], Expr], f: Callable[[Expr], Expr]
@@ -149,7 +149,7 @@ class _Reader:
         ):
             return None
         a, is_symmetric = self._operand(vectors[0]), kinds[0] == MatrixOp.EIGENVECTORS
-        places, columns = zip(vectors[0].args[-2:], vectors[1].args[-2:][:: 1 if is_symmetric else -1], strict=True)
+        subscripts, columns = zip(vectors[0].args[-2:], vectors[1].args[-2:][:: 1 if is_symmetric else -1], strict=True)
 
         def is_of_a(read: Read) -> bool:
             entry = self._operand(read).at(_ROW, _COLUMN)
@@ -162,13 +162,13 @@ class _Reader:
         product = sp.Mul(*(x for x in parts if k in symbols(x) and x not in vectors))
         weight = replace_nodes(self._unfolded(product, k, {equation.tensor}), as_point)
         is_whole = columns == (k, k) and (axis.lo, axis.hi) == (ONE, min(a.rows, a.columns))
-        is_plain = k not in symbols(sp.Tuple(weight, *places)) and not any(
+        is_plain = k not in symbols(sp.Tuple(weight, *subscripts)) and not any(
             is_op(node, ops.SG, ops.IMPLICIT) and node.has(_POINT) for node in nodes(weight)
         )
         if not (is_whole and is_plain and all(is_of_a(x) and x.name in self.differentiated for x in vectors)):
             return None
         rest = replace(equation, loops=tuple(loops), body=sp.Mul(*(x for x in parts if k not in symbols(x))))
-        return _Function(rest, a, is_symmetric, weight, places)
+        return _Function(rest, a, is_symmetric, weight, subscripts)
 
     def _kind(self, node: Expr) -> EquationKind | None:
         own = self.program.definitions[node.name] if isinstance(node, Read) else []

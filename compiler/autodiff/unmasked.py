@@ -1,6 +1,6 @@
 """The backward pass as a textbook writes it, at symbolic sizes.
 
-The rules are those of differentiate.py, less the precautions against 0 · ∞ and singular matrices. So a result can be
+The rules are those of reverse.py, less the precautions against 0 · ∞ and singular matrices. So a result can be
 undefined where the compiled one is finite, and is never another number. A maximum passes its gradient to an equation
 of the kind "argmax" or "argmin", which only render/ reads.
 """

@@ -1,4 +1,4 @@
-"""The faults that show only once sizes have values: an index out of range, and pieces that overlap or leave a gap."""
+"""The errors that show only once sizes have values: an index out of range, and pieces that overlap or leave a gap."""
 
 from __future__ import annotations
 
@@ -27,18 +27,18 @@ from .coverage import check_pieces, without_data
 _SERIES_TERMS = 1000
 
 
-def check(program: Program, faults: DiagnosticSink) -> None:
+def check(program: Program, sink: DiagnosticSink) -> None:
     for access in program.accesses:
-        with faults.caught():
+        with sink.caught():
             _check_access(access)
     for name, pieces in program.definitions.items():
-        with faults.caught():
+        with sink.caught():
             if pieces and pieces[0].op == Combine.ASSIGN:
                 check_pieces(program.tensors[name], pieces)
 
 
-def check_at_any_size(program: Program, assumptions: Sequence[Claim], faults: DiagnosticSink) -> None:
-    """The faults of an exact Program that show whatever its open sizes are. At the other sizes a side is undefined."""
+def check_at_any_size(program: Program, assumptions: Sequence[Claim], sink: DiagnosticSink) -> None:
+    """The errors of an exact Program that show whatever its open sizes are. At the other sizes a side is undefined."""
     unknown = [name for name, size in program.sizes.items() if size.value is None]
     sides = [(link.left.body, link.right.body) for assumption in assumptions for link in assumption.links]
     if unknown and any(not reads(left - right) for left, right in sides):
@@ -53,14 +53,14 @@ def check_at_any_size(program: Program, assumptions: Sequence[Claim], faults: Di
     program, trials = replace(program, accesses=tuple(accesses)), list[DiagnosticSink]()
     near = [[max(1, a + b * k) for k in range(len(unknown))] for a, b in zip(TRIAL_VALUES, (0, -1, 1), strict=True)]
     apart = [max(2, TRIAL_VALUES[1] >> 3 * k) for k in range(len(unknown))]  # as a signal and its kernel are
-    for values in (*near, *[apart, apart[::-1]] * bool(unknown[1:])):
+    for values in (*near, apart, apart[::-1]) if unknown[1:] else near:
         trials.append(DiagnosticSink())
         with trials[-1].caught():
             check(with_sizes(program, dict(zip(unknown, values, strict=True))), trials[-1])
         if not trials[-1].found:
             return
     hint = f"shown with {', '.join(unknown)} at a trial value; it fails at the others that were tried, too"
-    faults.found += [replace(d, hints=(*d.hints, *[hint] * bool(unknown))) for d in trials[0].found]
+    sink.found += [replace(d, hints=(*d.hints, hint)) if unknown else d for d in trials[0].found]
 
 
 def _check_access(access: Access) -> None:
@@ -90,7 +90,8 @@ def _check_access(access: Access) -> None:
             least if region.bounds(index - axis.lo)[0] < 0 else most,
             f"{spell(axis.lo)}..{spell(axis.hi)}",
         )
-    label = f"{spell(index)} is {reached}" + f" at {where}" * bool(where) if symbols(index) else ""
+    point = f" at {where}" if where else ""
+    label = f"{spell(index)} is {reached}{point}" if symbols(index) else ""
     hint = f"narrow the range, define {access.of} there too, or read \\operatorname{{pad}}[{access.of}] for zeros"
     raise error_at(
         Code.OUT_OF_RANGE,
@@ -112,7 +113,7 @@ def narrow_inputs(program: Program) -> Program:
         is_given = isinstance(read, Read) and read.name in tensors and tensors[read.name].role == Role.GIVEN
         if is_given and axis.lo.is_Integer and axis.hi.is_Integer:
             domain = tensors[read.name].domain
-            if len(set(read.args)) < len(read.args) or not all(place.is_Symbol for place in read.args):
+            if len(set(read.args)) < len(read.args) or not all(subscript.is_Symbol for subscript in read.args):
                 continue  # the other elements may be used otherwise
             lo = axis.lo - shift if domain.lo is None else ops.MAXIMUM(domain.lo, axis.lo - shift)
             hi = axis.hi - shift if domain.hi is None else ops.MINIMUM(domain.hi, axis.hi - shift)
@@ -125,7 +126,7 @@ def narrow_inputs(program: Program) -> Program:
 
 
 def value_limits(program: Program) -> Limits:
-    """The range of a whole number that is read from a tensor, as far as checked data and definitions show it."""
+    """The range of an integer that is read from a tensor, as far as checked data and definitions show it."""
     replaced = {old.name for e in program.equations if is_op(e.body, ops.REPLACED) for old in e.body.args[1::2]}
 
     def of_tensor(name: str) -> tuple[float, float]:
@@ -190,7 +191,7 @@ def guard_gathers(program: Program) -> Program:
 
 
 def is_computed(expr: Expr) -> bool:
-    """Does it hold a whole number that only the run gives?"""
+    """Does it hold an integer that only the run gives?"""
     return bool(symbols(expr) & {STEPS, EXAMPLES}) or any(
         is_op(node, ops.INDEX) and reads(node) for node in nodes(expr)
     )

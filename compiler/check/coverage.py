@@ -77,10 +77,10 @@ def _abut(pieces: list[Equation], position: int, tensor: Tensor) -> bool:
     """Are the pieces plain intervals that follow one another from one end of this axis to the other?"""
     intervals = []
     for piece in pieces:
-        place, others = piece.at[position], piece.at[:position] + piece.at[position + 1 :]
-        shift, index = place.as_coeff_Add()
+        subscript, others = piece.at[position], piece.at[:position] + piece.at[position + 1 :]
+        shift, index = subscript.as_coeff_Add()
         loop = next((loop for loop in piece.loops if loop.index == index), None)
-        lo, hi = (loop.lo + shift, loop.hi + shift) if loop else (place, place)
+        lo, hi = (loop.lo + shift, loop.hi + shift) if loop else (subscript, subscript)
         is_plain = all(x is loop or x.index in others for x in piece.loops) and piece.guard == TRUE
         if not (is_plain and lo.is_Integer and hi.is_Integer and lo <= hi):
             return False
@@ -94,11 +94,11 @@ def _is_whole(piece: Equation, position: int, tensor: Tensor) -> bool:
     axis = tensor.axes[position].map(
         lambda limit: substitute(limit, dict(zip(indices(tensor.axes), piece.at, strict=True)))
     )
-    place = piece.at[position]
+    subscript = piece.at[position]
     limits = (limit for loop in piece.loops for limit in (loop.lo, loop.hi))
     others = (*piece.at[:position], *piece.at[position + 1 :], piece.guard, *limits)
-    alone = not any(place in symbols(expr) for expr in others)
-    return alone and Axis(place, axis.lo, axis.hi) in piece.loops
+    alone = not any(subscript in symbols(expr) for expr in others)
+    return alone and Axis(subscript, axis.lo, axis.hi) in piece.loops
 
 
 def _check_one_to_one(tensor: Tensor, piece: Equation) -> None:
@@ -108,7 +108,7 @@ def _check_one_to_one(tensor: Tensor, piece: Equation) -> None:
         return
     from .enumerate import points  # it loads NumPy
 
-    asked = (*indices(doubtful), *(place for place in piece.at if symbols(place) & set(indices(doubtful))))
+    asked = (*indices(doubtful), *(subscript for subscript in piece.at if symbols(subscript) & set(indices(doubtful))))
     corner = [Axis(loop.index, loop.lo, ops.MINIMUM(loop.hi, loop.lo + _CORNER)) for loop in piece.loops]
     if not (found := points(piece.loops, piece.guard, asked) or points(corner, piece.guard, asked)):
         return
@@ -129,10 +129,12 @@ def _unsettled(piece: Equation) -> list[Axis]:
     """The loops whose values cannot be read off from the element, as digits can from a number."""
     left, before = [loop for loop in piece.loops if loop.index not in piece.at and loop.lo != loop.hi], None
     while left and before != (before := len(left)):
-        for place in piece.at:
-            moving = [loop for loop in left if loop.index in symbols(place)]
+        for subscript in piece.at:
+            moving = [loop for loop in left if loop.index in symbols(subscript)]
             reach = Integer(0)
-            for step, loop in sorted(((abs(slope(place, a.index) or 0), a) for a in moving), key=lambda pair: pair[0]):
+            for step, loop in sorted(
+                ((abs(slope(subscript, a.index) or 0), a) for a in moving), key=lambda pair: pair[0]
+            ):
                 if not (reach.is_Integer and step > reach):
                     break
                 reach += step * (loop.size - 1)

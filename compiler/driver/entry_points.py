@@ -13,7 +13,7 @@ from eqc.compiler.guard.failures import Reason
 from eqc.compiler.guard.stored_values import with_checks
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import ONE, TRAINING, ZERO, Read
-from eqc.compiler.ir.kinds import Combine, Role
+from eqc.compiler.ir.kinds import Combine, Origin, Role
 from eqc.compiler.ir.program import Assign, Builder, Equation, Program, Tensor, indices
 from eqc.compiler.ir.traversal import replace_reads
 
@@ -85,7 +85,7 @@ def pullback(program: Program, of: str, by: Sequence[str], pinned: Sequence[str]
 def _request(builder: Builder, of: str, by: str) -> str:
     tensor = builder.tensors[by]
     request = Equation("d_" + by, (), (), ops.PARTIAL(Read(of), tensor.read()), span=builder.tensors[of].span)
-    return builder.define_over(tensor.axes, replace(request, note="gradient")).name
+    return builder.define_over(tensor.axes, replace(request, note=Origin.GRADIENT)).name
 
 
 def overview(program: Program, names: Sequence[str], losses: Sequence[str], params: Sequence[str]) -> Entry:

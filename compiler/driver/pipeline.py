@@ -18,7 +18,7 @@ from eqc.compiler.autodiff.removable import mend_points
 from eqc.compiler.autodiff.reverse import differentiate_innermost, requests, varied
 from eqc.compiler.autodiff.spectral import smooth_matrix_functions
 from eqc.compiler.guard.cases import guard_cases
-from eqc.compiler.guard.exactness import guard_whole_numbers
+from eqc.compiler.guard.exactness import guard_integers
 from eqc.compiler.guard.failures import watch, without_failures
 from eqc.compiler.guard.matrices import mark_primitives, unmark_primitives
 from eqc.compiler.ir.expr import ROUNDING, Stage
@@ -68,10 +68,10 @@ def _with_rounding(program: Program, lowering: Lowering) -> Program:
     return program.with_equations(equation.substitute(rounding) for equation in program.equations)
 
 
-def _guard_integers(program: Program, lowering: Lowering) -> Program:
+def _guard_exactness(program: Program, lowering: Lowering) -> Program:
     """Past 2⁵³ no format is exact, and an output is handed over as the real number that it then is."""
     entry, digits = lowering.entry, lowering.target.digits
-    return guard_whole_numbers(program, entry.results if digits < 53 else entry.commits.values(), digits)
+    return guard_integers(program, entry.results if digits < 53 else entry.commits.values(), digits)
 
 
 def _associate(program: Program, lowering: Lowering) -> Program:
@@ -107,7 +107,7 @@ PIPELINE = (
     )),
     Phase("guard", (
         Pass("cases", lambda p, _: guard_cases(p), _has_checks),
-        Pass("integers", _guard_integers, _has_checks),
+        Pass("integers", _guard_exactness, _has_checks),
         Pass("matrices", lambda p, _: mark_primitives(p), _has_checks),
         FAILURES, UNMARK_MATRICES,
     )),

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from eqc.compiler.analysis.cost_model import extent
 from eqc.compiler.analysis.integer_sets import Region
 from eqc.compiler.ir.expr import Read, is_index, is_op, nodes
-from eqc.compiler.ir.kinds import Combine
+from eqc.compiler.ir.kinds import Combine, Origin
 from eqc.compiler.ir.program import Axis, Equation, Program
 from eqc.compiler.schedule.loop_ir import ACROSS_WORKERS, Fetch, Loop, Node
 
@@ -26,7 +26,7 @@ def charges(node: Node, around: Region, program: Program) -> list[Charge]:
         points = iterations * math.prod(extent(loop) for loop in loops if not loop.is_example)
         span, flops = equation.span, operations(equation)
         line = (span.source.name, span.line, span.text) if span else ("", 0, "")
-        backward = any(own.note == "gradient" for own in program.definitions[equation.tensor])
+        backward = any(own.note == Origin.GRADIENT for own in program.definitions[equation.tensor])
         power = sum(loop.is_example for loop in loops)
         found.append((*line, backward, points * (flops + 1), points * flops, power))
     return found

@@ -17,13 +17,11 @@ from sympy import Expr, Rational
 
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import HALF, INFINITY, ONE
+from eqc.compiler.ir.kinds import Origin
 from eqc.compiler.ir.ops import all_of, select
 from eqc.compiler.ir.program import Builder, Domain, Equation, Tensor, indices
 
 from .minibatches import SHARE
-
-KEPT_IN_SET = "kept in its set"
-"""The note on the equations that do so."""
 
 _TOO_FAR = Rational(3, 4)
 """Of the way to the end. Closer, one gradient of a logarithm would fill Adam's second moment for thousands of steps."""
@@ -62,7 +60,7 @@ def clears_open_ends(x: Expr, domain: Domain) -> Expr:
 def braked(builder: Builder, brake: Tensor, domain: Domain, old: Expr, asked: Expr) -> Braked:
     """What becomes of a step from `old` to `asked`. Both are at the brake's own indices."""
     at, ends = indices(brake.axes), list(open_ends(domain))
-    like = Equation(brake.name, at, (), ONE, span=brake.span, note=KEPT_IN_SET)
+    like = Equation(brake.name, at, (), ONE, span=brake.span, note=Origin.KEPT_IN_SET)
 
     def named(body: Expr) -> Expr:
         return builder.define_over(brake.axes, replace(like, body=body))

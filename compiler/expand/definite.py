@@ -17,13 +17,13 @@ from sympy import Expr, Rational
 
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import HALF, ONE, ZERO, Read
-from eqc.compiler.ir.kinds import MatrixOp, Role
+from eqc.compiler.ir.kinds import MatrixOp, Origin, Role
 from eqc.compiler.ir.matrix_ops import Algebra, Matrix
 from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Builder, Domain, Equation, Tensor, indices
 from eqc.compiler.ir.traversal import substitute
 
-from .brakes import KEPT_IN_SET, Braked, braked
+from .brakes import Braked, braked
 
 _POSITIVE = Domain(lo=ZERO, open_ends=(True, False))
 _LEAST_WEIGHT = Rational(1, 10**15)
@@ -35,7 +35,7 @@ Vector = Callable[[Expr], Expr]
 class DefiniteBrakes:
     def __init__(self, builder: Builder, param: Tensor, statement: int) -> None:
         self.builder, self.param = builder, param
-        self.like = Equation(param.name, (), param.axes[:-2], ZERO, span=param.span, note=KEPT_IN_SET)
+        self.like = Equation(param.name, (), param.axes[:-2], ZERO, span=param.span, note=Origin.KEPT_IN_SET)
         self.algebra = Algebra(builder, self.like)
         self.diagonal, self.spectrum, self.steepest = (
             Tensor(f"brake.{kind}{statement + 1}.{param.name}", param.axes[:-1], Role.STATE, param.span)
@@ -45,7 +45,7 @@ class DefiniteBrakes:
 
     def steepest_so_far(self, loss: str) -> Expr:
         """The greatest slope that the loss has had along each eigenvalue."""
-        request = replace(self.like, loops=(), body=ops.PARTIAL(Read(loss), self.param.read()), note="gradient")
+        request = replace(self.like, loops=(), body=ops.PARTIAL(Read(loss), self.param.read()), note=Origin.GRADIENT)
         gradient = self._matrix(self.builder.define_over(self.param.axes, request))
         vectors = self.algebra.apply(MatrixOp.EIGENVECTORS, self._matrix(self.param.read()))
         slopes = self.algebra.product(vectors.T, gradient, vectors)
@@ -70,8 +70,8 @@ class DefiniteBrakes:
             return ops.MAXIMUM(least, ops.MINIMUM(ops.ABS(brake(n)), gentleness))
 
         own = self._composed(vectors, weight)
-        places = dict(zip(indices(self.like.loops), like.at, strict=True))
-        w = replace(own, at=lambda m, n: substitute(own.at(m, n), places))
+        subscripts = dict(zip(indices(self.like.loops), like.at, strict=True))
+        w = replace(own, at=lambda m, n: substitute(own.at(m, n), subscripts))
         half = Algebra(self.builder, like).product(w, gradient)
         return replace(w, at=lambda m, n: (half.at(m, n) + half.at(n, m)) / (w.at(m, m) + w.at(n, n)))
 

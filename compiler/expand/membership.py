@@ -9,7 +9,7 @@ from sympy import Expr, Rational
 
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import ONE, TRUE, ZERO, Read
-from eqc.compiler.ir.kinds import Combine, MatrixOp, Role, SetKind
+from eqc.compiler.ir.kinds import Combine, MatrixOp, Origin, Role, SetKind
 from eqc.compiler.ir.matrix_ops import Algebra, Matrix
 from eqc.compiler.ir.ops import Failure, all_of, select
 from eqc.compiler.ir.program import Assign, Builder, Domain, Equation, Tensor, indices
@@ -59,7 +59,7 @@ def checked_starts(builder: Builder, initial: dict[str, str]) -> dict[str, str]:
 def _member(builder: Builder, tensor: Tensor, source: Tensor, old: Expr | None, verb: str) -> str:
     """A copy of `source` that fails where it is not in the set of `tensor`."""
     domain, axes = tensor.domain, tensor.axes
-    like = Equation(tensor.name, indices(axes), axes, ZERO, span=source.span, note="checked against its set")
+    like = Equation(tensor.name, indices(axes), axes, ZERO, span=source.span, note=Origin.CHECKED_AGAINST_SET)
     x: Expr = Read(source.name, *(own.index - own.lo + new.lo for own, new in zip(axes, source.axes, strict=True)))
     if domain.kind == SetKind.REAL:
         x = builder.define(like, _unrounded(x, old, domain))

@@ -15,10 +15,9 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.analysis.cost_model import volume
-from eqc.compiler.guard.failures import TRIAL
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import Op, Read, is_op, nodes, reads, symbols
-from eqc.compiler.ir.kinds import Role, SetKind
+from eqc.compiler.ir.expr import Op, Operator, Read, is_op, nodes, operator_of, reads, symbols
+from eqc.compiler.ir.kinds import Origin, Role, SetKind
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.program import ENTRIES, Assign, Axis, Builder, Equation, Objective, Program, Tensor, indices
 from eqc.compiler.ir.traversal import replace_nodes, replace_reads, substitute
@@ -31,6 +30,8 @@ from .membership import checked, checked_starts
 from .minibatches import weighted_loss
 from .projections import along_set, kept_in_sets, nearest
 from .specialise import boxed
+
+_NOTES: dict[Operator | None, Origin] = {ops.PARTIAL: Origin.GRADIENT, ops.REPLACED: Origin.TRIAL}
 
 
 def apply_rules(program: Program) -> Program:
@@ -61,8 +62,8 @@ def _descending(program: Program, objective: Objective, loss: str) -> Program:
         return replace_reads(expr, lambda read: Read(loss) if read.name == objective.loss else read)
 
     def adapted(equation: Equation) -> Equation:
-        note = "gradient" if is_op(equation.body, ops.PARTIAL) else TRIAL if is_op(equation.body, ops.REPLACED) else ""
-        return replace(equation.map(renamed), note=note or equation.note)
+        note = _NOTES.get(operator_of(equation.body), equation.note)
+        return replace(equation.map(renamed), note=note)
 
     own = set(objective.tensors)
     return program.with_equations(adapted(e) if e.tensor in own else e for e in program.equations)
@@ -202,16 +203,16 @@ class _Rule:
             if not (isinstance(node, Read) and node.name in self.split):
                 return None
             if entry:
-                places = [new for old in node.args for new in (indices(gained) if old == entry.index else [old])]
+                subscripts = [new for old in node.args for new in (indices(gained) if old == entry.index else [old])]
                 if entry.index not in node.args:
                     raise error_at(
                         Code.RULE, "a rule treats all entries of φ alike", equation.span or self.objective.span
                     )
             else:
                 origins = param.axes[len(gained) :] if node.name == self.objective.phi else ()
-                shifted = [place - 1 + axis.lo for place, axis in zip(node.args, origins, strict=False)]
-                places = [*indices(gained), *(shifted or node.args)]
-            return Read(self._name(node.name, param), *places)
+                shifted = [subscript - 1 + axis.lo for subscript, axis in zip(node.args, origins, strict=False)]
+                subscripts = [*indices(gained), *(shifted or node.args)]
+            return Read(self._name(node.name, param), *subscripts)
 
         target = replace_nodes(Read(equation.tensor, *equation.at), renamed)
         copy = equation.map(lambda expr: replace_nodes(expr, renamed))

@@ -9,7 +9,7 @@ from sympy import Expr, Rational
 
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import HALF, ONE, ZERO
-from eqc.compiler.ir.kinds import Combine, MatrixOp, Role, SetKind
+from eqc.compiler.ir.kinds import Combine, MatrixOp, Origin, Role, SetKind
 from eqc.compiler.ir.matrix_ops import Algebra, Matrix
 from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Assign, Builder, Domain, Equation, Objective, Tensor, indices
@@ -17,7 +17,7 @@ from eqc.compiler.ir.traversal import substitute
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at
 
-from .brakes import KEPT_IN_SET, braked, clears_open_ends, open_ends
+from .brakes import braked, clears_open_ends, open_ends
 from .definite import DefiniteBrakes
 
 _ROUNDING = Rational(1, 2**21)
@@ -87,7 +87,7 @@ def along_set(builder: Builder, param: Tensor, request: Equation, brakes: Defini
     if param.domain.kind == SetKind.SIMPLEX:
         last = [loop for loop in request.loops if loop.index == at[-1]]
         return replace(request, body=raw - builder.define(request, raw * param.read(*at), Combine.SUM, last))
-    rows, columns = (next(loop for loop in request.loops if loop.index == place) for place in at[-2:])
+    rows, columns = (next(loop for loop in request.loops if loop.index == subscript) for subscript in at[-2:])
     gradient, w = Matrix.of(raw, rows, columns), Matrix.of(param.read(*at), rows, columns)
     outer = replace(request, at=at[:-2], loops=tuple(a for a in request.loops if a not in (rows, columns)))
     if param.domain.kind == SetKind.ORTH:
@@ -98,7 +98,7 @@ def along_set(builder: Builder, param: Tensor, request: Equation, brakes: Defini
 
 
 def _like(param: Tensor) -> Equation:
-    return Equation(param.name, indices(param.axes), param.axes, ZERO, span=param.span, note=KEPT_IN_SET)
+    return Equation(param.name, indices(param.axes), param.axes, ZERO, span=param.span, note=Origin.KEPT_IN_SET)
 
 
 def _named(builder: Builder, param: Tensor, body: Expr) -> str:

@@ -92,7 +92,7 @@ def _gaining(program: Program, size: Expr) -> tuple[set[str], dict[str, SpecErro
                 refuse(equation, "here it is not clear whose is meant")
             elif _takes_matrix(equation) and any(size in symbols(loop.size) for loop in equation.loops[-2:]):
                 refuse(equation, "this matrix must have one size")
-            elif any(size in symbols(place) and not _is_shift(place, equation) for place in equation.at):
+            elif any(size in symbols(subscript) and not _is_shift(subscript, equation) for subscript in equation.at):
                 refuse(equation, "this joins axes of that length into one")
             elif not examples and equation.tensor in pooled:
                 refuse(equation, "this uses it outside the sum over the examples", "move it inside that sum")
@@ -104,13 +104,17 @@ def _gaining(program: Program, size: Expr) -> tuple[set[str], dict[str, SpecErro
 
 def _may_fail(equation: Equation, size: Expr) -> bool:
     """Then it must not be computed past the end of a sequence."""
-    places = (place for read in equation.reads for place in read.args)
-    is_gather = any(size in symbols(place) or reads(place) for place in places)
+    subscripts = (subscript for read in equation.reads for subscript in read.args)
+    is_gather = any(size in symbols(subscript) or reads(subscript) for subscript in subscripts)
     return is_gather or any(is_op(node, ops.UNDEFINED) for node in nodes(equation.body))
 
 
-def _is_shift(place: Expr, equation: Equation) -> bool:
-    return [slope(place, loop.index) for loop in equation.loops if loop.index in symbols(place)] in ([], [1], [-1])
+def _is_shift(subscript: Expr, equation: Equation) -> bool:
+    return [slope(subscript, loop.index) for loop in equation.loops if loop.index in symbols(subscript)] in (
+        [],
+        [1],
+        [-1],
+    )
 
 
 def _limited(equation: Equation, tensor: Tensor, stops: bool, size: Expr, length: Expr) -> Equation:
@@ -119,21 +123,23 @@ def _limited(equation: Equation, tensor: Tensor, stops: bool, size: Expr, length
 
     conditions, loops, at, moved = [own(equation.guard)], list(equation.loops), list(equation.at), dict[Expr, Expr]()
     for position, loop in enumerate(equation.loops):
-        if loop in equation.bound or stops:
-            conditions += [ops.LE(loop.index, own(loop.hi))] * (size in symbols(loop.hi))
+        if (loop in equation.bound or stops) and size in symbols(loop.hi):
+            conditions.append(ops.LE(loop.index, own(loop.hi)))
         if size in symbols(loop.lo):  # it starts earlier in a shorter sequence
             conditions.append(ops.LE(own(loop.lo), loop.index))
             loops[position] = replace(loop, lo=substitute(loop.lo, {size: ONE}))
-    for position, (place, axis) in enumerate(zip(equation.at, tensor.axes, strict=True)):
-        if size in symbols(place):  # a recurrence needs a loop along each axis, so the place becomes a condition
+    for position, (subscript, axis) in enumerate(zip(equation.at, tensor.axes, strict=True)):
+        if size in symbols(
+            subscript
+        ):  # a recurrence needs a loop along each axis, so the subscript becomes a condition
             loops.append(new := axis.fresh())
             at[position] = new.index
-            if inner := [loop for loop in equation.loops if loop.index in symbols(place)]:
-                step = place.coeff(inner[0].index)
-                moved[inner[0].index] = step * (new.index - own(place) + step * inner[0].index)
+            if inner := [loop for loop in equation.loops if loop.index in symbols(subscript)]:
+                step = subscript.coeff(inner[0].index)
+                moved[inner[0].index] = step * (new.index - own(subscript) + step * inner[0].index)
                 conditions += [ops.LE(own(inner[0].lo), inner[0].index), ops.LE(inner[0].index, own(inner[0].hi))]
             else:
-                conditions.append(ops.EQ(new.index, own(place)))
+                conditions.append(ops.EQ(new.index, own(subscript)))
     return replace(
         equation, at=tuple(at), loops=tuple(loops), body=own(equation.body), guard=all_of(conditions)
     ).substitute(moved)

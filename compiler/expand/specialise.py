@@ -31,11 +31,11 @@ def with_sizes(program: Program, found: Mapping[str, int]) -> Program:
     """Put in the sizes' values, and those `found` in the data. Limits may still depend on indices."""
     table = {n: replace(s, value=sp.Integer(found[n])) if n in found else s for n, s in program.sizes.items()}
     values = {size.symbol: Sizes(table).value(size.symbol) for size in table.values()}
-    faults = DiagnosticSink()
+    sink = DiagnosticSink()
     for name, size in table.items():
-        with faults.caught():
+        with sink.caught():
             _check_size(name, size, values[size.symbol])
-    faults.raise_any()
+    sink.raise_any()
     unknown = {symbol for symbol, value in values.items() if value == symbol}
 
     def fix(expr: Expr) -> Expr:
@@ -223,10 +223,15 @@ class _Renamer:
 
     def unrolled(self, equation: Equation) -> Iterator[Equation]:
         accesses = (Read(equation.tensor, *equation.at), *equation.reads)
-        places = [r.args[p] for r in accesses for p in self.split.get(r.name, ()) if p < len(r.args)]
+        subscripts = [r.args[p] for r in accesses for p in self.split.get(r.name, ()) if p < len(r.args)]
         chosen = {equation.loops[position].index for position in _shaping(equation.loops)}
-        chosen |= {loop.index for loop in equation.loops if any(loop.index in symbols(place) for place in places)}
-        if any(isinstance(node, Read) for place in places for node in sp.preorder_traversal(place)) and equation.span:
+        chosen |= {
+            loop.index for loop in equation.loops if any(loop.index in symbols(subscript) for subscript in subscripts)
+        }
+        if (
+            any(isinstance(node, Read) for subscript in subscripts for node in sp.preorder_traversal(subscript))
+            and equation.span
+        ):
             raise error_at(
                 Code.UNSUPPORTED,
                 "the members of this family differ in shape, so data cannot choose among them",

@@ -57,9 +57,9 @@ class Timeline:
         values = self.now(line.sources.values(), line.statement)
         for target, source in line.sources.items():
             tensor, value = self.program.tensors[target], self.builder.tensors[values[source]]
-            places = [old.index - old.lo + new.lo for old, new in zip(tensor.axes, value.axes, strict=True)]
+            subscripts = [old.index - old.lo + new.lo for old, new in zip(tensor.axes, value.axes, strict=True)]
             # A later derivative stops at a stored value, but passes through a local definition.
-            body = Read(value.name, *places) if tensor.role == Role.CELL else ops.SG(Read(value.name, *places))
+            body = Read(value.name, *subscripts) if tensor.role == Role.CELL else ops.SG(Read(value.name, *subscripts))
             self.current[target] = self.builder.declare(target, tensor.axes, like=tensor).name
             self.builder.equations.append(
                 Equation(self.current[target], indices(tensor.axes), tensor.axes, body, span=value.span)

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from sympy import Expr
 
-from eqc.compiler.guard.failures import TRIAL
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import KEY, Read, is_op
+from eqc.compiler.ir.kinds import Origin
 from eqc.compiler.ir.program import Axis, Builder, Equation, Program, Tensor, examples_first, indices
 from eqc.compiler.ir.traversal import replace_reads, substitute
 from eqc.grammar.codes import Code
@@ -59,9 +59,9 @@ def expand_bars(program: Program) -> Program:
             raise error_at(Code.CIRCULAR, message, requests[0].span)
         builder = Builder(program)
         body, copies = (_replaced if ready.body.operator == ops.REPLACED else _drawn)(builder, program, ready)
-        if ready.note == TRIAL:
+        if ready.note == Origin.TRIAL:
             first = len(program.equations)
-            builder.equations[first:] = [replace(equation, note=TRIAL) for equation in builder.equations[first:]]
+            builder.equations[first:] = [replace(equation, note=Origin.TRIAL) for equation in builder.equations[first:]]
         builder.equations[program.equations.index(ready)] = replace(ready, body=body)
         program = builder.program().with_equations(_drawing_too(e, copies) for e in builder.equations)
     return program
@@ -99,13 +99,13 @@ def _replaced(builder: Builder, program: Program, request: Equation) -> tuple[Ex
     context: dict[Expr, Axis] = {}
     for old, new in pairs:
         own = program.tensors[old.name].examples
-        for place, axis in list(zip(new.args, program.tensors[new.name].axes, strict=False))[own:]:
-            context.setdefault(place, axis.fresh())
+        for subscript, axis in list(zip(new.args, program.tensors[new.name].axes, strict=False))[own:]:
+            context.setdefault(subscript, axis.fresh())
     extra = examples_first(context.values())
 
     def reader(old: Tensor, new: Read) -> Callable[[Read], Expr]:
-        places = [context[place].index for place in new.args[old.examples :]]
-        return lambda read: Read(new.name, *widen(old, read.args, places))
+        subscripts = [context[subscript].index for subscript in new.args[old.examples :]]
+        return lambda read: Read(new.name, *widen(old, read.args, subscripts))
 
     others = {old.name: reader(program.tensors[old.name], new) for old, new in pairs}
     first = len(builder.equations)
@@ -114,10 +114,10 @@ def _replaced(builder: Builder, program: Program, request: Equation) -> tuple[Ex
         reader_of_part, examples = others.pop(name), program.tensors[name].examples
         for position, copy in list(enumerate(builder.equations))[first:]:
             if copy.tensor == copies.get(name):
-                places = reader_of_part(Read(name, *copy.at[:examples], *copy.at[examples + len(extra) :])).args
-                body = substitute(part.body, dict(zip(part.at, places, strict=True)))
+                subscripts = reader_of_part(Read(name, *copy.at[:examples], *copy.at[examples + len(extra) :])).args
+                body = substitute(part.body, dict(zip(part.at, subscripts, strict=True)))
                 builder.equations[position] = replace(copy, body=body.xreplace({ops.KEPT(): copy.body}))
-    here = {axis.index: place for place, axis in context.items()}
+    here = {axis.index: subscript for subscript, axis in context.items()}
     if value.name in others:
         value = substitute(others[value.name](value), here)
     elif value.name in copies:

@@ -34,7 +34,7 @@ def guard_cases(program: Program) -> Program:
 
 
 def _gap(path: Expr, program: Program) -> Expr:
-    """A NaN meets no condition. It is passed on, since the fault lies where it arose."""
+    """A NaN meets no condition. It is passed on, since the error lies where it arose."""
     tests = [node for node in nodes(path) if is_op(node, *COMPARISONS)]
     if not _may_hold(path, tests, program):
         return NO_BRANCH

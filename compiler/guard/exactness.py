@@ -1,4 +1,4 @@
-"""Whole numbers are stored as floating-point numbers. This makes it a failure where that could round one.
+"""Integers are stored as floating-point numbers. This makes it a failure where that could round one.
 
 A number must be exact if it is a result, an index, an operand of `mod` or of `=`, or goes into such a one.
 """
@@ -23,10 +23,10 @@ _INDEX_BITS = 62
 _CHOICES = (ops.SELECT, ops.MAXIMUM, ops.MINIMUM, ops.ABS)
 
 Use = tuple[Expr, bool]
-"""A whole number, and whether it is computed in floating point. Otherwise it is in 64-bit integers."""
+"""An integer, and whether it is computed in floating point. Otherwise it is in 64-bit integers."""
 
 
-def guard_whole_numbers(program: Program, results: Iterable[str], digits: int) -> Program:
+def guard_integers(program: Program, results: Iterable[str], digits: int) -> Program:
     """`digits` is the number of bits in the format's mantissa."""
     tensors, limits = program.tensors, value_limits(program)
     uses = {e: [use for x in (e.body, e.guard, *e.at) for use in _uses(x, False, program)] for e in program.equations}
@@ -75,7 +75,7 @@ def _is_whole(expr: Expr, program: Program) -> bool:
 
 
 def _uses(expr: Expr, is_floating: bool, program: Program) -> Iterator[Use]:
-    """The whole numbers within `expr` that must be exact. With `is_floating`, it is one itself."""
+    """The integers within `expr` that must be exact. With `is_floating`, it is one itself."""
     if is_floating and not is_op(expr, *_CHOICES, ops.INDEX, ops.FLOOR, ops.SIGN, ops.POISSON, ops.UNDEFINED):
         yield expr, True
     if is_op(expr, ops.FLOOR) and reads(above := fraction(expr.args[0])[0]) and _is_whole(above, program):
@@ -87,8 +87,8 @@ def _uses(expr: Expr, is_floating: bool, program: Program) -> Iterator[Use]:
         yield from ((node, True) for node in nodes(expr) if is_op(node, ops.FLOOR))
     compared = is_op(expr, ops.EQ, ops.NE) and all(_is_whole(side, program) for side in expr.args)
     passed_on = is_floating and (expr.is_Add or expr.is_Mul or is_op(expr, *_CHOICES))
-    for place, argument in enumerate(expr.args):
-        is_test = is_op(expr, ops.SELECT) and not place
+    for subscript, argument in enumerate(expr.args):
+        is_test = is_op(expr, ops.SELECT) and not subscript
         is_base = is_floating and (expr.is_Pow or is_op(expr, ops.POW))
         inner = compared or is_op(expr, ops.INDEX) or ((passed_on or is_base) and not is_test)
         yield from _uses(argument, inner, program)

@@ -15,16 +15,13 @@ from sympy import Expr, Integer
 from eqc.compiler.analysis.dependence import components
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, Read, is_op, nodes, reads, symbols
-from eqc.compiler.ir.kinds import Combine, Role
+from eqc.compiler.ir.kinds import Combine, Origin, Role
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.ops import NO_BRANCH, Failure, all_of, conjuncts, select
 from eqc.compiler.ir.program import Builder, Equation, Program, Tensor, indices, reachable
 from eqc.compiler.ir.traversal import transform
 from eqc.compiler.kernel_lib.abi import FAILED
 from eqc.grammar.diagnostics import Span
-
-TRIAL = "at other parameters"
-"""The note on a rule's L[…]. A failure there is only a NaN, so that the rule can reject the point."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ def watch(program: Program, results: Container[str], reasons: list[Reason]) -> P
     deferred = reachable(failing - needed, lambda name: {e.tensor for e in program.readers[name]} - needed)
     shadows = {name: builder.declare(name, program.tensors[name].axes).name for name in sorted(deferred)}
     for name in (name for group in groups for name in group if name not in iterated):
-        for equation in (e for e in program.definitions[name] if e.note != TRIAL):
+        for equation in (e for e in program.definitions[name] if e.note != Origin.TRIAL):
             numbers = _Numbers(equation.span, shadows, reasons)
             body = select(_plain(_by_data(equation.guard)), numbers.least(equation.body, *equation.at), INFINITY)
             if (body := _minimum(numbers.least(equation.guard), body)) != INFINITY:
@@ -68,7 +65,7 @@ def _check(equation: Equation, tensor: str, at: tuple[Expr, ...], body: Expr) ->
     guard = all_of(part for part in conjuncts(equation.guard) if not reads(part))
     used = symbols(Read(tensor, body, guard, *at))
     loops = tuple(loop for loop in equation.loops if loop.index in used or not loop.size.is_positive)
-    return Equation(tensor, tuple(map(_plain, at)), loops, body, Combine.MIN, guard, equation.span, "check")
+    return Equation(tensor, tuple(map(_plain, at)), loops, body, Combine.MIN, guard, equation.span, Origin.CHECK)
 
 
 def _by_data(guard: Expr) -> Expr:
@@ -84,7 +81,7 @@ def _plain(expr: Expr) -> Expr:
 
 
 def _halts(group: Iterable[str], program: Program) -> bool:
-    """Such a loop keeps no record of its turns. A failure inside it is a NaN, on which the loop itself fails."""
+    """Such a loop keeps no record of its iterations. A failure inside it is a NaN, on which the loop itself fails."""
     return any(is_op(equation.body, ops.SETTLED) for name in group for equation in program.definitions[name])
 
 

@@ -13,12 +13,11 @@ from dataclasses import replace
 from sympy import Expr
 
 from eqc.compiler.analysis.dependence import components
-from eqc.compiler.expand.brakes import KEPT_IN_SET
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, TRUE, ZERO, Read, is_op, reads
-from eqc.compiler.ir.kinds import Combine, Role
+from eqc.compiler.ir.kinds import Combine, Origin, Role
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
-from eqc.compiler.ir.ops import NOT_A_NUMBER, select
+from eqc.compiler.ir.ops import NOT_A_NUMBER, is_finite, select
 from eqc.compiler.ir.program import Builder, Equation, Program, Tensor, indices, reachable
 from eqc.compiler.ir.traversal import substitute
 
@@ -38,11 +37,11 @@ def with_checks(builder: Builder, outputs: Mapping[str, str], commits: Mapping[s
         if may_be_infinite or not _cannot_recover(program, old, new):
             x = new.read(*indices(old.axes))
             is_meant = ops.AND(_is_infinite(x), written.holds(x)) if may_be_infinite else ZERO
-            is_sound = ops.OR(ops.LT(ops.ABS(x), INFINITY), ops.EQ(x, old.read()), is_meant)
+            is_sound = ops.OR(is_finite(x), ops.EQ(x, old.read()), is_meant)
             like = Equation(
                 name, (), old.axes, select(is_sound, 0, 1), Combine.MAX if old.axes else Combine.ASSIGN, span=new.span
             )
-            flags[BROKEN + name] = builder.define_over((), replace(like, note="check"))
+            flags[BROKEN + name] = builder.define_over((), replace(like, note=Origin.CHECK))
     if not flags:
         return dict(outputs)
     written.define_shadows()
@@ -50,7 +49,7 @@ def with_checks(builder: Builder, outputs: Mapping[str, str], commits: Mapping[s
     if "loss" in outputs:
         found[OBJECTIVE], loss = outputs["loss"], Read(outputs["loss"])
     body = select(ops.OR(*(ops.LT(0, flag) for flag in flags.values())), NOT_A_NUMBER, loss)
-    return {"loss": builder.define_over((), Equation("loss", (), (), body, note="check")).name, **found}
+    return {"loss": builder.define_over((), Equation("loss", (), (), body, note=Origin.CHECK)).name, **found}
 
 
 def _is_infinite(x: Expr) -> Expr:
@@ -97,12 +96,12 @@ class _Written:
             stored.setdefault(source, []).extend([name] if program.tensors[name].role != Role.PARAM else [])
 
         def readers(name: str) -> list[str]:
-            return [*(e.tensor for e in program.readers[name] if e.note != KEPT_IN_SET), *stored.get(name, ())]
+            return [*(e.tensor for e in program.readers[name] if e.note != Origin.KEPT_IN_SET), *stored.get(name, ())]
 
         def carried_to(name: str) -> list[str]:
             return [other for other in readers(name) if self._carries(other, name)]
 
-        first = [e.tensor for e in program.equations if e.note != KEPT_IN_SET and _writes_infinity(e.body)]
+        first = [e.tensor for e in program.equations if e.note != Origin.KEPT_IN_SET and _writes_infinity(e.body)]
         self.downstream = set(reachable(first, readers))
         logarithms = (e.tensor for e in program.equations if e.tensor in self.downstream and self._has_logarithm(e))
         self.carriers = set(reachable([*first, *logarithms], carried_to))
@@ -152,7 +151,9 @@ class _Written:
                     select(ops.AND(self.holds(e.body), is_chosen), 1),
                     Combine.ASSIGN if e.op == Combine.ASSIGN else Combine.MAX,
                 )
-                self.builder.equations.append(replace(e, tensor=self.shadows[name], body=body, op=kind, note="check"))
+                self.builder.equations.append(
+                    replace(e, tensor=self.shadows[name], body=body, op=kind, note=Origin.CHECK)
+                )
             return list(self.shadows)
 
         reachable(list(self.shadows), define)

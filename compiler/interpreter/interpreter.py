@@ -88,14 +88,14 @@ class Evaluator:
     def __init__(self, program: Program, largest: float = np.inf) -> None:
         self.program, self.items, self.largest = program, order(program), largest
         self.unsettled = False
-        self.clocks: dict[str, set[int]] = {name: set() for name in program.tensors}
-        """The axes of a tensor that count the turns of a loop that halts. Each has room for two."""
-        for name, axis in (clock for sweep in sweeps(self.items) for clock in sweep.clocks.items()):
-            self.clocks[name].add(axis)
+        self.time_axes: dict[str, set[int]] = {name: set() for name in program.tensors}
+        """The axes of a tensor that count the iterations of a loop that halts. Each has room for two."""
+        for name, axis in (time_axis for sweep in sweeps(self.items) for time_axis in sweep.time_axes.items()):
+            self.time_axes[name].add(axis)
 
     def shape(self, name: str, known: Mapping[Expr, int]) -> list[int]:
         axes = enumerate(self.program.tensors[name].axes)
-        return [2 if k in self.clocks[name] else max(0, int(value(axis.size, known))) for k, axis in axes]
+        return [2 if k in self.time_axes[name] else max(0, int(value(axis.size, known))) for k, axis in axes]
 
     def __call__(self, inputs: Mapping[str, Array], known: Mapping[Expr, int]) -> dict[str, Array]:
         """Every tensor. `known` gives EXAMPLES, STEPS and KEY. Values are as in equations: classes count from 1."""
@@ -121,7 +121,7 @@ class Evaluator:
                 self._apply(item, item.loops, known)
 
     def _run_until_settled(self, sweep: Sweep, known: dict[Expr, Array]) -> None:
-        kinds, now = {name: self.program.definitions[name][0].op for name in sweep.clocks}, sweep.axis.index
+        kinds, now = {name: self.program.definitions[name][0].op for name in sweep.time_axes}, sweep.axis.index
         for time in range(1, int(sweep.axis.hi) + 1):
             for name in (name for name in kinds if kinds[name] in _REDUCTIONS):
                 self.arrays[name][...] = _IDENTITIES.get(kinds[name], 0.0)
@@ -130,7 +130,9 @@ class Evaluator:
             if not going:
                 break
         for last in (item for item in sweep.body if isinstance(item, Equation) and item.op == Combine.ASSIGN):
-            later = tuple(place + 1 if place == now else place for place in last.at)  # any later turn is the same
+            later = tuple(
+                subscript + 1 if subscript == now else subscript for subscript in last.at
+            )  # any later iteration is the same
             self._apply(replace(last, at=later, body=Read(last.tensor, *last.at)), last.loops, {**known, now: time})
 
     def _apply(self, equation: Equation, loops: tuple[Axis, ...], known: dict[Expr, Array]) -> None:
@@ -167,16 +169,18 @@ class Evaluator:
         else:
             target[np.broadcast_to(offsets, shape)[active]] = body[active]
 
-    def _offsets(self, name: str, places: list[Array]) -> Array:
+    def _offsets(self, name: str, subscripts: list[Array]) -> Array:
         offset = 0
         for k, (axis, size) in enumerate(zip(self.program.tensors[name].axes, self.arrays[name].shape, strict=True)):
-            place = places[k] % 2 if k in self.clocks[name] else np.clip(places[k] - int(axis.lo), 0, size - 1)
-            offset = offset * size + place
+            subscript = (
+                subscripts[k] % 2 if k in self.time_axes[name] else np.clip(subscripts[k] - int(axis.lo), 0, size - 1)
+            )
+            offset = offset * size + subscript
         return offset
 
-    def _read(self, name: str, places: list[Array]) -> Array:
+    def _read(self, name: str, subscripts: list[Array]) -> Array:
         array = self.arrays[name]
-        return array.reshape(-1)[self._offsets(name, places)] if array.size else np.nan
+        return array.reshape(-1)[self._offsets(name, subscripts)] if array.size else np.nan
 
 
 def _values(axis: Axis, known: Mapping[Expr, Array]) -> Array:

@@ -179,7 +179,7 @@ def is_op(expr: Expr, *operators: Operator) -> bool:
 
 @lru_cache(maxsize=1 << 16)
 def is_index(expr: Expr) -> bool:
-    """Is this integer arithmetic? A value read from a tensor is not, until `index` says that it is whole."""
+    """Is this integer arithmetic? A value read from a tensor is not, until `index` says that it is one."""
     if isinstance(expr, Op):
         return bool(expr.operator.is_integer and expr.operator.is_integer(*expr.args))
     if expr.is_Atom:

@@ -62,6 +62,26 @@ class Combine(StrEnum):
     """These two are only in derivations."""
 
 
+class Origin(StrEnum):
+    """How an equation arose from the statement that it cites. Comments in generated code show the value."""
+
+    STATEMENT = ""
+    GRADIENT = auto()
+    START = auto()
+    """It gives a tensor its value before any of its own equations."""
+    CHECK = auto()
+    KEPT_IN_SET = "kept in its set"
+    CHECKED_AGAINST_SET = "checked against its set"
+    TRIAL = "at other parameters"
+    """A rule's L[…]. A failure there is only a NaN, so that the rule can reject the point."""
+    QUADRATURE = auto()
+    """One of an integral's own sums."""
+    INTEGRAND = auto()
+    """Its integrand, at the points of those sums."""
+    CUT = auto()
+    """Nothing reads it. It shows an outer integral where an inner one is cut."""
+
+
 class MatrixOp(StrEnum):
     """A function of a whole matrix. matrix_ops.py has a row for each."""
 

@@ -107,7 +107,7 @@ class Algebra:
 
 
 def checked(builder: Builder, equation: Equation, element: Expr) -> Expr:
-    """An `element` of the result of a primitive's equation, marked for matrix_checks.py."""
+    """An `element` of the result of a primitive's equation, marked for guard/matrices.py."""
     own = [loop for loop in equation.loops[-2:] if loop.index in symbols(element)]
     finite = ops.LT(ops.ABS(builder.define(equation, element, Combine.SUM, own)), INFINITY)
     return ops.CHECKED(element, builder.define(equation, select(finite, 0, Failure(PRIMITIVES[equation.op].fails))))
@@ -205,10 +205,10 @@ def _polar_adjoint(algebra: Algebra, a: Matrix, q: Matrix, cotangent: Matrix) ->
     if a.rows < a.columns:
         return _polar_adjoint(algebra, a.T, q.T, cotangent.T).T
     product, values = algebra.product, algebra.apply(MatrixOp.SINGULAR_VALUES, a)
-    h, turns = product(q.T, a), product(q.T, cotangent)
-    found = product(q, _sylvester(algebra, h, turns - turns.T))
+    h, rotation = product(q.T, a), product(q.T, cotangent)
+    found = product(q, _sylvester(algebra, h, rotation - rotation.T))
     if a.rows > a.columns:
-        found += product(cotangent - product(q, turns), _sylvester(algebra, h, Matrix.identity(a.columns).times(2)))
+        found += product(cotangent - product(q, rotation), _sylvester(algebra, h, Matrix.identity(a.columns).times(2)))
     singular = negligible(values.at(a.columns, a.columns), values.at(ONE, ONE), 8)
     return found.where(
         lambda *_: ops.NOT(singular), Failure("polar has no derivative at a matrix that lacks full rank")
@@ -255,20 +255,20 @@ def _is_used(algebra: Algebra, reached: Matrix) -> Callable[[Expr], Expr]:
     return lambda n: ops.NE(counts.at(ONE, n), 0)
 
 
-def _over_gaps(algebra: Algebra, turns: Matrix, values: Matrix) -> Matrix:
+def _over_gaps(algebra: Algebra, rotation: Matrix, values: Matrix) -> Matrix:
     """(Tₘₙ − Tₙₘ) / (λₙ − λₘ) off the diagonal. Two values may meet, so long as nothing uses their vectors.
 
     It fails too where they are so near that the quotient is mostly rounding.
     """
-    size = turns.rows
+    size = rotation.rows
     largest = ops.MAXIMUM(ops.ABS(values.at(ONE, ONE)), ops.ABS(values.at(size, size)))
     is_used = algebra.reached and _is_used(algebra, algebra.reached)
 
     def at(m: Expr, n: Expr) -> Expr:
-        rise, gap = turns.at(m, n) - turns.at(n, m), values.at(n, n) - values.at(m, m)
+        rise, gap = rotation.at(m, n) - rotation.at(n, m), values.at(n, n) - values.at(m, m)
         if not is_used:
             return select(ops.NE(m, n), rise * ops.POW(gap, -1))
-        cancels = negligible(rise, ops.ABS(turns.at(m, n)) + ops.ABS(turns.at(n, m)), 1 << 12)
+        cancels = negligible(rise, ops.ABS(rotation.at(m, n)) + ops.ABS(rotation.at(n, m)), 1 << 12)
         near = negligible(gap, ops.ABS(values.at(m, m)) + ops.ABS(values.at(n, n)), 1 << 9)
         meet = ops.OR(negligible(gap, largest, 8), ops.AND(near, cancels))
         matters = ops.AND(ops.NE(m, n), ops.OR(is_used(m), is_used(n)))
@@ -299,8 +299,8 @@ def _singular_vectors_adjoint(is_left: bool, algebra: Algebra, a: Matrix, _: Mat
     if not is_left:
         u, v, cotangent, reached = v, u, cotangent.T, reached.T
     algebra, cotangent = replace(algebra, reached=_thin(reached)), _thin(cotangent)
-    turns, is_used = algebra.product(u.T, cotangent), _is_used(algebra, _thin(reached))
-    inner = _over_gaps(algebra, turns, values)
+    rotation, is_used = algebra.product(u.T, cotangent), _is_used(algebra, _thin(reached))
+    inner = _over_gaps(algebra, rotation, values)
 
     def share(m: Expr, n: Expr) -> Expr:
         both = values.at(m, m) + values.at(n, n)
@@ -312,7 +312,7 @@ def _singular_vectors_adjoint(is_left: bool, algebra: Algebra, a: Matrix, _: Mat
 
     left = algebra.product(u, Matrix(u.columns, u.columns, share))
     if u.rows > u.columns:
-        beyond = cotangent - algebra.product(u, turns)
+        beyond = cotangent - algebra.product(u, rotation)
         left += algebra.named(Matrix(u.rows, u.columns, leaving))
     return algebra.product(left, v.T) if is_left else algebra.product(v, left.T)
 

@@ -13,7 +13,7 @@ from sympy import Expr
 from eqc.grammar.diagnostics import Diagnostic, Span
 
 from .expr import EXAMPLES, INFINITY, ONE, TRUE, ZERO, Read, new_index, reads, symbols
-from .kinds import Combine, EquationKind, Role, SetKind
+from .kinds import Combine, EquationKind, Origin, Role, SetKind
 from .ops import all_of, conjuncts
 from .traversal import substitute
 
@@ -135,8 +135,7 @@ class Equation:
     op: EquationKind = Combine.ASSIGN
     guard: Expr = TRUE
     span: Span | None = field(default=None, compare=False)
-    note: str = field(default="", compare=False)
-    """How this equation arose from the statement at `span`, if it is not that statement."""
+    note: Origin = field(default=Origin.STATEMENT, compare=False)
 
     def map(self, change: Callable[[Expr], Expr]) -> Equation:
         loops = tuple(loop.map(change) for loop in self.loops)
@@ -155,7 +154,7 @@ class Equation:
     @cached_property
     def bound(self) -> tuple[Axis, ...]:
         """The loops that do not move the element written."""
-        return tuple(loop for loop in self.loops if not any(loop.index in symbols(place) for place in self.at))
+        return tuple(loop for loop in self.loops if not any(loop.index in symbols(subscript) for subscript in self.at))
 
     @property
     def free(self) -> tuple[Axis, ...]:
@@ -169,14 +168,16 @@ class Equation:
         loops = ", ".join(f"{loop.index} in {loop.lo}..{loop.hi}" for loop in self.loops)
         sign = "=" if self.op == Combine.ASSIGN else f"{self.op}="
         guard = f" if {self.guard}" if self.guard != TRUE else ""
-        return f"{Read(self.tensor, *self.at)} {sign} {self.body}{' for ' * bool(loops)}{loops}{guard}"
+        return f"{Read(self.tensor, *self.at)} {sign} {self.body}{' for ' if loops else ''}{loops}{guard}"
 
 
-def spans(places: tuple[Expr, ...], loops: Iterable[Axis], tensor: Tensor) -> bool:
-    """Is each place a loop of its own, over the whole of that axis of `tensor`?"""
+def spans(subscripts: tuple[Expr, ...], loops: Iterable[Axis], tensor: Tensor) -> bool:
+    """Is each subscript a loop of its own, over the whole of that axis of `tensor`?"""
     ranges = {loop.index: (loop.lo, loop.hi) for loop in loops}
-    whole = all(ranges.get(place) == (axis.lo, axis.hi) for place, axis in zip(places, tensor.axes, strict=True))
-    return whole and len(set(places)) == len(places)
+    whole = all(
+        ranges.get(subscript) == (axis.lo, axis.hi) for subscript, axis in zip(subscripts, tensor.axes, strict=True)
+    )
+    return whole and len(set(subscripts)) == len(subscripts)
 
 
 @dataclass(frozen=True)
@@ -326,8 +327,10 @@ class Builder:
         foreign = {loop.index for loop in like.loops if loop.index not in used and loop not in bound}
         outer = [part for part in conjuncts(like.guard) if not reads(part) and not symbols(part) & foreign]
         free = [loop for loop in like.loops if loop.index in used and loop not in bound]
-        places = max((read.args for read in reads(body)), key=len, default=())  # keep the widest operand's layout
-        free.sort(key=lambda loop: max((k for k, place in enumerate(places) if place == loop.index), default=-1))
+        subscripts = max((read.args for read in reads(body)), key=len, default=())  # keep the widest operand's layout
+        free.sort(
+            key=lambda loop: max((k for k, subscript in enumerate(subscripts) if subscript == loop.index), default=-1)
+        )
         return self.define_over(free, replace(like, body=body, op=op, guard=all_of(inner + outer), loops=bound))
 
     def define_over(self, free: Iterable[Axis], equation: Equation) -> Read:

@@ -14,7 +14,7 @@ from .program import Axis, Size
 from .traversal import substitute, transform
 
 TRIAL_VALUES = (24, 60, 37)
-"""Stand-ins for a size that only the data will fix. A fault that shows at all of them is the spec's own."""
+"""Stand-ins for a size that only the data will fix. An error that shows at all of them is the spec's own."""
 
 
 class Sizes:

@@ -91,11 +91,11 @@ def _tied_axes(program: Program, opaque: frozenset[str]) -> dict[str, Pairs]:
 
 
 def _holds(equation: Equation, pair: tuple[int, int], tied: Mapping[str, Pairs]) -> bool:
-    places = frozenset(equation.at[position] for position in pair)
+    subscripts = frozenset(equation.at[position] for position in pair)
     if equation.op in PRIMITIVES:
-        return places == set(indices(equation.loops[-2:])) and _is_of_diagonal(equation, tied)
+        return subscripts == set(indices(equation.loops[-2:])) and _is_of_diagonal(equation, tied)
     ties = _ties(select(equation.guard, equation.body), tied)
-    return len(places) == 1 or ties is None or places in ties
+    return len(subscripts) == 1 or ties is None or subscripts in ties
 
 
 def _is_of_diagonal(equation: Equation, tied: Mapping[str, Pairs]) -> bool:

@@ -97,8 +97,8 @@ def _product(weight: Expr, span: Span, definitions: Definitions) -> Discount | N
     if slope(first, span.index) != 1 or span.time in symbols(first) or span.index in symbols(final):
         return None
 
-    def factor(place: Expr) -> Expr:
-        return select(between(loop.lo, place, loop.hi), substitute(product.body, {loop.index: place}), 1)
+    def factor(subscript: Expr) -> Expr:
+        return select(between(loop.lo, subscript, loop.hi), substitute(product.body, {loop.index: subscript}), 1)
 
     if count not in (0, 1):
         return None

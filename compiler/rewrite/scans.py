@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from sympy import Expr
 
+from eqc.compiler.analysis import cost_model
 from eqc.compiler.analysis.cost_model import extent
 from eqc.compiler.analysis.dependence import components
 from eqc.compiler.analysis.integer_sets import Region, inequalities, slope
@@ -27,7 +28,8 @@ from eqc.compiler.ir.traversal import substitute
 from .definitions import Definitions
 from .discounts import Discount, Span, discount
 
-_SHORTEST, _LONG, _BLOCK = 8, 1024, 128
+_LONG, _BLOCK = 1024, 128
+"""A longer sum goes in blocks of so many terms, so that its rounding errors do not pile up."""
 _COMBINE: dict[EquationKind, Callable[[Expr, Expr], Expr]] = {
     Combine.SUM: lambda a, b: a + b,
     Combine.PROD: lambda a, b: a * b,
@@ -64,16 +66,16 @@ class _Scan:
 
     @property
     def axis(self) -> Axis:
-        """The places at which it has a value."""
+        """The subscripts at which it has a value."""
         return Axis(self.loop.index, self.loop.lo - int(self.direction > 0), self.loop.hi + int(self.direction < 0))
 
     @property
     def start(self) -> Expr:
-        """The place at which it has no term yet."""
+        """The subscript at which it has no term yet."""
         return self.axis.lo if self.direction > 0 else self.axis.hi
 
     def built(self, builder: Builder) -> _Values:
-        """Its value, by the place of its last term."""
+        """Its value, by the subscript of its last term."""
         is_long = self.like.op == Combine.SUM and self.weights.jumps and extent(self.loop) > _LONG
         return self._in_blocks(builder) if is_long else self._stored(builder, self._step)
 
@@ -82,8 +84,8 @@ class _Scan:
         like, index = self.like, self.loop.index
         tensor = builder.declare(like.tensor, examples_first([*self.others, self.axis]), like.span)
 
-        def at(place: Expr) -> Read:
-            return Read(tensor.name, *(place if own == index else own for own in indices(tensor.axes)))
+        def at(subscript: Expr) -> Read:
+            return Read(tensor.name, *(subscript if own == index else own for own in indices(tensor.axes)))
 
         pieces = (at(self.start), IDENTITY[like.op], self.others), (at(index), step(at), [*self.others, self.loop])
         for target, body, loops in pieces:
@@ -104,7 +106,7 @@ class _Scan:
         block = Axis(new_index("block"), ZERO, sp.Integer(count // _BLOCK - 1))
 
         def fall(earlier: Expr, later: Expr) -> Expr:
-            """Between the places after so many terms."""
+            """Between the subscripts after so many terms."""
             return self.weights.fall(*(start + self.direction * ops.MAXIMUM(1, x) for x in (earlier, later)))
 
         def stretch(others: Sequence[Axis], before: Expr, length: int) -> _Values:
@@ -134,7 +136,11 @@ def _accumulated(builder: Builder, equation: Equation) -> Equation | None:
     own = [read for read in equation.reads if read.name == equation.tensor]
     if equation.op != Combine.ASSIGN or equation.guard != TRUE or own[1:] or own[0] in reads(equation.body - own[0]):
         return None
-    moved = [(place, place - other) for place, other in zip(equation.at, own[0].args, strict=True) if place != other]
+    moved = [
+        (subscript, subscript - other)
+        for subscript, other in zip(equation.at, own[0].args, strict=True)
+        if subscript != other
+    ]
     loop = next((loop for loop in equation.loops if moved in ([(loop.index, 1)], [(loop.index, -1)])), None)
     if loop is None or loop.is_example or extent(loop) <= _LONG:
         return None
@@ -149,7 +155,11 @@ def _scanned(builder: Builder, equation: Equation, definitions: Definitions) -> 
     if equation.op not in _COMBINE or len(equation.bound) != 1:
         return None
     (loop,) = equation.bound
-    if loop.is_example or extent(loop) < _SHORTEST or any(is_op(part, ops.EDGE) for part in conjuncts(equation.guard)):
+    if (
+        loop.is_example
+        or extent(loop) < cost_model.MIN_SCAN_LENGTH
+        or any(is_op(part, ops.EDGE) for part in conjuncts(equation.guard))
+    ):
         return None
     if loop.index not in symbols(equation.guard) and equation.op == Combine.PROD:
         others = [free for free in equation.free if free.index in symbols(equation.body)]
@@ -216,14 +226,20 @@ def _with_weights(equation: Equation, definitions: Definitions) -> Equation:
 def _by_place(equation: Equation) -> Equation | None:
     """Σ_k γᵏ r_{t+k} as a sum over j = t + k."""
     (loop,), free = equation.bound, set(indices(equation.free))
-    places = {x for read in reads(equation.body) for x in read.args if loop.index in symbols(x) and symbols(x) & free}
-    if not places or (step := slope(place := min(places, key=str), loop.index)) not in (1, -1) or reads(place):
+    subscripts = {
+        x for read in reads(equation.body) for x in read.args if loop.index in symbols(x) and symbols(x) & free
+    }
+    if (
+        not subscripts
+        or (step := slope(subscript := min(subscripts, key=str), loop.index)) not in (1, -1)
+        or reads(subscript)
+    ):
         return None
-    lo, hi = Region(equation.loops, equation.guard).bounds(place)
+    lo, hi = Region(equation.loops, equation.guard).bounds(subscript)
     if not -math.inf < lo <= hi < math.inf:
         return None
     new = Axis(new_index(loop.index.name), sp.Integer(int(lo)), sp.Integer(int(hi)))
-    old = step * (new.index - place) + loop.index
+    old = step * (new.index - subscript) + loop.index
     moved = replace(equation, guard=ops.AND(equation.guard, between(loop.lo, loop.index, loop.hi)))
     moved = moved.substitute({loop.index: old})
     parts = [_tidied(part) for part in conjuncts(moved.guard)]
@@ -235,5 +251,5 @@ def _by_place(equation: Equation) -> Equation | None:
 
 def _tidied(condition: Expr) -> Expr:
     """Without an index that stands on both sides."""
-    is_whole = is_op(condition, ops.LE, ops.LT) and all(map(is_index, condition.args))
-    return condition.operator(0, condition.args[1] - condition.args[0]) if is_whole else condition
+    is_integer = is_op(condition, ops.LE, ops.LT) and all(map(is_index, condition.args))
+    return condition.operator(0, condition.args[1] - condition.args[0]) if is_integer else condition

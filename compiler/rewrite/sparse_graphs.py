@@ -35,11 +35,11 @@ class Pair:
     p: int
     q: int
 
-    def link(self, places: tuple[Expr, ...]) -> Link:
-        return self.graph, frozenset((places[self.p], places[self.q]))
+    def link(self, subscripts: tuple[Expr, ...]) -> Link:
+        return self.graph, frozenset((subscripts[self.p], subscripts[self.q]))
 
-    def condition(self, places: tuple[Expr, ...]) -> Expr:
-        return _condition(self.link(places))
+    def condition(self, subscripts: tuple[Expr, ...]) -> Expr:
+        return _condition(self.link(subscripts))
 
 
 def _condition(link: Link) -> Expr:
@@ -99,10 +99,10 @@ def _newly_constant(
                 for link in (link for link, value in values.items() if value == IDENTITY[equation.op]):
                     links[equation] = link
         for (graph, pair), value in options[0].items():
-            places = [position for position, place in enumerate(own[0].at) if place in pair]
-            if name in whole or len(places) != 2 or (own[0].op != Combine.ASSIGN and value != IDENTITY[own[0].op]):
+            subscripts = [position for position, subscript in enumerate(own[0].at) if subscript in pair]
+            if name in whole or len(subscripts) != 2 or (own[0].op != Combine.ASSIGN and value != IDENTITY[own[0].op]):
                 continue
-            axes = Pair(graph, *places)
+            axes = Pair(graph, *subscripts)
             if all(values.get(axes.link(e.at)) == value for e, values in zip(own, options, strict=True)):
                 found[name] = axes, value
                 links.update({equation: axes.link(equation.at) for equation in own})
@@ -172,7 +172,7 @@ def _fits(program: Program, name: str, graph: str, p: int, q: int) -> bool:
 
 
 def store_on_edges(program: Program, graphs: Mapping[str, tuple[Tensor, int]], whole: Container[str]) -> Program:
-    """`graphs` has each one's declaration and the number of entries in its pattern. runtime/graphs.py lists them."""
+    """`graphs` has each one's declaration and the number of entries in its pattern. The runtime lists them."""
     storage = _Storage(program, graphs, whole)
     for equation in program.equations:
         storage.builder.equations.append(storage.converted(equation))
@@ -187,9 +187,17 @@ class _Storage:
         self._dense: dict[str, str] = {}
         for name, own in program.definitions.items():
             link = self._own_link(own[0]) if own and name not in whole else None
-            places = [position for position, place in enumerate(own[0].at) if link and place in link[1]] if own else []
-            if link and len(places) == 2 and all(self._own_link(e) == Pair(link[0], *places).link(e.at) for e in own):
-                pair, tensor = Pair(link[0], *places), program.tensors[name]
+            subscripts = (
+                [position for position, subscript in enumerate(own[0].at) if link and subscript in link[1]]
+                if own
+                else []
+            )
+            if (
+                link
+                and len(subscripts) == 2
+                and all(self._own_link(e) == Pair(link[0], *subscripts).link(e.at) for e in own)
+            ):
+                pair, tensor = Pair(link[0], *subscripts), program.tensors[name]
                 axes = [self.entries[link[0]] if k == pair.p else a for k, a in enumerate(tensor.axes) if k != pair.q]
                 self.stored[name] = pair, self.builder.declare(name, axes, tensor.span).name
 
@@ -207,9 +215,9 @@ class _Storage:
                 return link
         return None
 
-    def _number(self, graph: str, kind: str, place: Expr) -> Expr:
+    def _number(self, graph: str, kind: str, subscript: Expr) -> Expr:
         axis = self.graphs[graph][0].axes[0] if kind == "own" else None
-        high, low = (ops.INDEX(self._input(graph, f"{kind}_{part}", axis).read(place)) for part in ("high", "low"))
+        high, low = (ops.INDEX(self._input(graph, f"{kind}_{part}", axis).read(subscript)) for part in ("high", "low"))
         return RADIX * high + low + 1
 
     def converted(self, equation: Equation) -> Equation:
@@ -229,7 +237,7 @@ class _Storage:
                 )
             if not isinstance(node, Read) or node.name not in self.stored:
                 return None
-            (pair, name), args = self.stored[node.name], [replace_nodes(place, on_edges) for place in node.args]
+            (pair, name), args = self.stored[node.name], [replace_nodes(subscript, on_edges) for subscript in node.args]
             if entry and pair.link(node.args) == link:
                 forward = node.args[pair.p] == ends[0] or node.name in self.graphs
                 number = entry.index if forward else self._number(pair.graph, "reverse", entry.index)
@@ -237,7 +245,9 @@ class _Storage:
                 number = self._number(pair.graph, "own", args[pair.p])
             else:
                 return Read(self._dense_copy(node.name), *args)
-            return Read(name, *(number if k == pair.p else place for k, place in enumerate(args) if k != pair.q))
+            return Read(
+                name, *(number if k == pair.p else subscript for k, subscript in enumerate(args) if k != pair.q)
+            )
 
         target = replace_nodes(target, on_edges)
         equation = replace(equation.map(lambda expr: replace_nodes(expr, on_edges)), tensor=target.name, at=target.args)
@@ -252,7 +262,7 @@ class _Storage:
 
     def _dense_copy(self, name: str, of_pattern: bool = False) -> str:
         """For a read that does not follow the edges. It costs the square of the nodes."""
-        key = name + " pattern" * of_pattern
+        key = name + (" pattern" if of_pattern else "")
         if key not in self._dense:
             tensor, pair = (
                 self.graphs[name][0] if name in self.graphs else self.program.tensors[name],

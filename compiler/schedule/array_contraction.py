@@ -56,7 +56,7 @@ def _halting(tasks: Iterable[Task]) -> Iterator[Sweep]:
 
 def _double_buffered(tasks: Sequence[Task], sweep: Sweep, tensors: dict[str, Tensor]) -> list[Task]:
     """A loop that halts keeps the iteration before in slot 0 and its own in slot 1, and ends each with a copy."""
-    time, own = sweep.axis.index, sweep.clocks
+    time, own = sweep.axis.index, sweep.time_axes
     time_axes = {x.name: x.args.index(time) for x in _accesses(tasks) if x.name in own and time in x.args}
     for name, axis in time_axes.items():
         axes = tensors[name].axes

@@ -15,7 +15,7 @@ from eqc.compiler.analysis.integer_sets import slope
 from eqc.compiler.driver.entry_points import Entry
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import TRUE, ZERO, Operator, Read, factors, symbols
-from eqc.compiler.ir.kinds import Combine, EquationKind
+from eqc.compiler.ir.kinds import Combine, EquationKind, Origin
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.ops import conjuncts
 from eqc.compiler.ir.program import IDENTITY, Axis, Builder, Equation, Program, Tensor, indices
@@ -120,7 +120,7 @@ def tasks(entry: Entry, partial: set[str], target: Target) -> list[Task]:
         if isinstance(item, Sweep):
             inner = [task(part, starts, (*around, item)) for part in item.body]
             count = Counter(equation.tensor for equation in flatten(item.body))
-            anew = [name for name in item.clocks if name in fills and count[name] == len(program.definitions[name])]
+            anew = [name for name in item.time_axes if name in fills and count[name] == len(program.definitions[name])]
             first = [task(_in_this_iteration(fills.pop(name), (*around, item)), {}) for name in anew]
             return Task(sweep=item, inner=(*first, *inner))
         assigns = item.op == Combine.ASSIGN or item.op in PRIMITIVES
@@ -149,7 +149,7 @@ def tasks(entry: Entry, partial: set[str], target: Target) -> list[Task]:
 
 def _in_this_iteration(fill: Equation, sweeps: Sequence[Sweep]) -> Equation:
     """A loop that halts uses the same memory in each iteration."""
-    return fill.substitute({fill.at[s.clocks[fill.tensor]]: s.axis.index for s in sweeps if s.halts})
+    return fill.substitute({fill.at[s.time_axes[fill.tensor]]: s.axis.index for s in sweeps if s.halts})
 
 
 def _first_in_each_iteration(sweep: Sweep, own: Sequence[Equation]) -> Equation | None:
@@ -182,7 +182,9 @@ def _are_complete(pieces: Sequence[Equation], tensor: Tensor) -> bool:
 def _fill(tensor: Tensor, own: Sequence[Equation], is_partial: bool) -> Equation:
     body: Expr = IDENTITY.get(own[0].op if own else Combine.ASSIGN, ZERO)
     guard = ops.EQ(FRESH, 1) if is_partial else TRUE
-    return Equation(tensor.name, indices(tensor.axes), tensor.axes, body, guard=guard, span=tensor.span, note="start")
+    return Equation(
+        tensor.name, indices(tensor.axes), tensor.axes, body, guard=guard, span=tensor.span, note=Origin.START
+    )
 
 
 def _commits(entry: Entry) -> Iterator[Equation]:

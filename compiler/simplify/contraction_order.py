@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 
 from sympy import Expr
 
+from eqc.compiler.analysis import cost_model
 from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.ir.expr import TRUE, Read, factors, symbols
 from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import Axis, Builder, Equation, Program
 from eqc.compiler.ir.traversal import substitute
-
-_LEAST_WORK, _LEAST_GAIN = 1 << 14, 2
 
 
 @dataclass(frozen=True)
@@ -51,9 +50,9 @@ def _savings(program: Program, kept: Container[str]) -> Iterator[tuple[tuple[Equ
             if not inner or not _is_contraction(inner) or product.name in kept or product.name == other.name:
                 continue
             cost = volume(inner.loops) + volume(outer.loops)
-            if cost >= _LEAST_WORK and program.readers[product.name] == [outer]:
+            if cost >= cost_model.MIN_REBRACKETED_POINTS and program.readers[product.name] == [outer]:
                 best = min(_bracketings(outer, product, other, inner), key=lambda way: way.cost, default=None)
-                if best and best.cost * _LEAST_GAIN <= cost:
+                if best and best.cost * cost_model.MIN_REBRACKETING_GAIN <= cost:
                     yield (inner, outer), best
 
 

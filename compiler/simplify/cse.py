@@ -35,9 +35,9 @@ def cse(program: Program, opaque: Container[str]) -> Program:
         body_only = replace(equation, at=indices(used), loops=used, op=Combine.ASSIGN, guard=TRUE)
         for candidate in (equation, body_only) if alone else (body_only,):
             key, order = _signature(candidate)
-            first, places = known.get(key, (equation, order))
+            first, subscripts = known.get(key, (equation, order))
             if first.tensor != equation.tensor:
-                copy = substitute(Read(first.tensor, *first.at), dict(zip(places, order, strict=True)))
+                copy = substitute(Read(first.tensor, *first.at), dict(zip(subscripts, order, strict=True)))
                 if candidate is body_only:
                     return replace(equation, body=copy)
                 return replace(equation, body=copy, op=Combine.ASSIGN, guard=TRUE, loops=equation.free)
@@ -57,8 +57,8 @@ def _signature(equation: Equation) -> tuple[Hashable, list[Expr]]:
     met = [
         s
         for read in sorted(reads(equation.body), key=lambda r: r.name)
-        for place in read.args
-        for s in place.args or [place]
+        for subscript in read.args
+        for s in subscript.args or [subscript]
     ]
     matrix = indices(equation.loops[-2:]) if equation.op in PRIMITIVES else ()
     order = [index for index in dict.fromkeys((*matrix, *met, *loops)) if index in loops]

@@ -9,6 +9,7 @@ from functools import partial
 
 from sympy import Add, Expr
 
+from eqc.compiler.analysis import cost_model
 from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.analysis.dependence import components
 from eqc.compiler.ir import ops
@@ -21,11 +22,6 @@ from eqc.compiler.ir.traversal import replace_reads, substitute
 
 from .normalise import element
 
-_CHEAP = 6
-_MOST_TERMS = 48
-"""In one formula. Numba's time grows faster than a function's length."""
-_LARGEST, _DEEPEST = 120, 12
-
 
 def merge(program: Program) -> Program:
     """Add up the contributions to a sum that each give one term to an element."""
@@ -34,7 +30,9 @@ def merge(program: Program) -> Program:
         tensor, own = program.tensors[name], _in_common_loops(parts)
         simple = [e for e in own if e.op == Combine.SUM and not e.bound and e.covers(tensor)]
         simple = [e for e in simple if not any(is_op(part, ops.EDGE) for part in conjuncts(e.guard))]
-        if not 0 < _terms(simple) <= _MOST_TERMS or (len(own) > len(simple) and any(e.guard != TRUE for e in simple)):
+        if not 0 < _terms(simple) <= cost_model.MAX_MERGED_TERMS or (
+            len(own) > len(simple) and any(e.guard != TRUE for e in simple)
+        ):
             equations += own
             continue
         first = simple[0]
@@ -53,8 +51,9 @@ def _in_common_loops(own: list[Equation]) -> list[Equation]:
     """Plain sums over the same ranges become one, whose terms may then be shared. Contractions stay apart."""
     joined: list[Equation] = []
     for equation in own:
-        for position in range(max(0, len(joined) - _MOST_TERMS), len(joined) * _is_plain_sum(equation)):
-            fits = _terms([earlier := joined[position], equation]) <= _MOST_TERMS
+        recent = range(max(0, len(joined) - cost_model.MAX_MERGED_TERMS), len(joined))
+        for position in recent if _is_plain_sum(equation) else ():
+            fits = _terms([earlier := joined[position], equation]) <= cost_model.MAX_MERGED_TERMS
             if fits and _is_plain_sum(earlier) and len(earlier.loops) == len(equation.loops):
                 renamed = equation.map(partial(substitute, values=_pairing(equation, earlier)))
                 if (renamed.at, renamed.loops) == (earlier.at, earlier.loops):
@@ -126,7 +125,10 @@ def _is_small(formula: Equation, program: Program) -> bool:
         uses[node] = (isinstance(node, Read) and node.name == formula.tensor) + sum(uses[x] for x in node.args)
     for node in nodes(formula.body):
         depths[node] = 0 if is_leaf(node) else 1 + max((depths[x] for x in node.args), default=0)
-    return len(depths) < (_CHEAP if uses[reader.body] > 1 else _LARGEST) and depths[formula.body] <= _DEEPEST
+    return (
+        len(depths) < (cost_model.CHEAP_FORMULA if uses[reader.body] > 1 else cost_model.MAX_INLINED_NODES)
+        and depths[formula.body] <= cost_model.MAX_INLINED_DEPTH
+    )
 
 
 def _needs_operands(equation: Equation) -> bool:
@@ -139,7 +141,12 @@ def _is_trivial(formula: Equation) -> bool:
     if is_op(body, ops.SELECT) and not reads(body.args[0]) and all(is_leaf(x) or not reads(x) for x in body.args[1:]):
         return all(not node.is_Atom or node.is_integer or not symbols(node) or node == INFINITY for node in nodes(body))
     plain = all(node.is_Atom or node.is_Mul or node.is_Pow or isinstance(node, Read) for node in nodes(body))
-    return plain and len(reads(body)) < 2 and symbols(body).isdisjoint(formula.at) and len(list(nodes(body))) <= _CHEAP
+    return (
+        plain
+        and len(reads(body)) < 2
+        and symbols(body).isdisjoint(formula.at)
+        and len(list(nodes(body))) <= cost_model.CHEAP_FORMULA
+    )
 
 
 def _at_no_cost(name: str, program: Program) -> bool:

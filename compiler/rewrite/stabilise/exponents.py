@@ -56,9 +56,9 @@ def normaliser(share: Expr, program: Program) -> tuple[Read, Equation] | None:
         (loop,), term = equation.bound, share * total
         body = substitute(equation.body, dict(zip(equation.at, total.args, strict=True)))
         axes = [pair for read in reads(body) for pair in zip(read.args, program.tensors[read.name].axes, strict=True)]
-        whole = any((place, axis.lo, axis.hi) == (loop.index, loop.lo, loop.hi) for place, axis in axes)
-        places = (place for read in reads(term) for place in read.args)
-        if whole and any(substitute(body, {loop.index: place}) == term for place in places):
+        whole = any((subscript, axis.lo, axis.hi) == (loop.index, loop.lo, loop.hi) for subscript, axis in axes)
+        subscripts = (subscript for read in reads(term) for subscript in read.args)
+        if whole and any(substitute(body, {loop.index: subscript}) == term for subscript in subscripts):
             return total, equation
     return None
 

@@ -1,7 +1,7 @@
-"""Chooses what is computed in extended precision (see precision.py).
+"""Chooses what is computed in extended precision (see ir/extended.py).
 
 One kind is a sum with log Γ in it, whose terms may be a million times its value, and the exponential of such a sum: so
-factorials and binomial coefficients come out whole. The other is a logarithm or a root that may be a whole number.
+factorials and binomial coefficients come out exact. The other is a logarithm or a root that may be a whole number.
 """
 
 from __future__ import annotations
@@ -82,7 +82,7 @@ def exact_where_whole(program: Program, varied: frozenset[str]) -> Program:
     def changed(equation: Equation) -> Equation:
         equation = equation.map(lambda expr: replace_nodes(expr, rewritten))
         is_result = equation.op == Combine.ASSIGN and equation.tensor not in trained and _is_often_whole(equation.body)
-        is_result = is_result and not definitions.saturates(equation.body)  # stabilise.py must see that one
+        is_result = is_result and not definitions.saturates(equation.body)  # transform.py must see that one
         return replace(equation, body=extended(equation.body)) if is_result else equation
 
     return program.with_equations(map(changed, program.equations))

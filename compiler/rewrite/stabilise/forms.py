@@ -1,8 +1,9 @@
-"""A value as mantissa · exp(exponent), and the arithmetic of that form. stabilise.py decides where it is used."""
+"""A value as mantissa · exp(exponent), and the arithmetic of that form. transform.py decides where it is used."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,12 +13,22 @@ from sympy import Expr
 from eqc.compiler.analysis.signs import Signs
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import HALF, INFINITY, ZERO, Op, factors, is_op, nodes, reads
-from eqc.compiler.ir.ops import NO_BRANCH, select
+from eqc.compiler.ir.ops import NO_BRANCH, is_finite, select
 
 
 class Form(NamedTuple):
     mantissa: Expr
     exponent: Expr = ZERO
+
+
+class Use(Enum):
+    """Where a value stands."""
+
+    LOG = auto()
+    """Directly under a logarithm."""
+    MIXTURE = auto()
+    """In a sum under one."""
+    QUOTIENT = auto()
 
 
 @dataclass(frozen=True)
@@ -27,15 +38,14 @@ class Reach:
     Under a logarithm a sum of positive terms is free: mixtures nest to any depth, and a layer has signed weights.
     """
 
-    use: str
-    """log, directly under one; mixture, in a sum under one; or quotient."""
+    use: Use
     sums: int = 2
     definitions: bool = True
 
     def into_sum(self, positive: bool) -> Reach:
-        if self.use == "quotient":
+        if self.use == Use.QUOTIENT:
             return replace(self, sums=self.sums - 1)
-        return replace(self, use="mixture", sums=self.sums - (not positive))
+        return replace(self, use=Use.MIXTURE, sums=self.sums - (not positive))
 
 
 def log_of(mantissa: Expr, signs: Signs, magnitude: bool = False) -> Expr:
@@ -86,7 +96,7 @@ def difference(a: Expr, b: Expr) -> Form:
 
 def finite_shift(greatest: Expr, otherwise: Expr = ZERO) -> Expr:
     """The shift cancels, so no derivative need pass through it."""
-    return ops.SG(select(ops.LT(ops.ABS(greatest), INFINITY), greatest, otherwise))
+    return ops.SG(select(is_finite(greatest), greatest, otherwise))
 
 
 def weighted(weight: Expr, logarithm: Expr) -> Expr:

@@ -109,7 +109,7 @@ class Remainders:
             return True
         is_plain = formula.is_Mul or formula == ops.LOG(1 + X)
         is_slight = is_quotient or (not is_plain and order(formula) > min(map(order, formula.args), default=1))
-        is_exponential = any(is_op(factor, ops.EXP) for factor in factors(restored(X)))  # stabilise.py takes those
+        is_exponential = any(is_op(factor, ops.EXP) for factor in factors(restored(X)))  # transform.py takes those
         return is_slight and not is_exponential and not self.is_mended(restored(formula))
 
 

@@ -44,7 +44,19 @@ from eqc.compiler.rewrite.definitions import Definitions
 from .cancellations import avoid_cancellation
 from .exponents import cancelled, exponential, is_negated, normaliser, tidy
 from .extended import exact_where_whole, extend_gammas, has_factorial, is_gamma
-from .forms import Form, Reach, difference, either, finite_shift, log_of, plain_log, product_of, tree_size, weighted
+from .forms import (
+    Form,
+    Reach,
+    Use,
+    difference,
+    either,
+    finite_shift,
+    log_of,
+    plain_log,
+    product_of,
+    tree_size,
+    weighted,
+)
 from .norms import scale_norms
 from .product_recurrences import chains
 from .slopes import closed_form, keep_tails
@@ -109,18 +121,18 @@ class _Stabiliser:
         if logs := [factor for factor in factors(node) if self._is_weighted_log(factor, node)]:
             return weighted(self.value(node / logs[0]), self.value(logs[0]))
         divisors = [factor for factor in factors(node) if factor.is_Pow and factor.exp < 0]
-        below = self.form(sp.Mul(*divisors), Reach("quotient"))
+        below = self.form(sp.Mul(*divisors), Reach(Use.QUOTIENT))
         if below.exponent == 0:
             return None
         others = [factor for factor in factors(node) if factor not in divisors]
-        above = [self.form(f, Reach("quotient", 1, False) if f.is_Add else Reach("quotient", 0)) for f in others]
+        above = [self.form(f, Reach(Use.QUOTIENT, 1, False) if f.is_Add else Reach(Use.QUOTIENT, 0)) for f in others]
         mantissa, exponent = product_of([below, *above])
         return mantissa * exponential(exponent)
 
     def _power(self, node: Expr) -> Expr | None:
         written, power = node.args[0], self.value(node.args[1]) if node.args[1:] else HALF
         if isinstance(node, Op) and reads(written):  # its slope is infinite where its base has underflowed
-            mantissa, exponent = self.form(written, Reach("quotient", 1))
+            mantissa, exponent = self.form(written, Reach(Use.QUOTIENT, 1))
             has_sum = any(factor.is_Add for factor in factors(written))
             if exponent != 0 and (has_sum or self.signs(mantissa) == Sign.POSITIVE):
                 return ops.POW(mantissa, power) * exponential(weighted(power, exponent))
@@ -138,7 +150,7 @@ class _Stabiliser:
 
     def _logarithm(self, argument: Expr) -> Expr:
         """Where the argument is close to 1, a logarithm that went by its exponent would cancel."""
-        form = self.form(argument, Reach("log"))
+        form = self.form(argument, Reach(Use.LOG))
         stable = tidy(form.exponent + log_of(form.mantissa, self.signs))
         if is_op(-argument, ops.EXPM1):
             x = self.value((-argument).args[0])
@@ -175,9 +187,9 @@ class _Stabiliser:
             factor = Op(ops.POW, factor.base.args[0], factor.base.args[1] * factor.exp)
         is_power = is_op(factor, ops.POW) or (factor.is_Pow and abs(factor.exp) > _HIGHEST_PLAIN_POWER)
         if not is_power:
-            return self.form(factor, Reach("quotient", 0))
+            return self.form(factor, Reach(Use.QUOTIENT, 0))
         base, power = map(self.value, factor.args)
-        mantissa, exponent = self.form(factor if is_op(factor, ops.POW) else Op(ops.POW, *factor.args), Reach("log"))
+        mantissa, exponent = self.form(factor if is_op(factor, ops.POW) else Op(ops.POW, *factor.args), Reach(Use.LOG))
         is_zero = FALSE if self.signs(factor.args[0]) == Sign.POSITIVE else ops.EQ(base, 0)
         return Form(select(is_zero, ops.POW(base, power), mantissa), select(is_zero, 0, exponent))
 
@@ -205,7 +217,7 @@ class _Stabiliser:
 
     def form(self, expr: Expr, reach: Reach) -> Form:
         magnitude = is_op(expr, ops.ABS) or (expr.is_Pow and expr.exp > 0)
-        if reach.use == "mixture" and magnitude and not self.signs(expr.args[0]):  # a norm, which is no mixture
+        if reach.use == Use.MIXTURE and magnitude and not self.signs(expr.args[0]):  # a norm, which is no mixture
             reach = replace(reach, sums=0)
         if isinstance(expr, Read):
             found = self._of_read(expr, reach) if reach.definitions else None
@@ -213,7 +225,7 @@ class _Stabiliser:
             found = product_of([self.form(factor, reach) for factor in expr.args])
         elif expr.is_Pow:
             inner = self.form(expr.base, replace(reach, sums=2) if expr.exp < 0 and reach.sums < 1 else reach)
-            if reach.use == "mixture" and abs(expr.exp) > _HIGHEST_PLAIN_POWER and reads(inner.mantissa):
+            if reach.use == Use.MIXTURE and abs(expr.exp) > _HIGHEST_PLAIN_POWER and reads(inner.mantissa):
                 size = ops.ABS(inner.mantissa) + select(ops.EQ(inner.mantissa, 0), 1)
                 inner = Form(ops.SIGN(inner.mantissa), inner.exponent + ops.LOG(size))
             found = Form(ops.POW(inner.mantissa, expr.exp), inner.exponent * expr.exp)
@@ -227,12 +239,12 @@ class _Stabiliser:
         match expr.operator, expr.args:
             case ops.EXP, (argument,):
                 varies = reads(argument) or symbols(argument) - {PI} or any(map(is_gamma, unrounded(argument)))
-                return Form(ONE, self.value(argument)) if varies or reach.use != "quotient" else None
+                return Form(ONE, self.value(argument)) if varies or reach.use != Use.QUOTIENT else None
             case ops.EXPM1, (argument,) if reads(argument):
                 return self._where_linear(argument, difference(self.value(argument), ZERO), reach)
             case ops.TANH | ops.ARCTAN | ops.LOG1P, (argument,):
                 return self._where_linear(argument, Form(self.value(expr)), reach)
-            case ops.LOG, _ if reach.use == "log":
+            case ops.LOG, _ if reach.use == Use.LOG:
                 sign, value = self.value(expr).as_coeff_Mul()
                 is_softplus = is_op(value, ops.LOGADDEXP) and 0 in value.args
                 near = Form(sign, sp.Add(*value.args)) if is_softplus else None
@@ -251,8 +263,8 @@ class _Stabiliser:
                 return Form(expr.operator(inner.mantissa), inner.exponent * (HALF if expr.operator == ops.SQRT else 1))
             case ops.POW, (base, power):
                 inner, power = self.form(base, reach), self.value(power)
-                if reach.use != "log":
-                    if reads(power) and (reach.use == "mixture" or inner.mantissa.is_Number):
+                if reach.use != Use.LOG:
+                    if reads(power) and (reach.use == Use.MIXTURE or inner.mantissa.is_Number):
                         inner = self._unit(inner)
                     return Form(ops.POW(inner.mantissa, power), weighted(power, inner.exponent))
                 sign = ONE if self.signs(inner.mantissa) else ops.SG(ops.POW(ops.SIGN(inner.mantissa), power))
@@ -265,7 +277,7 @@ class _Stabiliser:
 
     def _where_linear(self, argument: Expr, elsewhere: Form, reach: Reach) -> Form:
         """Under a logarithm, a function that is its argument near 0 takes that argument's exponent there."""
-        inner = self.form(argument, reach) if reach.use == "log" else Form(argument)
+        inner = self.form(argument, reach) if reach.use == Use.LOG else Form(argument)
         if inner.exponent == 0 or not inner.mantissa.is_Number:
             return elsewhere
         return either(ops.LT(inner.exponent + ops.LOG(abs(inner.mantissa)), _NEGLIGIBLE), inner, elsewhere)
@@ -274,7 +286,7 @@ class _Stabiliser:
         signed, formula = any(map(is_negated, expr.args)), self._formula if reach.definitions else lambda _: None
         if signed and reach.definitions and (rest := self._complement(1 - expr, reach)):
             return rest
-        hidden = reach.use != "quotient" and any(is_op(term.as_coeff_Mul()[1], ops.TANH) for term in expr.args)
+        hidden = reach.use != Use.QUOTIENT and any(is_op(term.as_coeff_Mul()[1], ops.TANH) for term in expr.args)
         if (signed or hidden) and (simpler := cancelled(expr, formula)) is not None:
             return self.form(simpler, reach)
         inner = replace(reach.into_sum(bool(self.signs(expr))), definitions=reach.definitions and not signed)
@@ -311,8 +323,8 @@ class _Stabiliser:
         major = ops.LT(sp.Rational(4, 5), self.value(share))
         if (others := self._of_equation(replace(equation, guard=minor), reach)) is None:
             return None
-        places = dict(zip(equation.at, map(self.value, total.args), strict=True))
-        rest = product_of([Form(*(substitute(part, places) for part in others)), self.form(1 / total, reach)])
+        subscripts = dict(zip(equation.at, map(self.value, total.args), strict=True))
+        rest = product_of([Form(*(substitute(part, subscripts) for part in others)), self.form(1 / total, reach)])
         return Form(select(major, rest.mantissa, 1 - self.value(share)), select(major, rest.exponent))
 
     def _weighted_complement(self, mean: Expr, reach: Reach) -> Form | None:
@@ -332,13 +344,13 @@ class _Stabiliser:
             is_whole = (own.lo, own.hi) == (loop.lo, loop.hi) and loop.index not in symbols(total)
             if is_whole and substitute(found[1].body, names) == share * total:
                 form = self._of_equation(replace(equation, body=(1 - equation.body / factor) * factor), reach)
-                places = dict(zip(equation.at, map(self.value, mean.args), strict=True))
-                return form and Form(*(substitute(part, places) for part in form))
+                subscripts = dict(zip(equation.at, map(self.value, mean.args), strict=True))
+                return form and Form(*(substitute(part, subscripts) for part in form))
         return None
 
     def _total(self, total: Expr, shift: Expr, greatest: Expr, reach: Reach, terms: Expr) -> Form:
         """A sum of nothing but exp(−∞) becomes 1 · exp(−∞), so that the slope of its logarithm is not 0 / 0."""
-        if reach.use == "quotient" or self._infinite.isdisjoint(read.name for read in reads(terms)):
+        if reach.use == Use.QUOTIENT or self._infinite.isdisjoint(read.name for read in reads(terms)):
             return Form(total, shift)
         return Form(total + select(ops.EQ(greatest, -INFINITY), 1), ops.SG(greatest))
 
@@ -363,7 +375,7 @@ class _Stabiliser:
 
     def _of_read(self, read: Read, reach: Reach) -> Form | None:
         if read.name in self._chains:
-            reach = Reach("mixture")
+            reach = Reach(Use.MIXTURE)
             if (read.name, reach) not in self._tensors:
                 self._carry(read.name, reach)
         elif (read.name, reach) not in self._tensors:
@@ -374,8 +386,8 @@ class _Stabiliser:
                 self._depth -= 1
         if (form := self._tensors[read.name, reach]) is None:
             return None
-        places = dict(zip(indices(self.program.tensors[read.name].axes), map(self.value, read.args), strict=True))
-        return Form(*(substitute(part, places) for part in form))
+        subscripts = dict(zip(indices(self.program.tensors[read.name].axes), map(self.value, read.args), strict=True))
+        return Form(*(substitute(part, subscripts) for part in form))
 
     def _carry(self, name: str, reach: Reach) -> None:
         tensor = self.program.tensors[name]
@@ -397,7 +409,7 @@ class _Stabiliser:
         if not own:
             return None
         if is_op(own[0].body, ops.PARTIAL):
-            is_whole = reach.use == "log" and self.program.formula(name)
+            is_whole = reach.use == Use.LOG and self.program.formula(name)
             if not is_whole or (slope := closed_form(own[0], self.definitions, self.value)) is None:
                 return None
             own = [replace(own[0], body=slope)]
@@ -413,8 +425,8 @@ class _Stabiliser:
             self.signs.tensors.known[parts[0].name] = min(self.signs(form.mantissa) for form in forms)
             return Form(parts[0].read(), parts[1].read())
         whole = self._of_equation(own[0], reach)
-        places = dict(zip(own[0].at, indices(tensor.axes), strict=True))
-        return Form(*(substitute(self._short(part, own[0]), places) for part in whole)) if whole else None
+        subscripts = dict(zip(own[0].at, indices(tensor.axes), strict=True))
+        return Form(*(substitute(self._short(part, own[0]), subscripts) for part in whole)) if whole else None
 
     def _short(self, part: Expr, equation: Equation) -> Expr:
         """A long one gets a name, or a chain of definitions would multiply its length at each link."""
@@ -443,15 +455,15 @@ class _Stabiliser:
         match equation.op:
             case Combine.ASSIGN:
                 form = self.form(equation.body, reach)
-                return form if form.exponent != 0 or (reach.use == "log" and form.mantissa.is_Mul) else None
-            case MatrixOp.DET if reach.use != "quotient":
+                return form if form.exponent != 0 or (reach.use == Use.LOG and form.mantissa.is_Mul) else None
+            case MatrixOp.DET if reach.use != Use.QUOTIENT:
                 parts = (
                     replace(equation, op=kind, loops=equation.bound) for kind in (MatrixOp.SIGN_DET, MatrixOp.LOG_DET)
                 )
                 return Form(*(self.builder.define_over(equation.free, part) for part in parts))
-            case Combine.PROD if reach.use != "log":
+            case Combine.PROD if reach.use != Use.LOG:
                 term = self.form(equation.body, reach)
-                mantissa, exponent = self._unit(term) if reach.use == "mixture" else term
+                mantissa, exponent = self._unit(term) if reach.use == Use.MIXTURE else term
                 if exponent != 0:
                     return Form(
                         ONE if mantissa == 1 else reduced(Combine.PROD, mantissa), reduced(Combine.SUM, exponent)
@@ -464,7 +476,11 @@ class _Stabiliser:
                 term = self.form(equation.body, reach.into_sum(bool(self.signs(equation.body))))
                 if symbols(term.exponent).isdisjoint(indices(equation.bound)):
                     return Form(reduced(equation.op, term.mantissa), term.exponent) if term.exponent != 0 else None
-                if equation.op != Combine.SUM and term.mantissa == 1 and (reach.use == "log" or equation.guard == TRUE):
+                if (
+                    equation.op != Combine.SUM
+                    and term.mantissa == 1
+                    and (reach.use == Use.LOG or equation.guard == TRUE)
+                ):
                     return Form(ONE, reduced(equation.op, term.exponent))
                 if equation.op == Combine.MIN:  # the least term would underflow beside the greatest
                     return None
