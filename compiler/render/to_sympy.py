@@ -61,7 +61,9 @@ def _equations(tensor: Tensor, own: list[Equation], names: Mapping[str, str]) ->
             equation = equation.substitute(dict(zip(equation.at, indices(tensor.axes), strict=True)))
         else:
             equation = _renamed(equation)
-            lands = all_of(ops.EQ(place, axis.index) for place, axis in zip(equation.at, tensor.axes, strict=True))
+            lands = all_of(
+                ops.EQ(subscript, axis.index) for subscript, axis in zip(equation.at, tensor.axes, strict=True)
+            )
             equation = replace(equation, guard=ops.AND(equation.guard, lands))
         terms.append(_reduction(equation, {**_letters(equation), **letters}, names))
     combine = _COMBINED.get(own[0].op, sp.Add) if own else sp.Add

@@ -165,7 +165,8 @@ def _decide(claim: Claim, seconds: float) -> Judging:
     seen = (condition for found in searched.values() if isinstance(found, Held) for condition in found.conditions)
     conditions = tuple(dict.fromkeys((*(claim.restrictions[position].text for position in stated), *seen)))
     passed = Judgement(VerdictKind.PROVED, proofs=tuple(proofs), seconds=spent, conditions=conditions)
-    for link, found in unproved:
+    if unproved:
+        link, found = unproved[0]
         assert isinstance(found, Held)
         return replace(
             passed, verdict=VerdictKind.CHECKED, link=link, reason=f"no proof was found, but it held {found.detail}"

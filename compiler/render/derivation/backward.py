@@ -13,7 +13,7 @@ from eqc.compiler.autodiff.reverse import innermost, requests, varied
 from eqc.compiler.autodiff.unmasked import Plain
 from eqc.compiler.expand.substitution import expand_bars, widened_axes
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import ONE, TRUE, Read, is_index, is_op, nodes, reads, symbols
+from eqc.compiler.ir.expr import ONE, TRUE, Operator, Read, is_index, is_op, nodes, operator_of, reads, symbols
 from eqc.compiler.ir.kinds import Combine, EquationKind, MatrixOp, Role
 from eqc.compiler.ir.ops import NO_BRANCH, conjuncts, select
 from eqc.compiler.ir.program import Builder, Equation, Program, indices
@@ -22,12 +22,18 @@ from eqc.compiler.rewrite.diagonals import store_diagonals
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import SpecError, error_at
 
-_NONLINEAR = (ops.TANH, ops.SIN, ops.COS, ops.EXP, ops.ERF, ops.ARCTAN, ops.MAXIMUM, ops.MINIMUM, ops.ABS)
+_NOT_ACTIVATIONS = (ops.EXPM1, ops.LOG, ops.LOG1P, ops.LGAMMA)
+_NONLINEAR = (
+    ops.MAXIMUM,
+    ops.MINIMUM,
+    *(row for row in ops.OPERATORS.values() if row.is_builtin and row.slope and row not in _NOT_ACTIVATIONS),
+)
+"""The functions that serve as activations."""
 NO_NOTATION: dict[EquationKind, str] = dict.fromkeys(
     (MatrixOp.SINGULAR_VALUES, MatrixOp.LEFT_VECTORS, MatrixOp.RIGHT_VECTORS), "a singular value decomposition"
 )
 """The shapes of their results turn on which size is the larger."""
-_REQUESTS = {ops.INTEGRAL: "an integral", ops.EXPECTED: "an expectation"}
+_REQUESTS: dict[Operator | None, str] = {ops.INTEGRAL: "an integral", ops.EXPECTED: "an expectation"}
 _NO_RULE: dict[EquationKind, str] = {
     MatrixOp.EXPM: "a matrix exponential", MatrixOp.SPECTRAL_NORM: "a spectral norm", **NO_NOTATION,
 }  # fmt: skip
@@ -47,7 +53,7 @@ class Passes:
 
     program: Program
     calls: dict[str, Expr] = field(default_factory=dict)
-    """The mark that elaborate/calls.py left on each result of a call."""
+    """The mark that the elaborator left on each result of a call."""
     derivatives: dict[str, Derivative] = field(default_factory=dict)
     adjoints: set[str] = field(default_factory=set)
     """The tensors that carry the derivatives asked for. Those of an inner derivative are part of the forward pass."""
@@ -111,11 +117,7 @@ class Passes:
             y, x = request.body.args
             for name in set(program.ancestors([y.name])) & set(program.descendants([x.name])) - {x.name}:
                 for equation in program.definitions[name]:
-                    if (
-                        what := _REQUESTS[equation.body.operator]
-                        if is_op(equation.body, *_REQUESTS)
-                        else _NO_RULE.get(equation.op)
-                    ):
+                    if what := _REQUESTS.get(operator_of(equation.body)) or _NO_RULE.get(equation.op):
                         raise no_formula(what, equation)
         plain = Plain(program, group)
         self.program, self.quotients = plain.answered(), self.quotients + plain.quotients

@@ -1,12 +1,12 @@
 """Scalar expressions that hold their own sums, and what is known at a point inside one.
 
-Beside the nodes of scalars.py there are these:
+Beside the nodes of ir/expr.py there are these:
 
     when(c)                             1 where c holds, and 0 elsewhere. In a product it shields the other factors
     kind(body, guard, (j, lo, hi), …)   a binder: one of BINDERS. A sum keeps its guard in its body, as `when`s
-    call(f, items, places, argument, …) an element of a function's result. Each place is (index, lo, hi), and an
+    call(f, items, axes, argument, …)   an element of a function's result. Each axis is (index, lo, hi), and an
                                         argument that is taken whole is a binder of the kind "array"
-    builtin(f, items, places, argument) the same for a matrix primitive, or for "concat"
+    builtin(f, items, axes, argument)   the same for a matrix primitive, or for "concat"
 
 A binder's indices are private to it, and are replaced when it is opened, so substituting never captures one.
 """
@@ -109,8 +109,8 @@ class Formula:
     axes: tuple[Axis, ...]
     body: Expr
 
-    def at(self, places: Sequence[Expr]) -> Expr:
-        return substitute(self.body, dict(zip(indices(self.axes), places, strict=True)))
+    def at(self, subscripts: Sequence[Expr]) -> Expr:
+        return substitute(self.body, dict(zip(indices(self.axes), subscripts, strict=True)))
 
 
 @dataclass(eq=False)
@@ -128,7 +128,7 @@ class World:
         return World(dict(program.tensors), tuple(ops.EQ(x * below, above) for x, above, below in ratios))
 
     def axes_at(self, read: Read) -> list[Axis]:
-        """The range of each place of a read."""
+        """The range of each subscript of a read."""
         axes = self.tensors[read.name].axes
         at = dict(zip(indices(axes), read.args, strict=True))
         return [Axis(at[a.index], substitute(a.lo, at), substitute(a.hi, at)) for a in axes]
@@ -137,7 +137,7 @@ class World:
         return all_of(between(axis.lo, axis.index, axis.hi) for axis in self.axes_at(read) if not axis.is_example)
 
     def values(self, read: Read) -> Axis | None:
-        """The range of a whole number that is read from a tensor, if one is declared."""
+        """The range of an integer that is read from a tensor, if one is declared."""
         tensor = self.tensors[read.name]
         if not tensor.domain.is_whole or tensor.domain.lo is None or tensor.domain.hi is None:
             return None
@@ -210,7 +210,8 @@ class Known:
         else:
             inner = self.where(*split(expr)[0]) if expr.is_Mul else self
             yield from (found for argument in expr.args for found in inner.reads(argument))
-            yield from [(expr, self)] if isinstance(expr, Read) else ()
+            if isinstance(expr, Read):
+                yield expr, self
 
     def needs(self, expr: Expr, conditions: Iterable[Expr]) -> bool:
         """Might a read in `expr` leave its range, but for one of these conditions?"""
@@ -224,7 +225,7 @@ class Known:
 
 
 def is_on_indices(condition: Expr) -> bool:
-    """Does it compare whole numbers only?"""
+    """Does it compare integers only?"""
     if is_op(condition, ops.AND, ops.OR, ops.NOT):
         return all(map(is_on_indices, condition.args))
     return condition in (ZERO, ONE) or all(map(is_index, condition.args))

@@ -1,4 +1,4 @@
-"""A tensor's equations, which write to places, as one formula for its element, which reads from them.
+"""A tensor's equations, which scatter, in; one formula for its element, which gathers, out.
 
 A write to T[e] becomes a sum with the Kronecker delta of e and T's own index. When the simplifier removes that, a
 scatter has become a gather: the gradient of a convolution is a convolution.
@@ -45,7 +45,7 @@ def _letters(tensor: Tensor, own: Sequence[Equation]) -> Iterator[Expr]:
     """A declaration gives an axis no letter, so it takes that of a loop which runs along it."""
     for k, axis in enumerate(tensor.axes):
         along = [(loop, e.at[k]) for e in own for loop in e.loops if loop.index in symbols(e.at[k])]
-        fitting = (loop.index for loop, place in along if place == loop.index or loop.hi == axis.hi)
+        fitting = (loop.index for loop, subscript in along if subscript == loop.index or loop.hi == axis.hi)
         yield next(fitting, axis.index)
 
 
@@ -57,14 +57,14 @@ def _renamed(axes: Sequence[Axis], letters: Sequence[Expr]) -> tuple[Axis, ...]:
 def _gathered(equation: Equation, axes: Sequence[Axis]) -> Expr:
     if is_op(equation.body, ops.INTEGRAL, ops.EXPECTED):
         raise no_formula("an integral", equation)
-    lands = all_of(ops.EQ(place, axis.index) for place, axis in zip(equation.at, axes, strict=True))
+    lands = all_of(ops.EQ(subscript, axis.index) for subscript, axis in zip(equation.at, axes, strict=True))
     term = when(lands) * when(equation.guard) * equation.body
     return bind(notation.SUM, equation.loops, term) if equation.loops else term
 
 
 def _whole(equation: Equation, tensor: Tensor) -> Expr | None:
     """The formula of an equation that is not a sum of terms."""
-    merged = next((k for k, place in enumerate(equation.at) if _joins(place, equation.loops)), None)
+    merged = next((k for k, subscript in enumerate(equation.at) if _joins(subscript, equation.loops)), None)
     if merged is not None and equation.op == Combine.ASSIGN:
         outer = dict(zip(equation.at[:merged], indices(tensor.axes), strict=False))
         inner = [loop for loop in equation.loops if loop.index not in outer]
@@ -94,12 +94,12 @@ def _whole(equation: Equation, tensor: Tensor) -> Expr | None:
     )
 
 
-def _joins(place: Expr, loops: Sequence[Axis]) -> bool:
+def _joins(subscript: Expr, loops: Sequence[Axis]) -> bool:
     """Is this the position that `flatten` or `concat` gives to several indices?"""
-    own, position = [loop for loop in loops if loop.index in symbols(place)], ZERO
+    own, position = [loop for loop in loops if loop.index in symbols(subscript)], ZERO
     for loop in own:
         position = position * loop.size + loop.index - loop.lo
-    return len(own) > 1 and place == position + 1
+    return len(own) > 1 and subscript == position + 1
 
 
 def _applied(kind: Operator, function: Expr, items: Expr, axes: Sequence[Axis], *arguments: Expr) -> Expr:
@@ -107,7 +107,7 @@ def _applied(kind: Operator, function: Expr, items: Expr, axes: Sequence[Axis], 
 
 
 def _call(passes: Passes, tensor: Tensor) -> Expr:
-    _, function, items, places, *given = passes.calls[tensor.name].args
+    _, function, items, picked, *given = passes.calls[tensor.name].args
 
     def arguments() -> Iterator[Expr]:
         for x in given:
@@ -115,7 +115,7 @@ def _call(passes: Passes, tensor: Tensor) -> Expr:
             rest = moved(axes[len(x.args) :], dict(zip(indices(axes), x.args, strict=False)))
             yield bind(notation.ARRAY, rest, Read(x.name, *x.args, *indices(rest))) if rest else x
 
-    return _applied(notation.CALL, function, items, tensor.axes[len(tensor.axes) - len(places) :], *arguments())
+    return _applied(notation.CALL, function, items, tensor.axes[len(tensor.axes) - len(picked) :], *arguments())
 
 
 def _noise(passes: Passes, source: Tensor) -> Expr:

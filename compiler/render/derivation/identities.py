@@ -48,10 +48,10 @@ class Identity:
 
 def _solved(pattern: Read, read: Read, loops: Iterable[Axis]) -> dict[Expr, Expr]:
     found: dict[Expr, Expr] = {}
-    for place, value in zip(pattern.args, read.args, strict=True):
-        own = [index for index in indices(loops) if index in symbols(place) and index not in found]
-        if len(own) == 1 and (step := slope(place, own[0])) in (1, -1):
-            found[own[0]] = step * (value - substitute(place - step * own[0], found))
+    for subscript, value in zip(pattern.args, read.args, strict=True):
+        own = [index for index in indices(loops) if index in symbols(subscript) and index not in found]
+        if len(own) == 1 and (step := slope(subscript, own[0])) in (1, -1):
+            found[own[0]] = step * (value - substitute(subscript - step * own[0], found))
     return found
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
+from enum import Enum, auto
 from typing import Any, TypeVar
 
 from sympy import Expr
@@ -52,13 +53,19 @@ class Sum(Node):
     negated: tuple[bool, ...]
 
 
+class ProductKind(Enum):
+    MATRIX = auto()
+    ELEMENTWISE = auto()
+    INNER = auto()
+    """A row times a column."""
+    SCALED = auto()
+    """Scalars before a product of elements, which then needs no brackets."""
+
+
 @dataclass(frozen=True)
 class Product(Node):
-    """`kind` is "" for linear algebra, "⊙" for elements, "inner" for a row times a column, and "scaled" for
-    scalars before a product of elements, which then needs no brackets."""
-
     factors: tuple[Node, ...]
-    kind: str = ""
+    kind: ProductKind = ProductKind.MATRIX
 
 
 @dataclass(frozen=True)
@@ -77,11 +84,18 @@ class Power(Node):
     """It is of the elements of a matrix."""
 
 
+class Fence(Enum):
+    ROOT = auto()
+    ABS = auto()
+    NORM = auto()
+    FROBENIUS_NORM = auto()
+    SPECTRAL_NORM = auto()
+    FLOOR = auto()
+
+
 @dataclass(frozen=True)
 class Fenced(Node):
-    """`kind` is √, |, ‖, ‖F, ‖2 or ⌊."""
-
-    kind: str
+    kind: Fence
     inner: Node
 
 
@@ -215,12 +229,12 @@ def transposed(node: Node) -> Node:
     return node.base if isinstance(node, Power) and node.exponent == TRANSPOSE else Power(node, TRANSPOSE)
 
 
-def product(factors: list[Node], kind: str = "") -> Node:
+def product(factors: list[Node], kind: ProductKind = ProductKind.MATRIX) -> Node:
     """Products of one kind join. An inner product stays a unit, since it is a scalar."""
-    joins = "" if kind == "inner" else kind
+    joins = ProductKind.MATRIX if kind == ProductKind.INNER else kind
     parts = [x for f in factors for x in (f.factors if isinstance(f, Product) and f.kind == joins else [f])]
     numbers = [part for part in parts if isinstance(part, Sign) and part.text[0].isdigit()]
-    if len(numbers) == 1 and kind != "⊙":  # two numbers side by side would read as one
+    if len(numbers) == 1 and kind != ProductKind.ELEMENTWISE:  # two numbers side by side would read as one
         parts.sort(key=lambda part: part not in numbers)
     return parts[0] if len(parts) == 1 else Product(tuple(parts), kind)
 

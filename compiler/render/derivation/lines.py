@@ -19,7 +19,7 @@ from eqc.grammar.diagnostics import Diagnostic, SpecError
 
 from . import layout_tree, notation, scalar_layout
 from .binders import Formula, Known, bind, is_on_indices, joined, moved, split
-from .matrix_notation import Lifter
+from .matrix_notation import MatrixLifter
 from .names import Spelling, letter_of
 from .range_splitting import may_hold, pieces
 from .selection import Selection
@@ -44,16 +44,16 @@ class Page:
             counted = {derivative.by.args[k] for k in self.leaves.members[derivative.by.name]}
             axes = passes.program.tensors[name].axes
             self.leaves.members[name] = {k for k, a in enumerate(axes) if a.is_example or a.index in counted}
-        for name in sorted(self.lines, key=lambda name: (name in passes.adjoints, self._place(name))):
+        for name in sorted(self.lines, key=lambda name: (name in passes.adjoints, self._position(name))):
             if name not in shown and name not in roots:
                 self._invent(name)
-        self.lifter = Lifter(self.leaves, selection.plain, passes.adjoints)
+        self.lifter = MatrixLifter(self.leaves, selection.plain, passes.adjoints)
         self.parts = {name: self._pieces(name) for name in list(self.lines)}
         self._drop_unread()
         for name, own in list(self.parts.items()):
             self.parts[name] = [replace(x, body=self._hoisted(x.body, self.top.over(x.axes), name)) for x in own]
 
-    def _place(self, name: str) -> tuple[int, int]:
+    def _position(self, name: str) -> tuple[int, int]:
         """Where in the spec it was made."""
         name = self.passes.derivatives[name].by.name if name in self.passes.derivatives else name
         tensor = self.top.world.tensors[name]
@@ -78,9 +78,9 @@ class Page:
         """The lines of these tensors: new names of the forward pass, then the backward pass, then the roots."""
         parts, roots = self.parts, self.roots
 
-        forward = sorted((name for name in parts if name not in self.passes.adjoints), key=self._place)
+        forward = sorted((name for name in parts if name not in self.passes.adjoints), key=self._position)
         inner = sorted(
-            (n for n in parts if n in self.passes.adjoints and n not in roots), key=self._place, reverse=True
+            (n for n in parts if n in self.passes.adjoints and n not in roots), key=self._position, reverse=True
         )
         for group in components([*forward, *inner, *(name for name in roots if name in parts)], self.needs):
             looped = bool(group[1:]) or group[0] in self.needs(group[0])
@@ -118,11 +118,11 @@ class Page:
         """Each after what it reads of the same step."""
 
         def needs(name: str) -> list[str]:
-            clock = min(self.leaves.members[name] - {*range(self.top.world.tensors[name].examples)}, default=None)
-            axes = [] if clock is None else [(part, part.axes[clock]) for part in parts[name]]
+            time_axis = min(self.leaves.members[name] - {*range(self.top.world.tensors[name].examples)}, default=None)
+            axes = [] if time_axis is None else [(part, part.axes[time_axis]) for part in parts[name]]
             return [other for other in group if any(0 in _steps(part, [other], axis) for part, axis in axes)]
 
-        return [name for inner in components(sorted(group, key=self._place, reverse=True), needs) for name in inner]
+        return [name for inner in components(sorted(group, key=self._position, reverse=True), needs) for name in inner]
 
     def _is_carried(self, name: str, part: Formula) -> bool:
         """Is it made only of the step before? Then it is written as the next step's, and comes last."""
@@ -212,7 +212,7 @@ class Page:
 
     def _line(self, name: str, part: Formula, backward: bool) -> layout_tree.Line:
         defines = name in self.leaves.invented
-        places, body, axes = list(indices(part.axes)), part.body, list(part.axes)
+        subscripts, body, axes = list(indices(part.axes)), part.body, list(part.axes)
         for k, (whole, axis) in enumerate(zip(self.lines[name].axes, part.axes, strict=True)):
             steps = set(_steps(part, self.passes.adjoints, axis))
             if axis.size == 1 and (whole.size != 1 or not defines):
@@ -222,8 +222,8 @@ class Page:
                 axes = [Axis(a.index, a.lo + 1, a.hi + 1) if a.index == axis.index else a for a in axes]
             else:
                 continue
-            places[k], body, axes = values[axis.index], substitute(body, values), moved(axes, values)
-        left, known = Read(name, *places), self.top.over(axes)
+            subscripts[k], body, axes = values[axis.index], substitute(body, values), moved(axes, values)
+        left, known = Read(name, *subscripts), self.top.over(axes)
         line = min(self._forms(left, body, axes, known, defines, backward), key=lambda form: form[0], default=None)
         if line is None:
             raise SpecError(
@@ -274,7 +274,7 @@ class Page:
                 )
 
     def _quantifier(self, left: Read, axis: Axis, known: Known, backward: bool) -> layout_tree.Quantifier:
-        position = next(k for k, place in enumerate(left.args) if axis.index in symbols(place))
+        position = next(k for k, subscript in enumerate(left.args) if axis.index in symbols(subscript))
         counted = position in self.leaves.members[left.name]
         partial = not known.same_range(axis, known.world.axes_at(left)[position])
         first, last, step = (
@@ -291,4 +291,6 @@ def _steps(part: Formula, names: Sequence[str] | set[str], axis: Axis | None = N
     """How far from the element written those of the named tensors lie that are read."""
     for read in (read for read in reads(part.body) if read.name in names):
         for own in [axis] if axis else part.axes:
-            yield from (gap for place in read.args if (gap := place - own.index).is_Integer and (axis or gap != 0))
+            yield from (
+                gap for subscript in read.args if (gap := subscript - own.index).is_Integer and (axis or gap != 0)
+            )

@@ -18,7 +18,7 @@ from eqc.compiler.ir.traversal import substitute
 
 from . import layout_tree, notation, scalar_layout
 from .binders import Known, bind, is_on_indices, joined, split, when
-from .layout_tree import Node
+from .layout_tree import Fence, Node, ProductKind
 from .padding import is_singular, padded
 from .powers import primitive
 from .range_splitting import cut, on
@@ -36,7 +36,7 @@ def lightest(forms: Iterable[Node | None]) -> Node | None:
     return min(filter(None, forms), key=layout_tree.weight, default=None)
 
 
-def times(forms: Iterable[Node | None], kind: str = "") -> Node | None:
+def times(forms: Iterable[Node | None], kind: ProductKind = ProductKind.MATRIX) -> Node | None:
     """A product with its sign in front, or None if a factor has no form."""
     forms = list(forms)
     pairs = [layout_tree.signed(node) for node in forms if node]
@@ -46,7 +46,7 @@ def times(forms: Iterable[Node | None], kind: str = "") -> Node | None:
     return layout_tree.negated(layout_tree.product(parts, kind), sum(minus for minus, _ in pairs) % 2 == 1)
 
 
-class Lifter:
+class MatrixLifter:
     def __init__(self, leaves: Leaves, simplify: Simplifier, adjoints: Iterable[str]) -> None:
         self.leaves, self.spelling, self.simplify, self.adjoints = leaves, leaves.spelling, simplify, set(adjoints)
         self._done: dict[tuple[Expr, Shape, Known], Node | None] = {}
@@ -72,10 +72,8 @@ class Lifter:
         if expr == 0 and shape != SCALAR:
             return layout_tree.ZEROS if rows else layout_tree.transposed(layout_tree.ZEROS)
         if own != shape:
-            left, right = (
-                [layout_tree.ONES] * (rows != own[0]),
-                [layout_tree.transposed(layout_tree.ONES)] * (columns != own[1]),
-            )
+            left = [layout_tree.ONES] if rows != own[0] else []
+            right = [layout_tree.transposed(layout_tree.ONES)] if columns != own[1] else []
             inner = self(expr, own, known)
             return times([inner, *left, *right] if own == SCALAR else [*left, inner, *right])
         direct = self._direct(expr, shape, known)
@@ -114,7 +112,7 @@ class Lifter:
         return layout_tree.Stack(tuple(filter(None, blocks))) if blocks and all(blocks) else None
 
     def sized(self, expr: Expr, shape: Shape, known: Known) -> Node | None:
-        """For a place where nothing around it gives the size of 𝟏, 𝟎 or 𝐈."""
+        """For a position where nothing around it gives the size of 𝟏, 𝟎 or 𝐈."""
         node, axes = self(expr, shape, known), [axis for axis in shape if axis]
         results = (x.args[2] for x in nodes(expr) if is_op(x, notation.CALL, notation.BUILTIN))
         sizing = sp.Tuple(*reads(expr), *results) if node and layout_tree.IDENTITY in layout_tree.walk(node) else expr
@@ -211,7 +209,7 @@ class Lifter:
             )
         middle = self._elements(factors(both), shape, known)
         if 1 not in (left, right) or (not word and left * right != 1):
-            return _scaled(scale, times([self(left * right, shape, known), middle], "⊙"))
+            return _scaled(scale, times([self(left * right, shape, known), middle], ProductKind.ELEMENTWISE))
         vectors = (
             self(x, (axis, None), known) if x != 1 else layout_tree.UNIT for x, axis in ((left, rows), (right, columns))
         )
@@ -227,14 +225,15 @@ class Lifter:
     def _elements(self, parts: Sequence[Expr], shape: Shape, known: Known) -> Node | None:
         """The product of factors of one shape, element by element."""
         number, rest = sp.Mul(*parts).as_coeff_Mul()
-        kind, (top, bottom) = "⊙" * any(shape), scalar_layout.number(abs(number))
+        kind = ProductKind.ELEMENTWISE if any(shape) else ProductKind.MATRIX
+        top, bottom = scalar_layout.number(abs(number))
         ordered = sorted((x for x in factors(rest) if x != 1), key=self._order)
         below = [self._power(1 / x, shape, known) for x in ordered if x.is_Pow and x.exp < 0]
         above = [(x, self._power(x, shape, known)) for x in ordered if not (x.is_Pow and x.exp < 0)]
         if not below and bottom == layout_tree.UNIT:
             node = times([top, *(node for _, node in above)], kind)
         else:
-            tall = [bool(below) is False or _is_tall(node) for _, node in above]
+            tall = [not below or _is_tall(node) for _, node in above]
             inside = times([top, *(node for (_, node), out in zip(above, tall, strict=True) if not out)], kind)
             divisor = times([bottom, *below], kind)
             outside = (node for (_, node), out in zip(above, tall, strict=True) if out)
@@ -279,7 +278,7 @@ class Lifter:
         yield self._explicit(axes, body, shape, known)
 
     def _may_contract(self, axis: Axis, body: Expr, known: Known) -> bool:
-        uses = ((read, k) for read in reads(body) for k, place in enumerate(read.args) if along(place, axis))
+        uses = ((read, k) for read in reads(body) for k, subscript in enumerate(read.args) if along(subscript, axis))
         return not axis.is_example and not any(k in self.leaves.members[read.name] for read, k in uses)
 
     def _contracted(self, axis: Axis, body: Expr, shape: Shape, known: Known) -> Iterator[Node | None]:
@@ -288,25 +287,28 @@ class Lifter:
         left, right, middle = (sp.Mul(*groups[key]) for key in ((True, False), (False, True), (False, False)))
         if groups[True, True] or known.needs(joined((), split(body)[1]), split(body)[0]):
             return
-        splits = [(left * middle, right)] * bool(columns) + [(left, middle * right)] * bool(rows)
+        splits = [(left * middle, right)] if columns else []
+        if rows:
+            splits.append((left, middle * right))
         if shape == SCALAR:
             base, power = body.as_base_exp()
             if power == 2 and (vector := self(base, (axis, None), known)):
-                yield layout_tree.Power(layout_tree.Fenced("‖", vector), layout_tree.Sign("2"))
+                yield layout_tree.Power(layout_tree.Fenced(Fence.NORM, vector), layout_tree.Sign("2"))
             diagonal = self(body, (axis, None), known) if isinstance(body, Read) else None
             if isinstance(diagonal, layout_tree.Call) and (word := self.spelling.word("tr")):
                 yield layout_tree.Call(word, diagonal.arguments)
             first, *others = sorted(factors(body), key=self._order)
             splits = [(first, body / first), (body / others[-1], others[-1])] if others else [(ONE, body)]
+        kind = ProductKind.INNER if shape == SCALAR else ProductKind.MATRIX
         for a, b in splits:
-            yield times([self(a, (rows, axis), known), self(b, (axis, columns), known)], "inner" * (shape == SCALAR))
+            yield times([self(a, (rows, axis), known), self(b, (axis, columns), known)], kind)
 
     def _traces(self, m: Axis, n: Axis, body: Expr, known: Known) -> Iterator[Node | None]:
         base, power = body.as_base_exp()
         first = min(factors(body), key=self._order)
         for rows, columns in ((m, n), (n, m)):
             if power == 2 and (matrix := self(base, (rows, columns), known)):
-                yield layout_tree.Power(layout_tree.Fenced("‖F", matrix), layout_tree.Sign("2"))
+                yield layout_tree.Power(layout_tree.Fenced(Fence.FROBENIUS_NORM, matrix), layout_tree.Sign("2"))
             if body.is_Mul and (word := self.spelling.word("tr")) and along(first, m) and along(first, n):
                 both = times([self(first, (columns, rows), known), self(body / first, (rows, columns), known)])
                 yield both and layout_tree.Call(word, (both,))
@@ -350,9 +352,9 @@ class Lifter:
             if is_op(node, notation.CALL, notation.BUILTIN) and along(sp.Tuple(*node.args[1:3]), axis):
                 return False
         for read, _ in known.reads(body):
-            for k, place in enumerate(known.world.axes_at(read)):
-                if place.index == axis.index:
-                    if not known.same_range(place, axis):
+            for k, subscript in enumerate(known.world.axes_at(read)):
+                if subscript.index == axis.index:
+                    if not known.same_range(subscript, axis):
                         return False
                     found |= self.leaves.gives_range(read, k)
         return found
@@ -368,11 +370,12 @@ def _scaled(scale: Node | None, tensor: Node | None) -> Node | None:
     minus, node = layout_tree.signed(times([scale, tensor]) or layout_tree.SKIP)
     if (
         isinstance(node, layout_tree.Product)
-        and not node.kind
+        and node.kind == ProductKind.MATRIX
         and tensor == node.factors[-1]
-        and getattr(tensor, "kind", "") == "⊙"
+        and isinstance(tensor, layout_tree.Product)
+        and tensor.kind == ProductKind.ELEMENTWISE
     ):
-        node = layout_tree.Product(node.factors, "scaled")
+        node = layout_tree.Product(node.factors, ProductKind.SCALED)
     return None if node == layout_tree.SKIP else layout_tree.negated(node, minus)
 
 

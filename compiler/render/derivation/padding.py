@@ -12,6 +12,11 @@ from eqc.compiler.ir.traversal import replace_nodes
 from . import notation
 from .binders import Known, is_on_indices, joined, split
 
+_PARTIAL = (
+    ops.LOG, ops.LOG1P, ops.SQRT, ops.POW, notation.BUILTIN,
+    *(row for row in ops.OPERATORS.values() if row.is_builtin and row.is_partial),
+)  # fmt: skip
+
 
 def padded(term: Expr, known: Known) -> Expr:
     """`pad(read)` is the read, or 0 beyond the ends. The term is unchanged unless some condition goes."""
@@ -42,11 +47,7 @@ def padded(term: Expr, known: Known) -> Expr:
 def is_singular(expr: Expr, about: Expr | None = None) -> bool:
     """Could it be undefined? With `about`, only through a tensor which that reads."""
     names = None if about is None else {read.name for read in reads(about)}
-    partial = (
-        x
-        for x in nodes(expr)
-        if (x.is_Pow and x.exp < 0) or is_op(x, ops.LOG, ops.LOG1P, ops.SQRT, ops.POW, notation.BUILTIN)
-    )
+    partial = (x for x in nodes(expr) if (x.is_Pow and x.exp < 0) or is_op(x, *_PARTIAL))
     return any(
         symbols(read) if names is None else read.name in names or "." in read.name for x in partial for read in reads(x)
     )

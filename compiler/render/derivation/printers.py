@@ -9,17 +9,22 @@ from eqc.compiler.elaborate.names.scopes import Stem, is_one_glyph
 from eqc.grammar.vocabulary import ACCENTS, GREEK, OPERATOR_NAMES
 
 from . import layout_tree
-from .layout_tree import Node
+from .layout_tree import Fence, Node, ProductKind
 
 CHAIN, SUM, BIG, ELEMENTS, PRODUCT, QUOTIENT, POWER, ATOM = range(8)
-"""How tightly a formula binds. One that binds less tightly than its place needs gets brackets."""
+"""How tightly a formula binds. One that binds less tightly than its position needs gets brackets."""
 
 _BELOW = dict(zip("0123456789+−aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
 _ABOVE = dict(zip("0123456789+−()inᵀ*†", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁱⁿᵀ*†", strict=True))
 _SIGNS = {"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "∧": r"\land", "∨": r"\lor", "mod": r"\bmod"}
+_TEXT_FENCES = {
+    Fence.ABS: ("|", "|"), Fence.NORM: ("‖", "‖"), Fence.FROBENIUS_NORM: ("‖", "‖_F"),
+    Fence.SPECTRAL_NORM: ("‖", "‖₂"), Fence.FLOOR: ("⌊", "⌋"),
+}  # fmt: skip
 _FENCES = {
-    "|": (r"\lvert", r"\rvert", ""), "‖": (r"\lVert", r"\rVert", ""), "‖F": (r"\lVert", r"\rVert", "_F"),
-    "‖2": (r"\lVert", r"\rVert", "_2"), "⌊": (r"\lfloor", r"\rfloor", ""),
+    Fence.ABS: (r"\lvert", r"\rvert", ""), Fence.NORM: (r"\lVert", r"\rVert", ""),
+    Fence.FROBENIUS_NORM: (r"\lVert", r"\rVert", "_F"), Fence.SPECTRAL_NORM: (r"\lVert", r"\rVert", "_2"),
+    Fence.FLOOR: (r"\lfloor", r"\rfloor", ""),
 }  # fmt: skip
 _HIDDEN_FUNCTIONS = (Stem("sigma"), Stem("Gamma"), Stem("1"))
 """After these a bracket could make a call."""
@@ -37,13 +42,9 @@ class Printer:
     def binding(self, node: Node) -> int:
         match node:
             case layout_tree.Product(factors=factors, kind=kind):
-                return (
-                    ELEMENTS
-                    if kind in ("⊙", "scaled")
-                    else BIG
-                    if isinstance(factors[-1], layout_tree.Big)
-                    else PRODUCT
-                )
+                if kind in (ProductKind.ELEMENTWISE, ProductKind.SCALED):
+                    return ELEMENTS
+                return BIG if isinstance(factors[-1], layout_tree.Big) else PRODUCT
             case layout_tree.Fraction() | layout_tree.Partial():
                 return self.quotient
             case layout_tree.Sign(text=text):
@@ -56,15 +57,15 @@ class Printer:
         match node:
             case layout_tree.Sum(terms=terms, negated=negated):
                 signs = [f" {self.minus} " if minus else " + " for minus in negated]
-                signs[0] = self.minus * negated[0]
+                signs[0] = self.minus if negated[0] else ""
                 return "".join(sign + self(term, BIG) for sign, term in zip(signs, terms, strict=True))
-            case layout_tree.Product(factors=factors, kind="⊙"):
+            case layout_tree.Product(factors=factors, kind=ProductKind.ELEMENTWISE):
                 return self.hadamard.join(
                     self(x, POWER if isinstance(x, layout_tree.Fraction) else QUOTIENT) for x in factors
                 )
             case layout_tree.Product(factors=factors):
                 least = {layout_tree.Big: BIG, layout_tree.Fraction: POWER}.get(type(factors[-1]), QUOTIENT)
-                last = self(factors[-1], ELEMENTS if node.kind == "scaled" else least)
+                last = self(factors[-1], ELEMENTS if node.kind == ProductKind.SCALED else least)
                 texts = [*(self(factor, POWER) for factor in factors[:-1]), last]
                 pairs = zip(factors, factors[1:], texts[1:], strict=False)
                 return texts[0] + "".join((self.dot if _may_be_call(*pair) else " ") + pair[2] for pair in pairs)
@@ -180,11 +181,12 @@ class Text(Printer):
                 return f"∂{self(of, ATOM)}/∂{self(by, ATOM)}"
             case layout_tree.Power(base=base, exponent=exponent, each=each):
                 inner = self.bracket(self(base), base) if getattr(base, "above", ()) else self(base, ATOM)
-                return inner + self._script("⊙" * each + self(exponent).replace(" ", ""), _ABOVE, "^")
-            case layout_tree.Fenced(kind="√", inner=inner):
+                return inner + self._script(("⊙" if each else "") + self(exponent).replace(" ", ""), _ABOVE, "^")
+            case layout_tree.Fenced(kind=Fence.ROOT, inner=inner):
                 return "√" + self(inner, ATOM)
             case layout_tree.Fenced(kind=kind, inner=inner):
-                return kind[0] + self(inner) + {"⌊": "⌋", "‖F": "‖_F", "‖2": "‖₂"}.get(kind, kind)
+                left, right = _TEXT_FENCES[kind]
+                return left + self(inner) + right
             case layout_tree.Cases(values=values, conditions=conditions):
                 tests = [*(f"if {self(condition)}" for condition in conditions), "otherwise"]
                 return self.braces("; ".join(f"{self(x)} {test}" for x, test in zip(values, tests, strict=False)))
@@ -226,14 +228,15 @@ class Latex(Printer):
         return rf"\{{{text}\}}"
 
     def bracket(self, text: str, node: Node, pair: Sequence[str] = "()") -> str:
+        opening = f"{pair[0]} " if len(pair[0]) > 1 else pair[0]  # a command needs a space after it
         if any(
             isinstance(
                 x, layout_tree.Fraction | layout_tree.Partial | layout_tree.Big | layout_tree.Cases | layout_tree.Stack
             )
             for x in layout_tree.walk(node)
         ):
-            return rf"\left{pair[0]}{' ' * (len(pair[0]) > 1)}{text}\right{pair[1]}"
-        return f"{pair[0]}{' ' * (len(pair[0]) > 1)}{text}{pair[1]}"
+            return rf"\left{opening}{text}\right{pair[1]}"
+        return f"{opening}{text}{pair[1]}"
 
     def _script(self, items: Sequence[Node], mark: str, fenced: bool = False) -> str:
         texts = [self(item) for item in items]
@@ -270,7 +273,7 @@ class Latex(Printer):
                 return rf"\frac{{\partial {self(of, ATOM)}}}{{\partial {self(by, ATOM)}}}"
             case layout_tree.Power():
                 return self._power(node)
-            case layout_tree.Fenced(kind="√", inner=inner):
+            case layout_tree.Fenced(kind=Fence.ROOT, inner=inner):
                 return rf"\sqrt{{{self(inner)}}}"
             case layout_tree.Fenced(kind=kind, inner=inner):
                 return self.bracket(self(inner), inner, _FENCES[kind]) + _FENCES[kind][2]
@@ -304,11 +307,12 @@ class Latex(Printer):
             and isinstance(node.exponent, layout_tree.Sum)
         )
         named = isinstance(base, layout_tree.Name) and (base.above or base.stem == Stem("e"))
-        if named or logarithm or inverse or isinstance(base, layout_tree.Cases) or getattr(base, "kind", "") == "√":
+        is_root = isinstance(base, layout_tree.Fenced) and base.kind == Fence.ROOT
+        if named or logarithm or inverse or isinstance(base, layout_tree.Cases) or is_root:
             text = self.bracket(text, base)
         elif isinstance(base, layout_tree.Name) and base.stem.primes:
             text = f"{{{text}}}"
-        exponent = r"\odot " * node.each + self(node.exponent, POWER if node.each else CHAIN)
+        exponent = rf"\odot {self(node.exponent, POWER)}" if node.each else self(node.exponent)
         plain = (exponent.isdigit() and len(exponent) == 1) or node.exponent == layout_tree.TRANSPOSE
         return (
             f"{text}^{exponent}"
@@ -322,7 +326,8 @@ class Latex(Printer):
         first, letters = ranges[0], ", ".join(self(bound.index) for bound in ranges)
         tests = r" \land ".join(self._operand(condition, "∧") for condition in conditions)
         if first.lo is None or first.hi is None:
-            return f"_{letters}" if len(letters) == 1 and not tests else f"_{{{letters}{' : ' * bool(tests)}{tests}}}"
+            below = f"{letters} : {tests}" if tests else letters
+            return f"_{below}" if len(below) == 1 else f"_{{{below}}}"
         if tests:
             members = self.braces(f"{self(first.lo)}, {self.dots}, {self(first.hi)}")
             return rf"_{{{letters} \in {members} : {tests}}}"

@@ -40,7 +40,7 @@ def _starts(body: Expr, index: Expr) -> Iterator[Expr]:
         if (step := slope(gap, index)) in (1, -1) and not reads(gap):
             edge = index - step * gap
             if not any(x.is_Dummy and x != EXAMPLES for x in symbols(edge)):
-                yield from (edge, edge + 1) if test.operator in (ops.EQ, ops.NE) else [edge + (step == -1) * 1]
+                yield from (edge, edge + 1) if test.operator in (ops.EQ, ops.NE) else [edge + 1 if step == -1 else edge]
 
 
 def on(body: Expr, stretch: Axis, known: Known, simplify: Simplifier) -> Expr:

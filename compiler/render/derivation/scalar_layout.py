@@ -1,11 +1,11 @@
-"""The trees of numbers, conditions and functions. lift.py does the sums and products between them."""
+"""The trees of numbers, conditions and functions. matrix_notation.py does the sums and products between them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import sympy as sp
 from sympy import Expr
@@ -13,20 +13,38 @@ from sympy import Expr
 from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import EXAMPLES, INFINITY, PI, TRAINING, Op, Read, is_op, reads, symbols
+from eqc.compiler.ir.kinds import MatrixOp
 from eqc.compiler.ir.program import Axis, indices
 
 from . import layout_tree, notation
 from .binders import Known, is_on_indices
-from .layout_tree import Node
+from .layout_tree import Fence, Node
+from .names import Spelling
 from .simplify import negated
-from .subscripts import Shape, subscripts
-
-if TYPE_CHECKING:
-    from .matrix_notation import Lifter
+from .subscripts import Leaves, Shape, subscripts
 
 _RELATIONS = {ops.LT: ("<", ">"), ops.LE: ("≤", "≥"), ops.EQ: ("=", "="), ops.NE: ("≠", "≠")}
 _WORDS = {ops.MAXIMUM: "max", ops.MINIMUM: "min"}
 _HALF = layout_tree.Sign("1/2")
+
+
+class Lifter(Protocol):
+    """How the parts of an expression are lifted in turn. matrix_notation.py has the one that does it."""
+
+    spelling: Spelling
+    leaves: Leaves
+
+    def __call__(self, expr: Expr, shape: Shape, known: Known) -> Node | None: ...
+
+    def scalar(self, expr: Expr, known: Known) -> Node: ...
+
+    def operand(self, expr: Expr, shape: Shape, known: Known) -> Node | None: ...
+
+    def sized(self, expr: Expr, shape: Shape, known: Known) -> Node | None: ...
+
+    def big(
+        self, operator: str, axes: Sequence[Axis], tests: Sequence[Expr], node: Node | None, body: Expr, known: Known
+    ) -> Node | None: ...
 
 
 def number(value: Expr) -> tuple[Node, Node]:
@@ -75,15 +93,15 @@ def lift(lifter: Lifter, expr: Expr, shape: Shape, known: Known) -> Node | None:
         case ops.MOD, _:
             return layout_tree.Chain((first, *rest), ("mod",))
         case ops.SQRT, layout_tree.Power(
-            base=layout_tree.Fenced(kind="‖" | "‖F") as norm, exponent=layout_tree.Sign(text="2")
+            base=layout_tree.Fenced(kind=Fence.NORM | Fence.FROBENIUS_NORM) as norm, exponent=layout_tree.Sign(text="2")
         ):
             return norm
         case ops.SQRT, _:
-            return layout_tree.Power(first, _HALF, True) if matrix else layout_tree.Fenced("√", first)
+            return layout_tree.Power(first, _HALF, True) if matrix else layout_tree.Fenced(Fence.ROOT, first)
         case ops.FLOOR, _:
-            return layout_tree.Fenced("⌊", first)
+            return layout_tree.Fenced(Fence.FLOOR, first)
         case ops.ABS, _ if not matrix:
-            return layout_tree.Fenced("|", first)
+            return layout_tree.Fenced(Fence.ABS, first)
     return layout_tree.Call(spelling.needed(_WORDS.get(expr.operator, expr.operator.name)), (first, *rest))
 
 
@@ -184,23 +202,23 @@ def _cases(lifter: Lifter, expr: Expr, shape: Shape, known: Known) -> Node | Non
 
 def _padded(lifter: Lifter, read: Read, shape: Shape, known: Known) -> Node | None:
     """pad[x_k]_{c, j}: the indices before the first that can leave its range may stand inside."""
-    places, axes = known.world.axes_at(read), [axis for axis in shape if axis]
+    ranges, axes = known.world.axes_at(read), [axis for axis in shape if axis]
     unsure = [
         k
-        for k, a in enumerate(places)
+        for k, a in enumerate(ranges)
         if not (a.is_example or known.holds(ops.AND(ops.LE(a.lo, a.index), ops.LE(a.index, a.hi))))
     ]
-    leading = next(k for k in range(len(places) + 1) if k not in lifter.leaves.members[read.name] or k in unsure)
+    leading = next(k for k in range(len(ranges) + 1) if k not in lifter.leaves.members[read.name] or k in unsure)
     whole = [axis.fresh() for axis in known.world.tensors[read.name].axes[leading:]]
     whole = known.world.axes_at(Read(read.name, *read.args[:leading], *indices(whole)))[leading:]
     if any(symbols(a.size) & set(indices(whole)) for a in whole) or any(
-        axis.index in symbols(places[k].index) for k in (*unsure, *range(leading)) for axis in axes
+        axis.index in symbols(ranges[k].index) for k in (*unsure, *range(leading)) for axis in axes
     ):
         return None
     inner = lifter.leaves.whole(
         Read(read.name, *read.args[:leading], *indices(whole)), whole, known.over(whole), lifter.scalar
     )
-    items = subscripts(places[leading:], axes, known, lifter.scalar)
+    items = subscripts(ranges[leading:], axes, known, lifter.scalar)
     if inner is None or items is None or (shape[0] is None and shape[1]):
         return None
     return layout_tree.Element(layout_tree.Call(lifter.spelling.needed("pad"), (inner,)), tuple(items))
@@ -228,21 +246,21 @@ def joined_array(lifter: Lifter, expr: Expr, rank: int, known: Known) -> Node | 
 
 
 def _call(lifter: Lifter, expr: Expr, shape: Shape, known: Known) -> Node | None:
-    function, items, places, *given = expr.args
+    function, items, ranges, *given = expr.args
     axes, spelling = [axis for axis in shape if axis], lifter.spelling
     entity = spelling.function(function.name) if expr.operator == notation.CALL else None
     each = (
-        entity and spelling.is_mapped(entity) and not places.args and not any(is_op(x, notation.ARRAY) for x in given)
+        entity and spelling.is_mapped(entity) and not ranges.args and not any(is_op(x, notation.ARRAY) for x in given)
     )
     if any(axis.index in symbols(sp.Tuple(items, *(() if each else given))) for axis in axes):
         return None
     if function.name == "concat" and not entity:
-        arguments = [joined_array(lifter, given[0], len(places.args), known)]
+        arguments = [joined_array(lifter, given[0], len(ranges.args), known)]
     else:
         arguments = [
             argument(lifter, x, known) if is_op(x, notation.ARRAY) else lifter.operand(x, shape, known) for x in given
         ]
-    picked = [] if each else subscripts([Axis(*place) for place in places], axes, known, lifter.scalar)
+    picked = [] if each else subscripts([Axis(*limits) for limits in ranges], axes, known, lifter.scalar)
     if picked is None or not all(arguments) or (not each and shape[0] is None and shape[1]):
         return None
     if entity:
@@ -268,10 +286,10 @@ def _primitive(lifter: Lifter, name: str, matrix: Node) -> Node:
     match name:
         case "concat":
             return matrix
-        case "inverse" | "root":
-            return layout_tree.Power(matrix, layout_tree.MINUS_ONE if name == "inverse" else _HALF)
-        case "pinv_t":
+        case MatrixOp.INVERSE | MatrixOp.ROOT:
+            return layout_tree.Power(matrix, layout_tree.MINUS_ONE if name == MatrixOp.INVERSE else _HALF)
+        case MatrixOp.PINV_T:
             return layout_tree.transposed(layout_tree.Power(matrix, layout_tree.Sign("†", r"\dagger")))
-        case "spectral_norm":
-            return layout_tree.Fenced("‖2", matrix)
+        case MatrixOp.SPECTRAL_NORM:
+            return layout_tree.Fenced(Fence.SPECTRAL_NORM, matrix)
     return layout_tree.Call(lifter.spelling.needed(name), (matrix,))

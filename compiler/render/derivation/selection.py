@@ -129,7 +129,7 @@ class Selection:
             if isinstance(x, Read)
         }
         whole = {name for name, derivative in self.passes.derivatives.items() if derivative.by.name in arguments}
-        self._settle(roots, {n: OWN_NAME if n in own else NEW_NAME * (n not in whole) for n in inner}, own)
+        self._settle(roots, {n: OWN_NAME if n in own else 0 if n in whole else NEW_NAME for n in inner}, own)
         if closed:
             self._settle(roots, dict.fromkeys(inner, math.inf), longest=4 * LONGEST)
             for root in (root for root in roots if isinstance(self.lines[root].body.as_coeff_Mul()[1], Read)):

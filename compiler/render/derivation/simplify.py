@@ -25,6 +25,12 @@ from .identities import Identity, divisors, head
 from .powers import merged, primitive
 
 _MOST_TERMS = 6
+_OPERATOR_COSTS = {
+    **dict.fromkeys((ops.INDEX, notation.ARRAY, notation.WHEN), 0),
+    **dict.fromkeys((notation.SUM, notation.CALL, notation.BUILTIN, ops.SQRT, ops.ABS), 1),
+    **dict.fromkeys((*ops.COMPARISONS, ops.NOT, ops.AND, ops.OR), 1),
+}
+"""Of those that are shorter to write than a function's name and its brackets."""
 
 
 class Simplifier:
@@ -47,7 +53,9 @@ class Simplifier:
         if expr not in self._costs:
             inside = sum(map(self.cost, expr.args))
             if isinstance(expr, Read):
-                inside = self.weight(expr.name) + sum(self.cost(place) for place in expr.args if reads(place))
+                inside = self.weight(expr.name) + sum(
+                    self.cost(subscript) for subscript in expr.args if reads(subscript)
+                )
                 inside += any(not term.is_Atom and not reads(term) for x in expr.args for term in affine(x))
             elif not reads(expr):
                 inside = (
@@ -60,13 +68,7 @@ class Simplifier:
             elif expr.is_Pow:
                 inside += expr.exp != -1
             elif isinstance(expr, Op):
-                inside += (
-                    0
-                    if expr.operator in (ops.INDEX, notation.ARRAY, notation.WHEN)
-                    else 1
-                    if expr.operator in _LIGHT
-                    else 2.5
-                )
+                inside += _OPERATOR_COSTS.get(expr.operator, 2.5)
             self._costs[expr] = inside
         return self._costs[expr]
 
@@ -284,22 +286,6 @@ class Simplifier:
             if narrower := _narrowed(axis, tied, own, known):
                 return self(bind(notation.SUM, [narrower if other == axis else other for other in axes], body), known)
         return self._named(bind(notation.SUM, axes, body), known)
-
-
-_LIGHT = (
-    notation.SUM,
-    ops.SQRT,
-    notation.CALL,
-    notation.BUILTIN,
-    ops.LT,
-    ops.LE,
-    ops.EQ,
-    ops.NE,
-    ops.ABS,
-    ops.NOT,
-    ops.AND,
-    ops.OR,
-)
 
 
 def _has_select(expr: Expr) -> bool:

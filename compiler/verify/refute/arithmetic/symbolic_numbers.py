@@ -1,8 +1,8 @@
 """Numbers that depend on unknowns: the draws inside an expectation, or the variable of an integral.
 
 Such a number is a polynomial in *atoms*. An atom is an unknown, or a function of other polynomials. In this form a
-mean is linear, and splits over the factors that share no unknown, so few dimensions are left to integrate
-(expectations.py).
+mean is linear, and splits over the factors that share no unknown, so expectations.py has few dimensions
+left to integrate.
 """
 
 from __future__ import annotations

@@ -95,30 +95,32 @@ SLIPS = {
 
 
 def mutants(kind):
-    """Each truth with each slip of this kind in each place of its right side, shuffled."""
+    """Each truth with each slip of this kind in each position of its right side, shuffled."""
     found = {
-        (definitions, left, right[: place.start()] + place.expand(slip) + right[place.end() :], quantifier): None
+        (definitions, left, right[: match.start()] + match.expand(slip) + right[match.end() :], quantifier): None
         for definitions, left, right, quantifier in TRUTHS
         for pattern, slip in SLIPS[kind]
-        for place in re.finditer(pattern, right)
+        for match in re.finditer(pattern, right)
     }
     return random.Random(kind).sample(list(found), len(found))
+
+
+def quantified(text, quantifier):
+    return rf"{text} \quad {quantifier}" if quantifier else text
 
 
 def differs(definitions, left, right, quantifier):
     """Raises eqc.Error if the slip leaves shapes that do not fit, or an index out of range."""
     at = ",".join(re.findall(r"(\w) \\in", quantifier))
     gap = rf"\mathrm{{gap}}_{{{at}}}" if at else r"\mathrm{gap}"
-    spec = rf"{CAST}{definitions}{gap} = \left({left}\right) - \left({right}\right)" + rf" \quad {quantifier}" * bool(
-        at
-    )
+    spec = quantified(rf"{CAST}{definitions}{gap} = \left({left}\right) - \left({right}\right)", quantifier)
     with warnings.catch_warnings(action="ignore"):
         model = eqc.loads(spec, set=SIZES, backend="numpy", dtype="float64")
         return np.abs(model.evaluate("gap", {})).max() > 1e-7
 
 
 def stated(definitions, left, right, quantifier):
-    known, (claim,) = theory(f"{CAST}{definitions}claim {left} = {right}" + rf" \quad {quantifier}" * bool(quantifier))
+    known, (claim,) = theory(quantified(f"{CAST}{definitions}claim {left} = {right}", quantifier))
     return known, claim, claim.links[0]
 
 

@@ -1,4 +1,4 @@
-"""The search alone, without the prover: it finds the fault of each `refute` in claims/, and none in a `claim`."""
+"""The search alone, without the prover: it refutes each `refute` in claims/, and no `claim`."""
 
 from pathlib import Path
 
