@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from eqc.compiler.check.bounds import check_at_any_size
-from eqc.compiler.elaborate.lower.context import Frame, NotYet, Work
-from eqc.compiler.elaborate.lower.prelude import prelude
+from eqc.compiler.elaborate.core.env import Frame, NotYet, Work
 from eqc.compiler.elaborate.names.imports import Importer, Names, nest
+from eqc.compiler.elaborate.names.prelude import prelude
 from eqc.compiler.elaborate.names.quantifiers import Quantifier
 from eqc.compiler.elaborate.names.scopes import Scope
+from eqc.compiler.elaborate.statements.relations import lower_claim
 from eqc.compiler.ir.expr import TRAINING, ZERO
 from eqc.compiler.ir.kinds import ClaimKeyword
 from eqc.compiler.ir.program import Program
@@ -22,7 +23,6 @@ from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, Span, Sp
 from eqc.grammar.keywords import CLAIMS, RELATIONS, Keyword
 from eqc.grammar.parse import parse
 
-from .relations import lower_claim
 from .spec import define_names
 
 

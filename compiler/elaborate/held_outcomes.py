@@ -11,8 +11,8 @@ from dataclasses import replace
 
 from eqc.compiler.autodiff.jumps import Kind, obstacles, with_gradients
 from eqc.compiler.autodiff.paths import moved_by
-from eqc.compiler.elaborate.lower.context import Work
-from eqc.compiler.elaborate.lower.prelude import prelude
+from eqc.compiler.elaborate.core.env import Work
+from eqc.compiler.elaborate.names.prelude import prelude
 from eqc.compiler.elaborate.names.scopes import Entity
 from eqc.compiler.expand.substitution import expand_bars
 from eqc.compiler.ir.program import Objective, Program, reachable

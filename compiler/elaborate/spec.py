@@ -10,11 +10,10 @@ from dataclasses import dataclass, replace
 from sympy import Expr
 
 from eqc.compiler.analysis.dependence import components
-from eqc.compiler.elaborate.lower.constructs import finite_distributions
-from eqc.compiler.elaborate.lower.context import Frame, NotYet, OnlyInClaims, Withheld, Work
+from eqc.compiler.elaborate.core.env import Frame, NotYet, OnlyInClaims, Withheld, Work
 from eqc.compiler.elaborate.lower.definitions import define_group, uses
-from eqc.compiler.elaborate.lower.prelude import prelude
 from eqc.compiler.elaborate.names.imports import Importer, Names, gather
+from eqc.compiler.elaborate.names.prelude import prelude
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.expand.specialise import step_tensors
 from eqc.compiler.ir.program import Assign, Objective, Program, reachable
@@ -33,8 +32,9 @@ from eqc.grammar.diagnostics import (
 )
 from eqc.grammar.keywords import OBJECTIVES, RELATIONS, Keyword
 
-from .lower import declarations, updates
+from .constructs import finite_distributions
 from .resolve import ast as t
+from .statements import declarations, updates
 
 _COUNTS = ("steps", "epochs", "batch-size", "patience")
 SETTINGS = ("data", *_COUNTS, "stop-on", "keep", "environment", "policy", "test-policy")

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from eqc.compiler.elaborate.lower.context import Work
-from eqc.compiler.elaborate.lower.declarations import read_source
-from eqc.compiler.elaborate.lower.prelude import prelude
+from eqc.compiler.elaborate.core.env import Work
+from eqc.compiler.elaborate.names.prelude import prelude
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.names.symbol_table import Clause
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.spec import Elaborated
+from eqc.compiler.elaborate.statements.declarations import read_source
 from eqc.compiler.ir.kinds import Role, SetKind
 from eqc.compiler.ir.program import Domain, Objective, Tensor
 from eqc.compiler.ir.sizes import Sizes, spell

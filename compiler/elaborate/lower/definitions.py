@@ -11,6 +11,9 @@ from sympy import Expr
 
 from eqc.compiler.analysis.dependence import components
 from eqc.compiler.analysis.integer_sets import slope
+from eqc.compiler.elaborate.constructs import expressions as lowering
+from eqc.compiler.elaborate.core.bounding_box import boxed, widened
+from eqc.compiler.elaborate.core.env import Frame, NotYet, Value, Work
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir.expr import ZERO, Read, new_index, reads, symbols
@@ -20,11 +23,7 @@ from eqc.compiler.ir.traversal import substitute
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import SpecError, error_at
 
-from . import expressions as lowering
-from . import index_capture, indexing
-from .bounding_box import boxed, widened
-from .constructs import parameter_groups
-from .context import Frame, NotYet, Value, Work
+from . import index_capture, indexing, parameter_groups
 
 MOST_ROUNDS = 12
 

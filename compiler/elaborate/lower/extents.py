@@ -8,13 +8,12 @@ from itertools import product
 from sympy import Expr
 
 from eqc.compiler.check.bounds import is_computed, out_of_range
+from eqc.compiler.elaborate.core.env import Frame
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import TRUE, Read, is_op, symbols
 from eqc.compiler.ir.ops import Failure, all_of, between, conjuncts, select
 from eqc.compiler.ir.program import Axis, indices
 from eqc.compiler.ir.traversal import substitute
-
-from .context import Frame
 
 
 def if_in_range(value: Expr, target: Read, loops: Iterable[Axis], frame: Frame, guard: Expr = TRUE) -> Expr:

@@ -12,6 +12,7 @@ from dataclasses import replace
 
 from sympy import Expr
 
+from eqc.compiler.elaborate.core.env import Frame, Value
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Stem
 from eqc.compiler.elaborate.resolve import ambiguous_notation
 from eqc.compiler.elaborate.resolve import ast as t
@@ -20,7 +21,6 @@ from eqc.compiler.ir.program import indices, reachable
 from eqc.grammar.diagnostics import Edit, two_readings
 
 from . import definitions
-from .context import Frame, Value
 
 
 def _letters(entities: Iterable[Entity], frame: Frame) -> frozenset[Expr]:

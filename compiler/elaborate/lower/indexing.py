@@ -10,6 +10,9 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import slope
+from eqc.compiler.elaborate.constructs import expressions as lowering
+from eqc.compiler.elaborate.core.bounding_box import widened
+from eqc.compiler.elaborate.core.env import Frame, Value, axis_of, only_in_claims
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
@@ -32,10 +35,6 @@ from eqc.compiler.ir.program import Axis, indices
 from eqc.compiler.ir.sizes import TRIAL_VALUES
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Label, Span, counted, error_at, two_readings
-
-from . import expressions as lowering
-from .bounding_box import widened
-from .context import Frame, Value, axis_of, only_in_claims
 
 
 def integer(term: t.Term, frame: Frame) -> Expr:

@@ -11,6 +11,7 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
+from eqc.compiler.elaborate.core.env import Frame, Value, Work
 from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
@@ -24,8 +25,7 @@ from eqc.grammar import syntax as s
 from eqc.grammar.diagnostics import Span, SpecError
 from eqc.grammar.typeset import compact
 
-from .constructs import complex_notation, linear_algebra
-from .context import Frame, Value, Work
+from . import complex_notation, linear_algebra
 from .routines import IN_CLAIMS
 
 _WORDS = {

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 from sympy import Expr
 
+from eqc.compiler.elaborate.constructs import expressions as lowering
+from eqc.compiler.elaborate.constructs import symbolic_requests
+from eqc.compiler.elaborate.core.env import Frame, Value, axis_of
 from eqc.compiler.elaborate.names.scopes import Name, Scope, Stem, as_symbol, unwrap
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve.clauses import dimensions
@@ -18,10 +21,7 @@ from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at
 
-from . import expressions as lowering
-from . import indexing
-from .constructs import linear_algebra, symbolic_requests
-from .context import Frame, Value, axis_of
+from . import indexing, linear_algebra
 
 NEAREST = Name(Stem("nearest"))
 _NUMBERS = {

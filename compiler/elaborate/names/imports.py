@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from eqc.compiler.elaborate.lower.prelude import prelude
 from eqc.equations import library_files
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
@@ -13,6 +12,7 @@ from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, Span, Sp
 from eqc.grammar.keywords import Keyword
 from eqc.grammar.parse import parse
 
+from .prelude import prelude
 from .quantifiers import Quantifier
 from .scopes import Entity, EntityKind, Scope
 from .symbol_table import Clause, collect

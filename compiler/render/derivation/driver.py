@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from eqc.compiler.autodiff.reverse import requests
 from eqc.compiler.check.bounds import check_at_any_size
-from eqc.compiler.elaborate.lower.context import Frame, Withheld, Work
-from eqc.compiler.elaborate.lower.prelude import prelude
-from eqc.compiler.elaborate.lower.updates import lower_objective
+from eqc.compiler.elaborate.core.env import Frame, Withheld, Work
 from eqc.compiler.elaborate.names.imports import Importer, Names, gather, nest
+from eqc.compiler.elaborate.names.prelude import prelude
 from eqc.compiler.elaborate.names.scopes import EntityKind
-from eqc.compiler.elaborate.relations import lower_claim
 from eqc.compiler.elaborate.spec import define_names
+from eqc.compiler.elaborate.statements.relations import lower_claim
+from eqc.compiler.elaborate.statements.updates import lower_objective
 from eqc.compiler.ir.expr import ZERO, reads
 from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import Builder, Equation, Program, indices, reachable

@@ -9,8 +9,8 @@ from itertools import chain, count, product
 
 from sympy import Expr
 
-from eqc.compiler.elaborate.lower.calls import maps_over_elements
-from eqc.compiler.elaborate.lower.context import Work
+from eqc.compiler.elaborate.constructs.calls import maps_over_elements
+from eqc.compiler.elaborate.core.env import Work
 from eqc.compiler.elaborate.names.imports import Names
 from eqc.compiler.elaborate.names.scopes import (
     Entity,

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from eqc.compiler.elaborate.lower.constructs.builtins import add_builtins
-from eqc.compiler.elaborate.lower.prelude import Prelude
+from eqc.compiler.elaborate.constructs.builtins import add_builtins
+from eqc.compiler.elaborate.names.prelude import Prelude
 from eqc.compiler.elaborate.names.scopes import Scope
 from eqc.compiler.elaborate.names.symbol_table import collect
 from eqc.equations import PRELUDE

@@ -8,14 +8,16 @@ from functools import partial
 
 from sympy import Expr
 
-from eqc.compiler.elaborate.lower.constructs import complex_notation, linear_algebra
-from eqc.compiler.elaborate.lower.context import Frame, Value, Work
+from eqc.compiler.elaborate.constructs.expressions import condition, lower
+from eqc.compiler.elaborate.core.env import Frame, Value, Work
+from eqc.compiler.elaborate.lower import complex_notation, indexing, linear_algebra, restrictions
 from eqc.compiler.elaborate.lower.definitions import uses
-from eqc.compiler.elaborate.lower.expressions import condition, lower
 from eqc.compiler.elaborate.names.free_variables import mentions
 from eqc.compiler.elaborate.names.quantifiers import Quantifier, read_quantifiers
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Name, Scope, as_symbol, script_items, unwrap
 from eqc.compiler.elaborate.names.unknown_name import UnknownName
+from eqc.compiler.elaborate.resolve import ambiguous_notation
+from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve.clauses import read_left
 from eqc.compiler.elaborate.resolve.expressions import read, split_congruence
 from eqc.compiler.elaborate.resolve.operands import number
@@ -30,10 +32,6 @@ from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Span, error_at
 from eqc.grammar.keywords import Keyword
-
-from .lower import indexing, restrictions
-from .resolve import ambiguous_notation
-from .resolve import ast as t
 
 _RELATIONS = frozenset(Relation) - {Relation.OFFSET}
 _REVERSED = {"≺": Relation.DEFINITE, "⪯": Relation.SEMIDEFINITE}

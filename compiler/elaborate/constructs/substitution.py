@@ -6,9 +6,8 @@ from collections.abc import Sequence
 
 from sympy import Expr
 
-from eqc.compiler.elaborate.lower import expressions as lowering
-from eqc.compiler.elaborate.lower import extents
-from eqc.compiler.elaborate.lower.context import Frame, Value
+from eqc.compiler.elaborate.core.env import Frame, Value
+from eqc.compiler.elaborate.lower import extents, linear_algebra, parameter_groups
 from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.elaborate.resolve import ambiguous_notation
 from eqc.compiler.elaborate.resolve import ast as t
@@ -22,7 +21,8 @@ from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Edit, error_at, two_readings
 
-from . import derivatives, linear_algebra, parameter_groups
+from . import derivatives
+from . import expressions as lowering
 
 
 def evaluation_bar(term: t.Replaced, frame: Frame) -> Value:

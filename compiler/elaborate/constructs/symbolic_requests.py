@@ -11,10 +11,9 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.elaborate.lower import expressions as lowering
-from eqc.compiler.elaborate.lower import indexing
-from eqc.compiler.elaborate.lower.bounding_box import boxed
-from eqc.compiler.elaborate.lower.context import Frame, NotYet, Value, Work, axis_of
+from eqc.compiler.elaborate.core.bounding_box import boxed
+from eqc.compiler.elaborate.core.env import Frame, NotYet, Value, Work, axis_of
+from eqc.compiler.elaborate.lower import indexing, linear_algebra
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, ONE, ZERO, Read, new_index, reads, symbols
@@ -25,7 +24,7 @@ from eqc.compiler.ir.theory import Law, LawKind
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Span, counted, error_at
 
-from . import linear_algebra
+from . import expressions as lowering
 
 SIMPLEX = Domain(SetKind.SIMPLEX, ZERO, ONE)
 _STANDARD = {"normal": Domain(), "uniform": Domain(SetKind.REAL, ZERO, ONE, (True, True))}

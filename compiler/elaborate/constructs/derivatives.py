@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from eqc.compiler.elaborate.lower import expressions as lowering
-from eqc.compiler.elaborate.lower import extents
-from eqc.compiler.elaborate.lower.context import Frame, Value
+from eqc.compiler.elaborate.core.env import Frame, Value
+from eqc.compiler.elaborate.lower import extents, linear_algebra, parameter_groups
 from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
@@ -16,7 +15,8 @@ from eqc.compiler.ir.program import Domain, indices
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at, two_readings, wrapped
 
-from . import linear_algebra, parameter_groups, substitution
+from . import expressions as lowering
+from . import substitution
 
 
 def derivative(term: t.Derivative, frame: Frame) -> Value:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from sympy import Expr
 
-from eqc.compiler.elaborate.lower.bounding_box import boxed
-from eqc.compiler.elaborate.lower.context import Frame, axis_of
+from eqc.compiler.elaborate.core.bounding_box import boxed
+from eqc.compiler.elaborate.core.env import Frame, axis_of
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import ZERO, Read
 from eqc.compiler.ir.ops import select

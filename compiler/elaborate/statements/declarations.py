@@ -8,6 +8,11 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
+from eqc.compiler.elaborate.constructs import distributions, symbolic_requests
+from eqc.compiler.elaborate.constructs.expressions import lower
+from eqc.compiler.elaborate.core.env import Frame, Value, only_in_claims
+from eqc.compiler.elaborate.lower import complex_notation, indexing, linear_algebra
+from eqc.compiler.elaborate.lower.types import Set, check_size, lower_set
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Scope, unwrap
 from eqc.compiler.elaborate.names.symbol_table import Clause
 from eqc.compiler.elaborate.resolve import ast as t
@@ -22,12 +27,6 @@ from eqc.compiler.ir.theory import Signature
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Span, error_at
-
-from . import indexing
-from .constructs import complex_notation, distributions, linear_algebra, symbolic_requests
-from .context import Frame, Value, only_in_claims
-from .expressions import lower
-from .types import Set, check_size, lower_set
 
 Overrides = Mapping[str, Expr]
 

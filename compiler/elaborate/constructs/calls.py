@@ -7,6 +7,10 @@ from dataclasses import replace
 
 from sympy import Expr
 
+from eqc.compiler.elaborate.core import complex_to_real
+from eqc.compiler.elaborate.core.env import Frame, Value, only_in_claims
+from eqc.compiler.elaborate.lower import definitions, index_capture, indexing, linear_algebra, types
+from eqc.compiler.elaborate.lower.routines import IN_CLAIMS, ROUTINES
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir.expr import ONE
@@ -15,20 +19,8 @@ from eqc.compiler.ir.program import Axis, indices
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic, Label, SpecError, counted, error_at
 
-from . import definitions, index_capture, indexing, types
+from . import builtins, call_marks, derivatives, distributions, finite_distributions, symbolic_requests
 from . import expressions as lowering
-from .constructs import (
-    builtins,
-    call_marks,
-    complex_to_real,
-    derivatives,
-    distributions,
-    finite_distributions,
-    linear_algebra,
-    symbolic_requests,
-)
-from .context import Frame, Value, only_in_claims
-from .routines import IN_CLAIMS, ROUTINES
 
 _HIGHEST_ORDER, _MOST_CALLS = 9, 1000
 

@@ -7,14 +7,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
-from eqc.compiler.elaborate.lower.constructs.builtins import add_builtins
-from eqc.compiler.elaborate.names.scopes import Entity, Scope, Stem
-from eqc.compiler.elaborate.names.symbol_table import Clause, collect
+from eqc.compiler.elaborate.constructs.builtins import add_builtins
 from eqc.equations import PRELUDE
 from eqc.grammar.diagnostics import DiagnosticSink, Source, Span
 from eqc.grammar.macros import ExpansionBudget
 from eqc.grammar.parse import parse_lines
 from eqc.grammar.scan import scan
+
+from .scopes import Entity, Scope, Stem
+from .symbol_table import Clause, collect
 
 _HEAD = re.compile(r"^(?:rule )?\\(?!end\b)(?:operatorname\{([\w ]+)\}|([A-Za-z]+))", re.MULTILINE)
 """Each statement starts a line with the one name that it defines."""

@@ -16,8 +16,8 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.autodiff.landmarks import QUADRATURE
-from eqc.compiler.elaborate.lower.bounding_box import boxed
-from eqc.compiler.elaborate.lower.constructs.complex_to_real import Halves, complex_tensors, is_complex
+from eqc.compiler.elaborate.core.bounding_box import boxed
+from eqc.compiler.elaborate.core.complex_to_real import Halves, complex_tensors, is_complex
 from eqc.compiler.expand.substitution import expand_bars
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import FALSE, HALF, INFINITY, TRUE, ZERO, Read, is_leaf, is_op, nodes, reads, symbols

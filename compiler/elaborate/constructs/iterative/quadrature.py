@@ -14,7 +14,7 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.autodiff.landmarks import INTEGRAND
-from eqc.compiler.elaborate.lower.context import Frame, Value, axis_of
+from eqc.compiler.elaborate.core.env import Frame, Value, axis_of
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import FALSE, HALF, INFINITY, ONE, PI, ROUNDING, TRUE, ZERO
 from eqc.compiler.ir.kinds import Combine

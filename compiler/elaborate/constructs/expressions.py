@@ -7,7 +7,15 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.elaborate.lower.constructs.iterative import fixed_points, integrals
+from eqc.compiler.elaborate.core.env import Frame, NotYet, Value
+from eqc.compiler.elaborate.lower import (
+    complex_notation,
+    extents,
+    index_capture,
+    indexing,
+    linear_algebra,
+    restrictions,
+)
 from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve.operands import call_or_product
@@ -19,9 +27,8 @@ from eqc.compiler.ir.program import Axis, indices
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at, two_readings
 
-from . import calls, extents, index_capture, indexing, restrictions
-from .constructs import builtins, complex_notation, derivatives, linear_algebra, substitution
-from .context import Frame, NotYet, Value
+from . import builtins, calls, derivatives, substitution
+from .iterative import fixed_points, integrals
 
 
 def lower(term: t.Term, frame: Frame) -> Value:

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from eqc.compiler.elaborate.lower.context import Frame, Value, axis_of
+from eqc.compiler.elaborate.core.complex_to_real import IMAGINARY, complex_tensors, is_complex
+from eqc.compiler.elaborate.core.env import Frame, Value, axis_of
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import ONE, Operator
 from eqc.compiler.ir.ops import select
-
-from .complex_to_real import IMAGINARY, complex_tensors, is_complex
 
 
 def unit(frame: Frame) -> Value:

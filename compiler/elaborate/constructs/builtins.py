@@ -9,9 +9,8 @@ from functools import partial, reduce
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.elaborate.lower import calls, indexing
-from eqc.compiler.elaborate.lower import expressions as lowering
-from eqc.compiler.elaborate.lower.context import Frame, Value, axis_of
+from eqc.compiler.elaborate.core.env import Frame, Value, axis_of
+from eqc.compiler.elaborate.lower import complex_notation, indexing, linear_algebra, parameter_groups
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Name, Scope, Stem
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
@@ -23,7 +22,8 @@ from eqc.compiler.ir.traversal import substitute
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import SpecError, error_at, two_readings
 
-from . import complex_notation, decompositions, distributions, linear_algebra, parameter_groups
+from . import calls, decompositions, distributions
+from . import expressions as lowering
 
 Rule = Callable[..., Value]
 """Takes the frame, then the operands' values."""

@@ -12,9 +12,10 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.autodiff.landmarks import CUT, INTEGRAND, JUMP, QUADRATURE, Jump, Landmark, survey
-from eqc.compiler.elaborate.lower import expressions as lowering
-from eqc.compiler.elaborate.lower.constructs import linear_algebra, symbolic_requests
-from eqc.compiler.elaborate.lower.context import Frame, Value, axis_of
+from eqc.compiler.elaborate.constructs import expressions as lowering
+from eqc.compiler.elaborate.constructs import symbolic_requests
+from eqc.compiler.elaborate.core.env import Frame, Value, axis_of
+from eqc.compiler.elaborate.lower import linear_algebra
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import HALF, INFINITY, ONE, ROUNDING, TRUE, ZERO, is_op

@@ -7,9 +7,8 @@ from dataclasses import replace
 
 from sympy import Expr, Integer
 
-from eqc.compiler.elaborate.lower import calls
-from eqc.compiler.elaborate.lower import expressions as lowering
-from eqc.compiler.elaborate.lower.context import Frame, Value, axis_of, only_in_claims
+from eqc.compiler.elaborate.core.env import Frame, Value, axis_of, only_in_claims
+from eqc.compiler.elaborate.lower import linear_algebra
 from eqc.compiler.elaborate.names.random_variables import MOMENTS
 from eqc.compiler.elaborate.names.scopes import EntityKind, Name, Stem
 from eqc.compiler.elaborate.resolve import ast as t
@@ -21,7 +20,8 @@ from eqc.compiler.ir.program import Axis, Domain, Equation, indices
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Span, error_at, two_readings
 
-from . import linear_algebra, symbolic_requests
+from . import calls, symbolic_requests
+from . import expressions as lowering
 
 DRAWS = Integer(16)
 _FAMILIES = {

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.elaborate.lower.bounding_box import boxed
-from eqc.compiler.elaborate.lower.context import Frame, NotYet, Value, Work, axis_of
+from eqc.compiler.elaborate.core.bounding_box import boxed
+from eqc.compiler.elaborate.core.env import Frame, NotYet, Value, Work, axis_of
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops

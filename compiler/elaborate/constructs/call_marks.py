@@ -13,8 +13,8 @@ from dataclasses import replace
 
 import sympy as sp
 
+from eqc.compiler.elaborate.core.env import Frame, Value
 from eqc.compiler.elaborate.lower import indexing
-from eqc.compiler.elaborate.lower.context import Frame, Value
 from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.elaborate.lower import calls, types
-from eqc.compiler.elaborate.lower import expressions as lowering
-from eqc.compiler.elaborate.lower.bounding_box import boxed
-from eqc.compiler.elaborate.lower.constructs import derivatives, linear_algebra
-from eqc.compiler.elaborate.lower.context import Frame, Value, Withheld, axis_of
+from eqc.compiler.elaborate.constructs import calls, derivatives
+from eqc.compiler.elaborate.constructs import expressions as lowering
+from eqc.compiler.elaborate.core.bounding_box import boxed
+from eqc.compiler.elaborate.core.env import Frame, Value, Withheld, axis_of
+from eqc.compiler.elaborate.lower import linear_algebra, types
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, ONE, ZERO, reads, symbols

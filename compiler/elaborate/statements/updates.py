@@ -8,6 +8,12 @@ from itertools import groupby
 
 import sympy as sp
 
+from eqc.compiler.elaborate.constructs import substitution
+from eqc.compiler.elaborate.constructs.expressions import lower
+from eqc.compiler.elaborate.core.env import Frame, Value, Work, axis_of
+from eqc.compiler.elaborate.lower import indexing, parameter_groups
+from eqc.compiler.elaborate.lower.definitions import define_locals
+from eqc.compiler.elaborate.lower.types import NEAREST, Set
 from eqc.compiler.elaborate.names.free_variables import words_and_letters
 from eqc.compiler.elaborate.names.quantifiers import Quantifier, without_loops
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Name, Scope, Stem, as_symbol, unwrap
@@ -24,13 +30,7 @@ from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import DiagnosticSink, did_you_mean, error_at
 from eqc.grammar.keywords import Keyword
 
-from . import indexing
-from .constructs import parameter_groups, substitution
-from .context import Frame, Value, Work, axis_of
 from .declarations import declare_tensor
-from .definitions import define_locals
-from .expressions import lower
-from .types import NEAREST, Set
 
 Line = tuple[s.Statement, tuple[Quantifier, ...]]
 

@@ -11,15 +11,15 @@ from functools import partial
 
 from sympy import Expr
 
-from eqc.compiler.elaborate.lower import calls
-from eqc.compiler.elaborate.lower.context import Frame, Value, axis_of
+from eqc.compiler.elaborate.core.env import Frame, Value, axis_of
+from eqc.compiler.elaborate.lower import linear_algebra
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, ONE
 from eqc.compiler.ir.kinds import MatrixOp, SetKind
 from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Domain
 
-from . import linear_algebra
+from . import calls
 
 
 def _eigenvectors(frame: Frame, value: Value) -> Value:

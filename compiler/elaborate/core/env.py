@@ -14,7 +14,6 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import Region, slope
-from eqc.compiler.elaborate.lower.constructs.complex_to_real import Halves, real_only, take_apart
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.names.symbol_table import Clause
 from eqc.compiler.elaborate.resolve import ast as t
@@ -31,9 +30,10 @@ from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic, Label, Severity, Source, Span, SpecError, error_at
 
 from .bounding_box import boxed, widened
+from .complex_to_real import Halves, real_only, take_apart
 
 if TYPE_CHECKING:
-    from .prelude import Prelude
+    from eqc.compiler.elaborate.names.prelude import Prelude
 
 
 class NotYet(Exception):

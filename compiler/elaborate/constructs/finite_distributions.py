@@ -11,9 +11,8 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.elaborate.lower import expressions as lowering
-from eqc.compiler.elaborate.lower import indexing, restrictions
-from eqc.compiler.elaborate.lower.context import Factor, Frame, NotYet, Value
+from eqc.compiler.elaborate.core.env import Factor, Frame, NotYet, Value
+from eqc.compiler.elaborate.lower import indexing, linear_algebra, restrictions
 from eqc.compiler.elaborate.names.random_variables import EXAMPLE, name_of, sides
 from eqc.compiler.elaborate.names.scopes import Entity, as_symbol
 from eqc.compiler.elaborate.names.symbol_table import Clause
@@ -29,7 +28,8 @@ from eqc.compiler.ir.theory import Relation, Signature
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at
 
-from . import linear_algebra, symbolic_requests
+from . import expressions as lowering
+from . import symbolic_requests
 
 
 @dataclass(frozen=True, eq=False)

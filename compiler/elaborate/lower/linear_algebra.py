@@ -8,8 +8,8 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.elaborate.lower.bounding_box import boxed
-from eqc.compiler.elaborate.lower.context import Frame, Value, axis_of
+from eqc.compiler.elaborate.core.bounding_box import boxed
+from eqc.compiler.elaborate.core.env import Frame, Value, axis_of
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import HALF, ONE, ZERO, Read, is_op, symbols
 from eqc.compiler.ir.kinds import Combine, MatrixOp
