@@ -173,6 +173,10 @@ def error_at(code: Code, message: str, where: Span | Label | None, *more: Label 
     return SpecError(Diagnostic(code, message, labels, tuple(m for m in more if isinstance(m, str) and m)))
 
 
+TOO_DEEP = Diagnostic(Code.LIMIT, "a formula is nested too deeply to compile; give some of its parts names")
+"""For a recursion that overflows where no one statement can be blamed."""
+
+
 @contextmanager
 def shallow(where: Span) -> Iterator[None]:
     try:

@@ -1,6 +1,13 @@
-"""Syntax trees to a Program, in three steps.
+"""Syntax trees to a Program with symbolic sizes. Each layer imports only those above it in this list.
 
-`collect` builds the table of names, deciding label or index. `reading` and `operands` give each formula its
-structure, deciding call or product and how far an operator reaches. `lower` works out shapes and writes index
-equations. `spec` drives them.
+    names/           finds what each statement introduces, and which letters are labels and which indices
+    resolve/         gives each formula its structure: call or product, and how far an operator reaches
+    semantic_index   what is kept for tools: positions, names, readings, shapes and error nodes
+    core/            the state of an elaboration, and the environment `Env`
+    lower/           the operations on values that constructs share
+    constructs/      a rule for each kind of term, and the table of them
+    statements/      declarations, definitions, steps and claims
+
+There is a driver for each `Mode`, and each returns an immutable result: `spec` for computing, `claims` (and
+`documents`) for judging, and `formulas` for printing derivations.
 """

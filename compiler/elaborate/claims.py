@@ -7,11 +7,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from eqc.compiler.check.bounds import check_at_any_size
-from eqc.compiler.elaborate.core.env import Frame, NotYet, Work
+from eqc.compiler.elaborate.constructs.table import prelude, top_level
+from eqc.compiler.elaborate.core.context import ElaborationContext
+from eqc.compiler.elaborate.core.globals import ShapePending
+from eqc.compiler.elaborate.core.mode import Mode
 from eqc.compiler.elaborate.names.imports import Importer, Names, nest
-from eqc.compiler.elaborate.names.prelude import prelude
 from eqc.compiler.elaborate.names.quantifiers import Quantifier
 from eqc.compiler.elaborate.names.scopes import Scope
+from eqc.compiler.elaborate.statements.dependency_order import define_names
 from eqc.compiler.elaborate.statements.relations import lower_claim
 from eqc.compiler.ir.expr import TRAINING, ZERO
 from eqc.compiler.ir.kinds import ClaimKeyword
@@ -22,8 +25,6 @@ from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, Span, SpecError, error_at, shallow
 from eqc.grammar.keywords import CLAIMS, RELATIONS, Keyword
 from eqc.grammar.parse import parse
-
-from .spec import define_names
 
 
 @dataclass(frozen=True)
@@ -94,43 +95,56 @@ def section_of(
 ) -> Section:
     """`layers` are the statements above the first section, and then this section's own."""
     broken = [claim.span for layer in layers for claim in _claims_among(layer) if not claim.items]
-    sink, work = DiagnosticSink(), Work(prelude(), {}, exact=True)
+    sink, context = DiagnosticSink(), ElaborationContext(Mode.CLAIM, span.source, prelude(), {})
     sink.found += [d for d in unparsed if not any(lies_in(d, place) for place in broken)]
     names, assumptions = Names(), list[Claim]()
     with _contained(sink, span):
-        names = nest(span.source, layers, importer, sink)
-        define_names(names, work, sink)
+        names = nest(span.source, layers, prelude(), importer, sink)
+        define_names(names, context, sink)
     defined = not sink.found
     stated = {a[0].span: a for a in names.actions if a[0].keyword in RELATIONS}
     for action in (action for action in stated.values() if action[0].keyword == Keyword.ASSUME and action[0].items):
         with _contained(sink, action[0].span):
-            assumptions += [_lowered(*action, work)] if defined else []
+            assumptions += [_lowered(*action, context)] if defined else []
     with _contained(sink, span):
         if not sink.found:
-            check_at_any_size(_program(work), assumptions, sink)
+            check_at_any_size(_program(context), assumptions, sink)
     claims = list[Claim | Unread]()
     for statement in _claims_among(layers[-1]):
-        own, first = DiagnosticSink(), len(work.accesses)
+        own, first = DiagnosticSink(), len(context.builder.accesses)
         own.found += [d for d in unparsed if lies_in(d, statement.span) and d not in sink.found]
         lowered = list[Claim]()
         with _contained(own, statement.span):
             if statement.span not in stated and not sink.found:
                 raise error_at(Code.CLAIM, "a claim can stand in a `for` block, but in no other", statement.span)
             if statement.items and not sink.found:
-                lowered = [_lowered(*stated[statement.span], work)]
-                check_at_any_size(Program({}, (), work.size_table, tuple(work.accesses[first:])), assumptions, own)
+                lowered = [_lowered(*stated[statement.span], context)]
+                check_at_any_size(
+                    Program({}, (), context.sizes.table, tuple(context.builder.accesses[first:])), assumptions, own
+                )
         problems = (*own.found, *sink.found)
         keyword = ClaimKeyword(statement.keyword)
         claims += [Unread(keyword, statement.tag, statement.span, problems)] if problems else lowered
-    theory = Theory(_program(work), tuple(assumptions), work.laws, work.functions, work.joint, _shown(names, work))
+    theory = Theory(
+        _program(context),
+        tuple(assumptions),
+        context.theory.laws,
+        context.theory.functions,
+        context.theory.joint,
+        _shown(names, context),
+    )
     return Section(name, span, theory, tuple(claims), tuple(sink.found), layers)
 
 
-def _lowered(statement: s.Statement, quantifiers: tuple[Quantifier, ...], scope: Scope, work: Work) -> Claim:
+def _lowered(
+    statement: s.Statement, quantifiers: tuple[Quantifier, ...], scope: Scope, context: ElaborationContext
+) -> Claim:
     try:
-        with work.statement():
-            return lower_claim(statement, quantifiers, scope, Frame(work, statement.keyword, statement.span))
-    except NotYet:
+        with context.statement():
+            return lower_claim(
+                statement, quantifiers, scope, top_level(context, statement.keyword.value, statement.span)
+            )
+    except ShapePending:
         raise error_at(Code.CLAIM, "this uses a name that has no value", statement.span) from None
 
 
@@ -146,15 +160,17 @@ def _contained(sink: DiagnosticSink, span: Span) -> Iterator[None]:
             ) from error
 
 
-def _program(work: Work) -> Program:
-    equations = tuple(equation.substitute({TRAINING: ZERO}) for equation in work.equations)
-    program = Program(dict(work.tensors), equations, dict(work.size_table), tuple(work.accesses))
-    return replace(program, warnings=tuple(dict.fromkeys(work.warnings)))
+def _program(context: ElaborationContext) -> Program:
+    equations = tuple(equation.substitute({TRAINING: ZERO}) for equation in context.builder.equations)
+    program = Program(
+        dict(context.builder.tensors), equations, dict(context.sizes.table), tuple(context.builder.accesses)
+    )
+    return replace(program, warnings=tuple(dict.fromkeys(context.builder.warnings)))
 
 
-def _shown(names: Names, work: Work) -> dict[str, str]:
+def _shown(names: Names, context: ElaborationContext) -> dict[str, str]:
     shown = {entity.key: entity.name.unicode(entity.greek) for entity in names.clauses}
-    for name, source in (pair for pair in work.noise.items() if pair[0] in shown):
+    for name, source in (pair for pair in context.theory.noise.items() if pair[0] in shown):
         shown |= {f"{part}({name})": f"{part}({shown[name]})" for part in ("outcomes", "values", "probabilities")}
-        shown[source] = f"{'outcome' if work.laws[source].outcome else 'noise'}({shown[name]})"
+        shown[source] = f"{'outcome' if context.theory.laws[source].outcome else 'noise'}({shown[name]})"
     return shown

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
+from eqc.compiler.elaborate.constructs.table import prelude
 from eqc.compiler.elaborate.names.imports import Importer, nest
 from eqc.compiler.elaborate.names.statement_index import StatementIndex, bearing_on
 from eqc.compiler.elaborate.resolve.expressions import read
@@ -151,7 +152,7 @@ def _is_new(equation: _Equation, layers: list[StatementIndex], importer: Importe
     assert equation.claim
     left = _left(equation)
     *outer, own = bearing_on(left, layers)
-    names = nest(equation.span.source, [*outer, [*own, equation.claim]], importer, DiagnosticSink())
+    names = nest(equation.span.source, [*outer, [*own, equation.claim]], prelude(), importer, DiagnosticSink())
     try:
         read(left, names.actions[-1][2])
     except SpecError as error:

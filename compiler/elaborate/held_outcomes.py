@@ -6,19 +6,18 @@ value and no slope, so a statement with a refused switch may get one round each 
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 
 from eqc.compiler.autodiff.jumps import Kind, obstacles, with_gradients
 from eqc.compiler.autodiff.paths import moved_by
-from eqc.compiler.elaborate.core.env import Work
-from eqc.compiler.elaborate.names.prelude import prelude
-from eqc.compiler.elaborate.names.scopes import Entity
+from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.expand.substitution import expand_bars
 from eqc.compiler.ir.program import Objective, Program, reachable
-from eqc.grammar.diagnostics import Diagnostic, Span, wrapped
+from eqc.grammar.diagnostics import Diagnostic, wrapped
 
 from .resolve import ast as t
+from .semantic_index import SemanticIndex, StatementNode
 from .spec import Elaborated
 
 _OPERATORS = "<", "≤", ">", "≥", "=", "≠", "floor", "ceil"
@@ -29,11 +28,13 @@ _DISCRETE = "Bernoulli", "Categorical", "Poisson"
 
 def refusals_with_stops(elaborated: Elaborated) -> Iterator[Diagnostic]:
     """One for each stop that is still to be written."""
-    program, work = _with_objectives(elaborated.program), elaborated.work
+    program, index = _with_objectives(elaborated.program), elaborated.index
+    own = _own_readings(index)
     for obstacle in obstacles(program):
         moved = {name.partition(".")[0] for name in moved_by(program, [obstacle.variable])}
         span = obstacle.equation.span
-        for operand in _switched(_terms(span, work), work) if span and obstacle.kind != Kind.KINK else ():
+        node = index.statement_at(span.source, span.start) if span and obstacle.kind != Kind.KINK else None
+        for operand in _switched(_terms(node, own), own) if node else ():
             if _may_move(operand, moved) and not (isinstance(operand, t.Call) and operand.function.key == "sg"):
                 yield replace(obstacle.refusal(), edits=wrapped(operand.span, "\\operatorname{sg}[", "]"))
 
@@ -48,27 +49,33 @@ def _with_objectives(program: Program) -> Program:
     return program
 
 
-def _terms(span: Span, work: Work) -> list[t.Term]:
-    """Those of the statement at `span`, and of the spec's own functions that it calls."""
+def _own_readings(index: SemanticIndex) -> dict[Entity, list[t.Reading]]:
+    """Those of each name that is the spec's, and not the prelude's."""
+    found = dict[Entity, list[t.Reading]]()
+    for reading in (reading for node in index.statements for reading in node.readings):
+        if isinstance(reading, t.Declaration | t.Definition):
+            found.setdefault(reading.entity, []).append(reading)
+    return found
 
-    def is_here(statement: Span) -> bool:
-        return statement.source is span.source and statement.start <= span.start < statement.end
 
-    def written(entity: Entity) -> object:
-        return work.pieces(entity) if entity.kind in ("defined", "function") else work.sources.get(entity)
+def _terms(node: StatementNode, own: Mapping[Entity, list[t.Reading]]) -> list[t.Term]:
+    """Those of the statement, of the other pieces of what it defines, and of the spec's functions that it calls."""
+
+    def stated(reading: t.Reading) -> object:
+        if isinstance(reading, t.Declaration | t.Definition):
+            return own[reading.entity]
+        return reading.objective if isinstance(reading, t.Optimisation) else reading
 
     def inside(term: t.Term) -> Iterator[t.Term]:
-        if isinstance(term, t.Call) and term.function in work.clauses:
-            yield from t.walk(written(term.function))
+        return t.walk(own.get(term.function) if isinstance(term, t.Call) else None)
 
-    stated = [written(e) for e, clauses in work.clauses.items() if any(is_here(c.statement.span) for c in clauses)]
-    stated += [terms for statement, terms in work.readings.items() if is_here(statement)]
-    return [term for term in reachable(t.walk(stated), inside) if term.span.source not in prelude().sources]
+    return list(reachable(t.walk([stated(reading) for reading in node.readings]), inside))
 
 
-def _switched(terms: list[t.Term], work: Work) -> Iterator[t.Term]:
+def _switched(terms: list[t.Term], own: Mapping[Entity, list[t.Reading]]) -> Iterator[t.Term]:
     """The operands that only a switch reads."""
-    draws = [source for entity, (_, source) in work.sources.items() if entity.kind == "random"]
+    random = (reading for entity in own if entity.kind == EntityKind.RANDOM for reading in own[entity])
+    draws = [reading.value for reading in random if isinstance(reading, t.Declaration)]
     for term in terms:
         match term:
             case t.Apply(operator=operator, operands=operands) if operator in _OPERATORS:
@@ -77,10 +84,10 @@ def _switched(terms: list[t.Term], work: Work) -> Iterator[t.Term]:
                 yield body
             case t.Call(function=function, arguments=arguments) if function.key in _DISCRETE and term in draws:
                 yield from arguments
-            case t.Call(function=function, arguments=arguments) if function.key in _FUNCTIONS:
-                yield from arguments[:1] if function.span is None or function.span.source in prelude().sources else ()
+            case t.Call(function=function, arguments=arguments) if function.key in _FUNCTIONS and function not in own:
+                yield from arguments[:1]
 
 
 def _may_move(operand: t.Term, moved: Container[str]) -> bool:
     """A function's arguments and locals have no tensors by which to tell."""
-    return any(e.kind in ("formal", "function") or e.key in moved for e in t.entities(operand))
+    return any(e.kind in (EntityKind.FORMAL, EntityKind.FUNCTION) or e.key in moved for e in t.entities(operand))

@@ -1,17 +1,14 @@
-"""Prints each statement as it was read: every product and sum in brackets, and every index with its range."""
+"""An elaborated spec in; each statement as it was read out, with every product and sum in brackets and every range."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
-from eqc.compiler.elaborate.core.env import Work
-from eqc.compiler.elaborate.names.prelude import prelude
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
-from eqc.compiler.elaborate.names.symbol_table import Clause
 from eqc.compiler.elaborate.resolve import ast as t
+from eqc.compiler.elaborate.semantic_index import SemanticIndex
 from eqc.compiler.elaborate.spec import Elaborated
-from eqc.compiler.elaborate.statements.declarations import read_source
 from eqc.compiler.ir.kinds import Role, SetKind
 from eqc.compiler.ir.program import Domain, Objective, Tensor
 from eqc.compiler.ir.sizes import Sizes, spell
@@ -40,40 +37,48 @@ _PRELUDE_SIGNS = {
 
 
 def explain(elaborated: Elaborated) -> Iterator[tuple[Span, list[str]]]:
-    """Each statement's place, with its readings, in the order of the file."""
-    printer, found = _Printer(elaborated.work), dict[Span, list[str]]()
-    for entity, clauses in elaborated.names.clauses.items():
-        if entity.is_declared:
-            found.setdefault(clauses[0].statement.span, []).append(printer.declaration(entity, clauses[0]))
-        elif entity.kind in (EntityKind.DEFINED, EntityKind.FUNCTION, EntityKind.SET):
-            for clause, piece in zip(clauses, elaborated.work.pieces(entity), strict=True):
-                found.setdefault(clause.statement.span, []).extend(printer.piece(entity, piece))
-    for span, terms in elaborated.work.readings.items():
-        found.setdefault(span, []).append(printer.assignment(terms))
-    for statement in elaborated.program.step:
-        if isinstance(statement, Objective):
-            verb = "minimize" if statement.loss == statement.shown else "maximize"
-            objective, rule = found[statement.span][0], printer.term(elaborated.work.rules[statement.span])
-            found[statement.span] = [f"{verb} {objective} over {', '.join(statement.params)} with {rule}"]
-    own = {span: lines for span, lines in found.items() if span.source not in prelude().sources}
-    yield from sorted(own.items(), key=lambda item: (item[0].source.name, item[0].start))
+    """Each statement's span, with its readings, in the order of the file."""
+    index = elaborated.index
+    printer = _Printer(index, {line.span: line for line in elaborated.program.step if isinstance(line, Objective)})
+    for node in sorted(index.statements, key=lambda node: (node.span.source.name, node.span.start)):
+        if lines := [line for reading in node.readings for line in printer.reading(reading)]:
+            yield node.span, lines
 
 
 class _Printer:
-    def __init__(self, work: Work) -> None:
-        self.work = work
+    def __init__(self, index: SemanticIndex, objectives: Mapping[Span, Objective]) -> None:
+        self.index, self.objectives = index, objectives
 
-    def declaration(self, entity: Entity, clause: Clause) -> str:
-        binders, source = self.work.sources.get(entity) or read_source(clause)[::2]
-        tensor = self.work.tensors.get(entity.key)
+    def reading(self, reading: t.Reading) -> list[str]:
+        """A local name has no line of its own."""
+        match reading:
+            case t.Declaration(entity=entity) if entity in self.index.declarations:
+                return [self.declaration(reading)]
+            case t.Definition(entity=entity, piece=piece) if entity in self.index.declarations:
+                return self.piece(entity, piece)
+            case t.Assignment(target=target, value=value, binders=binders):
+                return [f"{self.term(target)} ← {self.term(value)}{self._ranges(binders)}"]
+            case t.Optimisation(span=span, rule=Entity() as rule) if span in self.objectives:
+                return [self.optimisation(reading, rule, self.objectives[span])]
+        return []
+
+    def optimisation(self, reading: t.Optimisation, rule: Entity, objective: Objective) -> str:
+        verb = "minimize" if objective.loss == objective.shown else "maximize"
+        arguments = ", ".join(f"({formal.key} = {self.term(value)})" for formal, value in reading.arguments)
+        called = f"{rule.key}[{arguments}]" if arguments else rule.key
+        return f"{verb} {self.term(reading.objective)} over {', '.join(objective.params)} with {called}"
+
+    def declaration(self, reading: t.Declaration) -> str:
+        entity, binders, source = reading.entity, reading.binders, reading.value
+        tensor = self.index.tensors.get(entity)
         if entity.kind == EntityKind.SIZE:
-            value = self.work.sizes.value(self.work.size_table[entity.key].symbol)
+            value = self.index.sizes.value(self.index.sizes.table[entity.key].symbol)
             return f"size {entity.key}" + (f" = {spell(value)}" if str(value) != entity.key else ", from the data")
         name = entity.key + self._subscript((), (t.Use(binder.span, binder.index) for binder in binders))
-        text = f"{entity.kind} {name}: {describe(tensor, self.work.sizes, len(binders)) if tensor else 'scalar'}"
+        text = f"{entity.kind} {name}: {describe(tensor, self.index.sizes, len(binders)) if tensor else 'scalar'}"
         return (
             text
-            + (f" {'~' if clause.distribution else '='} {self.term(source)}" if source else "")
+            + (f" {'~' if reading.is_drawn else '='} {self.term(source)}" if source else "")
             + self._ranges(binders)
         )
 
@@ -85,10 +90,6 @@ class _Printer:
             f"{left} = {self.term(piece.body)}{self._ranges(piece.binders)}",
             *("  where " + line for line in inner),
         ]
-
-    def assignment(self, terms: tuple[t.Term, ...]) -> str:
-        binders = [term for term in terms if isinstance(term, t.Binder)]
-        return " ← ".join(self.term(term) for term in terms if term not in binders) + self._ranges(binders)
 
     def _ranges(self, binders: Iterable[t.Binder]) -> str:
         listed = self._list(binders)
@@ -106,7 +107,7 @@ class _Printer:
             case t.Number(text=text):
                 return text
             case t.Use(entity=entity, items=items, examples=examples):
-                return _name(entity) + self._subscript(examples, self.work.subscripts.get(term, items))
+                return _name(entity) + self._subscript(examples, self.index.subscripts.get(term, items))
             case t.Element(of=of, items=items, examples=examples):
                 return f"[{self.term(of)}]{self._subscript(examples, items)}"
             case t.Slice(lo=lo, hi=hi):
@@ -126,10 +127,10 @@ class _Printer:
             case t.AfterSum(term=inner):
                 return self.term(inner)
             case t.Binder(index=index, set=members):
-                axis = self.work.ranges.get(term)
+                axis = self.index.ranges.get(term)
                 if members and (axis is None or not isinstance(members, t.Limits | t.Listed) or _is_sparse(members)):
                     return f"{index.key} ∈ {self.term(members)}"
-                return f"{index.key} ∈ {self.work.sizes.show_range(axis)}" if axis else index.key
+                return f"{index.key} ∈ {self.index.sizes.show_range(axis)}" if axis else index.key
             case t.Reduce(operator=operator, binders=binders, conditions=conditions, body=body):
                 where = f" : {self._list(conditions)}" if conditions else ""
                 return f"{_REDUCTIONS.get(operator, operator)}_{{{self._list(binders)}{where}}}[{self.term(body)}]"
@@ -162,7 +163,7 @@ class _Printer:
     def _applied(self, term: t.Apply) -> str:
         name, parts = term.operator, [self.term(operand) for operand in term.operands]
         if name in ("T", "-T"):
-            return f"({parts[0]} ^ {name})" if term in self.work.powers else _FORMS[name].format(parts[0])
+            return f"({parts[0]} ^ {name})" if term in self.index.powers else _FORMS[name].format(parts[0])
         if name in ("list", "row"):
             return f"[{', '.join(parts)}]"
         if name == "group":

@@ -13,18 +13,7 @@ from eqc.compiler.ir.program import Tensor
 from eqc.compiler.kernel_lib.kinds import PhaseKind, ProductForm
 
 from .layout import layout
-from .loop_ir import (
-    Kernel,
-    Phase,
-    Product,
-    Repeat,
-    Step,
-    Storage,
-    Target,
-    kernels,
-    read,
-    written,
-)
+from .loop_ir import Kernel, Phase, Product, Repeat, Step, Storage, Target, kernels, read, written
 
 
 def in_blocks(steps: Iterable[Step], tensors: Mapping[str, Tensor]) -> set[str]:

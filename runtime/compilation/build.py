@@ -21,8 +21,7 @@ from eqc.compiler.elaborate.spec import Elaborated, elaborate
 from eqc.compiler.expand.ragged import with_lengths
 from eqc.compiler.expand.specialise import step_tensors
 from eqc.compiler.ir.program import Objective, Program
-from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, SpecError
+from eqc.grammar.diagnostics import TOO_DEEP, DiagnosticSink, SpecError
 from eqc.grammar.formula import PARSER
 from eqc.runtime.manifest import Manifest, Request, RequestKind
 
@@ -36,8 +35,7 @@ def within_limits() -> Iterator[None]:
     try:
         yield
     except RecursionError:
-        message = "a formula is nested too deeply to compile; give some of its parts names"
-        raise SpecError(Diagnostic(Code.LIMIT, message)) from None
+        raise SpecError(TOO_DEEP) from None
 
 
 @cache
@@ -58,8 +56,9 @@ class Build:
             name: sp.Tuple(*value) if isinstance(value, list) else sp.sympify(value) for name, value in settings.items()
         }
         with within_limits():
-            read = partial(elaborate, self.source, spec.section, overrides, importer, sink)
+            read = partial(elaborate, self.source, spec.section, overrides, importer)
             self.elaborated: Elaborated = observed("front end", "elaborate", read)
+            sink.found += self.elaborated.errors
             if not found:
                 try_sizes(self.elaborated.program, sink)
             self.fixed: Program = bind_sizes(self.elaborated.program, found, sink)

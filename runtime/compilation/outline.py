@@ -28,8 +28,8 @@ def outline(build: Build, with_readings: bool) -> dict[str, Any]:
 
 
 def _rows(build: Build) -> Iterator[tuple[str, str, str, str]]:
-    work, program = build.elaborated.work, build.elaborated.program
-    for entity, clauses in build.elaborated.names.clauses.items():
+    index, program = build.elaborated.index, build.elaborated.program
+    for entity, statements in index.declarations.items():
         written = entity.span.text if entity.span else ""
         kind = "report" if entity.key in program.reports else entity.kind.value
         if entity.kind == EntityKind.SIZE:
@@ -38,6 +38,6 @@ def _rows(build: Build) -> Iterator[tuple[str, str, str, str]]:
         elif entity.key in program.tensors:
             members = [tensor for tensor in build.fixed.tensors.values() if tensor.member_of == entity.key]
             for tensor in members or [program.tensors[entity.key]]:
-                yield tensor.name, written, kind, describe(tensor, work.sizes)
-        elif clauses[0].statement.span.source is build.source:
+                yield tensor.name, written, kind, describe(tensor, index.sizes)
+        elif statements[0].source is build.source:
             yield entity.key, written, kind, ""

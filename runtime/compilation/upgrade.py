@@ -13,7 +13,7 @@ from dataclasses import asdict, replace
 from functools import reduce
 from operator import or_
 
-from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Edit, Source, Span
+from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Edit, Source, Span, SpecError
 
 from .cache import disk_cached
 from .loader import Spec
@@ -65,7 +65,7 @@ def _errors(spec: Spec) -> list[Diagnostic]:
 
     (source, importer), sink = spec.sources(), DiagnosticSink()
     with suppress(RecursionError), sink.caught():
-        elaborate(source, spec.section, {}, importer, sink)
+        sink.found += elaborate(source, spec.section, {}, importer).errors
         for section in theories(source, importer) if any(word in source.text for word in RELATIONS) else ():
             sink.found += section.faults
             sink.found += (error for claim in section.claims if isinstance(claim, Unread) for error in claim.faults)
@@ -76,11 +76,10 @@ def _random_jumps(spec: Spec) -> list[Diagnostic]:
     from eqc.compiler.elaborate.held_outcomes import refusals_with_stops
     from eqc.compiler.elaborate.spec import elaborate
 
-    (source, importer), sink = spec.sources(), DiagnosticSink()
-    with suppress(RecursionError), sink.caught():
-        elaborated = elaborate(source, spec.section, {}, importer, sink)
-        sink.raise_any()
-        return list(refusals_with_stops(elaborated))
+    source, importer = spec.sources()
+    elaborated = elaborate(source, spec.section, {}, importer)
+    with suppress(RecursionError, SpecError):
+        return [] if elaborated.errors else list(refusals_with_stops(elaborated))
     return []
 
 

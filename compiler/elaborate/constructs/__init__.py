@@ -1,1 +1,1 @@
-"""The lowering of each construct of the language."""
+"""A rule for each construct of the language: a term and an Env in, a Value out. table.py lists them."""

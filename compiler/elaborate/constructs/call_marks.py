@@ -13,7 +13,9 @@ from dataclasses import replace
 
 import sympy as sp
 
-from eqc.compiler.elaborate.core.env import Frame, Value
+from eqc.compiler.elaborate.core.env import Env
+from eqc.compiler.elaborate.core.mode import Mode
+from eqc.compiler.elaborate.core.value import Value
 from eqc.compiler.elaborate.lower import indexing
 from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
@@ -22,35 +24,31 @@ from eqc.compiler.ir.expr import Read, Tag, reads, symbols
 from eqc.compiler.ir.program import indices
 from eqc.grammar.diagnostics import SpecError
 
-Body = Callable[[t.Call, t.Piece, list[Value], Frame], Value]
+Body = Callable[[t.Call, t.Piece, list[Value], Env], Value]
 
 
-def kept(body: Body, term: t.Call, piece: t.Piece, arguments: list[Value], frame: Frame) -> Value:
+def kept(body: Body, term: t.Call, piece: t.Piece, arguments: list[Value], env: Env) -> Value:
     """The value of a call, which `body` lowers."""
-    work = frame.work
-    written = term.arguments and term.span.source is work.keeps_calls_in and not work.lenient
-    if not written or any(x.is_row or x.loose or x.padded for x in arguments):
-        return body(term, piece, arguments, frame)
-    if not any(entity in work.values and entity.kind != EntityKind.SIZE for entity in t.entities(piece)):
-        with suppress(SpecError), work.attempt():  # the gradient of softmax_y[f] needs the whole of softmax[f]
-            whole = _marked(body, replace(term, items=()), piece, arguments, frame)
-            if any(work.is_open(axis.size) for axis in whole.axes):
+    written = env.mode is Mode.DERIVATION and term.arguments and term.span.source is env.context.source
+    if not written or env.sizes.is_lenient or any(x.is_row or x.loose or x.padded for x in arguments):
+        return body(term, piece, arguments, env)
+    if not any(entity in env.globals.values and entity.kind != EntityKind.SIZE for entity in t.entities(piece)):
+        with suppress(SpecError), env.attempt():  # the gradient of softmax_y[f] needs the whole of softmax[f]
+            whole = _marked(body, replace(term, items=()), piece, arguments, env)
+            if any(env.sizes.is_open(axis.size) for axis in whole.axes):
                 raise SpecError
-            return indexing.subscript(whole, term.items, term.span, frame)
+            return indexing.subscript(whole, term.items, term.span, env)
     own = replace(term, items=term.items[: len(piece.at)])
-    return indexing.subscript(
-        _marked(body, own, piece, arguments, frame), term.items[len(piece.at) :], term.span, frame
-    )
+    return indexing.subscript(_marked(body, own, piece, arguments, env), term.items[len(piece.at) :], term.span, env)
 
 
-def _marked(body: Body, term: t.Call, piece: t.Piece, arguments: list[Value], frame: Frame) -> Value:
-    work = frame.work
-    stored = [frame.store(x) if x.axes or (reads(x.body) and work.as_index(x.body) is None) else x for x in arguments]
-    value = body(term, piece, stored, frame)
-    items = sp.Tuple(*(indexing.integer(item, frame) for item in term.items))
+def _marked(body: Body, term: t.Call, piece: t.Piece, arguments: list[Value], env: Env) -> Value:
+    stored = [env.store(x) if x.axes or (reads(x.body) and env.as_index(x.body) is None) else x for x in arguments]
+    value = body(term, piece, stored, env)
+    items = sp.Tuple(*(indexing.integer(item, env) for item in term.items))
     given = [Read(x.body.name, *x.body.args[: -x.rank]) if x.axes else x.body for x in stored]
-    silent = set(indices(work.examples)) & symbols(value.body) - symbols(sp.Tuple(items, *given))
-    if silent or value.is_row or value.loose or value.condition or work.as_index(value.body) is not None:
+    silent = set(indices(env.examples)) & symbols(value.body) - symbols(sp.Tuple(items, *given))
+    if silent or value.is_row or value.loose or value.condition or env.as_index(value.body) is not None:
         return value
     places = sp.Tuple(*indices(value.axes))
-    return frame.store(replace(value, body=ops.APPLIED(value.body, Tag(term.function.key), items, places, *given)))
+    return env.store(replace(value, body=ops.APPLIED(value.body, Tag(term.function.key), items, places, *given)))

@@ -11,7 +11,9 @@ from functools import partial
 
 from sympy import Expr
 
-from eqc.compiler.elaborate.core.env import Frame, Value, axis_of
+from eqc.compiler.elaborate.core.env import Env
+from eqc.compiler.elaborate.core.mode import Mode
+from eqc.compiler.elaborate.core.value import Value, axis_of
 from eqc.compiler.elaborate.lower import linear_algebra
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, ONE
@@ -19,17 +21,15 @@ from eqc.compiler.ir.kinds import MatrixOp, SetKind
 from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Domain
 
-from . import calls
+
+def _eigenvectors(env: Env, value: Value) -> Value:
+    linear_algebra.require_square(env, value, "eigenvectors")
+    return linear_algebra.primitive(env, MatrixOp.EIGENVECTORS, value)
 
 
-def _eigenvectors(frame: Frame, value: Value) -> Value:
-    linear_algebra.require_square(frame, value, "eigenvectors")
-    return linear_algebra.primitive(frame, MatrixOp.EIGENVECTORS, value)
-
-
-def _eigenvalues(frame: Frame, value: Value) -> Value:
-    linear_algebra.require_square(frame, value, "eigenvalues")
-    return _diagonal(linear_algebra.primitive(frame, MatrixOp.EIGENVALUES, value), value.axes[0].size)
+def _eigenvalues(env: Env, value: Value) -> Value:
+    linear_algebra.require_square(env, value, "eigenvalues")
+    return _diagonal(linear_algebra.primitive(env, MatrixOp.EIGENVALUES, value), value.axes[0].size)
 
 
 def _diagonal(matrix: Value, size: Expr) -> Value:
@@ -37,61 +37,61 @@ def _diagonal(matrix: Value, size: Expr) -> Value:
     return Value(matrix.at(axis.index, axis.index), (axis,))
 
 
-def _singular(part: MatrixOp, frame: Frame, value: Value) -> Value:
+def _singular(part: MatrixOp, env: Env, value: Value) -> Value:
     if value.rank != 2:
-        raise frame.mismatch(f"{frame.kind(value)} has no singular values", value)
-    whole, count = linear_algebra.primitive(frame, part, value), _smaller(frame, *(axis.size for axis in value.axes))
+        raise env.mismatch(f"{env.describe(value)} has no singular values", value)
+    whole, count = linear_algebra.primitive(env, part, value), _smaller(env, *(axis.size for axis in value.axes))
     if part == MatrixOp.SINGULAR_VALUES:
         return _diagonal(whole, count)
-    whole, axis = whole if part == MatrixOp.LEFT_VECTORS else linear_algebra.transpose(frame, whole), axis_of(count)
+    whole, axis = whole if part == MatrixOp.LEFT_VECTORS else linear_algebra.transpose(env, whole), axis_of(count)
     return Value(whole.at(whole.axes[0].index, axis.index), (whole.axes[0], axis))
 
 
-def _smaller(frame: Frame, rows: Expr, columns: Expr) -> Expr:
+def _smaller(env: Env, rows: Expr, columns: Expr) -> Expr:
     """By its own name, where the values tell which that is."""
-    sizes, rows, columns = frame.work.sizes, frame.work.resolve(rows), frame.work.resolve(columns)
+    sizes, rows, columns = env.sizes, env.sizes.resolve(rows), env.sizes.resolve(columns)
     if sizes.same(rows, columns):
         return rows
     gap = sizes.value(rows - columns)
     return (rows if gap < 0 else columns) if gap.is_Number else ops.MINIMUM(*sorted((rows, columns), key=str))
 
 
-def _exponential(frame: Frame, value: Value) -> Value:
-    linear_algebra.require_square(frame, value, "expm")
-    return linear_algebra.primitive(frame, MatrixOp.EXPM, value)
+def _exponential(env: Env, value: Value) -> Value:
+    linear_algebra.require_square(env, value, "expm")
+    return linear_algebra.primitive(env, MatrixOp.EXPM, value)
 
 
-def _spectral_norm(frame: Frame, value: Value) -> Value:
+def _spectral_norm(env: Env, value: Value) -> Value:
     """The branch gives it the gradient 0 at 0, like any norm."""
-    if frame.work.exact and value.rank == 2:
-        return linear_algebra.primitive(frame, MatrixOp.SPECTRAL_NORM, value, scalar=True)
-    largest = _singular(MatrixOp.SINGULAR_VALUES, frame, value).at(ONE)
+    if env.mode.is_exact and value.rank == 2:
+        return linear_algebra.primitive(env, MatrixOp.SPECTRAL_NORM, value, scalar=True)
+    largest = _singular(MatrixOp.SINGULAR_VALUES, env, value).at(ONE)
     return Value(select(ops.EQ(largest, 0), 0, largest))
 
 
-def _factor(kind: MatrixOp, definition: str, frame: Frame, value: Value) -> Value:
+def _factor(kind: MatrixOp, definition: str, env: Env, value: Value) -> Value:
     if value.rank != 2:
-        raise frame.mismatch(f"this takes a matrix, not {frame.kind(value)}", value)
+        raise env.mismatch(f"this takes a matrix, not {env.describe(value)}", value)
     if kind in (MatrixOp.CHOLESKY, MatrixOp.RADIUS):
-        linear_algebra.require_square(frame, value, "this")
-    if frame.work.exact and not (kind == MatrixOp.RADIUS and frame.work.is_for_claims):  # that formula is only a limit
-        return calls.call_prelude(definition, frame, value)
-    return linear_algebra.primitive(frame, kind, value, scalar=kind == MatrixOp.RADIUS)
+        linear_algebra.require_square(env, value, "this")
+    if env.mode.is_exact and not (kind == MatrixOp.RADIUS and env.mode is Mode.CLAIM):  # that formula is only a limit
+        return env.call_prelude(definition, value)
+    return linear_algebra.primitive(env, kind, value, scalar=kind == MatrixOp.RADIUS)
 
 
-def _merged_order(frame: Frame, value: Value) -> Value:
+def _merged_order(env: Env, value: Value) -> Value:
     """What lies beyond the end of a shorter sequence is sorted last."""
-    if frame.work.exact or value.rank != 1:
-        return calls.call_prelude("order_by_counting", frame, value)
+    if env.mode.is_exact or value.rank != 1:
+        return env.call_prelude("order_by_counting", value)
     axis = value.axes[0]
     keys = Value(select(ops.LE(axis.index, axis.hi), value.body, INFINITY), (axis, axis_of(ONE)))
-    order = linear_algebra.primitive(frame, MatrixOp.ARGSORT, keys)
-    tensor = frame.work.tensors[order.body.name]
-    frame.work.tensors[tensor.name] = replace(tensor, domain=Domain(SetKind.INTEGER))
+    order = linear_algebra.primitive(env, MatrixOp.ARGSORT, keys)
+    tensor = env.builder.tensors[order.body.name]
+    env.builder.tensors[tensor.name] = replace(tensor, domain=Domain(SetKind.INTEGER))
     return Value(order.at(order.axes[0].index, ONE), order.axes[:1], origin=ONE)
 
 
-FUNCTIONS: dict[str, Callable[[Frame, Value], Value]] = {
+FUNCTIONS: dict[str, Callable[[Env, Value], Value]] = {
     "eigenvalues": _eigenvalues,
     "eigenvectors": _eigenvectors,
     "singular_values": partial(_singular, MatrixOp.SINGULAR_VALUES),

@@ -7,7 +7,9 @@ from dataclasses import replace
 
 from sympy import Expr, Integer
 
-from eqc.compiler.elaborate.core.env import Frame, Value, axis_of, only_in_claims
+from eqc.compiler.elaborate.core.env import Env
+from eqc.compiler.elaborate.core.mode import only_in_claims
+from eqc.compiler.elaborate.core.value import Value, axis_of
 from eqc.compiler.elaborate.lower import linear_algebra
 from eqc.compiler.elaborate.names.random_variables import MOMENTS
 from eqc.compiler.elaborate.names.scopes import EntityKind, Name, Stem
@@ -20,8 +22,7 @@ from eqc.compiler.ir.program import Axis, Domain, Equation, indices
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Span, error_at, two_readings
 
-from . import calls, symbolic_requests
-from . import expressions as lowering
+from . import symbolic_requests
 
 DRAWS = Integer(16)
 _FAMILIES = {
@@ -36,101 +37,101 @@ NAMES = {
 }  # fmt: skip
 
 
-def call(term: t.Call, frame: Frame) -> Value:
+def call(term: t.Call, env: Env) -> Value:
     name = term.function.key
     if name == "D_KL":
-        return _divergence(term, frame)
+        return _divergence(term, env)
     if name not in _FAMILIES:
-        return _moment(term, frame)
+        return _moment(term, env)
     family, count = _FAMILIES[name]
     if len(term.items) + len(term.arguments) != count + 1 or len(term.items) > 1:
         hint = "write \\mathcal{N}(x; \\mu, \\sigma^2) for a density; a draw needs a `random` declaration"
         raise error_at(Code.ARGUMENTS, f"a {family} density takes its argument and {count} parameters", term.span, hint)
-    x, *parameters = (lowering.lower(part, frame) for part in (*term.items, *term.arguments))
+    x, *parameters = (env.lower(part) for part in (*term.items, *term.arguments))
     if family == "normal":
-        parameters[1] = _variance(term.arguments[-1], parameters[1], max(x.rank, parameters[0].rank), frame)
+        parameters[1] = _variance(term.arguments[-1], parameters[1], max(x.rank, parameters[0].rank), env)
     if family == "categorical":
-        return calls.call_prelude("categorical_density", frame, x, *parameters)
-    if family == "normal" and (offset := _offset(x, parameters[0], parameters[1:], frame)):
-        return calls.call_prelude("correlated_normal_density", frame, offset, parameters[1])
-    each = calls.call_prelude(f"{family}_density", frame, x, *parameters)
-    return Value(linear_algebra.total(frame, each, Combine.PROD))
+        return env.call_prelude("categorical_density", x, *parameters)
+    if family == "normal" and (offset := _offset(x, parameters[0], parameters[1:], env)):
+        return env.call_prelude("correlated_normal_density", offset, parameters[1])
+    each = env.call_prelude(f"{family}_density", x, *parameters)
+    return Value(linear_algebra.total(env, each, Combine.PROD))
 
 
-def _offset(a: Value, b: Value, variances: list[Value], frame: Frame) -> Value | None:
+def _offset(a: Value, b: Value, variances: list[Value], env: Env) -> Value | None:
     """The vector a − b, if one of the variances is a covariance matrix. Between two numbers, a square one is."""
     rank = max(a.rank, b.rank)
-    matrix = next((v for v in variances if v.rank == 2 and (rank == 1 or linear_algebra.is_square(frame, v))), None)
+    matrix = next((v for v in variances if v.rank == 2 and (rank == 1 or linear_algebra.is_square(env, v))), None)
     if matrix is None or rank > 1:
         return None
-    offset = linear_algebra.elementwise(frame, "subtract", lambda x, y: x - y, a, b)
+    offset = linear_algebra.elementwise(env, "subtract", lambda x, y: x - y, a, b)
     return offset if rank else Value(offset.body, matrix.fresh().axes[:1])
 
 
-def _variance(term: t.Term, value: Value, rank: int, frame: Frame) -> Value:
+def _variance(term: t.Term, value: Value, rank: int, env: Env) -> Value:
     """σ²𝐈 is the scalar σ², whatever the shape of the draw: its elements are independent."""
     if not value.axes and t.is_multiple_of_size_i(term):
         raise linear_algebra.identity_or_size(term.span)
-    if value.rank != 2 or not (rank > 1 or frame.work.is_open(value.axes[0].size)) or value.at(ONE, ONE + 1) != 0:
+    if value.rank != 2 or not (rank > 1 or env.sizes.is_open(value.axes[0].size)) or value.at(ONE, ONE + 1) != 0:
         return value
     diagonal = value.at(value.axes[0].index, value.axes[0].index)
     return value if value.axes[0].index in symbols(diagonal) else Value(diagonal, span=value.span)
 
 
-def family_of(term: t.Term, frame: Frame) -> tuple[str, list[Value]]:
+def family_of(term: t.Term, env: Env) -> tuple[str, list[Value]]:
     if not (isinstance(term, t.Call) and term.function.kind == EntityKind.BUILTIN and term.function.key in _FAMILIES):
         raise error_at(Code.WRONG_KIND, "a distribution is expected here", term.span, "for example: \\mathcal{N}(0, 1)")
     family, count = _FAMILIES[term.function.key]
     if term.items[1:] or len(term.arguments) not in (count, 0 if family == "uniform" else count):
         raise error_at(Code.ARGUMENTS, f"the {family} distribution has {count} parameters", term.span)
-    return family, [lowering.lower(argument, frame) for argument in term.arguments]
+    return family, [env.lower(argument) for argument in term.arguments]
 
 
-def _family_or_vector(term: t.Term, frame: Frame) -> tuple[str, list[Value]]:
+def _family_or_vector(term: t.Term, env: Env) -> tuple[str, list[Value]]:
     """A vector that is declared on the simplex is a categorical distribution."""
-    value = lowering.lower(term, frame) if isinstance(term, t.Use) else None
-    tensor = frame.work.tensors.get(value.body.name) if value and isinstance(value.body, Read) else None
+    value = env.lower(term) if isinstance(term, t.Use) else None
+    tensor = env.builder.tensors.get(value.body.name) if value and isinstance(value.body, Read) else None
     on_simplex = value and value.rank == 1 and tensor and tensor.domain.kind == SetKind.SIMPLEX
     whole = value and on_simplex and value.body.args[-1] == value.axes[0].index
-    return ("categorical", [value]) if value and whole else family_of(term, frame)
+    return ("categorical", [value]) if value and whole else family_of(term, env)
 
 
-def _divergence(term: t.Call, frame: Frame) -> Value:
+def _divergence(term: t.Call, env: Env) -> Value:
     if len(term.arguments) != 2:
         raise error_at(Code.ARGUMENTS, "a divergence takes two distributions", term.span)
-    (family, p), (other, q) = (_family_or_vector(argument, frame) for argument in term.arguments)
+    (family, p), (other, q) = (_family_or_vector(argument, env) for argument in term.arguments)
     if family != other or not p or not q:
         raise error_at(Code.DISTRIBUTION, "a divergence needs two distributions of one family", term.span)
     for normal, parameters in zip(term.arguments, (p, q), strict=True) if family == "normal" else ():
         assert isinstance(normal, t.Call)
         if rank := max(p[0].rank, q[0].rank):
-            parameters[1] = _variance(normal.arguments[1], parameters[1], rank, frame)
-    if family == "normal" and (offset := _offset(p[0], q[0], [p[1], q[1]], frame)):
-        covariances = (_covariance(value, offset.axes[0].size, frame) for value in (p[1], q[1]))
-        return calls.call_prelude("correlated_normal_divergence", frame, offset, *covariances)
-    return Value(linear_algebra.total(frame, calls.call_prelude(f"{family}_divergence", frame, *p, *q)))
+            parameters[1] = _variance(normal.arguments[1], parameters[1], rank, env)
+    if family == "normal" and (offset := _offset(p[0], q[0], [p[1], q[1]], env)):
+        covariances = (_covariance(value, offset.axes[0].size, env) for value in (p[1], q[1]))
+        return env.call_prelude("correlated_normal_divergence", offset, *covariances)
+    return Value(linear_algebra.total(env, env.call_prelude(f"{family}_divergence", *p, *q)))
 
 
-def _covariance(value: Value, size: Expr, frame: Frame) -> Value:
+def _covariance(value: Value, size: Expr, env: Env) -> Value:
     unit = linear_algebra.identity(size)
     if value.rank == 2:
-        return linear_algebra.elementwise(frame, "pair", lambda a, _: a, value, unit)
+        return linear_algebra.elementwise(env, "pair", lambda a, _: a, value, unit)
     return unit.with_body(linear_algebra.times(unit.body, value.aligned(unit.axes[: value.rank])))
 
 
-def _moment(term: t.Call, frame: Frame) -> Value:
+def _moment(term: t.Call, env: Env) -> Value:
     """An expectation, a variance or a covariance, estimated from a number of fresh draws."""
-    name, work = term.function.key, frame.work
+    name = term.function.key
     if len(term.arguments) not in MOMENTS[name]:
         count = "2 arguments" if name == "Cov" else "1 argument"
         raise error_at(Code.ARGUMENTS, f"{term.function.name.stem.text} takes {count}", term.span)
-    if isinstance(term, t.Moment) and not work.exact:
+    if isinstance(term, t.Moment) and not env.mode.is_exact:
         hint = "declare a `random` name, and write \\mathbb{E}_z[…]"
         raise only_in_claims("only a claim can use this", term.span, hint)
     if isinstance(term, t.Moment) and term.distribution:
-        frame = frame.bind({t.entities(term.items)[0]: _own_draw(term.distribution, frame)})
-    chosen = [lowering.lower(item, frame).body for item in term.items]
-    if set(chosen) & set(indices(work.examples)):
+        env = env.bind({t.entities(term.items)[0]: _own_draw(term.distribution, env)})
+    chosen = [env.lower(item).body for item in term.items]
+    if set(chosen) & set(indices(env.examples)):
         hint = f"write \\frac{{1}}{{I}} \\sum_i {term.arguments[0].span.text} for the mean over the examples"
         raise error_at(
             Code.DISTRIBUTION,
@@ -140,66 +141,68 @@ def _moment(term: t.Call, frame: Frame) -> Value:
             "write \\mathbb{E}[…] for that over draws",
         )
     over = [read.name for read in chosen if isinstance(read, Read)]
-    if len(over) < len(chosen) or not all(n in work.noise or work.tensors[n].role == Role.RANDOM for n in over):
+    if len(over) < len(chosen) or not all(
+        n in env.theory.noise or env.builder.tensors[n].role == Role.RANDOM for n in over
+    ):
         raise error_at(Code.DISTRIBUTION, "an expectation is over `random` names", term.span)
-    values = [_random_value(argument, term.span, frame) for argument in term.arguments]
-    values = [
-        (value if name == "E_bb" else linear_algebra.require_real(value, frame), drawn) for value, drawn in values
-    ]
+    values = [_random_value(argument, term.span, env) for argument in term.arguments]
+    values = [(value if name == "E_bb" else linear_algebra.require_real(value, env), drawn) for value, drawn in values]
     if name != "E_bb" and (matrix := next((value for value, _ in values if value.rank > 1), None)):
-        raise frame.mismatch("a variance is of a scalar or a vector", matrix)
-    if isinstance(term, t.Moment) and term.known and not work.lenient:
-        known = [lowering.lower(part, frame) for part in term.known]
-        if not (over := symbolic_requests.left_open([value for value, _ in values], known, frame)):
+        raise env.mismatch("a variance is of a scalar or a vector", matrix)
+    if isinstance(term, t.Moment) and term.known and not env.sizes.is_lenient:
+        known = [env.lower(part) for part in term.known]
+        if not (over := symbolic_requests.left_open([value for value, _ in values], known, env)):
             return (
                 values[0][0]
                 if name == "E_bb"
-                else symbolic_requests.outer(frame, values[0][0], values[-1][0]).with_body(ZERO)
+                else symbolic_requests.outer(env, values[0][0], values[-1][0]).with_body(ZERO)
             )
-    if work.exact and name == "E_bb":
-        return symbolic_requests.expected(values[0][0], over, term.span, frame)
-    if work.exact:
-        return symbolic_requests.covariance(values[0][0], values[-1][0], over, term.span, frame)
-    draw = axis_of(work.setting("draws", DRAWS), "s")
-    inner, samples = frame.within(draw), []
+    if env.mode.is_exact and name == "E_bb":
+        return symbolic_requests.expected(values[0][0], over, term.span, env)
+    if env.mode.is_exact:
+        return symbolic_requests.covariance(values[0][0], values[-1][0], over, term.span, env)
+    draw = axis_of(env.sizes.setting("draws", DRAWS), "s")
+    inner, samples = env.within(draw), []
     for value, drawn in values:
-        names = [Read(n) for name in over or drawn for n in _parts_of_draw(name, frame)]
+        names = [Read(n) for name in over or drawn for n in _parts_of_draw(name, env)]
         samples.append(inner.store(value.with_body(ops.DRAWN(value.body, draw.index, *names))))
-    means = [frame.store(x.with_body(x.body / draw.size), Combine.SUM, [draw]) for x in samples]
+    means = [env.store(x.with_body(x.body / draw.size), Combine.SUM, [draw]) for x in samples]
     if name == "E_bb":
         return means[0]
     a, b = (samples[k].with_body(samples[k].body - means[k].body) for k in (0, -1))
     spread = symbolic_requests.outer(inner, a, b)
-    return frame.store(spread.with_body(spread.body / (draw.size - 1)), Combine.SUM, [draw])
+    return env.store(spread.with_body(spread.body / (draw.size - 1)), Combine.SUM, [draw])
 
 
-def _own_draw(distribution: t.Term, frame: Frame) -> Value:
+def _own_draw(distribution: t.Term, env: Env) -> Value:
     """A random name without a declaration. It has the shape of the distribution's first parameter."""
-    work, (family, parameters) = frame.work, family_of(distribution, frame)
+    family, parameters = family_of(distribution, env)
     if not parameters:
         raise error_at(Code.DISTRIBUTION, "this distribution needs its limits", distribution.span)
     first = parameters[0]
     axes = parameters[-1].axes[:1] if family == "normal" and not first.axes else first.axes
     shape = Value(ZERO, () if family == "categorical" else axes).fresh()
-    context = frame.context(part for value in parameters for part in (value.body, *(a.size for a in value.axes)))
-    tensor = work.declare(frame.stem, (*context, *shape.axes), frame.span)
+    enclosing = env.enclosing(part for value in parameters for part in (value.body, *(a.size for a in value.axes)))
+    tensor = env.builder.declare(env.stem, (*enclosing, *shape.axes), env.span)
     classes = Domain(SetKind.INTEGER, ONE, first.axes[0].size) if family == "categorical" and first.axes else Domain()
-    if law := symbolic_requests.discrete_law(family, parameters, shape, classes, frame):
-        work.tensors[tensor.name] = symbolic_requests.as_source(replace(tensor, role=Role.RANDOM), law, work)
+    if law := symbolic_requests.discrete_law(family, parameters, shape, classes, env):
+        env.builder.tensors[tensor.name] = symbolic_requests.as_source(replace(tensor, role=Role.RANDOM), law, env)
     else:
-        body = draw(distribution, tensor.name, shape, classes, context, frame).aligned(shape.axes)
-        frame.emit(Equation(tensor.name, indices(tensor.axes), tensor.axes, body))
+        body = draw(distribution, tensor.name, shape, classes, enclosing, env).aligned(shape.axes)
+        env.emit(Equation(tensor.name, indices(tensor.axes), tensor.axes, body))
     return shape.with_body(tensor.read())
 
 
-def _random_value(argument: t.Term, span: Span, frame: Frame) -> tuple[Value, list[str]]:
+def _random_value(argument: t.Term, span: Span, env: Env) -> tuple[Value, list[str]]:
     """What an expectation is of, and the random names that it depends on."""
-    work, value = frame.work, frame.store(lowering.lower(argument, frame))
-    if work.lenient:
+    value = env.store(env.lower(argument))
+    if env.sizes.is_lenient:
         return value, [""]
-    if drawn := [n for n in work.program().ancestors([value.body.name]) if work.tensors[n].role == Role.RANDOM]:
+    if drawn := [
+        n for n in env.builder.program().ancestors([value.body.name]) if env.builder.tensors[n].role == Role.RANDOM
+    ]:
         return value, drawn
-    if work.exact and symbols(value.body).isdisjoint(indices(work.examples)):
+    if env.mode.is_exact and symbols(value.body).isdisjoint(indices(env.examples)):
         return value, []
     text = argument.span.text
     raise two_readings(
@@ -210,9 +213,9 @@ def _random_value(argument: t.Term, span: Span, frame: Frame) -> tuple[Value, li
     )
 
 
-def _parts_of_draw(name: str, frame: Frame) -> list[str]:
+def _parts_of_draw(name: str, env: Env) -> list[str]:
     """A random name, and the temporaries of its declaration that draw for it."""
-    temporaries = (e for e in frame.work.equations if e.tensor.startswith(f"{name}.") and KEY in symbols(e.body))
+    temporaries = (e for e in env.builder.equations if e.tensor.startswith(f"{name}.") and KEY in symbols(e.body))
     return [name, *dict.fromkeys(equation.tensor for equation in temporaries)]
 
 
@@ -230,55 +233,55 @@ def standard_normal(name: str, places: tuple[Expr, ...]) -> Expr:
     return radius * ops.COS(2 * PI * _uniform(name + " angle", places))
 
 
-def draw(term: t.Term, name: str, shape: Value, domain: Domain, outer: tuple[Axis, ...], frame: Frame) -> Value:
+def draw(term: t.Term, name: str, shape: Value, domain: Domain, outer: tuple[Axis, ...], env: Env) -> Value:
     """One draw of the given shape. `outer` are the family and example axes, along which draws are independent."""
-    family, parameters = family_of(term, frame)
+    family, parameters = family_of(term, env)
     places = (
         *(a.index for a in outer if not a.is_example),
         *indices(shape.axes),
         *(a.index for a in outer if a.is_example),
     )
-    if frame.work.exact:
+    if env.mode.is_exact:
         u = noise = shape.with_body(
-            symbolic_requests.standard_source(family, name, (*outer, *shape.axes), term.span, frame)
+            symbolic_requests.standard_source(family, name, (*outer, *shape.axes), term.span, env)
         )
     else:
         u, noise = shape.with_body(_uniform(name, places)), shape.with_body(standard_normal(name, places))
     match family, parameters:
         case "normal", (mean, variance):
             assert isinstance(term, t.Call)
-            variance = _variance(term.arguments[1], variance, shape.rank, frame)
+            variance = _variance(term.arguments[1], variance, shape.rank, env)
             if variance.rank == 2 and shape.rank == 1:
-                linear_algebra.require_square(frame, variance, "a covariance")
-                noise = linear_algebra.multiply(frame, linear_algebra.primitive(frame, MatrixOp.ROOT, variance), noise)
+                linear_algebra.require_square(env, variance, "a covariance")
+                noise = linear_algebra.multiply(env, linear_algebra.primitive(env, MatrixOp.ROOT, variance), noise)
             else:
-                noise = linear_algebra.elementwise(frame, "pair", lambda e, v: e * ops.SQRT(v), noise, variance)
-            return linear_algebra.elementwise(frame, "pair", lambda e, m: m + e, noise, mean)
+                noise = linear_algebra.elementwise(env, "pair", lambda e, v: e * ops.SQRT(v), noise, variance)
+            return linear_algebra.elementwise(env, "pair", lambda e, m: m + e, noise, mean)
         case "uniform", (lo, hi) if not domain.is_whole:
-            return linear_algebra.elementwise(frame, "pair", lambda x, a, b: a + (b - a) * x, u, lo, hi)
+            return linear_algebra.elementwise(env, "pair", lambda x, a, b: a + (b - a) * x, u, lo, hi)
         case "uniform", (lo, hi) if domain.kind == SetKind.INTEGER and not (lo.axes or hi.axes or domain.members):
-            return _over_set(u, replace(domain, lo=lo.body, hi=hi.body), term.span, frame)
+            return _over_set(u, replace(domain, lo=lo.body, hi=hi.body), term.span, env)
         case "uniform", ():
-            return _over_set(u, domain, term.span, frame)
+            return _over_set(u, domain, term.span, env)
         case "bernoulli", (p,):
-            return linear_algebra.elementwise(frame, "pair", lambda x, q: select(ops.LT(x, q), 1), u, p)
+            return linear_algebra.elementwise(env, "pair", lambda x, q: select(ops.LT(x, q), 1), u, p)
         case "poisson", (rate,):
-            return linear_algebra.elementwise(frame, "pair", lambda x, r: ops.POISSON(x, r), u, rate)
+            return linear_algebra.elementwise(env, "pair", lambda x, r: ops.POISSON(x, r), u, rate)
         case "categorical", (weights,) if weights.rank == 1 and domain.lo is not None and domain.hi is not None:
             classes = weights.axes[0]
-            if not frame.agree(classes, Axis(classes.index, domain.lo, domain.hi), term.span):
-                raise frame.mismatch("there must be one probability for each class", weights)
+            if not env.agree(classes, Axis(classes.index, domain.lo, domain.hi), term.span):
+                raise env.mismatch("there must be one probability for each class", weights)
             gumbel = -ops.LOG(-ops.LOG(_uniform(name, (classes.index, *places))))
-            scores = frame.within(classes).store(shape.with_body(ops.LOG(weights.body) + gumbel))
-            best = lowering.position_of(Combine.MAX, scores, classes, TRUE, frame)
+            scores = env.within(classes).store(shape.with_body(ops.LOG(weights.body) + gumbel))
+            best = linear_algebra.position_of(Combine.MAX, scores, classes, TRUE, env)
             return best.with_body(best.body - classes.lo + domain.lo)
     raise error_at(Code.DISTRIBUTION, "this distribution does not fit the declared set", term.span)
 
 
-def _over_set(u: Value, domain: Domain, span: Span, frame: Frame) -> Value:
+def _over_set(u: Value, domain: Domain, span: Span, env: Env) -> Value:
     if domain.kind == SetKind.SIMPLEX:
-        spacings = frame.store(u.with_body(-ops.LOG(u.body)))
-        return spacings.with_body(spacings.body / linear_algebra.total(frame, spacings.fresh()))
+        spacings = env.store(u.with_body(-ops.LOG(u.body)))
+        return spacings.with_body(spacings.body / linear_algebra.total(env, spacings.fresh()))
     if domain.lo is None or domain.hi is None or domain.kind not in (SetKind.REAL, SetKind.INTEGER):
         raise error_at(Code.DISTRIBUTION, "there is no uniform distribution to draw from on this set", span)
     if domain.kind == SetKind.REAL:

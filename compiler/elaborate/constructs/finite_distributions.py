@@ -11,8 +11,12 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.elaborate.core.env import Factor, Frame, NotYet, Value
+from eqc.compiler.elaborate.core.env import Env
+from eqc.compiler.elaborate.core.globals import ShapePending
+from eqc.compiler.elaborate.core.theory_builder import Factor
+from eqc.compiler.elaborate.core.value import Value
 from eqc.compiler.elaborate.lower import indexing, linear_algebra, restrictions
+from eqc.compiler.elaborate.lower.types import SIMPLEX
 from eqc.compiler.elaborate.names.random_variables import EXAMPLE, name_of, sides
 from eqc.compiler.elaborate.names.scopes import Entity, as_symbol
 from eqc.compiler.elaborate.names.symbol_table import Clause
@@ -28,7 +32,6 @@ from eqc.compiler.ir.theory import Relation, Signature
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at
 
-from . import expressions as lowering
 from . import symbolic_requests
 
 
@@ -59,14 +62,14 @@ def read_variables(entity: Entity, clause: Clause) -> _Declared:
     return _Declared(span, binders, family, values, tuple(nodes), len(sides(clause.variables)[0]))
 
 
-def declare(entity: Entity, frame: Frame) -> None:
+def declare(entity: Entity, env: Env) -> None:
     factors, ranges = list[Factor](), dict[str, Axis]()
-    for clause in frame.work.clauses[entity]:
+    for clause in env.globals.clauses[entity]:
         declared = read_variables(entity, clause)
-        factors.append(factor := _factor(entity, declared, frame))
+        factors.append(factor := _factor(entity, declared, env))
         for name, axis in {**factor.conditions, **factor.outcomes}.items():
             first = ranges.setdefault(name, axis)
-            if not (frame.work.sizes.same(first.lo, axis.lo) and frame.work.sizes.same(first.hi, axis.hi)):
+            if not (env.sizes.same(first.lo, axis.lo) and env.sizes.same(first.hi, axis.hi)):
                 raise error_at(
                     Code.DISTRIBUTION,
                     f"{name} has another range in an earlier declaration of {entity.key}",
@@ -83,22 +86,23 @@ def declare(entity: Entity, frame: Frame) -> None:
                 declared.span,
                 hint,
             )
-    frame.work.factors[entity] = factors
+    env.theory.factors[entity] = factors
 
 
-def _factor(entity: Entity, declared: _Declared, frame: Frame) -> Factor:
-    work = frame.work
-    loops, guard, inner = indexing.bind_indices(declared.binders, frame)
+def _factor(entity: Entity, declared: _Declared, env: Env) -> Factor:
+    loops, guard, inner = indexing.bind_indices(declared.binders, env)
     own = {loop.index: loop for loop in loops}
     if guard != TRUE or any(symbols(loop.size) & own.keys() or loop.is_example for loop in loops):
         raise error_at(
             Code.DISTRIBUTION, "the variables of a distribution have plain ranges, each its own", declared.span, EXAMPLE
         )
-    finite = {_member(k): own[lowering.lower(index, inner).body] for k, index in enumerate(declared.family)}
+    finite = {_member(k): own[inner.lower(index).body] for k, index in enumerate(declared.family)}
     real = dict[str, tuple[Axis, ...]]()
     for position, (name, term) in enumerate(zip(declared.names, declared.variables, strict=True)):
-        value = lowering.lower(term, inner)
-        domain = work.tensors[value.body.name].domain if isinstance(value.body, Read) and not value.axes else None
+        value = inner.lower(term)
+        domain = (
+            env.builder.tensors[value.body.name].domain if isinstance(value.body, Read) and not value.axes else None
+        )
         if value.body in own:
             finite[name] = own[value.body]
         elif domain and domain.kind == SetKind.INTEGER and None not in (domain.lo, domain.hi) and not domain.members:
@@ -116,13 +120,13 @@ def _factor(entity: Entity, declared: _Declared, frame: Frame) -> Factor:
     variables = " | ".join(", ".join(part) for part in (names[:count], names[count:]) if part)
     shown = f"{entity.name.unicode(entity.greek)}({variables})"
     axes, name = (*conditions.values(), *outcomes.values()), f"logits of {shown}" if real else shown
-    name += "′" * sum(other.startswith(name) for other in work.tensors)  # a section may hide a name above it
+    name += "′" * sum(other.startswith(name) for other in env.builder.tensors)  # a section may hide a name above it
     if real:
-        work.tensors[name] = Tensor(name, axes, Role.FUNCTION, frame.span)
-        work.functions[name] = Signature(tuple(real.values()), axes)
+        env.builder.tensors[name] = Tensor(name, axes, Role.FUNCTION, env.span)
+        env.theory.functions[name] = Signature(tuple(real.values()), axes)
     else:
-        work.tensors[name] = Tensor(name, axes, Role.GIVEN, frame.span, symbolic_requests.SIMPLEX, len(conditions))
-        work.joint |= {name: count} if count > 1 else {}
+        env.builder.tensors[name] = Tensor(name, axes, Role.GIVEN, env.span, SIMPLEX, len(conditions))
+        env.theory.joint |= {name: count} if count > 1 else {}
     return Factor(name, conditions, outcomes, tuple(real))
 
 
@@ -137,9 +141,9 @@ def _behind(names: Iterable[str], factors: Sequence[Factor]) -> list[Factor]:
     return [factor for factor in factors if not factor.outcomes.keys().isdisjoint(needed)]
 
 
-def lower_probability(term: t.Probability, frame: Frame) -> Value:
-    if (factors := frame.work.factors.get(term.function)) is None:
-        raise NotYet
+def lower_probability(term: t.Probability, env: Env) -> Value:
+    if (factors := env.theory.factors.get(term.function)) is None:
+        raise ShapePending
     ranges = {name: axis for factor in factors for name, axis in {**factor.conditions, **factor.outcomes}.items()}
     drawn = {name for factor in factors for name in factor.outcomes}
     written = dict(zip(term.variables, term.arguments, strict=True))
@@ -154,8 +158,8 @@ def lower_probability(term: t.Probability, frame: Frame) -> Value:
     if term.items and _member(len(term.items) - 1) not in ranges:
         raise error_at(Code.DISTRIBUTION, f"{term.function.key} has too many subscripts", term.span)
     for name in (name for name in written if name in ranges):
-        fixed[name] = indexing.integer(written[name], frame)
-        indexing.use_axis(fixed[name], ranges[name], Value(ONE, span=term.span), written[name].span, frame)
+        fixed[name] = indexing.integer(written[name], env)
+        indexing.use_axis(fixed[name], ranges[name], Value(ONE, span=term.span), written[name].span, env)
     tables = dict[str, Value]()
 
     def element(factor: Factor, at: Mapping[str, Expr]) -> Expr:
@@ -168,34 +172,30 @@ def lower_probability(term: t.Probability, frame: Frame) -> Value:
                 "write it after the bar",
             )
         if factor.tensor not in tables:
-            tables[factor.tensor] = _table(factor, [written[name] for name in factor.parameters], term, frame)
+            tables[factor.tensor] = _table(factor, [written[name] for name in factor.parameters], term, env)
         return tables[factor.tensor].at(*(at[name] for name in (*factor.conditions, *factor.outcomes)))
 
     def mass(names: Sequence[str]) -> Expr:
         parts = _behind(names, factors)
         summed = {name: ranges[name].fresh() for factor in parts for name in factor.outcomes if name not in names}
         at = fixed | {name: axis.index for name, axis in summed.items()}
-        return linear_algebra.total(
-            frame, Value(sp.Mul(*(element(part, at) for part in parts)), tuple(summed.values()))
-        )
+        return linear_algebra.total(env, Value(sp.Mul(*(element(part, at) for part in parts)), tuple(summed.values())))
 
     known = [name for name in fixed if name in drawn and name not in asked]
     for factor in factors:
         if factor.outcomes.keys() == set(asked) and drawn & factor.conditions.keys() == set(known):
             return Value(element(factor, fixed))
     both, given = mass([*asked, *known]), mass(known)
-    restrictions.require(term, Value(given), Relation.UNEQUAL, frame)
+    restrictions.require(term, Value(given), Relation.UNEQUAL, env)
     return Value(both / given)
 
 
-def _table(factor: Factor, parameters: Sequence[t.Term], term: t.Call, frame: Frame) -> Value:
+def _table(factor: Factor, parameters: Sequence[t.Term], term: t.Call, env: Env) -> Value:
     """All of a factor's probabilities. With parameters, they are the softmax of a smooth function of these."""
-    tensor = frame.work.tensors[factor.tensor]
+    tensor = env.builder.tensors[factor.tensor]
     if not parameters:
         return Value(tensor.read(), tensor.axes).fresh()
-    logits = symbolic_requests.call(
-        factor.tensor, [lowering.lower(parameter, frame) for parameter in parameters], term, frame
-    )
+    logits = symbolic_requests.call(factor.tensor, [env.lower(parameter) for parameter in parameters], term, env)
     weight, given = ops.EXP(logits.body), len(factor.conditions)
-    total = linear_algebra.total(frame.within(*logits.axes[:given]), Value(weight, logits.axes[given:]))
+    total = linear_algebra.total(env.within(*logits.axes[:given]), Value(weight, logits.axes[given:]))
     return logits.with_body(weight / total)

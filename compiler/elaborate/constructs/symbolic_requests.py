@@ -12,8 +12,11 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.elaborate.core.bounding_box import boxed
-from eqc.compiler.elaborate.core.env import Frame, NotYet, Value, Work, axis_of
+from eqc.compiler.elaborate.core.env import Env
+from eqc.compiler.elaborate.core.globals import ShapePending
+from eqc.compiler.elaborate.core.value import Value, axis_of
 from eqc.compiler.elaborate.lower import indexing, linear_algebra
+from eqc.compiler.elaborate.lower.types import SIMPLEX
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, ONE, ZERO, Read, new_index, reads, symbols
@@ -24,24 +27,20 @@ from eqc.compiler.ir.theory import Law, LawKind
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Span, counted, error_at
 
-from . import expressions as lowering
-
-SIMPLEX = Domain(SetKind.SIMPLEX, ZERO, ONE)
 _STANDARD = {"normal": Domain(), "uniform": Domain(SetKind.REAL, ZERO, ONE, (True, True))}
 
 
-def standard_source(kind: str, name: str, axes: Sequence[Axis], span: Span, frame: Frame) -> Expr:
+def standard_source(kind: str, name: str, axes: Sequence[Axis], span: Span, env: Env) -> Expr:
     """The noise from which the continuous random name `name` is defined."""
     if kind not in _STANDARD:
         raise error_at(Code.DISTRIBUTION, "this distribution does not fit the declared set", span)
-    work = frame.work
-    source = work.declare(name, axes, frame.span)
-    work.tensors[source.name] = replace(source, role=Role.RANDOM, domain=_STANDARD[kind])
-    work.laws[source.name], work.noise[name] = Law(LawKind(kind)), source.name
+    source = env.builder.declare(name, axes, env.span)
+    env.builder.tensors[source.name] = replace(source, role=Role.RANDOM, domain=_STANDARD[kind])
+    env.theory.laws[source.name], env.theory.noise[name] = Law(LawKind(kind)), source.name
     return source.read()
 
 
-def discrete_law(family: str, parameters: list[Value], shape: Value, domain: Domain, frame: Frame) -> Law | None:
+def discrete_law(family: str, parameters: list[Value], shape: Value, domain: Domain, env: Env) -> Law | None:
     """The law of each element, if the distribution is a discrete one that fits the set."""
     v = new_index("v")
 
@@ -49,7 +48,7 @@ def discrete_law(family: str, parameters: list[Value], shape: Value, domain: Dom
         return Law(
             LawKind.DISCRETE,
             Axis(v, lo, hi),
-            linear_algebra.elementwise(frame, "pair", lambda _, m: m, shape, mass).body,
+            linear_algebra.elementwise(env, "pair", lambda _, m: m, shape, mass).body,
         )
 
     match family, parameters:
@@ -67,116 +66,114 @@ def discrete_law(family: str, parameters: list[Value], shape: Value, domain: Dom
             return law(domain.lo, domain.hi, Value(listed if domain.members else 1 / (domain.hi - domain.lo + 1)))
         case "categorical", (weights,) if weights.rank == 1 and domain.lo is not None and domain.hi is not None:
             classes = Axis(v, domain.lo, domain.hi)
-            if not frame.agree(weights.axes[0], classes, frame.span):
-                raise frame.mismatch("there must be one probability for each class", weights)
-            tensor = frame.work.tensors.get(weights.body.name) if isinstance(weights.body, Read) else None
-            scale = ONE if tensor and tensor.domain.kind == SetKind.SIMPLEX else linear_algebra.total(frame, weights)
+            if not env.agree(weights.axes[0], classes, env.span):
+                raise env.mismatch("there must be one probability for each class", weights)
+            tensor = env.builder.tensors.get(weights.body.name) if isinstance(weights.body, Read) else None
+            scale = ONE if tensor and tensor.domain.kind == SetKind.SIMPLEX else linear_algebra.total(env, weights)
             return law(domain.lo, domain.hi, Value(weights.aligned([classes]) / scale))
     return None
 
 
-def any_draw(tensor: Tensor, shape: Value, frame: Frame) -> Value:
+def any_draw(tensor: Tensor, shape: Value, env: Env) -> Value:
     """A random name without a distribution takes any number of any values of its set, with any probabilities.
 
     That is as good as every distribution: any finitely many expectations are those of some finite one.
     """
-    work, name, outer = frame.work, tensor.name, tensor.axes[: len(tensor.axes) - shape.rank]
+    name, outer = tensor.name, tensor.axes[: len(tensor.axes) - shape.rank]
     if any(symbols(axis.size) & set(indices(outer)) for axis in shape.axes):
         raise error_at(
-            Code.DISTRIBUTION, f"the members of {name} share a distribution, so they need one shape", frame.span
+            Code.DISTRIBUTION, f"the members of {name} share a distribution, so they need one shape", env.span
         )
     count = sp.Symbol(f"outcomes({name})", integer=True, positive=True)
-    work.size_table[count.name] = Size(count, None, frame.span)
+    env.sizes.table[count.name] = Size(count, None, env.span)
     v = axis_of(count, "v")
-    values = Tensor(f"values({name})", (v, *shape.axes), Role.GIVEN, frame.span, tensor.domain, 1)
-    masses = Tensor(f"probabilities({name})", (v,), Role.GIVEN, frame.span, SIMPLEX)
-    source = Tensor(f"outcome({name})", outer, Role.RANDOM, frame.span, family=tensor.family)
-    source = as_source(source, Law(LawKind.DISCRETE, v, masses.read()), work)
-    work.tensors |= {part.name: part for part in (values, masses, source)}
-    work.noise[name] = source.name
+    values = Tensor(f"values({name})", (v, *shape.axes), Role.GIVEN, env.span, tensor.domain, 1)
+    masses = Tensor(f"probabilities({name})", (v,), Role.GIVEN, env.span, SIMPLEX)
+    source = Tensor(f"outcome({name})", outer, Role.RANDOM, env.span, family=tensor.family)
+    source = as_source(source, Law(LawKind.DISCRETE, v, masses.read()), env)
+    env.builder.tensors |= {part.name: part for part in (values, masses, source)}
+    env.theory.noise[name] = source.name
     return shape.with_body(values.read(ops.INDEX(source.read()), *indices(shape.axes)))
 
 
-def sources_behind(names: Sequence[str], work: Work) -> list[str]:
+def sources_behind(names: Sequence[str], env: Env) -> list[str]:
     """The sources of randomness that these tensors depend on, also through the law of another."""
-    program = work.program()
+    program = env.builder.program()
 
     def parents(name: str) -> list[str]:
-        mass = work.laws[name].mass if name in work.laws else None
+        mass = env.theory.laws[name].mass if name in env.theory.laws else None
         return program.sources(name) + [read.name for read in (() if mass is None else reads(mass))]
 
-    return [name for name in reachable(names, parents) if name in work.laws]
+    return [name for name in reachable(names, parents) if name in env.theory.laws]
 
 
-def expected(value: Value, over: Sequence[str], span: Span, frame: Frame) -> Value:
+def expected(value: Value, over: Sequence[str], span: Span, env: Env) -> Value:
     """The mean over the named `random` names, or over all if there are none."""
-    work, value = frame.work, frame.store(value)
-    if work.lenient:
+    value = env.store(value)
+    if env.sizes.is_lenient:
         return value
-    behind = sources_behind([value.body.name], work)
-    sources = [work.noise.get(name, name) for name in over] or behind
+    behind = sources_behind([value.body.name], env)
+    sources = [env.theory.noise.get(name, name) for name in over] or behind
     if not behind:
         return value
     for name in behind:
-        if name not in sources and (cause := next((s for s in sources_behind([name], work) if s in sources), None)):
+        if name not in sources and (cause := next((s for s in sources_behind([name], env) if s in sources), None)):
             cause = cause.partition(".")[0]
             raise error_at(
                 Code.DISTRIBUTION,
                 f"{name} is drawn after {cause}, so it cannot stay fixed while {cause} is averaged over",
                 span,
             )
-    return frame.store(value.with_body(ops.EXPECTED(value.body, *map(Read, sources))))
+    return env.store(value.with_body(ops.EXPECTED(value.body, *map(Read, sources))))
 
 
-def left_open(values: Sequence[Value], known: Sequence[Value], frame: Frame) -> list[str]:
+def left_open(values: Sequence[Value], known: Sequence[Value], env: Env) -> list[str]:
     """The sources that these values still depend on, once some `random` names are known."""
-    work, fixed = frame.work, list[str]()
+    fixed = list[str]()
     for value in known:
         name = value.body.name if isinstance(value.body, Read) else ""
-        tensor = work.tensors[name] if name in work.noise or name in work.laws else None
+        tensor = env.builder.tensors[name] if name in env.theory.noise or name in env.theory.laws else None
         if tensor is None or value.rank < len(tensor.axes) - tensor.examples:
-            raise error_at(
-                Code.DISTRIBUTION, "a whole `random` name is expected after the bar", value.span or frame.span
-            )
-        fixed.append(work.noise.get(name, name))
+            raise error_at(Code.DISTRIBUTION, "a whole `random` name is expected after the bar", value.span or env.span)
+        fixed.append(env.theory.noise.get(name, name))
     for value in known:
-        if cause := next((source for source in sources_behind([value.body.name], work) if source not in fixed), None):
-            name = next((name for name, source in work.noise.items() if source == cause), cause)
+        if cause := next((source for source in sources_behind([value.body.name], env) if source not in fixed), None):
+            name = next((name for name, source in env.theory.noise.items() if source == cause), cause)
             raise error_at(
                 Code.DISTRIBUTION,
                 f"{value.text} is drawn after {name}, so {name} must be known too",
-                value.span or frame.span,
+                value.span or env.span,
             )
-    return [source for source in sources_behind([value.body.name for value in values], work) if source not in fixed]
+    return [source for source in sources_behind([value.body.name for value in values], env) if source not in fixed]
 
 
-def outer(frame: Frame, a: Value, b: Value) -> Value:
-    return linear_algebra.multiply(frame, replace(a, row=False), replace(b, row=True))
+def outer(env: Env, a: Value, b: Value) -> Value:
+    return linear_algebra.multiply(env, replace(a, row=False), replace(b, row=True))
 
 
-def covariance(a: Value, b: Value, over: Sequence[str], span: Span, frame: Frame) -> Value:
-    means = [expected(value, over, span, frame) for value in (a, b)]
+def covariance(a: Value, b: Value, over: Sequence[str], span: Span, env: Env) -> Value:
+    means = [expected(value, over, span, env) for value in (a, b)]
     return linear_algebra.elementwise(
-        frame, "subtract", lambda x, y: x - y, expected(outer(frame, a, b), over, span, frame), outer(frame, *means)
+        env, "subtract", lambda x, y: x - y, expected(outer(env, a, b), over, span, env), outer(env, *means)
     )
 
 
-def integral(term: t.Integral, lo: Expr, hi: Expr, frame: Frame) -> Value:
+def integral(term: t.Integral, lo: Expr, hi: Expr, env: Env) -> Value:
     point = Axis(sp.Dummy(term.variable.key, real=True), -INFINITY, INFINITY)
-    inner = frame.within(point)
-    value = lowering.lower(term.body, inner.bind({term.variable: inner.store(Value(point.index))}))
-    integrand = frame.store(Value(value.body, (point, *value.axes)))
-    return frame.store(value.with_body(ops.INTEGRAL(integrand.body, point.index, lo, hi)))
+    inner = env.within(point)
+    value = inner.bind({term.variable: inner.store(Value(point.index))}).lower(term.body)
+    integrand = env.store(Value(value.body, (point, *value.axes)))
+    return env.store(value.with_body(ops.INTEGRAL(integrand.body, point.index, lo, hi)))
 
 
-def call_unspecified(term: t.Call, arguments: list[Value], frame: Frame) -> Value:
+def call_unspecified(term: t.Call, arguments: list[Value], env: Env) -> Value:
     """A function of numbers maps over tensors, and one of a vector also takes the entries one by one."""
     name = term.function.key
-    if name not in frame.work.functions:
-        raise NotYet
-    shapes, tensor = frame.work.functions[name].arguments, frame.work.tensors[name]
+    if name not in env.theory.functions:
+        raise ShapePending
+    shapes, tensor = env.theory.functions[name].arguments, env.builder.tensors[name]
     if len(shapes) == 1 and len(shapes[0]) == 1 and arguments[1:]:
-        arguments = [linear_algebra.blocks(frame, [[argument] for argument in arguments])]
+        arguments = [linear_algebra.blocks(env, [[argument] for argument in arguments])]
     if len(arguments) != len(shapes):
         raise error_at(
             Code.ARGUMENTS,
@@ -184,35 +181,35 @@ def call_unspecified(term: t.Call, arguments: list[Value], frame: Frame) -> Valu
             term.span,
         )
     if not any(shapes) and len(tensor.axes) == len(term.items) and any(argument.axes for argument in arguments):
-        shape = linear_algebra.common_shape(frame, arguments, "apply a function to")
+        shape = linear_algebra.common_shape(env, arguments, "apply a function to")
         elements = [Value(argument.aligned(shape.axes)) for argument in arguments]
-        return shape.with_body(call_unspecified(term, elements, frame.within(*shape.axes)).body)
-    return indexing.subscript(call(name, arguments, term, frame), term.items, term.span, frame)
+        return shape.with_body(call_unspecified(term, elements, env.within(*shape.axes)).body)
+    return indexing.subscript(call(name, arguments, term, env), term.items, term.span, env)
 
 
-def call(name: str, arguments: Sequence[Value], term: t.Call, frame: Frame) -> Value:
+def call(name: str, arguments: Sequence[Value], term: t.Call, env: Env) -> Value:
     """The whole result of an unspecified function."""
-    shapes, tensor = frame.work.functions[name].arguments, frame.work.tensors[name]
-    whole = [_argument(term, argument, shape, frame) for argument, shape in zip(arguments, shapes, strict=True)]
+    shapes, tensor = env.theory.functions[name].arguments, env.builder.tensors[name]
+    whole = [_argument(term, argument, shape, env) for argument, shape in zip(arguments, shapes, strict=True)]
     result = Value(tensor.read(), tensor.axes, span=term.span).fresh()
-    return frame.store(result.with_body(ops.CALL(result.body, *whole)))
+    return env.store(result.with_body(ops.CALL(result.body, *whole)))
 
 
-def _argument(term: t.Call, value: Value, shape: tuple[Axis, ...], frame: Frame) -> Read:
+def _argument(term: t.Call, value: Value, shape: tuple[Axis, ...], env: Env) -> Read:
     wanted = Value(ZERO, shape).fresh()
-    fits = value.rank == wanted.rank and all(map(frame.agree, value.axes, shape, [term.span] * value.rank))
+    fits = value.rank == wanted.rank and all(map(env.agree, value.axes, shape, [term.span] * value.rank))
     if not (fits or value.loose):
-        raise frame.mismatch(f"{term.function.key} takes {frame.kind(wanted)} here, not {frame.kind(value)}", value)
+        raise env.mismatch(f"{term.function.key} takes {env.describe(wanted)} here, not {env.describe(value)}", value)
     body = value.aligned(wanted.axes)
-    context = frame.context([body])
-    tensor = frame.work.declare(frame.stem, boxed((*context, *wanted.axes)), frame.span)
-    frame.emit(Equation(tensor.name, indices(tensor.axes), (*context, *wanted.axes), body))
-    return Read(tensor.name, *indices(context))
+    enclosing = env.enclosing([body])
+    tensor = env.builder.declare(env.stem, boxed((*enclosing, *wanted.axes)), env.span)
+    env.emit(Equation(tensor.name, indices(tensor.axes), (*enclosing, *wanted.axes), body))
+    return Read(tensor.name, *indices(enclosing))
 
 
-def as_source(tensor: Tensor, law: Law, work: Work) -> Tensor:
+def as_source(tensor: Tensor, law: Law, env: Env) -> Tensor:
     """A discrete random name is a source itself."""
     assert law.outcome is not None
-    work.laws[tensor.name] = law
+    env.theory.laws[tensor.name] = law
     hi = None if law.outcome.hi == INFINITY else law.outcome.hi
     return replace(tensor, domain=Domain(SetKind.INTEGER, law.outcome.lo, hi, members=tensor.domain.members))

@@ -50,7 +50,8 @@ def complex_tensors(equations: Sequence[Equation], halves: Halves) -> dict[str, 
 
 def take_apart(builder: Builder, first: int, halves: Halves) -> None:
     """Rewrite the equations from the `first` on. `halves` gains the parts of each complex tensor among them."""
-    equations, builder.equations = builder.equations[first:], builder.equations[:first]
+    equations = builder.equations[first:]
+    del builder.equations[first:]
     for name in [name for name in complex_tensors(equations, halves) if name not in halves]:
         whole, side = builder.tensors[name], Axis(new_index("c"), ONE, 2 * ONE)
         real, imaginary = (builder.declare(name, whole.axes, like=whole) for _ in range(2))

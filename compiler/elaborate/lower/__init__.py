@@ -1,1 +1,1 @@
-"""Terms to index equations."""
+"""The operations on values that constructs share: indexing, linear algebra, sets and local definitions."""

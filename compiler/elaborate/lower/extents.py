@@ -8,7 +8,7 @@ from itertools import product
 from sympy import Expr
 
 from eqc.compiler.check.bounds import is_computed, out_of_range
-from eqc.compiler.elaborate.core.env import Frame
+from eqc.compiler.elaborate.core.env import Env
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import TRUE, Read, is_op, symbols
 from eqc.compiler.ir.ops import Failure, all_of, between, conjuncts, select
@@ -16,9 +16,9 @@ from eqc.compiler.ir.program import Axis, indices
 from eqc.compiler.ir.traversal import substitute
 
 
-def if_in_range(value: Expr, target: Read, loops: Iterable[Axis], frame: Frame, guard: Expr = TRUE) -> Expr:
+def if_in_range(value: Expr, target: Read, loops: Iterable[Axis], env: Env, guard: Expr = TRUE) -> Expr:
     """`value`, or a failure where `guard` holds and `target` leaves its tensor as the `loops` run."""
-    tensor, ends = frame.work.tensors[target.name], {loop.index: (loop.lo, loop.hi) for loop in loops}
+    tensor, ends = env.builder.tensors[target.name], {loop.index: (loop.lo, loop.hi) for loop in loops}
     for place, axis in zip(target.args, tensor.axes, strict=False):  # a complex tensor has an axis for its parts
         own = [index for index in ends if index in symbols(place)]
         if is_computed(place) and symbols(guard).isdisjoint(own):
@@ -28,10 +28,10 @@ def if_in_range(value: Expr, target: Read, loops: Iterable[Axis], frame: Frame, 
     return value
 
 
-def if_within_limits(value: Expr, bound: Sequence[Axis], stated: Expr, frame: Frame) -> Expr:
+def if_within_limits(value: Expr, bound: Sequence[Axis], stated: Expr, env: Env) -> Expr:
     """A limit that varies is a condition, in `stated`, within the range that the index has from what it indexes."""
     tests = [part for part in conjuncts(stated) if is_op(part, ops.LE)]
-    for axis in (axis.map(frame.work.resolve) for axis in bound):
+    for axis in (axis.map(env.sizes.resolve) for axis in bound):
         lows = [test.args[0] for test in tests if test.args[1] == axis.index]
         highs = [test.args[1] for test in tests if test.args[0] == axis.index]
         for lo, hi in product(lows, highs):

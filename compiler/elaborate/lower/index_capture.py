@@ -12,7 +12,8 @@ from dataclasses import replace
 
 from sympy import Expr
 
-from eqc.compiler.elaborate.core.env import Frame, Value
+from eqc.compiler.elaborate.core.env import Env
+from eqc.compiler.elaborate.core.value import Value
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Stem
 from eqc.compiler.elaborate.resolve import ambiguous_notation
 from eqc.compiler.elaborate.resolve import ast as t
@@ -20,33 +21,31 @@ from eqc.compiler.ir.expr import symbols
 from eqc.compiler.ir.program import indices, reachable
 from eqc.grammar.diagnostics import Edit, two_readings
 
-from . import definitions
+
+def _letters(entities: Iterable[Entity], env: Env) -> frozenset[Expr]:
+    return frozenset(env.example(e).index for e in entities if e.kind == EntityKind.EXAMPLE)
 
 
-def _letters(entities: Iterable[Entity], frame: Frame) -> frozenset[Expr]:
-    return frozenset(frame.work.examples[e.name.stem.primes].index for e in entities if e.kind == EntityKind.EXAMPLE)
+def binding(entities: Iterable[Entity], env: Env) -> Env:
+    """The environment in which the example letters among `entities` are bound."""
+    letters = _letters(entities, env)
+    return replace(env, bound_examples=env.bound_examples | letters) if letters else env
 
 
-def binding(entities: Iterable[Entity], frame: Frame) -> Frame:
-    """The frame in which the example letters among `entities` are bound."""
-    letters = _letters(entities, frame)
-    return replace(frame, bound_examples=frame.bound_examples | letters) if letters else frame
-
-
-def check_call(term: t.Call, piece: t.Piece, arguments: Sequence[Value], frame: Frame) -> None:
+def check_call(term: t.Call, piece: t.Piece, arguments: Sequence[Value], env: Env) -> None:
     """It is refused if the caller binds the letter, or writes it."""
-    plain = frame.work.examples[0].index
+    plain = env.examples[0].index
     for formal, argument, written in zip(piece.formals, arguments, term.arguments, strict=False):
-        for letter in (axis.index for axis in frame.work.examples if axis.index in symbols(argument.body)):
-            is_bound = letter in frame.bound_examples
-            is_shown = letter != plain or letter in _letters(t.entities(written), frame)
-            if not (is_bound or (is_shown and letter == plain)) or not (use := _taken(formal, letter, piece, frame)):
+        for letter in (axis.index for axis in env.examples if axis.index in symbols(argument.body)):
+            is_bound = letter in env.bound_examples
+            is_shown = letter != plain or letter in _letters(t.entities(written), env)
+            if not (is_bound or (is_shown and letter == plain)) or not (use := _taken(formal, letter, piece, env)):
                 continue
             name, call = use.span.text, term.span.text
             message = (
                 f"{name} runs over the examples here, though {call} may mean it to be that of example {letter.name}"
             )
-            indexed = ambiguous_notation.with_index(use.node, _stem(letter, piece, frame)) if use.node else name
+            indexed = ambiguous_notation.with_index(use.node, _stem(letter, piece, env)) if use.node else name
             raise two_readings(
                 message,
                 use.span,
@@ -56,19 +55,19 @@ def check_call(term: t.Call, piece: t.Piece, arguments: Sequence[Value], frame: 
             )
 
 
-def _stem(letter: Expr, piece: t.Piece, frame: Frame) -> Stem:
+def _stem(letter: Expr, piece: t.Piece, env: Env) -> Stem:
     """How the function's own file spells an example letter."""
     stem = next(
         e.name.stem for x in t.walk(piece) if isinstance(x, t.Binder) and (e := x.index).kind == EntityKind.EXAMPLE
     )
-    return replace(stem, primes=indices(frame.work.examples).index(letter))
+    return replace(stem, primes=indices(env.examples).index(letter))
 
 
-def _taken(formal: Entity, letter: Expr, piece: t.Piece, frame: Frame) -> t.Use | None:
+def _taken(formal: Entity, letter: Expr, piece: t.Piece, env: Env) -> t.Use | None:
     """A use of `formal` that does not show `letter`, and that an operator of the function runs through the examples."""
-    own, plain = dict(piece.locals), frame.work.examples[0].index
+    own, plain = dict(piece.locals), env.examples[0].index
     for operator in (term for term in t.walk(piece) if isinstance(term, t.Reduce)):
-        if not (bound := _letters((binder.index for binder in operator.binders), frame)):
+        if not (bound := _letters((binder.index for binder in operator.binders), env)):
             continue
         names = reachable(t.entities(operator), lambda entity: t.entities(own.get(entity, ())))
         parts = [operator, *(own[name] for name in names if name in own)]
@@ -76,11 +75,9 @@ def _taken(formal: Entity, letter: Expr, piece: t.Piece, frame: Frame) -> t.Use 
         is_taken = letter in bound
         if letter == plain:  # a local that is indexed with any letter has the plain one replaced
             is_taken |= any(use.examples for use in uses if use.entity in own)
-            called = [
-                frame.work.pieces(e) for e in definitions.uses(parts, frame.work) if e.kind == EntityKind.FUNCTION
-            ]
+            called = [env.globals.pieces(e) for e in env.globals.uses(parts) if e.kind == EntityKind.FUNCTION]
             others = (use for use in (*uses, *t.walk(called)) if isinstance(use, t.Use) and use.entity not in own)
-            is_taken &= any(use.entity is not formal and plain in _letters(use.examples, frame) for use in others)
+            is_taken &= any(use.entity is not formal and plain in _letters(use.examples, env) for use in others)
         if is_taken and (hidden := next((use for use in uses if use.entity is formal and not use.examples), None)):
             return hidden
     return None

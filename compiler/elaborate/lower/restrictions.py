@@ -11,7 +11,8 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.elaborate.core.env import Frame, Value, Work
+from eqc.compiler.elaborate.core.env import Env
+from eqc.compiler.elaborate.core.value import Value
 from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
@@ -38,19 +39,18 @@ _WORDS = {
 _EVERY_ELEMENT, _COVERED = "no element of {} is 0", "one of the cases applies"
 
 
-def note(term: t.Term, value: Value, first: int, frame: Frame) -> None:
+def note(term: t.Term, value: Value, first: int, env: Env) -> None:
     """The restrictions from the position `first` on are those of the term's parts."""
-    work = frame.work
-    work.lowered[term] = value
-    if work.lenient:
+    env.theory.lowered[term] = value
+    if env.sizes.is_lenient:
         return
     parts = term.arguments if isinstance(term, t.Call) else _parts(term)
-    if all(part in work.lowered for part in parts):
-        _note_own(term, [work.lowered[part] for part in parts], frame)
-    if isinstance(term, t.Cases) and not frame.calls:
-        work.restrictions[first:] = map(_in_branch, work.restrictions[first:])
-    if not frame.calls and _lies_in(term.span, frame.span):
-        work.restrictions[first:] = [_named(found, term, frame) for found in work.restrictions[first:]]
+    if all(part in env.theory.lowered for part in parts):
+        _note_own(term, [env.theory.lowered[part] for part in parts], env)
+    if isinstance(term, t.Cases) and not env.calls:
+        env.theory.restrictions[first:] = map(_in_branch, env.theory.restrictions[first:])
+    if not env.calls and _lies_in(term.span, env.span):
+        env.theory.restrictions[first:] = [_named(found, term, env) for found in env.theory.restrictions[first:]]
 
 
 def _in_branch(found: Restriction) -> Restriction:
@@ -59,84 +59,83 @@ def _in_branch(found: Restriction) -> Restriction:
     return replace(found, text=f"{found.text} in its branch", is_final=True)
 
 
-def _note_own(term: t.Term, values: Sequence[Value], frame: Frame) -> None:
+def _note_own(term: t.Term, values: Sequence[Value], env: Env) -> None:
     is_builtin = isinstance(term, t.Call) and term.function.kind == EntityKind.BUILTIN
     name = term.function.key if isinstance(term, t.Call) and is_builtin else getattr(term, "operator", "")
     match name, values:
         case "/" | "mod", (_, divisor):
-            require(term, divisor, Relation.UNEQUAL, frame)
+            require(term, divisor, Relation.UNEQUAL, env)
         case "log" | "ln", (argument,):
-            require(term, argument, Relation.GREATER, frame)
-            for base in (frame.work.lowered.get(item) for item in getattr(term, "items", ())):
+            require(term, argument, Relation.GREATER, env)
+            for base in (env.theory.lowered.get(item) for item in getattr(term, "items", ())):
                 if base and name == "log":
-                    require(term, base, Relation.GREATER, frame)
-                    require(term, base.with_body(base.body - 1), Relation.UNEQUAL, frame, "{} ≠ 1", subject=base.body)
+                    require(term, base, Relation.GREATER, env)
+                    require(term, base.with_body(base.body - 1), Relation.UNEQUAL, env, "{} ≠ 1", subject=base.body)
         case "arg", (argument,):
-            require(term, argument, Relation.UNEQUAL, frame)
+            require(term, argument, Relation.UNEQUAL, env)
         case "log1p", (argument,):
             require(
-                term, argument.with_body(argument.body + 1), Relation.GREATER, frame, "{} > −1", subject=argument.body
+                term, argument.with_body(argument.body + 1), Relation.GREATER, env, "{} > −1", subject=argument.body
             )
         case "lgamma", (argument,):
-            require(term, argument, Relation.GREATER, frame, "")
+            require(term, argument, Relation.GREATER, env, "")
         case "sqrt", (radicand,):
-            require(term, radicand, Relation.AT_LEAST, frame)
+            require(term, radicand, Relation.AT_LEAST, env)
         case "root", (radicand, degree) if not (degree.body.is_Integer and degree.body % 2 and degree.body > 0):
-            require(term, degree, Relation.UNEQUAL, frame)
-            _power(term, radicand, degree.with_body(1 / degree.body), frame)
+            require(term, degree, Relation.UNEQUAL, env)
+            _power(term, radicand, degree.with_body(1 / degree.body), env)
         case "^", (base, exponent) if base.rank == 2:
-            _matrix_power(term, base, frame.work.sizes.value(exponent.body), frame)
+            _matrix_power(term, base, env.sizes.value(exponent.body), env)
         case "^" | "^⊙", (base, exponent):
-            _power(term, base, exponent, frame)
+            _power(term, base, exponent, env)
         case "-T", (base, *_) if base.rank == 2:
-            _matrix_power(term, base, -ONE, frame)
+            _matrix_power(term, base, -ONE, env)
         case "-T", (base, *_):
-            require(term, base, Relation.UNEQUAL, frame)
-    if isinstance(term, t.Call) and term.function.key in IN_CLAIMS and term.function in frame.work.prelude.clauses:
+            require(term, base, Relation.UNEQUAL, env)
+    if isinstance(term, t.Call) and term.function.key in IN_CLAIMS and term.function in env.globals.prelude.clauses:
         z = values[0].body if term.function.key == "inverse_erf" else 2 * values[0].body - 1
         for margin in (1 - z, 1 + z):
-            require(term, values[0].with_body(margin), Relation.GREATER, frame, "")
+            require(term, values[0].with_body(margin), Relation.GREATER, env, "")
     if isinstance(term, t.Product):
-        _spare_vanishing_logarithms(term, frame)
+        _spare_vanishing_logarithms(term, env)
     if isinstance(term, t.Cases) and len(term.conditions) == len(term.values):
-        tests = [frame.work.lowered[condition] for condition in term.conditions]
-        covered = linear_algebra.elementwise(frame, "choose between", lambda *parts: select(ops.OR(*parts), 1), *tests)
-        require(term, covered, Relation.GREATER, frame, "", text="" if frame.calls else _COVERED)
+        tests = [env.theory.lowered[condition] for condition in term.conditions]
+        covered = linear_algebra.elementwise(env, "choose between", lambda *parts: select(ops.OR(*parts), 1), *tests)
+        require(term, covered, Relation.GREATER, env, "", text="" if env.calls else _COVERED)
 
 
-def _power(term: t.Term, base: Value, exponent: Value, frame: Frame) -> None:
+def _power(term: t.Term, base: Value, exponent: Value, env: Env) -> None:
     """A whole power takes any base, and any other power none below 0. Only a negative one excludes 0."""
-    is_whole, p = frame.work.as_index(exponent.body) is not None, exponent.body
+    is_whole, p = env.as_index(exponent.body) is not None, exponent.body
     if p.is_nonnegative:
         if not is_whole:
-            require(term, base, Relation.AT_LEAST, frame)
+            require(term, base, Relation.AT_LEAST, env)
     else:
         negative = TRUE if exponent.axes or p.is_negative else ops.LT(p, 0)
-        require(term, base, Relation.UNEQUAL if is_whole else Relation.GREATER, frame, only_if=negative)
+        require(term, base, Relation.UNEQUAL if is_whole else Relation.GREATER, env, only_if=negative)
 
 
-def _matrix_power(term: t.Term, base: Value, exponent: Expr, frame: Frame) -> None:
-    tensor = frame.work.tensors.get(base.body.name) if isinstance(base.body, Read) else None
+def _matrix_power(term: t.Term, base: Value, exponent: Expr, env: Env) -> None:
+    tensor = env.builder.tensors.get(base.body.name) if isinstance(base.body, Read) else None
     if exponent.is_Rational and exponent.q == 2:
-        require(term, base, Relation.DEFINITE if exponent < 0 else Relation.SEMIDEFINITE, frame)
+        require(term, base, Relation.DEFINITE if exponent < 0 else Relation.SEMIDEFINITE, env)
     elif exponent.is_negative and not (tensor and tensor.domain.kind in (SetKind.ORTH, SetKind.PERM)):
-        is_real = not complex_notation.holds_complex(base, frame)
-        determinant = linear_algebra.primitive(frame, MatrixOp.DET, base, scalar=True) if is_real else base
-        require(term, determinant, Relation.UNEQUAL, frame, "{} is invertible", subject=base.body)
+        is_real = not complex_notation.holds_complex(base, env)
+        determinant = linear_algebra.primitive(env, MatrixOp.DET, base, scalar=True) if is_real else base
+        require(term, determinant, Relation.UNEQUAL, env, "{} is invertible", subject=base.body)
 
 
-def _spare_vanishing_logarithms(product: t.Product, frame: Frame) -> None:
+def _spare_vanishing_logarithms(product: t.Product, env: Env) -> None:
     """0 log 0 is 0."""
-    work = frame.work
-    values = [work.lowered.get(factor) for factor in product.factors]
+    values = [env.theory.lowered.get(factor) for factor in product.factors]
     for position, factor in enumerate(product.factors):
         others = [x.body for k, x in enumerate(values) if k != position and x and not x.axes and reads(x.body)]
         if not (others and isinstance(factor, t.Call | t.Apply) and (x := values[position]) and is_op(x.body, ops.LOG)):
             continue
-        for place, found in reversed(list(enumerate(work.restrictions))):
+        for place, found in reversed(list(enumerate(env.theory.restrictions))):
             if found.span is factor.span and found.claims and found.claims[0].links[0].relation == Relation.GREATER:
                 counts = all_of(ops.NE(other, 0) for other in others)
-                work.restrictions[place] = replace(found, claims=_strict_only_if(found.claims[0], counts))
+                env.theory.restrictions[place] = replace(found, claims=_strict_only_if(found.claims[0], counts))
                 break
 
 
@@ -144,31 +143,31 @@ def require(
     term: t.Term,
     value: Value,
     relation: Relation,
-    frame: Frame,
+    env: Env,
     words: str | None = None,
     only_if: Expr = TRUE,
     subject: Expr | None = None,
     text: str = "",
 ) -> None:
     """`term` has a value only where `value` has this relation to 0. `words` say so of `subject`, or `text` does."""
-    work, body = frame.work, value.body
+    body = value.body
     is_plain = body.is_positive or is_op(body, ops.EXP) or (body.is_Number and _holds(body, relation))
-    continuous = {loop.index for loop in frame.loops if loop.lo == -INFINITY}
+    continuous = {loop.index for loop in env.loops if loop.lo == -INFINITY}
     if (is_plain and not relation.is_definiteness) or symbols(body) & continuous:  # an integrand is left to the search
         return
     claims: tuple[Claim, ...] = ()
-    if complex_notation.holds_complex(value, frame):
+    if complex_notation.holds_complex(value, env):
         relation = Relation.UNEQUAL
     else:
         axes = value.axes if relation.is_definiteness or not value.loose else ()
         link = Link(Side(body, axes, False, term.span), relation, Side(ZERO, axes, False, term.span))
-        loops = tuple(loop for loop in frame.loops if loop.index not in continuous)
-        guard = all_of(part for part in conjuncts(frame.guard) if symbols(part).isdisjoint(continuous))
+        loops = tuple(loop for loop in env.loops if loop.index not in continuous)
+        guard = all_of(part for part in conjuncts(env.guard) if symbols(part).isdisjoint(continuous))
         claims = _strict_only_if(Claim(ClaimKeyword.CLAIM, "", term.span, (link,), loops, guard), only_if)
     if words is None:
         words = _EVERY_ELEMENT if relation == Relation.UNEQUAL and value.axes else _WORDS[relation]
     subject = body if subject is None else subject
-    work.restrictions.append(Restriction(text, claims, term.span, frame.span, words, subject, is_final=bool(text)))
+    env.theory.restrictions.append(Restriction(text, claims, term.span, env.span, words, subject, is_final=bool(text)))
 
 
 def _holds(number: Expr, relation: Relation) -> bool:
@@ -188,14 +187,14 @@ def _strict_only_if(claim: Claim, condition: Expr) -> tuple[Claim, ...]:
     return (*weak, replace(claim, guard=ops.AND(claim.guard, condition)))
 
 
-def _named(found: Restriction, term: t.Term, frame: Frame) -> Restriction:
+def _named(found: Restriction, term: t.Term, env: Env) -> Restriction:
     """One that arose inside a function is told in the caller's words."""
     if found.text:
         return found
     for part in _parts(term) if found.words else ():
         if (
-            part in frame.work.lowered
-            and frame.work.lowered[part].body == found.subject
+            part in env.theory.lowered
+            and env.theory.lowered[part].body == found.subject
             and (text := _text(part, term))
         ):
             return replace(found, text=found.words.format(text))
@@ -225,19 +224,19 @@ def _is_defined(span: Span) -> str:
     return f"{' '.join(span.text.split())} is defined"
 
 
-def of_claim(own: Sequence[Restriction], statements: frozenset[Span], work: Work) -> tuple[Restriction, ...]:
+def of_claim(own: Sequence[Restriction], statements: frozenset[Span], env: Env) -> tuple[Restriction, ...]:
     """Those of the `statements` that it reads, and its own."""
 
     def is_read(found: Restriction) -> bool:
         at = found.statement
         return any(span.source is at.source and span.start <= at.start < span.end for span in statements)
 
-    return tuple(dict.fromkeys(_settled(found, work) for found in (*filter(is_read, work.restrictions), *own)))
+    return tuple(dict.fromkeys(_settled(found, env) for found in (*filter(is_read, env.theory.restrictions), *own)))
 
 
-def _settled(found: Restriction, work: Work) -> Restriction:
+def _settled(found: Restriction, env: Env) -> Restriction:
     def settled(expr: Expr) -> Expr:
-        return substitute(work.settled(sp.sympify(expr)), {TRAINING: ZERO})
+        return substitute(env.sizes.settled(sp.sympify(expr)), {TRAINING: ZERO})
 
     def claims() -> Iterator[Claim]:
         for claim in found.claims:
@@ -247,7 +246,7 @@ def _settled(found: Restriction, work: Work) -> Restriction:
                 for side in (link.left, link.right)
             )
             used = symbols(guard) | symbols(left.body)
-            examples = (axis for axis in work.examples if axis.index in used - set(indices(claim.loops)))
+            examples = (axis for axis in env.examples if axis.index in used - set(indices(claim.loops)))
             loops = (*examples, *(loop.map(settled) for loop in claim.loops))
             yield replace(claim, links=(replace(link, left=left, right=right),), loops=loops, guard=guard)
 

@@ -12,7 +12,6 @@ from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, Span, Sp
 from eqc.grammar.keywords import Keyword
 from eqc.grammar.parse import parse
 
-from .prelude import prelude
 from .quantifiers import Quantifier
 from .scopes import Entity, EntityKind, Scope
 from .symbol_table import Clause, collect
@@ -46,7 +45,7 @@ def sections(statements: Sequence[s.Statement]) -> dict[str, list[s.Statement]]:
     return found
 
 
-def gather(source: Source, section: str, importer: Importer, sink: DiagnosticSink) -> Names:
+def gather(source: Source, section: str, prelude: Scope, importer: Importer, sink: DiagnosticSink) -> Names:
     parts = sections(parse(source, sink, lambda word: importer(word, source)))
     if not section and len(parts) == 2:
         section = list(parts)[1]
@@ -56,14 +55,16 @@ def gather(source: Source, section: str, importer: Importer, sink: DiagnosticSin
         raise SpecError(
             Diagnostic(Code.SECTION, f"{source.name} {problem}; write {source.name}:NAME (its sections: {listed})")
         )
-    return nest(source, [parts[part] for part in dict.fromkeys(("", section))], importer, sink)
+    return nest(source, [parts[part] for part in dict.fromkeys(("", section))], prelude, importer, sink)
 
 
-def nest(source: Source, layers: Sequence[Sequence[s.Statement]], importer: Importer, sink: DiagnosticSink) -> Names:
+def nest(
+    source: Source, layers: Sequence[Sequence[s.Statement]], prelude: Scope, importer: Importer, sink: DiagnosticSink
+) -> Names:
     """Each layer of statements makes a scope inside that of the layer before it."""
     names = Names()
-    loader = _Loader(importer, sink, names)
-    scope: Scope = prelude()
+    loader = _Loader(prelude, importer, sink, names)
+    scope = prelude
     for statements in layers:
         scope, actions = loader.add(statements, scope, (source.name,))
         names.actions += [(statement, quantifiers, scope) for statement, quantifiers in actions]
@@ -77,6 +78,7 @@ def nest(source: Source, layers: Sequence[Sequence[s.Statement]], importer: Impo
 
 @dataclass
 class _Loader:
+    prelude: Scope
     importer: Importer
     sink: DiagnosticSink
     names: Names
@@ -114,7 +116,7 @@ class _Loader:
             )
         if source.name not in self.loaded:
             statements = sections(parse(source, self.sink, lambda word: self.importer(word, source)))[""]
-            self.loaded[source.name] = self.add(statements, prelude(), (*chain, source.name))[0]
+            self.loaded[source.name] = self.add(statements, self.prelude, (*chain, source.name))[0]
         return self.loaded[source.name]
 
     def _merge(self, file: Scope, into: Scope, span: Span) -> None:

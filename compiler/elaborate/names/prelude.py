@@ -5,10 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 
-from eqc.compiler.elaborate.constructs.builtins import add_builtins
-from eqc.equations import PRELUDE
 from eqc.grammar.diagnostics import DiagnosticSink, Source, Span
 from eqc.grammar.macros import ExpansionBudget
 from eqc.grammar.parse import parse_lines
@@ -29,10 +26,10 @@ def _statements(source: Source) -> Iterator[tuple[Stem, Span]]:
 
 
 class Prelude(Scope):
-    def __init__(self, sources: Sequence[Source]) -> None:
+    def __init__(self, builtins: Iterable[Entity], sources: Sequence[Source]) -> None:
         super().__init__(prelude=True)
-        add_builtins(self)
-        self.sources = sources
+        for entity in builtins:
+            self.add(entity)
         self._texts = {stem: span for source in sources for stem, span in _statements(source)}
         self._read: dict[Stem, list[Entity]] = {}
         self.clauses: dict[Entity, list[Clause]] = {}
@@ -54,8 +51,3 @@ class Prelude(Scope):
 
     def word(self, text: str) -> Entity:
         return self.own(Stem(text))[0]
-
-
-@cache
-def prelude() -> Prelude:
-    return Prelude([Source(f"prelude/{path.name}", path.read_text(encoding="utf-8")) for path in PRELUDE])

@@ -85,7 +85,7 @@ class Moment(Call):
 
 @dataclass(frozen=True, eq=False)
 class Apply(Term):
-    """An operator of the notation. builtins.py has the table."""
+    """An operator of the notation. constructs/operators.py has the table."""
 
     operator: str
     operands: tuple[Term, ...]
@@ -215,7 +215,7 @@ class Replaced(Term):
 
 @dataclass(frozen=True, eq=False)
 class Piece(Term):
-    """One definition or assignment. For a function, `formals` are its arguments and `locals` follow `where`."""
+    """One definition. For a function, `formals` are its arguments and `locals` follow `where`."""
 
     binders: tuple[Binder, ...]
     at: tuple[Term, ...]
@@ -224,6 +224,48 @@ class Piece(Term):
     formals: tuple[Entity, ...] = ()
     formal_shapes: tuple[tuple[Term, ...] | None, ...] = ()
     locals: tuple[tuple[Entity, tuple[Piece, ...]], ...] = ()
+
+    @property
+    def maps_over_elements(self) -> bool:
+        """Are all the function's arguments plain?"""
+        plain = (x.name.stem.text[0].islower() and not x.bold and not x.used_whole for x in self.formals)
+        return all(plain) and not any(self.formal_shapes)
+
+
+@dataclass(frozen=True, eq=False)
+class Declaration(Term):
+    """`value` is its first value or, if it `is_drawn`, its distribution."""
+
+    entity: Entity
+    binders: tuple[Binder, ...]
+    value: Term | None
+    is_drawn: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Definition(Term):
+    entity: Entity
+    piece: Piece
+
+
+@dataclass(frozen=True, eq=False)
+class Assignment(Term):
+    target: Term
+    value: Term
+    binders: tuple[Binder, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Optimisation(Term):
+    """`minimize` or `maximize`. `arguments` are all the rule's, with those that take their defaults."""
+
+    objective: Term
+    rule: Entity | None = None
+    arguments: tuple[tuple[Entity, Term], ...] = ()
+
+
+Reading = Declaration | Definition | Assignment | Optimisation
+"""A statement as it was read, or one name's share of it. Its span is the statement's."""
 
 
 def walk(part: object) -> Iterator[Term]:

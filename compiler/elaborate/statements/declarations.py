@@ -9,8 +9,9 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.elaborate.constructs import distributions, symbolic_requests
-from eqc.compiler.elaborate.constructs.expressions import lower
-from eqc.compiler.elaborate.core.env import Frame, Value, only_in_claims
+from eqc.compiler.elaborate.core.env import Env
+from eqc.compiler.elaborate.core.mode import only_in_claims
+from eqc.compiler.elaborate.core.value import Value
 from eqc.compiler.elaborate.lower import complex_notation, indexing, linear_algebra
 from eqc.compiler.elaborate.lower.types import Set, check_size, lower_set
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Scope, unwrap
@@ -43,7 +44,7 @@ def read_source(clause: Clause) -> tuple[tuple[t.Binder, ...], Scope, t.Term | N
     return binders, scope, replace(source, items=()) if clause.distribution and isinstance(source, t.Call) else source
 
 
-def declare_size(entity: Entity, clause: Clause, override: Expr | None, frame: Frame) -> Value:
+def declare_size(entity: Entity, clause: Clause, override: Expr | None, env: Env) -> Value:
     if clause.indices:
         raise error_at(
             Code.DECLARATION, "a size has no indices", clause.symbol.span, "write a list: size D = (40, 100, 10)"
@@ -52,9 +53,9 @@ def declare_size(entity: Entity, clause: Clause, override: Expr | None, frame: F
     nodes = listed.body.items if isinstance(listed, s.Fenced) and listed.body.separators else None
     value = None
     if clause.value:
-        parts = [lower(read(node, clause.scope), frame) for node in nodes or [clause.value]]
+        parts = [env.lower(read(node, clause.scope)) for node in nodes or [clause.value]]
         for part in parts:
-            check_size(part, frame)
+            check_size(part, env)
         value = sp.Tuple(*(part.body for part in parts)) if nodes else parts[0].body
     if override is not None:
         if bool(nodes) != isinstance(override, sp.Tuple) or not all(
@@ -67,20 +68,20 @@ def declare_size(entity: Entity, clause: Clause, override: Expr | None, frame: F
         value = override
     symbol = sp.Symbol(entity.key, integer=True, positive=True)
     entries = (value if isinstance(value, sp.Tuple) else [value]) if value is not None else []
-    if any(x.is_Integer and abs(x) > 10**_MOST_DIGITS for x in (frame.work.sizes.value(p, 2) for p in entries)):
+    if any(x.is_Integer and abs(x) > 10**_MOST_DIGITS for x in (env.sizes.value(p, 2) for p in entries)):
         raise error_at(Code.LIMIT, f"the size {entity.key} has more than {_MOST_DIGITS} digits", clause.symbol.span)
-    frame.work.size_table[entity.key] = Size(symbol, value, clause.statement.span)
+    env.sizes.table[entity.key] = Size(symbol, value, clause.statement.span)
     if not nodes:
         return Value(symbol)
     position = Axis(new_index("k"), ZERO, ops.LEN(symbol) - 1)
     return Value(ops.ITEM(symbol, position.index), (position,))
 
 
-def declare_const(entity: Entity, clause: Clause, overridden: bool, frame: Frame) -> Value:
+def declare_const(entity: Entity, clause: Clause, overridden: bool, env: Env) -> Value:
     """A constant is an input, so that changing it compiles nothing. One made of other constants is a definition."""
     source = read_source(clause)[2]
-    if frame.work.exact and source is None and not clause.indices:  # in a claim it stands for every value
-        frame.work.tensors[entity.key] = Tensor(entity.key, (), Role.GIVEN, frame.span)
+    if env.mode.is_exact and source is None and not clause.indices:  # in a claim it stands for every value
+        env.builder.tensors[entity.key] = Tensor(entity.key, (), Role.GIVEN, env.span)
         return Value(Read(entity.key))
     if clause.indices or (source is None and not overridden):
         raise error_at(
@@ -89,7 +90,7 @@ def declare_const(entity: Entity, clause: Clause, overridden: bool, frame: Frame
             clause.symbol.span,
             "for example: const \\alpha = 0.1",
         )
-    value = lower(source, frame) if source else Value(ZERO)
+    value = env.lower(source) if source else Value(ZERO)
     if value.axes or any(
         e.kind not in (EntityKind.SIZE, EntityKind.CONST, EntityKind.CONSTANT, EntityKind.BUILTIN, EntityKind.FUNCTION)
         for e in t.entities(source)
@@ -97,42 +98,38 @@ def declare_const(entity: Entity, clause: Clause, overridden: bool, frame: Frame
         raise error_at(
             Code.DECLARATION,
             "a constant is one number, made of numbers, sizes and other constants",
-            value.span or frame.span,
+            value.span or env.span,
         )
-    derived = frame.work.exact or (bool(reads(value.body)) and not overridden)
-    tensor = frame.work.tensors[entity.key] = Tensor(
-        entity.key, (), Role.DEFINED if derived else Role.CONST, frame.span
-    )
+    derived = env.mode.is_exact or (bool(reads(value.body)) and not overridden)
+    tensor = env.builder.tensors[entity.key] = Tensor(entity.key, (), Role.DEFINED if derived else Role.CONST, env.span)
     if derived:
-        frame.emit(Equation(tensor.name, (), (), value.body))
+        env.emit(Equation(tensor.name, (), (), value.body))
     else:
-        frame.work.initial[tensor.name] = frame.store(Value(ZERO) if overridden else value).body.name
+        env.builder.initial[tensor.name] = env.store(Value(ZERO) if overridden else value).body.name
     return Value(tensor.read())
 
 
-def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | None = None) -> Value:
+def declare_tensor(entity: Entity, clause: Clause, env: Env, default: Set | None = None) -> Value:
     """A `given`, `param`, `state` or `random`. `default` is the set of a rule's state."""
-    work, kind = frame.work, entity.kind
+    kind = entity.kind
     binders, scope, source = read_source(clause)
-    work.sources[entity] = binders, source
-    loops, guard, inner = indexing.bind_indices(binders, frame)
+    env.recorder.read(t.Declaration(clause.statement.span, entity, binders, source, bool(clause.distribution)))
+    loops, guard, inner = indexing.bind_indices(binders, env)
     if guard != TRUE:
         raise error_at(Code.DECLARATION, "a family is declared over a range without gaps", clause.statement.span)
     at = [read(item, scope) for item in clause.indices]
     family = tuple(
-        next(a for a in loops if a.index == lower(x, inner).body)
+        next(a for a in loops if a.index == inner.lower(x).body)
         for x in at
         if t.entities(x)[0].kind == EntityKind.INDEX
     )
-    examples = tuple(
-        work.examples[e.name.stem.primes] for x in at for e in t.entities(x) if e.kind == EntityKind.EXAMPLE
-    )
-    if kind == EntityKind.RANDOM and not clause.distribution and (clause.value or not work.exact):
+    examples = tuple(env.example(e) for x in at for e in t.entities(x) if e.kind == EntityKind.EXAMPLE)
+    if kind == EntityKind.RANDOM and not clause.distribution and (clause.value or not env.mode.is_exact):
         hint = "for example: \\sim \\mathcal{N}(0, 1)"
         raise only_in_claims(f"{entity.key} needs a distribution", clause.symbol.span, hint)
     members = lower_set(clause.set, scope, inner) if clause.set else default
     if members is None and clause.value and source:
-        members = Set(lower(source, inner).axes, Domain())
+        members = Set(inner.lower(source).axes, Domain())
     if members is None:
         raise error_at(
             Code.DECLARATION, f"{entity.key} needs a set", clause.symbol.span, "for example: \\in \\mathbb{R}^D"
@@ -143,28 +140,28 @@ def declare_tensor(entity: Entity, clause: Clause, frame: Frame, default: Set | 
         _require_zero_and_one(members.domain, source.span)
     shape, outer = Value(ZERO, members.axes, span=clause.symbol.span), (*examples, *family)
     tensor = Tensor(entity.key, (*outer, *shape.axes), Role(kind), clause.statement.span, members.domain, len(family))
-    if work.exact and kind == EntityKind.RANDOM and source:
+    if env.mode.is_exact and kind == EntityKind.RANDOM and source:
         tensor = _with_law(tensor, shape, source, inner.within(*examples))
-    elif work.exact and kind == EntityKind.RANDOM:
+    elif env.mode.is_exact and kind == EntityKind.RANDOM:
         draw, domain = (
-            symbolic_requests.any_draw(tensor, shape, frame),
+            symbolic_requests.any_draw(tensor, shape, env),
             Domain(SetKind.INTEGER if tensor.domain.is_whole else SetKind.REAL),
         )
-        tensor = replace(_with_value(tensor, shape, draw, frame), role=Role.DEFINED, domain=domain)
-    elif kind != EntityKind.GIVEN and not work.exact:
+        tensor = replace(_with_value(tensor, shape, draw, env), role=Role.DEFINED, domain=domain)
+    elif kind != EntityKind.GIVEN and not env.mode.is_exact:
         inner = inner.within(*examples)
         if source is None:
             first = _default_value(tensor, shape, inner)
         elif clause.distribution:
             first = distributions.draw(source, entity.key, shape, members.domain, outer, inner)
         else:
-            first = lower(source, inner)
-            if t.is_multiple_of_size_i(source) and not first.axes and linear_algebra.is_square(frame, shape):
+            first = inner.lower(source)
+            if t.is_multiple_of_size_i(source) and not first.axes and linear_algebra.is_square(env, shape):
                 raise linear_algebra.identity_or_size(source.span)
             if _is_outside(first.body, members.domain):
                 raise error_at(Code.DECLARATION, f"{entity.key} cannot start outside its set", source.span)
         tensor = _with_value(tensor, shape, first, inner)
-    work.tensors[tensor.name] = tensor
+    env.builder.tensors[tensor.name] = tensor
     return Value(tensor.read(), tensor.axes[tensor.examples :], origin=members.domain.origin)
 
 
@@ -177,7 +174,7 @@ def _require_zero_and_one(domain: Domain, span: Span) -> None:
 
 
 def _declare_complex(
-    entity: Entity, clause: Clause, outer: tuple[Axis, ...], members: Set, source: t.Term | None, frame: Frame
+    entity: Entity, clause: Clause, outer: tuple[Axis, ...], members: Set, source: t.Term | None, env: Env
 ) -> Value:
     """It is stored as real numbers, with a last axis for the two parts."""
     if (
@@ -193,39 +190,39 @@ def _declare_complex(
             hint,
         )
     shape = Value(ZERO, members.axes, span=clause.symbol.span)
-    parts = complex_notation.stacked(shape, frame)
+    parts = complex_notation.stacked(shape, env)
     family = sum(not axis.is_example for axis in outer)
     tensor = Tensor(entity.key, (*outer, *parts.axes), Role(entity.kind), clause.statement.span, family=family)
-    if entity.kind == EntityKind.PARAM and not frame.work.exact:
+    if entity.kind == EntityKind.PARAM and not env.mode.is_exact:
         if source:
-            value = linear_algebra.elementwise(frame, "pair", lambda _, x: x, shape, lower(source, frame))
-            first = complex_notation.stacked(value, frame)
+            value = linear_algebra.elementwise(env, "pair", lambda _, x: x, shape, env.lower(source))
+            first = complex_notation.stacked(value, env)
         else:
-            first = parts.with_body(_default_value(tensor, shape, frame).body if shape.rank > 1 else ZERO)
-        tensor = _with_value(tensor, parts, first, frame)
-    frame.work.tensors[tensor.name] = tensor
-    return complex_notation.unstacked(Value(tensor.read(), tensor.axes[tensor.examples :]), frame)
+            first = parts.with_body(_default_value(tensor, shape, env).body if shape.rank > 1 else ZERO)
+        tensor = _with_value(tensor, parts, first, env)
+    env.builder.tensors[tensor.name] = tensor
+    return complex_notation.unstacked(Value(tensor.read(), tensor.axes[tensor.examples :]), env)
 
 
-def _with_law(tensor: Tensor, shape: Value, distribution: t.Term, frame: Frame) -> Tensor:
+def _with_law(tensor: Tensor, shape: Value, distribution: t.Term, env: Env) -> Tensor:
     """A random name in a claim: a source if it is discrete, and otherwise defined from a standard one."""
     outer = tensor.axes[: len(tensor.axes) - shape.rank]
-    family, parameters = distributions.family_of(distribution, frame)
-    if law := symbolic_requests.discrete_law(family, parameters, shape, tensor.domain, frame):
-        if any(axis.index in symbols(law.mass) and axis not in outer for axis in frame.work.examples):
+    family, parameters = distributions.family_of(distribution, env)
+    if law := symbolic_requests.discrete_law(family, parameters, shape, tensor.domain, env):
+        if any(axis.index in symbols(law.mass) and axis not in outer for axis in env.examples):
             raise error_at(
                 Code.EXAMPLE_INDEX,
                 f"{tensor.name} is the same for all examples, but its distribution is not",
                 distribution.span,
             )
-        return symbolic_requests.as_source(tensor, law, frame.work)
+        return symbolic_requests.as_source(tensor, law, env)
     if tensor.domain.is_whole and family != "normal":
         raise error_at(Code.DISTRIBUTION, "this distribution does not fit the declared set", distribution.span)
-    draw = distributions.draw(distribution, tensor.name, shape, tensor.domain, outer, frame)
-    return replace(_with_value(tensor, shape, draw, frame), role=Role.DEFINED, domain=Domain())
+    draw = distributions.draw(distribution, tensor.name, shape, tensor.domain, outer, env)
+    return replace(_with_value(tensor, shape, draw, env), role=Role.DEFINED, domain=Domain())
 
 
-def declare_function(entity: Entity, clause: Clause, frame: Frame) -> None:
+def declare_function(entity: Entity, clause: Clause, env: Env) -> None:
     """`given f : A \\times B \\to C`. The members of a family of functions are the first axes of one's result."""
     chain = unwrap(clause.set) if clause.set else None
     assert isinstance(chain, s.Chain)
@@ -237,7 +234,7 @@ def declare_function(entity: Entity, clause: Clause, frame: Frame) -> None:
             "write \\times between its arguments' sets",
         )
     binders, scope, _ = read_source(clause)
-    family, _, inner = indexing.bind_indices(binders, frame)
+    family, _, inner = indexing.bind_indices(binders, env)
     factors = dimensions(s.List(chain.span, chain.operands[:1]), scope)
     arguments = [lower_set(s.Row(items[0].span | items[-1].span, tuple(items)), scope, inner) for items in factors]
     result = lower_set(chain.operands[1], scope, inner)
@@ -248,8 +245,8 @@ def declare_function(entity: Entity, clause: Clause, frame: Frame) -> None:
             Code.DECLARATION, "an unspecified function has real values, and arguments of one shape", chain.span
         )
     axes = (*family, *result.axes)
-    frame.work.tensors[entity.key] = Tensor(entity.key, axes, Role.FUNCTION, frame.span, result.domain, len(family))
-    frame.work.functions[entity.key] = Signature(tuple(x.axes for x in arguments), axes, result.domain)
+    env.builder.tensors[entity.key] = Tensor(entity.key, axes, Role.FUNCTION, env.span, result.domain, len(family))
+    env.theory.functions[entity.key] = Signature(tuple(x.axes for x in arguments), axes, result.domain)
 
 
 def _is_outside(number: Expr, domain: Domain) -> bool:
@@ -260,28 +257,28 @@ def _is_outside(number: Expr, domain: Domain) -> bool:
     return any(gap.is_Number and (gap < 0 or (is_open and gap == 0)) for gap, is_open in ends)
 
 
-def _with_value(tensor: Tensor, shape: Value, value: Value, frame: Frame) -> Tensor:
+def _with_value(tensor: Tensor, shape: Value, value: Value, env: Env) -> Tensor:
     """Make `value` the draw of a random name, or the first value of a parameter or state."""
     if value.axes and not value.loose and not shape.axes:
-        raise frame.mismatch(f"{tensor.name} is a scalar, and cannot start as {frame.kind(value)}", shape, value)
-    body = linear_algebra.elementwise(frame, "pair", lambda _, x: x, shape, value).body
-    carried = [axis for axis in frame.work.examples if axis.index in symbols(body) and axis not in tensor.axes]
+        raise env.mismatch(f"{tensor.name} is a scalar, and cannot start as {env.describe(value)}", shape, value)
+    body = linear_algebra.elementwise(env, "pair", lambda _, x: x, shape, value).body
+    carried = [axis for axis in env.examples if axis.index in symbols(body) and axis not in tensor.axes]
     if carried:
         hint = "give it the example index" if tensor.role == Role.RANDOM else ""
         raise error_at(
             Code.EXAMPLE_INDEX,
             f"{tensor.name} is the same for all examples, but its value is not",
-            value.span or frame.span,
+            value.span or env.span,
             hint,
         )
-    holder = tensor if tensor.role == Role.RANDOM else frame.work.declare(tensor.name, tensor.axes, like=tensor)
-    frame.work.equations.append(Equation(holder.name, indices(tensor.axes), tensor.axes, body, span=frame.span))
+    holder = tensor if tensor.role == Role.RANDOM else env.builder.declare(tensor.name, tensor.axes, like=tensor)
+    env.builder.equations.append(Equation(holder.name, indices(tensor.axes), tensor.axes, body, span=env.span))
     if holder is not tensor:
-        frame.work.initial[tensor.name] = holder.name
+        env.builder.initial[tensor.name] = holder.name
     return tensor
 
 
-def _default_value(tensor: Tensor, shape: Value, frame: Frame) -> Value:
+def _default_value(tensor: Tensor, shape: Value, env: Env) -> Value:
     """N(0, 1/n) for the weights of a layer and 0 for the rest, or a plain member of a set that has no 0."""
     domain, weights = tensor.domain, shape.axes if shape.axes else tensor.axes
     if domain.kind in (SetKind.SPD, SetKind.ORTH, SetKind.PERM):

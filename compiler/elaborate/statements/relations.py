@@ -8,10 +8,9 @@ from functools import partial
 
 from sympy import Expr
 
-from eqc.compiler.elaborate.constructs.expressions import condition, lower
-from eqc.compiler.elaborate.core.env import Frame, Value, Work
+from eqc.compiler.elaborate.core.env import Env
+from eqc.compiler.elaborate.core.value import Value
 from eqc.compiler.elaborate.lower import complex_notation, indexing, linear_algebra, restrictions
-from eqc.compiler.elaborate.lower.definitions import uses
 from eqc.compiler.elaborate.names.free_variables import mentions
 from eqc.compiler.elaborate.names.quantifiers import Quantifier, read_quantifiers
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Name, Scope, as_symbol, script_items, unwrap
@@ -48,78 +47,79 @@ class _Link:
     """Its place, unless it is part of a longer chain."""
 
 
-def lower_claim(statement: s.Statement, outer: tuple[Quantifier, ...], scope: Scope, frame: Frame) -> Claim:
+def lower_claim(statement: s.Statement, outer: tuple[Quantifier, ...], scope: Scope, env: Env) -> Claim:
     """`outer` are the quantifiers of the `for` blocks around it."""
-    work = frame.work
     ranges, tests = _split_quantifiers(statement.quantifiers, scope)
     quantifiers = (*outer, *read_quantifiers(ranges))
     binders, scope = read_left([quantifier.node for quantifier in quantifiers], quantifiers, scope, ())
     inferred, links, conditions = _read(statement.items, tests, scope)
-    loops, guard, inner = indexing.bind_indices((*binders, *inferred), frame)
-    varying, premises = set(indices((*work.examples, *loops))), list[Claim]()
+    loops, guard, inner = indexing.bind_indices((*binders, *inferred), env)
+    varying, premises = set(indices((*env.examples, *loops))), list[Claim]()
     for term in conditions:
-        holds = condition(term, inner)
+        holds = inner.lower_condition(term)
         test = holds.body
         if holds.axes:
             for link in _links_of_condition(term):
                 if link.relation == Relation.UNEQUAL:
-                    _refuse_unequal_tensors(link, lower(link.left, inner), lower(link.right, inner))
+                    _refuse_unequal_tensors(link, inner.lower(link.left), inner.lower(link.right))
             test = ops.EQ(linear_algebra.total(inner, holds.with_body(select(holds.body, 0, 1))), 0)
         if statement.keyword != Keyword.ASSUME and symbols(test).isdisjoint(varying):
             assumed = _lower_links(list(_links_of_condition(term)), (), inner, assumed=True)
             premises.append(Claim(ClaimKeyword.ASSUME, "", term.span, assumed))
         else:
-            guard = ops.AND(guard, ops.NE(inner.store(Value(select(test, 1))).body, 0) if work.has_complex else test)
+            guard = ops.AND(
+                guard, ops.NE(inner.store(Value(select(test, 1))).body, 0) if env.builder.has_complex else test
+            )
         inner = inner.where(test)
-    first = len(work.restrictions)
+    first = len(env.theory.restrictions)
     lowered = _lower_links(links, loops, inner, assumed=statement.keyword == Keyword.ASSUME)
     parts = (part for link in lowered for part in (link.left.body, link.right.body, *link.varied))
     used = symbols(guard).union(*map(symbols, parts))
-    examples = (axis for axis in work.examples if axis.index in used)
-    own = (loop.map(partial(_settled, work)) for loop in loops)
-    guard = _settled(work, guard)
-    reads = _statements_behind([conditions, [(link.left, link.right) for link in links]], work)
+    examples = (axis for axis in env.examples if axis.index in used)
+    own = (loop.map(partial(_settled, env)) for loop in loops)
+    guard = _settled(env, guard)
+    reads = _statements_behind([conditions, [(link.left, link.right) for link in links]], env)
     keyword = ClaimKeyword(statement.keyword)
     claim = Claim(keyword, statement.tag, statement.span, lowered, (*examples, *own), guard, tuple(premises), reads)
-    behind = _statements_behind([(link.left, link.right) for link in links], work)
-    return replace(claim, restrictions=restrictions.of_claim(work.restrictions[first:], behind, work))
+    behind = _statements_behind([(link.left, link.right) for link in links], env)
+    return replace(claim, restrictions=restrictions.of_claim(env.theory.restrictions[first:], behind, env))
 
 
-def _statements_behind(terms: object, work: Work) -> frozenset[Span]:
-    reached = uses(terms, work)
+def _statements_behind(terms: object, env: Env) -> frozenset[Span]:
+    reached = env.globals.uses(terms)
     for entity in reached:  # the list grows
-        reached += [needed for needed in work.needs.get(entity, ()) if needed not in reached]
-    return frozenset(clause.statement.span for entity in reached for clause in work.clauses.get(entity, ()))
+        reached += [needed for needed in env.globals.needs.get(entity, ()) if needed not in reached]
+    return frozenset(clause.statement.span for entity in reached for clause in env.globals.clauses.get(entity, ()))
 
 
-def _settled(work: Work, expr: Expr) -> Expr:
-    return substitute(work.settled(expr), {TRAINING: ZERO})
+def _settled(env: Env, expr: Expr) -> Expr:
+    return substitute(env.sizes.settled(expr), {TRAINING: ZERO})
 
 
-def _lower_links(links: Sequence[_Link], loops: Sequence[Axis], frame: Frame, assumed: bool) -> tuple[Link, ...]:
+def _lower_links(links: Sequence[_Link], loops: Sequence[Axis], env: Env, assumed: bool) -> tuple[Link, ...]:
     sides = dict.fromkeys(term for link in links for term in (link.left, link.right))
-    values = {term: lower(term, frame) for term in sides}
+    values = {term: env.lower(term) for term in sides}
     for link in (*links, *reversed(links)):  # a size that one link fixes may be what the link before it lacks
-        _share_sizes(values[link.left], values[link.right], frame)
+        _share_sizes(values[link.left], values[link.right], env)
     for loop in loops:
-        indexing.range_from_conditions(loop, frame.guard, frame)
+        indexing.range_from_conditions(loop, env.guard, env)
     for link in links if assumed else ():  # a claim's shapes are judged, but an assumption's must agree
-        linear_algebra.common_shape(frame, [values[link.left], values[link.right]], "compare")
-    is_complex = any(complex_notation.holds_complex(value, frame) for value in values.values())
-    if frame.work.has_complex:
-        values = _without_complex(links, values, is_complex, frame)
-    return tuple(replace(_lower_link(link, values, frame, assumed), is_complex=is_complex) for link in links)
+        linear_algebra.common_shape(env, [values[link.left], values[link.right]], "compare")
+    is_complex = any(complex_notation.holds_complex(value, env) for value in values.values())
+    if env.builder.has_complex:
+        values = _without_complex(links, values, is_complex, env)
+    return tuple(replace(_lower_link(link, values, env, assumed), is_complex=is_complex) for link in links)
 
 
 def _without_complex(
-    links: Sequence[_Link], values: dict[t.Term, Value], is_complex: bool, frame: Frame
+    links: Sequence[_Link], values: dict[t.Term, Value], is_complex: bool, env: Env
 ) -> dict[t.Term, Value]:
     """Complex sides are equal where both their parts are."""
     if is_complex:
         if other := next((link for link in links if link.relation != Relation.EQUAL), None):
             raise error_at(Code.CLAIM, "complex numbers can only be claimed equal", other.left.span | other.right.span)
-        values = {term: complex_notation.stacked(value, frame) for term, value in values.items()}
-    return {term: value if value.loose else frame.store(value) for term, value in values.items()}
+        values = {term: complex_notation.stacked(value, env) for term, value in values.items()}
+    return {term: value if value.loose else env.store(value) for term, value in values.items()}
 
 
 def _split_quantifiers(items: Sequence[s.Node], scope: Scope) -> tuple[tuple[s.Node, ...], list[s.Node]]:
@@ -254,16 +254,16 @@ def _link(left: t.Term, relation: s.Operator, right: t.Term, constant_in: tuple[
     return _Link(left, Relation(sign), right, tuple(read(item, scope) for item in script_items(relation.below)))
 
 
-def _share_sizes(a: Value, b: Value, frame: Frame) -> None:
+def _share_sizes(a: Value, b: Value, env: Env) -> None:
     """An 𝐈 or a 𝟏𝟏ᵀ takes its size from the other side. Sizes that differ are for the refuter to show."""
     if a.rank == b.rank and not (a.loose or b.loose):
         for one, other in zip(a.axes, b.axes, strict=True):
-            if frame.work.is_open(one.size) != frame.work.is_open(other.size):
-                frame.agree(one, other, frame.span)
+            if env.sizes.is_open(one.size) != env.sizes.is_open(other.size):
+                env.agree(one, other, env.span)
 
 
-def _lower_link(link: _Link, values: dict[t.Term, Value], frame: Frame, assumed: bool) -> Link:
-    sides, settled = [], partial(_settled, frame.work)
+def _lower_link(link: _Link, values: dict[t.Term, Value], env: Env, assumed: bool) -> Link:
+    sides, settled = [], partial(_settled, env)
     if link.relation == Relation.UNEQUAL:
         _refuse_unequal_tensors(link, values[link.left], values[link.right])
     for term, facing in ((link.left, link.right), (link.right, link.left)):
@@ -271,11 +271,11 @@ def _lower_link(link: _Link, values: dict[t.Term, Value], frame: Frame, assumed:
         if not other.loose and (value.loose or (not value.axes and _broadcasts(term, value, link.relation, assumed))):
             value = other.fresh().with_body(value.body)
         if link.relation.is_definiteness and not other.loose:
-            linear_algebra.require_square(frame, replace(value, span=term.span), "this relation")
+            linear_algebra.require_square(env, replace(value, span=term.span), "this relation")
         sides.append(
             Side(settled(value.body), tuple(axis.map(settled) for axis in value.axes), value.is_row, term.span)
         )
-    return Link(sides[0], link.relation, sides[1], tuple(_varied(term, frame) for term in link.varied), link.text)
+    return Link(sides[0], link.relation, sides[1], tuple(_varied(term, env) for term in link.varied), link.text)
 
 
 def _refuse_unequal_tensors(link: _Link, left: Value, right: Value) -> None:
@@ -290,8 +290,8 @@ def _broadcasts(term: t.Term, value: Value, relation: Relation, assumed: bool) -
     return assumed or not relation.is_equality or (not t.entities(term) and value.body.is_Number)
 
 
-def _varied(term: t.Term, frame: Frame) -> Expr:
-    value = lower(term, frame)
+def _varied(term: t.Term, env: Env) -> Expr:
+    value = env.lower(term)
     if isinstance(term, t.Use) and term.entity.is_index:
         return value.body
     if not (isinstance(term, t.Use) and isinstance(value.body, Read)) or term.items:

@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
+from typing import NamedTuple
 
 import sympy as sp
 
 from eqc.compiler.elaborate.constructs import substitution
-from eqc.compiler.elaborate.constructs.expressions import lower
-from eqc.compiler.elaborate.core.env import Frame, Value, Work, axis_of
+from eqc.compiler.elaborate.constructs.optimisers import NEAREST
+from eqc.compiler.elaborate.core.env import Env
+from eqc.compiler.elaborate.core.value import Value, axis_of
 from eqc.compiler.elaborate.lower import indexing, parameter_groups
 from eqc.compiler.elaborate.lower.definitions import define_locals
-from eqc.compiler.elaborate.lower.types import NEAREST, Set
+from eqc.compiler.elaborate.lower.types import Set
 from eqc.compiler.elaborate.names.free_variables import words_and_letters
 from eqc.compiler.elaborate.names.quantifiers import Quantifier, without_loops
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Name, Scope, Stem, as_symbol, unwrap
@@ -22,6 +24,7 @@ from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve import operands
 from eqc.compiler.elaborate.resolve.clauses import read_formal, read_left, read_open_shape, read_pieces, whole_name
 from eqc.compiler.elaborate.resolve.expressions import read
+from eqc.compiler.elaborate.semantic_index import Reference
 from eqc.compiler.ir.expr import STEPS, Read, symbols
 from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import ENTRIES, Assign, Axis, Domain, Objective, Tensor
@@ -35,8 +38,8 @@ from .declarations import declare_tensor
 Line = tuple[s.Statement, tuple[Quantifier, ...]]
 
 
-def lower_update(statement: s.Statement, number: int, scope: Scope, frame: Frame) -> list[Assign]:
-    return _lower_lines(_lines(statement), number, scope, frame)
+def lower_update(statement: s.Statement, number: int, scope: Scope, env: Env) -> list[Assign]:
+    return _lower_lines(_lines(statement), number, scope, env)
 
 
 def _lines(statement: s.Statement) -> list[Line]:
@@ -51,11 +54,11 @@ def _assigns(line: Line) -> bool:
     return line[0].keyword == Keyword.NONE and isinstance(first, s.Chain) and first.relations[0].text == "←"
 
 
-def _lower_lines(lines: list[Line], number: int, scope: Scope, frame: Frame) -> list[Assign]:
+def _lower_lines(lines: list[Line], number: int, scope: Scope, env: Env) -> list[Assign]:
     assigns = []
     for assigning, group in groupby(lines, _assigns):
         if assigning:
-            assigns += [_assignment(line, number, scope, frame) for line in group]
+            assigns += [_assignment(line, number, scope, env) for line in group]
             continue
         scope, sink = scope.inside(), DiagnosticSink()
         found = collect([replace(line, quantifiers=_as_written(outer)) for line, outer in group], scope, sink)
@@ -70,7 +73,7 @@ def _lower_lines(lines: list[Line], number: int, scope: Scope, frame: Frame) -> 
             raise error_at(Code.ASSIGNMENT, "only assignments and definitions can stand in this block", strays[0].span)
         for entity, clauses in found.clauses.items():
             hidden = scope.parent.find(clauses[0].symbol) if scope.parent else None
-            if hidden and hidden.entity.name == entity.name and _is_kept(hidden.entity, frame):
+            if hidden and hidden.entity.name == entity.name and _is_kept(hidden.entity, env):
                 hint = "write \\leftarrow to assign to it, or give this value a name of its own"
                 raise error_at(
                     Code.ASSIGNMENT,
@@ -78,31 +81,33 @@ def _lower_lines(lines: list[Line], number: int, scope: Scope, frame: Frame) -> 
                     clauses[0].statement.span,
                     hint,
                 )
-        frame.work.clauses.update(found.clauses)
+        env.globals.clauses.update(found.clauses)
         local = {
             entity: read_pieces(clauses)
             for entity, clauses in found.clauses.items()
             if entity.kind == EntityKind.DEFINED
         }
-        frame, sources = define_locals(local, frame), dict[str, str]()
+        for entity, pieces in local.items():
+            env.recorder.read_definition(entity, pieces)
+        env, sources = define_locals(local, env), dict[str, str]()
         for entity in local:  # it keeps the value that it has at this line
-            value = frame.bindings[entity]
-            source = frame.work.tensors[value.body.name]
-            cell = frame.work.declare(source.name, source.axes, like=source)
-            frame.work.tensors[cell.name] = replace(cell, role=Role.CELL)
-            frame, sources[cell.name] = (
-                frame.bind({entity: replace(value, body=Read(cell.name, *value.body.args))}),
+            value = env.bindings[entity]
+            source = env.builder.tensors[value.body.name]
+            cell = env.builder.declare(source.name, source.axes, like=source)
+            env.builder.tensors[cell.name] = replace(cell, role=Role.CELL)
+            env, sources[cell.name] = (
+                env.bind({entity: replace(value, body=Read(cell.name, *value.body.args))}),
                 source.name,
             )
         assigns += [Assign(sources, number)] if sources else []
     return assigns
 
 
-def _is_kept(entity: Entity, frame: Frame) -> bool:
+def _is_kept(entity: Entity, env: Env) -> bool:
     """Is this the state that an `update` is for, or a rule's own state or φ?"""
-    own = entity in frame.bindings
+    own = entity in env.bindings
     return entity.kind in (EntityKind.STATE, EntityKind.PARAM) and (
-        own or (entity.kind == EntityKind.STATE and frame.stem == "update")
+        own or (entity.kind == EntityKind.STATE and env.stem == "update")
     )
 
 
@@ -110,7 +115,7 @@ def _as_written(quantifiers: Sequence[Quantifier]) -> tuple[s.Node, ...]:
     return tuple(s.Chain(q.set.span, (q.node, q.set), (s.Operator(q.set.span, "∈"),)) for q in quantifiers)
 
 
-def _assignment(line: Line, number: int, scope: Scope, frame: Frame) -> Assign:
+def _assignment(line: Line, number: int, scope: Scope, env: Env) -> Assign:
     statement, quantifiers = line
     chain = statement.items[0]
     if statement.items[1:] or not isinstance(chain, s.Chain) or chain.relations[1:]:
@@ -123,16 +128,15 @@ def _assignment(line: Line, number: int, scope: Scope, frame: Frame) -> Assign:
         match is None
         or match.power
         or not (
-            match.entity.kind in (EntityKind.STATE, EntityKind.PARAM)
-            or parameter_groups.is_group(match.entity, frame.work)
+            match.entity.kind in (EntityKind.STATE, EntityKind.PARAM) or parameter_groups.is_group(match.entity, env)
         )
     ):
         raise error_at(Code.ASSIGNMENT, "only a `state` or a `param` can be assigned to", left.span)
     items = [*match.indices, *(item for part in rest if isinstance(part, s.Fenced) for item in part.body.items)]
     for letter in filter(None, map(as_symbol, items)):  # a defined integer picks one element, as a declared one does
         if (known := scope.find(letter)) and known.entity.kind in (EntityKind.DEFINED, EntityKind.FORMAL):
-            value = frame.bindings.get(known.entity) or frame.work.values.get(known.entity)
-            known.entity.is_integer = bool(value and not value.axes and frame.work.as_index(value.body) is not None)
+            value = env.bindings.get(known.entity) or env.globals.values.get(known.entity)
+            known.entity.is_integer = bool(value and not value.axes and env.as_index(value.body) is not None)
     binders, inner = read_left([x for x in items if not isinstance(unwrap(x), s.Colon)], quantifiers, scope, [right])
     used = {binder.index.name.stem for binder in binders}
     if unused := [q.letter for q in quantifiers if q.letter.stem not in used and not scope.example(q.node)]:
@@ -143,15 +147,15 @@ def _assignment(line: Line, number: int, scope: Scope, frame: Frame) -> Assign:
             left.span,
             "move the line out of the `for`, or write the repetition as a recurrence",
         )
-    outer = replace(frame, span=statement.span, stem=match.entity.key)
-    loops, guard, frame = indexing.bind_indices(binders, outer)
+    outer = replace(env, span=statement.span, stem=match.entity.key)
+    loops, guard, env = indexing.bind_indices(binders, outer)
     sides = read(left, inner), read(right, inner)
-    frame.work.readings[statement.span] = (*sides, *binders)
-    target, new = (lower(side, frame) for side in sides)
+    env.recorder.read(t.Assignment(statement.span, *sides, binders))
+    target, new = (env.lower(side) for side in sides)
     if not isinstance(target.body, Read):
         raise error_at(Code.ASSIGNMENT, "the left side of an assignment is a name, or part of one", left.span)
-    whole = substitution.overwritten(target, new, frame, guard, tuple(loop.index for loop in loops))
-    if any(axis.index in symbols(whole.body) for axis in frame.work.examples):
+    whole = substitution.overwritten(target, new, env, guard, tuple(loop.index for loop in loops))
+    if any(axis.index in symbols(whole.body) for axis in env.examples):
         hint = "sum or average over the examples first"
         raise error_at(
             Code.EXAMPLE_INDEX,
@@ -163,64 +167,84 @@ def _assignment(line: Line, number: int, scope: Scope, frame: Frame) -> Assign:
     return Assign({name: outer.store(part).body.name for name, part in parts.items()}, number)
 
 
-def lower_objective(statement: s.Statement, number: int, scope: Scope, frame: Frame) -> Objective:
-    work = frame.work
-    work.readings[statement.span] = (read(statement.items[0], scope),)
-    value = lower(work.readings[statement.span][0], frame)
+def lower_objective(statement: s.Statement, number: int, scope: Scope, env: Env) -> Objective:
+    reading = t.Optimisation(statement.span, read(statement.items[0], scope))
+    env.recorder.read(reading)
+    value = env.lower(reading.objective)
     if statement.items[1:] or statement.quantifiers:
         raise error_at(Code.OBJECTIVE, f"`{statement.keyword}` takes one objective", statement.span)
     if value.axes:
         hint = f"for example: {statement.keyword} \\|{value.text}\\|^2"
-        raise frame.mismatch(f"an objective must be a scalar, not {frame.kind(value)}", value, hint)
-    if any(axis.index in symbols(value.body) for axis in work.examples):
+        raise env.mismatch(f"an objective must be a scalar, not {env.describe(value)}", value, hint)
+    if any(axis.index in symbols(value.body) for axis in env.examples):
         hint = f"sum over them: {statement.keyword} \\sum_i {value.text}"
         raise error_at(
             Code.OBJECTIVE,
             f"{value.text} has a value for each example, and an objective needs one",
-            frame.label(value),
+            env.label(value),
             hint,
         )
-    shown = value if isinstance(value.body, Read) and not value.body.args else frame.store(value)
-    loss = frame.store(Value(-shown.body)) if statement.keyword == Keyword.MAXIMIZE else shown
+    shown = value if isinstance(value.body, Read) and not value.body.args else env.store(value)
+    loss = env.store(Value(-shown.body)) if statement.keyword == Keyword.MAXIMIZE else shown
     listed = (fence.body.items if isinstance(fence := unwrap(node), s.Fenced) else [node] for node in statement.over)
-    params = [name for nodes in listed for node in nodes for name in _parameters(node, scope, work)]
-    params = params or [tensor.name for tensor in work.tensors.values() if tensor.role == Role.PARAM]
-    params = [name for name in params if name not in work.tensors or not work.tensors[name].domain.is_whole]
+    params = [name for nodes in listed for node in nodes for name in _parameters(node, scope, env)]
+    params = params or [tensor.name for tensor in env.builder.tensors.values() if tensor.role == Role.PARAM]
+    params = [
+        name for name in params if name not in env.builder.tensors or not env.builder.tensors[name].domain.is_whole
+    ]
     if not params:
         raise error_at(Code.OBJECTIVE, "there is no real-valued `param` to optimise", statement.span)
-    before = set(work.tensors)
-    phi, lines, extents = _instantiate(statement, loss, number, scope, frame)
-    own = tuple(name for name in work.tensors if name not in before)
+    before = set(env.builder.tensors)
+    rule = _instantiate(statement, loss, number, scope, env)
+    env.recorder.read(replace(reading, rule=rule.entity, arguments=rule.arguments))
+    own = tuple(name for name in env.builder.tensors if name not in before)
     return Objective(
-        loss.body.name, shown.body.name, tuple(dict.fromkeys(params)), phi, own, lines, statement.span, extents
+        loss.body.name,
+        shown.body.name,
+        tuple(dict.fromkeys(params)),
+        rule.phi,
+        own,
+        rule.lines,
+        statement.span,
+        rule.extents,
     )
 
 
-def _parameters(node: s.Node, scope: Scope, work: Work) -> Sequence[str]:
+def _parameters(node: s.Node, scope: Scope, env: Env) -> Sequence[str]:
     entity = whole_name(node, scope)
+    if entity:
+        env.recorder.mentions.append(Reference(node.span, entity))
     if entity and entity.kind == EntityKind.PARAM:
         return [entity.key]
     if (
         entity
-        and parameter_groups.is_group(entity, work)
-        and all(work.tensors[n].role == Role.PARAM for n in work.groups[entity.key])
+        and parameter_groups.is_group(entity, env)
+        and all(env.builder.tensors[n].role == Role.PARAM for n in env.builder.groups[entity.key])
     ):
-        return work.groups[entity.key]
+        return env.builder.groups[entity.key]
     read(node, scope)  # an unknown name has a better message of its own
     raise error_at(Code.WRONG_KIND, f"{node.span.text} is not the name of a `param`", node.span)
 
 
-def _instantiate(
-    statement: s.Statement, loss: Value, number: int, scope: Scope, frame: Frame
-) -> tuple[str, tuple[Assign, ...], tuple[sp.Expr, ...]]:
-    """Lower the objective's rule: its φ, its lines, and the sizes in its own declaration of φ."""
-    work, steps = frame.work, Entity(Name(Stem("t")), EntityKind.INDEX)
-    rule, arguments = _rule_of(statement, scope, frame)
-    clause = work.clauses[rule][0]
+class _Instance(NamedTuple):
+    """A rule, lowered for one objective."""
+
+    entity: Entity
+    arguments: tuple[tuple[Entity, t.Term], ...]
+    phi: str
+    lines: tuple[Assign, ...]
+    extents: tuple[sp.Expr, ...]
+    """The sizes in its own declaration of φ."""
+
+
+def _instantiate(statement: s.Statement, loss: Value, number: int, scope: Scope, env: Env) -> _Instance:
+    steps = Entity(Name(Stem("t")), EntityKind.INDEX)
+    rule, arguments = _rule_of(statement, scope, env)
+    clause = env.globals.clauses[rule][0]
     phi, objective = Entity(Name(Stem("phi")), EntityKind.PARAM), Entity(Name(Stem("L")), EntityKind.OBJECTIVE)
-    frame = frame.bind({steps: Value(STEPS), objective: loss})
+    env = env.bind({steps: Value(STEPS), objective: loss})
     inner = clause.scope.inside(steps, objective, phi, Entity(NEAREST, EntityKind.BUILTIN)).inside()
-    frame = _bind_arguments(rule, arguments, number, scope.inside(steps), inner, frame)
+    env, settings = _bind_arguments(rule, arguments, number, scope.inside(steps), inner, env)
     lines, extents = _lines(clause.statement), list[sp.Expr]()
     axes: tuple[Axis, ...] = (axis_of(ENTRIES, "p"),)
     for line, _ in (line for line in lines if line[0].keyword == Keyword.PARAM):
@@ -231,25 +255,25 @@ def _instantiate(
         open_sizes = {
             e: sp.Dummy(e.key, integer=True, positive=True) for e in t.entities(shape) if e.kind == EntityKind.EXTENT
         }
-        frame = frame.bind({entity: Value(size) for entity, size in open_sizes.items()})
-        axes = tuple(axis_of(lower(size, frame).body, "mn"[k % 2]) for k, size in enumerate(shape))
+        env = env.bind({entity: Value(size) for entity, size in open_sizes.items()})
+        axes = tuple(axis_of(env.lower(size).body, "mn"[k % 2]) for k, size in enumerate(shape))
         extents = [axis.hi for axis in axes]
-    cell = work.declare("phi", axes, statement.span)
-    work.tensors[cell.name] = replace(cell, role=Role.CELL)
-    frame, work.rule_phi = frame.bind({phi: Value(cell.read(), axes)}), phi
+    cell = env.builder.declare("phi", axes, statement.span)
+    env.builder.tensors[cell.name] = replace(cell, role=Role.CELL)
+    env = replace(env.bind({phi: Value(cell.read(), axes)}), rule_phi=phi)
     for line, quantifiers in (line for line in lines if line[0].keyword == Keyword.STATE):
         for declared in declaration_clauses(line, quantifiers, inner):
             found = Collection()
             entity = declare(declared, found)
             entity.key = f"{entity.key}.of{number + 1}"
-            frame = frame.bind({entity: declare_tensor(entity, found.clauses[entity][0], frame, Set(axes, Domain()))})
+            env = env.bind({entity: declare_tensor(entity, found.clauses[entity][0], env, Set(axes, Domain()))})
     rest = [line for line in lines if line[0].keyword not in (Keyword.PARAM, Keyword.STATE)]
-    return cell.name, tuple(_lower_lines(rest, number, inner, frame)), tuple(extents)
+    return _Instance(rule, settings, cell.name, tuple(_lower_lines(rest, number, inner, env)), tuple(extents))
 
 
-def _rule_of(statement: s.Statement, scope: Scope, frame: Frame) -> tuple[Entity, tuple[s.Node, ...]]:
+def _rule_of(statement: s.Statement, scope: Scope, env: Env) -> tuple[Entity, tuple[s.Node, ...]]:
     if statement.rule is None:
-        return frame.work.prelude.word("Adam"), ()
+        return env.globals.prelude.word("Adam"), ()
     head, *rest = statement.rule.items if isinstance(statement.rule, s.Row) else [statement.rule]
     function = operands.function(head, scope)
     if function is None or function.match.entity.kind != EntityKind.RULE:
@@ -258,6 +282,7 @@ def _rule_of(statement: s.Statement, scope: Scope, frame: Frame) -> tuple[Entity
         raise error_at(Code.RULE, f"unknown rule {head.span.text}", head.span, hint)
     if rest[1:] or (rest and not isinstance(rest[0], s.Fenced)):
         raise error_at(Code.ARGUMENTS, "a rule takes its arguments in one pair of brackets", rest[-1].span)
+    env.recorder.mentions.append(Reference(head.span, function.match.entity))
     return function.match.entity, rest[0].body.items if rest and isinstance(rest[0], s.Fenced) else ()
 
 
@@ -289,10 +314,11 @@ def _only_scales(letter: str, node: s.Node, is_plain: bool = True) -> bool:
 
 
 def _bind_arguments(
-    rule: Entity, arguments: tuple[s.Node, ...], number: int, caller: Scope, inner: Scope, frame: Frame
-) -> Frame:
-    declared = map(_split, frame.work.clauses[rule][0].formals or ())
-    declaration = frame.work.clauses[rule][0].statement
+    rule: Entity, arguments: tuple[s.Node, ...], number: int, caller: Scope, inner: Scope, env: Env
+) -> tuple[Env, tuple[tuple[Entity, t.Term], ...]]:
+    """Also gives each of the rule's arguments as it was read."""
+    declared = map(_split, env.globals.clauses[rule][0].formals or ())
+    declaration = env.globals.clauses[rule][0].statement
     defaults = {read_formal(name, inner): default for name, default in declared}
     given = dict[Entity, s.Node]()
     for position, argument in enumerate(arguments):
@@ -303,24 +329,22 @@ def _bind_arguments(
             names = ", ".join(entity.span.text for entity in defaults if entity.span) or "no arguments"
             raise error_at(Code.ARGUMENTS, f"{rule.key} takes {names}, each once", argument.span)
         given[formal] = value or name
-    settings = list[t.Term]()
+    settings = dict[Entity, t.Term]()
     for formal, default in defaults.items():
         node = given.get(formal) or default
         if node is None:
             raise error_at(
-                Code.ARGUMENTS, f"{rule.key} needs a value for {formal.span.text if formal.span else ''}", frame.span
+                Code.ARGUMENTS, f"{rule.key} needs a value for {formal.span.text if formal.span else ''}", env.span
             )
-        term = read(node, caller if formal in given else inner)
-        settings.append(t.Apply(node.span, "=", (t.Use(node.span, formal), term)))
-        setting = lower(term, frame)
-        if setting.axes or any(axis.index in symbols(setting.body) for axis in frame.work.examples):
-            raise frame.mismatch("the argument of a rule is one number", setting)
+        term = settings[formal] = read(node, caller if formal in given else inner)
+        setting = env.lower(term)
+        if setting.axes or any(axis.index in symbols(setting.body) for axis in env.examples):
+            raise env.mismatch("the argument of a rule is one number", setting)
         # As an input, changing it compiles nothing. A whole number may be a size, unless the rule shows otherwise.
         is_real = _is_decimal(default) or all(_only_scales(formal.name.stem.text, line) for line in declaration.block)
         if setting.body.is_Number and (is_real or not setting.body.is_Integer):
-            constant = Tensor(f"{formal.key}.of{number + 1}", (), Role.CONST, frame.span)
-            frame.work.initial[constant.name] = frame.store(setting).body.name
-            frame.work.tensors[constant.name], setting = constant, Value(constant.read())
-        frame = frame.bind({formal: setting})
-    frame.work.rules[frame.span] = t.Call(frame.span, rule, (), tuple(settings))
-    return frame
+            constant = Tensor(f"{formal.key}.of{number + 1}", (), Role.CONST, env.span)
+            env.builder.initial[constant.name] = env.store(setting).body.name
+            env.builder.tensors[constant.name], setting = constant, Value(constant.read())
+        env = env.bind({formal: setting})
+    return env, tuple(settings.items())

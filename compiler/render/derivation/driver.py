@@ -6,22 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from eqc.compiler.autodiff.reverse import requests
-from eqc.compiler.check.bounds import check_at_any_size
-from eqc.compiler.elaborate.core.env import Frame, Withheld, Work
-from eqc.compiler.elaborate.names.imports import Importer, Names, gather, nest
-from eqc.compiler.elaborate.names.prelude import prelude
+from eqc.compiler.elaborate.core.mode import UnavailableInMode
+from eqc.compiler.elaborate.formulas import of_claim, of_spec
+from eqc.compiler.elaborate.names.imports import Importer
 from eqc.compiler.elaborate.names.scopes import EntityKind
-from eqc.compiler.elaborate.spec import define_names
-from eqc.compiler.elaborate.statements.relations import lower_claim
-from eqc.compiler.elaborate.statements.updates import lower_objective
 from eqc.compiler.ir.expr import ZERO, reads
 from eqc.compiler.ir.kinds import Role
-from eqc.compiler.ir.program import Builder, Equation, Program, indices, reachable
+from eqc.compiler.ir.program import Builder, Equation, Objective, Program, indices, reachable
+from eqc.compiler.ir.sizes import Sizes
 from eqc.compiler.ir.theory import Claim, Side
 from eqc.compiler.ir.traversal import substitute
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, SpecError, did_you_mean
-from eqc.grammar.keywords import OBJECTIVES, Keyword
+from eqc.grammar.diagnostics import Diagnostic, Source, SpecError, did_you_mean
 from eqc.grammar.syntax import Statement
 
 from . import layout_tree
@@ -37,18 +33,16 @@ FORMATS = ("unicode", "latex", "eq")
 
 def derive(source: Source, section: str, importer: Importer, of: str, wrt: Sequence[str], form: str) -> str:
     """`of` and `wrt` are ASCII spellings. Without them, each objective is differentiated by its own parameters."""
-    faults = DiagnosticSink()
-    names = gather(source, section, importer, faults)
-    work = _defined(names, source, faults)
-    spelling = Spelling(names, work, source)
     try:
-        objectives = _objectives(names, work, spelling, of, wrt)
-    except Withheld as error:
+        formulas, stated = of_spec(source, section, importer, with_objectives=not of)
+        spelling = Spelling(formulas)
+        objectives = _objectives(stated, spelling, of, wrt)
+    except UnavailableInMode as error:
         message = "derive has no formula for a value that is found by iterating"
         raise SpecError(replace(error.diagnostics[0], message=message, hints=())) from None
-    program, blocks = _program(work), []
+    program, blocks = _without_zero_sizes(formulas.program), []
     for loss, by in objectives:
-        passes = for_one_draw(program, loss, by, work.laws)
+        passes = for_one_draw(program, loss, by, formulas.laws)
         passes.answer_requests(by)
         named = _named(passes, spelling)
         roots = passes.gradients(loss, by, named)
@@ -67,22 +61,16 @@ def derived(
 ) -> list[str]:
     """Lines of terminal text with the true value of the first side of a link that holds a derivative, or none."""
     try:
-        names = nest(source, layers, importer, DiagnosticSink())
-        work = _defined(names, source, DiagnosticSink())
-        statement, quantifiers, scope = next(
-            a for a in names.actions if (a[0].span, a[0].keyword) == (claim.span, Keyword(claim.keyword))
-        )
-        with work.statement():
-            claim = lower_claim(statement, quantifiers, scope, Frame(work, "side", statement.span))
+        formulas, claim = of_claim(source, layers, importer, claim)
         sides = {"left side": claim.links[link].left, "right side": claim.links[link].right}
-        found = (list(_side(label, side, claim, Spelling(names, work, source))) for label, side in sides.items())
+        found = (list(_side(label, side, claim, Spelling(formulas))) for label, side in sides.items())
         return next(filter(None, found), [])
     except SpecError:
         return []
 
 
 def _side(label: str, side: Side, claim: Claim, spelling: Spelling) -> Iterator[str]:
-    builder = Builder(_program(spelling.work))
+    builder = Builder(_without_zero_sizes(spelling.formulas.program))
     own = reachable((read.name for read in reads(side.body)), lambda name: builder.base.sources(name) * ("." in name))
     if not any(request.tensor in own for request in requests(builder.base)):
         return
@@ -110,26 +98,15 @@ def _side(label: str, side: Side, claim: Claim, spelling: Spelling) -> Iterator[
     yield from (("where " if k else "") + text for k, text in enumerate(_as_text(lines, spelling).splitlines()))
 
 
-def _defined(names: Names, source: Source, faults: DiagnosticSink) -> Work:
-    work = Work(prelude(), {}, exact=True)
-    work.keeps_calls_in = source
-    define_names(names, work, faults)
-    if not faults.found:
-        check_at_any_size(
-            Program(work.tensors, tuple(work.equations), work.size_table, tuple(work.accesses)), (), faults
-        )
-    faults.raise_any()
-    return work
-
-
-def _program(work: Work) -> Program:
+def _without_zero_sizes(program: Program) -> Program:
     """Sizes are taken to be at least 1, so one that comes to 0 is put in."""
-    zeros = {size.symbol: ZERO for size in work.size_table.values() if work.sizes.value(size.symbol) == 0}
+    sizes = Sizes(program.sizes)
+    zeros = {size.symbol: ZERO for size in program.sizes.values() if sizes.value(size.symbol) == 0}
     tensors = {
         name: replace(tensor, axes=tuple(axis.map(lambda end: substitute(end, zeros)) for axis in tensor.axes))
-        for name, tensor in work.tensors.items()
+        for name, tensor in program.tensors.items()
     }
-    return Program(tensors, tuple(equation.substitute(zeros) for equation in work.equations), work.size_table)
+    return Program(tensors, tuple(equation.substitute(zeros) for equation in program.equations), program.sizes)
 
 
 def _named(passes: Passes, spelling: Spelling) -> set[str]:
@@ -142,13 +119,13 @@ def _library(spelling: Spelling) -> set[str]:
 
 
 def _objectives(
-    names: Names, work: Work, spelling: Spelling, of: str, wrt: Sequence[str]
+    stated: Sequence[Objective], spelling: Spelling, of: str, wrt: Sequence[str]
 ) -> list[tuple[str, list[str]]]:
-    tensors = {name: work.tensors[name] for name in spelling.entities if name in work.tensors}
-    withheld = {entity.key: error for entity, error in work.withheld.items()}
+    program, unavailable = spelling.formulas.program, spelling.formulas.unavailable
+    tensors = {name: program.tensors[name] for name in spelling.entities if name in program.tensors}
     for name in (*filter(None, [of]), *wrt):
-        if name in withheld:
-            raise withheld[name]
+        if name in unavailable:
+            raise unavailable[name]
         if name not in tensors:
             hint = did_you_mean(name, tensors) or "`eqc check` lists the names"
             raise SpecError(Diagnostic(Code.USAGE, f"there is no tensor {name}", hints=(hint,)))
@@ -157,17 +134,14 @@ def _objectives(
                 Diagnostic(Code.DERIVATIVE, f"{name} takes only whole values, so nothing has a derivative by it")
             )
     found: dict[str, list[str]] = {}
-    for number, (statement, _, scope) in enumerate(() if of else names.actions):
-        if statement.keyword in OBJECTIVES:
-            with work.statement():
-                objective = lower_objective(statement, number, scope, Frame(work, "L", statement.span))
-            found.setdefault(objective.shown, []).extend(objective.params)
-    if not (found or of) and "L" in withheld:
-        raise withheld["L"]
+    for objective in stated:
+        found.setdefault(objective.shown, []).extend(objective.params)
+    if not (found or of) and "L" in unavailable:
+        raise unavailable["L"]
     if not found and (of or "L") not in tensors:
         hint = "name the value to differentiate with --of"
         raise SpecError(Diagnostic(Code.OBJECTIVE, "the spec has no objective, and no L", hints=(hint,)))
-    declared = (tensors[entity.key] for entity in names.clauses if entity.key in tensors)
+    declared = (tensors[entity.key] for entity in spelling.formulas.clauses if entity.key in tensors)
     params = [tensor.name for tensor in declared if tensor.role == Role.PARAM and not tensor.domain.is_whole]
     if not (wrt or params):
         raise SpecError(

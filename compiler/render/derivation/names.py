@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, count, product
 
 from sympy import Expr
 
-from eqc.compiler.elaborate.constructs.calls import maps_over_elements
-from eqc.compiler.elaborate.core.env import Work
-from eqc.compiler.elaborate.names.imports import Names
+from eqc.compiler.elaborate.formulas import Formulas
 from eqc.compiler.elaborate.names.scopes import (
     Entity,
     EntityKind,
@@ -24,10 +23,11 @@ from eqc.compiler.elaborate.names.scopes import (
     superscript_items,
     unwrap,
 )
+from eqc.compiler.elaborate.resolve.clauses import read_pieces
 from eqc.compiler.ir.program import Axis
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Diagnostic, Source, SpecError
+from eqc.grammar.diagnostics import Diagnostic, SpecError
 from eqc.grammar.vocabulary import GREEK
 
 from . import layout_tree
@@ -38,18 +38,19 @@ _MARKS = {"*": "*", "-": "−", "+": "+", "infty": "∞", "dagger": "†"}
 
 
 class Spelling:
-    def __init__(self, names: Names, work: Work, source: Source) -> None:
-        self.work, self.source = work, source
-        own = [clauses[0].scope for clauses in names.clauses.values() if clauses[0].statement.span.source is source]
-        self.scope = names.actions[-1][2] if names.actions else own[-1] if own else work.prelude
-        self.scope = max([self.scope, *own[-1:]], key=lambda scope: len(list(scope.outward())))
+    def __init__(self, formulas: Formulas) -> None:
+        self.formulas, self.source, self.scope = formulas, formulas.source, formulas.scope
+        self._clauses = ChainMap(dict(formulas.clauses), formulas.prelude.clauses)
+        self._is_mapped: dict[Entity, bool] = {}
         first: dict[tuple[Name, bool], Entity] = {}
         for entity in self.scope.all():
             first.setdefault((entity.name, entity.bold), entity)
         self.visible = list(first.values())
-        self.entities = {e.key: e for e in reversed(self.visible) if e in names.clauses or e.kind == EntityKind.COUNT}
+        self.entities = {
+            e.key: e for e in reversed(self.visible) if e in formulas.clauses or e.kind == EntityKind.COUNT
+        }
         self.uses_bold = any(entity.bold for entity in self.entities.values())
-        text = re.sub(r"%.*|^\s*(train|import|section)\b.*", "", source.text, flags=re.MULTILINE)
+        text = re.sub(r"%.*|^\s*(train|import|section)\b.*", "", self.source.text, flags=re.MULTILINE)
         bare = re.sub(
             r"\\(operatorname|mathrm|text|tag|begin|end)\{[^{}]*\}|\\[A-Za-z]+|\b[a-z]{3,}\b(?![}_,])", " ", text
         )
@@ -62,7 +63,7 @@ class Spelling:
         """A word of the prelude, unless the spec hides it."""
         stem = Stem(text, font)
         found = next((entity for entity in self.scope.all() if entity.name == Name(stem)), None)
-        return layout_tree.Name(stem) if found in self.work.prelude.own(stem) else None
+        return layout_tree.Name(stem) if found in self.formulas.prelude.own(stem) else None
 
     def needed(self, text: str, font: str = "") -> layout_tree.Name:
         if word := self.word(text, font):
@@ -75,10 +76,12 @@ class Spelling:
         )
 
     def function(self, key: str) -> Entity:
-        return self.entities.get(key) or next(entity for entity in self.work.prelude.all() if entity.key == key)
+        return self.entities.get(key) or next(entity for entity in self.formulas.prelude.all() if entity.key == key)
 
     def is_mapped(self, function: Entity) -> bool:
-        return maps_over_elements(self.work.pieces(function)[0])
+        if function not in self._is_mapped:
+            self._is_mapped[function] = read_pieces(self._clauses[function])[0].maps_over_elements
+        return self._is_mapped[function]
 
     def name(
         self,
@@ -88,7 +91,7 @@ class Spelling:
         rank: int = 0,
     ) -> layout_tree.Name:
         """With these indices, of which there are enough for its labels. `rank` axes are left."""
-        clause, rest = self.work.clauses.get(entity, [None])[0], list(items)
+        clause, rest = self._clauses.get(entity, [None])[0], list(items)
         raised = superscript_items(clause.symbol.sup)[0] if clause and clause.symbol.sup else ()
         written = (
             [x for x in (*raised, *clause.symbol.sub) if not any(x is i for i in clause.indices)] if clause else []
@@ -121,7 +124,7 @@ class Spelling:
         wished = [
             stem
             for stem in wished
-            if not any(stem.text == loop.index.name for e in self.work.equations for loop in e.loops)
+            if not any(stem.text == loop.index.name for e in self.formulas.program.equations for loop in e.loops)
         ]
         pool = [Stem(text) for text in (_UPPER if matrix else _LOWER)]
         marked = (

@@ -34,11 +34,11 @@ def members(program: Program, spelling: Spelling) -> dict[str, set[int]]:
     cyclic = {name for group in components(program.tensors, program.sources) if group[1:] for name in group}
     for name, tensor in program.tensors.items():
         first, own, entity = tensor.examples, program.definitions[name], spelling.entities.get(name)
-        if entity and entity in spelling.work.values:
+        if entity and entity in spelling.formulas.values:
             among_labels = (entity.name.sup + entity.name.sub).count(None)
             whole = tensor.family if first + tensor.family < len(tensor.axes) else among_labels
             found[name] |= {*range(first, first + whole)}
-            found[name] |= {len(tensor.axes) - 1 - k for k in spelling.work.values[entity].recurring}
+            found[name] |= {len(tensor.axes) - 1 - k for k in spelling.formulas.values[entity].recurring}
         if (name in cyclic or name in program.sources(name)) and own[1:] and own[0].op == Combine.ASSIGN:
             found[name] |= {k for k in range(len(tensor.axes)) if any(not e.at[k].is_Dummy for e in own)}
         found[name] |= {k for k, a in enumerate(tensor.axes) if any(a.index in symbols(b.size) for b in tensor.axes)}
@@ -96,7 +96,7 @@ class Leaves:
         at = dict(zip(indices(known.world.tensors[read.name].axes), read.args, strict=True))
         y, x = (substitute(end, at) for end in (derivative.of, derivative.by))
         up, down = ([axis for axis in axes if axis.index in symbols(end)] for end in (y, x))
-        flipped = self.spelling.work.numerator_layout
+        flipped = self.spelling.formulas.has_numerator_layout
         of, by = self.name(y, up, known, scalar, every), self.name(x, down, known, scalar, every)
         node = (
             layout_tree.Partial(of, by) if of and by and list(axes) == (up + down if flipped else down + up) else None
@@ -105,13 +105,13 @@ class Leaves:
 
     def gives_range(self, read: Read, position: int) -> bool:
         """The axis of a recurrence never does."""
-        value = self.spelling.work.values.get(entity) if (entity := self.spelling.entities.get(read.name)) else None
+        value = self.spelling.formulas.values.get(entity) if (entity := self.spelling.entities.get(read.name)) else None
         return (
             len(read.args) - 1 - position not in value.recurring if value else position not in self.members[read.name]
         )
 
     def is_row(self, read: Read, axes: Sequence[Axis]) -> bool:
-        value = self.spelling.work.values.get(self.entity(read.name))
+        value = self.spelling.formulas.values.get(self.entity(read.name))
         return bool(value and value.row and len(axes) == 1 and axes[0].index in symbols(read.args[-1]))
 
     def name(

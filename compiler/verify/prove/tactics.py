@@ -7,17 +7,7 @@ import math
 from collections.abc import Callable, Iterator
 
 from eqc.compiler.verify.prove.terms.kinds import INDICATORS
-from eqc.compiler.verify.prove.terms.polynomial import (
-    ONE,
-    ZERO,
-    Atom,
-    Factor,
-    NoProof,
-    Poly,
-    add,
-    conditions,
-    term,
-)
+from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Atom, Factor, NoProof, Poly, add, conditions, term
 from eqc.compiler.verify.prove.terms.show import Speller
 from eqc.compiler.verify.prove.theories.context import Context, Fact
 from eqc.compiler.verify.prove.theories.extremes import witnessed

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from eqc.compiler.elaborate.constructs.builtins import add_builtins
+from eqc.compiler.elaborate.constructs.table import builtin_entities
 from eqc.compiler.elaborate.names.prelude import Prelude
 from eqc.compiler.elaborate.names.scopes import Scope
 from eqc.compiler.elaborate.names.symbol_table import collect
@@ -180,11 +180,12 @@ def test_a_draw_can_be_pinned():
 
 def test_reading_a_name_at_a_time_gives_what_reading_the_whole_file_does():
     source = Source("prelude", "".join(path.read_text(encoding="utf-8") for path in PRELUDE))
-    whole, faults = Scope(prelude=True), DiagnosticSink()
-    add_builtins(whole)
-    clauses = collect(parse(source, faults), whole, faults).clauses
-    faults.raise_any()
-    lazy = Prelude([source])
+    whole, sink = Scope(prelude=True), DiagnosticSink()
+    for entity in builtin_entities():
+        whole.add(entity)
+    clauses = collect(parse(source, sink), whole, sink).clauses
+    sink.raise_any()
+    lazy = Prelude(builtin_entities(), [source])
     assert not lazy.clauses
     lazy.word("softmax")
     assert [entity.key for entity in lazy.clauses] == ["softmax"]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.elaborate.core.env import Value
+from eqc.compiler.elaborate.core.value import Value
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, ONE, ROUNDING, ZERO
 from eqc.compiler.ir.ops import select

@@ -13,10 +13,11 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.elaborate.constructs import calls, derivatives
-from eqc.compiler.elaborate.constructs import expressions as lowering
+from eqc.compiler.elaborate.constructs import derivatives
 from eqc.compiler.elaborate.core.bounding_box import boxed
-from eqc.compiler.elaborate.core.env import Frame, Value, Withheld, axis_of
+from eqc.compiler.elaborate.core.env import Env
+from eqc.compiler.elaborate.core.mode import UnavailableInMode
+from eqc.compiler.elaborate.core.value import Value, axis_of
 from eqc.compiler.elaborate.lower import linear_algebra, types
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
@@ -53,7 +54,7 @@ class _Problem:
 
     term: t.Solve
     shape: Value
-    context: tuple[Axis, ...]
+    enclosing: tuple[Axis, ...]
     """The examples and the enclosing loops, for each of which there is a problem of its own."""
     whole: bool
 
@@ -61,64 +62,64 @@ class _Problem:
         shape = self.shape.fresh()
         return replace(shape, body=vector.at(flat_position(shape.axes) + 1))
 
-    def kept(self, value: Value, frame: Frame) -> Value:
+    def kept(self, value: Value, env: Env) -> Value:
         """A tensor of its own in every problem, even where some share a value, so that each can vary it."""
-        context = frame.context([value.body, *indices(self.context)])
-        tensor = frame.work.declare(frame.stem, boxed((*context, *value.axes)), frame.span)
-        frame.work.tensors[tensor.name] = replace(
+        enclosing = env.enclosing([value.body, *indices(self.enclosing)])
+        tensor = env.builder.declare(env.stem, boxed((*enclosing, *value.axes)), env.span)
+        env.builder.tensors[tensor.name] = replace(
             tensor, domain=Domain(SetKind.INTEGER if self.whole else SetKind.REAL)
         )
-        frame.emit(Equation(tensor.name, indices(tensor.axes), (*context, *value.axes), value.body))
+        env.emit(Equation(tensor.name, indices(tensor.axes), (*enclosing, *value.axes), value.body))
         return replace(value, body=tensor.read())
 
-    def body(self, vector: Value, frame: Frame) -> Value:
+    def body(self, vector: Value, env: Env) -> Value:
         """The map's value as a flat vector, or what is to be made least."""
-        first, variable = len(frame.work.equations), self.kept(self.shaped(vector), frame)
-        value = lowering.lower(self.term.body, frame.bind({self.term.variable: variable}))
-        _check_reach(self.term, variable, value, frame.work.equations[first + 1 :], frame)
+        first, variable = len(env.builder.equations), self.kept(self.shaped(vector), env)
+        value = env.bind({self.term.variable: variable}).lower(self.term.body)
+        _check_reach(self.term, variable, value, env.builder.equations[first + 1 :], env)
         if self.term.operator == "fix":
-            return _flat(value if value.axes and not value.loose else self.shape.with_body(value.body), frame)
+            return _flat(value if value.axes and not value.loose else self.shape.with_body(value.body), env)
         return Value(-value.body if self.term.operator.endswith("max") else value.body)
 
 
-def solve(term: t.Solve, frame: Frame) -> Value:
-    if frame.work.exact:
+def solve(term: t.Solve, env: Env) -> Value:
+    if env.mode.is_exact:
         message = f"{term.operator} over real numbers is found by iterating, so a claim cannot use it"
-        raise Withheld(
+        raise UnavailableInMode(
             *error_at(Code.UNSUPPORTED, message, term.span, "state the equation that the answer satisfies").diagnostics
         )
-    problem, start = _posed(term, frame)
+    problem, start = _posed(term, env)
     if term.operator == "fix":
-        most = frame.work.setting("iterations", ITERATIONS)
-        found = _iterated(problem, start, most, _mapped, _NO_FIXED_POINT, frame)
+        most = env.sizes.setting("iterations", ITERATIONS)
+        found = _iterated(problem, start, most, _mapped, _NO_FIXED_POINT, env)
     else:
-        found = _iterated(problem, start, NEWTON_STEPS, _newton, _NO_MINIMUM, frame)
-    point = problem.kept(found.with_body(ops.IMPLICIT(found.body, ZERO)), frame)
+        found = _iterated(problem, start, NEWTON_STEPS, _newton, _NO_MINIMUM, env)
+    point = problem.kept(found.with_body(ops.IMPLICIT(found.body, ZERO)), env)
     if problem.whole:
         return problem.shaped(point)
-    value = problem.body(point, frame)
+    value = problem.body(point, env)
     if term.operator in ("min", "max"):  # at its least point, moving the point changes nothing
-        least = frame.store(value).body
-        return frame.store(Value(ops.IMPLICIT(least, least) * (1 if term.operator == "min" else -1)))
+        least = env.store(value).body
+        return env.store(Value(ops.IMPLICIT(least, least) * (1 if term.operator == "min" else -1)))
     if term.operator == "fix":
-        slopes = linear_algebra.transpose(frame, derivatives.partial_derivative(value, point, frame))
+        slopes = linear_algebra.transpose(env, derivatives.partial_derivative(value, point, env))
         slopes = linear_algebra.elementwise(
-            frame, "add", lambda a, b: a - b, slopes, linear_algebra.identity(point.axes[0].size)
+            env, "add", lambda a, b: a - b, slopes, linear_algebra.identity(point.axes[0].size)
         )
     else:
-        value = derivatives.partial_derivative(value, point, frame)
-        slopes = derivatives.partial_derivative(value, point.fresh(), frame)
-    inverse = linear_algebra.primitive(frame, MatrixOp.INVERSE, slopes)
-    moved = linear_algebra.multiply(frame, inverse.with_body(-ops.SG(inverse.body)), value)
-    return problem.shaped(frame.store(found.with_body(ops.IMPLICIT(found.body, moved.aligned(found.axes)))))
+        value = derivatives.partial_derivative(value, point, env)
+        slopes = derivatives.partial_derivative(value, point.fresh(), env)
+    inverse = linear_algebra.primitive(env, MatrixOp.INVERSE, slopes)
+    moved = linear_algebra.multiply(env, inverse.with_body(-ops.SG(inverse.body)), value)
+    return problem.shaped(env.store(found.with_body(ops.IMPLICIT(found.body, moved.aligned(found.axes)))))
 
 
-def _posed(term: t.Solve, frame: Frame) -> tuple[_Problem, Value]:
+def _posed(term: t.Solve, env: Env) -> tuple[_Problem, Value]:
     """One trial of the body shows what it varies with."""
     if term.start:
-        start = frame.named(lowering.lower(term.start, frame))
+        start = env.named(env.lower(term.start))
     else:
-        start = Value(ZERO, tuple(axis_of(types.size_of(size, frame)) for size in term.shape))
+        start = Value(ZERO, tuple(axis_of(types.size_of(size, env)) for size in term.shape))
     if start.loose:
         raise error_at(
             Code.UNKNOWN_SIZE,
@@ -126,31 +127,31 @@ def _posed(term: t.Solve, frame: Frame) -> tuple[_Problem, Value]:
             term.span,
             "write \\mathbf{0}_n or \\mathbf{1}_n",
         )
-    with frame.work.attempt(keep=False):
-        value = lowering.lower(term.body, frame.bind({term.variable: frame.store(start)}))
+    with env.attempt(keep=False):
+        value = env.bind({term.variable: env.store(start)}).lower(term.body)
         if term.operator != "fix" and value.axes:
-            raise frame.mismatch(f"{term.operator} needs a scalar, not {frame.kind(value)}", value)
+            raise env.mismatch(f"{term.operator} needs a scalar, not {env.describe(value)}", value)
         if value.axes and not start.axes:
-            raise frame.mismatch(f"this starts as a scalar and becomes {frame.kind(value)}", start, value)
-        linear_algebra.common_shape(frame, [start, value], "iterate between")
-        used = symbols(frame.work.resolve(value.body)) | symbols(start.body)
-        whole = term.operator == "fix" and all(frame.work.as_index(x.body) is not None for x in (start, value))
+            raise env.mismatch(f"this starts as a scalar and becomes {env.describe(value)}", start, value)
+        linear_algebra.common_shape(env, [start, value], "iterate between")
+        used = symbols(env.sizes.resolve(value.body)) | symbols(start.body)
+        whole = term.operator == "fix" and all(env.as_index(x.body) is not None for x in (start, value))
     shape = Value(ZERO, start.axes, start.row, origin=value.origin if whole else ZERO)
-    return _Problem(term, shape, frame.context(used), whole), _flat(start, frame)
+    return _Problem(term, shape, env.enclosing(used), whole), _flat(start, env)
 
 
-def _flat(value: Value, frame: Frame) -> Value:
+def _flat(value: Value, env: Env) -> Value:
     if value.rank > 1:
-        return linear_algebra.merge_axes(frame, value, value.rank)
+        return linear_algebra.merge_axes(env, value, value.rank)
     axis = axis_of(value.axes[0].size if value.axes else ONE)
     return Value(value.aligned([axis]), (axis,))
 
 
-def _check_reach(term: t.Solve, variable: Value, value: Value, equations: list[Equation], frame: Frame) -> None:
+def _check_reach(term: t.Solve, variable: Value, value: Value, equations: list[Equation], env: Env) -> None:
     """Refuse a body that reaches the name which the variable hides, or one example's variable from another's."""
-    work, name = frame.work, variable.body.name
-    if term.hidden in work.values and term.hidden.key in work.tensors:
-        sources = replace(work.base, tensors=work.tensors, equations=tuple(work.equations))
+    name = variable.body.name
+    if term.hidden in env.globals.values and term.hidden.key in env.builder.tensors:
+        sources = replace(env.builder.base, tensors=env.builder.tensors, equations=tuple(env.builder.equations))
         known = sources.definitions.keys() - {name}
         starts = [read.name for read in reads(value.body)]
         if term.hidden.key in reachable(starts, lambda other: sources.sources(other) if other in known else ()):
@@ -162,7 +163,7 @@ def _check_reach(term: t.Solve, variable: Value, value: Value, equations: list[E
                 f"another letter under {term.operator}, for it to stay",
             )
     varying = set(reachable([name], lambda other: (e.tensor for e in equations if other in (r.name for r in e.reads))))
-    for equation in equations if work.tensors[name].examples else ():
+    for equation in equations if env.builder.tensors[name].examples else ():
         if any(read.name in varying and read.args[:1] != equation.at[:1] for read in equation.reads):
             raise error_at(
                 Code.UNSUPPORTED,
@@ -179,33 +180,33 @@ def _mapped(problem: _Problem, x: Value, turns: Turns) -> _Step:
 
 
 def _newton(problem: _Problem, x: Value, turns: Turns) -> _Step:
-    frame = turns.inside
-    value = frame.store(problem.body(x, frame))
-    gradient = derivatives.partial_derivative(value, x, frame)
-    hessian = derivatives.partial_derivative(gradient, x.fresh(), frame)
+    env = turns.inside
+    value = env.store(problem.body(x, env))
+    gradient = derivatives.partial_derivative(value, x, env)
+    hessian = derivatives.partial_derivative(gradient, x.fresh(), env)
     flat = Value(convergence.FLAT)
-    direction = frame.store(calls.call_prelude("descent_direction", frame, x, gradient, hessian, flat))
+    direction = env.store(env.call_prelude("descent_direction", x, gradient, hessian, flat))
     # The last two trials look to either side, for what the slope and the curvature cannot show.
     trial, step, along = axis_of(TRIALS + 2, "s"), axis_of(TRIALS, "s"), direction.aligned(x.axes)
     aside = (2 * (trial.index - TRIALS) - 3) * (1 + ops.ABS(x.body)) / 256
     move = select(ops.LE(trial.index, TRIALS), ops.POW(sp.Integer(4), 1 - trial.index) * along, aside)
-    values = frame.store(Value(problem.body(x.with_body(x.body + move), frame.within(trial)).body, (trial,)))
+    values = env.store(Value(problem.body(x.with_body(x.body + move), env.within(trial)).body, (trial,)))
     tried = Value(values.at(step.index), (step,))
     falls = ops.OR(*(convergence.is_lower(values.at(TRIALS + k), value.body) for k in (1, 2)))
-    length = calls.call_prelude("step_length", frame, x, direction, gradient, value, tried)
+    length = env.call_prelude("step_length", x, direction, gradient, value, tried)
     diagonal = x.with_body(hessian.at(*indices(x.axes) * 2))
-    slope, curvature = _extreme(gradient, Combine.MAX, frame), _extreme(diagonal, Combine.MIN, frame)
+    slope, curvature = _extreme(gradient, Combine.MAX, env), _extreme(diagonal, Combine.MIN, env)
     new = x.with_body(x.body + length.body * along)
     return _Step(new, direction, lambda now: convergence.of_a_descent(turns, now, slope, curvature, falls))
 
 
-def _extreme(value: Value, which: Combine, frame: Frame) -> Expr:
-    return linear_algebra.total(frame, value.with_body(ops.ABS(value.body)), which)
+def _extreme(value: Value, which: Combine, env: Env) -> Expr:
+    return linear_algebra.total(env, value.with_body(ops.ABS(value.body)), which)
 
 
-def _iterated(problem: _Problem, start: Value, most: Expr, step: Method, otherwise: Expr, frame: Frame) -> Value:
+def _iterated(problem: _Problem, start: Value, most: Expr, step: Method, otherwise: Expr, env: Env) -> Value:
     """The first iterate that has settled."""
-    turns, own = Turns(problem.context, most, frame), start.axes
+    turns, own = Turns(problem.enclosing, most, env), start.axes
     x, reach = turns.carry(start.body, *own), turns.carry(ZERO)
     taken = step(problem, problem.kept(Value(ops.SG(x.before), own).fresh(), turns.inside), turns)
     new = x.define(select(turns.has_stopped, x.before, taken.new.aligned(own)))
@@ -216,4 +217,4 @@ def _iterated(problem: _Problem, start: Value, most: Expr, step: Method, otherwi
         _extreme(taken.change, Combine.MAX, turns.inside), size, largest, _extreme(drift, Combine.MAX, turns.inside)
     )
     status = turns.stop(taken.status(now))
-    return frame.store(Value(select(ops.EQ(status, SETTLED), x.last, otherwise), own).fresh())
+    return env.store(Value(select(ops.EQ(status, SETTLED), x.last, otherwise), own).fresh())

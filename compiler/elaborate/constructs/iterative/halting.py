@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from sympy import Expr
 
 from eqc.compiler.elaborate.core.bounding_box import boxed
-from eqc.compiler.elaborate.core.env import Frame, axis_of
+from eqc.compiler.elaborate.core.env import Env
+from eqc.compiler.elaborate.core.value import axis_of
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import ZERO, Read
 from eqc.compiler.ir.ops import select
@@ -15,18 +16,18 @@ from eqc.compiler.ir.program import Axis, Equation, Tensor, indices
 
 
 class Turns:
-    """There is a loop for each point of `context`. Its body is lowered in the frame `inside`."""
+    """There is a loop for each point of `enclosing`. Its body is lowered in the environment `inside`."""
 
-    def __init__(self, context: tuple[Axis, ...], most: Expr, frame: Frame) -> None:
-        self.context, self.axis, self.frame = context, axis_of(most, "k"), frame
-        self.inside, self.number = replace(frame.within(self.axis), is_repeated=True), self.axis.index
+    def __init__(self, enclosing: tuple[Axis, ...], most: Expr, env: Env) -> None:
+        self.enclosing, self.axis, self.env = enclosing, axis_of(most, "k"), env
+        self.inside, self.number = replace(env.within(self.axis), is_repeated=True), self.axis.index
         self.status = self.carry(ZERO)
 
     def carry(self, first: Expr, *axes: Axis) -> Carried:
-        loops = (*self.context, replace(self.axis, lo=ZERO), *axes)
-        tensor = self.frame.work.declare(self.frame.stem, boxed(loops), self.frame.span)
+        loops = (*self.enclosing, replace(self.axis, lo=ZERO), *axes)
+        tensor = self.env.builder.declare(self.env.stem, boxed(loops), self.env.span)
         carried = Carried(self, tensor, axes)
-        self.frame.emit(Equation(tensor.name, carried.at(ZERO).args, (*self.context, *axes), first))
+        self.env.emit(Equation(tensor.name, carried.at(ZERO).args, (*self.enclosing, *axes), first))
         return carried
 
     @property
@@ -51,7 +52,7 @@ class Carried:
     axes: tuple[Axis, ...]
 
     def at(self, time: Expr) -> Read:
-        return self.tensor.read(*indices(self.turns.context), time, *indices(self.axes))
+        return self.tensor.read(*indices(self.turns.enclosing), time, *indices(self.axes))
 
     @property
     def before(self) -> Read:
@@ -64,5 +65,5 @@ class Carried:
 
     def define(self, body: Expr) -> Read:
         turns, now = self.turns, self.at(self.turns.number)
-        turns.frame.emit(Equation(self.tensor.name, now.args, (*turns.context, turns.axis, *self.axes), body))
+        turns.env.emit(Equation(self.tensor.name, now.args, (*turns.enclosing, turns.axis, *self.axes), body))
         return now

@@ -12,9 +12,9 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.autodiff.landmarks import CUT, INTEGRAND, JUMP, QUADRATURE, Jump, Landmark, survey
-from eqc.compiler.elaborate.constructs import expressions as lowering
 from eqc.compiler.elaborate.constructs import symbolic_requests
-from eqc.compiler.elaborate.core.env import Frame, Value, axis_of
+from eqc.compiler.elaborate.core.env import Env
+from eqc.compiler.elaborate.core.value import Value, axis_of
 from eqc.compiler.elaborate.lower import linear_algebra
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
@@ -37,88 +37,92 @@ _UNSURE = Failure(
 )
 
 
-def integral(term: t.Integral, frame: Frame) -> Value:
-    limits = lowering.lower(term.lo, frame), lowering.lower(term.hi, frame)
+def integral(term: t.Integral, env: Env) -> Value:
+    limits = env.lower(term.lo), env.lower(term.hi)
     for limit, wrong in zip(limits, (INFINITY, -INFINITY), strict=True):
         if limit.axes or limit.body == wrong:
-            raise frame.mismatch("the limits of an integral are numbers, from -∞ at least to ∞ at most", limit)
-    work, lo, hi = frame.work, limits[0].body, limits[1].body
-    if work.exact:
-        return symbolic_requests.integral(term, lo, hi, frame)
+            raise env.mismatch("the limits of an integral are numbers, from -∞ at least to ∞ at most", limit)
+    lo, hi = limits[0].body, limits[1].body
+    if env.mode.is_exact:
+        return symbolic_requests.integral(term, lo, hi, env)
 
-    def integrand(x: Value, inner: Frame) -> Value:
-        return lowering.lower(term.body, replace(inner.bind({term.variable: x}), is_repeated=True))
+    def integrand(x: Value, inner: Env) -> Value:
+        return replace(inner.bind({term.variable: x}), is_repeated=True).lower(term.body)
 
-    first, variable = len(work.equations), frame.store(Value(HALF))
-    trial = integrand(variable, frame)
-    context, made = frame.context([trial.body, lo, hi]), len(work.equations)
-    if work.lenient:
-        return frame.store(trial.with_body(trial.body * sp.Add(*indices(context), HALF)))
-    is_nested = frame.is_repeated or any(
-        e.note == QUADRATURE or is_op(e.body, ops.SETTLED) for e in work.equations[first:]
+    first, variable = len(env.builder.equations), env.store(Value(HALF))
+    trial = integrand(variable, env)
+    enclosing, made = env.enclosing([trial.body, lo, hi]), len(env.builder.equations)
+    if env.sizes.is_lenient:
+        return env.store(trial.with_body(trial.body * sp.Add(*indices(enclosing), HALF)))
+    is_nested = env.is_repeated or any(
+        e.note == QUADRATURE or is_op(e.body, ops.SETTLED) for e in env.builder.equations[first:]
     )
-    found, jumps = survey(Equation("", (), trial.axes, trial.body), variable.body.name, work.program(), context)
+    found, jumps = survey(
+        Equation("", (), trial.axes, trial.body), variable.body.name, env.builder.program(), enclosing
+    )
     is_rising = TRUE if _is_infinite(lo) or _is_infinite(hi) else ops.LE(lo, hi)
-    pieces = _pieces(found, select(is_rising, lo, hi), select(is_rising, hi, lo), frame)
-    most = ops.MAXIMUM(work.setting("panels", PANELS), 2 * FIRST_PANELS)
+    pieces = _pieces(found, select(is_rising, lo, hi), select(is_rising, hi, lo), env)
+    most = ops.MAXIMUM(env.sizes.setting("panels", PANELS), 2 * FIRST_PANELS)
     if is_nested:  # one loop within another would cost the product of the two
         mesh, unseen = Mesh.even(*[ops.DIV(most, 2)] * 2), ZERO
     else:
-        mesh, unseen = _adapted(integrand, pieces, most, Turns(context, HALVINGS, frame))
-    sample = Sample(integrand, pieces, mesh, frame, seeks_spikes=is_nested)
+        mesh, unseen = _adapted(integrand, pieces, most, Turns(enclosing, HALVINGS, env))
+    sample = Sample(integrand, pieces, mesh, env, seeks_spikes=is_nested)
     # What repeats it gets a NaN, and judges for itself: the far points of an outer integral may not count.
-    otherwise = NOT_A_NUMBER if frame.is_repeated else _UNSURE
+    otherwise = NOT_A_NUMBER if env.is_repeated else _UNSURE
     total = select(
         ops.LE(sample.error + sample.tails + unseen, _WORST), select(is_rising, 1, -1) * sample.total, otherwise
     )
-    total += _unfollowed(jumps, [mark for mark in found if mark.kind == JUMP], frame)
-    result = frame.store(sample.shape.with_body(total))
-    work.equations[made:] = [e if e.note == INTEGRAND else replace(e, note=QUADRATURE) for e in work.equations[made:]]
-    if frame.is_repeated:
-        _show_cuts([mark for mark in found if not mark.is_smooth], lo, hi, frame)
+    total += _unfollowed(jumps, [mark for mark in found if mark.kind == JUMP], env)
+    result = env.store(sample.shape.with_body(total))
+    env.builder.equations[made:] = [
+        e if e.note == INTEGRAND else replace(e, note=QUADRATURE) for e in env.builder.equations[made:]
+    ]
+    if env.is_repeated:
+        _show_cuts([mark for mark in found if not mark.is_smooth], lo, hi, env)
     return result
 
 
-def _show_cuts(marks: Sequence[Landmark], lo: Expr, hi: Expr, frame: Frame) -> None:
+def _show_cuts(marks: Sequence[Landmark], lo: Expr, hi: Expr, env: Env) -> None:
     """An outer integrand bends where one of these appears, or meets a limit."""
-    first = len(frame.work.equations)
+    first = len(env.builder.equations)
     for mark in marks:
         for limit in (lo, hi):
-            frame.store(Value(mark.place if _is_infinite(limit) else ops.MINIMUM(mark.place, limit), mark.axes))
-    frame.work.equations[first:] = [replace(equation, note=CUT) for equation in frame.work.equations[first:]]
+            env.store(Value(mark.place if _is_infinite(limit) else ops.MINIMUM(mark.place, limit), mark.axes))
+    env.builder.equations[first:] = [replace(equation, note=CUT) for equation in env.builder.equations[first:]]
 
 
 def _is_infinite(limit: Expr) -> bool:
     return limit in (INFINITY, -INFINITY)
 
 
-def _unfollowed(jumps: Sequence[Jump], marks: Sequence[Landmark], frame: Frame) -> Expr:
+def _unfollowed(jumps: Sequence[Jump], marks: Sequence[Landmark], env: Env) -> Expr:
     """This is 0, and fails under a derivative that moves a jump which has no cut of its own to follow it."""
     counts = [sp.Mul(*(axis.size for axis in mark.axes)) for mark in marks]
     is_missed = ops.OR(int(len(marks) > _MOST_LANDMARKS), *(ops.LT(_MOST_ALONG_AXES, count) for count in counts))
     if sp.Add(*counts) not in (0, 1):
-        own = linear_algebra.blocks(frame, [[_places(mark)] for mark in marks])
+        own = linear_algebra.blocks(env, [[_places(mark)] for mark in marks])
         other = own.fresh()
         is_tie = ops.AND(ops.EQ(own.body, other.body), ops.LT(*indices((*own.axes, *other.axes))))
-        is_missed = ops.OR(is_missed, ops.LT(0, reduced(Combine.SUM, select(is_tie, 1), frame, *own.axes, *other.axes)))
+        is_missed = ops.OR(is_missed, ops.LT(0, reduced(Combine.SUM, select(is_tie, 1), env, *own.axes, *other.axes)))
     terms = (select(is_missed if jump.is_found else TRUE, ops.UNFOLLOWED(jump.gap)) for jump in jumps)
-    return sp.Add(*(reduced(Combine.SUM, term, frame, *jump.axes) for term, jump in zip(terms, jumps, strict=True)))
+    return sp.Add(*(reduced(Combine.SUM, term, env, *jump.axes) for term, jump in zip(terms, jumps, strict=True)))
 
 
-def _pieces(found: Sequence[Landmark], lo: Expr, hi: Expr, frame: Frame) -> Pieces:
+def _pieces(found: Sequence[Landmark], lo: Expr, hi: Expr, env: Env) -> Pieces:
     def is_inside(place: Expr) -> bool:
         return not any(gap.is_Number and gap <= 0 for gap in (place - lo, hi - place))
 
     places = [_places(mark) for mark in found if is_inside(mark.place)][:_MOST_LANDMARKS]
     is_open = _is_infinite(lo), _is_infinite(hi)
     if not places and not all(is_open):
-        start, end = (ZERO if _is_infinite(limit) else named(limit, frame) for limit in (lo, hi))
+        start, end = (ZERO if _is_infinite(limit) else named(limit, env) for limit in (lo, hi))
         return Pieces(axis_of(ONE, "c"), start, end, is_open)
-    cuts = _in_order(linear_algebra.blocks(frame, [[place] for place in places or [Value(ZERO)]]), lo, hi, frame)
+    cuts = _in_order(linear_algebra.blocks(env, [[place] for place in places or [Value(ZERO)]]), lo, hi, env)
     piece = axis_of(cuts.axes[0].size + 1, "c")
     start = select(ops.EQ(piece.index, 1), ZERO if is_open[0] else lo, cuts.at(piece.index - 1))
     end = select(ops.EQ(piece.index, piece.hi), ZERO if is_open[1] else hi, cuts.at(piece.index))
-    return Pieces(piece, named(start, frame.within(piece)), named(end, frame.within(piece)), is_open)
+    return Pieces(piece, named(start, env.within(piece)), named(end, env.within(piece)), is_open)
 
 
 def _places(mark: Landmark) -> Value:
@@ -134,20 +138,20 @@ def _places(mark: Landmark) -> Value:
     return Value(substitute(place, values), (picked,))
 
 
-def _in_order(places: Value, lo: Expr, hi: Expr, frame: Frame) -> Value:
+def _in_order(places: Value, lo: Expr, hi: Expr, env: Env) -> Value:
     """Equal cuts are moved a little apart, so that the piece between them lies on one side of each."""
 
     def within_limits(x: Expr) -> Expr:
         x = x if _is_infinite(lo) else select(ops.LT(lo, x), x, lo)
         return x if _is_infinite(hi) else select(ops.LT(x, hi), x, hi)
 
-    own = frame.store(places.with_body(within_limits(select(is_finite(places.body), places.body))))
+    own = env.store(places.with_body(within_limits(select(is_finite(places.body), places.body))))
     other, ranked = own.fresh(), own.axes[0].fresh()
-    (m,), (n,), inner = own.axes, other.axes, frame.within(*own.axes)
+    (m,), (n,), inner = own.axes, other.axes, env.within(*own.axes)
     ties = reduced(Combine.SUM, select(ops.AND(ops.EQ(other.body, own.body), ops.LT(n.index, m.index)), 1), inner, n)
     rank = reduced(Combine.SUM, select(ops.LT(other.body, own.body), 1), inner, n) + ties + 1
     apart = within_limits(own.body + 8 * ROUNDING * ties * (1 + ops.SG(ops.ABS(own.body))))
-    return frame.store(Value(select(ops.EQ(rank, ranked.index), apart), (ranked,)), Combine.SUM, [m])
+    return env.store(Value(select(ops.EQ(rank, ranked.index), apart), (ranked,)), Combine.SUM, [m])
 
 
 def _adapted(integrand: Sample.Integrand, pieces: Pieces, most: Expr, turns: Turns) -> tuple[Mesh, Expr]:
@@ -155,18 +159,18 @@ def _adapted(integrand: Sample.Integrand, pieces: Pieces, most: Expr, turns: Tur
 
     A panel that is halved keeps its place for one half, and the other takes the next that is free.
     """
-    first, frame = Mesh.even(FIRST_PANELS, most), turns.inside
+    first, env = Mesh.even(FIRST_PANELS, most), turns.inside
     piece, panel, other = pieces.axis, first.panel, first.panel.fresh()
     middle, radius = (turns.carry(start, piece, panel) for start in (first.middle, first.radius))
     mesh, unseen = Mesh(panel, ops.SG(middle.before), ops.SG(radius.before)), turns.carry(ZERO)
-    sample = Sample(integrand, pieces, mesh, frame, seeks_spikes=True)
-    each, inner = frame.within(piece), frame.within(piece, panel)
+    sample = Sample(integrand, pieces, mesh, env, seeks_spikes=True)
+    each, inner = env.within(piece), env.within(piece, panel)
 
     def at_other(expr: Expr) -> Expr:
         return substitute(expr, {panel.index: other.index})
 
     goal = _GOAL + sample.tails
-    least = ops.MAXIMUM(goal / (most * piece.size), reduced(Combine.MAX, sample.errors, frame, piece, panel) / 1000)
+    least = ops.MAXIMUM(goal / (most * piece.size), reduced(Combine.MAX, sample.errors, env, piece, panel) / 1000)
     is_bad = named(select(ops.AND(ops.LT(goal, sample.error), ops.LT(least, sample.errors)), 1), inner)
     used = reduced(Combine.SUM, select(ops.LT(0, radius.before), 1), each, panel)
     place = used + reduced(Combine.SUM, select(ops.LE(other.index, panel.index), at_other(is_bad)), inner, other)
@@ -177,7 +181,7 @@ def _adapted(integrand: Sample.Integrand, pieces: Pieces, most: Expr, turns: Tur
     )
     moved = middle.define(middle.before - half + new_middle) - middle.before
     shrunk = radius.define(radius.before - half + new_radius) - radius.before
-    left = unseen.define(reduced(Combine.SUM, sample.unseen, frame, piece, panel))
-    change = reduced(Combine.SUM, ops.ABS(moved) + ops.ABS(shrunk), frame, piece, panel)
+    left = unseen.define(reduced(Combine.SUM, sample.unseen, env, piece, panel))
+    change = reduced(Combine.SUM, ops.ABS(moved) + ops.ABS(shrunk), env, piece, panel)
     turns.stop(select(ops.AND(ops.LT(0, change), ops.LE(0, left)), 0, 1))  # so that the status comes last
     return Mesh(panel, ops.SG(middle.last), ops.SG(radius.last)), ops.SG(unseen.last)

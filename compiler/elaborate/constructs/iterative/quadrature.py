@@ -14,7 +14,8 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.autodiff.landmarks import INTEGRAND
-from eqc.compiler.elaborate.core.env import Frame, Value, axis_of
+from eqc.compiler.elaborate.core.env import Env
+from eqc.compiler.elaborate.core.value import Value, axis_of
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import FALSE, HALF, INFINITY, ONE, PI, ROUNDING, TRUE, ZERO
 from eqc.compiler.ir.kinds import Combine
@@ -31,12 +32,12 @@ _SPACING = sp.Rational(1, 80)
 """No two points are further apart than this."""
 
 
-def named(body: Expr, frame: Frame) -> Expr:
-    return frame.named(Value(body)).body
+def named(body: Expr, env: Env) -> Expr:
+    return env.named(Value(body)).body
 
 
-def reduced(how: Combine, body: Expr, frame: Frame, *axes: Axis) -> Expr:
-    return frame.store(Value(body), how, axes).body if axes else body
+def reduced(how: Combine, body: Expr, env: Env, *axes: Axis) -> Expr:
+    return env.store(Value(body), how, axes).body if axes else body
 
 
 def is_finite(value: Expr) -> Expr:
@@ -74,19 +75,19 @@ class Sample:
     Each is a share of the integral of the absolute value, and for a tensor the largest among its elements.
     """
 
-    Integrand = Callable[[Value, Frame], Value]
+    Integrand = Callable[[Value, Env], Value]
 
-    def __init__(self, integrand: Integrand, pieces: Pieces, mesh: Mesh, frame: Frame, seeks_spikes: bool) -> None:
+    def __init__(self, integrand: Integrand, pieces: Pieces, mesh: Mesh, env: Env, seeks_spikes: bool) -> None:
         margin = ONE if seeks_spikes else ZERO  # a point beyond each end of a panel, as a neighbour only
         node = Axis(axis_of(ONE, "n").index, 1 - margin, _ORDER + 1 + margin)
         degree = Axis(axis_of(ONE, "q").index, _ORDER - 1, _ORDER)
         piece, panel, grid = pieces.axis, mesh.panel, (pieces.axis, mesh.panel, node)
-        points = _Points(pieces, mesh, node, frame)
-        x, first = frame.within(*grid).store(Value(points.x)), len(frame.work.equations)
-        self.shape = integrand(x, frame.within(*grid))
-        own, each = self.shape.axes, frame.within(*self.shape.axes)
+        points = _Points(pieces, mesh, node, env)
+        x, first = env.within(*grid).store(Value(points.x)), len(env.builder.equations)
+        self.shape = integrand(x, env.within(*grid))
+        own, each = self.shape.axes, env.within(*self.shape.axes)
         inner, f = each.within(*grid), each.within(*grid).store(Value(self.shape.body)).body
-        frame.work.equations[first:] = [replace(e, note=e.note or INTEGRAND) for e in frame.work.equations[first:]]
+        env.builder.equations[first:] = [replace(e, note=e.note or INTEGRAND) for e in env.builder.equations[first:]]
         # Written as a quotient, the terms are stabilised: the integrand's factors may overflow where it does not.
         size = named(ops.LOG(ops.ABS(ops.SG(f))) + ops.LOG(ops.ABS(ops.SG(points.weight))), inner)
         peak = reduced(Combine.MAX, select(is_finite(size), size, -INFINITY), each, *grid)
@@ -95,44 +96,39 @@ class Sample:
         term = named(f * points.weight / unit, inner)
         is_kept, is_outermost = points.trimmed(term, is_finite(peak), each)
         term = named(select(is_kept, term), inner)
-        weight = mesh.radius * _weights(node, frame)
+        weight = mesh.radius * _weights(node, env)
         self.total = unit * reduced(Combine.SUM, term * weight, each, *grid)
         mass = reduced(Combine.SUM, ops.ABS(term) * weight, each, *grid)
 
-        def share(error: Expr, frame: Frame) -> Expr:
+        def share(error: Expr, env: Env) -> Expr:
             ratio = select(ops.EQ(error, 0), 0, error / mass)
-            return reduced(
-                Combine.MAX, select(ops.AND(is_finite(ratio), is_finite(mass)), ratio, INFINITY), frame, *own
-            )
+            return reduced(Combine.MAX, select(ops.AND(is_finite(ratio), is_finite(mass)), ratio, INFINITY), env, *own)
 
         wave = named(
-            _ends_halved(node.index - 1, _ORDER) * _cosine(degree.index, node) * 2 / _ORDER, frame.within(degree, node)
+            _ends_halved(node.index - 1, _ORDER) * _cosine(degree.index, node) * 2 / _ORDER, env.within(degree, node)
         )
         coefficient = reduced(Combine.SUM, term * wave, each.within(piece, panel, degree), node)
         error = mesh.radius * reduced(Combine.SUM, ops.ABS(coefficient), each.within(piece, panel), degree)
-        panels, self.unseen = frame.within(piece, panel), ZERO
-        if (
-            seeks_spikes
-            and (radius := spikes.log_radius(frame.work, f, x.body, node, frame.work.halves)) != spikes.NONE
-        ):
+        panels, self.unseen = env.within(piece, panel), ZERO
+        if seeks_spikes and (radius := spikes.log_radius(env.builder, f, x.body, node, env.builder.halves)) != spikes.NONE:
             area = named(ops.EXP(radius + ops.LOG(ops.ABS(points.weight) * mesh.radius / 8) - log_unit), inner)
             counts = ops.AND(points.is_used, points.is_off_the_ends, ops.LT(0, area))
             unseen = reduced(Combine.SUM, select(counts, area), each.within(piece, panel), node)
             self.unseen = named(ops.MINIMUM(share(unseen, panels), 1), panels)
         self.errors = named(share(error, panels) + self.unseen, panels)
-        self.error = reduced(Combine.SUM, self.errors, frame, piece, panel)
+        self.error = reduced(Combine.SUM, self.errors, env, piece, panel)
         is_left_out = ops.AND(points.is_used, ops.NOT(is_kept), is_finite(size))
         beyond = select(is_left_out, ops.EXP(size - log_unit), select(is_outermost, ops.ABS(term)))
-        self.tails = share(reduced(Combine.MAX, beyond / points.speed, each, *grid), frame)
+        self.tails = share(reduced(Combine.MAX, beyond / points.speed, each, *grid), env)
 
 
 class _Points:
     """x(v), and the weight dx/dv. A point lies e^−|z| from the nearer end, or e^|z| out, and `speed` is dz/dv."""
 
-    def __init__(self, pieces: Pieces, mesh: Mesh, node: Axis, frame: Frame) -> None:
+    def __init__(self, pieces: Pieces, mesh: Mesh, node: Axis, env: Env) -> None:
         self.pieces, self.mesh, self.node = pieces, mesh, node
         piece, start, end = pieces.axis, pieces.start, pieces.end
-        inner = frame.within(piece, mesh.panel, node)
+        inner = env.within(piece, mesh.panel, node)
         cosine = _cosine(ONE, node)
         if node.lo != 1:
             cosine = select(_is_proper(node), cosine, 2 * ops.SIGN(cosine) - cosine)
@@ -156,7 +152,7 @@ class _Points:
         ends = self.pieces.start, self.pieces.end
         return ops.AND(*(ops.LT(16 * ROUNDING * ops.ABS(end), ops.ABS(self.x - end)) for end in ends))
 
-    def trimmed(self, term: Expr, has_mass: Expr, frame: Frame) -> tuple[Expr, Expr]:
+    def trimmed(self, term: Expr, has_mass: Expr, env: Env) -> tuple[Expr, Expr]:
         """Which points count, and which of them are outermost. They stop where a term near an end is not finite.
 
         Terms that are 0 are left out far away and beside such a stop, where a derivative could be 0 · ∞.
@@ -166,7 +162,7 @@ class _Points:
         is_broken = ops.NOT(is_finite(term))
         stops = ops.AND(is_used, is_broken, ops.OR(self.is_far, is_at_end))
         left, right = (
-            reduced(Combine.MIN, select(ops.AND(stops, ops.LE(0, sign * v)), sign * v, 2), frame.within(pieces.axis),
+            reduced(Combine.MIN, select(ops.AND(stops, ops.LE(0, sign * v)), sign * v, 2), env.within(pieces.axis),
                     self.mesh.panel, self.node)
             for sign in (-1, 1)
         )  # fmt: skip
@@ -189,9 +185,9 @@ def _ends_halved(index: Expr, last: Expr) -> Expr:
     return select(ops.OR(ops.EQ(index, 0), ops.EQ(index, last)), HALF, 1)
 
 
-def _weights(node: Axis, frame: Frame) -> Expr:
+def _weights(node: Axis, env: Env) -> Expr:
     """Of the Clenshaw–Curtis rule on −1 to 1."""
-    even, inner = Axis(axis_of(ONE).index, sp.S.Zero, _ORDER / 2), frame.within(node)
+    even, inner = Axis(axis_of(ONE).index, sp.S.Zero, _ORDER / 2), env.within(node)
     series = reduced(
         Combine.SUM,
         _ends_halved(even.index, even.hi) * _cosine(2 * even.index, node) / (1 - 4 * even.index**2),

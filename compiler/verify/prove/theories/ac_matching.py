@@ -11,17 +11,7 @@ from functools import cached_property
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import kinds
 from eqc.compiler.verify.prove.terms.kinds import INDICATORS
-from eqc.compiler.verify.prove.terms.polynomial import (
-    ONE,
-    Atom,
-    Factor,
-    Monomial,
-    Number,
-    Poly,
-    shape,
-    size_of,
-    term,
-)
+from eqc.compiler.verify.prove.terms.polynomial import ONE, Atom, Factor, Monomial, Number, Poly, shape, size_of, term
 
 Values = dict[Atom, Poly]
 _SUBSCRIPTED = (

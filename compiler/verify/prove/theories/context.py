@@ -15,16 +15,7 @@ from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import kinds
 from eqc.compiler.verify.prove.terms.functions import KNOWN, Function
 from eqc.compiler.verify.prove.terms.kinds import INDICATORS, Kind
-from eqc.compiler.verify.prove.terms.polynomial import (
-    ONE,
-    ZERO,
-    Atom,
-    Monomial,
-    Poly,
-    conditions,
-    is_guard,
-    term,
-)
+from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Atom, Monomial, Poly, conditions, is_guard, term
 
 from .ac_matching import Rule, instances
 from .definiteness import definiteness, signs_of_form
