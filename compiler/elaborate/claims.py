@@ -96,7 +96,7 @@ def section_of(
     """`layers` are the statements above the first section, and then this section's own."""
     broken = [claim.span for layer in layers for claim in _claims_among(layer) if not claim.items]
     sink, context = DiagnosticSink(), ElaborationContext(Mode.CLAIM, span.source, prelude(), {})
-    sink.found += [d for d in unparsed if not any(lies_in(d, place) for place in broken)]
+    sink.found += [d for d in unparsed if not any(lies_in(d, claim) for claim in broken)]
     names, assumptions = Names(), list[Claim]()
     with _contained(sink, span):
         names = nest(span.source, layers, prelude(), importer, sink)

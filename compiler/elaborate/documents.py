@@ -38,11 +38,11 @@ class _Equation:
     definition: s.Statement | None = None
     """Its first link, if the left side of that has the form of a name."""
     defines: bool = False
-    faults: tuple[Diagnostic, ...] = ()
+    errors: tuple[Diagnostic, ...] = ()
 
     @property
     def statements(self) -> list[s.Statement]:
-        if self.faults or self.claim is None:
+        if self.errors or self.claim is None:
             return []
         if not (self.defines and self.definition):
             return [self.claim]
@@ -114,7 +114,7 @@ def _equations(piece: Piece, budget: ExpansionBudget) -> Iterator[_Equation]:
             raise piece.error
         found = formulas(expand(piece.atoms or [], piece.macros, budget))
     except SpecError as error:
-        yield _Equation(piece.span, "", piece.macros, faults=error.diagnostics)
+        yield _Equation(piece.span, "", piece.macros, errors=error.diagnostics)
         return
     yield from (_equation(formula, piece.macros) for formula in found)
 
@@ -130,7 +130,7 @@ def _equation(formula: Formula, macros: dict[str, Macro]) -> _Equation:
                 first = replace(chain, operands=chain.operands[:2], relations=chain.relations[:1])
                 equation.definition = replace(whole, items=(first, *whole.items[1:]), tag=equation.tag)
     except SpecError as error:
-        equation.faults = () if equation.claim else error.diagnostics
+        equation.errors = () if equation.claim else error.diagnostics
     return equation
 
 
@@ -180,7 +180,7 @@ def _section(part: _Part, outer: list[_Part], importer: Importer) -> Section:
             if further := _further_piece(equation, part):
                 further.defines = True
             else:
-                equation.faults, equation.defines = (diagnostic,), False
+                equation.errors, equation.defines = (diagnostic,), False
 
 
 def _shows(diagnostic: Diagnostic, equation: _Equation) -> bool:
@@ -191,7 +191,7 @@ def _shows(diagnostic: Diagnostic, equation: _Equation) -> bool:
 def _further_piece(broken: _Equation, part: _Part) -> _Equation | None:
     """A recurrence cannot stand without its first value, which may follow it, as in h_0 = 0."""
     other = next((after for before, after in pairwise(part.equations) if before is broken), None)
-    is_open = other is not None and other.definition and not (other.defines or other.faults)
+    is_open = other is not None and other.definition and not (other.defines or other.errors)
     return other if other and is_open and _head(_left(other)) == _head(_left(broken)) else None
 
 
@@ -200,11 +200,11 @@ def _in_order(part: _Part, section: Section) -> Iterator[Claim | Unread]:
     for entry in part.entries:
         if not isinstance(entry, _Equation):
             yield from (judged[inner.span] for _, inner in s.flattened([entry]) if inner.span in judged)
-        elif entry.faults or entry.span in judged:
+        elif entry.errors or entry.span in judged:
             claim = (
-                Unread(ClaimKeyword.CLAIM, entry.tag, entry.span, entry.faults) if entry.faults else judged[entry.span]
+                Unread(ClaimKeyword.CLAIM, entry.tag, entry.span, entry.errors) if entry.errors else judged[entry.span]
             )
-            if isinstance(claim, Unread) and (entry.faults or not section.faults):
+            if isinstance(claim, Unread) and (entry.errors or not section.faults):
                 claim = replace(claim, faults=(_with_advice(claim.faults[0], entry, part),), is_display=True)
             yield claim
 
@@ -214,7 +214,7 @@ def _with_advice(diagnostic: Diagnostic, equation: _Equation, part: _Part) -> Di
     if diagnostic.code not in (Code.UNKNOWN_NAME, Code.UNKNOWN_RANGE):
         return diagnostic
     span = diagnostic.labels[0].span
-    unread = (other for other in part.equations if other.faults and other.definition and other is not equation)
+    unread = (other for other in part.equations if other.errors and other.definition and other is not equation)
     if cause := next((other for other in unread if _left(other).span.text == span.text), None):
         return replace(diagnostic, hints=(f"its definition, on line {cause.span.line}, could not be read",))
     name = re.sub(r"(_(\{[^{}]*\}|\\?\w+)|\^(\{[^{}]*\}|\\?\w+))+$", "", span.text)

@@ -1,7 +1,7 @@
 """Marks the calls that the user wrote, so that a printed derivation can show a function by its name.
 
-The result of a marked call has a tensor of its own, whose body is `applied(value, f, items, places, x, …)`.
-The places are the indices of the result's own axes. Each argument x has a tensor too, and is read with only its leading
+The result of a marked call has a tensor of its own, whose body is `applied(value, f, items, own, x, …)`.
+`own` are the indices of the result's own axes. Each argument x has a tensor too, and is read with only its leading
 indices. Only render/ asks for these marks.
 """
 
@@ -50,5 +50,5 @@ def _marked(body: Body, term: t.Call, piece: t.Piece, arguments: list[Value], en
     silent = set(indices(env.examples)) & symbols(value.body) - symbols(sp.Tuple(items, *given))
     if silent or value.is_row or value.loose or value.condition or env.as_index(value.body) is not None:
         return value
-    places = sp.Tuple(*indices(value.axes))
-    return env.store(replace(value, body=ops.APPLIED(value.body, Tag(term.function.key), items, places, *given)))
+    own_indices = sp.Tuple(*indices(value.axes))
+    return env.store(replace(value, body=ops.APPLIED(value.body, Tag(term.function.key), items, own_indices, *given)))

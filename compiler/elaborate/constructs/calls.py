@@ -37,9 +37,8 @@ def call(term: t.Call, env: Env) -> Value:
         raise error_at(Code.WRONG_KIND, f"{entity.key} is a {entity.kind}, not a value", term.span)
     if entity.kind in (EntityKind.UNSPECIFIED, EntityKind.DISTRIBUTION) and not env.mode.is_exact:
         raise only_in_claims(f"{entity.key} has no formula, so only a claim can use it", term.span)
-    if term.nablas and (
-        term.primes or entity.kind not in (EntityKind.FUNCTION, EntityKind.UNSPECIFIED) or len(term.arguments) != 1
-    ):
+    is_of_one_variable = entity.kind in (EntityKind.FUNCTION, EntityKind.UNSPECIFIED) and len(term.arguments) == 1
+    if term.nablas and (term.primes or not is_of_one_variable):
         raise error_at(Code.DERIVATIVE, "\\nabla needs its variable here", term.span, "write \\nabla_x")
     if isinstance(term, t.Probability):
         return finite_distributions.lower_probability(term, env)

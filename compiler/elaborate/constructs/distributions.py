@@ -23,16 +23,12 @@ from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Span, error_at, two_readings
 
 from . import symbolic_requests
+from .families import FAMILIES, Family
 
 DRAWS = Integer(16)
-_FAMILIES = {
-    "N_cal": ("normal", 2), "Norm": ("normal", 2), "Uniform": ("uniform", 2), "Bernoulli": ("bernoulli", 1),
-    "Categorical": ("categorical", 1), "Poisson": ("poisson", 1),
-}  # fmt: skip
-"""By ASCII spelling: the word that the prelude uses, and the number of parameters."""
 
 NAMES = {
-    Name(Stem("N", "cal")), *(Name(Stem(word)) for word in (*list(_FAMILIES)[1:], "Var", "Cov")),
+    Name(Stem("N", "cal")), *(Name(Stem(word)) for word in (*list(FAMILIES)[1:], "Var", "Cov")),
     Name(Stem("E", "blackboard")), Name(Stem("D"), ("KL",)),
 }  # fmt: skip
 
@@ -41,18 +37,18 @@ def call(term: t.Call, env: Env) -> Value:
     name = term.function.key
     if name == "D_KL":
         return _divergence(term, env)
-    if name not in _FAMILIES:
+    if name not in FAMILIES:
         return _moment(term, env)
-    family, count = _FAMILIES[name]
+    family, count = FAMILIES[name]
     if len(term.items) + len(term.arguments) != count + 1 or len(term.items) > 1:
         hint = "write \\mathcal{N}(x; \\mu, \\sigma^2) for a density; a draw needs a `random` declaration"
         raise error_at(Code.ARGUMENTS, f"a {family} density takes its argument and {count} parameters", term.span, hint)
     x, *parameters = (env.lower(part) for part in (*term.items, *term.arguments))
-    if family == "normal":
+    if family == Family.NORMAL:
         parameters[1] = _variance(term.arguments[-1], parameters[1], max(x.rank, parameters[0].rank), env)
-    if family == "categorical":
+    if family == Family.CATEGORICAL:
         return env.call_prelude("categorical_density", x, *parameters)
-    if family == "normal" and (offset := _offset(x, parameters[0], parameters[1:], env)):
+    if family == Family.NORMAL and (offset := _offset(x, parameters[0], parameters[1:], env)):
         return env.call_prelude("correlated_normal_density", offset, parameters[1])
     each = env.call_prelude(f"{family}_density", x, *parameters)
     return Value(linear_algebra.total(env, each, Combine.PROD))
@@ -78,22 +74,22 @@ def _variance(term: t.Term, value: Value, rank: int, env: Env) -> Value:
     return value if value.axes[0].index in symbols(diagonal) else Value(diagonal, span=value.span)
 
 
-def family_of(term: t.Term, env: Env) -> tuple[str, list[Value]]:
-    if not (isinstance(term, t.Call) and term.function.kind == EntityKind.BUILTIN and term.function.key in _FAMILIES):
+def family_of(term: t.Term, env: Env) -> tuple[Family, list[Value]]:
+    if not (isinstance(term, t.Call) and term.function.kind == EntityKind.BUILTIN and term.function.key in FAMILIES):
         raise error_at(Code.WRONG_KIND, "a distribution is expected here", term.span, "for example: \\mathcal{N}(0, 1)")
-    family, count = _FAMILIES[term.function.key]
-    if term.items[1:] or len(term.arguments) not in (count, 0 if family == "uniform" else count):
+    family, count = FAMILIES[term.function.key]
+    if term.items[1:] or len(term.arguments) not in (count, 0 if family == Family.UNIFORM else count):
         raise error_at(Code.ARGUMENTS, f"the {family} distribution has {count} parameters", term.span)
     return family, [env.lower(argument) for argument in term.arguments]
 
 
-def _family_or_vector(term: t.Term, env: Env) -> tuple[str, list[Value]]:
+def _family_or_vector(term: t.Term, env: Env) -> tuple[Family, list[Value]]:
     """A vector that is declared on the simplex is a categorical distribution."""
     value = env.lower(term) if isinstance(term, t.Use) else None
     tensor = env.builder.tensors.get(value.body.name) if value and isinstance(value.body, Read) else None
     on_simplex = value and value.rank == 1 and tensor and tensor.domain.kind == SetKind.SIMPLEX
     whole = value and on_simplex and value.body.args[-1] == value.axes[0].index
-    return ("categorical", [value]) if value and whole else family_of(term, env)
+    return (Family.CATEGORICAL, [value]) if value and whole else family_of(term, env)
 
 
 def _divergence(term: t.Call, env: Env) -> Value:
@@ -102,11 +98,11 @@ def _divergence(term: t.Call, env: Env) -> Value:
     (family, p), (other, q) = (_family_or_vector(argument, env) for argument in term.arguments)
     if family != other or not p or not q:
         raise error_at(Code.DISTRIBUTION, "a divergence needs two distributions of one family", term.span)
-    for normal, parameters in zip(term.arguments, (p, q), strict=True) if family == "normal" else ():
+    for normal, parameters in zip(term.arguments, (p, q), strict=True) if family == Family.NORMAL else ():
         assert isinstance(normal, t.Call)
         if rank := max(p[0].rank, q[0].rank):
             parameters[1] = _variance(normal.arguments[1], parameters[1], rank, env)
-    if family == "normal" and (offset := _offset(p[0], q[0], [p[1], q[1]], env)):
+    if family == Family.NORMAL and (offset := _offset(p[0], q[0], [p[1], q[1]], env)):
         covariances = (_covariance(value, offset.axes[0].size, env) for value in (p[1], q[1]))
         return env.call_prelude("correlated_normal_divergence", offset, *covariances)
     return Value(linear_algebra.total(env, env.call_prelude(f"{family}_divergence", *p, *q)))
@@ -180,11 +176,13 @@ def _own_draw(distribution: t.Term, env: Env) -> Value:
     if not parameters:
         raise error_at(Code.DISTRIBUTION, "this distribution needs its limits", distribution.span)
     first = parameters[0]
-    axes = parameters[-1].axes[:1] if family == "normal" and not first.axes else first.axes
-    shape = Value(ZERO, () if family == "categorical" else axes).fresh()
+    axes = parameters[-1].axes[:1] if family == Family.NORMAL and not first.axes else first.axes
+    shape = Value(ZERO, () if family == Family.CATEGORICAL else axes).fresh()
     enclosing = env.enclosing(part for value in parameters for part in (value.body, *(a.size for a in value.axes)))
     tensor = env.builder.declare(env.stem, (*enclosing, *shape.axes), env.span)
-    classes = Domain(SetKind.INTEGER, ONE, first.axes[0].size) if family == "categorical" and first.axes else Domain()
+    classes = (
+        Domain(SetKind.INTEGER, ONE, first.axes[0].size) if family == Family.CATEGORICAL and first.axes else Domain()
+    )
     if law := symbolic_requests.discrete_law(family, parameters, shape, classes, env):
         env.builder.tensors[tensor.name] = symbolic_requests.as_source(replace(tensor, role=Role.RANDOM), law, env)
     else:
@@ -219,24 +217,24 @@ def _parts_of_draw(name: str, env: Env) -> list[str]:
     return [name, *dict.fromkeys(equation.tensor for equation in temporaries)]
 
 
-def _uniform(name: str, places: tuple[Expr, ...]) -> Expr:
+def _uniform(name: str, subscripts: tuple[Expr, ...]) -> Expr:
     """A number in (0, 1) that depends only on the key, the name and the position."""
     state = ops.MIX(KEY, zlib.crc32(name.encode()))
-    for place in places:
-        state = ops.MIX(state, place)
+    for subscript in subscripts:
+        state = ops.MIX(state, subscript)
     return ops.UNIFORM(state)
 
 
-def standard_normal(name: str, places: tuple[Expr, ...]) -> Expr:
+def standard_normal(name: str, subscripts: tuple[Expr, ...]) -> Expr:
     """By the transform of Box and Muller."""
-    radius = ops.SQRT(-2 * ops.LOG(_uniform(name, places)))
-    return radius * ops.COS(2 * PI * _uniform(name + " angle", places))
+    radius = ops.SQRT(-2 * ops.LOG(_uniform(name, subscripts)))
+    return radius * ops.COS(2 * PI * _uniform(name + " angle", subscripts))
 
 
 def draw(term: t.Term, name: str, shape: Value, domain: Domain, outer: tuple[Axis, ...], env: Env) -> Value:
     """One draw of the given shape. `outer` are the family and example axes, along which draws are independent."""
     family, parameters = family_of(term, env)
-    places = (
+    subscripts = (
         *(a.index for a in outer if not a.is_example),
         *indices(shape.axes),
         *(a.index for a in outer if a.is_example),
@@ -246,9 +244,9 @@ def draw(term: t.Term, name: str, shape: Value, domain: Domain, outer: tuple[Axi
             symbolic_requests.standard_source(family, name, (*outer, *shape.axes), term.span, env)
         )
     else:
-        u, noise = shape.with_body(_uniform(name, places)), shape.with_body(standard_normal(name, places))
+        u, noise = shape.with_body(_uniform(name, subscripts)), shape.with_body(standard_normal(name, subscripts))
     match family, parameters:
-        case "normal", (mean, variance):
+        case Family.NORMAL, (mean, variance):
             assert isinstance(term, t.Call)
             variance = _variance(term.arguments[1], variance, shape.rank, env)
             if variance.rank == 2 and shape.rank == 1:
@@ -257,21 +255,21 @@ def draw(term: t.Term, name: str, shape: Value, domain: Domain, outer: tuple[Axi
             else:
                 noise = linear_algebra.elementwise(env, "pair", lambda e, v: e * ops.SQRT(v), noise, variance)
             return linear_algebra.elementwise(env, "pair", lambda e, m: m + e, noise, mean)
-        case "uniform", (lo, hi) if not domain.is_whole:
+        case Family.UNIFORM, (lo, hi) if not domain.is_whole:
             return linear_algebra.elementwise(env, "pair", lambda x, a, b: a + (b - a) * x, u, lo, hi)
-        case "uniform", (lo, hi) if domain.kind == SetKind.INTEGER and not (lo.axes or hi.axes or domain.members):
+        case Family.UNIFORM, (lo, hi) if domain.kind == SetKind.INTEGER and not (lo.axes or hi.axes or domain.members):
             return _over_set(u, replace(domain, lo=lo.body, hi=hi.body), term.span, env)
-        case "uniform", ():
+        case Family.UNIFORM, ():
             return _over_set(u, domain, term.span, env)
-        case "bernoulli", (p,):
+        case Family.BERNOULLI, (p,):
             return linear_algebra.elementwise(env, "pair", lambda x, q: select(ops.LT(x, q), 1), u, p)
-        case "poisson", (rate,):
+        case Family.POISSON, (rate,):
             return linear_algebra.elementwise(env, "pair", lambda x, r: ops.POISSON(x, r), u, rate)
-        case "categorical", (weights,) if weights.rank == 1 and domain.lo is not None and domain.hi is not None:
+        case Family.CATEGORICAL, (weights,) if weights.rank == 1 and domain.lo is not None and domain.hi is not None:
             classes = weights.axes[0]
             if not env.agree(classes, Axis(classes.index, domain.lo, domain.hi), term.span):
                 raise env.mismatch("there must be one probability for each class", weights)
-            gumbel = -ops.LOG(-ops.LOG(_uniform(name, (classes.index, *places))))
+            gumbel = -ops.LOG(-ops.LOG(_uniform(name, (classes.index, *subscripts))))
             scores = env.within(classes).store(shape.with_body(ops.LOG(weights.body) + gumbel))
             best = linear_algebra.position_of(Combine.MAX, scores, classes, TRUE, env)
             return best.with_body(best.body - classes.lo + domain.lo)

@@ -1,4 +1,4 @@
-"""Evaluation bars, as requests that calculus/clone.py answers, and the tensor with one part overwritten."""
+"""Evaluation bars, as requests that expand/substitution.py answers, and the tensor with one part overwritten."""
 
 from __future__ import annotations
 
@@ -134,19 +134,19 @@ def overwritten(
     whole = whole.substitute(dict(zip(indices(tensor.axes), target.body.args[: tensor.examples], strict=False)))
     ranges = {axis.index: axis for axis in (*(loop for loop in env.loops if loop.index in free), *target.axes)}
     solved, conditions = dict[Expr, Expr](), list[Expr]()
-    for axis, place in zip(whole.axes, target.body.args[tensor.examples :], strict=True):
-        own = [index for index in ranges if index in symbols(place) and index not in solved]
-        if len(own) == 1 and own[0] not in symbols(place - own[0]):
-            solved[own[0]] = axis.index - substitute(place - own[0], solved)
+    for axis, subscript in zip(whole.axes, target.body.args[tensor.examples :], strict=True):
+        own = [index for index in ranges if index in symbols(subscript) and index not in solved]
+        if len(own) == 1 and own[0] not in symbols(subscript - own[0]):
+            solved[own[0]] = axis.index - substitute(subscript - own[0], solved)
             limits = ranges[own[0]].map(env.sizes.resolve)
-            full = place == own[0] and env.sizes.same(limits.size, env.sizes.resolve(axis.size))
+            full = subscript == own[0] and env.sizes.same(limits.size, env.sizes.resolve(axis.size))
             conditions += [] if full else [between(limits.lo, own[0], limits.hi)]
         elif own:
             raise error_at(
                 Code.ASSIGNMENT, "an index on the left of an assignment may only be shifted", target.span or env.span
             )
         else:
-            conditions.append(ops.EQ(axis.index, place))
+            conditions.append(ops.EQ(axis.index, subscript))
     inside = all_of([*conditions, guard])
     body = select(inside, new.aligned(target.axes), whole.body if rest is None else rest)
     if not env.mode.is_exact:

@@ -1,6 +1,6 @@
 """What a claim states exactly where training can only estimate: draws, expectations, integrals, unspecified functions.
 
-Each becomes one of the requests that compiler/claims.py lists.
+Each becomes one of the requests that ir/theory.py lists.
 """
 
 from __future__ import annotations
@@ -27,20 +27,22 @@ from eqc.compiler.ir.theory import Law, LawKind
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Span, counted, error_at
 
-_STANDARD = {"normal": Domain(), "uniform": Domain(SetKind.REAL, ZERO, ONE, (True, True))}
+from .families import Family
+
+_STANDARD = {Family.NORMAL: Domain(), Family.UNIFORM: Domain(SetKind.REAL, ZERO, ONE, (True, True))}
 
 
-def standard_source(kind: str, name: str, axes: Sequence[Axis], span: Span, env: Env) -> Expr:
+def standard_source(family: Family, name: str, axes: Sequence[Axis], span: Span, env: Env) -> Expr:
     """The noise from which the continuous random name `name` is defined."""
-    if kind not in _STANDARD:
+    if family not in _STANDARD:
         raise error_at(Code.DISTRIBUTION, "this distribution does not fit the declared set", span)
     source = env.builder.declare(name, axes, env.span)
-    env.builder.tensors[source.name] = replace(source, role=Role.RANDOM, domain=_STANDARD[kind])
-    env.theory.laws[source.name], env.theory.noise[name] = Law(LawKind(kind)), source.name
+    env.builder.tensors[source.name] = replace(source, role=Role.RANDOM, domain=_STANDARD[family])
+    env.theory.laws[source.name], env.theory.noise[name] = Law(LawKind(family)), source.name
     return source.read()
 
 
-def discrete_law(family: str, parameters: list[Value], shape: Value, domain: Domain, env: Env) -> Law | None:
+def discrete_law(family: Family, parameters: list[Value], shape: Value, domain: Domain, env: Env) -> Law | None:
     """The law of each element, if the distribution is a discrete one that fits the set."""
     v = new_index("v")
 
@@ -52,19 +54,19 @@ def discrete_law(family: str, parameters: list[Value], shape: Value, domain: Dom
         )
 
     match family, parameters:
-        case "bernoulli", (p,):
+        case Family.BERNOULLI, (p,):
             return law(ZERO, ONE, p.with_body(select(ops.EQ(v, 1), p.body, 1 - p.body)))
-        case "poisson", (rate,):
+        case Family.POISSON, (rate,):
             return law(ZERO, INFINITY, rate.with_body(ops.POW(rate.body, v) * ops.EXP(-rate.body - ops.LGAMMA(v + 1))))
-        case "uniform", (lo, hi) if domain.kind == SetKind.INTEGER and not (lo.axes or hi.axes or domain.members):
+        case Family.UNIFORM, (lo, hi) if domain.kind == SetKind.INTEGER and not (lo.axes or hi.axes or domain.members):
             if not reads(hi.body - lo.body):
                 return law(lo.body, hi.body, Value(1 / (hi.body - lo.body + 1)))
-        case "uniform", () if domain.kind == SetKind.INTEGER and domain.lo is not None and domain.hi is not None:
+        case Family.UNIFORM, () if domain.kind == SetKind.INTEGER and domain.lo is not None and domain.hi is not None:
             listed = select(
                 ops.OR(*(ops.EQ(v, member) for member in domain.members)), ONE / max(1, len(domain.members))
             )
             return law(domain.lo, domain.hi, Value(listed if domain.members else 1 / (domain.hi - domain.lo + 1)))
-        case "categorical", (weights,) if weights.rank == 1 and domain.lo is not None and domain.hi is not None:
+        case Family.CATEGORICAL, (weights,) if weights.rank == 1 and domain.lo is not None and domain.hi is not None:
             classes = Axis(v, domain.lo, domain.hi)
             if not env.agree(weights.axes[0], classes, env.span):
                 raise env.mismatch("there must be one probability for each class", weights)

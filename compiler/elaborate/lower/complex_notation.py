@@ -1,4 +1,4 @@
-"""The notation of complex numbers. While a statement is lowered, i is a symbol; parts.py then removes it."""
+"""The notation of complex numbers. While a statement is lowered, i is a symbol; core/complex_to_real.py removes it."""
 
 from __future__ import annotations
 

@@ -162,9 +162,9 @@ def _lower_piece(entity: Entity, piece: t.Piece, env: Env, local: bool) -> _Part
     loops, guard, inner = indexing.bind_indices(piece.binders, env)
     inner = index_capture.binding(piece.examples, inner)
     value = define_locals(dict(piece.locals), inner).lower(piece.body)
-    at = tuple(indexing.integer(place, inner) for place in piece.at)
-    for place, term in zip(at, piece.at, strict=True):
-        if reads(place) or any(slope(place, loop.index) is None for loop in loops):
+    at = tuple(indexing.integer(subscript, inner) for subscript in piece.at)
+    for subscript, term in zip(at, piece.at, strict=True):
+        if reads(subscript) or any(slope(subscript, loop.index) is None for loop in loops):
             raise error_at(Code.INVALID_INDEX, "an index on the left must be a sum of multiples of indices", term.span)
     return _Part(piece, at + indices(value.axes), loops + value.axes, guard, value)
 
@@ -187,10 +187,10 @@ def _merge(
     shown = [env.example(e).index for part in parts for e in part.piece.examples]
     exprs = [*shown, *(e for part in parts for e in (part.value.body, part.guard)), *(axis.size for axis in axes)]
     enclosing = env.enclosing(exprs)
-    whole = all(env.as_index(part.value.body) is not None for part in parts)
+    is_integer = all(env.as_index(part.value.body) is not None for part in parts)
     origins = {env.sizes.resolve(part.value.origin) for part in parts if reads(part.value.body)}
     origin = origins.pop() if len(origins) == 1 else ZERO
-    domain = Domain(SetKind.INTEGER, origin=origin) if whole else Domain()
+    domain = Domain(SetKind.INTEGER, origin=origin) if is_integer else Domain()
     role = Role.TEMPORARY if local else Role.DEFINED
     tensor = Tensor(name, (*boxed(enclosing), *axes), role, parts[0].piece.span, domain, family=len(model.piece.at))
     row = model.value.row and bool(model.value.axes)  # a family of numbers aᵀx_n is a column, like any other
@@ -215,15 +215,17 @@ def _has_base_case(pieces: Sequence[t.Piece], parts: list[_Part], position: int,
 def _range_of(part: _Part, position: int, axes: Sequence[Axis], env: Env) -> tuple[Expr, Expr, Expr]:
     """The index name and the limits that a part covers along an axis, in terms of the tensor's earlier indices."""
     loops, solved = [loop.map(env.sizes.resolve) for loop in part.loops], dict[Expr, Expr]()
-    for axis, place in zip(axes[:position], part.at, strict=False):
-        moving = [loop.index for loop in loops if loop.index in symbols(place) and loop.index not in solved]
-        if len(moving) == 1 and abs(step := slope(place, moving[0]) or 0) == 1:
-            solved[moving[0]] = (axis.index - place + step * moving[0]) * step
-    place = part.at[position]
-    covered = widened(Axis(place, place, place), [loop for loop in loops if loop.index in symbols(place)])
+    for axis, subscript in zip(axes[:position], part.at, strict=False):
+        moving = [loop.index for loop in loops if loop.index in symbols(subscript) and loop.index not in solved]
+        if len(moving) == 1 and abs(step := slope(subscript, moving[0]) or 0) == 1:
+            solved[moving[0]] = (axis.index - subscript + step * moving[0]) * step
+    subscript = part.at[position]
+    covered = widened(
+        Axis(subscript, subscript, subscript), [loop for loop in loops if loop.index in symbols(subscript)]
+    )
     if position < len(part.piece.at):  # a triangle of indices is stored as its square
         covered = widened(covered, loops)
-    name = next((loop.index for loop in loops if loop.index in symbols(place)), new_index("j"))
+    name = next((loop.index for loop in loops if loop.index in symbols(subscript)), new_index("j"))
     return name, substitute(covered.lo, solved), substitute(covered.hi, solved)
 
 
@@ -232,9 +234,9 @@ def _merged_axis(entity: Entity, position: int, axes: list[Axis], parts: list[_P
     axis = Axis(new_index(name.name), lo, hi)
     for part in parts:
         fixed = {
-            a.index: place
-            for a, place in zip(axes, part.at, strict=False)
-            if not symbols(place) & set(indices(part.loops))
+            a.index: subscript
+            for a, subscript in zip(axes, part.at, strict=False)
+            if not symbols(subscript) & set(indices(part.loops))
         }
         _, lo, hi = _range_of(part, position, axes, env)
         there = axis.map(lambda limit, fixed=fixed: substitute(limit, fixed))  # type: ignore[misc]

@@ -19,11 +19,11 @@ from eqc.compiler.ir.traversal import substitute
 def if_in_range(value: Expr, target: Read, loops: Iterable[Axis], env: Env, guard: Expr = TRUE) -> Expr:
     """`value`, or a failure where `guard` holds and `target` leaves its tensor as the `loops` run."""
     tensor, ends = env.builder.tensors[target.name], {loop.index: (loop.lo, loop.hi) for loop in loops}
-    for place, axis in zip(target.args, tensor.axes, strict=False):  # a complex tensor has an axis for its parts
-        own = [index for index in ends if index in symbols(place)]
-        if is_computed(place) and symbols(guard).isdisjoint(own):
+    for subscript, axis in zip(target.args, tensor.axes, strict=False):  # a complex tensor has an axis for its parts
+        own = [index for index in ends if index in symbols(subscript)]
+        if is_computed(subscript) and symbols(guard).isdisjoint(own):
             corners = (dict(zip(own, corner, strict=True)) for corner in product(*(ends[index] for index in own)))
-            inside = all_of(between(axis.lo, substitute(place, corner), axis.hi) for corner in corners)
+            inside = all_of(between(axis.lo, substitute(subscript, corner), axis.hi) for corner in corners)
             value = select(ops.OR(ops.NOT(guard), inside), value, out_of_range(tensor, axis))
     return value
 

@@ -39,7 +39,7 @@ from eqc.grammar.diagnostics import Label, Span, counted, error_at, two_readings
 
 
 def integer(term: t.Term, env: Env) -> Expr:
-    """A term that must be one whole number."""
+    """A term that must be one integer."""
     value = env.lower(term)
     index = None if value.axes else env.as_index(value.body)
     if index is None and not value.axes and not reads(value.body) and env.sizes.value(value.body).is_Integer:
@@ -211,10 +211,10 @@ def pick_examples(
     """Apply the example letters among a value's subscripts. `introduced` are those on the left of its definition."""
     carried = [axis.index for axis in env.examples if axis.index in symbols(value.body)]
     picked = [env.example(example).index for example in examples]
-    places = [env.example(example).index for example in introduced]
-    if places and set(places) == set(carried) and len(picked) in (0, len(places)):
-        left_off = places if places[1:] else [env.examples[0].index]
-        return value.substitute(dict(zip(places, picked or left_off, strict=True)))
+    own = [env.example(example).index for example in introduced]
+    if own and set(own) == set(carried) and len(picked) in (0, len(own)):
+        left_off = own if own[1:] else [env.examples[0].index]
+        return value.substitute(dict(zip(own, picked or left_off, strict=True)))
     if len(picked) > len(carried):
         if env.sizes.is_lenient:
             return value

@@ -294,15 +294,15 @@ def concatenate(env: Env, *parts: Value) -> Value:
 
 def merge_axes(env: Env, value: Value, count: int) -> Value:
     """Join the first `count` axes into one, in row-major order."""
-    merged, place, size = value.axes[:count], ZERO, ONE
+    merged, offset, size = value.axes[:count], ZERO, ONE
     for axis in merged:
         if symbols(axis.size) & set(indices(merged)):
             raise env.mismatch("parts of differing sizes cannot be joined by an index", value, "write [a; b] instead")
-        place, size = place * axis.size + axis.index - axis.lo, size * axis.size
+        offset, size = offset * axis.size + axis.index - axis.lo, size * axis.size
     own = (axis_of(size), *value.axes[count:])
     enclosing = env.enclosing([value.body, size])
     tensor = env.builder.declare(env.stem, boxed((*enclosing, *own)), env.span)
-    at = (*indices(enclosing), place + 1, *indices(own[1:]))
+    at = (*indices(enclosing), offset + 1, *indices(own[1:]))
     env.emit(Equation(tensor.name, at, (*enclosing, *value.axes), value.body))
     return Value(tensor.read(), own)
 

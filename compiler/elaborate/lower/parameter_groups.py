@@ -114,10 +114,10 @@ def shared_out(name: str, new: Value, env: Env) -> dict[str, Value]:
         return {members[0]: new}
     stretches, parts = _stretches(members, env)[0], {}
     for member in members:
-        place = ONE
+        position = ONE
         for stretch in stretches[member]:
-            place = select(all_of(ops.EQ(*pair) for pair in stretch.fixed.items()), stretch.position, place)
-        parts[member] = Value(new.at(place), env.builder.tensors[member].axes).fresh()
+            position = select(all_of(ops.EQ(*pair) for pair in stretch.fixed.items()), stretch.position, position)
+        parts[member] = Value(new.at(position), env.builder.tensors[member].axes).fresh()
     return parts
 
 

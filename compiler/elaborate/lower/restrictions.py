@@ -105,14 +105,14 @@ def _note_own(term: t.Term, values: Sequence[Value], env: Env) -> None:
 
 
 def _power(term: t.Term, base: Value, exponent: Value, env: Env) -> None:
-    """A whole power takes any base, and any other power none below 0. Only a negative one excludes 0."""
-    is_whole, p = env.as_index(exponent.body) is not None, exponent.body
+    """An integer power takes any base, and any other power none below 0. Only a negative one excludes 0."""
+    is_integer, p = env.as_index(exponent.body) is not None, exponent.body
     if p.is_nonnegative:
-        if not is_whole:
+        if not is_integer:
             require(term, base, Relation.AT_LEAST, env)
     else:
         negative = TRUE if exponent.axes or p.is_negative else ops.LT(p, 0)
-        require(term, base, Relation.UNEQUAL if is_whole else Relation.GREATER, env, only_if=negative)
+        require(term, base, Relation.UNEQUAL if is_integer else Relation.GREATER, env, only_if=negative)
 
 
 def _matrix_power(term: t.Term, base: Value, exponent: Expr, env: Env) -> None:
@@ -132,10 +132,10 @@ def _spare_vanishing_logarithms(product: t.Product, env: Env) -> None:
         others = [x.body for k, x in enumerate(values) if k != position and x and not x.axes and reads(x.body)]
         if not (others and isinstance(factor, t.Call | t.Apply) and (x := values[position]) and is_op(x.body, ops.LOG)):
             continue
-        for place, found in reversed(list(enumerate(env.theory.restrictions))):
+        for number, found in reversed(list(enumerate(env.theory.restrictions))):
             if found.span is factor.span and found.claims and found.claims[0].links[0].relation == Relation.GREATER:
                 counts = all_of(ops.NE(other, 0) for other in others)
-                env.theory.restrictions[place] = replace(found, claims=_strict_only_if(found.claims[0], counts))
+                env.theory.restrictions[number] = replace(found, claims=_strict_only_if(found.claims[0], counts))
                 break
 
 
@@ -206,7 +206,7 @@ def _parts(term: t.Term) -> tuple[t.Term, ...]:
 
 
 def _text(part: t.Term, whole: t.Term) -> str:
-    """Nothing, if it has no place of its own: what a macro or a piece of notation stands for has that of the whole."""
+    """Nothing, if it has no span of its own: what a macro or a piece of notation stands for has that of the whole."""
     while isinstance(part, t.Apply) and part.operator in ("()", "[]"):
         part = part.operands[0]
     if _lies_in(part.span, whole.span) and part.span.text != whole.span.text:

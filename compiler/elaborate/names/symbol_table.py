@@ -322,9 +322,9 @@ def _flags(clauses: list[Clause], indices: list[set[Stem]], scope: Scope) -> lis
 
     A letter that another piece has as its index in the same place is added to `indices`: `h_{0j}` beside `h_{tj}`.
     """
-    flags, places = list[list[bool | None]](), set[object]()
+    flags, slots = list[list[bool | None]](), set[object]()
 
-    def place(clause: Clause, row: list[bool | None], k: int) -> object:
+    def slot(clause: Clause, row: list[bool | None], k: int) -> object:
         items = _items(clause)
         labels = tuple(label_text(item) for item, flag in zip(items[:k], row, strict=False) if flag is False)
         raised = len(items) - len(clause.symbol.sub)
@@ -344,15 +344,15 @@ def _flags(clauses: list[Clause], indices: list[set[Stem]], scope: Scope) -> lis
             else:
                 row.append(True if free or any(stem in known for stem, _ in mentions(item, scope)) else None)
             if row[-1] and not scope.example(item):
-                where = place(clause, row, len(row) - 1)
-                places |= {where, (where, symbol and symbol.stem)}
+                where = slot(clause, row, len(row) - 1)
+                slots |= {where, (where, symbol and symbol.stem)}
         flags.append(row)
     for clause, row, known in zip(clauses, flags, indices, strict=True):
         for k, letter in enumerate(map(as_symbol, _items(clause))):
-            if letter and letter.is_letter and row[1:] and (place(clause, row, k), letter.stem) in places:
+            if letter and letter.is_letter and row[1:] and (slot(clause, row, k), letter.stem) in slots:
                 known.add(letter.stem)
     return [
-        [place(clause, row, k) in places if flag is None else flag for k, flag in enumerate(row)]
+        [slot(clause, row, k) in slots if flag is None else flag for k, flag in enumerate(row)]
         for clause, row in zip(clauses, flags, strict=True)
     ]
 

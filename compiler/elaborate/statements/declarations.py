@@ -9,6 +9,7 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.elaborate.constructs import distributions, symbolic_requests
+from eqc.compiler.elaborate.constructs.families import Family
 from eqc.compiler.elaborate.core.env import Env
 from eqc.compiler.elaborate.core.mode import only_in_claims
 from eqc.compiler.elaborate.core.value import Value
@@ -216,7 +217,7 @@ def _with_law(tensor: Tensor, shape: Value, distribution: t.Term, env: Env) -> T
                 distribution.span,
             )
         return symbolic_requests.as_source(tensor, law, env)
-    if tensor.domain.is_whole and family != "normal":
+    if tensor.domain.is_whole and family != Family.NORMAL:
         raise error_at(Code.DISTRIBUTION, "this distribution does not fit the declared set", distribution.span)
     draw = distributions.draw(distribution, tensor.name, shape, tensor.domain, outer, env)
     return replace(_with_value(tensor, shape, draw, env), role=Role.DEFINED, domain=Domain())

@@ -44,7 +44,7 @@ class _Link:
     varied: tuple[t.Term, ...] = ()
     text: str = ""
     whole: Span | None = None
-    """Its place, unless it is part of a longer chain."""
+    """Its span, unless it is part of a longer chain."""
 
 
 def lower_claim(statement: s.Statement, outer: tuple[Quantifier, ...], scope: Scope, env: Env) -> Claim:

@@ -340,7 +340,7 @@ def _bind_arguments(
         setting = env.lower(term)
         if setting.axes or any(axis.index in symbols(setting.body) for axis in env.examples):
             raise env.mismatch("the argument of a rule is one number", setting)
-        # As an input, changing it compiles nothing. A whole number may be a size, unless the rule shows otherwise.
+        # As an input, changing it compiles nothing. An integer may be a size, unless the rule shows otherwise.
         is_real = _is_decimal(default) or all(_only_scales(formal.name.stem.text, line) for line in declaration.block)
         if setting.body.is_Number and (is_real or not setting.body.is_Integer):
             constant = Tensor(f"{formal.key}.of{number + 1}", (), Role.CONST, env.span)

@@ -36,8 +36,8 @@ CENTRED = r"h = r - \frac{1}{I} \sum_i r_i"
 
 def refused_and_upgraded(case, cast, data):
     *lines, meant = case
-    faults = refusal(cast, *lines).diagnostics
-    assert [len(fault.hints) for fault in faults] == [2] * len(faults)
+    errors = refusal(cast, *lines).diagnostics
+    assert [len(error.hints) for error in errors] == [2] * len(errors)
     spec = upgraded(of_text("\n".join([cast, *lines])))
     assert_close(load(spec.texts[spec.name]).evaluate("y", data), meant)
 

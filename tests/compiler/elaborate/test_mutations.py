@@ -95,5 +95,5 @@ def test_damaged_specs(seed):
         "given x \\in \\mathbb{R}^D\np = \\sum_j x_1\nL = 2 p",
     ],
 )
-def test_a_faulty_statement_leaves_nothing_behind_for_the_trial_of_sizes(text):
+def test_a_broken_statement_leaves_nothing_behind_for_the_trial_of_sizes(text):
     assert outcome(f"size D\n{text}").startswith("error: ")

@@ -239,7 +239,7 @@ def test_an_import_brings_its_macros(folder):
         ({"a": "import b\nh = 1", "b": "g = h"}, "unknown name h"),
     ],
 )
-def test_faulty_imports(folder, files, message):
+def test_broken_imports(folder, files, message):
     with pytest.raises(eqc.SpecError, match=message):
         folder("a.eq", **files)
 
@@ -248,7 +248,7 @@ def test_faulty_imports(folder, files, message):
     ("line", "message"),
     [("steps 5", "cannot be read"), ("speed = 5", "no setting speed"), ("steps = 0", "positive integer")],
 )
-def test_faulty_training_settings(line, message):
+def test_broken_training_settings(line, message):
     assert message in str(refusal(f"train with {line}"))
 
 

@@ -57,9 +57,9 @@ from support.specs import BATCH, CAST, A, S, a, b, c, cases, check, check_batch,
     ids=lambda part: " ⏎ ".join(part) if isinstance(part, list) else "",
 )  # fmt: skip
 def test_refused_with_both_spellings(cast, lines):
-    (fault,) = refusal(cast, *lines).diagnostics
-    assert fault.labels[0].span.line == cast.count("\n") + 1 + len(lines)
-    assert len(fault.hints) == 2 or " or " in fault.hints[0]
+    (error,) = refusal(cast, *lines).diagnostics
+    assert error.labels[0].span.line == cast.count("\n") + 1 + len(lines)
+    assert len(error.hints) == 2 or " or " in error.hints[0]
 
 
 @cases(

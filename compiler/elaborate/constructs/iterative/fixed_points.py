@@ -1,7 +1,7 @@
 """`fix` and an `argmin` over real numbers: a recurrence that stops when it has settled.
 
 No derivative passes through the iterations, which may have begun at the answer. It comes from the equation that the
-answer satisfies, by the implicit function theorem: see calculus/implicit.py.
+answer satisfies, by the implicit function theorem: see autodiff/implicit.py.
 """
 
 from __future__ import annotations
