@@ -109,7 +109,15 @@ class EntityKind(StrEnum):
     CONSTANT = auto()
 
 
+SIZES = (EntityKind.SIZE, EntityKind.COUNT)
+MUTABLE = (EntityKind.PARAM, EntityKind.STATE)
+"""What a step can assign to."""
+INPUTS = (EntityKind.GIVEN, *MUTABLE)
 _DECLARED = frozenset(map(EntityKind, DECLARATIONS))
+_CALLABLE = (
+    EntityKind.FUNCTION, EntityKind.BUILTIN, EntityKind.UNSPECIFIED, EntityKind.DISTRIBUTION, EntityKind.RULE,
+    EntityKind.OBJECTIVE,
+)  # fmt: skip
 
 
 @dataclass(eq=False)
@@ -160,14 +168,7 @@ class Entity:
 
     @property
     def is_callable(self) -> bool:
-        return self.kind in (
-            EntityKind.FUNCTION,
-            EntityKind.BUILTIN,
-            EntityKind.RULE,
-            EntityKind.OBJECTIVE,
-            EntityKind.UNSPECIFIED,
-            EntityKind.DISTRIBUTION,
-        )
+        return self.kind in _CALLABLE
 
 
 @dataclass(frozen=True)

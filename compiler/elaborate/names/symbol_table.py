@@ -13,7 +13,20 @@ from eqc.grammar.keywords import DECLARATIONS, DEFINITIONS, KEYWORDS, Keyword
 from . import random_variables as variables
 from .free_variables import mentions
 from .quantifiers import Quantifier, count_of, read_quantifiers, without_loops
-from .scopes import Entity, EntityKind, Name, Pattern, Scope, Stem, Symbol, as_symbol, label_text, script_items, unwrap
+from .scopes import (
+    SIZES,
+    Entity,
+    EntityKind,
+    Name,
+    Pattern,
+    Scope,
+    Stem,
+    Symbol,
+    as_symbol,
+    label_text,
+    script_items,
+    unwrap,
+)
 from .scopes import superscript_items as above
 
 
@@ -278,9 +291,8 @@ def free_letters(item: s.Node, scope: Scope) -> list[Stem]:
     for stem, _ in mentions(s.Row(item.span, (item,)), scope):
         letter = Symbol(item.span, stem, False, (), None)
         known = match.entity if (match := scope.find(letter)) else None
-        if letter.is_letter and not (
-            known and (known.kind in (EntityKind.SIZE, EntityKind.COUNT, EntityKind.INDEX) or known.is_integer)
-        ):
+        is_integer = known is not None and (known.kind in (*SIZES, EntityKind.INDEX) or known.is_integer)
+        if letter.is_letter and not is_integer:
             found.append(stem)
     return list(dict.fromkeys(found))
 

@@ -10,7 +10,17 @@ from dataclasses import replace
 from itertools import pairwise
 
 from eqc.compiler.elaborate.names.random_variables import MOMENTS
-from eqc.compiler.elaborate.names.scopes import EntityKind, Stem, Symbol, as_symbol, letters, script_items, unwrap
+from eqc.compiler.elaborate.names.scopes import (
+    INPUTS,
+    SIZES,
+    EntityKind,
+    Stem,
+    Symbol,
+    as_symbol,
+    letters,
+    script_items,
+    unwrap,
+)
 from eqc.grammar import syntax as s
 from eqc.grammar.diagnostics import Edit, Span, SpecError, two_readings, wrapped
 from eqc.grammar.typeset import compact, formula
@@ -19,13 +29,10 @@ from . import ast as t
 
 _RESTRICTIONS = ("<", "≤", ">", "≥", "≠")
 _NOT_RANDOM = (
-    EntityKind.SIZE,
-    EntityKind.COUNT,
+    *SIZES,
     EntityKind.CONST,
     EntityKind.CONSTANT,
-    EntityKind.GIVEN,
-    EntityKind.PARAM,
-    EntityKind.STATE,
+    *INPUTS,
     EntityKind.INDEX,
     EntityKind.EXAMPLE,
     EntityKind.BUILTIN,
@@ -181,10 +188,7 @@ def check_quotient(sign: str, quotient: t.Apply, by: Sequence[t.Term]) -> None:
     """`∇_x f(x) / g(x)`, where `sign` is the operator as it is written. A constant divisor may stand on either side."""
     above, below = quotient.operands
     is_named = isinstance(above, t.Call) or (isinstance(above, t.Use) and above.entity.kind == EntityKind.DEFINED)
-    varies = any(
-        e.kind not in (EntityKind.SIZE, EntityKind.COUNT, EntityKind.CONST) or e in t.entities(by)
-        for e in t.entities(below)
-    )
+    varies = any(e.kind not in (*SIZES, EntityKind.CONST) or e in t.entities(by) for e in t.entities(below))
     if is_named and varies:
         raise two_readings(
             f"is this the derivative of {above.span.text}, or of the quotient?",

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from fractions import Fraction
 
-from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
+from eqc.compiler.elaborate.names.scopes import SIZES, Entity
 from eqc.grammar import syntax as s
 from eqc.grammar.diagnostics import Diagnostic, Edit, Span
 
@@ -309,7 +309,7 @@ def is_multiple_of_size_i(term: Term) -> bool:
     """Is this written as a multiple of the identity, though the letter I is a size?"""
     match term:
         case Use(entity=entity):
-            return entity.key == "I" and entity.kind in (EntityKind.SIZE, EntityKind.COUNT)
+            return entity.key == "I" and entity.kind in SIZES
         case Product(factors=parts) | Sum(terms=(_,) as parts):
             return any(map(is_multiple_of_size_i, parts))
         case Apply(operator="()" | "[]" | "/", operands=(inner, *_)) | AfterSum(term=inner):

@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import fields, replace
 from fractions import Fraction
 
-from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Scope
+from eqc.compiler.elaborate.names.scopes import SIZES, Entity, EntityKind, Scope
 from eqc.grammar import syntax as s
 from eqc.grammar.diagnostics import Edit, Severity, SpecError, two_readings, wrapped
 from eqc.grammar.documents import is_document
@@ -192,7 +192,7 @@ def _outside_sum(total: t.Reduce) -> Factors:
     bound, inside, outside = {binder.index for binder in total.binders}, _factors(total.body), Factors()
 
     def varies(entity: Entity) -> bool:
-        is_fixed = entity.kind in (EntityKind.SIZE, EntityKind.COUNT, EntityKind.CONST, EntityKind.PARAM)
+        is_fixed = entity.kind in (*SIZES, EntityKind.CONST, EntityKind.PARAM)
         return entity in bound or (not is_fixed and any(index.kind == EntityKind.EXAMPLE for index in bound))
 
     while inside and not any(map(varies, t.entities(inside[-1][0]))):
@@ -205,12 +205,8 @@ def _is_scalar(term: t.Term) -> bool:
     """For certain. Shapes are not known yet, so this goes by the declarations."""
     match term:
         case t.Use(entity=entity):
-            return (
-                entity.is_scalar
-                or entity.is_index
-                or entity.kind == EntityKind.COUNT
-                or (entity.kind, entity.key) in _NUMBERS
-            )
+            is_number = entity.kind == EntityKind.COUNT or (entity.kind, entity.key) in _NUMBERS
+            return entity.is_scalar or entity.is_index or is_number
         case t.Sum(terms=parts) | t.Product(factors=parts):
             return all(map(_is_scalar, parts))
         case t.Apply(operator="()" | "[]" | "/" | "^" | "sqrt" | "abs" | "!", operands=parts):

@@ -8,7 +8,16 @@ from itertools import pairwise
 
 from eqc.compiler.elaborate.names.free_variables import mentions, words_and_letters
 from eqc.compiler.elaborate.names.quantifiers import Quantifier, count_of
-from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Name, Scope, as_symbol, label_text, unwrap
+from eqc.compiler.elaborate.names.scopes import (
+    MUTABLE,
+    Entity,
+    EntityKind,
+    Name,
+    Scope,
+    as_symbol,
+    label_text,
+    unwrap,
+)
 from eqc.compiler.elaborate.names.symbol_table import Clause, collect, free_letters, kind_of
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
@@ -28,11 +37,8 @@ def read_left(
     for quantifier in quantifiers:
         letter = quantifier.letter
         if (known := inner.find(letter)) and known.entity.kind == EntityKind.EXAMPLE:
-            if (
-                (count := count_of(quantifier.set))
-                and (found := inner.find(count))
-                and found.entity.kind == EntityKind.COUNT
-            ):
+            found = inner.find(count) if (count := count_of(quantifier.set)) else None
+            if found and found.entity.kind == EntityKind.COUNT:
                 continue
             raise error_at(
                 Code.EXAMPLE_INDEX, f"{letter.span.text} is the example index, and takes no other range", letter.span
@@ -41,9 +47,8 @@ def read_left(
             raise error_at(Code.INVALID_INDEX, f"{letter.span.text} has two quantifiers", letter.span)
         if letter.stem in left:
             members = read_set(quantifier.set, inner)
-            binders.append(
-                t.Binder(letter.span, inner.add(Entity(Name(letter.stem), EntityKind.INDEX, letter.span)), members)
-            )
+            index = inner.add(Entity(Name(letter.stem), EntityKind.INDEX, letter.span))
+            binders.append(t.Binder(letter.span, index, members))
         elif letter.stem in right:
             inner.add(Entity(Name(letter.stem), EntityKind.INDEX, letter.span))
     for item in items:
@@ -167,7 +172,7 @@ def read_group(node: s.Node, scope: Scope) -> t.Term | None:
     if not members[1:] and not (members[0][1] and members[0][1].kind == EntityKind.PARAM):
         return None
     for item, entity in members:
-        if entity is None or entity.kind not in (EntityKind.PARAM, EntityKind.STATE, EntityKind.DEFINED):
+        if entity is None or entity.kind not in (*MUTABLE, EntityKind.DEFINED):
             raise error_at(Code.DECLARATION, "a group lists whole parameters, states or other groups", item.span)
     return t.Apply(node.span, "group", tuple(t.Use(item.span, entity) for item, entity in members if entity))
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from eqc.compiler.elaborate.names.free_variables import words_and_letters
 from eqc.compiler.elaborate.names.scopes import (
+    INPUTS,
     Entity,
     EntityKind,
     Name,
@@ -164,18 +165,8 @@ def with_variable(name: s.Node, bodies: Sequence[s.Node], scope: Scope) -> tuple
         raise error_at(Code.WRONG_KIND, "a name is expected here", name.span)
     known, label = scope.find(letter), "".join(label_text(item) or "?" for item in letter.sub)
     point = Entity(Name(letter.stem, (label,) if label else ()), EntityKind.FORMAL, letter.span)
-    if not (
-        known
-        and known.entity.kind
-        in (
-            EntityKind.GIVEN,
-            EntityKind.PARAM,
-            EntityKind.STATE,
-            EntityKind.RANDOM,
-            EntityKind.CONST,
-            EntityKind.DEFINED,
-        )
-    ):
+    replaceable = (*INPUTS, EntityKind.RANDOM, EntityKind.CONST, EntityKind.DEFINED)
+    if not (known and known.entity.kind in replaceable):
         return point, tuple(expressions.read(body, scope.inside(point)) for body in bodies)
     names, values = (variable_of([name], scope),), (t.Use(letter.span, point),)
     return point, tuple(t.Replaced(body.span, expressions.read(body, scope), names, values, (name,)) for body in bodies)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from eqc.compiler.elaborate.names.random_variables import MOMENTS, name_of, sides, value_in
-from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Scope, as_symbol
+from eqc.compiler.elaborate.names.scopes import INPUTS, Entity, EntityKind, Scope, as_symbol
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at
@@ -19,7 +19,7 @@ def in_subscript(entity: Entity, scope: Scope) -> Sequence[s.Node]:
     symbol = as_symbol(entity.head) if entity.head else None
     letters = [as_symbol(node) for node in symbol.sub] if symbol else []
     found = [scope.find(letter) if letter else None for letter in letters]
-    kinds = (EntityKind.GIVEN, EntityKind.PARAM, EntityKind.STATE, EntityKind.DEFINED, EntityKind.FORMAL)
+    kinds = (*INPUTS, EntityKind.DEFINED, EntityKind.FORMAL)
     real = all(match and match.entity.kind in kinds and not match.entity.is_integer for match in found)
     return symbol.sub if symbol and real and None not in entity.name.sub and entity.name.sub else ()
 

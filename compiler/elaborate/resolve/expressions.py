@@ -364,11 +364,8 @@ class _Row:
             bracket |= isinstance(head, t.Apply) and head.operator == "()"
             while isinstance(head, t.Apply) and head.operator in ("^", "T", "⊤"):
                 head = head.operands[0]
-            if (
-                bracket
-                or isinstance(head, t.Call)
-                or (isinstance(head, t.Use) and head.entity.kind == EntityKind.DEFINED)
-            ):
+            is_defined = isinstance(head, t.Use) and head.entity.kind == EntityKind.DEFINED
+            if bracket or isinstance(head, t.Call) or is_defined:
                 d, a = self.items[start].span.text, term.factors[0].span.text
                 b = (term.factors[1].span | term.span).text.removeprefix(a).strip()
                 raise two_readings(

@@ -9,6 +9,7 @@ from itertools import groupby
 
 from eqc.compiler.elaborate.names.free_variables import words_and_letters
 from eqc.compiler.elaborate.names.scopes import (
+    SIZES,
     EntityKind,
     Match,
     Scope,
@@ -215,19 +216,14 @@ def _use(node: s.Node, symbol: Symbol, scope: Scope) -> t.Term:
             raise two_readings(message, symbol.span, f"{name}_{index} for a member", f"{name}^{index} for the power")
     if rival := next((other for other in matches[1:] if _has_new_index(other, match, scope)), None):
         use = replace(use, rival=_matched(symbol, rival, scope))
-    return _power(
-        _whole(use) if use.items and use.entity.kind == EntityKind.FORMAL else use, match.power, symbol.span, scope
-    )
+    is_indexed_formal = use.items and use.entity.kind == EntityKind.FORMAL
+    return _power(_whole(use) if is_indexed_formal else use, match.power, symbol.span, scope)
 
 
 def _matched(symbol: Symbol, match: Match, scope: Scope) -> t.Use:
     items = subscripts(match.indices, scope)
-    if (
-        match.entity.kind == EntityKind.CONSTANT
-        and match.entity.bold
-        and symbol.sub
-        and isinstance(row := symbol.sub[0], s.Row)
-    ):
+    is_of_any_size = match.entity.kind == EntityKind.CONSTANT and match.entity.bold
+    if is_of_any_size and symbol.sub and isinstance(row := symbol.sub[0], s.Row):
         cross = s.Operator(row.span, "×")
         if cross in row.items:  # 𝟎_{m × n}
             sizes = (list(part) for is_cross, part in groupby(row.items, lambda x: x == cross) if not is_cross)
@@ -435,7 +431,7 @@ def bracket_after(term: t.Term, item: s.Node, scope: Scope) -> t.Term | None:
 
 def _are_integers(fence: s.Fenced, scope: Scope) -> bool:
     parts = [expressions.read(part, scope) for part in fence.body.items if not isinstance(part, s.Colon)]
-    names = all(e.is_index or e.is_integer or e.kind in (EntityKind.SIZE, EntityKind.COUNT) for e in t.entities(parts))
+    names = all(e.is_index or e.is_integer or e.kind in SIZES for e in t.entities(parts))
     numbers = all(p.value.denominator == 1 for p in t.walk(parts) if isinstance(p, t.Number))
     return names and numbers and all(isinstance(p, t.Use | t.Number | t.Sum | t.Product) for p in t.walk(parts))
 

@@ -13,7 +13,16 @@ from eqc.compiler.elaborate.core.value import Value
 from eqc.compiler.elaborate.lower import complex_notation, indexing, linear_algebra, restrictions
 from eqc.compiler.elaborate.names.free_variables import mentions
 from eqc.compiler.elaborate.names.quantifiers import Quantifier, read_quantifiers
-from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Name, Scope, as_symbol, script_items, unwrap
+from eqc.compiler.elaborate.names.scopes import (
+    INPUTS,
+    Entity,
+    EntityKind,
+    Name,
+    Scope,
+    as_symbol,
+    script_items,
+    unwrap,
+)
 from eqc.compiler.elaborate.names.unknown_name import UnknownName
 from eqc.compiler.elaborate.resolve import ambiguous_notation
 from eqc.compiler.elaborate.resolve import ast as t
@@ -135,11 +144,7 @@ def _split_quantifiers(items: Sequence[s.Node], scope: Scope) -> tuple[tuple[s.N
         listing = signs == ["="] and any(unwrap(other) == s.Mark(item.span, "dots") for other in items)
         letter = as_symbol(item.operands[1 if signs == ["≤", "≤"] else 0])
         known = scope.find(letter) if letter else None
-        is_value = (
-            known
-            and known.entity.kind in (EntityKind.GIVEN, EntityKind.PARAM, EntityKind.STATE, EntityKind.RANDOM)
-            and known.entity.is_scalar
-        )
+        is_value = known and known.entity.kind in (*INPUTS, EntityKind.RANDOM) and known.entity.is_scalar
         between = signs == ["≤", "≤"] and letter and letter.is_letter and not known
         if listing or between or (signs == ["∈"] and not is_value):
             ranges += [*waiting, item]

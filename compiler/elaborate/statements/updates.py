@@ -18,7 +18,16 @@ from eqc.compiler.elaborate.lower.definitions import define_locals
 from eqc.compiler.elaborate.lower.types import Set
 from eqc.compiler.elaborate.names.free_variables import words_and_letters
 from eqc.compiler.elaborate.names.quantifiers import Quantifier, without_loops
-from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Name, Scope, Stem, as_symbol, unwrap
+from eqc.compiler.elaborate.names.scopes import (
+    MUTABLE,
+    Entity,
+    EntityKind,
+    Name,
+    Scope,
+    Stem,
+    as_symbol,
+    unwrap,
+)
 from eqc.compiler.elaborate.names.symbol_table import Collection, collect, declaration_clauses, declare
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve import operands
@@ -95,10 +104,8 @@ def _lower_lines(lines: list[Line], number: int, scope: Scope, env: Env) -> list
             source = env.builder.tensors[value.body.name]
             cell = env.builder.declare(source.name, source.axes, like=source)
             env.builder.tensors[cell.name] = replace(cell, role=Role.CELL)
-            env, sources[cell.name] = (
-                env.bind({entity: replace(value, body=Read(cell.name, *value.body.args))}),
-                source.name,
-            )
+            env = env.bind({entity: replace(value, body=Read(cell.name, *value.body.args))})
+            sources[cell.name] = source.name
         assigns += [Assign(sources, number)] if sources else []
     return assigns
 
@@ -106,9 +113,7 @@ def _lower_lines(lines: list[Line], number: int, scope: Scope, env: Env) -> list
 def _is_kept(entity: Entity, env: Env) -> bool:
     """Is this the state that an `update` is for, or a rule's own state or φ?"""
     own = entity in env.bindings
-    return entity.kind in (EntityKind.STATE, EntityKind.PARAM) and (
-        own or (entity.kind == EntityKind.STATE and env.stem == "update")
-    )
+    return entity.kind in MUTABLE and (own or (entity.kind == EntityKind.STATE and env.stem == "update"))
 
 
 def _as_written(quantifiers: Sequence[Quantifier]) -> tuple[s.Node, ...]:
@@ -127,9 +132,7 @@ def _assignment(line: Line, number: int, scope: Scope, env: Env) -> Assign:
     if (
         match is None
         or match.power
-        or not (
-            match.entity.kind in (EntityKind.STATE, EntityKind.PARAM) or parameter_groups.is_group(match.entity, env)
-        )
+        or not (match.entity.kind in MUTABLE or parameter_groups.is_group(match.entity, env))
     ):
         raise error_at(Code.ASSIGNMENT, "only a `state` or a `param` can be assigned to", left.span)
     items = [*match.indices, *(item for part in rest if isinstance(part, s.Fenced) for item in part.body.items)]
