@@ -38,6 +38,8 @@ _DESCRIBED = {
 def is_complex(expr: Expr, known: Container[str]) -> bool:
     if isinstance(expr, Read):
         return expr.name in known
+    if is_op(expr, ops.APPLIED):  # its other operands only say which call it was
+        return is_complex(expr.args[0], known)
     return expr == IMAGINARY or (not is_op(expr, *_REAL_VALUED) and any(is_complex(x, known) for x in expr.args))
 
 
@@ -127,6 +129,8 @@ def _node(node: Expr, visit: Callable[[Expr], Pair], halves: Halves, span: Span 
     match node.operator, pairs:
         case ops.SELECT, [_, then, otherwise]:
             return select(reals[0], then[0], otherwise[0]), select(reals[0], then[1], otherwise[1])
+        case ops.APPLIED, [value, *_]:  # a derivation shows the two parts, of which neither is that call
+            return value
         case ops.EQ | ops.NE, [a, b]:
             return (ops.AND if node.operator == ops.EQ else ops.OR)(*map(node.operator, a, b)), ZERO
         case ops.SG | ops.PARTIAL | ops.REPLACED | ops.DRAWN, [z, *others] if all(other[1] == 0 for other in others):

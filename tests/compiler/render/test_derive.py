@@ -144,3 +144,10 @@ def test_a_word_that_names_a_greek_letter_stays_a_word(tmp_path):
     latex = "".join(lines(tmp_path, *spec, format="latex"))
     assert [latex.count(name) for name in (r"W_{\mathrm{xi}}", r"\xi", r"\eta")] == [2, 2, 0]
     assert_holds(tmp_path / "spec.eq")
+
+
+def test_a_call_on_a_complex_number_is_written_out(tmp_path):
+    """L is a² + b², and then a² − b²."""
+    head = r"param a, b \in \mathbb{R}"
+    assert lines(tmp_path, head, "f[z] = |z|^2", r"L = f[a + \imath b]") == ["∂L/∂a = 2 a", "∂L/∂b = 2 b"]
+    assert lines(tmp_path, head, "f[z] = z^2", r"L = \Re[f[a + \imath b]]") == ["∂L/∂a = 2 a", "∂L/∂b = −2 b"]
