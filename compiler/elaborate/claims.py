@@ -34,7 +34,7 @@ class Unread:
     keyword: ClaimKeyword
     tag: str
     span: Span
-    faults: tuple[Diagnostic, ...]
+    errors: tuple[Diagnostic, ...]
     is_display: bool = False
     """It is a document's own formula, which nobody wrote for eqc. So the input is not at fault."""
 
@@ -46,7 +46,7 @@ class Section:
     span: Span
     theory: Theory
     claims: tuple[Claim | Unread, ...]
-    faults: tuple[Diagnostic, ...] = ()
+    errors: tuple[Diagnostic, ...] = ()
     """Those outside its claims. With any, every claim is Unread."""
     layers: Sequence[Sequence[s.Statement]] = ()
     """The statements above the first section, and then its own."""

@@ -172,7 +172,7 @@ def _section(part: _Part, outer: list[_Part], importer: Importer) -> Section:
     while True:
         section = section_of(part.name, part.span, [*layers, part.statements], importer, unparsed)
         culprits = {
-            id(e): (e, d) for d in reversed(section.faults) for e in part.equations if e.defines and _shows(d, e)
+            id(e): (e, d) for d in reversed(section.errors) for e in part.equations if e.defines and _shows(d, e)
         }
         if not culprits:
             return replace(section, claims=tuple(_in_order(part, section)))
@@ -204,8 +204,8 @@ def _in_order(part: _Part, section: Section) -> Iterator[Claim | Unread]:
             claim = (
                 Unread(ClaimKeyword.CLAIM, entry.tag, entry.span, entry.errors) if entry.errors else judged[entry.span]
             )
-            if isinstance(claim, Unread) and (entry.errors or not section.faults):
-                claim = replace(claim, faults=(_with_advice(claim.faults[0], entry, part),), is_display=True)
+            if isinstance(claim, Unread) and (entry.errors or not section.errors):
+                claim = replace(claim, errors=(_with_advice(claim.errors[0], entry, part),), is_display=True)
             yield claim
 
 

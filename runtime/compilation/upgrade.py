@@ -67,8 +67,8 @@ def _errors(spec: Spec) -> list[Diagnostic]:
     with suppress(RecursionError), sink.caught():
         sink.found += elaborate(source, spec.section, {}, importer).errors
         for section in theories(source, importer) if any(word in source.text for word in RELATIONS) else ():
-            sink.found += section.faults
-            sink.found += (error for claim in section.claims if isinstance(claim, Unread) for error in claim.faults)
+            sink.found += section.errors
+            sink.found += (error for claim in section.claims if isinstance(claim, Unread) for error in claim.errors)
     return sink.found
 
 

@@ -69,8 +69,8 @@ def verdicts(
 
 
 def _of_section(file: str, section: Section, judged: Iterator[Judgement]) -> Iterator[Verdict]:
-    if section.faults and not section.claims:
-        yield _unjudged(file, section.name, Unread(ClaimKeyword.SECTION, "", section.span, section.faults))
+    if section.errors and not section.claims:
+        yield _unjudged(file, section.name, Unread(ClaimKeyword.SECTION, "", section.span, section.errors))
     written = {statement.span: statement for layer in section.layers for _, statement in flattened(layer)}
     for claim in section.claims:
         if isinstance(claim, Unread):
@@ -125,10 +125,10 @@ class _Batch:
         """Those that verdicts would show. A document's display that cannot be read is only passed over."""
         for section in chain.from_iterable(self.sections):
             if not section.claims:
-                yield from section.faults
+                yield from section.errors
             for claim in section.claims:
                 if isinstance(claim, Unread) and not claim.is_display:
-                    yield from claim.faults
+                    yield from claim.errors
 
     def _chosen(self, section: Section) -> Section:
         chosen = (claim for claim in section.claims if not self._lines or claim.span.line in self._lines)
@@ -149,13 +149,13 @@ class _Batch:
 
 def _unjudged(file: str, section: str, claim: Unread) -> Verdict:
     text = "" if claim.keyword == ClaimKeyword.SECTION else claim.span.text
-    errors = tuple(dict.fromkeys(map(str, claim.faults)))
+    errors = tuple(dict.fromkeys(map(str, claim.errors)))
     origin = claim.span.source.name or file, claim.span.line, claim.tag
     kinds = VerdictKind.UNKNOWN.value, claim.keyword.value
     if claim.is_display:
-        reason = "\n".join([f"not judged: {claim.faults[0].message}", *(f"= {hint}" for hint in claim.faults[0].hints)])
+        reason = "\n".join([f"not judged: {claim.errors[0].message}", *(f"= {hint}" for hint in claim.errors[0].hints)])
         return Verdict(*origin, *kinds, section, text, reason=reason)
-    return Verdict(*origin, *kinds, section, text, reason=claim.faults[0].message, errors=errors)
+    return Verdict(*origin, *kinds, section, text, reason=claim.errors[0].message, errors=errors)
 
 
 def _judged(file: str, section: str, claim: Claim, judgement: Judgement) -> Verdict:

@@ -15,7 +15,7 @@ def test_each_claim_survives_a_search_and_each_refute_does_not(chapter):
     """Without the prover, and mostly by the quick search, to save time."""
     for section in sections(library_files("chapters")[f"chapter{chapter}"].read_text(encoding="utf-8")):
         for claim in section.claims:
-            assert isinstance(claim, Claim), claim.faults
+            assert isinstance(claim, Claim), claim.errors
             expected = Held if claim.keyword == "claim" else Counterexample
             for link in range(len(claim.links)):
                 outcome = Attempt(Method.QUICK, link, 60, 60).run(section.theory, claim)

@@ -11,7 +11,7 @@ def sections(text):
 def theory(text):
     """The Theory and the Claims of the text's last section. A fault is raised."""
     section = sections(text)[-1]
-    faults = [*section.faults, *(d for claim in section.claims if isinstance(claim, Unread) for d in claim.faults)]
+    faults = [*section.errors, *(d for claim in section.claims if isinstance(claim, Unread) for d in claim.errors)]
     if faults:
         raise SpecError(*dict.fromkeys(faults))
     return section.theory, list(section.claims)

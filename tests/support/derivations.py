@@ -28,9 +28,9 @@ def assert_holds(path: Path, **options) -> None:
     claims = eqc.derive(path, format="eq", **options)
     path.write_text(path.read_text() + claims)
     (section,) = theories(*loader.find(str(path)).sources())
-    assert not section.faults, (claims, *map(str, section.faults))
+    assert not section.errors, (claims, *map(str, section.errors))
     assert len(section.claims) == claims.count("\nclaim ") > 0
     for claim in section.claims:
-        assert isinstance(claim, Claim), (claims, *map(str, claim.faults))
+        assert isinstance(claim, Claim), (claims, *map(str, claim.errors))
         outcome = search(section.theory, claim, claim.links[0], 600, thorough=False)
         assert isinstance(outcome, Held), (claim.span.text, outcome)

@@ -8,16 +8,7 @@ from itertools import pairwise
 
 from eqc.compiler.elaborate.names.free_variables import mentions, words_and_letters
 from eqc.compiler.elaborate.names.quantifiers import Quantifier, count_of
-from eqc.compiler.elaborate.names.scopes import (
-    MUTABLE,
-    Entity,
-    EntityKind,
-    Name,
-    Scope,
-    as_symbol,
-    label_text,
-    unwrap,
-)
+from eqc.compiler.elaborate.names.scopes import MUTABLE, Entity, EntityKind, Name, Scope, as_symbol, label_text, unwrap
 from eqc.compiler.elaborate.names.symbol_table import Clause, collect, free_letters, kind_of
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code

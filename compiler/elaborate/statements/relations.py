@@ -13,16 +13,7 @@ from eqc.compiler.elaborate.core.value import Value
 from eqc.compiler.elaborate.lower import complex_notation, indexing, linear_algebra, restrictions
 from eqc.compiler.elaborate.names.free_variables import mentions
 from eqc.compiler.elaborate.names.quantifiers import Quantifier, read_quantifiers
-from eqc.compiler.elaborate.names.scopes import (
-    INPUTS,
-    Entity,
-    EntityKind,
-    Name,
-    Scope,
-    as_symbol,
-    script_items,
-    unwrap,
-)
+from eqc.compiler.elaborate.names.scopes import INPUTS, Entity, EntityKind, Name, Scope, as_symbol, script_items, unwrap
 from eqc.compiler.elaborate.names.unknown_name import UnknownName
 from eqc.compiler.elaborate.resolve import ambiguous_notation
 from eqc.compiler.elaborate.resolve import ast as t

@@ -18,16 +18,7 @@ from eqc.compiler.elaborate.lower.definitions import define_locals
 from eqc.compiler.elaborate.lower.types import Set
 from eqc.compiler.elaborate.names.free_variables import words_and_letters
 from eqc.compiler.elaborate.names.quantifiers import Quantifier, without_loops
-from eqc.compiler.elaborate.names.scopes import (
-    MUTABLE,
-    Entity,
-    EntityKind,
-    Name,
-    Scope,
-    Stem,
-    as_symbol,
-    unwrap,
-)
+from eqc.compiler.elaborate.names.scopes import MUTABLE, Entity, EntityKind, Name, Scope, Stem, as_symbol, unwrap
 from eqc.compiler.elaborate.names.symbol_table import Collection, collect, declaration_clauses, declare
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve import operands

@@ -12,7 +12,7 @@ from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, ONE, ROUNDING, ZERO
 from eqc.compiler.ir.ops import select
 
-from .halting import Turns
+from .halting import HaltingLoop
 
 SETTLED, FAILED = 1, 2
 FLAT = ROUNDING**5
@@ -22,12 +22,12 @@ _TOLERANCE, _NOISE = 32 * ROUNDING, 1024 * ROUNDING
 _WORST = sp.Rational(1, 10**4)
 """The relative error that is accepted where rounding allows no better."""
 _PATIENCE = 4096
-"""From this turn on, an iteration is given up as soon as it is seen to be too slow."""
+"""From this iteration on, an iteration is given up as soon as it is seen to be too slow."""
 
 
 @dataclass(frozen=True)
 class Progress:
-    """The largest entries, in this turn, of the change, of the iterate, and of any iterate so far.
+    """The largest entries, in this iteration, of the change, of the iterate, and of any iterate so far.
 
     The last forgets what lay above 1, or a distant start would excuse any error in a small answer.
     """
@@ -36,15 +36,15 @@ class Progress:
     size: Expr
     reach: Expr
     drift: Expr
-    """The largest change of an entry, as a share of that entry."""
+    """The largest change of an entry, as a fraction of that entry."""
 
     @property
     def scale(self) -> Expr:
         """An answer of 0 has no digits of its own, so the largest iterate gives a floor."""
         return self.size + self.reach / 2**15
 
-    def is_within(self, error: Expr, share: Expr) -> Expr:
-        return ops.LE(error, share * self.scale)
+    def is_within(self, error: Expr, fraction: Expr) -> Expr:
+        return ops.LE(error, fraction * self.scale)
 
 
 def drift(change: Expr, entry: Expr, reach: Expr) -> Expr:
@@ -56,16 +56,16 @@ def is_lower(value: Expr, other: Expr) -> Expr:
     return ops.LT(value, other - _NOISE * ops.ABS(other))
 
 
-def of_a_contraction(turns: Turns, now: Progress) -> Expr:
-    """Changes that shrink by a factor of e in τ turns add up to τ times the latest.
+def of_a_contraction(loop: HaltingLoop, now: Progress) -> Expr:
+    """Changes that shrink by a factor of e in τ iterations add up to τ times the latest.
 
-    τ is measured over at least the last half of the turns, from gaps that are noted at each power of two.
+    τ is measured over at least the last half of the iterations, from gaps that are noted at each power of two.
     """
-    k, gap = turns.number, now.gap
-    due, noted, older, previous, slowness = (turns.carry(first) for first in (ONE, ZERO, ZERO, INFINITY, ONE))
+    k, gap = loop.number, now.gap
+    due, noted, older, previous, slowness = (loop.carry(first) for first in (ONE, ZERO, ZERO, INFINITY, ONE))
     is_due = ops.LE(due.before, k)
     shrinks = ops.AND(ops.LT(gap, older.before), ops.LT(older.before, INFINITY))
-    tau = turns.inside.store(Value(select(shrinks, (k - due.before / 4) / ops.LOG(older.before / gap), INFINITY))).body
+    tau = loop.inside.store(Value(select(shrinks, (k - due.before / 4) / ops.LOG(older.before / gap), INFINITY))).body
     is_clear = ops.LT(_NOISE * now.scale / 16, gap)
     measured = slowness.define(select(ops.AND(is_clear, shrinks), tau, slowness.before))
     stalls = ops.AND(is_due, ops.LE(noted.before, gap), ops.LE(gap, _NOISE * now.reach))
@@ -76,24 +76,24 @@ def of_a_contraction(turns: Turns, now: Progress) -> Expr:
     left = ops.MAXIMUM(tau, ONE)
     is_near = ops.AND(now.is_within(gap * left, _TOLERANCE), ops.LE(now.drift * left, _WORST))
     needed = select(shrinks, k + tau * ops.LOG(gap * tau / (_TOLERANCE * now.scale)), INFINITY)
-    is_hopeless = ops.AND(is_due, ops.LE(_PATIENCE, k), ops.LT(turns.axis.hi, needed))
+    is_hopeless = ops.AND(is_due, ops.LE(_PATIENCE, k), ops.LT(loop.axis.hi, needed))
     kept = (
-        due.define(select(ops.AND(is_due, ops.NOT(turns.has_stopped)), 2 * due.before, due.before)),
+        due.define(select(ops.AND(is_due, ops.NOT(loop.has_stopped)), 2 * due.before, due.before)),
         older.define(select(is_due, noted.before, older.before)),
         noted.define(select(is_due, gap, noted.before)),
         previous.define(gap),
     )
     status = select(is_still, select(is_sound, SETTLED, FAILED), select(is_near, SETTLED, select(is_hopeless, FAILED)))
-    return _unless_lost(turns, gap, status, kept)
+    return _unless_lost(loop, gap, status, kept)
 
 
-def of_a_descent(turns: Turns, now: Progress, slope: Expr, curvature: Expr, falls: Expr) -> Expr:
+def of_a_descent(loop: HaltingLoop, now: Progress, slope: Expr, curvature: Expr, falls: Expr) -> Expr:
     """For Newton's method. `slope` is the gradient's largest entry, and `curvature` the least on H's diagonal.
 
     `falls` says that the objective is lower close by, as it is at an inflection.
     """
-    k, gap = turns.number, now.gap
-    previous, earlier, steepest = (turns.carry(ZERO) for _ in range(3))
+    k, gap = loop.number, now.gap
+    previous, earlier, steepest = (loop.carry(ZERO) for _ in range(3))
     error = select(ops.LT(gap, previous.before), gap**2 / (previous.before - gap), INFINITY)
     stalls = ops.AND(ops.LE(previous.before, gap), ops.LE(gap, (_NOISE + _WORST**2) * now.reach))
     has_ended = ops.OR(ops.EQ(gap, 0), now.is_within(error, _TOLERANCE), ops.AND(stalls, ops.LT(1, k)))
@@ -103,10 +103,10 @@ def of_a_descent(turns: Turns, now: Progress, slope: Expr, curvature: Expr, fall
     meets_an_edge = ops.AND(ops.LT(8, k), ops.LT(steepest.before, slope))
     kept = previous.define(gap), earlier.define(slope), steepest.define(ops.MAXIMUM(steepest.before, slope))
     status = select(has_ended, select(ops.OR(levels_off, meets_an_edge, falls), FAILED, SETTLED))
-    return _unless_lost(turns, gap, status, kept)
+    return _unless_lost(loop, gap, status, kept)
 
 
-def _unless_lost(turns: Turns, gap: Expr, status: Expr, kept: tuple[Expr, ...]) -> Expr:
-    """It reads all that is `kept`, so that the status is the last thing that a turn computes."""
+def _unless_lost(loop: HaltingLoop, gap: Expr, status: Expr, kept: tuple[Expr, ...]) -> Expr:
+    """It reads all that is `kept`, so that the status is the last thing that an iteration computes."""
     is_lost = ops.OR(*(ops.NE(value, value) for value in (gap, *kept)))
     return select(is_lost, FAILED, status)

@@ -30,7 +30,7 @@ from eqc.grammar.diagnostics import error_at, two_readings
 
 from . import convergence
 from .convergence import SETTLED, Progress
-from .halting import Turns
+from .halting import HaltingLoop
 
 ITERATIONS, NEWTON_STEPS, TRIALS = sp.Integer(10**6), sp.Integer(500), sp.Integer(16)
 
@@ -45,7 +45,7 @@ class _Step(NamedTuple):
     status: Callable[[Progress], Expr]
 
 
-Method = Callable[["_Problem", Value, Turns], _Step]
+Method = Callable[["_Problem", Value, HaltingLoop], _Step]
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class _Problem:
     shape: Value
     enclosing: tuple[Axis, ...]
     """The examples and the enclosing loops, for each of which there is a problem of its own."""
-    whole: bool
+    is_integer: bool
 
     def shaped(self, vector: Value) -> Value:
         shape = self.shape.fresh()
@@ -67,7 +67,7 @@ class _Problem:
         enclosing = env.enclosing([value.body, *indices(self.enclosing)])
         tensor = env.builder.declare(env.stem, boxed((*enclosing, *value.axes)), env.span)
         env.builder.tensors[tensor.name] = replace(
-            tensor, domain=Domain(SetKind.INTEGER if self.whole else SetKind.REAL)
+            tensor, domain=Domain(SetKind.INTEGER if self.is_integer else SetKind.REAL)
         )
         env.emit(Equation(tensor.name, indices(tensor.axes), (*enclosing, *value.axes), value.body))
         return replace(value, body=tensor.read())
@@ -95,7 +95,7 @@ def solve(term: t.Solve, env: Env) -> Value:
     else:
         found = _iterated(problem, start, NEWTON_STEPS, _newton, _NO_MINIMUM, env)
     point = problem.kept(found.with_body(ops.IMPLICIT(found.body, ZERO)), env)
-    if problem.whole:
+    if problem.is_integer:
         return problem.shaped(point)
     value = problem.body(point, env)
     if term.operator in ("min", "max"):  # at its least point, moving the point changes nothing
@@ -135,9 +135,9 @@ def _posed(term: t.Solve, env: Env) -> tuple[_Problem, Value]:
             raise env.mismatch(f"this starts as a scalar and becomes {env.describe(value)}", start, value)
         linear_algebra.common_shape(env, [start, value], "iterate between")
         used = symbols(env.sizes.resolve(value.body)) | symbols(start.body)
-        whole = term.operator == "fix" and all(env.as_index(x.body) is not None for x in (start, value))
-    shape = Value(ZERO, start.axes, start.row, origin=value.origin if whole else ZERO)
-    return _Problem(term, shape, env.enclosing(used), whole), _flat(start, env)
+        is_integer = term.operator == "fix" and all(env.as_index(x.body) is not None for x in (start, value))
+    shape = Value(ZERO, start.axes, start.row, origin=value.origin if is_integer else ZERO)
+    return _Problem(term, shape, env.enclosing(used), is_integer), _flat(start, env)
 
 
 def _flat(value: Value, env: Env) -> Value:
@@ -172,15 +172,15 @@ def _check_reach(term: t.Solve, variable: Value, value: Value, equations: list[E
             )
 
 
-def _mapped(problem: _Problem, x: Value, turns: Turns) -> _Step:
-    new = turns.inside.named(problem.body(x, turns.inside))
+def _mapped(problem: _Problem, x: Value, loop: HaltingLoop) -> _Step:
+    new = loop.inside.named(problem.body(x, loop.inside))
     after = new.aligned(x.axes)
     change = x.with_body(select(ops.EQ(after, x.body), 0, after - x.body))  # an entry may stay infinite
-    return _Step(new, change, lambda now: convergence.of_a_contraction(turns, now))
+    return _Step(new, change, lambda now: convergence.of_a_contraction(loop, now))
 
 
-def _newton(problem: _Problem, x: Value, turns: Turns) -> _Step:
-    env = turns.inside
+def _newton(problem: _Problem, x: Value, loop: HaltingLoop) -> _Step:
+    env = loop.inside
     value = env.store(problem.body(x, env))
     gradient = derivatives.partial_derivative(value, x, env)
     hessian = derivatives.partial_derivative(gradient, x.fresh(), env)
@@ -197,7 +197,7 @@ def _newton(problem: _Problem, x: Value, turns: Turns) -> _Step:
     diagonal = x.with_body(hessian.at(*indices(x.axes) * 2))
     slope, curvature = _extreme(gradient, Combine.MAX, env), _extreme(diagonal, Combine.MIN, env)
     new = x.with_body(x.body + length.body * along)
-    return _Step(new, direction, lambda now: convergence.of_a_descent(turns, now, slope, curvature, falls))
+    return _Step(new, direction, lambda now: convergence.of_a_descent(loop, now, slope, curvature, falls))
 
 
 def _extreme(value: Value, which: Combine, env: Env) -> Expr:
@@ -206,15 +206,15 @@ def _extreme(value: Value, which: Combine, env: Env) -> Expr:
 
 def _iterated(problem: _Problem, start: Value, most: Expr, step: Method, otherwise: Expr, env: Env) -> Value:
     """The first iterate that has settled."""
-    turns, own = Turns(problem.enclosing, most, env), start.axes
-    x, reach = turns.carry(start.body, *own), turns.carry(ZERO)
-    taken = step(problem, problem.kept(Value(ops.SG(x.before), own).fresh(), turns.inside), turns)
-    new = x.define(select(turns.has_stopped, x.before, taken.new.aligned(own)))
-    size = _extreme(Value(select(ops.LT(ops.ABS(new), INFINITY), new), own), Combine.MAX, turns.inside)
+    loop, own = HaltingLoop(problem.enclosing, most, env), start.axes
+    x, reach = loop.carry(start.body, *own), loop.carry(ZERO)
+    taken = step(problem, problem.kept(Value(ops.SG(x.before), own).fresh(), loop.inside), loop)
+    new = x.define(select(loop.has_stopped, x.before, taken.new.aligned(own)))
+    size = _extreme(Value(select(ops.LT(ops.ABS(new), INFINITY), new), own), Combine.MAX, loop.inside)
     largest = reach.define(ops.MAXIMUM(ops.MINIMUM(reach.before, ONE), size))
     drift = Value(convergence.drift(taken.change.aligned(own), new, largest), own)
     now = Progress(
-        _extreme(taken.change, Combine.MAX, turns.inside), size, largest, _extreme(drift, Combine.MAX, turns.inside)
+        _extreme(taken.change, Combine.MAX, loop.inside), size, largest, _extreme(drift, Combine.MAX, loop.inside)
     )
-    status = turns.stop(taken.status(now))
+    status = loop.stop(taken.status(now))
     return env.store(Value(select(ops.EQ(status, SETTLED), x.last, otherwise), own).fresh())

@@ -1,4 +1,4 @@
-"""A recurrence that halts: each turn reads only the one before, and what follows reads only the last."""
+"""A recurrence that halts: each iteration reads only the one before, and what follows reads only the last."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, Equation, Tensor, indices
 
 
-class Turns:
+class HaltingLoop:
     """There is a loop for each point of `enclosing`. Its body is lowered in the environment `inside`."""
 
     def __init__(self, enclosing: tuple[Axis, ...], most: Expr, env: Env) -> None:
@@ -35,7 +35,7 @@ class Turns:
         return ops.NE(self.status.before, 0)
 
     def stop(self, status: Expr) -> Expr:
-        """The loop ends once `status` is not 0, and that status is given. All else in a turn must lead to it.
+        """The loop ends once `status` is not 0, and that status is given. All else in an iteration must lead to it.
 
         What is carried must heed `has_stopped`, which is also what keeps the status in the Program.
         """
@@ -45,25 +45,25 @@ class Turns:
 
 @dataclass(frozen=True)
 class Carried:
-    """What one turn leaves for the next."""
+    """What one iteration leaves for the next."""
 
-    turns: Turns
+    loop: HaltingLoop
     tensor: Tensor
     axes: tuple[Axis, ...]
 
     def at(self, time: Expr) -> Read:
-        return self.tensor.read(*indices(self.turns.enclosing), time, *indices(self.axes))
+        return self.tensor.read(*indices(self.loop.enclosing), time, *indices(self.axes))
 
     @property
     def before(self) -> Read:
-        return self.at(self.turns.number - 1)
+        return self.at(self.loop.number - 1)
 
     @property
     def last(self) -> Read:
-        """It is the last turn's that ran, so it must not change once the loop has stopped."""
-        return self.at(self.turns.axis.hi)
+        """It is the last iteration's that ran, so it must not change once the loop has stopped."""
+        return self.at(self.loop.axis.hi)
 
     def define(self, body: Expr) -> Read:
-        turns, now = self.turns, self.at(self.turns.number)
-        turns.env.emit(Equation(self.tensor.name, now.args, (*turns.enclosing, turns.axis, *self.axes), body))
+        loop, now = self.loop, self.at(self.loop.number)
+        loop.env.emit(Equation(self.tensor.name, now.args, (*loop.enclosing, loop.axis, *self.axes), body))
         return now

@@ -24,13 +24,13 @@ from eqc.compiler.ir.ops import NOT_A_NUMBER, Failure, select
 from eqc.compiler.ir.program import Equation, indices
 from eqc.compiler.ir.traversal import substitute
 
-from .halting import Turns
+from .halting import HaltingLoop
 from .quadrature import FIRST_PANELS, Mesh, Pieces, Sample, is_finite, named, reduced
 
 PANELS, HALVINGS = sp.Integer(64), sp.Integer(48)
 _MOST_LANDMARKS, _MOST_ALONG_AXES = 8, 16
 _GOAL, _WORST = sp.Rational(1, 10**10) + 32 * ROUNDING, sp.Rational(1, 10**6) + 256 * ROUNDING
-"""Errors, as shares of the integral of the absolute value."""
+"""Errors, as fractions of the integral of the absolute value."""
 _UNSURE = Failure(
     "this integral diverges, or cannot be computed to six digits",
     "if it has many turns or kinks, raise the size `panels`; if it is singular inside its range, split it there",
@@ -66,7 +66,7 @@ def integral(term: t.Integral, env: Env) -> Value:
     if is_nested:  # one loop within another would cost the product of the two
         mesh, unseen = Mesh.even(*[ops.DIV(most, 2)] * 2), ZERO
     else:
-        mesh, unseen = _adapted(integrand, pieces, most, Turns(enclosing, HALVINGS, env))
+        mesh, unseen = _adapted(integrand, pieces, most, HaltingLoop(enclosing, HALVINGS, env))
     sample = Sample(integrand, pieces, mesh, env, seeks_spikes=is_nested)
     # What repeats it gets a NaN, and judges for itself: the far points of an outer integral may not count.
     otherwise = NOT_A_NUMBER if env.is_repeated else _UNSURE
@@ -154,15 +154,15 @@ def _in_order(places: Value, lo: Expr, hi: Expr, env: Env) -> Value:
     return env.store(Value(select(ops.EQ(rank, ranked.index), apart), (ranked,)), Combine.SUM, [m])
 
 
-def _adapted(integrand: Sample.Integrand, pieces: Pieces, most: Expr, turns: Turns) -> tuple[Mesh, Expr]:
+def _adapted(integrand: Sample.Integrand, pieces: Pieces, most: Expr, loop: HaltingLoop) -> tuple[Mesh, Expr]:
     """The panels, and what may lie unseen between their points.
 
     A panel that is halved keeps its place for one half, and the other takes the next that is free.
     """
-    first, env = Mesh.even(FIRST_PANELS, most), turns.inside
+    first, env = Mesh.even(FIRST_PANELS, most), loop.inside
     piece, panel, other = pieces.axis, first.panel, first.panel.fresh()
-    middle, radius = (turns.carry(start, piece, panel) for start in (first.middle, first.radius))
-    mesh, unseen = Mesh(panel, ops.SG(middle.before), ops.SG(radius.before)), turns.carry(ZERO)
+    middle, radius = (loop.carry(start, piece, panel) for start in (first.middle, first.radius))
+    mesh, unseen = Mesh(panel, ops.SG(middle.before), ops.SG(radius.before)), loop.carry(ZERO)
     sample = Sample(integrand, pieces, mesh, env, seeks_spikes=True)
     each, inner = env.within(piece), env.within(piece, panel)
 
@@ -174,7 +174,7 @@ def _adapted(integrand: Sample.Integrand, pieces: Pieces, most: Expr, turns: Tur
     is_bad = named(select(ops.AND(ops.LT(goal, sample.error), ops.LT(least, sample.errors)), 1), inner)
     used = reduced(Combine.SUM, select(ops.LT(0, radius.before), 1), each, panel)
     place = used + reduced(Combine.SUM, select(ops.LE(other.index, panel.index), at_other(is_bad)), inner, other)
-    half = named(select(ops.AND(ops.LE(place, most), ops.NOT(turns.has_stopped)), is_bad * radius.before / 2), inner)
+    half = named(select(ops.AND(ops.LE(place, most), ops.NOT(loop.has_stopped)), is_bad * radius.before / 2), inner)
     is_parent = ops.AND(ops.EQ(at_other(place), panel.index), ops.LT(0, at_other(half)))
     new_middle, new_radius = (
         reduced(Combine.SUM, select(is_parent, at_other(value)), inner, other) for value in (middle.before + half, half)
@@ -183,5 +183,5 @@ def _adapted(integrand: Sample.Integrand, pieces: Pieces, most: Expr, turns: Tur
     shrunk = radius.define(radius.before - half + new_radius) - radius.before
     left = unseen.define(reduced(Combine.SUM, sample.unseen, env, piece, panel))
     change = reduced(Combine.SUM, ops.ABS(moved) + ops.ABS(shrunk), env, piece, panel)
-    turns.stop(select(ops.AND(ops.LT(0, change), ops.LE(0, left)), 0, 1))  # so that the status comes last
+    loop.stop(select(ops.AND(ops.LT(0, change), ops.LE(0, left)), 0, 1))  # so that the status comes last
     return Mesh(panel, ops.SG(middle.last), ops.SG(radius.last)), ops.SG(unseen.last)

@@ -110,7 +110,10 @@ class Sample:
         coefficient = reduced(Combine.SUM, term * wave, each.within(piece, panel, degree), node)
         error = mesh.radius * reduced(Combine.SUM, ops.ABS(coefficient), each.within(piece, panel), degree)
         panels, self.unseen = env.within(piece, panel), ZERO
-        if seeks_spikes and (radius := spikes.log_radius(env.builder, f, x.body, node, env.builder.halves)) != spikes.NONE:
+        if (
+            seeks_spikes
+            and (radius := spikes.log_radius(env.builder, f, x.body, node, env.builder.halves)) != spikes.NONE
+        ):
             area = named(ops.EXP(radius + ops.LOG(ops.ABS(points.weight) * mesh.radius / 8) - log_unit), inner)
             counts = ops.AND(points.is_used, points.is_off_the_ends, ops.LT(0, area))
             unseen = reduced(Combine.SUM, select(counts, area), each.within(piece, panel), node)

@@ -29,7 +29,7 @@ def test_false_claims_are_refuted_and_true_ones_are_not(name):
     wrong = []
     for section in sections((Path(__file__).with_name("claims") / name).read_text(encoding="utf-8")):
         for claim in section.claims:
-            assert isinstance(claim, Claim), claim.faults
+            assert isinstance(claim, Claim), claim.errors
             (link,) = claim.links
             outcome = search(section.theory, claim, link, AMPLE, False)
             if not isinstance(outcome, Counterexample):

@@ -63,7 +63,7 @@ def test_rows_are_joined_or_parted(display, links):
 
 def test_a_condition_in_words_is_never_dropped():
     (claim,) = read(HEAD + r"\[ \sqrt{a^2} = a \quad \text{for positive numbers} \]")
-    assert claim.faults
+    assert claim.errors
 
 
 def test_sections_keep_their_names_apart():
