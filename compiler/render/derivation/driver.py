@@ -71,7 +71,9 @@ def derived(
 
 def _side(label: str, side: Side, claim: Claim, spelling: Spelling) -> Iterator[str]:
     builder = Builder(_without_zero_sizes(spelling.formulas.program))
-    own = reachable((read.name for read in reads(side.body)), lambda name: builder.base.sources(name) * ("." in name))
+    own = reachable(
+        (read.name for read in reads(side.body)), lambda name: builder.base.sources(name) if "." in name else []
+    )
     if not any(request.tensor in own for request in requests(builder.base)):
         return
     root = builder.declare("side", (*claim.loops, *side.axes), side.span)
@@ -84,16 +86,14 @@ def _side(label: str, side: Side, claim: Claim, spelling: Spelling) -> Iterator[
     selection.choose([root.name], closed=True)
     page = Page(selection, [root.name], spelling)
     line = page.value(root.name, layout_tree.Sign(label), len(side.axes), side.row, claim.guard)
-    needed = reachable([root.name], lambda name: page.needs(name) * (name not in page.leaves.derivatives))
+    needed = reachable([root.name], lambda name: [] if name in page.leaves.derivatives else page.needs(name))
     used = {
         x.name
         for name in needed
         if name in passes.derivatives
         for x in (passes.derivatives[name].of, passes.derivatives[name].by)
     }
-    defined = (
-        name for name in reachable([*needed, *used], lambda name: page.needs(name) * (name in page.leaves.invented))
-    )
+    defined = reachable([*needed, *used], lambda name: page.needs(name) if name in page.leaves.invented else [])
     lines = [line, *page.printed({name for name in defined if name in page.leaves.invented})]
     yield from (("where " if k else "") + text for k, text in enumerate(_as_text(lines, spelling).splitlines()))
 
@@ -157,7 +157,11 @@ def _as_text(lines: Sequence[layout_tree.Line], spelling: Spelling) -> str:
     stems = [entity.name.stem for entity in spelling.entities.values() if entity.bold and entity.key.endswith("_bold")]
     show = Text(stems)
     rows = [(show(line.left), show(line.right), ", ".join(map(show, _essential(line)))) for line in lines]
-    return "".join(f"{left} = {right}{'    ' * bool(where)}{where}\n" for left, right, where in rows)
+    return "".join(_quantified(f"{left} = {right}", "    ", where) + "\n" for left, right, where in rows)
+
+
+def _quantified(equation: str, gap: str, where: str) -> str:
+    return equation + gap + where if where else equation
 
 
 def _essential(line: layout_tree.Line) -> Iterator[layout_tree.Quantifier]:
@@ -168,7 +172,7 @@ def _as_latex(lines: Sequence[layout_tree.Line]) -> str:
     show, rows = Latex(), []
     for line in lines:
         where = ", ".join(map(show, _essential(line)))
-        rows.append(f"{show(line.left)} &= {show(line.right)}" + rf" \qquad {where}" * bool(where))
+        rows.append(_quantified(f"{show(line.left)} &= {show(line.right)}", r" \qquad ", where))
     return "\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}\n"
 
 
@@ -176,7 +180,6 @@ def _as_claims(lines: Sequence[layout_tree.Line]) -> str:
     show, rows = Latex(), ["% The backward pass."]
     for line in lines:
         where = ", ".join(map(show, line.quantifiers))
-        rows.append(
-            "claim " * (not line.defines) + f"{show(line.left)} = {show(line.right)}" + rf" \quad {where}" * bool(where)
-        )
+        equation = _quantified(f"{show(line.left)} = {show(line.right)}", r" \quad ", where)
+        rows.append(equation if line.defines else f"claim {equation}")
     return "\n".join(rows) + "\n"

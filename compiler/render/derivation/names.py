@@ -193,6 +193,6 @@ def _script(pattern: Pattern, items: list[layout_tree.Node], written: list[s.Nod
             if isinstance(node, s.Glyph):
                 yield layout_tree.Name(stem_of(node), is_word=node.text in GREEK and not node.is_greek)
             elif isinstance(node, s.Operator | s.Mark):
-                yield layout_tree.Sign(_MARKS[node.text], "\\" * isinstance(node, s.Mark) + node.text)
+                yield layout_tree.Sign(_MARKS[node.text], "\\" + node.text if isinstance(node, s.Mark) else node.text)
             else:
                 yield layout_tree.Sign(getattr(node, "text", node.span.text if node else label))

@@ -47,8 +47,10 @@ def members(program: Program, spelling: Spelling) -> dict[str, set[int]]:
         changed = False
         for equation in program.equations:
             counted = (x.args[k] for x in equation.reads for k in found[x.name] if k < len(x.args))
-            letters = {index for place in counted if not reads(place) for index in symbols(place) if index.is_Dummy}
-            moving = ({x for x in symbols(place) if x.is_Dummy} for place in equation.at)
+            letters = {
+                index for subscript in counted if not reads(subscript) for index in symbols(subscript) if index.is_Dummy
+            }
+            moving = ({x for x in symbols(subscript) if x.is_Dummy} for subscript in equation.at)
             new = {k for k, own in enumerate(moving) if own and own <= letters} - found[equation.tensor]
             tensor = program.tensors[equation.tensor]
             if tensor.role != Role.TEMPORARY:
@@ -119,9 +121,9 @@ class Leaves:
     ) -> layout_tree.Name | None:
         """With `every`, the axes that count layers can be lifted too."""
         tensor, entity = known.world.tensors[read.name], self.entity(read.name)
-        places = known.world.axes_at(read)
+        ranges = known.world.axes_at(read)
         fixed = {k - tensor.examples for k in self.members[read.name] if not every}
-        items = subscripts(places[tensor.examples :], axes, known, scalar, fixed)
+        items = subscripts(ranges[tensor.examples :], axes, known, scalar, fixed)
         if items is None or len(items) < (entity.name.sup + entity.name.sub).count(None):
             return None
         primes = [axis.index.name.count("'") for axis in tensor.axes[: tensor.examples]]
@@ -129,28 +131,28 @@ class Leaves:
         order = [primes.index(k) for k in written] if sorted(written) == sorted(primes) else range(len(primes))
         silent = len(primes) == 1 and not entity.examples
         name = self.spelling.name(entity, items, [layout_tree.Index(read.args[k], silent) for k in order], len(axes))
-        return replace(name, part=0 < len(axes) < len(places) - len(self.members[read.name]))
+        return replace(name, part=0 < len(axes) < len(ranges) - len(self.members[read.name]))
 
 
 def subscripts(
-    places: Sequence[Axis], axes: Sequence[Axis], known: Known, scalar: Scalar, fixed: set[int] | None = None
+    ranges: Sequence[Axis], axes: Sequence[Axis], known: Known, scalar: Scalar, fixed: set[int] | None = None
 ) -> list[layout_tree.Node] | None:
-    """The subscripts that leave just `axes`, in their order. Each place is an index with the range of its axis."""
+    """The subscripts that leave just `axes`, in their order. Each of `ranges` has a subscript with the range of its axis."""
     items: list[layout_tree.Node] = []
     waiting = list(axes)
-    for position, place in enumerate(places):
-        moving = [axis for axis in axes if axis.index in symbols(place.index)]
+    for position, subscript in enumerate(ranges):
+        moving = [axis for axis in axes if axis.index in symbols(subscript.index)]
         if not moving:
-            items.append(scalar(place.index, known))
+            items.append(scalar(subscript.index, known))
             continue
-        if moving != waiting[:1] or position in (fixed or ()) or slope(place.index, moving[0].index) != 1:
+        if moving != waiting[:1] or position in (fixed or ()) or slope(subscript.index, moving[0].index) != 1:
             return None
         axis = waiting.pop(0)
-        ends = (substitute(place.index, {axis.index: end}) for end in (axis.lo, axis.hi))
+        ends = (substitute(subscript.index, {axis.index: end}) for end in (axis.lo, axis.hi))
         part = Axis(axis.index, *(min(end, sp.expand_mul(end), key=lambda x: len(str(x))) for end in ends))
-        if known.same_range(part, place):
+        if known.same_range(part, subscript):
             items.append(layout_tree.SKIP)
-        elif reads(place.index) or part.size.is_negative:
+        elif reads(subscript.index) or part.size.is_negative:
             return None
         else:
             items.append(layout_tree.Chain((scalar(part.lo, known), scalar(part.hi, known)), (":",)))

@@ -145,7 +145,7 @@ class Solver:
                 onto = (
                     slope.relation == Relation.AT_LEAST and type(slope.value) in EXACT and self.generator.random() < 0.3
                 )
-                margin = (abs(rational(slope.value)) or 1) * fmpq(not onto, 1 << min(iteration * iteration, 24))
+                margin = fmpq(0) if onto else (abs(rational(slope.value)) or fmpq(1)) / (1 << min(iteration**2, 24))
                 found.append((slope, margin - slope.value))
         return found
 
