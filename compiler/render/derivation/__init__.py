@@ -1,10 +1,10 @@
 """The backward pass as a person would write it, from the equations that are compiled.
 
-backward     runs the calculus at symbolic sizes, after means has put one draw in place of each expectation
-formulas     gives each tensor one formula, in the expressions of binders.py
-selection    inlines and simplifies (simplify, identities, powers), until the lines worth printing are left
-lines        cuts them into pieces, orders them, and lifts each to a tree in matrix notation (lift, atoms, leaves)
-printers     prints the tree
+expectations  puts one draw in place of each expectation
+backward      runs the compiler's calculus at symbolic sizes
+formulas/     gives each tensor one formula, simplifies it, and chooses those that get a line
+layout/       finds the lightest notation for each line, and prints it
+driver        runs these in turn
 """
 
 from .driver import FORMATS, derive, derived

@@ -16,17 +16,17 @@ from eqc.compiler.ir.program import Builder, Equation, Objective, Program, indic
 from eqc.compiler.ir.sizes import Sizes
 from eqc.compiler.ir.theory import Claim, Side
 from eqc.compiler.ir.traversal import substitute
+from eqc.compiler.render.derivation.formulas.selection import Selection
+from eqc.compiler.render.derivation.layout.lines import Page
+from eqc.compiler.render.derivation.layout.names import Spelling
+from eqc.compiler.render.derivation.layout.printers import Latex, Text
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic, Source, SpecError, did_you_mean
 from eqc.grammar.syntax import Statement
 
-from . import layout_tree
 from .backward import Passes
 from .expectations import for_one_draw
-from .lines import Page
-from .names import Spelling
-from .printers import Latex, Text
-from .selection import Selection
+from .layout import layout_tree
 
 FORMATS = ("unicode", "latex", "eq")
 

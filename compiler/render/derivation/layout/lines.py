@@ -14,16 +14,17 @@ from eqc.compiler.ir.expr import ONE, Read, is_op, nodes, reads, symbols
 from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import Axis, Tensor, indices, reachable
 from eqc.compiler.ir.traversal import rebuild, substitute
+from eqc.compiler.render.derivation.formulas import notation
+from eqc.compiler.render.derivation.formulas.binders import Formula, Known, bind, is_on_indices, joined, moved, split
+from eqc.compiler.render.derivation.formulas.range_splitting import may_hold, pieces
+from eqc.compiler.render.derivation.formulas.selection import Selection
+from eqc.compiler.render.derivation.formulas.simplify import negated
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic, SpecError
 
-from . import layout_tree, notation, scalar_layout
-from .binders import Formula, Known, bind, is_on_indices, joined, moved, split
+from . import layout_tree, scalar_layout
 from .matrix_notation import MatrixLifter
 from .names import Spelling, letter_of
-from .range_splitting import may_hold, pieces
-from .selection import Selection
-from .simplify import negated
 from .subscripts import Leaves, Shape, members
 
 

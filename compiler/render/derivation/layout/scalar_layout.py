@@ -15,12 +15,13 @@ from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import EXAMPLES, INFINITY, PI, TRAINING, Op, Read, is_op, reads, symbols
 from eqc.compiler.ir.kinds import MatrixOp
 from eqc.compiler.ir.program import Axis, indices
+from eqc.compiler.render.derivation.formulas import notation
+from eqc.compiler.render.derivation.formulas.binders import Known, is_on_indices
+from eqc.compiler.render.derivation.formulas.simplify import negated
 
-from . import layout_tree, notation
-from .binders import Known, is_on_indices
+from . import layout_tree
 from .layout_tree import Fence, Node
 from .names import Spelling
-from .simplify import negated
 from .subscripts import Leaves, Shape, subscripts
 
 _RELATIONS = {ops.LT: ("<", ">"), ops.LE: ("≤", "≥"), ops.EQ: ("=", "="), ops.NE: ("≠", "≠")}

@@ -15,14 +15,15 @@ from eqc.compiler.ir.expr import ONE, Op, Read, factors, is_op, nodes, reads, sy
 from eqc.compiler.ir.ops import all_of, conjuncts
 from eqc.compiler.ir.program import Axis, examples_first
 from eqc.compiler.ir.traversal import substitute
+from eqc.compiler.render.derivation.formulas import notation
+from eqc.compiler.render.derivation.formulas.binders import Known, bind, is_on_indices, joined, split, when
+from eqc.compiler.render.derivation.formulas.padding import is_singular, padded
+from eqc.compiler.render.derivation.formulas.powers import primitive
+from eqc.compiler.render.derivation.formulas.range_splitting import cut, on
+from eqc.compiler.render.derivation.formulas.simplify import Simplifier, negated
 
-from . import layout_tree, notation, scalar_layout
-from .binders import Known, bind, is_on_indices, joined, split, when
+from . import layout_tree, scalar_layout
 from .layout_tree import Fence, Node, ProductKind
-from .padding import is_singular, padded
-from .powers import primitive
-from .range_splitting import cut, on
-from .simplify import Simplifier, negated
 from .subscripts import Leaves, Shape
 
 SCALAR: Shape = (None, None)

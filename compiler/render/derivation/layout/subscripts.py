@@ -15,12 +15,12 @@ from eqc.compiler.ir.expr import Read, reads, symbols
 from eqc.compiler.ir.kinds import Combine, Role
 from eqc.compiler.ir.program import Axis, Program, indices
 from eqc.compiler.ir.traversal import substitute
+from eqc.compiler.render.derivation.backward import Derivative
+from eqc.compiler.render.derivation.formulas.binders import Known
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic, SpecError
 
 from . import layout_tree
-from .backward import Derivative
-from .binders import Known
 from .names import Spelling
 
 Scalar = Callable[[Expr, Known], layout_tree.Node]
@@ -137,7 +137,7 @@ class Leaves:
 def subscripts(
     ranges: Sequence[Axis], axes: Sequence[Axis], known: Known, scalar: Scalar, fixed: set[int] | None = None
 ) -> list[layout_tree.Node] | None:
-    """The subscripts that leave just `axes`, in their order. Each of `ranges` has a subscript with the range of its axis."""
+    """The subscripts that leave just `axes`, in their order. `ranges` has each subscript, with its axis's ends."""
     items: list[layout_tree.Node] = []
     waiting = list(axes)
     for position, subscript in enumerate(ranges):

@@ -17,9 +17,9 @@ from eqc.compiler.ir.kinds import Combine, MatrixOp, Role
 from eqc.compiler.ir.ops import all_of
 from eqc.compiler.ir.program import IDENTITY, Axis, Equation, Tensor, indices
 from eqc.compiler.ir.traversal import substitute
+from eqc.compiler.render.derivation.backward import NO_NOTATION, Passes, no_formula
 
 from . import notation
-from .backward import NO_NOTATION, Passes, no_formula
 from .binders import Formula, Known, World, bind, inlined, moved, when
 from .simplify import Simplifier
 

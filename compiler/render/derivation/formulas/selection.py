@@ -17,9 +17,9 @@ from eqc.compiler.ir.expr import ONE, TRUE, Read, is_op, nodes, reads
 from eqc.compiler.ir.kinds import Combine, Role
 from eqc.compiler.ir.program import Axis, Equation, indices, reachable
 from eqc.compiler.ir.traversal import substitute, transform
+from eqc.compiler.render.derivation.backward import Passes
 
 from . import notation
-from .backward import Passes
 from .binders import Formula, Known, World, inlined
 from .gather_form import formula
 from .identities import Identity, consequences
