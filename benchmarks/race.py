@@ -45,7 +45,7 @@ def race(name: str, peer_python: str, systems: list[str], folder: str) -> list[s
     ours, theirs = (before["seconds"] + after["seconds"]) / 2, peers[system, cores]["seconds"]
     times = [f"{seconds * 1e6:,.{int(seconds < 1e-5)}f}" for seconds in (ours, theirs)]
     memory = [f"{run['megabytes']:.0f}" for run in (after, peers[systems[0], CORES])]
-    return [name, *times, system + ", one core" * (cores < CORES), f"{theirs / ours:.2f}", *memory]
+    return [name, *times, system + (", one core" if cores < CORES else ""), f"{theirs / ours:.2f}", *memory]
 
 
 def main() -> None:
@@ -57,7 +57,8 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := [name for name in options.workloads if name not in WORKLOADS]:
         parser.error(f"there is no workload {unknown[0]}")
-    systems = ["torch.cuda"] if options.gpu else ["torch", "jax", "jax.scan", *["torch.compile"] * options.compile]
+    compiled = ["torch.compile"] if options.compile else []
+    systems = ["torch.cuda"] if options.gpu else ["torch", "jax", "jax.scan", *compiled]
     print(
         "| workload | eqc, µs | best peer, µs | which | peer ÷ eqc | eqc, MB | PyTorch, MB |",
         "| --- " * 7 + "|",

@@ -35,7 +35,7 @@ def check_pieces(tensor: Tensor, pieces: list[Equation]) -> None:
         _check_one_to_one(tensor, piece)
     if (tensor.role != Role.DEFINED and len(pieces) < 2) or any(reads(piece.guard) for piece in pieces):
         return
-    varying = {p for piece in pieces for p in range(len(tensor.axes)) if not _is_whole(piece, p, tensor)}
+    varying = {p for piece in pieces for p in range(len(tensor.axes)) if not _spans_axis(piece, p, tensor)}
     for position in reversed(range(len(tensor.axes))):
         needed = symbols(tensor.axes[position].size) if position in varying else set()
         varying |= {p for p, axis in enumerate(tensor.axes) if axis.index in needed}
@@ -90,7 +90,7 @@ def _abut(pieces: list[Equation], position: int, tensor: Tensor) -> bool:
     return (*starts, axis.hi + 1) == (axis.lo, *(end + 1 for end in ends))
 
 
-def _is_whole(piece: Equation, position: int, tensor: Tensor) -> bool:
+def _spans_axis(piece: Equation, position: int, tensor: Tensor) -> bool:
     axis = tensor.axes[position].map(
         lambda limit: substitute(limit, dict(zip(indices(tensor.axes), piece.at, strict=True)))
     )

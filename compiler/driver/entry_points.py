@@ -29,7 +29,7 @@ class Entry:
     """For each input that is overwritten at the end, the tensor with its new value."""
     graphs: Mapping[str, int] = field(default_factory=dict)
     """The graphs that are given sparse, with the number of entries in each one's pattern."""
-    is_shared: bool = False
+    is_data_parallel: bool = False
     """Several processes divide the examples among them."""
     reasons: tuple[Reason, ...] = ()
     """Why it may fail. If there are any, it has the output FAILED."""

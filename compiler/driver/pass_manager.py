@@ -11,7 +11,7 @@ from eqc.compiler.autodiff.reverse import varied
 from eqc.compiler.guard.failures import Reason
 from eqc.compiler.ir.expr import Stage
 from eqc.compiler.ir.program import Equation, Program, Tensor
-from eqc.compiler.kernel_lib.abi import FAILED
+from eqc.compiler.kernel_lib.kinds import FAILED
 
 from .entry_points import Entry
 from .instrumentation import observed

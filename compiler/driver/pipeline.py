@@ -23,7 +23,7 @@ from eqc.compiler.guard.failures import watch, without_failures
 from eqc.compiler.guard.matrices import mark_primitives, unmark_primitives
 from eqc.compiler.ir.expr import ROUNDING, Stage
 from eqc.compiler.ir.program import Program
-from eqc.compiler.kernel_lib.abi import FAILED
+from eqc.compiler.kernel_lib.kinds import FAILED
 from eqc.compiler.rewrite.diagonals import store_diagonals
 from eqc.compiler.rewrite.scans import scans
 from eqc.compiler.rewrite.sparse_graphs import restrict_to_edges, store_on_edges

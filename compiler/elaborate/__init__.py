@@ -2,6 +2,7 @@
 
     names/           finds what each statement introduces, and which letters are labels and which indices
     resolve/         gives each formula its structure: call or product, and how far an operator reaches
+    mode             what the spec is elaborated for
     semantic_index   what is kept for tools: positions, names, readings, shapes and error nodes
     core/            the state of an elaboration, and the environment `Env`
     lower/           the operations on values that constructs share

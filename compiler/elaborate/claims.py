@@ -10,7 +10,6 @@ from eqc.compiler.check.bounds import check_at_any_size
 from eqc.compiler.elaborate.constructs.table import prelude, top_level
 from eqc.compiler.elaborate.core.context import ElaborationContext
 from eqc.compiler.elaborate.core.globals import ShapePending
-from eqc.compiler.elaborate.core.mode import Mode
 from eqc.compiler.elaborate.names.imports import Importer, Names, nest
 from eqc.compiler.elaborate.names.quantifiers import Quantifier
 from eqc.compiler.elaborate.names.scopes import Scope
@@ -25,6 +24,8 @@ from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, Span, SpecError, error_at, shallow
 from eqc.grammar.keywords import CLAIMS, RELATIONS, Keyword
 from eqc.grammar.parse import parse
+
+from .mode import Mode
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from eqc.compiler.check.bounds import check_at_any_size
 from eqc.compiler.elaborate.constructs.table import prelude, top_level
 from eqc.compiler.elaborate.core.context import ElaborationContext
-from eqc.compiler.elaborate.core.mode import Mode, UnavailableInMode
 from eqc.compiler.elaborate.core.value import Value
 from eqc.compiler.elaborate.names.imports import Importer, Names, gather, nest
 from eqc.compiler.elaborate.names.prelude import Prelude
@@ -23,6 +22,8 @@ from eqc.compiler.ir.theory import Claim, Law
 from eqc.grammar.diagnostics import DiagnosticSink, Source
 from eqc.grammar.keywords import OBJECTIVES, Keyword
 from eqc.grammar.syntax import Statement
+
+from .mode import Mode, UnavailableInMode
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from sympy import Expr
 from eqc.compiler.elaborate.constructs.table import prelude, top_level
 from eqc.compiler.elaborate.core.context import ElaborationContext
 from eqc.compiler.elaborate.core.globals import ShapePending
-from eqc.compiler.elaborate.core.mode import Mode
 from eqc.compiler.elaborate.names.imports import Importer, Names, gather
 from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.elaborate.statements.dependency_order import define_names
@@ -31,6 +30,7 @@ from eqc.grammar.diagnostics import (
 )
 from eqc.grammar.keywords import OBJECTIVES, Keyword
 
+from .mode import Mode
 from .semantic_index import SemanticIndex
 from .statements import updates
 

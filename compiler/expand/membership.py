@@ -89,7 +89,7 @@ def _bounds(x: Expr, domain: Domain) -> Iterator[Expr]:
             yield (ops.LT if is_open else ops.LE)(*pair)
     if domain.members:
         yield ops.OR(*(ops.EQ(x, member) for member in domain.members))
-    elif domain.is_whole:
+    elif domain.is_integer:
         yield ops.EQ(ops.FLOOR(x), x)
 
 

@@ -44,7 +44,7 @@ def kept_in_sets(
         return before
 
     for param in (builder.tensors[name] for name in objective.params):
-        if param.domain.is_whole:
+        if param.domain.is_integer:
             message = f"{param.name} takes only whole values, so a gradient cannot move it"
             raise error_at(Code.OBJECTIVE, message, objective.span, "leave it out with `over`, or make it a `state`")
         x: Expr = param.read()

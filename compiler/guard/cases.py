@@ -75,6 +75,6 @@ def _trials(quantity: Expr, marks: list[Expr], program: Program) -> list[Expr]:
         return values
     lo, hi = (end if end is not None and end.is_Number else None for end in (tensor.domain.lo, tensor.domain.hi))
     values += [end for end in (lo, hi) if end is not None]
-    if tensor.domain.is_whole:
+    if tensor.domain.is_integer:
         values = [value // 1 + up for value in values for up in (0, 1)]
     return [x for x in dict.fromkeys(values) if (lo is None or lo <= x) and (hi is None or x <= hi)]

@@ -35,7 +35,7 @@ def guard_integers(program: Program, results: Iterable[str], digits: int) -> Pro
         return [node.name for node, _ in own if isinstance(node, Read)]
 
     def made_exact(name: str) -> list[str]:
-        equations = program.definitions[name] if tensors[name].domain.is_whole else []
+        equations = program.definitions[name] if tensors[name].domain.is_integer else []
         for equation in equations:
             uses[equation] += _uses(equation.body, True, program)
         return operands(use for equation in equations for use in uses[equation])
@@ -69,8 +69,8 @@ def _is_operand(node: Expr) -> bool:
     return isinstance(node, Read) or is_op(node, ops.INDEX, ops.FLOOR, ops.SIGN, ops.POISSON)
 
 
-def _is_whole(expr: Expr, program: Program) -> bool:
-    operands = [read for read in reads(expr) if not program.tensors[read.name].domain.is_whole]
+def _is_integer(expr: Expr, program: Program) -> bool:
+    operands = [read for read in reads(expr) if not program.tensors[read.name].domain.is_integer]
     return not operands and is_index(replace_nodes(expr, lambda x: ops.INDEX(x) if _is_operand(x) else None))
 
 
@@ -78,14 +78,14 @@ def _uses(expr: Expr, is_floating: bool, program: Program) -> Iterator[Use]:
     """The integers within `expr` that must be exact. With `is_floating`, it is one itself."""
     if is_floating and not is_op(expr, *_CHOICES, ops.INDEX, ops.FLOOR, ops.SIGN, ops.POISSON, ops.UNDEFINED):
         yield expr, True
-    if is_op(expr, ops.FLOOR) and reads(above := fraction(expr.args[0])[0]) and _is_whole(above, program):
+    if is_op(expr, ops.FLOOR) and reads(above := fraction(expr.args[0])[0]) and _is_integer(above, program):
         yield from _uses(above, True, program)
     if is_op(expr, ops.MIX) or not (is_floating or reads(expr)):
         return
     if is_op(expr, ops.DIV, ops.MOD) and is_index(expr):
         yield from ((side, False) for side in expr.args if reads(side) and not is_op(side, ops.INDEX))
         yield from ((node, True) for node in nodes(expr) if is_op(node, ops.FLOOR))
-    compared = is_op(expr, ops.EQ, ops.NE) and all(_is_whole(side, program) for side in expr.args)
+    compared = is_op(expr, ops.EQ, ops.NE) and all(_is_integer(side, program) for side in expr.args)
     passed_on = is_floating and (expr.is_Add or expr.is_Mul or is_op(expr, *_CHOICES))
     for subscript, argument in enumerate(expr.args):
         is_test = is_op(expr, ops.SELECT) and not subscript

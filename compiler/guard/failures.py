@@ -20,7 +20,7 @@ from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.ops import NO_BRANCH, Failure, all_of, conjuncts, select
 from eqc.compiler.ir.program import Builder, Equation, Program, Tensor, indices, reachable
 from eqc.compiler.ir.traversal import transform
-from eqc.compiler.kernel_lib.abi import FAILED
+from eqc.compiler.kernel_lib.kinds import FAILED
 from eqc.grammar.diagnostics import Span
 
 

@@ -84,7 +84,7 @@ def _product(args: list[Array], is_power: bool) -> Array:
     return np.power(*exact) if is_power else functools.reduce(operator.mul, exact)
 
 
-class Evaluator:
+class Interpreter:
     def __init__(self, program: Program, largest: float = np.inf) -> None:
         self.program, self.items, self.largest = program, order(program), largest
         self.unsettled = False

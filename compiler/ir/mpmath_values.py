@@ -50,7 +50,3 @@ log, power, log_bessel = _real(MP.log), _real(_power), _real(_log_bessel)
 exp = _real(lambda x: MP.exp(x if abs(x) < 1e6 else x * MP.inf))
 lgamma = _real(lambda x: MP.re(MP.loggamma(x)) if MP.isfinite(x) else MP.inf, MP.inf)
 polygamma = _real(lambda order, x: MP.psi(int(order), x) if x > -1 else _reflected(int(order), x))
-
-
-def log_bessel_of_doubles(order: Any, x: Any) -> Any:
-    return np.asarray(rounded(log_bessel(exactly(order), exactly(x))), float)

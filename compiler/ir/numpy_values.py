@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
 import numpy as np
+
+from . import mpmath_values
+from .deferred import special
 
 Array = Any
 
@@ -31,17 +32,20 @@ def poisson(u: Array, rate: Array) -> Array:
     return np.where(rate == 0, 0.0, np.where(rate > 1e8, large, stats.poisson.ppf(u, np.minimum(rate, 1e8))))
 
 
-def special(name: str) -> Callable[..., Array]:
-    """SciPy is slow to import, and checking a spec seldom needs it."""
-    return lambda *args: getattr(import_module("scipy.special"), name)(*args)
-
-
 def as_integer(x: Array) -> Array:
     return np.clip(np.nan_to_num(x), -(2.0**53), 2.0**53).astype(np.int64)
 
 
-def on_reals(function: Callable[..., Array]) -> Callable[..., Array]:
-    return lambda *args: function(*(np.asarray(x, dtype=float) for x in args))
+def item(values: Array, position: Array) -> Array:
+    return np.take(values, position, mode="clip")
+
+
+def vanishes(a: Array, b: Array) -> Array:
+    return (a == 0) & ~np.isfinite(b)
+
+
+def log_bessel(order: Array, x: Array) -> Array:
+    return np.asarray(mpmath_values.rounded(mpmath_values.log_bessel(*map(mpmath_values.exactly, (order, x)))), float)
 
 
 def uniform(state: Array) -> Array:

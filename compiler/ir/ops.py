@@ -5,16 +5,16 @@ The refuter has arithmetic of its own, and the back ends call the kernel library
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Iterable
 from functools import partial, reduce
 from typing import Any, Self
 
-import numpy as np
 import sympy as sp
 from sympy import Expr
 
-from . import mpmath_values, numpy_values
+from .deferred import numpy, on_reals, own, special
 from .expr import (
     FALSE,
     INFINITY,
@@ -33,7 +33,6 @@ from .expr import (
     is_op,
     reads,
 )
-from .numpy_values import on_reals, special
 
 _LARGEST_EXACT_POWER = 4096
 
@@ -97,7 +96,7 @@ def _fold_junction(neutral: Expr, *conditions: Expr) -> Expr:
     return Op(junction, *parts) if len(parts) > 1 else next(iter(parts), neutral)
 
 
-def _junction(name: str, neutral: Expr, of_two: np.ufunc, sympy: Callable[..., Expr]) -> Operator:
+def _junction(name: str, neutral: Expr, of_two: Callable[..., Any], sympy: Callable[..., Expr]) -> Operator:
     fold = partial(_fold_junction, neutral)
     return Operator(name, None, fold=fold, numpy=lambda *parts: reduce(of_two, parts), sympy=sympy, is_condition=True)
 
@@ -133,34 +132,34 @@ LE = _comparison("le", operator.le, sp.Le)
 EQ = _comparison("eq", operator.eq, sp.Eq)
 NE = _comparison("ne", operator.ne, sp.Ne)
 COMPARISONS = (LT, LE, EQ, NE)
-AND: Operator = _junction("and", TRUE, np.logical_and, sp.And)
-OR: Operator = _junction("or", FALSE, np.logical_or, sp.Or)
-NOT: Operator = Operator("not", 1, fold=_fold_not, numpy=np.logical_not, sympy=sp.Not, is_condition=True)
+AND: Operator = _junction("and", TRUE, numpy("logical_and"), sp.And)
+OR: Operator = _junction("or", FALSE, numpy("logical_or"), sp.Or)
+NOT: Operator = Operator("not", 1, fold=_fold_not, numpy=numpy("logical_not"), sympy=sp.Not, is_condition=True)
 VANISHES = Operator(
-    "vanishes", 2, numpy=lambda a, b: (a == 0) & ~np.isfinite(b), is_condition=True,
+    "vanishes", 2, numpy=own("vanishes"), is_condition=True,
     sympy=lambda a, b: sp.And(sp.Eq(a, 0), sp.Eq(sp.Function("is_finite")(b), 0)),
 )  # fmt: skip
 """a is 0 and b is not finite, as in 0 log 0."""
 SELECT: Operator = Operator(
-    "select", 3, fold=_fold_select, numpy=np.where, sympy=lambda c, a, b: sp.Piecewise((a, c), (b, True)),
+    "select", 3, fold=_fold_select, numpy=numpy("where"), sympy=lambda c, a, b: sp.Piecewise((a, c), (b, True)),
     edges=lambda _, c, a, b: ((a, ONE, c), (b, ONE, NOT(c))),
     sign=lambda sign, args: min(map(sign, args[1:])), is_integer=lambda _, a, b: _all_integers(a, b),
 )  # fmt: skip
 MAXIMUM = Operator(
-    "maximum", 2, fold=_on_numbers(max), numpy=np.maximum, sympy=sp.Max,
+    "maximum", 2, fold=_on_numbers(max), numpy=numpy("maximum"), sympy=sp.Max,
     edges=lambda y, a, b: _edges_of_choice(LT(a, y), a, b),  # a tie goes to the first
     sign=_sign_of_greatest, is_integer=_all_integers,
 )  # fmt: skip
 MINIMUM = Operator(
-    "minimum", 2, fold=_on_numbers(min), numpy=np.minimum, sympy=sp.Min,
+    "minimum", 2, fold=_on_numbers(min), numpy=numpy("minimum"), sympy=sp.Min,
     edges=lambda y, a, b: _edges_of_choice(LT(y, a), a, b),
     sign=lambda sign, args: min(map(sign, args)), is_integer=_all_integers,
 )  # fmt: skip
 SIGN = Operator(
-    "sign", 1, fold=_on_numbers(sp.sign), numpy=np.sign, sympy=sp.sign, sign=_sign_of_first, is_builtin=True
+    "sign", 1, fold=_on_numbers(sp.sign), numpy=numpy("sign"), sympy=sp.sign, sign=_sign_of_first, is_builtin=True
 )
 ABS = Operator(
-    "abs", 1, fold=_on_numbers(abs), slope=lambda x, y: SIGN(x), numpy=np.abs, sympy=sp.Abs,
+    "abs", 1, fold=_on_numbers(abs), slope=lambda x, y: SIGN(x), numpy=numpy("abs"), sympy=sp.Abs,
     sign=_sign_of_magnitude, is_integer=_all_integers, is_builtin=True,
 )  # fmt: skip
 
@@ -204,19 +203,19 @@ def _fold_item(values: Expr, position: Expr) -> Expr | None:
 
 DIV = Operator(
     "div", 2, fold=lambda a, b: a if b == 1 else a // b if a.is_Number and b.is_Number and b != 0 else None,
-    numpy=np.floor_divide, sympy=lambda a, b: sp.floor(a / b), is_integer=_always,
+    numpy=numpy("floor_divide"), sympy=lambda a, b: sp.floor(a / b), is_integer=_always,
 )  # fmt: skip
 MOD = Operator(
     "mod", 2, fold=lambda a, b: ZERO if b == 1 else a % b if a.is_Number and b.is_Number and b != 0 else None,
-    numpy=np.mod, sympy=sp.Mod, is_integer=_always,
+    numpy=numpy("mod"), sympy=sp.Mod, is_integer=_always,
 )  # fmt: skip
-FLOOR = Operator("floor", 1, fold=_fold_floor, numpy=on_reals(np.floor), sympy=sp.floor)
+FLOOR = Operator("floor", 1, fold=_fold_floor, numpy=on_reals("floor"), sympy=sp.floor)
 INDEX = Operator(
-    "index", 1, fold=lambda x: x if is_index(x) else None, numpy=numpy_values.as_integer, sympy=_identity,
+    "index", 1, fold=lambda x: x if is_index(x) else None, numpy=own("as_integer"), sympy=_identity,
     sign=_sign_of_first, is_integer=_always,
 )  # fmt: skip
 """Says that a value read from a tensor is an integer."""
-ITEM = Operator("item", 2, fold=_fold_item, numpy=partial(np.take, mode="clip"), is_integer=_always)
+ITEM = Operator("item", 2, fold=_fold_item, numpy=own("item"), is_integer=_always)
 """An entry of a list of sizes, counted from 0."""
 LEN = Operator(
     "len", 1, Stage.SYMBOLIC, fold=lambda values: sp.Integer(len(values)) if isinstance(values, sp.Tuple) else None,
@@ -266,31 +265,31 @@ def _edges_of_log_bessel(y: Expr, order: Expr, x: Expr) -> tuple[Edge, ...]:
 
 
 POW: Operator = Operator(
-    "pow", 2, fold=_fold_pow, edges=_edges_of_pow, numpy=on_reals(np.power), sympy=sp.Pow,
+    "pow", 2, fold=_fold_pow, edges=_edges_of_pow, numpy=on_reals("power"), sympy=sp.Pow,
     sign=_sign_of_first, is_costly=True,
 )  # fmt: skip
 SQRT: Operator = Operator(
     "sqrt", 1, fold=lambda x: root if x.is_Number and (root := sp.sqrt(x)).is_Rational else None,
-    slope=lambda x, y: 1 / (2 * y), numpy=on_reals(np.sqrt), sympy=sp.sqrt, sign=_sign_of_magnitude, is_costly=True,
+    slope=lambda x, y: 1 / (2 * y), numpy=on_reals("sqrt"), sympy=sp.sqrt, sign=_sign_of_magnitude, is_costly=True,
 )  # fmt: skip
 EXP: Operator = Operator(
-    "exp", 1, fold=_at(ZERO, ONE), slope=lambda x, y: y, numpy=on_reals(np.exp), sympy=sp.exp,
+    "exp", 1, fold=_at(ZERO, ONE), slope=lambda x, y: y, numpy=on_reals("exp"), sympy=sp.exp,
     sign=_is(Sign.POSITIVE), is_costly=True, is_builtin=True,
 )  # fmt: skip
 EXPM1 = Operator(
-    "expm1", 1, slope=lambda x, y: EXP(x), numpy=on_reals(np.expm1), sympy=lambda x: sp.exp(x) - 1,
+    "expm1", 1, slope=lambda x, y: EXP(x), numpy=on_reals("expm1"), sympy=lambda x: sp.exp(x) - 1,
     is_costly=True, is_builtin=True,
 )  # fmt: skip
 LOG: Operator = Operator(
-    "log", 1, fold=_at(ONE, ZERO), slope=lambda x, y: POW(x, -1), numpy=on_reals(np.log), sympy=sp.log,
+    "log", 1, fold=_at(ONE, ZERO), slope=lambda x, y: POW(x, -1), numpy=on_reals("log"), sympy=sp.log,
     is_costly=True, is_builtin=True,
 )  # fmt: skip
 LOG1P = Operator(
-    "log1p", 1, slope=lambda x, y: POW(1 + x, -1), numpy=on_reals(np.log1p), sympy=lambda x: sp.log(1 + x),
+    "log1p", 1, slope=lambda x, y: POW(1 + x, -1), numpy=on_reals("log1p"), sympy=lambda x: sp.log(1 + x),
     is_costly=True, is_builtin=True,
 )  # fmt: skip
 LOGADDEXP = Operator(
-    "logaddexp", 2, edges=_edges_of_logaddexp, numpy=on_reals(np.logaddexp),
+    "logaddexp", 2, edges=_edges_of_logaddexp, numpy=on_reals("logaddexp"),
     sympy=lambda a, b: sp.log(sp.exp(a) + sp.exp(b)), sign=_sign_of_greatest, is_costly=True,
 )  # fmt: skip
 SIGMOID: Operator = Operator(
@@ -298,27 +297,27 @@ SIGMOID: Operator = Operator(
     sign=_is(Sign.POSITIVE), is_costly=True,
 )  # fmt: skip
 TANH = Operator(
-    "tanh", 1, fold=_at(ZERO, ZERO), slope=lambda x, y: 1 - y**2, numpy=on_reals(np.tanh), sympy=sp.tanh,
+    "tanh", 1, fold=_at(ZERO, ZERO), slope=lambda x, y: 1 - y**2, numpy=on_reals("tanh"), sympy=sp.tanh,
     is_costly=True, is_builtin=True,
 )  # fmt: skip
 SIN: Operator = Operator(
-    "sin", 1, fold=_at(ZERO, ZERO), slope=lambda x, y: COS(x), numpy=on_reals(np.sin), sympy=sp.sin,
+    "sin", 1, fold=_at(ZERO, ZERO), slope=lambda x, y: COS(x), numpy=on_reals("sin"), sympy=sp.sin,
     is_costly=True, is_builtin=True,
 )  # fmt: skip
 COS: Operator = Operator(
-    "cos", 1, fold=_at(ZERO, ONE), slope=lambda x, y: -SIN(x), numpy=on_reals(np.cos), sympy=sp.cos,
+    "cos", 1, fold=_at(ZERO, ONE), slope=lambda x, y: -SIN(x), numpy=on_reals("cos"), sympy=sp.cos,
     is_costly=True, is_builtin=True,
 )  # fmt: skip
 ARCSIN = Operator(
-    "arcsin", 1, slope=lambda x, y: 1 / SQRT((1 - x) * (1 + x)), numpy=on_reals(np.arcsin), sympy=sp.asin,
+    "arcsin", 1, slope=lambda x, y: 1 / SQRT((1 - x) * (1 + x)), numpy=on_reals("arcsin"), sympy=sp.asin,
     is_partial=True,
 )  # fmt: skip
 ARCCOS = Operator(
-    "arccos", 1, slope=lambda x, y: -1 / SQRT((1 - x) * (1 + x)), numpy=on_reals(np.arccos), sympy=sp.acos,
+    "arccos", 1, slope=lambda x, y: -1 / SQRT((1 - x) * (1 + x)), numpy=on_reals("arccos"), sympy=sp.acos,
     is_partial=True,
 )  # fmt: skip
 ARCTAN = Operator(
-    "arctan", 1, slope=lambda x, y: 1 / (1 + x**2), numpy=on_reals(np.arctan), sympy=sp.atan, is_builtin=True
+    "arctan", 1, slope=lambda x, y: 1 / (1 + x**2), numpy=on_reals("arctan"), sympy=sp.atan, is_builtin=True
 )
 ERF = Operator(
     "erf", 1, slope=lambda x, y: 2 * EXP(-(x**2)) / SQRT(PI), numpy=special("erf"), sympy=sp.erf,
@@ -337,12 +336,12 @@ PROBIT = Operator(
     is_costly=True, is_partial=True,
 )  # fmt: skip
 ERFC_HAZARD: Operator = Operator(
-    "erfc_hazard", 1, slope=lambda x, y: y * (y - 2 * x), numpy=numpy_values.erfc_hazard,
+    "erfc_hazard", 1, slope=lambda x, y: y * (y - 2 * x), numpy=own("erfc_hazard"),
     sympy=lambda x: 2 * sp.exp(-(x**2)) / (sp.sqrt(sp.pi) * sp.erfc(x)), is_costly=True, is_partial=True,
 )  # fmt: skip
 """Minus the slope of log erfc."""
 LOG_TAIL = Operator(
-    "log_tail", 1, edges=lambda _, x: ((x, -ERFC_HAZARD(x), NE(x, INFINITY)),), numpy=numpy_values.log_tail,
+    "log_tail", 1, edges=lambda _, x: ((x, -ERFC_HAZARD(x), NE(x, INFINITY)),), numpy=own("log_tail"),
     sympy=lambda x: sp.log(sp.erfc(x) / 2), is_costly=True, is_partial=True,
 )  # fmt: skip
 POLYGAMMA: Operator = Operator(
@@ -357,7 +356,7 @@ BESSEL_J: Operator = Operator(
     numpy=special("jv"), sympy=sp.besselj, is_costly=True, is_partial=True,
 )  # fmt: skip
 LOG_BESSEL: Operator = Operator(
-    "log_bessel", 2, edges=_edges_of_log_bessel, numpy=mpmath_values.log_bessel_of_doubles,
+    "log_bessel", 2, edges=_edges_of_log_bessel, numpy=own("log_bessel"),
     sympy=lambda order, x: sp.log(sp.hyper([], [order + 1], x**2 / 4)), is_partial=True,
 )  # fmt: skip
 """log(I_ν(x) Γ(ν + 1) / (x / 2)^ν)."""
@@ -365,11 +364,11 @@ LOG_BESSEL: Operator = Operator(
 
 # Random numbers.
 
-MIX = Operator("mix", 2, numpy=numpy_values.mix, is_integer=_always)
+MIX = Operator("mix", 2, numpy=own("mix"), is_integer=_always)
 """Hashes an integer into a state."""
-UNIFORM = Operator("uniform", 1, numpy=numpy_values.uniform, sign=_is(Sign.POSITIVE), is_costly=True)
+UNIFORM = Operator("uniform", 1, numpy=own("uniform"), sign=_is(Sign.POSITIVE), is_costly=True)
 """The number in (0, 1) that a state stands for."""
-POISSON = Operator("poisson", 2, numpy=numpy_values.poisson)
+POISSON = Operator("poisson", 2, numpy=own("poisson"))
 """The quantile of a probability, at a rate."""
 
 
@@ -381,7 +380,7 @@ TAIL_SIGMOID: Operator = Operator(
 )  # fmt: skip
 TAIL_TANH = Operator(
     "tail_tanh", 1, Stage.DIFFERENTIATED, slope=lambda x, y: 4 * TAIL_SIGMOID(2 * x) * TAIL_SIGMOID(-2 * x),
-    numpy=on_reals(np.tanh),
+    numpy=on_reals("tanh"),
 )  # fmt: skip
 """These two have the plain functions' values, and slopes that keep their digits where the functions saturate."""
 EXTENDED = Operator("extended", 1, sympy=_identity, sign=_sign_of_first, is_costly=True)
@@ -390,13 +389,13 @@ SCALED = Operator(
     "scaled", 2, edges=lambda _, x, scale: ((x, scale, TRUE),), numpy=operator.mul, sympy=sp.Mul, sign=_sign_of_first
 )
 """x times a constant, as a product that no pass takes apart."""
-RESCALING = Operator("rescaling", 1, numpy=numpy_values.rescaling, sympy=lambda _: ONE, sign=_is(Sign.POSITIVE))
+RESCALING = Operator("rescaling", 1, numpy=own("rescaling"), sympy=lambda _: ONE, sign=_is(Sign.POSITIVE))
 """The power of two that brings the terms of this sum of squares into range."""
 
 
 # Failures.
 
-UNDEFINED = Operator("undefined", None, numpy=lambda *_: np.nan, sympy=lambda *_: sp.nan, is_partial=True)
+UNDEFINED = Operator("undefined", None, numpy=lambda *_: math.nan, sympy=lambda *_: sp.nan, is_partial=True)
 NO_BRANCH = UNDEFINED()
 """The value where no branch applies: NaN, until guard/cases.py makes it a failure."""
 NOT_A_NUMBER = UNDEFINED(0)

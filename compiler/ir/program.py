@@ -83,7 +83,7 @@ class Domain:
     """The use as an index that makes the set smaller than it was declared."""
 
     @property
-    def is_whole(self) -> bool:
+    def is_integer(self) -> bool:
         return self.kind.is_integer
 
     def map(self, change: Callable[[Expr], Expr]) -> Domain:

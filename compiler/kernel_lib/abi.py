@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .config import DTYPE
-from .kinds import BufferKind
+from .kinds import FAILED, BufferKind
 
 real: Any = np.dtype(DTYPE).type
 
@@ -23,9 +23,6 @@ inf, nan, pi = real(math.inf), real(math.nan), real(math.pi)
 EXAMPLES, STEP, KEY, ROWS, FIRST, LAST, FRESH, WORKER, WORKERS, COPIES, TOTAL, BEFORE, UNSETTLED = range(13)
 ROOM, DATA_SIZE, TIME = 13, 14, 15
 MEMORY, TIMERS = 60, 61
-
-FAILED = "failed.0"
-"""An output of plans that can fail: the number of the reason, or ∞ if all is well."""
 
 
 @dataclass(frozen=True)

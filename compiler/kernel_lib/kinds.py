@@ -1,6 +1,12 @@
-"""The kinds that the scheduler chooses and an executor acts on. A generated plan spells each as its value."""
+"""What the compiler chooses and an executor acts on. A generated plan spells each kind as its value.
+
+The compiler imports this, so it needs no NumPy.
+"""
 
 from enum import StrEnum, auto
+
+FAILED = "failed.0"
+"""An output of plans that can fail: the number of the reason, or ∞ if all is well."""
 
 
 class PhaseKind(StrEnum):

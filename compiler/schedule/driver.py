@@ -23,10 +23,10 @@ from .vector_axis import Batches, may_vectorise_within, suits
 
 
 def schedule(entry: Entry, target: Target) -> Plan:
-    entry = replace(entry, program=across_ranks(entry.program)) if entry.is_shared else entry
+    entry = replace(entry, program=across_ranks(entry.program)) if entry.is_data_parallel else entry
     across = replace(target, within_example=False)
     # Ranks that divide a minibatch must all have one plan, whatever their cores.
-    if target.is_device or entry.is_shared or not may_vectorise_within(entry.program):
+    if target.is_device or entry.is_data_parallel or not may_vectorise_within(entry.program):
         return _schedule(entry, across)
     within = _schedule(entry, replace(target, within_example=True))
     suited = suits(within)

@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 
 from eqc.compiler.driver.entry_points import Entry
-from eqc.compiler.interpreter.interpreter import Evaluator
+from eqc.compiler.interpreter.interpreter import Interpreter
 from eqc.compiler.ir.expr import DATA_SIZE, EXAMPLES, KEY, STEPS
 from eqc.compiler.ir.numpy_values import mix
-from eqc.compiler.kernel_lib.abi import FAILED, Position
+from eqc.compiler.kernel_lib.abi import Position
+from eqc.compiler.kernel_lib.kinds import FAILED
 
 
 class ReferenceExecutor:
     def __init__(self, entry: Entry, largest: float = math.inf) -> None:
-        self.entry, self.tensors, self.evaluate = entry, entry.program.tensors, Evaluator(entry.program, largest)
+        self.entry, self.tensors, self.evaluate = entry, entry.program.tensors, Interpreter(entry.program, largest)
 
     def sizes(self, batch: int) -> dict[str, int]:
         return {name: math.prod(self.evaluate.shape(name, {EXAMPLES: batch})) for name in self.tensors}

@@ -91,7 +91,7 @@ class Build:
                 entry = entry_points.first_values(program, request.names)
             case RequestKind.STEP | RequestKind.TIMED_STEP:
                 entry = entry_points.step(program, self.objectives, request.pinned)
-        return replace(entry, graphs=dict(request.graphs), is_shared=request.is_data_parallel)
+        return replace(entry, graphs=dict(request.graphs), is_data_parallel=request.is_data_parallel)
 
     def _with_lengths(self, request: Request) -> Program:
         program = self.elaborated.program

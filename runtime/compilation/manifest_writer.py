@@ -154,5 +154,5 @@ def _number(expr: Expr | None) -> float | None:
 
 def _values(domain: Domain) -> Values:
     lo, hi = (_number(None if limit is None else limit - domain.origin) for limit in (domain.lo, domain.hi))
-    members, is_class = [float(member) for member in domain.members], domain.origin == 1 and domain.is_whole
+    members, is_class = [float(member) for member in domain.members], domain.origin == 1 and domain.is_integer
     return Values(domain.kind, lo, hi, domain.open_ends, members, is_class, domain.narrowed_by)

@@ -120,8 +120,8 @@ print({"numpy", "flint"} & set(sys.modules), bool(built))
 
     assert checked("D=40,40,10") == ["2,050 parameters", "set() True"]
     assert checked("D=40,1,10") == ["61 parameters", "set() False"]
-    (tables,) = (path for path in tmp_path.iterdir() if path.read_text().startswith('"'))
-    tables.write_text(tables.read_text().swapcase())
+    (tables,) = (path for path in tmp_path.iterdir() if path.read_bytes().startswith(b'"'))
+    tables.write_bytes(tables.read_bytes().swapcase())
     assert checked("D=40,2,10") == ["112 parameters", "set() True"]
 
 

@@ -14,9 +14,9 @@ from dataclasses import replace
 import sympy as sp
 
 from eqc.compiler.elaborate.core.env import Env
-from eqc.compiler.elaborate.core.mode import Mode
 from eqc.compiler.elaborate.core.value import Value
 from eqc.compiler.elaborate.lower import indexing
+from eqc.compiler.elaborate.mode import Mode
 from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops

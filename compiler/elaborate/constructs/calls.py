@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from eqc.compiler.elaborate.core.env import Env
-from eqc.compiler.elaborate.core.mode import only_in_claims
 from eqc.compiler.elaborate.core.value import Value
+from eqc.compiler.elaborate.mode import only_in_claims
 from eqc.compiler.elaborate.names.scopes import EntityKind, Name
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.grammar.codes import Code

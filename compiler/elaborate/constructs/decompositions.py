@@ -12,9 +12,9 @@ from functools import partial
 from sympy import Expr
 
 from eqc.compiler.elaborate.core.env import Env
-from eqc.compiler.elaborate.core.mode import Mode
 from eqc.compiler.elaborate.core.value import Value, axis_of
 from eqc.compiler.elaborate.lower import linear_algebra
+from eqc.compiler.elaborate.mode import Mode
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, ONE
 from eqc.compiler.ir.kinds import MatrixOp, SetKind

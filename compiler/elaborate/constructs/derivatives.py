@@ -74,7 +74,7 @@ def partial_derivative(y: Value, x: Value, env: Env) -> Value:
         return Value(chosen.body, x.axes + chosen.axes)
     if isinstance(x.body, Read) and x.body.name in env.builder.tensors:
         tensor = env.builder.tensors[x.body.name]
-        if tensor.domain.is_whole and tensor.role != Role.TEMPORARY and tensor.role != Role.DEFINED:
+        if tensor.domain.is_integer and tensor.role != Role.TEMPORARY and tensor.role != Role.DEFINED:
             raise error_at(
                 Code.DERIVATIVE,
                 f"{x.text} takes only whole values, so nothing has a derivative by it",

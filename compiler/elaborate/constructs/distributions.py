@@ -8,9 +8,9 @@ from dataclasses import replace
 from sympy import Expr, Integer
 
 from eqc.compiler.elaborate.core.env import Env
-from eqc.compiler.elaborate.core.mode import only_in_claims
 from eqc.compiler.elaborate.core.value import Value, axis_of
 from eqc.compiler.elaborate.lower import linear_algebra
+from eqc.compiler.elaborate.mode import only_in_claims
 from eqc.compiler.elaborate.names.random_variables import MOMENTS
 from eqc.compiler.elaborate.names.scopes import EntityKind, Name, Stem
 from eqc.compiler.elaborate.resolve import ast as t
@@ -255,7 +255,7 @@ def draw(term: t.Term, name: str, shape: Value, domain: Domain, outer: tuple[Axi
             else:
                 noise = linear_algebra.elementwise(env, "pair", lambda e, v: e * ops.SQRT(v), noise, variance)
             return linear_algebra.elementwise(env, "pair", lambda e, m: m + e, noise, mean)
-        case Family.UNIFORM, (lo, hi) if not domain.is_whole:
+        case Family.UNIFORM, (lo, hi) if not domain.is_integer:
             return linear_algebra.elementwise(env, "pair", lambda x, a, b: a + (b - a) * x, u, lo, hi)
         case Family.UNIFORM, (lo, hi) if domain.kind == SetKind.INTEGER and not (lo.axes or hi.axes or domain.members):
             return _over_set(u, replace(domain, lo=lo.body, hi=hi.body), term.span, env)

@@ -9,10 +9,10 @@ from sympy import Expr
 
 from eqc.compiler.elaborate.core import complex_to_real
 from eqc.compiler.elaborate.core.env import Env
-from eqc.compiler.elaborate.core.mode import Mode
 from eqc.compiler.elaborate.core.value import Value
 from eqc.compiler.elaborate.lower import definitions, index_capture, indexing, linear_algebra
 from eqc.compiler.elaborate.lower.routines import IN_CLAIMS, ROUTINES
+from eqc.compiler.elaborate.mode import Mode
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir.expr import ONE

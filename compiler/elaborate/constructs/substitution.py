@@ -37,7 +37,7 @@ def evaluation_bar(term: t.Replaced, env: Env) -> Value:
     for target, source in zip(targets, term.values, strict=True):
         rest = ops.KEPT() if _rest_follows(target, names, env) else None
         new, tensor = env.lower(source), env.builder.tensors[target.body.name]
-        if tensor.is_input and tensor.domain.is_whole and new.body.is_Number and not new.body.is_Integer:
+        if tensor.is_input and tensor.domain.is_integer and new.body.is_Number and not new.body.is_Integer:
             raise error_at(Code.WRONG_KIND, f"{target.text} takes only whole values", source.span)
         whole = overwritten(target, new, env, rest=rest)
         env.builder.recomputed |= {target.body.name} if whole.body.has(ops.KEPT()) else set()

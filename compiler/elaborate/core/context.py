@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 
 from sympy import Expr
 
+from eqc.compiler.elaborate.mode import Mode
 from eqc.compiler.elaborate.names.prelude import Prelude
 from eqc.compiler.elaborate.names.scopes import Entity
 from eqc.grammar.diagnostics import Source
 
 from .globals import Globals
-from .mode import Mode
 from .program_builder import ProgramBuilder
 from .recorder import Recorder
 from .size_solver import SizeSolver

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sympy import Expr
 
 from eqc.compiler.analysis.integer_sets import slope
+from eqc.compiler.elaborate.mode import Mode
 from eqc.compiler.elaborate.names.scopes import Entity
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
@@ -24,7 +25,6 @@ from . import integrality, shape_errors
 from .bounding_box import boxed, widened
 from .context import ElaborationContext
 from .globals import Globals
-from .mode import Mode
 from .program_builder import ProgramBuilder
 from .recorder import Recorder
 from .size_solver import SizeSolver

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import ChainMap
 from contextlib import suppress
 
+from eqc.compiler.elaborate.mode import UnavailableInMode
 from eqc.compiler.elaborate.names.prelude import Prelude
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.names.symbol_table import Clause
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve.clauses import read_pieces
 
-from .mode import UnavailableInMode
 from .transactions import Rollback, checkpoint
 from .value import Value
 

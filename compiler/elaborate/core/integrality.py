@@ -20,7 +20,7 @@ def as_index(expr: Expr, tensors: Mapping[str, Tensor], sizes: SizeSolver) -> Ex
     if is_index(expr):
         return expr
     if isinstance(expr, Read):
-        return ops.INDEX(expr) if expr.name in tensors and tensors[expr.name].domain.is_whole else None
+        return ops.INDEX(expr) if expr.name in tensors and tensors[expr.name].domain.is_integer else None
     if is_op(expr, ops.FLOOR, ops.SIGN, ops.POISSON):
         return ops.INDEX(expr)
     if is_op(expr, ops.SELECT) and is_op(expr.args[2], ops.UNDEFINED):

@@ -12,8 +12,8 @@ from sympy import Expr
 from eqc.compiler.analysis.integer_sets import slope
 from eqc.compiler.elaborate.core.bounding_box import widened
 from eqc.compiler.elaborate.core.env import Env
-from eqc.compiler.elaborate.core.mode import only_in_claims
 from eqc.compiler.elaborate.core.value import Value, axis_of
+from eqc.compiler.elaborate.mode import only_in_claims
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops

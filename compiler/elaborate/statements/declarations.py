@@ -11,10 +11,10 @@ from sympy import Expr
 from eqc.compiler.elaborate.constructs import distributions, symbolic_requests
 from eqc.compiler.elaborate.constructs.families import Family
 from eqc.compiler.elaborate.core.env import Env
-from eqc.compiler.elaborate.core.mode import only_in_claims
 from eqc.compiler.elaborate.core.value import Value
 from eqc.compiler.elaborate.lower import complex_notation, indexing, linear_algebra
 from eqc.compiler.elaborate.lower.types import Set, check_size, lower_set
+from eqc.compiler.elaborate.mode import only_in_claims
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Scope, unwrap
 from eqc.compiler.elaborate.names.symbol_table import Clause
 from eqc.compiler.elaborate.resolve import ast as t
@@ -146,7 +146,7 @@ def declare_tensor(entity: Entity, clause: Clause, env: Env, default: Set | None
     elif env.mode.is_exact and kind == EntityKind.RANDOM:
         draw, domain = (
             symbolic_requests.any_draw(tensor, shape, env),
-            Domain(SetKind.INTEGER if tensor.domain.is_whole else SetKind.REAL),
+            Domain(SetKind.INTEGER if tensor.domain.is_integer else SetKind.REAL),
         )
         tensor = replace(_with_value(tensor, shape, draw, env), role=Role.DEFINED, domain=domain)
     elif kind != EntityKind.GIVEN and not env.mode.is_exact:
@@ -217,7 +217,7 @@ def _with_law(tensor: Tensor, shape: Value, distribution: t.Term, env: Env) -> T
                 distribution.span,
             )
         return symbolic_requests.as_source(tensor, law, env)
-    if tensor.domain.is_whole and family != Family.NORMAL:
+    if tensor.domain.is_integer and family != Family.NORMAL:
         raise error_at(Code.DISTRIBUTION, "this distribution does not fit the declared set", distribution.span)
     draw = distributions.draw(distribution, tensor.name, shape, tensor.domain, outer, env)
     return replace(_with_value(tensor, shape, draw, env), role=Role.DEFINED, domain=Domain())
@@ -298,5 +298,5 @@ def _default_value(tensor: Tensor, shape: Value, env: Env) -> Value:
     if has_zero and (tensor.role != Role.PARAM or len(weights) < 2 or domain.kind != SetKind.REAL):
         return Value(ZERO)
     if domain.lo is not None and domain.hi is not None:
-        return Value(domain.lo if domain.is_whole else (domain.lo + domain.hi) / 2)
+        return Value(domain.lo if domain.is_integer else (domain.lo + domain.hi) / 2)
     return Value(ends[0] + (1 if domain.hi is None else -1))

@@ -12,8 +12,8 @@ from eqc.compiler.elaborate.constructs import finite_distributions
 from eqc.compiler.elaborate.constructs.table import top_level
 from eqc.compiler.elaborate.core.context import ElaborationContext
 from eqc.compiler.elaborate.core.globals import Globals, ShapePending
-from eqc.compiler.elaborate.core.mode import OnlyInClaims, UnavailableInMode
 from eqc.compiler.elaborate.lower.definitions import define_group
+from eqc.compiler.elaborate.mode import OnlyInClaims, UnavailableInMode
 from eqc.compiler.elaborate.names.imports import Names
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.resolve import ast as t

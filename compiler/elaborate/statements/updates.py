@@ -184,7 +184,7 @@ def lower_objective(statement: s.Statement, number: int, scope: Scope, env: Env)
     params = [name for nodes in listed for node in nodes for name in _parameters(node, scope, env)]
     params = params or [tensor.name for tensor in env.builder.tensors.values() if tensor.role == Role.PARAM]
     params = [
-        name for name in params if name not in env.builder.tensors or not env.builder.tensors[name].domain.is_whole
+        name for name in params if name not in env.builder.tensors or not env.builder.tensors[name].domain.is_integer
     ]
     if not params:
         raise error_at(Code.OBJECTIVE, "there is no real-valued `param` to optimise", statement.span)

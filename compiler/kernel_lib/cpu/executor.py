@@ -11,7 +11,6 @@ import numpy as np
 from ..abi import (
     BEFORE,
     DATA_SIZE,
-    FAILED,
     MEMORY,
     ROOM,
     STEP,
@@ -30,7 +29,7 @@ from ..abi import (
     strided,
 )
 from ..allreduce import Exchange, exchange
-from ..kinds import BufferKind, PhaseKind
+from ..kinds import FAILED, BufferKind, PhaseKind
 from ..special import epoch_order
 from .arena import arena, assign_offsets, peak_live
 from .calls import KERNEL, ROUTINE, Job, aligned

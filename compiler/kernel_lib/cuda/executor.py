@@ -15,7 +15,6 @@ from ..abi import (
     BEFORE,
     DATA_SIZE,
     EXAMPLES,
-    FAILED,
     ROWS,
     TIME,
     TOTAL,
@@ -30,7 +29,7 @@ from ..abi import (
     real,
 )
 from ..allreduce import exchange
-from ..kinds import BufferKind, PhaseKind
+from ..kinds import FAILED, BufferKind, PhaseKind
 from ..special import epoch_order, scramble
 from .blocks import MOST_BLOCKS, SIMULATED, THREADS, blocks_for
 from .cublas import Gemm, by_cublas

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from eqc.compiler.autodiff.reverse import requests
-from eqc.compiler.elaborate.core.mode import UnavailableInMode
 from eqc.compiler.elaborate.formulas import of_claim, of_spec
+from eqc.compiler.elaborate.mode import UnavailableInMode
 from eqc.compiler.elaborate.names.imports import Importer
 from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.ir.expr import ZERO, reads
@@ -129,7 +129,7 @@ def _objectives(
         if name not in tensors:
             hint = did_you_mean(name, tensors) or "`eqc check` lists the names"
             raise SpecError(Diagnostic(Code.USAGE, f"there is no tensor {name}", hints=(hint,)))
-        if name in wrt and tensors[name].domain.is_whole:
+        if name in wrt and tensors[name].domain.is_integer:
             raise SpecError(
                 Diagnostic(Code.DERIVATIVE, f"{name} takes only whole values, so nothing has a derivative by it")
             )
@@ -142,7 +142,7 @@ def _objectives(
         hint = "name the value to differentiate with --of"
         raise SpecError(Diagnostic(Code.OBJECTIVE, "the spec has no objective, and no L", hints=(hint,)))
     declared = (tensors[entity.key] for entity in spelling.formulas.clauses if entity.key in tensors)
-    params = [tensor.name for tensor in declared if tensor.role == Role.PARAM and not tensor.domain.is_whole]
+    params = [tensor.name for tensor in declared if tensor.role == Role.PARAM and not tensor.domain.is_integer]
     if not (wrt or params):
         raise SpecError(
             Diagnostic(

@@ -105,7 +105,7 @@ def _cases(expr: Expr, definitions: Definitions) -> tuple[Expr, Expr, Expr] | No
     for read in reads(expr):
         tensor = definitions.program.tensors[read.name]
         is_label = (
-            tensor.role == Role.GIVEN and tensor.domain.is_whole and (tensor.domain.lo, tensor.domain.hi) == (0, 1)
+            tensor.role == Role.GIVEN and tensor.domain.is_integer and (tensor.domain.lo, tensor.domain.hi) == (0, 1)
         )
         if is_label and read != expr and read.name not in definitions.varied:
             then, otherwise = (replace_nodes(expr, {read: label}.get) for label in (ONE, ZERO))

@@ -66,7 +66,7 @@ def _users(program: Program) -> frozenset[str]:
     return frozenset(found)
 
 
-def exact_where_whole(program: Program, varied: frozenset[str]) -> Program:
+def exact_at_integers(program: Program, varied: frozenset[str]) -> Program:
     """Under a floor, in a comparison, and as a definition of its own that no derivative passes through."""
     definitions = Definitions(program, varied)
     trained = set(program.descendants(varied))
@@ -74,14 +74,16 @@ def exact_where_whole(program: Program, varied: frozenset[str]) -> Program:
     def rewritten(node: Expr) -> Expr | None:
         if is_op(node, ops.FLOOR) and any(map(_is_inverse, unrounded(inner := opened(node.args[0], definitions)))):
             return _floor(replace_nodes(inner, rewritten))
-        if is_op(node, *COMPARISONS) and any(map(_is_often_whole, node.args)):
+        if is_op(node, *COMPARISONS) and any(map(_is_often_an_integer, node.args)):
             sides = (replace_nodes(side, rewritten) for side in node.args)
-            return rebuild(node, (extended(side) if _is_often_whole(side) else side for side in sides))
+            return rebuild(node, (extended(side) if _is_often_an_integer(side) else side for side in sides))
         return None
 
     def changed(equation: Equation) -> Equation:
         equation = equation.map(lambda expr: replace_nodes(expr, rewritten))
-        is_result = equation.op == Combine.ASSIGN and equation.tensor not in trained and _is_often_whole(equation.body)
+        is_result = (
+            equation.op == Combine.ASSIGN and equation.tensor not in trained and _is_often_an_integer(equation.body)
+        )
         is_result = is_result and not definitions.saturates(equation.body)  # transform.py must see that one
         return replace(equation, body=extended(equation.body)) if is_result else equation
 
@@ -92,7 +94,7 @@ def _is_inverse(node: Expr) -> bool:
     return is_op(node, ops.LOG, ops.POW, ops.SQRT)
 
 
-def _is_often_whole(expr: Expr) -> bool:
+def _is_often_an_integer(expr: Expr) -> bool:
     """A logarithm to a base, or a root that the processor does not round correctly."""
     parts = [part for part in factors(expr) if not is_op(part, ops.SIGN)]
     if len(parts) == 1:

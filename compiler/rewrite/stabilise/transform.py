@@ -43,7 +43,7 @@ from eqc.compiler.rewrite.definitions import Definitions
 
 from .cancellations import avoid_cancellation
 from .exponents import cancelled, exponential, is_negated, normaliser, tidy
-from .extended import exact_where_whole, extend_gammas, has_factorial, is_gamma
+from .extended import exact_at_integers, extend_gammas, has_factorial, is_gamma
 from .forms import (
     Form,
     Reach,
@@ -73,7 +73,7 @@ _NEGLIGIBLE = -40
 
 def stabilise(program: Program, varied: frozenset[str], is_brief: bool) -> Program:
     """A training step `is_brief`, and so is what is only to be read. See `keep_tails`."""
-    for rewrite in (exact_where_whole, avoid_cancellation, scale_norms, _take_out_exponents, extend_gammas):
+    for rewrite in (exact_at_integers, avoid_cancellation, scale_norms, _take_out_exponents, extend_gammas):
         program = rewrite(program, varied)
     return keep_tails(program, varied, is_brief)
 

@@ -13,7 +13,7 @@ from eqc.compiler.driver import pipeline
 from eqc.compiler.driver.instrumentation import observing
 from eqc.compiler.driver.pass_manager import LoweringTarget
 from eqc.compiler.interpreter import interpreter
-from eqc.compiler.interpreter.interpreter import Evaluator
+from eqc.compiler.interpreter.interpreter import Interpreter
 from eqc.compiler.ir.expr import EXAMPLES, KEY, STEPS
 from eqc.runtime.compilation import loader
 from eqc.runtime.compilation.build import Build
@@ -53,7 +53,7 @@ def test_every_pass_keeps_the_value(seed):
     values, last = [], None
     for name, program in [("elaborate", entry.program), *((run.name, run.result) for run in runs)]:
         if program.equations != last and not pipeline.requests(program):
-            values.append(Evaluator(program)(inputs, known)[entry.outputs["L"]])
+            values.append(Interpreter(program)(inputs, known)[entry.outputs["L"]])
             assert values[-1] == pytest.approx(values[0], rel=1e-10), name
         last = program.equations
     assert len(values) > 1

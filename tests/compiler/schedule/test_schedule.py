@@ -10,7 +10,7 @@ from scipy import sparse
 import eqc
 from eqc.compiler.analysis import cost_model
 from eqc.compiler.driver.pipeline import lower
-from eqc.compiler.interpreter.interpreter import Evaluator
+from eqc.compiler.interpreter.interpreter import Interpreter
 from eqc.compiler.ir.expr import EXAMPLES, KEY, STEPS, Stage
 from eqc.compiler.ir.verifier import verify
 from eqc.compiler.schedule.driver import schedule
@@ -67,7 +67,7 @@ def test_masks_keep_every_value_and_let_the_microkernel_in(name):
     verify(masked, Stage.LOWERED)
     shapes = {n: [3 if a.is_example else int(a.size) for a in t.axes] for n, t in masked.tensors.items() if t.is_input}
     inputs = {name: rng.standard_normal(shape) for name, shape in shapes.items()}
-    before, after = (Evaluator(p)(inputs, {EXAMPLES: 3, STEPS: 0, KEY: 0}) for p in (entry.program, masked))
+    before, after = (Interpreter(p)(inputs, {EXAMPLES: 3, STEPS: 0, KEY: 0}) for p in (entry.program, masked))
     for result in entry.results:
         np.testing.assert_allclose(after[result], before[result], rtol=1e-10, atol=1e-12)
     assert len(masked.equations) >= len(entry.program.equations) + 3
@@ -78,7 +78,7 @@ def test_a_guard_still_hides_data_that_is_not_finite():
     entry = lowered(HEAD + GUARDED["triangle"], Request(RequestKind.EVALUATE, ("Y",)))
     x = np.ones((1, 7, 12))
     x[..., -1] = np.nan
-    found = Evaluator(with_masks(entry.program, is_training=False))({"x": x, "V": np.eye(7)}, {EXAMPLES: 1})
+    found = Interpreter(with_masks(entry.program, is_training=False))({"x": x, "V": np.eye(7)}, {EXAMPLES: 1})
     assert np.isnan(found[entry.outputs["Y"]]).any(axis=(0, 1)).tolist() == [False] * 11 + [True]
 
 

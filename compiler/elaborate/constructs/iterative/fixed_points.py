@@ -16,9 +16,9 @@ from sympy import Expr
 from eqc.compiler.elaborate.constructs import derivatives
 from eqc.compiler.elaborate.core.bounding_box import boxed
 from eqc.compiler.elaborate.core.env import Env
-from eqc.compiler.elaborate.core.mode import UnavailableInMode
 from eqc.compiler.elaborate.core.value import Value, axis_of
 from eqc.compiler.elaborate.lower import linear_algebra, types
+from eqc.compiler.elaborate.mode import UnavailableInMode
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, ONE, ZERO, reads, symbols

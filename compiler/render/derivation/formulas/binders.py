@@ -139,7 +139,7 @@ class World:
     def values(self, read: Read) -> Axis | None:
         """The range of an integer that is read from a tensor, if one is declared."""
         tensor = self.tensors[read.name]
-        if not tensor.domain.is_whole or tensor.domain.lo is None or tensor.domain.hi is None:
+        if not tensor.domain.is_integer or tensor.domain.lo is None or tensor.domain.hi is None:
             return None
         at = dict(zip(indices(tensor.axes), read.args, strict=True))
         return Axis(ops.INDEX(read), substitute(tensor.domain.lo, at), substitute(tensor.domain.hi, at))

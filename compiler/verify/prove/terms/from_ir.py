@@ -76,7 +76,7 @@ class Translator:
     def label(self, name: str) -> f.Label:
         if self.program.definitions[name]:
             return f.Label(name, partial=self.graph.may_fail(name))
-        return f.Label(name, is_integer=self.program.tensors[name].domain.is_whole)
+        return f.Label(name, is_integer=self.program.tensors[name].domain.is_integer)
 
     def read(self, name: str, at: Sequence[Poly]) -> Poly:
         return f.element(self.label(name), *at) if self.graph.is_named(name) else self.defined(name, at)
