@@ -1,4 +1,4 @@
-"""Finds the equation that first gives a NaN or an infinity, by running it again in the evaluator."""
+"""Finds the equation that first gives a NaN or an infinity, by running it again in the interpreter."""
 
 from __future__ import annotations
 
@@ -59,35 +59,35 @@ def last_sound(
 
 def in_step(feed: Feed, position: Position, batch: int | None, count: int, unbounded: Collection[str]) -> Finding:
     session, position = feed.session, replace(position)
-    entry, evaluator = _replayed(feed, RequestKind.STEP, (), position, session.seed(Stream.TRAINING), batch, count)
-    outputs = evaluator.outputs()
+    entry, interpreter = _replayed(feed, RequestKind.STEP, (), position, session.seed(Stream.TRAINING), batch, count)
+    outputs = interpreter.outputs()
     flags = {key.removeprefix(BROKEN): flag > 0 for key, flag in outputs.items() if key.startswith(BROKEN)}
-    suspects = session.broken(evaluator.changed(), feed.inputs, unbounded)
+    suspects = session.broken(interpreter.changed(), feed.inputs, unbounded)
     broken = [key for key in entry.commits if flags.get(key, key in suspects)]
     loss = OBJECTIVE if flags else "loss"
     has_loss = bool(np.isfinite(outputs.get(loss, 0)))
     if suspects and has_loss and not broken:
         return Finding(position.step, suspects, None, True, True)
     results = [entry.commits[key] for key in broken] if has_loss else [entry.outputs[loss]]
-    label = _first(entry, evaluator.arrays, results, session.dtype, has_loss)
-    label = label or _first(entry, evaluator.arrays, results, session.dtype)
+    label = _first(entry, interpreter.arrays, results, session.dtype, has_loss)
+    label = label or _first(entry, interpreter.arrays, results, session.dtype)
     return Finding(position.step, broken, label, False, has_loss)
 
 
 def in_evaluation(feed: Feed, kind: RequestKind, keys: Iterable[str], draws: int, count: int) -> Label | None:
     """`draws` is the number of the evaluation."""
-    entry, evaluator = _replayed(feed, kind, keys, Position(draws), feed.session.seed(Stream.EVALUATION), None, count)
-    return _first(entry, evaluator.arrays, entry.outputs.values(), feed.session.dtype, True)
+    entry, interpreter = _replayed(feed, kind, keys, Position(draws), feed.session.seed(Stream.EVALUATION), None, count)
+    return _first(entry, interpreter.arrays, entry.outputs.values(), feed.session.dtype, True)
 
 
 def _replayed(
     feed: Feed, kind: RequestKind, keys: Iterable[str], position: Position, seed: int, batch: int | None, count: int
 ) -> tuple[Entry, reference.ReferenceExecutor]:
     entry = lower(feed.session.build.entry(feed.request(kind, list(keys))), LoweringTarget.TRACING)
-    evaluator = reference.ReferenceExecutor(entry, float(np.finfo(feed.session.dtype).max))
-    evaluator.start(feed.inputs, batch, count)
-    evaluator.advance(position, seed)
-    return entry, evaluator
+    interpreter = reference.ReferenceExecutor(entry, float(np.finfo(feed.session.dtype).max))
+    interpreter.start(feed.inputs, batch, count)
+    interpreter.advance(position, seed)
+    return entry, interpreter
 
 
 def _first(

@@ -311,7 +311,7 @@ class _Derivative:
 
     def _jumps(self, equation: Equation, switch: Expr, order: int, depth: int = _READERS) -> bool:
         """Does the jump of this `order` show in the equation, and also in some reader of what it defines?"""
-        from .continuity import jumps  # it loads the evaluator
+        from .continuity import jumps  # it loads the interpreter
 
         whole = opened(self.program, sp.Tuple(select(equation.guard, equation.body), switch), self.noise.formulas)
         if not (

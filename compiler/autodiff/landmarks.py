@@ -79,7 +79,7 @@ def _signs(equation: Equation, varying: Container[str]) -> Iterator[tuple[Expr, 
         if not any(read.name in varying for read in reads(node)):
             continue
         if is_op(node, ops.LT, ops.LE, ops.SIGN, ops.FLOOR):
-            from .continuity import jumps  # it loads the evaluator
+            from .continuity import jumps  # it loads the interpreter
 
             is_jump = jumps(select(equation.guard, equation.body), node)
             yield node, node.args[0] - sum(node.args[1:]), JUMP if is_jump else BEND

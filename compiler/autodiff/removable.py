@@ -158,7 +158,7 @@ def _order(path: _Path, paths: Sequence[_Path]) -> int:
 
 def _taylor(gap: Expr, own: Expr, sides: Mapping[int, Expr], order: int, moved: Container[str]) -> list[Expr] | None:
     """The coefficients of the gap's powers, as far as the sides agree. None unless `own` is their limit."""
-    from .series import Expansion, NoSeries, T  # it loads the evaluator
+    from .series import Expansion, NoSeries, T  # it loads the interpreter
 
     if (found := _pivot(gap, moved)) is None:
         return None

@@ -1,4 +1,4 @@
-"""The `numpy` back end: the evaluator, behind the interface of a compiled plan's Executor."""
+"""The `numpy` back end: the interpreter, behind the interface of a compiled plan's Executor."""
 
 from __future__ import annotations
 
