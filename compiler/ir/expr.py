@@ -91,7 +91,7 @@ class Operator:
     is_costly: bool = False
     """Keeping its value is cheaper than computing it again."""
     is_partial: bool = False
-    """It has no finite value at some finite arguments."""
+    """Some finite arguments give no finite value. The passes know log, powers and lgamma, which need a positive one."""
     is_builtin: bool = False
     """A spec may call it by its name, on each element."""
 
@@ -102,6 +102,10 @@ class Operator:
 
     def __repr__(self) -> str:
         return self.name
+
+    def __deepcopy__(self, _: object) -> Self:
+        """A row is known by its identity."""
+        return self
 
 
 class Op(Expr):  # type: ignore[misc]
@@ -120,6 +124,9 @@ class Op(Expr):  # type: ignore[misc]
     @property
     def func(self) -> Callable[..., Expr]:
         return partial(type(self), self.operator)
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return (self.operator, *self.args)
 
     def _hashable_content(self) -> tuple[Any, ...]:
         return (self.operator.name, *self.args)
@@ -142,6 +149,9 @@ class _Named(Expr):  # type: ignore[misc]
     @property
     def func(self) -> Callable[..., Expr]:
         return partial(type(self), self.name)
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return (self.name, *self.args)
 
     def _hashable_content(self) -> tuple[Any, ...]:
         return (self.name, *self.args)

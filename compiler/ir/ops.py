@@ -419,8 +419,10 @@ class Failure(Op):
         node.message, node.hint, node.is_certain = message, hint, is_certain
         return node
 
-    def _hashable_content(self) -> tuple[Any, ...]:
+    def __getnewargs__(self) -> tuple[Any, ...]:
         return self.message, self.hint, self.is_certain
+
+    _hashable_content = __getnewargs__
 
 
 # What steers differentiation.

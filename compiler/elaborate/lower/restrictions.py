@@ -92,6 +92,8 @@ def _note_own(term: t.Term, values: Sequence[Value], env: Env) -> None:
             _matrix_power(term, base, -ONE, env)
         case "-T", (base, *_):
             require(term, base, Relation.UNEQUAL, env)
+        case _, (argument, *_) if is_builtin and name in ops.OPERATORS and ops.OPERATORS[name].is_partial:
+            env.theory.restrictions.append(Restriction("", (), term.span, env.span, "", argument.body))
     if isinstance(term, t.Call) and term.function.key in IN_CLAIMS and term.function in env.globals.prelude.clauses:
         z = values[0].body if term.function.key == "inverse_erf" else 2 * values[0].body - 1
         for margin in (1 - z, 1 + z):

@@ -59,7 +59,7 @@ class _CachedFunction:
     cache: CodeCache
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        versions = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
+        versions = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__, int(numba.config.OPT)
         key = self.function.__module__, self.function.__qualname__, str(signature), codegen.magic_tuple(), versions
         digest = hashlib.sha256(repr(key).encode()).hexdigest()[:24]
         return self.cache.folder / f"{self.function.__name__[:40]}.{digest}.nbc"

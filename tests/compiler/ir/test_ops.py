@@ -1,5 +1,7 @@
 """The columns of each row of the table agree with one another."""
 
+import copy
+
 import numpy as np
 import pytest
 import sympy as sp
@@ -7,7 +9,7 @@ import sympy as sp
 from eqc.compiler.autodiff.partials import edges
 from eqc.compiler.interpreter.interpreter import value
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import Op, Sign, Stage
+from eqc.compiler.ir.expr import Op, Read, Sign, Stage
 
 SMOOTH = [row for row in ops.OPERATORS.values() if (row.slope or row.edges) and row.numpy and row is not ops.SELECT]
 X, Y = sp.symbols("x y")
@@ -43,6 +45,11 @@ def test_the_sign_holds(row):
         sign = row.sign(lambda _, given=given: given, node(row).args)
         values = [v for x in points for y in points if not np.isnan(v := at(node(row), x, y))]
         assert values and sign <= (Sign.POSITIVE if min(values) > 0 else Sign.NONNEGATIVE if min(values) == 0 else 0)
+
+
+def test_a_copy_of_an_expression_is_equal_to_it():
+    expr = ops.select(ops.LT(X, 0), ops.Failure("none", "hint"), ops.TANH(Read("a", Y)))
+    assert copy.deepcopy(expr) == expr and copy.deepcopy(expr).operator is ops.SELECT
 
 
 def test_whatever_is_left_after_lowering_has_a_value():

@@ -1,7 +1,10 @@
 """A passing verdict says where it holds, if that is less than what was declared."""
 
+from dataclasses import replace
+
 import eqc
 from eqc.cli.verify import print_verdict
+from eqc.compiler.ir import ops
 
 CAST = r"""size n
 given x, y \in \mathbb{R}
@@ -47,3 +50,10 @@ def test_each_verdict_has_the_conditions_that_it_needs_and_no_others(tmp_path, c
     assert {v.text.removeprefix("claim "): sorted(v.conditions) for v in verdicts if v.passed} == CONDITIONS
     print_verdict(verdicts[1], steps=False)
     assert "where x > 0 and y > 0" in capsys.readouterr().out
+
+
+def test_a_function_whose_row_says_that_it_is_partial_must_be_defined(tmp_path, monkeypatch):
+    (path := tmp_path / "partial.eq").write_text("given u \\in \\mathbb{R}\nclaim \\arctan[u] + \\arctan[-u] = 0")
+    assert eqc.verify(path)[0].conditions == ()
+    monkeypatch.setitem(ops.OPERATORS, "arctan", replace(ops.ARCTAN, is_partial=True))
+    assert eqc.verify(path)[0].conditions == (r"\arctan[u] is defined", r"\arctan[-u] is defined")
