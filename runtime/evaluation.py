@@ -14,7 +14,7 @@ from eqc.grammar.diagnostics import Coupled
 
 from .data import ragged
 from .errors import Failed, UsageError
-from .feeding import example_count, feed, needs_of
+from .feeding import Feed, example_count, feed, needs_of
 from .manifest import RequestKind
 from .session import Session, Stream
 
@@ -44,19 +44,33 @@ def numbers(
 ) -> dict[str, Any]:
     """As `compute`, but a NaN is an error that shows where it arose."""
     draws, found = session.progress.evaluations, compute(session, kind, keys, data, count)
-    for key, value in found.items():
-        wrong = np.array([np.isnan(row).any() for row in value]) if isinstance(value, list) else np.isnan(value)
-        if wrong.any():
-            from .nan_diagnosis import in_evaluation  # it loads the compiler
-
-            inputs, label = feed(session, needs_of(session, keys), data, keys[0]), None
-            with suppress(MemoryError):
-                label = in_evaluation(inputs, kind, keys, draws, count or example_count(session, data) or 1)
-            what = key if kind == RequestKind.EVALUATE else f"the derivative of {keys[0]} by {key}"
-            has_rows = session.manifest.names[key].examples
-            where = f" in row {np.argwhere(wrong)[0, 0]}, counted from 0" if has_rows else ""
-            raise Failed(f"{what} is not a number{where}", label=label)
+    if has_nan(found):
+        inputs = feed(session, needs_of(session, keys), data, keys[0])
+        raise nan_error(found, inputs, kind, keys, draws, count or example_count(session, data) or 1)
     return found
+
+
+def has_nan(results: Mapping[str, Any]) -> bool:
+    return any(_nans(value).any() for value in results.values())
+
+
+def nan_error(
+    results: Mapping[str, Any], inputs: Feed, kind: RequestKind, keys: Sequence[str], draws: int, count: int
+) -> Failed:
+    """For the first of `results` that has a NaN. `draws` is the number of the evaluation that gave them."""
+    from .nan_diagnosis import in_evaluation  # it loads the compiler
+
+    key, label = next(key for key, value in results.items() if _nans(value).any()), None
+    with suppress(MemoryError):
+        label = in_evaluation(inputs, kind, keys, draws, count)
+    what = key if kind == RequestKind.EVALUATE else f"the derivative of {keys[0]} by {key}"
+    has_rows = inputs.session.manifest.names[key].examples
+    where = f" in row {np.argwhere(_nans(results[key]))[0, 0]}, counted from 0" if has_rows else ""
+    return Failed(f"{what} is not a number{where}", label=label)
+
+
+def _nans(value: Any) -> Any:
+    return np.array([np.isnan(row).any() for row in value]) if isinstance(value, list) else np.isnan(value)
 
 
 def summary(session: Session, keys: Sequence[str], data: Mapping[str, Any], count: int | None = None) -> dict[str, Any]:

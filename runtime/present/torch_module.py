@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import torch
 
 from eqc.compiler.driver.entry_points import COTANGENT
 from eqc.compiler.ir.kinds import Role
 from eqc.compiler.kernel_lib.abi import Position
-from eqc.runtime import feeding
+from eqc.runtime import evaluation, feeding
 from eqc.runtime.data.graphs import Inputs
 from eqc.runtime.errors import UsageError
 from eqc.runtime.manifest import RequestKind
@@ -23,6 +24,7 @@ class _Call:
 
     def __init__(self, session: Session, output: str, keys: list[str], values: Mapping[str, Any]) -> None:
         self.session, self.output, self.keys = session, output, keys
+        self.arrays = [values[key] for key in keys]
         with session.tentatively():
             data = feeding.learn_sizes(session, values)
             fed = feeding.feed(session, feeding.needs_of(session, [output]), data, output)
@@ -36,7 +38,11 @@ class _Call:
         with self.session.lock:
             executor = feed.start(kind, keys, None, self.count)
             executor.advance(Position(self.draws), self.session.seed(Stream.EVALUATION))
-            return {key: self.session.as_kept(key, value) for key, value in executor.outputs().items()}
+            found = {key: self.session.as_kept(key, value) for key, value in executor.outputs().items()}
+            # A NaN or ∞ that came from PyTorch goes back to it, as loss scaling expects.
+            if evaluation.has_nan(found) and all(np.isfinite(array).all() for array in (*self.arrays, *more.values())):
+                raise evaluation.nan_error(found, feed, kind, keys, self.draws, self.count)
+            return found
 
 
 class _Kernels(torch.autograd.Function):  # type: ignore[misc]

@@ -75,3 +75,16 @@ def test_a_second_derivative_is_refused_and_its_cure_works():
     module = model.to_torch("g")
     (module(x) ** 2).backward()
     assert module.w.grad == 96
+
+
+def test_a_nan_is_an_error_unless_pytorch_gave_what_is_not_finite():
+    torch = pytest.importorskip("torch")
+    text = "given x \\in \\mathbb{R}\nh = \\sqrt{x}\ny = \\cos h"
+    module = eqc.loads(text, backend="numpy").to_torch("y")
+    with pytest.raises(eqc.Failed, match=r"(?s)y is not a number.*2 \| h = "):
+        module(torch.tensor(-1.0))
+    with pytest.raises(eqc.Failed, match=r"(?s)derivative of y by x is not a number.*2 \| h = "):
+        module(torch.tensor(0.0, requires_grad=True)).backward()
+    x = torch.tensor(4.0, requires_grad=True)
+    module(x).backward(torch.tensor(torch.nan))
+    assert x.grad.isnan()
