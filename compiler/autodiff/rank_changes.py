@@ -28,6 +28,7 @@ from eqc.compiler.ir.program import Axis, Builder, Equation, Program, indices, r
 from eqc.compiler.ir.traversal import rebuild
 
 from .activity import Path, path
+from .forward import generic_weight
 from .partials import edges, partials
 from .reverse import requests
 
@@ -74,11 +75,6 @@ def _depends_on_rank(equation: Equation) -> bool:
     body = equation.body
     is_entry = is_op(body, ops.SELECT) and is_op(body.args[0], ops.NE) and body == reciprocal(body.args[0].args[0])
     return equation.op in (MatrixOp.ROOT, MatrixOp.PINV_T) or (equation.op == Combine.ASSIGN and is_entry)
-
-
-def _generic(seed: int, subscripts: Iterable[Expr]) -> Expr:
-    """A weight in no simple relation to those at other places."""
-    return ops.SIN(1000 * ops.SIN(seed + sp.Add(*(ops.SQRT(2 * k + 2) * x for k, x in enumerate(subscripts)))))
 
 
 def _size(x: Expr) -> Expr:
@@ -132,7 +128,7 @@ class _Operand:
         a, product, found = self.matrix(), self.algebra.product, []
         inverse = self._inverse(a)
         for seed, (b, undone) in enumerate(((a, inverse), (a.T, inverse.T))):
-            x = Matrix(b.rows, ONE, lambda m, _, seed=seed: _generic(seed, [m]))  # type: ignore[misc]
+            x = Matrix(b.rows, ONE, lambda m, _, seed=seed: generic_weight(seed, [m]))  # type: ignore[misc]
             for _ in range(2):
                 x = self.algebra.named(x - product(b, product(undone, x)))
             found.append(x.times(1 / self.algebra.total(x, _size, Combine.MAX)))
@@ -180,7 +176,7 @@ class _Probe:
             total = self._sum(algebra.like, algebra.total(terms, lambda x: x, Combine.SUM))
             return self.a.builder.define(self.request, ops.PARTIAL(total, self.request.body.args[1]))
 
-        across, along = slope(lambda m, n: p.at(m, ONE) * q.at(n, ONE)), slope(lambda m, n: _generic(2, [m, n]))
+        across, along = slope(lambda m, n: p.at(m, ONE) * q.at(n, ONE)), slope(lambda m, n: generic_weight(2, [m, n]))
         own = [loop for loop in _loops_of(self.request, along) if not loop.is_example]
         scale = self.a.builder.define(self.request, _size(along), Combine.MAX if own else Combine.ASSIGN, own)
         rises = ops.AND(ops.LT(0, _size(across)), ops.NOT(negligible((across / scale) ** 2, ONE, 1)))
@@ -202,7 +198,7 @@ class _Probe:
     def _weighted(self, equation: Equation, read: Read, seed: int) -> Read:
         """The sum of the elements that an equation reads, each with a weight of its own."""
         like = replace(equation, loops=_loops_of(equation, sp.Tuple(read, equation.guard)))
-        return self._sum(like, _generic(seed, read.args) * read)
+        return self._sum(like, generic_weight(seed, read.args) * read)
 
     def _is_used(self) -> Expr:
         value = self.request.body.args[0]
@@ -246,7 +242,8 @@ class _Probe:
         own = tensor.axes[tensor.examples :]
         largest = builder.define(whole, _size(tensor.read()), Combine.MAX if own else Combine.ASSIGN, own)
         largest = Read(largest.name, *x.args[: tensor.examples])
-        direction = _generic(0, [*x.args[:-2], sp.Add(*x.args[-2:]), sp.Mul(*x.args[-2:])])  # symmetric, as x may be
+        symmetric = [*x.args[:-2], sp.Add(*x.args[-2:]), sp.Mul(*x.args[-2:])]  # as x may be
+        direction = generic_weight(0, symmetric)
         step = _STEP * direction * select(ops.EQ(largest, 0), 1, largest)
         builder.equations += [whole, replace(like, tensor=whole.tensor, at=x.args, body=step, op=Combine.SUM)]
         return partial(_continued, copies=copies)

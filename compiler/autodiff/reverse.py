@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import sympy as sp
 from sympy import Expr
@@ -33,9 +33,20 @@ def requests(program: Program) -> list[Equation]:
     return [equation for equation in program.equations if is_op(equation.body, ops.PARTIAL)]
 
 
+def tangents(program: Program) -> list[Expr]:
+    """The requests for forward mode, each after those within it."""
+    return [node for equation in program.equations for node in _tangents(equation.body)]
+
+
+@lru_cache(maxsize=1 << 14)
+def _tangents(body: Expr) -> tuple[Expr, ...]:
+    return tuple(node for node in nodes(body) if is_op(node, ops.TANGENT, ops.TANGENT_BOUND))
+
+
 def varied(program: Program) -> frozenset[str]:
     """The names that are still to be differentiated by. No rewrite may look through one."""
-    return frozenset(request.body.args[1].name for request in requests(program))
+    along = (variable.name for node in tangents(program) for variable in node.args[1:])
+    return frozenset([*(request.body.args[1].name for request in requests(program)), *along])
 
 
 def differentiate_innermost(program: Program) -> Program:

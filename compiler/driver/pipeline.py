@@ -13,9 +13,10 @@ from sympy import Rational
 from eqc.compiler.autodiff.implicit import drop_unused_steps
 from eqc.compiler.autodiff.jumps import refuse_random_jumps
 from eqc.compiler.autodiff.markers import drop_markers
+from eqc.compiler.autodiff.method_checks import aim_tangents, answer_solvers, answer_tangents
 from eqc.compiler.autodiff.rank_changes import guard_ranks
 from eqc.compiler.autodiff.removable import mend_points
-from eqc.compiler.autodiff.reverse import differentiate_innermost, requests, varied
+from eqc.compiler.autodiff.reverse import differentiate_innermost, requests, tangents, varied
 from eqc.compiler.autodiff.spectral import smooth_matrix_functions
 from eqc.compiler.guard.cases import guard_cases
 from eqc.compiler.guard.exactness import guard_integers
@@ -60,7 +61,7 @@ def _has_graphs(_: Program, lowering: Lowering) -> bool:
 
 
 def _has_derivatives(program: Program, _: Lowering) -> bool:
-    return bool(requests(program))
+    return bool(requests(program) or tangents(program))
 
 
 def _with_rounding(program: Program, lowering: Lowering) -> Program:
@@ -103,6 +104,8 @@ PIPELINE = (
         _plain("random jumps", refuse_random_jumps),
         _plain("removable points", mend_points),
         Pass("implicit steps", lambda p, c: drop_unused_steps(p, c.results - {FAILED})),
+        Pass("aim tangents", lambda p, c: aim_tangents(p, c.target.has_checks)),
+        _plain("solvers' checks", answer_solvers),
         Pass("rounding", _with_rounding),
     )),
     Phase("guard", (
@@ -124,6 +127,7 @@ PIPELINE = (
         SIMPLIFY, DIAGONALS, NORMALISE,
         _plain("spectral functions", smooth_matrix_functions),
         FACTOR, ASSOCIATE, NAME_COSTLY, CSE, PROPAGATE_COPIES, CSE, PROPAGATE_COPIES, FACTOR,
+        _plain("forward mode", answer_tangents),
         _plain("reverse mode", differentiate_innermost),
         FAILURES, UNMARK_MATRICES, NORMALISE, DIAGONALS,
     ), _has_derivatives, Repeat.WHILE),

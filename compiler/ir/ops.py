@@ -452,6 +452,22 @@ UNFOLLOWED = Operator(
 """0, with a derivative that fails."""
 
 
+# Requests by which a numerical method checks itself. autodiff/method_checks.py answers them.
+
+TANGENT = Operator("tangent", None, Stage.ENTRY)
+"""The derivative of the first argument along a generic direction of the variables that the others name."""
+TANGENT_BOUND = Operator("tangent_bound", None, Stage.ENTRY)
+"""The size that TANGENT would have if none of its terms cancelled."""
+EARLIER_TANGENTS = Operator("earlier_tangents", 1, Stage.ENTRY)
+"""The sum of the TANGENTs of every order below the highest that is taken."""
+HAS_TANGENTS = Operator("has_tangents", 0, Stage.ENTRY, is_condition=True)
+"""Is some integral differentiated?"""
+ABSORBED = Operator("absorbed", 2, Stage.ENTRY)
+"""How much the first argument may have lost of small terms that were added, on its way from what the second reads."""
+SATURATION = Operator("saturation", 2, Stage.ENTRY)
+"""Positive where the first argument has passed through an underflow, on its way from what the second reads."""
+
+
 # Requests that are answered by copying equations.
 
 REPLACED = Operator("replaced", None, Stage.SIZED)

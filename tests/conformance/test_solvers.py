@@ -168,3 +168,56 @@ y = [\operatorname{fix}_{s \leftarrow 0} (0.9 s + r); \operatorname{argmin}_{s \
 def test_a_claim_cannot_use_one_but_may_stand_beside_it(tmp_path):
     (tmp_path / "both.eq").write_text(rf"y = {FIX}_{{s \leftarrow 0}} \cos s" + "\nclaim 1 < 2\nclaim y > 0\n")
     assert [verdict.verdict for verdict in eqc.verify(tmp_path / "both.eq")] == ["proved", "unknown"]
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        r"{s \leftarrow 1} (s + 10^{-20} (2 - s))",
+        pytest.param(r"{s \leftarrow 1} s \exp[10^{-20} (2 - s)]", marks=pytest.mark.slow),
+        pytest.param(r"{v \leftarrow [0; 1]} [v_1 / 2 + 1; v_2 + 10^{-20} \log[2 / v_2]]", marks=pytest.mark.slow),
+    ],
+)
+def test_a_step_below_one_rounding_is_an_error(problem):
+    with pytest.raises(eqc.Failed, match="too small to change it"):
+        eqc.loads(f"y = {FIX}_{problem}", backend="numpy", dtype="float64").evaluate("y")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("problem", "answer"),
+    [
+        (r"{v \leftarrow [1; 1; 1]} [v_1 + v_2; v_2 / 3; v_3]", [2.5, 0, 1]),
+        (r"{v \leftarrow [0; 0]} [v_1 + v_2; v_2 / 2 + (3 - v_1) / 9]", [3, 0]),
+    ],
+)
+def test_an_entry_that_only_accumulates_or_stays_is_not_stuck(problem, answer):
+    found = eqc.loads(f"y = {FIX}_{problem}", backend="numpy", dtype="float64").evaluate("y")
+    np.testing.assert_allclose(found, answer, atol=1e-12)
+
+
+@pytest.mark.slow
+def test_what_stalls_in_double_precision_needs_nine_digits():
+    text = f"y = {FIX}_" + r"{s \leftarrow 2 - 10^{-6}} (s + 10^{-11} (2 - s))"
+    with pytest.raises(eqc.Failed, match="does not converge"):
+        eqc.loads(text, backend="numpy", dtype="float64").evaluate("y")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "problem",
+    [
+        r"{s \leftarrow 0} (-\exp[-(s - 100)^2])",
+        r"{s \leftarrow 0} (-\prod_{k=1}^{40} \mathcal{N}(k / 40; s - 8, 1))",
+        r"{v \leftarrow [0; 0]} ((v_1 - 1)^2 + (\tanh[v_2 + 500] - 1/2)^2)",
+    ],
+)
+def test_a_plateau_that_underflow_made_is_an_error(problem):
+    with pytest.raises(eqc.Failed, match="no optimum"):
+        eqc.loads(r"y = \operatorname{argmin}_" + problem, backend="numpy", dtype="float64").evaluate("y")
+
+
+@pytest.mark.slow
+def test_an_entry_that_the_objective_ignores_stays_at_its_start():
+    text = r"y = \operatorname{argmin}_{v \leftarrow [0; 5]} (\exp[v_1] - 2 v_1)"
+    np.testing.assert_allclose(eqc.loads(text, backend="numpy", dtype="float64").evaluate("y"), [np.log(2), 5])

@@ -135,6 +135,8 @@ def _node(node: Expr, visit: Callable[[Expr], Pair], halves: Halves, span: Span 
             return (ops.AND if node.operator == ops.EQ else ops.OR)(*map(node.operator, a, b)), ZERO
         case ops.SG | ops.PARTIAL | ops.REPLACED | ops.DRAWN, [z, *others] if all(other[1] == 0 for other in others):
             return node.operator(z[0], *reals[1:]), node.operator(z[1], *reals[1:])
+        case ops.TANGENT | ops.TANGENT_BOUND | ops.EARLIER_TANGENTS | ops.ABSORBED, [z, *_]:
+            return node.operator(z[0], *reals[1:]), node.operator(z[1], *reals[1:])
         case name, _ if name in _FUNCTIONS:
             return _FUNCTIONS[name](*pairs)
     raise _refusal(_DESCRIBED.get(node.operator, node.operator.name), span)

@@ -114,3 +114,47 @@ def test_the_search_for_panels_stops_when_it_is_done():
 def test_an_integral_in_a_recurrence(backend):
     text = r"K_0 = 1" + "\n" + r"K_l = \int_{K_{l-1}}^3 u \, du \quad l \in [3]"
     np.testing.assert_allclose(eqc.loads(text, backend=backend).evaluate("K"), [1, 4, -3.5, -1.625], rtol=1e-5)
+
+
+RIPPLE = (1 - math.cos(200)) / 20
+"""The integral of sin 20x from 0 to 10, which the first panels do not resolve."""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("formula", "slope"),
+    [
+        (r"\int_0^{10} (10^6 + m \sin(20 x)) \, dx", RIPPLE),
+        (r"\int_0^{10} (1 + \prod_{k=0}^1 (k + m \sin(20 x))) \, dx", RIPPLE),
+        (r"\int_0^{10} \operatorname{tr}[\begin{bmatrix} 1 - m \sin(20 x) & 0 \\ x & 1 \end{bmatrix}^{-1}] dx", RIPPLE),
+        (r"\Im[\int_0^{10} (1 + m \exp[20 \imath x]) \, dx]", RIPPLE),
+        (r"\frac{\partial}{\partial m} \int_0^{10} (1 + m^2 \sin(20 x)) \, dx", 2 * RIPPLE),
+        (r"\int_0^{10} \frac{\partial}{\partial x} (x + m \sin(20 x)) \, dx", math.sin(200)),
+        (r"\int_0^4 (1 + m \exp[-10^6 (x + \sin x - \pi / 2 - 1)^2]) \, dx", math.sqrt(math.pi) / 1000),
+        (r"\int_{\mathbb{R}} \mathbb{I}[x > m] \mathcal{N}(x; m, 1) \, dx", 0),
+    ],
+)
+def test_the_panels_resolve_what_only_a_derivative_shows(formula, slope):
+    assert load(formula).gradient("L")["m"] == pytest.approx(slope, rel=1e-5)
+
+
+@pytest.mark.slow
+def test_a_derivative_has_its_panels_in_single_precision():
+    model = load(r"\int_0^{10} (1 + m \sin(20 x)) \, dx", "cpu", "float32")
+    assert model.gradient("L")["m"] == pytest.approx(RIPPLE, abs=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("formula", "value"),
+    [
+        (r"\int_0^{100} (1 + m \sin(50 x)) \, dx", 100),
+        (r"\frac{\partial}{\partial m} \int_0^3 |\sin(5 x) + m| \, dx", 2 * math.pi / 5 - (math.pi / 5 + math.pi - 3)),
+        (r"\int_0^{2 + m} \mathbb{I}[x + \sin x > \pi / 2 + 1] \, dx", 2 - math.pi / 2),
+    ],
+)
+def test_a_derivative_that_cannot_be_vouched_for_fails_alone(formula, value):
+    model = load(formula)
+    assert model.evaluate("L") == pytest.approx(value, rel=1e-4)
+    with pytest.raises(eqc.Failed, match=r"(?s)derivative.*2 \| L = "):
+        model.gradient("L")

@@ -19,8 +19,10 @@ FLAT = ROUNDING**5
 """A curvature below this is as good as none."""
 
 _TOLERANCE, _NOISE = 32 * ROUNDING, 1024 * ROUNDING
-_WORST = sp.Rational(1, 10**4)
-"""The relative error that is accepted where rounding allows no better."""
+_WORST = sp.Rational(1, 10**9) + 1664 * ROUNDING
+"""The relative error that is accepted where rounding allows no better: 10⁻⁴ in single precision."""
+_FADED, _BLUR = sp.Rational(1, 10**4), sp.Rational(1, 10**8)
+"""A slope has faded to this share of the steepest. An objective is level to double precision this near its minimum."""
 _PATIENCE = 4096
 """From this iteration on, an iteration is given up as soon as it is seen to be too slow."""
 
@@ -50,6 +52,14 @@ class Progress:
 def drift(change: Expr, entry: Expr, reach: Expr) -> Expr:
     floor = ops.MINIMUM(reach, ONE) * _TOLERANCE / _WORST / 2**15
     return select(ops.EQ(change, 0), 0, change / (ops.ABS(entry) + floor))
+
+
+def is_stuck(step: Expr, slope: Expr, entry: Expr, reach: Expr) -> Expr:
+    """Is an entry that seems settled only too slow to be seen moving? It is `step` / `slope` from its answer.
+
+    `step` is what the map would still add to it, and `slope` is how that changes as the iterate moves.
+    """
+    return ops.AND(ops.LT(slope, sp.Rational(1, 1024)), ops.LT(4 * _WORST * slope, drift(step, entry, reach)))
 
 
 def is_lower(value: Expr, other: Expr) -> Expr:
@@ -87,19 +97,21 @@ def of_a_contraction(loop: HaltingLoop, now: Progress) -> Expr:
     return _unless_lost(loop, gap, status, kept)
 
 
-def of_a_descent(loop: HaltingLoop, now: Progress, slope: Expr, curvature: Expr, falls: Expr) -> Expr:
+def of_a_descent(loop: HaltingLoop, now: Progress, slope: Expr, curvature: Expr, falls: Expr, saturation: Expr) -> Expr:
     """For Newton's method. `slope` is the gradient's largest entry, and `curvature` the least on H's diagonal.
 
-    `falls` says that the objective is lower close by, as it is at an inflection.
+    `falls` says that the objective is lower close by, as it is at an inflection. `saturation` is positive if it rests
+    on an underflow, so that where it is flat it may only seem so.
     """
     k, gap = loop.number, now.gap
     previous, earlier, steepest = (loop.carry(ZERO) for _ in range(3))
     error = select(ops.LT(gap, previous.before), gap**2 / (previous.before - gap), INFINITY)
-    stalls = ops.AND(ops.LE(previous.before, gap), ops.LE(gap, (_NOISE + _WORST**2) * now.reach))
+    stalls = ops.AND(ops.LE(previous.before, gap), ops.LE(gap, (_NOISE + _BLUR) * now.reach))
     has_ended = ops.OR(ops.EQ(gap, 0), now.is_within(error, _TOLERANCE), ops.AND(stalls, ops.LT(1, k)))
     # Where the objective only levels off, the steps stay long until its slope and curvature are rounded to nothing.
-    has_faded = ops.LT(earlier.before, _WORST * steepest.before)
-    levels_off = ops.AND(has_faded, ops.LT(now.reach / 1000, previous.before), ops.LE(curvature, FLAT))
+    has_faded = ops.LT(earlier.before, _FADED * steepest.before)
+    is_endless = ops.AND(has_faded, ops.LT(now.reach / 1000, previous.before))
+    levels_off = ops.AND(ops.OR(is_endless, ops.LT(0, saturation)), ops.LE(curvature, FLAT))
     meets_an_edge = ops.AND(ops.LT(8, k), ops.LT(steepest.before, slope))
     kept = previous.define(gap), earlier.define(slope), steepest.define(ops.MAXIMUM(steepest.before, slope))
     status = select(has_ended, select(ops.OR(levels_off, meets_an_edge, falls), FAILED, SETTLED))

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr
 
+from eqc.compiler.autodiff.forward import generic_direction
 from eqc.compiler.elaborate.constructs import derivatives
 from eqc.compiler.elaborate.core.bounding_box import boxed
 from eqc.compiler.elaborate.core.env import Env
@@ -22,9 +23,10 @@ from eqc.compiler.elaborate.mode import UnavailableInMode
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, ONE, ZERO, reads, symbols
-from eqc.compiler.ir.kinds import Combine, MatrixOp, SetKind
+from eqc.compiler.ir.kinds import Combine, MatrixOp, Origin, SetKind
 from eqc.compiler.ir.ops import Failure, select
 from eqc.compiler.ir.program import Axis, Domain, Equation, flat_position, indices, reachable
+from eqc.compiler.ir.traversal import substitute
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at, two_readings
 
@@ -33,8 +35,10 @@ from .convergence import SETTLED, Progress
 from .halting import HaltingLoop
 
 ITERATIONS, NEWTON_STEPS, TRIALS = sp.Integer(10**6), sp.Integer(500), sp.Integer(16)
+_PROBES = sp.Integer(4)
 
 _NO_FIXED_POINT = Failure("this does not converge", "if it is only slow, raise the size `iterations`")
+_STUCK = Failure("this does not converge: its steps are too small to change it", "take longer steps")
 _NO_MINIMUM = Failure("no optimum is found here", "the objective must be smooth, and reach its best at some point")
 
 
@@ -91,9 +95,10 @@ def solve(term: t.Solve, env: Env) -> Value:
     problem, start = _posed(term, env)
     if term.operator == "fix":
         most = env.sizes.setting("iterations", ITERATIONS)
-        found = _iterated(problem, start, most, _mapped, _NO_FIXED_POINT, env)
+        found, reach = _iterated(problem, start, most, _mapped, _NO_FIXED_POINT, env)
+        found = found if problem.is_integer else _unless_stuck(problem, found, reach, env)
     else:
-        found = _iterated(problem, start, NEWTON_STEPS, _newton, _NO_MINIMUM, env)
+        found, _ = _iterated(problem, start, NEWTON_STEPS, _newton, _NO_MINIMUM, env)
     point = problem.kept(found.with_body(ops.IMPLICIT(found.body, ZERO)), env)
     if problem.is_integer:
         return problem.shaped(point)
@@ -196,16 +201,19 @@ def _newton(problem: _Problem, x: Value, loop: HaltingLoop) -> _Step:
     length = env.call_prelude("step_length", x, direction, gradient, value, tried)
     diagonal = x.with_body(hessian.at(*indices(x.axes) * 2))
     slope, curvature = _extreme(gradient, Combine.MAX, env), _extreme(diagonal, Combine.MIN, env)
+    saturation = env.store(Value(ops.SATURATION(value.body, x.at(ONE)))).body
     new = x.with_body(x.body + length.body * along)
-    return _Step(new, direction, lambda now: convergence.of_a_descent(loop, now, slope, curvature, falls))
+    return _Step(new, direction, lambda now: convergence.of_a_descent(loop, now, slope, curvature, falls, saturation))
 
 
 def _extreme(value: Value, which: Combine, env: Env) -> Expr:
     return linear_algebra.total(env, value.with_body(ops.ABS(value.body)), which)
 
 
-def _iterated(problem: _Problem, start: Value, most: Expr, step: Method, otherwise: Expr, env: Env) -> Value:
-    """The first iterate that has settled."""
+def _iterated(
+    problem: _Problem, start: Value, most: Expr, step: Method, otherwise: Expr, env: Env
+) -> tuple[Value, Expr]:
+    """The first iterate that has settled, and its `Progress.reach`."""
     loop, own = HaltingLoop(problem.enclosing, most, env), start.axes
     x, reach = loop.carry(start.body, *own), loop.carry(ZERO)
     taken = step(problem, problem.kept(Value(ops.SG(x.before), own).fresh(), loop.inside), loop)
@@ -217,4 +225,22 @@ def _iterated(problem: _Problem, start: Value, most: Expr, step: Method, otherwi
         _extreme(taken.change, Combine.MAX, loop.inside), size, largest, _extreme(drift, Combine.MAX, loop.inside)
     )
     status = loop.stop(taken.status(now))
-    return env.store(Value(select(ops.EQ(status, SETTLED), x.last, otherwise), own).fresh())
+    return env.store(Value(select(ops.EQ(status, SETTLED), x.last, otherwise), own).fresh()), ops.SG(reach.last)
+
+
+def _unless_stuck(problem: _Problem, found: Value, reach: Expr, env: Env) -> Value:
+    """A step below one rounding looks like none. So the map is tried at the answer, and at pairs of points round it."""
+    x, trial, first = found.with_body(ops.SG(found.body)), axis_of(_PROBES + 1, "s"), len(env.builder.equations)
+    inside, distance = replace(env.within(trial), is_repeated=True), reach / 256
+    side = select(ops.EQ(trial.index, 1), 0, 2 * ops.MOD(trial.index, 2) - 1)
+    direction = generic_direction(0, [ops.DIV(trial.index, 2), *indices(x.axes)])
+    probes = problem.kept(x.with_body(x.body + side * direction * distance), inside)
+    mapped = inside.store(problem.body(probes, inside)).aligned(x.axes)
+    absorbed = inside.store(x.with_body(ops.ABSORBED(mapped, ops.ABS(probes.at(ONE))))).aligned(x.axes)
+    env.builder.equations[first:] = [replace(e, note=e.note or Origin.TRIAL) for e in env.builder.equations[first:]]
+    change = inside.store(x.with_body(mapped - probes.aligned(x.axes))).aligned(x.axes)
+    own_change, own_absorbed = (substitute(value, {trial.index: ONE}) for value in (change, absorbed))
+    response = env.store(x.with_body(ops.ABS(change - own_change)), Combine.SUM, [trial]).aligned(x.axes)
+    step = ops.ABS(own_change) + ops.ABS(own_absorbed)
+    is_stuck = convergence.is_stuck(step, response / (_PROBES * distance), x.body, reach)
+    return env.store(found.with_body(select(is_stuck, _STUCK, found.body)))

@@ -67,3 +67,7 @@ class Carried:
         loop, now = self.loop, self.at(self.loop.number)
         loop.env.emit(Equation(self.tensor.name, now.args, (*loop.enclosing, loop.axis, *self.axes), body))
         return now
+
+    def note(self, body: Expr) -> Read:
+        """For what is only read after the loop. Reading the iteration before puts its first value before the loop."""
+        return self.define(select(self.loop.has_stopped, self.before, body))

@@ -31,6 +31,12 @@ PANELS, HALVINGS = sp.Integer(64), sp.Integer(48)
 _MOST_LANDMARKS, _MOST_ALONG_AXES = 8, 16
 _GOAL, _WORST = sp.Rational(1, 10**10) + 32 * ROUNDING, sp.Rational(1, 10**6) + 256 * ROUNDING
 """Errors, as fractions of the integral of the absolute value."""
+_SLOPE_GOAL, _SLOPE_WORST = sp.Rational(1, 10**8) + 64 * ROUNDING, sp.Rational(1, 10**4)
+"""The same for a derivative, which jumps where the integrand only bends."""
+_UNSURE_SLOPE = Failure(
+    "the derivative of this integral diverges, or cannot be computed to four digits",
+    "if the integrand's derivative has many turns or jumps, raise the size `panels`",
+)
 _UNSURE = Failure(
     "this integral diverges, or cannot be computed to six digits",
     "if it has many turns or kinks, raise the size `panels`; if it is singular inside its range, split it there",
@@ -64,16 +70,16 @@ def integral(term: t.Integral, env: Env) -> Value:
     pieces = _pieces(found, select(is_rising, lo, hi), select(is_rising, hi, lo), env)
     most = ops.MAXIMUM(env.sizes.setting("panels", PANELS), 2 * FIRST_PANELS)
     if is_nested:  # one loop within another would cost the product of the two
-        mesh, unseen = Mesh.even(*[ops.DIV(most, 2)] * 2), ZERO
+        mesh, unseen, slope_error = Mesh.even(*[ops.DIV(most, 2)] * 2), ZERO, ZERO
     else:
-        mesh, unseen = _adapted(integrand, pieces, most, HaltingLoop(enclosing, HALVINGS, env))
-    sample = Sample(integrand, pieces, mesh, env, seeks_spikes=is_nested)
+        mesh, unseen, slope_error = _adapted(integrand, pieces, most, HaltingLoop(enclosing, HALVINGS, env))
+    sample = Sample(integrand, pieces, mesh, env, is_searching=is_nested)
     # What repeats it gets a NaN, and judges for itself: the far points of an outer integral may not count.
-    otherwise = NOT_A_NUMBER if env.is_repeated else _UNSURE
-    total = select(
-        ops.LE(sample.error + sample.tails + unseen, _WORST), select(is_rising, 1, -1) * sample.total, otherwise
-    )
-    total += _unfollowed(jumps, [mark for mark in found if mark.kind == JUMP], env)
+    unsure, unsure_slope = (NOT_A_NUMBER, NOT_A_NUMBER) if env.is_repeated else (_UNSURE, _UNSURE_SLOPE)
+    total = select(is_rising, 1, -1) * sample.total
+    total = select(ops.LE(slope_error + sample.slope_error, _SLOPE_WORST), total, unsure_slope)
+    total = select(ops.LE(sample.error + sample.tails + unseen, _WORST), total, unsure)
+    total += _unfollowed(jumps, [mark for mark in found if mark.kind == JUMP], pieces, env)
     result = env.store(sample.shape.with_body(total))
     env.builder.equations[made:] = [
         e if e.note == INTEGRAND else replace(e, note=QUADRATURE) for e in env.builder.equations[made:]
@@ -96,17 +102,24 @@ def _is_infinite(limit: Expr) -> bool:
     return limit in (INFINITY, -INFINITY)
 
 
-def _unfollowed(jumps: Sequence[Jump], marks: Sequence[Landmark], env: Env) -> Expr:
-    """This is 0, and fails under a derivative that moves a jump which has no cut of its own to follow it."""
+def _unfollowed(jumps: Sequence[Jump], marks: Sequence[Landmark], pieces: Pieces, env: Env) -> Expr:
+    """This is 0, and fails under a derivative that moves a jump which has no cut of its own to follow it.
+
+    To move the end of a piece is to move its points across such a jump, which is as bad.
+    """
     counts = [sp.Mul(*(axis.size for axis in mark.axes)) for mark in marks]
     is_missed = ops.OR(int(len(marks) > _MOST_LANDMARKS), *(ops.LT(_MOST_ALONG_AXES, count) for count in counts))
+    is_uncut = is_missed if all(jump.is_found for jump in jumps) else TRUE
+    ends = ops.UNFOLLOWED(pieces.start) + ops.UNFOLLOWED(pieces.end)
+    crossed = reduced(Combine.SUM, select(is_uncut, ends), env, pieces.axis) if jumps else ZERO
     if sp.Add(*counts) not in (0, 1):
         own = linear_algebra.blocks(env, [[_places(mark)] for mark in marks])
         other = own.fresh()
         is_tie = ops.AND(ops.EQ(own.body, other.body), ops.LT(*indices((*own.axes, *other.axes))))
         is_missed = ops.OR(is_missed, ops.LT(0, reduced(Combine.SUM, select(is_tie, 1), env, *own.axes, *other.axes)))
     terms = (select(is_missed if jump.is_found else TRUE, ops.UNFOLLOWED(jump.gap)) for jump in jumps)
-    return sp.Add(*(reduced(Combine.SUM, term, env, *jump.axes) for term, jump in zip(terms, jumps, strict=True)))
+    moved = (reduced(Combine.SUM, term, env, *jump.axes) for term, jump in zip(terms, jumps, strict=True))
+    return sp.Add(crossed, *moved)
 
 
 def _pieces(found: Sequence[Landmark], lo: Expr, hi: Expr, env: Env) -> Pieces:
@@ -154,8 +167,8 @@ def _in_order(places: Value, lo: Expr, hi: Expr, env: Env) -> Value:
     return env.store(Value(select(ops.EQ(rank, ranked.index), apart), (ranked,)), Combine.SUM, [m])
 
 
-def _adapted(integrand: Sample.Integrand, pieces: Pieces, most: Expr, loop: HaltingLoop) -> tuple[Mesh, Expr]:
-    """The panels, and what may lie unseen between their points.
+def _adapted(integrand: Sample.Integrand, pieces: Pieces, most: Expr, loop: HaltingLoop) -> tuple[Mesh, Expr, Expr]:
+    """The panels, what may lie unseen between their points, and the error of a derivative.
 
     A panel that is halved keeps its place for one half, and the other takes the next that is free.
     """
@@ -163,15 +176,17 @@ def _adapted(integrand: Sample.Integrand, pieces: Pieces, most: Expr, loop: Halt
     piece, panel, other = pieces.axis, first.panel, first.panel.fresh()
     middle, radius = (loop.carry(start, piece, panel) for start in (first.middle, first.radius))
     mesh, unseen = Mesh(panel, ops.SG(middle.before), ops.SG(radius.before)), loop.carry(ZERO)
-    sample = Sample(integrand, pieces, mesh, env, seeks_spikes=True)
+    sample = Sample(integrand, pieces, mesh, env, is_searching=True)
     each, inner = env.within(piece), env.within(piece, panel)
 
     def at_other(expr: Expr) -> Expr:
         return substitute(expr, {panel.index: other.index})
 
     goal = _GOAL + sample.tails
-    least = ops.MAXIMUM(goal / (most * piece.size), reduced(Combine.MAX, sample.errors, env, piece, panel) / 1000)
-    is_bad = named(select(ops.AND(ops.LT(goal, sample.error), ops.LT(least, sample.errors)), 1), inner)
+    errors = named(sample.errors + ops.SG(sample.slope_errors) * _GOAL / _SLOPE_GOAL, inner)
+    error, worst = (reduced(how, errors, env, piece, panel) for how in (Combine.SUM, Combine.MAX))
+    least = ops.MAXIMUM(goal / (most * piece.size), worst / 1000)
+    is_bad = named(select(ops.AND(ops.LT(goal, error), ops.LT(least, errors)), 1), inner)
     used = reduced(Combine.SUM, select(ops.LT(0, radius.before), 1), each, panel)
     place = used + reduced(Combine.SUM, select(ops.LE(other.index, panel.index), at_other(is_bad)), inner, other)
     half = named(select(ops.AND(ops.LE(place, most), ops.NOT(loop.has_stopped)), is_bad * radius.before / 2), inner)
@@ -181,7 +196,9 @@ def _adapted(integrand: Sample.Integrand, pieces: Pieces, most: Expr, loop: Halt
     )
     moved = middle.define(middle.before - half + new_middle) - middle.before
     shrunk = radius.define(radius.before - half + new_radius) - radius.before
-    left = unseen.define(reduced(Combine.SUM, sample.unseen, env, piece, panel))
+    left = unseen.note(reduced(Combine.SUM, sample.unseen, env, piece, panel))
+    slope_error = loop.carry(ZERO)
+    left += slope_error.note(sample.slope_error)
     change = reduced(Combine.SUM, ops.ABS(moved) + ops.ABS(shrunk), env, piece, panel)
     loop.stop(select(ops.AND(ops.LT(0, change), ops.LE(0, left)), 0, 1))  # so that the status comes last
-    return Mesh(panel, ops.SG(middle.last), ops.SG(radius.last)), ops.SG(unseen.last)
+    return Mesh(panel, ops.SG(middle.last), ops.SG(radius.last)), ops.SG(unseen.last), slope_error.last

@@ -71,14 +71,16 @@ class Mesh:
 class Sample:
     """`errors` are the panels', `error` is their sum, and `tails` is what lies beyond the outermost points.
 
-    With `seeks_spikes`, `unseen` is what may lie between a panel's points, and its error includes that.
+    If it `is_searching`, `unseen` is what may lie between a panel's points, and its error includes that. Then
+    `slope_errors` are the panels' errors in a derivative, and `slope_error` is that one's whole error. Both become 0
+    where no derivative is taken.
     Each is a share of the integral of the absolute value, and for a tensor the largest among its elements.
     """
 
     Integrand = Callable[[Value, Env], Value]
 
-    def __init__(self, integrand: Integrand, pieces: Pieces, mesh: Mesh, env: Env, seeks_spikes: bool) -> None:
-        margin = ONE if seeks_spikes else ZERO  # a point beyond each end of a panel, as a neighbour only
+    def __init__(self, integrand: Integrand, pieces: Pieces, mesh: Mesh, env: Env, is_searching: bool) -> None:
+        margin = ONE if is_searching else ZERO  # a point beyond each end of a panel, as a neighbour only
         node = Axis(axis_of(ONE, "n").index, 1 - margin, _ORDER + 1 + margin)
         degree = Axis(axis_of(ONE, "q").index, _ORDER - 1, _ORDER)
         piece, panel, grid = pieces.axis, mesh.panel, (pieces.axis, mesh.panel, node)
@@ -93,36 +95,66 @@ class Sample:
         peak = reduced(Combine.MAX, select(is_finite(size), size, -INFINITY), each, *grid)
         log_unit = ops.SG(named(select(is_finite(peak), ops.FLOOR(peak)), each))
         unit = ops.EXP(log_unit)
-        term = named(f * points.weight / unit, inner)
-        is_kept, is_outermost = points.trimmed(term, is_finite(peak), each)
-        term = named(select(is_kept, term), inner)
+        untrimmed = named(f * points.weight / unit, inner)
+        is_kept, is_outermost = points.trimmed(untrimmed, is_finite(peak), each)
+        term = named(select(is_kept, untrimmed), inner)
         weight = mesh.radius * _weights(node, env)
         self.total = unit * reduced(Combine.SUM, term * weight, each, *grid)
         mass = reduced(Combine.SUM, ops.ABS(term) * weight, each, *grid)
 
-        def share(error: Expr, env: Env) -> Expr:
+        def share(error: Expr, env: Env, mass: Expr = mass) -> Expr:
             ratio = select(ops.EQ(error, 0), 0, error / mass)
             return reduced(Combine.MAX, select(ops.AND(is_finite(ratio), is_finite(mass)), ratio, INFINITY), env, *own)
 
         wave = named(
             _ends_halved(node.index - 1, _ORDER) * _cosine(degree.index, node) * 2 / _ORDER, env.within(degree, node)
         )
-        coefficient = reduced(Combine.SUM, term * wave, each.within(piece, panel, degree), node)
-        error = mesh.radius * reduced(Combine.SUM, ops.ABS(coefficient), each.within(piece, panel), degree)
+
+        def roughness(term: Expr) -> Expr:
+            coefficient = reduced(Combine.SUM, term * wave, each.within(piece, panel, degree), node)
+            return reduced(Combine.SUM, ops.ABS(coefficient), each.within(piece, panel), degree)
+
         panels, self.unseen = env.within(piece, panel), ZERO
         if (
-            seeks_spikes
+            is_searching
             and (radius := spikes.log_radius(env.builder, f, x.body, node, env.builder.halves)) != spikes.NONE
         ):
             area = named(ops.EXP(radius + ops.LOG(ops.ABS(points.weight) * mesh.radius / 8) - log_unit), inner)
             counts = ops.AND(points.is_used, points.is_off_the_ends, ops.LT(0, area))
             unseen = reduced(Combine.SUM, select(counts, area), each.within(piece, panel), node)
             self.unseen = named(ops.MINIMUM(share(unseen, panels), 1), panels)
-        self.errors = named(share(error, panels) + self.unseen, panels)
+        self.errors = named(share(mesh.radius * roughness(term), panels) + self.unseen, panels)
         self.error = reduced(Combine.SUM, self.errors, env, piece, panel)
         is_left_out = ops.AND(points.is_used, ops.NOT(is_kept), is_finite(size))
         beyond = select(is_left_out, ops.EXP(size - log_unit), select(is_outermost, ops.ABS(term)))
         self.tails = share(reduced(Combine.MAX, beyond / points.speed, each, *grid), env)
+        self.slope_errors = self.slope_error = ZERO
+        if is_searching:
+            slope, noise = _slope(untrimmed, inner)
+            kept = named(select(is_kept, slope), inner)
+            slope_mass = reduced(Combine.SUM, ops.ABS(kept) * weight, each, *grid)
+            panel_noise = reduced(Combine.SUM, select(is_kept, noise / 4), each.within(piece, panel), node)
+            error = mesh.radius * ops.MAXIMUM(roughness(kept) - panel_noise, 0)
+            self.slope_errors = named(share(error, panels, slope_mass), panels)
+            is_beyond = ops.AND(points.is_used, ops.OR(is_outermost, ops.NOT(is_kept)))
+            beyond = select(is_beyond, ops.MAXIMUM(ops.ABS(slope) - noise, 0) / points.speed)
+            tails = share(reduced(Combine.MAX, beyond, each, *grid), env, slope_mass)
+            # A second derivative would miss the term of a jump in the first, however short the panel that holds it.
+            earlier = inner.store(Value(ops.EARLIER_TANGENTS(untrimmed))).body
+            earlier = named(select(ops.AND(is_kept, is_finite(earlier)), earlier), inner)
+            jump = reduced(Combine.MAX, ops.MAXIMUM(roughness(earlier) - panel_noise, 0), each, piece, panel)
+            total = reduced(Combine.SUM, self.slope_errors, env, piece, panel)
+            self.slope_error = named(total + tails + share(jump, env, slope_mass), env)
+
+
+def _slope(term: Expr, env: Env) -> tuple[Expr, Expr]:
+    """A term's derivative along a generic direction, and how much of that may be rounding.
+
+    One that is not finite is left to the backward pass, which drops the point or shows the NaN.
+    """
+    slope, bound = (env.store(Value(request(term))).body for request in (ops.TANGENT, ops.TANGENT_BOUND))
+    noise = 16 * ROUNDING * ops.ABS(bound) + ops.ABS(ops.SG(term)) / 2**48
+    return named(select(is_finite(slope), slope), env), named(select(is_finite(noise), noise), env)
 
 
 class _Points:

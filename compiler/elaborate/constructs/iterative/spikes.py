@@ -196,8 +196,14 @@ class _Formula:
 
     def _of_a_product(self, factors: Sequence[Expr], where: Expr) -> Expr:
         radii = [self.radius(factor, where) for factor in factors]
-        bounds = [_largest(_size(factor), radius) for factor, radius in zip(factors, radii, strict=True)]
+        bounds = [_largest(self._bound(factor), radius) for factor, radius in zip(factors, radii, strict=True)]
         return _largest(*(r + sp.Add(*bounds[:k], *bounds[k + 1 :]) for k, r in enumerate(radii) if r != NONE))
+
+    def _bound(self, factor: Expr) -> Expr:
+        """A coefficient of 0 hides a spike from the value, but not from the derivative by that coefficient."""
+        if self._varies(factor) or not reads(factor) or self.equation.note == QUADRATURE:
+            return _size(factor)
+        return select(ops.AND(ops.HAS_TANGENTS(), ops.EQ(factor, 0)), 0, _size(factor))
 
     def _of_a_long_product(self) -> Expr:
         body, radius = self.equation.body, self.radius(self.equation.body, TRUE)

@@ -23,6 +23,7 @@ NOT_IN_CLAIMS = {
     ops.ARCSIN, ops.ARCCOS, ops.PROBIT, ops.BESSEL_J, ops.LOG_BESSEL, ops.SCALED,
     # It neither draws nor iterates, and has no rules.
     ops.MIX, ops.UNIFORM, ops.POISSON, ops.DRAWN, ops.SETTLED, ops.IMPLICIT, ops.UNFOLLOWED, ops.NEAREST,
+    ops.TANGENT, ops.TANGENT_BOUND, ops.EARLIER_TANGENTS, ops.HAS_TANGENTS, ops.ABSORBED, ops.SATURATION,
     # Only later passes, or derivations, write these.
     ops.VANISHES, ops.LOGADDEXP, ops.SIGMOID, ops.ERFC, ops.ERFC_HAZARD, ops.LOG_TAIL, ops.POLYGAMMA, ops.TAIL_SIGMOID,
     ops.TAIL_TANH, ops.EXTENDED, ops.RESCALING, ops.CHECKED, ops.TWICE, ops.ONCE, ops.EDGE, ops.APPLIED,
