@@ -25,7 +25,6 @@ from eqc.compiler.simplify.normalise import element
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic, SpecError, error_at
 
-from .landmarks import INTEGRAND, QUADRATURE
 from .partials import varying
 from .paths import moved_by, moving, opened, smooth_parts, unstopped_parts
 from .reverse import requests
@@ -132,7 +131,7 @@ class _Noise:
         self.program = program
         self.drawn_in: dict[Expr, _Source] = {}
         self.behind: dict[str, set[_Source]] = {}
-        closed = {e.tensor for e in program.equations if KEY in symbols(e.body) or e.note == QUADRATURE}
+        closed = {e.tensor for e in program.equations if KEY in symbols(e.body) or e.note == Origin.QUADRATURE}
         self.formulas = program.tensors.keys() - closed
         """The tensors that draw nothing themselves, and are not an integral's own."""
         for equation in program.equations:
@@ -156,11 +155,13 @@ class _Noise:
     def integrated(self) -> set[str]:
         """The points of the integrals, and what their integrands compute from them."""
         program = self.program
-        integrands = [e for e in program.equations if e.note == INTEGRAND]
+        integrands = [e for e in program.equations if e.note == Origin.INTEGRAND]
         sums = moved_by(program, (e.tensor for e in integrands))
         read = {read.name for e in integrands for read in e.reads} - sums
-        points = (e.tensor for name in read for e in program.definitions[name] if e.note == QUADRATURE)
-        return set(reachable(points, lambda name: (e.tensor for e in program.readers[name] if e.note != QUADRATURE)))
+        points = (e.tensor for name in read for e in program.definitions[name] if e.note == Origin.QUADRATURE)
+        return set(
+            reachable(points, lambda name: (e.tensor for e in program.readers[name] if e.note != Origin.QUADRATURE))
+        )
 
     @cached_property
     def discrete(self) -> dict[str, set[str]]:
@@ -206,7 +207,9 @@ class _Derivative:
 
     def obstacles(self) -> Iterator[Obstacle]:
         """An integral sees to the jumps in its own sums."""
-        for equation in (e for name in self.used for e in self.program.definitions[name] if e.note != QUADRATURE):
+        for equation in (
+            e for name in self.used for e in self.program.definitions[name] if e.note != Origin.QUADRATURE
+        ):
             for node in _parts(equation):
                 operands = self._not_integrated(node)
                 if self._moves(*operands) and (sources := self.noise.sources(*operands)):

@@ -20,8 +20,7 @@ from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, Equation, Program, indices
 from eqc.compiler.ir.traversal import replace_nodes, substitute
 
-QUADRATURE, INTEGRAND, CUT = Origin.QUADRATURE, Origin.INTEGRAND, Origin.CUT
-IN_AN_INTEGRAL = QUADRATURE, INTEGRAND
+IN_AN_INTEGRAL = Origin.QUADRATURE, Origin.INTEGRAND
 JUMP, BEND, SMOOTH = range(3)
 
 _INVERSES = {ops.LOG: ops.EXP, ops.EXP: ops.LOG, ops.LOG1P: ops.EXPM1, ops.EXPM1: ops.LOG1P}
@@ -63,7 +62,7 @@ def survey(
         inner = set(indices(equation.loops))
         for node, gap, kind in _signs(equation, finder.varying):
             places = finder.roots(gap) or (finder.vertices(gap) if is_op(node, ops.EXP) else [])
-            if equation.note in (INTEGRAND, CUT):
+            if equation.note in (Origin.INTEGRAND, Origin.CUT):
                 places, kind = list(filter(finder.is_fixed, places)), max(kind, BEND)
             marks = [Landmark(place, axes_of(place, equation), kind) for place in places]
             marks = [m for m in marks if not any(a.is_example or symbols(a.size) & inner for a in m.axes)]
@@ -95,8 +94,8 @@ class _Finder:
     def __init__(self, program: Program, integrand: Equation, variable: str) -> None:
         self.program, self.x = program, Read(variable)
         needed = program.ancestors(read.name for read in integrand.reads)
-        equations = [e for name in needed for e in program.definitions[name] if e.note != QUADRATURE]
-        equations += [equation for equation in program.equations if equation.note == CUT]
+        equations = [e for name in needed for e in program.definitions[name] if e.note != Origin.QUADRATURE]
+        equations += [equation for equation in program.equations if equation.note == Origin.CUT]
         # An evaluation bar puts the variable in a name's place.
         bars = (e.body.args[1:] for e in equations if is_op(e.body, ops.REPLACED))
         self.stand_ins = {old.name: new for args in bars for old, new in zip(args[::2], args[1::2], strict=True)}
@@ -134,7 +133,7 @@ class _Finder:
             elif (
                 (formula := self.program.formula(read.name))
                 and formula.op == Combine.ASSIGN
-                and formula.note != QUADRATURE
+                and formula.note != Origin.QUADRATURE
             ):
                 body = self._written_out(substitute(formula.body, dict(zip(formula.at, read.args, strict=True))))
                 self._written[read] = body if sum(1 for _ in nodes(body)) < _LONGEST else read

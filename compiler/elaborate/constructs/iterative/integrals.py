@@ -11,7 +11,7 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.autodiff.landmarks import CUT, INTEGRAND, JUMP, QUADRATURE, Jump, Landmark, survey
+from eqc.compiler.autodiff.landmarks import JUMP, Jump, Landmark, survey
 from eqc.compiler.elaborate.constructs import symbolic_requests
 from eqc.compiler.elaborate.core.env import Env
 from eqc.compiler.elaborate.core.value import Value, axis_of
@@ -19,7 +19,7 @@ from eqc.compiler.elaborate.lower import linear_algebra
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import HALF, INFINITY, ONE, ROUNDING, TRUE, ZERO, is_op
-from eqc.compiler.ir.kinds import Combine
+from eqc.compiler.ir.kinds import Combine, Origin
 from eqc.compiler.ir.ops import NOT_A_NUMBER, Failure, select
 from eqc.compiler.ir.program import Equation, indices
 from eqc.compiler.ir.traversal import substitute
@@ -61,7 +61,7 @@ def integral(term: t.Integral, env: Env) -> Value:
     if env.sizes.is_lenient:
         return env.store(trial.with_body(trial.body * sp.Add(*indices(enclosing), HALF)))
     is_nested = env.is_repeated or any(
-        e.note == QUADRATURE or is_op(e.body, ops.SETTLED) for e in env.builder.equations[first:]
+        e.note == Origin.QUADRATURE or is_op(e.body, ops.SETTLED) for e in env.builder.equations[first:]
     )
     found, jumps = survey(
         Equation("", (), trial.axes, trial.body), variable.body.name, env.builder.program(), enclosing
@@ -82,7 +82,7 @@ def integral(term: t.Integral, env: Env) -> Value:
     total += _unfollowed(jumps, [mark for mark in found if mark.kind == JUMP], pieces, env)
     result = env.store(sample.shape.with_body(total))
     env.builder.equations[made:] = [
-        e if e.note == INTEGRAND else replace(e, note=QUADRATURE) for e in env.builder.equations[made:]
+        e if e.note == Origin.INTEGRAND else replace(e, note=Origin.QUADRATURE) for e in env.builder.equations[made:]
     ]
     if env.is_repeated:
         _show_cuts([mark for mark in found if not mark.is_smooth], lo, hi, env)
@@ -95,7 +95,7 @@ def _show_cuts(marks: Sequence[Landmark], lo: Expr, hi: Expr, env: Env) -> None:
     for mark in marks:
         for limit in (lo, hi):
             env.store(Value(mark.place if _is_infinite(limit) else ops.MINIMUM(mark.place, limit), mark.axes))
-    env.builder.equations[first:] = [replace(equation, note=CUT) for equation in env.builder.equations[first:]]
+    env.builder.equations[first:] = [replace(equation, note=Origin.CUT) for equation in env.builder.equations[first:]]
 
 
 def _is_infinite(limit: Expr) -> bool:

@@ -13,12 +13,11 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.autodiff.landmarks import INTEGRAND
 from eqc.compiler.elaborate.core.env import Env
 from eqc.compiler.elaborate.core.value import Value, axis_of
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import FALSE, HALF, INFINITY, ONE, PI, ROUNDING, TRUE, ZERO
-from eqc.compiler.ir.kinds import Combine
+from eqc.compiler.ir.kinds import Combine, Origin
 from eqc.compiler.ir.ops import between, select
 from eqc.compiler.ir.program import Axis
 
@@ -89,7 +88,9 @@ class Sample:
         self.shape = integrand(x, env.within(*grid))
         own, each = self.shape.axes, env.within(*self.shape.axes)
         inner, f = each.within(*grid), each.within(*grid).store(Value(self.shape.body)).body
-        env.builder.equations[first:] = [replace(e, note=e.note or INTEGRAND) for e in env.builder.equations[first:]]
+        env.builder.equations[first:] = [
+            replace(e, note=e.note or Origin.INTEGRAND) for e in env.builder.equations[first:]
+        ]
         # Written as a quotient, the terms are stabilised: the integrand's factors may overflow where it does not.
         size = named(ops.LOG(ops.ABS(ops.SG(f))) + ops.LOG(ops.ABS(ops.SG(points.weight))), inner)
         peak = reduced(Combine.MAX, select(is_finite(size), size, -INFINITY), each, *grid)

@@ -15,13 +15,12 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.autodiff.landmarks import QUADRATURE
 from eqc.compiler.elaborate.core.bounding_box import boxed
 from eqc.compiler.elaborate.core.complex_to_real import Halves, complex_tensors, is_complex
 from eqc.compiler.expand.substitution import expand_bars
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import FALSE, HALF, INFINITY, TRUE, ZERO, Read, is_leaf, is_op, nodes, reads, symbols
-from eqc.compiler.ir.kinds import Combine
+from eqc.compiler.ir.kinds import Combine, Origin
 from eqc.compiler.ir.ops import NOT_A_NUMBER, all_of, conjuncts, select
 from eqc.compiler.ir.program import Axis, Builder, Equation, Program, examples_first, indices
 from eqc.compiler.ir.traversal import substitute, transform
@@ -45,7 +44,7 @@ def log_radius(builder: Builder, integrand: Read, points: Read, row: Axis, halve
     builder.tensors.update(program.tensors)
     known = complex_tensors(program.equations, halves)
     radius = _Tensors(builder, program, _rows(program, points, row), known).radius(integrand)
-    builder.equations[first:] = [replace(equation, note=QUADRATURE) for equation in builder.equations[first:]]
+    builder.equations[first:] = [replace(equation, note=Origin.QUADRATURE) for equation in builder.equations[first:]]
     return radius
 
 
@@ -145,7 +144,7 @@ class _Formula:
             return _largest(*(self.radius(term, where) for term in node.args))
         if node.is_Mul:
             return _largest(self._of_a_product(node.args, where), self._of_a_peak(node, where))
-        if self.equation.note == QUADRATURE:  # an inner integral's sums hand on the radius of its integrand
+        if self.equation.note == Origin.QUADRATURE:  # an inner integral's sums hand on the radius of its integrand
             return select(node.args[0], self.radius(node.args[1], where), NONE) if is_op(node, ops.SELECT) else NONE
         if node.is_Pow or is_op(node, ops.POW):
             return self._of_a_power(node, where)
@@ -201,7 +200,7 @@ class _Formula:
 
     def _bound(self, factor: Expr) -> Expr:
         """A coefficient of 0 hides a spike from the value, but not from the derivative by that coefficient."""
-        if self._varies(factor) or not reads(factor) or self.equation.note == QUADRATURE:
+        if self._varies(factor) or not reads(factor) or self.equation.note == Origin.QUADRATURE:
             return _size(factor)
         return select(ops.AND(ops.HAS_TANGENTS(), ops.EQ(factor, 0)), 0, _size(factor))
 
@@ -219,7 +218,7 @@ class _Formula:
         """A high power makes a spike of any maximum, and so may a factor that rises times one that falls."""
         if node.is_Mul:
             moving = [factor for factor in node.args if self._varies(factor)]
-            is_gentle = len(moving) < 2 or self.equation.note == QUADRATURE
+            is_gentle = len(moving) < 2 or self.equation.note == Origin.QUADRATURE
         else:
             is_gentle = bool(node.args[1].is_Number and abs(node.args[1]) <= 4)
         if is_gentle:
