@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-from eqc.runtime.present.catalogue import Part, Statement, parts
+from eqc.runtime.present.catalogue import Part, Passage, parts
 
 PAGE = Path(__file__).with_suffix(".md")
 NUMBER = re.compile(r"\d+\.\d+")
@@ -30,7 +30,7 @@ def place(part: Part) -> str:
     return f"[{part.address}](../equations/{part.shelf}/{part.file}.eq)"
 
 
-def formula(statement: Statement | None) -> str:
+def formula(statement: Passage | None) -> str:
     return " ".join(re.sub(r"\\tag\{[^{}]*\}", "", statement.text).split()) if statement else ""
 
 

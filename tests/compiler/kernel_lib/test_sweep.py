@@ -263,7 +263,7 @@ def batches(size):
 
 
 @batches(8)
-def test_the_evaluator(formulas):
+def test_the_interpreter(formulas):
     assert_accurate(formulas, "numpy", "float64", 12)
 
 

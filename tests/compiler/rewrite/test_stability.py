@@ -141,6 +141,7 @@ def test_in_double_precision(formula):
     np.testing.assert_allclose(computed([formula], "numpy", "float64")[0], exact(formula), rtol=1e-9, atol=1e-12)
 
 
+@pytest.mark.slow
 def test_compiled_in_single_precision():
     formulas = list(FORMULAS)[1::5]
     for formula, found in zip(formulas, computed(formulas, "cpu", "float32"), strict=True):
