@@ -34,15 +34,18 @@ from .reverse import requests
 
 _STEP = sp.Rational(1, 32)
 """How far the variable is moved, as a share of its largest entry. Its square is well above a rounding."""
+# These two are certain. A second try in double precision would take the rounding of a singular matrix for its rank.
 _ROOT = Failure(
     "this root has no finite derivative here: its matrix is singular, and the variable raises its rank",
     "add a small multiple of \\mathbf{I} to the matrix",
+    is_certain=True,
 )
 _UNSYMMETRIC = Failure("the root of a singular matrix has a second derivative only if that matrix is symmetric")
 _IN_RECURRENCE = Failure("a recurrence takes a derivative through this root or pseudo-inverse, which needs full rank")
 _PSEUDO_INVERSE = Failure(
     "this pseudo-inverse has no derivative here: its matrix lacks full rank, and the variable raises that rank",
     "write (A^T A + \\epsilon \\mathbf{I})^{-1} A^T, or make the matrix of factors that fix its rank",
+    is_certain=True,
 )
 
 
