@@ -20,11 +20,13 @@ class Role(StrEnum):
     """Made by the compiler."""
     FUNCTION = auto()
     """In a claim: the result of a function that has no formula."""
+    BOUND = auto()
+    """In a claim: what an integral, an extremum or a "for some" ranges over."""
 
     @property
     def is_input(self) -> bool:
         """Its values come from outside, and it has no equations."""
-        return self in (Role.GIVEN, Role.PARAM, Role.STATE, Role.CONST, Role.CELL)
+        return self in (Role.GIVEN, Role.PARAM, Role.STATE, Role.CONST, Role.CELL, Role.BOUND)
 
 
 class SetKind(StrEnum):

@@ -482,11 +482,15 @@ EDGE = Operator("edge", 3, Stage.DIFFERENTIATED, fold=lambda _, m, n: TRUE if m 
 """`edge(graph, m, n)`: the pair is in the pattern of a sparse graph."""
 
 
-# What only claims and derivations have. theory.py describes the first three.
+# What only claims and derivations have. theory.py describes all but the last.
 
 EXPECTED = Operator("expected", None, Stage.SYMBOLIC)
 INTEGRAL = Operator("integral", 4, Stage.SYMBOLIC)
 CALL = Operator("call", None, Stage.SYMBOLIC)
+LIMIT = Operator("limit", 4, Stage.SYMBOLIC)
+INTEGRAL_OVER = Operator("integral_over", 2, Stage.SYMBOLIC)
+INFIMUM = Operator("infimum", 2, Stage.SYMBOLIC)
+MINIMISER = Operator("minimiser", 2, Stage.SYMBOLIC)
 APPLIED = Operator("applied", None, Stage.SYMBOLIC)
 """The first argument, marked as the result of a call that the user wrote."""
 

@@ -7,6 +7,16 @@ body of an equation, beside `partial(y, x)` and `replaced(y, x, new, …)`.
     integral(y, x, lo, hi)     y is an element of a tensor with an axis whose index is the real symbol x
     call(f[out], argument, …)  the element `out` of an unspecified function. An argument is a read with only its
                                leading indices; the axes that remain count from 1 and have the Signature's shape
+    limit(y, x, point, side)   y is as in `integral`, and `point` and `side` are as in Approach. If the symbol x is an
+                               integer, its axis ends at INFINITY, which is the point. The value may be ±INFINITY
+    integral_over(y, w)        the integral of the element y over all values of the tensor w
+    infimum(y, w)              the greatest lower bound of y over all values of w. It may be -INFINITY
+    minimiser(w[out], y)       an element of the value of w at which y is least. Unless there is just one such value,
+                               it is undefined. But an EQUAL link whose side is a whole minimiser fails where the other
+                               side has a value at which y is not least; if both are, where their sets of values differ
+
+In the last three, w is a tensor with the role BOUND, and one that is not subscripted is a bare `Read(name)`. It ranges
+over its Domain, which is real, SYM, SPD or the simplex, and for an integral real. Only that one request binds it.
 
 The upper limit of a sum's or a product's loop may be INFINITY. The matrix exponential, the spectral norm and the
 spectral radius are the MatrixOps EXPM, SPECTRAL_NORM and RADIUS, laid out as INVERSE and DET are. A
@@ -43,6 +53,13 @@ class Relation(StrEnum):
     PROPORTIONAL = "∝"
     OFFSET = "+"
     """For these two, the ratio or the difference does not depend on the link's `varied`."""
+    BIG_O = "O"
+    LITTLE_O = "o"
+    """For these two, each element of the left side is O or o of the right, a scalar, along the link's `approach`."""
+    SAME_LAW = "≐"
+    """The sides have one distribution, each taken as a whole."""
+    NORMAL = "~"
+    """The elements of the left side are jointly normal, perhaps with a singular covariance. The right is the same."""
 
     @property
     def is_definiteness(self) -> bool:
@@ -73,6 +90,17 @@ class Side:
 
 
 @dataclass(frozen=True)
+class Approach:
+    """`variable` tends to `point`, which is a scalar, and may be ±INFINITY."""
+
+    variable: Expr
+    """A bare `Read(name)` of a tensor without equations, whose elements all tend there; or a size without a value."""
+    point: Expr
+    side: int = 0
+    """1 from above, -1 from below, and 0 from wherever the variable's set allows and the sides have values."""
+
+
+@dataclass(frozen=True)
 class Link:
     left: Side
     relation: Relation
@@ -83,6 +111,13 @@ class Link:
     """As it was written."""
     is_complex: bool = False
     """The last axis of each side has the real and the imaginary part. Neither has a value without the other."""
+    approach: Approach | None = None
+    premises: tuple[Claim, ...] = ()
+    guard: Expr = TRUE
+    """These two are the hypothesis of an implication. The judge adds them to the claim's own, for this link alone."""
+    witnesses: tuple[str, ...] = ()
+    """The link holds for some value of these BOUND tensors, one for all its elements. Their Domains' ends may read
+    other tensors."""
 
 
 @dataclass(frozen=True)
@@ -149,6 +184,8 @@ class Signature:
     arguments: tuple[tuple[Axis, ...], ...]
     result: tuple[Axis, ...]
     values: Domain = field(default_factory=Domain)
+    outcomes: int = 0
+    """If not 0, each element of the result is a positive density: its integral over that many first arguments is 1."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from collections.abc import Generator
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 
+from eqc.compiler.ir import ops
 from eqc.compiler.ir.theory import Claim, Theory
 
 from .prove import prove
@@ -61,10 +62,12 @@ class Attempt:
 
     def run(self, theory: Theory, claim: Claim) -> Outcome:
         theory, link = replace(theory, assumptions=theory.assumptions + claim.premises), claim.links[self.link]
-        if self.method == Method.PROVE:
-            return prove(theory, claim, link, self.wanted)
         if self.method == Method.RESTRICT:
             return _restricted(theory, claim, self.wanted)
+        theory = replace(theory, assumptions=theory.assumptions + link.premises)
+        claim = replace(claim, guard=ops.AND(claim.guard, link.guard))
+        if self.method == Method.PROVE:
+            return prove(theory, claim, link, self.wanted)
         claim = replace(claim, restrictions=tuple(claim.restrictions[position] for position in self.stated))
         return search(
             theory, claim, link, self.wanted, self.method == Method.THOROUGH, self.seconds * _MARGIN - self.wanted

@@ -168,6 +168,15 @@ def integral(term: t.Integral, lo: Expr, hi: Expr, env: Env) -> Value:
     return env.store(value.with_body(ops.INTEGRAL(integrand.body, point.index, lo, hi)))
 
 
+def bound_tensor(name: str, shape: Value, domain: Domain, env: Env) -> Value:
+    """A new variable for one request to range over."""
+    if any(symbols(axis.size) & set(indices(env.loops)) for axis in shape.axes):
+        raise error_at(Code.UNSUPPORTED, f"the shape of {name} must not depend on an index here", env.span)
+    tensor = env.builder.declare(name, shape.fresh().axes, env.span)
+    env.builder.tensors[tensor.name] = replace(tensor, role=Role.BOUND, domain=domain)
+    return Value(tensor.read(), tensor.axes).fresh()
+
+
 def call_unspecified(term: t.Call, arguments: list[Value], env: Env) -> Value:
     """A function of numbers maps over tensors, and one of a vector also takes the entries one by one."""
     name = term.function.key

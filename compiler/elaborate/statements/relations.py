@@ -32,7 +32,7 @@ from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Span, error_at
 from eqc.grammar.keywords import Keyword
 
-_RELATIONS = frozenset(Relation) - {Relation.OFFSET}
+_RELATIONS = frozenset("=≠<≤>≥≻⪰∝")
 _REVERSED = {"≺": Relation.DEFINITE, "⪯": Relation.SEMIDEFINITE}
 
 
