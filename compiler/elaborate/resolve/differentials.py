@@ -1,22 +1,16 @@
-"""The notations of derivatives and integrals: what is differentiated or integrated, and by what."""
+"""The notations of derivatives: what is differentiated, and by what."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from eqc.compiler.elaborate.names.free_variables import words_and_letters
 from eqc.compiler.elaborate.names.scopes import (
-    INPUTS,
     Entity,
-    EntityKind,
-    Name,
     Scope,
     Stem,
     Symbol,
-    as_symbol,
     label_text,
-    unwrap,
 )
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
@@ -54,7 +48,7 @@ def _order(script: s.List | None) -> int:
     return int(text or 1)
 
 
-def _differential(node: s.Node) -> s.Node | None:
+def differential_sign(node: s.Node) -> s.Node | None:
     """The ∂ or the d, if `node` is one."""
     base = node.base if isinstance(node, s.Scripted) and not (node.sub or node.primes) else node
     plain_d = isinstance(base, s.Glyph) and base.text == "d" and not (base.bold or base.accents)
@@ -66,8 +60,8 @@ def derivative_parts(top: s.Node, bottom: s.Node, scope: Scope) -> tuple[list[s.
     if not (isinstance(top, s.Row) and isinstance(bottom, s.Row)):
         return None
     upper, lower = words_and_letters(top.items, scope), words_and_letters(bottom.items, scope)
-    sign = _differential(upper[0])
-    if sign is None or _differential(lower[0]) != sign or len(lower) < 2 or isinstance(lower[1], s.Operator):
+    sign = differential_sign(upper[0])
+    if sign is None or differential_sign(lower[0]) != sign or len(lower) < 2 or isinstance(lower[1], s.Operator):
         return None
     span = top.span | bottom.span
     if isinstance(sign, s.Glyph) and not sign.font and scope.find(Symbol(span, Stem("d"), False, (), None)):
@@ -119,7 +113,7 @@ def _varied(term: t.Term | None, span: Span) -> t.Term:
 
 def slashed_end(items: Sequence[s.Node], start: int) -> tuple[int, int] | None:
     """If `∂y / ∂x` or `dy / dx` with an upright d starts here: where its slash is, and where it ends."""
-    sign = _differential(items[start])
+    sign = differential_sign(items[start])
     if sign is None or (isinstance(sign, s.Glyph) and sign.font != "upright"):
         return None
     slash = next((k for k in range(start, len(items)) if isinstance(items[k], s.Operator)), len(items))
@@ -127,46 +121,3 @@ def slashed_end(items: Sequence[s.Node], start: int) -> tuple[int, int] | None:
     while end + 1 < len(items) and items[end] == sign:
         end += 2
     return (slash, end) if end > slash + 1 and items[slash] == s.Operator(sign.span, "/") else None
-
-
-def is_integral(node: s.Node) -> bool:
-    return (node.base if isinstance(node, s.Scripted) else node) == s.Mark(node.span, "int")
-
-
-def integral(items: Sequence[s.Node], start: int, scope: Scope) -> tuple[t.Term, int]:
-    """The integral that starts here, and the position after its `dx`."""
-    sign, depth = items[start], 0
-    reals = s.Glyph(sign.span, "R", font="blackboard")
-    if isinstance(sign, s.Scripted) and sign.sub and not sign.sup and unwrap(sign.sub) == reals:
-        ends = (s.Operator(sign.span, "-"), s.Mark(sign.span, "infty"))
-        below, above = (s.List(sign.span, (s.Row(sign.span, end),)) for end in (ends, ends[1:]))
-        sign = replace(sign, sub=below, sup=above)
-    if not (isinstance(sign, s.Scripted) and sign.sub and sign.sup):
-        raise error_at(Code.SYNTAX, "an integral needs both its limits", sign.span, "for example: \\int_0^1 x^2 \\, dx")
-    signs = [item for item in items[start:] if isinstance(item, s.Glyph) and _differential(item)]
-    signs = [d for d in signs if d.font == "upright"] or signs  # beside an upright d, an italic one is a name
-    for end in range(start, len(items) - 1):
-        is_d = items[end] in signs and as_symbol(items[end + 1])
-        if (depth := depth + is_integral(items[end]) - bool(is_d)) == 0:
-            break
-    letter = as_symbol(items[end + 1]) if start + 1 < len(items) and depth == 0 else None
-    if letter is None or letter.sup:
-        raise error_at(Code.SYNTAX, "this integral has no dx to end it", sign.span)
-    span = sign.span | letter.span
-    inside = tuple(items[start + 1 : end]) or (s.Number(span, "1"),)
-    point, (body,) = with_variable(items[end + 1], [s.Row(span, inside)], scope)
-    return t.Integral(span, expressions.read(sign.sub, scope), expressions.read(sign.sup, scope), point, body), end + 2
-
-
-def with_variable(name: s.Node, bodies: Sequence[s.Node], scope: Scope) -> tuple[Entity, tuple[t.Term, ...]]:
-    """Read `bodies` with a name that is integrated or averaged over. What the file defines from it follows it."""
-    letter = as_symbol(name)
-    if letter is None or letter.sup:
-        raise error_at(Code.WRONG_KIND, "a name is expected here", name.span)
-    known, label = scope.find(letter), "".join(label_text(item) or "?" for item in letter.sub)
-    point = Entity(Name(letter.stem, (label,) if label else ()), EntityKind.FORMAL, letter.span)
-    replaceable = (*INPUTS, EntityKind.RANDOM, EntityKind.CONST, EntityKind.DEFINED)
-    if not (known and known.entity.kind in replaceable):
-        return point, tuple(expressions.read(body, scope.inside(point)) for body in bodies)
-    names, values = (variable_of([name], scope),), (t.Use(letter.span, point),)
-    return point, tuple(t.Replaced(body.span, expressions.read(body, scope), names, values, (name,)) for body in bodies)

@@ -11,7 +11,7 @@ from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at
 
 from . import ast as t
-from . import differentials, expressions, operands
+from . import expressions, integrals, operands
 
 
 def in_subscript(entity: Entity, scope: Scope) -> Sequence[s.Node]:
@@ -78,7 +78,7 @@ def read_moment(function: operands.Function, fence: s.Fenced, scope: Scope) -> t
             arguments, names = (tuple(expressions.read(node, scope) for node in part) for part in (bodies, known))
             return t.Moment(span, entity, (), arguments, known=names)
         case (s.Chain(operands=(name, source), relations=(s.Operator(text="∼"),)),) if not known:
-            point, arguments = differentials.with_variable(name, bodies, scope)
+            point, arguments = integrals.with_variable(name, bodies, scope)
             drawn = (t.Use(name.span, point),)
             return t.Moment(span, entity, drawn, arguments, distribution=expressions.read(source, scope))
     if known:

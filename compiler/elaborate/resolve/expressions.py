@@ -11,7 +11,7 @@ from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Label, Span, error_at, two_readings
 
-from . import ambiguous_notation, braces, differentials, operands
+from . import ambiguous_notation, braces, differentials, integrals, operands
 from . import ast as t
 from . import binders as bound
 
@@ -270,8 +270,8 @@ class _Row:
             return self._solved(start, scope)
         if operator := big_operator(item):
             return self._reduction(operator, start, scope)
-        if differentials.is_integral(item):
-            term, self.at = differentials.integral(self.items, start, scope)
+        if integrals.is_integral(item):
+            term, self.at = integrals.integral(self.items, start, scope)
             return term
         if slashed := differentials.slashed_end(self.items, start):
             slash, self.at = slashed
