@@ -35,6 +35,8 @@ from .unfold import Unfolder
 
 def prove(theory: Theory, claim: Claim, link: Link, seconds: float) -> tuple[str, ...] | None:
     """None says nothing about the claim."""
+    if link.witnesses or not (link.relation in SIGNS or link.relation.is_equality or link.relation.is_definiteness):
+        return None
     with suppress(NoProof, TimeoutError, RecursionError):
         proof = _Proof(theory, claim, link, seconds)
         if proof.succeeds():
