@@ -8,7 +8,7 @@ from functools import partial, reduce
 
 from eqc.compiler.elaborate.core.env import Env
 from eqc.compiler.elaborate.core.value import Value, axis_of
-from eqc.compiler.elaborate.lower import complex_notation, indexing, linear_algebra
+from eqc.compiler.elaborate.lower import complex_notation, indexing, kronecker, linear_algebra
 from eqc.compiler.elaborate.names.scopes import Name, Stem
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
@@ -96,6 +96,7 @@ FUNCTIONS: dict[str, tuple[int | None, Rule]] = {
     "det": (1, linear_algebra.determinant),
     "diag": (1, _diagonal),
     "flatten": (1, lambda env, value: linear_algebra.merge_axes(env, value, value.rank)),
+    "vec": (1, kronecker.vectorise),
     "onehot": (1, _one_hot),
     **{name: (1, rule) for name, rule in (decompositions.FUNCTIONS | complex_notation.FUNCTIONS).items()},
     "FFT": (1, _fourier),

@@ -11,7 +11,7 @@ from sympy import Expr
 
 from eqc.compiler.elaborate.core.env import Env
 from eqc.compiler.elaborate.core.value import Value
-from eqc.compiler.elaborate.lower import indexing, linear_algebra, parameter_groups
+from eqc.compiler.elaborate.lower import indexing, kronecker, linear_algebra, parameter_groups
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Name, Stem
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
@@ -172,6 +172,7 @@ OPERATORS: dict[str, Callable[..., Value]] = {
     "⊤": linear_algebra.transpose,
     "T": partial(_letter_t, False),
     "-T": partial(_letter_t, True),
+    "⊗": kronecker.kronecker_product,
     "†": _pseudo_inverse,
     "abs": _absolute,
     "norm": _norm,
