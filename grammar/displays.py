@@ -15,6 +15,7 @@ from .vocabulary import SPACING, SYNONYMS, TOKENS
 
 _LAYOUTS = re.compile(rf"(?:{DISPLAYS}|aligned|alignedat|split|gathered|multlined|subequations)\*?")
 _IMPLICATIONS = {"\\Rightarrow", "\\implies", "\\Longrightarrow", "\\iff", "\\Leftrightarrow", "\\therefore"}
+_RELATING = (TokenKind.RELATION, TokenKind.IMPLIES)
 _OPENING, _CLOSING = {"{", "(", "[", "\\{", "\\begin"}, {"}", ")", "]", "\\}", "\\end"}
 _PROSE = re.compile(r"\(?\\(?:text\w*|mbox)\{[^{}]*\}\)?[.,]?")
 _REASON = re.compile(r"\(?\\(?:text\w*|mbox) ?\{ ?\(?(?:since|because|by|using)\b")
@@ -34,13 +35,11 @@ def formulas(atoms: list[Atom]) -> list[Formula]:
     for row, has_columns in _rows(atoms):
         _take_number(row)
         if all(
-            kind_of(atom) in (TokenKind.SPACE, TokenKind.QUAD, TokenKind.RELATION) or atom.text == "\\vdots"
+            kind_of(atom) in (TokenKind.SPACE, TokenKind.QUAD, *_RELATING) or atom.text == "\\vdots"
             for atom in row.atoms
         ):
             row.atoms = [
-                atom
-                for atom in row.atoms
-                if kind_of(atom) == TokenKind.RELATION and "\\vdots" not in words_of(row.atoms)
+                atom for atom in row.atoms if kind_of(atom) in _RELATING and "\\vdots" not in words_of(row.atoms)
             ]
         for number, part in enumerate(_side_by_side(row.atoms, has_columns)):
             if number or not (found and _goes_on(found[-1].atoms, part)):
@@ -166,7 +165,7 @@ def _goes_on(before: list[Atom], row: list[Atom]) -> bool:
     """A row that starts with a minus, and has a relation of its own, is a new equation."""
 
     def relates(atoms: list[Atom]) -> bool:
-        return any(kind_of(atom) == TokenKind.RELATION for _, atom in outermost(atoms))
+        return any(kind_of(atom) in _RELATING for _, atom in outermost(atoms))
 
     if not before or row[0].text in _IMPLICATIONS:
         return False

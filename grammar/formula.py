@@ -21,7 +21,15 @@ from .keywords import Keyword
 from .token_kinds import TokenKind
 from .tokens import Token
 
-_UNNAMED = (TokenKind.AND, TokenKind.OR, TokenKind.ROW, TokenKind.CELL, TokenKind.OVER, TokenKind.WITH)
+_UNNAMED = (
+    TokenKind.AND,
+    TokenKind.OR,
+    TokenKind.ROW,
+    TokenKind.CELL,
+    TokenKind.OVER,
+    TokenKind.WITH,
+    TokenKind.EXISTS,
+)
 _TERMINALS = {kind: f"_{kind.name}" if kind in _UNNAMED else kind.name for kind in TokenKind}
 """Lark leaves a terminal out of the tree if its name starts with an underscore."""
 
@@ -82,7 +90,7 @@ class _Build(lark.Transformer[lark.Token, s.Statement]):
     """One method for each rule of the grammar. A terminal's `value` is our own token."""
 
     def statement(self, parts: list[Any]) -> s.Statement:
-        items, over, rule, _, quantifiers = parts
+        items, over, rule, _, quantifiers, witnesses = parts
         return s.Statement(
             items.span,
             Keyword.NONE,
@@ -90,7 +98,12 @@ class _Build(lark.Transformer[lark.Token, s.Statement]):
             quantifiers.items if quantifiers else (),
             over.items if over else (),
             rule,
+            witnesses=witnesses.items if witnesses else (),
         )
+
+    def argument(self, parts: list[Any]) -> s.List:
+        span, arrows = parts[0].span | parts[-1].span, (s.Operator(x.value.span, x.value.text) for x in parts[1::2])
+        return s.List(span, (s.Implication(span, tuple(parts[::2]), tuple(arrows)),))
 
     def colon(self, parts: list[Any]) -> s.Colon:
         left, colon, right = parts

@@ -171,6 +171,8 @@ def _refuse_bang_equals(atoms: list[Atom]) -> None:
 def _with_quantifiers(statement: Statement, keyword: Keyword) -> Statement:
     """A comma, too, may introduce the quantifier of a definition."""
     items = statement.items
+    if statement.witnesses and keyword not in CLAIMS:
+        raise error_at(Code.SYNTAX, "only a claim can hold for some value", statement.witnesses[0].span)
     if keyword in (Keyword.NONE, Keyword.REPORT) and items[1:] and _is_membership(items[-1]):
         return replace(statement, items=items[:1], quantifiers=items[1:] + statement.quantifiers)
     return statement

@@ -6,24 +6,31 @@ import re
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
-from .diagnostics import two_readings
+from .codes import Code
+from .diagnostics import error_at, two_readings
 from .token_kinds import CLOSING, JOINING, OPENING, TokenKind
 from .tokens import Token
 
-_ENDS_PHRASE = {TokenKind.CELL, TokenKind.ROW, TokenKind.END, TokenKind.QUANTIFIER, TokenKind.IF}
+_ENDS_PHRASE = {TokenKind.CELL, TokenKind.ROW, TokenKind.END, TokenKind.QUANTIFIER, TokenKind.IF, TokenKind.IMPLIES}
+_APPROACHES = ("→", "↓", "↑")
 _EQUATION_NUMBER = re.compile(r"\(\d+(\.\d+)*[a-z]?\)[.,]?")
 
 
 def tidy(tokens: list[Token], conditional: bool) -> list[Token]:
     """A `conditional` statement may end in `\\quad \\text{if } a = b`."""
     kept, enclosing = list[Token](), list[Token]()
-    tokens = _without_brackets_round_quantifier(_without_equation_number(tokens))
+    tokens = _without_equation_number(tokens)
+    if conditional and (parted := _witnesses(tokens)):
+        return [*tidy(parted[0], conditional), parted[1], *tidy(parted[2], False)]
+    tokens = _without_brackets_round_quantifier(_with_approach(tokens) if conditional else tokens)
     for position, token in enumerate(tokens):
         if token.kind in OPENING:
             enclosing.append(token)
         elif token.kind in CLOSING and enclosing:
             enclosing.pop()
         inside = enclosing[-1].text if enclosing else ""
+        if token.text == "≐" and not conditional:  # in a definition, the d says so
+            token = replace(token, text="=")
         if token.kind in (TokenKind.CELL, TokenKind.ROW) and not (enclosing and enclosing[-1].kind == TokenKind.BEGIN):
             continue
         if token.kind in (TokenKind.QUAD, TokenKind.QUANTIFIER, TokenKind.IF) and not enclosing:
@@ -47,6 +54,28 @@ def tidy(tokens: list[Token], conditional: bool) -> list[Token]:
             kept.append(token)
     _drop_closing_marks(kept)
     return kept
+
+
+def _witnesses(tokens: list[Token]) -> tuple[list[Token], Token, list[Token]] | None:
+    """A claim, its "for some", and the names after that. `\\exists t \\in S :` may stand in front instead."""
+    outer = _outermost(tokens)
+    if (sign := next((token for token in outer if token.kind == TokenKind.EXISTS), None)) is None:
+        return None
+    position = tokens.index(sign)
+    if position:
+        return tokens[:position], sign, tokens[position + 1 :]
+    if (colon := next((token for token in outer if token.kind == TokenKind.COLON), None)) is None:
+        raise error_at(Code.SYNTAX, "a colon must part this from its claim", sign.span, "write \\exists t \\in S : …")
+    return tokens[tokens.index(colon) + 1 :], sign, tokens[1 : tokens.index(colon)]
+
+
+def _with_approach(tokens: list[Token]) -> list[Token]:
+    """The word in `\\text{as } h \\to 0` introduces a condition. Anywhere else it is a name."""
+    outer = _outermost(tokens)
+    words = [
+        word for word, arrow in zip(outer, outer[2:], strict=False) if word.text == "as" and arrow.text in _APPROACHES
+    ]
+    return [replace(token, kind=TokenKind.IF) if token in words else token for token in tokens]
 
 
 def _lacks_comma(before: Token, after: Token) -> bool:
@@ -103,7 +132,7 @@ def _is_quantifier(rest: list[Token], before: list[Token]) -> bool:
     for position, token in enumerate(rest):
         if token.kind not in (TokenKind.NAME, TokenKind.PRIME, TokenKind.SEPARATOR):
             dotted = token.text == "=" and any(later.text == "dots" for later in rest[position:])
-            return position > 0 and (token.text == "∈" or dotted)
+            return position > 0 and (token.text in ("∈", *_APPROACHES) or dotted)
     return False
 
 

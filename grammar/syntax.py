@@ -122,6 +122,14 @@ class Logic(Node):
 
 
 @dataclass(frozen=True)
+class Implication(Node):
+    """`a = b, c > 0 ⇒ d = e ⇔ f = g`. It is all of a statement's items."""
+
+    steps: tuple[List, ...]
+    arrows: tuple[Operator, ...]
+
+
+@dataclass(frozen=True)
 class Colon(Node):
     left: Node | None
     right: Node | None
@@ -138,6 +146,8 @@ class Statement(Node):
     words: str = ""
     """The plain text after `section`, `import`, `layout` or `train`."""
     tag: str = ""
+    witnesses: tuple[Node, ...] = ()
+    """What follows `\\\\text{for some}`."""
 
     @property
     def has_locals(self) -> bool:

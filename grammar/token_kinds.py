@@ -21,6 +21,7 @@ class TokenKind(Enum):
     # What stands between operands.
     OPERATOR = auto()
     RELATION = auto()
+    IMPLIES = auto()
     SEPARATOR = auto()
     COLON = auto()
     AND = auto()
@@ -40,6 +41,7 @@ class TokenKind(Enum):
 
     # The clauses of a statement.
     QUANTIFIER = auto()
+    EXISTS = auto()
     OVER = auto()
     WITH = auto()
 
@@ -57,5 +59,5 @@ class TokenKind(Enum):
 
 OPENING = (TokenKind.OPEN, TokenKind.LBRACE, TokenKind.BEGIN)
 CLOSING = (TokenKind.CLOSE, TokenKind.RBRACE, TokenKind.END)
-JOINING = (TokenKind.RELATION, TokenKind.OPERATOR)
+JOINING = (TokenKind.RELATION, TokenKind.IMPLIES, TokenKind.OPERATOR)
 """A formula cannot end with one of these."""

@@ -17,7 +17,9 @@ from .syntax import Glyph
 from .token_kinds import CLOSING, OPENING, TokenKind
 
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9]*([- ][A-Za-z0-9]+)*")
-_OPERATORS = {"sum", "prod", "int", "nabla", "max", "min", "argmax", "argmin"}
+_OPERATORS = {"sum", "prod", "int", "nabla", "max", "min", "argmax", "argmin", "lim", "sup", "inf"}
+_IN_DISTRIBUTION = ("d", "D", "L", "dist", "law")
+"""What may stand over an equals sign to say so."""
 _BARE_PROSE = {"if", "otherwise"}
 
 
@@ -272,7 +274,8 @@ def _after_layout_command(command: str, first: Atom, atoms: deque[Atom]) -> list
         case "overset":
             above, below = _raw_argument(atoms, first), _argument(atoms, first)[0]
             if [token.kind for token in below] == [TokenKind.RELATION]:
-                return below
+                word = "".join(atom.text for atom in above[0] if _is_letter(atom))
+                return [replace(below[0], text="≐")] if below[0].text == "=" and word in _IN_DISTRIBUTION else below
             if not below or below[0].text not in _OPERATORS:
                 raise error_at(Code.SYNTAX, f"{first.text} goes on a relation or a big operator", first.span)
             return [*below, Token(TokenKind.SUP, "^", first.span), *_group(tokenise(above[0]), above[1])]

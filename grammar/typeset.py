@@ -10,6 +10,7 @@ from .vocabulary import OPERATOR_NAMES, TOKENS
 
 _SIGNS = {text: command for command, (_, text) in reversed(TOKENS.items())} | {
     "|": r"\mid", "‖": r"\parallel", "otherwise": r"\text{otherwise}", "and": r"\land", "or": r"\lor",
+    "≐": r"\overset{d}{=}",
 }  # fmt: skip
 _BARS = {"|": (r"\lvert", r"\rvert"), "‖": (r"\lVert", r"\rVert")}
 _FONTS = {"cal": "mathcal", "blackboard": "mathbb", "upright": "mathrm"}
@@ -22,6 +23,7 @@ def latex(statement: s.Statement) -> str:
     parts = {
         "": statement.items, r"\;\text{over}\; ": statement.over,
         r"\;\text{with}\; ": [statement.rule] if statement.rule else [], r"\qquad \text{for}\; ": statement.quantifiers,
+        r"\qquad \text{for some}\; ": statement.witnesses,
     }  # fmt: skip
     return " ".join(word + _joined(", ", nodes) for word, nodes in parts.items() if nodes)
 
@@ -69,7 +71,7 @@ def formula(node: s.Node | None) -> str:
         case s.Grid(kind=kind, rows=rows):
             cells = r" \\ ".join(_joined(" & ", row) for row in rows)
             return rf"\begin{{{_GRIDS[kind]}}} {cells} \end{{{_GRIDS[kind]}}}"
-        case s.Chain(operands=operands, relations=relations):
+        case s.Chain(operands=operands, relations=relations) | s.Implication(steps=operands, arrows=relations):
             links = (part for pair in zip(relations, operands[1:], strict=True) for part in pair)
             return _joined(" ", [operands[0], *links]).lstrip()
         case s.Logic(word="not", operands=(operand,)):

@@ -35,10 +35,12 @@ SYNONYMS = {
     "leq": "le", "leqslant": "le", "geq": "ge", "geqslant": "ge", "neq": "ne",
     "longleftarrow": "leftarrow", "gets": "leftarrow", "rightarrow": "to", "longrightarrow": "to",
     "ldots": "dots", "cdots": "dots", "dotsc": "dots", "intercal": "top", "wedge": "land", "vee": "lor",
-    "lnot": "neg", "circ": "odot", "mod": "bmod", "lbrace": "{", "rbrace": "}",
+    "lnot": "neg", "mod": "bmod", "lbrace": "{", "rbrace": "}",
     "Vert": "|", "parallel": "|", "qquad": "quad", "overbrace": "underbrace", "cr": "\\",
     "stackrel": "overset", "equiv": "triangleq", "doteq": "triangleq", "coloneq": "triangleq", "dotsb": "dots",
     "vdots": "dots", "ddots": "dots", "longmapsto": "mapsto", "implies": "Rightarrow", "iff": "Leftrightarrow",
+    "Longrightarrow": "Rightarrow", "Longleftrightarrow": "Leftrightarrow", "impliedby": "Leftarrow",
+    "Longleftarrow": "Leftarrow", "searrow": "downarrow", "nearrow": "uparrow", "dotsm": "dots", "hdots": "dots",
 }  # fmt: skip
 
 SPACING = {
@@ -72,25 +74,28 @@ _SINGLE_TOKENS = {
     TokenKind.PRIME: {"'": "'", "\\prime": "'"},
     TokenKind.OPERATOR: {
         "+": "+", "-": "-", "/": "/", "\\div": "/", "*": "*", "\\ast": "*", "\\star": "*", "!": "!", "\\cdot": "·",
-        "\\times": "×", "\\odot": "⊙", "\\bmod": "mod",
+        "\\times": "×", "\\odot": "⊙", "\\circ": "∘", "\\otimes": "⊗", "\\bmod": "mod",
     },
     TokenKind.RELATION: {
         "=": "=", "\\coloneqq": "=", "\\triangleq": "=", "<": "<", "\\lt": "<", ">": ">", "\\gt": ">", "\\le": "≤",
         "\\ge": "≥", "\\ne": "≠", "\\in": "∈", "\\notin": "∉", "\\sim": "∼", "\\leftarrow": "←", "\\to": "→",
         "\\propto": "∝", "\\succ": "≻", "\\succeq": "⪰", "\\approx": "≈", "\\prec": "≺", "\\preceq": "⪯",
-        "\\mapsto": "↦", "\\Rightarrow": "⇒", "\\Leftrightarrow": "⇔", "\\subseteq": "⊆", "\\subset": "⊂", "\\ll": "≪",
-        "\\gg": "≫",
+        "\\mapsto": "↦", "\\subseteq": "⊆", "\\subset": "⊂", "\\ll": "≪", "\\gg": "≫", "\\downarrow": "↓",
+        "\\uparrow": "↑",
     },
+    TokenKind.IMPLIES: {"\\Rightarrow": "⇒", "\\Leftarrow": "⇐", "\\Leftrightarrow": "⇔"},
     TokenKind.AND: {"\\land": "∧"},
     TokenKind.OR: {"\\lor": "∨"},
     TokenKind.NOT: {"\\neg": "¬"},
     TokenKind.MARK: {
         "\\sum": "sum", "\\prod": "prod", "\\int": "int", "\\partial": "partial", "\\nabla": "nabla",
         "\\infty": "infty", "\\dots": "dots", "\\top": "top", "\\dagger": "dagger", "\\bullet": "bullet",
+        "\\lim": "lim",
     },
     TokenKind.INFIX: {"\\over": "frac", "\\choose": "binom"},
     TokenKind.QUAD: {"\\quad": ""},
     TokenKind.QUANTIFIER: {"\\forall": ""},
+    TokenKind.EXISTS: {"\\exists": "∃"},
     TokenKind.CELL: {"&": "&"},
     TokenKind.ROW: {"\\\\": "\\\\"},
     TokenKind.STOP: {".": "."},
@@ -107,6 +112,8 @@ COMMANDS = {
 _WORD_TOKENS = {
     TokenKind.IF: {"if": "if", "when": "if", "for": "for"},
     TokenKind.QUANTIFIER: {"for all": ""},
+    TokenKind.EXISTS: {"for some": "some"},
+    TokenKind.COLON: {"such that": ":", "s.t": ":"},
     TokenKind.AND: {"and": "∧"},
     TokenKind.OR: {"or": "∨"},
     TokenKind.NOT: {"not": "¬"},
@@ -127,7 +134,9 @@ UNICODE = {glyph: "\\" + name for name, glyph in GREEK.items()} | {
     "ℝ": r"\mathbb{R}", "ℕ": r"\mathbb{N}", "𝔼": r"\mathbb{E}", "𝕀": r"\mathbb{I}", "𝟙": r"\mathbb{1}",
     "ℤ": r"\mathbb{Z}", "ℒ": r"\mathcal{L}", "’": "'", "″": "''", "½": r"\frac{1}{2}", "∣": r"\mid", "∥": r"\|",
     "⩽": r"\le", "⩾": r"\ge", "≡": "=", "≻": r"\succ", "⟵": r"\gets", "÷": "/", "∆": r"\Delta", "⋆": "*",
-    "⪰": r"\succeq", "≺": r"\prec", "⪯": r"\preceq", "≈": r"\approx",
+    "⪰": r"\succeq", "≺": r"\prec", "⪯": r"\preceq", "≈": r"\approx", "⊗": r"\otimes", "∃": r"\exists",
+    "⇒": r"\Rightarrow", "⇐": r"\Leftarrow", "⇔": r"\Leftrightarrow", "⟹": r"\Rightarrow", "⟺": r"\Leftrightarrow",
+    "↓": r"\downarrow", "↑": r"\uparrow",
 }  # fmt: skip
 SUPERSCRIPTS = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵀ", [*"0123456789+-", r"\top "], strict=True))
 ALPHABETS = {"BOLD": "mathbf", "SCRIPT": "mathcal", "DOUBLE-STRUCK": "mathbb"}

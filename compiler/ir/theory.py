@@ -16,7 +16,8 @@ body of an equation, beside `partial(y, x)` and `replaced(y, x, new, …)`.
                                side has a value at which y is not least; if both are, where their sets of values differ
 
 In the last three, w is a tensor with the role BOUND, and one that is not subscripted is a bare `Read(name)`. It ranges
-over its Domain, which is real, SYM, SPD or the simplex, and for an integral real. Only that one request binds it.
+over its Domain, which is real, SYM, SPD or the simplex, and for an integral real. Only that one request binds it. An
+extremum leaves out the points at which y has no value.
 
 The upper limit of a sum's or a product's loop may be INFINITY. The matrix exponential, the spectral norm and the
 spectral radius are the MatrixOps EXPM, SPECTRAL_NORM and RADIUS, laid out as INVERSE and DET are. A
@@ -60,6 +61,8 @@ class Relation(StrEnum):
     """The sides have one distribution, each taken as a whole."""
     NORMAL = "~"
     """The elements of the left side are jointly normal, perhaps with a singular covariance. The right is the same."""
+    DEFINED = "↓"
+    """The left side has a value. The right is the same. Only a Restriction says so, of a whole minimiser."""
 
     @property
     def is_definiteness(self) -> bool:

@@ -17,6 +17,7 @@ from eqc.compiler.ir.sizes import Sizes
 from eqc.compiler.ir.traversal import substitute
 from eqc.grammar.diagnostics import Label, SpecError
 
+from .size_products import solve_products
 from .transactions import Rollback, checkpoint
 
 
@@ -58,6 +59,9 @@ class SizeSolver(Sizes):
         self._unknowns[symbol] = unsolved
         return symbol
 
+    def _unknown_like(self, other: Expr) -> Expr:
+        return self.unknown(self._unknowns[other])
+
     def is_unknown(self, expr: Expr) -> bool:
         return self.resolve(expr) in self._unknowns
 
@@ -82,6 +86,10 @@ class SizeSolver(Sizes):
         match [symbol for symbol in symbols(gap) if self.is_unknown(symbol)]:
             case [block] if slope(gap, block) in (1, -1):  # the 𝟎 of [𝟎; 1]
                 self.solve(block, block - gap / slope(gap, block))
+            case [_, *_] as unknowns:  # the 𝐈 of 𝐈 ⊗ A
+                one_size, other_size = (self.by_name(self.resolve(axis.size)) for axis in (a, b))
+                for unknown, value in solve_products(one_size, other_size, set(unknowns), self._unknown_like).items():
+                    self.solve(unknown, value)
         return False
 
     def resolve(self, expr: Expr) -> Expr:

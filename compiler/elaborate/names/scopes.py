@@ -145,6 +145,8 @@ class Entity:
     varied: bool = False
     """Something is differentiated by it, or evaluated with it replaced."""
     arity: int = 0
+    formals: tuple[s.Node, ...] = ()
+    """A function's arguments, as its definition writes them."""
     factors: tuple[s.List, ...] = ()
     """The variables in each declaration of a distribution."""
     head: s.Node | None = None

@@ -53,7 +53,7 @@ def _grouping_brackets(term: t.Term) -> s.Fenced | None:
         return None
     argument, brackets = term.arguments[0], term.brackets
     if brackets.opening == "(":
-        is_infix = isinstance(argument, t.Apply) and argument.operator in ("/", "⊙")
+        is_infix = isinstance(argument, t.Apply) and argument.operator in ("/", "⊙", "⊗")
         return brackets if is_infix or isinstance(argument, t.Sum | t.Product) else None
     is_nested = any(isinstance(part, t.Call) and part.brackets for part in t.walk(argument))
     return brackets if isinstance(argument, t.Sum) and is_nested else None

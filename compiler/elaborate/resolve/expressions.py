@@ -16,6 +16,8 @@ from . import ast as t
 from . import binders as bound
 
 _COMPARISONS = ("=", "≠", "<", ">", "≤", "≥")
+_INFIX = ("⊙", "∘", "⊗", "mod")
+"""They bind less tightly than a product, and more tightly than a sum."""
 
 
 def read(node: s.Node, scope: Scope) -> t.Term:
@@ -31,7 +33,7 @@ def read(node: s.Node, scope: Scope) -> t.Term:
         case s.Logic(word=word, operands=parts):
             braces.check_junction(node)
             return t.Apply(node.span, word, tuple(read(part, scope) for part in parts))
-        case s.Row() | s.List() | s.Colon():
+        case s.Row() | s.List() | s.Colon() | s.Implication():
             raise error_at(Code.SYNTAX, "one expression is expected here", node.span)
     return read_items([node], scope)
 
@@ -195,7 +197,7 @@ class _Row:
         stems, rest = {binder.index.name.stem: binder for binder in binders}, list[list[s.Node]]()
         for before, item in zip(self.items[self.at - 1 :], self.items[self.at :], strict=False):
             if not rest or (
-                _is(item, "+", "-") and not _is(before, "·", "×", "/", "⊙", "+", "-") and not big_operator(before)
+                _is(item, "+", "-") and not _is(before, "·", "×", "/", *_INFIX, "+", "-") and not big_operator(before)
             ):
                 rest.append([])
             rest[-1].append(item)
@@ -224,17 +226,24 @@ class _Row:
         return bool(shown[0])
 
     def elementwise(self, scope: Scope) -> t.Term:
-        start, left = self.at, self.product(scope)
-        while isinstance(operator := self.next, s.Operator) and operator.text in ("⊙", "mod"):
+        start, left, before = self.at, self.product(scope), ""
+        while isinstance(operator := self.next, s.Operator) and operator.text in _INFIX:
             self.at += 1
-            right = self.product(scope)
-            left = t.Apply(self.since(start), operator.text, (left, right))
+            right, sign = self.product(scope), "⊙" if operator.text == "∘" else operator.text
+            if {before, sign} == {"⊙", "⊗"}:
+                raise two_readings(
+                    f"which of {before} and {sign} comes first?",
+                    self.since(start),
+                    f"({left.span.text}) {operator.span.text} …",
+                    f"brackets round the two sides of {operator.span.text}",
+                )
+            left, before = t.Apply(self.since(start), sign, (left, right)), sign
         return left
 
     def product(self, scope: Scope) -> t.Term:
         start, factors, dotted, divisor = self.at, [self.factor(scope)], [False], None
         juxtaposed = factors[:]
-        while self.next and not _is(self.next, "+", "-", "⊙", "mod"):
+        while self.next and not _is(self.next, "+", "-", *_INFIX):
             if _is(self.next, "/"):
                 self.at += 1
                 divisor = self.factor(scope)
@@ -349,7 +358,7 @@ class _Row:
         """The last factor or divisor of `body`, which was just read from `start` on, if it is not the whole."""
         if isinstance(body, t.Product):
             return body.factors[-1]
-        infix = isinstance(body, t.Apply) and body.operator in ("/", "⊙") and self.at > start + 1
+        infix = isinstance(body, t.Apply) and body.operator in ("/", "⊙", "⊗") and self.at > start + 1
         return body.operands[1] if isinstance(body, t.Apply) and infix else None
 
     def _differentiated(self, by: list[t.Term], nabla: bool, start: int, scope: Scope) -> t.Term:

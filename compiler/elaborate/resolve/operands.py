@@ -295,7 +295,7 @@ def _power(base: t.Term, script: s.List | None, span: Span, scope: Scope) -> t.T
             return t.Apply(span, "-T", (_whole(base), *([expressions.read(letter, scope)] if known else [])))
         case [s.Operator(text="+") | s.Mark(text="dagger")]:
             return t.Apply(span, "†", (_whole(base),))
-        case [s.Operator(text="⊙"), *rest] if rest:
+        case [s.Operator(text="⊙" | "∘"), *rest] if rest:
             return t.Apply(span, "^⊙", (base, expressions.read_items(rest, scope)))
         case [s.Operator()]:
             raise error_at(
