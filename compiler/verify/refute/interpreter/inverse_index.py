@@ -31,6 +31,10 @@ REDUCTIONS: dict[EquationKind, tuple[Callable[[Number, Number], Number], Number]
     Combine.MAX: (maximum, Infinite(-1)),
     Combine.MIN: (minimum, Infinite(1)),
 }
+_REQUESTS = (
+    ops.PARTIAL, ops.REPLACED, ops.CALL, ops.EXPECTED, ops.INTEGRAL, ops.INTEGRAL_OVER,
+    ops.LIMIT, ops.INFIMUM, ops.MINIMISER,
+)  # fmt: skip
 
 
 class Piece:
@@ -170,7 +174,7 @@ class Piece:
 
 
 def is_request(equation: Equation) -> bool:
-    return is_op(equation.body, ops.PARTIAL, ops.REPLACED, ops.EXPECTED, ops.INTEGRAL, ops.CALL)
+    return is_op(equation.body, *_REQUESTS)
 
 
 piece = lru_cache(maxsize=1 << 10)(Piece)
