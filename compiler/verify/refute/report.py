@@ -96,6 +96,8 @@ def _apart(left: Number, right: Number) -> tuple[str, str]:
 
 
 def _detail(failure: Failure) -> str:
+    if failure.comparison.detail:
+        return failure.comparison.detail.format(*map(number, failure.comparison.figures))
     (left, right, *_), relation = failure.comparison.sides, failure.condition[0]
     if isinstance(left, list):
         return f"their difference is not {_QUALITIES[relation]}"

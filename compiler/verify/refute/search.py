@@ -70,6 +70,7 @@ def _explore(exploration: Exploration, thorough: bool) -> None:
     if not thorough:
         exploration.sample(_QUICK, 40)
         exploration.deepen(_QUICK / 3)
+        exploration.skew(_QUICK)
         return
     exploration.begin_small()
     exploration.sample(_THOROUGH, 400)
@@ -78,6 +79,7 @@ def _explore(exploration: Exploration, thorough: bool) -> None:
     exploration.gather(_ENOUGH_POINTS, 2 * exploration.allowance - budget.spent)
     exploration.tighten(_THOROUGH * 2)
     exploration.enlarge(_THOROUGH / 2)
+    exploration.skew(3 * _THOROUGH)
 
 
 def _work(exploration: Exploration, size: int) -> float:

@@ -214,6 +214,18 @@ class Exploration:
                     ):
                         self.test(self.draw(choice, others))
 
+    def skew(self, work: float) -> None:
+        """Densities that are not normal. Their integrals are far dearer, so the sizes grow slowly while work lasts."""
+        functions, knobs = self.problem.theory.functions, range(len(self.sizing.knobs))
+        if not any(name in functions and functions[name].outcomes for name in self.problem.names):
+            return
+        with budget.stage(work):
+            for raised in [(), *zip(reversed(knobs)), knobs]:
+                choice = self.sizing.near(tuple(1 + (knob in raised) for knob in knobs), self.generator)
+                if choice is not None:
+                    with budget.stage(work / 2):
+                        self.test(self.draw(choice, [Manner.SKEWED]))
+
     def _each(self, starts: Iterable[Point], work: float, moves: Callable[[Point], Iterator[Point]]) -> None:
         self.sought = True
         with budget.stage(work):

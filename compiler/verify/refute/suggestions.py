@@ -19,7 +19,7 @@ from eqc.compiler.ir.program import Builder, Domain, Equation, Tensor, indices
 from eqc.compiler.ir.sizes import spell
 from eqc.compiler.ir.theory import Claim, Link, Relation, Side, Theory
 from eqc.compiler.verify.refute.arithmetic.budget import NoValue, OutOfTime, budget
-from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, divide, rational
+from eqc.compiler.verify.refute.arithmetic.numbers import EXACT, Number, divide, rational
 from eqc.compiler.verify.refute.interpreter.closures import Loops, size_key
 from eqc.compiler.verify.refute.interpreter.interpreter import Frame
 from eqc.compiler.verify.refute.interpreter.points import Manner
@@ -70,6 +70,8 @@ class _Guess:
 
 def remarks(exploration: Exploration, failure: Failure, work: float) -> tuple[str, ...]:
     """One correction of the link, or else conditions under which it holds, unless its failure took seeking out."""
+    if Manner.SKEWED in failure.point.style.manners:
+        return ("it holds for normal densities",) if len(exploration.held) >= _FEWEST_POINTS else ()
     found = list[str]()
     with suppress(OutOfTime), budget.stage(2 * work):
         for guess in _corrections(exploration, failure):
@@ -155,7 +157,7 @@ def _samples(exploration: Exploration) -> Iterator[Sample]:
                 trial = Trial(exploration.problem, point)
                 for case in exploration.problem.predicate.cases(trial.frame, exploration.generator)[:16]:
                     sides = comparison.sides if (comparison := trial.compare(case)) else ()
-                    if sides and not any(isinstance(side, Infinite) for side in sides):
+                    if sides and all(type(side) in (arb, *EXACT) for side in sides):
                         found = (trial.frame, sides[0], sides[1])
                         if not any(arb(side).contains(0) for side in sides):
                             break

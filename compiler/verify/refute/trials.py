@@ -29,6 +29,7 @@ from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, expo
 from eqc.compiler.verify.refute.arithmetic.quadrature import LONGEST_HEAD
 from eqc.compiler.verify.refute.interpreter.inputs import Inputs
 from eqc.compiler.verify.refute.interpreter.interpreter import CompiledTheory, Frame
+from eqc.compiler.verify.refute.interpreter.links import predicate_of
 from eqc.compiler.verify.refute.interpreter.points import Point
 from eqc.compiler.verify.refute.interpreter.predicates import Case, Comparison, Condition, Predicate
 from eqc.compiler.verify.refute.interpreter.requests import REQUESTS
@@ -47,9 +48,9 @@ class Problem:
     """A link, with the part of its theory that it reads."""
 
     def __init__(self, theory: Theory, claim: Claim, link: Link) -> None:
-        self.theory, self.compiled, self.predicate = theory, CompiledTheory(theory, REQUESTS), Predicate(claim, link)
+        self.theory, self.compiled, self.predicate = theory, CompiledTheory(theory, REQUESTS), predicate_of(claim, link)
         assumptions = dict.fromkeys((*theory.assumptions, *claim.premises))
-        self.assumptions = [Predicate(given, part) for given in assumptions for part in given.links]
+        self.assumptions = [predicate_of(given, part) for given in assumptions for part in given.links]
         stated = [x for predicate in (self.predicate, *self.assumptions) for x in _expressions(predicate)]
         self.names = self.compiled.ancestors(read.name for x in stated for read in reads(x))
         self.nodes = list(nodes(*stated, *(x for name in self.names for x in _defining(theory, name))))

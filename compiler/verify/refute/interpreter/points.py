@@ -50,6 +50,10 @@ class Manner(StrEnum):
     """Near the numbers that the claim names."""
     WILD = auto()
     """Mixed, with extreme values too."""
+    SKEWED = auto()
+    """Generic, and a density with no formula is then not normal."""
+    QUADRATIC = auto()
+    """Integers, and a function with no formula is then a quadratic, which may well have a minimum."""
     SYM = SetKind.SYM
     SPD = SetKind.SPD
     SEMIDEFINITE = auto()
@@ -172,7 +176,7 @@ class Style:
         match manner:
             case Manner.ZERO | Manner.ONE:
                 return fmpq(manner == Manner.ONE)
-            case Manner.SMALL | Manner.ENDS:
+            case Manner.SMALL | Manner.ENDS | Manner.QUADRATIC:
                 return choice(_SMALL)
             case Manner.FRACTION:
                 return choice(_FRACTIONS)

@@ -49,6 +49,9 @@ class Comparison:
     conditions: list[Condition]
     scale: tuple[Number, ...]
     """The numbers whose difference was taken."""
+    detail: str = ""
+    """What a failure means, where the sides do not show it. Each {} stands for one of `figures`."""
+    figures: tuple[Number, ...] = ()
 
 
 class _Side:
@@ -81,6 +84,8 @@ class _Side:
 
 class Predicate:
     def __init__(self, claim: Claim, link: Link) -> None:
+        self.is_whole = link.relation.is_definiteness
+        """The sides are compared in one case, and not an element at a time."""
         self.claim, self.link, self.loops = claim, link, Loops(claim.loops)
         self.left, self.right = _Side(claim, link.left), _Side(claim, link.right)
         self.guard = self.loops.formula(claim.guard)
@@ -106,7 +111,7 @@ class Predicate:
             left, right = self.left.shape(frame, at), self.right.shape(frame, at)
             if (shape := self.left.as_matrix(left)) != self.right.as_matrix(right):
                 found.append(Case(at, shapes=(left, right)))
-            elif self.link.relation.is_definiteness:
+            elif self.is_whole:
                 found.append(Case(at))
             else:
                 elements = _elements(shape, max(8, MOST_CASES // len(everywhere)) if generator else most, generator)
