@@ -130,11 +130,13 @@ class Context:
                 here = self.assuming(
                     [a for v, n in zip(variables, sizes, strict=True) for a, _ in f.within(ONE, v.poly, n).factors]
                 )
-            case _, (_, lo, hi):
+            case kinds.INTEGRAL, (_, lo, hi):
                 assert isinstance(binder.name, tuple)
                 ordered = any(binder.name) or self.signs(hi - lo) <= NONNEGATIVE
                 gaps = (gap for gap, infinite in zip((x - lo, hi - x), binder.name, strict=True) if not infinite)
                 here = self.knowing(Fact(gap, POSITIVE) for gap in gaps) if ordered else self
+            case _:
+                here = self
         return here, variables, args
 
     def holds(self, guard: Poly) -> bool:
