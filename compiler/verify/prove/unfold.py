@@ -11,11 +11,12 @@ from eqc.compiler.verify.prove.terms.derivatives import first_derivative, locati
 from eqc.compiler.verify.prove.terms.from_ir import Translator
 from eqc.compiler.verify.prove.terms.functions import Function
 from eqc.compiler.verify.prove.terms.polynomial import ZERO, Atom, NoProof, Poly, add, atom, conditions, term, without
+from eqc.compiler.verify.prove.theories.context import Context
 from eqc.compiler.verify.prove.theories.moments import mean
 
 from .terms import binders as b
 from .terms import constructors as f
-from .terms import kinds
+from .terms import kinds, requests
 
 Timestamp = tuple[int, str, float, int, str]
 """Sorts as elements are computed: by recurrence, then by time, then within one time."""
@@ -23,10 +24,13 @@ _MOST_STEPS = 200
 
 
 class Unfolder:
-    def __init__(self, translator: Translator, evaluate: Callable[[Atom], Poly]) -> None:
-        """`evaluate` does an integral, by rules that hold near every point."""
-        self.translator, self.graph, self.evaluate = translator, translator.graph, evaluate
+    def __init__(self, translator: Translator, evaluate: Callable[[Atom], Poly], known: Context | None = None) -> None:
+        """`evaluate` does an integral, by rules that hold near every point. `known` holds throughout the claim."""
+        self.translator, self.graph, self.evaluate, self.known = translator, translator.graph, evaluate, known
         self.timestamp = cache(self._timestamp)
+
+    def given(self, premises: Context) -> Unfolder:
+        return Unfolder(self.translator, self.evaluate, premises)
 
     def can_unfold(self, a: Atom) -> bool:
         return a.kind == kinds.DERIVATIVE or (
@@ -43,6 +47,9 @@ class Unfolder:
             if by and value.inner(kinds.SG):
                 raise NoProof
             value = mean(value, source, self.translator)
+        if name in self.graph.bound_by:
+            value = self.exposed(value, set(self.graph.bound_by[name]), {f.tensor_of(x) for x in by})
+            value = b.rewrite(value, lambda x: x.kind == kinds.PENDING, requests.closed)
         if by and value.inner(kinds.INTEGRAL) and name in self.graph.means:
             value = b.rewrite(value, lambda x: x.kind == kinds.INTEGRAL, self.evaluate)
         for x in by:

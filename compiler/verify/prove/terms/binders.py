@@ -39,6 +39,8 @@ from .polynomial import (
 Variables = tuple[Atom, ...]
 _NUMBERS = itertools.count()
 _CACHED = 1 << 16
+REBUILDERS: dict[Kind, Callable[[Variables, Sequence[Poly], Hashable], Poly]] = {}
+"""For a kind whose builder lies in a later module: an atom's value, from its variables, arguments and name."""
 
 
 def fresh(kind: Kind = kinds.INDEX) -> Atom:
@@ -78,6 +80,12 @@ def array(variables: Sequence[Atom], body: Poly, sizes: Iterable[Poly]) -> Poly:
 def entry(tensor: Poly, *at: Poly) -> Poly:
     assert tensor.single
     return substitute(tensor.single.args[0], dict(zip(tensor.single.bound, at, strict=True)))
+
+
+def component(tensor: Poly, *at: Poly) -> Poly:
+    """Of a variable, or of an array that has taken its place."""
+    assert tensor.single
+    return atom(kinds.COMPONENT, tensor, *at).poly if tensor.single.is_variable else entry(tensor, *at)
 
 
 def substitute(p: Poly, values: Mapping[Atom, Poly]) -> Poly:
@@ -147,6 +155,10 @@ def rebuilt(a: Atom, power: Number, variables: Variables, args: Sequence[Poly]) 
             value = greatest(variables, *args)
         case kinds.INVERSE | kinds.ADJUGATE | kinds.DET, _:
             value = of_matrix(a.kind, *args)
+        case kinds.COMPONENT, _:
+            value = component(*args)
+        case kind, name if kind in REBUILDERS:
+            value = REBUILDERS[kind](variables, args, name)
         case kinds.PERMUTED, (str(matrix), int(direction)):
             value = f.permuted((matrix, direction), *args)
         case kind, f.Label() as label:
@@ -285,7 +297,7 @@ def _connected(variables: Variables, monomial: Monomial) -> Poly:
     (body,) = _anchored(variables, body)
     if len(body.terms) != 1 or len(components(variables, next(iter(body.terms)))) > 1:
         return total(variables, body)
-    named = closed(kinds.SUM, _in_order(variables, body), body)
+    named = closed(kinds.SUM, in_order(variables, body), body)
     if len(named.args[0].terms) != 1:
         return named.poly
     ((monomial, c),) = named.args[0].terms.items()
@@ -294,7 +306,9 @@ def _connected(variables: Variables, monomial: Monomial) -> Poly:
 
 def _subscripts(variables: Collection[Atom], body: Poly) -> Iterator[tuple[tuple[int, int, Number], Poly]]:
     for a in body.atoms:
-        for position, subscript in enumerate(a.args if f.tensor_of(a) else ()):
+        for position, subscript in enumerate(
+            a.args[1:] if a.kind == kinds.COMPONENT else a.args if f.tensor_of(a) else ()
+        ):
             if subscript.free <= body.free and not subscript.free.isdisjoint(variables):
                 yield (a.label, position, subscript.constant), subscript
 
@@ -321,7 +335,7 @@ def _anchored(variables: Variables, body: Poly, *others: Poly) -> tuple[Poly, ..
     return args
 
 
-def _in_order(variables: Variables, *args: Poly) -> list[Atom]:
+def in_order(variables: Variables, *args: Poly) -> list[Atom]:
     """Tell variables apart by the part that each plays. Where two play the same, either order gives one result."""
     fixed = {variable: variable.key for arg in args for variable in arg.free}
     colours = dict.fromkeys(variables, 0)
@@ -367,7 +381,7 @@ def greatest(variables: Variables, body: Poly, guard: Poly) -> Poly:
     if not guard:
         raise NoProof
     fixed = Poly({m: c for m, c in body.terms.items() if term(m).free.isdisjoint(variables) and not term(m).partial})
-    return fixed + closed(kinds.MAX, _in_order(variables, body - fixed, guard), body - fixed, guard).poly
+    return fixed + closed(kinds.MAX, in_order(variables, body - fixed, guard), body - fixed, guard).poly
 
 
 def series(variable: Atom, lo: Poly, body: Poly) -> Poly:

@@ -24,7 +24,10 @@ from .polynomial import NoProof
 _FEW_STEPS = 11
 _REDUCTIONS = (Combine.ASSIGN, Combine.SUM, Combine.PROD, Combine.MAX, Combine.MIN)
 _TOTAL = (*_REDUCTIONS, MatrixOp.DET)
-_FAILING = (ops.LOG, ops.LOG1P, ops.SQRT, ops.POW, ops.UNDEFINED, ops.PARTIAL, ops.EXPECTED, ops.INTEGRAL)
+_BOUND = {ops.LIMIT: slice(0), ops.INTEGRAL_OVER: slice(1, 2), ops.INFIMUM: slice(1, 2), ops.MINIMISER: slice(1)}
+"""Which arguments of these requests are the tensors that they bind."""
+_REQUESTS = (ops.PARTIAL, ops.EXPECTED, *_BOUND)
+_FAILING = (ops.LOG, ops.LOG1P, ops.SQRT, ops.POW, ops.UNDEFINED, ops.INTEGRAL, *_REQUESTS)
 
 
 @dataclass(frozen=True)
@@ -44,12 +47,18 @@ class Dependence:
         masses = [law.mass for law in theory.laws.values()]
         wanted = [read.name for expr in (*exprs, *masses, *limits) if expr is not None for read in reads(expr)]
         self.program = self._without_bars(theory.program.pruned([*wanted, *theory.laws]))
-        requests = [equation for equation in self.program.equations if is_op(equation.body, ops.PARTIAL, ops.EXPECTED)]
+        requests = [equation for equation in self.program.equations if is_op(equation.body, *_REQUESTS)]
         self.requests = {equation.tensor for equation in requests}
         self.means = {
             e.tensor: [read.name for read in e.body.args[1:]] for e in requests if e.body.operator == ops.EXPECTED
         }
+        self.bound_by = {
+            e.tensor: [read.name for read in e.body.args[_BOUND[e.body.operator]]]
+            for e in requests
+            if e.body.operator in _BOUND
+        }
         self._varied = {e.body.args[1].name for e in requests if e.body.operator == ops.PARTIAL}
+        self.has_derivatives = bool(self._varied)
         self.ancestors, self.is_named = cache(self._ancestors), cache(self._is_named)
         self.is_recurrent, self.cycle = cache(self._is_recurrent), cache(self._cycle)
         self.may_fail, self.time_order, self.aligned_axes = (
@@ -94,7 +103,7 @@ class Dependence:
 
         def plain(other: str) -> bool:
             temporary = self.program.tensors[other].role == Role.TEMPORARY and bool(self.program.definitions[other])
-            return temporary and other not in self._varied and other not in self.means
+            return temporary and not any(other in names for names in (self._varied, self.means, self.bound_by))
 
         def unnamed_sources(other: str) -> list[str]:
             return list(filter(plain, self.sources(other)))

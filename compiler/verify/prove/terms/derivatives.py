@@ -5,14 +5,14 @@ To vary a tensor is to add something to it, whether it has equations or not. Its
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 
 from eqc.compiler.ir.program import reachable
 
 from . import binders as b
 from . import constructors as f
-from . import functions, kinds
+from . import functions, integration, kinds, tensors
 from .dependence import Dependence
 from .functions import Function
 from .kinds import Kind
@@ -20,6 +20,7 @@ from .polynomial import ONE, ZERO, Atom, Monomial, NoProof, Number, Poly, add, a
 
 Leaf = Callable[[Atom], Poly]
 
+_LEAVES = (kinds.ELEMENT, kinds.DERIVATIVE, kinds.COMPONENT, kinds.REAL)
 _SLOPES: dict[Kind, Callable[[Poly, Poly], Poly]] = {  # from the argument and the result
     kinds.BASE: lambda x, y: ONE,
     kinds.EXP: lambda x, y: y,
@@ -29,11 +30,11 @@ _SLOPES: dict[Kind, Callable[[Poly, Poly], Poly]] = {  # from the argument and t
 
 
 def derivative(p: Poly, leaf: Leaf) -> Poly:
-    """`leaf` gives that of an `element`, a `derivative` or a real variable."""
+    """`leaf` gives that of an `element`, a `derivative`, a `component` or a real variable."""
 
     @cache
     def of_atom(a: Atom) -> Poly:
-        if a.kind in (kinds.ELEMENT, kinds.DERIVATIVE, kinds.REAL):
+        if a.kind in _LEAVES:
             return leaf(a)
         if a.kind.is_flat or not a.args:
             return ZERO
@@ -64,6 +65,8 @@ def _compound(a: Atom, of: Callable[[Poly], Poly]) -> Poly:
             return exponent * f.raised(base, exponent - 1) * of(base) + by_exponent
         case functions.POLYGAMMA, (order, x):
             return functions.POLYGAMMA(order + 1, x) * of(x)
+        case kinds.PROD, (body, lo, hi) if body.single and body.single.positive:
+            return a.poly * b.sum_over(variables[0], lo, hi, of(body) * f.power(body, -1))
         case kinds.PROD, (body, lo, hi):
             (k,), j = variables, b.fresh()
             other = b.substitute(body, {k: j.poly})
@@ -77,15 +80,36 @@ def _compound(a: Atom, of: Callable[[Poly], Poly]) -> Poly:
                 of,
                 lambda i, j: b.of_matrix(kinds.INVERSE, matrix, m, i) * b.of_matrix(kinds.INVERSE, matrix, j, n),
             )
-        case kinds.CALL, (_, _, *arguments):
+        case kinds.CALL | kinds.DENSITY, (_, _, *arguments):
             return add(_along(x, of, lambda *at, k=k: _slope_of_call(a, k, at)) for k, x in enumerate(arguments))
         case kinds.INTEGRAL, (body, lo, hi):
-            return _of_integral(a, variables[0], body, lo, hi, of)
+            linear = integration.over_the_line(a)
+            return _of_integral(a, variables[0], body, lo, hi, of) if linear is None else of(linear)
+        case kinds.INTEGRAL_OVER, (body, *spaces) if not any(_moves(space, of) for space in spaces):
+            return _under_integral(dict(zip(variables, spaces, strict=True)), body, of)
         case kinds.ARRAY, (body, *_):
             return of(body)  # only to see whether it varies
-    if a.kind == kinds.AVERAGE or any(map(of, args)):
+    if a.kind in (kinds.AVERAGE, kinds.PENDING) or any(_moves(arg, of) if a.bound else of(arg) for arg in args):
         raise NoProof
     return ZERO
+
+
+def _moves(p: Poly, of: Callable[[Poly], Poly]) -> bool:
+    """Has it anything in it that varies? A step does, though its derivative is 0."""
+    return any(of(leaf.poly) for leaf in p.inner(*_LEAVES))
+
+
+def by_component(p: Poly, w: Atom, at: Sequence[Poly] = ()) -> Poly:
+    """The derivative by one component of a variable."""
+
+    def leaf(found: Atom) -> Poly:
+        if found.kind == kinds.COMPONENT and found.args[0] == w.poly:
+            return f.coincide(found.args[1:], at)
+        if found is not w and w in found.free:  # a name whose subscript is real
+            raise NoProof
+        return ONE if found is w else ZERO
+
+    return derivative(p, leaf)
 
 
 def _along(argument: Poly, of: Callable[[Poly], Poly], slope: Callable[..., Poly]) -> Poly:
@@ -102,18 +126,28 @@ def _along(argument: Poly, of: Callable[[Poly], Poly], slope: Callable[..., Poly
 
 def _slope_of_call(call: Atom, argument: int, at: tuple[Poly, ...]) -> Poly:
     out, slots, *arguments = call.args
-    return atom(kinds.CALL, out, slots * atom(kinds.SLOT, *at, name=argument).poly, *arguments).poly
+    return atom(kinds.CALL, out, slots * atom(kinds.SLOT, *at, name=argument).poly, *arguments, name=call.name).poly
 
 
 def _of_integral(a: Atom, x: Atom, body: Poly, lo: Poly, hi: Poly, of: Callable[[Poly], Poly]) -> Poly:
     """Leibniz's rule, for an integrand that is smooth everywhere, on a finite interval."""
     inner, ends = of(body), [(end, of(end) * sign) for end, sign in ((lo, -1), (hi, 1)) if of(end)]
-    moves = any(of(y.poly) for y in body.inner(kinds.ELEMENT, kinds.DERIVATIVE, kinds.REAL) if y is not x)
+    moves = _moves(body, of)
     rough = any(not y.kind.is_smooth for y in body.atoms if x in y.free)
     rough |= any(may_fail(y, e) for y, e in body.factors if x in y.free) or bool(inner.inner(kinds.DERIVATIVE))
     if (ends and rough) or (moves and (rough or a.name != (False, False))):
         raise NoProof
     return add(b.substitute(body, {x: end}) * change for end, change in ends) + (inner and b.integral(x, inner, lo, hi))
+
+
+def _under_integral(spaces: integration.Spaces, body: Poly, of: Callable[[Poly], Poly]) -> Poly:
+    """For a regular integrand, in which whatever varies is smooth."""
+    moving = [a for a, _ in body.factors if _moves(a.poly, of)]
+    regular = all(integration.is_regular(monomial, spaces) for monomial in body.terms)
+    real = [v for v, space in spaces.items() if not tensors.integers_of(space)]
+    if moving and not (regular and all(integration.is_smooth(a, real) for a in moving)):
+        raise NoProof
+    return integration.integral_over(spaces, of(body))
 
 
 def _by_inverses(p: Poly) -> Poly:

@@ -8,15 +8,15 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import INFINITY, PI, TRUE, Read, is_op, nodes, operator_of
-from eqc.compiler.ir.kinds import Combine, MatrixOp
+from eqc.compiler.ir.expr import EXAMPLES, INFINITY, PI, TRUE, Read, is_op, nodes, operator_of, symbols
+from eqc.compiler.ir.kinds import Combine, MatrixOp, SetKind
 from eqc.compiler.ir.ops import CONDITIONS
 from eqc.compiler.ir.program import Axis, Equation, Tensor
 from eqc.compiler.ir.theory import Theory
 
 from . import binders as b
 from . import constructors as f
-from . import kinds
+from . import kinds, requests, tensors
 from .dependence import Dependence
 from .derivatives import derivative, total_derivative
 from .functions import arithmetic
@@ -162,14 +162,33 @@ class Translator:
                     for end, infinite in ((lo, -INFINITY), (hi, INFINITY))
                 )
                 return b.integral(variable, self.scalar(y, {**scope, x: variable.poly}), *ends)
+            case ops.INTEGRAL_OVER, (y, w):
+                return requests.pending_integral(self.scalar(y, scope), *self._bound(w, scope))
             case ops.CALL, (result, *arguments):
                 shapes = self.theory.functions[result.name].arguments
                 given = [self._argument(read, len(shape), scope) for read, shape in zip(arguments, shapes, strict=True)]
                 out = f.element(f.Label(result.name), *(self.scalar(i, scope) for i in result.args), kind=kinds.OUTPUT)
+                if outcomes := self.theory.functions[result.name].outcomes:
+                    return atom(kinds.DENSITY, out, ONE, *given, name=outcomes).poly
                 return atom(kinds.CALL, out, ONE, *given).poly
             case ops.EXPECTED, (y, *_):  # moments.py takes the mean, when the element is unfolded
                 return self.scalar(y, scope)
         return self.scalar(body, scope)
+
+    def _bound(self, read: Read, scope: Scope) -> tuple[Poly, Poly]:
+        """The space of what a read with only its leading subscripts stands for, and the location of its start."""
+        tensor, leading = self.program.tensors[read.name], [self.scalar(subscript, scope) for subscript in read.args]
+        own = {axis.index: subscript for axis, subscript in zip(tensor.axes, leading, strict=False)}
+        axes, domain = tensor.axes[len(leading) :], tensor.domain
+        ends = [end for end in (domain.lo, domain.hi) if end is not None]
+        limits = [*ends, *(limit for axis in axes for limit in (axis.lo, axis.hi))]
+        known = {*own, EXAMPLES, *(size.symbol for size in self.program.sizes.values())}
+        is_plain = domain.kind == SetKind.REAL if not ends else domain.kind == SetKind.INTEGER and len(ends) == 2
+        if not is_plain or domain.members or not all(symbols(limit) <= known for limit in limits):
+            raise NoProof
+        integers = (self.scalar(ends[0], own), self.scalar(ends[1], own)) if ends else None
+        first = f.element(self.label(read.name), *leading, *(self.scalar(a.lo, own) for a in axes), kind=kinds.LOCATION)
+        return tensors.space([self.scalar(axis.size, own) for axis in axes], integers), first
 
     def _argument(self, read: Read, rank: int, scope: Scope) -> Poly:
         leading = [self.scalar(subscript, scope) for subscript in read.args]

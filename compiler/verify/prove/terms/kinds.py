@@ -33,8 +33,10 @@ class Kind:
 
 INDEX = Kind("index", is_integer=True, is_smooth=True)
 REAL = Kind("real", is_smooth=True)
-VARIABLES = (INDEX, REAL)
-"""Binders bind these two."""
+TENSOR = Kind("tensor", is_smooth=True)
+"""It occurs only as the first argument of a COMPONENT."""
+VARIABLES = (INDEX, REAL, TENSOR)
+"""Binders bind these three."""
 SYMBOL = Kind("symbol", is_integer=True)
 """An integer that is fixed throughout, such as an index of the claim."""
 SIZE = Kind("size", is_integer=True, is_positive=True)
@@ -66,11 +68,18 @@ SG = Kind("sg", is_flat=True)
 # Tensors, and functions that have no formula.
 
 ELEMENT = Kind("element")
+COMPONENT = Kind("component", is_smooth=True)
+"""An element of a TENSOR variable."""
+SPACE = Kind("space", is_smooth=True)
+"""What a variable of a binder ranges over. It has no value."""
 LOCATION = Kind("place")
 """Says which element a derivative is of, or is by. It has no value."""
 DERIVATIVE = Kind("derivative")
 CALL = Kind("call", is_smooth=True)
 """Its arguments are an OUTPUT, a product of the SLOTs that it is differentiated by, and the function's own."""
+DENSITY = Kind("density", is_positive=True, is_smooth=True)
+"""A call of a density. Its name, and that of a CALL which is its derivative, is the number of its outcomes."""
+CALLS = (CALL, DENSITY)
 OUTPUT = Kind("output", is_smooth=True)
 SLOT = Kind("slot", is_smooth=True)
 AVERAGE = Kind("average")
@@ -84,6 +93,10 @@ MAX = Kind("max")
 SERIES = Kind("series", is_partial=True)
 INTEGRAL = Kind("integral", is_partial=True)
 ARRAY = Kind("array", is_smooth=True)
+INTEGRAL_OVER = Kind("integral over", is_partial=True)
+"""Its arguments are the integrand and the SPACE of each variable."""
+PENDING = Kind("pending", is_partial=True)
+"""An integral that has yet to bind its tensors."""
 
 # Functions of a whole matrix, which is an ARRAY.
 

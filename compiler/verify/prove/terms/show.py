@@ -10,10 +10,12 @@ from .derivatives import locations_of
 from .polynomial import ONE, Atom, Monomial, Number, Poly, size_of
 
 _RELATIONS = {kinds.GE: "≥", kinds.GT: ">", kinds.EQ: "=", kinds.NE: "≠"}
-_BINDERS = {
+_HEADS = {
+    kinds.BASE: "",
+    kinds.PI: "π",
     kinds.SUM: "Σ",
     kinds.PROD: "Π",
-    kinds.MAX: kinds.MAX,
+    kinds.INTEGRAL_OVER: "∫",
     kinds.SERIES: "Σ",
     kinds.INTEGRAL: "∫",
     kinds.ARRAY: "",
@@ -51,12 +53,13 @@ class Speller:
         if a.kind == kinds.DERIVATIVE:
             of, by = locations_of(a)
             return f"∂{self.atom(of)}/" + "".join(f"∂{self.atom(location)}" for location in by)
-        variables, args = "".join(map(self.atom, a.bound)), [self.poly(arg) for arg in a.args]
+        shown = a.args[:1] if a.kind == kinds.INTEGRAL_OVER else a.args
+        variables, args = "".join(map(self.atom, a.bound)), [self.poly(arg) for arg in shown]
         if tensor := f.tensor_of(a):
             return self.name(tensor) + (f"[{', '.join(args)}]" if args else "")
-        if a.kind == kinds.CALL:
+        if a.kind == kinds.COMPONENT:
+            return f"{args[0]}[{', '.join(args[1:])}]"
+        if a.kind in kinds.CALLS:
             return args[0] + ("" if a.args[1] == ONE else f"′<{args[1]}>") + f"({', '.join(args[2:])})"
-        head = (
-            f"{_BINDERS[a.kind]}_{variables}" if a.bound else {kinds.BASE: "", kinds.PI: "π"}.get(a.kind, a.kind.name)
-        )
+        head = _HEADS.get(a.kind, a.kind.name) + (f"_{variables}" if a.bound else "")
         return head + (f"({', '.join(args)})" if args else "")
