@@ -267,7 +267,8 @@ def _named(clause: Clause, kind: EntityKind, flags: list[bool]) -> tuple[Entity,
     sup, sub = (_pattern([items[k] for k in part], [flags[k] for k in part]) for part in (up, down))
     while sub and sub[-1] is None:
         sub = sub[:-1]
-    entity = Entity(Name(symbol.stem, sub, sup), kind, symbol.span, symbol.bold, arity=len(clause.formals or ()))
+    entity = Entity(Name(symbol.stem, sub, sup), kind, symbol.span, symbol.bold)
+    entity.arity, entity.formals = len(clause.formals or ()), clause.formals or ()
     entity.fenced, entity.example_above = bool(symbol.sup and above(symbol.sup)[1]), any(silent[:raised])
     entity.upright = bool(symbol.upright)
     if symbol.base:
