@@ -16,6 +16,7 @@ from eqc.compiler.ir.theory import Relation, Side
 from eqc.compiler.verify.refute.arithmetic.budget import NoValue, budget
 from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, divide, exponent_of, is_zero
 from eqc.compiler.verify.refute.interpreter.closures import size_key
+from eqc.compiler.verify.refute.interpreter.densities import Density
 from eqc.compiler.verify.refute.interpreter.interpreter import Frame
 from eqc.compiler.verify.refute.interpreter.inverse_index import Element
 from eqc.compiler.verify.refute.interpreter.points import Manner, Style
@@ -127,6 +128,9 @@ def _values(problem: Problem, used: Frame, frame: Frame) -> Iterator[tuple[str, 
     tensors, read = problem.compiled.program.tensors, {name for name, _ in used.inputs.read}
     for name in tensors:
         if name in problem.theory.functions:
+            for (called, result), density in sorted(used.inputs.densities.items()):
+                if called == name:
+                    yield _density(_subscripted(problem, name, result), density)
             for (called, result), count in sorted(used.inputs.calls.items()):
                 if called == name:
                     yield _function(problem, frame, name, result, count)
@@ -165,8 +169,7 @@ def _tensor(problem: Problem, frame: Frame, name: str) -> Iterator[tuple[str, st
 
 
 def _function(problem: Problem, frame: Frame, name: str, result: Element, count: int) -> tuple[str, str]:
-    arguments = ["t"] if count == 1 else [f"t{k + 1}" for k in range(count)]
-    terms = []
+    arguments, terms = _letters("t", count), []
     for shape, amplitude, (offset, *weights) in frame.inputs.ridges(name, result, count):
         form = _sum([*zip(weights, arguments, strict=True), (offset, "")])
         bare = form in arguments or (shape == "{}" and amplitude == 1)
@@ -177,6 +180,28 @@ def _function(problem: Problem, frame: Frame, name: str, result: Element, count:
     elif domain.lo is not None or domain.hi is not None:
         body = f"{domain.hi - HALF} − ({body})²" if domain.lo is None else f"{domain.lo + HALF} + ({body})²"
     return f"{_subscripted(problem, name, result)}({', '.join(arguments)})", body
+
+
+def _density(name: str, density: Density) -> tuple[str, str]:
+    outcomes, conditions = _letters("t", len(density.outcomes)), _letters("c", density.conditions)
+
+    def normal(is_shifted: bool) -> str:
+        factors = []
+        for position, outcome in enumerate(density.outcomes):
+            (offset, *weights), inputs = outcome.mean, [*conditions, *outcomes[:position]]
+            mean = _sum([*zip(weights, inputs, strict=True), (offset + outcome.shift if is_shifted else offset, "")])
+            factors.append(f"N({outcomes[position]}; {mean}, {number(outcome.variance)})")
+        return " ".join(factors)
+
+    head = f"{name}({' | '.join(', '.join(letters) for letters in (outcomes, conditions) if letters)})"
+    if all(is_zero(x) for x in density.gate):
+        return head, _sum([(1 - density.share, normal(False)), (density.share, normal(True))])
+    gate = _sum([*zip(density.gate[1:], conditions, strict=True), (density.gate[0], "")])
+    return head, f"(1 − u) {normal(False)} + u {normal(True)}, with u = {_term(density.share, f'exp(−({gate})²)')}"
+
+
+def _letters(letter: str, count: int) -> list[str]:
+    return [letter] if count == 1 else [f"{letter}{k + 1}" for k in range(count)]
 
 
 def _sum(terms: Sequence[tuple[Number, str]]) -> str:

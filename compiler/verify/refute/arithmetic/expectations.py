@@ -1,7 +1,8 @@
 """The integral of a polynomial in atoms over all its unknowns.
 
-Moments are taken in closed form, and discrete unknowns by enumeration. What remains is integrated one unknown at a
-time, piece by piece between its kinks, after normal unknowns have been rotated into as few directions as matter.
+Moments and Gaussian integrals are taken in closed form, and discrete unknowns by enumeration. What remains is
+integrated one unknown at a time, piece by piece between its kinks, after normal unknowns have been rotated into as few
+directions as matter.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ from itertools import pairwise
 
 from flint import arb, fmpq, fmpq_poly
 
-from . import quadrature
+from . import gaussians, quadrature
 from .budget import OutOfBudget, TooCostly, Undecided, Undefined, budget
 from .enclosures import Enclosed, Stretch, checked
 from .functions import ERF, EXP, SQRT
@@ -35,12 +36,12 @@ from .numbers import (
 from .symbolic_numbers import Compound, Measure, MeasureKind, Monomial, NeedsValue, Polynomial, Space, Unknown
 
 NORMAL = Measure(MeasureKind.NORMAL, Infinite(-1), Infinite(1))
-_LINE = Measure(MeasureKind.FLAT, Infinite(-1), Infinite(1))
+LINE = Measure(MeasureKind.FLAT, Infinite(-1), Infinite(1))
 _MOST_DIMENSIONS, _FARTHEST_DRAW = 2, 16
 
 
 def mean(space: Space, x: Number) -> Number:
-    if not space.owns(x):
+    if not space.owns(x := space.expanded(x)):
         return x
     total, known, alone = 0, dict[Monomial, Number](), dict[frozenset[int], dict[Monomial, Number]]()
     for monomial, weight in x.terms.items():
@@ -81,9 +82,14 @@ def _joint(space: Space, x: Polynomial) -> Number:
     measure = measures[number]
     if measure.kind == MeasureKind.DISCRETE:
         return over_outcomes(measure, lambda outcome: mean(space, space.given(x, {number: outcome})))
+    is_normal = all(m.kind == MeasureKind.NORMAL for m in measures.values())
+    if is_normal and any(_is_compound(space, monomial) for monomial in x.terms):
+        closed, left = gaussians.closed_part(space, x, tuple(measures), is_flat=False)
+        if sum(map(len, left.values())) < len(x.terms):
+            return closed + mean(space, space.joined(left))
     if len(measures) == 1:
         return integrate(space, x, number, measure)
-    if all(m.kind == MeasureKind.NORMAL for m in measures.values()) and (turned := _rotated(space, x)) is not None:
+    if is_normal and (turned := _rotated(space, x)) is not None:
         return mean(space, turned)
 
     def inner(value: Number) -> Number:
@@ -147,7 +153,7 @@ def _density(x: Number) -> Number:
 
 def integrate(space: Space, x: Number, number: int, measure: Measure) -> Number:
     """Over the one unknown that `x` may have."""
-    terms = x.terms if space.owns(x) else {(): x}
+    terms = space.terms(x)
     compounds = space.beneath(terms)
     budget.spend(40 + 4 * len(compounds))
     if not compounds:
@@ -188,7 +194,7 @@ def _inside(lo: Number, hi: Number) -> Number:
 def kinks(space: Space, x: Number, number: int, measure: Measure) -> list[Number]:
     """Where a condition changes that depends on this unknown alone, or does once the others are at their ends."""
     found: list[Number] = []
-    compounds = space.beneath(x.terms if space.owns(x) else ())
+    compounds = space.beneath(space.terms(x))
     for switch, atom in compounds.items():
         if space.is_switch(switch) and number in atom.support:
             for gap in _corners(space, atom.operands[0], sorted(atom.support - {number})):
@@ -260,8 +266,8 @@ def _crossings(space: Space, gap: Polynomial, number: int, measure: Measure) -> 
         return [root] if inside else []
     points = quadrature.scan(measure.lo, measure.hi)
     if smooth:  # a polynomial has a turning point between any two roots
-        beside = (root + way * (1 + abs(root)) / 2**20 for root in _near_roots(gap, _LINE) for way in (-1, 1))
-        extra = [*beside, *_near_roots(_slope(space, gap), _LINE)]
+        beside = (root + way * (1 + abs(root)) / 2**20 for root in _near_roots(gap, LINE) for way in (-1, 1))
+        extra = [*beside, *_near_roots(_slope(space, gap), LINE)]
     else:
         extra = _separating(Enclosed(gap, number), measure)
     points = sorted({*points, *(x for x in extra if _lies_in(x, measure))})

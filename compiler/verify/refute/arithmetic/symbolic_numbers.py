@@ -8,18 +8,35 @@ left to integrate.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, NoReturn
 
 from .budget import Undefined, budget
-from .functions import EXP, LOG
-from .numbers import RECIPROCAL, Comparator, Function, Infinite, Lifted, Number, either_way, is_zero, level, power
+from .functions import EXP, LOG, SQRT
+from .numbers import (
+    EXACT,
+    HALF,
+    RECIPROCAL,
+    Comparator,
+    Function,
+    Infinite,
+    Lifted,
+    Number,
+    either_way,
+    is_zero,
+    level,
+    power,
+)
 
 Monomial = tuple[int, ...]
 """Atoms by their numbers, in order, each as often as its power."""
+Groups = dict[Monomial, dict[Monomial, Number]]
+"""For each product of compound atoms, the polynomial in the unknowns that multiplies it."""
 _HIGHEST_EXPANDED_POWER = 24
+FACTOR = Function(None, lambda x: x, slope=lambda x, y: 1, ball=lambda z, _: z, bounds=lambda lo, hi: (lo, hi))
+"""Marks a sum that is positive everywhere. As one atom, it cancels in a quotient and splits off in a logarithm."""
 
 
 class MeasureKind(Enum):
@@ -69,6 +86,11 @@ class Space:
     def __init__(self, level: int) -> None:
         self.level = level
         self.atoms: list[Unknown | Compound] = []
+        self.inverses: dict[int, int] = {}
+        """Pairs of positive atoms whose product is 1, both ways round."""
+        self.kept: dict[Hashable, Any] = {}
+        """What has been worked out about products of its atoms."""
+        self._shared: dict[Hashable, int] = {}
 
     def _added(self, atom: Unknown | Compound) -> Polynomial:
         self.atoms.append(atom)
@@ -81,8 +103,53 @@ class Space:
         support = frozenset[int]().union(*(x.support for x in operands if self.owns(x)))
         return self._added(Compound(function, operands, support))
 
+    def shared(self, function: Function, x: Polynomial) -> int:
+        """The number of this atom. It is an old one if the operand is known to be the same."""
+        budget.spend(2 + len(x.terms))
+        if (key := (function, _identity(x))) not in self._shared:
+            self._shared[key] = len(self.atoms)
+            self.compound(function, x)
+        return self._shared[key]
+
+    def function_of(self, number: int) -> Callable[..., Number] | None:
+        atom = self.atoms[number]
+        return atom.function if isinstance(atom, Compound) else None
+
+    def operand(self, number: int) -> Number:
+        atom = self.atoms[number]
+        assert isinstance(atom, Compound)
+        return atom.operands[0]
+
+    def is_positive(self, number: int) -> bool:
+        return self.function_of(number) in (EXP, FACTOR) or number in self.inverses
+
+    def inverse(self, number: int) -> int:
+        """Of a positive atom."""
+        if number not in self.inverses:
+            x = self.operand(number)
+            other = self.shared(EXP, -x) if self.function_of(number) is EXP else self.shared(RECIPROCAL, x)
+            self.inverses |= {number: other, other: number}
+        return self.inverses[number]
+
+    def logarithm(self, number: int) -> Number:
+        """Of a positive atom."""
+        function, x = self.function_of(number), self.operand(number)
+        return x if function is EXP else Polynomial(self, {(self.shared(LOG, x),): 1 if function is FACTOR else -1})
+
+    def cancelled(self, monomial: Monomial) -> Monomial:
+        kept = list[int]()
+        for number in monomial:
+            if self.inverses.get(number) in kept:
+                kept.remove(self.inverses[number])
+            else:
+                kept.append(number)
+        return tuple(kept)
+
     def owns(self, x: Number) -> bool:
         return level(x) == self.level
+
+    def terms(self, x: Number) -> dict[Monomial, Number]:
+        return x.terms if self.owns(x) else {} if is_zero(x) else {(): x}
 
     def number(self, terms: dict[Monomial, Number]) -> Number:
         terms = {monomial: weight for monomial, weight in terms.items() if not is_zero(weight)}
@@ -98,6 +165,28 @@ class Space:
                 found[number] = atom
                 waiting += [n for x in atom.operands if self.owns(x) for monomial in x.terms for n in monomial]
         return dict(sorted(found.items()))
+
+    def grouped(self, x: Number) -> Groups:
+        groups = Groups()
+        budget.spend(2 * len(terms := self.terms(x)))
+        for monomial, weight in terms.items():
+            compounds = tuple(n for n in monomial if isinstance(self.atoms[n], Compound))
+            groups.setdefault(compounds, {})[tuple(n for n in monomial if n not in compounds)] = weight
+        return groups
+
+    def joined(self, groups: Groups) -> Number:
+        terms = ((compounds + m, weight) for compounds, group in groups.items() for m, weight in group.items())
+        return self.number({tuple(sorted(monomial)): weight for monomial, weight in terms})
+
+    def expanded(self, x: Number) -> Number:
+        """With each FACTOR multiplied out."""
+        if not self.owns(x) or not any(self.function_of(n) is FACTOR for n in set[int]().union(*x.terms)):
+            return x
+        cofactors = Groups()
+        for monomial, weight in x.terms.items():
+            factors = tuple(n for n in monomial if self.function_of(n) is FACTOR)
+            cofactors.setdefault(factors, {})[tuple(n for n in monomial if n not in factors)] = weight
+        return sum(math.prod(map(self.operand, factors)) * self.number(rest) for factors, rest in cofactors.items())
 
     def given(self, x: Number, values: Mapping[int, Number]) -> Number:
         """`x` with values for some of its atoms."""
@@ -154,8 +243,14 @@ class Space:
         return at
 
     def is_switch(self, number: int) -> bool:
-        atom = self.atoms[number]
-        return isinstance(atom, Compound) and isinstance(atom.function, Comparator)
+        return isinstance(self.function_of(number), Comparator)
+
+
+def _identity(x: Number) -> Hashable:
+    """Equal only for equal numbers. Two balls that look the same may hold different ones."""
+    if isinstance(x, Polynomial):
+        return id(x.space), frozenset((monomial, _identity(weight)) for monomial, weight in x.terms.items())
+    return (x.numerator, x.denominator) if type(x) in EXACT else id(x)
 
 
 def _no_value(condition: Number) -> NoReturn:
@@ -196,6 +291,8 @@ class Polynomial(Lifted):
         for first, a in self.terms.items():
             for second, b in other.terms.items():
                 monomial = tuple(sorted(first + second))
+                if self.space.inverses and first and second:
+                    monomial = self.space.cancelled(monomial)
                 terms[monomial] = terms[monomial] + a * b if monomial in terms else a * b
         return self.space.number(terms)
 
@@ -207,17 +304,30 @@ class Polynomial(Lifted):
         return self.space.number({monomial: either_way(weight) for monomial, weight in self.terms.items()})
 
     def apply(self, function: Function) -> Number:
-        if function in (LOG, RECIPROCAL) and (parts := self._as_exponential()):  # the logarithm of a density
-            weight, exponent = parts
-            return LOG(weight) + exponent if function is LOG else RECIPROCAL(weight) * EXP(-exponent)
-        return self.space.compound(function, self)
+        space = self.space
+        if function in (EXP, FACTOR):
+            return Polynomial(space, {(space.shared(function, self),): 1})
+        if function not in (LOG, RECIPROCAL, SQRT) or not self._is_product():
+            return space.compound(function, self)
+        ((monomial, weight),) = self.terms.items()
+        if function is LOG:
+            return LOG(weight) + sum(map(space.logarithm, monomial))
+        if function is SQRT:
+            return SQRT(weight) * self._power_of_atoms(HALF)
+        return Polynomial(space, {tuple(sorted(map(space.inverse, monomial))): RECIPROCAL(weight)})
 
-    def _as_exponential(self) -> tuple[Number, Number] | None:
-        (monomial, weight), *others = self.terms.items()
-        atoms = [atom for n in monomial if isinstance(atom := self.space.atoms[n], Compound) and atom.function is EXP]
-        return None if others or len(atoms) < len(monomial) else (weight, sum(atom.operands[0] for atom in atoms))
+    def _is_product(self) -> bool:
+        """Is it a constant times positive atoms, as a density is?"""
+        return len(self.terms) == 1 and all(map(self.space.is_positive, *self.terms))
+
+    def _power_of_atoms(self, exponent: Number) -> Number:
+        (monomial,) = self.terms
+        return EXP(exponent * sum(map(self.space.logarithm, monomial)))
 
     def raised(self, base: Number, exponent: Number) -> Number:
+        if type(exponent) is not int and not self.space.owns(exponent) and self._is_product():
+            (weight,) = self.terms.values()
+            return power(weight, exponent) * self._power_of_atoms(exponent)
         if type(exponent) is not int or exponent > _HIGHEST_EXPANDED_POWER:
             return self.space.compound(power, base, exponent)
         result = base

@@ -27,12 +27,14 @@ from eqc.compiler.verify.refute.arithmetic.numbers import (
     rational,
 )
 
+from . import densities
 from .interpreter import CompiledTheory, Frame
 from .inverse_index import Element
 from .points import REALS, STRUCTURED, Key, Manner, Point, Range, Style
 
 _WEIGHT, _POSITIVE = Range(fmpq(0)), Range(fmpq(0), open_ends=(True, False))
 _BIT, _SIGN = Range(is_integer=True, members=(0, 1)), Range(is_integer=True, members=(-1, 1))
+_GENERIC = (Manner.GENERIC, Manner.SKEWED)
 
 RIDGES: dict[str, Callable[[Number], Number]] = {
     "exp(−{}²)": lambda t: EXP(-(t * t)),
@@ -42,6 +44,8 @@ RIDGES: dict[str, Callable[[Number], Number]] = {
     "{}": lambda t: t,
 }
 """An unspecified function is a sum of these, each of its own affine form of the arguments."""
+_KEPT_RIDGES = {Manner.POSITIVE: range(1), Manner.SMALL: range(2, 5), Manner.QUADRATIC: range(3, 5)}
+"""Only a bump can be integrated over the whole line, and a polynomial is the cheapest to integrate or minimise."""
 
 Coordinate = Callable[[Element, Range], Number]
 
@@ -97,6 +101,8 @@ class Inputs:
         """The coordinates that have been used."""
         self.calls: dict[Key, int] = {}
         """The elements of functions that have been called, and how many numbers each takes."""
+        self.densities: dict[Key, densities.Density] = {}
+        """Those that have been called."""
         self._blocks: dict[Key, Any] = {}
         self._simple: dict[str, tuple[Range, fmpq | None]] = {}
 
@@ -188,8 +194,7 @@ class Inputs:
         found, manner = [], self.point.style.manner(name + self.mark)
         for number, shape in enumerate(RIDGES):
             key = (name + self.mark, (*result, number, 0))
-            # Only a bump can be integrated over the whole line, and only a polynomial in many dimensions.
-            if (manner == Manner.POSITIVE and number > 0) or (manner == Manner.SMALL and number < 2):
+            if number not in _KEPT_RIDGES.get(manner, range(len(RIDGES))):
                 self.point.coordinates.setdefault(key, fmpq(0))
                 self.point.ranges[key] = REALS
             if not is_zero(amplitude := self.coordinate(name, key[1], REALS)):
@@ -202,10 +207,27 @@ class Inputs:
                 )
         return found
 
-    def call(self, frame: Frame, name: str, result: Element, arguments: list[Number]) -> Number:
-        axes, domain = self.compiled.axes(name), self.compiled.theory.functions[name].values
+    def _density(self, name: str, result: Element, outcomes: int, conditions: int) -> densities.Density:
+        def own(element: Element, limits: Range, scale: fmpq | None) -> Number:
+            budget.spend(3)
+            return self.coordinate(name, (*result, *element), limits, scale if manner in _GENERIC else None)
+
+        if (name, result) not in self.densities:
+            manner = self.point.style.manner(name + self.mark)
+            is_skewed = (name + self.mark, (*result, *densities.SHARE)) in self.point.coordinates
+            self.densities[name, result] = densities.drawn(
+                own, outcomes, conditions, is_skewed or manner == Manner.SKEWED
+            )
+        return self.densities[name, result]
+
+    def call(self, frame: Frame, name: str, result: Element, tensors: list[list[Number]]) -> Number:
+        signature, axes = self.compiled.theory.functions[name], self.compiled.axes(name)
+        arguments, domain = [x for tensor in tensors for x in tensor], signature.values
         if not axes.contains(frame, result):
             raise Undefined
+        if signature.outcomes:
+            outcomes = sum(map(len, tensors[: signature.outcomes]))
+            return self._density(name, result, outcomes, len(arguments) - outcomes)(arguments)
         self.calls[name, result] = len(arguments)
         value = 0
         for shape, amplitude, (offset, *weights) in self.ridges(name, result, len(arguments)):
