@@ -57,6 +57,10 @@ class Measure:
     """How many of infinitely many outcomes must be looked at, whatever their mass."""
 
 
+NORMAL = Measure(MeasureKind.NORMAL, Infinite(-1), Infinite(1))
+LINE = Measure(MeasureKind.FLAT, Infinite(-1), Infinite(1))
+
+
 @dataclass(frozen=True)
 class Unknown:
     key: Any

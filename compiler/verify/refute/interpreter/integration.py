@@ -17,9 +17,9 @@ from eqc.compiler.ir.kinds import SetKind
 from eqc.compiler.ir.theory import LawKind
 from eqc.compiler.verify.refute.arithmetic import expectations
 from eqc.compiler.verify.refute.arithmetic.budget import TooCostly, Undefined, budget
-from eqc.compiler.verify.refute.arithmetic.expectations import LINE
+from eqc.compiler.verify.refute.arithmetic.cuts import kinks
 from eqc.compiler.verify.refute.arithmetic.numbers import Comparator, Infinite, Number, is_zero, plain
-from eqc.compiler.verify.refute.arithmetic.symbolic_numbers import Measure, MeasureKind, NeedsValue, Space
+from eqc.compiler.verify.refute.arithmetic.symbolic_numbers import LINE, NORMAL, Measure, MeasureKind, NeedsValue, Space
 from eqc.compiler.verify.refute.arithmetic.unbounded_integrals import over_reals
 
 from .closures import Indices
@@ -53,7 +53,7 @@ def integral(frame: Frame, own: Piece, at: Indices) -> Number:
     except NeedsValue as need:
         if need.space is not space:
             raise
-        cuts = expectations.kinks(space, need.within, 0, measure)
+        cuts = kinks(space, need.within, 0, measure)
     return way * _pointwise(measure, integrand, cuts)
 
 
@@ -71,7 +71,7 @@ def _pinning(need: NeedsValue, again: Callable[[Pinned], Number], pinned: Pinned
 
     if measure.kind == MeasureKind.DISCRETE:
         return expectations.over_outcomes(measure, given)
-    return _pointwise(measure, given, expectations.kinks(need.space, need.within, min(unknown.support), measure))
+    return _pointwise(measure, given, kinks(need.space, need.within, min(unknown.support), measure))
 
 
 # Over all the values of a tensor.
@@ -220,7 +220,7 @@ def drawing(frame: Frame, names: frozenset[str], pinned: Pinned) -> tuple[Space,
 def _measure(frame: Frame, name: str, element: Element) -> Measure:
     law = frame.compiled.theory.laws[name]
     if law.outcome is None:
-        return expectations.NORMAL if law.kind == LawKind.NORMAL else Measure(MeasureKind.FLAT, 0, 1)
+        return NORMAL if law.kind == LawKind.NORMAL else Measure(MeasureKind.FLAT, 0, 1)
     axes = frame.compiled.axes(name)
     lo, hi = (axes.formula(end)(frame, list(element)) for end in (law.outcome.lo, law.outcome.hi))
     return Measure(MeasureKind.DISCRETE, lo, hi, partial(frame.mass, name, element), frame.least_terms)

@@ -1,5 +1,6 @@
 """Integrals over all the reals, against NumPy's Gauss–Hermite rule, mpmath and closed forms."""
 
+import math
 from functools import partial
 from random import Random
 from types import SimpleNamespace
@@ -13,8 +14,8 @@ from eqc.compiler.verify.refute.arithmetic import expectations
 from eqc.compiler.verify.refute.arithmetic.autodiff import Tape
 from eqc.compiler.verify.refute.arithmetic.budget import Diverges, TooCostly, budget
 from eqc.compiler.verify.refute.arithmetic.functions import COS, EXP, LOG, SIN, SQRT, TANH
-from eqc.compiler.verify.refute.arithmetic.numbers import RECIPROCAL, absolute, as_float, divide, power
-from eqc.compiler.verify.refute.arithmetic.symbolic_numbers import Space
+from eqc.compiler.verify.refute.arithmetic.numbers import RECIPROCAL, Comparator, absolute, as_float, divide, power
+from eqc.compiler.verify.refute.arithmetic.symbolic_numbers import LINE, NORMAL, Space
 from eqc.compiler.verify.refute.arithmetic.unbounded_integrals import over_reals
 from eqc.compiler.verify.refute.interpreter import densities
 from eqc.compiler.verify.refute.interpreter.points import Manner, Style
@@ -30,7 +31,7 @@ def evaluation():
 
 def integral(function, count, level=2):
     space = Space(level)
-    unknowns = [space.unknown(k, expectations.LINE) for k in range(count)]
+    unknowns = [space.unknown(k, LINE) for k in range(count)]
     return over_reals(space, function(*unknowns), tuple(range(count)))
 
 
@@ -82,7 +83,7 @@ def test_a_mean_under_normal_draws_is_exact():
         return x * z * m.cos(y) * m.exp(x - z + m.divide(x * y - x * x - y * y - z * z, 2))
 
     space = Space(2)
-    found = expectations.mean(space, function(OWN, *(space.unknown(k, expectations.NORMAL) for k in range(3))))
+    found = expectations.mean(space, function(OWN, *(space.unknown(k, NORMAL) for k in range(3))))
     wanted = by_hermite(lambda m, *xs: function(m, *xs) * np.exp(-sum(x * x for x in xs) / 2)) / (2 * np.pi) ** 1.5
     assert not budget.estimated
     assert as_float(found) == pytest.approx(wanted, rel=1e-10)
@@ -102,6 +103,19 @@ def test_an_integrand_with_no_gaussian_factor_is_left_to_quadrature():
     assert integral(lambda x: EXP(-absolute(x - 1)) + RECIPROCAL(1 + x * x), 1).overlaps(2 + arb.pi())
     with pytest.raises(TooCostly):
         integral(lambda x, y, z: EXP(-power(x * x + y * y + z * z, 2)), 3)
+
+
+def test_a_product_of_functions_of_one_unknown_may_have_any_dimension():
+    found = integral(lambda x, y, z: y * y * EXP(1 - absolute(x) - absolute(y) - 2 * absolute(z - 1)), 3)
+    assert as_float(found) == pytest.approx(8 * np.e, rel=1e-12)
+
+
+def test_a_polynomial_on_a_box_is_integrated_exactly():
+    def function(*xs):
+        inside = math.prod(Comparator.LE(0, x) * Comparator.LE(x, 2) for x in xs)
+        return inside.branch(lambda: sum(xs) * sum(xs))
+
+    assert integral(function, 4) == 16 * (4 * fmpq(4, 3) + 12)
 
 
 @pytest.mark.parametrize(
