@@ -26,15 +26,18 @@ from eqc.compiler.ir.expr import ROUNDING, Stage
 from eqc.compiler.ir.program import Program
 from eqc.compiler.kernel_lib.kinds import FAILED
 from eqc.compiler.rewrite.diagonals import store_diagonals
+from eqc.compiler.rewrite.kronecker_factors import apply_to_factors
 from eqc.compiler.rewrite.scans import scans
 from eqc.compiler.rewrite.sparse_graphs import restrict_to_edges, store_on_edges
 from eqc.compiler.rewrite.stabilise.logistic import share_exponentials
 from eqc.compiler.rewrite.stabilise.transform import stabilise
 from eqc.compiler.simplify.contraction_order import associate
 from eqc.compiler.simplify.cse import cse
+from eqc.compiler.simplify.digits import has_separable_term
 from eqc.compiler.simplify.factor import factor, name_costly
 from eqc.compiler.simplify.inline import inline, merge
 from eqc.compiler.simplify.normalise import normalise
+from eqc.compiler.simplify.separation import separate
 
 from .entry_points import Entry
 from .pass_manager import Lowering, LoweringTarget, Pass, PassManager, Phase, Repeat
@@ -64,6 +67,10 @@ def _has_derivatives(program: Program, _: Lowering) -> bool:
     return bool(requests(program) or tangents(program))
 
 
+def _has_kronecker_products(program: Program, _: Lowering) -> bool:
+    return any(has_separable_term(equation.body) for equation in program.equations)
+
+
 def _with_rounding(program: Program, lowering: Lowering) -> Program:
     rounding = {ROUNDING: Rational(1, 2**lowering.target.digits)}
     return program.with_equations(equation.substitute(rounding) for equation in program.equations)
@@ -88,6 +95,8 @@ MERGE = _plain("merge", merge)
 INLINE = Pass("inline", lambda p, c: inline(p, c.kept(p)), _may_drop_names)
 PROPAGATE_COPIES = Pass("propagate copies", lambda p, c: inline(p, c.kept(p), copies_only=True), _may_drop_names)
 CSE = Pass("cse", lambda p, _: cse(p, varied(p)), _may_drop_names)
+SEPARATE = _plain("separate", separate)
+KRONECKER_FACTORS = Pass("kronecker factors", lambda p, _: apply_to_factors(p, varied(p)))
 FACTOR = _plain("factor", factor)
 NAME_COSTLY = _plain("name costly", name_costly)
 ASSOCIATE = Pass("contraction order", _associate)
@@ -97,7 +106,7 @@ FAILURES = Phase("failures", (
     Pass("report failures", lambda p, c: watch(p, c.results, c.reasons), _has_checks),
     Pass("drop failures", lambda p, _: without_failures(p), _has_no_checks),
 ))  # fmt: skip
-SIMPLIFY = Phase("simplify", (NORMALISE, MERGE, INLINE, CSE), repeat=Repeat.TO_FIXED_POINT)
+SIMPLIFY = Phase("simplify", (NORMALISE, MERGE, INLINE, SEPARATE, CSE), repeat=Repeat.TO_FIXED_POINT)
 
 PIPELINE = (
     Phase("prepare", (
@@ -107,6 +116,7 @@ PIPELINE = (
         Pass("aim tangents", lambda p, c: aim_tangents(p, c.target.has_checks)),
         _plain("solvers' checks", answer_solvers),
         Pass("rounding", _with_rounding),
+        KRONECKER_FACTORS,
     )),
     Phase("guard", (
         Pass("cases", lambda p, _: guard_cases(p), _has_checks),
@@ -120,8 +130,9 @@ PIPELINE = (
         NORMALISE,
         Pass("restrict to edges", lambda p, c: restrict_to_edges(p, c.graphs, c.kept(p)), _has_graphs),
         Pass("stabilise", lambda p, c: stabilise(p, varied(p), bool(c.entry.commits) or not c.target.has_checks)),
-        FAILURES, NORMALISE,
+        KRONECKER_FACTORS, FAILURES, NORMALISE,
         _plain("scans", scans),
+        Pass("contraction order", _associate, _has_kronecker_products),  # while each of those is still one operand
     )),
     Phase("differentiate", (
         SIMPLIFY, DIAGONALS, NORMALISE,

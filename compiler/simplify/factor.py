@@ -56,7 +56,7 @@ def _contracted(builder: Builder, equation: Equation) -> Equation:
         return body if is_leaf(body) else builder.define(equation, body)
 
     while len(groups) > 2:
-        a, b = min(combinations(groups, 2), key=lambda pair: cost(pair[0] | pair[1]))
+        a, b = min(combinations(groups, 2), key=lambda pair: (_is_outer(*pair), cost(pair[0] | pair[1])))
         x, y = groups.pop(a), groups.pop(b)
         inner = ((a | b) & summed) - guarded.union(*groups, *map(symbols, equation.at))
         if inner:
@@ -73,6 +73,11 @@ def _contracted(builder: Builder, equation: Equation) -> Equation:
     total = builder.define(equation, body, Combine.SUM, equation.bound)
     guard = all_of(part for part in conjuncts(equation.guard) if not symbols(part) & summed)
     return replace(equation, body=outside * total, loops=equation.free, guard=guard)
+
+
+def _is_outer(a: frozenset[Expr], b: frozenset[Expr]) -> bool:
+    """An outer product may be cheap to form, but it leaves every index to be summed later."""
+    return bool(a and b) and a.isdisjoint(b)
 
 
 def name_costly(program: Program) -> Program:

@@ -16,10 +16,11 @@ from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, TRUE, Read, is_leaf, is_op, nodes, reads, symbols
 from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
-from eqc.compiler.ir.ops import conjuncts, select
+from eqc.compiler.ir.ops import COSTLY, conjuncts, select
 from eqc.compiler.ir.program import Equation, Program, indices
 from eqc.compiler.ir.traversal import replace_reads, substitute
 
+from .digits import has_separable_term
 from .normalise import element
 
 
@@ -136,8 +137,11 @@ def _needs_operands(equation: Equation) -> bool:
 
 
 def _is_trivial(formula: Equation) -> bool:
-    """A delta or a mask of indices, or a multiple of a scalar."""
+    """A delta or a mask of indices, a multiple of a scalar, or a Kronecker product, whose factors are far smaller."""
     body = formula.body
+    if has_separable_term(body):
+        parts = list(nodes(body))
+        return len(parts) < cost_model.MAX_INLINED_NODES and not any(is_op(node, *COSTLY) for node in parts)
     if is_op(body, ops.SELECT) and not reads(body.args[0]) and all(is_leaf(x) or not reads(x) for x in body.args[1:]):
         return all(not node.is_Atom or node.is_integer or not symbols(node) or node == INFINITY for node in nodes(body))
     plain = all(node.is_Atom or node.is_Mul or node.is_Pow or isinstance(node, Read) for node in nodes(body))

@@ -22,14 +22,14 @@ from .deltas import solutions
 
 def normalise(program: Program) -> Program:
     """A tensor that is left without equations is zero, and is no longer read."""
-    equations = [tidy for equation in program.equations if not _is_void(tidy := _normal(equation))]
+    equations = [tidy for equation in program.equations if not _is_void(tidy := normalised(equation))]
     while True:
         zero = {n for n, t in program.tensors.items() if not t.is_input} - {equation.tensor for equation in equations}
         zero -= {read.name for equation in equations if is_op(equation.body, ops.PARTIAL) for read in equation.reads}
         stale = [any(read.name in zero for read in equation.reads) for equation in equations]
         if not any(stale):
             return program.with_equations(equations)
-        changed = (_normal(_without(e, zero)) if old else e for e, old in zip(equations, stale, strict=True))
+        changed = (normalised(_without(e, zero)) if old else e for e, old in zip(equations, stale, strict=True))
         equations = [equation for equation in changed if not _is_void(equation)]
 
 
@@ -43,7 +43,7 @@ def _is_void(equation: Equation) -> bool:
     )
 
 
-def _normal(equation: Equation) -> Equation:
+def normalised(equation: Equation) -> Equation:
     if equation.op in PRIMITIVES or is_op(equation.body, ops.PARTIAL):
         return equation
     while True:

@@ -163,6 +163,17 @@ class _Writer:
         self.lines.append(rf"{energy} = \|\tanh[{self.param(self.size(), n)} {point}]\|^2")
         self.define("", rf"\frac{{\partial {energy}}}{{\partial {point}}}", n, each)
 
+    def kronecker(self):
+        (x, m, n, each), k = self.matrix(), self.size()
+        v, _, other = self.vector(n)
+        product, size, varies = self.rng.choice([
+            (rf"{self.param('2', n)} \otimes {self.param(k, m)}", f"2 {k}", False),
+            (rf"\mathbf{{I}} \otimes {self.param(m, m)} + {self.param(n, n)} \otimes \mathbf{{I}}", f"{m} {n}", False),
+            (rf"{v}^\top \otimes {self.param(k, m)}", k, other),
+        ])  # fmt: skip
+        joined = rf"\tanh[0.3 ({product}) \operatorname{{vec}}({x})]"
+        self.define("", f"{self.param(k, size)} {joined}", k, each or varies)
+
     def noise(self):
         (v, n, _), name = self.vector(), self.name()
         self.lines.append(rf"random {name}_i \in \mathbb{{R}}^{n} \sim \mathcal{{N}}({v}, 0.1)")

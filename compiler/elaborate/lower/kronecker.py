@@ -1,7 +1,7 @@
 """⊗ and vec. Each joins several axes into one, whose index is taken apart again by `div` and `mod`.
 
-    (A ⊗ B)[r, c] = A[div(r − 1, p) + 1, div(c − 1, q) + 1] · B[mod(r − 1, p) + 1, mod(c − 1, q) + 1]    B is p × q
-    vec(X)[r] = X[mod(r − 1, m) + 1, div(r − 1, m) + 1]                                                  X is m × n
+(A ⊗ B)[r, c] = A[div(r − 1, p) + 1, div(c − 1, q) + 1] · B[mod(r − 1, p) + 1, mod(c − 1, q) + 1]    B is p × q
+vec(X)[r] = X[mod(r − 1, m) + 1, div(r − 1, m) + 1]                                                  X is m × n
 """
 
 from __future__ import annotations
@@ -34,7 +34,8 @@ def kronecker_product(env: Env, a: Value, b: Value) -> Value:
         if parts:
             axes.append(_joined(parts, letter))
             subscripts |= _digits(axes[-1], parts)
-    return Value(substitute(times(a.body, b.body), subscripts), tuple(axes), row=bool(across and not down))
+    product = Value(substitute(times(a.body, b.body), subscripts), tuple(axes), row=bool(across and not down))
+    return product if env.mode.is_exact else env.named(product)  # so that the brackets of a chain can be moved
 
 
 def vectorise(env: Env, value: Value) -> Value:

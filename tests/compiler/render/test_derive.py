@@ -43,6 +43,19 @@ L = \|\mathbf{h}_T\|^2"""
     assert_holds(tmp_path / "spec.eq")
 
 
+def test_a_kronecker_product_is_shown_whole_or_summed_over_its_factors_indices(tmp_path):
+    spec = r"""size m, n, p, q
+param \mathbf{A} \in \mathbb{R}^{m \times n}
+param \mathbf{B} \in \mathbb{R}^{p \times q}
+param \mathbf{X} \in \mathbb{R}^{q \times n}
+param \mathbf{u} \in \mathbb{R}^{nq}
+\mathbf{y} = (\mathbf{A} \otimes \mathbf{B}) (\mathbf{u} + \operatorname{vec}(\mathbf{X}))
+L = \|\mathbf{y}\|^2"""
+    assert lines(tmp_path, spec, wrt=["u"]) == ["∂L/∂u = 2 (A ⊗ B)ᵀ y"]
+    assert not re.search("mod|⌊", "".join(lines(tmp_path, spec)))
+    assert_holds(tmp_path / "spec.eq")
+
+
 def test_a_convolution_s_gradient_is_a_convolution(tmp_path):
     spec = r"""size N
 given \mathbf{x} \in \mathbb{R}^N

@@ -22,6 +22,7 @@ from eqc.compiler.simplify.deltas import Solution, solutions
 from . import notation
 from .binders import Known, bind, is_on_indices, joined, moved, split, when
 from .identities import Identity, divisors, head
+from .joined_axes import over_parts, without_division
 from .powers import merged, primitive
 
 _MOST_TERMS = 6
@@ -82,7 +83,9 @@ class Simplifier:
 
     def _simplified(self, expr: Expr, known: Known) -> Expr:
         if isinstance(expr, sp.Tuple) or (is_index(expr) and not is_op(expr, ops.SELECT) and not _has_select(expr)):
-            return rebuild(expr, (self(argument, known) for argument in expr.args)) if reads(expr) else expr
+            if reads(expr):
+                return rebuild(expr, (self(argument, known) for argument in expr.args))
+            return without_division(expr, known)
         if expr.is_Mul or expr.is_Pow or is_op(expr, notation.WHEN):
             return self._product(expr, known)
         if expr.is_Add:
@@ -252,6 +255,8 @@ class Simplifier:
                 summand = joined((c for c in conditions if c != condition), rest)
                 inside = when(solution.exists) * substitute(summand, fixed)
                 return self(bind(notation.SUM, others, inside) if others else inside, known)
+        if parts := over_parts(axes, body):
+            return self(bind(notation.SUM, *parts), known)
         for factor in (factor for factor in rest if _hides_delta(factor, axes, inner)):
             others = joined(conditions, (other for other in rest if other is not factor))
             if factor.is_Add and _is_residual(factor, axes, inner) and symbols(others) & set(indices(axes)):

@@ -145,7 +145,7 @@ class Cases(Node):
 
 @dataclass(frozen=True)
 class Chain(Node):
-    """Comparisons, conditions that ∧ or ∨ joins, a remainder, or a slice."""
+    """Comparisons, conditions that ∧ or ∨ joins, a remainder, a Kronecker product, or a slice."""
 
     operands: tuple[Node, ...]
     signs: tuple[str, ...]

@@ -22,15 +22,11 @@ from eqc.compiler.render.derivation.formulas.powers import primitive
 from eqc.compiler.render.derivation.formulas.range_splitting import cut, on
 from eqc.compiler.render.derivation.formulas.simplify import Simplifier, negated
 
-from . import layout_tree, scalar_layout
+from . import kronecker_notation, layout_tree, scalar_layout
 from .layout_tree import Fence, Node, ProductKind
-from .subscripts import Leaves, Shape
+from .subscripts import Leaves, Shape, along
 
 SCALAR: Shape = (None, None)
-
-
-def along(expr: Expr, axis: Axis | None) -> bool:
-    return axis is not None and axis.index in symbols(expr)
 
 
 def lightest(forms: Iterable[Node | None]) -> Node | None:
@@ -86,6 +82,8 @@ class MatrixLifter:
         return lightest([*forms, self._stack(expr, shape, known)])
 
     def _direct(self, expr: Expr, shape: Shape, known: Known) -> Node | None:
+        if (expr.is_Mul or isinstance(expr, Read)) and (node := kronecker_notation.lift(self, expr, shape, known)):
+            return node
         if isinstance(expr, Read):
             return self.leaves.read(expr, shape, known, self.scalar) or self._diagonal_of(expr, shape, known)
         if expr.is_Add:

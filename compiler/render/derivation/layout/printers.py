@@ -16,7 +16,7 @@ CHAIN, SUM, BIG, ELEMENTS, PRODUCT, QUOTIENT, POWER, ATOM = range(8)
 
 _BELOW = dict(zip("0123456789+−aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
 _ABOVE = dict(zip("0123456789+−()inᵀ*†", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁱⁿᵀ*†", strict=True))
-_SIGNS = {"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "∧": r"\land", "∨": r"\lor", "mod": r"\bmod"}
+_SIGNS = {"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "∧": r"\land", "∨": r"\lor", "mod": r"\bmod", "⊗": r"\otimes"}
 _TEXT_FENCES = {
     Fence.ABS: ("|", "|"), Fence.NORM: ("‖", "‖"), Fence.FROBENIUS_NORM: ("‖", "‖_F"),
     Fence.SPECTRAL_NORM: ("‖", "‖₂"), Fence.FLOOR: ("⌊", "⌋"),
@@ -94,7 +94,7 @@ class Printer:
     def _operand(self, node: Node, sign: str) -> str:
         if sign in "∧∨":
             return self(node, SUM if isinstance(node, layout_tree.Chain) and node.signs[0] in "∧∨" else CHAIN)
-        return self(node, POWER if sign == "mod" else SUM)
+        return self(node, POWER if sign in ("mod", "⊗") else SUM)
 
     def operators(self, big: layout_tree.Big) -> Iterable[tuple[Sequence[layout_tree.Range], Sequence[Node]]]:
         """Indices without limits share one sign. The last sign has the conditions."""

@@ -28,6 +28,10 @@ Shape = tuple[Axis | None, Axis | None]
 """The axes along the rows and along the columns. A column has only the first, and a scalar has neither."""
 
 
+def along(expr: Expr, axis: Axis | None) -> bool:
+    return axis is not None and axis.index in symbols(expr)
+
+
 def members(program: Program, spelling: Spelling) -> dict[str, set[int]]:
     """For each tensor, the axes that count layers, steps or examples. A reader wants those as subscripts."""
     found = {name: set(range(tensor.examples)) for name, tensor in program.tensors.items()}
