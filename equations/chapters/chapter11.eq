@@ -15,8 +15,11 @@ given \mathbf{f}_1, \mathbf{f}_2, \mathbf{f}_3, \mathbf{f}_4 : \mathbb{R}^D \tim
 \mathbf{h}_3 = \mathbf{f}_3[\mathbf{h}_2, \boldsymbol{\phi}_3]  \tag{11.1}
 \mathbf{y} = \mathbf{f}_4[\mathbf{h}_3, \boldsymbol{\phi}_4]  \tag{11.1}
 
-claim \mathbf{y} = \mathbf{f}_4[\mathbf{f}_3[\mathbf{f}_2[\mathbf{f}_1[\mathbf{x}, \boldsymbol{\phi}_1], \boldsymbol{\phi}_2],
+% As one formula.
+\mathbf{y}' = \mathbf{f}_4[\mathbf{f}_3[\mathbf{f}_2[\mathbf{f}_1[\mathbf{x}, \boldsymbol{\phi}_1], \boldsymbol{\phi}_2],
     \boldsymbol{\phi}_3], \boldsymbol{\phi}_4]  \tag{11.2}
+
+claim \pd{\mathbf{y}'}{\boldsymbol{\phi}_1} = \pd{\mathbf{h}_1}{\boldsymbol{\phi}_1} \pd{\mathbf{y}}{\mathbf{h}_1}  \tag{11.2-first}
 
 % The book names each factor after the function whose value it is: its f_1 is h_1.
 claim \pd{\mathbf{y}}{\mathbf{h}_1} = \pd{\mathbf{h}_2}{\mathbf{h}_1} \pd{\mathbf{h}_3}{\mathbf{h}_2} \pd{\mathbf{y}}{\mathbf{h}_3}  \tag{11.3}
@@ -36,12 +39,6 @@ given \mathbf{f}_1, \mathbf{f}_2, \mathbf{f}_3, \mathbf{f}_4 : \mathbb{R}^D \to 
 \mathbf{h}_3 = \mathbf{h}_2 + \mathbf{u}_3  \tag{11.4}
 \mathbf{y} = \mathbf{h}_3 + \mathbf{u}_4  \tag{11.4}
 
-claim \mathbf{y} = \mathbf{x} + \mathbf{f}_1[\mathbf{x}]
-    + \mathbf{f}_2[\mathbf{x} + \mathbf{f}_1[\mathbf{x}]]
-    + \mathbf{f}_3[\mathbf{x} + \mathbf{f}_1[\mathbf{x}] + \mathbf{f}_2[\mathbf{x} + \mathbf{f}_1[\mathbf{x}]]]
-    + \mathbf{f}_4[\mathbf{x} + \mathbf{f}_1[\mathbf{x}] + \mathbf{f}_2[\mathbf{x} + \mathbf{f}_1[\mathbf{x}]]
-        + \mathbf{f}_3[\mathbf{x} + \mathbf{f}_1[\mathbf{x}] + \mathbf{f}_2[\mathbf{x} + \mathbf{f}_1[\mathbf{x}]]]]  \tag{11.5}
-
 % Eight paths lead from the first layer to the output. Each step of a path is a direct derivative: the Jacobian J_k
 % of one layer by its own input, whichever earlier layer the path comes from.
 \mathbf{J}_2 = \pd{\mathbf{u}_2}{\mathbf{h}_1}
@@ -56,6 +53,21 @@ refute \pd{\mathbf{y}}{\mathbf{u}_1} = \mathbf{I} + \pd{\mathbf{u}_2}{\mathbf{u}
     + \pd{\mathbf{u}_2}{\mathbf{u}_1} \pd{\mathbf{u}_3}{\mathbf{u}_2} \pd{\mathbf{u}_4}{\mathbf{u}_3}\right)  \tag{11.6-total}
 claim \pd{\mathbf{y}}{\mathbf{u}_1} = \mathbf{I} + \mathbf{J}_2 + (\mathbf{J}_3 + \mathbf{J}_2 \mathbf{J}_3)
     + (\mathbf{J}_4 + \mathbf{J}_2 \mathbf{J}_4 + \mathbf{J}_3 \mathbf{J}_4 + \mathbf{J}_2 \mathbf{J}_3 \mathbf{J}_4)  \tag{11.6}
+
+section unravelled
+% As one formula, here for one feature, it is the input and four smaller networks. A path takes or skips each layer.
+given x \in \mathbb{R}
+given f_1, f_2, f_3, f_4 : \mathbb{R} \to \mathbb{R}
+
+y = x + f_1[x]
+    + f_2[x + f_1[x]]
+    + f_3[x + f_1[x] + f_2[x + f_1[x]]]
+    + f_4[x + f_1[x] + f_2[x + f_1[x]] + f_3[x + f_1[x] + f_2[x + f_1[x]]]]  \tag{11.5}
+h_1 = x + f_1[x]
+h_2 = h_1 + f_2[h_1]
+h_3 = h_2 + f_3[h_2]
+
+claim \pd{y}{x} = (1 + f_1'[x]) (1 + f_2'[h_1]) (1 + f_3'[h_2]) (1 + f_4'[h_3])  \tag{11.5-paths}
 
 section batchnorm
 % One activation is standardised over the batch, and then given the mean δ and the deviation γ.

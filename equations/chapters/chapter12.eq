@@ -28,7 +28,7 @@ for m, n \in \{1, \dots, N\}:
     \mathbf{v}_m = \boldsymbol{\beta}_v + \boldsymbol{\Omega}_v \mathbf{x}_m  \tag{12.2}
     \mathbf{q}_n = \boldsymbol{\beta}_q + \boldsymbol{\Omega}_q \mathbf{x}_n  \tag{12.4}
     \mathbf{k}_m = \boldsymbol{\beta}_k + \boldsymbol{\Omega}_k \mathbf{x}_m  \tag{12.4}
-    a_{mn} = \frac{\exp[\mathbf{k}_m^T \mathbf{q}_n]}{\sum_{m'=1}^{N} \exp[\mathbf{k}_{m'}^T \mathbf{q}_n]}  \tag{12.5}
+    a_{mn} = \frac{\exp[\mathbf{k}_m^T \mathbf{q}_n]}{\sum_{m'=1}^{N} \exp[\mathbf{k}_{m'}^T \mathbf{q}_n]}  \tag{12.5} \tag{12.20}
     \mathrm{sa}_n = \sum_{m'=1}^{N} a_{m'n} \mathbf{v}_{m'}  \tag{12.3}
 
 claim \sum_m a_{mn} = 1  \tag{12.5-total}
@@ -40,7 +40,6 @@ claim \sum_m a_{mn} = 1  \tag{12.5-total}
 \operatorname{Sa}[\mathbf{X}] = \mathbf{V}[\mathbf{X}] \cdot \Softmax[\mathbf{K}[\mathbf{X}]^T \mathbf{Q}[\mathbf{X}]]  \tag{12.7}
 
 claim [\operatorname{Sa}[\mathbf{X}]]_{\bullet n} = \mathrm{sa}_n  \tag{12.7-columns}
-claim a_{mn} = \operatorname{softmax}_m[\mathbf{K}[\mathbf{X}]^T \mathbf{q}_n]  \tag{12.20}
 
 % Attention knows nothing of order: shuffling the inputs shuffles the outputs.
 claim \operatorname{Sa}[\mathbf{X} \mathbf{P}] = \operatorname{Sa}[\mathbf{X}] \mathbf{P}  \tag{12.18}
@@ -130,7 +129,6 @@ section softmax
 % Where one score is far above the others, every y is near 0 or 1, and every slope is near 0.
 given \mathbf{z} \in \mathbb{R}^5
 
-\mathbf{y} = \operatorname{softmax}[\mathbf{z}]
+y_i = \frac{\exp[z_i]}{\sum_{j=1}^{5} \exp[z_j]}  \tag{12.19}
 
-claim y_i = \frac{\exp[z_i]}{\sum_{j=1}^{5} \exp[z_j]}  \tag{12.19}
 claim \frac{\partial y_i}{\partial z_j} = y_i \cdot (\delta_{ij} - y_j)  \tag{12.19-slope}

@@ -28,7 +28,11 @@ param \beta \in \mathbb{R}, \boldsymbol{\omega} \in \mathbb{R}^D
 \mathrm{edge}_{mn} = \operatorname{sig}[(\mathbf{h}^{(m)})^T \mathbf{h}^{(n)}] \quad m, n \in [N]  \tag{13.4}
 
 claim \mathrm{edge}_{mn} = \mathrm{edge}_{nm}  \tag{13.4-undirected}
-claim \mathrm{node} = \operatorname{sig}[\beta \mathbf{1}^T + \boldsymbol{\omega}^T \mathbf{H}]^T  \tag{13.12}
+
+% All the nodes at once. Their classes move with them.
+\mathbf{f}[\mathbf{H}] = \operatorname{sig}[\beta \mathbf{1}^T + \boldsymbol{\omega}^T \mathbf{H}]  \tag{13.12}
+
+claim \mathbf{f}[\mathbf{H} \mathbf{P}] = \mathrm{node}^T \mathbf{P}  \tag{13.12-equivariant}
 
 % A mean or a sum over the nodes does not see their order.
 claim \mathrm{graph} = \operatorname{sig}[\beta + \boldsymbol{\omega}^T \mathbf{H} \mathbf{P} \mathbf{1} / N]  \tag{13.7}

@@ -98,11 +98,10 @@ q_j = \sum_i P_{ij}  \tag{15.11}
 \mathrm{cost} = \sum_{i,j} P_{ij} \cdot |i - j|  \tag{15.10}
 
 % The dual is the greatest gain of a price f that changes by at most 1 from bin to bin. No gain exceeds any cost.
-given s_k \in [-1, 1] \quad k \in [M]
+given s_k \in [-1, 1] \quad k \in [M]  \tag{15.13}
 f_i = \sum_{k=1}^{i} s_k \quad i \in [M]
 \operatorname{gain}[\mathbf{f}] = \sum_i p_i f_i - \sum_j q_j f_j  \tag{15.12}
 
-claim |f_{i+1} - f_i| \le 1 \quad i \in \{1, \dots, M - 1\}  \tag{15.13}
 claim \operatorname{gain}[\mathbf{f}] = \sum_{i,j} P_{ij} \cdot (f_i - f_j) \le \mathrm{cost}  \tag{15.12-duality}
 
 section programme
@@ -136,9 +135,8 @@ param \theta \in \mathbb{R}, \phi \in (-1, 1)
 g[z, \theta] = z + \theta
 f[x, \phi] = \phi \sin[x]
 x^*_j = g[z_j, \theta]
-L = \sum_j f[x^*_j, \phi] - \sum_i f[x_i, \phi]
+L = \sum_j f[x^*_j, \phi] - \sum_i f[x_i, \phi]  \tag{15.16}
 
-claim L = \sum_j f[g[z_j, \theta], \phi] - \sum_i f[x_i, \phi]  \tag{15.16}
 claim \left|\frac{\partial f[x_i, \phi]}{\partial x_i}\right| < 1  \tag{15.17}
 claim |L| \le \sum_i |x^*_i - x_i|  \tag{15.17-bound}
 

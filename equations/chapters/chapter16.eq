@@ -147,24 +147,37 @@ claim \mathbf{h}_1 = \mathbf{h}'_1,
     \mathbf{h}_2 = \exp[-\mathbf{s}[\mathbf{h}'_1]] \odot (\mathbf{h}'_2 - \mathbf{t}[\mathbf{h}'_1])  \tag{16.14}
 
 section autoregressive
-% Each element is scaled and shifted by functions of those before it, here of a weighted sum.
-size D = 4
+% Each element is changed by a function of those before it, here of a weighted sum. So the Jacobian is a triangle.
+size D
 given \mathbf{h} \in \mathbb{R}^D
 param \mathbf{W} \in \mathbb{R}^{D \times D}
+given g : \mathbb{R} \times \mathbb{R} \to \mathbb{R}
+
+\phi_d = \sum_{j=1}^{d-1} W_{dj} h_j \quad d \in \{1, \dots, D\}
+h'_d = g[h_d, \phi_d]  \tag{16.15}
+
+claim \pd{h'_d}{h_j} = 0 \quad j > d  \tag{16.15-triangle}
+
+section four
+% Four elements, each scaled and shifted by any functions s and t of its parameter.
+given \mathbf{h} \in \mathbb{R}^4
+given \phi_1 \in \mathbb{R}
+given \phi_2 : \mathbb{R} \to \mathbb{R}
+given \phi_3 : \mathbb{R}^2 \to \mathbb{R}
+given \phi_4 : \mathbb{R}^3 \to \mathbb{R}
 given s, t : \mathbb{R} \to \mathbb{R}
 
 g[h, \phi] = \exp[s[\phi]] h + t[\phi]
 \operatorname{undo}[h, \phi] = \exp[-s[\phi]] (h - t[\phi])
-\phi_d = \sum_{j=1}^{d-1} W_{dj} h_j \quad d \in \{1, \dots, D\}
-h'_d = g[h_d, \phi_d]  \tag{16.15}
-
-claim h'_1 = g[h_1, 0], h'_2 = g[h_2, W_{2,1} h_1], h'_3 = g[h_3, W_{3,1} h_1 + W_{3,2} h_2],
-    h'_4 = g[h_4, W_{4,1} h_1 + W_{4,2} h_2 + W_{4,3} h_3]  \tag{16.16}
+h'_1 = g[h_1, \phi_1]  \tag{16.16}
+h'_2 = g[h_2, \phi_2[h_1]]  \tag{16.16}
+h'_3 = g[h_3, \phi_3[\mathbf{h}_{1:2}]]  \tag{16.16}
+h'_4 = g[h_4, \phi_4[\mathbf{h}_{1:3}]]  \tag{16.16}
 
 % The inverse goes in order, since each line needs those above it.
-claim h_1 = \operatorname{undo}[h'_1, 0], h_2 = \operatorname{undo}[h'_2, W_{2,1} h_1],
-    h_3 = \operatorname{undo}[h'_3, W_{3,1} h_1 + W_{3,2} h_2],
-    h_4 = \operatorname{undo}[h'_4, W_{4,1} h_1 + W_{4,2} h_2 + W_{4,3} h_3]  \tag{16.17}
+claim h_1 = \operatorname{undo}[h'_1, \phi_1], h_2 = \operatorname{undo}[h'_2, \phi_2[h_1]],
+    h_3 = \operatorname{undo}[h'_3, \phi_3[\mathbf{h}_{1:2}]],
+    h_4 = \operatorname{undo}[h'_4, \phi_4[\mathbf{h}_{1:3}]]  \tag{16.17}
 
 section reversible
 % Two residual steps can be undone whatever their networks.

@@ -8,8 +8,9 @@ section latent
 size M, N
 given \Pr(x, z) \quad x \in [M], z \in [N]
 
-claim \Pr(x) = \sum_z \Pr(x, z)  \tag{17.1}
-claim \Pr(x) = \sum_z \Pr(x | z) \Pr(z)  \tag{17.2}
+m_x = \sum_z \Pr(x, z) \quad x \in [M]  \tag{17.1}
+
+claim m_x = \sum_z \Pr(x | z) \Pr(z)  \tag{17.2}
 
 section mixture
 % A latent class picks one of N normal distributions.
@@ -157,8 +158,9 @@ for n \in \{1, \dots, N\}:
     random u_n \in [K] \sim \operatorname{Categorical}(p)
     random v_n \in [K] \sim \operatorname{Categorical}(\mathbf{q})
 
-claim \Pr(x) = \sum_z \Pr(x | z) \Pr(z) = \mathbb{E}_{\Pr(z)}[\Pr(x | z)]  \tag{17.26}
-claim \Pr(x) = \mathbb{E}\left[\frac{1}{N} \sum_{n=1}^{N} \Pr(x | z = u_n)\right]  \tag{17.27}
+m = \mathbb{E}_{\Pr(z)}[\Pr(x | z)]  \tag{17.26}
+
+claim m = \mathbb{E}\left[\frac{1}{N} \sum_{n=1}^{N} \Pr(x | z = u_n)\right]  \tag{17.27}
 claim \Pr(x) = \sum_z \frac{\Pr(x | z) \Pr(z)}{q_z} q_z
     = \mathbb{E}\left[\frac{1}{N} \sum_{n=1}^{N} \frac{\Pr(x | z = v_n) \Pr(z = v_n)}{q_{v_n}}\right]  \tag{17.28}
 

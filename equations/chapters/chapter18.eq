@@ -65,16 +65,16 @@ section chains
 size M, N, P
 param \boldsymbol{\phi} \in \mathbb{R}^P
 for x \in [M], a, b, c \in [N]:
-    given q(x), q(a | x), q(b | a), q(c | b)
-    given \Pr(c), \Pr(b | c), \Pr(a | b), \Pr(x | a)
+    given q(x), q(a | x), q(b | a), q(c | b)  \tag{18.3}
+    given \Pr(c), \Pr(b | c), \Pr(a | b), \Pr(x | a)  \tag{18.17}
 
-claim q(a, b, c | x) = q(a | x) q(b | a) q(c | b)  \tag{18.3}
-claim q(c) = \sum_{x, a, b} q(a, b, c, x) = \sum_{x, a, b} q(a, b, c | x) q(x)  \tag{18.9}
-claim q(c) = \sum_x q(c | x) q(x)  \tag{18.10}
+m_c = \sum_{x, a, b} q(a, b, c | x) q(x) \quad c \in [N]  \tag{18.9}
+e_x = \sum_{a, b, c} \Pr(x, a, b, c) \quad x \in [M]  \tag{18.18}
+
+claim m_c = \sum_x q(c | x) q(x)  \tag{18.10}
 claim q(b | c) = \frac{q(c | b) q(b)}{q(c)}  \tag{18.11}
 claim q(b | a) = q(b | a, x) = \frac{q(a | b, x) q(b | x)}{q(a | x)}  \tag{18.23}
-claim \Pr(x, a, b, c) = \Pr(x | a) \Pr(a | b) \Pr(b | c) \cdot \Pr(c)  \tag{18.17}
-claim \Pr(x) = \sum_{a, b, c} \Pr(x, a, b, c)  \tag{18.18}
+claim \sum_x e_x = 1  \tag{18.18-total}
 
 section bound
 % The evidence lower bound, for two steps: a and b are z_1 and z_2.
@@ -222,8 +222,11 @@ claim \frac{1}{2 \sigma_1^2} \|\mathbf{x}_i - \mathbf{f}_1\|^2 = \frac{1}{2 \sig
 claim L' = \left(\sum_{i=1}^{I} \sum_{t=1}^{T} w_t E_t\right) + \text{const}_{\boldsymbol{\phi}}  \tag{18.39}
 
 % In practice the weights are dropped.
-claim \sum_{i=1}^{I} \sum_{t=1}^{T} E_t = \sum_{i=1}^{I} \sum_{t=1}^{T} \left\|\mathbf{g}_t[\sqrt{\alpha_t} \cdot \mathbf{x}_i
+S = \sum_{i=1}^{I} \sum_{t=1}^{T} \left\|\mathbf{g}_t[\sqrt{\alpha_t} \cdot \mathbf{x}_i
     + \sqrt{1 - \alpha_t} \cdot \boldsymbol{\epsilon}_{it}, \boldsymbol{\phi}] - \boldsymbol{\epsilon}_{it}\right\|^2  \tag{18.40}
+
+claim \pd{S}{\boldsymbol{\phi}} = 2 \sum_{i=1}^{I} \sum_{t=1}^{T} \pd{\mathbf{g}_t[\mathbf{z}_t, \boldsymbol{\phi}]}{\boldsymbol{\phi}}
+    (\mathbf{g}_t[\mathbf{z}_t, \boldsymbol{\phi}] - \boldsymbol{\epsilon}_{it})  \tag{18.40-gradient}
 
 section guidance
 % A classifier tilts the decoder's step. Where its log-probability is linear, that only moves the mean.

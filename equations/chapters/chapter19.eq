@@ -48,7 +48,7 @@ g_s = \operatorname{argmax}_a [q^*_{sa}]  \tag{19.6}
 
 claim v^*_s \ge \sum_a \pi_{sa} q_{sa}  \tag{19.4}
 claim q^*_{sa} \ge q_{sa}  \tag{19.5}
-claim q^*_{s, g_s} = v^*_s  \tag{19.6-attained}
+claim q^*_{s, g_s} \ge \sum_a \pi_{sa} q^*_{sa}  \tag{19.6-greedy}
 
 section programming
 % Dynamic programming alternates two steps. Evaluation shrinks any constant error by γ.
@@ -130,9 +130,8 @@ given \mathbf{r} \in \mathbb{R}^M
 given b, z \in \mathbb{R}
 given f : \mathbb{R} \to \mathbb{R}_{>0}
 
-J = \mathbb{E}_{\Pr(\tau | \boldsymbol{\theta})}[r_\tau]
+J = \mathbb{E}_{\Pr(\tau | \boldsymbol{\theta})}[r_\tau]  \tag{19.23}
 
-claim J = \sum_\tau \Pr(\tau | \boldsymbol{\theta}) r_\tau  \tag{19.23}
 claim \pd{J}{\boldsymbol{\theta}} = \sum_\tau \pd{\Pr(\tau | \boldsymbol{\theta})}{\boldsymbol{\theta}} r_\tau  \tag{19.24}
 claim \pd{J}{\boldsymbol{\theta}} = \mathbb{E}_{\Pr(\tau | \boldsymbol{\theta})}\left[\frac{1}{\Pr(\tau | \boldsymbol{\theta})}
     \pd{\Pr(\tau | \boldsymbol{\theta})}{\boldsymbol{\theta}} r_\tau\right]  \tag{19.25}

@@ -43,10 +43,8 @@ given x_i, y_i \in \mathbb{R}
 param \phi_j \in \mathbb{R} \quad j \in \{0, 1\}
 
 f[x, \boldsymbol{\phi}] = \phi_0 + \phi_1 x  \tag{2.4}
-L[\boldsymbol{\phi}] = \sum_{i=1}^{I} (f[x_i, \boldsymbol{\phi}] - y_i)^2
+L[\boldsymbol{\phi}] = \sum_{i=1}^{I} (f[x_i, \boldsymbol{\phi}] - y_i)^2  \tag{2.5}
 minimize L[\boldsymbol{\phi}]
-
-claim L[\boldsymbol{\phi}] = \sum_{i=1}^{I} (\phi_0 + \phi_1 x_i - y_i)^2  \tag{2.5}
 
 % The best line passes through the means.
 \bar{x} = \frac{1}{I} \sum_i x_i

@@ -9,7 +9,7 @@ given x, z \in \mathbb{R}
 param \theta_{dj} \in \mathbb{R} \quad d \in \{1, 2, 3\}, j \in \{0, 1\}
 param \phi_d \in \mathbb{R} \quad d \in \{0, \dots, 3\}
 
-y = \phi_0 + \phi_1 a[\theta_{10} + \theta_{11} x] + \phi_2 a[\theta_{20} + \theta_{21} x]
+f = \phi_0 + \phi_1 a[\theta_{10} + \theta_{11} x] + \phi_2 a[\theta_{20} + \theta_{21} x]
     + \phi_3 a[\theta_{30} + \theta_{31} x]  \tag{3.1}
 
 claim a[z] = \begin{cases} 0 & z < 0 \\ z & z \ge 0 \end{cases}  \tag{3.2}
@@ -18,8 +18,10 @@ claim a[z] = \begin{cases} 0 & z < 0 \\ z & z \ge 0 \end{cases}  \tag{3.2}
 h_1 = a[\theta_{10} + \theta_{11} x]  \tag{3.3}
 h_2 = a[\theta_{20} + \theta_{21} x]  \tag{3.3}
 h_3 = a[\theta_{30} + \theta_{31} x]  \tag{3.3}
+y = \phi_0 + \phi_1 h_1 + \phi_2 h_2 + \phi_3 h_3  \tag{3.4}
 
-claim y = \phi_0 + \phi_1 h_1 + \phi_2 h_2 + \phi_3 h_3  \tag{3.4}
+claim f - \phi_0 = h_1 \frac{\partial y}{\partial h_1} + h_2 \frac{\partial y}{\partial h_2}
+    + h_3 \frac{\partial y}{\partial h_3}  \tag{3.4-linear}
 
 section wide
 % With D units the function is still piecewise linear: each active unit adds a constant to the slope.

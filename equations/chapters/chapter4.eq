@@ -38,7 +38,8 @@ h_d = a[\theta_{d0} + \theta_{d1} x]  \tag{4.7}
 h'_d = a[\psi_{d0} + \psi_{d1} h_1 + \psi_{d2} h_2 + \psi_{d3} h_3]  \tag{4.8}
 y' = \phi'_0 + \phi'_1 h'_1 + \phi'_2 h'_2 + \phi'_3 h'_3  \tag{4.9}
 
-claim y' = \phi'_0
+% As one formula.
+f = \phi'_0
     + \phi'_1 a[\psi_{10} + \psi_{11} a[\theta_{10} + \theta_{11} x] + \psi_{12} a[\theta_{20} + \theta_{21} x] + \psi_{13} a[\theta_{30} + \theta_{31} x]]
     + \phi'_2 a[\psi_{20} + \psi_{21} a[\theta_{10} + \theta_{11} x] + \psi_{22} a[\theta_{20} + \theta_{21} x] + \psi_{23} a[\theta_{30} + \theta_{31} x]]
     + \phi'_3 a[\psi_{30} + \psi_{31} a[\theta_{10} + \theta_{11} x] + \psi_{32} a[\theta_{20} + \theta_{21} x] + \psi_{33} a[\theta_{30} + \theta_{31} x]]
@@ -52,7 +53,7 @@ claim \begin{bmatrix} h'_1 \\ h'_2 \\ h'_3 \end{bmatrix}
     = a\left[\begin{bmatrix} \psi_{10} \\ \psi_{20} \\ \psi_{30} \end{bmatrix}
     + \begin{bmatrix} \psi_{11} & \psi_{12} & \psi_{13} \\ \psi_{21} & \psi_{22} & \psi_{23} \\ \psi_{31} & \psi_{32} & \psi_{33} \end{bmatrix}
     \begin{bmatrix} h_1 \\ h_2 \\ h_3 \end{bmatrix}\right]  \tag{4.12}
-claim y' = \phi'_0
+claim f = \phi'_0
     + \begin{bmatrix} \phi'_1 & \phi'_2 & \phi'_3 \end{bmatrix} \begin{bmatrix} h'_1 \\ h'_2 \\ h'_3 \end{bmatrix}  \tag{4.13}
 
 % Column 0 of each table holds the biases, and the others the weights.
@@ -74,12 +75,25 @@ for k \in \{0, \dots, K\}:
 \mathbf{h}_k = a[\boldsymbol{\beta}_{k-1} + \boldsymbol{\Omega}_{k-1} \mathbf{h}_{k-1}] \quad k \in \{2, \dots, K\}  \tag{4.15}
 \mathbf{y} = \boldsymbol{\beta}_K + \boldsymbol{\Omega}_K \mathbf{h}_K  \tag{4.15}
 
-% As one formula: its outer end at any depth, and all of it at depth 3.
-claim \mathbf{y} = \boldsymbol{\beta}_K + \boldsymbol{\Omega}_K a[\boldsymbol{\beta}_{K-1} + \boldsymbol{\Omega}_{K-1} \mathbf{h}_{K-1}]
-    \quad K \ge 2  \tag{4.16-outer}
-claim \mathbf{y} = \boldsymbol{\beta}_3 + \boldsymbol{\Omega}_3 a[\boldsymbol{\beta}_2 + \boldsymbol{\Omega}_2
-    a[\boldsymbol{\beta}_1 + \boldsymbol{\Omega}_1 a[\boldsymbol{\beta}_0 + \boldsymbol{\Omega}_0 \mathbf{x}]]]
-    \quad \text{for } K = 3  \tag{4.16}
+% A layer passes on the slopes of its active units only.
+claim \frac{\partial \mathbf{y}}{\partial \mathbf{h}_{k-1}} = \boldsymbol{\Omega}_{k-1}^T
+    \operatorname{diag}[\mathbb{I}[\boldsymbol{\beta}_{k-1} + \boldsymbol{\Omega}_{k-1} \mathbf{h}_{k-1} > 0]]
+    \frac{\partial \mathbf{y}}{\partial \mathbf{h}_k} \quad k \in \{2, \dots, K\}  \tag{4.15-slope}
+
+section nested
+% The network as one formula, at depth 3. Scaling the input and the biases together scales the output.
+size D
+given \mathbf{x} \in \mathbb{R}^D
+given \lambda \in \mathbb{R}_{>0}
+for k \in \{0, \dots, 3\}:
+    param \boldsymbol{\Omega}_k \in \mathbb{R}^{D \times D}
+    param \boldsymbol{\beta}_k \in \mathbb{R}^D
+
+\mathbf{y} = \boldsymbol{\beta}_3 + \boldsymbol{\Omega}_3 a[\boldsymbol{\beta}_2 + \boldsymbol{\Omega}_2
+    a[\boldsymbol{\beta}_1 + \boldsymbol{\Omega}_1 a[\boldsymbol{\beta}_0 + \boldsymbol{\Omega}_0 \mathbf{x}]]]  \tag{4.16}
+
+claim \left. \mathbf{y} \right|_{\mathbf{x} = \lambda \mathbf{x}, \boldsymbol{\beta} = \lambda \boldsymbol{\beta}}
+    = \lambda \mathbf{y}  \tag{4.16-homogeneous}
 
 section regions
 % The linear regions that K layers of D units can make in a space of D_i inputs, where D_i divides D.

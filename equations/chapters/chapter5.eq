@@ -47,16 +47,13 @@ given \sigma \in \mathbb{R}_{>0}
 param \boldsymbol{\phi} \in \mathbb{R}^N
 given f : \mathbb{R}^D \times \mathbb{R}^N \to \mathbb{R}
 
-\Pr[y | \mu, v] = \mathcal{N}(y; \mu, v)
+\Pr[y | \mu, v] = \frac{1}{\sqrt{2 \pi v}} \exp\left[-\frac{(y - \mu)^2}{2 v}\right]  \tag{5.7}
 
-claim \Pr(y | \mu, \sigma^2) = \frac{1}{\sqrt{2 \pi \sigma^2}} \exp\left[-\frac{(y - \mu)^2}{2 \sigma^2}\right]  \tag{5.7}
-claim \Pr(y | f[\mathbf{x}, \boldsymbol{\phi}], \sigma^2)
-    = \frac{1}{\sqrt{2 \pi \sigma^2}} \exp\left[-\frac{(y - f[\mathbf{x}, \boldsymbol{\phi}])^2}{2 \sigma^2}\right]  \tag{5.8}
+claim \int_{-\infty}^{\infty} \Pr(u | \mu, \sigma^2) \, du = 1, \int_{-\infty}^{\infty} u \Pr(u | \mu, \sigma^2) \, du = \mu,
+    \int_{-\infty}^{\infty} (u - \mu)^2 \Pr(u | \mu, \sigma^2) \, du = \sigma^2  \tag{5.7-moments}
 
-L = -\sum_{i=1}^{I} \log[\Pr(y_i | f[\mathbf{x}_i, \boldsymbol{\phi}], \sigma^2)]
-
-claim L = -\sum_{i=1}^{I} \log\left[\frac{1}{\sqrt{2 \pi \sigma^2}}
-    \exp\left[-\frac{(y_i - f[\mathbf{x}_i, \boldsymbol{\phi}])^2}{2 \sigma^2}\right]\right]  \tag{5.9}
+p_i = \Pr(y_i | f[\mathbf{x}_i, \boldsymbol{\phi}], \sigma^2)  \tag{5.8}
+L = -\sum_{i=1}^{I} \log[p_i]  \tag{5.9}
 
 % Neither a constant term nor a positive factor moves the minimum. What remains is least squares.
 S = \sum_{i=1}^{I} (y_i - f[\mathbf{x}_i, \boldsymbol{\phi}])^2  \tag{5.11}
@@ -95,15 +92,15 @@ given f : \mathbb{R}^D \times \mathbb{R}^N \to \mathbb{R}
 \Pr[y | \lambda] = \begin{cases} 1 - \lambda & y = 0 \\ \lambda & y = 1 \end{cases}  \tag{5.16}
 
 claim \Pr(y | \lambda) = (1 - \lambda)^{1 - y} \cdot \lambda^y  \tag{5.17}
-claim \operatorname{sig}[z] = \frac{1}{1 + \exp[-z]}  \tag{5.18}
 
+\operatorname{sig}[z] = \frac{1}{1 + \exp[-z]}  \tag{5.18}
 p_i = \operatorname{sig}[f[\mathbf{x}_i, \boldsymbol{\phi}]]
+\mathrm{likelihood}_i = (1 - p_i)^{1 - y_i} \cdot p_i^{y_i}  \tag{5.19}
 
-claim \Pr(y_i | p_i) = (1 - p_i)^{1 - y_i} \cdot p_i^{y_i}  \tag{5.19}
-claim -\sum_{i=1}^{I} \log[\Pr(y_i | p_i)] = \sum_{i=1}^{I} -(1 - y_i) \log[1 - p_i] - y_i \log[p_i]  \tag{5.20}
+claim -\sum_{i=1}^{I} \log[\mathrm{likelihood}_i] = \sum_{i=1}^{I} -(1 - y_i) \log[1 - p_i] - y_i \log[p_i]  \tag{5.20}
 
 % The sigmoid lies strictly between 0 and 1, and the loss of one example is a softplus.
-claim 0 < \frac{1}{1 + \exp[-z]} < 1  \tag{5.32}
+claim 0 < \operatorname{sig}[z] < 1  \tag{5.32}
 claim -(1 - y_i) \log[1 - p_i] - y_i \log[p_i] = \operatorname{softplus}[(1 - 2 y_i) f[\mathbf{x}_i, \boldsymbol{\phi}]]  \tag{5.33}
 
 section multiclass
@@ -111,14 +108,13 @@ section multiclass
 size K
 given y_i \in [K]
 given \boldsymbol{\lambda} \in \Delta^K
-given \mathbf{z} \in \mathbb{R}^K
 param \boldsymbol{\phi} \in \mathbb{R}^N
 given \mathbf{f} : \mathbb{R}^D \times \mathbb{R}^N \to \mathbb{R}^K
-random u \in [K] \sim \operatorname{Categorical}(\boldsymbol{\lambda})
+random u \in [K] \sim \operatorname{Categorical}(\boldsymbol{\lambda})  \tag{5.21}
 
-claim \mathbb{E}[\mathbb{I}[u = k]] = \lambda_k  \tag{5.21}
-claim \operatorname{softmax}_k[\mathbf{z}] = \frac{\exp[z_k]}{\sum_{k'=1}^{K} \exp[z_{k'}]}  \tag{5.22}
+claim \operatorname{Var}[\mathbb{I}[u = k]] = \lambda_k (1 - \lambda_k)  \tag{5.21-variance}
 
+\operatorname{softmax}_k[\mathbf{z} \in \mathbb{R}^K] = \frac{\exp[z_k]}{\sum_{k'=1}^{K} \exp[z_{k'}]}  \tag{5.22}
 p_{ik} = \operatorname{softmax}_k[\mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}]]  \tag{5.23}
 
 claim \sum_k p_{ik} = 1  \tag{5.23-total}
@@ -181,13 +177,15 @@ claim \int_{-\pi}^{\pi} \Pr(y | \mu, \kappa) \, dy = 1  \tag{5.34-total}
 
 section mixture
 % An output with two modes has a mixture of two normal distributions.
-given y, \mu_1, \mu_2 \in \mathbb{R}
+given \mu_1, \mu_2 \in \mathbb{R}
 given \sigma_1, \sigma_2 \in \mathbb{R}_{>0}
 given \lambda \in [0, 1]
 
-claim \lambda \mathcal{N}(y; \mu_1, \sigma_1^2) + (1 - \lambda) \mathcal{N}(y; \mu_2, \sigma_2^2)
-    = \frac{\lambda}{\sqrt{2 \pi \sigma_1^2}} \exp\left[\frac{-(y - \mu_1)^2}{2 \sigma_1^2}\right]
+\Pr[y] = \frac{\lambda}{\sqrt{2 \pi \sigma_1^2}} \exp\left[\frac{-(y - \mu_1)^2}{2 \sigma_1^2}\right]
     + \frac{1 - \lambda}{\sqrt{2 \pi \sigma_2^2}} \exp\left[\frac{-(y - \mu_2)^2}{2 \sigma_2^2}\right]  \tag{5.35}
+
+claim \int_{-\infty}^{\infty} \Pr(y) \, dy = 1,
+    \int_{-\infty}^{\infty} y \Pr(y) \, dy = \lambda \mu_1 + (1 - \lambda) \mu_2  \tag{5.35-mean}
 
 section counts
 % A count has a Poisson distribution, whose parameter is its mean.

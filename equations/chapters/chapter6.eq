@@ -15,16 +15,16 @@ given L : \mathbb{R}^N \to \mathbb{R}
 claim L[\boldsymbol{\psi}_{\hat{c}}] = \min_c L[\boldsymbol{\psi}_c]  \tag{6.1-least}
 
 % The gradient lists the partial derivatives, and a small step against it goes downhill.
-\mathbf{g} = \frac{\partial L[\boldsymbol{\phi}]}{\partial \boldsymbol{\phi}}
+g_n = \frac{\partial L[\boldsymbol{\phi}]}{\partial \phi_n} \quad n \in [N]  \tag{6.2}
 \boldsymbol{\phi}' = \boldsymbol{\phi} - \alpha \cdot \mathbf{g}  \tag{6.3}
 
-claim g_n = \frac{\partial L[\boldsymbol{\phi}]}{\partial \phi_n}  \tag{6.2}
 claim \left. \frac{\partial L[\boldsymbol{\phi}']}{\partial \alpha} \right|_{\alpha = 0} = -\|\mathbf{g}\|^2  \tag{6.3-downhill}
 
-% The Hessian holds the second derivatives.
-\mathbf{H} = \nabla_{\boldsymbol{\phi}}^2 L[\boldsymbol{\phi}]
+% The Hessian holds the second derivatives, and says how the step's path bends.
+H_{mn} = \frac{\partial^2 L[\boldsymbol{\phi}]}{\partial \phi_m \partial \phi_n} \quad m, n \in [N]  \tag{6.19}
 
-claim H_{mn} = \frac{\partial^2 L[\boldsymbol{\phi}]}{\partial \phi_m \partial \phi_n} = H_{nm}  \tag{6.19}
+claim \mathbf{H} = \mathbf{H}^T  \tag{6.19-symmetric}
+claim \left. \frac{\partial^2 L[\boldsymbol{\phi}']}{\partial \alpha^2} \right|_{\alpha = 0} = \mathbf{g}^T \mathbf{H} \mathbf{g}  \tag{6.19-curvature}
 
 section line
 % Least squares on a line.
@@ -34,10 +34,9 @@ param \phi_j \in \mathbb{R} \quad j \in \{0, 1\}
 
 f[x, \boldsymbol{\phi}] = \phi_0 + \phi_1 x  \tag{6.4}
 \ell_i = (f[x_i, \boldsymbol{\phi}] - y_i)^2
-L = \sum_{i=1}^{I} \ell_i
+L = \sum_{i=1}^{I} \ell_i  \tag{6.5}
 minimize L with \operatorname{SGD}[\alpha = 0.01]
 
-claim L = \sum_{i=1}^{I} (\phi_0 + \phi_1 x_i - y_i)^2  \tag{6.5}
 claim \frac{\partial L}{\partial \boldsymbol{\phi}} = \frac{\partial}{\partial \boldsymbol{\phi}} \sum_{i=1}^{I} \ell_i
     = \sum_{i=1}^{I} \frac{\partial \ell_i}{\partial \boldsymbol{\phi}}  \tag{6.6}
 claim \frac{\partial \ell_i}{\partial \boldsymbol{\phi}}
@@ -172,14 +171,14 @@ refute \mathbf{v}' = \gamma \cdot \mathbf{v} + (1 - \gamma) \sum_{i \in \mathcal
 
 section logistic
 % Logistic regression has the gradient of a line: the error, times the input.
-given x, z \in \mathbb{R}
+given x \in \mathbb{R}
 given y \in \{0, 1\}
 param \phi_0, \phi_1 \in \mathbb{R}
 
+\operatorname{sig}[z] = \frac{1}{1 + \exp[-z]}  \tag{6.22}
 p = \operatorname{sig}[\phi_0 + \phi_1 x]  \tag{6.21}
 \ell = -(1 - y) \log[1 - p] - y \log[p]
 
-claim \operatorname{sig}[z] = \frac{1}{1 + \exp[-z]}  \tag{6.22}
 claim \frac{\partial \ell}{\partial \phi_0} = p - y, \frac{\partial \ell}{\partial \phi_1} = (p - y) x  \tag{6.21-gradient}
 
 section shallow

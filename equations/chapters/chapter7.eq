@@ -124,7 +124,7 @@ for k \in \{0, \dots, K\}:
 \mathbf{f}_0 = \boldsymbol{\beta}_0 + \boldsymbol{\Omega}_0 \mathbf{x}_i  \tag{7.24}
 for k \in \{1, 2, \dots, K\}:
     \mathbf{h}_k = a[\mathbf{f}_{k-1}]  \tag{7.24}
-    \mathbf{f}_k = \boldsymbol{\beta}_k + \boldsymbol{\Omega}_k \mathbf{h}_k  \tag{7.24}
+    \mathbf{f}_k = \boldsymbol{\beta}_k + \boldsymbol{\Omega}_k \mathbf{h}_k  \tag{7.24} \tag{7.27}
 \ell_i = l[\mathbf{f}_K, y_i]
 
 for k \in \{K, K - 1, \dots, 1\}:
@@ -145,7 +145,8 @@ claim \pd{\ell_i}{\boldsymbol{\beta}_0} = \pd{\ell_i}{\mathbf{f}_0},
     \pd{\ell_i}{\boldsymbol{\Omega}_0} = \pd{\ell_i}{\mathbf{f}_0} \mathbf{x}_i^T  \tag{7.26}
 
 % Each layer scales the one before it, so the first weights decide whether the values explode or vanish.
-claim \mathbf{f}_k = \boldsymbol{\beta}_k + \boldsymbol{\Omega}_k a[\mathbf{f}_{k-1}] \quad k \in \{1, \dots, K\}  \tag{7.27}
+claim \pd{\mathbf{f}_k}{\mathbf{f}_{k-1}} = \operatorname{diag}[\mathbb{I}[\mathbf{f}_{k-1} > 0]] \boldsymbol{\Omega}_k^T
+    \quad k \in \{1, \dots, K\}  \tag{7.27-gain}
 
 section forward
 % One layer at the start of training: the biases are zero, and the weights are independent with mean zero.
@@ -187,10 +188,11 @@ random u \in \mathbb{R}
 f = u - \mathbb{E}[u]
 random c \in \{0, 1\} \sim \operatorname{Bernoulli}(0.5)
 g = (2 c - 1) u
+b = \begin{cases} 0 & g < 0 \\ g & g \ge 0 \end{cases}  \tag{7.48}
 
 % Caveat: the distribution must be symmetric about zero. A mean of zero is not enough.
 refute \mathbb{E}[a[f]^2] = \frac{1}{2} \operatorname{Var}[f]  \tag{7.31-skewed}
-claim \mathbb{E}[a[g]^2] = \frac{1}{2} \operatorname{Var}[g]  \tag{7.31-symmetric}
+claim \mathbb{E}[b^2] = \frac{1}{2} \operatorname{Var}[g]  \tag{7.31-symmetric}
 
 section small
 % Two layers of two units: the derivative by a first weight has a term for each path to the output.
@@ -208,15 +210,15 @@ claim \pd{y}{\theta_{11}}
 
 section losses
 % The backward pass starts at the loss. For least squares and for cross-entropy, it starts with the error.
-given f, z, t \in \mathbb{R}
+given f, t \in \mathbb{R}
 given y \in \{0, 1\}
 
 \ell = (t - f)^2  \tag{7.36}
+\operatorname{sig}[z] = \frac{1}{1 + \exp[-z]}  \tag{7.38}
 \ell' = -(1 - y) \log[1 - \operatorname{sig}[f]] - y \log[\operatorname{sig}[f]]  \tag{7.37}
 
 claim \pd{\ell}{f} = 2 (f - t)  \tag{7.36-gradient}
 claim \pd{\ell'}{f} = \operatorname{sig}[f] - y  \tag{7.37-gradient}
-claim \operatorname{sig}[z] = \frac{1}{1 + \exp[-z]}  \tag{7.38}
 
 section layer
 % One linear layer, by its input and by its weights.
@@ -247,7 +249,6 @@ claim \operatorname{Heaviside}'[z] = \operatorname{rect}'[z] = 0  \tag{7.40-flat
 % Erratum: the leaky ReLU is printed under the name ReLU.
 refute \operatorname{leaky}[z] = \operatorname{ReLU}[z]  \tag{7.43-as-printed}
 claim \operatorname{leaky}[z] = \operatorname{ReLU}[z] - \alpha \operatorname{ReLU}[-z]  \tag{7.43-leaky}
-claim \operatorname{ReLU}[z] = \begin{cases} 0 & z < 0 \\ z & z \ge 0 \end{cases}  \tag{7.48}
 
 section graph
 % System: Toy sin/exp/cos chains
@@ -261,7 +262,10 @@ f_4 = \exp[f_3]
 f_5 = \sin[f_3]
 y = f_4 + f_5
 
-claim y = \exp[\exp[x] + \exp[x]^2] + \sin[\exp[x] + \exp[x]^2]  \tag{7.44}
+% As one formula, it repeats itself. So would its derivative, without the names of the steps.
+g = \exp[\exp[x] + \exp[x]^2] + \sin[\exp[x] + \exp[x]^2]  \tag{7.44}
+
+claim \pd{g}{x} = (f_1 + 2 f_2) (f_4 + \cos[f_3])  \tag{7.44-slope}
 
 % Reverse mode differentiates the output by each step. Where a value is used twice, two terms add.
 claim \pd{y}{f_5} = \pd{y}{f_4} = 1,

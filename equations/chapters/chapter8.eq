@@ -6,12 +6,11 @@ section mean
 given g : \mathbb{R} \to \mathbb{R}
 given x \in \mathbb{R}
 given \sigma \in \mathbb{R}_{>0}
-random y \in \mathbb{R} \sim \mathcal{N}(g[x], \sigma^2)
 
 \Pr[y | x] = \mathcal{N}(y; g[x], \sigma^2)
-\mu = \mathbb{E}_y[y]
+\mu = \int_{-\infty}^{\infty} y \Pr(y | x) \, dy  \tag{8.1}
 
-claim \mu = \int_{-\infty}^{\infty} y \Pr(y | x) \, dy  \tag{8.1}
+claim \mu = g[x]  \tag{8.1-normal}
 
 section noise
 % At one input x, the output y has any distribution. Its variance is a loss that no model avoids.

@@ -25,9 +25,10 @@ given a, b \in \mathbb{R}
 
 % Erratum: the p-norm needs absolute values, unless p is even.
 refute \|\mathbf{x}\|_1 = \sum_j x_j  \tag{p-norm-as-printed}
-claim \|\mathbf{x}\|_1 = \sum_j |x_j|, \|\mathbf{x}\|_3^3 = \sum_j |x_j|^3  \tag{p-norm}
+claim \|\mathbf{x}\|_1 = \sum_j |x_j| = \operatorname{sign}[\mathbf{x}]^T \mathbf{x},
+    \|\mathbf{x}\|_3^3 = \sum_j |x_j|^3 = |\mathbf{x}|^T \mathbf{x}^2  \tag{p-norm}
 
-claim \|\mathbf{x}\| = \sqrt{\langle \mathbf{x}, \mathbf{x} \rangle}  \tag{norm-inner}
+claim \|\mathbf{x} + \mathbf{y}\|^2 - \|\mathbf{x} - \mathbf{y}\|^2 = 4 \langle \mathbf{x}, \mathbf{y} \rangle  \tag{norm-inner}
 claim (\mathbf{x}^T \mathbf{y})^2 \le (\mathbf{x}^T \mathbf{x}) (\mathbf{y}^T \mathbf{y})  \tag{cauchy-schwarz}
 claim 2 \max(a, b) = a + b + |a - b|  \tag{hinge}
 

@@ -6,7 +6,8 @@ section entropy
 size M, N
 given p(x, y) \quad x \in [M], y \in [N]
 
-claim H(x) = -\sum_x p(x) \log[p(x)]  \tag{entropy}
+% The entropy is that of an even guess, less the divergence from that guess.
+claim H(x) = \log[M] - \sum_x p(x) \log\left[\frac{p(x)}{1 / M}\right]  \tag{entropy}
 claim H(x) \ge 0  \tag{entropy-positive}
 
 % Erratum: the entropy taken away is that of the condition.

@@ -106,4 +106,4 @@ given q(a | x), q(b | a) \quad x, a, b \in [M]
 
 % Erratum: the bound divides by the product of the steps, and not by the whole joint once for each step.
 refute q(a, b | x) = \prod_{t=1}^{2} q(a, b | x)  \tag{encoder-steps-as-printed}
-claim q(a, b | x) = q(a | x) q(b | a)  \tag{encoder-steps}
+claim q(a, b | x) = q(a | x) q(b | a) = q(b | x) q(a | b, x)  \tag{encoder-steps}

@@ -6,7 +6,7 @@ section rules
 size L, M, N
 given p(a, b, c) \quad a \in [L], b \in [M], c \in [N]
 
-claim p(a) = \sum_b p(a, b)  \tag{sum-rule}
+claim p(a | c) = \sum_b p(a | b, c) p(b | c)  \tag{sum-rule}
 claim p(b | a) = \frac{p(a | b) p(b)}{\sum_{b'} p(a | b') p(b')}  \tag{bayes}
 
 % Erratum: the middle factor is that of b given c.
@@ -17,7 +17,7 @@ section independence
 size L, M, N
 given p(z), p(x | z), p(y | z) \quad x \in [L], y \in [M], z \in [N]
 
-claim p(x, y | z) = p(x | z) p(y | z)  \tag{conditional-independence}
+claim p(x | y, z) = p(x | z)  \tag{conditional-independence}
 refute p(x, y) = p(x) p(y)  \tag{common-cause}
 
 section aligned
@@ -27,7 +27,7 @@ given p(u, v), p(a | u), p(b | a, u, v) \quad u, v \in [M], a, b \in [N]
 
 % Erratum: each output depends on the inputs so far, and not on those to come.
 refute p(a, b | u, v) = p(a | u, v) p(b | a, v)  \tag{aligned-as-printed}
-claim p(a, b | u, v) = p(a | u) p(b | a, u, v)  \tag{aligned}
+claim p(a, b | u, v) = p(a | u) p(b | a, u, v), \sum_b p(a, b | u, v) = p(a | u)  \tag{aligned}
 
 section moments
 size m, n
@@ -91,8 +91,10 @@ given \mathbf{x}, \boldsymbol{\mu} \in \mathbb{R}^n
 given \Sigma \in \operatorname{SPD}(n)
 random \boldsymbol{\epsilon} \in \mathbb{R}^n \sim \mathcal{N}(0, 1)
 
-claim \log[\mathcal{N}(\mathbf{x}; \boldsymbol{\mu}, \Sigma)] = -\frac{1}{2} (\mathbf{x} - \boldsymbol{\mu})^T \Sigma^{-1} (\mathbf{x} - \boldsymbol{\mu})
+\ell = -\frac{1}{2} (\mathbf{x} - \boldsymbol{\mu})^T \Sigma^{-1} (\mathbf{x} - \boldsymbol{\mu})
     - \frac{1}{2} \log[(2 \pi)^n \det \Sigma]  \tag{normal-density}
+
+claim \nabla_{\mathbf{x}}^2 \ell = -\Sigma^{-1}  \tag{normal-curvature}
 
 % Caveat: an elementwise product with the noise gives only a diagonal covariance.
 refute \operatorname{Var}[\boldsymbol{\mu} + \sqrt{\operatorname{diag}[\Sigma]} \odot \boldsymbol{\epsilon}] = \Sigma  \tag{reparameterised-elementwise}
