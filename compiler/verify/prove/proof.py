@@ -22,6 +22,7 @@ from eqc.compiler.verify.prove.theories.definiteness import definiteness
 from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, POSITIVE
 from eqc.compiler.verify.prove.theories.simplify import Simplifier
 
+from . import laws
 from .induction import inductions
 from .inequalities import has_sign
 from .premises import SIGNS, Proposition, assumed, declared
@@ -35,7 +36,10 @@ from .unfold import Unfolder
 
 def prove(theory: Theory, claim: Claim, link: Link, seconds: float) -> tuple[str, ...] | None:
     """None says nothing about the claim."""
-    if link.witnesses or not (link.relation in SIGNS or link.relation.is_equality or link.relation.is_definiteness):
+    relation = link.relation
+    if link.witnesses or not (
+        relation in (*SIGNS, *laws.RELATIONS) or relation.is_equality or relation.is_definiteness
+    ):
         return None
     with suppress(NoProof, TimeoutError, RecursionError):
         proof = _Proof(theory, claim, link, seconds)
@@ -65,6 +69,7 @@ class _Proof:
             claim, link, translator, lambda x: atom(kinds.SYMBOL, name=(x.name, -1, next(numbers)))
         )
         self.premises = assumed(theory.assumptions, self.unfolder, declared(translator, self.deadline))
+        self.unfolder = self.unfolder.given(self.premises)
 
     def succeeds(self) -> bool:
         simplify = self.tactics.levels[0]
@@ -96,8 +101,10 @@ class _Proof:
         search = Search(
             self.unfolder, self.tactics, closer, frozenset(proposition.loops), by_cancelling=relation.is_equality
         )
-        has_derivatives = bool(self.graph.requests - set(self.graph.means))
-        searches = [search, replace(search, backward=False)] if has_derivatives else [search]
+        if relation in laws.RELATIONS:
+            yield from laws.ways(proposition, relation, replace(search, by_cancelling=True), context)
+            return
+        searches = [search, replace(search, backward=False)] if self.graph.has_derivatives else [search]
         if any(map(self.graph.is_short_recurrence, self.graph.program.tensors)):
             unrolled = [replace(own, step_by_step=True) for own in searches]
             searches = searches + unrolled if proposition.loops else unrolled + searches
@@ -111,7 +118,7 @@ class _Proof:
 
     def _closer(self, outer: Context, depth: int) -> Closer:
         relation = self.link.relation
-        if relation.is_equality:
+        if relation.is_equality or relation in laws.RELATIONS:
             return partial(self.tactics.vanishes, depth=depth)
         if relation.is_definiteness:
             return partial(self._is_definite, outer)

@@ -20,7 +20,7 @@ from .tactics import Tactics, cases, definedness
 from .terms import binders as b
 from .terms import constructors as f
 from .terms import kinds
-from .unfold import Timestamp, Unfolder
+from .unfold import Solver, Timestamp, Unfolder
 
 Closer = Callable[[Poly, Context], bool]
 Rank = tuple[Timestamp, ...]
@@ -112,7 +112,7 @@ class Search:
                 return False
             if f.tensor_of(chosen) in self.unfolder.graph.means:
                 self.tactics.note("take each mean from the moments of the draws")
-            else:
+            elif f.tensor_of(chosen) not in self.unfolder.graph.bound_by:
                 self.tactics.note(f"put in the definition of {self._name(chosen)}")
             before, goal = goal, self._unfolded(goal, chosen, partial(self._forward, context))
             if not self._derivatives(goal) <= self._derivatives(before):
@@ -126,7 +126,12 @@ class Search:
         if endless and (value := solved(a, self.unfolder, self.tactics.levels[0], context)) is not None:
             self.tactics.note(f"solve the linear recurrence for {self._name(subject(a))}")
             return value
-        return self.unfolder.step(a)
+        return self.unfolder.step(a, self.solver(context))
+
+    def solver(self, context: Context) -> Solver:
+        """For what lies under a mean or an integral, where nothing that is known of this point applies."""
+        anywhere = Context(context.knowledge)
+        return partial(solved, unfolder=self.unfolder, simplify=self.tactics.levels[0], context=anywhere)
 
     def _close(self, goal: Poly, context: Context) -> bool:
         if goal and len(goal.atoms) < _LONGEST_SHOWN and len(text := self.tactics.speller.poly(goal)) < _LONGEST_SHOWN:

@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable, Sequence, Set
+from dataclasses import replace
+from functools import cache, partial
 
 from eqc.compiler.ir.expr import reads
 from eqc.compiler.ir.program import reachable
+from eqc.compiler.ir.theory import LawKind
 from eqc.compiler.verify.prove.terms.derivatives import first_derivative, locations_of, subject, total_derivative
 from eqc.compiler.verify.prove.terms.from_ir import Translator
 from eqc.compiler.verify.prove.terms.functions import Function
 from eqc.compiler.verify.prove.terms.polynomial import ZERO, Atom, NoProof, Poly, add, atom, conditions, term, without
-from eqc.compiler.verify.prove.theories.context import Context
-from eqc.compiler.verify.prove.theories.moments import mean
+from eqc.compiler.verify.prove.theories.context import Context, Knowledge
+from eqc.compiler.verify.prove.theories.definiteness import definiteness
+from eqc.compiler.verify.prove.theories.intervals import POSITIVE
+from eqc.compiler.verify.prove.theories.probability import gaussian_integrals
+from eqc.compiler.verify.prove.theories.probability.draws import NormalSource
+from eqc.compiler.verify.prove.theories.probability.moments import mean
+from eqc.compiler.verify.prove.theories.probability.normal import with_exponents_out
+from eqc.compiler.verify.prove.theories.simplify import Simplifier
 
 from .terms import binders as b
 from .terms import constructors as f
@@ -20,6 +28,8 @@ from .terms import kinds, requests
 
 Timestamp = tuple[int, str, float, int, str]
 """Sorts as elements are computed: by recurrence, then by time, then within one time."""
+Solver = Callable[[Atom], Poly | None]
+"""Gives the closed form of an element of a recurrence."""
 _MOST_STEPS = 200
 
 
@@ -37,29 +47,65 @@ class Unfolder:
             a.kind == kinds.ELEMENT and bool(self.graph.program.definitions[f.tensor_of(a)])
         )
 
-    def forward(self, a: Atom) -> Poly:
+    def forward(self, a: Atom, solve: Solver | None = None) -> Poly:
         """An element or a derivative, by the equations of the tensor that it is of."""
         y, by = locations_of(a) if a.kind == kinds.DERIVATIVE else (a, [])
-        name = f.tensor_of(y)
-        value = self.translator.defined(name, y.args)
-        for source in self._last_drawn_first(self.graph.means.get(name, [])):
-            value = self.exposed(value, {source}, {f.tensor_of(x) for x in by})
-            if by and value.inner(kinds.SG):
-                raise NoProof
-            value = mean(value, source, self.translator)
+        name, varied, solve = f.tensor_of(y), {f.tensor_of(x) for x in by}, None if by else solve
+        value = self.averaged(self.translator.defined(name, y.args), self.graph.means.get(name, []), varied, solve)
         if name in self.graph.bound_by:
-            value = self.exposed(value, set(self.graph.bound_by[name]), {f.tensor_of(x) for x in by})
+            value = self.exposed(value, set(self.graph.bound_by[name]), varied, solve)
             value = b.rewrite(value, lambda x: x.kind == kinds.PENDING, requests.closed)
-        if by and value.inner(kinds.INTEGRAL) and name in self.graph.means:
-            value = b.rewrite(value, lambda x: x.kind == kinds.INTEGRAL, self.evaluate)
+        if by and name in self.graph.requests:
+            value = with_exponents_out(value) if name in self.graph.bound_by else value
+            value = b.rewrite(value, lambda x: x.kind in (kinds.INTEGRAL, kinds.INTEGRAL_OVER), self._done_nearby)
         for x in by:
             value = total_derivative(value, x.poly, self.graph)
         return value + (f.coincide(y.args, by[0].args) if [name] == list(map(f.tensor_of, by)) else ZERO)
 
-    def step(self, a: Atom) -> Poly:
+    def step(self, a: Atom, solve: Solver | None = None) -> Poly:
         """As `forward`, for a result that nothing will differentiate."""
-        own, value = subject(a), self.forward(a)
+        own, value = subject(a), self.forward(a, solve)
         return value if a is own else self.folded(value, f.tensor_of(own), own.args)
+
+    def averaged(
+        self, p: Poly, sources: list[str], varied: Set[str] = frozenset(), solve: Solver | None = None
+    ) -> Poly:
+        """The mean over these sources, in a form that can be differentiated by the `varied` tensors."""
+        for source in self._last_drawn_first(sources):
+            p = self.exposed(p, {source}, varied, solve)
+            if varied and p.inner(kinds.SG):
+                raise NoProof
+            normal = NormalSource(source, self.translator, partial(self._is_symmetric, varied), self._is_definite)
+            p = mean(p, source, self.translator, normal if self.graph.laws[source].kind == LawKind.NORMAL else None)
+        return p
+
+    def _is_symmetric(self, varied: Set[str], matrix: Poly) -> bool:
+        """By the declarations, and however the `varied` tensors move."""
+        if matrix == b.transposed(matrix) or not self.known:
+            return matrix == b.transposed(matrix)
+        knowledge, matrix = self.known.knowledge, self.without_abbreviations(matrix, varied)
+        structure = {name: kind for name, kind in knowledge.structure.items() if name not in varied}
+        context = Context(replace(knowledge, structure=structure, rules=())) if varied else self.known
+        if any(self.can_unfold(a) and f.tensor_of(a) not in varied for a in matrix.atoms) and varied:
+            return False
+        return _simplified(matrix, context) == _simplified(b.transposed(matrix), context)
+
+    def _is_definite(self, matrix: Poly) -> bool:
+        known = self.known
+        return (
+            known is not None
+            and definiteness(_simplified(self.without_abbreviations(matrix), known), known) == POSITIVE
+        )
+
+    def _done_nearby(self, integral: Atom) -> Poly:
+        """A closed form that holds near the point, and so can be differentiated."""
+        if integral.kind == kinds.INTEGRAL:
+            return integral.poly if integral.poly.inner(*kinds.CALLS) else self.evaluate(integral)
+        if not self.known or integral.poly.inner(kinds.SG):
+            return integral.poly
+        bare = Context(Knowledge(self.known.knowledge.deadline))
+        value = gaussian_integrals.evaluated(integral, bare, Simplifier(0, {}), self.known)
+        return integral.poly if value is None else value
 
     def _last_drawn_first(self, sources: list[str]) -> list[str]:
         def causes(name: str) -> list[str]:
@@ -68,18 +114,25 @@ class Unfolder:
 
         return sorted(sources, key=lambda source: (-len(reachable([source], causes)), source))
 
-    def exposed(self, p: Poly, names: set[str], kept: set[str]) -> Poly:
+    def exposed(self, p: Poly, names: Set[str], kept: Set[str], solve: Solver | None = None) -> Poly:
         """Unfold everything that depends on these tensors. None of the `kept` may be lost on the way."""
 
         def hides(a: Atom) -> bool:
             return self.can_unfold(a) and not names.isdisjoint(self.graph.ancestors(f.tensor_of(subject(a))))
 
+        def unfolded(a: Atom) -> Poly:
+            if self.comes_to_an_end(subject(a)):
+                return self.forward(a, solve)
+            if not solve or (value := solve(a)) is None:
+                raise NoProof
+            return value
+
         for _ in range(_MOST_STEPS):
             if not (found := list(filter(hides, p.atoms))):
                 return p
-            if any(f.tensor_of(subject(a)) in kept or not self.comes_to_an_end(subject(a)) for a in found):
+            if any(f.tensor_of(subject(a)) in kept for a in found):
                 break
-            p = b.rewrite(p, hides, self.forward)
+            p = b.rewrite(p, hides, unfolded)
         raise NoProof
 
     def can_reverse(self, a: Atom) -> bool:
@@ -129,11 +182,14 @@ class Unfolder:
         distance = (a.args[time] - end).number
         return distance is not None and 0 <= distance * time_order.direction * (1 if earlier else -1) <= _MOST_STEPS
 
-    def without_abbreviations(self, p: Poly) -> Poly:
-        """Only the names of recurrences are left."""
+    def without_abbreviations(self, p: Poly, kept: Set[str] = frozenset()) -> Poly:
+        """Only the names of recurrences are left, and those that are `kept`."""
 
         def is_short(a: Atom) -> bool:
-            return a.kind == kinds.ELEMENT and self.can_unfold(a) and not self.graph.is_recurrent(f.tensor_of(a))
+            name = f.tensor_of(a)
+            return (
+                a.kind == kinds.ELEMENT and self.can_unfold(a) and not (name in kept or self.graph.is_recurrent(name))
+            )
 
         while any(map(is_short, p.atoms)):
             p = b.rewrite(p, is_short, self.forward)
@@ -152,6 +208,10 @@ class Unfolder:
             step,
             name,
         )
+
+
+def _simplified(p: Poly, context: Context) -> Poly:
+    return Simplifier(1, {})(p, context)
 
 
 def _typical(p: Poly) -> float:

@@ -29,11 +29,13 @@ _SLOPES: dict[Kind, Callable[[Poly, Poly], Poly]] = {  # from the argument and t
 }
 
 
-def derivative(p: Poly, leaf: Leaf) -> Poly:
+def derivative(p: Poly, leaf: Leaf, varies: Callable[[Atom], bool] = lambda _: True) -> Poly:
     """`leaf` gives that of an `element`, a `derivative`, a `component` or a real variable."""
 
     @cache
     def of_atom(a: Atom) -> Poly:
+        if not varies(a):
+            return ZERO
         if a.kind in _LEAVES:
             return leaf(a)
         if a.kind.is_flat or not a.args:
@@ -44,8 +46,14 @@ def derivative(p: Poly, leaf: Leaf) -> Poly:
             return inner and slope(a.args[0], a.poly) * inner
         return _compound(a, of)
 
+    def along(monomial: Monomial, a: Atom, power: Number) -> Poly:
+        if a.kind == kinds.PROD and (power < 0 or (a.args[0].single and a.args[0].single.positive)):  # no factor is 0
+            (k,), (body, lo, hi) = b.opened(a)
+            return term(monomial, power) * b.sum_over(k, lo, hi, of(body) * f.power(body, -1))
+        return of_atom(a) and term((*monomial, (a, -1)), power) * of_atom(a)
+
     def of_monomial(monomial: Monomial, c: Number) -> Poly:
-        return add(term((*monomial, (a, -1)), c * e) * of_atom(a) for a, e in monomial if of_atom(a))
+        return add(along(monomial, a, e) for a, e in monomial) * c
 
     def of(q: Poly) -> Poly:
         return _by_inverses(add(of_monomial(monomial, c) for monomial, c in q.terms.items()))
@@ -65,8 +73,6 @@ def _compound(a: Atom, of: Callable[[Poly], Poly]) -> Poly:
             return exponent * f.raised(base, exponent - 1) * of(base) + by_exponent
         case functions.POLYGAMMA, (order, x):
             return functions.POLYGAMMA(order + 1, x) * of(x)
-        case kinds.PROD, (body, lo, hi) if body.single and body.single.positive:
-            return a.poly * b.sum_over(variables[0], lo, hi, of(body) * f.power(body, -1))
         case kinds.PROD, (body, lo, hi):
             (k,), j = variables, b.fresh()
             other = b.substitute(body, {k: j.poly})
@@ -105,11 +111,11 @@ def by_component(p: Poly, w: Atom, at: Sequence[Poly] = ()) -> Poly:
     def leaf(found: Atom) -> Poly:
         if found.kind == kinds.COMPONENT and found.args[0] == w.poly:
             return f.coincide(found.args[1:], at)
-        if found is not w and w in found.free:  # a name whose subscript is real
+        if found is not w:  # a name whose subscript is real
             raise NoProof
-        return ONE if found is w else ZERO
+        return ONE
 
-    return derivative(p, leaf)
+    return derivative(p, leaf, lambda a: w in a.free)
 
 
 def _along(argument: Poly, of: Callable[[Poly], Poly], slope: Callable[..., Poly]) -> Poly:

@@ -176,8 +176,13 @@ class Translator:
         return self.scalar(body, scope)
 
     def _bound(self, read: Read, scope: Scope) -> tuple[Poly, Poly]:
-        """The space of what a read with only its leading subscripts stands for, and the location of its start."""
-        tensor, leading = self.program.tensors[read.name], [self.scalar(subscript, scope) for subscript in read.args]
+        if not (found := self.space_of(read.name, [self.scalar(subscript, scope) for subscript in read.args])):
+            raise NoProof
+        return found
+
+    def space_of(self, name: str, leading: Sequence[Poly]) -> tuple[Poly, Poly] | None:
+        """That of the part of a tensor at some leading subscripts, and the location at which the part starts."""
+        tensor = self.program.tensors[name]
         own = {axis.index: subscript for axis, subscript in zip(tensor.axes, leading, strict=False)}
         axes, domain = tensor.axes[len(leading) :], tensor.domain
         ends = [end for end in (domain.lo, domain.hi) if end is not None]
@@ -185,9 +190,9 @@ class Translator:
         known = {*own, EXAMPLES, *(size.symbol for size in self.program.sizes.values())}
         is_plain = domain.kind == SetKind.REAL if not ends else domain.kind == SetKind.INTEGER and len(ends) == 2
         if not is_plain or domain.members or not all(symbols(limit) <= known for limit in limits):
-            raise NoProof
+            return None
         integers = (self.scalar(ends[0], own), self.scalar(ends[1], own)) if ends else None
-        first = f.element(self.label(read.name), *leading, *(self.scalar(a.lo, own) for a in axes), kind=kinds.LOCATION)
+        first = f.element(self.label(name), *leading, *(self.scalar(a.lo, own) for a in axes), kind=kinds.LOCATION)
         return tensors.space([self.scalar(axis.size, own) for axis in axes], integers), first
 
     def _argument(self, read: Read, rank: int, scope: Scope) -> Poly:

@@ -118,7 +118,7 @@ def _is_shifted(argument: Poly, w: Atom, spaces: Spaces) -> bool:
 
 
 def _calls(a: Atom, variables: Collection[Atom]) -> list[Atom]:
-    """Those in it whose arguments have one of the variables, or that of an integral inside."""
+    """Those in it whose arguments have one of the variables, or that of an integral or a chain inside."""
     found = (x for x in a.atoms if x.kind in CALLS)
     return [x for x in found if any(v in variables or (v.kind != kinds.INDEX and v not in a.free) for v in x.free)]
 
@@ -133,7 +133,7 @@ def is_regular(monomial: Monomial, spaces: Spaces) -> bool:
     if not (variables := [v for v, of in spaces.items() if not tensors.integers_of(of)]):
         return True
     own = varying(monomial, variables)[0]
-    falling = (x for a, _ in own for x in a.atoms if x.kind in (*CALLS, kinds.EXP))
+    falling = (x for a, _ in own for x in a.atoms if x.kind in (*CALLS, kinds.EXP, kinds.COMPOSED))
     confined = set(variables) <= set[Atom]().union(*(x.free for x in falling))
     return confined and is_unspecified(own, variables) and not any(_is_singular(a, e, variables) for a, e in own)
 

@@ -95,8 +95,11 @@ INTEGRAL = Kind("integral", is_partial=True)
 ARRAY = Kind("array", is_smooth=True)
 INTEGRAL_OVER = Kind("integral over", is_partial=True)
 """Its arguments are the integrand and the SPACE of each variable."""
+COMPOSED = Kind("composed", is_partial=True)
+"""The density of several steps of a chain. It binds the step and the values before and after it. Its arguments are the
+density of one step, the SPACE of the values, the first and the last step, and the values at the start and the end."""
 PENDING = Kind("pending", is_partial=True)
-"""An integral that has yet to bind its tensors."""
+"""One of the last two, before it has bound its tensors."""
 
 # Functions of a whole matrix, which is an ARRAY.
 

@@ -57,8 +57,14 @@ def value(variables: b.Variables, body: Poly, of: Poly) -> Poly:
     return b.array(variables, body, sizes_of(of)) if variables else body
 
 
+def whole(w: Atom, of: Poly) -> Poly:
+    """A variable as the argument of a function."""
+    variables, at, _ = position_in(of)
+    return value(variables, component(w, *at), of)
+
+
 def abstracted(p: Poly, first: Atom, w: Atom, of: Poly) -> Poly:
-    """With components of `w` for the elements of a tensor. They are its last axes, counted from the location `first`."""
+    """With components of `w` for a tensor's elements, along its last axes and from the location `first`."""
     leading = len(first.args) - len(sizes_of(of))
 
     def own(a: Atom) -> Poly:

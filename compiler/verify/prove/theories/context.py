@@ -124,6 +124,8 @@ class Context:
                 here = self.given(guard)
             case kinds.PROD, (_, lo, hi):
                 here = self.given(f.within(lo, x, hi))
+            case kinds.COMPOSED, (_, _, lo, hi, *_):
+                here = self.given(f.within(lo, x, hi))
             case kinds.SERIES, _:
                 here = self.given(f.at_least(x))
             case kinds.ARRAY, (_, *sizes):
@@ -299,6 +301,10 @@ class Context:
                 return Interval.of(definiteness(matrix, self))
             case kinds.INVERSE, (matrix, m, n) if m == n and definiteness(matrix, self) == POSITIVE:
                 return Interval.of(POSITIVE)
+            case kinds.INTEGRAL_OVER | kinds.COMPOSED, _:
+                here, _, (body, *_) = self.inside(a)
+                signs = here.signs(body)
+                return Interval.of(signs) if a.kind == kinds.INTEGRAL_OVER or signs <= NONNEGATIVE else Interval()
             case kinds.AVERAGE, (x,):
                 return enclosure(x, Context(self.knowledge))
             case kinds.SUM, _:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from eqc.compiler.ir.kinds import SetKind
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
-from eqc.compiler.verify.prove.terms import kinds
+from eqc.compiler.verify.prove.terms import integration, kinds
 from eqc.compiler.verify.prove.terms.derivatives import by_inverse
 from eqc.compiler.verify.prove.terms.functions import COS, KNOWN, LGAMMA, SIN, Function
 from eqc.compiler.verify.prove.terms.kinds import INDICATORS, Kind
@@ -29,9 +29,10 @@ from eqc.compiler.verify.prove.terms.polynomial import (
     term,
 )
 
-from . import geometric_sums, integrals, matrices, ranges
+from . import geometric_sums, integrals, matrices, ranges, telescoping
 from .context import Context
 from .intervals import NONNEGATIVE, NONZERO, POSITIVE
+from .probability import by_parts, chains, gaussian_integrals, trajectories
 from .sympy_bridge import factorised
 
 _MOST_SHIFTS = 8
@@ -250,6 +251,12 @@ class Identity:
     reason: str = ""
 
 
+def _by_rule(
+    kind: Kind, level: int, rule: Callable[[Atom, Context, matrices.Simplify], Poly | None], reason: str
+) -> Identity:
+    return Identity((kind,), level, lambda site: site.to_power(rule(site.a, site.context, site.simplify)), reason)
+
+
 IDENTITIES = (
     Identity((kinds.ELEMENT,), 0, structured_element, "use what the declared sets say of the entries"),
     Identity((kinds.SG,), 0, unmarked),
@@ -257,6 +264,7 @@ IDENTITIES = (
     Identity((kinds.ADJUGATE,), 0, adjugate_by_inverse, "the derivative of det A is det A · A⁻ᵀ"),
     Identity((kinds.DET,), 0, unit_determinant, "an orthogonal matrix has the determinant ±1"),
     Identity((kinds.SUM,), 0, renumbered_sum, "renumber a sum by the permutation"),
+    Identity((kinds.INTEGRAL,), 0, lambda s: s.to_power(integration.over_the_line(s.a))),
     Identity((kinds.MAXIMUM, kinds.ABS), 1, kink_by_cases, "write maxima and absolute values by cases"),
     Identity((kinds.GT, kinds.EQ, kinds.NE), 1, sign_by_factors),
     Identity((kinds.LOG,), 1, split_logarithm, "split logarithms of products"),
@@ -279,6 +287,24 @@ IDENTITIES = (
     ),
     Identity((kinds.OPAQUE,), 1, lambda s: s.to_power(matrices.root_of_diagonal(s.a, s.context, s.simplify))),
     Identity((kinds.INTEGRAL,), 1, lambda s: s.to_power(integrals.by_table(s.a, s.context)), "integrate"),
+    _by_rule(kinds.INTEGRAL_OVER, 1, gaussian_integrals.evaluated, "do a Gaussian integral by completing the square"),
+    Identity(
+        (kinds.INTEGRAL_OVER,),
+        1,
+        lambda s: s.to_power(trajectories.integrated_out(s.a, s.context)),
+        "integrate a trajectory out from its end",
+    ),
+    _by_rule(kinds.INTEGRAL_OVER, 1, chains.normalised, "a chain of densities has the integral 1"),
+    _by_rule(kinds.COMPOSED, 1, chains.linear_gaussian, "linear Gaussian steps make up one such step"),
+    Identity(
+        (kinds.SUM,),
+        1,
+        lambda s: s.to_power(telescoping.reduced(s.a, s.context)),
+        "a sum of partial products telescopes",
+    ),
+    Identity((kinds.COMPOSED,), 2, lambda s: s.to_power(chains.peeled(s.a, s.context)), "take off a chain's last step"),
+    _by_rule(kinds.INTEGRAL_OVER, 2, gaussian_integrals.standardised, "change to a standard normal variable"),
+    _by_rule(kinds.INTEGRAL_OVER, 2, by_parts.without_slope, "integrate by parts"),
     Identity((kinds.SUM,), 2, lambda s: s.to_power(geometric_sums.closed_form(s.a)), "sum a geometric progression"),
     Identity(
         (kinds.SUM, kinds.PROD), 2, lambda s: s.to_power(ranges.written_out(s.a)), "write out short sums and products"

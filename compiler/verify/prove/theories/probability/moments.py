@@ -34,30 +34,72 @@ from eqc.compiler.verify.prove.terms.polynomial import (
     term,
 )
 
+from .draws import NormalSource
+from .normal import with_exponents_out
+
 Group = tuple[int, ...]
+Draws = Callable[[Atom], list[Atom]]
 _MOST_ELEMENTS = 8
 
 
-def mean(p: Poly, source: str, translator: Translator) -> Poly:
+def mean(p: Poly, source: str, translator: Translator, normal: NormalSource | None) -> Poly:
+    """`normal` is the source, if that is its law."""
+
     def draws(a: Atom) -> list[Atom]:
         return [x for x in a.atoms if x.kind == kinds.ELEMENT and x.name == translator.label(source)]
 
+    def of_product(random: Monomial) -> Poly:
+        value = _by_cumulants(random, draws, source, translator)
+        if value is None and (factor := _independent_factor(random, draws)):
+            return b.product(factor[0], mean(factor[1], source, translator, normal), *factor[2:])
+        if value is None and normal:
+            value = normal.as_integral(term(random))
+        return _opaque(term(random), source, translator) if value is None else value
+
     parts = []
-    for monomial, c in p.terms.items():
+    for monomial, c in with_exponents_out(p).terms.items():
+        if normal and (value := normal.mean(term(monomial, c))) is not None:
+            parts.append(value)
+            continue
         variables, body = b.flattened(monomial, lambda a: bool(draws(a)))
         for flat, d in body.terms.items():
             random = tuple(factor for factor in flat if draws(factor[0]))
             fixed = term((factor for factor in flat if factor not in random), c * d)
-            parts.append(b.total(variables, fixed * _of_product(random, draws, source, translator)))
+            parts.append(b.total(variables, fixed * of_product(random)))
     return add(parts)
 
 
-def _of_product(random: Monomial, draws: Callable[[Atom], list[Atom]], source: str, translator: Translator) -> Poly:
+def _independent_factor(random: Monomial, draws: Draws) -> tuple[Atom, Poly, Poly, Poly] | None:
+    """It is the product of a factor over k from lo to hi, and different factors read different elements."""
+    k, parts, spans = b.fresh(), [], set()
+    for a, e in random:
+        binder = a.args[0].single if a.kind == kinds.EXP else a
+        if not binder or binder.kind != (kinds.SUM if a.kind == kinds.EXP else kinds.PROD) or len(binder.bound) > 1:
+            return None
+        (own,), args = b.opened(binder)
+        body, *ends = (b.substitute(arg, {own: k.poly}) for arg in args)
+        if ends:
+            parts.append(f.power(body, e))
+        elif found := b.limits(k, next(iter(body.terms))):
+            ends = list(found[:2])
+            parts.append(f.exp(term(found[2], e)))
+        spans.add(tuple(ends))
+    factor = multiply(parts)
+    read = {x for a, _ in factor.factors for x in draws(a)}
+    is_apart = any(set(column) == {k.poly} for column in zip(*(x.args for x in read), strict=True))
+    if len(spans) != 1 or len(parts) != len(random) or not is_apart:
+        return None
+    lo, hi = spans.pop()
+    return None if any(draws(a) for end in (lo, hi) for a, _ in end.factors) else (k, factor, lo, hi)
+
+
+def _by_cumulants(random: Monomial, draws: Draws, source: str, translator: Translator) -> Poly | None:
+    """None unless each factor reads one element."""
     groups: dict[Atom, list[Factor]] = {}
     for a, e in random:
         first, *others = draws(a)
         if others or not first.free <= a.free or len(groups) > _MOST_ELEMENTS:
-            return _opaque(term(random), source, translator)
+            return None
         groups.setdefault(first, []).append((a, e))
     x = b.fresh(kinds.INDEX if translator.theory.laws[source].kind == LawKind.DISCRETE else kinds.REAL)
     elements = list(groups)
