@@ -55,7 +55,7 @@ class Unfolder:
         if name in self.graph.bound_by:
             value = self.exposed(value, set(self.graph.bound_by[name]), varied, solve)
             value = b.rewrite(value, lambda x: x.kind == kinds.PENDING, requests.closed)
-        if by and name in self.graph.requests:
+        if by and (name in self.graph.means or name in self.graph.bound_by) and not value.inner(kinds.SG):
             value = with_exponents_out(value) if name in self.graph.bound_by else value
             value = b.rewrite(value, lambda x: x.kind in (kinds.INTEGRAL, kinds.INTEGRAL_OVER), self._done_nearby)
         for x in by:
@@ -101,7 +101,7 @@ class Unfolder:
         """A closed form that holds near the point, and so can be differentiated."""
         if integral.kind == kinds.INTEGRAL:
             return integral.poly if integral.poly.inner(*kinds.CALLS) else self.evaluate(integral)
-        if not self.known or integral.poly.inner(kinds.SG):
+        if not self.known:
             return integral.poly
         bare = Context(Knowledge(self.known.knowledge.deadline))
         value = gaussian_integrals.evaluated(integral, bare, Simplifier(0, {}), self.known)

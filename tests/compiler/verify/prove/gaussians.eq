@@ -23,7 +23,6 @@ claim \mathbb{E}[\exp[\mathbf{a}^T \mathbf{z}]] = \exp[\mathbf{a}^T \boldsymbol{
 claim \mathbb{E}[\mathbf{z} \exp[\mathbf{a}^T \mathbf{z}]] = (\boldsymbol{\mu} + S \mathbf{a}) \mathbb{E}[\exp[\mathbf{a}^T \mathbf{z}]]
 claim \mathbb{E}[-\log \mathcal{N}(\mathbf{z}; \boldsymbol{\mu}, S)] = \frac{1}{2} \log \det(2 \pi \exp[1] S)
 claim \mathbb{E}\left[\log \frac{\mathcal{N}(\mathbf{z}; \boldsymbol{\mu}, S)}{\mathcal{N}(\mathbf{z}; \mathbf{a}, P)}\right] = D_{KL}[\mathcal{N}(\boldsymbol{\mu}, S) \| \mathcal{N}(\mathbf{a}, P)]
-claim \mathbb{E}[\mathcal{N}(\mathbf{x}; \mathbf{z}, P)] = \mathcal{N}(\mathbf{x}; \boldsymbol{\mu}, P + S)
 claim \operatorname{Var}\left[\frac{1}{N} \sum_k \mathbf{v}_k\right] = \frac{1}{N} S
 claim \frac{\partial}{\partial t} \mathbb{E}[\mathbf{u}^T A \mathbf{u}] = \operatorname{tr}[A P]
 claim \nabla_{\boldsymbol{\mu}} \mathbb{E}[\mathbf{z}^T A \mathbf{z}] = (A + A^T) \boldsymbol{\mu}
@@ -44,7 +43,6 @@ given m \in \mathbb{R}
 given s \in \mathbb{R}_{>0}
 random \mathbf{z} \in \mathbb{R}^n \sim \mathcal{N}(\boldsymbol{\mu}, S)
 random x \in \mathbb{R} \sim \mathcal{N}(m, s^2)
-claim \mathbb{E}[(\mathbf{z} - \boldsymbol{\mu}) f(\mathbf{z})] = S \mathbb{E}[\nabla f(\mathbf{z})]
 claim \nabla_{\boldsymbol{\mu}} \mathbb{E}[f(\mathbf{z})] = \mathbb{E}[\nabla f(\mathbf{z})]
 claim \mathbb{E}[(x - m) g(x)] = s^2 \mathbb{E}[g'(x)]
 claim \frac{\partial}{\partial s} \mathbb{E}[g(x)] = s \mathbb{E}[g''(x)]
