@@ -6,6 +6,7 @@ It shares nothing with the calculus, the rewrites or the prover, so that it can 
     interpreter/                      a Program and a link, evaluated lazily in those numbers at a point
     sizing, trials                    the sizes that are allowed, and whether the link holds at one point
     local_search, strategy, search    which points are tried
+    far_sizes                         and which very large sizes
     shrink, suggestions, report       what the user is told
 """
 

@@ -18,6 +18,7 @@ from flint import arb, fmpq, fmpq_mat
 from eqc.compiler.ir.theory import Relation
 from eqc.compiler.verify.refute.arithmetic.autodiff import Tape
 from eqc.compiler.verify.refute.arithmetic.budget import NoValue, TooCostly, Undecided, Undefined, budget
+from eqc.compiler.verify.refute.arithmetic.descent import exactly, updated
 from eqc.compiler.verify.refute.arithmetic.numbers import (
     EXACT,
     Infinite,
@@ -29,9 +30,9 @@ from eqc.compiler.verify.refute.arithmetic.numbers import (
     rational,
 )
 from eqc.compiler.verify.refute.interpreter.points import Key, Point
-from eqc.compiler.verify.refute.interpreter.predicates import Condition
+from eqc.compiler.verify.refute.interpreter.predicates import Condition, meets
 
-from .trials import SOLVED_BITS, Problem, Trial, meets
+from .trials import SOLVED_BITS, Problem, Trial
 
 Goal = Callable[[Trial], Iterable[Condition]]
 _SETTLED = 2.0**-250
@@ -100,10 +101,6 @@ def rounded(x: Number, denominator: int) -> fmpq:
     x = rational(x)
     near = Fraction(int(x.p), int(x.q)).limit_denominator(denominator)
     return fmpq(near.numerator, near.denominator)
-
-
-def exactly(x: float) -> fmpq:
-    return fmpq(*float(x).as_integer_ratio())
 
 
 class Solver:
@@ -251,7 +248,7 @@ class Solver:
             step = np.array([as_float(found[0].coordinates[key] - point.coordinates[key]) for key in keys])
             (point, here), before, length = found, gradient, float(np.abs(step).max())
             gradient = self._tangent(point, keys, here)
-            curvature = _updated(curvature, step, gradient - before, first=not iteration)
+            curvature = updated(curvature, step, gradient - before, first=not iteration)
             if length < 1e-7 and as_float(here[0].value) > 1e3 * length:
                 break
         ends = [point, *(point.moved({k: rounded(point.coordinates[k], d) for k in keys}) for d in (1, 12, 1000))]
@@ -293,18 +290,6 @@ class Solver:
         if rows[1:] and keys:
             gradient = gradient - np.linalg.pinv(rates[1:]) @ (rates[1:] @ gradient)
         return gradient
-
-
-def _updated(inverse: np.ndarray, step: np.ndarray, change: np.ndarray, first: bool) -> np.ndarray:
-    if not (size := np.abs(step).max()) > 0:
-        return inverse
-    step, change = step / size, change / size
-    if not (bend := step @ change) > 0:
-        return np.asarray(4 * inverse)
-    if first:
-        inverse = inverse * bend / (change @ change)
-    across = np.eye(len(step)) - np.outer(step, change) / bend
-    return np.asarray(across @ inverse @ across.T + np.outer(step, step) / bend)
 
 
 def _violation(slopes: list[Slope]) -> float:

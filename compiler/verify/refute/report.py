@@ -13,13 +13,16 @@ from flint import arb, fmpq
 
 from eqc.compiler.ir.expr import EXAMPLES, HALF
 from eqc.compiler.ir.theory import Relation, Side
+from eqc.compiler.verify.refute.arithmetic.asymptotic import Expansion
 from eqc.compiler.verify.refute.arithmetic.budget import NoValue, budget
+from eqc.compiler.verify.refute.arithmetic.growth import LOG_LOG_X, LOG_X, Growth
 from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, divide, exponent_of, is_zero
 from eqc.compiler.verify.refute.interpreter.closures import size_key
 from eqc.compiler.verify.refute.interpreter.densities import Density
 from eqc.compiler.verify.refute.interpreter.interpreter import Frame
 from eqc.compiler.verify.refute.interpreter.inverse_index import Element
 from eqc.compiler.verify.refute.interpreter.points import Manner, Style
+from eqc.compiler.verify.refute.interpreter.predicates import Phrase
 
 from .local_search import rounded
 from .outcomes import Counterexample
@@ -40,6 +43,10 @@ def number(x: Any, digits: int = _DIGITS) -> str:
     """A simple fraction or a decimal that ends is exact. Anything else is rounded, and ends in an ellipsis."""
     if isinstance(x, list):
         return f"[{', '.join(number(part, digits) for part in x)}]"
+    if isinstance(x, Phrase):
+        return x.text.format(number(x.figure, digits))
+    if isinstance(x, Expansion):
+        return _leading(x)
     if isinstance(x, Infinite):
         return "∞" if x.sign > 0 else "-∞"
     if (ball := arb(x)).contains(0):
@@ -56,6 +63,27 @@ def number(x: Any, digits: int = _DIGITS) -> str:
     return f"{mantissa}…e{exponent.lstrip('+')}" if exponent else f"{mantissa}…"
 
 
+def _leading(x: Expansion) -> str:
+    """Its largest term, with ε for the reciprocal of the variable."""
+    terms = [(growth, weight) for growth, weight in x.terms if not arb(weight).contains(0)]
+    if not terms:
+        return f"O({_growth(x.order) or 1})" if x.order else "0"
+    return _term(terms[0][1], _growth(terms[0][0])) + (" + …" if terms[1:] or x.order else "")
+
+
+def _growth(growth: Growth) -> str:
+    def raised(base: str, exponent: Number) -> str:
+        return "" if is_zero(exponent) else base if exponent == 1 else f"{base}^{number(exponent)}"
+
+    def powers(a: Number, b: Number) -> str:
+        return " ".join(filter(None, (raised("ε", -a), raised("log(1/ε)", b))))
+
+    weights = dict(growth.parts)
+    own = powers(weights.pop(LOG_X, 0), weights.pop(LOG_LOG_X, 0))
+    exponent = _sum([(weight, powers(*rate)) for rate, weight in weights.items()])
+    return f"{own} exp({exponent})".strip() if weights else own
+
+
 def size_name(problem: Problem, key: str) -> str:
     return "I" if key == size_key(EXAMPLES) else problem.theory.shown.get(key, key)
 
@@ -68,7 +96,8 @@ def _shape(side: Side, shape: Sequence[int]) -> str:
 
 def counterexample(problem: Problem, sizing: Sizing, failure: Failure) -> Counterexample:
     predicate, case, point = problem.predicate, failure.comparison.case, failure.point
-    sizes = {size_name(problem, key): point.sizes[key] for key, _ in sizing.knobs[: sizing.open]}
+    moving = size_key(predicate.link.approach.variable) if predicate.link.approach else ""
+    sizes = {size_name(problem, key): point.sizes[key] for key, _ in sizing.knobs[: sizing.open] if key != moving}
     names = [axis.index.name for axis in predicate.claim.loops]
     indices = dict(zip(names, case.at, strict=True))
     if case.shapes:
@@ -78,6 +107,7 @@ def counterexample(problem: Problem, sizing: Sizing, failure: Failure) -> Counte
         unread = Style(Random(0), [Manner.SIMPLEST])
         rest = Trial(problem, replace(point.moved({}), style=unread))
         values = dict(_values(problem, failure.trial.frame, rest.frame))
+        values.pop(problem.theory.shown.get(moving, moving), None)
         left, right, *again = failure.comparison.sides
         detail = _detail(failure)
         if again:

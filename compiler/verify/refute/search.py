@@ -14,14 +14,16 @@ import numpy as np
 from eqc.compiler.ir.theory import Claim, Link, Theory
 from eqc.compiler.verify.refute.arithmetic.budget import NoValue, OutOfTime, budget
 from eqc.compiler.verify.refute.interpreter.points import Manner, Point
+from eqc.compiler.verify.refute.interpreter.predicates import meets
 
+from .far_sizes import reach_far
 from .outcomes import Counterexample, Held, Inconclusive, Outcome
-from .report import counterexample
+from .report import counterexample, number
 from .shrink import shrunk
 from .sizing import SMALL, Sizing
 from .strategy import Exploration, Found
 from .suggestions import remarks
-from .trials import USUAL_BITS, Failure, Problem, Trial, meets
+from .trials import USUAL_BITS, Failure, Problem, Trial
 
 # Work is in the budget's units, of about a microsecond.
 _QUICK, _THOROUGH, _EXPLAINING = 15_000, 160_000, 150_000
@@ -80,6 +82,7 @@ def _explore(exploration: Exploration, thorough: bool) -> None:
     exploration.tighten(_THOROUGH * 2)
     exploration.enlarge(_THOROUGH / 2)
     exploration.skew(3 * _THOROUGH)
+    reach_far(exploration, 4 * exploration.allowance)
 
 
 def _work(exploration: Exploration, size: int) -> float:
@@ -152,6 +155,8 @@ def _trouble(exploration: Exploration) -> str:
 
 def _unrefuted(exploration: Exploration) -> Held | Inconclusive:
     points = exploration.held
+    if exploration.doubt:
+        return Inconclusive(exploration.doubt)
     if not points:
         if exploration.troubles:
             return Inconclusive(_trouble(exploration))
@@ -160,7 +165,7 @@ def _unrefuted(exploration: Exploration) -> Held | Inconclusive:
         return Inconclusive("no sizes were found that the declarations and assumptions allow")
     detail = f"at {len(points)} {'points' if points[1:] else 'point'}"
     if sizes := [size for point in points for size in exploration.sizing.choice(point.sizes)]:
-        detail += f", with sizes from {min(sizes)} to {max(sizes)}"
+        detail += f", with sizes from {min(sizes)} to {number(max(sizes))}"
         if exploration.costly and max(sizes) == 1:
             return Inconclusive(f"it holds where every size is 1, but beyond that {_trouble(exploration)}")
         if exploration.costly and max(sizes) < SMALL:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
+from dataclasses import replace
 
 from flint import arb, fmpq
 
@@ -12,6 +13,7 @@ from eqc.compiler.verify.refute.arithmetic.numbers import Number, exponent_of, r
 from eqc.compiler.verify.refute.interpreter.points import Key, Point
 
 from .local_search import rounded
+from .sizing import SMALL
 from .strategy import Exploration
 from .trials import Failure, judge
 
@@ -52,6 +54,7 @@ class _Shrinker:
 
     def run(self) -> None:
         self._sizes()
+        self._bisect()
         for name in dict.fromkeys(name for name, _ in self._used()):
             keys = [key for key in self._used() if key[0] == name]
             for value in _SIMPLEST[:2] if len(keys) > 1 else ():
@@ -81,6 +84,18 @@ class _Shrinker:
                             break
                 if improved:
                     break
+
+    def _bisect(self) -> None:
+        """A large size comes down to where the failure begins."""
+        sizing = self.exploration.sizing
+        for knob in range(sizing.open):
+            own = sizing.choice(self.best.point.sizes)
+            held, failed = SMALL, own[knob]
+            while failed - held > 1 and own[knob] > 4 * SMALL:
+                middle = max(held + 1, math.isqrt(held * failed))
+                sizes = sizing.sizes((*own[:knob], middle, *own[knob + 1 :]))
+                fails = sizes is not None and self._adopt(replace(self.best.point, sizes=sizes))
+                held, failed = (held, middle) if fails else (middle, failed)
 
     def _set(self, changes: dict[Key, fmpq]) -> bool:
         before = self.best.point

@@ -12,30 +12,17 @@ from sympy import Expr, Tuple
 
 from eqc.compiler.ir.expr import EXAMPLES, reads, symbols
 from eqc.compiler.verify.refute.arithmetic.budget import NoValue, budget
-from eqc.compiler.verify.refute.arithmetic.numbers import as_integer
-from eqc.compiler.verify.refute.interpreter.closures import Loops, size_key
+from eqc.compiler.verify.refute.interpreter.closures import DerivedSizes, Loops, size_key
 from eqc.compiler.verify.refute.interpreter.points import Manner, Point, Style
+from eqc.compiler.verify.refute.interpreter.predicates import meets
 
-from .trials import USUAL_BITS, Problem, Trial, meets
+from .trials import USUAL_BITS, Problem, Trial
 
 Sizes = Mapping[str, Any]
 Choice = tuple[int, ...]
 """One value for each of a Sizing's knobs."""
 SMALL = 4
 _LARGER = (5, 6, 7, 8, 9, 12, 16, 17, 25, 33, 64, 100, 257, 1000)
-
-
-class _Resolving(dict[str, Any]):
-    """Sizes, each derived from the others when it is first read."""
-
-    def __init__(self, given: Sizes, formulas: Mapping[str, Any]) -> None:
-        super().__init__(given)
-        self.sizes, self.formulas = self, formulas
-
-    def __missing__(self, key: str) -> Any:
-        value = self.formulas[key](self, [])
-        self[key] = tuple(map(as_integer, value)) if isinstance(value, tuple) else as_integer(value)
-        return self[key]
 
 
 class Sizing:
@@ -72,7 +59,7 @@ class Sizing:
 
     def _resolved(self, choice: Choice) -> Sizes | None:
         budget.spend(30)
-        sizes = _Resolving(
+        sizes = DerivedSizes(
             {key: value for (key, position), value in zip(self.knobs, choice, strict=True) if position is None},
             self.formulas,
         )

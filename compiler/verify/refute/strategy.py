@@ -12,6 +12,8 @@ from random import Random
 
 from flint import fmpq
 
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import is_op
 from eqc.compiler.ir.theory import Relation
 from eqc.compiler.verify.refute.arithmetic.budget import (
     Diverges,
@@ -19,17 +21,18 @@ from eqc.compiler.verify.refute.arithmetic.budget import (
     NoValue,
     OutOfBudget,
     TooCostly,
+    Unconfirmed,
     Undecided,
     Undefined,
     budget,
 )
-from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, absolute, as_float, divide, level, plain
+from eqc.compiler.verify.refute.arithmetic.numbers import Number, absolute, as_float, divide, is_finite, level
 from eqc.compiler.verify.refute.interpreter.points import EXTREME, MODERATE, STRUCTURED, Manner, Point, Style
-from eqc.compiler.verify.refute.interpreter.predicates import Case, Condition
+from eqc.compiler.verify.refute.interpreter.predicates import Case, Condition, meets
 
 from .local_search import Goal, Solver, measured
 from .sizing import Choice, Sizing
-from .trials import USUAL_BITS, Failure, Problem, Success, Trial, Unmet, judge, meets
+from .trials import USUAL_BITS, Failure, Problem, Success, Trial, Unmet, judge
 
 _LEADING: tuple[Sequence[Manner], ...] = (
     [Manner.GENERIC], [Manner.GENERIC], [Manner.SMALL], [Manner.GENERIC], [Manner.POSITIVE], [Manner.SMALL],
@@ -66,6 +69,8 @@ class Exploration:
         self.undefined: list[Point] = []
         self.divergent: list[Point] = []
         self.costly: list[Choice] = []
+        self.doubt = ""
+        """Why it may be false though it was not refuted."""
         self.sought = False
         """Has it gone beyond drawing small points at random?"""
         self._sizes, self._iterations, self._seen = sizing.small(self.generator), count(), set[object]()
@@ -92,6 +97,11 @@ class Exploration:
         least = min(counts.values())
         return [[manner] for manner in STRUCTURED if counts[manner] == least < counts[Manner.GENERIC] - 0.9]
 
+    @cached_property
+    def _minimises_functions(self) -> bool:
+        nodes = self.problem.nodes
+        return any(is_op(x, ops.CALL) for x in nodes) and any(is_op(x, ops.INFIMUM, ops.MINIMISER) for x in nodes)
+
     def draw(self, choice: Choice, manners: Sequence[Manner]) -> Point:
         return Point(self.sizing.sizes(choice) or {}, Style(self.generator, manners, self.problem.literals))
 
@@ -113,6 +123,8 @@ class Exploration:
 
     def _note(self, point: Point, error: NoValue) -> None:
         self.estimated |= budget.estimated
+        if isinstance(error, Unconfirmed):
+            self.doubt = str(error)
         if isinstance(error, Undefined):
             self.unfinished.append(point)
         if type(error) is Undefined and not budget.assumed_ties:  # 1 − σ(1000) is not 0
@@ -170,7 +182,9 @@ class Exploration:
                     self.sizing.near(tuple(min(value, 2 - iteration % 2) for value in choice), self.generator) or choice
                 )
             manners = _LEADING[iteration] if iteration < len(_LEADING) else self.generator.choice(_LATER)
-            if iteration % 3 != 2 and self._suited:
+            if iteration % 2 and self._minimises_functions:
+                manners = [Manner.QUADRATIC]
+            elif iteration % 3 != 2 and self._suited:
                 manners = self.generator.choice(self._suited)
             elif iteration >= len(_LEADING) and self._fruitful and 2 * len(self.held) < iteration and iteration % 2:
                 manners = self.generator.choice(self._fruitful)  # most points are undefined, but these were not
@@ -186,7 +200,8 @@ class Exploration:
 
     def plainest(self) -> list[Sequence[Manner]]:
         """The styles in which to look for a counterexample that is easy to read."""
-        return [*self._suited * 4, *[[Manner.SMALL]] * 4, [Manner.GENERIC], [Manner.POSITIVE]]
+        whole = Manner.QUADRATIC if self._minimises_functions else Manner.SMALL
+        return [*self._suited * 4, *[[whole]] * 4, [Manner.GENERIC], [Manner.POSITIVE]]
 
     def _too_costly(self, choice: Choice) -> bool:
         return any(all(a >= b for a, b in zip(choice, other, strict=True)) for other in self.costly)
@@ -252,7 +267,7 @@ class Exploration:
             for case in self.problem.predicate.cases(trial.frame, Random(0))[:32]:
                 trial.compare(case)
         budget.switches = None
-        return [a - b for a, b, edge in noted if (edges or not edge) and _is_finite(a) and _is_finite(b)]
+        return [a - b for a, b, edge in noted if (edges or not edge) and is_finite(a) and is_finite(b)]
 
     def _switch(self, position: int, relation: Relation, way: int, edges: bool = False) -> Goal:
         def goal(trial: Trial) -> list[Condition]:
@@ -308,7 +323,7 @@ class Exploration:
 
     def tighten(self, work: float) -> None:
         """Down to where an inequality is tightest, or onto the equality that a strict one excludes."""
-        if not self.problem.predicate.link.relation.is_equality:
+        if self.problem.predicate.has_margin:
             self._each(self._starts(self.held, 40), work, self._downhill)
 
     def _downhill(self, point: Point) -> Iterator[Point]:
@@ -343,10 +358,6 @@ class Exploration:
 
 def _is_ordinary(point: Point) -> bool:
     return set(point.style.manners).isdisjoint(EXTREME)
-
-
-def _is_finite(x: Number) -> bool:
-    return not isinstance(plain(x), Infinite)
 
 
 def _together(goals: list[Goal]) -> Goal:

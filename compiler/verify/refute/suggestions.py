@@ -14,7 +14,7 @@ from sympy import Expr
 
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import EXAMPLES, ONE, PI, ZERO, symbols
-from eqc.compiler.ir.kinds import ClaimKeyword, Combine, SetKind
+from eqc.compiler.ir.kinds import ClaimKeyword, Combine, Role, SetKind
 from eqc.compiler.ir.program import Builder, Domain, Equation, Tensor, indices
 from eqc.compiler.ir.sizes import spell
 from eqc.compiler.ir.theory import Claim, Link, Relation, Side, Theory
@@ -43,6 +43,7 @@ _REVERSED = {
     Relation.GREATER: Relation.LESS,
     Relation.AT_LEAST: Relation.AT_MOST,
 }
+_OF_LAWS = (Relation.SAME_LAW, Relation.NORMAL)
 _POSITIVE = Domain(SetKind.REAL, ZERO, None, (True, False))
 _NUMBERS = {
     "": ONE, "π": PI, "/π": 1 / PI, "√2": ops.SQRT(2), "√π": ops.SQRT(PI), "/√π": 1 / ops.SQRT(PI),
@@ -72,6 +73,8 @@ def remarks(exploration: Exploration, failure: Failure, work: float) -> tuple[st
     """One correction of the link, or else conditions under which it holds, unless its failure took seeking out."""
     if Manner.SKEWED in failure.point.style.manners:
         return ("it holds for normal densities",) if len(exploration.held) >= _FEWEST_POINTS else ()
+    if exploration.problem.predicate.link.relation in _OF_LAWS:
+        return ()
     found = list[str]()
     with suppress(OutOfTime), budget.stage(2 * work):
         for guess in _corrections(exploration, failure):
@@ -208,7 +211,9 @@ def _rank(tensor: Tensor) -> int:
 
 def _inputs(problem: Problem) -> list[Tensor]:
     return [
-        tensor for name, tensor in problem.theory.program.tensors.items() if tensor.is_input and name in problem.names
+        tensor
+        for name, tensor in problem.theory.program.tensors.items()
+        if tensor.is_input and tensor.role != Role.BOUND and name in problem.names
     ]
 
 

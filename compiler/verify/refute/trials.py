@@ -12,7 +12,7 @@ from random import Random
 from flint import arb, ctx, fmpq
 from sympy import Expr
 
-from eqc.compiler.ir.expr import nodes, reads
+from eqc.compiler.ir.expr import Read, nodes, reads
 from eqc.compiler.ir.theory import Claim, Link, Relation, Theory
 from eqc.compiler.verify.refute.arithmetic.autodiff import Tape
 from eqc.compiler.verify.refute.arithmetic.budget import (
@@ -21,23 +21,23 @@ from eqc.compiler.verify.refute.arithmetic.budget import (
     NoValue,
     OutOfBudget,
     TooCostly,
+    Unconfirmed,
     Undecided,
     Undefined,
     budget,
 )
-from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, exponent_of, plain, sign
+from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, as_float, exponent_of, plain
 from eqc.compiler.verify.refute.arithmetic.quadrature import LONGEST_HEAD
+from eqc.compiler.verify.refute.interpreter import links
 from eqc.compiler.verify.refute.interpreter.inputs import Inputs
 from eqc.compiler.verify.refute.interpreter.interpreter import CompiledTheory, Frame
-from eqc.compiler.verify.refute.interpreter.links import predicate_of
 from eqc.compiler.verify.refute.interpreter.points import Point
-from eqc.compiler.verify.refute.interpreter.predicates import Case, Comparison, Condition, Predicate
+from eqc.compiler.verify.refute.interpreter.predicates import Case, Comparison, Condition, Predicate, meets
 from eqc.compiler.verify.refute.interpreter.requests import REQUESTS
 
 USUAL_BITS, SOLVED_BITS, DEEP_BITS, DEEPEST_BITS = 256, 384, 4096, 1 << 16
 _FEWEST_CASES = 8
 """A large tensor is judged by a sample of its elements, which must be at least this many."""
-_SIGNS = {Relation.EQUAL: (0,), Relation.UNEQUAL: (-1, 1), Relation.GREATER: (1,), Relation.AT_LEAST: (0, 1)}
 
 
 class Unmet(NoValue):
@@ -48,9 +48,10 @@ class Problem:
     """A link, with the part of its theory that it reads."""
 
     def __init__(self, theory: Theory, claim: Claim, link: Link) -> None:
-        self.theory, self.compiled, self.predicate = theory, CompiledTheory(theory, REQUESTS), predicate_of(claim, link)
+        self.theory, self.compiled = theory, CompiledTheory(theory, REQUESTS)
         assumptions = dict.fromkeys((*theory.assumptions, *claim.premises))
-        self.assumptions = [predicate_of(given, part) for given in assumptions for part in given.links]
+        self.assumptions = [links.assumed(given, part) for given in assumptions for part in given.links]
+        self.predicate = links.claimed(claim, link, theory.program, self.assumptions)
         stated = [x for predicate in (self.predicate, *self.assumptions) for x in _expressions(predicate)]
         self.names = self.compiled.ancestors(read.name for x in stated for read in reads(x))
         self.nodes = list(nodes(*stated, *(x for name in self.names for x in _defining(theory, name))))
@@ -77,7 +78,8 @@ def _defining(theory: Theory, name: str) -> Iterator[Expr]:
 def _expressions(predicate: Predicate) -> list[Expr]:
     claim, link = predicate.claim, predicate.link
     limits = [x for axis in (*claim.loops, *link.left.axes, *link.right.axes) for x in (axis.lo, axis.hi)]
-    return [link.left.body, link.right.body, claim.guard, *link.varied, *limits]
+    approach = (link.approach.variable, link.approach.point) if link.approach else ()
+    return [link.left.body, link.right.body, claim.guard, *link.varied, *limits, *approach, *map(Read, link.witnesses)]
 
 
 class Trial:
@@ -122,10 +124,6 @@ class Trial:
         return self.problem.predicate.compare(self.frame, self.twin(self.problem.predicate), case)
 
 
-def meets(condition: Condition) -> bool:
-    return sign(condition[1]) in _SIGNS[condition[0]]
-
-
 @dataclass(frozen=True)
 class Failure:
     point: Point
@@ -145,6 +143,8 @@ class Success:
     estimated: bool
     is_partial: bool
     """Some cases were undefined."""
+    margin: float
+    """The least by which an inequality held."""
 
 
 def judge(problem: Problem, point: Point, allowance: float, deep: bool = False) -> Failure | Success:
@@ -183,6 +183,8 @@ def _confirmed(problem: Problem, point: Point, allowance: float, bits: int, tie_
             again = _attempt(problem, point, result.comparison.case)
         if not (isinstance(again, Failure) and arb(again.condition[1]).overlaps(arb(result.condition[1]))):
             raise Undecided
+        if problem.extent > budget.trusted_up_to:
+            raise Unconfirmed("it seems to fail, but by an estimate that could not be checked")
     return result
 
 
@@ -207,6 +209,7 @@ def _attempt(problem: Problem, point: Point, only: Case | None = None) -> Failur
     if not point.is_exact:  # these ties are the equations that it was solved for
         budget.assumed_ties = 0
     held, digits, undefined, undecided, impossible = 0, math.inf, 0, 0, 0
+    margin = math.inf
     for case in [only] if only else problem.predicate.cases(trial.frame, Random(int(budget.spent))):
         try:
             if not (comparison := trial.compare(case)):
@@ -215,6 +218,7 @@ def _attempt(problem: Problem, point: Point, only: Case | None = None) -> Failur
                 if (agreed := _agreement(condition, comparison.scale)) is None:
                     return Failure(point, trial, comparison, condition, budget.ties, ctx.prec)
                 digits = min(digits, agreed)
+                margin = margin if condition[0] == Relation.EQUAL else min(margin, abs(as_float(condition[1])))
             held += 1
         except Impossible:
             impossible += 1
@@ -230,7 +234,7 @@ def _attempt(problem: Problem, point: Point, only: Case | None = None) -> Failur
     if not held and (undefined or undecided or impossible):
         raise Undecided if undecided else Undefined if undefined else Impossible
     digits = min(digits, CHECKED_BITS * math.log10(2)) if budget.estimated else digits
-    return Success(held, digits, budget.estimated, undefined > 0)
+    return Success(held, digits, budget.estimated, undefined > 0, margin)
 
 
 def _agreement(condition: Condition, scale: tuple[Number, ...]) -> float | None:

@@ -16,7 +16,20 @@ from flint import fmpq
 
 from .budget import Undefined, budget
 from .functions import LOG
-from .numbers import Comparator, Function, Lifted, Number, either_way, is_zero, level, plain, power, sign
+from .numbers import (
+    Comparator,
+    Function,
+    Infinite,
+    Lifted,
+    Number,
+    either_way,
+    infinite,
+    is_zero,
+    level,
+    plain,
+    power,
+    sign,
+)
 
 _UNREACHED = fmpq(0)
 Slopes = tuple[Sequence[int], Sequence[Number]]
@@ -109,6 +122,12 @@ class Taped(Lifted):
 
     def plain(self) -> Number:
         return plain(self.value)
+
+    def direction(self) -> int:
+        return sign(self.value)
+
+    def infinite(self) -> Infinite | None:
+        return infinite(self.value)
 
     def either_way(self) -> Number:
         """An error is a small difference of large terms. So are its derivatives, which must cancel before they blur."""

@@ -49,6 +49,10 @@ class Diverges(OutOfBudget):
     """An integral or a series does not settle."""
 
 
+class Unconfirmed(OutOfBudget):
+    """The claim seems to fail, on an estimate that cannot be trusted."""
+
+
 class OutOfTime(Exception):
     pass
 

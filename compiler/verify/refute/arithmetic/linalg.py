@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import reduce
 
 from flint import acb_mat, arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from eqc.compiler.ir.kinds import EquationKind, MatrixOp
 
+from .asymptotic import NoExpansion, vanishing
 from .autodiff import Row
 from .budget import OutOfBudget, Undecided, Undefined, budget
 from .functions import LOG, SQRT
@@ -16,13 +18,13 @@ from .numbers import (
     EXACT,
     HALF,
     RECIPROCAL,
-    Infinite,
     Lifted,
     Number,
     absolute,
     as_float,
     either_way,
     exponent_of,
+    is_finite,
     is_zero,
     plain,
     power,
@@ -114,7 +116,7 @@ def determinant(a: Matrix) -> Number:
     if len(a) > 4:
         try:
             return _eliminated(a, inverting=False)[0]
-        except (Undefined, Undecided):
+        except (Undefined, Undecided, NoExpansion):
             pass
     return list(minors(a))[-1][0]
 
@@ -126,7 +128,8 @@ def inverse(a: Matrix) -> Matrix:
         except ZeroDivisionError:
             raise Undecided if sign(determinant(a)) else Undefined from None
     if len(a) > 3:
-        return _eliminated(a, inverting=True)[1]
+        with suppress(NoExpansion):  # which cannot choose a pivot
+            return _eliminated(a, inverting=True)[1]
     volume, adjugate = list(minors(a))[-1]
     return _scaled(adjugate, RECIPROCAL(volume))
 
@@ -158,10 +161,40 @@ def root(a: Matrix) -> Matrix:
     raise OutOfBudget("the root of a matrix does not exist, or cannot be computed")
 
 
+def cholesky(a: Matrix) -> Matrix:
+    """The lower factor of its symmetric part."""
+    a, lower = combined(a, HALF, transposed(a), HALF), _scaled(identity(len(a)), 0)
+    budget.spend(len(a) ** 3)
+    for m, row in enumerate(lower):
+        for n in range(m + 1):
+            rest = a[m][n] - sum(row[k] * lower[n][k] for k in range(n))
+            if n == m and sign(rest) <= 0:
+                raise Undefined
+            row[n] = SQRT(rest) if n == m else rest * RECIPROCAL(lower[n][n])
+    return lower
+
+
+def orthonormal(a: Matrix) -> Matrix:
+    """By Gram and Schmidt. The roots are taken last, so that dependent columns are found exactly."""
+    found = list[tuple[list[Number], Number]]()
+    budget.spend(4 * len(a) * len(a[0]) ** 2)
+    for column in transposed(a):
+        for earlier, scale in found:
+            share = Row(column).dot(Row(earlier)) * scale
+            column = [x - share * y for x, y in zip(column, earlier, strict=True)]
+        found.append((column, RECIPROCAL(Row(column).dot(Row(column)))))
+    return transposed([[x * SQRT(scale) for x in column] for column, scale in found])
+
+
 def exponential(a: Matrix) -> Matrix:
     """By scaling and squaring."""
     if _is_plain(a):
         return arb_mat(a).exp().tolist() if not all(is_zero(x) for row in a for x in row) else identity(len(a))
+    if error := vanishing(entry for row in a for entry in row):
+        total = [[error] * len(a)] * len(a)
+        for k in range(error.scale.length, 0, -1):
+            total = combined(identity(len(a)), 1, product(a, total), fmpq(1, k))
+        return total
     halvings = int(max(0, _largest(a))) + len(a).bit_length() + 8
     if halvings > 64:
         raise OutOfBudget("a matrix exponential is too large")
@@ -209,7 +242,7 @@ def spectral_radius(a: Matrix) -> Number:
 
 def finite(function: Callable[[Matrix], Number]) -> Callable[[Matrix], Number]:
     def checked(a: Matrix) -> Number:
-        if not a or any(isinstance(getattr(entry, "value", entry), Infinite) for row in a for entry in row):
+        if not a or not all(is_finite(entry) for row in a for entry in row):
             raise Undefined
         return function(a)
 
@@ -221,6 +254,8 @@ MATRIX_FUNCTIONS: dict[EquationKind, Callable[[Matrix], Number]] = {
     MatrixOp.DET: finite(determinant),
     MatrixOp.LOG_DET: finite(lambda a: LOG(absolute(determinant(a)))),
     MatrixOp.SIGN_DET: finite(lambda a: signum(determinant(a))),
+    MatrixOp.CHOLESKY: finite(cholesky),
+    MatrixOp.ORTHONORMAL: finite(orthonormal),
     MatrixOp.ROOT: finite(root),
     MatrixOp.PINV_T: finite(lambda a: transposed(pseudo_inverse(a))),
     MatrixOp.EXPM: finite(exponential),

@@ -1,8 +1,8 @@
 """The refuter's numbers, and the scalar operations on them.
 
 A plain number is exact (an int or a rational) for as long as it can be, and then a ball that is certain to hold the
-true value. A `Lifted` number also carries a derivative (autodiff.py) or unknowns (symbolic_numbers.py). Those nest: the
-one of the higher level is outermost, and takes all others for constants.
+true value. A `Lifted` number also carries a derivative (autodiff.py), unknowns (symbolic_numbers.py) or a variable that
+tends to ∞ (asymptotic.py). Those nest: the one of the higher level is outermost, and takes all others for constants.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from flint import acb, arb, fmpq
+from flint import acb, arb, ctx, fmpq
 
 from eqc.compiler.ir.expr import Operator
 
@@ -43,6 +43,13 @@ class Lifted:
 
     def plain(self) -> Number:
         raise NotImplementedError
+
+    def direction(self) -> int:
+        """Its sign."""
+        return sign(self.plain())
+
+    def infinite(self) -> Infinite | None:
+        return None
 
     def either_way(self) -> Number:
         raise NotImplementedError
@@ -114,8 +121,18 @@ def is_zero(x: Number) -> bool:
     return type(x) in EXACT and not x
 
 
+def infinite(x: Number) -> Infinite | None:
+    """The infinity that it is, if any. Unlike `plain`, this asks for the value of no unknown."""
+    return x.infinite() if isinstance(x, Lifted) else x if isinstance(x, Infinite) else None
+
+
+def is_finite(x: Number) -> bool:
+    return infinite(x) is None
+
+
 def sign(x: Number) -> int:
-    x = plain(x)
+    if isinstance(x, Lifted):
+        return x.direction()
     if isinstance(x, Infinite):
         return x.sign
     if x > 0:
@@ -134,6 +151,11 @@ def exponent_of(x: Number) -> float:
     """About log₂ |x|, for a plain finite number. That of a ball is of its centre."""
     mantissa, exponent = (x if isinstance(x, arb) else arb(x)).mid().man_exp()
     return float(max(-(2**60), min(2**60, int(exponent))) + mantissa.bit_length()) if mantissa else -math.inf
+
+
+def shortened(x: Number) -> Number:
+    """A ball in the place of a fraction that has grown too long to be worth keeping exact."""
+    return arb(x) if type(x) is fmpq and x.height_bits() > 4 * ctx.prec else x
 
 
 def watch(x: Number) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from operator import itemgetter
 from typing import Any
@@ -153,6 +153,19 @@ class Loops:
             return lambda frame, at: _undefined()
         key = size_key(expr)
         return lambda frame, at: frame.sizes[key]
+
+
+class DerivedSizes(dict[str, Any]):
+    """Sizes, each derived from the others when it is first read."""
+
+    def __init__(self, given: Mapping[str, Any], formulas: Mapping[str, Formula]) -> None:
+        super().__init__(given)
+        self.sizes, self.formulas = self, formulas
+
+    def __missing__(self, key: str) -> Any:
+        value = self.formulas[key](self, [])
+        self[key] = tuple(map(as_integer, value)) if isinstance(value, tuple) else as_integer(value)
+        return self[key]
 
 
 def size_key(symbol: Expr) -> str:

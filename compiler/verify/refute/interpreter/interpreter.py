@@ -11,16 +11,15 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
-from flint import arb, ctx, fmpq
-
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import Operator, Read, is_op, reads
+from eqc.compiler.ir.expr import INFINITY, Operator, Read, is_op, reads
 from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import reachable
 from eqc.compiler.ir.theory import Theory
+from eqc.compiler.verify.refute.arithmetic.asymptotic import NoExpansion
 from eqc.compiler.verify.refute.arithmetic.budget import Impossible, Kept, Undefined, budget
 from eqc.compiler.verify.refute.arithmetic.decompositions import PRIMITIVE_VALUES
-from eqc.compiler.verify.refute.arithmetic.numbers import Number, is_zero, plain, watch
+from eqc.compiler.verify.refute.arithmetic.numbers import Number, is_zero, level, plain, shortened, watch
 
 from .closures import Formula, Indices, Loops, is_continuous
 from .inverse_index import REDUCTIONS, Element, Piece, piece
@@ -57,7 +56,16 @@ class CompiledTheory:
 
     def parents(self, name: str) -> list[str]:
         mass = self.theory.laws[name].mass if name in self.theory.laws else None
-        return self.program.sources(name) + [read.name for read in (() if mass is None else reads(mass))]
+        return (
+            self.program.sources(name)
+            + [read.name for read in (() if mass is None else reads(mass))]
+            + self._ends(name)
+        )
+
+    def _ends(self, name: str) -> list[str]:
+        """What the set of a BOUND tensor depends on."""
+        domain = self.program.tensors[name].domain
+        return [read.name for end in (domain.lo, domain.hi) if end is not None for read in reads(end)]
 
     def ancestors(self, names: Iterable[str]) -> list[str]:
         return reachable(names, self.parents)
@@ -70,6 +78,9 @@ class CompiledTheory:
             for source in equation.body.args[1:] if is_op(equation.body, ops.EXPECTED) else ():
                 for name in self.parents(source.name):
                     found[name].append(equation.tensor)
+        for name in self.program.tensors:
+            for end in self._ends(name):
+                found[end] += found[name]
         return found
 
     def dependents(self, names: frozenset[str]) -> frozenset[str]:
@@ -88,6 +99,11 @@ class CompiledTheory:
     @cached_property
     def integrands(self) -> frozenset[str]:
         return frozenset(name for name, t in self.program.tensors.items() if any(map(is_continuous, t.axes)))
+
+    @cached_property
+    def endless(self) -> frozenset[str]:
+        """The integrands, and the sequences."""
+        return frozenset(name for name, t in self.program.tensors.items() if any(a.hi == INFINITY for a in t.axes))
 
 
 class Frame:
@@ -150,8 +166,7 @@ class Frame:
             value = self._defined(name, pieces, element)
         else:
             value = self._input(name, element)
-        if type(value) is fmpq and value.height_bits() > 4 * ctx.prec:
-            value = arb(value)
+        value = shortened(value)
         if budget.tie_bits:
             watch(value)
         for move in self.varied.get(name, ()):
@@ -166,10 +181,12 @@ class Frame:
     def _input(self, name: str, element: Element) -> Number:
         if self.parent:
             return self.parent._input(name, element)
+        if any(map(level, element)):
+            raise NoExpansion
         if not self.compiled.axes(name).contains(self, element):
             raise Undefined
         value = self.inputs.element(self, name, element)
-        if name in self.compiled.theory.laws and is_zero(plain(self.mass(name, element, value))):
+        if name in self.compiled.theory.laws and is_zero(plain(self.mass(name, element, plain(value)))):
             raise Impossible
         return value
 

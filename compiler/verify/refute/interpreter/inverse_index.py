@@ -11,7 +11,7 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import INFINITY, TRUE, Read, factors, is_op, nodes, reads, symbols
+from eqc.compiler.ir.expr import INFINITY, TRUE, Read, factors, is_op, nodes, operator_of, reads, symbols
 from eqc.compiler.ir.kinds import Combine, EquationKind
 from eqc.compiler.ir.program import Equation
 from eqc.compiler.verify.refute.arithmetic import quadrature
@@ -19,10 +19,10 @@ from eqc.compiler.verify.refute.arithmetic.autodiff import Row
 from eqc.compiler.verify.refute.arithmetic.budget import Undefined, budget
 from eqc.compiler.verify.refute.arithmetic.enclosures import Enclosed
 from eqc.compiler.verify.refute.arithmetic.functions import EXP, LOG
-from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, maximum, minimum, plain
+from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, maximum, minimum, plain, shortened
 from eqc.compiler.verify.refute.arithmetic.symbolic_numbers import Measure, MeasureKind, NeedsValue, Space
 
-from .closures import Formula, Indices, Loops
+from .closures import OPERATIONS, Formula, Indices, Loops
 
 Element = tuple[int, ...]
 REDUCTIONS: dict[EquationKind, tuple[Callable[[Number, Number], Number], Number]] = {
@@ -31,10 +31,8 @@ REDUCTIONS: dict[EquationKind, tuple[Callable[[Number, Number], Number], Number]
     Combine.MAX: (maximum, Infinite(-1)),
     Combine.MIN: (minimum, Infinite(1)),
 }
-_REQUESTS = (
-    ops.PARTIAL, ops.REPLACED, ops.CALL, ops.EXPECTED, ops.INTEGRAL, ops.INTEGRAL_OVER,
-    ops.LIMIT, ops.INFIMUM, ops.MINIMISER,
-)  # fmt: skip
+_EXACT_TERMS = 64
+"""A long sum of fractions would have ever longer terms, so it is looked at after every so many."""
 
 
 class Piece:
@@ -104,7 +102,12 @@ class Piece:
     def _combined(self, frame: Any, points: Iterator[Indices]) -> Number:
         assert self.body is not None
         combine, neutral = REDUCTIONS[self.equation.op]
-        return reduce(combine, [self.body(frame, point) for point in points], neutral)
+        total = neutral
+        for count, point in enumerate(points, 1):
+            total = combine(total, self.body(frame, point))
+            if not count % _EXACT_TERMS:
+                total = shortened(total)
+        return total
 
     def _series(self, frame: Any, element: Element, at: Indices, slot: int) -> Number:
         if not any(loop.hi == INFINITY for loop in self.equation.loops[slot:]):
@@ -174,7 +177,8 @@ class Piece:
 
 
 def is_request(equation: Equation) -> bool:
-    return is_op(equation.body, *_REQUESTS)
+    """Is its body something other than a formula?"""
+    return operator_of(equation.body) not in (None, ops.SELECT, ops.AND, ops.OR, *OPERATIONS)
 
 
 piece = lru_cache(maxsize=1 << 10)(Piece)

@@ -9,11 +9,16 @@ from operator import add, mul
 from random import Random
 from typing import TypeVar
 
+from sympy import Expr
+
 from eqc.compiler.ir.expr import Read
+from eqc.compiler.ir.kinds import Combine
+from eqc.compiler.ir.program import Program
 from eqc.compiler.ir.theory import Claim, Link, Relation, Side
+from eqc.compiler.ir.traversal import substitute
 from eqc.compiler.verify.refute.arithmetic import linalg
 from eqc.compiler.verify.refute.arithmetic.budget import TooCostly, Undefined, budget
-from eqc.compiler.verify.refute.arithmetic.numbers import HALF, Infinite, Number, plain, sign
+from eqc.compiler.verify.refute.arithmetic.numbers import HALF, Number, infinite, is_finite, sign
 
 from .closures import Indices, Loops
 from .interpreter import Frame
@@ -26,7 +31,10 @@ Item = TypeVar("Item")
 
 MOST_CASES = 20_000
 _ENDLESS_CASES = 24
+FAILS: Sequence[Condition] = ((Relation.EQUAL, 1),)
+_SIGNS = {Relation.EQUAL: (0,), Relation.UNEQUAL: (-1, 1), Relation.GREATER: (1,), Relation.AT_LEAST: (0, 1)}
 _FLIPPED = {Relation.LESS: Relation.GREATER, Relation.AT_MOST: Relation.AT_LEAST}
+_INEQUALITIES = (*_FLIPPED, *_FLIPPED.values(), Relation.UNEQUAL, Relation.DEFINITE, Relation.SEMIDEFINITE)
 
 
 @dataclass(frozen=True)
@@ -42,11 +50,19 @@ class Case:
 
 
 @dataclass(frozen=True)
+class Phrase:
+    """Stands for a side that has no number to show. A {} in it is the figure."""
+
+    text: str
+    figure: Number = 0
+
+
+@dataclass(frozen=True)
 class Comparison:
     case: Case
     sides: tuple[Number, ...]
     """Left and right: numbers, or matrices for ≻ and ⪰. For ∝ and +, the same again at the other values."""
-    conditions: list[Condition]
+    conditions: Sequence[Condition]
     scale: tuple[Number, ...]
     """The numbers whose difference was taken."""
     detail: str = ""
@@ -54,30 +70,33 @@ class Comparison:
     figures: tuple[Number, ...] = ()
 
 
-class _Side:
+class SideValues:
     def __init__(self, claim: Claim, side: Side) -> None:
         self.loops, self.first, self.row = Loops((*claim.loops, *side.axes)), len(claim.loops), side.row
         self.body = self.loops.formula(side.body)
 
-    def _indices(self, frame: Frame, at: Element, offsets: Sequence[int]) -> Indices:
-        full = list(at)
+    def indices(self, frame: Frame, at: Element, offsets: Sequence[int]) -> Indices:
+        """A row's first offset is always 0, and is passed over."""
+        full, offsets = list(at), offsets[-1:] if self.row and len(self.loops.axes) == self.first + 1 else offsets
         for slot in range(self.first, len(self.loops.axes)):
             full.append(self.loops.limits[slot][0](frame, full) + offsets[slot - self.first])
         return full
 
     def shape(self, frame: Frame, at: Element) -> Shape:
-        full = self._indices(frame, at, [0] * len(self.loops.axes))
+        full = self.indices(frame, at, [0] * len(self.loops.axes))
         return tuple(max(0, hi(frame, full) - lo(frame, full) + 1) for lo, hi in self.loops.limits[self.first :])
 
     def as_matrix(self, shape: Shape) -> Shape:
         """A scalar is 1×1, a column n×1 and a row 1×n."""
         return (1, *shape) if self.row and len(shape) == 1 else (*shape, 1, 1)[: max(2, len(shape))]
 
+    def lifted(self, frame: Frame, at: Element, offsets: Element) -> Number:
+        """It may depend on unknowns."""
+        return self.body(frame, self.indices(frame, at, offsets))
+
     def value(self, frame: Frame, at: Element, offsets: Element) -> Number:
-        rank = len(self.loops.axes) - self.first
-        own = offsets[1:] if self.row and rank == 1 else offsets
-        value = self.body(frame, self._indices(frame, at, own))
-        if isinstance(end := plain(value), Infinite) and end.limit:
+        value = self.lifted(frame, at, offsets)
+        if (end := infinite(value)) and end.limit:
             raise Undefined
         return value
 
@@ -87,10 +106,15 @@ class Predicate:
         self.is_whole = link.relation.is_definiteness
         """The sides are compared in one case, and not an element at a time."""
         self.claim, self.link, self.loops = claim, link, Loops(claim.loops)
-        self.left, self.right = _Side(claim, link.left), _Side(claim, link.right)
+        self.left, self.right = SideValues(claim, link.left), SideValues(claim, link.right)
         self.guard = self.loops.formula(claim.guard)
         self.varied_names = [x.name for x in link.varied if isinstance(x, Read)]
         self.varied_slots = [self.loops.slots[x] for x in link.varied if x in self.loops.slots]
+
+    @property
+    def has_margin(self) -> bool:
+        """Is it an inequality, whose conditions show how near it is to failing?"""
+        return self.link.relation in _INEQUALITIES and not self.link.witnesses
 
     def _indices(self, frame: Frame, at: Element = ()) -> Iterator[Element]:
         if len(at) == len(self.loops.axes):
@@ -108,7 +132,7 @@ class Predicate:
         found = list[Case]()
         for at in _sample(everywhere, most, generator):
             budget.spend(5)
-            left, right = self.left.shape(frame, at), self.right.shape(frame, at)
+            left, right = self.shapes(frame, at)
             if (shape := self.left.as_matrix(left)) != self.right.as_matrix(right):
                 found.append(Case(at, shapes=(left, right)))
             elif self.is_whole:
@@ -118,6 +142,14 @@ class Predicate:
                 found += [Case(at, offsets, other=self._other(at, everywhere)) for offsets in elements]
         budget.spend(len(found))
         return found if generator is None or len(found) < 64 else _shuffled(found, generator)
+
+    def shapes(self, frame: Frame, at: Element) -> tuple[Shape, Shape]:
+        return self.left.shape(frame, at), self.right.shape(frame, at)
+
+    def parts(self, frame: Frame, whole: Case) -> list[Case]:
+        """A case for each element."""
+        shape = self.left.as_matrix(self.left.shape(frame, whole.at))
+        return [Case(whole.at, offsets) for offsets in _elements(shape, MOST_CASES, None)]
 
     def _other(self, at: Element, everywhere: list[Element]) -> Element:
         """The next point that differs in the varied indices only."""
@@ -138,7 +170,7 @@ class Predicate:
         if not self.guard(frame, list(case.at)):
             return None
         if case.shapes:
-            return Comparison(case, (), [(Relation.EQUAL, 1)], ())
+            return Comparison(case, (), FAILS, ())
         if relation.is_definiteness:
             return self._definite(frame, case)
         left, right = (side.value(frame, case.at, case.offsets) for side in (self.left, self.right))
@@ -150,8 +182,8 @@ class Predicate:
             again = [side.value(twin, case.other, case.offsets) for side in (self.left, self.right)]
             combine = mul if relation == Relation.PROPORTIONAL else add
             a, b = combine(left, again[1]), combine(again[0], right)
-            return Comparison(case, (left, right, *again), [(Relation.EQUAL, _difference(a, b))], (a, b))
-        gap = _difference(right, left) if relation in _FLIPPED else _difference(left, right)
+            return Comparison(case, (left, right, *again), [(Relation.EQUAL, difference(a, b))], (a, b))
+        gap = difference(right, left) if relation in _FLIPPED else difference(left, right)
         return Comparison(case, (left, right), [(_FLIPPED.get(relation, relation), gap)], (left, right))
 
     def _require_other_part(self, frame: Frame, case: Case) -> None:
@@ -177,8 +209,22 @@ class Predicate:
         return tuple(k + 1 for k in (case.offsets[1:] if self.left.row and rank == 1 else case.offsets[:rank]))
 
 
-def _difference(a: Number, b: Number) -> Number:
-    ends = [sign(x) if isinstance(plain(x), Infinite) else 0 for x in (a, b)]
+def meets(condition: Condition) -> bool:
+    return sign(condition[1]) in _SIGNS[condition[0]]
+
+
+def request_behind(program: Program, body: Expr) -> tuple[Expr, Expr]:
+    """A rational factor, and the first thing behind it that is not just another name for an element."""
+    factor, read = body.as_coeff_Mul()
+    equation = program.formula(read.name) if isinstance(read, Read) else None
+    if equation is None or equation.op != Combine.ASSIGN or equation.bound:
+        return factor, read
+    inner, request = request_behind(program, substitute(equation.body, dict(zip(equation.at, read.args, strict=True))))
+    return factor * inner, request
+
+
+def difference(a: Number, b: Number) -> Number:
+    ends = [0 if is_finite(x) else sign(x) for x in (a, b)]
     return ends[0] - ends[1] if any(ends) else a - b
 
 

@@ -11,7 +11,7 @@ from eqc.compiler.verify.refute.arithmetic.autodiff import Tape
 from eqc.compiler.verify.refute.arithmetic.budget import Undefined
 from eqc.compiler.verify.refute.arithmetic.numbers import Number
 
-from . import integration
+from . import approaches, extrema, integration
 from .closures import Indices
 from .interpreter import Frame
 from .inverse_index import Element, Piece
@@ -79,4 +79,7 @@ REQUESTS: dict[Operator, Callable[[Frame, Piece, Indices], Number]] = {
     ops.INTEGRAL: integration.integral,
     ops.INTEGRAL_OVER: integration.integral_over,
     ops.EXPECTED: integration.expected,
+    ops.LIMIT: approaches.limit,
+    ops.INFIMUM: extrema.infimum,
+    ops.MINIMISER: extrema.minimiser,
 }
