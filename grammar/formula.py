@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 from io import BytesIO
+from operator import or_
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,7 @@ def parse_formula(tokens: list[Token]) -> s.Statement:
     except lark.UnexpectedToken:
         hint = "a line that continues a statement is indented deeper"
         raise error_at(Code.SYNTAX, f"something must follow {tokens[-1].span.text}", tokens[-1].span, hint) from None
-    return replace(statement, span=tokens[0].span | tokens[-1].span)
+    return replace(statement, span=reduce(or_, (token.span for token in tokens)))
 
 
 class _Fed(Lexer):

@@ -13,8 +13,8 @@ from eqc.compiler.elaborate.core.globals import ShapePending
 from eqc.compiler.elaborate.names.imports import Importer, Names, nest
 from eqc.compiler.elaborate.names.quantifiers import Quantifier
 from eqc.compiler.elaborate.names.scopes import Scope
+from eqc.compiler.elaborate.statements.claims.statement import lower_claim
 from eqc.compiler.elaborate.statements.dependency_order import define_names
-from eqc.compiler.elaborate.statements.relations import lower_claim
 from eqc.compiler.ir.expr import TRAINING, ZERO
 from eqc.compiler.ir.kinds import ClaimKeyword
 from eqc.compiler.ir.program import Program

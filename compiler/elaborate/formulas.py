@@ -13,9 +13,9 @@ from eqc.compiler.elaborate.names.imports import Importer, Names, gather, nest
 from eqc.compiler.elaborate.names.prelude import Prelude
 from eqc.compiler.elaborate.names.scopes import Entity, Scope
 from eqc.compiler.elaborate.names.symbol_table import Clause
+from eqc.compiler.elaborate.statements.claims.statement import lower_claim
 from eqc.compiler.elaborate.statements.dependency_order import define_names
 from eqc.compiler.elaborate.statements.directives import Directives
-from eqc.compiler.elaborate.statements.relations import lower_claim
 from eqc.compiler.elaborate.statements.updates import lower_objective
 from eqc.compiler.ir.program import Objective, Program
 from eqc.compiler.ir.theory import Claim, Law

@@ -78,6 +78,10 @@ class Relation(StrEnum):
         return self == Relation.EQUAL or self.is_up_to_a_constant
 
     @property
+    def can_be_assumed(self) -> bool:
+        return self not in (Relation.BIG_O, Relation.LITTLE_O, Relation.SAME_LAW, Relation.NORMAL)
+
+    @property
     def has_lesser_side_first(self) -> bool:
         return self in (Relation.LESS, Relation.AT_MOST)
 

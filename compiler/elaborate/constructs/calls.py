@@ -54,6 +54,10 @@ def call(term: t.Call, env: Env) -> Value:
     return apply(term, arguments, env)
 
 
+def let(term: t.Let, env: Env) -> Value:
+    return env.bind({term.variable: env.store(env.lower(term.value))}).lower(term.body)
+
+
 def apply(term: t.Call, arguments: list[Value], env: Env) -> Value:
     return _FUNCTIONS[term.function.kind](term, arguments, env)
 

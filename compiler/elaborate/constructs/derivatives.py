@@ -27,6 +27,8 @@ def derivative(term: t.Derivative, env: Env) -> Value:
     else:
         y, x = env.lower(term.of), substitution.variable(t.untransposed(term.by), env)
         _refuse_idle_argument(term, y, x, env)
+    if term.sign == "′" and x.axes:
+        raise env.mismatch("a prime differentiates a function of one number", x, "write \\nabla for a gradient")
     result = partial_derivative(y, x, env)
     if t.untransposed(term.by) is not term.by and x.axes:  # by xᵀ, the entries of x lie along a row
         if y.rank + x.rank > 2 or y.is_row:

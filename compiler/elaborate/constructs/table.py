@@ -19,8 +19,21 @@ from eqc.equations import PRELUDE
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Source, Span, error_at
 
-from . import builtins, calls, constants, derivatives, distributions, expressions, operators, reductions, substitution
-from .iterative import fixed_points, integrals
+from . import (
+    builtins,
+    calls,
+    constants,
+    derivatives,
+    differentials,
+    distributions,
+    expressions,
+    extrema,
+    limits,
+    operators,
+    reductions,
+    substitution,
+)
+from .iterative import integrals
 
 TERMS: dict[type[t.Term], Callable[[Any, Env], Value]] = {
     t.Number: expressions.number,
@@ -41,7 +54,12 @@ TERMS: dict[type[t.Term], Callable[[Any, Env], Value]] = {
     t.Derivative: derivatives.derivative,
     t.Replaced: substitution.evaluation_bar,
     t.Integral: integrals.integral,
-    t.Solve: fixed_points.solve,
+    t.Solve: extrema.solve,
+    t.Differential: differentials.differential,
+    t.Let: calls.let,
+    t.Limit: limits.limit,
+    t.Order: limits.order,
+    t.Magnitude: limits.magnitude,
 }
 """The terms that have a value. Any other, such as a set or a slice, is a part of one of these."""
 

@@ -61,6 +61,8 @@ class Env:
     """It lies inside a solver or an integral, and so is computed many times over."""
     rule_phi: Entity | None = None
     """Inside a `rule`, its φ."""
+    directions: tuple[tuple[Value, Value], ...] = ()
+    """In a claim with differentials, each name that varies, and its own differential."""
 
     # The parts of the context.
 

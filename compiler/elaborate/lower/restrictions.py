@@ -162,7 +162,8 @@ def require(
         relation = Relation.UNEQUAL
     else:
         axes = value.axes if relation.is_definiteness or not value.loose else ()
-        link = Link(Side(body, axes, False, term.span), relation, Side(ZERO, axes, False, term.span))
+        other = body if relation == Relation.DEFINED else ZERO
+        link = Link(Side(body, axes, False, term.span), relation, Side(other, axes, False, term.span))
         loops = tuple(loop for loop in env.loops if loop.index not in continuous)
         guard = all_of(part for part in conjuncts(env.guard) if symbols(part).isdisjoint(continuous))
         claims = _strict_only_if(Claim(ClaimKeyword.CLAIM, "", term.span, (link,), loops, guard), only_if)

@@ -36,7 +36,8 @@ class Set:
     domain: Domain
 
 
-def lower_set(node: s.Node, scope: Scope, env: Env) -> Set:
+def lower_set(node: s.Node, scope: Scope, env: Env, is_fixed: bool = True) -> Set:
+    """Unless it `is_fixed`, the ends of an interval may be any numbers."""
     node = unwrap(node)
     if isinstance(node, s.Row) and len(node.items) == 2 and isinstance(node.items[1], s.Fenced):
         name = as_symbol(node.items[0])
@@ -49,11 +50,11 @@ def lower_set(node: s.Node, scope: Scope, env: Env) -> Set:
     axes = tuple(axis_of(size, "dmnpqr"[min(k + (len(sizes) > 1), 5)]) for k, size in enumerate(sizes))
     match unwrap(base):
         case s.Glyph(text=letter, font="blackboard") if letter in _NUMBERS:
-            return Set(axes, _half_line(_NUMBERS[letter], sub, scope, env) if sub else _NUMBERS[letter])
+            return Set(axes, _half_line(_NUMBERS[letter], sub, scope, env, is_fixed) if sub else _NUMBERS[letter])
         case s.Glyph(text="Delta") if len(axes) == 1 and not sub:
             return Set(axes, SIMPLEX)
         case s.Fenced(opening="(" | "[", body=s.List(items=(lo, hi))) as interval if not sub:
-            ends = [_limit(read(end, scope), env) for end in (lo, hi)]
+            ends = [_limit(read(end, scope), env, is_fixed) for end in (lo, hi)]
             first, last = (None if end.has(INFINITY) else end for end in ends)
             return Set(axes, Domain(SetKind.REAL, first, last, (interval.opening == "(", interval.closing == ")")))
         case s.Fenced(opening="[" | "\\{") as listed if not sub:
@@ -86,17 +87,17 @@ def check_size(value: Value, env: Env) -> None:
     env.check_length(size, span)
 
 
-def _limit(term: t.Term, env: Env) -> Expr:
+def _limit(term: t.Term, env: Env, is_fixed: bool = True) -> Expr:
     value = env.lower(term)
-    if value.axes or reads(value.body):
+    if value.axes or (is_fixed and reads(value.body)):
         raise error_at(Code.INVALID_SET, "the limit of a set is made of sizes and numbers", term.span)
     return value.body
 
 
-def _half_line(numbers: Domain, sub: s.List, scope: Scope, env: Env) -> Domain:
+def _half_line(numbers: Domain, sub: s.List, scope: Scope, env: Env, is_fixed: bool) -> Domain:
     match unwrap(sub):
         case s.Chain(operands=(s.Row(items=()), end), relations=(s.Operator(text="<" | ">" | "≤" | "≥" as sign),)):
-            limit = _limit(read(end, scope), env)
+            limit = _limit(read(end, scope), env, is_fixed)
         case s.Row(items=(s.Operator(text="+"), s.Operator(text="+"))):
             sign, limit = ">", ZERO
         case s.Operator(text="+"):

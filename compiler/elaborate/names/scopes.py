@@ -23,8 +23,9 @@ BARE_WORDS = {
 }  # fmt: skip
 """The prelude's words that need no `\\operatorname`. Adding one would change how a product of letters reads."""
 
-BINDERS = {"sum", "prod", "max", "min", "argmax", "argmin", "concat"}
-_SOLVERS = ("fix", "argmin", "argmax", "min", "max")
+BINDERS = {"sum", "prod", "max", "min", "argmax", "argmin", "concat", "sup", "inf", "lim"}
+_SOLVERS = ("fix", "argmin", "argmax", "min", "max", "sup", "inf")
+BOUNDS = {"sup": "max", "inf": "min"}
 _FEW = 8
 _SIGN_WORDS = {"*": "star", "-": "minus", "+": "plus"}
 
@@ -216,11 +217,19 @@ class Scope:
     """What a `layout` statement here says."""
     is_printed: bool = False
     """What is read in it is only compared with another reading. See braces.py."""
+    is_claim: bool = False
+    is_differentiated: bool = False
+    point: Entity | None = None
+    """Where a function is taken, if it is written without its argument. See resolve/pointwise.py."""
     _by_label: dict[Stem, tuple[object, int, dict[str, list[int]]]] = field(default_factory=dict, repr=False)
 
     @property
     def has_numerator_layout(self) -> bool:
         return next((scope.layout for scope in self.outward() if scope.layout), "") == "numerator"
+
+    @property
+    def lies_in_claim(self) -> bool:
+        return any(scope.is_claim for scope in self.outward())
 
     def add(self, entity: Entity) -> Entity:
         if entity.is_index:
@@ -364,18 +373,32 @@ def _take_labels(pattern: Pattern, items: Sequence[s.Node]) -> list[s.Node] | No
 def big_operator(node: s.Node) -> str | None:
     """The operator's name, if `node` is one that binds the indices under it."""
     if isinstance(node, s.Scripted) and node.sub and isinstance(node.base, s.Mark | s.Glyph):
-        return node.base.text if node.base.text in BINDERS or real_binding(node) else None
+        word = node.base.text
+        return BOUNDS.get(word, word) if word in BINDERS or real_binding(node) else None
     return None
 
 
 def real_binding(node: s.Node) -> s.Chain | None:
-    """The `z ← a` or `z ∈ ℝⁿ` under `fix` or an extremum."""
+    """The `z ← a` or `z ∈ ℝⁿ`, or any other set of reals, under `fix` or an extremum."""
     if not (isinstance(node, s.Scripted) and node.sub and getattr(node.base, "text", "") in _SOLVERS):
         return None
     if not isinstance(chain := unwrap(node.sub), s.Chain) or chain.relations[1:]:
         return None
-    members = as_symbol(chain.operands[1]) if chain.relations[0].text == "∈" else None
-    return chain if chain.relations[0].text == "←" or (members and members.stem == Stem("R", "blackboard")) else None
+    sign = chain.relations[0].text
+    return chain if sign == "←" or (sign == "∈" and _is_set_of_reals(chain.operands[1])) else None
+
+
+def _is_set_of_reals(node: s.Node) -> bool:
+    match unwrap(node):
+        case s.Scripted(base=s.Glyph(text="Delta"), sup=s.List()):
+            return True
+        case s.Scripted(base=base):
+            return _is_set_of_reals(base)
+        case s.Glyph(text="R", font="blackboard") | s.Fenced(opening="(" | "[", body=s.List(items=(_, _))):
+            return True
+        case s.Row(items=(s.Glyph(text="Sym" | "SPD"), s.Fenced())):
+            return True
+    return False
 
 
 def is_one_glyph(text: str) -> bool:

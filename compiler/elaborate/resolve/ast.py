@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields, replace
 from fractions import Fraction
+from typing import TypeVar
 
-from eqc.compiler.elaborate.names.scopes import SIZES, Entity
+from eqc.compiler.elaborate.names.scopes import SIZES, Entity, Scope
 from eqc.grammar import syntax as s
 from eqc.grammar.diagnostics import Diagnostic, Edit, Span
+
+T = TypeVar("T")
+_OTHER_READINGS = ("rival", "joined")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +67,8 @@ class Call(Term):
     """`\\nabla f(u)` is the gradient of f, taken at u."""
     brackets: s.Fenced | None = None
     """Those round its arguments."""
+    is_bare: bool = False
+    """Its arguments are not written."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,7 +184,60 @@ class Derivative(Term):
     by: Term
     numerator: bool
     """The layout where it is written."""
-    nabla: bool = False
+    sign: str = "∂"
+    """Or d, ∇ or ′."""
+
+    @property
+    def nabla(self) -> bool:
+        return self.sign == "∇"
+
+
+@dataclass(frozen=True, eq=False)
+class Differential(Term):
+    of: Term
+
+
+@dataclass(frozen=True, eq=False)
+class Let(Term):
+    """`(f + g)(x)`: the body, with a name of its own for the value."""
+
+    variable: Entity
+    value: Term
+    body: Term
+
+
+@dataclass(frozen=True, eq=False)
+class Limit(Term):
+    variable: Entity
+    point: Term
+    side: int
+    """As in an Approach."""
+    body: Term
+    hidden: Entity | None
+    """What the variable's name means outside."""
+
+
+@dataclass(frozen=True, eq=False)
+class Order(Term):
+    """`O(h^2)` or `o(h)`."""
+
+    is_little: bool
+    gauge: Term
+
+
+@dataclass(frozen=True, eq=False)
+class Magnitude(Term):
+    """The sum of the absolute values of a tensor's elements."""
+
+    of: Term
+
+
+@dataclass(frozen=True, eq=False)
+class Members(Term):
+    """A set, as a declaration would write it."""
+
+    node: s.Node
+    scope: Scope
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,15 +250,23 @@ class Integral(Term):
 
 @dataclass(frozen=True, eq=False)
 class Solve(Term):
-    """`fix`, or an extremum over real numbers. The variable begins at `start`, or at zeros with the sizes `shape`."""
+    """`fix`, or an extremum over real numbers.
+
+    The variable begins at `start`. Or it has the shape and the set of the name `like`, unless `members` gives them.
+    """
 
     operator: str
     variable: Entity
     start: Term | None
-    shape: tuple[Term, ...]
+    members: Members | None
     body: Term
     hidden: Entity | None
     """What the variable's name means outside."""
+    like: Use | None = None
+    is_reached: bool = True
+    """It is not written as a supremum or an infimum."""
+    rival: Reduce | None = None
+    """The same with its letter as an index."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -276,8 +343,27 @@ def walk(part: object) -> Iterator[Term]:
     elif isinstance(part, Term):
         yield part
         for member in fields(part):
-            if member.name not in ("rival", "joined"):
+            if member.name not in _OTHER_READINGS:
                 yield from walk(getattr(part, member.name))
+
+
+def rewritten(part: T, rule: Callable[[Term], Term]) -> T:
+    """With `rule` applied to every term, from the inside. A term in which nothing changes stays the same object."""
+    done = dict[Term, Term]()
+
+    def visit(part: object) -> object:
+        if isinstance(part, tuple):
+            new = tuple(map(visit, part))
+            return part if all(a is b for a, b in zip(new, part, strict=True)) else new
+        if not isinstance(part, Term):
+            return part
+        if part not in done:
+            members = {member.name: getattr(part, member.name) for member in fields(part)}
+            changed = {name: new for name, old in members.items() if (new := visit(old)) is not old}
+            done[part] = rule(replace(part, **changed) if changed else part)  # type: ignore[arg-type]
+        return done[part]
+
+    return visit(part)  # type: ignore[return-value]
 
 
 def entities(part: object, certain: bool = False) -> list[Entity]:
@@ -299,6 +385,16 @@ def is_bracketed(term: Term) -> bool:
 
 def unbraced(term: Term) -> Term:
     return unbraced(term.operands[0]) if isinstance(term, Braced) else term
+
+
+def unbracketed(term: Term) -> Term:
+    return unbracketed(term.operands[0]) if isinstance(term, Apply) and term.operator in ("()", "[]") else term
+
+
+def name_in(term: Term) -> Use | None:
+    """The name that `term` is the whole of, a part of, or the transpose of."""
+    inner = unbracketed(untransposed(unbracketed(term)))
+    return name_in(inner.of) if isinstance(inner, Element) else inner if isinstance(inner, Use) else None
 
 
 def untransposed(term: Term) -> Term:

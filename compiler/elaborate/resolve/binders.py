@@ -2,14 +2,32 @@
 
 from __future__ import annotations
 
-from eqc.compiler.elaborate.names.free_variables import bound_by
-from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Name, Scope, Stem, as_symbol, real_binding
+from collections.abc import Sequence
+from dataclasses import replace
+
+from eqc.compiler.elaborate.names.free_variables import bound_by, mentions
+from eqc.compiler.elaborate.names.scopes import (
+    BOUNDS,
+    INPUTS,
+    Entity,
+    EntityKind,
+    Name,
+    Scope,
+    Stem,
+    Symbol,
+    as_symbol,
+    big_operator,
+    real_binding,
+)
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at, two_readings
+from eqc.grammar.vocabulary import GREEK
 
 from . import ast as t
 from . import clauses, expressions
+
+_EXTREMA = ("min", "max", "argmin", "argmax")
 
 
 def _new_index(node: s.Node, scope: Scope) -> Entity:
@@ -77,26 +95,66 @@ def read_binders(
 
 def read_solver(node: s.Node, scope: Scope) -> tuple[t.Solve, Scope]:
     """The script of `fix` or of an extremum over real numbers, and the scope of the body, which is still to be read."""
-    chain, inner = real_binding(node), scope.inside()
-    assert chain and isinstance(node, s.Scripted) and isinstance(node.base, s.Glyph | s.Mark)
-    (name, right), operator = chain.operands, node.base.text
-    members = as_symbol(right) if chain.relations[0].text == "∈" else None
-    if node.sup or (members and members.sub) or (symbol := as_symbol(name)) is None:
-        hint = f"for example: \\operatorname{{{operator}}}_{{z \\leftarrow z_0}} or _{{z \\in \\mathbb{{R}}^n}}"
-        raise error_at(
-            Code.ARGUMENTS,
-            f"{operator} takes one variable, with a first value or a set without bounds",
-            node.span,
-            hint,
-        )
-    variable, outside = clauses.read_formal(name, inner), scope.find(symbol)
+    chain = real_binding(node)
+    assert chain
+    name, right = chain.operands
+    term, inner = _solver(node, name, scope)
+    if chain.relations[0].text == "∈":
+        return replace(term, members=t.Members(right.span, right, scope)), inner
+    return replace(term, start=expressions.read(right, scope)), inner
+
+
+def read_declared(node: s.Node, rest: Sequence[s.Node], scope: Scope) -> tuple[list[t.Solve], Scope] | None:
+    """The same for `\\min_{w, b}` and `\\max_{\\sigma > 0}`, if those are real names and no indices in the `rest`."""
+    if not isinstance(node, s.Scripted) or not node.sub or big_operator(node) not in _EXTREMA or node.sup:
+        return None
+    indices = {stem for stem, as_index in mentions(s.Row(node.span, tuple(rest)), scope) if as_index}
+    found, inner = list[t.Solve](), scope
+    for item in node.sub.items:
+        is_bounded = isinstance(item, s.Chain) and "".join(sign.text for sign in item.relations) in ("<", "≤", ">", "≥")
+        name = item.operands[0] if isinstance(item, s.Chain) and is_bounded else item
+        if (symbol := as_symbol(name)) is None or symbol.stem in indices or not (entity := _real_name(symbol, scope)):
+            return None
+        term, inner = _solver(node, name, inner)
+        members = t.Members(item.span, half_line(item), scope) if isinstance(item, s.Chain) else None
+        found.append(replace(term, like=t.Use(name.span, entity), members=members))
+    return found, inner
+
+
+def _real_name(symbol: Symbol, scope: Scope) -> Entity | None:
+    """A plain letter that is defined may well be an index of its own definition, as in `a = \\arg\\max_a …`."""
+    if (match := scope.find(symbol)) is None or match.indices or match.power or match.entity.is_integer:
+        return None
+    is_group = match.entity.kind == EntityKind.DEFINED and (symbol.bold or symbol.stem.text in GREEK)
+    return match.entity if is_group or match.entity.kind in INPUTS else None
+
+
+def half_line(bound: s.Chain) -> s.Node:
+    below = replace(bound, operands=(s.Row(bound.span, ()), bound.operands[1]))
+    return s.Scripted(bound.span, s.Glyph(bound.span, "R", font="blackboard"), s.List(bound.span, (below,)))
+
+
+def _solver(node: s.Node, name: s.Node, scope: Scope) -> tuple[t.Solve, Scope]:
+    assert isinstance(node, s.Scripted) and isinstance(node.base, s.Glyph | s.Mark)
+    word = node.base.text
+    if node.sup or as_symbol(name) is None:
+        hint = f"for example: \\operatorname{{{word}}}_{{z \\leftarrow z_0}} or _{{z \\in \\mathbb{{R}}^n}}"
+        raise error_at(Code.ARGUMENTS, f"{word} takes one variable, with a first value or a set", node.span, hint)
+    variable, hidden, inner = new_variable(name, scope)
+    body = t.Term(node.span)
+    return t.Solve(
+        node.span, BOUNDS.get(word, word), variable, None, None, body, hidden, None, word not in BOUNDS
+    ), inner
+
+
+def new_variable(name: s.Node, scope: Scope) -> tuple[Entity, Entity | None, Scope]:
+    """A real variable that an operator binds, the name that it hides, and the scope that has it."""
+    inner = scope.inside()
+    variable, symbol = clauses.read_formal(name, inner), as_symbol(name)
     variable.varied = True
-    sizes = tuple(
-        expressions.read_items(size, scope) for size in clauses.dimensions(members.sup if members else None, scope)
-    )
-    start, hidden = None if members else expressions.read(right, scope), outside and outside.entity
-    same = hidden if hidden and hidden.name == variable.name else None
-    return t.Solve(node.span, operator, variable, start, sizes, t.Term(node.span), same), inner
+    outside = scope.find(symbol) if symbol else None
+    is_same = outside and outside.entity.name == variable.name and not outside.entity.is_callable
+    return variable, outside.entity if outside and is_same else None, inner
 
 
 def _stem(node: s.Node) -> Stem | None:

@@ -23,7 +23,7 @@ Reader = Callable[[Sequence[s.Node], Scope], t.Term]
 Factors = list[tuple[t.Term, int]]
 """Each with the exponent 1, or -1 for a divisor."""
 
-_NOT_MEANING = ("span", "text", "node", "rival", "joined", "bold", "brackets", "edits", "dotted", "warning")
+_NOT_MEANING = ("span", "text", "node", "rival", "joined", "bold", "brackets", "edits", "dotted", "warning", "scope")
 _NUMBERS = ((EntityKind.CONSTANT, "pi"), (EntityKind.CONSTANT, "e"))
 
 

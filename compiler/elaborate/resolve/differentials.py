@@ -11,6 +11,7 @@ from eqc.compiler.elaborate.names.scopes import (
     Stem,
     Symbol,
     label_text,
+    letters,
 )
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
@@ -20,19 +21,64 @@ from . import ast as t
 from . import expressions
 
 
-def derivative_operator(node: s.Node, scope: Scope) -> tuple[list[t.Term], bool] | None:
-    """For `\\nabla_x` and `\\frac{\\partial}{\\partial x}`: the variables, and whether it is the former."""
+def derivative_operator(node: s.Node, scope: Scope) -> tuple[list[t.Term], str] | None:
+    """For `\\nabla_x` and `\\frac{\\partial}{\\partial x}`: the variables, and the sign."""
     match node:
         case s.Scripted(base=s.Mark(text="nabla"), sub=s.List() as sub, sup=sup):
-            return [variable_of([sub], scope)] * _order(sup), True
+            return [variable_of([sub], scope)] * _order(sup), "∇"
         case s.Scripted(base=s.Mark(text="partial"), sub=s.List() as sub, sup=sup):
-            return [variable_of([sub], scope)] * _order(sup), False
+            return [variable_of([sub], scope)] * _order(sup), "∂"
         case s.Mark(text="nabla") | s.Scripted(base=s.Mark(text="nabla")):
             raise error_at(Code.DERIVATIVE, "\\nabla needs its variable", node.span, "write \\nabla_x")
         case s.Command(name="frac", arguments=(top, bottom)):
             parts = derivative_parts(top, bottom, scope)
-            return (parts[1], False) if parts and not parts[0] else None
+            return (parts[1], total_or_partial(node)) if parts and not parts[0] else None
     return None
+
+
+def is_operator(node: s.Node) -> bool:
+    """Is this a ∇ or a ∂, with any scripts?"""
+    base = node.base if isinstance(node, s.Scripted) else node
+    return isinstance(base, s.Mark) and base.text in ("nabla", "partial")
+
+
+def total_or_partial(fraction: s.Command) -> str:
+    """The d or the ∂ that a fraction has at the start of both its lines, if it has one."""
+    firsts = [letters(row.items[0])[0] for row in fraction.arguments if isinstance(row, s.Row) and row.items]
+    signs = list(map(differential_sign, firsts))
+    if fraction.name != "frac" or len(signs) != 2 or None in signs:
+        return ""
+    return "d" if isinstance(signs[0], s.Glyph) else "∂"
+
+
+def order_of_differential(node: s.Node, scope: Scope) -> int:
+    """1 for the d of `dX` or the ∂ of `\\partial X` in a claim, 2 for `d^2`, and 0 for anything else."""
+    if (sign := differential_sign(node)) is None or not scope.lies_in_claim:
+        return 0
+    if isinstance(sign, s.Glyph) and (name := _name_d(node.span, scope)) and (name.upright or sign.font != "upright"):
+        return 0
+    return _order(getattr(node, "sup", None))
+
+
+def _name_d(span: Span, scope: Scope) -> Entity | None:
+    match = scope.find(Symbol(span, Stem("d"), False, (), None))
+    return match.entity if match else None
+
+
+def differential(sign: s.Node, order: int, term: t.Term) -> t.Term:
+    """`dA^{-1}` can only be d(A⁻¹), but `dx^2` is printed in both senses."""
+    if isinstance(term, t.Apply) and term.operator == "^" and not isinstance(term.operands[1], t.Sum):
+        base, d = term.operands[0], sign.span.text
+        if isinstance(base, t.Use) or t.is_bracketed(base):
+            raise two_readings(
+                "this could be the differential of a power, or a power of a differential",
+                sign.span | term.span,
+                f"{d}({term.span.text}) for the first",
+                f"({d} …)^{{…}} for the second",
+            )
+    for _ in range(order):
+        term = t.Differential(sign.span | term.span, term)
+    return term
 
 
 def bare_nablas(node: s.Node) -> int:
@@ -64,7 +110,7 @@ def derivative_parts(top: s.Node, bottom: s.Node, scope: Scope) -> tuple[list[s.
     if sign is None or differential_sign(lower[0]) != sign or len(lower) < 2 or isinstance(lower[1], s.Operator):
         return None
     span = top.span | bottom.span
-    if isinstance(sign, s.Glyph) and not sign.font and scope.find(Symbol(span, Stem("d"), False, (), None)):
+    if isinstance(sign, s.Glyph) and not sign.font and _name_d(span, scope):
         raise two_readings(
             "d is a name here, so this could be a derivative or a quotient",
             span,
@@ -111,10 +157,10 @@ def _varied(term: t.Term | None, span: Span) -> t.Term:
     return term
 
 
-def slashed_end(items: Sequence[s.Node], start: int) -> tuple[int, int] | None:
-    """If `∂y / ∂x` or `dy / dx` with an upright d starts here: where its slash is, and where it ends."""
+def slashed_end(items: Sequence[s.Node], start: int, scope: Scope) -> tuple[int, int] | None:
+    """If `∂y / ∂x`, or `dy / dx` with a d that is no name, starts here: where its slash is, and where it ends."""
     sign = differential_sign(items[start])
-    if sign is None or (isinstance(sign, s.Glyph) and sign.font != "upright"):
+    if sign is None or (isinstance(sign, s.Glyph) and sign.font != "upright" and _name_d(sign.span, scope)):
         return None
     slash = next((k for k in range(start, len(items)) if isinstance(items[k], s.Operator)), len(items))
     end = slash + 1

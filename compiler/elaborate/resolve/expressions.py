@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from eqc.compiler.elaborate.names.free_variables import mentions, words_and_letters
 from eqc.compiler.elaborate.names.scopes import EntityKind, Scope, big_operator, real_binding, unwrap
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Label, Span, error_at, two_readings
+from eqc.grammar.diagnostics import Label, Span, SpecError, error_at, two_readings
 
-from . import ambiguous_notation, braces, differentials, integrals, operands
+from . import ambiguous_notation, braces, differentials, integrals, limits, operands, pointwise
 from . import ast as t
 from . import binders as bound
 
@@ -276,13 +277,18 @@ class _Row:
                 Code.SYNTAX, f"{item.span.text} cannot stand here", item.span, hint if item.text == "*" else ""
             )
         if real_binding(item):
-            return self._solved(start, scope)
+            solver, inner = bound.read_solver(item, scope)
+            return self._solved([solver], start, inner)
+        if declared := bound.read_declared(item, self.items[self.at :], scope):
+            return self._over_declared(*declared, start, scope)
+        if _mark(item) == "lim":
+            return self._limit(start, scope)
         if operator := big_operator(item):
             return self._reduction(operator, start, scope)
         if integrals.is_integral(item):
             term, self.at = integrals.integral(self.items, start, scope)
             return term
-        if slashed := differentials.slashed_end(self.items, start):
+        if slashed := differentials.slashed_end(self.items, start, scope):
             slash, self.at = slashed
             sides = (
                 s.Row(self.since(start), tuple(self.items[a:b])) for a, b in ((start, slash), (slash + 1, self.at))
@@ -292,8 +298,17 @@ class _Row:
         if nablas and self.next and (function := operands.function(self.next, scope)):
             self.at += 1
             return self._call(replace(function, span=self.since(start), nablas=nablas), start, scope)
+        if nablas and pointwise.has_bare_function(self.next, scope):
+            return self._of_functions(self.take(), nablas, start, scope)
         if derivative := differentials.derivative_operator(item, scope):
             return self._differentiated(*derivative, start, scope)
+        if self.next and not _is(self.next, *"+-/·×") and (order := differentials.order_of_differential(item, scope)):
+            return differentials.differential(item, order, self.factor(scope))
+        if remainder := limits.order(item, self.next, scope):
+            self.at += 1
+            return remainder
+        if pointwise.has_bare_function(item, scope):
+            return self._of_functions(item, 0, start, scope)
         if _mark(item) == "partial":
             raise error_at(
                 Code.SYNTAX, "\\partial belongs in a fraction", item.span, "write \\frac{\\partial y}{\\partial x}"
@@ -342,17 +357,42 @@ class _Row:
                 )
         return term
 
-    def _solved(self, start: int, scope: Scope) -> t.Term:
-        term, inner = bound.read_solver(self.items[start], scope)
+    def _limit(self, start: int, scope: Scope) -> t.Term:
+        """It reaches as far as a sum does."""
+        sign = self.items[start]
+        term, inner = limits.read_approach(getattr(sign, "sub", None) or sign, scope)
+        body = self.terms(inner, (t.Binder(term.variable.span or sign.span, term.variable),))
+        return replace(term, span=self.since(start), body=body)
+
+    def _of_functions(self, bracket: s.Node, nablas: int, start: int, scope: Scope) -> t.Term:
+        term, takes_argument = pointwise.read_bracket(bracket, self.next, nablas, scope)
+        self.at += takes_argument
+        return replace(term, span=self.since(start))
+
+    def _over_declared(self, solvers: list[t.Solve], inner: Scope, start: int, scope: Scope) -> t.Term:
+        """A letter may be an index all the same, if a function that it is passed to makes it one."""
+        other, rival = replace(self), None
+        term = self._solved(solvers, start, inner)
+        with suppress(SpecError):
+            rival = other._reduction(term.operator, start, scope)
+        return replace(term, rival=rival) if isinstance(rival, t.Reduce) else term
+
+    def _solved(self, solvers: list[t.Solve], start: int, inner: Scope) -> t.Solve:
         body, sign = self.elementwise(inner), self.items[start].span.text
-        if _is(self.next, "+", "-") and self.next and term.variable in t.entities(replace(self).sum(inner)):
+        if solvers[1:] and solvers[0].operator.startswith("arg"):
+            hint = "give them one name, as in \\theta = \\{w, b\\}, or take a \\min over the others inside"
+            raise error_at(Code.ARGUMENTS, f"{solvers[0].operator} takes one variable", self.items[start].span, hint)
+        later = t.entities(replace(self).sum(inner)) if _is(self.next, "+", "-") else []
+        if self.next and any(solver.variable in later for solver in solvers):
             raise two_readings(
                 f"{sign} takes one product, but a later term has its variable again",
                 self.next.span | self.items[-1].span,
                 f"{sign} (…) round all that it takes",
                 "another letter for the variable",
             )
-        return replace(term, span=self.since(start), body=body)
+        for solver in reversed(solvers):
+            body = term = replace(solver, span=self.since(start), body=body)
+        return term
 
     def _last_factor(self, body: t.Term, start: int) -> t.Term | None:
         """The last factor or divisor of `body`, which was just read from `start` on, if it is not the whole."""
@@ -361,9 +401,9 @@ class _Row:
         infix = isinstance(body, t.Apply) and body.operator in ("/", "⊙", "⊗") and self.at > start + 1
         return body.operands[1] if isinstance(body, t.Apply) and infix else None
 
-    def _differentiated(self, by: list[t.Term], nabla: bool, start: int, scope: Scope) -> t.Term:
+    def _differentiated(self, by: list[t.Term], sign: str, start: int, scope: Scope) -> t.Term:
         first, begin = self.next, self.at
-        term = self.product(scope)
+        term = self.product(Scope(scope, is_differentiated=True))
         is_slashed = any(_is(item, "/") for item in self.items[begin : self.at])
         if isinstance(term, t.Apply) and term.operator == "/" and is_slashed:
             ambiguous_notation.check_quotient((self.items[start].span | self.items[begin - 1].span).text, term, by)
@@ -384,7 +424,7 @@ class _Row:
                     f"{d} ({term.span.text}) for the product",
                 )
         for variable in reversed(by):
-            term = t.Derivative(self.since(start), term, variable, scope.has_numerator_layout, nabla)
+            term = t.Derivative(self.since(start), term, variable, scope.has_numerator_layout, sign)
         return term
 
     def _call(self, function: operands.Function, start: int, scope: Scope) -> t.Term:
@@ -397,6 +437,12 @@ class _Row:
             return operands.call(function, fence, item, scope)
         if bare := operands.without_arguments(function, scope):
             return bare
+        if pointwise.is_ring(item):
+            self.at += 1
+            return self._composed(function, start, scope)
+        is_composed = start > 0 and pointwise.is_ring(self.items[start - 1])
+        if value := pointwise.bare(function, self.items[self.at :], is_composed, scope):
+            return value
         name = self.items[start].span
         if not function.bracketless or item is None:
             raise error_at(
@@ -416,6 +462,12 @@ class _Row:
                 f"{name.text}[{inside} …] if it goes on",
             )
         return operands.applied(replace(function, span=self.since(start)), (argument,), scope)
+
+    def _composed(self, outer: operands.Function, start: int, scope: Scope) -> t.Term:
+        if not (self.next and (operands.function(self.next, scope) or pointwise.has_bare_function(self.next, scope))):
+            raise error_at(Code.WRONG_KIND, "a function can only be composed with another", self.since(start))
+        inner = self.factor(scope)
+        return operands.applied(replace(outer, span=self.since(start)), (inner,), scope)
 
     def _ends_argument(self, item: s.Node, scope: Scope) -> bool:
         operator = isinstance(item, s.Operator) or big_operator(item) or _mark(item) in ("partial", "int")

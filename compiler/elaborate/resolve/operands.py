@@ -82,9 +82,10 @@ def operand(node: s.Node, scope: Scope) -> t.Term:
         ):
             if not parts[0]:
                 raise error_at(Code.DERIVATIVE, "something must follow this derivative", node.span)
-            term = expressions.read_items(parts[0], scope)
+            term = expressions.read_items(parts[0], Scope(scope, is_differentiated=True))
+            sign = differentials.total_or_partial(node)
             for variable in reversed(parts[1]):
-                term = t.Derivative(node.span, term, variable, scope.has_numerator_layout)
+                term = t.Derivative(node.span, term, variable, scope.has_numerator_layout, sign)
             return term
         case s.Command(name=name, arguments=arguments):
             return t.Apply(

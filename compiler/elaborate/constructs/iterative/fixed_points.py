@@ -18,8 +18,7 @@ from eqc.compiler.elaborate.constructs import derivatives
 from eqc.compiler.elaborate.core.bounding_box import boxed
 from eqc.compiler.elaborate.core.env import Env
 from eqc.compiler.elaborate.core.value import Value, axis_of
-from eqc.compiler.elaborate.lower import linear_algebra, types
-from eqc.compiler.elaborate.mode import UnavailableInMode
+from eqc.compiler.elaborate.lower import linear_algebra
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, ONE, ZERO, reads, symbols
@@ -86,13 +85,8 @@ class _Problem:
         return Value(-value.body if self.term.operator.endswith("max") else value.body)
 
 
-def solve(term: t.Solve, env: Env) -> Value:
-    if env.mode.is_exact:
-        message = f"{term.operator} over real numbers is found by iterating, so a claim cannot use it"
-        raise UnavailableInMode(
-            *error_at(Code.UNSUPPORTED, message, term.span, "state the equation that the answer satisfies").diagnostics
-        )
-    problem, start = _posed(term, env)
+def solve(term: t.Solve, start: Value, env: Env) -> Value:
+    problem, start = _posed(term, start, env)
     if term.operator == "fix":
         most = env.sizes.setting("iterations", ITERATIONS)
         found, reach = _iterated(problem, start, most, _mapped, _NO_FIXED_POINT, env)
@@ -119,12 +113,8 @@ def solve(term: t.Solve, env: Env) -> Value:
     return problem.shaped(env.store(found.with_body(ops.IMPLICIT(found.body, moved.aligned(found.axes)))))
 
 
-def _posed(term: t.Solve, env: Env) -> tuple[_Problem, Value]:
+def _posed(term: t.Solve, start: Value, env: Env) -> tuple[_Problem, Value]:
     """One trial of the body shows what it varies with."""
-    if term.start:
-        start = env.named(env.lower(term.start))
-    else:
-        start = Value(ZERO, tuple(axis_of(types.size_of(size, env)) for size in term.shape))
     if start.loose:
         raise error_at(
             Code.UNKNOWN_SIZE,
@@ -155,7 +145,8 @@ def _flat(value: Value, env: Env) -> Value:
 def _check_reach(term: t.Solve, variable: Value, value: Value, equations: list[Equation], env: Env) -> None:
     """Refuse a body that reaches the name which the variable hides, or one example's variable from another's."""
     name = variable.body.name
-    if term.hidden in env.globals.values and term.hidden.key in env.builder.tensors:
+    is_followed = term.operator != "fix" and not term.start
+    if not is_followed and term.hidden in env.globals.values and term.hidden.key in env.builder.tensors:
         sources = replace(env.builder.base, tensors=env.builder.tensors, equations=tuple(env.builder.equations))
         known = sources.definitions.keys() - {name}
         starts = [read.name for read in reads(value.body)]
