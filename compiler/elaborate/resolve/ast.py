@@ -141,6 +141,14 @@ class Listed(Term):
 
 
 @dataclass(frozen=True, eq=False)
+class Run(Listed):
+    """The values that dots give to an index, in turn: from the first member to the second."""
+
+    step: int = 0
+    """1 or -1, where a third term shows it."""
+
+
+@dataclass(frozen=True, eq=False)
 class Limits(Term):
     lo: Term
     hi: Term
