@@ -123,7 +123,7 @@ def _crossings(space: Space, gap: Polynomial, number: int, measure: Measure) -> 
     smooth = not space.beneath(gap.terms)
     if smooth and max(weights) == 1:
         root = -divide(weights.get(0, 0), weights[1]) if sign(weights[1]) else None
-        inside = root is not None and Comparator.LT(measure.lo, root) and Comparator.LT(root, measure.hi)
+        inside = root is not None and _is_below(measure.lo, root) and _is_below(root, measure.hi)
         return [root] if inside else []
     points = quadrature.scan(measure.lo, measure.hi)
     if smooth:  # a polynomial has a turning point between any two roots
@@ -133,6 +133,13 @@ def _crossings(space: Space, gap: Polynomial, number: int, measure: Measure) -> 
         extra = _separating(Enclosed(gap, number), measure)
     points = sorted({*points, *(x for x in extra if _lies_in(x, measure))})
     return quadrature.roots(lambda value: space.given(gap, {number: value}), points)
+
+
+def _is_below(a: Number, b: Number) -> bool:
+    """Within a quadrature, a piece that is narrower than the rounding of its ends is far below the error."""
+    if budget.nested and isinstance(gap := plain(b - a), arb) and gap.contains(0):
+        return False
+    return bool(Comparator.LT(a, b))
 
 
 def _separating(gap: Enclosed, measure: Measure) -> list[fmpq]:

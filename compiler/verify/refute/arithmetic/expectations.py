@@ -40,7 +40,7 @@ def mean(space: Space, x: Number) -> Number:
         budget.spend(3 + 2 * len(monomial))
         parts = sorted(_independent(space, monomial), key=lambda part: _is_compound(space, part[1]))
         for position, (support, part) in enumerate(parts, 1):
-            if position == len(parts) and len(support) == 1 and _is_compound(space, part):
+            if position == len(parts) and _is_compound(space, part) and _may_join(space, support, weight):
                 terms = alone.setdefault(support, {})  # such terms go together, as they may not converge apart
                 terms[part] = terms.get(part, 0) + weight
                 break
@@ -51,6 +51,14 @@ def mean(space: Space, x: Number) -> Number:
         else:
             total += weight
     return total + sum(_joint(space, Polynomial(space, terms)) for terms in alone.values())
+
+
+def _may_join(space: Space, support: frozenset[int], weight: Number) -> bool:
+    """Several normal unknowns are rotated for each term. An integrand whose weight may be 0 could not be enclosed."""
+    if isinstance(weight, arb) and weight.contains(0):
+        return False
+    atoms = (space.atoms[number] for number in support)
+    return len(support) == 1 or all(isinstance(a, Unknown) and a.measure.kind == MeasureKind.FLAT for a in atoms)
 
 
 def _is_compound(space: Space, monomial: Monomial) -> bool:

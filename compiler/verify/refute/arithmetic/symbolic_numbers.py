@@ -107,12 +107,12 @@ class Space:
         support = frozenset[int]().union(*(x.support for x in operands if self.owns(x)))
         return self._added(Compound(function, operands, support))
 
-    def shared(self, function: Function, x: Polynomial) -> int:
+    def shared(self, function: Function | Comparator, x: Polynomial) -> int:
         """The number of this atom. It is an old one if the operand is known to be the same."""
         budget.spend(2 + len(x.terms))
         if (key := (function, _identity(x))) not in self._shared:
             self._shared[key] = len(self.atoms)
-            self.compound(function, x)
+            self.compound(function, *((x, 0) if isinstance(function, Comparator) else (x,)))
         return self._shared[key]
 
     def function_of(self, number: int) -> Callable[..., Number] | None:
@@ -343,7 +343,7 @@ class Polynomial(Lifted):
         gap = a - b
         if not self.space.owns(gap):
             return comparator(gap, 0)
-        return self.space.compound(comparator, gap, 0)
+        return Polynomial(self.space, {(self.space.shared(comparator, gap),): 1})
 
     def branch(self, value: Callable[[], Number]) -> Number:
         """`value()` where this condition holds, and 0 elsewhere."""

@@ -9,10 +9,11 @@ from eqc.compiler.ir.theory import Claim, Link, Relation
 
 from .approaches import LimitLink, OrderLink
 from .extrema import InfimumLink, MinimiserLink
+from .laws import LawLink
 from .predicates import Predicate
 from .witnesses import WitnessedLink
 
-_BY_RELATION: dict[Relation, type[Predicate]] = {}
+_BY_RELATION: dict[Relation, type[Predicate]] = {Relation.SAME_LAW: LawLink, Relation.NORMAL: LawLink}
 
 
 def assumed(claim: Claim, link: Link) -> Predicate:
