@@ -50,9 +50,8 @@ def ways(
 
 
 def _is_random(a: Atom, unfolder: Unfolder) -> bool:
-    """Might it be? A mean counts, until it is unfolded."""
     name = f.tensor_of(subject(a)) if a.kind in (kinds.ELEMENT, kinds.DERIVATIVE) else ""
-    return bool(name) and not unfolder.graph.ancestors(name).isdisjoint(unfolder.graph.laws)
+    return bool(name) and any(unfolder.graph.follows(name, source) for source in unfolder.graph.laws)
 
 
 def is_affine(p: Poly, unfolder: Unfolder, assumed: set[str]) -> bool:

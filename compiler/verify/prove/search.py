@@ -59,7 +59,7 @@ class Search:
 
     def _by_chain_rule(self, goal: Poly, context: Context, unfoldings: Unfoldings) -> bool:
         while True:
-            goal = self._tidied(goal, context)
+            goal = self._tidied(self.unfolder.without_temporaries(goal), context)
             if branches := self._branches(goal, context):
                 return all(self._by_chain_rule(goal, branch, unfoldings.copy()) for branch in branches)
             ranked = {self.rank(a): a for a in goal.inner(kinds.DERIVATIVE)}

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache, partial
 
 from eqc.compiler.ir.expr import reads
+from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import reachable
 from eqc.compiler.ir.theory import LawKind
 from eqc.compiler.verify.prove.terms.derivatives import first_derivative, locations_of, subject, total_derivative
@@ -118,7 +119,8 @@ class Unfolder:
         """Unfold everything that depends on these tensors. None of the `kept` may be lost on the way."""
 
         def hides(a: Atom) -> bool:
-            return self.can_unfold(a) and not names.isdisjoint(self.graph.ancestors(f.tensor_of(subject(a))))
+            name = f.tensor_of(subject(a))
+            return self.can_unfold(a) and any(self.graph.follows(name, x) for x in self.graph.ancestors(name) & names)
 
         def unfolded(a: Atom) -> Poly:
             if self.comes_to_an_end(subject(a)):
@@ -181,6 +183,16 @@ class Unfolder:
         end = self.translator.scalar(axis.lo if (time_order.direction > 0) == earlier else axis.hi, scope)
         distance = (a.args[time] - end).number
         return distance is not None and 0 <= distance * time_order.direction * (1 if earlier else -1) <= _MOST_STEPS
+
+    def without_temporaries(self, p: Poly) -> Poly:
+        """One that has a name only because something is differentiated by it need not keep that name as a factor."""
+
+        def is_plain(a: Atom) -> bool:
+            name = f.tensor_of(a)
+            is_temporary = a.kind == kinds.ELEMENT and self.graph.program.tensors[name].role == Role.TEMPORARY
+            return is_temporary and self.can_unfold(a) and not (name in self.graph.requests or self.graph.is_recurrent(name))
+
+        return b.rewrite(p, is_plain, self.forward)
 
     def without_abbreviations(self, p: Poly, kept: Set[str] = frozenset()) -> Poly:
         """Only the names of recurrences are left, and those that are `kept`."""

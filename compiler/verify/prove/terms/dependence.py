@@ -60,6 +60,7 @@ class Dependence:
         self._varied = {e.body.args[1].name for e in requests if e.body.operator == ops.PARTIAL}
         self.has_derivatives = bool(self._varied)
         self.ancestors, self.is_named = cache(self._ancestors), cache(self._is_named)
+        self.follows = cache(self._follows)
         self.is_recurrent, self.cycle = cache(self._is_recurrent), cache(self._cycle)
         self.may_fail, self.time_order, self.aligned_axes = (
             cache(self._may_fail),
@@ -85,6 +86,13 @@ class Dependence:
     def _ancestors(self, name: str) -> frozenset[str]:
         """Itself included."""
         return frozenset(reachable([name], self.sources))
+
+    def _follows(self, name: str, source: str) -> bool:
+        """Does it change with the source? It does not by way of a request that binds it."""
+        binders = {other for found in (self.means, self.bound_by) for other, bound in found.items() if source in bound}
+        if not binders or source not in self.ancestors(name):
+            return source in self.ancestors(name)
+        return source in reachable([name], lambda other: [] if other in binders else self.sources(other))
 
     def _is_recurrent(self, name: str) -> bool:
         return any(name in self.ancestors(source) for source in self.sources(name))

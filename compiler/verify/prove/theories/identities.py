@@ -264,6 +264,7 @@ IDENTITIES = (
     Identity((kinds.ADJUGATE,), 0, adjugate_by_inverse, "the derivative of det A is det A · A⁻ᵀ"),
     Identity((kinds.DET,), 0, unit_determinant, "an orthogonal matrix has the determinant ±1"),
     Identity((kinds.SUM,), 0, renumbered_sum, "renumber a sum by the permutation"),
+    Identity((kinds.INTEGRAL,), 0, lambda s: s.to_power(integrals.over_a_period(s.a)), "shift a periodic integrand"),
     Identity((kinds.INTEGRAL,), 0, lambda s: s.to_power(integration.over_the_line(s.a))),
     Identity((kinds.MAXIMUM, kinds.ABS), 1, kink_by_cases, "write maxima and absolute values by cases"),
     Identity((kinds.GT, kinds.EQ, kinds.NE), 1, sign_by_factors),
@@ -287,6 +288,8 @@ IDENTITIES = (
     ),
     Identity((kinds.OPAQUE,), 1, lambda s: s.to_power(matrices.root_of_diagonal(s.a, s.context, s.simplify))),
     Identity((kinds.INTEGRAL,), 1, lambda s: s.to_power(integrals.by_table(s.a, s.context)), "integrate"),
+    Identity((kinds.INTEGRAL,), 1, lambda s: s.to_power(integrals.without_constants(s.a))),
+    Identity((kinds.SERIES,), 1, lambda s: s.to_power(integrals.exponential_series(s.a)), "sum the series of exp"),
     _by_rule(kinds.INTEGRAL_OVER, 1, gaussian_integrals.evaluated, "do a Gaussian integral by completing the square"),
     Identity(
         (kinds.INTEGRAL_OVER,),

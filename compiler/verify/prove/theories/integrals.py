@@ -12,14 +12,18 @@ from sympy import Expr
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import kinds
-from eqc.compiler.verify.prove.terms.functions import ERF
+from eqc.compiler.verify.prove.terms.derivatives import by_component
+from eqc.compiler.verify.prove.terms.functions import COS, ERF, LGAMMA, SIN
+from eqc.compiler.verify.prove.terms.integration import varying
 from eqc.compiler.verify.prove.terms.polynomial import (
+    ONE,
     ZERO,
     Atom,
     Monomial,
     NoProof,
     Poly,
     add,
+    conditions,
     is_natural,
     number,
     term,
@@ -126,6 +130,48 @@ def _gaussian(degree: int, a: Poly, slope: Poly, lo: Limit, hi: Limit, context: 
     for n in range(degree):  # by parts
         moments.append(centre * moments[n] + spread * (moments[n - 1] * n + edge(lo, n) - edge(hi, n)))
     return moments[-1]
+
+
+def without_constants(a: Atom) -> Poly | None:
+    (x,), (body, lo, hi) = b.opened(a)
+    if len(body.terms) != 1 or conditions(monomial := next(iter(body.terms))):
+        return None
+    own, fixed = varying(monomial, [x])
+    return fixed * b.integral(x, term(own), *_limits(a, lo, hi)) * body.terms[monomial]
+
+
+def exponential_series(a: Atom) -> Poly | None:
+    """Σ kⁿ xᵏ / k! is exp x times a polynomial, each of which is x (T + T′) of the one before."""
+    (k,), (body,) = b.opened(a)
+    factorial, x, parts = LGAMMA(k.poly + 1), b.fresh(kinds.REAL), []
+    for monomial, c in body.terms.items():
+        own, fixed = varying(monomial, [k])
+        degree, exponent = dict(own).get(k, 0), add(y.args[0] * e for y, e in own if y.kind == kinds.EXP) + factorial
+        powers = exponent.by_powers(k)
+        if powers is None or set(powers) - {1} or not is_natural(degree):
+            return None
+        if any(y is not k and y.kind != kinds.EXP for y, _ in own):
+            return None
+        value = f.exp(x.poly)
+        for _ in range(int(degree)):
+            value = x.poly * by_component(value, x)
+        parts.append(fixed * b.substitute(value, {x: f.exp(powers.get(1, ZERO))}) * c)
+    return add(parts)
+
+
+def over_a_period(a: Atom) -> Poly | None:
+    """An integral over a whole period is the same from any start. This one leaves some wave without a phase."""
+    (x,), (body, lo, hi) = b.opened(a)
+    waves = [y for y in body.inner(SIN, COS) if x in y.free]
+    slopes = [(y.args[0].by_powers(x) or {}) for y in waves]
+    if a.name != (False, False) or hi - lo != f.PI * 2 or not waves:
+        return None
+    is_periodic = all(set(slope) - {0} == {1} and slope[1].is_integer for slope in slopes)
+    if not is_periodic or x in b.substitute(body, {y: b.fresh(kinds.REAL).poly for y in waves}).free:
+        return None
+    phases = [slope.get(0, ZERO) * slope[1] for slope in slopes if slope[1] in (ONE, -ONE)]
+    phase = phases[0] if phases and all(phases) and phases[0].free <= a.free else ZERO
+    return b.integral(x, b.substitute(body, {x: x.poly - phase}), -f.PI, f.PI)
 
 
 def by_sympy(a: Atom, context: Context) -> Poly | None:
