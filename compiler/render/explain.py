@@ -128,6 +128,8 @@ class _Printer:
                 return self.term(inner)
             case t.Binder(index=index, set=members):
                 axis = self.index.ranges.get(term)
+                if isinstance(members, t.Run):
+                    return f"{index.key} = {self._list(members.members, ', …, ')}"
                 if members and (axis is None or not isinstance(members, t.Limits | t.Listed) or _is_sparse(members)):
                     return f"{index.key} ∈ {self.term(members)}"
                 return f"{index.key} ∈ {self.index.sizes.show_range(axis)}" if axis else index.key

@@ -24,6 +24,5 @@
 \operatorname{softmax}_k[\mathbf{z} \in \mathbb{R}^K] = \frac{\exp[z_k]}{\sum_j \exp[z_j]}
 \operatorname{colsoftmax}_{mn}[\mathbf{Z} \in \mathbb{R}^{M \times N}] = \frac{\exp[Z_{mn}]}{\sum_j \exp[Z_{jn}]}
 \operatorname{rowsoftmax}_{mn}[\mathbf{Z} \in \mathbb{R}^{M \times N}] = \frac{\exp[Z_{mn}]}{\sum_j \exp[Z_{mj}]}
-\operatorname{tr}[\mathbf{A} \in \mathbb{R}^{N \times N}] = \sum_j A_{jj}
 \operatorname{Tr}[\mathbf{A}] = \operatorname{tr}[\mathbf{A}]
 \operatorname{trace}[\mathbf{A}] = \operatorname{tr}[\mathbf{A}]

@@ -26,7 +26,7 @@
     y_k = \sum_j z_j \exp[-2 \pi \imath \, ((j - 1) (k - 1) \bmod N) / N] \quad k \in \{1, \dots, N\}
 \operatorname{IFFT}[\mathbf{z} \in \mathbb{R}^N] = \frac{1}{N} \operatorname{conj}[\operatorname{FFT}[\operatorname{conj}[\mathbf{z}]]]
 
-% How claims and derivations read the factors that LAPACK computes.
+% How derivations read the factors that LAPACK computes. Claims read the last so too.
 \operatorname{cholesky by columns}[\mathbf{S} \in \mathbb{R}^{N \times N}] = \mathbf{C}^\top where
     for n \in \{1, \dots, N\}, m \in \{1, \dots, N\}:
         R_{nm} = \frac{S_{mn} + S_{nm}}{2} - \sum_{k=1}^{n-1} C_{km} C_{kn}

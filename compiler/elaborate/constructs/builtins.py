@@ -93,7 +93,6 @@ FUNCTIONS: dict[str, tuple[int | None, Rule]] = {
     "argmax": (1, partial(_position, Combine.MAX)),
     "argmin": (1, partial(_position, Combine.MIN)),
     "concat": (None, linear_algebra.concatenate),
-    "det": (1, linear_algebra.determinant),
     "diag": (1, _diagonal),
     "flatten": (1, lambda env, value: linear_algebra.merge_axes(env, value, value.rank)),
     "vec": (1, kronecker.vectorise),

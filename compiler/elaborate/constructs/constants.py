@@ -18,6 +18,7 @@ from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import PI, TRAINING, ZERO, reads
 from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import indices
+from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at
 
@@ -74,6 +75,9 @@ def _stated_size(use: t.Use) -> t.Term | None:
     """The subscript of 𝟎, 𝟏 or 𝐈, if it is a size and picks no element."""
     if not use.items or any(map(_picks, use.items)):
         return None
+    script = use.node.sub if isinstance(use.node, s.Scripted) else None
+    if use.entity.key == "I" and use.items[1:] and script and not script.separators and t.entities(use.items[0]):
+        return t.Product(script.span, use.items, (False,) * len(use.items))  # the identity is square
     if use.items[1:] and not use.joined and all(t.entities(item) for item in use.items):
         hint = "write m \\cdot n for one size, or m \\times n for two"
         raise error_at(

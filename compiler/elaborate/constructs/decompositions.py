@@ -1,6 +1,6 @@
 """The built-in functions of a whole matrix, as parts of the primitives' results.
 
-Where claims know no such primitive, they get the prelude's definition of the function.
+Where claims or derivations know no such primitive, they get the prelude's definition of the function.
 """
 
 from __future__ import annotations
@@ -13,13 +13,34 @@ from sympy import Expr
 
 from eqc.compiler.elaborate.core.env import Env
 from eqc.compiler.elaborate.core.value import Value, axis_of
-from eqc.compiler.elaborate.lower import linear_algebra
+from eqc.compiler.elaborate.lower import linear_algebra, unit_axes
 from eqc.compiler.elaborate.mode import Mode
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import INFINITY, ONE
+from eqc.compiler.ir.expr import INFINITY, ONE, symbols
 from eqc.compiler.ir.kinds import MatrixOp, SetKind
 from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Domain
+
+
+def determinant(env: Env, value: Value) -> Value:
+    if _is_own_matrix(env, value):
+        return unit_axes.as_scalar(env, value)
+    linear_algebra.require_square(env, value, "a determinant")
+    return linear_algebra.primitive(env, MatrixOp.DET, value, scalar=True)
+
+
+def _trace(env: Env, value: Value) -> Value:
+    if _is_own_matrix(env, value):
+        return unit_axes.as_scalar(env, value)
+    if value.rank != 2 or not env.agree(*value.axes, value.span or env.span):
+        raise env.mismatch(f"tr takes a square matrix, not {env.describe(value)}", value)
+    diagonal = axis_of(value.axes[0].size)
+    return Value(linear_algebra.total(env, Value(value.aligned((diagonal, diagonal)), (diagonal,))))
+
+
+def _is_own_matrix(env: Env, value: Value) -> bool:
+    """Is it one number? An element of a matrix that a function is being mapped over is not: that takes the whole."""
+    return not unit_axes.as_scalar(env, value).axes and env.mapped.isdisjoint(symbols(value.body))
 
 
 def _eigenvectors(env: Env, value: Value) -> Value:
@@ -74,7 +95,7 @@ def _factor(kind: MatrixOp, definition: str, env: Env, value: Value) -> Value:
         raise env.mismatch(f"this takes a matrix, not {env.describe(value)}", value)
     if kind in (MatrixOp.CHOLESKY, MatrixOp.RADIUS):
         linear_algebra.require_square(env, value, "this")
-    if env.mode.is_exact and not (kind == MatrixOp.RADIUS and env.mode is Mode.CLAIM):  # that formula is only a limit
+    if env.mode is Mode.DERIVATION or (env.mode is Mode.CLAIM and kind == MatrixOp.POLAR):
         return env.call_prelude(definition, value)
     return linear_algebra.primitive(env, kind, value, scalar=kind == MatrixOp.RADIUS)
 
@@ -92,6 +113,8 @@ def _merged_order(env: Env, value: Value) -> Value:
 
 
 FUNCTIONS: dict[str, Callable[[Env, Value], Value]] = {
+    "det": determinant,
+    "tr": _trace,
     "eigenvalues": _eigenvalues,
     "eigenvectors": _eigenvectors,
     "singular_values": partial(_singular, MatrixOp.SINGULAR_VALUES),

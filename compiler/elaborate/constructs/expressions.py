@@ -10,7 +10,7 @@ from sympy import Expr
 from eqc.compiler.elaborate.core.env import Env
 from eqc.compiler.elaborate.core.globals import ShapePending
 from eqc.compiler.elaborate.core.value import Value
-from eqc.compiler.elaborate.lower import indexing, linear_algebra
+from eqc.compiler.elaborate.lower import indexing, linear_algebra, unit_axes
 from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve.operands import call_or_product
@@ -102,7 +102,7 @@ def add(term: t.Sum, env: Env) -> Value:
     def added(*parts: Expr) -> Expr:
         return sp.Add(*(-part if minus else part for part, minus in zip(parts, term.negated, strict=True)))
 
-    return linear_algebra.elementwise(env, "add", added, *values)
+    return linear_algebra.elementwise(env, "add", added, *unit_axes.conformed(env, unit_axes.stretched(env, values)))
 
 
 def after_sum(term: t.AfterSum, env: Env) -> Value:

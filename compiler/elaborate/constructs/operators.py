@@ -14,6 +14,7 @@ from eqc.compiler.elaborate.core.value import Value
 from eqc.compiler.elaborate.lower import indexing, kronecker, linear_algebra, parameter_groups
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Name, Stem
 from eqc.compiler.elaborate.resolve import ast as t
+from eqc.compiler.elaborate.resolve.dots import DOTS
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, ONE, Operator, symbols
 from eqc.compiler.ir.kinds import Combine, MatrixOp, Role
@@ -21,7 +22,7 @@ from eqc.compiler.ir.ops import select
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import SpecError, error_at, two_readings
 
-from . import expressions
+from . import decompositions, expressions, reductions
 
 _OF_WHOLE = ("norm", "norm∞", "normF", "⊤", "T")
 """These take a tensor as a whole, and not an element at a time."""
@@ -138,24 +139,6 @@ def _modulo(env: Env, a: Value, b: Value) -> Value:
     return linear_algebra.elementwise(env, "divide", remainder, a, b)
 
 
-def _list(env: Env, *values: Value) -> Value:
-    if all(not value.axes for value in values):
-        hint = "write [a; b] for a column, or [a; b]^T for a row"
-        raise error_at(Code.AMBIGUOUS, "a list of numbers could be a row or a column", values[0].span or env.span, hint)
-    if not all(value.rank == 2 or value.is_row for value in values):
-        hint = "write [a; b] to stack them, or \\begin{bmatrix} a & b \\end{bmatrix} for the columns of a matrix"
-        raise error_at(
-            Code.AMBIGUOUS, "a list of vectors could be stacked or set side by side", values[0].span or env.span, hint
-        )
-    return linear_algebra.blocks(env, [list(values)])
-
-
-def _row(env: Env, *values: Value) -> Value:
-    """The list in `[a, b]^T`, which authors write for a column."""
-    flat = all(value.is_row or not value.axes for value in values)
-    return linear_algebra.blocks(env, [list(values)]) if flat else _list(env, *values)
-
-
 def _pseudo_inverse(env: Env, value: Value) -> Value:
     if value.rank != 2:
         raise env.mismatch("a pseudo-inverse needs a matrix", value, "for the positive part, write \\max(0, x)")
@@ -183,9 +166,7 @@ OPERATORS: dict[str, Callable[..., Value]] = {
     "floor": lambda env, value: value.with_body(ops.FLOOR(value.body)),
     "ceil": lambda env, value: value.with_body(-ops.FLOOR(-value.body)),
     "mod": _modulo,
-    "list": _list,
-    "row": _row,
-    "det": linear_algebra.determinant,
+    "det": decompositions.determinant,
     "!": lambda env, value: env.call_prelude("factorial", value),
     "binom": lambda env, n, k: env.call_prelude("binomial_coefficient", n, k),
     "=": partial(_comparison, ops.EQ, False),
@@ -270,9 +251,28 @@ def _transpose_or_power(term: t.Apply, env: Env) -> Value:
     return OPERATORS[term.operator](env, value, known)
 
 
+def _list(term: t.Apply, env: Env) -> Value:
+    """`[a, b]`, or as a `row` the list in `[a, b]^T`, which authors write for a column."""
+    values = []
+    for part in term.operands:
+        if isinstance(part, t.Reduce) and part.operator == "list":  # dots, which were read before the transpose was
+            part = replace(part, operator=term.operator)
+        values.append(env.lower(part))
+    reductions.require_side_by_side(env, values, term.operator == "row")
+    return linear_algebra.blocks(env, [values])
+
+
+def _dots(term: t.Apply, env: Env) -> Value:
+    hint = "they may stand among the terms of a sum or a product, in a vector or a matrix, or among arguments"
+    raise error_at(Code.SYNTAX, f"{term.span.text} cannot stand here", term.span, hint)
+
+
 SPECIAL_FORMS: dict[str, Callable[[t.Apply, Env], Value]] = {
     "()": _brackets,
     "[]": _brackets,
+    "list": _list,
+    "row": _list,
+    DOTS: _dots,
     "and": _junction,
     "or": _junction,
     "not": _junction,

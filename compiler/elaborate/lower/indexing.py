@@ -37,6 +37,8 @@ from eqc.compiler.ir.sizes import TRIAL_VALUES
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Label, Span, counted, error_at, two_readings
 
+from .direction import Direction, direction
+
 
 def integer(term: t.Term, env: Env) -> Expr:
     """A term that must be one integer."""
@@ -113,6 +115,9 @@ def members(term: t.Term, index: Expr, env: Env) -> tuple[Expr | None, Expr | No
     match term:
         case t.Limits(lo=lo, hi=hi):
             return integer(lo, env), integer(hi, env), TRUE
+        case t.Run(members=ends):
+            least, greatest = (integer(end, env) for end in ends[:: direction_of(term, env)])
+            return least, greatest, TRUE
         case t.Listed(members=listed, dots=True):
             return _progression([integer(member, env) for member in listed], index, term.span, env)
         case t.Listed(members=listed):
@@ -150,6 +155,15 @@ def members(term: t.Term, index: Expr, env: Env) -> tuple[Expr | None, Expr | No
             given = dict(zip(names, (env.lower(part) for part in items + arguments), strict=True))
             return members(piece.body, index, replace(env.bind(given), calls=(*env.calls, entity)))
     raise error_at(Code.INVALID_SET, "a set of integers is expected here", term.span)
+
+
+def direction_of(run: t.Run, env: Env) -> Direction:
+    first, last = (integer(end, env) for end in run.members)
+    found = direction(first, last, env)
+    if found == -run.step and (run.step == 0 or not (last - first).is_Integer):
+        message = "these terms run away from the last one" if run.step else "these terms could count up or down"
+        raise error_at(Code.AMBIGUOUS, message, run.span, "show a second term that leads towards the last")
+    return Direction(run.step) or found
 
 
 def _progression(values: list[Expr], index: Expr, span: Span, env: Env) -> tuple[Expr, Expr, Expr]:

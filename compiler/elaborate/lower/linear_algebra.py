@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
@@ -18,6 +19,8 @@ from eqc.compiler.ir.ops import Failure, select
 from eqc.compiler.ir.program import Axis, Equation, indices
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Span, SpecError, error_at, two_readings
+
+from . import unit_axes
 
 
 def common_shape(env: Env, values: Sequence[Value], verb: str) -> Value:
@@ -51,7 +54,7 @@ def times(a: Expr, b: Expr) -> Expr:
 def divide(env: Env, a: Value, b: Value) -> Value:
     if b.text == "0":
         raise error_at(Code.DIVISION_BY_ZERO, "this divides by zero", b.span or env.span)
-    return elementwise(env, "divide", lambda x, y: times(x, ops.POW(y, -1)), a, b)
+    return elementwise(env, "divide", lambda x, y: times(x, ops.POW(y, -1)), *unit_axes.conformed(env, (a, b)))
 
 
 def chain_product(env: Env, factors: Sequence[Value], dotted: Sequence[bool]) -> Value:
@@ -82,7 +85,7 @@ def multiply(env: Env, a: Value, b: Value, dotted: bool = False) -> Value:
         columns = a.rank == b.rank == 1 and not a.row and not b.row
         linear = (a.rank == 2 or a.is_row) and b.rank <= 2 and not b.is_row
         if not ((linear or (columns and dotted)) and env.agree(a.axes[-1], b.axes[0], span)):
-            raise _cannot_multiply(env, a, b, columns and not dotted)
+            return _multiply_squeezed(env, a, b, dotted, _cannot_multiply(env, a, b, columns and not dotted))
         if columns:
             a, b = require_real(a, env), require_real(b, env)
         inner = b.axes[0] if a.loose else a.axes[-1]
@@ -91,6 +94,16 @@ def multiply(env: Env, a: Value, b: Value, dotted: bool = False) -> Value:
         product = Value(times(left.body, right.body), left.axes + right.axes, row=a.is_row)
         product = env.store(product, Combine.SUM, [inner])
     return replace(product, span=span)
+
+
+def _multiply_squeezed(env: Env, a: Value, b: Value, dotted: bool, refusal: SpecError) -> Value:
+    """A 1 × 1 matrix as a scalar, or else N × 1 as a column and 1 × N as a row."""
+    for squeeze in (unit_axes.as_scalar, unit_axes.squeezed):
+        x, y = squeeze(env, a), squeeze(env, b)
+        if (x.rank, y.rank) != (a.rank, b.rank):
+            with suppress(SpecError):
+                return multiply(env, x, y, dotted)
+    raise refusal
 
 
 def _cannot_multiply(env: Env, a: Value, b: Value, beside: bool) -> SpecError:
@@ -330,8 +343,3 @@ def position_of(extreme: Combine, value: Value, axis: Axis, guard: Expr, env: En
         empty = Failure("no index meets the condition, so none is the best", is_certain=True)
         first = env.store(first.with_body(select(ops.LT(first.body, INFINITY), first.body, empty)))
     return replace(first, origin=axis.lo)
-
-
-def determinant(env: Env, value: Value) -> Value:
-    require_square(env, value, "a determinant")
-    return primitive(env, MatrixOp.DET, value, scalar=True)
