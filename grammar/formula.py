@@ -81,6 +81,12 @@ class _Parser:
 PARSER = _Parser()
 
 
+def _only_dots(row: tuple[s.List | None, ...]) -> bool:
+    """`\\vdots & & \\vdots`."""
+    cells = [_one(cell) for cell in row if cell]
+    return bool(cells) and all(cell == s.Row(cell.span, (s.Mark(cell.span, "dots"),)) for cell in cells)
+
+
 def _one(group: s.List) -> s.Node:
     if len(group.items) != 1:
         raise error_at(Code.SYNTAX, "one expression is expected here, not a list", group.span)
@@ -182,7 +188,7 @@ class _Build(lark.Transformer[lark.Token, s.Statement]):
 
     def grid(self, parts: list[Any]) -> s.Grid:
         span, kind, rows = parts[0].value.span | parts[-1].value.span, parts[0].value.text, parts[1:-1]
-        if kind != "cases" and not all(map(all, rows)):
+        if kind != "cases" and not all(all(row) or _only_dots(row) for row in rows):
             raise error_at(Code.SYNTAX, "this matrix has an empty cell", span, "write 0 in it")
         return s.Grid(span, kind, tuple(tuple(cell for cell in row if cell) for row in rows))
 

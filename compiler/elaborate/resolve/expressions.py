@@ -12,7 +12,7 @@ from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Label, Span, SpecError, error_at, two_readings
 
-from . import ambiguous_notation, braces, differentials, integrals, limits, operands, pointwise
+from . import ambiguous_notation, braces, differentials, dots, integrals, limits, operands, pointwise
 from . import ast as t
 from . import binders as bound
 
@@ -111,11 +111,11 @@ def read_set(node: s.Node, scope: Scope) -> t.Term:
                 )
             return t.SetOf(node.span, binders[0], t.Apply(node.span, "and", conditions))
         case s.Fenced(opening="\\{", body=s.List(items=items)):
-            dots = [k for k, item in enumerate(items) if unwrap(item) == s.Mark(item.span, "dots")]
-            if dots and (dots != [len(items) - 2] or dots[0] == 0):
+            marks = [k for k, item in enumerate(items) if unwrap(item) == s.Mark(item.span, "dots")]
+            if marks and (marks != [len(items) - 2] or marks[0] == 0):
                 raise error_at(Code.INVALID_SET, "a range has its first members, then \\dots, then its last", node.span)
-            members = tuple(read(item, scope) for k, item in enumerate(items) if k not in dots)
-            return t.Listed(node.span, members, bool(dots))
+            members = tuple(read(item, scope) for k, item in enumerate(items) if k not in marks)
+            return t.Listed(node.span, members, bool(marks))
         case s.Row() | s.Glyph() | s.Scripted() if operands.starts_with_set(node, scope):
             return read(node, scope)
     hints = "for example: \\{1, \\dots, K\\} or [K]", "any other set belongs in a declaration: given x \\in …"
@@ -146,7 +146,7 @@ def _product(factors: list[t.Term], dotted: list[bool]) -> t.Term:
     return (
         factors[0]
         if len(factors) == 1
-        else t.Product(factors[0].span | factors[-1].span, tuple(factors), tuple(dotted))
+        else dots.in_product(t.Product(factors[0].span | factors[-1].span, tuple(factors), tuple(dotted)))
     )
 
 
@@ -191,7 +191,7 @@ class _Row:
             for binder in before:
                 term = t.AfterSum(term.span, term, binder.index) if binder.index.kind == EntityKind.EXAMPLE else term
             terms.append(term)
-        return terms[0] if negated == [False] else t.Sum(self.since(start), tuple(terms), tuple(negated))
+        return terms[0] if negated == [False] else dots.in_sum(t.Sum(self.since(start), tuple(terms), tuple(negated)))
 
     def _continues(self, binders: tuple[t.Binder, ...], scope: Scope) -> bool:
         """Does a sum over these indices take the next term?"""

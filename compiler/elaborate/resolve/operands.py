@@ -25,7 +25,7 @@ from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Span, SpecError, error_at, two_readings
 
-from . import ambiguous_notation, differentials, events, expressions
+from . import ambiguous_notation, differentials, dots, events, expressions
 from . import ast as t
 
 _ENCLOSING = {"|": "abs", "⌊": "floor", "⌈": "ceil"}
@@ -60,6 +60,8 @@ def operand(node: s.Node, scope: Scope) -> t.Term:
     match node:
         case s.Number(text=text):
             return number(node.span, text)
+        case s.Mark(text="dots"):
+            return t.Apply(node.span, dots.DOTS, ())
         case s.Mark(text="infty"):
             return t.Apply(node.span, "∞", ())
         case s.Scripted(base=s.Fenced(opening="‖", body=body), sub=sub):
@@ -94,7 +96,8 @@ def operand(node: s.Node, scope: Scope) -> t.Term:
         case s.Grid(kind="cases"):
             return _cases(node, scope)
         case s.Grid(kind=kind, rows=rows):
-            matrix = t.Blocks(node.span, tuple(tuple(expressions.read(cell, scope) for cell in row) for row in rows))
+            cells = tuple(tuple(expressions.read(cell, scope) for cell in row) for row in rows)
+            matrix = dots.in_blocks(t.Blocks(node.span, cells))
             return t.Apply(node.span, "det", (matrix,)) if kind == "determinant" else matrix
         case s.Mark(text="sum" | "prod"):
             raise error_at(
@@ -121,9 +124,9 @@ def _fenced(node: s.Fenced, scope: Scope) -> t.Term:
     if pair == "⟨⟩" and len(parts) == 2:
         return t.Apply(node.span, "dot", tuple(map(_whole, parts)))
     if pair in ("[]", "()") and set(node.body.separators) == {";"}:
-        return t.Blocks(node.span, tuple((part,) for part in parts))
+        return dots.in_blocks(t.Blocks(node.span, tuple((part,) for part in parts)))
     if pair in ("[]", "()") and set(node.body.separators) == {","}:
-        return t.Apply(node.span, "list", parts)
+        return dots.in_list(t.Apply(node.span, "list", parts))
     if parts[1:] or pair == "⟨⟩":
         raise error_at(Code.SYNTAX, "a list cannot stand here", node.span)
     if pair == "‖‖":
@@ -372,7 +375,7 @@ def applied(function: Function, arguments: tuple[t.Term, ...], scope: Scope) -> 
         )
     density = match.entity.kind == EntityKind.BUILTIN and match.entity.key in DENSITIES and function.below
     items = subscripts(function.below.items if density and function.below else match.indices, scope)
-    term = t.Call(span, match.entity, items, arguments, function.primes, function.nablas)
+    term = dots.in_call(t.Call(span, match.entity, items, arguments, function.primes, function.nablas))
     exponent = unwrap(match.power) if match.power else None
     if isinstance(exponent, s.Fenced):
         name = match.entity.key

@@ -10,7 +10,7 @@ from sympy import Expr
 
 from eqc.compiler.elaborate.core.env import Env
 from eqc.compiler.elaborate.core.value import Value
-from eqc.compiler.elaborate.lower import complex_notation, indexing, linear_algebra
+from eqc.compiler.elaborate.lower import complex_notation, indexing, linear_algebra, unit_axes
 from eqc.compiler.elaborate.resolve import ambiguous_notation
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir.expr import TRAINING, ZERO, Read
@@ -30,7 +30,8 @@ def settled_in(env: Env, expr: Expr) -> Expr:
 
 def lower_links(links: Sequence[Stated], loops: Sequence[Axis], env: Env, assumed: bool) -> tuple[Link, ...]:
     links, env = proportions.with_whole_names(links, env)
-    values = {term: env.lower(term) for term in sides(links)}
+    terms = list(sides(links))
+    values = dict(zip(terms, unit_axes.comparable(env, [env.lower(term) for term in terms]), strict=True))
     for link in (*links, *reversed(links)):  # a size that one link fixes may be what the link before it lacks
         _share_sizes(values[link.left], values[link.right], env)
     for loop in loops:
