@@ -57,6 +57,9 @@ def expand_bars(program: Program) -> Program:
         if ready is None:
             message = "this is evaluated at other values, but is itself part of what that changes"
             raise error_at(Code.CIRCULAR, message, requests[0].span)
+        if held := _varied_behind(program, ready):
+            program = _holding(program, ready, held)
+            continue
         builder = Builder(program)
         body, copies = (_replaced if ready.body.operator == ops.REPLACED else _drawn)(builder, program, ready)
         if ready.note == Origin.TRIAL:
@@ -65,6 +68,32 @@ def expand_bars(program: Program) -> Program:
         builder.equations[program.equations.index(ready)] = replace(ready, body=body)
         program = builder.program().with_equations(_drawing_too(e, copies) for e in builder.equations)
     return program
+
+
+def _varied_behind(program: Program, request: Equation) -> list[str]:
+    """What a derivative inside a bar is by, and a value of the bar depends on. (∂xy/∂x) at y = x is x, and not 2x."""
+    if request.body.operator != ops.REPLACED:
+        return []
+    affected, pairs = _affected(program, request), request.body.args[1:]
+    inside = (e.body for name in affected for e in program.definitions[name] if is_op(e.body, ops.PARTIAL))
+    varied = {body.args[1].name for body in inside} - {*affected, *(old.name for old in pairs[::2])}
+    return sorted(varied & set(program.ancestors([new.name for new in pairs[1::2]])))
+
+
+def _holding(program: Program, request: Equation, names: Sequence[str]) -> Program:
+    """The bar also replaces these by copies of themselves. Its other values do not follow the copies."""
+    builder, pairs = Builder(program), []
+    for tensor in (program.tensors[name] for name in names):
+        if tensor.name in program.ancestors(program.sources(tensor.name)):
+            message = "a derivative here is by a name of a recurrence, on which the value of the bar depends"
+            raise error_at(Code.UNSUPPORTED, message, request.span)
+        copy = builder.declare(tensor.name, tensor.axes)
+        builder.equations.append(Equation(copy.name, indices(copy.axes), copy.axes, tensor.read(), span=request.span))
+        pairs += [Read(tensor.name), Read(copy.name)]
+    builder.equations[program.equations.index(request)] = replace(
+        request, body=ops.REPLACED(*request.body.args, *pairs)
+    )
+    return builder.program()
 
 
 def _drawing_too(equation: Equation, copies: Mapping[str, str]) -> Equation:

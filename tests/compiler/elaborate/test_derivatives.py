@@ -61,6 +61,8 @@ QUADRATIC = r"f = x^T A x"
     (r"y = ReLU'(0)", 0),
     (r"y = \left. \nabla_x \max_j x_j \right|_{x = \mathbf{1}}", [1, 0, 0]),
     (r"y = \left. \nabla_a \max(a, b) \right|_{a = b}", 1),
+    (r"f = a b", r"y = \left. \frac{\partial f}{\partial a} \right|_{b = a}", a),
+    (r"f = a b^2", r"g = \left. \partial_a f \right|_{b = a}", r"y = \partial_a g", 2 * a),
     (r"layout numerator", r"y = \frac{\partial (W x)}{\partial x}", W),
     (r"layout numerator", r"y = \frac{\partial (u^T W x)}{\partial x} z", u @ W @ z),
     (r"layout numerator", r"y = z^T \nabla_x (u^T W x)", u @ W @ z),
