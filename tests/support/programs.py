@@ -96,7 +96,9 @@ class _Writer:
 
     def product(self):
         (x, m, n, each), k = self.matrix(), self.size()
+        chain = self.param("3", m, m)
         body, shape = self.rng.choice([
+            (rf"{chain}_3 \cdots {chain}_1 {x}", (m, n)),
             (f"{self.param(k, m)} {x}", (k, n)), (f"{x} {self.param(n, k)}", (m, k)),
             (rf"{x}^\top {x}", (n, n)), (rf"{x} {self.param(k, n)}^\top", (m, k)),
         ])  # fmt: skip

@@ -22,7 +22,7 @@ _NOT_MEANING = ("span", "text", "node", "rival", "joined", "bold", "brackets", "
 _INTEGERS = (*SIZES, EntityKind.INDEX, EntityKind.EXTENT, EntityKind.FORMAL, EntityKind.CONST)
 """A formal argument or a constant is taken for one where that makes a pattern. Lowering checks that it is."""
 _LARGEST_EVALUATED = 1000
-"""Of exponents, and of the arguments of factorials."""
+"""Of the numbers in a power or a factorial."""
 
 
 class _Opaque(Expr):  # type: ignore[misc]
@@ -107,7 +107,7 @@ def algebra(term: t.Term, values: Mapping[t.Term, Expr]) -> Expr:
         return values[term]
     label, subterms = outline(term)
     parts = [algebra(part, values) for part in subterms]
-    is_large = any(part.is_Number and abs(part) > _LARGEST_EVALUATED for part in parts[-1:])
+    is_large = any(part.is_Rational and abs(part) > _LARGEST_EVALUATED for part in parts)
     match term:
         case t.Number(value=value):
             return sp.Rational(value.numerator, value.denominator)

@@ -52,6 +52,7 @@ SUMS = {
     r"1 + 2 + 3 + \dots + 2^n": 528,
     r"2 + 4 + \dots + 100": 2550,
     r"1 + \frac{1}{2} + \dots + \frac{1}{n}": (1 / k).sum(),
+    r"1 + \frac{1}{2^s} + \dots + \frac{1}{n^s}": (k**-s).sum(),
     r"\frac{1}{1 \cdot 2} + \frac{1}{2 \cdot 3} + \dots + \frac{1}{n (n + 1)}": 5 / 6,
     r"\mathbf{I} + W_1 + W_1^2 + \dots + W_1^n": sum(np.linalg.matrix_power(W[0], j) for j in range(6)),
 }
@@ -98,7 +99,9 @@ def assert_all(table):
         assert np.shape(model.evaluate(name, DATA)) == np.shape(expected), text
 
 
-@pytest.mark.parametrize("table", [SUMS, PRODUCTS, LISTS], ids=["sums", "products", "lists"])
+@pytest.mark.parametrize(
+    "table", [pytest.param(SUMS, marks=pytest.mark.slow), PRODUCTS, LISTS], ids=["sums", "products", "lists"]
+)
 def test_values(table):
     assert_all(table)
 
@@ -135,6 +138,7 @@ def test_the_terms_that_are_shown_go_when_the_range_is_short():
     assert_close(load(text).evaluate("y", {"a": [0.5]}), 0.5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "claim",
     [

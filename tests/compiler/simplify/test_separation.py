@@ -75,7 +75,11 @@ def assert_like_numpy(text, function, backend="numpy"):
     assert slope == pytest.approx((above - below) / 2e-7, rel=1e-5)
 
 
-@pytest.mark.parametrize("case", CASES)
+def mostly_slow(table, *quick):
+    return [case if k in quick else pytest.param(case, marks=pytest.mark.slow) for k, case in enumerate(table)]
+
+
+@pytest.mark.parametrize("case", mostly_slow(CASES, 0, 5, 10))
 def test_the_product_is_never_formed(case):
     program = lowered(spec(case), *(name for name in "ABx" if name in case))
     steps = 4 if "h_t" in case else 1
@@ -102,7 +106,7 @@ FORMED = {
 }
 
 
-@pytest.mark.parametrize("case", FORMED)
+@pytest.mark.parametrize("case", mostly_slow(FORMED, 3))
 def test_where_the_factors_will_not_do(case):
     assert_like_numpy(spec(case), FORMED[case])
 
