@@ -12,9 +12,11 @@ from eqc.compiler.verify.prove.terms.show import Speller
 from eqc.compiler.verify.prove.theories.context import Context, Fact
 from eqc.compiler.verify.prove.theories.extremes import witnessed
 from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, NONZERO, POSITIVE
-from eqc.compiler.verify.prove.theories.matrices import order
+from eqc.compiler.verify.prove.theories.matrices.properties import Known, needed_within, order
+from eqc.compiler.verify.prove.theories.radix import split_indices
 from eqc.compiler.verify.prove.theories.simplify import Simplifier
 
+from .matrix_algebra import MatrixAlgebra
 from .terms import binders as b
 from .terms import constructors as f
 from .terms import kinds
@@ -23,6 +25,7 @@ from .theories import ranges
 Closer = Callable[[Poly, Context, int], bool]
 QUICKLY, PLAINLY, FULLY = -100, 0, 12
 """How deeply cases and summands may nest. The first also leaves out the identities that make expressions larger."""
+_MOST_NORMALISATIONS = 4
 
 
 def needed(p: Poly) -> Iterator[Factor]:
@@ -31,16 +34,7 @@ def needed(p: Poly) -> Iterator[Factor]:
         if not any(a.kind in INDICATORS or a.kind == kinds.DERIVATIVE for a, _ in monomial):
             yield from monomial
             yield from (x for a, _ in monomial if a.kind.is_strict for arg in a.args for x in needed(arg))
-            yield from (x for a, _ in monomial if a.kind == kinds.SUM for x in _needed_by_sum(a))
-
-
-def _needed_by_sum(a: Atom) -> Iterator[Factor]:
-    """An inverse in a sum that has terms."""
-    (body,) = a.args
-    for monomial in body.terms:
-        if all(x.kind == kinds.GE and x.args[0].height == 0 and len(x.free) == 1 for x in conditions(monomial)):
-            filled = b.occupied(a.bound, monomial) == ONE and not body.inner(kinds.DERIVATIVE)
-            yield from (x for x in monomial if filled and x[0].kind == kinds.INVERSE and x[0].args[0].free <= a.free)
+            yield from ((x, 1) for a, _ in monomial for x in needed_within(a))
 
 
 def definedness(p: Poly) -> Iterator[Fact]:
@@ -117,6 +111,13 @@ class Tactics:
                 return True
             if depth == QUICKLY:
                 return False
+            if test := _block_boundary(p, context):
+                return all(self._vanishes(p, self.case(case, context), depth) for case in cases(test, context))
+        if (split := split_indices(p, context))[0] != p:
+            self.note("take each index of a product of sizes as two")
+            return self._vanishes(*split, depth)
+        if self.attempt(lambda: self._by_matrix_algebra(p, context, depth)):
+            return True
         if depth <= 0:
             return False
         if (unified := self._congruent(p, context, depth)) != p:
@@ -141,6 +142,34 @@ class Tactics:
             self.note("clear the denominators")
             return True
         return False
+
+    def _normal_forms(self, p: Poly, context: Context) -> Iterator[tuple[Poly, Context, list[Atom]]]:
+        """Each is nearer to the normal form than the last. With it, the indicators that stood in the way."""
+        for _ in range(_MOST_NORMALISATIONS):
+            algebra = MatrixAlgebra(p, {a for a, _ in needed(p)}, Known(context, self.levels[1]))
+            if not algebra.applies:
+                return
+            before, (p, context, _) = p, self.prepared(algebra.normalised(), context, 1)
+            yield p, context, algebra.field.questions
+            if p == before:
+                return
+
+    def normalised(self, p: Poly, context: Context) -> Poly:
+        """With its products, traces and determinants of matrices in normal form."""
+        p, context, _ = self.prepared(p, context, 1)
+        return [p, *(form for form, _, _ in self._normal_forms(p, context))][-1]
+
+    def _by_matrix_algebra(self, p: Poly, context: Context, depth: int) -> bool:
+        self.note("reduce products of matrices by the equations that they satisfy")
+        form, here, questions = p, context, list[Atom]()
+        for form, here, questions in self._normal_forms(p, context):  # noqa: B007
+            if self._is_plainly_zero(form, here, 1):
+                return True
+        if depth <= 4:
+            return False
+        if questions:
+            return all(self.vanishes(p, self.case(case, context), depth - 4) for case in cases(questions[0], context))
+        return form != p and (self._by_exponents(form, here, 3) or not self._congruent(form, here, 3))
 
     def _by_brute_force(self, p: Poly, context: Context, depth: int) -> bool:
         full, context, _ = self.prepared(p, context, 2)
@@ -214,6 +243,15 @@ class Tactics:
             self.note("put everything under one sum, and look at a single term")
             return True
         return False
+
+
+def _block_boundary(p: Poly, context: Context) -> Atom | None:
+    """An indicator of the block that an entry lies in. An inverse that one block needs is known to exist only there."""
+    for a, _ in p.factors if p.inner(kinds.INVERSE) else ():
+        indices = [x for x in a.atoms if x.kind not in (kinds.SIZE, kinds.GE)]
+        if a.kind == kinds.GE and [x.kind for x in indices] == [kinds.SYMBOL] and context.decide(a) is None:
+            return a
+    return None
 
 
 def _is_defined_all_along(p: Poly, index: Atom) -> bool:

@@ -172,6 +172,7 @@ def rebuilt(a: Atom, power: Number, variables: Variables, args: Sequence[Poly]) 
     return f.power(value, power)
 
 
+@lru_cache(maxsize=_CACHED)
 def transposed(matrix: Poly) -> Poly:
     assert matrix.single
     variables, (body, *sizes) = opened(matrix.single, matrix.free)

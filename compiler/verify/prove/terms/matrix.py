@@ -47,6 +47,10 @@ class Matrix:
     def identity(size: Poly) -> Matrix:
         return Matrix(size, size, lambda i, j: f.zero(i - j))
 
+    @staticmethod
+    def diagonal(index: Atom, entry: Poly, size: Poly) -> Matrix:
+        return Matrix(size, size, lambda i, j: f.zero(i - j) * b.substitute(entry, {index: i}))
+
     @cached_property
     def array(self) -> Poly:
         i, j = b.fresh(), b.fresh()

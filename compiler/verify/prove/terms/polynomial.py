@@ -212,6 +212,8 @@ class Poly:
     def __mul__(self, other: Poly | Number) -> Poly:
         if not isinstance(other, Poly):
             return self if other == 1 else Poly({m: _plain(c * other) for m, c in self.terms.items() if other})
+        if self is ONE:
+            return other
         if other.number is not None or self.number is not None:
             return other * self.constant if other.number is None else self * other.constant
         if len(self.terms) * len(other.terms) > _MOST_TERMS:
@@ -248,11 +250,15 @@ def add(parts: Iterable[Poly]) -> Poly:
 
 def multiply(parts: Iterable[Poly]) -> Poly:
     """It stops at a 0, so the parts that follow need not be computed."""
-    result = ONE
+    result, factors, coefficient = ONE, list[Factor](), ONE.constant
     for part in parts:
-        if not (result := result * part):
-            break
-    return result
+        if len(part.terms) == 1:
+            ((monomial, c),) = part.terms.items()
+            factors += monomial
+            coefficient *= c
+        elif not (result := result * part):
+            return result
+    return result * term(factors, coefficient)
 
 
 def term(factors: Iterable[Factor], coefficient: Number = 1) -> Poly:

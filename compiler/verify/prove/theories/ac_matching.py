@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import kinds
@@ -23,8 +23,10 @@ _SUBSCRIPTED = (
     kinds.OUTPUT,
     kinds.SLOT,
     kinds.PERMUTED,
+    kinds.COMPONENT,
 )
 _MOST_INSTANCES = 64
+_flattened = lru_cache(maxsize=1 << 12)(b.flattened)
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ def applied(
     labels = {a.label for a in term(monomial).atoms}
     if not (rules := [rule for rule in rules if rule.needs <= labels]):
         return None
-    summed, body = b.flattened(monomial)
+    summed, body = _flattened(monomial)
     if len(body.terms) != 1:
         return None
     ((flat, c),) = body.terms.items()

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 from eqc.compiler.ir.kinds import SetKind
 from eqc.compiler.verify.prove.terms import binders as b
@@ -15,7 +16,17 @@ from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import kinds
 from eqc.compiler.verify.prove.terms.functions import KNOWN, Function
 from eqc.compiler.verify.prove.terms.kinds import INDICATORS, Kind
-from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Atom, Monomial, Poly, conditions, is_guard, term
+from eqc.compiler.verify.prove.terms.polynomial import (
+    ONE,
+    ZERO,
+    Atom,
+    Monomial,
+    Number,
+    Poly,
+    conditions,
+    is_guard,
+    term,
+)
 
 from .ac_matching import Rule, instances
 from .definiteness import definiteness, signs_of_form
@@ -66,6 +77,10 @@ class Knowledge:
     """The size of the matrix that an element is in."""
     rules: tuple[Rule, ...] = ()
 
+    @cached_property
+    def contexts(self) -> dict[object, Context]:
+        return {}
+
 
 @dataclass(frozen=True, eq=False)
 class Context:
@@ -82,6 +97,18 @@ class Context:
     def variables(self) -> frozenset[Atom]:
         said = (*(fact.of for fact in self.facts), *self.values.values(), *(a.poly for a in self.values))
         return frozenset[Atom]().union(*(p.free for p in said))
+
+    @cached_property
+    def ground(self) -> Context:
+        """What it says without its variables. Contexts under different binders share this, and so what it caches."""
+        facts = tuple(x for x in self.facts if (x.of.free | x.guard.free).issubset(x.variables))
+        values = {a: value for a, value in self.values.items() if not (a.free or value.free)}
+        return self.knowledge.contexts.setdefault((facts, *values.items()), Context(self.knowledge, facts, values))
+
+    @cached_property
+    def memo(self) -> dict[object, Any]:
+        """For a theory to keep what it has found here."""
+        return {}
 
     def knowing(self, facts: Iterable[Fact]) -> Context:
         new = tuple(fact for fact in dict.fromkeys(facts) if fact not in self.facts)
@@ -104,12 +131,13 @@ class Context:
     def _solving(self, gap: Poly) -> Context:
         if not (solved := pivot(gap)):
             return self.knowing([Fact(gap, NULL)])
-        change = dict([solved])
-        limits = [replace(fact, of=b.substitute(fact.of, change)) for fact in (*self.facts, *self.about(solved[0]))]
-        values = {a: b.substitute(value, change) for a, value in self.values.items()}
-        return replace(
-            self, facts=tuple(dict.fromkeys((*self.facts, Fact(gap, NULL), *limits))), values=values | change
-        )
+        return self.substituting(*solved, Fact(gap, NULL))
+
+    def substituting(self, solved: Atom, value: Poly, *more: Fact) -> Context:
+        change = {solved: value}
+        limits = [replace(fact, of=b.substitute(fact.of, change)) for fact in (*self.facts, *self.about(solved))]
+        values = {a: b.substitute(old, change) for a, old in self.values.items()}
+        return replace(self, facts=tuple(dict.fromkeys((*self.facts, *more, *limits))), values=values | change)
 
     def given(self, guard: Poly) -> Context:
         """Where a product of indicators holds."""
@@ -156,6 +184,16 @@ class Context:
             return []
         options = (f.zero(a.poly - n).single for n in range(math.ceil(values.lo[0]), math.floor(values.hi[0]) + 1))
         return [test for test in options if test and self.decide(test) is not False][:1]
+
+    def range_of(self, index: Atom) -> tuple[Poly, Poly] | None:
+        """The tightest ends that are known of it, among those that only sizes enter."""
+        ends: dict[Number, Poly] = {}
+        for gap in self._gaps:
+            slope, end = gap.terms.get(((index, 1),), 0), gap.solve(index)
+            if slope in (1, -1) and end is not None and all(a.kind == kinds.SIZE for a, _ in end.factors):
+                if slope not in ends or self.signs((end - ends[slope]) * slope) <= NONNEGATIVE:
+                    ends[slope] = end
+        return (ends[1], ends[-1]) if len(ends) == 2 else None
 
     def is_arbitrary(self, index: Atom, size: Poly) -> bool:
         """Is nothing known of it but that it lies from 1 to `size`?"""

@@ -22,6 +22,7 @@ from eqc.compiler.verify.prove.terms.polynomial import (
     Number,
     Poly,
     add,
+    atom,
     is_natural,
     multiply,
     number,
@@ -29,13 +30,17 @@ from eqc.compiler.verify.prove.terms.polynomial import (
     term,
 )
 
-from . import geometric_sums, integrals, matrices, ranges, telescoping
+from . import geometric_sums, integrals, radix, ranges, telescoping
 from .context import Context
 from .intervals import NONNEGATIVE, NONZERO, POSITIVE
+from .matrices import blocks, functions, kronecker
+from .matrices.factors import by_structure, written_out
+from .matrices.properties import Known, Simplify, is_orthogonal
 from .probability import by_parts, chains, gaussian_integrals, trajectories
 from .sympy_bridge import factorised
 
 _MOST_SHIFTS = 8
+_INVERTING = (kinds.DET, kinds.INVERSE)
 
 
 @dataclass(frozen=True)
@@ -43,10 +48,30 @@ class Site:
     a: Atom
     power: Number
     context: Context
-    simplify: matrices.Simplify
+    simplify: Simplify
 
     def to_power(self, value: Poly | None) -> Poly | None:
         return None if value is None else f.power(value, self.power)
+
+
+def _of_matrix(rule: Callable[[Atom, Known], Poly | None]) -> Callable[[Site], Poly | None]:
+    def apply(site: Site) -> Poly | None:
+        a, array = site.a, site.a.args[0]
+        if a.kind not in _INVERTING or array.free:
+            return site.to_power(rule(a, Known(site.context, site.simplify)))
+        ground, key = site.context.ground, (rule, a.kind, array, site.simplify)
+        if key not in ground.memo:  # once for all entries
+            at = [b.fresh() for _ in a.args[1:]]
+            general = atom(a.kind, array, *(k.poly for k in at), name=a.name)
+            ground.memo[key] = at, rule(general, Known(ground, site.simplify))
+        at, value = ground.memo[key]
+        return None if value is None else site.to_power(b.substitute(value, dict(zip(at, a.args[1:], strict=True))))
+
+    return apply
+
+
+def _of_atom(rule: Callable[[Atom, Context], Poly | None]) -> Callable[[Site], Poly | None]:
+    return lambda site: site.to_power(rule(site.a, site.context))
 
 
 def structured_element(site: Site) -> Poly | None:
@@ -92,9 +117,27 @@ def adjugate_by_inverse(site: Site) -> Poly | None:
 
 def unit_determinant(site: Site) -> Poly | None:
     is_integer = site.power.denominator == 1 and site.power not in (0, 1)
-    if is_integer and matrices.is_orthogonal(site.a.args[0], site.context):
+    if is_integer and is_orthogonal(site.a.args[0], site.context):
         return site.a.poly ** int(site.power % 2)
     return None
+
+
+def unit_size(site: Site) -> Poly | None:
+    inner = site.a.args[0].single
+    return ONE if inner and inner.kind == kinds.DET and is_orthogonal(inner.args[0], site.context) else None
+
+
+def split_size(site: Site) -> Poly | None:
+    """The absolute value of a product is the product of absolute values."""
+    (x,) = site.a.args
+    if x.single and x.single.kind == kinds.PROD:
+        (k,), (body, lo, hi) = b.opened(x.single)
+        return site.to_power(b.product(k, f.absolute(body), lo, hi))
+    if len(x.terms) != 1 or x.single or any(a.kind in INDICATORS for a, _ in x.factors):
+        return None
+    ((monomial, c),) = x.terms.items()
+    sizes = (f.power(f.absolute(a.args[0] if a.kind == kinds.BASE else a.poly), e) for a, e in monomial)
+    return site.to_power(multiply(sizes) * size_of(c))
 
 
 def sign_by_factors(site: Site) -> Poly | None:
@@ -131,7 +174,7 @@ def _log_of_factor(p: Poly, context: Context) -> Poly:
         return f.log(p, True)
     if a.kind in INDICATORS:
         return ZERO
-    if a.kind == kinds.DET and matrices.is_orthogonal(a.args[0], context):
+    if a.kind == kinds.DET and is_orthogonal(a.args[0], context):
         return ZERO
     if a.kind == kinds.PROD:
         (k,), (body, lo, hi) = b.opened(a)
@@ -252,7 +295,7 @@ class Identity:
 
 
 def _by_rule(
-    kind: Kind, level: int, rule: Callable[[Atom, Context, matrices.Simplify], Poly | None], reason: str
+    kind: Kind, level: int, rule: Callable[[Atom, Context, Simplify], Poly | None], reason: str
 ) -> Identity:
     return Identity((kind,), level, lambda site: site.to_power(rule(site.a, site.context, site.simplify)), reason)
 
@@ -266,6 +309,8 @@ IDENTITIES = (
     Identity((kinds.SUM,), 0, renumbered_sum, "renumber a sum by the permutation"),
     Identity((kinds.INTEGRAL,), 0, lambda s: s.to_power(integrals.over_a_period(s.a)), "shift a periodic integrand"),
     Identity((kinds.INTEGRAL,), 0, lambda s: s.to_power(integration.over_the_line(s.a))),
+    Identity((kinds.ABS,), 0, unit_size, "an orthogonal matrix has the determinant ±1"),
+    Identity((kinds.ABS,), 1, split_size),
     Identity((kinds.MAXIMUM, kinds.ABS), 1, kink_by_cases, "write maxima and absolute values by cases"),
     Identity((kinds.GT, kinds.EQ, kinds.NE), 1, sign_by_factors),
     Identity((kinds.LOG,), 1, split_logarithm, "split logarithms of products"),
@@ -280,13 +325,21 @@ IDENTITIES = (
     Identity(tuple(row for row in KNOWN.values() if row.has_special_values), 1, special_value),
     Identity((SIN, COS), 1, angle_sums, "use the formulas for sums of angles"),
     Identity((LGAMMA,), 1, gamma_recurrence, "use Γ(x + 1) = x Γ(x)"),
+    Identity((kinds.FLOOR,), 1, _of_atom(radix.settled_floor)),
+    Identity((kinds.EQ, kinds.GE), 1, _of_atom(radix.by_digits)),
+    Identity((kinds.SUM,), 1, _of_atom(radix.split_sum), "write a sum over a product of sizes as a double sum"),
+    Identity(_INVERTING, 1, _of_matrix(by_structure), "take determinants and inverses factor by factor"),
     Identity(
-        (kinds.DET, kinds.INVERSE),
+        (*_INVERTING, kinds.OPAQUE),
         1,
-        lambda s: s.to_power(matrices.by_structure(s.a, s.context, s.simplify)),
-        "take determinants and inverses factor by factor",
+        _of_matrix(kronecker.of_kronecker_product),
+        "take a Kronecker product factor by factor",
     ),
-    Identity((kinds.OPAQUE,), 1, lambda s: s.to_power(matrices.root_of_diagonal(s.a, s.context, s.simplify))),
+    Identity(_INVERTING, 1, _of_matrix(blocks.by_blocks), "go by blocks, and their Schur complement"),
+    Identity(_INVERTING, 1, _of_matrix(blocks.by_update), "use the formula for an update of rank one"),
+    Identity((kinds.OPAQUE,), 1, _of_matrix(functions.of_simpler_matrix), "simplify the function of a matrix"),
+    Identity((kinds.DET,), 1, _of_matrix(functions.determinant_of_function), "take a determinant by eigenvalues"),
+    Identity((kinds.SUM, kinds.PROD), 1, _of_matrix(functions.over_spectrum), "take a determinant by eigenvalues"),
     Identity((kinds.INTEGRAL,), 1, lambda s: s.to_power(integrals.by_table(s.a, s.context)), "integrate"),
     Identity((kinds.INTEGRAL,), 1, lambda s: s.to_power(integrals.without_constants(s.a))),
     Identity((kinds.SERIES,), 1, lambda s: s.to_power(integrals.exponential_series(s.a)), "sum the series of exp"),
@@ -315,7 +368,7 @@ IDENTITIES = (
     Identity(
         (kinds.DET, kinds.INVERSE, kinds.ADJUGATE),
         2,
-        lambda s: s.to_power(matrices.written_out(s.a)),
+        lambda s: s.to_power(written_out(s.a)),
         "write out small determinants",
     ),
     Identity(

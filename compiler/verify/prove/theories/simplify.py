@@ -26,13 +26,14 @@ from eqc.compiler.verify.prove.terms.polynomial import (
     without,
 )
 
-from . import matrices
 from .ac_matching import Rule, applied, oriented
 from .context import Context
 from .identities import IDENTITIES, Site
 from .intervals import NONNEGATIVE, NONZERO, POSITIVE
+from .matrices.factors import contractions
 
 _MOST_ROUNDS = 24
+_OF_ANY_MATRIX = (MatrixOp.SPECTRAL_NORM, MatrixOp.RADIUS, MatrixOp.SINGULAR_VALUES, MatrixOp.PINV_T, MatrixOp.EXPM)
 
 
 class Simplifier:
@@ -79,6 +80,8 @@ class Simplifier:
         return f.zero(gap) if a.kind == kinds.GE and 1 not in signs else value
 
     def _factor(self, a: Atom, power: Number, context: Context) -> Poly:
+        if a.kind == kinds.ARRAY and not a.free:
+            context = context.ground
         if (a, power, context) not in self._done:
             self._done[a, power, context] = self._atom(a, power, context)
         return self._done[a, power, context]
@@ -163,7 +166,7 @@ def _is_turned(a: Atom, value: Poly, args: list[Poly]) -> bool:
     )
 
 
-_contractions = lru_cache(maxsize=1 << 10)(matrices.contractions)
+_contractions = lru_cache(maxsize=1 << 10)(contractions)
 
 
 @lru_cache(maxsize=1 << 10)
@@ -181,8 +184,8 @@ def _division(a: Atom) -> Rule:
 
 def _reduced(tests: tuple[Atom, ...], context: Context, simplifier: Simplifier) -> Poly:
     """Their product, with each one simplified under the others that bear on it."""
-    kept = list(tests)
-    for a in tests:
+    kept, plain = list(tests), _plain_ranges(tests, context)
+    for a in (a for a in tests if a not in plain):
         near = [x for x in kept if x is not a]
         value = simplifier.indicator(a, context.assuming(_related(a, near)))
         if value == ONE:
@@ -190,6 +193,18 @@ def _reduced(tests: tuple[Atom, ...], context: Context, simplifier: Simplifier) 
         elif value != a.poly:
             return value * term((x, 1) for x in near)
     return term((x, 1) for x in kept)
+
+
+def _plain_ranges(tests: tuple[Atom, ...], context: Context) -> list[Atom]:
+    """The pairs that are all that is known of a variable, and keep it from 1 to a size. Nothing simplifies them."""
+    found: list[Atom] = []
+    for k in {k for a in tests for k in a.free} - context.variables:
+        own = [a for a in tests if k in a.free]
+        if len(own) == 2 and (ends := b.limits(k, tuple((a, 1) for a in own))) and ends[0] == ONE:
+            size = ends[1].single
+            is_open = size and size.kind == kinds.SIZE and size not in context.values
+            found += own if is_open and 1 in context.ground.signs(ends[1] - 1) else []
+    return found
 
 
 def _related(a: Atom, others: list[Atom]) -> list[Atom]:
@@ -215,7 +230,11 @@ def is_defined(p: Poly, context: Context) -> bool:
         if a.kind == kinds.POW:
             is_repeated = a.args[1].is_integer and here.signs(a.args[1]) <= NONNEGATIVE
             return (is_repeated or here.signs(a.args[0]) == POSITIVE) and all(is_defined(arg, here) for arg in a.args)
-        if a.kind in (kinds.SUM, kinds.PROD):
+        if a.kind == kinds.INVERSE and 0 in here.signs(b.of_matrix(kinds.DET, a.args[0])):
+            return False
+        if a.kind in (kinds.INVERSE, kinds.DET) or (a.kind == kinds.OPAQUE and a.name in _OF_ANY_MATRIX):
+            return all(is_defined(arg, here) for arg in a.args)
+        if a.kind in (kinds.SUM, kinds.PROD, kinds.ARRAY):
             inner, _, args = here.inside(a)
             return is_defined(args[0], inner)
         if isinstance(a.kind, Function):

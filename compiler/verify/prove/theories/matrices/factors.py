@@ -3,65 +3,43 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from sympy.combinatorics import Permutation
 
-from eqc.compiler.ir.kinds import MatrixOp, SetKind
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import kinds
+from eqc.compiler.verify.prove.terms.matrix import Matrix
 from eqc.compiler.verify.prove.terms.polynomial import ONE, Atom, Poly, add, conditions, multiply, number, term
+from eqc.compiler.verify.prove.theories.ac_matching import Rule, oriented
+from eqc.compiler.verify.prove.theories.definiteness import halves
 
-from .ac_matching import Rule, oriented
-from .context import Context
-from .definiteness import halves
-from .intervals import NONZERO
+from .properties import Known, is_orthogonal, order
 
-Simplify = Callable[[Poly, Context], Poly]
 _LARGEST_WRITTEN_OUT = 4
 
 
-def order(matrix: Poly) -> Poly:
-    return matrix.factors[0][0].args[1]
+def is_small(size: Poly) -> bool:
+    return size.number is not None and size.number <= _LARGEST_WRITTEN_OUT
 
 
-def is_orthogonal(matrix: Poly, context: Context) -> bool:
-    assert matrix.single
-    (i, j), (body, size, _) = matrix.single.bound, matrix.single.args
-    for row, column in ((i.poly, j.poly), (j.poly, i.poly)):
-        if any(x.args == (row, size) and body == f.zero(x.poly - column) for x in body.inner(kinds.PERMUTED)):
-            return True
-        if (a := body.single) and a.args[-2:] == (row, column) and context.structure_of(a) == SetKind.ORTH:
-            return context.knowledge.orders(a) == size and all(
-                subscript.free.isdisjoint((i, j)) for subscript in a.args[:-2]
-            )
-    return False
-
-
-def by_structure(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
+def by_structure(a: Atom, known: Known) -> Poly | None:
     """A determinant or an entry of an inverse, from those of simpler matrices."""
     matrix, *at = a.args
     assert matrix.single
-    here, (i, j), (body, size, _) = context.inside(matrix.single)
+    here, (i, j), (body, size, _) = known.context.inside(matrix.single)
 
-    def of(entries: Poly, *where: Poly, ends: tuple[Atom, Atom] = (i, j)) -> Poly:
-        return b.of_matrix(a.kind, b.array(ends, entries, (size, size)), *where)
+    def of(entries: Poly, *where: Poly) -> Poly:
+        return b.of_matrix(a.kind, b.array((i, j), entries, (size, size)), *where)
 
     if not body:
         return f.UNDEFINED if at else body
-    if at and is_orthogonal(matrix, context):
+    if at and is_orthogonal(matrix, known.context):
         return b.entry(matrix, *at[::-1])
-    inner = body.single
-    if inner and inner.kind == kinds.INVERSE and set(inner.args[1:]) == {i.poly, j.poly}:
-        original, row, _ = inner.args
-        if original.free.isdisjoint((i, j)) and order(original) == size:
-            return (
-                b.entry(original, *(at if row == i.poly else at[::-1]))
-                if at
-                else f.power(b.of_matrix(kinds.DET, original), -1)
-            )
-    empty = [not simplify(body, here.given(f.above(gap))) for gap in (i.poly - j.poly, j.poly - i.poly)]
+    if original := inverted_by(matrix):
+        return original.at(*at) if at else f.power(original.determinant(), -1)
+    empty = [not known.simplify(body, here.given(f.above(gap))) for gap in (i.poly - j.poly, j.poly - i.poly)]
     if any(empty) and not at:
         return b.product(i, b.entry(matrix, i.poly, i.poly), ONE, size)
     if all(empty):
@@ -80,59 +58,44 @@ def by_structure(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
             return multiply(f.power(divisor, -1) for divisor in divisors) * of(core, *at)
         lines = b.product(i, scales[1], ONE, size) * b.product(j, scales[2], ONE, size)
         return f.raised(scales[0] * c, size) * lines * of(core)
-    if factored := next(_square_factors(body, (i, j), size), None):
-        k, left, right = factored
-        if not at:
-            return of(left, ends=(i, k)) * of(right, ends=(k, j))
-        m = b.fresh()
-        return b.sum_over(m, ONE, size, of(right, at[0], m.poly, ends=(k, j)) * of(left, m.poly, at[1], ends=(i, k)))
-    return None if at else _updated_determinant(body, (i, j), size, context, simplify)
-
-
-def _updated_determinant(
-    body: Poly, ends: tuple[Atom, Atom], size: Poly, context: Context, simplify: Simplify
-) -> Poly | None:
-    """det(B + u vᵀ) = det B · (1 + vᵀB⁻¹u), where B is known to have an inverse."""
-    i, j = ends
-    for monomial, c in body.terms.items():
-        if halves(ends, (), monomial) and not conditions(monomial) and len(body.terms) > 1:
-            rest = b.array(ends, body - term(monomial, c), (size, size))
-            determinant = b.of_matrix(kinds.DET, rest)
-            if any(context.signs(form) <= NONZERO for form in (determinant, simplify(determinant, context))):
-                inner = term(monomial, c) * b.of_matrix(kinds.INVERSE, rest, j.poly, i.poly)
-                return determinant * (ONE + b.sum_over(i, ONE, size, b.sum_over(j, ONE, size, inner)))
+    for left, right in products(matrix):
+        if left.columns == size:
+            return (right.inverse() @ left.inverse()).at(*at) if at else left.determinant() * right.determinant()
     return None
 
 
-def root_of_diagonal(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
-    matrix, *at = a.args
-    if a.name != MatrixOp.ROOT or not matrix.single:
-        return None
-    here, (i, j), (body, *_) = context.inside(matrix.single)
-    if any(simplify(body, here.given(f.above(gap))) for gap in (i.poly - j.poly, j.poly - i.poly)):
-        return None
-    return f.zero(at[0] - at[1]) * f.power(b.entry(matrix, at[0], at[0]), f.HALF)
+def inverted_by(array: Poly) -> Matrix | None:
+    """The matrix that this is written as the inverse of."""
+    (i, j), (body, size, width) = array.factors[0][0].bound, array.factors[0][0].args
+    inner = body.single
+    if inner and inner.kind == kinds.INVERSE and set(inner.args[1:]) == {i.poly, j.poly}:
+        original, row, _ = inner.args
+        if original.free.isdisjoint((i, j)) and order(original) == size == width:
+            return Matrix.of(original) if row == i.poly else Matrix.of(original).T
+    return None
 
 
-def _square_factors(body: Poly, ends: tuple[Atom, Atom], size: Poly) -> Iterator[tuple[Atom, Poly, Poly]]:
-    """The ways to read a matrix as Σ_k left(i, k) right(k, j), with both square."""
+def products(array: Poly) -> Iterator[tuple[Matrix, Matrix]]:
+    """The ways to read a matrix as a product of two."""
+    (i, j), (body, height, width) = b.opened(array.factors[0][0], array.free)
     if len(body.terms) == 1:
         ((monomial, c),) = body.terms.items()
         summed, flat = b.flattened(monomial)
         for k, (factors, d) in itertools.product(summed, flat.terms.items() if len(flat.terms) == 1 else ()):
             others, found = [v for v in summed if v is not k], b.limits(k, factors)
-            if found and found[:2] == (ONE, size) and (parts := halves(ends, others, found[2])):
+            is_plain = found and found[0] == ONE and found[1].free <= array.free
+            if found and is_plain and (parts := halves((i, j), others, found[2])):
                 middle = term(parts[1], c * d)
-                yield k, parts[0], b.total((v for v in others if v in middle.free), middle) * parts[2]
+                right = b.total((v for v in others if v in middle.free), middle) * parts[2]
+                yield Matrix.over((i, k), parts[0], height, found[1]), Matrix.over((k, j), right, found[1], width)
 
 
 def written_out(a: Atom) -> Poly | None:
     """By Leibniz's formula and Cramer's rule, for a small matrix."""
     matrix, *at = a.args
-    size = order(matrix).number
-    if size is None or size > _LARGEST_WRITTEN_OUT:
+    if not is_small(order(matrix)):
         return None
-    positions = [number(k + 1) for k in range(int(size))]
+    positions = [number(k + 1) for k in range(int(order(matrix).constant))]
 
     def determinant(rows: list[Poly], columns: list[Poly]) -> Poly:
         return add(
