@@ -102,9 +102,10 @@ class _Shrinker:
         if not all(before.ranges[key].holds(value) for key, value in changes.items()):
             return False
         point = before.moved(changes)
-        if self.exploration.problem.assumptions and before.is_exact:
+        if self.exploration.problem.assumptions:
+            simple = [] if before.is_exact else [key for key, x in before.coordinates.items() if _complexity(x) < 3]
             try:
-                point = self.exploration.solver.solved(point, frozen=list(changes))
+                point = self.exploration.solver.solved(point, frozen=[*changes, *simple])
             except NoValue:
                 return False
         gain = sum(

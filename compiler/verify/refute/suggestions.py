@@ -100,6 +100,8 @@ def _holds(guess: _Guess, original: Exploration, work: float) -> bool:
     problem, reduced = Problem(guess.theory, guess.claim, guess.link), len(original.sizing.knobs) > original.sizing.open
     exploration = Exploration(problem, Sizing(problem, reduced), original.allowance, seed=1)
     try:
+        for choice in islice(exploration.sizing.small(exploration.generator), 3 if problem.assumptions else 0):
+            exploration.test(exploration.draw(choice, [Manner.ONE]))  # a branch of their solutions that is seldom met
         exploration.sample(work, 100)
         exploration.gather(_FEWEST_POINTS, 3 * work)
         exploration.deepen(work / 4)

@@ -222,14 +222,14 @@ def _power(x: Expansion, exponent: Number) -> Number:
 
 
 def _alternating(exponent: Expansion) -> int:
-    """−1 to a power that is a polynomial in an integer x."""
+    """−1 to a power that is a polynomial in x. That has values where x is an integer, so x keeps to those."""
     scale, parity = exponent.scale, 0
     for growth, weight in exponent.terms:
         degree = growth.degree()
-        if not scale.is_integer or exponent.order or degree is None or type(weight) not in EXACT or weight % 1:
+        if not is_zero(scale.angle) or exponent.order or degree is None or type(weight) not in EXACT or weight % 1:
             raise NoExpansion
         parity += int(weight) * scale.phase**degree
-    scale.oscillates = True
+    scale.oscillates = scale.is_integer = True
     return -1 if parity % 2 else 1
 
 

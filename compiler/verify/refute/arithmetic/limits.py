@@ -16,7 +16,7 @@ from flint import arb, ctx, fmpq
 from . import quadrature
 from .asymptotic import Expansion, NoExpansion, Scale, TooShort
 from .budget import Diverges, OutOfBudget, Undefined, budget
-from .numbers import Infinite, Number, either_way, exponent_of, level, plain, sign
+from .numbers import Infinite, Number, either_way, exponent_of, is_finite, level, plain, sign
 
 Path = Callable[[Number], Number]
 Result = TypeVar("Result")
@@ -62,14 +62,36 @@ def limit_points(path: Path, depth: int, is_integer: bool, least_terms: int) -> 
 
 
 def estimated(path: Path, is_integer: bool, least_terms: int) -> Number:
-    def finite(x: Number) -> Number:
-        if isinstance(plain(value := path(x)), Infinite):
-            raise Undefined
-        return value
+    value = _of_sequence(_finite(path), least_terms) if is_integer else _of_samples(path)
+    _note_estimate()
+    return value
 
-    value = _of_sequence(cache(finite), least_terms) if is_integer else _of_samples(finite)
+
+def seems_bounded(path: Path, is_integer: bool, least_terms: int) -> bool:
+    """For this, a sequence need only be seen to shrink or to level off."""
+    if not is_integer:
+        return is_finite(estimated(path, is_integer, least_terms))
+    path = _finite(path)
+    if not (diverges := _diverges(path, least_terms)):
+        a, b, c = (abs(arb(plain(path(n)))) for n in (16, 64, 256))
+        if c > b and not c - b < (b - a) * 0.6:
+            raise OutOfBudget(_UNSETTLED)
+    _note_estimate()
+    return not diverges
+
+
+def _note_estimate() -> None:
     budget.estimated = True
     budget.trust_up_to(quadrature.LONGEST_HEAD)
+
+
+def _finite(path: Path) -> Path:
+    @cache
+    def value(n: int) -> Number:
+        if not is_finite(found := path(n)):
+            raise Undefined
+        return found
+
     return value
 
 
@@ -83,6 +105,8 @@ def _of_samples(path: Path) -> Number:
             raise OutOfBudget("an integral or a series within a limit could hide a peak")
     finally:
         budget.trusted_up_to = trusted
+    if not all(map(is_finite, values)):
+        raise Undefined
     changes = [arb(plain(b - a)) for a, b in pairwise(values)]
     if all(later.contains(0) or 8 * abs(later) < abs(earlier) for earlier, later in pairwise(changes)):
         return values[-1] + either_way(4 * (values[-1] - values[-2]))
@@ -99,9 +123,8 @@ def _of_sequence(path: Path, least_terms: int) -> Number:
         is_rounding = type(step) is arb and step.contains(0) and exponent_of(step.rad()) < -ctx.prec // 2
         return 0 if is_rounding else step
 
-    late = [arb(plain(change(n))) for n in range(least_terms, least_terms + _RATIOS + 1)]
-    if _diverges(late, least_terms):
-        return Infinite(sign(late[-1]))
+    if _diverges(path, least_terms):
+        return Infinite(sign(change(least_terms)))
     try:
         total = quadrature.series(change, _FIRST_TERM, least_terms)
     except Diverges:
@@ -109,8 +132,9 @@ def _of_sequence(path: Path, least_terms: int) -> Number:
     return path(_FIRST_TERM) + total + arb(0, 2.0 ** -quadrature.attainable_bits(1))
 
 
-def _diverges(terms: Sequence[arb], first: int) -> bool:
-    """Does a series with these terms from `first` on tend to ±∞? By the ratio test, or that of Gauss."""
+def _diverges(path: Path, first: int) -> bool:
+    """Does a sequence tend to ±∞? By the ratio test on its changes from `first` on, or by that of Gauss."""
+    terms = [arb(plain(path(n + 1) - path(n))) for n in range(first, first + _RATIOS + 1)]
     if not all(a * b > 0 for a, b in pairwise(terms)):
         return False
     ratios = [b / a for a, b in pairwise(terms)]

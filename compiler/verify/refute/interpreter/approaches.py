@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 
 from flint import arb
 
@@ -17,7 +16,7 @@ from eqc.compiler.ir.program import Program
 from eqc.compiler.ir.theory import Claim, Link, Relation
 from eqc.compiler.verify.refute.arithmetic import limits
 from eqc.compiler.verify.refute.arithmetic.asymptotic import NoExpansion
-from eqc.compiler.verify.refute.arithmetic.budget import OutOfBudget, TooCostly, Undecided, Undefined, budget
+from eqc.compiler.verify.refute.arithmetic.budget import OutOfBudget, Undecided, Undefined
 from eqc.compiler.verify.refute.arithmetic.numbers import (
     Infinite,
     Number,
@@ -165,17 +164,9 @@ class OrderLink(Predicate):
 
         with suppress(NoExpansion):
             return [found for found in limits.expanded(read, depth, is_integer) if found]
-        try:
-            end = limits.estimated(lambda x: divide(*sides(x)), is_integer, frame.least_terms)
-        except TooCostly:
-            raise
-        except OutOfBudget:
-            sizes = (abs(arb(plain(divide(*sides(x))))) for x in (16, 64, 256))
-            if not (is_big and all(a > b for a, b in pairwise(sizes))):
-                raise
-            budget.estimated = True
-            return []
-        if not isinstance(end, Infinite) and (is_big or arb(plain(end)).contains(0)):
+        estimate = (lambda x: divide(*sides(x))), is_integer, frame.least_terms
+        end = (0 if limits.seems_bounded(*estimate) else Infinite(1)) if is_big else limits.estimated(*estimate)
+        if is_finite(end) and arb(plain(end)).contains(0):
             return []
         left, right = (Phrase("{} at ε = 1/256", side) for side in sides(256))
         return [(left, right, end)]

@@ -18,7 +18,7 @@ from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, is_f
 from .closures import Formula, Indices, Loops
 from .interpreter import Frame
 from .inverse_index import Element, Piece
-from .predicates import FAILS, Case, Comparison, Phrase, Predicate, request_behind
+from .predicates import FAILS, ROUGHLY, Case, Comparison, Phrase, Predicate, request_behind
 from .regions import Region, Values, frame_at, nested
 
 _ALLOWED = {
@@ -167,7 +167,7 @@ def _is_least(case: Case, extremum: _Extremum, claimed: dict[Element, Number], o
         raise Undecided  # the descents missed it
     if len(points := extremum.least_points()) != 1:
         raise Undefined
-    return Comparison(case, (nested(points[0]), shown)[::order], [], ())
+    return Comparison(case, (nested(points[0]), shown)[::order], ROUGHLY if minimum.lowest else [], ())
 
 
 def _same_points(case: Case, left: _Extremum, right: _Extremum, matching: dict[Element, Element]) -> Comparison:
@@ -189,7 +189,7 @@ def _same_points(case: Case, left: _Extremum, right: _Extremum, matching: dict[E
             elif _exceeds(value, other.minimum.value):
                 strays.append((position, number))
     if not strays:
-        return Comparison(case, (), [], ())
+        return Comparison(case, (), ROUGHLY if left.minimum.lowest or right.minimum.lowest else [], ())
     position, number = strays[0]
     shown = [nested(own[number if k == position else 0]) if own else Phrase("none") for k, own in enumerate(points)]
     own, facing = ("left", "right")[:: 1 - 2 * position]

@@ -9,6 +9,7 @@ from operator import add, mul
 from random import Random
 from typing import TypeVar
 
+from flint import arb
 from sympy import Expr
 
 from eqc.compiler.ir.expr import Read
@@ -32,6 +33,8 @@ Item = TypeVar("Item")
 MOST_CASES = 20_000
 _ENDLESS_CASES = 24
 FAILS: Sequence[Condition] = ((Relation.EQUAL, 1),)
+ROUGHLY: Sequence[Condition] = ((Relation.EQUAL, arb(0, 2.0**-27)),)
+"""The conditions of a link that fails, and of one that holds to the eight digits that a descent can show."""
 _SIGNS = {Relation.EQUAL: (0,), Relation.UNEQUAL: (-1, 1), Relation.GREATER: (1,), Relation.AT_LEAST: (0, 1)}
 _FLIPPED = {Relation.LESS: Relation.GREATER, Relation.AT_MOST: Relation.AT_LEAST}
 _INEQUALITIES = (*_FLIPPED, *_FLIPPED.values(), Relation.UNEQUAL, Relation.DEFINITE, Relation.SEMIDEFINITE)
@@ -174,6 +177,8 @@ class Predicate:
         if relation.is_definiteness:
             return self._definite(frame, case)
         left, right = (side.value(frame, case.at, case.offsets) for side in (self.left, self.right))
+        if relation == Relation.DEFINED:
+            return Comparison(case, (left, right), [], ())
         if self.link.is_complex:
             self._require_other_part(frame, case)
         if relation.is_up_to_a_constant:

@@ -14,7 +14,7 @@ from sympy import Expr
 
 from eqc.compiler.ir.kinds import SetKind
 from eqc.compiler.verify.refute.arithmetic import linalg, minima
-from eqc.compiler.verify.refute.arithmetic.budget import OutOfBudget, Undecided, Undefined, budget
+from eqc.compiler.verify.refute.arithmetic.budget import Undecided, Undefined, budget
 from eqc.compiler.verify.refute.arithmetic.functions import SIN
 from eqc.compiler.verify.refute.arithmetic.minima import Coordinates, Minimum
 from eqc.compiler.verify.refute.arithmetic.numbers import RECIPROCAL, Infinite, Number, sign
@@ -166,8 +166,6 @@ def _blocks(frame: Frame, name: str) -> list[tuple[list[Element], _Reals]]:
             ([at], _Interval(_end(axes, domain.lo, frame, at), _end(axes, domain.hi, frame, at), domain.open_ends))
             for at in elements(frame, name, ())
         ]
-    if domain.kind not in (SetKind.SIMPLEX, SetKind.SYM, SetKind.SPD):
-        raise OutOfBudget(f"the search cannot look through the set of {name.partition('.')[0]}")
     groups = dict[Element, list[Element]]()
     for at in elements(frame, name, ()):
         groups.setdefault(at[: -1 if domain.kind == SetKind.SIMPLEX else -2], []).append(at)

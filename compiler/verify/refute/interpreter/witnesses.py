@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 from functools import reduce
-from itertools import product
 
 from flint import arb
 
-from eqc.compiler.ir.kinds import SetKind
 from eqc.compiler.ir.theory import Claim, Link, Relation
-from eqc.compiler.verify.refute.arithmetic.budget import OutOfBudget, Undecided, Undefined, budget
-from eqc.compiler.verify.refute.arithmetic.functions import FLOOR
+from eqc.compiler.verify.refute.arithmetic.budget import OutOfBudget, Undecided
 from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, is_zero, maximum, plain, sign
 
-from .integration import elements
 from .interpreter import Frame
-from .inverse_index import Element
-from .predicates import FAILS, Case, Comparison, Condition, Predicate, meets
+from .predicates import FAILS, ROUGHLY, Case, Comparison, Condition, Predicate
 from .regions import Region, Values, frame_at, nested
 
 _STRICT = (Relation.LESS, Relation.GREATER, Relation.UNEQUAL, Relation.DEFINITE)
@@ -32,8 +27,6 @@ class WitnessedLink(Predicate):
             return super().compare(frame, twin, case)
         if self.link.relation.is_up_to_a_constant:
             raise OutOfBudget("the search cannot look for a value at which something is constant")
-        if any(frame.compiled.program.tensors[name].domain.is_integer for name in self.link.witnesses):
-            return self._among_integers(frame, case)
         region = Region(frame, self.link.witnesses)
         least = region.minimum(lambda inner: _shortfall(self._conditions(inner, case)), enough=0)
         if isinstance(least.value, Infinite) or (least.lowest and least.lowest[0] < 0):
@@ -45,7 +38,7 @@ class WitnessedLink(Predicate):
             return self._failure(frame, case, region.place((*least.points, least.lowest[1])[0]))
         if least.lowest and (is_strict or not region.attained(least)):
             raise Undecided
-        return Comparison(case, (), [], ())
+        return Comparison(case, (), ROUGHLY if least.lowest else [], ())
 
     def _comparisons(self, frame: Frame, case: Case) -> list[Comparison]:
         parts = [case] if self.link.relation.is_definiteness else self.parts(frame, case)
@@ -54,22 +47,12 @@ class WitnessedLink(Predicate):
     def _conditions(self, frame: Frame, case: Case) -> list[Condition]:
         return [condition for found in self._comparisons(frame, case) for condition in found.conditions]
 
-    def _among_integers(self, frame: Frame, case: Case) -> Comparison:
-        keys = [(name, element) for name in self.link.witnesses for element in elements(frame, name, ())]
-        for members in product(*(_members(frame, *key) for key in keys)):
-            values = Values({name: {} for name in self.link.witnesses})
-            for (name, element), member in zip(keys, members, strict=True):
-                values[name][element] = member
-            if all(map(meets, self._conditions(frame_at(frame, values), case))):
-                return Comparison(case, (), [], ())
-            tried = values
-        return self._failure(frame, case, tried, "as at")
-
-    def _failure(self, frame: Frame, case: Case, values: Values, where: str = "not even at the nearest,") -> Comparison:
+    def _failure(self, frame: Frame, case: Case, values: Values) -> Comparison:
         found = self._comparisons(frame_at(frame, values), case)
         sides = found[0].sides if len(found) == 1 else tuple([part.sides[k] for part in found] for k in range(2))
         names = [name.partition(".")[0] for name in values]
-        detail = f"it holds for no {', '.join(names)}: {where} {', '.join(f'{name} = {{}}' for name in names)}"
+        nearest = ", ".join(f"{name} = {{}}" for name in names)
+        detail = f"it holds for no {', '.join(names)}, and comes nearest at {nearest}"
         return Comparison(case, sides, FAILS, (), detail, tuple(map(nested, values.values())))
 
 
@@ -82,18 +65,3 @@ def _shortfall(conditions: list[Condition]) -> Number:
         if relation != Relation.EQUAL
     ]
     return reduce(maximum, [*parts, sum(squares)] if squares or not parts else parts)
-
-
-def _members(frame: Frame, name: str, element: Element) -> range | list[int]:
-    domain, axes = frame.compiled.program.tensors[name].domain, frame.compiled.axes(name)
-    if domain.members:
-        return [axes.integer(member)(frame, list(element)) for member in domain.members]
-    if domain.kind != SetKind.INTEGER or domain.lo is None or domain.hi is None:
-        raise OutOfBudget(f"the search cannot look through the set of {name.partition('.')[0]}")
-    lo, hi = (axes.formula(end)(frame, list(element)) for end in (domain.lo, domain.hi))
-    first = FLOOR(lo) + 1 if domain.open_ends[0] else -FLOOR(-lo)
-    last = -FLOOR(-hi) - 1 if domain.open_ends[1] else FLOOR(hi)
-    if last < first:
-        raise Undefined
-    budget.spend(last - first)
-    return range(first, last + 1)
