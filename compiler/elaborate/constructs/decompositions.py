@@ -32,7 +32,7 @@ def determinant(env: Env, value: Value) -> Value:
 def _trace(env: Env, value: Value) -> Value:
     if _is_own_matrix(env, value):
         return unit_axes.as_scalar(env, value)
-    if value.rank != 2 or not env.agree(*value.axes, value.span or env.span):
+    if value.rank != 2 or not env.agree(value.axes[0], value.axes[1], value.span or env.span):
         raise env.mismatch(f"tr takes a square matrix, not {env.describe(value)}", value)
     diagonal = axis_of(value.axes[0].size)
     return Value(linear_algebra.total(env, Value(value.aligned((diagonal, diagonal)), (diagonal,))))

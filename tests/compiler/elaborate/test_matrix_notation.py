@@ -68,3 +68,20 @@ def test_a_deep_linear_network_of_differing_widths_has_its_gradient():
 )
 def test_axes_of_length_one(case):
     check(case, CAST, DATA)
+
+
+@pytest.mark.slow
+def test_sequences_of_unequal_length_give_what_each_gives_alone():
+    model = load(
+        "size T",
+        r"examples i \in \{1, \dots, I\}",
+        r"given X_i \in \mathbb{R}^{T \times 2}",
+        r"v = \operatorname{vec}(X_i) + X_{i,1} \otimes X_{i,:,2}",
+        r"p = \sum_j j v_j",
+        r"P = \prod_{t=T}^{1} (X_{i,t} X_{i,1}^T + \mathbf{I})",
+    )
+    X = [np.random.default_rng(length).standard_normal((length, 2)) for length in (2, 4, 3)]
+    joined = [each.T.ravel() + np.kron(each[0], each[:, 1]) for each in X]
+    products = [np.linalg.multi_dot([np.outer(row, each[0]) + np.eye(2) for row in each[::-1]]) for each in X]
+    assert_close(model.evaluate("p", {"X": X}), [v @ np.arange(1, len(v) + 1) for v in joined])
+    assert_close(model.evaluate("P", {"X": X}), products)

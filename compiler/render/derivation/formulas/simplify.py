@@ -255,8 +255,8 @@ class Simplifier:
                 summand = joined((c for c in conditions if c != condition), rest)
                 inside = when(solution.exists) * substitute(summand, fixed)
                 return self(bind(notation.SUM, others, inside) if others else inside, known)
-        if parts := over_parts(axes, body):
-            return self(bind(notation.SUM, *parts), known)
+        if parted := over_parts(axes, body):
+            return self(bind(notation.SUM, *parted), known)
         for factor in (factor for factor in rest if _hides_delta(factor, axes, inner)):
             others = joined(conditions, (other for other in rest if other is not factor))
             if factor.is_Add and _is_residual(factor, axes, inner) and symbols(others) & set(indices(axes)):
