@@ -15,15 +15,18 @@ from eqc.compiler.ir.kinds import MATRIX_SETS, SetKind
 from eqc.compiler.ir.program import Domain, Tensor
 from eqc.compiler.ir.theory import Claim, Link, Relation, Side
 from eqc.compiler.verify.prove.terms.from_ir import Translator
+from eqc.compiler.verify.prove.terms.matrix import Matrix
 from eqc.compiler.verify.prove.terms.polynomial import ONE, Atom, NoProof, Poly, multiply
 from eqc.compiler.verify.prove.theories.ac_matching import Rule, oriented
 from eqc.compiler.verify.prove.theories.context import Context, Deadline, Fact, Knowledge, pivot
 from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, NONZERO, NULL, POSITIVE
 from eqc.compiler.verify.prove.theories.simplify import Simplifier
 
+from .tactics import definedness
 from .terms import binders as b
 from .terms import constructors as f
 from .terms import kinds
+from .theories import equations
 from .unfold import Unfolder
 
 SIGNS = {
@@ -148,15 +151,25 @@ def _of_structure(tensor: Tensor, translator: Translator) -> Iterator[Rule]:
 def assumed(assumptions: Sequence[Claim], unfolder: Unfolder, knowledge: Knowledge) -> Context:
     """An assumption that cannot be used is left out, which only makes a proof harder."""
     context, simplify = Context(knowledge), Simplifier(0, {})
-    for claim, link in ((a, x) for a in assumptions for x in a.links):
+    links = [(claim, link) for claim in assumptions for link in claim.links]
+    for claim, link in sorted(links, key=lambda pair: pair[1].relation == Relation.EQUAL):  # signs help to solve them
         with suppress(NoProof):
             proposition = Proposition(claim, link, unfolder.translator, lambda _: b.fresh())
             gap = proposition.left - proposition.right
             if not any(proposition.mismatches):
+                context = _having_values(proposition, (proposition.left, proposition.right), context)
                 context = _knowing(proposition, link.relation, gap, context, simplify)
                 if (full := unfolder.exposed(gap, set(unfolder.graph.program.tensors), set())) != gap:
+                    context = _having_values(proposition, (full,), context)
                     context = _knowing(proposition, link.relation, full, context, simplify)
     return context
+
+
+def _having_values(proposition: Proposition, sides: Sequence[Poly], context: Context) -> Context:
+    """What is assumed is defined, if it says anything at all."""
+    if proposition.guard != ONE or any(context.signs(size) != POSITIVE for size in proposition.sizes):
+        return context
+    return context.knowing(fact for side in sides for fact in definedness(side) if not fact.of.free)
 
 
 def _knowing(
@@ -175,16 +188,31 @@ def _knowing(
         return context
     if relation != Relation.EQUAL:
         return context.knowing([Fact(gap, SIGNS[relation], variables, guard)])
-    if (
-        not variables
-        and guard == ONE
-        and (solved := pivot(gap))
-        and solved[0].kind != kinds.SUM
-        and (test := f.zero(gap).single)
-    ):
-        return context.assuming([test])
-    rule = oriented(gap, variables, guard, "use the assumption") if gap.factors else None
-    return replace(context, knowledge=replace(knowledge, rules=(*knowledge.rules, rule))) if rule else context
+    if not variables and guard == ONE:
+        gap = equations.without_units(gap, context)
+        if (solved := pivot(gap)) and solved[0].kind != kinds.SUM and (test := f.zero(gap).single):
+            return context.assuming([test])
+    rules = equations.rules(gap, variables, guard, context) if gap.factors else []
+    context = replace(context, knowledge=replace(knowledge, rules=(*knowledge.rules, *rules)))
+    return _of_determinants(proposition, gap, context)
+
+
+def _of_determinants(proposition: Proposition, gap: Poly, context: Context) -> Context:
+    """A product of square matrices that is the identity has determinants whose product is 1."""
+    if len(proposition.positions) != 2 or proposition.guard != ONE or len(set(proposition.sizes)) > 1:
+        return context
+    (i, j), size = proposition.positions, proposition.sizes[0]
+    delta = f.zero(i.poly - j.poly)
+    product = next((p for p in (delta + gap, delta - gap) if len(p.terms) == 1 and p.height), None)
+    if product is None:
+        return context
+    whole = Matrix.over((i, j), product, size, size).determinant()
+    parts = Simplifier(1, {})(whole, Context(replace(context.knowledge, rules=())))
+    if len(parts.terms) != 1 or parts == whole or not parts.factors:
+        return context
+    context = context.knowing(Fact(a.poly, NONZERO) for a, _ in parts.factors)
+    rules = equations.rules(parts - 1, (), ONE, context)
+    return replace(context, knowledge=replace(context.knowledge, rules=(*context.knowledge.rules, *rules)))
 
 
 def _structure_in(proposition: Proposition, relation: Relation, gap: Poly, knowledge: Knowledge) -> dict[str, SetKind]:

@@ -1,4 +1,4 @@
-"""Identities of matrices, decided in the free algebra: the index form is read back as words, whose letters are matrices.
+"""Identities of matrices, decided in the free algebra: sums over indices are read back as words in matrices.
 
 words         polynomials in letters that do not commute
 networks      sums over indices as words, and back

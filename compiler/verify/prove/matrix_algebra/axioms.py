@@ -17,7 +17,7 @@ from eqc.compiler.verify.prove.terms.matrix import Matrix, Span
 from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Poly, term
 from eqc.compiler.verify.prove.theories.ac_matching import Rule
 from eqc.compiler.verify.prove.theories.matrices.functions import OF_NUMBERS
-from eqc.compiler.verify.prove.theories.matrices.properties import Known
+from eqc.compiler.verify.prove.theories.matrices.properties import Known, thin_size
 from eqc.compiler.verify.prove.theories.simplify import is_defined
 
 from .groebner import Basis
@@ -146,7 +146,9 @@ class Axioms:
 
     def decompose(self, matrix: Matrix) -> None:
         """A = U diag(s) Vᵀ. The right vectors are laid out as rows."""
-        count = self.known(-f.maximum(-matrix.rows, -matrix.columns))
+        if (count := thin_size(matrix, self.known.context)) is None:
+            self.basis.field.questions += filter(None, [f.at_least(matrix.rows - matrix.columns).single])
+            return
         rows, inner, columns = (Span(ZERO, size) for size in (matrix.rows, count, matrix.columns))
         left = self.read(matrix.applied(MatrixOp.LEFT_VECTORS).block(rows, inner), 0)
         right = self.read(matrix.applied(MatrixOp.RIGHT_VECTORS).block(inner, columns), 0)
@@ -204,9 +206,9 @@ class Axioms:
         if function in _PRIMARY and m and n and m.lead and n.lead:
             shape = self.alphabet.rows(m.lead), self.alphabet.rows(n.lead)
             for x in list(self.alphabet.letters):
-                if (self.alphabet.rows(x), self.alphabet.columns(x)) == shape and self._has_values(x):
-                    if self.are_equal(m @ m.word(x), m.word(x) @ n):
-                        yield m.word(x)
+                fits = (self.alphabet.rows(x), self.alphabet.columns(x)) == shape and self._has_values(x)
+                if fits and self.are_equal(m @ m.word(x), m.word(x) @ n):
+                    yield m.word(x)
 
     def _multiply_exponentials(self, m: Expression, n: Expression, *products: Expression) -> None:
         if self.are_equal(m @ n, n @ m):
@@ -222,9 +224,9 @@ class Axioms:
             if other.rows == matrix.rows and self.are_equal(m, n):
                 yield vectors, vectors @ self._spectrum(other, MatrixOp.EIGENVALUES, other.rows, OF_NUMBERS[function])
         for x in list(self.alphabet.letters) if function == MatrixOp.EXPM else ():
-            if (self.alphabet.rows(x), self.alphabet.columns(x)) == (matrix.rows, ONE):
-                if list((image := self.basis.reduced(m @ m.word(x))).terms) == [x]:
-                    yield m.word(x), m.word(x) * f.exp(image.terms[x])
+            fits = (self.alphabet.rows(x), self.alphabet.columns(x)) == (matrix.rows, ONE)
+            if fits and list((image := self.basis.reduced(m @ m.word(x))).terms) == [x]:
+                yield m.word(x), m.word(x) * f.exp(image.terms[x])
 
 
 _PRIMARY = (MatrixOp.ROOT, MatrixOp.EXPM)

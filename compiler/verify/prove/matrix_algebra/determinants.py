@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import kinds
 from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Poly, multiply
+from eqc.compiler.verify.prove.theories.matrices.factors import inverted_by
 
 from .axioms import Axioms
 from .words import Expression, Word
@@ -35,8 +36,18 @@ class _State:
 
     @property
     def value(self) -> Poly:
-        matrices = (x.matrix(size) for x, size in (*self.peeled, (self.core, self.size)))
-        return multiply((*itertools.starmap(f.raised, self.scales), *(x.determinant() for x in matrices)))
+        factors = (_determinant(x, size) for x, size in (*self.peeled, (self.core, self.size)))
+        return multiply((*itertools.starmap(f.raised, self.scales), *factors))
+
+
+def _determinant(expression: Expression, size: Poly) -> Poly:
+    if list(expression.terms) == [""]:
+        return f.raised(expression.terms[""], size)
+    if not expression.letter:
+        return expression.matrix(size).determinant()
+    matrix = expression.alphabet.letters[expression.letter].matrix
+    original = inverted_by(matrix.array)
+    return f.power(original.determinant(), -1) if original else matrix.determinant()
 
 
 class Determinants:
@@ -47,6 +58,8 @@ class Determinants:
 
     def value(self, matrix: Expression, size: Poly) -> Poly | None:
         """None if it is as simple as it can be made."""
+        if matrix.letter and matrix.letter not in self.axioms.basis.rules:
+            return None
         start, numbers = _State(matrix, size), itertools.count()
         best = self._scaled(start)
         queue, seen = [(self._cost(best), 0, best)], {self._cost(best)}

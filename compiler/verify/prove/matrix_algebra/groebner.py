@@ -1,4 +1,4 @@
-"""Relations between matrices in; rules that rewrite words out. This is Buchberger's algorithm, as Mora gave it for words.
+"""Relations between matrices in; rules that rewrite words out, by Buchberger's algorithm as Mora gave it for words.
 
 Completion need not end, so it has a budget. Every rule follows from the relations however early it stops.
 """
@@ -133,8 +133,12 @@ class Basis:
             self._waiting += self._turned(Expression(self.alphabet, {**value, lead: -ONE}))
 
     def _turned(self, relation: Expression) -> Iterator[Expression]:
-        """If XY is a multiple of the identity other than 0, and X is square, then YX is the same."""
+        """If X is square and XY is a multiple of the identity other than 0, so is YX. If XᵀXY is 0, so is XY."""
         words = [word for word in relation.terms if word]
+        for word in words if len(relation.terms) == 1 else ():
+            for k in range(1, len(word) // 2 + 1):
+                if word[:k] == self.alphabet.transposed(word[k : 2 * k]):
+                    yield from (relation.word(word[k:]), relation.word(word[k:]).T)
         if "" in relation.terms and self.field.is_unit(relation.terms[""]):
             for length in range(1, min(map(len, words)) + 1):
                 first, last = words[0][:length], words[0][-length:]

@@ -28,12 +28,13 @@ from eqc.compiler.verify.prove.terms.polynomial import (
 )
 from eqc.compiler.verify.prove.theories.context import Context
 from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, POSITIVE
-from eqc.compiler.verify.prove.theories.matrices.properties import is_entry_of
+from eqc.compiler.verify.prove.theories.matrices.properties import is_entry_of, thin_size
 
 from .words import Alphabet, Expression, Word
 
 ENTRIES = (kinds.ELEMENT, kinds.INVERSE, kinds.OPAQUE)
 _SPECTRA = (MatrixOp.EIGENVALUES, MatrixOp.SINGULAR_VALUES)
+_THIN = (MatrixOp.SINGULAR_VALUES, MatrixOp.LEFT_VECTORS, MatrixOp.RIGHT_VECTORS)
 _MOST_COPIES = 8
 
 
@@ -241,16 +242,18 @@ def _picked(a: Atom, graph: _Graph, context: Context) -> Atom:
 
 def _axes(a: Atom, context: Context) -> Iterator[tuple[tuple[int, ...], Poly, Poly]]:
     """Where each subscript stands among an entry's arguments, and the range that it is taken to run over."""
-    first = 0 if a.kind == kinds.ELEMENT else 1
-    if is_entry_of(a, *_SPECTRA):
-        groups = [(1, 2)] if a.args[1] == a.args[2] else []
-    else:
-        groups = [(k,) for k in range(max(first, len(a.args) - 2), len(a.args))]  # type: ignore[misc]
-    for group in groups:
-        subscript = a.args[group[0]]
-        indices = [x for x, _ in subscript.factors if x.kind != kinds.SIZE]
-        if first and (matrix := Matrix.of(a.args[0])).rows == matrix.columns:
-            yield group, ONE, matrix.rows
-        elif len(indices) == 1 and indices[0] not in (offset := subscript - indices[0].poly).atoms:
-            if ends := context.range_of(indices[0]):
-                yield group, ends[0] + offset, ends[1] + offset
+    if a.kind == kinds.ELEMENT:
+        for position in range(max(0, len(a.args) - 2), len(a.args)):
+            indices = [x for x, _ in a.args[position].factors if x.kind != kinds.SIZE]
+            if len(indices) == 1 and (ends := context.range_of(indices[0])):
+                offset = a.args[position] - indices[0].poly
+                yield from [] if indices[0] in offset.atoms else [((position,), ends[0] + offset, ends[1] + offset)]
+        return
+    matrix = Matrix.of(a.args[0])
+    if len(a.args) < 3 or (count := thin_size(matrix, context) if is_entry_of(a, *_THIN) else matrix.rows) is None:
+        return
+    if not is_entry_of(a, *_SPECTRA):
+        yield (1,), ONE, count if is_entry_of(a, MatrixOp.RIGHT_VECTORS) else matrix.rows
+        yield (2,), ONE, count if is_entry_of(a, MatrixOp.LEFT_VECTORS) else matrix.columns
+    elif a.args[1] == a.args[2]:
+        yield (1, 2), ONE, count

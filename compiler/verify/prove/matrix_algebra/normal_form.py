@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from eqc.compiler.ir.kinds import MatrixOp
 from eqc.compiler.verify.prove.terms import binders as b
@@ -136,11 +136,11 @@ class MatrixAlgebra:
 
         parts = []
         for monomial, c in p.terms.items():
-            here = context.assuming(conditions(monomial))
-            parts.append(b.by_factors(term(monomial, c), is_open, lambda a, e: self._atom(a, e, here, only_reading)))
+            change = partial(self._atom, context.assuming(conditions(monomial)), only_reading)
+            parts.append(b.by_factors(term(monomial, c), is_open, change))
         return add(parts)
 
-    def _find_atom(self, a: Atom, power: Number, context: Context, only_reading: bool) -> Poly:
+    def _find_atom(self, context: Context, only_reading: bool, a: Atom, power: Number) -> Poly:
         context.check_time()
         value = None
         if a.kind == kinds.DET:

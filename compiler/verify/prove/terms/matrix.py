@@ -94,6 +94,9 @@ class Matrix:
             return Matrix(ONE, ONE, lambda *_: f.power(self.at(ONE, ONE), -1))
         return Matrix(self.rows, self.rows, partial(b.of_matrix, kinds.INVERSE, self.array))
 
+    def adjugate(self) -> Matrix:
+        return Matrix(self.rows, self.rows, partial(b.of_matrix, kinds.ADJUGATE, self.array))
+
     def applied(self, function: MatrixOp) -> Matrix:
         """The result has the operand's shape, and is laid out as in ir/matrix_ops.py."""
         return Matrix(self.rows, self.columns, partial(self.measure, function))

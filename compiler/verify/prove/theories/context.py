@@ -190,9 +190,10 @@ class Context:
         ends: dict[Number, Poly] = {}
         for gap in self._gaps:
             slope, end = gap.terms.get(((index, 1),), 0), gap.solve(index)
-            if slope in (1, -1) and end is not None and all(a.kind == kinds.SIZE for a, _ in end.factors):
-                if slope not in ends or self.signs((end - ends[slope]) * slope) <= NONNEGATIVE:
-                    ends[slope] = end
+            if slope not in (1, -1) or end is None or any(a.kind != kinds.SIZE for a, _ in end.factors):
+                continue
+            if slope not in ends or self.signs((end - ends[slope]) * slope) <= NONNEGATIVE:
+                ends[slope] = end
         return (ends[1], ends[-1]) if len(ends) == 2 else None
 
     def is_arbitrary(self, index: Atom, size: Poly) -> bool:

@@ -34,7 +34,7 @@ from . import geometric_sums, integrals, radix, ranges, telescoping
 from .context import Context
 from .intervals import NONNEGATIVE, NONZERO, POSITIVE
 from .matrices import blocks, functions, kronecker
-from .matrices.factors import by_structure, written_out
+from .matrices.factors import adjugate_of_product, by_structure, written_out
 from .matrices.properties import Known, Simplify, is_orthogonal
 from .probability import by_parts, chains, gaussian_integrals, trajectories
 from .sympy_bridge import factorised
@@ -294,9 +294,7 @@ class Identity:
     reason: str = ""
 
 
-def _by_rule(
-    kind: Kind, level: int, rule: Callable[[Atom, Context, Simplify], Poly | None], reason: str
-) -> Identity:
+def _by_rule(kind: Kind, level: int, rule: Callable[[Atom, Context, Simplify], Poly | None], reason: str) -> Identity:
     return Identity((kind,), level, lambda site: site.to_power(rule(site.a, site.context, site.simplify)), reason)
 
 
@@ -335,9 +333,11 @@ IDENTITIES = (
         _of_matrix(kronecker.of_kronecker_product),
         "take a Kronecker product factor by factor",
     ),
+    Identity((kinds.ADJUGATE,), 1, _of_matrix(adjugate_of_product), "take an adjugate factor by factor"),
     Identity(_INVERTING, 1, _of_matrix(blocks.by_blocks), "go by blocks, and their Schur complement"),
     Identity(_INVERTING, 1, _of_matrix(blocks.by_update), "use the formula for an update of rank one"),
     Identity((kinds.OPAQUE,), 1, _of_matrix(functions.of_simpler_matrix), "simplify the function of a matrix"),
+    Identity((kinds.MAX,), 1, _of_matrix(functions.end_of_spectrum), "a spectrum is in order"),
     Identity((kinds.DET,), 1, _of_matrix(functions.determinant_of_function), "take a determinant by eigenvalues"),
     Identity((kinds.SUM, kinds.PROD), 1, _of_matrix(functions.over_spectrum), "take a determinant by eigenvalues"),
     Identity((kinds.INTEGRAL,), 1, lambda s: s.to_power(integrals.by_table(s.a, s.context)), "integrate"),

@@ -135,7 +135,7 @@ class Simplifier:
         sums = [a.args[0] for a, _ in monomial if a.kind == kinds.SUM]
         inner = [factor for body in sums for factor in body.factors]
         for a, e in dict.fromkeys((*monomial, *inner) if self.level > 1 else inner):
-            if a.kind == kinds.INVERSE or (a.kind == kinds.OPAQUE and a.name == MatrixOp.ROOT):
+            if a.kind in (kinds.INVERSE, kinds.ADJUGATE) or (a.kind == kinds.OPAQUE and a.name == MatrixOp.ROOT):
                 yield from _contractions(a)
             elif e < 0 and (
                 a.kind == kinds.SUM or (a.kind == kinds.BASE and self.level > 1 and len(a.args[0].terms) > 1)

@@ -64,6 +64,14 @@ def by_structure(a: Atom, known: Known) -> Poly | None:
     return None
 
 
+def adjugate_of_product(a: Atom, known: Known) -> Poly | None:
+    """adj(AB) = adj B adj A, whether or not they are invertible."""
+    for left, right in products(a.args[0]):
+        if left.columns == left.rows:
+            return (right.adjugate() @ left.adjugate()).at(*a.args[1:])
+    return None
+
+
 def inverted_by(array: Poly) -> Matrix | None:
     """The matrix that this is written as the inverse of."""
     (i, j), (body, size, width) = array.factors[0][0].bound, array.factors[0][0].args
@@ -116,7 +124,7 @@ def written_out(a: Atom) -> Poly | None:
 
 
 def contractions(a: Atom) -> list[Rule]:
-    """M M⁻¹ = M⁻¹ M = I, or √M √M = M, for every value of the variables in M."""
+    """M M⁻¹ = M⁻¹ M = I, the same for adj M / det M, or √M √M = M, for every value of the variables in M."""
     general = {variable: b.fresh(variable.kind) for variable in sorted(a.args[0].free, key=lambda v: v.key)}
     matrix = b.substitute(a.args[0], {old: new.poly for old, new in general.items()})
     size, (m, k, n) = order(matrix), (b.fresh() for _ in range(3))
@@ -126,8 +134,9 @@ def contractions(a: Atom) -> list[Rule]:
         (lead,) = b.sum_over(k, ONE, size, square).terms
         return [Rule(lead, b.entry(matrix, m.poly, n.poly), variables, guard, "a root times itself is the matrix")]
     products = (
-        b.entry(matrix, m.poly, k.poly) * b.of_matrix(kinds.INVERSE, matrix, k.poly, n.poly),
-        b.of_matrix(kinds.INVERSE, matrix, m.poly, k.poly) * b.entry(matrix, k.poly, n.poly),
+        b.entry(matrix, m.poly, k.poly) * b.of_matrix(a.kind, matrix, k.poly, n.poly),
+        b.of_matrix(a.kind, matrix, m.poly, k.poly) * b.entry(matrix, k.poly, n.poly),
     )
-    gaps = (b.sum_over(k, ONE, size, product) - f.zero(m.poly - n.poly) for product in products)
+    scale = ONE if a.kind == kinds.INVERSE else b.of_matrix(kinds.DET, matrix)
+    gaps = (b.sum_over(k, ONE, size, product) - scale * f.zero(m.poly - n.poly) for product in products)
     return [oriented(gap, variables, guard, "a matrix times its inverse is the identity") for gap in gaps]

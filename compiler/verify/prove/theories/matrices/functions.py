@@ -14,7 +14,7 @@ from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import kinds
 from eqc.compiler.verify.prove.terms.matrix import Matrix
-from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Atom, Number, Poly, add, atom, size_of, term, without
+from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Atom, Number, Poly, add, size_of, term, without
 
 from .factors import inverted_by, products
 from .properties import Known, is_entry_of, is_orthogonal, order, orthogonal_order
@@ -175,15 +175,17 @@ def _bases(call: _Call, size: Poly, only_orthogonal: bool) -> Iterator[Matrix]:
     """The invertible matrices of that size which occur in the operand, and their transposes."""
     found: dict[Poly, None] = {}
     for a in call.array.inner(kinds.ELEMENT, kinds.OPAQUE, kinds.INVERSE):
-        if all(x.free <= call.array.free for x in a.args[:-2]):
-            matrix = Matrix(size, size, lambda *at, a=a: atom(a.kind, *a.args[:-2], *at, name=a.name).poly)  # type: ignore[misc]
-            if orthogonal_order(a, call.known.context) == size:
-                found[matrix.array] = None
-            elif a.kind == kinds.INVERSE and not only_orthogonal and order(a.args[0]) == size:
-                if call.known.is_invertible(Matrix.of(a.args[0])):
-                    found |= dict.fromkeys((a.args[0], matrix.array))
+        if all(x.free <= call.array.free for x in a.args[:-2]) and orthogonal_order(a, call.known.context) == size:
+            found[_whole(a, size).array] = None
+        elif a.kind == kinds.INVERSE and not only_orthogonal and a.args[0].free <= call.array.free:
+            is_basis = order(a.args[0]) == size and call.known.is_invertible(Matrix.of(a.args[0]))
+            found |= dict.fromkeys((a.args[0], _whole(a, size).array) if is_basis else ())
     for array in found:
         yield from (Matrix.of(array), Matrix.of(array).T)
+
+
+def _whole(entry: Atom, size: Poly) -> Matrix:
+    return Matrix(size, size, lambda i, j: b.rebuilt(entry, 1, (), (*entry.args[:-2], i, j)))
 
 
 _RULES: tuple[tuple[tuple[MatrixOp, ...], Callable[[_Call], Poly | None]], ...] = (
@@ -225,6 +227,19 @@ def over_spectrum(a: Atom, known: Known) -> Poly | None:
     if found and (logarithm := term(found[2]).single) and logarithm.kind == kinds.LOG:
         product = _product(k, logarithm.args[0], found[0], found[1], known)
         return None if product is None else f.log(product, of_size=True)
+    return None
+
+
+def end_of_spectrum(a: Atom, known: Known) -> Poly | None:
+    """The greatest of some eigenvalues or singular values is the first, and the least is the last."""
+    if len(a.bound) > 1 or not a.poly.inner(kinds.OPAQUE):
+        return None
+    (k,), (body, guard) = b.opened(a)
+    found = b.limits(k, next(iter(guard.terms))) if len(guard.terms) == 1 else None
+    for signed, end in ((body, 0), (-body, 1)) if found and not found[2] else ():
+        value = signed.single
+        if found and value and is_entry_of(value, EIGENVALUES, SINGULAR_VALUES) and k not in value.args[0].free:
+            return b.substitute(body, {k: found[:2][end]}) if value.args[1:] == (k.poly, k.poly) else None
     return None
 
 

@@ -76,6 +76,12 @@ class Known:
         return [a.args[0] for fact in facts if (a := fact.of.single) and a.kind == kinds.DET]
 
 
+def thin_size(matrix: Matrix, context: Context) -> Poly | None:
+    """The lesser of its sizes, if it is known which that is."""
+    signs = context.signs(matrix.rows - matrix.columns)
+    return matrix.columns if -1 not in signs else matrix.rows if 1 not in signs else None
+
+
 def is_orthogonal(matrix: Poly, context: Context) -> bool:
     assert matrix.single
     (i, j), (body, size, _) = matrix.single.bound, matrix.single.args
