@@ -41,6 +41,7 @@ SYNONYMS = {
     "vdots": "dots", "ddots": "dots", "longmapsto": "mapsto", "implies": "Rightarrow", "iff": "Leftrightarrow",
     "Longrightarrow": "Rightarrow", "Longleftrightarrow": "Leftrightarrow", "impliedby": "Leftarrow",
     "Longleftarrow": "Leftarrow", "searrow": "downarrow", "nearrow": "uparrow", "dotsm": "dots", "hdots": "dots",
+    "iint": "int", "iiint": "int",
 }  # fmt: skip
 
 SPACING = {

@@ -14,10 +14,15 @@ body of an equation, beside `partial(y, x)` and `replaced(y, x, new, …)`.
     minimiser(w[out], y)       an element of the value of w at which y is least. Unless there is just one such value,
                                it is undefined. But an EQUAL link whose side is a whole minimiser fails where the other
                                side has a value at which y is not least; if both are, where their sets of values differ
+    composed(k, s, lo, hi, u, v, a, b)
+                               the density of going from a to b in the steps lo to hi ≥ lo of a chain, with the states
+                               between integrated out. k is an element of a tensor with an axis whose index is s: the
+                               density of going from u to v at that step. a and b are as the arguments of `call`
 
-In the last three, w is a tensor with the role BOUND, and one that is not subscripted is a bare `Read(name)`. It ranges
-over its Domain, which is real, SYM, SPD or the simplex, and for an integral real. Only that one request binds it. An
-extremum leaves out the points at which y has no value.
+In the last four, u, v and w are tensors with the role BOUND, and one that is not subscripted is a bare `Read(name)`. It
+ranges over its Domain, which is real, SYM, SPD or the simplex; for an integral it is real, or a range of integers over
+which the integral is a sum. Only that one request binds it. The w of an integral may have leading subscripts, and the
+axes that remain may depend on them. An extremum leaves out the points at which y has no value.
 
 The upper limit of a sum's or a product's loop may be INFINITY. The matrix exponential, the spectral norm and the
 spectral radius are the MatrixOps EXPM, SPECTRAL_NORM and RADIUS, laid out as INVERSE and DET are. A
@@ -193,6 +198,8 @@ class Signature:
     values: Domain = field(default_factory=Domain)
     outcomes: int = 0
     """If not 0, each element of the result is a positive density: its integral over that many first arguments is 1."""
+    classes: int = 0
+    """If not 0, the result is used only in a softmax over that many last axes."""
 
 
 @dataclass(frozen=True)

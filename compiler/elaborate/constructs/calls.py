@@ -13,7 +13,8 @@ from eqc.compiler.elaborate.resolve import ast as t
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at
 
-from . import builtins, derivatives, distributions, finite_distributions, functions, optimisers, symbolic_requests
+from . import builtins, derivatives, distributions, functions, optimisers, symbolic_requests
+from .probability import queries
 
 _HIGHEST_ORDER = 9
 
@@ -41,7 +42,7 @@ def call(term: t.Call, env: Env) -> Value:
     if term.nablas and (term.primes or not is_of_one_variable):
         raise error_at(Code.DERIVATIVE, "\\nabla needs its variable here", term.span, "write \\nabla_x")
     if isinstance(term, t.Probability):
-        return finite_distributions.lower_probability(term, env)
+        return queries.probability(term, env)
     if entity.kind == EntityKind.OBJECTIVE:
         return optimisers.objective(term, env)[0]
     if entity.kind == EntityKind.BUILTIN and entity.name in _SPECIAL_FORMS:

@@ -45,7 +45,7 @@ def call(term: t.Call, env: Env) -> Value:
         raise error_at(Code.ARGUMENTS, f"a {family} density takes its argument and {count} parameters", term.span, hint)
     x, *parameters = (env.lower(part) for part in (*term.items, *term.arguments))
     if family == Family.NORMAL:
-        parameters[1] = _variance(term.arguments[-1], parameters[1], max(x.rank, parameters[0].rank), env)
+        parameters[1] = variance_of(term.arguments[-1], parameters[1], max(x.rank, parameters[0].rank), env)
     if family == Family.CATEGORICAL:
         return env.call_prelude("categorical_density", x, *parameters)
     if family == Family.NORMAL and (offset := _offset(x, parameters[0], parameters[1:], env)):
@@ -64,7 +64,7 @@ def _offset(a: Value, b: Value, variances: list[Value], env: Env) -> Value | Non
     return offset if rank else Value(offset.body, matrix.fresh().axes[:1])
 
 
-def _variance(term: t.Term, value: Value, rank: int, env: Env) -> Value:
+def variance_of(term: t.Term, value: Value, rank: int, env: Env) -> Value:
     """σ²𝐈 is the scalar σ², whatever the shape of the draw: its elements are independent."""
     if not value.axes and t.is_multiple_of_size_i(term):
         raise linear_algebra.identity_or_size(term.span)
@@ -101,7 +101,7 @@ def _divergence(term: t.Call, env: Env) -> Value:
     for normal, parameters in zip(term.arguments, (p, q), strict=True) if family == Family.NORMAL else ():
         assert isinstance(normal, t.Call)
         if rank := max(p[0].rank, q[0].rank):
-            parameters[1] = _variance(normal.arguments[1], parameters[1], rank, env)
+            parameters[1] = variance_of(normal.arguments[1], parameters[1], rank, env)
     if family == Family.NORMAL and (offset := _offset(p[0], q[0], [p[1], q[1]], env)):
         covariances = (_covariance(value, offset.axes[0].size, env) for value in (p[1], q[1]))
         return env.call_prelude("correlated_normal_divergence", offset, *covariances)
@@ -125,7 +125,7 @@ def _moment(term: t.Call, env: Env) -> Value:
         hint = "declare a `random` name, and write \\mathbb{E}_z[…]"
         raise only_in_claims("only a claim can use this", term.span, hint)
     if isinstance(term, t.Moment) and term.distribution:
-        env = env.bind({t.entities(term.items)[0]: _own_draw(term.distribution, env)})
+        env = env.bind({t.entities(term.items)[0]: own_draw(term.distribution, env)})
     chosen = [env.lower(item).body for item in term.items]
     if set(chosen) & set(indices(env.examples)):
         hint = f"write \\frac{{1}}{{I}} \\sum_i {term.arguments[0].span.text} for the mean over the examples"
@@ -170,19 +170,21 @@ def _moment(term: t.Call, env: Env) -> Value:
     return env.store(spread.with_body(spread.body / (draw.size - 1)), Combine.SUM, [draw])
 
 
-def _own_draw(distribution: t.Term, env: Env) -> Value:
-    """A random name without a declaration. It has the shape of the distribution's first parameter."""
+def own_draw(distribution: t.Term, env: Env, like: Value | None = None) -> Value:
+    """A random name without a declaration. It has the shape of `like`, or else of the first parameter."""
     family, parameters = family_of(distribution, env)
     if not parameters:
         raise error_at(Code.DISTRIBUTION, "this distribution needs its limits", distribution.span)
     first = parameters[0]
     axes = parameters[-1].axes[:1] if family == Family.NORMAL and not first.axes else first.axes
-    shape = Value(ZERO, () if family == Family.CATEGORICAL else axes).fresh()
+    shape = Value(ZERO, like.axes if like else () if family == Family.CATEGORICAL else axes).fresh()
     enclosing = env.enclosing(part for value in parameters for part in (value.body, *(a.size for a in value.axes)))
     tensor = env.builder.declare(env.stem, (*enclosing, *shape.axes), env.span)
     classes = (
         Domain(SetKind.INTEGER, ONE, first.axes[0].size) if family == Family.CATEGORICAL and first.axes else Domain()
     )
+    if like and family == Family.UNIFORM and env.as_index(like.body) is not None:
+        classes = Domain(SetKind.INTEGER)
     if law := symbolic_requests.discrete_law(family, parameters, shape, classes, env):
         env.builder.tensors[tensor.name] = symbolic_requests.as_source(replace(tensor, role=Role.RANDOM), law, env)
     else:
@@ -248,7 +250,7 @@ def draw(term: t.Term, name: str, shape: Value, domain: Domain, outer: tuple[Axi
     match family, parameters:
         case Family.NORMAL, (mean, variance):
             assert isinstance(term, t.Call)
-            variance = _variance(term.arguments[1], variance, shape.rank, env)
+            variance = variance_of(term.arguments[1], variance, shape.rank, env)
             if variance.rank == 2 and shape.rank == 1:
                 linear_algebra.require_square(env, variance, "a covariance")
                 noise = linear_algebra.multiply(env, linear_algebra.primitive(env, MatrixOp.ROOT, variance), noise)

@@ -5,7 +5,7 @@ Each becomes one of the requests that ir/theory.py lists.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import sympy as sp
@@ -23,13 +23,14 @@ from eqc.compiler.ir.expr import INFINITY, ONE, ZERO, Read, new_index, reads, sy
 from eqc.compiler.ir.kinds import Role, SetKind
 from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, Domain, Equation, Size, Tensor, indices, reachable
-from eqc.compiler.ir.theory import Law, LawKind
+from eqc.compiler.ir.theory import Law, LawKind, Restriction
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Span, counted, error_at
 
 from .families import Family
 
 _STANDARD = {Family.NORMAL: Domain(), Family.UNIFORM: Domain(SetKind.REAL, ZERO, ONE, (True, True))}
+_REGULAR = "its integrals converge absolutely, also with a derivative inside"
 
 
 def standard_source(family: Family, name: str, axes: Sequence[Axis], span: Span, env: Env) -> Expr:
@@ -160,12 +161,21 @@ def covariance(a: Value, b: Value, over: Sequence[str], span: Span, env: Env) ->
     )
 
 
-def integral(term: t.Integral, lo: Expr, hi: Expr, env: Env) -> Value:
-    point = Axis(sp.Dummy(term.variable.key, real=True), -INFINITY, INFINITY)
+def integral(name: str, lo: Expr, hi: Expr, integrand: Callable[[Value, Env], Value], span: Span, env: Env) -> Value:
+    point = Axis(sp.Dummy(name, real=True), -INFINITY, INFINITY)
     inner = env.within(point)
-    value = inner.bind({term.variable: inner.store(Value(point.index))}).lower(term.body)
-    integrand = env.store(Value(value.body, (point, *value.axes)))
-    return env.store(value.with_body(ops.INTEGRAL(integrand.body, point.index, lo, hi)))
+    value = integrand(inner.store(Value(point.index)), inner)
+    stored = env.store(Value(value.body, (point, *value.axes)))
+    if lo == -INFINITY or hi == INFINITY:
+        assume_regular(stored, span, env)
+    return env.store(value.with_body(ops.INTEGRAL(stored.body, point.index, lo, hi)))
+
+
+def assume_regular(integrand: Value, span: Span, env: Env) -> None:
+    """How a function without a formula behaves far out is not known, so the verdict says what is taken for granted."""
+    behind = () if env.sizes.is_lenient else env.builder.program().ancestors([integrand.body.name])
+    if any(name in env.theory.functions for name in behind):
+        env.theory.restrictions.append(Restriction(_REGULAR, (), span, env.span, "", ZERO, is_final=True))
 
 
 def bound_tensor(name: str, shape: Value, domain: Domain, env: Env) -> Value:
@@ -198,12 +208,13 @@ def call_unspecified(term: t.Call, arguments: list[Value], env: Env) -> Value:
     return indexing.subscript(call(name, arguments, term, env), term.items, term.span, env)
 
 
-def call(name: str, arguments: Sequence[Value], term: t.Call, env: Env) -> Value:
-    """The whole result of an unspecified function."""
+def call(name: str, arguments: Sequence[Value], term: t.Call, env: Env, at: Sequence[Expr] = ()) -> Value:
+    """The result of an unspecified function, or its part with these leading subscripts."""
     shapes, tensor = env.theory.functions[name].arguments, env.builder.tensors[name]
-    whole = [_argument(term, argument, shape, env) for argument, shape in zip(arguments, shapes, strict=True)]
+    given = [_argument(term, argument, shape, env) for argument, shape in zip(arguments, shapes, strict=True)]
     result = Value(tensor.read(), tensor.axes, span=term.span).fresh()
-    return env.store(result.with_body(ops.CALL(result.body, *whole)))
+    result = result.substitute(dict(zip(indices(result.axes), at, strict=False)))
+    return env.store(result.with_body(ops.CALL(result.body, *given)))
 
 
 def _argument(term: t.Call, value: Value, shape: tuple[Axis, ...], env: Env) -> Read:
@@ -211,6 +222,12 @@ def _argument(term: t.Call, value: Value, shape: tuple[Axis, ...], env: Env) -> 
     fits = value.rank == wanted.rank and all(map(env.agree, value.axes, shape, [term.span] * value.rank))
     if not (fits or value.loose):
         raise env.mismatch(f"{term.function.key} takes {env.describe(wanted)} here, not {env.describe(value)}", value)
+    return whole(value, shape, env)
+
+
+def whole(value: Value, shape: tuple[Axis, ...], env: Env) -> Read:
+    """A value of this shape as the operand of a request: a read with only its leading indices."""
+    wanted = Value(ZERO, shape).fresh()
     body = value.aligned(wanted.axes)
     enclosing = env.enclosing([body])
     tensor = env.builder.declare(env.stem, boxed((*enclosing, *wanted.axes)), env.span)

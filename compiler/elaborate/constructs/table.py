@@ -34,6 +34,7 @@ from . import (
     substitution,
 )
 from .iterative import integrals
+from .probability import integration, laws
 
 TERMS: dict[type[t.Term], Callable[[Any, Env], Value]] = {
     t.Number: expressions.number,
@@ -54,6 +55,8 @@ TERMS: dict[type[t.Term], Callable[[Any, Env], Value]] = {
     t.Derivative: derivatives.derivative,
     t.Replaced: substitution.evaluation_bar,
     t.Integral: integrals.integral,
+    t.IntegralOver: integration.integral_over,
+    t.OfLaw: laws.part,
     t.Solve: extrema.solve,
     t.Differential: differentials.differential,
     t.Let: calls.let,

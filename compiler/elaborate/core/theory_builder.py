@@ -2,28 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping
-from dataclasses import dataclass
+from collections.abc import Container
 
 from eqc.compiler.elaborate.names.scopes import Entity
 from eqc.compiler.elaborate.resolve import ast as t
-from eqc.compiler.ir.program import Axis
 from eqc.compiler.ir.theory import Law, Restriction, Signature
 
+from .network import Network
 from .transactions import Rollback, checkpoint
 from .value import Value
-
-
-@dataclass(frozen=True)
-class Factor:
-    """One declaration of a distribution, such as `p(x | z, θ)`. The variables go by their letters."""
-
-    tensor: str
-    """Its probabilities or, if it has parameters, the unspecified function whose softmax they are."""
-    conditions: Mapping[str, Axis]
-    outcomes: Mapping[str, Axis]
-    parameters: tuple[str, ...]
-    """The real names that it depends on."""
 
 
 class TheoryBuilder:
@@ -32,7 +19,7 @@ class TheoryBuilder:
         self.noise: dict[str, str] = {}
         """The source that each continuous random name is defined from."""
         self.functions: dict[str, Signature] = {}
-        self.factors: dict[Entity, list[Factor]] = {}
+        self.networks: dict[Entity, Network] = {}
         self.joint: dict[str, int] = {}
         """The number of outcomes of each table that has several."""
         self.restrictions: list[Restriction] = []

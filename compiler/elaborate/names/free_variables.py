@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from eqc.grammar import syntax as s
 
-from . import random_variables
+from . import random_variables, variables
 from .scopes import EntityKind, Scope, Stem, as_symbol, big_operator, letters, real_binding, unwrap
 
 Mention = tuple[Stem, bool]
@@ -91,7 +91,7 @@ def _in_row(items: list[s.Node], scope: Scope, as_index: bool) -> Iterator[Menti
             inside = (*mentions(item.sub, scope, not real_binding(item)), *mentions(item.sup, scope, True))
             yield from (found for found in inside if found[0] not in bound)
         elif before and random_variables.distribution(before, scope) and (fence := random_variables.brackets(item)):
-            values = (mentions(random_variables.value_in(part), scope, True) for part in fence.body.items)
+            values = (mentions(variables.value_in(part), scope, True) for part in fence.body.items)
             yield from (found for value in values for found in value if found[0] not in bound)
             yield from (found for found in mentions(getattr(item, "sup", None), scope) if found[0] not in bound)
         else:

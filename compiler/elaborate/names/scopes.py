@@ -82,13 +82,15 @@ class EntityKind(StrEnum):
     UNSPECIFIED = auto()
     """A function without a formula."""
     DISTRIBUTION = auto()
-    """Any one, on finite sets."""
+    """The product of its factors, each with a formula or without."""
 
     # Defined.
     DEFINED = auto()
     """A tensor."""
     FUNCTION = auto()
     SET = auto()
+    TUPLE = auto()
+    """Several variables of a distribution under one name, such as a trajectory."""
     RULE = auto()
 
     # Introduced by `examples`.
@@ -147,9 +149,11 @@ class Entity:
     """Something is differentiated by it, or evaluated with it replaced."""
     arity: int = 0
     formals: tuple[s.Node, ...] = ()
-    """A function's arguments, as its definition writes them."""
+    """A function's arguments, as its definition writes them, or a tuple's parts."""
     factors: tuple[s.List, ...] = ()
     """The variables in each declaration of a distribution."""
+    letters: frozenset[Stem] = frozenset()
+    """Those that the quantifiers of its declarations give a range."""
     head: s.Node | None = None
     """A distribution's name as it was declared."""
     upright: bool = False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
@@ -28,6 +29,7 @@ from .scopes import (
     unwrap,
 )
 from .scopes import superscript_items as above
+from .variables import is_tuple, parts_of
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def collect(statements: Iterable[s.Statement], scope: Scope, sink: DiagnosticSin
             else:
                 scope.layout = statement.words if statement.keyword == Keyword.LAYOUT else scope.layout
                 found.actions.append((statement, quantifiers))
-    _define_all(definitions, scope, found, sink)
+    _define_all(_without_densities(definitions, found, sink), scope, found, sink)
     spellings: dict[str, Entity] = {}
     light = {entity.name for entity in found.clauses if not entity.bold}
     for entity in found.clauses:
@@ -136,6 +138,7 @@ def declaration_clauses(statement: s.Statement, quantifiers: tuple[Quantifier, .
             head = item.operands[0]
             for relation, operand in zip(item.relations, item.operands[1:], strict=True):
                 allowed = ("=",) if numbers else ("∈",) if statement.keyword == Keyword.GIVEN else ("∈", "=", "∼")
+                allowed = ("=", "∈") if statement.keyword == Keyword.GIVEN and variables.declared(head) else allowed
                 if relation.text not in allowed or relation.text in parts or {"=", "∼"} & set(parts):
                     raise error_at(
                         Code.DECLARATION,
@@ -144,11 +147,12 @@ def declaration_clauses(statement: s.Statement, quantifiers: tuple[Quantifier, .
                     )
                 parts[relation.text] = operand
         if statement.keyword == Keyword.GIVEN and (written := variables.declared(head)):
-            if parts or waiting:
+            if "∈" in parts or waiting:
                 raise error_at(
                     Code.DISTRIBUTION, "a distribution stands alone, without a set", item.span, variables.EXAMPLE
                 )
-            clauses.append(Clause(statement, quantifiers, written[0], scope, head=written[1], variables=written[2]))
+            symbol, name, listed = written
+            clauses.append(Clause(statement, quantifiers, symbol, scope, parts.get("="), head=name, variables=listed))
             continue
         if (symbol := as_symbol(head)) is None:
             raise error_at(Code.DECLARATION, f"`{statement.keyword}` expects a name here", head.span)
@@ -174,6 +178,7 @@ def declare(clause: Clause, found: Collection) -> Entity:
     kind = EntityKind.DISTRIBUTION if clause.variables else EntityKind.UNSPECIFIED if maps else EntityKind(keyword)
     entity, clause = _named(clause, kind, list(map(is_index, _items(clause))))
     entity.head, entity.factors = clause.head, (clause.variables,) if clause.variables else ()
+    entity.letters = frozenset(quantified)
     listed = isinstance(unwrap(clause.value or clause.statement), s.Fenced)
     single = isinstance(members, s.Glyph | s.Fenced) or (keyword in (Keyword.SIZE, Keyword.CONST) and not listed)
     entity.is_scalar = single and not _axes(clause)
@@ -185,6 +190,7 @@ def declare(clause: Clause, found: Collection) -> Entity:
                 return other
             if other.factors and entity.factors:
                 other.factors += entity.factors
+                other.letters |= entity.letters
                 found.clauses[other].append(clause)
                 return other
             raise error_at(
@@ -195,6 +201,44 @@ def declare(clause: Clause, found: Collection) -> Entity:
             )
     found.clauses[clause.scope.add(entity)] = [clause]
     return entity
+
+
+def _without_densities(definitions: list[Clause], found: Collection, sink: DiagnosticSink) -> list[Clause]:
+    """Declare the definitions that are factors of a distribution, or tuples of its variables, and give the others."""
+    factors = [_as_factor(clause) for clause in definitions]
+    heads = Counter(factor.head for factor in factors if factor)
+    barred = [factor for factor in factors if factor and factor.variables and "|" in factor.variables.separators]
+    names = {factor.head for factor in barred if heads[factor.head] > 1 or _is_repeated(factor)}
+    names |= {entity.head for entity in found.clauses if entity.factors}
+    stems, rest = {symbol.stem for name in names if name and (symbol := as_symbol(name))}, list[Clause]()
+    tuples = [clause for clause in definitions if names and clause.formals is None and is_tuple(clause.value)]
+    for clause, factor in zip(definitions, factors, strict=True):
+        is_of_tuple = any(x.span.text == other.symbol.span.text for x in clause.formals or () for other in tuples)
+        with sink.caught():
+            if factor and (factor.head in names or (clause.symbol.stem in stems and (factor in barred or is_of_tuple))):
+                declare(factor, found)
+            elif clause in tuples and isinstance(fence := unwrap(clause.value or clause.statement), s.Fenced):
+                entity = _named(
+                    replace(clause, formals=fence.body.items), EntityKind.TUPLE, [False] * len(_items(clause))
+                )[0]
+                _add_piece(entity, clause, found.clauses)
+            else:
+                rest.append(clause)
+    return rest
+
+
+def _as_factor(clause: Clause) -> Clause | None:
+    chain = clause.statement.items[0]
+    written = (
+        variables.declared(chain.operands[0]) if isinstance(chain, s.Chain) and not clause.statement.block else None
+    )
+    return replace(clause, formals=None, head=written[1], variables=written[2]) if written else None
+
+
+def _is_repeated(factor: Clause) -> bool:
+    """Do its variables run along a quantifier, as no function's arguments do?"""
+    below = (item for x in getattr(factor.variables, "items", ()) if (name := as_symbol(x)) for item in name.sub)
+    return any(variables.shows(item, quantifier.node) for item in below for quantifier in factor.quantifiers)
 
 
 def definition_clause(statement: s.Statement, quantifiers: tuple[Quantifier, ...], scope: Scope) -> Clause:
@@ -283,7 +327,8 @@ def kind_of(clause: Clause) -> EntityKind:
     match unwrap(clause.value) if clause.value else None:
         case s.Fenced(opening="\\{", body=body) if isinstance(body.items[0], s.Colon) or "|" in body.separators:
             return EntityKind.SET
-    return EntityKind.DEFINED if clause.formals is None else EntityKind.FUNCTION
+    is_of_tuple = clause.formals and all(parts_of(formal, clause.scope) for formal in clause.formals)
+    return EntityKind.DEFINED if clause.formals is None or is_of_tuple else EntityKind.FUNCTION
 
 
 def free_letters(item: s.Node, scope: Scope) -> list[Stem]:

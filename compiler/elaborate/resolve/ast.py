@@ -72,10 +72,21 @@ class Call(Term):
 
 
 @dataclass(frozen=True, eq=False)
-class Probability(Call):
-    """`Pr(z | x)`. Each argument is the value of one of the `variables`, of which the first are before the bar."""
+class Event(Term):
+    """A variable of a distribution with a value. Of a sequence, `members` is an index or a Slice."""
 
-    variables: tuple[str, ...] = ()
+    variable: str
+    value: Term
+    members: Term | None = None
+    is_whole: bool = False
+    """The value is that of the whole sequence."""
+
+
+@dataclass(frozen=True, eq=False)
+class Probability(Call):
+    """`Pr(z | x)`. The first `outcomes` events are before the bar."""
+
+    events: tuple[Event, ...] = ()
     outcomes: int = 0
 
 
@@ -87,6 +98,15 @@ class Moment(Call):
     """The names after the bar."""
     distribution: Term | None = None
     """That of the one item, in `\\mathbb{E}_{z \\sim \\mathcal{N}(0, 1)}`."""
+
+
+@dataclass(frozen=True, eq=False)
+class OfLaw(Term):
+    """The mean (of `order` 1) or the covariance (2) of `sample`; or those of a distribution for it, or else a draw."""
+
+    sample: Term
+    distribution: Term | None
+    order: int | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -254,6 +274,26 @@ class Integral(Term):
     hi: Term
     variable: Entity
     body: Term
+
+
+@dataclass(frozen=True, eq=False)
+class Box(Term):
+    """The real tensors with these sizes whose elements lie between the two `ends`, if it has any."""
+
+    sizes: tuple[Term, ...]
+    ends: tuple[Term, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class IntegralOver(Term):
+    """Over all values of a name, or of some of its members: those in `set`, or else in that of the name `like`."""
+
+    variable: Use
+    like: Use | None
+    set: Box | None
+    body: Term
+    sign: str
+    """It is written as an `int`, a `sum` or a `mean`."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -78,7 +78,7 @@ def _read_piece(clause: Clause) -> t.Piece:
     at = tuple(read(item, scope) for item in clause.indices if not scope.example(item))
     scope = scope.inside(*examples).inside()
     formals, shapes = list[Entity](), list[tuple[t.Term, ...] | None]()
-    for node in clause.formals or ():
+    for node in clause.formals or () if kind_of(clause) != EntityKind.DEFINED else ():
         annotated = isinstance(node, s.Chain) and [relation.text for relation in node.relations] == ["∈"]
         formals.append(read_formal(node.operands[0] if isinstance(node, s.Chain) and annotated else node, scope))
         shapes.append(read_open_shape(node.operands[1], scope) if isinstance(node, s.Chain) else None)

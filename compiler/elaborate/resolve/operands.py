@@ -25,7 +25,7 @@ from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Span, SpecError, error_at, two_readings
 
-from . import ambiguous_notation, differentials, dots, events, expressions
+from . import ambiguous_notation, differentials, dots, events, expressions, integrals
 from . import ast as t
 
 _ENCLOSING = {"|": "abs", "⌊": "floor", "⌈": "ceil"}
@@ -89,6 +89,8 @@ def operand(node: s.Node, scope: Scope) -> t.Term:
             for variable in reversed(parts[1]):
                 term = t.Derivative(node.span, term, variable, scope.has_numerator_layout, sign)
             return term
+        case s.Command(name="∫"):
+            return integrals.written_out(node, scope)
         case s.Command(name=name, arguments=arguments):
             return t.Apply(
                 node.span, "/" if name == "frac" else name, tuple(expressions.read(a, scope) for a in arguments)

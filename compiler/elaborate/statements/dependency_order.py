@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from eqc.compiler.analysis.dependence import components
-from eqc.compiler.elaborate.constructs import finite_distributions
+from eqc.compiler.elaborate.constructs.probability import declarations as distributions
 from eqc.compiler.elaborate.constructs.table import top_level
 from eqc.compiler.elaborate.core.context import ElaborationContext
 from eqc.compiler.elaborate.core.globals import Globals, ShapePending
@@ -60,12 +60,13 @@ def define_names(names: Names, context: ElaborationContext, sink: DiagnosticSink
 def _read(entity: Entity, names: Names, context: ElaborationContext) -> list[Entity]:
     """Resolve its statements, and give the names that must be lowered before it."""
     known, clauses = context.globals, names.clauses[entity]
-    if entity.kind == EntityKind.RULE:
+    if entity.kind in (EntityKind.RULE, EntityKind.TUPLE):
         return []
     if entity.kind == EntityKind.UNSPECIFIED:
         return _sizes(names)
     if entity.kind == EntityKind.DISTRIBUTION:
-        return known.uses([finite_distributions.read_variables(entity, clause) for clause in clauses]) + _sizes(names)
+        declared, plain = distributions.needs(entity, clauses)
+        return known.uses(declared) + plain + _sizes(names)
     if not entity.is_declared:
         context.recorder.read_definition(entity, known.pieces(entity))
         return known.uses(known.pieces(entity)) + _sizes(names)
@@ -122,7 +123,7 @@ def _lower_group(group: list[Entity], context: ElaborationContext) -> None:
         if member.kind == EntityKind.FUNCTION:
             _check_formals(member, known)
     tensors = [member for member in group if member.kind == EntityKind.DEFINED]
-    if recursive and (declared := [member for member in group if member.is_declared]):
+    if recursive and (declared := [member for member in group if member.is_declared or member.factors]):
         others = (Label(member.span, "through this") for member in group if member.span and member is not declared[0])
         raise error_at(
             Code.CIRCULAR,
@@ -143,7 +144,7 @@ def _lower_group(group: list[Entity], context: ElaborationContext) -> None:
         if entity.kind == EntityKind.UNSPECIFIED and context.mode.is_exact:
             declarations.declare_function(entity, clause, env)
         elif entity.kind == EntityKind.DISTRIBUTION and context.mode.is_exact:
-            finite_distributions.declare(entity, env)
+            distributions.declare(entity, env)
         return
     known.values |= {
         e: replace(v, axes=tuple(axis.map(context.sizes.settled) for axis in v.axes)) for e, v in values.items()

@@ -136,7 +136,7 @@ def test_a_statement_holds_and_its_neighbour_does_not(cast, true, false):
         (JOINT, r"given p(x) \quad x \in [M]", "drawn twice"),
         (JOINT, r"given r(x | z), r(z | x) \quad x \in [M], z \in [N]", "given itself"),
         (JOINT, r"given r(x), r(z | y) \quad x \in [M], z \in [N]", "y needs a set"),
-        (JOINT, r"given r(g)", "finite range"),
+        (JOINT, "given u \\in [0, 1]\ngiven r(u)", "finite range"),
         (SMOOTH, r"claim \Pr(x) = 1", "depends on θ"),
         (RANDOM, r"claim \mathbb{E}[u | w] = u", "u must be known too"),
         (RANDOM, r"claim \mathbb{E}[w | a] = u", "`random` name"),

@@ -49,12 +49,12 @@ def integral(term: t.Integral, env: Env) -> Value:
         if limit.axes or limit.body == wrong:
             raise env.mismatch("the limits of an integral are numbers, from -∞ at least to ∞ at most", limit)
     lo, hi = limits[0].body, limits[1].body
-    if env.mode.is_exact:
-        return symbolic_requests.integral(term, lo, hi, env)
 
     def integrand(x: Value, inner: Env) -> Value:
-        return replace(inner.bind({term.variable: x}), is_repeated=True).lower(term.body)
+        return replace(inner.bind({term.variable: x}), is_repeated=not env.mode.is_exact).lower(term.body)
 
+    if env.mode.is_exact:
+        return symbolic_requests.integral(term.variable.key, lo, hi, integrand, term.span, env)
     first, variable = len(env.builder.equations), env.store(Value(HALF))
     trial = integrand(variable, env)
     enclosing, made = env.enclosing([trial.body, lo, hi]), len(env.builder.equations)

@@ -17,7 +17,7 @@ from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at
 
-from . import approximations, orders, proportions
+from . import approximations, laws, orders, proportions
 from .stated import Stated
 
 _RELATIONS = frozenset("=≠<≤>≥≻⪰∝≐")
@@ -108,7 +108,8 @@ def _links(item: s.Node, scope: Scope) -> Iterator[Stated]:
             link = _link(left, relation, right, _constant_in(before, after, relation), scope)
             is_whole = len(sides) == 2 and item.span == item.operands[0].span | item.operands[1].span
             varied = link.varied or (drawn if link.relation.is_up_to_a_constant else ())
-            yield from orders.links(replace(link, varied=varied, text=text, whole=item.span if is_whole else None))
+            link = replace(link, varied=varied, text=text, whole=item.span if is_whole else None)
+            yield from (part for whole in laws.links(link, relation.text) for part in orders.links(whole))
 
 
 def _is_condition(chain: s.Chain) -> bool:
@@ -154,6 +155,8 @@ def _link(left: t.Term, relation: s.Operator, right: t.Term, constant_in: Names,
         return Stated(right, _REVERSED[sign], left)
     if sign == "≈":
         return approximations.link(left, right, scope)
+    if sign == "∼":
+        return Stated(left, Relation.SAME_LAW, right)
     if sign not in _RELATIONS:
         raise error_at(Code.CLAIM, f"{relation.span.text} is not a relation that can be judged", relation.span)
     return Stated(left, Relation(sign), right, tuple(read(item, scope) for item in script_items(relation.below)))

@@ -78,6 +78,7 @@ REQUESTS: dict[Operator, Callable[[Frame, Piece, Indices], Number]] = {
     ops.CALL: _call,
     ops.INTEGRAL: integration.integral,
     ops.INTEGRAL_OVER: integration.integral_over,
+    ops.COMPOSED: integration.composed,
     ops.EXPECTED: integration.expected,
     ops.LIMIT: approaches.limit,
     ops.INFIMUM: extrema.infimum,
