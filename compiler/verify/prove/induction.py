@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
+from eqc.compiler.ir.kinds import Role
 from eqc.compiler.verify.prove.terms.derivatives import locations_of
 from eqc.compiler.verify.prove.terms.polynomial import ONE, Atom, Poly, atom
 from eqc.compiler.verify.prove.theories.ac_matching import oriented
@@ -42,10 +43,32 @@ def inductions(proposition: Proposition, premises: Context, search: Search) -> I
         found = b.limits(k, next(iter(b.substitute(guard, {t: k.poly}).terms)))
         for first, step in zip(found[:2] if found and k not in Poly({found[2]: 1}).free else (), (1, -1), strict=False):
             yield partial(_holds, _Induction(gap, guard, t, first, step, others), premises, search)
-    for size in (size for size in gap.inner(kinds.SIZE) if size not in guard.atoms):  # the same, at every size up to it
-        t = atom(kinds.SYMBOL, name=("n′",))
-        general = b.substitute(gap, {size: t.poly}), guard * f.within(ONE, t.poly, size.poly)
-        yield partial(_holds, _Induction(*general, t, ONE, 1, indices), premises, search)
+    for size in (size for size in gap.inner(kinds.SIZE) if size not in guard.atoms):
+        yield partial(_holds, _up_to(size, gap, guard, indices), premises, search)
+
+
+def on_lengths(proposition: Proposition, premises: Context, search: Search) -> Iterator[Callable[[], bool]]:
+    """For a product of matrices, which is a recurrence without a name: on the size at which it is read."""
+    gap, guard, graph = (
+        proposition.left - proposition.right,
+        proposition.guard * proposition.inside,
+        search.unfolder.graph,
+    )
+    ends = set[Atom]()
+    for a in gap.inner(kinds.ELEMENT):
+        name = f.tensor_of(a)
+        if graph.program.tensors[name].role == Role.TEMPORARY and graph.is_recurrent(name):
+            ends.update(a.args[graph.time(name) or 0].inner(kinds.SIZE))
+    for size in sorted(ends - proposition.inside.atoms, key=lambda size: size.key) if len(guard.terms) == 1 else ():
+        plan = _up_to(size, gap, guard, (*proposition.loops, *proposition.positions))
+        yield partial(_holds, plan, premises, replace(search, backward=False))
+
+
+def _up_to(size: Atom, gap: Poly, guard: Poly, indices: tuple[Atom, ...]) -> _Induction:
+    """The same, at every size up to this one."""
+    t = atom(kinds.SYMBOL, name=("n′",))
+    general, limits = (b.substitute(p, {size: t.poly}) for p in (gap, guard))
+    return _Induction(general, limits * f.within(ONE, t.poly, size.poly), t, ONE, 1, indices)
 
 
 def _holds(plan: _Induction, premises: Context, search: Search) -> bool:
@@ -60,6 +83,13 @@ def _holds(plan: _Induction, premises: Context, search: Search) -> bool:
 def _carries_on(plan: _Induction, later: Context, search: Search) -> bool:
     """Does it hold at t, if it does one step before?"""
     t, gap, general = plan.t, plan.gap, {x: b.fresh() for x in plan.others}
+    before = b.substitute(plan.guard, {t: t.poly - plan.step})
+    if test := next((a for a, _ in before.factors if later.decide(a) is None), None):
+        edge = f.zero(test.args[0] + 1).single if test.kind == kinds.GE else None
+        test = edge if edge and later.holds(f.at_least(test.args[0] + 1)) else test
+        return all(_carries_on(plan, search.tactics.case(case, later), search) for case in cases(test, later))
+    if not later.holds(before):
+        return search.closes(gap, later)
     earlier = {x: v.poly for x, v in general.items()} | {t: t.poly - plan.step}
     guard = b.substitute(plan.guard, earlier)
     hypothesis = search.tactics.levels[0](b.substitute(gap, earlier), later.given(guard))
@@ -77,5 +107,7 @@ def _carries_on(plan: _Induction, later: Context, search: Search) -> bool:
 
 
 def _is_recurrent(a: Atom, search: Search) -> bool:
-    locations = [a] if a.kind == kinds.ELEMENT else locations_of(a)[1] if a.kind == kinds.DERIVATIVE else []
+    if a.kind not in (kinds.ELEMENT, kinds.DERIVATIVE):
+        return False
+    locations = [a] if a.kind == kinds.ELEMENT else [locations_of(a)[0], *locations_of(a)[1]]
     return any(search.unfolder.graph.is_recurrent(f.tensor_of(location)) for location in locations)

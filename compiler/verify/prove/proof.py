@@ -23,7 +23,7 @@ from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, POSITIVE
 from eqc.compiler.verify.prove.theories.simplify import Simplifier
 
 from . import laws
-from .induction import inductions
+from .induction import inductions, on_lengths
 from .inequalities import has_sign
 from .premises import SIGNS, Proposition, assumed, declared
 from .search import Closer, Search
@@ -111,6 +111,8 @@ class _Proof:
         elif any(map(self.graph.is_recurrent, self.graph.program.tensors)):
             solving = replace(search, backward=False, solving=True)
             searches = [solving, *searches] if depth == FULLY else [*searches, solving]
+        if relation == Relation.EQUAL:
+            yield from on_lengths(proposition, self.premises, search)
         for goal in (gap, -gap) if relation == Relation.UNEQUAL else (gap,):
             yield from (partial(own.closes, goal, context) for own in searches)
         if relation == Relation.EQUAL and not (gap.height == 0 and not any(map(self.unfolder.can_unfold, gap.atoms))):

@@ -190,7 +190,8 @@ class Unfolder:
         def is_plain(a: Atom) -> bool:
             name = f.tensor_of(a)
             is_temporary = a.kind == kinds.ELEMENT and self.graph.program.tensors[name].role == Role.TEMPORARY
-            return is_temporary and self.can_unfold(a) and not (name in self.graph.requests or self.graph.is_recurrent(name))
+            is_formula = self.can_unfold(a) and name not in self.graph.requests
+            return is_temporary and is_formula and not self.graph.is_recurrent(name)
 
         return b.rewrite(p, is_plain, self.forward)
 

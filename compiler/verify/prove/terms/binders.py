@@ -39,6 +39,8 @@ from .polynomial import (
 Variables = tuple[Atom, ...]
 _NUMBERS = itertools.count()
 _CACHED = 1 << 16
+_SUBSCRIPTS = {kinds.COMPONENT: slice(1, None), kinds.COMPOSED: slice(3, 4)}
+"""The arguments that serve as such, in atoms that are not elements of a named tensor."""
 REBUILDERS: dict[Kind, Callable[[Variables, Sequence[Poly], Hashable], Poly]] = {}
 """For a kind whose builder lies in a later module: an atom's value, from its variables, arguments and name."""
 
@@ -307,9 +309,7 @@ def _connected(variables: Variables, monomial: Monomial) -> Poly:
 
 def _subscripts(variables: Collection[Atom], body: Poly) -> Iterator[tuple[tuple[int, int, Number], Poly]]:
     for a in body.atoms:
-        for position, subscript in enumerate(
-            a.args[1:] if a.kind == kinds.COMPONENT else a.args if f.tensor_of(a) else ()
-        ):
+        for position, subscript in enumerate(a.args if f.tensor_of(a) else a.args[_SUBSCRIPTS.get(a.kind, slice(0))]):
             if subscript.free <= body.free and not subscript.free.isdisjoint(variables):
                 yield (a.label, position, subscript.constant), subscript
 

@@ -24,7 +24,10 @@ from .polynomial import NoProof
 _FEW_STEPS = 11
 _REDUCTIONS = (Combine.ASSIGN, Combine.SUM, Combine.PROD, Combine.MAX, Combine.MIN)
 _TOTAL = (*_REDUCTIONS, MatrixOp.DET)
-_BOUND = {ops.LIMIT: slice(0), ops.INTEGRAL_OVER: slice(1, 2), ops.INFIMUM: slice(1, 2), ops.MINIMISER: slice(1)}
+_BOUND = {
+    ops.LIMIT: slice(0), ops.INTEGRAL_OVER: slice(1, 2), ops.INFIMUM: slice(1, 2), ops.MINIMISER: slice(1),
+    ops.COMPOSED: slice(4, 6),
+}  # fmt: skip
 """Which arguments of these requests are the tensors that they bind."""
 _REQUESTS = (ops.PARTIAL, ops.EXPECTED, *_BOUND)
 _FAILING = (ops.LOG, ops.LOG1P, ops.SQRT, ops.POW, ops.UNDEFINED, ops.INTEGRAL, *_REQUESTS)
@@ -32,7 +35,7 @@ _FAILING = (ops.LOG, ops.LOG1P, ops.SQRT, ops.POW, ops.UNDEFINED, ops.INTEGRAL, 
 
 @dataclass(frozen=True)
 class TimeOrder:
-    """A recurrence in which no element reads a later one. Time is the first axis after the examples."""
+    """A recurrence in which no element reads a later one."""
 
     direction: int
     instant: dict[str, list[str]]
@@ -60,7 +63,7 @@ class Dependence:
         self._varied = {e.body.args[1].name for e in requests if e.body.operator == ops.PARTIAL}
         self.has_derivatives = bool(self._varied)
         self.ancestors, self.is_named = cache(self._ancestors), cache(self._is_named)
-        self.follows = cache(self._follows)
+        self.follows, self.time = cache(self._follows), cache(self._time)
         self.is_recurrent, self.cycle = cache(self._is_recurrent), cache(self._cycle)
         self.may_fail, self.time_order, self.aligned_axes = (
             cache(self._may_fail),
@@ -156,9 +159,20 @@ class Dependence:
                 aligned[name].remove(pair)
         return aligned
 
-    def time(self, name: str) -> int | None:
-        tensor = self.program.tensors[name]
-        return tensor.examples if len(tensor.axes) > tensor.examples else None
+    def _time(self, name: str) -> int | None:
+        """Its first axis after the examples, and after those along which its recurrence never moves."""
+        tensors, cycle = self.program.tensors, self.cycle(name)
+        pairs = [(e, x) for own in cycle for e in self.program.definitions[own] for x in e.reads if x.name in cycle]
+
+        def moves(skipped: int) -> bool:
+            return any(
+                e.at[tensors[e.tensor].examples + skipped] != read.args[tensors[read.name].examples + skipped]
+                for e, read in pairs
+            )
+
+        rank = min(len(tensors[own].axes) - tensors[own].examples for own in cycle)
+        axis = tensors[name].examples + next(filter(moves, range(rank)), 0)
+        return axis if axis < len(tensors[name].axes) else None
 
     def _time_order(self, cycle: frozenset[str]) -> TimeOrder | None:
         if any(self.time(name) is None or name in self.means for name in cycle):

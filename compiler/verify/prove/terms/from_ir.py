@@ -164,6 +164,11 @@ class Translator:
                 return b.integral(variable, self.scalar(y, {**scope, x: variable.poly}), *ends)
             case ops.INTEGRAL_OVER, (y, w):
                 return requests.pending_integral(self.scalar(y, scope), *self._bound(w, scope))
+            case ops.COMPOSED, (k, s, lo, hi, u, v, *ends):
+                step, (space, before), (_, after) = b.fresh(), self._bound(u, scope), self._bound(v, scope)
+                kernel, span = self.scalar(k, {**scope, s: step.poly}), (self.scalar(x, scope) for x in (lo, hi))
+                values = (self._argument(end, len(tensors.sizes_of(space)), scope) for end in ends)
+                return requests.pending_chain(step, kernel, space, before, after, *span, *values)
             case ops.CALL, (result, *arguments):
                 shapes = self.theory.functions[result.name].arguments
                 given = [self._argument(read, len(shape), scope) for read, shape in zip(arguments, shapes, strict=True)]

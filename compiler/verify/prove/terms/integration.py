@@ -28,6 +28,10 @@ _SMOOTH_WHERE_DEFINED = (kinds.BASE, kinds.LOG, kinds.POW, kinds.PROD, kinds.INT
 def integral_over(spaces: Spaces, body: Poly) -> Poly:
     if not spaces:
         return body
+    for w, of in spaces.items():
+        if (ends := tensors.integers_of(of)) and not tensors.sizes_of(of):
+            k, others = b.fresh(), {v: space for v, space in spaces.items() if v is not w}
+            return b.sum_over(k, *ends, integral_over(others, b.substitute(body, {w: k.poly})))
     parts = []
     if list(spaces.values()) == [tensors.LINE]:  # theories/integrals.py has more rules for formulas of one variable
         formula = Poly({m: c for m, c in body.terms.items() if not is_unspecified(m, spaces)})
@@ -111,10 +115,9 @@ def mass(spaces: Spaces, monomial: Monomial) -> Poly | None:
 def _is_shifted(argument: Poly, w: Atom, spaces: Spaces) -> bool:
     """Is it the whole of w, plus a constant?"""
     _, at, _ = tensors.position_in(spaces[w])
-    whole = argument.single if argument.single and argument.single.kind == kinds.ARRAY else None
-    if tensors.integers_of(spaces[w]) or (whole.args[1:] if whole else ()) != tensors.sizes_of(spaces[w]):
+    if tensors.integers_of(spaces[w]) or tensors.shape_of(argument) != tensors.sizes_of(spaces[w]):
         return False
-    return ((b.entry(argument, *at) if whole else argument) - tensors.component(w, *at)).free.isdisjoint(spaces)
+    return (tensors.entry(argument, *at) - tensors.component(w, *at)).free.isdisjoint(spaces)
 
 
 def _calls(a: Atom, variables: Collection[Atom]) -> list[Atom]:

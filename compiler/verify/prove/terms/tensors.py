@@ -63,6 +63,15 @@ def whole(w: Atom, of: Poly) -> Poly:
     return value(variables, component(w, *at), of)
 
 
+def zero(of: Poly) -> Poly:
+    return value(position_in(of)[0], ZERO, of)
+
+
+def shape_of(argument: Poly) -> tuple[Poly, ...]:
+    """The sizes of an array. A number has none."""
+    return argument.single.args[1:] if argument.single and argument.single.kind == kinds.ARRAY else ()
+
+
 def abstracted(p: Poly, first: Atom, w: Atom, of: Poly) -> Poly:
     """With components of `w` for a tensor's elements, along its last axes and from the location `first`."""
     leading = len(first.args) - len(sizes_of(of))

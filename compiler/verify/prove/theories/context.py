@@ -46,6 +46,7 @@ _RANGES: dict[Kind, Interval] = {
         if row.bound is not None
     },
     kinds.ABS: Interval.of(NONNEGATIVE),
+    kinds.DENSITY: Interval.of(POSITIVE),
 }
 
 

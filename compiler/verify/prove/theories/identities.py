@@ -36,7 +36,7 @@ from .intervals import NONNEGATIVE, NONZERO, POSITIVE
 from .matrices import blocks, functions, kronecker
 from .matrices.factors import adjugate_of_product, by_structure, written_out
 from .matrices.properties import Known, Simplify, is_orthogonal
-from .probability import by_parts, chains, gaussian_integrals, trajectories
+from .probability import by_parts, chains, gaussian_chains, gaussian_integrals, trajectories
 from .sympy_bridge import factorised
 
 _MOST_SHIFTS = 8
@@ -305,6 +305,7 @@ IDENTITIES = (
     Identity((kinds.ADJUGATE,), 0, adjugate_by_inverse, "the derivative of det A is det A · A⁻ᵀ"),
     Identity((kinds.DET,), 0, unit_determinant, "an orthogonal matrix has the determinant ±1"),
     Identity((kinds.SUM,), 0, renumbered_sum, "renumber a sum by the permutation"),
+    Identity((kinds.COMPOSED,), 0, lambda s: s.to_power(chains.single_step(s.a, s.context))),
     Identity((kinds.INTEGRAL,), 0, lambda s: s.to_power(integrals.over_a_period(s.a)), "shift a periodic integrand"),
     Identity((kinds.INTEGRAL,), 0, lambda s: s.to_power(integration.over_the_line(s.a))),
     Identity((kinds.ABS,), 0, unit_size, "an orthogonal matrix has the determinant ±1"),
@@ -350,8 +351,17 @@ IDENTITIES = (
         lambda s: s.to_power(trajectories.integrated_out(s.a, s.context)),
         "integrate a trajectory out from its end",
     ),
+    Identity(
+        (kinds.INTEGRAL_OVER,),
+        1,
+        lambda s: s.to_power(trajectories.marginalised(s.a, s.context)),
+        "integrate out the steps that nothing else reads",
+    ),
+    _by_rule(kinds.INTEGRAL_OVER, 1, chains.joined, "use the equation of Chapman and Kolmogorov"),
+    Identity((kinds.PROD,), 1, lambda s: s.to_power(telescoping.without_odd_end(s.a, s.context))),
+    _by_rule(kinds.COMPOSED, 1, chains.canonical, ""),
     _by_rule(kinds.INTEGRAL_OVER, 1, chains.normalised, "a chain of densities has the integral 1"),
-    _by_rule(kinds.COMPOSED, 1, chains.linear_gaussian, "linear Gaussian steps make up one such step"),
+    _by_rule(kinds.COMPOSED, 1, gaussian_chains.closed_form, "linear Gaussian steps make up one such step"),
     Identity(
         (kinds.SUM,),
         1,

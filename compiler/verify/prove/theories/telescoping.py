@@ -1,6 +1,7 @@
-"""Sums of partial products. With P(k) the product of g from k + 1 on, the sum of (g(k) − 1) P(k) telescopes.
+"""Products whose factor at one end stands by itself: in a case of its own, or in a sum of partial products.
 
-So a sum of P(k) times the leading term of g(k) can be written with its other terms, and equal sums get one form.
+With P(k) the product of g from k + 1 on, the sum of (g(k) − 1) P(k) telescopes. So a sum of P(k) times the leading term
+of g(k) can be written with its other terms, and equal sums get one form.
 """
 
 from __future__ import annotations
@@ -14,6 +15,15 @@ from eqc.compiler.verify.prove.terms.polynomial import ONE, Atom, Poly, conditio
 from .ac_matching import weight
 from .context import Context
 from .intervals import NONNEGATIVE
+
+
+def without_odd_end(a: Atom, context: Context) -> Poly | None:
+    """A product whose factor asks whether it is the first, or the last."""
+    (k,), (body, lo, hi) = b.opened(a)
+    for end, rest in ((lo, (lo + 1, hi)), (hi, (lo, hi - 1))):
+        if f.zero(k.poly - end).single in body.atoms and context.signs(hi - lo) <= NONNEGATIVE:
+            return b.substitute(body, {k: end}) * b.product(k, body, *rest)
+    return None
 
 
 def reduced(a: Atom, context: Context) -> Poly | None:

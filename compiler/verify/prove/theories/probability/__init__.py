@@ -4,5 +4,7 @@ moments, draws        a mean over a source of randomness: element by element, or
 normal                the moments of a normal variable
 gaussian_integrals    integrals with a factor exp(−½ wᵀAw)
 by_parts              integration by parts against a density
-chains, trajectories  Markov chains: the density of several steps, and integrals over all of them
+chains                the density of several steps of a Markov chain
+gaussian_chains       its closed form, where the steps are linear and normal
+trajectories          integrals over all the steps
 """

@@ -1,24 +1,27 @@
-"""The density of going from one value to another in several steps of a Markov chain."""
+"""The density of going from one value to another in several steps of a Markov chain.
+
+By the equation of Chapman and Kolmogorov, an integral over a value between two chains is one chain. Chains of declared
+densities are joined that way, and those of formulas are taken apart.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import integration, kinds, tensors
-from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Atom, Poly, term
+from eqc.compiler.verify.prove.terms.polynomial import ONE, Atom, Poly, atom, term
 from eqc.compiler.verify.prove.theories.context import Context
 from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, NULL, POSITIVE
 
-from .gaussian_integrals import Simplify, along_each, bell
-from .normal import Position, divided, exponent
+from .gaussian_integrals import Simplify, along_each
 
 _FEW_STEPS = 4
 
 
 @dataclass(frozen=True)
-class _Chain:
+class Chain:
     """`kernel` is the density of going from u to v at step s."""
 
     s: Atom
@@ -32,9 +35,14 @@ class _Chain:
     end: Poly
 
     @staticmethod
-    def of(a: Atom) -> _Chain:
+    def of(a: Atom) -> Chain:
         (s, u, v), args = b.opened(a)
-        return _Chain(s, u, v, *args)
+        return Chain(s, u, v, *args)
+
+    @property
+    def poly(self) -> Poly:
+        args = self.kernel, self.space, self.lo, self.hi, self.start, self.end
+        return b.closed(kinds.COMPOSED, (self.s, self.u, self.v), *args).poly
 
     def step(self, when: Poly, before: Poly, after: Poly) -> Poly:
         return b.substitute(self.kernel, {self.s: when, self.u: before, self.v: after})
@@ -42,19 +50,87 @@ class _Chain:
     def during(self, context: Context, skipped: int = 0) -> Context:
         return context.given(f.within(self.lo + skipped, self.s.poly, self.hi))
 
+    def with_first(self, first: Poly, later: Poly) -> Chain:
+        """With a kernel of its own for the first step."""
+        return replace(self, kernel=f.zero(self.s.poly - self.lo) * first + f.above(self.s.poly - self.lo) * later)
+
+
+def single_step(a: Atom, context: Context) -> Poly | None:
+    chain = Chain.of(a)
+    return chain.step(chain.hi, chain.start, chain.end) if context.signs(chain.hi - chain.lo) == NULL else None
+
+
+def canonical(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
+    """Its steps count from 1, and the first has the start in it."""
+    chain = Chain.of(a)
+    nowhere = tensors.zero(chain.space)
+    if not chain.kernel.inner(kinds.DENSITY):
+        return None
+    if chain.lo != ONE:
+        kernel = b.substitute(chain.kernel, {chain.s: chain.s.poly + chain.lo - 1})
+        return replace(chain, kernel=kernel, lo=ONE, hi=chain.hi - chain.lo + 1).poly
+    if chain.start == nowhere and chain.u not in simplify(chain.step(ONE, chain.u.poly, chain.v.poly), context).free:
+        return None
+    return replace(chain.with_first(chain.step(ONE, chain.start, chain.v.poly), chain.kernel), start=nowhere).poly
+
 
 def peeled(a: Atom, context: Context) -> Poly | None:
-    """By the equation of Chapman and Kolmogorov, for as many steps as it is known to have, if those are few."""
-    chain = _Chain.of(a)
-    signs = context.signs(chain.hi - chain.lo)
-    if signs == NULL:
-        return chain.step(chain.hi, chain.start, chain.end)
-    if signs != POSITIVE or context.signs(chain.hi - chain.lo - _FEW_STEPS) == POSITIVE:
+    """For as many steps as it is known to have, if those are few."""
+    chain = Chain.of(a)
+    is_few = context.signs(chain.hi - chain.lo) == POSITIVE != context.signs(chain.hi - chain.lo - _FEW_STEPS)
+    if not is_few or (chain.kernel.inner(kinds.DENSITY) and (chain.hi - chain.lo).number is None):
         return None
     w = tensors.variable_in(chain.space)
-    between, args = tensors.whole(w, chain.space), (chain.kernel, chain.space, chain.lo, chain.hi - 1, chain.start)
-    earlier = b.closed(kinds.COMPOSED, (chain.s, chain.u, chain.v), *args, between).poly
+    between = tensors.whole(w, chain.space)
+    earlier = replace(chain, hi=chain.hi - 1, end=between).poly
     return integration.integral_over({w: chain.space}, earlier * chain.step(chain.hi, between, chain.end))
+
+
+def joined(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
+    for w, space, own, finish in along_each(a):
+        if len(own) != 2 or any(e != 1 or x.kind not in (kinds.COMPOSED, kinds.DENSITY) for x, e in own):
+            continue
+        for (first, _), (second, _) in (own, own[::-1]):
+            chain = _joined(first, second, w, space, context, simplify)
+            if chain and w not in chain.poly.free and chain.during(context).signs(chain.kernel) <= NONNEGATIVE:
+                return finish(chain.poly)
+    return None
+
+
+def _joined(first: Atom, second: Atom, w: Atom, space: Poly, context: Context, simplify: Simplify) -> Chain | None:
+    """One that leads to w and one that leads on from it, if all their steps but the very first have one kernel."""
+    if kinds.COMPOSED not in (first.kind, second.kind):
+        return None
+    before, after = _as_chain(first, space), _as_chain(second, space)
+    if not (before and after) or before.end != tensors.whole(w, space) or not before.kernel.inner(kinds.DENSITY):
+        return None
+    if (before.hi - before.lo + after.hi - after.lo).number is not None:  # it is short enough to be taken apart
+        return None
+    s, u, v = (x.poly for x in (before.s, before.u, before.v))
+    crossing = b.substitute(after.step(after.lo, after.start, v), {w: u})
+    whole = replace(before, hi=before.hi + after.hi - after.lo + 1, end=after.end)
+    rest = after.step(s - before.hi - 1 + after.lo, u, v)
+    if first.kind == kinds.DENSITY:
+        later = simplify(rest, whole.during(context, 2))
+        whole = whole.with_first(before.kernel, later)
+    else:
+        later = simplify(before.kernel, before.during(context, 1))
+        whole = whole.with_first(before.step(before.lo, u, v), later)
+    here = context.given(f.within(before.hi + 2, s, whole.hi))
+    fits = not simplify(b.substitute(later, {before.s: before.hi + 1}) - crossing, context)
+    return whole if fits and (second.kind == kinds.DENSITY or not simplify(later - rest, here)) else None
+
+
+def _as_chain(a: Atom, space: Poly) -> Chain | None:
+    """A density of one member of the space is a chain of one step."""
+    if a.kind == kinds.COMPOSED:
+        return Chain.of(a) if a.args[1] == space else None
+    out, slots, outcome, *conditions = a.args
+    u, v = (tensors.variable_in(space) for _ in range(2))
+    if a.name != 1 or tensors.integers_of(space) or tensors.shape_of(outcome) != tensors.sizes_of(space):
+        return None
+    kernel = atom(a.kind, out, slots, tensors.whole(v, space), *conditions, name=1).poly
+    return Chain(b.fresh(), u, v, kernel, space, ONE, ONE, tensors.zero(space), outcome)
 
 
 def normalised(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
@@ -62,74 +138,11 @@ def normalised(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
     for w, space, own, finish in along_each(a):
         single = term(own).single
         if single and single.kind == kinds.COMPOSED and all(w not in arg.free for arg in single.args[:-1]):
-            chain = _Chain.of(single)
+            chain = Chain.of(single)
             here, total = chain.during(context), integration.integral_over({chain.v: space}, chain.kernel)
             is_over_the_end = (chain.space, chain.end) == (space, tensors.whole(w, space))
-            if is_over_the_end and here.signs(chain.kernel) <= NONNEGATIVE and _is_one(total, chain, here, simplify):
+            cases = (here.given(case) for case in (f.zero(chain.s.poly - chain.lo), f.above(chain.s.poly - chain.lo)))
+            is_density = here.signs(chain.kernel) <= NONNEGATIVE and all(simplify(total, x) == ONE for x in cases)
+            if is_over_the_end and is_density:
                 return finish(ONE)
     return None
-
-
-def _is_one(total: Poly, chain: _Chain, here: Context, simplify: Simplify) -> bool:
-    """The first step may have a formula of its own."""
-    cases = f.zero(chain.s.poly - chain.lo), f.above(chain.s.poly - chain.lo)
-    return all(simplify(total, here.given(case)) == ONE for case in cases)
-
-
-@dataclass(frozen=True)
-class _Step:
-    """A component goes from x to `gain` x + `offset`, plus normal noise of its own with this variance."""
-
-    gain: Poly
-    offset: Poly
-    variance: Poly
-
-
-def linear_gaussian(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
-    """Such steps make up one such step. The first may differ from the others in any way."""
-    chain = _Chain.of(a)
-    variables, at, inside = tensors.position_in(chain.space)
-    first, before = _Step(ONE, ZERO, ZERO), chain.lo - 1
-    if not (each := _as_step(chain.kernel, chain, at, inside, chain.during(context), simplify)):
-        own = _as_step(chain.step(chain.lo, chain.start, chain.v.poly), chain, at, inside, context, simplify)
-        each = own and _as_step(chain.kernel, chain, at, inside, chain.during(context, 1), simplify)
-        if not (own and each):
-            return None
-        first, before = own, chain.lo
-    k = b.fresh()
-
-    def gain(since: Poly) -> Poly:
-        return b.product(chain.s, each.gain, since + 1, chain.hi)
-
-    def gathered(own: Poly, later: Poly, power: int) -> Poly:
-        added = b.substitute(later, {chain.s: k.poly}) * gain(k.poly) ** power
-        return own * gain(before) ** power + b.sum_over(k, before + 1, chain.hi, added)
-
-    mean = gathered(first.gain * tensors.entry(chain.start, *at) + first.offset, each.offset, 1)
-    variance = simplify(gathered(first.variance, each.variance, 2), context.given(inside))
-    square = (tensors.entry(chain.end, *at) - mean) ** 2 * f.power(variance, -1)
-    return f.exp(b.total(variables, inside * (square + f.log(f.PI * 2 * variance))) * -f.HALF)
-
-
-def _as_step(
-    kernel: Poly, chain: _Chain, at: Position, inside: Poly, context: Context, simplify: Simplify
-) -> _Step | None:
-    if len((kernel := simplify(kernel, context)).terms) != 1:
-        return None
-    ((monomial, c),) = kernel.terms.items()
-    quadratic, rest = exponent(monomial, chain.v, 2)
-    linear, rest = exponent(rest, chain.v, 1)
-    found = None if chain.v in term(rest).free else bell(chain.v, chain.space, quadratic, simplify, context)
-    if (
-        not found
-        or found.covariance
-        or simplify(term(rest, c) * found.mass * found.normal.gain(linear), context) != ONE
-    ):
-        return None
-    parts = simplify(found.normal.shift(linear, at), context.given(inside)).by_powers(
-        tensors.component(chain.u, *at).factors[0][0]
-    )
-    if parts is None or not set(parts) <= {0, 1}:
-        return None
-    step = _Step(parts.get(1, ZERO), parts.get(0, ZERO), divided(ONE, found.normal.precision(at)))
-    return None if any(chain.u in p.free for p in (step.gain, step.offset, step.variance)) else step

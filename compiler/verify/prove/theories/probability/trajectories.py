@@ -14,9 +14,23 @@ from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import integration, kinds, tensors
 from eqc.compiler.verify.prove.terms.integration import Spaces
-from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Atom, Monomial, Poly, atom, multiply, term, without
+from eqc.compiler.verify.prove.terms.polynomial import (
+    ONE,
+    ZERO,
+    Atom,
+    Monomial,
+    Poly,
+    add,
+    atom,
+    multiply,
+    term,
+    without,
+)
 from eqc.compiler.verify.prove.theories.context import Context
-from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE
+from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, POSITIVE
+
+from .chains import Chain
+from .gaussian_integrals import along_each
 
 Row = tuple[Atom, Poly]
 """A variable, and a position on its first axis."""
@@ -67,6 +81,56 @@ def integrated_out(a: Atom, context: Context) -> Poly | None:
             if (vanishes := _where_score_vanishes(slope, density, draws, rest, order, context)) is not None:
                 return vanishes * a.poly
     return None
+
+
+def marginalised(a: Atom, context: Context) -> Poly | None:
+    """Only the rows that other factors read are kept. If each row is given just the one before, chains lead to them."""
+    for w, space, own, finish in along_each(a):
+        if not tensors.sizes_of(space) or tensors.integers_of(space) or not integration.is_regular(own, {w: space}):
+            continue
+        draws = [found for x, e in own if e == 1 and (found := _as_draws(x, {w: space}))]
+        rest = term(without(own, *(found.factor for found in draws)))
+        rows = _rows(rest, [w])
+        if rows is None or not _covers(draws, space, context) or not any(_orders(draws, {w: space}, context)):
+            continue
+        kept = _ascending([position for _, position in rows], tensors.sizes_of(space)[0], context)
+        if not rows or (kept and (rest := _by_chains(rest, kept, draws, space))):
+            return finish(rest)
+    return None
+
+
+def _ascending(positions: list[Poly], size: Poly, context: Context) -> list[Poly] | None:
+    distinct = list(dict.fromkeys(positions))
+    ordered = sorted(distinct, key=lambda x: sum(context.signs(x - y) == POSITIVE for y in distinct))
+    gaps = (y - x for x, y in itertools.pairwise([ZERO, *ordered, size + 1]))
+    return ordered if all(context.signs(gap) == POSITIVE for gap in gaps) else None
+
+
+def _by_chains(rest: Poly, kept: list[Poly], draws: list[_Draws], space: Poly) -> Poly:
+    """0 if the steps are not those of a chain."""
+    w, of = draws[0].w, tensors.space(tensors.sizes_of(space)[1:])
+    s, (u, v, *ends) = b.fresh(), (tensors.variable_in(of) for _ in range(len(kept) + 2))
+
+    def with_rows(p: Poly, rows: dict[Poly, Atom]) -> Poly:
+        def is_row(x: Atom) -> bool:
+            return x.kind == kinds.COMPONENT and x.args[0] == w.poly and x.args[1] in rows
+
+        return b.rewrite(p, is_row, lambda x: tensors.component(rows[x.args[1]], *x.args[2:]))
+
+    steps = (
+        f.within(x.lo, s.poly - x.offset, x.hi) * b.substitute(x.density.poly, {x.step: s.poly - x.offset})
+        if x.factor.kind == kinds.PROD
+        else f.zero(s.poly - x.offset - 1) * with_rows(x.density.poly, {x.offset + 1: v, x.offset: u})
+        for x in draws
+    )
+    kernel = with_rows(add(steps), {s.poly: v, s.poly - 1: u})
+    if w in kernel.free:
+        return ZERO
+    values = [tensors.zero(of), *(tensors.whole(end, of) for end in ends)]
+    spans = zip(itertools.pairwise([ZERO, *kept]), itertools.pairwise(values), strict=True)
+    chains = (Chain(s, u, v, kernel, of, since + 1, until, *pair).poly for (since, until), pair in spans)
+    body = multiply(chains) * with_rows(rest, dict(zip(kept, ends, strict=True)))
+    return integration.integral_over(dict.fromkeys(ends, of), body)
 
 
 def _as_draws(factor: Atom, spaces: Spaces) -> _Draws | None:
