@@ -115,6 +115,8 @@ class _Proof:
             yield from on_lengths(proposition, self.premises, search)
         for goal in (gap, -gap) if relation == Relation.UNEQUAL else (gap,):
             yield from (partial(own.closes, goal, context) for own in searches)
+        if depth != FULLY and (self.graph.means or self.graph.bound_by):  # their rules hold at every size
+            return
         if relation == Relation.EQUAL and not (gap.height == 0 and not any(map(self.unfolder.can_unfold, gap.atoms))):
             yield from inductions(proposition, self.premises, search)
 

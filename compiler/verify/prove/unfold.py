@@ -39,6 +39,7 @@ class Unfolder:
         """`evaluate` does an integral, by rules that hold near every point. `known` holds throughout the claim."""
         self.translator, self.graph, self.evaluate, self.known = translator, translator.graph, evaluate, known
         self.timestamp = cache(self._timestamp)
+        self._unfolded: dict[tuple[Atom, bool], Poly] = {}
 
     def given(self, premises: Context) -> Unfolder:
         return Unfolder(self.translator, self.evaluate, premises)
@@ -50,6 +51,11 @@ class Unfolder:
 
     def forward(self, a: Atom, solve: Solver | None = None) -> Poly:
         """An element or a derivative, by the equations of the tensor that it is of."""
+        if (key := (a, solve is None)) not in self._unfolded:
+            self._unfolded[key] = self._forward(a, solve)
+        return self._unfolded[key]
+
+    def _forward(self, a: Atom, solve: Solver | None) -> Poly:
         y, by = locations_of(a) if a.kind == kinds.DERIVATIVE else (a, [])
         name, varied, solve = f.tensor_of(y), {f.tensor_of(x) for x in by}, None if by else solve
         value = self.averaged(self.translator.defined(name, y.args), self.graph.means.get(name, []), varied, solve)
