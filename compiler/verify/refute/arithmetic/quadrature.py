@@ -22,6 +22,7 @@ Function = Callable[[Number], Number]
 _OFFSET = fmpq(1, 4099)
 """Keeps the nodes off the middle of the range, where a pole would cancel and sin x / x has no value."""
 _FINEST_LEVEL, _FARTHEST_NODE, _MOST_TERMS = 9, 8, 4096
+_FAR_TERMS = (1 << 30, 1 << 40)
 LONGEST_HEAD = 2000
 """A series is summed term by term past any integer that its claim names, up to this."""
 WIDEST_UNCHECKED = 32
@@ -142,11 +143,29 @@ def series(term: Callable[[int], Number], first: int, least: int, bounds: Enclos
         shrinking = sizes[-1] == -math.inf or abs(as_float(divide(terms[length // 2], terms[-1]))) > 1.05
         may_accelerate = 64 <= length <= max(256, least) and shrinking
         if may_accelerate and (total := _accelerated(terms, bits)) is not None and is_over():
+            if _is_continued(terms, total, term if bounds else None):
+                break
             budget.trust_up_to(LONGEST_HEAD)  # the tail is taken to go on as it began
             return total
         if length >= _MOST_TERMS or (length >= 256 and not shrinking and not dies_out()):
             break
     raise Diverges("a series does not converge, or converges too slowly")
+
+
+def _is_continued(terms: Sequence[Number], total: Number, formula: Callable[[int], Number] | None) -> bool:
+    """Acceleration gives a value to a divergent series too, such as ζ(1/2) to that of 1/√k.
+
+    If the late terms have one sign, the tail must have it, and a term that is a formula must fall faster than 1/k.
+    """
+    late = [arb(plain(x)) for x in terms[len(terms) // 2 :] if not is_zero(x)]
+    if not (all(x > 0 for x in late) or all(x < 0 for x in late)):
+        return False
+    if arb(plain(total - sum(terms))) * late[-1] < 0:
+        return True
+    if formula is None:
+        return False
+    near, far = (abs(arb(plain(formula(k)))) * k for k in _FAR_TERMS)
+    return bool(far > near)
 
 
 def _accelerated(terms: Sequence[Number], bits: int) -> Number | None:

@@ -89,6 +89,8 @@ def test_a_claim_that_is_nowhere_defined_is_not_said_to_hold():
     "claim",
     [
         r"\sum_{k=0}^{\infty} (2^{-k} + \exp[-(k - 50000)^2]) > 3",
+        r"\sum_{k=1}^{\infty} \frac{1}{\sqrt{k}} > 0",
+        r"\sum_{k=1}^{\infty} \frac{1}{\sqrt{k}} \left(\frac{1}{k} + \frac{1}{1000}\right) > 3",
         r"\sum_{k=1}^{\infty} \frac{\sigma(10^6 - k)}{k^2} < \frac{\pi^2}{6} - 10^{-7}",
         r"\int_0^{\infty} \int_0^1 (\exp[-t - s t] + \exp[-(t - s - 300)^4]) \, ds \, dt > 2",
     ],
