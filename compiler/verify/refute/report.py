@@ -18,7 +18,7 @@ from eqc.compiler.verify.refute.arithmetic.budget import NoValue, budget
 from eqc.compiler.verify.refute.arithmetic.growth import LOG_LOG_X, LOG_X, Growth
 from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, divide, exponent_of, is_zero
 from eqc.compiler.verify.refute.interpreter.closures import size_key
-from eqc.compiler.verify.refute.interpreter.densities import Density
+from eqc.compiler.verify.refute.interpreter.densities import Choice, Density
 from eqc.compiler.verify.refute.interpreter.interpreter import Frame
 from eqc.compiler.verify.refute.interpreter.inverse_index import Element
 from eqc.compiler.verify.refute.interpreter.points import Manner, Style
@@ -160,7 +160,10 @@ def _values(problem: Problem, used: Frame, frame: Frame) -> Iterator[tuple[str, 
         if name in problem.theory.functions:
             for (called, result), density in sorted(used.inputs.densities.items()):
                 if called == name:
-                    yield _density(_subscripted(problem, name, result), density)
+                    yield _subscripted(problem, name, result), _density(density)
+            for (called, row), choice in sorted(used.inputs.choices.items()):
+                if called == name:
+                    yield _subscripted(problem, name, row), _choice(choice)
             for (called, result), count in sorted(used.inputs.calls.items()):
                 if called == name:
                     yield _function(problem, frame, name, result, count)
@@ -212,7 +215,7 @@ def _function(problem: Problem, frame: Frame, name: str, result: Element, count:
     return f"{_subscripted(problem, name, result)}({', '.join(arguments)})", body
 
 
-def _density(name: str, density: Density) -> tuple[str, str]:
+def _density(density: Density) -> str:
     outcomes, conditions = _letters("t", len(density.outcomes)), _letters("c", density.conditions)
 
     def normal(is_shifted: bool) -> str:
@@ -223,11 +226,22 @@ def _density(name: str, density: Density) -> tuple[str, str]:
             factors.append(f"N({outcomes[position]}; {mean}, {number(outcome.variance)})")
         return " ".join(factors)
 
-    head = f"{name}({' | '.join(', '.join(letters) for letters in (outcomes, conditions) if letters)})"
+    head = f"({' | '.join(', '.join(letters) for letters in (outcomes, conditions) if letters)}) ↦ "
     if all(is_zero(x) for x in density.gate):
-        return head, _sum([(1 - density.share, normal(False)), (density.share, normal(True))])
-    gate = _sum([*zip(density.gate[1:], conditions, strict=True), (density.gate[0], "")])
-    return head, f"(1 − u) {normal(False)} + u {normal(True)}, with u = {_term(density.share, f'exp(−({gate})²)')}"
+        return head + _sum([(1 - density.share, normal(False)), (density.share, normal(True))])
+    share = _term(density.share, _gate(density.gate, conditions))
+    return f"{head}(1 − u) {normal(False)} + u {normal(True)}, with u = {share}"
+
+
+def _choice(choice: Choice) -> str:
+    conditions = _letters("c", len(choice.gate) - 1)
+    far, near = (number(list(probabilities.values())) for probabilities in (choice.far, choice.near))
+    return f"({', '.join(conditions)}) ↦ log((1 − u) {far} + u {near}), with u = {_gate(choice.gate, conditions)}"
+
+
+def _gate(form: Sequence[Number], conditions: Sequence[str]) -> str:
+    text = _sum([*zip(form[1:], conditions, strict=True), (form[0], "")])
+    return f"exp(−{text if text in conditions else f'({text})'}²)"
 
 
 def _letters(letter: str, count: int) -> list[str]:

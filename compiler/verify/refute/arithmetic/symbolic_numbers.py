@@ -92,6 +92,8 @@ class Space:
         self.atoms: list[Unknown | Compound] = []
         self.inverses: dict[int, int] = {}
         """Pairs of positive atoms whose product is 1, both ways round."""
+        self.antilogarithms: dict[Hashable, Polynomial] = {}
+        """The positive atoms whose logarithms have been taken, by the identities of those."""
         self.kept: dict[Hashable, Any] = {}
         """What has been worked out about products of its atoms."""
         self._shared: dict[Hashable, int] = {}
@@ -138,7 +140,11 @@ class Space:
     def logarithm(self, number: int) -> Number:
         """Of a positive atom."""
         function, x = self.function_of(number), self.operand(number)
-        return x if function is EXP else Polynomial(self, {(self.shared(LOG, x),): 1 if function is FACTOR else -1})
+        if function is EXP:
+            return x
+        result = Polynomial(self, {(self.shared(LOG, x),): 1 if function is FACTOR else -1})
+        self.antilogarithms[_identity(result)] = Polynomial(self, {(number,): 1})
+        return result
 
     def cancelled(self, monomial: Monomial) -> Monomial:
         kept = list[int]()
@@ -309,6 +315,10 @@ class Polynomial(Lifted):
 
     def apply(self, function: Function) -> Number:
         space = self.space
+        if function is EXP and len(self.terms) == 1 and (factor := space.antilogarithms.get(_identity(self))):
+            return factor
+        if function is RECIPROCAL and len(self.terms) > 1 and not space.owns(constant := space.expanded(self)):
+            return RECIPROCAL(constant)  # a sum of probabilities
         if function in (EXP, FACTOR):
             return Polynomial(space, {(space.shared(function, self),): 1})
         if function not in (LOG, RECIPROCAL, SQRT) or not self._is_product():

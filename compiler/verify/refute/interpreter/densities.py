@@ -7,13 +7,13 @@ with a shifted copy, whose share varies with the conditions. So its mean is not 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from flint import arb, fmpq
 
 from eqc.compiler.verify.refute.arithmetic.budget import budget
-from eqc.compiler.verify.refute.arithmetic.functions import EXP, SQRT
+from eqc.compiler.verify.refute.arithmetic.functions import EXP, LOG, SQRT
 from eqc.compiler.verify.refute.arithmetic.numbers import HALF, RECIPROCAL, Number, divide, is_zero
 from eqc.compiler.verify.refute.arithmetic.symbolic_numbers import FACTOR
 
@@ -22,9 +22,10 @@ from .points import REALS, Range
 
 SHARE = (0, 0, 0)
 """The coordinate that makes a density skewed, unless it is 0."""
-_GATE, _VARIANCE, _MEAN, _SHIFT = range(1, 5)
+_GATE, _VARIANCE, _MEAN, _SHIFT, _FAR, _NEAR = range(1, 7)
 _UNIT, _POSITIVE = Range(fmpq(0), fmpq(1)), Range(fmpq(0), open_ends=(True, False))
 
+Coordinate = Callable[[Element, Range, fmpq | None], Number]
 Affine = Sequence[Number]
 """An offset, and then weights."""
 
@@ -71,11 +72,40 @@ class Density:
         return normal * FACTOR(1 + EXP(-(gate * gate)) * self.share * (EXP(tilt) - 1))
 
 
-def drawn(
-    coordinate: Callable[[Element, Range, fmpq | None], Number], outcomes: int, conditions: int, is_skewed: bool
-) -> Density:
-    """The weights are scaled down, so that a long chain stays moderate, and a skewed density has no deep trough."""
-    scale = fmpq(1, 2 if outcomes + conditions < 16 else 8)
+@dataclass(frozen=True)
+class Choice:
+    """A distribution over finitely many classes. It moves from `far` to `near` with the weight exp(−gate²)."""
+
+    far: Mapping[Element, Number]
+    near: Mapping[Element, Number]
+    gate: Affine
+
+    def logit(self, chosen: Element, conditions: Sequence[Number]) -> Number:
+        budget.spend(20 + 3 * len(conditions))
+        gate = _at(self.gate, conditions)
+        return LOG(FACTOR(self.far[chosen] + EXP(-(gate * gate)) * (self.near[chosen] - self.far[chosen])))
+
+
+def drawn_choice(coordinate: Coordinate, classes: Sequence[Element], conditions: int) -> Choice:
+    def probabilities(part: int) -> dict[Element, Number]:
+        weights = [coordinate((part, position, 0), _POSITIVE, None) for position in range(len(classes))]
+        share = RECIPROCAL(sum(weights))
+        return {chosen: weight * share for chosen, weight in zip(classes, weights, strict=True)}
+
+    return Choice(probabilities(_FAR), probabilities(_NEAR), _gate(coordinate, conditions))
+
+
+def _gate(coordinate: Coordinate, conditions: int) -> Affine:
+    return [coordinate((_GATE, 0, j), REALS, _scale(conditions) * HALF) for j in range(conditions + 1)]
+
+
+def _scale(count: int) -> fmpq:
+    """Of weights, so that a long chain stays moderate, and a skewed density has no deep trough."""
+    return fmpq(1, 2 if count < 16 else 8)
+
+
+def drawn(coordinate: Coordinate, outcomes: int, conditions: int, is_skewed: bool) -> Density:
+    scale = _scale(outcomes + conditions)
 
     def affine(part: int, position: int, count: int) -> Affine:
         return [coordinate((part, position, j), REALS, scale if j else None) for j in range(count + 1)]
@@ -89,6 +119,4 @@ def drawn(
         )
         for position in range(outcomes)
     ]
-    if is_zero(share) or not conditions:
-        return Density(parts, share, ())
-    return Density(parts, share, [coordinate((_GATE, 0, j), REALS, scale * HALF) for j in range(conditions + 1)])
+    return Density(parts, share, () if is_zero(share) or not conditions else _gate(coordinate, conditions))

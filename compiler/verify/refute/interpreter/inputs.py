@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import product
 from typing import Any
 
 from flint import arb, fmpq
 
-from eqc.compiler.ir.expr import symbols
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import is_op, symbols
 from eqc.compiler.ir.kinds import SetKind
 from eqc.compiler.ir.program import Domain, Tensor
 from eqc.compiler.verify.refute.arithmetic import linalg
@@ -28,13 +30,13 @@ from eqc.compiler.verify.refute.arithmetic.numbers import (
 )
 
 from . import densities
+from .integration import elements
 from .interpreter import CompiledTheory, Frame
 from .inverse_index import Element
 from .points import REALS, STRUCTURED, Key, Manner, Point, Range, Style
 
 _WEIGHT, _POSITIVE = Range(fmpq(0)), Range(fmpq(0), open_ends=(True, False))
 _BIT, _SIGN = Range(is_integer=True, members=(0, 1)), Range(is_integer=True, members=(-1, 1))
-_GENERIC = (Manner.GENERIC, Manner.SKEWED)
 
 RIDGES: dict[str, Callable[[Number], Number]] = {
     "exp(−{}²)": lambda t: EXP(-(t * t)),
@@ -102,7 +104,8 @@ class Inputs:
         self.calls: dict[Key, int] = {}
         """The elements of functions that have been called, and how many numbers each takes."""
         self.densities: dict[Key, densities.Density] = {}
-        """Those that have been called."""
+        self.choices: dict[Key, densities.Choice] = {}
+        """These two have the distributions that have been called."""
         self._blocks: dict[Key, Any] = {}
         self._simple: dict[str, tuple[Range, fmpq | None]] = {}
 
@@ -207,18 +210,35 @@ class Inputs:
                 )
         return found
 
-    def _density(self, name: str, result: Element, outcomes: int, conditions: int) -> densities.Density:
+    def _coordinates(self, name: str, leading: Element) -> densities.Coordinate:
+        is_generic = self.point.style.manner(name + self.mark) in (Manner.GENERIC, Manner.SKEWED)
+
         def own(element: Element, limits: Range, scale: fmpq | None) -> Number:
             budget.spend(3)
-            return self.coordinate(name, (*result, *element), limits, scale if manner in _GENERIC else None)
+            return self.coordinate(name, (*leading, *element), limits, scale if is_generic else None)
 
+        return own
+
+    def _density(self, name: str, result: Element, outcomes: int, conditions: int) -> densities.Density:
         if (name, result) not in self.densities:
-            manner = self.point.style.manner(name + self.mark)
-            is_skewed = (name + self.mark, (*result, *densities.SHARE)) in self.point.coordinates
-            self.densities[name, result] = densities.drawn(
-                own, outcomes, conditions, is_skewed or manner == Manner.SKEWED
-            )
+            is_skewed = self.point.style.manner(name + self.mark) == Manner.SKEWED
+            is_skewed |= (name + self.mark, (*result, *densities.SHARE)) in self.point.coordinates
+            own = self._coordinates(name, result)
+            self.densities[name, result] = densities.drawn(own, outcomes, conditions, is_skewed)
         return self.densities[name, result]
+
+    def _choice(self, frame: Frame, name: str, row: Element, conditions: int) -> densities.Choice:
+        if (name, row) not in self.choices:
+            classes = [element[len(row) :] for element in elements(frame, name, row)]
+            self.choices[name, row] = densities.drawn_choice(self._coordinates(name, row), classes, conditions)
+        return self.choices[name, row]
+
+    @cached_property
+    def _integrates(self) -> bool:
+        """A softmax of ridges is more general, but no integral of it has a closed form."""
+        return any(
+            is_op(e.body, ops.INTEGRAL, ops.INTEGRAL_OVER, ops.COMPOSED) for e in self.compiled.program.equations
+        )
 
     def call(self, frame: Frame, name: str, result: Element, tensors: list[list[Number]]) -> Number:
         signature, axes = self.compiled.theory.functions[name], self.compiled.axes(name)
@@ -228,6 +248,9 @@ class Inputs:
         if signature.outcomes:
             outcomes = sum(map(len, tensors[: signature.outcomes]))
             return self._density(name, result, outcomes, len(arguments) - outcomes)(arguments)
+        if signature.classes and self._integrates:
+            row, chosen = result[: -signature.classes], result[-signature.classes :]
+            return self._choice(frame, name, row, len(arguments)).logit(chosen, arguments)
         self.calls[name, result] = len(arguments)
         value = 0
         for shape, amplitude, (offset, *weights) in self.ridges(name, result, len(arguments)):
