@@ -22,6 +22,7 @@ from eqc.compiler.verify.prove.theories.context import Context, Deadline, Fact, 
 from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, NONZERO, NULL, POSITIVE
 from eqc.compiler.verify.prove.theories.simplify import Simplifier
 
+from .powers import laws_of_powers
 from .tactics import definedness
 from .terms import binders as b
 from .terms import constructors as f
@@ -162,7 +163,7 @@ def assumed(assumptions: Sequence[Claim], unfolder: Unfolder, knowledge: Knowled
                 if (full := unfolder.exposed(gap, set(unfolder.graph.program.tensors), set())) != gap:
                     context = _having_values(proposition, (full,), context)
                     context = _knowing(proposition, link.relation, full, context, simplify)
-    return context
+    return context.with_rules(laws_of_powers(unfolder, context))
 
 
 def _having_values(proposition: Proposition, sides: Sequence[Poly], context: Context) -> Context:
@@ -193,8 +194,7 @@ def _knowing(
         if (solved := pivot(gap)) and solved[0].kind != kinds.SUM and (test := f.zero(gap).single):
             return context.assuming([test])
     rules = equations.rules(gap, variables, guard, context) if gap.factors else []
-    context = replace(context, knowledge=replace(knowledge, rules=(*knowledge.rules, *rules)))
-    return _of_determinants(proposition, gap, context)
+    return _of_determinants(proposition, gap, context.with_rules(rules))
 
 
 def _of_determinants(proposition: Proposition, gap: Poly, context: Context) -> Context:
@@ -211,8 +211,7 @@ def _of_determinants(proposition: Proposition, gap: Poly, context: Context) -> C
     if len(parts.terms) != 1 or parts == whole or not parts.factors:
         return context
     context = context.knowing(Fact(a.poly, NONZERO) for a, _ in parts.factors)
-    rules = equations.rules(parts - 1, (), ONE, context)
-    return replace(context, knowledge=replace(context.knowledge, rules=(*context.knowledge.rules, *rules)))
+    return context.with_rules(equations.rules(parts - 1, (), ONE, context))
 
 
 def _structure_in(proposition: Proposition, relation: Relation, gap: Poly, knowledge: Knowledge) -> dict[str, SetKind]:

@@ -49,6 +49,22 @@ class Rule:
     def needs(self) -> frozenset[int]:
         return frozenset(a.label for a in term(self.pattern).atoms if a.kind in _SUBSCRIPTED)
 
+    @cached_property
+    def entries(self) -> frozenset[object]:
+        return _entries(self.pattern)
+
+
+def _entries(monomial: Monomial) -> frozenset[object]:
+    """The tensors and the inverses that its factors, and those of its sums, are entries of."""
+    factors = (x for a, _ in monomial for x, _ in (a.args[0].factors if a.kind == kinds.SUM else [(a, 1)]))
+    return frozenset(filter(None, map(_owner, factors)))
+
+
+def _owner(a: Atom) -> object:
+    if a.kind == kinds.INVERSE and not a.args[0].free:
+        return a.args[0]
+    return a.label if a.kind == kinds.ELEMENT else None
+
 
 def weight(monomial: Monomial) -> tuple[float, int]:
     """Rules lead from heavier monomials to lighter ones."""
@@ -87,8 +103,8 @@ def applied(
     rules: Iterable[Rule], monomial: Monomial, holds: Callable[[Monomial, Poly], bool]
 ) -> tuple[Rule, Poly] | None:
     """The first rule that fits, and what it leaves. `holds` says if a guard follows from a monomial's indicators."""
-    labels = {a.label for a in term(monomial).atoms}
-    if not (rules := [rule for rule in rules if rule.needs <= labels]):
+    labels, entries = {a.label for factor, _ in monomial for a in factor.atoms}, _entries(monomial)
+    if not (rules := [rule for rule in rules if rule.entries <= entries and rule.needs <= labels]):
         return None
     summed, body = _flattened(monomial)
     if len(body.terms) != 1:
@@ -118,7 +134,12 @@ def _matches(
         return
     (mine, power), open_ones = pattern[0], [v for v in variables if v in pattern[0][0].free and v not in values]
     for theirs, has in target.items():
-        if theirs.kind == mine.kind and has * power > 0 and size_of(has) >= size_of(power):
+        if (
+            theirs.kind == mine.kind
+            and _owner(mine) in (None, _owner(theirs))
+            and has * power > 0
+            and size_of(has) >= size_of(power)
+        ):
             for more in instances(open_ones, mine.poly, theirs.poly) if open_ones else [{}]:
                 if b.substitute(mine.poly, values | more) == theirs.poly:
                     yield from _matches(pattern[1:], {**target, theirs: has - power}, values | more, variables)

@@ -103,13 +103,24 @@ class Context:
     def ground(self) -> Context:
         """What it says without its variables. Contexts under different binders share this, and so what it caches."""
         facts = tuple(x for x in self.facts if (x.of.free | x.guard.free).issubset(x.variables))
-        values = {a: value for a, value in self.values.items() if not (a.free or value.free)}
+        return self._shared(facts, {a: value for a, value in self.values.items() if not (a.free or value.free)})
+
+    @cached_property
+    def about_integers(self) -> Context:
+        """What it says without the signs of real numbers. That is all that bears on a plain sum of products."""
+        return self._shared(tuple(x for x in self.facts if x.of.is_integer), self.values)
+
+    def _shared(self, facts: tuple[Fact, ...], values: Mapping[Atom, Poly]) -> Context:
         return self.knowledge.contexts.setdefault((facts, *values.items()), Context(self.knowledge, facts, values))
 
     @cached_property
     def memo(self) -> dict[object, Any]:
         """For a theory to keep what it has found here."""
         return {}
+
+    def with_rules(self, rules: Iterable[Rule]) -> Context:
+        new = tuple(rules)
+        return replace(self, knowledge=replace(self.knowledge, rules=self.knowledge.rules + new)) if new else self
 
     def knowing(self, facts: Iterable[Fact]) -> Context:
         new = tuple(fact for fact in dict.fromkeys(facts) if fact not in self.facts)

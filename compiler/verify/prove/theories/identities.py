@@ -122,6 +122,13 @@ def unit_determinant(site: Site) -> Poly | None:
     return None
 
 
+def assumed_determinant(site: Site) -> Poly | None:
+    """A rule about a determinant is matched at once, so a product is taken apart at once too."""
+    if any(a.kind == kinds.DET for rule in site.context.knowledge.rules for a, _ in rule.pattern):
+        return _of_matrix(by_structure)(site)
+    return None
+
+
 def unit_size(site: Site) -> Poly | None:
     inner = site.a.args[0].single
     return ONE if inner and inner.kind == kinds.DET and is_orthogonal(inner.args[0], site.context) else None
@@ -308,6 +315,7 @@ IDENTITIES = (
     Identity((kinds.COMPOSED,), 0, lambda s: s.to_power(chains.single_step(s.a, s.context))),
     Identity((kinds.INTEGRAL,), 0, lambda s: s.to_power(integrals.over_a_period(s.a)), "shift a periodic integrand"),
     Identity((kinds.INTEGRAL,), 0, lambda s: s.to_power(integration.over_the_line(s.a))),
+    Identity((kinds.DET,), 0, assumed_determinant, "take determinants and inverses factor by factor"),
     Identity((kinds.ABS,), 0, unit_size, "an orthogonal matrix has the determinant ±1"),
     Identity((kinds.ABS,), 1, split_size),
     Identity((kinds.MAXIMUM, kinds.ABS), 1, kink_by_cases, "write maxima and absolute values by cases"),

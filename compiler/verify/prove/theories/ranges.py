@@ -31,8 +31,15 @@ class _Run:
     stop: Poly
 
 
+def _outline(binder: Atom) -> frozenset[int]:
+    """Runs over one body have the same."""
+    return frozenset(a.label for a in binder.args[0].atoms if not a.is_integer or a.kind == kinds.ELEMENT)
+
+
 def _runs(p: Poly) -> Iterator[_Run]:
-    for a in (a for a in p.inner(kinds.SUM, kinds.PROD) if a.free <= p.free):
+    binders = [a for a in p.inner(kinds.SUM, kinds.PROD) if a.free <= p.free]
+    counts = Counter(map(_outline, binders))
+    for a in (a for a in binders if counts[_outline(a)] > 1):
         variables, (body, *ends) = b.opened(a, p.free)
         if ends:
             yield _Run(a, b.array(variables, body, []), ends[0], ends[1] + 1)

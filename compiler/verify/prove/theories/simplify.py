@@ -33,6 +33,7 @@ from .intervals import NONNEGATIVE, NONZERO, POSITIVE
 from .matrices.factors import contractions
 
 _MOST_ROUNDS = 24
+_MULTILINEAR = (kinds.INDEX, kinds.SYMBOL, kinds.SIZE, kinds.ELEMENT, kinds.SUM, kinds.ARRAY, kinds.INVERSE)
 _OF_ANY_MATRIX = (MatrixOp.SPECTRAL_NORM, MatrixOp.RADIUS, MatrixOp.SINGULAR_VALUES, MatrixOp.PINV_T, MatrixOp.EXPM)
 
 
@@ -55,6 +56,12 @@ class Simplifier:
         return p
 
     def _monomial(self, monomial: Monomial, context: Context) -> Poly:
+        if (
+            not self.level
+            and all(_is_multilinear(a) for a, _ in monomial)
+            and _has_plain_guards(context.knowledge.rules)
+        ):
+            context = context.about_integers
         if (monomial, context) not in self._done:
             context.check_time()
             self._done[monomial, context] = self._step(monomial, context)
@@ -141,6 +148,16 @@ class Simplifier:
                 a.kind == kinds.SUM or (a.kind == kinds.BASE and self.level > 1 and len(a.args[0].terms) > 1)
             ):
                 yield _division(a)
+
+
+@lru_cache(maxsize=1 << 14)
+def _is_multilinear(a: Atom) -> bool:
+    """Is it made only of entries, their sums over ranges, and inverses?"""
+    return all(x.kind in _MULTILINEAR or (x.kind in kinds.INDICATORS and x.args[0].is_integer) for x in a.atoms)
+
+
+def _has_plain_guards(rules: tuple[Rule, ...]) -> bool:
+    return all(_is_multilinear(a) for rule in rules for a, _ in rule.guard.factors)
 
 
 def _as_arithmetic(test: Atom, context: Context) -> Poly | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 
 from eqc.compiler.ir.kinds import MatrixOp, SetKind
 from eqc.compiler.verify.prove.terms import binders as b
@@ -125,13 +126,18 @@ def _quotient(p: Poly, divisor: Poly) -> Poly:
     return term((), Fraction(p.terms.get(monomial, 0)) / c) if monomial in p.terms else ZERO
 
 
-def needed_within(a: Atom, bound: frozenset[Atom] = frozenset()) -> Iterator[Atom]:
+@lru_cache(maxsize=1 << 12)
+def needed_within(a: Atom) -> tuple[Atom, ...]:
     """The functions of a matrix, at any depth, that must have values for a sum or another such function to have one.
 
     Their subscripts may be bound variables, but their matrices have none.
     """
+    return tuple(_needed_within(a, frozenset()))
+
+
+def _needed_within(a: Atom, bound: frozenset[Atom]) -> Iterator[Atom]:
     binder = a if a.kind == kinds.SUM else a.args[0].single if a.kind in _OF_MATRIX else None
-    if binder is None or binder.poly.inner(kinds.DERIVATIVE):
+    if binder is None or not binder.poly.inner(*_OF_MATRIX) or binder.poly.inner(kinds.DERIVATIVE):
         return
     body, *sizes = binder.args
     bound |= set(binder.bound)
@@ -141,7 +147,7 @@ def needed_within(a: Atom, bound: frozenset[Atom] = frozenset()) -> Iterator[Ato
         for x, _ in monomial:
             if x.kind in _OF_MATRIX and x.args[0].free.isdisjoint(bound):
                 yield x
-            yield from needed_within(x, bound)
+            yield from _needed_within(x, bound)
 
 
 _OF_MATRIX = (kinds.INVERSE, kinds.DET, kinds.OPAQUE)
