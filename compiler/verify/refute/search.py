@@ -71,6 +71,8 @@ def _running(seconds: float) -> Iterator[None]:
 def _explore(exploration: Exploration, thorough: bool) -> None:
     if not thorough:
         exploration.sample(_QUICK, 40)
+        if exploration.costly and not exploration.held:  # the next sizes are smaller
+            exploration.sample(_QUICK, 4)
         exploration.deepen(_QUICK / 3)
         exploration.skew(_QUICK)
         return

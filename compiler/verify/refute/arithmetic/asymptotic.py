@@ -245,7 +245,7 @@ def _exp(x: Expansion) -> Number:
 def _log(x: Expansion) -> Number:
     growth, weight, rest = x.leading()
     if (terms := growth.logarithm()) is None:
-        raise NoExpansion
+        raise OutOfBudget("a limit with log log x in it is approached too slowly")  # so samples will not do either
     series = _composed([0, *(fmpq(-((-1) ** k), k) for k in range(1, x.scale.length))], rest)
     return x.scale.number(terms) + LOG(weight) + series
 

@@ -117,6 +117,15 @@ class Budget:
             self.horizon = outer
 
     @contextmanager
+    def limited(self, work: float) -> Iterator[None]:
+        """The evaluation is given up if this part of it takes more."""
+        outer, self.limit = self.limit, min(self.limit, self.spent + work)
+        try:
+            yield
+        finally:
+            self.limit = outer
+
+    @contextmanager
     def evaluation(self, bits: int, allowance: float = math.inf, tie_bits: int = 0, rate: float = 1) -> Iterator[None]:
         self.limit, self.tie_bits, self.rate = self.spent + allowance, tie_bits, rate * max(1, bits / 1024)
         self.assumed_ties = self.ties = self.nested = 0

@@ -57,7 +57,7 @@ def exactly(x: float) -> fmpq:
 
 def descend(sample: Sampler, here: Sample, enough: float) -> Descent:
     """It stops at a value below `enough`."""
-    inverse, values = np.eye(len(here.point)), [here.value]
+    inverse, path = np.eye(len(here.point)), [here]
     for iteration in range(120 + 30 * len(here.point)):
         if here.value < enough or here.extent > _FARTHEST:
             break
@@ -69,10 +69,18 @@ def descend(sample: Sampler, here: Sample, enough: float) -> Descent:
         if (there := _along(sample, here, direction)) is None:
             return _arrived(here)
         inverse = updated(inverse, there.point - here.point, there.gradient - here.gradient, first=not iteration)
-        values.append((here := there).value)
-    third = len(values) // 3
-    earlier, later = values[third] - values[2 * third], values[2 * third] - values[-1]
-    return Descent(here, here.value + arb(0, 4) * later if third > 2 and 1000 * later < earlier else None)
+        path.append(here := there)
+    return _extrapolated(path)
+
+
+def _extrapolated(path: Sequence[Sample]) -> Descent:
+    """Of a descent that is still under way. What changed far less in its last third than before has settled."""
+    first, second, end = path[len(path) // 3], path[2 * len(path) // 3], path[-1]
+    if len(path) < 9 or not 1000 * (drop := second.value - end.value) < first.value - second.value:
+        return Descent(end)
+    earlier, later = (float(np.abs(a.point - b.point).max()) for a, b in ((first, second), (second, end)))
+    point = [arb(float(x), later + _RADIUS * end.extent) for x in end.point] if 10 * later < earlier else None
+    return Descent(end, end.value + arb(0, 4) * drop, point)
 
 
 def _arrived(end: Sample) -> Descent:

@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from random import Random
 
 import numpy as np
@@ -21,13 +22,29 @@ from .autodiff import Tape
 from .budget import OutOfBudget, Undecided, Undefined, budget
 from .descent import Descent, Sample, descend, exactly
 from .limits import end_of, expanded
-from .numbers import HALF, RECIPROCAL, Infinite, Number, as_float, divide, either_way, level, plain, sign
+from .numbers import (
+    HALF,
+    RECIPROCAL,
+    Infinite,
+    Number,
+    as_float,
+    divide,
+    either_way,
+    is_finite,
+    level,
+    plain,
+    rational,
+    sign,
+)
 from .symbolic_numbers import LINE, NeedsValue, Space
 
 Coordinates = Sequence[Number]
 Objective = Callable[[Coordinates], Number]
 
-_DISTANCES = (1, 1, 3, 0.3, 10, 2, 30, 5)
+_DISTANCES = (1, 3, 0.3, 10)
+_GRID = 1.25 * quadrature.WIDEST_UNCHECKED
+_MOST_WORK = 80_000
+"""Of one minimisation, unless a counterexample is at stake. Smaller sizes tell as much."""
 _NO_DERIVATIVE = "the derivative of a minimum could not be computed"
 
 
@@ -39,7 +56,10 @@ class Minimum:
     """Where it is attained. If that is not at just one point, several are given."""
     lowest: tuple[Number, Coordinates] | None = None
     """Unless it is known exactly: the least value that was seen, and where."""
-    is_unanimous: bool = True
+    is_trusted: bool = True
+    """Nothing suggests that the descents missed a lower point."""
+    has_stalled: bool = False
+    """Beside one of the points, the objective is level to the last digit. This is asked only for a counterexample."""
 
     def vouched(self) -> Number:
         """The value, with the budget told how far it can be trusted."""
@@ -48,7 +68,7 @@ class Minimum:
         if self.lowest:
             budget.estimated = True
             if budget.is_confirming:
-                budget.trust_up_to(quadrature.WIDEST_UNCHECKED if self.is_unanimous else 0)
+                budget.trust_up_to(quadrature.WIDEST_UNCHECKED if self.is_trusted else 0)
         return self.value
 
 
@@ -103,10 +123,11 @@ def by_descent(objective: Objective, count: int, depth: int, enough: float = -ma
         return None
 
     descents = list[Descent]()
-    for start in filter(None, map(sample, _starts(objective, count))):
-        descents.append(descend(sample, start, enough))
-        if descents[-1].end.value < enough:
-            break
+    with budget.limited(math.inf if budget.is_confirming else _MOST_WORK * budget.rate):
+        for start in filter(None, map(sample, _starts(objective, count))):
+            descents.append(descend(sample, start, enough))
+            if descents[-1].end.value < enough:
+                break
     if not descents:
         raise Undefined
     best = min(descents, key=lambda descent: descent.end.value.mid())
@@ -121,7 +142,19 @@ def by_descent(objective: Objective, count: int, depth: int, enough: float = -ma
             raise OutOfBudget(_NO_DERIVATIVE)
         points[0] = _followed(objective, points[0], depth)
         value = objective(points[0])
-    return Minimum(value, points, lowest, len(agreeing) == len(descents))
+    has_stalled = budget.is_confirming and any(_is_level(objective, point) for point in points)
+    return Minimum(value, points, lowest, len(agreeing) == len(descents), has_stalled)
+
+
+def _is_level(objective: Objective, near: Coordinates) -> bool:
+    point = [rational(plain(x)) for x in near]
+    value = objective(point)
+    for k, way in product(range(len(point)), (-1, 1)):
+        with suppress(Undefined):
+            beside = objective([*point[:k], point[k] + way * (1 + abs(point[k])) / 256, *point[k + 1 :]])
+            if is_finite(beside) and not arb(plain(beside - value)) > 0:
+                return True
+    return False
 
 
 def _with_gradient(objective: Objective, point: Coordinates, depth: int) -> tuple[Number, list[Number]]:
@@ -133,19 +166,25 @@ def _with_gradient(objective: Objective, point: Coordinates, depth: int) -> tupl
 
 
 def _starts(objective: Objective, count: int) -> Iterator[np.ndarray]:
-    """Of some points near and far, the lowest and the first few. Every other one lies on the opposite side of 0."""
-    generator, probes = Random(count), list[tuple[arb, np.ndarray]]()
-    distances = (*_DISTANCES * (48 if count == 1 else 12), *(10**k for k in range(2, 10) for _ in range(2)))
-    point = np.ones(count)
-    for distance in distances if budget.is_confirming else _DISTANCES:
-        drawn = np.array([generator.gauss(0, distance) for _ in range(count)])
-        point = np.copysign(drawn, -point) if len(probes) % 2 else drawn
+    """The lowest of the probes, and the first few."""
+    probes = list[tuple[arb, np.ndarray]]()
+    for point in _probes(count):
         with suppress(Undefined, Undecided):
-            if not isinstance(value := plain(objective(list(map(exactly, point)))), Infinite):
-                probes.append((arb(value).mid(), point))
+            if is_finite(value := objective(list(map(exactly, point)))):
+                probes.append((arb(plain(value)).mid(), point))
     lowest = sorted(range(len(probes)), key=lambda k: probes[k][0])[:1]
     for k in dict.fromkeys([*lowest, *range(min(len(probes), 6 if budget.is_confirming else 2))]):
         yield probes[k][1]
+
+
+def _probes(count: int) -> Iterator[np.ndarray]:
+    """Pairs of points on opposite sides of 0. With a counterexample at stake, they are many, and some lie far out."""
+    generator, far = Random(count), [10**k for k in range(2, 10)]
+    for distance in (*_DISTANCES * 8, *far) if budget.is_confirming else _DISTANCES:
+        one, other = (np.array([generator.gauss(0, distance) for _ in range(count)]) for _ in range(2))
+        yield from (one, np.copysign(other, -one))
+    if budget.is_confirming and count == 1:
+        yield from np.arange(-_GRID, _GRID, 1 / 4)[:, None]
 
 
 def _falls_for_ever(objective: Objective, point: Coordinates, depth: int) -> bool:

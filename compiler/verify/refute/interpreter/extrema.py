@@ -42,6 +42,8 @@ class _Extremum:
 
     def least_points(self) -> list[dict[Element, Number]]:
         self.minimum.vouched()
+        if self.minimum.has_stalled:
+            raise Undecided
         return [values[self.name] for values in self.region.attained(self.minimum)]
 
     def lowest_point(self) -> Number:

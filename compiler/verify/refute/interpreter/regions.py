@@ -7,11 +7,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
 from sympy import Expr
 
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import is_op, nodes, reads
 from eqc.compiler.ir.kinds import SetKind
 from eqc.compiler.verify.refute.arithmetic import linalg, minima
 from eqc.compiler.verify.refute.arithmetic.budget import Undecided, Undefined, budget
@@ -123,8 +126,17 @@ class Region:
             return objective(frame_at(self.frame, self.place(u)))
 
         depth, is_flat = self.frame.level + 1, all(part.is_flat for _, _, part in self.blocks)
-        exact = minima.of_quadratic(at, self.count, depth) if is_flat else None
-        return exact or minima.by_descent(at, self.count, depth, enough)
+        if is_flat and (exact := minima.of_quadratic(at, self.count, depth)):
+            return exact
+        found = minima.by_descent(at, self.count, depth, enough)
+        return replace(found, is_trusted=False) if budget.is_confirming and self._has_lone_values() else found
+
+    def _has_lone_values(self) -> bool:
+        """Does anything test for equality? No descent would meet the points where that holds."""
+        compiled = self.frame.compiled
+        moved = compiled.dependents(frozenset(self.names))
+        parts = nodes(*(x for name in moved for e in compiled.program.definitions[name] for x in (e.body, e.guard)))
+        return any(read.name in moved for x in parts if is_op(x, ops.EQ, ops.NE) for read in reads(x))
 
     def attained(self, minimum: Minimum) -> list[Values]:
         """The distinct members at which it is."""

@@ -14,6 +14,7 @@ import eqc
 from eqc.compiler.verify.prove import prove
 from eqc.compiler.verify.refute import Counterexample, search
 from support.claims import theory
+from support.slips import SLIPS, slipped
 
 CAST = r"""size n, m, N
 param A, B \in \mathbb{R}^{n \times n} \sim \mathcal{N}(0, 1)
@@ -79,28 +80,14 @@ TRUTHS = [
         "",
     ),
 ]
-SLIPS = {
-    "sign": [(r" \+ ", " - "), (r" - ", " + "), (r"^-", ""), (r"^(?!-)", "-")],
-    "factor": [(r"(?<![\^{])\b2 ", ""), (r"^(?!-)", "2 "), (r" ([+-]) (?![0-9])", r" \1 1.001 ")],
-    "transpose": [(r"\^T", ""), (r"\b([ABW])\b(?![\^_])", r"\1^T"), (r"\^\{-1\}", "^{-T}")],
-    "index": [
-        (r"(?<=_\{)([jkst])\}", r"\1-1}"), (r"(?<=_\{)([jkst])-1\}", r"\1}"), (r"_\{j\}", "_{k}"), (r"_\{k\}", "_{j}"),
-        (r"_\{s\}", "_{j}"), (r"_\{(\w),(\w)\}", r"_{\2,\1}"),
-    ],
-    "limit": [
-        (r"=1\}", "=2}"), (r"=(\w)\}", r"=\1+1}"), (r"\+1\}\^", "}^"), (r"\}\^\{(\w)\}", r"}^{\1-1}"),
-        (r"\^\{t-1\}", "^{t}"),
-    ],
-}  # fmt: skip
 
 
 def mutants(kind):
     """Each truth with each slip of this kind in each position of its right side, shuffled."""
     found = {
-        (definitions, left, right[: match.start()] + match.expand(slip) + right[match.end() :], quantifier): None
+        (definitions, left, mutant, quantifier): None
         for definitions, left, right, quantifier in TRUTHS
-        for pattern, slip in SLIPS[kind]
-        for match in re.finditer(pattern, right)
+        for mutant in slipped(right, SLIPS[kind])
     }
     return random.Random(kind).sample(list(found), len(found))
 

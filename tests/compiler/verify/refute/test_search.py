@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from eqc.compiler.ir.theory import Claim
+from eqc.compiler.verify.judge import Attempt, Method
 from eqc.compiler.verify.refute import Counterexample, Held, Inconclusive, search
 from support.claims import sections, theory
 
@@ -30,10 +31,10 @@ def test_false_claims_are_refuted_and_true_ones_are_not(name):
     for section in sections((Path(__file__).with_name("claims") / name).read_text(encoding="utf-8")):
         for claim in section.claims:
             assert isinstance(claim, Claim), claim.errors
-            (link,) = claim.links
-            outcome = search(section.theory, claim, link, AMPLE, False)
+            assert len(claim.links) == 1
+            outcome = Attempt(Method.QUICK, 0, AMPLE, AMPLE).run(section.theory, claim)
             if not isinstance(outcome, Counterexample):
-                outcome = search(section.theory, claim, link, AMPLE / 10, True)
+                outcome = Attempt(Method.THOROUGH, 0, AMPLE / 10, AMPLE / 10).run(section.theory, claim)
             if not isinstance(outcome, Held if claim.keyword == "claim" else Counterexample):
                 wrong.append((claim.span.text, outcome))
     assert wrong == []
@@ -81,6 +82,51 @@ def test_a_difference_beyond_the_digits_shown_is_given():
     assert searched(r"e^x = e^x + 10^{-30}").detail == "left − right = -1e-30"
 
 
+@pytest.mark.parametrize(
+    ("claim", "left", "right", "detail"),
+    [
+        (r"\lim_{h \to 0} \frac{|h|}{h} = 1", "no limit", "1", "it tends to -1 from below, but to 1 from above"),
+        (
+            r"e^x = 1 + x + O(x^3) \quad \text{as } x \to 0",
+            "1/2 ε^2 + …",
+            "ε^3",
+            "with x = ε and ε ↓ 0, their ratio grows without bound",
+        ),
+        (
+            r"\operatorname{argmin}_{w \in \mathbb{R}} (w - 1)^2 = 3",
+            "1",
+            "3",
+            "the objective is better by 4 at the left",
+        ),
+        (
+            r"\max_{w \in \mathbb{R}} (2 w - e^w) < -1",
+            "at least -0.613706…",
+            "-1",
+            "that is the value at w = 0.693147…",
+        ),
+        (
+            r"t + 2 < 0 \quad \text{for some } t \in [1, 2]",
+            "3.00000…",
+            "0",
+            "it holds for no t, and comes nearest at t = 1.00000…",
+        ),
+    ],
+)
+def test_a_limit_or_an_extremum_that_fails_is_explained(claim, left, right, detail):
+    found = searched(claim)
+    assert (found.left, found.right, found.detail, found.values) == (left, right, detail, {})
+
+
+def test_a_large_size_is_found_and_brought_down_to_the_first_that_fails():
+    known, (claim,) = theory("size n\n" r"claim \sum_{k=1}^n \frac{1}{k} \le 8")
+    assert search(known, claim, claim.links[0], AMPLE / 10, True).sizes == {"n": 1674}
+
+
+def test_a_claim_whose_premise_was_never_met_is_not_said_to_hold():
+    known, (claim,) = theory(rf"{CAST}claim x^2 + 1 = 0 \implies y = 3")
+    assert isinstance(Attempt(Method.QUICK, 0, AMPLE, AMPLE).run(known, claim), Inconclusive)
+
+
 def test_a_claim_that_is_nowhere_defined_is_not_said_to_hold():
     assert searched(r"\log[-1 - x^2] = y") == Inconclusive("a side is undefined at every point that was tried")
 
@@ -92,6 +138,10 @@ def test_a_claim_that_is_nowhere_defined_is_not_said_to_hold():
         r"\sum_{k=1}^{\infty} \frac{1}{\sqrt{k}} > 0",
         r"\sum_{k=1}^{\infty} \frac{1}{\sqrt{k}} \left(\frac{1}{k} + \frac{1}{1000}\right) > 3",
         r"\sum_{k=1}^{\infty} \frac{\sigma(10^6 - k)}{k^2} < \frac{\pi^2}{6} - 10^{-7}",
+        r"\min_{w \in \mathbb{R}} (w^2 - 30 \exp[-30 (w - 3)^2]) < -1",
+        r"\min_{w \in \mathbb{R}} (w^2 - 2 \cdot \mathbb{I}[3 w = 1]) < -1",
+        r"\operatorname{argmax}_{w \in \mathbb{R}} 4 w^2 = \operatorname{argmax}_{w \in \mathbb{R}} \tanh[4 w^2]",
+        r"\lim_{x \to \infty} \max(0, \log \log \log x - 3) = \infty",
         r"\int_0^{\infty} \int_0^1 (\exp[-t - s t] + \exp[-(t - s - 300)^4]) \, ds \, dt > 2",
     ],
 )

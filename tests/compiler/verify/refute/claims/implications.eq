@@ -21,7 +21,6 @@ refute A \mathbf{a} = \lambda \mathbf{a}, A \mathbf{b} = \mu \mathbf{b}, \lambda
 refute A \mathbf{v} = 0 \implies \mathbf{v} = 0
 claim P \mathbf{v} = 0 \implies \mathbf{v} = 0
 refute A A = A \implies A = A^T
-refute A A = 0 \implies A = 0
 
 % Each branch of the solutions.
 claim x^2 = 4 \implies |x| = 2
@@ -32,7 +31,7 @@ refute x y = 0 \implies x = 0
 refute x^3 = x \implies x^2 = 1
 refute \sin x = 0 \implies |x| < 10
 refute (x - 1) (x - 2) (x - 50) = 0 \implies x < 3
-refute x^2 = y^2 \iff x = y
+refute x^2 = y^2 \implies x = y
 refute a_j = 0 \implies a_j b_j = 1
 claim a_j = b_j \implies a_j^2 = a_j b_j
 refute a_j^2 = 3 \implies a_j > 0

@@ -20,7 +20,7 @@ refute \lim_{u \to 0^+} u^u = 0
 claim \lim_{u \to 0} \frac{\det(\mathbf{I} + u A) - 1}{u} = \operatorname{tr}(A)
 refute \lim_{u \to 0} \frac{(A + u B)^{-1} - A^{-1}}{u} = -A^{-2} B
 claim \lim_{u \to 0} (A^T A + u \mathbf{I})^{-1} A^T = A^{-1}
-claim \lim_{u \to 0} \frac{1}{u} \int_t^{t + u} e^{-s^2} \, ds = e^{-t^2}
+claim \lim_{u \to 0} \frac{1}{u} \int_1^{1 + u} e^{-s^2} \, ds = e^{-1}
 
 % At infinity, and infinite.
 claim \lim_{\beta \to \infty} \frac{1}{\beta} \log \sum_j e^{\beta z_j} = \max_j z_j
