@@ -39,6 +39,8 @@ from .polynomial import (
 Variables = tuple[Atom, ...]
 _NUMBERS = itertools.count()
 _CACHED = 1 << 16
+_CLOSED_AT_ONCE = (kinds.SUM, kinds.PROD, kinds.ARRAY)
+"""Their builders never bind some of the variables while others are still free."""
 _SUBSCRIPTS = {kinds.COMPONENT: slice(1, None), kinds.COMPOSED: slice(3, 4)}
 """The arguments that serve as such, in atoms that are not elements of a named tensor."""
 REBUILDERS: dict[Kind, Callable[[Variables, Sequence[Poly], Hashable], Poly]] = {}
@@ -70,7 +72,9 @@ def closed(kind: Kind, variables: Sequence[Atom], *args: Poly, name: Hashable = 
     """Bound variables are named by their binder's height, so those of nested binders differ."""
     height = 1 + max(arg.height for arg in args)
     bound = tuple(atom(variable.kind, name=(height, k)) for k, variable in enumerate(variables))
-    values = {old: new.poly for old, new in zip(variables, bound, strict=True)}
+    values = {old: new.poly for old, new in zip(variables, bound, strict=True) if old is not new}
+    if any(new in arg.free and new not in variables for new in bound for arg in args):
+        raise NoProof  # it would be captured
     return atom(kind, *(substitute(arg, values) for arg in args), name=name, bound=bound)
 
 
@@ -106,8 +110,17 @@ def _substituted(a: Atom, power: Number, pairs: tuple[tuple[Atom, Poly], ...]) -
     values = dict(pairs)
     if a in values:
         return f.power(values[a], power)
-    variables, args = opened(a, a.free.union(*(p.free for p in values.values()))) if a.bound else ((), a.args)
+    if not a.bound or (a.kind in _CLOSED_AT_ONCE and all(_passes(a, old.poly, new) for old, new in pairs)):
+        variables, args = a.bound, a.args
+    else:
+        variables, args = opened(a, a.free.union(*(p.free for p in values.values())))
     return rebuilt(a, power, variables, [substitute(arg, values) for arg in args])
+
+
+def _passes(binder: Atom, old: Poly, new: Poly) -> bool:
+    """Can one be put for the other without opening the binder? Then no variable is captured, and no height grows."""
+    named = (x.name for x in old.free | new.free if isinstance(x.name, tuple))
+    return not new.height and all(height > binder.height for height, _ in named)
 
 
 def rewrite(p: Poly, concerns: Callable[[Atom], bool], rule: Callable[[Atom], Poly]) -> Poly:
