@@ -11,6 +11,7 @@ from eqc.compiler.verify.prove.terms.derivatives import locations_of
 from eqc.compiler.verify.prove.terms.polynomial import ONE, Atom, Poly, atom
 from eqc.compiler.verify.prove.theories.ac_matching import oriented
 from eqc.compiler.verify.prove.theories.context import Context
+from eqc.compiler.verify.prove.theories.equations import rules
 from eqc.compiler.verify.prove.theories.simplify import is_defined
 
 from .premises import Proposition
@@ -43,7 +44,8 @@ def inductions(proposition: Proposition, premises: Context, search: Search) -> I
         found = b.limits(k, next(iter(b.substitute(guard, {t: k.poly}).terms)))
         for first, step in zip(found[:2] if found and k not in Poly({found[2]: 1}).free else (), (1, -1), strict=False):
             yield partial(_holds, _Induction(gap, guard, t, first, step, others), premises, search)
-    for size in (size for size in gap.inner(kinds.SIZE) if size not in guard.atoms):
+    fixed = guard.atoms.union(*(size.atoms for a in gap.inner(kinds.ARRAY) for size in a.args[1:]))
+    for size in (size for size in gap.inner(kinds.SIZE) if size not in fixed):
         yield partial(_holds, _up_to(size, gap, guard, indices), premises, search)
 
 
@@ -99,11 +101,16 @@ def _carries_on(plan: _Induction, later: Context, search: Search) -> bool:
         return all(_carries_on(plan, search.tactics.case(case, later), search) for case in cases(test, later))
     leads = [m for m in hypothesis.terms if (a := Poly({m: 1}).single) and _is_recurrent(a, search)]
     if not leads:
+        variables, guard = tuple(general.values()), search.tactics.levels[0](guard, later)
+        if len(guard.terms) == 1 and any(_is_recurrent(a, search) and t in a.atoms for a in hypothesis.atoms):
+            with_hypothesis = later.with_rules(rules(hypothesis, variables, guard, later))
+            if search.closes(gap, with_hypothesis):
+                return True
         return search.closes(gap - b.substitute(gap, {t: t.poly - plan.step}), later)
     derived = [m for m in leads if m[0][0].kind == kinds.DERIVATIVE]
     lead = max(derived or leads, key=lambda monomial: search.rank(monomial[0][0]))
     rule = oriented(hypothesis, tuple(general.values()), guard, "use the hypothesis", lead)
-    return search.closes(gap, replace(later, knowledge=replace(later.knowledge, rules=(*later.knowledge.rules, rule))))
+    return search.closes(gap, later.with_rules([rule]))
 
 
 def _is_recurrent(a: Atom, search: Search) -> bool:

@@ -204,6 +204,7 @@ def of_matrix(kind: Kind, matrix: Poly, *at: Poly) -> Poly:
     return f.element(f.Label(""), matrix, *at, kind=kind)
 
 
+@lru_cache(maxsize=_CACHED)
 def _rank_of(matrix: Poly) -> tuple[int, int]:
     assert matrix.single
     return matrix.single.args[0].colour({matrix.single.bound[0]: 1}), matrix.key

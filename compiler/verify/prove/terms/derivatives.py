@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from eqc.compiler.ir.kinds import MatrixOp
 from eqc.compiler.ir.program import reachable
 
 from . import binders as b
@@ -16,6 +17,7 @@ from . import functions, integration, kinds, tensors
 from .dependence import Dependence
 from .functions import Function
 from .kinds import Kind
+from .matrix import Matrix
 from .polynomial import ONE, ZERO, Atom, Monomial, NoProof, Number, Poly, add, atom, may_fail, multiply, term
 
 Leaf = Callable[[Atom], Poly]
@@ -86,6 +88,8 @@ def _compound(a: Atom, of: Callable[[Poly], Poly]) -> Poly:
                 of,
                 lambda i, j: b.of_matrix(kinds.INVERSE, matrix, m, i) * b.of_matrix(kinds.INVERSE, matrix, j, n),
             )
+        case kinds.OPAQUE, (matrix, m, n) if a.name == MatrixOp.EXPM and (rate := _rate(matrix, of)):
+            return (rate @ Matrix.of(matrix).applied(MatrixOp.EXPM)).at(m, n)
         case kinds.CALL | kinds.DENSITY, (_, _, *arguments):
             return add(_along(x, of, lambda *at, k=k: _slope_of_call(a, k, at)) for k, x in enumerate(arguments))
         case kinds.INTEGRAL, (body, lo, hi):
@@ -116,6 +120,15 @@ def by_component(p: Poly, w: Atom, at: Sequence[Poly] = ()) -> Poly:
         return ONE
 
     return derivative(p, leaf, lambda a: w in a.free)
+
+
+def _rate(matrix: Poly, of: Callable[[Poly], Poly]) -> Matrix | None:
+    """The derivative of a matrix in which only a factor varies. The two commute."""
+    (i, j), (body, size, _) = b.opened(matrix.factors[0][0])
+    c, common, rest = f.content(body) if body else (0, (), ONE)
+    scale = term((x for x in common if x[0].free.isdisjoint((i, j))), c)
+    core = term(x for x in common if not x[0].free.isdisjoint((i, j))) * rest
+    return None if of(core) else Matrix.over((i, j), of(scale) * core, size, size)
 
 
 def _along(argument: Poly, of: Callable[[Poly], Poly], slope: Callable[..., Poly]) -> Poly:
