@@ -52,6 +52,15 @@ def parse_formula(tokens: list[Token]) -> s.Statement:
     return replace(statement, span=reduce(or_, (token.span for token in tokens)))
 
 
+def _with_condition(items: s.List) -> tuple[s.Node, ...]:
+    """In `x \\mid y, z \\sim …`, all before the sign is its left side."""
+    *first, last = items.items
+    if "|" not in items.separators or not isinstance(last, s.Chain) or last.relations[0].text != "∼":
+        return items.items
+    left = s.List(first[0].span | last.operands[0].span, (*first, last.operands[0]), items.separators)
+    return (s.Chain(items.span, (left, *last.operands[1:]), last.relations),)
+
+
 class _Fed(Lexer):
     """Tokens are fed to the parser one by one, so there is nothing to lex."""
 
@@ -101,7 +110,7 @@ class _Build(lark.Transformer[lark.Token, s.Statement]):
         return s.Statement(
             items.span,
             Keyword.NONE,
-            items.items,
+            _with_condition(items),
             quantifiers.items if quantifiers else (),
             over.items if over else (),
             rule,
