@@ -21,6 +21,8 @@ _LONGEST_SHOWN = 400
 class Source:
     name: str
     text: str = field(repr=False)
+    cell: int | None = None
+    """In a notebook, the number of the cell that this is, counted from 1."""
 
     @cached_property
     def lines(self) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from .diagnostics import Span
-from .displays import kind_of, outermost
+from .documents.typography import kind_of, outermost
 from .keywords import DECLARATIONS, DEFINITIONS
 from .macros import DEFINERS
 from .scan import Atom, atoms_in

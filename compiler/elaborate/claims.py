@@ -36,8 +36,6 @@ class Unread:
     tag: str
     span: Span
     errors: tuple[Diagnostic, ...]
-    is_display: bool = False
-    """It is a document's own formula, which nobody wrote for eqc. So the input is not at fault."""
 
 
 @dataclass(frozen=True)
@@ -99,33 +97,33 @@ def section_of(
     sink, context = DiagnosticSink(), ElaborationContext(Mode.CLAIM, span.source, prelude(), {})
     sink.found += [d for d in unparsed if not any(lies_in(d, claim) for claim in broken)]
     names, assumptions = Names(), list[Claim]()
-    with _contained(sink, span):
+    with contained(sink, span):
         names = nest(span.source, layers, prelude(), importer, sink)
         define_names(names, context, sink)
     defined = not sink.found
     stated = {a[0].span: a for a in names.actions if a[0].keyword in RELATIONS}
     for action in (action for action in stated.values() if action[0].keyword == Keyword.ASSUME and action[0].items):
-        with _contained(sink, action[0].span):
-            assumptions += [_lowered(*action, context)] if defined else []
-    with _contained(sink, span):
+        with contained(sink, action[0].span):
+            assumptions += [lowered(*action, context)] if defined else []
+    with contained(sink, span):
         if not sink.found:
             check_at_any_size(_program(context), assumptions, sink)
     claims = list[Claim | Unread]()
     for statement in _claims_among(layers[-1]):
         own, first = DiagnosticSink(), len(context.builder.accesses)
         own.found += [d for d in unparsed if lies_in(d, statement.span) and d not in sink.found]
-        lowered = list[Claim]()
-        with _contained(own, statement.span):
+        found = list[Claim]()
+        with contained(own, statement.span):
             if statement.span not in stated and not sink.found:
                 raise error_at(Code.CLAIM, "a claim can stand in a `for` block, but in no other", statement.span)
             if statement.items and not sink.found:
-                lowered = [_lowered(*stated[statement.span], context)]
+                found = [lowered(*stated[statement.span], context)]
                 check_at_any_size(
                     Program({}, (), context.sizes.table, tuple(context.builder.accesses[first:])), assumptions, own
                 )
         problems = (*own.found, *sink.found)
         keyword = ClaimKeyword(statement.keyword)
-        claims += [Unread(keyword, statement.tag, statement.span, problems)] if problems else lowered
+        claims += [Unread(keyword, statement.tag, statement.span, problems)] if problems else found
     theory = Theory(
         _program(context),
         tuple(assumptions),
@@ -137,7 +135,7 @@ def section_of(
     return Section(name, span, theory, tuple(claims), tuple(sink.found), layers)
 
 
-def _lowered(
+def lowered(
     statement: s.Statement, quantifiers: tuple[Quantifier, ...], scope: Scope, context: ElaborationContext
 ) -> Claim:
     try:
@@ -150,7 +148,7 @@ def _lowered(
 
 
 @contextmanager
-def _contained(sink: DiagnosticSink, span: Span) -> Iterator[None]:
+def contained(sink: DiagnosticSink, span: Span) -> Iterator[None]:
     """Whatever goes wrong here, the other claims and sections are still judged."""
     with sink.caught(), shallow(span):
         try:

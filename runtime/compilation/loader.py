@@ -10,11 +10,13 @@ from pathlib import Path
 
 from eqc.equations import library_files
 from eqc.grammar.diagnostics import Source, did_you_mean
-from eqc.grammar.documents import INPUT, is_document
+from eqc.grammar.documents import is_document
+from eqc.grammar.documents.latex import INPUT
 from eqc.runtime.errors import UsageError
 
 _IMPORT = re.compile(r"^[^\S\n]*+import\s++([\w-]+(?:\.eq)?)[^\S\n]*+(?:%.*)?$", re.MULTILINE)
 _DOCUMENT_IMPORT = re.compile(r"(?:^|eqc:)[ \t]*import\s+([\w-]+(?:\.eq)?)", re.MULTILINE)
+_TEX_SOURCES = (".tex", ".sty", ".tikz", ".def", ".bbl")
 LARGEST_FILE = 1 << 20
 RUNNABLE = ("models", "systems", "chapters")
 
@@ -95,10 +97,11 @@ def gather(name: str, text: str, folder: Path | None, section: str = "") -> Spec
 
 
 def _inputs(text: str, folder: Path) -> Iterator[tuple[str, Path]]:
-    """As in LaTeX, each is found from the folder of the main file."""
+    """As in LaTeX, each is found from the folder of the main file. No other kind of file is ever opened."""
     for found in INPUT.finditer(text):
         word = found[1] or found[2] or ""
         names = [f"{word}.sty"] if found[0].startswith("\\usepackage") else [f"{word}.tex", word]
+        names = [name for name in names if (folder / name).resolve().suffix.lower() in _TEX_SOURCES]
         if files := [folder / name for name in names if os.path.isfile(folder / name)]:
             yield word, files[0]
 

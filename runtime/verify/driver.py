@@ -6,13 +6,13 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
-from itertools import chain
+from functools import partial
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
 from eqc.compiler.autodiff.reverse import requests
 from eqc.compiler.elaborate.claims import Section, Unread, lies_in, theories
-from eqc.compiler.elaborate.documents import document_theories
 from eqc.compiler.ir.kinds import ClaimKeyword
 from eqc.compiler.ir.theory import Claim
 from eqc.compiler.render.derivation import derived
@@ -27,6 +27,7 @@ from eqc.runtime.backends.select import thread_count
 from eqc.runtime.compilation import loader
 from eqc.runtime.errors import UsageError
 
+from .documents import document_verdicts
 from .process_pool import judgements
 from .verdict import Verdict, Verdicts
 
@@ -54,6 +55,17 @@ def verdicts(
     if not files or not all(isinstance(file, str | os.PathLike | loader.Spec) for file in files):
         raise UsageError("name one or more files, folders or files of the library")
     found = [spec for file in files for spec in ([file] if isinstance(file, loader.Spec) else _specs(os.fspath(file)))]
+    for is_page, group in groupby(found, lambda spec: isinstance(spec, loader.Spec) and is_document(spec.name)):
+        if not is_page:
+            yield from _of_specs(list(group), timeout, lines, strict)
+        for page in group if is_page else ():
+            assert isinstance(page, loader.Spec)
+            yield from document_verdicts(page, partial(_of_specs, timeout=timeout))
+
+
+def _of_specs(
+    found: Sequence[loader.Spec | Verdict], timeout: float, lines: Collection[int] = (), strict: bool = False
+) -> Iterator[Verdict]:
     batch = _Batch([spec for spec in found if isinstance(spec, loader.Spec)], lines)
     if strict and (errors := {str(error): error for error in batch.errors()}):
         raise SpecError(*errors.values())
@@ -103,16 +115,12 @@ def _specs(name: str) -> Iterator[loader.Spec | Verdict]:
             yield _unjudged(path, "", Unread(ClaimKeyword.SECTION, "", Span(Source(path, ""), 0, 0), error.diagnostics))
 
 
-def _sections(spec: loader.Spec) -> Iterator[Section]:
-    return (document_theories if is_document(spec.name) else theories)(*spec.sources(), spec.section)
-
-
 class _Batch:
     """The sections of each of some specs, and the claims that can be judged, in order."""
 
     def __init__(self, files: Sequence[loader.Spec], lines: Collection[int]) -> None:
         self._files, self._lines = files, lines
-        self.sections = [list(map(self._chosen, _sections(spec))) for spec in files]
+        self.sections = [list(map(self._chosen, theories(*spec.sources(), spec.section))) for spec in files]
         self.claims = [
             (spec, section, claim)
             for spec, sections in zip(files, self.sections, strict=True)
@@ -122,12 +130,12 @@ class _Batch:
         ]
 
     def errors(self) -> Iterator[Diagnostic]:
-        """Those that verdicts would show. A document's display that cannot be read is only passed over."""
+        """Those that verdicts would show."""
         for section in chain.from_iterable(self.sections):
             if not section.claims:
                 yield from section.errors
             for claim in section.claims:
-                if isinstance(claim, Unread) and not claim.is_display:
+                if isinstance(claim, Unread):
                     yield from claim.errors
 
     def _chosen(self, section: Section) -> Section:
@@ -152,9 +160,6 @@ def _unjudged(file: str, section: str, claim: Unread) -> Verdict:
     errors = tuple(dict.fromkeys(map(str, claim.errors)))
     origin = claim.span.source.name or file, claim.span.line, claim.tag
     kinds = VerdictKind.UNKNOWN.value, claim.keyword.value
-    if claim.is_display:
-        reason = "\n".join([f"not judged: {claim.errors[0].message}", *(f"= {hint}" for hint in claim.errors[0].hints)])
-        return Verdict(*origin, *kinds, section, text, reason=reason)
     return Verdict(*origin, *kinds, section, text, reason=claim.errors[0].message, errors=errors)
 
 

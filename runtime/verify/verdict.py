@@ -51,6 +51,13 @@ class Verdict:
     """About this statement, or about its section's definitions and assumptions."""
     conditions: tuple[str, ...] = ()
     """If it is proved or checked only for a part of what was declared: it holds where all of these do."""
+    column: int = 1
+    cell: int | None = None
+    """In a notebook, the cell that `line` counts within."""
+    assumed: tuple[str, ...] = ()
+    """In a document, the shapes, hypotheses and conventions that did not come from a comment."""
+    spec: str = ""
+    """In a document, the spec that it was read as."""
 
     def _repr_latex_(self) -> str:
         return _typeset([self])

@@ -20,6 +20,7 @@ _HIGHEST_ORDER = 9
 
 _SPECIAL_FORMS: dict[Name, Callable[[t.Call, Env], Value]] = {
     optimisers.NEAREST: optimisers.nearest,
+    derivatives.CONTRACT: derivatives.contract,
     **dict.fromkeys(distributions.NAMES, distributions.call),
     **dict.fromkeys(builtins.INDICATORS, builtins.indicator),
 }

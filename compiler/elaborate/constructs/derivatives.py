@@ -7,16 +7,18 @@ from dataclasses import replace
 from eqc.compiler.elaborate.core.env import Env
 from eqc.compiler.elaborate.core.value import Value
 from eqc.compiler.elaborate.lower import extents, linear_algebra, parameter_groups
-from eqc.compiler.elaborate.names.scopes import EntityKind
+from eqc.compiler.elaborate.names.scopes import EntityKind, Name, Stem
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import Read, reads
-from eqc.compiler.ir.kinds import Role
+from eqc.compiler.ir.kinds import Combine, Role
 from eqc.compiler.ir.program import Domain, indices
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at, two_readings, wrapped
 
 from . import optimisers, substitution
+
+CONTRACT = Name(Stem("contract"))
 
 
 def derivative(term: t.Derivative, env: Env) -> Value:
@@ -29,7 +31,33 @@ def derivative(term: t.Derivative, env: Env) -> Value:
         _refuse_idle_argument(term, y, x, env)
     if term.sign == "′" and x.axes:
         raise env.mismatch("a prime differentiates a function of one number", x, "write \\nabla for a gradient")
-    result = partial_derivative(y, x, env)
+    return _laid_out(partial_derivative(y, x, env), term, y, x, env)
+
+
+def contract(term: t.Call, env: Env) -> Value:
+    """The chain rule's product of derivatives, summed over what each shares with the next, whatever the shapes."""
+    links = [link for argument in term.arguments if isinstance(link := t.unbracketed(argument), t.Derivative)]
+    if len(links) != len(term.arguments) or len(links) < 2:
+        raise error_at(Code.ARGUMENTS, "contract takes two derivatives or more", term.span)
+    pairs = [(env.lower(link.of), substitution.variable(link.by, env)) for link in links]
+    if not _is_same(pairs[0][1], pairs[1][0]):
+        links, pairs = links[::-1], pairs[::-1]
+    (y, x), result = pairs[0], partial_derivative(*pairs[0], env)
+    for middle, variable in pairs[1:]:
+        if middle.rank != x.rank or not all(map(env.agree, middle.axes, x.axes, [term.span] * x.rank)):
+            raise env.mismatch("each derivative must be of what the one before it is by", middle, x)
+        slopes, shared = partial_derivative(middle, variable, env), result.axes[: x.rank]
+        own = slopes.axes[: variable.rank]
+        product = Value(result.body * slopes.aligned((*own, *shared)), own + result.axes[x.rank :])
+        result, x = env.store(product, Combine.SUM, shared) if shared else product, variable
+    return _laid_out(result, links[-1], y, x, env)
+
+
+def _is_same(a: Value, b: Value) -> bool:
+    return a.entity is b.entity or b.entity is None
+
+
+def _laid_out(result: Value, term: t.Derivative, y: Value, x: Value, env: Env) -> Value:
     if t.untransposed(term.by) is not term.by and x.axes:  # by xᵀ, the entries of x lie along a row
         if y.rank + x.rank > 2 or y.is_row:
             raise env.mismatch("a derivative by a transpose is of a scalar, or of a column by a row", y, x)

@@ -132,11 +132,6 @@ def blocks(term: t.Blocks, env: Env) -> Value:
     return linear_algebra.blocks(env, [[env.lower(cell) for cell in row] for row in term.rows])
 
 
-def as_printed(term: t.AsPrinted, env: Env) -> Value:
-    env.builder.warnings.append(term.warning)
-    return env.lower_any(term.operands[0])
-
-
 def cases(term: t.Cases, env: Env) -> Value:
     values, tests, rest = list[Value](), list[Value](), env
     for position, branch in enumerate(term.values):

@@ -45,7 +45,6 @@ TERMS: dict[type[t.Term], Callable[[Any, Env], Value]] = {
     t.Product: expressions.multiply,
     t.Blocks: expressions.blocks,
     t.Cases: expressions.cases,
-    t.AsPrinted: expressions.as_printed,
     t.Apply: operators.apply,
     t.Braced: operators.apply,
     t.Call: calls.call,
@@ -87,7 +86,7 @@ def top_level(context: ElaborationContext, stem: str, span: Span) -> Env:
 
 
 def builtin_entities() -> Iterator[Entity]:
-    for name in (*(Name(Stem(word)) for word in builtins.FUNCTIONS), *builtins.INDICATORS, *distributions.NAMES):
+    for name in (*(Name(Stem(word)) for word in builtins.FUNCTIONS), *builtins.INDICATORS, *distributions.NAMES, derivatives.CONTRACT):
         yield Entity(name, EntityKind.BUILTIN)
     for word in constants.CONSTANTS:
         yield Entity(Name(Stem(word)), EntityKind.CONSTANT, bold=word in constants.BOLD)

@@ -197,7 +197,7 @@ class Env:
         return self.sizes.unify(a, b) or self.equal(self.sizes.resolve(a.size), self.sizes.resolve(b.size), span)
 
     def equal(self, a: Expr, b: Expr, span: Span) -> bool:
-        if self.sizes.is_lenient or self.sizes.same(a, b):
+        if self.sizes.is_lenient or self.sizes.same(a, b) or self.sizes.identify(a, b):
             return True
         if not self.sizes.coincide(a, b):
             return False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
@@ -34,6 +35,8 @@ class SizeSolver(Sizes):
         """The use from which each index without a stated range took it."""
         self.is_lenient = False
         """True while the shapes of a recurrence are guessed, when a mismatch means nothing yet."""
+        self.placeholders: re.Pattern[str] | None = None
+        """The names of the sizes that may be solved for, as they may in a page's formulas."""
         self._unknowns: dict[Expr, SpecError] = {}
         self._solutions: dict[Expr, Expr] = {}
 
@@ -91,6 +94,19 @@ class SizeSolver(Sizes):
                 for unknown, value in solve_products(one_size, other_size, set(unknowns), self._unknown_like).items():
                     self.solve(unknown, value)
         return False
+
+    def identify(self, a: Expr, b: Expr) -> bool:
+        """Make two sizes one by solving for a placeholder, the latest if there is a choice."""
+        if self.placeholders is None:
+            return False
+        gap = sp.expand(self.resolve(a - b))
+        order = {size.symbol: position for position, size in enumerate(self.table.values())}
+        known = [x for x in symbols(gap) if self.placeholders.fullmatch(x.name) and slope(gap, x) in (1, -1)]
+        if not known or not symbols(gap) <= order.keys():
+            return bool(gap == 0)
+        symbol = max(known, key=order.__getitem__)
+        self._solutions[symbol] = sp.expand(symbol - gap / slope(gap, symbol))
+        return True
 
     def resolve(self, expr: Expr) -> Expr:
         """`expr` with the solutions so far put in."""

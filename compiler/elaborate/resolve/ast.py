@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from eqc.compiler.elaborate.names.scopes import SIZES, Entity, Scope
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Diagnostic, Edit, Span
+from eqc.grammar.diagnostics import Edit, Span
 
 T = TypeVar("T")
 _OTHER_READINGS = ("rival", "joined")
@@ -120,13 +120,6 @@ class Apply(Term):
 @dataclass(frozen=True, eq=False)
 class Braced(Apply):
     """A group whose braces do not show in print. Its operator is `()`."""
-
-
-@dataclass(frozen=True, eq=False)
-class AsPrinted(Braced):
-    """A row of a document, read without its braces."""
-
-    warning: Diagnostic
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,6 @@
 """LaTeX's braces print as nothing, so a row that has some is read twice: with them as groups, and as it prints.
 
-The two readings must be one formula, up to the laws that hold for tensors of any shape. If they are not, a spec is
-refused. A document means what its pages show, and gets a warning that says so.
+The two readings must be one formula, up to the laws that hold for tensors of any shape. If they are not, it is refused.
 """
 
 from __future__ import annotations
@@ -13,8 +12,7 @@ from fractions import Fraction
 
 from eqc.compiler.elaborate.names.scopes import SIZES, Entity, EntityKind, Scope
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Edit, Severity, SpecError, two_readings, wrapped
-from eqc.grammar.documents import is_document
+from eqc.grammar.diagnostics import Edit, SpecError, two_readings, wrapped
 from eqc.grammar.typeset import compact
 
 from . import ast as t
@@ -23,7 +21,7 @@ Reader = Callable[[Sequence[s.Node], Scope], t.Term]
 Factors = list[tuple[t.Term, int]]
 """Each with the exponent 1, or -1 for a divisor."""
 
-_NOT_MEANING = ("span", "text", "node", "rival", "joined", "bold", "brackets", "edits", "dotted", "warning", "scope")
+_NOT_MEANING = ("span", "text", "node", "rival", "joined", "bold", "brackets", "edits", "dotted", "scope")
 _NUMBERS = ((EntityKind.CONSTANT, "pi"), (EntityKind.CONSTANT, "e"))
 
 
@@ -43,12 +41,7 @@ def read(items: Sequence[s.Node], scope: Scope, reader: Reader) -> t.Term:
 
     term, meaning = printed(positions[-1]), _normal(grouped)
     if term is None or _normal(term) != meaning:
-        refusal = _refusal(items, next(position for position in positions if _normal(printed(position)) != meaning))
-        if term is None or not is_document(grouped.span.source.name):
-            raise refusal
-        message = "braces do not show in print, so these were taken not to group"
-        warning = replace(refusal.diagnostics[0], message=message, severity=Severity.WARNING, edits=())
-        return t.AsPrinted(grouped.span, "()", (term,), warning)
+        raise _refusal(items, next(position for position in positions if _normal(printed(position)) != meaning))
     if isinstance(term, t.Sum) and isinstance(grouped, t.Sum) and len(term.terms) == len(grouped.terms):
         edits = tuple(edit for position in positions for edit in _boxed(items[position]))
         return replace(

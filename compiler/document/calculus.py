@@ -1,0 +1,56 @@
+"""The derivatives in a page's formula, found before it has any other structure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from eqc.grammar import syntax as s
+
+from .symbols import Mention, items_of, mentions, walk, word_of
+
+
+@dataclass(frozen=True)
+class Slope:
+    """A derivative as it is written."""
+
+    of: tuple[s.Node, ...]
+    """Empty for an operator, which takes what follows it."""
+    by: tuple[Mention, ...]
+
+
+def _is_sign(item: s.Node) -> bool:
+    return word_of(item) == "partial" or (word_of(item) == "d" and not isinstance(item, Mention))
+
+
+def slope(item: s.Node) -> Slope | None:
+    """`item` as ∂y/∂x in a fraction, or as the operator ∂/∂x, ∂_x or ∇_x."""
+    if isinstance(item, s.Scripted) and word_of(item) in ("nabla", "partial") and item.sub:
+        return Slope((), tuple(mentions(item.sub))[:1])
+    if isinstance(item, s.Command) and item.name == "frac":
+        top, bottom = map(items_of, item.arguments)
+        if _is_sign(top[0]) and _is_sign(bottom[0]):
+            return Slope(top[1:], tuple(name for part in bottom for name in list(mentions(part))[:1]))
+    return None
+
+
+def slopes(part: s.Node | Sequence[s.Node]) -> Iterator[Slope]:
+    """All of them, each operator with the rest of its term."""
+    for node in (node for node in walk(part) if isinstance(node, s.Row)):
+        for position, item in enumerate(node.items):
+            if found := slope(item):
+                rest = node.items[position + 1 :]
+                end = next((k for k, other in enumerate(rest) if k and word_of(other) in ("+", "-")), len(rest))
+                yield found if found.of else Slope(rest[:end], found.by)
+
+
+def terms(items: Sequence[s.Node]) -> Iterator[tuple[int, int]]:
+    """Where each term of a row starts and ends, without its sign."""
+    start = 0
+    for position, item in enumerate(items):
+        if isinstance(item, s.Operator) and item.text in "+-":
+            if position > start:
+                yield start, position
+            start = position + 1
+    if start < len(items):
+        yield start, len(items)

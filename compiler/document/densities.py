@@ -1,0 +1,110 @@
+"""The distributions of a slice, declared: with the factors that the page gives them, and otherwise as any at all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from eqc.compiler.elaborate.names.scopes import unwrap
+from eqc.grammar import syntax as s
+
+from . import calculus
+from .page import Formula
+from .slices import Piece, Slice, index_letters, is_distribution
+from .symbols import NOWHERE, Key, Kind, Mention, latex, mention_in, mentions, rewritten, row, shown
+
+_PARAMETERS = ("theta", "phi", "psi", "varphi")
+
+
+def sides(density: Mention) -> tuple[tuple[s.Node, ...], tuple[s.Node, ...]]:
+    """Its outcomes and its conditions."""
+    marks = density.fence.body.separators if density.fence else ()
+    bar = next((k for k, mark in enumerate(marks) if mark in "|;"), len(marks))
+    return density.arguments[: bar + 1], density.arguments[bar + 1 :]
+
+
+def with_one_spelling(node: s.Node, is_differentiated: bool) -> s.Node:
+    """Pages write p and p_θ for one distribution. The θ matters only to a derivative."""
+
+    def spelled(part: s.Node) -> s.Node:
+        if isinstance(part, Mention) and part.key.kind == Kind.DENSITY and not part.key.is_declared:
+            if part.key.label in _PARAMETERS and not is_differentiated:
+                return replace(part, key=replace(part.key, label=""))
+        return part
+
+    return rewritten(node, spelled)
+
+
+class Distributions:
+    def __init__(self, own: Slice, formulas: Sequence[Formula], nodes: Sequence[s.Node]) -> None:
+        """`nodes` are the statements of the slice, and `formulas` all the page's."""
+        self.slice, self.factors = own, list[Piece]()
+        self.free = list[Mention]()
+        """The factors without a formula."""
+        self.is_differentiated = any(calculus.slopes([*nodes, *own.bodies()]))
+        uses = [x for x in mentions([*nodes, *own.bodies()]) if x.key.kind == Kind.DENSITY and not x.key.is_declared]
+        page = [x for formula in formulas for member in formula.members for x in mentions(member.node)]
+        for letter in dict.fromkeys(map(self._letter, uses)):
+            self._declare(
+                [x for x in uses if self._letter(x) == letter],
+                [x for x in page if x.key.kind == Kind.DENSITY and x.brackets and self._letter(x) == letter],
+            )
+
+    def _letter(self, density: Mention) -> Key:
+        return replace(density.key, label="") if density.key.label in _PARAMETERS else density.key
+
+    def _declare(self, uses: list[Mention], everywhere: list[Mention]) -> None:
+        calls = [x for x in uses if x.brackets] or everywhere[:1]
+        drawn = _variables(node for call in calls for node in sides(call)[0])
+        given = {**_variables(node for call in calls for node in sides(call)[1])}
+        defined = set[Key]()
+        for key in dict.fromkeys(x.key for x in everywhere):
+            for definition in filter(is_distribution, self.slice.argument.definitions.get(key, ())):
+                outcome = mention_in(definition.left.arguments[0])
+                is_earlier = definition.formula.number < self.slice.at.number or (
+                    definition.formula is not self.slice.at and self.slice.at.passage == definition.formula.passage
+                )
+                if outcome and outcome.key in {**drawn, **given} and outcome.key not in defined and is_earlier:
+                    defined.add(outcome.key)
+                    arguments = [self.slice.add(x, definition.formula) for x in definition.left.arguments]
+                    assert arguments
+                    self.factors.append(
+                        Piece(definition.left, self.slice.add(definition.bodies[0], definition.formula), definition)
+                    )
+        head, rest = calls[0], {key: name for key, name in drawn.items() if key not in defined}
+        for key in [key for key in {**drawn, **given} if key.family]:
+            links = self._chain(key, everywhere, key in defined)
+            self.free += links
+            if links or key in defined:
+                rest.pop(key, None), given.pop(key, None)
+        if rest:
+            conditions = [name for key, name in given.items() if key not in drawn and key not in defined]
+            items = tuple(row(name) for name in (*rest.values(), *conditions))
+            marks = tuple("|" if k == len(rest) else "," for k in range(1, len(items)))
+            self.free.append(
+                replace(head, power=None, brackets=s.Fenced(NOWHERE, "(", s.List(NOWHERE, items, marks), ")"))
+            )
+            self.slice.choices.assume(f"{shown(head.key)} is any distribution")
+            if any(x.key in self.slice.argument.definitions for x in everywhere):
+                self.slice.choices.doubt(f"the page says more of {shown(head.key)} than was used")
+        for name in mentions([argument for factor in self.free for argument in factor.arguments]):
+            self.slice.keys[name.key] = None
+
+    def _chain(self, key: Key, everywhere: list[Mention], has_step: bool) -> list[Mention]:
+        """A sequence that the page writes one step of is a Markov chain, which may have a start of its own."""
+        own = [x for x in everywhere if all((name := mention_in(a)) and name.key == key for a in x.arguments)]
+        steps = [x for x in own if list(map(len, sides(x))) == [1, 1] and all(index_letters([a]) for a in x.arguments)]
+        if not steps or any(isinstance(unwrap(i), s.Colon) for a in mentions(steps[0].arguments) for i in a.indices):
+            return []
+        is_backward = "-" in latex(steps[0].arguments[0])
+        starts = [x for x in own if len(x.arguments) == 1 and not index_letters(x.arguments) and ":" not in latex(x)]
+        starts = [x for x in starts if any(y.key.kind == Kind.SIZE for y in mentions(x.arguments)) == is_backward]
+        self.slice.choices.assume(f"{shown(steps[0].key)} is a Markov chain")
+        return [replace(x, power=None) for x in (*starts[:1], *([] if has_step else steps[:1]))]
+
+
+def _variables(nodes: Iterator[s.Node]) -> dict[Key, Mention]:
+    found = dict[Key, Mention]()
+    for name in filter(None, map(mention_in, nodes)):
+        found.setdefault(name.key, name)
+    return found

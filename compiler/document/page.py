@@ -1,0 +1,256 @@
+"""A document's pieces in; its formulas out, each parsed side by side and with the sentence that it stands in."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from eqc.grammar import syntax as s
+from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, Span, SpecError, shallow
+from eqc.grammar.documents import displays, markdown, typography
+from eqc.grammar.documents.latex import Includer, LatexReader
+from eqc.grammar.documents.pieces import Comment, Fault, Heading, Mathematics, Piece, Prose
+from eqc.grammar.keywords import Keyword
+from eqc.grammar.macros import ExpansionBudget, expand
+from eqc.grammar.parse import parse_atoms, parse_lines
+from eqc.grammar.scan import Atom, Line, words_of
+from eqc.grammar.tokens import tokenise
+
+FORMULA = "§"
+"""Stands for another formula in the words around one."""
+_MARKUP = re.compile(
+    r"\\(?:begin|end|label|eqref|ref|cite\w*)\{[^{}]*\}|:\w+:`[^`]*`|<[^<>\n]*>|\\[a-zA-Z]+|[{}*_`>~\\]"
+)
+_FULL_STOP = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bs\.t)(?<!\bw\.r\.t)[.!?](?:\s|$)|\\item\b|\n\s*[-*] ")
+_DEFINING = re.compile(r":=|\\(coloneqq?|triangleq|equiv|doteq)|def|\\(Delta|triangle)\b")
+_LONGEST_SENTENCE = 400
+
+
+@dataclass(eq=False)
+class Member:
+    """One side of a link."""
+
+    span: Span
+    node: s.Node | None
+    error: Diagnostic | None = None
+    assumed: tuple[str, ...] = ()
+    """What had to be assumed for it to parse."""
+
+
+@dataclass(eq=False)
+class Formula:
+    """One equation or chain, displayed or inline."""
+
+    number: int
+    display: Span
+    """The whole display that it is part of."""
+    span: Span
+    passage: int
+    """It changes at each heading."""
+    section: str
+    """What the last `eqc: section` says."""
+    is_inline: bool
+    members: list[Member]
+    relations: list[s.Operator]
+    conditions: list[s.Node] = field(default_factory=list)
+    witnesses: list[s.Node] = field(default_factory=list)
+    unread_condition: str = ""
+    tag: str = ""
+    is_defining: bool = False
+    """Its first sign says that it is a definition, or a comment holds it."""
+    arrow: str = ""
+    host: Formula | None = None
+    """The display that it explains, if it follows a "where"."""
+    goes_on: bool = False
+    """Its first member is the last of an earlier display."""
+    before: str = ""
+    after: str = ""
+    sentence: int = 0
+    keyword: Keyword = Keyword.NONE
+    """In a comment, the word that it follows."""
+
+
+@dataclass
+class Page:
+    formulas: list[Formula] = field(default_factory=list)
+    statements: list[tuple[int, str, s.Statement]] = field(default_factory=list)
+    """The comments that are no formulas, each with the number of the next formula and with its section."""
+    faults: list[Fault] = field(default_factory=list)
+    errors: list[Diagnostic] = field(default_factory=list)
+    """In comments."""
+    sections: list[str] = field(default_factory=list)
+
+
+def read_page(source: Source, include: Includer) -> Page:
+    builder = _Builder()
+    for piece in _pieces(source, include):
+        builder.add(piece)
+    return builder.page
+
+
+def _pieces(source: Source, include: Includer) -> Iterator[Piece]:
+    name = source.name.lower()
+    if name.endswith(".tex"):
+        yield from LatexReader(include).read(source)
+    else:
+        reader = markdown.MarkdownReader()
+        for cell in markdown.cells(source) if name.endswith(".ipynb") else [source]:
+            yield from reader.read(cell)
+
+
+class _Builder:
+    def __init__(self) -> None:
+        self.page, self.budget = Page(), ExpansionBudget()
+        self.passage, self.section, self.is_on, self.skips = 0, "", True, False
+        self.words, self.sentence = "", 0
+        self.listening = list[Formula]()
+        """The formulas whose sentence has not ended."""
+        self.last_display: Formula | None = None
+        self.since_display = ""
+
+    def add(self, piece: Piece) -> None:
+        match piece:
+            case Comment():
+                self._comment(piece)
+            case Heading():
+                self.passage, self.last_display = self.passage + 1, None
+                self._end_sentence()
+            case Prose(span=span):
+                for position, part in enumerate(_FULL_STOP.split(span.source.text[span.start : span.end])):
+                    if position:
+                        self._end_sentence()
+                    self._say(_MARKUP.sub(" ", part).lower())
+            case Fault() if self.is_on:
+                self.page.faults.append(piece)
+            case Mathematics() if self.is_on and self.skips and not piece.is_inline:
+                self.skips = False
+            case Mathematics() if self.is_on:
+                self._mathematics(piece)
+
+    def _say(self, text: str) -> None:
+        if text := " ".join(text.split()):
+            self.words = f"{self.words} {text}"[-_LONGEST_SENTENCE:]
+            self.since_display = f"{self.since_display} {text}"[:_LONGEST_SENTENCE]
+            self.listening = [formula for formula in self.listening if len(formula.after) < _LONGEST_SENTENCE]
+            for formula in self.listening:
+                formula.after += f" {text}"
+
+    def _end_sentence(self) -> None:
+        self.words, self.listening, self.sentence = "", [], self.sentence + 1
+        self.since_display += "."
+
+    def _comment(self, comment: Comment) -> None:
+        lines, sink = list[Line](), DiagnosticSink()
+        for line in comment.lines:
+            if (word := words_of(line.atoms)) in ("on", "off"):
+                self.is_on = word == "on"
+            elif word == "skip":
+                self.skips = True
+            else:
+                lines.append(line)
+        for statement in parse_lines(lines, comment.macros, self.budget, sink):
+            if statement.keyword == Keyword.SECTION:
+                self.section, self.passage = statement.words, self.passage + 1
+                self.page.sections.append(statement.words)
+            elif formula := self._stated(statement):
+                self.page.formulas.append(formula)
+            elif not isinstance(statement, s.Malformed):
+                self.page.statements.append((len(self.page.formulas), self.section, statement))
+        self.page.errors += sink.found
+
+    def _stated(self, statement: s.Statement) -> Formula | None:
+        """A plain definition in a comment is one like the page's own."""
+        chain = statement.items[0] if len(statement.items) == 1 else None
+        if statement.keyword != Keyword.NONE or statement.block or not isinstance(chain, s.Chain):
+            return None
+        members = [Member(operand.span, operand) for operand in chain.operands]
+        place = len(self.page.formulas), statement.span, statement.span, self.passage, self.section
+        return Formula(*place, True, members, list(chain.relations), list(statement.quantifiers), is_defining=True)
+
+    def _mathematics(self, piece: Mathematics) -> None:
+        try:
+            with shallow(piece.span):
+                atoms = expand(piece.atoms, piece.macros, self.budget)
+                found = displays.equations(typography.plain(atoms))
+        except SpecError as error:
+            self.page.faults += [] if piece.is_inline else [Fault(piece.span, error.diagnostics[0])]
+            return
+        unknown = [atom for atom in atoms if typography.is_unknown_macro(atom)]
+        is_explaining = re.match(r"[^\w.]*(where|with|here|in which)\b[^.]*$", self.since_display)
+        host, made = self.last_display if is_explaining else None, list[Formula]()
+        for equation in found:
+            if formula := self._formula(equation, piece, made[-1] if made else self.last_display, unknown):
+                formula.host = next((f for f in reversed(made) if not f.host), host) if equation.is_aside else host
+                self.page.formulas.append(formula)
+                made.append(formula)
+        self._say(FORMULA)
+        self.listening += made
+        if made and not piece.is_inline:
+            self.last_display, self.since_display = next((f for f in reversed(made) if not f.host), made[-1]), ""
+            if re.search(r"(?<!\\right)\.\W*(\\end\{\w+\*?\}\W*)*$", piece.span.text):
+                self._end_sentence()
+
+    def _formula(
+        self, equation: displays.Equation, piece: Mathematics, previous: Formula | None, unknown: list[Atom]
+    ) -> Formula | None:
+        first, *others = equation.members
+        goes_on = not first and previous is not None and not piece.is_inline
+        members = [_member(atoms, unknown) for atoms in (first, *others) if atoms]
+        if len(members) + goes_on != len(equation.members):
+            return None
+        span = members[0].span | members[-1].span
+        if goes_on and previous:
+            members.insert(0, replace(previous.members[-1]))
+        place = len(self.page.formulas), piece.span, span, self.passage, self.section
+        formula = Formula(*place, piece.is_inline, members, list(map(_relation, equation.relations)))
+        formula.tag, formula.arrow, formula.goes_on = equation.tag or equation.label, equation.arrow, goes_on
+        formula.before, formula.sentence = f"{self.words} {equation.words.lower()}".strip(), self.sentence
+        formula.is_defining = bool(equation.relations and _DEFINING.search(words_of(equation.relations[0])))
+        for words, atoms in equation.conditions:
+            if (parsed := _parsed(atoms) if atoms else None) is None:
+                formula.unread_condition = f"{words} {words_of(atoms)}".strip()
+            else:
+                (formula.witnesses if words.endswith("some") else formula.conditions).extend(parsed)
+        return formula
+
+
+def _parsed(atoms: list[Atom]) -> tuple[s.Node, ...] | None:
+    try:
+        return parse_atoms(atoms, Keyword.CLAIM).items
+    except SpecError:
+        return None
+
+
+def _relation(atoms: list[Atom]) -> s.Operator:
+    span = atoms[0].span | atoms[-1].span
+    try:
+        return s.Operator(span, tokenise(atoms)[0].text)
+    except SpecError:
+        return s.Operator(span, "=")
+
+
+def _member(atoms: list[Atom], unknown: list[Atom]) -> Member:
+    span = atoms[0].span | atoms[-1].span
+    own = (atom.text for atom in unknown if span.start <= atom.span.start < span.end)
+    assumed = [f"{macro} is a name, since no macro defines it" for macro in dict.fromkeys(own)]
+    if (balanced := _balanced(atoms)) != atoms:
+        assumed.append(f"the bracket that closes nothing in line {span.line} is a slip")
+    try:
+        with shallow(span):
+            items = parse_atoms(balanced, Keyword.CLAIM).items
+    except SpecError as error:
+        return Member(span, None, error.diagnostics[0])
+    return Member(span, s.List(span, items, (",",) * (len(items) - 1)) if items[1:] else items[0], None, tuple(assumed))
+
+
+def _balanced(atoms: list[Atom]) -> list[Atom]:
+    """Without one round bracket too many, where it stands at the end of others."""
+    plain = [k for k, atom in enumerate(atoms) if atom.text in "()" and atoms[k - 1].text not in ("\\left", "\\right")]
+    depth = 0
+    for position in plain:
+        depth += 1 if atoms[position].text == "(" else -1
+        if depth < 0:
+            is_last = position == plain[-1] and all(atom.text in ("\\right", ")", "]") for atom in atoms[position:])
+            return atoms[:position] + atoms[position + 1 :] if is_last and position else atoms
+    return atoms

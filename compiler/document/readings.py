@@ -1,0 +1,120 @@
+"""The specs that a step of a page may fairly be read as, the likeliest first."""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import sympy as sp
+
+from eqc.compiler.elaborate.open_sizes import solve_sizes
+from eqc.grammar import syntax as s
+from eqc.grammar.diagnostics import Diagnostic, Source, SpecError, shallow
+
+from .choices import Choices
+from .declarations import OPEN
+from .drafts import Draft, Step, draft
+from .resolution import Document
+
+MOST_READINGS, _MOST_DRAFTS, _MOST_CHOICES = 8, 24, 3
+_OPEN_SIZE = re.compile(re.escape(OPEN.format("@")).replace("@", r"(\d+)"))
+_OPEN_KEY = re.compile(r"n_size(\d+)")
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: str
+    """A spec with one claim."""
+    assumed: tuple[str, ...]
+    doubts: tuple[str, ...]
+    is_vacuous: bool
+
+
+class Readings:
+    """Those that can be elaborated. If there is none, `error` says what stopped the likeliest."""
+
+    def __init__(self, document: Document, step: Step) -> None:
+        self.document, self.step = document, step
+        self.error: Diagnostic | None = None
+        self.untried = list[str]()
+        """The choices that could not be read."""
+        self._broken = list[s.Node]()
+        self._found = self._all()
+
+    def __iter__(self) -> Iterator[Reading]:
+        return self._found
+
+    def _all(self) -> Iterator[Reading]:
+        waiting, seen, texts = deque([frozenset[str]()]), {frozenset[str]()}, set[str]()
+        for _ in range(_MOST_DRAFTS):
+            if not waiting or len(texts) == MOST_READINGS:
+                return
+            reading, choices = self._read(waiting.popleft())
+            if reading and reading.text not in texts:
+                texts.add(reading.text)
+                yield reading
+            further = [choices.made | {choice} for choice in choices.met if len(choices.made) < _MOST_CHOICES]
+            waiting += [made for made in further if made not in seen]
+            seen.update(further)
+
+    def _read(self, made: frozenset[str]) -> tuple[Reading | None, Choices]:
+        """A definition that cannot be read is done without."""
+        broken = list[s.Node]()
+        while True:
+            choices = Choices(made)
+            try:
+                with shallow(self.step.formula.span):
+                    written = draft(self.document, self.step, choices, broken)
+            except SpecError as error:
+                self.error = self.error or error.diagnostics[0]
+                return None, choices
+            source = Source(self.document.source.name + "#", "\n".join(written.lines))
+            solutions, errors = solve_sizes(
+                source, lambda word, _: self.document.importer(word, self.document.source), _OPEN_KEY
+            )
+            if not errors:
+                return self._solved(written, solutions, choices), choices
+            lines = [label.span.line for error in errors for label in error.labels[:1] if label.span.source is source]
+            bodies = (written.sources[line] for line in lines if line in written.sources)
+            if not (culprits := [body for body in bodies if not any(body is other for other in broken)]):
+                self.error = self.error or errors[0]
+                return None, choices
+            broken += culprits[:1]
+            self.dropped = errors[0]
+
+    def _solved(self, written: Draft, solutions: Mapping[str, sp.Expr], choices: Choices) -> Reading:
+        names = _Names(written, solutions)
+        declared = {f"size {size}" for size in written.open_sizes}
+        lines = [names.put_in(line) for line in written.lines if line not in declared]
+        shapes = [names.put_in(line).partition(" ")[2] for line in written.shapes]
+        text = "\n".join([*(f"size {name}" for name in names.chosen.values()), *lines])
+        assumed = (*(_brief(shape) for shape in shapes), *choices.assumed)
+        return Reading(text, assumed, tuple(choices.doubts), written.is_vacuous)
+
+
+class _Names:
+    """Each size that stays open gets a short name."""
+
+    def __init__(self, written: Draft, solutions: Mapping[str, sp.Expr]) -> None:
+        self.solutions, self.chosen = solutions, dict[str, str]()
+        self.spellings = written.spellings
+
+    def put_in(self, line: str) -> str:
+        return _OPEN_SIZE.sub(
+            lambda found: self._size(self.solutions.get(f"n_size{found[1]}", sp.Symbol(f"n_size{found[1]}"))), line
+        )
+
+    def _size(self, value: sp.Expr) -> str:
+        names = {symbol: self._name(symbol.name) for symbol in sorted(value.free_symbols, key=str)}
+        return str(sp.latex(value, symbol_names=names, mul_symbol="dot"))
+
+    def _name(self, key: str) -> str:
+        if not _OPEN_KEY.fullmatch(key):
+            return self.spellings.get(key, key)
+        return self.chosen.setdefault(key, f"n_{{\\mathrm{{s{len(self.chosen) + 1}}}}}")
+
+
+def _brief(declaration: str) -> str:
+    return re.sub(r"n_\{\\mathrm\{s(\d+)\}\}", r"n_\1", declaration).replace("\\quad \\text{for }", "for")

@@ -1,0 +1,129 @@
+"""A document's text in; its formulas with their symbols known, what it says of its names, and each formula's part out."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from eqc.compiler.elaborate.constructs.table import prelude
+from eqc.compiler.elaborate.names.imports import Importer, nest
+from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Scope, unwrap
+from eqc.compiler.elaborate.names.symbol_table import Clause
+from eqc.grammar import syntax as s
+from eqc.grammar.diagnostics import DiagnosticSink, Source
+from eqc.grammar.keywords import DECLARATIONS, Keyword
+
+from . import evidence
+from .lexicon import Lexicon, key_of
+from .page import Formula, read_page
+from .roles import Argument
+from .symbols import NOWHERE, Key, mentions
+
+_NEAR = 40
+"""How many formulas on either side of a step bear on its shapes and its hypotheses."""
+
+
+class Document:
+    def __init__(self, source: Source, importer: Importer) -> None:
+        self.source, self.importer = source, importer
+        self.page = read_page(source, importer)
+        self.declared_ranks, self.drawn, self.declared_sizes = dict[Key, int](), set[Key](), set[Key]()
+        for section in dict.fromkeys(formula.section for formula in self.page.formulas):
+            self._read_symbols(section)
+        self.evidence = evidence.gather(self.page.formulas)
+        for formula in self.page.formulas:
+            _drop_sets(formula)
+        self.argument = Argument(self.page.formulas)
+        nodes = [member.node for formula in self.page.formulas for member in formula.members if member.node]
+        self.primed = {name.key for name in mentions(nodes) if name.primes}
+        self._sentences = defaultdict[int, list[Formula]](list)
+        for formula in self.page.formulas:
+            self._sentences[formula.sentence].append(formula)
+
+    def _read_symbols(self, section: str) -> None:
+        formulas = [formula for formula in self.page.formulas if formula.section in ("", section)]
+        sides = [
+            (member.node, not position and bool(formula.relations) and formula.relations[0].text in "=∈←")
+            for formula in formulas
+            for position, member in enumerate(formula.members)
+            if member.node and formula.section == section
+        ]
+        lexicon = Lexicon(sides, self._declared(section))
+        for formula in (formula for formula in formulas if formula.section == section):
+            for member in formula.members:
+                member.node = member.node and lexicon.read(member.node)
+            formula.conditions = list(map(lexicon.read, formula.conditions))
+            formula.witnesses = list(map(lexicon.read, formula.witnesses))
+
+    def _declared(self, section: str) -> Scope:
+        """The names that comments introduce."""
+        statements = [statement for _, own, statement in self.page.statements if own in ("", section)]
+        marker = s.Statement(NOWHERE, Keyword.CLAIM)
+        names = nest(self.source, [[*statements, marker]], prelude(), self.importer, DiagnosticSink())
+        for entity, (clause, *_) in names.clauses.items():
+            self._note(entity, clause)
+        return names.actions[-1][2]
+
+    def _note(self, entity: Entity, clause: Clause) -> None:
+        members = unwrap(clause.set) if clause.set else None
+        members = members.operands[-1] if isinstance(members, s.Chain) else members
+        if members and (sizes := evidence.dimensions(members)) is not None:
+            self.declared_ranks[key_of(entity)] = len(sizes) + (0 if entity.is_callable else len(clause.indices))
+        if entity.kind == EntityKind.SIZE:
+            self.declared_sizes.add(key_of(entity))
+        if entity.kind == EntityKind.RANDOM:
+            self.drawn.add(key_of(entity))
+
+    def comments_at(self, at: Formula) -> Iterator[s.Statement]:
+        """Those of its section. Of two that declare one name, the later holds from where it stands."""
+        own = [
+            (number, statement) for number, section, statement in self.page.statements if section in ("", at.section)
+        ]
+        taken = set[s.Node]()
+        kept = dict[int, s.Statement]()
+        for position in sorted(
+            range(len(own)), key=lambda k: (own[k][0] > at.number, k if own[k][0] > at.number else -k)
+        ):
+            statement = own[position][1]
+            if (
+                statement.keyword in DECLARATIONS
+                and len(statement.items) == 1
+                and isinstance(statement.items[0], s.Chain)
+            ):
+                if (head := statement.items[0].operands[0]) in taken:
+                    continue
+                taken.add(head)
+            kept[position] = statement
+        return (kept[position] for position in sorted(kept))
+
+    def _near(self, at: Formula) -> Iterator[Formula]:
+        nearby = self.page.formulas[max(0, at.number - _NEAR) : at.number + _NEAR]
+        return (formula for formula in nearby if formula.passage == at.passage and formula is not at)
+
+    def equations_near(self, at: Formula) -> Iterator[list[s.Node]]:
+        """The sides that its passage equates."""
+        for formula in (at, *self._near(at)):
+            nodes = [member.node for member in formula.members if member.node and not isinstance(member.node, s.List)]
+            is_equation = all(relation.text in "=∼←" for relation in formula.relations)
+            yield from [nodes] if is_equation else ([node] for node in nodes)
+
+    def conditions_near(self, at: Formula) -> Iterator[Formula]:
+        before = (
+            formula
+            for formula in self.argument.conditions
+            if formula.number < at.number or formula.sentence == at.sentence or formula.host is at
+        )
+        return (
+            formula
+            for formula in before
+            if formula is not at and formula.section == at.section and at.number - formula.number < 4 * _NEAR
+        )
+
+    def sentence_of(self, at: Formula) -> list[Formula]:
+        return [formula for formula in self._sentences[at.sentence] if formula.is_inline and formula is not at]
+
+
+def _drop_sets(formula: Formula) -> None:
+    """`a = b \\in S` says where a lies, and claims only a = b."""
+    if formula.relations[1:] and formula.relations[-1].text == "∈":
+        del formula.relations[-1], formula.members[-1]

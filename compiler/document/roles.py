@@ -1,0 +1,207 @@
+"""What each formula of a page is for. Most lines that are false as identities were never meant as ones."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from eqc.compiler.elaborate.names.scopes import unwrap
+from eqc.grammar import syntax as s
+
+from .page import FORMULA, Formula
+from .symbols import Key, Kind, Mention, bound_letters, items_of, mention_in, mentions, walk, word_of
+
+_SETS_UP = re.compile(
+    r"\b(set(ting)?|solv\w+|stationary|subject to|s\.t|such that|so that|satisf\w+|requir\w+|constrain\w*|conditions?"
+    r"|choos\w+|want|there (is|are|exists?)|for some|suppose|assum\w+|if|whenever|approximat\w+)\b"
+)
+_DEFINES = re.compile(
+    r"\b(let|defin\w+|denot\w+|consider|suppose|example|instance|instead|use[sd]?|choos\w+|assum\w+)\b"
+)
+_RESTATES = re.compile(r"\b(re-?writ\w+|recall|becomes|simplif\w+|substitut\w+|plug\w*|express\w*|expand\w*)\b")
+_RECALLS = re.compile(
+    rf"\b((recall|note|notice|observe|know|remember|see|follows|fact) that|identity)\W*({FORMULA} and )?$"
+)
+COMPARISONS = ("=", "<", ">", "≤", "≥", "≠", "∝", "≈", "≐", "≻", "⪰", "≺", "⪯")
+
+
+class Role(StrEnum):
+    DEFINITION = "definition"
+    CONDITION = "condition"
+    UPDATE = "update"
+    CLAIM = "claim"
+    EXPRESSION = "expression"
+    """It states nothing."""
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    formula: Formula
+    left: Mention
+    bodies: tuple[s.Node, ...]
+    """The members that it is equal to."""
+    is_fallback: bool = False
+    """The page derives it, so it serves only if no other does."""
+
+
+@dataclass
+class Part:
+    """A formula's part in the page's argument."""
+
+    role: Role
+    first: int | None = None
+    """The first link to judge, if any is."""
+    is_tentative: bool = False
+    """That link is a claim if it is true. If not, the formula has its `role`."""
+    hypotheses: list[Formula] = field(default_factory=list)
+    """The rows that it is said to follow from."""
+
+
+class Argument:
+    def __init__(self, formulas: Sequence[Formula]) -> None:
+        self.definitions = dict[Key, list[Definition]]()
+        self.parts = dict[Formula, Part]()
+        self.conditions = list[Formula]()
+        previous = None
+        for formula in formulas:
+            part = self.parts[formula] = self._part(formula, previous)
+            self.conditions += [formula] if part.role == Role.CONDITION else []
+            previous = formula if not (formula.is_inline or formula.host) else previous
+
+    def _part(self, formula: Formula, previous: Formula | None) -> Part:
+        signs = [relation.text for relation in formula.relations]
+        if not signs:
+            return Part(Role.EXPRESSION)
+        if signs[0] == "←":
+            return Part(Role.UPDATE, 1)
+        if signs[0] not in COMPARISONS:
+            return Part(Role.CONDITION)
+        if hypotheses := self._followed(formula, previous):
+            return Part(Role.CLAIM, 0, hypotheses=hypotheses)
+        left = None if formula.goes_on else _name(formula.members[0].node)
+        if left and signs[0] == "=" and (part := self._of_name(formula, left)):
+            return part
+        if formula.is_inline:
+            return Part(Role.CLAIM, 0) if _RECALLS.search(formula.before) else Part(Role.CONDITION)
+        is_bound = left is not None and not any(mentions(formula.members[1].node))
+        is_follower = formula.arrow and previous and self.parts[previous].role == Role.DEFINITION
+        if not (signs[1:] or formula.witnesses or is_follower) and (formula.host or is_bound or _sets_up(formula)):
+            return Part(Role.CONDITION, 0, is_tentative=True)
+        return Part(Role.CLAIM, 0)
+
+    def _followed(self, formula: Formula, previous: Formula | None) -> list[Formula]:
+        """The rows after ⇒ follow from those before, and so do the rows under an equation that is being solved."""
+        if previous is None or formula.is_inline or formula.host or len(previous.relations) != 1:
+            return []
+        part, is_same = self.parts[previous], previous.display is formula.display
+        is_solved = part.hypotheses or (part.role == Role.CONDITION and _is_zero(previous.members[1].node))
+        if part.role in (Role.DEFINITION, Role.UPDATE) or not (formula.arrow or (is_same and is_solved)):
+            return []
+        if not formula.arrow and _is_zero(formula.members[-1].node) and _is_derivative(formula.members[0].node):
+            return []
+        return [*part.hypotheses, previous]
+
+    def _of_name(self, formula: Formula, left: Mention) -> Part | None:
+        bodies = _equal_members(formula, 0)
+        later = 1 if not formula.is_inline and formula.relations[1:] else None
+        if bodies and any(_is_same(left, other) for other in mentions(bodies[0])):
+            return Part(Role.UPDATE, later)
+        is_number = bool(bodies) and not any(mentions(bodies))
+        is_first_value = bool(left.indices) and not any(mentions(left.indices))
+        if not bodies or (is_number and not is_first_value and (formula.is_inline and not formula.is_defining)):
+            return Part(Role.CONDITION if bodies else Role.DEFINITION, later)
+        if is_first_value and _free_letters(bodies[0]):
+            return None
+        known = [d for d in self.definitions.get(left.key, ()) if d.formula.section in ("", formula.section)]
+        earlier = next((d for d in reversed(known) if _is_alike(d.left, left) and not d.is_fallback), None)
+        if left.key.is_declared or (left.key.kind == Kind.DENSITY and not self._is_factor(left, bodies, known)):
+            return None
+        is_anew = earlier is None or formula.is_defining or self._starts_afresh(formula, earlier)
+        if not (formula.is_inline and earlier and not is_anew):
+            self.definitions.setdefault(left.key, []).append(Definition(formula, left, bodies, not is_anew))
+        if formula.is_inline:
+            return Part(Role.DEFINITION)
+        if earlier and not formula.is_defining:
+            return Part(Role.DEFINITION if is_anew else Role.CLAIM, 0, is_tentative=is_anew)
+        return Part(Role.DEFINITION, self._after_new_names(formula) if later else None)
+
+    def _after_new_names(self, formula: Formula) -> int:
+        """In `p = a = \\dots`, a is defined too if it is new."""
+        position = 1
+        while (name := _name(formula.members[position].node)) and (bodies := _equal_members(formula, position)):
+            if name.key in self.definitions or name.key.kind != Kind.VALUE or name.key.is_declared:
+                break
+            self.definitions[name.key] = [Definition(formula, name, bodies)]
+            position += 1
+        return position
+
+    def _is_factor(self, left: Mention, bodies: Sequence[s.Node], known: Sequence[Definition]) -> bool:
+        """A density is defined by a formula without another, once for each variable. All else follows from those."""
+        if not left.arguments or any(name.key.kind == Kind.DENSITY for name in mentions(bodies[0])):
+            return False
+        outcome = mention_in(left.arguments[0])
+        others = (
+            d for d in known if (first := mention_in(d.left.arguments[0])) and outcome and first.key == outcome.key
+        )
+        return all(d.left.arguments == left.arguments for d in others)
+
+    def _starts_afresh(self, formula: Formula, earlier: Definition) -> bool:
+        left = earlier.left
+        if left.brackets and left.key.stem.text in "fgh" and len(formula.relations) == 1:
+            return True
+        if _RESTATES.search(formula.before) or (
+            left.key.kind == Kind.DENSITY and earlier.formula.passage == formula.passage
+        ):
+            return False
+        is_far = earlier.formula.passage != formula.passage or (
+            earlier.formula.is_inline and not earlier.formula.is_defining
+        )
+        return is_far or bool(formula.host or _DEFINES.search(formula.before))
+
+
+def _name(node: s.Node | None) -> Mention | None:
+    """What may stand on the left of a definition."""
+    name = mention_in(node)
+    if name is None or name.power or name.primes or name.key.kind == Kind.SIZE or isinstance(name.brackets, s.Scripted):
+        return None
+    is_named = (mention_in(x) or word_of(unwrap(x)) == "dots" for x in name.arguments)
+    return name if all(is_named) else None
+
+
+def _equal_members(formula: Formula, position: int) -> tuple[s.Node, ...]:
+    found = []
+    for relation, member in zip(formula.relations[position:], formula.members[position + 1 :], strict=True):
+        if relation.text != "=":
+            break
+        found += [member.node] if member.node and not isinstance(member.node, s.List) else []
+    return tuple(found)
+
+
+def _is_same(a: Mention, b: Mention) -> bool:
+    return (a.key, a.indices, a.arguments) == (b.key, b.indices, b.arguments)
+
+
+def _is_alike(a: Mention, b: Mention) -> bool:
+    """A first value and a recurrence are two parts of one definition."""
+    if len(a.indices) != len(b.indices):
+        return True
+    return a.indices == b.indices or (any(mentions(a.indices)) and any(mentions(b.indices)))
+
+
+def _free_letters(node: s.Node) -> set[Key]:
+    bound = {letter.key for sign in walk(node) for letter in bound_letters(sign)}
+    return {x.key for name in mentions(node) for x in mentions(name.indices) if x.key.kind == Kind.VALUE} - bound
+
+
+def _sets_up(formula: Formula) -> bool:
+    return bool(_SETS_UP.search(formula.before)) or _is_zero(formula.members[1].node)
+
+
+def _is_zero(node: s.Node | None) -> bool:
+    return node is not None and getattr(unwrap(node), "text", "") == "0"
+
+
+def _is_derivative(node: s.Node | None) -> bool:
+    return any(word_of(part) in ("partial", "nabla") for part in walk(node)) and bool(node and items_of(node))

@@ -1,0 +1,180 @@
+"""A page's names, and the syntax trees in which each use of one is a Mention."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum, auto
+from typing import TypeVar
+
+from eqc.compiler.elaborate.names.scopes import Stem, unwrap
+from eqc.grammar import syntax as s
+from eqc.grammar import typeset
+from eqc.grammar.diagnostics import Source, Span
+from eqc.grammar.vocabulary import GREEK
+
+N = TypeVar("N", bound=s.Node)
+NOWHERE = Span(Source("", ""), 0, 0)
+BINDING = ("sum", "prod", "max", "min", "argmax", "argmin", "sup", "inf")
+
+
+class Kind(StrEnum):
+    VALUE = auto()
+    SIZE = auto()
+    FUNCTION = auto()
+    DENSITY = auto()
+    FORMAL = auto()
+    """An argument of a function, in its definition."""
+
+
+@dataclass(frozen=True)
+class Key:
+    stem: Stem
+    bold: bool = False
+    label: str = ""
+    family: int = 0
+    """How many indices choose a member. Any more choose an element."""
+    kind: Kind = Kind.VALUE
+    is_declared: bool = False
+    """A comment introduces it, and says how it is spelled."""
+    call: int = -1
+    """If it stands for a function at the arguments of its definition: the number of that formula."""
+
+    @property
+    def is_letter(self) -> bool:
+        return not (self.bold or self.label or self.family)
+
+    @property
+    def is_capital(self) -> bool:
+        return self.stem.text[0].isupper() and (len(self.stem.text) == 1 or self.stem.text in GREEK)
+
+
+@dataclass(frozen=True)
+class Mention(s.Node):
+    key: Key
+    indices: tuple[s.Node, ...] = ()
+    power: s.List | None = None
+    primes: int = 0
+    """Those that differentiate."""
+    brackets: s.Node | None = None
+    """Round its arguments, with any scripts that they have."""
+    written: s.Node | None = None
+    """For a name that a comment introduces: itself, with the scripts that are its own."""
+
+    @property
+    def fence(self) -> s.Fenced | None:
+        return fence_of(self.brackets)
+
+    @property
+    def arguments(self) -> tuple[s.Node, ...]:
+        return self.fence.body.items if self.fence else ()
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.power or self.primes or self.brackets)
+
+
+def fence_of(node: s.Node | None) -> s.Fenced | None:
+    base = node.base if isinstance(node, s.Scripted) else node
+    return base if isinstance(base, s.Fenced) else None
+
+
+def word_of(node: s.Node | None) -> str:
+    """The text of a sign, a mark or one of the language's own words, whatever its scripts."""
+    base = node.base if isinstance(node, s.Scripted) else node
+    return base.text if isinstance(base, s.Glyph | s.Mark | s.Operator) else ""
+
+
+def mention_in(node: s.Node | None) -> Mention | None:
+    """The one that `node` is all of."""
+    inner = unwrap(node) if node else None
+    return inner if isinstance(inner, Mention) else None
+
+
+def walk(part: s.Node | Sequence[s.Node] | None) -> Iterator[s.Node]:
+    waiting = [part] if isinstance(part, s.Node) else list(reversed(part or ()))
+    while waiting:
+        yield (node := waiting.pop())
+        waiting += reversed([child for child in s.children(node) if child is not getattr(node, "written", None)])
+
+
+def mentions(part: s.Node | Sequence[s.Node] | None) -> Iterator[Mention]:
+    return (node for node in walk(part) if isinstance(node, Mention))
+
+
+def with_children(node: N, change: Callable[[s.Node], s.Node]) -> N:
+    def visit(part: object) -> object:
+        return (
+            tuple(map(visit, part)) if isinstance(part, tuple) else change(part) if isinstance(part, s.Node) else part
+        )
+
+    return replace(node, **{name: visit(part) for name, part in vars(node).items() if name != "written"})  # type: ignore[arg-type]
+
+
+def rewritten(node: s.Node, rule: Callable[[s.Node], s.Node]) -> s.Node:
+    """With `rule` applied to every node, from the inside."""
+    return rule(with_children(node, lambda child: rewritten(child, rule)))
+
+
+def row(*items: s.Node) -> s.Row:
+    return s.Row(NOWHERE, items)
+
+
+def listed(*items: s.Node) -> s.List:
+    rows = tuple(item if isinstance(item, s.Row | s.Chain | s.Colon) else row(item) for item in items)
+    return s.List(NOWHERE, rows, (",",) * (len(items) - 1))
+
+
+def bracketed(*items: s.Node) -> s.Fenced:
+    return s.Fenced(NOWHERE, "(", listed(row(*items)), ")")
+
+
+def word(text: str) -> s.Glyph:
+    return s.Glyph(NOWHERE, text, font="upright", is_word=True)
+
+
+def items_of(node: s.Node) -> tuple[s.Node, ...]:
+    inner = node.items[0] if isinstance(node, s.List) and len(node.items) == 1 else node
+    return inner.items if isinstance(inner, s.Row) else (inner,)
+
+
+def bound_letters(sign: s.Node) -> list[Mention]:
+    """Those that a Σ, a Π or an extremum binds."""
+    if not (isinstance(sign, s.Scripted) and sign.sub and word_of(sign) in BINDING):
+        return []
+    heads = (item.operands[len(item.operands) == 3] if isinstance(item, s.Chain) else item for item in sign.sub.items)
+    return [part for head in heads for part in items_of(head) if isinstance(part, Mention) and part.key.is_letter]
+
+
+def latex(node: s.Node, labels: Mapping[Key, str] | None = None) -> str:
+    """As a spec writes it. `labels` replace those of names that would otherwise be spelled alike."""
+
+    def spelled(part: s.Node) -> s.Node:
+        if isinstance(part, s.Row):
+            return replace(part, items=tuple(x for item in part.items for x in items_of_call(item)))
+        return _spelled(part, (labels or {}).get(part.key, part.key.label)) if isinstance(part, Mention) else part
+
+    def items_of_call(item: s.Node) -> tuple[s.Node, ...]:
+        return item.items if isinstance(item, s.Row) else (item,)
+
+    return typeset.formula(rewritten(node, spelled))
+
+
+def _spelled(mention: Mention, label: str) -> s.Node:
+    stem, base = mention.key.stem, mention.written
+    if base is None:
+        is_word = len(stem.text) > 1 and stem.text not in GREEK
+        base = s.Glyph(NOWHERE, stem.text, mention.key.bold, "upright" if is_word else stem.font, stem.accents)
+        below = [s.Glyph(NOWHERE, label) if label in GREEK else word(label)] if label else []
+        below += mention.indices
+        base = s.Scripted(NOWHERE, base, listed(*below) if below else None, primes=stem.primes)
+    name = base if isinstance(base, s.Scripted) else s.Scripted(NOWHERE, base)
+    if mention.power and (name.sup or name.primes):
+        name = s.Scripted(NOWHERE, bracketed(name))
+    name = replace(name, sup=mention.power or name.sup, primes=name.primes + mention.primes)
+    return row(name, mention.brackets) if mention.brackets else name
+
+
+def shown(key: Key) -> str:
+    """For a message."""
+    return latex(Mention(NOWHERE, key))

@@ -1,0 +1,56 @@
+"""Names that are parts of one another by their letters: the rows, columns and entries of a matrix, and a mean."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from eqc.compiler.elaborate.names.scopes import Stem
+from eqc.grammar import syntax as s
+
+from . import calculus
+from .evidence import Evidence, Quality
+from .slices import Piece, Slice
+from .symbols import NOWHERE, Key, Kind, Mention, listed, row, shown
+
+_I, _J = (row(Mention(NOWHERE, Key(Stem(letter)))) for letter in "ij")
+_COLUMNS = "uvqe"
+"""The letters whose vectors are a matrix's columns, unless a reading says otherwise."""
+
+
+def relate_twins(own: Slice, evidence: Evidence, statements: Sequence[s.Node]) -> list[s.Node]:
+    """Define what follows from another name of the slice. Gives what must be assumed besides."""
+    varied = {name.key for found in calculus.slopes(statements) for name in found.by}
+    values = [key for key in own.keys if key.kind == Kind.VALUE and not key.is_declared]
+    for whole in (key for key in values if key.is_capital and not key.family):
+        stem = replace(whole.stem, text=whole.stem.text.lower())
+        part = next((key for key in values if (key.stem, key.label) == (stem, whole.label) and key.family), None)
+        if Quality.DIAGONAL in evidence.qualities(whole, own.at) and whole not in own.pieces:
+            _diagonal(own, whole, part)
+        elif part and part not in own.pieces:
+            _rows(own, whole, part, part in varied and whole not in own.pieces)
+        elif part and whole not in own.pieces and not own.is_recurrent(part):
+            _rows(own, whole, part, True)
+    return []
+
+
+def _diagonal(own: Slice, whole: Key, entries: Key | None) -> None:
+    entries = entries or replace(whole, label=whole.label + "diagonal", bold=False, family=1)
+    own.keys[entries] = None
+    delta = s.Scripted(NOWHERE, s.Glyph(NOWHERE, "delta"), listed(_I, _J))
+    own.pieces[whole] = [Piece(Mention(NOWHERE, whole, (_I, _J)), row(Mention(NOWHERE, entries, (_I,)), delta))]
+    own.choices.assume(f"{shown(whole)} is diagonal")
+
+
+def _rows(own: Slice, whole: Key, part: Key, from_parts: bool) -> None:
+    small, large = shown(part), shown(whole)
+    is_turned = False
+    if part.family == 1:
+        usual, other = ("columns", "rows") if part.stem.text in _COLUMNS else ("rows", "columns")
+        is_other = own.choices.holds(
+            f"the {small} are the {other} of {large}", f"the {small} are the {usual} of {large}"
+        )
+        is_turned = (usual == "columns") != is_other
+    entry, element = Mention(NOWHERE, whole, (_J, _I) if is_turned else (_I, _J)), Mention(NOWHERE, part, (_I, _J))
+    left, right = (entry, element) if from_parts else (element, entry)
+    own.pieces[left.key] = [Piece(left, row(right))]
