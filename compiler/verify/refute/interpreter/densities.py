@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from flint import arb, fmpq
 
@@ -79,11 +79,15 @@ class Choice:
     far: Mapping[Element, Number]
     near: Mapping[Element, Number]
     gate: Affine
+    _weights: dict[tuple[int, ...], tuple[Number, Sequence[Number]]] = field(default_factory=dict)
+    """By the identities of the conditions, which it keeps alive. All classes need one atom, so that they sum to 1."""
 
     def logit(self, chosen: Element, conditions: Sequence[Number]) -> Number:
-        budget.spend(20 + 3 * len(conditions))
-        gate = _at(self.gate, conditions)
-        return LOG(FACTOR(self.far[chosen] + EXP(-(gate * gate)) * (self.near[chosen] - self.far[chosen])))
+        budget.spend(20 + len(conditions))
+        if (key := tuple(map(id, conditions))) not in self._weights:
+            gate = _at(self.gate, conditions)
+            self._weights[key] = EXP(-(gate * gate)), conditions
+        return LOG(FACTOR(self.far[chosen] + self._weights[key][0] * (self.near[chosen] - self.far[chosen])))
 
 
 def drawn_choice(coordinate: Coordinate, classes: Sequence[Element], conditions: int) -> Choice:
