@@ -11,6 +11,7 @@ from . import quadrature
 from .budget import OutOfBudget, budget
 from .enclosures import Enclosed, Stretch
 from .functions import EXP
+from .measures import LINE, Measure, MeasureKind
 from .numbers import (
     RECIPROCAL,
     Comparator,
@@ -26,7 +27,7 @@ from .numbers import (
     rational,
     sign,
 )
-from .symbolic_numbers import LINE, Compound, Measure, MeasureKind, Polynomial, Space, Unknown
+from .symbolic_numbers import Compound, Polynomial, Space, Unknown
 
 _FARTHEST_DRAW = 16
 

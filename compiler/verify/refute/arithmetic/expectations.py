@@ -17,6 +17,7 @@ from .budget import TooCostly, Undecided, Undefined, budget
 from .cuts import branches, features, kinks
 from .enclosures import Enclosed, checked
 from .functions import ERF, EXP, SQRT
+from .measures import NORMAL, Measure, MeasureKind
 from .numbers import (
     HALF,
     Infinite,
@@ -27,7 +28,7 @@ from .numbers import (
     plain,
     power,
 )
-from .symbolic_numbers import NORMAL, Compound, Measure, MeasureKind, Monomial, NeedsValue, Polynomial, Space, Unknown
+from .symbolic_numbers import Compound, Monomial, NeedsValue, Polynomial, Space, Unknown
 
 _MOST_DIMENSIONS = 2
 

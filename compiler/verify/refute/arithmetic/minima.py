@@ -22,6 +22,7 @@ from .autodiff import Tape
 from .budget import OutOfBudget, Undecided, Undefined, budget
 from .descent import Descent, Sample, descend, exactly
 from .limits import end_of, expanded
+from .measures import LINE
 from .numbers import (
     HALF,
     RECIPROCAL,
@@ -36,7 +37,7 @@ from .numbers import (
     rational,
     sign,
 )
-from .symbolic_numbers import LINE, NeedsValue, Space
+from .symbolic_numbers import NeedsValue, Space
 
 Coordinates = Sequence[Number]
 Objective = Callable[[Coordinates], Number]

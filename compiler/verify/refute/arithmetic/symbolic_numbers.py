@@ -10,11 +10,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from enum import Enum, auto
 from typing import Any, NoReturn
 
 from .budget import Undefined, budget
 from .functions import EXP, LOG, SQRT
+from .measures import Measure, MeasureKind
 from .numbers import (
     EXACT,
     HALF,
@@ -37,28 +37,6 @@ Groups = dict[Monomial, dict[Monomial, Number]]
 _HIGHEST_EXPANDED_POWER = 24
 FACTOR = Function(None, lambda x: x, slope=lambda x, y: 1, ball=lambda z, _: z, bounds=lambda lo, hi: (lo, hi))
 """Marks a sum that is positive everywhere. As one atom, it cancels in a quotient and splits off in a logarithm."""
-
-
-class MeasureKind(Enum):
-    NORMAL = auto()
-    """The standard one."""
-    FLAT = auto()
-    """That of length."""
-    DISCRETE = auto()
-
-
-@dataclass(frozen=True)
-class Measure:
-    kind: MeasureKind
-    lo: Number
-    hi: Number
-    mass: Callable[[int], Number] | None = None
-    least_terms: int = 32
-    """How many of infinitely many outcomes must be looked at, whatever their mass."""
-
-
-NORMAL = Measure(MeasureKind.NORMAL, Infinite(-1), Infinite(1))
-LINE = Measure(MeasureKind.FLAT, Infinite(-1), Infinite(1))
 
 
 @dataclass(frozen=True)

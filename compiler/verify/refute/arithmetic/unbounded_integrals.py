@@ -15,8 +15,9 @@ from .budget import Diverges, Undefined, budget
 from .cuts import branches, kinks
 from .expectations import integrate, mean, over_range
 from .functions import EXP
+from .measures import LINE, NORMAL, Measure
 from .numbers import Number, is_zero
-from .symbolic_numbers import LINE, NORMAL, Groups, Measure, Monomial, Polynomial, Space
+from .symbolic_numbers import Groups, Monomial, Polynomial, Space
 
 Box = Mapping[int, Measure]
 """The range of each unknown."""

@@ -18,8 +18,9 @@ from eqc.compiler.ir.theory import LawKind
 from eqc.compiler.verify.refute.arithmetic import expectations
 from eqc.compiler.verify.refute.arithmetic.budget import TooCostly, Undefined, budget
 from eqc.compiler.verify.refute.arithmetic.cuts import kinks
+from eqc.compiler.verify.refute.arithmetic.measures import LINE, NORMAL, Measure, MeasureKind
 from eqc.compiler.verify.refute.arithmetic.numbers import Comparator, Infinite, Number, is_zero, plain
-from eqc.compiler.verify.refute.arithmetic.symbolic_numbers import LINE, NORMAL, Measure, MeasureKind, NeedsValue, Space
+from eqc.compiler.verify.refute.arithmetic.symbolic_numbers import NeedsValue, Space
 from eqc.compiler.verify.refute.arithmetic.unbounded_integrals import over_reals
 
 from .closures import Indices

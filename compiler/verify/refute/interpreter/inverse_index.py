@@ -19,8 +19,9 @@ from eqc.compiler.verify.refute.arithmetic.autodiff import Row
 from eqc.compiler.verify.refute.arithmetic.budget import Undefined, budget
 from eqc.compiler.verify.refute.arithmetic.enclosures import Enclosed
 from eqc.compiler.verify.refute.arithmetic.functions import EXP, LOG
+from eqc.compiler.verify.refute.arithmetic.measures import Measure, MeasureKind
 from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, maximum, minimum, plain, shortened
-from eqc.compiler.verify.refute.arithmetic.symbolic_numbers import Measure, MeasureKind, NeedsValue, Space
+from eqc.compiler.verify.refute.arithmetic.symbolic_numbers import NeedsValue, Space
 
 from .closures import OPERATIONS, Formula, Indices, Loops
 

@@ -14,8 +14,9 @@ from flint import arb, fmpq
 from eqc.compiler.ir.expr import reads
 from eqc.compiler.ir.theory import Claim, LawKind, Link, Relation
 from eqc.compiler.verify.refute.arithmetic.budget import Impossible, OutOfBudget, TooCostly, Undecided, budget
+from eqc.compiler.verify.refute.arithmetic.measures import MeasureKind
 from eqc.compiler.verify.refute.arithmetic.numbers import Comparator, Number, plain
-from eqc.compiler.verify.refute.arithmetic.symbolic_numbers import MeasureKind, NeedsValue, Unknown
+from eqc.compiler.verify.refute.arithmetic.symbolic_numbers import NeedsValue, Unknown
 
 from . import integration
 from .interpreter import Frame

@@ -14,8 +14,9 @@ from eqc.compiler.verify.refute.arithmetic import expectations
 from eqc.compiler.verify.refute.arithmetic.autodiff import Tape
 from eqc.compiler.verify.refute.arithmetic.budget import Diverges, TooCostly, budget
 from eqc.compiler.verify.refute.arithmetic.functions import COS, EXP, LOG, SIN, SQRT, TANH
+from eqc.compiler.verify.refute.arithmetic.measures import LINE, NORMAL
 from eqc.compiler.verify.refute.arithmetic.numbers import RECIPROCAL, Comparator, absolute, as_float, divide, power
-from eqc.compiler.verify.refute.arithmetic.symbolic_numbers import LINE, NORMAL, Space
+from eqc.compiler.verify.refute.arithmetic.symbolic_numbers import Space
 from eqc.compiler.verify.refute.arithmetic.unbounded_integrals import over_reals
 from eqc.compiler.verify.refute.interpreter import densities
 from eqc.compiler.verify.refute.interpreter.points import Manner, Style
