@@ -76,7 +76,8 @@ def variance_of(term: t.Term, value: Value, rank: int, env: Env) -> Value:
 
 def family_of(term: t.Term, env: Env) -> tuple[Family, list[Value]]:
     if not (isinstance(term, t.Call) and term.function.kind == EntityKind.BUILTIN and term.function.key in FAMILIES):
-        raise error_at(Code.WRONG_KIND, "a distribution is expected here", term.span, "for example: \\mathcal{N}(0, 1)")
+        hint = "for example: \\mathcal{N}(0, 1), or a density that is declared with `given`"
+        raise error_at(Code.WRONG_KIND, "a distribution is expected here", term.span, hint)
     family, count = FAMILIES[term.function.key]
     if term.items[1:] or len(term.arguments) not in (count, 0 if family == Family.UNIFORM else count):
         raise error_at(Code.ARGUMENTS, f"the {family} distribution has {count} parameters", term.span)

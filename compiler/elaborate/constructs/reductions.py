@@ -12,6 +12,7 @@ from eqc.compiler.elaborate.core.value import Value
 from eqc.compiler.elaborate.lower import extents, index_capture, indexing, linear_algebra
 from eqc.compiler.elaborate.lower.direction import Direction, direction
 from eqc.compiler.elaborate.lower.ordered_products import ordered_product
+from eqc.compiler.elaborate.names.scopes import EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, ONE, TRUE, symbols
@@ -78,14 +79,20 @@ def _direction(limits: t.Limits, env: Env) -> Direction:
 
 
 def _falling_product(term: t.Reduce, env: Env) -> t.Reduce | None:
-    """Π_{k=K}^1 of matrices, with a range that counts down. Of anything else it is empty, as a sum is."""
+    """Π_{k=K}^1 of matrices, with a range that counts down. For anything else that is a mere custom."""
     binder, *others = term.binders
     if others or not isinstance(limits := binder.set, t.Limits) or _direction(limits, env) is not Direction.DOWN:
         return None
     run = t.Run(limits.span, (limits.lo, limits.hi), True, Direction.DOWN)
     with env.attempt(keep=False):
         is_of_matrices = _opened(term, env)[3].rank == 2
-    return replace(term, binders=(replace(binder, set=run),)) if is_of_matrices else None
+    if is_of_matrices:
+        return replace(term, binders=(replace(binder, set=run),))
+    if isinstance(limits.hi, t.Number) and any(entity.kind == EntityKind.SIZE for entity in t.entities(limits.lo)):
+        k, a, b = binder.index.key, limits.lo.span.text, limits.hi.span.text
+        message = f"this product could count down from {a} to {b}, or be empty"
+        raise two_readings(message, limits.span, f"\\prod_{{{k}={b}}}^{{{a}}} for all these factors", "1 for none")
+    return None
 
 
 def _order_of_factors(term: t.Reduce, bound: tuple[Axis, ...], factor: Value, env: Env) -> Direction:

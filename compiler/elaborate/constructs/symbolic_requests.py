@@ -30,7 +30,7 @@ from eqc.grammar.diagnostics import Span, counted, error_at
 from .families import Family
 
 _STANDARD = {Family.NORMAL: Domain(), Family.UNIFORM: Domain(SetKind.REAL, ZERO, ONE, (True, True))}
-_REGULAR = "its integrals converge absolutely, also with a derivative inside"
+_REGULAR = "its integrals converge absolutely (also with a derivative inside)"
 
 
 def standard_source(family: Family, name: str, axes: Sequence[Axis], span: Span, env: Env) -> Expr:

@@ -6,6 +6,7 @@ A factor may be repeated along sequences of any length, so all reasoning is on r
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 
@@ -134,25 +135,27 @@ class Network:
     def conditional(self, asked: Sequence[Run], given: Sequence[Run], order: Order) -> tuple[Marginal, Marginal | None]:
         """A numerator and perhaps a denominator. What is given stops the way back, unless it lies downstream."""
         later, rest = list[Run](), list(given)
-        while True:
-            joint = self._marginal([*asked, *later], rest, order)
-            if not (found := self._to_divide_by(joint, rest, order)):
-                return joint, self._marginal(later, rest, order) if later else None
+        while found := self._downstream(joint := self._marginal([*asked, *later], rest, order), rest, order):
             later, rest = later + found, order.without(rest, found)
+        if self._may_be_impossible(joint, rest):
+            with suppress(NotGiven):
+                known = [run for run in given if run in self.drawn]
+                fixed = [run for run in given if run not in known]
+                return self._marginal([*asked, *known], fixed, order), self._marginal(known, fixed, order)
+        return joint, self._marginal(later, rest, order) if later else None
 
-    def _to_divide_by(self, joint: Marginal, given: Sequence[Run], order: Order) -> list[Run]:
-        """With tables a condition may have probability 0, so there only a factor itself is spared the division."""
-        downstream = list(self.influenced(joint.drawn, order))
-        if all(variable.members is None for variable in self.variables.values()) and self._has_only_tables:
-            (first, _), *others = joint.factors
-            own = {*first.conditions} if not (others or joint.hidden) else set()
-            downstream += self.drawn if any(run in self.drawn and run not in own for run in given) else []
-        reached = [run for run in given if not all(order.are_apart(run, other) for other in downstream)]
+    def _downstream(self, joint: Marginal, given: Sequence[Run], order: Order) -> list[Run]:
+        influenced = list(self.influenced(joint.drawn, order))
+        reached = [run for run in given if not all(order.are_apart(run, other) for other in influenced)]
         return order.without(reached, order.without(reached, self.drawn))
 
-    @property
-    def _has_only_tables(self) -> bool:
-        return all(isinstance(f.form, Unspecified) and f.form == Unspecified(f.form.table) for f in self.factors)
+    def _may_be_impossible(self, joint: Marginal, given: Sequence[Run]) -> bool:
+        """With tables a condition may have probability 0, so there only a factor itself is spared the division."""
+        has_tables = all(isinstance(f.form, Unspecified) and f.form == Unspecified(f.form.table) for f in self.factors)
+        if not has_tables or any(variable.members for variable in self.variables.values()):
+            return False
+        own = joint.factors[0][0].conditions if len(joint.factors) == 1 and not joint.hidden else ()
+        return any(run in self.drawn and run not in own for run in given)
 
     def _marginal(self, asked: Sequence[Run], given: Sequence[Run], order: Order) -> Marginal:
         steps, drawn = {factor: list[Run]() for factor in self.factors}, list[Run]()

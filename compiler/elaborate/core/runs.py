@@ -88,6 +88,12 @@ class Order:
             left = [part for run in left for part in self._minus(run, other) if not self.is_empty(part)]
         return left
 
+    def is_covered(self, run: Run, others: Iterable[Run]) -> bool:
+        try:
+            return not self.without([run], others)
+        except Undecided:
+            return False
+
     def _minus(self, a: Run, b: Run) -> list[Run]:
         if self.are_apart(a, b):
             return [a]

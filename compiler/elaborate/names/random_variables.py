@@ -51,9 +51,8 @@ def declared(head: s.Node) -> tuple[Symbol, s.Node, s.List] | None:
 
 
 def distribution(node: s.Node, scope: Scope) -> Entity | None:
-    symbol = as_symbol(node)
-    found = scope.find(symbol) if symbol else None
-    return found.entity if found and found.entity.kind == EntityKind.DISTRIBUTION else None
+    entity = _named(node, scope)
+    return entity if entity and entity.kind == EntityKind.DISTRIBUTION else None
 
 
 def _whole(entity: Entity, head: s.Node, scope: Scope) -> _Written:
@@ -71,7 +70,7 @@ def _written(node: s.Node, scope: Scope) -> _Written | None:
     match unwrap(node):
         case s.Row(items=(head, s.Fenced(body=body))) if entity := distribution(head, scope):
             return _Written(head, *sides(body, scope), entity.letters)
-        case s.Row(items=(head, s.Fenced(body=body))) if _is_a(head, scope, EntityKind.FUNCTION):
+        case s.Row(items=(head, s.Fenced(body=body))) if _gives_one_number(head, body, scope):
             written = _Written(head, *sides(body, scope))
             return written if all(_is_integrated(x, written, scope) for x in written.outcomes) else None
         case head if entity := distribution(head, scope):
@@ -79,9 +78,17 @@ def _written(node: s.Node, scope: Scope) -> _Written | None:
     return None
 
 
-def _is_a(node: s.Node, scope: Scope, *kinds: EntityKind) -> bool:
+def _gives_one_number(head: s.Node, arguments: s.List, scope: Scope) -> bool:
+    """Is it a function, and not one that is applied to each element here?"""
+    function, *given = (_named(node, scope) for node in (head, *arguments.items))
+    if function is None or function.kind != EntityKind.FUNCTION:
+        return False
+    return all(x and x.is_scalar for x in given) or any((x := as_symbol(node)) and x.bold for node in function.formals)
+
+
+def _named(node: s.Node, scope: Scope) -> Entity | None:
     found = scope.find(symbol) if (symbol := as_symbol(node)) else None
-    return found is not None and found.entity.kind in kinds
+    return found.entity if found else None
 
 
 def _is_integrated(node: s.Node, q: _Written, scope: Scope) -> bool:
@@ -263,7 +270,7 @@ def _normal(node: s.Node, like: _Written, scope: Scope) -> _Written | None:
     """`N(μ, Σ)`, as the density of the one variable that another distribution has."""
     match unwrap(node):
         case s.Row(items=(s.Glyph() as head, s.Fenced(body=body))) if len(like.outcomes) == 1:
-            is_normal = head.text in ("N", "Norm") and _is_a(head, scope, EntityKind.BUILTIN)
+            is_normal = head.text in ("N", "Norm") and getattr(_named(head, scope), "kind", None) == EntityKind.BUILTIN
             if is_normal and len(body.items) == 2:
                 return replace(like, head=head, conditions=body.items)
     return None

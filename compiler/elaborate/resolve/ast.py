@@ -107,6 +107,8 @@ class OfLaw(Term):
     sample: Term
     distribution: Term | None
     order: int | None
+    known: tuple[Term, ...] = ()
+    """What stands after the bar of a conditional law. It is stacked on the sample, or on the draw."""
 
 
 @dataclass(frozen=True, eq=False)

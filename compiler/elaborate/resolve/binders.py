@@ -18,6 +18,7 @@ from eqc.compiler.elaborate.names.scopes import (
     as_symbol,
     big_operator,
     real_binding,
+    unwrap,
 )
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
@@ -113,11 +114,13 @@ def read_declared(node: s.Node, rest: Sequence[s.Node], scope: Scope) -> tuple[l
     for item in node.sub.items:
         is_bounded = isinstance(item, s.Chain) and "".join(sign.text for sign in item.relations) in ("<", "≤", ">", "≥")
         name = item.operands[0] if isinstance(item, s.Chain) and is_bounded else item
-        if (symbol := as_symbol(name)) is None or symbol.stem in indices or not (entity := _real_name(symbol, scope)):
+        if (symbol := as_symbol(name)) is None or symbol.stem in indices:
+            return None
+        if not (entity := _real_name(symbol, scope)) and not _is_new_real(symbol, item, inner):
             return None
         term, inner = _solver(node, name, inner)
         members = t.Members(item.span, half_line(item), scope) if isinstance(item, s.Chain) else None
-        found.append(replace(term, like=t.Use(name.span, entity), members=members))
+        found.append(replace(term, like=t.Use(name.span, entity) if entity else None, members=members))
     return found, inner
 
 
@@ -127,6 +130,12 @@ def _real_name(symbol: Symbol, scope: Scope) -> Entity | None:
         return None
     is_group = match.entity.kind == EntityKind.DEFINED and (symbol.bold or symbol.stem.text in GREEK)
     return match.entity if is_group or match.entity.kind in INPUTS else None
+
+
+def _is_new_real(symbol: Symbol, item: s.Node, scope: Scope) -> bool:
+    """The x of `\\min_{x > 0}`, if it names nothing else. By custom, the letters from i to n are integers."""
+    is_bounded = isinstance(item, s.Chain) and isinstance(unwrap(item.operands[-1]), s.Number)
+    return is_bounded and symbol.is_letter and symbol.stem.text not in list("ijklmn") and scope.find(symbol) is None
 
 
 def half_line(bound: s.Chain) -> s.Node:

@@ -130,6 +130,7 @@ def _lower_group(group: list[Entity], context: ElaborationContext) -> None:
             f"{declared[0].key} is declared in terms of itself",
             known.clauses[declared[0]][0].symbol.span,
             *others,
+            "it is the product of its factors already: state this as a `claim`" if declared[0].factors else "",
         )
     if tensors:
         tensors.sort(key=lambda member: known.clauses[member][0].statement.span.start)

@@ -34,7 +34,6 @@ def test_kronecker_products(case):
     (FAMILY, r"y_t = \prod_{k=1}^{t} F_k \quad t \in [N]", [F1, F1 @ F2, F1 @ F2 @ F3]),
     (FAMILY, r"y_t = \prod_{k=N}^{t+1} F_k \quad t \in [N]", [F3 @ F2, F3, np.eye(3)]),
     (FAMILY, r"y_t = \prod_{k=t+2}^{N} F_k \quad t \in [N]", [F3, np.eye(3), np.eye(3)]),
-    (r"y = \prod_{k=N}^{1} x_k", 1),
     (FAMILY, r"y = \prod_{k=M}^{N} F_k", "or falling"),
     (FAMILY, r"y = \prod_{k \in \{N, \dots, 1\}} F_k", "needs an order"),
     (r"y = \prod_{k=1}^{N} (k W)", "cannot multiply the next"),

@@ -45,7 +45,7 @@ def taken_out(hidden: Run, marginal: Marginal, network: Network, order: Order) -
     members = replace(hidden, hi=hidden.hi + 1) if ahead > 0 else replace(hidden, lo=hidden.lo - 1)
     own, rest = list[tuple[Factor, Run]](), list[tuple[Factor, Run]]()
     with suppress(Undecided):
-        if order.without([members], marginal.drawn):
+        if not order.is_covered(members, marginal.drawn):
             return None
         for factor, steps in marginal.factors:
             outcome, drawn = factor.outcomes[0], factor.over(factor.outcomes[0], steps)
@@ -59,9 +59,7 @@ def taken_out(hidden: Run, marginal: Marginal, network: Network, order: Order) -
             own.append((factor, share))
             rest += [(factor, factor.drawing(outcome, part)) for part in order.without([drawn], [share])]
         touched = (f.over(run, steps) for f, steps in rest for run in (*f.outcomes, *f.conditions))
-        if not order.without([members], [share for _, share in own]) and all(
-            order.are_apart(x, hidden) for x in touched
-        ):
+        if order.is_covered(members, [share for _, share in own]) and all(order.are_apart(x, hidden) for x in touched):
             return Chain(members, tuple(own)), Marginal(tuple(rest), tuple(x for x in marginal.hidden if x != hidden))
     return None
 

@@ -98,8 +98,7 @@ def declare(entity: Entity, env: Env) -> None:
             network = _joined(network, Network(variables, (factor,)), entity, declared.span, env)
     for declared, factor in zip(every, network.factors, strict=True):
         if isinstance(factor.form, Formula):
-            with undecided_order(declared.span):
-                _check_formula(declared, factor, network, every, env)
+            _check_formula(declared, factor, network, every, env)
     if plain := written.without_parameter(entity, own[0].scope):
         network = _with_rest_of(plain, network, entity, env)
     env.theory.networks[entity] = network
@@ -227,7 +226,7 @@ def _check_formula(declared: Declared, factor: Factor, network: Network, every: 
         members = network.variables[names[use.entity]].members
         if members and all(e is form.step or e.kind in SIZES for e in t.entities(use.items[0])):
             part = members_in(use.items[0], members, use.span, inner)
-            if order_in(inner).without([Run(names[use.entity], part.lo, part.hi)], listed):
+            if not order_in(inner).is_covered(Run(names[use.entity], part.lo, part.hi), listed):
                 strays.append(use.span.text)
     if strays:
         message = f"this formula depends on {strays[0]}, which its left side lacks"

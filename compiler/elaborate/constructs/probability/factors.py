@@ -10,7 +10,7 @@ from sympy import Expr
 from eqc.compiler.elaborate.constructs import symbolic_requests
 from eqc.compiler.elaborate.core.env import Env
 from eqc.compiler.elaborate.core.network import Factor, Formula, Unspecified, Variable
-from eqc.compiler.elaborate.core.runs import Run, Undecided
+from eqc.compiler.elaborate.core.runs import Run
 from eqc.compiler.elaborate.core.value import Value, axis_of
 from eqc.compiler.elaborate.lower import linear_algebra
 from eqc.compiler.elaborate.lower.types import SIMPLEX
@@ -162,10 +162,7 @@ def _sequence(parts: Sequence[tuple[Run, Value]], variable: Variable, otherwise:
     shape = Value(ZERO, (variable.members, *variable.axes)).fresh()
     first, order = shape.axes[0], order_in(env)
     whole = Run(parts[0][0].name, first.lo, first.hi)
-    try:
-        is_covered = not order.without([whole], [run for run, _ in parts])
-    except Undecided:
-        is_covered = False
+    is_covered = order.is_covered(whole, [run for run, _ in parts])
     return decided(shape.with_body(chosen(parts, first.index, shape.axes[1:], None if is_covered else otherwise)), env)
 
 

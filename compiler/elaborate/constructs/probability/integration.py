@@ -173,9 +173,8 @@ def integrated(name: str, shape: Value, domain: Domain, integrand: Integrand, sp
 def _over_tensor(name: str, shape: Value, domain: Domain, integrand: Integrand, span: Span, env: Env) -> Value:
     leading = env.enclosing(limit for axis in shape.axes for limit in (axis.lo, axis.hi))
     tensor = env.builder.declare(name, (*boxed(leading), *shape.axes), env.span)
-    env.builder.tensors[tensor.name] = replace(
-        tensor, role=Role.BOUND, domain=domain if domain.is_integer else Domain()
-    )
+    values, family = domain if domain.is_integer else Domain(), len(leading) + 1  # a run of members may be empty
+    env.builder.tensors[tensor.name] = replace(tensor, role=Role.BOUND, domain=values, family=family)
     point = replace(shape, body=tensor.read(), recurring=frozenset())
     with unrestricted([point], env):
         value = integrand(point, env)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from eqc.compiler.elaborate.constructs import distributions, symbolic_requests
 from eqc.compiler.elaborate.core.env import Env
 from eqc.compiler.elaborate.core.value import Value
@@ -10,6 +12,7 @@ from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import reads
 from eqc.compiler.ir.ops import all_of, select
+from eqc.compiler.ir.program import reachable
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at
 
@@ -19,14 +22,15 @@ def part(term: t.OfLaw, env: Env) -> Value:
     if not _is_random(x, env):
         hint = "declare a name `random`; of a declared density, claim p(x) = \\mathcal{N}(x; \\mu, \\Sigma)"
         raise error_at(Code.DISTRIBUTION, f"{x.text} depends on nothing random", term.sample.span, hint)
+    known = [env.lower(value) for value in term.known]
     if term.distribution is None:
-        return _moment(x, term, env)
+        return _moment(x, term, env) if term.order else _stacked([*known, x], env)
     _, parameters = distributions.family_of(term.distribution, env)
-    if drawn := next((value for value in parameters if _is_random(value, env)), None):
-        hint = "for a conditional law, make the claim of the noise: x - \\mu \\sim \\mathcal{N}(0, \\Sigma)"
+    if drawn := next((value for value in parameters if _is_random(value, env, known)), None):
+        hint = "put what they depend on after a bar: x \\mid z \\sim \\mathcal{N}(z, 1)"
         raise error_at(Code.DISTRIBUTION, "the parameters of this law are random", drawn.span or term.span, hint)
     if term.order is None:
-        return distributions.own_draw(term.distribution, env, like=x)
+        return _stacked([*known, distributions.own_draw(term.distribution, env, like=x)], env)
     if term.order == 1:
         return _like(x, parameters[0], env)
     assert isinstance(term.distribution, t.Call)
@@ -38,8 +42,18 @@ def part(term: t.OfLaw, env: Env) -> Value:
     return Value(select(is_diagonal, each.body), each.axes + other.axes)
 
 
-def _is_random(value: Value, env: Env) -> bool:
-    return bool(symbolic_requests.sources_behind([read.name for read in reads(value.body)], env))
+def _is_random(value: Value, env: Env, known: Sequence[Value] = ()) -> bool:
+    """Is it so, even once these names are known?"""
+    program, fixed = env.builder.program(), {getattr(other.body, "name", "") for other in known}
+    behind = reachable((read.name for read in reads(value.body)), lambda x: () if x in fixed else program.sources(x))
+    return any(name in env.theory.laws and name not in fixed for name in behind)
+
+
+def _stacked(values: Sequence[Value], env: Env) -> Value:
+    if len(values) == 1:
+        return values[0]
+    columns = (linear_algebra.merge_axes(env, x, x.rank) if x.rank > 1 else Value(x.body, x.axes) for x in values)
+    return linear_algebra.blocks(env, [[column] for column in columns])
 
 
 def _like(x: Value, parameter: Value, env: Env) -> Value:

@@ -7,10 +7,27 @@ from dataclasses import replace
 
 from eqc.compiler.elaborate.constructs.families import FAMILIES, Family
 from eqc.compiler.elaborate.constructs.probability.declarations import with_argument
+from eqc.compiler.elaborate.names.scopes import Scope, unwrap
 from eqc.compiler.elaborate.resolve import ast as t
+from eqc.compiler.elaborate.resolve.expressions import read
 from eqc.compiler.ir.theory import Relation
+from eqc.grammar import syntax as s
 
 from .stated import Stated
+
+
+def conditional(item: s.Node, scope: Scope) -> Stated | None:
+    """`x \\mid z \\sim …` says that x and a draw from that law have the same joint law with z."""
+    if not (isinstance(item, s.Chain) and [relation.text for relation in item.relations] == ["∼"]):
+        return None
+    left = unwrap(item.operands[0])
+    left = left.body if isinstance(left, s.Fenced) and left.opening == "(" else left
+    if not (isinstance(left, s.List) and left.separators[:1] == ("|",)):
+        return None
+    x, *known = (read(node, scope) for node in left.items)
+    law = read(item.operands[1], scope)
+    own, drawn = t.OfLaw(left.span, x, None, None, tuple(known)), t.OfLaw(law.span, x, law, None, tuple(known))
+    return Stated(own, Relation.SAME_LAW, drawn, text=item.span.text, whole=item.span)
 
 
 def links(link: Stated, sign: str) -> Iterator[Stated]:

@@ -97,6 +97,8 @@ def _links(item: s.Node, scope: Scope) -> Iterator[Stated]:
         yield from (link for part in distributed(item.operands) for link in _links(part, scope))
     elif isinstance(item, s.Logic) or (isinstance(item, s.Chain) and _is_condition(item)):
         yield from links_of_condition(read(item, scope))
+    elif law := laws.conditional(item, scope):
+        yield law
     else:
         assert isinstance(item, s.Chain)
         sides = [_side(operand, scope) for operand in item.operands]

@@ -19,3 +19,9 @@ claim \inf_{s \in \mathbb{R}} e^s = 0
 claim \operatorname{argmax}_{p \in (0, 1)} [3 \log p + \log(1 - p)] = 3/4
 refute \operatorname{argmax}_{p \in (0, 1)} [3 \log p + \log(1 - p)] = 1/4
 claim \operatorname{argmin}_{v > 0} [\log v + \lambda / v] = \lambda
+
+section new variable
+given c \in \mathbb{R}_{>0}
+
+claim \min_{u > 0} \left(u + \frac{c}{u}\right) = 2 \sqrt{c}
+refute \min_{u > 0} \left(u + \frac{c}{u}\right) = 1 + c
