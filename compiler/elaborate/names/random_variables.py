@@ -14,7 +14,7 @@ from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Span, error_at
 
 from .scopes import INPUTS, Entity, EntityKind, Scope, Stem, Symbol, as_symbol, big_operator, unwrap
-from .variables import is_run, listed, member, name_of, parts_of, sequences, sides, variable_name
+from .variables import all_members, is_run, listed, member, name_of, parts_of, sequences, sides, variable_name
 
 EXAMPLE = "for example: given p(x, z) \\quad x \\in [M], z \\in [N]"
 MOMENTS = {"E_bb": (1,), "Var": (1,), "Cov": (1, 2)}
@@ -58,11 +58,11 @@ def distribution(node: s.Node, scope: Scope) -> Entity | None:
 def _whole(entity: Entity, head: s.Node, scope: Scope) -> _Written:
     """A distribution's bare name stands for all its variables, under the letters that it was declared with."""
     halves, names = [sides(factor, scope) for factor in entity.factors], sequences(entity, scope)
-    drawn = {variable_name(node, names, scope) for before, _ in halves for node in before}
-    rest = (node for _, after in halves for node in after if variable_name(node, names, scope) not in drawn)
+    outcomes = {variable_name(node, names, scope): node for before, _ in halves for node in before}
+    rest = (node for _, after in halves for node in after if variable_name(node, names, scope) not in outcomes)
     conditions = {name_of(node): node for node in rest}
-    outcomes = [node for before, _ in halves for node in before]
-    return _Written(head, outcomes, list(conditions.values()), entity.letters)
+    whole = [all_members(node) if name in names else node for name, node in outcomes.items()]
+    return _Written(head, whole, list(conditions.values()), entity.letters)
 
 
 def _written(node: s.Node, scope: Scope) -> _Written | None:

@@ -80,6 +80,10 @@ def is_run(node: s.Node) -> bool:
     return isinstance(_subscript(node), s.Colon)
 
 
+def all_members(node: s.Node) -> s.Node:
+    return _sliced(node, None, None) if _subscript(node) else node
+
+
 def _sliced(name: s.Node, lo: s.Node | None, hi: s.Node | None) -> s.Node:
     scripted = unwrap(name)
     assert isinstance(scripted, s.Scripted)

@@ -4,7 +4,7 @@ The prover and the refuter both start from the elaborator's Theory, so neither w
 """
 
 from fractions import Fraction
-from itertools import product
+from itertools import pairwise, product
 from math import prod
 
 import numpy as np
@@ -61,16 +61,16 @@ given r(z_{{t+1}} | z_t, y_t) = \frac{{A_{{z_t, z_{{t+1}}}} + C_{{y_t, z_{{t+1}}
 
 
 def hidden_markov(z, y):
-    return C[0][z[0]] * prod(A[a][b] for a, b in zip(z, z[1:])) * prod(B[a][b] for a, b in zip(z, y))
+    return C[0][z[0]] * prod(A[a][b] for a, b in pairwise(z)) * prod(B[a][b] for a, b in zip(z, y, strict=True))
 
 
 def backward(z, y):
-    return C[1][z[-1]] * prod(A[b][a] for a, b in zip(z, z[1:]))
+    return C[1][z[-1]] * prod(A[b][a] for a, b in pairwise(z))
 
 
 def controlled(z, y):
-    moves = ((A[a][b] + C[u][b]) / 2 for a, u, b in zip(z, y, z[1:]))
-    return C[0][z[0]] * prod(moves) * prod(B[a][b] for a, b in zip(z, y))
+    moves = ((A[a][b] + C[u][b]) / 2 for a, u, b in zip(z, y, z[1:], strict=False))
+    return C[0][z[0]] * prod(moves) * prod(B[a][b] for a, b in zip(z, y, strict=True))
 
 
 def chance(joint, asked, given):
@@ -87,6 +87,7 @@ def seen(last):
     return {("y", t): SEEN[t] for t in range(1, last + 1)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("joint", "query", "first", "last", "events"),
     [
@@ -106,6 +107,7 @@ def seen(last):
         (hidden_markov, "p(y_t = 1 | y_{<t} = Y_{1:t-1})", 2, T, lambda t: ({("y", t): 1}, seen(t - 1))),
         (hidden_markov, r"\mathbb{E}_{p(z_{1:T} | y = Y)}[2 - z_t]", 1, T, lambda t: ({("z", t): 1}, seen(T))),
         (hidden_markov, r"\sum_{z_t} p(z_t, y_t = 2)", 1, T, lambda t: ({("y", t): 2}, {})),
+        (backward, r"\mathbb{E}_q[2 - z_t]", 1, T, lambda t: ({("z", t): 1}, {})),
         (backward, "q(z_t = 1)", 1, T, lambda t: ({("z", t): 1}, {})),
         (backward, "q(z_1 = 1 | z_t = 2)", 2, T, lambda t: ({("z", 1): 1}, {("z", t): 2})),
         (backward, "q(z_t = 1 | z_1 = 2)", 2, T, lambda t: ({("z", t): 1}, {("z", 1): 2})),
@@ -125,6 +127,14 @@ def test_a_query_is_the_sum_over_every_path(joint, query, first, last, events):
 def test_what_is_given_screens_off_what_is_not():
     chain = r"given p(a | s), p(b | a), p(c | b) \quad a, b, c, s \in [2]"
     assert found(chain + "\nclaim p(b, c | a) = p(b | a) p(c | b)") == {Held}
+
+
+def test_a_value_may_be_made_of_the_variable_that_is_integrated_out():
+    assert found(r"""given x, z \in \mathbb{R}
+m = 2 z
+p(z) = \mathcal{N}(0, 1)
+p(x | z) = \mathcal{N}(m, 1)
+claim p(x = z) = \mathcal{N}(z; 0, 5)""") == {Held}
 
 
 def test_a_wrong_value_would_be_seen():

@@ -9,10 +9,11 @@ from dataclasses import replace
 from sympy import Expr
 
 from eqc.compiler.elaborate.constructs import symbolic_requests
-from eqc.compiler.elaborate.constructs.families import FAMILIES
+from eqc.compiler.elaborate.constructs.families import FAMILIES, Family
 from eqc.compiler.elaborate.constructs.variables import behind, forget_restrictions
 from eqc.compiler.elaborate.core.bounding_box import boxed
 from eqc.compiler.elaborate.core.env import Env
+from eqc.compiler.elaborate.core.globals import ShapePending
 from eqc.compiler.elaborate.core.runs import Order
 from eqc.compiler.elaborate.core.value import Value, axis_of
 from eqc.compiler.elaborate.lower import indexing, linear_algebra
@@ -94,7 +95,7 @@ def members_in(item: t.Term, axis: Axis, span: Span, env: Env) -> Axis:
 
 
 def _set_of(term: t.IntegralOver, whole: Value | None, members: Axis | None, env: Env) -> tuple[Value, Domain]:
-    """Its declaration's, unless one stands below the sign. With neither, a bold letter is a vector that fits."""
+    """Its declaration's, unless one stands below the sign. With neither, its uses give its shape."""
     use, shape, domain = term.variable, None, Domain()
     if whole and term.like:
         shape = whole.fresh()
@@ -116,11 +117,36 @@ def _set_of(term: t.IntegralOver, whole: Value | None, members: Axis | None, env
     if shape:
         return shape, domain
     unknown = error_at(Code.DECLARATION, f"{use.span.text} needs a set", use.span, "write \\int_{\\mathbb{R}^n}")
+    try:
+        shapes = list(_shapes_as_an_outcome(use.entity, term.body, env))
+    except ShapePending:
+        raise unknown from None
+    if shapes:
+        return Value(ZERO, max(shapes, key=len)).fresh(), domain
     if not use.bold:
         return Value(ZERO), domain
     if not use.entity.name.stem.text[0].islower():
         raise unknown
     return Value(ZERO, (axis_of(env.sizes.unknown(unknown)),)), domain
+
+
+def _shapes_as_an_outcome(variable: Entity, body: t.Term, env: Env) -> Iterator[tuple[Axis, ...]]:
+    """What the densities in an integrand say of the shape of a name that they are of."""
+
+    def is_it(term: t.Term) -> bool:
+        return isinstance(term, t.Use) and term.entity is variable and not term.items
+
+    for call in (term for term in t.walk(body) if isinstance(term, t.Call)):
+        if isinstance(call, t.Probability) and (network := env.theory.networks.get(call.function)):
+            own = (x for x in call.events if is_it(x.value) and x.variable in network.variables and not x.members)
+            yield from (network.variables[event.variable].axes for event in own)
+        elif (
+            FAMILIES.get(call.function.key, (None,))[0] == Family.NORMAL
+            and len(parts := call.items + call.arguments) == 3
+        ):
+            if is_it(parts[0]):
+                mean, variance = (env.lower(part) for part in parts[1:])
+                yield mean.axes or variance.axes[:1]
 
 
 def declared_set(entity: Entity, env: Env) -> Domain:
@@ -203,19 +229,24 @@ def unrestricted(variables: Sequence[Value], env: Env) -> Iterator[None]:
 
 def lowered_at(body: t.Term, values: Mapping[Entity, Value], env: Env, is_new: bool = False) -> Value:
     """A term with these values for some names, and for what is defined from them. `is_new`: nothing else reads them."""
-    used = env.globals.uses(body)
     made = [e for e in behind(body, env) if e.kind in (EntityKind.DEFINED, EntityKind.RANDOM) and e not in values]
     feeding = set(behind([t.Use(body.span, entity) for entity in made], env))
     has_locals = any(entity in env.bindings for entity in made)
-    barred = [e for e in values if e in env.globals.values and (e in feeding or has_locals or e.examples)]
-    direct = {entity: value for entity, value in values.items() if entity not in barred}
-    parts = (body, *(env.globals.pieces(entity) for entity in used if entity.kind == EntityKind.FUNCTION))
-    if not is_new and any(isinstance(term, t.Derivative | t.Replaced) for term in t.walk(parts)):
-        direct = {entity: env.store(value) if entity.varied else value for entity, value in direct.items()}
-    if not barred:
-        return env.bind(direct).lower(body)
-    span, formals = body.span, {entity: Entity(entity.name, EntityKind.FORMAL) for entity in barred}
-    old, new = (tuple(t.Use(span, entity) for entity in part) for part in (formals, formals.values()))
-    bar = t.Replaced(span, body, old, new, tuple(s.Row(span, ()) for _ in barred))
+    if any(e in env.globals.values and (e in feeding or has_locals or e.examples) for e in values):
+        return _under_a_bar(body, values, env)
+    functions = (entity for entity in env.globals.uses(body) if entity.kind == EntityKind.FUNCTION)
+    parts = t.walk((body, *map(env.globals.pieces, functions)))
+    if not is_new and any(isinstance(term, t.Derivative | t.Replaced) for term in parts):
+        values = {entity: env.store(value) if entity.varied else value for entity, value in values.items()}
+    return env.bind(values).lower(body)
+
+
+def _under_a_bar(body: t.Term, values: Mapping[Entity, Value], env: Env) -> Value:
+    """All are replaced at once, since one's new value may be made of another's old one."""
+    span, formals = body.span, {entity: Entity(entity.name, EntityKind.FORMAL) for entity in values}
+    env = env.bind({entity: env.store(env.bindings[entity]) for entity in values if entity in env.bindings})
+    old = tuple(t.Use(span, entity, (), entity.examples) for entity in values)
+    new = tuple(t.Use(span, formal) for formal in formals.values())
     with unrestricted([env.lower(use) for use in old], env):
-        return env.bind(direct | {formals[entity]: values[entity] for entity in barred}).lower(bar)
+        inner = env.bind({formals[entity]: value for entity, value in values.items()})
+        return inner.lower(t.Replaced(span, body, old, new, (s.Row(span, ()),) * len(old)))

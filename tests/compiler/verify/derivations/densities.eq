@@ -11,6 +11,7 @@ claim \int g \, d\mathbf{x} = \pi^{n/2}
 refute \int g \, d\mathbf{x} = \pi^n
 claim \int \exp(-\mathbf{w}^T P \mathbf{w}) \, d\mathbf{w} = \sqrt{\frac{\pi^n}{\det P}}
 claim \int d\mathbf{x} \, \mathcal{N}(x; b, P) x = b
+claim \int y y^T \mathcal{N}(y; b, P) \, dy = P + b b^T
 claim \iint_{\mathbb{R}^2} e^{-u^2 - 4 v^2} \, du \, dv = \frac{\pi}{2}
 refute \iint_{\mathbb{R}^2} e^{-u^2 - 4 v^2} \, du \, dv = \pi
 claim \int_{[0, 2]} u \, du = 2
