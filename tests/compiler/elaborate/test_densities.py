@@ -185,6 +185,16 @@ p(y | w) = \mathcal{{N}}(y | {matrix(X)} w, 0.25 \mathbf{{I}})
 claim |p(w = {column(w)} | y = {column(y)}) - {value:.14f}| < 10^{{-9}}""") == {Held}
 
 
+def test_derive_does_not_take_an_integral_for_a_constant(tmp_path):
+    (spec := tmp_path / "normaliser.eq").write_text(
+        r"""param a \in \mathbb{R}_{>0}
+L = \int_{\mathbb{R}^2} e^{-a \|w\|^2} \, dw
+claim L > 0"""
+    )
+    with pytest.raises(eqc.SpecError, match="whole tensor"):
+        eqc.derive(spec)
+
+
 REAL = r"""size n, T
 given \mathbf{x}, \mathbf{z} \in \mathbb{R}^n
 given u, v \in \mathbb{R}

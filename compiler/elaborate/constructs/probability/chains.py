@@ -20,7 +20,7 @@ from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, Domain
 
 from . import factors
-from .integration import order_in, unrestricted
+from .integration import order_in, refuse_to_derive, unrestricted
 from .points import Point, holds, shape_of
 
 
@@ -65,6 +65,7 @@ def taken_out(hidden: Run, marginal: Marginal, network: Network, order: Order) -
 
 
 def value(chain: Chain, point: Point, term: t.Call, env: Env) -> Expr:
+    refuse_to_derive(term.span, env)
     name, ahead = chain.members.name, point.network.direction
     variable, step = point.network.variables[name], Axis(new_index("s"), chain.members.lo, chain.members.hi)
 

@@ -17,7 +17,7 @@ from eqc.compiler.elaborate.core.globals import ShapePending
 from eqc.compiler.elaborate.core.runs import Order
 from eqc.compiler.elaborate.core.value import Value, axis_of
 from eqc.compiler.elaborate.lower import indexing, linear_algebra
-from eqc.compiler.elaborate.mode import only_in_claims
+from eqc.compiler.elaborate.mode import Mode, UnavailableInMode, only_in_claims
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
@@ -28,7 +28,7 @@ from eqc.compiler.ir.program import Axis, Domain, indices
 from eqc.compiler.ir.traversal import transform
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Span, error_at, two_readings
+from eqc.grammar.diagnostics import Span, SpecError, error_at, two_readings
 
 Integrand = Callable[[Value, Env], Value]
 
@@ -118,9 +118,12 @@ def _set_of(term: t.IntegralOver, whole: Value | None, members: Axis | None, env
         return shape, domain
     unknown = error_at(Code.DECLARATION, f"{use.span.text} needs a set", use.span, "write \\int_{\\mathbb{R}^n}")
     try:
-        shapes = list(_shapes_as_an_outcome(use.entity, term.body, env))
-    except ShapePending:
-        raise unknown from None
+        with env.attempt(keep=False):
+            shapes = list(_shapes_as_an_outcome(use.entity, term.body, env))
+    except (ShapePending, SpecError):  # the parameters use a name that is bound further in
+        if not use.bold:
+            raise unknown from None
+        shapes = []
     if shapes:
         return Value(ZERO, max(shapes, key=len)).fresh(), domain
     if not use.bold:
@@ -140,13 +143,10 @@ def _shapes_as_an_outcome(variable: Entity, body: t.Term, env: Env) -> Iterator[
         if isinstance(call, t.Probability) and (network := env.theory.networks.get(call.function)):
             own = (x for x in call.events if is_it(x.value) and x.variable in network.variables and not x.members)
             yield from (network.variables[event.variable].axes for event in own)
-        elif (
-            FAMILIES.get(call.function.key, (None,))[0] == Family.NORMAL
-            and len(parts := call.items + call.arguments) == 3
-        ):
-            if is_it(parts[0]):
-                mean, variance = (env.lower(part) for part in parts[1:])
-                yield mean.axes or variance.axes[:1]
+        is_normal, parts = FAMILIES.get(call.function.key, (None,))[0] == Family.NORMAL, call.items + call.arguments
+        if is_normal and len(parts) == 3 and is_it(parts[0]):
+            mean, variance = (env.lower(part) for part in parts[1:])
+            yield mean.axes or variance.axes[:1]
 
 
 def declared_set(entity: Entity, env: Env) -> Domain:
@@ -197,6 +197,7 @@ def integrated(name: str, shape: Value, domain: Domain, integrand: Integrand, sp
 
 
 def _over_tensor(name: str, shape: Value, domain: Domain, integrand: Integrand, span: Span, env: Env) -> Value:
+    refuse_to_derive(span, env)
     leading = env.enclosing(limit for axis in shape.axes for limit in (axis.lo, axis.hi))
     tensor = env.builder.declare(name, (*boxed(leading), *shape.axes), env.span)
     values, family = domain if domain.is_integer else Domain(), len(leading) + 1  # a run of members may be empty
@@ -213,6 +214,12 @@ def _over_tensor(name: str, shape: Value, domain: Domain, integrand: Integrand, 
     if not domain.is_integer:
         symbolic_requests.assume_regular(value, span, env)
     return env.store(value.with_body(ops.INTEGRAL_OVER(value.body, Read(tensor.name, *indices(leading)))))
+
+
+def refuse_to_derive(span: Span, env: Env) -> None:
+    if env.mode is Mode.DERIVATION:
+        message = "this integrates over a whole tensor, for which derive has no formula"
+        raise UnavailableInMode(*error_at(Code.UNSUPPORTED, message, span).diagnostics)
 
 
 @contextmanager
