@@ -191,7 +191,7 @@ def test_derive_does_not_take_an_integral_for_a_constant(tmp_path):
 L = \int_{\mathbb{R}^2} e^{-a \|w\|^2} \, dw
 claim L > 0"""
     )
-    with pytest.raises(eqc.SpecError, match="whole tensor"):
+    with pytest.raises(eqc.SpecError, match="has no formula"):
         eqc.derive(spec)
 
 
