@@ -156,7 +156,9 @@ class OrderLink(Predicate):
         depth, is_big = frame.level + 1, self.link.relation == Relation.BIG_O
 
         def read(x: Number) -> tuple[Number, Number, Number] | None:
-            ratio = divide(*(pair := sides(x)))
+            if not sign((pair := sides(x))[1]):
+                return (*pair, Infinite(1)) if sign(pair[0]) else None
+            ratio = divide(*pair)
             if is_big and (level(ratio) < depth or ratio.is_bounded()):
                 return None
             end = limits.end_of(ratio, depth)

@@ -64,6 +64,7 @@ refute (\mathbf{I} + t A)^{-1} = \mathbf{I} + t A + O(t^2) \quad \text{as } t \t
 claim \log \det(P + t A) = \log \det P + t \operatorname{tr}(P^{-1} A) + O(t^2) \quad \text{as } t \to 0
 claim f(\mathbf{z} + \mathbf{h}) = f(\mathbf{z}) + \nabla f(\mathbf{z})^T \mathbf{h} + o(\|\mathbf{h}\|) \quad \text{as } \mathbf{h} \to 0
 refute f(\mathbf{z} + \mathbf{h}) = f(\mathbf{z}) + o(\|\mathbf{h}\|) \quad \text{as } \mathbf{h} \to 0
+refute h_1 h_n = O(h_1^2) \quad \text{as } \mathbf{h} \to 0
 claim \operatorname{softplus}[t] = t + O(e^{-t}) \quad \text{as } t \to \infty
 refute \operatorname{softplus}[t] = t + O(e^{-2 t}) \quad \text{as } t \to \infty
 refute \max(t, 0) = O(t^2) \quad \text{as } t \to 0
