@@ -5,8 +5,8 @@ It shares nothing with the calculus, the rewrites or the prover, so that it can 
     arithmetic/                       numbers that may carry derivatives or unknowns, and their functions and limits
     interpreter/                      a Program and a link, evaluated lazily in those numbers at a point
     sizing, trials                    the sizes that are allowed, and whether the link holds at one point
-    local_search, strategy, search    which points are tried
-    far_sizes                         and which very large sizes
+    strategy, search                  which points are tried
+    local_search, seeking, far_sizes  how they are moved to where the link may fail
     shrink, suggestions, report       what the user is told
 """
 

@@ -17,7 +17,7 @@ from .trials import Failure, judge
 
 _FREE = (10**4, 10**6, 10**9, 10**18, 10**100)
 _FIRST, _STEP = 16, 4
-_CHEAP = 12_000
+_CHEAP = 12_000.0
 """The work that one point may take, while nothing suggests a failure."""
 
 

@@ -19,6 +19,7 @@ from eqc.compiler.verify.refute.interpreter.predicates import meets
 from .far_sizes import reach_far
 from .outcomes import Counterexample, Held, Inconclusive, Outcome
 from .report import counterexample, number
+from .seeking import Seeker
 from .shrink import shrunk
 from .sizing import SMALL, Sizing
 from .strategy import Exploration, Found
@@ -69,21 +70,22 @@ def _running(seconds: float) -> Iterator[None]:
 
 
 def _explore(exploration: Exploration, thorough: bool) -> None:
+    exploration.climb(_THOROUGH if thorough else _QUICK)
     if not thorough:
         exploration.sample(_QUICK, 40)
         if exploration.costly and not exploration.held:  # the next sizes are smaller
             exploration.sample(_QUICK, 4)
         exploration.deepen(_QUICK / 3)
-        exploration.skew(_QUICK)
+        exploration.skew(_QUICK / 2)
         return
     exploration.begin_small()
     exploration.sample(_THOROUGH, 400)
     exploration.deepen(_THOROUGH / 3)
-    exploration.branch(_THOROUGH / 2)
+    Seeker(exploration).branch(_THOROUGH / 2)
     exploration.gather(_ENOUGH_POINTS, 2 * exploration.allowance - budget.spent)
-    exploration.tighten(_THOROUGH * 2)
+    Seeker(exploration).tighten(_THOROUGH * 2)
     exploration.enlarge(_THOROUGH / 2)
-    exploration.skew(3 * _THOROUGH)
+    exploration.skew(1.5 * _THOROUGH)
     reach_far(exploration, 4 * exploration.allowance)
 
 

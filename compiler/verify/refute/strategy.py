@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import count, filterfalse, islice
+from itertools import count, filterfalse, islice, permutations
 from random import Random
-
-from flint import fmpq
 
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import is_op
@@ -26,11 +24,10 @@ from eqc.compiler.verify.refute.arithmetic.budget import (
     Undefined,
     budget,
 )
-from eqc.compiler.verify.refute.arithmetic.numbers import Number, absolute, as_float, divide, is_finite, level
 from eqc.compiler.verify.refute.interpreter.points import EXTREME, MODERATE, STRUCTURED, Manner, Point, Style
-from eqc.compiler.verify.refute.interpreter.predicates import Case, Condition, meets
+from eqc.compiler.verify.refute.interpreter.predicates import meets
 
-from .local_search import Goal, Solver, measured
+from .local_search import Solver
 from .sizing import Choice, Sizing
 from .trials import USUAL_BITS, Failure, Problem, Success, Trial, Unmet, judge
 
@@ -129,9 +126,9 @@ class Exploration:
             self.unfinished.append(point)
         if type(error) is Undefined and not budget.assumed_ties:  # 1 − σ(1000) is not 0
             self.undefined.append(point)
-        if isinstance(error, Diverges) and _is_ordinary(point):
+        if isinstance(error, Diverges) and point.is_ordinary:
             self.divergent.append(point)
-        if _is_ordinary(point) or not isinstance(error, OutOfBudget):
+        if point.is_ordinary or not isinstance(error, OutOfBudget):
             self.troubles[str(error) or _TROUBLES[type(error)]] += 1
             if isinstance(error, TooCostly) and not set(point.style.manners) - {
                 Manner.GENERIC,
@@ -229,139 +226,40 @@ class Exploration:
                     ):
                         self.test(self.draw(choice, others))
 
+    def _ladder(self) -> Iterator[Choice]:
+        """Every size 1, each in turn 2, every size 2, and each in turn 3 and then 4."""
+        knobs = len(self.sizing.knobs)
+        twos, threes, fours = ([_with({knob: size}, knobs) for knob in range(knobs)] for size in (2, 3, 4))
+        for wanted in [(1,) * knobs, *twos, (2,) * knobs, *threes, *fours]:
+            if (choice := self.sizing.near(wanted, self.generator)) is not None:
+                yield choice
+
+    def climb(self, work: float) -> None:
+        """An integral over a tensor soon becomes dear, so its sizes are approached from below."""
+        if not (self.sizing.knobs and any(is_op(x, ops.INTEGRAL_OVER, ops.COMPOSED) for x in self.problem.nodes)):
+            return
+        start, knobs = budget.spent, len(self.sizing.knobs)
+        for choice in filterfalse(self._too_costly, dict.fromkeys(self._ladder())):
+            if (before := budget.spent) > start + 2 * work:
+                break
+            self.test(self.draw(choice, [Manner.GENERIC]))
+            if budget.spent - before > work / 4 and not budget.estimated:
+                self.costly += [_with({one: 3, other: 2}, knobs) for one, other in permutations(range(knobs), 2)]
+
     def skew(self, work: float) -> None:
-        """Densities that are not normal. Their integrals are far dearer, so the sizes grow slowly while work lasts."""
-        functions, knobs = self.problem.theory.functions, range(len(self.sizing.knobs))
+        """Densities that are not normal. Their integrals are far dearer, so the first point may overrun."""
+        functions, end = self.problem.theory.functions, budget.spent + work
         if not any(name in functions and functions[name].outcomes for name in self.problem.names):
             return
-        with budget.stage(work):
-            for raised in [(), *zip(reversed(knobs)), knobs]:
-                choice = self.sizing.near(tuple(1 + (knob in raised) for knob in knobs), self.generator)
-                if choice is not None:
-                    with budget.stage(work / 2):
-                        self.test(self.draw(choice, [Manner.SKEWED]))
-
-    def _each(self, starts: Iterable[Point], work: float, moves: Callable[[Point], Iterator[Point]]) -> None:
-        self.sought = True
-        with budget.stage(work):
-            for start in starts:
-                with suppress(NoValue), budget.stage(work / 2):
-                    for point in moves(start):
-                        self.test(point, solve=False)
-
-    def _starts(self, points: list[Point], most: int) -> list[Point]:
-        """The first few, whose sizes differ, and then a sample."""
-        points = [point for point in points if _is_ordinary(point) and 0 < len(point.coordinates) <= 400]
-        return points[2::-1] + self.generator.sample(points[3:], min(most, len(points[3:])))
-
-    def branch(self, work: float) -> None:
-        """Onto each tie, and across it, so that every branch is taken however narrow it is."""
-        if not self.estimated:
-            self._each(self._starts(self.unfinished, 10), work / 2, self._into_domain)
-            self._each(self._starts(self.held, 10), work, self._across)
-
-    def _switches(self, trial: Trial, edges: bool) -> list[Number]:
-        """The differences that the evaluation branched on, until it ended or turned out undefined."""
-        budget.switches = noted = list[tuple[Number, Number, bool]]()
-        with suppress(Undefined, Undecided):
-            for case in self.problem.predicate.cases(trial.frame, Random(0))[:32]:
-                trial.compare(case)
-        budget.switches = None
-        return [a - b for a, b, edge in noted if (edges or not edge) and is_finite(a) and is_finite(b)]
-
-    def _switch(self, position: int, relation: Relation, way: int, edges: bool = False) -> Goal:
-        def goal(trial: Trial) -> list[Condition]:
-            if position >= len(gaps := self._switches(trial, edges)):
-                raise Undefined
-            return [(relation, gaps[position] * way)]
-
-        return goal
-
-    def _signs(self, point: Point, edges: bool = False) -> list[int]:
-        gaps: list[Number] = []
-
-        def survey(trial: Trial) -> list[Condition]:
-            gaps.extend(self._switches(trial, edges))
-            return []
-
-        measured(self.problem, point, survey, self.allowance)
-        return [-1 if as_float(gap) < 0 else 1 for gap in gaps]
-
-    def _across(self, point: Point) -> Iterator[Point]:
-        count = len(self._signs(point))
-        for position in self.generator.sample(range(count), min(count, 6)):
-            yield from self._beyond(point, [], position)
-
-    def _beyond(self, point: Point, kept: list[Goal], position: int) -> Iterator[Point]:
-        """Each switch leads on to the next, which may be a condition that was not looked at before."""
-        signs = self._signs(point)
-        for relation in (Relation.EQUAL, Relation.GREATER) if position < len(signs) and len(kept) < 3 else ():
-            goals = [*kept, self._switch(position, relation, -signs[position])]
-            with suppress(Undefined, Undecided):
-                yield (moved := self.solver.solved(point, _together(goals)))
-                if len(signs) <= 4:
-                    yield from self._beyond(moved, goals, position + 1)
-
-    def _into_domain(self, point: Point) -> Iterator[Point]:
-        """The last switch is the one that ended the evaluation."""
-        goals = list[Goal]()
-        for _ in range(12):
-            if not (signs := self._signs(point, edges=True)):
-                return
-            held = len(self.held)
-            for relation in (Relation.GREATER, Relation.EQUAL):
-                with suppress(Undefined, Undecided):
-                    goal = self._switch(len(signs) - 1, relation, -signs[-1], edges=True)
-                    yield (moved := self.solver.solved(point, _together([*goals[-3:], goal])))
-                    if len(self.held) > held:
-                        return
-                    if len(self._signs(moved, edges=True)) > len(signs):
-                        break
-            else:
-                return
-            point, goals = moved, [*goals, goal]
-
-    def tighten(self, work: float) -> None:
-        """Down to where an inequality is tightest, or onto the equality that a strict one excludes."""
-        if self.problem.predicate.has_margin:
-            self._each(self._starts(self.held, 40), work, self._downhill)
-
-    def _downhill(self, point: Point) -> Iterator[Point]:
-        relative = self.generator.random() < 0.4
-        gaps: list[tuple[float, float, Case, int]] = []
-
-        def survey(trial: Trial) -> list[Condition]:
-            for case in self.problem.predicate.cases(trial.frame, self.generator)[:32]:
-                with suppress(Undefined, Undecided):
-                    for position, (relation, gap) in enumerate(c.conditions if (c := trial.compare(case)) else ()):
-                        if relation != Relation.EQUAL and level(gap):
-                            gaps.append((abs(as_float(gap)), as_float(gap), case, position))
-            return []
-
-        measured(self.problem, point, survey, self.allowance)
-        if not gaps:
-            return
-        _, value, case, position = min(gaps, key=lambda gap: gap[0]) if relative else self.generator.choice(gaps)
-
-        def objective(trial: Trial) -> list[Condition]:
-            if not (comparison := trial.compare(case)):
-                raise Undefined
-            gap = comparison.conditions[position][1] * (-1 if value < 0 else 1)
-            if relative:
-                gap = divide(gap, sum(map(absolute, comparison.scale)) + fmpq(1, 1000))
-            return [(Relation.AT_LEAST, gap)]
-
-        yield from self.solver.descended(point, objective)
-        if self.problem.predicate.link.relation == Relation.UNEQUAL:
-            yield self.solver.solved(point, lambda trial: [(Relation.EQUAL, gap) for _, gap in objective(trial)])
+        for position, choice in enumerate(self._ladder()):
+            if budget.spent < end:
+                with budget.stage(work if position else 5 * work):
+                    self.test(self.draw(choice, [Manner.SKEWED]))
 
 
-def _is_ordinary(point: Point) -> bool:
-    return set(point.style.manners).isdisjoint(EXTREME)
-
-
-def _together(goals: list[Goal]) -> Goal:
-    return lambda trial: [condition for goal in goals for condition in goal(trial)]
+def _with(sizes: dict[int, int], knobs: int) -> Choice:
+    """The other sizes are 1."""
+    return tuple(sizes.get(knob, 1) for knob in range(knobs))
 
 
 _TROUBLES: dict[type, str] = {

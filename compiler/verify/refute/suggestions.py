@@ -26,6 +26,7 @@ from eqc.compiler.verify.refute.interpreter.points import Manner
 
 from .local_search import rounded
 from .report import number, size_name
+from .seeking import Seeker
 from .sizing import Sizing
 from .strategy import Exploration, Found
 from .trials import SOLVED_BITS, Failure, Problem, Success, Trial, judge
@@ -105,8 +106,8 @@ def _holds(guess: _Guess, original: Exploration, work: float) -> bool:
         exploration.sample(work, 100)
         exploration.gather(_FEWEST_POINTS, 3 * work)
         exploration.deepen(work / 4)
-        exploration.branch(work / 4)
-        exploration.tighten(work * (1 if guess.link is not original.problem.predicate.link else 6))
+        Seeker(exploration).branch(work / 4)
+        Seeker(exploration).tighten(work * (1 if guess.link is not original.problem.predicate.link else 6))
         exploration.enlarge(work / 8)
     except Found:
         return False

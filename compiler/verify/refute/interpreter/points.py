@@ -216,6 +216,11 @@ class Point:
         return arb not in set(map(type, self.coordinates.values()))
 
     @property
+    def is_ordinary(self) -> bool:
+        """It was not drawn in an extreme style."""
+        return set(self.style.manners).isdisjoint(EXTREME)
+
+    @property
     def is_moderate(self) -> bool:
         """Quadrature can miss a narrow peak, and a series a late one, so neither is trusted at other points."""
         return all(x == 0 or 1 < abs(100 * x) < 2000 for x in self.coordinates.values())
