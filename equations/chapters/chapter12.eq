@@ -75,7 +75,7 @@ for h \in \{1, \dots, H\}:
     \mathrm{Sa}_h = \mathbf{V}_h \cdot \Softmax\left[\frac{\mathbf{K}_h^T \mathbf{Q}_h}{\sqrt{D_q}}\right]  \tag{12.11}
 param \boldsymbol{\Omega}_c \in \mathbb{R}^{D \times H D_v}
 
-\mathrm{MhSa} = \boldsymbol{\Omega}_c \operatorname{concat}_h \mathrm{Sa}_h  \tag{12.12}
+\mathrm{MhSa} = \boldsymbol{\Omega}_c \cdot [\mathrm{Sa}_1^T, \mathrm{Sa}_2^T, \dots, \mathrm{Sa}_H^T]^T  \tag{12.12}
 
 % So each head adds a term of its own, through its block of that matrix.
 claim \mathrm{MhSa}_{dn} = \sum_{h=1}^{H} \sum_{j=1}^{D_v} [\boldsymbol{\Omega}_c]_{d, (h - 1) D_v + j} \mathrm{Sa}_{hjn}  \tag{12.12-sum}
@@ -104,10 +104,12 @@ given \Pr(a, b, c, d) \quad a, b, c, d \in [M]
 claim \Pr(a, b, c, d) = \Pr(a) \times \Pr(b | a) \times \Pr(c | a, b) \times \Pr(d | a, b, c)  \tag{12.14}
 
 section autoregressive
-% For any length, let p_n be the probability of the first n tokens. A conditional is the ratio of two of them.
-given p_n \in (0, 1] \quad n \in \{1, \dots, N\}
+% The same for any length.
+size M
+given t_n \in [M] \quad n \in [N]
+given \Pr(t_1, \dots, t_N)
 
-claim p_N = p_1 \prod_{n=2}^{N} \frac{p_n}{p_{n-1}}  \tag{12.15}
+claim \Pr(t_1, t_2, \dots, t_N) = \Pr(t_1) \prod_{n=2}^{N} \Pr(t_n | t_1, \dots, t_{n-1})  \tag{12.15}
 
 section position
 % A code Π for each position, added to the queries and keys, is what lets attention tell the order.

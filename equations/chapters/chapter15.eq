@@ -9,7 +9,7 @@ random z \in \mathbb{R} \sim \mathcal{N}(0, 1)
 g[z, \theta] = z + \theta  \tag{15.1}
 x^* = g[z, \theta]
 
-claim \mathbb{E}[x^*] = \theta, \operatorname{Var}[x^*] = 1  \tag{15.1-moments}
+claim x^* \sim \mathcal{N}(\theta, 1)  \tag{15.1-normal}
 
 section discriminator
 % The discriminator is a binary classifier, with the label 1 for real examples and 0 for generated ones.

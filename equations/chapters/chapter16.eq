@@ -47,31 +47,34 @@ claim \mathcal{N}(\mathbf{f}[\mathbf{z}]; \boldsymbol{\beta}, \boldsymbol{\Omega
     = \left|\det \pd{\mathbf{f}[\mathbf{z}]}{\mathbf{z}}\right|^{-1} \cdot \mathcal{N}(\mathbf{z}; \mathbf{0}, \mathbf{I})  \tag{16.3}
 
 section inverse
-% The inverse of a composition undoes the layers from the last to the first. Here they are three affine ones.
-size D
+% The inverse of a composition undoes the K layers from the last to the first. Here they are affine.
+size D, K
 given \mathbf{z} \in \mathbb{R}^D
-for k \in \{1, 2, 3\}:
+for k \in \{1, \dots, K\}:
     param \boldsymbol{\Omega}_k \in \mathbb{R}^{D \times D}, \boldsymbol{\beta}_k \in \mathbb{R}^D
     \mathbf{f}_k[\mathbf{h}] = \boldsymbol{\beta}_k + \boldsymbol{\Omega}_k \mathbf{h}
     \operatorname{undo}_k[\mathbf{h}] = \boldsymbol{\Omega}_k^{-1} (\mathbf{h} - \boldsymbol{\beta}_k)
 
-\mathbf{x} = \mathbf{f}_3[\mathbf{f}_2[\mathbf{f}_1[\mathbf{z}]]]  \tag{16.4}
+\mathbf{h}_0 = \mathbf{z}
+\mathbf{h}_k = \mathbf{f}_k[\mathbf{h}_{k-1}] \quad k \in \{1, \dots, K\}  \tag{16.4}
+\mathbf{u}_K = \mathbf{h}_K
+\mathbf{u}_{k-1} = \operatorname{undo}_k[\mathbf{u}_k] \quad k \in \{1, \dots, K\}
 
-claim \mathbf{z} = \operatorname{undo}_1[\operatorname{undo}_2[\operatorname{undo}_3[\mathbf{x}]]]  \tag{16.5}
+claim \mathbf{u}_k = \mathbf{h}_k \quad k \in \{0, \dots, K\}  \tag{16.5}
 
 section layers
-% For any three layers the Jacobians multiply, and so do their determinants.
-size D
+% For any K layers the Jacobians multiply, and so do their determinants.
+size D, K
 given \mathbf{z} \in \mathbb{R}^D
-given \mathbf{f}_1, \mathbf{f}_2, \mathbf{f}_3 : \mathbb{R}^D \to \mathbb{R}^D
+given \mathbf{f}_k : \mathbb{R}^D \to \mathbb{R}^D \quad k \in \{1, \dots, K\}
 
-\mathbf{h}_1 = \mathbf{f}_1[\mathbf{z}]
-\mathbf{h}_2 = \mathbf{f}_2[\mathbf{h}_1]
-\mathbf{x} = \mathbf{f}_3[\mathbf{h}_2]
+\mathbf{h}_0 = \mathbf{z}
+for k \in \{1, \dots, K\}:
+    \mathbf{h}_k = \mathbf{f}_k[\mathbf{h}_{k-1}]
+    \mathbf{J}_k = \pd{\mathbf{h}_k}{\mathbf{h}_{k-1}}
 
-claim \pd{\mathbf{x}}{\mathbf{z}} = \pd{\mathbf{x}}{\mathbf{h}_2} \pd{\mathbf{h}_2}{\mathbf{h}_1} \pd{\mathbf{h}_1}{\mathbf{z}}  \tag{16.6}
-claim \left|\det \pd{\mathbf{x}}{\mathbf{z}}\right| = \left|\det \pd{\mathbf{x}}{\mathbf{h}_2}\right|
-    \cdot \left|\det \pd{\mathbf{h}_2}{\mathbf{h}_1}\right| \cdot \left|\det \pd{\mathbf{h}_1}{\mathbf{z}}\right|  \tag{16.7}
+claim \pd{\mathbf{h}_K}{\mathbf{z}} = \mathbf{J}_K \mathbf{J}_{K-1} \dots \mathbf{J}_1  \tag{16.6}
+claim \left|\det \pd{\mathbf{h}_K}{\mathbf{z}}\right| = \prod_{k=1}^{K} |\det \mathbf{J}_k|  \tag{16.7}
 
 section likelihood
 examples i \in \{1, \dots, I\}
@@ -112,7 +115,7 @@ size D
 given \mathbf{h} \in \mathbb{R}^D
 given g : \mathbb{R} \to \mathbb{R}
 
-f_d = g[h_d]  \tag{16.10}
+f = [g[h_1], g[h_2], \dots, g[h_D]]^T  \tag{16.10}
 
 claim \left|\det \pd{f}{\mathbf{h}}\right| = \prod_{d=1}^{D} \left|\pd{g[h_d]}{h_d}\right|  \tag{16.11}
 
@@ -231,6 +234,7 @@ refute \operatorname{trace}[\mathbf{A}] = \mathbb{E}[\mathbf{u}^T \mathbf{A} \ma
 claim \operatorname{trace}[\mathbf{A}] = \operatorname{trace}[\mathbf{A} \mathbb{E}[\boldsymbol{\epsilon} \boldsymbol{\epsilon}^T]]
     = \operatorname{trace}[\mathbb{E}[\mathbf{A} \boldsymbol{\epsilon} \boldsymbol{\epsilon}^T]]
     = \mathbb{E}[\operatorname{trace}[\mathbf{A} \boldsymbol{\epsilon} \boldsymbol{\epsilon}^T]]
+    = \mathbb{E}[\operatorname{trace}[\boldsymbol{\epsilon}^T \mathbf{A} \boldsymbol{\epsilon}]]
     = \mathbb{E}[\boldsymbol{\epsilon}^T \mathbf{A} \boldsymbol{\epsilon}]  \tag{16.23}
 
 % The estimate from I probes has no bias.
@@ -267,7 +271,7 @@ given u \in \mathbb{R}
 given \Pr : \mathbb{R}^D \to \mathbb{R}_{>0}
 
 \operatorname{LReLU}[z] = \begin{cases} 0.1 z & z < 0 \\ z & z \ge 0 \end{cases}  \tag{16.31}
-f_d = \operatorname{LReLU}[z_d]  \tag{16.32}
+f = [\operatorname{LReLU}[z_1], \operatorname{LReLU}[z_2], \dots, \operatorname{LReLU}[z_D]]^T  \tag{16.32}
 
 claim u = -10 \operatorname{LReLU}[-\operatorname{LReLU}[u]]  \tag{16.31-inverse}
 claim \Pr(\mathbf{z}) \cdot \left|\det \pd{f}{\mathbf{z}}\right|^{-1} = \Pr(\mathbf{z}) \prod_{d=1}^{D} (1 + 9 \, \mathbb{I}[z_d < 0])  \tag{16.30}

@@ -1,16 +1,17 @@
 % Variational autoencoders: latent variables, the evidence lower bound, and estimates of it by sampling.
 % The tags are the equation numbers of Simon Prince's "Understanding Deep Learning".
-% Where a distribution is arbitrary, its variables are finite and its integrals are sums.
 
 \newcommand{\pd}[2]{\frac{\partial #1}{\partial #2}}
 
 section latent
-size M, N
-given \Pr(x, z) \quad x \in [M], z \in [N]
+% The density of the data is what remains of a joint density when the latent variable is integrated out.
+size D, D_z
+given \mathbf{x} \in \mathbb{R}^D, \mathbf{z} \in \mathbb{R}^{D_z}
+given \Pr(\mathbf{x}, \mathbf{z})
 
-m_x = \sum_z \Pr(x, z) \quad x \in [M]  \tag{17.1}
+m = \int \Pr(\mathbf{x}, \mathbf{z}) \, d\mathbf{z}  \tag{17.1}
 
-claim m_x = \sum_z \Pr(x | z) \Pr(z)  \tag{17.2}
+claim m = \int \Pr(\mathbf{x} | \mathbf{z}) \Pr(\mathbf{z}) \, d\mathbf{z}  \tag{17.2}
 
 section mixture
 % A latent class picks one of N normal distributions.
@@ -143,47 +144,54 @@ claim \mathbb{E}\left[\log\left[\frac{\operatorname{Norm}_{\mathbf{z}}[\boldsymb
 % Drawn this way, z has the same distribution and a derivative by μ and Σ.
 \mathbf{z}^* = \boldsymbol{\mu} + \boldsymbol{\Sigma}^{1/2} \boldsymbol{\epsilon}^*  \tag{17.25}
 
-claim \mathbb{E}[\mathbf{z}^*] = \boldsymbol{\mu}, \operatorname{Var}[\mathbf{z}^*] = \boldsymbol{\Sigma}  \tag{17.25-moments}
+claim \mathbf{z}^* \sim \mathcal{N}(\boldsymbol{\mu}, \boldsymbol{\Sigma})  \tag{17.25-normal}
 
 section sampling
-% The evidence is a mean over the prior, or over any other distribution q with weights. Neither estimate has a bias.
-size M, K, N
-given x \in [M]
-given \Pr(z), \Pr(x | z) \quad z \in [K]
-given \mathbf{q} \in \Delta^K
-assume \mathbf{q} > 0
+% The evidence is a mean over the prior, so draws from the prior estimate it without bias.
+size D, D_z, N
+given \mathbf{x} \in \mathbb{R}^D, \mathbf{z} \in \mathbb{R}^{D_z}
+given \Pr(\mathbf{z}) = \mathcal{N}(\mathbf{0}, \mathbf{I})
+given \Pr(\mathbf{x} | \mathbf{z})
+random \mathbf{z}'_n \in \mathbb{R}^{D_z} \sim \mathcal{N}(0, 1) \quad n \in \{1, \dots, N\}
 
-p_k = \Pr(z = k) \quad k \in [K]
-for n \in \{1, \dots, N\}:
-    random u_n \in [K] \sim \operatorname{Categorical}(p)
-    random v_n \in [K] \sim \operatorname{Categorical}(\mathbf{q})
+m = \mathbb{E}_{\Pr(\mathbf{z})}[\Pr(\mathbf{x} | \mathbf{z})]  \tag{17.26}
 
-m = \mathbb{E}_{\Pr(z)}[\Pr(x | z)]  \tag{17.26}
+claim m = \mathbb{E}\left[\frac{1}{N} \sum_{n=1}^{N} \Pr(\mathbf{x} | \mathbf{z}'_n)\right]  \tag{17.27}
 
-claim m = \mathbb{E}\left[\frac{1}{N} \sum_{n=1}^{N} \Pr(x | z = u_n)\right]  \tag{17.27}
-claim \Pr(x) = \sum_z \frac{\Pr(x | z) \Pr(z)}{q_z} q_z
-    = \mathbb{E}\left[\frac{1}{N} \sum_{n=1}^{N} \frac{\Pr(x | z = v_n) \Pr(z = v_n)}{q_{v_n}}\right]  \tag{17.28}
+section importance
+% It is also a mean over any other density q, with weights. So N draws from q estimate it without bias.
+size D, D_z, N
+given \mathbf{x} \in \mathbb{R}^D, \mathbf{z} \in \mathbb{R}^{D_z}
+given \Pr(\mathbf{z}), \Pr(\mathbf{x} | \mathbf{z}), q(\mathbf{z})
+given \mathbf{u}_n \in \mathbb{R}^{D_z} \quad n \in \{1, \dots, N\}
+given p(\mathbf{u}_n) = q(\mathbf{z} = \mathbf{u}_n) \quad n \in \{1, \dots, N\}
+
+claim \Pr(\mathbf{x}) = \int \frac{\Pr(\mathbf{x} | \mathbf{z}) \Pr(\mathbf{z})}{q(\mathbf{z})} q(\mathbf{z}) \, d\mathbf{z}
+    = \mathbb{E}_{q(\mathbf{z})}\left[\frac{\Pr(\mathbf{x} | \mathbf{z}) \Pr(\mathbf{z})}{q(\mathbf{z})}\right]
+    = \mathbb{E}_{p(\mathbf{u}_{1:N})}\left[\frac{1}{N} \sum_{n=1}^{N} \frac{\Pr(\mathbf{x} | \mathbf{z} = \mathbf{u}_n) \Pr(\mathbf{z} = \mathbf{u}_n)}{q(\mathbf{z} = \mathbf{u}_n)}\right]  \tag{17.28}
 
 section disentangling
 % The loss may add a penalty r_1 on each q(z | x), and r_2 on their average q(z). If both are divergences from the
 % prior, the first is the second plus the information that z has about x.
-size M, N
-given q(x), q(z | x), \Pr(z), \Pr(x | z) \quad x \in [M], z \in [N]
+size D, D_z
+given \mathbf{x} \in \mathbb{R}^D, \mathbf{z} \in \mathbb{R}^{D_z}
+given q(\mathbf{x}), q(\mathbf{z} | \mathbf{x}), \Pr(\mathbf{z}), \Pr(\mathbf{x} | \mathbf{z})
 given \lambda_1, \lambda_2 \in \mathbb{R}
 
-\mathrm{ELBO} = \mathbb{E}_{q(x, z)}\left[\log\left[\frac{\Pr(x, z)}{q(z | x)}\right]\right]
-r_2 = D_{KL}[q(z) \| \Pr(z)]
-L_{\text{new}} = -\mathrm{ELBO} + \lambda_1 \mathbb{E}_{q(x)}[D_{KL}[q(z | x) \| \Pr(z)]] + \lambda_2 r_2  \tag{17.29}
+\mathrm{ELBO} = \mathbb{E}_{q(\mathbf{x}, \mathbf{z})}\left[\log\left[\frac{\Pr(\mathbf{x}, \mathbf{z})}{q(\mathbf{z} | \mathbf{x})}\right]\right]
+r_2 = D_{KL}[q(\mathbf{z}) \| \Pr(\mathbf{z})]
+L_{\text{new}} = -\mathrm{ELBO} + \lambda_1 \mathbb{E}_{q(\mathbf{x})}[D_{KL}[q(\mathbf{z} | \mathbf{x}) \| \Pr(\mathbf{z})]] + \lambda_2 r_2  \tag{17.29}
 
-claim L_{\text{new}} = -\mathrm{ELBO} + \lambda_1 D_{KL}[q(x, z) \| q(x) q(z)] + (\lambda_1 + \lambda_2) r_2  \tag{17.29-information}
+claim L_{\text{new}} = -\mathrm{ELBO} + \lambda_1 D_{KL}[q(\mathbf{x}, \mathbf{z}) \| q(\mathbf{x}) q(\mathbf{z})] + (\lambda_1 + \lambda_2) r_2  \tag{17.29-information}
 
 section score
 % The derivative of a mean is itself a mean, so samples can estimate it.
-size M, P
+size P
 param \boldsymbol{\phi} \in \mathbb{R}^P
-given \Pr(x | \boldsymbol{\phi}) \quad x \in [M]
-given \mathbf{f} \in \mathbb{R}^M
+given x \in \mathbb{R}
+given \Pr(x | \boldsymbol{\phi})
+given f : \mathbb{R} \to \mathbb{R}
 
-\mathbf{g} = \pd{}{\boldsymbol{\phi}} \mathbb{E}_{\Pr(x | \boldsymbol{\phi})}[f_x]  \tag{17.33}
+\mathbf{g} = \pd{}{\boldsymbol{\phi}} \mathbb{E}_{\Pr(x | \boldsymbol{\phi})}[f[x]]  \tag{17.33}
 
-claim \mathbf{g} = \mathbb{E}_{\Pr(x | \boldsymbol{\phi})}\left[f_x \pd{}{\boldsymbol{\phi}} \log[\Pr(x | \boldsymbol{\phi})]\right]  \tag{17.34}
+claim \mathbf{g} = \mathbb{E}_{\Pr(x | \boldsymbol{\phi})}\left[f[x] \pd{}{\boldsymbol{\phi}} \log[\Pr(x | \boldsymbol{\phi})]\right]  \tag{17.34}

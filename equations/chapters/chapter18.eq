@@ -15,9 +15,8 @@ for t \in \{1, \dots, T\}:
 \mathbf{z}_1 = \sqrt{1 - \beta_1} \cdot \mathbf{x} + \sqrt{\beta_1} \cdot \boldsymbol{\epsilon}_1  \tag{18.1}
 \mathbf{z}_t = \sqrt{1 - \beta_t} \cdot \mathbf{z}_{t-1} + \sqrt{\beta_t} \cdot \boldsymbol{\epsilon}_t \quad t \in \{2, \dots, T\}  \tag{18.1}
 
-% A sum of normal variables is normal, so its two moments give its distribution.
-claim \mathbb{E}[\mathbf{z}_1] = \sqrt{1 - \beta_1} \mathbf{x}, \operatorname{Var}[\mathbf{z}_1] = \beta_1 \mathbf{I}  \tag{18.2}
-claim \mathbb{E}[\mathbf{z}_t] = \sqrt{\alpha_t} \cdot \mathbf{x}, \operatorname{Var}[z_{td}] = 1 - \alpha_t  \tag{18.8}
+claim \mathbf{z}_1 \sim \mathcal{N}(\sqrt{1 - \beta_1} \mathbf{x}, \beta_1 \mathbf{I})  \tag{18.2}
+claim \mathbf{z}_t \sim \mathcal{N}(\sqrt{\alpha_t} \cdot \mathbf{x}, (1 - \alpha_t) \mathbf{I})  \tag{18.8}
 claim \sqrt{\frac{\alpha_t}{\alpha_{t-1}}} = \sqrt{1 - \beta_t} \quad t \in \{2, \dots, T\}  \tag{18.49}
 claim \frac{(1 - \alpha_{t-1}) (1 - \beta_t) + \beta_t}{(1 - \alpha_t) \sqrt{1 - \beta_t}} = \frac{1}{\sqrt{1 - \beta_t}}
     \quad t \in \{2, \dots, T\}  \tag{18.50}
@@ -27,7 +26,7 @@ section steps
 size D
 given \mathbf{x} \in \mathbb{R}^D
 given \beta_1, \beta_2, \beta_3 \in (0, 1)
-random \boldsymbol{\epsilon}_1, \boldsymbol{\epsilon}_2, \boldsymbol{\epsilon}_3 \in \mathbb{R}^D \sim \mathcal{N}(0, 1)
+random \boldsymbol{\epsilon}, \boldsymbol{\epsilon}_1, \boldsymbol{\epsilon}_2, \boldsymbol{\epsilon}_3 \in \mathbb{R}^D \sim \mathcal{N}(0, 1)
 
 \mathbf{z}_1 = \sqrt{1 - \beta_1} \cdot \mathbf{x} + \sqrt{\beta_1} \cdot \boldsymbol{\epsilon}_1  \tag{18.4}
 \mathbf{z}_2 = \sqrt{1 - \beta_2} \cdot \mathbf{z}_1 + \sqrt{\beta_2} \cdot \boldsymbol{\epsilon}_2  \tag{18.4}
@@ -38,12 +37,10 @@ claim \mathbf{z}_2 = \sqrt{1 - \beta_2} \left(\sqrt{1 - \beta_1} \cdot \mathbf{x
     = \sqrt{(1 - \beta_2) (1 - \beta_1)} \cdot \mathbf{x} + \sqrt{1 - \beta_2 - (1 - \beta_2) (1 - \beta_1)} \cdot \boldsymbol{\epsilon}_1
     + \sqrt{\beta_2} \cdot \boldsymbol{\epsilon}_2  \tag{18.5}
 
-% The merged noises are standard normal.
-\boldsymbol{\eta} = \frac{\mathbf{z}_2 - \sqrt{(1 - \beta_2) (1 - \beta_1)} \cdot \mathbf{x}}{\sqrt{1 - (1 - \beta_2) (1 - \beta_1)}}
-\boldsymbol{\eta}' = \frac{\mathbf{z}_3 - \sqrt{(1 - \beta_3) (1 - \beta_2) (1 - \beta_1)} \cdot \mathbf{x}}{\sqrt{1 - (1 - \beta_3) (1 - \beta_2) (1 - \beta_1)}}
-
-claim \mathbb{E}[\boldsymbol{\eta}] = \mathbf{0}, \operatorname{Var}[\boldsymbol{\eta}] = \mathbf{I}  \tag{18.6}
-claim \mathbb{E}[\boldsymbol{\eta}'] = \mathbf{0}, \operatorname{Var}[\boldsymbol{\eta}'] = \mathbf{I}  \tag{18.45}
+% With the merged noise ε, the sides are equal in distribution.
+claim \mathbf{z}_2 \overset{d}{=} \sqrt{(1 - \beta_2) (1 - \beta_1)} \cdot \mathbf{x} + \sqrt{1 - (1 - \beta_2) (1 - \beta_1)} \cdot \boldsymbol{\epsilon}  \tag{18.6}
+claim \mathbf{z}_3 \overset{d}{=} \sqrt{(1 - \beta_3) (1 - \beta_2) (1 - \beta_1)} \cdot \mathbf{x}
+    + \sqrt{1 - (1 - \beta_3) (1 - \beta_2) (1 - \beta_1)} \cdot \boldsymbol{\epsilon}  \tag{18.45}
 
 section variances
 given a, b \in \mathbb{R}
@@ -61,56 +58,62 @@ x' = \sqrt{1 - \beta_t} \cdot x + \sqrt{\beta_t} \cdot \epsilon_t  \tag{18.42}
 claim \operatorname{Var}[x'] - 1 = (1 - \beta_t) (\operatorname{Var}[x] - 1)  \tag{18.42-variance}
 
 section chains
-% Any encoder q and any decoder Pr, for three steps among finitely many values: a, b and c are z_1, z_2 and z_3.
-size M, N, P
-param \boldsymbol{\phi} \in \mathbb{R}^P
-for x \in [M], a, b, c \in [N]:
-    given q(x), q(a | x), q(b | a), q(c | b)  \tag{18.3}
-    given \Pr(c), \Pr(b | c), \Pr(a | b), \Pr(x | a)  \tag{18.17}
+% Any encoder q and any decoder Pr, of T steps each.
+size D, T
+given \mathbf{x} \in \mathbb{R}^D
+given \mathbf{z}_t \in \mathbb{R}^D \quad t \in \{1, \dots, T\}
+given q(\mathbf{x}), q(\mathbf{z}_1 | \mathbf{x}), q(\mathbf{z}_t | \mathbf{z}_{t-1}) \quad t \in \{2, \dots, T\}  \tag{18.3}
+given \Pr(\mathbf{z}_T), \Pr(\mathbf{z}_{t-1} | \mathbf{z}_t), \Pr(\mathbf{x} | \mathbf{z}_1) \quad t \in \{2, \dots, T\}  \tag{18.17}
 
-m_c = \sum_{x, a, b} q(a, b, c | x) q(x) \quad c \in [N]  \tag{18.9}
-e_x = \sum_{a, b, c} \Pr(x, a, b, c) \quad x \in [M]  \tag{18.18}
+for t \in \{2, \dots, T\}:
+    m_t = \iint q(\mathbf{z}_{1 \dots t} | \mathbf{x}) q(\mathbf{x}) \, d\mathbf{z}_{1 \dots t-1} \, d\mathbf{x}  \tag{18.9}
 
-claim m_c = \sum_x q(c | x) q(x)  \tag{18.10}
-claim q(b | c) = \frac{q(c | b) q(b)}{q(c)}  \tag{18.11}
-claim q(b | a) = q(b | a, x) = \frac{q(a | b, x) q(b | x)}{q(a | x)}  \tag{18.23}
-claim \sum_x e_x = 1  \tag{18.18-total}
+    claim m_t = \int q(\mathbf{z}_t | \mathbf{x}) q(\mathbf{x}) \, d\mathbf{x}  \tag{18.10}
+    claim q(\mathbf{z}_{t-1} | \mathbf{z}_t) = \frac{q(\mathbf{z}_t | \mathbf{z}_{t-1}) q(\mathbf{z}_{t-1})}{q(\mathbf{z}_t)}  \tag{18.11}
+    claim q(\mathbf{z}_t | \mathbf{z}_{t-1}) = q(\mathbf{z}_t | \mathbf{z}_{t-1}, \mathbf{x})
+        = \frac{q(\mathbf{z}_{t-1} | \mathbf{z}_t, \mathbf{x}) q(\mathbf{z}_t | \mathbf{x})}{q(\mathbf{z}_{t-1} | \mathbf{x})}  \tag{18.23}
+
+e = \int \Pr(\mathbf{x}, \mathbf{z}_{1 \dots T}) \, d\mathbf{z}_{1 \dots T}  \tag{18.18}
+
+claim \int e \, d\mathbf{x} = 1  \tag{18.18-total}
 
 section bound
-% The evidence lower bound, for two steps: a and b are z_1 and z_2.
-examples i \in \{1, \dots, I\}
-size M, N, P
+% The evidence lower bound, for any encoder and any decoder.
+size D, T, P
 param \boldsymbol{\phi} \in \mathbb{R}^P
-given x_i \in [M]
-for a, b \in [N]:
-    given q(a | x, \boldsymbol{\phi}), q(b | a, \boldsymbol{\phi})
-    given \Pr(b | \boldsymbol{\phi}), \Pr(a | b, \boldsymbol{\phi}), \Pr(x | a, \boldsymbol{\phi})
+given \mathbf{x} \in \mathbb{R}^D
+given \mathbf{z}_t \in \mathbb{R}^D \quad t \in \{1, \dots, T\}
+given q(\mathbf{z}_1 | \mathbf{x}), q(\mathbf{z}_t | \mathbf{z}_{t-1}) \quad t \in \{2, \dots, T\}
+given \Pr(\mathbf{z}_T), \Pr(\mathbf{z}_{t-1} | \mathbf{z}_t, \boldsymbol{\phi}), \Pr(\mathbf{x} | \mathbf{z}_1, \boldsymbol{\phi}) \quad t \in \{2, \dots, T\}
 
-L = \sum_{i=1}^{I} \log[\Pr(x_i | \boldsymbol{\phi})]  \tag{18.19}
-\mathrm{ELBO} = \sum_{a, b} q(a, b | x, \boldsymbol{\phi})
-    \log\left[\frac{\Pr(x, a, b | \boldsymbol{\phi})}{q(a, b | x, \boldsymbol{\phi})}\right]  \tag{18.21}
+R = \log\left[\frac{\Pr(\mathbf{x}, \mathbf{z}_{1 \dots T} | \boldsymbol{\phi})}{q(\mathbf{z}_{1 \dots T} | \mathbf{x})}\right]
+\mathrm{ELBO} = \int q(\mathbf{z}_{1 \dots T} | \mathbf{x}) R \, d\mathbf{z}_{1 \dots T}  \tag{18.21}
 
-claim L = \sum_{i=1}^{I} \log\left[\sum_{a, b} q(a, b | x, \boldsymbol{\phi}) \frac{\Pr(x, a, b | \boldsymbol{\phi})}{q(a, b | x, \boldsymbol{\phi})}\right]
-    \ge \sum_{i=1}^{I} \mathrm{ELBO}  \tag{18.20}
+claim \log[\Pr(\mathbf{x} | \boldsymbol{\phi})] = \log\left[\int q(\mathbf{z}_{1 \dots T} | \mathbf{x}) \frac{\Pr(\mathbf{x}, \mathbf{z}_{1 \dots T} | \boldsymbol{\phi})}{q(\mathbf{z}_{1 \dots T} | \mathbf{x})} \, d\mathbf{z}_{1 \dots T}\right]
+    \ge \mathrm{ELBO}  \tag{18.20}
+claim R = \log\left[\frac{\Pr(\mathbf{x} | \mathbf{z}_1, \boldsymbol{\phi})}{q(\mathbf{z}_1 | \mathbf{x})}\right]
+    + \log\left[\frac{\prod_{t=2}^{T} \Pr(\mathbf{z}_{t-1} | \mathbf{z}_t, \boldsymbol{\phi})}{\prod_{t=2}^{T} q(\mathbf{z}_t | \mathbf{z}_{t-1})}\right]
+    + \log[\Pr(\mathbf{z}_T)]  \tag{18.22}
 
-% The book drops the last term, which vanishes once the noise has drowned the data.
-claim \mathrm{ELBO} = \mathbb{E}_{q(a | x, \boldsymbol{\phi})}[\log[\Pr(x | a, \boldsymbol{\phi})]]
-    - \mathbb{E}_{q(b | x, \boldsymbol{\phi})}[D_{KL}[q(a | b, x, \boldsymbol{\phi}) \| \Pr(a | b, \boldsymbol{\phi})]]
-    - D_{KL}[q(b | x, \boldsymbol{\phi}) \| \Pr(b | \boldsymbol{\phi})]  \tag{18.25}
+% The book drops the last term of these two, which vanishes once the noise has drowned the data.
+claim R = \log[\Pr(\mathbf{x} | \mathbf{z}_1, \boldsymbol{\phi})]
+    + \left(\sum_{t=2}^{T} \log\left[\frac{\Pr(\mathbf{z}_{t-1} | \mathbf{z}_t, \boldsymbol{\phi})}{q(\mathbf{z}_{t-1} | \mathbf{z}_t, \mathbf{x})}\right]\right)
+    + \log\left[\frac{\Pr(\mathbf{z}_T)}{q(\mathbf{z}_T | \mathbf{x})}\right]  \tag{18.24}
+claim \mathrm{ELBO} = \mathbb{E}_{q(\mathbf{z}_1 | \mathbf{x})}[\log[\Pr(\mathbf{x} | \mathbf{z}_1, \boldsymbol{\phi})]]
+    - \left(\sum_{t=2}^{T} \mathbb{E}_{q(\mathbf{z}_t | \mathbf{x})}[D_{KL}[q(\mathbf{z}_{t-1} | \mathbf{z}_t, \mathbf{x}) \| \Pr(\mathbf{z}_{t-1} | \mathbf{z}_t, \boldsymbol{\phi})]]\right)
+    - D_{KL}[q(\mathbf{z}_T | \mathbf{x}) \| \Pr(\mathbf{z}_T)]  \tag{18.25}
 
-section ratio
-% The logarithm inside the bound, for any number of steps. Each factor is a positive number:
-% r_1 = Pr(x | z_1), r_t = Pr(z_{t-1} | z_t), p = Pr(z_T), k_t = q(z_t | x) and b_t = q(z_{t-1} | z_t, x).
-size T
-given p \in \mathbb{R}_{>0}
-given r_t, k_t, b_t \in \mathbb{R}_{>0} \quad t \in \{1, \dots, T\}
+section training
+% The decoder is fitted by making the data likely.
+examples i \in \{1, \dots, I\}
+size D, P
+given \mathbf{x}_i \in \mathbb{R}^D
+param \boldsymbol{\phi} \in \mathbb{R}^P
+given \Pr(\mathbf{x} | \boldsymbol{\phi})
 
-% By 18.23, this is q(z_t | z_{t-1}).
-q_t = \frac{b_t k_t}{k_{t-1}} \quad t \in \{2, \dots, T\}
-R = \log\left[\frac{r_1 \left(\prod_{t=2}^{T} r_t\right) \cdot p}{k_1 \prod_{t=2}^{T} q_t}\right]
+\hat{\boldsymbol{\phi}} = \operatorname{argmax}_{\boldsymbol{\phi}} \left[\sum_{i=1}^{I} \log[\Pr(\mathbf{x}_i | \boldsymbol{\phi})]\right]  \tag{18.19}
 
-claim R = \log\left[\frac{r_1}{k_1}\right] + \log\left[\frac{\prod_{t=2}^{T} r_t}{\prod_{t=2}^{T} q_t}\right] + \log[p]  \tag{18.22}
-claim R = \log[r_1] + \left(\sum_{t=2}^{T} \log\left[\frac{r_t}{b_t}\right]\right) + \log\left[\frac{p}{k_T}\right]  \tag{18.24}
+claim \sum_{i=1}^{I} \left. \pd{\log[\Pr(\mathbf{x}_i | \boldsymbol{\phi})]}{\boldsymbol{\phi}} \right|_{\boldsymbol{\phi} = \hat{\boldsymbol{\phi}}} = \mathbf{0}  \tag{18.19-level}
 
 section normals
 % Three facts about normal densities.
@@ -141,32 +144,37 @@ claim \operatorname{Norm}_{\mathbf{v}}[\mathbf{A} \mathbf{w}, \mathbf{B}]
     \propto_{\mathbf{w}} \operatorname{Norm}_{\mathbf{w}}[\mathbf{C} \mathbf{A}^T \mathbf{B}^{-1} \mathbf{v}, \mathbf{C}]  \tag{18.13} \tag{18.46}
 
 section reversal
-% One step, from z' = z_{t-1} to z = z_t. Given the data too, the step back is normal. α' is α_{t-1}.
-size D
-given \mathbf{x}, \mathbf{z}, \mathbf{z}', \mathbf{f} \in \mathbb{R}^D
-given \beta, \alpha' \in (0, 1)
-given \sigma \in \mathbb{R}_{>0}
+% The encoder as densities. Given the data too, a step back is normal.
+size D, T, P
+given \mathbf{x} \in \mathbb{R}^D
+param \boldsymbol{\phi} \in \mathbb{R}^P
+for t \in \{1, \dots, T\}:
+    given \mathbf{z}_t \in \mathbb{R}^D
+    given \beta_t \in (0, 1)
+    given \sigma_t \in \mathbb{R}_{>0}
+    given \mathbf{f}_t : \mathbb{R}^D \times \mathbb{R}^P \to \mathbb{R}^D
+    \alpha_t = \prod_{s=1}^{t} (1 - \beta_s)
 
-\alpha = \alpha' (1 - \beta)
-\operatorname{step}[\mathbf{z}'] = \operatorname{Norm}_{\mathbf{z}}[\sqrt{1 - \beta} \cdot \mathbf{z}', \beta \mathbf{I}]
-\operatorname{kernel}[\mathbf{u}, a] = \operatorname{Norm}_{\mathbf{u}}[\sqrt{a} \cdot \mathbf{x}, (1 - a) \mathbf{I}]
-q = \frac{\operatorname{step}[\mathbf{z}'] \operatorname{kernel}[\mathbf{z}', \alpha']}{\operatorname{kernel}[\mathbf{z}, \alpha]}
+given q(\mathbf{z}_1 | \mathbf{x}) = \operatorname{Norm}_{\mathbf{z}_1}[\sqrt{1 - \beta_1} \mathbf{x}, \beta_1 \mathbf{I}]  \tag{18.2}
+given q(\mathbf{z}_t | \mathbf{z}_{t-1}) = \operatorname{Norm}_{\mathbf{z}_t}[\sqrt{1 - \beta_t} \mathbf{z}_{t-1}, \beta_t \mathbf{I}] \quad t \in \{2, \dots, T\}  \tag{18.2}
 
-claim q \propto_{\mathbf{z}'} \operatorname{step}[\mathbf{z}'] \operatorname{kernel}[\mathbf{z}', \alpha']
-    \propto_{\mathbf{z}'} \operatorname{Norm}_{\mathbf{z}'}\left[\frac{1}{\sqrt{1 - \beta}} \mathbf{z}, \frac{\beta}{1 - \beta} \mathbf{I}\right]
-    \operatorname{kernel}[\mathbf{z}', \alpha']  \tag{18.12}
+claim q(\mathbf{z}_t | \mathbf{x}) = \operatorname{Norm}_{\mathbf{z}_t}[\sqrt{\alpha_t} \cdot \mathbf{x}, (1 - \alpha_t) \mathbf{I}] \quad t \in \{1, \dots, T\}  \tag{18.8-density}
 
-\mathbf{m} = \frac{1 - \alpha'}{1 - \alpha} \sqrt{1 - \beta} \mathbf{z} + \frac{\sqrt{\alpha'} \beta}{1 - \alpha} \mathbf{x}  \tag{18.27}
-v = \frac{\beta (1 - \alpha')}{1 - \alpha}  \tag{18.27}
+for t \in \{2, \dots, T\}:
+    \mathbf{m}_t = \frac{1 - \alpha_{t-1}}{1 - \alpha_t} \sqrt{1 - \beta_t} \mathbf{z}_t + \frac{\sqrt{\alpha_{t-1}} \beta_t}{1 - \alpha_t} \mathbf{x}  \tag{18.27}
+    v_t = \frac{\beta_t (1 - \alpha_{t-1})}{1 - \alpha_t}  \tag{18.27}
 
-claim q = \operatorname{Norm}_{\mathbf{z}'}[\mathbf{m}, v \mathbf{I}]  \tag{18.15}
+    claim q(\mathbf{z}_{t-1} | \mathbf{z}_t, \mathbf{x}) \propto_{\mathbf{z}_{t-1}} q(\mathbf{z}_t | \mathbf{z}_{t-1}) q(\mathbf{z}_{t-1} | \mathbf{x})
+        \propto_{\mathbf{z}_{t-1}} \operatorname{Norm}_{\mathbf{z}_{t-1}}\left[\frac{1}{\sqrt{1 - \beta_t}} \mathbf{z}_t, \frac{\beta_t}{1 - \beta_t} \mathbf{I}\right]
+        \operatorname{Norm}_{\mathbf{z}_{t-1}}[\sqrt{\alpha_{t-1}} \cdot \mathbf{x}, (1 - \alpha_{t-1}) \mathbf{I}]  \tag{18.12}
+    claim q(\mathbf{z}_{t-1} | \mathbf{z}_t, \mathbf{x}) = \operatorname{Norm}_{\mathbf{z}_{t-1}}[\mathbf{m}_t, v_t \mathbf{I}]  \tag{18.15}
 
-% The decoder's step is normal about the network's output f, so the divergence is a squared distance.
-claim D_{KL}[\mathcal{N}(\mathbf{m}, v \mathbf{I}) \| \mathcal{N}(\mathbf{f}, \sigma^2 \mathbf{I})]
-    = \frac{1}{2 \sigma^2} \|\mathbf{m} - \mathbf{f}\|^2 + \text{const}_{\mathbf{f}}  \tag{18.28}
+    % The decoder's step is normal about the network's output, so the divergence is a squared distance.
+    claim D_{KL}[\mathcal{N}(\mathbf{m}_t, v_t \mathbf{I}) \| \mathcal{N}(\mathbf{f}_t[\mathbf{z}_t, \boldsymbol{\phi}], \sigma_t^2 \mathbf{I})]
+        = \frac{1}{2 \sigma_t^2} \|\mathbf{m}_t - \mathbf{f}_t[\mathbf{z}_t, \boldsymbol{\phi}]\|^2 + \text{const}_{\boldsymbol{\phi}}  \tag{18.28}
 
 section target
-% The same step. The mean that the decoder aims at can be written with the noise in place of the data.
+% One step, where α' is α_{t-1}. The mean that the decoder aims at can be written with the noise in place of the data.
 size D
 given \mathbf{x}, \boldsymbol{\epsilon} \in \mathbb{R}^D
 given \beta, \alpha' \in (0, 1)

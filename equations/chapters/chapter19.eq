@@ -16,18 +16,19 @@ G = \sum_{k=0}^{\infty} \gamma^k r[t + k + 1]  \tag{19.1}
 claim G = \frac{c}{1 - \gamma}  \tag{19.1-steady}
 
 section bellman
-% Any process and any policy π, with two rewards to come: s, a are the state and action now, and u, b the next.
-% The Bellman equations follow from the definitions of the values as means. A prime marks the next step's values.
-size S, A
-for s, u \in [S], a, b \in [A]:
-    given \Pr(a | s), \Pr(u | s, a), \Pr(b | u)
+% Any process and any policy π: s, a are the state and action now, u, b the next, and w is all that follows, however long.
+% The Bellman equations follow from the definitions of the values as means. A prime marks the next step's return and values.
+size S, A, W
+for s, u \in [S], a, b \in [A], w \in [W]:
+    given \Pr(a | s), \Pr(u | s, a), \Pr(b | u), \Pr(w | u, b)
 given r \in \mathbb{R}^{S \times A}
+given G' \in \mathbb{R}^{S \times A \times W}
 
 \pi_{sa} = \Pr(a | s) \quad s \in [S], a \in [A]
-v_s = \mathbb{E}_{\Pr(a, u, b | s)}[r_{sa} + \gamma r_{ub}] \quad s \in [S]  \tag{19.2}
-q_{sa} = \mathbb{E}_{\Pr(u, b | s, a)}[r_{sa} + \gamma r_{ub}] \quad s \in [S], a \in [A]  \tag{19.3}
-v'_u = \mathbb{E}_{\Pr(b | u)}[r_{ub}] \quad u \in [S]
-q'_{ub} = r_{ub}
+v_s = \mathbb{E}_{\Pr(a, u, b, w | s)}[r_{sa} + \gamma G'_{ubw}] \quad s \in [S]  \tag{19.2}
+q_{sa} = \mathbb{E}_{\Pr(u, b, w | s, a)}[r_{sa} + \gamma G'_{ubw}] \quad s \in [S], a \in [A]  \tag{19.3}
+v'_u = \mathbb{E}_{\Pr(b, w | u)}[G'_{ubw}] \quad u \in [S]
+q'_{ub} = \mathbb{E}_{\Pr(w | u, b)}[G'_{ubw}] \quad u \in [S], b \in [A]
 
 claim v_s = \sum_a \pi_{sa} q_{sa}  \tag{19.7}
 claim q_{sa} = r_{sa} + \gamma \cdot \sum_u \Pr(u | s, a) v'_u  \tag{19.8}
@@ -122,47 +123,47 @@ claim -\frac{\alpha}{2} \pd{d_1^2}{\boldsymbol{\phi}_1} = \alpha d_1 \pd{q_a[\ma
     -\frac{\alpha}{2} \pd{d_2^2}{\boldsymbol{\phi}_2} = \alpha d_2 \pd{q_a[\mathbf{s}, \boldsymbol{\phi}_2]}{\boldsymbol{\phi}_2}  \tag{19.21}
 
 section gradient
-% The policy gradient, over any finite set of trajectories τ.
-size M, N, I
+% The policy gradient, for any density of trajectories τ and any reward r.
+size M, N
 param \boldsymbol{\theta} \in \mathbb{R}^N
-given \Pr(\tau | \boldsymbol{\theta}) \quad \tau \in [M]
-given \mathbf{r} \in \mathbb{R}^M
+given \boldsymbol{\tau} \in \mathbb{R}^M
+given \Pr(\boldsymbol{\tau} | \boldsymbol{\theta})
+given r : \mathbb{R}^M \to \mathbb{R}
 given b, z \in \mathbb{R}
 given f : \mathbb{R} \to \mathbb{R}_{>0}
 
-J = \mathbb{E}_{\Pr(\tau | \boldsymbol{\theta})}[r_\tau]  \tag{19.23}
+J = \mathbb{E}_{\Pr(\boldsymbol{\tau} | \boldsymbol{\theta})}[r[\boldsymbol{\tau}]]  \tag{19.23}
 
-claim \pd{J}{\boldsymbol{\theta}} = \sum_\tau \pd{\Pr(\tau | \boldsymbol{\theta})}{\boldsymbol{\theta}} r_\tau  \tag{19.24}
-claim \pd{J}{\boldsymbol{\theta}} = \mathbb{E}_{\Pr(\tau | \boldsymbol{\theta})}\left[\frac{1}{\Pr(\tau | \boldsymbol{\theta})}
-    \pd{\Pr(\tau | \boldsymbol{\theta})}{\boldsymbol{\theta}} r_\tau\right]  \tag{19.25}
+claim \pd{J}{\boldsymbol{\theta}} = \int \pd{\Pr(\boldsymbol{\tau} | \boldsymbol{\theta})}{\boldsymbol{\theta}} r[\boldsymbol{\tau}] \, d\boldsymbol{\tau}  \tag{19.24}
+claim \pd{J}{\boldsymbol{\theta}} = \int \Pr(\boldsymbol{\tau} | \boldsymbol{\theta}) \frac{1}{\Pr(\boldsymbol{\tau} | \boldsymbol{\theta})}
+    \pd{\Pr(\boldsymbol{\tau} | \boldsymbol{\theta})}{\boldsymbol{\theta}} r[\boldsymbol{\tau}] \, d\boldsymbol{\tau}  \tag{19.25}
 claim \pd{\log[f[z]]}{z} = \frac{1}{f[z]} \pd{f[z]}{z}  \tag{19.26}
 claim \pd{J}{\boldsymbol{\theta}}
-    = \mathbb{E}_{\Pr(\tau | \boldsymbol{\theta})}\left[\pd{\log[\Pr(\tau | \boldsymbol{\theta})]}{\boldsymbol{\theta}} r_\tau\right]  \tag{19.27}
+    = \mathbb{E}_{\Pr(\boldsymbol{\tau} | \boldsymbol{\theta})}\left[\pd{\log[\Pr(\boldsymbol{\tau} | \boldsymbol{\theta})]}{\boldsymbol{\theta}} r[\boldsymbol{\tau}]\right]  \tag{19.27}
 
 % A baseline b leaves the mean as it is.
-claim \mathbb{E}_{\Pr(\tau | \boldsymbol{\theta})}\left[\pd{\log[\Pr(\tau | \boldsymbol{\theta})]}{\boldsymbol{\theta}} b\right] = \mathbf{0}  \tag{19.48}
-claim \mathbb{E}_{\Pr(\tau | \boldsymbol{\theta})}\left[\pd{\log[\Pr(\tau | \boldsymbol{\theta})]}{\boldsymbol{\theta}} (r_\tau - b)\right]
+claim \mathbb{E}_{\Pr(\boldsymbol{\tau} | \boldsymbol{\theta})}\left[\pd{\log[\Pr(\boldsymbol{\tau} | \boldsymbol{\theta})]}{\boldsymbol{\theta}} b\right] = \mathbf{0}  \tag{19.48}
+claim \mathbb{E}_{\Pr(\boldsymbol{\tau} | \boldsymbol{\theta})}\left[\pd{\log[\Pr(\boldsymbol{\tau} | \boldsymbol{\theta})]}{\boldsymbol{\theta}} (r[\boldsymbol{\tau}] - b)\right]
     = \pd{J}{\boldsymbol{\theta}}  \tag{19.50}
 
 section trajectories
-% I trajectories of T steps. The process has no part in the gradient of their log-probabilities.
-examples i \in \{1, \dots, I\}
-size S, A, T, N
+% A trajectory τ of T steps, under any policy π. The process has no part in the gradient of its log-probability.
+size D, A, T, N
 param \boldsymbol{\theta} \in \mathbb{R}^N
-given s_{it} \in [S] \quad t \in \{1, \dots, T + 1\}
-given a_{it} \in [A] \quad t \in \{1, \dots, T\}
-given r_{it} \in \mathbb{R} \quad t \in \{2, \dots, T + 1\}
-given \mathbf{p} \in (0, 1]^S
-given \mathbf{P} \in (0, 1]^{S \times A \times S}
-given \boldsymbol{\pi} : \mathbb{R}^N \to \mathbb{R}_{>0}^{S \times A}
+given \mathbf{s}_t \in \mathbb{R}^D \quad t \in \{1, \dots, T + 1\}
+given a_t \in [A] \quad t \in \{1, \dots, T\}
+given \Pr(\mathbf{s}_1), \pi(a_t | \mathbf{s}_t, \boldsymbol{\theta}), \Pr(\mathbf{s}_{t+1} | \mathbf{s}_t, a_t) \quad t \in \{1, \dots, T\}
+given r : \mathbb{R}^D \to \mathbb{R}
 
-\ell_t = \log[[\boldsymbol{\pi}[\boldsymbol{\theta}]]_{s_t, a_t}] \quad t \in \{1, \dots, T\}
-\mathrm{probability} = p_{s_1} \prod_{t=1}^{T} ([\boldsymbol{\pi}[\boldsymbol{\theta}]]_{s_t, a_t} P_{s_t, a_t, s_{t+1}})  \tag{19.22}
-\mathbf{g} = \sum_{t=1}^{T} \pd{\ell_t}{\boldsymbol{\theta}}  \tag{19.51}
-R = \sum_{t=1}^{T} r_{t+1}
+\tau = (\mathbf{s}_{1:T+1}, a_{1:T})
+given p(\tau | \boldsymbol{\theta}) = \Pr(\mathbf{s}_1) \prod_{t=1}^{T} \pi(a_t | \mathbf{s}_t, \boldsymbol{\theta}) \Pr(\mathbf{s}_{t+1} | \mathbf{s}_t, a_t)  \tag{19.22}
+\mathbf{g}_t = \pd{\log[\pi(a_t | \mathbf{s}_t, \boldsymbol{\theta})]}{\boldsymbol{\theta}} \quad t \in \{1, \dots, T\}  \tag{19.51}
+R(\tau) = \sum_{t=1}^{T} r[\mathbf{s}_{t+1}]
+J = \mathbb{E}_{p(\tau | \boldsymbol{\theta})}[R(\tau)]
 
-claim \log[\mathrm{probability}] = \log[p_{s_1}] + \left(\sum_{t=1}^{T} \ell_t\right) + \sum_{t=1}^{T} \log[P_{s_t, a_t, s_{t+1}}]  \tag{19.28}
-claim \frac{1}{I} \sum_{i=1}^{I} \pd{\log[\mathrm{probability}]}{\boldsymbol{\theta}} R = \frac{1}{I} \sum_{i=1}^{I} \mathbf{g} R  \tag{19.29}
+claim \log[p(\tau | \boldsymbol{\theta})] = \log[\Pr(\mathbf{s}_1)] + \left(\sum_{t=1}^{T} \log[\pi(a_t | \mathbf{s}_t, \boldsymbol{\theta})]\right)
+    + \sum_{t=1}^{T} \log[\Pr(\mathbf{s}_{t+1} | \mathbf{s}_t, a_t)]  \tag{19.28}
+claim \pd{J}{\boldsymbol{\theta}} = \mathbb{E}_{p(\tau | \boldsymbol{\theta})}\left[\sum_{t=1}^{T} \mathbf{g}_t R(\tau)\right]  \tag{19.29}
 
 section rewards
 size T
@@ -184,36 +185,50 @@ refute G_t = \sum_{k=t+1}^{T} \gamma^{k-t-1} r_{k+1} \quad t \in \{1, \dots, T\}
 claim G_t = \sum_{k=t}^{T} \gamma^{k-t} r_{k+1} \quad t \in \{1, \dots, T\}  \tag{19.32}
 
 section reinforce
-% Two steps from one start, under any policy: the action a earns r_a and leads to u, where the action b earns r'_{ub}.
-% The mean of each rule's step is the gradient of the mean return.
+% T steps under any policy, where reaching the state s earns r[s]. The mean of each rule's step is the gradient of the mean return.
+size D, T, N
+param \boldsymbol{\theta} \in \mathbb{R}^N
+given \mathbf{s}_t \in \mathbb{R}^D \quad t \in \{1, \dots, T + 1\}
+given a_t \in \mathbb{R} \quad t \in \{1, \dots, T\}
+given \Pr(\mathbf{s}_1), \pi(a_t | \mathbf{s}_t, \boldsymbol{\theta}), \Pr(\mathbf{s}_{t+1} | \mathbf{s}_t, a_t) \quad t \in \{1, \dots, T\}
+given r, w : \mathbb{R}^D \to \mathbb{R}
+given b \in \mathbb{R}
+
+\tau = (\mathbf{s}_{1:T+1}, a_{1:T})
+given p(\tau | \boldsymbol{\theta}) = \Pr(\mathbf{s}_1) \prod_{t=1}^{T} \pi(a_t | \mathbf{s}_t, \boldsymbol{\theta}) \Pr(\mathbf{s}_{t+1} | \mathbf{s}_t, a_t)
+\newcommand{\mean}[1]{\mathbb{E}_{p(\tau | \boldsymbol{\theta})}\left[#1\right]}
+for t \in \{1, \dots, T\}:
+    \mathbf{g}_t = \pd{\log[\pi(a_t | \mathbf{s}_t, \boldsymbol{\theta})]}{\boldsymbol{\theta}}
+    R_t = \sum_{k=t}^{T} r[\mathbf{s}_{k+1}]
+    G_t = \sum_{k=t}^{T} \gamma^{k-t} r[\mathbf{s}_{k+1}]
+
+% An action has no effect on the rewards before it.
+claim \pd{\mean{R_1}}{\boldsymbol{\theta}} = \mean{\sum_{t=1}^{T} \mathbf{g}_t R_t}  \tag{19.31}
+claim \pd{\mean{G_1}}{\boldsymbol{\theta}} = \mean{\sum_{t=1}^{T} \gamma^{t-1} \mathbf{g}_t G_t}  \tag{19.33}
+
+% The baseline may be a number b, or a function w of the state.
+claim \mean{\sum_{t=1}^{T} \mathbf{g}_t \cdot b} = \mathbf{0}  \tag{19.35}
+claim \pd{\mean{R_1}}{\boldsymbol{\theta}} = \mean{\sum_{t=1}^{T} \mathbf{g}_t (R_t - b)}  \tag{19.34}
+claim \pd{\mean{R_1}}{\boldsymbol{\theta}} = \mean{\sum_{t=1}^{T} \mathbf{g}_t (R_t - w[\mathbf{s}_t])}  \tag{19.38}
+
+section actor
+% Two steps from one start: the action a earns r_a and leads to u, where the action b earns r'_{ub}.
+% A critic that knows the value v of the next state can stand for the rest of the return.
 size S, A, N
 param \boldsymbol{\theta} \in \mathbb{R}^N
 given \Pr(a | \boldsymbol{\theta}), \Pr(u | a), \Pr(b | u, \boldsymbol{\theta}) \quad u \in [S], a, b \in [A]
 given \mathbf{r} \in \mathbb{R}^A
 given r' \in \mathbb{R}^{S \times A}
 given c \in \mathbb{R}
-given \mathbf{w} \in \mathbb{R}^S
 
 \newcommand{\mean}[1]{\mathbb{E}_{\Pr(a, u, b | \boldsymbol{\theta})}\left[#1\right]}
 \newcommand{\first}{\pd{\log[\Pr(a | \boldsymbol{\theta})]}{\boldsymbol{\theta}}}
 \newcommand{\second}{\pd{\log[\Pr(b | u, \boldsymbol{\theta})]}{\boldsymbol{\theta}}}
-J = \mean{r_a + r'_{ub}}
-J_\gamma = \mean{r_a + \gamma r'_{ub}}
-
-% An action has no effect on the rewards before it.
-claim \pd{J}{\boldsymbol{\theta}} = \mean{\first (r_a + r'_{ub}) + \second r'_{ub}}  \tag{19.31}
-claim \pd{J_\gamma}{\boldsymbol{\theta}} = \mean{\first (r_a + \gamma r'_{ub}) + \gamma \second r'_{ub}}  \tag{19.33}
-
-% The baseline may be a number c, or a function w of the state.
-claim \pd{J}{\boldsymbol{\theta}} = \mean{\first (r_a + r'_{ub} - c) + \second (r'_{ub} - c)}  \tag{19.34}
-claim \mean{(\first + \second) \cdot c} = \mathbf{0}  \tag{19.35}
-claim \pd{J}{\boldsymbol{\theta}} = \mean{\first (r_a + r'_{ub} - c) + \second (r'_{ub} - w_u)}  \tag{19.38}
-
-% A critic that knows the value v of the next state can stand for the rest of the return.
+J = \mean{r_a + \gamma r'_{ub}}
 v_u = \mathbb{E}_{\Pr(b | u, \boldsymbol{\theta})}[r'_{ub}] \quad u \in [S]
 
-claim J_\gamma = \mean{r_a + \gamma \cdot v_u}  \tag{19.40}
-claim \pd{J_\gamma}{\boldsymbol{\theta}} = \mean{\first (r_a + \gamma \cdot v_u - c) + \gamma \second (r'_{ub} - v_u)}  \tag{19.41}
+claim J = \mean{r_a + \gamma \cdot v_u}  \tag{19.40}
+claim \pd{J}{\boldsymbol{\theta}} = \mean{\first (r_a + \gamma \cdot v_u - c) + \gamma \second (r'_{ub} - v_u)}  \tag{19.41}
 
 section baselines
 % For one parameter, with scores g and returns r: the best baseline makes the second moment level.

@@ -32,13 +32,13 @@ claim \hat{c} = \operatorname{argmin}_c L[\boldsymbol{\phi}_c]  \tag{5.6}
 claim \Pr(y = \hat{y}_i | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}_{\hat{c}}]) \ge \frac{1}{K}  \tag{5.5-share}
 
 section independence
-% The product comes from independence: each output is drawn on its own, from the distribution for its input.
-size K
-given \boldsymbol{\lambda}_i \in \Delta^K
-given k_i \in [K]
-random y_i \in [K] \sim \operatorname{Categorical}(\boldsymbol{\lambda}_i)
+% The product comes from independence: each of J outputs depends on its own input only.
+size J, D_o
+for j \in \{1, \dots, J\}:
+    given \mathbf{u}_j \in \mathbb{R}^D, \mathbf{y}_j \in \mathbb{R}^{D_o}
+    given \Pr(\mathbf{y}_j | \mathbf{u}_j)  \tag{5.2}
 
-claim \mathbb{E}\left[\prod_{i=1}^{I} \mathbb{I}[y_i = k_i]\right] = \prod_{i=1}^{I} \mathbb{E}[\mathbb{I}[y_i = k_i]]  \tag{5.2}
+claim \log[\Pr(\mathbf{y}_1, \dots, \mathbf{y}_J | \mathbf{u}_1, \dots, \mathbf{u}_J)] = \sum_{j=1}^{J} \log[\Pr(\mathbf{y}_j | \mathbf{u}_j)]  \tag{5.2-logarithm}
 
 section regression
 % A real output has a normal distribution, and the network predicts its mean.

@@ -2,15 +2,13 @@
 % The tags are the equation numbers of Simon Prince's "Understanding Deep Learning".
 
 section mean
-% The outputs at an input x scatter about a mean. Here their density is normal.
-given g : \mathbb{R} \to \mathbb{R}
-given x \in \mathbb{R}
-given \sigma \in \mathbb{R}_{>0}
+% The outputs at an input x have any density. No prediction c has a smaller mean squared error than their mean.
+given x, y, c \in \mathbb{R}
+given \Pr(y | x)
 
-\Pr[y | x] = \mathcal{N}(y; g[x], \sigma^2)
-\mu = \int_{-\infty}^{\infty} y \Pr(y | x) \, dy  \tag{8.1}
+\mu = \int y \Pr(y | x) \, dy  \tag{8.1}
 
-claim \mu = g[x]  \tag{8.1-normal}
+claim \int (c - y)^2 \Pr(y | x) \, dy = (c - \mu)^2 + \int (\mu - y)^2 \Pr(y | x) \, dy  \tag{8.1-least}
 
 section noise
 % At one input x, the output y has any distribution. Its variance is a loss that no model avoids.

@@ -85,20 +85,20 @@ claim \tilde{L}_{\text{SGD}} = \bar{L} + \frac{\alpha}{4} \left\|\pd{\bar{L}}{\b
     = \bar{L} + \frac{\alpha}{4 B} \sum_{b=1}^{B} \left\|\pd{L_b}{\boldsymbol{\phi}}\right\|^2  \tag{9.9}
 
 section bayes
-% Bayes' rule weighs every candidate c for the parameters, so each integral over φ is a sum.
-% Candidate c gives class k the probability λ_ick at the training input i, and λ'_ck at a new input.
+% Bayes' rule weighs every value of the parameters, and a prediction at a new input x' averages over them.
 examples i \in \{1, \dots, I\}
-size C, K
-given y_i \in [K]
-given \boldsymbol{\pi} \in \Delta^C
-given \boldsymbol{\lambda}_{ic} \in \Delta^K \quad c \in [C]
-given \boldsymbol{\lambda}'_c \in \Delta^K \quad c \in [C]
+size D
+given \mathbf{x}_i, \mathbf{x}' \in \mathbb{R}^D
+given y_i \in \mathbb{R}
+given \boldsymbol{\phi} \in \mathbb{R}^N
+given \Pr(\boldsymbol{\phi}), \Pr(y | \mathbf{x}, \boldsymbol{\phi})
 
-\mathrm{posterior}_c = \frac{\pi_c \prod_{i=1}^{I} \lambda_{i, c, y_i}}{\sum_{c'} \pi_{c'} \prod_{i=1}^{I} \lambda_{i, c', y_i}}  \tag{9.11}
-\mathrm{predictive}_k = \sum_c \lambda'_{ck} \mathrm{posterior}_c  \tag{9.12}
+\operatorname{posterior}[\boldsymbol{\phi}] = \frac{\left(\prod_{i=1}^{I} \Pr(y_i | \mathbf{x}_i, \boldsymbol{\phi})\right) \Pr(\boldsymbol{\phi})}
+    {\int \left(\prod_{i=1}^{I} \Pr(y_i | \mathbf{x}_i, \boldsymbol{\phi}')\right) \Pr(\boldsymbol{\phi}') \, d\boldsymbol{\phi}'}  \tag{9.11}
+\operatorname{predictive}[y'] = \int \Pr(y' | \mathbf{x}', \boldsymbol{\phi}) \operatorname{posterior}[\boldsymbol{\phi}] \, d\boldsymbol{\phi}  \tag{9.12}
 
-claim \sum_c \mathrm{posterior}_c = 1  \tag{9.11-total}
-claim \sum_k \mathrm{predictive}_k = 1  \tag{9.12-total}
+claim \int \operatorname{posterior}[\boldsymbol{\phi}] \, d\boldsymbol{\phi} = 1  \tag{9.11-total}
+claim \int \operatorname{predictive}[u] \, du = 1  \tag{9.12-total}
 
 section conjugate
 % For one observation y of a normal mean φ, with a standard normal prior, both integrals have closed forms.

@@ -43,6 +43,18 @@ claim \pd{\mathbf{h}_3}{\mathbf{h}_1} = W^T S[\mathbf{h}_1] W^T S[\mathbf{h}_2] 
 refute \nabla_{\mathbf{h}_2} R(\mathbf{y}) = W^T S[\mathbf{h}_2] V \nabla R(\mathbf{y})  \tag{bptt-output-as-printed}
 claim \nabla_{\mathbf{h}_2} R(\mathbf{y}) = W^T S[\mathbf{h}_2] V^T \nabla R(\mathbf{y})  \tag{bptt-output}
 
+section product
+% Any number of steps. The Jacobian from step k to the last is a product, with the earliest factor first.
+size m, T
+given \mathbf{x} \in \mathbb{R}^m
+param W \in \mathbb{R}^{m \times m}
+given \varphi : \mathbb{R} \to \mathbb{R}
+
+\mathbf{h}_0 = \mathbf{x}
+\mathbf{h}_t = \varphi(W \mathbf{h}_{t-1}) \quad t \in \{1, \dots, T\}
+
+claim \pd{\mathbf{h}_T}{\mathbf{h}_k} = \prod_{s=k+1}^{T} (W^T \operatorname{diag}[\varphi'(W \mathbf{h}_{s-1})]) \quad k \in \{0, \dots, T - 1\}  \tag{bptt-product}
+
 section unrolled
 % Four steps of one unit. Each step back brings a slope and the weight.
 given s \in \mathbb{R}
@@ -66,13 +78,12 @@ claim \pd{h_4}{w} = \sum_{j=1}^{4} w^{4-j} h_{j-1} \prod_{k=j}^{4} \phi'(a_k)  \
 section growth
 % The gradient is bounded by powers of r, the largest slope times the largest singular value.
 given r \in (0, 1)
-given t \in \mathbb{N}
 given a \in (1, \infty)
 given \mathbf{z} \in \mathbb{R}^2
 
 % Erratum: for r below 1, the bound falls to 0 and does not grow to infinity.
-refute r^{t+1} \ge r^t  \tag{vanishing-as-printed}
-claim r^{t+1} < r^t  \tag{vanishing}
+refute \lim_{t \to \infty} r^t = \infty  \tag{vanishing-as-printed}
+claim \lim_{t \to \infty} r^t = 0  \tag{vanishing}
 
 % The largest singular value of U is a.
 U = \begin{bmatrix} 0 & a \\ 0 & 0 \end{bmatrix}

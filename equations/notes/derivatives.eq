@@ -13,7 +13,7 @@ claim \pd{}{x} \frac{f(x)}{g(x)} = \frac{g(x) f'(x) - f(x) g'(x)}{g(x)^2}  \tag{
 
 % Erratum: the outer function is differentiated by its own argument. By x, the inner factor comes in twice.
 refute \pd{f(g(x))}{x} = \pd{f(g(x))}{x} \cdot \pd{g(x)}{x}  \tag{chain-rule-as-printed}
-claim \pd{f(g(x))}{x} = f'(g(x)) g'(x)  \tag{chain-rule}
+claim (f \circ g)' = (f' \circ g) \cdot g'  \tag{chain-rule}
 claim \pd{}{x} \pd{F(x, y)}{y} = \pd{}{y} \pd{F(x, y)}{x}  \tag{schwarz}
 claim \pd{}{x} \int_0^1 F(x, t) \, dt = \int_0^1 \pd{F(x, t)}{x} \, dt  \tag{leibniz}
 

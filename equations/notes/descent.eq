@@ -24,17 +24,19 @@ refute f(x') - c \le \left(1 - \frac{\mu}{L}\right) f(x') - c  \tag{linear-rate-
 claim f(x') - c \le \left(1 - \frac{\mu}{L}\right) (f(x) - c)  \tag{linear-rate}
 
 section curvature
-% On a quadratic, the effect of a step is known exactly, and Newton's step ends at the minimum m.
+% The curvature limits what a step gains, for any smooth risk. On a quadratic Q, Newton's step ends at the minimum m.
 size n
 given H \in \operatorname{SPD}(n)
 given \boldsymbol{\theta}, \mathbf{m} \in \mathbb{R}^n
 given \eta \in \mathbb{R}
+given R : \mathbb{R}^n \to \mathbb{R}
 
-R(\boldsymbol{\theta}) = \frac{1}{2} (\boldsymbol{\theta} - \mathbf{m})^T H (\boldsymbol{\theta} - \mathbf{m})
+Q(\boldsymbol{\theta}) = \frac{1}{2} (\boldsymbol{\theta} - \mathbf{m})^T H (\boldsymbol{\theta} - \mathbf{m})
 \mathbf{g} = \nabla R(\boldsymbol{\theta})
 
-claim R(\boldsymbol{\theta} - \eta \mathbf{g}) = R(\boldsymbol{\theta}) - \eta \|\mathbf{g}\|^2 + \frac{\eta^2}{2} \mathbf{g}^T H \mathbf{g}  \tag{step-curvature}
-claim \boldsymbol{\theta} - (\nabla^2 R(\boldsymbol{\theta}))^{-1} \mathbf{g} = \mathbf{m}  \tag{newton-step}
+claim R(\boldsymbol{\theta} - \eta \mathbf{g}) = R(\boldsymbol{\theta}) - \eta \|\mathbf{g}\|^2 + \frac{\eta^2}{2} \mathbf{g}^T \nabla^2 R(\boldsymbol{\theta}) \mathbf{g}
+    + O(\eta^3) \quad \text{as } \eta \to 0  \tag{step-curvature}
+claim \boldsymbol{\theta} - (\nabla^2 Q(\boldsymbol{\theta}))^{-1} \nabla Q(\boldsymbol{\theta}) = \mathbf{m}  \tag{newton-step}
 
 section averages
 size T
@@ -42,7 +44,7 @@ given \rho \in (0, 1)
 given g_t \in \mathbb{R} \quad t \in \{1, \dots, T\}
 
 % Momentum multiplies a steady gradient.
-claim \sum_{k=0}^{\infty} \rho^k = \frac{1}{1 - \rho}  \tag{heavy-ball}
+claim 1 + \rho + \rho^2 + \rho^3 + \dots = \frac{1}{1 - \rho}  \tag{heavy-ball}
 
 v_0 = 0
 v_t = \rho v_{t-1} + g_t^2 \quad t \in \{1, \dots, T\}
@@ -88,8 +90,8 @@ refute y \, (\mathbf{w} + y \frac{\cos[\mathbf{x}]}{\sin[\mathbf{x}]})^T \mathbf
 claim y \, (\mathbf{w} + y \mathbf{x})^T \mathbf{x} = y \, \mathbf{w}^T \mathbf{x} + \|\mathbf{x}\|^2  \tag{perceptron}
 
 % Erratum: Novikoff's bound on the cosine after t mistakes is upside down, and so does not limit t.
-refute t \le \frac{R^2}{\gamma^2} \quad \frac{\gamma}{R \sqrt{t}} \le 1  \tag{novikoff-as-printed}
-claim t \le \frac{R^2}{\gamma^2} \quad \frac{\sqrt{t} \gamma}{R} \le 1  \tag{novikoff}
+refute \frac{\gamma}{R \sqrt{t}} \le 1 \Rightarrow t \le \frac{R^2}{\gamma^2}  \tag{novikoff-as-printed}
+claim \frac{\sqrt{t} \gamma}{R} \le 1 \Rightarrow t \le \frac{R^2}{\gamma^2}  \tag{novikoff}
 
 section attacks
 % Two linear scores. A perturbation d makes the second class win.

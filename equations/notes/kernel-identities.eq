@@ -35,8 +35,8 @@ given c \in \mathbb{R}
 
 E(\mathbf{a}) = c - 2 \mathbf{a}^T \mathbf{k} + \mathbf{a}^T K \mathbf{a}
 
-claim \nabla E(K^{-1} \mathbf{k}) = \mathbf{0}  \tag{process-mean}
-claim E(K^{-1} \mathbf{k}) = c - \mathbf{k}^T K^{-1} \mathbf{k}  \tag{process-variance}
+claim \operatorname{argmin}_{\mathbf{a}} E(\mathbf{a}) = K^{-1} \mathbf{k}  \tag{process-mean}
+claim \min_{\mathbf{a}} E(\mathbf{a}) = c - \mathbf{k}^T K^{-1} \mathbf{k}  \tag{process-variance}
 
 section tangent
 % The outputs f of a network on s inputs, and the kernel of their gradients.

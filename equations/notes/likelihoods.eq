@@ -13,7 +13,7 @@ random \boldsymbol{\eta} \in \mathbb{R}^n \sim \mathcal{N}(0, \boldsymbol{\psi})
 
 C = W W^T + \operatorname{diag}[\boldsymbol{\psi}]
 
-claim \operatorname{Var}[\boldsymbol{\mu} + W \mathbf{z} + \boldsymbol{\eta}] = C  \tag{factor-covariance}
+claim \boldsymbol{\mu} + W \mathbf{z} + \boldsymbol{\eta} \sim \mathcal{N}(\boldsymbol{\mu}, C)  \tag{factor-covariance}
 claim (W Q) (W Q)^T = W W^T  \tag{factor-rotation}
 
 % The posterior is normal, so its mean is where this energy is level.
@@ -79,8 +79,8 @@ given \mathbf{x}, \boldsymbol{\epsilon}, \mathbf{g} \in \mathbb{R}^D
 random u, w \in \mathbb{R} \sim \mathcal{N}(0, 1)
 
 % Erratum: the step's mean lacks a square root, without which the standard normal is not kept.
-refute \operatorname{Var}[(1 - \beta) u + \sqrt{\beta} w] = 1  \tag{noising-as-printed}
-claim \operatorname{Var}[\sqrt{1 - \beta} u + \sqrt{\beta} w] = 1  \tag{noising}
+refute (1 - \beta) u + \sqrt{\beta} w \sim \mathcal{N}(0, 1)  \tag{noising-as-printed}
+claim \sqrt{1 - \beta} u + \sqrt{\beta} w \sim \mathcal{N}(0, 1)  \tag{noising}
 
 \bar{a} = a (1 - \beta)
 \mathbf{z} = \sqrt{\bar{a}} \mathbf{x} + \sqrt{1 - \bar{a}} \boldsymbol{\epsilon}
@@ -100,10 +100,11 @@ refute L = \phi \|\boldsymbol{\epsilon} - \mathbf{g}\|^2  \tag{denoising-term-as
 claim L = -\phi \|\boldsymbol{\epsilon} - \mathbf{g}\|^2  \tag{denoising-term}
 
 section chain
-% Two steps of an encoder, from x to a to b.
-size M
-given q(a | x), q(b | a) \quad x, a, b \in [M]
+% An encoder of T steps, from the data x_0.
+size n, T
+given \mathbf{x}_t \in \mathbb{R}^n \quad t \in \{0, \dots, T\}
+given q(\mathbf{x}_t | \mathbf{x}_{t-1}) \quad t \in \{1, \dots, T\}
 
 % Erratum: the bound divides by the product of the steps, and not by the whole joint once for each step.
-refute q(a, b | x) = \prod_{t=1}^{2} q(a, b | x)  \tag{encoder-steps-as-printed}
-claim q(a, b | x) = q(a | x) q(b | a) = q(b | x) q(a | b, x)  \tag{encoder-steps}
+refute \log[q(\mathbf{x}_{1:T} | \mathbf{x}_0)] = \sum_{t=1}^{T} \log[q(\mathbf{x}_{1:T} | \mathbf{x}_0)]  \tag{encoder-steps-as-printed}
+claim \log[q(\mathbf{x}_{1:T} | \mathbf{x}_0)] = \sum_{t=1}^{T} \log[q(\mathbf{x}_t | \mathbf{x}_{t-1})]  \tag{encoder-steps}

@@ -94,11 +94,11 @@ random \boldsymbol{\epsilon} \in \mathbb{R}^n \sim \mathcal{N}(0, 1)
 \ell = -\frac{1}{2} (\mathbf{x} - \boldsymbol{\mu})^T \Sigma^{-1} (\mathbf{x} - \boldsymbol{\mu})
     - \frac{1}{2} \log[(2 \pi)^n \det \Sigma]  \tag{normal-density}
 
-claim \nabla_{\mathbf{x}}^2 \ell = -\Sigma^{-1}  \tag{normal-curvature}
+claim \int_{\mathbb{R}^n} \exp[\ell] \, d\mathbf{x} = 1  \tag{normal-total}
 
 % Caveat: an elementwise product with the noise gives only a diagonal covariance.
-refute \operatorname{Var}[\boldsymbol{\mu} + \sqrt{\operatorname{diag}[\Sigma]} \odot \boldsymbol{\epsilon}] = \Sigma  \tag{reparameterised-elementwise}
-claim \operatorname{Var}[\boldsymbol{\mu} + \Sigma^{1/2} \boldsymbol{\epsilon}] = \Sigma  \tag{reparameterised}
+refute \boldsymbol{\mu} + \sqrt{\operatorname{diag}[\Sigma]} \odot \boldsymbol{\epsilon} \sim \mathcal{N}(\boldsymbol{\mu}, \Sigma)  \tag{reparameterised-elementwise}
+claim \boldsymbol{\mu} + \Sigma^{1/2} \boldsymbol{\epsilon} \sim \mathcal{N}(\boldsymbol{\mu}, \Sigma)  \tag{reparameterised}
 
 section stochastic
 % Bonnet's and Price's derivatives of a mean, by a normal distribution's mean and by its variance.

@@ -18,11 +18,11 @@ claim \nabla h(\mathbf{w}) = \frac{1}{s} (X^T X \mathbf{w} - X^T \mathbf{y})  \t
 % Erratum: the solution has the pseudo-inverse, and not the transpose.
 refute \nabla h(X^T \mathbf{y}) = \mathbf{0}  \tag{least-squares-as-printed}
 claim \nabla h(X^+ \mathbf{y}) = \mathbf{0}  \tag{least-squares}
-claim \nabla h((X^T X)^{-1} X^T \mathbf{y}) = \mathbf{0} \quad n \le s  \tag{normal-equations}
+claim \nabla h(\mathbf{w}) = \mathbf{0} \iff \mathbf{w} = (X^T X)^{-1} X^T \mathbf{y} \quad n \le s  \tag{normal-equations}
 
 % Erratum: with a mean in the loss, the ridge is s λ.
-refute \nabla r((X^T X + \lambda \mathbf{I})^{-1} X^T \mathbf{y}) = \mathbf{0}  \tag{ridge-as-printed}
-claim \nabla r((X^T X + s \lambda \mathbf{I})^{-1} X^T \mathbf{y}) = \mathbf{0}  \tag{ridge}
+refute \operatorname{argmin}_{\mathbf{w}} r(\mathbf{w}) = (X^T X + \lambda \mathbf{I})^{-1} X^T \mathbf{y}  \tag{ridge-as-printed}
+claim \operatorname{argmin}_{\mathbf{w}} r(\mathbf{w}) = (X^T X + s \lambda \mathbf{I})^{-1} X^T \mathbf{y}  \tag{ridge}
 
 section logistic
 size n
