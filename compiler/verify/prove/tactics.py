@@ -26,6 +26,7 @@ Closer = Callable[[Poly, Context, int], bool]
 QUICKLY, PLAINLY, FULLY = -100, 0, 12
 """How deeply cases and summands may nest. The first also leaves out the identities that make expressions larger."""
 _MOST_NORMALISATIONS = 4
+_COUNTED = (kinds.ELEMENT, kinds.SYMBOL, kinds.INDEX, kinds.SIZE)
 
 
 def needed(p: Poly) -> Iterator[Factor]:
@@ -34,7 +35,7 @@ def needed(p: Poly) -> Iterator[Factor]:
         if not any(a.kind in INDICATORS or a.kind == kinds.DERIVATIVE for a, _ in monomial):
             yield from monomial
             yield from (x for a, _ in monomial if a.kind.is_strict for arg in a.args for x in needed(arg))
-            yield from ((x, 1) for a, _ in monomial for x in needed_within(a))
+            yield from (x for a, _ in monomial for x in needed_within(a))
 
 
 def definedness(p: Poly) -> Iterator[Fact]:
@@ -129,6 +130,7 @@ class Tactics:
         if (
             self.by_witness(p, context, depth, self.vanishes)
             or self._by_exponents(p, context, depth)
+            or self._by_factors(p, context, depth)
             or self._multiplied_through(p, context, depth)
         ):
             return True
@@ -161,10 +163,11 @@ class Tactics:
 
     def _by_matrix_algebra(self, p: Poly, context: Context, depth: int) -> bool:
         self.note("reduce products of matrices by the equations that they satisfy")
-        form, here, questions = p, context, list[Atom]()
-        for form, here, questions in self._normal_forms(p, context):  # noqa: B007
-            if self._is_plainly_zero(form, here, 1):
+        last = p, context, list[Atom]()
+        for last in self._normal_forms(p, context):
+            if self._is_plainly_zero(last[0], last[1], 1):
                 return True
+        form, here, questions = last
         if depth <= 4:
             return False
         if questions:
@@ -202,6 +205,12 @@ class Tactics:
             add(x * s for x, s in zip(groups, (1, -1), strict=True)), context, depth - 1
         )
 
+    def _by_factors(self, p: Poly, context: Context, depth: int) -> bool:
+        if (goal := ranges.factor_by_factor(p, context)) and self.vanishes(*goal, depth - 3):
+            self.note("compare two products factor by factor")
+            return True
+        return False
+
     def _multiplied_through(self, p: Poly, context: Context, depth: int) -> bool:
         """x is 0 if M x is, for an M that has an inverse."""
         inverses = (a for a, _ in needed(p) if a.kind == kinds.INVERSE and len(b.entry(*a.args).terms) > 1)
@@ -221,7 +230,7 @@ class Tactics:
         """None if there is nothing to ask."""
         tests = [a for a in p.inner(*INDICATORS) if a.free <= p.free and context.decide(a) is None]
         tests.sort(key=lambda a: (len(a.atoms), (a, 1) not in p.factors))
-        few = (a for a in p.inner(kinds.ELEMENT, kinds.SYMBOL, kinds.INDEX) if a.is_integer and a.free <= p.free)
+        few = (a for a in p.inner(*_COUNTED) if a.is_integer and a.free <= p.free)
         values = (test for a in few for test in context.first_value(a))
         if not (test := next(itertools.chain(tests, filter(None, [question]), values), None)):
             return None

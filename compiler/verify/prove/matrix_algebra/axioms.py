@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from eqc.compiler.ir.kinds import MatrixOp
 from eqc.compiler.verify.prove.terms import binders as b
@@ -28,14 +29,29 @@ _ELIMINATED = 16
 """The inverse of a sum outweighs so many of the letters that came before it."""
 
 
+class _Call(NamedTuple):
+    function: MatrixOp
+    size: Poly
+    operand: Expression
+    result: Expression
+
+
+class _Eigenbasis(NamedTuple):
+    """M X = X Λ, where Λ has `size` entries."""
+
+    operand: Expression
+    vectors: Expression
+    size: Poly
+    value: Callable[[Poly], Poly]
+
+
 class Axioms:
     def __init__(self, reader: Reader, basis: Basis, known: Known) -> None:
         self.reader, self.basis, self.known, self.alphabet = reader, basis, known, reader.alphabet
         self.identity = Expression(self.alphabet, {"": ONE})
         self.inverses: dict[Word, Expression | None] = {}
-        self._calls: list[tuple[MatrixOp, Matrix, Expression, Expression]] = []
-        """Each function, with its operand as a matrix and in words, and its result."""
-        self._eigenbases: list[tuple[Matrix, Expression, Expression]] = []
+        self._calls: list[_Call] = []
+        self._eigenbases: list[_Eigenbasis] = []
         self._diagonals: list[Word] = []
         self._spelled_out: set[Word] = set()
         self._heaviest = 1
@@ -82,7 +98,7 @@ class Axioms:
 
     def _has_values(self, x: Word) -> bool:
         here, _, (body, *_) = self.known.context.inside(self.alphabet.letters[x].matrix.array.factors[0][0])
-        return x in self.reader.defined or is_defined(body, here) or any(x in c[3].terms for c in self._calls)
+        return x in self.reader.defined or is_defined(body, here) or any(x in call.result.terms for call in self._calls)
 
     def _note_inverses(self, first: Expression, second: Expression) -> None:
         for x, y in ((first, second), (second, first), (first.T, second.T), (second.T, first.T)):
@@ -103,7 +119,7 @@ class Axioms:
 
     def _call(self, function: MatrixOp, matrix: Matrix, weight: int) -> tuple[Expression, Expression]:
         result, operand = self.read(matrix.applied(function), weight), self.read(matrix)
-        self._calls.append((function, matrix, operand, result))
+        self._calls.append(_Call(function, matrix.rows, operand, result))
         return operand, result
 
     def pseudo_invert(self, matrix: Matrix) -> None:
@@ -138,28 +154,32 @@ class Axioms:
 
     def diagonalise(self, matrix: Matrix) -> None:
         if self.known.is_symmetric(matrix):
-            vectors = self.read(matrix.applied(MatrixOp.EIGENVECTORS), 0)
-            values = self._spectrum(matrix, MatrixOp.EIGENVALUES, matrix.rows)
-            self._eigenbases.append((matrix, self.read(matrix), vectors))
+            vectors, m = self.read(matrix.applied(MatrixOp.EIGENVECTORS), 0), self.read(matrix)
+            basis = _Eigenbasis(m, vectors, matrix.rows, lambda k: matrix.measure(MatrixOp.EIGENVALUES, k, k))
+            self._eigenbases.append(basis)
             self.equate(self.identity, vectors.T @ vectors, vectors @ vectors.T)
-            self.equate(vectors @ values @ vectors.T, self.read(matrix))
+            self.equate(vectors @ self._diagonal(basis.value, matrix.rows) @ vectors.T, m)
 
     def decompose(self, matrix: Matrix) -> None:
         """A = U diag(s) Vᵀ. The right vectors are laid out as rows."""
         if (count := thin_size(matrix, self.known.context)) is None:
             self.basis.field.questions += filter(None, [f.at_least(matrix.rows - matrix.columns).single])
             return
+
+        def value(k: Poly) -> Poly:
+            return matrix.measure(MatrixOp.SINGULAR_VALUES, k, k)
+
         rows, inner, columns = (Span(ZERO, size) for size in (matrix.rows, count, matrix.columns))
         left = self.read(matrix.applied(MatrixOp.LEFT_VECTORS).block(rows, inner), 0)
-        right = self.read(matrix.applied(MatrixOp.RIGHT_VECTORS).block(inner, columns), 0)
+        right, m = self.read(matrix.applied(MatrixOp.RIGHT_VECTORS).block(inner, columns), 0), self.read(matrix)
         self.equate(self.identity, left.T @ left, right @ right.T)
-        self.equate(left @ self._spectrum(matrix, MatrixOp.SINGULAR_VALUES, count) @ right, self.read(matrix))
+        self.equate(left @ self._diagonal(value, count) @ right, m)
+        for gram, vectors in ((m @ m.T, left), (m.T @ m, right.T)):
+            self._eigenbases.append(_Eigenbasis(gram, vectors, count, lambda k: value(k) ** 2))
 
-    def _spectrum(
-        self, matrix: Matrix, kind: MatrixOp, size: Poly, function: Callable[[Poly], Poly] = lambda x: x
-    ) -> Expression:
+    def _diagonal(self, entry: Callable[[Poly], Poly], size: Poly) -> Expression:
         k = b.fresh()
-        return self.read(Matrix.diagonal(k, function(matrix.measure(kind, k.poly, k.poly)), size))
+        return self.read(Matrix.diagonal(k, entry(k.poly), size))
 
     def relate_diagonals(self) -> bool:
         """They commute, and a reciprocal or a root of one is its inverse or its root. Is any of that new?"""
@@ -189,10 +209,9 @@ class Axioms:
                         self.equate(result @ x, x @ value)
                     if function == MatrixOp.EXPM and self._are_alike(m, operand):
                         self._multiply_exponentials(m, operand, result @ value, value @ result)
-        for function, matrix, m, result in self._calls:
-            if function in _PRIMARY:
-                for vector, value in self._eigenvectors(function, matrix, m):
-                    self.equate(result @ vector, value)
+        for call in (call for call in self._calls if call.function in _PRIMARY):
+            for vector, value in self._eigenvectors(call):
+                self.equate(call.result @ vector, value)
 
     def _are_alike(self, m: Expression, n: Expression) -> bool:
         """Have they one shape? That of a multiple of the identity is not kept."""
@@ -212,21 +231,23 @@ class Axioms:
 
     def _multiply_exponentials(self, m: Expression, n: Expression, *products: Expression) -> None:
         if self.are_equal(m @ n, n @ m):
-            alike = [call[2:] for call in self._calls if call[0] == MatrixOp.EXPM and self._are_alike(call[2], m)]
-            sums = [value for operand, value in alike if self.are_equal(operand, m + n)]
+            alike = (
+                call for call in self._calls if call.function == MatrixOp.EXPM and self._are_alike(call.operand, m)
+            )
+            sums = [call.result for call in alike if self.are_equal(call.operand, m + n)]
             self.equate(*products, *sums, *([self.identity] if self.are_equal(m, n * -ONE) else []))
 
-    def _eigenvectors(
-        self, function: MatrixOp, matrix: Matrix, m: Expression
-    ) -> Iterator[tuple[Expression, Expression]]:
+    def _eigenvectors(self, call: _Call) -> Iterator[tuple[Expression, Expression]]:
         """Each X with M X = X Λ for a diagonal Λ, and X f(Λ)."""
-        for other, n, vectors in self._eigenbases:
-            if other.rows == matrix.rows and self.are_equal(m, n):
-                yield vectors, vectors @ self._spectrum(other, MatrixOp.EIGENVALUES, other.rows, OF_NUMBERS[function])
-        for x in list(self.alphabet.letters) if function == MatrixOp.EXPM else ():
-            fits = (self.alphabet.rows(x), self.alphabet.columns(x)) == (matrix.rows, ONE)
+        m, function = call.operand, OF_NUMBERS[call.function]
+        for operand, vectors, size, value in self._eigenbases:
+            if self._are_alike(m, operand) and self.are_equal(m, operand):
+                k = b.fresh()
+                yield vectors, vectors @ self.read(Matrix.diagonal(k, function(value(k.poly)), size))
+        for x in list(self.alphabet.letters) if call.function == MatrixOp.EXPM else ():
+            fits = (self.alphabet.rows(x), self.alphabet.columns(x)) == (call.size, ONE)
             if fits and list((image := self.basis.reduced(m @ m.word(x))).terms) == [x]:
-                yield m.word(x), m.word(x) * f.exp(image.terms[x])
+                yield m.word(x), m.word(x) * function(image.terms[x])
 
 
 _PRIMARY = (MatrixOp.ROOT, MatrixOp.EXPM)

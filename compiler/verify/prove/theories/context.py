@@ -282,6 +282,9 @@ class Context:
             if len(signs) == 1 or all(len(m) == 1 and m[0][1] == 1 and not m[0][0].bound for m in p.terms if m):
                 return signs
         signs &= self.interval(p).signs
+        if (repeated := p.single) and repeated.kind in (kinds.POW, kinds.PROD) and 0 in signs:
+            here, _, (factor, *_) = self.inside(repeated) if repeated.bound else (self, (), repeated.args)
+            signs &= ANY if 0 in here.signs(factor) else NONZERO
         for fact in self._relevant(p) if depth else ():
             for monomial in (m for m in fact.of.terms if m and m in p.terms and len(signs) > 1):
                 ratio = Fraction(p.terms[monomial]) / fact.of.terms[monomial]

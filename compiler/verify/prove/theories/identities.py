@@ -33,7 +33,7 @@ from eqc.compiler.verify.prove.terms.polynomial import (
 from . import geometric_sums, integrals, radix, ranges, telescoping
 from .context import Context
 from .intervals import NONNEGATIVE, NONZERO, POSITIVE
-from .matrices import blocks, functions, kronecker
+from .matrices import blocks, functions, kronecker, spectra
 from .matrices.factors import adjugate_of_product, by_structure, written_out
 from .matrices.properties import Known, Simplify, is_orthogonal
 from .probability import by_parts, chains, gaussian_chains, gaussian_integrals, trajectories
@@ -178,7 +178,8 @@ def split_logarithm(site: Site) -> Poly | None:
 def _log_of_factor(p: Poly, context: Context) -> Poly:
     a = p.single
     if a is None:
-        return f.log(p, True)
+        is_sign = any(x.kind == kinds.GT and p == f.sign(x.args[0]) for x, _ in p.factors)
+        return ZERO if is_sign else f.log(p, True)
     if a.kind in INDICATORS:
         return ZERO
     if a.kind == kinds.DET and is_orthogonal(a.args[0], context):
@@ -346,9 +347,9 @@ IDENTITIES = (
     Identity(_INVERTING, 1, _of_matrix(blocks.by_blocks), "go by blocks, and their Schur complement"),
     Identity(_INVERTING, 1, _of_matrix(blocks.by_update), "use the formula for an update of rank one"),
     Identity((kinds.OPAQUE,), 1, _of_matrix(functions.of_simpler_matrix), "simplify the function of a matrix"),
-    Identity((kinds.MAX,), 1, _of_matrix(functions.end_of_spectrum), "a spectrum is in order"),
-    Identity((kinds.DET,), 1, _of_matrix(functions.determinant_of_function), "take a determinant by eigenvalues"),
-    Identity((kinds.SUM, kinds.PROD), 1, _of_matrix(functions.over_spectrum), "take a determinant by eigenvalues"),
+    Identity((kinds.MAX,), 1, _of_matrix(spectra.end_of_spectrum), "a spectrum is in order"),
+    Identity((kinds.DET,), 1, _of_matrix(spectra.determinant_of_function), "take a determinant by eigenvalues"),
+    Identity((kinds.SUM, kinds.PROD), 1, _of_matrix(spectra.over_spectrum), "take a determinant by eigenvalues"),
     Identity((kinds.INTEGRAL,), 1, lambda s: s.to_power(integrals.by_table(s.a, s.context)), "integrate"),
     Identity((kinds.INTEGRAL,), 1, lambda s: s.to_power(integrals.without_constants(s.a))),
     Identity((kinds.SERIES,), 1, lambda s: s.to_power(integrals.exponential_series(s.a)), "sum the series of exp"),

@@ -12,7 +12,17 @@ from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import kinds
 from eqc.compiler.verify.prove.terms.kinds import Kind
-from eqc.compiler.verify.prove.terms.polynomial import ONE, Atom, Monomial, Poly, add, conditions, multiply, term
+from eqc.compiler.verify.prove.terms.polynomial import (
+    ONE,
+    Atom,
+    Monomial,
+    Poly,
+    add,
+    conditions,
+    multiply,
+    term,
+    without,
+)
 
 from .context import Context
 from .intervals import NONNEGATIVE, POSITIVE
@@ -115,6 +125,21 @@ def trimmed(p: Poly) -> Poly:
         return b.total(variables, body)
 
     return b.substitute(p, {a: trim(a) for a in p.inner(kinds.SUM) if a.free <= p.free})
+
+
+def factor_by_factor(p: Poly, context: Context) -> tuple[Poly, Context] | None:
+    """For a Π f − a Π g over one range, f − g. That is enough to show that it is 0."""
+    products = [a for a, _ in p.factors if a.kind == kinds.PROD]
+    if len(p.terms) != 2 or len({a.args[1:] for a in products}) != 1 or any(map(conditions, p.terms)):
+        return None
+    if add(term(without(monomial, *products), c) for monomial, c in p.terms.items()):
+        return None
+    if any(e.denominator > 1 for a, e in p.factors if a in products):
+        return None
+    k = b.fresh()
+    bodies = {a: b.substitute(a.args[0], {a.bound[0]: k.poly}) for a in products}
+    first, second = (multiply(f.power(bodies[a], e) for a, e in monomial if a in bodies) for monomial in p.terms)
+    return first - second, context.given(f.within(products[0].args[1], k.poly, products[0].args[2]))
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ factors      determinants and inverses of products, and of diagonal, triangular 
 blocks       those of block matrices and of updates of rank one
 kronecker    functions of a Kronecker product
 functions    roots, exponentials, pseudo-inverses and spectra
+spectra      products and extremes of a whole spectrum
 """
 
 from .properties import Simplify, order

@@ -12,12 +12,13 @@ from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import kinds
 from eqc.compiler.verify.prove.terms.matrix import Matrix
-from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Atom, Monomial, Poly, add, term
+from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Atom, Factor, Monomial, Poly, add, term
 from eqc.compiler.verify.prove.theories.context import Context
 from eqc.compiler.verify.prove.theories.definiteness import definiteness
 from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, NONZERO, POSITIVE
 
 Simplify = Callable[[Poly, Context], Poly]
+_OF_MATRIX = (kinds.INVERSE, kinds.DET, kinds.OPAQUE)
 
 
 def order(matrix: Poly) -> Poly:
@@ -127,30 +128,29 @@ def _quotient(p: Poly, divisor: Poly) -> Poly:
 
 
 @lru_cache(maxsize=1 << 12)
-def needed_within(a: Atom) -> tuple[Atom, ...]:
-    """The functions of a matrix, at any depth, that must have values for a sum or another such function to have one.
+def needed_within(a: Atom) -> tuple[Factor, ...]:
+    """What must have a value, at any depth, for a sum or a function of a matrix to have one.
 
-    Their subscripts may be bound variables, but their matrices have none.
+    No bound variable occurs in these, except in the subscripts of a function of a matrix.
     """
     return tuple(_needed_within(a, frozenset()))
 
 
-def _needed_within(a: Atom, bound: frozenset[Atom]) -> Iterator[Atom]:
+def _needed_within(a: Atom, bound: frozenset[Atom]) -> Iterator[Factor]:
     binder = a if a.kind == kinds.SUM else a.args[0].single if a.kind in _OF_MATRIX else None
-    if binder is None or not binder.poly.inner(*_OF_MATRIX) or binder.poly.inner(kinds.DERIVATIVE):
+    if binder is None or not binder.partial or binder.poly.inner(kinds.DERIVATIVE):
         return
     body, *sizes = binder.args
     bound |= set(binder.bound)
     for variable, size in zip(binder.bound, sizes, strict=False):
         body *= f.within(ONE, variable.poly, size)
     for monomial in (m for m in body.terms if _counts(binder, m)):
-        for x, _ in monomial:
-            if x.kind in _OF_MATRIX and x.args[0].free.isdisjoint(bound):
-                yield x
+        for x, power in monomial:
+            if x.free.isdisjoint(bound):
+                yield x, power
+            elif x.kind in _OF_MATRIX and x.args[0].free.isdisjoint(bound):
+                yield x, 1
             yield from _needed_within(x, bound)
-
-
-_OF_MATRIX = (kinds.INVERSE, kinds.DET, kinds.OPAQUE)
 
 
 def _counts(binder: Atom, monomial: Monomial) -> bool:
