@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from eqc.grammar import syntax as s
 
-from .symbols import Mention, items_of, mentions, walk, word_of
+from .symbols import BINDING, Key, Mention, items_of, mentions, walk, word_of
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,23 @@ def slopes(part: s.Node | Sequence[s.Node]) -> Iterator[Slope]:
                 rest = node.items[position + 1 :]
                 end = next((k for k, other in enumerate(rest) if k and word_of(other) in ("+", "-")), len(rest))
                 yield found if found.of else Slope(rest[:end], found.by)
+
+
+def bound_variables(parts: Sequence[s.Node]) -> set[Key]:
+    """Those of integrals, of limits and of extrema."""
+    found = set[Key]()
+    for node in (node for node in walk(parts) if isinstance(node, s.Row)):
+        integrates = any(word_of(item).endswith("int") for item in node.items)
+        for item, following in zip(node.items, node.items[1:], strict=False):
+            if integrates and _is_sign(item) and isinstance(following, Mention):
+                found.add(following.key)
+            elif isinstance(item, s.Scripted) and word_of(item) in ("lim", *BINDING):
+                found |= {name.key for name in list(mentions(item.sub))[:1]}
+    return found
+
+
+def has_sign(items: Sequence[s.Node]) -> bool:
+    return any(word_of(node) in ("partial", "nabla") for node in walk(items))
 
 
 def terms(items: Sequence[s.Node]) -> Iterator[tuple[int, int]]:

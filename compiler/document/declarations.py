@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
@@ -71,6 +72,14 @@ class Declarations:
         self.labels = _apart(self.keys)
         self.open_sizes, self._numbers = list[str](), count(1)
         self._stated = dict[str, str]()
+        self._length = self._of_chain(factors)
+        """A chain of distributions must know where it ends before any size is solved."""
+
+    def _of_chain(self, factors: Sequence[s.Node]) -> str:
+        if not any(name.indices for name in mentions(factors)):
+            return ""
+        ends = (x for name in mentions(self.nodes) for x in mentions(name.indices) if x.key.kind == Kind.SIZE)
+        return self._name(end.key) if (end := next(ends, None)) else self.open_size()
 
     def _unbound(self, piece: Piece) -> list[Key]:
         own = {name.key for name in mentions([*piece.left.indices, *piece.left.arguments])}
@@ -108,7 +117,7 @@ class Declarations:
         return {"_".join(filter(None, (x.stem.ascii, self.labels.get(x, x.label)))): self._name(x) for x in sizes}
 
     def _range(self, letter: str, first: int) -> str:
-        return f"{letter} \\in \\{{{first}, \\dots, {self.open_size()}\\}}"
+        return f"{letter} \\in \\{{{first}, \\dots, {self._length or self.open_size()}\\}}"
 
     def quantifiers(self, parts: Sequence[s.Node], starts: Mapping[Key, int] | None, tests: Sequence[str] = ()) -> str:
         """For the letters that choose members. Those of elements take their ranges from the shapes."""
@@ -226,15 +235,14 @@ def _reals(sizes: Sequence[str]) -> str:
 
 
 def _apart(keys: Collection[Key]) -> dict[Key, str]:
-    """Labels for names that would be spelled like others."""
+    """Labels, to go above, for the names that share their letter with another."""
     labels, taken = dict[Key, str](), set[tuple[Stem, bool, str]]()
-    order = sorted(
-        keys, key=lambda key: (not key.is_declared, key.kind != Kind.DENSITY, key.family, key.kind != Kind.VALUE)
-    )
-    for key in (key for key in order if key.kind != Kind.FORMAL):
+    stems = Counter(key.stem for key in keys)
+    for key in sorted(keys, key=lambda x: (not x.is_declared, x.kind != Kind.DENSITY, x.family, x.kind != Kind.VALUE)):
         label = key.label
         while (key.stem, key.bold, label) in taken and not key.is_declared:
             label += "size" if key.kind == Kind.SIZE else "each" if key.family else "other"
         taken.add((key.stem, key.bold, label))
-        labels[key] = label
+        if label and stems[key.stem] > 1 and key.kind != Kind.DENSITY:
+            labels[key] = label
     return labels

@@ -11,16 +11,14 @@ from eqc.grammar import syntax as s
 from . import calculus
 from .page import Formula
 from .slices import Piece, Slice, index_letters, is_distribution
-from .symbols import NOWHERE, Key, Kind, Mention, latex, mention_in, mentions, rewritten, row, shown
+from .symbols import NOWHERE, Key, Kind, Mention, latex, mention_in, mentions, outcomes, rewritten, row, shown
 
 _PARAMETERS = ("theta", "phi", "psi", "varphi")
 
 
 def sides(density: Mention) -> tuple[tuple[s.Node, ...], tuple[s.Node, ...]]:
     """Its outcomes and its conditions."""
-    marks = density.fence.body.separators if density.fence else ()
-    bar = next((k for k, mark in enumerate(marks) if mark in "|;"), len(marks))
-    return density.arguments[: bar + 1], density.arguments[bar + 1 :]
+    return outcomes(density), density.arguments[len(outcomes(density)) :]
 
 
 def with_one_spelling(node: s.Node, is_differentiated: bool) -> s.Node:
@@ -64,10 +62,9 @@ class Distributions:
                 is_earlier = definition.formula.number < self.slice.at.number or (
                     definition.formula is not self.slice.at and self.slice.at.passage == definition.formula.passage
                 )
-                if outcome and outcome.key in {**drawn, **given} and outcome.key not in defined and is_earlier:
+                if outcome and outcome.key in {**drawn, **given} and outcome.key not in defined and is_earlier and not any(definition.bodies[0] is body for body in self.slice.broken):
                     defined.add(outcome.key)
-                    arguments = [self.slice.add(x, definition.formula) for x in definition.left.arguments]
-                    assert arguments
+                    self.slice.variables |= {name.key for name in mentions(definition.left.arguments)}
                     self.factors.append(
                         Piece(definition.left, self.slice.add(definition.bodies[0], definition.formula), definition)
                     )
@@ -85,7 +82,8 @@ class Distributions:
                 replace(head, power=None, brackets=s.Fenced(NOWHERE, "(", s.List(NOWHERE, items, marks), ")"))
             )
             self.slice.choices.assume(f"{shown(head.key)} is any distribution")
-            if any(x.key in self.slice.argument.definitions for x in everywhere):
+            stated = (d for x in everywhere for d in self.slice.argument.definitions.get(x.key, ()))
+            if any(name.key in rest for d in stated for name in mentions(d.left.arguments[:1])):
                 self.slice.choices.doubt(f"the page says more of {shown(head.key)} than was used")
         for name in mentions([argument for factor in self.free for argument in factor.arguments]):
             self.slice.keys[name.key] = None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from eqc.grammar import syntax as s
 
-from . import calculus, densities, ranges
+from . import calculus, densities, layers, ranges
 from .choices import Choices, unreadable
 from .comments import statements_for
 from .conventions import Conventions
@@ -17,7 +17,22 @@ from .ranks import Ranks
 from .resolution import Document
 from .roles import COMPARISONS
 from .slices import Piece, Slice
-from .symbols import NOWHERE, Key, Kind, Mention, mention_in, mentions, shown, walk, word_of
+from .symbols import (
+    NOWHERE,
+    Key,
+    Kind,
+    Mention,
+    bracketed,
+    fence_of,
+    mention_in,
+    mentions,
+    rewritten,
+    row,
+    shown,
+    walk,
+    word,
+    word_of,
+)
 from .twins import relate_twins
 
 _MOMENTS = ("E", "Var", "Cov")
@@ -55,20 +70,23 @@ def draft(document: Document, step: Step, choices: Choices, broken: Collection[s
         for text in member.assumed:
             choices.assume(text)
             choices.doubt(text)
-    sides = [own.add(formula.members[k].node) for k in (step.left, step.right)]  # type: ignore[arg-type]
+    varied = (name.key for found in calculus.slopes([x.node for x in formula.members if x.node]) for name in found.by)
+    own.deepest = max(map(layers.depth, varied), default=0)
+    sides = [own.add(node) for k in (step.left, step.right) if (node := formula.members[k].node)]
     conditions = [own.add(condition) for condition in _conditions(document, formula, own, sides)]
     hypotheses = [own.add(chain) for chain in _hypotheses(document, formula, own)]
     own.name_unknown_functions([*sides, *hypotheses])
     statements = [*sides, *conditions, *hypotheses]
     distributions = densities.Distributions(own, document.page.formulas, statements)
     laws = _laws(document, own, statements)
-    hypotheses += relate_twins(own, document.evidence, statements)
+    relate_twins(own, document.evidence, statements)
+    hypotheses += _away_from_kinks(own, sides)
     parts = [[piece.left, piece.body] for pieces in own.pieces.values() for piece in pieces]
     parts += [sides, *(list(x.operands) for x in hypotheses if isinstance(x, s.Chain))]
     parts += [[piece.body] for piece in distributions.factors] + [
         [Mention(NOWHERE, key), law] for key, law in laws.items() if law and not key.family
     ]
-    ranks = Ranks(stated_ranks(document, formula, own.keys), [*parts, *document.equations_near(formula)], own.pieces)
+    ranks = Ranks(stated_ranks(document, formula, own.keys), [*parts, *document.equations_near(formula)])
 
     result = Draft(is_vacuous=_has_idle_derivative(own, sides))
     _doubt_unrelated(own, sides, hypotheses)
@@ -149,6 +167,8 @@ def _chain(formula: Formula) -> s.Chain | None:
 
 def _conditions(document: Document, formula: Formula, own: Slice, sides: Sequence[s.Node]) -> Iterator[s.Node]:
     """Those after it, and the bounds on its indices in its sentence."""
+    if document.is_constrained(formula):
+        raise unreadable("an extremum under constraints is not understood", formula.span)
     if formula.unread_condition:
         raise unreadable(
             f'the condition "{formula.unread_condition}" is not understood', formula.span, "state it with `eqc: assume`"
@@ -164,7 +184,8 @@ def _conditions(document: Document, formula: Formula, own: Slice, sides: Sequenc
         if sign == "=" and name and name.key in letters and any(word_of(x) == "dots" for x in walk(formula.conditions)):
             yield replace(chain, relations=(replace(chain.relations[0], text="≥"),))
         elif sign not in ("∈", "∼"):
-            yield chain
+            pairs = zip(chain.operands, chain.relations, chain.operands[1:], strict=False)
+            yield from (s.Chain(chain.span, (left, right), (relation,)) for left, relation, right in pairs)
 
 
 def _is_about(chain: s.Chain, letters: Collection[Key]) -> bool:
@@ -187,6 +208,29 @@ def _hypotheses(document: Document, formula: Formula, own: Slice) -> Iterator[s.
         if chain and keys and keys <= names and not is_example and not ranges.index_letters([chain]) & keys == keys:
             if own.choices.holds(f"{other.span.text} holds, as line {other.span.line} says"):
                 yield chain
+
+
+def _away_from_kinks(own: Slice, sides: Sequence[s.Node]) -> list[s.Node]:
+    """At a kink there is no derivative, and any value that a page gives it is a convention."""
+    gaps = list[s.Node]()
+    for node in (node for node in walk([*sides, *own.bodies()]) if isinstance(node, s.Row)):
+        for item, following in zip(node.items, [*node.items[1:], None], strict=True):
+            arguments = fence.body.items if (fence := fence_of(following)) else ()
+            if word_of(item) in ("max", "min") and len(arguments) == 2:
+                gaps.append(row(bracketed(arguments[0]), s.Operator(NOWHERE, "-"), bracketed(arguments[1])))
+            elif word_of(item) == "ReLU" and arguments:
+                gaps.append(arguments[0])
+            elif isinstance(item, s.Fenced) and item.opening == "|":
+                gaps.append(item.body.items[0])
+
+    def named(node: s.Node) -> s.Node:
+        is_formal = isinstance(node, Mention) and node.key.kind == Kind.FORMAL
+        return replace(node, key=replace(node.key, kind=Kind.VALUE)) if is_formal and isinstance(node, Mention) else node
+
+    if not (gaps and any(calculus.slopes(sides)) and own.choices.holds("no derivative is taken at a kink")):
+        return []
+    sizes = (row(word("abs"), bracketed(own.add(rewritten(gap, named)))) for gap in gaps)
+    return [s.Chain(NOWHERE, (size, row(s.Number(NOWHERE, "0"))), (s.Operator(NOWHERE, ">"),)) for size in sizes]
 
 
 def _has_moment(parts: Sequence[s.Node]) -> bool:
@@ -234,6 +278,8 @@ def _has_idle_derivative(own: Slice, sides: Sequence[s.Node]) -> bool:
 
 def _doubt_unrelated(own: Slice, sides: Sequence[s.Node], hypotheses: Sequence[s.Node]) -> None:
     """An identity brings in no new name. An equation that does states something of it."""
+    if any(key.kind == Kind.DENSITY for key in own.behind(sides[0])):
+        return
     known = own.inputs([sides[0], *hypotheses])
     new = [key for key in own.inputs(sides[1]) if key not in known and key.kind != Kind.DENSITY]
     if new and not all(key.is_declared for key in (*new, *known)):

@@ -55,7 +55,7 @@ class _Use:
 
 
 class Lexicon:
-    def __init__(self, sides: Sequence[tuple[s.Node, bool]], declared: Scope) -> None:
+    def __init__(self, sides: Sequence[tuple[s.Node, bool]], displayed: Sequence[s.Node], declared: Scope) -> None:
         """`sides` are all the page's, each with whether it is the left of an equation. `declared` has its comments."""
         self.declared = declared
         self.words = {text for side, is_left in sides for text in _words(side, is_left)}
@@ -81,7 +81,7 @@ class Lexicon:
         self.raised = {use.symbol.stem for use in uses if _is_raised(use)}
         self.slots = {
             (use.symbol.stem, use.symbol.bold, position, len(items))
-            for use in uses
+            for use in (use for side in displayed for use in self._uses(side, False))
             for items in [self._scripts(use.symbol)[0]]
             for position, item in enumerate(items)
             if self._has_index(item)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 
 from eqc.compiler.elaborate.names.scopes import unwrap
@@ -41,10 +41,9 @@ _PRODUCTS = {
 
 class Ranks:
     def __init__(
-        self, stated: Mapping[Key, int], equations: Sequence[Sequence[s.Node]], defined: Iterable[Key]
-    ) -> None:
+        self, stated: Mapping[Key, int], equations: Sequence[Sequence[s.Node]]) -> None:
         """Each of the `equations` lists sides that have one shape."""
-        self.known, self.defined = dict(stated), set(defined)
+        self.known = dict(stated)
         for _ in range(_PASSES):
             before = len(self.known)
             for sides in equations:
@@ -140,7 +139,8 @@ class Ranks:
                 if derivative := calculus.slope(item):
                     return self._derivative(derivative.of, derivative.by)
                 for other in others:
-                    self.form(items_of(other))
+                    if self.form(items_of(other)) is None and (name := mention_in(other)):
+                        self._learn(name, 0)
                 return self.form(items_of(first))
             case s.Glyph(text="I", bold=True):
                 return Form.MATRIX
@@ -162,7 +162,7 @@ class Ranks:
                 "-",
                 "1",
             ]
-            if key.bold and key not in self.defined and key.kind != Kind.FUNCTION:
+            if key.bold and key.kind != Kind.FUNCTION:
                 self.known[key] = 2 if key.is_capital else 1
             elif spellings.is_transpose(power):
                 self._learn(name, 2 if key.is_capital else 1)
@@ -177,7 +177,8 @@ class Ranks:
 
     def _elements(self, name: Mention) -> int:
         kept = (index for index in name.indices[name.key.family :] if not isinstance(unwrap(index), s.Colon))
-        return len(list(kept)) + len(getattr(getattr(name.brackets, "sub", None), "items", ()))
+        left_off = 0 if name.key.is_declared else max(0, name.key.family - len(name.indices))
+        return len(list(kept)) - left_off + len(getattr(getattr(name.brackets, "sub", None), "items", ()))
 
     def _learn(self, name: Mention, rank: int) -> None:
         self.known.setdefault(name.key, rank + self._elements(name))
@@ -213,7 +214,7 @@ class Ranks:
         """Give that form to the last thing in each term that can have it."""
         for start, end in calculus.terms(items):
             term = items[start:end]
-            if self._product(term) is not None:
+            if self._product(term) is not None or (calculus.has_sign(term) and not (len(term) == 1 and calculus.slope(term[0]))):
                 continue
             for item in reversed(term):
                 if isinstance(item, Mention) and item.key.kind in (Kind.VALUE, Kind.FUNCTION, Kind.FORMAL):

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import sympy as sp
 
+from eqc.compiler.elaborate.names.imports import Importer
 from eqc.compiler.elaborate.open_sizes import solve_sizes
 from eqc.grammar import syntax as s
 from eqc.grammar.diagnostics import Diagnostic, Source, SpecError, shallow
@@ -21,6 +22,8 @@ from .resolution import Document
 MOST_READINGS, _MOST_DRAFTS, _MOST_CHOICES = 8, 24, 3
 _OPEN_SIZE = re.compile(re.escape(OPEN.format("@")).replace("@", r"(\d+)"))
 _OPEN_KEY = re.compile(r"n_size(\d+)")
+
+Solver = Callable[[Source, Importer, re.Pattern[str]], tuple[dict[str, sp.Expr], list[Diagnostic]]]
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,8 @@ class Reading:
 class Readings:
     """Those that can be elaborated. If there is none, `error` says what stopped the likeliest."""
 
-    def __init__(self, document: Document, step: Step) -> None:
-        self.document, self.step = document, step
+    def __init__(self, document: Document, step: Step, solve: Solver = solve_sizes) -> None:
+        self.document, self.step, self.solve = document, step, solve
         self.error: Diagnostic | None = None
         self.untried = list[str]()
         """The choices that could not be read."""
@@ -71,7 +74,7 @@ class Readings:
                 self.error = self.error or error.diagnostics[0]
                 return None, choices
             source = Source(self.document.source.name + "#", "\n".join(written.lines))
-            solutions, errors = solve_sizes(
+            solutions, errors = self.solve(
                 source, lambda word, _: self.document.importer(word, self.document.source), _OPEN_KEY
             )
             if not errors:

@@ -15,9 +15,10 @@ from eqc.grammar.keywords import DECLARATIONS, Keyword
 
 from . import evidence
 from .lexicon import Lexicon, key_of
+from .means import spell_out_means
 from .page import Formula, read_page
 from .roles import Argument
-from .symbols import NOWHERE, Key, mentions
+from .symbols import NOWHERE, Key, mentions, walk, word_of
 
 _NEAR = 40
 """How many formulas on either side of a step bear on its shapes and its hypotheses."""
@@ -33,6 +34,7 @@ class Document:
         self.evidence = evidence.gather(self.page.formulas)
         for formula in self.page.formulas:
             _drop_sets(formula)
+        spell_out_means(self.page.formulas)
         self.argument = Argument(self.page.formulas)
         nodes = [member.node for formula in self.page.formulas for member in formula.members if member.node]
         self.primed = {name.key for name in mentions(nodes) if name.primes}
@@ -48,7 +50,9 @@ class Document:
             for position, member in enumerate(formula.members)
             if member.node and formula.section == section
         ]
-        lexicon = Lexicon(sides, self._declared(section))
+        shown = (formula for formula in formulas if not formula.is_inline or formula.relations)
+        displayed = [x.node for formula in shown for x in formula.members if x.node and _is_telling(formula, x.node)]
+        lexicon = Lexicon(sides, displayed, self._declared(section))
         for formula in (formula for formula in formulas if formula.section == section):
             for member in formula.members:
                 member.node = member.node and lexicon.read(member.node)
@@ -119,8 +123,17 @@ class Document:
             if formula is not at and formula.section == at.section and at.number - formula.number < 4 * _NEAR
         )
 
+    def is_constrained(self, at: Formula) -> bool:
+        following = self.page.formulas[at.number + 1 : at.number + 2]
+        return any(x.display is at.display and x.before.endswith(("subject to", "s.t")) for x in following)
+
     def sentence_of(self, at: Formula) -> list[Formula]:
         return [formula for formula in self._sentences[at.sentence] if formula.is_inline and formula is not at]
+
+
+def _is_telling(formula: Formula, side: s.Node) -> bool:
+    """Inline, only a recurrence in time shows that its subscripts are indices."""
+    return not formula.is_inline or "t" in (word_of(node) for node in walk(side))
 
 
 def _drop_sets(formula: Formula) -> None:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from eqc.compiler.elaborate.names.scopes import unwrap
 from eqc.grammar import syntax as s
+from eqc.grammar.keywords import CLAIMS
 
 from .page import FORMULA, Formula
-from .symbols import Key, Kind, Mention, bound_letters, items_of, mention_in, mentions, walk, word_of
+from .symbols import Key, Kind, Mention, bound_letters, items_of, mention_in, mentions, rewritten, walk, word_of
 
 _SETS_UP = re.compile(
     r"\b(set(ting)?|solv\w+|stationary|subject to|s\.t|such that|so that|satisf\w+|requir\w+|constrain\w*|conditions?"
@@ -21,9 +22,12 @@ _DEFINES = re.compile(
     r"\b(let|defin\w+|denot\w+|consider|suppose|example|instance|instead|use[sd]?|choos\w+|assum\w+)\b"
 )
 _RESTATES = re.compile(r"\b(re-?writ\w+|recall|becomes|simplif\w+|substitut\w+|plug\w*|express\w*|expand\w*)\b")
+_DERIVES = re.compile(r"\b(show|follows|obtain|get|yields?|gives?|find|hence|therefore|thus)\b")
+_ABBREVIATES = re.compile(rf"\b(abbreviat\w+|writ\w+|denot\w+) {FORMULA} (as|by)$")
 _RECALLS = re.compile(
     rf"\b((recall|note|notice|observe|know|remember|see|follows|fact) that|identity)\W*({FORMULA} and )?$"
 )
+INTRODUCES = re.compile(r"\b(where|with|defin\w+|denot\w+|let)\b")
 COMPARISONS = ("=", "<", ">", "≤", "≥", "≠", "∝", "≈", "≐", "≻", "⪰", "≺", "⪯")
 
 
@@ -66,14 +70,26 @@ class Argument:
         self.conditions = list[Formula]()
         previous = None
         for formula in formulas:
+            if previous and formula.arrow and self.parts[previous].role == Role.DEFINITION:
+                _let_letter_stand_for(previous, formula)
             part = self.parts[formula] = self._part(formula, previous)
             self.conditions += [formula] if part.role == Role.CONDITION else []
+            if formula.number and _ABBREVIATES.search(formula.before):
+                self._abbreviate(formulas[formula.number - 1], formula)
             previous = formula if not (formula.is_inline or formula.host) else previous
+
+    def _abbreviate(self, long: Formula, short: Formula) -> None:
+        name, body = _name(short.members[0].node), long.members[0].node
+        if name and body and not (long.relations or short.relations):
+            short.is_defining = True
+            self.definitions.setdefault(name.key, []).append(Definition(short, name, (body,)))
 
     def _part(self, formula: Formula, previous: Formula | None) -> Part:
         signs = [relation.text for relation in formula.relations]
         if not signs:
             return Part(Role.EXPRESSION)
+        if formula.keyword in CLAIMS:
+            return Part(Role.CLAIM, 0)
         if signs[0] == "←":
             return Part(Role.UPDATE, 1)
         if signs[0] not in COMPARISONS:
@@ -108,6 +124,10 @@ class Argument:
         later = 1 if not formula.is_inline and formula.relations[1:] else None
         if bodies and any(_is_same(left, other) for other in mentions(bodies[0])):
             return Part(Role.UPDATE, later)
+        is_listed = not left.key.family and any(other.key == left.key for other in mentions(bodies))
+        is_index = formula.is_inline and left.key.is_letter and left.key.stem.text in "ijklmnt" and not formula.is_defining
+        if (is_listed and not left.brackets) or is_index or any(isinstance(x, s.Colon) for x in walk(left.indices)):
+            return Part(Role.CONDITION)
         is_number = bool(bodies) and not any(mentions(bodies))
         is_first_value = bool(left.indices) and not any(mentions(left.indices))
         if not bodies or (is_number and not is_first_value and (formula.is_inline and not formula.is_defining)):
@@ -155,9 +175,8 @@ class Argument:
             left.key.kind == Kind.DENSITY and earlier.formula.passage == formula.passage
         ):
             return False
-        is_far = earlier.formula.passage != formula.passage or (
-            earlier.formula.is_inline and not earlier.formula.is_defining
-        )
+        is_aside = earlier.formula.is_inline and not earlier.formula.is_defining and not _DERIVES.search(formula.before)
+        is_far = earlier.formula.passage != formula.passage or is_aside
         return is_far or bool(formula.host or _DEFINES.search(formula.before))
 
 
@@ -168,6 +187,18 @@ def _name(node: s.Node | None) -> Mention | None:
         return None
     is_named = (mention_in(x) or word_of(unwrap(x)) == "dots" for x in name.arguments)
     return name if all(is_named) else None
+
+
+def _let_letter_stand_for(definition: Formula, formula: Formula) -> None:
+    """In `f_c(x) = \\dots \\Rightarrow df/dx = \\dots`, f is f_c."""
+    left = mention_in(definition.members[0].node)
+
+    def full(node: s.Node) -> s.Node:
+        is_short = isinstance(node, Mention) and left and left.brackets and node.key == replace(left.key, label="")
+        return replace(node, key=left.key) if is_short and left and isinstance(node, Mention) else node
+
+    for member in formula.members:
+        member.node = member.node and rewritten(member.node, full)
 
 
 def _equal_members(formula: Formula, position: int) -> tuple[s.Node, ...]:

@@ -9,10 +9,10 @@ from eqc.compiler.elaborate.names.scopes import Stem, unwrap
 from eqc.compiler.ir.program import reachable
 from eqc.grammar import syntax as s
 
-from . import calculus
+from . import calculus, layers
 from .choices import Choices
 from .page import Formula
-from .roles import Argument, Definition
+from .roles import INTRODUCES, Argument, Definition
 from .symbols import (
     NOWHERE,
     Key,
@@ -51,13 +51,18 @@ class Slice:
         self.argument, self.at, self.choices, self.broken = argument, at, choices, broken
         self.pieces = dict[Key, list[Piece]]()
         self.keys = dict[Key, None]()
-        self._open = list[Key]()
+        self.variables = set[Key]()
+        """Those of distributions, which no definition ties down."""
+        self.deepest = 0
+        """The earliest layer, counted back from the one that the page spells out, that the step differentiates by."""
 
     def add(self, node: s.Node, user: Formula | None = None) -> s.Node:
         """`node` with each call that stands for a name as that name. What it uses is added too."""
         if not isinstance(node, Mention):
             return with_children(node, lambda child: self.add(child, user))
         name, definition = self._resolved(node, user or self.at)
+        if name.key.kind == Kind.DENSITY:
+            self.variables |= {x.key for x in mentions(name.arguments)}
         if name.key not in self.keys and len(self.keys) < _MOST_DEFINITIONS:
             self.keys[name.key] = None
             if definition:
@@ -89,9 +94,8 @@ class Slice:
         formula, at = definition.formula, self.at
         if formula.section not in ("", at.section) or (formula is at and self.argument.parts[at].first == 0):
             return False
-        is_near = (
-            formula.passage == at.passage and formula.number - at.number <= _LOOK_AHEAD and not definition.is_fallback
-        )
+        is_near = formula.passage == at.passage and formula.number - at.number <= _LOOK_AHEAD
+        is_near &= not definition.is_fallback and bool(formula.host or INTRODUCES.search(formula.before))
         return formula.number <= at.number or is_near or (formula.is_inline and formula.is_defining)
 
     def _bodies(self, definition: Definition) -> list[s.Node]:
@@ -99,6 +103,11 @@ class Slice:
 
     def _chosen(self, name: Mention, user: Formula) -> Definition | None:
         general = [d for d in self._candidates(name.key, user) if not _is_first_value(d) and _serves(d, name)]
+        if exact := [d for d in general if name.brackets and d.left.arguments == name.arguments and d.is_fallback]:
+            general = exact + general if general[0].left.arguments != name.arguments else general
+        if not general and (layer := layers.by_analogy(name.key, self.deepest, self.argument.definitions)):
+            self.choices.assume(f"each layer is like that of line {layer.formula.span.line}")
+            return layer
         if not general:
             own = (d for d in self.argument.definitions.get(name.key, ()) if not self._is_aside(d.formula))
             if any(not self._bodies(d) and self._is_in_reach(d) for d in own):
@@ -116,14 +125,18 @@ class Slice:
 
     def _resolved(self, name: Mention, user: Formula) -> tuple[Mention, Definition | None]:
         """A function that is called just as it was defined is a name, so that what lies behind its arguments counts."""
-        if name.key.kind in (Kind.SIZE, Kind.FORMAL) or name.key.is_declared or name.key.call >= 0:
+        if name.key.kind in (Kind.SIZE, Kind.FORMAL) or name.key.is_declared or name.key.call >= 0 or name.key in self.variables:
             return name, None
         if (definition := self._chosen(name, user)) is None:
             is_value = name.key.kind == Kind.FUNCTION and name.primes and not name.brackets
             return (self._by_only_input(name, user) if is_value else name), None
         left = definition.left
-        if name.key.kind == Kind.VALUE or name.primes or (name.brackets and name.arguments != left.arguments):
+        if name.key.kind == Kind.VALUE or name.primes:
             return name, definition
+        if name.brackets and name.arguments != left.arguments:
+            are_names = name.arguments[1:] and all(map(mention_in, name.arguments))
+            if not (are_names and self.choices.holds(f"the arguments of {shown(name.key)} only say what it depends on")):
+                return name, definition
         if name.key.kind == Kind.DENSITY and is_distribution(definition):
             return name, None
         extra = _letters_in(left.arguments, left.indices)
@@ -148,16 +161,14 @@ class Slice:
     def _define(self, key: Key, definition: Definition) -> None:
         left, (body, *others) = definition.left, self._bodies(definition)
         if others and definition.formula is not self.at:
-            choice = f"{shown(key)} is the last form that line {definition.formula.span.line} gives it"
-            body = others[-1] if self.choices.holds(choice) else body
+            choice = f"{shown(key)} is the first form that line {definition.formula.span.line} gives it"
+            body = body if self.choices.holds(choice) else others[-1]
         source = replace(definition, bodies=(body,))
         if key.call >= 0:
             left = Mention(left.span, key, (*left.indices, *_letters_in(left.arguments, left.indices)))
         elif left.brackets:
             left, body = _with_formals(left, body)
-        self._open.append(key)
         piece = Piece(left, self.add(body, definition.formula), source)
-        self._open.pop()
         self.pieces[key] = [piece]
         if self._is_circular(key):
             del self.pieces[key]
@@ -196,7 +207,8 @@ class Slice:
         """The names without a definition that `part` is made of. Its indices are none."""
         keys = self.behind(part)
         bodies = [piece.body for key in keys for piece in self.pieces.get(key, ())]
-        letters = index_letters([*([part] if isinstance(part, s.Node) else part), *bodies])
+        parts = [*([part] if isinstance(part, s.Node) else part), *bodies]
+        letters = index_letters(parts) | calculus.bound_variables(parts) | self.variables
         return [
             key
             for key in keys
@@ -290,7 +302,8 @@ def _with_formals(left: Mention, body: s.Node) -> tuple[Mention, s.Node]:
                 label = formal.key.label + "".join(
                     filter(str.isalnum, "".join(latex(unwrap(x)) for x in formal.indices))
                 )
-                key = Key(formal.key.stem, formal.key.bold, label, 0, Kind.FORMAL)
+                stem = replace(formal.key.stem, text=formal.key.stem.text + label)
+                key = Key(stem, formal.key.bold, kind=Kind.FORMAL)
                 return with_children(replace(node, key=key, indices=node.indices[count:], written=None), renamed)
         return with_children(node, renamed)
 

@@ -138,6 +138,12 @@ def items_of(node: s.Node) -> tuple[s.Node, ...]:
     return inner.items if isinstance(inner, s.Row) else (inner,)
 
 
+def outcomes(density: Mention) -> tuple[s.Node, ...]:
+    """Its arguments before the bar."""
+    marks = density.fence.body.separators if density.fence else ()
+    return density.arguments[: next((k for k, mark in enumerate(marks) if mark in "|;"), len(marks)) + 1]
+
+
 def bound_letters(sign: s.Node) -> list[Mention]:
     """Those that a Σ, a Π or an extremum binds."""
     if not (isinstance(sign, s.Scripted) and sign.sub and word_of(sign) in BINDING):
@@ -146,33 +152,34 @@ def bound_letters(sign: s.Node) -> list[Mention]:
     return [part for head in heads for part in items_of(head) if isinstance(part, Mention) and part.key.is_letter]
 
 
-def latex(node: s.Node, labels: Mapping[Key, str] | None = None) -> str:
-    """As a spec writes it. `labels` replace those of names that would otherwise be spelled alike."""
+def latex(node: s.Node, raised: Mapping[Key, str] | None = None) -> str:
+    """As a spec writes it. A name that could be taken for another has its label in `raised`, and it goes above."""
 
     def spelled(part: s.Node) -> s.Node:
         if isinstance(part, s.Row):
-            return replace(part, items=tuple(x for item in part.items for x in items_of_call(item)))
-        return _spelled(part, (labels or {}).get(part.key, part.key.label)) if isinstance(part, Mention) else part
-
-    def items_of_call(item: s.Node) -> tuple[s.Node, ...]:
-        return item.items if isinstance(item, s.Row) else (item,)
+            return replace(part, items=tuple(x for item in part.items for x in items_of(item)))
+        return _spelled(part, (raised or {}).get(part.key, "")) if isinstance(part, Mention) else part
 
     return typeset.formula(rewritten(node, spelled))
 
 
-def _spelled(mention: Mention, label: str) -> s.Node:
+def _spelled(mention: Mention, above: str) -> s.Node:
     stem, base = mention.key.stem, mention.written
     if base is None:
         is_word = len(stem.text) > 1 and stem.text not in GREEK
         base = s.Glyph(NOWHERE, stem.text, mention.key.bold, "upright" if is_word else stem.font, stem.accents)
-        below = [s.Glyph(NOWHERE, label) if label in GREEK else word(label)] if label else []
-        below += mention.indices
-        base = s.Scripted(NOWHERE, base, listed(*below) if below else None, primes=stem.primes)
+        below = [*([_label(mention.key.label)] if mention.key.label and not above else []), *mention.indices]
+        sup = listed(bracketed(_label(above))) if above else None
+        base = s.Scripted(NOWHERE, base, listed(*below) if below else None, sup, stem.primes)
     name = base if isinstance(base, s.Scripted) else s.Scripted(NOWHERE, base)
     if mention.power and (name.sup or name.primes):
-        name = s.Scripted(NOWHERE, bracketed(name))
+        return s.Scripted(NOWHERE, bracketed(_spelled(replace(mention, power=None), above)), sup=mention.power)
     name = replace(name, sup=mention.power or name.sup, primes=name.primes + mention.primes)
     return row(name, mention.brackets) if mention.brackets else name
+
+
+def _label(text: str) -> s.Glyph:
+    return s.Glyph(NOWHERE, text) if text in GREEK else word(text)
 
 
 def shown(key: Key) -> str:

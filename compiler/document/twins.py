@@ -11,15 +11,15 @@ from eqc.grammar import syntax as s
 from . import calculus
 from .evidence import Evidence, Quality
 from .slices import Piece, Slice
-from .symbols import NOWHERE, Key, Kind, Mention, listed, row, shown
+from .symbols import NOWHERE, Key, Kind, Mention, bracketed, row, shown, word
 
 _I, _J = (row(Mention(NOWHERE, Key(Stem(letter)))) for letter in "ij")
 _COLUMNS = "uvqe"
 """The letters whose vectors are a matrix's columns, unless a reading says otherwise."""
 
 
-def relate_twins(own: Slice, evidence: Evidence, statements: Sequence[s.Node]) -> list[s.Node]:
-    """Define what follows from another name of the slice. Gives what must be assumed besides."""
+def relate_twins(own: Slice, evidence: Evidence, statements: Sequence[s.Node]) -> None:
+    """Define what follows from another name of the slice."""
     varied = {name.key for found in calculus.slopes(statements) for name in found.by}
     values = [key for key in own.keys if key.kind == Kind.VALUE and not key.is_declared]
     for whole in (key for key in values if key.is_capital and not key.family):
@@ -31,14 +31,13 @@ def relate_twins(own: Slice, evidence: Evidence, statements: Sequence[s.Node]) -
             _rows(own, whole, part, part in varied and whole not in own.pieces)
         elif part and whole not in own.pieces and not own.is_recurrent(part):
             _rows(own, whole, part, True)
-    return []
 
 
 def _diagonal(own: Slice, whole: Key, entries: Key | None) -> None:
     entries = entries or replace(whole, label=whole.label + "diagonal", bold=False, family=1)
     own.keys[entries] = None
-    delta = s.Scripted(NOWHERE, s.Glyph(NOWHERE, "delta"), listed(_I, _J))
-    own.pieces[whole] = [Piece(Mention(NOWHERE, whole, (_I, _J)), row(Mention(NOWHERE, entries, (_I,)), delta))]
+    diagonal = row(word("diag"), bracketed(Mention(NOWHERE, entries)))
+    own.pieces[whole] = [Piece(Mention(NOWHERE, whole), diagonal)]
     own.choices.assume(f"{shown(whole)} is diagonal")
 
 

@@ -1,0 +1,34 @@
+"""A page that spells out layer L, and then speaks of layer L − 1, means that one to be like it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from eqc.grammar import syntax as s
+
+from .roles import Definition
+from .symbols import Key, Mention, rewritten
+
+_LAYER = re.compile(r"([A-Z])(?:minus(\d))?")
+
+
+def depth(key: Key) -> int:
+    """How far its label is before L."""
+    return int(found[2] or 0) if (found := _LAYER.fullmatch(key.label)) else 0
+
+
+def by_analogy(key: Key, deepest: int, definitions: Mapping[Key, Sequence[Definition]]) -> Definition | None:
+    if not 0 < (back := depth(key)) <= deepest or not (models := definitions.get(replace(key, label=key.label[0]))):
+        return None
+
+    def moved(node: s.Node) -> s.Node:
+        if isinstance(node, Mention) and _LAYER.fullmatch(node.key.label):
+            return replace(node, key=replace(node.key, label=f"{node.key.label[0]}minus{depth(node.key) + back}"))
+        return node
+
+    model = min(models, key=lambda definition: len(definition.left.indices))
+    left = rewritten(model.left, moved)
+    assert isinstance(left, Mention)
+    return replace(model, left=left, bodies=(rewritten(model.bodies[0], moved),))
