@@ -18,13 +18,13 @@ from eqc.compiler.verify.prove.terms.from_ir import Translator
 from eqc.compiler.verify.prove.terms.polynomial import Atom, NoProof, Poly, atom
 from eqc.compiler.verify.prove.terms.show import Speller
 from eqc.compiler.verify.prove.theories.context import Context, Deadline
-from eqc.compiler.verify.prove.theories.definiteness import definiteness
-from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, POSITIVE
+from eqc.compiler.verify.prove.theories.intervals import POSITIVE
 from eqc.compiler.verify.prove.theories.simplify import Simplifier
 
-from . import laws
+from . import calculus, laws
+from .assumed_orderings import MATRIX_SIGNS, with_orderings
 from .induction import inductions, on_lengths
-from .inequalities import has_sign
+from .inequalities import has_sign, is_definite
 from .premises import SIGNS, Proposition, assumed, declared
 from .search import Closer, Search
 from .tactics import FULLY, PLAINLY, QUICKLY, Tactics, definedness
@@ -36,11 +36,6 @@ from .unfold import Unfolder
 
 def prove(theory: Theory, claim: Claim, link: Link, seconds: float) -> tuple[str, ...] | None:
     """None says nothing about the claim."""
-    relation = link.relation
-    if link.witnesses or not (
-        relation in (*SIGNS, *laws.RELATIONS) or relation.is_equality or relation.is_definiteness
-    ):
-        return None
     with suppress(NoProof, TimeoutError, RecursionError):
         proof = _Proof(theory, claim, link, seconds)
         if proof.succeeds():
@@ -52,7 +47,9 @@ def prove(theory: Theory, claim: Claim, link: Link, seconds: float) -> tuple[str
 def _expressions(claim: Claim) -> Iterator[Expr]:
     yield claim.guard
     yield from (end for loop in claim.loops for end in (loop.lo, loop.hi))
-    yield from (x for link in claim.links for x in (link.left.body, link.right.body, *link.varied))
+    for link in claim.links:
+        yield from (link.left.body, link.right.body, *link.varied, *map(Read, link.witnesses))
+        yield from (link.approach.variable, link.approach.point) if link.approach else ()
 
 
 class _Proof:
@@ -66,9 +63,13 @@ class _Proof:
         nearby = Context(declared(translator, self.deadline, open_only=True))
         self.unfolder = Unfolder(translator, lambda integral: Simplifier(1, {})(integral.poly, nearby))
         self.proposition = Proposition(
-            claim, link, translator, lambda x: atom(kinds.SYMBOL, name=(x.name, -1, next(numbers)))
+            claim,
+            calculus.finite_part(link),
+            translator,
+            lambda x: atom(kinds.SYMBOL, name=(x.name, -1, next(numbers))),
         )
-        self.premises = assumed(theory.assumptions, self.unfolder, declared(translator, self.deadline))
+        premises = assumed(theory.assumptions, self.unfolder, declared(translator, self.deadline))
+        self.premises = with_orderings(theory.assumptions, self.unfolder, premises)
         self.unfolder = self.unfolder.given(self.premises)
 
     def succeeds(self) -> bool:
@@ -82,7 +83,9 @@ class _Proof:
 
     def _holds(self, outer: Context) -> bool:
         """Every way is tried with little effort before any is with more. Each has a share of the time that is left."""
-        ways = [(depth, way) for depth in (QUICKLY, PLAINLY, FULLY) for way in self._ways(outer, depth)]
+        ways = [(FULLY, way) for way in self._analytic_ways(outer)]
+        if not calculus.is_analytic(self.link):
+            ways += [(depth, way) for depth in (QUICKLY, PLAINLY, FULLY) for way in self._ways(outer, depth)]
         for done, (depth, way) in enumerate(ways):
             now = time.monotonic()
             self.deadline.at = now + (self.end - now) / min(len(ways) - done, 2 if depth == FULLY else 3)
@@ -91,16 +94,22 @@ class _Proof:
                 return True
         return False
 
+    def _analytic_ways(self, outer: Context) -> Iterator[Callable[[], bool]]:
+        if calculus.is_analytic(self.link) or calculus.has_requests(self.link, self.unfolder):
+            search = self._search(outer, FULLY)
+            yield from calculus.ways(self.link, self.proposition, search, outer.given(self.proposition.inside))
+
+    def _search(self, outer: Context, depth: int) -> Search:
+        closer, times = self._closer(outer, depth), frozenset(self.proposition.loops)
+        return Search(self.unfolder, self.tactics, closer, times, by_cancelling=self.link.relation.is_equality)
+
     def _ways(self, outer: Context, depth: int) -> Iterator[Callable[[], bool]]:
         proposition, relation = self.proposition, self.link.relation
         context = outer.given(proposition.inside).knowing(
             (*definedness(proposition.left), *definedness(proposition.right))
         )
         gap = self._against_a_copy() if relation.is_up_to_a_constant else proposition.left - proposition.right
-        closer = self._closer(outer, depth)
-        search = Search(
-            self.unfolder, self.tactics, closer, frozenset(proposition.loops), by_cancelling=relation.is_equality
-        )
+        search = self._search(outer, depth)
         if relation in laws.RELATIONS:
             yield from laws.ways(proposition, relation, replace(search, by_cancelling=True), context)
             return
@@ -122,22 +131,23 @@ class _Proof:
 
     def _closer(self, outer: Context, depth: int) -> Closer:
         relation = self.link.relation
-        if relation.is_equality or relation in laws.RELATIONS:
-            return partial(self.tactics.vanishes, depth=depth)
         if relation.is_definiteness:
-            return partial(self._is_definite, outer)
-        return partial(
-            has_sign, self.tactics, POSITIVE if relation == Relation.UNEQUAL else SIGNS[relation], depth=depth
-        )
+            return partial(self._is_definite, outer, depth)
+        if relation.is_equality or relation not in SIGNS:
+            return partial(self.tactics.vanishes, depth=depth)
+        wanted = POSITIVE if relation == Relation.UNEQUAL else SIGNS[relation]
+        return partial(has_sign, self.tactics, wanted, depth=depth)
 
-    def _is_definite(self, outer: Context, gap: Poly, context: Context) -> bool:
+    def _is_definite(self, outer: Context, depth: int, gap: Poly, context: Context) -> bool:
         positions, sizes = self.proposition.positions, self.proposition.sizes
         if len(sizes) != 2 or sizes[0] != sizes[1] or not all(map(context.is_arbitrary, positions, sizes)):
             return False
         variables = [b.fresh() for _ in positions]
         body = b.substitute(gap, {x: v.poly for x, v in zip(positions, variables, strict=True)})
-        signs = definiteness(b.array(variables, body, sizes), outer)
-        return signs <= (POSITIVE if self.link.relation == Relation.DEFINITE else NONNEGATIVE)
+        known = outer.knowing(x for x in definedness(gap) if x.of.atoms.isdisjoint(positions))
+        return is_definite(
+            self.tactics, MATRIX_SIGNS[self.link.relation], b.array(variables, body, sizes), known, depth
+        )
 
     def _against_a_copy(self) -> Poly:
         """What is 0 if the ratio, or the difference, is the same at another value of what varies."""

@@ -36,7 +36,8 @@ class Function(Kind):
     bound: int | None = None
     """Its absolute value is no more than this, and is less unless it `attains_bound`."""
     attains_bound: bool = False
-    keeps_sign: bool = False
+    is_increasing: bool = False
+    """Strictly. Each that is so is also odd, and keeps the sign of its argument."""
     sympy: type | None = None
     """SymPy's function with the same value at every real argument."""
     has_special_values: bool = False
@@ -68,16 +69,16 @@ COS: Function = Function(
     sympy=sp.cos, has_special_values=True,
 )  # fmt: skip
 TANH = Function(
-    "tanh", is_smooth=True, slope=lambda x, y: ONE - y * y, parity=-1, at_zero=0, bound=1, keeps_sign=True,
+    "tanh", is_smooth=True, slope=lambda x, y: ONE - y * y, parity=-1, at_zero=0, bound=1, is_increasing=True,
     sympy=sp.tanh, is_in_own_slope=True, by_exponentials=_tanh_by_exponentials,
 )  # fmt: skip
 ARCTAN = Function(
-    "arctan", is_smooth=True, slope=lambda x, y: f.power(x * x + 1, -1), parity=-1, at_zero=0, keeps_sign=True,
+    "arctan", is_smooth=True, slope=lambda x, y: f.power(x * x + 1, -1), parity=-1, at_zero=0, is_increasing=True,
     sympy=sp.atan, has_special_values=True,
 )  # fmt: skip
 ERF = Function(
     "erf", is_smooth=True, slope=lambda x, y: f.exp(-x * x) * f.power(f.PI, -f.HALF) * 2, parity=-1, at_zero=0,
-    bound=1, keeps_sign=True, sympy=sp.erf,
+    bound=1, is_increasing=True, sympy=sp.erf,
 )  # fmt: skip
 POLYGAMMA = Function("polygamma", is_partial=True, is_strict=False)
 LGAMMA = Function("lgamma", is_partial=True, slope=lambda x, y: POLYGAMMA(ZERO, x), has_special_values=True)

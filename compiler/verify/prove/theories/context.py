@@ -29,7 +29,8 @@ from eqc.compiler.verify.prove.terms.polynomial import (
 )
 
 from .ac_matching import Rule, instances
-from .definiteness import definiteness, signs_of_form
+from .constants import enclosure_of_constant
+from .definiteness import definiteness, signs_of_form, signs_of_matrix_function
 from .intervals import ANY, NONNEGATIVE, NONZERO, NULL, POSITIVE, Interval, Signs, plus, sign_of, times, to_power
 from .linear_arithmetic import contradicts
 
@@ -218,6 +219,9 @@ class Context:
         """The set of matrices that an element's tensor lies in."""
         return self.knowledge.structure.get(f.tensor_of(a))
 
+    def order_of(self, a: Atom) -> Poly:
+        return self.knowledge.orders(a)
+
     def about(self, a: Atom) -> list[Fact]:
         """What holds of an atom by its declaration or its meaning."""
         match a.kind, a.args:
@@ -235,7 +239,7 @@ class Context:
             return [Fact(a.poly, NONNEGATIVE), Fact(ONE - a.poly, NONNEGATIVE)]
         return self.knowledge.about(a)
 
-    def _relevant(self, p: Poly) -> Iterator[Fact]:
+    def relevant(self, p: Poly) -> Iterator[Fact]:
         """Facts with no variables left, that share an atom with `p`."""
         own = [a for a, _ in p.factors]
         yield from (fact for a in own for fact in self.about(a))
@@ -253,7 +257,7 @@ class Context:
 
     def _never(self, gap: Poly) -> bool:
         def implied(a: Atom) -> list[Poly]:
-            facts = self.about(a) if a.kind != kinds.ELEMENT else self._relevant(a.poly)
+            facts = self.about(a) if a.kind != kinds.ELEMENT else self.relevant(a.poly)
             return [gap for fact in facts for gap in _integer_gaps(fact)]
 
         return contradicts(gap, self._gaps, implied)
@@ -285,7 +289,7 @@ class Context:
         if (repeated := p.single) and repeated.kind in (kinds.POW, kinds.PROD) and 0 in signs:
             here, _, (factor, *_) = self.inside(repeated) if repeated.bound else (self, (), repeated.args)
             signs &= ANY if 0 in here.signs(factor) else NONZERO
-        for fact in self._relevant(p) if depth else ():
+        for fact in self.relevant(p) if depth else ():
             for monomial in (m for m in fact.of.terms if m and m in p.terms and len(signs) > 1):
                 ratio = Fraction(p.terms[monomial]) / fact.of.terms[monomial]
                 signs &= plus(times(fact.signs, ratio), self.signs(p - fact.of * ratio, depth - 1))
@@ -305,7 +309,7 @@ class Context:
     def interval(self, p: Poly) -> Interval:
         result = Interval.point(0)
         for monomial, c in p.terms.items():
-            result += self._of_monomial(monomial) * Interval.point(c)
+            result += (self._of_monomial(monomial) & enclosure_of_constant(term(monomial))) * Interval.point(c)
         return result
 
     def _of_monomial(self, monomial: Monomial) -> Interval:
@@ -326,7 +330,7 @@ class Context:
         if a not in self._intervals:
             self._intervals[a] = found = _RANGES.get(a.kind, Interval())
             found &= self._by_meaning(a)
-            for fact in self._relevant(a.poly):
+            for fact in self.relevant(a.poly):
                 if slope := fact.of.terms.get(((a, 1),)):
                     value, signs = a.poly - fact.of * (1 / Fraction(slope)), times(fact.signs, slope)
                     if a not in value.atoms:
@@ -345,7 +349,9 @@ class Context:
                 return Interval.of(POSITIVE) & (Interval.of(self.signs(x)) + Interval.point(1))
             case kinds.LOG, (x,) if not a.name or self.signs(x) <= NONNEGATIVE:
                 return Interval.of(self.signs(x - 1))
-            case Function(keeps_sign=True), (x,):
+            case kinds.LOG, (x,):
+                return Interval.of(times(self.signs(x - 1), self.signs(x + 1)))
+            case Function(is_increasing=True), (x,):
                 return Interval.of(self.signs(x))
             case kinds.ABS, (x,):
                 return Interval.of(to_power(self.signs(x), 2))
@@ -359,6 +365,8 @@ class Context:
                 here, _, (body, *_) = self.inside(a)
                 signs = here.signs(body)
                 return Interval.of(signs) if a.kind == kinds.INTEGRAL_OVER or signs <= NONNEGATIVE else Interval()
+            case kinds.OPAQUE, _:
+                return Interval.of(signs_of_matrix_function(a, self))
             case kinds.AVERAGE, (x,):
                 return enclosure(x, Context(self.knowledge))
             case kinds.SUM, _:
@@ -379,7 +387,7 @@ class Context:
         (monomial,) = body.terms
         each = here.signs(term(factor for factor in monomial if factor[0].kind not in INDICATORS))
         if each >= NONZERO:
-            return signs_of_form(variables, monomial, self)
+            return signs_of_form(a, self)
         ranges = [b.limits(variable, monomial) for variable in variables]
         plain = all(ranges) and len(conditions(monomial)) == 2 * len(variables)
         filled = plain and all(self.signs(r[1] - r[0]) <= NONNEGATIVE for r in ranges if r)

@@ -1,0 +1,217 @@
+"""Where an objective is least: at a stationary point if it is convex, and else where nothing is shown to be lower."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sympy import Expr
+
+from eqc.compiler.ir.kinds import SetKind
+from eqc.compiler.verify.prove.inequalities import evident_signs, has_sign, with_plain_roots
+from eqc.compiler.verify.prove.tactics import PLAINLY, Tactics, definedness
+from eqc.compiler.verify.prove.terms import binders as b
+from eqc.compiler.verify.prove.terms import constructors as f
+from eqc.compiler.verify.prove.terms import kinds
+from eqc.compiler.verify.prove.terms.polynomial import ZERO, Monomial, Poly, term
+from eqc.compiler.verify.prove.theories.context import Context, Fact
+from eqc.compiler.verify.prove.theories.definiteness import new_vector
+from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, POSITIVE, Signs
+from eqc.compiler.verify.prove.theories.smoothness import is_smooth
+from eqc.compiler.verify.prove.theories.stationary_points import Unknown, Value, linear_solution, roots, value_at
+
+from .bound_tensors import BoundTensor
+
+_MOST_MAPS = 2
+_UNBOUNDED = (kinds.INTEGRAL, kinds.INTEGRAL_OVER, kinds.SERIES, kinds.AVERAGE)
+
+
+@dataclass(frozen=True)
+class Objective:
+    """`value` is a function of the tensor's elements. Nothing is known of those in `known` but their set."""
+
+    tensor: BoundTensor
+    source: Expr
+    value: Poly
+    known: Context
+
+    @property
+    def w(self) -> Unknown:
+        return self.tensor.unknown
+
+    @property
+    def tactics(self) -> Tactics:
+        return self.tensor.tactics
+
+    @cached_property
+    def context(self) -> Context:
+        """It has a value somewhere, so its constants have."""
+        return self.known.knowing(x for x in definedness(self.value) if not self.w.occurs_in(x.of))
+
+    @cached_property
+    def region(self) -> Context:
+        """What holds throughout a convex set that has all the points at which it has a value."""
+        at = self.w.position()
+        facts = (x for x in definedness(self.value) if x.signs <= NONNEGATIVE and self.w.is_polynomial(x.of))
+        return self.context.knowing(x for x in facts if not self.w.occurs_in(self.w.gradient(x.of, at)))
+
+    @cached_property
+    def forms(self) -> list[Poly]:
+        """It, and increasing functions of it, without their constant terms."""
+        found = [self._tidied(self.value, 0)]
+        last = found
+        for _ in range(_MOST_MAPS):
+            last = [self._tidied(q, 1) for p in last for q in self._increasing_maps(p)]
+            found = found + last
+        return sorted(dict.fromkeys((*found[::-1], self._tidied(self.value, 1))), key=self._roughness)
+
+    def _roughness(self, p: Poly) -> int:
+        return sum(self.w.occurs_in(a.poly) for a in p.atoms if a.kind not in (kinds.SUM, kinds.ELEMENT))
+
+    def _tidied(self, p: Poly, level: int) -> Poly:
+        simplify = self.tactics.levels[0]
+        p, context = with_plain_roots(simplify(p, self.context), self.context, simplify)
+        p = self.tactics.prepared(p, context, level)[0]
+        return Poly({m: c for m, c in p.terms.items() if self.w.occurs_in(term(m))})
+
+    def _increasing_maps(self, p: Poly) -> Iterator[Poly]:
+        """Those that undo the outermost function of a single term."""
+        parts = _by_varying_factors(p, self.w)
+        if len(parts) != 1:
+            return
+        ((own, weight),) = parts.items()
+        if len(signs := evident_signs(weight, self.context)) != 1 or 0 in signs:
+            return
+        (sign,), (a, e), product = signs, own[0], term(own)
+        if len(own) == 1 and a.kind == kinds.LOG and e == 1 and self.context.signs(a.args[0]) <= NONNEGATIVE:
+            yield a.args[0] * sign
+        elif len(own) == 1 and e == f.HALF:
+            yield product * product * sign
+        elif any(x.kind in (kinds.EXP, kinds.PROD, kinds.POW) for x, _ in own):
+            if evident_signs(self.tactics.levels[1](product, self.context), self.context) == POSITIVE:
+                yield f.log(product) * sign
+
+    def admits(self, v: Value) -> bool:
+        """Is it in the tensor's set, and has the objective a value there?"""
+        return self.tensor.contains(v, self.context) and self._has_value(v, self.context)
+
+    def _has_value(self, v: Value, context: Context) -> bool:
+        if self.value.inner(*_UNBOUNDED):
+            if any(self.w.occurs_in(a.poly) for a in self.tactics.levels[1](self.value, context).inner(*_UNBOUNDED)):
+                return False
+        return self.tensor.defines([self.source], v, context)
+
+    def is_least_at(self, v: Value) -> bool:
+        if not self.admits(v):
+            return False
+        attempt = self.tactics.attempt
+        if any(attempt(lambda p=p: self._is_stationary(p, v) and self._is_convex(p)) for p in self.forms):  # type: ignore[misc]
+            self.tactics.note("the objective is convex, and falls in no direction from that point")
+            return True
+        if attempt(lambda: self._rises_from(self.forms[0], v)):
+            self.tactics.note("the objective rises along every ray from that point")
+            return True
+        if any(has_sign(self.tactics, NONNEGATIVE, p - self.w.put(p, v), self.context) for p in self.forms):
+            self.tactics.note("the objective is nowhere less than at that point")
+            return True
+        return False
+
+    def _rises_from(self, p: Poly, v: Value) -> bool:
+        if not is_smooth(p, self.w.owns, self.region):
+            return False
+        slope = self.w.along(p, lambda at: self.tensor.itself(at) - v(at))
+        return has_sign(self.tactics, NONNEGATIVE, slope, self.region, PLAINLY)
+
+    def _direction(self) -> tuple[Unknown, Value]:
+        label = replace(new_vector(), symmetric=self.tensor.kind in (SetKind.SYM, SetKind.SPD))
+        return Unknown(label.tensor, self.w.ends), lambda at: f.element(label, *at)
+
+    def _is_convex(self, p: Poly, wanted: Signs = NONNEGATIVE) -> bool:
+        """Strictly, if `wanted` is POSITIVE."""
+        (_, d), variables = self._direction(), [b.fresh() for _ in self.w.ends]
+        at = [k.poly for k in variables]
+        if not is_smooth(p, self.w.owns, self.region):
+            return False
+        context = self.region.knowing([Fact(b.total(variables, self.w.inside(at) * d(at) ** 2), POSITIVE)])
+        return has_sign(self.tactics, wanted, self.w.along(self.w.along(p, d), d), context)
+
+    def _is_stationary(self, p: Poly, v: Value) -> bool:
+        """At an end of the set, it is enough that the slope toward every other point is not negative."""
+        w, at = self.w, self.w.position()
+        if not is_smooth(p, w.owns, self.region):
+            return False
+        if self.tactics.vanishes(w.put(self.gradient(p, at), v), self.context.given(w.inside(at))):
+            return True
+        if self.tensor.kind == SetKind.REAL and not self.tensor.ends:
+            return False
+        step, d = self._direction()
+        slope = step.put(w.put(w.along(p, d), v), lambda own: self.tensor.itself(own) - v(own))
+        return has_sign(self.tactics, NONNEGATIVE, slope, self.context)
+
+    def gradient(self, p: Poly, at: list[Poly]) -> Poly:
+        if self.tensor.kind in (SetKind.SYM, SetKind.SPD):
+            return self.w.gradient(p, at) + self.w.gradient(p, [*at[:-2], at[-1], at[-2]])
+        return self.w.gradient(p, at)
+
+    def only_least_point(self) -> Value | None:
+        """That of a strictly convex quadratic."""
+        at = self.w.position()
+        for p in (p for p in self.forms if self.w.is_polynomial(p)):
+            v = linear_solution(self.w.gradient(p, at), self.w, at, self.context, self.tactics.levels[0])
+            if v and self.tensor.kind == SetKind.REAL and self.admits(v) and self._is_convex(p):
+                self.tactics.note("a convex quadratic is least where its gradient is 0")
+                return v
+        return None
+
+    def has_one_least_point(self) -> bool:
+        if self.only_least_point():
+            return True
+        return any(self._is_convex(p, POSITIVE) for p in self.forms) and bool(self.least_point(ZERO))
+
+    def least_point(self, spoken: Poly) -> Value | None:
+        return self.only_least_point() or next(filter(self.is_least_at, self._guesses(spoken)), None)
+
+    def _guesses(self, spoken: Poly) -> Iterator[Value]:
+        at, k = self.w.position(), b.fresh()
+        (x, _), here = self.tensor.itself(at).factors[0], self.context.given(self.w.inside(at))
+        for p in self.forms:
+            gradient = self.tactics.levels[0](self.w.gradient(p, at), here)
+            kinks = (a.args[0] for a in gradient.inner(kinds.GT))
+            for root in dict.fromkeys(
+                r for gap in (gradient, *kinks) for r in roots(gap, x) if not self.w.occurs_in(r)
+            ):
+                if self.tensor.kind == SetKind.SIMPLEX:  # Lagrange's multiplier often only scales it
+                    root *= f.power(b.sum_over(k, *self.w.ends[-1], value_at(at, root)([*at[:-1], k.poly])), -1)
+                yield value_at(at, root)
+        yield from self.tensor.values_in(spoken + self.value)
+
+    def is_equivalent(self, other: Objective) -> bool:
+        """Are the two least at the same points, since one is an increasing function of the other?"""
+        if not self.tensor.is_like(other.tensor):
+            return False
+        context = self.context.knowing(other.context.facts)
+        theirs = [other.w.put(p, self.tensor.itself) for p in other.forms]
+        if not any(self._is_multiple(p, q, context) for p in self.forms for q in theirs):
+            return False
+        self.tactics.note("one objective is an increasing function of the other")
+        return all(
+            x._has_value(y.tensor.itself, context.knowing(definedness(y.value)))
+            for x, y in ((self, other), (other, self))
+        )
+
+    def _is_multiple(self, p: Poly, q: Poly, context: Context) -> bool:
+        mine, theirs = (_by_varying_factors(x, self.w) for x in (p, q))
+        shared = next((own for own in mine if own in theirs), None)
+        if shared is None or evident_signs(mine[shared] * theirs[shared], context) != POSITIVE:
+            return False
+        return self.tactics.vanishes(p * theirs[shared] - q * mine[shared], context)
+
+
+def _by_varying_factors(p: Poly, w: Unknown) -> dict[Monomial, Poly]:
+    """The constant that multiplies each product of factors that have the unknown in them."""
+    weights: dict[Monomial, Poly] = {}
+    for monomial, c in p.terms.items():
+        own = tuple(factor for factor in monomial if w.occurs_in(factor[0].poly))
+        weights[own] = weights.get(own, ZERO) + term((factor for factor in monomial if factor not in own), c)
+    return weights

@@ -1,0 +1,236 @@
+"""A goal with limits, infima and minimisers in it; and the goals without them that imply it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from functools import partial
+
+from sympy import Expr
+
+from eqc.compiler.ir import ops
+from eqc.compiler.ir.expr import INFINITY
+from eqc.compiler.ir.kinds import SetKind
+from eqc.compiler.ir.program import Equation
+from eqc.compiler.verify.prove.inequalities import has_sign
+from eqc.compiler.verify.prove.tactics import Tactics, definedness
+from eqc.compiler.verify.prove.terms import binders as b
+from eqc.compiler.verify.prove.terms import constructors as f
+from eqc.compiler.verify.prove.terms import kinds
+from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Atom, NoProof, Number, Poly
+from eqc.compiler.verify.prove.theories.context import Context
+from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE
+from eqc.compiler.verify.prove.theories.smoothness import is_smooth
+from eqc.compiler.verify.prove.theories.stationary_points import Value, value_at
+from eqc.compiler.verify.prove.unfold import Unfolder
+
+from .bound_tensors import BoundTensor, hides, request_of, written_out
+from .limits import Infinite, Tendency, by_cases, limit
+from .minima import Objective
+
+Closer = Callable[[Poly, Context], bool]
+
+
+class Requests:
+    def __init__(self, unfolder: Unfolder, tactics: Tactics) -> None:
+        self.unfolder, self.tactics, self.translator = unfolder, tactics, unfolder.translator
+
+    def _of_kind(self, p: Poly, *operators: object) -> list[Atom]:
+        found = ((a, request_of(a, self.unfolder)) for a in p.inner(kinds.ELEMENT))
+        return [a for a, equation in found if equation and equation.body.operator in operators]
+
+    def _opened(self, a: Atom) -> tuple[Equation, dict[Expr, Poly]]:
+        equation = request_of(a, self.unfolder)
+        assert equation
+        return equation, dict(zip(equation.at, a.args, strict=True))
+
+    def _body(self, expr: Expr, scope: dict[Expr, Poly], context: Context) -> Poly:
+        return self.evaluated(written_out(self.translator.scalar(expr, scope), self.unfolder), context, only=True)
+
+    def evaluated(self, p: Poly, context: Context, only: bool = False) -> Poly:
+        """With the value of each request. If `only`, a minimiser is replaced only by a point that has no equal."""
+        only |= len({a.name for a in self._of_kind(p, ops.MINIMISER)}) > 1
+
+        def has_request(a: Atom) -> bool:
+            return any(request_of(x, self.unfolder) for x in a.atoms)
+
+        def walk(q: Poly, here: Context) -> Poly:
+            return b.by_factors(q, has_request, partial(factor, here))
+
+        def factor(here: Context, a: Atom, power: Number) -> Poly:
+            if request_of(a, self.unfolder):
+                return f.power(self._value(a, p, here, only), power)
+            inner, variables, args = here.inside(a) if a.bound else (here, (), a.args)
+            return b.rebuilt(a, power, variables, [walk(arg, inner) for arg in args])
+
+        return walk(p, context)
+
+    def _value(self, a: Atom, goal: Poly, context: Context, only: bool) -> Poly:
+        operator = self._opened(a)[0].body.operator
+        if operator == ops.LIMIT:
+            if isinstance(value := self._limit(a, context), Infinite):
+                raise NoProof
+            return value
+        objective = self._objective(a, context)
+        is_point = operator == ops.MINIMISER
+        spoken = b.rewrite(goal, lambda x: bool(request_of(x, self.unfolder)), lambda _: ONE)
+        if not (v := objective.only_least_point() if only and is_point else objective.least_point(spoken)):
+            raise NoProof
+        return v(self._position(a)) if is_point else objective.w.put(objective.value, v)
+
+    def _limit(self, a: Atom, context: Context) -> Poly | Infinite:
+        equation, scope = self._opened(a)
+        body, symbol, point, side = equation.body.args
+        x = b.fresh(kinds.INDEX if symbol.is_integer else kinds.REAL)
+        here = context.given(f.at_least(x.poly - 1)) if symbol.is_integer else context
+        p = self._body(body, scope | {symbol: x.poly}, here)
+        if any(self.unfolder.can_unfold(y) and x in y.atoms for y in p.atoms):
+            raise NoProof
+        if point in (INFINITY, -INFINITY):
+            return limit(self.tactics, p, Tendency(x, None, [1 if point == INFINITY else -1]), here)
+        sides = [int(side)] if side else [1, -1]
+        return limit(self.tactics, p, Tendency(x, self._body(point, scope, context), sides), here)
+
+    def _objective(self, a: Atom, context: Context) -> Objective:
+        equation, scope = self._opened(a)
+        (name,) = self.unfolder.graph.bound_by[equation.tensor]
+        source = equation.body.args[equation.body.operator == ops.MINIMISER]
+        if hides(value := self._body(source, scope, context), name, self.unfolder):
+            raise NoProof
+        return Objective(BoundTensor(name, self.unfolder, self.tactics), source, value, context)
+
+    def _position(self, a: Atom) -> list[Poly]:
+        """Which element of a minimiser it is."""
+        equation, scope = self._opened(a)
+        return [self.translator.scalar(subscript, scope) for subscript in equation.body.args[0].args]
+
+    def _whole(self, a: Atom) -> Value:
+        """The minimiser that it is an element of."""
+        assert isinstance(a.name, f.Label)
+        label, leading = a.name, a.args[: len(a.args) - len(self._position(a))]
+        if list(a.args[len(leading) :]) != self._position(a):
+            raise NoProof
+        return lambda at: f.element(label, *leading, *at)
+
+    def by_values(self, sides: Sequence[Poly], sign: int, context: Context, closes: Closer) -> bool:
+        """`closes` is given `sign` times the difference of the sides."""
+        left, right, context = self._written_out(sides, context)
+        gap = (left - right) * sign
+        return by_cases(self.tactics, lambda here: closes(self.evaluated(gap, here), here), context)
+
+    def _written_out(self, sides: Sequence[Poly], context: Context) -> tuple[Poly, Poly, Context]:
+        left, right = (written_out(side, self.unfolder) for side in sides)
+        for side in (left, right):
+            context = self.tactics.prepared(side, context, 0)[1]
+        return left, right, context
+
+    def is_infinite(self, p: Poly, sign: int, context: Context) -> bool:
+        p = written_out(p, self.unfolder)
+        if not (p.single and self._of_kind(p, ops.LIMIT) == [p.single]):
+            return False
+        return by_cases(self.tactics, lambda here: self._limit(p.factors[0][0], here) == Infinite(sign), context)
+
+    def is_unique(self, p: Poly, context: Context) -> bool:
+        """Is it a minimiser of an objective that is least at just one point?"""
+        p = written_out(p, self.unfolder)
+        return bool(p.single) and any(
+            a is p.single and self._objective(a, context).has_one_least_point() for a in self._of_kind(p, ops.MINIMISER)
+        )
+
+    def are_equal(self, sides: Sequence[Poly], context: Context) -> bool:
+        """By what a minimiser is, without finding it. `context` says no more of the positions than their ranges."""
+        left, right, here = self._written_out(sides, context)
+        for own, other in ((left, right), (right, left)):
+            if own.single and own.single in self._of_kind(own, ops.MINIMISER):
+                if self.tactics.attempt(partial(self._is_minimiser, own.single, other, context, here)):
+                    return True
+        if any(len(x.factors) == 1 and x.factors[0][0] in self._of_kind(x, ops.MINIMISER) for x in (left, right)):
+            return False  # the other side must be a least point, even where there is none
+        return any(self._is_optimality(left - right, a, here) for a in self._of_kind(left - right, ops.MINIMISER)[:1])
+
+    def _is_minimiser(self, a: Atom, other: Poly, bare: Context, context: Context) -> bool:
+        at = self._position(a)
+        symbols = {x.single for x in at}
+        context = bare.knowing(fact for fact in context.facts if fact.of.atoms.isdisjoint(symbols))
+        objective = self._objective(a, context)
+        if None in symbols or len(symbols) < len(at) or not symbols.isdisjoint(objective.value.atoms):
+            return False
+        for x, (lo, hi) in zip(at, objective.w.ends, strict=True):
+            if lo != ONE or x.factors[0][0].kind != kinds.SYMBOL or not bare.is_arbitrary(x.factors[0][0], hi):
+                return False
+        if other.single and other.single in self._of_kind(other, ops.MINIMISER):
+            rival = self._objective(other.single, context)
+            is_aligned = self._position(other.single) == at and symbols.isdisjoint(rival.value.atoms)
+            return is_aligned and objective.is_equivalent(rival)
+        return by_cases(
+            self.tactics,
+            lambda here: self._objective(a, here).is_least_at(value_at(at, self.evaluated(other, here, only=True))),
+            context,
+        )
+
+    def _is_optimality(self, gap: Poly, a: Atom, context: Context) -> bool:
+        """Does it say that the objective is least, or has the gradient 0, at its minimiser?"""
+        objective, best = self._objective(a, context), self._whole(a)
+        w, tensor = objective.w, objective.tensor
+        if objective.value.free:
+            return False
+        for least in (x for x in self._of_kind(gap, ops.INFIMUM) if not x.free):
+            other = self._objective(least, context)
+            if tensor.is_like(other.tensor) and objective.is_equivalent(other):
+                gap = b.substitute(gap, {least: other.w.put(other.value, best)})
+        if self.tactics.vanishes(gap, context):
+            return True
+        is_open = tensor.kind == SetKind.REAL and all(is_left_out for _, _, is_left_out in tensor.ends)
+        at = [x.poly for x in gap.inner(kinds.SYMBOL)]
+        if not (is_open and len(at) == len(w.ends) and is_smooth(objective.value, w.owns, objective.context)):
+            return False
+        self.tactics.note("the gradient is 0 at a minimiser")
+        return tensor.defines([objective.source], tensor.itself, objective.context) and any(
+            self.tactics.vanishes(rest, context)
+            for own in (at, at[::-1])
+            if context.holds(w.inside(own))
+            for rest in self._less_multiples(gap, w.put(w.gradient(objective.value, own), best), context, (1, -1))
+        )
+
+    def _less_multiples(self, gap: Poly, slack: Poly, context: Context, signs: Sequence[int]) -> Iterator[Poly]:
+        """`gap` less each multiple of `slack`, by a number with one of these signs, that cancels a term."""
+        gap, slack = (self.tactics.levels[0](p, context) for p in (gap, slack))
+        ratios = (Fraction(gap.terms[m]) / c for m, c in slack.terms.items() if m in gap.terms)
+        return (gap - slack * r for r in dict.fromkeys(ratios) if (1 if r > 0 else -1) in signs)
+
+    def is_nonnegative(self, sides: Sequence[Poly], context: Context) -> bool:
+        """An infimum is at most each value of its objective, and at least whatever they all are."""
+        left, right, context = self._written_out(sides, context)
+        return self._by_bounds(left - right, ZERO, context)
+
+    def _by_bounds(self, gap: Poly, spoken: Poly, context: Context) -> bool:
+        infima = self._of_kind(gap, ops.INFIMUM)
+        weights = {a: gap.by_powers(a) or {} for a in infima}
+        if len({a.name for a in infima}) < len(infima) or any(set(w) - {0} != {1} for w in weights.values()):
+            return False
+        for a in (a for a in infima if context.signs(weights[a][1]) <= NONNEGATIVE):
+            value = self._objective(a, context).value
+            self.tactics.note("take any value of the variable that is minimised over")
+            return self._by_bounds(b.substitute(gap, {a: value}), spoken + value, context.knowing(definedness(value)))
+        for a in (a for a in infima if context.signs(-weights[a][1]) <= NONNEGATIVE):
+            objective = self._objective(a, context)
+            lower = (b.substitute(gap, {a: x}) for x in self._values(objective, spoken + b.substitute(gap, {a: ZERO})))
+            return any(self.tactics.attempt(partial(self._by_bounds, p, spoken, context)) for p in lower)
+        if infima or has_sign(self.tactics, NONNEGATIVE, gap, context):
+            return not infima
+        for a in {a.name: a for a in self._of_kind(gap, ops.MINIMISER)}.values():
+            objective = self._objective(a, context)
+            least = objective.w.put(objective.value, self._whole(a))
+            for value in self._values(objective, gap) if not least.free else ():
+                rests = self._less_multiples(gap, value - least, context, (1,))
+                if any(has_sign(self.tactics, NONNEGATIVE, rest, context) for rest in rests):
+                    return True
+        return False
+
+    def _values(self, objective: Objective, spoken: Poly) -> Iterator[Poly]:
+        for v in objective.tensor.values_in(spoken):
+            with suppress(NoProof):
+                if objective.admits(v):
+                    self.tactics.note("a minimum is at most any value")
+                    yield objective.w.put(objective.value, v)
