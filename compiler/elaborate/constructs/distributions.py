@@ -10,7 +10,7 @@ from sympy import Expr, Integer
 from eqc.compiler.elaborate.core.env import Env
 from eqc.compiler.elaborate.core.value import Value, axis_of
 from eqc.compiler.elaborate.lower import linear_algebra
-from eqc.compiler.elaborate.mode import only_in_claims
+from eqc.compiler.elaborate.mode import Mode, only_in_claims
 from eqc.compiler.elaborate.names.random_variables import MOMENTS
 from eqc.compiler.elaborate.names.scopes import EntityKind, Name, Stem
 from eqc.compiler.elaborate.resolve import ast as t
@@ -254,6 +254,10 @@ def draw(term: t.Term, name: str, shape: Value, domain: Domain, outer: tuple[Axi
             variance = variance_of(term.arguments[1], variance, shape.rank, env)
             if variance.rank == 2 and shape.rank == 1:
                 linear_algebra.require_square(env, variance, "a covariance")
+                if (
+                    env.mode is Mode.CLAIM
+                ):  # a derivative moves one entry at a time, and so leaves the symmetric matrices
+                    variance = variance.with_body((variance.body + variance.aligned(variance.axes[::-1])) / 2)
                 noise = linear_algebra.multiply(env, linear_algebra.primitive(env, MatrixOp.ROOT, variance), noise)
             else:
                 noise = linear_algebra.elementwise(env, "pair", lambda e, v: e * ops.SQRT(v), noise, variance)

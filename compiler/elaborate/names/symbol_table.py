@@ -137,8 +137,8 @@ def declaration_clauses(statement: s.Statement, quantifiers: tuple[Quantifier, .
         elif isinstance(item, s.Chain):
             head = item.operands[0]
             for relation, operand in zip(item.relations, item.operands[1:], strict=True):
-                allowed = ("=",) if numbers else ("∈",) if statement.keyword == Keyword.GIVEN else ("∈", "=", "∼")
-                allowed = ("=", "∈") if statement.keyword == Keyword.GIVEN and variables.declared(head) else allowed
+                of_given = ["=", "∈"] if variables.declared(head) else ["∈"]
+                allowed = ["="] if numbers else of_given if statement.keyword == Keyword.GIVEN else ["∈", "=", "∼"]
                 if relation.text not in allowed or relation.text in parts or {"=", "∼"} & set(parts):
                     raise error_at(
                         Code.DECLARATION,
@@ -151,8 +151,8 @@ def declaration_clauses(statement: s.Statement, quantifiers: tuple[Quantifier, .
                 raise error_at(
                     Code.DISTRIBUTION, "a distribution stands alone, without a set", item.span, variables.EXAMPLE
                 )
-            symbol, name, listed = written
-            clauses.append(Clause(statement, quantifiers, symbol, scope, parts.get("="), head=name, variables=listed))
+            letter, name, listed = written
+            clauses.append(Clause(statement, quantifiers, letter, scope, parts.get("="), head=name, variables=listed))
             continue
         if (symbol := as_symbol(head)) is None:
             raise error_at(Code.DECLARATION, f"`{statement.keyword}` expects a name here", head.span)

@@ -30,7 +30,7 @@ def listed(items: Iterable[s.Node], scope: Scope) -> list[s.Node]:
     for stem in dict.fromkeys(_stem(item) for item in before if _stem(item) in set(map(_stem, lasts))):
         shown = [item for item in (*before, *lasts) if _stem(item) == stem and _subscript(item)]
         _refuse_stride([item for item in shown if item in before])
-        ends = [_subscript(item) for item in (shown[0], shown[-1])]
+        ends = [_subscript(item) or item for item in (shown[0], shown[-1])]
         if isinstance(unwrap(ends[1]), s.Number) and not isinstance(unwrap(ends[0]), s.Number):
             ends.reverse()
         runs.append(_sliced(shown[0], *ends))

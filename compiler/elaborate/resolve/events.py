@@ -45,8 +45,8 @@ def read_probability(function: operands.Function, fence: s.Fenced, scope: Scope)
             events.append(read_event(item, name, sequences, scope))
     arguments = tuple(event.value for event in events)
     below = read_subscript(entity, function.match.indices, events, scope)
-    items = tuple(event.value for event in below[len(below) - len(function.match.indices) :])
-    return t.Probability(span, entity, items, arguments, events=(*events, *below), outcomes=len(written[0]))
+    indices = tuple(event.value for event in below[len(below) - len(function.match.indices) :])
+    return t.Probability(span, entity, indices, arguments, events=(*events, *below), outcomes=len(written[0]))
 
 
 def read_subscript(entity: Entity, indices: Sequence[s.Node], given: Sequence[t.Event], scope: Scope) -> list[t.Event]:

@@ -113,7 +113,8 @@ def _set_of(term: t.IntegralOver, whole: Value | None, members: Axis | None, env
         ends = [env.lower(end) for end in term.set.ends]
         if wide := next((end for end in ends if end.axes), None):
             raise env.mismatch("the ends of an interval are numbers", wide)
-        return shape or stated, Domain(SetKind.REAL, *(None if end.body.has(INFINITY) else end.body for end in ends))
+        lo, hi = [None if end.body.has(INFINITY) else end.body for end in ends] or (None, None)
+        return shape or stated, Domain(SetKind.REAL, lo, hi)
     if shape:
         return shape, domain
     unknown = error_at(Code.DECLARATION, f"{use.span.text} needs a set", use.span, "write \\int_{\\mathbb{R}^n}")

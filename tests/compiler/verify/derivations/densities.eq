@@ -86,6 +86,7 @@ random u \in \mathbb{R} \sim \operatorname{Uniform}(0, 1)
 
 claim F z \sim \mathcal{N}(F b, F P F^T)
 refute F z \sim \mathcal{N}(F b, F F^T)
+claim \frac{\partial}{\partial P} \mathbb{E}[z^T F^T F z] = F^T F
 claim 2 E \sim \mathcal{N}(0, 4)
 refute \sqrt{12} (u - 0.5) \sim \mathcal{N}(0, 1)
 claim 1 - 2 u \sim \operatorname{Uniform}(-1, 1)
