@@ -48,9 +48,9 @@ b.REBUILDERS[kinds.INTEGRAL_OVER] = lambda variables, args, _: integral_over(
 )
 
 
-def opened(integral: Atom) -> tuple[dict[Atom, Poly], Poly]:
-    """Its variables, which are new, and its integrand."""
-    variables, (body, *spaces) = b.opened(integral)
+def opened(integral: Atom, avoid: Collection[Atom] | None = None) -> tuple[dict[Atom, Poly], Poly]:
+    """Its variables, as `binders.opened` chooses them, and its integrand."""
+    variables, (body, *spaces) = b.opened(integral, avoid)
     return dict(zip(variables, spaces, strict=True)), body
 
 

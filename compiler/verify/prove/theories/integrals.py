@@ -27,6 +27,7 @@ from eqc.compiler.verify.prove.terms.polynomial import (
     is_natural,
     number,
     term,
+    without,
 )
 
 from .context import Context
@@ -57,6 +58,8 @@ def by_table(a: Atom, context: Context) -> Poly | None:
 
 def _of_term(x: Atom, monomial: Monomial, lo: Limit, hi: Limit, context: Context) -> Poly | None:
     """xⁿ exp(b x - a x²), perhaps on one side of a point."""
+    if wave := next((y for y, e in monomial if y.kind in (SIN, COS) and e == 1), None):
+        return _of_wave(x, wave, without(monomial, wave), context) if lo is None and hi is None else None
     degree, exponent = 0, ZERO
     for factor, power in monomial:
         if factor is x and is_natural(power):
@@ -87,6 +90,19 @@ def _of_term(x: Atom, monomial: Monomial, lo: Limit, hi: Limit, context: Context
     if 1 in powers:
         return _exponential(degree, powers[1], lo, hi, context)
     return None if lo is None or hi is None else (hi ** (degree + 1) - lo ** (degree + 1)) * Fraction(1, degree + 1)
+
+
+def _of_wave(x: Atom, wave: Atom, bell: Monomial, context: Context) -> Poly | None:
+    """Under a normal weight, a wave has its value at the centre, damped by exp(−k²σ²/2)."""
+    phase, exponent = wave.args[0].by_powers(x) or {}, add(y.args[0] * e for y, e in bell if y.kind == kinds.EXP)
+    powers = exponent.by_powers(x) or {}
+    if set(phase) - {0} != {1} or set(powers) - {1} != {2} or any(y.kind != kinds.EXP for y, _ in bell):
+        return None
+    if (full := _gaussian(0, -powers[2], powers.get(1, ZERO), None, None, context)) is None:
+        return None
+    spread = f.power(-powers[2], -1) * f.HALF
+    at_centre = b.substitute(wave.poly, {x: powers.get(1, ZERO) * spread})
+    return full * at_centre * f.exp(phase[1] * phase[1] * spread * -f.HALF)
 
 
 def _crossing(line: Poly, x: Atom, context: Context) -> tuple[Poly, int] | None:

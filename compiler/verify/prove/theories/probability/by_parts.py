@@ -12,7 +12,7 @@ from .gaussian_integrals import Simplify, along_each
 
 def without_slope(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
     """Only if no other factor is that density or a slope of one, so that the derivative never comes back."""
-    for w, space, own, finish in along_each(a):
+    for w, space, own, finish in along_each(a, context):
         slopes = [x for x in term(own).inner(kinds.CALL) if x.name and w in x.free]
         if len(slopes) != 1 or (slopes[0], 1) not in own or tensors.integers_of(space):
             continue

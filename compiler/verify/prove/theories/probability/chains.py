@@ -35,8 +35,8 @@ class Chain:
     end: Poly
 
     @staticmethod
-    def of(a: Atom) -> Chain:
-        (s, u, v), args = b.opened(a)
+    def of(a: Atom, context: Context) -> Chain:
+        (s, u, v), args = b.opened(a, context.variables | a.free)
         return Chain(s, u, v, *args)
 
     @property
@@ -50,22 +50,30 @@ class Chain:
     def during(self, context: Context, skipped: int = 0) -> Context:
         return context.given(f.within(self.lo + skipped, self.s.poly, self.hi))
 
+    def is_of_densities(self, context: Context, simplify: Simplify) -> bool:
+        """Is each step one? The first may have a formula of its own."""
+        here, total = self.during(context), integration.integral_over({self.v: self.space}, self.kernel)
+        cases = (here.given(case) for case in (f.zero(self.s.poly - self.lo), f.above(self.s.poly - self.lo)))
+        return here.signs(self.kernel) <= NONNEGATIVE and all(simplify(total, case) == ONE for case in cases)
+
     def with_first(self, first: Poly, later: Poly) -> Chain:
         """With a kernel of its own for the first step."""
         return replace(self, kernel=f.zero(self.s.poly - self.lo) * first + f.above(self.s.poly - self.lo) * later)
 
 
 def single_step(a: Atom, context: Context) -> Poly | None:
-    chain = Chain.of(a)
-    return chain.step(chain.hi, chain.start, chain.end) if context.signs(chain.hi - chain.lo) == NULL else None
+    chain = Chain.of(a, context)
+    return chain.step(chain.lo, chain.start, chain.end) if context.signs(chain.hi - chain.lo) == NULL else None
 
 
 def canonical(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
     """Its steps count from 1, and the first has the start in it."""
-    chain = Chain.of(a)
+    chain = Chain.of(a, context)
     nowhere = tensors.zero(chain.space)
     if not chain.kernel.inner(kinds.DENSITY):
         return None
+    if chain.u not in chain.kernel.free and chain.is_of_densities(context, simplify):  # the past is forgotten
+        return chain.step(chain.hi, chain.start, chain.end)
     if chain.lo != ONE:
         kernel = b.substitute(chain.kernel, {chain.s: chain.s.poly + chain.lo - 1})
         return replace(chain, kernel=kernel, lo=ONE, hi=chain.hi - chain.lo + 1).poly
@@ -76,7 +84,7 @@ def canonical(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
 
 def peeled(a: Atom, context: Context) -> Poly | None:
     """For as many steps as it is known to have, if those are few."""
-    chain = Chain.of(a)
+    chain = Chain.of(a, context)
     is_few = context.signs(chain.hi - chain.lo) == POSITIVE != context.signs(chain.hi - chain.lo - _FEW_STEPS)
     if not is_few or (chain.kernel.inner(kinds.DENSITY) and (chain.hi - chain.lo).number is None):
         return None
@@ -87,7 +95,7 @@ def peeled(a: Atom, context: Context) -> Poly | None:
 
 
 def joined(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
-    for w, space, own, finish in along_each(a):
+    for w, space, own, finish in along_each(a, context):
         if len(own) != 2 or any(e != 1 or x.kind not in (kinds.COMPOSED, kinds.DENSITY) for x, e in own):
             continue
         for (first, _), (second, _) in (own, own[::-1]):
@@ -101,7 +109,7 @@ def _joined(first: Atom, second: Atom, w: Atom, space: Poly, context: Context, s
     """One that leads to w and one that leads on from it, if all their steps but the very first have one kernel."""
     if kinds.COMPOSED not in (first.kind, second.kind):
         return None
-    before, after = _as_chain(first, space), _as_chain(second, space)
+    before, after = _as_chain(first, space, context), _as_chain(second, space, context)
     if not (before and after) or before.end != tensors.whole(w, space) or not before.kernel.inner(kinds.DENSITY):
         return None
     if (before.hi - before.lo + after.hi - after.lo).number is not None:  # it is short enough to be taken apart
@@ -121,10 +129,10 @@ def _joined(first: Atom, second: Atom, w: Atom, space: Poly, context: Context, s
     return whole if fits and (second.kind == kinds.DENSITY or not simplify(later - rest, here)) else None
 
 
-def _as_chain(a: Atom, space: Poly) -> Chain | None:
+def _as_chain(a: Atom, space: Poly, context: Context) -> Chain | None:
     """A density of one member of the space is a chain of one step."""
     if a.kind == kinds.COMPOSED:
-        return Chain.of(a) if a.args[1] == space else None
+        return Chain.of(a, context) if a.args[1] == space else None
     out, slots, outcome, *conditions = a.args
     u, v = (tensors.variable_in(space) for _ in range(2))
     if a.name != 1 or tensors.integers_of(space) or tensors.shape_of(outcome) != tensors.sizes_of(space):
@@ -135,14 +143,11 @@ def _as_chain(a: Atom, space: Poly) -> Chain | None:
 
 def normalised(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
     """An integral over where a chain ends is 1, if each step is a density."""
-    for w, space, own, finish in along_each(a):
+    for w, space, own, finish in along_each(a, context):
         single = term(own).single
         if single and single.kind == kinds.COMPOSED and all(w not in arg.free for arg in single.args[:-1]):
-            chain = Chain.of(single)
-            here, total = chain.during(context), integration.integral_over({chain.v: space}, chain.kernel)
+            chain = Chain.of(single, context)
             is_over_the_end = (chain.space, chain.end) == (space, tensors.whole(w, space))
-            cases = (here.given(case) for case in (f.zero(chain.s.poly - chain.lo), f.above(chain.s.poly - chain.lo)))
-            is_density = here.signs(chain.kernel) <= NONNEGATIVE and all(simplify(total, x) == ONE for x in cases)
-            if is_over_the_end and is_density:
+            if is_over_the_end and chain.is_of_densities(context, simplify):
                 return finish(ONE)
     return None

@@ -32,16 +32,16 @@ class NormalSource:
     """What is known of an array."""
 
     def mean(self, p: Poly) -> Poly | None:
-        """Of one term, if it is elementary."""
+        """Of one term, if it is elementary or a function of one linear form."""
         correlated = self._correlated(p)
         if not (found := self._over_a_variable(correlated[0] if correlated else p)):
             return None
         w, space, body = found
         if not correlated:
-            return Normal(w, space).expectation(body)
+            return _exactly(Normal(w, space), body)
         covariance = Matrix.of(correlated[1])
         normal = Normal(w, space, lambda i, j: f.coincide(i[:-1], j[:-1]) * covariance.at(i[-1], j[-1]))
-        if (value := normal.expectation(body)) is not None or len(tensors.sizes_of(space)) > 1:
+        if (value := _exactly(normal, body)) is not None or len(tensors.sizes_of(space)) > 1:
             return value
         if not (all(is_elementary(monomial, w) for monomial in body.terms) and self.is_definite(correlated[1])):
             return None
@@ -117,6 +117,11 @@ class NormalSource:
             self.translator.own_scope(self.name, draw.args),
         )
         return self.translator.scalar(axis.lo, scope), self.translator.scalar(axis.hi, scope)
+
+
+def _exactly(normal: Normal, p: Poly) -> Poly | None:
+    value = normal.expectation(p)
+    return normal.along_one_form(p) if value is None else value
 
 
 def _is_root(a: Atom) -> bool:

@@ -26,7 +26,7 @@ class _Step:
 
 def closed_form(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
     """The first step may differ from the others in any way."""
-    chain = Chain.of(a)
+    chain = Chain.of(a, context)
     variables, at, inside = tensors.position_in(chain.space)
     first, before = _Step(ONE, ZERO, ZERO), chain.lo - 1
     if not (each := _as_step(chain.kernel, chain, at, inside, chain.during(context), simplify)):

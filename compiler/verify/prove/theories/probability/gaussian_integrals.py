@@ -67,9 +67,9 @@ def standard_density(w: Atom, space: Poly) -> Poly:
     return f.exp(b.total(variables, inside * (tensors.component(w, *at) ** 2 + f.log(f.PI * 2))) * -f.HALF)
 
 
-def along_each(a: Atom) -> Iterator[tuple[Atom, Poly, Monomial, Callable[[Poly], Poly]]]:
+def along_each(a: Atom, context: Context) -> Iterator[tuple[Atom, Poly, Monomial, Callable[[Poly], Poly]]]:
     """Each variable of an integral, its space, the factors that have it, and the rest of the work on their integral."""
-    spaces, body = integration.opened(a)
+    spaces, body = integration.opened(a, context.variables | a.free)
     ((monomial, c),) = body.terms.items()
     for w, space in spaces.items():
         own, rest = varying(monomial, [w])
@@ -78,7 +78,7 @@ def along_each(a: Atom) -> Iterator[tuple[Atom, Poly, Monomial, Callable[[Poly],
 
 
 def evaluated(a: Atom, context: Context, simplify: Simplify, known: Context | None = None) -> Poly | None:
-    for w, space, own, finish in along_each(a):
+    for w, space, own, finish in along_each(a, context):
         quadratic, rest = exponent(own, w, 2)
         found = bell(w, space, quadratic, simplify, context, known) if is_elementary(own, w) else None
         if found and (mean := found.normal.expectation(term(rest))) is not None:
@@ -88,7 +88,7 @@ def evaluated(a: Atom, context: Context, simplify: Simplify, known: Context | No
 
 def standardised(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
     """With w = C b + √C ε. Once that is so, Stein's lemma E[εᵢ g] = E[∂ᵢ g] takes the polynomial factors away."""
-    for w, space, own, finish in along_each(a):
+    for w, space, own, finish in along_each(a, context):
         if not integration.is_regular(own, {w: space}):
             continue
         quadratic, rest = exponent(own, w, 2)

@@ -13,10 +13,12 @@ from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import kinds, tensors
 from eqc.compiler.verify.prove.terms.derivatives import by_component
+from eqc.compiler.verify.prove.terms.functions import COS, SIN
 from eqc.compiler.verify.prove.terms.integration import varying
 from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Atom, Monomial, Poly, add, is_natural, term
 
 Position = tuple[Poly, ...]
+_FUNCTIONS = (kinds.ABS, kinds.GT, SIN, COS)
 _MOST_POSITIONS, _HIGHEST_DEGREE = 8, 64
 
 
@@ -55,6 +57,20 @@ class Normal:
                     return None
                 parts.append(b.total(summed, fixed * gain(linear) * self._moment(positions, linear)) * (c * d))
         return add(parts)
+
+    def along_one_form(self, p: Poly) -> Poly | None:
+        """The mean of a function of one linear form, which is a standard normal number times its deviation."""
+        functions = [a for a in p.inner(*_FUNCTIONS) if self.w in a.free and a.free <= p.free]
+        parts = {a: Poly({m: c for m, c in a.args[0].terms.items() if degree(m, self.w) == 1}) for a in functions}
+        form, x = next(filter(None, parts.values()), ZERO), b.fresh(kinds.REAL)
+        if not form or (variance := self.expectation(form * form)) is None:
+            return None
+        scaled, values = x.poly * f.power(variance, f.HALF), {}
+        for a, part in parts.items():
+            if part in (form, -form):
+                values[a] = b.rebuilt(a, 1, (), [a.args[0] - part + (scaled if part == form else -scaled)])
+        body = b.substitute(p, values) * f.exp(-x.poly * x.poly * f.HALF) * f.power(f.PI * 2, -f.HALF)
+        return None if self.w in body.free else b.integral(x, body, None, None)
 
     def _positions(self, monomial: Monomial) -> tuple[Position, ...] | None:
         """Those of a product of components, with repeats."""

@@ -62,7 +62,7 @@ class _Order:
 
 
 def integrated_out(a: Atom, context: Context) -> Poly | None:
-    spaces, body = integration.opened(a)
+    spaces, body = integration.opened(a, context.variables | a.free)
     ((monomial, _),) = body.terms.items()
     is_real = all(tensors.sizes_of(space) and not tensors.integers_of(space) for space in spaces.values())
     if not is_real or not integration.is_regular(monomial, spaces):
@@ -85,7 +85,7 @@ def integrated_out(a: Atom, context: Context) -> Poly | None:
 
 def marginalised(a: Atom, context: Context) -> Poly | None:
     """Only the rows that other factors read are kept. If each row is given just the one before, chains lead to them."""
-    for w, space, own, finish in along_each(a):
+    for w, space, own, finish in along_each(a, context):
         if not tensors.sizes_of(space) or tensors.integers_of(space) or not integration.is_regular(own, {w: space}):
             continue
         draws = [found for x, e in own if e == 1 and (found := _as_draws(x, {w: space}))]

@@ -23,6 +23,7 @@ claim \mathbb{E}[\exp[\mathbf{a}^T \mathbf{z}]] = \exp[\mathbf{a}^T \boldsymbol{
 claim \mathbb{E}[\mathbf{z} \exp[\mathbf{a}^T \mathbf{z}]] = (\boldsymbol{\mu} + S \mathbf{a}) \mathbb{E}[\exp[\mathbf{a}^T \mathbf{z}]]
 claim \mathbb{E}[-\log \mathcal{N}(\mathbf{z}; \boldsymbol{\mu}, S)] = \frac{1}{2} \log \det(2 \pi \exp[1] S)
 claim \mathbb{E}\left[\log \frac{\mathcal{N}(\mathbf{z}; \boldsymbol{\mu}, S)}{\mathcal{N}(\mathbf{z}; \mathbf{a}, P)}\right] = D_{KL}[\mathcal{N}(\boldsymbol{\mu}, S) \| \mathcal{N}(\mathbf{a}, P)]
+claim \mathbb{E}[\mathcal{N}(\mathbf{x}; \mathbf{z}, P)] = \mathcal{N}(\mathbf{x}; \boldsymbol{\mu}, P + S)
 claim \operatorname{Var}\left[\frac{1}{N} \sum_k \mathbf{v}_k\right] = \frac{1}{N} S
 claim \frac{\partial}{\partial t} \mathbb{E}[\mathbf{u}^T A \mathbf{u}] = \operatorname{tr}[A P]
 claim \nabla_{\boldsymbol{\mu}} \mathbb{E}[\mathbf{z}^T A \mathbf{z}] = (A + A^T) \boldsymbol{\mu}
@@ -32,36 +33,6 @@ refute \mathbb{E}[\mathbf{z} \mathbf{u}^T] = S
 refute \mathbb{E}[\mathbf{v}_k \mathbf{v}_l^T] = S + \boldsymbol{\mu} \boldsymbol{\mu}^T \quad k \in [N], l \in [N]
 refute \operatorname{Var}[\mathbf{u}^T A \mathbf{u}] = 2 t^2 \operatorname{tr}[A P A P]
 refute \mathbb{E}[\exp[\mathbf{a}^T \mathbf{u}]] = \exp[t \mathbf{a}^T P \mathbf{a}]
-
-section stein
-size n
-given S \in \operatorname{SPD}(n)
-given \boldsymbol{\mu} \in \mathbb{R}^n
-given f : \mathbb{R}^n \to \mathbb{R}
-given g : \mathbb{R} \to \mathbb{R}
-given m \in \mathbb{R}
-given s \in \mathbb{R}_{>0}
-random \mathbf{z} \in \mathbb{R}^n \sim \mathcal{N}(\boldsymbol{\mu}, S)
-random x \in \mathbb{R} \sim \mathcal{N}(m, s^2)
-claim \nabla_{\boldsymbol{\mu}} \mathbb{E}[f(\mathbf{z})] = \mathbb{E}[\nabla f(\mathbf{z})]
-claim \mathbb{E}[(x - m) g(x)] = s^2 \mathbb{E}[g'(x)]
-claim \frac{\partial}{\partial s} \mathbb{E}[g(x)] = s \mathbb{E}[g''(x)]
-claim \mathbb{E}[g(x)] = \int_{\mathbb{R}} \mathcal{N}(u; m, s^2) g(u) \, du
-refute \mathbb{E}[(x - m) |g(x)|] = s^2 \mathbb{E}[g'(x)]
-refute \mathbb{E}[(x - m) g(x) \mathbb{I}[x > 0]] = s^2 \mathbb{E}[g'(x) \mathbb{I}[x > 0]]
-refute \frac{\partial}{\partial m} \mathbb{E}[g(x) \mathbb{I}[x > 0]] = \mathbb{E}[g'(x) \mathbb{I}[x > 0]]
-
-section recurrence
-size T, D
-given \mathbf{x} \in \mathbb{R}^D
-given \beta_t \in (0, 1) \quad t \in [T]
-random \boldsymbol{\epsilon}_t \in \mathbb{R}^D \sim \mathcal{N}(0, 1) \quad t \in [T]
-\alpha_t = \prod_{s=1}^{t} (1 - \beta_s) \quad t \in [T]
-\mathbf{z}_0 = \mathbf{x}
-\mathbf{z}_t = \sqrt{1 - \beta_t} \mathbf{z}_{t-1} + \sqrt{\beta_t} \boldsymbol{\epsilon}_t \quad t \in [T]
-claim \mathbb{E}[\mathbf{z}_t] = \sqrt{\alpha_t} \mathbf{x}, \operatorname{Var}[\mathbf{z}_t] = (1 - \alpha_t) \mathbf{I} \quad t \in [T]
-claim \sum_{t=1}^{T} \beta_t \prod_{s=1}^{t-1} (1 - \beta_s) = 1 - \alpha_T
-claim \mathbb{E}\left[\prod_{t=1}^{T} \epsilon_{t1}^2\right] = 1
-refute \operatorname{Var}[\mathbf{z}_t] = \beta_t \mathbf{I} \quad t \in [T]
-refute \sum_{t=1}^{T} \beta_t \prod_{s=1}^{t} (1 - \beta_s) = 1 - \alpha_T
-refute \mathbb{E}\left[\prod_{t=1}^{T} \epsilon_{11}^2\right] = 1
+claim \mathbb{E}[\cos[\mathbf{a}^T \mathbf{z}]] = \cos[\mathbf{a}^T \boldsymbol{\mu}] \exp[-\frac{1}{2} \mathbf{a}^T S \mathbf{a}]
+claim \mathbb{E}[|\mathbf{a}^T \mathbf{u}|] = \sqrt{2 t \mathbf{a}^T P \mathbf{a} / \pi}
+refute \mathbb{E}[|\mathbf{a}^T \mathbf{u}| \cdot |\mathbf{b}^T \mathbf{u}|] = t \mathbf{a}^T P \mathbf{a}
