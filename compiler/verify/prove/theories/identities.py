@@ -366,6 +366,7 @@ IDENTITIES = (
         lambda s: s.to_power(trajectories.marginalised(s.a, s.context)),
         "integrate out the steps that nothing else reads",
     ),
+    _by_rule(kinds.INTEGRAL_OVER, 1, gaussian_integrals.by_stein, "use Stein's lemma"),
     _by_rule(kinds.INTEGRAL_OVER, 1, chains.joined, "use the equation of Chapman and Kolmogorov"),
     Identity((kinds.PROD,), 1, lambda s: s.to_power(telescoping.without_odd_end(s.a, s.context))),
     _by_rule(kinds.COMPOSED, 1, chains.canonical, ""),

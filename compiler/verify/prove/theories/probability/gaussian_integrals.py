@@ -87,7 +87,7 @@ def evaluated(a: Atom, context: Context, simplify: Simplify, known: Context | No
 
 
 def standardised(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
-    """With w = C b + √C ε. Once that is so, Stein's lemma E[εᵢ g] = E[∂ᵢ g] takes the polynomial factors away."""
+    """With w = C b + √C ε."""
     for w, space, own, finish in along_each(a, context):
         if not integration.is_regular(own, {w: space}):
             continue
@@ -100,7 +100,18 @@ def standardised(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
             value = tensors.value(variables, found.normal.shift(linear, at) + _noise(found, at), space)
             mean = integral_over({w: space}, standard_density(w, space) * b.substitute(term(rest), {w: value}))
             return finish(found.mass * found.normal.gain(linear) * mean)
-        if (slope := _by_stein(w, rest)) is not None:
+    return None
+
+
+def by_stein(a: Atom, context: Context, simplify: Simplify) -> Poly | None:
+    """For a standard normal variable, E[wᵢ g] = E[∂ᵢ g]. That takes the polynomial factors away."""
+    for w, space, own, finish in along_each(a, context):
+        quadratic, rest = exponent(own, w, 2)
+        if not quadratic or tensors.integers_of(space) or not integration.is_regular(own, {w: space}):
+            continue
+        variables, at, inside = tensors.position_in(space)
+        square = b.total(variables, inside * tensors.component(w, *at) ** 2)
+        if not simplify(quadratic * 2 + square, context) and (slope := _lowered(w, rest)) is not None:
             return finish(integral_over({w: space}, f.exp(quadratic) * slope))
     return None
 
@@ -113,7 +124,9 @@ def _noise(found: Bell, at: tuple[Poly, ...]) -> Poly:
     return (found.covariance.applied(MatrixOp.ROOT) @ column).at(*at, ONE)
 
 
-def _by_stein(w: Atom, monomial: Monomial) -> Poly | None:
+def _lowered(w: Atom, monomial: Monomial) -> Poly | None:
+    """∂ᵢ g for wᵢ g, if that has fewer components as factors."""
+
     def components(factors: Monomial) -> list[Atom]:
         flat = next(iter(b.flattened(factors)[1].terms), ())
         own = ((a, e) for a, e in flat if a is w or (a.kind == kinds.COMPONENT and a.args[0] == w.poly))

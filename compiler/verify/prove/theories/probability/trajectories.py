@@ -71,10 +71,9 @@ def integrated_out(a: Atom, context: Context) -> Poly | None:
     for slope in slopes or [None]:
         density = slope and atom(kinds.DENSITY, slope.args[0], ONE, *slope.args[2:], name=1)
         joint = next(iter(term((*without(monomial, slope), (density, 1))).terms)) if slope and density else monomial
-        draws = [found for x, e in joint if e == 1 and (found := _as_draws(x, spaces))]
-        rest = without(joint, *(found.factor for found in draws))
-        if not all(_covers([found for found in draws if found.w is w], spaces[w], context) for w in spaces):
+        if not (draws := _drawing(joint, spaces, context)):
             continue
+        rest = without(joint, *(found.factor for found in draws))
         for order in _orders(draws, spaces, context):
             if not (slope and density):
                 return None if rest else ONE
@@ -88,10 +87,10 @@ def marginalised(a: Atom, context: Context) -> Poly | None:
     for w, space, own, finish in along_each(a, context):
         if not tensors.sizes_of(space) or tensors.integers_of(space) or not integration.is_regular(own, {w: space}):
             continue
-        draws = [found for x, e in own if e == 1 and (found := _as_draws(x, {w: space}))]
+        if not (draws := _drawing(own, {w: space}, context)) or not any(_orders(draws, {w: space}, context)):
+            continue
         rest = term(without(own, *(found.factor for found in draws)))
-        rows = _rows(rest, [w])
-        if rows is None or not _covers(draws, space, context) or not any(_orders(draws, {w: space}, context)):
+        if (rows := _rows(rest, [w])) is None:
             continue
         kept = _ascending([position for _, position in rows], tensors.sizes_of(space)[0], context)
         if not rows or (kept and (rest := _by_chains(rest, kept, draws, space))):
@@ -165,15 +164,21 @@ def _rows(p: Poly, variables: Sequence[Atom] | Spaces) -> list[Row] | None:
     return rows if is_plain else None
 
 
-def _covers(draws: list[_Draws], space: Poly, context: Context) -> bool:
-    """Is each row drawn just once?"""
-    start, waiting = ONE, list(draws)
-    while found := next((x for x in waiting if x.lo + x.offset == start), None):
-        if not context.signs(found.hi - found.lo + 1) <= NONNEGATIVE:
-            return False
-        waiting.remove(found)
-        start = found.hi + found.offset + 1
-    return not waiting and start == tensors.sizes_of(space)[0] + 1
+def _drawing(monomial: Monomial, spaces: Spaces, context: Context) -> list[_Draws] | None:
+    """Factors that draw each row just once."""
+    options = [found for x, e in monomial if e == 1 and (found := _as_draws(x, spaces))]
+    options.sort(key=lambda found: found.factor.kind != kinds.PROD)
+    draws = list[_Draws]()
+    for w, space in spaces.items():
+        start = ONE
+        while found := next((x for x in options if x.w is w and x.lo + x.offset == start and x not in draws), None):
+            if not context.signs(found.hi - found.lo + 1) <= NONNEGATIVE:
+                return None
+            draws.append(found)
+            start = found.hi + found.offset + 1
+        if start != tensors.sizes_of(space)[0] + 1:
+            return None
+    return draws
 
 
 def _orders(draws: list[_Draws], spaces: Spaces, context: Context) -> Iterator[_Order]:
