@@ -11,7 +11,7 @@ from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Atom, Factor, 
 from eqc.compiler.verify.prove.terms.show import Speller
 from eqc.compiler.verify.prove.theories.context import Context, Fact
 from eqc.compiler.verify.prove.theories.extremes import witnessed
-from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, NONZERO, POSITIVE
+from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, NONZERO, POSITIVE, Signs
 from eqc.compiler.verify.prove.theories.matrices.properties import Known, needed_within, order
 from eqc.compiler.verify.prove.theories.radix import split_indices
 from eqc.compiler.verify.prove.theories.simplify import Simplifier
@@ -51,8 +51,12 @@ def definedness(p: Poly) -> Iterator[Fact]:
 
 def cleared(p: Poly, context: Context, keep_sign: bool) -> Poly:
     """Times its divisors, so far as they are known not to be 0."""
+
+    def signs_of(a: Atom) -> Signs:
+        return POSITIVE if a.positive else context.signs(a.args[0] if a.kind == kinds.BASE else a.poly)
+
     for _ in range(64):
-        divisors = ((a, e, context.signs(a.args[0] if a.kind == kinds.BASE else a.poly)) for a, e in p.factors if e < 0)
+        divisors = ((a, e, signs_of(a)) for a, e in p.factors if e < 0)
         options = [(a.height, len(a.atoms), -e, a.key, a, signs) for a, e, signs in divisors if 0 not in signs]
         if not options:
             break
@@ -281,7 +285,7 @@ def cases(test: Atom, context: Context) -> list[Atom]:
     """Indicators that decide it, one of which must hold."""
     (gap,) = test.args
     if test.kind == kinds.GE:
-        options = [f.at_least(gap), f.above(-gap)]
+        options = [f.at_least(gap), f.zero(gap + 1) if context.holds(f.at_least(gap + 1)) else f.above(-gap)]
     elif test.kind == kinds.GT or not context.signs(gap) >= NONZERO:
         options = [f.zero(gap), f.above(gap), f.above(-gap)]
     else:

@@ -107,6 +107,8 @@ class Determinants:
                 constant = core.word("") * c
                 for left, right in self._factorisations(core - constant, size):
                     inner = self.alphabet.columns(left.lead)
+                    if not self.axioms.known.is_positive(inner):
+                        continue
                     if inner == size or self.field.is_unit(c):
                         turned = Expression.of(self.alphabet, self._cancelled([right @ left], core.word("")))
                         yield _State(constant + turned, inner, peeled, (*scales, (c, size - inner)))

@@ -41,9 +41,10 @@ class _Run:
     stop: Poly
 
 
-def _outline(binder: Atom) -> frozenset[int]:
+def _outline(binder: Atom) -> frozenset[object]:
     """Runs over one body have the same."""
-    return frozenset(a.label for a in binder.args[0].atoms if not a.is_integer or a.kind == kinds.ELEMENT)
+    factors = ((a, e) for a, e in binder.args[0].factors if a.kind not in kinds.INDICATORS)
+    return frozenset(Counter((a.label, a.args[0].height if a.args else 0, e) for a, e in factors).items())
 
 
 def _runs(p: Poly) -> Iterator[_Run]:

@@ -143,7 +143,7 @@ class Simplifier:
         inner = [factor for body in sums for factor in body.factors]
         for a, e in dict.fromkeys((*monomial, *inner) if self.level > 1 else inner):
             if a.kind in (kinds.INVERSE, kinds.ADJUGATE) or (a.kind == kinds.OPAQUE and a.name == MatrixOp.ROOT):
-                yield from _contractions(a)
+                yield from contractions(a.kind, a.args[0])
             elif e < 0 and (
                 a.kind == kinds.SUM or (a.kind == kinds.BASE and self.level > 1 and len(a.args[0].terms) > 1)
             ):
@@ -181,9 +181,6 @@ def _is_turned(a: Atom, value: Poly, args: list[Poly]) -> bool:
         and tuple(args[1:]) == a.args[1:]
         and any(x.args[:1] == a.args[:1] for x, _ in value.factors)
     )
-
-
-_contractions = lru_cache(maxsize=1 << 10)(contractions)
 
 
 @lru_cache(maxsize=1 << 10)

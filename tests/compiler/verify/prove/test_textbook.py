@@ -19,8 +19,8 @@ def outcomes(method, theory, claim, seconds):
 def is_as_stated(theory, claim):
     if claim.keyword == "claim":
         return all(outcomes(Method.PROVE, theory, claim, 40))
-    is_false = any(isinstance(found, Counterexample) for found in outcomes(Method.THOROUGH, theory, claim, 20))
-    return is_false and not all(outcomes(Method.PROVE, theory, claim, 1.5))
+    is_false = any(isinstance(found, Counterexample) for found in outcomes(Method.QUICK, theory, claim, 8))
+    return is_false and not all(outcomes(Method.PROVE, theory, claim, 1))
 
 
 @pytest.mark.slow

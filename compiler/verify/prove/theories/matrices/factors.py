@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
+from functools import lru_cache
 
 from sympy.combinatorics import Permutation
 
+from eqc.compiler.ir.kinds import MatrixOp
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import kinds
+from eqc.compiler.verify.prove.terms.kinds import Kind
 from eqc.compiler.verify.prove.terms.matrix import Matrix
 from eqc.compiler.verify.prove.terms.polynomial import ONE, Atom, Poly, add, conditions, multiply, number, term
 from eqc.compiler.verify.prove.theories.ac_matching import Rule, oriented
@@ -123,20 +126,21 @@ def written_out(a: Atom) -> Poly | None:
     return adjugate if a.kind == kinds.ADJUGATE else adjugate * f.power(determinant(positions, positions), -1)
 
 
-def contractions(a: Atom) -> list[Rule]:
+@lru_cache(maxsize=1 << 10)
+def contractions(kind: Kind, array: Poly) -> list[Rule]:
     """M M⁻¹ = M⁻¹ M = I, the same for adj M / det M, or √M √M = M, for every value of the variables in M."""
-    general = {variable: b.fresh(variable.kind) for variable in sorted(a.args[0].free, key=lambda v: v.key)}
-    matrix = b.substitute(a.args[0], {old: new.poly for old, new in general.items()})
+    general = {variable: b.fresh(variable.kind) for variable in sorted(array.free, key=lambda v: v.key)}
+    matrix = b.substitute(array, {old: new.poly for old, new in general.items()})
     size, (m, k, n) = order(matrix), (b.fresh() for _ in range(3))
     variables, guard = (*general.values(), m, n), f.within(ONE, m.poly, size) * f.within(ONE, n.poly, size)
-    if a.kind == kinds.OPAQUE:
-        square = b.rebuilt(a, 1, (), [matrix, m.poly, k.poly]) * b.rebuilt(a, 1, (), [matrix, k.poly, n.poly])
-        (lead,) = b.sum_over(k, ONE, size, square).terms
+    if kind == kinds.OPAQUE:
+        root = Matrix.of(matrix).applied(MatrixOp.ROOT)
+        (lead,) = b.sum_over(k, ONE, size, root.at(m.poly, k.poly) * root.at(k.poly, n.poly)).terms
         return [Rule(lead, b.entry(matrix, m.poly, n.poly), variables, guard, "a root times itself is the matrix")]
     products = (
-        b.entry(matrix, m.poly, k.poly) * b.of_matrix(a.kind, matrix, k.poly, n.poly),
-        b.of_matrix(a.kind, matrix, m.poly, k.poly) * b.entry(matrix, k.poly, n.poly),
+        b.entry(matrix, m.poly, k.poly) * b.of_matrix(kind, matrix, k.poly, n.poly),
+        b.of_matrix(kind, matrix, m.poly, k.poly) * b.entry(matrix, k.poly, n.poly),
     )
-    scale = ONE if a.kind == kinds.INVERSE else b.of_matrix(kinds.DET, matrix)
+    scale = ONE if kind == kinds.INVERSE else b.of_matrix(kinds.DET, matrix)
     gaps = (b.sum_over(k, ONE, size, product) - scale * f.zero(m.poly - n.poly) for product in products)
     return [oriented(gap, variables, guard, "a matrix times its inverse is the identity") for gap in gaps]
