@@ -86,7 +86,12 @@ def top_level(context: ElaborationContext, stem: str, span: Span) -> Env:
 
 
 def builtin_entities() -> Iterator[Entity]:
-    for name in (*(Name(Stem(word)) for word in builtins.FUNCTIONS), *builtins.INDICATORS, *distributions.NAMES, derivatives.CONTRACT):
+    for name in (
+        *(Name(Stem(word)) for word in builtins.FUNCTIONS),
+        *builtins.INDICATORS,
+        *distributions.NAMES,
+        derivatives.CONTRACT,
+    ):
         yield Entity(name, EntityKind.BUILTIN)
     for word in constants.CONSTANTS:
         yield Entity(Name(Stem(word)), EntityKind.CONSTANT, bold=word in constants.BOLD)

@@ -81,6 +81,14 @@ class Event(Term):
     is_whole: bool = False
     """The value is that of the whole sequence."""
 
+    @property
+    def argument(self) -> Term:
+        """The value of these members alone. A run such as x_{<t} has no term of its own, and stands for itself."""
+        ends = (self.members.lo, self.members.hi) if isinstance(self.members, Slice) else (self.members,)
+        if not (self.is_whole and self.members and any(ends) and isinstance(self.value, Use)):
+            return self.value
+        return replace(self.value, items=(self.members,)) if all(ends) else self
+
 
 @dataclass(frozen=True, eq=False)
 class Probability(Call):

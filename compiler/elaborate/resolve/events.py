@@ -43,7 +43,7 @@ def read_probability(function: operands.Function, fence: s.Fenced, scope: Scope)
             if name not in sequences and any(event.variable == name for event in events):
                 raise error_at(Code.DISTRIBUTION, f"{name} is given two values here", item.span)
             events.append(read_event(item, name, sequences, scope))
-    arguments = tuple(event.value for event in events)
+    arguments = tuple(event.argument for event in events)
     below = read_subscript(entity, function.match.indices, events, scope)
     indices = tuple(event.value for event in below[len(below) - len(function.match.indices) :])
     return t.Probability(span, entity, indices, arguments, events=(*events, *below), outcomes=len(written[0]))

@@ -72,11 +72,7 @@ def with_argument(formula: t.Term, outcomes: Sequence[t.Event]) -> t.Term:
         return formula
     if formula.items or len(formula.arguments) != FAMILIES.get(formula.function.key, (None, None))[1]:
         return formula
-    value, members = outcomes[0].value, outcomes[0].members
-    argument = (
-        replace(value, items=(members,)) if members and outcomes[0].is_whole and isinstance(value, t.Use) else value
-    )
-    return replace(formula, arguments=(argument, *formula.arguments))
+    return replace(formula, arguments=(outcomes[0].argument, *formula.arguments))
 
 
 def needs(entity: Entity, own: Sequence[Clause]) -> tuple[list[Declared], list[Entity]]:

@@ -64,6 +64,8 @@ claim p_\theta(x_{0:T}) = p(x_T) \prod_{t=1}^{T} p_\theta(x_{t-1} | x_t)
 claim q(x_t | x_{<t}) = q(x_t | x_{t-1}) \quad t \in [T]
 claim q(x_t | x_0) = \int q(x_t | x_{t-1}) q(x_{t-1} | x_0) \, dx_{t-1} \quad t \in \{2, \dots, T\}
 claim q(x_t | x_0) = \int q(x_1, \dots, x_t | x_0) \, dx_{1:t-1} \quad t \in [T]
+claim q(x_{t-1} | x_t, x_0) \propto q(x_t | x_{t-1}) q(x_{t-1} | x_0) \quad t \in \{2, \dots, T\}
+refute q(x_{t-1} | x_t, x_0) \propto q(x_t | x_{t-1}) \quad t \in \{2, \dots, T\}
 refute q(x_{t-1} | x_t, x_0) = q(x_{t-1} | x_0) \quad t \in \{2, \dots, T\}
 
 section strings
