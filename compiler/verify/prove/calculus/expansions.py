@@ -229,10 +229,10 @@ class Expansion:
         is_polynomial = (
             self.x not in exponent.atoms and exponent.is_integer and self.context.signs(exponent) == POSITIVE
         )
-        if is_polynomial and s.low == 0 and not s.scale and self.log not in s.terms.get(0, self.log.poly).atoms:
-            if 0 in self.context.signs(s.terms[0]):  # there its later derivatives have no formula
-                degree = max(k for k in range(self.precision) if self.context.signs(exponent - k) <= NONNEGATIVE)
-                return self._taylor(lambda y: f.raised(y, exponent), s, degree + 1)
+        settles = s.low == 0 and not s.scale and 0 in s.terms and self.log not in s.terms[0].atoms
+        if is_polynomial and settles and 0 in self.context.signs(s.terms[0]):  # its later derivatives have no formula
+            degree = max(k for k in range(self.precision) if self.context.signs(exponent - k) <= NONNEGATIVE)
+            return self._taylor(lambda y: f.raised(y, exponent), s, degree + 1)
         if not (sign := self.sign(s)):
             if self.sign(self.of(exponent)) <= 0:
                 raise NoProof
@@ -255,9 +255,9 @@ class Expansion:
         s = self.of(argument)
         s = self.plain(s) if self.growth(s.scale) <= 0 else s
         is_large = bool(s.scale) or any(self.signs(c, NONZERO) != NULL for e, c in s.terms.items() if e < 0)
-        if not is_large and self.log not in (centre := s.terms.get(0, ZERO)).atoms:
-            if function.is_smooth or (function == LGAMMA and self.signs(centre) == POSITIVE):
-                return self._taylor(function, s, self.precision)
+        settles = not is_large and self.log not in (centre := s.terms.get(0, ZERO)).atoms
+        if settles and (function.is_smooth or (function == LGAMMA and self.signs(centre) == POSITIVE)):
+            return self._taylor(function, s, self.precision)
         if function in (SIN, COS):
             return Series.constant(a.poly)
         if function.by_exponentials:

@@ -70,11 +70,20 @@ def _on_each_side(
     """The answer on each side on which there are values. Closed forms are looked for only if they are needed."""
     for level in (0, 2):
         form, here, _ = tactics.prepared(*with_plain_roots(p, context, tactics.levels[0]), level)
-        for q, own in _changes_of_variable(form, tendency):
+        for q, own in _changes_of_variable(form, tendency) if _is_uniform(form, tendency) else ():
             with suppress(NoProof):
                 if found := [x for side in own.sides for x in _answer(tactics, q, own, side, here, ask)]:
                     return found
     raise NoProof
+
+
+def _is_uniform(p: Poly, tendency: Tendency) -> bool:
+    """Is every factor that has the direction in it, and not the variable, bounded over all directions?"""
+    for a, e in (factor for factor in p.factors if any(map(tendency.is_direction, factor[0].atoms))):
+        is_tame = (e > 0 or a.kind == kinds.EXP) and not a.kind.is_partial
+        if not (is_tame or tendency.x in a.atoms) or not all(_is_uniform(arg, tendency) for arg in a.args):
+            return False
+    return True
 
 
 def _changes_of_variable(p: Poly, tendency: Tendency) -> Iterator[tuple[Poly, Tendency]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,7 +15,7 @@ from eqc.compiler.verify.prove.tactics import PLAINLY, Tactics, definedness
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import kinds
-from eqc.compiler.verify.prove.terms.polynomial import ZERO, Monomial, Poly, term
+from eqc.compiler.verify.prove.terms.polynomial import ZERO, Monomial, NoProof, Poly, term
 from eqc.compiler.verify.prove.theories.context import Context, Fact
 from eqc.compiler.verify.prove.theories.definiteness import new_vector
 from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, POSITIVE, Signs
@@ -22,6 +23,7 @@ from eqc.compiler.verify.prove.theories.smoothness import is_smooth
 from eqc.compiler.verify.prove.theories.stationary_points import Unknown, Value, linear_solution, roots, value_at
 
 from .bound_tensors import BoundTensor
+from .limits import Tendency, limit
 
 _MOST_MAPS = 2
 _UNBOUNDED = (kinds.INTEGRAL, kinds.INTEGRAL_OVER, kinds.SERIES, kinds.AVERAGE)
@@ -89,7 +91,8 @@ class Objective:
         elif len(own) == 1 and e == f.HALF:
             yield product * product * sign
         elif any(x.kind in (kinds.EXP, kinds.PROD, kinds.POW) for x, _ in own):
-            if evident_signs(self.tactics.levels[1](product, self.context), self.context) == POSITIVE:
+            plain = self.tactics.levels[1](product, self.context)
+            if evident_signs(plain, self.context) == POSITIVE:
                 yield f.log(product) * sign
 
     def admits(self, v: Value) -> bool:
@@ -97,10 +100,8 @@ class Objective:
         return self.tensor.contains(v, self.context) and self._has_value(v, self.context)
 
     def _has_value(self, v: Value, context: Context) -> bool:
-        if self.value.inner(*_UNBOUNDED):
-            if any(self.w.occurs_in(a.poly) for a in self.tactics.levels[1](self.value, context).inner(*_UNBOUNDED)):
-                return False
-        return self.tensor.defines([self.source], v, context)
+        left = self.value.inner(*_UNBOUNDED) and self.tactics.levels[1](self.value, context).inner(*_UNBOUNDED)
+        return not any(self.w.occurs_in(a.poly) for a in left) and self.tensor.defines([self.source], v, context)
 
     def is_least_at(self, v: Value) -> bool:
         if not self.admits(v):
@@ -171,6 +172,21 @@ class Objective:
 
     def least_point(self, spoken: Poly) -> Value | None:
         return self.only_least_point() or next(filter(self.is_least_at, self._guesses(spoken)), None)
+
+    def value_at_an_end(self) -> Poly | None:
+        """The infimum over an interval, if it is the limit at one of its ends."""
+        if self.w.ends or not self._has_value(self.tensor.itself, self.context):
+            return None
+        x, ends = b.fresh(kinds.REAL), {side: end for end, side, _ in self.tensor.ends}
+        if len(ends) == 2 and self.context.signs(ends[-1] - ends[1]) != POSITIVE:
+            return None
+        for side in (1, -1):
+            tendency = Tendency(x, ends.get(side), [side if side in ends else -side])
+            with suppress(NoProof):
+                value = limit(self.tactics, self.w.put(self.value, lambda _: x.poly), tendency, self.context)
+                if isinstance(value, Poly) and has_sign(self.tactics, NONNEGATIVE, self.value - value, self.context):
+                    return value
+        return None
 
     def _guesses(self, spoken: Poly) -> Iterator[Value]:
         at, k = self.w.position(), b.fresh()

@@ -75,9 +75,11 @@ class Requests:
         objective = self._objective(a, context)
         is_point = operator == ops.MINIMISER
         spoken = b.rewrite(goal, lambda x: bool(request_of(x, self.unfolder)), lambda _: ONE)
-        if not (v := objective.only_least_point() if only and is_point else objective.least_point(spoken)):
+        if v := objective.only_least_point() if only and is_point else objective.least_point(spoken):
+            return v(self._position(a)) if is_point else objective.w.put(objective.value, v)
+        if is_point or (least := objective.value_at_an_end()) is None:
             raise NoProof
-        return v(self._position(a)) if is_point else objective.w.put(objective.value, v)
+        return least
 
     def _limit(self, a: Atom, context: Context) -> Poly | Infinite:
         equation, scope = self._opened(a)
@@ -142,9 +144,9 @@ class Requests:
         """By what a minimiser is, without finding it. `context` says no more of the positions than their ranges."""
         left, right, here = self._written_out(sides, context)
         for own, other in ((left, right), (right, left)):
-            if own.single and own.single in self._of_kind(own, ops.MINIMISER):
-                if self.tactics.attempt(partial(self._is_minimiser, own.single, other, context, here)):
-                    return True
+            wholes = (a for a in self._of_kind(own, ops.MINIMISER) if a is own.single)
+            if any(self.tactics.attempt(partial(self._is_minimiser, a, other, context, here)) for a in wholes):
+                return True
         if any(len(x.factors) == 1 and x.factors[0][0] in self._of_kind(x, ops.MINIMISER) for x in (left, right)):
             return False  # the other side must be a least point, even where there is none
         return any(self._is_optimality(left - right, a, here) for a in self._of_kind(left - right, ops.MINIMISER)[:1])

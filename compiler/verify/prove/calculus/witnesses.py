@@ -62,9 +62,9 @@ class _Witnesses:
             return self.closes(gap, self.context)
         tensor, *later = tensors
         is_scalar = not tensor.unknown.ends and gap.atoms.isdisjoint(self.positions)
-        if is_scalar and not later and self.link.relation == Relation.EQUAL:
-            if self.tactics.attempt(partial(self._by_continuity, tensor, gap)):
-                return True
+        is_one_equation = is_scalar and not later and self.link.relation == Relation.EQUAL
+        if is_one_equation and self.tactics.attempt(partial(self._by_continuity, tensor, gap)):
+            return True
         return any(self.tactics.attempt(partial(self._serves, tensors, gap, v)) for v in self._guesses(tensor, gap))
 
     def _serves(self, tensors: Sequence[BoundTensor], gap: Poly, v: Value) -> bool:

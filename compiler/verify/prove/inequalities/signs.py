@@ -38,6 +38,8 @@ def has_sign(tactics: Tactics, wanted: Signs, p: Poly, context: Context, depth: 
         return closes(wanted, p, context, depth)
     if closes(wanted, p, context, 0):
         return True
+    if p.height and not p.inner(kinds.ELEMENT, kinds.CALL, kinds.SIZE):  # numbers alone, whose sums can be done
+        p = tactics.levels[2](p, context)
     return not is_hopeless(p, context.knowing(definedness(p))) and (
         tactics.attempt(lambda: by_estimates(tactics, wanted, p, context, closes)) or closes(wanted, p, context, depth)
     )

@@ -79,10 +79,10 @@ def by_semidefinite_matrices(p: Poly, setting: Setting) -> Iterator[Bound]:
                 even = (part + b.substitute(part, {i: j.poly, j: i.poly})) * f.HALF
                 even = setting.simplify(even, setting.context.given(inside))
                 matrix = b.array((i, j), even, (known.rows, known.rows))
-                if even and definiteness(matrix, setting.context) <= NONNEGATIVE:
-                    if setting.has_value(slack := b.total((i, j), inside * body * even)):
-                        yield reason, p - slack
-                        break
+                is_semidefinite = even and definiteness(matrix, setting.context) <= NONNEGATIVE
+                if is_semidefinite and setting.has_value(slack := b.total((i, j), inside * body * even)):
+                    yield reason, p - slack
+                    break
 
 
 def _cofactor(monomial: Monomial, pattern: Monomial, ends: tuple[Atom, Atom]) -> Poly:

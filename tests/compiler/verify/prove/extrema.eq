@@ -52,6 +52,7 @@ claim \operatorname{argmax}_{t \in (0, 1)} (s \log t + u \log(1 - t)) = \frac{s}
 claim \operatorname{argmin}_{t \in \mathbb{R}} \mathbb{E}[(z - t)^2] = \mathbb{E}[z]
 claim \max_{t \in \mathbb{R}} (s t - e^t) = s \log s - s
 claim \min_{t \in \mathbb{R}_{>0}} \left(t + \frac{s}{t}\right) = 2 \sqrt{s}
+claim \inf_{t \in \mathbb{R}} e^t = 0
 claim \max_{t \in [0, 1]} t (1 - t) = \frac{1}{4}
 claim \operatorname{argmax}_{\mathbf{w} \in \mathbb{R}^D} \prod_i r(x_i, \mathbf{w}) = \operatorname{argmin}_{\mathbf{w} \in \mathbb{R}^D} \left(-\sum_i \log r(x_i, \mathbf{w})\right)
 claim \operatorname{argmax}_{\mathbf{w} \in \mathbb{R}^D} \prod_i \mathcal{N}(y_i; f(x_i, \mathbf{w}), s) = \operatorname{argmin}_{\mathbf{w} \in \mathbb{R}^D} \sum_i (y_i - f(x_i, \mathbf{w}))^2
@@ -67,6 +68,7 @@ refute h(\hat{\mathbf{v}}) \le h(\mathbf{v})
 refute \min_{\mathbf{w} \in \mathbb{R}^D} (g(\mathbf{w}) + h(\mathbf{w})) \le \left(\min_{\mathbf{w} \in \mathbb{R}^D} g(\mathbf{w})\right) + \min_{\mathbf{w} \in \mathbb{R}^D} h(\mathbf{w})
 refute \operatorname{argmin}_{t \in \mathbb{R}} (\exp(\log t) + 1)^2 = -1
 refute \operatorname{argmin}_{t \in \mathbb{R}_{>0}} (t - a)^2 = a
+refute \inf_{t \in \mathbb{R}} t e^t = 0
 refute \operatorname{argmin}_{t \in \mathbb{R}} (t^3 - 3 t) = 1
 refute \min_{t \in \mathbb{R}} \left(t + \frac{1}{t}\right) = 2
 

@@ -11,6 +11,8 @@ from eqc.runtime.verify.process_pool import judgements
 from support.claims import sections
 
 FILES = {path.stem: path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parent.glob("*.eq"))}
+SLOW = {"definiteness", "extrema", "inequalities"}
+NAMES = [pytest.param(name, marks=[pytest.mark.slow] if name in SLOW else []) for name in FILES]
 
 
 def statements(file, keyword):
@@ -23,7 +25,7 @@ def is_proved(theory, claim, seconds):
     return all(Attempt(Method.PROVE, link, seconds, seconds).run(theory, claim) for link in range(len(claim.links)))
 
 
-@pytest.mark.parametrize("file", FILES)
+@pytest.mark.parametrize("file", NAMES)
 def test_true_claims_are_proved(file):
     assert [claim.span.text for theory, claim in statements(file, "claim") if not is_proved(theory, claim, 24)] == []
 
@@ -42,7 +44,7 @@ def attempted(found, number, attempt):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="a Theory cannot be sent to another process")
-@pytest.mark.parametrize("file", FILES)
+@pytest.mark.parametrize("file", NAMES)
 def test_false_claims_are_not(file):
     found = statements(file, "refute")
     results = judgements([proving(claim, 4) for _, claim in found], partial(attempted, found), 1)

@@ -113,9 +113,9 @@ def _as_squares(p: Poly, context: Known, signs: SignsOf) -> Gram | None:
     choices = (tuple(best(own, key=lambda u: len(u.metrics)) for own in readings) for best in (max, min))
     for squares in dict.fromkeys(choices):
         gram = Gram.of(weights, squares, context)
-        if gram and all(signs(weight * term(core)) <= NONNEGATIVE for core, weight in gram.rest.items()):
-            if is_semidefinite(gram.rows, signs):
-                return gram
+        others = (signs(weight * term(core)) for core, weight in (gram.rest.items() if gram else ()))
+        if gram and all(own <= NONNEGATIVE for own in others) and is_semidefinite(gram.rows, signs):
+            return gram
     return None
 
 
