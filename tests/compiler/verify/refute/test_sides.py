@@ -77,7 +77,7 @@ def test_a_side_has_the_value_that_numpy_gives_it(formula):
 
 
 @pytest.mark.parametrize(
-    "seed", [pytest.param(seed, marks=pytest.mark.slow if seed % 4 else ()) for seed in range(len(MOVES))]
+    "seed", [pytest.param(seed, marks=pytest.mark.slow if seed % 6 else ()) for seed in range(len(MOVES))]
 )
 def test_a_side_has_the_value_of_the_same_formula_in_a_random_model(seed):
     """A claim's draws are not a model's, so a spec that has some gives way to the next with the same move."""
