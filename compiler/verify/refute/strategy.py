@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import count, filterfalse, islice, permutations
+from itertools import count, cycle, filterfalse, islice, permutations
 from random import Random
 
 from eqc.compiler.ir import ops
@@ -251,10 +251,11 @@ class Exploration:
         functions, end = self.problem.theory.functions, budget.spent + work
         if not any(name in functions and functions[name].outcomes for name in self.problem.names):
             return
-        for position, choice in enumerate(self._ladder()):
-            if budget.spent < end:
-                with budget.stage(work if position else 5 * work):
-                    self.test(self.draw(choice, [Manner.SKEWED]))
+        for position, choice in enumerate(islice(cycle(self._ladder()), 150)):
+            if budget.spent >= end:
+                break
+            with budget.stage(work if position else 5 * work):
+                self.test(self.draw(choice, [Manner.SKEWED]))
 
 
 def _with(sizes: dict[int, int], knobs: int) -> Choice:

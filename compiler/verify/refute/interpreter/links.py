@@ -24,10 +24,10 @@ def assumed(claim: Claim, link: Link) -> Predicate:
 
 
 def claimed(claim: Claim, link: Link, program: Program, assumptions: Sequence[Predicate]) -> Predicate:
-    if link.approach:
-        return OrderLink(claim, link, assumptions)
     if link.witnesses:
         return WitnessedLink(claim, link)
+    if link.approach:
+        return OrderLink(claim, link, assumptions)
     for kind in (MinimiserLink, InfimumLink, LimitLink):
         if kind.suits(link, program):
             return kind(claim, link, program)

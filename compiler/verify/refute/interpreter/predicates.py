@@ -37,7 +37,7 @@ ROUGHLY: Sequence[Condition] = ((Relation.EQUAL, arb(0, 2.0**-27)),)
 """The conditions of a link that fails, and of one that holds to the eight digits that a descent can show."""
 _SIGNS = {Relation.EQUAL: (0,), Relation.UNEQUAL: (-1, 1), Relation.GREATER: (1,), Relation.AT_LEAST: (0, 1)}
 _FLIPPED = {Relation.LESS: Relation.GREATER, Relation.AT_MOST: Relation.AT_LEAST}
-_INEQUALITIES = (*_FLIPPED, *_FLIPPED.values(), Relation.UNEQUAL, Relation.DEFINITE, Relation.SEMIDEFINITE)
+INEQUALITIES = (*_FLIPPED, *_FLIPPED.values(), Relation.UNEQUAL, Relation.DEFINITE, Relation.SEMIDEFINITE)
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ class Predicate:
     @property
     def has_margin(self) -> bool:
         """Is it an inequality, whose conditions show how near it is to failing?"""
-        return self.link.relation in _INEQUALITIES and not self.link.witnesses
+        return self.link.relation in INEQUALITIES and not self.link.witnesses
 
     def _indices(self, frame: Frame, at: Element = ()) -> Iterator[Element]:
         if len(at) == len(self.loops.axes):

@@ -11,7 +11,7 @@ from eqc.compiler.verify.refute.arithmetic.budget import OutOfBudget, Undecided
 from eqc.compiler.verify.refute.arithmetic.numbers import Infinite, Number, is_zero, maximum, plain, sign
 
 from .interpreter import Frame
-from .predicates import FAILS, ROUGHLY, Case, Comparison, Condition, Predicate
+from .predicates import FAILS, INEQUALITIES, ROUGHLY, Case, Comparison, Condition, Predicate
 from .regions import Region, Values, frame_at, nested
 
 _STRICT = (Relation.LESS, Relation.GREATER, Relation.UNEQUAL, Relation.DEFINITE)
@@ -23,10 +23,10 @@ class WitnessedLink(Predicate):
         self.is_whole = True
 
     def compare(self, frame: Frame, twin: Frame, case: Case) -> Comparison | None:
+        if self.link.relation not in (Relation.EQUAL, *INEQUALITIES):
+            raise OutOfBudget('the search can judge "for some" only of an equation or an inequality')
         if case.shapes or not self.guard(frame, list(case.at)):
             return super().compare(frame, twin, case)
-        if self.link.relation.is_up_to_a_constant:
-            raise OutOfBudget("the search cannot look for a value at which something is constant")
         region = Region(frame, self.link.witnesses)
         least = region.minimum(lambda inner: _shortfall(self._conditions(inner, case)), enough=0)
         if isinstance(least.value, Infinite) or (least.lowest and least.lowest[0] < 0):

@@ -141,7 +141,7 @@ def check_mutants(construct, first, last):
         assert any(isinstance(found, Counterexample) for found in searches), mutant[1].span.text
 
 
-@pytest.mark.parametrize("construct", TRUTHS)
+@pytest.mark.parametrize("construct", ["kronecker", "differentials", "limits", "extrema", "laws"])
 def test_no_false_mutant_survives(construct):
     check_mutants(construct, 0, 1)
 

@@ -130,6 +130,11 @@ def test_a_claim_whose_premise_was_never_met_is_not_said_to_hold():
     assert isinstance(Attempt(Method.QUICK, 0, AMPLE, AMPLE).run(known, claim), Inconclusive)
 
 
+def test_an_order_is_not_refuted_by_a_value_that_it_only_holds_for_some_of():
+    claim = r"e^x = 1 + c x + O(x^2) \quad \text{as } x \to 0 \quad \text{for some } c \in \mathbb{R}"
+    assert isinstance(searched(claim), Inconclusive)
+
+
 def test_a_claim_that_is_nowhere_defined_is_not_said_to_hold():
     assert searched(r"\log[-1 - x^2] = y") == Inconclusive("a side is undefined at every point that was tried")
 

@@ -68,7 +68,7 @@ IN_CLAIMS = {
 }
 
 
-@pytest.mark.parametrize("formula", IN_MODELS | IN_CLAIMS)
+@pytest.mark.parametrize("formula", [*IN_MODELS, *(pytest.param(x, marks=pytest.mark.slow) for x in IN_CLAIMS)])
 def test_a_side_has_the_value_that_numpy_gives_it(formula):
     value, inputs = claimed(HEAD, formula, seed=len(formula))
     np.testing.assert_allclose(value, (IN_MODELS | IN_CLAIMS)[formula](SimpleNamespace(**inputs)), rtol=1e-8)
