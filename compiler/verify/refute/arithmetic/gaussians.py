@@ -172,7 +172,7 @@ def _is_polynomial(space: Space, number: int, degree: int) -> bool:
 
 def split(space: Space, compounds: Monomial) -> tuple[Monomial, Monomial]:
     """The exponentials of quadratics, and the other atoms."""
-    fits = {n for n in compounds if space.function_of(n) is EXP and _is_polynomial(space, n, 2)}
+    fits = {n for n in compounds if space.is_exponential(n) and _is_polynomial(space, n, 2)}
     return tuple(n for n in compounds if n in fits), tuple(n for n in compounds if n not in fits)
 
 

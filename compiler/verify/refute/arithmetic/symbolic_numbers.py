@@ -12,6 +12,8 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
+from flint import arb
+
 from .budget import Undefined, budget
 from .functions import EXP, LOG, SQRT
 from .measures import Measure, MeasureKind
@@ -104,6 +106,9 @@ class Space:
         assert isinstance(atom, Compound)
         return atom.operands[0]
 
+    def is_exponential(self, number: int) -> bool:
+        return self.function_of(number) is EXP
+
     def is_positive(self, number: int) -> bool:
         return self.function_of(number) in (EXP, FACTOR) or number in self.inverses
 
@@ -111,7 +116,7 @@ class Space:
         """Of a positive atom."""
         if number not in self.inverses:
             x = self.operand(number)
-            other = self.shared(EXP, -x) if self.function_of(number) is EXP else self.shared(RECIPROCAL, x)
+            other = self.shared(EXP, -x) if self.is_exponential(number) else self.shared(RECIPROCAL, x)
             self.inverses |= {number: other, other: number}
         return self.inverses[number]
 
@@ -137,10 +142,10 @@ class Space:
         return level(x) == self.level
 
     def terms(self, x: Number) -> dict[Monomial, Number]:
-        return x.terms if self.owns(x) else {} if is_zero(x) else {(): x}
+        return x.terms if self.owns(x) else {} if _vanishes(x) else {(): x}
 
     def number(self, terms: dict[Monomial, Number]) -> Number:
-        terms = {monomial: weight for monomial, weight in terms.items() if not is_zero(weight)}
+        terms = {monomial: weight for monomial, weight in terms.items() if not _vanishes(weight)}
         return Polynomial(self, terms) if any(terms) else terms.get((), 0)
 
     def beneath(self, monomials: Iterable[Monomial]) -> dict[int, Compound]:
@@ -232,6 +237,11 @@ class Space:
 
     def is_switch(self, number: int) -> bool:
         return isinstance(self.function_of(number), Comparator)
+
+
+def _vanishes(x: Number) -> bool:
+    """A ball times 0 is a ball, and yet exactly 0."""
+    return x.is_zero() if type(x) is arb else is_zero(x)
 
 
 def _identity(x: Number) -> Hashable:

@@ -83,7 +83,7 @@ def _separated(space: Space, monomial: Monomial) -> dict[int, Number] | None:
     factors = dict[int, Number]()
     for number in monomial:
         parts = [Polynomial(space, {(number,): 1})]
-        if space.function_of(number) is EXP:
+        if space.is_exponential(number):
             exponents, support = dict[frozenset[int], Number](), space.atoms[number].support
             for atoms, weight in space.operand(number).terms.items():
                 term = space.number({atoms: weight})

@@ -104,7 +104,7 @@ def _gate(coordinate: Coordinate, conditions: int) -> Affine:
 
 
 def _scale(count: int) -> fmpq:
-    """Of weights, so that a long chain stays moderate, and a skewed density has no deep trough."""
+    """Of weights, so that a long chain stays moderate."""
     return fmpq(1, 2 if count < 16 else 8)
 
 
@@ -119,7 +119,7 @@ def drawn(coordinate: Coordinate, outcomes: int, conditions: int, is_skewed: boo
         Outcome(
             affine(_MEAN, position, conditions + position),
             coordinate((_VARIANCE, position, 0), _POSITIVE, None),
-            0 if is_zero(share) else coordinate((_SHIFT, position, 0), REALS, scale),
+            0 if is_zero(share) else coordinate((_SHIFT, position, 0), REALS, None),
         )
         for position in range(outcomes)
     ]

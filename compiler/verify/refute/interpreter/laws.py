@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
 from itertools import combinations_with_replacement, product
 from random import Random
 
@@ -97,8 +96,7 @@ class _Comparing:
         self.left, self.right, self.shape = left, right, shape
         self.entries: list[Element] = list(product(*map(range, shape)))
 
-    @cached_property
-    def is_normal(self) -> bool:
+    def _is_normal(self) -> bool:
         """Then the first two moments say all."""
         return all(law.is_affine_in_normals(self.entries) for law in (self.left, self.right) if law)
 
@@ -116,7 +114,7 @@ class _Comparing:
         start = budget.spent
         for order in (1, 2) if self.right else ():
             yield from map(self._moment, combinations_with_replacement(self.entries, order))
-        if self.is_normal:
+        if self._is_normal():
             return
         yield from self._at_a_draw()
         for order in range(3, _HIGHEST_ORDER + 1):
@@ -169,13 +167,6 @@ class LawLink(Predicate):
         )
         shape = self.left.as_matrix(self.left.shape(frame, case.at))
         return _Comparing(left, right if self.link.relation == Relation.SAME_LAW else None, shape)
-
-    def cases(self, frame: Frame, generator: Random | None = None) -> list[Case]:
-        """An assumption, which has no generator, must be met in full, and not in some moments only."""
-        found = super().cases(frame, generator)
-        if generator is None and not all(case.shapes or self._comparing(frame, case).is_normal for case in found):
-            raise OutOfBudget("the search cannot meet an assumption about a distribution that may not be normal")
-        return found
 
     def compare(self, frame: Frame, twin: Frame, case: Case) -> Comparison | None:
         if case.shapes or not self.guard(frame, list(case.at)):

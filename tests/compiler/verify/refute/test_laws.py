@@ -1,11 +1,12 @@
-"""Links about distributions. Each is written with `=`, and then given its relation."""
+"""Links about distributions, and what their refutations show."""
 
+import re
 from dataclasses import replace
 
 import pytest
 
 from eqc.compiler.ir.theory import Relation
-from eqc.compiler.verify.refute import Counterexample, Held, Inconclusive, search
+from eqc.compiler.verify.refute import Counterexample, Held, search
 from support.claims import theory
 
 CAST = r"""size n
@@ -23,8 +24,9 @@ random r, s \in \mathbb{R}
 
 
 def searched(left, right=None, is_thorough=False):
-    known, (claim,) = theory(f"{CAST}claim {left} = {right or left}")
-    link = replace(claim.links[0], relation=Relation.SAME_LAW if right else Relation.NORMAL)
+    """With no `right`, the link says that the left side is normal."""
+    known, (claim,) = theory(rf"{CAST}claim {left} \overset{{d}}{{=}} {right or left}")
+    link = claim.links[0] if right else replace(claim.links[0], relation=Relation.NORMAL)
     return search(known, replace(claim, links=(link,)), link, 30, is_thorough)
 
 
@@ -92,8 +94,10 @@ def test_a_false_link_is_refuted(sides):
     assert isinstance(searched(*sides, is_thorough=True), Counterexample)
 
 
-def test_an_assumption_is_not_taken_to_hold_because_some_moments_agree():
-    known, (claim,) = theory(f"{CAST}assume r = s\nclaim p = 2")
-    (assumed,) = known.assumptions
-    assumed = replace(assumed, links=(replace(assumed.links[0], relation=Relation.SAME_LAW),))
-    assert isinstance(search(replace(known, assumptions=(assumed,)), claim, claim.links[0], 30, False), Inconclusive)
+def test_a_claim_that_holds_only_for_normal_densities_is_refuted_by_a_mixture():
+    known, (claim,) = theory(
+        "given z \\in \\mathbb{R}\ngiven p(z)\nclaim \\mathbb{E}_{p(z)}[(z - \\mathbb{E}_{p(z)}[z])^3] = 0"
+    )
+    found = search(known, claim, claim.links[0], 30, False)
+    assert re.fullmatch(r"\(t\) ↦ \d/\d N\(t; 0, 1\) \+ \d/\d N\(t; 1, 1\)", found.values["p(z)"])
+    assert found.remarks == ("it holds for normal densities",)
