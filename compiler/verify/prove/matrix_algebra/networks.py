@@ -24,6 +24,7 @@ from eqc.compiler.verify.prove.terms.polynomial import (
     Poly,
     conditions,
     is_natural,
+    size_of,
     term,
 )
 from eqc.compiler.verify.prove.theories.context import Context
@@ -62,10 +63,10 @@ class _Graph:
 
     def add(self, a: Atom, power: Number) -> None:
         nodes = frozenset(node for node in self.sizes if node in a.free)
-        is_repeated = power.denominator == 1 and abs(power) <= _MOST_COPIES
+        is_repeated = power.denominator == 1 and size_of(power) <= _MOST_COPIES
         for factor in [(a, 1 if power > 0 else -1)] * abs(int(power)) if is_repeated else [(a, power)]:
             if len(nodes) == 1:
-                self.loops.setdefault(*nodes, []).append(factor)
+                self.loops.setdefault(next(iter(nodes)), []).append(factor)
             elif len(nodes) == 2:
                 self.edges.append((nodes, factor))
             else:

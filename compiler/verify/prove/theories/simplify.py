@@ -28,9 +28,10 @@ from eqc.compiler.verify.prove.terms.polynomial import (
 
 from .ac_matching import Rule, applied, oriented
 from .context import Context
-from .identities import IDENTITIES, Site
+from .identities import IDENTITIES
 from .intervals import NONNEGATIVE, NONZERO, POSITIVE
 from .matrices.factors import contractions
+from .rewrites import Site
 
 _MOST_ROUNDS = 24
 _MULTILINEAR = (kinds.INDEX, kinds.SYMBOL, kinds.SIZE, kinds.ELEMENT, kinds.SUM, kinds.ARRAY, kinds.INVERSE)

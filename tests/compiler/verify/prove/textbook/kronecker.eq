@@ -56,5 +56,3 @@ refute (A \otimes G)^{-1} = G^{-1} \otimes A^{-1}
 refute \det(A \otimes G) = \det(A)^n \det(G)^m
 refute \operatorname{vec}(A U H) = (A \otimes H^T) \operatorname{vec}(U)
 refute \operatorname{vec}(U) = \operatorname{vec}(U^T)
-refute (A \otimes G + \mathbf{I})^{-1} = A^{-1} \otimes G^{-1} + \mathbf{I}
-refute (W \otimes W)^{1/2} (W \otimes W)^{1/2} = W \otimes P

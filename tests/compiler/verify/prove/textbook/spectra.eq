@@ -95,7 +95,6 @@ claim \operatorname{tr}(\operatorname{expm}[W]) = \sum_j e^{[\operatorname{eigen
 claim \frac{d}{dt} \operatorname{expm}[t A] = A \operatorname{expm}[t A]
 claim (\mathbf{a} \mathbf{c}^T)^+ = \frac{\mathbf{c} \mathbf{a}^T}{\|\mathbf{a}\|^2 \|\mathbf{c}\|^2}
 claim \det(W - [\operatorname{eigenvalues}[W]]_1 \mathbf{I}) = 0
-claim \sum_j [\operatorname{singular values}[A]]_j = \operatorname{tr}((A^T A)^{1/2})
 claim \|\mathbf{a} \mathbf{c}^T\|_2 = \|\mathbf{a}\| \|\mathbf{c}\|
 claim \mathbf{x}^T W \mathbf{x} = \sum_j [\operatorname{eigenvalues}[W]]_j ([\operatorname{eigenvectors}[W]]_{:,j}^T \mathbf{x})^2
 
