@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Diagnostic, Span, SpecError, error_at
+from eqc.grammar.diagnostics import Span, SpecError, error_at
 
 
 @dataclass
@@ -32,9 +33,9 @@ class Choices:
         self.doubts[text] = None
 
 
-def unreadable(message: str, span: Span, *hints: str) -> SpecError:
-    return error_at(Code.UNSUPPORTED, message, span, *hints)
+class Unreadable(SpecError):
+    """`body` is that of the definition which is the cause, if one is."""
 
-
-def first_of(error: SpecError) -> Diagnostic:
-    return error.diagnostics[0]
+    def __init__(self, message: str, span: Span, *hints: str, body: s.Node | None = None) -> None:
+        super().__init__(*error_at(Code.UNSUPPORTED, message, span, *hints).diagnostics)
+        self.body = body

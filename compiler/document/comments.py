@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from eqc.grammar import syntax as s
 from eqc.grammar import typeset
@@ -10,22 +10,12 @@ from eqc.grammar.keywords import CLAIMS, DECLARATIONS, PLAIN_TEXT, Keyword
 
 from .page import Formula
 from .resolution import Document
-from .slices import Slice
-from .symbols import Key
+
+_KEPT = (*DECLARATIONS, Keyword.NONE, Keyword.FOR, Keyword.ASSUME, Keyword.EXAMPLES, Keyword.IMPORT, Keyword.LAYOUT)
 
 
-def statements_for(document: Document, at: Formula, own: Slice, labels: Mapping[Key, str]) -> Iterator[str]:
-    for statement in document.comments_at(at):
-        if statement.keyword in (
-            *DECLARATIONS,
-            Keyword.NONE,
-            Keyword.FOR,
-            Keyword.ASSUME,
-            Keyword.EXAMPLES,
-            Keyword.IMPORT,
-            Keyword.LAYOUT,
-        ):
-            yield from written(statement)
+def statements_for(document: Document, at: Formula) -> Iterator[str]:
+    return (line for statement in document.comments_at(at) if statement.keyword in _KEPT for line in written(statement))
 
 
 def written(statement: s.Statement, indent: str = "") -> Iterator[str]:

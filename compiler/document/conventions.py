@@ -61,6 +61,8 @@ class Conventions:
                 self.choices.assume("bars round a matrix are its determinant")
                 determinant = bracketed(word("det"), bracketed(*items_of(fence.body)))
                 item = replace(item, base=determinant) if isinstance(item, s.Scripted) else determinant
+            elif word_of(item) == "nabla" and not getattr(item, "sub", None) and isinstance(following, Mention):
+                item = self._with_variable(item, following)
             elif word_of(item) == "softmax" and after and self.ranks.form(items_of(after.body)) == Form.MATRIX:
                 by_columns = self.choices.holds("softmax is of each column", "softmax is of each row")
                 item = word("colsoftmax" if by_columns else "rowsoftmax")
@@ -72,37 +74,54 @@ class Conventions:
             found.append(item)
         return found
 
+    def _with_variable(self, nabla: s.Node, name: Mention) -> s.Node:
+        """∇f is by the one argument that f was defined with, or by the one name that it is made of."""
+        piece = self.slice.pieces.get(name.key, [None])[0]
+        if piece is None or name.brackets or name.key.kind != Kind.VALUE:
+            return nabla
+        arguments = piece.source.left.arguments if piece.source else ()
+        variables = [x.key for x in map(mention_in, arguments) if x] or self.slice.inputs(name)
+        if len(variables) != 1:
+            return nabla
+        return s.Scripted(
+            NOWHERE, s.Mark(NOWHERE, "nabla"), listed(Mention(NOWHERE, variables[0])), getattr(nabla, "sup", None)
+        )
+
     def _with_variance(self, arguments: s.Fenced) -> s.Fenced:
         *first, last = arguments.body.items
-        name = mention_in(last)
-        if name and name.key.stem.text == "sigma" and not name.power:
-            if self.choices.holds("the last argument of 𝒩 is a deviation", "the last argument of 𝒩 is a variance"):
-                last = row(replace(name, power=listed(s.Number(NOWHERE, "2"))))
+        name, choice = mention_in(last), "the last argument of 𝒩 is a "
+        is_open = name and name.key.stem.text == "sigma" and not name.power
+        if name and is_open and self.choices.holds(choice + "deviation", choice + "variance"):
+            last = row(replace(name, power=listed(s.Number(NOWHERE, "2"))))
         return replace(arguments, body=replace(arguments.body, items=(*first, last)))
 
     def _operators(self, items: Sequence[s.Node]) -> list[s.Node]:
-        """How far ∂/∂x reaches. Another derivative always ends it."""
+        """Brackets that show how far each ∂/∂x reaches."""
         for position, item in reversed(list(enumerate(items))):
-            if (found := calculus.slope(item)) and not found.of and (rest := items[position + 1 :]):
-                if word_of(rest[0]) in ("sum", "prod", "int") or calculus.slope(rest[0]):
-                    continue
-                ends = (
-                    k for k, x in enumerate(rest) if k and (word_of(x) in ("+", "-", "⊙", "d") or calculus.slope(x))
-                )
-                end = next(ends, len(rest))
-                first = 1 + (isinstance(rest[0], s.Glyph | s.Scripted) and not fence_of(rest[0]) and end > 1)
-                if (first < end and not mention_in(rest[0])) or (
-                    first < end and (name := mention_in(rest[0])) and (name.brackets or name.key in self.slice.pieces)
-                ):
-                    end = first if self.choices.holds("a derivative takes only the first factor after it") else end
-                inside = rest[:end] if end == 1 and not isinstance(rest[0], s.Command) else [bracketed(*rest[:end])]
-                whole = (
-                    [item, *inside]
-                    if end == len(rest) or word_of(rest[end]) in ("+", "-")
-                    else [bracketed(item, *inside)]
-                )
-                items = [*items[:position], *whole, *rest[end:]]
+            found, rest = calculus.slope(item), items[position + 1 :]
+            if (
+                not found
+                or found.of
+                or not rest
+                or word_of(rest[0]) in ("sum", "prod", "int")
+                or calculus.slope(rest[0])
+            ):
+                continue
+            end = self._reach(rest)
+            whole = [item, *(rest[:1] if end == 1 and not isinstance(rest[0], s.Command) else [bracketed(*rest[:end])])]
+            is_last = end == len(rest) or word_of(rest[end]) in ("+", "-")
+            items = [*items[:position], *(whole if is_last else [bracketed(*whole)]), *rest[end:]]
         return list(items)
+
+    def _reach(self, rest: Sequence[s.Node]) -> int:
+        """To the end of the term, or to another derivative. An input alone is seldom all that is meant."""
+        ends = (k for k, x in enumerate(rest) if k and (word_of(x) in ("+", "-", "⊙", "d") or calculus.slope(x)))
+        end, name = next(ends, len(rest)), mention_in(rest[0])
+        first = 2 if isinstance(rest[0], s.Glyph | s.Scripted) and not fence_of(rest[0]) else 1
+        is_input = name is not None and not name.brackets and name.key not in self.slice.pieces
+        if first < end and not is_input and self.choices.holds("a derivative takes only the first factor after it"):
+            return first
+        return end
 
     def _chain_rule(self, items: Sequence[s.Node]) -> list[s.Node]:
         """A product of derivatives that meet in a tensor."""
@@ -135,7 +154,7 @@ class Conventions:
                 and len(list(calculus.terms(rest))) > 1
                 and not any(word_of(x) == "sum" for x in rest)
             ):
-                start, end = next(calculus.terms(rest))
+                _, end = next(calculus.terms(rest))
                 letters = index_letters([item])
                 if not letters & index_letters(rest[end:]) and self.choices.holds("a sum takes the whole of its row"):
                     return [*items[: position + 1], bracketed(*rest)]
@@ -207,17 +226,12 @@ def _links(node: s.Node) -> tuple[s.Node, ...]:
 
 def _tidied(items: Sequence[s.Node]) -> list[s.Node]:
     """A name that is no function multiplies the bracket after it."""
-    found = list[s.Node]()
-    for item in items:
-        name, fence = found[-1] if found else None, fence_of(item)
-        if (
-            isinstance(name, Mention)
-            and not name.brackets
-            and fence
-            and fence.opening in "(["
-            and not fence.body.separators
-        ):
-            if (isinstance(inner := unwrap(fence.body), Mention) and not inner.brackets) or fence.opening == "[":
-                found[-1] = bracketed(name)
-        found.append(item)
-    return found
+
+    def could_be_call(name: s.Node, item: s.Node | None) -> bool:
+        fence = fence_of(item)
+        if not isinstance(name, Mention) or name.brackets or fence is None or fence.body.separators:
+            return False
+        return fence.opening == "[" or (fence.opening == "(" and mention_in(fence.body) is not None)
+
+    pairs = zip(items, [*items[1:], None], strict=True)
+    return [bracketed(item) if could_be_call(item, following) else item for item, following in pairs]

@@ -52,15 +52,14 @@ class Declarations:
     def __init__(
         self,
         document: Document,
-        at: Formula,
         own: Slice,
         ranks: Ranks,
         statements: Sequence[s.Node],
         factors: Sequence[s.Node],
         first: int,
     ) -> None:
-        self.document, self.at, self.slice, self.ranks, self.first = document, at, own, ranks, first
-        self.choices, self.drawn = own.choices, document.drawn
+        self.document, self.at, self.slice, self.ranks, self.first = document, own.at, own, ranks, first
+        self.choices = own.choices
         self.beginnings = ranges.Beginnings(own, statements, first)
         self.beginnings.note(factors, dict.fromkeys(ranges.free_letters(factors), 1))
         pieces = [piece for group in own.pieces.values() for piece in group]
@@ -79,7 +78,8 @@ class Declarations:
         if not any(name.indices for name in mentions(factors)):
             return ""
         ends = (x for name in mentions(self.nodes) for x in mentions(name.indices) if x.key.kind == Kind.SIZE)
-        return self._name(end.key) if (end := next(ends, None)) else self.open_size()
+        known = [name.key for name in ends] or [x for x in self.document.declared_sizes if x.stem == Stem("T")]
+        return self._name(known[0]) if known else self.open_size()
 
     def _unbound(self, piece: Piece) -> list[Key]:
         own = {name.key for name in mentions([*piece.left.indices, *piece.left.arguments])}
@@ -223,6 +223,14 @@ class Declarations:
                 )
                 yield f"given {start} \\in {_reals([self.open_size() for _ in range(self.ranks.of(key))])}"
                 yield f"{self.latex(Mention(NOWHERE, key, (s.Number(NOWHERE, str(index)),)))} = {start}"
+
+    def distributions(self, factors: Sequence[s.Node]) -> str:
+        """A variable that some sum runs over is finite."""
+        finite = (
+            x for name in mentions(factors) for x in map(mention_in, name.arguments) if x and x.key in self.letters
+        )
+        sets = [f"{self._name(key)} \\in [{self.open_size()}]" for key in dict.fromkeys(x.key for x in finite)]
+        return f"given {', '.join(map(self.latex, factors))}{self.quantifiers(factors, {}, sets)}"
 
     def factor(self, piece: Piece) -> str:
         parts = [piece.left, piece.body]

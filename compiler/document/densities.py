@@ -11,7 +11,20 @@ from eqc.grammar import syntax as s
 from . import calculus
 from .page import Formula
 from .slices import Piece, Slice, index_letters, is_distribution
-from .symbols import NOWHERE, Key, Kind, Mention, latex, mention_in, mentions, outcomes, rewritten, row, shown
+from .symbols import (
+    NOWHERE,
+    Key,
+    Kind,
+    Mention,
+    N,
+    latex,
+    mention_in,
+    mentions,
+    outcomes,
+    row,
+    shown,
+    with_children,
+)
 
 _PARAMETERS = ("theta", "phi", "psi", "varphi")
 
@@ -19,18 +32,6 @@ _PARAMETERS = ("theta", "phi", "psi", "varphi")
 def sides(density: Mention) -> tuple[tuple[s.Node, ...], tuple[s.Node, ...]]:
     """Its outcomes and its conditions."""
     return outcomes(density), density.arguments[len(outcomes(density)) :]
-
-
-def with_one_spelling(node: s.Node, is_differentiated: bool) -> s.Node:
-    """Pages write p and p_θ for one distribution. The θ matters only to a derivative."""
-
-    def spelled(part: s.Node) -> s.Node:
-        if isinstance(part, Mention) and part.key.kind == Kind.DENSITY and not part.key.is_declared:
-            if part.key.label in _PARAMETERS and not is_differentiated:
-                return replace(part, key=replace(part.key, label=""))
-        return part
-
-    return rewritten(node, spelled)
 
 
 class Distributions:
@@ -48,6 +49,13 @@ class Distributions:
                 [x for x in page if x.key.kind == Kind.DENSITY and x.brackets and self._letter(x) == letter],
             )
 
+    def with_one_spelling(self, node: N) -> N:
+        """Pages write p and p_θ for one distribution. The θ matters only to a derivative."""
+        node = with_children(node, self.with_one_spelling)
+        if not isinstance(node, Mention) or node.key.kind != Kind.DENSITY or node.key.is_declared:
+            return node
+        return node if self.is_differentiated else replace(node, key=self._letter(node))  # type: ignore[return-value]
+
     def _letter(self, density: Mention) -> Key:
         return replace(density.key, label="") if density.key.label in _PARAMETERS else density.key
 
@@ -62,7 +70,13 @@ class Distributions:
                 is_earlier = definition.formula.number < self.slice.at.number or (
                     definition.formula is not self.slice.at and self.slice.at.passage == definition.formula.passage
                 )
-                if outcome and outcome.key in {**drawn, **given} and outcome.key not in defined and is_earlier and not any(definition.bodies[0] is body for body in self.slice.broken):
+                if (
+                    outcome
+                    and outcome.key in {**drawn, **given}
+                    and outcome.key not in defined
+                    and is_earlier
+                    and not any(definition.bodies[0] is body for body in self.slice.broken)
+                ):
                     defined.add(outcome.key)
                     self.slice.variables |= {name.key for name in mentions(definition.left.arguments)}
                     self.factors.append(
@@ -75,7 +89,9 @@ class Distributions:
             if links or key in defined:
                 rest.pop(key, None), given.pop(key, None)
         if rest:
-            conditions = [name for key, name in given.items() if key not in drawn and key not in defined]
+            always = [key for key in given if all(key in _variables(iter(sides(call)[1])) for call in calls)]
+            rest |= {key: name for key, name in given.items() if key not in (*always, *defined)}
+            conditions = [name for key, name in given.items() if key not in rest and key not in defined]
             items = tuple(row(name) for name in (*rest.values(), *conditions))
             marks = tuple("|" if k == len(rest) else "," for k in range(1, len(items)))
             self.free.append(

@@ -61,8 +61,11 @@ class Lexicon:
         self.words = {text for side, is_left in sides for text in _words(side, is_left)}
         nodes = [node for side, _ in sides for node in walk(side)]
         uses = [use for side, is_left in sides for use in self._uses(side, is_left)]
+        self.raised = {use.symbol.stem for use in uses if _is_raised(use)}
         self.has_transposes = any(spellings.is_transpose(getattr(node, "sup", None)) for node in nodes)
-        self.named = {(use.symbol.stem, use.symbol.bold) for use in uses if use.is_left}
+        self.named = {
+            (use.symbol.stem, use.symbol.bold) for use in uses if use.is_left and not self._is_power(use.symbol)
+        }
         self.stems = {use.symbol.stem for use in uses}
         self.bound = {x.stem for node in nodes if word_of(node) in BINDING for x in _bound(node)}
         self.stepped = {x.stem for use in uses for item in _below(use.symbol) if (x := _stepped(item)) and _is_small(x)}
@@ -78,7 +81,6 @@ class Lexicon:
         self.indices = self.bound | self.stepped | set(map(Stem, _USUAL_INDICES))
         self.indices |= set(map(Stem, _POSSIBLE_INDICES)) - limits - dimensions
         self.sizes = (limits | {stem for stem in dimensions if stem.text in _USUAL_SIZES}) - self.indices
-        self.raised = {use.symbol.stem for use in uses if _is_raised(use)}
         self.slots = {
             (use.symbol.stem, use.symbol.bold, position, len(items))
             for use in (use for side in displayed for use in self._uses(side, False))
@@ -164,6 +166,9 @@ class Lexicon:
         if is_fenced or is_named or is_raised or (rest and label_text(items[0]) == "star"):
             return [*([unwrap(symbol.sup)] if is_named else items), *_below(symbol)], rest
         return _below(symbol), symbol.sup
+
+    def _is_power(self, symbol: Symbol) -> bool:
+        return self._scripts(symbol)[1] is not None
 
     def _has_index(self, item: s.Node) -> bool:
         if isinstance(unwrap(item), s.Colon):
@@ -293,9 +298,9 @@ class Lexicon:
         if is_function or (stem.primes and stem.text in "fgh" and (bare, False) in self.named):
             key = Key(bare, symbol.bold, label, len(indices), self._kind_of_function(bare, label))
             return Mention(symbol.span, key, below, above, stem.primes, brackets and self._other(brackets, False))
-        if stem.primes == 1 and not (self.has_transposes or power) and bare in self.stems - self.indices and following:
-            if not isinstance(following, s.Operator):  # X'X
-                stem, above = bare, spellings.TRANSPOSE
+        is_factor = following is not None and not isinstance(following, s.Operator)
+        if stem.primes == 1 and is_factor and not (self.has_transposes or power) and bare in self.stems - self.indices:
+            stem, above = bare, spellings.TRANSPOSE  # X'X
         return Mention(symbol.span, self._key(stem, symbol.bold, label, indices), below, above)
 
     def _kind_of_function(self, stem: Stem, label: str) -> Kind:

@@ -29,7 +29,9 @@ def _spelled(node: s.Node, calls: Sequence[Mention]) -> s.Node:
     if name.key.kind == Kind.DENSITY:
         fitting = [call for call in calls if call.key.stem == name.key.stem]
         is_chain = bool(fitting) and any(x.indices for x in mentions(outcomes(fitting[0])))
-        fitting = [call for call in fitting if not is_chain or any(isinstance(x, s.Colon) for x in walk(outcomes(call)))]
+        fitting = [
+            call for call in fitting if not is_chain or any(isinstance(x, s.Colon) for x in walk(outcomes(call)))
+        ]
     else:
         fitting = [call for call in calls if list(map(mention_in, outcomes(call))) == [name]]
     return replace(node, sub=listed(replace(fitting[0], power=None))) if fitting else node

@@ -44,9 +44,12 @@ def free_letters(parts: Sequence[s.Node]) -> list[Key]:
 
 
 def choosing(parts: Sequence[s.Node]) -> set[Key]:
-    """The letters that choose a member of a family whose range the page does not declare."""
-    names = (name for name in mentions(parts) if not name.key.is_declared)
-    return {x.key for name in names for x in mentions(name.indices[: name.key.family])}
+    """The letters that need a range of their own: those that choose a member of a family, or that are shifted."""
+    found = set[Key]()
+    for name in mentions(parts):
+        shifts = (index for index in name.indices if (shift := shifted(index)) and shift[1])
+        found |= {x.key for x in mentions([*name.indices[: name.key.family], *shifts])}
+    return found
 
 
 class Beginnings:

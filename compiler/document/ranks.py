@@ -40,8 +40,7 @@ _PRODUCTS = {
 
 
 class Ranks:
-    def __init__(
-        self, stated: Mapping[Key, int], equations: Sequence[Sequence[s.Node]]) -> None:
+    def __init__(self, stated: Mapping[Key, int], equations: Sequence[Sequence[s.Node]]) -> None:
         """Each of the `equations` lists sides that have one shape."""
         self.known = dict(stated)
         for _ in range(_PASSES):
@@ -212,28 +211,28 @@ class Ranks:
 
     def _expect(self, items: Sequence[s.Node], form: Form) -> None:
         """Give that form to the last thing in each term that can have it."""
-        for start, end in calculus.terms(items):
-            term = items[start:end]
-            if self._product(term) is not None or (calculus.has_sign(term) and not (len(term) == 1 and calculus.slope(term[0]))):
+        for term in (items[start:end] for start, end in calculus.terms(items)):
+            if self._product(term) is not None:
                 continue
-            for item in reversed(term):
-                if isinstance(item, Mention) and item.key.kind in (Kind.VALUE, Kind.FUNCTION, Kind.FORMAL):
-                    is_number = item.key.stem.text in _NUMBERS and not item.brackets and len(term) > 1
-                    if item.key not in self.known and not (is_number or item.power):
-                        self._learn(
-                            item,
-                            2
-                            if item.key.is_capital and form != Form.SCALAR and not item.brackets and len(term) > 1
-                            else form.rank,
-                        )
-                        break
-                elif (derivative := calculus.slope(item)) and len(derivative.by) == 1 and len(term) == 1:
-                    self._learn(derivative.by[0], form.rank)
-                elif isinstance(item, s.Command) and item.name == "frac" and not derivative:
-                    if self.form(items_of(item.arguments[0])) is None:
-                        self._expect(items_of(item.arguments[0]), form)
-                        break
-                elif (fence := fence_of(item)) and fence.opening in "([" and not fence.body.separators:
-                    if self.form(items_of(fence.body)) is None:
-                        self._expect(items_of(fence.body), form)
-                        break
+            if not calculus.has_sign(term):
+                any(self._takes(item, form, bool(term[1:])) for item in reversed(term))
+            elif not term[1:] and (derivative := calculus.slope(term[0])) and len(derivative.by) == 1:
+                self._learn(derivative.by[0], form.rank)
+
+    def _takes(self, item: s.Node, form: Form, is_factor: bool) -> bool:
+        if isinstance(item, Mention):
+            is_number = item.key.stem.text in _NUMBERS and not item.brackets and is_factor
+            if item.key in self.known or item.key.kind in (Kind.SIZE, Kind.DENSITY) or is_number or item.power:
+                return False
+            self._learn(item, 2 if item.key.is_capital and is_factor and not item.brackets else form.rank)
+            return True
+        fence = fence_of(item)
+        if isinstance(item, s.Command) and item.name == "frac":
+            inside = items_of(item.arguments[0])
+        elif fence and fence.opening in "([" and not fence.body.separators:
+            inside = items_of(fence.body)
+        else:
+            return False
+        if is_open := self.form(inside) is None:
+            self._expect(inside, form)
+        return is_open

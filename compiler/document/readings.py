@@ -14,7 +14,7 @@ from eqc.compiler.elaborate.open_sizes import solve_sizes
 from eqc.grammar import syntax as s
 from eqc.grammar.diagnostics import Diagnostic, Source, SpecError, shallow
 
-from .choices import Choices
+from .choices import Choices, Unreadable
 from .declarations import OPEN
 from .drafts import Draft, Step, draft
 from .resolution import Document
@@ -71,6 +71,9 @@ class Readings:
                 with shallow(self.step.formula.span):
                     written = draft(self.document, self.step, choices, broken)
             except SpecError as error:
+                if isinstance(error, Unreadable) and error.body and not any(error.body is other for other in broken):
+                    broken.append(error.body)
+                    continue
                 self.error = self.error or error.diagnostics[0]
                 return None, choices
             source = Source(self.document.source.name + "#", "\n".join(written.lines))
@@ -85,7 +88,6 @@ class Readings:
                 self.error = self.error or errors[0]
                 return None, choices
             broken += culprits[:1]
-            self.dropped = errors[0]
 
     def _solved(self, written: Draft, solutions: Mapping[str, sp.Expr], choices: Choices) -> Reading:
         names = _Names(written, solutions)

@@ -1,4 +1,4 @@
-"""A document's text in; its formulas with their symbols known, what it says of its names, and each formula's part out."""
+"""A document's text in; its formulas, what it says of their names, and the part that each plays out."""
 
 from __future__ import annotations
 

@@ -125,7 +125,9 @@ class Argument:
         if bodies and any(_is_same(left, other) for other in mentions(bodies[0])):
             return Part(Role.UPDATE, later)
         is_listed = not left.key.family and any(other.key == left.key for other in mentions(bodies))
-        is_index = formula.is_inline and left.key.is_letter and left.key.stem.text in "ijklmnt" and not formula.is_defining
+        is_index = (
+            formula.is_inline and left.key.is_letter and left.key.stem.text in "ijklmnt" and not formula.is_defining
+        )
         if (is_listed and not left.brackets) or is_index or any(isinstance(x, s.Colon) for x in walk(left.indices)):
             return Part(Role.CONDITION)
         is_number = bool(bodies) and not any(mentions(bodies))

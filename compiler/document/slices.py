@@ -125,7 +125,12 @@ class Slice:
 
     def _resolved(self, name: Mention, user: Formula) -> tuple[Mention, Definition | None]:
         """A function that is called just as it was defined is a name, so that what lies behind its arguments counts."""
-        if name.key.kind in (Kind.SIZE, Kind.FORMAL) or name.key.is_declared or name.key.call >= 0 or name.key in self.variables:
+        if (
+            name.key.kind in (Kind.SIZE, Kind.FORMAL)
+            or name.key.is_declared
+            or name.key.call >= 0
+            or name.key in self.variables
+        ):
             return name, None
         if (definition := self._chosen(name, user)) is None:
             is_value = name.key.kind == Kind.FUNCTION and name.primes and not name.brackets
@@ -135,7 +140,9 @@ class Slice:
             return name, definition
         if name.brackets and name.arguments != left.arguments:
             are_names = name.arguments[1:] and all(map(mention_in, name.arguments))
-            if not (are_names and self.choices.holds(f"the arguments of {shown(name.key)} only say what it depends on")):
+            if not (
+                are_names and self.choices.holds(f"the arguments of {shown(name.key)} only say what it depends on")
+            ):
                 return name, definition
         if name.key.kind == Kind.DENSITY and is_distribution(definition):
             return name, None

@@ -1,0 +1,47 @@
+"""What makes a reading a poor witness, against the page or for it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from eqc.grammar import syntax as s
+
+from . import calculus
+from .slices import Slice
+from .symbols import (
+    Kind,
+    mentions,
+    shown,
+    walk,
+    word_of,
+)
+
+
+def has_idle_derivative(own: Slice, sides: Sequence[s.Node]) -> bool:
+    """Is one 0 only for want of a definition? Then the step's truth shows nothing, unless 0 is what it claims."""
+    is_idle = False
+    for found in calculus.slopes([*sides, *own.bodies()]):
+        behind = own.behind(found.of)
+        has_parameters = any(key.kind == Kind.DENSITY and key.label for key in behind)
+        for name in (name for name in found.by if name.key not in behind and not has_parameters):
+            if not all(key.is_declared for key in (name.key, *own.inputs(found.of))):
+                own.choices.doubt(f"nothing says how what is differentiated depends on {shown(name.key)}")
+                is_idle = True
+    return is_idle and all(any(mentions(side)) for side in sides)
+
+
+def doubt_unrelated(own: Slice, sides: Sequence[s.Node], hypotheses: Sequence[s.Node]) -> None:
+    """An identity brings in no new name. An equation that does states something of it."""
+    if any(key.kind == Kind.DENSITY for key in own.behind(sides[0])):
+        return
+    known = own.inputs([sides[0], *hypotheses])
+    new = [key for key in own.inputs(sides[1]) if key not in known and key.kind != Kind.DENSITY]
+    if new and not all(key.is_declared for key in (*new, *known)):
+        own.choices.doubt(f"only its right side has {', '.join(map(shown, new))}, so it may be a condition")
+
+
+def doubt_limits(own: Slice, sides: Sequence[s.Node]) -> None:
+    """A sequence that nothing defines may be known to converge."""
+    sequences = [key for key in own.inputs(sides) if key.family]
+    if sequences and any(word_of(node) == "lim" for node in walk(sides)):
+        own.choices.doubt(f"more may be known of {shown(sequences[0])} than was read")

@@ -1,0 +1,104 @@
+"""What a step may take for granted: its own conditions, the rows that it follows from, and what was said nearby."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from eqc.grammar import syntax as s
+
+from . import calculus, ranges
+from .choices import Unreadable
+from .page import Formula
+from .resolution import Document
+from .roles import COMPARISONS
+from .slices import Slice, index_letters
+from .symbols import (
+    NOWHERE,
+    Key,
+    Kind,
+    Mention,
+    bracketed,
+    fence_of,
+    mention_in,
+    mentions,
+    rewritten,
+    row,
+    walk,
+    word,
+    word_of,
+)
+
+
+def chain_of(formula: Formula) -> s.Chain | None:
+    nodes = [member.node for member in formula.members]
+    is_plain = all(relation.text in COMPARISONS[:6] for relation in formula.relations)
+    if not (is_plain and formula.relations and all(node and not isinstance(node, s.List) for node in nodes)):
+        return None
+    return s.Chain(formula.span, tuple(filter(None, nodes)), tuple(formula.relations))
+
+
+def conditions(document: Document, formula: Formula, sides: Sequence[s.Node]) -> Iterator[s.Node]:
+    """Those after it, and the bounds on its indices in its sentence."""
+    if document.is_constrained(formula):
+        raise Unreadable("an extremum under constraints is not understood", formula.span)
+    if formula.unread_condition:
+        message = f'the condition "{formula.unread_condition}" is not understood'
+        raise Unreadable(message, formula.span, "state it with `eqc: assume`")
+    letters, stated = set(ranges.free_letters(sides)), [x for x in formula.conditions if isinstance(x, s.Chain)]
+    nearby = filter(None, map(chain_of, document.sentence_of(formula)))
+    stated += [chain for chain in nearby if chain.relations[0].text != "=" and set() < _names(chain) <= letters]
+    is_counted = any(word_of(node) == "dots" for node in walk(formula.conditions))
+    for chain in stated:
+        sign, name = chain.relations[0].text, mention_in(chain.operands[0])
+        if sign == "=" and name and name.key in letters and is_counted:
+            yield replace(chain, relations=(replace(chain.relations[0], text="≥"),))
+        elif sign not in ("∈", "∼"):
+            pairs = zip(chain.operands, chain.relations, chain.operands[1:], strict=False)
+            yield from (s.Chain(chain.span, (left, right), (relation,)) for left, relation, right in pairs)
+
+
+def _names(chain: s.Chain) -> set[Key]:
+    return {name.key for name in mentions(chain) if name.key.kind != Kind.SIZE}
+
+
+def premises(document: Document, formula: Formula, own: Slice) -> Iterator[s.Chain]:
+    for earlier in document.argument.parts[formula].hypotheses:
+        if (chain := chain_of(earlier)) is None:
+            own.choices.doubt(f"it follows from line {earlier.span.line}, which could not be read")
+        else:
+            own.choices.assume(f"line {earlier.span.line} holds")
+            yield chain
+    values = {key for key in own.keys if key.kind == Kind.VALUE}
+    for other in document.conditions_near(formula):
+        if (chain := chain_of(other)) is None or _names(chain) <= index_letters([chain, *own.bodies()]):
+            continue
+        is_example = other.is_inline and chain.relations[0].text == "=" and mention_in(chain.operands[0])
+        choice = f"{other.span.text} holds, as line {other.span.line} says"
+        if _names(chain) <= values and not is_example and own.choices.holds(choice):
+            yield chain
+
+
+def away_from_kinks(own: Slice, sides: Sequence[s.Node]) -> list[s.Node]:
+    """At a kink there is no derivative, and any value that a page gives it is a convention."""
+    gaps = list[s.Node]()
+    for node in (node for node in walk([*sides, *own.bodies()]) if isinstance(node, s.Row)):
+        for item, following in zip(node.items, [*node.items[1:], None], strict=True):
+            arguments = fence.body.items if (fence := fence_of(following)) else ()
+            if word_of(item) in ("max", "min") and len(arguments) == 2:
+                gaps.append(row(bracketed(arguments[0]), s.Operator(NOWHERE, "-"), bracketed(arguments[1])))
+            elif word_of(item) == "ReLU" and arguments:
+                gaps.append(arguments[0])
+            elif isinstance(item, s.Fenced) and item.opening == "|":
+                gaps.append(item.body.items[0])
+
+    def named(node: s.Node) -> s.Node:
+        is_formal = isinstance(node, Mention) and node.key.kind == Kind.FORMAL
+        return (
+            replace(node, key=replace(node.key, kind=Kind.VALUE)) if is_formal and isinstance(node, Mention) else node
+        )
+
+    if not (gaps and any(calculus.slopes(sides)) and own.choices.holds("no derivative is taken at a kink")):
+        return []
+    sizes = (row(word("abs"), bracketed(own.add(rewritten(gap, named)))) for gap in gaps)
+    return [s.Chain(NOWHERE, (size, row(s.Number(NOWHERE, "0"))), (s.Operator(NOWHERE, ">"),)) for size in sizes]

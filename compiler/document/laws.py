@@ -1,0 +1,53 @@
+"""The names of a slice that are drawn at random, each with its distribution if the page gives it one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from eqc.grammar import syntax as s
+
+from .choices import Unreadable
+from .resolution import Document
+from .slices import Slice
+from .symbols import (
+    Key,
+    Kind,
+    mentions,
+    walk,
+    word_of,
+)
+
+MOMENTS = ("E", "Var", "Cov")
+
+
+def has_moment(parts: Sequence[s.Node]) -> bool:
+    return any(word_of(node) in MOMENTS for node in walk(parts))
+
+
+def laws_of(document: Document, own: Slice, statements: Sequence[s.Node]) -> dict[Key, s.Node | None]:
+    """An expectation of something in which nothing is random would be no expectation."""
+    parts, laws = [*statements, *own.bodies()], dict[Key, s.Node | None]()
+    averaged = list(_averaged(parts))
+    inputs = own.inputs(averaged)
+    for key in inputs:
+        if (fact := next((fact for fact in document.evidence.about(key, own.at) if fact.law), None)) and fact.law:
+            laws[key] = own.add(fact.law, fact.formula)
+    if not averaged or laws or not document.drawn.isdisjoint(inputs):
+        return laws
+    inside = {id(name) for name in mentions(averaged)}
+    outside = {name.key for name in mentions(parts) if id(name) not in inside}
+    candidates = [key for key in inputs if key.kind == Kind.VALUE and key not in outside]
+    if not candidates or any(key.is_declared for key in candidates):
+        pieces = (piece for group in own.pieces.values() for piece in group if any(_averaged([piece.body])))
+        body = next((piece.source.bodies[0] for piece in pieces if piece.source), None)
+        raise Unreadable("nothing says what is random here", own.at.span, "declare it with `eqc: random`", body=body)
+    own.choices.doubt("nothing says what is random here")
+    own.choices.assume("the random names are independent" if candidates[1:] else "")
+    return dict.fromkeys(candidates)
+
+
+def _averaged(parts: Sequence[s.Node]) -> Iterator[s.Node]:
+    """What follows each expectation, variance or covariance that names no distribution."""
+    for node in (node for node in walk(parts) if isinstance(node, s.Row)):
+        pairs = zip(node.items, node.items[1:], strict=False)
+        yield from (after for item, after in pairs if word_of(item) in MOMENTS and not getattr(item, "sub", None))
