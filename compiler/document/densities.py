@@ -54,7 +54,7 @@ class Distributions:
         node = with_children(node, self.with_one_spelling)
         if not isinstance(node, Mention) or node.key.kind != Kind.DENSITY or node.key.is_declared:
             return node
-        return node if self.is_differentiated else replace(node, key=self._letter(node))  # type: ignore[return-value]
+        return node if self.is_differentiated else replace(node, key=self._letter(node))
 
     def _letter(self, density: Mention) -> Key:
         return replace(density.key, label="") if density.key.label in _PARAMETERS else density.key

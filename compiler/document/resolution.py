@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from eqc.compiler.elaborate.constructs.table import prelude
-from eqc.compiler.elaborate.names.imports import Importer, nest
+from eqc.compiler.elaborate.claims import names_of
+from eqc.compiler.elaborate.names.imports import Importer
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Scope, unwrap
 from eqc.compiler.elaborate.names.symbol_table import Clause
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import DiagnosticSink, Source
+from eqc.grammar.diagnostics import Source
 from eqc.grammar.keywords import DECLARATIONS, Keyword
 
 from . import evidence
@@ -63,7 +63,7 @@ class Document:
         """The names that comments introduce."""
         statements = [statement for _, own, statement in self.page.statements if own in ("", section)]
         marker = s.Statement(NOWHERE, Keyword.CLAIM)
-        names = nest(self.source, [[*statements, marker]], prelude(), self.importer, DiagnosticSink())
+        names = names_of(self.source, [*statements, marker], self.importer)
         for entity, (clause, *_) in names.clauses.items():
             self._note(entity, clause)
         return names.actions[-1][2]

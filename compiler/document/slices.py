@@ -234,8 +234,8 @@ class Slice:
         for found in calculus.slopes([*sides, *self.bodies()]):
             name = mention_in(row(*found.of))
             if name and name.key not in self.pieces and name.key.kind == Kind.VALUE and not name.key.family:
-                own = (x.key for x in found.by if x.key != name.key and name.key not in self.behind(x))
-                variables.setdefault(name.key, {}).update(dict.fromkeys(own) if not name.key.is_declared else {})
+                upstream = (x.key for x in found.by if name.key not in self.behind(x))
+                variables.setdefault(name.key, {}).update(dict.fromkeys(upstream) if not name.key.is_declared else {})
         for key, own in reversed(variables.items()):
             last = [
                 x

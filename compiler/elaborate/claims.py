@@ -79,6 +79,11 @@ def theories(source: Source, importer: Importer, only: str | None = None) -> Ite
         yield section_of(titles[number], regions[1], layers, importer, unparsed)
 
 
+def names_of(source: Source, statements: Sequence[s.Statement], importer: Importer) -> Names:
+    """What these introduce, so far as they have no error."""
+    return nest(source, [statements], prelude(), importer, DiagnosticSink())
+
+
 def lies_in(diagnostic: Diagnostic, region: Span) -> bool:
     span = diagnostic.labels[0].span if diagnostic.labels else region
     return span.source is not region.source or region.start <= span.start < region.end

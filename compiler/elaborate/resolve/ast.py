@@ -410,7 +410,7 @@ def rewritten(part: T, rule: Callable[[Term], Term]) -> T:
             return part
         if part not in done:
             members = {member.name: getattr(part, member.name) for member in fields(part)}
-            changed = {name: new for name, old in members.items() if (new := visit(old)) is not old}
+            changed = {name: other for name, old in members.items() if (other := visit(old)) is not old}
             done[part] = rule(replace(part, **changed) if changed else part)  # type: ignore[arg-type]
         return done[part]
 

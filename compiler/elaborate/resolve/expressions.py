@@ -277,8 +277,8 @@ class _Row:
                 Code.SYNTAX, f"{item.span.text} cannot stand here", item.span, hint if item.text == "*" else ""
             )
         if real_binding(item):
-            solver, inner = bound.read_solver(item, scope)
-            return self._solved([solver], start, inner)
+            solver, within = bound.read_solver(item, scope)
+            return self._solved([solver], start, within)
         if declared := bound.read_declared(item, self.items[self.at :], scope):
             return self._over_declared(*declared, start, scope)
         if _mark(item) == "lim":

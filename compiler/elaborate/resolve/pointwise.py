@@ -44,12 +44,11 @@ def bare(function: operands.Function, rest: Sequence[s.Node], is_composed: bool,
         arguments = (t.Use(function.span, holder.point),)
     else:
         return None
-    term = operands.applied(function, arguments, scope)
-    return t.rewritten(term, lambda part: replace(part, is_bare=True) if _is_call_of(part, arguments) else part)
 
+    def marked(part: t.Term) -> t.Term:
+        return replace(part, is_bare=True) if isinstance(part, t.Call) and part.arguments is arguments else part
 
-def _is_call_of(term: t.Term, arguments: tuple[t.Term, ...]) -> bool:
-    return isinstance(term, t.Call) and term.arguments is arguments
+    return t.rewritten(operands.applied(function, arguments, scope), marked)
 
 
 def _declared(formal: s.Node, span: Span, scope: Scope) -> t.Use | None:
@@ -68,7 +67,7 @@ def _may_be_argument(function: operands.Function, rest: Sequence[s.Node], scope:
     if function.match.power and not function.bracketless:
         return False
     if isinstance(first, s.Command) and first.name == "frac":
-        return not differentials.derivative_parts(*first.arguments, scope)  # type: ignore[call-arg]
+        return not differentials.total_or_partial(first)
     if differentials.is_operator(first) or differentials.order_of_differential(first, scope):
         return False
     return function.bracketless or not _is_bare_at(rest, 0, scope)
