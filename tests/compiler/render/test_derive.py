@@ -126,7 +126,7 @@ def test_latex_is_one_alignment(tmp_path):
         ((CAST, r"L = \|\mathbf{W}\|_2"), {}, "passes through a spectral norm"),
         ((*DRAW, r"L = \log \mathbb{E}[\exp[a z]]"), {}, "not linear"),
         ((CAST, r"L = \|\operatorname{singular values}[W]\|^2"), {}, "singular value decomposition"),
-        ((*DRAW, r"L = \operatorname{fix}_{x \leftarrow 0} \cos[a x]"), {}, "found by iterating"),
+        ((*DRAW, r"L = \operatorname{fix}_{x \leftarrow 0} \cos[a x]"), {}, "a fixed point"),
         ((*DRAW, r"L = z \mathbb{E}[\exp[a z]]"), {}, "leaves a draw open"),
         ((*DRAW, r"random b \in \{0, 1\} \sim \operatorname{Bernoulli}(a)", r"L = \mathbb{E}[b]"), {}, "discrete"),
         ((CAST, r"L = \mathbf{W} \mathbf{W}"), {}, "cannot multiply"),
