@@ -9,7 +9,6 @@ from eqc.compiler.elaborate.names.scopes import unwrap
 from eqc.grammar import syntax as s
 
 from . import calculus
-from .page import Formula
 from .slices import Piece, Slice, index_letters, is_distribution
 from .symbols import (
     NOWHERE,
@@ -35,18 +34,17 @@ def sides(density: Mention) -> tuple[tuple[s.Node, ...], tuple[s.Node, ...]]:
 
 
 class Distributions:
-    def __init__(self, own: Slice, formulas: Sequence[Formula], nodes: Sequence[s.Node]) -> None:
-        """`nodes` are the statements of the slice, and `formulas` all the page's."""
+    def __init__(self, own: Slice, page: Sequence[Mention], nodes: Sequence[s.Node]) -> None:
+        """`nodes` are the statements of the slice, and `page` has every use of a density."""
         self.slice, self.factors = own, list[Piece]()
         self.free = list[Mention]()
         """The factors without a formula."""
         self.is_differentiated = any(calculus.slopes([*nodes, *own.bodies()]))
         uses = [x for x in mentions([*nodes, *own.bodies()]) if x.key.kind == Kind.DENSITY and not x.key.is_declared]
-        page = [x for formula in formulas for member in formula.members for x in mentions(member.node)]
         for letter in dict.fromkeys(map(self._letter, uses)):
             self._declare(
                 [x for x in uses if self._letter(x) == letter],
-                [x for x in page if x.key.kind == Kind.DENSITY and x.brackets and self._letter(x) == letter],
+                [x for x in page if self._letter(x) == letter],
             )
 
     def with_one_spelling(self, node: N) -> N:

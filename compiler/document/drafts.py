@@ -74,7 +74,7 @@ class _Drafter:
         self.witnesses = list(map(own.add, formula.witnesses))
         self.premises = list(map(own.add, hypotheses.premises(document, formula, own)))
         own.name_unknown_functions([*self.sides, *self.premises])
-        self.distributions = densities.Distributions(own, document.page.formulas, self.statements)
+        self.distributions = densities.Distributions(own, document.densities, self.statements)
         self.laws = laws_of(document, own, self.statements)
         relate_twins(own, document.evidence, self.statements)
         self.premises += hypotheses.away_from_kinks(own, self.sides)
@@ -116,9 +116,8 @@ class _Drafter:
         equations += [self.sides, *(list(chain.operands) for chain in self.premises if isinstance(chain, s.Chain))]
         equations += [[piece.body] for piece in self.distributions.factors]
         equations += [[Mention(NOWHERE, key), law] for key, law in self.laws.items() if law and not key.family]
-        return Ranks(
-            stated_ranks(self.document, formula, own.keys), [*equations, *self.document.equations_near(formula)]
-        )
+        equations += self.document.equations_of(formula)
+        return Ranks(stated_ranks(self.document, formula, own.keys), equations, self.document.usual_ranks(formula))
 
     def _spell_out(self, conventions: Conventions) -> None:
         distributions = self.distributions

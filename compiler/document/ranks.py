@@ -40,15 +40,23 @@ _PRODUCTS = {
 
 
 class Ranks:
-    def __init__(self, stated: Mapping[Key, int], equations: Sequence[Sequence[s.Node]]) -> None:
-        """Each of the `equations` lists sides that have one shape."""
+    def __init__(
+        self, stated: Mapping[Key, int], equations: Sequence[Sequence[s.Node]], usual: Mapping[Key, int]
+    ) -> None:
+        """Each of the `equations` lists sides that have one shape. What they leave open has its `usual` rank."""
         self.known = dict(stated)
+        self._propagate(equations)
+        if usual.keys() - self.known.keys():
+            self.known = {**usual, **self.known}
+            self._propagate(equations)
+
+    def _propagate(self, equations: Sequence[Sequence[s.Node]]) -> None:
         for _ in range(_PASSES):
             before = len(self.known)
             for sides in equations:
                 self._alike([items_of(side) for side in sides])
             if len(self.known) == before:
-                break
+                return
 
     def of(self, key: Key) -> int:
         return self.known.get(key, 0)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from eqc.compiler.elaborate.claims import names_of
 from eqc.compiler.elaborate.names.imports import Importer
@@ -17,8 +17,9 @@ from . import evidence
 from .lexicon import Lexicon, key_of
 from .means import spell_out_means
 from .page import Formula, read_page
+from .ranks import Ranks
 from .roles import Argument
-from .symbols import NOWHERE, Key, mentions, walk, word_of
+from .symbols import NOWHERE, Key, Kind, mentions, walk, word_of
 
 _NEAR = 40
 """How many formulas on either side of a step bear on its shapes and its hypotheses."""
@@ -38,6 +39,8 @@ class Document:
         self.argument = Argument(self.page.formulas)
         nodes = [member.node for formula in self.page.formulas for member in formula.members if member.node]
         self.primed = {name.key for name in mentions(nodes) if name.primes}
+        self.densities = [name for name in mentions(nodes) if name.key.kind == Kind.DENSITY and name.brackets]
+        self._ranks = dict[tuple[int, int], Mapping[Key, int]]()
         self._sentences = defaultdict[int, list[Formula]](list)
         for formula in self.page.formulas:
             self._sentences[formula.sentence].append(formula)
@@ -100,16 +103,19 @@ class Document:
             kept[position] = statement
         return (kept[position] for position in sorted(kept))
 
-    def _near(self, at: Formula) -> Iterator[Formula]:
-        nearby = self.page.formulas[max(0, at.number - _NEAR) : at.number + _NEAR]
-        return (formula for formula in nearby if formula.passage == at.passage and formula is not at)
+    def equations_of(self, formula: Formula) -> list[list[s.Node]]:
+        """The sides that it equates, or else each alone."""
+        nodes = [member.node for member in formula.members if member.node and not isinstance(member.node, s.List)]
+        return [nodes] if all(relation.text in "=∼←" for relation in formula.relations) else [[node] for node in nodes]
 
-    def equations_near(self, at: Formula) -> Iterator[list[s.Node]]:
-        """The sides that its passage equates."""
-        for formula in (at, *self._near(at)):
-            nodes = [member.node for member in formula.members if member.node and not isinstance(member.node, s.List)]
-            is_equation = all(relation.text in "=∼←" for relation in formula.relations)
-            yield from [nodes] if is_equation else ([node] for node in nodes)
+    def usual_ranks(self, at: Formula) -> Mapping[Key, int]:
+        """Those that the formulas around it show. Neighbours share them."""
+        block = at.passage, at.number // _NEAR
+        if block not in self._ranks:
+            nearby = self.page.formulas[max(0, block[1] - 1) * _NEAR : (block[1] + 2) * _NEAR]
+            equations = [sides for x in nearby if x.passage == at.passage for sides in self.equations_of(x)]
+            self._ranks[block] = Ranks({}, equations, {}).known
+        return self._ranks[block]
 
     def conditions_near(self, at: Formula) -> Iterator[Formula]:
         before = (

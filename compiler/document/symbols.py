@@ -95,7 +95,16 @@ def walk(part: s.Node | Sequence[s.Node] | None) -> Iterator[s.Node]:
     waiting = [part] if isinstance(part, s.Node) else list(reversed(part or ()))
     while waiting:
         yield (node := waiting.pop())
-        waiting += reversed([child for child in s.children(node) if child is not getattr(node, "written", None)])
+        waiting += reversed(_children(node))
+
+
+def _children(node: s.Node) -> Sequence[s.Node]:
+    """The common nodes are spelled out, since most of a reading's time goes here."""
+    if isinstance(node, s.Row | s.List):
+        return node.items
+    if isinstance(node, Mention):
+        return (*node.indices, *filter(None, (node.power, node.brackets)))
+    return () if isinstance(node, s.Glyph | s.Operator | s.Number | s.Mark) else list(s.children(node))
 
 
 def mentions(part: s.Node | Sequence[s.Node] | None) -> Iterator[Mention]:
