@@ -11,11 +11,11 @@ from sympy import Expr
 
 from eqc.compiler.ir.kinds import SetKind
 from eqc.compiler.verify.prove.inequalities import evident_signs, has_sign, with_plain_roots
-from eqc.compiler.verify.prove.tactics import PLAINLY, Tactics, definedness
+from eqc.compiler.verify.prove.tactics import PLAINLY, Tactics, definedness, needed
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import kinds
-from eqc.compiler.verify.prove.terms.polynomial import ZERO, Monomial, NoProof, Poly, term
+from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Monomial, NoProof, Poly, term
 from eqc.compiler.verify.prove.theories.context import Context, Fact
 from eqc.compiler.verify.prove.theories.definiteness import new_vector
 from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, POSITIVE, Signs
@@ -99,9 +99,14 @@ class Objective:
         """Is it in the tensor's set, and has the objective a value there?"""
         return self.tensor.contains(v, self.context) and self._has_value(v, self.context)
 
-    def _has_value(self, v: Value, context: Context) -> bool:
+    def _has_value(self, v: Value, context: Context, needed_there: Poly = ZERO) -> bool:
+        """An integral is known to converge only if something else has needed it."""
         left = self.value.inner(*_UNBOUNDED) and self.tactics.levels[1](self.value, context).inner(*_UNBOUNDED)
-        return not any(self.w.occurs_in(a.poly) for a in left) and self.tensor.defines([self.source], v, context)
+        doubtful = [a.poly for a in left if self.w.occurs_in(a.poly)]
+        known = {a for a, _ in needed(self.tactics.levels[1](needed_there, context))} if doubtful else set()
+        return all(self.w.put(p, v).single in known for p in doubtful) and self.tensor.defines(
+            [self.source], v, context
+        )
 
     def is_least_at(self, v: Value) -> bool:
         if not self.admits(v):
@@ -211,10 +216,8 @@ class Objective:
         if not any(self._is_multiple(p, q, context) for p in self.forms for q in theirs):
             return False
         self.tactics.note("one objective is an increasing function of the other")
-        return all(
-            x._has_value(y.tensor.itself, context.knowing(definedness(y.value)))
-            for x, y in ((self, other), (other, self))
-        )
+        pairs = (self, other), (other, self)
+        return all(x._has_value(y.tensor.itself, context.knowing(_needs(y.value)), y.value) for x, y in pairs)
 
     def _is_multiple(self, p: Poly, q: Poly, context: Context) -> bool:
         mine, theirs = (_by_varying_factors(x, self.w) for x in (p, q))
@@ -231,3 +234,17 @@ def _by_varying_factors(p: Poly, w: Unknown) -> dict[Monomial, Poly]:
         own = tuple(factor for factor in monomial if w.occurs_in(factor[0].poly))
         weights[own] = weights.get(own, ZERO) + term((factor for factor in monomial if factor not in own), c)
     return weights
+
+
+def _needs(p: Poly) -> Iterator[Fact]:
+    """What holds wherever it has a value, also of each term of its sums and products."""
+    yield from definedness(p)
+    for a in dict.fromkeys(a for a, _ in needed(p) if a.kind in (kinds.SUM, kinds.PROD)):
+        variables, (body, *ends) = b.opened(a)
+        tests = [] if ends else [x for x in body.factors if x[0].kind in kinds.INDICATORS]
+        guard = f.within(ends[0], variables[0].poly, ends[1]) if ends else term(tests)
+        each = body if ends else term(x for x in body.factors if x not in tests)
+        weight = ONE if ((a, 1),) in p.terms else b.fresh(kinds.REAL).poly  # beside a 0, log 0 has a value
+        yield from (
+            Fact(x.of, x.signs, variables, guard) for x in definedness(each * weight) if set(variables) <= x.of.free
+        )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from fractions import Fraction
 from functools import partial
 
 from sympy import Expr
@@ -18,9 +17,10 @@ from eqc.compiler.verify.prove.tactics import Tactics, definedness
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import kinds
-from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Atom, NoProof, Number, Poly
+from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Atom, NoProof, Number, Poly, term
 from eqc.compiler.verify.prove.theories.context import Context
-from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE
+from eqc.compiler.verify.prove.theories.intervals import ANY, NONNEGATIVE, Signs
+from eqc.compiler.verify.prove.theories.simplify import is_defined
 from eqc.compiler.verify.prove.theories.smoothness import is_smooth
 from eqc.compiler.verify.prove.theories.stationary_points import Value, value_at
 from eqc.compiler.verify.prove.unfold import Unfolder
@@ -192,14 +192,21 @@ class Requests:
             self.tactics.vanishes(rest, context)
             for own in (at, at[::-1])
             if context.holds(w.inside(own))
-            for rest in self._less_multiples(gap, w.put(w.gradient(objective.value, own), best), context, (1, -1))
+            for rest in self._less_multiples(gap, w.put(w.gradient(objective.value, own), best), context, ANY)
         )
 
-    def _less_multiples(self, gap: Poly, slack: Poly, context: Context, signs: Sequence[int]) -> Iterator[Poly]:
-        """`gap` less each multiple of `slack`, by a number with one of these signs, that cancels a term."""
+    def _less_multiples(self, gap: Poly, slack: Poly, context: Context, signs: Signs) -> Iterator[Poly]:
+        """`gap` less each multiple of `slack` that cancels a term, by a plain factor that has these signs."""
         gap, slack = (self.tactics.levels[0](p, context) for p in (gap, slack))
-        ratios = (Fraction(gap.terms[m]) / c for m, c in slack.terms.items() if m in gap.terms)
-        return (gap - slack * r for r in dict.fromkeys(ratios) if (1 if r > 0 else -1) in signs)
+        ratios = dict.fromkeys(
+            term(m, c) * f.power(term(own, d), -1) for m, c in gap.terms.items() for own, d in slack.terms.items()
+        )
+        plain = (
+            r
+            for r in ratios
+            if not any(a.bound or request_of(a, self.unfolder) or a.kind == kinds.CALL for a in r.atoms)
+        )
+        return (gap - slack * r for r in plain if context.signs(r) <= signs and is_defined(r, context))
 
     def is_nonnegative(self, sides: Sequence[Poly], context: Context) -> bool:
         """An infimum is at most each value of its objective, and at least whatever they all are."""
@@ -219,14 +226,19 @@ class Requests:
             objective = self._objective(a, context)
             lower = (b.substitute(gap, {a: x}) for x in self._values(objective, spoken + b.substitute(gap, {a: ZERO})))
             return any(self.tactics.attempt(partial(self._by_bounds, p, spoken, context)) for p in lower)
-        if infima or has_sign(self.tactics, NONNEGATIVE, gap, context):
-            return not infima
-        for a in {a.name: a for a in self._of_kind(gap, ops.MINIMISER)}.values():
-            objective = self._objective(a, context)
+        minimisers = {a.name: a for a in self._of_kind(gap, ops.MINIMISER)}
+        return not infima and self._by_minimisers(gap, gap, list(minimisers.values()), context)
+
+    def _by_minimisers(self, gap: Poly, spoken: Poly, unused: list[Atom], context: Context) -> bool:
+        """Each objective is no greater at its minimiser than at another value."""
+        if has_sign(self.tactics, NONNEGATIVE, gap, context):
+            return True
+        for a in unused:
+            objective, others = self._objective(a, context), [x for x in unused if x is not a]
             least = objective.w.put(objective.value, self._whole(a))
-            for value in self._values(objective, gap) if not least.free else ():
-                rests = self._less_multiples(gap, value - least, context, (1,))
-                if any(has_sign(self.tactics, NONNEGATIVE, rest, context) for rest in rests):
+            for value in self._values(objective, spoken) if not least.free else ():
+                rests = self._less_multiples(gap, value - least, context, NONNEGATIVE)
+                if any(self._by_minimisers(rest, spoken, others, context) for rest in rests):
                     return True
         return False
 

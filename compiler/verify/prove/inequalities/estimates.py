@@ -20,6 +20,7 @@ from eqc.compiler.verify.prove.theories.extremes import witnessed
 from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, POSITIVE, Signs
 from eqc.compiler.verify.prove.theories.ranges import summands
 from eqc.compiler.verify.prove.theories.stationary_points import Unknown, linear_solution
+from eqc.compiler.verify.prove.theories.sympy_bridge import factorised
 
 from .evident import evident_signs, with_plain_roots
 from .monotone import bounds
@@ -103,6 +104,12 @@ def _settled(tactics: Tactics, goal: _Goal) -> _Goal:
 def _successors(tactics: Tactics, wanted: Signs, goal: _Goal) -> Iterator[_Goal]:
     p, context = goal.p, goal.context
     setting = Setting(p, context, tactics.levels[0])
+    c, factors = factorised(p) if wanted == NONNEGATIVE and p.height else (1, [])
+    if (
+        len(rest := [(q, e) for q, e in factors if not setting.is_nonnegative(q)]) == 1 < len(factors)
+        and rest[0][1] == 1
+    ):
+        yield goal.then("leave out the factors that are not negative", rest[0][0] * c)
     yield from (goal.then("compare squares", q) for q in _squared(p, setting))
     yield from (goal.then(reason, q) for reason, q in bounds(p, -1, setting))
     yield from (goal.then(*step) for step in by_vectors(setting))

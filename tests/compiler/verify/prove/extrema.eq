@@ -58,12 +58,15 @@ claim \operatorname{argmax}_{\mathbf{w} \in \mathbb{R}^D} \prod_i r(x_i, \mathbf
 claim \operatorname{argmax}_{\mathbf{w} \in \mathbb{R}^D} \prod_i \mathcal{N}(y_i; f(x_i, \mathbf{w}), s) = \operatorname{argmin}_{\mathbf{w} \in \mathbb{R}^D} \sum_i (y_i - f(x_i, \mathbf{w}))^2
 claim \operatorname{argmin}_{\mathbf{w} \in \mathbb{R}^D} (s g(\mathbf{w}) + c) = \hat{\mathbf{v}}
 claim g(\hat{\mathbf{v}}) \le g(\mathbf{v})
+claim s g(\hat{\mathbf{v}}) \le s g(\mathbf{v})
 claim g(\hat{\mathbf{v}}) = \min_{\mathbf{w} \in \mathbb{R}^D} g(\mathbf{w})
 claim \nabla g(\hat{\mathbf{v}}) = \mathbf{0}
 claim \min_{\mathbf{w} \in \mathbb{R}^D} (g(\mathbf{w}) + h(\mathbf{w})) \ge \left(\min_{\mathbf{w} \in \mathbb{R}^D} g(\mathbf{w})\right) + \min_{\mathbf{w} \in \mathbb{R}^D} h(\mathbf{w})
 refute \operatorname{argmin}_{\mathbf{w} \in \mathbb{R}^D} (c g(\mathbf{w})) = \hat{\mathbf{v}}
 refute \operatorname{argmin}_{\mathbf{w} \in \mathbb{R}^D} g(\mathbf{w})^2 = \hat{\mathbf{v}}
 refute \operatorname{argmin}_{\mathbf{w} \in \mathbb{R}_{\ge 0}^D} g(\mathbf{w}) = \hat{\mathbf{v}}
+refute \operatorname{argmin}_{\mathbf{w} \in \mathbb{R}^D} \sum_i \exp(\log f(x_i, \mathbf{w})) = \operatorname{argmin}_{\mathbf{w} \in \mathbb{R}^D} \sum_i f(x_i, \mathbf{w})
+refute c g(\hat{\mathbf{v}}) \le c g(\mathbf{v})
 refute h(\hat{\mathbf{v}}) \le h(\mathbf{v})
 refute \min_{\mathbf{w} \in \mathbb{R}^D} (g(\mathbf{w}) + h(\mathbf{w})) \le \left(\min_{\mathbf{w} \in \mathbb{R}^D} g(\mathbf{w})\right) + \min_{\mathbf{w} \in \mathbb{R}^D} h(\mathbf{w})
 refute \operatorname{argmin}_{t \in \mathbb{R}} (\exp(\log t) + 1)^2 = -1

@@ -150,8 +150,8 @@ def _halved(flat: Monomial, mirror: Involution, context: Known, definiteness: De
         return None
     half = term([*((a, Fraction(e) / 2) for a, e in middle), *(x for x in sides if not x[0].free.isdisjoint(left))])
     values = {v: slot.poly for v, slot in zip(fixed, SLOTS, strict=False)}
-    for k, (v, own) in enumerate(kernels.items(), len(fixed)):
-        shift = own[0][1].row - v.poly  # the blocks of one matrix are to have one metric
+    for k, (v, entries) in enumerate(kernels.items(), len(fixed)):
+        shift = entries[0][1].row - v.poly  # the blocks of one matrix are to have one metric
         shift = shift if shift.free.isdisjoint(mirror) else shift * 0
         values |= {v: SLOTS[k].poly - shift, mirror[v]: _MIRRORS[k].poly - shift}
     metrics = [b.substitute(term(factor for factor, _ in own), values) for own in kernels.values()]
