@@ -35,7 +35,7 @@ def integral_over(spaces: Spaces, body: Poly) -> Poly:
     parts = []
     if list(spaces.values()) == [tensors.LINE]:  # theories/integrals.py has more rules for formulas of one variable
         formula = Poly({m: c for m, c in body.terms.items() if not is_unspecified(m, spaces)})
-        parts.append(formula and b.integral(*spaces, formula, None, None))
+        parts.append(formula and b.integral(next(iter(spaces)), formula, None, None))
         body -= formula
     for monomial, c in body.terms.items():
         summed, flat = b.flattened(monomial, lambda a: not a.free.isdisjoint(spaces))

@@ -14,7 +14,7 @@ from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import integration, kinds, tensors
 from eqc.compiler.verify.prove.terms.from_ir import Translator
 from eqc.compiler.verify.prove.terms.matrix import Matrix
-from eqc.compiler.verify.prove.terms.polynomial import ONE, Atom, Poly, term, without
+from eqc.compiler.verify.prove.terms.polynomial import ONE, Atom, Poly, atom, term, without
 
 from .gaussian_integrals import standard_density
 from .normal import Normal, is_elementary
@@ -74,9 +74,9 @@ class NormalSource:
         found = self.translator.space_of(self.name, first.args[:shared]) if shared < len(first.args) else None
         if not found:
             return None
-        space, start = found[0], f.element(first.name, *found[1].factors[0][0].args, kind=kinds.LOCATION)
+        space, start = found[0], atom(kinds.LOCATION, *found[1].factors[0][0].args, name=first.name)
         w = tensors.variable_in(space)
-        return w, space, tensors.abstracted(p, start.factors[0][0], w, space)
+        return w, space, tensors.abstracted(p, start, w, space)
 
     def _correlated(self, p: Poly) -> tuple[Poly, Poly] | None:
         """With a copy of the source for each √S ε; and S."""
@@ -93,7 +93,7 @@ class NormalSource:
                 limits = b.limits(j, monomial) if j in variables and j else None
                 root = next((x for x, e in monomial if _is_root(x) and e == 1 and x.args[2] == draw.args[-1]), None)
                 if j and limits and root and limits[:2] == (ONE, Matrix.of(root.args[0]).rows) == self._ends(draw):
-                    moved = f.copy_of(f.element(draw.name, *draw.args[:-1], root.args[1]).factors[0][0], _CORRELATED)
+                    moved = f.copy_of(atom(draw.kind, *draw.args[:-1], root.args[1], name=draw.name), _CORRELATED)
                     rest = term(without(limits[2], draw, root), c) * moved
                     if j not in rest.free | root.args[0].free:
                         matrices.add(root.args[0])

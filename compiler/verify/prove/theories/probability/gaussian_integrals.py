@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from eqc.compiler.ir.kinds import MatrixOp
 from eqc.compiler.verify.prove.terms import binders as b
@@ -74,7 +75,11 @@ def along_each(a: Atom, context: Context) -> Iterator[tuple[Atom, Poly, Monomial
     for w, space in spaces.items():
         own, rest = varying(monomial, [w])
         later = {v: of for v, of in spaces.items() if v is not w}
-        yield w, space, own, lambda value, later=later, rest=rest: integral_over(later, value * rest * c)
+        yield w, space, own, partial(_finished, later, rest * c)
+
+
+def _finished(later: integration.Spaces, rest: Poly, value: Poly) -> Poly:
+    return integral_over(later, value * rest)
 
 
 def evaluated(a: Atom, context: Context, simplify: Simplify, known: Context | None = None) -> Poly | None:
@@ -121,7 +126,7 @@ def _noise(found: Bell, at: tuple[Poly, ...]) -> Poly:
     if found.covariance is None:
         return tensors.component(w, *at) * f.power(found.normal.precision(at), -f.HALF)
     column = Matrix(found.covariance.rows, ONE, lambda k, _: tensors.component(w, k))
-    return (found.covariance.applied(MatrixOp.ROOT) @ column).at(*at, ONE)
+    return (found.covariance.applied(MatrixOp.ROOT) @ column).at(at[0], ONE)
 
 
 def _lowered(w: Atom, monomial: Monomial) -> Poly | None:

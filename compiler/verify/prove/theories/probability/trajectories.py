@@ -67,7 +67,7 @@ def integrated_out(a: Atom, context: Context) -> Poly | None:
     is_real = all(tensors.sizes_of(space) and not tensors.integers_of(space) for space in spaces.values())
     if not is_real or not integration.is_regular(monomial, spaces):
         return None
-    slopes = [x for x, e in monomial if e == 1 and x.kind == kinds.CALL and x.name == 1]
+    slopes: list[Atom | None] = [x for x, e in monomial if e == 1 and x.kind == kinds.CALL and x.name == 1]
     for slope in slopes or [None]:
         density = slope and atom(kinds.DENSITY, slope.args[0], ONE, *slope.args[2:], name=1)
         joint = next(iter(term((*without(monomial, slope), (density, 1))).terms)) if slope and density else monomial

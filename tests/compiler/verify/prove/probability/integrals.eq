@@ -29,3 +29,16 @@ refute \int_{\mathbb{R}^n} \exp[-\frac{1}{2} \mathbf{w}^T P \mathbf{w}] \, d\mat
 refute \int_{\mathbb{R}^n} \exp[-\frac{1}{2} \mathbf{w}^T A \mathbf{w}] \, d\mathbf{w} = \sqrt{\frac{(2 \pi)^n}{\det A}}
 refute \int_{\mathbb{R}^n} \exp[-\sum_i |w_i| w_i^2] \, d\mathbf{w} = \pi^{n / 2}
 refute \int_{[0, \infty)^n} \exp[-\|\mathbf{w}\|^2] \, d\mathbf{w} = \pi^{n / 2}
+
+section partitioned
+size n, m
+given A \in \operatorname{SPD}(n)
+given B \in \operatorname{SPD}(m)
+given C \in \mathbb{R}^{n \times m}
+given \mathbf{a}, \mathbf{x} \in \mathbb{R}^n
+given \mathbf{b}, \mathbf{y} \in \mathbb{R}^m
+M = \begin{bmatrix} A & C \\ C^T & B \end{bmatrix}
+assume M \succ 0
+j = \mathcal{N}(\begin{bmatrix} \mathbf{x} \\ \mathbf{y} \end{bmatrix}; \begin{bmatrix} \mathbf{a} \\ \mathbf{b} \end{bmatrix}, M)
+claim \int j \, d\mathbf{y} = \mathcal{N}(\mathbf{x}; \mathbf{a}, A)
+claim \frac{j}{\mathcal{N}(\mathbf{y}; \mathbf{b}, B)} = \mathcal{N}(\mathbf{x}; \mathbf{a} + C B^{-1} (\mathbf{y} - \mathbf{b}), A - C B^{-1} C^T)

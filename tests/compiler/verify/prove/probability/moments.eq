@@ -29,6 +29,7 @@ claim \frac{\partial}{\partial t} \mathbb{E}[\mathbf{u}^T A \mathbf{u}] = \opera
 claim \nabla_{\boldsymbol{\mu}} \mathbb{E}[\mathbf{z}^T A \mathbf{z}] = (A + A^T) \boldsymbol{\mu}
 claim \nabla_{\mathbf{x}} \log \mathcal{N}(\mathbf{x}; \boldsymbol{\mu}, S) = -S^{-1} (\mathbf{x} - \boldsymbol{\mu})
 claim \frac{\partial}{\partial S} \log \mathcal{N}(\mathbf{x}; \boldsymbol{\mu}, S) = -\frac{1}{2} (S^{-1} - S^{-1} (\mathbf{x} - \boldsymbol{\mu}) (\mathbf{x} - \boldsymbol{\mu})^T S^{-1})
+claim \frac{\partial}{\partial S} \mathbb{E}[\mathbf{z}^T A \mathbf{z}] = \frac{1}{2} (A + A^T)
 refute \mathbb{E}[\mathbf{z} \mathbf{u}^T] = S
 refute \mathbb{E}[\mathbf{v}_k \mathbf{v}_l^T] = S + \boldsymbol{\mu} \boldsymbol{\mu}^T \quad k \in [N], l \in [N]
 refute \operatorname{Var}[\mathbf{u}^T A \mathbf{u}] = 2 t^2 \operatorname{tr}[A P A P]
