@@ -97,7 +97,7 @@ class BoundTensor:
         plain = [ZERO, ONE, *(end for end, _, _ in self.ends)]
         plain += [(self.ends[0][0] + self.ends[1][0]) * f.HALF] if len(self.ends) == 2 else []
         plain += [f.power(ends[-1][1] - ends[-1][0] + 1, -1)] if self.kind == SetKind.SIMPLEX else []
-        yield from ((lambda _, x=x: x) for x in dict.fromkeys(plain))  # type: ignore[misc]
+        yield from ((lambda _, x=x: x) for x in dict.fromkeys(plain))
 
     def contains(self, value: Value, context: Context) -> bool:
         at, tactics = self.unknown.position(), self.tactics
@@ -146,8 +146,9 @@ class BoundTensor:
     def _conditions(self, equation: Equation) -> Iterator[tuple[Poly, Signs, Poly]]:
         """Polynomials that must have these signs wherever an indicator holds."""
         graph = self.unfolder.graph
-        scope = {x.index: b.fresh(kinds.INDEX if x.index.is_integer else kinds.REAL).poly for x in equation.loops}
-        guard = self.translator.ranges((loop for loop in equation.loops if loop.index.is_integer), scope)
+        counted = [loop for loop in equation.loops if loop.index.is_integer and not loop.lo.has(INFINITY)]
+        scope = {x.index: b.fresh(kinds.INDEX if x in counted else kinds.REAL).poly for x in equation.loops}
+        guard = self.translator.ranges(counted, scope)
         if equation.op == MatrixOp.INVERSE:
             entry = self.translator.defined(equation.tensor, [self.translator.scalar(x, scope) for x in equation.at])
             yield b.of_matrix(kinds.DET, entry.factors[0][0].args[0]), NONZERO, guard

@@ -15,7 +15,18 @@ from eqc.compiler.verify.prove.tactics import PLAINLY, Tactics, definedness, nee
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import kinds
-from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Monomial, NoProof, Poly, term
+from eqc.compiler.verify.prove.terms.polynomial import (
+    ONE,
+    ZERO,
+    Atom,
+    Monomial,
+    NoProof,
+    Poly,
+    add,
+    conditions,
+    number,
+    term,
+)
 from eqc.compiler.verify.prove.theories.context import Context, Fact
 from eqc.compiler.verify.prove.theories.definiteness import new_vector
 from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, POSITIVE, Signs
@@ -74,6 +85,7 @@ class Objective:
     def _tidied(self, p: Poly, level: int) -> Poly:
         simplify = self.tactics.levels[0]
         p, context = with_plain_roots(simplify(p, self.context), self.context, simplify)
+        p = b.rewrite(p, _has_sizes, lambda a: _log_of_size(a.args[0])) if level else p
         p = self.tactics.prepared(p, context, level)[0]
         return Poly({m: c for m, c in p.terms.items() if self.w.occurs_in(term(m))})
 
@@ -91,22 +103,17 @@ class Objective:
         elif len(own) == 1 and e == f.HALF:
             yield product * product * sign
         elif any(x.kind in (kinds.EXP, kinds.PROD, kinds.POW) for x, _ in own):
-            plain = self.tactics.levels[1](product, self.context)
-            if evident_signs(plain, self.context) == POSITIVE:
+            forms = (self.tactics.levels[level](product, self.context) for level in (0, 1))
+            if any(evident_signs(form, self.context) == POSITIVE for form in forms):
                 yield f.log(product) * sign
 
     def admits(self, v: Value) -> bool:
         """Is it in the tensor's set, and has the objective a value there?"""
         return self.tensor.contains(v, self.context) and self._has_value(v, self.context)
 
-    def _has_value(self, v: Value, context: Context, needed_there: Poly = ZERO) -> bool:
-        """An integral is known to converge only if something else has needed it."""
+    def _has_value(self, v: Value, context: Context) -> bool:
         left = self.value.inner(*_UNBOUNDED) and self.tactics.levels[1](self.value, context).inner(*_UNBOUNDED)
-        doubtful = [a.poly for a in left if self.w.occurs_in(a.poly)]
-        known = {a for a, _ in needed(self.tactics.levels[1](needed_there, context))} if doubtful else set()
-        return all(self.w.put(p, v).single in known for p in doubtful) and self.tensor.defines(
-            [self.source], v, context
-        )
+        return not any(self.w.occurs_in(a.poly) for a in left) and self.tensor.defines([self.source], v, context)
 
     def is_least_at(self, v: Value) -> bool:
         if not self.admits(v):
@@ -216,8 +223,8 @@ class Objective:
         if not any(self._is_multiple(p, q, context) for p in self.forms for q in theirs):
             return False
         self.tactics.note("one objective is an increasing function of the other")
-        pairs = (self, other), (other, self)
-        return all(x._has_value(y.tensor.itself, context.knowing(_needs(y.value)), y.value) for x, y in pairs)
+        pairs = (self, other), (other, self)  # they have the same integrals, which converge for both or for neither
+        return all(x.tensor.defines([x.source], y.tensor.itself, context.knowing(_needs(y.value))) for x, y in pairs)
 
     def _is_multiple(self, p: Poly, q: Poly, context: Context) -> bool:
         mine, theirs = (_by_varying_factors(x, self.w) for x in (p, q))
@@ -234,6 +241,24 @@ def _by_varying_factors(p: Poly, w: Unknown) -> dict[Monomial, Poly]:
         own = tuple(factor for factor in monomial if w.occurs_in(factor[0].poly))
         weights[own] = weights.get(own, ZERO) + term((factor for factor in monomial if factor not in own), c)
     return weights
+
+
+def _has_sizes(a: Atom) -> bool:
+    """Is it the logarithm of an absolute value among other things? That must be split before it is taken by cases."""
+    return a.kind == kinds.LOG and bool(a.args[0].inner(kinds.ABS))
+
+
+def _log_of_size(p: Poly) -> Poly:
+    if (a := p.single) and a.kind == kinds.PROD:
+        (k,), (body, lo, hi) = b.opened(a)
+        return b.sum_over(k, lo, hi, _log_of_size(body))
+    if a and a.kind == kinds.ABS:
+        return _log_of_size(a.args[0])
+    if a or len(p.terms) != 1 or any(map(conditions, p.terms)):
+        return f.log(p, True)
+    ((monomial, c),) = p.terms.items()
+    parts = (_log_of_size(x.args[0] if x.kind == kinds.BASE else x.poly) * e for x, e in monomial)
+    return add(parts) + f.log(number(c), True)
 
 
 def _needs(p: Poly) -> Iterator[Fact]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
+from sympy import Expr
+
 from eqc.compiler.ir.expr import INFINITY, Read, symbols
 from eqc.compiler.ir.kinds import MatrixOp
 from eqc.compiler.ir.theory import Approach
@@ -123,12 +125,9 @@ def _of_a_size(unfolder: Unfolder, left: Poly, right: Poly, approach: Approach, 
     size, program = unfolder.translator.scalar(approach.variable, {}).single, unfolder.graph.program
     atoms = left.atoms | right.atoms
     names = {name for a in atoms if a.kind == kinds.ELEMENT for name in unfolder.graph.ancestors(f.tensor_of(a))}
-    limits = [
-        end
-        for name in names
-        for x in (*program.tensors[name].axes, program.tensors[name].domain)
-        for end in (x.lo, x.hi)
-    ]
+    tensors = [program.tensors[name] for name in names]
+    limits: list[Expr | None] = [end for tensor in tensors for axis in tensor.axes for end in (axis.lo, axis.hi)]
+    limits += [end for tensor in tensors for end in (tensor.domain.lo, tensor.domain.hi)]
     is_tied = any(end is not None and approach.variable in symbols(end) for end in limits)
     is_tied |= any(a.kind == kinds.SYMBOL or unfolder.can_unfold(a) for a in atoms)
     if not size or is_tied or approach.point != INFINITY or size in context.values:

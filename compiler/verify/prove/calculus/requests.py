@@ -147,8 +147,10 @@ class Requests:
             wholes = (a for a in self._of_kind(own, ops.MINIMISER) if a is own.single)
             if any(self.tactics.attempt(partial(self._is_minimiser, a, other, context, here)) for a in wholes):
                 return True
-        if any(len(x.factors) == 1 and x.factors[0][0] in self._of_kind(x, ops.MINIMISER) for x in (left, right)):
-            return False  # the other side must be a least point, even where there is none
+        for own, other in ((left, right), (right, left)):
+            wholes = {a.name for a in self._of_kind(own, ops.MINIMISER) if own.factors == ((a, 1),)}
+            if wholes - {a.name for a in other.atoms}:
+                return False  # the other side has a value even where there is no minimiser, and must then be least
         return any(self._is_optimality(left - right, a, here) for a in self._of_kind(left - right, ops.MINIMISER)[:1])
 
     def _is_minimiser(self, a: Atom, other: Poly, bare: Context, context: Context) -> bool:

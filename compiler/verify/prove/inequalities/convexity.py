@@ -19,6 +19,7 @@ from eqc.compiler.verify.prove.terms.polynomial import (
     add,
     conditions,
     is_natural,
+    size_of,
     term,
     without,
 )
@@ -172,14 +173,14 @@ def _under_one(p: Poly, context: Context) -> Iterator[_Total]:
 def _weights(body: Poly, variables: frozenset[Atom]) -> list[Poly]:
     """What multiplies a logarithm; or if there is none, what multiplies every term."""
     found = [
-        term(without(monomial, a), abs(c))
+        term(without(monomial, a), size_of(c))
         for monomial, c in body.terms.items()
         for a, e in monomial
         if a.kind == kinds.LOG and e == 1 and a.free & variables
     ]
     if body and not found:
         c, common, _ = f.content(body)
-        found = [term((x for x in common if x[0].positive or not is_natural(x[1])), abs(c))]
+        found = [term((x for x in common if x[0].positive or not is_natural(x[1])), size_of(c))]
     return [w for w in dict.fromkeys(found) if not any(map(conditions, w.terms))][:2]
 
 
@@ -218,7 +219,8 @@ def _tangent_points(own: Matrix, others: list[Matrix]) -> Iterator[tuple[Matrix,
     yield from ((x, x.inverse(), f.log(x.determinant(), True)) for x in others)
     size, k = own.rows, b.fresh()
     diagonals: list[Callable[[Poly], Poly]] = [lambda _: ONE, lambda _: own.trace() * f.power(size, -1)]
-    for entry in (*diagonals, lambda i: own.at(i, i)) if not others else ():
+    diagonals.append(lambda i: own.at(i, i))
+    for entry in diagonals if not others else ():
         matrix, inverse = (_diagonal(size, entry, power) for power in (1, -1))
         yield matrix, inverse, b.sum_over(k, ONE, size, f.log(entry(k.poly)))
 

@@ -13,7 +13,7 @@ from eqc.compiler.verify.prove.tactics import Tactics, cleared, needed
 from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import integration, kinds
-from eqc.compiler.verify.prove.terms.polynomial import ONE, Monomial, NoProof, Poly, term
+from eqc.compiler.verify.prove.terms.polynomial import ONE, Monomial, NoProof, Poly, size_of, term
 from eqc.compiler.verify.prove.theories.context import Context
 from eqc.compiler.verify.prove.theories.definiteness import definiteness, new_vector, without_an_inverse
 from eqc.compiler.verify.prove.theories.extremes import witnessed
@@ -139,7 +139,7 @@ def _squared(p: Poly, setting: Setting) -> Iterator[Poly]:
 
 def _logarithms(p: Poly, setting: Setting) -> Iterator[Poly]:
     if len(p.terms) == 2 and any(a.kind in (kinds.DET, kinds.PROD) for a, _ in p.factors):
-        less, more = (term(m, abs(c)) for m, c in sorted(p.terms.items(), key=lambda part: part[1]))
+        less, more = (term(m, size_of(c)) for m, c in sorted(p.terms.items(), key=lambda part: part[1]))
         if p == more - less and setting.is_positive(more) and setting.is_positive(less):
             yield f.log(more) - f.log(less)
 

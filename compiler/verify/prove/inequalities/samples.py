@@ -11,6 +11,7 @@ import random
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +33,7 @@ _FUNCTIONS: dict[kinds.Kind, Callable[..., float]] = {
     functions.COS: math.cos, functions.TANH: math.tanh, functions.ARCTAN: math.atan, functions.ERF: math.erf,
     functions.LGAMMA: math.lgamma,
 }  # fmt: skip
-_OF_MATRICES: dict[object, Callable[[np.ndarray], np.ndarray]] = {
+_OF_MATRICES: dict[object, Callable[[np.ndarray], Any]] = {
     kinds.DET: np.linalg.det,
     kinds.INVERSE: np.linalg.inv,
     LEAST_EIGENVALUE: lambda m: np.linalg.eigvalsh(m)[0] if np.allclose(m, m.T) else np.float64(-1),
@@ -224,7 +225,7 @@ class _Sample:
         known, x = self.context.interval(a.poly), draws.gauss(0, self.scale)
         (lo, _), (hi, _) = known.lo, known.hi
         if math.isfinite(lo) and math.isfinite(hi):
-            x = draws.uniform(lo, hi)
+            x = draws.uniform(float(lo), float(hi))
         elif math.isfinite(lo) or math.isfinite(hi):
             x = lo + abs(x) if math.isfinite(lo) else hi - abs(x)
         x = round(x) if a.is_integer else x
