@@ -45,6 +45,13 @@ _SET = option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Ov
 _SEED = option("--seed", type=int, help="Fixes first values, minibatches and draws.")
 _TIMEOUT = option("--timeout", default=10.0, metavar="SECONDS", show_default=True, help="The limit for each claim.")
 _SHOW_STEPS = option("--steps", is_flag=True, help="Show how each verdict was reached.")
+_FAIL_ON = option(
+    "--fail-on",
+    type=click.Choice(["unknown", "refuted"]),
+    default="unknown",
+    show_default=True,
+    help="With refuted, what is unknown or not read does not fail the run.",
+)
 _COMMON = _together(
     option(
         "--data", help="A table (CSV, TSV, Parquet, Excel), .npz, .npy or .txt; a folder of .npy; or a built-in set."
@@ -116,11 +123,13 @@ def derive(spec: str, of: str | None, wrt: list[str], form: str) -> None:
 @_TIMEOUT
 @_SHOW_STEPS
 @option("--json", "as_json", is_flag=True, help="Print the verdicts as a JSON list.")
-def verify(files: list[str], timeout: float, steps: bool, as_json: bool) -> None:
+@option("--all", "lists_all", is_flag=True, help="List every display of a document, with its role.")
+@_FAIL_ON
+def verify(files: list[str], timeout: float, steps: bool, as_json: bool, lists_all: bool, fail_on: str) -> None:
     """Prove, check or refute each claim."""
     from .verify import verify
 
-    sys.exit(verify(files, timeout, steps, as_json))
+    sys.exit(verify(files, timeout, steps, as_json, lists_all, fail_on))
 
 
 @app.command(epilog=_SPEC)
@@ -176,11 +185,12 @@ def compile_(output: Path, time_passes: bool, **given: Any) -> None:
 @_file("--output", "-o", required=True, help="The HTML file to write.")
 @_TRAINING
 @_TIMEOUT
-def report(output: Path, timeout: float, **given: Any) -> None:
+@_FAIL_ON
+def report(output: Path, timeout: float, fail_on: str, **given: Any) -> None:
     """Write a page of equations, gradients, verdicts and curves."""
     from .report import report
 
-    sys.exit(report(*_training(given), timeout, output))
+    sys.exit(report(*_training(given), timeout, output, fail_on))
 
 
 @app.command("list", epilog="With a WORD, only what mentions it is listed, equations included.")

@@ -33,6 +33,14 @@ def mathml(latex: str) -> Markup:
     return Markup("<span>" + "<wbr/>".join(f'<math displaystyle="true">{x}</math>' for x in pieces) + "</span>")
 
 
+def as_written(latex: str) -> Markup:
+    """An author's formula may be broken in any way. It is then shown as text."""
+    try:
+        return mathml(latex)
+    except Exception:  # the converter's errors have no common class
+        return Markup("<code>{}</code>").format(latex)
+
+
 def _markup(element: Element) -> str:
     _space_as_tex(element)
     text, variant = html.unescape(element.text or ""), element.get("mathvariant", "")

@@ -1,7 +1,8 @@
-"""The progress bar, on standard error."""
+"""The progress bars, on standard error."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -17,3 +18,27 @@ def progress_bar(steps: int) -> Iterator[Callable[[int, float], None]]:
         task = bar.add_task("compiling", total=steps)
         bar.refresh()
         yield lambda taken, loss: bar.update(task, completed=taken, description=f"loss {loss:<9.4g}", refresh=True)
+
+
+@contextmanager
+def judging_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Only on a terminal, and only while links are waiting. It has no thread, since workers are forked meanwhile."""
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
+    bar = Progress(
+        *columns, console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False,
+        redirect_stderr=False, disable=not sys.stderr.isatty(),
+    )  # fmt: skip
+    task = bar.add_task("")
+
+    def show(file: str, done: int, total: int) -> None:
+        bar.update(task, description=file, completed=done, total=total)
+        if done < total:
+            bar.start()
+            bar.refresh()
+        else:
+            bar.live.stop()
+
+    try:
+        yield show
+    finally:
+        bar.live.stop()

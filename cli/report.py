@@ -1,4 +1,7 @@
-"""`eqc report`: one page with a spec's equations, its backward pass, its verdicts and its training."""
+"""`eqc report`: one page with a spec's equations, its backward pass, its verdicts and its training.
+
+That of a document has each display, with its role or its verdicts.
+"""
 
 from __future__ import annotations
 
@@ -25,13 +28,17 @@ from eqc.runtime.data.datasets import DATASETS
 from eqc.runtime.present import display
 from eqc.runtime.present.derivation import backward_pass
 from eqc.runtime.session import Session
-from eqc.runtime.verify.driver import verdicts
+from eqc.runtime.verify.documents import wording
+from eqc.runtime.verify.documents.review import Review
+from eqc.runtime.verify.driver import examine, verdicts
 from eqc.runtime.verify.verdict import Verdict, explanation, extent, headline, summary
 
 from . import pictures, train
-from .mathml import mathml
+from .mathml import as_written, mathml
 from .options import Common, require_writable
+from .progress import judging_bar
 from .splits import Test
+from .verify import exit_status
 
 _MOST_NUMBERS = 12
 _OBJECTIVES = ("minimize", "maximize")
@@ -46,18 +53,20 @@ class _Row:
     verdict: Verdict | None
 
 
-def report(options: Common, test: Test, length: train.Length, timeout: float, output: Path) -> int:
+def report(options: Common, test: Test, length: train.Length, timeout: float, output: Path, fail_on: str) -> int:
     """Returns the exit status."""
     require_writable(output, options.spec, options.data, test.data)
     spec = checkpoint.spec_of(options.spec or "", SHELVES)
-    judged = list(verdicts([spec], timeout, strict=True))
-    statements = [] if is_document(spec.name) else display.statements(spec)
+    title = Path(spec.name).name + (f":{spec.section}" if spec.section else "")
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
     pages.filters.update(math=mathml, latex=latex, headline=headline, explanation=explanation, extent=extent)
+    if is_document(spec.name):
+        return exit_status(_document(spec, timeout, pages, title, output), fail_on)
+    judged, statements = list(verdicts([spec], timeout, strict=True)), display.statements(spec)
     page = pages.get_template("report.html.j2").render(
-        title=Path(spec.name).name + (f":{spec.section}" if spec.section else ""),
+        title=title,
         rows=list(_rows(statements, judged)),
         passes=list(_passes(spec, statements)),
         verdicts=judged,
@@ -68,7 +77,23 @@ def report(options: Common, test: Test, length: train.Length, timeout: float, ou
     write_atomically(output, page.encode(errors="replace"))
     if judged:
         print(summary(judged))
-    return int(not all(verdict.passed for verdict in judged))
+    return exit_status(judged, fail_on)
+
+
+def _document(spec: Spec, timeout: float, pages: jinja2.Environment, title: str, output: Path) -> Sequence[Verdict]:
+    with judging_bar() as progress:
+        (review,) = examine([spec], timeout, strict=True, progress=progress)
+    assert isinstance(review, Review)
+    pages.filters.update(place=wording.place, details=wording.details, readable=wording.readable, typeset=as_written)
+    page = pages.get_template("document.html.j2").render(
+        title=title,
+        review=review,
+        tally=wording.tally(review),
+        causes=wording.by_cause(review.findings),
+    )
+    write_atomically(output, page.encode(errors="replace"))
+    print(wording.tally(review))
+    return review.findings
 
 
 def _rows(statements: Sequence[Statement], judged: Sequence[Verdict]) -> Iterator[_Row]:

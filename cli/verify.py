@@ -7,32 +7,58 @@ import sys
 import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 import click
 
 from eqc.compiler.ir.kinds import ClaimKeyword
-from eqc.runtime.verify.driver import verdicts
+from eqc.compiler.verify.verdicts import VerdictKind
+from eqc.grammar.documents import is_document
+from eqc.runtime.verify.documents.review import Review
+from eqc.runtime.verify.driver import examine
 from eqc.runtime.verify.verdict import Verdict, explanation, extent, headline, summary
+
+from .progress import judging_bar
+from .referee import print_review, records
 
 _INDENT = " " * len("refuted  ")
 _WIDTH = 100
 
 
-def verify(files: Sequence[str], timeout: float, steps: bool, as_json: bool) -> int:
+def verify(
+    files: Sequence[str], timeout: float, steps: bool, as_json: bool, lists_all: bool = False, fail_on: str = "unknown"
+) -> int:
     """Returns the exit status."""
-    found, shown, spaced = list[Verdict](), set[str](), True
-    for verdict in verdicts(files, timeout):
-        found.append(verdict)
-        if not as_json:
-            spaced = print_verdict(verdict, steps)
-        for error in (error for error in (*verdict.errors, *verdict.warnings) if error not in shown):
-            print(f"\n{error}\n", file=sys.stderr, flush=True)
-        shown.update(verdict.errors, verdict.warnings)
+    found, of_specs, listed = list[Verdict](), list[Verdict](), list[dict[str, Any]]()
+    shown, spaced = set[str](), True
+    with judging_bar() as progress:
+        for result in examine(files, timeout, progress=progress):
+            own = result.findings if isinstance(result, Review) else (result,)
+            found += own
+            if isinstance(result, Verdict):
+                of_specs.append(result)
+                listed.append(asdict(result))
+                spaced = as_json or print_verdict(result, steps)
+            elif as_json:
+                listed += records(result, lists_all)
+            else:
+                print_review(result, steps, lists_all)
+            for error in dict.fromkeys(x for verdict in own for x in (*verdict.errors, *verdict.warnings)):
+                if error not in shown:
+                    print(f"\n{error}\n", file=sys.stderr, flush=True)
+                    shown.add(error)
     if as_json:
-        print(json.dumps(list(map(asdict, found)), indent=2))
-    else:
-        print(summary(found) if spaced else f"\n{summary(found)}")
-    return 2 if any(verdict.errors for verdict in found) else int(not all(verdict.passed for verdict in found))
+        print(json.dumps(listed, indent=2))
+    elif of_specs or not all(is_document(file) or is_document(file.rpartition(":")[0]) for file in files):
+        print(summary(of_specs) if spaced else f"\n{summary(of_specs)}")
+    return exit_status(found, fail_on)
+
+
+def exit_status(found: Sequence[Verdict], fail_on: str) -> int:
+    if any(verdict.errors for verdict in found):
+        return 2
+    failures = (verdict for verdict in found if not verdict.passed)
+    return int(any(fail_on == VerdictKind.UNKNOWN or verdict.verdict != VerdictKind.UNKNOWN for verdict in failures))
 
 
 def print_verdict(verdict: Verdict, steps: bool) -> bool:

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, Span, SpecError, shallow
+from eqc.grammar.codes import Code
+from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, Span, SpecError, error_at, shallow
 from eqc.grammar.documents import displays, markdown, typography
 from eqc.grammar.documents.latex import Includer, LatexReader
 from eqc.grammar.documents.pieces import Comment, Fault, Heading, Mathematics, Piece, Prose
-from eqc.grammar.keywords import Keyword
+from eqc.grammar.keywords import CLAIMS, Keyword
 from eqc.grammar.macros import ExpansionBudget, expand
 from eqc.grammar.parse import parse_atoms, parse_lines
 from eqc.grammar.scan import Atom, Line, words_of
@@ -20,11 +21,11 @@ from eqc.grammar.tokens import tokenise
 FORMULA = "§"
 """Stands for another formula in the words around one."""
 _MARKUP = re.compile(
-    r"\\(?:begin|end|label|eqref|ref|cite\w*)\{[^{}]*\}|:\w+:`[^`]*`|<[^<>\n]*>|\\[a-zA-Z]+|[{}*_`>~\\]"
+    r"\\(?:begin|end|label|eqref|ref|cite\w*)\{[^{}]*\}|:\w+:`[^`]*`|<[^<>\n]*+>|\\[a-zA-Z]+|[{}*_`>~\\]"
 )
-_FULL_STOP = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bs\.t)(?<!\bw\.r\.t)[.!?](?:\s|$)|\\item\b|\n\s*[-*] ")
+_FULL_STOP = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bs\.t)(?<!\bw\.r\.t)[.!?](?:\s|$)|\\item\b|\n[ \t]*+[-*] ")
 _DEFINING = re.compile(r":=|\\(coloneqq?|triangleq|equiv|doteq)|def|\\(Delta|triangle)\b")
-_LONGEST_SENTENCE = 400
+_LONGEST_SENTENCE, _LONGEST_ENDING = 400, 80
 
 
 @dataclass(eq=False)
@@ -69,6 +70,25 @@ class Formula:
     sentence: int = 0
     keyword: Keyword = Keyword.NONE
     """In a comment, the word that it follows."""
+    statement: s.Statement | None = None
+    """As a spec would have it, if it could. For a claim in a `for` block, that is the block with this claim alone."""
+    is_comment: bool = False
+
+
+@dataclass(eq=False)
+class Display:
+    span: Span
+    passage: int
+    section: str
+    position: int = 0
+    """The number of its first formula, or of the next."""
+    heading: str = ""
+    atoms: list[Atom] = field(default_factory=list)
+    """With its macros expanded."""
+    formulas: list[Formula] = field(default_factory=list)
+    error: Diagnostic | None = None
+    """What kept all or some of it from being a Formula."""
+    is_skipped: bool = False
 
 
 @dataclass
@@ -76,7 +96,11 @@ class Page:
     formulas: list[Formula] = field(default_factory=list)
     statements: list[tuple[int, str, s.Statement]] = field(default_factory=list)
     """The comments that are no formulas, each with the number of the next formula and with its section."""
+    displays: list[Display] = field(default_factory=list)
+    headings: dict[int, Heading] = field(default_factory=dict)
+    """By the passage that each begins."""
     faults: list[Fault] = field(default_factory=list)
+    """Those outside displays."""
     errors: list[Diagnostic] = field(default_factory=list)
     """In comments."""
     sections: list[str] = field(default_factory=list)
@@ -103,7 +127,7 @@ class _Builder:
     def __init__(self) -> None:
         self.page, self.budget = Page(), ExpansionBudget()
         self.passage, self.section, self.is_on, self.skips = 0, "", True, False
-        self.words, self.sentence = "", 0
+        self.heading, self.words, self.sentence = "", "", 0
         self.listening = list[Formula]()
         """The formulas whose sentence has not ended."""
         self.last_display: Formula | None = None
@@ -115,18 +139,28 @@ class _Builder:
                 self._comment(piece)
             case Heading():
                 self.passage, self.last_display = self.passage + 1, None
+                self.page.headings[self.passage], self.heading = piece, piece.title
                 self._end_sentence()
             case Prose(span=span):
                 for position, part in enumerate(_FULL_STOP.split(span.source.text[span.start : span.end])):
                     if position:
                         self._end_sentence()
                     self._say(_MARKUP.sub(" ", part).lower())
+            case Fault(is_display=True):
+                self._display(piece.span).error = piece.diagnostic
             case Fault() if self.is_on:
                 self.page.faults.append(piece)
-            case Mathematics() if self.is_on and self.skips and not piece.is_inline:
-                self.skips = False
+            case Mathematics(is_inline=False):
+                self._mathematics(piece, self._display(piece.span))
             case Mathematics() if self.is_on:
-                self._mathematics(piece)
+                self._mathematics(piece, Display(piece.span, self.passage, self.section))
+
+    def _display(self, span: Span) -> Display:
+        display = Display(span, self.passage, self.section, len(self.page.formulas), self.heading)
+        display.is_skipped = self.skips or not self.is_on
+        self.page.displays.append(display)
+        self.skips = False
+        return display
 
     def _say(self, text: str) -> None:
         if text := " ".join(text.split()):
@@ -153,42 +187,54 @@ class _Builder:
             if statement.keyword == Keyword.SECTION:
                 self.section, self.passage = statement.words, self.passage + 1
                 self.page.sections.append(statement.words)
-            elif formula := self._stated(statement):
-                self.page.formulas.append(formula)
-            elif not isinstance(statement, s.Malformed):
-                self.page.statements.append((len(self.page.formulas), self.section, statement))
+            elif not any(isinstance(inner, s.Malformed) for _, inner in s.flattened([statement])):
+                self._statement(statement)
         self.page.errors += sink.found
 
-    def _stated(self, statement: s.Statement) -> Formula | None:
-        """A plain definition in a comment is one like the page's own."""
-        chain = statement.items[0] if len(statement.items) == 1 else None
-        if statement.keyword != Keyword.NONE or statement.block or not isinstance(chain, s.Chain):
-            return None
-        members = [Member(operand.span, operand) for operand in chain.operands]
-        place = len(self.page.formulas), statement.span, statement.span, self.passage, self.section
-        return Formula(*place, True, members, list(chain.relations), list(statement.quantifiers), is_defining=True)
+    def _statement(self, statement: s.Statement) -> None:
+        """A claim or a plain definition in a comment is a formula like the page's own."""
+        if statement.keyword == Keyword.NONE and not statement.block and _chain(statement):
+            self.page.formulas.append(replace(self._stated(statement, statement), is_defining=True))
+        elif rest := _without_claims(statement):
+            self.page.statements.append((len(self.page.formulas), self.section, rest))
+        for claim, whole in _claims(statement):
+            self.page.formulas.append(self._stated(claim, whole))
 
-    def _mathematics(self, piece: Mathematics) -> None:
+    def _stated(self, statement: s.Statement, whole: s.Statement) -> Formula:
+        chain = _chain(statement) if statement is whole and not statement.block else None
+        members = [Member(x.span, x) for x in chain.operands] if chain else [_as_one(statement)]
+        place = len(self.page.formulas), statement.span, statement.span, self.passage, self.section
+        formula = Formula(*place, True, members, list(chain.relations) if chain else [], list(statement.quantifiers))
+        formula.witnesses, formula.tag = list(statement.witnesses), statement.tag
+        formula.keyword, formula.statement, formula.is_comment = statement.keyword, whole, True
+        return formula
+
+    def _mathematics(self, piece: Mathematics, display: Display) -> None:
         try:
             with shallow(piece.span):
-                atoms = expand(piece.atoms, piece.macros, self.budget)
+                atoms = expand(typography.on_last_slide(piece.atoms), piece.macros, self.budget)
                 found = displays.equations(typography.plain(atoms))
         except SpecError as error:
-            self.page.faults += [] if piece.is_inline else [Fault(piece.span, error.diagnostics[0])]
+            display.error = error.diagnostics[0]
+            return
+        display.atoms = atoms
+        if display.is_skipped:
             return
         unknown = [atom for atom in atoms if typography.is_unknown_macro(atom)]
         is_explaining = re.match(r"[^\w.]*(where|with|here|in which)\b[^.]*$", self.since_display)
-        host, made = self.last_display if is_explaining else None, list[Formula]()
+        host, made = self.last_display if is_explaining else None, display.formulas
         for equation in found:
             if formula := self._formula(equation, piece, made[-1] if made else self.last_display, unknown):
                 formula.host = next((f for f in reversed(made) if not f.host), host) if equation.is_aside else host
                 self.page.formulas.append(formula)
                 made.append(formula)
+            else:
+                display.error = error_at(Code.SYNTAX, "a relation lacks one of its sides", piece.span).diagnostics[0]
         self._say(FORMULA)
         self.listening += made
         if made and not piece.is_inline:
             self.last_display, self.since_display = next((f for f in reversed(made) if not f.host), made[-1]), ""
-            if re.search(r"(?<!\\right)\.\W*(\\end\{\w+\*?\}\W*)*$", piece.span.text):
+            if re.search(r"(?<!\\right)\.\W*(\\end\{\w+\*?\}\W*)*$", piece.span.text[-_LONGEST_ENDING:]):
                 self._end_sentence()
 
     def _formula(
@@ -212,7 +258,36 @@ class _Builder:
                 formula.unread_condition = f"{words} {words_of(atoms)}".strip()
             else:
                 (formula.witnesses if words.endswith("some") else formula.conditions).extend(parsed)
+        if (sides := tuple(x.node for x in members[:2] if x.node))[1:] and not formula.unread_condition:
+            link = s.Chain(span, sides, tuple(formula.relations[:1]))
+            formula.statement = s.Statement(span, Keyword.NONE, (link,), tuple(formula.conditions))
         return formula
+
+
+def _chain(statement: s.Statement) -> s.Chain | None:
+    only = statement.items[0] if len(statement.items) == 1 else None
+    return only if isinstance(only, s.Chain) else None
+
+
+def _as_one(statement: s.Statement) -> Member:
+    items = statement.items
+    return Member(statement.span, s.List(statement.span, items, (",",) * (len(items) - 1)))
+
+
+def _claims(statement: s.Statement) -> Iterator[tuple[s.Statement, s.Statement]]:
+    """Each in it, by itself and within the blocks that hold it."""
+    if statement.keyword in CLAIMS:
+        yield statement, statement
+    elif statement.keyword == Keyword.FOR:
+        for claim, whole in (found for inner in statement.block for found in _claims(inner)):
+            yield claim, replace(statement, block=(whole,))
+
+
+def _without_claims(statement: s.Statement) -> s.Statement | None:
+    if statement.keyword != Keyword.FOR:
+        return None if statement.keyword in CLAIMS else statement
+    block = tuple(filter(None, map(_without_claims, statement.block)))
+    return replace(statement, block=block) if block else None
 
 
 def _parsed(atoms: list[Atom]) -> tuple[s.Node, ...] | None:
@@ -231,7 +306,7 @@ def _relation(atoms: list[Atom]) -> s.Operator:
 
 
 def _member(atoms: list[Atom], unknown: list[Atom]) -> Member:
-    span = atoms[0].span | atoms[-1].span
+    span = _with_its_braces(atoms[0].span | atoms[-1].span)
     own = (atom.text for atom in unknown if span.start <= atom.span.start < span.end)
     assumed = [f"{macro} is a name, since no macro defines it" for macro in dict.fromkeys(own)]
     if (balanced := _balanced(atoms)) != atoms:
@@ -242,6 +317,15 @@ def _member(atoms: list[Atom], unknown: list[Atom]) -> Member:
     except SpecError as error:
         return Member(span, None, error.diagnostics[0])
     return Member(span, s.List(span, items, (",",) * (len(items) - 1)) if items[1:] else items[0], None, tuple(assumed))
+
+
+def _with_its_braces(span: Span) -> Span:
+    """The span of a macro's use ends with its last argument, inside that one's brace."""
+    text, end = span.source.text, span.end
+    missing = text.count("{", span.start, end) - text.count("}", span.start, end)
+    while end < span.end + missing and text[end : end + 1] == "}":
+        end += 1
+    return replace(span, end=end)
 
 
 def _balanced(atoms: list[Atom]) -> list[Atom]:

@@ -6,13 +6,14 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from eqc.grammar.macros import take_argument, take_delimited
 from eqc.grammar.scan import Atom, words_of
 from eqc.grammar.token_kinds import JOINING, TokenKind
 
 from .reader import DISPLAYS
-from .typography import CLOSING, OPENING, kind_of, outermost
+from .typography import CLOSING, OPENING, kind_of, outermost, ungrouped
 
 _LAYOUTS = re.compile(rf"(?:{DISPLAYS}|aligned|alignedat|split|gathered|multlined|subequations)\*?")
 _TEXTS = ("\\text", "\\textrm", "\\textit", "\\mbox", "\\mathrm", "\\textnormal", "\\textbf")
@@ -65,7 +66,7 @@ def equations(atoms: list[Atom]) -> list[Equation]:
     waiting = _Cell()
     for row in _rows(atoms):
         _take_number(row)
-        for position, cell in enumerate(_cells(row.atoms)):
+        for position, cell in enumerate(_cells(ungrouped(row.atoms))):
             cell.words, cell.arrow = f"{waiting.words} {cell.words}".strip(), cell.arrow or waiting.arrow
             waiting = _Cell()
             if position and _REASON.match(cell.words) and not _has(cell.atoms, *_ARROWS):
@@ -79,6 +80,14 @@ def equations(atoms: list[Atom]) -> list[Equation]:
         if found:  # a label may have a row to itself
             found[-1].tag, found[-1].label = found[-1].tag or row.tag, found[-1].label or row.label
     return found
+
+
+def rows(atoms: list[Atom]) -> list[str]:
+    """In LaTeX, without their alignment and their labels."""
+    spelled = (
+        "".join(f"{x.written} " if x.text[1:].isalpha() else x.written for x in row.atoms) for row in _rows(atoms)
+    )
+    return [text.strip() for text in spelled if text.strip()]
 
 
 def _place(cell: _Cell, found: list[Equation], starts_row: bool) -> None:
@@ -131,10 +140,11 @@ def _goes_on(last: Equation, cell: _Cell, starts_row: bool) -> bool:
         return True
     if cell.words or last.conditions:
         return False
-    is_open = sum((atom.text in OPENING) - (atom.text in CLOSING) for atom in before) > 0
     dangles = kind_of(before[-1]) in JOINING and before[-1].text not in ("!", "*")
     starts = kind_of(first) in JOINING and first.text != "-"
-    return is_open or dangles or starts or not last.relations or not relations
+    if dangles or starts or not last.relations or not relations:
+        return True
+    return sum((atom.text in OPENING) - (atom.text in CLOSING) for atom in before) > 0
 
 
 def _has(atoms: list[Atom], *texts: str) -> bool:
@@ -178,7 +188,7 @@ def _rows(atoms: list[Atom]) -> Iterator[_Row]:
             name = take_argument(waiting, atom)
             if _LAYOUTS.fullmatch(words_of(name)):
                 layouts.add(words_of(name).rstrip("*"))
-                if atom.text == "\\begin" and words_of(name).rstrip("*").endswith("at"):
+                if atom.text == "\\begin" and words_of(name).rstrip("*").endswith(("at", "IEEEeqnarray")):
                     take_argument(waiting, atom)
                 continue
             row.atoms += [atom, Atom("{", atom.span), *name, Atom("}", (name or [atom])[-1].span)]
@@ -194,7 +204,7 @@ def _rows(atoms: list[Atom]) -> Iterator[_Row]:
                 yield row
                 row, marks = _Row(), 0
         elif atom.text == "&" and depth <= 0:
-            if (marks := marks + 1) % 2 == 0 and "eqnarray" not in layouts:
+            if (marks := marks + 1) % 2 == 0 and not layouts & {"eqnarray", "IEEEeqnarray"}:
                 row.atoms.append(Atom("\\quad", atom.span))
         elif atom.text not in ("\\[", "\\]", "\\nonumber", "\\notag"):
             row.atoms.append(atom)
@@ -209,15 +219,15 @@ def _cells(row: list[Atom]) -> Iterator[_Cell]:
         atom, following = row[at], _Cell()
         if at not in outer:
             cell.atoms.append(atom)
-        elif phrase := _phrase(row, at, is_first=not _trimmed(cell.atoms)):
+        elif atom.text in (*_TEXTS, "(") and (phrase := _phrase(row, at, is_first=_is_blank(cell.atoms))):
             following.words, at = phrase[0], phrase[1] - 1
         elif kind_of(atom) == TokenKind.IMPLIES or (atom.text in _ARROWS and _joins_equations(row, at, relations)):
             following.arrow = "⇔" if "eftright" in atom.text or atom.text == "\\iff" else "⇒"
-        elif atom.text in (",", ";") and any(position < at for position in relations):
+        elif atom.text in (",", ";") and relations and relations[0] < at:
             following.separator = atom
         elif atom.text == "\\forall":
             following.atoms = [atom]
-        elif atom.text in ("|", "\\vert", "\\mid") and at and not _trimmed(cell.atoms) and _is_remark(row[at + 1 :]):
+        elif atom.text in ("|", "\\vert", "\\mid") and at and _is_blank(cell.atoms) and _is_remark(row[at + 1 :]):
             break
         elif kind_of(atom) != TokenKind.QUAD:
             cell.atoms.append(atom)
@@ -266,10 +276,14 @@ def _phrase(row: list[Atom], at: int, is_first: bool) -> tuple[str, int] | None:
     return None
 
 
+def _is_blank(atoms: list[Atom]) -> bool:
+    return not any(atom.text.isalnum() for atom in atoms) and not _trimmed(atoms)
+
+
 def _trimmed(atoms: list[Atom]) -> list[Atom]:
     """Without the space, the empty groups and the punctuation at either end. A row of dots is nothing."""
     kept = deque(atoms)
-    while kept and (kind_of(kept[0]) == TokenKind.SPACE or [atom.text for atom in list(kept)[:2]] == ["{", "}"]):
+    while kept and (kind_of(kept[0]) == TokenKind.SPACE or [atom.text for atom in islice(kept, 2)] == ["{", "}"]):
         if kept.popleft().text == "{":
             kept.popleft()
     while kept and (kind_of(kept[-1]) == TokenKind.SPACE or _is_stop(kept)):

@@ -15,6 +15,7 @@ _LAYOUT = r"""
 \def\mathclap#1{#1} \def\mathrlap#1{#1} \def\mathllap#1{#1} \def\cancel#1{#1} \def\bcancel#1{#1} \def\cancelto#1#2{#2}
 \def\alert#1{#1} \def\pause{} \def\small{} \def\footnotesize{} \def\large{} \def\Large{} \def\normalsize{}
 \def\colorbox#1#2{#2} \def\textcolor#1#2{#2} \def\color#1{} \def\footnote#1{} \def\hphantom#1{} \def\displaybreak{}
+\def\only#1{#1} \def\uncover#1{#1} \def\visible#1{#1} \def\action#1{#1} \def\onslide{} \def\IEEEnonumber{}
 \def\nicefrac#1#2{\frac{#1}{#2}} \def\sfrac#1#2{\frac{#1}{#2}} \def\Bbb#1{\mathbb{#1}} \def\bold#1{\mathbf{#1}}
 \def\defeq{\coloneqq} \def\eqdef{\coloneqq} \def\vcentcolon{:} \def\simeq{\approx} \def\therefore{\Rightarrow}
 """

@@ -24,6 +24,7 @@ class Prose(Piece):
 class Heading(Piece):
     level: int
     """1 for the highest."""
+    title: str
 
 
 @dataclass(frozen=True)
@@ -46,3 +47,4 @@ class Fault(Piece):
     """Something that cannot be read, and costs only itself."""
 
     diagnostic: Diagnostic
+    is_display: bool = True

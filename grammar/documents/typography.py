@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from eqc.grammar import vocabulary as words
 from eqc.grammar.macros import take_argument, take_delimited
@@ -17,6 +19,8 @@ _KNOWN = {
     "underbrace", "boxed", "overset", "underset", "substack", "not",
 }  # fmt: skip
 _ARRAYS = re.compile(r"matrix|array|aligned|split")
+_OVERLAID = {"\\only", "\\uncover", "\\visible", "\\onslide", "\\alert", "\\action", "\\color", "\\textcolor"}
+_GAPS = (TokenKind.SPACE, TokenKind.QUAD, TokenKind.RELATION, TokenKind.IMPLIES)
 OPENING, CLOSING = {"{", "(", "[", "\\{", "\\begin"}, {"}", ")", "]", "\\}", "\\end"}
 
 
@@ -42,12 +46,17 @@ def plain(atoms: list[Atom]) -> list[Atom]:
     waiting, kept = deque(atoms), list[Atom]()
     while waiting:
         atom = waiting.popleft()
-        ahead = "".join(other.text for other in list(waiting)[:12]) if atom.text in ("\\left", "\\right") else ""
+        ahead = "".join(other.text for other in islice(waiting, 12)) if atom.text in ("\\left", "\\right") else ""
         if atom.text == "\\hspace":
             if waiting and waiting[0].text == "*":
                 waiting.popleft()
             take_argument(waiting, atom)
             kept.append(replace(atom, text="\\qquad"))
+        elif atom.text == "\\xrightarrow":
+            if waiting and waiting[0].text == "[":
+                take_delimited(waiting, "[", "]")
+            take_argument(waiting, atom)
+            kept.append(replace(atom, text="\\to"))
         elif atom.text == "\\boxed" and waiting and waiting[0].text == "{":
             inside = take_argument(waiting, atom)
             relates = any(kind_of(other) == TokenKind.RELATION for _, other in outermost(inside))
@@ -66,12 +75,46 @@ def plain(atoms: list[Atom]) -> list[Atom]:
     return kept
 
 
+def ungrouped(atoms: list[Atom]) -> list[Atom]:
+    """Without outermost braces that hold a relation and are no argument. The page does not show them."""
+    dropped, opening = set[int](), 0
+    for position, atom in outermost(atoms):
+        if atom.text in OPENING:
+            opening = position
+        elif atom.text == "}" and atoms[opening].text == "{" and opening not in dropped:
+            before, inside = atoms[opening - 1] if opening else None, atoms[opening + 1 : position]
+            is_argument = before and (
+                before.text in "^_" or (before.text[1:].isalpha() and kind_of(before) not in _GAPS)
+            )
+            if not is_argument and any(kind_of(x) == TokenKind.RELATION and k for k, x in outermost(inside)):
+                dropped |= {opening, position}
+    return [atom for position, atom in enumerate(atoms) if position not in dropped]
+
+
 def is_unknown_macro(atom: Atom) -> bool:
-    """It is taken for a name. One of TeX's own signs is not: a ⊕ b is no product."""
+    """It is taken for a name, as is a letter such as ħ. One of TeX's own signs is not: a ⊕ b is no product."""
     from latex2mathml.symbols_parser import convert_symbol  # its table takes time to read, and specs do without it
 
     name = atom.text[1:]
-    return atom.text[0] == "\\" and name.isalpha() and name not in _KNOWN and convert_symbol(atom.text) is None
+    if atom.text[0] != "\\" or not name.isalpha() or name in _KNOWN:
+        return False
+    code = convert_symbol(atom.text)
+    return code is None or unicodedata.category(chr(int(code, 16))) == "Ll"
+
+
+def on_last_slide(atoms: list[Atom]) -> list[Atom]:
+    """Without Beamer's overlays. Of the `\\only`s that end, the last is what stays."""
+    if not any(atom.text in _OVERLAID for atom in atoms):
+        return atoms
+    waiting, kept = deque(atoms), list[Atom]()
+    later = sum(atom.text == "\\only" for atom in atoms)
+    while waiting:
+        kept.append(atom := waiting.popleft())
+        if atom.text in _OVERLAID and waiting and waiting[0].text == "<":
+            is_passing = not words_of(take_delimited(waiting, "<", ">")).endswith("-")
+            if atom.text == "\\only" and (later := later - 1) and is_passing:
+                take_argument(waiting, kept.pop())
+    return kept
 
 
 def _letters(word: str, like: Atom) -> list[Atom]:

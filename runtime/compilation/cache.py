@@ -71,9 +71,14 @@ def kept(name: str, make: Callable[[], bytes]) -> bytes:
     return content
 
 
+def entry_name(key: object) -> str:
+    """For what this version of the compiler makes of `key`."""
+    return f"{digest(_own_source(), key)}.entry"
+
+
 def disk_cached(key: object, make: Callable[[], Any]) -> Any:
     """What `make` gives, as JSON."""
-    return json.loads(kept(f"{digest(_own_source(), key)}.entry", lambda: json.dumps(make()).encode()))
+    return json.loads(kept(entry_name(key), lambda: json.dumps(make()).encode()))
 
 
 def module(kind: str, source: str) -> ModuleType:

@@ -5,19 +5,21 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from eqc.equations import library_files
 from eqc.grammar.diagnostics import Source, did_you_mean
 from eqc.grammar.documents import is_document
-from eqc.grammar.documents.latex import INPUT
+from eqc.grammar.documents.latex import inputs
 from eqc.runtime.errors import UsageError
 
 _IMPORT = re.compile(r"^[^\S\n]*+import\s++([\w-]+(?:\.eq)?)[^\S\n]*+(?:%.*)?$", re.MULTILINE)
-_DOCUMENT_IMPORT = re.compile(r"(?:^|eqc:)[ \t]*import\s+([\w-]+(?:\.eq)?)", re.MULTILINE)
+_DOCUMENT_IMPORT = re.compile(r"(?:^|eqc:|\x22|\\n)[ \t]*+import\s+([\w-]+(?:\.eq)?)", re.MULTILINE)
 _TEX_SOURCES = (".tex", ".sty", ".tikz", ".def", ".bbl")
-LARGEST_FILE = 1 << 20
+LARGEST_FILE, LARGEST_NOTEBOOK = 1 << 20, 1 << 26
+"""Most of a notebook is its outputs, which are not read."""
 RUNNABLE = ("models", "systems", "chapters")
 
 
@@ -76,12 +78,14 @@ def gather(name: str, text: str, folder: Path | None, section: str = "") -> Spec
     texts, imports, waiting = {name: text}, dict[str, dict[str, str]](), [(name, folder)]
     while waiting:
         importer, beside = waiting.pop()
-        for word, file in _inputs(texts[importer], folder) if name.lower().endswith(".tex") and folder else ():
+        is_tex = name.lower().endswith(".tex") and not importer.endswith(".eq")
+        for word, file in _inputs(texts[importer], (folder, Path(importer).parent)) if is_tex and folder else ():
             key = name if Path(name).resolve() == file.resolve() else os.path.normpath(file)
-            imports.setdefault(importer, {})[word] = key
-            if key not in texts:
-                texts[key] = _text(file)
-                waiting.append((key, beside))
+            with suppress(UsageError):  # it costs only itself, as one that is missing does
+                if key not in texts:
+                    texts[key] = _text(file)
+                    waiting.append((key, beside))
+                imports.setdefault(importer, {})[word] = key
         for word in (_DOCUMENT_IMPORT if is_document(importer) else _IMPORT).findall(texts[importer]):
             stem = word.removesuffix(".eq")
             local = beside / f"{stem}.eq" if beside else None
@@ -96,21 +100,24 @@ def gather(name: str, text: str, folder: Path | None, section: str = "") -> Spec
     return Spec(name, section, texts, imports)
 
 
-def _inputs(text: str, folder: Path) -> Iterator[tuple[str, Path]]:
-    """As in LaTeX, each is found from the folder of the main file. No other kind of file is ever opened."""
-    for found in INPUT.finditer(text):
-        word = found[1] or found[2] or ""
-        names = [f"{word}.sty"] if found[0].startswith("\\usepackage") else [f"{word}.tex", word]
-        names = [name for name in names if (folder / name).resolve().suffix.lower() in _TEX_SOURCES]
-        if files := [folder / name for name in names if os.path.isfile(folder / name)]:
-            yield word, files[0]
+def _inputs(text: str, folders: Sequence[Path]) -> Iterator[tuple[str, Path]]:
+    """Each is looked for from the main file's folder, and then from its own. No other kind of file is ever opened."""
+    for word in dict.fromkeys(inputs(text)):
+        files = (folder / name for folder in folders for name in (f"{word}.tex", word))
+        if file := next((x for x in files if os.path.isfile(x) and x.resolve().suffix.lower() in _TEX_SOURCES), None):
+            yield word, file
 
 
 def _text(path: Path) -> str:
+    """An old TeX file may have another encoding. That costs only its accents, since its formulas are ASCII."""
+    suffix = path.suffix.lower()
+    largest = LARGEST_NOTEBOOK if suffix == ".ipynb" else LARGEST_FILE
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise UsageError(f"{path} is larger than a spec may be, {LARGEST_FILE:,} bytes")
-        return path.read_bytes().decode("utf-8-sig").replace("\r\n", "\n")
+        if path.stat().st_size > largest:
+            raise UsageError(f"{path} is larger than a spec may be, {largest:,} bytes")
+        content = path.read_bytes()
+        errors = "replace" if suffix in _TEX_SOURCES and b"\0" not in content else "strict"
+        return content.decode("utf-8-sig", errors).replace("\r\n", "\n")
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:

@@ -1,4 +1,4 @@
-"""Claims in, their judgements out. Each attempt runs in a worker, which is killed and replaced if it overruns."""
+"""Jobs in, their results out. Each of a job's tasks runs in a worker, which is killed and replaced if it overruns."""
 
 from __future__ import annotations
 
@@ -10,33 +10,42 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
+from typing import Any, Protocol, TypeVar
 
-from eqc.compiler.verify.judge import Attempt, Judgement, Judging, Outcome, Stopped
+from eqc.compiler.verify.judge import Stopped
 from eqc.runtime.workers import Worker, dying_after, ready
 
-Runner = Callable[[int, Attempt], Outcome]
-"""Makes an attempt on the claim with this number. Where processes cannot fork, it is pickled."""
+
+class Task(Protocol):
+    @property
+    def seconds(self) -> float:
+        """When it is stopped."""
 
 
-class _Attempter(Worker):
-    def __init__(self, runner: Runner) -> None:
+T, R = TypeVar("T", bound=Task), TypeVar("R")
+Runner = Callable[[int, T], object]
+"""Does a task of the job with this number. Where processes cannot fork, it is pickled."""
+
+
+class _TimedWorker(Worker):
+    def __init__(self, runner: Runner[Any]) -> None:
         super().__init__(partial(_serve, runner))
-        self.claim, self.began, self.deadline = 0, 0.0, 0.0
+        self.job, self.began, self.deadline = 0, 0.0, 0.0
         with suppress(EOFError, OSError):
-            self.pipe.recv()  # the time to start is no claim's
+            self.pipe.recv()  # the time to start is no job's
 
-    def begin(self, claim: int, attempt: Attempt) -> None:
-        self.claim, self.began = claim, time.monotonic()
-        self.deadline = self.began + attempt.seconds
+    def begin(self, job: int, task: Task) -> None:
+        self.job, self.began = job, time.monotonic()
+        self.deadline = self.began + task.seconds
         with suppress(OSError):  # a worker that has died is noticed when it is read
-            self.pipe.send((claim, attempt))
+            self.pipe.send((job, task))
 
-    def answer(self) -> tuple[Outcome | Stopped, float]:
-        """How the attempt ended, and how long it took. If it has not ended, it is stopped."""
+    def answer(self) -> tuple[object, float]:
+        """How the task ended, and how long it took. If it has not ended, it is stopped."""
         stopped = Stopped()
         try:
             if self.pipe.poll():
-                answer: tuple[Outcome | Stopped, float] = self.pipe.recv()
+                answer: tuple[object, float] = self.pipe.recv()
                 return answer
         except (EOFError, OSError):
             stopped = Stopped("its process died")
@@ -44,51 +53,58 @@ class _Attempter(Worker):
         return stopped, min(time.monotonic(), self.deadline) - self.began
 
 
-def _serve(runner: Runner, pipe: Connection) -> None:
+def _serve(runner: Runner[Any], pipe: Connection) -> None:
     pipe.send(None)
     with suppress(EOFError, OSError):
         while True:
-            claim, attempt = pipe.recv()
+            job, task = pipe.recv()
             began = time.monotonic()
-            with dying_after(int(attempt.seconds) + 2):
-                outcome = _survived(runner, claim, attempt)
+            with dying_after(int(task.seconds) + 2):
+                outcome = _survived(runner, job, task)
             pipe.send((outcome, time.monotonic() - began))
 
 
-def _survived(runner: Runner, claim: int, attempt: Attempt) -> Outcome | Stopped:
+def _survived(runner: Runner[Any], job: int, task: Task) -> object:
     try:
-        return runner(claim, attempt)
+        return runner(job, task)
     except Exception as error:
         if os.environ.get("EQC_TRACEBACK"):
             traceback.print_exc()
         return Stopped(f"{type(error).__name__}: {error}"[:200])
 
 
-def judgements(claims: Sequence[Judging], runner: Runner, processes: int) -> Generator[Judgement, None, None]:
-    """Each claim's, in order, as soon as those before it are known."""
-    waiting, done = deque(range(len(claims))), dict[int, Judgement]()
-    busy, idle = list[_Attempter](), list[_Attempter]()
+def judgements(
+    jobs: Sequence[Generator[T, tuple[Any, float], R]], runner: Runner[T], processes: int
+) -> Generator[R, None, None]:
+    """Each job's result, in order, as soon as those before it are known.
 
-    def begin(claim: int, attempt: Attempt) -> None:
-        busy.append(idle.pop() if idle else _Attempter(runner))
-        busy[-1].begin(claim, attempt)
+    A job yields tasks. It is sent what the runner made of each, or Stopped, with the time that this took.
+    """
+    waiting, done = deque(range(len(jobs))), dict[int, R]()
+    busy, idle = list[_TimedWorker](), list[_TimedWorker]()
+
+    def advance(job: int, answer: tuple[object, float] | None) -> None:
+        try:
+            task = jobs[job].send(answer) if answer else next(jobs[job])
+        except StopIteration as end:
+            done[job] = end.value
+        else:
+            busy.append(idle.pop() if idle else _TimedWorker(runner))
+            busy[-1].begin(job, task)
 
     try:
-        for wanted in range(len(claims)):
+        for wanted in range(len(jobs)):
             while wanted not in done:
-                while waiting and len(busy) < processes:
-                    claim = waiting.popleft()
-                    begin(claim, next(claims[claim]))
+                if waiting and len(busy) < processes:
+                    advance(waiting.popleft(), None)
+                    continue
                 answered = ready(busy, min(worker.deadline for worker in busy))
                 for worker in [w for w in busy if w in answered or w.deadline <= time.monotonic()]:
                     answer = worker.answer()
                     busy.remove(worker)
                     if not worker.is_killed:
                         idle.append(worker)
-                    try:
-                        begin(worker.claim, claims[worker.claim].send(answer))
-                    except StopIteration as end:
-                        done[worker.claim] = end.value
+                    advance(worker.job, answer)
             yield done.pop(wanted)
     finally:
         for worker in (*busy, *idle):

@@ -10,7 +10,6 @@ from typing import Any
 
 from eqc.compiler.ir.kinds import ClaimKeyword
 from eqc.compiler.verify.verdicts import VerdictKind
-from eqc.grammar.documents import is_document
 from eqc.grammar.typeset import prose
 from eqc.runtime.present.display import table
 
@@ -51,13 +50,6 @@ class Verdict:
     """About this statement, or about its section's definitions and assumptions."""
     conditions: tuple[str, ...] = ()
     """If it is proved or checked only for a part of what was declared: it holds where all of these do."""
-    column: int = 1
-    cell: int | None = None
-    """In a notebook, the cell that `line` counts within."""
-    assumed: tuple[str, ...] = ()
-    """In a document, the shapes, hypotheses and conventions that did not come from a comment."""
-    spec: str = ""
-    """In a document, the spec that it was read as."""
 
     def _repr_latex_(self) -> str:
         return _typeset([self])
@@ -96,8 +88,6 @@ def explanation(verdict: Verdict) -> Iterator[str]:
         yield from _counterexample(verdict.counterexample)
     if verdict.derived:
         yield "= in fact, " + "\n  ".join(verdict.derived)
-    if verdict.verdict == VerdictKind.REFUTED and not verdict.passed and is_document(verdict.file):
-        yield "= the prose is not read: state a condition with `eqc: assume …`, or pass over a display with `eqc: skip`"
 
 
 def _counterexample(found: Mapping[str, Any]) -> Iterator[str]:
