@@ -237,8 +237,6 @@ class Expansion:
             if self.sign(self.of(exponent)) <= 0:
                 raise NoProof
             return Series({})
-        if sign < 0 and not exponent.is_integer:
-            raise NoProof
         size = self.exp(self.of(exponent) * self.logarithm(s * number(sign)))
         return size * f.raised(number(sign), exponent)
 

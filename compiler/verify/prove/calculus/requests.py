@@ -145,8 +145,9 @@ class Requests:
         left, right, here = self._written_out(sides, context)
         for own, other in ((left, right), (right, left)):
             wholes = (a for a in self._of_kind(own, ops.MINIMISER) if a is own.single)
-            if any(self.tactics.attempt(partial(self._is_minimiser, a, other, context, here)) for a in wholes):
-                return True
+            with suppress(NoProof):
+                if any(self.tactics.attempt(partial(self._is_minimiser, a, other, context, here)) for a in wholes):
+                    return True
         for own, other in ((left, right), (right, left)):
             wholes = {a.name for a in self._of_kind(own, ops.MINIMISER) if own.factors == ((a, 1),)}
             if wholes - {a.name for a in other.atoms}:

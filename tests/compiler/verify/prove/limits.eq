@@ -21,6 +21,7 @@ claim \lim_{x \to -\infty} \sigma(x) = 0
 claim \lim_{x \to \infty} x^s e^{-x} = 0
 claim \lim_{x \to \infty} \frac{\log x}{x^s} = 0
 claim \lim_{x \to \infty} (\sqrt{x^2 + x} - x) = \frac{1}{2}
+claim \lim_{k \to \infty} r^k = 0
 claim \lim_{K \to \infty} \sum_{k=0}^{K} r^k = \frac{1}{1 - r}
 claim e^t = 1 + t + \frac{t^2}{2} + O(t^3) \quad \text{as } t \to 0
 claim \log(1 + t) = t + o(t) \quad \text{as } t \to 0
@@ -35,6 +36,7 @@ refute \lim_{h \to 0} \sin \frac{1}{h} = 0
 refute \lim_{\beta \to \infty} \sigma(\beta t) = \mathbb{I}[t > 0]
 refute \lim_{x \to \infty} \frac{a x + 1}{a x + 2} = 1
 refute \lim_{x \to \infty} x^a = \infty
+refute \lim_{k \to \infty} (-1)^k = 1
 refute \lim_{K \to \infty} \sum_{k=1}^{K} \frac{1}{K + k} = 0
 refute e^t = 1 + t + o(t^2) \quad \text{as } t \to 0
 refute t \log |t| = O(t) \quad \text{as } t \to 0
