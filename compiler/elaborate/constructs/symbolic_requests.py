@@ -127,6 +127,8 @@ def expected(value: Value, over: Sequence[str], span: Span, env: Env) -> Value:
                 f"{name} is drawn after {cause}, so it cannot stay fixed while {cause} is averaged over",
                 span,
             )
+    if any(env.theory.laws[name].kind == LawKind.NORMAL for name in behind if name in sources):
+        assume_regular(value, span, env)
     return env.store(value.with_body(ops.EXPECTED(value.body, *map(Read, sources))))
 
 
