@@ -19,7 +19,8 @@ def outcomes(method, theory, claim, seconds):
 def is_as_stated(theory, claim):
     if claim.keyword == "claim":
         return all(outcomes(Method.PROVE, theory, claim, 40))
-    is_false = any(isinstance(found, Counterexample) for found in outcomes(Method.QUICK, theory, claim, 8))
+    found = (x for method in (Method.QUICK, Method.THOROUGH) for x in outcomes(method, theory, claim, 20))
+    is_false = any(isinstance(x, Counterexample) for x in found)
     return is_false and not all(outcomes(Method.PROVE, theory, claim, 1))
 
 
