@@ -158,13 +158,12 @@ class Lexicon:
         if symbol.sup is None:
             return _below(symbol), None
         items, is_fenced, rest = superscript_items(symbol.sup)
-        text = label_text(symbol.sup) or ""
-        is_named = text == "star" or (
-            text.isalpha() and len(text) > 2 and isinstance(unwrap(symbol.sup), s.Glyph) and text not in GREEK
-        )
+        inner = unwrap(symbol.sup)
+        if isinstance(inner, s.Glyph) and (inner.is_word or inner.run) and _is_word_above(inner, symbol):
+            return [word(inner.text), *_below(symbol)], None
         is_raised = symbol.stem in self.raised and _has_letter(symbol.sup)
-        if is_fenced or is_named or is_raised or (rest and label_text(items[0]) == "star"):
-            return [*([unwrap(symbol.sup)] if is_named else items), *_below(symbol)], rest
+        if is_fenced or is_raised or (label_text(items[0]) == "star" and (rest or not items[1:])):
+            return [*items, *_below(symbol)], rest
         return _below(symbol), symbol.sup
 
     def _is_power(self, symbol: Symbol) -> bool:
@@ -392,6 +391,15 @@ def _letters_in(node: s.Node | None) -> Iterator[Symbol]:
                 yield symbol
         elif id(part) not in primed:
             yield from filter(None, map(as_symbol, letters(part)))
+
+
+def _is_word_above(run: s.Glyph, symbol: Symbol) -> bool:
+    """Two bare letters are a product, unless they mark an estimate."""
+    return (
+        len(run.text) > 1
+        and symbol.stem.text != "e"
+        and (run.is_word or len(run.text) > 2 or bool(symbol.stem.accents))
+    )
 
 
 def _has_letter(script: s.List) -> bool:

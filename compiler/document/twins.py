@@ -11,7 +11,21 @@ from eqc.grammar import syntax as s
 from . import calculus
 from .evidence import Evidence, Quality
 from .slices import Piece, Slice
-from .symbols import NOWHERE, Key, Kind, Mention, bracketed, row, shown, word
+from .symbols import (
+    NOWHERE,
+    Key,
+    Kind,
+    Mention,
+    bound_letters,
+    bracketed,
+    mention_in,
+    mentions,
+    row,
+    shown,
+    walk,
+    word,
+    word_of,
+)
 
 _I, _J = (row(Mention(NOWHERE, Key(Stem(letter)))) for letter in "ij")
 _COLUMNS = "uvqe"
@@ -31,6 +45,27 @@ def relate_twins(own: Slice, evidence: Evidence, statements: Sequence[s.Node]) -
             _rows(own, whole, part, part in varied and whole not in own.pieces)
         elif part and whole not in own.pieces and not own.is_recurrent(part):
             _rows(own, whole, part, True)
+    for key in (key for key in values if key.stem.accents and key not in own.pieces):
+        plain = replace(key.stem, accents=())
+        if (base := next((x for x in own.keys if (x.stem, x.label) == (plain, key.label)), None)) is None:
+            continue
+        if not (key.stem.accents == ("bar",) and _mean(own, key, base, statements)):
+            own.choices.doubt(f"{shown(key)} may be made of {shown(base)} in a way that was not read")
+
+
+def _mean(own: Slice, key: Key, base: Key, statements: Sequence[s.Node]) -> bool:
+    """A bar is the mean over the first index, if some sum shows how far that runs."""
+    parts = [*statements, *own.bodies()]
+    indices = next((name.indices for name in mentions(parts) if name.key == base and name.indices), ())
+    first = mention_in(indices[0]) if indices else None
+    sums = (node for node in walk(parts) if isinstance(node, s.Scripted) and word_of(node) == "sum" and node.sup)
+    sign = next((node for node in sums if first and first in bound_letters(node)), None)
+    if sign is None or sign.sup is None:
+        return False
+    share = s.Command(NOWHERE, "frac", (row(s.Number(NOWHERE, "1")), sign.sup.items[0]))
+    own.pieces[key] = [Piece(Mention(NOWHERE, key, indices[1:]), row(share, sign, Mention(NOWHERE, base, indices)))]
+    own.choices.assume(f"{shown(key)} is the mean of {shown(base)}")
+    return True
 
 
 def _diagonal(own: Slice, whole: Key, entries: Key | None) -> None:
