@@ -36,6 +36,11 @@ def doubt_unrelated(own: Slice, sides: Sequence[s.Node], hypotheses: Sequence[s.
         return
     known = own.inputs([sides[0], *hypotheses])
     new = [key for key in own.inputs(sides[1]) if key not in known and key.kind != Kind.DENSITY]
+    left = [key for key in own.inputs(sides[0]) if key.kind == Kind.VALUE and not key.is_declared]
+    if lone := [
+        key for key in left if key not in own.inputs([sides[1], *hypotheses]) and not any(calculus.slopes(sides))
+    ]:
+        own.choices.doubt(f"only its left side has {', '.join(map(shown, lone))}, so it may be a condition")
     if new and not all(key.is_declared for key in (*new, *known)):
         own.choices.doubt(f"only its right side has {', '.join(map(shown, new))}, so it may be a condition")
 

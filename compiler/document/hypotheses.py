@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from eqc.compiler.elaborate.names.scopes import unwrap
 from eqc.grammar import syntax as s
 
 from . import calculus, ranges
@@ -53,6 +54,14 @@ def conditions(document: Document, formula: Formula, sides: Sequence[s.Node]) ->
         sign, name = chain.relations[0].text, mention_in(chain.operands[0])
         if sign == "=" and name and name.key in letters and is_counted:
             yield replace(chain, relations=(replace(chain.relations[0], text="≥"),))
+        elif sign == "∈" and name and name.key in letters and (members := fence_of(unwrap(chain.operands[1]))):
+            first, *others = members.body.items
+            is_run = members.opening == "\\{" and any(word_of(unwrap(item)) == "dots" for item in others)
+            at_most = (s.Operator(NOWHERE, "≤"),)
+            if is_run:
+                yield s.Chain(chain.span, (first, chain.operands[0]), at_most)
+            if is_run and word_of(unwrap(others[-1])) != "dots":
+                yield s.Chain(chain.span, (chain.operands[0], others[-1]), at_most)
         elif sign not in ("∈", "∼"):
             pairs = zip(chain.operands, chain.relations, chain.operands[1:], strict=False)
             yield from (s.Chain(chain.span, (left, right), (relation,)) for left, relation, right in pairs)
@@ -70,6 +79,7 @@ def premises(document: Document, formula: Formula, own: Slice) -> Iterator[s.Cha
             own.choices.assume(f"line {earlier.span.line} holds")
             yield chain
     values = {key for key in own.keys if key.kind == Kind.VALUE}
+    yield from (chain for chain in document.assumed.get(formula.section, ()) if not _names(chain).isdisjoint(own.keys))
     for other in document.conditions_near(formula):
         if (chain := chain_of(other)) is None or _names(chain) <= index_letters([chain, *own.bodies()]):
             continue

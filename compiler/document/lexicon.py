@@ -33,6 +33,7 @@ from .symbols import (
     Mention,
     fence_of,
     items_of,
+    listed,
     walk,
     with_children,
     word,
@@ -41,6 +42,7 @@ from .symbols import (
 
 _USUAL_INDICES, _POSSIBLE_INDICES = "ijkt", ("l", "ell", "m", "n")
 _USUAL_SIZES = "nNmMdDKp"
+_RATES = ("gamma", "lambda", "alpha", "rho", "eta")
 _DENSITIES = ("p", "q", "P", "Q", "pi", "Pr")
 
 Signature = tuple[Stem, bool, str]
@@ -273,10 +275,15 @@ class Lexicon:
                 entity.is_scalar and (match.indices or symbol.bold != entity.bold)
             ):
                 return None
+            if (match.power and not self._is_power(symbol)) or any(
+                getattr(x, "is_word", False) for x in walk(match.indices)
+            ):
+                return None
             key, written = key_of(entity), item
             if isinstance(item, s.Scripted):
                 written = replace(item, primes=stem.primes, sup=None if match.power is item.sup else item.sup)
-            power = self._power(match.power) if match.power is symbol.sup else None
+            power = self._exponent(match.power, entity.is_scalar) or self._power(match.power)
+            power = power if match.power is symbol.sup else None
             brackets = (
                 self._other(following, False) if following and entity.is_callable and _is_bracket(following) else None
             )
@@ -300,7 +307,17 @@ class Lexicon:
         is_factor = following is not None and not isinstance(following, s.Operator)
         if stem.primes == 1 and is_factor and not (self.has_transposes or power) and bare in self.stems - self.indices:
             stem, above = bare, spellings.TRANSPOSE  # X'X
-        return Mention(symbol.span, self._key(stem, symbol.bold, label, indices), below, above)
+        key = self._key(stem, symbol.bold, label, indices)
+        is_power = stem.text in _RATES and not symbol.bold
+        return Mention(symbol.span, key, below if key.label == label else (), self._exponent(power, is_power) or above)
+
+    def _exponent(self, script: s.List | None, is_number: bool) -> s.List | None:
+        """The T of γ^T, where T is a size."""
+        letter = as_symbol(script) if script else None
+        if not (letter and letter.stem == Stem("T") and not letter.upright and is_number):
+            return None
+        is_size = letter.stem in self.sizes or self.declared.find(letter)
+        return listed(*items_of(self.read(letter.base))) if is_size and letter.base else None
 
     def _kind_of_function(self, stem: Stem, label: str) -> Kind:
         if stem.text not in _DENSITIES or stem.accents:

@@ -205,8 +205,9 @@ class Ranks:
                 for part in (part for part, form in zip(parts[:-1], forms, strict=False) if form is None):
                     self._expect(part, Form.COLUMN)
             return Form.SCALAR if parts[2:] else Form.COLUMN if forms[-1] == Form.MATRIX else forms[0]
-        if forms[0] is None and function in (*_OF_MATRICES, "softmax"):
-            self._expect(parts[0], Form.COLUMN if function == "softmax" else Form.MATRIX)
+        if forms[0] is None and function in (*_OF_MATRICES, "softmax", "diag"):
+            self._expect(parts[0], Form.MATRIX if function in _OF_MATRICES else Form.COLUMN)
+            forms[0] = self.form(parts[0])
         if isinstance(argument[0], s.Scripted) and fence and argument[0].sub:
             return Form.SCALAR
         if function in ("diag", "Var", "Cov"):

@@ -10,7 +10,7 @@ from eqc.compiler.elaborate.names.imports import Importer
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Scope, unwrap
 from eqc.compiler.elaborate.names.symbol_table import Clause
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import Source
+from eqc.grammar.diagnostics import Source, Span
 from eqc.grammar.keywords import DECLARATIONS, Keyword
 
 from . import evidence
@@ -19,6 +19,7 @@ from .means import spell_out_means
 from .page import Formula, read_page
 from .ranks import Ranks
 from .roles import Argument
+from .slices import index_letters
 from .symbols import NOWHERE, Key, Kind, mentions, walk, word_of
 
 _NEAR = 40
@@ -30,6 +31,9 @@ class Document:
         self.source, self.importer = source, importer
         self.page = read_page(source, importer)
         self.declared_ranks, self.drawn, self.declared_sizes = dict[Key, int](), set[Key](), set[Key]()
+        self.assumed = dict[str, list[s.Chain]]()
+        """For each section, what its comments assume of names that only the page has."""
+        self._of_page = set[Span]()
         for section in dict.fromkeys(formula.section for formula in self.page.formulas):
             self._read_symbols(section)
         self.evidence = evidence.gather(self.page.formulas)
@@ -61,6 +65,12 @@ class Document:
                 member.node = member.node and lexicon.read(member.node)
             formula.conditions = list(map(lexicon.read, formula.conditions))
             formula.witnesses = list(map(lexicon.read, formula.witnesses))
+        for _, own, statement in self.page.statements:
+            items = list(map(lexicon.read, statement.items)) if statement.keyword == Keyword.ASSUME else []
+            letters = index_letters(items)
+            if own in ("", section) and any(not x.key.is_declared and x.key not in letters for x in mentions(items)):
+                self._of_page.add(statement.span)
+                self.assumed.setdefault(section, []).extend(item for item in items if isinstance(item, s.Chain))
 
     def _declared(self, section: str) -> Scope:
         """The names that comments introduce."""
@@ -101,7 +111,7 @@ class Document:
                     continue
                 taken.add(head)
             kept[position] = statement
-        return (kept[position] for position in sorted(kept))
+        return (kept[position] for position in sorted(kept) if kept[position].span not in self._of_page)
 
     def equations_of(self, formula: Formula) -> list[list[s.Node]]:
         """The sides that it equates, or else each alone."""
