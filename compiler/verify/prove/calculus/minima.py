@@ -30,6 +30,7 @@ from eqc.compiler.verify.prove.terms.polynomial import (
 from eqc.compiler.verify.prove.theories.context import Context, Fact
 from eqc.compiler.verify.prove.theories.definiteness import new_vector
 from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, POSITIVE, Signs
+from eqc.compiler.verify.prove.theories.ranges import summands
 from eqc.compiler.verify.prove.theories.smoothness import is_smooth
 from eqc.compiler.verify.prove.theories.stationary_points import Unknown, Value, linear_solution, roots, value_at
 
@@ -125,7 +126,10 @@ class Objective:
         if attempt(lambda: self._rises_from(self.forms[0], v)):
             self.tactics.note("the objective rises along every ray from that point")
             return True
-        if any(has_sign(self.tactics, NONNEGATIVE, p - self.w.put(p, v), self.context) for p in self.forms):
+        gaps = [p - self.w.put(p, v) for p in self.forms]
+        terms = (s for s in summands(gaps[0], self.context) if self.w.ends and gaps[0].inner(kinds.ABS, kinds.MAXIMUM))
+        is_separable = any(has_sign(self.tactics, NONNEGATIVE, s.body, s.context) for s in terms)
+        if is_separable or any(has_sign(self.tactics, NONNEGATIVE, gap, self.context) for gap in gaps):
             self.tactics.note("the objective is nowhere less than at that point")
             return True
         return False

@@ -40,9 +40,10 @@ def has_sign(tactics: Tactics, wanted: Signs, p: Poly, context: Context, depth: 
         return True
     if p.height and not p.inner(kinds.ELEMENT, kinds.CALL, kinds.SIZE):  # numbers alone, whose sums can be done
         p = tactics.levels[2](p, context)
-    return not is_hopeless(p, context.knowing(definedness(p))) and (
-        tactics.attempt(lambda: by_estimates(tactics, wanted, p, context, closes)) or closes(wanted, p, context, depth)
-    )
+    ways = [partial(by_estimates, tactics, wanted, p, context, closes), partial(closes, wanted, p, context, depth)]
+    is_piecewise = not p.height and p.inner(kinds.ABS, kinds.MAXIMUM)  # then its cases are the shorter way
+    is_possible = not is_hopeless(p, context.knowing(definedness(p)))
+    return is_possible and any(map(tactics.attempt, reversed(ways) if is_piecewise else ways))
 
 
 def _by_search(tactics: Tactics, wanted: Signs, p: Poly, context: Context, depth: int) -> bool:
