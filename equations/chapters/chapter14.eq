@@ -4,15 +4,15 @@
 examples i \in \{1, \dots, I\}
 
 section likelihood
-% A probabilistic model is fitted by making the data likely. Here a datum is one of M values.
-size M, N
-given x_i \in [M]
+% A probabilistic model is fitted by making the data likely.
+size D, N
+given \mathbf{x}_i \in \mathbb{R}^D
 param \boldsymbol{\phi} \in \mathbb{R}^N
-given \Pr(x | \boldsymbol{\phi})
+given \Pr(\mathbf{x} | \boldsymbol{\phi})
 
-L = -\sum_{i=1}^{I} \log[\Pr(x_i | \boldsymbol{\phi})]  \tag{14.1}
+L[\boldsymbol{\phi}] = -\sum_{i=1}^{I} \log[\Pr(\mathbf{x}_i | \boldsymbol{\phi})]  \tag{14.1}
 
-claim \exp[-L] = \prod_{i=1}^{I} \Pr(x_i | \boldsymbol{\phi})  \tag{14.1-likelihood}
+claim \operatorname{argmin}_{\boldsymbol{\phi}} [L[\boldsymbol{\phi}]] = \operatorname{argmax}_{\boldsymbol{\phi}} \left[\prod_{i=1}^{I} \Pr(\mathbf{x}_i | \boldsymbol{\phi})\right]  \tag{14.1-likelihood}
 
 section inception
 % A classifier gives sample i the class probabilities p_i. Good samples are each of one class, and cover all K evenly.

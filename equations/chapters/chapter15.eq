@@ -21,9 +21,9 @@ param \boldsymbol{\phi} \in \mathbb{R}^N
 given f : \mathbb{R}^D \times \mathbb{R}^N \to \mathbb{R}
 
 p_i = \operatorname{sig}[f[\mathbf{x}_i, \boldsymbol{\phi}]]
-L = \sum_i -(1 - y_i) \log[1 - p_i] - y_i \log[p_i]  \tag{15.2}
+\hat{\boldsymbol{\phi}} = \operatorname{argmin}_{\boldsymbol{\phi}} \left[\sum_i -(1 - y_i) \log[1 - p_i] - y_i \log[p_i]\right]  \tag{15.2}
 
-claim L = \left(\sum_{i : y_i = 0} -\log[1 - p_i]\right) - \sum_{i : y_i = 1} \log[p_i]  \tag{15.3}
+claim \hat{\boldsymbol{\phi}} = \operatorname{argmin}_{\boldsymbol{\phi}} \left[\left(\sum_{i : y_i = 0} -\log[1 - p_i]\right) - \sum_{i : y_i = 1} \log[p_i]\right]  \tag{15.3}
 
 section game
 % The generator raises the loss that the discriminator lowers. Only the generated examples' terms concern it.
@@ -38,7 +38,8 @@ L_D[\boldsymbol{\phi}, \boldsymbol{\theta}] = \sum_j -\log[1 - \operatorname{sig
     - \sum_i \log[\operatorname{sig}[f[\mathbf{x}_i, \boldsymbol{\phi}]]]  \tag{15.5}
 L_G[\boldsymbol{\phi}, \boldsymbol{\theta}] = \sum_j \log[1 - \operatorname{sig}[f[\mathbf{g}[\mathbf{z}_j, \boldsymbol{\theta}], \boldsymbol{\phi}]]]  \tag{15.5}
 
-claim L_G[\boldsymbol{\phi}, \boldsymbol{\theta}] = -L_D[\boldsymbol{\phi}, \boldsymbol{\theta}] + \text{const}_{\boldsymbol{\theta}}  \tag{15.5-opposed}
+claim \operatorname{argmin}_{\boldsymbol{\theta}} [L_G[\boldsymbol{\phi}, \boldsymbol{\theta}]]
+    = \operatorname{argmax}_{\boldsymbol{\theta}} [L_D[\boldsymbol{\phi}, \boldsymbol{\theta}]]  \tag{15.5-opposed}
 
 % Among any B generators and C discriminators, the one who chooses first is no better off.
 given \boldsymbol{\theta}'_b \in \mathbb{R}^M \quad b \in [B]
@@ -62,31 +63,32 @@ claim \mathbb{E}\left[-\frac{1}{I} \sum_{i=1}^{I} \log[\operatorname{sig}[f[x_i]
     = -\mathbb{E}[\log[\operatorname{sig}[f[x_1]]]]  \tag{15.6}
 
 section optimal
-% Half of the examples are real, with the probabilities p, and half are generated, with q. On M values, an integral is a sum.
-size M
-given \mathbf{p}, \mathbf{q} \in \Delta^M
-given \mathbf{f} \in \mathbb{R}^M
-assume \mathbf{p} > 0
-assume \mathbf{q} > 0
-
-L[\mathbf{f}] = -\sum_m q_m \log[1 - \operatorname{sig}[f_m]] - \sum_n p_n \log[\operatorname{sig}[f_n]]
+% Half of the examples are real, with the density p, and half are generated, with q. The discriminator f is any function.
+size D
+given \mathbf{x} \in \mathbb{R}^D
+given p(\mathbf{x}), q(\mathbf{x})
+given f : \mathbb{R}^D \to \mathbb{R}
 
 % The best discriminator gives the log-odds, so that its sigmoid is the chance that an example is real.
-\hat{\mathbf{f}} = \log[\mathbf{p} / \mathbf{q}]
+% No other has a smaller loss at any x.
+\hat{f}[\mathbf{x}] = \log\left[\frac{p(\mathbf{x})}{q(\mathbf{x})}\right]
+\hat{L} = -\int q(\mathbf{x}) \log[1 - \operatorname{sig}[\hat{f}[\mathbf{x}]]] \, d\mathbf{x} - \int p(\mathbf{x}) \log[\operatorname{sig}[\hat{f}[\mathbf{x}]]] \, d\mathbf{x}
 
-claim \operatorname{sig}[\hat{f}_m] = \frac{p_m}{q_m + p_m}  \tag{15.7}
-claim L[\hat{\mathbf{f}}] \le L[\mathbf{f}]  \tag{15.7-best}
-claim L[\hat{\mathbf{f}}] = -\sum_m q_m \log\left[1 - \frac{p_m}{q_m + p_m}\right] - \sum_n p_n \log\left[\frac{p_n}{q_n + p_n}\right]
-    = -\sum_m q_m \log\left[\frac{q_m}{q_m + p_m}\right] - \sum_n p_n \log\left[\frac{p_n}{q_n + p_n}\right]  \tag{15.8}
+claim \operatorname{sig}[\hat{f}[\mathbf{x}]] = \frac{p(\mathbf{x})}{q(\mathbf{x}) + p(\mathbf{x})}  \tag{15.7}
+claim -q(\mathbf{x}) \log[1 - \operatorname{sig}[\hat{f}[\mathbf{x}]]] - p(\mathbf{x}) \log[\operatorname{sig}[\hat{f}[\mathbf{x}]]]
+    \le -q(\mathbf{x}) \log[1 - \operatorname{sig}[f[\mathbf{x}]]] - p(\mathbf{x}) \log[\operatorname{sig}[f[\mathbf{x}]]]  \tag{15.7-best}
+claim \hat{L} = -\int q(\mathbf{x}) \log\left[1 - \frac{p(\mathbf{x})}{q(\mathbf{x}) + p(\mathbf{x})}\right] d\mathbf{x}
+    - \int p(\mathbf{x}) \log\left[\frac{p(\mathbf{x})}{q(\mathbf{x}) + p(\mathbf{x})}\right] d\mathbf{x}
+    = -\int q(\mathbf{x}) \log\left[\frac{q(\mathbf{x})}{q(\mathbf{x}) + p(\mathbf{x})}\right] d\mathbf{x}
+    - \int p(\mathbf{x}) \log\left[\frac{p(\mathbf{x})}{q(\mathbf{x}) + p(\mathbf{x})}\right] d\mathbf{x}  \tag{15.8}
 
 % Against it, the generator lowers the Jensen-Shannon divergence.
-\operatorname{KL}[\mathbf{a}, \mathbf{b}] = \sum_m a_m \log\left[\frac{a_m}{b_m}\right]
-\mathrm{JS} = \frac{1}{2} \operatorname{KL}\left[\mathbf{q}, \frac{\mathbf{q} + \mathbf{p}}{2}\right]
-    + \frac{1}{2} \operatorname{KL}\left[\mathbf{p}, \frac{\mathbf{q} + \mathbf{p}}{2}\right]
+\mathrm{JS} = \frac{1}{2} D_{KL}\left[q(\mathbf{x}) \,\|\, \frac{q(\mathbf{x}) + p(\mathbf{x})}{2}\right]
+    + \frac{1}{2} D_{KL}\left[p(\mathbf{x}) \,\|\, \frac{q(\mathbf{x}) + p(\mathbf{x})}{2}\right]
 
-claim \mathrm{JS} = \underbrace{\frac{1}{2} \sum_m q_m \log\left[\frac{2 q_m}{q_m + p_m}\right]}_{\text{quality}}
-    + \underbrace{\frac{1}{2} \sum_n p_n \log\left[\frac{2 p_n}{q_n + p_n}\right]}_{\text{coverage}}  \tag{15.9}
-claim L[\hat{\mathbf{f}}] = \log[4] - 2 \, \mathrm{JS}  \tag{15.9-loss}
+claim \mathrm{JS} = \underbrace{\frac{1}{2} \int q(\mathbf{x}) \log\left[\frac{2 q(\mathbf{x})}{q(\mathbf{x}) + p(\mathbf{x})}\right] d\mathbf{x}}_{\text{quality}}
+    + \underbrace{\frac{1}{2} \int p(\mathbf{x}) \log\left[\frac{2 p(\mathbf{x})}{q(\mathbf{x}) + p(\mathbf{x})}\right] d\mathbf{x}}_{\text{coverage}}  \tag{15.9}
+claim \hat{L} = \log[4] - 2 \, \mathrm{JS}  \tag{15.9-loss}
 
 section transport
 % A plan P moves mass from bin i to bin j, and so turns one distribution into another. The distance is the least cost.

@@ -21,18 +21,20 @@ x = \frac{1}{1 + \exp[-z]}  \tag{16.28}
 claim \left|\pd{x}{z}\right|^{-1} \cdot \Pr(z) = \frac{1}{x (1 - x)} \Pr\left(\log\left[\frac{x}{1 - x}\right]\right)  \tag{16.28-density}
 
 section learning
-% Each example x_i has one z_i that the flow maps to it. The logarithm makes the likelihood a sum.
+% The flow maps z_i = g[x_i, φ] to the example x_i, so its slope is the inverse of g's. The logarithm makes the likelihood a sum.
 examples i \in \{1, \dots, I\}
 size N
-given z_i \in \mathbb{R}
+given x_i \in \mathbb{R}
 param \boldsymbol{\phi} \in \mathbb{R}^N
-given f : \mathbb{R} \times \mathbb{R}^N \to \mathbb{R}
+given g : \mathbb{R} \times \mathbb{R}^N \to \mathbb{R}
 given \Pr : \mathbb{R} \to \mathbb{R}_{>0}
 
-p_i = \left|\pd{f[z_i, \boldsymbol{\phi}]}{z_i}\right|^{-1} \cdot \Pr(z_i)
+z_i = g[x_i, \boldsymbol{\phi}]
+s_i = \left(\pd{z_i}{x_i}\right)^{-1}
+p_i = |s_i|^{-1} \cdot \Pr(z_i)
 
-claim -\log\left[\prod_{i=1}^{I} p_i\right] = \sum_{i=1}^{I} -\log[p_i]
-    = \sum_{i=1}^{I} \left(\log\left[\left|\pd{f[z_i, \boldsymbol{\phi}]}{z_i}\right|\right] - \log[\Pr(z_i)]\right)  \tag{16.2}
+claim \operatorname{argmax}_{\boldsymbol{\phi}} \left[\prod_{i=1}^{I} p_i\right] = \operatorname{argmin}_{\boldsymbol{\phi}} \left[\sum_{i=1}^{I} -\log[p_i]\right]
+    = \operatorname{argmin}_{\boldsymbol{\phi}} \left[\sum_{i=1}^{I} (\log[|s_i|] - \log[\Pr(z_i)])\right]  \tag{16.2}
 
 section volumes
 % In several dimensions, the stretch is the absolute determinant of the Jacobian.
@@ -77,17 +79,19 @@ claim \pd{\mathbf{h}_K}{\mathbf{z}} = \mathbf{J}_K \mathbf{J}_{K-1} \dots \mathb
 claim \left|\det \pd{\mathbf{h}_K}{\mathbf{z}}\right| = \prod_{k=1}^{K} |\det \mathbf{J}_k|  \tag{16.7}
 
 section likelihood
+% The same in D dimensions. The Jacobian of the flow is the inverse of g's.
 examples i \in \{1, \dots, I\}
 size D, N
-given \mathbf{z}_i \in \mathbb{R}^D
+given \mathbf{x}_i \in \mathbb{R}^D
 param \boldsymbol{\phi} \in \mathbb{R}^N
-given \mathbf{f} : \mathbb{R}^D \times \mathbb{R}^N \to \mathbb{R}^D
+given \mathbf{g} : \mathbb{R}^D \times \mathbb{R}^N \to \mathbb{R}^D
 given \Pr : \mathbb{R}^D \to \mathbb{R}_{>0}
 
-\mathbf{J}_i = \pd{\mathbf{f}[\mathbf{z}_i, \boldsymbol{\phi}]}{\mathbf{z}_i}
+\mathbf{z}_i = \mathbf{g}[\mathbf{x}_i, \boldsymbol{\phi}]
+\mathbf{J}_i = \left(\pd{\mathbf{z}_i}{\mathbf{x}_i}\right)^{-1}
 
-claim -\log\left[\prod_{i=1}^{I} \left(\Pr(\mathbf{z}_i) \cdot |\det \mathbf{J}_i|^{-1}\right)\right]
-    = \sum_{i=1}^{I} \left(\log[|\det \mathbf{J}_i|] - \log[\Pr(\mathbf{z}_i)]\right)  \tag{16.8}
+claim \operatorname{argmax}_{\boldsymbol{\phi}} \left[\prod_{i=1}^{I} \left(\Pr(\mathbf{z}_i) \cdot |\det \mathbf{J}_i|^{-1}\right)\right]
+    = \operatorname{argmin}_{\boldsymbol{\phi}} \left[\sum_{i=1}^{I} \left(\log[|\det \mathbf{J}_i|] - \log[\Pr(\mathbf{z}_i)]\right)\right]  \tag{16.8}
 
 section linear
 % With a unit lower triangle, a strict upper one and a permutation, the determinant is read off the diagonal.

@@ -28,24 +28,34 @@ claim \mathbb{E}[\operatorname{likelihood}[x, z]] = \sum_{n=1}^{N} \operatorname
     = \sum_{n=1}^{N} \lambda_n \cdot \operatorname{Norm}_x[\mu_n, \sigma_n^2]  \tag{17.4}
 
 section nonlinear
-% A normal latent variable, here one number, passes through a network. A linear one has a known evidence.
+% A normal latent variable passes through any network. Training maximises the evidence.
 examples i \in \{1, \dots, I\}
-given x_i \in [-3, 3]
-param \phi_0, \phi_1 \in [-2, 2]
-given \sigma \in [0.5, 2]
+size D, D_z, P
+given \mathbf{x}_i \in \mathbb{R}^D
+param \boldsymbol{\phi} \in \mathbb{R}^P
+given \sigma \in \mathbb{R}_{>0}
+given \mathbf{f} : \mathbb{R}^{D_z} \times \mathbb{R}^P \to \mathbb{R}^D
+given \mathbf{z} \in \mathbb{R}^{D_z}
 
-f[z] = \phi_0 + \phi_1 z
-\operatorname{prior}[z] = \operatorname{Norm}_z[0, 1]  \tag{17.5}
-\operatorname{likelihood}[x, z] = \operatorname{Norm}_x[f[z], \sigma^2]  \tag{17.6}
-\Pr[x] = \int_{\mathbb{R}} \operatorname{likelihood}[x, z] \cdot \operatorname{prior}[z] \, dz  \tag{17.7}
+given \Pr(\mathbf{z}) = \operatorname{Norm}_{\mathbf{z}}[\mathbf{0}, \mathbf{I}]  \tag{17.5}
+given \Pr(\mathbf{x} | \mathbf{z}, \boldsymbol{\phi}) = \operatorname{Norm}_{\mathbf{x}}[\mathbf{f}[\mathbf{z}, \boldsymbol{\phi}], \sigma^2 \mathbf{I}]  \tag{17.6}
 
-claim \Pr(x_i) = \int_{\mathbb{R}} \operatorname{Norm}_{x_i}[f[z], \sigma^2] \cdot \operatorname{Norm}_z[0, 1] \, dz
-    = \operatorname{Norm}_{x_i}[\phi_0, \phi_1^2 + \sigma^2]  \tag{17.9}
+m_i = \int \Pr(\mathbf{x}_i | \mathbf{z}, \boldsymbol{\phi}) \cdot \Pr(\mathbf{z}) \, d\mathbf{z}  \tag{17.7}
+\hat{\boldsymbol{\phi}} = \operatorname{argmax}_{\boldsymbol{\phi}} \left[\sum_{i=1}^{I} \log[m_i]\right]  \tag{17.8}
 
-% Training maximises the evidence.
-L = \sum_{i=1}^{I} \log[\Pr(x_i)]  \tag{17.8}
+claim \hat{\boldsymbol{\phi}} = \operatorname{argmax}_{\boldsymbol{\phi}} \left[\prod_{i=1}^{I} \Pr(\mathbf{x}_i | \boldsymbol{\phi})\right]  \tag{17.8-likelihood}
 
-claim L = -\frac{1}{2 (\phi_1^2 + \sigma^2)} \sum_{i=1}^{I} (x_i - \phi_0)^2 + \text{const}_{\phi_0}  \tag{17.8-squares}
+section linear
+% Only a linear network has an evidence in closed form.
+size D, D_z
+given \mathbf{x}, \boldsymbol{\beta} \in \mathbb{R}^D
+given \boldsymbol{\Omega} \in \mathbb{R}^{D \times D_z}
+given \sigma \in \mathbb{R}_{>0}
+
+\mathbf{f}[\mathbf{z}] = \boldsymbol{\beta} + \boldsymbol{\Omega} \mathbf{z}
+
+claim \int_{\mathbb{R}^{D_z}} \operatorname{Norm}_{\mathbf{x}}[\mathbf{f}[\mathbf{z}], \sigma^2 \mathbf{I}] \cdot \operatorname{Norm}_{\mathbf{z}}[\mathbf{0}, \mathbf{I}] \, d\mathbf{z}
+    = \operatorname{Norm}_{\mathbf{x}}[\boldsymbol{\beta}, \boldsymbol{\Omega} \boldsymbol{\Omega}^T + \sigma^2 \mathbf{I}]  \tag{17.9}
 
 section jensen
 % The mean of a concave function is at most the function of the mean. A minimum of lines is concave.
@@ -66,68 +76,70 @@ refute u[\mathbb{E}[y]] \le \mathbb{E}[u[y]]  \tag{17.31-any-function}
 claim \operatorname{convex}[\mathbb{E}[y]] \le \mathbb{E}[\operatorname{convex}[y]]  \tag{17.31}
 
 section logarithm
-size N
 random u \in \mathbb{R}_{>0}
-given \Pr(n) \quad n \in [N]
-given \mathbf{y} \in \mathbb{R}_{>0}^N
+given y \in \mathbb{R}
+given \Pr(y)
 given h : \mathbb{R} \to \mathbb{R}_{>0}
 
 claim \log[\mathbb{E}[u]] \ge \mathbb{E}[\log[u]]  \tag{17.11}
-claim \log\left[\sum_n \Pr(n) y_n\right] \ge \sum_n \Pr(n) \log[y_n]  \tag{17.12}
-claim \log\left[\sum_n \Pr(n) h[y_n]\right] \ge \sum_n \Pr(n) \log[h[y_n]]  \tag{17.13}
+
+% A density is over all of ℝ, so a positive variable is written as an exponential.
+claim \log\left[\int \Pr(y) e^y \, dy\right] \ge \int \Pr(y) \log[e^y] \, dy  \tag{17.12}
+claim \log\left[\int \Pr(y) h[y] \, dy\right] \ge \int \Pr(y) \log[h[y]] \, dy  \tag{17.13}
 
 section bound
-% Any distribution q of the latent variable gives a lower bound on the evidence.
-size M, N, P
+% Any density q of the latent variable gives a lower bound on the evidence.
+size D, D_z, P
 param \boldsymbol{\theta}, \boldsymbol{\phi} \in \mathbb{R}^P
-given x \in [M]
-given \Pr(x, z | \boldsymbol{\phi}), q(z | \boldsymbol{\theta}) \quad z \in [N]
+given \mathbf{x} \in \mathbb{R}^D, \mathbf{z} \in \mathbb{R}^{D_z}
+given \Pr(\mathbf{z}), \Pr(\mathbf{x} | \mathbf{z}, \boldsymbol{\phi}), q(\mathbf{z} | \boldsymbol{\theta})
 
-claim \log[\Pr(x | \boldsymbol{\phi})] = \log\left[\sum_z \Pr(x, z | \boldsymbol{\phi})\right]
-    = \log\left[\sum_z q(z | \boldsymbol{\theta}) \frac{\Pr(x, z | \boldsymbol{\phi})}{q(z | \boldsymbol{\theta})}\right]  \tag{17.14}
-claim \log\left[\sum_z q(z | \boldsymbol{\theta}) \frac{\Pr(x, z | \boldsymbol{\phi})}{q(z | \boldsymbol{\theta})}\right]
-    \ge \sum_z q(z | \boldsymbol{\theta}) \log\left[\frac{\Pr(x, z | \boldsymbol{\phi})}{q(z | \boldsymbol{\theta})}\right]  \tag{17.15}
+claim \log[\Pr(\mathbf{x} | \boldsymbol{\phi})] = \log\left[\int \Pr(\mathbf{x}, \mathbf{z} | \boldsymbol{\phi}) \, d\mathbf{z}\right]
+    = \log\left[\int q(\mathbf{z} | \boldsymbol{\theta}) \frac{\Pr(\mathbf{x}, \mathbf{z} | \boldsymbol{\phi})}{q(\mathbf{z} | \boldsymbol{\theta})} \, d\mathbf{z}\right]  \tag{17.14}
+claim \log\left[\int q(\mathbf{z} | \boldsymbol{\theta}) \frac{\Pr(\mathbf{x}, \mathbf{z} | \boldsymbol{\phi})}{q(\mathbf{z} | \boldsymbol{\theta})} \, d\mathbf{z}\right]
+    \ge \int q(\mathbf{z} | \boldsymbol{\theta}) \log\left[\frac{\Pr(\mathbf{x}, \mathbf{z} | \boldsymbol{\phi})}{q(\mathbf{z} | \boldsymbol{\theta})}\right] d\mathbf{z}  \tag{17.15}
 
-\mathrm{ELBO} = \sum_z q(z | \boldsymbol{\theta}) \log\left[\frac{\Pr(x, z | \boldsymbol{\phi})}{q(z | \boldsymbol{\theta})}\right]  \tag{17.16}
+\mathrm{ELBO} = \int q(\mathbf{z} | \boldsymbol{\theta}) \log\left[\frac{\Pr(\mathbf{x}, \mathbf{z} | \boldsymbol{\phi})}{q(\mathbf{z} | \boldsymbol{\theta})}\right] d\mathbf{z}  \tag{17.16}
 
 % The bound is tight where q is the posterior.
 claim \mathrm{ELBO}
-    = \sum_z q(z | \boldsymbol{\theta}) \log\left[\frac{\Pr(z | x, \boldsymbol{\phi}) \Pr(x | \boldsymbol{\phi})}{q(z | \boldsymbol{\theta})}\right]
-    = \log[\Pr(x | \boldsymbol{\phi})] + \sum_z q(z | \boldsymbol{\theta}) \log\left[\frac{\Pr(z | x, \boldsymbol{\phi})}{q(z | \boldsymbol{\theta})}\right]
-    = \log[\Pr(x | \boldsymbol{\phi})] - D_{KL}[q(z | \boldsymbol{\theta}) \| \Pr(z | x, \boldsymbol{\phi})]  \tag{17.17}
+    = \int q(\mathbf{z} | \boldsymbol{\theta}) \log\left[\frac{\Pr(\mathbf{z} | \mathbf{x}, \boldsymbol{\phi}) \Pr(\mathbf{x} | \boldsymbol{\phi})}{q(\mathbf{z} | \boldsymbol{\theta})}\right] d\mathbf{z}
+    = \log[\Pr(\mathbf{x} | \boldsymbol{\phi})] + \int q(\mathbf{z} | \boldsymbol{\theta}) \log\left[\frac{\Pr(\mathbf{z} | \mathbf{x}, \boldsymbol{\phi})}{q(\mathbf{z} | \boldsymbol{\theta})}\right] d\mathbf{z}
+    = \log[\Pr(\mathbf{x} | \boldsymbol{\phi})] - D_{KL}[q(\mathbf{z} | \boldsymbol{\theta}) \| \Pr(\mathbf{z} | \mathbf{x}, \boldsymbol{\phi})]  \tag{17.17}
 
 % It is also a reconstruction term, less the distance from the prior.
 claim \mathrm{ELBO}
-    = \sum_z q(z | \boldsymbol{\theta}) \log\left[\frac{\Pr(x | z, \boldsymbol{\phi}) \Pr(z | \boldsymbol{\phi})}{q(z | \boldsymbol{\theta})}\right]
-    = \left(\sum_z q(z | \boldsymbol{\theta}) \log[\Pr(x | z, \boldsymbol{\phi})]\right)
-    - D_{KL}[q(z | \boldsymbol{\theta}) \| \Pr(z | \boldsymbol{\phi})]  \tag{17.18}
-claim \Pr(z | x, \boldsymbol{\phi}) = \frac{\Pr(x | z, \boldsymbol{\phi}) \Pr(z | \boldsymbol{\phi})}{\Pr(x | \boldsymbol{\phi})}  \tag{17.19}
+    = \int q(\mathbf{z} | \boldsymbol{\theta}) \log\left[\frac{\Pr(\mathbf{x} | \mathbf{z}, \boldsymbol{\phi}) \Pr(\mathbf{z})}{q(\mathbf{z} | \boldsymbol{\theta})}\right] d\mathbf{z}
+    = \int q(\mathbf{z} | \boldsymbol{\theta}) \log[\Pr(\mathbf{x} | \mathbf{z}, \boldsymbol{\phi})] \, d\mathbf{z} - D_{KL}[q(\mathbf{z} | \boldsymbol{\theta}) \| \Pr(\mathbf{z})]  \tag{17.18}
+claim \Pr(\mathbf{z} | \mathbf{x}, \boldsymbol{\phi}) = \frac{\Pr(\mathbf{x} | \mathbf{z}, \boldsymbol{\phi}) \Pr(\mathbf{z})}{\Pr(\mathbf{x} | \boldsymbol{\phi})}  \tag{17.19}
 
 section amortised
-% An encoder gives each x its own q. A draw z^* from it estimates the bound without bias.
-size M, N, P, S
+% An encoder gives each x its own q. One draw z from it estimates the bound without bias.
+size D, D_z, P
 param \boldsymbol{\theta}, \boldsymbol{\phi} \in \mathbb{R}^P
-given x \in [M]
-given \Pr(x, z | \boldsymbol{\phi}), q(z | x, \boldsymbol{\theta}) \quad z \in [N]
-given \mathbf{a} \in \mathbb{R}^N
+given \mathbf{x} \in \mathbb{R}^D, \mathbf{z} \in \mathbb{R}^{D_z}
+given \Pr(\mathbf{z}), \Pr(\mathbf{x} | \mathbf{z}, \boldsymbol{\phi}), q(\mathbf{z} | \mathbf{x}, \boldsymbol{\theta})
 given \beta \in [1, \infty)
 
-\mathrm{ELBO} = \sum_z q(z | x, \boldsymbol{\theta}) \log\left[\frac{\Pr(x, z | \boldsymbol{\phi})}{q(z | x, \boldsymbol{\theta})}\right]
-\mathrm{KL} = D_{KL}[q(z | x, \boldsymbol{\theta}) \| \Pr(z | \boldsymbol{\phi})]
+\mathrm{ELBO} = \int q(\mathbf{z} | \mathbf{x}, \boldsymbol{\theta}) \log\left[\frac{\Pr(\mathbf{x}, \mathbf{z} | \boldsymbol{\phi})}{q(\mathbf{z} | \mathbf{x}, \boldsymbol{\theta})}\right] d\mathbf{z}
+\mathrm{KL} = D_{KL}[q(\mathbf{z} | \mathbf{x}, \boldsymbol{\theta}) \| \Pr(\mathbf{z})]
 
-claim \mathrm{ELBO} = \left(\sum_z q(z | x, \boldsymbol{\theta}) \log[\Pr(x | z, \boldsymbol{\phi})]\right) - \mathrm{KL}  \tag{17.21}
-
-w_n = q(z = n | x, \boldsymbol{\theta}) \quad n \in [N]
-random z^*_s \in [N] \sim \operatorname{Categorical}(w) \quad s \in \{1, \dots, S\}
-
-claim \sum_z a_z q(z | x, \boldsymbol{\theta}) = \mathbb{E}\left[\frac{1}{S} \sum_{s=1}^{S} a_{z^*_s}\right]  \tag{17.22}
-claim \mathrm{ELBO} = \mathbb{E}[\log[\Pr(x | z = z^*_1, \boldsymbol{\phi})] - \mathrm{KL}]  \tag{17.23}
+claim \mathrm{ELBO} = \int q(\mathbf{z} | \mathbf{x}, \boldsymbol{\theta}) \log[\Pr(\mathbf{x} | \mathbf{z}, \boldsymbol{\phi})] \, d\mathbf{z} - \mathrm{KL}  \tag{17.21}
+claim \mathrm{ELBO} = \mathbb{E}_{q(\mathbf{z} | \mathbf{x}, \boldsymbol{\theta})}[\log[\Pr(\mathbf{x} | \mathbf{z}, \boldsymbol{\phi})] - \mathrm{KL}]  \tag{17.23}
 
 % A weight β above 1 on the divergence still gives a bound.
-claim \mathrm{ELBO} \ge \mathbb{E}[\log[\Pr(x | z = z^*_1, \boldsymbol{\phi})] - \beta \cdot \mathrm{KL}]  \tag{17.30}
-claim D_{KL}[q(z | x, \boldsymbol{\theta}) \| \Pr(z | x, \boldsymbol{\phi})]
-    = \sum_z q(z | x, \boldsymbol{\theta}) \log\left[\frac{q(z | x, \boldsymbol{\theta})}{\Pr(z | x, \boldsymbol{\phi})}\right]
-    = \log[\Pr(x | \boldsymbol{\phi})] - \mathrm{ELBO}  \tag{17.32}
+claim \mathrm{ELBO} \ge \mathbb{E}_{q(\mathbf{z} | \mathbf{x}, \boldsymbol{\theta})}[\log[\Pr(\mathbf{x} | \mathbf{z}, \boldsymbol{\phi})] - \beta \cdot \mathrm{KL}]  \tag{17.30}
+claim D_{KL}[q(\mathbf{z} | \mathbf{x}, \boldsymbol{\theta}) \| \Pr(\mathbf{z} | \mathbf{x}, \boldsymbol{\phi})]
+    = \int q(\mathbf{z} | \mathbf{x}, \boldsymbol{\theta}) \log\left[\frac{q(\mathbf{z} | \mathbf{x}, \boldsymbol{\theta})}{\Pr(\mathbf{z} | \mathbf{x}, \boldsymbol{\phi})}\right] d\mathbf{z}
+    = \log[\Pr(\mathbf{x} | \boldsymbol{\phi})] - \mathrm{ELBO}  \tag{17.32}
+
+section estimate
+% The mean of N draws from any distribution has no bias.
+size D_z, N
+given a : \mathbb{R}^{D_z} \to \mathbb{R}
+random \mathbf{z}^*_n \in \mathbb{R}^{D_z} \quad n \in \{1, \dots, N\}
+
+claim \mathbb{E}[a[\mathbf{z}^*_1]] = \mathbb{E}\left[\frac{1}{N} \sum_{n=1}^{N} a[\mathbf{z}^*_n]\right]  \tag{17.22}
 
 section normal
 % The encoder's distribution is normal. Its divergence from the prior has a closed form.

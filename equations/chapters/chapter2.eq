@@ -26,15 +26,15 @@ given \mathbf{f} : \mathbb{R}^{D_i} \times \mathbb{R}^N \to \mathbb{R}^{D_o}
 claim \frac{\partial \|\mathbf{y} - \mathbf{t}\|^2}{\partial \boldsymbol{\phi}}
     = 2 \frac{\partial \mathbf{y}}{\partial \boldsymbol{\phi}} (\mathbf{y} - \mathbf{t})  \tag{2.2-gradient}
 
-section candidates
-% Among any C settings of the parameters, none has a smaller loss than the argmin.
-size N, C
-given \boldsymbol{\phi}_c \in \mathbb{R}^N \quad c \in [C]
+section training
+% Training looks for the parameters with the least loss. There the loss is level.
+size N
+param \boldsymbol{\phi} \in \mathbb{R}^N
 given L : \mathbb{R}^N \to \mathbb{R}
 
-\hat{c} = \operatorname{argmin}_c L[\boldsymbol{\phi}_c]  \tag{2.3}
+\hat{\boldsymbol{\phi}} = \operatorname{argmin}_{\boldsymbol{\phi}} [L[\boldsymbol{\phi}]]  \tag{2.3}
 
-claim L[\boldsymbol{\phi}_{\hat{c}}] \le L[\boldsymbol{\phi}_c]  \tag{2.3-least}
+claim \nabla L(\hat{\boldsymbol{\phi}}) = \mathbf{0}  \tag{2.3-level}
 
 section line
 % A line has an intercept and a slope, and its loss adds up the squared errors.
@@ -54,4 +54,5 @@ s = \frac{\sum_i (x_i - \bar{x}) (y_i - \bar{y})}{\sum_i (x_i - \bar{x})^2}
 
 claim \left. \frac{\partial L[\boldsymbol{\phi}]}{\partial \boldsymbol{\phi}} \right|_{\boldsymbol{\phi} = \hat{\boldsymbol{\phi}}}
     = \mathbf{0}  \tag{2.6-stationary}
-claim L[\hat{\boldsymbol{\phi}}] \le L[\boldsymbol{\phi}]  \tag{2.6}
+claim \hat{\boldsymbol{\phi}} = \operatorname{argmin}_{\boldsymbol{\phi}} [L[\boldsymbol{\phi}]]
+    = \operatorname{argmin}_{\boldsymbol{\phi}} \left[\sum_{i=1}^{I} (\phi_0 + \phi_1 x_i - y_i)^2\right]  \tag{2.6}

@@ -7,29 +7,35 @@ given \mathbf{x}_i \in \mathbb{R}^D
 
 section likelihood
 % The network computes the parameters θ of a distribution over the outputs.
-% An argmax over φ is taken among C candidates, whose number and values are arbitrary.
-size K, P, C
-given y_i \in [K]
-given \boldsymbol{\phi}_c \in \mathbb{R}^N \quad c \in [C]
+size D_o, P
+given \mathbf{y}_i \in \mathbb{R}^{D_o}
+param \boldsymbol{\phi} \in \mathbb{R}^N
 given \mathbf{f} : \mathbb{R}^D \times \mathbb{R}^N \to \mathbb{R}^P
 given \boldsymbol{\theta} \in \mathbb{R}^P
-given \Pr(y | \boldsymbol{\theta})
+given \Pr(\mathbf{y} | \boldsymbol{\theta})
 
-\hat{c} = \operatorname{argmax}_c \left[\prod_{i=1}^{I} \Pr(y_i | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}_c])\right]  \tag{5.1}
+\hat{\boldsymbol{\phi}} = \operatorname{argmax}_{\boldsymbol{\phi}} \left[\prod_{i=1}^{I} \Pr(\mathbf{y}_i | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}])\right]  \tag{5.1}
 
 % The logarithm is increasing, so it keeps the maximum in place, and it turns the product into a sum.
-claim \hat{c} = \operatorname{argmax}_c \left[\log\left[\prod_{i=1}^{I} \Pr(y_i | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}_c])\right]\right]
-    = \operatorname{argmax}_c \left[\sum_{i=1}^{I} \log[\Pr(y_i | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}_c])]\right]  \tag{5.3}
+claim \hat{\boldsymbol{\phi}} = \operatorname{argmax}_{\boldsymbol{\phi}} \left[\log\left[\prod_{i=1}^{I} \Pr(\mathbf{y}_i | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}])\right]\right]
+    = \operatorname{argmax}_{\boldsymbol{\phi}} \left[\sum_{i=1}^{I} \log[\Pr(\mathbf{y}_i | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}])]\right]  \tag{5.3}
 
 % A change of sign makes it a loss.
-L[\boldsymbol{\phi}] = -\sum_{i=1}^{I} \log[\Pr(y_i | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}])]  \tag{5.4}
+L[\boldsymbol{\phi}] = -\sum_{i=1}^{I} \log[\Pr(\mathbf{y}_i | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}])]  \tag{5.4}
 
-claim \hat{c} = \operatorname{argmin}_c L[\boldsymbol{\phi}_c]  \tag{5.6}
+claim \hat{\boldsymbol{\phi}} = \operatorname{argmin}_{\boldsymbol{\phi}} [L[\boldsymbol{\phi}]]  \tag{5.6}
 
-% The prediction is the likeliest output, so it has at least an even share of the probability.
-\hat{y}_i = \operatorname{argmax}_k \Pr(y = k | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}_{\hat{c}}])  \tag{5.5}
+section inference
+% The prediction is the likeliest output. Among K classes, it has at least an even share of the probability.
+size K, P
+given \hat{\boldsymbol{\phi}} \in \mathbb{R}^N
+given \mathbf{f} : \mathbb{R}^D \times \mathbb{R}^N \to \mathbb{R}^P
+given \boldsymbol{\theta} \in \mathbb{R}^P
+given \Pr(y | \boldsymbol{\theta}) \quad y \in [K]
 
-claim \Pr(y = \hat{y}_i | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}_{\hat{c}}]) \ge \frac{1}{K}  \tag{5.5-share}
+\hat{y}_i = \operatorname{argmax}_k \Pr(y = k | \mathbf{f}[\mathbf{x}_i, \hat{\boldsymbol{\phi}}])  \tag{5.5}
+
+claim \Pr(y = \hat{y}_i | \mathbf{f}[\mathbf{x}_i, \hat{\boldsymbol{\phi}}]) \ge \frac{1}{K}  \tag{5.5-share}
 
 section independence
 % The product comes from independence: each of J outputs depends on its own input only.
@@ -58,15 +64,17 @@ L = -\sum_{i=1}^{I} \log[p_i]  \tag{5.9}
 % Neither a constant term nor a positive factor moves the minimum. What remains is least squares.
 S = \sum_{i=1}^{I} (y_i - f[\mathbf{x}_i, \boldsymbol{\phi}])^2  \tag{5.11}
 
-claim L = -\sum_{i=1}^{I} \left(\log\left[\frac{1}{\sqrt{2 \pi \sigma^2}}\right] - \frac{(y_i - f[\mathbf{x}_i, \boldsymbol{\phi}])^2}{2 \sigma^2}\right)
-    = \frac{S}{2 \sigma^2} + \text{const}_{\boldsymbol{\phi}}  \tag{5.10}
+claim \operatorname{argmin}_{\boldsymbol{\phi}} [L]
+    = \operatorname{argmin}_{\boldsymbol{\phi}} \left[-\sum_{i=1}^{I} \left(\log\left[\frac{1}{\sqrt{2 \pi \sigma^2}}\right]
+    - \frac{(y_i - f[\mathbf{x}_i, \boldsymbol{\phi}])^2}{2 \sigma^2}\right)\right]
+    = \operatorname{argmin}_{\boldsymbol{\phi}} \left[-\sum_{i=1}^{I} -\frac{(y_i - f[\mathbf{x}_i, \boldsymbol{\phi}])^2}{2 \sigma^2}\right]
+    = \operatorname{argmin}_{\boldsymbol{\phi}} [S]  \tag{5.10}
 
-% No output is likelier than the mean.
-claim \Pr(y | f[\mathbf{x}, \boldsymbol{\phi}], \sigma^2)
-    \le \Pr(f[\mathbf{x}, \boldsymbol{\phi}] | f[\mathbf{x}, \boldsymbol{\phi}], \sigma^2)  \tag{5.12}
+% The likeliest output is the mean.
+claim \operatorname{argmax}_{u \in \mathbb{R}} [\Pr(u | f[\mathbf{x}_i, \boldsymbol{\phi}], \sigma^2)] = f[\mathbf{x}_i, \boldsymbol{\phi}]  \tag{5.12}
 
 % If the variance is learned too, its best value is the mean squared error.
-claim \left. L \right|_{\sigma = \sqrt{S / I}} \le L  \tag{5.13}
+claim \operatorname{argmin}_{v \in \mathbb{R}_{>0}} \left[-\sum_{i=1}^{I} \log[\Pr(y_i | f[\mathbf{x}_i, \boldsymbol{\phi}], v)]\right] = \frac{S}{I} \quad S > 0  \tag{5.13}
 
 section heteroscedastic
 % A second output of the network gives each input a variance of its own. Squaring keeps that positive.
@@ -77,9 +85,9 @@ given f_1, f_2 : \mathbb{R}^D \times \mathbb{R}^N \to \mathbb{R}
 \mu_i = f_1[\mathbf{x}_i, \boldsymbol{\phi}]  \tag{5.14}
 v_i = f_2[\mathbf{x}_i, \boldsymbol{\phi}]^2  \tag{5.14}
 
-claim -\sum_{i=1}^{I} \log[\mathcal{N}(y_i; \mu_i, v_i)]
-    = -\sum_{i=1}^{I} \left(\log\left[\frac{1}{\sqrt{2 \pi f_2[\mathbf{x}_i, \boldsymbol{\phi}]^2}}\right]
-    - \frac{(y_i - f_1[\mathbf{x}_i, \boldsymbol{\phi}])^2}{2 f_2[\mathbf{x}_i, \boldsymbol{\phi}]^2}\right)  \tag{5.15}
+claim \operatorname{argmax}_{\boldsymbol{\phi}} \left[\prod_{i=1}^{I} \mathcal{N}(y_i; \mu_i, v_i)\right]
+    = \operatorname{argmin}_{\boldsymbol{\phi}} \left[-\sum_{i=1}^{I} \left(\log\left[\frac{1}{\sqrt{2 \pi f_2[\mathbf{x}_i, \boldsymbol{\phi}]^2}}\right]
+    - \frac{(y_i - f_1[\mathbf{x}_i, \boldsymbol{\phi}])^2}{2 f_2[\mathbf{x}_i, \boldsymbol{\phi}]^2}\right)\right]  \tag{5.15}
 
 section binary
 % Two classes have a Bernoulli distribution, and the sigmoid makes the network's output a probability.
@@ -135,18 +143,26 @@ p_i = \prod_d \Pr(y_{id} | f_d[\mathbf{x}_i, \boldsymbol{\phi}])  \tag{5.25}
 claim -\sum_{i=1}^{I} \log[p_i] = -\sum_{i=1}^{I} \sum_d \log[\Pr(y_{id} | f_d[\mathbf{x}_i, \boldsymbol{\phi}])]  \tag{5.26}
 
 section divergence
-% The divergence of two densities, here normal ones, is a difference of two integrals.
-given a, b \in [-3, 3]
-given u, v \in [0.5, 4]
+% The divergence of two densities is a difference of two integrals. It is never negative.
+given z \in \mathbb{R}
+given q(z), p(z)
 
-q(z) = \mathcal{N}(z; a, u)
-p(z) = \mathcal{N}(z; b, v)
+\mathrm{KL} = \int_{-\infty}^{\infty} q(z) \log[q(z)] \, dz - \int_{-\infty}^{\infty} q(z) \log[p(z)] \, dz  \tag{5.27}
 
-claim D_{KL}[\mathcal{N}(a, u) \,\|\, \mathcal{N}(b, v)]
-    = \int_{-\infty}^{\infty} q(z) \log[q(z)] \, dz - \int_{-\infty}^{\infty} q(z) \log[p(z)] \, dz  \tag{5.27}
+claim \mathrm{KL} = D_{KL}[q(z) \| p(z)] \ge 0  \tag{5.27-positive}
+
+section closest
+% The model that is closest to the data's density q has the least cross-entropy, since q's own entropy is fixed.
+size P
+param \boldsymbol{\theta} \in \mathbb{R}^P
+given y \in \mathbb{R}
+given q(y), \Pr(y | \boldsymbol{\theta})
+
+claim \operatorname{argmin}_{\boldsymbol{\theta}} \left[\int_{-\infty}^{\infty} q(y) \log[q(y)] \, dy - \int_{-\infty}^{\infty} q(y) \log[\Pr(y | \boldsymbol{\theta})] \, dy\right]
+    = \operatorname{argmin}_{\boldsymbol{\theta}} \left[-\int_{-\infty}^{\infty} q(y) \log[\Pr(y | \boldsymbol{\theta})] \, dy\right]  \tag{5.29}
 
 section crossentropy
-% The loss is also the divergence of the model from the data. On K classes, a point mass is an indicator.
+% The data's own distribution has a point mass at each example. On K classes, that is an indicator.
 size K, P
 given y_i \in [K]
 param \boldsymbol{\theta} \in \mathbb{R}^P
@@ -156,14 +172,13 @@ given \mathbf{f} : \mathbb{R}^D \times \mathbb{R}^N \to \mathbb{R}^P
 
 q_k = \frac{1}{I} \sum_{i=1}^{I} \mathbb{I}[k = y_i] \quad k \in [K]  \tag{5.28}
 
-% The entropy of the data does not depend on the model.
-claim \sum_k q_k \log[q_k] - \sum_{k'} q_{k'} \log[\Pr(k' | \boldsymbol{\theta})]
-    = -\sum_k q_k \log[\Pr(k | \boldsymbol{\theta})] + \text{const}_{\boldsymbol{\theta}}  \tag{5.29}
-claim -\sum_k q_k \log[\Pr(k | \boldsymbol{\theta})] = -\frac{1}{I} \sum_{i=1}^{I} \log[\Pr(y_i | \boldsymbol{\theta})]  \tag{5.30}
+claim \operatorname{argmin}_{\boldsymbol{\theta}} \left[-\sum_k q_k \log[\Pr(k | \boldsymbol{\theta})]\right]
+    = \operatorname{argmin}_{\boldsymbol{\theta}} \left[-\frac{1}{I} \sum_{i=1}^{I} \log[\Pr(y_i | \boldsymbol{\theta})]\right]
+    = \operatorname{argmin}_{\boldsymbol{\theta}} \left[-\sum_{i=1}^{I} \log[\Pr(y_i | \boldsymbol{\theta})]\right]  \tag{5.30}
 
 % With a θ for each input, these cross-entropies add up to the negative log-likelihood.
-claim -\sum_{i=1}^{I} \sum_{k=1}^{K} \mathbb{I}[k = y_i] \log[\Pr(k | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}])]
-    = -\sum_{i=1}^{I} \log[\Pr(y_i | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}])]  \tag{5.31}
+claim \operatorname{argmin}_{\boldsymbol{\phi}} \left[-\sum_{i=1}^{I} \sum_{k=1}^{K} \mathbb{I}[k = y_i] \log[\Pr(k | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}])]\right]
+    = \operatorname{argmin}_{\boldsymbol{\phi}} \left[-\sum_{i=1}^{I} \log[\Pr(y_i | \mathbf{f}[\mathbf{x}_i, \boldsymbol{\phi}])]\right]  \tag{5.31}
 
 section direction
 % An angle has a von Mises distribution. A Bessel function makes it integrate to 1.

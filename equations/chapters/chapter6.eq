@@ -3,28 +3,27 @@
 
 section descent
 % The loss is any smooth function of the parameters.
-size N, C
+size N
 param \boldsymbol{\phi} \in \mathbb{R}^N
-given \boldsymbol{\psi}_c \in \mathbb{R}^N \quad c \in [C]
 given \alpha \in \mathbb{R}
 given L : \mathbb{R}^N \to \mathbb{R}
-
-% Fitting looks for the least loss, here among any C candidates.
-\hat{c} = \operatorname{argmin}_c L[\boldsymbol{\psi}_c]  \tag{6.1}
-
-claim L[\boldsymbol{\psi}_{\hat{c}}] = \min_c L[\boldsymbol{\psi}_c]  \tag{6.1-least}
 
 % The gradient lists the partial derivatives, and a small step against it goes downhill.
 g_n = \frac{\partial L[\boldsymbol{\phi}]}{\partial \phi_n} \quad n \in [N]  \tag{6.2}
 \boldsymbol{\phi}' = \boldsymbol{\phi} - \alpha \cdot \mathbf{g}  \tag{6.3}
 
-claim \left. \frac{\partial L[\boldsymbol{\phi}']}{\partial \alpha} \right|_{\alpha = 0} = -\|\mathbf{g}\|^2  \tag{6.3-downhill}
+claim L[\boldsymbol{\phi}'] = L[\boldsymbol{\phi}] - \alpha \|\mathbf{g}\|^2 + O(\alpha^2) \quad \text{as } \alpha \to 0  \tag{6.3-downhill}
 
 % The Hessian holds the second derivatives, and says how the step's path bends.
 H_{mn} = \frac{\partial^2 L[\boldsymbol{\phi}]}{\partial \phi_m \partial \phi_n} \quad m, n \in [N]  \tag{6.19}
 
 claim \mathbf{H} = \mathbf{H}^T  \tag{6.19-symmetric}
 claim \left. \frac{\partial^2 L[\boldsymbol{\phi}']}{\partial \alpha^2} \right|_{\alpha = 0} = \mathbf{g}^T \mathbf{H} \mathbf{g}  \tag{6.19-curvature}
+
+% Fitting looks for the least loss. No step leads away from there.
+\hat{\boldsymbol{\phi}} = \operatorname{argmin}_{\boldsymbol{\phi}} [L[\boldsymbol{\phi}]]  \tag{6.1}
+
+claim \left. \boldsymbol{\phi}' \right|_{\boldsymbol{\phi} = \hat{\boldsymbol{\phi}}} = \hat{\boldsymbol{\phi}}  \tag{6.1-rest}
 
 section line
 % Least squares on a line.

@@ -5,42 +5,40 @@
 size N
 
 section penalty
-% An argmin over φ is taken among C candidates, whose number and values are arbitrary. Example i has the loss ℓ_i.
-size I, C
-given \boldsymbol{\phi}_c \in \mathbb{R}^N \quad c \in [C]
+% Example i has the loss ℓ_i, and g is any penalty.
+size I
+param \boldsymbol{\phi} \in \mathbb{R}^N
 given \ell_i : \mathbb{R}^N \to \mathbb{R} \quad i \in [I]
 given g : \mathbb{R}^N \to \mathbb{R}
 given \lambda \in \mathbb{R}_{>0}
 
-L[\boldsymbol{\phi}] = \sum_{i=1}^{I} \ell_i[\boldsymbol{\phi}]
-\hat{c} = \operatorname{argmin}_c [L[\boldsymbol{\phi}_c]]  \tag{9.1}
-\tilde{c} = \operatorname{argmin}_c \left[\sum_{i=1}^{I} \ell_i[\boldsymbol{\phi}_c] + \lambda \cdot g[\boldsymbol{\phi}_c]\right]  \tag{9.2}
+\hat{\boldsymbol{\phi}} = \operatorname{argmin}_{\boldsymbol{\phi}} \left[\sum_{i=1}^{I} \ell_i[\boldsymbol{\phi}]\right]  \tag{9.1}
+\tilde{\boldsymbol{\phi}} = \operatorname{argmin}_{\boldsymbol{\phi}} \left[\left(\sum_{i=1}^{I} \ell_i[\boldsymbol{\phi}]\right) + \lambda \cdot g[\boldsymbol{\phi}]\right]  \tag{9.2}
 
-% The penalty trades fit for a smaller g.
-claim L[\boldsymbol{\phi}_{\tilde{c}}] \ge L[\boldsymbol{\phi}_{\hat{c}}]  \tag{9.1-fit}
-claim g[\boldsymbol{\phi}_{\tilde{c}}] \le g[\boldsymbol{\phi}_{\hat{c}}]  \tag{9.2-smaller}
+% The penalty trades fit for a smaller g, at the rate λ.
+claim \sum_{i=1}^{I} (\ell_i[\tilde{\boldsymbol{\phi}}] - \ell_i[\hat{\boldsymbol{\phi}}]) \le \lambda \cdot (g[\hat{\boldsymbol{\phi}}] - g[\tilde{\boldsymbol{\phi}}])  \tag{9.1-fit}
+claim g[\tilde{\boldsymbol{\phi}}] \le g[\hat{\boldsymbol{\phi}}]  \tag{9.2-smaller}
 
 section prior
 % A prior on the parameters is a penalty, and a normal prior is the sum of their squares.
 examples i \in \{1, \dots, I\}
-size D, K, C
+size D, D_o
 given \mathbf{x}_i \in \mathbb{R}^D
-given y_i \in [K]
-given \boldsymbol{\phi}'_c \in \mathbb{R}^N \quad c \in [C]
+given \mathbf{y}_i \in \mathbb{R}^{D_o}
 param \boldsymbol{\phi} \in \mathbb{R}^N
-given \Pr(y | \mathbf{x}, \boldsymbol{\phi})
+given \Pr(\mathbf{y} | \mathbf{x}, \boldsymbol{\phi})
 given \sigma_\phi \in \mathbb{R}_{>0}
 
-\ell_i[\boldsymbol{\phi}] = -\log[\Pr(y_i | \mathbf{x}_i, \boldsymbol{\phi})]
+\ell_i[\boldsymbol{\phi}] = -\log[\Pr(\mathbf{y}_i | \mathbf{x}_i, \boldsymbol{\phi})]
 \operatorname{prior}[\boldsymbol{\phi}] = \prod_{j=1}^{N} \operatorname{Norm}_{\phi_j}[0, \sigma_\phi^2]  \tag{9.21}
 \lambda = \frac{1}{2 \sigma_\phi^2}
 
-claim \operatorname{argmax}_c \left[\prod_{i=1}^{I} \Pr(y_i | \mathbf{x}_i, \boldsymbol{\phi}'_c)\right]
-    = \operatorname{argmin}_c \left[\sum_{i=1}^{I} \ell_i[\boldsymbol{\phi}'_c]\right]  \tag{9.3}
+claim \operatorname{argmax}_{\boldsymbol{\phi}} \left[\prod_{i=1}^{I} \Pr(\mathbf{y}_i | \mathbf{x}_i, \boldsymbol{\phi})\right]
+    = \operatorname{argmin}_{\boldsymbol{\phi}} \left[\sum_{i=1}^{I} \ell_i[\boldsymbol{\phi}]\right]  \tag{9.3}
 
-\hat{c} = \operatorname{argmax}_c \left[\left(\prod_{i=1}^{I} \Pr(y_i | \mathbf{x}_i, \boldsymbol{\phi}'_c)\right) \operatorname{prior}[\boldsymbol{\phi}'_c]\right]  \tag{9.4}
+\hat{\boldsymbol{\phi}} = \operatorname{argmax}_{\boldsymbol{\phi}} \left[\left(\prod_{i=1}^{I} \Pr(\mathbf{y}_i | \mathbf{x}_i, \boldsymbol{\phi})\right) \operatorname{prior}[\boldsymbol{\phi}]\right]  \tag{9.4}
 
-claim \hat{c} = \operatorname{argmin}_c \left[\sum_{i=1}^{I} \ell_i[\boldsymbol{\phi}'_c] + \lambda \sum_j (\phi'_{cj})^2\right]  \tag{9.5}
+claim \hat{\boldsymbol{\phi}} = \operatorname{argmin}_{\boldsymbol{\phi}} \left[\left(\sum_{i=1}^{I} \ell_i[\boldsymbol{\phi}]\right) + \lambda \sum_j \phi_j^2\right]  \tag{9.5}
 claim -\log[\operatorname{prior}[\boldsymbol{\phi}]] = \lambda \sum_j \phi_j^2 + \text{const}_{\boldsymbol{\phi}}  \tag{9.21-penalty}
 
 section flow
@@ -137,13 +135,10 @@ given \mathbf{g}, \mathbf{g}_1 : \mathbb{R}^N \to \mathbb{R}^N
 \operatorname{modified}[\boldsymbol{\phi}] = \mathbf{g}[\boldsymbol{\phi}] + \alpha \mathbf{g}_1[\boldsymbol{\phi}]  \tag{9.16}
 \mathrm{after} = \boldsymbol{\phi}_0 + \alpha \operatorname{modified}[\boldsymbol{\phi}_0]
     + \frac{\alpha^2}{2} \pd{\operatorname{modified}[\boldsymbol{\phi}_0]}{\boldsymbol{\phi}_0} \operatorname{modified}[\boldsymbol{\phi}_0]
-\mathbf{J} = \pd{\mathbf{g}[\boldsymbol{\phi}_0]}{\boldsymbol{\phi}_0}
-\mathbf{J}_1 = \pd{\mathbf{g}_1[\boldsymbol{\phi}_0]}{\boldsymbol{\phi}_0}
 
-% The last term is what the book's approximations drop.
 claim \mathrm{after} = \boldsymbol{\phi}_0 + \alpha \mathbf{g}[\boldsymbol{\phi}_0]
-    + \alpha^2 \left(\mathbf{g}_1[\boldsymbol{\phi}_0] + \frac{1}{2} \mathbf{J} \mathbf{g}[\boldsymbol{\phi}_0]\right)
-    + \frac{\alpha^3}{2} (\mathbf{J} \mathbf{g}_1[\boldsymbol{\phi}_0] + \mathbf{J}_1 \operatorname{modified}[\boldsymbol{\phi}_0])  \tag{9.17}
+    + \alpha^2 \left(\mathbf{g}_1[\boldsymbol{\phi}_0] + \frac{1}{2} \pd{\mathbf{g}[\boldsymbol{\phi}_0]}{\boldsymbol{\phi}_0} \mathbf{g}[\boldsymbol{\phi}_0]\right)
+    + O(\alpha^3) \quad \text{as } \alpha \to 0  \tag{9.17}
 
 % The plain flow has the step's velocity, but it bends away.
 claim \pd{\boldsymbol{\phi}_1}{\alpha} = \operatorname{plain}[\boldsymbol{\phi}_0]  \tag{9.15-velocity}

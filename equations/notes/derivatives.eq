@@ -105,22 +105,22 @@ refute \nabla_A \log \det A = A^{-1}  \tag{gradient-determinant-symmetric}
 claim \nabla_A \log \det A = A^{-T}  \tag{gradient-determinant}
 
 section differences
-% A finite difference is exact up to some degree. On a quartic, its error shows in full.
-given a, b, c, d, k, x \in \mathbb{R}
+% The error of a finite difference falls with a power of its step, for any smooth function.
+given f : \mathbb{R} \to \mathbb{R}
+given x \in \mathbb{R}
 given h \in \mathbb{R}_{>0}
 
-f(x) = a + b x + c x^2 + d x^3 + k x^4
-
-claim f(x + h) = f(x) + f'(x) h + \frac{f''(x)}{2} h^2 + \frac{f'''(x)}{6} h^3 + k h^4  \tag{taylor}
+claim f'(x) = \lim_{s \to 0} \frac{f(x + s) - f(x)}{s}  \tag{difference-quotient}
+claim f(x + h) = f(x) + f'(x) h + \frac{f''(x)}{2} h^2 + \frac{f'''(x)}{6} h^3 + O(h^4) \quad \text{as } h \to 0  \tag{taylor}
 
 % Caveat: the central difference is exact only up to degree 2.
 refute f'(x) = \frac{f(x + h) - f(x - h)}{2 h}  \tag{central-difference-exact}
-claim \frac{f(x + h) - f(x - h)}{2 h} = f'(x) + \frac{h^2}{6} f'''(x)  \tag{central-difference}
+claim \frac{f(x + h) - f(x - h)}{2 h} = f'(x) + \frac{h^2}{6} f'''(x) + O(h^4) \quad \text{as } h \to 0  \tag{central-difference}
 
 % Caveat: the forward second difference is exact only up to degree 2.
 refute f''(x) = \frac{f(x + 2 h) - 2 f(x + h) + f(x)}{h^2}  \tag{forward-second-difference-exact}
-claim \frac{f(x + 2 h) - 2 f(x + h) + f(x)}{h^2} = f''(x) + h f'''(x) + 14 k h^2  \tag{forward-second-difference}
+claim \frac{f(x + 2 h) - 2 f(x + h) + f(x)}{h^2} = f''(x) + h f'''(x) + O(h^2) \quad \text{as } h \to 0  \tag{forward-second-difference}
 
 % Caveat: the central second difference is exact only up to degree 3.
 refute f''(x) = \frac{f(x + h) - 2 f(x) + f(x - h)}{h^2}  \tag{central-second-difference-exact}
-claim \frac{f(x + h) - 2 f(x) + f(x - h)}{h^2} = f''(x) + 2 k h^2  \tag{central-second-difference}
+claim \frac{f(x + h) - 2 f(x) + f(x - h)}{h^2} = f''(x) + O(h^2) \quad \text{as } h \to 0  \tag{central-second-difference}

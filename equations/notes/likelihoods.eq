@@ -35,8 +35,9 @@ refute \mathbf{I} - W^+ W = \mathbf{0}  \tag{noiseless-any-rank}
 claim \mathbf{I} - (W^T W)^{-1} W^T W = \mathbf{0} \quad m \le n  \tag{noiseless}
 
 section bound
-size M, N
-given p(x, z), q(z) \quad x \in [M], z \in [N]
+size m, n
+given x \in \mathbb{R}^n, z \in \mathbb{R}^m
+given p(x, z), q(z)
 
 % Erratum: the bound has the likelihood in place of the joint, and subtracts the divergence.
 refute \log[p(x)] \ge \mathbb{E}_{q(z)}[\log[p(x, z)]] + D_{KL}[q(z) \| p(z)]  \tag{evidence-bound-as-printed}
@@ -44,8 +45,8 @@ claim \log[p(x)] \ge \mathbb{E}_{q(z)}[\log[p(x | z)]] - D_{KL}[q(z) \| p(z)]  \
 claim \mathbb{E}_{q(z)}\left[\log\left[\frac{p(x, z)}{q(z)}\right]\right] = \mathbb{E}_{q(z)}[\log[p(x, z)]] + H_q(z)  \tag{evidence-entropy}
 
 % Erratum: the negative log-likelihood gains a second minus sign on the way.
-refute -\log[p(x)] = -\left(-\log\left[\sum_z p(x | z) p(z)\right]\right)  \tag{marginal-loss-as-printed}
-claim -\log[p(x)] = -\log\left[\sum_z p(x | z) p(z)\right]  \tag{marginal-loss}
+refute -\log[p(x)] = -\left(-\log\left[\int p(x | z) p(z) \, dz\right]\right)  \tag{marginal-loss-as-printed}
+claim -\log[p(x)] = -\log\left[\int p(x | z) p(z) \, dz\right]  \tag{marginal-loss}
 
 section energy
 % A model known only up to its sum Z.

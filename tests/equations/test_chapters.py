@@ -5,20 +5,23 @@ import pytest
 import eqc
 from eqc.compiler.ir.theory import Claim
 from eqc.compiler.verify.judge import Attempt, Method
-from eqc.compiler.verify.refute import Counterexample, Held
+from eqc.compiler.verify.refute import Counterexample, Held, Inconclusive
 from eqc.equations import library_files
 from support.claims import sections
 
 
 @pytest.mark.parametrize("chapter", range(2, 8))
 def test_each_claim_survives_a_search_and_each_refute_does_not(chapter):
-    """Without the prover, and mostly by the quick search, to save time."""
+    """Mostly by the quick search, to save time. What no search can evaluate, such as an argmin, must be proved."""
     for section in sections(library_files("chapters")[f"chapter{chapter}"].read_text(encoding="utf-8")):
         for claim in section.claims:
             assert isinstance(claim, Claim), claim.errors
             expected = Held if claim.keyword == "claim" else Counterexample
             for link in range(len(claim.links)):
                 outcome = Attempt(Method.QUICK, link, 60, 60).run(section.theory, claim)
+                needs_proof = isinstance(outcome, Inconclusive) and expected is Held
+                if needs_proof and Attempt(Method.PROVE, link, 60, 60).run(section.theory, claim):
+                    continue
                 if not isinstance(outcome, expected | Counterexample):
                     outcome = Attempt(Method.THOROUGH, link, 60, 60).run(section.theory, claim)
                 assert isinstance(outcome, expected), claim.tag
