@@ -19,7 +19,6 @@ from eqc.runtime.verify.driver import examine
 from eqc.runtime.verify.verdict import Verdict, explanation, extent, headline, summary
 
 from .progress import judging_bar
-from .referee import print_review, records
 
 _INDENT = " " * len("refuted  ")
 _WIDTH = 100
@@ -39,10 +38,12 @@ def verify(
                 of_specs.append(result)
                 listed.append(asdict(result))
                 spaced = as_json or print_verdict(result, steps)
-            elif as_json:
-                listed += records(result, lists_all)
             else:
-                print_review(result, steps, lists_all)
+                from .referee import print_review, records  # specs start sooner without these
+
+                listed += records(result, lists_all)
+                if not as_json:
+                    print_review(result, steps, lists_all)
             for error in dict.fromkeys(x for verdict in own for x in (*verdict.errors, *verdict.warnings)):
                 if error not in shown:
                     print(f"\n{error}\n", file=sys.stderr, flush=True)

@@ -18,6 +18,8 @@ from eqc.grammar.parse import parse_atoms, parse_lines
 from eqc.grammar.scan import Atom, Line, words_of
 from eqc.grammar.tokens import tokenise
 
+from .members import Member, read_member
+
 FORMULA = "§"
 """Stands for another formula in the words around one."""
 _MARKUP = re.compile(
@@ -26,17 +28,6 @@ _MARKUP = re.compile(
 _FULL_STOP = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bs\.t)(?<!\bw\.r\.t)[.!?](?:\s|$)|\\item\b|\n[ \t]*+[-*] ")
 _DEFINING = re.compile(r":=|\\(coloneqq?|triangleq|equiv|doteq)|def|\\(Delta|triangle)\b")
 _LONGEST_SENTENCE, _LONGEST_ENDING = 400, 80
-
-
-@dataclass(eq=False)
-class Member:
-    """One side of a link."""
-
-    span: Span
-    node: s.Node | None
-    error: Diagnostic | None = None
-    assumed: tuple[str, ...] = ()
-    """What had to be assumed for it to parse."""
 
 
 @dataclass(eq=False)
@@ -83,8 +74,8 @@ class Display:
     position: int = 0
     """The number of its first formula, or of the next."""
     heading: str = ""
-    atoms: list[Atom] = field(default_factory=list)
-    """With its macros expanded."""
+    rows: list[str] = field(default_factory=list)
+    """In LaTeX, with its macros expanded."""
     formulas: list[Formula] = field(default_factory=list)
     error: Diagnostic | None = None
     """What kept all or some of it from being a Formula."""
@@ -99,6 +90,8 @@ class Page:
     displays: list[Display] = field(default_factory=list)
     headings: dict[int, Heading] = field(default_factory=dict)
     """By the passage that each begins."""
+    sentences: dict[tuple[int, int], str] = field(default_factory=dict)
+    """The words of each, by its passage and its number."""
     faults: list[Fault] = field(default_factory=list)
     """Those outside displays."""
     errors: list[Diagnostic] = field(default_factory=list)
@@ -165,6 +158,7 @@ class _Builder:
     def _say(self, text: str) -> None:
         if text := " ".join(text.split()):
             self.words = f"{self.words} {text}"[-_LONGEST_SENTENCE:]
+            self.page.sentences[self.passage, self.sentence] = self.words
             self.since_display = f"{self.since_display} {text}"[:_LONGEST_SENTENCE]
             self.listening = [formula for formula in self.listening if len(formula.after) < _LONGEST_SENTENCE]
             for formula in self.listening:
@@ -214,10 +208,10 @@ class _Builder:
             with shallow(piece.span):
                 atoms = expand(typography.on_last_slide(piece.atoms), piece.macros, self.budget)
                 found = displays.equations(typography.plain(atoms))
+                display.rows = [] if piece.is_inline else displays.rows(atoms)
         except SpecError as error:
             display.error = error.diagnostics[0]
             return
-        display.atoms = atoms
         if display.is_skipped:
             return
         unknown = [atom for atom in atoms if typography.is_unknown_macro(atom)]
@@ -228,6 +222,9 @@ class _Builder:
                 formula.host = next((f for f in reversed(made) if not f.host), host) if equation.is_aside else host
                 self.page.formulas.append(formula)
                 made.append(formula)
+                error = None if formula.relations else formula.members[0].error
+                if error and error.code == Code.UNBALANCED:  # the open bracket may hide a relation
+                    display.error = error
             else:
                 display.error = error_at(Code.SYNTAX, "a relation lacks one of its sides", piece.span).diagnostics[0]
         self._say(FORMULA)
@@ -242,7 +239,7 @@ class _Builder:
     ) -> Formula | None:
         first, *others = equation.members
         goes_on = not first and previous is not None and not piece.is_inline
-        members = [_member(atoms, unknown) for atoms in (first, *others) if atoms]
+        members = [read_member(atoms, unknown) for atoms in (first, *others) if atoms]
         if len(members) + goes_on != len(equation.members):
             return None
         span = members[0].span | members[-1].span
@@ -303,38 +300,3 @@ def _relation(atoms: list[Atom]) -> s.Operator:
         return s.Operator(span, tokenise(atoms)[0].text)
     except SpecError:
         return s.Operator(span, "=")
-
-
-def _member(atoms: list[Atom], unknown: list[Atom]) -> Member:
-    span = _with_its_braces(atoms[0].span | atoms[-1].span)
-    own = (atom.text for atom in unknown if span.start <= atom.span.start < span.end)
-    assumed = [f"{macro} is a name, since no macro defines it" for macro in dict.fromkeys(own)]
-    if (balanced := _balanced(atoms)) != atoms:
-        assumed.append(f"the bracket that closes nothing in line {span.line} is a slip")
-    try:
-        with shallow(span):
-            items = parse_atoms(balanced, Keyword.CLAIM).items
-    except SpecError as error:
-        return Member(span, None, error.diagnostics[0])
-    return Member(span, s.List(span, items, (",",) * (len(items) - 1)) if items[1:] else items[0], None, tuple(assumed))
-
-
-def _with_its_braces(span: Span) -> Span:
-    """The span of a macro's use ends with its last argument, inside that one's brace."""
-    text, end = span.source.text, span.end
-    missing = text.count("{", span.start, end) - text.count("}", span.start, end)
-    while end < span.end + missing and text[end : end + 1] == "}":
-        end += 1
-    return replace(span, end=end)
-
-
-def _balanced(atoms: list[Atom]) -> list[Atom]:
-    """Without one round bracket too many, where it stands at the end of others."""
-    plain = [k for k, atom in enumerate(atoms) if atom.text in "()" and atoms[k - 1].text not in ("\\left", "\\right")]
-    depth = 0
-    for position in plain:
-        depth += 1 if atoms[position].text == "(" else -1
-        if depth < 0:
-            is_last = position == plain[-1] and all(atom.text in ("\\right", ")", "]") for atom in atoms[position:])
-            return atoms[:position] + atoms[position + 1 :] if is_last and position else atoms
-    return atoms

@@ -15,8 +15,7 @@ from eqc.grammar.documents import is_document
 from eqc.runtime.compilation import loader
 from eqc.runtime.errors import UsageError
 
-from .documents.referee import Progress, review
-from .documents.review import Review
+from .documents.review import Progress, Review
 from .specs import of_specs, unjudged
 from .verdict import Verdict, Verdicts
 
@@ -60,6 +59,8 @@ def examine(
         if not is_page:
             yield from of_specs(list(group), timeout, lines, strict)
         for page in group if is_page else ():
+            from .documents.referee import review  # specs start sooner without the reader
+
             assert isinstance(page, loader.Spec)
             yield review(page, timeout, lines, strict, progress)
 

@@ -15,7 +15,7 @@ and \[ C = A B, \]
 so \[ C^\top = A^\top B^\top. \tag{<img src=x>} \]
 \[ A \oplus B = B \oplus A \]
 \[ 2 (A \oplus A) = A \text{<b>} \]
-\[ \frac{A}{ \]
+\[ \frac{A}{2} \]
 \[ w \leftarrow w - 1 \]
 % eqc: skip
 \[ 1 = 2 \]
@@ -71,6 +71,12 @@ def test_a_comment_that_is_offered_removes_the_doubt(eqc, name):
     assert doubted["verdict"] == "unknown" and doubted["counterexample"]
     (mended,) = json.loads(eqc(f"{doubted['mend']}\n{text}", "verify", "--json", name=name).stdout)
     assert mended["verdict"] == "refuted"
+
+
+def test_a_comment_gives_a_sign_its_meaning(eqc):
+    text = r"\[ 1 \oplus 1 = 2 \]"
+    assert r"`eqc: \def\COMMAND{…}`" in eqc(text, "verify").stdout
+    assert eqc("% eqc: \\def\\oplus{+}\n" + text, "verify").stdout.startswith("proved")
 
 
 def test_no_character_of_a_document_steers_the_terminal(eqc):

@@ -115,7 +115,8 @@ def _told(step: Step, answer: Answer) -> Finding:
     (reading, verdict), formula = answer, step.formula
     left, right = (step.left, step.right) if verdict.passed else (0, len(formula.members) - 1)
     start = formula.members[left].span if left else formula.span
-    finding = placed(verdict, start, formula)
+    warnings = tuple(str(warning) for member in formula.members[left : right + 1] for warning in member.warnings)
+    finding = replace(placed(verdict, start, formula), warnings=warnings)
     return _linked(replace(finding, text=_text(formula, left, right), assumed=reading.assumed, spec=reading.text), step)
 
 

@@ -14,7 +14,6 @@ from eqc.compiler.document.roles import Role
 from eqc.compiler.verify.verdicts import VerdictKind
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic, Label, Span, SpecError
-from eqc.grammar.documents.displays import rows
 from eqc.grammar.keywords import CLAIMS
 from eqc.runtime.backends.select import thread_count
 from eqc.runtime.compilation import loader
@@ -24,11 +23,9 @@ from eqc.runtime.verify.verdict import Verdict
 from . import findings
 from .assistant import Assistant, comments
 from .inquiry import Inquiry, Job, Question, differs_in_shape
-from .review import NOT_READ, SKIPPED, Account, Finding, Review
+from .review import NOT_READ, SKIPPED, Account, Finding, Progress, Review
 
 T = TypeVar("T")
-Progress = Callable[[str, int, int], None]
-"""Is told the file, how many jobs are done, and how many are known."""
 
 _MOST_MENDS = 8
 """Trying one costs a reading of the whole document."""
@@ -175,8 +172,9 @@ class _Referee:
         own = (*filter(None, [broken]), *(finding for formula in display.formulas for finding in found[formula]))
         span, tags = display.span, dict.fromkeys(formula.tag for formula in display.formulas if formula.tag)
         place = span.source.name, span.line, span.column, span.source.cell
-        typeset = tuple(rows(display.atoms))
-        return Account(*place, span.text, self._role(display, own), ", ".join(tags), display.heading, typeset, own)
+        return Account(
+            *place, span.text, self._role(display, own), ", ".join(tags), display.heading, tuple(display.rows), own
+        )
 
     def _role(self, display: Display, own: Sequence[Finding]) -> str:
         if display.is_skipped:

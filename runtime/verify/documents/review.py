@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from eqc.compiler.verify.verdicts import VerdictKind
@@ -9,6 +10,8 @@ from eqc.runtime.verify.verdict import Verdict
 
 NOT_READ, SKIPPED = "not read", "skipped"
 """What a display is if it has no role in the page's argument."""
+Progress = Callable[[str, int, int], None]
+"""While a Review is made, it is told the file, how many jobs are done, and how many are known."""
 WORST_FIRST = (VerdictKind.REFUTED, VerdictKind.UNKNOWN, VerdictKind.CHECKED, VerdictKind.PROVED)
 
 

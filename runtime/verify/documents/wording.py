@@ -17,6 +17,7 @@ from eqc.runtime.verify.verdict import explanation, extent
 
 from .review import NOT_READ, SKIPPED, Account, Finding, Review
 
+_EXPECTED = "refuted as expected"
 _FONT = re.compile(r"\\(?:math(?:bf|rm|it|sf)|boldsymbol|operatorname|text)\s*\{([^{}]*)\}")
 _SPELLINGS = {r"\mathbb{R}": "ℝ", r"\mathbb{Z}": "ℤ", r"\mathcal{N}": "𝒩", r"\dots": "…", r"\{": "{", r"\}": "}"}
 _SPELLINGS |= {r" \times ": "×", r"\top": "T", r"\quad": "", "( ": "(", " )": ")", " ,": ","}
@@ -85,13 +86,17 @@ def tally(review: Review) -> str:
     parts += [counted(roles[Role.CLAIM], "claim") + _verdicts(claims)] if roles[Role.CLAIM] else []
     parts += [f"{roles[word]} {word}" for word in (NOT_READ, SKIPPED) if roles[word]]
     text = f"{counted(len(review.displays), 'display')}: {', '.join(parts)}" if parts else "no displays"
-    if others := [finding.verdict for finding in review.others if finding.spec]:
+    if others := [_outcome(finding) for finding in review.others if finding.spec]:
         text += f"; {counted(len(others), 'claim')} in comments and sentences{_verdicts(others)}"
     if faults := sum(bool(finding.errors) for finding in review.findings):
         text += f"; {counted(faults, 'fault')} in comments"
     return text
 
 
+def _outcome(finding: Finding) -> str:
+    return _EXPECTED if finding.passed and finding.keyword == ClaimKeyword.REFUTE else finding.verdict
+
+
 def _verdicts(words: Iterable[str | None]) -> str:
     counts = Counter(words)
-    return f" ({', '.join(f'{counts[word]} {word}' for word in VerdictKind if counts[word])})"
+    return f" ({', '.join(f'{counts[word]} {word}' for word in (*VerdictKind, _EXPECTED) if counts[word])})"

@@ -10,7 +10,6 @@ import pytest
 
 from eqc.compiler.document.page import read_page
 from eqc.grammar.diagnostics import Source, SpecError
-from eqc.grammar.documents.displays import rows
 
 
 def page(text, name):
@@ -19,7 +18,7 @@ def page(text, name):
 
 def displays(text, name):
     """Each without its spaces, or ! if it cannot be read."""
-    return ["!" if x.error else ";".join(rows(x.atoms)).replace(" ", "") for x in page(text, name).displays]
+    return ["!" if x.error else ";".join(x.rows).replace(" ", "") for x in page(text, name).displays]
 
 
 def notebook(*cells):
@@ -39,6 +38,7 @@ TEX = {
     "unclosed double dollars": ("$$ a = 1\n\nThen\n\n$$ b = 2 $$", ["!", "b=2"]),
     "the same in one paragraph": ("$$ a = 1\nand from this we get\n$$ b = 2 $$", ["!", "b=2"]),
     "an unclosed brace in a macro": ("\\newcommand{\\a}{{x}\n", []),
+    "a bracket that hides the relation": (r"\[ f(x = 1 \] \[ \frac{u}{ = 1 \]", ["!", "!"]),
     "an unclosed verb": ("\\verb|x\n", []),
     "a macro with an at sign": (r"\def\x{y} \def\x@z{1} \[ \x = 1 \]", ["y=1"]),
     "conditionals": (r"\iffalse \ifx\a\b \else \fi \[ a \iff 1 \] \else \[ a = 2 \] \fi", ["a=2"]),
