@@ -222,9 +222,9 @@ class _Builder:
                 formula.host = next((f for f in reversed(made) if not f.host), host) if equation.is_aside else host
                 self.page.formulas.append(formula)
                 made.append(formula)
-                error = None if formula.relations else formula.members[0].error
-                if error and error.code == Code.UNBALANCED:  # the open bracket may hide a relation
-                    display.error = error
+                fault = None if formula.relations else formula.members[0].error
+                if fault and fault.code == Code.UNBALANCED:  # the open bracket may hide a relation
+                    display.error = fault
             else:
                 display.error = error_at(Code.SYNTAX, "a relation lacks one of its sides", piece.span).diagnostics[0]
         self._say(FORMULA)

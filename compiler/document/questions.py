@@ -51,9 +51,9 @@ def across(formula: Formula, left: int, right: int) -> Step | None:
 
 def under_heading(page: Page, title: str) -> set[int]:
     """The passages of the sections with this title, in any letter case, and of their subsections."""
-    last = max((x.passage for x in (*page.formulas, *page.displays)), default=0)
+    last = max([0, *page.headings, *(x.passage for x in page.formulas), *(x.passage for x in page.displays)])
     found, level = set[int](), None
-    for passage in range(max([last, *page.headings]) + 1):
+    for passage in range(last + 1):
         if (heading := page.headings.get(passage)) and (level is None or heading.level <= level):
             level = heading.level if heading.title.casefold() == title.casefold() else None
         if level is not None:

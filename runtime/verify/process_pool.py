@@ -22,7 +22,8 @@ class Task(Protocol):
         """When it is stopped."""
 
 
-T, R = TypeVar("T", bound=Task), TypeVar("R")
+T = TypeVar("T", bound=Task)
+R = TypeVar("R")
 Runner = Callable[[int, T], object]
 """Does a task of the job with this number. Where processes cannot fork, it is pickled."""
 

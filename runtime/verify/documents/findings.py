@@ -15,6 +15,7 @@ from eqc.compiler.ir.kinds import ClaimKeyword
 from eqc.compiler.verify.verdicts import VerdictKind
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic, Span
+from eqc.grammar.keywords import Keyword
 from eqc.runtime.verify.verdict import Verdict
 
 from .inquiry import Answer, Question
@@ -63,8 +64,8 @@ class Findings:
             else:
                 yield from [(_passing([bridge]), None)] if bridge and bridge.passed else []
                 yield self._undecided(own[0]), own[0]
-        own = formula.members[formula.goes_on :] if formula.relations else []
-        if (member := next((member for member in own if member.error), None)) and member.error:
+        members = formula.members[formula.goes_on :] if formula.relations else []
+        if (member := next((member for member in members if member.error), None)) and member.error:
             yield unread(member.span if asked else formula.span, member.error, formula), None
 
     def _undecided(self, question: Question) -> Finding:
@@ -161,7 +162,7 @@ def faulty(error: Diagnostic) -> Finding:
 def stated(formula: Formula, found: Sequence[Finding]) -> Finding:
     """A comment's claim has one verdict, as a spec's has."""
     worst = min(found, key=lambda finding: WORST_FIRST.index(VerdictKind(finding.verdict)))
-    is_expected = worst.verdict == VerdictKind.REFUTED if formula.keyword == ClaimKeyword.REFUTE else worst.passed
+    is_expected = worst.verdict == VerdictKind.REFUTED if formula.keyword == Keyword.REFUTE else worst.passed
     place = formula.span
     worst = replace(worst, line=place.line, column=place.column, text=place.text)
     return replace(worst, keyword=formula.keyword.value, passed=is_expected)
