@@ -56,7 +56,7 @@ L = \|\mathbf{w} - \mathbf{x}\|^2 + \|\mathbf{w}\|^2
 \mathbf{g} = \nabla f
 \mathbf{c} = (s \circ \sin)(\mathbf{x})
 \mathbf{b} = \operatorname{argmin}_{\mathbf{w}} L
-\mathbf{G} = \operatorname{contract}(\frac{\partial L}{\partial \mathbf{w}}, \frac{\partial \mathbf{w}}{\partial \mathbf{w}})
+\mathbf{G} = \operatorname{contract}(\partial L / \partial \mathbf{w}, \partial \mathbf{w} / \partial \mathbf{w})
 """)
     model, x, w = eqc.load(path, backend="numpy", dtype="float64"), np.array([1.0, -2.0]), np.array([0.5, 3.0])
     for name, expected in {"g": 2 * x, "c": np.sin(x) ** 2, "b": x / 2, "G": 4 * w - 2 * x}.items():

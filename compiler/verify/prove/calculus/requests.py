@@ -149,8 +149,8 @@ class Requests:
                 if any(self.tactics.attempt(partial(self._is_minimiser, a, other, context, here)) for a in wholes):
                     return True
         for own, other in ((left, right), (right, left)):
-            wholes = {a.name for a in self._of_kind(own, ops.MINIMISER) if own.factors == ((a, 1),)}
-            if wholes - {a.name for a in other.atoms}:
+            names = {a.name for a in self._of_kind(own, ops.MINIMISER) if own.factors == ((a, 1),)}
+            if names - {a.name for a in other.atoms}:
                 return False  # the other side has a value even where there is no minimiser, and must then be least
         return any(self._is_optimality(left - right, a, here) for a in self._of_kind(left - right, ops.MINIMISER)[:1])
 
