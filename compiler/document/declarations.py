@@ -116,6 +116,15 @@ class Declarations:
         sizes = (key for key in (*self.keys, *self.document.declared_sizes) if key.kind == Kind.SIZE)
         return {"_".join(filter(None, (x.stem.ascii, self.labels.get(x, x.label)))): self._name(x) for x in sizes}
 
+    def size_letters(self) -> dict[str, str]:
+        """Those that nothing else in the reading is spelled with."""
+        taken = {*_SLOTS, "e", "d", "T", "I", *(key.stem.text for key in self.keys)}
+        return {
+            f"n_size{self.open_sizes.index(size) + 1}": text
+            for text, size in self._stated.items()
+            if len(text) == 1 and text.isalpha() and text not in taken and not self.document.page.statements
+        }
+
     def _range(self, letter: str, first: int) -> str:
         return f"{letter} \\in \\{{{first}, \\dots, {self._length or self.open_size()}\\}}"
 

@@ -7,14 +7,9 @@ from collections.abc import Sequence
 from eqc.grammar import syntax as s
 
 from . import calculus
+from .events import is_probability
 from .slices import Slice
-from .symbols import (
-    Kind,
-    mentions,
-    shown,
-    walk,
-    word_of,
-)
+from .symbols import Kind, mentions, shown, walk, word_of
 
 
 def has_idle_derivative(own: Slice, sides: Sequence[s.Node]) -> bool:
@@ -37,16 +32,15 @@ def doubt_unrelated(own: Slice, sides: Sequence[s.Node], hypotheses: Sequence[s.
     known = own.inputs([sides[0], *hypotheses])
     new = [key for key in own.inputs(sides[1]) if key not in known and key.kind != Kind.DENSITY]
     left = [key for key in own.inputs(sides[0]) if key.kind == Kind.VALUE and not key.is_declared]
-    if lone := [
-        key for key in left if key not in own.inputs([sides[1], *hypotheses]) and not any(calculus.slopes(sides))
-    ]:
+    lone = [key for key in left if key not in own.inputs([sides[1], *hypotheses])]
+    if lone and not (own.at.relations[1:] or any(calculus.slopes(sides))):
         own.choices.doubt(f"only its left side has {', '.join(map(shown, lone))}, so it may be a condition")
     if new and not all(key.is_declared for key in (*new, *known)):
         own.choices.doubt(f"only its right side has {', '.join(map(shown, new))}, so it may be a condition")
 
 
-def doubt_limits(own: Slice, sides: Sequence[s.Node]) -> None:
-    """A sequence that nothing defines may be known to converge."""
-    sequences = [key for key in own.inputs(sides) if key.family]
-    if sequences and any(word_of(node) == "lim" for node in walk(sides)):
-        own.choices.doubt(f"more may be known of {shown(sequences[0])} than was read")
+def doubt_undefined(own: Slice, sides: Sequence[s.Node]) -> None:
+    """A sequence that nothing defines may be known to converge, and probabilities to add up."""
+    has_limit = any(word_of(node) == "lim" for node in walk(sides))
+    for key in [key for key in own.inputs(sides) if (key.family and has_limit) or is_probability(key)][:1]:
+        own.choices.doubt(f"more may be known of {shown(key)} than was read")

@@ -18,17 +18,7 @@ from .page import Formula
 from .ranks import Ranks
 from .resolution import Document
 from .slices import Slice
-from .symbols import (
-    NOWHERE,
-    Kind,
-    Mention,
-    listed,
-    mention_in,
-    mentions,
-    outcomes,
-    walk,
-    word_of,
-)
+from .symbols import NOWHERE, Kind, Mention, listed, mention_in, mentions, outcomes, walk, word_of
 from .twins import relate_twins
 
 
@@ -52,6 +42,8 @@ class Draft:
     """The declarations that no comment gave, for the verdict to state."""
     spellings: dict[str, str] = field(default_factory=dict)
     """How it writes each size that the page names."""
+    letters: dict[str, str] = field(default_factory=dict)
+    """For an open size, the letter by which the page states it."""
     is_vacuous: bool = False
     """A derivative in it is 0 only for want of a definition, so its truth shows nothing."""
 
@@ -87,7 +79,7 @@ class _Drafter:
         own, ranks = self.slice, self._ranks()
         result = Draft(is_vacuous=doubts.has_idle_derivative(own, self.sides))
         doubts.doubt_unrelated(own, self.sides, self.premises)
-        doubts.doubt_limits(own, self.sides)
+        doubts.doubt_undefined(own, self.sides)
         self._spell_out(Conventions(own, ranks))
         free, factors = self.distributions.free, self.distributions.factors
         others = [
@@ -108,6 +100,7 @@ class _Drafter:
         result.lines = [*names.sizes(), *body]
         result.sources = {len(result.lines) - len(body) + line: source for line, source in sources.items()}
         result.open_sizes, result.spellings = names.open_sizes, names.size_spellings()
+        result.letters = names.size_letters()
         return result
 
     def _ranks(self) -> Ranks:

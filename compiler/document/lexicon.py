@@ -26,6 +26,7 @@ from eqc.grammar import syntax as s
 from eqc.grammar.vocabulary import GREEK, PROSE
 
 from . import spellings
+from .events import without_events
 from .symbols import (
     BINDING,
     Key,
@@ -234,7 +235,7 @@ class Lexicon:
             else:
                 mention = self._mention(symbol, following, are_sizes)
                 at += bool(mention.brackets)
-                yield mention
+                yield without_events(mention)
 
     def _other(self, item: s.Node, are_sizes: bool) -> s.Node:
         if not isinstance(item, s.Scripted):
@@ -253,6 +254,8 @@ class Lexicon:
         return with_children(script, lambda item: self.read(item, are_sizes))
 
     def _is_differential(self, symbol: Symbol, following: s.Node | None, integrates: bool) -> bool:
+        if symbol.base == word("d"):  # it heads a derivative
+            return True
         if (
             symbol.stem != Stem("d")
             or symbol.bold

@@ -104,7 +104,7 @@ class _Names:
 
     def __init__(self, written: Draft, solutions: Mapping[str, sp.Expr]) -> None:
         self.solutions, self.chosen = solutions, dict[str, str]()
-        self.spellings = written.spellings
+        self.spellings, self.letters = written.spellings, written.letters
 
     def put_in(self, line: str) -> str:
         return _OPEN_SIZE.sub(
@@ -118,8 +118,14 @@ class _Names:
     def _name(self, key: str) -> str:
         if not _OPEN_KEY.fullmatch(key):
             return self.spellings.get(key, key)
-        return self.chosen.setdefault(key, f"n_{{\\mathrm{{s{len(self.chosen) + 1}}}}}")
+        return self.chosen.setdefault(key, self._new_name(key))
+
+    def _new_name(self, key: str) -> str:
+        """The page's own letter for it, if the reading has no other use for that."""
+        solved = (x for x, value in self.solutions.items() if value == sp.Symbol(key))
+        letters = (letter for x in (key, *solved) if (letter := self.letters.get(x)))
+        return next((x for x in letters if x not in self.chosen.values()), f"n_{{\\mathrm{{s{len(self.chosen) + 1}}}}}")
 
 
 def _brief(declaration: str) -> str:
-    return re.sub(r"n_\{\\mathrm\{s(\d+)\}\}", r"n_\1", declaration).replace("\\quad \\text{for }", "for")
+    return re.sub(r"n_\{\\mathrm\{(s\d+)\}\}", r"n_{\1}", declaration).replace("\\quad \\text{for }", "for")

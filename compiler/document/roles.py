@@ -173,6 +173,8 @@ class Argument:
         left = earlier.left
         if left.brackets and left.key.stem.text in "fgh" and len(formula.relations) == 1:
             return True
+        if _index_counts(left) != _index_counts(mention_in(formula.members[0].node)):
+            return True  # ξ(t_i, y_i), of one example, after ξ(t, y), of all
         if _RESTATES.search(formula.before) or (
             left.key.kind == Kind.DENSITY and earlier.formula.passage == formula.passage
         ):
@@ -189,6 +191,10 @@ def _name(node: s.Node | None) -> Mention | None:
         return None
     is_named = (mention_in(x) or word_of(unwrap(x)) == "dots" for x in name.arguments)
     return name if all(is_named) else None
+
+
+def _index_counts(function: Mention | None) -> list[int]:
+    return [len(name.indices) for name in map(mention_in, function.arguments if function else ()) if name]
 
 
 def _let_letter_stand_for(definition: Formula, formula: Formula) -> None:

@@ -15,4 +15,4 @@ def test_meaning(file):
     verdicts = eqc.verify(file, timeout=30)
     stated = [line for line in file.read_text(encoding="utf-8").splitlines() if line.startswith(("claim", "refute"))]
     assert len(verdicts) == len(stated)
-    assert [(verdict.text, verdict.verdict, verdict.reason) for verdict in verdicts if not verdict.ok] == []
+    assert [(verdict.text, verdict.verdict, verdict.reason) for verdict in verdicts if not verdict.passed] == []
