@@ -59,7 +59,7 @@ def plain(atoms: list[Atom]) -> list[Atom]:
             kept.append(replace(atom, text="\\to"))
         elif atom.text == "\\boxed" and waiting and waiting[0].text == "{":
             inside = take_argument(waiting, atom)
-            relates = any(kind_of(other) == TokenKind.RELATION for _, other in outermost(inside))
+            relates = any(kind_of(x) == TokenKind.RELATION or x.text == "\\xrightarrow" for _, x in outermost(inside))
             waiting.extendleft(reversed(inside if relates else _enclosed("(", inside, ")", atom)))
         elif ahead.startswith(f"|{atom.text}|"):  # \left|\left| is a norm
             waiting.popleft(), waiting.popleft()

@@ -64,6 +64,7 @@ def test_the_exit_status(eqc, text, statuses):
     assert [eqc(text, "verify", *options).exit_code for options in ((), ("--fail-on", "refuted"))] == statuses
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["paper.tex", "notes.md"])
 def test_a_comment_that_is_offered_removes_the_doubt(eqc, name):
     text = "$$ (x + 1)^2 = x^2 + 2 x + y $$"

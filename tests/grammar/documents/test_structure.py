@@ -112,7 +112,7 @@ def test_what_is_no_notebook_is_refused(text):
         (r"a^2 = b. (3.1)", [1]),
         (r"\sum_j {a_j \le t}", [1]),
         (r"\sum_{j = 1}^n a_j \overset{d}{=} b", [1]),
-        (r"a_n \xrightarrow[n]{} b", [1]),
+        (r"\boxed{a_n \xrightarrow[n]{} b}", [1]),
     ],
 )
 def test_rows_are_joined_or_parted(display, links):

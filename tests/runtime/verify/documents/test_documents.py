@@ -1,6 +1,7 @@
 """`eqc.verify` on LaTeX, Markdown and notebooks."""
 
 import json
+import os
 import random
 import re
 from pathlib import Path
@@ -85,6 +86,7 @@ def test_what_rests_on_an_unread_definition_has_its_cause_and_is_not_refuted(ver
     assert found[0].cause == found[1].cause and "\\oplus" in found[0].cause
 
 
+@pytest.mark.slow
 def test_sections_lines_and_headings_choose_what_is_judged(verify):
     text = HEAD + "% eqc: section one\n$$c = a$$\n$$c = b$$\n% eqc: section two\n$$c = b$$\n$$ 2c = b + b $$"
     assert brief(verify(text)) == [(4, "refuted"), (7, "proved")]
@@ -151,6 +153,13 @@ def test_only_tex_sources_are_input(verify, tmp_path):
     assert "271828" not in repr(found) + repr(loader.find(str(tmp_path / "paper.tex")))
 
 
+@pytest.mark.slow
+def test_where_there_is_no_fork(verify, monkeypatch):
+    monkeypatch.delattr(os, "fork", raising=False)
+    monkeypatch.setenv("EQC_THREADS", "1")
+    assert brief(verify(HEAD + "\\[ 3 a - a = 2 a \\]\n\\[ 3 a = a \\]")) == [(2, "proved"), (3, "refuted")]
+
+
 @pytest.fixture
 def empty_cache(tmp_path, monkeypatch):
     (folder := tmp_path / "cache").mkdir()
@@ -173,6 +182,7 @@ def test_what_ran_out_of_time_is_not_kept(verify, empty_cache, monkeypatch):
     assert brief(verify(HEAD + r"\[ a + a = 2 a \]")) == [(2, "proved")]
 
 
+@pytest.mark.slow
 def test_a_changed_import_is_noticed(verify, tmp_path):
     for value, word in ((2, "proved"), (3, "refuted")):
         (tmp_path / "mine.eq").write_text(f"\\operatorname{{twice}}[x] = {value} x")
