@@ -165,7 +165,12 @@ def _decide(claim: Claim, seconds: float) -> Judging:
             return Judgement(
                 VerdictKind.UNKNOWN, link, f"no proof was found, and {_why(found, seconds)}", None, tuple(proofs), spent
             )
-    seen = (condition for found in searched.values() if isinstance(found, Held) for condition in found.conditions)
+    seen = (
+        condition
+        for found in searched.values()
+        if isinstance(found, Held | Inconclusive)
+        for condition in found.conditions
+    )
     conditions = tuple(dict.fromkeys((*(claim.restrictions[position].text for position in stated), *seen)))
     passed = Judgement(VerdictKind.PROVED, proofs=tuple(proofs), seconds=spent, conditions=conditions)
     if unproved:

@@ -27,8 +27,8 @@ def ways(
     proposition: Proposition, relation: Relation, search: Search, context: Context
 ) -> Iterator[Callable[[], bool]]:
     unfolder, sides = search.unfolder, (proposition.left, proposition.right)
-    if any(_is_random(a, unfolder) for a in proposition.guard.atoms):
-        return
+    if any(_is_random(a, unfolder) for p in (proposition.guard, *context.statements()) for a in p.atoms):
+        return  # what is known of one draw does not hold of the others that make up a law
 
     def holds(reason: str, goals: Callable[[], Iterator[Poly]]) -> bool:
         search.tactics.note(reason)

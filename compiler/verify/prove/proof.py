@@ -177,6 +177,6 @@ class _Proof:
 
 
 def _in_time(way: Callable[[], bool]) -> bool:
-    with suppress(NoProof, TimeoutError):
+    with suppress(NoProof, TimeoutError, calculus.Undecided):
         return way()
     return False

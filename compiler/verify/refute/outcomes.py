@@ -37,6 +37,8 @@ class Held:
 @dataclass(frozen=True)
 class Inconclusive:
     reason: str
+    conditions: tuple[str, ...] = ()
+    """As for Held."""
 
 
 Outcome = Counterexample | Held | Inconclusive

@@ -163,7 +163,7 @@ def _unrefuted(exploration: Exploration) -> Held | Inconclusive:
         return Inconclusive(exploration.doubt)
     if not points:
         if exploration.troubles:
-            return Inconclusive(_trouble(exploration))
+            return Inconclusive(_trouble(exploration), _conditions(exploration))
         if exploration.vacuous:
             return Inconclusive("its ranges were empty, or its conditions false, at every point that was tried")
         return Inconclusive("no sizes were found that the declarations and assumptions allow")

@@ -30,6 +30,7 @@ L = t^2
         (r"e^t = 1 + O(t)", "where this order holds"),
         (r"e^t \le 1 + O(t) \quad \text{as } t \to 0", "an order can only be a term"),
         (r"e^t = e^{O(t)} \quad \text{as } t \to 0", "an order can only be a term"),
+        (r"e^t = 1 + O(t) = 1 \quad \text{as } t \to 0", "cannot lose an order"),
         (r"\lim_{\mathbf{x} \to 0} \|\mathbf{x}\| = 0", "one number"),
         (r"\lim_{n \to \infty} \|\mathbf{x}\| / n = 0", "cannot follow it"),
         (r"a t \propto t", "proportional in what"),
@@ -43,6 +44,27 @@ L = t^2
 def test_what_could_be_read_in_two_ways_is_refused(claim, message):
     ((found,),) = (section.claims for section in sections(f"{HEAD}claim {claim}\n"))
     assert isinstance(found, Unread) and message in found.errors[0].message
+
+
+@pytest.mark.parametrize(
+    ("claim", "is_read"),
+    [
+        (r"z_2 + u \mid z_2 \sim \mathcal{N}(z_2, 1)", True),
+        (r"z_2 + u \mid \mathbf{z} \sim \mathcal{N}(z_2, 1)", True),
+        (r"m_k + u \mid z_k \sim \mathcal{N}(m_k, 1)", True),
+        (r"z_2 + u \mid z_1 \sim \mathcal{N}(z_2, 1)", False),
+        (r"m_k + u \mid z_1 \sim \mathcal{N}(m_k, 1)", False),
+    ],
+)
+def test_a_conditional_law_has_parameters_of_only_the_elements_that_are_given(claim, is_read):
+    head = r"""
+random \mathbf{z} \in \mathbb{R}^2 \sim \mathcal{N}(0, \mathbf{I})
+random u \in \mathbb{R} \sim \mathcal{N}(0, 1)
+m_j = 2 z_j
+"""
+    ((found,),) = (section.claims for section in sections(f"{head}claim {claim}\n"))
+    assert isinstance(found, Unread) != is_read
+    assert is_read or "parameters of this law are random" in found.errors[0].message
 
 
 def test_a_model_takes_bare_functions_compositions_and_the_argmin_of_a_declared_name(tmp_path):

@@ -31,6 +31,7 @@ CONDITIONS = {
     r"\tan x \cos x = \sin x": [r"\tan x is defined"],
     r"q(s | t) q(t) = q(s, t)": ["q(s | t) is defined"],
     r"\begin{cases} x & x > 0 \\ -x & x < 0 \end{cases} = |x|": ["one of the cases applies"],
+    r"\lim_{h \to 0} \sqrt{h - 1}^2 = -1": ["both sides are defined"],
     r"\left. \log a \right|_{a = x} = \left. \log a \right|_{a = x}": ["both sides are defined"],
     r"\sum_{k=0}^{\infty} x^k = \frac{1}{1 - x}": ["1 - x ≠ 0", "its integrals and series converge"],
     r"\log[r e^{\imath}] = \log r + \imath": ["r > 0", r"r e^{\imath} ≠ 0"],

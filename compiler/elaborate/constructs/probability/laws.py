@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 
 from eqc.compiler.elaborate.constructs import distributions, symbolic_requests
 from eqc.compiler.elaborate.core.env import Env
@@ -10,9 +11,10 @@ from eqc.compiler.elaborate.core.value import Value
 from eqc.compiler.elaborate.lower import linear_algebra
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import reads
+from eqc.compiler.ir.expr import Read, reads
 from eqc.compiler.ir.ops import all_of, select
-from eqc.compiler.ir.program import reachable
+from eqc.compiler.ir.program import Program, indices
+from eqc.compiler.ir.traversal import substitute
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at
 
@@ -43,10 +45,32 @@ def part(term: t.OfLaw, env: Env) -> Value:
 
 
 def _is_random(value: Value, env: Env, known: Sequence[Value] = ()) -> bool:
-    """Is it so, even once these names are known?"""
-    program, fixed = env.builder.program(), {getattr(other.body, "name", "") for other in known}
-    behind = reachable((read.name for read in reads(value.body)), lambda x: () if x in fixed else program.sources(x))
-    return any(name in env.theory.laws and name not in fixed for name in behind)
+    """Is it so, even once these are known? To know z_1 is not to know z_2."""
+    program = env.builder.program()
+    random = set(program.descendants(env.theory.laws))
+
+    @cache
+    def varies(read: Read, path: frozenset[str]) -> bool:
+        if read.name not in random or any(_holds(other, read) for other in known):
+            return False
+        if read.name in env.theory.laws or read.name in path:
+            return True
+        return any(varies(source, path | {read.name}) for source in _sources(read, program))
+
+    return any(varies(read, frozenset()) for read in reads(value.body))
+
+
+def _holds(known: Value, element: Read) -> bool:
+    if not (isinstance(known.body, Read) and known.body.name == element.name):
+        return False
+    free = indices(known.axes)
+    return all(own == other or own in free for own, other in zip(known.body.args, element.args, strict=True))
+
+
+def _sources(element: Read, program: Program) -> Iterator[Read]:
+    for equation in program.definitions[element.name]:
+        at = {own: other for own, other in zip(equation.at, element.args, strict=True) if own.is_Symbol}
+        yield from (substitute(read, at) for read in equation.reads)
 
 
 def _stacked(values: Sequence[Value], env: Env) -> Value:

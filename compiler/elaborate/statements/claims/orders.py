@@ -47,6 +47,13 @@ def links(link: Stated) -> Iterator[Stated]:
         yield replace(link, left=order.gauge, relation=_ORDERS[is_little and not order.is_little], right=gauge)
 
 
+def refuse_dropped(left: t.Term, right: t.Term) -> None:
+    """For a link that continues a chain. `a = b + O(h) = b` would seem to show that a is b."""
+    if _parted(left).orders and not _parted(right).orders:
+        hint = "keep the order on this side too, or make it a claim of its own"
+        raise error_at(Code.CLAIM, "a chain cannot lose an order that it has gained", right.span, hint)
+
+
 def _parted(term: t.Term) -> _Parted:
     """An order anywhere else stays in the rest, and is refused when that is lowered."""
     match term:

@@ -107,6 +107,8 @@ def _links(item: s.Node, scope: Scope) -> Iterator[Stated]:
             (left, before), (right, after) = sides[k : k + 2]
             text = (item.operands[k].span | item.operands[k + 1].span).text
             ambiguous_notation.check_congruence(relation, item.operands[k + 1])
+            if k:
+                orders.refuse_dropped(left, right)
             link = _link(left, relation, right, _constant_in(before, after, relation), scope)
             is_whole = len(sides) == 2 and item.span == item.operands[0].span | item.operands[1].span
             varied = link.varied or (drawn if link.relation.is_up_to_a_constant else ())

@@ -9,6 +9,7 @@ orders, witnesses            the links with O or o, and with "for some"
 links                        which of these to try
 """
 
+from .expansions import Undecided
 from .links import finite_part, has_requests, is_analytic, ways
 
-__all__ = ["finite_part", "has_requests", "is_analytic", "ways"]
+__all__ = ["Undecided", "finite_part", "has_requests", "is_analytic", "ways"]

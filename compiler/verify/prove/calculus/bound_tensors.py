@@ -80,7 +80,7 @@ class BoundTensor:
     def values_in(self, p: Poly) -> Iterator[Value]:
         """The tensors of its shape that a polynomial speaks of, and some plain ones."""
         tensors, ends = self.unfolder.graph.program.tensors, self.unknown.ends
-        for a in {a.name: a for a in p.inner(kinds.ELEMENT)}.values():
+        for a in {a.name: a for a in p.inner(kinds.ELEMENT) if _is_fixed(a.poly)}.values():
             tensor = tensors.get(f.tensor_of(a))
             if tensor and len(tensor.axes) == len(ends) and not self.unknown.owns(a) and isinstance(a.name, f.Label):
                 own = [
@@ -90,7 +90,7 @@ class BoundTensor:
                 ]
                 if own == [end for pair in ends for end in pair]:
                     yield lambda at, label=a.name: f.element(label, *at)  # type: ignore[misc]
-        for x in dict.fromkeys(x for call in p.inner(kinds.CALL) for x in call.args[2:] if not x.free):
+        for x in dict.fromkeys(x for call in p.inner(kinds.CALL) for x in call.args[2:] if not x.free and _is_fixed(x)):
             sizes = x.single.args[1:] if x.single and x.single.kind == kinds.ARRAY else ()
             if ends == tuple((ONE, size) for size in sizes) and not self.unknown.occurs_in(x):
                 yield lambda at, x=x: b.entry(x, *at) if at else x  # type: ignore[misc]
@@ -164,6 +164,11 @@ class BoundTensor:
         """A side of a link is not stored, so its indices are in no equation's loops."""
         loose = {x: b.fresh().poly for x in expr.free_symbols if x.is_Dummy and x.is_integer and not x.is_positive}
         return self.translator.scalar(expr, loose | scope)
+
+
+def _is_fixed(p: Poly) -> bool:
+    """A copy of a source is not: it is bound by the mean that it stands in."""
+    return not any(isinstance(a.name, f.Label) and a.name.copy for a in p.atoms)
 
 
 def _needs(node: Expr) -> Iterator[tuple[Expr, Signs]]:

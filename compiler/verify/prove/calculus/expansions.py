@@ -153,7 +153,10 @@ class Expansion:
 
     def _holds(self, test: Atom) -> bool:
         if self.x in test.atoms:
-            return self.sign(self.of(test.args[0])) in MEANINGS[test.kind]
+            try:
+                return self.sign(self.of(test.args[0])) in MEANINGS[test.kind]
+            except NoValues:  # another test may keep this one from being asked
+                raise NoProof from None
         if (known := self.context.decide(test)) is None:
             raise Undecided(test)
         return known

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -48,6 +48,17 @@ def by_cases(tactics: Tactics, works: Callable[[Context], bool], context: Contex
     if not left or test.free or context.decide(test) is not None:
         return False
     return all(by_cases(tactics, works, tactics.case(case, context), left - 1) for case in cases(test, context))
+
+
+@contextmanager
+def without_cases_on(varies: Callable[[Atom], bool]) -> Iterator[None]:
+    """For what must hold at all values of these atoms at once, and so in all their cases."""
+    try:
+        yield
+    except Undecided as question:
+        if any(map(varies, question.test.atoms)):
+            raise NoProof from None
+        raise
 
 
 def limit(tactics: Tactics, p: Poly, tendency: Tendency, context: Context) -> Poly | Infinite:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from sympy import Expr
@@ -16,13 +16,13 @@ from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import kinds
 from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Atom, NoProof, Number, Poly, term
-from eqc.compiler.verify.prove.theories.context import Context
+from eqc.compiler.verify.prove.theories.context import Context, Fact
 from eqc.compiler.verify.prove.theories.intervals import NONZERO
 from eqc.compiler.verify.prove.theories.stationary_points import Unknown
 from eqc.compiler.verify.prove.unfold import Unfolder
 
 from .bound_tensors import BoundTensor, hides, written_out
-from .expansions import Expansion, NoValues
+from .expansions import Expansion, NoValues, Undecided
 from .limits import Tendency, by_cases, is_bounded, limit
 from .series import Imprecise
 
@@ -41,8 +41,12 @@ def has_order(
         tensor = BoundTensor(approach.variable.name, unfolder, tactics)
         along = _along_a_ray if tensor.unknown.ends else _along_the_line
         left, right, tendency = along(tensor, left, right, approach, context)
+        moves: Callable[[Atom], bool] = tensor.unknown.owns
     else:
         tendency = _of_a_size(unfolder, left, right, approach, context)
+        moves = {tendency.x}.__contains__
+    if not _moves_alone(tactics, moves, tendency, context):
+        return False
 
     def works(here: Context) -> bool:
         quotient = left * _reciprocal(tactics, right, tendency, here)
@@ -55,6 +59,29 @@ def has_order(
 
     tactics.note("expand the remainder in a series")
     return by_cases(tactics, works, context)
+
+
+def _moves_alone(tactics: Tactics, moves: Callable[[Atom], bool], tendency: Tendency, context: Context) -> bool:
+    """Do the assumptions let all else stay as it is? m ≤ n does as n grows, and n ≤ m does not."""
+
+    def is_tie(p: Poly) -> bool:
+        others = (a for a in p.inner(kinds.ELEMENT, kinds.SIZE) if not moves(a))
+        is_size = tendency.x.kind == kinds.SIZE
+        return any(map(moves, p.atoms)) and any(is_size or a.kind == kinds.ELEMENT for a in others)
+
+    def holds_in_the_end(fact: Fact) -> bool:
+        if fact.variables or any(a.args for a in fact.of.atoms if moves(a)):
+            return False
+        p = b.rewrite(fact.of, moves, lambda _: tendency.x.poly)
+        expansions = (
+            Expansion(tactics, context, tendency.x, tendency.point, side, _TO_SEE_A_ZERO) for side in tendency.sides
+        )
+        with suppress(Imprecise, Undecided):
+            return all(x.lead(x.of(p), fact.signs)[2] <= fact.signs for x in expansions)
+        return False
+
+    met = {fact.of for fact in context.facts if is_tie(fact.of) and holds_in_the_end(fact)}
+    return all(p in met for p in context.statements() if is_tie(p))
 
 
 def _reciprocal(tactics: Tactics, p: Poly, tendency: Tendency, context: Context) -> Poly:

@@ -26,7 +26,7 @@ from eqc.compiler.verify.prove.theories.stationary_points import Value, value_at
 from eqc.compiler.verify.prove.unfold import Unfolder
 
 from .bound_tensors import BoundTensor, hides, request_of, written_out
-from .limits import Infinite, Tendency, by_cases, limit
+from .limits import Infinite, Tendency, by_cases, limit, without_cases_on
 from .minima import Objective
 
 Closer = Callable[[Poly, Context], bool]
@@ -98,9 +98,12 @@ class Requests:
         equation, scope = self._opened(a)
         (name,) = self.unfolder.graph.bound_by[equation.tensor]
         source = equation.body.args[equation.body.operator == ops.MINIMISER]
-        if hides(value := self._body(source, scope, context), name, self.unfolder):
+        tensor = BoundTensor(name, self.unfolder, self.tactics)
+        with without_cases_on(tensor.unknown.owns):
+            value = self._body(source, scope, context)
+        if hides(value, name, self.unfolder):
             raise NoProof
-        return Objective(BoundTensor(name, self.unfolder, self.tactics), source, value, context)
+        return Objective(tensor, source, value, context)
 
     def _position(self, a: Atom) -> list[Poly]:
         """Which element of a minimiser it is."""
@@ -168,11 +171,13 @@ class Requests:
             rival = self._objective(other.single, context)
             is_aligned = self._position(other.single) == at and symbols.isdisjoint(rival.value.atoms)
             return is_aligned and objective.is_equivalent(rival)
-        return by_cases(
-            self.tactics,
-            lambda here: self._objective(a, here).is_least_at(value_at(at, self.evaluated(other, here, only=True))),
-            context,
-        )
+
+        def is_least(here: Context) -> bool:
+            with without_cases_on(symbols.__contains__):
+                point = value_at(at, self.evaluated(other, here, only=True))
+            return self._objective(a, here).is_least_at(point)
+
+        return by_cases(self.tactics, is_least, context)
 
     def _is_optimality(self, gap: Poly, a: Atom, context: Context) -> bool:
         """Does it say that the objective is least, or has the gradient 0, at its minimiser?"""

@@ -215,6 +215,11 @@ class Context:
         said = [*(fact.of for fact in self.facts if fact.of not in ends), *self.values.values()]
         return not any(index in p.atoms for p in (*said, *(a.poly for a in self.values)))
 
+    def statements(self) -> Iterator[Poly]:
+        """All that is said beyond the declared sets of single elements."""
+        yield from (fact.of for fact in self.facts)
+        yield from (term(rule.pattern) - rule.value for rule in self.knowledge.rules)
+
     def structure_of(self, a: Atom) -> SetKind | None:
         """The set of matrices that an element's tensor lies in."""
         return self.knowledge.structure.get(f.tensor_of(a))

@@ -103,3 +103,12 @@ refute \sqrt{t}^2 = a \quad \text{for some } t \in \mathbb{R}
 refute \frac{1}{t} = 0 \quad \text{for some } t \in (-1, 1)
 refute t \mathbf{x} = \mathbf{d} \quad \text{for some } t \in \mathbb{R}
 refute A \mathbf{w} = \mathbf{x} \quad \text{for some } \mathbf{w} \in \mathbb{R}^n
+
+section what varies
+size n
+given \mathbf{a} \in \mathbb{R}^2
+random \mathbf{z} \in \mathbb{R}^n \sim \mathcal{N}(0, \mathbf{I})
+claim \operatorname{argmin}_{w \in \mathbb{R}} (w - \operatorname{sign}[a_1])^2 = \lim_{\beta \to \infty} \tanh(\beta a_1)
+refute \operatorname{argmin}_{\mathbf{w} \in \mathbb{R}^2} (w_1 - w_2)^2 = \lim_{\beta \to \infty} \tanh(\beta \mathbf{a})
+refute \operatorname{argmin}_{w \in \mathbb{R}} \lim_{\beta \to \infty} ((w - 1)^2 + 2 \tanh(\beta w)) = 1
+refute \mathbb{E}[\|\mathbf{z} - \mathbf{u}\|] \le 0 \quad \text{for some } \mathbf{u} \in \mathbb{R}^n

@@ -68,3 +68,21 @@ refute \lim_{\beta \to \infty} \operatorname{softmax}[\beta \mathbf{x}]_k = \mat
 refute \det(\mathbf{I} + t A) = 1 + t \operatorname{tr}(A) + O(t^3) \quad \text{as } t \to 0
 refute \|\mathbf{h}\|^2 = O(h_1) \quad \text{as } \mathbf{h} \to 0
 refute \frac{\|\mathbf{h}\|^4}{h_1} = O(\|\mathbf{h}\|) \quad \text{as } \mathbf{h} \to 0
+
+section branches and integrals
+g(x) = \begin{cases} 1 & \sqrt{x} < 1 \\ 0 & \text{otherwise} \end{cases}
+k(x) = \begin{cases} g(x) & x > 0 \\ 0 & \text{otherwise} \end{cases}
+claim \lim_{h \to 0^+} k(h) = 1
+claim \lim_{h \to 0} \int_0^1 h e^{h \sin t} / (1 + t) \, dt = 0
+refute \lim_{h \to 0} k(h) = 1
+refute \lim_{h \to 0} \int_0^1 h^2 e^{-h^4 / t^2} / t^2 \, dt = 0
+
+section what is assumed of the variable
+size n, m
+given a, t \in \mathbb{R}_{>0}
+assume n \le m
+assume a \le t
+claim n = o(m) \quad \text{as } m \to \infty
+claim a = o(t) \quad \text{as } t \to \infty
+refute m = o(n) \quad \text{as } n \to \infty
+refute t = o(a) \quad \text{as } t \to 0

@@ -73,3 +73,8 @@ claim \left. \frac{\partial (x y)}{\partial x} \right|_{y = x} = x
 refute \left. \frac{\partial (x y)}{\partial x} \right|_{y = x} = 2 x
 refute \int_0^{2 \pi} u \cos[u - \mu] \, du = \int_{-\pi}^{\pi} (u + \mu) \cos[u] \, du
 refute \int_0^{2 \pi} \cos[u / 2] \, du = \int_{-\pi}^{\pi} \cos[u / 2] \, du
+
+section one draw
+random z \in \mathbb{R} \sim \mathcal{N}(0, 1)
+assume z > 0
+refute |z| \overset{d}{=} z
