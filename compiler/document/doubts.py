@@ -9,7 +9,7 @@ from eqc.grammar import syntax as s
 from . import calculus
 from .events import is_probability
 from .slices import Slice
-from .symbols import Kind, mentions, shown, walk, word_of
+from .symbols import Kind, mention_in, mentions, shown, walk, word_of
 
 
 def has_idle_derivative(own: Slice, sides: Sequence[s.Node]) -> bool:
@@ -27,6 +27,10 @@ def has_idle_derivative(own: Slice, sides: Sequence[s.Node]) -> bool:
 
 def doubt_unrelated(own: Slice, sides: Sequence[s.Node], hypotheses: Sequence[s.Node]) -> None:
     """An identity brings in no new name. An equation that does states something of it."""
+    for name in filter(None, map(mention_in, sides)):
+        is_free = name.key.kind == Kind.FUNCTION and name.key not in own.pieces and not name.key.is_declared
+        if is_free and not all(name.key in own.behind(side) for side in sides):
+            own.choices.doubt(f"nothing else defines {shown(name.key)}, so this may")
     if any(key.kind == Kind.DENSITY for key in own.behind(sides[0])):
         return
     known = own.inputs([sides[0], *hypotheses])

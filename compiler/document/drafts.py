@@ -69,7 +69,7 @@ class _Drafter:
         self.distributions = densities.Distributions(own, document.densities, self.statements)
         self.laws = laws_of(document, own, self.statements)
         relate_twins(own, document.evidence, self.statements)
-        self.premises += hypotheses.away_from_kinks(own, self.sides)
+        self.premises += [*hypotheses.away_from_kinks(own, self.sides), *hypotheses.adding_up(own, self.sides)]
 
     @property
     def statements(self) -> list[s.Node]:

@@ -25,10 +25,13 @@ from .symbols import (
     mentions,
     rewritten,
     row,
+    shown,
     walk,
     word,
     word_of,
 )
+
+_SHARES = ("t", "y", "p", "q", "pi")
 
 
 def chain_of(formula: Formula) -> s.Chain | None:
@@ -87,6 +90,18 @@ def premises(document: Document, formula: Formula, own: Slice) -> Iterator[s.Cha
         choice = f"{other.span.text} holds, as line {other.span.line} says"
         if _names(chain) <= values and not is_example and own.choices.holds(choice):
             yield chain
+
+
+def adding_up(own: Slice, sides: Sequence[s.Node]) -> Iterator[s.Node]:
+    """Pages seldom say that a target or a set of shares adds up to 1."""
+    for node in (node for node in walk(sides) if isinstance(node, s.Row)):
+        for _, end in calculus.terms(node.items):
+            sign, name = (None, *node.items[:end])[-2:]
+            if not (sign and word_of(sign) == "sum" and isinstance(name, Mention) and name.is_plain and name.indices):
+                continue
+            is_share = name.key.stem.text in _SHARES and name.key not in own.pieces and not name.key.is_declared
+            if is_share and own.choices.holds(f"{shown(name.key)} adds up to 1"):
+                yield s.Chain(NOWHERE, (row(sign, name), row(s.Number(NOWHERE, "1"))), (s.Operator(NOWHERE, "="),))
 
 
 def away_from_kinks(own: Slice, sides: Sequence[s.Node]) -> list[s.Node]:

@@ -245,6 +245,8 @@ class Lexicon:
         is_norm = bool((fence := fence_of(item)) and fence.opening == "‖") or word_of(item) == "D"
         sub = item.sub if is_norm or item.sub is None else self.read(item.sub, are_sizes)
         base = item.base if isinstance(item.base, s.Glyph) else self.read(item.base)
+        if word_of(item) in ("sum", "prod") and _only_excludes(item.sub):
+            item = replace(item, sup=None)
         is_limit = are_sizes or word_of(item) in ("sum", "prod")
         return replace(item, base=base, sub=sub, sup=self._power(item.sup, is_limit, is_limit))  # type: ignore[arg-type]
 
@@ -367,6 +369,12 @@ def key_of(entity: Entity) -> Key:
 def is_own(entity: object, scope: Scope) -> bool:
     """Is it a comment's, and not the prelude's?"""
     return any(entity is other for other in scope.declared())
+
+
+def _only_excludes(script: s.List | None) -> bool:
+    """`j \\ne i` runs over all the others, whatever stands above it."""
+    first, *rest = script.items if script else (None,)
+    return isinstance(first, s.Chain) and first.relations[0].text == "≠" and not rest
 
 
 def _is_bracket(node: s.Node) -> bool:

@@ -73,6 +73,8 @@ class Argument:
             if previous and formula.arrow and self.parts[previous].role == Role.DEFINITION:
                 _let_letter_stand_for(previous, formula)
             part = self.parts[formula] = self._part(formula, previous)
+            if part.role == Role.CLAIM and not formula.is_inline:
+                self._name_in_passing(formula)
             self.conditions += [formula] if part.role == Role.CONDITION else []
             if formula.number and _ABBREVIATES.search(formula.before):
                 self._abbreviate(formulas[formula.number - 1], formula)
@@ -83,6 +85,13 @@ class Argument:
         if name and body and not (long.relations or short.relations):
             short.is_defining = True
             self.definitions.setdefault(name.key, []).append(Definition(short, name, (body,)))
+
+    def _name_in_passing(self, formula: Formula) -> None:
+        """`-\\log p = \\xi(t, y) = \\dots` defines ξ, if it is new."""
+        for position, member in list(enumerate(formula.members))[1:]:
+            name, bodies = _name(member.node), _equal_members(formula, position)
+            if name and bodies and name.key.kind == Kind.FUNCTION and not name.key.is_declared:
+                self.definitions.setdefault(name.key, [Definition(formula, name, bodies, is_fallback=True)])
 
     def _part(self, formula: Formula, previous: Formula | None) -> Part:
         signs = [relation.text for relation in formula.relations]
@@ -128,6 +137,7 @@ class Argument:
         is_index = (
             formula.is_inline and left.key.is_letter and left.key.stem.text in "ijklmnt" and not formula.is_defining
         )
+        is_index |= left.key.is_letter and bool(bodies) and _counts(bodies[0])
         if (is_listed and not left.brackets) or is_index or any(isinstance(x, s.Colon) for x in walk(left.indices)):
             return Part(Role.CONDITION)
         is_number = bool(bodies) and not any(mentions(bodies))
@@ -191,6 +201,12 @@ def _name(node: s.Node | None) -> Mention | None:
         return None
     is_named = (mention_in(x) or word_of(unwrap(x)) == "dots" for x in name.arguments)
     return name if all(is_named) else None
+
+
+def _counts(node: s.Node) -> bool:
+    """Is it `1 \\dots n`?"""
+    first, *rest = items_of(node)
+    return isinstance(first, s.Number) and bool(rest) and word_of(rest[0]) == "dots"
 
 
 def _index_counts(function: Mention | None) -> list[int]:
