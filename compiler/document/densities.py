@@ -96,6 +96,7 @@ class Distributions:
                 replace(head, power=None, brackets=s.Fenced(NOWHERE, "(", s.List(NOWHERE, items, marks), ")"))
             )
             self.slice.choices.assume(f"{shown(head.key)} is any distribution")
+            self.slice.any_laws |= {x.key for x in uses}
             stated = (d for x in everywhere for d in self.slice.argument.definitions.get(x.key, ()))
             if any(name.key in rest for d in stated for name in mentions(d.left.arguments[:1])):
                 self.slice.choices.doubt(f"the page says more of {shown(head.key)} than was used")

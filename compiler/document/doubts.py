@@ -31,7 +31,11 @@ def doubt_unrelated(own: Slice, sides: Sequence[s.Node], hypotheses: Sequence[s.
         is_free = name.key.kind == Kind.FUNCTION and name.key not in own.pieces and not name.key.is_declared
         if is_free and not all(name.key in own.behind(side) for side in sides):
             own.choices.doubt(f"nothing else defines {shown(name.key)}, so this may")
-    if any(key.kind == Kind.DENSITY for key in own.behind(sides[0])):
+    laws = [[key for key in own.behind(side) if key.kind == Kind.DENSITY] for side in sides]
+    for keys, others, other in zip(laws, laws[::-1], sides[::-1], strict=True):
+        if (free := [key for key in keys if key in own.any_laws]) and not others and any(mentions(other)):
+            own.choices.doubt(f"only one side has {shown(free[0])}, so it may say what that is")
+    if laws[0]:
         return
     known = own.inputs([sides[0], *hypotheses])
     new = [key for key in own.inputs(sides[1]) if key not in known and key.kind != Kind.DENSITY]

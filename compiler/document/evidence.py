@@ -11,7 +11,7 @@ from eqc.compiler.elaborate.names.scopes import unwrap
 from eqc.grammar import syntax as s
 
 from . import spellings
-from .page import FORMULA, Formula
+from .page import FORMULA, Formula, nearest
 from .symbols import Key, Kind, Mention, items_of, mention_in, mentions, row, word_of
 
 
@@ -60,9 +60,8 @@ class Evidence:
             gap, is_near = at.number - fact.formula.number, fact.formula.passage == at.passage
             return (0 if fact.formula.sentence == at.sentence else 1 + 2 * (not is_near) + (gap < 0)), abs(gap)
 
-        return sorted(
-            (fact for fact in self.facts.get(key, ()) if fact.formula.section in ("", at.section)), key=distance
-        )
+        near = nearest(self.facts.get(key, ()), at)
+        return sorted((fact for fact in near if fact.formula.section in ("", at.section)), key=distance)
 
     def qualities(self, key: Key, at: Formula) -> frozenset[Quality]:
         """What is said on the way to `at`, or in its passage."""

@@ -301,7 +301,8 @@ class Lexicon:
         below, above = tuple(map(self.read, indices)), self._power(power)
         brackets = following if following and _is_bracket(following) else None
         is_plain = not (label or indices or symbol.bold)
-        if is_plain and not brackets and stem not in self.indices and (is_size or stem in self.sizes):
+        is_call = brackets and (bare, symbol.bold, label) in self.functions
+        if is_plain and not is_call and stem not in self.indices and (is_size or stem in self.sizes):
             return Mention(symbol.span, Key(stem, kind=Kind.SIZE), power=above)
         is_function = (bare, symbol.bold, label) in self.functions and (
             brackets or not is_plain or stem not in self.indices

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from bisect import bisect
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Protocol, TypeVar
 
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
@@ -27,7 +29,7 @@ _MARKUP = re.compile(
 )
 _FULL_STOP = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bs\.t)(?<!\bw\.r\.t)[.!?](?:\s|$)|\\item\b|\n[ \t]*+[-*] ")
 _DEFINING = re.compile(r":=|\\(coloneqq?|triangleq|equiv|doteq)|def|\\(Delta|triangle)\b")
-_LONGEST_SENTENCE, _LONGEST_ENDING = 400, 80
+_LONGEST_SENTENCE, _LONGEST_ENDING, _NEAREST = 400, 80, 24
 
 
 @dataclass(eq=False)
@@ -64,6 +66,20 @@ class Formula:
     statement: s.Statement | None = None
     """As a spec would have it, if it could. For a claim in a `for` block, that is the block with this claim alone."""
     is_comment: bool = False
+
+
+class _Stated(Protocol):
+    @property
+    def formula(self) -> Formula: ...
+
+
+S = TypeVar("S", bound=_Stated)
+
+
+def nearest(statements: Sequence[S], at: Formula) -> Sequence[S]:
+    """Those on either side of `at`, of some in the page's order. So a long page costs no more for each step."""
+    position = bisect(statements, at.number, key=lambda statement: statement.formula.number)
+    return statements[max(0, position - _NEAREST) : position + _NEAREST]
 
 
 @dataclass(eq=False)

@@ -11,7 +11,7 @@ from eqc.grammar import syntax as s
 
 from . import calculus, layers
 from .choices import Choices
-from .page import Formula
+from .page import Formula, nearest
 from .roles import INTRODUCES, Argument, Definition
 from .symbols import (
     NOWHERE,
@@ -53,6 +53,8 @@ class Slice:
         self.keys = dict[Key, None]()
         self.variables = set[Key]()
         """Those of distributions, which no definition ties down."""
+        self.any_laws = set[Key]()
+        """The densities that are read as any at all."""
         self.deepest = 0
         """The earliest layer, counted back from the one that the page spells out, that the step differentiates by."""
 
@@ -84,7 +86,11 @@ class Slice:
                 abs(gap),
             )
 
-        found = (d for d in self.argument.definitions.get(key, ()) if self._is_in_reach(d) and self._bodies(d))
+        found = (
+            d
+            for d in nearest(self.argument.definitions.get(key, ()), self.at)
+            if self._is_in_reach(d) and self._bodies(d)
+        )
         return sorted(found, key=nearness)
 
     def _is_aside(self, formula: Formula) -> bool:
