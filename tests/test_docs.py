@@ -1,4 +1,4 @@
-"""The manual's examples run. A page's blocks run in order, in one folder; a spec that starts `% NAME.eq` is saved."""
+"""The manual's examples run. A page's blocks run in order, in one folder; one that starts `% NAME.eq` is saved."""
 
 import re
 import shlex
@@ -22,7 +22,7 @@ def reproducible(printed):
 
 
 @pytest.mark.parametrize(
-    "page", [name for name, blocks in PAGES.items() if {"eq", "python", "sh"} & dict(blocks).keys()]
+    "page", [name for name, blocks in PAGES.items() if {"eq", "latex", "python", "sh"} & dict(blocks).keys()]
 )
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -34,8 +34,8 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
                 assert [verdict for verdict in eqc.verify("claims.eq") if not verdict.passed] == []
             else:
                 assert isinstance(eqc.loads(text), eqc.Model)
-            if named := re.match(r"% (\w+\.eq)\n", text):
-                Path(named[1]).write_text(text)
+        if named := re.match(r"% (\w+\.(?:eq|tex))\n", text):
+            Path(named[1]).write_text(text)
         elif language == "python":
             exec(text, variables)
         elif language == "console":

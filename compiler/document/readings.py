@@ -122,7 +122,7 @@ class _Names:
 
     def _new_name(self, key: str) -> str:
         """The page's own letter for it, if the reading has no other use for that."""
-        solved = (x for x, value in self.solutions.items() if value == sp.Symbol(key))
+        solved = (x for x, value in self.solutions.items() if str(value) == key)
         letters = (letter for x in (key, *solved) if (letter := self.letters.get(x)))
         return next((x for x in letters if x not in self.chosen.values()), f"n_{{\\mathrm{{s{len(self.chosen) + 1}}}}}")
 
