@@ -63,7 +63,7 @@ class MarkdownReader(Reader):
 
     def read(self, source: Source) -> Iterator[Piece]:
         self.at, self.endless = 0, set()
-        self.is_jekyll = source.cell is None and len(_DOUBLE.findall(source.text)) >= len(_SINGLE.findall(source.text))
+        self.is_jekyll = source.cell is None and len(_DOUBLE.findall(source.text)) > len(_SINGLE.findall(source.text))
         return self._blocks(source, 0, len(source.lines), 0)
 
     def _blocks(self, source: Source, first: int, last: int, depth: int) -> Iterator[Piece]:
@@ -158,7 +158,7 @@ class MarkdownReader(Reader):
         if (closing := self.closing(text, word, pattern, end, block.end)) is None:
             return [unclosed(Span(source, start, end))], end
         after = text[closing.end() : closing.end() + _SIGHT].partition("\n")[0]
-        is_in_sentence = bool(re.search(r"[A-Za-z]{2}", before) or re.match(r"[^\w({]*[A-Za-z]{2}", after))
+        is_in_sentence = bool(re.search(r"[A-Za-z]{2}", before) or re.match(r"[^\w({<]*[A-Za-z]{2}", after))
         is_inline = word == "$$" and self.is_jekyll and is_in_sentence and "\n" not in text[start : closing.end()]
         span = Span(source, start, closing.end()) if found["name"] else Span(source, end, closing.start())
         return list(self.mathematics(span, is_inline, _QUOTES if _QUOTES.match(before) else None)), closing.end()
