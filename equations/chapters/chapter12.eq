@@ -104,12 +104,10 @@ given \Pr(a, b, c, d) \quad a, b, c, d \in [M]
 claim \Pr(a, b, c, d) = \Pr(a) \times \Pr(b | a) \times \Pr(c | a, b) \times \Pr(d | a, b, c)  \tag{12.14}
 
 section autoregressive
-% The same for any length.
-size M
-given t_n \in [M] \quad n \in [N]
-given \Pr(t_1, \dots, t_N)
+% For any length, let p_n be the probability of the first n tokens. A conditional is the ratio of two of them.
+given p_n \in (0, 1] \quad n \in \{1, \dots, N\}
 
-claim \Pr(t_1, t_2, \dots, t_N) = \Pr(t_1) \prod_{n=2}^{N} \Pr(t_n | t_1, \dots, t_{n-1})  \tag{12.15}
+claim p_N = p_1 \prod_{n=2}^{N} \frac{p_n}{p_{n-1}}  \tag{12.15}
 
 section position
 % A code Π for each position, added to the queries and keys, is what lets attention tell the order.
