@@ -12,7 +12,19 @@ from eqc.grammar import syntax as s
 from eqc.grammar.keywords import CLAIMS
 
 from .page import FORMULA, Formula
-from .symbols import Key, Kind, Mention, bound_letters, items_of, mention_in, mentions, rewritten, walk, word_of
+from .symbols import (
+    Key,
+    Kind,
+    Mention,
+    bound_letters,
+    items_of,
+    mention_in,
+    mentions,
+    outcomes,
+    rewritten,
+    walk,
+    word_of,
+)
 
 _SETS_UP = re.compile(
     r"\b(set(ting)?|solv\w+|stationary|subject to|s\.t|such that|so that|satisf\w+|requir\w+|constrain\w*|conditions?"
@@ -235,7 +247,7 @@ def _equal_members(formula: Formula, position: int) -> tuple[s.Node, ...]:
 
 
 def _is_same(a: Mention, b: Mention) -> bool:
-    return (a.key, a.indices, a.arguments) == (b.key, b.indices, b.arguments)
+    return (a.key, a.indices, a.arguments, outcomes(a)) == (b.key, b.indices, b.arguments, outcomes(b))
 
 
 def _is_alike(a: Mention, b: Mention) -> bool:

@@ -24,6 +24,7 @@ from .symbols import (
     listed,
     mention_in,
     mentions,
+    outcomes,
     row,
     shown,
     walk,
@@ -289,7 +290,7 @@ def _serves(definition: Definition, name: Mention) -> bool:
     """A function's definition serves a call at other arguments only if its own are plain variables."""
     left = definition.left
     if not name.brackets or name.arguments == left.arguments:
-        return name.key.kind != Kind.DENSITY or bool(name.brackets)
+        return name.key.kind != Kind.DENSITY or (bool(name.brackets) and outcomes(name) == outcomes(left))
     formals = [mention_in(argument) for argument in left.arguments]
     is_general = all(x and not x.brackets and (not x.key.label or x.key.label.isdigit()) for x in formals)
     return is_general and len(formals) == len(name.arguments) and name.key.kind == Kind.FUNCTION
