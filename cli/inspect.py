@@ -18,6 +18,7 @@ def print_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
 
 def check(spec: str, settings: Sequence[str], explain: bool) -> None:
     from eqc.runtime.compilation import cache, loader
+    from eqc.runtime.compilation.extraction import model_of, taken_from
 
     from .options import parse_settings
 
@@ -28,6 +29,7 @@ def check(spec: str, settings: Sequence[str], explain: bool) -> None:
         read, overrides, sizes = saved.spec, {**saved.settings, **parse_settings(settings)}, saved.found
     else:
         read, overrides, sizes = loader.find(spec), parse_settings(settings), {}
+    taken, read = taken_from(read), model_of(read)
 
     def elaborated() -> dict[str, Any]:
         if "sympy" not in sys.modules:
@@ -45,6 +47,11 @@ def check(spec: str, settings: Sequence[str], explain: bool) -> None:
         print(statement, *(f"    {line}" for line in lines), sep="\n")
     if explain:
         print()
+    if taken:
+        print("Taken from the page:")
+        for place, statement, notes in taken:
+            print(f"  {place}: {statement}" + (f"\n      {notes}" if notes else ""))
+        print("A parameter with no first value there starts as it would in a spec.\n")
     print_table([("name", "written", "kind", "shape"), *found["rows"]])
     count, waiting = found["count"], ", ".join(found["waiting"])
     more = f", and those of {waiting}, which the data's shapes will fix" if waiting else ""

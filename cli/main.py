@@ -40,7 +40,7 @@ def _file(*names: str, **details: Any) -> Decorator:
     return option(*names, type=click.Path(path_type=Path, readable=False), **details)
 
 
-_SPEC = "SPEC is a .eq file, file.eq:SECTION, or a model of the library."
+_SPEC = "SPEC is a .eq file, file.eq:SECTION, a document, or a model of the library."
 _SET = option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Override a size or a constant.")
 _SEED = option("--seed", type=int, help="Fixes first values, minibatches and draws.")
 _TIMEOUT = option("--timeout", default=10.0, metavar="SECONDS", show_default=True, help="The limit for each claim.")
@@ -130,6 +130,16 @@ def verify(files: list[str], timeout: float, steps: bool, as_json: bool, lists_a
     from .verify import verify
 
     sys.exit(verify(files, timeout, steps, as_json, lists_all, fail_on))
+
+
+@app.command(epilog="DOCUMENT is a .tex, .md or .ipynb file, or DOCUMENT:SECTION.")
+@argument("document")
+@_TIMEOUT
+def extract(document: str, timeout: float) -> None:
+    """Print the spec that a document is read as."""
+    from .extract import extract
+
+    print(extract(document, timeout), end="")
 
 
 @app.command(epilog=_SPEC)

@@ -22,6 +22,7 @@ from eqc.runtime import checkpoint, evaluation, feeding
 from eqc.runtime.backends.select import Backend
 from eqc.runtime.compilation import loader
 from eqc.runtime.compilation.cache import write_atomically
+from eqc.runtime.compilation.extraction import model_of
 from eqc.runtime.data import labels, sources
 from eqc.runtime.errors import Diverged, UsageError
 from eqc.runtime.mpi import world
@@ -166,7 +167,7 @@ def _rescue(run: Run, split: sources.Split, saver: Checkpointer | None, plot: Pa
 
 
 def _resumed(options: Common, path: str) -> Session:
-    spec = loader.find(options.spec) if options.spec and not loader.is_checkpoint(options.spec) else None
+    spec = model_of(loader.find(options.spec)) if options.spec and not loader.is_checkpoint(options.spec) else None
     seed = options.seed and positive("the seed", options.seed, 0)
     saved = checkpoint.read(path)
     session = checkpoint.restore(saved, spec, parse_settings(options.settings), options.dtype, options.backend, seed)

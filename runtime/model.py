@@ -21,6 +21,7 @@ from eqc.runtime.train.loop import Run, positive
 
 from . import checkpoint, evaluation, feeding
 from .compilation import loader
+from .compilation.extraction import model_of
 from .data import frames, labels, validation
 from .errors import UsageError
 from .manifest import Array, RequestKind
@@ -35,7 +36,7 @@ def load(
     spec: str | os.PathLike[str], set: Mapping[str, Any] | None = None, dtype: str | None = None, backend: str = "cpu",
     seed: int | None = None,
 ) -> Model:  # fmt: skip
-    """Open a `.eq` file, `file.eq:SECTION`, a model of the library, or a checkpoint.
+    """Open a `.eq` file, `file.eq:SECTION`, a document, a model of the library, or a checkpoint.
 
     `set` overrides sizes and constants. `dtype` and `seed` default to the checkpoint's, or to float32 and 0.
     """
@@ -60,7 +61,7 @@ def derive(
     format: str = "unicode",
 ) -> str:
     """The backward pass of a spec, a checkpoint or a model, as terminal text, as LaTeX, or as claims."""
-    found = spec._session.spec if isinstance(spec, Model) else checkpoint.spec_of(os.fspath(spec))
+    found = spec._session.spec if isinstance(spec, Model) else model_of(checkpoint.spec_of(os.fspath(spec)))
     by = [wrt] if isinstance(wrt, str) else wrt or ()
     text = display.Derivation(backward_pass(found, of or "", by, format))
     text.typeset = lambda: backward_pass(found, of or "", by, "latex")
@@ -72,7 +73,7 @@ def open_session(name: str, settings: Mapping[str, Any], dtype: str | None, back
         return checkpoint.restore(
             checkpoint.read(name), None, settings, _named(dtype), backend, seed and positive("the seed", seed, 0)
         )
-    return _fresh(loader.find(name), settings, dtype, backend, seed)
+    return _fresh(model_of(loader.find(name)), settings, dtype, backend, seed)
 
 
 def _named(dtype: Any) -> str | None:

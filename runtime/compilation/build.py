@@ -39,7 +39,7 @@ def within_limits() -> Iterator[None]:
 
 
 @cache
-def _load_parser() -> None:
+def load_parser() -> None:
     def packed() -> str:
         return b64encode(zlib.compress(PARSER.saved())).decode()
 
@@ -49,7 +49,7 @@ def _load_parser() -> None:
 class Build:
     def __init__(self, spec: Spec, settings: Mapping[str, Any], found: Mapping[str, int]) -> None:
         """`found` has the sizes that the data has shown."""
-        _load_parser()
+        load_parser()
         self.source, importer = spec.sources()
         sink, self.found = DiagnosticSink(), found
         overrides = {

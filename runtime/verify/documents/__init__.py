@@ -5,4 +5,5 @@ assistant   what a worker does for them; memory keeps what it finds between runs
 findings    what the answers for a formula's links add up to, in the page's terms
 referee     the order of the work, and each display's part in the Review
 review      the Review itself; wording has its text
+transcript  the readings that were judged, as one spec
 """
