@@ -162,6 +162,9 @@ def new_variable(name: s.Node, scope: Scope) -> tuple[Entity, Entity | None, Sco
     variable, symbol = clauses.read_formal(name, inner), as_symbol(name)
     variable.varied = True
     outside = scope.find(symbol) if symbol else None
+    if outside and outside.indices and scope.lies_in_claim and not outside.entity.is_scalar:
+        message = f"{name.span.text} is an element of {outside.entity.key}, and cannot vary by itself"
+        raise error_at(Code.UNSUPPORTED, message, name.span, "give the variable a letter of its own")
     is_same = outside and outside.entity.name == variable.name and not outside.entity.is_callable
     return variable, outside.entity if outside and is_same else None, inner
 

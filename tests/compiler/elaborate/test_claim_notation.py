@@ -31,6 +31,7 @@ L = t^2
         (r"e^t \le 1 + O(t) \quad \text{as } t \to 0", "an order can only be a term"),
         (r"e^t = e^{O(t)} \quad \text{as } t \to 0", "an order can only be a term"),
         (r"e^t = 1 + O(t) = 1 \quad \text{as } t \to 0", "cannot lose an order"),
+        (r"\lim_{x_1 \to 0} \|\mathbf{x}\| = \|\mathbf{x}\|", "cannot vary by itself"),
         (r"\lim_{\mathbf{x} \to 0} \|\mathbf{x}\| = 0", "one number"),
         (r"\lim_{n \to \infty} \|\mathbf{x}\| / n = 0", "cannot follow it"),
         (r"a t \propto t", "proportional in what"),

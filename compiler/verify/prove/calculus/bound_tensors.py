@@ -26,6 +26,7 @@ from eqc.compiler.verify.prove.unfold import Unfolder
 
 REQUESTS = (ops.LIMIT, ops.INFIMUM, ops.MINIMISER)
 _TOTAL = (*Combine, MatrixOp.DET, MatrixOp.SPECTRAL_NORM, MatrixOp.SINGULAR_VALUES, MatrixOp.EXPM, MatrixOp.PINV_T)
+_MAY_DIVERGE = (kinds.INTEGRAL, kinds.INTEGRAL_OVER, kinds.SERIES, kinds.AVERAGE)
 End = tuple[Poly, int, bool]
 """A value, 1 if it is the lower end and −1 if it is the upper, and whether it is left out."""
 
@@ -121,6 +122,11 @@ class BoundTensor:
                 matrix = b.array((i, j), value([*at[:-2], i.poly, j.poly]), (size, size))
                 return lo == ONE and is_definite(tactics, POSITIVE, matrix, here, 1)
         return self.kind == SetKind.REAL
+
+    def converges(self, p: Poly, context: Context) -> bool:
+        """Has each integral and series that depends on the tensor a closed form, all over its set?"""
+        left = p.inner(*_MAY_DIVERGE) and self.tactics.levels[1](p, context).inner(*_MAY_DIVERGE)
+        return not any(self.unknown.occurs_in(a.poly) for a in left)
 
     def defines(self, exprs: Sequence[Expr], value: Value, context: Context) -> bool:
         """Do the parts of these expressions that depend on the tensor have values there?

@@ -38,7 +38,6 @@ from .bound_tensors import BoundTensor
 from .limits import Tendency, limit
 
 _MOST_MAPS = 2
-_UNBOUNDED = (kinds.INTEGRAL, kinds.INTEGRAL_OVER, kinds.SERIES, kinds.AVERAGE)
 
 
 @dataclass(frozen=True)
@@ -113,8 +112,7 @@ class Objective:
         return self.tensor.contains(v, self.context) and self._has_value(v, self.context)
 
     def _has_value(self, v: Value, context: Context) -> bool:
-        left = self.value.inner(*_UNBOUNDED) and self.tactics.levels[1](self.value, context).inner(*_UNBOUNDED)
-        return not any(self.w.occurs_in(a.poly) for a in left) and self.tensor.defines([self.source], v, context)
+        return self.tensor.converges(self.value, context) and self.tensor.defines([self.source], v, context)
 
     def is_least_at(self, v: Value) -> bool:
         if not self.admits(v):

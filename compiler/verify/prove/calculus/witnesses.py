@@ -65,7 +65,8 @@ class _Witnesses:
         is_one_equation = is_scalar and not later and self.link.relation == Relation.EQUAL
         if is_one_equation and self.tactics.attempt(partial(self._by_continuity, tensor, gap)):
             return True
-        return any(self.tactics.attempt(partial(self._serves, tensors, gap, v)) for v in self._guesses(tensor, gap))
+        guesses = self._guesses(tensor, gap) if tensor.converges(gap, self.context) else ()
+        return any(self.tactics.attempt(partial(self._serves, tensors, gap, v)) for v in guesses)
 
     def _serves(self, tensors: Sequence[BoundTensor], gap: Poly, v: Value) -> bool:
         tensor, *later = tensors

@@ -112,3 +112,6 @@ claim \operatorname{argmin}_{w \in \mathbb{R}} (w - \operatorname{sign}[a_1])^2 
 refute \operatorname{argmin}_{\mathbf{w} \in \mathbb{R}^2} (w_1 - w_2)^2 = \lim_{\beta \to \infty} \tanh(\beta \mathbf{a})
 refute \operatorname{argmin}_{w \in \mathbb{R}} \lim_{\beta \to \infty} ((w - 1)^2 + 2 \tanh(\beta w)) = 1
 refute \mathbb{E}[\|\mathbf{z} - \mathbf{u}\|] \le 0 \quad \text{for some } \mathbf{u} \in \mathbb{R}^n
+claim \int_0^1 (1 + t) x \, dx = 1 \quad \text{for some } t \in \mathbb{R}
+refute t \int_{\mathbb{R}^n} e^{t \|\mathbf{w}\|^2} \, d\mathbf{w} = 0 \quad \text{for some } t \in \mathbb{R}
+refute t \mathbb{E}[e^{(1 + t) z_1^2}] = 0 \quad \text{for some } t \in \mathbb{R}
