@@ -9,18 +9,21 @@ from eqc.compiler.verify.refute import Counterexample, Held, Inconclusive
 from eqc.equations import library_files
 from support.claims import sections
 
+BEYOND_SEARCH = {"2.3-level", "5.3", "5.6", "5.12", "5.15", "5.30", "5.31", "5.34-total", "6.1-rest"}
+"""They minimise or integrate a function that has no formula."""
+
 
 @pytest.mark.parametrize("chapter", range(2, 8))
 def test_each_claim_survives_a_search_and_each_refute_does_not(chapter):
-    """Mostly by the quick search, to save time. What no search can evaluate, such as an argmin, must be proved."""
+    """Mostly by the quick search, to save time. Those that it cannot evaluate must be proved."""
     for section in sections(library_files("chapters")[f"chapter{chapter}"].read_text(encoding="utf-8")):
         for claim in section.claims:
             assert isinstance(claim, Claim), claim.errors
             expected = Held if claim.keyword == "claim" else Counterexample
             for link in range(len(claim.links)):
                 outcome = Attempt(Method.QUICK, link, 60, 60).run(section.theory, claim)
-                needs_proof = isinstance(outcome, Inconclusive) and expected is Held
-                if needs_proof and Attempt(Method.PROVE, link, 60, 60).run(section.theory, claim):
+                if isinstance(outcome, Inconclusive) and claim.tag in BEYOND_SEARCH:
+                    assert Attempt(Method.PROVE, link, 60, 60).run(section.theory, claim), claim.tag
                     continue
                 if not isinstance(outcome, expected | Counterexample):
                     outcome = Attempt(Method.THOROUGH, link, 60, 60).run(section.theory, claim)
