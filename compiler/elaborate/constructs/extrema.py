@@ -18,6 +18,7 @@ from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import SpecError, error_at
 
 from . import symbolic_requests, variables
+from .cancellation import refuse_cancelled
 from .iterative import fixed_points
 
 _CONVEX_SETS = (SetKind.REAL, SetKind.SYM, SetKind.SPD, SetKind.SIMPLEX)
@@ -74,6 +75,7 @@ def _exactly(term: t.Solve, shape: Value, domain: Domain, env: Env) -> Value:
     value = env.bind({term.variable: variable}).lower(term.body)
     if value.axes or complex_notation.holds_complex(value, env):
         raise env.mismatch(f"{term.operator} needs a real scalar, not {env.describe(value)}", value)
+    refuse_cancelled(first, term.body, [value.body], variable, term.hidden, env)
     variables.forget_restrictions(first, variable, term.hidden, env)
     objective, is_position = env.store(Value(sign * value.body)).body, term.operator.startswith("arg")
     if is_position:

@@ -12,7 +12,7 @@ from eqc.compiler.ir.expr import reads
 from eqc.compiler.ir.program import Domain, reachable
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import error_at
+from eqc.grammar.diagnostics import Span, error_at
 
 _REPLACEABLE = (*INPUTS, EntityKind.RANDOM, EntityKind.CONST, EntityKind.DEFINED)
 
@@ -20,6 +20,11 @@ _REPLACEABLE = (*INPUTS, EntityKind.RANDOM, EntityKind.CONST, EntityKind.DEFINED
 def behind(part: object, env: Env) -> list[Entity]:
     """The names that these terms use, and all that those are defined from."""
     return reachable(env.globals.uses(part), lambda entity: env.globals.needs.get(entity, ()))
+
+
+def statements_behind(part: object, env: Env) -> frozenset[Span]:
+    clauses = (clause for entity in behind(part, env) for clause in env.globals.clauses.get(entity, ()))
+    return frozenset(clause.statement.span for clause in clauses)
 
 
 def following(body: t.Term, variable: Entity, hidden: Entity | None, env: Env) -> t.Term:
@@ -48,13 +53,18 @@ def domain_of(name: Value, env: Env) -> Domain:
     return env.builder.tensors[key].domain
 
 
+def varying_with(variable: Value, hidden: Entity | None, env: Env) -> set[str]:
+    """The tensors that are computed from the variable, or from the name that it hides."""
+    names = [read.name for read in reads(variable.body)]
+    names += env.builder.groups.get(hidden.key, [hidden.key]) if hidden and hidden.key in env.builder.tensors else []
+    return set(env.builder.program().descendants(names))
+
+
 def forget_restrictions(first: int, variable: Value, hidden: Entity | None, env: Env) -> None:
     """Those from the position `first` on that concern the variable say where it ranges, and not where a claim holds."""
     if env.sizes.is_lenient or not (noted := env.theory.restrictions[first:]):
         return
-    names = [read.name for read in reads(variable.body)]
-    names += env.builder.groups.get(hidden.key, [hidden.key]) if hidden and hidden.key in env.builder.tensors else []
-    varying = set(env.builder.program().descendants(names))
+    varying = varying_with(variable, hidden, env)
     env.theory.restrictions[first:] = [
         found for found in noted if varying.isdisjoint(read.name for read in reads(found.subject))
     ]

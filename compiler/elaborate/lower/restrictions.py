@@ -227,14 +227,23 @@ def _is_defined(span: Span) -> str:
     return f"{' '.join(span.text.split())} is defined"
 
 
-def of_claim(own: Sequence[Restriction], statements: frozenset[Span], env: Env) -> tuple[Restriction, ...]:
-    """Those of the `statements` that it reads, and its own."""
+def is_of_sign(found: Restriction) -> bool:
+    """Does it say that its subject is not 0, or not negative?"""
+    signs = (Relation.UNEQUAL, Relation.GREATER, Relation.AT_LEAST)
+    return found.words in (_EVERY_ELEMENT, *(_WORDS[sign] for sign in signs))
 
+
+def of_statements(statements: frozenset[Span], env: Env) -> Iterator[Restriction]:
     def is_read(found: Restriction) -> bool:
         at = found.statement
         return any(span.source is at.source and span.start <= at.start < span.end for span in statements)
 
-    return tuple(dict.fromkeys(_settled(found, env) for found in (*filter(is_read, env.theory.restrictions), *own)))
+    return filter(is_read, env.theory.restrictions)
+
+
+def of_claim(own: Sequence[Restriction], statements: frozenset[Span], env: Env) -> tuple[Restriction, ...]:
+    """Those of the `statements` that it reads, and its own."""
+    return tuple(dict.fromkeys(_settled(found, env) for found in (*of_statements(statements, env), *own)))
 
 
 def _settled(found: Restriction, env: Env) -> Restriction:

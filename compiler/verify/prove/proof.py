@@ -157,7 +157,8 @@ class _Proof:
         others = {x: atom(kinds.SYMBOL, name=(self.tactics.speller.atom(x) + "′",)).poly for x in loops}
         left, right = (self.unfolder.exposed(side, names, set()) for side in (proposition.left, proposition.right))
         hidden = any(self.graph.program.definitions[name] or name in self.graph.laws for name in names)
-        if hidden or left.inner(kinds.AVERAGE) or right.inner(kinds.AVERAGE):
+        has_no_ratio = self.link.relation == Relation.PROPORTIONAL and not right
+        if hidden or has_no_ratio or left.inner(kinds.AVERAGE) or right.inner(kinds.AVERAGE):
             raise NoProof
 
         def varies(a: Atom) -> bool:

@@ -1,4 +1,4 @@
-"""Pages without declarations. A display that is a step ends in a mark of what must become of it; any other is no claim."""
+"""Pages without declarations. Each step ends in a mark of what must become of it, and nothing else is a claim."""
 
 import re
 from pathlib import Path

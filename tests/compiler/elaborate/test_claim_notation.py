@@ -14,6 +14,7 @@ given \mathbf{x} \in \mathbb{R}^n
 given g, h : \mathbb{R} \to \mathbb{R}
 \sigma(t) = \tanh t
 L = t^2
+M = t^3 / t
 """
 
 
@@ -39,6 +40,11 @@ L = t^2
         (r"\sin t \approx t", "a number's digits"),
         (r"x_j = c \quad \text{for some } c \in \mathbb{R}", "each index could have its own"),
         (r"a \le c \le t \quad \text{for some } c \in \mathbb{R}", "only one link"),
+        (r"\operatorname{argmin}_t t^3 / t = 0", "cancels"),
+        (r"\operatorname{argmin}_t M = 0", "cancels"),
+        (r"\min_t (t^3 / t + 1 / (t - 1)^2) \ge 0", "cancels"),
+        (r"\min_t ((t + 1)^2 + \log t - \log t) = 0", "cancels"),
+        (r"t / t = t + 1 \quad \text{for some } t \in \mathbb{R}", "cancels"),
         (r"\operatorname{argmin}_{a, t} L = 0", "takes one variable"),
     ],
 )

@@ -9,6 +9,7 @@ from functools import partial
 from sympy import Expr
 
 from eqc.compiler.elaborate.constructs import differentials, variables
+from eqc.compiler.elaborate.constructs.cancellation import refuse_cancelled
 from eqc.compiler.elaborate.core.env import Env
 from eqc.compiler.elaborate.core.value import Value
 from eqc.compiler.elaborate.lower import indexing, linear_algebra, restrictions
@@ -87,9 +88,9 @@ def lower_claim(statement: s.Statement, outer: tuple[Quantifier, ...], scope: Sc
     if is_assumed and not all(link.relation.can_be_assumed for link in lowered):
         raise error_at(Code.UNSUPPORTED, "this relation can be claimed, but not assumed", statement.span)
 
-    keyword, reads = ClaimKeyword(statement.keyword), _statements_behind([terms, conditions], env)
+    keyword, reads = ClaimKeyword(statement.keyword), variables.statements_behind([terms, conditions], env)
     claim = _claim(keyword, statement.span, lowered, loops, guard, env)
-    noted = restrictions.of_claim(env.theory.restrictions[first:], _statements_behind(terms, env), env)
+    noted = restrictions.of_claim(env.theory.restrictions[first:], variables.statements_behind(terms, env), env)
     return replace(claim, tag=statement.tag, premises=tuple(premises), reads=reads, restrictions=noted)
 
 
@@ -150,7 +151,9 @@ def _with_witnesses(
     first = len(env.theory.restrictions)
     stated, tensors, inner = witnesses.bound(some, links, env)
     lowered = lower_links(stated, loops, inner, assumed=False)
+    bodies = [side.body for link in lowered for side in (link.left, link.right)]
     for witness, tensor in zip(some, tensors, strict=True):
+        refuse_cancelled(first, sides(stated), bodies, tensor, witness.hidden, env)
         variables.forget_restrictions(first, tensor, witness.hidden, env)
     own = tuple(tensor.body.name for tensor in tensors)
     return [replace(link, witnesses=own) if has else link for link, has in zip(lowered, has_witness, strict=True)]
@@ -163,8 +166,3 @@ def _for_each_or_all(span: Span) -> Exception:
         "the claim between whole tensors, for one",
         "the claim in a `for` block, for one each",
     )
-
-
-def _statements_behind(terms: object, env: Env) -> frozenset[Span]:
-    clauses = (clause for entity in variables.behind(terms, env) for clause in env.globals.clauses.get(entity, ()))
-    return frozenset(clause.statement.span for clause in clauses)
