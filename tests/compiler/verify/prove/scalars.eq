@@ -110,3 +110,9 @@ claim \sum_{k=1}^{\infty} \frac{1}{k^2} = \frac{\pi^2}{6}
 refute \int_a^b |x| dx = \frac{b^2 - a^2}{2}
 refute \int_a^b \mathbb{I}[x > 0] dx = b
 refute \sum_{k=1}^{\infty} \gamma^k = \frac{1}{1 - \gamma}
+
+section ratios
+given a, b \in \mathbb{R}
+claim 2 a^2 \propto_a 3 a^2
+refute a \propto_a 0
+refute a \propto_a b - b
