@@ -7,7 +7,7 @@ orderings       the same questions about a matrix
 slopes          the mean value theorem
 estimates       chains of bounds, best first
 monotone        a bound on a part, carried out through what is monotone in it
-tangents, convexity, inner_products, spectra   the bounds themselves
+tangents, convexity, inner_products, comparisons, spectra   the bounds themselves
 """
 
 from .evident import evident_signs, with_plain_roots

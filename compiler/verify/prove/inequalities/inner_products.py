@@ -49,13 +49,13 @@ def sizes(x: Poly, setting: Setting) -> Iterator[Bound]:
 def _by_triangles(x: Poly, setting: Setting) -> Iterator[Poly]:
     if len(x.terms) > 1:
         for s in itertools.islice(summands(x, setting.context), 1):
-            yield b.sum_over(s.index, s.lo, s.hi, _size(setting.simplify(s.body, s.context)))
-        yield _size(x)
+            yield b.sum_over(s.index, s.lo, s.hi, size_by_factors(setting.simplify(s.body, s.context)))
+        yield size_by_factors(x)
     flat = [(*b.flattened(monomial), c) for monomial, c in x.terms.items()]
-    yield add(b.total(summed, _size(body * c)) for summed, body, c in flat)
+    yield add(b.total(summed, size_by_factors(body * c)) for summed, body, c in flat)
 
 
-def _size(p: Poly) -> Poly:
+def size_by_factors(p: Poly) -> Poly:
     """|p|, factor by factor."""
     c, factors = factorised(p) if p else (0, [])
     parts = (q if q.single and q.single.kind in INDICATORS else f.power(f.absolute(q), e) for q, e in factors)

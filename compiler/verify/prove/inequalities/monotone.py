@@ -14,7 +14,7 @@ from eqc.compiler.verify.prove.terms.polynomial import Atom, Number, Poly, add, 
 from eqc.compiler.verify.prove.theories.extremes import with_one_term
 from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, NONZERO, times
 
-from . import convexity, inner_products, spectra
+from . import comparisons, convexity, inner_products, spectra
 from .setting import Bound, LowerBounds, Setting
 
 _ASSUMED = "use a bound that is known"
@@ -40,11 +40,13 @@ RULES: tuple[LowerBounds, ...] = (
     spectra.by_semidefinite_matrices,
     inner_products.by_covariances,
     inner_products.by_diagonal,
+    comparisons.by_log_ratios,
     convexity.by_gibbs,
     convexity.by_jensen,
     convexity.by_log_det,
     _by_one_term,
     _by_multiples_of_facts,
+    comparisons.by_squared_facts,
 )
 
 
@@ -92,6 +94,8 @@ def _of_power(a: Atom, e: Number, side: int, setting: Setting) -> Iterator[Bound
 
 def _of_atom(a: Atom, side: int, setting: Setting) -> Iterator[Bound]:
     yield from _by_facts(a, side, setting)
+    if a.kind == kinds.SUM and side > 0:
+        yield from comparisons.by_whole(a, setting)
     if a.kind in (kinds.SUM, kinds.INTEGRAL_OVER) and ((a, 1),) not in setting.goal.terms:
         for rule in (convexity.by_gibbs, convexity.by_jensen) if a.poly.inner(kinds.LOG) else (convexity.by_jensen,):
             yield from ((reason, lower * -side) for reason, lower in rule(a.poly * -side, setting))
@@ -109,6 +113,8 @@ def _of_atom(a: Atom, side: int, setting: Setting) -> Iterator[Bound]:
             yield from ((reason, function(q)) for reason, q in bounds(x, side, setting))
         case kinds.PROD | kinds.POW, _ if side > 0:
             yield from convexity.by_arithmetic_mean(a, setting)
+        case kinds.MAX, _ if side < 0:
+            yield from comparisons.by_positions(a, setting)
         case kinds.OPAQUE, _:
             yield from spectra.by_order(a, side, setting)
         case kinds.ELEMENT, _ if side > 0 or not setting.is_nonnegative(a.poly):

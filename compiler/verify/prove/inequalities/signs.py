@@ -21,9 +21,11 @@ from eqc.compiler.verify.prove.theories.extremes import with_one_term
 from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, POSITIVE, Signs
 from eqc.compiler.verify.prove.theories.ranges import summands
 
+from .comparisons import past_kinks
 from .estimates import by_estimates
 from .evident import evident_signs
 from .samples import is_hopeless
+from .setting import Setting
 from .slopes import by_slopes
 from .tangents import by_tangents, one_logarithm
 
@@ -34,6 +36,9 @@ _FOR_SLOPES = 6
 def has_sign(tactics: Tactics, wanted: Signs, p: Poly, context: Context, depth: int = FULLY) -> bool:
     """`wanted` is POSITIVE or NONNEGATIVE."""
     closes = partial(_by_search, tactics)
+    if (lower := past_kinks(p, Setting(p, context, tactics.levels[0]))) != p and closes(wanted, lower, context, 0):
+        tactics.note("a maximum changes by no more than its argument")
+        return True
     if depth <= 0:
         return closes(wanted, p, context, depth)
     if closes(wanted, p, context, 0):

@@ -33,12 +33,15 @@ def witnessed(p: Poly, defined: Collection[Atom], context: Context, simplify: Si
 
 
 def _has_terms(variables: b.Variables, guard: Poly, context: Context, simplify: Simplify) -> bool:
-    """It tries the lower limits, and the positions that are spoken of."""
+    """It tries the lower limits, and the positions that are spoken of. Or their number may be known not to be 0."""
     found = [b.limits(k, next(iter(guard.terms))) for k in variables]
     tries = [[limits[0] for limits in found if limits]] if all(found) else []
     tries += [[x.poly] * len(variables) for x in guard.inner(kinds.SYMBOL)]
     points = (dict(zip(variables, at, strict=True)) for at in tries if all(x.free.isdisjoint(variables) for x in at))
-    return any(simplify(b.substitute(guard, point), context) == ONE for point in points)
+    if any(simplify(b.substitute(guard, point), context) == ONE for point in points):
+        return True
+    is_counted = all(found) and len(guard.terms) == 1 and not guard.partial
+    return is_counted and 0 not in context.signs(simplify(b.total(variables, guard), context))
 
 
 def with_one_term(p: Poly, defined: Collection[Atom], context: Context) -> Iterator[Poly]:

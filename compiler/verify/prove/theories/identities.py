@@ -13,7 +13,7 @@ from eqc.compiler.verify.prove.terms.polynomial import (
     Poly,
 )
 
-from . import geometric_sums, integrals, radix, ranges, rewrites, telescoping
+from . import binomial_sums, geometric_sums, integrals, radix, ranges, rewrites, telescoping
 from .context import Context
 from .matrices import blocks, functions, kronecker, spectra
 from .matrices.factors import adjugate_of_product, by_structure, written_out
@@ -42,6 +42,7 @@ IDENTITIES = (
     Identity((kinds.ADJUGATE,), 0, rewrites.adjugate_by_inverse, "the derivative of det A is det A · A⁻ᵀ"),
     Identity((kinds.DET,), 0, rewrites.unit_determinant, "an orthogonal matrix has the determinant ±1"),
     Identity((kinds.SUM,), 0, rewrites.renumbered_sum, "renumber a sum by the permutation"),
+    Identity((kinds.SUM,), 0, lambda s: s.to_power(binomial_sums.closed_form(s.a)), "use the binomial theorem"),
     Identity((kinds.COMPOSED,), 0, lambda s: s.to_power(chains.single_step(s.a, s.context))),
     Identity((kinds.INTEGRAL,), 0, lambda s: s.to_power(integrals.over_a_period(s.a)), "shift a periodic integrand"),
     Identity((kinds.INTEGRAL,), 0, lambda s: s.to_power(integration.over_the_line(s.a))),
