@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from sympy import Expr
 
@@ -117,12 +117,8 @@ class Objective:
     def is_least_at(self, v: Value) -> bool:
         if not self.admits(v):
             return False
-        attempt = self.tactics.attempt
-        if any(attempt(lambda p=p: self._is_stationary(p, v) and self._is_convex(p)) for p in self.forms):  # type: ignore[misc]
-            self.tactics.note("the objective is convex, and falls in no direction from that point")
-            return True
-        if attempt(lambda: self._rises_from(self.forms[0], v)):
-            self.tactics.note("the objective rises along every ray from that point")
+        ways = [self._is_lowest_of_convex, self._rises_from]  # on a line, the second is the shorter
+        if any(self.tactics.attempt(partial(way, v)) for way in (ways if self.w.ends else reversed(ways))):
             return True
         gaps = [p - self.w.put(p, v) for p in self.forms]
         terms = (s for s in summands(gaps[0], self.context) if self.w.ends and gaps[0].inner(kinds.ABS, kinds.MAXIMUM))
@@ -132,9 +128,17 @@ class Objective:
             return True
         return False
 
-    def _rises_from(self, p: Poly, v: Value) -> bool:
-        if not is_smooth(p, self.w.owns, self.region):
+    def _is_lowest_of_convex(self, v: Value) -> bool:
+        self.tactics.note("the objective is convex, and falls in no direction from that point")
+        return any(
+            self.tactics.attempt(lambda p=p: self._is_stationary(p, v) and self._is_convex(p))  # type: ignore[misc]
+            for p in self.forms
+        )
+
+    def _rises_from(self, v: Value) -> bool:
+        if not is_smooth(p := self.forms[0], self.w.owns, self.region):
             return False
+        self.tactics.note("the objective rises along every ray from that point")
         slope = self.w.along(p, lambda at: self.tensor.itself(at) - v(at))
         return has_sign(self.tactics, NONNEGATIVE, slope, self.region, PLAINLY)
 
@@ -230,8 +234,8 @@ class Objective:
 
     def _is_multiple(self, p: Poly, q: Poly, context: Context) -> bool:
         mine, theirs = (_by_varying_factors(x, self.w) for x in (p, q))
-        shared = next((own for own in mine if own in theirs), None)
-        if shared is None or evident_signs(mine[shared] * theirs[shared], context) != POSITIVE:
+        alike = (own for own in mine if own in theirs and evident_signs(mine[own] * theirs[own], context) == POSITIVE)
+        if (shared := next(alike, None)) is None:
             return False
         return self.tactics.vanishes(p * theirs[shared] - q * mine[shared], context)
 

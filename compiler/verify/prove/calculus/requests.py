@@ -18,7 +18,7 @@ from eqc.compiler.verify.prove.terms import binders as b
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import kinds
 from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Atom, NoProof, Number, Poly, term
-from eqc.compiler.verify.prove.theories.context import Context
+from eqc.compiler.verify.prove.theories.context import Context, Fact
 from eqc.compiler.verify.prove.theories.intervals import ANY, NONNEGATIVE, Signs
 from eqc.compiler.verify.prove.theories.simplify import is_defined
 from eqc.compiler.verify.prove.theories.smoothness import is_smooth
@@ -30,6 +30,7 @@ from .limits import Infinite, Tendency, by_cases, limit, without_cases_on
 from .minima import Objective
 
 Closer = Callable[[Poly, Context], bool]
+_MOST_PLACES = 4
 
 
 class Requests:
@@ -159,13 +160,16 @@ class Requests:
 
     def _is_minimiser(self, a: Atom, other: Poly, bare: Context, context: Context) -> bool:
         at = self._position(a)
-        symbols = {x.single for x in at}
-        context = bare.knowing(fact for fact in context.facts if fact.of.atoms.isdisjoint(symbols))
+        places = [x - x.constant for x in at]  # they count from 1, wherever the subscripts start
+        symbols = {x.single for x in places}
+        facts = (*context.facts, *_needed_at_every_place(other, places, bare))
+        context = bare.knowing(fact for fact in facts if fact.of.atoms.isdisjoint(symbols))
         objective = self._objective(a, context)
         if None in symbols or len(symbols) < len(at) or not symbols.isdisjoint(objective.value.atoms):
             return False
         for x, (lo, hi) in zip(at, objective.w.ends, strict=True):
-            if lo != ONE or x.factors[0][0].kind != kinds.SYMBOL or not bare.is_arbitrary(x.factors[0][0], hi):
+            place = x.factors[0][0]
+            if x != place.poly + lo - 1 or place.kind != kinds.SYMBOL or not bare.is_arbitrary(place, hi - lo + 1):
                 return False
         if other.single and other.single in self._of_kind(other, ops.MINIMISER):
             rival = self._objective(other.single, context)
@@ -174,8 +178,10 @@ class Requests:
 
         def is_least(here: Context) -> bool:
             with without_cases_on(symbols.__contains__):
-                point = value_at(at, self.evaluated(other, here, only=True))
-            return self._objective(a, here).is_least_at(point)
+                point = value_at(places, self.tactics.levels[0](self.evaluated(other, here, only=True), here))
+            return self._objective(a, here).is_least_at(
+                lambda subscripts: point([k - x.constant for k, x in zip(subscripts, at, strict=True)])
+            )
 
         return by_cases(self.tactics, is_least, context)
 
@@ -256,3 +262,15 @@ class Requests:
                 if objective.admits(v):
                     self.tactics.note("a minimum is at most any value")
                     yield objective.w.put(objective.value, v)
+
+
+def _needed_at_every_place(entry: Poly, places: Sequence[Poly], context: Context) -> list[Fact]:
+    """What holds if a short vector has a value at any of its places, whichever that is."""
+    if len(places) != 1 or not (place := places[0].single) or not (ends := context.range_of(place)):
+        return []
+    if ends[0] != ONE or ends[1].number not in range(1, _MOST_PLACES + 1):
+        return []
+    first, *others = (
+        list(definedness(b.substitute(entry, {place: ONE * k}))) for k in range(1, int(ends[1].constant) + 1)
+    )
+    return [fact for fact in first if all(fact in own for own in others)]

@@ -71,3 +71,17 @@ refute u \sqrt{t} \le r \Rightarrow u^2 t \le r^2
 refute u \le \sqrt{t} \Rightarrow u^2 \le t
 refute g \sqrt{t} \le r \Rightarrow g^2 t < r^2
 refute g \sqrt{t} \le r \Rightarrow u g^2 t \le u r^2
+
+section minimisers
+given a, b \in \mathbb{R}
+given s \in \mathbb{R}_{>0}
+param w_j \in \mathbb{R} \quad j \in \{0, 1\}
+u_j = \begin{cases} b & j = 0 \\ 1 / a & j = 1 \end{cases} \quad j \in \{0, 1\}
+v_j = \begin{cases} b / a & j = 0 \\ 1 / a & j = 1 \end{cases} \quad j \in \{0, 1\}
+claim \operatorname{argmin}_{\mathbf{w}} [(a w_0 - b)^2 + (a w_1 - 1)^2] = \mathbf{v}
+claim \operatorname{argmin}_{\mathbf{w}} [(w_0 + a w_1)^2 + w_1^4] = \operatorname{argmin}_{\mathbf{w}} [s (w_0 + a w_1)^2 + s w_1^4]
+claim \operatorname{argmin}_{t \in \mathbb{R}_{>0}} \left[\log[t] + \frac{s}{t}\right] = s
+refute \operatorname{argmin}_{\mathbf{w}} [(a w_1 - b)^2 + (a w_0 - 1)^2] = \mathbf{v}
+refute \operatorname{argmin}_{\mathbf{w}} [a^2 (w_0 - b)^2 + (a w_1 - 1)^2 + (1 - \operatorname{sign}[a]^2) (w_0 - b - 1)^2] = \mathbf{u}
+refute \operatorname{argmin}_{\mathbf{w}} [(w_0 + a w_1)^2 + w_1^4] = \operatorname{argmin}_{\mathbf{w}} [b (w_0 + a w_1)^2 + b w_1^4]
+refute \operatorname{argmax}_{t \in \mathbb{R}_{>0}} \left[\log[t] + \frac{s}{t}\right] = s
