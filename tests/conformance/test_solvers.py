@@ -28,7 +28,7 @@ FIX = r"\operatorname{fix}"
     (r"y = \operatorname{fix}_{v \leftarrow \mathbf{0}} v", "size of this first value"),
     (r"y = \operatorname{argmin}_{v \leftarrow x} v", "needs a scalar"),
     (r"y = \operatorname{argmin}_{s \in \mathbb{R}_{>0}} s", "a set without bounds"),
-    (r"E = (a - 1)^2", r"y = \operatorname{argmin}_{a \in \mathbb{R}} E", "is made of the file's a"),
+    (r"E = (a - 1)^2", r"y = \operatorname{argmin}_{a \in \mathbb{R}} E", 1),
 )  # fmt: skip
 def test_values(case):
     specs.check(case)

@@ -11,7 +11,7 @@ from eqc.runtime.verify.process_pool import judgements
 from support.claims import sections
 
 FILES = {path.stem: path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parent.glob("*.eq"))}
-SLOW = {"comparisons", "definiteness", "extrema", "inequalities"}
+SLOW = {"comparisons", "definiteness", "extrema", "inequalities", "matrices", "sums"}
 NAMES = [pytest.param(name, marks=[pytest.mark.slow] if name in SLOW else []) for name in FILES]
 
 
