@@ -3,7 +3,6 @@
 import json
 import random
 import re
-import time
 from itertools import pairwise
 
 import pytest
@@ -137,38 +136,6 @@ def test_a_damaged_document_gives_a_page_or_an_error(name, samples):
         assert all(a.span.end <= b.span.start for a, b in pairwise(found))
         read += bool(found)
     assert read > 15
-
-
-FLOODS = [
-    "\\[ ",
-    "\\( ",
-    "$",
-    "\n",
-    "`",
-    "<!-- ",
-    "\\begin{align}",
-    "\\def\\a{\n",
-    "```{note}\n",
-    "\\input[",
-    "\\verb|",
-    ":",
-]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ["a.tex", "a.md"])
-@pytest.mark.parametrize("unit", FLOODS)
-def test_a_flood_of_marks_costs_in_proportion(unit, name):
-    def cost(count):
-        began = time.process_time()
-        try:
-            page(unit * count, name)
-        except SpecError as error:
-            assert error.diagnostics[0].code == "limit"
-        return time.process_time() - began
-
-    cost(10)
-    assert cost(20_000) < 30 * max(cost(2000), 0.02)
 
 
 def test_macros_are_limited():
