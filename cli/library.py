@@ -15,6 +15,7 @@ from .inspect import print_table
 
 _SHELVES = {
     "models": "models (eqc train NAME)",
+    "pretrained": "pretrained models (eqc run NAME --weights SOURCE)",
     "systems": "families of systems (eqc list NAME)",
     "lib": "to import",
     "chapters": "chapters (eqc verify NAME)",

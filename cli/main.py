@@ -52,9 +52,11 @@ _FAIL_ON = option(
     show_default=True,
     help="With refuted, what is unknown or not read does not fail the run.",
 )
+_WEIGHTS = option("--weights", metavar="SOURCE", help="A safetensors file, a model's folder, or a Hugging Face id.")
 _COMMON = _together(
     option(
-        "--data", help="A table (CSV, TSV, Parquet, Excel), .npz, .npy or .txt; a folder of .npy; or a built-in set."
+        "--data",
+        help="A table, .npz, .npy, .txt or picture; a folder of .npy or of pictures; or a built-in set.",
     ),
     option("--bind", multiple=True, metavar="NAME=COLUMNS", help="Take an input from other columns or arrays."),
     option("--encoding", help="That of a .csv, .tsv or .txt file. The default is UTF-8."),
@@ -65,6 +67,7 @@ _COMMON = _together(
 )
 _TRAINING = _together(
     _COMMON,
+    _WEIGHTS,
     option("--test", help="Held-out data, in place of the arrays named NAME_test."),
     option("--test-fraction", type=float, help="Hold out this share of the rows as the test."),
     option("--epochs", type=int, help="Passes over the data."),
@@ -77,7 +80,7 @@ _TRAINING = _together(
 def _common(given: dict[str, Any]) -> Common:
     from .options import Common
 
-    keys = "spec", "settings", "data", "bind", "backend", "dtype", "seed", "encoding", "drop_missing"
+    keys = "spec", "settings", "data", "bind", "backend", "dtype", "seed", "encoding", "drop_missing", "weights"
     fields: list[Any] = [given.get(key) for key in keys]
     return Common(*fields)
 
@@ -164,10 +167,11 @@ def train(environment: str | None, resume: str | None, as_json: bool, profile: b
 @app.command(epilog=_SPEC + " It may also be a checkpoint.")
 @argument("spec")
 @option("--output", metavar="NAME", required=True, help="The name to evaluate.")
-@option("--count", type=int, help="How many samples to draw, or characters to add.")
-@option("--prompt", help="A text to continue.")
+@option("--count", type=int, help="How many samples to draw, or tokens to add.")
+@option("--prompt", help="A text to continue, or to evaluate the output on.")
 @_file("-o", "file", help="Write an .npy, .npz, .csv, .tsv, .txt or .png file.")
 @_COMMON
+@_WEIGHTS
 @_SEED
 def run(output: str, count: int | None, prompt: str | None, file: Path | None, **given: Any) -> None:
     """Evaluate a name: predictions, or samples."""

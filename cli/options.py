@@ -29,6 +29,7 @@ class Common:
     seed: int | None
     encoding: str | None = None
     drops_missing: bool = False
+    weights: str | None = None
 
     @property
     def reading(self) -> Reading:
@@ -41,7 +42,12 @@ class Common:
 
         if self.spec is None:
             raise UsageError("name a spec, or a checkpoint to resume")
-        return warned(open_session(self.spec, parse_settings(self.settings), self.dtype, self.backend, self.seed))
+        session = open_session(self.spec, parse_settings(self.settings), self.dtype, self.backend, self.seed)
+        if self.weights is not None:
+            from eqc.runtime.pretrained.loading import load_weights
+
+            load_weights(session, self.weights)
+        return warned(session)
 
 
 def warned(session: Session) -> Session:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -17,40 +17,41 @@ from eqc.compiler.ir.kinds import Role
 from eqc.runtime import feeding
 from eqc.runtime.compilation.cache import write_atomically
 from eqc.runtime.compilation.loader import is_checkpoint
-from eqc.runtime.data import labels, sources
+from eqc.runtime.data import labels, sources, text
 from eqc.runtime.errors import UsageError
 from eqc.runtime.model import Model
-from eqc.runtime.present.generation import continued
+from eqc.runtime.present.generation import continued, predicts_text
 from eqc.runtime.session import Session
 from eqc.runtime.train.loop import positive
 
 from .options import Common, require_writable
 
 _FORMATS = (".npy", ".npz", ".csv", ".tsv", ".txt", ".png")
-_CHARACTERS, _ROWS_AT_ONCE = 200, 1 << 12
+_TOKENS, _ROWS_AT_ONCE = 200, 1 << 12
 
 
 def run(options: Common, output: str, count: int | None, prompt: str | None, file: Path | None) -> None:
-    require_writable(file, options.spec, options.data)
+    require_writable(file, options.spec, options.data, options.weights)
     if file and file.suffix.lower() not in _FORMATS:
         raise UsageError(f"cannot write {file}: its name must end in one of {', '.join(_FORMATS)}")
     session = options.open()
     key = session.members(output)[0]
-    if prompt is not None:
-        characters = positive("the count", _CHARACTERS if count is None else count, 0)
-        text = prompt + "".join(continued(session, key, prompt, characters))
+    is_tokenised = isinstance(text.coding(session), text.Tokens)
+    if prompt is not None and (not is_tokenised or predicts_text(session, key)):
+        tokens = positive("the count", _TOKENS if count is None else count, 0)
+        written = prompt + continued(session, key, prompt, tokens)
         if file:
-            write_atomically(file, text.encode())
+            write_atomically(file, written.encode())
         else:
-            print(text)
+            print(written)
         return
     names = session.manifest.names
-    wanted = any(names[need].role == Role.GIVEN for need in names[key].needs)
-    data = options.data or (sources.default_data(session, is_checkpoint(options.spec or "")) if wanted else None)
-    found = sources.read(session, data, None, replace(options.reading, only=feeding.needs_of(session, [key])))
-    for remark in found.remarks:
-        print(remark, file=sys.stderr)
-    value = Model(session).evaluate(output, found.judged, count=count)
+    data = _data(session, key, options) if prompt is None else {text.sequences(session.manifest)[0]: [prompt]}
+    value = Model(session).evaluate(output, data, count=count)
+    if isinstance(value, list):  # texts of unequal length
+        if len({np.shape(row) for row in value}) > 1:
+            raise UsageError(f"{output} has another shape for each text", "run them one at a time")
+        value = np.stack(value)
     if file is None or file.suffix.lower() not in (".csv", ".tsv"):
         for own in dict.fromkeys(map(tuple, filter(None, labels.of_axes(session, key)))):
             print(f"the classes of {key}, in order: {', '.join(own)}", file=sys.stderr)
@@ -64,6 +65,16 @@ def run(options: Common, output: str, count: int | None, prompt: str | None, fil
         draw_samples(value if names[key].examples else value[None], file)
     else:
         write_atomically(file, _encoded(session, key, value, file.suffix.lower()))
+
+
+def _data(session: Session, key: str, options: Common) -> Mapping[str, Any]:
+    names = session.manifest.names
+    wanted = any(names[need].role == Role.GIVEN for need in names[key].needs)
+    data = options.data or (sources.default_data(session, is_checkpoint(options.spec or "")) if wanted else None)
+    found = sources.read(session, data, None, replace(options.reading, only=feeding.needs_of(session, [key])))
+    for remark in found.remarks:
+        print(remark, file=sys.stderr)
+    return found.judged
 
 
 def _delimited(value: Any, mark: str, first_cells: Sequence[str] = ()) -> str:
@@ -93,8 +104,8 @@ def _encoded(session: Session, key: str, value: Any, suffix: str) -> bytes:
         np.savez(content, **{key: value})
     else:
         mark = {".csv": ",", ".tsv": "\t", ".txt": " "}[suffix]
-        text = _delimited(value, mark) if suffix == ".txt" else _table(session, key, value, mark)
-        content.write(text.encode())
+        table = _delimited(value, mark) if suffix == ".txt" else _table(session, key, value, mark)
+        content.write(table.encode())
     return content.getvalue()
 
 

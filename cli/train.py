@@ -64,14 +64,16 @@ def train(
     as_json: bool,
     profiled: bool,
 ) -> None:
+    if resume and options.weights is not None:
+        raise UsageError("--resume goes on from the checkpoint's own weights, so it does not go with --weights")
     ranks = world()
     if ranks.size > 1 and options.backend == Backend.NUMPY:
         raise UsageError("MPI ranks need the back end cpu or cuda")
     files = Files() if ranks.rank else files
     spec = None if loader.is_checkpoint(options.spec or "") else options.spec
-    require_writable(files.checkpoint, spec, options.data, test.data)
+    require_writable(files.checkpoint, spec, options.data, test.data, options.weights)
     for path in (files.plot, files.log):
-        require_writable(path, options.spec, options.data, test.data, resume)
+        require_writable(path, options.spec, options.data, test.data, resume, options.weights)
     with _silenced(ranks.rank > 0):
         session = _resumed(options, resume) if resume else options.open()
         session.ranks = ranks

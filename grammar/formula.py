@@ -183,6 +183,9 @@ class _Build(lark.Transformer[lark.Token, s.Statement]):
     def mark(self, parts: list[Any]) -> s.Mark:
         return s.Mark(parts[0].value.span, parts[0].value.text)
 
+    def quoted(self, parts: list[Any]) -> s.Quoted:
+        return parts[0].value.quoted  # type: ignore[no-any-return]
+
     def braces(self, parts: list[Any]) -> s.Fenced:
         body = self.group(parts)
         return s.Fenced(body.span, "{", body, "}", parts[0].value.is_boxed)

@@ -26,6 +26,9 @@ class Keyword(StrEnum):
     SECTION = auto()
     IMPORT = auto()
     TRAIN = auto()
+    LOAD = auto()
+    EXPECT = auto()
+    UNUSED = auto()
 
 
 KEYWORDS = {keyword.value: keyword for keyword in Keyword if keyword is not Keyword.NONE}
@@ -39,5 +42,7 @@ CLAIMS = (Keyword.CLAIM, Keyword.REFUTE)
 RELATIONS = (Keyword.ASSUME, *CLAIMS)
 BLOCKS = (Keyword.FOR, Keyword.UPDATE, Keyword.RULE)
 """These end with a colon, and indented lines follow."""
+QUOTING = (Keyword.LOAD, Keyword.EXPECT, Keyword.UNUSED)
+"""These quote names of another program's files. In a line that quotes nothing, they are ordinary words."""
 PLAIN_TEXT = (Keyword.LAYOUT, Keyword.SECTION, Keyword.IMPORT, Keyword.TRAIN)
 """What follows these is no formula."""

@@ -13,9 +13,10 @@ from .codes import Code
 from .diagnostics import DiagnosticSink, Edit, Source, SpecError, error_at, shallow, two_readings
 from .fences import match_fences
 from .formula import parse_formula
-from .keywords import BLOCKS, CLAIMS, KEYWORDS, OBJECTIVES, PLAIN_TEXT, RELATIONS, Keyword
+from .keywords import BLOCKS, CLAIMS, KEYWORDS, OBJECTIVES, PLAIN_TEXT, QUOTING, RELATIONS, Keyword
 from .macros import DEFINERS, ExpansionBudget, Macro, define, expand, written_out
 from .punctuation import tidy
+from .quotes import tokenise_with_quotes
 from .scan import Atom, Line, opens_block, scan, words_of
 from .syntax import Chain, Malformed, Node, Statement
 from .token_kinds import TokenKind
@@ -139,7 +140,8 @@ def _statement(line: Line, macros: Mapping[str, Macro], budget: ExpansionBudget)
     if opener and not line.block:
         raise error_at(Code.SYNTAX, "indented lines must follow this", line.atoms[-1].span)
     _refuse_bang_equals(atoms)
-    tokens = tokenise(expand(atoms[: len(atoms) - opener], macros, budget))
+    expanded = expand(atoms[: len(atoms) - opener], macros, budget)
+    tokens = tokenise_with_quotes(expanded) if keyword in QUOTING else tokenise(expanded)
     tags = [token.text for token in tokens if token.kind == TokenKind.TAG]
     tokens = [_clause_word(token, keyword) for token in tokens if token.kind != TokenKind.TAG]
     if keyword in (Keyword.RULE, *OBJECTIVES) and [token.kind for token in tokens[-2:]] == [
@@ -186,8 +188,9 @@ def _keyword(atoms: list[Atom]) -> tuple[Keyword, list[Atom]]:
     """Split off the keyword. A line such as `state = …` has none: it defines that word."""
     start = "".join(atom.written for atom in atoms[:12]).lstrip()
     word = re.match(r"([a-z]+)(?:$|:$| (?![=_^]|:=)|(?=\\))", start)
-    if word and word[1] in _SPELLINGS:
-        return _SPELLINGS[word[1]], atoms[len(word[1]) :]
+    keyword = _SPELLINGS.get(word[1]) if word else None
+    if word and keyword and (keyword not in QUOTING or any(atom.text == '"' for atom in atoms)):
+        return keyword, atoms[len(word[1]) :]
     return Keyword.NONE, atoms
 
 

@@ -45,6 +45,14 @@ class Mark(Node):
 
 
 @dataclass(frozen=True)
+class Quoted(Node):
+    """A name in another program's file, as in `"h.{l-1}.weight"`. An index stands between each two texts."""
+
+    texts: tuple[str, ...]
+    indices: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
 class Operator(Node):
     text: str
     below: List | None = None

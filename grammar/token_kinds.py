@@ -9,6 +9,7 @@ class TokenKind(Enum):
     NUMBER = auto()
     MARK = auto()
     """A symbol that is no name: ∑, ∂, ∞."""
+    QUOTED = auto()
     UNARY = auto()
     BINARY = auto()
     """A command with two arguments, such as `\\frac`."""

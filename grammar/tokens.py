@@ -13,7 +13,7 @@ from .codes import Code
 from .diagnostics import Span, did_you_mean, error_at, two_readings
 from .macros import take_argument, take_delimited, take_enclosed
 from .scan import Atom, words_of
-from .syntax import Glyph
+from .syntax import Glyph, Quoted
 from .token_kinds import CLOSING, OPENING, TokenKind
 
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9]*([- ][A-Za-z0-9]+)*")
@@ -30,6 +30,7 @@ class Token:
     span: Span
     glyph: Glyph | None = None
     is_boxed: bool = False
+    quoted: Quoted | None = None
 
 
 def tokenise(line: list[Atom]) -> list[Token]:

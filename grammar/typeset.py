@@ -48,6 +48,8 @@ def formula(node: s.Node | None) -> str:
             return text
         case s.Glyph():
             return _glyph(node)
+        case s.Quoted():
+            return _quoted(node)
         case s.Operator(text=text, below=s.List() as below):
             return f"{_SIGNS[text]}_{{{formula(below)}}}"
         case s.Operator(is_congruence=True):
@@ -101,6 +103,12 @@ def _glyph(glyph: s.Glyph) -> str:
     for command in glyph.accents:
         word = rf"\{command}{{{word}}}"
     return word
+
+
+def _quoted(node: s.Quoted) -> str:
+    texts = [r"\mathtt{" + text.replace("_", r"\_") + "}" if text else "" for text in node.texts]
+    rest = (f"{{{formula(index)}}}{text}" for index, text in zip(node.indices, texts[1:], strict=True))
+    return f'"{texts[0]}{"".join(rest)}"'
 
 
 def _fenced(node: s.Fenced) -> str:

@@ -19,13 +19,13 @@ from eqc.runtime.compilation.loader import RUNNABLE, Spec, find, is_checkpoint
 from eqc.runtime.compilation.upgrade import upgraded
 
 from . import feeding
-from .data import validation
+from .data import images, validation
 from .errors import UsageError
 from .manifest import Array
 from .session import Direction, Progress, Session, StoppingState
 
 VERSION, _LATEST = 2, "latest/"
-MEANINGS = ("labels", "columns", "vocabulary")
+MEANINGS = ("labels", "columns", "vocabulary", "tokenizer", "end_tokens", "resizing", "configured")
 """The notes without which weights would be misread."""
 
 
@@ -62,12 +62,13 @@ def save(session: Session, path: Path, is_finished: bool = True) -> None:
 
 
 def save_weights(session: Session, kept: Mapping[str, Array], path: Path) -> None:
-    meanings = {key: note for key, note in session.progress.notes.items() if key in MEANINGS and note}
-    write(path, kept, {"eqc": json.dumps(meanings)} if meanings else None)
+    """The metadata also tells these names from those that the spec's `load` statements give."""
+    notes = {key: note for key, note in session.progress.notes.items() if key in MEANINGS and note}
+    write(path, kept, {"eqc": json.dumps(notes)} if notes or session.manifest.layout.blocks else None)
 
 
 def write(path: Path, kept: Mapping[str, Array], metadata: dict[str, str] | None) -> None:
-    values = {key: np.array(value, order="C") for key, value in kept.items()}
+    values = {key: np.asarray(value, order="C") for key, value in kept.items()}
     try:
         write_atomically(path, safetensors.numpy.save(values, metadata))
     except OSError as error:
@@ -82,9 +83,7 @@ def read(path: str) -> Checkpoint:
             metadata = file.metadata() or {}
             if metadata.get("format") != "eqc":
                 raise UsageError(f"{path} is a safetensors file, but not a checkpoint of eqc")
-            if metadata["version"] not in map(str, range(1, VERSION + 1)):
-                message = f"{path} has format version {metadata['version']}, and this eqc reads up to {VERSION}"
-                raise UsageError(message, "upgrade eqc")
+            _require_version(metadata, path)
             values = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
         model = json.loads(metadata["model"])
         if metadata["version"] == "1":
@@ -111,6 +110,12 @@ def read(path: str) -> Checkpoint:
         raise UsageError(f"{path} is not a whole checkpoint: {error}") from None
 
 
+def _require_version(metadata: Mapping[str, str], path: str) -> None:
+    if metadata["version"] not in map(str, range(1, VERSION + 1)):
+        message = f"{path} has format version {metadata['version']}, and this eqc reads up to {VERSION}"
+        raise UsageError(message, "upgrade eqc")
+
+
 def _migrate_from_1(model: dict[str, Any]) -> None:
     """Version 1 does not say whether its run had finished, so it is protected as if it had."""
     model.update(search=None, finished=True)
@@ -124,9 +129,12 @@ def _check_notes(notes: Mapping[str, Any]) -> None:
     if not all(isinstance(part, list) for part in curve.values()):
         raise ValueError("its curve is damaged")
     texts = [label for key in ("labels", "columns") for group in notes.get(key, {}).values() for label in group]
-    texts += [notes.get(key) or "" for key in ("data", "test", "environment", "vocabulary", "encoding")]
+    texts += [notes.get(key) or "" for key in ("data", "test", "environment", "vocabulary", "tokenizer", "encoding")]
     texts += [*notes.get("bind", {}).values(), *notes.get("digests", {}).values(), *notes.get("assigned", [])]
     numbers += [notes.get("goal", 0), notes.get("split_seed", 0), notes.get("batch") or 0, notes.get("fraction") or 0]
+    numbers += [*notes.get("end_tokens", []), *notes.get("configured", {}).values()]
+    if (resizing := notes.get("resizing")) and not images.is_resizing(resizing):
+        raise ValueError("its way to resize a picture is damaged")
     if not all(isinstance(x, int | float) for x in numbers) or not all(isinstance(x, str) for x in texts):
         raise ValueError("its notes are damaged")
 
@@ -154,18 +162,15 @@ def _fitting(session: Session, values: Mapping[str, Array]) -> dict[str, Array]:
     return {key: session.as_kept(key, validation.as_numbers(key, value)) for key, value in values.items()}
 
 
-def weights(path: str) -> tuple[dict[str, Array], dict[str, Any]]:
-    """Those of any safetensors file, and its notes of what they mean. A checkpoint's optimiser is left out."""
+def meanings(metadata: Mapping[str, str], path: str) -> dict[str, Any] | None:
+    """What the metadata of a checkpoint, or of a file from `save_weights`, says the weights mean."""
+    if metadata.get("format") != "eqc" and "eqc" not in metadata:
+        return None
     try:
-        with safetensors.safe_open(path, "np") as file:
-            metadata = file.metadata() or {}
-            if metadata.get("format") == "eqc":
-                saved = read(path)
-                values, notes = {k: x for k, x in saved.values.items() if "." not in k}, saved.progress.notes
-            else:
-                values = {key: file.get_tensor(key) for key in list(file.keys())}
-                notes = json.loads(metadata.get("eqc", "{}"))
+        if "eqc" not in metadata:
+            _require_version(metadata, path)
+        notes = json.loads(metadata["eqc"]) if "eqc" in metadata else json.loads(metadata["model"])["progress"]["notes"]
         _check_notes(notes)
-        return values, {key: notes[key] for key in MEANINGS if key in notes}
-    except (OSError, TypeError, ValueError, AttributeError, KeyError, safetensors.SafetensorError) as error:
+        return {key: notes[key] for key in MEANINGS if key in notes}
+    except (TypeError, ValueError, AttributeError, KeyError) as error:
         raise UsageError(f"cannot read {path} as safetensors: {error}") from None

@@ -134,12 +134,21 @@ def stored(session: Session, keys: Sequence[str], data: Mapping[str, Any]) -> di
         if (start := session.settings.get(key, names[key].start)) is not None:
             values[key] = session.as_kept(key, np.full(names[key].shape or (), start - names[key].values.is_class))
     if wanted := [key for key in keys if key not in values]:
-        drawn = [key for key in startable(session, wanted) if names[key].start is None]
+        drawn = [key for key in startable(session, wanted) if names[key].start is None and key not in values]
         needs = [key for key in _first_needs(session, drawn) if names[key].role in (Role.GIVEN, Role.CONST)]
         executor = feed(session, needs, data, f"the first value of {wanted[0]}").start(RequestKind.FIRST_VALUES, drawn)
         executor.advance(Position(), session.seed(Stream.FIRST_VALUES))
         session.values = {key: session.as_kept(key, value) for key, value in executor.outputs().items()} | values
     return {key: session.values[key] for key in keys}
+
+
+def assign(session: Session, key: str, array: Array) -> None:
+    """Gives a parameter or a state this array itself, if it has the right type."""
+    learn_sizes(session, {key: array}, (Role.PARAM, Role.STATE))
+    session.require_sizes([key])
+    name, notes = session.manifest.names[key], session.progress.notes
+    session.values[key] = validation.checked(key, name, array, session.dtype, name.role == Role.PARAM)
+    notes["assigned"], session.search = sorted({key, *notes.get("assigned", [])}), None
 
 
 def startable(session: Session, others: Iterable[str]) -> list[str]:

@@ -8,6 +8,7 @@ from enum import StrEnum, auto
 from typing import Any
 
 from eqc.compiler.ir.kinds import Role, SetKind
+from eqc.compiler.ir.loads import Layout
 
 Array = Any
 """A NumPy array. Commands that need none import this module too."""
@@ -70,11 +71,13 @@ class Manifest:
     stepped: Sequence[str]
     """The names that a step computes or assigns, whose sizes must be known."""
     warnings: Sequence[str]
+    layout: Layout
+    """Where its parameters and sizes lie in another program's files."""
 
     @staticmethod
     def from_json(content: Mapping[str, Any]) -> Manifest:
         names = {key: Name.from_json(name) for key, name in content["names"].items()}
-        return Manifest(**{**content, "names": names})
+        return Manifest(**{**content, "names": names, "layout": Layout.from_json(content["layout"])})
 
     @property
     def losses(self) -> Sequence[str]:

@@ -14,7 +14,6 @@ from typing import Any, Literal
 import numpy as np
 
 from eqc.compiler.ir.kinds import Role
-from eqc.grammar.diagnostics import Error
 from eqc.runtime.present.derivation import backward_pass
 from eqc.runtime.rl.environments import Environment
 from eqc.runtime.train.loop import Run, positive
@@ -191,16 +190,13 @@ class Model:
             checkpoint.save_weights(self._session, dict(self.params), Path(path))
 
     def load_weights(self, path: str | os.PathLike[str]) -> None:
-        """Set the `params` that a safetensors file names. If any of them does not fit, none is set."""
-        session, (weights, meanings) = self._session, checkpoint.weights(os.fspath(path))
-        with session.tentatively():
-            before = dict(session.values), session.search, dict(session.progress.notes)
-            try:
-                self.params.update(weights)
-                labels.adopt(session, weights, meanings)
-            except Error:
-                session.values, session.search, session.progress.notes = before
-                raise
+        """Set `params` from a safetensors file, a model's folder or a Hugging Face id: all that it has, or none.
+
+        Another program's tensors are found by the spec's `load` statements, or without any, by the spec's own names.
+        """
+        from eqc.runtime.pretrained.loading import load_weights
+
+        load_weights(self._session, path)
 
     def to_torch(self, output: str | None = None) -> Any:
         """A `torch.nn.Module` that computes `output`, or the objective, and its derivatives with eqc's kernels."""
@@ -251,12 +247,7 @@ class _Params(MutableMapping[str, Array]):
         self._require(key)
         session, array = self._session, validation.as_numbers(key, value)
         with session.tentatively():
-            feeding.learn_sizes(session, {key: array}, (Role.PARAM, Role.STATE))
-            session.require_sizes([key])
-            name = session.manifest.names[key]
-            session.values[key] = np.array(validation.checked(key, name, array, session.dtype, name.role == Role.PARAM))
-            notes, session.search = session.progress.notes, None
-            notes["assigned"] = sorted({key, *notes.get("assigned", [])})
+            feeding.assign(session, key, np.array(array, order="C"))
 
     def __delitem__(self, key: str) -> None:
         raise UsageError("a parameter cannot be removed")

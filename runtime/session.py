@@ -130,9 +130,13 @@ class Session:
         return self._build(self.found)
 
     def set_default(self, size: str, value: int) -> None:
-        self.settings.setdefault(size, value)
-        self._latest = None
-        self._read(self.found)
+        self.reopen({size: value} | self.settings, self.found)
+
+    def reopen(self, settings: Mapping[str, Any], found: Mapping[str, int]) -> None:
+        """Read the spec again, unless these are the settings and the sizes that it has."""
+        if (self.settings, self.found) != (settings, found):
+            self.settings, self._latest = dict(settings), None
+            self._read(dict(found))
 
     def seed(self, stream: Stream) -> int:
         return 3 * self.progress.seed + stream
@@ -167,8 +171,7 @@ class Session:
             except DataError:
                 notes.update(learned)
                 if (self.found, self.settings) != (found, settings):
-                    self.settings, self._latest = settings, None
-                    self._read(found)
+                    self.reopen(settings, found)
                     fixed = {key for key, name in self.manifest.names.items() if name.shape is not None}
                     self.values = {key: value for key, value in self.values.items() if key in fixed}
                 raise

@@ -33,6 +33,7 @@ from eqc.grammar.keywords import OBJECTIVES, Keyword
 from .mode import Mode
 from .semantic_index import SemanticIndex
 from .statements import updates
+from .statements.loading import Loading, lower_loading
 
 _NOTHING = Program({}, ())
 
@@ -46,15 +47,18 @@ class Elaborated:
     index: SemanticIndex
     errors: tuple[Diagnostic, ...]
     """In the order in which they were found. The warnings are the Program's."""
+    loading: Loading
 
 
 def elaborate(source: Source, section: str, overrides: Mapping[str, Expr], importer: Importer) -> Elaborated:
     """It raises nothing for an error in the spec: that statement becomes an error node, and the others go on."""
     context, sink = ElaborationContext(Mode.ESTIMATE, source, prelude(), overrides), DiagnosticSink()
     names, program, settings = Names(), _NOTHING, dict[str, str]()
+    loading = Loading()
     try:
         names = gather(source, section, prelude(), importer, sink)
         settings = dict(define_names(names, context, sink).settings)
+        loading = lower_loading(names, context, sink)
         program = _program(names, tuple(_step(names, context, sink)), context, sink)
         errors = tuple(sink.found)
     except SpecError as error:
@@ -62,7 +66,7 @@ def elaborate(source: Source, section: str, overrides: Mapping[str, Expr], impor
     except RecursionError:
         errors = (TOO_DEEP,)
     index = context.recorder.index(names, context.globals, context.sizes, context.builder.tensors, errors)
-    return Elaborated(program, settings, index, errors)
+    return Elaborated(program, settings, index, errors, loading)
 
 
 def _step(names: Names, context: ElaborationContext, sink: DiagnosticSink) -> list[Assign | Objective]:

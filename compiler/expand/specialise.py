@@ -95,7 +95,7 @@ def specialise(program: Program) -> Program:
     split = {
         name: positions
         for name, tensor in program.tensors.items()
-        if (positions := _shaping(tensor.axes, affine_too=tensor.is_input or name in stored))
+        if (positions := shaping(tensor.axes, affine_too=tensor.is_input or name in stored))
     }
     members = {name: dict(_members(tensor, split.get(name, ()))) for name, tensor in program.tensors.items()}
     tensors: dict[str, Tensor] = {}
@@ -167,7 +167,7 @@ def _box(axes: Sequence[Axis]) -> tuple[Axis, ...]:
     return tuple(boxes)
 
 
-def _shaping(axes: Sequence[Axis], affine_too: bool = False) -> tuple[int, ...]:
+def shaping(axes: Sequence[Axis], affine_too: bool = False) -> tuple[int, ...]:
     """The positions of the axes on whose index a later axis's limits depend."""
     limits = [limit for axis in axes for limit in (axis.lo, axis.hi)]
     return tuple(
@@ -178,13 +178,13 @@ def _shaping(axes: Sequence[Axis], affine_too: bool = False) -> tuple[int, ...]:
     )
 
 
-def _points(axes: Sequence[Axis], chosen: set[Expr]) -> list[dict[Expr, Expr]]:
+def points(axes: Sequence[Axis], chosen: set[Expr]) -> list[dict[Expr, Expr]]:
     """Every value of the chosen indices, and of those that their limits need."""
     for axis in reversed(axes):
         chosen = chosen | symbols(axis.lo) | symbols(axis.hi) if axis.index in chosen else chosen
-    points: list[dict[Expr, Expr]] = [{}]
+    found: list[dict[Expr, Expr]] = [{}]
     for axis in (axis for axis in axes if axis.index in chosen):
-        spans = [(point, substitute(axis.lo, point), substitute(axis.hi, point)) for point in points]
+        spans = [(point, substitute(axis.lo, point), substitute(axis.hi, point)) for point in found]
         if not all((hi - lo).is_Integer for _, lo, hi in spans) or sum(hi - lo for _, lo, hi in spans) > MOST_MEMBERS:
             raise SpecError(
                 Diagnostic(
@@ -192,13 +192,13 @@ def _points(axes: Sequence[Axis], chosen: set[Expr]) -> list[dict[Expr, Expr]]:
                     f"shapes depend on {axis.index.name}, which must then take at most {MOST_MEMBERS} values",
                 )
             )
-        points = [{**point, axis.index: sp.Integer(k)} for point, lo, hi in spans for k in range(lo, hi + 1)]
-    return points
+        found = [{**point, axis.index: sp.Integer(k)} for point, lo, hi in spans for k in range(lo, hi + 1)]
+    return found
 
 
 def _members(tensor: Tensor, positions: Sequence[int]) -> Iterator[tuple[tuple[Expr, ...], Tensor]]:
     chosen = [tensor.axes[position].index for position in positions]
-    for point in _points(tensor.axes, set(chosen)):
+    for point in points(tensor.axes, set(chosen)):
         key = tuple(point[index] for index in chosen)
 
         def fix(expr: Expr, point: Mapping[Expr, Expr] = point) -> Expr:
@@ -224,7 +224,7 @@ class _Renamer:
     def unrolled(self, equation: Equation) -> Iterator[Equation]:
         accesses = (Read(equation.tensor, *equation.at), *equation.reads)
         subscripts = [r.args[p] for r in accesses for p in self.split.get(r.name, ()) if p < len(r.args)]
-        chosen = {equation.loops[position].index for position in _shaping(equation.loops)}
+        chosen = {equation.loops[position].index for position in shaping(equation.loops)}
         chosen |= {
             loop.index for loop in equation.loops if any(loop.index in symbols(subscript) for subscript in subscripts)
         }
@@ -237,7 +237,7 @@ class _Renamer:
                 "the members of this family differ in shape, so data cannot choose among them",
                 equation.span,
             )
-        for point in _points(equation.loops, chosen):
+        for point in points(equation.loops, chosen):
             part = equation.substitute(point)
             if part.guard != FALSE or part.op not in (Combine.ASSIGN, Combine.SUM):
                 target = self._read(Read(part.tensor, *part.at))

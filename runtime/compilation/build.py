@@ -18,8 +18,10 @@ from eqc.compiler.driver import entry_points
 from eqc.compiler.driver.bind_sizes import bind_sizes, try_sizes
 from eqc.compiler.driver.instrumentation import observed
 from eqc.compiler.elaborate.spec import Elaborated, elaborate
+from eqc.compiler.expand.loads import blocks_of
 from eqc.compiler.expand.ragged import with_lengths
 from eqc.compiler.expand.specialise import step_tensors
+from eqc.compiler.ir.loads import Layout
 from eqc.compiler.ir.program import Objective, Program
 from eqc.grammar.diagnostics import TOO_DEEP, DiagnosticSink, SpecError
 from eqc.grammar.formula import PARSER
@@ -62,6 +64,7 @@ class Build:
             if not found:
                 try_sizes(self.elaborated.program, sink)
             self.fixed: Program = bind_sizes(self.elaborated.program, found, sink)
+            self.layout = self._layout()
 
     def at(self, found: Mapping[str, int]) -> Build:
         """The same spec at other sizes, without reading it again."""
@@ -70,7 +73,13 @@ class Build:
         other = copy(self)
         with within_limits():
             other.found, other.fixed = found, bind_sizes(self.elaborated.program, found, DiagnosticSink())
+            other.layout = other._layout()
         return other
+
+    def _layout(self) -> Layout:
+        loading = self.elaborated.loading
+        blocks, waiting = blocks_of(loading.loads, self.elaborated.program, self.fixed)
+        return Layout(blocks, loading.entries, loading.unused, waiting)
 
     @cached_property
     def objectives(self) -> dict[int, str]:
@@ -103,4 +112,4 @@ class Build:
         return bind_sizes(program, self.found, DiagnosticSink())
 
     def manifest(self) -> Manifest:
-        return describe(self.elaborated, self.fixed, list(self.objectives.values()))
+        return describe(self.elaborated, self.fixed, list(self.objectives.values()), self.layout)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from eqc.equations import library_files
+from eqc.equations import importable_files, library_files
 from eqc.grammar.diagnostics import Source, did_you_mean
 from eqc.grammar.documents import is_document
 from eqc.grammar.documents.latex import inputs
@@ -20,7 +20,7 @@ _DOCUMENT_IMPORT = re.compile(r"(?:^|eqc:|\x22|\\n)[ \t]*+import\s+([\w-]+(?:\.e
 _TEX_SOURCES = (".tex", ".sty", ".tikz", ".def", ".bbl")
 LARGEST_FILE, LARGEST_NOTEBOOK = 1 << 20, 1 << 26
 """Most of a notebook is its outputs, which are not read."""
-RUNNABLE = ("models", "systems", "chapters")
+RUNNABLE = ("models", "pretrained", "systems", "chapters")
 
 
 @dataclass(frozen=True)
@@ -89,9 +89,9 @@ def gather(name: str, text: str, folder: Path | None, section: str = "") -> Spec
         for word in (_DOCUMENT_IMPORT if is_document(importer) else _IMPORT).findall(texts[importer]):
             stem = word.removesuffix(".eq")
             local = beside / f"{stem}.eq" if beside else None
-            path = local if local and local.is_file() else library_files("lib").get(stem)
+            path = local if local and local.is_file() else importable_files().get(stem)
             if path:
-                key = str(path) if path is local else f"lib/{path.name}"
+                key = str(path) if path is local else f"{path.parent.name}/{path.name}"
                 key = name if path is local and Path(name).resolve() == path.resolve() else key
                 imports.setdefault(importer, {})[word] = key
                 if key not in texts:

@@ -17,12 +17,13 @@ from eqc.compiler.expand.specialise import step_tensors
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import INFINITY, PI, Read, is_op, reads, symbols
 from eqc.compiler.ir.kinds import Combine, Role
+from eqc.compiler.ir.loads import Layout
 from eqc.compiler.ir.program import Domain, Equation, Program, Tensor
 from eqc.compiler.ir.sizes import Sizes
 from eqc.runtime.manifest import Manifest, Name, Values
 
 
-def describe(elaborated: Elaborated, fixed: Program, objectives: Sequence[str]) -> Manifest:
+def describe(elaborated: Elaborated, fixed: Program, objectives: Sequence[str], layout: Layout) -> Manifest:
     """`fixed` lacks what depends on a size with no value yet. Those names are described from the symbolic program."""
     symbolic = elaborated.program
     known = Sizes({name: size for name, size in fixed.sizes.items() if size.value != size.symbol})
@@ -46,6 +47,7 @@ def describe(elaborated: Elaborated, fixed: Program, objectives: Sequence[str]) 
         step_needs=[name for name in stepping(step_tensors(stepping.program)) if name in names],
         stepped=[name for name in symbolic.ancestors(step_tensors(symbolic)) if name in names],
         warnings=list(map(str, symbolic.warnings)),
+        layout=layout,
     )
 
 

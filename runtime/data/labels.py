@@ -14,6 +14,8 @@ from eqc.runtime.errors import DataError
 from eqc.runtime.manifest import Array
 from eqc.runtime.session import Session
 
+from .text import tokenised
+
 MISSING = ("NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "?")
 """What programs write for a missing value."""
 AMBIGUOUS, RENAME = "which is ambiguous: it may be a class or a missing value", "if it is a class, give it another name"
@@ -21,6 +23,8 @@ AMBIGUOUS, RENAME = "which is ambiguous: it may be a class or a missing value", 
 
 def _as_text(value: Any) -> Array | None:
     if getattr(getattr(value, "dtype", None), "kind", "O") in "biuf":
+        return None
+    if isinstance(value, list) and all(getattr(row, "dtype", np.dtype(object)).kind in "biuf" for row in value):
         return None
     array = np.asarray(value, object)
     return array if any(isinstance(entry, str) for entry in array.flat) else None
@@ -40,7 +44,7 @@ def _composed(label: str) -> str:
 
 def encoded(session: Session, data: Mapping[str, Any]) -> Mapping[str, Any]:
     """The data with class numbers in place of text. New labels are numbered in the order of the alphabet."""
-    names = session.manifest.names
+    names, data = session.manifest.names, tokenised(session, data)
     keys = (key for key in session.manifest.having(Role.GIVEN) if names[key].values.is_class and key in data)
     texts = {key: text for key in keys if (text := _as_text(data[key])) is not None}
     distinct = {key: _distinct(key, text) for key, text in texts.items()}
@@ -84,7 +88,7 @@ def _having_axis(session: Session, keys: Collection[str], length: int) -> list[s
 
 
 def adopt(session: Session, loaded: Collection[str], meanings: Mapping[str, Any]) -> None:
-    """Weights bring the labels, the order of columns and the vocabulary that they were trained with."""
+    """Weights bring the labels, the order of columns and the preprocessing that they were trained with."""
     notes, names = session.progress.notes, session.manifest.names
     others = [key for key in session.manifest.having(Role.PARAM) if key not in loaded]
 
@@ -106,6 +110,8 @@ def adopt(session: Session, loaded: Collection[str], meanings: Mapping[str, Any]
         notes[kind] = own
     if (theirs := meanings.get("vocabulary")) and applies("characters", notes.get("vocabulary"), theirs, len(theirs)):
         notes["vocabulary"] = theirs
+        notes.pop("tokenizer", None)
+    notes.update({key: meanings[key] for key in ("tokenizer", "end_tokens", "resizing") if meanings.get(key)})
 
 
 def of_axes(session: Session, key: str) -> list[list[str] | None]:

@@ -22,7 +22,7 @@ from eqc.runtime.errors import DataError, UsageError
 from eqc.runtime.manifest import Array
 from eqc.runtime.session import Session
 
-from . import binding, decoding, labels, text
+from . import binding, decoding, images, labels, text
 from .datasets import DATASETS, built_in
 from .graphs import from_edges
 from .validation import as_numbers, sizes_shown
@@ -137,7 +137,9 @@ def _taken(
     session: Session, name: str, reading: Reading, suffixes: Sequence[str], remarks: list[str]
 ) -> tuple[list[str], list[dict[str, Array]]]:
     """The names in a file, and its inputs under each suffix."""
-    source = _open(name, binding.mentioned(session, reading.bindings), reading.encoding)
+    pictures = [] if name in DATASETS else images.files_in(name)
+    wanted = binding.mentioned(session, reading.bindings)
+    source = images.read(session, pictures) if pictures else _open(name, wanted, reading.encoding)
     found = list(source), [_matched(session, source, reading, suffix, remarks) for suffix in suffixes]
     if _is_table(source):
         source.close()
@@ -163,7 +165,7 @@ def _open(name: str, wanted: Collection[str], encoding: str | None) -> Mapping[s
         return _mapped([path], name)
     if path.suffix.lower() != ".npz" or not zipfile.is_zipfile(path):
         tables_are = f"a table's name ends in one of {', '.join(_TABLES)}"
-        raise DataError(f"{name} is not an .npz archive, an .npy array, a table or a .txt text", tables_are)
+        raise DataError(f"{name} is not an .npz archive, an .npy array, a table, a picture or a .txt text", tables_are)
     archive: Mapping[str, Array] = np.load(path, allow_pickle=False)
     return archive
 
@@ -246,11 +248,12 @@ def _of_text(session: Session, data: str, test: str | None, encoding: str | None
     content = _text(data, encoding)
     cut = len(content) * 9 // 10
     train, held = (content, _text(test, encoding)) if test else (content[:cut], content[cut:])
-    if "vocabulary" not in session.progress.notes:
+    if not text.coding(session):
         session.progress.notes["vocabulary"] = "".join(sorted(set(train + held)))
         if (size := session.manifest.names[text.sequences(session.manifest)[0]].classes) and not session.values:
             session.set_default(size, len(session.progress.notes["vocabulary"]))
-    tokens, others = (text.encoded(part, session.progress.notes["vocabulary"]) for part in (train, held))
-    return Split(
-        text.windows(session, tokens, True), text.windows(session, tokens, False), text.windows(session, others, False)
-    )
+    coding = text.coding(session) or text.Characters("")
+    tokens, others = (coding.encode(part, is_whole=False) for part in (train, held))
+    parts = ((tokens, True), (tokens, False), (others, False))
+    train_windows, judged, test_windows = (text.windows(session, *part, coding.unit) for part in parts)
+    return Split(train_windows, judged, test_windows)

@@ -1,32 +1,66 @@
-"""A model of text and a prompt in; the characters that follow out, one at a time."""
+"""A model of text and a prompt in; the text that follows out."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import takewhile
 
 import numpy as np
 
-from eqc.runtime.data.text import encoded, sequences
-from eqc.runtime.errors import UsageError
+from eqc.grammar.diagnostics import SpecError
+from eqc.runtime.data import text
+from eqc.runtime.errors import DataError, UsageError
 from eqc.runtime.evaluation import compute
 from eqc.runtime.manifest import RequestKind
 from eqc.runtime.session import Session
 
+_SHORTEST_WINDOW = 64
 
-def continued(session: Session, output: str, prompt: str, count: int) -> Iterator[str]:
-    """`output` gives, at each position of a window, the character that follows."""
-    vocabulary: Sequence[str] = session.progress.notes.get("vocabulary", "")
-    if not vocabulary:
-        raise UsageError("a prompt needs a checkpoint that was trained on a text file")
-    key, name = sequences(session.manifest)[0], session.manifest.names[output]
-    shape = session.manifest.names[key].shape
-    if not (name.values.is_class and name.examples == 1 and shape and name.shape == shape):
+
+def predicts_text(session: Session, output: str) -> bool:
+    """Is it a class at each position of the text, and one that can stand in the text itself?"""
+    name, source = (session.manifest.names[key] for key in (output, text.sequences(session.manifest)[0]))
+    is_sequence = name.examples == 1 and (name.shape == source.shape if source.shape else name.axes == source.axes)
+    is_tag = bool(session.progress.notes.get("tokenizer")) and name.labelled_as not in ("", source.labelled_as)
+    return name.values.is_class and is_sequence and not is_tag
+
+
+def continued(session: Session, output: str, prompt: str, count: int) -> str:
+    """`output` gives, at each position of a window, the token that follows. One that ends a text ends this."""
+    if not (coding := text.coding(session)):
+        raise UsageError("a prompt needs weights with a tokenizer, or a checkpoint that was trained on a text file")
+    key = text.sequences(session.manifest)[0]
+    if not predicts_text(session, output):
         raise UsageError(f"to continue a prompt, {output} must be a class at each position of {key}")
-    if not prompt:
+    if not (tokens := coding.encode(prompt).tolist()):
         raise UsageError("the prompt needs at least one character")
-    tokens = encoded(prompt, "".join(vocabulary)).tolist()
+    _make_room(session, key, len(tokens) + max(0, count - 1))
+    session.require_sizes([key, output])
+    ends = session.progress.notes.get("end_tokens", ())
+    new = list(takewhile(lambda token: token not in ends, _generated(session, key, output, tokens, count)))
+    return coding.decode(tokens + new)[len(coding.decode(tokens)) :]  # a token's spelling may depend on the one before
+
+
+def _make_room(session: Session, key: str, length: int) -> None:
+    """A window that the spec leaves open grows to hold the text. Few lengths are used, so that few are compiled."""
+    (line,), sizes = session.manifest.names[key].axes, session.manifest.sizes
+    size = line[0] if line and tuple(line[1:]) == (1, 0) else None
+    if size is None or not (sizes[size] is None or (size in session.found and sizes[size] < length)):
+        return
+    for room in (max(_SHORTEST_WINDOW, 1 << (length - 1).bit_length()), length):
+        with suppress(SpecError, DataError):
+            session.bind_sizes({size: room})
+            return
+    if sizes[size] is None:
+        message = f"the prompt and what is to follow take {length} positions, which is more than this model has"
+        raise UsageError(message, f"to go on in a sliding window, set {size} to its length")
+
+
+def _generated(session: Session, key: str, output: str, prompt: Sequence[int], count: int) -> Iterator[int]:
+    (length,), tokens = session.manifest.names[key].shape or (), list(prompt)
     for _ in range(count):
-        recent = tokens[-shape[0] :]
-        window = np.pad(recent, (0, shape[0] - len(recent)))[None]
+        recent = tokens[-length:]
+        window = np.pad(recent, (0, length - len(recent)))[None]
         tokens.append(int(compute(session, RequestKind.EVALUATE, [output], {key: window})[output][0, len(recent) - 1]))
-        yield vocabulary[tokens[-1]] if tokens[-1] < len(vocabulary) else "\ufffd"
+        yield tokens[-1]

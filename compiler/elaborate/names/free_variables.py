@@ -69,6 +69,8 @@ def mentions(node: s.Node | None, scope: Scope, as_index: bool = False) -> Itera
             yield from (found for part in (left, right) for found in mentions(part, scope, as_index))
         case s.List(items=parts) | s.Chain(operands=parts) | s.Logic(operands=parts) | s.Command(arguments=parts):
             yield from (found for part in parts for found in mentions(part, scope, as_index))
+        case s.Quoted(indices=parts):
+            yield from (found for part in parts for found in mentions(part, scope, True))
         case s.Grid(rows=rows):
             yield from (found for row in rows for cell in row for found in mentions(cell, scope, as_index))
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from eqc.equations import library_files
+from eqc.equations import importable_files
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, Span, SpecError, did_you_mean, error_at
-from eqc.grammar.keywords import Keyword
+from eqc.grammar.keywords import QUOTING, Keyword
 from eqc.grammar.parse import parse
 
 from .quantifiers import Quantifier
@@ -27,6 +27,8 @@ class Names:
     clauses: dict[Entity, list[Clause]] = field(default_factory=dict)
     actions: list[tuple[s.Statement, tuple[Quantifier, ...], Scope]] = field(default_factory=list)
     """The spec's own statements that introduce no name. Those of an import are not carried out."""
+    loading: list[tuple[s.Statement, tuple[Quantifier, ...], Scope]] = field(default_factory=list)
+    """What is said of another program's files: by the imports, and then by the file that imports them."""
     statements: list[s.Statement] = field(default_factory=list)
     """All the outermost ones, with those of the imports and those that are malformed."""
 
@@ -99,12 +101,13 @@ class _Loader:
             bold = max(pair, key=lambda entity: entity.bold)
             bold.key = bold.name.ascii + "_bold"
         self.names.clauses.update(found.clauses)
+        self.names.loading += [(*action, scope) for action in found.actions if action[0].keyword in QUOTING]
         return scope, found.actions
 
     def _load(self, statement: s.Statement, chain: tuple[str, ...]) -> Scope:
         source = self.importer(statement.words, statement.span.source)
         if source is None:
-            hint = did_you_mean(statement.words, library_files("lib"))
+            hint = did_you_mean(statement.words, importable_files())
             raise error_at(
                 Code.IMPORT, f"there is no file {statement.words}.eq here or in the library", statement.span, hint
             )
