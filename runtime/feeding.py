@@ -51,8 +51,10 @@ class Feed:
         divided: bool = False,
     ) -> Executor:
         """With `divided`, the session's ranks divide the examples."""
-        ranks = self.session.ranks if divided else ALONE
-        request, count = self.request(kind, keys, ranks.size > 1), self.count or count
+        return self.started(self.request(kind, keys, divided and self.session.ranks.size > 1), batch, count)
+
+    def started(self, request: Request, batch: int | None = None, count: int = 1) -> Executor:
+        ranks, count = self.session.ranks if request.is_data_parallel else ALONE, self.count or count
         at_once = min(batch or count, count)
         with seldom_collecting():
             executor = self.session.executor(request, batch)

@@ -99,6 +99,8 @@ class RequestKind(StrEnum):
     STEP = auto()
     TIMED_STEP = auto()
     """A step whose kernels time themselves, for a profile."""
+    DECODE = auto()
+    """Some positions of one sequence, from caches of the earlier ones."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ class Request:
 
     kind: RequestKind
     names: tuple[str, ...] = ()
-    """For a gradient: of what, and then by what."""
+    """For a gradient: of what, and then by what. For decoding: the sequence, and then the output."""
     pinned: tuple[str, ...] = ()
     graphs: tuple[tuple[str, int], ...] = ()
     """Those that are given sparse, with the number of entries in each one's pattern."""
@@ -115,3 +117,7 @@ class Request:
     """The sizes that have a value for each example."""
     is_data_parallel: bool = False
     """MPI ranks divide the examples among them."""
+    width: int = 1
+    """The positions that decoding takes at once."""
+    dtype: str = ""
+    """What decoding's caches are derived for. A second try in double precision keeps to the same ones."""

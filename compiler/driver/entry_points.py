@@ -12,7 +12,7 @@ from eqc.compiler.expand.substitution import expand_bars
 from eqc.compiler.guard.failures import Reason
 from eqc.compiler.guard.stored_values import with_checks
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import ONE, TRAINING, ZERO, Read
+from eqc.compiler.ir.expr import ONE, TRAINING, ZERO, Read, Stage
 from eqc.compiler.ir.kinds import Combine, Origin, Role
 from eqc.compiler.ir.program import Assign, Builder, Equation, Program, Tensor, indices
 from eqc.compiler.ir.traversal import replace_reads
@@ -33,6 +33,10 @@ class Entry:
     """Several processes divide the examples among them."""
     reasons: tuple[Reason, ...] = ()
     """Why it may fail. If there are any, it has the output FAILED."""
+    refreshed: frozenset[str] = frozenset()
+    """The inputs that the caller changes between steps. If there are any, what depends on none is computed once."""
+    stage: Stage = Stage.ENTRY
+    """How far it has been lowered."""
 
     @property
     def results(self) -> list[str]:

@@ -47,7 +47,7 @@ class Lowering:
         self.graphs: dict[str, tuple[Tensor, int]] = {
             name: (tensors[name], count) for name, count in entry.graphs.items() if name in tensors
         }
-        self.reasons: list[Reason] = []
+        self.reasons: list[Reason] = list(entry.reasons)
         """Why the Program may fail. A pass that adds a check adds its reason."""
 
     def kept(self, program: Program) -> frozenset[str]:
@@ -92,11 +92,11 @@ class Phase:
 
 class PassManager:
     def __init__(self, entry: Entry, target: LoweringTarget) -> None:
-        self.lowering, self.program, self.stage = Lowering(entry, target), entry.program, Stage.ENTRY
+        self.lowering, self.program, self.stage = Lowering(entry, target), entry.program, entry.stage
 
     @property
     def entry(self) -> Entry:
-        return self.lowering.entry_of(self.program)
+        return replace(self.lowering.entry_of(self.program), stage=self.stage)
 
     def run(self, step: Pass | Phase, within: str = "") -> None:
         if not step.when(self.program, self.lowering):

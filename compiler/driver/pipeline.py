@@ -27,6 +27,7 @@ from eqc.compiler.ir.program import Program
 from eqc.compiler.kernel_lib.kinds import FAILED
 from eqc.compiler.rewrite.diagonals import store_diagonals
 from eqc.compiler.rewrite.kronecker_factors import apply_to_factors
+from eqc.compiler.rewrite.masks import masks_to_guards
 from eqc.compiler.rewrite.scans import scans
 from eqc.compiler.rewrite.sparse_graphs import restrict_to_edges, store_on_edges
 from eqc.compiler.rewrite.stabilise.logistic import share_exponentials
@@ -67,6 +68,16 @@ def _has_derivatives(program: Program, _: Lowering) -> bool:
     return bool(requests(program) or tangents(program))
 
 
+def _is_whole(_: Program, lowering: Lowering) -> bool:
+    """It will not be divided into positions, which a scan in blocks would mix."""
+    return not lowering.entry.refreshed
+
+
+def _may_drop_masked_terms(program: Program, lowering: Lowering) -> bool:
+    """A term that is 0 may have a derivative that is not."""
+    return not (_is_whole(program, lowering) or _has_derivatives(program, lowering))
+
+
 def _has_kronecker_products(program: Program, _: Lowering) -> bool:
     return any(has_separable_term(equation.body) for equation in program.equations)
 
@@ -84,9 +95,9 @@ def _guard_exactness(program: Program, lowering: Lowering) -> Program:
 
 def _associate(program: Program, lowering: Lowering) -> Program:
     """What training computes only once stays as it is."""
-    commits = lowering.entry.commits
-    changing = [name for name, tensor in program.tensors.items() if name in commits or tensor.examples]
-    constant = frozenset(program.tensors.keys() - program.descendants(changing) if commits else ())
+    written = {*lowering.entry.commits, *lowering.entry.refreshed}
+    changing = [name for name, tensor in program.tensors.items() if name in written or tensor.examples]
+    constant = frozenset(program.tensors.keys() - program.descendants(changing) if written else ())
     return associate(program, lowering.kept(program) | constant)
 
 
@@ -129,9 +140,10 @@ PIPELINE = (
         Pass("rank changes", lambda p, _: guard_ranks(p), _has_checks),
         NORMALISE,
         Pass("restrict to edges", lambda p, c: restrict_to_edges(p, c.graphs, c.kept(p)), _has_graphs),
+        Pass("masks", lambda p, _: masks_to_guards(p), _may_drop_masked_terms),
         Pass("stabilise", lambda p, c: stabilise(p, varied(p), bool(c.entry.commits) or not c.target.has_checks)),
         KRONECKER_FACTORS, FAILURES, NORMALISE,
-        _plain("scans", scans),
+        Pass("scans", lambda p, _: scans(p), _is_whole),
         Pass("contraction order", _associate, _has_kronecker_products),  # while each of those is still one operand
     )),
     Phase("differentiate", (
@@ -155,8 +167,10 @@ PIPELINE = (
 )  # fmt: skip
 
 
-def lower(entry: Entry, target: LoweringTarget = LoweringTarget.FLOAT64) -> Entry:
+def lower(entry: Entry, target: LoweringTarget = LoweringTarget.FLOAT64, until: Stage = Stage.LOWERED) -> Entry:
+    """It goes on from the entry's own stage."""
     manager = PassManager(entry, target)
-    for phase in PIPELINE:
+    ends = {Stage.ENTRY: 0} | {phase.reaches: k + 1 for k, phase in enumerate(PIPELINE) if phase.reaches}
+    for phase in PIPELINE[ends[entry.stage] : ends[until]]:
         manager.run(phase)
     return manager.entry

@@ -7,6 +7,8 @@ from enum import StrEnum, auto
 
 FAILED = "failed.0"
 """An output of plans that can fail: the number of the reason, or ∞ if all is well."""
+TAKEN = "taken.0"
+"""An input of plans that continue a sequence: how many positions their caches hold."""
 
 
 class PhaseKind(StrEnum):

@@ -43,7 +43,7 @@ def _schedule(entry: Entry, target: Target) -> Plan:
     tensors = dict(program.tensors)
     every, tensors = contract_arrays(list(with_messages(tasks(entry, partial, target), tensors)), tensors, kept)
     changing = _changing(entry) | (tensors.keys() - program.tensors.keys())
-    once = [task for task in every if entry.commits and not task.writes & changing]
+    once = [task for task in every if (entry.commits or entry.refreshed) and not task.writes & changing]
     each = [task for task in every if task not in once]
     setup, steps = (arrange(part, Region(()), tensors, target) for part in (once, each))
     unstored = forward([kernel.body for kernel, _ in kernels([*setup, *steps])], kept, partial)
@@ -64,6 +64,7 @@ def _changing(entry: Entry) -> set[str]:
     """What may differ from one step to the next."""
     program = entry.program
     starts = [*entry.commits, *(name for name, tensor in program.tensors.items() if tensor.examples)]
+    starts += entry.refreshed & program.tensors.keys()
     for equation in program.equations:
         used = symbols(equation.body) | symbols(equation.guard) | {loop.hi for loop in equation.loops}
         if used & {DATA_SIZE, EXAMPLES, TOTAL, KEY, STEPS}:

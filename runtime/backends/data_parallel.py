@@ -43,6 +43,9 @@ class DataParallelExecutor:
         if self.batch == self.count:
             self._load(self.ranks.chunk(self.count), self.count)
 
+    def refresh(self, name: str, at: tuple[Any, ...]) -> None:
+        self.inner.refresh(name, at)
+
     def _load(self, rows: Any, total: int) -> None:
         own = {name: array[rows] for name, array in self.data.items()}
         self.inner.load(own, self.ranks.chunk(total), total, self.count)

@@ -18,6 +18,9 @@ class Executor(Protocol):
     def start(self, inputs: Mapping[str, Any], batch: int | None = None, count: int = 1) -> None:
         """`count` is the number of examples where no input shows it."""
 
+    def refresh(self, name: str, at: tuple[Any, ...]) -> None:
+        """The caller has changed these elements of an array that it gave to `start`, and that has no examples."""
+
     def advance(self, position: Position, seed: int, steps: int = 1) -> Array:
         """Moves `position` on, and gives each step's loss. It stops after one that is not finite."""
 

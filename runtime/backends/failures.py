@@ -73,6 +73,9 @@ class CheckedExecutor:
         self.active = self.wider() if self.wider and is_long else self.executor
         self.active.start(inputs, batch, count)
 
+    def refresh(self, name: str, at: tuple[Any, ...]) -> None:
+        self.active.refresh(name, at)
+
     def advance(self, position: Position, seed: int, steps: int = 1) -> Any:
         if self.active is not self.executor:
             return self.active.advance(position, seed, steps)

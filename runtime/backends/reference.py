@@ -24,11 +24,16 @@ class ReferenceExecutor:
         return {name: math.prod(self.evaluate.shape(name, {EXAMPLES: batch})) for name in self.tensors}
 
     def start(self, inputs: Mapping[str, Any], batch: int | None = None, count: int = 1) -> None:
+        self.given = inputs
         self.inputs = {
             n: inputs[n] if t.examples else self._taken(n, inputs[n]) for n, t in self.tensors.items() if t.is_input
         }
         self.count = next((len(array) for name, array in self.inputs.items() if self.tensors[name].examples), count)
         self.batch, self.order, self.order_epoch = min(batch or self.count, self.count), np.arange(self.count), -1
+
+    def refresh(self, name: str, at: tuple[Any, ...]) -> None:
+        if name in self.inputs:
+            self.inputs[name] = self._taken(name, self.given[name])
 
     def advance(self, position: Position, seed: int, steps: int = 1) -> Any:
         losses: list[float] = []

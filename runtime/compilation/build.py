@@ -14,9 +14,10 @@ from typing import Any
 import lark
 import sympy as sp
 
-from eqc.compiler.driver import entry_points
+from eqc.compiler.driver import decoding, entry_points
 from eqc.compiler.driver.bind_sizes import bind_sizes, try_sizes
 from eqc.compiler.driver.instrumentation import observed
+from eqc.compiler.driver.pass_manager import LoweringTarget
 from eqc.compiler.elaborate.spec import Elaborated, elaborate
 from eqc.compiler.expand.loads import blocks_of
 from eqc.compiler.expand.ragged import with_lengths
@@ -54,6 +55,7 @@ class Build:
         load_parser()
         self.source, importer = spec.sources()
         sink, self.found = DiagnosticSink(), found
+        self._decoders: dict[object, decoding.Decoder | None] = {}
         overrides = {
             name: sp.Tuple(*value) if isinstance(value, list) else sp.sympify(value) for name, value in settings.items()
         }
@@ -71,6 +73,7 @@ class Build:
         if found == self.found:
             return self
         other = copy(self)
+        other._decoders = {}
         with within_limits():
             other.found, other.fixed = found, bind_sizes(self.elaborated.program, found, DiagnosticSink())
             other.layout = other._layout()
@@ -100,7 +103,23 @@ class Build:
                 entry = entry_points.first_values(program, request.names)
             case RequestKind.STEP | RequestKind.TIMED_STEP:
                 entry = entry_points.step(program, self.objectives, request.pinned)
+            case RequestKind.DECODE:
+                decoder = self._decoder(request)
+                assert decoder
+                entry = decoder.entry(request.width)
         return replace(entry, graphs=dict(request.graphs), is_data_parallel=request.is_data_parallel)
+
+    def caches(self, request: Request) -> dict[str, tuple[list[int], int]] | None:
+        """For decoding: the shape of each, and its axis of positions. None if the equations may not be causal."""
+        with within_limits():
+            decoder = self._decoder(request)
+        return decoder.caches if decoder else None
+
+    def _decoder(self, request: Request) -> decoding.Decoder | None:
+        if (key := (request.names, request.dtype)) not in self._decoders:
+            source, output = request.names
+            self._decoders[key] = decoding.decoder(self.fixed, source, output, LoweringTarget[request.dtype.upper()])
+        return self._decoders[key]
 
     def _with_lengths(self, request: Request) -> Program:
         program = self.elaborated.program

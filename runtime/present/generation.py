@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import takewhile
 
-import numpy as np
-
 from eqc.grammar.diagnostics import SpecError
 from eqc.runtime.data import text
+from eqc.runtime.decoding import generated
 from eqc.runtime.errors import DataError, UsageError
-from eqc.runtime.evaluation import compute
-from eqc.runtime.manifest import RequestKind
 from eqc.runtime.session import Session
 
 _SHORTEST_WINDOW = 64
@@ -38,7 +34,7 @@ def continued(session: Session, output: str, prompt: str, count: int) -> str:
     _make_room(session, key, len(tokens) + max(0, count - 1))
     session.require_sizes([key, output])
     ends = session.progress.notes.get("end_tokens", ())
-    new = list(takewhile(lambda token: token not in ends, _generated(session, key, output, tokens, count)))
+    new = list(takewhile(lambda token: token not in ends, generated(session, key, output, tokens, count)))
     return coding.decode(tokens + new)[len(coding.decode(tokens)) :]  # a token's spelling may depend on the one before
 
 
@@ -55,12 +51,3 @@ def _make_room(session: Session, key: str, length: int) -> None:
     if sizes[size] is None:
         message = f"the prompt and what is to follow take {length} positions, which is more than this model has"
         raise UsageError(message, f"to go on in a sliding window, set {size} to its length")
-
-
-def _generated(session: Session, key: str, output: str, prompt: Sequence[int], count: int) -> Iterator[int]:
-    (length,), tokens = session.manifest.names[key].shape or (), list(prompt)
-    for _ in range(count):
-        recent = tokens[-length:]
-        window = np.pad(recent, (0, length - len(recent)))[None]
-        tokens.append(int(compute(session, RequestKind.EVALUATE, [output], {key: window})[output][0, len(recent) - 1]))
-        yield tokens[-1]

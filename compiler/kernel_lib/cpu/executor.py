@@ -207,6 +207,7 @@ class CpuExecutor:
 
     def start(self, inputs: Mapping[str, Array], batch: int | None = None, count: int = 1) -> None:
         """`count` is the number of examples where no input shows it. Without `batch`, a step takes them all."""
+        self.inputs = inputs
         self.data = {k: checked(self.plan.memory[k], inputs[name]) for name, k in self.plan.fetched.items()}
         self.count = example_count(list(self.data.values()), count)
         if (batch := min(batch or self.count, self.count)) != self.batch:
@@ -222,6 +223,12 @@ class CpuExecutor:
             self.shared[[START, END, STEPS, ROW, LOSS, REASON]] = 0, self.ends[0], 1, 0, 0, 0
             self._run()
         self.timers[:] = 0
+
+    def refresh(self, name: str, at: tuple[Any, ...]) -> None:
+        """The caller has changed these elements of an array that it gave to `start`, and that has no examples."""
+        if name in self.plan.inputs:
+            buffer = self.buffers[name]
+            strided(self.arrays[name], buffer.shape, buffer.strides)[at] = self.inputs[name][at] + buffer.origin
 
     def load(self, rows: Mapping[str, Array], own: slice, total: int, count: int) -> None:
         """The next steps take these rows, this process's part of a minibatch of `total` from `count` examples."""

@@ -122,6 +122,7 @@ class CudaExecutor:
         }
 
     def start(self, inputs: Mapping[str, Array], batch: int | None = None, count: int = 1) -> None:
+        self.inputs = inputs
         given = {
             k: checked(slot, inputs[slot.name])
             for k, slot in enumerate(self.plan.memory)
@@ -142,6 +143,12 @@ class CudaExecutor:
         """By the number of examples. None after one step, since a single one is not worth recording."""
         with _quietly():
             self._perform(self.plan.setup, ())
+
+    def refresh(self, name: str, at: tuple[Any, ...]) -> None:
+        """The caller has changed an array that it gave to `start`, and that has no examples. All of it is sent."""
+        if name in self.plan.inputs:
+            slot = self.slots[name]
+            self._upload(self.memory[slot], checked(self.plan.memory[slot], self.inputs[name]).reshape(-1))
 
     def load(self, rows: Mapping[str, Array], own: slice, total: int, count: int) -> None:
         """The next steps take these rows, this process's part of a minibatch of `total` from `count` examples."""
