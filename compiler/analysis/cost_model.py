@@ -39,6 +39,8 @@ MIN_REBRACKETED_POINTS = 1 << 14
 """Points. A cheaper chain of products keeps the brackets that were written."""
 MIN_REBRACKETING_GAIN = 2
 """Times less work. A smaller gain is within the error of ASSUMED_EXAMPLES."""
+MIN_LOW_RANK_GAIN = 3
+"""Times less work in B (A x) than in W x. With its gradients it is done three times, and saves one of W's size."""
 
 # Scans: rewrite/scans.py
 

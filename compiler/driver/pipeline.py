@@ -27,6 +27,7 @@ from eqc.compiler.ir.program import Program
 from eqc.compiler.kernel_lib.kinds import FAILED
 from eqc.compiler.rewrite.diagonals import store_diagonals
 from eqc.compiler.rewrite.kronecker_factors import apply_to_factors
+from eqc.compiler.rewrite.low_rank import distribute_low_rank
 from eqc.compiler.rewrite.masks import masks_to_guards
 from eqc.compiler.rewrite.scans import scans
 from eqc.compiler.rewrite.sparse_graphs import restrict_to_edges, store_on_edges
@@ -144,6 +145,7 @@ PIPELINE = (
         Pass("stabilise", lambda p, c: stabilise(p, varied(p), bool(c.entry.commits) or not c.target.has_checks)),
         KRONECKER_FACTORS, FAILURES, NORMALISE,
         Pass("scans", lambda p, _: scans(p), _is_whole),
+        Pass("low rank", lambda p, _: distribute_low_rank(p, varied(p))),
         Pass("contraction order", _associate, _has_kronecker_products),  # while each of those is still one operand
     )),
     Phase("differentiate", (

@@ -16,10 +16,10 @@ from eqc.compiler.ir.program import Axis, Program, Tensor, indices
 from eqc.compiler.ir.sizes import Sizes
 from eqc.compiler.ir.traversal import substitute
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Label, Span, error_at
+from eqc.grammar.diagnostics import Label, Span, SpecError, error_at
 from eqc.grammar.quotes import spellings
 
-from .specialise import points, shaping
+from .specialise import MOST_MEMBERS, points, shaping
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,11 @@ def _symbols(load: Load) -> set[Expr]:
 
 def _blocks(load: Load, tensor: Tensor, fixed: Program) -> Iterator[Block]:
     split = shaping(tensor.axes, affine_too=True)
-    for point in points(load.loops, _enumerated(load, split)):
+    try:
+        pieces = points(load.loops, _enumerated(load, split))
+    except SpecError:
+        raise error_at(Code.LIMIT, f"this loads more than {MOST_MEMBERS:,} tensors or pieces", load.span) from None
+    for point in pieces:
         own = load.map(lambda expr, point=point: substitute(expr, point))  # type: ignore[misc]
         free = {loop.index: loop for loop in own.loops if loop.index not in point}
         if own.guard == FALSE or any(loop.size <= 0 for loop in free.values()):

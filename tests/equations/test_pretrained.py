@@ -14,6 +14,9 @@ import sklearn.datasets
 from PIL import Image
 
 import eqc
+from eqc.compiler.analysis.cost_model import volume
+from eqc.compiler.driver.instrumentation import observing
+from eqc.compiler.ir.kinds import Role
 
 pytestmark = pytest.mark.slow
 
@@ -75,6 +78,32 @@ def test_the_command_continues_a_prompt_with_the_greedy_tokens(transformers):
     expected = reference.generate(**tokenizer(PROMPT, return_tensors="pt"), max_new_tokens=20, do_sample=False)
     printed = command("run", "gpt2", "--weights", source, "--prompt", PROMPT, "--count=20", "--output=y_hat")
     assert printed == tokenizer.decode(expected[0]) + "\n"
+
+
+def test_lora_takes_the_steps_that_pytorch_does_and_keeps_nothing_for_the_frozen_weights(torch, transformers, tmp_path):
+    torch.manual_seed(0)
+    shape = {"vocab_size": 50, "n_positions": 64, "n_layer": 2, "n_embd": 48, "n_head": 2, "initializer_range": 0.2}
+    reference = transformers.GPT2LMHeadModel(transformers.GPT2Config(**shape)).double().eval()
+    reference.save_pretrained(tmp_path)
+    model, tokens = eqc.load("gpt2-lora", {"R": 2}, "float64", "numpy"), torch.randint(50, (3, 9))
+    model.load_weights(tmp_path)
+    factors = {key: torch.tensor(model.params[key], requires_grad=True) for key in ("A_Q", "B_Q", "A_V", "B_V")}
+    optimiser, frozen, programs = torch.optim.Adam(factors.values(), 0.0005), dict(reference.state_dict()), []
+    for _ in range(3):
+        with torch.enable_grad():
+            queries, values = (factors[f"B_{kind}"] @ factors[f"A_{kind}"] for kind in "QV")
+            terms = torch.cat([queries, 0 * queries, values], 1).mT
+            adapted = {(key := f"transformer.h.{k}.attn.c_attn.weight"): frozen[key] + terms[k] for k in range(2)}
+            logits = torch.func.functional_call(reference, adapted, tokens[:, :-1]).logits
+            optimiser.zero_grad()
+            torch.nn.functional.cross_entropy(logits.mT, tokens[:, 1:]).backward()
+        optimiser.step()
+    with observing(lambda run: programs.append(run.result) if run.stage else None):
+        model.fit({"x": tokens[:, :-1].numpy(), "y": tokens[:, 1:].numpy()}, steps=3)
+    for key, factor in factors.items():
+        np.testing.assert_allclose(model.params[key], factor.detach(), atol=1e-9)
+    made = (tensor for tensor in programs[-1].tensors.values() if tensor.role != Role.PARAM and not tensor.examples)
+    assert [tensor.name for tensor in made if volume(tensor.axes) >= 48 * 48] == []
 
 
 def test_vit_gives_the_logits_of_a_photograph(transformers, tmp_path):
