@@ -25,6 +25,7 @@ from .data import frames, labels, validation
 from .errors import UsageError
 from .manifest import Array, RequestKind
 from .present import display
+from .present.generation import continued, following
 from .rl import rollouts
 from .session import Progress, Session
 
@@ -120,6 +121,17 @@ class Model:
             data = feeding.learn_sizes(session, frames.mapping(session, data))
             value = evaluation.numbers(session, RequestKind.EVALUATE, [self._single(name)], data, count)[name]
         return labels.decoded(session, name, value)
+
+    def generate(self, name: str, prompt: str | Sequence[int], count: int) -> str | list[int]:
+        """What follows a text, or a list of classes. At each position, `name` must be the class that comes next."""
+        session, count = self._session, positive("the count", count, 0)
+        with session.tentatively():
+            if isinstance(prompt, str):
+                return continued(session, self._single(name), prompt, count)
+            tokens = validation.as_numbers("the prompt", prompt)
+            if tokens.ndim != 1 or not tokens.size or tokens.dtype.kind not in "iu":
+                raise UsageError("the prompt must be a text, or a list of one or more classes as integers")
+            return list(following(session, self._single(name), tokens.tolist(), count))
 
     def gradient(self, name: str, data: Data = None, wrt: Sequence[str] | None = None) -> dict[str, Array]:
         """The derivative of a scalar by every parameter, or by the names in `wrt`."""

@@ -25,7 +25,7 @@ def volume(axes: Iterable[Axis]) -> int:
     return math.prod(map(extent, axes))
 
 
-# Simplification: simplify/inline.py and contraction_order.py
+# Simplification: simplify/inline.py, factor.py and contraction_order.py
 
 CHEAP_FORMULA = 6
 """Nodes. A formula of no more is worth computing again wherever it is read."""
@@ -35,6 +35,8 @@ MAX_INLINED_DEPTH = 12
 """Levels of nesting in such a formula. Its derivative grows with the square of this."""
 MAX_MERGED_TERMS = 48
 """Terms of a sum that become one formula, for the same reason as MAX_INLINED_NODES."""
+MIN_NAMED_VECTOR_POINTS = 1 << 14
+"""Points. In a smaller product of a matrix and a formula, the formula stays where it is, and may fuse."""
 MIN_REBRACKETED_POINTS = 1 << 14
 """Points. A cheaper chain of products keeps the brackets that were written."""
 MIN_REBRACKETING_GAIN = 2

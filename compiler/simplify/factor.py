@@ -10,9 +10,10 @@ from itertools import combinations
 import sympy as sp
 from sympy import Expr
 
+from eqc.compiler.analysis import cost_model
 from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import ONE, factors, is_leaf, is_op, reads, symbols
+from eqc.compiler.ir.expr import ONE, TRUE, factors, is_leaf, is_op, reads, symbols
 from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.ops import COSTLY, all_of, conjuncts
@@ -42,8 +43,10 @@ def _contracted(builder: Builder, equation: Equation) -> Equation:
     for part in factors(equation.body):
         key = frozenset(symbols(part) & loops.keys())
         groups[key] = groups.get(key, ONE) * part
-    if not summed or frozenset(loops) in groups or sum(1 for key in groups if key & summed) < 2:
+    if not summed or sum(1 for key in groups if key & summed) < 2:
         return equation
+    if frozenset(loops) in groups:
+        return _with_named_vector(builder, equation, groups[frozenset(loops)])
     guarded = frozenset().union(*map(symbols, conjuncts(equation.guard)))
     outside = ONE
     if equation.covers(builder.tensors[equation.tensor]):  # under a guard the sum may be empty, and a factor infinite
@@ -73,6 +76,16 @@ def _contracted(builder: Builder, equation: Equation) -> Equation:
     total = builder.define(equation, body, Combine.SUM, equation.bound)
     guard = all_of(part for part in conjuncts(equation.guard) if not symbols(part) & summed)
     return replace(equation, body=outside * total, loops=equation.free, guard=guard)
+
+
+def _with_named_vector(builder: Builder, equation: Equation, matrix: Expr) -> Equation:
+    """In a large product of a matrix and a formula, the formula is not computed again for each row."""
+    vector = sp.Mul(*(part for part in factors(equation.body) if part not in factors(matrix)))
+    rows = [loop for loop in equation.loops if loop.index not in symbols(vector)]
+    is_large = volume(rows) > 1 and volume(equation.loops) >= cost_model.MIN_NAMED_VECTOR_POINTS
+    if not (is_large and is_leaf(matrix) and equation.guard == TRUE) or is_leaf(vector):
+        return equation
+    return replace(equation, body=matrix * builder.define(equation, vector))
 
 
 def _is_outer(a: frozenset[Expr], b: frozenset[Expr]) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import takewhile
 
@@ -26,16 +27,20 @@ def continued(session: Session, output: str, prompt: str, count: int) -> str:
     """`output` gives, at each position of a window, the token that follows. One that ends a text ends this."""
     if not (coding := text.coding(session)):
         raise UsageError("a prompt needs weights with a tokenizer, or a checkpoint that was trained on a text file")
+    if not (tokens := coding.encode(prompt).tolist()):
+        raise UsageError("the prompt needs at least one character")
+    ends = session.progress.notes.get("end_tokens", ())
+    new = list(takewhile(lambda token: token not in ends, following(session, output, tokens, count)))
+    return coding.decode(tokens + new)[len(coding.decode(tokens)) :]  # a token's spelling may depend on the one before
+
+
+def following(session: Session, output: str, tokens: Sequence[int], count: int) -> Iterator[int]:
     key = text.sequences(session.manifest)[0]
     if not predicts_text(session, output):
         raise UsageError(f"to continue a prompt, {output} must be a class at each position of {key}")
-    if not (tokens := coding.encode(prompt).tolist()):
-        raise UsageError("the prompt needs at least one character")
     _make_room(session, key, len(tokens) + max(0, count - 1))
     session.require_sizes([key, output])
-    ends = session.progress.notes.get("end_tokens", ())
-    new = list(takewhile(lambda token: token not in ends, generated(session, key, output, tokens, count)))
-    return coding.decode(tokens + new)[len(coding.decode(tokens)) :]  # a token's spelling may depend on the one before
+    return generated(session, key, output, tokens, count)
 
 
 def _make_room(session: Session, key: str, length: int) -> None:
