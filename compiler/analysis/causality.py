@@ -11,18 +11,24 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
-from sympy import Expr
+from sympy import Expr, Integer
 
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import KEY, ONE, STEPS, Read, is_op, symbols
+from eqc.compiler.ir.expr import KEY, ONE, STEPS, Op, Read, is_op, symbols
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.ops import conjuncts
 from eqc.compiler.ir.program import Axis, Equation, Program, indices
+from eqc.compiler.ir.traversal import substitute
 
+from .cost_model import volume
 from .integer_sets import Region
+from .signs import Signs
 from .uses import is_static, uses
+
+_MOST_POINTS = 1024
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,9 @@ def timing(program: Program, source: str, results: Collection[str]) -> Timing | 
     equations = [equation for name in varying for equation in program.definitions[name]]
     if not all(_keeps_time(equation, Clock(axes[equation.tensor])) for equation in equations):
         return None
-    lags = [lag for equation in equations for lag in _lags(equation, axes)]
+    unfailing = (equation.map(lambda x: x.xreplace({ops.NO_BRANCH: ONE})) for equation in program.equations)
+    signs = Signs(program.with_equations(unfailing))  # nothing is made of a value that fails
+    lags = [lag for equation in equations for lag in _lags(equation, axes, signs)]
     due = {name: 1 - int(program.tensors[name].axes[0].lo) for name in (source, *results)}
     if (offsets := _offsets(lags, dict.fromkeys(axes, due[source]) | due, source)) is None:
         return None
@@ -92,7 +100,7 @@ def _moving_with(time: Expr, read: Read, region: Region) -> int | None:
     ranks = {
         axis: (not (subscript - time).is_Integer, not symbols(subscript) & own)
         for axis, subscript in enumerate(read.args)
-        if is_static(subscript) and symbols(subscript) & near
+        if symbols(subscript) & near
     }
     return min(ranks, key=ranks.__getitem__, default=None)
 
@@ -110,11 +118,24 @@ def _keeps_time(equation: Equation, clock: Clock) -> bool:
     return loop is None or equation.op not in PRIMITIVES or loop.index not in indices(equation.loops[-2:])
 
 
-def _lags(equation: Equation, axes: Mapping[str, int | None]) -> Iterator[_Lag]:
+def _lags(equation: Equation, axes: Mapping[str, int | None], signs: Signs) -> Iterator[_Lag]:
     written = Clock(axes[equation.tensor]).time(equation.at)
     for read, region in uses(equation):
         if read.name in axes and not region.is_empty():
-            yield _Lag(equation.tensor, read.name, *region.bounds(written - Clock(axes[read.name]).time(read.args)))
+            lag = written - Clock(axes[read.name]).time(read.args)
+            yield _Lag(equation.tensor, read.name, *_bounds(lag, region, signs))
+
+
+def _bounds(lag: Expr, region: Region, signs: Signs) -> tuple[float, float]:
+    """One that is not affine, such as a dilation of 2^l, is tried at each point if they are few."""
+    least, most = Region(region.loops, region.guard, lambda x: (0 if signs(x) else -math.inf, math.inf)).bounds(lag)
+    loops = [loop for loop in region.loops if loop.index in symbols(lag)]
+    if least < 0 and is_static(lag) and lag.has(Op) and volume(loops) <= _MOST_POINTS:
+        points = product(*(map(Integer, range(int(loop.lo), int(loop.hi) + 1)) for loop in loops))
+        values = [substitute(lag, dict(zip(indices(loops), point, strict=True))) for point in points]
+        if all(value.is_Integer for value in values):
+            return max(least, int(min(values))), min(most, int(max(values)))
+    return least, most
 
 
 def _offsets(lags: Sequence[_Lag], wanted: Mapping[str, int], source: str) -> dict[str, int] | None:

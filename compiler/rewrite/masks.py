@@ -20,7 +20,7 @@ from eqc.compiler.analysis.uses import is_static, placeholders
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import FALSE, INFINITY, TRUE, Read, is_op, nodes, operator_of, symbols
 from eqc.compiler.ir.kinds import Combine, EquationKind
-from eqc.compiler.ir.ops import between, conjuncts
+from eqc.compiler.ir.ops import all_of, between, conjuncts
 from eqc.compiler.ir.program import Equation, Program, Tensor, indices
 from eqc.compiler.ir.traversal import substitute
 
@@ -46,7 +46,7 @@ def masks_to_guards(program: Program) -> Program:
         for where, value in constants.of(equation.body):
             if value == _IDENTITIES[equation.op]:
                 for part in (part for part in _disjuncts(where) if symbols(part) & bound):
-                    guard = ops.AND(guard, Region(equation.loops, guard).decide(ops.NOT(part)))
+                    guard = ops.AND(guard, Region(equation.loops, guard).decide(ops.NOT(_reduced(part, equation))))
         return replace(equation, guard=guard)
 
     return program.with_equations(map(guarded, program.equations))
@@ -54,6 +54,16 @@ def masks_to_guards(program: Program) -> Program:
 
 def _disjuncts(condition: Expr) -> Sequence[Expr]:
     return condition.args if is_op(condition, ops.OR) else [condition]
+
+
+def _reduced(condition: Expr, equation: Equation) -> Expr:
+    """Nested cases give a conjunction, whose negation would bound nothing. Often it is one inequality."""
+    parts = list(conjuncts(condition))
+    for k in [*range(len(parts))] * 2:  # one that ≠ has made strict may imply an earlier one
+        part, others = parts[k], Region(equation.loops, all_of(parts[:k] + parts[k + 1 :]))
+        sides = (part.args, part.args[::-1]) if is_op(part, ops.NE) else ()
+        parts[k] = next((ops.LT(*pair) for pair in sides if others.decide(ops.LE(*pair)) == TRUE), others.decide(part))
+    return all_of(parts)
 
 
 class _Constants:

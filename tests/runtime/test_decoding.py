@@ -7,7 +7,7 @@ import pytest
 
 import eqc
 from eqc.runtime import decoding
-from eqc.runtime.decoding import CachedDecoder, generated
+from eqc.runtime.decoding import CachedDecoder
 from tests.support.sequences import ACAUSAL, CAUSAL, plainly, stacked
 
 QUICK = ("an added mask", "a recurrence one ahead", "a convolution")
@@ -76,7 +76,7 @@ def test_a_random_stack_is_cached_just_if_each_block_is_causal(seed):
     "block", [CAUSAL["a mean of the earlier ones"], ACAUSAL["a mean over all"]], ids=["cached", "plain"]
 )
 def test_samples_are_those_of_the_whole_window_as_it_moves_on(block):
-    found = list(generated(stacked([block])._session, "x", "draw", TOKENS[:4], 20))
+    found = stacked([block]).generate("draw", TOKENS[:4], 20)
     assert found == plainly(stacked([block]), "draw", TOKENS[:4], 20)
     assert len(set(found)) > 2
 
@@ -93,9 +93,28 @@ def test_a_failure_is_reported_at_the_position_that_has_it():
     model = stacked([block])
     decoder = CachedDecoder.of(model._session, "x", "y")
     assert decoder.after([5, 0, 1, 2]) == plainly(model, "y", [5, 0, 1, 2], 1)[0]
-    for attempt in (decoder.after, lambda tokens: list(generated(model._session, "x", "y", tokens, 1))):
+    for attempt in (decoder.after, lambda tokens: model.generate("y", tokens, 1)):
         with pytest.raises(eqc.Error, match="none of the cases"):
             attempt([5, 0, 1, 2, 5])
+
+
+@pytest.mark.slow
+def test_a_loop_that_halts_gets_no_cache():
+    model = stacked(
+        [r"OUT_n = \operatorname{fix}_{\mathbf{v} \in \mathbb{R}^D} \tanh[\mathbf{v} / 2 + IN_n] \quad n \in [N]"]
+    )
+    assert CachedDecoder.of(model._session, "x", "y") is None
+    assert model.generate("y", TOKENS[:3], 4) == plainly(model, "y", TOKENS[:3], 4)
+
+
+def test_a_bad_prompt_or_output_is_refused():
+    model = stacked([])
+    for name, prompt, words in [
+        ("y", [], "one or more"), ("y", [0.5], "as integers"), ("y", [[1]], "a list"), ("y", [7], "x has"),
+        ("y", [-1], "x has"), ("y", "abc", "tokenizer"), ("f", [1], "must be a class"),
+    ]:  # fmt: skip
+        with pytest.raises(eqc.Error, match=words):
+            model.generate(name, prompt, 2)
 
 
 def test_a_cached_exponential_does_not_overflow():

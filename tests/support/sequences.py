@@ -54,6 +54,14 @@ for n \in [N], d \in [D]:
     ELEMENT_{{nd}} = \tanh(\sum_{{j=1}}^{{3}} w#_j \operatorname{{pad}}[\mathbf{{p}}#]_{{{position},d}})"""
 
 
+def _dilated(position, before=""):
+    return rf"""{before}
+\mathbf{{h}}#_{{0n}} = IN_n \quad n \in [N]
+for l \in [K], n \in [N], d \in [D]:
+    h#_{{lnd}} = \tanh(\sum_{{j=1}}^{{2}} A#_{{dj}} \operatorname{{pad}}[\mathbf{{h}}#_{{l-1}}]_{{{position},d}})
+OUT_n = IN_n + \mathbf{{h}}#_{{Kn}} \quad n \in [N]"""
+
+
 def _deep(condition):
     return rf"""param \mathbf{{W}}#_l \in \mathbb{{R}}^{{D \times D}} \sim \mathcal{{N}}(0, 0.5) \quad l \in [K]
 \mathbf{{z}}#_{{0n}} = IN_n \quad n \in [N]
@@ -110,6 +118,26 @@ OUT_n = \mathbf{h}#_{n+1} + \mathbf{h}#_n \quad n \in [N]""",
     OUT_n = \mathbf{h}#_n""",
     "a convolution": _convolution("n-3+j"),
     "a dilated convolution": _convolution("n+2-2j"),
+    "dilations that double": _dilated("n - (j - 1) 2^l"),
+    "dilations with a name": _dilated("n - t#_{lj}", r"t#_{lj} = 2^{l+j} \quad l \in [K], j \in \{1, 2\}"),
+    "three cases": _attention(_cases("m = n", rf"{_DOT} & m < n \\ 1")),
+    "a distance that data picks": r"""for n \in [N], d \in [D]:
+    ELEMENT_{nd} = IN_{nd} + \operatorname{pad}[IN]_{n - x_n, d}""",
+    "a bias by distance": _attention(
+        _cases(r"m \le n", _DOT + " + r#_{n-m+1}"), r"param \mathbf{r}# \in \mathbb{R}^N \sim \mathcal{N}(0, 1)"
+    ),
+    "gated layers": r"""\mathbf{h}#_{0n} = IN_n \quad n \in [N]
+\mathbf{h}#_{l0} = \mathbf{0} \quad l \in \{0, \dots, K\}
+for l \in [K], n \in [N]:
+    \mathbf{g}#_{ln} = \operatorname{sig}[\mathbf{A}# \mathbf{h}#_{l-1,n} + \mathbf{B}# \mathbf{h}#_{l,n-1}]
+    \mathbf{h}#_{ln} = \mathbf{g}#_{ln} \odot \mathbf{h}#_{l,n-1} + \tanh[\mathbf{C}# \mathbf{h}#_{l-1,n}]
+OUT_n = \mathbf{h}#_{Kn} \quad n \in [N]""",
+    "whole matrices": _ADDED + r"""
+X#_{dn} = IN_{nd} \quad n \in [N], d \in [D]
+\mathbf{S}# = (\mathbf{A}# \mathbf{X}#)^\top (\mathbf{B}# \mathbf{X}#) + (\mathbf{M}#)^\top
+P#_{mn} = \exp(S#_{mn}) / \sum_k \exp(S#_{kn}) \quad n \in [N], m \in [N]
+\mathbf{Y}# = \mathbf{C}# \mathbf{X}# \mathbf{P}#
+ELEMENT_{nd} = Y#_{dn} \quad n \in [N], d \in [D]""",
     "the first position": r"OUT_n = IN_n + \tanh(\mathbf{A}# IN_1) \quad n \in [N]",
     "a position ahead, used late": r"""\mathbf{p}#_n = \mathbf{A}# IN_{n+1} + IN_n \quad n \in \{1, \dots, N - 1\}
 OUT_n = \begin{cases} \mathbf{p}#_{n-1} & n > 1 \\ IN_n & \text{otherwise} \end{cases} \quad n \in [N]""",
@@ -132,6 +160,7 @@ ACAUSAL = {
     "a divisor over all": _sum_to("N"),
     "an open second layer": _deep(r"m \le n + l - 1"),
     "a centred convolution": _convolution("n-2+j"),
+    "a dilation ahead": _dilated("n - (j - 2) 2^l"),
     "a recurrence from the end": r"""\mathbf{h}#_N = IN_N
 \mathbf{h}#_n = \tanh(\mathbf{A}# \mathbf{h}#_{n+1} + IN_n) \quad n \in \{1, \dots, N - 1\}
 OUT_n = \mathbf{h}#_n \quad n \in [N]""",
@@ -151,7 +180,7 @@ def stacked(blocks, length=9, **options):
     lines, before = [_HEAD.format(length=length)], r"\mathbf{e}"
     for letter, block in zip("abgu", blocks, strict=False):
         text = f"{_WEIGHTS}\n{block}".replace("OUT", r"\mathbf{o}#").replace("ELEMENT", "o#")
-        lines.append(re.sub(r"\bIN(?=_)", lambda _: before, text).replace("#", rf"^{{\text{{{letter}}}}}"))  # noqa: B023
+        lines.append(re.sub(r"\bIN", lambda _: before, text).replace("#", rf"^{{\text{{{letter}}}}}"))  # noqa: B023
         before = rf"\mathbf{{o}}^{{\text{{{letter}}}}}"
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of the weights that a block does not use
