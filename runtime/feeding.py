@@ -57,7 +57,7 @@ class Feed:
         ranks, count = self.session.ranks if request.is_data_parallel else ALONE, self.count or count
         at_once = min(batch or count, count)
         with seldom_collecting():
-            executor = self.session.executor(request, batch)
+            executor = self.session.executor(request, batch, at_once)
             executor = DataParallelExecutor(executor, ranks) if ranks.size > 1 else executor
             _require_memory(executor.sizes(at_once), np.dtype(self.session.dtype).itemsize)
             executor.start(self.inputs, batch, count)

@@ -116,7 +116,7 @@ class Session:
         """A real constant is an input of the code, so its value is no part of the key."""
         key = asdict(self.spec), {n: None if isinstance(v, float) else v for n, v in self.settings.items()}, found
         self.manifest = Manifest.from_json(cache.disk_cached(key, lambda: asdict(self._build(found).manifest())))
-        self.key, self.found, self._executors = key, found, dict[tuple[Request, bool], Executor]()
+        self.key, self.found, self._executors = key, found, dict[tuple[Request, select.Hints], Executor]()
 
     def _build(self, found: Mapping[str, int]) -> Build:
         with seldom_collecting():
@@ -190,13 +190,16 @@ class Session:
     def broken(self, after: Mapping[str, Array], before: Mapping[str, Array], unbounded: Collection[str]) -> list[str]:
         return precision.broken(after, before, unbounded, self.dtype)
 
-    def executor(self, request: Request, batch: int | None) -> Executor:
-        within = select.prefers_within_example(batch, self.backend, self.dtype)
-        if (request, within) not in self._executors:
+    def executor(self, request: Request, batch: int | None, taken: int) -> Executor:
+        """`batch` is the size that was asked for, and `taken` the examples that a step has."""
+        few = select.hints(batch, taken, self.backend, self.dtype)
+        if (request, few) not in self._executors:
             key, timed = (self.key, asdict(request)), request.kind == RequestKind.TIMED_STEP
-            made = select.executor(key, lambda: self.build.entry(request), self.backend, self.dtype, timed, within)
-            self._executors[request, within] = made
-        return self._executors[request, within]
+            made = select.executor(key, lambda: self.build.entry(request), self.backend, self.dtype, timed, few)
+            if request.kind == RequestKind.FIRST_VALUES:  # it runs once, and would keep those values alive
+                return made
+            self._executors[request, few] = made
+        return self._executors[request, few]
 
 
 def _setting(name: str, value: Any) -> Any:

@@ -25,6 +25,11 @@ def volume(axes: Iterable[Axis]) -> int:
     return math.prod(map(extent, axes))
 
 
+def points(axes: Iterable[Axis]) -> int:
+    """The same, for one example."""
+    return volume(axis for axis in axes if not axis.is_example)
+
+
 # Simplification: simplify/inline.py, factor.py and contraction_order.py
 
 CHEAP_FORMULA = 6
@@ -109,6 +114,30 @@ PACKING_COST = 6
 """Rows of a product that take as long as packing its second operand."""
 STATEMENT_COST = 4
 """Points of the microkernel that take as long as one point of a plain loop."""
+
+# Plans whose workers cooperate on each block of examples: schedule/vector_axis.py, fusion.py and large_products.py
+
+MIN_COOPERATIVE_POINTS = 1 << 23
+"""Points for each example. Its kernels then repay a barrier each."""
+MIN_LARGE_EXAMPLE_POINTS = 1 << 27
+"""Points for each example. A smaller one is better kept in one core's cache, if it can fill the vectors there."""
+MIN_LARGE_PROGRAM_POINTS = 1 << 29
+"""Points in a program without examples. Below this, one thread was measured 2 to 4% slower with packed panels."""
+MIN_COOPERATIVE_NUMBERS = 1 << 22
+"""Numbers in the parameters, the shared data or the results. No core's cache holds so many, so copies of them, and of
+their gradients for each worker, cost more than barriers do."""
+MIN_COOPERATIVE_EFFICIENCY = 0.25
+"""Fraction of the lanes in use, if examples are few. Across them, at most half would be, and one in LANES for one."""
+MIN_IN_PLACE_NUMBERS = 1 << 14
+"""Numbers. A smaller input or result is copied, which is quicker than keeping track of it."""
+MIN_DIVIDED_PANEL_POINTS = 1 << 22
+"""Points. Workers divide smaller products by taking whole ones, if there are several."""
+MIN_SPLIT_EXTENT = 16
+"""Iterations. Workers divide a shorter loop unevenly, so a longer one goes outside it."""
+MAX_COOPERATIVE_BLOCK = 256
+"""Examples. More rows than this make a product no quicker."""
+COOPERATIVE_BLOCK_BUDGET = 8 << 20
+"""Bytes that the workers' common block of examples may keep alive, however few the weights."""
 
 # Contractions that go to the microkernel: schedule/contractions.py
 

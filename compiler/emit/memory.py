@@ -30,7 +30,8 @@ class Printed:
     steps: list[str]
     block: int
     group: int
-    adapts: bool
+    adapts: str
+    is_cooperative: bool
     work: tuple[int, int]
     sections: list[list[Charge]]
 
@@ -41,6 +42,11 @@ class Memory:
         self.layouts = {name: layout(self.tensors[name], plan.target) for name in plan.storage}
         self.slots: list[str] = []
         self.index = {name: self.add(self.describe(name, own.kind, own.life)) for name, own in plan.storage.items()}
+        self.successors = {name: f"{name}.next" for name in plan.entry.commits if name in plan.target.in_place}
+        """The name under which a step writes each input that it may only read."""
+        for name, successor in self.successors.items():
+            self.layouts[successor] = self.layouts[name]
+            self.index[successor] = self.add(self.describe(name, BufferKind.SUCCESSOR))
         self.sections: list[list[Charge]] = []
 
     def add(self, description: str) -> int:
@@ -84,6 +90,7 @@ class Memory:
             plan.block,
             plan.target.group,
             plan.adapts,
+            plan.target.is_cooperative,
             work,
             self.sections,
         )

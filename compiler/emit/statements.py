@@ -194,7 +194,7 @@ class Body:
                     value = self.scopes.assign(equation.tensor + "_", replace(value, level=self.scopes.level))
                 self.scopes.stack[-1].known[target] = value
             if node.stored:
-                self._write(target, equation.op, node.start, value, masks)
+                self.write(target, equation.op, node.start, value, masks)
 
     def _reduction(self, node: Assignment, waiting: list[Expr], closed: set[Expr]) -> Fragment:
         equation = node.equation
@@ -228,7 +228,7 @@ class Body:
             self.scopes.line(f"{total.text} = {earlier} + {total.text}")
         return Fragment(f"lanes_{equation.op}({total.text})", total.level) if own_lane else total
 
-    def _write(self, target: Read, kind: EquationKind, start: Start, value: Fragment, masks: list[Fragment]) -> None:
+    def write(self, target: Read, kind: EquationKind, start: Start, value: Fragment, masks: list[Fragment]) -> None:
         (offset, contiguous), buffer, lane = self.address(target), self.buffer(target.name), self.lane
 
         def combined(old: str, new: Fragment) -> str:

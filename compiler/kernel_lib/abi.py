@@ -22,7 +22,7 @@ inf, nan, pi = real(math.inf), real(math.nan), real(math.pi)
 # What a kernel finds in `run`. The indices of recurrences follow, from TIME on.
 EXAMPLES, STEP, KEY, ROWS, FIRST, LAST, FRESH, WORKER, WORKERS, COPIES, TOTAL, BEFORE, UNSETTLED = range(13)
 ROOM, DATA_SIZE, TIME = 13, 14, 15
-MEMORY, TIMERS = 60, 61
+NOT_FINITE, MEMORY, TIMERS = 59, 60, 61
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,10 @@ class Plan:
     """How many groups of examples go through a phase together."""
     group: int
     """How many examples lie side by side."""
-    adapts: bool
-    """The compiler may have another plan for fewer examples, or for more."""
+    adapts: str
+    """The compiler may have another plan for fewer examples, or for more: the field of its target that says so."""
+    is_cooperative: bool
+    """The workers share each block of examples."""
     work: tuple[int, int]
     """Roughly how many operations a step takes for each example, and besides."""
     sections: Sequence[Sequence[Charge]] = ()

@@ -20,6 +20,8 @@ class PhaseKind(StrEnum):
     """Each takes a chunk of each kernel's outermost loop."""
     EXAMPLES = auto()
     """Each takes its own examples, a block at a time."""
+    BLOCKS = auto()
+    """All take the same block of examples through the phases that this one holds, and then the next."""
     EXCHANGE = auto()
     """The MPI ranks combine their sums."""
 
@@ -29,9 +31,13 @@ class BufferKind(StrEnum):
 
     WHOLE = auto()
     BLOCK = auto()
-    """One block of examples for each worker."""
+    """One block of examples for each worker, or one for all if they cooperate."""
     PARTIAL = auto()
     """A copy for each worker, with its partial sums."""
+    IN_PLACE = auto()
+    """An array of the caller's: an input that is read where it lies, or a result that is handed over."""
+    SUCCESSOR = auto()
+    """Where a step writes the new value of such an input."""
     DATA = auto()
     """The caller's rows, from which a minibatch is fetched."""
 
@@ -45,5 +51,7 @@ class ProductForm(StrEnum):
     OUTER = auto()
     PLAIN = auto()
     PACKED = auto()
+    PANELS = auto()
+    """A large product, for cpu/panels.py."""
     TILES = auto()
     """On a GPU: a block of threads for each tile of the result."""

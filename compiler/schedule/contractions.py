@@ -22,18 +22,25 @@ def as_product(
     equation: Equation, start: Start, around: Region, tensors: Mapping[str, Tensor], target: Target
 ) -> Product | None:
     """`around` holds the enclosing repeats."""
+    orders = operand_orders(equation, around, tensors, target)
+    options = (_arranged(equation, start, a, b, tensors, target) for a, b in orders)
+    return max(filter(None, options), key=_merit, default=None)
+
+
+def operand_orders(
+    equation: Equation, around: Region, tensors: Mapping[str, Tensor], target: Target
+) -> list[tuple[Read, Read]]:
+    """The ways to take the equation as a sum of a · b, if it is one that stays inside its tensors."""
     operands, out = factors(equation.body), Read(equation.tensor, *equation.at)
     if equation.op != Combine.SUM or len(operands) != 2 or not all(isinstance(operand, Read) for operand in operands):
-        return None
+        return []
     if len(equation.reads) > 2 or reads(equation.guard) or volume(equation.loops) < cost_model.MIN_PRODUCT_POINTS:
-        return None
+        return []
     region = Region((*around.loops, *equation.loops), equation.guard).where(around.guard)
     subscripts = [pair for read in (out, *operands) for pair in zip(read.args, tensors[read.name].axes, strict=True)]
     if not all(region.contains(*pair) for pair in subscripts):
-        return None
-    orders = [(a, b) for a, b in (operands, operands[::-1]) if _takes_examples(equation, (out, a, b), tensors, target)]
-    options = (_arranged(equation, start, a, b, tensors, target) for a, b in orders)
-    return max(filter(None, options), key=_merit, default=None)
+        return []
+    return [(a, b) for a, b in (operands, operands[::-1]) if _takes_examples(equation, (out, a, b), tensors, target)]
 
 
 def _takes_examples(equation: Equation, trio: Sequence[Read], tensors: Mapping[str, Tensor], target: Target) -> bool:

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from eqc.compiler.analysis import cost_model
+from eqc.compiler.analysis.cost_model import points
 from eqc.compiler.analysis.integer_sets import Region
 from eqc.compiler.driver.entry_points import Entry
 from eqc.compiler.ir.expr import DATA_SIZE, EXAMPLES, KEY, STEPS, symbols
 from eqc.compiler.kernel_lib.kinds import BufferKind
 
 from .array_contraction import contract_arrays
+from .axis_order import with_agreeing_axes
 from .data_parallel import TOTAL, across_ranks, with_messages
 from .guard_materialisation import with_masks
 from .loop_ir import Plan, Storage, Target, kernels
@@ -19,25 +22,50 @@ from .scatters import with_plain_scatters
 from .storage import block_size, in_blocks, lifetimes
 from .store_forwarding import forward
 from .tasks import Task, tasks, with_own_examples_first, with_partial_sums, with_plain_operands
-from .vector_axis import Batches, may_vectorise_within, suits
+from .vector_axis import Batches, Size, may_vectorise_within, size_of, suits
 
 
 def schedule(entry: Entry, target: Target) -> Plan:
     entry = replace(entry, program=across_ranks(entry.program)) if entry.is_data_parallel else entry
-    across = replace(target, within_example=False)
+    across = replace(target, within_example=False, is_cooperative=False)
     # Ranks that divide a minibatch must all have one plan, whatever their cores.
-    if target.is_device or entry.is_data_parallel or not may_vectorise_within(entry.program):
+    if target.is_device or entry.is_data_parallel:
         return _schedule(entry, across)
-    within = _schedule(entry, replace(target, within_example=True))
-    suited = suits(within)
-    is_chosen = suited == Batches.ANY or (suited == Batches.SMALL and target.within_example)
-    return replace(within if is_chosen else _schedule(entry, across), adapts=suited == Batches.SMALL)
+    for hint, other in _alternatives(entry, across):
+        plan = _schedule(entry, other)
+        if (suited := suits(plan)) == Batches.ANY:
+            return plan
+        if suited == Batches.SMALL:
+            return replace(plan if getattr(target, hint) else _schedule(entry, across), adapts=hint)
+    return _schedule(entry, across)
+
+
+def _alternatives(entry: Entry, across: Target) -> Iterator[tuple[str, Target]]:
+    """The other targets that are worth a try, best first. Each has the field that asks for it with few examples."""
+    size, within = size_of(entry), replace(across, within_example=True)
+    if size != Size.LARGE and may_vectorise_within(entry.program):
+        yield "within_example", within
+    if size != Size.SMALL:
+        yield "is_cooperative", replace(within, is_cooperative=True)
+
+
+def _in_place(entry: Entry) -> frozenset[str]:
+    """The large inputs that all examples share, and the large results of a plan that has no setup."""
+    tensors = entry.program.tensors
+    names = [name for name, tensor in tensors.items() if tensor.is_input and not tensor.examples]
+    names += () if entry.commits or entry.refreshed else entry.outputs.values()
+    large = (name for name in names if points(tensors[name].axes) >= cost_model.MIN_IN_PLACE_NUMBERS)
+    return frozenset(name for name in large if not tensors[name].domain.origin)
 
 
 def _schedule(entry: Entry, target: Target) -> Plan:
     program, partial = with_plain_operands(entry.program), set[str]()
     if not target.is_device:
-        program = with_own_examples_first(with_plain_scatters(with_masks(program, bool(entry.commits))))
+        program = with_masks(program, bool(entry.commits), in_pieces=target.is_cooperative)
+        program = with_own_examples_first(with_plain_scatters(program))
+        if target.is_cooperative:
+            program = with_agreeing_axes(program, set(entry.results))
+            target = replace(target, in_place=_in_place(entry))
         program, partial = with_partial_sums(program)
     entry, kept = replace(entry, program=program), {*entry.outputs.values(), *entry.commits}
     tensors = dict(program.tensors)
@@ -51,7 +79,8 @@ def _schedule(entry: Entry, target: Target) -> Plan:
     lives = lifetimes([*setup, *steps], blocks)
     constant = {name for task in once for name in task.writes} & {name for task in each for name in task.reads}
     lasting = kept | constant | {name for name, tensor in tensors.items() if tensor.is_input and not tensor.examples}
-    kinds = dict.fromkeys(blocks, BufferKind.BLOCK) | dict.fromkeys(partial, BufferKind.PARTIAL)
+    kinds = dict.fromkeys(blocks, BufferKind.BLOCK) | dict.fromkeys(target.in_place, BufferKind.IN_PLACE)
+    kinds |= dict.fromkeys(() if target.is_cooperative else partial, BufferKind.PARTIAL)
     storage = {
         name: Storage(kinds.get(name, BufferKind.WHOLE), None if name in lasting else lives.get(name))
         for name in tensors

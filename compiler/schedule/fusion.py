@@ -30,6 +30,11 @@ class Nest:
     outer: tuple[Axis, ...]
     lane: Expr | None
 
+    @property
+    def split_depth(self) -> int:
+        """Workers who share a block of examples divide the loop inside the one over those, if there is any."""
+        return int(len(self.outer) > 1 and self.outer[0].is_example)
+
 
 def as_nest(equation: Equation, start: Start, tensors: Mapping[str, Tensor], target: Target) -> Nest:
     loops = {loop.index: loop for loop in equation.loops}
@@ -38,7 +43,16 @@ def as_nest(equation: Equation, start: Start, tensors: Mapping[str, Tensor], tar
     outer = tuple(loops[subscript] for subscript in dict.fromkeys(subscripts) if subscript in loops)
     example = None if target.within_example else own_example(equation)
     lane = None if target.is_device else example.index if example else _best_lane(equation, outer, target)
+    if target.is_cooperative and own_example(equation):
+        outer = _longest_first(outer, lane)
     return Nest(equation, start, outer, lane)
+
+
+def _longest_first(outer: tuple[Axis, ...], lane: Expr | None) -> tuple[Axis, ...]:
+    """After the examples comes the loop that workers can best divide."""
+    loops = [loop for loop in outer if not loop.is_example and loop.index != lane and extent(loop) > 1]
+    best = max(loops, key=lambda loop: min(extent(loop), cost_model.MIN_SPLIT_EXTENT), default=None)
+    return tuple(sorted(outer, key=lambda loop: (not loop.is_example, loop != best, extent(loop) == 1)))
 
 
 def jumps(equation: Equation, loop: Axis) -> int:
@@ -56,6 +70,8 @@ def _best_lane(equation: Equation, outer: tuple[Axis, ...], target: Target) -> E
         return (1 + jumps(equation, loop) * target.lanes * cost_model.GATHER_COST) / used + folding * target.lanes
 
     last = [loop for loop in equation.loops if loop.index in equation.at[-1:]]
+    if target.is_cooperative and not last:  # as in a concatenation, whose subscript has several digits
+        last = [loop for loop in equation.free if slope(equation.at[-1], loop.index) == 1][:1]
     candidates = [x for x in (*(last or outer[-1:]), *equation.bound) if extent(x) > 1 and not x.is_example]
     best = min(candidates, key=cost, default=None)
     # Gathering pays where it lets much arithmetic be done in vectors.
@@ -65,8 +81,12 @@ def _best_lane(equation: Equation, outer: tuple[Axis, ...], target: Target) -> E
     return best.index if best and cost(best) < target.lanes * (1 + arithmetic) else None
 
 
-def shared_loops(body: list[Node], nest: Nest) -> list[Loop]:
-    """The loops at the end of `body` that the nest can join."""
+def shared_loops(body: list[Node], nest: Nest, target: Target) -> list[Loop]:
+    """The loops at the end of `body` that the nest can join.
+
+    In a cooperative plan, one number for each row gives up its vectors to stay in the loop over those rows.
+    """
+    is_one_a_row = target.is_cooperative and len(nest.equation.loops) == len(nest.outer) == nest.split_depth + 1
     joined: list[Loop] = []
     names: dict[Expr, Expr] = {}
     for axis in nest.outer:
@@ -74,7 +94,8 @@ def shared_loops(body: list[Node], nest: Nest) -> list[Loop]:
         if not isinstance(last, Loop) or (last.axis.lo, last.axis.hi) != (axis.lo, axis.hi):
             break
         names[axis.index] = last.axis.index
-        if last.is_vector != (axis.index == nest.lane) or not _is_aligned(last, nest.equation, names):
+        agrees = last.is_vector == (axis.index == nest.lane) or (is_one_a_row and not last.is_vector)
+        if not agrees or not _is_aligned(last, nest.equation, names):
             break
         joined.append(last)
         body = last.body

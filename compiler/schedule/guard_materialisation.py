@@ -20,9 +20,9 @@ from eqc.compiler.analysis import cost_model
 from eqc.compiler.analysis.cost_model import volume
 from eqc.compiler.analysis.dependence import Sweep, order
 from eqc.compiler.analysis.integer_sets import Region
-from eqc.compiler.ir.expr import TRUE, Read, factors, new_index, symbols
+from eqc.compiler.ir.expr import TRUE, Read, factors, is_op, new_index, symbols
 from eqc.compiler.ir.kinds import Combine, Role
-from eqc.compiler.ir.ops import all_of, conjuncts, select
+from eqc.compiler.ir.ops import SELECT, all_of, conjuncts, select
 from eqc.compiler.ir.program import Axis, Builder, Equation, Program, Tensor, indices
 from eqc.compiler.ir.traversal import replace_nodes, substitute
 
@@ -40,14 +40,30 @@ class _Copy:
     """The parts of the guard that its indices decide, and each in terms of them."""
 
 
-def with_masks(program: Program, is_training: bool) -> Program:
+def with_masks(program: Program, is_training: bool, in_pieces: bool = False) -> Program:
+    """With `in_pieces`, a margin is left to the zeros that a tensor starts with, so no loop has to test for it."""
     if not any(map(_is_guarded_product, program.equations)):
         return program
     builder, times = Builder(program, keep_equations=False), frozenset(_times(order(program)))
     for equation in program.equations:
         changed = _unguarded(builder, equation, times, is_training) if _is_guarded_product(equation) else equation
         builder.equations.append(changed)
-    return builder.program()
+    masked = builder.program()
+    copies = masked.tensors.keys() - program.tensors.keys() if in_pieces else set()
+    return masked.with_equations(_inside_margin(e) if e.tensor in copies else e for e in masked.equations)
+
+
+def _inside_margin(equation: Equation) -> Equation:
+    if equation.op != Combine.ASSIGN or not is_op(equation.body, SELECT) or equation.body.args[2] != 0:
+        return equation
+    region = Region(equation.loops, equation.body.args[0])
+    loops = _bounding_box(equation.loops, region)
+    is_box = Region(loops).decide(region.guard) == TRUE
+    return replace(equation, loops=loops, body=equation.body.args[1]) if is_box else equation
+
+
+def _bounding_box(axes: Iterable[Axis], region: Region) -> tuple[Axis, ...]:
+    return tuple(x if x.is_example else Axis(x.index, *map(sp.Integer, region.bounds(x.index))) for x in axes)
 
 
 def _is_guarded_product(equation: Equation) -> bool:
@@ -137,6 +153,6 @@ def _cropped(builder: Builder, equation: Equation, copy: _Copy) -> Equation:
     tensor = _declared(builder, equation, copy)
     builder.equations.append(replace(equation, tensor=tensor.name, at=copy.subscripts))
     region = Region(copy.axes, all_of(copy.conditions.values()))
-    loops = tuple(x if x.is_example else Axis(x.index, *map(sp.Integer, region.bounds(x.index))) for x in copy.axes)
+    loops = _bounding_box(copy.axes, region)
     guard = all_of([equation.guard, Region(loops).decide(region.guard)])
     return replace(equation, at=copy.original.args, loops=loops, body=tensor.read(), guard=guard)

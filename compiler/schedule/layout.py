@@ -15,9 +15,10 @@ from sympy import Expr
 
 from eqc.compiler.analysis import cost_model
 from eqc.compiler.analysis.cost_model import extent
+from eqc.compiler.analysis.integer_sets import slope
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import EXAMPLES
-from eqc.compiler.ir.program import Tensor
+from eqc.compiler.ir.expr import EXAMPLES, Read
+from eqc.compiler.ir.program import Axis, Tensor
 
 from .loop_ir import ROOM, Target
 
@@ -38,6 +39,10 @@ class Layout:
         steps[:1] = [ops.DIV(steps[0], self.group)] if self.tensor.examples else steps[:1]
         return sp.Add(lane, *(step * stride for step, stride in zip(steps, self.strides, strict=True)))
 
+    def stride(self, read: Read, loop: Axis) -> int:
+        """How far an access moves in memory with each iteration of a loop."""
+        return slope(self.offset(read.args), loop.index) or 0
+
     @property
     def has_padded_rows(self) -> bool:
         """Is there room after each row for a vector that runs past its end?"""
@@ -49,6 +54,8 @@ def layout(tensor: Tensor, target: Target) -> Layout:
     for axis in reversed(tensor.axes[tensor.examples :]):
         strides.insert(0, sp.Integer(stride))
         stride *= max(1, extent(axis))
+        if tensor.name in target.in_place:
+            continue
         if len(strides) == 1 and 2 * stride > target.lanes:
             stride += -stride % target.lanes
         if stride * target.width % cost_model.CONFLICT_STRIDE == 0 and not target.is_device:

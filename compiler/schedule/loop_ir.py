@@ -67,8 +67,15 @@ class Target:
     within_example: bool = False
     """In a plan: vectors run along an example's own axes, and not across examples, which go one at a time.
 
-    Asked of the scheduler, it says that examples are too few to fill the lanes.
+    Asked of the scheduler, it says that the minibatch that was asked for, if any was, is too small to fill the lanes.
     """
+    is_cooperative: bool = False
+    """In a plan: the workers take each block of examples together, and divide every kernel.
+
+    Asked of the scheduler, it says that the examples in fact are too few to fill the lanes.
+    """
+    in_place: frozenset[str] = frozenset()
+    """In such a plan, the inputs and results that lie in the caller's own arrays, without padding."""
 
     @property
     def group(self) -> int:
@@ -105,7 +112,7 @@ class Loop:
 class Product:
     """A contraction, `out[rows, columns] += a[rows, depth] · b[depth, columns]` at each point of `outer`.
 
-    The loop over its own examples is in none of the four lists.
+    The loop over its own examples is in none of the four lists, unless the form is PANELS.
     """
 
     equation: Equation
@@ -149,7 +156,9 @@ class Kernel:
     """On the indices of the enclosing repeats."""
     body: list[Node] = field(default_factory=list)
     is_split: bool = False
-    """Its one outermost loop is divided among the workers."""
+    """One loop, which holds all else, is divided among the workers."""
+    split_depth: int = 0
+    """How many loops are around that one."""
     runs: str = ""
     """The sorted input that the loop runs along, if equal entries of it must go to one worker."""
     mapping: ThreadMapping = ThreadMapping.THREAD
@@ -198,8 +207,8 @@ class Plan:
     """For each tensor in memory."""
     block: int
     """How many groups of examples go through a phase together."""
-    adapts: bool = False
-    """The plan may be another where examples are few."""
+    adapts: str = ""
+    """The field of the target by which the plan may be another where examples are few."""
 
 
 def kernels(steps: Iterable[Step], repeats: tuple[Axis, ...] = ()) -> Iterator[tuple[Kernel, tuple[Axis, ...]]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import insort
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from sympy import Expr
 
@@ -21,6 +21,7 @@ from .contractions import as_product, has_separate_rows
 from .data_parallel import is_exchange
 from .fusion import Nest, as_nest, insert, shared_loops
 from .gpu_mapping import as_tiles, map_threads
+from .large_products import as_panels, division
 from .loop_ir import (
     Assignment,
     Exchange,
@@ -40,9 +41,11 @@ from .loop_ir import (
     written,
 )
 from .scatters import sorted_key
-from .tasks import Task
+from .tasks import Task, own_example
 
 _PREFERRED = (PhaseKind.SERIAL, PhaseKind.SPLIT, PhaseKind.EXAMPLES, None)
+_Members = dict[Phase, list[Task]]
+"""The tasks in each phase, in their order."""
 
 
 @dataclass(eq=False)
@@ -55,15 +58,41 @@ class _Job:
     across: frozenset[str] = frozenset()
     runs: str = ""
     mapping: ThreadMapping = ThreadMapping.THREAD
+    members: _Members = field(default_factory=dict)
 
 
 def arrange(tasks: Sequence[Task], around: Region, tensors: Mapping[str, Tensor], target: Target) -> list[Step]:
+    """In a cooperative plan, the tasks of each phase over examples are then arranged again, as phases within it."""
+    return _cooperating(*_arranged(tasks, around, tensors, target), around, tensors, target)
+
+
+def _cooperating(
+    steps: list[Step], members: _Members, around: Region, tensors: Mapping[str, Tensor], target: Target
+) -> list[Step]:
+    def within_block(task: Task) -> Task:
+        return replace(task, by_example=False, across=frozenset(), inner=tuple(map(within_block, task.inner)))
+
+    def changed(step: Step) -> Step:
+        if isinstance(step, Repeat):
+            inner = _cooperating(step.body, members, Region((*around.loops, step.axis)), tensors, target)
+            return replace(step, body=inner)
+        if isinstance(step, Phase) and step.kind == PhaseKind.EXAMPLES:
+            return Phase(PhaseKind.BLOCKS, arrange(list(map(within_block, members[step])), around, tensors, target))
+        return step
+
+    return list(map(changed, steps)) if target.is_cooperative else steps
+
+
+def _arranged(
+    tasks: Sequence[Task], around: Region, tensors: Mapping[str, Tensor], target: Target
+) -> tuple[list[Step], _Members]:
     jobs = [job for task in tasks if (job := _job(task, around, tensors, target)).guard != FALSE]
     waits, followers = _waits(jobs), [list[int]() for _ in jobs]
     for number, others in enumerate(waits):
         for other in others:
             followers[other].append(number)
-    steps, ready = _Steps(target), [number for number, others in enumerate(waits) if not others]
+    steps = _Steps(target, any(job.kind == PhaseKind.EXAMPLES for job in jobs))
+    ready = [number for number, others in enumerate(waits) if not others]
     while ready:
         chosen = min(ready[: cost_model.READY_WINDOW], key=lambda number: steps.preference(jobs[number]))
         steps.add(jobs[chosen])
@@ -72,7 +101,8 @@ def arrange(tasks: Sequence[Task], around: Region, tensors: Mapping[str, Tensor]
             waits[number].remove(chosen)
             if not waits[number]:
                 insort(ready, number)
-    return steps.steps
+    places = {task: place for place, task in enumerate(tasks)}
+    return steps.steps, {phase: sorted(own, key=lambda x: places.get(x, 0)) for phase, own in steps.members.items()}
 
 
 def _waits(jobs: Sequence[_Job]) -> list[set[int]]:
@@ -90,13 +120,13 @@ def _waits(jobs: Sequence[_Job]) -> list[set[int]]:
 def _job(task: Task, around: Region, tensors: Mapping[str, Tensor], target: Target) -> _Job:
     kind = PhaseKind.EXAMPLES if task.by_example else PhaseKind.SERIAL
     if task.sweep:
-        body = arrange(task.inner, Region((*around.loops, task.sweep.axis)), tensors, target)
+        body, members = _arranged(task.inner, Region((*around.loops, task.sweep.axis)), tensors, target)
         repeat = Repeat(task.sweep.axis, task.sweep.backward, body, task.local, task.sweep.halts)
         only = body[0] if len(body) == 1 else None
         has_barriers = bool(_across(task) & task.writes)
         if isinstance(only, Phase) and only.kind in (PhaseKind.SERIAL, PhaseKind.EXAMPLES) and not has_barriers:
             return _Job(task, only.kind, replace(repeat, body=only.body), across=_across(task))
-        return _Job(task, None, repeat)
+        return _Job(task, None, repeat, members=members)
     if task.equation is None:
         return _Job(task, kind, Fetch(task.fetched))
     if is_exchange(task.equation):
@@ -105,7 +135,7 @@ def _job(task: Task, around: Region, tensors: Mapping[str, Tensor], target: Targ
     outside = [part for part in conjuncts(task.equation.guard) if not symbols(part) & own and not reads(part)]
     equation = replace(task.equation, guard=all_of(p for p in conjuncts(task.equation.guard) if p not in outside))
     guard = around.decide(all_of(outside))
-    may_split = kind == PhaseKind.SERIAL
+    may_split, recognise = kind == PhaseKind.SERIAL, as_panels if target.is_cooperative else as_product
     work: Nest | Product | Factorisation
     if equation.op in PRIMITIVES:
         work, divisible = Factorisation(equation), False
@@ -115,14 +145,21 @@ def _job(task: Task, around: Region, tensors: Mapping[str, Tensor], target: Targ
         nest, mapping = map_threads(as_nest(equation, task.start, tensors, target), tensors)
         key = sorted_key(equation, tensors) if mapping == ThreadMapping.ROWS else None
         return _Job(task, kind, nest, guard, runs=key[0] if key else "", mapping=mapping)
-    elif product := as_product(equation, task.start, around.where(guard), tensors, target):
+    elif product := recognise(equation, task.start, around.where(guard), tensors, target):
         is_large = volume(equation.loops) >= cost_model.MIN_SPLIT_PRODUCT_POINTS
-        work, divisible = product, is_large and has_separate_rows(product)
+        is_separable = division(product) != (False, False) if target.is_cooperative else has_separate_rows(product)
+        work, divisible = product, is_large and is_separable
     else:
         work = as_nest(equation, task.start, tensors, target)
         is_large = volume(equation.loops) >= cost_model.MIN_SPLIT_POINTS
-        divisible = is_large and bool(work.outer) and extent(work.outer[0]) > 1
-        if is_large and may_split and not work.outer and (key := sorted_key(equation, tensors)):
+        divisible = is_large and bool(work.outer) and extent(work.outer[work.split_depth]) > 1
+        if (
+            is_large
+            and may_split
+            and not work.outer
+            and not own_example(equation)
+            and (key := sorted_key(equation, tensors))
+        ):
             first = replace(equation, loops=(key[1], *(loop for loop in equation.loops if loop != key[1])))
             return _Job(task, PhaseKind.SPLIT, replace(work, equation=first), guard, runs=key[0])
     return _Job(task, PhaseKind.SPLIT if divisible and may_split else kind, work, guard, task.across)
@@ -135,9 +172,10 @@ def _across(task: Task) -> frozenset[str]:
 class _Steps:
     """The phases so far. The last phase, and its last kernel, are still open."""
 
-    def __init__(self, target: Target) -> None:
-        self.target = target
+    def __init__(self, target: Target, has_examples: bool) -> None:
+        self.target, self.has_examples = target, has_examples
         self.steps: list[Step] = []
+        self.members: _Members = {}
         self.phase: Phase | None = None
         self.kernel: Kernel | None = None
         self.reads, self.writes, self.across = set[str](), set[str](), set[str]()
@@ -151,6 +189,8 @@ class _Steps:
             return 0, -fused, not isinstance(job.work, Nest | Fetch)
         if job.kind == PhaseKind.EXCHANGE:  # it waits until nothing else can be done, so that many go in one message
             return (0,) if fits else (2,)
+        if self.target.is_cooperative and not self.has_examples:  # the program's order keeps few tensors alive
+            return 1, -fused
         rank = _PREFERRED.index(job.kind)
         return 1, -fused, rank, isinstance(job.work, Nest) and bool(job.work.outer), not fits
 
@@ -172,8 +212,9 @@ class _Steps:
                 written(k.body) & (job.task.reads | job.task.writes) or read(k.body) & job.task.writes for k in others
             ):
                 return []
-            return shared_loops(self.kernel.body, job.work) if job.task.reads & inside else []
-        joined = shared_loops(self.kernel.body, job.work) if self._fits_phase(job) else []
+            joined = shared_loops(self.kernel.body, job.work, self.target) if job.task.reads & inside else []
+            return joined if len(joined) > self.kernel.split_depth == job.work.split_depth else []
+        joined = shared_loops(self.kernel.body, job.work, self.target) if self._fits_phase(job) else []
         if self.target.is_device:  # all of a kernel's statements have the same outer loops
             joins_all = joined and len(joined) == len(job.work.outer) and _is_innermost(joined[-1])
             return joined if joins_all and _may_follow(self.kernel, job) else []
@@ -183,6 +224,7 @@ class _Steps:
         if job.kind is None:
             assert isinstance(job.work, Repeat)
             self.steps.append(job.work)
+            self.members |= job.members
             self.phase = self.kernel = None
             return
         joined = self._joined(job)
@@ -190,6 +232,7 @@ class _Steps:
             self.phase, self.kernel = Phase(job.kind), None
             self.reads, self.writes, self.across = set(), set(), set()
             self.steps.append(self.phase)
+        self.members.setdefault(self.phase, []).append(job.task)
         self.reads |= job.task.reads
         self.writes |= job.task.writes
         self.across |= job.across
@@ -199,7 +242,8 @@ class _Steps:
             return
         if self.kernel is None or not self._takes(self.kernel, job, joined):
             is_split = self.phase.kind == PhaseKind.SPLIT
-            self.kernel, joined = Kernel(job.guard, is_split=is_split, runs=job.runs, mapping=job.mapping), []
+            depth = job.work.split_depth if is_split and isinstance(job.work, Nest) else 0
+            self.kernel, joined = Kernel(job.guard, [], is_split, depth, job.runs, job.mapping), []
             self.phase.body.append(self.kernel)
         if isinstance(job.work, Nest):
             insert(self.kernel.body, job.work, joined)

@@ -24,7 +24,7 @@ def in_blocks(steps: Iterable[Step], tensors: Mapping[str, Tensor]) -> set[str]:
             inner = in_blocks(step.body, tensors) & step.local
             users.update({name: 1 if name in inner else 2 for name in _touched(step)})
         else:
-            by_example = isinstance(step, Phase) and step.kind == PhaseKind.EXAMPLES
+            by_example = isinstance(step, Phase) and step.kind in (PhaseKind.EXAMPLES, PhaseKind.BLOCKS)
             users.update(dict.fromkeys(_touched(step), 1 if by_example else 2))
     return {name for name, tensor in tensors.items() if tensor.examples == 1 == users[name]}
 
@@ -37,7 +37,8 @@ def _touched(step: Step) -> set[str]:
 def lifetimes(steps: Iterable[Step], private: Collection[str]) -> dict[str, tuple[int, int]]:
     """The first and last moment at which each tensor is in use. Two that never are together can share memory.
 
-    Workers keep no pace with each other inside a phase, so only their `private` tensors come and go there.
+    Workers keep no pace with each other inside a phase, so only the tensors of one block of examples, which are
+    `private` to it, come and go there. Where workers share a block, they do so between its inner phases.
     """
     lives: dict[str, tuple[int, int]] = {}
     moments = count()
@@ -57,6 +58,8 @@ def lifetimes(steps: Iterable[Step], private: Collection[str]) -> dict[str, tupl
             walk(inner)
         if isinstance(step, Repeat):
             cover(_touched(step) - step.local, first, next(moments))
+        elif step.kind == PhaseKind.SPLIT:
+            cover(_touched(step), first, next(moments))
         elif step.kind != PhaseKind.SERIAL:
             cover(_touched(step).difference(private), first, next(moments))
 
@@ -75,6 +78,9 @@ def block_size(
     group = max(accumulate(size for _, size in sorted(changes)), default=1)
     weights = sum(size for name, size in sizes.items() if tensors[name].role == Role.PARAM)
     groups = max(cost_model.BLOCK_BUDGET, cost_model.BLOCK_BUDGET_PER_WEIGHT * weights) // max(1, group)
+    if target.is_cooperative:
+        budget = max(cost_model.COOPERATIVE_BLOCK_BUDGET, cost_model.BLOCK_BUDGET_PER_WEIGHT * weights)
+        return min(cost_model.MAX_COOPERATIVE_BLOCK, max(1, budget // max(1, group)))
     if target.within_example:
         return min(cost_model.MAX_BLOCK_GROUPS, max(1, cost_model.BLOCK_BUDGET // max(1, group)))
     tile = 2 if target.registers < 32 else 4

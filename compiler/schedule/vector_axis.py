@@ -5,17 +5,20 @@ The first suits examples which are large matrices, such as a sequence of tokens,
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import Enum, auto
 
 from eqc.compiler.analysis import cost_model
-from eqc.compiler.analysis.cost_model import extent, volume
+from eqc.compiler.analysis.cost_model import extent, points, volume
+from eqc.compiler.driver.entry_points import Entry
 from eqc.compiler.ir.expr import symbols
-from eqc.compiler.ir.kinds import Combine
+from eqc.compiler.ir.kinds import Combine, Role
+from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.program import Axis, Equation, Program, indices
 
 from .fusion import jumps
 from .loop_ir import Assignment, Loop, Node, Plan, Product, kernels
+from .tasks import own_example
 
 
 class Batches(Enum):
@@ -26,11 +29,38 @@ class Batches(Enum):
     NONE = auto()
 
 
+class Size(Enum):
+    """Whether a model is worth a plan in which the workers share each block of examples, and divide every kernel."""
+
+    SMALL = auto()
+    MEDIUM = auto()
+    """Only if a worker by itself cannot fill its vectors from one example."""
+    LARGE = auto()
+
+
 def may_vectorise_within(program: Program) -> bool:
     """Is an example much work, and is each equation about one at most?"""
     loops = [equation.loops for equation in program.equations if any(loop.is_example for loop in equation.loops)]
     are_separate = all(sum(x.is_example for x in own) == 1 for own in loops)
-    return are_separate and sum(map(_points, loops)) >= cost_model.MIN_EXAMPLE_POINTS
+    return are_separate and sum(map(points, loops)) >= cost_model.MIN_EXAMPLE_POINTS
+
+
+def size_of(entry: Entry) -> Size:
+    program = entry.program
+    by_example = [equation for equation in program.equations if own_example(equation)]
+    if any(sum(x.is_example for x in e.loops) > 1 or e.op in PRIMITIVES for e in by_example):
+        return Size.SMALL  # each worker takes its own examples' pairs, and factorises their matrices
+    shared = [t for t in program.tensors.values() if t.role in (Role.PARAM, Role.GIVEN) and not t.examples]
+    shared += [program.tensors[name] for name in entry.outputs.values()]
+    if sum(points(tensor.axes) for tensor in shared) >= cost_model.MIN_COOPERATIVE_NUMBERS:
+        return Size.LARGE
+    if not by_example:
+        is_large = sum(points(e.loops) for e in program.equations) >= cost_model.MIN_LARGE_PROGRAM_POINTS
+        return Size.LARGE if is_large else Size.SMALL
+    work = sum(points(equation.loops) for equation in by_example)
+    if work >= cost_model.MIN_LARGE_EXAMPLE_POINTS:
+        return Size.LARGE
+    return Size.MEDIUM if work >= cost_model.MIN_COOPERATIVE_POINTS else Size.SMALL
 
 
 def suits(plan: Plan) -> Batches:
@@ -38,13 +68,15 @@ def suits(plan: Plan) -> Batches:
     parts = [
         (work * volume(repeats), used)
         for kernel, repeats in kernels(plan.steps)
-        for work, used in _parts(kernel.body, (), None, plan.target.lanes)
+        for work, used in _parts(kernel.body, (), None, plan)
     ]
     useful, spent = sum(work for work, _ in parts), sum(work / used for work, used in parts)
     reuses_weights = useful >= cost_model.MIN_POINTS_PER_WEIGHT * _weights(plan)
-    if reuses_weights and useful >= cost_model.MIN_EFFICIENCY_FOR_ANY_BATCH * spent:
+    is_cooperative = plan.target.is_cooperative  # then a whole block of examples shares each weight
+    if (reuses_weights or is_cooperative) and useful >= cost_model.MIN_EFFICIENCY_FOR_ANY_BATCH * spent:
         return Batches.ANY
-    return Batches.SMALL if useful >= cost_model.MIN_EFFICIENCY_FOR_FEW_EXAMPLES * spent else Batches.NONE
+    least = cost_model.MIN_COOPERATIVE_EFFICIENCY if is_cooperative else cost_model.MIN_EFFICIENCY_FOR_FEW_EXAMPLES
+    return Batches.SMALL if useful >= least * spent else Batches.NONE
 
 
 def _weights(plan: Plan) -> int:
@@ -55,17 +87,14 @@ def _weights(plan: Plan) -> int:
     return sum(volume(tensor.axes) for tensor in shared.values())
 
 
-def _points(loops: Iterable[Axis]) -> int:
-    return volume(loop for loop in loops if not loop.is_example)
-
-
-def _parts(body: list[Node], around: tuple[Axis, ...], lane: Axis | None, lanes: int) -> Iterator[tuple[int, float]]:
+def _parts(body: list[Node], around: tuple[Axis, ...], lane: Axis | None, plan: Plan) -> Iterator[tuple[int, float]]:
     """The work of each equation about an example, and the fraction of a vector that it uses."""
+    lanes = plan.target.lanes
     for node in body:
         if isinstance(node, Loop):
-            yield from _parts(node.body, (*around, node.axis), node.axis if node.is_vector else lane, lanes)
+            yield from _parts(node.body, (*around, node.axis), node.axis if node.is_vector else lane, plan)
         elif isinstance(node, Product | Assignment) and any(x.is_example for x in (*around, *node.equation.loops)):
-            work = _points((*around, *node.equation.loops))
+            work = points((*around, *node.equation.loops))
             if isinstance(node, Product):
                 rows = volume(node.rows)
                 yield work, _fill(node.columns[-1], lanes) * rows / (rows + cost_model.PACKING_COST)

@@ -27,6 +27,9 @@ class DataParallelExecutor:
     def changed(self) -> dict[str, Array]:
         return dict(self.inner.changed())
 
+    def finite(self) -> list[str]:
+        return []
+
     def timings(self) -> Any:
         return self.inner.timings()
 

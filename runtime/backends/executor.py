@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Protocol
 
 from eqc.compiler.kernel_lib.abi import Position
@@ -29,3 +29,6 @@ class Executor(Protocol):
 
     def changed(self) -> dict[str, Array]:
         """The parameters and state that steps assign."""
+
+    def finite(self) -> Collection[str]:
+        """Those of them that need no check, because the steps have seen them to be finite."""

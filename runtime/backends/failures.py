@@ -99,6 +99,10 @@ class CheckedExecutor:
     def changed(self) -> dict[str, Any]:
         return dict(self.active.changed())
 
+    def finite(self) -> list[str]:
+        """What is finite in double precision may not be in single."""
+        return list(self.executor.finite()) if self.active is self.executor else []
+
     def timings(self) -> Any:
         return self.active.timings()
 

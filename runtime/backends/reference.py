@@ -72,5 +72,8 @@ class ReferenceExecutor:
     def failure(self) -> float:
         return float(self.arrays[FAILED]) if FAILED in self.entry.outputs else math.inf
 
+    def finite(self) -> list[str]:
+        return []
+
     def changed(self) -> dict[str, Any]:
         return {name: self.inputs[name] - int(self.tensors[name].domain.origin) for name in self.entry.commits}

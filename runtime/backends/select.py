@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from enum import StrEnum, auto
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from eqc.compiler.kernel_lib import loader
 from eqc.runtime.compilation import cache
@@ -79,18 +79,26 @@ def thread_count() -> int:
     return int(wanted or max(1, min(cores, (os.cpu_count() or 1) // started().neighbours)))
 
 
-def prefers_within_example(batch: int | None, backend: Backend, dtype: str) -> bool:
-    """Are the examples too few to vectorise across? For that, each thread should fill more than half a vector.
+class Hints(NamedTuple):
+    """Whether the examples are too few to vectorise across. The scheduler's `Target` has the same two fields."""
 
-    It rests on the batch size that was asked for, if any was, so that the amount of data compiles nothing.
-    """
-    if backend != Backend.CPU:
-        return False
-    return not batch or 2 * -(-batch // thread_count()) <= registers(backend, dtype)[0]
+    within_example: bool
+    """By the batch size that was asked for, if any was, so that the amount of data compiles nothing."""
+    is_cooperative: bool
+    """By the number that a step does take. Only the plan of a large model rests on it."""
+
+
+def hints(asked: int | None, taken: int, backend: Backend, dtype: str) -> Hints:
+    """They are too few unless each thread fills more than half a vector."""
+
+    def are_few(count: int) -> bool:
+        return backend == Backend.CPU and 2 * -(-count // thread_count()) <= registers(backend, dtype)[0]
+
+    return Hints(are_few(asked or 0), are_few(taken))
 
 
 def executor(
-    key: object, entry: Callable[[], Entry], backend: Backend, dtype: str, timed: bool, within_example: bool
+    key: object, entry: Callable[[], Entry], backend: Backend, dtype: str, timed: bool, few: Hints
 ) -> Executor:
     """`key` identifies the entry, which is built only if its code is not cached."""
     if backend == Backend.NUMPY:
@@ -102,35 +110,35 @@ def executor(
         return CheckedExecutor(ReferenceExecutor(lowered), Reasons.of(lowered.reasons))
 
     def wider() -> CheckedExecutor:
-        return CheckedExecutor(*_compiled(key, entry, backend, "float64", timed, within_example))
+        return CheckedExecutor(*_compiled(key, entry, backend, "float64", timed, few))
 
-    made, reasons = _compiled(key, entry, backend, dtype, timed, within_example)
+    made, reasons = _compiled(key, entry, backend, dtype, timed, few)
     return CheckedExecutor(made, reasons, wider if dtype == "float32" else None)
 
 
 def _compiled(
-    key: object, entry: Callable[[], Entry], backend: Backend, dtype: str, timed: bool, within_example: bool
+    key: object, entry: Callable[[], Entry], backend: Backend, dtype: str, timed: bool, few: Hints
 ) -> tuple[Any, Reasons]:
     lanes, count = registers(backend, dtype)
     configuration = loader.Configuration(backend, dtype, lanes, count)
     key = key, loader.package_name(configuration)
 
-    def generate() -> tuple[bool, str, dict[str, Any]]:
+    def generate() -> tuple[dict[str, bool], str, dict[str, Any]]:
         from eqc.compiler.emit.driver import plan_source
         from eqc.compiler.schedule.loop_ir import Target
         from eqc.runtime.compilation.build import within_limits
 
-        target = Target(dtype, lanes, count, backend == Backend.CUDA, timed, within_example)
+        target = Target(dtype, lanes, count, backend == Backend.CUDA, timed, *few)
         with within_limits():
             code = plan_source(entry(), target, "entry")
         text = f"from {loader.exports_name(configuration)} import *\n\n\n{code.kernels}{code.plan}"
-        return within_example, text, asdict(Reasons.of(code.reasons))
+        return few._asdict(), text, asdict(Reasons.of(code.reasons))
 
     executors = loader.load(configuration, f"{backend}.executor")
-    made_within, source, reasons = cache.disk_cached(key, generate)
+    made_for, source, reasons = cache.disk_cached(key, generate)
     kernels = cache.module("kernels", source)
-    if made_within != within_example and kernels.PLAN_OF_ENTRY.adapts:
-        _, source, reasons = cache.disk_cached((key, within_example), generate)
+    if (hint := kernels.PLAN_OF_ENTRY.adapts) and made_for[hint] != getattr(few, hint):
+        _, source, reasons = cache.disk_cached((key, getattr(few, hint)), generate)
         kernels = cache.module("kernels", source)
     if backend == Backend.CUDA:
         return executors.CudaExecutor(kernels.PLAN_OF_ENTRY), Reasons(**reasons)

@@ -227,6 +227,9 @@ class Interaction:
                 break
         return np.array(losses)
 
+    def finite(self) -> list[str]:
+        return []
+
     def changed(self) -> dict[str, Array]:
         return self._changed
 

@@ -8,16 +8,17 @@ from contextlib import AbstractContextManager, ExitStack
 from sympy import Expr
 
 from eqc.compiler.analysis.cost_model import extent
-from eqc.compiler.analysis.integer_sets import slope
 from eqc.compiler.emit.kernels import KernelPrinter, exchanges, kernel_name
 from eqc.compiler.emit.memory import Memory, Printed
 from eqc.compiler.emit.profile_labels import charges
-from eqc.compiler.emit.scopes import Names
+from eqc.compiler.emit.scopes import Fragment, Names
 from eqc.compiler.ir.expr import EXAMPLES, Read
+from eqc.compiler.ir.kinds import EquationKind
 from eqc.compiler.ir.ops import conjuncts
 from eqc.compiler.ir.program import Axis, Equation
 from eqc.compiler.ir.traversal import substitute
 from eqc.compiler.kernel_lib.kinds import BufferKind, ProductForm
+from eqc.compiler.schedule.large_products import division
 from eqc.compiler.schedule.loop_ir import (
     FRESH,
     Factorisation,
@@ -61,7 +62,7 @@ class _Printer(KernelPrinter):
     def pointers(self) -> Iterator[str]:
         for name, variable in self.buffers.items():
             slot, size = f"mem[{self.memory.index[name]}]", self.layouts[name].size
-            kind = self.memory.plan.storage[name].kind
+            kind = own.kind if (own := self.memory.plan.storage.get(name)) else BufferKind.SUCCESSOR
             if kind == BufferKind.BLOCK:
                 slot = f"at({slot}, {-size} * {self.setting('FIRST')})"
             elif kind == BufferKind.PARTIAL and name in self._written:
@@ -85,19 +86,36 @@ class _Printer(KernelPrinter):
     def open(self, axis: Axis, is_vector: bool) -> AbstractContextManager[None]:
         if is_vector and axis.is_example:
             return self.vector_loop(axis, self.lanes, self._block)
+        depth = sum(scope.axis is not None for scope in self.scopes.stack)
+        is_divided = self.kernel.is_split and depth == self.kernel.split_depth
         if axis.is_example and self.target.within_example:
-            return self.loop(axis, self._block)
+            first, last = self.setting("FIRST"), self.setting("LAST")
+            own = (f"{first} + {end}" for end in self._chunk(f"({last} - {first})")) if is_divided else (first, last)
+            return self.loop(axis, ", ".join(own))
         count = -(-extent(axis) // self.lanes) if is_vector else extent(axis)
         limits = "" if axis.is_example else str(count)
-        if self.kernel.is_split and not any(scope.axis for scope in self.scopes.stack):
-            worker, workers = self.setting("WORKER"), self.setting("WORKERS")
-            ends = [f"{count} * {chunk} // {workers}" for chunk in (worker, f"({worker} + 1)")]
+        if is_divided:
             keys = self.kernel.runs and self.buffer(self.kernel.runs)
-            limits = ", ".join(f"next_run({keys}, {end}, {count})" if keys else end for end in ends)
+            limits = ", ".join(f"next_run({keys}, {end}, {count})" if keys else end for end in self._chunk(count))
         return self.vector_loop(axis, self.lanes, limits) if is_vector else self.loop(axis, limits)
 
+    def _chunk(self, count: int | str) -> list[str]:
+        """The two ends of this worker's part of a range."""
+        worker, workers = self.setting("WORKER"), self.setting("WORKERS")
+        return [f"{count} * {chunk} // {workers}" for chunk in (worker, f"({worker} + 1)")]
+
+    def write(self, target: Read, kind: EquationKind, start: Start, value: Fragment, masks: list[Fragment]) -> None:
+        """A large stored value is checked on its way to memory, which spares the runtime a pass over it."""
+        if successor := self.memory.successors.get(target.name):
+            target = Read(successor, *target.args)
+            with self.scopes.block(f"if not all_finite({value.text}):"):
+                self.scopes.line("run[NOT_FINITE] = 1")
+        super().write(target, kind, start, value, masks)
+
     def call(self, node: Product | Factorisation | Fetch) -> None:
-        if isinstance(node, Product):
+        if isinstance(node, Product) and node.form == ProductForm.PANELS:
+            self._panels(node)
+        elif isinstance(node, Product):
             self._product(node)
         elif isinstance(node, Factorisation):
             self._factorisation(node.equation)
@@ -113,7 +131,7 @@ class _Printer(KernelPrinter):
         self.scopes.line(f"call(mem[{self.memory.add(job)}], run, {out}, {a}, {b}, {accumulate})")
 
     def _stride(self, read: Read, loop: Axis) -> int:
-        return slope(self.layouts[read.name].offset(read.args), loop.index) or 0
+        return self.layouts[read.name].stride(read, loop)
 
     def _levels(self, loop: Axis, p: Read, q: Read) -> list[tuple[int, ...]]:
         """A loop's length and its two strides. One over other examples is two: over their groups, and within one."""
@@ -159,10 +177,7 @@ class _Printer(KernelPrinter):
         job = f"Product({node.form.value!r}, {', '.join(f'{name}={value}' for name, value in fields.items())})"
         with ExitStack() as stack:
             group = self.variable(self.setting("FIRST")) if example else None
-            if node.start == Start.FRESH:
-                accumulate = f"1 - {self.ambient(FRESH)}"
-            else:
-                accumulate = "1" if node.start == Start.ACCUMULATE else "0"
+            accumulate = self._accumulates(node)
             if example and (node.form == ProductForm.PAIRED or self.target.within_example):
                 name = stack.enter_context(self.scopes.counted("group", self._block))
                 group = self.variable(name)
@@ -172,6 +187,31 @@ class _Printer(KernelPrinter):
             tabled = (*node.rows, *node.columns, *node.depth, *([example] if example else []))
             starts = [self._start(read, tabled, group if moves[read] else None) for read in (out, node.a, node.b)]
             self._invoke(job, starts[0], starts[1], starts[2], accumulate)
+
+    def _accumulates(self, node: Product) -> str:
+        if node.start == Start.FRESH:
+            return f"1 - {self.ambient(FRESH)}"
+        return "1" if node.start == Start.ACCUMULATE else "0"
+
+    def _panels(self, node: Product) -> None:
+        out, example = Read(node.equation.tensor, *node.equation.at), own_example(node.equation)
+        parts = (node.rows, out, node.a), (node.columns, out, node.b), (node.depth, node.a, node.b)
+        rows, columns, depth = (
+            [(0 if x.is_example else extent(x), self._stride(p, x), self._stride(q, x)) for x in loops]
+            for loops, p, q in parts
+        )
+        divides = division(node) if self.kernel.is_split else (False, False)
+        limits = {example: self._block} if example else {}
+        if isinstance(divides, Axis):
+            limits[divides], divides = ", ".join(self._chunk(extent(divides))), (False, False)
+        with ExitStack() as stack:
+            tabled = (*node.rows, *node.columns, *node.depth)
+            first = self.variable(self.setting("FIRST")) if example in tabled else None
+            self._around(stack, node.equation, node.outer, limits)
+            trio = [(read, example and read.has(example.index)) for read in (out, node.a, node.b)]
+            starts = [self._start(read, tabled, first if moves else None) for read, moves in trio]
+            job = f"Panels({rows=}, {columns=}, {depth=}, {divides=})"
+            self._invoke(job, starts[0], starts[1], starts[2], self._accumulates(node))
 
     def _factorisation(self, equation: Equation) -> None:
         out, matrix, example = Read(equation.tensor, *equation.at), equation.loops[-2:], own_example(equation)

@@ -75,12 +75,12 @@ class GridPrinter(KernelPrinter):
             self.scopes.line(f"{name} = {text}" + (f" % {self.count([axis])}" if k else ""))
             self.bind(axis, name)
 
-    def _write(self, target: Read, kind: EquationKind, start: Start, value: Fragment, masks: list[Fragment]) -> None:
+    def write(self, target: Read, kind: EquationKind, start: Start, value: Fragment, masks: list[Fragment]) -> None:
         if self.is_atomic:
             buffer, (offset, _) = self.buffer(target.name), self.address(target)
             self.scopes.line(f"cuda.atomic.add({buffer}, {offset.text}, {value.text})")
         else:
-            super()._write(target, kind, start, value, masks)
+            super().write(target, kind, start, value, masks)
 
 
 class ElementPrinter(GridPrinter):

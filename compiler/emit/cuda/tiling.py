@@ -94,7 +94,7 @@ class TilePrinter(GridPrinter):
             with self._within(points) as stack:
                 self.enter(stack, list(conjuncts(equation.guard)), set(), [])
                 value = Fragment(f"({', '.join(sums)},)[{register}]")
-                self._write(Read(equation.tensor, *equation.at), Combine.SUM, self.node.start, value, [])
+                self.write(Read(equation.tensor, *equation.at), Combine.SUM, self.node.start, value, [])
 
 
 class _Side:

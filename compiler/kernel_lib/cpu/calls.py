@@ -36,6 +36,11 @@ def table_at(builder: Any, address: Any) -> Any:
     return builder.inttoptr(address, address.type.as_pointer())
 
 
+@operation(lambda buffer: (TABLE, buffer))
+def table_in(builder: Any, buffer: Any) -> Any:
+    return builder.bitcast(buffer, ir.IntType(64).as_pointer())
+
+
 @operation(lambda address: (BUFFER, INTEGER))
 def buffer_at(builder: Any, address: Any) -> Any:
     return builder.inttoptr(address, (ir.FloatType() if REAL.bitwidth == 32 else ir.DoubleType()).as_pointer())

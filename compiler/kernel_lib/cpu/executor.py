@@ -12,6 +12,7 @@ from ..abi import (
     BEFORE,
     DATA_SIZE,
     MEMORY,
+    NOT_FINITE,
     ROOM,
     STEP,
     TIMERS,
@@ -35,6 +36,7 @@ from .arena import arena, assign_offsets, peak_live
 from .calls import KERNEL, ROUTINE, Job, aligned
 from .compilation import CodeCache, compiled
 from .gemm import Product
+from .in_place import Recycler
 from .linalg.routines import one_lapack_thread
 from .thread_backoff import ThreadBackoff
 from .thread_pool import (
@@ -48,11 +50,14 @@ from .thread_pool import (
     DISMISSED,
     END,
     EPOCH,
+    FIRST_BLOCK,
     GROUP,
     HALT,
     IDLE,
     LOSS,
     LOSSES,
+    MOST_COPIES,
+    NEXT_BLOCK,
     OPEN,
     ORDER,
     ORDER_EPOCH,
@@ -79,6 +84,8 @@ _SURELY_FITS = 1 << 26
 """Below this many numbers in all, it is not worth finding which are in use together."""
 
 _PHASE_CODES: dict[str, int] = {PhaseKind.SERIAL: SERIAL, PhaseKind.SPLIT: SPLIT, PhaseKind.EXAMPLES: BY_EXAMPLE}
+_UNNAMED = (BufferKind.DATA, BufferKind.SUCCESSOR)
+"""These share a tensor's name with its own buffer."""
 _CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
 
 
@@ -100,16 +107,23 @@ class CpuExecutor:
         self.plan, self.most_threads, self.prepare = plan, threads, prepare
         self.code_cache = code_cache
         buffers = (slot for slot in plan.memory if isinstance(slot, Buffer))
-        self.buffers = {buffer.name: buffer for buffer in buffers if buffer.kept != BufferKind.DATA}
+        self.buffers = {buffer.name: buffer for buffer in buffers if buffer.kept not in _UNNAMED}
+        self.in_place, self.successors = (self._slots(kind) for kind in (BufferKind.IN_PLACE, BufferKind.SUCCESSOR))
         self.arrays: dict[str, Array] = {}
         self.batch = 0
+
+    def _slots(self, kind: BufferKind) -> dict[str, int]:
+        return {x.name: k for k, x in enumerate(self.plan.memory) if isinstance(x, Buffer) and x.kept == kind}
+
+    def _is_private(self, buffer: Buffer) -> bool:
+        """Does each worker have its own?"""
+        return buffer.kept == BufferKind.BLOCK and not self.plan.is_cooperative
 
     def sizes(self, batch: int) -> dict[str, int]:
         """The numbers that each tensor needs room for, at the moment when most are in use."""
         threads, sizes = self._threads(batch), self._sizes(batch)
         totals = {
-            name: size * threads if self.buffers[name].kept == BufferKind.BLOCK else size
-            for name, size in sizes.items()
+            name: size * threads if self._is_private(self.buffers[name]) else size for name, size in sizes.items()
         }
         return totals if sum(totals.values()) < _SURELY_FITS else peak_live(list(self.buffers.values()), totals)
 
@@ -130,8 +144,12 @@ class CpuExecutor:
     def _threads(self, batch: int) -> int:
         return max(1, min(self.most_threads, (self.plan.work[0] * batch + self.plan.work[1]) // _WORK_FOR_A_THREAD))
 
+    def _teams(self, batch: int) -> int:
+        """Into how many parts the examples are divided."""
+        return 1 if self.plan.is_cooperative else self._threads(batch)
+
     def _block(self, batch: int) -> int:
-        return min(self.plan.block, -(-batch // (self.plan.group * self._threads(batch))))
+        return min(self.plan.block, -(-batch // (self.plan.group * self._teams(batch))))
 
     def _lay_out_memory(self) -> None:
         """Each worker has its own table of addresses, because its blocks of examples and its scratch are its own."""
@@ -140,9 +158,10 @@ class CpuExecutor:
         jobs = {k: slot.job(self._block(self.batch)) for k, slot in routines.items() if not isinstance(slot, Buffer)}
         if self.prepare:
             self.prepare([partial(self._compiled, *pair) for pair in dict.fromkeys(self._functions(jobs.values()))])
-        buffers = self.buffers.values()
-        offsets, common = assign_offsets([buffer for buffer in buffers if buffer.kept != BufferKind.BLOCK], sizes)
-        private, blocks = assign_offsets([buffer for buffer in buffers if buffer.kept == BufferKind.BLOCK], sizes)
+        buffers = [buffer for buffer in self.buffers.values() if buffer.name not in self.in_place]
+        offsets, common = assign_offsets([buffer for buffer in buffers if not self._is_private(buffer)], sizes)
+        private, blocks = assign_offsets([buffer for buffer in buffers if self._is_private(buffer)], sizes)
+        self.recyclers = {name: Recycler(sizes[name]) for name in self.in_place}
         each = blocks + max([0, *(job.scratch for job in jobs.values())]) // 64 * 64 + 64
         self.arena = arena(common + each * self.threads)
         self.arrays = {name: self.arena[start : start + sizes[name] + 1] for name, start in offsets.items()}
@@ -151,13 +170,13 @@ class CpuExecutor:
         for k, slot in slots:
             if k in jobs:
                 self.memory[:, k] = self.jobs[k][1].ctypes.data
-            elif slot.kept != BufferKind.DATA:
+            elif slot.kept not in (*_UNNAMED, BufferKind.IN_PLACE):
                 starts = offsets.get(slot.name, common + private.get(slot.name, 0) + each * np.arange(self.threads))
                 self.memory[:, k] = self.arena.ctypes.data + self.arena.itemsize * starts
 
     def _allocate(self, batch: int) -> None:
         self.batch, self.threads = batch, self._threads(batch)
-        has_spare = self.plan.work[0] > 0 and batch <= self.plan.group * (self.threads - 1)
+        has_spare = self.plan.work[0] > 0 and batch <= self.plan.group * (self._teams(batch) - 1)
         self.backoff = ThreadBackoff(self.threads, has_spare)
         self._lay_out_memory()
         code: list[list[int]] = []
@@ -173,6 +192,7 @@ class CpuExecutor:
         self.shared = aligned(32, np.int64)
         self.shared[[CODE, WORKER_STATES]] = self.code.ctypes.data, self.worker_states.ctypes.data
         self.shared[[THREADS, BLOCK, GROUP]] = self.threads, self._block(batch), self.plan.group
+        self.shared[MOST_COPIES] = self._teams(batch)
 
     def _functions(self, jobs: Iterable[Job]) -> Iterator[tuple[Callable[..., object], Any]]:
         """All that a run calls, each with its signature."""
@@ -198,6 +218,10 @@ class CpuExecutor:
                 code.append([HALT if step.halts else CLOSE, step.depth, step.last, start + 1])
             elif isinstance(step, Phase) and step.kind == PhaseKind.EXCHANGE:
                 code.append([CALL, self._exchange_callback(step), 0, 0])
+            elif isinstance(step, Phase) and step.kind == PhaseKind.BLOCKS:
+                code.append([FIRST_BLOCK, start + 1, 0, 0])
+                code[start][2] = end = self._assemble(step.body, code, depth) + 1
+                code.append([NEXT_BLOCK, start + 1, end, 0])
             elif isinstance(step, Phase):
                 code.append([_PHASE_CODES[step.kind], 0, depth, 0])
                 code[start][1] = self._assemble(step.body, code, depth)
@@ -215,7 +239,11 @@ class CpuExecutor:
         for k, array in self.data.items():
             self.memory[:, k] = array.ctypes.data
         for buffer in (self.buffers[name] for name in self.plan.inputs if not self.buffers[name].examples):
-            strided(self.arrays[buffer.name], buffer.shape, buffer.strides)[...] = checked(buffer, inputs[buffer.name])
+            name, array = buffer.name, checked(buffer, inputs[buffer.name])
+            if name in self.in_place:
+                self._place(name, self.recyclers[name].readable(array))
+            else:
+                strided(self.arrays[name], buffer.shape, buffer.strides)[...] = array
         self.order = np.arange(self.count, dtype=np.int64)
         self.shared[[ORDER, ORDER_EPOCH, COUNT, BATCH]] = self.order.ctypes.data, -1, self.count, batch
         self.worker_states[DATA_SIZE] = self.count
@@ -226,9 +254,13 @@ class CpuExecutor:
 
     def refresh(self, name: str, at: tuple[Any, ...]) -> None:
         """The caller has changed these elements of an array that it gave to `start`, and that has no examples."""
-        if name in self.plan.inputs:
+        if name in self.plan.inputs and not np.may_share_memory(self.arrays[name], self.inputs[name]):
             buffer = self.buffers[name]
             strided(self.arrays[name], buffer.shape, buffer.strides)[at] = self.inputs[name][at] + buffer.origin
+
+    def _place(self, name: str, array: Array) -> None:
+        self.arrays[name] = array
+        self.memory[:, self.in_place[name]] = array.ctypes.data
 
     def load(self, rows: Mapping[str, Array], own: slice, total: int, count: int) -> None:
         """The next steps take these rows, this process's part of a minibatch of `total` from `count` examples."""
@@ -246,6 +278,23 @@ class CpuExecutor:
 
     def advance(self, position: Position, seed: int, steps: int = 1) -> Array:
         """Gives each step's loss, and moves `position` on. It stops after a failure, or a loss that is not finite."""
+        for name in self.in_place.keys() & self.plan.outputs.values():
+            self.arrays.pop(name, None)  # first, so that its memory may be the next
+            self._place(name, self.recyclers[name].take())
+        if not self.successors:
+            return self._take_steps(position, seed, steps)
+        self.worker_states[NOT_FINITE::STATE_SIZE] = 0
+        new = {name: self.recyclers[name].take() for name in self.successors}
+        for name, k in self.successors.items():
+            self.memory[:, k] = new[name].ctypes.data
+        first = self._take_steps(position, seed, 1)
+        for name, array in new.items():  # no one else has these yet, so the later steps overwrite them
+            self._place(name, array)
+        if steps == 1 or not np.isfinite(first[0]) or self.failure() < np.inf:
+            return first
+        return np.concatenate([first, self._take_steps(position, seed, steps - 1)])
+
+    def _take_steps(self, position: Position, seed: int, steps: int) -> Array:
         losses = np.zeros(steps, real)
         watched = {name: self.arrays[tensor].ctypes.data for name, tensor in self.plan.outputs.items()}
         loss = watched.get("loss", 0) if self.plan.changed else 0
@@ -289,7 +338,13 @@ class CpuExecutor:
     def changed(self) -> dict[str, Array]:
         return {name: self._read(self.buffers[name]) for name in self.plan.changed}
 
+    def finite(self) -> list[str]:
+        """Those of `changed` that the latest steps have seen to be finite."""
+        return [] if self.worker_states[NOT_FINITE::STATE_SIZE].any() else list(self.successors)
+
     def _read(self, buffer: Buffer) -> Array:
+        if buffer.name in self.in_place:
+            return self.arrays[buffer.name].reshape(*[self.batch] * buffer.examples, *buffer.shape)
         flat, more = self.arrays[buffer.name], buffer.examples - 1
         if not buffer.examples:
             return np.array(strided(flat, buffer.shape, buffer.strides) - real(buffer.origin))

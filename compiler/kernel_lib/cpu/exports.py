@@ -11,5 +11,6 @@ from .calls import Fetch, call, next_run
 from .gemm import Product
 from .linalg.routines import Factorisation
 from .math import *
+from .panels import Panels
 from .simd import *
 from .timers import charge

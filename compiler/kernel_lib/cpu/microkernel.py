@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 
 from ..config import REGISTERS
-from .simd import I32, INTEGER, REALS, fold, lanes_below, llvm, load_at, splat, vector_at
+from .simd import I32, INTEGER, REALS, fold, lanes_below, llvm, load_at, prefetch_at, splat, vector_at
 
 TALLEST, WIDEST = 6, 2 if REGISTERS < 32 else 4
 SHAPES = [(height, width) for height in (4, TALLEST) for width in range(1, WIDEST + 1)] + [(4, WIDEST + 1)]
@@ -32,11 +32,6 @@ class _Tile(StrEnum):
     """The same, and each result's first `valid` lanes are added up into one number."""
 
 
-def _prefetch(builder: Any, pointer: Any, for_writing: bool) -> None:
-    address = builder.bitcast(pointer, ir.IntType(8).as_pointer())
-    llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, I32(int(for_writing)), I32(3), I32(1))
-
-
 def _emit_tile(builder: Any, kind: _Tile, height: int, width: int, args: Sequence[Any]) -> None:
     out, out_rows, out_columns, a, a_rows, ahead, b, b_columns, steps, depth, accumulate, valid = args
 
@@ -48,7 +43,7 @@ def _emit_tile(builder: Any, kind: _Tile, height: int, width: int, args: Sequenc
         return [builder.gep(out, [builder.add(row, column)]) for row in rows for column in columns]
 
     for target in targets():
-        _prefetch(builder, target, True)
+        prefetch_at(builder, target, for_writing=True, level=1)
     a_starts = [builder.gep(a, [offset]) for offset in entries(a_rows, height)]
     b_starts = [builder.gep(b, [offset]) for offset in entries(b_columns, width)]
     sums = [cgutils.alloca_once_value(builder, REALS(None)) for _ in range(height * width)]
@@ -56,7 +51,7 @@ def _emit_tile(builder: Any, kind: _Tile, height: int, width: int, args: Sequenc
         a_step, b_step = entries(builder.gep(steps, [builder.add(loop.index, loop.index)]), 2)
         if kind == _Tile.STREAMING:
             skew = builder.and_(loop.index, depth.type(15))  # or the steps down a column would all miss in one tile
-            _prefetch(builder, builder.gep(ahead, [builder.add(a_step, skew)]), False)
+            prefetch_at(builder, builder.gep(ahead, [builder.add(a_step, skew)]), level=1)
         rights = [load_at(builder, start, b_step) for start in b_starts]
         for row, start in enumerate(a_starts):
             if kind in (_Tile.SHARED, _Tile.STREAMING):

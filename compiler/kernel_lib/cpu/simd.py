@@ -342,7 +342,42 @@ def store_first(builder: Any, buffer: Any, offset: Any, x: Any, count: Any) -> N
     with builder.if_else(builder.icmp_signed(">=", count, count.type(LANES))) as (all_lanes, some):
         with all_lanes:
             builder.store(x, vector_at(builder, buffer, offset), align=4)
-        with some, cgutils.for_range(builder, count) as loop:
-            builder.store(
-                builder.extract_element(x, loop.index), builder.gep(buffer, [builder.add(offset, loop.index)])
-            )
+        with some:
+            masked_store(builder, x, builder.gep(buffer, [offset]), lanes_below(builder, count))
+
+
+def masked_load(builder: Any, pointer: Any, mask: Any) -> Any:
+    name = f"llvm.masked.load.v{LANES}f{REAL.bitwidth}.p0"
+    return llvm(builder, name, REALS, pointer, I32(4), mask, REALS(None))
+
+
+def masked_store(builder: Any, x: Any, pointer: Any, mask: Any) -> None:
+    llvm(builder, "llvm.masked.store.{}.p0", ir.VoidType(), x, pointer, I32(4), mask)
+
+
+@operation(lambda buffer, table: (Vector(REAL), buffer, table))
+def gather_at(builder: Any, buffer: Any, table: Any) -> Any:
+    """The elements at the first LANES offsets in a table."""
+    places = (builder.gep(buffer, [builder.load(builder.gep(table, [I32(lane)]))]) for lane in range(LANES))
+    x = ir.Constant(REALS, ir.Undefined)
+    for lane, place in enumerate(places):
+        x = builder.insert_element(x, builder.load(place), I32(lane))
+    return x
+
+
+def prefetch_at(builder: Any, pointer: Any, for_writing: bool = False, level: int = 2) -> None:
+    """Ask for a line in the cache of this level. No address is an error."""
+    address = builder.bitcast(pointer, ir.IntType(8).as_pointer())
+    llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, I32(int(for_writing)), I32(4 - level), I32(1))
+
+
+@operation(lambda buffer, offset: (types.none, buffer, INTEGER))
+def prefetch(builder: Any, buffer: Any, offset: Any) -> None:
+    prefetch_at(builder, builder.gep(buffer, [offset]))
+
+
+@operation(lambda x: (BOOLEAN, _like(x, REAL)))
+def all_finite(builder: Any, x: Any) -> Any:
+    is_broken = builder.fcmp_unordered("!=", builder.fsub(x, x), x.type(None))
+    bits = builder.bitcast(is_broken, ir.IntType(LANES)) if isinstance(x.type, ir.VectorType) else is_broken
+    return builder.icmp_unsigned("==", bits, bits.type(0))

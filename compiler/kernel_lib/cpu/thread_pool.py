@@ -37,10 +37,10 @@ from .math import mix
 from .simd import I32, INTEGER, at, inlined, llvm, minimum, operation
 
 # An instruction is four integers: its code, and then its operands.
-CALL, OPEN, CLOSE, HALT, SERIAL, SPLIT, BY_EXAMPLE = range(7)
+CALL, OPEN, CLOSE, HALT, SERIAL, SPLIT, BY_EXAMPLE, FIRST_BLOCK, NEXT_BLOCK = range(9)
 # The entries of the shared state.
 CODE, WORKER_STATES, THREADS, BLOCK, GROUP, START, END, STEPS = range(8)
-SEED, ORDER, ORDER_EPOCH, COUNT, BATCH, EPOCH, ROW, LOSS, LOSSES, REASON = range(8, 18)
+SEED, ORDER, ORDER_EPOCH, COUNT, BATCH, EPOCH, ROW, LOSS, LOSSES, REASON, MOST_COPIES = range(8, 19)
 # A worker's own state is its `run`, its status, and the program counter of the phase that it is offered.
 STATUS, PC, STATE_SIZE = 62, 63, 64
 IDLE, OFFERED, TAKEN, DISMISSED = range(4)
@@ -113,19 +113,31 @@ def _advance(shared: Pointer, run: Pointer, pc: int) -> int:
 
 
 @helper
+def _take_block(shared: Pointer, run: Pointer, last: int) -> bool:
+    """Move on to the next of the nearly equal blocks of groups before `last`, if there is one."""
+    first = run[LAST]
+    if first >= last:
+        return False
+    blocks = (last - first + shared[BLOCK] - 1) // shared[BLOCK]
+    size = (last - first + blocks - 1) // blocks
+    run[FIRST], run[LAST] = first, minimum(last, first + minimum(shared[BLOCK], size + size % 2))
+    return True
+
+
+@helper
 def _run_chunk(shared: Pointer, run: Pointer) -> None:
     instruction = at(table_at(shared[CODE]), 4 * run[PC])
-    groups = (run[EXAMPLES] - 1) // shared[GROUP] + 1 if instruction[0] == BY_EXAMPLE else run[WORKERS]
-    first, last = groups * run[WORKER] // run[WORKERS], groups * (run[WORKER] + 1) // run[WORKERS]
-    run[FRESH] = 1
-    while first < last:
-        blocks = (last - first + shared[BLOCK] - 1) // shared[BLOCK]
-        size = (last - first + blocks - 1) // blocks
-        run[FIRST], run[LAST] = first, minimum(last, first + minimum(shared[BLOCK], size + size % 2))
+    by_example, groups = instruction[0] == BY_EXAMPLE, (run[EXAMPLES] - 1) // shared[GROUP] + 1
+    last = groups * (run[WORKER] + 1) // run[WORKERS]
+    if by_example:
+        run[LAST], run[FRESH] = groups * run[WORKER] // run[WORKERS], 1
+    while not by_example or _take_block(shared, run, last):
         pc = run[PC] + 1
         while pc < instruction[1]:
             pc = _advance(shared, run, pc)
-        first, run[FRESH] = run[LAST], 0
+        if not by_example:
+            break
+        run[FRESH] = 0
 
 
 @inlined
@@ -158,12 +170,16 @@ def run_leader(shared: Pointer) -> int:
             shared[ORDER_EPOCH] = shared[EPOCH]
         run[EXAMPLES], run[ROWS] = minimum(shared[BATCH], shared[COUNT] - shared[ROW]), shared[ORDER] + 8 * shared[ROW]
         run[KEY] = mix(shared[SEED], run[STEP])
-        run[COPIES] = minimum(shared[THREADS], (run[EXAMPLES] - 1) // shared[GROUP] + 1)
+        run[COPIES] = minimum(shared[MOST_COPIES], (run[EXAMPLES] - 1) // shared[GROUP] + 1)
         pc = shared[START]
         while pc < shared[END]:
             instruction = at(table_at(shared[CODE]), 4 * pc)
             if instruction[0] < SERIAL:
                 pc = _advance(shared, run, pc)
+            elif instruction[0] >= FIRST_BLOCK:
+                run[FRESH] = instruction[0] == FIRST_BLOCK
+                run[LAST] = 0 if run[FRESH] else run[LAST]
+                pc = instruction[1] if _take_block(shared, run, run[EXAMPLES]) else instruction[2]
             else:
                 kind = instruction[0]
                 _run_phase(shared, pc, 1 if kind == SERIAL else shared[THREADS] if kind == SPLIT else run[COPIES])

@@ -277,5 +277,8 @@ class CudaExecutor:
         """The number of the reason why the latest step failed, or ∞."""
         return self.failed
 
+    def finite(self) -> list[str]:
+        return []
+
     def changed(self) -> dict[str, Array]:
         return {name: self._read(self.slots[name]) for name in self.plan.changed}

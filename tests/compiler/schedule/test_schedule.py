@@ -117,7 +117,7 @@ given X_i \in \mathbb{R}^{512 \times 8}
 param W \in \mathbb{R}^{512 \times 512}
 minimize \sum_i \|W X\|_F^2"""
     plans = [schedule(lowered(text), TARGET) for text in (full, MATRICES, narrow)]
-    assert [(plan.target.group, plan.adapts) for plan in plans] == [(1, False), (8, True), (8, True)]
+    assert [(plan.target.group, bool(plan.adapts)) for plan in plans] == [(1, False), (8, True), (8, True)]
 
 
 def test_examples_vectorised_within_train_like_the_evaluator(monkeypatch):
