@@ -37,6 +37,15 @@ class Common:
 
         return Reading(pairs(self.bindings, "NAME=COLUMNS"), self.encoding, bool(self.drops_missing))
 
+    @property
+    def weight_files(self) -> list[str]:
+        """Those on this computer that --weights names."""
+        if self.weights is None or not os.path.exists(self.weights):
+            return []
+        from eqc.runtime.pretrained.files import tensor_files
+
+        return list(map(str, tensor_files(Path(self.weights), self.weights)))
+
     def open(self) -> Session:
         from eqc.runtime.model import open_session
 

@@ -31,13 +31,13 @@ _TOKENS, _ROWS_AT_ONCE = 200, 1 << 12
 
 
 def run(options: Common, output: str, count: int | None, prompt: str | None, file: Path | None) -> None:
-    require_writable(file, options.spec, options.data, options.weights)
+    require_writable(file, options.spec, options.data, *options.weight_files)
     if file and file.suffix.lower() not in _FORMATS:
         raise UsageError(f"cannot write {file}: its name must end in one of {', '.join(_FORMATS)}")
     session = options.open()
     key = session.members(output)[0]
     is_tokenised = isinstance(text.coding(session), text.Tokens)
-    if prompt is not None and (not is_tokenised or predicts_text(session, key)):
+    if prompt is not None and (count is not None or not is_tokenised or predicts_text(session, key)):
         tokens = positive("the count", _TOKENS if count is None else count, 0)
         written = prompt + continued(session, key, prompt, tokens)
         if file:

@@ -71,9 +71,9 @@ def train(
         raise UsageError("MPI ranks need the back end cpu or cuda")
     files = Files() if ranks.rank else files
     spec = None if loader.is_checkpoint(options.spec or "") else options.spec
-    require_writable(files.checkpoint, spec, options.data, test.data, options.weights)
+    require_writable(files.checkpoint, spec, options.data, test.data, *options.weight_files)
     for path in (files.plot, files.log):
-        require_writable(path, options.spec, options.data, test.data, resume, options.weights)
+        require_writable(path, options.spec, options.data, test.data, resume, *options.weight_files)
     with _silenced(ranks.rank > 0):
         session = _resumed(options, resume) if resume else options.open()
         session.ranks = ranks
@@ -116,6 +116,7 @@ def prepared(
 ) -> tuple[Run, sources.Split]:  # fmt: skip
     notes, defaults = session.progress.notes, session.manifest.settings
     split = splits.split(session, options, test, is_saved, is_trained=length.steps != 0)
+    split = _padded(session, split)
     batch = length.batch if length.batch is not None else notes.get("batch", int(defaults.get("batch-size", 0)) or None)
     unfinished = notes.get("goal", 0) - session.progress.position.step
     steps = unfinished if length.steps is None and length.epochs is None and unfinished > 0 else length.steps
@@ -125,9 +126,15 @@ def prepared(
     notes.update({"environment": acted_in} if acted_in else {})
     if split.test:  # an error in the test data must not wait for the end of training
         needs = feeding.needs_of(session, (key for name in session.manifest.reports for key in session.members(name)))
-        feeding.feed(session, needs, feeding.learn_sizes(session, split.test), "the test")
+        feeding.feed(session, needs, split.test, "the test")
     notes.update(batch=batch, goal=session.progress.position.step + run.steps)
     return run, split
+
+
+def _padded(session: Session, split: sources.Split) -> sources.Split:
+    """Tokenised texts are lists until here."""
+    train, judged, test = (dict(feeding.learn_sizes(session, part)) for part in (split.train, split.judged, split.test))
+    return sources.Split(train, judged, test)
 
 
 def take_steps(run: Run, saver: Checkpointer | None = None, log: Path | None = None) -> float:
@@ -211,7 +218,7 @@ def results(run: Run, split: sources.Split, seconds: float) -> dict[str, Any]:
     def values(keys: list[str], data: Mapping[str, Any]) -> dict[str, Any]:
         count = feeding.example_count(session, data) or session.progress.examples or 1
         found = evaluation.summary(session, keys, data, count) if keys else {}
-        return {key: labels.decoded(session, key, value).tolist() for key, value in found.items()}
+        return {key: _listed(labels.decoded(session, key, value)) for key, value in found.items()}
 
     train = values(list(dict.fromkeys([*manifest.objectives[:1], *reports])), judged(run, split))
     loss = train[manifest.objectives[0]] if manifest.objectives else None
@@ -223,6 +230,10 @@ def results(run: Run, split: sources.Split, seconds: float) -> dict[str, Any]:
     parts["test"] = {key: value for key, value in parts["test"].items() if key in reports}
     result |= {part: returns | found for (part, found), returns in zip(parts.items(), _returns(run), strict=True)}
     return result | ({"validation": result["test"]} if _chose_the_stop(session, split) else {})
+
+
+def _listed(value: Any) -> Any:
+    return list(map(_listed, value)) if isinstance(value, list) else value.tolist()
 
 
 def _chose_the_stop(session: Session, split: sources.Split) -> bool:

@@ -131,7 +131,7 @@ def stored(session: Session, keys: Sequence[str], data: Mapping[str, Any]) -> di
     """Parameters, state and constants, which get their first values when first wanted."""
     names, values = session.manifest.names, session.values
     session.require_sizes(keys)
-    _require_memory({key: math.prod(names[key].shape or ()) for key in keys}, np.dtype(session.dtype).itemsize)
+    require_room(session, keys)
     for key in (key for key in keys if key not in values):
         if (start := session.settings.get(key, names[key].start)) is not None:
             values[key] = session.as_kept(key, np.full(names[key].shape or (), start - names[key].values.is_class))
@@ -177,6 +177,11 @@ def example_count(session: Session, data: Mapping[str, Any]) -> int | None:
     """As any array of the data shows it, needed or not."""
     keys = (key for key in session.manifest.having(Role.GIVEN, Role.RANDOM) if session.manifest.names[key].examples)
     return next((len(data[key]) for key in keys if key in data and hasattr(data[key], "__len__")), None)
+
+
+def require_room(session: Session, keys: Iterable[str]) -> None:
+    names = session.manifest.names
+    _require_memory({key: math.prod(names[key].shape or ()) for key in keys}, np.dtype(session.dtype).itemsize)
 
 
 def _require_memory(sizes: Mapping[str, int], width: int) -> None:

@@ -10,6 +10,7 @@ for l \in \{1, \dots, K\}:
     \tilde{\mathbf{W}}^V_l = \mathbf{W}^V_l + \mathbf{B}^V_l \mathbf{A}^V_l
 \newcommand{\adapted}[1]{\left. #1 \right|_{\mathbf{W}^Q = \tilde{\mathbf{W}}^Q, \mathbf{W}^V = \tilde{\mathbf{W}}^V}}
 
-\tilde{\mathbf{y}} = \adapted{\hat{\mathbf{y}}}
+\tilde{\mathbf{f}} = \adapted{\mathbf{f}}
+\tilde{y}_n = \operatorname{argmax}_c \tilde{f}_{nc}
 report \mathrm{loss} = \adapted{L}
 minimize \mathrm{loss} over \mathbf{A}^Q, \mathbf{B}^Q, \mathbf{A}^V, \mathbf{B}^V with \operatorname{Adam}[\alpha = 0.0005]

@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 from tokenize import TokenError
 from typing import TYPE_CHECKING, TypeGuard
@@ -107,6 +108,8 @@ def digests(split: Split) -> dict[str, str]:
 
 
 def _digest(array: Array) -> str:
+    if isinstance(array, list):  # of tokenised texts
+        return _digest(np.concatenate([list(map(len, array)), *array]))
     rows, checksum = np.column_stack(array.nonzero()) if hasattr(array, "toarray") else np.atleast_1d(array), 0
     step = max(1, _BLOCK // max(1, rows[:1].size))
     for first in range(0, len(rows), step):
@@ -125,8 +128,12 @@ def held_out(session: Session, split: Split, fraction: float, seed: int) -> Spli
     if not 0 < fraction < 1 or not 0 < round(fraction * count) < count:
         raise UsageError(f"a test fraction of {fraction:g} leaves no row, of {count}, for the test or for training")
     is_held = np.random.RandomState(int(seed) % 2**32).permutation(count) < round(fraction * count)
-    train, test = (split.train | {key: split.train[key][rows] for key in keys} for rows in (~is_held, is_held))
+    train, test = (split.train | {key: _rows(split.train[key], rows) for key in keys} for rows in (~is_held, is_held))
     return Split(train, train, test)
+
+
+def _rows(array: Array, chosen: Array) -> Array:
+    return list(compress(array, chosen)) if isinstance(array, list) else array[chosen]
 
 
 def _is_text(name: str) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from eqc.compiler.ir.kinds import Role
+from eqc.grammar.diagnostics import SpecError
 from eqc.runtime.errors import DataError, UsageError
 from eqc.runtime.manifest import Array, Manifest
 from eqc.runtime.session import Session
@@ -96,6 +97,7 @@ def tokenised(session: Session, data: Mapping[str, Any]) -> Mapping[str, Any]:
         if key in data and (texts := _texts(data[key])):
             tokens = _tokens(session.progress.notes["tokenizer"])
             found[key] = [tokens.encode(text) for text in texts]
+            _make_room(session, key, max(1, *map(len, found[key])))
     return {**data, **found} if found else data
 
 
@@ -106,6 +108,18 @@ def _texts(value: Any) -> list[str]:
         array = np.asarray(value)
         value = array.ravel().tolist() if array.dtype.kind in "OU" and array.size == len(np.atleast_1d(array)) else []
     return list(value) if all(isinstance(entry, str) for entry in value) else []
+
+
+def _make_room(session: Session, key: str, length: int) -> None:
+    """An open length grows as each text is read, so that training and its test are compiled for the same."""
+    size, *line = session.manifest.names[key].axes[0] or [""]
+    if line != [1, 0] or (session.manifest.sizes[size] is not None and session.found.get(size, length) >= length):
+        return
+    try:
+        session.bind_sizes({size: length})
+    except SpecError as error:
+        message = f"{key} has a text of {length} tokens, which this model cannot take"
+        raise DataError(message, error.diagnostics[0].message) from None
 
 
 def windows(session: Session, tokens: Array, overlap: bool, unit: str) -> dict[str, Array]:

@@ -77,7 +77,7 @@ def find(source: str | os.PathLike[str]) -> Published:
         hint = "weights are a safetensors file, a model's folder, or a Hugging Face id such as openai-community/gpt2"
         raise UsageError(f"cannot read {name} as safetensors: there is no such file or folder", hint)
     tensors, metadata = dict[str, Tensor](), dict[str, str]()
-    for file in _files(path, name):
+    for file in tensor_files(path, name):
         own, metadata = _header(file)
         if twice := [key for key in own if key in tensors]:
             raise UsageError(f"{twice[0]} is in both {tensors[twice[0]].path} and {file}")
@@ -106,7 +106,7 @@ def _downloaded(repository: str, revision: str | None) -> Path:
         if not (weights := fetched(_WEIGHTS) or fetched(_INDEX)):
             message = f"there is no folder {repository}, and no {_WEIGHTS} or {_INDEX} can be downloaded from it"
             raise UsageError(message, "eqc reads only safetensors")
-        others = [file.name for file in _files(weights, repository) if file != weights]
+        others = [file.name for file in tensor_files(weights, repository) if file != weights]
         found = [configuration, *map(fetched, (*others, *_CONFIGURATIONS[1:], _TOKENIZER))]
     except (OSError, ValueError, errors.HfHubHTTPError) as error:
         reason = str(error).strip().partition("\n")[0]
@@ -116,7 +116,7 @@ def _downloaded(repository: str, revision: str | None) -> Path:
     return weights.parent
 
 
-def _files(path: Path, name: str) -> Sequence[Path]:
+def tensor_files(path: Path, name: str) -> Sequence[Path]:
     if path.is_dir():
         found = [path / own for own in (_WEIGHTS, _INDEX) if (path / own).is_file()][:1]
         found = found or sorted(path.glob("*.safetensors"))

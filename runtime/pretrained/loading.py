@@ -8,7 +8,6 @@ from copy import deepcopy
 from typing import Any
 
 from eqc.compiler.ir.kinds import Role
-from eqc.grammar.diagnostics import Error
 from eqc.runtime import checkpoint, feeding
 from eqc.runtime.data import labels, text
 from eqc.runtime.errors import DataError, UsageError
@@ -26,7 +25,7 @@ def load_weights(session: Session, name: str | os.PathLike[str]) -> None:
         values, search = dict(session.values), session.search
         try:
             _load(session, source, meanings)
-        except Error:
+        except BaseException:
             session.reopen(settings, found)
             session.values, session.search, session.progress.notes = values, search, notes
             raise

@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from eqc.compiler.ir.loads import Block
 from eqc.grammar.diagnostics import did_you_mean
+from eqc.runtime import feeding
 from eqc.runtime.errors import DataError
 from eqc.runtime.manifest import Array
 from eqc.runtime.session import Session
@@ -37,6 +38,7 @@ def by_layout(session: Session, source: Published) -> Iterator[tuple[str, Array]
     for name, blocks in readers.items():
         _check(source.tensors[name], blocks, session, source.name)
     _require_all_read(session, source, readers)
+    feeding.require_room(session, pieces)
     # The largest go first, so that the pages of the file which they map add nothing to the peak.
     for key in sorted(pieces, key=lambda key: -math.prod(names[key].shape or ())):
         array = np.empty(names[key].shape or (), np.float64 if names[key].values.is_integer else session.dtype)

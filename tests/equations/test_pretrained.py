@@ -104,6 +104,11 @@ def test_lora_takes_the_steps_that_pytorch_does_and_keeps_nothing_for_the_frozen
         np.testing.assert_allclose(model.params[key], factor.detach(), atol=1e-9)
     made = (tensor for tensor in programs[-1].tensors.values() if tensor.role != Role.PARAM and not tensor.examples)
     assert [tensor.name for tensor in made if volume(tensor.axes) >= 48 * 48] == []
+    queries, values = (factors[f"B_{kind}"] @ factors[f"A_{kind}"] for kind in "QV")
+    for block, term in zip(reference.transformer.h, torch.cat([queries, 0 * queries, values], 1), strict=True):
+        block.attn.c_attn.weight += term.T
+    expected = reference(tokens[:, :-1]).logits.argmax(-1)
+    np.testing.assert_array_equal(model.evaluate("y_tilde", {"x": tokens[:, :-1].numpy()}), expected)
 
 
 def test_vit_gives_the_logits_of_a_photograph(transformers, tmp_path):

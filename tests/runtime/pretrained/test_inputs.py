@@ -78,6 +78,31 @@ def test_training_on_a_text_uses_the_tokenizer_and_the_checkpoint_keeps_it(count
     assert command("run", "tuned", "--output=y_hat", "--prompt=three", "--count=3") == "three two one four\n"
 
 
+def test_a_classifier_trains_on_a_table_of_texts_with_a_longer_one_held_out(counting, tmp_path):
+    (tmp_path / "mood.eq").write_text(r"""import bigrams
+given t_i \in [2]
+param \mathbf{U} \in \mathbb{R}^{2 \times V}
+\mathbf{p} = \operatorname{softmax}[\mathbf{U} \sum_n \mathbf{f}_n]
+minimize -\sum_i \log p_{t_i} over U with \operatorname{Adam}[\alpha = 0.3]
+report \mathrm{accuracy} = \frac{1}{I} \sum_i \mathbb{I}[\operatorname{argmax}_k p_k = t_i]
+""")
+    (tmp_path / "train.csv").write_text("x,t\n" + "one,low\nfour four,high\none one,low\nfour,high\n" * 3)
+    (tmp_path / "test.csv").write_text("x,t\none one one one,low\nfour four four,high\n")
+    options = "train", "mood.eq", "--weights=.", "--data=train.csv", "--steps=15", "--json", "-o", "mood"
+    for test in ("--test=test.csv", "--test-fraction=0.25"):
+        assert json.loads(command(*options, test))["test"]["accuracy"] == 1
+
+
+def test_a_text_beyond_the_last_position_is_refused(counting):
+    with pytest.raises(eqc.DataError, match="a text of 41 tokens"):
+        command("run", *counting, "--output=s", "--prompt=" + "one " * 40)
+
+
+def test_the_weights_are_never_written_over(counting):
+    with pytest.raises(eqc.UsageError, match="is read by this command"):
+        command("train", *counting, "--steps=1", "-o", "model.safetensors")
+
+
 @pytest.fixture
 def colours(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
