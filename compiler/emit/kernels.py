@@ -120,6 +120,7 @@ class KernelPrinter(Body, ABC):
         for node in body:
             if isinstance(node, Loop):
                 with self.open(node.axis, node.is_vector):
+                    self.stop_early(node.axis, _common_conditions(node))
                     self.nodes(node.body)
                 continue
             if not isinstance(node, Fetch):
@@ -135,6 +136,11 @@ class KernelPrinter(Body, ABC):
 
     @abstractmethod
     def call(self, node: Product | Factorisation | Fetch) -> None: ...
+
+
+def _common_conditions(loop: Loop) -> list[Expr]:
+    guards = [() if isinstance(leaf, Fetch) else ops.conjuncts(leaf.equation.guard) for leaf in leaves(loop.body)]
+    return [part for part in guards[0] if all(part in guard for guard in guards)]
 
 
 def kernel_name(kernel: Kernel, prefix: str, names: Names) -> str:

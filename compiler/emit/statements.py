@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
@@ -13,7 +13,7 @@ from eqc.compiler.analysis import cost_model
 from eqc.compiler.analysis.cost_model import extent, volume
 from eqc.compiler.analysis.integer_sets import Region, slope
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import TRUE, Read, is_op, symbols
+from eqc.compiler.ir.expr import TRUE, Read, is_index, is_op, reads, symbols
 from eqc.compiler.ir.kinds import Combine, EquationKind
 from eqc.compiler.ir.ops import all_of, conjuncts
 from eqc.compiler.ir.program import IDENTITY, Axis, Equation
@@ -37,6 +37,7 @@ class Lane:
     """The open loop that runs across a vector."""
 
     axis: Axis
+    width: int
     counter: Expr
     """Counts the vectors."""
     left: Fragment | None
@@ -44,6 +45,9 @@ class Lane:
 
 
 class Body:
+    may_break = False
+    """Every loop is a `for` that counts upwards."""
+
     def __init__(
         self,
         scopes: Scopes,
@@ -97,7 +101,7 @@ class Body:
             self._variables[each] = lambda: self.scopes.find(each) or self.scopes.assign(axis.index.name, start, each)
             self._counted[axis.index] = each + axis.lo
             short = axis.is_example or extent(axis) % lanes
-            self.lane = Lane(axis, counter, self.integer(axis.size - lanes * counter) if short else None)
+            self.lane = Lane(axis, lanes, counter, self.integer(axis.size - lanes * counter) if short else None)
             yield
         self.lane = None
 
@@ -176,8 +180,22 @@ class Body:
         for loop in loops:
             stack.enter_context(self.open(loop, loop.index == lane))
             closed.remove(loop.index)
+            self.stop_early(loop, waiting)
             self.enter(stack, waiting, closed, masks)
         return masks
+
+    def stop_early(self, axis: Axis, conditions: Iterable[Expr]) -> None:
+        """Leave the loop just opened at a limit that data gives, since none of its later points could meet it."""
+        is_lane = self.lane is not None and self.lane.axis == axis
+        first = axis.lo + self.lane.width * self.lane.counter if self.lane and is_lane else axis.index
+        loops = (*self.around.loops, *(scope.axis for scope in self.scopes.stack if scope.axis))
+        scalars = {loop.index for loop in loops if is_lane or self.lane is None or loop != self.lane.axis}
+        for limit in conditions if self.may_break and not axis.is_example else ():
+            is_limit = is_op(limit, ops.LE, ops.LT) and reads(limit) and all(map(is_index, limit.args))
+            if is_limit and symbols(limit) <= scalars and slope(limit.args[0] - limit.args[1], axis.index) == 1:
+                beyond = self.expressions.test(ops.NOT(substitute(limit, {axis.index: first})))
+                with self.scopes.block(f"if {beyond.text}:"):
+                    self.scopes.line("break")
 
     def statement(self, node: Assignment) -> None:
         equation = node.equation

@@ -46,6 +46,8 @@ def print_plan(plan: Plan, name: str, names: Names, cite: bool) -> Printed:
 
 
 class _Printer(KernelPrinter):
+    may_break = True
+
     @property
     def target(self) -> Target:
         return self.memory.plan.target
