@@ -59,7 +59,9 @@ class Chunk:
                 self.early[name] = builder.declare(name, axes, tensor.span).name
         for equation in (equation for equation in program.equations if equation.tensor in self.clocks):
             builder.equations += self._before_the_first(equation)
-            builder.equations += [self._resolved(part) for part in self._split(self._in_chunk(equation))]
+            for part in self._split(self._in_chunk(equation)):
+                blocks = self._in_blocks(self._resolved(part))
+                builder.equations += [x.substitute({self.taken.index: ops.INDEX(Read(TAKEN))}) for x in blocks]
 
     def copy(self, name: str, domain: Domain) -> str:
         """A new tensor with the chunk's elements of this one."""
@@ -106,19 +108,32 @@ class Chunk:
             yield equation
             return
         (time, loop), rows = running[0], self._rows(self.row.fresh())
-        yield replace(equation, guard=ops.AND(ops.LE(time, self.taken.index), equation.guard))
         later = self.taken.index + (rows[0].index if rows else 1)
         yield _moved(equation, loop, later - time + loop.index, rows)
+        yield replace(equation, guard=ops.AND(ops.LE(time, self.taken.index), equation.guard))
 
     def _resolved(self, equation: Equation) -> Equation:
-        """Each read takes the set that its element is in, and the number of positions taken becomes an input."""
+        """Each read takes the set that its element is in."""
         equation, region = equation.map(lambda x: transform(x, self._relative)), Region((self.taken, *equation.loops))
         for part in conjuncts(static_part(equation.guard)):
             region = region.where(region.decide(part))
         by_data = (part for part in conjuncts(equation.guard) if part not in conjuncts(static_part(equation.guard)))
         equation = replace(equation, guard=all_of([region.guard, *by_data]))
-        equation = self._reading(equation, lambda read: self._element(read, region))
-        return equation.substitute({self.taken.index: ops.INDEX(Read(TAKEN))})
+        return self._reading(equation, lambda read: self._element(read, region))
+
+    def _in_blocks(self, equation: Equation) -> Iterator[Equation]:
+        """A sum over the cache takes what is left over, and then whole blocks, each of which is a plain product."""
+        taken, width = self.taken.index, self.row.size
+        long = (loop for loop in equation.loops if loop.lo == 1 and loop.hi >= max(2 * width, self.taken.hi))
+        limits = {ops.LE(loop.index, taken): loop for loop in long}
+        if width == 1 or equation.op != Combine.SUM or equation.guard not in limits:
+            yield equation
+            return
+        loop, place = limits[equation.guard], self.row.fresh()
+        block = Axis(new_index("block"), ZERO, loop.hi // width - 1)
+        yield _moved(equation, loop, width * ops.DIV(taken, width) + place.index, (place,))
+        whole = _moved(equation, loop, width * block.index + place.index, (block, place))
+        yield replace(whole, guard=ops.LE(width * (block.index + 1), taken))
 
     def _relative(self, node: Expr) -> Expr:
         """A comparison of two positions in the chunk does not depend on where the chunk is."""

@@ -34,7 +34,9 @@ def operand_orders(
     operands, out = factors(equation.body), Read(equation.tensor, *equation.at)
     if equation.op != Combine.SUM or len(operands) != 2 or not all(isinstance(operand, Read) for operand in operands):
         return []
-    if len(equation.reads) > 2 or reads(equation.guard) or volume(equation.loops) < cost_model.MIN_PRODUCT_POINTS:
+    has_gathers = any(reads(subscript) for read in (out, *operands) for subscript in read.args)
+    varies_with_data = any(read.args for read in reads(equation.guard))  # a scalar limit only skips whole products
+    if has_gathers or varies_with_data or volume(equation.loops) < cost_model.MIN_PRODUCT_POINTS:
         return []
     region = Region((*around.loops, *equation.loops), equation.guard).where(around.guard)
     subscripts = [pair for read in (out, *operands) for pair in zip(read.args, tensors[read.name].axes, strict=True)]

@@ -135,3 +135,17 @@ def test_compiled_kernels_agree_with_the_interpreter(names):
     model, reference = stacked(blocks, backend="cpu", dtype="float32"), stacked(blocks)
     model.params.update(reference.params)
     assert_same_logits(model, reference, 2e-4)
+
+
+@pytest.mark.slow
+def test_a_large_model_reads_its_caches_in_blocks(monkeypatch):
+    """Large enough that its weights and caches are read in place, and its chunks are products of the microkernel."""
+    monkeypatch.undo()
+    sizes = {"V": 70_000, "N": 150, "K": 2, "D": 64, "H": 2}
+    model, reference = eqc.load("gpt2", set=sizes), eqc.load("gpt2", set={**sizes, "V": 50}, backend="numpy")
+    model.params["E"] = 50 * model.params["E"]
+    reference.params.update({**model.params, "E": model.params["E"][:50]})
+    tokens, decoder = np.random.default_rng(0).integers(0, 50, 150), CachedDecoder.of(model._session, "x", "f")
+    expected = reference.evaluate("f", {"x": [tokens]})[0]
+    for length in (1, 2, 75, 76, 149, 150):
+        np.testing.assert_allclose(decoder.after(tokens[:length])[:50], expected[length - 1], rtol=1e-3, atol=1e-3)
