@@ -2,7 +2,7 @@
 
 python benchmarks/generation.py [--prompts 16 512] [--count 64] [MODEL …]
 
-It needs the extra `pretrained`, and `torch` and `transformers`. Each system runs in a process of its own, in float32.
+It needs the extra `pretrained`, `torch`, and `transformers` 5.27. Each system runs in a process of its own, in float32.
 A time is the median of five, after warming up. A token's is the difference between generating many and generating one.
 """
 
@@ -75,14 +75,15 @@ def _transformers(name: str, lengths: Sequence[int], count: int) -> tuple[list[l
     def by_loop(prompt: list[int], count: int) -> list[int]:
         tokens, latest, past = [], torch.tensor([prompt]), None
         for _ in range(count):
-            found = model(latest, past_key_values=past, use_cache=True, logits_to_keep=1)
-            latest, past = found.logits[:, -1].argmax(-1, keepdim=True), found.past_key_values
+            found = model(latest, cache=past, use_cache=True, logits_to_keep=1)
+            latest, past = found.logits[:, -1].argmax(-1, keepdim=True), found.cache
             tokens.append(int(latest))
         return tokens
 
     results = []
     for prompt in prompts:
         whole, bare = (_measured(generate, prompt, count) for generate in (by_generate, by_loop))
+        assert bare.tokens == whole.tokens
         results.append(Result(whole.tokens, min(whole.first, bare.first), min(whole.each, bare.each)))
     weights = torch.cat([weight.flatten() for weight in model.parameters()])
     return prompts, results, statistics.median(_seconds(weights.sum) for _ in range(4 * _ROUNDS))

@@ -9,15 +9,14 @@ from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import lark
 import sympy as sp
 
-from eqc.compiler.driver import decoding, entry_points
+from eqc.compiler.driver import entry_points
 from eqc.compiler.driver.bind_sizes import bind_sizes, try_sizes
 from eqc.compiler.driver.instrumentation import observed
-from eqc.compiler.driver.pass_manager import LoweringTarget
 from eqc.compiler.elaborate.spec import Elaborated, elaborate
 from eqc.compiler.expand.loads import blocks_of
 from eqc.compiler.expand.ragged import with_lengths
@@ -31,6 +30,9 @@ from eqc.runtime.manifest import Manifest, Request, RequestKind
 from .cache import disk_cached
 from .loader import Spec
 from .manifest_writer import describe
+
+if TYPE_CHECKING:
+    from eqc.compiler.driver.decoding import Decoder
 
 
 @contextmanager
@@ -55,7 +57,7 @@ class Build:
         load_parser()
         self.source, importer = spec.sources()
         sink, self.found = DiagnosticSink(), found
-        self._decoders: dict[object, decoding.Decoder | None] = {}
+        self._decoders: dict[object, Decoder | None] = {}
         overrides = {
             name: sp.Tuple(*value) if isinstance(value, list) else sp.sympify(value) for name, value in settings.items()
         }
@@ -115,10 +117,13 @@ class Build:
             decoder = self._decoder(request)
         return decoder.caches if decoder else None
 
-    def _decoder(self, request: Request) -> decoding.Decoder | None:
+    def _decoder(self, request: Request) -> Decoder | None:
+        from eqc.compiler.driver.decoding import decoder  # it loads the passes, which a check does not need
+        from eqc.compiler.driver.pass_manager import LoweringTarget
+
         if (key := (request.names, request.dtype)) not in self._decoders:
             source, output = request.names
-            self._decoders[key] = decoding.decoder(self.fixed, source, output, LoweringTarget[request.dtype.upper()])
+            self._decoders[key] = decoder(self.fixed, source, output, LoweringTarget[request.dtype.upper()])
         return self._decoders[key]
 
     def _with_lengths(self, request: Request) -> Program:
