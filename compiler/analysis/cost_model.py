@@ -132,6 +132,8 @@ MIN_IN_PLACE_NUMBERS = 1 << 14
 """Numbers. A smaller input or result is copied, which is quicker than keeping track of it."""
 MIN_DIVIDED_PANEL_POINTS = 1 << 22
 """Points. Workers divide smaller products by taking whole ones, if there are several."""
+MIN_STREAMED_SIDE = 16
+"""Columns or terms. A product of a vector and a matrix with a shorter side is quicker as plain loops, which fuse."""
 MIN_SPLIT_EXTENT = 16
 """Iterations. Workers divide a shorter loop unevenly, so a longer one goes outside it."""
 MAX_COOPERATIVE_BLOCK = 256
@@ -158,6 +160,8 @@ MAX_TRANSPOSED_PADDING = 1 / 8
 
 MIN_MASKED_POINTS = 1 << 14
 """Points. A smaller guarded contraction does not repay the copy."""
+MIN_GATHERED_POINTS = 1 << 20
+"""Points for each example. The result of a smaller scatter stays in the nearest caches while it is added to."""
 MIN_MASK_REUSE = 3
 """Points of the contraction for each element of a copy."""
 MIN_MASK_DENSITY = 0.2

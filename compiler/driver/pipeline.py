@@ -33,7 +33,7 @@ from eqc.compiler.rewrite.scans import scans
 from eqc.compiler.rewrite.sparse_graphs import restrict_to_edges, store_on_edges
 from eqc.compiler.rewrite.stabilise.logistic import share_exponentials
 from eqc.compiler.rewrite.stabilise.transform import stabilise
-from eqc.compiler.simplify.contraction_order import associate
+from eqc.compiler.simplify.contraction_order import associate, is_outer_product
 from eqc.compiler.simplify.cse import cse
 from eqc.compiler.simplify.digits import has_separable_term
 from eqc.compiler.simplify.factor import factor, name_costly
@@ -95,11 +95,12 @@ def _guard_exactness(program: Program, lowering: Lowering) -> Program:
 
 
 def _associate(program: Program, lowering: Lowering) -> Program:
-    """What training computes only once stays as it is."""
+    """What training computes only once stays as it is, unless its factors are cheaper to read than it is."""
     written = {*lowering.entry.commits, *lowering.entry.refreshed}
     changing = [name for name, tensor in program.tensors.items() if name in written or tensor.examples]
     constant = frozenset(program.tensors.keys() - program.descendants(changing) if written else ())
-    return associate(program, lowering.kept(program) | constant)
+    outer = {equation.tensor for equation in program.equations if is_outer_product(equation)}
+    return associate(program, lowering.kept(program) | (constant - outer))
 
 
 NORMALISE = _plain("normalise", normalise)

@@ -1,7 +1,8 @@
 """Moves the guard of a large contraction into a copy of one of its tensors, so that the microkernel can take it.
 
 A padded convolution gets an operand with a margin of zeros, and a causal sum an operand with a triangle of them. A
-guard on the result is applied after the whole product has been computed.
+guard on the result is applied after the whole product has been computed, unless the product can be turned into a
+gather first, as the derivative of a padded convolution can.
 
 A zero in one operand hides the other only while that is finite. Parameters are, and a training step stops with an error
 if its results are not; elsewhere the guard stays.
@@ -17,12 +18,12 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.analysis import cost_model
-from eqc.compiler.analysis.cost_model import volume
+from eqc.compiler.analysis.cost_model import extent, points, volume
 from eqc.compiler.analysis.dependence import Sweep, order
-from eqc.compiler.analysis.integer_sets import Region
+from eqc.compiler.analysis.integer_sets import Region, slope
 from eqc.compiler.ir.expr import TRUE, Read, factors, is_op, new_index, symbols
 from eqc.compiler.ir.kinds import Combine, Role
-from eqc.compiler.ir.ops import SELECT, all_of, conjuncts, select
+from eqc.compiler.ir.ops import LE, SELECT, all_of, conjuncts, select
 from eqc.compiler.ir.program import Axis, Builder, Equation, Program, Tensor, indices
 from eqc.compiler.ir.traversal import replace_nodes, substitute
 
@@ -46,11 +47,35 @@ def with_masks(program: Program, is_training: bool, in_pieces: bool = False) -> 
         return program
     builder, times = Builder(program, keep_equations=False), frozenset(_times(order(program)))
     for equation in program.equations:
-        changed = _unguarded(builder, equation, times, is_training) if _is_guarded_product(equation) else equation
-        builder.equations.append(changed)
+        forms = (_gathering(equation, times), equation) if _is_guarded_product(equation) else ()
+        sums = (form for form in forms if form and form.bound)
+        changed = (new for old in sums if (new := _unguarded(builder, old, times, is_training)) is not old)
+        builder.equations.append(next(changed, equation))
     masked = builder.program()
     copies = masked.tensors.keys() - program.tensors.keys() if in_pieces else set()
     return masked.with_equations(_inside_margin(e) if e.tensor in copies else e for e in masked.equations)
+
+
+def _gathering(equation: Equation, times: frozenset[Expr]) -> Equation | None:
+    """y[j + m] += w[m] x[j] as y[p] += w[m] x[p − m], if p has no more values than j. Each sum is then one piece."""
+    if points(equation.loops) < cost_model.MIN_GATHERED_POINTS:
+        return None
+    found = equation
+    for position in range(len(equation.at)):
+        subscript = found.at[position]
+        own = [loop for loop in found.loops if loop.index in symbols(subscript)]
+        if len(own) < 2 or not times.isdisjoint(indices(own)) or any(loop.is_example for loop in own):
+            continue
+        old = max(own, key=extent)
+        new = Axis(old.fresh().index, *map(sp.Integer, Region(found.loops, found.guard).bounds(subscript)))
+        if slope(subscript, old.index) != 1 or extent(new) > extent(old):
+            return None
+        value = new.index - (subscript - old.index)
+        loops = tuple(new if loop == old else loop for loop in found.loops)
+        moved = found.substitute({old.index: value})
+        guard = Region(loops).decide(all_of([moved.guard, LE(old.lo, value), LE(value, old.hi)]))
+        found = replace(moved, loops=loops, guard=guard)
+    return None if found is equation else found
 
 
 def _inside_margin(equation: Equation) -> Equation:
@@ -67,7 +92,7 @@ def _bounding_box(axes: Iterable[Axis], region: Region) -> tuple[Axis, ...]:
 
 
 def _is_guarded_product(equation: Equation) -> bool:
-    if equation.op != Combine.SUM or not equation.bound or symbols(equation.guard).isdisjoint(indices(equation.loops)):
+    if equation.op != Combine.SUM or symbols(equation.guard).isdisjoint(indices(equation.loops)):
         return False
     operands = factors(equation.body)
     is_product = len(operands) == 2 and set(operands) == set(equation.reads)
@@ -109,9 +134,9 @@ def _unguarded(builder: Builder, equation: Equation, times: frozenset[Expr], is_
 def _is_dense(guard: Expr, loops: Sequence[Axis]) -> bool:
     """Does it hold at a fair fraction of the points, and somewhere at each end of each loop?"""
     draws, region, samples = random.Random(0), Region(loops, guard), cost_model.DENSITY_SAMPLES
-    points = ({x.index: sp.Integer(draws.randint(int(x.lo), int(x.hi))) for x in loops} for _ in range(samples))
+    drawn = ({x.index: sp.Integer(draws.randint(int(x.lo), int(x.hi))) for x in loops} for _ in range(samples))
     reaches_ends = all(region.bounds(loop.index) == (loop.lo, loop.hi) for loop in loops)
-    return reaches_ends and sum(substitute(guard, x) == TRUE for x in points) >= cost_model.MIN_MASK_DENSITY * samples
+    return reaches_ends and sum(substitute(guard, x) == TRUE for x in drawn) >= cost_model.MIN_MASK_DENSITY * samples
 
 
 def _copy(read: Read, equation: Equation, parts: Sequence[Expr], movable: Sequence[Axis]) -> _Copy:

@@ -39,7 +39,8 @@ def as_panels(
         outer = examples_first(loop for loop in equation.loops if loop not in (*rows, *columns, *depth))
         if not columns or columns[-1].is_example or stride(out, columns[-1]) != 1 or volume(depth) < 2:
             continue
-        if volume(rows) < cost_model.MIN_PRODUCT_ROWS and stride(b, columns[-1]) != 1:
+        is_long = min(volume(columns), volume(depth)) >= cost_model.MIN_STREAMED_SIDE
+        if volume(rows) < cost_model.MIN_PRODUCT_ROWS and not (is_long and stride(b, columns[-1]) == 1):
             continue  # plain loops take each dot product along its operands
         if max(map(points, (rows, columns, depth))) > cost_model.MAX_OFFSET_TABLE:
             continue

@@ -212,7 +212,8 @@ class _Steps:
                 written(k.body) & (job.task.reads | job.task.writes) or read(k.body) & job.task.writes for k in others
             ):
                 return []
-            joined = shared_loops(self.kernel.body, job.work, self.target) if job.task.reads & inside else []
+            used = job.task.reads | job.task.writes if self.target.is_cooperative else job.task.reads
+            joined = shared_loops(self.kernel.body, job.work, self.target) if used & inside else []
             return joined if len(joined) > self.kernel.split_depth == job.work.split_depth else []
         joined = shared_loops(self.kernel.body, job.work, self.target) if self._fits_phase(job) else []
         if self.target.is_device:  # all of a kernel's statements have the same outer loops

@@ -47,7 +47,9 @@ def _savings(program: Program, kept: Container[str]) -> Iterator[tuple[tuple[Equ
     for outer in filter(_is_contraction, program.equations):
         for product, other in (outer.reads, outer.reads[::-1]):
             inner = program.formula(product.name)
-            if not inner or not _is_contraction(inner) or product.name in kept or product.name == other.name:
+            if not inner or product.name in kept or product.name == other.name:
+                continue
+            if not (_is_contraction(inner) or is_outer_product(inner)):
                 continue
             cost = volume(inner.loops) + volume(outer.loops)
             if cost >= cost_model.MIN_REBRACKETED_POINTS and program.readers[product.name] == [outer]:
@@ -57,8 +59,20 @@ def _savings(program: Program, kept: Container[str]) -> Iterator[tuple[tuple[Equ
 
 
 def _is_contraction(equation: Equation) -> bool:
+    return equation.op == Combine.SUM and _is_product(equation)
+
+
+def is_outer_product(equation: Equation) -> bool:
+    """Of two tensors that share no index, and so are both far smaller than it."""
+    if equation.bound or not _is_product(equation):
+        return False
+    first, second = map(symbols, equation.reads)
+    return bool(first and second) and first.isdisjoint(second)
+
+
+def _is_product(equation: Equation) -> bool:
     operands = factors(equation.body)
-    is_plain = equation.op == Combine.SUM and equation.guard == TRUE and len(operands) == 2
+    is_plain = equation.op in (Combine.SUM, Combine.ASSIGN) and equation.guard == TRUE and len(operands) == 2
     return is_plain and set(operands) == set(equation.reads)
 
 

@@ -88,8 +88,11 @@ class Product:
         deepest = 128 if is_strided or routine is not multiply else 1024 if len(b_columns) > WIDEST else 2048
         sizes = len(rows[0]) - 3 * TALLEST, width, deep, deepest, _PANEL_BYTES // (LANES * REAL_BYTES)
         tables = *rows, out_columns, b_columns, np.ascontiguousarray(steps)
-        # Fetching ahead pays where `a` lies beyond the second-level cache, and each of its numbers is used little.
-        is_far = len(rows[0]) * len(steps) * REAL_BYTES > _NEAR_BYTES and len(b_columns) <= _FEW_VECTORS
+        # Fetching ahead pays where `a` lies beyond the second-level cache, and each of its numbers is used little,
+        # or they lie in short pieces, which the processor does not foresee.
+        is_in_pieces = self.form == ProductForm.LANES and not is_strided and np.ptp(steps[:, 0]) > 4 * len(steps)
+        is_large = len(rows[0]) * len(steps) * REAL_BYTES > _NEAR_BYTES
+        is_far = is_large and (len(b_columns) <= _FEW_VECTORS or is_in_pieces)
         options = STREAMING if is_far else 0, form, not any(self.groups), self.pairs[2]
         return Job(routine, scratch, [*sizes, *tables, *options, *packing])
 

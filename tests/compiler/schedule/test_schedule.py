@@ -74,6 +74,23 @@ def test_masks_keep_every_value_and_let_the_microkernel_in(name):
     assert len(products(schedule(entry, TARGET))) >= 5
 
 
+@pytest.mark.parametrize("name", ["same", "strided", "dilated and causal", "layers", "depthwise"])
+def test_the_derivative_of_a_padded_convolution_gathers_unless_it_has_a_stride(name, monkeypatch):
+    monkeypatch.setattr(cost_model, "MIN_GATHERED_POINTS", 0)
+    monkeypatch.setattr(cost_model, "MIN_MASK_REUSE", 1)
+    monkeypatch.setattr(cost_model, "MIN_MASKED_POINTS", 0)
+    layer = GUARDED.get(name, r"Y_{cn} = \sum_k W_{c1k} \operatorname{pad}[H]_{c, n+k-2} \quad n \in [N]")
+    entry, rng = lowered(HEAD + layer + TAIL), np.random.default_rng(0)
+    masked = with_masks(entry.program, is_training=True, in_pieces=True)
+    verify(masked, Stage.LOWERED)
+    assert any(len(subscript.free_symbols) > 1 for e in masked.equations for subscript in e.at) == (name == "strided")
+    shapes = {n: [3 if a.is_example else int(a.size) for a in t.axes] for n, t in masked.tensors.items() if t.is_input}
+    inputs = {name: rng.standard_normal(shape) for name, shape in shapes.items()}
+    before, after = (Interpreter(p)(inputs, {EXAMPLES: 3, STEPS: 0, KEY: 0}) for p in (entry.program, masked))
+    for result in entry.results:
+        np.testing.assert_allclose(after[result], before[result], rtol=1e-10, atol=1e-12)
+
+
 def test_a_guard_still_hides_data_that_is_not_finite():
     entry = lowered(HEAD + GUARDED["triangle"], Request(RequestKind.EVALUATE, ("Y",)))
     x = np.ones((1, 7, 12))

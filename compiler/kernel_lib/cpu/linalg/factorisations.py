@@ -9,12 +9,14 @@ from ...abi import Array, Pointer
 from ...jit import helper
 from .decompositions import singular_spectrum
 from .lapack import (
+    BAND,
     DGEMM,
     DGEQRF,
     DGETRF,
     DGETRI,
     DORGQR,
     DPOTRF,
+    DPOTRI,
     LOWER,
     NEITHER,
     REAL_EPSILON,
@@ -31,13 +33,57 @@ from .lapack import (
 )
 
 DETERMINANT, LOG_DETERMINANT, SIGN_OF_DETERMINANT = range(3)
+_LARGE = 128
+"""Rows. From here on it pays to try Cholesky's factors first, which take half the work of LU's."""
+
+
+@helper
+def _is_symmetric(a: Array) -> bool:
+    for top in range(0, len(a), BAND):
+        for j in range(top, len(a)):
+            for i in range(top, min(j, top + BAND)):
+                if a[i, j] != a[j, i]:
+                    return False
+    return True
+
+
+@helper
+def _mirror(a: Array) -> None:
+    """Copies the upper triangle to the lower."""
+    for top in range(0, len(a), BAND):
+        for j in range(top, len(a)):
+            for i in range(top, min(j, top + BAND)):
+                a[j, i] = a[i, j]
+
+
+@helper
+def _factorise_definite(job: Pointer, a: Array, diagonal: Array) -> bool:
+    """If `a` is symmetric and positive definite, its lower triangle becomes its factor. Otherwise it is as it was."""
+    if not _is_symmetric(a):
+        return False
+    for k in range(len(a)):
+        diagonal[k] = a[k, k]
+    if fortran(job[DPOTRF], LOWER, len(a), a, len(a)):
+        return True
+    _mirror(a)
+    for k in range(len(a)):
+        a[k, k] = diagonal[k]
+    return False
 
 
 @helper
 def _eliminate(job: Pointer, run: Pointer, a: Array, invert: bool) -> tuple[float, int]:
-    """The determinant, as a factor and a power of 2. `a` becomes its LU factors, or its inverse if that is wanted."""
+    """The determinant, as a factor and a power of 2. `a` becomes its factors, or its inverse if that is wanted."""
     n, (work, room, _) = len(a), workspace(job, run)
     swaps, factor, power = numba.carray(slab(job, run, 2), n, np.int32), 1.0, 0
+    if n >= _LARGE and _factorise_definite(job, a, work):
+        for k in range(n):
+            factor, more = math.frexp(factor * a[k, k])
+            power += more
+        if invert:
+            fortran(job[DPOTRI], LOWER, n, a, n)
+            _mirror(a.T)
+        return factor * factor, 2 * power
     regular = fortran(job[DGETRF], n, n, a, n, swaps)
     for k in range(n):
         factor, more = math.frexp(factor * (a[k, k] if swaps[k] == k + 1 else -a[k, k]))

@@ -21,11 +21,13 @@ from ..simd import I32
 VARIANT, OPERAND_ROWS, OPERAND_COLUMNS, DOWN, ACROSS, OUT_DOWN, OUT_ACROSS, SLAB, SLABS, WORKSPACE = range(
     FIELDS, FIELDS + 10
 )
-_FORTRAN = "dgemm zgemm dgetrf dgetri dpotrf dgeqrf dorgqr dsyevd dgesdd dgeev dgees zgees dtrsyl".split()  # noqa: SIM905
-DGEMM, ZGEMM, DGETRF, DGETRI, DPOTRF, DGEQRF, DORGQR, DSYEVD, DGESDD, DGEEV, DGEES, ZGEES, DTRSYL = range(
+_FORTRAN = "dgemm zgemm dgetrf dgetri dpotrf dpotri dgeqrf dorgqr dsyevd dgesdd dgeev dgees zgees dtrsyl".split()  # noqa: SIM905
+DGEMM, ZGEMM, DGETRF, DGETRI, DPOTRF, DPOTRI, DGEQRF, DORGQR, DSYEVD, DGESDD, DGEEV, DGEES, ZGEES, DTRSYL = range(
     WORKSPACE + 1, WORKSPACE + 1 + len(_FORTRAN)
 )
 NEITHER, TRANSPOSED, CONJUGATED, VECTORS, LOWER, THIN = b"NTCVLS"
+BAND = 64
+"""Rows that a transposing loop takes together, so that their cache lines last until the next column needs them."""
 DOUBLE_EPSILON, REAL_EPSILON = 2.0**-52, 2.0**-23 if REAL_BYTES == 4 else 2.0**-52
 
 
@@ -82,10 +84,11 @@ def workspace(job: Pointer, run: Pointer) -> tuple[Array, int, Array]:
 def read_operand(job: Pointer, run: Pointer, operand: Pointer) -> tuple[Array, float]:
     """The operand, in the first slab, and its largest entry in size. That is NaN unless all are finite."""
     a, size, nothing = matrix_in(job, run, 0, job[OPERAND_ROWS], job[OPERAND_COLUMNS]), 0.0, 0.0
-    for j in range(job[OPERAND_COLUMNS]):
-        for i in range(job[OPERAND_ROWS]):
-            a[i, j] = operand[i * job[DOWN] + j * job[ACROSS]]
-            size, nothing = max(size, abs(a[i, j])), nothing + 0 * a[i, j]
+    for top in range(0, len(a), BAND):
+        for j in range(job[OPERAND_COLUMNS]):
+            for i in range(top, min(len(a), top + BAND)):
+                a[i, j] = operand[i * job[DOWN] + j * job[ACROSS]]
+                size, nothing = max(size, abs(a[i, j])), nothing + 0 * a[i, j]
     return a, size + nothing
 
 
