@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -105,7 +106,7 @@ class Plan:
         """The outputs that the caller has asked for."""
         return {name: tensor for name, tensor in self.outputs.items() if name != FAILED}
 
-    @property
+    @cached_property
     def fetched(self) -> dict[str, int]:
         """The slot of each input that has a row for each example."""
         buffers = ((k, slot) for k, slot in enumerate(self.memory) if isinstance(slot, Buffer))

@@ -3,6 +3,7 @@
 import ctypes
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -37,7 +38,7 @@ from .calls import KERNEL, ROUTINE, Job, aligned
 from .compilation import CodeCache, compiled
 from .gemm import Product
 from .in_place import Recycler
-from .linalg.routines import one_lapack_thread
+from .linalg.routines import calls_lapack, one_lapack_thread
 from .thread_backoff import ThreadBackoff
 from .thread_pool import (
     BATCH,
@@ -110,7 +111,8 @@ class CpuExecutor:
         self.buffers = {buffer.name: buffer for buffer in buffers if buffer.kept not in _UNNAMED}
         self.in_place, self.successors = (self._slots(kind) for kind in (BufferKind.IN_PLACE, BufferKind.SUCCESSOR))
         self.arrays: dict[str, Array] = {}
-        self.batch = 0
+        self.batch, self._needed = 0, (0, dict[str, int]())
+        self.calls_lapack = calls_lapack(plan)
 
     def _slots(self, kind: BufferKind) -> dict[str, int]:
         return {x.name: k for k, x in enumerate(self.plan.memory) if isinstance(x, Buffer) and x.kept == kind}
@@ -121,6 +123,11 @@ class CpuExecutor:
 
     def sizes(self, batch: int) -> dict[str, int]:
         """The numbers that each tensor needs room for, at the moment when most are in use."""
+        if self._needed[0] != batch:
+            self._needed = batch, self._peak_sizes(batch)
+        return self._needed[1]
+
+    def _peak_sizes(self, batch: int) -> dict[str, int]:
         threads, sizes = self._threads(batch), self._sizes(batch)
         totals = {
             name: size * threads if self._is_private(self.buffers[name]) else size for name, size in sizes.items()
@@ -165,6 +172,8 @@ class CpuExecutor:
         each = blocks + max([0, *(job.scratch for job in jobs.values())]) // 64 * 64 + 64
         self.arena = arena(common + each * self.threads)
         self.arrays = {name: self.arena[start : start + sizes[name] + 1] for name, start in offsets.items()}
+        shared = (buffer for buffer in buffers if buffer.name in self.plan.inputs and not buffer.examples)
+        self.copied = {x.name: strided(self.arrays[x.name], x.shape, x.strides) for x in shared}
         self.jobs = {k: (job, self._table(job, self.arena[common + blocks :], each)) for k, job in jobs.items()}
         self.memory = np.zeros((self.threads, len(slots) + 1), np.int64)
         for k, slot in slots:
@@ -243,7 +252,7 @@ class CpuExecutor:
             if name in self.in_place:
                 self._place(name, self.recyclers[name].readable(array))
             else:
-                strided(self.arrays[name], buffer.shape, buffer.strides)[...] = array
+                self.copied[name][...] = array
         self.order = np.arange(self.count, dtype=np.int64)
         self.shared[[ORDER, ORDER_EPOCH, COUNT, BATCH]] = self.order.ctypes.data, -1, self.count, batch
         self.worker_states[DATA_SIZE] = self.count
@@ -317,7 +326,7 @@ class CpuExecutor:
         try:
             for thread in others:
                 thread.start()
-            with one_lapack_thread(self.plan):
+            with one_lapack_thread() if self.calls_lapack else nullcontext():
                 self.run_leader(shared)
         finally:
             self.worker_states[STATUS::STATE_SIZE] = DISMISSED

@@ -129,12 +129,13 @@ def _thread_setter() -> Callable[[int], int]:
 _LAPACK_LOCK, _LAPACK_THREADS = threading.Lock(), list[int]()
 
 
+def calls_lapack(plan: Plan) -> bool:
+    return any(isinstance(slot, Factorisation) and slot.kind not in _COLUMNS for slot in plan.memory)
+
+
 @contextmanager
-def one_lapack_thread(plan: Plan) -> Iterator[None]:
+def one_lapack_thread() -> Iterator[None]:
     """The workers already have the cores, and they spin while they wait. Runs may overlap, so the last out restores."""
-    if not any(isinstance(slot, Factorisation) and slot.kind not in _COLUMNS for slot in plan.memory):
-        yield
-        return
     with _LAPACK_LOCK:
         _LAPACK_THREADS.append(_thread_setter()(1))
     try:
