@@ -20,10 +20,15 @@ lint: $(VENV)/installed-dev build/tree
 	$(BIN)/mypy -p eqc
 	PYTHONPATH=build/tree $(BIN)/lint-imports --no-cache
 
-# The peers have an environment of their own. WORKLOADS="gru gat" races only those.
+# The peers have an environment of their own. WORKLOADS="gru gat" races only those, and JOBS="gpt-train" likewise.
 PEERS ?= build/peers
 bench: $(VENV)/installed $(PEERS)/installed
+ifneq ($(if $(JOBS),$(WORKLOADS),all),)
 	$(BIN)/python benchmarks/race.py --peer-python $(PEERS)/bin/python $(WORKLOADS)
+endif
+ifneq ($(if $(WORKLOADS),$(JOBS),all),)
+	$(BIN)/python benchmarks/large.py --peer-python $(PEERS)/bin/python $(JOBS)
+endif
 
 $(PEERS)/installed:
 	$(PYTHON) -m venv $(PEERS)

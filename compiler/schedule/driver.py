@@ -9,7 +9,9 @@ from eqc.compiler.analysis import cost_model
 from eqc.compiler.analysis.cost_model import points
 from eqc.compiler.analysis.integer_sets import Region
 from eqc.compiler.driver.entry_points import Entry
-from eqc.compiler.ir.expr import DATA_SIZE, EXAMPLES, KEY, STEPS, symbols
+from eqc.compiler.ir.expr import DATA_SIZE, EXAMPLES, KEY, STEPS, Read, symbols
+from eqc.compiler.ir.kinds import Combine
+from eqc.compiler.ir.program import spans
 from eqc.compiler.kernel_lib.kinds import BufferKind
 
 from .array_contraction import contract_arrays
@@ -49,6 +51,20 @@ def _alternatives(entry: Entry, across: Target) -> Iterator[tuple[str, Target]]:
         yield "is_cooperative", replace(within, is_cooperative=True)
 
 
+def _with_direct_results(entry: Entry) -> Entry:
+    """A result that only copies a sum is that sum."""
+    program, outputs = entry.program, dict(entry.outputs)
+    for key, name in entry.outputs.items():
+        copy = program.formula(name)
+        if not copy or copy.op != Combine.ASSIGN or not isinstance(copy.body, Read) or copy.body.args != copy.at:
+            continue
+        source, formula = program.tensors[copy.body.name], program.formula(copy.body.name)
+        is_alike = spans(copy.at, copy.loops, source) and source.domain.origin == program.tensors[name].domain.origin
+        if formula and formula.bound and is_alike and source.name not in outputs.values():
+            outputs[key] = source.name
+    return replace(entry, outputs=outputs).with_program(program)
+
+
 def _in_place(entry: Entry) -> frozenset[str]:
     """The large inputs that all examples share, and the large results of a plan that has no setup."""
     tensors = entry.program.tensors
@@ -59,6 +75,7 @@ def _in_place(entry: Entry) -> frozenset[str]:
 
 
 def _schedule(entry: Entry, target: Target) -> Plan:
+    entry = _with_direct_results(entry) if target.is_cooperative else entry
     program, partial = with_plain_operands(entry.program), set[str]()
     if not target.is_device:
         program = with_masks(program, bool(entry.commits), in_pieces=target.is_cooperative)

@@ -44,14 +44,17 @@ def as_nest(equation: Equation, start: Start, tensors: Mapping[str, Tensor], tar
     example = None if target.within_example else own_example(equation)
     lane = None if target.is_device else example.index if example else _best_lane(equation, outer, target)
     if target.is_cooperative and own_example(equation):
-        outer = _longest_first(outer, lane)
+        outer = _longest_first(outer, lane, target.lanes)
     return Nest(equation, start, outer, lane)
 
 
-def _longest_first(outer: tuple[Axis, ...], lane: Expr | None) -> tuple[Axis, ...]:
+def _longest_first(outer: tuple[Axis, ...], lane: Expr | None, lanes: int) -> tuple[Axis, ...]:
     """After the examples comes the loop that workers can best divide."""
-    loops = [loop for loop in outer if not loop.is_example and loop.index != lane and extent(loop) > 1]
-    best = max(loops, key=lambda loop: min(extent(loop), cost_model.MIN_SPLIT_EXTENT), default=None)
+
+    def length(loop: Axis) -> int:
+        return min(extent(loop) // (lanes if loop.index == lane else 1), cost_model.MIN_SPLIT_EXTENT)
+
+    best = max((loop for loop in outer if not loop.is_example), key=length, default=None)
     return tuple(sorted(outer, key=lambda loop: (not loop.is_example, loop != best, extent(loop) == 1)))
 
 
@@ -86,7 +89,8 @@ def shared_loops(body: list[Node], nest: Nest, target: Target) -> list[Loop]:
 
     In a cooperative plan, one number for each row gives up its vectors to stay in the loop over those rows.
     """
-    is_one_a_row = target.is_cooperative and len(nest.equation.loops) == len(nest.outer) == nest.split_depth + 1
+    is_whole = target.is_cooperative and len(nest.equation.loops) == len(nest.outer) > 0
+    is_one_a_row = is_whole and nest.outer[nest.split_depth].index == nest.lane
     joined: list[Loop] = []
     names: dict[Expr, Expr] = {}
     for axis in nest.outer:

@@ -42,7 +42,7 @@ class _Copy:
 
 
 def with_masks(program: Program, is_training: bool, in_pieces: bool = False) -> Program:
-    """With `in_pieces`, a margin is left to the zeros that a tensor starts with, so no loop has to test for it."""
+    """With `in_pieces`, a margin is left to the zeros that a tensor starts with, and a cropped result needs none."""
     if not any(map(_is_guarded_product, program.equations)):
         return program
     builder, times = Builder(program, keep_equations=False), frozenset(_times(order(program)))
@@ -52,8 +52,22 @@ def with_masks(program: Program, is_training: bool, in_pieces: bool = False) -> 
         changed = (new for old in sums if (new := _unguarded(builder, old, times, is_training)) is not old)
         builder.equations.append(next(changed, equation))
     masked = builder.program()
-    copies = masked.tensors.keys() - program.tensors.keys() if in_pieces else set()
-    return masked.with_equations(_inside_margin(e) if e.tensor in copies else e for e in masked.equations)
+    copies = masked.tensors.keys() - program.tensors.keys()
+
+    def in_one_pass(equation: Equation) -> Equation:
+        if equation.tensor in copies:
+            return _inside_margin(equation)
+        is_crop = isinstance(equation.body, Read) and equation.body.name in copies
+        if (
+            is_crop
+            and not equation.bound
+            and len(masked.definitions[equation.tensor]) == 1
+            and equation.covers(masked.tensors[equation.tensor])
+        ):
+            return replace(equation, body=select(equation.guard, equation.body), op=Combine.ASSIGN, guard=TRUE)
+        return equation
+
+    return masked.with_equations(map(in_one_pass, masked.equations)) if in_pieces else masked
 
 
 def _gathering(equation: Equation, times: frozenset[Expr]) -> Equation | None:
