@@ -3,6 +3,7 @@
 python benchmarks/generation.py [--prompts 16 512] [--count 64] [MODEL …]
 
 It needs the extra `pretrained`, `torch`, and `transformers` 5.27. Each system runs in a process of its own, in float32.
+Both have as many threads as eqc takes, which `EQC_THREADS` sets.
 A time is the median of five, after warming up. A token's is the difference between generating many and generating one.
 """
 
@@ -63,6 +64,9 @@ def _transformers(name: str, lengths: Sequence[int], count: int) -> tuple[list[l
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
+    from eqc.runtime.backends.select import thread_count
+
+    torch.set_num_threads(thread_count())
     torch.set_grad_enabled(False)
     model = AutoModelForCausalLM.from_pretrained(MODELS[name][1], dtype=torch.float32).eval()
     model.generation_config = GenerationConfig(do_sample=False, use_cache=True)  # with no token that ends a text

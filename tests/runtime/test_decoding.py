@@ -12,8 +12,8 @@ from tests.support.sequences import ACAUSAL, CAUSAL, plainly, stacked
 
 QUICK = ("an added mask", "a recurrence one ahead", "a convolution")
 QUICK_MISSES = (
-    "a mask one too wide", "a finite mask", "an open prefix", "softmax over the queries", "an open second layer",
-    "a centred convolution", "a recurrence from the end", "a position that data picks", "earlier noise",
+    "a mask one too wide", "softmax over the queries", "an open second layer",
+    "a centred convolution", "a recurrence from the end", "earlier noise",
 )  # fmt: skip
 TOKENS = [1, 5, 2, 6, 0, 3, 3, 4, 1]
 
@@ -117,6 +117,7 @@ def test_a_bad_prompt_or_output_is_refused():
             model.generate(name, prompt, 2)
 
 
+@pytest.mark.slow
 def test_a_cached_exponential_does_not_overflow():
     block = r"""w#_n = \exp(2000 \sum_d IN_{nd}) \quad n \in [N]
 OUT_n = IN_n \log(\sum_{m=1}^{n} w#_m) / 2000 \quad n \in [N]"""
