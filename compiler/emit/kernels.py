@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 
 from sympy import Expr
 
@@ -116,10 +116,13 @@ class KernelPrinter(Body, ABC):
     def outermost(self, body: list[Node]) -> None:
         self.nodes(body)
 
+    def open_loop(self, loop: Loop) -> AbstractContextManager[None]:
+        return self.open(loop.axis, loop.is_vector)
+
     def nodes(self, body: Iterable[Node]) -> None:
         for node in body:
             if isinstance(node, Loop):
-                with self.open(node.axis, node.is_vector):
+                with self.open_loop(node):
                     self.stop_early(node.axis, _common_conditions(node))
                     self.nodes(node.body)
                 continue

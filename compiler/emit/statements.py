@@ -94,14 +94,17 @@ class Body:
             yield
 
     @contextmanager
-    def vector_loop(self, axis: Axis, lanes: int, limits: str) -> Iterator[None]:
+    def vector_loop(self, axis: Axis, lanes: int, limits: str, length: int = 0) -> Iterator[None]:
+        """`length` is that of a collapsed nest, if the loop stands for one."""
         with self.scopes.counted("group" if axis.is_example else axis.index.name, limits, axis) as name:
             counter, each = self.variable(name), sp.Dummy("each", integer=True)
             start = Fragment(f"lanes_from({lanes} * {name})", self.scopes.level, True)
             self._variables[each] = lambda: self.scopes.find(each) or self.scopes.assign(axis.index.name, start, each)
             self._counted[axis.index] = each + axis.lo
-            short = axis.is_example or extent(axis) % lanes
-            self.lane = Lane(axis, lanes, counter, self.integer(axis.size - lanes * counter) if short else None)
+            short = axis.is_example or (length or extent(axis)) % lanes
+            self.lane = Lane(
+                axis, lanes, counter, self.integer((length or axis.size) - lanes * counter) if short else None
+            )
             yield
         self.lane = None
 

@@ -16,6 +16,7 @@ from eqc.compiler.kernel_lib.kinds import BufferKind
 
 from .array_contraction import contract_arrays
 from .axis_order import with_agreeing_axes
+from .collapsing import collapse
 from .data_parallel import TOTAL, across_ranks, with_messages
 from .guard_materialisation import with_masks
 from .loop_ir import Plan, Storage, Target, kernels
@@ -92,6 +93,8 @@ def _schedule(entry: Entry, target: Target) -> Plan:
     each = [task for task in every if task not in once]
     setup, steps = (arrange(part, Region(()), tensors, target) for part in (once, each))
     unstored = forward([kernel.body for kernel, _ in kernels([*setup, *steps])], kept, partial)
+    for kernel, _ in kernels(steps):
+        collapse(kernel, tensors, unstored, target)
     blocks = in_blocks(steps, tensors) - kept - set(_across(every))
     lives = lifetimes([*setup, *steps], blocks)
     constant = {name for task in once for name in task.writes} & {name for task in each for name in task.reads}

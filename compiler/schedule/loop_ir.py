@@ -106,6 +106,8 @@ class Loop:
     axis: Axis
     is_vector: bool
     body: list[Node] = field(default_factory=list)
+    length: int = 0
+    """If loops are collapsed: 1 for the outer ones, and all their points for the innermost, which runs past its end."""
 
 
 @dataclass(eq=False)

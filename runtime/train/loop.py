@@ -149,7 +149,8 @@ class Run:
                 self.profile.add(executor, session.step_seconds * len(losses), self._batches(before.row, len(losses)))
             chunk = max(1, min(_LONGEST_CHUNK, 16 * chunk, int(_CHUNK_SECONDS / session.step_seconds)))
             changed = {name: session.as_kept(name, value) for name, value in executor.changed().items()}
-            unchecked = {name: value for name, value in changed.items() if name not in executor.finite()}
+            finite = executor.finite()
+            unchecked = {name: value for name, value in changed.items() if name not in finite}
             if self._require_finite(losses, unchecked, before):
                 executor.start(Inputs(self.feed.inputs | changed), self._asked, self.count)
             session.values, progress.position, progress.examples = session.values | changed, position, self.count

@@ -23,6 +23,7 @@ from eqc.compiler.schedule.loop_ir import (
     FRESH,
     Factorisation,
     Fetch,
+    Loop,
     Node,
     Plan,
     Product,
@@ -100,6 +101,13 @@ class _Printer(KernelPrinter):
             keys = self.kernel.runs and self.buffer(self.kernel.runs)
             limits = ", ".join(f"next_run({keys}, {end}, {count})" if keys else end for end in self._chunk(count))
         return self.vector_loop(axis, self.lanes, limits) if is_vector else self.loop(axis, limits)
+
+    def open_loop(self, loop: Loop) -> AbstractContextManager[None]:
+        if not loop.length:
+            return super().open_loop(loop)
+        if not loop.is_vector:
+            return self.loop(loop.axis, str(loop.length))
+        return self.vector_loop(loop.axis, self.lanes, str(-(-loop.length // self.lanes)), loop.length)
 
     def _chunk(self, count: int | str) -> list[str]:
         """The two ends of this worker's part of a range."""

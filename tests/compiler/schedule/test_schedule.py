@@ -163,6 +163,19 @@ def test_random_specs_train_like_the_evaluator_when_vectorised_within(monkeypatc
         assert_same_step(case.text, case.data)
 
 
+def test_short_rows_are_collapsed_unless_an_index_or_a_slice_tells_them_apart():
+    def lengths(formula):
+        text = "given A \\in \\mathbb{R}^{5 \\times 3 \\times 3}\ngiven B \\in \\mathbb{R}^{5 \\times 4 \\times 3}\n"
+        text += f"Y_{{cmn}} = \\sin[{formula}] \\quad c \\in [5], m, n \\in [3]"
+        (kernel, _), *_ = kernels(schedule(lowered(text, Request(RequestKind.EVALUATE, ("Y",))), TARGET).steps)
+        (c,), (m,), (n,) = kernel.body, kernel.body[0].body, kernel.body[0].body[0].body
+        return c.length, m.length, n.length
+
+    assert lengths("A_{cmn}") == (1, 1, 45)
+    assert lengths("A_{cmn} + c") == lengths("A_{cmn} + B_{cmn}") == (0, 1, 9)
+    assert lengths("A_{cmn} + m") == lengths("A_{cnm}") == lengths("A_{cmn} + B_{c1n}") == (0, 0, 0)
+
+
 def test_threads_divide_a_sum_over_edges_between_nodes(monkeypatch):
     monkeypatch.setenv("EQC_THREADS", "3")
     text = r"""size N, D = 9
