@@ -74,11 +74,13 @@ def _one(options: set[str]) -> str:
 
 
 def _class_counts(name: str, program: Program, seen: set[str]) -> set[str]:
-    """What counts the classes that a name takes its values from, through copies, cases and positions of extremes."""
+    """What counts the classes that a name takes its values from, through copies, bars, cases and argmax."""
 
     def of(expr: Expr, equation: Equation) -> set[str]:
         if is_op(expr, ops.SELECT, ops.INDEX):
             return set[str]().union(*(of(part, equation) for part in expr.args[-2:]))
+        if is_op(expr, ops.REPLACED):
+            return of(expr.args[0], equation)
         if isinstance(expr, Read):
             return set() if expr.name in seen else _class_counts(expr.name, program, seen)
         return {next((str(loop.hi) for loop in equation.bound if loop.index == expr), "")}

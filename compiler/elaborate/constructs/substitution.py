@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sympy import Expr
 
@@ -15,8 +16,9 @@ from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.expand.substitution import partly_kept
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import ONE, TRUE, Read, is_op, symbols
+from eqc.compiler.ir.kinds import SetKind
 from eqc.compiler.ir.ops import all_of, between, select
-from eqc.compiler.ir.program import Equation, indices
+from eqc.compiler.ir.program import Domain, Equation, indices
 from eqc.compiler.ir.traversal import substitute
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
@@ -33,12 +35,13 @@ def evaluation_bar(term: t.Replaced, env: Env) -> Value:
             term.span,
             "nest two bars to replace two elements",
         )
-    replacements = []
+    replacements, keeps_integers = [], True
     for target, source in zip(targets, term.values, strict=True):
         rest = ops.KEPT() if _rest_follows(target, names, env) else None
         new, tensor = env.lower(source), env.builder.tensors[target.body.name]
         if tensor.is_input and tensor.domain.is_integer and new.body.is_Number and not new.body.is_Integer:
             raise error_at(Code.WRONG_KIND, f"{target.text} takes only whole values", source.span)
+        keeps_integers &= not tensor.domain.is_integer or env.as_index(new.body) is not None
         whole = overwritten(target, new, env, rest=rest)
         env.builder.recomputed |= {target.body.name} if whole.body.has(ops.KEPT()) else set()
         for member, part in parameter_groups.shared_out(target.body.name, whole, env).items():
@@ -47,7 +50,12 @@ def evaluation_bar(term: t.Replaced, env: Env) -> Value:
     for target, name, source, node in zip(targets, term.names, term.values, term.node, strict=True):
         _check_one_example(target, name, source, node, value, env)
         refuse_if_recomputed(target, value, env)
-    return env.store(value.with_body(ops.REPLACED(value.body, *replacements)))
+    result = env.store(value.with_body(ops.REPLACED(value.body, *replacements)))
+    if keeps_integers and env.as_index(value.body) is not None:
+        stored = env.builder.tensors[result.body.name]
+        env.builder.tensors[stored.name] = replace(stored, domain=Domain(SetKind.INTEGER))
+        return replace(result, origin=value.origin)
+    return result
 
 
 def _rest_follows(target: Value, replaced: Sequence[str], env: Env) -> bool:

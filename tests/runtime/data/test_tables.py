@@ -125,6 +125,14 @@ def test_a_data_frame_with_labels():
         eqc.loads(SPEC, backend="numpy").fit({"x": [1, 2], "y": ["Cat", "cat"]}, 1)
 
 
+def test_a_class_keeps_its_labels_through_an_evaluation_bar():
+    bar = r"z_i = \left. \hat{y}_i \right|_{\mathbf{b} = -\mathbf{b}}"
+    model, data = eqc.loads(SPEC + bar, backend="numpy"), {"x": [0.0] * 3, "y": [*"abc"]}
+    model.evaluate("L", data)
+    model.params["b"] = [1, 0, 2]
+    assert (model.evaluate("y_hat", data)[0], model.evaluate("z", data)[0]) == ("c", "b")
+
+
 def test_an_accent_is_the_same_label_as_one_character_or_two():
     model = eqc.loads("size K\nexamples i \\in [I]\ngiven y_i \\in [K]\nL = K \\sum_i y_i", backend="numpy")
     assert model.evaluate("L", {"y": ["caf\u00e9", "cafe\u0301", "tea"]}) == 2 * (1 + 1 + 2)
