@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import sympy as sp
@@ -51,8 +51,18 @@ def discount(weight: Expr, span: Span, definitions: Definitions) -> Discount | N
         if (part := _geometric(factor, span) or _product(factor, span, definitions)) is None:
             return None
         parts.append(part)
+    return combined(parts)
+
+
+def combined(parts: Sequence[Discount]) -> Discount:
     last, jumps = sp.Mul(*(part.last for part in parts)), all(part.jumps for part in parts)
     return Discount(last, lambda j, k: sp.Mul(*(part.fall(j, k) for part in parts)), jumps)
+
+
+def is_relative(exponent: Expr, span: Span) -> bool:
+    """Is it measured from the present? Then the recurrence holds the sums themselves, and overflows only with them."""
+    at_present = (sp.expand_mul(substitute(exponent, {span.index: x})) for x in (span.time, span.end))
+    return any(span.time not in symbols(x) for x in at_present)
 
 
 def _geometric(weight: Expr, span: Span) -> Discount | None:
@@ -66,6 +76,8 @@ def _geometric(weight: Expr, span: Span) -> Discount | None:
     def ratio(node: Expr) -> Expr | None:
         if span.index not in symbols(node):
             return ONE
+        if is_op(node, ops.EXP, ops.POW) and not is_relative(node.args[-1], span):
+            return None
         if is_op(node, ops.EXP):
             return ops.EXP(gap(node.args[0]))
         if is_op(node, ops.POW) and fixed.isdisjoint(symbols(node.args[0])):

@@ -26,7 +26,8 @@ from eqc.compiler.ir.program import IDENTITY, Axis, Builder, Equation, Program, 
 from eqc.compiler.ir.traversal import substitute
 
 from .definitions import Definitions
-from .discounts import Discount, Span, discount
+from .discounts import Discount, Span, combined, discount
+from .peaks import Exponent, Values, split_exponent
 
 _LONG, _BLOCK = 1024, 128
 """A longer sum goes in blocks of so many terms, so that its rounding errors do not pile up."""
@@ -36,7 +37,6 @@ _COMBINE: dict[EquationKind, Callable[[Expr, Expr], Expr]] = {
     Combine.MAX: lambda a, b: ops.MAXIMUM(a, b),
     Combine.MIN: lambda a, b: ops.MINIMUM(a, b),
 }
-_Values = Callable[[Expr], Expr]
 _UNDISCOUNTED = Discount(ONE, lambda j, k: ONE)
 
 
@@ -74,12 +74,12 @@ class _Scan:
         """The subscript at which it has no term yet."""
         return self.axis.lo if self.direction > 0 else self.axis.hi
 
-    def built(self, builder: Builder) -> _Values:
+    def built(self, builder: Builder) -> Values:
         """Its value, by the subscript of its last term."""
         is_long = self.like.op == Combine.SUM and self.weights.jumps and extent(self.loop) > _LONG
         return self._in_blocks(builder) if is_long else self._stored(builder, self._step)
 
-    def _stored(self, builder: Builder, step: Callable[[_Values], Expr]) -> _Values:
+    def _stored(self, builder: Builder, step: Callable[[Values], Expr]) -> Values:
         """A tensor along `axis`. `step` gives its element at the loop's index, and may read the others."""
         like, index = self.like, self.loop.index
         tensor = builder.declare(like.tensor, examples_first([*self.others, self.axis]), like.span)
@@ -93,14 +93,14 @@ class _Scan:
             builder.equations.append(replace(piece, op=Combine.ASSIGN, guard=TRUE))
         return at
 
-    def _step(self, running: _Values) -> Expr:
+    def _step(self, running: Values) -> Expr:
         index, before = self.loop.index, self.loop.index - self.direction
         fall = self.weights.fall(before, index)
         fall = select(ops.EQ(before, self.start), 1, fall) if index in symbols(fall) else fall
         pair = (fall * running(before), self.like.body)[:: self.direction]  # a tie goes to the lower index
         return _COMBINE[self.like.op](*pair)
 
-    def _in_blocks(self, builder: Builder) -> _Values:
+    def _in_blocks(self, builder: Builder) -> Values:
         """One running sum within each block, and another over the blocks' totals."""
         count, start = extent(self.loop), self.start
         block = Axis(new_index("block"), ZERO, sp.Integer(count // _BLOCK - 1))
@@ -109,7 +109,7 @@ class _Scan:
             """Between the subscripts after so many terms."""
             return self.weights.fall(*(start + self.direction * ops.MAXIMUM(1, x) for x in (earlier, later)))
 
-        def stretch(others: Sequence[Axis], before: Expr, length: int) -> _Values:
+        def stretch(others: Sequence[Axis], before: Expr, length: int) -> Values:
             loop = Axis(new_index(self.loop.index.name), ONE, sp.Integer(length))
             term = substitute(self.like.body, {self.loop.index: start + self.direction * (before + loop.index)})
             weights = Discount(ONE, lambda j, k: fall(before + j, before + k))
@@ -201,13 +201,31 @@ def _cumulative(builder: Builder, equation: Equation, definitions: Definitions) 
                 return found and replace(found, body=select(has_terms, found.body + level, IDENTITY[equation.op]))
         weight = sp.Mul(*(factor for factor in factors(equation.body) if time in symbols(factor)))
         span = Span(loop.index, time, end, scan.direction, Region(equation.loops, equation.guard))
-        if (weight == 1 or equation.op == Combine.SUM) and (weights := discount(weight, span, definitions)):
-            term = select(mask, equation.body / weight, IDENTITY[equation.op])
+        exponent, plain = split_exponent(weight, span)
+        if (weight == 1 or equation.op == Combine.SUM) and (weights := discount(plain, span, definitions)):
+            term = equation.body / weight
+            if exponent:
+                own, rescaling = _from_peak(builder, scan, exponent, mask)
+                term, weights = own * term, combined([weights, rescaling])
+            term = select(mask, term, IDENTITY[equation.op])
             used = symbols(term) | symbols(weights.fall(loop.index - 1, loop.index))
             others = [other for other in equation.free if other.index in used]
             total = _Scan(replace(equation, body=term), others, loop, scan.direction, weights).built(builder)(end)
             return _answered(equation, total if weight == 1 else select(has_terms, weights.last * total))
     return None
+
+
+def _from_peak(builder: Builder, scan: _Scan, exponent: Exponent, mask: Expr) -> tuple[Expr, Discount]:
+    """Scans for the greatest exponent so far, and for each of its levels there."""
+    index, height = scan.loop.index, ops.SG(select(mask, exponent.height, IDENTITY[Combine.MAX]))
+    scan = replace(scan, others=[other for other in scan.like.free if other.index in symbols(height)])
+    peak = replace(scan, like=replace(scan.like, body=height, op=Combine.MAX)).built(builder)
+    before = index - scan.direction
+
+    def held(level: Expr) -> Values:
+        return scan._stored(builder, lambda own: select(ops.LT(peak(before), peak(index)), ops.SG(level), own(before)))
+
+    return exponent.from_peak(peak, [held(level) for level in exponent.levels], mask)
 
 
 def _with_weights(equation: Equation, definitions: Definitions) -> Equation:

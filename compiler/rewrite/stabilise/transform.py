@@ -125,9 +125,35 @@ class _Stabiliser:
         if below.exponent == 0:
             return None
         others = [factor for factor in factors(node) if factor not in divisors]
-        above = [self.form(f, Reach(Use.QUOTIENT, 1, False) if f.is_Add else Reach(Use.QUOTIENT, 0)) for f in others]
+        above = [
+            self._of_weighted_sum(f, divisors)
+            or self.form(f, Reach(Use.QUOTIENT, 1, False) if f.is_Add else Reach(Use.QUOTIENT, 0))
+            for f in others
+        ]
         mantissa, exponent = product_of([below, *above])
         return mantissa * exponential(exponent)
+
+    def _of_weighted_sum(self, read: Expr, divisors: list[Expr]) -> Form | None:
+        """Σ wₖ vₖ above Σ wₖ, with the shift that the weights have below."""
+        equation = self.program.definitions[read.name][0] if self.definitions.reduction(read) else None
+        for total in filter(None, (self.definitions.reduction(divisor.base) for divisor in divisors)):
+            if equation is None or len(total.loops) != len(equation.bound):
+                continue
+            names = dict(
+                zip((*equation.at, *indices(equation.bound)), (*read.args, *indices(total.loops)), strict=True)
+            )
+            weight = sp.Mul(*(f for f in factors(equation.body) if substitute(f, names) in factors(total.body)))
+            if substitute(weight, names) != total.body:
+                continue
+            term, stable = self.form(weight, Reach(Use.QUOTIENT, 1)), equation.map(self.value)
+            if self._is_present(term) and symbols(term.exponent) & set(indices(equation.bound)):
+                greatest = self.builder.define(stable, term.exponent, Combine.MAX, equation.bound)
+                shift = self.builder.define(equation, finite_shift(greatest))
+                body = self._shifted(term, shift) * self.value(equation.body / weight)
+                parts = self.builder.define(stable, body, Combine.SUM, equation.bound), shift
+                subscripts = dict(zip(equation.at, map(self.value, read.args), strict=True))
+                return Form(*(substitute(part, subscripts) for part in parts))
+        return None
 
     def _power(self, node: Expr) -> Expr | None:
         written, power = node.args[0], self.value(node.args[1]) if node.args[1:] else HALF

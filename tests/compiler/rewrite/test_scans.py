@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.signal import lfilter
+from scipy.special import logsumexp, softmax
 
 import eqc
 from eqc.compiler.analysis.cost_model import volume
@@ -110,6 +111,80 @@ def test_the_value_and_gradient_of_a_discounted_sum(formula):
         slopes = model.gradient("L")
         np.testing.assert_allclose(slopes["r"], weights @ matrix.real, rtol=1e-8, atol=1e-11)
         np.testing.assert_allclose(slopes["gamma"], 1e30 * weights @ matrix.imag @ r, rtol=1e-8, atol=1e-11)
+
+
+# Each is a formula, the m that it takes at [n, m], and its scores there.
+PEAKED = {
+    "causal": (r"m \le n", "2000 a_m", lambda lag, a: lag >= 0, lambda lag, a, g: 2000 * a),
+    "backward and masked": (
+        r"m \ge n, a_m < 0.9", r"2000 \gamma a_m", lambda lag, a: (lag <= 0) & (a < 0.9), lambda lag, a, g: 2000 * g * a
+    ),
+    "decaying": (
+        r"m \le n", r"200 a_m + \gamma (n - m)", lambda lag, a: lag >= 0, lambda lag, a, g: 200 * a + g * lag
+    ),
+}  # fmt: skip
+
+
+def peaked(case, size):
+    terms, score, *_ = PEAKED[case]
+    return rf"""
+size N = {size}
+param \gamma \in \mathbb{{R}}
+param a, v \in \mathbb{{R}}^N
+y_n = \log \sum_{{{terms}}} \exp({score}) \quad n \in [N]
+z_n = \frac{{\sum_{{{terms}}} \exp({score}) v_m}}{{\sum_{{{terms}}} \exp({score})}} \quad n \in [N]
+L = \sum_n \sin[n] (y_n + z_n)
+"""
+
+
+@pytest.mark.parametrize("case", PEAKED)
+def test_a_cumulative_softmax_is_linear(case):
+    build = Build(loader.gather("scan", peaked(case, 100_000), None), {}, {})
+    program = lower(build.entry(Request(RequestKind.GRADIENT, ("L", "a", "v")))).program
+    assert max(volume(equation.loops) for equation in program.equations) <= 100_001
+
+
+@pytest.mark.parametrize(
+    ("case", "size", "dtype", "backend"),
+    [
+        ("causal", 9, "float32", "numpy"),
+        ("causal", 9, "float64", "numpy"),
+        ("backward and masked", 9, "float64", "numpy"),
+        ("decaying", 40, "float32", "numpy"),
+        pytest.param("causal", 9, "float32", "cpu", marks=pytest.mark.slow),
+        pytest.param("decaying", 1100, "float32", "cpu", marks=pytest.mark.slow),
+    ],
+)
+def test_a_cumulative_softmax_of_scores_that_are_far_apart(case, size, dtype, backend):
+    *_, takes, scores = PEAKED[case]
+    a = np.resize([-768, 512, 511, -1024, 1000, 513, -900, 1001, 512], size) / 1024
+    v, weights, lag, g = np.cos(np.arange(size)), np.sin(np.arange(1, size + 1)), _lag(size), -0.7
+    model = eqc.loads(peaked(case, size), backend=backend, dtype=dtype)
+    model.params.update(gamma=g, a=a, v=v)
+    logits = np.where(takes(lag, a), scores(lag, a, g), -np.inf)
+    p = softmax(logits, 1)
+    by_logit = weights[:, None] * p * (1 + v - (p @ v)[:, None])
+    expected = {
+        "y": logsumexp(logits, 1),
+        "z": p @ v,
+        "v": weights @ p,
+        "a": (by_logit * scores(lag, a + 1j, g).imag).sum(0),
+        "gamma": (by_logit * np.imag(scores(lag, a, g + 1j))).sum(),
+    }
+    found = {"y": model.evaluate("y"), "z": model.evaluate("z"), **model.gradient("L")}
+    for name, value in expected.items():
+        tolerance = 1e-4 if dtype == "float32" else 1e-11
+        np.testing.assert_allclose(found[name], value, atol=tolerance * np.abs(value).max(), rtol=0, err_msg=name)
+
+
+def test_a_cumulative_log_sum_exp_may_begin_with_no_weight():
+    model = eqc.loads(r"""
+given a \in \mathbb{R}^9
+y_n = \log \sum_{m < n} \exp(\log[a_m] - 5000) \quad n \in [9]
+""", backend="numpy", dtype="float64")  # fmt: skip
+    a = np.array([0, 0, 2, 0, 1e-200, 1e200, 1e-200, 0, 1])
+    with np.errstate(divide="ignore"):
+        np.testing.assert_allclose(model.evaluate("y", {"a": a}), np.log(np.cumsum([0, *a[:-1]])) - 5000)
 
 
 def test_long_running_sums_keep_their_digits_in_single_precision():
