@@ -14,7 +14,7 @@ import safetensors.numpy
 
 from eqc.compiler.ir.kinds import Role
 from eqc.compiler.kernel_lib.abi import Position
-from eqc.runtime.compilation.cache import write_atomically
+from eqc.runtime.compilation.cache import replacing
 from eqc.runtime.compilation.loader import RUNNABLE, Spec, find, is_checkpoint
 from eqc.runtime.compilation.upgrade import upgraded
 
@@ -70,9 +70,12 @@ def save_weights(session: Session, kept: Mapping[str, Array], path: Path) -> Non
 def write(path: Path, kept: Mapping[str, Array], metadata: dict[str, str] | None) -> None:
     values = {key: np.asarray(value, order="C") for key, value in kept.items()}
     try:
-        write_atomically(path, safetensors.numpy.save(values, metadata))
+        with replacing(path) as temporary:
+            safetensors.numpy.save_file(values, temporary, metadata)
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
+    except safetensors.SafetensorError as error:
+        raise UsageError(f"cannot write {path}: {error}") from None
 
 
 def read(path: str) -> Checkpoint:

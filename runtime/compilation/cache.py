@@ -10,7 +10,8 @@ import os
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -49,17 +50,26 @@ def _own_source() -> str:
     return hashlib.sha256(b"".join(Path(name).read_bytes() for name in found)).hexdigest()
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Whatever happens meanwhile, `path` holds its old content or all of the new."""
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Gives a file to write. Whatever happens meanwhile, `path` holds its old content or all of the new."""
     temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.part")
     try:
-        with temporary.open("xb") as file:
-            file.write(content)
-            file.flush()
+        temporary.touch(exist_ok=False)
+        mode = temporary.stat().st_mode
+        yield temporary
+        if temporary.stat().st_mode != mode:  # safetensors puts a private file of its own in that place
+            temporary.chmod(mode)
+        with temporary.open("r+b") as file:
             os.fsync(file.fileno())
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with replacing(path) as temporary:
+        temporary.write_bytes(content)
 
 
 def kept(name: str, make: Callable[[], bytes]) -> bytes:

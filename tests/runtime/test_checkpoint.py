@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -73,6 +74,18 @@ def test_a_failed_write_leaves_the_old_checkpoint(tmp_path, monkeypatch):
         model.save(path)
     monkeypatch.undo()
     assert (eqc.load(path).params["w"], list(tmp_path.iterdir())) == (2, [path])
+
+
+def test_weights_are_written_without_a_copy_and_as_any_other_file(tmp_path):
+    weights, path, other = np.arange(2.0**20), tmp_path / "a.safetensors", tmp_path / "other"
+    tracemalloc.start()
+    checkpoint.write(path, {"w": weights}, None)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < weights.nbytes / 2
+    np.testing.assert_array_equal(safetensors.numpy.load_file(path)["w"], weights)
+    other.touch()
+    assert path.stat().st_mode == other.stat().st_mode
 
 
 def rewritten(change):
