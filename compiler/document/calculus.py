@@ -17,6 +17,7 @@ class Slope:
     of: tuple[s.Node, ...]
     """Empty for an operator, which takes what follows it."""
     by: tuple[Mention, ...]
+    order: int = 1
 
 
 def _is_sign(item: s.Node) -> bool:
@@ -26,12 +27,16 @@ def _is_sign(item: s.Node) -> bool:
 def slope(item: s.Node) -> Slope | None:
     """`item` as ∂y/∂x in a fraction, or as the operator ∂/∂x, ∂_x or ∇_x."""
     if isinstance(item, s.Scripted) and word_of(item) in ("nabla", "partial") and item.sub:
-        return Slope((), tuple(mentions(item.sub))[:1])
+        return Slope((), tuple(mentions(item.sub))[:1], _order(item))
     if isinstance(item, s.Command) and item.name == "frac":
         top, bottom = map(items_of, item.arguments)
-        if _is_sign(top[0]) and _is_sign(bottom[0]):
-            return Slope(top[1:], tuple(name for part in bottom for name in list(mentions(part))[:1]))
+        if top and bottom and _is_sign(top[0]) and _is_sign(bottom[0]):
+            return Slope(top[1:], tuple(name for part in bottom for name in list(mentions(part))[:1]), _order(top[0]))
     return None
+
+
+def _order(sign: s.Node) -> int:
+    return 2 if isinstance(sign, s.Scripted) and sign.sup else 1
 
 
 def slopes(part: s.Node | Sequence[s.Node]) -> Iterator[Slope]:
@@ -41,7 +46,7 @@ def slopes(part: s.Node | Sequence[s.Node]) -> Iterator[Slope]:
             if found := slope(item):
                 rest = node.items[position + 1 :]
                 end = next((k for k, other in enumerate(rest) if k and word_of(other) in ("+", "-")), len(rest))
-                yield found if found.of else Slope(rest[:end], found.by)
+                yield found if found.of else Slope(rest[:end], found.by, found.order)
 
 
 def bound_variables(parts: Sequence[s.Node]) -> set[Key]:

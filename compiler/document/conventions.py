@@ -226,12 +226,14 @@ def _links(node: s.Node) -> tuple[s.Node, ...]:
 
 def _tidied(items: Sequence[s.Node]) -> list[s.Node]:
     """A name that is no function multiplies the bracket after it."""
+    found = list[s.Node]()
+    for item in reversed(items):
+        found.append(bracketed(item) if found and _could_be_called(item, fence_of(found[-1])) else item)
+    return found[::-1]
 
-    def could_be_call(name: s.Node, item: s.Node | None) -> bool:
-        fence = fence_of(item)
-        if not isinstance(name, Mention) or name.brackets or fence is None or fence.body.separators:
-            return False
-        return fence.opening == "[" or (fence.opening == "(" and mention_in(fence.body) is not None)
 
-    pairs = zip(items, [*items[1:], None], strict=True)
-    return [bracketed(item) if could_be_call(item, following) else item for item, following in pairs]
+def _could_be_called(name: s.Node, fence: s.Fenced | None) -> bool:
+    if not isinstance(name, Mention) or name.brackets or fence is None or fence.body.separators:
+        return False
+    is_own = not (name.key.bold or name.key.is_capital) and any(x.key == name.key for x in mentions(fence))
+    return fence.opening == "[" or (fence.opening == "(" and (is_own or mention_in(fence.body) is not None))

@@ -15,6 +15,7 @@ from .evidence import Quality
 from .page import Formula
 from .ranks import Ranks
 from .resolution import Document
+from .shorthand import SQUARED
 from .slices import Piece, Slice, index_letters
 from .symbols import NOWHERE, Key, Kind, Mention, items_of, latex, mention_in, mentions, shown
 
@@ -30,12 +31,14 @@ _ACTIVATIONS = ("sigma", "phi", "varphi", "psi")
 
 def stated_ranks(document: Document, at: Formula, keys: Iterable[Key]) -> dict[Key, int]:
     found = {key: rank for key in keys if (rank := document.declared_ranks.get(key)) is not None}
-    for key in (key for key in keys if key not in found and key.kind == Kind.VALUE):
+    for key in (key for key in keys if key not in found and key.kind in (Kind.VALUE, Kind.FUNCTION)):
         for fact in document.evidence.about(key, at):
+            if key.kind == Kind.FUNCTION and fact.formula.number > at.number and fact.formula.sentence != at.sentence:
+                continue
             sizes = evidence.dimensions(fact.members) if fact.members else None
             if sizes is not None and not (key.bold and not sizes and fact.count == key.family):
                 found[key] = len(sizes) + fact.count - key.family
-            elif fact.formula.passage == at.passage or fact.formula.number < at.number:
+            elif key.kind == Kind.VALUE and (fact.formula.passage == at.passage or fact.formula.number < at.number):
                 is_matrix = fact.qualities & _MATRICES and key.is_capital
                 if is_matrix or (
                     fact.qualities & {Quality.VECTOR, Quality.PROBABILITIES}
@@ -176,12 +179,17 @@ class Declarations:
         )
         if not rank and (interval := next(filter(None, intervals), None)):
             return self.latex(interval)
-        return _reals(sizes) + ("_{>0}" if Quality.POSITIVE in qualities and not rank else "")
+        is_positive = Quality.POSITIVE in qualities or key in self.slice.positive or key.label.endswith(SQUARED)
+        return _reals(sizes) + ("_{>0}" if is_positive and not rank else "")
 
     def _orthonormal(self, key: Key) -> Iterator[str]:
         """Pages call a tall matrix orthogonal too."""
         qualities = self.document.evidence.qualities(key, self.at)
-        if Quality.ORTHOGONAL in qualities and Quality.SQUARE not in qualities and self.ranks.of(key) == 2:
+        if Quality.ORTHOGONAL in qualities and (key.family, self.ranks.of(key)) == (1, 1):
+            both = ", ".join(self._range(slot, self.beginnings.of(key, 0)) for slot in "ab")
+            product = f"{self._name(key, 'a')}^\\top {self._name(key, 'b')}"
+            yield f"assume {product} = \\delta_{{ab}} \\quad \\text{{for }} {both}"
+        elif Quality.ORTHOGONAL in qualities and Quality.SQUARE not in qualities and self.ranks.of(key) == 2:
             name = self._name(key)
             yield f"assume ({name})^\\top {name} = \\mathbf{{I}}"
             if self.choices.holds(f"{shown(key)} is square"):
@@ -196,13 +204,17 @@ class Declarations:
         calls = [name for name in mentions(self.nodes) if name.key == key]
         arguments = next((name.arguments for name in calls if name.brackets), ())
         forms = [self.ranks.form(items_of(argument)) for argument in arguments] or [None]
-        sizes, rank = [form.rank if form else 0 for form in forms], self.ranks.of(key)
-        is_primed = key in self.document.primed
+        wholes = [x.key.family - len(x.indices) if x else 0 for x in map(mention_in, arguments)] or [0]
+        sizes = [max(0, whole) if form is None else form.rank for form, whole in zip(forms, wholes, strict=True)]
+        rank = self.ranks.of(key)
+        is_number = self.ranks.known.get(key) == 0
+        is_primed = any(name.primes for name in calls) or (key in self.document.primed and not is_number)
         if len(sizes) == 1 and sizes[0] and (is_primed or (rank == sizes[0] and self._is_elementwise(key))):
             self.choices.assume(f"{shown(key)} acts on each element")
             sizes, rank = [0], 0
         domain = " \\times ".join(_reals([self.open_size() for _ in range(size)]) for size in sizes)
-        return f"{domain} \\to {_reals([self.open_size() for _ in range(rank)])}"
+        bound = "_{>0}" if key in self.slice.positive else ""
+        return f"{domain} \\to {_reals([self.open_size() for _ in range(rank)])}{bound}"
 
     def _is_elementwise(self, key: Key) -> bool:
         return key.stem.text in _ACTIVATIONS or self.choices.holds(f"{shown(key)} acts on each element")
@@ -254,6 +266,7 @@ def _reals(sizes: Sequence[str]) -> str:
 def _apart(keys: Collection[Key]) -> dict[Key, str]:
     """Labels, to go above, for the names that share their letter with another."""
     labels, taken = dict[Key, str](), set[tuple[Stem, bool, str]]()
+    keys = [key for key in keys if key.kind != Kind.FORMAL]  # one hides its namesake
     stems = Counter(key.stem for key in keys)
     for key in sorted(keys, key=lambda x: (not x.is_declared, x.kind != Kind.DENSITY, x.family, x.kind != Kind.VALUE)):
         label = key.label

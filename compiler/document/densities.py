@@ -9,6 +9,7 @@ from eqc.compiler.elaborate.names.scopes import unwrap
 from eqc.grammar import syntax as s
 
 from . import calculus
+from .choices import Unreadable
 from .slices import Piece, Slice, index_letters, is_distribution
 from .symbols import (
     NOWHERE,
@@ -34,11 +35,15 @@ def sides(density: Mention) -> tuple[tuple[s.Node, ...], tuple[s.Node, ...]]:
 
 
 class Distributions:
-    def __init__(self, own: Slice, page: Sequence[Mention], nodes: Sequence[s.Node]) -> None:
-        """`nodes` are the statements of the slice, and `page` has every use of a density."""
+    def __init__(self, own: Slice) -> None:
         self.slice, self.factors = own, list[Piece]()
         self.free = list[Mention]()
         """The factors without a formula."""
+        self.is_differentiated = False
+
+    def declare(self, page: Sequence[Mention], nodes: Sequence[s.Node]) -> None:
+        """`nodes` are the statements of the slice, and `page` has every use of a density."""
+        own = self.slice
         self.is_differentiated = any(calculus.slopes([*nodes, *own.bodies()]))
         uses = [x for x in mentions([*nodes, *own.bodies()]) if x.key.kind == Kind.DENSITY and not x.key.is_declared]
         for letter in dict.fromkeys(map(self._letter, uses)):
@@ -58,7 +63,8 @@ class Distributions:
         return replace(density.key, label="") if density.key.label in _PARAMETERS else density.key
 
     def _declare(self, uses: list[Mention], everywhere: list[Mention]) -> None:
-        calls = [x for x in uses if x.brackets] or everywhere[:1]
+        if not (calls := [x for x in uses if x.brackets] or everywhere[:1]):
+            raise Unreadable(f"nothing says what {shown(uses[0].key)} is a distribution of", self.slice.at.span)
         drawn = _variables(node for call in calls for node in sides(call)[0])
         given = {**_variables(node for call in calls for node in sides(call)[1])}
         defined = set[Key]()
@@ -73,7 +79,7 @@ class Distributions:
                     and outcome.key in {**drawn, **given}
                     and outcome.key not in defined
                     and is_earlier
-                    and not any(definition.bodies[0] is body for body in self.slice.broken)
+                    and not self.slice.is_broken(definition.bodies[0])
                 ):
                     defined.add(outcome.key)
                     self.slice.variables |= {name.key for name in mentions(definition.left.arguments)}
@@ -117,7 +123,10 @@ class Distributions:
 
 
 def _variables(nodes: Iterator[s.Node]) -> dict[Key, Mention]:
+    """A prime marks another value of one."""
     found = dict[Key, Mention]()
     for name in filter(None, map(mention_in, nodes)):
-        found.setdefault(name.key, name)
+        kind = Kind.VALUE if name.key.kind == Kind.FORMAL else name.key.kind
+        plain = replace(name.key, stem=replace(name.key.stem, primes=0), kind=kind)
+        found.setdefault(plain, replace(name, key=plain))
     return found

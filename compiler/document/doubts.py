@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from eqc.grammar import syntax as s
@@ -9,7 +10,9 @@ from eqc.grammar import syntax as s
 from . import calculus
 from .events import is_probability
 from .slices import Slice
-from .symbols import Kind, mention_in, mentions, shown, walk, word_of
+from .symbols import Kind, mentions, shown, walk, word_of
+
+_ANNOTATED = re.compile(r"\\(under|over)brace.*\}\s*[_^]\{?\s*(=|0\}|1\}|0\b|\\delta)|\\cancel", re.DOTALL)
 
 
 def has_idle_derivative(own: Slice, sides: Sequence[s.Node]) -> bool:
@@ -27,10 +30,10 @@ def has_idle_derivative(own: Slice, sides: Sequence[s.Node]) -> bool:
 
 def doubt_unrelated(own: Slice, sides: Sequence[s.Node], hypotheses: Sequence[s.Node]) -> None:
     """An identity brings in no new name. An equation that does states something of it."""
-    for name in filter(None, map(mention_in, sides)):
-        is_free = name.key.kind == Kind.FUNCTION and name.key not in own.pieces and not name.key.is_declared
-        if is_free and not all(name.key in own.behind(side) for side in sides):
-            own.choices.doubt(f"nothing else defines {shown(name.key)}, so this may")
+    behind = [own.behind([side, *hypotheses]) for side in sides]
+    for key in (key for keys in behind for key in keys if key.kind == Kind.FUNCTION and not key.is_declared):
+        if key not in own.pieces and not all(key in keys for keys in behind):
+            own.choices.doubt(f"nothing else defines {shown(key)}, so this may")
     laws = [[key for key in own.behind(side) if key.kind == Kind.DENSITY] for side in sides]
     for keys, others, other in zip(laws, laws[::-1], sides[::-1], strict=True):
         if (free := [key for key in keys if key in own.any_laws]) and not others and any(mentions(other)):
@@ -52,3 +55,12 @@ def doubt_undefined(own: Slice, sides: Sequence[s.Node]) -> None:
     has_limit = any(word_of(node) == "lim" for node in walk(sides))
     for key in [key for key in own.inputs(sides) if (key.family and has_limit) or is_probability(key)][:1]:
         own.choices.doubt(f"more may be known of {shown(key)} than was read")
+
+
+def doubt_remarks(own: Slice, sides: Sequence[s.Node], written: str) -> None:
+    """`written` is the left side as the page has it."""
+    if _ANNOTATED.search(written):
+        own.choices.doubt("what a brace or a stroke says of a term was not read")
+    is_plain = not (own.at.is_comment or own.pieces or any(calculus.slopes(sides)))
+    if own.at.is_inline and is_plain and len(inputs := own.inputs(sides)) == 1 and inputs[0].is_capital:
+        own.choices.doubt("a sentence may state a property of its matrix")

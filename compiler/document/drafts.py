@@ -4,22 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from eqc.grammar import syntax as s
 
-from . import calculus, densities, doubts, hypotheses, layers, ranges
+from . import calculus, densities, doubts, hypotheses, layers, ranges, slips
 from .choices import Choices
 from .comments import statements_for
 from .conventions import Conventions
 from .declarations import Declarations, stated_ranks
-from .laws import has_moment, laws_of
+from .examples import of_one_example
+from .laws import laws_of
+from .outlines import Outline
 from .page import Formula
 from .ranks import Ranks
 from .resolution import Document
+from .roles import Argument
 from .slices import Slice
-from .symbols import NOWHERE, Kind, Mention, listed, mention_in, mentions, outcomes, walk, word_of
+from .symbols import NOWHERE, Key, Kind, Mention, has_moment, listed, mention_in, mentions, outcomes, walk, word_of
 from .twins import relate_twins
+
+_MOST_SLIPS = 14
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,8 @@ class Step:
     left: int
     right: int
     relation: str
+    is_outline: bool = False
+    """Only its bare algebra is read."""
 
 
 @dataclass
@@ -46,6 +53,8 @@ class Draft:
     """For an open size, the letter by which the page states it."""
     is_vacuous: bool = False
     """A derivative in it is 0 only for want of a definition, so its truth shows nothing."""
+    mends: list[tuple[str, str]] = field(default_factory=list)
+    """Small changes in words, each with the last line as it would then be."""
 
 
 def draft(document: Document, step: Step, choices: Choices, broken: Collection[s.Node]) -> Draft:
@@ -61,12 +70,43 @@ class _Drafter:
             own.choices.doubt(text)
         slopes = calculus.slopes([member.node for member in formula.members if member.node])
         own.deepest = max((layers.depth(name.key) for found in slopes for name in found.by), default=0)
-        self.sides = [own.add(member.node) for member in members if member.node]
+        sides = [member.node for member in members if member.node]
+        if not step.is_outline and (single := of_one_example(document, sides)):
+            own.choices.assume("the examples are alike, so one stands for all")
+            sides = single
+        self.sides = list(map(own.add, sides))
+        self.conditions, self.witnesses, self.premises = list[s.Node](), list[s.Node](), list[s.Node]()
+        self.supposed = list[s.Chain]()
+        """The first of the premises, as the page has them."""
+        self.laws, self.stated = dict[Key, s.Node | None](), dict[Key, int]()
+        self.distributions = densities.Distributions(own)
+        if step.is_outline:
+            self._outline(sides)
+        else:
+            self._in_full()
+
+    def _outline(self, sides: list[s.Node]) -> None:
+        formula, ranks = self.step.formula, self._ranks()
+        earlier = filter(None, map(hypotheses.chain_of, self.document.argument.parts[formula].hypotheses))
+        self.supposed = [chain for chain in earlier if not self.slice.is_broken(chain.operands[0])]
+        nodes = [*sides, *self.supposed]
+        self.slice = own = Slice(Argument(()), formula, self.choices, ())
+        outline = Outline(own, ranks, nodes)
+        left, right, *self.premises = (own.add(outline.of(node)) for node in nodes)
+        self.sides, self.stated = [left, right], outline.stated
+        self.laws = dict.fromkeys(draw.key for draw in outline.draws.values())
+        self.choices.doubt("only its outline was read")
+        for chain in self.supposed:
+            self.choices.assume(f"line {chain.span.line} holds")
+
+    def _in_full(self) -> None:
+        document, formula, own = self.document, self.step.formula, self.slice
         self.conditions = list(map(own.add, hypotheses.conditions(document, formula, self.sides)))
         self.witnesses = list(map(own.add, formula.witnesses))
-        self.premises = list(map(own.add, hypotheses.premises(document, formula, own)))
+        self.supposed = list(hypotheses.premises(document, formula, own))
+        self.premises = list(map(own.add, self.supposed))
         own.name_unknown_functions([*self.sides, *self.premises])
-        self.distributions = densities.Distributions(own, document.densities, self.statements)
+        self.distributions.declare(document.densities, self.statements)
         self.laws = laws_of(document, own, self.statements)
         relate_twins(own, document.evidence, self.statements)
         self.premises += [*hypotheses.away_from_kinks(own, self.sides), *hypotheses.adding_up(own, self.sides)]
@@ -80,6 +120,7 @@ class _Drafter:
         result = Draft(is_vacuous=doubts.has_idle_derivative(own, self.sides))
         doubts.doubt_unrelated(own, self.sides, self.premises)
         doubts.doubt_undefined(own, self.sides)
+        doubts.doubt_remarks(own, self.sides, self.step.formula.members[self.step.left].span.text)
         self._spell_out(Conventions(own, ranks))
         free, factors = self.distributions.free, self.distributions.factors
         others = [
@@ -95,8 +136,13 @@ class _Drafter:
         for text, piece in [*names.definitions(), *((names.factor(piece), piece) for piece in factors)]:
             body.append(text)
             sources |= {len(body): piece.source.bodies[0]} if piece and piece.source else {}
+        sources |= {len(body) + k: chain.operands[0] for k, chain in enumerate(self.supposed, 1)}
         body += [f"assume {names.latex(chain)}{names.quantifiers([chain], {})}" for chain in self.premises]
-        body.append(self._claim(names))
+        link, ending = s.Chain(NOWHERE, tuple(self.sides), (self._sign(),)), self._ending(names)
+        body.append(f"claim {names.latex(link)}{ending}")
+        if not self.choices.doubts or len({frozenset(own.inputs(side)) for side in self.sides}) == 1:
+            changes = islice(slips.undone(link, names.latex), _MOST_SLIPS)
+            result.mends = [(words, f"claim {names.latex(other)}{ending}") for words, other in changes]
         result.lines = [*names.sizes(), *body]
         result.sources = {len(result.lines) - len(body) + line: source for line, source in sources.items()}
         result.open_sizes, result.spellings = names.open_sizes, names.size_spellings()
@@ -110,7 +156,8 @@ class _Drafter:
         equations += [[piece.body] for piece in self.distributions.factors]
         equations += [[Mention(NOWHERE, key), law] for key, law in self.laws.items() if law and not key.family]
         equations += self.document.equations_of(formula)
-        return Ranks(stated_ranks(self.document, formula, own.keys), equations, self.document.usual_ranks(formula))
+        stated = self.stated | stated_ranks(self.document, formula, own.keys)
+        return Ranks(stated, equations, self.document.usual_ranks(formula))
 
     def _spell_out(self, conventions: Conventions) -> None:
         distributions = self.distributions
@@ -133,13 +180,13 @@ class _Drafter:
         matters = any(ranks.form([name]) for found in slopes for name in found.by)
         return ["layout numerator"] if matters and self.choices.holds("a derivative has the numerator layout") else []
 
-    def _claim(self, names: Declarations) -> str:
+    def _ending(self, names: Declarations) -> str:
+        """What follows the claim's link."""
         tests = list(map(names.latex, self.conditions))
         tests += [] if any("\\to" in test for test in tests) else self._approach(names)
-        text = names.latex(s.Chain(NOWHERE, tuple(self.sides), (self._sign(),)))
-        text += names.quantifiers([*self.sides, *self.conditions], None, tests)
+        text = names.quantifiers([*self.sides, *self.conditions], None, tests)
         witnesses = ", ".join(map(names.latex, self.witnesses))
-        return f"claim {text}" + (f" \\quad \\text{{for some }} {witnesses}" if witnesses else "")
+        return text + (f" \\quad \\text{{for some }} {witnesses}" if witnesses else "")
 
     def _sign(self) -> s.Operator:
         sign, first = self.step.relation, mention_in(self.step.formula.members[0].node)

@@ -24,7 +24,7 @@ class Quality(StrEnum):
     SQUARE = r"square|invertible|non-?singular"
     SYMMETRIC = r"symmetric|semi-? ?definite|psd"
     DEFINITE = r"positive[- ]definite|spd|covariance matri(x|ces)"
-    ORTHOGONAL = r"orthogonal|orthonormal"
+    ORTHOGONAL = r"orthogonal(?! (projection|complement|to))|orthonormal"
     DIAGONAL = r"diagonal matri(x|ces)|diagonal$"
     PROBABILITIES = r"one[- ]hot|probability vector"
     POSITIVE = r"(?<!semi-)positive(?![- ](semi|definite))"
@@ -78,6 +78,8 @@ def gather(formulas: Iterable[Formula]) -> Evidence:
 
 def _facts(formula: Formula) -> Iterator[Fact]:
     names = _names(formula.members[0].node)
+    if (signature := _signature(formula)) is not None:
+        yield signature
     qualities = _qualities(formula) if formula.is_inline else frozenset()
     yield from (Fact(formula, name.key, len(name.indices), qualities=qualities) for name in names if qualities)
     for relation, member in zip(formula.relations, formula.members[1:], strict=True):
@@ -89,6 +91,15 @@ def _facts(formula: Formula) -> Iterator[Fact]:
             )
 
 
+def _signature(formula: Formula) -> Fact | None:
+    """`f : A \\to B` says that the values of f lie in B."""
+    head = formula.members[0].node and unwrap(formula.members[0].node)
+    if not (isinstance(head, s.Colon) and [sign.text for sign in formula.relations] == ["→"]):
+        return None
+    name = mention_in(head.left)
+    return name and Fact(formula, name.key, len(name.indices), members=formula.members[1].node)
+
+
 def _related(formula: Formula, names: list[Mention], sign: str, right: s.Node | None) -> Iterator[Fact]:
     for name in names if right else ():
         if sign == "∈":
@@ -98,7 +109,8 @@ def _related(formula: Formula, names: list[Mention], sign: str, right: s.Node | 
 
 
 def _names(node: s.Node | None) -> list[Mention]:
-    found = [mention_in(item) for item in node.items] if isinstance(node, s.List) else [mention_in(node)]
+    items = node.items if isinstance(node, s.List) else [node]
+    found = [mention_in(item) for item in items if not (item and word_of(unwrap(item)) == "dots")]
     return [name for name in found if name and name.is_plain and name.key.kind != Kind.SIZE] if all(found) else []
 
 

@@ -31,7 +31,7 @@ from .symbols import (
     word_of,
 )
 
-_SHARES = ("t", "y", "p", "q", "pi")
+_NO_SHARES = ("x", "z", "theta", "beta")
 
 
 def chain_of(formula: Formula) -> s.Chain | None:
@@ -50,8 +50,9 @@ def conditions(document: Document, formula: Formula, sides: Sequence[s.Node]) ->
         message = f'the condition "{formula.unread_condition}" is not understood'
         raise Unreadable(message, formula.span, "state it with `eqc: assume`")
     letters, stated = set(ranges.free_letters(sides)), [x for x in formula.conditions if isinstance(x, s.Chain)]
-    nearby = filter(None, map(chain_of, document.sentence_of(formula)))
-    stated += [chain for chain in nearby if chain.relations[0].text != "=" and set() < _names(chain) <= letters]
+    for chain in filter(None, map(chain_of, document.sentence_of(formula))):
+        if _is_case(chain) and set() < _names(chain) <= letters and _names(chain) not in map(_cases_of, stated):
+            stated.append(chain)
     is_counted = any(word_of(node) == "dots" for node in walk(formula.conditions))
     for chain in stated:
         sign, name = chain.relations[0].text, mention_in(chain.operands[0])
@@ -70,13 +71,24 @@ def conditions(document: Document, formula: Formula, sides: Sequence[s.Node]) ->
             yield from (s.Chain(chain.span, (left, right), (relation,)) for left, relation, right in pairs)
 
 
+def _cases_of(chain: s.Chain) -> set[Key] | None:
+    """The letters that it compares with each other. A second such condition is that of another case."""
+    return _names(chain) if len(_names(chain)) > 1 else None
+
+
+def _is_case(chain: s.Chain) -> bool:
+    """`i = j` is one, and `i = 1` may only begin a count."""
+    return chain.relations[0].text != "=" or all(mention_in(side) for side in chain.operands)
+
+
 def _names(chain: s.Chain) -> set[Key]:
     return {name.key for name in mentions(chain) if name.key.kind != Kind.SIZE}
 
 
 def premises(document: Document, formula: Formula, own: Slice) -> Iterator[s.Chain]:
+    """Each begins with its formula's own first member, by which one that has turned out unreadable is known."""
     for earlier in document.argument.parts[formula].hypotheses:
-        if (chain := chain_of(earlier)) is None:
+        if (chain := chain_of(earlier)) is None or own.is_broken(chain.operands[0]):
             own.choices.doubt(f"it follows from line {earlier.span.line}, which could not be read")
         else:
             own.choices.assume(f"line {earlier.span.line} holds")
@@ -84,7 +96,9 @@ def premises(document: Document, formula: Formula, own: Slice) -> Iterator[s.Cha
     values = {key for key in own.keys if key.kind == Kind.VALUE}
     yield from (chain for chain in document.assumed.get(formula.section, ()) if not _names(chain).isdisjoint(own.keys))
     for other in document.conditions_near(formula):
-        if (chain := chain_of(other)) is None or _names(chain) <= index_letters([chain, *own.bodies()]):
+        if (chain := chain_of(other)) is None or own.is_broken(chain.operands[0]):
+            continue
+        if _names(chain) <= index_letters([chain, *own.bodies()]):
             continue
         is_example = other.is_inline and chain.relations[0].text == "=" and mention_in(chain.operands[0])
         choice = f"{other.span.text} holds, as line {other.span.line} says"
@@ -99,7 +113,7 @@ def adding_up(own: Slice, sides: Sequence[s.Node]) -> Iterator[s.Node]:
             sign, name = (None, *node.items[:end])[-2:]
             if not (sign and word_of(sign) == "sum" and isinstance(name, Mention) and name.is_plain and name.indices):
                 continue
-            is_share = name.key.stem.text in _SHARES and name.key not in own.pieces and not name.key.is_declared
+            is_share = name.key.stem.text not in _NO_SHARES and name.key not in own.pieces and not name.key.is_declared
             if is_share and own.choices.holds(f"{shown(name.key)} adds up to 1"):
                 yield s.Chain(NOWHERE, (row(sign, name), row(s.Number(NOWHERE, "1"))), (s.Operator(NOWHERE, "="),))
 

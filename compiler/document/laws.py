@@ -10,18 +10,13 @@ from .choices import Unreadable
 from .resolution import Document
 from .slices import Slice
 from .symbols import (
+    MOMENTS,
     Key,
     Kind,
     mentions,
     walk,
     word_of,
 )
-
-MOMENTS = ("E", "Var", "Cov")
-
-
-def has_moment(parts: Sequence[s.Node]) -> bool:
-    return any(word_of(node) in MOMENTS for node in walk(parts))
 
 
 def laws_of(document: Document, own: Slice, statements: Sequence[s.Node]) -> dict[Key, s.Node | None]:

@@ -44,6 +44,7 @@ from .symbols import (
 _USUAL_INDICES, _POSSIBLE_INDICES = "ijkt", ("l", "ell", "m", "n")
 _USUAL_SIZES = "nNmMdDKp"
 _RATES = ("gamma", "lambda", "alpha", "rho", "eta")
+_ACTIVATIONS = ("sigma", "phi", "varphi", "psi", "h")
 _DENSITIES = ("p", "q", "P", "Q", "pi", "Pr")
 
 Signature = tuple[Stem, bool, str]
@@ -55,6 +56,8 @@ class _Use:
     following: s.Node | None
     is_left: bool
     """It is the whole left side of an equation, with its arguments."""
+    is_alone: bool
+    """It is a whole side, and no left one."""
 
 
 class Lexicon:
@@ -83,6 +86,7 @@ class Lexicon:
         }
         self.indices = self.bound | self.stepped | set(map(Stem, _USUAL_INDICES))
         self.indices |= set(map(Stem, _POSSIBLE_INDICES)) - limits - dimensions
+        self.indices |= {x.stem for node in nodes if fence_of(node) for x in _below_brackets(node)}
         self.sizes = (limits | {stem for stem in dimensions if stem.text in _USUAL_SIZES}) - self.indices
         self.slots = {
             (use.symbol.stem, use.symbol.bold, position, len(items))
@@ -97,8 +101,16 @@ class Lexicon:
         self.families = dict[Signature, set[int]]()
         self.functions, self.conditional = set[Signature](), set[Signature]()
         self.sequences, self.members = set[Signature](), set[tuple[Signature, tuple[str | None, ...]]]()
+        variates = {(x.stem, x.bold, bool(x.sub)) for use in uses for x in _variates(use)}
+        self.variates = {
+            (stem, bold) for stem, bold, _ in variates if {(stem, bold, True), (stem, bold, False)} <= variates
+        }
+        """The letters that are variables of a distribution both alone and with an index."""
+        self.called = set[tuple[Signature, int]]()
+        """With how many indices."""
         for use in uses:
             self._learn(use)
+        self.functions |= self._always_called(uses)
 
     # Learning.
 
@@ -114,7 +126,7 @@ class Lexicon:
             for item, following in zip(items, [*items[1:], None], strict=False):
                 if not isinstance(item, s.Fenced) and (symbol := as_symbol(item)):
                     is_whole = node is side and item is items[0] and len(items) <= 1 + bool(fence_of(following))
-                    yield _Use(symbol, following, is_left and is_whole)
+                    yield _Use(symbol, following, is_left and is_whole, is_whole and not is_left)
 
     def _learn(self, use: _Use) -> None:
         label, indices, power = self._parts(use.symbol)
@@ -136,8 +148,20 @@ class Lexicon:
         is_word = len(stem.text) > 1 and stem.text not in GREEK
         if fence.body.separators or is_word or (fence.opening == "(" and (is_lone or stem.text in "fg")):
             self.functions.add((replace(stem, primes=0), *signature[1:]))
+            self.called.add((signature, len(indices)))
         if "|" in fence.body.separators:
             self.conditional.add(signature)
+
+    def _always_called(self, uses: Sequence[_Use]) -> set[Signature]:
+        """An activation is seldom applied to a name alone. It may be mentioned without its argument."""
+        called, bare = set[Signature](), set[Signature]()
+        for use in (use for use in uses if use.symbol.stem.text in _ACTIVATIONS and not self._is_power(use.symbol)):
+            fence, signature = fence_of(use.following), (use.symbol.stem, use.symbol.bold, self._parts(use.symbol)[0])
+            if fence and fence.opening == "(":
+                called.add(signature)
+            elif not use.is_alone:
+                bare.add(signature)
+        return called - bare
 
     def _items(self, node: s.Node) -> list[s.Node]:
         """As they are printed, and with each run of letters that is no word taken apart."""
@@ -202,7 +226,12 @@ class Lexicon:
     def _is_index(self, symbol: Symbol, item: s.Node, position: int, count: int) -> bool:
         letter, name = as_symbol(item), (symbol.stem, symbol.bold)
         if self._has_index(item):  # the b_i beside b_f and b_o is the bias of a gate
-            return not (letter and name in self.tagged and letter.stem not in self.bound | self.stepped)
+            return not (
+                letter
+                and letter.stem.text == "i"
+                and name in self.tagged
+                and letter.stem not in self.bound | self.stepped
+            )
         is_literal = all(x.stem in self.sizes or x.stem.text.isupper() for x in _letters_in(item))
         is_mark = isinstance(unwrap(item), s.Operator | s.Mark) or any(getattr(x, "font", "") for x in walk(item))
         return is_literal and not is_mark and (symbol.stem, symbol.bold, position, count) in self.slots
@@ -214,7 +243,7 @@ class Lexicon:
         if isinstance(node, s.Row) or (as_symbol(node) and not isinstance(node, s.List | s.Fenced)):
             return s.Row(node.span, tuple(self._row(self._items(node), are_sizes)))
         if isinstance(node, s.Command) and node.name == "frac":
-            node = spellings.with_differential_signs(node, self._items)
+            node = spellings.with_differential_signs(spellings.with_both_signs(node), self._items)
         return with_children(node, lambda child: self.read(child, are_sizes))
 
     def _row(self, items: list[s.Node], are_sizes: bool) -> Iterator[s.Node]:
@@ -224,7 +253,7 @@ class Lexicon:
             at += 1
             symbol = None if fence_of(item) else as_symbol(item)
             if symbol is None:
-                yield self._other(item, are_sizes)
+                yield from (self._other(part, are_sizes) for part in spellings.respelled(item))
             elif self._is_differential(symbol, following, integrates):
                 yield replace(item, base=word("d")) if isinstance(item, s.Scripted) else word("d")
             elif mention := self._as_declared(item, symbol, following):
@@ -307,9 +336,14 @@ class Lexicon:
         is_function = (bare, symbol.bold, label) in self.functions and (
             brackets or not is_plain or stem not in self.indices
         )
+        if (power if brackets else indices) and ((bare, symbol.bold, label), len(indices)) not in self.called:
+            is_function = False  # the p_n beside p(y)
+        if power and brackets and stem.text in _DENSITIES and any(_letters_in(power)):
+            is_function = False  # p^y (1 - p)^{1 - y}
         if is_function or (stem.primes and stem.text in "fgh" and (bare, False) in self.named):
             key = Key(bare, symbol.bold, label, len(indices), self._kind_of_function(bare, label))
-            return Mention(symbol.span, key, below, above, stem.primes, brackets and self._other(brackets, False))
+            arguments = brackets and self._other(spellings.without_sets(brackets), False)
+            return Mention(symbol.span, key, below, above, stem.primes, arguments)
         is_factor = following is not None and not isinstance(following, s.Operator)
         if stem.primes == 1 and is_factor and not (self.has_transposes or power) and bare in self.stems - self.indices:
             stem, above = bare, spellings.TRANSPOSE  # X'X
@@ -336,8 +370,8 @@ class Lexicon:
     def _key(self, stem: Stem, bold: bool, label: str, indices: tuple[s.Node, ...]) -> Key:
         """A plain letter with more indices than a namesake has is an element of that."""
         count = len(indices)
-        if bold:
-            return Key(stem, True, label, count)
+        if bold or (count == 1 and (stem, False) in self.variates and (stem, True, label) not in self.families):
+            return Key(stem, bold, label, count)
         is_own = count == 1 and (stem, False, label) in self.sequences and (stem, True, label) in self.sequences
         is_own |= (
             count == 1
@@ -358,6 +392,18 @@ class Lexicon:
         if not is_member and count == 1 and label_text(indices[0]) == "0":  # β_0 beside the vector β
             return Key(stem, False, label + "0", 0)
         return Key(stem, False, label, max(fewer) if is_member else min(fewer))
+
+
+def _below_brackets(node: s.Node) -> Iterator[Symbol]:
+    """The c of f(z)_c."""
+    fence = fence_of(node)
+    if isinstance(node, s.Scripted) and node.sub and fence and fence.opening in "([" and not node.sup:
+        yield from (x for x in _letters_in(node.sub) if _is_small(x) and not x.upright and x.stem.text not in "xyz")
+
+
+def _variates(use: _Use) -> Iterator[Symbol]:
+    if use.symbol.stem.text in _DENSITIES and (fence := fence_of(use.following)) and fence.opening == "(":
+        yield from filter(None, map(as_symbol, fence.body.items))
 
 
 def key_of(entity: Entity) -> Key:

@@ -27,10 +27,11 @@ _BEARING = (*_DECLARING, Keyword.NONE, Keyword.FOR, Keyword.ASSUME)
 
 def steps(document: Document, formula: Formula) -> Iterator[Step]:
     """Each link from the first that is a claim. One beside a member that cannot be parsed reaches across it."""
-    first = document.argument.parts[formula].first
-    if first is None:
+    part = document.argument.parts[formula]
+    if part.first is None:
         return
-    readable = [k for k, member in enumerate(formula.members) if k >= first and member.node]
+    members = formula.members[: -1 if part.names_result else None]
+    readable = [k for k, member in enumerate(members) if k >= part.first and member.node]
     for left, right in pairwise(readable):
         if step := across(formula, left, right):
             yield step

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from enum import IntEnum
 
 from eqc.compiler.elaborate.names.scopes import unwrap
 from eqc.grammar import syntax as s
 
 from . import calculus, spellings
-from .symbols import BINDING, Key, Kind, Mention, fence_of, items_of, mention_in, word_of
+from .symbols import BINDING, Key, Kind, Mention, fence_of, items_of, mention_in, mentions, word_of
 
 _NUMBERS = ("alpha", "gamma", "eta", "lambda", "sigma", "tau", "rho", "kappa", "n", "m", "t", "k", "N", "T")
 """The letters that are taken for vectors only if they are transposed."""
@@ -82,6 +83,13 @@ class Ranks:
             if derivative and not derivative.of:
                 order = 2 if isinstance(item, s.Scripted) and item.sup else len(derivative.by)
                 return [*found, (item, self._derivative(items[at:], derivative.by[:1] * order))]
+            if word_of(item) in ("argmax", "argmin") and (variable := next(mentions(getattr(item, "sub", None)), None)):
+                self.form(items[at:])
+                return [*found, (item, self._mention(variable))]
+            if word_of(item) == "nabla" and at < len(items):
+                found.append((item, self._gradient(item, items[at])))
+                at += 1 + bool(fence_of(items[at]) and items[at + 1 :] and fence_of(items[at + 1]))
+                continue
             if word_of(item) in ("⊙", "∘"):
                 return [(item, self._alike([items[: at - 1], items[at:]]))]
             if isinstance(item, s.Glyph | s.Scripted) and at < len(items) and self._is_function(item):
@@ -91,6 +99,17 @@ class Ranks:
             elif word_of(item) not in (*BINDING, "int", "lim", "·", "×", "/", "d", "dots"):
                 found.append((item, self._item(item)))
         return found
+
+    def _gradient(self, nabla: s.Node, subject: s.Node) -> Form | None:
+        """That of ∇f(x), with no variable below. It is of a number, at a vector."""
+        if isinstance(subject, Mention):
+            self._learn(subject, 0)
+            for argument in map(items_of, subject.arguments[:1]):
+                self._expect(argument, Form.COLUMN)
+        if getattr(nabla, "sup", None):
+            return Form.MATRIX
+        is_turned = spellings.is_transpose(getattr(getattr(subject, "brackets", None), "sup", None))
+        return Form.ROW if is_turned else Form.COLUMN
 
     def _is_function(self, item: s.Node) -> bool:
         base = item.base if isinstance(item, s.Scripted) else item
@@ -103,7 +122,11 @@ class Ranks:
             if form is None and (name := mention_in(item)) and not name.power and name.key.stem.text not in _NUMBERS:
                 before = next((other for _, other in reversed(factors[:position]) if other), None)
                 after = factors[position + 1][1] if factors[position + 1 :] else None
-                if name.key.is_capital and (before in (Form.ROW, Form.MATRIX) or after in (Form.COLUMN, Form.MATRIX)):
+                if (
+                    name.key.is_capital
+                    and not name.brackets
+                    and (before in (Form.ROW, Form.MATRIX) or after in (Form.COLUMN, Form.MATRIX))
+                ):
                     self._learn(name, 2)
                 elif before in (Form.ROW, Form.MATRIX) and position == len(factors) - 1:
                     self._learn(name, 1)
@@ -164,6 +187,8 @@ class Ranks:
         if key.kind in (Kind.SIZE, Kind.DENSITY):
             return Form.SCALAR
         power = name.power or getattr(name.brackets, "sup", None)
+        if name.primes and forms:
+            self._learn(name, 0)
         if key not in self.known:
             is_inverse = power is not None and [word_of(x) or getattr(x, "text", "") for x in items_of(power)][:2] == [
                 "-",
@@ -171,6 +196,8 @@ class Ranks:
             ]
             if key.bold and key.kind != Kind.FUNCTION:
                 self.known[key] = 2 if key.is_capital else 1
+            elif (rank := self._of_estimated(key)) is not None:
+                self.known[key] = rank
             elif spellings.is_transpose(power):
                 self._learn(name, 2 if key.is_capital else 1)
             elif is_inverse and key.is_capital and key.stem.text not in _NUMBERS:
@@ -181,6 +208,13 @@ class Ranks:
             return forms[0] if name.primes and forms else None
         form = Form(max(0, min(2, self.known[key] - self._elements(name))))
         return form.transposed if spellings.is_transpose(power) else form
+
+    def _of_estimated(self, key: Key) -> int | None:
+        """An estimate has the shape of what it estimates."""
+        if key.stem.accents != ("hat",) or key.kind != Kind.VALUE:
+            return None
+        plain = replace(key, stem=replace(key.stem, accents=()), label="")
+        return self.known.get(plain, self.known.get(replace(plain, bold=True)))
 
     def _elements(self, name: Mention) -> int:
         kept = (index for index in name.indices[name.key.family :] if not isinstance(unwrap(index), s.Colon))
@@ -224,7 +258,8 @@ class Ranks:
             if self._product(term) is not None:
                 continue
             if not calculus.has_sign(term):
-                any(self._takes(item, form, bool(term[1:])) for item in reversed(term))
+                is_spread = form == Form.MATRIX and any(word_of(item) in ("Var", "Cov") for item in term)
+                any(self._takes(item, Form.COLUMN if is_spread else form, bool(term[1:])) for item in reversed(term))
             elif not term[1:] and (derivative := calculus.slope(term[0])) and len(derivative.by) == 1:
                 self._learn(derivative.by[0], form.rank)
 

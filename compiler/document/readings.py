@@ -19,7 +19,7 @@ from .declarations import OPEN
 from .drafts import Draft, Step, draft
 from .resolution import Document
 
-MOST_READINGS, _MOST_DRAFTS, _MOST_CHOICES = 8, 24, 3
+MOST_READINGS, _MOST_DRAFTS, _MOST_CHOICES = 8, 32, 3
 _OPEN_SIZE = re.compile(re.escape(OPEN.format("@")).replace("@", r"(\d+)"))
 _OPEN_KEY = re.compile(r"n_size(\d+)")
 
@@ -33,6 +33,8 @@ class Reading:
     assumed: tuple[str, ...]
     doubts: tuple[str, ...]
     is_vacuous: bool
+    mends: tuple[tuple[str, str], ...]
+    """Small changes in words, each with the spec as it would then be."""
 
 
 class Readings:
@@ -43,30 +45,34 @@ class Readings:
         self.error: Diagnostic | None = None
         self.untried = list[str]()
         """The choices that could not be read."""
-        self._broken = list[s.Node]()
+        self._drafts = 0
         self._found = self._all()
 
     def __iter__(self) -> Iterator[Reading]:
         return self._found
 
     def _all(self) -> Iterator[Reading]:
-        waiting, seen, texts = deque([frozenset[str]()]), {frozenset[str]()}, set[str]()
-        for _ in range(_MOST_DRAFTS):
-            if not waiting or len(texts) == MOST_READINGS:
-                return
-            reading, choices = self._read(waiting.popleft())
-            if reading and reading.text not in texts:
-                texts.add(reading.text)
-                yield reading
-            further = [choices.made | {choice} for choice in choices.met if len(choices.made) < _MOST_CHOICES]
-            waiting += [made for made in further if made not in seen]
-            seen.update(further)
+        """A choice that leaves an error as it was is combined with no other."""
+        waiting, seen, texts = deque([(frozenset[str](), "")]), {frozenset[str]()}, set[str]()
+        while waiting and len(texts) < MOST_READINGS and self._drafts < _MOST_DRAFTS:
+            made, inherited = waiting.popleft()
+            outcome, choices = self._read(made)
+            if isinstance(outcome, Diagnostic):
+                self.error = self.error or outcome
+            elif outcome.text not in texts:
+                texts.add(outcome.text)
+                yield outcome
+            fault = re.sub(r"\d+", "", outcome.message) if isinstance(outcome, Diagnostic) else ""
+            if len(made) < _MOST_CHOICES and not (fault and fault == inherited):
+                further = [made | {choice} for choice in choices.met if made | {choice} not in seen]
+                waiting += [(more, fault) for more in further]
+                seen.update(further)
 
-    def _read(self, made: frozenset[str]) -> tuple[Reading | None, Choices]:
+    def _read(self, made: frozenset[str]) -> tuple[Reading | Diagnostic, Choices]:
         """A definition that cannot be read is done without."""
         broken = list[s.Node]()
         while True:
-            choices = Choices(made)
+            choices, self._drafts = Choices(made), self._drafts + 1
             try:
                 with shallow(self.step.formula.span):
                     written = draft(self.document, self.step, choices, broken)
@@ -74,8 +80,7 @@ class Readings:
                 if isinstance(error, Unreadable) and error.body and not any(error.body is other for other in broken):
                     broken.append(error.body)
                     continue
-                self.error = self.error or error.diagnostics[0]
-                return None, choices
+                return error.diagnostics[0], choices
             source = Source(self.document.source.name + "#", "\n".join(written.lines))
             solutions, errors = self.solve(
                 source, lambda word, _: self.document.importer(word, self.document.source), _OPEN_KEY
@@ -85,8 +90,7 @@ class Readings:
             lines = [label.span.line for error in errors for label in error.labels[:1] if label.span.source is source]
             bodies = (written.sources[line] for line in lines if line in written.sources)
             if not (culprits := [body for body in bodies if not any(body is other for other in broken)]):
-                self.error = self.error or errors[0]
-                return None, choices
+                return errors[0], choices
             broken += culprits[:1]
 
     def _solved(self, written: Draft, solutions: Mapping[str, sp.Expr], choices: Choices) -> Reading:
@@ -96,7 +100,9 @@ class Readings:
         shapes = [names.put_in(line).partition(" ")[2] for line in written.shapes]
         text = "\n".join([*(f"size {name}" for name in names.chosen.values()), *lines])
         assumed = (*(_brief(shape) for shape in shapes), *choices.assumed)
-        return Reading(text, assumed, tuple(choices.doubts), written.is_vacuous)
+        head = text[: text.rfind("\n") + 1]
+        mends = tuple((words, head + names.put_in(line)) for words, line in written.mends)
+        return Reading(text, assumed, tuple(choices.doubts), written.is_vacuous, mends)
 
 
 class _Names:

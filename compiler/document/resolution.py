@@ -13,7 +13,7 @@ from eqc.grammar import syntax as s
 from eqc.grammar.diagnostics import Source, Span
 from eqc.grammar.keywords import DECLARATIONS, Keyword
 
-from . import evidence
+from . import evidence, shorthand
 from .lexicon import Lexicon, key_of
 from .means import spell_out_means
 from .page import Formula, read_page
@@ -36,6 +36,7 @@ class Document:
         self._of_page = set[Span]()
         for section in dict.fromkeys(formula.section for formula in self.page.formulas):
             self._read_symbols(section)
+        shorthand.spell_out(self.page.formulas)
         self.evidence = evidence.gather(self.page.formulas)
         for formula in self.page.formulas:
             _drop_sets(formula)
@@ -144,7 +145,13 @@ class Document:
         return any(x.display is at.display and x.before.endswith(("subject to", "s.t")) for x in following)
 
     def sentence_of(self, at: Formula) -> list[Formula]:
-        return [formula for formula in self._sentences[at.sentence] if formula.is_inline and formula is not at]
+        """Its inline formulas that belong to `at`, the nearest first. Those between two displays go with the second."""
+        own = self._sentences[at.sentence]
+        shown = [x.number for x in own if not x.is_inline and x.display is not at.display]
+        start = max((number for number in shown if number < at.number), default=-1)
+        is_last = all(number < at.number for number in shown)
+        before = [x for x in own if x.is_inline and start < x.number < at.number]
+        return [*reversed(before), *(x for x in own if x.is_inline and x.number > at.number and is_last)]
 
 
 def _is_telling(formula: Formula, side: s.Node) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -73,6 +73,8 @@ class Part:
     """That link is a claim if it is true. If not, the formula has its `role`."""
     hypotheses: list[Formula] = field(default_factory=list)
     """The rows that it is said to follow from."""
+    names_result: bool = False
+    """Its last link only gives what precedes it a name."""
 
 
 class Argument:
@@ -80,23 +82,44 @@ class Argument:
         self.definitions = dict[Key, list[Definition]]()
         self.parts = dict[Formula, Part]()
         self.conditions = list[Formula]()
-        previous = None
+        previous, shown = None, set[Key]()
         for formula in formulas:
             if previous and formula.arrow and self.parts[previous].role == Role.DEFINITION:
                 _let_letter_stand_for(previous, formula)
             part = self.parts[formula] = self._part(formula, previous)
+            if previous and part.hypotheses == [previous] and previous.display is formula.display:
+                self._suppose(previous)
             if part.role == Role.CLAIM and not formula.is_inline:
                 self._name_in_passing(formula)
+            if part.first is not None and not (formula.is_inline or formula.is_comment or part.hypotheses):
+                self._name_result(formula, part, shown)
+            shown |= {x.key for x in mentions([x.node for x in formula.members if x.node]) if formula.relations}
             self.conditions += [formula] if part.role == Role.CONDITION else []
             if formula.number and _ABBREVIATES.search(formula.before):
                 self._abbreviate(formulas[formula.number - 1], formula)
             previous = formula if not (formula.is_inline or formula.host) else previous
+
+    def _suppose(self, first: Formula) -> None:
+        """The row that an argument starts from need not be an identity."""
+        if self.parts[first].role == Role.CLAIM and not first.keyword:
+            self.parts[first] = Part(Role.CONDITION, 0, is_tentative=True)
 
     def _abbreviate(self, long: Formula, short: Formula) -> None:
         name, body = _name(short.members[0].node), long.members[0].node
         if name and body and not (long.relations or short.relations):
             short.is_defining = True
             self.definitions.setdefault(name.key, []).append(Definition(short, name, (body,)))
+
+    def _name_result(self, formula: Formula, part: Part, shown: set[Key]) -> None:
+        """`\\dots = L(q)` defines L, if no equation has shown it."""
+        *others, last = formula.members
+        name, body = _name(last.node), others[-1].node
+        if not (name and body and formula.relations[-1].text == "=" and name.key.kind in (Kind.VALUE, Kind.FUNCTION)):
+            return
+        is_new = name.key not in shown | {x.key for x in mentions([x.node for x in others if x.node])}
+        if is_new and not name.key.is_declared and (others[1:] or formula.is_defining):
+            self.definitions.setdefault(name.key, []).append(Definition(formula, name, (body,)))
+            part.names_result = True
 
     def _name_in_passing(self, formula: Formula) -> None:
         """`-\\log p = \\xi(t, y) = \\dots` defines ξ, if it is new."""
@@ -150,6 +173,7 @@ class Argument:
             formula.is_inline and left.key.is_letter and left.key.stem.text in "ijklmnt" and not formula.is_defining
         )
         is_index |= left.key.is_letter and bool(bodies) and _counts(bodies[0])
+        is_listed |= bool(bodies) and _lists_parts(left, bodies[0], formula.is_inline)
         if (is_listed and not left.brackets) or is_index or any(isinstance(x, s.Colon) for x in walk(left.indices)):
             return Part(Role.CONDITION)
         is_number = bool(bodies) and not any(mentions(bodies))
@@ -183,7 +207,8 @@ class Argument:
 
     def _is_factor(self, left: Mention, bodies: Sequence[s.Node], known: Sequence[Definition]) -> bool:
         """A density is defined by a formula without another, once for each variable. All else follows from those."""
-        if not left.arguments or any(name.key.kind == Kind.DENSITY for name in mentions(bodies[0])):
+        formulas = bodies[:1] if word_of(items_of(bodies[0])[0]) == "N" else bodies
+        if not left.arguments or any(name.key.kind == Kind.DENSITY for name in mentions(formulas)):
             return False
         outcome = mention_in(left.arguments[0])
         others = (
@@ -213,6 +238,23 @@ def _name(node: s.Node | None) -> Mention | None:
         return None
     is_named = (mention_in(x) or word_of(unwrap(x)) == "dots" for x in name.arguments)
     return name if all(is_named) else None
+
+
+def _lists_parts(whole: Mention, body: s.Node, is_inline: bool) -> bool:
+    """`X = (x_1, \\dots, x_n)^T` only says what the parts of X are called."""
+    base = unwrap(body)
+    while isinstance(base, s.Scripted) or (isinstance(base, s.Fenced) and not base.body.separators):
+        base = unwrap(base.base if isinstance(base, s.Scripted) else base.body)
+    is_array = isinstance(base, s.Grid | s.Fenced)
+    letters = {x.key.stem.text.lower() for x in mentions(body)} - {x.key.stem.text.lower() for x in _in_scripts(body)}
+    is_plain = not any(isinstance(x, s.Operator | s.Command) for x in walk(body))
+    is_open = any(word_of(x).endswith("dots") for x in walk(body))
+    own = whole.key.stem.text.lower()
+    return is_array and is_plain and ((letters == {own} and is_open) or (is_inline and own in letters))
+
+
+def _in_scripts(node: s.Node) -> Iterator[Mention]:
+    return (index for name in mentions(node) for index in mentions(name.indices))
 
 
 def _counts(node: s.Node) -> bool:

@@ -56,6 +56,7 @@ class Slice:
         """Those of distributions, which no definition ties down."""
         self.any_laws = set[Key]()
         """The densities that are read as any at all."""
+        self.positive = set[Key]()
         self.deepest = 0
         """The earliest layer, counted back from the one that the page spells out, that the step differentiates by."""
 
@@ -106,7 +107,10 @@ class Slice:
         return formula.number <= at.number or is_near or (formula.is_inline and formula.is_defining)
 
     def _bodies(self, definition: Definition) -> list[s.Node]:
-        return [body for body in definition.bodies if not any(body is other for other in self.broken)]
+        return [body for body in definition.bodies if not self.is_broken(body)]
+
+    def is_broken(self, node: s.Node) -> bool:
+        return any(node is other for other in self.broken)
 
     def _chosen(self, name: Mention, user: Formula) -> Definition | None:
         general = [d for d in self._candidates(name.key, user) if not _is_first_value(d) and _serves(d, name)]
@@ -125,6 +129,9 @@ class Slice:
         if others and self.choices.holds(f"{text} is as line {others[0].formula.span.line} defines it"):
             return others[0]
         formula = first.formula
+        is_data = _adds_noise(first) and any(calculus.slopes([x.node for x in self.at.members if x.node]))
+        if is_data and not self.choices.holds(f"{text} moves as line {formula.span.line} has it", f"{text} is data"):
+            return None
         is_sure = formula.is_defining or formula.host or (not formula.is_inline and formula.number <= self.at.number)
         if not is_sure and self.choices.holds(f"line {formula.span.line} does not define {text} here"):
             return None
@@ -141,11 +148,13 @@ class Slice:
             return name, None
         if (definition := self._chosen(name, user)) is None:
             is_value = name.key.kind == Kind.FUNCTION and name.primes and not name.brackets
+            if not is_value and (twin := self._in_other_type(name, user)):
+                return self._resolved(twin, user)
             return (self._by_only_input(name, user) if is_value else name), None
         left = definition.left
         if name.key.kind == Kind.VALUE or name.primes:
             return name, definition
-        if name.brackets and name.arguments != left.arguments:
+        if len(name.arguments) == len(left.arguments) and name.arguments != left.arguments:
             are_names = name.arguments[1:] and all(map(mention_in, name.arguments))
             if not (
                 are_names and self.choices.holds(f"the arguments of {shown(name.key)} only say what it depends on")
@@ -158,6 +167,18 @@ class Slice:
         after = name.brackets if isinstance(name.brackets, s.Scripted) else s.Scripted(NOWHERE, name)
         indices = (*name.indices, *extra, *(after.sub.items if after.sub else ()))
         return Mention(name.span, key, indices, name.power or after.sup), definition
+
+    def _in_other_type(self, name: Mention, user: Formula) -> Mention | None:
+        """Authors forget that a name is bold or calligraphic."""
+        key, stem = name.key, name.key.stem
+        fonts = (replace(key, stem=replace(stem, font="" if stem.font else "cal"), kind=kind) for kind in Kind)
+        for other in (replace(key, bold=not key.bold), *fonts):
+            is_known = other in self.keys or (other in self.argument.definitions and self._candidates(other, user))
+            is_alike = is_known and other.kind != Kind.SIZE and key not in self.argument.definitions
+            is_alike = is_alike and f"{shown(other)} is {shown(key)}" not in self.choices.made
+            if is_alike and self.choices.holds(f"{shown(key)} is {shown(other)}"):
+                return replace(name, key=other)
+        return None
 
     def _by_only_input(self, name: Mention, user: Formula) -> Mention:
         """`f'`, where f is a name that is made of one variable."""
@@ -253,13 +274,20 @@ class Slice:
                     if other != x
                 )
             ]
-            if last and not any(x.family for x in last):
+            if last and not any(x.family and self.is_recurrent(x) for x in last):
                 function = replace(key, kind=Kind.FUNCTION, bold=False, label=key.label + "of")
                 brackets = s.Fenced(NOWHERE, "(", listed(*(Mention(NOWHERE, x) for x in last)), ")")
                 self.keys[function] = None
                 self.pieces[key] = [Piece(Mention(NOWHERE, key), row(Mention(NOWHERE, function, brackets=brackets)))]
                 self.choices.assume(f"{shown(key)} is any function of {', '.join(map(shown, last))}")
-                self.choices.doubt(f"nothing defines {shown(key)}")
+                if not all(_is_in_each_term(key, side) for side in sides):
+                    self.choices.doubt(f"nothing defines {shown(key)}")
+
+
+def _is_in_each_term(key: Key, side: s.Node) -> bool:
+    """Then the step is a chain rule, which holds of any function. A term without it tells which function it is."""
+    items = items_of(side)
+    return all(any(x.key == key for x in mentions(items[start:end])) for start, end in calculus.terms(items))
 
 
 def index_letters(parts: Iterable[s.Node]) -> set[Key]:
@@ -281,6 +309,12 @@ def is_distribution(definition: Definition) -> bool:
     return word_of(items_of(definition.bodies[0])[0]) in ("N", "Bernoulli", "Categorical", "Poisson", "Uniform")
 
 
+def _adds_noise(definition: Definition) -> bool:
+    """y = Xβ + ε models data, which stay as they are when β moves."""
+    *_, sign, last = None, *items_of(definition.bodies[0])
+    return word_of(sign) == "+" and isinstance(last, Mention) and "epsilon" in last.key.stem.text
+
+
 def _is_first_value(definition: Definition) -> bool:
     left = definition.left
     return bool(left.indices) and not left.brackets and not index_letters([left])
@@ -292,8 +326,10 @@ def _serves(definition: Definition, name: Mention) -> bool:
     if not name.brackets or name.arguments == left.arguments:
         return name.key.kind != Kind.DENSITY or (bool(name.brackets) and outcomes(name) == outcomes(left))
     formals = [mention_in(argument) for argument in left.arguments]
+    if name.key.kind == Kind.FUNCTION and len(formals) != len(name.arguments):  # it names more or less of the same
+        return all(x in name.arguments for x in left.arguments) or all(x in left.arguments for x in name.arguments)
     is_general = all(x and not x.brackets and (not x.key.label or x.key.label.isdigit()) for x in formals)
-    return is_general and len(formals) == len(name.arguments) and name.key.kind == Kind.FUNCTION
+    return is_general and name.key.kind == Kind.FUNCTION
 
 
 def _letters_in(arguments: Sequence[s.Node], own: Sequence[s.Node]) -> tuple[s.Node, ...]:

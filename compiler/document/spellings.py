@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
 
-from eqc.compiler.elaborate.names.scopes import Scope, Stem, Symbol, as_symbol, label_text
+from eqc.compiler.elaborate.names.scopes import Scope, Stem, Symbol, as_symbol, label_text, unwrap
 from eqc.grammar import syntax as s
 from eqc.grammar.vocabulary import GREEK
 
@@ -63,6 +63,38 @@ def as_printed(items: Sequence[s.Node]) -> Iterator[s.Node]:
             yield replace(item, base=bracketed(last))
         else:
             yield replace(last, sub=last.sub or item.sub, sup=last.sup or item.sup, primes=last.primes + item.primes)
+
+
+def respelled(item: s.Node) -> Iterator[s.Node]:
+    """⟨x⟩ is an expectation, and an integral over a set that only has a name is over all."""
+    fence = fence_of(item)
+    if fence and fence.opening == "⟨" and not fence.body.separators:
+        below, above = (item.sub, item.sup) if isinstance(item, s.Scripted) else (None, None)
+        yield s.Scripted(item.span, _MOMENTS["E"], below) if below else _MOMENTS["E"]
+        brackets = replace(fence, opening="[", closing="]")
+        yield s.Scripted(item.span, brackets, sup=above) if above else brackets
+    elif isinstance(item, s.Scripted) and word_of(item) == "int" and item.sub and not item.sup:
+        name = as_symbol(item.sub)
+        yield item.base if name and name.stem.font != "blackboard" else item
+    else:
+        yield item
+
+
+def without_sets(brackets: s.Node) -> s.Node:
+    """The data in `L(\\beta; \\{x_n\\}_{n=1}^N)` only say what it depends on."""
+    if not isinstance(brackets, s.Fenced):
+        return brackets
+    items, marks = list(brackets.body.items), list(brackets.body.separators)
+    while items[1:] and (fence := fence_of(unwrap(items[-1]))) and fence.opening == "\\{":
+        items.pop(), marks.pop()
+    return replace(brackets, body=replace(brackets.body, items=tuple(items), separators=tuple(marks)))
+
+
+def with_both_signs(fraction: s.Command) -> s.Command:
+    """A ∂ above a name alone has one below it too."""
+    top, bottom = fraction.arguments
+    is_short = items_of(top) and word_of(items_of(top)[0]) == "partial" and as_symbol(bottom)
+    return replace(fraction, arguments=(top, row(items_of(top)[0], *items_of(bottom)))) if is_short else fraction
 
 
 def with_differential_signs(fraction: s.Command, split: Callable[[s.Node], list[s.Node]]) -> s.Command:

@@ -16,6 +16,7 @@ from eqc.grammar.vocabulary import GREEK
 N = TypeVar("N", bound=s.Node)
 NOWHERE = Span(Source("", ""), 0, 0)
 BINDING = ("sum", "prod", "max", "min", "argmax", "argmin", "sup", "inf")
+MOMENTS = ("E", "Var", "Cov")
 
 
 class Kind(StrEnum):
@@ -109,6 +110,10 @@ def _children(node: s.Node) -> Sequence[s.Node]:
 
 def mentions(part: s.Node | Sequence[s.Node] | None) -> Iterator[Mention]:
     return (node for node in walk(part) if isinstance(node, Mention))
+
+
+def has_moment(parts: Sequence[s.Node]) -> bool:
+    return any(word_of(node) in MOMENTS for node in walk(parts))
 
 
 def with_children(node: N, change: Callable[[s.Node], s.Node]) -> N:

@@ -28,6 +28,8 @@ from .symbols import (
 )
 
 _I, _J = (row(Mention(NOWHERE, Key(Stem(letter)))) for letter in "ij")
+_SPECTRA = ("d", "lambda", "sigma")
+"""The letters whose numbers are a matrix's diagonal, unless a reading says otherwise."""
 _COLUMNS = "uvqe"
 """The letters whose vectors are a matrix's columns, unless a reading says otherwise."""
 
@@ -39,8 +41,14 @@ def relate_twins(own: Slice, evidence: Evidence, statements: Sequence[s.Node]) -
     for whole in (key for key in values if key.is_capital and not key.family):
         stem = replace(whole.stem, text=whole.stem.text.lower())
         part = next((key for key in values if (key.stem, key.label) == (stem, whole.label) and key.family), None)
-        if Quality.DIAGONAL in evidence.qualities(whole, own.at) and whole not in own.pieces:
-            _diagonal(own, whole, part)
+        indexed = (x.key for x in mentions([*statements, *own.bodies()]) if len(x.indices) == 1 and not x.key.bold)
+        entries = next((key for key in indexed if (key.stem, key.label) == (stem, whole.label)), None)
+        is_spectrum = entries is not None and stem.text in _SPECTRA
+        is_diagonal = Quality.DIAGONAL in evidence.qualities(whole, own.at)
+        if whole not in own.pieces and (
+            is_diagonal or (is_spectrum and not own.choices.holds(f"{shown(whole)} is full"))
+        ):
+            _diagonal(own, whole, entries)
         elif part and part not in own.pieces:
             _rows(own, whole, part, part in varied and whole not in own.pieces)
         elif part and whole not in own.pieces and not own.is_recurrent(part):

@@ -22,6 +22,8 @@ _CONNECTIVE = re.compile(r"and|or|where|with|if|for|when|as|so|thus|hence|then|s
 _REASON = re.compile(r"\(?(since|because|by|using|apply|as|from)\b", re.I)
 _RANGE = re.compile(r"(for( all| every| each| any| some)?|if|when|whenever|provided( that)?|as)$", re.I)
 _CONDITION = re.compile(r"\b(for|if|when|given|provided|assum\w+|unless|otherwise|at)\b", re.I)
+_GAPS = (TokenKind.SPACE, TokenKind.QUAD)
+_BARS = ("|", "\\vert", "\\mid")
 _ASIDE = re.compile(r"\b(where|with)$", re.I)
 
 
@@ -66,6 +68,7 @@ def equations(atoms: list[Atom]) -> list[Equation]:
     waiting = _Cell()
     for row in _rows(atoms):
         _take_number(row)
+        case, count = _take_case(row), len(found)
         for position, cell in enumerate(_cells(ungrouped(row.atoms))):
             cell.words, cell.arrow = f"{waiting.words} {cell.words}".strip(), cell.arrow or waiting.arrow
             waiting = _Cell()
@@ -77,9 +80,21 @@ def equations(atoms: list[Atom]) -> list[Equation]:
                 found[-1].conditions.append((cell.words, []))
             elif cell.arrow or not position or _CONNECTIVE.fullmatch(cell.words):
                 waiting = cell
+        if case and found[count:]:
+            found[count].conditions.append(case)
         if found:  # a label may have a row to itself
             found[-1].tag, found[-1].label = found[-1].tag or row.tag, found[-1].label or row.label
-    return found
+    return list(map(_as_density, found))
+
+
+def _as_density(equation: Equation) -> Equation:
+    """`y | x \\sim D` is p(y | x) = D."""
+    left, signs = equation.members[0], [atom for relation in equation.relations for atom in relation]
+    bars = [atom for _, atom in outermost(left) if atom.text in _BARS]
+    if len(bars) == 1 and [atom.text for atom in signs] == ["\\sim"] and bars[0] not in (left[0], left[-1]):
+        equation.members[0] = [Atom("p", left[0].span), Atom("(", left[0].span), *left, Atom(")", left[-1].span)]
+        equation.relations = [[Atom("=", signs[0].span)]]
+    return equation
 
 
 def rows(atoms: list[Atom]) -> list[str]:
@@ -179,6 +194,20 @@ def _take_number(row: _Row) -> None:
         row.atoms.pop()
 
 
+def _take_case(row: _Row) -> tuple[str, list[Atom]] | None:
+    """The condition of a row that begins "if i = j:"."""
+    start = next((k for k, atom in enumerate(row.atoms) if kind_of(atom) not in _GAPS), 0)
+    phrase = _phrase(row.atoms, start, is_first=True) if row.atoms else None
+    if not (phrase and _RANGE.search(phrase[0])):
+        return None
+    rest = row.atoms[phrase[1] :]
+    ends = (k for k, atom in outermost(rest) if atom.text in (":", ",", "\\colon") and _has(rest[k + 2 :], "="))
+    if (end := next(ends, None)) is None or not _relations(rest[:end]) or rest[end + 1].text == "=":
+        return None
+    row.atoms = rest[end + 1 :]
+    return phrase[0], _trimmed(rest[:end])
+
+
 def _rows(atoms: list[Atom]) -> Iterator[_Row]:
     """An `&` that starts a new column of equations becomes a gap."""
     waiting, row, depth, marks, layouts = deque(atoms), _Row(), 0, 0, set[str]()
@@ -227,7 +256,7 @@ def _cells(row: list[Atom]) -> Iterator[_Cell]:
             following.separator = atom
         elif atom.text == "\\forall":
             following.atoms = [atom]
-        elif atom.text in ("|", "\\vert", "\\mid") and at and _is_blank(cell.atoms) and _is_remark(row[at + 1 :]):
+        elif atom.text in _BARS and at and _is_blank(cell.atoms) and _is_remark(row[at + 1 :]):
             break
         elif kind_of(atom) != TokenKind.QUAD:
             cell.atoms.append(atom)

@@ -21,7 +21,9 @@ _KNOWN = {
 _ARRAYS = re.compile(r"matrix|array|aligned|split")
 _OVERLAID = {"\\only", "\\uncover", "\\visible", "\\onslide", "\\alert", "\\action", "\\color", "\\textcolor"}
 _GAPS = (TokenKind.SPACE, TokenKind.QUAD, TokenKind.RELATION, TokenKind.IMPLIES)
-OPENING, CLOSING = {"{", "(", "[", "\\{", "\\begin"}, {"}", ")", "]", "\\}", "\\end"}
+_LOGICAL = ("\\therefore", "\\because")
+_BARS = {("\\lvert", "\\rvert"): "|", ("\\lVert", "\\rVert"): "\\|"}
+OPENING, CLOSING = {"{", "(", "[", "\\{", "\\langle", "\\begin"}, {"}", ")", "]", "\\}", "\\rangle", "\\end"}
 
 
 def kind_of(atom: Atom) -> TokenKind | None:
@@ -43,7 +45,7 @@ def outermost(atoms: list[Atom]) -> Iterator[tuple[int, Atom]]:
 
 
 def plain(atoms: list[Atom]) -> list[Atom]:
-    waiting, kept = deque(atoms), list[Atom]()
+    waiting, kept = deque(_plain_bars(atoms)), list[Atom]()
     while waiting:
         atom = waiting.popleft()
         ahead = "".join(other.text for other in islice(waiting, 12)) if atom.text in ("\\left", "\\right") else ""
@@ -52,6 +54,10 @@ def plain(atoms: list[Atom]) -> list[Atom]:
                 waiting.popleft()
             take_argument(waiting, atom)
             kept.append(replace(atom, text="\\qquad"))
+        elif atom.text in _LOGICAL:
+            kept.append(replace(atom, text="\\qquad"))
+        elif atom.text == "\\mid" and waiting and waiting[0].text == "\\mid":
+            kept.append(replace(waiting.popleft(), text="\\|"))
         elif atom.text == "\\xrightarrow":
             if waiting and waiting[0].text == "[":
                 take_delimited(waiting, "[", "]")
@@ -73,6 +79,13 @@ def plain(atoms: list[Atom]) -> list[Atom]:
         else:
             kept.append(atom)
     return kept
+
+
+def _plain_bars(atoms: list[Atom]) -> list[Atom]:
+    """A left bar looks like a right one, so authors use either where they mean "given"."""
+    texts = [atom.text for atom in atoms]
+    loose = {text: bar for pair, bar in _BARS.items() if texts.count(pair[0]) != texts.count(pair[1]) for text in pair}
+    return [replace(atom, text=loose[atom.text]) if atom.text in loose else atom for atom in atoms]
 
 
 def ungrouped(atoms: list[Atom]) -> list[Atom]:

@@ -30,13 +30,14 @@ class Link:
     left: int
     right: int
     relation: str
+    is_outline: bool
 
     @staticmethod
     def of(step: Step) -> Link:
-        return Link(step.formula.number, step.left, step.right, step.relation)
+        return Link(step.formula.number, step.left, step.right, step.relation, step.is_outline)
 
     def step(self, document: Document) -> Step:
-        return Step(document.page.formulas[self.formula], self.left, self.right, self.relation)
+        return Step(document.page.formulas[self.formula], self.left, self.right, self.relation, self.is_outline)
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,8 @@ class Question:
     answers: list[Answer] = field(default_factory=list)
     end: Exhausted | None = None
     """None if it may have further readings."""
+    slip: Answer | None = None
+    """A reading that fails, and that holds after one small change. That removes any doubt of it."""
 
     @property
     def passed(self) -> Answer | None:
@@ -46,6 +48,8 @@ class Question:
     @property
     def refutation(self) -> Answer | None:
         """Every reading fails, and one of them is beyond doubt."""
+        if self.slip:
+            return self.slip
         verdicts = (verdict for reading, verdict in self.answers if not reading.is_vacuous)
         if not self.end or self.end.untried or any(verdict.verdict != VerdictKind.REFUTED for verdict in verdicts):
             return None
@@ -67,23 +71,53 @@ class Inquiry:
     timeout: float
 
     def link(self, step: Step) -> Job[Question]:
+        """One that its readings leave open may still hold in outline, or be one slip away from holding."""
+        question = yield from self._readings(step)
+        if question.passed or self._is_tentative(step):
+            return question
+        suspects = [answer] if (answer := question.refutation) else question.answers[:1]
+        if not answer:
+            outline = yield from self._readings(replace(step, is_outline=True))
+            if outline.passed:
+                return replace(outline, step=step)
+            suspects += outline.answers
+        for reading, verdict in suspects:
+            is_false = verdict.verdict == VerdictKind.REFUTED and not (reading.is_vacuous or differs_in_shape(verdict))
+            if is_false and not step.formula.is_inline and (mended := (yield from self._with_mend(reading, verdict))):
+                question.slip = reading, mended
+                break
+        return question
+
+    def _with_mend(self, reading: Reading, verdict: Verdict) -> Job[Verdict | None]:
+        assert verdict.counterexample
+        if verdict.counterexample["remarks"] and not reading.doubts:
+            return None
+        for words, text in reading.mends:
+            other = yield from self.trial(text, self.timeout * _GLANCE, explains=False)
+            if isinstance(other, Verdict) and other.passed:
+                return replace(verdict, counterexample=verdict.counterexample | {"remarks": [f"it holds with {words}"]})
+        return None
+
+    def _is_tentative(self, step: Step) -> bool:
+        part = self.assistant.document.argument.parts[step.formula]
+        return part.is_tentative and step.left == part.first
+
+    def _readings(self, step: Step) -> Job[Question]:
         """Its readings are made one at a time, until one holds."""
-        question, part = Question(step), self.assistant.document.argument.parts[step.formula]
-        is_tentative = part.is_tentative and step.left == part.first
-        error = None
+        question, is_tentative, error = Question(step), self._is_tentative(step), None
         for position in count():
             reading, _ = yield Read(Link.of(step), position)
             if not isinstance(reading, Reading):
                 question.end = _interrupted(reading) if isinstance(reading, Stopped) else reading
                 break
             is_glance = is_tentative and not position and bool(reading.doubts)
-            explains = not (is_tentative or reading.doubts or any(map(_is_firm, question.answers)))
+            explains = not (is_tentative or step.is_outline or reading.doubts or any(map(_is_firm, question.answers)))
             verdict = yield from self.trial(reading.text, self.timeout * (_GLANCE if is_glance else 1), explains)
             if isinstance(verdict, Verdict):
                 question.answers.append((reading, verdict))
             else:
                 error = error or Exhausted(verdict[0], line_of(verdict[0]))
-            if question.passed or is_glance or self._is_stuck(question):
+            if question.passed or is_glance or step.is_outline or self._is_stuck(question):
                 break
         if error and not question.answers:
             question.end = error
