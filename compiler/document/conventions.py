@@ -40,7 +40,15 @@ class Conventions:
     def _node(self, node: s.Node) -> s.Node:
         match node:
             case s.Row(items=items) if items:
-                for step in (self._words, self._operators, self._chain_rule, self._sums, self._biases, _tidied):
+                for step in (
+                    self._words,
+                    self._of_row,
+                    self._operators,
+                    self._chain_rule,
+                    self._sums,
+                    self._biases,
+                    _tidied,
+                ):
                     items = tuple(step(items))
                 return replace(node, items=items)
             case s.Command(name="frac"):
@@ -94,6 +102,15 @@ class Conventions:
         if name and is_open and self.choices.holds(choice + "deviation", choice + "variance"):
             last = row(replace(name, power=listed(s.Number(NOWHERE, "2"))))
         return replace(arguments, body=replace(arguments.body, items=(*first, last)))
+
+    def _of_row(self, items: Sequence[s.Node]) -> list[s.Node]:
+        """∂/∂xᵀ of a row is that of its column."""
+        first, *rest = items
+        found = calculus.slope(first)
+        is_turned = found and not found.of and len(found.by) == 1 and spellings.is_transpose(found.by[0].power)
+        if is_turned and len(list(calculus.terms(rest))) == 1 and self.ranks.form(rest) == Form.ROW:
+            return [first, bracketed(s.Scripted(NOWHERE, bracketed(*rest), sup=spellings.TRANSPOSE))]
+        return list(items)
 
     def _operators(self, items: Sequence[s.Node]) -> list[s.Node]:
         """Brackets that show how far each ∂/∂x reaches."""

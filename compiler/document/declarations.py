@@ -71,7 +71,7 @@ class Declarations:
         """The indices that a definition has on its right alone. Each is one value throughout."""
         self.letters = index_letters(self.nodes)
         self.keys = list(dict.fromkeys(name.key for name in mentions(self.nodes)))
-        self.labels = _apart(self.keys)
+        self.labels = _apart(self.keys, {name.key for name in mentions(self.nodes) if name.indices[name.key.family :]})
         self.open_sizes, self._numbers = list[str](), count(1)
         self._stated = dict[str, str]()
         self._length = self._of_chain(factors)
@@ -209,7 +209,7 @@ class Declarations:
         rank = self.ranks.of(key)
         is_number = self.ranks.known.get(key) == 0
         is_primed = any(name.primes for name in calls) or (key in self.document.primed and not is_number)
-        if len(sizes) == 1 and sizes[0] and (is_primed or (rank == sizes[0] and self._is_elementwise(key))):
+        if len(sizes) == 1 and (sizes[0] or rank) and (is_primed or (rank == sizes[0] and self._is_elementwise(key))):
             self.choices.assume(f"{shown(key)} acts on each element")
             sizes, rank = [0], 0
         domain = " \\times ".join(_reals([self.open_size() for _ in range(size)]) for size in sizes)
@@ -263,8 +263,8 @@ def _reals(sizes: Sequence[str]) -> str:
     return f"\\mathbb{{R}}^{{{times.join(sizes)}}}" if sizes else "\\mathbb{R}"
 
 
-def _apart(keys: Collection[Key]) -> dict[Key, str]:
-    """Labels, to go above, for the names that share their letter with another."""
+def _apart(keys: Collection[Key], indexed: Collection[Key]) -> dict[Key, str]:
+    """Labels, to go above, for the names that share their letter with another or have elements."""
     labels, taken = dict[Key, str](), set[tuple[Stem, bool, str]]()
     keys = [key for key in keys if key.kind != Kind.FORMAL]  # one hides its namesake
     stems = Counter(key.stem for key in keys)
@@ -273,6 +273,6 @@ def _apart(keys: Collection[Key]) -> dict[Key, str]:
         while (key.stem, key.bold, label) in taken and not key.is_declared:
             label += "size" if key.kind == Kind.SIZE else "each" if key.family else "other"
         taken.add((key.stem, key.bold, label))
-        if label and stems[key.stem] > 1 and key.kind != Kind.DENSITY:
+        if label and (stems[key.stem] > 1 or key in indexed) and key.kind != Kind.DENSITY:
             labels[key] = label
     return labels

@@ -42,7 +42,8 @@ def doubt_unrelated(own: Slice, sides: Sequence[s.Node], hypotheses: Sequence[s.
         return
     known = own.inputs([sides[0], *hypotheses])
     new = [key for key in own.inputs(sides[1]) if key not in known and key.kind != Kind.DENSITY]
-    left = [key for key in own.inputs(sides[0]) if key.kind == Kind.VALUE and not key.is_declared]
+    written = {name.key for name in mentions(sides[0])}
+    left = [key for key in own.inputs(sides[0]) if key in written and key.kind == Kind.VALUE and not key.is_declared]
     lone = [key for key in left if key not in own.inputs([sides[1], *hypotheses])]
     if lone and not (own.at.relations[1:] or any(calculus.slopes(sides))):
         own.choices.doubt(f"only its left side has {', '.join(map(shown, lone))}, so it may be a condition")

@@ -37,6 +37,8 @@ class Step:
     relation: str
     is_outline: bool = False
     """Only its bare algebra is read."""
+    is_suspect: bool = False
+    """Its readings come with the small changes that may mend them."""
 
 
 @dataclass
@@ -53,6 +55,8 @@ class Draft:
     """For an open size, the letter by which the page states it."""
     is_vacuous: bool = False
     """A derivative in it is 0 only for want of a definition, so its truth shows nothing."""
+    may_be_slip: bool = False
+    """It is beyond doubt, or its sides are made of the same names."""
     mends: list[tuple[str, str]] = field(default_factory=list)
     """Small changes in words, each with the last line as it would then be."""
 
@@ -140,7 +144,9 @@ class _Drafter:
         body += [f"assume {names.latex(chain)}{names.quantifiers([chain], {})}" for chain in self.premises]
         link, ending = s.Chain(NOWHERE, tuple(self.sides), (self._sign(),)), self._ending(names)
         body.append(f"claim {names.latex(link)}{ending}")
-        if not self.choices.doubts or len({frozenset(own.inputs(side)) for side in self.sides}) == 1:
+        is_balanced = len({frozenset(own.inputs(side)) for side in self.sides}) == 1
+        result.may_be_slip = is_balanced or not self.choices.doubts
+        if self.step.is_suspect:
             changes = islice(slips.undone(link, names.latex), _MOST_SLIPS)
             result.mends = [(words, f"claim {names.latex(other)}{ending}") for words, other in changes]
         result.lines = [*names.sizes(), *body]

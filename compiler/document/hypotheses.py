@@ -137,7 +137,8 @@ def away_from_kinks(own: Slice, sides: Sequence[s.Node]) -> list[s.Node]:
             replace(node, key=replace(node.key, kind=Kind.VALUE)) if is_formal and isinstance(node, Mention) else node
         )
 
-    if not (gaps and any(calculus.slopes(sides)) and own.choices.holds("no derivative is taken at a kink")):
+    differentiates = any(calculus.slopes(sides)) or any(name.primes for name in mentions(sides))
+    if not (gaps and differentiates and own.choices.holds("no derivative is taken at a kink")):
         return []
     sizes = (row(word("abs"), bracketed(own.add(rewritten(gap, named)))) for gap in gaps)
     return [s.Chain(NOWHERE, (size, row(s.Number(NOWHERE, "0"))), (s.Operator(NOWHERE, ">"),)) for size in sizes]

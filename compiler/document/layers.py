@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from eqc.grammar import syntax as s
 
@@ -22,13 +23,18 @@ def depth(key: Key) -> int:
 def by_analogy(key: Key, deepest: int, definitions: Mapping[Key, Sequence[Definition]]) -> Definition | None:
     if not 0 < (back := depth(key)) <= deepest or not (models := definitions.get(replace(key, label=key.label[0]))):
         return None
+    return _moved(min(models, key=lambda definition: len(definition.left.indices)), back)
+
+
+@lru_cache
+def _moved(model: Definition, back: int) -> Definition:
+    """It is the same object each time, since that is how one that cannot be read is known."""
 
     def moved(node: s.Node) -> s.Node:
         if isinstance(node, Mention) and _LAYER.fullmatch(node.key.label):
             return replace(node, key=replace(node.key, label=f"{node.key.label[0]}minus{depth(node.key) + back}"))
         return node
 
-    model = min(models, key=lambda definition: len(definition.left.indices))
     left = rewritten(model.left, moved)
     assert isinstance(left, Mention)
     return replace(model, left=left, bodies=(rewritten(model.bodies[0], moved),))

@@ -331,7 +331,12 @@ class Lexicon:
         brackets = following if following and _is_bracket(following) else None
         is_plain = not (label or indices or symbol.bold)
         is_call = brackets and (bare, symbol.bold, label) in self.functions
-        if is_plain and not is_call and stem not in self.indices and (is_size or stem in self.sizes):
+        if (
+            is_plain
+            and not is_call
+            and stem not in self.indices
+            and (is_size or stem in self.sizes or (bare in self.sizes and bare.text.isupper() and self.has_transposes))
+        ):
             return Mention(symbol.span, Key(stem, kind=Kind.SIZE), power=above)
         is_function = (bare, symbol.bold, label) in self.functions and (
             brackets or not is_plain or stem not in self.indices

@@ -33,6 +33,7 @@ class Reading:
     assumed: tuple[str, ...]
     doubts: tuple[str, ...]
     is_vacuous: bool
+    may_be_slip: bool
     mends: tuple[tuple[str, str], ...]
     """Small changes in words, each with the spec as it would then be."""
 
@@ -89,7 +90,8 @@ class Readings:
                 return self._solved(written, solutions, choices), choices
             lines = [label.span.line for error in errors for label in error.labels[:1] if label.span.source is source]
             bodies = (written.sources[line] for line in lines if line in written.sources)
-            if not (culprits := [body for body in bodies if not any(body is other for other in broken)]):
+            culprits = [body for body in bodies if not any(body is other for other in broken)]
+            if not culprits or self._drafts > _MOST_DRAFTS:
                 return errors[0], choices
             broken += culprits[:1]
 
@@ -102,7 +104,7 @@ class Readings:
         assumed = (*(_brief(shape) for shape in shapes), *choices.assumed)
         head = text[: text.rfind("\n") + 1]
         mends = tuple((words, head + names.put_in(line)) for words, line in written.mends)
-        return Reading(text, assumed, tuple(choices.doubts), written.is_vacuous, mends)
+        return Reading(text, assumed, tuple(choices.doubts), written.is_vacuous, written.may_be_slip, mends)
 
 
 class _Names:

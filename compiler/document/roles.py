@@ -11,6 +11,7 @@ from eqc.compiler.elaborate.names.scopes import unwrap
 from eqc.grammar import syntax as s
 from eqc.grammar.keywords import CLAIMS
 
+from . import calculus
 from .page import FORMULA, Formula
 from .symbols import (
     Key,
@@ -30,6 +31,7 @@ _SETS_UP = re.compile(
     r"\b(set(ting)?|solv\w+|stationary|subject to|s\.t|such that|so that|satisf\w+|requir\w+|constrain\w*|conditions?"
     r"|choos\w+|want|there (is|are|exists?)|for some|suppose|assum\w+|if|whenever|approximat\w+)\b"
 )
+_SOLVES = re.compile(r"\b(set(ting)?|solv\w+|stationary|subject to|satisf\w+|requir\w+|conditions?|want)\b")
 _DEFINES = re.compile(
     r"\b(let|defin\w+|denot\w+|consider|suppose|example|instance|instead|use[sd]?|choos\w+|assum\w+)\b"
 )
@@ -147,9 +149,18 @@ class Argument:
             return Part(Role.CLAIM, 0) if _RECALLS.search(formula.before) else Part(Role.CONDITION)
         is_bound = left is not None and not any(mentions(formula.members[1].node))
         is_follower = formula.arrow and previous and self.parts[previous].role == Role.DEFINITION
-        if not (signs[1:] or formula.witnesses or is_follower) and (formula.host or is_bound or _sets_up(formula)):
+        if not (signs[1:] or formula.witnesses or is_follower) and (formula.host or is_bound or self._sets_up(formula)):
             return Part(Role.CONDITION, 0, is_tentative=True)
         return Part(Role.CLAIM, 0)
+
+    def _sets_up(self, formula: Formula) -> bool:
+        """A derivative of what the page defines is being worked out, unless it is set to 0."""
+        left, right = (member.node for member in formula.members[:2])
+        items = items_of(left) if left else ()
+        found = calculus.slope(items[0]) if len(items) == 1 else None
+        subjects = mentions(found.of) if found else (name for name in [mention_in(left)] if name and name.primes)
+        is_derived = any(name.key in self.definitions for name in subjects) and not _SOLVES.search(formula.before)
+        return (bool(_SETS_UP.search(formula.before)) and not is_derived) or _is_zero(right)
 
     def _followed(self, formula: Formula, previous: Formula | None) -> list[Formula]:
         """The rows after ⇒ follow from those before, and so do the rows under an equation that is being solved."""
@@ -302,10 +313,6 @@ def _is_alike(a: Mention, b: Mention) -> bool:
 def _free_letters(node: s.Node) -> set[Key]:
     bound = {letter.key for sign in walk(node) for letter in bound_letters(sign)}
     return {x.key for name in mentions(node) for x in mentions(name.indices) if x.key.kind == Kind.VALUE} - bound
-
-
-def _sets_up(formula: Formula) -> bool:
-    return bool(_SETS_UP.search(formula.before)) or _is_zero(formula.members[1].node)
 
 
 def _is_zero(node: s.Node | None) -> bool:

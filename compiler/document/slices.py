@@ -19,12 +19,14 @@ from .symbols import (
     Kind,
     Mention,
     bound_letters,
+    has_moment,
     items_of,
     latex,
     listed,
     mention_in,
     mentions,
     outcomes,
+    rewritten,
     row,
     shown,
     walk,
@@ -116,7 +118,8 @@ class Slice:
         general = [d for d in self._candidates(name.key, user) if not _is_first_value(d) and _serves(d, name)]
         if exact := [d for d in general if name.brackets and d.left.arguments == name.arguments and d.is_fallback]:
             general = exact + general if general[0].left.arguments != name.arguments else general
-        if not general and (layer := layers.by_analogy(name.key, self.deepest, self.argument.definitions)):
+        layer = None if general else layers.by_analogy(name.key, self.deepest, self.argument.definitions)
+        if layer and self._bodies(layer):
             self.choices.assume(f"each layer is like that of line {layer.formula.span.line}")
             return layer
         if not general:
@@ -160,13 +163,20 @@ class Slice:
                 are_names and self.choices.holds(f"the arguments of {shown(name.key)} only say what it depends on")
             ):
                 return name, definition
-        if name.key.kind == Kind.DENSITY and is_distribution(definition):
+        if name.key.kind == Kind.DENSITY and is_distribution(definition) and not self._is_formula(name):
             return name, None
         extra = _letters_in(left.arguments, left.indices)
         key = replace(name.key, kind=Kind.VALUE, family=len(left.indices) + len(extra), call=definition.formula.number)
         after = name.brackets if isinstance(name.brackets, s.Scripted) else s.Scripted(NOWHERE, name)
         indices = (*name.indices, *extra, *(after.sub.items if after.sub else ()))
         return Mention(name.span, key, indices, name.power or after.sup), definition
+
+    def _is_formula(self, density: Mention) -> bool:
+        """A step with no other density needs no distribution."""
+        nodes = [member.node for member in self.at.members if member.node]
+        others = (x for x in mentions(nodes) if x.key.kind == Kind.DENSITY and x.arguments != density.arguments)
+        is_alone = not (any(others) or has_moment(nodes))
+        return is_alone and self.choices.holds(f"{shown(density.key)} only stands for its formula")
 
     def _in_other_type(self, name: Mention, user: Formula) -> Mention | None:
         """Authors forget that a name is bold or calligraphic."""
@@ -200,6 +210,7 @@ class Slice:
             body = body if self.choices.holds(choice) else others[-1]
         source = replace(definition, bodies=(body,))
         if key.call >= 0:
+            body = _at_members(left, body)
             left = Mention(left.span, key, (*left.indices, *_letters_in(left.arguments, left.indices)))
         elif left.brackets:
             left, body = _with_formals(left, body)
@@ -336,6 +347,19 @@ def _letters_in(arguments: Sequence[s.Node], own: Sequence[s.Node]) -> tuple[s.N
     """The indices that a function's arguments have, and that it has not."""
     found = index_letters(arguments) - index_letters([Mention(NOWHERE, Key(Stem("x")), tuple(own))])
     return tuple(row(Mention(NOWHERE, key)) for key in sorted(found, key=shown))
+
+
+def _at_members(left: Mention, body: s.Node) -> s.Node:
+    """In f(xᵢ) = θᵀx, x is xᵢ."""
+    used = {name.key for name in mentions(body)}
+    members = (x for x in map(mention_in, left.arguments) if x and x.key.family == 1 and x.key not in used)
+    wholes = {replace(x.key, family=0): x for x in members}
+
+    def member(node: s.Node) -> s.Node:
+        is_whole = isinstance(node, Mention) and node.key in wholes and not node.indices
+        return replace(wholes[node.key], power=node.power) if is_whole and isinstance(node, Mention) else node
+
+    return rewritten(body, member) if wholes else body
 
 
 def _with_formals(left: Mention, body: s.Node) -> tuple[Mention, s.Node]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
@@ -17,6 +18,7 @@ N = TypeVar("N", bound=s.Node)
 NOWHERE = Span(Source("", ""), 0, 0)
 BINDING = ("sum", "prod", "max", "min", "argmax", "argmin", "sup", "inf")
 MOMENTS = ("E", "Var", "Cov")
+_LEAVES = (s.Glyph, s.Number, s.Mark)
 
 
 class Kind(StrEnum):
@@ -117,12 +119,19 @@ def has_moment(parts: Sequence[s.Node]) -> bool:
 
 
 def with_children(node: N, change: Callable[[s.Node], s.Node]) -> N:
-    def visit(part: object) -> object:
-        return (
-            tuple(map(visit, part)) if isinstance(part, tuple) else change(part) if isinstance(part, s.Node) else part
-        )
+    """The node itself, if no child changes."""
 
-    return replace(node, **{name: visit(part) for name, part in vars(node).items() if name != "written"})  # type: ignore[arg-type]
+    def visit(part: object) -> object:
+        if isinstance(part, tuple):
+            parts = tuple(map(visit, part))
+            return part if all(map(operator.is_, parts, part)) else parts
+        return change(part) if isinstance(part, s.Node) else part
+
+    if isinstance(node, _LEAVES):
+        return node
+    fields = vars(node)
+    changed = {name: new for name, old in fields.items() if name != "written" and (new := visit(old)) is not old}
+    return type(node)(**fields | changed) if changed else node
 
 
 def rewritten(node: s.Node, rule: Callable[[s.Node], s.Node]) -> s.Node:

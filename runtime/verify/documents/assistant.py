@@ -31,13 +31,16 @@ class Link:
     right: int
     relation: str
     is_outline: bool
+    is_suspect: bool
 
     @staticmethod
     def of(step: Step) -> Link:
-        return Link(step.formula.number, step.left, step.right, step.relation, step.is_outline)
+        return Link(step.formula.number, step.left, step.right, step.relation, step.is_outline, step.is_suspect)
 
     def step(self, document: Document) -> Step:
-        return Step(document.page.formulas[self.formula], self.left, self.right, self.relation, self.is_outline)
+        return Step(
+            document.page.formulas[self.formula], self.left, self.right, self.relation, self.is_outline, self.is_suspect
+        )
 
 
 @dataclass(frozen=True)

@@ -75,27 +75,30 @@ class Inquiry:
         question = yield from self._readings(step)
         if question.passed or self._is_tentative(step):
             return question
-        suspects = [answer] if (answer := question.refutation) else question.answers[:1]
-        if not answer:
-            outline = yield from self._readings(replace(step, is_outline=True))
+        suspects = [question]
+        if not question.refutation:
+            suspects.append(outline := (yield from self._readings(replace(step, is_outline=True))))
             if outline.passed:
                 return replace(outline, step=step)
-            suspects += outline.answers
-        for reading, verdict in suspects:
-            is_false = verdict.verdict == VerdictKind.REFUTED and not (reading.is_vacuous or differs_in_shape(verdict))
-            if is_false and not step.formula.is_inline and (mended := (yield from self._with_mend(reading, verdict))):
-                question.slip = reading, mended
-                break
+        for suspect in suspects if not step.formula.is_inline else ():
+            question.slip = question.slip or (yield from self._slip(suspect))
         return question
 
-    def _with_mend(self, reading: Reading, verdict: Verdict) -> Job[Verdict | None]:
-        assert verdict.counterexample
-        if verdict.counterexample["remarks"] and not reading.doubts:
+    def _slip(self, question: Question) -> Job[Answer | None]:
+        """Its likeliest reading, if that fails and one small change makes it hold."""
+        if not question.answers:
             return None
-        for words, text in reading.mends:
+        reading, verdict = question.answers[0]
+        found = verdict.counterexample if verdict.verdict == VerdictKind.REFUTED else None
+        if not found or reading.is_vacuous or not reading.may_be_slip or differs_in_shape(verdict):
+            return None
+        if found["remarks"] and question.refutation:
+            return None
+        again, _ = yield Read(Link.of(replace(question.step, is_suspect=True)), 0)
+        for words, text in again.mends if isinstance(again, Reading) and again.text == reading.text else ():
             other = yield from self.trial(text, self.timeout * _GLANCE, explains=False)
             if isinstance(other, Verdict) and other.passed:
-                return replace(verdict, counterexample=verdict.counterexample | {"remarks": [f"it holds with {words}"]})
+                return reading, replace(verdict, counterexample=found | {"remarks": [f"it holds with {words}"]})
         return None
 
     def _is_tentative(self, step: Step) -> bool:
