@@ -9,7 +9,7 @@ from eqc.grammar import syntax as s
 
 from . import calculus
 from .events import is_probability
-from .slices import Slice
+from .slices import Slice, index_letters
 from .symbols import Kind, mentions, shown, walk, word_of
 
 _ANNOTATED = re.compile(r"\\(under|over)brace.*\}\s*[_^]\{?\s*(=|0\}|1\}|0\b|\\delta)|\\cancel", re.DOTALL)
@@ -41,7 +41,8 @@ def doubt_unrelated(own: Slice, sides: Sequence[s.Node], hypotheses: Sequence[s.
     if laws[0]:
         return
     known = own.inputs([sides[0], *hypotheses])
-    new = [key for key in own.inputs(sides[1]) if key not in known and key.kind != Kind.DENSITY]
+    letters = index_letters([*sides, *own.bodies()])
+    new = [key for key in own.inputs(sides[1]) if key not in (*known, *letters) and key.kind != Kind.DENSITY]
     written = {name.key for name in mentions(sides[0])}
     left = [key for key in own.inputs(sides[0]) if key in written and key.kind == Kind.VALUE and not key.is_declared]
     lone = [key for key in left if key not in own.inputs([sides[1], *hypotheses])]

@@ -72,8 +72,7 @@ class _Drafter:
         for text in (text for member in members for text in member.assumed):
             own.choices.assume(text)
             own.choices.doubt(text)
-        slopes = calculus.slopes([member.node for member in formula.members if member.node])
-        own.deepest = max((layers.depth(name.key) for found in slopes for name in found.by), default=0)
+        own.deepest = layers.deepest([x.node for x in formula.members if x.node], document.argument.definitions)
         sides = [member.node for member in members if member.node]
         if not step.is_outline and (single := of_one_example(document, sides)):
             own.choices.assume("the examples are alike, so one stands for all")

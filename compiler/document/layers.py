@@ -9,8 +9,9 @@ from functools import lru_cache
 
 from eqc.grammar import syntax as s
 
+from . import calculus
 from .roles import Definition
-from .symbols import Key, Mention, rewritten
+from .symbols import Key, Mention, mentions, rewritten
 
 _LAYER = re.compile(r"([A-Z])(?:minus(\d))?")
 
@@ -18,6 +19,16 @@ _LAYER = re.compile(r"([A-Z])(?:minus(\d))?")
 def depth(key: Key) -> int:
     """How far its label is before L."""
     return int(found[2] or 0) if (found := _LAYER.fullmatch(key.label)) else 0
+
+
+def deepest(nodes: Sequence[s.Node], definitions: Mapping[Key, Sequence[Definition]]) -> int:
+    """The earliest layer that a step differentiates by, or of which it names more than what the next layer takes."""
+    varied = [name.key for found in calculus.slopes(nodes) for name in found.by]
+    if not (earlier := [name.key for name in mentions(nodes) if depth(name.key)]):
+        return 0
+    last = (x.bodies[0] for key, own in definitions.items() if key.label == earlier[0].label[0] for x in own)
+    taken = {name.key.stem for name in mentions(list(last)) if depth(name.key)}
+    return max(map(depth, [*varied, *(key for key in earlier if key.stem not in taken)]), default=0)
 
 
 def by_analogy(key: Key, deepest: int, definitions: Mapping[Key, Sequence[Definition]]) -> Definition | None:

@@ -116,10 +116,10 @@ class Argument:
         """`\\dots = L(q)` defines L, if no equation has shown it."""
         *others, last = formula.members
         name, body = _name(last.node), others[-1].node
-        if not (name and body and formula.relations[-1].text == "=" and name.key.kind in (Kind.VALUE, Kind.FUNCTION)):
+        if not (name and body and formula.relations[-1].text == "=" and name.key.kind == Kind.FUNCTION):
             return
         is_new = name.key not in shown | {x.key for x in mentions([x.node for x in others if x.node])}
-        if is_new and not name.key.is_declared and (others[1:] or formula.is_defining):
+        if is_new and not name.key.is_declared and others[1:]:
             self.definitions.setdefault(name.key, []).append(Definition(formula, name, (body,)))
             part.names_result = True
 
@@ -160,7 +160,8 @@ class Argument:
         found = calculus.slope(items[0]) if len(items) == 1 else None
         subjects = mentions(found.of) if found else (name for name in [mention_in(left)] if name and name.primes)
         is_derived = any(name.key in self.definitions for name in subjects) and not _SOLVES.search(formula.before)
-        return (bool(_SETS_UP.search(formula.before)) and not is_derived) or _is_zero(right)
+        is_limit = bool(items) and word_of(items[0]) == "lim"
+        return (bool(_SETS_UP.search(formula.before)) and not is_derived) or (_is_zero(right) and not is_limit)
 
     def _followed(self, formula: Formula, previous: Formula | None) -> list[Formula]:
         """The rows after ⇒ follow from those before, and so do the rows under an equation that is being solved."""

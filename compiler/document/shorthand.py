@@ -70,6 +70,8 @@ def spell_out(formulas: Sequence[Formula]) -> None:
         if calculus.has_sign(_nodes(formula)) or any(calculus.slopes(_nodes(formula))):
             _rewrite(formula, partial(_with_arguments, calls, formula))
             _rewrite(formula, partial(_at_its_point, formals))
+        if formula.number and (approach := _approach(formulas[formula.number - 1], formula)):
+            _rewrite(formula, partial(_as_approached, *approach))
         if values:
             _rewrite(formula, partial(_primed, values))
         if summed := _summed_variables(formula):
@@ -150,6 +152,31 @@ def _other_values(formulas: Sequence[Formula]) -> dict[Key, Key]:
 
 def _primed(values: dict[Key, Key], node: s.Node) -> s.Node:
     return replace(node, key=values[node.key]) if isinstance(node, Mention) and node.key in values else node
+
+
+# A limit.
+
+
+def _approach(before: Formula, formula: Formula) -> tuple[Mention, s.Chain] | None:
+    """After "as aₜ → 0", a limit in t of what has t only through aₜ is a limit in a."""
+    name, signs = mention_in(before.members[0].node), [sign.text for sign in before.relations]
+    if not (before.is_inline and before.sentence == formula.sentence and signs == ["→"] and name and name.indices):
+        return None
+    limits = [node for node in walk(_nodes(formula)) if isinstance(node, s.Scripted) and word_of(node) == "lim"]
+    uses = [x for x in mentions(_nodes(formula)) if x.key in {y.key for y in mentions(name.indices)}]
+    members = [x for x in mentions(_nodes(formula)) if (x.key, x.indices) == (name.key, name.indices)]
+    if len(limits) != 1 or not members or len(uses) != len(members) + 1 or not (end := before.members[1].node):
+        return None
+    plain = Mention(name.span, replace(name.key, family=0, label=name.key.label + "last"))
+    return name, s.Chain(before.span, (row(plain), end), tuple(before.relations))
+
+
+def _as_approached(member: Mention, approach: s.Chain, node: s.Node) -> s.Node:
+    if isinstance(node, s.Scripted) and word_of(node) == "lim":
+        return replace(node, sub=listed(approach))
+    if isinstance(node, Mention) and (node.key, node.indices) == (member.key, member.indices):
+        return replace(next(mentions(approach)), power=node.power)
+    return node
 
 
 # A variance.

@@ -60,7 +60,7 @@ class Slice:
         """The densities that are read as any at all."""
         self.positive = set[Key]()
         self.deepest = 0
-        """The earliest layer, counted back from the one that the page spells out, that the step differentiates by."""
+        """The earliest layer, counted back from the one that the page spells out, that the step goes into."""
 
     def add(self, node: s.Node, user: Formula | None = None) -> s.Node:
         """`node` with each call that stands for a name as that name. What it uses is added too."""
@@ -340,6 +340,8 @@ def _serves(definition: Definition, name: Mention) -> bool:
     if name.key.kind == Kind.FUNCTION and len(formals) != len(name.arguments):  # it names more or less of the same
         return all(x in name.arguments for x in left.arguments) or all(x in left.arguments for x in name.arguments)
     is_general = all(x and not x.brackets and (not x.key.label or x.key.label.isdigit()) for x in formals)
+    pairs = zip(formals, map(mention_in, name.arguments), strict=False)
+    is_general &= not any(x and y and x.key.bold and x.key.is_capital and not y.key.is_capital for x, y in pairs)
     return is_general and name.key.kind == Kind.FUNCTION
 
 

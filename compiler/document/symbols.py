@@ -196,7 +196,8 @@ def _spelled(mention: Mention, above: str) -> s.Node:
         base = s.Scripted(NOWHERE, base, listed(*below) if below else None, sup, stem.primes)
     name = base if isinstance(base, s.Scripted) else s.Scripted(NOWHERE, base)
     if mention.power and (name.sup or name.primes):
-        return s.Scripted(NOWHERE, bracketed(_spelled(replace(mention, power=None), above)), sup=mention.power)
+        group = s.Fenced(NOWHERE, "{", listed(_spelled(replace(mention, power=None), above)), "}")
+        return s.Scripted(NOWHERE, group, sup=mention.power)
     name = replace(name, sup=mention.power or name.sup, primes=name.primes + mention.primes)
     return row(name, mention.brackets) if mention.brackets else name
 
