@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 from eqc.grammar import syntax as s
 
 from . import calculus, densities, doubts, hypotheses, layers, ranges, slips
-from .choices import Choices
+from .choices import Choices, Unreadable
 from .comments import statements_for
 from .conventions import Conventions
 from .declarations import Declarations, stated_ranks
@@ -89,12 +89,16 @@ class _Drafter:
             self._in_full()
 
     def _outline(self, sides: list[s.Node]) -> None:
-        formula, ranks = self.step.formula, self._ranks()
+        formula, ranks, full = self.step.formula, self._ranks(), self.slice
+        if self.step.relation not in ("=", "<", ">", "≤", "≥"):
+            raise Unreadable("this relation has no outline", formula.span)
+        laws = {key for key in full.keys if any(fact.law for fact in self.document.evidence.about(key, formula))}
+        drawn = {key for key in full.keys if (laws | self.document.drawn) & set(full.behind(Mention(NOWHERE, key)))}
         earlier = filter(None, map(hypotheses.chain_of, self.document.argument.parts[formula].hypotheses))
         self.supposed = [chain for chain in earlier if not self.slice.is_broken(chain.operands[0])]
         nodes = [*sides, *self.supposed]
         self.slice = own = Slice(Argument(()), formula, self.choices, ())
-        outline = Outline(own, ranks, nodes)
+        outline = Outline(own, ranks, nodes, drawn)
         left, right, *self.premises = (own.add(outline.of(node)) for node in nodes)
         self.sides, self.stated = [left, right], outline.stated
         self.laws = dict.fromkeys(draw.key for draw in outline.draws.values())

@@ -97,7 +97,7 @@ def _signature(formula: Formula) -> Fact | None:
     if not (isinstance(head, s.Colon) and [sign.text for sign in formula.relations] == ["→"]):
         return None
     name = mention_in(head.left)
-    return name and Fact(formula, name.key, len(name.indices), members=formula.members[1].node)
+    return Fact(formula, name.key, len(name.indices), members=formula.members[1].node) if name else None
 
 
 def _related(formula: Formula, names: list[Mention], sign: str, right: s.Node | None) -> Iterator[Fact]:

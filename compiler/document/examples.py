@@ -15,18 +15,29 @@ from .symbols import Key, Kind, Mention, bound_letters, items_of, mention_in, me
 def of_one_example(document: Document, sides: Sequence[s.Node]) -> list[s.Node] | None:
     """None unless the densities have one index between them, and that is free or is summed over in every term."""
     densities = [name for name in mentions(sides) if name.key.kind == Kind.DENSITY and not name.key.is_declared]
-    letters = {x and x.key for density in densities for x in map(mention_in, _first_indices(density))}
+    letters = {x.key if x else None for density in densities for x in map(mention_in, _first_indices(density))}
     if len(letters) != 1 or (letter := letters.pop()) is None or not _are_unrelated(document, densities):
         return None
     signs = [sign for sign in walk(sides) if any(x.key == letter for x in bound_letters(sign))]
     terms = [items[start:end] for items in map(items_of, sides) for start, end in calculus.terms(items)]
-    leading = [next((x for x in term if word_of(x) == "sum"), None) for term in terms]
-    if signs and not (all(x is y for x, y in zip(signs, leading, strict=False)) and len(signs) == len(leading)):
+    leading = [next((x for x in term if not _is_coefficient(x)), None) for term in terms]
+    if signs and (list(map(id, signs)) != list(map(id, leading)) or len(set(signs)) > 1 or word_of(signs[0]) != "sum"):
         return None
-    if len(set(signs)) > 1:
+    members = {x.key for x in mentions(sides) if _without(letter, x) != x}
+    wholes = {x.key for x in mentions(sides) if not x.indices}
+    if any(key in document.argument.definitions or _one_of(key) in wholes for key in members):
         return None
     found = [rewritten(side, lambda node: _without(letter, node)) for side in sides]
     return None if any(name.key == letter for name in mentions(found)) else found
+
+
+def _is_coefficient(item: s.Node) -> bool:
+    is_plain = all(name.key.kind in (Kind.SIZE, Kind.VALUE) and not name.indices for name in mentions(item))
+    return is_plain and isinstance(item, s.Number | s.Command | Mention) and not calculus.slope(item)
+
+
+def _one_of(family: Key) -> Key:
+    return replace(family, family=max(0, family.family - 1))
 
 
 def _first_indices(density: Mention) -> list[s.Node]:
@@ -51,5 +62,5 @@ def _without(letter: Key, node: s.Node) -> s.Node:
     if isinstance(node, s.Row):
         return replace(node, items=tuple(x for x in node.items if not any(y.key == letter for y in bound_letters(x))))
     if isinstance(node, Mention) and node.indices and (first := mention_in(node.indices[0])) and first.key == letter:
-        return replace(node, key=replace(node.key, family=max(0, node.key.family - 1)), indices=node.indices[1:])
+        return replace(node, key=_one_of(node.key), indices=node.indices[1:])
     return node

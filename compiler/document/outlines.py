@@ -6,7 +6,7 @@ shows nothing.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from string import ascii_lowercase
 
@@ -46,17 +46,17 @@ _MOST_INDICES = 3
 class _Draw:
     """What an expectation is over. All that is random under it is some function of one number."""
 
-    below: str
     variables: frozenset[Stem]
     key: Key
 
 
 class Outline:
-    def __init__(self, own: Slice, ranks: Ranks, statements: Sequence[s.Node]) -> None:
-        """`ranks` are those of the step as it stands."""
+    def __init__(self, own: Slice, ranks: Ranks, statements: Sequence[s.Node], drawn: Container[Key]) -> None:
+        """`ranks` are those of the step as it stands, and `drawn` the names that the page makes random."""
+        self.drawn = drawn
         self.slice, self.ranks, self.letters = own, ranks, index_letters(statements)
         self.stated = dict(ranks.known)
-        self.draws, self._terms = dict[str, _Draw](), dict[tuple[str, str | None], Key]()
+        self.draws, self._terms = dict[str, _Draw](), dict[tuple[str, _Draw | None], Key]()
         self._certain = {self._pattern(part)[0] for node in statements for part in self._unaveraged(node)}
         """What stands outside every expectation, and so is not what one is over."""
 
@@ -80,9 +80,11 @@ class Outline:
                 sign = replace(first, sub=None) if isinstance(first, s.Scripted) else first
                 return [sign, self.of(rest[0] if fence and not rest[1:] else bracketed(*rest), inner)]
         elif not _is_opaque(part) and not (isinstance(first, Mention) and self._is_random([first], draw)):
-            if word_of(first) in ("d", "partial"):
-                raise Unreadable("a differential has no outline", first.span)
+            if _looks_inside(first):
+                raise Unreadable("this depends on how a part varies, and so has no outline", first.span)
             return [self.of(first, draw)]
+        if isinstance(first, Mention) and first.key.kind != Kind.VALUE and not first.brackets:
+            raise Unreadable("a function without its argument has no outline", first.span)
         base, power = _without_power(part)
         return [replace(self._term(base, draw), power=power and with_children(power, lambda x: self.of(x, draw)))]
 
@@ -94,14 +96,14 @@ class Outline:
             head = head.operands[0] if isinstance(head, s.Chain) else head
             drawn = outcomes(head) if isinstance(head, Mention) and head.brackets else head
             stems = frozenset(name.key.stem for name in mentions(drawn) if name.key not in self.letters)
-            self.draws[below] = _Draw(below, stems, self._key("draw", len(self.draws)))
+            self.draws[below] = _Draw(stems, self._key("draw", len(self.draws)))
         return self.draws[below]
 
     def _is_random(self, part: Sequence[s.Node], draw: _Draw | None) -> bool:
         names = [x.key for x in mentions(part) if x.key.kind != Kind.SIZE and x.key not in self.letters]
         if draw is None or not names:
             return False
-        is_drawn = any(key.stem in draw.variables for key in names)
+        is_drawn = any(key.stem in draw.variables or key in self.drawn for key in names)
         return is_drawn or self._pattern(_without_power(part)[0])[0] not in self._certain
 
     def _pattern(self, part: Sequence[s.Node]) -> tuple[str, list[Key]]:
@@ -120,10 +122,10 @@ class Outline:
         draw = draw if self._is_random(part, draw) else None
         if len(letters) > _MOST_INDICES:
             raise Unreadable("it has too many indices for an outline", first.span)
-        if (key := self._terms.get((pattern, draw and draw.below))) is None:
+        if (key := self._terms.get((pattern, draw))) is None:
             kind = Kind.FUNCTION if draw else Kind.VALUE
             key = replace(self._key("term", len(self._terms)), family=len(letters), kind=kind)
-            self._terms[pattern, draw and draw.below] = key
+            self._terms[pattern, draw] = key
             self.slice.choices.assume(f"{shown(key)} stands for {latex(row(*part))}")
             if (form := self.ranks.form(part)) is not None:
                 self.stated[key] = form.rank
@@ -163,6 +165,15 @@ def _is_operator(item: s.Node) -> bool:
     is_extremum = text in BINDING and text not in ("sum", "prod") and bool(getattr(item, "sub", None))
     is_bare = derivative is not None and not derivative.of
     return is_extremum or is_bare or text.endswith("int") or text in (*MOMENTS, "nabla", "lim", "D")
+
+
+def _looks_inside(item: s.Node) -> bool:
+    """Differentials, constants, orders, primes and evaluation bars do."""
+    if word_of(item) in ("d", "partial", "nabla", "const", "constant", "O", "o", "|"):
+        return True
+    if not isinstance(item, s.Scripted) or word_of(item) in ("sum", "prod"):
+        return False
+    return bool(item.primes) or any(isinstance(node, s.Chain) for node in walk(item.sub))
 
 
 def _is_opaque(part: Sequence[s.Node]) -> bool:

@@ -21,6 +21,7 @@ from .ranks import Ranks
 from .roles import Argument
 from .slices import index_letters
 from .symbols import NOWHERE, Key, Kind, mentions, walk, word_of
+from .usage import Usage
 
 _NEAR = 40
 """How many formulas on either side of a step bear on its shapes and its hypotheses."""
@@ -60,7 +61,7 @@ class Document:
         ]
         shown = (formula for formula in formulas if not formula.is_inline or formula.relations)
         displayed = [x.node for formula in shown for x in formula.members if x.node and _is_telling(formula, x.node)]
-        lexicon = Lexicon(sides, displayed, self._declared(section))
+        lexicon = Lexicon(Usage(sides, displayed, self._declared(section)))
         for formula in (formula for formula in formulas if formula.section == section):
             for member in formula.members:
                 member.node = member.node and lexicon.read(member.node)

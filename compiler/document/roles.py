@@ -103,7 +103,7 @@ class Argument:
 
     def _suppose(self, first: Formula) -> None:
         """The row that an argument starts from need not be an identity."""
-        if self.parts[first].role == Role.CLAIM and not first.keyword:
+        if self.parts[first].role == Role.CLAIM and not (first.keyword or _is_derivative(first.members[0].node)):
             self.parts[first] = Part(Role.CONDITION, 0, is_tentative=True)
 
     def _abbreviate(self, long: Formula, short: Formula) -> None:

@@ -46,7 +46,8 @@ class _Call:
 def spell_out(formulas: Sequence[Formula]) -> None:
     for formula in formulas:
         if any(name.key.kind == Kind.DENSITY and not name.brackets for name in mentions(_nodes(formula))):
-            _rewrite(formula, _without_bare_densities)
+            averages = any(word_of(node) in (*MOMENTS, "int", "D", "nabla") for node in walk(_nodes(formula)))
+            _rewrite(formula, partial(_without_bare_densities, averages))
         if has_moment(_nodes(formula)):
             _rewrite(formula, _with_brackets)
     defined = [name for formula in formulas if (name := _left(formula))]
@@ -92,14 +93,13 @@ def _rewrite(formula: Formula, rule: Callable[[s.Node], s.Node]) -> None:
     formula.conditions = [rewritten(node, rule) for node in formula.conditions]
 
 
-def _without_bare_densities(node: s.Node) -> s.Node:
-    """Among a function's arguments one only says what that depends on. In arithmetic its letter is a number."""
+def _without_bare_densities(averages: bool, node: s.Node) -> s.Node:
+    """Among a function's arguments one only says what that depends on. In plain arithmetic it is a number."""
     if isinstance(node, Mention) and node.key.kind == Kind.FUNCTION and isinstance(node.brackets, s.Fenced):
         kept = [x for x in node.arguments if not _is_bare_density(mention_in(x))]
         return replace(node, brackets=replace(node.brackets, body=listed(*kept)) if kept else None)
-    if isinstance(node, s.Row) and any(word_of(item) in ("+", "-", "log", "ln") for item in node.items):
-        is_variable = any(word_of(item) == "partial" or word_of(item).endswith("int") for item in node.items)
-        return node if is_variable else replace(node, items=tuple(map(_as_number, node.items)))
+    if isinstance(node, s.Row) and not averages and any(word_of(x) in ("+", "-", "log", "ln") for x in node.items):
+        return replace(node, items=tuple(map(_as_number, node.items)))
     return node
 
 

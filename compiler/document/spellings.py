@@ -20,6 +20,7 @@ ACRONYMS = ("RSS", "MSE", "SSE", "SSR", "ELBO", "NLL", "MLE")
 TRANSPOSE = listed(s.Mark(NOWHERE, "top"))
 NORMAL = s.Glyph(NOWHERE, "N", font="cal")
 DIVERGENCE = s.Scripted(NOWHERE, s.Glyph(NOWHERE, "D"), listed(word("KL")))
+_SPACES = {*(Stem(letter, "cal") for letter in "XYZSA"), Stem("Theta"), Stem("Omega")}
 _MOMENTS = {"E": s.Glyph(NOWHERE, "E", font="blackboard"), "V": word("Var")}
 
 
@@ -66,7 +67,7 @@ def as_printed(items: Sequence[s.Node]) -> Iterator[s.Node]:
 
 
 def respelled(item: s.Node) -> Iterator[s.Node]:
-    """⟨x⟩ is an expectation, and an integral over a set that only has a name is over all."""
+    """⟨x⟩ is an expectation, and an integral over a sample space is over all values."""
     fence = fence_of(item)
     if fence and fence.opening == "⟨" and not fence.body.separators:
         below, above = (item.sub, item.sup) if isinstance(item, s.Scripted) else (None, None)
@@ -75,7 +76,7 @@ def respelled(item: s.Node) -> Iterator[s.Node]:
         yield s.Scripted(item.span, brackets, sup=above) if above else brackets
     elif isinstance(item, s.Scripted) and word_of(item) == "int" and item.sub and not item.sup:
         name = as_symbol(item.sub)
-        yield item.base if name and name.stem.font != "blackboard" else item
+        yield item.base if name and name.stem in _SPACES and not (name.sub or name.sup) else item
     else:
         yield item
 

@@ -131,7 +131,7 @@ def with_children(node: N, change: Callable[[s.Node], s.Node]) -> N:
         return node
     fields = vars(node)
     changed = {name: new for name, old in fields.items() if name != "written" and (new := visit(old)) is not old}
-    return type(node)(**fields | changed) if changed else node
+    return type(node)(**fields | changed) if changed else node  # type: ignore[arg-type]
 
 
 def rewritten(node: s.Node, rule: Callable[[s.Node], s.Node]) -> s.Node:
