@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from eqc.compiler.elaborate.names.scopes import unwrap
 from eqc.grammar import syntax as s
@@ -13,8 +14,10 @@ from .ranks import Form, Ranks
 from .slices import Piece, Slice, index_letters
 from .symbols import (
     NOWHERE,
+    Key,
     Kind,
     Mention,
+    bound_letters,
     bracketed,
     fence_of,
     items_of,
@@ -46,6 +49,8 @@ class Conventions:
                     self._operators,
                     self._chain_rule,
                     self._sums,
+                    self._from_zero,
+                    self._dot_products,
                     self._biases,
                     _tidied,
                 ):
@@ -177,6 +182,33 @@ class Conventions:
                     return [*items[: position + 1], bracketed(*rest)]
         return list(items)
 
+    def _from_zero(self, items: Sequence[s.Node]) -> list[s.Node]:
+        """A spec counts the elements of a vector from 1."""
+        found = list(items)
+        for position, item in enumerate(items):
+            start = unwrap(item.sub) if isinstance(item, s.Scripted) and item.sub and bound_letters(item) else None
+            if isinstance(start, s.Chain) and getattr(unwrap(start.operands[-1]), "text", "") == "0":
+                later = partial(_one_later, bound_letters(item)[0].key)
+                found[position + 1 :] = [rewritten(other, later) for other in found[position + 1 :]]
+        return found
+
+    def _dot_products(self, items: Sequence[s.Node]) -> list[s.Node]:
+        found = list(items)
+        for position in reversed(range(1, len(items) - 1)):
+            first, sign, second = found[position - 1 : position + 2]
+            is_applied = position > 1 and isinstance(found[position - 2], s.Glyph)
+            if (
+                word_of(sign) == "·"
+                and not is_applied
+                and all(self.ranks.form([x]) == Form.COLUMN for x in (first, second))
+            ):
+                is_elementwise = self.choices.holds("· multiplies element by element")
+                turned = [s.Scripted(NOWHERE, s.Fenced(NOWHERE, "{", listed(first), "}"), sup=spellings.TRANSPOSE)]
+                if isinstance(first, s.Fenced):
+                    turned = [s.Scripted(NOWHERE, first, sup=spellings.TRANSPOSE)]
+                found[position - 1 : position + 1] = [first, s.Operator(NOWHERE, "⊙")] if is_elementwise else turned
+        return found
+
     def _biases(self, items: Sequence[s.Node]) -> list[s.Node]:
         spans = list(calculus.terms(items))
         forms = [self.ranks.form(items[start:end]) for start, end in spans] if spans[1:] else []
@@ -231,6 +263,17 @@ class Conventions:
             return replace(node, key=copy, written=None) if isinstance(node, Mention) and node.key == by.key else node
 
         return rewritten(subject, copied), replace(by, key=copy, written=None)
+
+
+def _one_later(letter: Key, node: s.Node) -> s.Node:
+    def later(index: s.Node) -> s.Node:
+        name = mention_in(index)
+        return row(name, s.Operator(NOWHERE, "+"), s.Number(NOWHERE, "1")) if name and name.key == letter else index
+
+    if not isinstance(node, Mention) or node.key.is_declared:
+        return node
+    count = node.key.family
+    return replace(node, indices=(*node.indices[:count], *map(later, node.indices[count:])))
 
 
 def _links(node: s.Node) -> tuple[s.Node, ...]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from eqc.compiler.elaborate.names.scopes import Stem
 from eqc.grammar import syntax as s
 
-from . import calculus
+from . import calculus, ranges
 from .events import is_probability
 from .slices import Slice, index_letters
 from .symbols import Kind, mentions, shown, walk, word_of
@@ -66,3 +67,14 @@ def doubt_remarks(own: Slice, sides: Sequence[s.Node], written: str) -> None:
     is_plain = not (own.at.is_comment or own.pieces or any(calculus.slopes(sides)))
     if own.at.is_inline and is_plain and len(inputs := own.inputs(sides)) == 1 and inputs[0].is_capital:
         own.choices.doubt("a sentence may state a property of its matrix")
+
+
+def doubt_target(own: Slice, sides: Sequence[s.Node]) -> None:
+    """Σ yᵢ aᵢ = a_c says that the target y is 1 at c, and 0 elsewhere."""
+    left, right = sides
+    chosen = set(ranges.free_letters([right])) - set(ranges.free_letters([left]))
+    targets = {x.key for x in mentions(left) if x.key.stem in (Stem("y"), Stem("t")) and x.indices} - set(
+        own.behind(right)
+    )
+    if len(chosen) == len(targets) == 1 and any(word_of(node) == "sum" for node in walk(left)):
+        own.choices.doubt(f"{shown(targets.pop())} may be 1 at {shown(chosen.pop())}, and 0 elsewhere")

@@ -99,7 +99,7 @@ class _Drafter:
         nodes = [*sides, *self.supposed]
         self.slice = own = Slice(Argument(()), formula, self.choices, ())
         outline = Outline(own, ranks, nodes, drawn)
-        left, right, *self.premises = (own.add(outline.of(node)) for node in nodes)
+        left, right, *self.premises = map(own.add, outline.of_all(nodes))
         self.sides, self.stated = [left, right], outline.stated
         self.laws = dict.fromkeys(draw.key for draw in outline.draws.values())
         self.choices.doubt("only its outline was read")
@@ -127,6 +127,7 @@ class _Drafter:
         result = Draft(is_vacuous=doubts.has_idle_derivative(own, self.sides))
         doubts.doubt_unrelated(own, self.sides, self.premises)
         doubts.doubt_undefined(own, self.sides)
+        doubts.doubt_target(own, self.sides)
         doubts.doubt_remarks(own, self.sides, self.step.formula.members[self.step.left].span.text)
         self._spell_out(Conventions(own, ranks))
         free, factors = self.distributions.free, self.distributions.factors

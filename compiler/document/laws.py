@@ -13,7 +13,9 @@ from .symbols import (
     MOMENTS,
     Key,
     Kind,
+    mention_in,
     mentions,
+    shown,
     walk,
     word_of,
 )
@@ -27,6 +29,10 @@ def laws_of(document: Document, own: Slice, statements: Sequence[s.Node]) -> dic
     for key in inputs:
         if (fact := next((fact for fact in document.evidence.about(key, own.at) if fact.law), None)) and fact.law:
             laws[key] = own.add(fact.law, fact.formula)
+    for key in own.inputs(list(_named_below(parts))):
+        own.choices.doubt(f"nothing says what else is random with {shown(key)}")
+        fact = next((fact for fact in document.evidence.about(key, own.at) if fact.law), None)
+        laws[key] = own.add(fact.law, fact.formula) if fact and fact.law else None
     if not averaged or laws or not document.drawn.isdisjoint(inputs):
         return laws
     inside = {id(name) for name in mentions(averaged)}
@@ -39,6 +45,14 @@ def laws_of(document: Document, own: Slice, statements: Sequence[s.Node]) -> dic
     own.choices.doubt("nothing says what is random here")
     own.choices.assume("the random names are independent" if candidates[1:] else "")
     return dict.fromkeys(candidates)
+
+
+def _named_below(parts: Sequence[s.Node]) -> Iterator[s.Node]:
+    """The x of E_x[…]."""
+    for node in walk(parts):
+        name = mention_in(node.sub) if isinstance(node, s.Scripted) and word_of(node) in MOMENTS else None
+        if name and name.key.kind == Kind.VALUE and not (name.key.is_declared or name.indices):
+            yield name
 
 
 def _averaged(parts: Sequence[s.Node]) -> Iterator[s.Node]:

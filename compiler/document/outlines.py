@@ -53,12 +53,26 @@ class _Draw:
 class Outline:
     def __init__(self, own: Slice, ranks: Ranks, statements: Sequence[s.Node], drawn: Container[Key]) -> None:
         """`ranks` are those of the step as it stands, and `drawn` the names that the page makes random."""
-        self.drawn = drawn
+        self.drawn, self._averages = drawn, False
         self.slice, self.ranks, self.letters = own, ranks, index_letters(statements)
         self.stated = dict(ranks.known)
         self.draws, self._terms = dict[str, _Draw](), dict[tuple[str, _Draw | None], Key]()
         self._certain = {self._pattern(part)[0] for node in statements for part in self._unaveraged(node)}
         """What stands outside every expectation, and so is not what one is over."""
+
+    def of_all(self, nodes: Sequence[s.Node]) -> list[s.Node]:
+        """Where nothing can be random, a mean or a variance is that of a sample, and is any value too."""
+        self._averages = any(
+            self._is_random(inner, self._draw(part[0]))
+            for node in walk(nodes)
+            if isinstance(node, s.Row)
+            for part in _parts(node.items)
+            if word_of(part[0]) in MOMENTS
+            for inner in self._unaveraged(row(*part[1:]))
+        )
+        if not self._averages:
+            self.draws.clear()
+        return list(map(self.of, nodes))
 
     def of(self, node: s.Node, draw: _Draw | None = None) -> s.Node:
         if not isinstance(node, s.Row):
@@ -75,8 +89,8 @@ class Outline:
     def _part(self, part: Sequence[s.Node], draw: _Draw | None) -> Sequence[s.Node]:
         first, *rest = part
         if word_of(first) in MOMENTS and rest:
-            inner, fence = self._draw(first), fence_of(rest[0])
-            if draw in (None, inner) and not (fence and "|" in fence.body.separators):
+            inner, fence = self._draw(first) if self._averages else None, fence_of(rest[0])
+            if inner and draw in (None, inner) and not (fence and "|" in fence.body.separators):
                 sign = replace(first, sub=None) if isinstance(first, s.Scripted) else first
                 return [sign, self.of(rest[0] if fence and not rest[1:] else bracketed(*rest), inner)]
         elif not _is_opaque(part) and not (isinstance(first, Mention) and self._is_random([first], draw)):

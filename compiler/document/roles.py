@@ -14,15 +14,18 @@ from eqc.grammar.keywords import CLAIMS
 from . import calculus
 from .page import FORMULA, Formula
 from .symbols import (
+    NOWHERE,
     Key,
     Kind,
     Mention,
     bound_letters,
+    bracketed,
     items_of,
     mention_in,
     mentions,
     outcomes,
     rewritten,
+    row,
     walk,
     word_of,
 )
@@ -138,13 +141,15 @@ class Argument:
             return Part(Role.CLAIM, 0)
         if signs[0] == "←":
             return Part(Role.UPDATE, 1)
-        if signs[0] not in COMPARISONS:
+        if signs[0] not in COMPARISONS or signs == ["≠"]:  # that mostly says "not always"
             return Part(Role.CONDITION)
         if hypotheses := self._followed(formula, previous):
             return Part(Role.CLAIM, 0, hypotheses=hypotheses)
         left = None if formula.goes_on else _name(formula.members[0].node)
         if left and signs[0] == "=" and (part := self._of_name(formula, left)):
             return part
+        if signs[0] == "=" and self._defines_by_inverse(formula):
+            return Part(Role.DEFINITION, 1)
         if formula.is_inline:
             return Part(Role.CLAIM, 0) if _RECALLS.search(formula.before) else Part(Role.CONDITION)
         is_bound = left is not None and not any(mentions(formula.members[1].node))
@@ -152,6 +157,19 @@ class Argument:
         if not (signs[1:] or formula.witnesses or is_follower) and (formula.host or is_bound or self._sets_up(formula)):
             return Part(Role.CONDITION, 0, is_tentative=True)
         return Part(Role.CLAIM, 0)
+
+    def _defines_by_inverse(self, formula: Formula) -> bool:
+        """A covariance is often given by its precision."""
+        left, bodies = mention_in(formula.members[0].node), _equal_members(formula, 0)
+        power = [getattr(item, "text", "") for item in items_of(left.power)] if left and left.power else []
+        if not (left and bodies and power == ["-", "1"]) or left.brackets or left.key.is_declared or formula.goes_on:
+            return False
+        is_used = any(name.key == left.key for name in mentions(bodies[0]))
+        if is_used or left.key in self.definitions or not (left.key.label or formula.host or formula.is_defining):
+            return False
+        inverse = row(s.Scripted(NOWHERE, bracketed(bodies[0]), sup=left.power))
+        self.definitions[left.key] = [Definition(formula, replace(left, power=None), (inverse,))]
+        return True
 
     def _sets_up(self, formula: Formula) -> bool:
         """A derivative of what the page defines is being worked out, unless it is set to 0."""

@@ -8,9 +8,9 @@ from dataclasses import replace
 from eqc.compiler.elaborate.names.scopes import Stem
 from eqc.grammar import syntax as s
 
-from . import calculus
+from . import calculus, spellings
 from .evidence import Evidence, Quality
-from .slices import Piece, Slice
+from .slices import Piece, Slice, index_letters
 from .symbols import (
     NOWHERE,
     Key,
@@ -53,12 +53,28 @@ def relate_twins(own: Slice, evidence: Evidence, statements: Sequence[s.Node]) -
             _rows(own, whole, part, part in varied and whole not in own.pieces)
         elif part and whole not in own.pieces and not own.is_recurrent(part):
             _rows(own, whole, part, True)
+    for part in (key for key in values if key.family == 1 and not key.bold and key not in own.pieces):
+        if (whole := replace(part, family=0)) in values and not _is_transposed(part, [*statements, *own.bodies()]):
+            _elements(own, whole, part)
     for key in (key for key in values if key.stem.accents and key not in own.pieces):
         plain = replace(key.stem, accents=())
         if (base := next((x for x in own.keys if (x.stem, x.label) == (plain, key.label)), None)) is None:
             continue
         if not (key.stem.accents == ("bar",) and _mean(own, key, base, statements)):
             own.choices.doubt(f"{shown(key)} may be made of {shown(base)} in a way that was not read")
+
+
+def _is_transposed(key: Key, parts: Sequence[s.Node]) -> bool:
+    return any(name.key == key and spellings.is_transpose(name.power) for name in mentions(parts))
+
+
+def _elements(own: Slice, whole: Key, part: Key) -> None:
+    """Elsewhere the page may number vectors with this letter."""
+    text = shown(whole)
+    if whole not in index_letters(own.bodies()) and not own.choices.holds(
+        f"{text} with an index is no element of {text}"
+    ):
+        own.pieces[part] = [Piece(Mention(NOWHERE, part, (_I,)), row(Mention(NOWHERE, whole, (_I,))))]
 
 
 def _mean(own: Slice, key: Key, base: Key, statements: Sequence[s.Node]) -> bool:
