@@ -57,10 +57,14 @@ def fitted(session: Session, environment: Environment, data: Mapping[str, Any]) 
 
 
 def _fit(session: Session, key: str, space: Any) -> None:
-    name, count = session.manifest.names[key], environments.classes(space)
+    name, counts = session.manifest.names[key], environments.counts(space)
+    count = None if counts is None else int(counts.max())
+    # An array of numbers from 0 reads the same as real numbers.
+    needs_class = name.values.is_class or not space.shape or environments.start(space).any()
     fewer = name.values.hi is not None and not name.classes and name.values.hi + 1 != count
-    if count and name.role != Role.DEFINED and (fewer or not name.values.is_class):
-        raise DataError(f"{key} is a member of {space}", f"declare it in [N], with a size N or with {count}")
+    if count and needs_class and name.role != Role.DEFINED and (fewer or not name.values.is_class):
+        what = "its entries" if space.shape else "it"
+        raise DataError(f"{key} is a member of {space}", f"declare {what} in [N], with a size N or with {count}")
     if len(name.axes) - name.family != len(space.shape):
         raise DataError(f"{key} must have the shape of a member of {space}")
     shown = {name.classes: count} if count and name.classes else {}
@@ -169,13 +173,13 @@ class Interaction:
 
     def _make_room(self) -> None:
         """For the longest episode, so that one compiled step does for all."""
-        size, spec = self.time[0], self.copies.environments[0].spec
+        size, limit = self.time[0], environments.time_limit(self.copies.environments[0])
         if not self.session.manifest.names[self.keys[0]].examples:
             raise DataError(f"{size} is the length of each example's episode, but {self.keys[0]} has no example index")
-        if not (spec and spec.max_episode_steps):
-            hints = f"give {size} a value, to gather that many moves", "or make the environment with max_episode_steps"
+        if not limit:
+            hints = f"give {size} a value, to gather that many moves", "or wrap the environment in a TimeLimit"
             raise DataError(f"{size} is the length of an episode, and the environment sets no limit", *hints)
-        self.session.bind_sizes({size: spec.max_episode_steps})
+        self.session.bind_sizes({size: limit})
 
     def _gather(self) -> dict[str, Array]:
         copies, moves = self.copies, list[dict[str, Array]]()

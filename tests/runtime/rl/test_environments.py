@@ -1,13 +1,15 @@
 """What a step is given in an environment is what happened there."""
 
+import itertools
 import sys
 
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium import spaces, wrappers
 
 import eqc
-from support.recording import Recorder
+from support.recording import Recorded, Recorder
 
 COPIES = r"""size D, A
 examples i \in \{1, \dots, I\}
@@ -27,6 +29,13 @@ random a \in [A] \sim \operatorname{Uniform}
 state n \in \mathbb{R}^{S \times A} = 0
 update:
     n_{sa} \leftarrow n_{sa} + 1
+"""
+PAIRS = r"""size N
+given s \in [N]^2
+state n \in \mathbb{R}^{2 \times N} = 0
+update:
+    n_{kc} \leftarrow n_{kc} + \delta_{c s_k}
+
 """
 
 
@@ -93,6 +102,66 @@ def test_the_table_of_moves_leaves_out_those_that_end_an_episode():
     model = eqc.load("planning:value", set={"gamma": 1.0}, backend="numpy")
     model.fit(steps=20, environment="CliffWalking-v1")
     assert model.params["v"][36] == -13
+
+
+class Scripted(gymnasium.Env):
+    """It shows these observations in turn, whatever is done."""
+
+    def __init__(self, sees, does, *observations):
+        self.observation_space, self.action_space, self.observations = sees, does, observations
+
+    def reset(self, **_):
+        self.coming = itertools.cycle(self.observations)
+        return next(self.coming), {}
+
+    def step(self, action):
+        assert action in self.action_space
+        return next(self.coming), 1.0, False, False, {}
+
+
+def test_an_observation_keeps_its_fraction_after_a_whole_first_one():
+    model = loaded(r"""given s \in \mathbb{R}^1
+random a \in [2] \sim \operatorname{Uniform}
+state y \in \mathbb{R}^1 = 0
+update:
+    y \leftarrow y + s""")
+    model.fit(steps=2, environment=lambda: Scripted(spaces.Box(0, 1, (1,)), spaces.Discrete(2), [0], [0.7]))
+    assert model.params["y"] == [0.7]
+
+
+def test_each_entry_of_a_multi_discrete_space_counts_from_its_own_start():
+    space = spaces.MultiDiscrete([2, 3], start=[-1, 5])
+    made = Recorded(Scripted(space, space, [0, 5], [-1, 7]))
+    model = loaded(PAIRS + "a = s")
+    model.fit(steps=3, environment=iter([Scripted(space, space), made]).__next__)
+    assert [move.a.tolist() for move in made.moves] == [[0, 5], [-1, 7], [0, 5]]
+    assert model.params["n"].tolist() == [[1, 2, 0], [2, 0, 1]]
+    with pytest.raises(eqc.DataError, match=r"action \[2.? 0.?\] is not one of the environment's 2 × 3"):
+        loaded(PAIRS + "a = [s_2 - 1; s_1 - 1]").fit(steps=2, environment=lambda: Scripted(space, space, [-1, 7]))
+
+
+def test_a_table_is_read_from_the_start_of_its_spaces():
+    def corridor():
+        made = Scripted(spaces.Discrete(3, start=-1), spaces.Discrete(2, start=4), -1)
+        made.P = {s: {4: [(1.0, s, -9.0, True)], 5: [(1.0, s + 1, s + 2.0, s == 1)]} for s in (-1, 0, 1)}
+        return wrappers.RecordEpisodeStatistics(made)
+
+    model = eqc.load("planning:value", set={"gamma": 1.0}, backend="numpy")
+    model.fit(steps=5, environment=corridor)
+    assert model.params["v"].tolist() == [6, 5, 3]
+
+
+def test_a_table_is_not_read_past_a_wrapper_that_changes_rewards():
+    model = eqc.load("planning:value", backend="numpy")
+    with pytest.raises(eqc.DataError, match="TransformReward may change"):
+        model.fit(steps=1, environment=lambda: wrappers.TransformReward(gymnasium.make("FrozenLake-v1"), abs))
+
+
+def test_a_time_limit_round_an_environment_without_an_id_bounds_its_episodes():
+    def limited():
+        return wrappers.TimeLimit(Scripted(spaces.Box(0, 1, (2,)), spaces.Discrete(2), [0, 1]), 3)
+
+    assert loaded(f"size T\n{COPIES}").fit(steps=1, batch_size=2, environment=limited)["return"] == [3, 3]
 
 
 @pytest.mark.parametrize(
