@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from eqc.compiler.ir.kinds import Role, SetKind
-from eqc.compiler.kernel_lib import precision
+from eqc.compiler.kernel_lib import host, precision
 from eqc.compiler.kernel_lib.abi import Position
 from eqc.runtime.backends.data_parallel import DataParallelExecutor
 from eqc.runtime.backends.executor import Executor
@@ -21,10 +20,12 @@ from eqc.runtime.data.graphs import Graph, Inputs
 from .data import labels, ragged, validation
 from .errors import DataError, UsageError
 from .manifest import Array, Name, Request, RequestKind
-from .mpi import ALONE
+from .mpi import ALONE, started
 from .session import Session, Stream
 
 _STORED = (Role.PARAM, Role.STATE, Role.CONST)
+_SURELY_FITS = 1 << 26
+"""Bytes. Python and the libraries have taken more already."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Feed:
         at_once = min(batch or count, count)
         with seldom_collecting():
             executor = self.session.executor(request, batch, at_once)
-            executor = DataParallelExecutor(executor, ranks) if ranks.size > 1 else executor
+            executor = DataParallelExecutor(executor, ranks, self.session.dtype) if ranks.size > 1 else executor
             _require_memory(executor.sizes(at_once), np.dtype(self.session.dtype).itemsize)
             executor.start(self.inputs, batch, count)
         return executor
@@ -185,10 +186,14 @@ def require_room(session: Session, keys: Iterable[str]) -> None:
 
 
 def _require_memory(sizes: Mapping[str, int], width: int) -> None:
-    room = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else None
-    if room and sum(sizes.values()) * width > room:
+    if sum(sizes.values()) * width <= _SURELY_FITS:
+        return
+    import psutil  # a small model starts sooner without it
+
+    room = host.limits().memory(psutil.virtual_memory().total, started().neighbours)
+    if sum(sizes.values()) * width > room:
         largest = max(sizes, key=sizes.__getitem__)
         needed, taken = (f"{count * width / 1e9:,.1f} GB" for count in (sum(sizes.values()), sizes[largest]))
-        message = f"this needs {needed} of memory, and the computer has {room / 1e9:,.1f} GB"
+        message = f"this needs {needed} of memory, and may use {room / 1e9:,.1f} GB"
         hints = f"its largest tensor, {largest.partition('.')[0]}, takes {taken}", "use smaller sizes or batches"
         raise UsageError(message, *hints)

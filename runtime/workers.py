@@ -1,7 +1,8 @@
 """The one way in which eqc starts a process: a function goes in, and a Worker that runs it and can be killed comes out.
 
-A worker is a fork where the system has those, so it starts with all that its parent has imported and built. That is
-`os.fork`, because `multiprocessing.Process` refuses to start in a daemon, such as a member of the caller's own pool.
+On Linux a worker is a fork, so it starts with all that its parent has imported and built. Windows has no forks, and
+macOS's own libraries crash in one, so there it is a new interpreter. Neither is a `multiprocessing.Process`, which
+refuses to start in a member of the caller's own pool, and would run the caller's script again.
 """
 
 from __future__ import annotations
@@ -9,27 +10,54 @@ from __future__ import annotations
 import gc
 import multiprocessing
 import os
+import pickle
 import signal
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import Connection, Listener, wait
 
 Service = Callable[[Connection], None]
 """What a worker does, given its end of a pipe. Where processes cannot fork, it is pickled."""
+
+FORKS = sys.platform == "linux"
+_BOOTSTRAP = """
+import pickle, signal, sys
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+from multiprocessing.connection import Client
+sys.path[:], address, key = pickle.load(sys.stdin.buffer)
+pipe = Client(address, authkey=key)
+pipe.recv()(pipe)
+"""
 
 
 class Worker:
     """It ignores Ctrl-C, so its parent must `kill` it in a `finally`. When it ends or dies, `pipe` reaches its end."""
 
     def __init__(self, service: Service) -> None:
+        self._spawned: subprocess.Popen[bytes] | None = None
+        if FORKS:
+            self._fork(service)
+        else:
+            self._spawn(service)
+
+    def _spawn(self, service: Service) -> None:
+        key = os.urandom(32)
+        with Listener(authkey=key) as listener:
+            self._spawned = subprocess.Popen([sys.executable, "-P", "-c", _BOOTSTRAP], stdin=subprocess.PIPE)
+            assert self._spawned.stdin
+            with self._spawned.stdin as orders:
+                orders.write(pickle.dumps((sys.path, listener.address, key)))
+            self.pipe = listener.accept()
+        with suppress(ConnectionError):  # one that has died is noticed when it is read
+            self.pipe.send(service)
+
+    def _fork(self, service: Service) -> None:
         self.pipe, far_end = multiprocessing.Pipe()
-        self._spawned = None
         with far_end:
-            if not hasattr(os, "fork"):
-                self._spawned = multiprocessing.get_context("spawn").Process(target=_run, args=(service, far_end))
-                self._spawned.start()
-            elif pid := os.fork():
+            if pid := os.fork():
                 self._pid = pid
             else:
                 try:
@@ -49,7 +77,7 @@ class Worker:
         self.pipe.close()
         if self._spawned:
             self._spawned.kill()
-            self._spawned.join()
+            self._spawned.wait()
             return
         with suppress(ProcessLookupError, ChildProcessError):
             os.kill(self._pid, signal.SIGKILL)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from eqc.compiler.kernel_lib.abi import Position
+from eqc.runtime.errors import UsageError
 from eqc.runtime.manifest import Array
 from eqc.runtime.mpi import Ranks
 
@@ -16,10 +17,13 @@ from eqc.runtime.mpi import Ranks
 class DataParallelExecutor:
     """Every rank orders an epoch as one process would, and copies only its own rows of each minibatch."""
 
-    def __init__(self, checked: Any, ranks: Ranks) -> None:
+    def __init__(self, checked: Any, ranks: Ranks, dtype: str) -> None:
         """`checked` stands for a compiled executor whose plan has exchanges."""
         self.checked, self.inner, self.ranks = checked, checked.executor, ranks
         self.inner.combine, checked.wider = ranks.combine, None
+        if not ranks.agree((dtype, self.inner.protocol(self.inner.plan))):
+            hint = "give them all the same spec, sizes, dtype, back end and version of eqc"
+            raise UsageError("the ranks would exchange different sums", hint)
 
     def outputs(self) -> dict[str, Array]:
         return dict(self.inner.outputs())

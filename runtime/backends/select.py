@@ -10,7 +10,7 @@ from enum import StrEnum, auto
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from eqc.compiler.kernel_lib import loader
+from eqc.compiler.kernel_lib import host, loader
 from eqc.runtime.compilation import cache
 from eqc.runtime.compilation.parallel_compile import idle_cores, side_by_side
 from eqc.runtime.errors import UsageError
@@ -75,8 +75,7 @@ def thread_count() -> int:
     wanted = os.environ.get("EQC_THREADS", "")
     if wanted and not (wanted.isascii() and wanted.isdigit() and 0 < int(wanted) <= 1024):
         raise UsageError(f"EQC_THREADS must be a positive integer, and is {wanted}")
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return int(wanted or max(1, min(cores, (os.cpu_count() or 1) // started().neighbours)))
+    return int(wanted or host.limits().cores(started().neighbours))
 
 
 class Hints(NamedTuple):

@@ -3,13 +3,15 @@
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import time
 
 import pytest
 
-from eqc.runtime.workers import Worker, dying_after, ready
+from eqc.runtime.workers import FORKS, Worker, dying_after, ready
 
-pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="these services are closures")
+pytestmark = pytest.mark.skipif(not FORKS, reason="these services are closures")
 
 
 @pytest.fixture
@@ -80,3 +82,17 @@ def answer_of_a_worker(_):
 def test_a_member_of_the_callers_pool_can_start_one():
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.map(answer_of_a_worker, [0]) == [42]
+
+
+def test_without_forks_the_callers_script_is_not_run_again(tmp_path):
+    (tmp_path / "script.py").write_text("""
+import operator, os
+from eqc.runtime import workers
+workers.FORKS, os.fork = False, None
+print("begun")
+worker = workers.Worker(operator.methodcaller("send", 42))
+print(worker.pipe.recv())
+worker.kill()
+""")
+    done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True, timeout=60)
+    assert done.stdout.split() == ["begun", "42"], done.stderr

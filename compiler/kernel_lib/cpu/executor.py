@@ -30,7 +30,7 @@ from ..abi import (
     real,
     strided,
 )
-from ..allreduce import Exchange, exchange
+from ..allreduce import Exchange, exchange, protocol
 from ..kinds import FAILED, BufferKind, PhaseKind
 from ..special import epoch_order
 from .arena import arena, assign_offsets, peak_live
@@ -95,7 +95,7 @@ class CpuExecutor:
 
     combine: Callable[[str, Array], None]
     """Set by whoever runs a plan that has exchanges."""
-    epoch_order = staticmethod(epoch_order)
+    epoch_order, protocol = staticmethod(epoch_order), staticmethod(protocol)
 
     def __init__(
         self,
@@ -281,7 +281,8 @@ class CpuExecutor:
 
     def _exchange_callback(self, phase: Phase) -> int:
         """The address of a function that compiled code calls in place of a kernel."""
-        parts = [(part.kind, self.arrays[part.buffer][:-1]) for part in phase.body]
+        buffers = ((part.kind, self.buffers[part.buffer]) for part in phase.body)
+        parts = [(kind, strided(self.arrays[x.name], x.shape, x.strides)) for kind, x in buffers]
         self.callbacks.append(_CALLBACK(lambda *_: exchange(parts, self.combine, not self.shared[COUNT])))
         return ctypes.cast(self.callbacks[-1], ctypes.c_void_p).value or 0
 

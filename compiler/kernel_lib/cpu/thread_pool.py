@@ -74,9 +74,8 @@ def _take(builder: Any, state: Any) -> Any:
 @operation(lambda spins: (INTEGER, INTEGER))
 def _wait(builder: Any, spins: Any) -> Any:
     """Count one more iteration of a spin, and after many let another thread have the core."""
-    if os.name == "posix":
-        with builder.if_then(builder.icmp_signed(">", spins, spins.type(20000))):
-            llvm(builder, "sched_yield", I32)
+    with builder.if_then(builder.icmp_signed(">", spins, spins.type(20000))):
+        llvm(builder, "SwitchToThread" if os.name == "nt" else "sched_yield", I32)
     return builder.add(spins, spins.type(1))
 
 

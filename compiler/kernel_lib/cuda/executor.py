@@ -28,7 +28,7 @@ from ..abi import (
     example_count,
     real,
 )
-from ..allreduce import exchange
+from ..allreduce import exchange, protocol
 from ..kinds import FAILED, BufferKind, PhaseKind
 from ..special import epoch_order, scramble
 from .blocks import MOST_BLOCKS, SIMULATED, THREADS, blocks_for
@@ -108,7 +108,7 @@ class CudaExecutor:
 
     combine: Callable[[str, Array], None]
     """Set by whoever runs a plan that has exchanges."""
-    epoch_order = staticmethod(epoch_order)
+    epoch_order, protocol = staticmethod(epoch_order), staticmethod(protocol)
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self.stream = plan, cuda.stream()

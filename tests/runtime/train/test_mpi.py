@@ -2,12 +2,14 @@
 
 import json
 import os
+import platform
 import shutil
 import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -141,12 +143,12 @@ def test_a_rank_reads_its_own_rows():
 
     class Inner:
         plan = type("Plan", (), {"fetched": ["x"], "inputs": ["x"]})
-        start = load = staticmethod(lambda *_: None)
+        start = load = protocol = staticmethod(lambda *_: None)
         advance = staticmethod(lambda *_: np.zeros(1))
         epoch_order = staticmethod(lambda count, *_: np.arange(count)[::-1])
 
     Inner.executor = Inner()
-    executor = DataParallelExecutor(Inner(), type("Second", (mpi.Ranks,), {"rank": 1, "size": 2})())
+    executor = DataParallelExecutor(Inner(), type("Second", (mpi.Ranks,), {"rank": 1, "size": 2})(), "float32")
     executor.start({"x": RecordedRows()}, 7)
     executor.advance(Position(), 0, 2)
     assert RecordedRows.seen == [[6, 5, 4, 3], [1, 0]]
@@ -184,6 +186,46 @@ def test_a_killed_rank_ends_the_job_which_resumes_on_more_ranks(tmp_path):
     model.fit(data, 5, 7)
     assert train(3, "--resume", saved, "--steps", 5, "-o", saved).returncode == 0
     assert_same(saved, model)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it names the features of x86")
+def test_ranks_with_unlike_vectors_work_together_under_a_launcher_that_tells_no_size(tmp_path):
+    text = LINE.replace(r"\mathbf{x}_i - y_i", r"\tanh[V \tanh[U \mathbf{x}_i]] - y_i").replace("10^{-7}", "0.1")
+    text += r"param U \in \mathbb{R}^{5 \times 3}, V \in \mathbb{R}^{3 \times 5}"
+    data, saved = points(), tmp_path / "saved.safetensors"
+    options = files(tmp_path, text, **data)
+    _, *each = command(1, *options, "--steps", 5, "-o", saved, "--json")
+    narrow = "-env", "NUMBA_CPU_NAME", "x86-64", "-env", "NUMBA_CPU_FEATURES", "+sse2"
+    done = subprocess.run([MPIEXEC, "-pmi-port", *each, ":", *narrow, *each], capture_output=True, timeout=900)
+    assert done.returncode == 0, done.stderr
+    assert_same(saved, alone(options[0], data, 5, None))
+    assert json.loads(done.stdout)["bytes_per_step"] == 8 * (1 + 3 + 15 + 15)
+    done = subprocess.run([MPIEXEC, *each, ":", *each, "--dtype", "float32"], capture_output=True, timeout=900)
+    assert done.returncode == 2 and b"would exchange different sums" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("variables", "count"),
+    [
+        ("", 1),
+        ("SLURM_NTASKS=8", 1),  # a batch script's own process
+        ("PMIX_RANK=0 SLURM_STEP_NUM_TASKS=1", 1),
+        ("SLURM_STEP_NUM_TASKS=4", 4),
+        ("PMIX_RANK=0 OMPI_COMM_WORLD_SIZE=8 SLURM_STEP_NUM_TASKS=1", 8),
+        ("PMI_PORT=a:1 MPI_LOCALNRANKS=2 SLURM_STEP_NUM_TASKS=1", None),
+        ("PMIX_RANK=0", None),
+    ],
+)
+def test_what_a_launcher_tells(variables, count):
+    assert mpi.launched(dict(pair.split("=") for pair in variables.split())) == count
+
+
+def test_processes_that_mpi_does_not_join_are_refused(monkeypatch):
+    monkeypatch.setenv("SLURM_STEP_NUM_TASKS", "4")
+    monkeypatch.setitem(sys.modules, "mpi4py", mock.Mock(**{"MPI.COMM_WORLD.size": 1}))
+    with pytest.raises(eqc.UsageError, match="4 processes were started, but MPI sees 1"):
+        mpi.world.__wrapped__()
 
 
 def test_without_mpi4py_it_says_so(monkeypatch):

@@ -7,10 +7,11 @@ import pytest
 
 import eqc
 from eqc.compiler.verify import judge
+from eqc.runtime.workers import FORKS
 
 CAST = "given a, b \\in \\mathbb{R}\n"
 SQUARE = r"(a + b)^2 = a^2 + 2 a b + b^2"
-needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="only a forked worker has the replaced function")
+needs_fork = pytest.mark.skipif(not FORKS, reason="only a forked worker has the replaced function")
 
 
 @pytest.fixture
@@ -98,7 +99,7 @@ def test_a_false_proof_is_reported_as_a_bug(verify, monkeypatch):
 
 
 def test_where_there_is_no_fork(verify, monkeypatch):
-    monkeypatch.delattr(os, "fork", raising=False)
+    monkeypatch.setattr("eqc.runtime.workers.FORKS", False)
     monkeypatch.setenv("EQC_THREADS", "1")
     lines = r"examples i \in [I]", r"given x_i \in \mathbb{R}", r"claim \sum_i a = I a", r"claim \sum_i x_i = 0"
     assert [v.verdict for v in verify(*lines)] == ["proved", "refuted"]

@@ -1,6 +1,5 @@
 """The prover alone, on the files beside this one. It must prove each `claim`, and no `refute`."""
 
-import os
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import pytest
 
 from eqc.compiler.verify.judge import Attempt, Method, Stopped
 from eqc.runtime.verify.process_pool import judgements
+from eqc.runtime.workers import FORKS
 from support.claims import sections
 
 FILES = {path.stem: path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parent.glob("*.eq"))}
@@ -43,7 +43,7 @@ def attempted(found, number, attempt):
     return attempt.run(*found[number])
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="a Theory cannot be sent to another process")
+@pytest.mark.skipif(not FORKS, reason="a Theory cannot be sent to another process")
 @pytest.mark.parametrize("file", NAMES)
 def test_false_claims_are_not(file):
     found = statements(file, "refute")

@@ -1,7 +1,6 @@
 """`eqc.verify` on LaTeX, Markdown and notebooks."""
 
 import json
-import os
 import random
 import re
 from pathlib import Path
@@ -155,7 +154,7 @@ def test_only_tex_sources_are_input(verify, tmp_path):
 
 @pytest.mark.slow
 def test_where_there_is_no_fork(verify, monkeypatch):
-    monkeypatch.delattr(os, "fork", raising=False)
+    monkeypatch.setattr("eqc.runtime.workers.FORKS", False)
     monkeypatch.setenv("EQC_THREADS", "1")
     assert brief(verify(HEAD + "\\[ 3 a - a = 2 a \\]\n\\[ 3 a = a \\]")) == [(2, "proved"), (3, "refuted")]
 
