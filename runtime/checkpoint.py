@@ -153,6 +153,8 @@ def restore(
     session.values = _fitting(session, saved.values)
     if saved.search:
         session.search = replace(saved.search, best=dict(session.values), latest=_fitting(session, saved.search.latest))
+    else:
+        session.own(session.values)
     return session
 
 

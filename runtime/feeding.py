@@ -136,12 +136,15 @@ def stored(session: Session, keys: Sequence[str], data: Mapping[str, Any]) -> di
     for key in (key for key in keys if key not in values):
         if (start := session.settings.get(key, names[key].start)) is not None:
             values[key] = session.as_kept(key, np.full(names[key].shape or (), start - names[key].values.is_class))
+            session.own({key: values[key]})
     if wanted := [key for key in keys if key not in values]:
         drawn = [key for key in startable(session, wanted) if names[key].start is None and key not in values]
         needs = [key for key in _first_needs(session, drawn) if names[key].role in (Role.GIVEN, Role.CONST)]
         executor = feed(session, needs, data, f"the first value of {wanted[0]}").start(RequestKind.FIRST_VALUES, drawn)
         executor.advance(Position(), session.seed(Stream.FIRST_VALUES))
-        session.values = {key: session.as_kept(key, value) for key, value in executor.outputs().items()} | values
+        first = {key: session.as_kept(key, value) for key, value in executor.outputs().items()}
+        session.values = first | values
+        session.own(first)
     return {key: session.values[key] for key in keys}
 
 

@@ -253,7 +253,9 @@ class _Params(MutableMapping[str, Array]):
     def __getitem__(self, key: str) -> Array:
         self._require(key)
         with self._session.lock:
-            return feeding.stored(self._session, [key], {})[key]
+            value = feeding.stored(self._session, [key], {})[key]
+            self._session.share([key])
+            return value
 
     def __setitem__(self, key: str, value: Array) -> None:
         self._require(key)

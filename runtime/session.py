@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 import numbers
 import threading
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy, deepcopy
 from dataclasses import asdict, dataclass, field
 from enum import IntEnum, StrEnum, auto
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -96,6 +98,7 @@ class Session:
         self.spec, self.dtype, self.progress = spec, dtype, progress
         self.settings = {name: _setting(name, value) for name, value in settings.items()}
         self.values: dict[str, Array] = {}
+        self._unshared = WeakValueDictionary[str, Array]()
         self.search: StoppingState | None = None
         self.step_seconds, self.ranks = math.inf, ALONE
         self.lock, self.training = SharedLock(), threading.RLock()
@@ -110,6 +113,7 @@ class Session:
         """A copy finds its compiled code in the cache."""
         with self.lock:
             made_of = self.spec, dict(self.settings), self.dtype, self.backend, deepcopy(self.progress), self.found
+            self.share(self.values)
             return Session, made_of, {"values": dict(self.values), "search": copy(self.search)}
 
     def _read(self, found: dict[str, int]) -> None:
@@ -186,6 +190,19 @@ class Session:
         is_integer = self.manifest.names[key].values.is_integer and np.all(np.abs(array) < 2.0**53)
         with np.errstate(over="ignore"):
             return np.asarray(array, np.int64 if is_integer else self.dtype)
+
+    def own(self, values: Mapping[str, Array]) -> None:
+        """Nothing outside the session refers to these arrays, so training may overwrite those that lie apart."""
+        places = Counter(array.ctypes.data for array in values.values())
+        self._unshared.update({k: x for k, x in values.items() if places[x.ctypes.data] == 1 and x.flags.writeable})
+
+    def share(self, keys: Iterable[str]) -> None:
+        """Someone else is given these values, which must then never change."""
+        for key in keys:
+            self._unshared.pop(key, None)
+
+    def unshared(self) -> list[str]:
+        return [key for key, array in self._unshared.items() if self.values.get(key) is array]
 
     def broken(self, after: Mapping[str, Array], before: Mapping[str, Array], unbounded: Collection[str]) -> list[str]:
         return precision.broken(after, before, unbounded, self.dtype)

@@ -130,6 +130,8 @@ MIN_COOPERATIVE_EFFICIENCY = 0.25
 """Fraction of the lanes in use, if examples are few. Across them, at most half would be, and one in LANES for one."""
 MIN_IN_PLACE_NUMBERS = 1 << 14
 """Numbers. A smaller input or result is copied, which is quicker than keeping track of it."""
+MIN_REHEARSED_NUMBERS = 1 << 24
+"""Numbers in the parameters and the state. Fewer are held twice, which spares the rehearsal of each update."""
 MIN_DIVIDED_PANEL_POINTS = 1 << 22
 """Points. Workers divide smaller products by taking whole ones, if there are several."""
 MIN_STREAMED_SIDE = 16
@@ -139,7 +141,7 @@ MIN_SPLIT_EXTENT = 16
 MAX_COOPERATIVE_BLOCK = 256
 """Examples. More rows than this make a product no quicker."""
 COOPERATIVE_BLOCK_BUDGET = 8 << 20
-"""Bytes that the workers' common block of examples may keep alive, however few the weights."""
+"""Bytes that the workers' common block of examples may keep alive, or as many as the weights if that is more."""
 
 # Contractions that go to the microkernel: schedule/contractions.py
 

@@ -40,7 +40,7 @@ _RESERVED = """
     lanes_min inf nan pi next_run range min cuda EXAMPLES STEP KEY ROWS FIRST LAST FRESH WORKER WORKERS COPIES TOTAL
     BEFORE UNSETTLED ROOM TIME DATA_SIZE pieces from_lane end_of_run WARP WARPS WARP_STEPS THREADS SIDE DEPTH
     MOST_SLICES ROOM_1 ROOM_2 ROOM_4
-    all_finite NOT_FINITE floor sign poisson mix uniform rescaling
+    all_finite NOT_FINITE REHEARSAL floor sign poisson mix uniform rescaling
 """
 _CALLED = [row for row in ops.OPERATORS.values() if row.until == Stage.LOWERED and (row.slope or row.edges)]
 _AMBIENT = {

@@ -23,7 +23,7 @@ inf, nan, pi = real(math.inf), real(math.nan), real(math.pi)
 # What a kernel finds in `run`. The indices of recurrences follow, from TIME on.
 EXAMPLES, STEP, KEY, ROWS, FIRST, LAST, FRESH, WORKER, WORKERS, COPIES, TOTAL, BEFORE, UNSETTLED = range(13)
 ROOM, DATA_SIZE, TIME = 13, 14, 15
-NOT_FINITE, MEMORY, TIMERS = 59, 60, 61
+REHEARSAL, NOT_FINITE, MEMORY, TIMERS = 58, 59, 60, 61
 
 
 @dataclass(frozen=True)

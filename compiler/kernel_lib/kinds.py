@@ -22,6 +22,8 @@ class PhaseKind(StrEnum):
     """Each takes its own examples, a block at a time."""
     BLOCKS = auto()
     """All take the same block of examples through the phases that this one holds, and then the next."""
+    UPDATE = auto()
+    """It ends a step, and holds the phases that assign the stored values. In a rehearsal they only check them."""
     EXCHANGE = auto()
     """The MPI ranks combine their sums."""
 

@@ -12,15 +12,16 @@ from eqc.compiler.driver.entry_points import Entry
 from eqc.compiler.ir.expr import DATA_SIZE, EXAMPLES, KEY, STEPS, Read, symbols
 from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import spans
-from eqc.compiler.kernel_lib.kinds import BufferKind
+from eqc.compiler.kernel_lib.kinds import BufferKind, PhaseKind
 
 from .array_contraction import contract_arrays
 from .axis_order import with_agreeing_axes
 from .collapsing import collapse
 from .data_parallel import TOTAL, across_ranks, with_messages
 from .guard_materialisation import with_masks
-from .loop_ir import Plan, Storage, Target, kernels
+from .loop_ir import Phase, Plan, Storage, Target, kernels
 from .phases import arrange
+from .rehearsal import parted
 from .scatters import with_plain_scatters
 from .storage import block_size, in_blocks, lifetimes
 from .store_forwarding import forward
@@ -91,7 +92,8 @@ def _schedule(entry: Entry, target: Target) -> Plan:
     changing = _changing(entry) | (tensors.keys() - program.tensors.keys())
     once = [task for task in every if (entry.commits or entry.refreshed) and not task.writes & changing]
     each = [task for task in every if task not in once]
-    setup, steps = (arrange(part, Region(()), tensors, target) for part in (once, each))
+    setup, steps, update = (arrange(part, Region(()), tensors, target) for part in (once, *parted(each, entry, target)))
+    steps += [Phase(PhaseKind.UPDATE, update)] if update else []
     unstored = forward([kernel.body for kernel, _ in kernels([*setup, *steps])], kept, partial)
     for kernel, _ in kernels(steps):
         collapse(kernel, tensors, unstored, target)

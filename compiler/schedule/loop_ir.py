@@ -212,6 +212,10 @@ class Plan:
     adapts: str = ""
     """The field of the target by which the plan may be another where examples are few."""
 
+    @property
+    def is_rehearsed(self) -> bool:
+        return any(isinstance(step, Phase) and step.kind == PhaseKind.UPDATE for step in self.steps[-1:])
+
 
 def kernels(steps: Iterable[Step], repeats: tuple[Axis, ...] = ()) -> Iterator[tuple[Kernel, tuple[Axis, ...]]]:
     """Each kernel, with the repeats around it."""

@@ -79,7 +79,7 @@ def block_size(
     weights = sum(size for name, size in sizes.items() if tensors[name].role == Role.PARAM)
     groups = max(cost_model.BLOCK_BUDGET, cost_model.BLOCK_BUDGET_PER_WEIGHT * weights) // max(1, group)
     if target.is_cooperative:
-        budget = max(cost_model.COOPERATIVE_BLOCK_BUDGET, cost_model.BLOCK_BUDGET_PER_WEIGHT * weights)
+        budget = max(cost_model.COOPERATIVE_BLOCK_BUDGET, weights)
         return min(cost_model.MAX_COOPERATIVE_BLOCK, max(1, budget // max(1, group)))
     if target.within_example:
         return min(cost_model.MAX_BLOCK_GROUPS, max(1, cost_model.BLOCK_BUDGET // max(1, group)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache
@@ -102,6 +102,20 @@ class CheckedExecutor:
     def finite(self) -> list[str]:
         """What is finite in double precision may not be in single."""
         return list(self.executor.finite()) if self.active is self.executor else []
+
+    @property
+    def can_overwrite(self) -> bool:
+        """Only a CPU's plan for a very large model can."""
+        return self.active is self.executor and bool(getattr(self.executor, "update", 0))
+
+    def donate(self, names: Collection[str]) -> None:
+        """The next `advance` may overwrite these inputs, unless its step fails or leaves a value that is not finite."""
+        self.executor.donate(names)
+
+    @property
+    def has_overwritten(self) -> bool:
+        """Since `donate`."""
+        return bool(self.executor.has_overwritten)
 
     def timings(self) -> Any:
         return self.active.timings()

@@ -46,6 +46,7 @@ def _load(session: Session, source: files.Published, meanings: dict[str, Any] | 
     if lost := [key for key in stale if key not in loaded]:
         raise DataError(f"the sizes of {source.name} change the shape of {lost[0]}, which has a value already")
     labels.adopt(session, loaded, meanings)
+    session.own({key: session.values[key] for key in loaded})
 
 
 def _by_name(session: Session, source: files.Published) -> Iterable[tuple[str, Array]]:

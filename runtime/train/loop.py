@@ -6,7 +6,7 @@ import math
 import numbers
 import time
 from collections.abc import Generator, Iterator, Mapping
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,7 @@ from eqc.compiler.kernel_lib.abi import Position
 from eqc.grammar.diagnostics import Error
 from eqc.runtime import feeding
 from eqc.runtime.backends.executor import Executor
+from eqc.runtime.backends.failures import CheckedExecutor
 from eqc.runtime.data.graphs import Inputs
 from eqc.runtime.errors import Diverged, UsageError
 from eqc.runtime.manifest import Array, RequestKind
@@ -140,25 +141,50 @@ class Run:
             began, before = time.perf_counter(), replace(position)
             ranks.messages = ranks.bytes = 0
             wanted = min(chunk, to_pause, to_look, self.steps - self.taken)
-            losses = executor.advance(position, session.seed(Stream.TRAINING), wanted)
-            session.step_seconds = ranks.maximum(time.perf_counter() - began) / len(losses)
+            with self._donating(executor, position):
+                losses = executor.advance(position, session.seed(Stream.TRAINING), wanted)
+                session.step_seconds = ranks.maximum(time.perf_counter() - began) / len(losses)
+                changed = self._changed(executor)
+                finite = executor.finite()
+                unchecked = {name: value for name, value in changed.items() if name not in finite}
+                if self._require_finite(losses, unchecked, before):
+                    executor.start(Inputs(self.feed.inputs | changed), self._asked, self.count)
+                self._keep(changed, position)
             if ranks.size > 1:
                 sent = {"messages_per_step": ranks.messages, "bytes_per_step": ranks.bytes}
                 self.traffic = {"ranks": ranks.size} | {key: count // len(losses) for key, count in sent.items()}
             if self.profile:
                 self.profile.add(executor, session.step_seconds * len(losses), self._batches(before.row, len(losses)))
             chunk = max(1, min(_LONGEST_CHUNK, 16 * chunk, int(_CHUNK_SECONDS / session.step_seconds)))
-            changed = {name: session.as_kept(name, value) for name, value in executor.changed().items()}
-            finite = executor.finite()
-            unchecked = {name: value for name, value in changed.items() if name not in finite}
-            if self._require_finite(losses, unchecked, before):
-                executor.start(Inputs(self.feed.inputs | changed), self._asked, self.count)
-            session.values, progress.position, progress.examples = session.values | changed, position, self.count
-            self.feed.inputs.update(changed)
             self._record(losses)
             yield self.taken
             if ranks.maximum(ranks.interrupted):
                 raise KeyboardInterrupt
+
+    def _changed(self, executor: Executor | rollouts.Interaction) -> dict[str, Array]:
+        return {name: self.session.as_kept(name, value) for name, value in executor.changed().items()}
+
+    def _keep(self, changed: Mapping[str, Array], position: Position) -> None:
+        session, progress = self.session, self.session.progress
+        session.values, progress.position, progress.examples = {**session.values, **changed}, position, self.count
+        self.feed.inputs.update(changed)
+
+    @contextmanager
+    def _donating(self, executor: Executor | rollouts.Interaction, position: Position) -> Iterator[None]:
+        """Lets a step overwrite the values that only the session has. One that has done so counts, if interrupted."""
+        session = self.session
+        if not (isinstance(executor, CheckedExecutor) and executor.can_overwrite):
+            yield
+            return
+        before = session.values
+        executor.donate(session.unshared())
+        try:
+            yield
+        except BaseException:
+            if executor.has_overwritten:
+                self._keep(self._changed(executor), position)
+            raise
+        session.own({key: value for key, value in session.values.items() if value is not before.get(key)})
 
     def _batches(self, row: int, steps: int) -> Array:
         """The number of examples in each of the steps from `row` on. An epoch's last may be short."""

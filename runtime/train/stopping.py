@@ -90,6 +90,7 @@ class EarlyStopping:
 
     def _stored(self) -> dict[str, Array]:
         values = self.session.values
+        self.session.share(values)
         return {key: values[key] for key in self.session.manifest.having(Role.PARAM, Role.STATE) if key in values}
 
     def follow(self) -> None:

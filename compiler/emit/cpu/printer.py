@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 
 from sympy import Expr
 
@@ -116,11 +116,15 @@ class _Printer(KernelPrinter):
 
     def write(self, target: Read, kind: EquationKind, start: Start, value: Fragment, masks: list[Fragment]) -> None:
         """A large stored value is checked on its way to memory, which spares the runtime a pass over it."""
-        if successor := self.memory.successors.get(target.name):
-            target = Read(successor, *target.args)
-            with self.scopes.block(f"if not all_finite({value.text}):"):
+        plan, successor = self.memory.plan, self.memory.successors.get(target.name)
+        is_rehearsed = plan.is_rehearsed and target.name in plan.entry.commits
+        if successor or is_rehearsed:
+            left = self.lane and self.lane.left
+            used = f"select(first_lanes({left.text}), {value.text}, real(0))" if left else value.text
+            with self.scopes.block(f"if not all_finite({used}):"):
                 self.scopes.line("run[NOT_FINITE] = 1")
-        super().write(target, kind, start, value, masks)
+        with self.scopes.block(f"if not {self.setting('REHEARSAL')}:") if is_rehearsed else nullcontext():
+            super().write(Read(successor or target.name, *target.args), kind, start, value, masks)
 
     def call(self, node: Product | Factorisation | Fetch) -> None:
         if isinstance(node, Product) and node.form == ProductForm.PANELS:

@@ -2,8 +2,9 @@
 
 import ctypes
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from ..abi import (
     DATA_SIZE,
     MEMORY,
     NOT_FINITE,
+    REHEARSAL,
     ROOM,
     STEP,
     TIMERS,
@@ -113,6 +115,9 @@ class CpuExecutor:
         self.arrays: dict[str, Array] = {}
         self.batch, self._needed = 0, (0, dict[str, int]())
         self.calls_lapack = calls_lapack(plan)
+        self.update, self.donated = 0, set[str]()
+        """Where the update begins in the code, if it can be rehearsed, and the inputs that it may overwrite."""
+        self.has_overwritten = False
 
     def _slots(self, kind: BufferKind) -> dict[str, int]:
         return {x.name: k for k, x in enumerate(self.plan.memory) if isinstance(x, Buffer) and x.kept == kind}
@@ -231,6 +236,9 @@ class CpuExecutor:
                 code.append([FIRST_BLOCK, start + 1, 0, 0])
                 code[start][2] = end = self._assemble(step.body, code, depth) + 1
                 code.append([NEXT_BLOCK, start + 1, end, 0])
+            elif isinstance(step, Phase) and step.kind == PhaseKind.UPDATE:
+                self.update = start
+                self._assemble(step.body, code, depth)
             elif isinstance(step, Phase):
                 code.append([_PHASE_CODES[step.kind], 0, depth, 0])
                 code[start][1] = self._assemble(step.body, code, depth)
@@ -293,23 +301,54 @@ class CpuExecutor:
             self._place(name, self.recyclers[name].take())
         if not self.successors:
             return self._take_steps(position, seed, steps)
+        donated, self.donated = self.donated, set()
         self.worker_states[NOT_FINITE::STATE_SIZE] = 0
-        new = {name: self.recyclers[name].take() for name in self.successors}
-        for name, k in self.successors.items():
-            self.memory[:, k] = new[name].ctypes.data
-        first = self._take_steps(position, seed, 1)
-        for name, array in new.items():  # no one else has these yet, so the later steps overwrite them
-            self._place(name, array)
-        if steps == 1 or not np.isfinite(first[0]) or self.failure() < np.inf:
+        if donated:
+            return self._rehearsed_step(position, seed, donated)
+        first = self._step_into(position, seed, ())  # no one else has the new arrays, so later steps overwrite them
+        if steps == 1 or not self._is_sound(first):
             return first
         return np.concatenate([first, self._take_steps(position, seed, steps - 1)])
 
-    def _take_steps(self, position: Position, seed: int, steps: int) -> Array:
+    def donate(self, names: Collection[str]) -> None:
+        """The next `advance` may overwrite these inputs, with finite values only. If it tries, it takes one step."""
+        self.donated, self.has_overwritten = self.successors.keys() & names, False
+
+    def _is_sound(self, losses: Array) -> bool:
+        return bool(np.isfinite(losses[-1])) and self.failure() == np.inf
+
+    def _rehearsed_step(self, position: Position, seed: int, donated: Collection[str]) -> Array:
+        self.worker_states[REHEARSAL::STATE_SIZE], before = 1, position.step
+        try:
+            losses = self._take_steps(replace(position), seed, 1)
+        finally:
+            self.worker_states[REHEARSAL::STATE_SIZE] = 0
+        may_overwrite = self._is_sound(losses) and bool(self.finite())
+        try:
+            return self._step_into(position, seed, donated if may_overwrite else (), self.update)
+        finally:
+            self.has_overwritten = may_overwrite and position.step > before
+            for name in self.successors:
+                self.recyclers[name].spare.clear()
+
+    def _step_into(self, position: Position, seed: int, overwritten: Collection[str], start: int = 0) -> Array:
+        """One step, whose other large results go to new arrays."""
+        new = {x: self.arrays[x] if x in overwritten else self.recyclers[x].take() for x in self.successors}
+        for name, k in self.successors.items():
+            self.memory[:, k] = new[name].ctypes.data
+        try:
+            return self._take_steps(position, seed, 1, start)
+        finally:
+            for name, array in new.items():
+                self._place(name, array)
+
+    def _take_steps(self, position: Position, seed: int, steps: int, start: int = 0) -> Array:
+        """`start` is the instruction to go on from, if not a step's first."""
         losses = np.zeros(steps, real)
         watched = {name: self.arrays[tensor].ctypes.data for name, tensor in self.plan.outputs.items()}
         loss = watched.get("loss", 0) if self.plan.changed else 0
         self.shared[REASON] = watched.get(FAILED, 0)
-        self.shared[[START, END, STEPS, SEED]] = *self.ends, steps, seed
+        self.shared[[START, END, STEPS, SEED]] = start or self.ends[0], self.ends[1], steps, seed
         self.shared[[EPOCH, ROW, LOSS, LOSSES]] = position.epoch, position.row, loss, losses.ctypes.data
         self.worker_states[STEP] = first = position.step
         try:

@@ -1,5 +1,6 @@
 """Plans whose workers share each block of examples. The limits are lowered, so that small models get them."""
 
+import copy
 import mmap
 
 import numpy as np
@@ -52,13 +53,14 @@ const r = 0.01
 f = V \tanh[U^\top x]
 minimize \frac{1}{I} \sum_i \|f\|^2 with \operatorname{SGD}[\alpha = r]
 """
+SMALLER = DENSE.replace("90", "20")
 
 
 @pytest.fixture(autouse=True)
 def cooperating(monkeypatch):
     limits = {
         "MIN_COOPERATIVE_NUMBERS": 0, "MIN_EFFICIENCY_FOR_ANY_BATCH": 0, "MIN_IN_PLACE_NUMBERS": 8,
-        "MIN_GATHERED_POINTS": 0,
+        "MIN_GATHERED_POINTS": 0, "MIN_REHEARSED_NUMBERS": 8000,
         "MAX_COOPERATIVE_BLOCK": 3, "MIN_SPLIT_POINTS": 8, "MIN_SPLIT_PRODUCT_POINTS": 8, "MIN_PRODUCT_POINTS": 8,
     }  # fmt: skip
     for name, value in limits.items():
@@ -94,20 +96,71 @@ def test_dense_layers_in_blocks_and_a_short_last_batch():
     assert all(assert_like_the_evaluator(DENSE, {"x": RNG.standard_normal((9, 70))}))
 
 
-def test_arrays_that_the_caller_holds_never_change():
-    model, data = load(DENSE), {"x": RNG.standard_normal((2, 70))}
+@pytest.mark.parametrize("text", [DENSE, SMALLER], ids=["rehearsed", "held twice"])
+def test_arrays_that_the_caller_holds_never_change(text):
+    model, data = load(text), {"x": RNG.standard_normal((2, 70))}
     held = []
     for _ in range(4):
         held += [(array, array.copy()) for array in (model.params["U"][3:], model.evaluate("f", data)[1])]
         model.fit(data, steps=2)
     assert not np.array_equal(held[0][0], held[2][0])
-    for array, copy in held:
-        np.testing.assert_array_equal(array, copy)
+    for array, first in held:
+        np.testing.assert_array_equal(array, first)
 
 
-def test_a_parameter_that_overflows_under_a_finite_loss_is_not_kept():
-    model = load(DENSE, r=1e308)
-    before = model.params["V"].copy()
+def place(model, key):
+    return model._session.values[key].ctypes.data
+
+
+def test_only_values_that_no_one_else_has_are_overwritten():
+    model, reference, data = load(DENSE), load(DENSE, "numpy"), {"x": RNG.standard_normal((2, 70))}
+    reference.fit(data, steps=1)
+    model.fit(data, steps=1)
+    places, held = {key: place(model, key) for key in "UV"}, model.params["V"]
+    model.fit(data, steps=3)
+    assert place(model, "U") == places["U"] and place(model, "V") != places["V"]
+    twin = copy.copy(model._session)
+    model.fit(data, steps=2)
+    np.testing.assert_allclose(held, reference.params["V"], rtol=1e-9)
+    reference.fit(data, steps=3)
+    np.testing.assert_allclose(twin.values["U"], reference.params["U"], rtol=1e-9)
+
+
+@pytest.mark.parametrize("rule", ["c + 10^{308}", "\\log [1.5 - c]"], ids=["overflow", "NaN"])
+def test_a_small_value_that_breaks_leaves_the_large_ones_as_they_were(rule):
+    text = DENSE + f"state c \\in \\mathbb{{R}} = 0\nupdate:\n    c \\leftarrow {rule} + 2\n"
+    model, reference, data = load(text), load(text, "numpy"), {"x": RNG.standard_normal((2, 70))}
+    with pytest.raises(Diverged, match="c is not finite at step 2"):
+        model.fit(data, steps=5)
+    reference.fit(data, steps=1)
+    np.testing.assert_allclose(model.params["U"], reference.params["U"], rtol=1e-9)
+
+
+@pytest.mark.parametrize("calls, steps", [(1, 1), (2, 2)], ids=["in the rehearsal", "in the update"])
+def test_an_interrupt_leaves_the_values_of_one_step(calls, steps, monkeypatch):
+    text = DENSE.replace("SGD", "Adam")
+    model, reference, data = load(text), load(text, "numpy"), {"x": RNG.standard_normal((2, 70))}
+    model.fit(data, steps=1)
+    (checked,), made = model._session._executors.values(), []
+    run = checked.executor._run
+
+    def interrupted():
+        made.append(run())
+        if len(made) == calls + bool(checked.executor.plan.setup):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(checked.executor, "_run", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(data, steps=3)
+    assert model._session.progress.position.step == steps
+    reference.fit(data, steps=steps)
+    for key, value in reference._session.values.items():
+        np.testing.assert_allclose(model._session.values[key], value, rtol=1e-7, atol=1e-12, err_msg=key)
+
+
+@pytest.mark.parametrize("text", [DENSE, SMALLER], ids=["rehearsed", "held twice"])
+def test_a_parameter_that_overflows_under_a_finite_loss_is_not_kept(text):
+    model, before = load(text, r=1e308), load(text).params["V"]
     with pytest.raises(Diverged, match=r"[UV] is not finite at step 1"):
         model.fit({"x": 100 * RNG.standard_normal((2, 70))}, steps=1)
     np.testing.assert_array_equal(model.params["V"], before)
