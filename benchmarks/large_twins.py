@@ -24,15 +24,16 @@ def _covariance(p: list[Any], x: Any, library: Any) -> Any:
     return library.exp(-library.exp(p[0][0]) * distances) + library.exp(p[0][1]) * library.eye(len(x))
 
 
-def in_torch(job: Job) -> Callable[[], object]:
+def in_torch(job: Job, device: str, steps: int) -> Callable[[], object]:
     import torch
     from torch.nn import functional
 
     def channels_last(x: Any) -> Any:
         return x.to(memory_format=torch.channels_last) if x.ndim == 4 else x
 
-    x, y = map(torch.tensor, job.data())
-    p = [channels_last(torch.from_numpy(weight)).requires_grad_() for weight in job.weights()]
+    torch.backends.cudnn.allow_tf32 = False  # both sides compute in float32
+    x, y = (torch.tensor(array, device=device) for array in job.data())
+    p = [channels_last(torch.from_numpy(weight).to(device)).requires_grad_() for weight in job.weights()]
 
     def attend(qkv: Any) -> Any:
         return functional.scaled_dot_product_attention(*qkv.permute(2, 0, 3, 1, 4), is_causal=True).transpose(1, 2)
@@ -56,18 +57,21 @@ def in_torch(job: Job) -> Callable[[], object]:
 
     def loss() -> Any:
         if job.model == "process":
-            factor = torch.linalg.cholesky(_covariance(p, x, torch))
+            with torch.device(device):
+                factor = torch.linalg.cholesky(_covariance(p, x, torch))
             return y @ torch.cholesky_solve(y[:, None], factor)[:, 0] / 2 + factor.diagonal().log().sum()
         f = forward()
         return functional.cross_entropy(f[:, :-1].flatten(0, 1) if f.ndim == 3 else f, y.flatten())
 
-    def step() -> None:
-        optimiser.zero_grad()
-        loss().backward()
-        optimiser.step()
+    def train() -> float:
+        for _ in range(steps):
+            optimiser.zero_grad()
+            (last := loss()).backward()
+            optimiser.step()
+        return last.item()
 
     optimiser = torch.optim.Adam(p, 1e-5, fused=True)
-    return step if job.trains else torch.inference_mode()(forward)
+    return train if job.trains else torch.inference_mode()(lambda: forward().cpu())
 
 
 def in_jax(job: Job) -> Callable[[], object]:

@@ -26,7 +26,7 @@ ARCHITECTURES = (8, 0), (9, 0)
 USUAL = "transformer", "conv2d", "lstm", "vae", "gcn", "conv1d", "mlp-wide", "mlp-small", "curve"
 
 
-def kernels(spec: Path, sizes: dict[str, int], data: Data) -> Iterator[tuple[Any, tuple[Any, ...]]]:
+def kernels(spec: Path, sizes: dict[str, int], data: Data, batch: int) -> Iterator[tuple[Any, tuple[Any, ...]]]:
     """Those of a training step in float32, each with the types of its arguments."""
     from numba import float32, int64
 
@@ -41,16 +41,16 @@ def kernels(spec: Path, sizes: dict[str, int], data: Data) -> Iterator[tuple[Any
     session = eqc.load(spec, sizes, backend="numpy")._session
     feed = feeding.feed(session, session.manifest.step_needs, feeding.learn_sizes(session, data), "training")
     entry = session.build.entry(feed.request(RequestKind.STEP))
-    printed = driver.plan_source(entry, Target("float32", 1, 0, True), "entry")
+    printed = driver.plan_source(entry, Target("float32", 1, 0, True, examples=batch), "entry")
     configuration = loader.Configuration("cuda", "float32", 1, 0)
-    executor = loader.load(configuration, "cuda.executor")
+    steps = loader.load(configuration, "cuda.steps")
     code = cache.module("ptx", f"from {loader.exports_name(configuration)} import *\n{printed.kernels}{printed.plan}")
     reals, integers, plan = float32[::1], int64[::1], code.PLAN_OF_ENTRY
-    yield executor.fetch, (integers, reals, reals, integers, int64)
-    yield executor.begin_step, (integers, integers)
-    yield executor.end_step, (integers, reals, reals)
-    for step in executor.every_step([*plan.setup, *plan.steps]):
-        if isinstance(step, executor.Launch):
+    yield steps.fetch, (integers, reals, reals, integers, int64)
+    yield steps.begin_step, (integers, integers)
+    yield steps.end_step, (integers, reals, reals)
+    for step in steps.every_step([*plan.setup, *plan.steps]):
+        if isinstance(step, steps.Launch):
             yield step.kernel, (integers, *[reals] * len(step.slots), *[int64] * len(step.times))
 
 
@@ -68,10 +68,10 @@ def assembled(ptx: str, architecture: str) -> str:
     return done.stderr
 
 
-def check(name: str, spec: Path, sizes: dict[str, int], data: Data) -> bool:
+def check(name: str, spec: Path, sizes: dict[str, int], data: Data, batch: int) -> bool:
     from numba import cuda
 
-    problems, registers, found = list[str](), 0, list(kernels(spec, sizes, data))
+    problems, registers, found = list[str](), 0, list(kernels(spec, sizes, data, batch))
     for kernel, signature in found:
         for major, minor in ARCHITECTURES:
             # Numba asks the driver for the architecture of the functions that a kernel calls.
@@ -89,7 +89,7 @@ def check(name: str, spec: Path, sizes: dict[str, int], data: Data) -> bool:
 
 
 def _check_workload(name: str) -> bool:
-    return check(name, WORKLOADS[name].spec, WORKLOADS[name].sizes, WORKLOADS[name].data())
+    return check(name, WORKLOADS[name].spec, WORKLOADS[name].sizes, WORKLOADS[name].data(), WORKLOADS[name].batch or 0)
 
 
 if __name__ == "__main__":

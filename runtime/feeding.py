@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,19 @@ import numpy as np
 from eqc.compiler.ir.kinds import Role, SetKind
 from eqc.compiler.kernel_lib import host, precision
 from eqc.compiler.kernel_lib.abi import Position
+from eqc.grammar.diagnostics import Coupled
+from eqc.runtime.backends.chunked import ChunkedExecutor
 from eqc.runtime.backends.data_parallel import DataParallelExecutor
 from eqc.runtime.backends.executor import Executor
+from eqc.runtime.backends.failures import CheckedExecutor
+from eqc.runtime.backends.select import Backend
 from eqc.runtime.compilation.parallel_compile import seldom_collecting
 from eqc.runtime.data.graphs import Graph, Inputs
 
 from .data import labels, ragged, validation
 from .errors import DataError, UsageError
 from .manifest import Array, Name, Request, RequestKind
-from .mpi import ALONE, started
+from .mpi import ALONE, Ranks, started
 from .session import Session, Stream
 
 _STORED = (Role.PARAM, Role.STATE, Role.CONST)
@@ -58,11 +63,40 @@ class Feed:
         ranks, count = self.session.ranks if request.is_data_parallel else ALONE, self.count or count
         at_once = min(batch or count, count)
         with seldom_collecting():
-            executor = self.session.executor(request, batch, at_once)
-            executor = DataParallelExecutor(executor, ranks, self.session.dtype) if ranks.size > 1 else executor
-            _require_memory(executor.sizes(at_once), np.dtype(self.session.dtype).itemsize)
+            if self.session.backend == Backend.CUDA:
+                executor = self._on_device(request, ranks, batch, count)
+            else:
+                executor = self._executor(request, ranks, batch, at_once)
+                _require_memory(executor.sizes(at_once), np.dtype(self.session.dtype).itemsize)
             executor.start(self.inputs, batch, count)
         return executor
+
+    def _executor(self, request: Request, ranks: Ranks, batch: int | None, at_once: int) -> Executor:
+        if ranks.size == 1:
+            return self.session.executor(request, batch, at_once)
+        return DataParallelExecutor(self._checked(request, batch, at_once), ranks, self.session.dtype)
+
+    def _checked(self, request: Request, batch: int | None, at_once: int) -> CheckedExecutor:
+        return self.session.executor(request, batch, at_once).wide_enough(self.inputs)
+
+    def _on_device(self, request: Request, ranks: Ranks, batch: int | None, count: int) -> Executor:
+        """An evaluation that does not fit goes in chunks, if its examples meet only in sums and extrema."""
+        at_once = min(batch or count, count)
+        own, device = -(-at_once // ranks.size), self._checked(request, batch, at_once).executor
+        needed, room = device.needs(own, own if ranks.size > 1 else count), -ranks.maximum(-device.room())
+        if needed <= room:
+            return self._executor(request, ranks, batch, at_once)
+        halved = (own >> times for times in range(1, own.bit_length()))
+        for most in halved if request.kind in (RequestKind.EVALUATE, RequestKind.GRADIENT) else ():
+            with suppress(Coupled):
+                if device.needs(most, most) <= room:
+                    divided = self._checked(replace(request, is_data_parallel=True), None, most)
+                    if divided.executor.needs(most, most) <= room:
+                        return ChunkedExecutor(divided, ranks, self.session.dtype, most)
+                continue
+            break
+        data = {name: np.size(self.inputs[name]) for name in device.plan.fetched if ranks.size == 1}
+        raise _too_large(device.sizes(own) | data, np.dtype(self.session.dtype).itemsize, needed, room, "the GPU's ")
 
 
 def learn_sizes(
@@ -195,8 +229,15 @@ def _require_memory(sizes: Mapping[str, int], width: int) -> None:
 
     room = host.limits().memory(psutil.virtual_memory().total, started().neighbours)
     if sum(sizes.values()) * width > room:
-        largest = max(sizes, key=sizes.__getitem__)
-        needed, taken = (f"{count * width / 1e9:,.1f} GB" for count in (sum(sizes.values()), sizes[largest]))
-        message = f"this needs {needed} of memory, and may use {room / 1e9:,.1f} GB"
-        hints = f"its largest tensor, {largest.partition('.')[0]}, takes {taken}", "use smaller sizes or batches"
-        raise UsageError(message, *hints)
+        raise _too_large(sizes, width, sum(sizes.values()) * width, room)
+
+
+def _too_large(sizes: Mapping[str, int], width: int, needed: float, room: float, whose: str = "") -> UsageError:
+    largest = max(sizes, key=sizes.__getitem__)
+    message = f"this needs {_amount(needed)} of {whose}memory, and may use {_amount(room)}"
+    taken = f"its largest tensor, {largest.partition('.')[0]}, takes {_amount(sizes[largest] * width)}"
+    return UsageError(message, taken, "use smaller sizes or batches")
+
+
+def _amount(size: float) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e8 else f"{size / 1e6:.1f} MB"

@@ -20,7 +20,7 @@ from eqc.compiler.ir.kinds import Role
 from eqc.compiler.kernel_lib import precision
 from eqc.compiler.kernel_lib.abi import Position
 from eqc.grammar.diagnostics import did_you_mean
-from eqc.runtime.backends.executor import Executor
+from eqc.runtime.backends.failures import CheckedExecutor
 from eqc.runtime.compilation.loader import Spec
 from eqc.runtime.compilation.parallel_compile import seldom_collecting
 
@@ -120,7 +120,7 @@ class Session:
         """A real constant is an input of the code, so its value is no part of the key."""
         key = asdict(self.spec), {n: None if isinstance(v, float) else v for n, v in self.settings.items()}, found
         self.manifest = Manifest.from_json(cache.disk_cached(key, lambda: asdict(self._build(found).manifest())))
-        self.key, self.found, self._executors = key, found, dict[tuple[Request, select.Hints], Executor]()
+        self.key, self.found, self._executors = key, found, dict[tuple[Request, select.Hints], CheckedExecutor]()
 
     def _build(self, found: Mapping[str, int]) -> Build:
         with seldom_collecting():
@@ -207,7 +207,7 @@ class Session:
     def broken(self, after: Mapping[str, Array], before: Mapping[str, Array], unbounded: Collection[str]) -> list[str]:
         return precision.broken(after, before, unbounded, self.dtype)
 
-    def executor(self, request: Request, batch: int | None, taken: int) -> Executor:
+    def executor(self, request: Request, batch: int | None, taken: int) -> CheckedExecutor:
         """`batch` is the size that was asked for, and `taken` the examples that a step has."""
         few = select.hints(batch, taken, self.backend, self.dtype)
         if (request, few) not in self._executors:

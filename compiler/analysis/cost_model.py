@@ -186,6 +186,12 @@ WARP_SIZE = 32
 """Threads. A reduction of fewer terms would leave part of a warp idle, so one thread takes it."""
 MIN_BLOCK_TERMS = 2048
 """Terms. A reduction this long takes a block for each element, unless it has more elements than this as well."""
+MIN_IDLE_BLOCK_TERMS = 256
+"""Terms, one for each thread of a block. They take one too, if a block for each element leaves the device idle."""
+MIN_SUM_SLICE_TERMS = 8192
+"""Terms for each of the blocks that divide one sum. They have to repay two more launches."""
+MAX_PACKED_POINTS = 1 << 18
+"""Points. A kernel of no more takes about as long as its launch, so it shares one with others."""
 ENOUGH_THREADS = 8192
 """Elements. So many occupy the device with a thread each, and a warp each then pays only by coalescing loads."""
 MIN_TILED_SIDE = 8
@@ -194,9 +200,12 @@ TILE_SIDE = 16
 """Threads along each side of a block, as SIDE in kernel_lib/cuda/blocks.py."""
 MIN_SIDE_FOR_FOUR_REGISTERS = 8 * TILE_SIDE
 """Rows or columns. With four sums a thread along it, a side this long still fills two tiles."""
-ENOUGH_BLOCKS = 256
-"""Blocks that occupy the device. With fewer tiles, each sum is divided into slices among blocks."""
-MIN_SLICE_TERMS = 256
+ENOUGH_BLOCKS = 512
+"""Blocks that occupy the device: four for each of 128 multiprocessors. With fewer, sums are sliced and tiles
+are smaller."""
+MIN_SLICE_TERMS = 128
 """Terms. Each slice ends in atomic additions, which it has to repay."""
 MIN_CUBLAS_POINTS = 1 << 22
 """Points. A smaller product does not repay a call of the library."""
+MIN_CUBLAS_SIDE = 16
+"""Rows, columns or terms. Where the matrices of a call would be thinner, tiles over all the loops are used."""

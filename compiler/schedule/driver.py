@@ -33,6 +33,8 @@ def schedule(entry: Entry, target: Target) -> Plan:
     entry = replace(entry, program=across_ranks(entry.program)) if entry.is_data_parallel else entry
     across = replace(target, within_example=False, is_cooperative=False)
     # Ranks that divide a minibatch must all have one plan, whatever their cores.
+    if target.is_device and any(tensor.examples for tensor in entry.program.tensors.values()):
+        return replace(_schedule(entry, across), adapts="examples")
     if target.is_device or entry.is_data_parallel:
         return _schedule(entry, across)
     for hint, other in _alternatives(entry, across):

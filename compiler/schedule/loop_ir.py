@@ -5,6 +5,7 @@ A plan is phases; a phase is kernels; a kernel is loops around statements.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -12,6 +13,7 @@ from enum import Enum, auto
 import sympy as sp
 from sympy import Expr
 
+from eqc.compiler.analysis.cost_model import extent
 from eqc.compiler.driver.entry_points import Entry
 from eqc.compiler.ir.expr import TRUE, Operator, Read
 from eqc.compiler.ir.kinds import Combine, EquationKind
@@ -48,6 +50,8 @@ class ThreadMapping(Enum):
     """Its threads divide the terms of the first statement."""
     BLOCK = auto()
     """The same."""
+    SLICES = auto()
+    """Several blocks, which each add their part of one long sum to memory in an atomic step."""
     ATOMIC = auto()
     """A thread, which adds to memory in one atomic step."""
     ROWS = auto()
@@ -74,6 +78,8 @@ class Target:
 
     Asked of the scheduler, it says that the examples in fact are too few to fill the lanes.
     """
+    examples: int = 0
+    """About how many a step takes on a GPU, if that is known. The plan is right for any number."""
     in_place: frozenset[str] = frozenset()
     """In such a plan, the inputs and results that lie in the caller's own arrays, without padding."""
 
@@ -86,6 +92,10 @@ class Target:
     def width(self) -> int:
         """The bytes in a number."""
         return 4 if self.dtype == "float32" else 8
+
+    def volume(self, axes: Iterable[Axis]) -> int:
+        """The points in a nest of these axes."""
+        return math.prod(self.examples if axis.is_example and self.examples else extent(axis) for axis in axes)
 
 
 @dataclass(eq=False)

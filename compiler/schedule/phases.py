@@ -140,9 +140,9 @@ def _job(task: Task, around: Region, tensors: Mapping[str, Tensor], target: Targ
     if equation.op in PRIMITIVES:
         work, divisible = Factorisation(equation), False
     elif target.is_device:
-        if tiled := as_tiles(equation, task.start):
+        if tiled := as_tiles(equation, task.start, target):
             return _Job(task, kind, tiled, guard)
-        nest, mapping = map_threads(as_nest(equation, task.start, tensors, target), tensors)
+        nest, mapping = map_threads(as_nest(equation, task.start, tensors, target), tensors, target)
         key = sorted_key(equation, tensors) if mapping == ThreadMapping.ROWS else None
         return _Job(task, kind, nest, guard, runs=key[0] if key else "", mapping=mapping)
     elif product := recognise(equation, task.start, around.where(guard), tensors, target):
@@ -185,6 +185,7 @@ class _Steps:
         """Stay among the examples as long as possible. Elsewhere, small things first: loops that follow need them."""
         fits, joined = self._fits_phase(job), self._joined(job)
         fused = len(joined) if joined and self.kernel and job.task.reads & written(self.kernel.body) else 0
+        fused += bool(joined) and self.target.is_device  # it saves a launch
         if self.phase and self.phase.kind == PhaseKind.EXAMPLES and fits:
             return 0, -fused, not isinstance(job.work, Nest | Fetch)
         if job.kind == PhaseKind.EXCHANGE:  # it waits until nothing else can be done, so that many go in one message
@@ -272,7 +273,8 @@ def _length(kernel: Kernel) -> int:
 
 def _may_follow(kernel: Kernel, job: _Job) -> bool:
     """On a GPU, one thread goes on from an element that is finished."""
-    return job.mapping == ThreadMapping.THREAD and kernel.mapping not in (ThreadMapping.ATOMIC, ThreadMapping.ROWS)
+    finishes = kernel.mapping in (ThreadMapping.THREAD, ThreadMapping.WARP, ThreadMapping.BLOCK)
+    return job.mapping == ThreadMapping.THREAD and finishes and _length(kernel) < cost_model.MAX_FUSED_KERNEL_STATEMENTS
 
 
 def _is_innermost(loop: Loop) -> bool:

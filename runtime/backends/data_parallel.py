@@ -13,14 +13,16 @@ from eqc.runtime.errors import UsageError
 from eqc.runtime.manifest import Array
 from eqc.runtime.mpi import Ranks
 
+from .failures import CheckedExecutor
+
 
 class DataParallelExecutor:
     """Every rank orders an epoch as one process would, and copies only its own rows of each minibatch."""
 
-    def __init__(self, checked: Any, ranks: Ranks, dtype: str) -> None:
-        """`checked` stands for a compiled executor whose plan has exchanges."""
-        self.checked, self.inner, self.ranks = checked, checked.executor, ranks
-        self.inner.combine, checked.wider = ranks.combine, None
+    def __init__(self, checked: CheckedExecutor, ranks: Ranks, dtype: str) -> None:
+        """`checked` stands for a compiled executor whose plan has exchanges. It gets no second try."""
+        self.checked, self.inner = CheckedExecutor(checked.executor, checked.reasons), checked.executor
+        self.ranks, self.inner.combine = ranks, ranks.combine
         if not ranks.agree((dtype, self.inner.protocol(self.inner.plan))):
             hint = "give them all the same spec, sizes, dtype, back end and version of eqc"
             raise UsageError("the ranks would exchange different sums", hint)
@@ -41,14 +43,19 @@ class DataParallelExecutor:
         return dict(self.inner.sizes(-(-batch // self.ranks.size)))
 
     def start(self, inputs: Mapping[str, Any], batch: int | None = None, count: int = 1) -> None:
-        self.data = {name: inputs[name] for name in self.inner.plan.fetched}
-        self.count = next(map(len, self.data.values()), count)
+        self._take(inputs, count)
         self.batch, self.shuffled = min(batch or self.count, self.count), (-1, -1, np.arange(0))
-        most = -(-self.batch // self.ranks.size)
-        blank = {name: np.zeros((most, *array.shape[1:]), np.float32) for name, array in self.data.items()}
-        self.inner.start({**{name: inputs[name] for name in self.inner.plan.inputs}, **blank}, most, most)
+        self._start_on(inputs, -(-self.batch // self.ranks.size))
         if self.batch == self.count:
             self._load(self.ranks.chunk(self.count), self.count)
+
+    def _take(self, inputs: Mapping[str, Any], count: int) -> None:
+        self.data = {name: inputs[name] for name in self.inner.plan.fetched}
+        self.count = next(map(len, self.data.values()), count)
+
+    def _start_on(self, inputs: Mapping[str, Any], rows: int) -> None:
+        blank = {name: np.zeros((rows, *array.shape[1:]), np.float32) for name, array in self.data.items()}
+        self.inner.start({**{name: inputs[name] for name in self.inner.plan.inputs}, **blank}, rows, rows)
 
     def refresh(self, name: str, at: tuple[Any, ...]) -> None:
         self.inner.refresh(name, at)

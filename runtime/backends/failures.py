@@ -69,9 +69,13 @@ class CheckedExecutor:
     def start(self, inputs: Mapping[str, Any], batch: int | None = None, count: int = 1) -> None:
         """It begins in the precision that was asked for, so that a result does not depend on earlier calls."""
         self.inputs, self.batch, self.count = inputs, batch, count
-        is_long = self.wider and any(_is_long_integer(inputs[name]) for name in self.executor.plan.inputs)
-        self.active = self.wider() if self.wider and is_long else self.executor
+        self.active = self.executor if (wide_enough := self.wide_enough(inputs)) is self else wide_enough
         self.active.start(inputs, batch, count)
+
+    def wide_enough(self, inputs: Mapping[str, Any]) -> CheckedExecutor:
+        """The one that can hold these inputs' whole numbers."""
+        is_long = self.wider and any(_is_long_integer(inputs[name]) for name in self.executor.plan.inputs)
+        return self.wider() if self.wider and is_long else self
 
     def refresh(self, name: str, at: tuple[Any, ...]) -> None:
         self.active.refresh(name, at)

@@ -7,7 +7,6 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from enum import StrEnum, auto
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from eqc.compiler.kernel_lib import host, loader
@@ -16,7 +15,7 @@ from eqc.runtime.compilation.parallel_compile import idle_cores, side_by_side
 from eqc.runtime.errors import UsageError
 from eqc.runtime.mpi import started
 
-from .executor import Executor
+from .cuda_support import missing_for_cuda
 from .failures import CheckedExecutor, Reasons
 
 if TYPE_CHECKING:
@@ -37,21 +36,9 @@ def require(backend: str, dtype: str) -> Backend:
     for what, value, choices in (("back end", backend, tuple(Backend)), ("dtype", dtype, _DTYPES)):
         if value not in choices:
             raise UsageError(f"there is no {what} {value}", f"the choices are {', '.join(choices)}")
-    if backend == Backend.CUDA and (missing := _missing_for_cuda()):
+    if backend == Backend.CUDA and (missing := missing_for_cuda()):
         raise UsageError(*missing, "NUMBA_ENABLE_CUDASIM=1 simulates a GPU, slowly")
     return Backend(backend)
-
-
-def _missing_for_cuda() -> tuple[str, ...]:
-    import numba
-
-    if numba.config.ENABLE_CUDASIM:
-        return ()
-    if not find_spec("numba_cuda"):
-        return "the cuda back end needs the package numba-cuda", "install the extra eqc[cuda]"
-    from numba import cuda
-
-    return () if cuda.is_available() else ("the cuda back end found no NVIDIA GPU with a driver for CUDA 13",)
 
 
 @functools.cache
@@ -79,12 +66,14 @@ def thread_count() -> int:
 
 
 class Hints(NamedTuple):
-    """Whether the examples are too few to vectorise across. The scheduler's `Target` has the same two fields."""
+    """Whether the examples are too few to vectorise across. The scheduler's `Target` has the same fields."""
 
     within_example: bool
     """By the batch size that was asked for, if any was, so that the amount of data compiles nothing."""
     is_cooperative: bool
     """By the number that a step does take. Only the plan of a large model rests on it."""
+    examples: int
+    """For a GPU, the number that a step takes, rounded up to a power of 2 so that few plans are made. Otherwise 0."""
 
 
 def hints(asked: int | None, taken: int, backend: Backend, dtype: str) -> Hints:
@@ -93,12 +82,12 @@ def hints(asked: int | None, taken: int, backend: Backend, dtype: str) -> Hints:
     def are_few(count: int) -> bool:
         return backend == Backend.CPU and 2 * -(-count // thread_count()) <= registers(backend, dtype)[0]
 
-    return Hints(are_few(asked or 0), are_few(taken))
+    return Hints(are_few(asked or 0), are_few(taken), 1 << (taken - 1).bit_length() if backend == Backend.CUDA else 0)
 
 
 def executor(
     key: object, entry: Callable[[], Entry], backend: Backend, dtype: str, timed: bool, few: Hints
-) -> Executor:
+) -> CheckedExecutor:
     """`key` identifies the entry, which is built only if its code is not cached."""
     if backend == Backend.NUMPY:
         from eqc.compiler.driver.pipeline import lower
@@ -122,7 +111,7 @@ def _compiled(
     configuration = loader.Configuration(backend, dtype, lanes, count)
     key = key, loader.package_name(configuration)
 
-    def generate() -> tuple[dict[str, bool], str, dict[str, Any]]:
+    def generate() -> tuple[dict[str, int], str, dict[str, Any]]:
         from eqc.compiler.emit.driver import plan_source
         from eqc.compiler.schedule.loop_ir import Target
         from eqc.runtime.compilation.build import within_limits
@@ -140,7 +129,7 @@ def _compiled(
         _, source, reasons = cache.disk_cached((key, getattr(few, hint)), generate)
         kernels = cache.module("kernels", source)
     if backend == Backend.CUDA:
-        return executors.CudaExecutor(kernels.PLAN_OF_ENTRY), Reasons(**reasons)
+        return executors.CudaExecutor(kernels.PLAN_OF_ENTRY, cache.folder() / "__pycache__"), Reasons(**reasons)
 
     def prepare(calls: Sequence[Callable[[], object]]) -> None:
         cache.disk_cached(kernels.__name__, lambda: side_by_side(calls, min(thread_count() - 1, idle_cores())))

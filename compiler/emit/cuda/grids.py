@@ -19,6 +19,7 @@ from eqc.compiler.ir.kinds import EquationKind
 from eqc.compiler.ir.ops import conjuncts
 from eqc.compiler.ir.program import IDENTITY, Axis, examples_first, indices
 from eqc.compiler.schedule.contractions import position
+from eqc.compiler.schedule.gpu_mapping import sum_slices
 from eqc.compiler.schedule.loop_ir import (
     Assignment,
     Factorisation,
@@ -31,6 +32,9 @@ from eqc.compiler.schedule.loop_ir import (
     ThreadMapping,
 )
 
+_THREADS = {ThreadMapping.WARP: "WARP", ThreadMapping.BLOCK: "THREADS", ThreadMapping.SLICES: "THREADS"}
+"""How many take a point together."""
+
 
 def size_of(loops: Iterable[Axis]) -> Expr:
     return sp.Mul(*(loop.size if loop.is_example else max(0, loop.size) for loop in loops))
@@ -39,6 +43,15 @@ def size_of(loops: Iterable[Axis]) -> Expr:
 def on_host(size: Expr) -> str:
     """In terms of `examples`."""
     return str(size.subs(EXAMPLES, sp.Symbol("examples")))
+
+
+def grid_of(kernel: Kernel) -> tuple[list[Axis], list[Node]]:
+    """The loops that run side by side, and what is inside them."""
+    loops, body = list[Axis](), kernel.body
+    while len(body) == 1 and isinstance(body[0], Loop):
+        loops.append(body[0].axis)
+        body = body[0].body
+    return loops, body
 
 
 class GridPrinter(KernelPrinter):
@@ -87,13 +100,23 @@ class ElementPrinter(GridPrinter):
     _total: tuple[Assignment, Fragment] | None = None
     """The reduction that the warp or block has done together."""
 
+    def __init__(self, memory: Memory, parts: Sequence[Kernel], repeats: tuple[Axis, ...], cite: bool) -> None:
+        """The parts have one guard, and none depends on another."""
+        super().__init__(memory, Kernel(parts[0].guard, [node for x in parts for node in x.body]), repeats, cite)
+        self.parts = parts
+
     def outermost(self, body: list[Node]) -> None:
-        loops, mapping = list[Axis](), self.kernel.mapping
-        while len(body) == 1 and isinstance(body[0], Loop):
-            loops.append(body[0].axis)
-            body = body[0].body
-        size = {ThreadMapping.WARP: "WARP", ThreadMapping.BLOCK: "THREADS"}.get(mapping, "1")
-        self.blocks, self.is_atomic = f"blocks_for({on_host(size_of(loops))}, {size})", mapping == ThreadMapping.ATOMIC
+        around, floor, blocks = self.around, self.scopes.floor, list[str]()
+        for part in self.parts:
+            self.kernel, self.around, self.scopes.floor = part, around, floor
+            self._part(*grid_of(part))
+            blocks.append(self.blocks)
+        self.blocks = f"max({', '.join(blocks)})" if blocks[1:] else blocks[0]
+
+    def _part(self, loops: list[Axis], body: list[Node]) -> None:
+        mapping = self.kernel.mapping
+        size, self.is_atomic = _THREADS.get(mapping, "1"), mapping in (ThreadMapping.ATOMIC, ThreadMapping.SLICES)
+        self.blocks = f"blocks_for({on_host(size_of(loops))}, {size})"
         with ExitStack() as stack:
             if size == "1":
                 header = f"for point in range(cuda.grid(1), {self.count(loops)}, cuda.gridsize(1)):"
@@ -115,6 +138,10 @@ class ElementPrinter(GridPrinter):
         """All threads run every iteration, for its barriers. After the reduction, one of each warp or block goes on."""
         assert isinstance(node, Assignment)
         line, count, equation = self.scopes.line, self.count(loops), node.equation
+        slices = ""
+        if self.kernel.mapping == ThreadMapping.SLICES:
+            slices = f"min({sum_slices(*map(self.memory.plan.target.volume, (loops, equation.bound)))}, MOST_SLICES)"
+            count, self.blocks = f"{count} * {slices}", f"{self.blocks} * {slices}"
         first, shared = self.scopes.names.fresh("first"), self.scopes.names.fresh("shared")
         if size == "THREADS":
             line(f"{shared} = cuda.shared.array(WARPS, real)")
@@ -122,9 +149,11 @@ class ElementPrinter(GridPrinter):
         stack.enter_context(self.scopes.block(f"for {first} in range({start}, {count}, {step}):"))
         self.scopes.floor, own = self.scopes.level, f"{first} + cuda.threadIdx.x // {size}"
         line(f"point = min({own}, {count} - 1)")
-        self.decode("point", loops)
+        self.decode(f"point // {slices}" if slices else "point", loops)
         self.comment(equation)
-        total = self._own_terms(node, size)
+        lane = f"cuda.threadIdx.x % {size}"
+        terms = (f"point % {slices} * THREADS + {lane}", f"{slices} * THREADS") if slices else (lane, size)
+        total = self._own_terms(node, *terms)
 
         def add(value: str) -> None:
             line(f"{total.text} = {COMBINE[equation.op].format(total.text, value)}")
@@ -142,7 +171,7 @@ class ElementPrinter(GridPrinter):
             with self.scopes.counted("warp", "1, WARPS") as warp:
                 add(f"{shared}[{warp}]")
 
-    def _own_terms(self, node: Assignment, size: str) -> Fragment:
+    def _own_terms(self, node: Assignment, first: str, step: str) -> Fragment:
         equation = node.equation
         total = self.scopes.assign(
             "total", replace(self.expressions.real(IDENTITY[equation.op]), level=self.scopes.level)
@@ -152,7 +181,7 @@ class ElementPrinter(GridPrinter):
         )
         loops = examples_first(sorted(equation.bound, key=lambda loop: position(loop, widest)))
         with ExitStack() as stack:
-            limits = f"cuda.threadIdx.x % {size}, {self.count(loops)}, {size}"
+            limits = f"{first}, {self.count(loops)}, {step}"
             self.decode(stack.enter_context(self.scopes.counted("term", limits)), loops)
             self.enter(stack, list(conjuncts(equation.guard)), set(), [])
             term = self.expressions.real(equation.body).within(ATOM)

@@ -8,25 +8,42 @@ from dataclasses import replace
 from eqc.compiler.emit.kernels import exchanges, kernel_name
 from eqc.compiler.emit.memory import Memory, Printed
 from eqc.compiler.emit.scopes import Names
-from eqc.compiler.ir.expr import ZERO, Read, symbols
+from eqc.compiler.ir.expr import TRUE, ZERO, Read, symbols
 from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.program import Axis, Equation, indices
 from eqc.compiler.kernel_lib.kinds import BufferKind
 from eqc.compiler.schedule.fusion import as_nest, insert
-from eqc.compiler.schedule.gpu_mapping import map_threads
-from eqc.compiler.schedule.loop_ir import Factorisation, Fetch, Kernel, Plan, Product, Start, kernels
+from eqc.compiler.schedule.gpu_mapping import map_threads, tiling
+from eqc.compiler.schedule.loop_ir import (
+    Assignment,
+    Factorisation,
+    Fetch,
+    Kernel,
+    Plan,
+    Product,
+    Start,
+    ThreadMapping,
+    kernels,
+)
 
 from .blas import gemm
-from .grids import ElementPrinter, GridPrinter
-from .tiling import TilePrinter, slices
+from .grids import ElementPrinter, GridPrinter, grid_of
+from .packing import packed
+from .tiling import TilePrinter
 
 
 def print_plan(plan: Plan, name: str, names: Names, cite: bool) -> Printed:
+    guests = dict[Kernel, list[Kernel]]()
+    plan = replace(plan, setup=packed(plan.setup, plan.target, guests), steps=packed(plan.steps, plan.target, guests))
     memory, functions, calls = Memory(plan), list[tuple[str, str, list[str]]](), dict[Kernel, str]()
 
     def launch(kernel: Kernel, repeats: tuple[Axis, ...]) -> str:
-        kind: type[GridPrinter] = TilePrinter if isinstance(kernel.body[0], Product) else ElementPrinter
-        printer, function = kind(memory, kernel, repeats, cite), kernel_name(kernel, name, names)
+        printer: GridPrinter
+        if isinstance(kernel.body[0], Product):
+            printer = TilePrinter(memory, kernel, repeats, cite)
+        else:
+            printer = ElementPrinter(memory, [kernel, *guests.get(kernel, ())], repeats, cite)
+        function = kernel_name(kernel, name, names)
         lines = printer.lines()
         functions.append((function, ", ".join(["run", *printer.buffers.values(), *printer.times.values()]), lines))
         slots = [memory.index[tensor] for tensor in printer.buffers]
@@ -51,8 +68,13 @@ def _stages(kernel: Kernel, memory: Memory) -> Iterator[Kernel | str]:
     if isinstance(node, Factorisation):
         yield from _through_the_host(node.equation, kernel, memory)
         return
-    if isinstance(node, Product) and node.start == Start.OVERWRITE and slices(node) > 1:
-        yield _kernel_of(replace(node.equation, loops=node.equation.free, body=ZERO, op=Combine.ASSIGN), kernel, memory)
+    loops, (first, *_) = grid_of(kernel)
+    is_sliced = (
+        tiling(node, memory.plan.target)[2] > 1 if isinstance(node, Product) else kernel.mapping == ThreadMapping.SLICES
+    )
+    if is_sliced and isinstance(first, Product | Assignment) and first.start == Start.OVERWRITE:
+        free = (*loops, *first.equation.free)
+        yield _kernel_of(replace(first.equation, loops=free, body=ZERO, op=Combine.ASSIGN, guard=TRUE), kernel, memory)
     yield kernel
 
 
@@ -69,7 +91,8 @@ def _through_the_host(equation: Equation, kernel: Kernel, memory: Memory) -> Ite
 
 
 def _kernel_of(equation: Equation, like: Kernel, memory: Memory) -> Kernel:
-    nest, mapping = map_threads(as_nest(equation, Start.OVERWRITE, memory.tensors, memory.plan.target), memory.tensors)
+    tensors, target = memory.tensors, memory.plan.target
+    nest, mapping = map_threads(as_nest(equation, Start.OVERWRITE, tensors, target), tensors, target)
     kernel = Kernel(like.guard, mapping=mapping)
     insert(kernel.body, nest, [])
     return kernel

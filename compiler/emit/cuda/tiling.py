@@ -3,44 +3,36 @@ memory, and each thread keeps up to 4 × 4 of its sums in registers."""
 
 from __future__ import annotations
 
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from itertools import product
 
-from eqc.compiler.analysis import cost_model
-from eqc.compiler.analysis.cost_model import volume
+from sympy import Expr
+
 from eqc.compiler.emit.scopes import Fragment
 from eqc.compiler.ir.expr import Read
 from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.ops import conjuncts
 from eqc.compiler.ir.program import Axis
 from eqc.compiler.schedule.contractions import position
-from eqc.compiler.schedule.gpu_mapping import may_collide
+from eqc.compiler.schedule.gpu_mapping import depends, may_collide, tiling
 from eqc.compiler.schedule.loop_ir import Node, Product
 
 from .grids import GridPrinter, on_host, size_of
-
-
-def slices(node: Product) -> int:
-    """Among how many blocks each sum is divided, where the tiles alone would leave most of a GPU idle."""
-    tiles = volume(node.outer)
-    for loops in (node.rows, node.columns):
-        tiles *= -(-volume(loops) // (cost_model.TILE_SIDE * _registers(loops)))
-    return max(1, min(cost_model.ENOUGH_BLOCKS // max(1, tiles), volume(node.depth) // cost_model.MIN_SLICE_TERMS))
-
-
-def _registers(loops: tuple[Axis, ...]) -> int:
-    if volume(loops) >= cost_model.MIN_SIDE_FOR_FOUR_REGISTERS:
-        return 4
-    return 2 if volume(loops) > cost_model.TILE_SIDE else 1
 
 
 class TilePrinter(GridPrinter):
     def outermost(self, body: list[Node]) -> None:
         (node,), fresh, line = body, self.scopes.names.fresh, self.scopes.line
         assert isinstance(node, Product)
-        self.node, parts = node, f"min({slices(node)}, MOST_SLICES)" if slices(node) > 1 else "1"
+        *registers, slices = tiling(node, self.memory.plan.target)
+        self.node, parts = node, f"min({slices}, MOST_SLICES)" if slices > 1 else "1"
         self.is_atomic = parts != "1" or may_collide(node.equation)
-        sides = [_Side(self, node.a, node.rows, "row", "//"), _Side(self, node.b, node.columns, "column", "%")]
+        on_terms = [part for part in conjuncts(node.equation.guard) if depends(part, node.depth)]
+        on_b = [part for part in on_terms if depends(part, node.columns)]
+        sides = [
+            _Side(self, node.a, node.rows, "row", registers[0], [part for part in on_terms if part not in on_b]),
+            _Side(self, node.b, node.columns, "column", registers[1], on_b),
+        ]
         counts = [f"pieces({on_host(size_of(side.loops))}, {side.span})" for side in sides]
         self.blocks = " * ".join([on_host(size_of(node.outer)), *counts, parts])
         self.comment(node.equation)
@@ -60,11 +52,22 @@ class TilePrinter(GridPrinter):
                     self._fill(side, start)
                 line("cuda.syncthreads()")
                 with self.scopes.block(f"for {k} in range(min(DEPTH, {depth} - {start})):"):
-                    a, b = (side.taken(k) for side in sides)
-                    for (p, q), name in sums.items():
-                        line(f"{name} += {a[p]} * {b[q]}")
+                    self._multiply(sides, k, sums)
                 line("cuda.syncthreads()")
             self._store(sides, list(sums.values()))
+
+    def _multiply(self, sides: list[_Side], k: str, sums: dict[tuple[int, int], str]) -> None:
+        """A term that the guard leaves out is skipped. A zero would not hide a factor that is not finite."""
+        a, b = (side.taken(side.tile, k) for side in sides)
+        flags = [side.taken(side.flags, k) if side.conditions else [] for side in sides]
+        lines: dict[str, list[str]] = {}
+        for (p, q), name in sums.items():
+            test = " and ".join(own[register] for own, register in zip(flags, (p, q), strict=True) if own)
+            lines.setdefault(test, []).append(f"{name} += {a[p]} * {b[q]}")
+        for test, own in lines.items():
+            with self.scopes.block(f"if {test}:") if test else nullcontext():
+                for line in own:
+                    self.scopes.line(line)
 
     def _fill(self, side: _Side, start: str) -> None:
         """What lies past an edge is left as it is: it reaches only sums that are not stored."""
@@ -76,8 +79,12 @@ class TilePrinter(GridPrinter):
             else:
                 self.scopes.line(f"{k}, {along} = {slot} // {side.span}, {slot} % {side.span}")
             points = {f"({side.first} + {along})": side.loops, f"({start} + {k})": depth}
-            with self._within(points):
-                self.scopes.line(f"{side.element(k, along)} = {self.expressions.real(side.read).text}")
+            with self._within(points) as stack:
+                if side.conditions:
+                    self.scopes.line(f"{side.flags}[{side.place(k, along)}] = real(0)")
+                    self.enter(stack, list(side.conditions), set(), [])
+                    self.scopes.line(f"{side.flags}[{side.place(k, along)}] = real(1)")
+                self.scopes.line(f"{side.tile}[{side.place(k, along)}] = {self.expressions.real(side.read).text}")
 
     def _within(self, points: dict[str, tuple[Axis, ...]]) -> ExitStack:
         stack, tests = ExitStack(), (f"{point} < {self.count(loops)}" for point, loops in points.items())
@@ -92,25 +99,35 @@ class TilePrinter(GridPrinter):
             steps = f"{register} // {width}", f"{register} % {width}"
             points = {f"({x.first} + {x.own} + SIDE * ({step}))": x.loops for x, step in zip(sides, steps, strict=True)}
             with self._within(points) as stack:
-                self.enter(stack, list(conjuncts(equation.guard)), set(), [])
+                self.enter(stack, [x for x in conjuncts(equation.guard) if not depends(x, self.node.depth)], set(), [])
                 value = Fragment(f"({', '.join(sums)},)[{register}]")
                 self.write(Read(equation.tensor, *equation.at), Combine.SUM, self.node.start, value, [])
 
 
 class _Side:
-    """An operand, with the loops that it shares with the result alone."""
+    """An operand, with the loops that it shares with the result alone, and the conditions that it decides."""
 
-    def __init__(self, printer: GridPrinter, read: Read, loops: tuple[Axis, ...], hint: str, part: str) -> None:
-        self.scopes, self.read, self.loops, self.registers = printer.scopes, read, loops, _registers(loops)
-        self.first, self.own, self.tile = (self.scopes.names.fresh(f"{x}_{hint}") for x in ("first", "own", "tile"))
-        self.span = f"(SIDE * {self.registers})"
-        self.scopes.line(f"{self.tile} = cuda.shared.array(ROOM_{self.registers}, real)")
-        self.scopes.line(f"{self.own} = cuda.threadIdx.x {part} SIDE")
+    def __init__(
+        self,
+        printer: GridPrinter,
+        read: Read,
+        loops: tuple[Axis, ...],
+        hint: str,
+        registers: int,
+        conditions: list[Expr],
+    ) -> None:
+        self.scopes, self.read, self.loops = printer.scopes, read, loops
+        self.registers, self.conditions, self.span = registers, conditions, f"(SIDE * {registers})"
+        names = (self.scopes.names.fresh(f"{x}_{hint}") for x in ("first", "own", "tile", "holds"))
+        self.first, self.own, self.tile, self.flags = names
+        for array in (self.tile, self.flags) if conditions else (self.tile,):
+            self.scopes.line(f"{array} = cuda.shared.array(ROOM_{registers}, real)")
+        self.scopes.line(f"{self.own} = cuda.threadIdx.x {'//' if hint == 'row' else '%'} SIDE")
 
-    def element(self, k: str, along: str) -> str:
+    def place(self, k: str, along: str) -> str:
         """A spare column spreads the tile's rows over the banks of shared memory."""
-        return f"{self.tile}[{k} * ({self.span} + 1) + {along}]"
+        return f"{k} * ({self.span} + 1) + {along}"
 
-    def taken(self, k: str) -> list[str]:
-        elements = (self.element(k, f"{self.own} + SIDE * {register}") for register in range(self.registers))
-        return [self.scopes.assign("factor", Fragment(element, self.scopes.level)).text for element in elements]
+    def taken(self, array: str, k: str) -> list[str]:
+        places = (self.place(k, f"{self.own} + SIDE * {register}") for register in range(self.registers))
+        return [self.scopes.assign("factor", Fragment(f"{array}[{x}]", self.scopes.level)).text for x in places]

@@ -34,8 +34,9 @@ from ..abi import (
 )
 from ..allreduce import Exchange, exchange, protocol
 from ..kinds import FAILED, BufferKind, PhaseKind
+from ..placement import assign_offsets, peak_live
 from ..special import epoch_order
-from .arena import arena, assign_offsets, peak_live
+from .arena import LINE, arena
 from .calls import KERNEL, ROUTINE, Job, aligned
 from .compilation import CodeCache, compiled
 from .gemm import Product
@@ -171,8 +172,8 @@ class CpuExecutor:
         if self.prepare:
             self.prepare([partial(self._compiled, *pair) for pair in dict.fromkeys(self._functions(jobs.values()))])
         buffers = [buffer for buffer in self.buffers.values() if buffer.name not in self.in_place]
-        offsets, common = assign_offsets([buffer for buffer in buffers if not self._is_private(buffer)], sizes)
-        private, blocks = assign_offsets([buffer for buffer in buffers if self._is_private(buffer)], sizes)
+        offsets, common = assign_offsets([buffer for buffer in buffers if not self._is_private(buffer)], sizes, LINE)
+        private, blocks = assign_offsets([buffer for buffer in buffers if self._is_private(buffer)], sizes, LINE)
         self.recyclers = {name: Recycler(sizes[name]) for name in self.in_place}
         each = blocks + max([0, *(job.scratch for job in jobs.values())]) // 64 * 64 + 64
         self.arena = arena(common + each * self.threads)

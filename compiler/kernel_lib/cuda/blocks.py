@@ -1,5 +1,6 @@
 """The shape of a block of CUDA threads, and how its threads find their work and pass values to each other."""
 
+import os
 import threading
 from typing import Any
 
@@ -10,8 +11,9 @@ from ..abi import Array, Number
 from ..jit import helper
 
 SIMULATED = bool(numba.config.ENABLE_CUDASIM)
-WARP_STEPS, SIDE, DEPTH, MOST_BLOCKS, MOST_SLICES = (1, 2, 32, 2, 2) if SIMULATED else (5, 16, 16, 1 << 16, 256)
+_IS_SMALL = SIMULATED and not os.environ.get("EQC_SIMULATE_FULL_BLOCKS")
 """The simulator starts a real thread for each, so there a block is small. The kernels are the same."""
+WARP_STEPS, SIDE, DEPTH, MOST_BLOCKS, MOST_SLICES = (1, 2, 32, 2, 2) if _IS_SMALL else (5, 16, 16, 1 << 16, 1 << 10)
 WARP, THREADS = 1 << WARP_STEPS, SIDE * SIDE
 WARPS = THREADS // WARP
 ROOM_1, ROOM_2, ROOM_4 = (DEPTH * (SIDE * registers + 1) for registers in (1, 2, 4))

@@ -3,9 +3,10 @@
 import math
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,6 @@ from numba import cuda
 from ..abi import (
     BEFORE,
     DATA_SIZE,
-    EXAMPLES,
-    ROWS,
     TIME,
     TOTAL,
     UNSETTLED,
@@ -32,55 +31,15 @@ from ..allreduce import exchange, protocol
 from ..kinds import FAILED, BufferKind, PhaseKind
 from ..special import epoch_order, scramble
 from .blocks import MOST_BLOCKS, SIMULATED, THREADS, blocks_for
+from .compilation import shared
 from .cublas import Gemm, by_cublas
 from .graph_capture import recorded
 from .host_linalg import OnHost, on_host
+from .memory import DeviceMemory, room
+from .steps import Fetch, Launch, begin_step, end_step, every_step, fetch
 
 _MOST_STEPS = 1024
 """Between two looks at the losses."""
-
-
-@cuda.jit
-def fetch(run: Array, out: Array, data: Array, order: Array, size: int) -> None:
-    for point in range(cuda.grid(1), run[EXAMPLES] * size, cuda.gridsize(1)):
-        out[point] = data[order[run[ROWS] + point // size] * size + point % size]
-
-
-@cuda.jit
-def begin_step(run: Array, step_table: Array) -> None:
-    """The table counts the steps taken, and then has EXAMPLES, STEP, KEY and ROWS for each."""
-    if cuda.grid(1) == 0:
-        for slot in range(4):
-            run[slot] = step_table[1 + 4 * step_table[0] + slot]
-        step_table[0] += 1
-
-
-@cuda.jit
-def end_step(step_table: Array, record: Array, value: Array) -> None:
-    if cuda.grid(1) == 0:
-        record[step_table[0] - 1] = value[0]
-
-
-@dataclass(frozen=True)
-class Launch:
-    kernel: Any
-    slots: Sequence[int]
-    times: Sequence[int]
-    """The depths of the recurrences whose indices it takes."""
-    blocks: Callable[[int], int]
-    """At a number of examples."""
-
-
-@dataclass(frozen=True)
-class Fetch:
-    out: int
-    data: int
-
-
-def every_step(steps: Iterable[Any]) -> Iterator[Any]:
-    for step in steps:
-        yield step
-        yield from every_step(getattr(step, "body", ()))
 
 
 def _is_exchange(step: Any) -> bool:
@@ -110,16 +69,26 @@ class CudaExecutor:
     """Set by whoever runs a plan that has exchanges."""
     epoch_order, protocol = staticmethod(epoch_order), staticmethod(protocol)
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan, self.stream = plan, cuda.stream()
-        self.slots = {slot.name: k for k, slot in enumerate(plan.memory) if slot.kept != BufferKind.DATA}
+    room = staticmethod(room)
+
+    def __init__(self, plan: Plan, cache: Path) -> None:
+        """`cache` is the folder of compiled kernels."""
+        self.plan, self.cache, self.stream = plan, cache, cuda.stream()
+        self.memory = DeviceMemory(plan, self.stream)
+        self.slots, self._upload, self._download = self.memory.slots, self.memory.upload, self.memory.download
         self.loss = self.slots[plan.outputs["loss"]] if plan.changed and "loss" in plan.outputs else None
         self.reason = self.slots[plan.outputs[FAILED]] if FAILED in plan.outputs else None
+        self.losses, self.reasons = (self._to_device(np.full(_MOST_STEPS, first, real)) for first in (0, math.inf))
+        self.run, self.step_table = (self._to_device(np.zeros(n, np.int64)) for n in (TIME, 1 + 4 * _MOST_STEPS))
+        self.order = self._to_device(np.zeros(1, np.int64))
 
     def sizes(self, batch: int) -> dict[str, int]:
-        return {
-            name: self.plan.memory[k].size * batch ** self.plan.memory[k].examples for name, k in self.slots.items()
-        }
+        """The numbers in each tensor."""
+        return {self.plan.memory[k].name: length for k, length in self.memory.lengths_at(batch, batch).items()}
+
+    def needs(self, batch: int, count: int) -> int:
+        """The bytes that minibatches out of `count` examples take on the device, with all the data."""
+        return self.memory.size_at(batch, count) * int(np.dtype(real).itemsize)
 
     def start(self, inputs: Mapping[str, Array], batch: int | None = None, count: int = 1) -> None:
         self.inputs = inputs
@@ -130,30 +99,31 @@ class CudaExecutor:
         }
         self.count = example_count([given[k] for k in self.plan.fetched.values()], count)
         self.batch = self.examples = min(batch or self.count, self.count)
-        blank = {self.slots[name]: np.zeros(size, real) for name, size in self.sizes(self.batch).items()}
-        self.memory = {
-            k: self._to_device(a.reshape(-1) if a.size else np.zeros(1, real)) for k, a in (blank | given).items()
-        }
-        self.order, self.order_of = self._to_device(np.arange(self.count, dtype=np.int64)), (-1, -1)
-        self.run = self._to_device(np.where(np.arange(TIME) == DATA_SIZE, self.count, 0).astype(np.int64))
-        self.losses, self.reasons = (self._to_device(np.full(_MOST_STEPS, first, real)) for first in (0, math.inf))
-        self.failed = math.inf
-        self.step_table = self._to_device(np.zeros(1 + 4 * _MOST_STEPS, np.int64))
-        self.replays: dict[int, Callable[[], None] | None] = {}
-        """By the number of examples. None after one step, since a single one is not worth recording."""
-        with _quietly():
+        self.memory.arrange(self.batch, self.count)
+        self.order_of, self.failed = (-1, -1), math.inf
+        with self.memory.resident(), _quietly():
+            for k, array in given.items():
+                self._upload(self.memory.arrays[k], array.reshape(-1))
+            if len(self.order) != self.count:
+                self.order, self.memory.replays = cuda.device_array(self.count, np.int64, stream=self.stream), {}
+            self._upload(self.order, np.arange(self.count, dtype=np.int64))
+            self._upload(self.run, np.where(np.arange(TIME) == DATA_SIZE, self.count, 0).astype(np.int64))
             self._perform(self.plan.setup, ())
+            self.stream.synchronize()
 
     def refresh(self, name: str, at: tuple[Any, ...]) -> None:
         """The caller has changed an array that it gave to `start`, and that has no examples. All of it is sent."""
         if name in self.plan.inputs:
-            slot = self.slots[name]
-            self._upload(self.memory[slot], checked(self.plan.memory[slot], self.inputs[name]).reshape(-1))
+            self._send({self.slots[name]: self.inputs[name]})
+
+    def _send(self, arrays: Mapping[int, Array]) -> None:
+        with self.memory.resident():
+            for k, array in arrays.items():
+                self._upload(self.memory.arrays[k], checked(self.plan.memory[k], array).reshape(-1))
 
     def load(self, rows: Mapping[str, Array], own: slice, total: int, count: int) -> None:
         """The next steps take these rows, this process's part of a minibatch of `total` from `count` examples."""
-        for name, k in self.plan.fetched.items():
-            self._upload(self.memory[k], checked(self.plan.memory[k], rows[name]).reshape(-1))
+        self._send({k: rows[name] for name, k in self.plan.fetched.items()})
         self.count = self.batch = own.stop - own.start
         settings = np.zeros(TIME, np.int64)
         settings[[TOTAL, BEFORE, DATA_SIZE]] = total, own.start, count
@@ -163,7 +133,7 @@ class CudaExecutor:
         """Gives each step's loss, and moves `position` on. It gives none after a failure, or one that is not finite."""
         losses, self.failed = list[float](), math.inf
         while len(losses) < steps and self.failed == math.inf and all(map(math.isfinite, losses[-1:])):
-            with _quietly():
+            with self.memory.resident(), _quietly():
                 found, reached = self._run_steps(position, seed, min(_MOST_STEPS, steps - len(losses)))
             reasons = [math.inf] * len(found) if self.reason is None else self._download(self.reasons).tolist()
             stops = (k + 1 for k, loss in enumerate(found) if not math.isfinite(loss) or reasons[k] < math.inf)
@@ -192,37 +162,41 @@ class CudaExecutor:
         return self._download(self.losses)[: len(entries)].tolist(), reached
 
     def _replay(self, examples: int) -> Callable[[], None]:
-        step, self.examples = self._step, examples
-        if examples not in self.replays:
-            self.replays[examples] = None
-        elif not self.replays[examples]:
-            waits = any(map(_needs_host, every_step(self.plan.steps)))
-            self.replays[examples] = step if waits else recorded(step, self.stream)
-        return self.replays[examples] or step
+        """None is recorded for the first step with so many examples, since a single one is not worth it."""
+        self.examples, replays = examples, self.memory.replays
+        if examples not in replays:
+            replays[examples] = None
+        elif not replays[examples] and not any(map(_needs_host, every_step(self.plan.steps))):
+            replays[examples] = recorded(self._step, self.stream)
+        return replays[examples] or self._step
 
     def _step(self) -> None:
         self._launch(begin_step, 1, self.run, self.step_table)
         self._perform(self.plan.steps, ())
         for slot, record in ((self.loss, self.losses), (self.reason, self.reasons)):
             if slot is not None:
-                self._launch(end_step, 1, self.step_table, record, self.memory[slot])
+                self._launch(end_step, 1, self.step_table, record, self.memory.arrays[slot])
 
     def _perform(self, steps: Iterable[Any], times: tuple[int, ...]) -> None:
         for step in steps:
             if isinstance(step, Launch):
-                args = *(self.memory[k] for k in step.slots), *(times[depth] for depth in step.times)
+                args = *(self.memory.arrays[k] for k in step.slots), *(times[depth] for depth in step.times)
                 self._launch(step.kernel, step.blocks(self.examples), self.run, *args)
             elif isinstance(step, Fetch):
                 size = self.plan.memory[step.out].size
-                args = self.run, self.memory[step.out], self.memory[step.data], self.order, size
+                args = self.run, self.memory.arrays[step.out], self.memory.arrays[step.data], self.order, size
                 self._launch(fetch, blocks_for(self.examples * size, 1), *args)
             elif isinstance(step, Repeat):
                 self._repeat(step, times)
             elif isinstance(step, OnHost):
-                self._upload(self.memory[step.out], on_host(step.kind, self._read(step.operand), self._shape(step.out)))
+                self._upload(
+                    self.memory.arrays[step.out], on_host(step.kind, self._read(step.operand), self._shape(step.out))
+                )
             elif _is_exchange(step):
                 self._exchange(step)
-            elif not (isinstance(step, Gemm) and by_cublas(step, self.memory, self.examples, times, self.stream)):
+            elif not (
+                isinstance(step, Gemm) and by_cublas(step, self.memory.arrays, self.examples, times, self.stream)
+            ):
                 self._perform(step.body, times)
 
     def _repeat(self, step: Repeat, times: tuple[int, ...]) -> None:
@@ -237,7 +211,7 @@ class CudaExecutor:
                 self._upload(self.run, settings)
 
     def _exchange(self, phase: Phase) -> None:
-        arrays = [self.memory[self.slots[part.buffer]] for part in phase.body]
+        arrays = [self.memory.arrays[self.slots[part.buffer]] for part in phase.body]
         parts = [(part.kind, self._download(array)) for part, array in zip(phase.body, arrays, strict=True)]
         exchange(parts, self.combine, not self.examples)
         for array, (_, values) in zip(arrays, parts, strict=True):
@@ -245,30 +219,21 @@ class CudaExecutor:
 
     def _launch(self, kernel: Any, blocks: int, *args: Any) -> None:
         if blocks:
-            kernel[min(MOST_BLOCKS, blocks), THREADS, self.stream](*args)
+            shared(kernel, self.cache)[min(MOST_BLOCKS, blocks), THREADS, self.stream](*args)
 
     def _to_device(self, values: Array) -> Array:
         array = cuda.device_array(len(values), values.dtype, stream=self.stream)
         self._upload(array, values)
         return array
 
-    def _upload(self, array: Array, values: Array) -> None:
-        if len(values):
-            array[: len(values)].copy_to_device(values, stream=self.stream)
-            self.stream.synchronize()
-
-    def _download(self, array: Array) -> Array:
-        values = array.copy_to_host(stream=self.stream)
-        self.stream.synchronize()
-        return values
-
     def _shape(self, slot: int) -> tuple[int, ...]:
         return *[self.examples] * self.plan.memory[slot].examples, *self.plan.memory[slot].shape
 
     def _read(self, slot: int) -> Array:
-        shape = self._shape(slot)
-        values = self._download(self.memory[slot])[: math.prod(shape)].reshape(shape)
-        return np.array(values - real(self.plan.memory[slot].origin))
+        shape, origin = self._shape(slot), self.plan.memory[slot].origin
+        with self.memory.resident():
+            values = self._download(self.memory.arrays[slot])[: math.prod(shape)].reshape(shape)
+        return np.asarray(values - real(origin)) if origin else values
 
     def outputs(self) -> dict[str, Array]:
         return {name: self._read(self.slots[tensor]) for name, tensor in self.plan.shown.items()}

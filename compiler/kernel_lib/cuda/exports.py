@@ -9,7 +9,7 @@ from ..bessel import *
 from ..extended import *
 from ..special import *
 from .blocks import *
-from .cublas import Gemm, Matrix
-from .executor import Fetch, Launch
+from .cublas import Gemm
 from .host_linalg import OnHost
 from .math import *
+from .steps import Fetch, Launch

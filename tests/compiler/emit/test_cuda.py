@@ -15,16 +15,29 @@ def python(*arguments, **environment):
     return subprocess.run([sys.executable, *arguments], env=os.environ | environment, capture_output=True, text=True)
 
 
-def holds(call, module="support.cuda_checks"):
+def holds(call, module="support.cuda_checks", **environment):
     """Numba chooses the simulator as it is imported, so that takes a new process."""
     folders = [str(Path(__file__).parents[2] / name) for name in ("", "compiler/driver")]
     code = f"import sys\nsys.path[:0] = {folders}\nfrom {module} import *\n{call}"
-    done = python("-c", code, NUMBA_ENABLE_CUDASIM=str(int(not ON_GPU)))
+    done = python("-c", code, NUMBA_ENABLE_CUDASIM=str(int(not ON_GPU)), **environment)
     assert done.returncode == 0, done.stderr
 
 
 def test_every_kind_of_kernel():
-    holds("every_kind_of_kernel()")
+    holds("every_kind_of_kernel(); a_skipped_term_need_not_be_finite()")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(ON_GPU, reason="there every test has them")
+def test_every_kind_of_kernel_with_the_blocks_and_warps_of_a_gpu():
+    holds("every_kind_of_kernel(1)", EQC_SIMULATE_FULL_BLOCKS="1")
+
+
+def test_the_true_batch_and_the_memory_of_the_device():
+    holds(
+        "a_long_sum_over_the_true_batch_is_divided_among_blocks(); buffers_share_memory_and_idle_plans_make_room();"
+        "an_evaluation_that_does_not_fit_goes_in_chunks()"
+    )
 
 
 def test_random_specs_train_like_the_evaluator():

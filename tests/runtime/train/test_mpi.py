@@ -19,6 +19,7 @@ from eqc.compiler.kernel_lib.abi import Position
 from eqc.equations import library_files
 from eqc.runtime import mpi
 from eqc.runtime.backends.data_parallel import DataParallelExecutor
+from eqc.runtime.backends.failures import Reasons
 
 MPIEXEC = shutil.which("mpiexec", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
 HEAD = r"""
@@ -144,6 +145,7 @@ def test_a_rank_reads_its_own_rows():
     class Inner:
         plan = type("Plan", (), {"fetched": ["x"], "inputs": ["x"]})
         start = load = protocol = staticmethod(lambda *_: None)
+        reasons, changed, failure = Reasons([], {}), dict, staticmethod(lambda: np.inf)
         advance = staticmethod(lambda *_: np.zeros(1))
         epoch_order = staticmethod(lambda count, *_: np.arange(count)[::-1])
 
