@@ -54,7 +54,7 @@ class Atom:
         self.free: frozenset[Atom] = frozenset(own).union(*(a.free for a in args)) - set(bound)
         self.height: int = bool(bound) + max((arg.height for arg in args), default=0)
         """How deeply binders nest in it."""
-        self.is_integer: bool = kind.is_integer or getattr(name, "is_integer", False)
+        self.is_integer: bool = kind.is_integer or getattr(name, "is_integer", False) is True  # an int has a method
         self.is_integer |= kind.keeps_integers and all(arg.is_integer for arg in args)
         self.partial: bool = kind.is_partial or getattr(name, "partial", False) or any(arg.partial for arg in args)
         """May it be undefined somewhere?"""
