@@ -17,6 +17,7 @@ from eqc.grammar.diagnostics import Error
 from eqc.runtime import feeding
 from eqc.runtime.backends.executor import Executor
 from eqc.runtime.backends.failures import CheckedExecutor
+from eqc.runtime.backends.select import Backend
 from eqc.runtime.data.graphs import Inputs
 from eqc.runtime.errors import Diverged, UsageError
 from eqc.runtime.manifest import Array, RequestKind
@@ -30,7 +31,7 @@ from .stopping import EarlyStopping
 if TYPE_CHECKING:
     from eqc.runtime.nan_diagnosis import Finding
 
-_CHUNK_SECONDS, _LONGEST_CHUNK, _MOST_POINTS = 0.25, 1 << 18, 1000
+_CHUNK_SECONDS, _MOST_CHUNK_SECONDS, _LONGEST_CHUNK, _MOST_POINTS = 0.25, 10, 1 << 18, 1000
 
 
 def positive(name: str, value: object, least: int = 1) -> int:
@@ -155,11 +156,18 @@ class Run:
                 self.traffic = {"ranks": ranks.size} | {key: count // len(losses) for key, count in sent.items()}
             if self.profile:
                 self.profile.add(executor, session.step_seconds * len(losses), self._batches(before.row, len(losses)))
-            chunk = max(1, min(_LONGEST_CHUNK, 16 * chunk, int(_CHUNK_SECONDS / session.step_seconds)))
+            seconds = self._chunk_seconds(time.perf_counter() - began - session.step_seconds * len(losses))
+            chunk = max(1, min(_LONGEST_CHUNK, 16 * chunk, int(seconds / session.step_seconds)))
             self._record(losses)
             yield self.taken
             if ranks.maximum(ranks.interrupted):
                 raise KeyboardInterrupt
+
+    def _chunk_seconds(self, keeping: float) -> float:
+        """After each chunk a GPU sends all its state to the host. That should take a tenth of the time at most."""
+        if self.session.backend != Backend.CUDA:
+            return _CHUNK_SECONDS
+        return min(_MOST_CHUNK_SECONDS, max(_CHUNK_SECONDS, 10 * self.session.ranks.maximum(keeping)))
 
     def _changed(self, executor: Executor | rollouts.Interaction) -> dict[str, Array]:
         return {name: self.session.as_kept(name, value) for name, value in executor.changed().items()}
