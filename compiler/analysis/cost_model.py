@@ -171,6 +171,17 @@ MIN_MASK_DENSITY = 0.2
 DENSITY_SAMPLES = 64
 """Points at which a guard is tried, to estimate that fraction."""
 
+# Convolutions with fewer multiplications: schedule/winograd.py
+
+MIN_WINOGRAD_POINTS = 1 << 23
+"""Points for each example. A smaller convolution does not repay the compiling of its transforms."""
+MIN_WINOGRAD_GAIN = 1.5
+"""Times fewer multiplications."""
+MIN_WINOGRAD_USES = 32
+"""Channels or positions with which each transformed number is used."""
+MIN_WINOGRAD_GRADIENT_USES = 128
+"""Positions, for a filter's gradient. Each worker has a copy of its transform, which is twice as large."""
+
 # Accuracy that costs time: emit/statements.py and extended.py
 
 LONG_SUM_TERMS = 1 << 14

@@ -18,6 +18,7 @@ from .array_contraction import contract_arrays
 from .axis_order import with_agreeing_axes
 from .collapsing import collapse
 from .data_parallel import TOTAL, across_ranks, with_messages
+from .early_sums import with_early_sums
 from .guard_materialisation import with_masks
 from .loop_ir import Phase, Plan, Storage, Target, kernels
 from .phases import arrange
@@ -27,6 +28,7 @@ from .storage import block_size, in_blocks, lifetimes
 from .store_forwarding import forward
 from .tasks import Task, tasks, with_own_examples_first, with_partial_sums, with_plain_operands
 from .vector_axis import Batches, Size, may_vectorise_within, size_of, suits
+from .winograd import with_minimal_filtering
 
 
 def schedule(entry: Entry, target: Target) -> Plan:
@@ -83,6 +85,10 @@ def _schedule(entry: Entry, target: Target) -> Plan:
     program, partial = with_plain_operands(entry.program), set[str]()
     if not target.is_device:
         program = with_masks(program, bool(entry.commits), in_pieces=target.is_cooperative)
+        if entry.commits:
+            program = with_minimal_filtering(program, frozenset(program.tensors.keys() - entry.program.tensors.keys()))
+            program = entry.with_program(program).program
+        target = replace(target, keeps_order=not target.within_example and size_of(entry) == Size.LARGE)
         program = with_own_examples_first(with_plain_scatters(program))
         if target.is_cooperative:
             program = with_agreeing_axes(program, set(entry.results))
@@ -91,6 +97,7 @@ def _schedule(entry: Entry, target: Target) -> Plan:
     entry, kept = replace(entry, program=program), {*entry.outputs.values(), *entry.commits}
     tensors = dict(program.tensors)
     every, tensors = contract_arrays(list(with_messages(tasks(entry, partial, target), tensors)), tensors, kept)
+    every = with_early_sums(every, partial) if target.keeps_order else every
     changing = _changing(entry) | (tensors.keys() - program.tensors.keys())
     once = [task for task in every if (entry.commits or entry.refreshed) and not task.writes & changing]
     each = [task for task in every if task not in once]

@@ -11,7 +11,7 @@ if its results are not; elsewhere the guard stays.
 from __future__ import annotations
 
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -45,7 +45,7 @@ def with_masks(program: Program, is_training: bool, in_pieces: bool = False) -> 
     """With `in_pieces`, a margin is left to the zeros that a tensor starts with, and a cropped result needs none."""
     if not any(map(_is_guarded_product, program.equations)):
         return program
-    builder, times = Builder(program, keep_equations=False), frozenset(_times(order(program)))
+    builder, times = Builder(program, keep_equations=False), recurrence_indices(order(program))
     for equation in program.equations:
         forms = (_gathering(equation, times), equation) if _is_guarded_product(equation) else ()
         sums = (form for form in forms if form and form.bound)
@@ -113,12 +113,14 @@ def _is_guarded_product(equation: Equation) -> bool:
     return is_product and volume(equation.loops) >= cost_model.MIN_MASKED_POINTS
 
 
-def _times(items: Iterable[Equation | Sweep]) -> Iterator[Expr]:
+def recurrence_indices(items: Iterable[Equation | Sweep]) -> frozenset[Expr]:
     """The indices that recurrences run along. A copy must not reach across one."""
+    found = set[Expr]()
     for sweep in (item for item in items if isinstance(item, Sweep)):
         for timed, origin in sweep.origins:
-            yield from set(indices(origin.loops)) - set(indices(timed.loops))
-        yield from _times(sweep.body)
+            found |= set(indices(origin.loops)) - set(indices(timed.loops))
+        found |= recurrence_indices(sweep.body)
+    return frozenset(found)
 
 
 def _unguarded(builder: Builder, equation: Equation, times: frozenset[Expr], is_training: bool) -> Equation:

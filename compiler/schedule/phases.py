@@ -187,7 +187,7 @@ class _Steps:
         fused = len(joined) if joined and self.kernel and job.task.reads & written(self.kernel.body) else 0
         fused += bool(joined) and self.target.is_device  # it saves a launch
         if self.phase and self.phase.kind == PhaseKind.EXAMPLES and fits:
-            return 0, -fused, not isinstance(job.work, Nest | Fetch)
+            return (0,) if self.target.keeps_order else (0, -fused, not isinstance(job.work, Nest | Fetch))
         if job.kind == PhaseKind.EXCHANGE:  # it waits until nothing else can be done, so that many go in one message
             return (0,) if fits else (2,)
         if self.target.is_cooperative and not self.has_examples:  # the program's order keeps few tensors alive
