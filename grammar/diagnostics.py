@@ -78,8 +78,15 @@ def wrapped(span: Span, opening: str = "(", closing: str = ")") -> tuple[Edit, .
     return Edit(replace(span, end=span.start), opening), Edit(replace(span, start=span.end), closing)
 
 
-class GenericHint(str):
-    """A hint that whoever knows more of the circumstances may replace with a specific one."""
+class Fix(str):
+    """A hint that an editor can carry out."""
+
+    edits: tuple[Edit, ...]
+
+    def __new__(cls, text: str, *edits: Edit) -> Fix:
+        fix = super().__new__(cls, text)
+        fix.edits = edits
+        return fix
 
 
 class Severity(StrEnum):
@@ -99,6 +106,18 @@ class Diagnostic:
     edits: tuple[Edit, ...] = ()
     """If this refuses notation that a checkpoint of format version 1 can hold: what spells out its meaning there."""
 
+    def record(self) -> dict[str, object]:
+        """For JSON. Its own place is its first label's."""
+        labels = [_place(label.span) | {"text": label.text} for label in self.labels]
+        fixes = [
+            {"title": str(hint), "edits": [_place(edit.span) | {"text": edit.text} for edit in hint.edits]}
+            for hint in self.hints
+            if isinstance(hint, Fix) and hint.edits
+        ]
+        own = {"code": self.code.value, "severity": self.severity.value, "message": self.message}
+        place = _place(self.labels[0].span if self.labels else None)
+        return {**own, **place, "labels": labels, "hints": list(map(str, self.hints)), "fixes": fixes}
+
     def __str__(self) -> str:
         lines = [f"{self.severity}: {self.message}"]
         width = max((len(str(label.span.line)) for label in self.labels), default=1)
@@ -116,6 +135,14 @@ class Diagnostic:
             near = [label for label in labels if 0 < label.span.column - skipped <= _LONGEST_SHOWN]
             lines += [f"{gutter} | {row}" for row in _underline(text, skipped, near, self.labels[0])]
         return "\n".join(lines + [f"{gutter} = {hint}" for hint in self.hints])
+
+
+def _place(span: Span | None) -> dict[str, object]:
+    keys = "file", "line", "column", "end_line", "end_column"
+    if span is None:
+        return dict.fromkeys(keys)
+    end = replace(span, start=span.end)
+    return dict(zip(keys, (span.source.name, span.line, span.column, end.line, end.column), strict=True))
 
 
 def _excerpt(line: str, column: int) -> tuple[str, int]:
@@ -187,16 +214,39 @@ def shallow(where: Span) -> Iterator[None]:
         raise error_at(Code.LIMIT, "this is nested too deeply", where, "give some of its parts names") from None
 
 
+def in_place(span: Span, text: str, sense: str = "") -> Fix:
+    """A spelling that can stand for all that is written at `span`, and what it means."""
+    return Fix(f"{text} {sense}".strip(), Edit(span, text))
+
+
 def two_readings(message: str, where: Span, *spellings: str, edits: Iterable[Edit] = ()) -> SpecError:
     """The refusal of notation that authors use in two senses, with how to write each."""
-    hints = tuple(f"write {spelling}" for spelling in spellings)
+    hints = tuple(Fix(f"write {x}", *x.edits) if isinstance(x, Fix) else f"write {x}" for x in spellings)
     return SpecError(Diagnostic(Code.AMBIGUOUS, message, (Label(where),), hints, edits=tuple(edits)))
 
 
-def did_you_mean(word: str, known: Iterable[str], spelling: str = "{}") -> str:
-    """A hint that names the nearest known word, or nothing if none is near."""
-    near = difflib.get_close_matches(word, sorted(known), n=1, cutoff=0.7)
-    return f"did you mean {spelling.replace('{}', near[0])}?" if near else ""
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str:
+    """The known word that this is likeliest a slip for, if any is near. Wrong case and swapped letters count least."""
+    options = sorted(known)
+    alike = [x for x in options if x == word] or [x for x in options if x.lower() == word.lower() and word[1:]]
+    swaps = {word[:k] + word[k + 1] + word[k] + word[k + 2 :] for k in range(len(word) - 1) if 3 <= len(word) < 40}
+    return next(
+        iter(alike or [x for x in options if x in swaps] or difflib.get_close_matches(word, options, 1, cutoff)), ""
+    )
+
+
+def did_you_mean(word: str, known: Iterable[str], spelling: str = "{}", at: Span | None = None) -> str:
+    """A hint that names the nearest known word, or nothing if none is near. `at` is what that would replace."""
+    if not (near := nearest(word, known)):
+        return ""
+    text = spelling.replace("{}", near)
+    return Fix(f"did you mean {text}?", Edit(at, text)) if at else f"did you mean {text}?"
+
+
+def part_of(span: Span, word: str) -> Span | None:
+    """Where a word is first written in it."""
+    start = span.source.text.find(word, span.start, span.end)
+    return Span(span.source, start, start + len(word)) if start >= 0 else None
 
 
 def counted(count: int, noun: str) -> str:

@@ -7,10 +7,11 @@ from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 
 from .codes import Code
-from .diagnostics import DiagnosticSink, Edit, Source, SpecError, error_at, shallow, two_readings
+from .diagnostics import Diagnostic, DiagnosticSink, Edit, Fix, Source, Span, SpecError, error_at, shallow, two_readings
 from .fences import match_fences
 from .formula import parse_formula
 from .keywords import BLOCKS, CLAIMS, KEYWORDS, OBJECTIVES, PLAIN_TEXT, QUOTING, RELATIONS, Keyword
@@ -33,10 +34,28 @@ def parse(
 
     A macro means its last definition above the use. Failing that, it means the first below, or that of an import.
     """
-    statements, budget = list[Statement](), ExpansionBudget()
-    for line, macros in _with_macros(source, imported):
+    statements, errors = _parsed(source, _imports(source, imported))
+    sink.found += errors
+    return statements
+
+
+_REMEMBERED = 8
+"""A file is asked for once for each of its sections, and in an editor its imports are asked for at every edit."""
+_scanned = lru_cache(_REMEMBERED)(scan)
+
+
+@lru_cache(_REMEMBERED)
+def _parsed(source: Source, imports: tuple[Source, ...]) -> tuple[tuple[Statement, ...], tuple[Diagnostic, ...]]:
+    statements, budget, sink = list[Statement](), ExpansionBudget(), DiagnosticSink()
+    for line, macros in _with_macros(source, imports):
         statements += _block([line], macros, budget, sink)
-    return tuple(statements)
+    return tuple(statements), tuple(sink.found)
+
+
+def _imports(source: Source, imported: Callable[[str], Source | None] | None) -> tuple[Source, ...]:
+    split = (_keyword(line.atoms) for line in _scanned(source))
+    words = dict.fromkeys(words_of(atoms) for keyword, atoms in split if keyword == Keyword.IMPORT)
+    return tuple(filter(None, map(imported, words))) if imported else ()
 
 
 def expansions(source: Source, imported: Callable[[str], Source | None]) -> Iterator[Edit]:
@@ -51,20 +70,15 @@ def expansions(source: Source, imported: Callable[[str], Source | None]) -> Iter
             else:
                 yield from written_out(line.atoms, macros)
 
-    for line, macros in _with_macros(source, imported):
+    for line, macros in _with_macros(source, _imports(source, imported)):
         yield from within(line, macros)
 
 
-def _with_macros(
-    source: Source, imported: Callable[[str], Source | None] | None
-) -> Iterator[tuple[Line, ChainMap[str, Macro]]]:
+def _with_macros(source: Source, imports: tuple[Source, ...]) -> Iterator[tuple[Line, ChainMap[str, Macro]]]:
     """Each outermost line, and the macros in force there, to which the caller adds those that the line defines."""
-    lines, fallback = scan(source), dict[str, Macro]()
-    words = (
-        words_of(atoms) for keyword, atoms in (_keyword(line.atoms) for line in lines) if keyword == Keyword.IMPORT
-    )
-    for other in filter(None, map(imported, dict.fromkeys(words))) if imported else ():
-        fallback |= _first_macros(scan(other))
+    lines, fallback = _scanned(source), dict[str, Macro]()
+    for other in imports:
+        fallback |= _first_macros(_scanned(other))
     macros = ChainMap(dict[str, Macro](), _first_macros(lines), fallback)
     shared = None
     for line in lines:
@@ -134,7 +148,9 @@ def _statement(line: Line, macros: Mapping[str, Macro], budget: ExpansionBudget)
         return Statement(span, keyword, words=words_of(atoms))
     opener = opens_block(line.atoms)
     if keyword in BLOCKS and opener != 1:
-        raise error_at(Code.SYNTAX, f"a line that starts with `{keyword}` ends with a colon", line.atoms[-1].span)
+        last = [atom.span for atom in line.atoms if atom.span.line == span.line][-1]
+        colon = Fix("add the colon", Edit(Span(last.source, last.end, last.end), ":")) if last.text != ":" else ""
+        raise error_at(Code.SYNTAX, f"a line that starts with `{keyword}` ends with a colon", last, colon)
     if opener and (keyword not in BLOCKS) != (opener > 1):
         raise error_at(Code.SYNTAX, "only `for`, `update` and `rule` open a block with a colon", line.atoms[-1].span)
     if opener and not line.block:

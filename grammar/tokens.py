@@ -10,7 +10,7 @@ from itertools import accumulate, groupby, islice
 
 from . import vocabulary as words
 from .codes import Code
-from .diagnostics import Span, did_you_mean, error_at, two_readings
+from .diagnostics import Span, did_you_mean, error_at, in_place, two_readings
 from .macros import take_argument, take_delimited, take_enclosed
 from .scan import Atom, words_of
 from .syntax import Glyph, Quoted
@@ -163,11 +163,12 @@ def _number(atoms: deque[Atom]) -> Token:
             break
         text, span = text + atoms[0].text, span | atoms.popleft().span
     if exponent := re.match(r"[eE]([-+]?[0-9]+)", _ahead(atoms, 5)):
+        span |= atoms[len(exponent[0]) - 1].span
         raise two_readings(
             f"{text}{exponent[0]} could be a power of ten, or arithmetic on {exponent[0][0]}",
-            span | atoms[len(exponent[0]) - 1].span,
-            f"{text} \\times 10^{{{exponent[1]}}} for the power of ten",
-            f"{text} {exponent[0][0]} {exponent[1]} for the arithmetic",
+            span,
+            in_place(span, f"{text} \\times 10^{{{exponent[1]}}}", "for the power of ten"),
+            in_place(span, f"{text} {exponent[0][0]} {exponent[1]}", "for the arithmetic"),
         )
     return Token(TokenKind.NUMBER, text, span)
 
@@ -296,7 +297,7 @@ def _after_layout_command(command: str, first: Atom, atoms: deque[Atom]) -> list
         Code.UNKNOWN_COMMAND,
         f"unknown command {first.text}",
         first.span,
-        did_you_mean(command, words.COMMANDS, "\\{}"),
+        did_you_mean(command, words.COMMANDS, "\\{}", first.span),
         f"a name of your own is written \\operatorname{{{command}}}" if command.isalpha() else "",
     )
 

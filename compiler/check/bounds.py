@@ -97,6 +97,7 @@ def _check_access(access: Access) -> None:
         Code.OUT_OF_RANGE,
         f"index {reached} is out of range for {access.of}, whose axis is {limits}",
         Label(access.span, label),
+        "indices count from 1, and not from 0" if index == 0 and axis.lo == 1 else "",
         hint,
     )
 

@@ -8,6 +8,7 @@
     lower/           the operations on values that constructs share
     constructs/      a rule for each kind of term, and the table of them
     statements/      declarations, definitions, steps and claims
+    advice           adds to an error the hints that need the prelude, or the whole line
 
 There is a driver for each `Mode`, and each returns an immutable result: `spec` for computing, `claims` (and
 `documents`) for judging, and `formulas` for printing derivations.

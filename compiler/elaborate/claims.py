@@ -12,7 +12,7 @@ from eqc.compiler.elaborate.core.context import ElaborationContext
 from eqc.compiler.elaborate.core.globals import ShapePending
 from eqc.compiler.elaborate.names.imports import Importer, Names, nest
 from eqc.compiler.elaborate.names.quantifiers import Quantifier
-from eqc.compiler.elaborate.names.scopes import Scope
+from eqc.compiler.elaborate.names.scopes import Entity, Scope
 from eqc.compiler.elaborate.statements.claims.statement import lower_claim
 from eqc.compiler.elaborate.statements.dependency_order import define_names
 from eqc.compiler.ir.expr import TRAINING, ZERO
@@ -25,7 +25,9 @@ from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, Span, Sp
 from eqc.grammar.keywords import CLAIMS, RELATIONS, Keyword
 from eqc.grammar.parse import parse
 
+from .advice import advised
 from .mode import Mode
+from .semantic_index import SemanticIndex
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,11 @@ class Section:
     """Those outside its claims. With any, every claim is Unread."""
     layers: Sequence[Sequence[s.Statement]] = ()
     """The statements above the first section, and then its own."""
+    index: SemanticIndex | None = None
+    """If it was asked for."""
 
 
-def theories(source: Source, importer: Importer, only: str | None = None) -> Iterator[Section]:
+def theories(source: Source, importer: Importer, only: str | None = None, indexed: bool = False) -> Iterator[Section]:
     """Every section in the order of the file, or the one that `only` names."""
     sink = DiagnosticSink()
     parts: list[tuple[s.Statement | None, list[s.Statement]]] = [(None, [])]
@@ -76,12 +80,18 @@ def theories(source: Source, importer: Importer, only: str | None = None) -> Ite
         if head and titles[number] in titles[:number]:
             unparsed += error_at(Code.SECTION, "a section needs a name of its own", head.span).diagnostics
         layers = [parts[0][1], statements] if head else [statements]
-        yield section_of(titles[number], regions[1], layers, importer, unparsed)
+        yield section_of(titles[number], regions[1], layers, importer, unparsed, indexed)
 
 
 def names_of(source: Source, statements: Sequence[s.Statement], importer: Importer) -> Names:
     """What these introduce, so far as they have no error."""
     return nest(source, [statements], prelude(), importer, DiagnosticSink())
+
+
+def prelude_names() -> dict[Entity, Span | None]:
+    """What every file knows, each with its definition if it is written in the language."""
+    scope = prelude()
+    return {x: scope.clauses[x][0].statement.span if x in scope.clauses else None for x in scope.all()}
 
 
 def lies_in(diagnostic: Diagnostic, region: Span) -> bool:
@@ -95,7 +105,12 @@ def _claims_among(statements: Sequence[s.Statement]) -> Iterator[s.Statement]:
 
 
 def section_of(
-    name: str, span: Span, layers: list[list[s.Statement]], importer: Importer, unparsed: list[Diagnostic]
+    name: str,
+    span: Span,
+    layers: list[list[s.Statement]],
+    importer: Importer,
+    unparsed: list[Diagnostic],
+    indexed: bool = False,
 ) -> Section:
     """`layers` are the statements above the first section, and then this section's own."""
     broken = [claim.span for layer in layers for claim in _claims_among(layer) if not claim.items]
@@ -113,7 +128,7 @@ def section_of(
     with contained(sink, span):
         if not sink.found:
             check_at_any_size(_program(context), assumptions, sink)
-    claims = list[Claim | Unread]()
+    claims, errors = list[Claim | Unread](), advised(sink.found, prelude())
     for statement in _claims_among(layers[-1]):
         own, first = DiagnosticSink(), len(context.builder.accesses)
         own.found += [d for d in unparsed if lies_in(d, statement.span) and d not in sink.found]
@@ -126,7 +141,7 @@ def section_of(
                 check_at_any_size(
                     Program({}, (), context.sizes.table, tuple(context.builder.accesses[first:])), assumptions, own
                 )
-        problems = (*own.found, *sink.found)
+        problems = (*advised(own.found, prelude()), *errors)
         keyword = ClaimKeyword(statement.keyword)
         claims += [Unread(keyword, statement.tag, statement.span, problems)] if problems else found
     theory = Theory(
@@ -137,7 +152,9 @@ def section_of(
         context.theory.joint,
         _shown(names, context),
     )
-    return Section(name, span, theory, tuple(claims), tuple(sink.found), layers)
+    known = context.globals, context.sizes, context.builder.tensors
+    index = context.recorder.index(names, *known, errors) if indexed else None
+    return Section(name, span, theory, tuple(claims), errors, layers, index)
 
 
 def lowered(

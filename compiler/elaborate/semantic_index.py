@@ -63,6 +63,8 @@ class SemanticIndex:
     """Those of the spec's section, of what stands above it, and of its imports."""
     declarations: Mapping[Entity, tuple[Span, ...]]
     """The statements that declare or define each top-level name. Any other's is at `Entity.span`."""
+    examples: tuple[Entity, ...]
+    """The example index, without primes and with them."""
     tensors: Mapping[Entity, Tensor]
     sizes: Sizes
     shapes: Mapping[t.Term, Shape]
@@ -72,8 +74,10 @@ class SemanticIndex:
     """The indices of each use of a name, as its axes settled them."""
     powers: frozenset[t.Term]
     """Where a superscript T was a power."""
+    transposes: frozenset[t.Term]
+    """Where it was a transpose, though T is a name. One that was never lowered is in neither set."""
     mentions: tuple[Reference, ...]
-    """The references that are no terms: left sides, and the names after `over` and `with`."""
+    """The references that are no terms: left sides, the names after `over` and `with`, and a rule's arguments."""
 
     @property
     def error_nodes(self) -> list[ErrorNode]:
@@ -82,7 +86,9 @@ class SemanticIndex:
     @cached_property
     def references(self) -> tuple[Reference, ...]:
         terms = (*t.walk([node.readings for node in self.statements]), *self.shapes)
-        used = [reference for term in terms for reference in _references_in(term)]
+        raised = (x for x in terms if isinstance(x, t.Apply) and x.operator in ("T", "-T") and x not in self.powers)
+        signs = {letter for term in raised for letter in term.operands[1:]}
+        used = [reference for term in terms if term not in signs for reference in _references_in(term)]
         bound = (Reference(x.entity.span, x.entity) for x in used if x.entity.span)
         return tuple(dict.fromkeys((*self.mentions, *used, *bound)))
 

@@ -30,6 +30,7 @@ from eqc.grammar.diagnostics import (
 )
 from eqc.grammar.keywords import OBJECTIVES, Keyword
 
+from .advice import advised, labels_under_their_index, with_examples_line
 from .mode import Mode
 from .semantic_index import SemanticIndex
 from .statements import updates
@@ -65,6 +66,7 @@ def elaborate(source: Source, section: str, overrides: Mapping[str, Expr], impor
         errors = error.diagnostics
     except RecursionError:
         errors = (TOO_DEEP,)
+    errors = advised(with_examples_line(errors, names), prelude())
     index = context.recorder.index(names, context.globals, context.sizes, context.builder.tensors, errors)
     return Elaborated(program, settings, index, errors, loading)
 
@@ -101,7 +103,7 @@ def _program(
         message = "this is complex, but an objective, a constant and whatever is kept between steps must be real"
         sink.found += error_at(Code.NOT_REAL, message, stored.span).diagnostics if stored.span else []
         sink.raise_any()
-    idle = () if sink.found else _idle_objectives(program)
+    idle = () if sink.found else (*_idle_objectives(program), *labels_under_their_index(names, context.recorder.shapes))
     return replace(program, warnings=tuple(dict.fromkeys((*builder.warnings, *idle))))
 
 

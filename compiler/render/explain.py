@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
-from eqc.compiler.elaborate.semantic_index import SemanticIndex
+from eqc.compiler.elaborate.semantic_index import SemanticIndex, StatementNode
 from eqc.compiler.elaborate.spec import Elaborated
 from eqc.compiler.ir.kinds import Role, SetKind
 from eqc.compiler.ir.program import Domain, Objective, Tensor
@@ -43,6 +43,11 @@ def explain(elaborated: Elaborated) -> Iterator[tuple[Span, list[str]]]:
     for node in sorted(index.statements, key=lambda node: (node.span.source.name, node.span.start)):
         if lines := [line for reading in node.readings for line in printer.reading(reading)]:
             yield node.span, lines
+
+
+def reading_of(node: StatementNode, index: SemanticIndex) -> list[str]:
+    """That of one declaration, definition or assignment."""
+    return [line for reading in node.readings for line in _Printer(index, {}).reading(reading)]
 
 
 class _Printer:

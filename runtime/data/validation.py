@@ -70,7 +70,22 @@ def _check_shape(key: str, name: Name, array: Array) -> None:
         wanted = _shape(("examples",) * name.examples + tuple(name.shape))
         transposed = array.ndim == 2 and list(array.shape[::-1][name.examples :]) == list(name.shape)
         message = f"{key} has the shape {_shape(array.shape)}, and must have {wanted}"
-        raise DataError(message, "is it transposed?" if transposed else "")
+        raise DataError(message, *(["is it transposed?"] if transposed else _other_length(key, name, array)))
+
+
+def _other_length(key: str, name: Name, array: Array) -> list[str]:
+    """How to pass an array of which one axis is not as long as its size says."""
+    pairs = enumerate(zip(array.shape[name.examples :], name.shape or (), name.axes, strict=False))
+    wrong = [(k, length, wanted, line) for k, (length, wanted, line) in pairs if length != wanted]
+    if array.ndim != name.examples + len(name.axes) or len(wrong) != 1 or (line := wrong[0][3]) is None:
+        return []
+    (position, length, wanted, _), (size, a, b) = wrong[0], line
+    if (length - b) % a or (value := (length - b) // a) < 1:
+        return []
+    hints = [f"--set {size}={value} changes the size, and `size {size}` with no value takes it from the data"]
+    if name.examples == 1 and position < name.family and length < wanted and a == 1:
+        hints.insert(0, f"in Python, shorter sequences go in a list with an array for each example: list({key})")
+    return hints
 
 
 def _converted(key: str, name: Name, array: Array, dtype: str, finite: bool) -> Array:
@@ -132,8 +147,15 @@ def _check_values(key: str, values: Values, array: Array, dtype: str) -> None:
             if values.is_integer
             else f"{'[('[values.open_ends[0]]}{lo:g}, {hi:g}{'])'[values.open_ends[1]]}"
         )
-        hint = values.reason or ("arrays count classes from 0" if values.is_class else "")
+        hint = values.reason or (_class_hint(key, array, hi) if values.is_class else "")
         _refuse(key, array, below | above, f"must lie in {span}", hint)
+
+
+def _class_hint(key: str, array: Array, last: float) -> str:
+    if not array.size or array.min() < 1 or array.max() != last + 1:
+        return "arrays count classes from 0"
+    members = f"\\{{1, \\dots, {last + 1:g}\\}}"
+    return f"arrays count classes from 0, and these count from 1: subtract 1, or declare {key} \\in {members}"
 
 
 def _check_structure(key: str, kind: SetKind, array: Array) -> None:

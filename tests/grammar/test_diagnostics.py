@@ -34,6 +34,7 @@ def test_an_error_on_two_lines_shows_both():
         "   | ^",
         " 1 | h = 1",
         "   | - here",
+        "   = a name has one value: give this one another, such as a prime or a label",
     ]
 
 

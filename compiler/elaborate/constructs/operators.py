@@ -238,6 +238,7 @@ def _transpose_or_power(term: t.Apply, env: Env) -> Value:
     base, letter = term.operands
     value = env.lower(base)
     if value.axes:
+        env.recorder.transposes.add(term)
         return OPERATORS[term.operator](env, value)
     known = env.lower(letter)
     if known.axes or (term.operator == "T" and _has_transpose(base)):

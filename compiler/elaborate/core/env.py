@@ -201,7 +201,8 @@ class Env:
             return True
         if not self.sizes.coincide(a, b):
             return False
-        self.builder.warnings.append(shape_errors.coincidence(a, b, self.sizes, span))
+        if not (self.sizes.by_name(a).is_Number or self.sizes.by_name(b).is_Number):  # a number has no name to share
+            self.builder.warnings.append(shape_errors.coincidence(a, b, self.sizes, span))
         return True
 
     def describe(self, value: Value) -> str:

@@ -30,6 +30,7 @@ class Recorder:
         self.shapes: dict[t.Term, Shape] = {}
         self.subscripts: dict[t.Term, Sequence[t.Term]] = {}
         self.powers: set[t.Term] = set()
+        self.transposes: set[t.Term] = set()
         self.mentions: list[Reference] = []
         self._failed: set[Span] = set()
         self._readings = defaultdict[Span, dict[Entity | None, t.Reading]](dict)
@@ -65,10 +66,12 @@ class Recorder:
         failed = self._failed.union(*(declarations[entity] for entity in missing))
         sites = [Reference(clause.symbol.span, e) for e, own in names.clauses.items() for clause in own]
         intact = [site.span for site in sites if site.entity not in missing and site.entity in known.values]
+        counts = [Reference(x.span, x) for x in names.examples if x.span and x.kind == EntityKind.COUNT]
         nodes = _Nodes(names.statements, self._readings, errors, failed, intact)
         return SemanticIndex(
             statements=tuple(nodes.of(names.statements)),
             declarations=declarations,
+            examples=tuple(x for x in names.examples if x.kind == EntityKind.EXAMPLE),
             tensors={entity: tensors[entity.key] for entity in declarations if entity.key in tensors},
             sizes=Sizes(dict(sizes.table)),
             shapes={
@@ -80,7 +83,8 @@ class Recorder:
             ranges=dict(sizes.ranges),
             subscripts=dict(self.subscripts),
             powers=frozenset(self.powers),
-            mentions=(*sites, *self.mentions),
+            transposes=frozenset(self.transposes),
+            mentions=(*sites, *counts, *self.mentions),
         )
 
     def _is_missing(self, entity: Entity, statement: Span, known: Globals) -> bool:

@@ -35,7 +35,7 @@ from eqc.compiler.ir.ops import between, conjuncts, select
 from eqc.compiler.ir.program import Axis, indices
 from eqc.compiler.ir.sizes import TRIAL_VALUES
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Label, Span, counted, error_at, two_readings
+from eqc.grammar.diagnostics import Label, Span, counted, error_at, in_place, two_readings
 
 from .direction import Direction, direction
 
@@ -233,7 +233,11 @@ def pick_examples(
         if env.sizes.is_lenient:
             return value
         raise error_at(
-            Code.EXAMPLE_INDEX, f"{value.text} does not vary with the example here", span, "leave the example index off"
+            Code.EXAMPLE_INDEX,
+            f"{value.text} does not vary with the example here",
+            span,
+            "leave the example index off",
+            "an input with a value for each example is declared with the index: given x_i",
         )
     if len(picked) == 1 and len(carried) > 1 and picked[0] != carried[0]:
         carried = carried[1:]  # the unprimed letter is the one left off
@@ -253,8 +257,9 @@ def subscript(value: Value, items: Sequence[t.Term], span: Span, env: Env) -> Va
         count = counted(len(items), "subscript")
         raise error_at(
             Code.SHAPE_MISMATCH,
-            f"{value.text} has {value.rank} axes, too few for {count}",
+            f"{value.text} has {value.rank} {'axis' if value.rank == 1 else 'axes'}, too few for {count}",
             span,
+            _as_one_subscript(value, items, span),
             env.label(value).text,
         )
     kept = 0
@@ -276,6 +281,16 @@ def subscript(value: Value, items: Sequence[t.Term], span: Span, env: Env) -> Va
         recurring = frozenset(k - (k > behind) for k in value.recurring if k != behind)
         value = replace(value.substitute({axis.index: index}), recurring=recurring, row=value.row and behind > 0)
     return replace(value, loose=value.loose and bool(value.axes))
+
+
+def _as_one_subscript(value: Value, items: Sequence[t.Term], span: Span) -> str:
+    """A hint, if the subscripts may be the factors of one size."""
+    if not all(entity.kind == EntityKind.SIZE for item in items for entity in t.entities(item)[:1]):
+        return ""
+    product = " \\cdot ".join(item.span.text for item in items)
+    if span.text.startswith("I_") and not value.axes:
+        return in_place(span, f"\\mathbf{{I}}_{{{product}}}", "is the identity, since I is a name here")
+    return f"for one subscript that is a product, write {product}" if items[1:] and t.entities(items) else ""
 
 
 def use_axis(index: Expr, axis: Axis, value: Value, span: Span, env: Env, counts: bool = True) -> None:

@@ -18,7 +18,7 @@ from eqc.compiler.ir.kinds import Combine, MatrixOp
 from eqc.compiler.ir.ops import Failure, select
 from eqc.compiler.ir.program import Axis, Equation, indices
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Span, SpecError, error_at, two_readings
+from eqc.grammar.diagnostics import Edit, Fix, Span, SpecError, error_at, two_readings
 
 from . import unit_axes
 
@@ -113,6 +113,11 @@ def _cannot_multiply(env: Env, a: Value, b: Value, beside: bool) -> SpecError:
         hints.append(f"write {x}^T {y} for the dot product, {x} {y}^T for the outer, or {x} \\odot {y}")
     elif a.rank == 2 and env.sizes.same(a.axes[0].size, b.axes[0].size) and not b.is_row:
         hints.append(f"did you mean {a.text}^T?")
+    elif (a.rank, b.rank) == (1, 2) and not a.row and env.sizes.same(a.axes[0].size, b.axes[1].size):
+        swap = (Edit(a.span, b.text), Edit(b.span, a.text)) if a.span and b.span and a.entity and b.entity else ()
+        hints.append(Fix(f"vectors are columns: did you mean {b.text} {a.text}?", *swap))
+    elif (a.rank, b.rank) == (1, 2) and not a.row and env.sizes.same(a.axes[0].size, b.axes[0].size):
+        hints.append(f"vectors are columns: did you mean {b.text}^T {a.text}, or the row {a.text}^T {b.text}?")
     elif a.entity and a.rank == 2:
         for entity, value in env.globals.values.items():
             related = entity.name.stem == a.entity.name.stem and value.rank == 2 and entity.span

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sympy import Expr
 
 from eqc.compiler.elaborate.core.env import Env
 from eqc.compiler.elaborate.core.value import Value, axis_of
-from eqc.compiler.elaborate.names.scopes import Scope, as_symbol, unwrap
+from eqc.compiler.elaborate.names.scopes import EntityKind, Scope, as_symbol, unwrap
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve.clauses import dimensions
 from eqc.compiler.elaborate.resolve.expressions import read, read_items, read_set
@@ -17,7 +17,7 @@ from eqc.compiler.ir.kinds import MATRIX_SETS, SetKind
 from eqc.compiler.ir.program import Axis, Domain, indices
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import error_at
+from eqc.grammar.diagnostics import Edit, Fix, error_at
 
 from . import indexing
 
@@ -67,6 +67,10 @@ def lower_set(node: s.Node, scope: Scope, env: Env, is_fixed: bool = True) -> Se
 
 
 def size_of(term: t.Term, env: Env) -> Expr:
+    if isinstance(term, t.Use) and term.entity.kind == EntityKind.DEFINED and (home := term.entity.span):
+        is_line = not home.source.text[home.start - home.column + 1 : home.start].strip()
+        hint = Fix(f"write `size` before the definition of {home.text}", Edit(replace(home, end=home.start), "size "))
+        raise error_at(Code.INVALID_SIZE, f"{term.span.text} is not a size", term.span, hint if is_line else "")
     value = env.lower(term)
     check_size(value, env)
     return value.body
@@ -83,7 +87,10 @@ def check_size(value: Value, env: Env) -> None:
         )
     varies = reads(size) or not symbols(size).isdisjoint((*indices(env.examples), TRAINING, INFINITY))
     if value.axes or varies or (size.is_Number and not (size.is_Integer and size > 0)):
-        raise error_at(Code.INVALID_SIZE, f"{span.text} must be a positive integer, made of sizes and numbers", span)
+        hint = "a whole number is declared with `size`, and a real one with `const`"
+        raise error_at(
+            Code.INVALID_SIZE, f"{span.text} must be a positive integer, made of sizes and numbers", span, hint
+        )
     env.check_length(size, span)
 
 

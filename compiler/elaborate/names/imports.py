@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from eqc.equations import importable_files
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, Span, SpecError, did_you_mean, error_at
+from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, Span, SpecError, did_you_mean, error_at, part_of
 from eqc.grammar.keywords import QUOTING, Keyword
 from eqc.grammar.parse import parse
 
@@ -31,6 +31,8 @@ class Names:
     """What is said of another program's files: by the imports, and then by the file that imports them."""
     statements: list[s.Statement] = field(default_factory=list)
     """All the outermost ones, with those of the imports and those that are malformed."""
+    examples: list[Entity] = field(default_factory=list)
+    """What `examples` introduces: the index, without primes and with them, and the count."""
 
 
 def sections(statements: Sequence[s.Statement]) -> dict[str, list[s.Statement]]:
@@ -101,13 +103,19 @@ class _Loader:
             bold = max(pair, key=lambda entity: entity.bold)
             bold.key = bold.name.ascii + "_bold"
         self.names.clauses.update(found.clauses)
+        own = (entity for group in scope.entities.values() for entity in group)
+        self.names.examples += [x for x in own if x.kind in (EntityKind.EXAMPLE, EntityKind.COUNT)]
         self.names.loading += [(*action, scope) for action in found.actions if action[0].keyword in QUOTING]
         return scope, found.actions
 
     def _load(self, statement: s.Statement, chain: tuple[str, ...]) -> Scope:
         source = self.importer(statement.words, statement.span.source)
         if source is None:
-            hint = did_you_mean(statement.words, importable_files())
+            word = part_of(
+                replace(statement.span, start=statement.span.start + len(statement.keyword)), statement.words
+            )
+            hint = did_you_mean(statement.words, importable_files(), at=word)
+            hint = hint or f"the library has {', '.join(importable_files())}"
             raise error_at(
                 Code.IMPORT, f"there is no file {statement.words}.eq here or in the library", statement.span, hint
             )

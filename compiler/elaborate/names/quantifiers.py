@@ -54,7 +54,12 @@ def read_quantifiers(items: tuple[s.Node, ...]) -> list[Quantifier]:
                 span = members.span | listed[-1].span
                 members = s.Fenced(span, "\\{", s.List(span, listed), "\\}")
             elif item.relations[0].text != "∈":
-                raise error_at(Code.INVALID_INDEX, "a quantifier has \\in here", item.relations[0].span)
+                raise error_at(
+                    Code.INVALID_INDEX,
+                    "a quantifier has \\in here",
+                    item.relations[0].span,
+                    r"a choice is written \begin{cases} a & x > 0 \\ b & \text{otherwise} \end{cases}",
+                )
             found += [Quantifier(node, letter, members) for node, letter in waiting]
             waiting = []
     if waiting:

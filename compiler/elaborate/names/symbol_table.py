@@ -8,13 +8,14 @@ from dataclasses import dataclass, field, replace
 
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import DiagnosticSink, Label, did_you_mean, error_at, two_readings
+from eqc.grammar.diagnostics import DiagnosticSink, Edit, Fix, Label, did_you_mean, error_at, part_of, two_readings
 from eqc.grammar.keywords import DECLARATIONS, DEFINITIONS, KEYWORDS, Keyword
 
 from . import random_variables as variables
 from .free_variables import mentions
 from .quantifiers import Quantifier, count_of, read_quantifiers, without_loops
 from .scopes import (
+    MUTABLE,
     SIZES,
     Entity,
     EntityKind,
@@ -30,6 +31,13 @@ from .scopes import (
 )
 from .scopes import superscript_items as above
 from .variables import is_tuple, parts_of
+
+_FORMS = {
+    Keyword.SIZE: "for example: size D = 8",
+    Keyword.CONST: r"for example: const \alpha = 0.1",
+    Keyword.GIVEN: r"an input has only a set: given x \in \mathbb{R}^D; what is drawn is `random`",
+    **dict.fromkeys((Keyword.PARAM, Keyword.STATE, Keyword.RANDOM), r"the set comes first, and then = or \sim"),
+}
 
 
 @dataclass(frozen=True)
@@ -110,8 +118,8 @@ def _refuse_example_inside_word(entity: Entity, symbol: Symbol) -> None:
 
 
 def _declare_examples(statement: s.Statement, scope: Scope) -> None:
-    quantifiers = read_quantifiers(statement.items)
-    if quantifiers[1:] or (count := count_of(quantifiers[0].set)) is None:
+    quantifiers = read_quantifiers(statement.items) if any(isinstance(x, s.Chain) for x in statement.items) else []
+    if len(quantifiers) != 1 or (count := count_of(quantifiers[0].set)) is None:
         raise error_at(
             Code.DECLARATION,
             "this must name an index and a count",
@@ -144,6 +152,7 @@ def declaration_clauses(statement: s.Statement, quantifiers: tuple[Quantifier, .
                         Code.DECLARATION,
                         f"{relation.span.text} cannot stand here in a `{statement.keyword}`",
                         relation.span,
+                        _FORMS[statement.keyword],
                     )
                 parts[relation.text] = operand
         if statement.keyword == Keyword.GIVEN and (written := variables.declared(head)):
@@ -247,12 +256,8 @@ def definition_clause(statement: s.Statement, quantifiers: tuple[Quantifier, ...
         raise error_at(Code.DEFINITION, "a line holds one definition", statement.items[1].span, "start a new line here")
     if statement.keyword != Keyword.RULE:
         if not isinstance(first, s.Chain) or first.relations[0].text != "=":
-            assigns = isinstance(first, s.Chain) and first.relations[0].text == "←"
-            hint = (
-                "\\leftarrow belongs in an `update:` or a `rule` block" if assigns else "a definition is name = value"
-            )
-            hint = did_you_mean(statement.span.text.split()[0], KEYWORDS) or hint
-            raise error_at(Code.DEFINITION, "this is not a definition or a declaration", statement.span, hint)
+            hints = _meant_for(statement, first)
+            raise error_at(Code.DEFINITION, "this is not a definition or a declaration", statement.span, *hints)
         if first.relations[1:]:
             raise error_at(
                 Code.DEFINITION,
@@ -278,6 +283,31 @@ def definition_clause(statement: s.Statement, quantifiers: tuple[Quantifier, ...
             "to state a fact, write `claim`",
         )
     return Clause(statement, quantifiers, symbol, scope, value, formals=formals, outer=outer)
+
+
+def _meant_for(statement: s.Statement, first: s.Node) -> list[str]:
+    """How to write a line that has no keyword and no =."""
+    signs = [relation.text for relation in first.relations] if isinstance(first, s.Chain) else []
+    word, start = statement.span.text.split()[0], replace(statement.span, end=statement.span.start)
+    if keyword := did_you_mean(word, KEYWORDS, at=part_of(statement.span, word)):
+        return [keyword]
+    if signs[:1] == ["←"]:
+        return ["\\leftarrow belongs in an `update:` or a `rule` block"]
+    if not (isinstance(first, s.Chain) and signs[0] in "∈∼" and (name := as_symbol(first.operands[0]))):
+        return ["a definition is name = value", *(["to state a fact, write `claim`"] if signs else [])]
+    if "∼" not in signs:
+        senses = {"given": "for an input", "param": "for what is learned"}
+        return [Fix(f"write {x} {statement.span.text} {sense}", Edit(start, f"{x} ")) for x, sense in senses.items()]
+    members = "" if "∈" in signs else " \\in \\mathbb{R}"
+    rest = replace(statement.span, start=name.span.end)
+    senses = {"random": "for a new draw in every evaluation", "param": "for what is learned, and starts as a draw"}
+    return [
+        Fix(
+            f"write {keyword} {name.span.text}{members} {rest.text} {sense}",
+            Edit(name.span, f"{keyword} {name.span.text}{members}"),
+        )
+        for keyword, sense in senses.items()
+    ]
 
 
 def _items(clause: Clause) -> tuple[s.Node, ...]:
@@ -425,13 +455,17 @@ def _add_piece(entity: Entity, clause: Clause, defined: dict[Entity, list[Clause
             continue
         if not indexed or entity.kind != EntityKind.DEFINED:
             verb = "defined" if pieces else "declared"
-            hint = "a function has one definition: use cases, or pieces after `where`"
+            hint = "a name has one value: give this one another, such as a prime or a label"
+            if entity.kind == EntityKind.FUNCTION:
+                hint = "a function has one definition: use cases, or pieces after `where`"
+            elif other.kind in MUTABLE:
+                hint = "`minimize` changes a parameter, and so does \\leftarrow in an `update:` block"
             raise error_at(
                 Code.DUPLICATE_NAME,
                 f"{entity.key} is already {verb}",
                 clause.symbol.span,
                 Label(other.span, "here"),
-                hint if entity.kind == EntityKind.FUNCTION else "",
+                hint,
             )
         other.example_above |= entity.example_above
         pieces.append(clause)

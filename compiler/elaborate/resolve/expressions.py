@@ -10,7 +10,7 @@ from eqc.compiler.elaborate.names.free_variables import mentions, words_and_lett
 from eqc.compiler.elaborate.names.scopes import EntityKind, Scope, big_operator, real_binding, unwrap
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Label, Span, SpecError, error_at, two_readings
+from eqc.grammar.diagnostics import Fix, Label, Span, SpecError, error_at, two_readings, wrapped
 
 from . import ambiguous_notation, braces, differentials, dots, integrals, limits, operands, pointwise
 from . import ast as t
@@ -165,7 +165,8 @@ class _Row:
 
     def take(self) -> s.Node:
         if self.next is None:
-            raise error_at(Code.SYNTAX, f"something must follow {self.items[-1].span.text}", self.items[-1].span)
+            last, hint = self.items[-1].span, "a line that continues a statement is indented deeper"
+            raise error_at(Code.SYNTAX, f"something must follow {last.text}", last, hint)
         self.at += 1
         return self.items[self.at - 1]
 
@@ -261,8 +262,8 @@ class _Row:
                 raise two_readings(
                     f"is {c} part of the divisor?",
                     self.since(start),
-                    f"… / ({b} {c}) if it is",
-                    f"(… / {b}) {c} if it is not",
+                    Fix(f"… / ({b} {c}) if it is", *wrapped(divisor.span | factors[-1].span)),
+                    Fix(f"(… / {b}) {c} if it is not", *wrapped(replace(self.since(start), end=divisor.span.end))),
                 )
         return _product(factors, dotted)
 

@@ -23,7 +23,7 @@ from eqc.compiler.elaborate.names.scopes import (
 from eqc.compiler.elaborate.names.unknown_name import unknown_name
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import Span, SpecError, error_at, two_readings
+from eqc.grammar.diagnostics import Span, SpecError, error_at, in_place, two_readings
 
 from . import ambiguous_notation, differentials, dots, events, expressions, integrals
 from . import ast as t
@@ -361,8 +361,8 @@ def call(function: Function, fence: s.Fenced, item: s.Node, scope: Scope) -> t.T
         raise two_readings(
             f"is this a power of the {name}, or of its argument?",
             term.span | item.span,
-            f"({term.span.text})^{power.span.text} for the result",
-            f"{name}[{fence.span.text}^{power.span.text}] for the argument",
+            in_place(term.span | item.span, f"({term.span.text})^{power.span.text}", "for the result"),
+            in_place(term.span | item.span, f"{name}[{fence.span.text}^{power.span.text}]", "for the argument"),
         )
     term = scripted(term, item, scope)
     ambiguous_notation.check_power_of_mean(term)
@@ -446,6 +446,6 @@ def call_or_product(span: Span, name: str, inside: str) -> SpecError:
     return two_readings(
         f"{name} is not a function here, so {span.text} could be a call or a product",
         span,
-        f"{name} \\cdot ({inside}) for the product",
+        in_place(span, f"{name} \\cdot ({inside})", "for the product"),
         "the function under a name that no tensor has, for the call",
     )

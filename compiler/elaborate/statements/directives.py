@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from eqc.compiler.elaborate.names.imports import Names
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import DiagnosticSink, error_at
+from eqc.grammar.diagnostics import DiagnosticSink, did_you_mean, error_at, part_of
 from eqc.grammar.keywords import Keyword
 
 _COUNTS = ("steps", "epochs", "batch-size", "patience")
@@ -49,9 +49,10 @@ def _settings(statement: s.Statement) -> dict[str, str]:
         settings["stop-on"] = word[1]
     for name, value in settings.items():
         if name not in SETTINGS:
-            raise error_at(
-                Code.SETTING, f"there is no setting {name}", statement.span, f"the settings are {', '.join(SETTINGS)}"
-            )
+            near = did_you_mean(name, SETTINGS, at=part_of(statement.span, name))
+            rate = "a rule and its rate follow the objective: minimize L with Adam[\\alpha = 0.01]"
+            hints = near or rate, f"the settings are {', '.join(SETTINGS)}"
+            raise error_at(Code.SETTING, f"there is no setting {name}", statement.span, *hints)
         if name in _COUNTS and not (value.isascii() and value.isdigit() and int(value) > 0):
             raise error_at(Code.INVALID_SIZE, f"{name} must be a positive integer", statement.span)
     return settings

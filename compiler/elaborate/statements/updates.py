@@ -20,6 +20,7 @@ from eqc.compiler.elaborate.names.free_variables import words_and_letters
 from eqc.compiler.elaborate.names.quantifiers import Quantifier, without_loops
 from eqc.compiler.elaborate.names.scopes import MUTABLE, Entity, EntityKind, Name, Scope, Stem, as_symbol, unwrap
 from eqc.compiler.elaborate.names.symbol_table import Collection, collect, declaration_clauses, declare
+from eqc.compiler.elaborate.names.unknown_name import word_hint
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve import operands
 from eqc.compiler.elaborate.resolve.clauses import read_formal, read_left, read_open_shape, read_pieces, whole_name
@@ -30,8 +31,9 @@ from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import ENTRIES, Assign, Axis, Domain, Objective, Tensor
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
-from eqc.grammar.diagnostics import DiagnosticSink, did_you_mean, error_at
+from eqc.grammar.diagnostics import DiagnosticSink, error_at
 from eqc.grammar.keywords import Keyword
+from eqc.grammar.typeset import compact
 
 from .declarations import declare_tensor
 
@@ -187,7 +189,12 @@ def lower_objective(statement: s.Statement, number: int, scope: Scope, env: Env)
         name for name in params if name not in env.builder.tensors or not env.builder.tensors[name].domain.is_integer
     ]
     if not params:
-        raise error_at(Code.OBJECTIVE, "there is no real-valued `param` to optimise", statement.span)
+        raise error_at(
+            Code.OBJECTIVE,
+            "there is no real-valued `param` to optimise",
+            statement.span,
+            "what is learned is declared with `param`, as in param w \\in \\mathbb{R}",
+        )
     before = set(env.builder.tensors)
     rule = _instantiate(statement, loss, number, scope, env)
     env.recorder.read(replace(reading, rule=rule.entity, arguments=rule.arguments))
@@ -271,9 +278,10 @@ def _rule_of(statement: s.Statement, scope: Scope, env: Env) -> tuple[Entity, tu
     head, *rest = statement.rule.items if isinstance(statement.rule, s.Row) else [statement.rule]
     function = operands.function(head, scope)
     if function is None or function.match.entity.kind != EntityKind.RULE:
-        rules = [entity.key for entity in scope.all() if entity.kind == EntityKind.RULE]
-        hint = did_you_mean(getattr(head, "text", ""), rules) or f"the rules are {', '.join(rules)}"
-        raise error_at(Code.RULE, f"unknown rule {head.span.text}", head.span, hint)
+        rules = [entity for entity in scope.all() if entity.kind == EntityKind.RULE]
+        hint = word_hint(getattr(head, "text", ""), head.span, rules)
+        listed = f"the rules are {', '.join(rule.key for rule in rules)}"
+        raise error_at(Code.RULE, f"unknown rule {head.span.text}", head.span, hint or listed)
     if rest[1:] or (rest and not isinstance(rest[0], s.Fenced)):
         raise error_at(Code.ARGUMENTS, "a rule takes its arguments in one pair of brackets", rest[-1].span)
     env.recorder.mentions.append(Reference(head.span, function.match.entity))
@@ -314,6 +322,7 @@ def _bind_arguments(
     declared = map(_split, env.globals.clauses[rule][0].formals or ())
     declaration = env.globals.clauses[rule][0].statement
     defaults = {read_formal(name, inner): default for name, default in declared}
+    env.recorder.mentions += [Reference(formal.span, formal) for formal in defaults if formal.span]
     given = dict[Entity, s.Node]()
     for position, argument in enumerate(arguments):
         name, value = _split(argument)
@@ -321,8 +330,11 @@ def _bind_arguments(
         formal = next((e for k, e in enumerate(defaults) if (e.name == keyword if value else k == position)), None)
         if formal is None or formal in given:
             names = ", ".join(entity.span.text for entity in defaults if entity.span) or "no arguments"
-            raise error_at(Code.ARGUMENTS, f"{rule.key} takes {names}, each once", argument.span)
+            example = compact(first) if (first := next(iter(env.globals.clauses[rule][0].formals or ()), None)) else ""
+            hint = f"for example: {rule.key}[{example}]" if example else ""
+            raise error_at(Code.ARGUMENTS, f"{rule.key} takes {names}, each once", argument.span, hint)
         given[formal] = value or name
+        env.recorder.mentions += [Reference(name.span, formal)] if value else []
     settings = dict[Entity, t.Term]()
     for formal, default in defaults.items():
         node = given.get(formal) or default
