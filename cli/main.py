@@ -9,6 +9,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -52,6 +53,7 @@ _FAIL_ON = option(
     show_default=True,
     help="With refuted, what is unknown or not read does not fail the run.",
 )
+_WATCH = option("--watch", "watches", is_flag=True, help="Run again whenever a file that it reads changes.")
 _WEIGHTS = option("--weights", metavar="SOURCE", help="A safetensors file, a model's folder, or a Hugging Face id.")
 _COMMON = _together(
     option(
@@ -101,12 +103,17 @@ def app() -> None:
 @app.command(epilog=_SPEC)
 @argument("spec")
 @option("--explain", is_flag=True, help="Echo each line as it was read.")
+@option("--json", "as_json", is_flag=True, help="Print the names, shapes and diagnostics as one JSON object.")
+@_WATCH
 @_SET
-def check(spec: str, explain: bool, settings: list[str]) -> None:
+def check(spec: str, explain: bool, as_json: bool, watches: bool, settings: list[str]) -> None:
     """Read a spec, and list its names and shapes."""
-    from .inspect import check
+    from .inspect import check, check_as_json, watch_spec
 
-    check(spec, settings, explain)
+    run = partial(check_as_json if as_json else check, spec, settings, explain)
+    if watches:
+        watch_spec(run, spec, not as_json)
+    sys.exit(run())
 
 
 @app.command(epilog=_SPEC)
@@ -128,11 +135,17 @@ def derive(spec: str, of: str | None, wrt: list[str], form: str) -> None:
 @option("--json", "as_json", is_flag=True, help="Print the verdicts as a JSON list.")
 @option("--all", "lists_all", is_flag=True, help="List every display of a document, with its role.")
 @_FAIL_ON
-def verify(files: list[str], timeout: float, steps: bool, as_json: bool, lists_all: bool, fail_on: str) -> None:
+@_WATCH
+def verify(
+    files: list[str], timeout: float, steps: bool, as_json: bool, lists_all: bool, fail_on: str, watches: bool
+) -> None:
     """Prove, check or refute each claim."""
-    from .verify import verify
+    from .verify import verify, watch_files
 
-    sys.exit(verify(files, timeout, steps, as_json, lists_all, fail_on))
+    run = partial(verify, files, timeout, steps, as_json, lists_all, fail_on)
+    if watches:
+        watch_files(run, files, not as_json)
+    sys.exit(run())
 
 
 @app.command(epilog="DOCUMENT is a .tex, .md or .ipynb file, or DOCUMENT:SECTION.")
@@ -225,6 +238,14 @@ def show(name: str, timeout: float, steps: bool) -> None:
     from .library import show
 
     sys.exit(show(name, timeout, steps))
+
+
+@app.command()
+def lsp() -> None:
+    """Serve an editor on standard input and output."""
+    from .lsp.server import serve
+
+    serve()
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -15,7 +15,7 @@ from eqc.compiler.ir.kinds import ClaimKeyword
 from eqc.compiler.verify.verdicts import VerdictKind
 from eqc.grammar.documents import is_document
 from eqc.runtime.verify.documents.review import Review
-from eqc.runtime.verify.driver import examine
+from eqc.runtime.verify.driver import examine, specs_named
 from eqc.runtime.verify.verdict import Verdict, explanation, extent, headline, summary
 
 from .progress import judging_bar
@@ -53,6 +53,12 @@ def verify(
     elif of_specs or not all(is_document(file) or is_document(file.rpartition(":")[0]) for file in files):
         print(summary(of_specs) if spaced else f"\n{summary(of_specs)}")
     return exit_status(found, fail_on)
+
+
+def watch_files(run: Callable[[], int], files: Sequence[str], clears: bool) -> None:
+    from .watch import watch
+
+    watch(run, lambda: [spec for file in files for spec in specs_named(file)], clears)
 
 
 def exit_status(found: Sequence[Verdict], fail_on: str) -> int:

@@ -117,12 +117,12 @@ class Page:
 
 def read_page(source: Source, include: Includer) -> Page:
     builder = _Builder()
-    for piece in _pieces(source, include):
+    for piece in pieces_of(source, include):
         builder.add(piece)
     return builder.page
 
 
-def _pieces(source: Source, include: Includer) -> Iterator[Piece]:
+def pieces_of(source: Source, include: Includer) -> Iterator[Piece]:
     name = source.name.lower()
     if name.endswith(".tex"):
         yield from LatexReader(include).read(source)

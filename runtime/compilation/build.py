@@ -51,6 +51,10 @@ def load_parser() -> None:
     PARSER.load(zlib.decompress(b64decode(disk_cached(("parser", lark.__version__), packed))))
 
 
+def overrides_of(settings: Mapping[str, Any]) -> dict[str, sp.Expr]:
+    return {name: sp.Tuple(*x) if isinstance(x, list) else sp.sympify(x) for name, x in settings.items()}
+
+
 class Build:
     def __init__(self, spec: Spec, settings: Mapping[str, Any], found: Mapping[str, int]) -> None:
         """`found` has the sizes that the data has shown."""
@@ -58,11 +62,8 @@ class Build:
         self.source, importer = spec.sources()
         sink, self.found = DiagnosticSink(), found
         self._decoders: dict[object, Decoder | None] = {}
-        overrides = {
-            name: sp.Tuple(*value) if isinstance(value, list) else sp.sympify(value) for name, value in settings.items()
-        }
         with within_limits():
-            read = partial(elaborate, self.source, spec.section, overrides, importer)
+            read = partial(elaborate, self.source, spec.section, overrides_of(settings), importer)
             self.elaborated: Elaborated = observed("front end", "elaborate", read)
             sink.found += self.elaborated.errors
             if not found:

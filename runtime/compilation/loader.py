@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import MappingProxyType
 
 from eqc.equations import importable_files, library_files
 from eqc.grammar.diagnostics import Source, did_you_mean
@@ -56,9 +57,9 @@ def find(name: str, shelves: Sequence[str] = RUNNABLE) -> Spec:
         file, _, section = name.rpartition(":")
     models = {key: path for shelf in shelves for key, path in library_files(shelf).items()}
     if Path(file).is_file():
-        return gather(file, _text(Path(file)), Path(file).parent, section)
+        return gather(file, text_of(Path(file)), Path(file).parent, section)
     if file in models:
-        return gather(models[file].name, _text(models[file]), None, section)
+        return gather(models[file].name, text_of(models[file]), None, section)
     kind = "model" if shelves == RUNNABLE else "file"
     hint = did_you_mean(file, models) or f"the library's {kind}s are {', '.join(models)}"
     raise UsageError(f"there is no file or library {kind} {file}", hint)
@@ -73,8 +74,10 @@ def of_text(text: str) -> Spec:
     return gather("<text>", text.removeprefix("\ufeff").replace("\r\n", "\n"), Path())
 
 
-def gather(name: str, text: str, folder: Path | None, section: str = "") -> Spec:
-    """An import is looked for beside the importing file, and then in the library."""
+def gather(
+    name: str, text: str, folder: Path | None, section: str = "", unsaved: Mapping[Path, str] = MappingProxyType({})
+) -> Spec:
+    """An import is looked for beside the importing file, and then in the library. `unsaved` has an editor's texts."""
     texts, imports, waiting = {name: text}, dict[str, dict[str, str]](), [(name, folder)]
     while waiting:
         importer, beside = waiting.pop()
@@ -83,19 +86,19 @@ def gather(name: str, text: str, folder: Path | None, section: str = "") -> Spec
             key = name if Path(name).resolve() == file.resolve() else os.path.normpath(file)
             with suppress(UsageError):  # it costs only itself, as one that is missing does
                 if key not in texts:
-                    texts[key] = _text(file)
+                    texts[key] = unsaved[Path(key)] if Path(key) in unsaved else text_of(file)
                     waiting.append((key, beside))
                 imports.setdefault(importer, {})[word] = key
         for word in (_DOCUMENT_IMPORT if is_document(importer) else _IMPORT).findall(texts[importer]):
             stem = word.removesuffix(".eq")
             local = beside / f"{stem}.eq" if beside else None
-            path = local if local and local.is_file() else importable_files().get(stem)
+            path = local if local and (local in unsaved or local.is_file()) else importable_files().get(stem)
             if path:
                 key = str(path) if path is local else f"{path.parent.name}/{path.name}"
                 key = name if path is local and Path(name).resolve() == path.resolve() else key
                 imports.setdefault(importer, {})[word] = key
                 if key not in texts:
-                    texts[key] = _text(path)
+                    texts[key] = unsaved[path] if path in unsaved else text_of(path)
                     waiting.append((key, beside if path is local else None))
     return Spec(name, section, texts, imports)
 
@@ -108,7 +111,7 @@ def _inputs(text: str, folders: Sequence[Path]) -> Iterator[tuple[str, Path]]:
             yield word, file
 
 
-def _text(path: Path) -> str:
+def text_of(path: Path) -> str:
     """An old TeX file may have another encoding. That costs only its accents, since its formulas are ASCII."""
     suffix = path.suffix.lower()
     largest = LARGEST_NOTEBOOK if suffix == ".ipynb" else LARGEST_FILE

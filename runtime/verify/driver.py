@@ -54,7 +54,9 @@ def examine(
         raise UsageError(f"the time limit must be a number of seconds above 0, up to {LONGEST_LIMIT}; it is {timeout}")
     if not files or not all(isinstance(file, str | os.PathLike | loader.Spec) for file in files):
         raise UsageError("name one or more files, folders or files of the library")
-    found = [spec for file in files for spec in ([file] if isinstance(file, loader.Spec) else _specs(os.fspath(file)))]
+    found = [
+        spec for file in files for spec in ([file] if isinstance(file, loader.Spec) else specs_named(os.fspath(file)))
+    ]
     for is_page, group in groupby(found, lambda spec: isinstance(spec, loader.Spec) and is_document(spec.name)):
         if not is_page:
             yield from of_specs(list(group), timeout, lines, strict)
@@ -65,7 +67,7 @@ def examine(
             yield review(page, timeout, lines, strict, progress)
 
 
-def _specs(name: str) -> Iterator[loader.Spec | Verdict]:
+def specs_named(name: str) -> Iterator[loader.Spec | Verdict]:
     """In a folder, a file that cannot be read has a Verdict that says so."""
     if not Path(name).is_dir():
         yield loader.find(name, SHELVES)
