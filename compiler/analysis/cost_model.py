@@ -216,7 +216,7 @@ ENOUGH_BLOCKS = 512
 are smaller."""
 MIN_SLICE_TERMS = 128
 """Terms. Each slice ends in atomic additions, which it has to repay."""
-MIN_CUBLAS_POINTS = 1 << 22
-"""Points. A smaller product does not repay a call of the library."""
+MIN_CUBLAS_POINTS = 1 << 26
+"""Points. Tiles should do a smaller product in microseconds, which would never repay loading the library."""
 MIN_CUBLAS_SIDE = 16
 """Rows, columns or terms. Where the matrices of a call would be thinner, tiles over all the loops are used."""

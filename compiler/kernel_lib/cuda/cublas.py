@@ -1,6 +1,7 @@
 """Large contractions by cuBLAS: a nest of loops with strides goes in, and batched matrix products come out."""
 
 import ctypes
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -102,7 +103,7 @@ def _matrix(rows: Strided, columns: Strided, operand: str) -> tuple[int, int] | 
 @cache
 def cublas() -> tuple[Any, ctypes.c_void_p] | None:
     """The library, and a handle."""
-    if SIMULATED:
+    if SIMULATED or os.environ.get("EQC_CUBLAS") == "0":
         return None
     from cuda import pathfinder
 
