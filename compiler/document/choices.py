@@ -19,6 +19,8 @@ class Choices:
     """What the verdict must say of this reading."""
     doubts: dict[str, None] = field(default_factory=dict)
     """Why a counterexample to this reading would not show that the page is wrong."""
+    is_narrow: bool = False
+    """It holds fixed what may vary, so its truth would not show that the page is right."""
 
     def holds(self, choice: str, otherwise: str = "") -> bool:
         self.met[choice] = None

@@ -243,7 +243,7 @@ class Conventions:
         subject: s.Node = name
         if name.key in self.slice.pieces and not name.brackets:
             piece = self.slice.pieces[name.key][0]
-            if not self.slice.is_recurrent(name.key) or piece.left.indices != name.indices:
+            if not self.slice.is_recurrent(name.key) or piece.left.indices != name.indices or self._has_call(by):
                 return None
             subject = piece.body
             choice = "∂ of a step of a recurrence holds the earlier steps fixed"
@@ -263,6 +263,12 @@ class Conventions:
             return replace(node, key=copy, written=None) if isinstance(node, Mention) and node.key == by.key else node
 
         return rewritten(subject, copied), replace(by, key=copy, written=None)
+
+    def _has_call(self, by: Mention) -> bool:
+        """A step that also has ∂f(…)/∂w writes the explicit part so, and means the whole by ∂h/∂w."""
+        found = calculus.slopes([member.node for member in self.slice.at.members if member.node])
+        subjects = (mention_in(row(*x.of)) for x in found if x.of and by.key in (name.key for name in x.by))
+        return any(name and name.brackets for name in subjects)
 
 
 def _one_later(letter: Key, node: s.Node) -> s.Node:

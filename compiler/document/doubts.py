@@ -53,6 +53,13 @@ def doubt_unrelated(own: Slice, sides: Sequence[s.Node], hypotheses: Sequence[s.
         own.choices.doubt(f"only its right side has {', '.join(map(shown, new))}, so it may be a condition")
 
 
+def doubt_new_index(own: Slice, sides: Sequence[s.Node]) -> None:
+    """f(X), where the page defines f(xᵢ), is no single one of those."""
+    written = ranges.free_letters([member.node for member in own.at.members if member.node])
+    for key in (key for key in ranges.free_letters(sides) if key not in written):
+        own.choices.doubt(f"this reading has an index {shown(key)} that the page has not")
+
+
 def doubt_undefined(own: Slice, sides: Sequence[s.Node]) -> None:
     """A sequence that nothing defines may be known to converge, and probabilities to add up."""
     has_limit = any(word_of(node) == "lim" for node in walk(sides))

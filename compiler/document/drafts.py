@@ -54,7 +54,7 @@ class Draft:
     letters: dict[str, str] = field(default_factory=dict)
     """For an open size, the letter by which the page states it."""
     is_vacuous: bool = False
-    """A derivative in it is 0 only for want of a definition, so its truth shows nothing."""
+    """Its truth shows nothing, as when a derivative in it is 0 only for want of a definition."""
     may_be_slip: bool = False
     """It is beyond doubt, or its sides are made of the same names."""
     mends: list[tuple[str, str]] = field(default_factory=list)
@@ -124,8 +124,9 @@ class _Drafter:
 
     def written(self) -> Draft:
         own, ranks = self.slice, self._ranks()
-        result = Draft(is_vacuous=doubts.has_idle_derivative(own, self.sides))
+        result = Draft(is_vacuous=doubts.has_idle_derivative(own, self.sides) or self.choices.is_narrow)
         doubts.doubt_unrelated(own, self.sides, self.premises)
+        doubts.doubt_new_index(own, self.sides)
         doubts.doubt_undefined(own, self.sides)
         doubts.doubt_target(own, self.sides)
         doubts.doubt_remarks(own, self.sides, self.step.formula.members[self.step.left].span.text)

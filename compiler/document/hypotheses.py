@@ -32,6 +32,7 @@ from .symbols import (
 )
 
 _NO_SHARES = ("x", "z", "theta", "beta")
+_MIRRORED = {"<": ">", "≤": "≥", ">": "<", "≥": "≤"}
 
 
 def chain_of(formula: Formula) -> s.Chain | None:
@@ -68,7 +69,14 @@ def conditions(document: Document, formula: Formula, sides: Sequence[s.Node]) ->
                 yield s.Chain(chain.span, (chain.operands[0], others[-1]), at_most)
         elif sign not in ("∈", "∼"):
             pairs = zip(chain.operands, chain.relations, chain.operands[1:], strict=False)
-            yield from (s.Chain(chain.span, (left, right), (relation,)) for left, relation, right in pairs)
+            yield from (_test(left, relation, right) for left, relation, right in pairs)
+
+
+def _test(left: s.Node, relation: s.Operator, right: s.Node) -> s.Chain:
+    """A number stands on the right, since a spec reads `1 \\le t, t \\le T` as one range."""
+    if relation.text in _MIRRORED and not any(mentions(left)):
+        return s.Chain(relation.span, (right, left), (replace(relation, text=_MIRRORED[relation.text]),))
+    return s.Chain(relation.span, (left, right), (relation,))
 
 
 def _cases_of(chain: s.Chain) -> set[Key] | None:

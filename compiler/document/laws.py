@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from eqc.grammar import syntax as s
 
 from .choices import Unreadable
 from .resolution import Document
-from .slices import Slice
+from .slices import Slice, index_letters
 from .symbols import (
     MOMENTS,
     Key,
@@ -31,6 +32,7 @@ def laws_of(document: Document, own: Slice, statements: Sequence[s.Node]) -> dic
             laws[key] = own.add(fact.law, fact.formula)
     for key in own.inputs(list(_named_below(parts))):
         own.choices.doubt(f"nothing says what else is random with {shown(key)}")
+        own.choices.is_narrow |= bool(_only_averaged(own, parts) - {*laws, *own.inputs(list(_named_below(parts)))})
         fact = next((fact for fact in document.evidence.about(key, own.at) if fact.law), None)
         laws[key] = own.add(fact.law, fact.formula) if fact and fact.law else None
     if not averaged or laws or not document.drawn.isdisjoint(inputs):
@@ -45,6 +47,17 @@ def laws_of(document: Document, own: Slice, statements: Sequence[s.Node]) -> dic
     own.choices.doubt("nothing says what is random here")
     own.choices.assume("the random names are independent" if candidates[1:] else "")
     return dict.fromkeys(candidates)
+
+
+def _only_averaged(own: Slice, parts: Sequence[s.Node]) -> set[Key]:
+    """The undeclared values that stand nowhere but under an 𝔼ₓ."""
+    rows = (node.items for node in walk(parts) if isinstance(node, s.Row))
+    under = [after for items in rows for item, after in pairwise(items) if any(_named_below([item]))]
+    inside = {id(name) for name in mentions(under)}
+    keys = {x.key for x in mentions(under)} - {x.key for x in mentions(parts) if id(x) not in inside}
+    return {key for key in keys - index_letters(parts) if key.kind == Kind.VALUE and not key.is_declared} - {
+        *own.pieces
+    }
 
 
 def _named_below(parts: Sequence[s.Node]) -> Iterator[s.Node]:

@@ -132,6 +132,8 @@ class Failure:
     condition: Condition
     ties: int
     bits: int
+    has_near_ties: bool
+    """The claim itself, and not only an assumption, took numbers that nearly agree for equal."""
 
 
 @dataclass(frozen=True)
@@ -176,6 +178,8 @@ def _confirmed(problem: Problem, point: Point, allowance: float, bits: int, tie_
     if isinstance(result, Success):
         return result
     if budget.assumed_ties and max(budget.reach, problem.reach) > max(40, tie_bits // 12):
+        if point.is_ordinary and not result.has_near_ties and 2 * budget.reach > DEEPEST_BITS:
+            raise Unconfirmed("it fails at a point that meets the assumptions as nearly as can be computed")
         raise Undecided
     if budget.estimated:  # a finer estimate must agree, within bounds that are narrow enough to show the difference
         with budget.evaluation(bits * 3 // 2, 8 * allowance, tie_bits):
@@ -209,14 +213,15 @@ def _attempt(problem: Problem, point: Point, only: Case | None = None) -> Failur
     if not point.is_exact:  # these ties are the equations that it was solved for
         budget.assumed_ties = 0
     held, digits, undefined, undecided, impossible = 0, math.inf, 0, 0, 0
-    margin = math.inf
+    margin, assumed_ties = math.inf, budget.assumed_ties
     for case in [only] if only else problem.predicate.cases(trial.frame, Random(int(budget.spent))):
         try:
             if not (comparison := trial.compare(case)):
                 continue
             for condition in comparison.conditions:
                 if (agreed := _agreement(condition, comparison.scale)) is None:
-                    return Failure(point, trial, comparison, condition, budget.ties, ctx.prec)
+                    has_near_ties = budget.assumed_ties > assumed_ties
+                    return Failure(point, trial, comparison, condition, budget.ties, ctx.prec, has_near_ties)
                 digits = min(digits, agreed)
                 margin = margin if condition[0] == Relation.EQUAL else min(margin, abs(as_float(condition[1])))
             held += 1

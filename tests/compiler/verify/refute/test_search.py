@@ -172,3 +172,9 @@ def test_a_true_claim_whose_value_cannot_be_vouched_for_is_left_open(claim):
 )
 def test_a_function_that_takes_an_iteration_is_exact_in_a_claim(claim, outcome):
     assert isinstance(searched(claim), outcome)
+
+
+def test_a_failure_that_cannot_be_confirmed_is_not_passed_over():
+    """Only at x = 0 is the assumption exact, and there the claim holds."""
+    known, (claim,) = theory(rf"{CAST}assume \sin^2 x + \cos^2 x = 1" "\n" r"claim x \tanh[10^6 + y^2] = 0")
+    assert isinstance(search(known, claim, claim.links[0], AMPLE, False), Inconclusive)
