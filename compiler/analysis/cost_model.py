@@ -184,6 +184,12 @@ MIN_WINOGRAD_GRADIENT_USES = 128
 
 # Accuracy that costs time: emit/statements.py and extended.py
 
+MAX_COMPILED_CONSTANT = 8
+"""A larger stride or offset is read from a table as the code runs, so that another size compiles nothing."""
+MAX_UNROLLED_LENGTH = 16
+MAX_UNROLLED_BODY = 8
+"""Iterations, and loads, stores and calls in each. Such a loop is compiled for its own length."""
+
 LONG_SUM_TERMS = 1 << 14
 """Terms. A longer sum is added up in chunks, or its late terms would be lost to rounding."""
 SUM_CHUNK = 512

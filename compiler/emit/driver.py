@@ -13,11 +13,12 @@ from eqc.compiler.driver.entry_points import Entry
 from eqc.compiler.driver.instrumentation import observed
 from eqc.compiler.driver.pass_manager import LoweringTarget
 from eqc.compiler.driver.pipeline import lower
+from eqc.compiler.emit.cpu.printer import print_nests
 from eqc.compiler.emit.cpu.printer import print_plan as print_for_cpu
 from eqc.compiler.emit.cuda.printer import print_plan as print_for_cuda
 from eqc.compiler.guard.failures import Reason
 from eqc.compiler.schedule.driver import schedule
-from eqc.compiler.schedule.loop_ir import Target
+from eqc.compiler.schedule.loop_ir import Plan, Target
 
 from .scopes import Names
 
@@ -47,8 +48,20 @@ def plan_source(entry: Entry, target: Target, name: str, names: Names | None = N
     Without citations, the text does not change when a constant or a comment does, so it compiles nothing again.
     """
     print_plan = print_for_cuda if target.is_device else print_for_cpu
-    lowered = lower(entry, _PRECISIONS[target.dtype])
-    plan = observed("back end", "schedule", lambda: schedule(lowered, target))
+    plan, reasons = _scheduled(entry, target)
     printed = observed("back end", "emit", lambda: print_plan(plan, name, names or Names(()), cite))
     kernels = template("kernels.py.j2").render(plan=printed, decorator="@cuda.jit" if target.is_device else "")
-    return PlanSource(kernels, template("plan.py.j2").render(plan=printed), lowered.reasons)
+    return PlanSource(kernels, template("plan.py.j2").render(plan=printed), reasons)
+
+
+def nests_source(entry: Entry, target: Target, name: str) -> PlanSource:
+    """The same for the CPU, in the form that the runtime compiles: loop nests that take their sizes as they run."""
+    plan, reasons = _scheduled(entry, target)
+    printed, bodies = observed("back end", "emit", lambda: print_nests(plan, name))
+    kernels = "".join(f'{key} = """\\\n{body}"""\n\n' for body, key in bodies.items())
+    return PlanSource(kernels, template("plan.py.j2").render(plan=printed), reasons)
+
+
+def _scheduled(entry: Entry, target: Target) -> tuple[Plan, Sequence[Reason]]:
+    lowered = lower(entry, _PRECISIONS[target.dtype])
+    return observed("back end", "schedule", lambda: schedule(lowered, target)), lowered.reasons

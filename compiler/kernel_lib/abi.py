@@ -23,7 +23,7 @@ inf, nan, pi = real(math.inf), real(math.nan), real(math.pi)
 # What a kernel finds in `run`. The indices of recurrences follow, from TIME on.
 EXAMPLES, STEP, KEY, ROWS, FIRST, LAST, FRESH, WORKER, WORKERS, COPIES, TOTAL, BEFORE, UNSETTLED = range(13)
 ROOM, DATA_SIZE, TIME = 13, 14, 15
-REHEARSAL, NOT_FINITE, MEMORY, TIMERS = 58, 59, 60, 61
+SIZES_TABLE, REALS_TABLE, REHEARSAL, NOT_FINITE, MEMORY, TIMERS = range(56, 62)
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,15 @@ class Buffer:
     """What the caller's arrays store as 0."""
     life: tuple[int, int] | None = None
     """The first and last moment of its use, unless it outlasts a step."""
+
+
+@dataclass(frozen=True)
+class Nest:
+    """A kernel for the CPU, as the text of a function's body and the numbers that it reads from two tables."""
+
+    body: str
+    sizes: Sequence[int]
+    reals: Sequence[float]
 
 
 @dataclass(frozen=True)

@@ -112,13 +112,13 @@ def _compiled(
     key = key, loader.package_name(configuration)
 
     def generate() -> tuple[dict[str, int], str, dict[str, Any]]:
-        from eqc.compiler.emit.driver import plan_source
+        from eqc.compiler.emit.driver import nests_source, plan_source
         from eqc.compiler.schedule.loop_ir import Target
         from eqc.runtime.compilation.build import within_limits
 
         target = Target(dtype, lanes, count, backend == Backend.CUDA, timed, *few)
         with within_limits():
-            code = plan_source(entry(), target, "entry")
+            code = (plan_source if target.is_device else nests_source)(entry(), target, "entry")
         text = f"from {loader.exports_name(configuration)} import *\n\n\n{code.kernels}{code.plan}"
         return few._asdict(), text, asdict(Reasons.of(code.reasons))
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import replace
 
 from sympy import Expr
 
@@ -23,6 +24,7 @@ from eqc.compiler.schedule.loop_ir import (
     FRESH,
     Factorisation,
     Fetch,
+    Kernel,
     Loop,
     Node,
     Plan,
@@ -34,6 +36,8 @@ from eqc.compiler.schedule.loop_ir import (
 )
 from eqc.compiler.schedule.tasks import own_example
 
+from .nests import divided, generalised
+
 
 def print_plan(plan: Plan, name: str, names: Names, cite: bool) -> Printed:
     memory, functions, calls = Memory(plan), [], {}
@@ -42,12 +46,33 @@ def print_plan(plan: Plan, name: str, names: Names, cite: bool) -> Printed:
             calls[kernel] = messages
             continue
         calls[kernel] = kernel_name(kernel, name, names)
-        functions.append((calls[kernel], "mem, run", _Printer(memory, kernel, repeats, cite).lines()))
+        lines = _Printer(memory, kernel, repeats, cite, written(kernel.body)).lines()
+        functions.append((calls[kernel], "mem, run", lines))
     return memory.printed(name, functions, calls)
+
+
+def print_nests(plan: Plan, name: str) -> tuple[Printed, dict[str, str]]:
+    """The plan with `Nest`s in place of functions, and the name that it has for each of their bodies."""
+    memory, bodies, calls = Memory(plan), dict[str, str](), {}
+    for kernel, repeats in kernels([*plan.setup, *plan.steps]):
+        nests = []
+        for nodes in () if exchanges(kernel) else divided(kernel.body):
+            printer = _Printer(memory, replace(kernel, body=nodes), repeats, False, written(kernel.body))
+            nest = generalised(printer.lines(), plan.target.lanes)
+            nests.append(f"Nest({bodies.setdefault(nest.body, f'BODY_{len(bodies)}')}, {nest.sizes}, {nest.reals})")
+        calls[kernel] = exchanges(kernel) or ", ".join(nests)
+    return memory.printed(name, [], calls), bodies
 
 
 class _Printer(KernelPrinter):
     may_break = True
+
+    def __init__(
+        self, memory: Memory, kernel: Kernel, repeats: tuple[Axis, ...], cite: bool, writes: Container[str]
+    ) -> None:
+        """`writes` has what the whole kernel writes, if this is a part of one."""
+        super().__init__(memory, kernel, repeats, cite)
+        self._written = writes
 
     @property
     def target(self) -> Target:
@@ -71,10 +96,6 @@ class _Printer(KernelPrinter):
             elif kind == BufferKind.PARTIAL and name in self._written:
                 slot = f"at({slot}, {self.setting('WORKER')} * {size})"
             yield f"{variable} = {slot}"
-
-    @property
-    def _written(self) -> set[str]:
-        return written(self.kernel.body)
 
     def outermost(self, body: list[Node]) -> None:
         if not self.target.is_timed:

@@ -2,7 +2,7 @@
 
 Numba's own cache will not do. It lies beside the source file, which every configuration shares, and it has no
 checksum, though LLVM aborts the process if it is given damaged code. Numba has no public way to keep machine code
-elsewhere, so this module, and no other, uses three of its private names: `_cache`, `_reduce` and `_rebuild`.
+elsewhere, so this module uses three of its private names: `_cache`, `_reduce` and `_rebuild`.
 """
 
 import hashlib
@@ -21,11 +21,13 @@ import numba
 from llvmlite import binding
 from numba.core import serialize
 from numba.core.ccallback import CFunc
-from numba.core.compiler import CompileResult
+from numba.core.compiler import Compiler, CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 
 from ..checksums import read_checked, write_checked
 from ..jit import CPU_OPTIONS
+from .calls import KERNEL
+from .pipeline import KernelCompiler
 
 IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 
@@ -94,7 +96,8 @@ def _in_written_order() -> Iterator[None]:
 @cache
 @_in_written_order()
 def compiled(function: Callable[..., object], signature: Any, code_cache: CodeCache | None) -> Any:
-    made = CFunc(function, (signature.args, signature.return_type), {}, dict(CPU_OPTIONS))
+    pipeline = KernelCompiler if signature == KERNEL else Compiler
+    made = CFunc(function, (signature.args, signature.return_type), {}, dict(CPU_OPTIONS), pipeline)
     if code_cache:
         made._cache = _CachedFunction(function, code_cache)
     made.compile()

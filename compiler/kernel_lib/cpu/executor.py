@@ -23,6 +23,7 @@ from ..abi import (
     Array,
     Buffer,
     Charge,
+    Nest,
     Phase,
     Plan,
     Position,
@@ -42,6 +43,7 @@ from .compilation import CodeCache, compiled
 from .gemm import Product
 from .in_place import Recycler
 from .linalg.routines import calls_lapack, one_lapack_thread
+from .nests import function_of, tables_of
 from .thread_backoff import ThreadBackoff
 from .thread_pool import (
     BATCH,
@@ -196,6 +198,7 @@ class CpuExecutor:
         self._lay_out_memory()
         code: list[list[int]] = []
         self.callbacks: list[Any] = []
+        self.tables: list[Array] = []
         self.ends = [self._assemble(part, code, 0) for part in (self.plan.setup, self.plan.steps)]
         self.code, self.worker_states = np.array(code, np.int64), aligned(STATE_SIZE * self.threads, np.int64)
         self.timers = np.zeros((self.threads, len(self.plan.sections) + 16), np.int64)
@@ -243,6 +246,10 @@ class CpuExecutor:
             elif isinstance(step, Phase):
                 code.append([_PHASE_CODES[step.kind], 0, depth, 0])
                 code[start][1] = self._assemble(step.body, code, depth)
+            elif isinstance(step, Nest):
+                self.tables += (tables := tables_of(step))
+                address = self._compiled(function_of(step.body), KERNEL).address
+                code.append([CALL, address, *(table.ctypes.data for table in tables)])
             else:
                 code.append([CALL, self._compiled(step, KERNEL).address, 0, 0])
         return len(code)
@@ -407,4 +414,7 @@ class CpuExecutor:
 
 def _kernels(steps: Iterable[Any]) -> Iterator[Any]:
     for step in (step for step in steps if not isinstance(step, Exchange)):
-        yield from _kernels(step.body) if isinstance(step, Phase | Repeat) else [step]
+        if isinstance(step, Phase | Repeat):
+            yield from _kernels(step.body)
+        else:
+            yield function_of(step.body) if isinstance(step, Nest) else step

@@ -20,7 +20,9 @@ from ..abi import (
     KEY,
     LAST,
     MEMORY,
+    REALS_TABLE,
     ROWS,
+    SIZES_TABLE,
     STEP,
     TIME,
     UNSETTLED,
@@ -100,6 +102,7 @@ def _advance(shared: Pointer, run: Pointer, pc: int) -> int:
     """Carry out a CALL, an OPEN, a CLOSE or a HALT, and give the next program counter."""
     instruction = at(table_at(shared[CODE]), 4 * pc)
     if instruction[0] == CALL:
+        run[SIZES_TABLE], run[REALS_TABLE] = instruction[2], instruction[3]
         _call_kernel(instruction[1], run[MEMORY], run)
     elif instruction[0] == OPEN:
         run[TIME + instruction[1]] = instruction[2]
