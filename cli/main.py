@@ -248,6 +248,15 @@ def lsp() -> None:
     serve()
 
 
+@app.command()
+@option("--clear", is_flag=True, help="Delete all that eqc has written there.")
+def cache(clear: bool) -> None:
+    """Show where compiled code is kept, and how much of it."""
+    from . import cache
+
+    cache.clear() if clear else cache.show()
+
+
 def main() -> None:
     gc.set_threshold(100_000)  # most of what a command makes lasts until its end
     atexit.register(gc.freeze)

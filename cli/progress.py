@@ -14,10 +14,19 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 def progress_bar(steps: int) -> Iterator[Callable[[int, float], None]]:
     """It is drawn between chunks of steps, because a thread of its own would take a core from training."""
     columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    with Progress(*columns, console=Console(stderr=True), auto_refresh=False) as bar:
-        task = bar.add_task("compiling", total=steps)
+    bar = Progress(*columns, console=Console(stderr=True), auto_refresh=False)
+    task = bar.add_task("", total=steps)
+
+    def show(taken: int, loss: float) -> None:
+        bar.update(task, completed=taken, description=f"loss {loss:<9.4g}")
+        bar.start()  # only now, since until the first step the line tells what is being compiled
         bar.refresh()
-        yield lambda taken, loss: bar.update(task, completed=taken, description=f"loss {loss:<9.4g}", refresh=True)
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()
 
 
 @contextmanager

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -117,8 +117,14 @@ def learn_sizes(
     return data
 
 
-def feed(session: Session, needs: Sequence[str], data: Mapping[str, Any], purpose: str) -> Feed:
-    """`data` has been through `learn_sizes`. A random name in it is pinned."""
+def feed(
+    session: Session, needs: Sequence[str], data: Mapping[str, Any], purpose: str,
+    meanwhile: Callable[[Feed], AbstractContextManager[object]] = nullcontext,
+) -> Feed:  # fmt: skip
+    """`data` has been through `learn_sizes`. A random name in it is pinned.
+
+    `meanwhile` is in force while first values are made. Its feed does not have the stored values yet.
+    """
     names = session.manifest.names
     if missing := [key for key in needs if names[key].role == Role.GIVEN and key not in data]:
         present = f"it has {', '.join(map(str, data))}" if len(data) else "no data was given"
@@ -135,8 +141,11 @@ def feed(session: Session, needs: Sequence[str], data: Mapping[str, Any], purpos
     if len(set(counts.values())) > 1 or 0 in counts.values():
         listed = ", ".join(f"{key} has {count}" for key, count in counts.items())
         raise DataError(f"the arrays must have one row for each example, and at least one: {listed}")
-    inputs.update(lengths | stored(session, [key for key in needs if names[key].role in _STORED], data))
-    return Feed(session, inputs, next(iter(counts.values()), None))
+    inputs.update(lengths)
+    fed, keys = Feed(session, inputs, next(iter(counts.values()), None)), [k for k in needs if names[k].role in _STORED]
+    with seldom_collecting(), nullcontext() if session.values.keys() >= set(keys) else meanwhile(fed):
+        inputs.update(stored(session, keys, data))
+    return fed
 
 
 def _checked(key: str, name: Name, value: Any, session: Session) -> Any:

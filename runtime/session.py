@@ -6,8 +6,8 @@ import math
 import numbers
 import threading
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from copy import copy, deepcopy
 from dataclasses import asdict, dataclass, field
 from enum import IntEnum, StrEnum, auto
@@ -32,6 +32,7 @@ from .manifest import Array, Manifest, Request, RequestKind
 from .mpi import ALONE
 
 if TYPE_CHECKING:
+    from eqc.compiler.driver.entry_points import Entry
     from eqc.runtime.compilation.build import Build
 
 
@@ -211,12 +212,19 @@ class Session:
         """`batch` is the size that was asked for, and `taken` the examples that a step has."""
         few = select.hints(batch, taken, self.backend, self.dtype)
         if (request, few) not in self._executors:
-            key, timed = (self.key, asdict(request)), request.kind == RequestKind.TIMED_STEP
-            made = select.executor(key, lambda: self.build.entry(request), self.backend, self.dtype, timed, few)
+            made = select.executor(*self._wanted(request), few)
             if request.kind == RequestKind.FIRST_VALUES:  # it runs once, and would keep those values alive
                 return made
             self._executors[request, few] = made
         return self._executors[request, few]
+
+    def generating(self, request: Request, batch: int | None, taken: int) -> AbstractContextManager[None]:
+        """During the block, an idle core may begin on what `executor` will want."""
+        return select.generating(*self._wanted(request), select.hints(batch, taken, self.backend, self.dtype))
+
+    def _wanted(self, request: Request) -> tuple[object, Callable[[], Entry], select.Backend, str, bool]:
+        key, timed = (self.key, asdict(request)), request.kind == RequestKind.TIMED_STEP
+        return key, lambda: self.build.entry(request), self.backend, self.dtype, timed
 
 
 def _setting(name: str, value: Any) -> Any:

@@ -12,14 +12,19 @@ def _checksum(path: Path, content: bytes, stamp: bytes) -> bytes:
     return hashlib.sha256(path.name.encode() + stamp + content).digest()
 
 
-def read_checked(path: Path, stamp: bytes = b"") -> bytes | None:
-    """The content, if it was written under this name and with this stamp."""
+def read_checked(path: Path, stamp: bytes = b"", is_use: bool = True) -> bytes | None:
+    """The content, if it was written under this name and with this stamp. A use renews the file's date."""
     try:
         found = path.read_bytes()
     except OSError:
         return None
     content, checksum = found[:-_LENGTH], found[-_LENGTH:]
-    return content if checksum == _checksum(path, content, stamp) else None
+    if checksum != _checksum(path, content, stamp):
+        return None
+    if is_use:
+        with suppress(OSError):
+            os.utime(path)
+    return content
 
 
 def write_checked(path: Path, content: bytes, stamp: bytes = b"") -> None:

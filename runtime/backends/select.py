@@ -5,13 +5,17 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict, dataclass
 from enum import StrEnum, auto
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from eqc.compiler.kernel_lib import host, loader
 from eqc.runtime.compilation import cache
-from eqc.runtime.compilation.parallel_compile import idle_cores, side_by_side
+from eqc.runtime.compilation.eviction import MACHINE_CODE
+from eqc.runtime.compilation.parallel_compile import idle_cores, meanwhile, side_by_side
+from eqc.runtime.compilation.status import status_line
 from eqc.runtime.errors import UsageError
 from eqc.runtime.mpi import started
 
@@ -104,35 +108,72 @@ def executor(
     return CheckedExecutor(made, reasons, wider if dtype == "float32" else None)
 
 
+def generating(
+    key: object, entry: Callable[[], Entry], backend: Backend, dtype: str, timed: bool, few: Hints
+) -> AbstractContextManager[None]:
+    """During the block, an idle core generates the code that `executor` will want for the same arguments."""
+    if backend != Backend.CPU:
+        return nullcontext()
+    code = _Code(key, entry, loader.Configuration(backend, dtype, *registers(backend, dtype)), timed, few)
+    return meanwhile(code.first, 0 if cache.holds(code.key) else min(1, _helpers()))
+
+
+def _helpers() -> int:
+    return min(thread_count() - 1, idle_cores())
+
+
+@dataclass(frozen=True)
+class _Code:
+    """The generated module of an entry, and why it may fail."""
+
+    entry_key: object
+    entry: Callable[[], Entry]
+    configuration: loader.Configuration
+    timed: bool
+    few: Hints
+
+    @property
+    def key(self) -> object:
+        return self.entry_key, loader.package_name(self.configuration)
+
+    def first(self) -> Any:
+        """What was generated first, for whatever number of examples."""
+        return cache.disk_cached(self.key, self._generate)
+
+    def load(self) -> tuple[ModuleType, Reasons]:
+        made_for, source, reasons = self.first()
+        kernels = cache.module("kernels", source)
+        if (hint := kernels.PLAN_OF_ENTRY.adapts) and made_for[hint] != getattr(self.few, hint):
+            _, source, reasons = cache.disk_cached((self.key, getattr(self.few, hint)), self._generate)
+            kernels = cache.module("kernels", source)
+        return kernels, Reasons(**reasons)
+
+    def _generate(self) -> tuple[dict[str, int], str, dict[str, Any]]:
+        own = self.configuration
+        with status_line() as show:
+            show("compiling the equations")
+            from eqc.compiler.emit.driver import nests_source, plan_source
+            from eqc.compiler.schedule.loop_ir import Target
+            from eqc.runtime.compilation.build import within_limits
+
+            target = Target(own.dtype, own.lanes, own.registers, own.device == Backend.CUDA, self.timed, *self.few)
+            with within_limits():
+                code = (plan_source if target.is_device else nests_source)(self.entry(), target, "entry")
+        text = f"from {loader.exports_name(own)} import *\n\n\n{code.kernels}{code.plan}"
+        return self.few._asdict(), text, asdict(Reasons.of(code.reasons))
+
+
 def _compiled(
     key: object, entry: Callable[[], Entry], backend: Backend, dtype: str, timed: bool, few: Hints
 ) -> tuple[Any, Reasons]:
-    lanes, count = registers(backend, dtype)
-    configuration = loader.Configuration(backend, dtype, lanes, count)
-    key = key, loader.package_name(configuration)
-
-    def generate() -> tuple[dict[str, int], str, dict[str, Any]]:
-        from eqc.compiler.emit.driver import nests_source, plan_source
-        from eqc.compiler.schedule.loop_ir import Target
-        from eqc.runtime.compilation.build import within_limits
-
-        target = Target(dtype, lanes, count, backend == Backend.CUDA, timed, *few)
-        with within_limits():
-            code = (plan_source if target.is_device else nests_source)(entry(), target, "entry")
-        text = f"from {loader.exports_name(configuration)} import *\n\n\n{code.kernels}{code.plan}"
-        return few._asdict(), text, asdict(Reasons.of(code.reasons))
-
-    executors = loader.load(configuration, f"{backend}.executor")
-    made_for, source, reasons = cache.disk_cached(key, generate)
-    kernels = cache.module("kernels", source)
-    if (hint := kernels.PLAN_OF_ENTRY.adapts) and made_for[hint] != getattr(few, hint):
-        _, source, reasons = cache.disk_cached((key, getattr(few, hint)), generate)
-        kernels = cache.module("kernels", source)
+    configuration = loader.Configuration(backend, dtype, *registers(backend, dtype))
+    executors, folder = loader.load(configuration, f"{backend}.executor"), cache.folder() / MACHINE_CODE
+    kernels, reasons = _Code(key, entry, configuration, timed, few).load()
     if backend == Backend.CUDA:
-        return executors.CudaExecutor(kernels.PLAN_OF_ENTRY, cache.folder() / "__pycache__"), Reasons(**reasons)
+        return executors.CudaExecutor(kernels.PLAN_OF_ENTRY, folder), reasons
 
     def prepare(calls: Sequence[Callable[[], object]]) -> None:
-        cache.disk_cached(kernels.__name__, lambda: side_by_side(calls, min(thread_count() - 1, idle_cores())))
+        side_by_side(calls, _helpers())
 
-    code_cache = loader.load(configuration, "cpu.compilation").CodeCache(cache.folder() / "__pycache__")
-    return executors.CpuExecutor(kernels.PLAN_OF_ENTRY, thread_count(), code_cache, prepare), Reasons(**reasons)
+    code_cache = loader.load(configuration, "cpu.compilation").CodeCache(folder)
+    return executors.CpuExecutor(kernels.PLAN_OF_ENTRY, thread_count(), code_cache, prepare), reasons

@@ -23,6 +23,8 @@ import platformdirs
 from eqc import compiler, equations, grammar, runtime
 from eqc.compiler.kernel_lib.checksums import read_checked, write_checked
 
+from .eviction import trim
+
 _IMPORTING = threading.RLock()
 
 
@@ -76,6 +78,7 @@ def kept(name: str, make: Callable[[], bytes]) -> bytes:
     """What `make` gives. Its file ends in a checksum."""
     content = read_checked(folder() / name)
     if content is None:
+        trim(folder())
         content = make()
         write_checked(folder() / name, content)
     return content
@@ -84,6 +87,11 @@ def kept(name: str, make: Callable[[], bytes]) -> bytes:
 def entry_name(key: object) -> str:
     """For what this version of the compiler makes of `key`."""
     return f"{digest(_own_source(), key)}.entry"
+
+
+def holds(key: object) -> bool:
+    """Is `disk_cached` likely to find it?"""
+    return (folder() / entry_name(key)).is_file()
 
 
 def disk_cached(key: object, make: Callable[[], Any]) -> Any:
@@ -103,7 +111,12 @@ def module(kind: str, source: str) -> ModuleType:
 def _import(name: str, source: str) -> None:
     """Python's own files of bytecode have no checksum."""
     path = folder() / f"{name}.py"
-    if not path.is_file() or path.read_bytes() != source.encode():
+    try:
+        os.utime(path)
+        is_there = path.read_bytes() == source.encode()
+    except OSError:
+        is_there = False
+    if not is_there:
         write_atomically(path, source.encode())
     file = f"{name}.{digest(str(path), sys.version)}.code"
     code = kept(file, lambda: marshal.dumps(compile(source, path, "exec", dont_inherit=True)))

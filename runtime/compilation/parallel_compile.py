@@ -1,4 +1,4 @@
-"""Shortens a cold start: idle cores compile functions side by side, and Python's collector of cycles runs seldom."""
+"""Shortens a cold start: idle cores compile side by side, and Python's collector of cycles runs seldom."""
 
 from __future__ import annotations
 
@@ -11,8 +11,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from .status import status_line
+
 _ALLOCATIONS_BETWEEN_COLLECTIONS, _MOST_PROCESSES, _TASKS_FOR_A_PROCESS = 100_000, 8, 2
-_PATIENCE_SECONDS = 30
+_PATIENCE_SECONDS = 60
+_MOST_TASKS = 2000
+"""Their numbers fit in any pipe."""
 
 
 @contextmanager
@@ -35,37 +39,48 @@ def idle_cores() -> int:
     return 0
 
 
-def side_by_side(tasks: Sequence[Callable[[], object]], helpers: int) -> None:
-    """Divides tasks that leave their results in Numba's cache between this process and forks of it.
+@contextmanager
+def meanwhile(task: Callable[[], object], forks: int) -> Iterator[None]:
+    """Forks of this process run a task that only fills the cache. The block ends when they have.
 
-    Nothing depends on a fork: whatever one fails to finish is compiled when it is needed.
+    Nothing depends on a fork: whatever one fails to finish is made when it is needed.
     """
-    helpers = min(helpers, _MOST_PROCESSES - 1, len(tasks) // _TASKS_FOR_A_PROCESS)
-    if helpers < 1:
+    if forks < 1:
+        yield
         return
     from numba.core.compiler_lock import global_compiler_lock
 
     from eqc.runtime.workers import Worker, ready  # a warm start loads no multiprocessing
 
-    queue, entrance = os.pipe()
-    os.write(entrance, bytes(range(min(len(tasks), 256))))
-    os.close(entrance)
-
-    def work() -> None:
-        while number := os.read(queue, 1):
-            tasks[number[0]]()
-
     workers: list[Worker] = []
     try:
         # With the lock held, no other thread is inside Numba as the process is copied.
         with global_compiler_lock, warnings.catch_warnings(action="ignore"), suppress(OSError):
-            while len(workers) < helpers:
-                workers.append(Worker(lambda _: work()))
-        work()
+            while len(workers) < forks:
+                workers.append(Worker(lambda _: task()))
+        yield
         deadline = time.monotonic() + _PATIENCE_SECONDS
         for worker in workers:
             ready([worker], deadline)
     finally:
-        os.close(queue)
         for worker in workers:
             worker.kill()
+
+
+def side_by_side(tasks: Sequence[Callable[[], object]], helpers: int) -> None:
+    """Divides tasks that leave their results in the cache between this process and forks of it, in their order."""
+    queue, entrance = os.pipe()
+    os.write(entrance, b"".join(k.to_bytes(2) for k in range(min(len(tasks), _MOST_TASKS))))
+    os.close(entrance)
+
+    def work() -> None:
+        while number := os.read(queue, 2):
+            show(f"compiling kernel {int.from_bytes(number) + 1} of {len(tasks)}")
+            tasks[int.from_bytes(number)]()
+
+    forks = min(helpers, _MOST_PROCESSES - 1, len(tasks) // _TASKS_FOR_A_PROCESS)
+    try:
+        with status_line() as show, meanwhile(work, forks):
+            work()
+    finally:
+        os.close(queue)

@@ -6,7 +6,7 @@ import math
 import numbers
 import time
 from collections.abc import Generator, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -51,6 +51,14 @@ class Run:
         self.profile, self.environment, self.interaction = profile, environment, None
         steps, epochs = _length(session, steps, epochs)
         batch = None if batch is None else positive("the batch size", batch)
+        self._kind = RequestKind.TIMED_STEP if profile else RequestKind.STEP
+
+        def generating(feed: feeding.Feed) -> AbstractContextManager[None]:
+            if 0 in (steps, epochs) or session.ranks.size > 1:
+                return nullcontext()
+            count = feed.count or batch or 1
+            return session.generating(feed.request(self._kind), batch, min(batch or count, count))
+
         with session.tentatively():
             self._data = data = feeding.learn_sizes(session, data)
             if environment is not None:
@@ -58,7 +66,7 @@ class Run:
                 self._data = rollouts.fitted(session, environment, data)
                 self.interaction = rollouts.begin(session, environment, self._data, batch or 1)
                 data = self.data
-            self.feed = feeding.feed(session, session.manifest.step_needs, data, "training")
+            self.feed = feeding.feed(session, session.manifest.step_needs, data, "training", generating)
             session.require_sizes(session.manifest.stepped)
             stops_early = "stop-on" in session.manifest.settings
             self.stopping = EarlyStopping(session, data, held or data) if stops_early else None
@@ -113,8 +121,7 @@ class Run:
 
     def _chunks(self) -> Generator[int]:
         self._refresh()
-        kind = RequestKind.TIMED_STEP if self.profile else RequestKind.STEP
-        executor = self.feed.start(kind, (), self._asked, self.count, True)
+        executor = self.feed.start(self._kind, (), self._asked, self.count, True)
         if not self.interaction:
             yield from self._steps(executor)
             return

@@ -23,6 +23,7 @@ from numba.core import serialize
 from numba.core.ccallback import CFunc
 from numba.core.compiler import Compiler, CompileResult
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 
 from ..checksums import read_checked, write_checked
 from ..jit import CPU_OPTIONS
@@ -60,7 +61,7 @@ class _CachedFunction:
     function: Callable[..., object]
     cache: CodeCache
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
+    def path(self, signature: Any, codegen: Any) -> Path:
         versions = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__, int(numba.config.OPT)
         key = self.function.__module__, self.function.__qualname__, str(signature), codegen.magic_tuple(), versions
         digest = hashlib.sha256(repr(key).encode()).hexdigest()[:24]
@@ -68,12 +69,18 @@ class _CachedFunction:
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
-        content = read_checked(self._path(signature, context.codegen()), self.cache.stamp)
+        content = read_checked(self.path(signature, context.codegen()), self.cache.stamp)
         return None if content is None else CompileResult._rebuild(context, *pickle.loads(content))
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if not result.library.has_dynamic_globals:  # those are addresses in this process
-            write_checked(self._path(signature, result.codegen), serialize.dumps(result._reduce()), self.cache.stamp)
+            write_checked(self.path(signature, result.codegen), serialize.dumps(result._reduce()), self.cache.stamp)
+
+
+def is_cached(function: Callable[..., object], signature: Any, code_cache: CodeCache | None) -> bool:
+    """Is `compiled` likely to find its code on the disk?"""
+    codegen = cpu_target.target_context.codegen()
+    return code_cache is not None and _CachedFunction(function, code_cache).path(signature, codegen).is_file()
 
 
 @contextmanager

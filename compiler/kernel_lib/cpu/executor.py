@@ -39,7 +39,7 @@ from ..placement import assign_offsets, peak_live
 from ..special import epoch_order
 from .arena import LINE, arena
 from .calls import KERNEL, ROUTINE, Job, aligned
-from .compilation import CodeCache, compiled
+from .compilation import CodeCache, compiled, is_cached
 from .gemm import Product
 from .in_place import Recycler
 from .linalg.routines import calls_lapack, one_lapack_thread
@@ -109,7 +109,7 @@ class CpuExecutor:
         code_cache: CodeCache | None,
         prepare: Callable[[list[Any]], object] | None = None,
     ) -> None:
-        """`prepare` gets a call that compiles each function, and may make those calls ahead of need."""
+        """`prepare` gets a call that compiles each function not yet cached, and may make those calls early."""
         self.plan, self.most_threads, self.prepare = plan, threads, prepare
         self.code_cache = code_cache
         buffers = (slot for slot in plan.memory if isinstance(slot, Buffer))
@@ -172,7 +172,7 @@ class CpuExecutor:
         routines = {k: x.with_room(self._room(self.batch)) if isinstance(x, Product) else x for k, x in slots}
         jobs = {k: slot.job(self._block(self.batch)) for k, slot in routines.items() if not isinstance(slot, Buffer)}
         if self.prepare:
-            self.prepare([partial(self._compiled, *pair) for pair in dict.fromkeys(self._functions(jobs.values()))])
+            self.prepare([partial(self._compiled, *pair) for pair in self._missing(jobs.values())])
         buffers = [buffer for buffer in self.buffers.values() if buffer.name not in self.in_place]
         offsets, common = assign_offsets([buffer for buffer in buffers if not self._is_private(buffer)], sizes, LINE)
         private, blocks = assign_offsets([buffer for buffer in buffers if self._is_private(buffer)], sizes, LINE)
@@ -211,6 +211,11 @@ class CpuExecutor:
         self.shared[[CODE, WORKER_STATES]] = self.code.ctypes.data, self.worker_states.ctypes.data
         self.shared[[THREADS, BLOCK, GROUP]] = self.threads, self._block(batch), self.plan.group
         self.shared[MOST_COPIES] = self._teams(batch)
+
+    def _missing(self, jobs: Iterable[Job]) -> list[tuple[Callable[..., object], Any]]:
+        """What is not cached yet. The slowest to compile come first: routines, and then kernels by their lengths."""
+        pairs = (pair for pair in dict.fromkeys(self._functions(jobs)) if not is_cached(*pair, self.code_cache))
+        return sorted(pairs, key=lambda pair: (pair[1] == KERNEL, -len(pair[0].__code__.co_code)))
 
     def _functions(self, jobs: Iterable[Job]) -> Iterator[tuple[Callable[..., object], Any]]:
         """All that a run calls, each with its signature."""
