@@ -72,7 +72,16 @@ def checks(options: argparse.Namespace, scratch: Path) -> dict[str, list[object]
         jobs[f"compile {name}"] = ["benchmarks/large.py", name, "--gpu", "--only", "eqc"]
     for name in options.small:
         jobs[f"compile {name}"] = ["benchmarks/measure.py", name, "eqc.cuda", thread_count(), scratch / f"{name}.npz"]
-    jobs["tests"] = ["-m", "pytest", "-q", "-n", "4", "-m", "not slow", "tests/compiler/emit/test_cuda.py"]
+    jobs["tests"] = [
+        "-m",
+        "pytest",
+        "-q",
+        "-n",
+        thread_count() // 4,
+        "-m",
+        "not slow",
+        "tests/compiler/emit/test_cuda.py",
+    ]
     for spec in sorted(spec for part in ("models", "core", "pitfalls") for spec in options.cases.glob(f"{part}/*.eq")):
         jobs[f"{spec.parent.name}/{spec.stem}"] = [options.cases / "run.py", spec, "--backend", "cuda"]
     return jobs
