@@ -24,6 +24,7 @@ from .loop_ir import Phase, Plan, Storage, Target, kernels
 from .phases import arrange
 from .rehearsal import parted
 from .scatters import with_plain_scatters
+from .shared_factors import share_factors
 from .storage import block_size, in_blocks, lifetimes
 from .store_forwarding import forward
 from .tasks import Task, tasks, with_own_examples_first, with_partial_sums, with_plain_operands
@@ -103,6 +104,7 @@ def _schedule(entry: Entry, target: Target) -> Plan:
     each = [task for task in every if task not in once]
     setup, steps, update = (arrange(part, Region(()), tensors, target) for part in (once, *parted(each, entry, target)))
     steps += [Phase(PhaseKind.UPDATE, update)] if update else []
+    share_factors([*setup, *steps])
     unstored = forward([kernel.body for kernel, _ in kernels([*setup, *steps])], kept, partial)
     for kernel, _ in kernels(steps):
         collapse(kernel, tensors, unstored, target)

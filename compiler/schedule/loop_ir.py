@@ -145,6 +145,8 @@ class Factorisation:
     """A matrix primitive."""
 
     equation: Equation
+    has_factors: bool = False
+    """The one before it has left the triangular factors of the same matrix."""
 
 
 @dataclass(eq=False)

@@ -153,7 +153,7 @@ class _Printer(KernelPrinter):
         elif isinstance(node, Product):
             self._product(node)
         elif isinstance(node, Factorisation):
-            self._factorisation(node.equation)
+            self._factorisation(node.equation, node.has_factors)
         else:
             layout = self.layouts[node.name]
             shape, strides = tuple(map(extent, layout.tensor.axes[1:])), tuple(map(int, layout.strides[1:]))
@@ -248,7 +248,7 @@ class _Printer(KernelPrinter):
             job = f"Panels({rows=}, {columns=}, {depth=}, {divides=})"
             self._invoke(job, starts[0], starts[1], starts[2], self._accumulates(node))
 
-    def _factorisation(self, equation: Equation) -> None:
+    def _factorisation(self, equation: Equation, has_factors: bool) -> None:
         out, matrix, example = Read(equation.tensor, *equation.at), equation.loops[-2:], own_example(equation)
         strides = [tuple(self._stride(read, loop) for loop in matrix) for read in (equation.body, out)]
         limits = {}
@@ -259,4 +259,4 @@ class _Printer(KernelPrinter):
             self._around(stack, equation, equation.loops[:-2], limits)
             operand = self._start(equation.body, matrix)
             job = f"Factorisation({equation.op.value!r}, {tuple(map(extent, matrix))}, {strides[0]}, {strides[1]})"
-            self._invoke(job, self._start(out, matrix), operand, operand)
+            self._invoke(job, self._start(out, matrix), operand, operand, str(int(has_factors)))

@@ -42,7 +42,7 @@ from .calls import KERNEL, ROUTINE, Job, aligned
 from .compilation import CodeCache, compiled, is_cached
 from .gemm import Product
 from .in_place import Recycler
-from .linalg.routines import calls_lapack, one_lapack_thread
+from .linalg.routines import calls_lapack, is_mostly_lapack, lapack_threads
 from .nests import function_of, tables_of
 from .thread_backoff import ThreadBackoff
 from .thread_pool import (
@@ -117,7 +117,9 @@ class CpuExecutor:
         self.in_place, self.successors = (self._slots(kind) for kind in (BufferKind.IN_PLACE, BufferKind.SUCCESSOR))
         self.arrays: dict[str, Array] = {}
         self.batch, self._needed = 0, (0, dict[str, int]())
-        self.calls_lapack = calls_lapack(plan)
+        self.calls_lapack, self.lapack_threads = calls_lapack(plan), 1
+        if is_mostly_lapack(plan):
+            self.most_threads, self.lapack_threads = 1, threads
         self.update, self.donated = 0, set[str]()
         """Where the update begins in the code, if it can be rehearsed, and the inputs that it may overwrite."""
         self.has_overwritten = False
@@ -379,7 +381,7 @@ class CpuExecutor:
         try:
             for thread in others:
                 thread.start()
-            with one_lapack_thread() if self.calls_lapack else nullcontext():
+            with lapack_threads(self.lapack_threads) if self.calls_lapack else nullcontext():
                 self.run_leader(shared)
         finally:
             self.worker_states[STATUS::STATE_SIZE] = DISMISSED

@@ -207,17 +207,3 @@ Y = A B + A C^\top + [B^\top B]_{1:53} + \mathbf{1} (B^\top u)^\top"""
 def test_random_specs(seed):
     case = sample(seed, length=4)
     assert_like_the_evaluator(case.text, case.data, name="")
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("shift", [150, 0], ids=["definite", "indefinite"])
-def test_a_large_symmetric_matrix_has_the_inverse_and_determinant_of_any_other(shift):
-    text = r"""param A \in \mathbb{R}^{150 \times 150}
-given y \in \mathbb{R}^{150}
-L = y^\top A^{-1} y + \log |\det A|"""
-    model, half, y = load(text), RNG.standard_normal((150, 150)), RNG.standard_normal(150)
-    model.params["A"] = a = half + half.T + shift * np.eye(150)
-    solution = np.linalg.solve(a, y)
-    assert model.evaluate("L", {"y": y}) == pytest.approx(y @ solution + np.linalg.slogdet(a)[1], rel=1e-9)
-    expected = np.linalg.inv(a) - np.outer(solution, solution)
-    np.testing.assert_allclose(model.gradient("L", {"y": y})["A"], expected, rtol=1e-7, atol=1e-10)

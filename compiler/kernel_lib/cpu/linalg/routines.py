@@ -73,6 +73,8 @@ def column_order(job: Pointer, run: Pointer, out: Pointer, operand: Pointer, _: 
         out[j * job[OUT_DOWN]] = order[j] + 1 if len(keys) * REAL_EPSILON <= 2 else math.nan
 
 
+_DIVISIBLE = 512
+"""Rows and columns. A smaller matrix gains little from more threads."""
 _COLUMNS = ("fourier", "argsort")
 _MATRIX_ROUTINES: dict[str, tuple[Callable[..., None], int, int]] = {  # the routine, its variant, and its slabs
     "eigenvalues": (matrix_eigen, ONLY_VALUES, 3),
@@ -133,11 +135,17 @@ def calls_lapack(plan: Plan) -> bool:
     return any(isinstance(slot, Factorisation) and slot.kind not in _COLUMNS for slot in plan.memory)
 
 
+def is_mostly_lapack(plan: Plan) -> bool:
+    """Has it no examples to divide, and large matrices that are more work than all the rest?"""
+    shapes = (slot.shape for slot in plan.memory if isinstance(slot, Factorisation) and slot.kind not in _COLUMNS)
+    return not plan.work[0] and sum(m * n * min(m, n) for m, n in shapes if min(m, n) >= _DIVISIBLE) > plan.work[1]
+
+
 @contextmanager
-def one_lapack_thread() -> Iterator[None]:
-    """The workers already have the cores, and they spin while they wait. Runs may overlap, so the last out restores."""
+def lapack_threads(count: int) -> Iterator[None]:
+    """Workers spin while they wait, so beside them LAPACK gets one. Runs may overlap, so the last out restores."""
     with _LAPACK_LOCK:
-        _LAPACK_THREADS.append(_thread_setter()(1))
+        _LAPACK_THREADS.append(_thread_setter()(count))
     try:
         yield
     finally:
