@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -19,7 +20,7 @@ from .extended import ExtendedPrinter
 from .scopes import ATOM, PRODUCT, SUM, TEST, Fragment, Scopes, joined
 
 _SIGNS = {ops.LT: "<", ops.LE: "<=", ops.EQ: "==", ops.NE: "!="}
-_NO_DIGITS = str.maketrans("", "", "0123456789")
+_SIZED = re.compile(r"(sqrt\(real|real)\([-+.\de]+\)+|\d")
 """Where a line breaks should not depend on a size."""
 _RENAMED = {ops.ABS: "absolute", ops.POW: "power"}
 
@@ -48,7 +49,7 @@ class Expressions:
             return known
         code = self._real(expr)
         repeated = self.uses[expr] > 1 and not code.text.isidentifier()
-        return self.scopes.assign("part", code, expr) if repeated or len(code.text.translate(_NO_DIGITS)) > 60 else code
+        return self.scopes.assign("part", code, expr) if repeated or len(_SIZED.sub("", code.text)) > 60 else code
 
     def _real(self, expr: Expr) -> Fragment:
         if expr in (INFINITY, PI):

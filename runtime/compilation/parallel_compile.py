@@ -13,6 +13,7 @@ from pathlib import Path
 
 from .status import status_line
 
+_ALLOCATIONS_WORTH_AGEING = 10_000
 _ALLOCATIONS_BETWEEN_COLLECTIONS, _MOST_PROCESSES, _TASKS_FOR_A_PROCESS = 100_000, 8, 2
 _PATIENCE_SECONDS = 60
 _MOST_TASKS = 2000
@@ -27,7 +28,16 @@ def seldom_collecting() -> Iterator[None]:
     try:
         yield
     finally:
+        if before[0] and gc.get_count()[0] > _ALLOCATIONS_WORTH_AGEING and not gc.get_freeze_count():
+            _age_survivors()
         gc.set_threshold(*before)
+
+
+def _age_survivors() -> None:
+    """One collection, after which what is left counts as old. The collector would walk it twice to find that."""
+    gc.collect(0)
+    gc.freeze()
+    gc.unfreeze()
 
 
 def idle_cores() -> int:

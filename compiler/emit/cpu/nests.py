@@ -13,8 +13,10 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import count
 
+import numpy as np
+
 from eqc.compiler.analysis import cost_model
-from eqc.compiler.schedule.loop_ir import Assignment, Loop, Node, read
+from eqc.compiler.schedule.loop_ir import Assignment, Loop, Node, Target, read
 
 _ADDRESSING = ("load", "store", "store_first", "gather", "at")
 """Their second argument is an offset."""
@@ -56,9 +58,9 @@ def _is_scalar(node: Node) -> bool:
     return isinstance(node, Assignment) and all(loop.is_example for loop in node.equation.loops)
 
 
-def generalised(lines: Sequence[str], lanes: int) -> Nest:
+def generalised(lines: Sequence[str], target: Target) -> Nest:
     """`lines` are the body of a function of `mem` and `run`."""
-    writer = _Writer(lanes)
+    writer = _Writer(target)
     body = writer.block(ast.parse("\n".join(lines)).body)
     tables = [f"{name} = {name}_of(run)" for name, table in writer.tables.items() if table]
     text = "".join(f"    {line}\n" for line in (*tables, *writer.prologue)) + "".join(f"{line}\n" for line in body)
@@ -68,8 +70,8 @@ def generalised(lines: Sequence[str], lanes: int) -> Nest:
 class _Writer:
     """Prints the little of Python that kernels use. Variables are numbered as they appear, and so are constants."""
 
-    def __init__(self, lanes: int) -> None:
-        self.lanes, self.temporaries = lanes, count()
+    def __init__(self, target: Target) -> None:
+        self.target, self.temporaries = target, count()
         self.variables: dict[str, str] = {}
         self.tables: dict[str, list[float]] = {"sizes": [], "reals": []}
         self.prologue: list[str] = []
@@ -159,6 +161,9 @@ class _Writer:
         if name == "real" and (value := _number(arguments[0])) is not None:
             is_kept = abs(value) <= 4 and 2 * value % 1 == 0  # LLVM simplifies with these, as in x² and x / 2
             return f"real({value!r})" if is_kept else self._taken("reals", float(value))
+        match name, arguments:
+            case "sqrt", [ast.Call(ast.Name("real"), [ast.Constant(float(square))])] if square < 1:  # as in 1 / √D
+                return self._taken("reals", float(np.sqrt(square, dtype=self.target.dtype)))
         texts = (self._offset(x) if k == 1 and name in _ADDRESSING else self._text(x) for k, x in enumerate(arguments))
         return f"{name}({', '.join(texts)})"
 
@@ -168,7 +173,7 @@ class _Writer:
             case ast.FloorDiv() | ast.Mod(), _:
                 return True
             case ast.Mult(), ast.Name(name) if name in self.loops:
-                is_contiguous = self.loops[name] == _Loop.INNERMOST and _number(left) == self.lanes
+                is_contiguous = self.loops[name] == _Loop.INNERMOST and _number(left) == self.target.lanes
                 return is_contiguous or self.loops[name] == _Loop.UNROLLED
             case ast.Mult(), ast.Name(name):
                 return name not in self.settings  # an index from the data, whose product cannot leave the loop

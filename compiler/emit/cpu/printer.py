@@ -58,7 +58,7 @@ def print_nests(plan: Plan, name: str) -> tuple[Printed, dict[str, str]]:
         nests = []
         for nodes in () if exchanges(kernel) else divided(kernel.body):
             printer = _Printer(memory, replace(kernel, body=nodes), repeats, False, written(kernel.body))
-            nest = generalised(printer.lines(), plan.target.lanes)
+            nest = generalised(printer.lines(), plan.target)
             nests.append(f"Nest({bodies.setdefault(nest.body, f'BODY_{len(bodies)}')}, {nest.sizes}, {nest.reals})")
         calls[kernel] = exchanges(kernel) or ", ".join(nests)
     return memory.printed(name, [], calls), bodies

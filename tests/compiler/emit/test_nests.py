@@ -10,6 +10,7 @@ import pytest
 import eqc
 from eqc.compiler.emit.cpu.nests import generalised
 from eqc.compiler.kernel_lib import loader
+from eqc.compiler.schedule.loop_ir import Target
 from eqc.runtime.backends import select
 
 RECURRENT = r"""
@@ -80,7 +81,7 @@ def test_another_number_of_edges_has_the_same_nests(bodies):
 def test_names_slots_and_sizes_are_no_part_of_the_text():
     def nest(name, slot, rows, scale):
         lines = [f"{name} = mem[{slot}]", f"for m in range({rows}):", f"    {name}[{rows} * m] = real({scale})"]
-        return generalised(lines, 8)
+        return generalised(lines, Target("float32", 8, 16))
 
     first, second = nest("sizes", 0, 30, 0.1), nest("b", 7, 50, 0.3)
     assert first.body == second.body
