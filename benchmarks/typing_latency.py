@@ -19,7 +19,11 @@ from pygls.lsp.client import LanguageClient
 from eqc.equations import library_files
 
 _EDITS = 9
-_ENDINGS = {"sound": "\\mathrm{{extra}} = {}\n", "broken": "\\mathrm{{extra}} = ({} +\n"}
+_ENDINGS = {
+    "sound": "\\mathrm{{extra}} = {}\n",
+    "shape": "\\mathrm{{extra}} = [1; 2] + [1; 2; {}]\n",
+    "broken": "\\mathrm{{extra}} = ({} +\n",
+}
 
 
 def cpu_seconds(pid: int) -> float:
@@ -35,26 +39,33 @@ async def main(folder: Path) -> None:
     await client.initialize_async(types.InitializeParams(types.ClientCapabilities()))
     assert client._server
     files = library_files("models") | library_files("pretrained")
-    print(f"{'median ms':10}", *(f"{f'{state}: wall':>13} {'CPU':>5}" for state in _ENDINGS))
+    pid = client._server.pid
+    print("Median ms to the edit's own diagnostics, and to the end of the analysis; wall (CPU).")
+    print(" " * 10, *(f"{state:>22}" for state in _ENDINGS))
     for name in sys.argv[1:] or files:
         uri, text = (folder / f"edited-{name}.eq").as_uri(), files[name].read_text(encoding="utf-8")
         client.text_document_did_open(types.DidOpenTextDocumentParams(types.TextDocumentItem(uri, "eq", 0, text)))
         await published.get()
-        row, version = [], 0
+        row, version, start = [], 0, types.Position(0, 0)
+        nothing = types.InlayHintParams(types.TextDocumentIdentifier(uri), types.Range(start, start))
         for state, ending in _ENDINGS.items():
             times = []
             for _ in range(_EDITS):
                 version += 1
                 change = types.TextDocumentContentChangeWholeDocument(text + ending.format(version))
                 document = types.VersionedTextDocumentIdentifier(version, uri)
-                began, used = time.perf_counter(), cpu_seconds(client._server.pid)
+                began, used = time.perf_counter(), cpu_seconds(pid)
                 client.text_document_did_change(types.DidChangeTextDocumentParams(document, [change]))
                 found = await published.get()
-                times.append((time.perf_counter() - began, cpu_seconds(client._server.pid) - used))
-                assert (found.version, len(found.diagnostics)) == (version, state == "broken"), found
-                await asyncio.sleep(0.1)
-            wall, cpu = (1000 * statistics.median(column) for column in zip(*times, strict=True))
-            row.append(f"{wall:13.0f} {cpu:5.0f}")
+                first = time.perf_counter() - began, cpu_seconds(pid) - used
+                assert (found.version, len(found.diagnostics)) == (version, state != "sound"), found
+                await client.text_document_inlay_hint_async(nothing)  # it is answered after the analysis
+                times.append((*first, time.perf_counter() - began, cpu_seconds(pid) - used))
+                await asyncio.sleep(0.2)
+                while not published.empty():
+                    published.get_nowait()
+            medians = (1000 * statistics.median(column) for column in zip(*times, strict=True))
+            row.append("{:.0f} ({:.0f}), {:.0f} ({:.0f})".format(*medians).rjust(22))
         print(f"{name:10}", *row, flush=True)
         client.text_document_did_close(types.DidCloseTextDocumentParams(types.TextDocumentIdentifier(uri)))
         await published.get()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -53,6 +53,10 @@ class Offer:
     text: str
     detail: str
     is_function: bool
+
+
+Preview = Callable[["Analysis"], None]
+"""It is shown an Analysis that has only some of its diagnostics yet."""
 
 
 def letter_span(symbol: Symbol) -> Span:

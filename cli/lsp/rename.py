@@ -15,10 +15,10 @@ from eqc.grammar.diagnostics import Edit, Severity, Span
 from eqc.grammar.documents import is_document
 from eqc.grammar.keywords import Keyword
 from eqc.grammar.scan import atoms_in
-from eqc.runtime.compilation.loader import Spec
 
 from .analysis import Analysis, Occurrence, holds, letter_span, same_letter
 from .documents import DocumentAnalysis
+from .files import analyse
 from .respelling import applied, label_in, read_name, respelled, written
 from .specs import SpecAnalysis
 from .workspace import Workspace, is_of_library, path_of
@@ -28,10 +28,6 @@ _NAMING_SETTING = r"\b(?:stop-on|policy)\s*=\s*(?:\\\w+\{)?(%s)(?![\w-])"
 
 class Refused(Exception):
     """Its text says why, to the user."""
-
-
-def analyse(spec: Spec) -> Analysis:
-    return DocumentAnalysis(spec) if is_document(spec.name) else SpecAnalysis(spec)
 
 
 def references(analysis: Analysis, chosen: Occurrence, workspace: Workspace) -> list[Span]:

@@ -7,9 +7,7 @@ import gc
 import logging
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any, TypeVar
 
 from lsprotocol import types
@@ -21,43 +19,24 @@ from eqc.runtime.compilation.build import load_parser
 
 from . import answers
 from .analysis import Analysis
+from .files import OpenFile
 from .positions import Positions
-from .rename import analyse
-from .verdicts import Verdicts, own_output
+from .verdicts import own_output
 from .workspace import Workspace, path_for, path_of
 
 T = TypeVar("T")
 _LOG = logging.getLogger(__name__)
-
-
-@dataclass
-class _File:
-    path: Path
-    verdicts: Verdicts = field(default_factory=Verdicts)
-    analysis: Analysis | None = None
-    """The latest. Only the compiler's thread sets it."""
-    checking: asyncio.Task[None] | None = None
-    judging: asyncio.Task[None] | None = None
-    judged: Analysis | None = None
-
-    def analysed(self, workspace: Workspace) -> Analysis:
-        spec = workspace.spec(self.path)
-        if self.analysis is None or self.analysis.spec != spec:
-            self.analysis = analyse(spec)
-        return self.analysis
-
-    def stop_judging(self) -> None:
-        if self.judging:
-            self.judging.cancel()
-        self.judging = self.judged = None
+_IDLE = 2.0
+"""Seconds without work after which garbage is collected. Collecting as it is made takes a quarter of an analysis."""
 
 
 class Server(LanguageServer):
     def __init__(self) -> None:
         super().__init__("eqc", version("eqc"), types.TextDocumentSyncKind.Full)
-        self.files = dict[str, _File]()
+        self.files = dict[str, OpenFile]()
         self.tasks = set[asyncio.Task[None]]()
         self.compiler = ThreadPoolExecutor(1)
+        self._collection: asyncio.TimerHandle | None = None
 
     @property
     def positions(self) -> Positions:
@@ -67,26 +46,28 @@ class Server(LanguageServer):
         """On the texts as they are now. If it is cancelled before it starts, it never does."""
         sources = ((file.path, self.workspace.get_text_document(uri).source) for uri, file in self.files.items())
         workspace = Workspace({path: text.replace("\r\n", "\n") for path, text in sources})
-        return await asyncio.get_running_loop().run_in_executor(self.compiler, work, workspace)
+        loop = asyncio.get_running_loop()
+        if self._collection:
+            self._collection.cancel()
+        self._collection = loop.call_later(_IDLE, self.compiler.submit, gc.collect)
+        return await loop.run_in_executor(self.compiler, work, workspace)
 
     def changed(self, uri: str | None) -> None:
         """Check that file, and then those that read it. Without one, any file may have changed on disk."""
         path = self.files[uri].path if uri in self.files else None
         for other in sorted(self.files, key=lambda other: other != uri):
             file = self.files[other]
-            is_read = file.analysis is None or path in map(path_of, file.analysis.spec.texts)
+            is_read = file.analysis is None or any(path == path_of(x) for x in file.analysis.spec.texts)
             if other == uri or is_read or path is None:
                 if path:
                     file.stop_judging()
-                if file.checking:
-                    file.checking.cancel()
+                file.stop_checking()
                 file.checking = self._started(self._check(other, file))
 
     def close(self, uri: str) -> None:
         if file := self.files.pop(uri, None):
             file.stop_judging()
-            if file.checking:
-                file.checking.cancel()
+            file.stop_checking()
 
     def _started(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         def ended(task: asyncio.Task[None]) -> None:
@@ -100,9 +81,18 @@ class Server(LanguageServer):
         task.add_done_callback(ended)
         return task
 
-    async def _check(self, uri: str, file: _File) -> None:
+    async def _check(self, uri: str, file: OpenFile) -> None:
+        loop, task = asyncio.get_running_loop(), asyncio.current_task()
+
+        def show_early(partial: Analysis) -> None:
+            if task and not (task.done() or task.cancelling()):
+                self._publish(uri, answers.diagnostics(partial, (), self.positions))
+
+        def preview(partial: Analysis) -> None:
+            loop.call_soon_threadsafe(show_early, partial)
+
         try:
-            analysis = await self.compute(file.analysed)
+            analysis = await self.compute(lambda workspace: file.analysed(workspace, preview))
         except Exception as error:
             _LOG.info("%s cannot be read", uri, exc_info=True)
             bug = Diagnostic(Code.INTERNAL, f"eqc has a bug, and cannot read this: {type(error).__name__}: {error}")
@@ -117,7 +107,7 @@ class Server(LanguageServer):
             judging = file.verdicts.complete(analysis, lambda: self._show(uri, file, analysis))
             file.judged, file.judging = analysis, self._started(judging)
 
-    def _show(self, uri: str, file: _File, analysis: Analysis) -> None:
+    def _show(self, uri: str, file: OpenFile, analysis: Analysis) -> None:
         """A verdict that passes is an inlay hint, or a diagnostic of the least severity where there are no hints."""
         texts, workspace = self.client_capabilities.text_document, self.client_capabilities.workspace
         marks = [x for x in file.verdicts.shown(analysis) if not (x[1].passed and texts and texts.inlay_hint)]
@@ -135,7 +125,7 @@ def _follow_files(server: Server) -> None:
     def opened(params: types.DidOpenTextDocumentParams) -> None:
         document = params.text_document
         server.close(document.uri)
-        server.files[document.uri] = _File(path_for(document.uri, document.language_id))
+        server.files[document.uri] = OpenFile(path_for(document.uri, document.language_id))
         server.changed(document.uri)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
@@ -183,5 +173,6 @@ def serve() -> None:
     for method, (answer, options) in answers.REQUESTS.items():
         _answer(server, method, answer, options)
     load_parser()
+    gc.set_threshold(2_000_000)
     gc.freeze()  # or each collection would go through all of SymPy
     server.start_io(stdout=output)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, reduce
 from operator import or_
@@ -18,13 +19,13 @@ from eqc.compiler.elaborate.spec import elaborate
 from eqc.compiler.ir.sizes import spell
 from eqc.compiler.render.explain import describe, reading_of
 from eqc.grammar import syntax as s
-from eqc.grammar.diagnostics import DiagnosticSink, Span
+from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Span
 from eqc.grammar.keywords import CLAIMS, OBJECTIVES, RELATIONS, Keyword
 from eqc.grammar.parse import parse
 from eqc.runtime.compilation.build import within_limits
 from eqc.runtime.compilation.loader import Spec
 
-from .analysis import Analysis, Description, Occurrence, Offer, holds, letter_span, same_letter
+from .analysis import Analysis, Description, Occurrence, Offer, Preview, holds, letter_span, same_letter
 from .respelling import label_in, label_of, written
 from .workspace import path_of
 
@@ -47,13 +48,23 @@ class _Part:
 
 
 class SpecAnalysis(Analysis):
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: Spec, preview: Preview | None = None) -> None:
+        """`preview` is shown the errors of syntax, if there are any, and then all but those that need sizes' values."""
         super().__init__(spec)
+        self._preview, unparsed = preview, DiagnosticSink()
         self._parts, self._claims, sink = list[_Part](), dict[Hashable, Span](), DiagnosticSink()
-        self.statements = parse(self.source, DiagnosticSink(), lambda word: self.imported(word, self.source))
+        self.statements = parse(self.source, unparsed, lambda word: self.imported(word, self.source))
+        if unparsed.found:
+            self._show(unparsed.found)
         with sink.caught(), within_limits():
             self._elaborate(sections(self.statements), sink)
         self.diagnostics, self.claims = list(dict.fromkeys(sink.found)), self._claims
+
+    def _show(self, found: Sequence[Diagnostic]) -> None:
+        if self._preview:
+            partial = copy(self)
+            partial.diagnostics = list(dict.fromkeys(found))
+            self._preview(partial)
 
     def _elaborate(self, parts: dict[str, list[s.Statement]], sink: DiagnosticSink) -> None:
         starts = [x.span.start for x in self.statements if x.keyword == Keyword.SECTION]
@@ -61,7 +72,7 @@ class SpecAnalysis(Analysis):
         is_judged = _has(self.statements, RELATIONS)
         for name in list(parts)[1:] or [""]:
             if not is_judged or _has([*parts[""], *parts[name]], _TRAINING):
-                self._compute(name, ends[name], sink)
+                self._compute(name, ends[name], sink, len(parts) <= 2 and not is_judged)
         for section in theories(self.source, self.imported, indexed=True) if is_judged else ():
             assert section.index
             self._parts.append(_Part(ends[section.name], section.index))
@@ -69,10 +80,12 @@ class SpecAnalysis(Analysis):
             sink.found += [*section.errors, *section.theory.program.warnings]
             self._claims.update(self._claims_of(section))
 
-    def _compute(self, section: str, end: int, sink: DiagnosticSink) -> None:
+    def _compute(self, section: str, end: int, sink: DiagnosticSink, is_all: bool) -> None:
         found, own = elaborate(self.source, section, {}, self.imported), DiagnosticSink()
         self._parts.append(_Part(end, found.index))
         own.found += found.errors
+        if is_all:
+            self._show([*found.errors, *found.program.warnings])
         with sink.caught():
             try_sizes(found.program, own)
             bind_sizes(found.program, {}, own)

@@ -75,6 +75,8 @@ class Editor:
     def diagnostics(self, uri, condition=lambda found: True):
         """The latest for its present text, once they meet the condition."""
 
+        self.hints(uri)  # its answer follows the analysis, so that no early stage is taken for the whole
+
         def current():
             last = self.published[uri][-1:]
             return last if last and last[0].version == self.versions[uri] and condition(last[0].diagnostics) else None

@@ -110,6 +110,8 @@ class SizeSolver(Sizes):
 
     def resolve(self, expr: Expr) -> Expr:
         """`expr` with the solutions so far put in."""
+        if expr.is_Integer:
+            return expr
         while solved := {symbol: self._solutions[symbol] for symbol in symbols(expr) if symbol in self._solutions}:
             expr = substitute(expr, solved)
         return expr

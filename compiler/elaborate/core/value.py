@@ -60,6 +60,8 @@ class Value:
 
     def fresh(self) -> Value:
         """The same value over new index symbols, so that it can meet itself."""
+        if not self.axes:
+            return self
         names = {axis.index: new_index(axis.index.name) for axis in self.axes}
         axes = tuple(Axis(names[a.index], substitute(a.lo, names), substitute(a.hi, names)) for a in self.axes)
         return replace(self, body=substitute(self.body, names), axes=axes)

@@ -95,10 +95,24 @@ def _guess_shapes(
 ) -> dict[Entity, tuple[Tensor, Value]]:
     """Lower the pieces again and again, each time with what the last round learnt, until nothing changes."""
     shapes, trust_constants = dict[Entity, tuple[Tensor, Value]](), False
+    needs = {entity: [x for x in env.globals.uses(pieces) if x in group] for entity, pieces in group.items()}
+    tried = dict[Entity, object]()
+
+    def known_of(entity: Entity) -> object:
+        """While a limit is open, this is equal to nothing."""
+        if entity not in shapes:
+            return None
+        tensor, value = shapes[entity]
+        is_open = any(env.sizes.is_open(axis.lo) or env.sizes.is_open(axis.hi) for axis in tensor.axes)
+        return object() if is_open else (_outline(shapes[entity], env), value.loose, value.origin)
+
     with env.sizes.lenient():
         for _ in range(MOST_ROUNDS + len(group)):
             before = {entity: _outline(shape, env) for entity, shape in shapes.items()}
             for entity, pieces in group.items():
+                if tried.get(entity) == (inputs := (trust_constants, *map(known_of, needs[entity]))):
+                    continue  # it would come out as it did
+                tried[entity] = inputs
                 with env.attempt(keep=False), suppress(SpecError, ShapePending):
                     env.builder.tensors.update((tensor.name, tensor) for tensor, _ in shapes.values())
                     known = env.bind({other: value for other, (_, value) in shapes.items()})

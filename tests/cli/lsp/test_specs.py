@@ -7,6 +7,8 @@ from urllib.request import url2pathname
 import pytest
 from lsprotocol import types
 
+from eqc.cli.lsp.files import analyse
+from eqc.cli.lsp.workspace import Workspace
 from eqc.equations import FOLDER
 from support.editor import edited
 
@@ -135,8 +137,12 @@ def test_a_buffer_with_no_file_and_one_too_long(editor):
 
 @pytest.mark.slow
 def test_the_library_has_no_diagnostics():
-    from eqc.cli.lsp.rename import analyse
-    from eqc.cli.lsp.workspace import Workspace
-
     paths = [*FOLDER.glob("models/*.eq"), *FOLDER.glob("lib/*.eq"), *FOLDER.glob("chapters/chapter?.eq")]
     assert [str(x) for path in paths for x in analyse(Workspace({}).spec(path)).diagnostics] == []
+
+
+def test_a_preview_has_the_errors_of_syntax_and_then_those_of_shapes(tmp_path):
+    path, stages = tmp_path / "model.eq", []
+    whole = analyse(Workspace({path: MODEL + "g = (W +\nk = W + x\nn = W_{9,1}\n"}).spec(path), stages.append)
+    codes = [[x.code for x in analysis.diagnostics] for analysis in (*stages, whole)]
+    assert codes == [["unbalanced", "shape_mismatch", "out_of_range"][:count] for count in (1, 2, 3)]
