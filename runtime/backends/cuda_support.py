@@ -16,8 +16,10 @@ def missing_for_cuda() -> tuple[str, ...]:
         return "the cuda back end needs the package numba-cuda", "install the extra eqc[cuda], on Python 3.11 to 3.14"
     if np.lib.NumpyVersion(np.__version__) >= "2.5.0":
         return f"numba-cuda cannot compile with NumPy {np.__version__}", "install the extra eqc[cuda], or 'numpy<2.5'"
-    from numba import cuda
-
+    try:
+        from numba import cuda
+    except ImportError as error:
+        return f"numba-cuda cannot be loaded: {error}", "install the extra eqc[cuda] again"
     if not cuda.is_available():
         return ("the cuda back end found no NVIDIA GPU with a driver for CUDA 13",)
     return _too_old()
