@@ -189,6 +189,8 @@ MAX_COMPILED_CONSTANT = 8
 MAX_UNROLLED_LENGTH = 16
 MAX_UNROLLED_BODY = 8
 """Iterations, and loads, stores and calls in each. Such a loop is compiled for its own length."""
+MAX_UNROLLED_WINDOW = 48
+"""The same operations, in all of a nest such as a pool's 3 × 3."""
 
 LONG_SUM_TERMS = 1 << 14
 """Terms. A longer sum is added up in chunks, or its late terms would be lost to rounding."""

@@ -222,7 +222,8 @@ def _is_unrolled(loop: ast.For) -> bool:
     """Is it so short, and so light, that counting would be a fair part of its work?"""
     length = _length(loop)
     each = sum(_operations(statement, counts_loops=length > 1) for statement in loop.body)
-    return each <= cost_model.MAX_UNROLLED_BODY and length <= cost_model.MAX_UNROLLED_LENGTH
+    is_window = all(isinstance(x, ast.For) for x in loop.body) and length * each <= cost_model.MAX_UNROLLED_WINDOW
+    return (is_window or each <= cost_model.MAX_UNROLLED_BODY) and length <= cost_model.MAX_UNROLLED_LENGTH
 
 
 def _length(loop: ast.For) -> float:
