@@ -87,12 +87,13 @@ def _schedule(entry: Entry, target: Target) -> Plan:
     if not target.is_device:
         program = with_masks(program, bool(entry.commits), in_pieces=target.is_cooperative)
         if entry.commits:
-            program = with_minimal_filtering(program, frozenset(program.tensors.keys() - entry.program.tensors.keys()))
-            program = entry.with_program(program).program
+            margins = frozenset(program.tensors.keys() - entry.program.tensors.keys())
+            program = entry.with_program(with_minimal_filtering(program, margins)).program
         target = replace(target, keeps_order=not target.within_example and size_of(entry) == Size.LARGE)
         program = with_own_examples_first(with_plain_scatters(program))
         if target.is_cooperative:
             program = with_agreeing_axes(program, set(entry.results))
+        if target.is_cooperative or (target.keeps_order and entry.commits and not entry.is_data_parallel):
             target = replace(target, in_place=_in_place(entry))
         program, partial = with_partial_sums(program)
     entry, kept = replace(entry, program=program), {*entry.outputs.values(), *entry.commits}

@@ -81,7 +81,7 @@ class Target:
     examples: int = 0
     """About how many a step takes on a GPU, if that is known. The plan is right for any number."""
     in_place: frozenset[str] = frozenset()
-    """In such a plan, the inputs and results that lie in the caller's own arrays, without padding."""
+    """In a large model's plan, the inputs and results that lie in the caller's own arrays, without padding."""
     keeps_order: bool = False
     """In a plan: examples are large, so their equations go in the program's order, which keeps few tensors alive."""
 

@@ -207,3 +207,19 @@ Y = A B + A C^\top + [B^\top B]_{1:53} + \mathbf{1} (B^\top u)^\top"""
 def test_random_specs(seed):
     case = sample(seed, length=4)
     assert_like_the_evaluator(case.text, case.data, name="")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [None, *range(400, 400 + len(MOVES), 9)])
+def test_large_examples_that_stay_in_the_lanes(seed, monkeypatch):
+    """Such a plan has an order of its own, and also takes its parameters where they lie."""
+    limits = {"MIN_EFFICIENCY_FOR_ANY_BATCH": 2, "MIN_COOPERATIVE_EFFICIENCY": 2, "MIN_REHEARSED_NUMBERS": 1}
+    for name, value in limits.items():
+        monkeypatch.setattr(cost_model, name, value)
+    stored = cache.disk_cached
+    monkeypatch.setattr(cache, "disk_cached", lambda key, make: stored((key, limits), make))
+    if seed is None:
+        assert not any(assert_like_the_evaluator(CONVOLUTIONS, {"x": RNG.standard_normal((5, 3, 16, 16))}, ""))
+    else:
+        case = sample(seed, length=4)
+        assert_like_the_evaluator(case.text, case.data, name="")
