@@ -66,8 +66,9 @@ def time_limit(environment: Any) -> int | None:
     """The most moves in an episode. Only an environment that was made from an id has a `spec`."""
     from gymnasium.wrappers import TimeLimit
 
-    limits = [layer._max_episode_steps for layer in _layers(environment) if isinstance(layer, TimeLimit)]
-    return min(limits, default=environment.spec and environment.spec.max_episode_steps)
+    limits: list[int] = [layer._max_episode_steps for layer in _layers(environment) if isinstance(layer, TimeLimit)]
+    stated: int | None = environment.spec and environment.spec.max_episode_steps
+    return min(limits, default=stated)
 
 
 def _table_of_moves(environment: Any) -> Any:
@@ -82,7 +83,7 @@ def _table_of_moves(environment: Any) -> Any:
         *(Wrapper, wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker, wrappers.Autoreset),
         *(wrappers.RecordEpisodeStatistics, wrappers.RecordVideo, wrappers.RenderCollection, wrappers.HumanRendering),
     )
-    for wrapper in map(type, layers[:owner]):
+    for wrapper in (layer.__class__ for layer in layers[:owner]):
         if wrapper.step not in [watcher.step for watcher in watchers]:
             message = f"the wrapper {wrapper.__name__} may change moves or rewards, so the table inside it is not used"
             raise DataError(message, "give the wrapper a table P of its own, or give P and R as data")

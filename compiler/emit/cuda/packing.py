@@ -47,7 +47,7 @@ def packed(steps: Sequence[Step], target: Target, guests: dict[Kernel, list[Kern
         else:
             launches.append(own)
     firsts = (launch.first for launch in launches)
-    return [x if isinstance(x, Kernel) else replace(x, body=packed(x.body, target, guests)) for x in firsts]  # type: ignore[arg-type]
+    return [x if isinstance(x, Kernel) else replace(x, body=packed(x.body, target, guests)) for x in firsts]
 
 
 def _takes(host: _Launch, guest: _Launch) -> bool:
