@@ -1,4 +1,4 @@
-"""Times whole commands, with an empty cache and with a full one, and training beside a process that keeps a core busy.
+"""Times whole commands, with an empty cache, a full one and after edits, and training beside a busy process.
 
 python benchmarks/starting.py
 """
@@ -15,10 +15,14 @@ import time
 from pathlib import Path
 
 _LONG_RUN = "train mlp --steps 8000 --json"
+_STATES = "with the cache empty", "with the cache full", "after a change of size", "after a change of activation"
 _FIRST_STEP = """
 import os, sys, eqc, workloads
 own = workloads.WORKLOADS[sys.argv[1]]
-eqc.load(own.spec, own.sizes).fit(own.data(), 1, own.batch)
+text = own.spec.read_text()
+text = text.replace("ReLU", "softplus").replace("GELU", "softplus") if "line" in sys.argv else text
+sizes = own.sizes | {"D" if "D" in own.sizes else "H": 96} if "size" in sys.argv else own.sizes
+eqc.loads(text, sizes).fit(own.data(), 1, own.batch)
 os._exit(0)
 """
 
@@ -50,10 +54,11 @@ def checks() -> dict[str, float]:
 
 
 def first_step(workload: str) -> list[float]:
-    """From the start of the process to the end of a step: with an empty cache, and then the best of three."""
+    """From a process's start to the end of a step: with an empty cache, the best of three more, and two edits."""
     with tempfile.TemporaryDirectory() as cache:
         cold, *warm = (timed(["-c", _FIRST_STEP, workload], cache)[0] for _ in range(4))
-    return [cold, min(warm)]
+        edited = [timed(["-c", _FIRST_STEP, workload, edit], cache)[0] for edit in ("size", "line")]
+    return [cold, min(warm), *edited]
 
 
 def slowdown(cache: str) -> float:
@@ -74,8 +79,8 @@ def main() -> None:
         for state, seconds in checks().items():
             print(f"| `eqc check mlp`, {state} | {seconds:.2f} |", flush=True)
         for workload in ("mlp-small", "transformer"):
-            for state, seconds in zip(("empty", "full"), first_step(workload), strict=True):
-                print(f"| to the first step of `{workload}`, with the cache {state} | {seconds:.1f} |", flush=True)
+            for state, seconds in zip(_STATES, first_step(workload), strict=True):
+                print(f"| to the first step of `{workload}`, {state} | {seconds:.1f} |", flush=True)
         for state in ("empty", "full"):
             seconds = run("train mlp --steps 1", cache)[0]
             print(f"| `eqc train mlp --steps 1`, with the cache {state} | {seconds:.1f} |", flush=True)

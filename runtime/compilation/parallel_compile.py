@@ -62,12 +62,15 @@ def meanwhile(task: Callable[[], object], forks: int) -> Iterator[None]:
 
     from eqc.runtime.workers import Worker, ready  # a warm start loads no multiprocessing
 
+    def serve(_: object) -> None:
+        task()
+
     workers: list[Worker] = []
     try:
         # With the lock held, no other thread is inside Numba as the process is copied.
         with global_compiler_lock, warnings.catch_warnings(action="ignore"), suppress(OSError):
             while len(workers) < forks:
-                workers.append(Worker(lambda _: task()))
+                workers.append(Worker(serve))
         yield
         deadline = time.monotonic() + _PATIENCE_SECONDS
         for worker in workers:

@@ -13,8 +13,8 @@ _MAIN_PROCESS = os.getpid()
 @contextmanager
 def status_line() -> Iterator[Callable[[str], None]]:
     """A fork writes nothing, and neither does a process whose stream has been replaced, as by a progress bar."""
-    stream, width = sys.stderr, 0
-    is_seen = stream is not None and stream is sys.__stderr__ and not stream.closed and stream.isatty()
+    stream, width = sys.__stderr__, 0
+    is_seen = stream is not None and not stream.closed and stream.isatty() and stream is sys.stderr
 
     def show(text: str) -> None:
         nonlocal width

@@ -7,7 +7,6 @@ a model, the model after an edit, and other models. `kernel_lib/cpu/nests.py` ru
 from __future__ import annotations
 
 import ast
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -18,8 +17,10 @@ import numpy as np
 from eqc.compiler.analysis import cost_model
 from eqc.compiler.schedule.loop_ir import Assignment, Loop, Node, Target, read
 
-_ADDRESSING = ("load", "store", "store_first", "gather", "at")
-"""Their second argument is an offset."""
+from .unrolling import ADDRESSING, is_unrolled
+
+_DEEPEST = 32
+"""Brackets in one line. Python reads no more than 200."""
 _SIGNS = {
     ast.Add: "+", ast.Sub: "-", ast.USub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%",
     ast.BitAnd: "&", ast.BitOr: "|", ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!=", ast.Not: "not ",
@@ -113,7 +114,7 @@ class _Writer:
     def _loop(self, node: ast.For, name: str, limits: Sequence[ast.expr]) -> None:
         """As a `while`, which Numba lowers to a tenth of the instructions that it has for a `range`."""
         is_innermost = not any(isinstance(x, ast.For) for statement in node.body for x in ast.walk(statement))
-        kind = _Loop.UNROLLED if _is_unrolled(node) else _Loop.INNERMOST if is_innermost else _Loop.OUTER
+        kind = _Loop.UNROLLED if is_unrolled(node) else _Loop.INNERMOST if is_innermost else _Loop.OUTER
         first, length = self._text(limits[0]) if len(limits) == 2 else "0", _number(limits[-1])
         if length is None:
             end = self._named(self._text(limits[-1]))
@@ -147,8 +148,10 @@ class _Writer:
             case ast.BinOp(left, operator, right) if self._is_compiled_in(left, operator, right):
                 sides = (self._text(x) if _number(x) is None else _number(x) for x in (left, right))
                 return "({} {sign} {})".format(*sides, sign=_SIGNS[type(operator)])
-            case ast.BinOp(left, operator, right) | ast.Compare(left, [operator], [right]):
-                return f"({self._text(left)} {_SIGNS[type(operator)]} {self._text(right)})"
+            case ast.BinOp():
+                return self._chain(node)
+            case ast.Compare(left, [comparison], [right]):
+                return f"({self._text(left)} {_SIGNS[type(comparison)]} {self._text(right)})"
             case ast.UnaryOp(operator, operand):
                 return f"({_SIGNS[type(operator)]}{self._text(operand)})"
             case ast.IfExp(test, then, otherwise):
@@ -157,6 +160,18 @@ class _Writer:
                 return f"({', '.join(map(self._text, parts))})"
         raise NotImplementedError(ast.unparse(node))
 
+    def _chain(self, node: ast.expr) -> str:
+        """A sum or a product may have more operands than Python has room to recurse."""
+        links = []
+        while isinstance(node, ast.BinOp) and not self._is_compiled_in(node.left, node.op, node.right):
+            links.append(node)
+            node = node.left
+        text = self._text(node)
+        for depth, link in enumerate(reversed(links), 1):
+            text = f"({text} {_SIGNS[type(link.op)]} {self._text(link.right)})"
+            text = text if depth % _DEEPEST else self._named(text)
+        return text
+
     def _call(self, name: str, arguments: Sequence[ast.expr]) -> str:
         if name == "real" and (value := _number(arguments[0])) is not None:
             is_kept = abs(value) <= 4 and 2 * value % 1 == 0  # LLVM simplifies with these, as in x² and x / 2
@@ -164,7 +179,7 @@ class _Writer:
         match name, arguments:
             case "sqrt", [ast.Call(ast.Name("real"), [ast.Constant(float(square))])] if square < 1:  # as in 1 / √D
                 return self._taken("reals", float(np.sqrt(square, dtype=self.target.dtype)))
-        texts = (self._offset(x) if k == 1 and name in _ADDRESSING else self._text(x) for k, x in enumerate(arguments))
+        texts = (self._offset(x) if k == 1 and name in ADDRESSING else self._text(x) for k, x in enumerate(arguments))
         return f"{name}({', '.join(texts)})"
 
     def _is_compiled_in(self, left: ast.expr, operator: ast.operator, right: ast.expr) -> bool:
@@ -199,7 +214,8 @@ class _Writer:
             return f"{self._text(node.left)} {_SIGNS[type(node.op)]} {constant}"
         first, terms = node.left, list[str]()
         while isinstance(first, ast.BinOp) and isinstance(first.op, ast.Add | ast.Sub):
-            first, terms = first.left, [f" {_SIGNS[type(first.op)]} {self._text(first.right)}", *terms]
+            terms.insert(0, f" {_SIGNS[type(first.op)]} {self._text(first.right)}")
+            first = first.left
         start = self._text(ast.Constant(constant if isinstance(node.op, ast.Add) else -constant))
         return f"{start} + {self._text(first)}{''.join(terms)}"
 
@@ -216,35 +232,6 @@ class _Writer:
             return f"{table}[{position}]"
         self.prologue.append(f"{table[0]}{position} = {table}[{position}]")
         return f"{table[0]}{position}"
-
-
-def _is_unrolled(loop: ast.For) -> bool:
-    """Is it so short, and so light, that counting would be a fair part of its work?"""
-    length = _length(loop)
-    each = sum(_operations(statement, counts_loops=length > 1) for statement in loop.body)
-    is_window = all(isinstance(x, ast.For) for x in loop.body) and length * each <= cost_model.MAX_UNROLLED_WINDOW
-    return (is_window or each <= cost_model.MAX_UNROLLED_BODY) and length <= cost_model.MAX_UNROLLED_LENGTH
-
-
-def _length(loop: ast.For) -> float:
-    match loop.iter:
-        case ast.Call(_, [ast.Constant(int(length))]):
-            return length
-    return math.inf
-
-
-def _operations(node: ast.AST, counts_loops: bool) -> float:
-    """Its loads, stores and calls, apart from those in offsets."""
-    match node:
-        case ast.For(_, _, body):
-            return (_length(node) if counts_loops else 1) * max(1, sum(_operations(x, counts_loops) for x in body))
-        case ast.Call(ast.Name("real")):
-            return 0
-        case ast.Subscript():
-            return 1
-        case ast.Call(ast.Name(name), arguments):
-            return 1 + sum(_operations(x, counts_loops) for x in arguments[2 if name in _ADDRESSING else 0 :])
-    return sum(_operations(x, counts_loops) for x in ast.iter_child_nodes(node))
 
 
 def _number(node: ast.expr) -> float | None:

@@ -88,6 +88,14 @@ def test_names_slots_and_sizes_are_no_part_of_the_text():
     assert (second.sizes, second.reals) == ((7, 50, 50), (0.3,))
 
 
+def test_a_sum_may_have_more_terms_than_python_nests_brackets():
+    nest = generalised(["a = mem[0]", "a[0] = " + " + ".join(f"a[{k}]" for k in range(700))], Target("float32", 8, 16))
+    numbers = list(range(700))
+    code = f"def nest(mem, run):\n{nest.body}\nnest([numbers], None)"
+    exec(code, {"numbers": numbers, "sizes_of": lambda _: nest.sizes})
+    assert numbers[0] == 699 * 350
+
+
 @pytest.mark.slow
 def test_results_do_not_depend_on_what_the_cache_holds_or_on_forks(tmp_path):
     def trained(cache, size, idle):
