@@ -51,7 +51,9 @@ def numbers(
 
 
 def has_nan(results: Mapping[str, Any]) -> bool:
-    return any(_nans(value).any() for value in results.values())
+    """A NaN is the least of any array that has one, and finding that takes no memory."""
+    arrays = (row for value in results.values() for row in (value if isinstance(value, list) else [value]))
+    return any(np.isnan(np.min(array, initial=0)) for array in arrays)
 
 
 def nan_error(

@@ -43,10 +43,19 @@ def schedule(entry: Entry, target: Target) -> Plan:
     for hint, other in _alternatives(entry, across):
         plan = _schedule(entry, other)
         if (suited := suits(plan)) == Batches.ANY:
-            return plan
+            return plan if other.is_cooperative else _with_every_core(entry, plan, target)
         if suited == Batches.SMALL:
             return replace(plan if getattr(target, hint) else _schedule(entry, across), adapts=hint)
     return _schedule(entry, across)
+
+
+def _with_every_core(entry: Entry, plan: Plan, asked: Target) -> Plan:
+    """Workers who take whole examples would be idle when one is evaluated, so they share a few large ones."""
+    if entry.commits or entry.refreshed or size_of(entry) == Size.SMALL:
+        return plan
+    if asked.is_cooperative:
+        plan = _schedule(entry, replace(asked, within_example=True))
+    return replace(plan, adapts="is_cooperative")
 
 
 def _alternatives(entry: Entry, across: Target) -> Iterator[tuple[str, Target]]:

@@ -63,12 +63,16 @@ def cooperating(monkeypatch):
         "MIN_GATHERED_POINTS": 0, "MIN_REHEARSED_NUMBERS": 8000,
         "MAX_COOPERATIVE_BLOCK": 3, "MIN_SPLIT_POINTS": 8, "MIN_SPLIT_PRODUCT_POINTS": 8, "MIN_PRODUCT_POINTS": 8,
     }  # fmt: skip
+    set_limits(monkeypatch, limits)
+    monkeypatch.setenv("EQC_THREADS", "3")
+    work_on_all_threads(monkeypatch)
+
+
+def set_limits(monkeypatch, limits):
     for name, value in limits.items():
         monkeypatch.setattr(cost_model, name, value)
     stored = cache.disk_cached
     monkeypatch.setattr(cache, "disk_cached", lambda key, make: stored((key, limits), make))
-    monkeypatch.setenv("EQC_THREADS", "3")
-    work_on_all_threads(monkeypatch)
 
 
 def work_on_all_threads(monkeypatch):
@@ -166,6 +170,17 @@ def test_a_parameter_that_overflows_under_a_finite_loss_is_not_kept(text):
     np.testing.assert_array_equal(model.params["V"], before)
 
 
+def test_a_model_of_middling_size_shares_few_examples_and_divides_many(monkeypatch):
+    limits = {"MIN_COOPERATIVE_NUMBERS": 1 << 22, "MIN_COOPERATIVE_POINTS": 0, "MIN_EXAMPLE_POINTS": 0}
+    limits["MIN_POINTS_PER_WEIGHT"] = 0
+    set_limits(monkeypatch, limits)
+    model, x = load(DENSE), RNG.standard_normal((50, 70))
+    expected = np.tanh(x @ model.params["U"]) @ model.params["V"].T
+    for count in (1, 50):
+        np.testing.assert_allclose(model.evaluate("f", {"x": x[:count]}), expected[:count], atol=1e-12)
+    assert [each.executor.plan.is_cooperative for each in model._session._executors.values()] == [True, False]
+
+
 def test_an_array_that_ends_with_its_page_is_not_read_in_place():
     configuration = loader.Configuration("cpu", "float32", 16, 32)
     recycler, page = loader.load(configuration, "cpu.in_place").Recycler(16), np.frombuffer(mmap.mmap(-1, 4096), "f4")
@@ -214,10 +229,7 @@ def test_random_specs(seed):
 def test_large_examples_that_stay_in_the_lanes(seed, monkeypatch):
     """Such a plan has an order of its own, and also takes its parameters where they lie."""
     limits = {"MIN_EFFICIENCY_FOR_ANY_BATCH": 2, "MIN_COOPERATIVE_EFFICIENCY": 2, "MIN_REHEARSED_NUMBERS": 1}
-    for name, value in limits.items():
-        monkeypatch.setattr(cost_model, name, value)
-    stored = cache.disk_cached
-    monkeypatch.setattr(cache, "disk_cached", lambda key, make: stored((key, limits), make))
+    set_limits(monkeypatch, limits)
     if seed is None:
         assert not any(assert_like_the_evaluator(CONVOLUTIONS, {"x": RNG.standard_normal((5, 3, 16, 16))}, ""))
     else:
