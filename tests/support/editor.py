@@ -129,4 +129,5 @@ class Editor:
     def hints(self, uri):
         everything = types.Range(types.Position(0, 0), types.Position(10**6, 0))
         params = types.InlayHintParams(types.TextDocumentIdentifier(uri), everything)
-        return {x.position.line: x.label for x in self.wait(self.client.text_document_inlay_hint_async(params))}
+        found = self.wait(self.client.text_document_inlay_hint_async(params))
+        return {x.position.line: x.label for x in found or ()}
