@@ -4,8 +4,8 @@ Along one axis, a tile of a convolution is the form Σ y[u] w[n] x[u + n]. There
 of two polynomials, y and w, which its values at a few points determine (Toom and Cook). So the form is a sum over those
 points of (A y) (G w) (B x). Either y or w may be the result, which makes one rule of a convolution and its derivatives.
 
-Rounding errors grow about threefold, and an infinity spreads through its tile. So only sums with a parameter and
-gradients are taken, and only in training, which stops at what is not finite.
+Rounding errors and infinities spread through a tile, so a sum of integers or of positive terms might not stay so. Only
+gradients and sums with an unconstrained parameter are taken, and only in training, which stops at what is not finite.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ from eqc.compiler.analysis.integer_sets import Region, slope
 from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import TRUE, ZERO, Read, factors, new_index, reads, symbols
 from eqc.compiler.ir.kinds import Combine, Origin, Role
-from eqc.compiler.ir.program import Axis, Builder, Equation, Program, examples_first, indices
+from eqc.compiler.ir.program import Axis, Builder, Domain, Equation, Program, examples_first, indices
 from eqc.compiler.ir.traversal import substitute
 
 from .guard_materialisation import recurrence_indices
@@ -87,10 +87,11 @@ def _pays(found: _Convolution, program: Program) -> bool:
     def uses(read: Read) -> int:
         return points(loop for loop in equation.loops if not read.has(loop.index))
 
-    is_gradient = found.filter.name == equation.tensor and equation.note == Origin.GRADIENT
+    tensor = program.tensors[found.filter.name]
+    is_gradient = tensor.name == equation.tensor and equation.note == Origin.GRADIENT
     least = cost_model.MIN_WINOGRAD_GRADIENT_USES if is_gradient else cost_model.MIN_WINOGRAD_USES
     return (
-        (is_gradient or program.tensors[found.filter.name].role == Role.PARAM)
+        (is_gradient or (tensor.role == Role.PARAM and tensor.domain == Domain()))
         and points(equation.loops) >= cost_model.MIN_WINOGRAD_POINTS
         and tile * taps >= cost_model.MIN_WINOGRAD_GAIN * (tile + taps - 1)
         and min(uses(found.window), uses(found.signal)) >= cost_model.MIN_WINOGRAD_USES
@@ -129,6 +130,7 @@ class _Rewriter:
         like = replace(equation, loops=loops)
         of_window = _vandermonde(count, count).inv().T
         window = self._transformed(like, found.window, subscript, (tiles, point), start, sign, of_window)
+        new: tuple[Axis, ...]
         if found.signal.name == equation.tensor:
             other = self._transformed(like, found.filter, tap.index, (point,), tap.lo, 1, of_filter)
             offset = position.index - position.lo

@@ -32,6 +32,7 @@ UNPADDED = r"""param W \in \mathbb{R}^{C \times C \times 3}
 f_{cjk} = \sum_{d,m} W_{cdm} x_{i,d,j-m+3,k} \quad j \in [M - 2]"""
 STRIDED = r"""param W \in \mathbb{R}^{C \times C \times 3}
 f_{cjk} = \sum_{d,m} W_{cdm} x_{i,d,2j+m-2,k} \quad j \in [3]"""
+POSITIVE = UNPADDED.replace(r"\mathbb{R}^{C \times C", r"[0, \infty)^{C \times C")
 COUNTS = r"""given K \in \mathbb{R}^{C \times C \times 3 \times 3}
 f = \operatorname{Conv2D}[K, b, x]"""
 
@@ -54,8 +55,9 @@ def products(program):
     [
         (PAIR, {}, 5), (PAIR, {"M": 6}, 5), (PAIR, {"M": 5}, 5), (PAIR, {"F": 5}, 5), (PAIR, {"M": 5, "N": 7}, 0),
         (LAYERS, {}, 3), (UNPADDED, {"M": 10}, 2), (STRIDED, {}, 0), (COUNTS, {}, 0),
+        (POSITIVE, {"M": 10}, 1),
     ],
-    ids=["fours", "twos", "second axis", "five taps", "odd", "layers", "backwards", "strided", "no parameter"],
+    ids=["fours", "twos", "second axis", "five taps", "odd", "layers", "backwards", "strided", "given", "positive"],
 )  # fmt: skip
 def test_a_step_gives_the_same_values(text, sizes, count):
     session = eqc.loads(HEAD + text + LOSS, sizes, "float64", "numpy")._session

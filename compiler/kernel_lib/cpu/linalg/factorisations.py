@@ -5,7 +5,7 @@ import math
 import numba
 import numpy as np
 
-from ...abi import Array, Pointer
+from ...abi import Array, Number, Pointer
 from ...jit import helper
 from .decompositions import singular_spectrum
 from .lapack import (
@@ -99,7 +99,7 @@ def _factorise(job: Pointer, run: Pointer, operand: Pointer) -> None:
 
 
 @helper
-def _invert(job: Pointer, run: Pointer, a: Array) -> bool:
+def _invert(job: Pointer, run: Pointer, a: Array) -> Number:
     """The factors in `a` become the inverse, if there is one."""
     n, (work, room, notes) = len(a), workspace(job, run)
     if notes[_METHOD] == _NONE or notes[_FACTOR] == 0:
