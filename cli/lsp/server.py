@@ -45,7 +45,7 @@ class Server(LanguageServer):
     async def compute(self, work: Callable[[Workspace], T]) -> T:
         """On the texts as they are now. If it is cancelled before it starts, it never does."""
         sources = ((file.path, self.workspace.get_text_document(uri).source) for uri, file in self.files.items())
-        workspace = Workspace({path: text.replace("\r\n", "\n") for path, text in sources})
+        workspace = Workspace({path: text.replace("\r\n", "\n").replace("\r", "\n") for path, text in sources})
         loop = asyncio.get_running_loop()
         if self._collection:
             self._collection.cancel()

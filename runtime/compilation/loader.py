@@ -71,7 +71,7 @@ def of_text(text: str) -> Spec:
         raise UsageError(f"a spec's text must be a string, and not {type(text).__name__}")
     if len(text) > LARGEST_FILE:
         raise UsageError(f"the text is longer than a spec may be, {LARGEST_FILE:,} characters")
-    return gather("<text>", text.removeprefix("\ufeff").replace("\r\n", "\n"), Path())
+    return gather("<text>", text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), Path())
 
 
 def gather(
@@ -120,7 +120,7 @@ def text_of(path: Path) -> str:
             raise UsageError(f"{path} is larger than a spec may be, {largest:,} bytes")
         content = path.read_bytes()
         errors = "replace" if suffix in _TEX_SOURCES and b"\0" not in content else "strict"
-        return content.decode("utf-8-sig", errors).replace("\r\n", "\n")
+        return content.decode("utf-8-sig", errors).replace("\r\n", "\n").replace("\r", "\n")
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:

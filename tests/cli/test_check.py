@@ -75,3 +75,9 @@ def test_watch_outlives_errors_and_follows_imports(tmp_path, words, before, afte
             assert process.wait(60) == 130
         finally:
             process.kill()
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_an_import_is_found_whatever_ends_the_lines(command, ending):
+    Path("a.eq").write_bytes(ending.join(["% A remark.", "import layers", "y = SiLU[1]"]).encode())
+    assert command("check a.eq")[0] == 0
