@@ -8,7 +8,17 @@ from itertools import pairwise
 
 from eqc.compiler.elaborate.names.free_variables import mentions, words_and_letters
 from eqc.compiler.elaborate.names.quantifiers import Quantifier, count_of
-from eqc.compiler.elaborate.names.scopes import MUTABLE, Entity, EntityKind, Name, Scope, as_symbol, label_text, unwrap
+from eqc.compiler.elaborate.names.scopes import (
+    MUTABLE,
+    Entity,
+    EntityKind,
+    Name,
+    Scope,
+    as_symbol,
+    label_text,
+    superscript_items,
+    unwrap,
+)
 from eqc.compiler.elaborate.names.symbol_table import Clause, collect, free_letters, kind_of
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
@@ -113,12 +123,15 @@ def read_formal(node: s.Node, scope: Scope) -> Entity:
     if symbol is None:
         raise error_at(Code.ARGUMENTS, "a function's argument must be a name here", node.span)
     below = [item for item in symbol.sub if not scope.example(item)]
-    above: list[s.Node] = [symbol.sup] if symbol.sup else []
+    above, is_fenced, power = superscript_items(symbol.sup) if symbol.sup else ((), False, None)
+    if power:
+        raise error_at(Code.ARGUMENTS, "a function's argument must be a name here", node.span)
     labels = ["".join(label_text(item) or "?" for item in items) for items in (below, above)]
     name = Name(symbol.stem, *((label,) if label else () for label in labels))
     if any(other.name == name and other.bold == symbol.bold for other in scope.entities.get(symbol.stem, ())):
         raise error_at(Code.ARGUMENTS, f"two arguments are named {node.span.text}", node.span)
-    return scope.add(Entity(name, EntityKind.FORMAL, node.span, symbol.bold, upright=bool(symbol.upright)))
+    formal = Entity(name, EntityKind.FORMAL, node.span, symbol.bold, upright=bool(symbol.upright), fenced=is_fenced)
+    return scope.add(formal)
 
 
 def read_open_shape(node: s.Node, scope: Scope) -> tuple[t.Term, ...]:

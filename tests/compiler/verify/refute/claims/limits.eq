@@ -73,3 +73,4 @@ claim \sum_{k=1}^{N} k = \frac{N^2}{2} + O(N) \quad \text{as } N \to \infty
 refute \sum_{k=1}^{N} k = O(N) \quad \text{as } N \to \infty
 claim \sum_{k=1}^{N} \frac{1}{k} = O(\log N) \quad \text{as } N \to \infty
 refute N \log N = O(N) \quad \text{as } N \to \infty
+claim \lim_{u^{(1)} \to 0} (t + 2 u^{(1)}) = t
