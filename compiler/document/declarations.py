@@ -174,6 +174,9 @@ class Declarations:
             sizes[1] = sizes[0]
         if rank == 1 and Quality.PROBABILITIES in qualities:
             return f"\\Delta^{{{sizes[0]}}}"
+        is_target = rank == 1 and key.stem in (Stem("y"), Stem("t")) and self.document.has_one_hot
+        if is_target and self.choices.holds(f"{shown(key)} adds up to 1"):
+            return f"\\Delta^{{{sizes[0]}}}"
         intervals = (
             evidence.interval(fact.members) for fact in self.document.evidence.about(key, self.at) if fact.members
         )

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from eqc.compiler.elaborate.names.scopes import unwrap
+from eqc.compiler.elaborate.names.scopes import Stem, unwrap
 from eqc.grammar import syntax as s
 
 from . import calculus
@@ -25,8 +26,7 @@ from .symbols import (
     shown,
     with_children,
 )
-
-_PARAMETERS = ("theta", "phi", "psi", "varphi")
+from .usage import PARAMETERS
 
 
 def sides(density: Mention) -> tuple[tuple[s.Node, ...], tuple[s.Node, ...]]:
@@ -40,12 +40,16 @@ class Distributions:
         self.free = list[Mention]()
         """The factors without a formula."""
         self.is_differentiated = False
+        self._several = set[Stem]()
+        """The letters that the slice has with several parameters, such as p_θ and p_φ."""
 
     def declare(self, page: Sequence[Mention], nodes: Sequence[s.Node]) -> None:
         """`nodes` are the statements of the slice, and `page` has every use of a density."""
         own = self.slice
         self.is_differentiated = any(calculus.slopes([*nodes, *own.bodies()]))
         uses = [x for x in mentions([*nodes, *own.bodies()]) if x.key.kind == Kind.DENSITY and not x.key.is_declared]
+        labelled = Counter(stem for stem, _ in {(x.key.stem, x.key.label) for x in uses if x.key.label in PARAMETERS})
+        self._several = {stem for stem, count in labelled.items() if count > 1}
         for letter in dict.fromkeys(map(self._letter, uses)):
             self._declare(
                 [x for x in uses if self._letter(x) == letter],
@@ -60,7 +64,8 @@ class Distributions:
         return node if self.is_differentiated else replace(node, key=self._letter(node))
 
     def _letter(self, density: Mention) -> Key:
-        return replace(density.key, label="") if density.key.label in _PARAMETERS else density.key
+        is_one = density.key.label in PARAMETERS and density.key.stem not in self._several
+        return replace(density.key, label="") if is_one else density.key
 
     def _declare(self, uses: list[Mention], everywhere: list[Mention]) -> None:
         if not (calls := [x for x in uses if x.brackets] or everywhere[:1]):

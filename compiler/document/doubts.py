@@ -10,8 +10,9 @@ from eqc.grammar import syntax as s
 
 from . import calculus, ranges
 from .events import is_probability
+from .ranks import Form, Ranks
 from .slices import Slice, index_letters
-from .symbols import Kind, mentions, shown, walk, word_of
+from .symbols import MOMENTS, Key, Kind, items_of, mentions, shown, walk, word_of
 
 _ANNOTATED = re.compile(r"\\(under|over)brace.*\}\s*[_^]\{?\s*(=|0\}|1\}|0\b|\\delta)|\\cancel", re.DOTALL)
 
@@ -29,17 +30,21 @@ def has_idle_derivative(own: Slice, sides: Sequence[s.Node]) -> bool:
     return is_idle and all(any(mentions(side)) for side in sides)
 
 
-def doubt_unrelated(own: Slice, sides: Sequence[s.Node], hypotheses: Sequence[s.Node]) -> None:
-    """An identity brings in no new name. An equation that does states something of it."""
+def doubt_unrelated(own: Slice, sides: Sequence[s.Node], hypotheses: Sequence[s.Node], has_factors: bool) -> None:
+    """An identity brings in no new name. An equation that does states something of it.
+
+    If a distribution `has_factors` with formulas, any name may lie behind it.
+    """
     behind = [own.behind([side, *hypotheses]) for side in sides]
     for key in (key for keys in behind for key in keys if key.kind == Kind.FUNCTION and not key.is_declared):
         if key not in own.pieces and not all(key in keys for keys in behind):
             own.choices.doubt(f"nothing else defines {shown(key)}, so this may")
     laws = [[key for key in own.behind(side) if key.kind == Kind.DENSITY] for side in sides]
     for keys, others, other in zip(laws, laws[::-1], sides[::-1], strict=True):
-        if (free := [key for key in keys if key in own.any_laws]) and not others and any(mentions(other)):
+        free = [key for key in keys if key in own.any_laws and not any(_is_kin(key, x) for x in others)]
+        if free and any(mentions(other)) and not (others and _averages([*sides, *own.bodies()])):
             own.choices.doubt(f"only one side has {shown(free[0])}, so it may say what that is")
-    if laws[0]:
+    if laws[0] and has_factors:
         return
     known = own.inputs([sides[0], *hypotheses])
     letters = index_letters([*sides, *own.bodies()])
@@ -53,6 +58,23 @@ def doubt_unrelated(own: Slice, sides: Sequence[s.Node], hypotheses: Sequence[s.
         own.choices.doubt(f"only its right side has {', '.join(map(shown, new))}, so it may be a condition")
 
 
+def _is_kin(a: Key, b: Key) -> bool:
+    """Pages write p and p_θ for one distribution."""
+    return a.stem == b.stem and (a.label == b.label or "" in (a.label, b.label))
+
+
+def _averages(parts: Sequence[s.Node]) -> bool:
+    """Then a distribution may well be on one side alone, as q is in the evidence lower bound."""
+    return any(word_of(node) in (*MOMENTS, "D", "sum", "int") for node in walk(parts))
+
+
+def doubt_broadcast(own: Slice, ranks: Ranks, sides: Sequence[s.Node]) -> None:
+    """A formula for numbers is often written with the letters of vectors."""
+    forms = [ranks.form(items_of(side)) for side in sides if any(mentions(side))]
+    if Form.SCALAR in forms and any(forms) and not any(calculus.slopes(sides)):
+        own.choices.doubt("one side is a number and the other is not, so its names may all be numbers")
+
+
 def doubt_new_index(own: Slice, sides: Sequence[s.Node]) -> None:
     """f(X), where the page defines f(xᵢ), is no single one of those."""
     written = ranges.free_letters([member.node for member in own.at.members if member.node])
@@ -62,7 +84,8 @@ def doubt_new_index(own: Slice, sides: Sequence[s.Node]) -> None:
 
 def doubt_undefined(own: Slice, sides: Sequence[s.Node]) -> None:
     """A sequence that nothing defines may be known to converge, and probabilities to add up."""
-    has_limit = any(word_of(node) == "lim" for node in walk(sides))
+    limits = (node.sub for node in walk(sides) if isinstance(node, s.Scripted) and word_of(node) == "lim")
+    has_limit = any(name.key.is_letter for script in limits for name in mentions(script))
     for key in [key for key in own.inputs(sides) if (key.family and has_limit) or is_probability(key)][:1]:
         own.choices.doubt(f"more may be known of {shown(key)} than was read")
 

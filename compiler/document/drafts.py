@@ -56,7 +56,7 @@ class Draft:
     is_vacuous: bool = False
     """Its truth shows nothing, as when a derivative in it is 0 only for want of a definition."""
     may_be_slip: bool = False
-    """It is beyond doubt, or its sides are made of the same names."""
+    """It is beyond doubt, or works out a derivative, or its sides are made of the same names."""
     mends: list[tuple[str, str]] = field(default_factory=list)
     """Small changes in words, each with the last line as it would then be."""
 
@@ -96,6 +96,11 @@ class _Drafter:
         drawn = {key for key in full.keys if (laws | self.document.drawn) & set(full.behind(Mention(NOWHERE, key)))}
         earlier = filter(None, map(hypotheses.chain_of, self.document.argument.parts[formula].hypotheses))
         self.supposed = [chain for chain in earlier if not self.slice.is_broken(chain.operands[0])]
+        for chain in self.supposed:
+            self.choices.assume(f"line {chain.span.line} holds")
+        if stated := list(hypotheses.stated_before(self.document, formula, sides)):
+            choice = "; ".join(f"line {chain.span.line} holds" for chain in stated)
+            self.supposed += stated if self.choices.holds(choice) else []
         nodes = [*sides, *self.supposed]
         self.slice = own = Slice(Argument(()), formula, self.choices, ())
         outline = Outline(own, ranks, nodes, drawn)
@@ -103,12 +108,10 @@ class _Drafter:
         self.sides, self.stated = [left, right], outline.stated
         self.laws = dict.fromkeys(draw.key for draw in outline.draws.values())
         self.choices.doubt("only its outline was read")
-        for chain in self.supposed:
-            self.choices.assume(f"line {chain.span.line} holds")
 
     def _in_full(self) -> None:
         document, formula, own = self.document, self.step.formula, self.slice
-        self.conditions = list(map(own.add, hypotheses.conditions(document, formula, self.sides)))
+        self.conditions = list(map(own.add, hypotheses.conditions(document, formula, self.sides, self.choices)))
         self.witnesses = list(map(own.add, formula.witnesses))
         self.supposed = list(hypotheses.premises(document, formula, own))
         self.premises = list(map(own.add, self.supposed))
@@ -125,7 +128,8 @@ class _Drafter:
     def written(self) -> Draft:
         own, ranks = self.slice, self._ranks()
         result = Draft(is_vacuous=doubts.has_idle_derivative(own, self.sides) or self.choices.is_narrow)
-        doubts.doubt_unrelated(own, self.sides, self.premises)
+        doubts.doubt_unrelated(own, self.sides, self.premises, bool(self.distributions.factors))
+        doubts.doubt_broadcast(own, ranks, self.sides)
         doubts.doubt_new_index(own, self.sides)
         doubts.doubt_undefined(own, self.sides)
         doubts.doubt_target(own, self.sides)
@@ -149,10 +153,13 @@ class _Drafter:
         body += [f"assume {names.latex(chain)}{names.quantifiers([chain], {})}" for chain in self.premises]
         link, ending = s.Chain(NOWHERE, tuple(self.sides), (self._sign(),)), self._ending(names)
         body.append(f"claim {names.latex(link)}{ending}")
-        is_balanced = len({frozenset(own.inputs(side)) for side in self.sides}) == 1
-        result.may_be_slip = is_balanced or not self.choices.doubts
+        shared = self.premises if self.step.is_outline else []
+        is_balanced = len({frozenset(own.inputs([side, *shared])) for side in self.sides}) == 1
+        is_worked_out = not self.step.is_outline and any(calculus.slopes(self.sides[:1]))
+        result.may_be_slip = is_balanced or is_worked_out or not self.choices.doubts
         if self.step.is_suspect:
-            changes = islice(slips.undone(link, names.latex), _MOST_SLIPS)
+            keys = [key for key in names.keys if is_worked_out and not key.is_declared]
+            changes = islice(slips.undone(link, names.latex, keys), _MOST_SLIPS)
             result.mends = [(words, f"claim {names.latex(other)}{ending}") for words, other in changes]
         result.lines = [*names.sizes(), *body]
         result.sources = {len(result.lines) - len(body) + line: source for line, source in sources.items()}

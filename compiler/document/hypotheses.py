@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from eqc.compiler.elaborate.names.scopes import unwrap
 from eqc.grammar import syntax as s
 
 from . import calculus, ranges
-from .choices import Unreadable
+from .choices import Choices, Unreadable
+from .outlines import is_one_term
 from .page import Formula
 from .resolution import Document
 from .roles import COMPARISONS
@@ -21,6 +23,7 @@ from .symbols import (
     Mention,
     bracketed,
     fence_of,
+    latex,
     mention_in,
     mentions,
     rewritten,
@@ -32,6 +35,7 @@ from .symbols import (
 )
 
 _NO_SHARES = ("x", "z", "theta", "beta")
+_LOOK_BACK, _MOST_STATED = 40, 3
 _MIRRORED = {"<": ">", "≤": "≥", ">": "<", "≥": "≤"}
 
 
@@ -43,8 +47,8 @@ def chain_of(formula: Formula) -> s.Chain | None:
     return s.Chain(formula.span, tuple(filter(None, nodes)), tuple(formula.relations))
 
 
-def conditions(document: Document, formula: Formula, sides: Sequence[s.Node]) -> Iterator[s.Node]:
-    """Those after it, and the bounds on its indices in its sentence."""
+def conditions(document: Document, formula: Formula, sides: Sequence[s.Node], choices: Choices) -> Iterator[s.Node]:
+    """Those after it, the bounds on its indices in its sentence, and perhaps a case that the words before it name."""
     if document.is_constrained(formula):
         raise Unreadable("an extremum under constraints is not understood", formula.span)
     if formula.unread_condition:
@@ -54,6 +58,16 @@ def conditions(document: Document, formula: Formula, sides: Sequence[s.Node]) ->
     for chain in filter(None, map(chain_of, document.sentence_of(formula))):
         if _is_case(chain) and set() < _names(chain) <= letters and _names(chain) not in map(_cases_of, stated):
             stated.append(chain)
+    for other in document.lead_of(formula):
+        names = _cases_of(case) if (case := chain_of(other)) else None
+        if (
+            case
+            and names
+            and names <= letters
+            and names not in map(_cases_of, stated)
+            and choices.holds(other.span.text)
+        ):
+            stated.append(case)
     is_counted = any(word_of(node) == "dots" for node in walk(formula.conditions))
     for chain in stated:
         sign, name = chain.relations[0].text, mention_in(chain.operands[0])
@@ -108,10 +122,32 @@ def premises(document: Document, formula: Formula, own: Slice) -> Iterator[s.Cha
             continue
         if _names(chain) <= index_letters([chain, *own.bodies()]):
             continue
-        is_example = other.is_inline and chain.relations[0].text == "=" and mention_in(chain.operands[0])
+        is_value = other.is_inline and chain.relations[0].text == "=" and mention_in(chain.operands[0])
+        is_example = is_value and not (other.sentence == formula.sentence and other.number < formula.number)
         choice = f"{other.span.text} holds, as line {other.span.line} says"
         if _names(chain) <= values and not is_example and own.choices.holds(choice):
             yield chain
+
+
+def stated_before(document: Document, formula: Formula, sides: Sequence[s.Node]) -> Iterator[s.Chain]:
+    """For each term of the sides that an earlier display works out, the latest such equation, from end to end.
+
+    None has its own left side or another's on its right, so they cannot contradict each other.
+    """
+    texts, taken = [_printed(side) for side in sides], dict[str, str]()
+    for earlier in reversed(document.page.formulas[max(0, formula.number - _LOOK_BACK) : formula.number]):
+        chain = None if earlier.is_inline or earlier.section != formula.section else chain_of(earlier)
+        if not chain or any(sign.text != "=" for sign in chain.relations) or not is_one_term(chain.operands[0]):
+            continue
+        left, right = _printed(chain.operands[0]), _printed(chain.operands[-1])
+        is_apart = left not in right and not any(x in right or left in x + y for x, y in taken.items())
+        if is_apart and any(left in text for text in texts) and len(taken) < _MOST_STATED:
+            taken[left] = right
+            yield s.Chain(chain.span, (chain.operands[0], chain.operands[-1]), chain.relations[:1])
+
+
+def _printed(node: s.Node) -> str:
+    return f" {latex(node)} "
 
 
 def adding_up(own: Slice, sides: Sequence[s.Node]) -> Iterator[s.Node]:
@@ -130,7 +166,7 @@ def away_from_kinks(own: Slice, sides: Sequence[s.Node]) -> list[s.Node]:
     """At a kink there is no derivative, and any value that a page gives it is a convention."""
     gaps = list[s.Node]()
     for node in (node for node in walk([*sides, *own.bodies()]) if isinstance(node, s.Row)):
-        for item, following in zip(node.items, [*node.items[1:], None], strict=True):
+        for item, following in zip_longest(node.items, node.items[1:]):
             arguments = fence.body.items if (fence := fence_of(following)) else ()
             if word_of(item) in ("max", "min") and len(arguments) == 2:
                 gaps.append(row(bracketed(arguments[0]), s.Operator(NOWHERE, "-"), bracketed(arguments[1])))

@@ -1,23 +1,65 @@
-"""`E_q[…]` and `E_τ[…]`, with the distribution that the page has for that letter written out below them."""
+"""`E_q[…]`, `E_τ[…]` and a bare `E[log q(z)]`, with the page's distribution for each written out below it."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise, zip_longest
 
 from eqc.grammar import syntax as s
 
-from .page import Formula
-from .symbols import Kind, Mention, listed, mention_in, mentions, outcomes, rewritten, walk, word_of
+from .page import Formula, nearest
+from .symbols import Kind, Mention, fence_of, latex, listed, mention_in, mentions, outcomes, rewritten, walk, word_of
 
 
 def spell_out_means(formulas: Sequence[Formula]) -> None:
     nodes = [(formula.number, x.node) for formula in formulas for x in formula.members]
     calls = [(at, x) for at, node in nodes for x in mentions(node) if x.key.kind == Kind.DENSITY and x.brackets]
     for formula in formulas if calls else ():
-        nearest = [call for _, call in sorted(calls, key=lambda pair: abs(pair[0] - formula.number))]
+        closest = [call for _, call in sorted(calls, key=lambda pair: abs(pair[0] - formula.number))]
         for member in formula.members:
-            member.node = member.node and rewritten(member.node, lambda node, near=nearest: _spelled(node, near))  # type: ignore[misc]
+            member.node = member.node and rewritten(member.node, lambda node, near=closest: _spelled(node, near))  # type: ignore[misc]
+    weights = [
+        _Weight(formula, x) for formula in formulas for x in _weights([y.node for y in formula.members if y.node])
+    ]
+    for formula in formulas if weights else ():
+        near = sorted(nearest(weights, formula), key=lambda x: abs(x.formula.number - formula.number))
+        for member in formula.members:
+            used = list[Mention]()
+            member.node = member.node and rewritten(member.node, partial(_weighted, [x.density for x in near], used))
+            member.assumed += tuple(f"a bare 𝔼 is over {text}" for text in dict.fromkeys(map(latex, used)))
+
+
+@dataclass(frozen=True)
+class _Weight:
+    formula: Formula
+    density: Mention
+
+
+def _weights(nodes: Sequence[s.Node]) -> Iterator[Mention]:
+    """The densities below an expectation, and those that come first in a divergence."""
+    for items in (node.items for node in walk(nodes) if isinstance(node, s.Row)):
+        for item, following in zip_longest(items, items[1:]):
+            fence = fence_of(following) if word_of(item) == "D" else None
+            below = getattr(item, "sub", None) if word_of(item) == "E" else None
+            name = mention_in(fence.body.items[0] if fence else below)
+            if name and name.key.kind == Kind.DENSITY and name.brackets and not name.key.is_declared:
+                yield name
+
+
+def _weighted(weights: Sequence[Mention], used: list[Mention], node: s.Node) -> s.Node:
+    """A bare expectation of densities is over the first of the `weights` that draws one of their variables."""
+    items = list(node.items) if isinstance(node, s.Row) else []
+    for position, (item, following) in enumerate(pairwise(items)):
+        densities = [name for name in mentions(following) if name.key.kind == Kind.DENSITY]
+        if not (word_of(item) == "E" and not isinstance(item, s.Scripted) and densities):
+            continue
+        variables = {name.key for name in mentions(densities)}
+        if weight := next((x for x in weights if any(y.key in variables for y in mentions(outcomes(x)))), None):
+            items[position] = s.Scripted(item.span, item, listed(weight))
+            used.append(weight)
+    return replace(node, items=tuple(items)) if isinstance(node, s.Row) else node
 
 
 def _spelled(node: s.Node, calls: Sequence[Mention]) -> s.Node:

@@ -27,6 +27,7 @@ from .symbols import (
     bound_letters,
     bracketed,
     fence_of,
+    items_of,
     latex,
     listed,
     mentions,
@@ -152,6 +153,12 @@ class Outline:
         if number >= len(ascii_lowercase):
             raise Unreadable("it has too many parts for an outline", self.slice.at.span)
         return Key(Stem(word + ascii_lowercase[number].upper()))
+
+
+def is_one_term(side: s.Node) -> bool:
+    """Is all of it one value in an outline?"""
+    first, *others = _parts(items_of(side))
+    return not others and _is_opaque(first)
 
 
 def _parts(items: Sequence[s.Node]) -> Iterator[Sequence[s.Node]]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 
 from eqc.compiler.elaborate.claims import names_of
 from eqc.compiler.elaborate.names.imports import Importer
@@ -14,15 +16,18 @@ from eqc.grammar.diagnostics import Source, Span
 from eqc.grammar.keywords import DECLARATIONS, Keyword
 
 from . import evidence, shorthand
+from .gradients import spell_out_gradients
 from .lexicon import Lexicon, key_of
 from .means import spell_out_means
 from .page import Formula, read_page
 from .ranks import Ranks
 from .roles import Argument
+from .sets import spell_out_sets
 from .slices import index_letters
 from .symbols import NOWHERE, Key, Kind, mentions, walk, word_of
 from .usage import Usage
 
+_ONE_HOT = re.compile(r"\b(one|1).(hot|of.k)\b")
 _NEAR = 40
 """How many formulas on either side of a step bear on its shapes and its hypotheses."""
 
@@ -41,11 +46,13 @@ class Document:
         self.evidence = evidence.gather(self.page.formulas)
         for formula in self.page.formulas:
             _drop_sets(formula)
-        spell_out_means(self.page.formulas)
+        for spell_out in (spell_out_sets, spell_out_gradients, spell_out_means):
+            spell_out(self.page.formulas)
         self.argument = Argument(self.page.formulas)
         nodes = [member.node for formula in self.page.formulas for member in formula.members if member.node]
         self.primed = {name.key for name in mentions(nodes) if name.primes}
         self.densities = [name for name in mentions(nodes) if name.key.kind == Kind.DENSITY and name.brackets]
+        self.has_one_hot = any(_ONE_HOT.search(words) for words in self.page.sentences.values())
         self._ranks = dict[tuple[int, int], Mapping[Key, int]]()
         self._sentences = defaultdict[int, list[Formula]](list)
         for formula in self.page.formulas:
@@ -144,6 +151,11 @@ class Document:
     def is_constrained(self, at: Formula) -> bool:
         following = self.page.formulas[at.number + 1 : at.number + 2]
         return any(x.display is at.display and x.before.endswith(("subject to", "s.t")) for x in following)
+
+    def lead_of(self, at: Formula) -> Iterator[Formula]:
+        """The inline formulas since the last display or heading, the nearest first."""
+        earlier = reversed(self.page.formulas[max(0, at.number - _NEAR) : at.number])
+        return takewhile(lambda x: x.is_inline and x.passage == at.passage, earlier)
 
     def sentence_of(self, at: Formula) -> list[Formula]:
         """Its inline formulas that belong to `at`, the nearest first. Those between two displays go with the second."""

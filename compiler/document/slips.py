@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
+from functools import partial
 
 from eqc.grammar import syntax as s
 
-from .symbols import NOWHERE, Mention, fence_of, items_of, listed, row, walk, with_children, word_of
+from .symbols import NOWHERE, Key, Mention, fence_of, items_of, listed, row, walk, with_children, word_of
 
 Spelling = Callable[[s.Node], str]
 _TWO = listed(s.Number(NOWHERE, "2"))
@@ -16,17 +17,22 @@ _SHOWN = 3
 """How many items after a change say where it is."""
 
 
-def undone(link: s.Chain, spelled: Spelling) -> Iterator[tuple[str, s.Node]]:
-    """Each change in words, and the link with it. The likeliest come first, and of those the ones on the right."""
+def undone(link: s.Chain, spelled: Spelling, names: Collection[Key]) -> Iterator[tuple[str, s.Node]]:
+    """Each change in words, and the link with it. The likeliest come first, and of those the ones on the right.
+
+    One of the `names` may have been written for another.
+    """
     if (sign := link.relations[0]).text in _OPPOSITE:
         turned = replace(sign, text=_OPPOSITE[sign.text])
         yield f"{turned.text} for {sign.text}", replace(link, relations=(turned,))
     rows = [node for node in walk(link.operands[::-1]) if isinstance(node, s.Row)]
-    for change in (_signs, _numbers, _squares, _differences):
+    for change in (_signs, _numbers, _squares, _differences, partial(_neighbours, names)):
         for old in rows:
             for position, items in change(old.items):
                 before, after = (spelled(row(*x[position : position + _SHOWN])) for x in (old.items, items))
-                yield f"{after} for {before}", _with(link, old, replace(old, items=items))
+                changed = _with(link, old, replace(old, items=items))
+                if len({spelled(side) for side in getattr(changed, "operands", ())}) > 1:
+                    yield f"{after} for {before}", changed
 
 
 def _with(node: s.Node, old: s.Node, new: s.Node) -> s.Node:
@@ -80,6 +86,21 @@ def _squares(items: Items) -> Iterator[tuple[int, Items]]:
             other = replace(item, sup=_TWO) if isinstance(item, s.Scripted) else s.Scripted(NOWHERE, item, sup=_TWO)
         if other:
             yield k, (*items[:k], other, *items[k + 1 :])
+
+
+def _neighbours(names: Collection[Key], items: Items) -> Iterator[tuple[int, Items]]:
+    """The z of a layer for its a, or the a of another layer."""
+    for k, item in enumerate(items):
+        if isinstance(item, Mention) and item.key in names and item.key.label:
+            key = item.key
+            for other in (x for x in names if (x.stem == key.stem) != (x.label == key.label)):
+                if (other.kind, other.bold, other.family, other.is_capital) == (
+                    key.kind,
+                    key.bold,
+                    key.family,
+                    key.is_capital,
+                ):
+                    yield k, (*items[:k], replace(item, key=other), *items[k + 1 :])
 
 
 def _is_two(script: s.List | None) -> bool:

@@ -39,6 +39,8 @@ _USUAL_INDICES, _POSSIBLE_INDICES = "ijkt", ("l", "ell", "m", "n")
 _USUAL_SIZES = "nNmMdDKp"
 _ACTIVATIONS = ("sigma", "phi", "varphi", "psi", "h")
 DENSITIES = ("p", "q", "P", "Q", "pi", "Pr")
+PARAMETERS = ("theta", "phi", "psi", "varphi", "lambda", "omega", "eta")
+"""The labels of a density that only name its parameters."""
 
 Signature = tuple[Stem, bool, str]
 
@@ -233,7 +235,7 @@ class Usage:
         is_conditional = (stem, False, label) in self.conditional
         if stem.text in ("pi", "Q"):
             return Kind.DENSITY if is_conditional and (stem, False) not in self.named else Kind.FUNCTION
-        return Kind.DENSITY if is_conditional or label in ("", "theta", "phi", "data") else Kind.FUNCTION
+        return Kind.DENSITY if is_conditional or label in ("", "data", *PARAMETERS) else Kind.FUNCTION
 
     def key(self, stem: Stem, bold: bool, label: str, indices: tuple[s.Node, ...]) -> Key:
         """A plain letter with more indices than a namesake has is an element of that."""

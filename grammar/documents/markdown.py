@@ -22,6 +22,7 @@ _SIGHT = 200
 
 _MARKS = re.compile(
     r"\{math\}`(?P<role>[^`\n]++)`|(?<!`)(?P<ticks>`++)[^\n]{1,500}?(?<!`)(?P=ticks)(?!`)|\*\*(?P<bold>[A-Za-z])\*\*"
+    r"|<script type=.math/tex(?P<mode>[^<>\n]{1,40})>|\{% *(?P<tag>math|m|katex(?: display)?) *%\}"
     r"|(?P<literal><!--|<(?:pre|code|script|style)\b|\{%-? *(?:highlight|comment)\b)|(?<!:):::++ ?\{math\}"
     rf"|\\begin\{{(?P<name>(?:{DISPLAYS})\*?)\}}|\$\$?|\\\\[(\[]|\\[a-zA-Z]+|\\[\s\S]"
 )
@@ -114,6 +115,8 @@ class MarkdownReader(Reader):
         source, word, (start, end) = block.source, found[0], found.span()
         if word in DEFINERS:
             return [], self.define(source, start)
+        if found["mode"] or found["tag"]:
+            return self._tagged(found, block)
         if found["literal"]:
             return self._literal(source, found)
         if found["bold"]:
@@ -141,6 +144,15 @@ class MarkdownReader(Reader):
             self.endless.add(closer)
             return None, found.end()
         return [self.comment([Span(source, directive.end(), inside)])] if directive else [], inside + len(closer)
+
+    def _tagged(self, found: re.Match[str], block: Span) -> tuple[list[Piece] | None, int]:
+        """MathJax's script element, or a formula between Liquid's tags."""
+        source, tag, (start, end) = block.source, found["tag"], found.span()
+        closer = r"\{% *(?:end(?:math|m|katex)|em) *%\}" if tag else r"(?:%\]\]>)?</script>"
+        if (closing := self.closing(source.text, found[0], closer, end, block.end)) is None:
+            return [unclosed(Span(source, start, end))], end
+        is_inline = tag != "math" and "display" not in found[0]
+        return list(self.mathematics(Span(source, end, closing.start()), is_inline)), closing.end()
 
     def _inline(self, found: re.Match[str], block: Span) -> tuple[list[Piece] | None, int]:
         text, word, end = block.source.text, found[0], found.end()

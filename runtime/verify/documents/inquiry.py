@@ -75,26 +75,27 @@ class Inquiry:
         question = yield from self._readings(step)
         if question.passed or self._is_tentative(step):
             return question
-        suspects = [question]
+        suspects = [(question, 0)]
         if not question.refutation:
-            suspects.append(outline := (yield from self._readings(replace(step, is_outline=True))))
+            outline = yield from self._readings(replace(step, is_outline=True))
+            suspects += [(outline, 0), (outline, 1)]
             if outline.passed:
                 return replace(outline, step=step)
-        for suspect in suspects if not step.formula.is_inline else ():
-            question.slip = question.slip or (yield from self._slip(suspect))
+        for suspect, position in suspects if not step.formula.is_inline else ():
+            question.slip = question.slip or (yield from self._slip(suspect, position))
         return question
 
-    def _slip(self, question: Question) -> Job[Answer | None]:
-        """Its likeliest reading, if that fails and one small change makes it hold."""
-        if not question.answers:
+    def _slip(self, question: Question, position: int) -> Job[Answer | None]:
+        """One of its readings, if that fails and one small change makes it hold."""
+        if position >= len(question.answers):
             return None
-        reading, verdict = question.answers[0]
+        reading, verdict = question.answers[position]
         found = verdict.counterexample if verdict.verdict == VerdictKind.REFUTED else None
         if not found or reading.is_vacuous or not reading.may_be_slip or differs_in_shape(verdict):
             return None
         if found["remarks"] and question.refutation:
             return None
-        again, _ = yield Read(Link.of(replace(question.step, is_suspect=True)), 0)
+        again, _ = yield Read(Link.of(replace(question.step, is_suspect=True)), position)
         for words, text in again.mends if isinstance(again, Reading) and again.text == reading.text else ():
             other = yield from self.trial(text, self.timeout * _GLANCE, explains=False)
             if isinstance(other, Verdict) and other.passed:
@@ -120,7 +121,7 @@ class Inquiry:
                 question.answers.append((reading, verdict))
             else:
                 error = error or Exhausted(verdict[0], line_of(verdict[0]))
-            if question.passed or is_glance or step.is_outline or self._is_stuck(question):
+            if question.passed or is_glance or (step.is_outline and position) or self._is_stuck(question):
                 break
         if error and not question.answers:
             question.end = error

@@ -71,6 +71,12 @@ MARKDOWN = {
     "a fence": ("```math\na = 1\n```", ["a=1"]),
     "MyST": ("````{note}\n{math}`x` is\n```{math}\n:label: one\na = 1\n```\n$$ b = 2 $$\n````", ["a=1", "b=2"]),
     "MyST's colons": (":::{tip}\n:::{math}\n:label: one\na = 1\n:::\n:::", ["a=1"]),
+    "MathJax's script": (
+        '<script type="math/tex">x</script> is\n<script type="math/tex; mode=display">% <![CDATA[\na < 1 %]]></script>',
+        ["a<1"],
+    ),
+    "another script": ("<script>$$ a = 1 $$</script>", []),
+    "Liquid's tags": ("{% m %}x{% em %} is\n{% math %}\n\\begin{align}a &= 1\\end{align}\n{% endmath %}", ["a=1"]),
     "MyST's code": ("```{code-cell} python\n'$$ a = 1 $$'\n```", []),
 }
 
