@@ -19,6 +19,8 @@ FLOODS = [
     "\\input[",
     "\\verb|",
     ":",
+    "{% math %}",
+    "<script type='math/tex'>",
 ]
 
 

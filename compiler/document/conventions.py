@@ -266,7 +266,7 @@ class Conventions:
 
     def _has_call(self, by: Mention) -> bool:
         """A step that also has ∂f(…)/∂w writes the explicit part so, and means the whole by ∂h/∂w."""
-        found = calculus.slopes([member.node for member in self.slice.at.members if member.node])
+        found = calculus.slopes(self.slice.at.nodes)
         subjects = (mention_in(row(*x.of)) for x in found if x.of and by.key in (name.key for name in x.by))
         return any(name and name.brackets for name in subjects)
 

@@ -77,7 +77,7 @@ def doubt_broadcast(own: Slice, ranks: Ranks, sides: Sequence[s.Node]) -> None:
 
 def doubt_new_index(own: Slice, sides: Sequence[s.Node]) -> None:
     """f(X), where the page defines f(xᵢ), is no single one of those."""
-    written = ranges.free_letters([member.node for member in own.at.members if member.node])
+    written = ranges.free_letters(own.at.nodes)
     for key in (key for key in ranges.free_letters(sides) if key not in written):
         own.choices.doubt(f"this reading has an index {shown(key)} that the page has not")
 

@@ -72,7 +72,7 @@ class _Drafter:
         for text in (text for member in members for text in member.assumed):
             own.choices.assume(text)
             own.choices.doubt(text)
-        own.deepest = layers.deepest([x.node for x in formula.members if x.node], document.argument.definitions)
+        own.deepest = layers.deepest(formula.nodes, document.argument.definitions)
         sides = [member.node for member in members if member.node]
         if not step.is_outline and (single := of_one_example(document, sides)):
             own.choices.assume("the examples are alike, so one stands for all")

@@ -24,11 +24,11 @@ def spell_out_gradients(formulas: Sequence[Formula]) -> None:
     variables = [
         _Variable(formula, replace(found.by[0], power=None))
         for formula in formulas
-        for found in calculus.slopes([member.node for member in formula.members if member.node])
+        for found in calculus.slopes(formula.nodes)
         if found.by
     ]
     for formula in formulas:
-        nodes = [member.node for member in formula.members if member.node]
+        nodes = formula.nodes
         densities = [name for name in mentions(nodes) if name.key.kind == Kind.DENSITY]
         if not (densities and any(word_of(node) == "nabla" for node in walk(nodes))):
             continue

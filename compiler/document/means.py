@@ -10,20 +10,32 @@ from itertools import pairwise, zip_longest
 from eqc.grammar import syntax as s
 
 from .page import Formula, nearest
-from .symbols import Kind, Mention, fence_of, latex, listed, mention_in, mentions, outcomes, rewritten, walk, word_of
+from .symbols import (
+    Kind,
+    Mention,
+    fence_of,
+    has_moment,
+    latex,
+    listed,
+    mention_in,
+    mentions,
+    outcomes,
+    rewritten,
+    walk,
+    word_of,
+)
 
 
 def spell_out_means(formulas: Sequence[Formula]) -> None:
     nodes = [(formula.number, x.node) for formula in formulas for x in formula.members]
     calls = [(at, x) for at, node in nodes for x in mentions(node) if x.key.kind == Kind.DENSITY and x.brackets]
-    for formula in formulas if calls else ():
+    averaging = [formula for formula in formulas if has_moment(formula.nodes)]
+    for formula in averaging if calls else ():
         closest = [call for _, call in sorted(calls, key=lambda pair: abs(pair[0] - formula.number))]
         for member in formula.members:
-            member.node = member.node and rewritten(member.node, lambda node, near=closest: _spelled(node, near))  # type: ignore[misc]
-    weights = [
-        _Weight(formula, x) for formula in formulas for x in _weights([y.node for y in formula.members if y.node])
-    ]
-    for formula in formulas if weights else ():
+            member.node = member.node and rewritten(member.node, partial(_spelled, calls=closest))
+    weights = [_Weight(formula, density) for formula in formulas for density in _weights(formula.nodes)]
+    for formula in averaging if weights else ():
         near = sorted(nearest(weights, formula), key=lambda x: abs(x.formula.number - formula.number))
         for member in formula.members:
             used = list[Mention]()

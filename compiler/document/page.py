@@ -67,6 +67,11 @@ class Formula:
     """As a spec would have it, if it could. For a claim in a `for` block, that is the block with this claim alone."""
     is_comment: bool = False
 
+    @property
+    def nodes(self) -> list[s.Node]:
+        """Those of its members that could be parsed."""
+        return [member.node for member in self.members if member.node]
+
 
 class _Stated(Protocol):
     @property

@@ -134,7 +134,7 @@ class Comments:
 
     def spec_of(self, claim: Formula) -> str:
         """A comment's claim with nothing inferred: under the comments, and the page's definitions of its names."""
-        keys = (name.key for name in mentions([member.node for member in claim.members if member.node]))
+        keys = (name.key for name in mentions(claim.nodes))
         needed = {formula for own in _behind(self.document, claim, keys).values() for formula in own}
         needed |= {
             formula

@@ -49,7 +49,7 @@ class Document:
         for spell_out in (spell_out_sets, spell_out_gradients, spell_out_means):
             spell_out(self.page.formulas)
         self.argument = Argument(self.page.formulas)
-        nodes = [member.node for formula in self.page.formulas for member in formula.members if member.node]
+        nodes = [node for formula in self.page.formulas for node in formula.nodes]
         self.primed = {name.key for name in mentions(nodes) if name.primes}
         self.densities = [name for name in mentions(nodes) if name.key.kind == Kind.DENSITY and name.brackets]
         self.has_one_hot = any(_ONE_HOT.search(words) for words in self.page.sentences.values())

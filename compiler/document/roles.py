@@ -98,7 +98,7 @@ class Argument:
                 self._name_in_passing(formula)
             if part.first is not None and not (formula.is_inline or formula.is_comment or part.hypotheses):
                 self._name_result(formula, part, shown)
-            shown |= {x.key for x in mentions([x.node for x in formula.members if x.node]) if formula.relations}
+            shown |= {x.key for x in mentions(formula.nodes) if formula.relations}
             self.conditions += [formula] if part.role == Role.CONDITION else []
             if formula.number and _ABBREVIATES.search(formula.before):
                 self._abbreviate(formulas[formula.number - 1], formula)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from eqc.compiler.elaborate.names.scopes import Stem, unwrap
@@ -36,7 +36,7 @@ class _Range:
 def spell_out_sets(formulas: Sequence[Formula]) -> None:
     """A formula is left alone if its sums have several ranges, whose sets might overlap; or if it has a name whose
     definition hides what is summed over."""
-    nodes = [member.node for formula in formulas for member in formula.members if member.node]
+    nodes = [node for formula in formulas for node in formula.nodes]
     subscripts = {x.key for name in mentions(nodes) for x in mentions(name.indices)}
     densities = (name for name in mentions(nodes) if name.key.kind == Kind.DENSITY)
     variables = {x.key for name in densities for x in mentions(name.arguments)}
@@ -44,18 +44,20 @@ def spell_out_sets(formulas: Sequence[Formula]) -> None:
     for formula in formulas:
         for member in formula.members:
             member.node = member.node and rewritten(member.node, _with_index)
-        own = [member.node for member in formula.members if member.node]
+        own = formula.nodes
         ranges = {found for node in walk(own) if (found := _range_of(node))}
         over_data = {x for x in ranges if x.members and x.members.stem.text in _DATA}
         whole = {x for x in ranges - over_data if variables.issuperset(x.names) or not x.members}
         whole -= {x for x in whole if not x.members and (variables | subscripts).isdisjoint(x.names)}
-        hidden = reachable(
-            (x for name in mentions(own) for x in made_of.get(name.key, ())), lambda x: made_of.get(x, ())
-        )
-        if len(counted := ranges - whole) == 1 and not any(key in hidden for x in counted for key in x.names):
-            _count(formula, counted.pop(), subscripts)
-        for member in formula.members if whole else ():
-            member.node = member.node and rewritten(member.node, lambda node, kept=whole: _unbounded(node, kept))  # type: ignore[misc]
+        if len({x.names for x in whole if x.members}) == len([x for x in whole if x.members]):
+            _drop_sets(formula, whole)
+        if len(counted := ranges - whole) == 1 and not _is_hidden(only := counted.pop(), own, made_of):
+            _count(formula, only, subscripts)
+
+
+def _is_hidden(own: _Range, nodes: Sequence[s.Node], made_of: Mapping[Key, set[Key]]) -> bool:
+    parts = (key for name in mentions(nodes) for key in made_of.get(name.key, ()))
+    return not set(own.names).isdisjoint(reachable(parts, lambda key: made_of.get(key, ())))
 
 
 def _with_index(node: s.Node) -> s.Node:
@@ -104,16 +106,24 @@ def _is_bare(name: Mention) -> bool:
     return name.is_plain and not (name.indices or name.key.is_declared)
 
 
-def _unbounded(node: s.Node, ranges: set[_Range]) -> s.Node:
-    found = _range_of(node)
-    if not (isinstance(node, s.Scripted) and found and found.members and found in ranges):
-        return node
-    return replace(node, sub=listed(*(Mention(node.span, key) for key in found.names)))
+def _drop_sets(formula: Formula, ranges: set[_Range]) -> None:
+    """Those that hold all the values of a distribution's variable."""
+    named = {own: own.members for own in ranges if own.members}
+
+    def unbounded(node: s.Node) -> s.Node:
+        if not (isinstance(node, s.Scripted) and (own := _range_of(node)) and own in named):
+            return node
+        return replace(node, sub=listed(*(Mention(node.span, key) for key in own.names)))
+
+    for member in formula.members:
+        if member.node and (sets := [named[own] for own in map(_range_of, walk(member.node)) if own and own in named]):
+            member.node = rewritten(member.node, unbounded)
+            member.assumed += tuple(f"{shown(key)} holds every value" for key in dict.fromkeys(sets))
 
 
 def _count(formula: Formula, own: _Range, subscripts: set[Key]) -> None:
     """An index counts the set's members itself. Any other name becomes a family, with a member for each."""
-    nodes = [member.node for member in formula.members if member.node]
+    nodes = formula.nodes
     is_index = not subscripts.isdisjoint(own.names)
     taken = {name.key.stem for name in mentions(nodes)}
     spare = (Key(Stem(letter)) for letter in _SPARE_INDICES if Stem(letter) not in taken)

@@ -45,30 +45,30 @@ class _Call:
 
 def spell_out(formulas: Sequence[Formula]) -> None:
     for formula in formulas:
-        if any(name.key.kind == Kind.DENSITY and not name.brackets for name in mentions(_nodes(formula))):
-            averages = any(word_of(node) in (*MOMENTS, "int", "D", "nabla") for node in walk(_nodes(formula)))
+        if any(name.key.kind == Kind.DENSITY and not name.brackets for name in mentions(formula.nodes)):
+            averages = any(word_of(node) in (*MOMENTS, "int", "D", "nabla") for node in walk(formula.nodes))
             _rewrite(formula, partial(_without_bare_densities, averages))
-        if has_moment(_nodes(formula)):
+        if has_moment(formula.nodes):
             _rewrite(formula, _with_brackets)
     defined = [name for formula in formulas if (name := _left(formula))]
     squares, values = _squares(formulas, defined), _other_values(formulas)
     calls = defaultdict[Key, list[_Call]](list)
     for formula in formulas:
-        for name in mentions(_nodes(formula)):
+        for name in mentions(formula.nodes):
             if name.key.kind == Kind.FUNCTION and name.brackets and all(map(mention_in, name.arguments)):
                 calls[name.key].append(_Call(formula, name))
     formals = {name.key: name.arguments for name in reversed(defined) if name.brackets}
     by_element = {x.key for x in defined if getattr(x.brackets, "sub", None) and not x.indices}
 
     for formula in formulas:
-        if any(isinstance(x.brackets, s.Scripted) and x.key in by_element for x in mentions(_nodes(formula))):
+        if any(isinstance(x.brackets, s.Scripted) and x.key in by_element for x in mentions(formula.nodes)):
             _rewrite(formula, partial(_with_index_first, by_element))
         if squares:
             _rewrite(formula, partial(_by_square, squares))
         if name := _left(formula):
             _name_outcome(name, formula)
             calls.pop(name.key, None)  # from here on it is taken at the arguments of its definition
-        if calculus.has_sign(_nodes(formula)) or any(calculus.slopes(_nodes(formula))):
+        if calculus.has_sign(formula.nodes) or any(calculus.slopes(formula.nodes)):
             _rewrite(formula, partial(_with_arguments, calls, formula))
             _rewrite(formula, partial(_at_its_point, formals))
         if formula.number and (approach := _approach(formulas[formula.number - 1], formula)):
@@ -77,10 +77,6 @@ def spell_out(formulas: Sequence[Formula]) -> None:
             _rewrite(formula, partial(_primed, values))
         if summed := _summed_variables(formula):
             _rewrite(formula, partial(_as_letter, summed))
-
-
-def _nodes(formula: Formula) -> list[s.Node]:
-    return [member.node for member in formula.members if member.node]
 
 
 def _left(formula: Formula) -> Mention | None:
@@ -138,7 +134,7 @@ def _with_brackets(node: s.Node) -> s.Node:
 
 def _other_values(formulas: Sequence[Formula]) -> dict[Key, Key]:
     """θ_old stands where θ does, and never beside it. A spec writes such a value with a prime."""
-    densities = (x for formula in formulas for x in mentions(_nodes(formula)) if x.key.kind == Kind.DENSITY)
+    densities = (x for formula in formulas for x in mentions(formula.nodes) if x.key.kind == Kind.DENSITY)
     calls = [[name.key for name in map(mention_in, x.arguments) if name and not name.indices] for x in densities]
     variables = dict.fromkeys(key for call in calls for key in call)
     apart = {a for call in calls for a in call for b in call if a != b and a.stem == b.stem}
@@ -162,9 +158,9 @@ def _approach(before: Formula, formula: Formula) -> tuple[Mention, s.Chain] | No
     name, signs = mention_in(before.members[0].node), [sign.text for sign in before.relations]
     if not (before.is_inline and before.sentence == formula.sentence and signs == ["→"] and name and name.indices):
         return None
-    limits = [node for node in walk(_nodes(formula)) if isinstance(node, s.Scripted) and word_of(node) == "lim"]
-    uses = [x for x in mentions(_nodes(formula)) if x.key in {y.key for y in mentions(name.indices)}]
-    members = [x for x in mentions(_nodes(formula)) if (x.key, x.indices) == (name.key, name.indices)]
+    limits = [node for node in walk(formula.nodes) if isinstance(node, s.Scripted) and word_of(node) == "lim"]
+    uses = [x for x in mentions(formula.nodes) if x.key in {y.key for y in mentions(name.indices)}]
+    members = [x for x in mentions(formula.nodes) if (x.key, x.indices) == (name.key, name.indices)]
     if len(limits) != 1 or not members or len(uses) != len(members) + 1 or not (end := before.members[1].node):
         return None
     plain = Mention(name.span, replace(name.key, family=0, label=name.key.label + "last"))
@@ -184,7 +180,7 @@ def _as_approached(member: Mention, approach: s.Chain, node: s.Node) -> s.Node:
 
 def _squares(formulas: Sequence[Formula], defined: Sequence[Mention]) -> set[Key]:
     """σ² is a name if the page defines it or differentiates by it, and does neither with σ."""
-    slopes = (found for formula in formulas for found in calculus.slopes(_nodes(formula)) if len(found.by) == 1)
+    slopes = (found for formula in formulas for found in calculus.slopes(formula.nodes) if len(found.by) == 1)
     orders = ((found.by[0], found.order) for found in slopes)
     whole = [*defined, *(name for name, order in orders if order == 1)]
     names = [x for x in whole if x.key.stem.text in _DEVIATIONS and x.key.kind == Kind.VALUE and not x.key.is_declared]
@@ -258,13 +254,13 @@ def _is_variant(key: Key, plain: Key) -> bool:
 def _summed_variables(formula: Formula) -> set[str]:
     """A sum over a vector's values is one over a letter."""
     below = {name.key.stem.text for name in _below_sums(formula)}
-    densities = (name for name in mentions(_nodes(formula)) if name.key.kind == Kind.DENSITY)
+    densities = (name for name in mentions(formula.nodes) if name.key.kind == Kind.DENSITY)
     variables = (mention_in(argument) for density in densities for argument in density.arguments)
     return {x.key.stem.text for x in variables if x and x.key.bold and not x.indices and not x.key.is_declared} & below
 
 
 def _below_sums(formula: Formula) -> Iterator[Mention]:
-    for sign in walk(_nodes(formula)):
+    for sign in walk(formula.nodes):
         if isinstance(sign, s.Scripted) and word_of(sign) == "sum" and sign.sub and not sign.sup:
             heads = (x.operands[0] if isinstance(x, s.Chain) else x for x in map(unwrap, sign.sub.items))
             yield from filter(None, map(mention_in, heads))

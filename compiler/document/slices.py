@@ -132,7 +132,7 @@ class Slice:
         if others and self.choices.holds(f"{text} is as line {others[0].formula.span.line} defines it"):
             return others[0]
         formula = first.formula
-        is_data = _adds_noise(first) and any(calculus.slopes([x.node for x in self.at.members if x.node]))
+        is_data = _adds_noise(first) and any(calculus.slopes(self.at.nodes))
         if is_data and not self.choices.holds(f"{text} moves as line {formula.span.line} has it", f"{text} is data"):
             return None
         is_sure = formula.is_defining or formula.host or (not formula.is_inline and formula.number <= self.at.number)
@@ -173,7 +173,7 @@ class Slice:
 
     def _is_formula(self, density: Mention) -> bool:
         """A step with no other density needs no distribution."""
-        nodes = [member.node for member in self.at.members if member.node]
+        nodes = self.at.nodes
         others = (x for x in mentions(nodes) if x.key.kind == Kind.DENSITY and x.arguments != density.arguments)
         is_alone = not (any(others) or has_moment(nodes))
         return is_alone and self.choices.holds(f"{shown(density.key)} only stands for its formula")
