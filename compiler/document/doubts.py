@@ -12,7 +12,7 @@ from . import calculus, ranges
 from .events import is_probability
 from .ranks import Form, Ranks
 from .slices import Slice, index_letters
-from .symbols import MOMENTS, Key, Kind, items_of, mentions, shown, walk, word_of
+from .symbols import MOMENTS, Key, Kind, items_of, mention_in, mentions, shown, walk, word_of
 
 _ANNOTATED = re.compile(r"\\(under|over)brace.*\}\s*[_^]\{?\s*(=|0\}|1\}|0\b|\\delta)|\\cancel", re.DOTALL)
 
@@ -94,6 +94,9 @@ def doubt_remarks(own: Slice, sides: Sequence[s.Node], written: str) -> None:
     """`written` is the left side as the page has it."""
     if _ANNOTATED.search(written):
         own.choices.doubt("what a brace or a stroke says of a term was not read")
+    name = mention_in(own.at.members[-1].node)
+    if name and name.brackets and name.key.kind == Kind.FUNCTION and any(mentions(name.power)):
+        own.choices.doubt(f"the letter above {shown(name.key)} may be a label")
     is_plain = not (own.at.is_comment or own.pieces or any(calculus.slopes(sides)))
     if own.at.is_inline and is_plain and len(inputs := own.inputs(sides)) == 1 and inputs[0].is_capital:
         own.choices.doubt("a sentence may state a property of its matrix")

@@ -15,7 +15,7 @@ from .conventions import Conventions
 from .declarations import Declarations, stated_ranks
 from .examples import of_one_example
 from .laws import laws_of
-from .outlines import Outline
+from .outlines import Outline, objectives
 from .page import Formula
 from .ranks import Ranks
 from .resolution import Document
@@ -81,6 +81,8 @@ class _Drafter:
         self.conditions, self.witnesses, self.premises = list[s.Node](), list[s.Node](), list[s.Node]()
         self.supposed = list[s.Chain]()
         """The first of the premises, as the page has them."""
+        self.is_only_enough = False
+        """Its sides are not the step's, which may hold though they differ."""
         self.laws, self.stated = dict[Key, s.Node | None](), dict[Key, int]()
         self.distributions = densities.Distributions(own)
         if step.is_outline:
@@ -92,6 +94,9 @@ class _Drafter:
         formula, ranks, full = self.step.formula, self._ranks(), self.slice
         if self.step.relation not in ("=", "<", ">", "≤", "≥"):
             raise Unreadable("this relation has no outline", formula.span)
+        if self.step.relation == "=" and (compared := objectives(sides)):
+            self.choices.assume("equal objectives have the same best point")
+            sides, self.is_only_enough = compared, True
         laws = {key for key in full.keys if any(fact.law for fact in self.document.evidence.about(key, formula))}
         drawn = {key for key in full.keys if (laws | self.document.drawn) & set(full.behind(Mention(NOWHERE, key)))}
         earlier = filter(None, map(hypotheses.chain_of, self.document.argument.parts[formula].hypotheses))
@@ -156,7 +161,7 @@ class _Drafter:
         shared = self.premises if self.step.is_outline else []
         is_balanced = len({frozenset(own.inputs([side, *shared])) for side in self.sides}) == 1
         is_worked_out = not self.step.is_outline and any(calculus.slopes(self.sides[:1]))
-        result.may_be_slip = is_balanced or is_worked_out or not self.choices.doubts
+        result.may_be_slip = (is_balanced or is_worked_out or not self.choices.doubts) and not self.is_only_enough
         if self.step.is_suspect:
             keys = [key for key in names.keys if is_worked_out and not key.is_declared]
             changes = islice(slips.undone(link, names.latex, keys), _MOST_SLIPS)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import zip_longest
 
 from eqc.compiler.elaborate.names.scopes import unwrap
@@ -30,6 +31,7 @@ from .symbols import (
     row,
     shown,
     walk,
+    with_children,
     word,
     word_of,
 )
@@ -122,11 +124,19 @@ def premises(document: Document, formula: Formula, own: Slice) -> Iterator[s.Cha
             continue
         if _names(chain) <= index_letters([chain, *own.bodies()]):
             continue
+        chain = with_children(chain, lambda side: rewritten(side, partial(_in_type_of, values)))
         is_value = other.is_inline and chain.relations[0].text == "=" and mention_in(chain.operands[0])
         is_example = is_value and not (other.sentence == formula.sentence and other.number < formula.number)
         choice = f"{other.span.text} holds, as line {other.span.line} says"
         if _names(chain) <= values and not is_example and own.choices.holds(choice):
             yield chain
+
+
+def _in_type_of(keys: set[Key], node: s.Node) -> s.Node:
+    """In a sentence, authors forget that a name is bold."""
+    if not isinstance(node, Mention) or node.key in keys or (bold := replace(node.key, bold=True)) not in keys:
+        return node
+    return replace(node, key=bold)
 
 
 def stated_before(document: Document, formula: Formula, sides: Sequence[s.Node]) -> Iterator[s.Chain]:

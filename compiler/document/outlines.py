@@ -37,6 +37,7 @@ from .symbols import (
     shown,
     walk,
     with_children,
+    word,
     word_of,
 )
 
@@ -153,6 +154,22 @@ class Outline:
         if number >= len(ascii_lowercase):
             raise Unreadable("it has too many parts for an outline", self.slice.at.span)
         return Key(Stem(word + ascii_lowercase[number].upper()))
+
+
+def objectives(sides: Sequence[s.Node]) -> list[s.Node] | None:
+    """Where each side is an argmax or an argmin by one variable: two formulas whose equality is enough for theirs.
+
+    If only one has a logarithm, the other gets one.
+    """
+    signs, bodies = zip(*((items[0], row(*items[1:])) for items in map(items_of, sides)), strict=True)
+    below = {sign.sub if isinstance(sign, s.Scripted) else None for sign in signs}
+    if any(word_of(sign) not in ("argmax", "argmin") for sign in signs) or len(below) > 1:
+        return None
+    found, has_log = list[s.Node](), [any(word_of(x) in ("log", "ln") for x in walk(body)) for body in bodies]
+    for sign, body, is_log in zip(signs, bodies, has_log, strict=True):
+        whole = row(word("log"), bracketed(*body.items)) if any(has_log) and not is_log else body
+        found.append(row(s.Operator(NOWHERE, "-"), bracketed(*whole.items)) if word_of(sign) == "argmin" else whole)
+    return found if all(body.items for body in bodies) else None
 
 
 def is_one_term(side: s.Node) -> bool:

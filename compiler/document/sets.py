@@ -61,7 +61,9 @@ def _is_hidden(own: _Range, nodes: Sequence[s.Node], made_of: Mapping[Key, set[K
 
 
 def _with_index(node: s.Node) -> s.Node:
-    """A bare Σ is over the one index that its term leaves free."""
+    """A bare Σ is over the one index that its term leaves free, and one with only an upper limit starts at 1."""
+    if isinstance(node, s.Scripted) and word_of(node) in ("sum", "prod") and node.sup:
+        return replace(node, sub=_from_one(letter)) if (letter := mention_in(node.sub)) else node
     if not isinstance(node, s.Row):
         return node
     items = list(node.items)
@@ -72,6 +74,10 @@ def _with_index(node: s.Node) -> s.Node:
             if len(letters) == 1:
                 items[position] = s.Scripted(item.span, item, listed(Mention(NOWHERE, letters[0])))
     return replace(node, items=tuple(items))
+
+
+def _from_one(index: Mention) -> s.List:
+    return listed(s.Chain(NOWHERE, (row(index), row(s.Number(NOWHERE, "1"))), (s.Operator(NOWHERE, "="),)))
 
 
 def _parts_of_names(formulas: Sequence[Formula]) -> dict[Key, set[Key]]:
@@ -131,11 +137,10 @@ def _count(formula: Formula, own: _Range, subscripts: set[Key]) -> None:
     if letter is None or (is_index and (own.names[1:] or letter not in index_letters(nodes))):
         return
     index = Mention(NOWHERE, letter)
-    start = s.Chain(NOWHERE, (row(index), row(s.Number(NOWHERE, "1"))), (s.Operator(NOWHERE, "="),))
 
     def signs(node: s.Node) -> s.Node:
         if isinstance(node, s.Scripted) and _range_of(node) == own:
-            return replace(node, sub=listed(start), sup=listed(own.size))
+            return replace(node, sub=_from_one(index), sup=listed(own.size))
         is_bars = isinstance(node, s.Fenced) and node.opening == "|"
         inside = mention_in(node.body) if is_bars and isinstance(node, s.Fenced) else None
         return own.size if inside and inside.key == own.members else node

@@ -22,6 +22,7 @@ from .symbols import (
     fence_of,
     has_moment,
     items_of,
+    latex,
     listed,
     mention_in,
     mentions,
@@ -31,6 +32,7 @@ from .symbols import (
     walk,
     word_of,
 )
+from .usage import PARAMETERS
 
 SQUARED = "sq"
 """Ends the label of a name that stands for a square."""
@@ -75,6 +77,8 @@ def spell_out(formulas: Sequence[Formula]) -> None:
             _rewrite(formula, partial(_as_approached, *approach))
         if values:
             _rewrite(formula, partial(_primed, values))
+        if iterates := _iterates(formula):
+            _rewrite(formula, partial(_as_value, iterates))
         if summed := _summed_variables(formula):
             _rewrite(formula, partial(_as_letter, summed))
 
@@ -148,6 +152,22 @@ def _other_values(formulas: Sequence[Formula]) -> dict[Key, Key]:
 
 def _primed(values: dict[Key, Key], node: s.Node) -> s.Node:
     return replace(node, key=values[node.key]) if isinstance(node, Mention) and node.key in values else node
+
+
+def _iterates(formula: Formula) -> dict[tuple[Key, tuple[s.Node, ...]], Key]:
+    """The θₜ of p(x; θₜ) is another value of θ too."""
+    densities = (name for name in mentions(formula.nodes) if name.key.kind == Kind.DENSITY)
+    given = (mention_in(x) for density in densities for x in density.arguments[len(outcomes(density)) :])
+    names = [x for x in given if x and x.key.stem.text in PARAMETERS and not x.key.is_declared]
+    found = dict.fromkeys((x.key, x.indices) for x in names if x.indices and "t" in latex(x.indices[0]))
+    if any(name.key.stem.primes for name in names):
+        return {}
+    return {own: Key(replace(own[0].stem, primes=k), own[0].bold) for k, own in enumerate(found, 1)}
+
+
+def _as_value(iterates: dict[tuple[Key, tuple[s.Node, ...]], Key], node: s.Node) -> s.Node:
+    key = iterates.get((node.key, node.indices)) if isinstance(node, Mention) else None
+    return replace(node, key=key, indices=()) if key and isinstance(node, Mention) else node
 
 
 # A limit.

@@ -23,6 +23,7 @@ _PHYSICS = r"""
 \newcommand{\pdv}[3][]{\frac{\partial^{#1} #2}{\partial {#3}^{#1}}}
 \newcommand{\dv}[3][]{\frac{\mathrm{d}^{#1} #2}{\mathrm{d} {#3}^{#1}}}
 \def\dd{\mathrm{d}} \def\diff{\mathrm{d}} \def\grad{\nabla} \def\vb#1{\mathbf{#1}} \def\qty{}
+\def\triangledown{\nabla} \def\bigtriangledown{\nabla}
 \def\ip#1#2{\langle #1, #2 \rangle} \def\order#1{O(#1)}
 \DeclarePairedDelimiter{\norm}{\|}{\|} \DeclarePairedDelimiter{\abs}{|}{|}
 """
