@@ -77,7 +77,7 @@ def _other_length(key: str, name: Name, array: Array) -> list[str]:
     """How to pass an array of which one axis is not as long as its size says."""
     pairs = enumerate(zip(array.shape[name.examples :], name.shape or (), name.axes, strict=False))
     wrong = [(k, length, wanted, line) for k, (length, wanted, line) in pairs if length != wanted]
-    if array.ndim != name.examples + len(name.axes) or len(wrong) != 1 or (line := wrong[0][3]) is None:
+    if array.ndim != name.examples + len(name.axes) or len(wrong) != 1 or not (line := wrong[0][3]):
         return []
     (position, length, wanted, _), (size, a, b) = wrong[0], line
     if (length - b) % a or (value := (length - b) // a) < 1:

@@ -9,6 +9,7 @@ import pickle
 import sys
 from dataclasses import dataclass
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +29,7 @@ class _CachedKernel:
     code: str
 
     def _path(self, signature: Any) -> Path:
-        import numba_cuda  # the simulator does without it
-
-        versions = sys.implementation.cache_tag, numba.__version__, numba_cuda.__version__, cuda.runtime.get_version()
+        versions = sys.implementation.cache_tag, numba.__version__, version("numba-cuda"), cuda.runtime.get_version()
         key = __package__, self.code, str(signature), versions, tuple(cuda.get_current_device().compute_capability)
         return self.folder / f"cuda.{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.nbc"
 
