@@ -1,9 +1,6 @@
 """Verdicts come in the background, and none is shown beside a text that it is not about."""
 
-import os
-import sys
-from pathlib import Path
-
+import psutil
 import pytest
 from lsprotocol import types
 
@@ -36,12 +33,10 @@ def test_verdicts_follow_the_text(editor, buffer):
 
 
 def descendants(pid):
-    children = (int(x) for task in Path(f"/proc/{pid}/task").glob("*") for x in (task / "children").read_text().split())
-    return [found for child in children for found in (child, *descendants(child))]
+    return [child.pid for child in psutil.Process(pid).children(recursive=True)]
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 def test_an_edit_ends_the_judging_and_so_does_the_server_s_end(tmp_path):
     hints = types.TextDocumentClientCapabilities(inlay_hint=types.InlayHintClientCapabilities())
     editor, uri = Editor(types.ClientCapabilities(text_document=hints)), (tmp_path / "claims.eq").as_uri()
@@ -53,7 +48,7 @@ def test_an_edit_ends_the_judging_and_so_does_the_server_s_end(tmp_path):
     editor.type(uri, many)
     started = editor.until(judges)
     editor.type(uri, CLAIMS)
-    editor.until(lambda: not any(os.path.exists(f"/proc/{pid}") for pid in started))
+    editor.until(lambda: not any(map(psutil.pid_exists, started)))
     assert codes(editor.diagnostics(uri, bool)) == {3: "refuted"}, "what passes is only a hint, where there are hints"
     assert editor.hints(uri) == {2: "proved", 3: "refuted"}
 
@@ -61,4 +56,4 @@ def test_an_edit_ends_the_judging_and_so_does_the_server_s_end(tmp_path):
     editor.type(uri, many)
     started = editor.until(judges)
     editor.stop()
-    assert not any(os.path.exists(f"/proc/{pid}") for pid in started) and editor.complaints == []
+    assert not any(map(psutil.pid_exists, started)) and editor.complaints == []
