@@ -82,9 +82,10 @@ class Hints(NamedTuple):
 
 def hints(asked: int | None, taken: int, backend: Backend, dtype: str) -> Hints:
     """They are too few unless each thread fills more than half a vector."""
+    threads = thread_count() if backend == Backend.CPU else 0
 
     def are_few(count: int) -> bool:
-        return backend == Backend.CPU and 2 * -(-count // thread_count()) <= registers(backend, dtype)[0]
+        return bool(threads) and 2 * -(-count // threads) <= registers(backend, dtype)[0]
 
     return Hints(are_few(asked or 0), are_few(taken), 1 << (taken - 1).bit_length() if backend == Backend.CUDA else 0)
 

@@ -1,11 +1,12 @@
 """Gives a plan its memory, and runs it on the CPU."""
 
 import ctypes
-import threading
+from _thread import start_new_thread
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
+from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -377,16 +378,24 @@ class CpuExecutor:
     def _run(self) -> None:
         shared = ctypes.cast(self.shared.ctypes.data, ctypes.POINTER(ctypes.c_int64))
         self.worker_states[STATUS::STATE_SIZE] = IDLE
-        others = [threading.Thread(target=self.run_worker, args=(shared, k)) for k in range(1, self.backoff.awake)]
+        ends, started = SimpleQueue[None](), 0
+
+        def work(worker: int) -> None:
+            try:
+                self.run_worker(shared, worker)
+            finally:
+                ends.put(None)
+
         try:
-            for thread in others:
-                thread.start()
+            for worker in range(1, self.backoff.awake):
+                start_new_thread(work, (worker,))  # Thread.start would wait 0.1 ms, until it runs
+                started += 1
             with lapack_threads(self.lapack_threads) if self.calls_lapack else nullcontext():
                 self.run_leader(shared)
         finally:
             self.worker_states[STATUS::STATE_SIZE] = DISMISSED
-            for thread in (thread for thread in others if thread.ident):
-                thread.join()
+            for _ in range(started):
+                ends.get()
 
     def timings(self) -> list[tuple[float, Sequence[Charge]]]:
         """The seconds that each section has taken since `start`."""
