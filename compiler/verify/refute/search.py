@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from eqc.compiler.ir.theory import Claim, Link, Theory
+from eqc.compiler.ir.theory import Claim, Link, Relation, Theory
 from eqc.compiler.verify.refute.arithmetic.budget import NoValue, OutOfTime, budget
 from eqc.compiler.verify.refute.interpreter.points import Manner, Point
 from eqc.compiler.verify.refute.interpreter.predicates import meets
@@ -193,7 +193,8 @@ def _conditions(exploration: Exploration) -> tuple[str, ...]:
 
     budget.deadline = max(budget.deadline, time.monotonic() + _SECONDS_FOR_CONDITIONS)
     if all(restriction.claims for restriction in restrictions) and any(map(is_allowed, exploration.undefined[:40])):
-        found.append("both sides are defined")
+        is_ratio = predicate.link.relation == Relation.PROPORTIONAL
+        found.append(f"both sides{' and their ratio' if is_ratio else ''} are defined")
     if any(map(is_allowed, exploration.divergent[:40])):
         found.append("its integrals and series converge")
     return tuple(found)

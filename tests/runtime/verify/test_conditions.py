@@ -35,6 +35,8 @@ CONDITIONS = {
     r"\left. \log a \right|_{a = x} = \left. \log a \right|_{a = x}": ["both sides are defined"],
     r"\sum_{k=0}^{\infty} x^k = \frac{1}{1 - x}": ["1 - x ≠ 0", "its integrals and series converge"],
     r"\log[r e^{\imath}] = \log r + \imath": ["r > 0", r"r e^{\imath} ≠ 0"],
+    r"x \propto_x y x": ["both sides and their ratio are defined"],
+    r"x \propto_x a x": [],
     r"\log(a^2) = 2 \log a": [],
     r"\log(x^2) = 2 \log x \quad x > 0": [],
     r"S S^{-1} = \mathbf{I}": [],
@@ -58,3 +60,8 @@ def test_a_function_whose_row_says_that_it_is_partial_must_be_defined(tmp_path, 
     assert eqc.verify(path)[0].conditions == ()
     monkeypatch.setitem(ops.OPERATORS, "arctan", replace(ops.ARCTAN, is_partial=True))
     assert eqc.verify(path)[0].conditions == (r"\arctan[u] is defined", r"\arctan[-u] is defined")
+
+
+def test_a_ratio_that_never_has_a_value_does_not_pass(tmp_path):
+    (path := tmp_path / "zero.eq").write_text(CAST + "claim x \\propto_x y - y")
+    assert not eqc.verify(path)[0].passed

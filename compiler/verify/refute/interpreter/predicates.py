@@ -19,7 +19,7 @@ from eqc.compiler.ir.theory import Claim, Link, Relation, Side
 from eqc.compiler.ir.traversal import substitute
 from eqc.compiler.verify.refute.arithmetic import linalg
 from eqc.compiler.verify.refute.arithmetic.budget import TooCostly, Undefined, budget
-from eqc.compiler.verify.refute.arithmetic.numbers import HALF, Number, infinite, is_finite, sign
+from eqc.compiler.verify.refute.arithmetic.numbers import HALF, Number, infinite, is_finite, is_zero, sign
 
 from .closures import Indices, Loops
 from .interpreter import Frame
@@ -186,6 +186,10 @@ class Predicate:
                 return None
             again = [side.value(twin, case.other, case.offsets) for side in (self.left, self.right)]
             combine = mul if relation == Relation.PROPORTIONAL else add
+            if combine is mul and is_zero(right) and is_zero(again[1]):
+                if is_zero(left) and is_zero(again[0]):
+                    return None
+                raise Undefined  # there is no ratio, though the cross products agree
             a, b = combine(left, again[1]), combine(again[0], right)
             return Comparison(case, (left, right, *again), [(Relation.EQUAL, difference(a, b))], (a, b))
         gap = difference(right, left) if relation in _FLIPPED else difference(left, right)
