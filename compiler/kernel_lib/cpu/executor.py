@@ -209,7 +209,7 @@ class CpuExecutor:
         self.worker_states[MEMORY::STATE_SIZE][: self.threads] = [row.ctypes.data for row in self.memory]
         self.worker_states[ROOM] = self._room(batch)
         self.run_leader = self._compiled(run_leader, RUN_LEADER).ctypes
-        self.run_worker = self._compiled(run_worker, RUN_WORKER).ctypes if self.threads > 1 else None
+        self.run_worker: Any = self._compiled(run_worker, RUN_WORKER).ctypes if self.threads > 1 else None
         self.shared = aligned(32, np.int64)
         self.shared[[CODE, WORKER_STATES]] = self.code.ctypes.data, self.worker_states.ctypes.data
         self.shared[[THREADS, BLOCK, GROUP]] = self.threads, self._block(batch), self.plan.group
