@@ -17,10 +17,10 @@ from eqc.compiler.verify.prove.terms.polynomial import ONE, Monomial, NoProof, P
 from eqc.compiler.verify.prove.theories.context import Context
 from eqc.compiler.verify.prove.theories.definiteness import definiteness, new_vector, without_an_inverse
 from eqc.compiler.verify.prove.theories.extremes import witnessed
+from eqc.compiler.verify.prove.theories.factoring import factorised
 from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, POSITIVE, Signs
 from eqc.compiler.verify.prove.theories.ranges import summands
 from eqc.compiler.verify.prove.theories.stationary_points import Unknown, linear_solution
-from eqc.compiler.verify.prove.theories.sympy_bridge import factorised
 
 from .evident import evident_signs, with_plain_roots
 from .monotone import bounds

@@ -8,10 +8,10 @@ from eqc.compiler.verify.prove.terms import kinds
 from eqc.compiler.verify.prove.terms.polynomial import Atom, Poly, add, conditions, term, without
 from eqc.compiler.verify.prove.theories.context import Context, Fact
 from eqc.compiler.verify.prove.theories.definiteness import signs_of_squares
+from eqc.compiler.verify.prove.theories.factoring import factorised
 from eqc.compiler.verify.prove.theories.intervals import NONNEGATIVE, POSITIVE, Signs, times, to_power
 from eqc.compiler.verify.prove.theories.matrices import Simplify
 from eqc.compiler.verify.prove.theories.simplify import is_defined
-from eqc.compiler.verify.prove.theories.sympy_bridge import factorised
 
 
 def by_factors(context: Context, p: Poly) -> Signs:

@@ -25,8 +25,8 @@ from eqc.compiler.verify.prove.terms.polynomial import (
     term,
 )
 from eqc.compiler.verify.prove.theories.definiteness import Square, squares_in, terms_by_core
+from eqc.compiler.verify.prove.theories.factoring import factorised
 from eqc.compiler.verify.prove.theories.ranges import summands
-from eqc.compiler.verify.prove.theories.sympy_bridge import factorised
 
 from .setting import Bound, Setting
 

@@ -11,7 +11,7 @@ from eqc.compiler.verify.prove.terms.polynomial import ONE, ZERO, Atom, Poly, co
 
 from .ac_matching import Rule, oriented, weight
 from .context import Context
-from .sympy_bridge import factorised
+from .factoring import factorised
 
 _REASON = "use the assumption"
 _UNKNOWNS = (kinds.ELEMENT, kinds.SUM, kinds.DET, kinds.DERIVATIVE)

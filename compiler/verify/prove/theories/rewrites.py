@@ -32,10 +32,10 @@ from eqc.compiler.verify.prove.terms.polynomial import (
 
 from . import integrals
 from .context import Context
+from .factoring import factorised
 from .intervals import NONNEGATIVE, NONZERO, POSITIVE
 from .matrices.factors import by_structure
 from .matrices.properties import Known, Simplify, is_orthogonal
-from .sympy_bridge import factorised
 
 _MOST_SHIFTS = 8
 INVERTING = (kinds.DET, kinds.INVERSE)

@@ -25,9 +25,9 @@ from eqc.compiler.verify.prove.terms.polynomial import (
 )
 
 from .context import Context
+from .factoring import factorised
 from .intervals import NONZERO
 from .matrices import Simplify
-from .sympy_bridge import factorised
 
 Value = Callable[[Sequence[Poly]], Poly]
 """A tensor, as the entry at any subscripts."""

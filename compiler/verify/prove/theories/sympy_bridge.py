@@ -1,15 +1,12 @@
-"""The bridge to SymPy: factors of polynomials, and closed forms of constants, integrals and series."""
+"""The bridge to SymPy: closed forms of constants, integrals and series."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from fractions import Fraction
-from functools import lru_cache
 
 import sympy as sp
 from sympy import Expr
-from sympy.polys.rings import ring
 
 from eqc.compiler.verify.prove.terms import constructors as f
 from eqc.compiler.verify.prove.terms import kinds
@@ -22,7 +19,6 @@ from eqc.compiler.verify.prove.terms.polynomial import (
     Number,
     Poly,
     add,
-    conditions,
     multiply,
     number,
     term,
@@ -31,7 +27,6 @@ from eqc.compiler.verify.prove.terms.polynomial import (
 from .context import Context
 from .intervals import NONNEGATIVE, NONZERO, POSITIVE, times
 
-_MOST_TERMS = 300
 _TO_SYMPY: dict[Kind, Callable[..., Expr]] = {
     kinds.EXP: sp.exp,
     kinds.ABS: sp.Abs,
@@ -50,39 +45,6 @@ _FROM_SYMPY: dict[type, Callable[..., Poly]] = {
     sp.Add: lambda *parts: add(parts),
     sp.Mul: lambda *parts: multiply(parts),
 }
-
-
-@lru_cache(maxsize=1 << 12)
-def factorised(p: Poly) -> tuple[Number, list[tuple[Poly, Number]]]:
-    """A number, and powers of atoms and of irreducible sums, whose product is `p`."""
-    c, monomial, rest = f.content(p)
-    found = [(a.args[0] if a.kind == kinds.BASE else a.poly, e) for a, e in monomial]
-    atoms = list(dict.fromkeys(a for a, _ in rest.factors))
-    linear = any(((a, 1),) in rest.terms and sum(a in dict(m) for m in rest.terms) == 1 for a in atoms)
-    guarded = any(map(conditions, rest.terms)) and rest.partial
-    if rest == ONE or linear or guarded or len(rest.terms) > _MOST_TERMS or any(e < 0 for _, e in rest.factors):
-        return c, found if rest == ONE else [*found, (rest, 1)]
-    units = [Fraction(1, math.lcm(*(e.denominator for x, e in rest.factors if x is a))) for a in atoms]
-    polynomials = ring([f"x{k}" for k in range(len(atoms))], sp.QQ)[0]
-    terms = {
-        tuple(int(dict(m).get(a, 0) / u) for a, u in zip(atoms, units, strict=True)): d for m, d in rest.terms.items()
-    }
-    if max(map(max, terms)) > 64:
-        return c, [*found, (rest, 1)]
-    scale, factors = polynomials(
-        {powers: sp.QQ(d.numerator, d.denominator) for powers, d in terms.items()}
-    ).factor_list()
-    for factor, count in factors:
-        parts = (
-            term(((a, e * u) for a, e, u in zip(atoms, powers, units, strict=True) if e), _fraction(d))
-            for powers, d in factor.items()
-        )
-        found.append((add(parts), count))
-    return c * _fraction(scale), found
-
-
-def _fraction(value: Expr) -> Fraction:
-    return Fraction(int(value.numerator), int(value.denominator))
 
 
 class Bridge:
