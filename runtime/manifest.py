@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
+from functools import cached_property
 from typing import Any
 
 from eqc.compiler.ir.kinds import Role, SetKind
@@ -87,7 +88,13 @@ class Manifest:
         return self.objectives or (["L"] if is_number else [])
 
     def having(self, *roles: Role) -> list[str]:
-        return [key for key, name in self.names.items() if name.role in roles]
+        if roles not in self._by_roles:
+            self._by_roles[roles] = [key for key, name in self.names.items() if name.role in roles]
+        return list(self._by_roles[roles])
+
+    @cached_property
+    def _by_roles(self) -> dict[tuple[Role, ...], list[str]]:
+        return {}
 
 
 class RequestKind(StrEnum):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 Group = tuple[int, int]
 """The device and inode of a control group's folder, which are the same from inside any container."""
+_ROOT = Path("/")
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Limits:
 
 def limits() -> Limits:
     mask = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(os.cpu_count() or 1)
-    return Limits(frozenset(mask), *group_limits(Path("/")))
+    return Limits(frozenset(mask), *group_limits(_ROOT))
 
 
 @cache

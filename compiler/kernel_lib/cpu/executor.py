@@ -1,12 +1,10 @@
 """Gives a plan its memory, and runs it on the CPU."""
 
 import ctypes
-from _thread import start_new_thread
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
-from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -45,6 +43,7 @@ from .gemm import Product
 from .in_place import Recycler
 from .linalg.routines import calls_lapack, is_mostly_lapack, lapack_threads
 from .nests import function_of, tables_of
+from .team import Team
 from .thread_backoff import ThreadBackoff
 from .thread_pool import (
     BATCH,
@@ -54,13 +53,11 @@ from .thread_pool import (
     CLOSE,
     CODE,
     COUNT,
-    DISMISSED,
     END,
     EPOCH,
     FIRST_BLOCK,
     GROUP,
     HALT,
-    IDLE,
     LOSS,
     LOSSES,
     MOST_COPIES,
@@ -77,7 +74,6 @@ from .thread_pool import (
     SPLIT,
     START,
     STATE_SIZE,
-    STATUS,
     STEPS,
     THREADS,
     WORKER_STATES,
@@ -162,12 +158,12 @@ class CpuExecutor:
     def _threads(self, batch: int) -> int:
         return max(1, min(self.most_threads, (self.plan.work[0] * batch + self.plan.work[1]) // _WORK_FOR_A_THREAD))
 
-    def _teams(self, batch: int) -> int:
+    def _parts(self, batch: int) -> int:
         """Into how many parts the examples are divided."""
         return 1 if self.plan.is_cooperative else self._threads(batch)
 
     def _block(self, batch: int) -> int:
-        return min(self.plan.block, -(-batch // (self.plan.group * self._teams(batch))))
+        return min(self.plan.block, -(-batch // (self.plan.group * self._parts(batch))))
 
     def _lay_out_memory(self) -> None:
         """Each worker has its own table of addresses, because its blocks of examples and its scratch are its own."""
@@ -196,7 +192,7 @@ class CpuExecutor:
 
     def _allocate(self, batch: int) -> None:
         self.batch, self.threads = batch, self._threads(batch)
-        has_spare = self.plan.work[0] > 0 and batch <= self.plan.group * (self._teams(batch) - 1)
+        has_spare = self.plan.work[0] > 0 and batch <= self.plan.group * (self._parts(batch) - 1)
         self.backoff = ThreadBackoff(self.threads, has_spare)
         self._lay_out_memory()
         code: list[list[int]] = []
@@ -209,11 +205,13 @@ class CpuExecutor:
         self.worker_states[MEMORY::STATE_SIZE][: self.threads] = [row.ctypes.data for row in self.memory]
         self.worker_states[ROOM] = self._room(batch)
         self.run_leader = self._compiled(run_leader, RUN_LEADER).ctypes
-        self.run_worker: Any = self._compiled(run_worker, RUN_WORKER).ctypes if self.threads > 1 else None
         self.shared = aligned(32, np.int64)
         self.shared[[CODE, WORKER_STATES]] = self.code.ctypes.data, self.worker_states.ctypes.data
         self.shared[[THREADS, BLOCK, GROUP]] = self.threads, self._block(batch), self.plan.group
-        self.shared[MOST_COPIES] = self._teams(batch)
+        self.shared[MOST_COPIES] = self._parts(batch)
+        self.address = self.shared.ctypes.data_as(ctypes.POINTER(ctypes.c_int64))
+        work = self._compiled(run_worker, RUN_WORKER) if self.threads > 1 else None
+        self.team = work and Team(self.address, self.worker_states, work.ctypes)
 
     def _missing(self, jobs: Iterable[Job]) -> list[tuple[Callable[..., object], Any]]:
         """What is not cached yet. The slowest to compile come first: routines, and then kernels by their lengths."""
@@ -376,26 +374,11 @@ class CpuExecutor:
         return losses[: position.step - first]
 
     def _run(self) -> None:
-        shared = ctypes.cast(self.shared.ctypes.data, ctypes.POINTER(ctypes.c_int64))
-        self.worker_states[STATUS::STATE_SIZE] = IDLE
-        ends, started = SimpleQueue[None](), 0
-
-        def work(worker: int) -> None:
-            try:
-                self.run_worker(shared, worker)
-            finally:
-                ends.put(None)
-
-        try:
-            for worker in range(1, self.backoff.awake):
-                start_new_thread(work, (worker,))  # Thread.start would wait 0.1 ms, until it runs
-                started += 1
-            with lapack_threads(self.lapack_threads) if self.calls_lapack else nullcontext():
-                self.run_leader(shared)
-        finally:
-            self.worker_states[STATUS::STATE_SIZE] = DISMISSED
-            for _ in range(started):
-                ends.get()
+        with (
+            self.team.working(self.backoff.awake) if self.team else nullcontext(),
+            lapack_threads(self.lapack_threads) if self.calls_lapack else nullcontext(),
+        ):
+            self.run_leader(self.address)
 
     def timings(self) -> list[tuple[float, Sequence[Charge]]]:
         """The seconds that each section has taken since `start`."""

@@ -37,15 +37,19 @@ from .calls import REAL_BYTES, TABLE, buffer_at, call_address, table_at
 from .compilation import IS_X86
 from .math import mix
 from .simd import I32, INTEGER, at, inlined, llvm, minimum, operation
+from .timers import nanoseconds
 
 # An instruction is four integers: its code, and then its operands.
 CALL, OPEN, CLOSE, HALT, SERIAL, SPLIT, BY_EXAMPLE, FIRST_BLOCK, NEXT_BLOCK = range(9)
 # The entries of the shared state.
 CODE, WORKER_STATES, THREADS, BLOCK, GROUP, START, END, STEPS = range(8)
 SEED, ORDER, ORDER_EPOCH, COUNT, BATCH, EPOCH, ROW, LOSS, LOSSES, REASON, MOST_COPIES = range(8, 19)
-# A worker's own state is its `run`, its status, and the program counter of the phase that it is offered.
-STATUS, PC, STATE_SIZE = 62, 63, 64
-IDLE, OFFERED, TAKEN, DISMISSED = range(4)
+# A worker's own state is its `run`, its status, the program counter of the phase that it is offered, and its duty.
+STATUS, PC, DUTY, STATE_SIZE = 62, 63, 64, 80
+IDLE, OFFERED, TAKEN = range(3)
+DISMISSED, WANTED, RESTING = range(3)
+_REST_NANOSECONDS = 1_000_000
+"""How long a worker waits for another call."""
 
 RUN_LEADER, RUN_WORKER = types.int64(TABLE), types.void(TABLE, INTEGER)
 
@@ -58,6 +62,11 @@ def _call_kernel(builder: Any, address: Any, memory: Any, run: Any) -> None:
 @operation(lambda state: (INTEGER, state))
 def _status(builder: Any, state: Any) -> Any:
     return builder.load_atomic(builder.gep(state, [I32(STATUS)]), "acquire", 8)
+
+
+@operation(lambda state: (INTEGER, state))
+def _duty(builder: Any, state: Any) -> Any:
+    return builder.load_atomic(builder.gep(state, [I32(DUTY)]), "acquire", 8)
 
 
 @operation(lambda state, status: (types.none, state, INTEGER))
@@ -200,11 +209,18 @@ def run_leader(shared: Pointer) -> int:
 
 
 def run_worker(shared: Pointer, worker: int) -> None:
-    state, spins = at(table_at(shared[WORKER_STATES]), worker * STATE_SIZE), 0
+    """Until it is dismissed, or has rested for long."""
+    state, spins, rests_since = at(table_at(shared[WORKER_STATES]), worker * STATE_SIZE), 0, 0
     _float_mode(_FLUSH_DENORMALS, -1)
-    while _status(state) != DISMISSED:
+    while _duty(state) != DISMISSED:
         spins = _wait(spins)
         if _status(state) == OFFERED and _take(state):
             _run_chunk(shared, state)
             _set_status(state, IDLE)
             spins = 0
+        if _duty(state) == WANTED:
+            rests_since = 0
+        elif rests_since == 0:
+            rests_since = nanoseconds(1)
+        elif abs(nanoseconds(1) - rests_since) > _REST_NANOSECONDS:
+            break

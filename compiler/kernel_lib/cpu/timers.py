@@ -16,7 +16,7 @@ _CLOCK = "_timespec64_get" if os.name == "nt" else "timespec_get"
 
 
 @operation(lambda base: (INTEGER, INTEGER))
-def _nanoseconds(builder: Any, base: Any) -> Any:
+def nanoseconds(builder: Any, base: Any) -> Any:
     time = cgutils.alloca_once_value(builder, ir.ArrayType(base.type, 2)(None))
     llvm(builder, _CLOCK, I32, time, builder.trunc(base, I32))
     seconds, rest = (builder.extract_value(builder.load(time), k) for k in (0, 1))
@@ -29,6 +29,6 @@ def charge(run: Pointer, section: int) -> None:
 
     Section 0 takes what lies between kernels. The entry before it holds the time of the last call.
     """
-    now, timers = _nanoseconds(1), table_at(run[TIMERS])
+    now, timers = nanoseconds(1), table_at(run[TIMERS])
     timers[section] += (now - timers[-1]) // run[WORKERS]
     timers[-1] = now
