@@ -195,16 +195,27 @@ def run(output: str, count: int | None, prompt: str | None, file: Path | None, *
 
 @app.command("compile", epilog=_SPEC)
 @argument("spec")
-@_file("--output", "-o", required=True, help="The Python file to write.")
+@_file("-o", "file", help="The Python file to write.")
+@option("--to", "framework", type=click.Choice(["torch", "jax"]), help="Write source for this framework.")
+@option("--output", "outputs", multiple=True, metavar="NAME", help="With --to, a result of the forward pass.")
+@option("--optimiser", "--optimizer", "has_optimiser", is_flag=True, help="With --to, write the spec's optimiser too.")
 @option("--time-passes", is_flag=True, help="Show the time that each pass of the compiler takes.")
 @_COMMON
-def compile_(output: Path, time_passes: bool, **given: Any) -> None:
-    """Write a module that runs without eqc."""
+def compile_(
+    file: Path | None, framework: str | None, outputs: list[str], has_optimiser: bool, time_passes: bool, **given: Any
+) -> None:
+    """Write a module that runs without eqc: Numba's kernels, or source for PyTorch or JAX."""
     from .pass_times import timing_passes
     from .run import write_module
 
+    if not framework and not file and len(outputs) == 1:  # kernels have no choice of results, so there it is the file
+        file, outputs = Path(outputs[0]), []
+    if not file:
+        raise click.UsageError("Missing option '-o', the file to write.")
+    if not framework and (outputs or has_optimiser):
+        raise click.UsageError("--output NAME and --optimiser need --to torch or --to jax.")
     with timing_passes() if time_passes else nullcontext():
-        write_module(_common(given), output)
+        write_module(_common(given), file, framework, outputs, has_optimiser)
 
 
 @app.command(epilog=_SPEC + " It may also be a checkpoint, or a document.")

@@ -176,6 +176,8 @@ class Backward:
         named = replace(equation, tensor=cotangent.name)
         if equation.op == Combine.PROD:
             return equation, cotangent * sp.Mul(*self._other_factors(equation, named)), TRUE
+        if equation.op == Combine.LOGSUMEXP:
+            return equation, cotangent * ops.EXP(equation.body - Read(equation.tensor, *equation.at)), TRUE
         if equation.op in (Combine.MAX, Combine.MIN):
             assert is_leaf(equation.body), "a body that is computed twice might not equal its maximum"
             pair = (equation.body, Read(equation.tensor, *equation.at))

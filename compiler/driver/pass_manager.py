@@ -10,6 +10,7 @@ from itertools import cycle
 from eqc.compiler.autodiff.reverse import varied
 from eqc.compiler.guard.failures import Reason
 from eqc.compiler.ir.expr import Stage
+from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import Equation, Program, Tensor
 from eqc.compiler.kernel_lib.kinds import FAILED
 
@@ -26,6 +27,8 @@ class LoweringTarget(Enum):
     """It is shown and never run, so it needs no checks."""
     TRACING = auto()
     """It is interpreted to find the first NaN, so each of the user's equations stays one of its own."""
+    EXPORTING = auto()
+    """Another framework runs it, and people read it: it has no checks, and keeps the user's names."""
 
     @property
     def digits(self) -> int:
@@ -52,7 +55,8 @@ class Lowering:
 
     def kept(self, program: Program) -> frozenset[str]:
         """The tensors that must stay as they are: the results, and those that a derivative is taken by."""
-        return self.results | varied(program)
+        named = (name for name, tensor in program.tensors.items() if tensor.role in (Role.DEFINED, Role.RANDOM))
+        return self.results | varied(program) | frozenset(named if self.target is LoweringTarget.EXPORTING else ())
 
     def entry_of(self, program: Program) -> Entry:
         outputs = {**self.entry.outputs, FAILED: FAILED} if FAILED in program.tensors else self.entry.outputs

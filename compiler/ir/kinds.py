@@ -59,9 +59,11 @@ class Combine(StrEnum):
     PROD = auto()
     MAX = auto()
     MIN = auto()
+    LOGSUMEXP = auto()
+    """Only in what is exported."""
     ARGMAX = auto()
     ARGMIN = auto()
-    """These two are only in derivations."""
+    """These two are only in derivations and in what is exported."""
 
 
 class Origin(StrEnum):

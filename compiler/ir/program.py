@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 IDENTITY: dict[EquationKind, Expr] = {
     Combine.ASSIGN: ZERO, Combine.SUM: ZERO, Combine.PROD: ONE, Combine.MAX: -INFINITY, Combine.MIN: INFINITY,
+    Combine.LOGSUMEXP: -INFINITY,
 }  # fmt: skip
 """What an element holds before any equation of each kind has touched it."""
 

@@ -73,12 +73,12 @@ _NEGLIGIBLE = -40
 
 def stabilise(program: Program, varied: frozenset[str], is_brief: bool) -> Program:
     """A training step `is_brief`, and so is what is only to be read. See `keep_tails`."""
-    for rewrite in (exact_at_integers, avoid_cancellation, scale_norms, _take_out_exponents, extend_gammas):
+    for rewrite in (exact_at_integers, avoid_cancellation, scale_norms, take_out_exponents, extend_gammas):
         program = rewrite(program, varied)
     return keep_tails(program, varied, is_brief)
 
 
-def _take_out_exponents(program: Program, varied: frozenset[str]) -> Program:
+def take_out_exponents(program: Program, varied: frozenset[str]) -> Program:
     stabiliser = _Stabiliser(program, varied)
     for equation in program.equations:
         stable = equation.map(stabiliser.value)

@@ -1,0 +1,1 @@
+"""Operations on whole arrays, as a graph in which equal computations are one node."""

@@ -1,0 +1,1 @@
+"""From index equations to operations on whole arrays."""

@@ -1,0 +1,1 @@
+"""From graphs of array operations to the source of one framework."""
