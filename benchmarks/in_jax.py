@@ -141,22 +141,27 @@ def _as_is_usual(model: str, value: np.ndarray) -> np.ndarray:
 def trainer(workload: Workload, params: Data, data: Data, batches: np.ndarray, scan: int) -> Callable[[int], float]:
     """Gives a function that takes some steps, `scan` to a compiled call, and returns the last one's loss."""
     params = {key: _as_is_usual(workload.model, value) for key, value in params.items()}
-    optimiser = optax.lion(1e-4, weight_decay=0) if workload.model == "lion" else optax.adam(1e-3)
     arrays = {key: value for key, value in data.items() if key != "A"}
     if "A" in data:
         graph = with_loops(data["A"])
         (row, column), scale = graph.tocoo().coords, graph.sum(1) ** -0.5
         arrays |= {"row": row, "column": column, "weight": scale[row] * scale[column]}
-    model, (leaves, tree) = (
-        globals()[workload.model],
-        jax.tree.flatten(jax.device_put((params, optimiser.init(params)))),
-    )
+    model = globals()[workload.model]
+    return training(workload, lambda params, batch: model(Named(**params), Named(**batch)), params, arrays, batches, scan)
+
+
+def training(
+    workload: Workload, model: Callable, params: Data, arrays: Data, batches: np.ndarray, scan: int
+) -> Callable[[int], float]:
+    """`model` gives the loss of the parameters on a batch, which also has a random key."""
+    optimiser = optax.lion(1e-4, weight_decay=0) if workload.model == "lion" else optax.adam(1e-3)
+    leaves, tree = jax.tree.flatten(jax.device_put((params, optimiser.init(params))))
 
     def step(leaves, arrays, batches):
         params, state = jax.tree.unflatten(tree, leaves)
         rows, key = batches[state[0].count % len(batches)], jax.random.fold_in(jax.random.key(0), state[0].count)
-        batch = Named(key=key, **{name: array[rows] if workload.batch else array for name, array in arrays.items()})
-        loss, gradients = jax.value_and_grad(lambda params: model(Named(**params), batch))(params)
+        batch = {"key": key, **{name: array[rows] if workload.batch else array for name, array in arrays.items()}}
+        loss, gradients = jax.value_and_grad(model)(params, batch)
         updates, state = optimiser.update(gradients, state, params)
         return jax.tree.leaves((optax.apply_updates(params, updates), state)), loss
 

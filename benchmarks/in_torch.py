@@ -149,9 +149,6 @@ def trainer(
     torch.set_flush_denormal(True)
     torch.backends.cudnn.allow_tf32 = False  # both sides compute in float32
     trained = {key: _tensor(value).to(device).requires_grad_() for key, value in params.items()}
-    optimiser = (
-        _Lion(list(trained.values())) if workload.model == "lion" else torch.optim.Adam(trained.values(), fused=True)
-    )
     arrays = {key: torch.from_numpy(value) for key, value in data.items() if key != "A"}
     if "A" in data:
         graph = with_loops(data["A"])
@@ -160,11 +157,19 @@ def trainer(
         weights = scale[arrays["row"]] * scale[arrays["column"]]
         arrays["S"] = torch.sparse_csr_tensor(graph.indptr, graph.indices, weights, graph.shape)
     arrays = {key: array.to(device) for key, array in arrays.items()}
-    model, chosen = globals()[workload.model], torch.from_numpy(batches).to(device).unbind()
+    model, params = globals()[workload.model], list(trained.values())
+    return training(workload, lambda batch: model(Named(**trained), Named(**batch)), params, arrays, batches, compiled)
+
+
+def training(
+    workload: Workload, model: Callable, params: list, arrays: Data, batches: np.ndarray, compiled: bool = False
+) -> Callable[[int], float]:
+    """`model` gives the loss of a batch."""
+    optimiser = _Lion(params) if workload.model == "lion" else torch.optim.Adam(params, fused=True)
+    chosen = torch.from_numpy(batches).to(params[0].device).unbind()
 
     def loss_of(rows):
-        batch = {key: array.index_select(0, rows) for key, array in arrays.items()} if workload.batch else arrays
-        return model(Named(**trained), Named(**batch))
+        return model({key: array.index_select(0, rows) for key, array in arrays.items()} if workload.batch else arrays)
 
     loss_of = torch.compile(loss_of, dynamic=False) if compiled else loss_of
 

@@ -32,15 +32,15 @@ def _eqc(workload: Workload, first_values: str, backend: str) -> tuple[Train, fl
         workload.data(),
         (eqc.load(workload.spec, set=workload.sizes, backend=backend) for _ in range(2)),
     )
-    batch = {key: value[_batches(workload)[0]] for key, value in data.items()} if workload.batch else data
+    batch = {key: value[batches_of(workload)[0]] for key, value in data.items()} if workload.batch else data
     probe.fit(batch, steps=0)
-    np.savez(first_values, **_for_twins(dict(probe.params)))
+    np.savez(first_values, **for_twins(dict(probe.params)))
     loss = probe.fit(batch, steps=1)["loss"][0]
     del probe
     return lambda steps: model.fit(data, steps=steps, batch_size=workload.batch)["loss"][-1], loss
 
 
-def _for_twins(params: Data) -> Data:
+def for_twins(params: Data) -> Data:
     """The frameworks keep the gates of a GRU in one matrix, and so with queries, keys and values."""
     for stem in "ABb" if "A_r" in params else "":
         params[stem] = np.stack([params.pop(f"{stem}_{gate}") for gate in "rzn"])
@@ -50,13 +50,13 @@ def _for_twins(params: Data) -> Data:
     return params
 
 
-def _batches(workload: Workload) -> np.ndarray:
+def batches_of(workload: Workload) -> np.ndarray:
     return np.random.default_rng(1).integers(0, EXAMPLES, (1024, workload.batch or 1))
 
 
 def _peer(workload: Workload, system: str, first_values: str) -> tuple[Train, int]:
     """Also gives the number of steps that go together."""
-    given = workload, dict(np.load(first_values)), workload.data(), _batches(workload)
+    given = workload, dict(np.load(first_values)), workload.data(), batches_of(workload)
     if system.startswith("torch"):
         import in_torch
 

@@ -19,7 +19,8 @@ from eqc.compiler.ir.traversal import replace_reads
 
 
 class Timeline:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, as_run: Program | None = None) -> None:
+        """`as_run` lacks the branches that a step does not take, if the program still has them."""
         self.program, self.builder = program, Builder(program)
         self.current: dict[str, str] = {}
         """The latest version of each name that has been assigned."""
@@ -28,7 +29,8 @@ class Timeline:
         self._random = set(program.descendants(drawing))
         self._causes: dict[str, list[str]] = {name: [] for name in program.tensors}
         for name, tensor in program.tensors.items():
-            for dependant in program.descendants([name]) if tensor.role in (Role.PARAM, Role.STATE, Role.CELL) else ():
+            is_assigned = tensor.role in (Role.PARAM, Role.STATE, Role.CELL)
+            for dependant in (as_run or program).descendants([name]) if is_assigned else ():
                 self._causes[dependant].append(name)
 
     def now(self, names: Iterable[str], statement: int) -> dict[str, str]:

@@ -81,17 +81,17 @@ def first_values(program: Program) -> Function:
     """One that is made from data is NaN without it."""
     names = stored_names(program)
     entry = entry_points.first_values(program, names)
-    values = dict(_lowered(replace(entry, outputs={}, commits=entry.outputs, program=_with(entry.program, program, names))).assigned)
+    declared = replace(entry.program, tensors={**entry.program.tensors, **{n: program.tensors[n] for n in names}})
+    values = dict(_lowered(Entry(declared, {}, entry.outputs)).assigned)
+    owners = {x: name for name, x in reversed(values.items())}
+    shared = {x for name, x in values.items() if owners[x] != name and x.fn != Fn.FULL}
+    values = {name: named(x, owners[x], None) if x in shared else x for name, x in values.items()}
     for name, source in entry.outputs.items():
         givens = [t for t in entry.program.ancestors([source]) if entry.program.tensors[t].role == Role.GIVEN]
         for given in givens:
             missing = layout.full(number(sp.nan if values[name].kind == Kind.REAL else -1), ())
             values[name] = choose(source_node(Source.IS_GIVEN, given, kind=Kind.BOOL), values[name], missing)
     return Function(values)
-
-
-def _with(pruned: Program, whole: Program, names: Sequence[str]) -> Program:
-    return replace(pruned, tensors={**pruned.tensors, **{name: whole.tensors[name] for name in names}})
 
 
 class Step:
@@ -102,6 +102,7 @@ class Step:
 
     def __init__(self, program: Program, objectives: Mapping[int, str], outputs: Mapping[str, str]) -> None:
         self.program, self.objectives, self.outputs = expand_bars(with_pins(program)), objectives, outputs
+        self.training = self.program.with_equations(e.substitute({TRAINING: ONE}) for e in self.program.equations)
         lines = [line for line in program.step if isinstance(line, Assign) and line.statement not in objectives]
         self.updates = {k: list(own) for k, own in groupby(lines, lambda line: line.statement)}
         self.leading: list[Assign] = []
@@ -120,11 +121,10 @@ class Step:
         return all(t.role != Role.PARAM for t in targets) and givens(sources) <= givens(self.outputs.values())
 
     def forward(self) -> Function:
-        timeline = _after(self.program, self.leading)
+        timeline = _after(Timeline(self.program, self.training), self.leading)
         commits = _commits(timeline)
-        training = self.program.with_equations(e.substitute({TRAINING: ONE}) for e in self.program.equations)
         timeline.current = {}
-        for name in commits.keys() & set(training.ancestors(self.objectives.values())):
+        for name in filter(commits.__contains__, self.training.ancestors(self.objectives.values())):
             old, new = self.program.tensors[name], timeline.builder.tensors[commits[name]]
             body = ops.select(ops.NE(TRAINING, 0), new.read(*indices(old.axes)), old.read())
             timeline.current[name] = timeline.builder.define_over(old.axes, Equation(name, (), (), body)).name
@@ -133,8 +133,7 @@ class Step:
         return _lowered(Entry(timeline.builder.program(), outputs, commits))
 
     def update(self, statement: int) -> Function:
-        program = self.program.with_equations(e.substitute({TRAINING: ONE}) for e in self.program.equations)
-        timeline = _after(program, self.updates[statement])
+        timeline = _after(Timeline(self.training), self.updates[statement])
         return _lowered(Entry(timeline.builder.program(), {}, _commits(timeline)))
 
 
@@ -151,8 +150,7 @@ def _now(timeline: Timeline, names: Sequence[str]) -> dict[str, str]:
     return now
 
 
-def _after(program: Program, lines: Iterable[Assign]) -> Timeline:
-    timeline = Timeline(program)
+def _after(timeline: Timeline, lines: Iterable[Assign]) -> Timeline:
     for line in lines:
         assign(timeline, line)
     return timeline

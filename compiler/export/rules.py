@@ -50,7 +50,7 @@ class Rule:
     sizes: Sequence[Expr]
     """The length of each axis of φ."""
     settings: Sequence[str]
-    """Its own constants."""
+    """The constants that it reads."""
     bounds: Mapping[str, tuple[float | None, float | None]]
     """Of the parameters that have any."""
     evaluates: bool
@@ -88,7 +88,7 @@ def rule_of(program: Program, objective: Objective, params: Sequence[Tensor]) ->
         Function({}, first),
         Function({PHI: new.pop(_stem(phi.name))}, new),
         [axis.size for axis in phi.axes],
-        [name for name in objective.tensors if name in inputs and whole.tensors[name].role == Role.CONST],
+        [name for name in inputs if whole.tensors[name].role == Role.CONST],
         {param.name: ends for param in params if (ends := _bounds(param, objective)) != (None, None)},
         evaluates,
     )

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 
 from .graph import Fn, Kind, Node, broadcast_shape, node, number, value_of
 from .layout import as_array, broadcast
 
 _CONDITIONS = ("lt", "le", "eq", "ne", "and", "or", "not", "isfinite")
+_MOST_TERMS = 4
 
 
 def apply(name: str, *operands: Node) -> Node:
@@ -16,6 +18,10 @@ def apply(name: str, *operands: Node) -> Node:
         return operands[0].args[0]
     if name == "exp" and operands[0].fn == Fn.ALONG and operands[0].details[0] == "log_softmax":
         return along("softmax", operands[0].args[0], operands[0].details[1])
+    if name == "add" and operands[0].fn == Fn.MATMUL and operands[1].shape == operands[0].shape[-1:] != ():
+        x, matrix = operands[0].args
+        if matrix.fn == Fn.PERMUTE and matrix.rank == 2:
+            return node(Fn.AFFINE, [x, matrix.args[0], operands[1]], (), operands[0].shape, Kind.REAL)
     kind = Kind.BOOL if name in _CONDITIONS else next((x.kind for x in operands if x.kind == Kind.REAL), Kind.INT)
     return node(Fn.APPLY, operands, (name,), broadcast_shape(operands), kind)
 
@@ -29,6 +35,8 @@ def cast(x: Node, kind: Kind) -> Node:
         return number(value, kind)
     if x.fn == Fn.ARANGE:
         return node(Fn.ARANGE, (), x.details, x.shape, kind)
+    if x.fn == Fn.CHOOSE and any(branch.fn == Fn.CAST for branch in x.args[1:]):
+        return choose(x.args[0], cast(x.args[1], kind), cast(x.args[2], kind))
     if x.fn == Fn.CAST and x.kind == Kind.REAL:
         return cast(x.args[0], kind)
     return node(Fn.CAST, [x], (), x.shape, kind)
@@ -42,6 +50,8 @@ def uncast(x: Node) -> Node:
 def where(condition: Node, then: Node, otherwise: Node) -> Node:
     if condition.applies("not"):
         return where(condition.args[0], otherwise, then)
+    if then.fn == Fn.WHERE and then.args[0] is condition and then.args[1].shape == then.shape:
+        then = then.args[1]
     if (value_of(then), value_of(otherwise)) == (1, 0):
         return cast(condition, then.kind)
     if then.is_number and otherwise.is_number and not condition.is_number:
@@ -65,6 +75,8 @@ def reduce(name: str, x: Node, axes: Sequence[int]) -> Node:
     if name == "sum" and x.fn == Fn.REDUCE and x.details[0] == name:
         kept = [k for k in range(x.args[0].rank) if k not in x.details[1]]
         return reduce(name, x.args[0], [*x.details[1], *(kept[k] for k in axes)])
+    if name == "sum" and x.fn == Fn.STACK and x.details == tuple(axes) and len(x.args) <= _MOST_TERMS:
+        return functools.reduce(lambda a, b: apply("add", a, b), x.args)
     shape = [size for k, size in enumerate(x.shape) if k not in axes]
     return node(Fn.REDUCE, [x], (name, tuple(sorted(axes))), shape, Kind.INT if name.startswith("arg") else x.kind)
 

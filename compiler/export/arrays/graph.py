@@ -53,6 +53,7 @@ class Fn(Enum):
     REDUCE = auto()  # x; the reduction's name, axes
     ALONG = auto()  # x, parameters; the name of a function of whole rows, axes
     MATMUL = auto()  # a, b
+    AFFINE = auto()  # x, a matrix whose rows it is multiplied by, a vector to add
     EINSUM = auto()  # a, b; subscripts
     CONVOLVE = auto()  # signal, kernel; strides, padding, dilations, groups
     MAX_POOL = auto()  # x; windows and strides of its last axes
@@ -60,7 +61,7 @@ class Fn(Enum):
 
     VARIABLE = auto()  # ; a Loop, a name. It has a new value at each step
     LAST = auto()  # ; a Loop, a carried variable
-    STEPS = auto()  # ; a Loop, what it collects along a new first axis, a name
+    STEPS = auto()  # ; a Loop, what it collects, a name, the new axis
 
 
 class Source(Enum):
@@ -91,7 +92,9 @@ class Loop:
     carried: dict[Node, tuple[Node, Node]] = field(default_factory=dict)
     """For each variable, its first value and its next."""
     scanned: dict[Node, Node] = field(default_factory=dict)
-    """For each variable, the array along whose first axis it runs."""
+    """For each variable, the array that it runs along."""
+    axes: dict[Node, int] = field(default_factory=dict)
+    """Which axis of that, if not the first."""
 
     @property
     def depth(self) -> int:

@@ -35,15 +35,27 @@ def permute(x: Node, order: Sequence[int]) -> Node:
     if list(order) == list(range(x.rank)):
         return x
     shape = [x.shape[k] for k in order]
-    if x.fn == Fn.EINSUM:
-        operands, result = x.details[0].split("->")
-        return node(Fn.EINSUM, x.args, (f"{operands}->{''.join(result[k] for k in order)}",), shape, x.kind)
     return node(Fn.PERMUTE, [x], tuple(order), shape, x.kind)
 
 
-def moved(x: Node, source: int, destination: int) -> Node:
-    order = [k for k in range(x.rank) if k != source]
-    return permute(x, [*order[:destination], source, *order[destination:]])
+def reordered_product(x: Node, order: Sequence[int]) -> Node | None:
+    """The same product, computed with its axes in this order."""
+    shape = [x.shape[k] for k in order]
+    if x.fn == Fn.EINSUM:
+        operands, result = x.details[0].split("->")
+        return node(Fn.EINSUM, x.args, (f"{operands}->{''.join(result[k] for k in order)}",), shape, x.kind)
+    if x.fn == Fn.MATMUL and is_transposition(order) and min(operand.rank for operand in x.args) > 1:
+        return node(Fn.MATMUL, map(transposed, reversed(x.args)), (), shape, x.kind)
+    return None
+
+
+def is_transposition(order: Sequence[int]) -> bool:
+    """Of the last two axes."""
+    return tuple(order) == (*range(len(order) - 2), len(order) - 1, len(order) - 2)
+
+
+def transposed(x: Node) -> Node:
+    return permute(x, [*range(x.rank - 2), x.rank - 1, x.rank - 2])
 
 
 def reshape(x: Node, shape: Sequence[Expr]) -> Node:

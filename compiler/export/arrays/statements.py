@@ -37,6 +37,11 @@ def _needs(x: Node) -> Sequence[Node]:
     return x.details[1:2] if x.fn in (Fn.LAST, Fn.STEPS) else x.args
 
 
+def _place(x: Node) -> tuple[str, int]:
+    """Statements keep the order of the spec, as far as they can."""
+    return x.details[1].source.name, x.details[1].start
+
+
 class Statements:
     def __init__(self, roots: Mapping[Node, Flags]) -> None:
         live = dict.fromkeys(reachable(roots, _needs))
@@ -48,7 +53,8 @@ class Statements:
             )
             for loop in dict.fromkeys(x.details[0] for x in live if x.fn in (Fn.LAST, Fn.STEPS))
         }
-        self.order: list[Node | Loop] = [x for (x,) in components(list[Node | Loop](roots), self.operands)]
+        cited = sorted((x for x in live if x.fn == Fn.NAMED and x.details[1]), key=_place)
+        self.order: list[Node | Loop] = [x for (x,) in components(list[Node | Loop]([*cited, *roots]), self.operands)]
         self.users: dict[Node | Loop, list[Node | Loop]] = {x: [] for x in self.order}
         self.flags: dict[Node | Loop, Flags] = dict(roots.items())
         self.owners: dict[Node | Loop, Node] = {}
@@ -103,7 +109,8 @@ def _is_free(x: Node) -> bool:
     """Does it cost nothing to write again?"""
     if x.fn == Fn.PERMUTE or (x.fn == Fn.INDEX and _only_adds_axes(x)):
         return _is_free(x.args[0])
-    return x.fn in _ATOMS or (x.fn == Fn.FULL and x.args[0].fn == Fn.NUMBER)
+    is_plain = x.fn == Fn.FULL or (x.is_number and x.fn in (Fn.APPLY, Fn.CAST))
+    return x.fn in _ATOMS or (is_plain and all(operand.fn in _ATOMS or operand.fn == Fn.CAST for operand in x.args))
 
 
 def _only_adds_axes(x: Node) -> bool:

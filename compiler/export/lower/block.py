@@ -12,7 +12,8 @@ from eqc.compiler.analysis.dependence import Sweep, order
 from eqc.compiler.analysis.integer_sets import Region
 from eqc.compiler.analysis.signs import Signs
 from eqc.compiler.export.arrays.arithmetic import apply, cast, where
-from eqc.compiler.export.arrays.graph import Kind, Loop, Node, named, number
+from eqc.compiler.export.arrays.graph import Fn, Kind, Loop, Node, named, number
+from eqc.compiler.export.arrays.layout import reordered_product
 from eqc.compiler.export.operators import refusal
 from eqc.compiler.ir.expr import ONE, Read
 from eqc.compiler.ir.kinds import Combine, EquationKind, Role
@@ -71,8 +72,8 @@ class Block:
         tensor = self.program.tensors[name]
         if tensor.role in (Role.DEFINED, Role.RANDOM, Role.CELL):
             fixed = [str(own.lo) for own, axis in zip(part.box, tensor.axes, strict=True) if own.size == 1 != axis.size]
-            axes = tuple(axis for axis in part.box if axis.index in part.value.indices)
-            x = _as_declared(part.value.aligned(axes), tensor)
+            axes = tuple(a for a in part.box if a.index in part.value.indices or (part.value.node.fn == Fn.NUMBER and a.size != 1))
+            x = _as_declared(part.value.over(axes) if axes else part.value.node, tensor)
             part = Part(part.box, Value(named(x, "_".join([_stem(name), *fixed]), equation.span), axes))
         self.parts.setdefault(name, []).append(part)
 
@@ -102,7 +103,11 @@ class Block:
             holding = [*filter(None, [owner.shortcuts.get(read.name)]), *(parts if len(parts) == 1 else ())]
             stored = next((part.value for part in holding if part.holds(bounds) and len(parts) <= 1), None)
         subscripts = dict(zip(indices(tensor.axes), read.args, strict=True))
-        return reading.read(stored or self.whole(read.name, parts), subscripts, formulas.loops, formulas.positions)
+        value = reading.read(stored or self.whole(read.name, parts), subscripts, formulas.loops, formulas.positions)
+        uses = [other for reader in owner.program.readers[read.name] for other in reader.reads if other.name == read.name]
+        axes = tuple(axis for axis in formulas.order if axis in value.axes)
+        turned = reordered_product(value.node, value.positions(axes)) if len(uses) == 1 else None
+        return Value(turned, axes) if turned else value
 
     def array(self, name: str) -> Node:
         """A tensor with all its axes."""

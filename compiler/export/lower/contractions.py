@@ -43,11 +43,10 @@ def _pair(a: Value, b: Value, summed: Sequence[Axis], order: Sequence[Axis]) -> 
         return elementwise(partial(apply, "multiply"), [a, b], order).reduced("sum", summed)
     every = without(merged([a, b], order), summed)
     wanted = (*(axis for axis in order if axis in every), *without(every, order))
-    forms = [(x, y, axes) for x, y, axes in _matrix_forms(a, b, summed) if axes == wanted]
+    if forms := list(_matrix_forms(a, b, summed)):
+        x, y, axes = min(forms, key=lambda form: (form[2] != wanted, sum(side.fn == Fn.PERMUTE for side in form[:2])))
+        return Value(_solved(x, y) or node(Fn.MATMUL, [x, y], (), [axis.size for axis in axes], Kind.REAL), axes)
     shape = [axis.size for axis in wanted]
-    if forms:
-        x, y, _ = min(forms, key=lambda form: sum(side.fn == Fn.PERMUTE for side in form[:2]))
-        return Value(_solved(x, y) or node(Fn.MATMUL, [x, y], (), shape, Kind.REAL), wanted)
     letters = _letters([*wanted, *summed])
     first, second, result = ("".join(letters[axis] for axis in axes) for axes in (a.axes, b.axes, wanted))
     return Value(node(Fn.EINSUM, [a.node, b.node], (f"{first},{second}->{result}",), shape, Kind.REAL), wanted)

@@ -14,11 +14,11 @@ from eqc.compiler.analysis.signs import Signs
 from eqc.compiler.export import operators
 from eqc.compiler.export.arrays import arithmetic, layout
 from eqc.compiler.export.arrays.arithmetic import apply, cast, uncast
-from eqc.compiler.export.arrays.graph import Fn, Kind, Node, Source, node, number
+from eqc.compiler.export.arrays.graph import Fn, Kind, Node, Source, node, number, value_of
 from eqc.compiler.export.operators import refusal
 from eqc.compiler.export.passes.draws import is_flag
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import EXAMPLES, INFINITY, ONE, PI, Op, Read, factors, is_index, is_op, reads, symbols
+from eqc.compiler.ir.expr import EXAMPLES, HALF, INFINITY, ONE, PI, Op, Read, factors, is_index, is_op, reads, symbols
 from eqc.compiler.ir.ops import all_of, conjuncts
 from eqc.compiler.ir.program import Axis, Equation, Program
 
@@ -93,14 +93,17 @@ class Formulas:
     def selected(self, condition: Expr, then: Value, otherwise: Value) -> Value:
         flags = [part for part in conjuncts(condition) if is_flag(part)]
         rest = all_of(part for part in conjuncts(condition) if part not in flags)
-        for part, build in ((rest, arithmetic.where), (all_of(flags), arithmetic.choose)):
+        for part, build in ((rest, arithmetic.where), *((flag, arithmetic.choose) for flag in flags)):
             if part != ONE:
-                then = elementwise(build, [self.of(part, Kind.BOOL), then, otherwise], self.order)
+                operands = [then, otherwise, self.of(part, Kind.BOOL)]
+                axes = merged(operands, self.order)
+                a, b, test = (operand.aligned(axes) for operand in operands)
+                then = Value(build(test, a, b), axes)
         return then
 
     def product(self, constant: Expr, above: Sequence[Value], below: Sequence[Value] = ()) -> Value:
         """`constant` is made of numbers and sizes. A sum that it divides by the number of terms is a mean."""
-        above = list(above)
+        above = [factor for factor in above if value_of(factor.node) != 1]
         for k, factor in enumerate(above):
             if factor.node.fn == Fn.REDUCE and factor.node.details[0] == "sum":
                 x, axes = factor.node.args[0], factor.node.details[1]
@@ -110,7 +113,7 @@ class Formulas:
         sign, size = (-1, -constant) if constant.could_extract_minus_sign() else (1, constant)
         top, bottom = (size, ONE) if _is_decimal(size) and above else sp.fraction(size)
         upper, lower = (
-            sorted([*([Value(number(own))] if own != 1 else []), *parts], key=lambda x: len(x.axes))
+            sorted([*([Value(number(own))] if own != 1 else []), *parts], key=lambda x: (len(x.axes), not x.node.is_number))
             for own, parts in ((top, above), (bottom, below))
         )
         upper = upper or [Value(number(1))]
@@ -132,7 +135,7 @@ class Formulas:
         if expr.is_Add:
             return self._sum(expr, kind)
         if expr.is_Mul or (expr.is_Pow and expr.exp < 0):
-            parts = _ordered(part for part in factors(expr) if not self.is_constant(part))
+            parts = _ordered(_as_divisor(part) for part in factors(expr) if not self.is_constant(part))
             below = [part for part in parts if part.is_Pow and part.exp < 0]
             above = [self.of(part, kind) for part in parts if part not in below]
             constant = sp.Mul(*filter(self.is_constant, factors(expr)))
@@ -150,9 +153,13 @@ class Formulas:
         return bool(expr.is_Number or is_size or expr in (PI, INFINITY))
 
     def _sum(self, expr: Expr, kind: Kind) -> Value:
+        """SymPy multiplies a number into a sum. Taken out again, it leaves a sum that may be used elsewhere too."""
+        weights = {term.as_coeff_Mul()[0] for term in expr.args}
+        if len(weights) == 1 and (weight := weights.pop()) != 1:
+            return self.product(weight, [self.of(expr / weight, kind)])
         signed = [(bool(term.as_coeff_Mul()[0] < 0), term) for term in _ordered(expr.args)]
         terms = [(is_negative, self.of(-term if is_negative else term, kind)) for is_negative, term in signed]
-        terms.sort(key=lambda term: (term[0], -len(term[1].axes)))
+        terms.sort(key=lambda term: (term[0], -len(term[1].axes)))  # so a bias comes after its product
         total = terms[0][1].map(_negated) if terms[0][0] else terms[0][1]
         for is_negative, term in terms[1:]:
             total = self.combined("subtract" if is_negative else "add", total, term)
@@ -187,6 +194,8 @@ class Formulas:
                 return self.combined("multiply", *map(self.real, args))
             case ops.UNDEFINED, _:
                 return Value(number(sp.nan))
+            case ops.SQRT, (x,) if x.is_Integer and x > 0:
+                return self.combined("pow", Value(number(x)), Value(number(HALF)))
             case ops.LOG, (0,):
                 return Value(number(-INFINITY))
             case ops.LOGADDEXP, (0, x) | (x, 0):
@@ -204,11 +213,18 @@ class Formulas:
     def _kink(self, expr: Op, kind: Kind) -> Value:
         """The frameworks' own maxima divide the derivative at a tie, where the spec gives it all to the first."""
         operands = [self.of(x, kind) for x in expr.args]
-        if expr.operator is ops.ABS or kind == Kind.INT or not reads(expr):
+        is_flat = all(is_op(x, ops.FLOOR, ops.SG) or not reads(x) for x in expr.args)
+        if expr.operator is ops.ABS or kind == Kind.INT or is_flat:
             return self.combined(expr.operator.name, *operands)
         if expr.operator is ops.MAXIMUM and expr.args[0] == 0:
             return self.combined("relu", operands[1])
         a, b = operands
+        ratio = expr.args[0].as_content_primitive()[0] / expr.args[1].as_content_primitive()[0]
+        if expr.args[0] == ratio * expr.args[1]:  # a leaky ramp, whose sign decides
+            zero, is_first_if_positive = Value(number(0)), bool(ratio > 1) == (expr.operator is ops.MAXIMUM)
+            x = a if ratio > 1 else b
+            test = self.combined("lt", x, zero) if is_first_if_positive else self.combined("lt", zero, x)
+            return elementwise(arithmetic.where, [test, b, a], self.order)
         lower, upper = (a, b) if expr.operator is ops.MAXIMUM else (b, a)
         if a.node.is_number:  # so that a NaN comes through
             return elementwise(arithmetic.where, [self.combined("le", upper, lower), a, b], self.order)
@@ -224,7 +240,7 @@ class Formulas:
                 return self._condition(ops.AND(ops.EQ(a, 0), ops.NOT(ops.is_finite(b))))
             case ops.LT, (size, limit) if limit == INFINITY and is_op(size, ops.ABS):
                 return self.combined("isfinite", self.real(size.args[0]))
-            case ops.NE | ops.EQ, (flag, 0) if is_flag(expr) and self._is_truth(flag):
+            case ops.NE | ops.EQ, (flag, 0) if is_flag(expr):
                 value = self._translated(flag, Kind.BOOL)
                 return value if expr.operator is ops.NE else self.combined("not", value)
         a, b = expr.args
@@ -238,9 +254,6 @@ class Formulas:
         """A whole number that is held as a real one can be compared as it is."""
         return Kind.REAL if is_op(side, ops.INDEX) and not self.is_whole(side.args[0]) else Kind.INT
 
-    def _is_truth(self, expr: Expr) -> bool:
-        return (isinstance(expr, Read) or expr.is_Symbol) and self._translated(expr, Kind.BOOL).node.kind == Kind.BOOL
-
     def _poisson(self, u: Value, rate: Value) -> Value:
         """The framework draws it. `u` only says how many draws there are, and which they are."""
         if u.node.home or u.node.fn != Fn.DRAW:
@@ -250,9 +263,15 @@ class Formulas:
         return Value(node(Fn.DRAW, [rates], ("poisson", u.node.details[1]), rates.shape, Kind.REAL), axes)
 
 
+def _as_divisor(factor: Expr) -> Expr:
+    """√(1/n) as 1/√n."""
+    is_root = is_op(factor, ops.SQRT) and factor.args[0].is_Rational and factor.args[0].p == 1
+    return 1 / ops.SQRT(1 / factor.args[0]) if is_root else factor
+
+
 def _ordered(parts: Iterable[Expr]) -> list[Expr]:
     """SymPy's own order depends on how many indices the process has made."""
-    return sorted(parts, key=lambda part: ([read.name for read in reads(part)], str(part)))
+    return sorted(parts, key=lambda part: (bool(part.is_Number), [read.name for read in reads(part)], str(part)))
 
 
 def _compared(x: Node) -> Node:

@@ -13,9 +13,8 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.analysis.dependence import Sweep, flatten, order
-from eqc.compiler.export.arrays import layout
 from eqc.compiler.export.arrays.arithmetic import cast
-from eqc.compiler.export.arrays.graph import Fn, Kind, Loop, Node, node
+from eqc.compiler.export.arrays.graph import Fn, Kind, Loop, Node, named, node
 from eqc.compiler.ir.expr import Read, new_index, symbols
 from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import Axis, Equation, Program, Tensor, indices
@@ -174,8 +173,11 @@ class _Regular:
             inputs[key] = value = self._outside(name, axis, self.time.index + lead)
             if self.time in value.axes:
                 axes = without(value.axes, [self.time])
-                variable = _variable(loop, key.partition(".")[0], [own.size for own in axes], value.node.kind)
-                loop.scanned[variable], inputs[key] = value.aligned([self.time, *axes]), Value(variable, axes)
+                stem, is_named = name.partition(".")[0], block.program.tensors[name].role != Role.TEMPORARY
+                title = key.partition(".")[0] if is_named else f"{stem}_in_{self.time.index.name}"
+                variable = _variable(loop, title, [own.size for own in axes], value.node.kind)
+                loop.scanned[variable] = value.node if is_named else named(value.node, f"{stem}_in", None)
+                loop.axes[variable], inputs[key] = value.axes.index(self.time), Value(variable, axes)
         variables, start = dict[tuple[str, int], Node](), self.time.hi if self.sign < 0 else self.time.lo
         for key, (name, lag) in self.lagged.items():
             clock, axes = self.clocks[name], self.tensors[key].axes
@@ -188,26 +190,23 @@ class _Regular:
 
     def _collect(self, step: Block, variables: Mapping[tuple[str, int], Node]) -> None:
         block, loop = self.block, self.loop
+        values = {name: step.array(self._slice(name, clock.axis, clock.lead)) for name, clock in self.clocks.items()}
+        for (name, lag), variable in variables.items():
+            following = variables.get((name, lag - 1), cast(values[name], Kind.REAL))
+            loop.carried[variable] = loop.carried[variable][0], following
         for name, clock in self.clocks.items():
-            tensor, now = block.program.tensors[name], step.array(self._slice(name, clock.axis, clock.lead))
-            for (own, lag), variable in variables.items():
-                if own == name:
-                    loop.carried[variable] = loop.carried[variable][0], variables.get((name, lag - 1), cast(now, Kind.REAL))
-            index, others = tensor.axes[clock.axis].index, without(tensor.axes, [tensor.axes[clock.axis]])
-
-            def part(lo: Expr, hi: Expr, x: Node, index: Expr = index, tensor: Tensor = tensor) -> Part:
-                box = tuple(Axis(index, lo, hi) if axis.index == index else axis for axis in tensor.axes)
-                return Part(box, Value(x, box if x.rank == len(box) else without(box, [Axis(index, lo, hi)])))
-
-            lo, hi, stem = self.time.lo + clock.lead, self.time.hi + clock.lead, name.partition(".")[0]
-            shape = (self.time.size, *(axis.size for axis in others))
-            steps = node(Fn.STEPS, (), (loop, now, stem), shape, now.kind, home=loop.outer)
-            bounds = [(lo, hi) if k == clock.axis else (axis.lo, axis.hi) for k, axis in enumerate(tensor.axes)]
-            earlier = [own for own in block.parts.get(name, []) if not own.meets(bounds)]
-            block.parts[name] = [*earlier, part(lo, hi, layout.moved(steps, 0, clock.axis))]
+            lo, hi = self.time.lo + clock.lead, self.time.hi + clock.lead
+            box, details = self._box(name, lo, hi), (loop, values[name], name.partition(".")[0], clock.axis)
+            steps = node(Fn.STEPS, (), details, [axis.size for axis in box], values[name].kind, home=loop.outer)
+            earlier = [part for part in block.parts.get(name, []) if not part.meets([(a.lo, a.hi) for a in box])]
+            block.parts[name] = [*earlier, Part(box, Value(steps, box))]
             if (name, 1) in variables:
-                end = lo if self.sign < 0 else hi
-                block.shortcuts[name] = part(end, end, _last(loop, variables[name, 1]))
+                box = self._box(name, *[lo if self.sign < 0 else hi] * 2)
+                block.shortcuts[name] = Part(box, Value(_last(loop, variables[name, 1]), without(box, [box[clock.axis]])))
+
+    def _box(self, name: str, lo: Expr, hi: Expr) -> tuple[Axis, ...]:
+        axes = enumerate(self.block.program.tensors[name].axes)
+        return tuple(Axis(axis.index, lo, hi) if k == self.clocks[name].axis else axis for k, axis in axes)
 
 
 def _time_axis(at_time: Equation, now: Expr) -> int:

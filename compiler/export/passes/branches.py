@@ -6,21 +6,23 @@ gets a harmless argument wherever its branch is not taken.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import replace
 
+import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.analysis.dependence import components
+from eqc.compiler.analysis.integer_sets import Region
 from eqc.compiler.analysis.signs import Signs
 from eqc.compiler.autodiff.nan_masks import is_contraction
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import HALF, ONE, TRUE, ZERO, Op, Read, Sign, is_op, nodes, reads, symbols
-from eqc.compiler.ir.kinds import Combine
+from eqc.compiler.ir.expr import HALF, ONE, TRUE, ZERO, Op, Read, Sign, factors, is_op, nodes, reads, symbols
+from eqc.compiler.ir.kinds import Combine, Role
 from eqc.compiler.ir.matrix_ops import PRIMITIVES
 from eqc.compiler.ir.ops import all_of, conjuncts, select
 from eqc.compiler.ir.program import Builder, Equation, Program
-from eqc.compiler.ir.traversal import rebuild
+from eqc.compiler.ir.traversal import rebuild, substitute
 from eqc.compiler.rewrite.definitions import Definitions
 
 from .draws import is_flag
@@ -106,3 +108,43 @@ def move_into_branches(program: Program) -> Program:
         changed = equation if equation.op in PRIMITIVES else replace(equation, body=moved(equation, equation.body, taken, _DEEPEST))
         builder.equations.append(changed)
     return builder.program()
+
+
+def drop_repeated_guards(program: Program, results: Container[str]) -> Program:
+    """A temporary that is only read within a branch need not be masked to it, if that leaves a plain product."""
+    taken_at: dict[str, list[tuple[Read, frozenset[Expr]]]] = {}
+
+    def visit(node: Expr, taken: frozenset[Expr]) -> None:
+        if isinstance(node, Read):
+            taken_at.setdefault(node.name, []).append((node, taken))
+        for k, part in enumerate(node.args):
+            is_branch = is_op(node, ops.SELECT) and k
+            condition = (node.args[0] if k == 1 else ops.NOT(node.args[0])) if is_branch else TRUE
+            if (part, more := taken | frozenset(conjuncts(condition))) not in seen:
+                seen.add((part, more))
+                visit(part, more)
+
+    def is_needed(condition: Expr, equation: Equation) -> bool:
+        uses = ((substitute(condition, dict(zip(equation.at, r.args, strict=True))), t) for r, t in taken_at[equation.tensor])
+        return not all(own in taken for own, taken in uses) or not (is_flag(condition) or _is_plain(equation, program))
+
+    seen: set[tuple[Expr, frozenset[Expr]]] = set()
+    for equation in program.equations:
+        visit(equation.body, frozenset(conjuncts(equation.guard)))
+        visit(sp.Tuple(equation.guard, *equation.at), frozenset())
+    equations = []
+    for equation in program.equations:
+        tensor = program.tensors[equation.tensor]
+        is_alone = len(program.definitions[tensor.name]) == 1 and equation.covers(tensor)
+        if is_alone and tensor.role == Role.TEMPORARY and tensor.name in taken_at and tensor.name not in results:
+            equation = replace(equation, guard=all_of(c for c in conjuncts(equation.guard) if is_needed(c, equation)))
+        equations.append(equation)
+    return program.with_equations(equations)
+
+
+def _is_plain(equation: Equation, program: Program) -> bool:
+    """A sum of products of elements, all of which exist."""
+    region = Region(equation.loops)
+    axes = (pair for r in reads(equation.body) for pair in zip(r.args, program.tensors[r.name].axes, strict=True))
+    is_product = all(isinstance(part, Read) or part.is_Number for part in factors(equation.body))
+    return is_contraction(equation) and is_product and all(region.contains(at, axis) for at, axis in axes)

@@ -8,7 +8,7 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import KEY, ONE, TRAINING, ZERO, Operator, Read, factors, is_op, nodes, reads, symbols
+from eqc.compiler.ir.expr import KEY, ONE, TRAINING, ZERO, Operator, Read, factors, is_op, nodes, symbols
 from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import Builder, Domain, Equation, Program, Tensor, examples_first, indices
 from eqc.compiler.ir.traversal import replace_nodes
@@ -19,8 +19,8 @@ PINNED, IS_PINNED = ".pinned", ".is_pinned"
 
 def is_flag(condition: Expr) -> bool:
     """Is this condition settled by how the exported function is called?"""
-    is_given = [read.name.endswith(IS_PINNED) for read in reads(condition)]
-    return symbols(condition) <= {TRAINING} and all(is_given) and bool(symbols(condition) or is_given)
+    flag = condition.args[0] if is_op(condition, ops.EQ, ops.NE) and condition.args[1] == 0 else None
+    return flag == TRAINING or (isinstance(flag, Read) and flag.name.endswith(IS_PINNED))
 
 
 def with_pins(program: Program) -> Program:

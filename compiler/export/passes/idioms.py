@@ -120,8 +120,8 @@ class _Idioms:
 
     def gelu(self, node: Expr, _: Equation) -> Expr | None:
         for factor in factors(node) if node.is_Mul else ():
-            if factor.is_Add and is_op(factor - 1, ops.ERF):
-                z = (factor - 1).args[0] * ops.SQRT(2)
+            if is_op(factor, ops.ERFC) or (factor.is_Add and is_op(factor - 1, ops.ERF)):
+                z = (-factor.args[0] if is_op(factor, ops.ERFC) else (factor - 1).args[0]) * ops.SQRT(2)
                 size, direction = z.as_content_primitive()
                 for other in factors(node):
                     own_size, own = other.as_content_primitive()

@@ -16,14 +16,14 @@ from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import Read, is_op, nodes
 from eqc.compiler.ir.kinds import Combine, Origin, Role
 from eqc.compiler.ir.program import Program
-from eqc.compiler.ir.traversal import replace_reads, transform
+from eqc.compiler.ir.traversal import replace_nodes, transform
 from eqc.compiler.rewrite.definitions import Definitions
 from eqc.compiler.rewrite.stabilise.cancellations import avoid_cancellation
 from eqc.compiler.rewrite.stabilise.slopes import PLAIN
 from eqc.compiler.rewrite.stabilise.transform import take_out_exponents
 
 from . import idioms
-from .branches import move_into_branches
+from .branches import drop_repeated_guards, move_into_branches
 from .draws import hoist_draws
 from .stable import flatten_roots, name_log_sums
 
@@ -49,7 +49,7 @@ def prepared(entry: Entry) -> tuple[Program, dict[str, str]]:
         manager.run(phase)
     steps: tuple[Callable[[Program], Program], ...] = (
         _plain_functions, idioms.find_standardising, idioms.find_gelus, idioms.find_softmaxes,
-        move_into_branches, idioms.find_softmaxes, idioms.find_argmaxes,
+        move_into_branches, lambda p: drop_repeated_guards(p, entry.results), idioms.find_softmaxes, idioms.find_argmaxes,
         _from_zero,
     )  # fmt: skip
     program = manager.program
@@ -81,7 +81,10 @@ def _from_zero(program: Program) -> Program:
     origins = {name: tensor.domain.origin for name, tensor in program.tensors.items()}
     origins |= {e.tensor: 0 for e in program.equations if e.op != Combine.ASSIGN}
 
-    def shifted(read: Read) -> Expr:
+    def shifted(node: Expr) -> Expr | None:
+        if not isinstance(node, Read):
+            return None
+        read = Read(node.name, *(replace_nodes(subscript, shifted) for subscript in node.args))
         formula = definitions.formula(read) if program.tensors[read.name].role == Role.TEMPORARY else None
         is_position = formula is not None and _is_argmax(formula.as_coeff_Add()[1], program)
         return formula if is_position else read + origins[read.name]
@@ -90,8 +93,14 @@ def _from_zero(program: Program) -> Program:
         constant, rest = node.args[0].as_coeff_Add() if is_op(node, ops.INDEX) else (0, node)
         return ops.INDEX(rest) + constant if constant and constant.is_Integer else node
 
-    equations = (e.map(lambda expr: transform(replace_reads(expr, shifted), outside)) for e in program.equations)
-    return program.with_equations(replace(e, body=e.body - origins[e.tensor]) for e in equations)
+    equations = (e.map(lambda expr: transform(replace_nodes(expr, shifted), outside)) for e in program.equations)
+    return program.with_equations(replace(e, body=_less(e.body, origins[e.tensor])) for e in equations)
+
+
+def _less(body: Expr, origin: Expr) -> Expr:
+    if origin and is_op(body, ops.SELECT):
+        return ops.select(body.args[0], *(_less(branch, origin) for branch in body.args[1:]))
+    return body - origin
 
 
 def _is_argmax(expr: Expr, program: Program) -> bool:

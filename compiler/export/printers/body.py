@@ -13,7 +13,7 @@ from eqc.grammar.diagnostics import Span
 from .expressions import Expressions, PrintedLoop, Text
 
 WIDTH, INDENT = 120, "    "
-_SHORTEST_PART = 24
+SHORT = 24
 """A line that is too long gives names to its parts, down to this length."""
 _WORDS = {Fn.MATMUL: "product", Fn.EINSUM: "product", Fn.DRAW: "noise", Fn.ARANGE: "index", Fn.REDUCE: "total"}
 
@@ -95,7 +95,7 @@ class Body:
 
     def _inlined_parts(self, x: Node) -> list[Node]:
         whole = x.args[0] if x.fn == Fn.NAMED and x.args[0] not in self._values else x
-        return [part for part in whole.args if part not in self._values and len(self.texts[part].text) > _SHORTEST_PART]
+        return [part for part in whole.args if part not in self._values and len(self.texts[part].text) > SHORT]
 
     def _name(self, x: Node, hint: str) -> str:
         if x not in self._names:
@@ -137,8 +137,8 @@ class Body:
             loop.count,
             loop.is_reversed,
             [(self._names[x], texts[first], texts[following]) for x, (first, following) in live.carried.items()],
-            [(self._names[x], array, texts[array]) for x, array in live.scanned.items()],
-            [(self._names[steps], texts[steps.details[1]]) for steps in live.collected],
+            [(self._names[x], array, texts[array], loop.axes.get(x, 0)) for x, array in live.scanned.items()],
+            [(self._names[steps], texts[steps.details[1]], steps.details[3]) for steps in live.collected],
             self.lines(loop),
         )
         return list(self.printer.loop(printed, self.names, self._room(loop)))

@@ -13,6 +13,7 @@ from sympy import Expr
 
 from eqc.compiler.emit.scopes import Names
 from eqc.compiler.export.arrays.graph import Fn, Kind, Node, Slice, Source
+from eqc.compiler.export.arrays.layout import is_transposition
 from eqc.compiler.ir.expr import INFINITY, PI
 
 
@@ -47,8 +48,10 @@ class PrintedLoop:
     is_reversed: bool
     carried: Sequence[tuple[str, Text, Text]]
     """A variable, its first value and its next."""
-    scanned: Sequence[tuple[str, Node, Text]]
-    collected: Sequence[tuple[str, Text]]
+    scanned: Sequence[tuple[str, Node, Text, int]]
+    """A variable, the array that it runs along, that array's text, and the axis."""
+    collected: Sequence[tuple[str, Text, int]]
+    """An array, its value at one step, and the axis of the steps."""
     body: Sequence[str]
 
 
@@ -63,7 +66,7 @@ OPERATORS: dict[str, Template] = {
     "div": ("{0:product} // {1:sign}", Binding.PRODUCT),
     "mod": ("{0:product} % {1:sign}", Binding.PRODUCT),
     "negate": ("-{0:power}", Binding.SIGN),
-    "pow": ("{0:atom} ** {1:sign}", Binding.POWER),
+    "pow": ("{0:atom}**{1:sign}", Binding.POWER),
     "abs": "abs({0})",
     "lt": ("{0:sum} < {1:sum}", Binding.TEST),
     "le": ("{0:sum} <= {1:sum}", Binding.TEST),
@@ -131,7 +134,7 @@ class Expressions(ABC):
                 return filled(("{1:test} if {0} else {2}", Binding.CHOICE), *operands)
             case Fn.INDEX:
                 return Text(f"{operands[0]:atom}[{self._subscripts(x)}]")
-            case Fn.PERMUTE if x.details == (*range(x.rank - 2), x.rank - 1, x.rank - 2):
+            case Fn.PERMUTE if is_transposition(x.details):
                 return Text(f"{operands[0]:atom}.{'T' if x.rank == 2 else 'mT'}")
             case Fn.RESHAPE:
                 return Text(f"{operands[0]:atom}.reshape({self._new_shape(x.shape)})")
@@ -166,7 +169,7 @@ class Expressions(ABC):
             return Text(repr(int(value) if is_small else float(value)), Binding.SIGN if value < 0 else Binding.ATOM)
         text = self.size(value.xreplace({PI: sp.Symbol("math.pi"), INFINITY: sp.Symbol("math.inf")}))
         binding = Binding.ATOM if value.is_Symbol else Binding.SIGN if (-value).is_Symbol else Binding.PRODUCT
-        return Text(text.replace("**", "^").replace("*", " * ").replace("/", " / ").replace("^", " ** "), binding)
+        return Text(text.replace("**", "^").replace("*", " * ").replace("/", " / ").replace("^", "**"), binding)
 
     def _subscripts(self, x: Node) -> str:
         sizes = iter(x.args[0].shape)

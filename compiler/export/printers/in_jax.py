@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from eqc.compiler.emit.scopes import Names
 from eqc.compiler.export.arrays.graph import Fn, Kind, Node, value_of
 
-from .body import indented, wrapped
+from .body import INDENT, SHORT, indented, wrapped
 from .expressions import (
     OPERATORS,
     Binding,
@@ -74,6 +74,8 @@ class Jax(Expressions):
         first, details = operands[0] if operands else Text(""), x.details
         dtype = "dtype" if is_real(x) else "int"
         match x.fn:
+            case Fn.APPLY if details == ("abs",) and len(first.text) <= SHORT:
+                return filled(("jnp.sign({0}) * {0:sign}", Binding.PRODUCT), first)  # unlike abs, it has the slope 0 at 0
             case Fn.APPLY:
                 return filled(_FUNCTIONS[details[0]], *operands)
             case Fn.WHERE:
@@ -121,24 +123,30 @@ class Jax(Expressions):
                 return filled(_ALONG[details[0]], *operands, axes=one_or_listed([axis_of(x, k) for k in details[1]]))
             case Fn.CONVOLVE:
                 return Text(f"convolve({first}, {operands[1]}, {', '.join(map(listed, details[:3]))}, {details[3]})")
+            case Fn.AFFINE:
+                return filled(("{0:product} @ {1:atom}.T + {2:product}", Binding.SUM), *operands)
             case Fn.MAX_POOL:
                 return Text(f"max_pool({first}, {listed(details)})")
         return filled(_MATRICES.get(details[0], f"{details[0]}({{0}})"), *operands)
 
     def loop(self, loop: PrintedLoop, names: Names, room: int) -> Iterator[str]:
-        step, state, inputs = (names.fresh(word) for word in ("step", "carry", "inputs"))
-        carried, scanned = [name for name, _, _ in loop.carried], [name for name, _, _ in loop.scanned]
-        unpacked = [line for own, whole in ((carried, state), (scanned, inputs)) if own for line in _unpacked(own, whole, room)]
-        results = listed([following for _, _, following in loop.carried]), listed([text for _, text in loop.collected])
-        yield from ("", f"def {step}({state}, {inputs}):", *indented([*unpacked, *loop.body, f"return {', '.join(results)}"]), "")
-        for name, values in ((state, [first for _, first, _ in loop.carried]), (inputs, [x for _, _, x in loop.scanned])):
+        step, state, rows = (names.fresh(word) for word in ("advance", "carry", "rows"))
+        carried, scanned, collected = ([name for name, *_ in own] for own in (loop.carried, loop.scanned, loop.collected))
+        unpacked = [*_unpacked(carried, state, room), *_unpacked(scanned, rows, room)]
+        results = listed([following for _, _, following in loop.carried]), listed([x for _, x, _ in loop.collected])
+        yield from ("", f"def {step}({state}, {rows}):", *indented([*unpacked, *loop.body, f"return {', '.join(results)}"]), "")
+        arrays = [f"jnp.moveaxis({text}, {axis}, 0)" if axis else text for _, _, text, axis in loop.scanned]
+        for name, values in ((state, [first for _, first, _ in loop.carried]), (rows, arrays)):
             yield from wrapped(f"{name} = (", values, ")", room) if values[1:] else [f"{name} = {listed(values)}"]
         options = "" if loop.scanned else f", length={loop.count}"
         options += ", reverse=True" if loop.is_reversed else ""
         options += ", unroll=True" if loop.count <= _MOST_UNROLLED else ""
-        collected = listed([name for name, _ in loop.collected]) if loop.collected else "_"
-        yield f"{listed(carried)}, {collected} = jax.lax.scan({step}, {state}, {inputs}{options})"
+        yield f"{listed(carried)}, {listed(collected) if collected else '_'} = jax.lax.scan({step}, {state}, {rows}{options})"
+        yield from (f"{name} = jnp.moveaxis({name}, 0, {axis})" for name, _, axis in loop.collected if axis)
 
 
 def _unpacked(names: Sequence[str], whole: str, room: int) -> list[str]:
-    return [f"({names[0]},) = {whole}"] if len(names) == 1 else wrapped("(", names, f") = {whole}", room - 4)
+    if len(names) < 2:
+        return [f"({name},) = {whole}" for name in names]
+    line = f"{', '.join(names)} = {whole}"
+    return [line] if len(INDENT + line) <= room else wrapped("(", names, f") = {whole}", room - len(INDENT))

@@ -115,7 +115,7 @@ class Torch(Expressions):
             case Fn.TAKE:
                 return Text(f"{first:atom}[{':, ' * details[0]}{operands[1]}]")
             case Fn.TAKE_ALONG:
-                return Text(f"{first:atom}.take_along_dim({operands[1]}, {axis_of(x, details[0])})")
+                return self._gather(x, operands)
             case Fn.SCATTER:
                 zeros = f"torch.zeros({self._sizes(x)}, dtype={'dtype' if is_real(x) else 'torch.long'}{self.placed})"
                 terms = f"{first:atom}.to(dtype)" if is_real(x) else first  # under autocast it may be narrower
@@ -131,6 +131,8 @@ class Torch(Expressions):
                 given = zip(defaults, (*details[:3], details[3:]), strict=True)
                 options = "".join(f", {key}={_alike(own)}" for key, own in given if set(own) != {defaults[key]})
                 return Text(f"{functional}.conv{x.rank - 2}d({first}, {operands[1]}{options})")
+            case Fn.AFFINE:
+                return filled("{F}.linear({0}, {1}, {2})", *operands, F=functional)
             case Fn.MAX_POOL:
                 return Text(f"{functional}.max_pool{x.rank - 2}d({first}, {_alike(details)})")
         return filled(_MATRICES.get(details[0], f"{details[0]}({{0}})"), *operands)
@@ -146,9 +148,19 @@ class Torch(Expressions):
             return filled(OPERATORS[name], *operands)
         if name == "clip":
             return filled("{0:atom}.clamp({1}, {2})", *operands)
+        if name in ("maximum", "minimum") and x.args[0].is_number:
+            return Text(f"{operands[1]:atom}.clamp({'min' if name == 'maximum' else 'max'}={operands[0]})")
         if name == "polygamma":
             return Text(f"torch.polygamma({operands[0]}, {self._tensor(x.args[1], operands[1])})")
         return filled(_FUNCTIONS[name], *map(self._tensor, x.args, operands), F=self.functional)
+
+    def _gather(self, x: Node, operands: Sequence[Text]) -> Text:
+        """`take_along_dim` would broadcast by itself, but `torch.export` then fixes the number of examples."""
+        (axis,), texts = x.details, list[str]()
+        for operand, text in zip(x.args, operands, strict=True):
+            shape = (*x.shape[:axis], operand.shape[axis], *x.shape[axis + 1 :])
+            texts.append(f"{text:atom}" + ("" if shape == operand.shape else f".expand{self.shape(shape)}"))
+        return Text(f"{texts[0]}.gather({axis_of(x, axis)}, {texts[1]})")
 
     def _pad(self, x: Node, operands: Sequence[Text]) -> Text:
         pairs = list(x.details)
@@ -178,26 +190,29 @@ class Torch(Expressions):
 
     def loop(self, loop: PrintedLoop, names: Names, room: int) -> Iterator[str]:
         yield from (f"{name} = {first}" for name, first, _ in loop.carried)
-        yield from (f"{name} = []" for name, _ in loop.collected)
-        variables = [name for name, _, _ in loop.scanned] or ["_"]
-        rows = [self._rows(array, text) for _, array, text in loop.scanned] or [f"range({loop.count})"]
+        yield from (f"{name} = []" for name, _, _ in loop.collected)
+        variables = [name for name, *_ in loop.scanned] or ["_"]
+        rows = [self._rows(array, text, axis) for _, array, text, axis in loop.scanned] or [f"range({loop.count})"]
         opening, closing = ("zip(", ")") if rows[1:] else ("", "")
         opening, closing = (f"reversed(list({opening}", f"{closing}))") if loop.is_reversed else (opening, closing)
         if len(header := f"for {', '.join(variables)} in {opening}{', '.join(rows)}{closing}:") <= room:
             yield header
         else:
             yield from wrapped(f"{(steps := names.fresh('steps'))} = {opening}", rows, closing, room)
-            yield from wrapped("for (", variables, f") in {steps}:", room) if rows[1:] else [f"for {variables[0]} in {steps}:"]
+            header = f"for {', '.join(variables)} in {steps}:"
+            yield from [header] if len(header) <= room else wrapped("for (", variables, f") in {steps}:", room)
         moves = [(name, following.text) for name, _, following in loop.carried if name != following.text]
-        appended = [f"{name}.append({value})" for name, value in loop.collected]
+        appended = [f"{name}.append({value})" for name, value, _ in loop.collected]
         moved = [" = ".join(", ".join(side) for side in zip(*moves, strict=True))] if moves else []
         yield from indented([*loop.body, *appended, *moved])
         order = "[::-1]" if loop.is_reversed else ""
-        yield from (f"{name} = torch.stack({name}{order})" for name, _ in loop.collected)
+        yield from (f"{name} = torch.stack({name}{order}, {axis})" for name, _, axis in loop.collected)
 
-    def _rows(self, array: Node, text: Text) -> str:
+    def _rows(self, array: Node, text: Text, axis: int) -> str:
         """Iterating unbinds a tensor, so the backward pass fills one gradient, and not one for each step."""
-        return f"range({self.arange(array)})" if array.fn == Fn.ARANGE and not is_real(array) else text.text
+        if array.fn == Fn.ARANGE and not is_real(array):
+            return f"range({self.arange(array)})"
+        return f"{text:atom}.unbind({axis})" if axis else text.text
 
 
 def _alike(values: Sequence[object]) -> str:

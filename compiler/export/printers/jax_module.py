@@ -31,9 +31,9 @@ class JaxModule(Module):
         }  # fmt: skip
         return [statement for pattern, statement in statements.items() if mentions(lines, pattern)]
 
-    def precision(self, like: str | None, lines: Sequence[str]) -> list[str]:
+    def placement(self, like: str | None) -> dict[str, str]:
         """Python's `float` stands for the widest that JAX is configured to use."""
-        return [f"dtype = {f'{like}.dtype' if like else 'float'}"] if mentions(lines, r"dtype\b(?!=)") else []
+        return {"dtype": f"{like}.dtype" if like else "float"}
 
     def functions(self) -> list[str]:
         updates = (line for name, own in self.exported.updates.items() for line in ("", "", *self._update(name, own)))
@@ -43,7 +43,8 @@ class JaxModule(Module):
         values = self.exported.init.outputs
         printed = self.printed(dict.fromkeys(values.values(), ALWAYS), is_start=True)
         rows = indented([f"{quoted(name)}: {printed.texts[x]}," for name, x in values.items()])
-        return self.function("init", ["key", *printed.arguments], [*printed.lines, *(["return {", *rows, "}"] if rows else ["return {}"])])
+        lines = [*printed.lines, *(["return {", *rows, "}"] if rows else ["return {}"])]
+        return self.function("init", ["key", *printed.arguments], self.placed(lines, printed.like))
 
     def _arguments(self, printed: Printed, own: Sequence[str]) -> list[str]:
         named = [argument for argument in printed.arguments if not argument.startswith("*")]
@@ -57,12 +58,12 @@ class JaxModule(Module):
             returned = self.table("return ", forward.outputs, printed, 2, ' | {"state": state}')
             lines += ["if training:", *indented([*self.table("state = ", forward.assigned, printed, 2), *returned])]
         lines += self.table("return ", forward.outputs, printed, 1)
-        return self.function("forward", self._arguments(printed, ["key=None", "training=False"]), lines)
+        return self.function("forward", self._arguments(printed, ["key=None", "training=False"]), self.placed(lines, printed.like))
 
     def _update(self, name: str, update: Function) -> list[str]:
         printed = self.printed(dict.fromkeys(update.assigned.values(), ALWAYS))
         lines = [*printed.lines, *self.table("return params | ", update.assigned, printed, 1)]
-        return self.function(name, self._arguments(printed, ["key=None"]), lines)
+        return self.function(name, self._arguments(printed, ["key=None"]), self.placed(lines, printed.like))
 
     def optimiser(self, suffix: str, params: Sequence[str], settings: Mapping[str, float]) -> dict[str, list[str]]:
         items = [f"{quoted(name)}: {name}" for name in settings]

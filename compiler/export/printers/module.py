@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import keyword
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -29,6 +28,7 @@ from .body import INDENT, WIDTH, Body, comment, indented, wrapped
 from .expressions import Expressions, Text
 
 _TEMPLATES = Path(__file__).parent / "templates"
+_MOST_ON_A_LINE = 3
 _OWN_ARGUMENTS = ("self", "params", "key", "training", "count", STEP)
 _RESERVED = (
     *_OWN_ARGUMENTS, "math", "torch", "jax", "jnp", "optax", "dtype", "device", "inputs", "state", "Model", "init",
@@ -59,6 +59,8 @@ class Printed:
     arguments: list[str]
     lines: list[str]
     texts: Mapping[Node, Text]
+    like: str | None
+    """The array whose precision it computes in."""
 
 
 @cache
@@ -77,6 +79,14 @@ def _helpers() -> tuple[str, ...]:
 def mentions(lines: Iterable[str], pattern: str) -> bool:
     """In code, and not in a comment or a name's string."""
     return any(re.search(rf'(?<![\w."]){pattern}', line) for line in lines if not line.lstrip().startswith("#"))
+
+
+def identifier(name: str, names: Names) -> str:
+    """`lambda` becomes `lambda_`."""
+    if name in names.taken and f"{name}_" not in names.taken:
+        names.taken.add(f"{name}_")
+        return f"{name}_"
+    return names.fresh(name)
 
 
 def quoted(name: str) -> str:
@@ -100,13 +110,12 @@ class Module(ABC):
         for name in set(self.arguments) & set(_OWN_ARGUMENTS):
             raise refusal(f"an input named {name}", self.tensors[name].span, "the functions have such an argument")
         names = Names((*_RESERVED, *_helpers(), *self.own_names()))
-        self.locals = {name: names.fresh(name + "_" * (name in names.taken)) for name in self.arguments}
-        rules = [f for rule, _ in exported.rules.values() for f in (rule.start, rule.step)]
-        functions = (exported.init, exported.forward, *exported.updates.values(), *rules)
+        self.locals = {name: identifier(name, names) for name in self.arguments}
+        functions = (exported.init, exported.forward, *exported.updates.values())
         read = _inputs_of(x for function in functions for x in (*function.outputs.values(), *function.assigned.values()))
         constants = {x.details[1] for x in read if x.details[0] == Source.CONSTANT}
         shown = (name for name in exported.constants if name in constants and "." not in name)
-        self.constants = {name: names.fresh(name + "_" * (name in names.taken)) for name in shown}
+        self.constants = {name: identifier(name, names) for name in shown}
         self.taken = names.taken
 
     def own_names(self) -> Iterable[str]:
@@ -126,8 +135,8 @@ class Module(ABC):
     def imports(self, lines: Sequence[str]) -> list[str]: ...
 
     @abstractmethod
-    def precision(self, like: str | None, lines: Sequence[str]) -> list[str]:
-        """Lines that set what `lines` need of `dtype` and `device`, from the array `like`."""
+    def placement(self, like: str | None) -> dict[str, str]:
+        """The values of the variables, such as `dtype`, that make a new array like this one."""
 
     @abstractmethod
     def optimiser(self, suffix: str, params: Sequence[str], settings: Mapping[str, float]) -> dict[str, list[str]]:
@@ -143,9 +152,11 @@ class Module(ABC):
 
         helpers = _template("helpers").render(xp=self.printer({}, {}).module, uses=uses)
         code += helpers.splitlines()
-        title = quoted(f"{self.exported.title} in {self.title}, written by eqc.")[1:-1]
-        head = [f'"""{title}"""', "", *(["import math", ""] if mentions(code, r"math\.") else []), *self.imports(code)]
-        values = [f"{local} = {self.exported.constants[name]!r}" for name, local in self.constants.items()]
+        title = re.sub("[:=]", " ", self.exported.title)  # or Python might read an encoding in it
+        head = [*comment(f"{title} in {self.title}, written by eqc.", WIDTH), *(["import math", ""] if mentions(code, r"math\.") else []), *self.imports(code)]
+        names, numbers = list(self.constants.values()), [repr(self.exported.constants[name]) for name in self.constants]
+        values = [f"{name} = {number}" for name, number in zip(names, numbers, strict=True)]
+        values = [f"{', '.join(names)} = {', '.join(numbers)}"] if 1 < len(names) <= _MOST_ON_A_LINE else values
         return "\n".join([*head, *(["", *values] if values else []), ""]) + helpers + main
 
     def printed(self, roots: Mapping[Node, Flags], is_start: bool = False) -> Printed:
@@ -170,11 +181,24 @@ class Module(ABC):
                 lines = [f"count = next((x.shape[0] for x in {given} if x is not None), count)"] * bool(counted) + lines
         real = [self.stored(n) for n, x in self.exported.init.outputs.items() if x.kind == Kind.REAL and not is_start]
         real += [self.locals[name] for name in required if not self.tensors[name].domain.is_integer]
-        lines = self.precision(next(iter(real), None), [*lines, *results]) + lines
         plain = [name for name in (*required, *optional) if self.locals[name] == name]
         odd = [f"{self.locals[n]} = inputs.get({quoted(n)})" for n in (*required, *optional) if n not in plain]
         arguments = [*(name if name in required else f"{name}=None" for name in plain), *more]
-        return Printed([*arguments, *["**inputs"] * bool(odd)], odd + lines, body.texts)
+        return Printed([*arguments, *(["**inputs"] if odd else [])], odd + lines, body.texts, next(iter(real), None))
+
+    def placed(self, lines: Sequence[str], like: str | None) -> list[str]:
+        """With the variables of `placement` set, or written out where they are used once or say no more."""
+        lines, kept = list(lines), dict[str, str]()
+        for name, value in self.placement(like).items():
+            pattern = re.compile(rf'(?<![\w."]){name}\b(?!=)')
+            uses = [k for k, line in enumerate(lines) if not line.lstrip().startswith("#") for _ in pattern.findall(line)]
+            is_short = len(uses) == 1 and len(lines[uses[0]] + value) < self.room(self.depth)
+            for k in uses if is_short or len(value) <= len(name) else ():
+                lines[k] = pattern.sub(value, lines[k])
+            kept |= {name: value} if mentions(lines, rf"{name}\b(?!=)") else {}
+        unpacking = sum("= inputs.get(" in line for line in lines)
+        settings = [f"{', '.join(kept)} = {', '.join(kept.values())}"] if kept else []
+        return [*lines[:unpacking], *settings, *lines[unpacking:]]
 
     def start_printer(self, inputs: Mapping[tuple[Source, str], str]) -> Expressions:
         return self.printer({EXAMPLES: "count"}, inputs)
@@ -192,10 +216,10 @@ class Module(ABC):
         return wrapped(opening + "{", items, "}" + closing, self.room(depth))
 
     def _rule(self, suffix: str, rule: Rule, params: Sequence[str]) -> dict[str, Any]:
-        names = Names({*self.taken, PHI, GRADIENT, TIME, "settings", "params", "names", "model"} - set(self.constants.values()))
+        names = Names({*_RESERVED, *_helpers(), *self.own_names(), PHI, GRADIENT, TIME, "settings", "names", "model"})
         stems = (name.partition(".")[0] for name in rule.settings)
-        settings = {name: names.fresh(stem + "_" * keyword.iskeyword(stem)) for name, stem in zip(rule.settings, stems, strict=True)}
-        inputs = {(Source.CONSTANT, name): local for name, local in (self.constants | settings).items()}
+        settings = {name: identifier(stem, names) for name, stem in zip(rule.settings, stems, strict=True)}
+        inputs = {(Source.CONSTANT, name): local for name, local in settings.items()}
         start, step = (f"rule{suffix}_{part}" for part in ("start", "step"))
         first = self._rule_function(start, [PHI], rule.start, rule, inputs, settings)
         following = self._rule_function(step, [PHI, GRADIENT, "state", TIME], rule.step, rule, inputs, settings)
@@ -222,9 +246,9 @@ class Module(ABC):
         roots = dict.fromkeys((*function.outputs.values(), *function.assigned.values()), ALWAYS)
         taken = {*_RESERVED, *_helpers(), *self.own_names(), *inputs.values()}
         body = Body(roots, printer, Names(taken), 1)
-        printed = Printed([], body.lines(), body.texts)
+        printed = Printed([], body.lines(), body.texts, PHI)
         opening = "return " + "".join(f"{body.texts[x]}, " for x in function.outputs.values())
         lines = [*printed.lines, *self.table(opening, function.assigned, printed, 1)]
         used = [own for own in (*settings.values(), "loss_at", "gradient_at", "key") if mentions(lines, rf"{own}\b")]
         is_whole = set(used) >= set(settings.values()) and not rule.evaluates
-        return self.function(name, [*arguments, *used, *["**_"] * (not is_whole)], self.precision(PHI, lines) + lines, 1)
+        return self.function(name, [*arguments, *used, *["**_"] * (not is_whole)], self.placed(lines, PHI), 1)

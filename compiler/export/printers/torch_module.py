@@ -53,11 +53,9 @@ class TorchModule(Module):
         functional = f"import torch.nn.functional as {self.functional}"
         return ["import torch", *([functional] if mentions(lines, rf"{self.functional}\.") else [])]
 
-    def precision(self, like: str | None, lines: Sequence[str]) -> list[str]:
+    def placement(self, like: str | None) -> dict[str, str]:
         default = "torch.float64" if self.exported.is_double else "torch.get_default_dtype()"
-        values = {"dtype": f"{like}.dtype" if like else default, "device": f"{like}.device" if like else "None"}
-        used = [name for name in values if mentions(lines, rf"{name}\b(?!=)")]
-        return [f"{', '.join(used)} = {', '.join(values[name] for name in used)}"] if used else []
+        return {"dtype": f"{like}.dtype" if like else default, "device": f"{like}.device" if like else "None"}
 
     def functions(self) -> list[str]:
         updates = (line for name, own in self.exported.updates.items() for line in ("", *self._update(name, own)))
@@ -78,7 +76,7 @@ class TorchModule(Module):
                 lines.append(f"self.register_parameter({quoted(name)}, torch.nn.Parameter({value}))")
             else:
                 lines.append(f"self.{name} = torch.nn.Parameter({value})")
-        return self.function("__init__", ["self", *printed.arguments], lines)
+        return self.function("__init__", ["self", *printed.arguments], self.placed(lines, printed.like))
 
     def _forward(self) -> list[str]:
         forward = self.exported.forward
@@ -86,12 +84,12 @@ class TorchModule(Module):
         printed = self.printed(dict.fromkeys(forward.assigned.values(), training) | dict.fromkeys(forward.outputs.values(), ALWAYS))
         stores = ["if self.training:", *indented(self._stores(forward, printed))] if forward.assigned else []
         lines = [*printed.lines, *stores, *self.table("return ", forward.outputs, printed, self.depth)]
-        return self.function("forward", ["self", *printed.arguments], lines)
+        return self.function("forward", ["self", *printed.arguments], self.placed(lines, printed.like))
 
     def _update(self, name: str, update: Function) -> list[str]:
         printed = self.printed(dict.fromkeys(update.assigned.values(), ALWAYS))
         lines = [*printed.lines, *self._stores(update, printed)]
-        return [*indented(["@torch.no_grad()"]), *self.function(name, ["self", *printed.arguments], lines)]
+        return [*indented(["@torch.no_grad()"]), *self.function(name, ["self", *printed.arguments], self.placed(lines, printed.like))]
 
     def _stores(self, function: Function, printed: Printed) -> list[str]:
         """A buffer gets a new tensor, since a backward pass may still need the old one."""
