@@ -32,19 +32,23 @@ def _trainers(workload: Workload, framework: str) -> tuple[Train, Train]:
     data, model = workload.data(), eqc.load(workload.spec, set=workload.sizes, backend="numpy")
     model.fit({key: value[:2] for key, value in data.items()} if workload.batch else data, steps=0)
     params, module = dict(model.params), ModuleType("exported")
-    exec(framework_source(model._session, framework), vars(module))
-    given: Data = {key: value.toarray().astype(np.float32) if key == "A" else value for key, value in data.items()}
+    exec(framework_source(model._session, framework, has_edges="A" in data), vars(module))
+    given: Data = {key: np.array(value.nonzero(), np.int64) if key == "A" else value for key, value in data.items()}
     batches, twins = batches_of(workload), for_twins(dict(params))
     if framework == "jax":
 
         def loss(params, batch):
             return next(iter(module.forward(params, **batch, training=True).values()))
 
-        return in_jax.trainer(workload, twins, data, batches, 1), in_jax.training(workload, loss, params, given, batches, 1)
+        return in_jax.trainer(workload, twins, data, batches, 1), in_jax.training(
+            workload, loss, params, given, batches, 1
+        )
     own = module.Model()
     own.load_state_dict({key: torch.tensor(value) for key, value in params.items()})
     arrays = {key: torch.from_numpy(value) for key, value in given.items()}
-    ours = in_torch.training(workload, lambda batch: next(iter(own(**batch).values())), list(own.parameters()), arrays, batches)
+    ours = in_torch.training(
+        workload, lambda batch: next(iter(own(**batch).values())), list(own.parameters()), arrays, batches
+    )
     return in_torch.trainer(workload, twins, data, batches, False, "cpu"), ours
 
 

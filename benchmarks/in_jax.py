@@ -147,7 +147,9 @@ def trainer(workload: Workload, params: Data, data: Data, batches: np.ndarray, s
         (row, column), scale = graph.tocoo().coords, graph.sum(1) ** -0.5
         arrays |= {"row": row, "column": column, "weight": scale[row] * scale[column]}
     model = globals()[workload.model]
-    return training(workload, lambda params, batch: model(Named(**params), Named(**batch)), params, arrays, batches, scan)
+    return training(
+        workload, lambda params, batch: model(Named(**params), Named(**batch)), params, arrays, batches, scan
+    )
 
 
 def training(

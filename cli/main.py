@@ -199,10 +199,17 @@ def run(output: str, count: int | None, prompt: str | None, file: Path | None, *
 @option("--to", "framework", type=click.Choice(["torch", "jax"]), help="Write source for this framework.")
 @option("--output", "outputs", multiple=True, metavar="NAME", help="With --to, a result of the forward pass.")
 @option("--optimiser", "--optimizer", "has_optimiser", is_flag=True, help="With --to, write the spec's optimiser too.")
+@option("--edges", "has_edges", is_flag=True, help="With --to, take each graph as a list of edges.")
 @option("--time-passes", is_flag=True, help="Show the time that each pass of the compiler takes.")
 @_COMMON
 def compile_(
-    file: Path | None, framework: str | None, outputs: list[str], has_optimiser: bool, time_passes: bool, **given: Any
+    file: Path | None,
+    framework: str | None,
+    outputs: list[str],
+    has_optimiser: bool,
+    has_edges: bool,
+    time_passes: bool,
+    **given: Any,
 ) -> None:
     """Write a module that runs without eqc: Numba's kernels, or source for PyTorch or JAX."""
     from .pass_times import timing_passes
@@ -212,10 +219,10 @@ def compile_(
         file, outputs = Path(outputs[0]), []
     if not file:
         raise click.UsageError("Missing option '-o', the file to write.")
-    if not framework and (outputs or has_optimiser):
-        raise click.UsageError("--output NAME and --optimiser need --to torch or --to jax.")
+    if not framework and (outputs or has_optimiser or has_edges):
+        raise click.UsageError("--output NAME, --optimiser and --edges need --to torch or --to jax.")
     with timing_passes() if time_passes else nullcontext():
-        write_module(_common(given), file, framework, outputs, has_optimiser)
+        write_module(_common(given), file, framework, outputs, has_optimiser, has_edges)
 
 
 @app.command(epilog=_SPEC + " It may also be a checkpoint, or a document.")

@@ -118,12 +118,16 @@ def _table(session: Session, key: str, value: Any, mark: str) -> str:
     return _delimited(np.array([header]), mark) + _delimited(value, mark, first_cells)
 
 
-def write_module(options: Common, file: Path, framework: str | None, outputs: Sequence[str], has_optimiser: bool) -> None:
+def write_module(
+    options: Common, file: Path, framework: str | None, outputs: Sequence[str], has_optimiser: bool, has_edges: bool
+) -> None:
     from eqc.runtime.export import standalone
     from eqc.runtime.frameworks import framework_source
 
     require_writable(file, options.spec, options.data)
     session = options.open()
     feeding.learn_sizes(session, sources.read(session, options.data, None, options.reading).train)
-    source = framework_source(session, framework, outputs, has_optimiser) if framework else standalone(session)
+    source = (
+        framework_source(session, framework, outputs, has_optimiser, has_edges) if framework else standalone(session)
+    )
     write_atomically(file, source.encode())

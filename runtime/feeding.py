@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from eqc.compiler.ir.kinds import Role, SetKind
+from eqc.compiler.ir.kinds import Role
 from eqc.compiler.kernel_lib import host, precision
 from eqc.compiler.kernel_lib.abi import Position
 from eqc.grammar.diagnostics import Coupled
@@ -149,13 +149,7 @@ def feed(
 
 
 def _checked(key: str, name: Name, value: Any, session: Session) -> Any:
-    if (
-        name.values.kind == SetKind.GRAPH
-        and name.role == Role.GIVEN
-        and not name.examples
-        and name.shape
-        and not name.family
-    ):
+    if name.is_sparse and name.shape:
         return Graph(key, value, name.shape[0], session.dtype)
     array, ranks = validation.as_numbers(key, value), session.ranks
     if not (isinstance(array, np.memmap) and name.examples and array.ndim):

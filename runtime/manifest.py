@@ -54,6 +54,11 @@ class Name:
     start: float | None = None
     """Its first value, where that is one known number."""
 
+    @property
+    def is_sparse(self) -> bool:
+        """Is it a graph that is kept by its edges?"""
+        return self.values.kind == SetKind.GRAPH and self.role == Role.GIVEN and not (self.examples or self.family)
+
     @staticmethod
     def from_json(content: Mapping[str, Any]) -> Name:
         values = Values(**{**content["values"], "kind": SetKind(content["values"]["kind"])})

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequenc
 from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -28,6 +28,9 @@ from .present import display
 from .present.generation import continued, following
 from .rl import rollouts
 from .session import Progress, Session
+
+if TYPE_CHECKING:
+    from eqc.runtime.comparison.verdict import Comparison
 
 Data = Mapping[str, Any] | None
 
@@ -220,6 +223,20 @@ class Model:
 
         with self._session.lock:
             return Module(self._session, self._single(output))
+
+    def compare(
+        self, implementation: Callable[..., Any], data: Data = None, *, output: str | None = None,
+        params: Mapping[str, str] | None = None, call: Callable[..., Any] | None = None, arrays: str | None = None,
+        tolerance: float | None = None,
+    ) -> Comparison:  # fmt: skip
+        """Does a PyTorch module, or a function of PyTorch's, JAX's or NumPy's arrays, compute the spec?
+
+        `output` names what it gives, `params` pairs the spec's parameters with a module's, and `call(module, …)` calls
+        a module whose arguments are not the spec's inputs. Without `data`, the inputs are drawn.
+        """
+        from eqc.runtime.comparison.driver import Options, compare
+
+        return compare(self._session, implementation, data, Options(output, params or {}, call, arrays, tolerance))
 
     def _single(self, name: str) -> str:
         if (members := self._session.members(name)) != [name]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 import sympy as sp
-from sympy import Expr
 
 from eqc.compiler.driver import entry_points
 from eqc.compiler.driver.entry_points import Entry
@@ -20,14 +19,13 @@ from eqc.compiler.ir.program import Assign, Equation, Program, Tensor, indices
 
 from .arrays import layout
 from .arrays.arithmetic import cast, choose
-from .arrays.graph import Fn, Kind, Node, Source, named, node, number
+from .arrays.graph import Fn, Kind, Node, Source, named, number
 from .lower.block import Block
+from .lower.inputs import IN_TRAINING, counter, input_value, source_node
 from .lower.recurrences import lower_sweep
-from .lower.values import Value
-from .passes.draws import IS_PINNED, PINNED, with_pins
+from .passes.draws import with_pins
 from .passes.pipeline import prepared
 
-IN_TRAINING = node(Fn.INPUT, (), (Source.TRAINING, "training"), (), Kind.BOOL, is_number=True)
 STEP = "step"
 
 
@@ -42,28 +40,11 @@ def stored_names(program: Program) -> list[str]:
     return [name for name, t in program.tensors.items() if t.role in (Role.PARAM, Role.STATE) and "." not in name]
 
 
-def source_node(source: Source, name: str, shape: Iterable[Expr] = (), kind: Kind = Kind.REAL) -> Node:
-    is_number = source in (Source.CONSTANT, Source.IS_GIVEN) or (source == Source.ARGUMENT and name == STEP)
-    return node(Fn.INPUT, (), (source, name), shape, kind, is_number)
-
-
-def input_value(tensor: Tensor, laws: Mapping[str, str]) -> Value:
-    name, shape, domain = tensor.name, [axis.size for axis in tensor.axes], tensor.domain
-    if name in laws:
-        return Value(node(Fn.DRAW, (), (laws[name], list(laws).index(name)), shape, Kind.REAL), tensor.axes)
-    if name.endswith(IS_PINNED):
-        return Value(source_node(Source.IS_GIVEN, name.removesuffix(IS_PINNED), kind=Kind.BOOL))
-    if tensor.role == Role.CONST:
-        return Value(source_node(Source.CONSTANT, name))
-    source = Source.ARGUMENT if tensor.role == Role.GIVEN else Source.STORED
-    x = source_node(source, name.removesuffix(PINNED), shape, Kind.INT if domain.is_integer else Kind.REAL)
-    return Value(x if domain.origin or not domain.is_integer else cast(x, Kind.REAL), tensor.axes)
-
-
 def _lowered(entry: Entry) -> Function:
     program, laws = prepared(entry.with_program(entry.program))
-    inputs = {name: input_value(tensor, laws) for name, tensor in program.tensors.items() if tensor.is_input}
-    scalars = {TRAINING: IN_TRAINING, STEPS: source_node(Source.ARGUMENT, STEP, kind=Kind.INT)}
+    graphs = {name: entry.program.tensors[name] for name in entry.graphs}
+    inputs = {name: input_value(tensor, laws, graphs) for name, tensor in program.tensors.items() if tensor.is_input}
+    scalars = {TRAINING: IN_TRAINING, STEPS: counter(STEP)}
     block = Block(program, inputs, scalars, lower_sweep).lower()
 
     def as_stored(name: str, like: Tensor) -> Node:
@@ -100,7 +81,11 @@ class Step:
     Updates of state that come first, as a batch normalisation's do, are part of the forward pass while it trains.
     """
 
-    def __init__(self, program: Program, objectives: Mapping[int, str], outputs: Mapping[str, str]) -> None:
+    def __init__(
+        self, program: Program, objectives: Mapping[int, str], outputs: Mapping[str, str], graphs: Sequence[str]
+    ) -> None:
+        """The `graphs` are given by their edges."""
+        self.graphs = dict.fromkeys(graphs, 0)
         self.program, self.objectives, self.outputs = expand_bars(with_pins(program)), objectives, outputs
         self.training = self.program.with_equations(e.substitute({TRAINING: ONE}) for e in self.program.equations)
         lines = [line for line in program.step if isinstance(line, Assign) and line.statement not in objectives]
@@ -130,11 +115,11 @@ class Step:
             timeline.current[name] = timeline.builder.define_over(old.axes, Equation(name, (), (), body)).name
         now = _now(timeline, list(self.outputs.values()))
         outputs = {key: now[name] for key, name in self.outputs.items()}
-        return _lowered(Entry(timeline.builder.program(), outputs, commits))
+        return _lowered(Entry(timeline.builder.program(), outputs, commits, self.graphs))
 
     def update(self, statement: int) -> Function:
         timeline = _after(Timeline(self.training), self.updates[statement])
-        return _lowered(Entry(timeline.builder.program(), {}, _commits(timeline)))
+        return _lowered(Entry(timeline.builder.program(), {}, _commits(timeline), self.graphs))
 
 
 def _commits(timeline: Timeline) -> dict[str, str]:

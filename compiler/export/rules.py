@@ -18,9 +18,10 @@ from eqc.compiler.ir.program import ENTRIES, Builder, Equation, Objective, Progr
 from eqc.compiler.ir.traversal import replace_nodes, transform
 
 from . import operators
-from .arrays.graph import Fn, Kind, Source, node
-from .functions import Function, assign, input_value
+from .arrays.graph import Source
+from .functions import Function, assign
 from .lower.block import Block
+from .lower.inputs import counter, input_value, source_node
 from .lower.recurrences import lower_sweep
 from .lower.values import Value
 from .operators import refusal
@@ -75,10 +76,11 @@ def rule_of(program: Program, objective: Objective, params: Sequence[Tensor]) ->
             raise refusal(f"a rule that reads {name}", objective.span)
         if tensor.is_input:
             inputs[name] = _input(tensor, objective, laws)
-    time = node(Fn.INPUT, (), (Source.ARGUMENT, TIME), (), Kind.INT, is_number=True)
-    block = Block(whole, inputs, {STEPS: time}, lower_sweep).lower()
+    block = Block(whole, inputs, {STEPS: counter(TIME)}, lower_sweep).lower()
     new, first = ({_stem(key): block.array(name) for key, name in names.items()} for names in (results, starts))
-    evaluates = any(is_op(x, operators.LOSS_AT, operators.GRADIENT_AT) for x in nodes(*(e.body for e in whole.equations)))
+    evaluates = any(
+        is_op(x, operators.LOSS_AT, operators.GRADIENT_AT) for x in nodes(*(e.body for e in whole.equations))
+    )
     is_joined = evaluates or bool(laws) or not all(_is_entrywise(e) for e in whole.equations)
     if objective.extents and (evaluates or laws):
         raise refusal("a rule on each matrix that draws or evaluates the objective", objective.span)
@@ -107,7 +109,7 @@ def _input(tensor: Tensor, objective: Objective, laws: Mapping[str, str]) -> Val
         return input_value(tensor, laws)
     source = Source.STORED if tensor.role == Role.STATE else Source.ARGUMENT
     name = PHI if tensor.name == objective.phi else _stem(tensor.name)
-    return Value(node(Fn.INPUT, (), (source, name), [axis.size for axis in tensor.axes], Kind.REAL), tensor.axes)
+    return Value(source_node(source, name, [axis.size for axis in tensor.axes]), tensor.axes)
 
 
 def _with_requests_answered(program: Program, objective: Objective) -> Program:
@@ -116,7 +118,9 @@ def _with_requests_answered(program: Program, objective: Objective) -> Program:
     builder, phi = Builder(program.with_equations(())), program.tensors[objective.phi]
     builder.tensors[GRADIENT] = replace(phi, name=GRADIENT, role=Role.GIVEN)
     builder.tensors[objective.loss] = replace(program.tensors[objective.loss], role=Role.TEMPORARY)
-    points = {e.tensor: e.body.args[2].name for e in constants if _is_trial(e.body, objective)} | {objective.loss: phi.name}
+    points = {e.tensor: e.body.args[2].name for e in constants if _is_trial(e.body, objective)} | {
+        objective.loss: phi.name
+    }
     sign, axis = 1 if objective.shown == objective.loss else -1, phi.axes[0].fresh()
     moved = any(objective.phi in line.sources for line in objective.lines[:-1])
     for name, point in points.items():
@@ -136,14 +140,21 @@ def _with_requests_answered(program: Program, objective: Objective) -> Program:
             return None
 
         builder.equations.append(replace(equation, body=replace_nodes(equation.body, answered)))
-    outside = program.ancestors(read.name for e in builder.equations for read in e.reads if read.name in program.tensors and read.name not in {*points, *objective.tensors})
+    outside = program.ancestors(
+        read.name
+        for e in builder.equations
+        for read in e.reads
+        if read.name in program.tensors and read.name not in {*points, *objective.tensors}
+    )
     builder.equations += [e for e in program.equations if e.tensor in outside]
     return builder.program()
 
 
 def _is_read_after_a_move(name: str, program: Program, objective: Objective) -> bool:
     first = next(k for k, line in enumerate(objective.lines) if objective.phi in line.sources)
-    return name in program.ancestors(source for line in objective.lines[first + 1 :] for source in line.sources.values())
+    return name in program.ancestors(
+        source for line in objective.lines[first + 1 :] for source in line.sources.values()
+    )
 
 
 def _is_trial(body: Expr, objective: Objective) -> bool:
@@ -157,7 +168,9 @@ def _is_entrywise(equation: Equation) -> bool:
     entry = tuple(loop.index for loop in equation.loops if loop.hi == ENTRIES)
     bare = replace_nodes(equation.body + equation.guard, lambda x: Read(x.name) if isinstance(x, Read) else None)
     is_plain = len(entry) == len(equation.loops) <= 1 and not equation.bound and equation.op not in PRIMITIVES
-    return is_plain and all(read.args in ((), entry) for read in accesses) and symbols(bare).isdisjoint({ENTRIES, *entry})
+    return (
+        is_plain and all(read.args in ((), entry) for read in accesses) and symbols(bare).isdisjoint({ENTRIES, *entry})
+    )
 
 
 def _bounds(param: Tensor, objective: Objective) -> tuple[float | None, float | None]:

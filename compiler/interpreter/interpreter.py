@@ -88,6 +88,8 @@ class Interpreter:
     def __init__(self, program: Program, largest: float = np.inf) -> None:
         self.program, self.items, self.largest = program, order(program), largest
         self.unsettled = False
+        self.on_assignment: Callable[[Equation, Array], None] | None = None
+        """It is shown the values that each equation assigns, as it does."""
         self.time_axes: dict[str, set[int]] = {name: set() for name in program.tensors}
         """The axes of a tensor that count the iterations of a loop that halts. Each has room for two."""
         for name, axis in (time_axis for sweep in sweeps(self.items) for time_axis in sweep.time_axes.items()):
@@ -168,6 +170,8 @@ class Interpreter:
             combine.at(target, np.broadcast_to(offsets, np.shape(parts)), parts)
         else:
             target[np.broadcast_to(offsets, shape)[active]] = body[active]
+            if self.on_assignment:
+                self.on_assignment(equation, body[active])
 
     def _offsets(self, name: str, subscripts: list[Array]) -> Array:
         offset = 0

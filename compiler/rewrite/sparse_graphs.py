@@ -182,7 +182,7 @@ def store_on_edges(program: Program, graphs: Mapping[str, tuple[Tensor, int]], w
 class _Storage:
     def __init__(self, program: Program, graphs: Mapping[str, tuple[Tensor, int]], whole: Container[str]) -> None:
         self.program, self.graphs, self.builder = program, graphs, Builder(program, keep_equations=False)
-        self.entries = {name: Axis(new_index("e"), ONE, sp.Integer(count)) for name, (_, count) in graphs.items()}
+        self.entries = {name: Axis(new_index("e"), ONE, sp.sympify(count)) for name, (_, count) in graphs.items()}
         self.stored = {name: (Pair(name, 0, 1), self._input(name, "value").name) for name in graphs}
         self._dense: dict[str, str] = {}
         for name, own in program.definitions.items():

@@ -75,6 +75,12 @@ def reduce(name: str, x: Node, axes: Sequence[int]) -> Node:
     if name == "sum" and x.fn == Fn.REDUCE and x.details[0] == name:
         kept = [k for k in range(x.args[0].rank) if k not in x.details[1]]
         return reduce(name, x.args[0], [*x.details[1], *(kept[k] for k in axes)])
+    if name == "sum" and x.fn == Fn.EINSUM:
+        operands, result = x.details[0].split("->")
+        kept = [k for k in range(x.rank) if k not in axes]
+        return node(
+            Fn.EINSUM, x.args, (f"{operands}->{''.join(result[k] for k in kept)}",), [x.shape[k] for k in kept], x.kind
+        )
     if name == "sum" and x.fn == Fn.STACK and x.details == tuple(axes) and len(x.args) <= _MOST_TERMS:
         return functools.reduce(lambda a, b: apply("add", a, b), x.args)
     shape = [size for k, size in enumerate(x.shape) if k not in axes]

@@ -48,7 +48,7 @@ class Fn(Enum):
     STACK = auto()  # parts; axis
     TAKE = auto()  # x, positions; axis
     TAKE_ALONG = auto()  # x, positions; axis
-    SCATTER = auto()  # terms, positions on each leading axis. Terms that meet are added
+    SCATTER = auto()  # first values, terms, positions on each leading axis; how the terms that meet combine
 
     REDUCE = auto()  # x; the reduction's name, axes
     ALONG = auto()  # x, parameters; the name of a function of whole rows, axes

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import sympy as sp
 from sympy import Expr
 
 from .graph import Fn, Node, Slice, broadcast_shape, node
 
-Item = Expr | Slice | None
+Item: TypeAlias = Expr | Slice | None
 
 
 def whole(size: Expr) -> Slice:
@@ -22,6 +23,11 @@ def index(x: Node, items: Sequence[Item]) -> Node:
     shape = [item.count if item else 1 for item in items if not isinstance(item, Expr)]
     if x.fn == Fn.FULL:
         return full(x.args[0], shape)
+    is_whole = [item for item in items if item is not None] == [whole(size) for size in x.shape]
+    if (
+        is_whole and x.fn == Fn.INDEX and x.args[0].shape == tuple(shape) and None not in x.details
+    ):  # it puts back axes of one element
+        return x.args[0]
     return node(Fn.INDEX, [x], tuple(items), shape, x.kind)
 
 

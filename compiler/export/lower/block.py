@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 
 import sympy as sp
 from sympy import Expr
@@ -11,19 +10,18 @@ from sympy import Expr
 from eqc.compiler.analysis.dependence import Sweep, order
 from eqc.compiler.analysis.integer_sets import Region
 from eqc.compiler.analysis.signs import Signs
-from eqc.compiler.export.arrays.arithmetic import apply, cast, where
-from eqc.compiler.export.arrays.graph import Fn, Kind, Loop, Node, named, number
+from eqc.compiler.export.arrays.arithmetic import cast
+from eqc.compiler.export.arrays.graph import Fn, Kind, Loop, Node, named
 from eqc.compiler.export.arrays.layout import reordered_product
-from eqc.compiler.export.operators import refusal
-from eqc.compiler.ir.expr import ONE, Read
+from eqc.compiler.ir.expr import Read
 from eqc.compiler.ir.kinds import Combine, EquationKind, Role
-from eqc.compiler.ir.program import IDENTITY, Equation, Program, Tensor, indices
+from eqc.compiler.ir.program import Equation, Program, Tensor, indices
 
 from . import reading
 from .formulas import Formulas, Surroundings
 from .parts import Part, assembled, placed, scattered
 from .reductions import value_of_equation
-from .values import Value, elementwise
+from .values import Value
 
 LowerSweep = Callable[["Block", Sweep], None]
 
@@ -57,22 +55,18 @@ class Block:
         tensor, value = self.program.tensors[equation.tensor], value_of_equation(self.around, equation)
         if part := placed(value, equation, tensor):
             return part
-        positions = Formulas(self.around, equation).positions
-        if IDENTITY.get(equation.op, 0) == 0:
-            return Part(tensor.axes, scattered(value, equation, tensor, positions))
-        if len(equation.free) > len({at for at in equation.at if at in indices(equation.free)}):
-            raise refusal(f"a {equation.op} whose terms go to computed places", equation.span)
-        ones = value_of_equation(self.around, replace(equation, body=ONE, op=Combine.SUM))
-        is_met = scattered(ones, equation, tensor, positions).map(lambda x: apply("ne", x, number(0)))
-        values = scattered(value, equation, tensor, positions), Value(number(IDENTITY[equation.op]))
-        return Part(tensor.axes, elementwise(where, [is_met, *values]))
+        return Part(tensor.axes, scattered(value, equation, tensor, Formulas(self.around, equation).positions))
 
     def add(self, name: str, part: Part, equation: Equation) -> None:
         """A part of a tensor that the user has named gets that name, and has its axes in their declared order."""
         tensor = self.program.tensors[name]
         if tensor.role in (Role.DEFINED, Role.RANDOM, Role.CELL):
             fixed = [str(own.lo) for own, axis in zip(part.box, tensor.axes, strict=True) if own.size == 1 != axis.size]
-            axes = tuple(a for a in part.box if a.index in part.value.indices or (part.value.node.fn == Fn.NUMBER and a.size != 1))
+            axes = tuple(
+                a
+                for a in part.box
+                if a.index in part.value.indices or (part.value.node.fn == Fn.NUMBER and a.size != 1)
+            )
             x = _as_declared(part.value.over(axes) if axes else part.value.node, tensor)
             part = Part(part.box, Value(named(x, "_".join([_stem(name), *fixed]), equation.span), axes))
         self.parts.setdefault(name, []).append(part)
@@ -104,7 +98,9 @@ class Block:
             stored = next((part.value for part in holding if part.holds(bounds) and len(parts) <= 1), None)
         subscripts = dict(zip(indices(tensor.axes), read.args, strict=True))
         value = reading.read(stored or self.whole(read.name, parts), subscripts, formulas.loops, formulas.positions)
-        uses = [other for reader in owner.program.readers[read.name] for other in reader.reads if other.name == read.name]
+        uses = [
+            other for reader in owner.program.readers[read.name] for other in reader.reads if other.name == read.name
+        ]
         axes = tuple(axis for axis in formulas.order if axis in value.axes)
         turned = reordered_product(value.node, value.positions(axes)) if len(uses) == 1 else None
         return Value(turned, axes) if turned else value

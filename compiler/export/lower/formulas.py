@@ -18,7 +18,21 @@ from eqc.compiler.export.arrays.graph import Fn, Kind, Node, Source, node, numbe
 from eqc.compiler.export.operators import refusal
 from eqc.compiler.export.passes.draws import is_flag
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import EXAMPLES, HALF, INFINITY, ONE, PI, Op, Read, factors, is_index, is_op, reads, symbols
+from eqc.compiler.ir.expr import (
+    EXAMPLES,
+    HALF,
+    INFINITY,
+    ONE,
+    PI,
+    Op,
+    Operator,
+    Read,
+    factors,
+    is_index,
+    is_op,
+    reads,
+    symbols,
+)
 from eqc.compiler.ir.ops import all_of, conjuncts
 from eqc.compiler.ir.program import Axis, Equation, Program
 
@@ -113,7 +127,9 @@ class Formulas:
         sign, size = (-1, -constant) if constant.could_extract_minus_sign() else (1, constant)
         top, bottom = (size, ONE) if _is_decimal(size) and above else sp.fraction(size)
         upper, lower = (
-            sorted([*([Value(number(own))] if own != 1 else []), *parts], key=lambda x: (len(x.axes), not x.node.is_number))
+            sorted(
+                [*([Value(number(own))] if own != 1 else []), *parts], key=lambda x: (len(x.axes), not x.node.is_number)
+            )
             for own, parts in ((top, above), (bottom, below))
         )
         upper = upper or [Value(number(1))]
@@ -184,7 +200,10 @@ class Formulas:
             case ops.DIV | ops.MOD, _:
                 return self.combined(operator.name, *(self.of(x, Kind.INT) for x in args))
             case ops.ITEM, (table, position):
-                at, items = self.positions(position, Axis(position, sp.S.Zero, sp.Integer(len(table) - 1))), [len(table)]
+                at, items = (
+                    self.positions(position, Axis(position, sp.S.Zero, sp.Integer(len(table) - 1))),
+                    [len(table)],
+                )
                 return at.map(lambda x: layout.take(node(Fn.TABLE, (), tuple(table), items, Kind.INT), x, 0))
             case ops.SG, (x,):
                 return self.of(x, kind).map(lambda x: x if x.is_number else apply("detach", x))
@@ -203,9 +222,7 @@ class Formulas:
             case ops.POISSON, (u, rate):
                 return self._poisson(self.real(u), self.real(rate))
             case operators.LOSS_AT | operators.GRADIENT_AT, (point, j):
-                axes = (self.loops[j],) if operator is operators.GRADIENT_AT else ()
-                at, shape = self.real(point).over([self.loops[j]]), [axis.size for axis in axes]
-                return Value(node(Fn.MATRIX, [at], (operator.name,), shape, Kind.REAL), axes)
+                return self._objective(operator, self.real(point), self.loops[j])
         if operator not in _FUNCTIONS:
             raise refusal(_TITLES.get(operator, f"the function {operator}"), self.equation.span)
         return self.combined(operator.name, *map(self.real, args))
@@ -254,6 +271,10 @@ class Formulas:
         """A whole number that is held as a real one can be compared as it is."""
         return Kind.REAL if is_op(side, ops.INDEX) and not self.is_whole(side.args[0]) else Kind.INT
 
+    def _objective(self, operator: Operator, point: Value, entry: Axis) -> Value:
+        axes = (entry,) if operator is operators.GRADIENT_AT else ()
+        return Value(node(Fn.MATRIX, [point.over([entry])], (operator.name,), [a.size for a in axes], Kind.REAL), axes)
+
     def _poisson(self, u: Value, rate: Value) -> Value:
         """The framework draws it. `u` only says how many draws there are, and which they are."""
         if u.node.home or u.node.fn != Fn.DRAW:
@@ -276,7 +297,11 @@ def _ordered(parts: Iterable[Expr]) -> list[Expr]:
 
 def _compared(x: Node) -> Node:
     """An input of zeros and ones may have any type."""
-    return x.args[0] if x.fn == Fn.CAST and x.args[0].fn == Fn.INPUT and x.args[0].details[0] != Source.TRAINING else uncast(x)
+    return (
+        x.args[0]
+        if x.fn == Fn.CAST and x.args[0].fn == Fn.INPUT and x.args[0].details[0] != Source.TRAINING
+        else uncast(x)
+    )
 
 
 def _negated(x: Node) -> Node:

@@ -13,6 +13,7 @@ from sympy import Expr
 from eqc.compiler.export.arrays import layout
 from eqc.compiler.export.arrays.arithmetic import apply, cast
 from eqc.compiler.export.arrays.graph import Fn, Kind, Node, node, number
+from eqc.compiler.export.operators import refusal
 from eqc.compiler.ir.expr import symbols
 from eqc.compiler.ir.kinds import Combine, EquationKind
 from eqc.compiler.ir.program import IDENTITY, Axis, Equation, Tensor
@@ -65,7 +66,7 @@ def placed(value: Value, equation: Equation, tensor: Tensor) -> Part | None:
 
 
 def scattered(value: Value, equation: Equation, tensor: Tensor, positions: Positions) -> Value:
-    """The sum of what falls on each element of the tensor."""
+    """What falls on each element of the tensor, combined."""
     loops, plain, moving = {loop.index: loop for loop in equation.free}, dict[Axis, Axis](), dict[Axis, Value]()
     for subscript, axis in zip(equation.at, tensor.axes, strict=True):
         loop = loops.get(subscript)
@@ -76,8 +77,15 @@ def scattered(value: Value, equation: Equation, tensor: Tensor, positions: Posit
     spread = merged(moving.values())
     assert not without(equation.free, (*spread, *plain.values()))
     terms, axes = value.over((*spread, *plain.values())), (*moving, *plain)
-    places = (at.aligned(spread) for at in moving.values())
-    return Value(node(Fn.SCATTER, [terms, *places], (), [axis.size for axis in axes], terms.kind), axes)
+    places = [at.aligned(spread) for at in moving.values()]
+    op, shape = Combine.SUM if IDENTITY.get(equation.op, 0) == 0 else equation.op, [axis.size for axis in axes]
+    if op == Combine.LOGSUMEXP or (op != Combine.SUM and len(moving) > 1):
+        raise refusal(f"a {op} whose terms go to computed places", equation.span)
+    start = layout.full(number(IDENTITY[op], terms.kind), shape)
+    if len(moving) == 1:
+        count, (at,) = sp.Mul(*(axis.size for axis in spread)), places
+        terms, places = layout.reshape(terms, (count, *shape[1:])), [layout.reshape(at, [count])]
+    return Value(node(Fn.SCATTER, [start, terms, *places], (str(op),), shape, terms.kind), axes)
 
 
 def assembled(parts: Sequence[Part], tensor: Tensor, op: EquationKind) -> Value:

@@ -150,7 +150,9 @@ class _Regular:
             self.scanned[key := self._slice(read.name, axis, lead, Role.GIVEN)] = read.name, axis, lead
             return Read(key, *rest)
         clock = self.clocks[read.name]
-        if (read.args[axis] - clock.lead).is_Integer and not self.time.lo <= read.args[axis] - clock.lead <= self.time.hi:
+        if (read.args[axis] - clock.lead).is_Integer and not self.time.lo <= read.args[
+            axis
+        ] - clock.lead <= self.time.hi:
             return read  # a base case
         if not lead.is_Integer or (lag := self.sign * (clock.lead - lead)) < 0:
             raise _Irregular
@@ -202,7 +204,9 @@ class _Regular:
             block.parts[name] = [*earlier, Part(box, Value(steps, box))]
             if (name, 1) in variables:
                 box = self._box(name, *[lo if self.sign < 0 else hi] * 2)
-                block.shortcuts[name] = Part(box, Value(_last(loop, variables[name, 1]), without(box, [box[clock.axis]])))
+                block.shortcuts[name] = Part(
+                    box, Value(_last(loop, variables[name, 1]), without(box, [box[clock.axis]]))
+                )
 
     def _box(self, name: str, lo: Expr, hi: Expr) -> tuple[Axis, ...]:
         axes = enumerate(self.block.program.tensors[name].axes)

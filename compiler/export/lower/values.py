@@ -64,7 +64,9 @@ def merged(values: Iterable[Value], order: Sequence[Axis] = ()) -> tuple[Axis, .
     for value in sorted(values, key=lambda value: -len(value.axes)):
         for k, axis in enumerate(value.axes):
             if axis.index not in indices(axes):
-                at = [indices(axes).index(other.index) if other.index in indices(axes) else None for other in value.axes]
+                at = [
+                    indices(axes).index(other.index) if other.index in indices(axes) else None for other in value.axes
+                ]
                 first = max((position + 1 for position in at[:k] if position is not None), default=0)
                 last = min((position for position in at[k:] if position is not None), default=len(axes))
                 while first < last and rank.get(axes[first].index, -1) < rank.get(axis.index, len(rank)):

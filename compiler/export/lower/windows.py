@@ -16,7 +16,7 @@ from eqc.compiler.ir.program import Axis, Equation, Tensor
 from .digits import least, linear
 from .values import Value, without
 
-_MOST_AXES = 3
+_MOST_AXES, _LARGEST_POOL = 3, 27
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,10 @@ def convolved(signal: Value, kernel: Value, windows: Sequence[Window], bound: Se
 
 def pooled(signal: Value, windows: Sequence[Window]) -> Value | None:
     """Of windows that lie side by side within the signal. A tie goes to the earliest position."""
-    if any(max(w.margins) > 0 or w.dilation != 1 or w.stride != w.tap.size for w in windows):
+    if (
+        any(max(w.margins) > 0 or w.dilation != 1 or w.stride != w.tap.size for w in windows)
+        or _count([w.tap for w in windows]) > _LARGEST_POOL
+    ):
         return None
     spatial = [window.signal for window in windows]
     others = without(signal.axes, spatial)

@@ -76,7 +76,11 @@ def protected(expr: Expr, taken: Expr, signs: Signs) -> Expr:
 
 def move_into_branches(program: Program) -> Program:
     """A singular tensor that a branch reads is computed again in it, where `protected` will find it."""
-    builder, definitions, signs = Builder(program, keep_equations=False), Definitions(program, frozenset()), Signs(program)
+    builder, definitions, signs = (
+        Builder(program, keep_equations=False),
+        Definitions(program, frozenset()),
+        Signs(program),
+    )
     groups = components(program.tensors, program.sources)
     recurring = {name for group in groups for name in group if group[1:] or name in program.sources(name)}
 
@@ -85,7 +89,9 @@ def move_into_branches(program: Program) -> Program:
         if not depth or len(own) != 1 or own[0].op not in (Combine.ASSIGN, Combine.SUM) or is_contraction(own[0]):
             return False
         body = own[0].body
-        return any(_singular(node, signs) for node in nodes(body)) or any(is_risky(r.name, depth - 1) for r in reads(body))
+        return any(_singular(node, signs) for node in nodes(body)) or any(
+            is_risky(r.name, depth - 1) for r in reads(body)
+        )
 
     def moved(reader: Equation, expr: Expr, taken: Expr, depth: int) -> Expr:
         def change(read: Expr, taken: Expr) -> Expr:
@@ -105,7 +111,11 @@ def move_into_branches(program: Program) -> Program:
 
     for equation in program.equations:
         taken = all_of(part for part in conjuncts(equation.guard) if not is_flag(part))
-        changed = equation if equation.op in PRIMITIVES else replace(equation, body=moved(equation, equation.body, taken, _DEEPEST))
+        changed = (
+            equation
+            if equation.op in PRIMITIVES
+            else replace(equation, body=moved(equation, equation.body, taken, _DEEPEST))
+        )
         builder.equations.append(changed)
     return builder.program()
 
@@ -125,7 +135,10 @@ def drop_repeated_guards(program: Program, results: Container[str]) -> Program:
                 visit(part, more)
 
     def is_needed(condition: Expr, equation: Equation) -> bool:
-        uses = ((substitute(condition, dict(zip(equation.at, r.args, strict=True))), t) for r, t in taken_at[equation.tensor])
+        uses = (
+            (substitute(condition, dict(zip(equation.at, r.args, strict=True))), t)
+            for r, t in taken_at[equation.tensor]
+        )
         return not all(own in taken for own, taken in uses) or not (is_flag(condition) or _is_plain(equation, program))
 
     seen: set[tuple[Expr, frozenset[Expr]]] = set()

@@ -38,7 +38,7 @@ def with_pins(program: Program) -> Program:
     return builder.program()
 
 
-def hoist_draws(program: Program) -> tuple[Program, dict[str, str]]:
+def hoist_draws(program: Program, only_normal: bool = False) -> tuple[Program, dict[str, str]]:
     """Also gives the distribution of each new input."""
     builder, known, laws = Builder(program, keep_equations=False), dict[object, str](), dict[str, str]()
 
@@ -59,7 +59,7 @@ def hoist_draws(program: Program) -> tuple[Program, dict[str, str]]:
 
         def drawn(node: Expr, equation: Equation = equation) -> Expr | None:
             if is_op(node, ops.UNIFORM):
-                return noise(node, "uniform", equation)
+                return node if only_normal else noise(node, "uniform", equation)
             if node.is_Mul and (pair := _box_muller(node)):
                 radius, angle = pair
                 uniform = next(part for part in nodes(radius) if is_op(part, ops.UNIFORM))

@@ -56,7 +56,7 @@ class _Idioms:
             for k in dict.fromkeys(at for term in terms for other in reads(term) for at in other.args):
                 here = {**outer, j: k}
                 logit = substitute(total.body, here).as_coefficients_dict()
-                if any(terms.get(term) != -weight * own for term, own in logit.items()) or not self._fits(total, k, reader):
+                if any(terms.get(term) != -weight * own for term, own in logit.items()) or not self._is_whole(total):
                     continue
                 rest = sp.Add(*(own * term for term, own in terms.items() if term != read and term not in logit))
                 if total.guard == TRUE and not is_exp:
@@ -71,8 +71,8 @@ class _Idioms:
         (total,) = self.program.definitions[read.name]
         return total if len(total.bound) == 1 else None
 
-    def _fits(self, total: Equation, k: Expr, reader: Equation) -> bool:
-        """Is k among the values that the sum runs over? An index from the data is, if the sum has the whole axis."""
+    def _is_whole(self, total: Equation) -> bool:
+        """Does the sum run over all of an axis? Then any subscript on that axis is among its terms."""
         (loop,) = total.bound
         axes = (pair for r in reads(total.body) for pair in zip(r.args, self.program.tensors[r.name].axes, strict=True))
         return any((at, axis.lo, axis.hi) == (loop.index, loop.lo, loop.hi) for at, axis in axes)
@@ -89,10 +89,14 @@ class _Idioms:
                     return found
         return None
 
-    def _standardised(self, above: Expr, total: Equation, at: tuple[Expr, ...], square: Expr, offset: Expr) -> Expr | None:
+    def _standardised(
+        self, above: Expr, total: Equation, at: tuple[Expr, ...], square: Expr, offset: Expr
+    ) -> Expr | None:
         if not (square.is_Pow and square.exp == 2):
             return None
-        for sign, (centre, weight) in ((s, t) for s in (1, -1) for t in (s * square.base).as_coefficients_dict().items()):
+        for sign, (centre, weight) in (
+            (s, t) for s in (1, -1) for t in (s * square.base).as_coefficients_dict().items()
+        ):
             x, mean = sign * square.base + centre, self._mean(centre) if weight == -1 else None
             if not mean or len(mean[0].bound) != len(total.bound) or symbols(centre) & set(indices(total.bound)):
                 continue
@@ -129,23 +133,24 @@ class _Idioms:
                         return node / factor / other * 2 * own_size / size * operators.GELU(z)
         return None
 
-    def argmax(self) -> Program:
-        """The least index at which a body reaches its greatest value."""
-        for equation in self.program.equations:
-            test = equation.guard.args[0] if is_op(equation.guard, ops.NOT) else TRUE
-            is_first = equation.op == Combine.MIN and indices(equation.bound) == (equation.body,)
-            sides = test.args if is_first and is_op(test, ops.LT) and equation.covers(self.program.tensors[equation.tensor]) else ()
-            for kind, wanted, (body, best) in zip((Combine.MAX, Combine.MIN), (Combine.ARGMAX, Combine.ARGMIN), (sides, sides[::-1])) if sides else ():
-                extreme, (loop,) = self.definitions.reduction(best, kind), equation.bound
-                if not extreme or extreme.guard != TRUE or _ranges(extreme.loops) != _ranges([loop]):
-                    continue
-                if substitute(extreme.body, {extreme.loops[0].index: loop.index}) == body:
-                    found = replace(equation, body=body, op=wanted, guard=TRUE, loops=(loop,))
-                    body = self.builder.define_over(equation.free, found) + loop.lo
-                    equation = replace(equation, body=body, op=Combine.ASSIGN, guard=TRUE, loops=equation.free)
-                    break
-            self.builder.equations.append(equation)
-        return self.builder.program()
+    def argmax(self, equation: Equation) -> Equation:
+        """The least index at which a body reaches its greatest or its least value."""
+        test = equation.guard.args[0] if is_op(equation.guard, ops.NOT) else TRUE
+        is_first = equation.op == Combine.MIN and indices(equation.bound) == (equation.body,)
+        if not (is_first and is_op(test, ops.LT) and equation.covers(self.program.tensors[equation.tensor])):
+            return equation
+        (loop,), (lower, upper) = equation.bound, test.args
+        for kind, wanted, body, best in (
+            (Combine.MAX, Combine.ARGMAX, lower, upper),
+            (Combine.MIN, Combine.ARGMIN, upper, lower),
+        ):
+            extreme = self.definitions.reduction(best, kind)
+            is_whole = extreme and extreme.guard == TRUE and _ranges(extreme.loops) == _ranges([loop])
+            if extreme and is_whole and substitute(extreme.body, {extreme.loops[0].index: loop.index}) == body:
+                found = replace(equation, body=body, op=wanted, guard=TRUE, loops=(loop,))
+                position = self.builder.define_over(equation.free, found) + loop.lo
+                return replace(equation, body=position, op=Combine.ASSIGN, guard=TRUE, loops=equation.free)
+        return equation
 
 
 def _ranges(loops: tuple[Axis, ...] | list[Axis]) -> list[tuple[Expr, Expr]]:
@@ -179,4 +184,8 @@ def find_gelus(program: Program) -> Program:
 
 
 def find_argmaxes(program: Program) -> Program:
-    return _Idioms(program).argmax()
+    idioms = _Idioms(program)
+    for equation in program.equations:
+        changed = idioms.argmax(equation)
+        idioms.builder.equations.append(changed)
+    return idioms.builder.program()

@@ -10,14 +10,15 @@ from sympy import Expr
 from eqc.compiler.autodiff.reverse import varied
 from eqc.compiler.driver import pipeline
 from eqc.compiler.driver.entry_points import Entry
-from eqc.compiler.driver.pass_manager import LoweringTarget, Pass, PassManager, Phase
+from eqc.compiler.driver.pass_manager import Lowering, LoweringTarget, Pass, PassManager, Phase
 from eqc.compiler.export.operators import refusal
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import Read, is_op, nodes
+from eqc.compiler.ir.expr import ZERO, Read, is_op, nodes
 from eqc.compiler.ir.kinds import Combine, Origin, Role
 from eqc.compiler.ir.program import Program
 from eqc.compiler.ir.traversal import replace_nodes, transform
 from eqc.compiler.rewrite.definitions import Definitions
+from eqc.compiler.rewrite.sparse_graphs import restrict_to_edges
 from eqc.compiler.rewrite.stabilise.cancellations import avoid_cancellation
 from eqc.compiler.rewrite.stabilise.slopes import PLAIN
 from eqc.compiler.rewrite.stabilise.transform import take_out_exponents
@@ -25,18 +26,36 @@ from eqc.compiler.rewrite.stabilise.transform import take_out_exponents
 from . import idioms
 from .branches import drop_repeated_guards, move_into_branches
 from .draws import hoist_draws
+from .edges import on_edges
 from .stable import flatten_roots, name_log_sums
+
+
+def _has_graphs(_: Program, lowering: Lowering) -> bool:
+    return bool(lowering.graphs)
+
 
 _PHASES = {phase.name: phase for phase in pipeline.PIPELINE}
 _STABLE = Phase("rewrite", (
     pipeline.NORMALISE, pipeline.DIAGONALS, pipeline.NORMALISE,
+    replace(pipeline.ASSOCIATE, when=_has_graphs),  # while no guard is in its way
+    Pass("restrict to edges", lambda p, c: restrict_to_edges(p, c.graphs, c.results | varied(p)), _has_graphs),
     Pass("log sums", lambda p, _: name_log_sums(p, varied(p))),
-    Pass("cancellation", lambda p, _: avoid_cancellation(p, varied(p))),
+    Pass("cancellation", lambda p, _: avoid_cancellation(p, varied(p), expands_remainders=False)),
     Pass("roots", lambda p, _: flatten_roots(p)),
     Pass("exponents", lambda p, _: take_out_exponents(p, varied(p))),
     pipeline.KRONECKER_FACTORS, pipeline.NORMALISE,
 ))  # fmt: skip
-_TIDY = Phase("optimise", (pipeline.MERGE, pipeline.SEPARATE, pipeline.DIAGONALS, pipeline.NORMALISE, pipeline.ASSOCIATE))
+_TIDY = Phase(
+    "optimise",
+    (
+        pipeline.MERGE,
+        pipeline.SEPARATE,
+        pipeline.DIAGONALS,
+        pipeline.NORMALISE,
+        pipeline.ASSOCIATE,
+        *(pipeline.CSE, pipeline.PROPAGATE_COPIES) * 2,
+    ),
+)
 
 
 def prepared(entry: Entry) -> tuple[Program, dict[str, str]]:
@@ -44,7 +63,7 @@ def prepared(entry: Entry) -> tuple[Program, dict[str, str]]:
     _refuse_iterations(entry.program)
     manager = PassManager(entry, LoweringTarget.EXPORTING)
     manager.run(_PHASES["prepare"])
-    manager.program, laws = hoist_draws(manager.program)
+    manager.program, laws = hoist_draws(manager.program, only_normal=True)  # before a pass can take their formula apart
     for phase in (_STABLE, _PHASES["differentiate"], _TIDY):
         manager.run(phase)
     steps: tuple[Callable[[Program], Program], ...] = (
@@ -52,10 +71,10 @@ def prepared(entry: Entry) -> tuple[Program, dict[str, str]]:
         move_into_branches, lambda p: drop_repeated_guards(p, entry.results), idioms.find_softmaxes, idioms.find_argmaxes,
         _from_zero,
     )  # fmt: skip
-    program = manager.program
+    program, uniform = hoist_draws(on_edges(manager.program, manager.lowering) if entry.graphs else manager.program)
     for step in steps:
         program = step(program).pruned(entry.results)
-    return program, laws
+    return program, laws | uniform
 
 
 def _refuse_iterations(program: Program) -> None:
@@ -64,7 +83,7 @@ def _refuse_iterations(program: Program) -> None:
             raise refusal("an integral", equation.span, "write it as a sum over fixed points")
     for equation in program.equations:
         if any(is_op(node, ops.SETTLED) for node in nodes(equation.body)):
-            what = "an iteration that runs until it converges (fix, an argmin over real numbers, a differential equation)"
+            what = "a solver (fix, an argmin over real numbers, or a differential equation)"
             raise refusal(what, equation.span, "write a fixed number of its steps as a recurrence")
 
 
@@ -90,7 +109,7 @@ def _from_zero(program: Program) -> Program:
         return formula if is_position else read + origins[read.name]
 
     def outside(node: Expr) -> Expr:
-        constant, rest = node.args[0].as_coeff_Add() if is_op(node, ops.INDEX) else (0, node)
+        constant, rest = node.args[0].as_coeff_Add() if is_op(node, ops.INDEX) else (ZERO, node)
         return ops.INDEX(rest) + constant if constant and constant.is_Integer else node
 
     equations = (e.map(lambda expr: transform(replace_nodes(expr, shifted), outside)) for e in program.equations)

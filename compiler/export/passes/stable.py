@@ -28,7 +28,8 @@ def name_log_sums(program: Program, varied: frozenset[str]) -> Program:
     for equation in program.equations:
         name = equation.tensor
         is_plain = definitions.reduction(program.tensors[name].read()) and equation.bound and name not in complemented
-        exponent = _exponent(equation.body, definitions) if is_plain else None
+        is_dense = not any(is_op(node, ops.EDGE) for node in nodes(equation.guard))
+        exponent = _exponent(equation.body, definitions) if is_plain and is_dense else None
         readers = program.readers[name]
         if exponent is not None and readers:
             allows_log = name not in may_vanish and equation.guard == TRUE

@@ -37,7 +37,9 @@ def wrapped(opening: str, items: Sequence[object], closing: str, room: int) -> l
 
 def comment(text: str, room: int) -> list[str]:
     printable = "".join(character if character.isprintable() else " " for character in text)
-    return textwrap.wrap(printable, room, initial_indent="# ", subsequent_indent="#     ", break_long_words=False, break_on_hyphens=False)
+    return textwrap.wrap(
+        printable, room, initial_indent="# ", subsequent_indent="#     ", break_long_words=False, break_on_hyphens=False
+    )
 
 
 class Body:
@@ -64,7 +66,11 @@ class Body:
         for loop in statements.loops.values():
             for variable, (_, following) in loop.carried.items():
                 if following not in self._names and statements.may_overwrite(following, variable):
-                    name = following.details[0] if following.fn == Fn.NAMED else variable.details[1].removesuffix("_before")
+                    name = (
+                        following.details[0]
+                        if following.fn == Fn.NAMED
+                        else variable.details[1].removesuffix("_before")
+                    )
                     self._names[variable] = self._names[following] = self.names.fresh(name)
                 else:
                     self._names[variable] = self.names.fresh(variable.details[1])
@@ -113,7 +119,7 @@ class Body:
     def lines(self, home: Loop | None = None) -> list[str]:
         lines, open_flags, around = list[str](), ALWAYS, self.statements.flags[home] if home else ALWAYS
         for x in self.statements.order:
-            if (x.outer is home if isinstance(x, Loop) else x.home is home and x in self._values):
+            if x.outer is home if isinstance(x, Loop) else x.home is home and x in self._values:
                 flags = self.statements.flags[x] - around
                 if flags and flags != open_flags:
                     lines.append(f"if {self.condition(flags)}:")

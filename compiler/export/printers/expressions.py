@@ -78,6 +78,9 @@ OPERATORS: dict[str, Template] = {
 }
 
 
+FILLED_WITH: dict[object, str] = {0: "zeros", 1: "ones"}
+
+
 def filled(template: Template, *operands: Text, **others: object) -> Text:
     text, binding = (template, Binding.ATOM) if isinstance(template, str) else template
     return Text(text.format(*operands, **others), binding)
@@ -159,7 +162,12 @@ class Expressions(ABC):
     def _new_shape(self, shape: Sequence[Expr]) -> str:
         is_open = [not size.is_Integer for size in shape]
         is_inferred = sum(is_open) == 1 and 0 not in shape
-        return ", ".join("-1" if own and is_inferred else self.size(size) for size, own in zip(shape, is_open, strict=True)) or "()"
+        return (
+            ", ".join(
+                "-1" if own and is_inferred else self.size(size) for size, own in zip(shape, is_open, strict=True)
+            )
+            or "()"
+        )
 
     def _number(self, value: Expr) -> Text:
         if value is sp.nan:

@@ -9,6 +9,7 @@ from eqc.compiler.export.arrays.graph import Fn, Kind, Node, value_of
 
 from .body import INDENT, SHORT, indented, wrapped
 from .expressions import (
+    FILLED_WITH,
     OPERATORS,
     Binding,
     Expressions,
@@ -40,7 +41,7 @@ _FUNCTIONS: dict[str, Template] = {
     "gelu": "jax.nn.gelu({0}, approximate=False)",
     "detach": "jax.lax.stop_gradient({0})",
 }
-_REDUCTIONS = {
+_REDUCTIONS: dict[str, Template] = {
     "max": "first_max({0}, {axes})",
     "min": ("-first_max(-{0:power}, {axes})", Binding.SIGN),
     "logsumexp": "jax.nn.logsumexp({0}, {axes})",
@@ -61,6 +62,7 @@ _MATRICES: dict[str, Template] = {
     "expm": "jax.scipy.linalg.expm({0})",
     "singular_values": "diag_embed(jnp.linalg.svdvals({0}))",
     "radius": "abs(jnp.linalg.eigvals({0})).max(-1)",
+    "mirrored": "mirrored({0}, {1})",
     "argsort": "jnp.argsort({0}, axis=-2, stable=True)",
 }
 _MOST_UNROLLED = 8
@@ -75,7 +77,9 @@ class Jax(Expressions):
         dtype = "dtype" if is_real(x) else "int"
         match x.fn:
             case Fn.APPLY if details == ("abs",) and len(first.text) <= SHORT:
-                return filled(("jnp.sign({0}) * {0:sign}", Binding.PRODUCT), first)  # unlike abs, it has the slope 0 at 0
+                return filled(
+                    ("jnp.sign({0}) * {0:sign}", Binding.PRODUCT), first
+                )  # unlike abs, it has the slope 0 at 0
             case Fn.APPLY:
                 return filled(_FUNCTIONS[details[0]], *operands)
             case Fn.WHERE:
@@ -84,7 +88,7 @@ class Jax(Expressions):
                 return first if x.args[0].kind == Kind.INT else Text(f"jnp.asarray({first}).astype({dtype})")
             case Fn.CAST:
                 return Text(f"{first:atom}.astype({dtype})")
-            case Fn.FULL if name := {0: "zeros", 1: "ones"}.get(value_of(x.args[0])):
+            case Fn.FULL if name := FILLED_WITH.get(value_of(x.args[0])):
                 return Text(f"jnp.{name}({self.shape(x.shape)}, {dtype})")
             case Fn.FULL:
                 return Text(f"jnp.full({self.shape(x.shape)}, {first}, {dtype})")
@@ -95,7 +99,9 @@ class Jax(Expressions):
             case Fn.DRAW if x.args:
                 return Text(f"jax.random.poisson(jax.random.fold_in(key, {details[1]}), {first}).astype(dtype)")
             case Fn.DRAW:
-                return Text(f"jax.random.{details[0]}(jax.random.fold_in(key, {details[1]}), {self.shape(x.shape)}, dtype)")
+                return Text(
+                    f"jax.random.{details[0]}(jax.random.fold_in(key, {details[1]}), {self.shape(x.shape)}, dtype)"
+                )
             case Fn.PERMUTE:
                 return Text(f"{first:atom}.transpose{details}")
             case Fn.FLIP:
@@ -112,7 +118,8 @@ class Jax(Expressions):
             case Fn.TAKE_ALONG:
                 return Text(f"jnp.take_along_axis({first}, {operands[1]}, {axis_of(x, details[0])})")
             case Fn.SCATTER:
-                return Text(f"jnp.zeros({self.shape(x.shape)}, {dtype}).at[{', '.join(map(format, operands[1:]))}].add({first})")
+                combine = {"sum": "add", "prod": "multiply"}.get(details[0], details[0])
+                return Text(f"{first:atom}.at[{', '.join(map(format, operands[2:]))}].{combine}({operands[1]})")
             case Fn.REDUCE if details[0] in ("max", "min"):
                 return filled(_REDUCTIONS[details[0]], first, axes=listed(details[1]))
             case Fn.REDUCE:
@@ -131,17 +138,25 @@ class Jax(Expressions):
 
     def loop(self, loop: PrintedLoop, names: Names, room: int) -> Iterator[str]:
         step, state, rows = (names.fresh(word) for word in ("advance", "carry", "rows"))
-        carried, scanned, collected = ([name for name, *_ in own] for own in (loop.carried, loop.scanned, loop.collected))
+        carried, scanned, collected = (
+            [name for name, *_ in own] for own in (loop.carried, loop.scanned, loop.collected)
+        )
         unpacked = [*_unpacked(carried, state, room), *_unpacked(scanned, rows, room)]
         results = listed([following for _, _, following in loop.carried]), listed([x for _, x, _ in loop.collected])
-        yield from ("", f"def {step}({state}, {rows}):", *indented([*unpacked, *loop.body, f"return {', '.join(results)}"]), "")
+        yield from (
+            "",
+            f"def {step}({state}, {rows}):",
+            *indented([*unpacked, *loop.body, f"return {', '.join(results)}"]),
+            "",
+        )
         arrays = [f"jnp.moveaxis({text}, {axis}, 0)" if axis else text for _, _, text, axis in loop.scanned]
         for name, values in ((state, [first for _, first, _ in loop.carried]), (rows, arrays)):
             yield from wrapped(f"{name} = (", values, ")", room) if values[1:] else [f"{name} = {listed(values)}"]
         options = "" if loop.scanned else f", length={loop.count}"
         options += ", reverse=True" if loop.is_reversed else ""
         options += ", unroll=True" if loop.count <= _MOST_UNROLLED else ""
-        yield f"{listed(carried)}, {listed(collected) if collected else '_'} = jax.lax.scan({step}, {state}, {rows}{options})"
+        targets = f"{listed(carried)}, {listed(collected) if collected else '_'}"
+        yield f"{targets} = jax.lax.scan({step}, {state}, {rows}{options})"
         yield from (f"{name} = jnp.moveaxis({name}, 0, {axis})" for name, _, axis in loop.collected if axis)
 
 

@@ -9,6 +9,7 @@ from eqc.compiler.export.arrays.graph import Fn, Kind, Node, value_of
 
 from .body import indented, wrapped
 from .expressions import (
+    FILLED_WITH,
     OPERATORS,
     Binding,
     Expressions,
@@ -42,7 +43,7 @@ _ON_NUMBERS: dict[str, Template] = {
     "clip": "min(max({0}, {1}), {2})",
     "not": ("not {0:test}", Binding.CHOICE),
 }
-_REDUCTIONS = {
+_REDUCTIONS: dict[str, Template] = {
     "max": "{0:atom}.max({axes}).values",  # unlike amax, it gives a tie's derivative to the first
     "min": "{0:atom}.min({axes}).values",
     **{name: f"{{0:atom}}.{name}({{axes}})" for name in ("sum", "mean", "prod", "logsumexp", "argmax", "argmin")},
@@ -59,6 +60,7 @@ _MATRICES: dict[str, Template] = {
     "singular_values": "torch.diag_embed(torch.linalg.svdvals({0}))",
     "radius": "abs(torch.linalg.eigvals({0})).amax(-1)",
     "argsort": "torch.argsort({0}, dim=-2, stable=True)",
+    "mirrored": "mirrored({0}, {1})",
     "fourier": "torch.view_as_real(torch.fft.fft(torch.view_as_complex({0:atom}.contiguous())))",
 }
 
@@ -87,7 +89,7 @@ class Torch(Expressions):
                 return first if x.args[0].kind == Kind.INT else Text(f"{'float' if is_real(x) else 'int'}({first})")
             case Fn.CAST:
                 return Text(f"{first:atom}.to(dtype)" if is_real(x) else f"{first:atom}.long()")
-            case Fn.FULL if is_real(x) and (name := {0: "zeros", 1: "ones"}.get(value_of(x.args[0]))):
+            case Fn.FULL if is_real(x) and (name := FILLED_WITH.get(value_of(x.args[0]))):
                 return Text(f"torch.{name}({self._sizes(x)}{self._options(x)})")
             case Fn.FULL:
                 value = f"float({first})" if is_real(x) and not self.real else first
@@ -99,7 +101,9 @@ class Torch(Expressions):
             case Fn.DRAW if x.args:
                 return Text(f"torch.poisson({first})")
             case Fn.DRAW:
-                return Text(f"torch.{'randn' if details[0] == 'normal' else 'rand'}({self._sizes(x)}{self._options(x)})")
+                return Text(
+                    f"torch.{'randn' if details[0] == 'normal' else 'rand'}({self._sizes(x)}{self._options(x)})"
+                )
             case Fn.PERMUTE:
                 return Text(f"{first:atom}.permute{details}")
             case Fn.FLIP:
@@ -110,16 +114,16 @@ class Torch(Expressions):
                 return Text(f"{first:atom}.diagonal(0, {details[0]}, {details[1]})")
             case Fn.CONCAT:
                 return Text(f"torch.cat([{', '.join(map(format, operands))}], {axis_of(x, details[0])})")
-            case Fn.TAKE if details == (0,) and x.args[0].rank == 2 and is_real(x) and x.args[1].rank:
+            case Fn.TAKE if details == (0,) and x.args[0].rank == 2 and is_real(x) and x.args[1].rank > 1:
                 return Text(f"{functional}.embedding({operands[1]}, {first})")
+            case Fn.TAKE if x.args[1].rank == 1:
+                return Text(f"{first:atom}.index_select({details[0]}, {operands[1]})")
             case Fn.TAKE:
                 return Text(f"{first:atom}[{':, ' * details[0]}{operands[1]}]")
             case Fn.TAKE_ALONG:
                 return self._gather(x, operands)
             case Fn.SCATTER:
-                zeros = f"torch.zeros({self._sizes(x)}, dtype={'dtype' if is_real(x) else 'torch.long'}{self.placed})"
-                terms = f"{first:atom}.to(dtype)" if is_real(x) else first  # under autocast it may be narrower
-                return Text(f"{zeros}.index_put({listed(operands[1:])}, {terms}, accumulate=True)")
+                return _scatter(x, self.shape([-1, *x.shape[1:]]), *operands)
             case Fn.REDUCE:
                 return self._reduction(x, first)
             case Fn.ALONG if details[0] == "standardise":
@@ -177,7 +181,9 @@ class Torch(Expressions):
                 operand = filled(_REDUCTIONS[name], operand, axes=-1 if axis == rank - done - 1 else axis)
             return operand
         is_all = len(axes) == rank and name in ("sum", "mean")
-        return filled(_REDUCTIONS[name], operand, axes="" if is_all else one_or_listed([axis_of(x.args[0], k) for k in axes]))
+        return filled(
+            _REDUCTIONS[name], operand, axes="" if is_all else one_or_listed([axis_of(x.args[0], k) for k in axes])
+        )
 
     def _standardised(self, x: Node, operand: Text, offset: Text) -> Text:
         axes, last = x.details[1], tuple(range(x.rank - len(x.details[1]), x.rank))
@@ -213,6 +219,17 @@ class Torch(Expressions):
         if array.fn == Fn.ARANGE and not is_real(array):
             return f"range({self.arange(array)})"
         return f"{text:atom}.unbind({axis})" if axis else text.text
+
+
+def _scatter(x: Node, shape: str, start: Text, terms: Text, *places: Text) -> Text:
+    terms = Text(f"{terms:atom}.to(dtype)") if is_real(x) else terms  # under autocast they may be narrower
+    if len(places) > 1:
+        return Text(f"{start:atom}.index_put({listed(places)}, {terms}, accumulate=True)")
+    if x.details == ("sum",):
+        return Text(f"{start:atom}.index_add(0, {places[0]}, {terms})")
+    name = {"max": "amax", "min": "amin"}.get(x.details[0], x.details[0])
+    spread = f"{places[0]:atom}[:{', None' * (x.rank - 1)}].expand{shape}" if x.rank > 1 else places[0]
+    return Text(f'{start:atom}.scatter_reduce(0, {spread}, {terms}, "{name}")')
 
 
 def _alike(values: Sequence[object]) -> str:

@@ -8,7 +8,8 @@ from sympy import Expr
 
 from eqc.compiler.export.arrays.graph import Source
 from eqc.compiler.export.arrays.statements import ALWAYS
-from eqc.compiler.export.functions import IN_TRAINING, Function
+from eqc.compiler.export.functions import Function
+from eqc.compiler.export.lower.inputs import IN_TRAINING
 
 from .body import indented, wrapped
 from .in_jax import Jax
@@ -26,8 +27,8 @@ class JaxModule(Module):
 
     def imports(self, lines: Sequence[str]) -> list[str]:
         statements = {
-            r"jax\.": "import jax", r"jax\.flatten_util": "import jax.flatten_util", r"jnp\.": "import jax.numpy as jnp",
-            r"optax\.": "import optax",
+            r"jax\.": "import jax", r"jax\.flatten_util": "import jax.flatten_util",
+            r"jnp\.": "import jax.numpy as jnp", r"optax\.": "import optax",
         }  # fmt: skip
         return [statement for pattern, statement in statements.items() if mentions(lines, pattern)]
 
@@ -52,13 +53,17 @@ class JaxModule(Module):
 
     def _forward(self) -> list[str]:
         forward, training = self.exported.forward, frozenset([(IN_TRAINING, True)])
-        printed = self.printed(dict.fromkeys(forward.assigned.values(), training) | dict.fromkeys(forward.outputs.values(), ALWAYS))
+        printed = self.printed(
+            dict.fromkeys(forward.assigned.values(), training) | dict.fromkeys(forward.outputs.values(), ALWAYS)
+        )
         lines = list(printed.lines)
         if forward.assigned:
             returned = self.table("return ", forward.outputs, printed, 2, ' | {"state": state}')
             lines += ["if training:", *indented([*self.table("state = ", forward.assigned, printed, 2), *returned])]
         lines += self.table("return ", forward.outputs, printed, 1)
-        return self.function("forward", self._arguments(printed, ["key=None", "training=False"]), self.placed(lines, printed.like))
+        return self.function(
+            "forward", self._arguments(printed, ["key=None", "training=False"]), self.placed(lines, printed.like)
+        )
 
     def _update(self, name: str, update: Function) -> list[str]:
         printed = self.printed(dict.fromkeys(update.assigned.values(), ALWAYS))
@@ -68,7 +73,9 @@ class JaxModule(Module):
     def optimiser(self, suffix: str, params: Sequence[str], settings: Mapping[str, float]) -> dict[str, list[str]]:
         items = [f"{quoted(name)}: {name}" for name in settings]
         return {
-            "signature": self.function(f"optimiser{suffix}", [f"{name}={value!r}" for name, value in settings.items()], []),
+            "signature": self.function(
+                f"optimiser{suffix}", [f"{name}={value!r}" for name, value in settings.items()], []
+            ),
             "params": indented(wrapped("names = [", list(map(quoted, params)), "]", self.room(1))),
             "settings": indented(wrapped("settings = {", items, "}", self.room(1))),
         }

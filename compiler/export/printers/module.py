@@ -19,6 +19,7 @@ from eqc.compiler.export.arrays.graph import Fn, Kind, Node, Source
 from eqc.compiler.export.arrays.statements import ALWAYS, Flags, Statements
 from eqc.compiler.export.functions import STEP, Function
 from eqc.compiler.export.operators import refusal
+from eqc.compiler.export.passes.edges import edge_count
 from eqc.compiler.export.rules import GRADIENT, PHI, TIME, Reach, Rule
 from eqc.compiler.ir.expr import EXAMPLES
 from eqc.compiler.ir.kinds import Role
@@ -31,9 +32,9 @@ _TEMPLATES = Path(__file__).parent / "templates"
 _MOST_ON_A_LINE = 3
 _OWN_ARGUMENTS = ("self", "params", "key", "training", "count", STEP)
 _RESERVED = (
-    *_OWN_ARGUMENTS, "math", "torch", "jax", "jnp", "optax", "dtype", "device", "inputs", "state", "Model", "init",
-    "forward", "loss_at", "gradient_at", "abs", "dict", "float", "int", "len", "list", "max", "min", "next", "range",
-    "reversed", "tuple", "zip",
+    *_OWN_ARGUMENTS, "itertools", "math", "torch", "jax", "jnp", "optax", "dtype", "device", "inputs", "state",
+    "Model", "init", "forward", "loss_at", "gradient_at", "abs", "dict", "float", "int", "len", "list",
+    "max", "min", "next", "range", "reversed", "tuple", "zip",
 )  # fmt: skip
 
 
@@ -112,7 +113,9 @@ class Module(ABC):
         names = Names((*_RESERVED, *_helpers(), *self.own_names()))
         self.locals = {name: identifier(name, names) for name in self.arguments}
         functions = (exported.init, exported.forward, *exported.updates.values())
-        read = _inputs_of(x for function in functions for x in (*function.outputs.values(), *function.assigned.values()))
+        read = _inputs_of(
+            x for function in functions for x in (*function.outputs.values(), *function.assigned.values())
+        )
         constants = {x.details[1] for x in read if x.details[0] == Source.CONSTANT}
         shown = (name for name in exported.constants if name in constants and "." not in name)
         self.constants = {name: identifier(name, names) for name in shown}
@@ -152,8 +155,14 @@ class Module(ABC):
 
         helpers = _template("helpers").render(xp=self.printer({}, {}).module, uses=uses)
         code += helpers.splitlines()
+        standard = [f"import {name}" for name in ("itertools", "math") if mentions(code, rf"{name}\.")]
         title = re.sub("[:=]", " ", self.exported.title)  # or Python might read an encoding in it
-        head = [*comment(f"{title} in {self.title}, written by eqc.", WIDTH), *(["import math", ""] if mentions(code, r"math\.") else []), *self.imports(code)]
+        head = [
+            *comment(f"{title} in {self.title}, written by eqc.", WIDTH),
+            *standard,
+            *([""] if standard else []),
+            *self.imports(code),
+        ]
         names, numbers = list(self.constants.values()), [repr(self.exported.constants[name]) for name in self.constants]
         values = [f"{name} = {number}" for name, number in zip(names, numbers, strict=True)]
         values = [f"{', '.join(names)} = {', '.join(numbers)}"] if 1 < len(names) <= _MOST_ON_A_LINE else values
@@ -161,12 +170,17 @@ class Module(ABC):
 
     def printed(self, roots: Mapping[Node, Flags], is_start: bool = False) -> Printed:
         """A function of the model. The first values have no parameters to take their precision from."""
-        inputs = {(Source.ARGUMENT, name): local for name, local in self.locals.items()} | {(Source.ARGUMENT, STEP): STEP}
+        inputs = {(Source.ARGUMENT, name): local for name, local in self.locals.items()} | {
+            (Source.ARGUMENT, STEP): STEP
+        }
         inputs |= {(Source.STORED, name): self.stored(name) for name in self.exported.init.outputs}
         inputs |= {(Source.CONSTANT, name): local for name, local in self.constants.items()}
-        printer = self.start_printer(inputs) if is_start else self.printer({EXAMPLES: "count"}, inputs)
+        edges = {edge_count(name): f"{local}.shape[1]" for name, local in self.locals.items()}
+        printer = self.start_printer(inputs) if is_start else self.printer({EXAMPLES: "count", **edges}, inputs)
         body, read = Body(roots, printer, Names(self.taken), self.depth), _inputs_of(roots)
-        used, flagged = ({x.details[1] for x in read if x.details[0] == own} for own in (Source.ARGUMENT, Source.IS_GIVEN))
+        used, flagged = (
+            {x.details[1] for x in read if x.details[0] == own} for own in (Source.ARGUMENT, Source.IS_GIVEN)
+        )
         required = [name for name in self.arguments if name in used - flagged]
         optional = [n for n in self.arguments if n not in required and (n in used or not is_start)]
         lines, results = body.lines(), [body.texts[x].text for x in roots]
@@ -191,7 +205,9 @@ class Module(ABC):
         lines, kept = list(lines), dict[str, str]()
         for name, value in self.placement(like).items():
             pattern = re.compile(rf'(?<![\w."]){name}\b(?!=)')
-            uses = [k for k, line in enumerate(lines) if not line.lstrip().startswith("#") for _ in pattern.findall(line)]
+            uses = [
+                k for k, line in enumerate(lines) if not line.lstrip().startswith("#") for _ in pattern.findall(line)
+            ]
             is_short = len(uses) == 1 and len(lines[uses[0]] + value) < self.room(self.depth)
             for k in uses if is_short or len(value) <= len(name) else ():
                 lines[k] = pattern.sub(value, lines[k])
@@ -203,7 +219,9 @@ class Module(ABC):
     def start_printer(self, inputs: Mapping[tuple[Source, str], str]) -> Expressions:
         return self.printer({EXAMPLES: "count"}, inputs)
 
-    def function(self, name: str, arguments: Sequence[str], lines: Sequence[str], depth: int | None = None) -> list[str]:
+    def function(
+        self, name: str, arguments: Sequence[str], lines: Sequence[str], depth: int | None = None
+    ) -> list[str]:
         depth = self.depth if depth is None else depth
         whole = [*wrapped(f"def {name}(", arguments, "):", self.room(depth - 1)), *indented(lines)]
         return indented(whole) if depth > 1 else whole
@@ -211,7 +229,9 @@ class Module(ABC):
     def room(self, depth: int) -> int:
         return WIDTH - len(INDENT) * depth
 
-    def table(self, opening: str, values: Mapping[str, Node], printed: Printed, depth: int, closing: str = "") -> list[str]:
+    def table(
+        self, opening: str, values: Mapping[str, Node], printed: Printed, depth: int, closing: str = ""
+    ) -> list[str]:
         items = [f"{quoted(name)}: {printed.texts[x]}" for name, x in values.items()]
         return wrapped(opening + "{", items, "}" + closing, self.room(depth))
 
@@ -240,7 +260,9 @@ class Module(ABC):
     ) -> list[str]:  # fmt: skip
         inputs = {**constants, **{(Source.ARGUMENT, own): own for own in (PHI, GRADIENT, TIME)}}
         inputs |= {(Source.STORED, own): f"state[{quoted(own)}]" for own in function.assigned}
-        printer = self.printer({size: f"{PHI}.shape[{k}]" for k, size in enumerate(rule.sizes) if size.is_Symbol}, inputs)
+        printer = self.printer(
+            {size: f"{PHI}.shape[{k}]" for k, size in enumerate(rule.sizes) if size.is_Symbol}, inputs
+        )
         if rule.reach == Reach.ENTRIES:
             printer.shapes[tuple(rule.sizes)] = f"{PHI}.shape"
         roots = dict.fromkeys((*function.outputs.values(), *function.assigned.values()), ALWAYS)

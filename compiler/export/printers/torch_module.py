@@ -9,7 +9,8 @@ from sympy import Expr
 
 from eqc.compiler.export.arrays.graph import Fn, Kind, Source
 from eqc.compiler.export.arrays.statements import ALWAYS
-from eqc.compiler.export.functions import IN_TRAINING, Function
+from eqc.compiler.export.functions import Function
+from eqc.compiler.export.lower.inputs import IN_TRAINING
 from eqc.compiler.export.operators import refusal
 from eqc.compiler.ir.expr import EXAMPLES
 from eqc.compiler.ir.kinds import Role
@@ -69,7 +70,11 @@ class TorchModule(Module):
             if name in _ATTRIBUTES:
                 raise refusal(f"a parameter named {name}", self.tensors[name].span, "a module has such an attribute")
             is_own = x.fn not in _VIEWS and not printed.texts[x].text.isidentifier()
-            value = printed.texts[x].text if is_own else f"{printed.texts[x]:atom}.clone(memory_format=torch.contiguous_format)"
+            value = (
+                printed.texts[x].text
+                if is_own
+                else f"{printed.texts[x]:atom}.clone(memory_format=torch.contiguous_format)"
+            )
             if self.tensors[name].role != Role.PARAM or x.kind != Kind.REAL:
                 lines.append(f"self.register_buffer({quoted(name)}, {value})")
             elif keyword.iskeyword(name):
@@ -81,7 +86,9 @@ class TorchModule(Module):
     def _forward(self) -> list[str]:
         forward = self.exported.forward
         training = frozenset([(IN_TRAINING, True)])
-        printed = self.printed(dict.fromkeys(forward.assigned.values(), training) | dict.fromkeys(forward.outputs.values(), ALWAYS))
+        printed = self.printed(
+            dict.fromkeys(forward.assigned.values(), training) | dict.fromkeys(forward.outputs.values(), ALWAYS)
+        )
         stores = ["if self.training:", *indented(self._stores(forward, printed))] if forward.assigned else []
         lines = [*printed.lines, *stores, *self.table("return ", forward.outputs, printed, self.depth)]
         return self.function("forward", ["self", *printed.arguments], self.placed(lines, printed.like))
@@ -89,7 +96,10 @@ class TorchModule(Module):
     def _update(self, name: str, update: Function) -> list[str]:
         printed = self.printed(dict.fromkeys(update.assigned.values(), ALWAYS))
         lines = [*printed.lines, *self._stores(update, printed)]
-        return [*indented(["@torch.no_grad()"]), *self.function(name, ["self", *printed.arguments], self.placed(lines, printed.like))]
+        return [
+            *indented(["@torch.no_grad()"]),
+            *self.function(name, ["self", *printed.arguments], self.placed(lines, printed.like)),
+        ]
 
     def _stores(self, function: Function, printed: Printed) -> list[str]:
         """A buffer gets a new tensor, since a backward pass may still need the old one."""

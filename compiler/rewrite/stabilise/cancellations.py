@@ -35,7 +35,8 @@ _SERIES: dict[Operator, tuple[int, int, Callable[[int], tuple[Expr, int]]]] = {
 """f(u) / u has sixteen digits for |u| < 1 / n from so many terms. The k-th has this coefficient and this power."""
 
 
-def avoid_cancellation(program: Program, varied: frozenset[str]) -> Program:
+def avoid_cancellation(program: Program, varied: frozenset[str], expands_remainders: bool = True) -> Program:
+    """A remainder's series has some twenty terms, which is too many for source that people read."""
     definitions = Definitions(program, varied)
 
     def rewritten(node: Expr, is_hidden: bool) -> Expr:
@@ -57,7 +58,8 @@ def avoid_cancellation(program: Program, varied: frozenset[str]) -> Program:
 
     def changed(equation: Equation) -> Equation:
         is_hidden = equation.tensor in definitions.contracted
-        body = Remainders(definitions.formula, partial(is_mended, is_hidden=is_hidden)).expanded(equation.body)
+        remainders = Remainders(definitions.formula, partial(is_mended, is_hidden=is_hidden))
+        body = remainders.expanded(equation.body) if expands_remainders else equation.body
         return replace(equation, body=transform(body, partial(rewritten, is_hidden=is_hidden)))
 
     return program.with_equations(map(changed, program.equations))

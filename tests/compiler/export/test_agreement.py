@@ -9,13 +9,14 @@ import eqc
 import eqc.equations
 from eqc.compiler.ir.kinds import Role
 from eqc.runtime.comparison.drawing import drawn
+from eqc.runtime.frameworks import framework_source
 from support.frameworks import FRAMEWORKS, assert_agrees, assert_close, exported, with_draws
 from support.programs import MOVES, sample
 
 each_framework = pytest.mark.parametrize("framework", FRAMEWORKS)
 MODELS = sorted(path.stem for path in (Path(eqc.equations.__path__[0]) / "models").glob("*.eq"))
 SMALL = {
-    "gat": {"N": 7, "F": 5}, "gcn": {"N": 7, "F": 5}, "gpt": {"V": 7, "N": 5, "K": 2, "D": 8, "H": 2},
+    "gat": {"N": 9, "F": 5}, "gcn": {"N": 9, "F": 5}, "gpt": {"V": 7, "N": 5, "K": 2, "D": 8, "H": 2},
     "gru": {"T": 9}, "lstm": {"T": 9, "H": 5}, "diffusion": {"T": 24, "H": 6}, "resnet": {"N": 9, "B": 2},
 }  # fmt: skip
 
@@ -49,6 +50,35 @@ def test_random_specs(seed):
     assert_agrees(model, framework, with_draws(model, case.data, len(case.data["x"])))
 
 
+NEIGHBOURS = r"""
+size N = 9
+given A \in \operatorname{Graph}(N)
+param \mathbf{u} \in \mathbb{R}^N
+s_{nm} = A_{nm} \sin[u_n - 2 u_m]
+p_n = \max_{m : A_{nm} \ne 0} u_m
+L = \sum_n (p_n + s_{nn} + \sum_m (s_{nm} s_{mn} u_m + s_{nm}))^2
+minimize L
+"""
+
+
+@each_framework
+@pytest.mark.parametrize("name", ["gcn", "gat", "neighbours"])
+def test_a_graph_by_its_edges(name, framework):
+    model = (
+        eqc.load(name, set=SMALL[name], backend="numpy", dtype="float64") if name in SMALL else interpreted(NEIGHBOURS)
+    )
+    data = at_random(model)
+    source = framework_source(model._session, framework, has_edges=True)
+    twin = FRAMEWORKS[framework](source, dict(model.params))
+    listed = data | {"A": np.random.default_rng(0).permutation(np.array(data["A"].nonzero()), axis=1)}
+    assert "9, 9" not in source
+    assert_close(twin.values(listed)["L"], model.evaluate("L", data))
+    found = twin.gradient("L", listed)
+    for key, expected in model.gradient("L", data).items():
+        assert_close(found[key], expected, key)
+    assert twin.values(listed, training=True)["L"] == pytest.approx(model.fit(data, steps=1)["loss"][0], rel=1e-10)
+
+
 HEAD = r"""
 size N = 6, M = 4
 examples i \in \{1, \dots, I\}
@@ -64,7 +94,9 @@ S = A A^\top + \mathbf{I}
 VECTORS = {
     "a flipped kernel": r"y_j = \sum_m w_m \operatorname{pad}[x_i]_{j - m + 1} \quad j \in [N]",
     "a dilated, causal kernel": r"y_j = \sum_m w_m \operatorname{pad}[u]_{j - 2 (3 - m)} \quad j \in [N]",
-    "a depthwise kernel": r"y_j = \sum_{c \in [M]} \sin[\sum_m C_{c1m} \operatorname{pad}[B]_{2j + m - 2, c}] \quad j \in [3]",
+    "a depthwise kernel": (
+        r"y_j = \sum_{c \in [M]} \sin[\sum_m C_{c1m} \operatorname{pad}[B]_{2j + m - 2, c}] \quad j \in [3]"
+    ),
     "a window that stops short": r"y_j = \sum_m w_m u_{2j + m - 1} \quad j \in [1]",
     "overlapping maxima": r"y_j = \max_{m \in [3]} u_{j + m - 1} \quad j \in [4]",
     "a moving sum": r"y_j = \sum_{m \in [3]} \operatorname{pad}[u]_{j + m - 2} \quad j \in [N]",
@@ -80,11 +112,20 @@ VECTORS = {
     "sums before and after": r"y_j = (\sum_{s < j} u_s) + (\prod_{s=j+1}^{N} u_s) \quad j \in [N]",
     "a discounted sum": r"y_j = \sum_{s=j}^{N} 0.9^{s - j} u_s \quad j \in [N]",
     "a softmax over the past": r"y_j = \frac{\sum_{s \le j} \exp[900 A_{js}] u_s}{\sum_{s \le j} \exp[900 A_{js}]}",
-    "a causal softmax": r"p_{js} = \frac{\exp[900 A_{js}]}{\sum_{r \le j} \exp[900 A_{jr}]}" "\n" r"y_j = \sum_{s \le j} p_{js} u_s",
+    "a causal softmax": (
+        r"p_{js} = \frac{\exp[900 A_{js}]}{\sum_{r \le j} \exp[900 A_{jr}]}" "\n" r"y_j = \sum_{s \le j} p_{js} u_s"
+    ),
     "one less a softmax": r"\mathbf{y} = \log[1 - \operatorname{softmax}[200 \mathbf{u}]]",
-    "a logarithm that a branch leaves": r"z_j = \log[u_j]" "\n" r"y_j = \begin{cases} x_j z_j & u_j > 0 \\ 1 & \text{otherwise} \end{cases}",
-    "a sum that a branch leaves": r"z_j = \sum_m \log[u_j w_m^2]" "\n" r"y_j = \begin{cases} z_j & u_j > 0 \\ 1 & \text{otherwise} \end{cases}",
-    "ties": r"y_j = \max(u_j - u_j x_1^0, \operatorname{sg}[u_j] - u_j) + |u_j - \operatorname{sg}[u_j]| + \max_m [w_m - \operatorname{sg}[w_m]]",
+    "a logarithm that a branch leaves": (
+        r"z_j = \log[u_j]" "\n" r"y_j = \begin{cases} x_j z_j & u_j > 0 \\ 1 & \text{otherwise} \end{cases}"
+    ),
+    "a sum that a branch leaves": (
+        r"z_j = \sum_m \log[u_j w_m^2]" "\n" r"y_j = \begin{cases} z_j & u_j > 0 \\ 1 & \text{otherwise} \end{cases}"
+    ),
+    "ties": (
+        r"y_j = \max(u_j - u_j x_1^0, \operatorname{sg}[u_j] - u_j) + |u_j - "
+        r"\operatorname{sg}[u_j]| + \max_m [w_m - \operatorname{sg}[w_m]]"
+    ),
     "two steps back": (
         r"h_1 = u_1" "\n" r"h_2 = u_2" "\n" r"h_t = \sin[h_{t-1}] + u_t h_{t-2} \quad t \in \{3, \dots, N\}" "\n"
         r"y_t = h_t \quad t \in [N]"
@@ -97,7 +138,9 @@ VECTORS = {
     "a derivative through a recurrence": (
         r"h_0 = 1" "\n" r"h_t = \sin[u_t h_{t-1}] \quad t \in [N]" "\n" r"\mathbf{y} = \nabla_{\mathbf{u}} h_N"
     ),
-    "a Jacobian of a softmax": r"\mathbf{y} = \frac{\partial \operatorname{softmax}[A \mathbf{u}]}{\partial \mathbf{u}} \mathbf{x}_i",
+    "a Jacobian of a softmax": (
+        r"\mathbf{y} = \frac{\partial \operatorname{softmax}[A \mathbf{u}]}{\partial \mathbf{u}} \mathbf{x}_i"
+    ),
     "an evaluation bar": r"\mathbf{z} = A \mathbf{u}" "\n" r"\mathbf{y} = \left. \mathbf{z} \right|_{u = \mathbf{x}_i}",
     "solves": r"\mathbf{y} = A^{-1} \mathbf{u} + A^{-T} \mathbf{x}_i + (\mathbf{u}^\top A^{-1} B B^\top)^\top",
     "determinants": r"\mathbf{y} = (\det A + \log \det S) \mathbf{u}",
@@ -113,7 +156,8 @@ VECTORS = {
     ),
     "a Fourier transform": r"\mathbf{y} = \Re \operatorname{FFT}[\mathbf{u} + \imath \mathbf{x}_i]",
     "special functions": (
-        r"y_j = \Gamma[u_j^2 + 1] + \log[1 + \operatorname{erf}[9 u_j]] + \operatorname{softplus}[60 u_j] + \arcsin[\tanh[u_j]]"
+        r"y_j = \Gamma[u_j^2 + 1] + \log[1 + \operatorname{erf}[9 u_j]] "
+        r"+ \operatorname{softplus}[60 u_j] + \arcsin[\tanh[u_j]]"
     ),
     "a ramp that leaks": r"y_j = \max(u_j, 0.1 u_j) + \min(3 x_j u_j, x_j u_j) + \max(0.2 w_1, w_1)",
     "an expectation": r"random z \in \mathbb{R} \sim \mathcal{N}(u_1, 1)" "\n" r"\mathbf{y} = \mathbb{E}[z \mathbf{u}]",
@@ -129,10 +173,16 @@ def test_each_construct(case, framework):
 
 RULES = {
     "Adam": r"minimize L with \operatorname{Adam}[\alpha = 0.1 / (1 + t)]",
-    "clipping": r"minimize L with \operatorname{ClippedAdamW}[\alpha = \operatorname{WarmupCosine}[t, 0.1, 0.01, 2, 4], c = 0.1]",
+    "clipping": (
+        r"minimize L with \operatorname{ClippedAdamW}[\alpha = \operatorname{WarmupCosine}[t, "
+        r"0.1, 0.01, 2, 4], c = 0.1]"
+    ),
     "looking ahead": r"maximize L with \operatorname{Nesterov}[\alpha = 0.01]",
     "each matrix": r"minimize L over W with \operatorname{Muon}",
-    "state before": "update:\n" r"    s \leftarrow s / 2 + \sum_i \frac{x_1}{I}" "\n" r"minimize L with \operatorname{SGD}",
+    "state before": "update:\n"
+    r"    s \leftarrow s / 2 + \sum_i \frac{x_1}{I}"
+    "\n"
+    r"minimize L with \operatorname{SGD}",
     "state after": r"minimize L with \operatorname{SGD}" "\nupdate:\n" r"    s \leftarrow s + b_1",
 }
 

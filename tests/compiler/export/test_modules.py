@@ -81,7 +81,11 @@ def test_what_cannot_be_exported_is_refused_by_name(line, named, framework):
     ("line", "named"),
     [
         (r"param s \in \mathbb{R}_{>0}", "keeps s in its set"),
-        ("param s \\in \\mathbb{R}\nrule R[a = 1]:\n    \\phi \\leftarrow \\phi - (\\nabla_\\phi^2 L)^{-1} \\nabla_\\phi L", "derivative"),
+        (
+            "param s \\in \\mathbb{R}\nrule R[a = 1]:\n"
+            "    \\phi \\leftarrow \\phi - (\\nabla_\\phi^2 L)^{-1} \\nabla_\\phi L",
+            "derivative",
+        ),
     ],
 )
 def test_an_optimiser_that_would_step_otherwise_is_refused(line, named):
