@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .grammar.diagnostics import Error, SpecError
     from .runtime.errors import DataError, Diverged, Failed, UsageError
-    from .runtime.model import Model, derive, load, loads
+    from .runtime.model import Model, derive, fit, load, loads
     from .runtime.verify.driver import verify
     from .runtime.verify.verdict import Verdict
 
@@ -20,6 +20,7 @@ __all__ = [
     "UsageError",
     "Verdict",
     "derive",
+    "fit",
     "load",
     "loads",
     "verify",
@@ -28,7 +29,7 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(("Error", "SpecError"), "grammar.diagnostics"),
     **dict.fromkeys(("DataError", "Diverged", "Failed", "UsageError"), "runtime.errors"),
-    **dict.fromkeys(("Model", "derive", "load", "loads"), "runtime.model"),
+    **dict.fromkeys(("Model", "derive", "fit", "load", "loads"), "runtime.model"),
     "verify": "runtime.verify.driver",
     "Verdict": "runtime.verify.verdict",
 }

@@ -55,7 +55,7 @@ _FAIL_ON = option(
 )
 _WATCH = option("--watch", "watches", is_flag=True, help="Run again whenever a file that it reads changes.")
 _WEIGHTS = option("--weights", metavar="SOURCE", help="A safetensors file, a model's folder, or a Hugging Face id.")
-_COMMON = _together(
+_DATA = _together(
     option(
         "--data",
         help="A table, .npz, .npy, .txt or picture; a folder of .npy or of pictures; or a built-in set.",
@@ -64,6 +64,9 @@ _COMMON = _together(
     option("--encoding", help="That of a .csv, .tsv or .txt file. The default is UTF-8."),
     option("--drop-missing", is_flag=True, help="Leave out a table's rows that lack a value, and count them."),
     _SET,
+)
+_COMMON = _together(
+    _DATA,
     option("--backend", default="cpu", help="cpu (the default), cuda or numpy."),
     option("--dtype", help="float32 (the default) or float64."),
 )
@@ -156,6 +159,21 @@ def extract(document: str, timeout: float) -> None:
     from .extract import extract
 
     print(extract(document, timeout), end="")
+
+
+@app.command(epilog=_SPEC + " It may also be a checkpoint, whose values it starts from.")
+@argument("spec")
+@_DATA
+@option("--backend", help="cpu, cuda or numpy. The default is numpy for a small fit, which then compiles nothing.")
+@_SEED
+@_file("--output", "-o", help="Write a checkpoint here.")
+@_file("--plot", help="Draw the fit, its confidence band and the residuals in this PNG file.")
+@option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
+def fit(output: Path | None, plot: Path | None, as_json: bool, **given: Any) -> None:
+    """Minimise until it converges, and print estimates with their errors."""
+    from .fit import fit
+
+    sys.exit(fit(_common(given), given["backend"], output, plot, as_json))
 
 
 @app.command(epilog=_SPEC)

@@ -6,7 +6,7 @@ import io
 import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -14,6 +14,9 @@ from matplotlib.figure import Figure
 from eqc.runtime.errors import UsageError
 from eqc.runtime.present.fitted_curve import fitted
 from eqc.runtime.session import Session
+
+if TYPE_CHECKING:
+    from eqc.runtime.estimation.driver import Outcome
 
 _MOST_PANELS, _MOST_DOTS = 100, 1000
 
@@ -35,6 +38,34 @@ def training(session: Session, history: Mapping[str, list[Any]], data: Mapping[s
         panels[-1].plot(fit.x, fit.y, color="tab:red", label=fit.label)
         panels[-1].set(xlabel=fit.input, ylabel=fit.target)
         panels[-1].legend()
+    return _saved(figure, form)
+
+
+def fit(outcome: Outcome, form: str) -> bytes:
+    """For each thing that is observed, the fit with its band, and below it the residuals. With none, the loss."""
+    series = outcome.series()
+    figure = Figure(figsize=(1.5 + 4.5 * max(1, len(series)), 4.8), layout="constrained")
+    if not series:
+        figure.subplots().plot(outcome.problem.history, linewidth=1)
+        figure.axes[0].set(xlabel="evaluation", ylabel="least loss")
+        return _saved(figure, form)
+    panels = figure.subplots(2, len(series), sharex="col", squeeze=False, height_ratios=[3, 1])
+    for own, above, below in zip(series, *panels, strict=True):
+        rows = slice(None, None, -(-len(own.x) // _MOST_DOTS))
+        above.scatter(own.x[rows], own.observed[rows], s=10, color="grey", alpha=0.7, label="data")
+        above.plot(own.grid, own.curve, color="tab:red", label="fit")
+        if own.margin is not None:
+            edges = own.curve - own.margin, own.curve + own.margin
+            above.fill_between(own.grid, *edges, color="tab:red", alpha=0.2, linewidth=0, label="95% confidence")
+        above.set(ylabel=own.title)
+        above.legend()
+        below.scatter(own.x[rows], (own.observed - own.fitted)[rows], s=10, color="grey", alpha=0.7)
+        below.axhline(0, color="tab:red", linewidth=1)
+        below.set(xlabel=own.input, ylabel="residual")
+    return _saved(figure, form)
+
+
+def _saved(figure: Figure, form: str) -> bytes:
     content = io.BytesIO()
     figure.savefig(content, format=form, dpi=120)
     return content.getvalue()

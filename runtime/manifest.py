@@ -107,6 +107,9 @@ class RequestKind(StrEnum):
     GRADIENT = auto()
     PULLBACK = auto()
     """A vector-Jacobian product, for PyTorch."""
+    JACOBIAN = auto()
+    """For a fit. It names what to differentiate, then the parameters, and then what only the values are wanted of."""
+    HESSIAN = auto()
     FIRST_VALUES = auto()
     STEP = auto()
     TIMED_STEP = auto()

@@ -1,4 +1,4 @@
-"""The Python interface: `load`, `loads`, the Model that they give, and `derive`."""
+"""The Python interface: `load`, `loads`, the Model that they give, `fit` and `derive`."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -31,6 +32,7 @@ from .session import Progress, Session
 
 if TYPE_CHECKING:
     from eqc.runtime.comparison.verdict import Comparison
+    from eqc.runtime.estimation.result import Fit
 
 Data = Mapping[str, Any] | None
 
@@ -55,6 +57,19 @@ def loads(
 ) -> Model:
     """As `load`, from the text of a spec. Its imports are looked for in the working folder and in the library."""
     return _warned(_fresh(loader.of_text(text), set or {}, dtype, backend, seed))
+
+
+def fit(spec: str | os.PathLike[str] | Model, data: Data = None, set: Mapping[str, Any] | None = None) -> Fit:
+    """Minimise on all the data until it converges, in double precision, and give the estimates with their errors.
+
+    A `Model` starts from its parameters, and is left with the estimates.
+    """
+    from eqc.runtime.estimation import driver
+
+    if isinstance(spec, Model) and set:
+        raise UsageError("a model has its sizes and constants already", "give `set` to `load` or `loads`")
+    model = spec if isinstance(spec, Model) else load(spec, set, "float64")
+    return replace(driver.fit(model._session, frames.mapping(model._session, data)).result(), model=model)
 
 
 def derive(

@@ -117,11 +117,22 @@ class Session:
             self.share(self.values)
             return Session, made_of, {"values": dict(self.values), "search": copy(self.search)}
 
+    def in_double(self, backend: str) -> Session:
+        """A copy in double precision, with arrays of its own and without the optimiser's."""
+        with self.lock:
+            other = Session(self.spec, self.settings, "float64", backend, deepcopy(self.progress), self.found)
+            stored = (
+                key for key in self.manifest.having(Role.PARAM, Role.STATE) if key in self.values and "." not in key
+            )
+            other.values = {key: np.array(other.as_kept(key, self.values[key])) for key in stored}
+            other._latest = self._latest
+        return other
+
     def _read(self, found: dict[str, int]) -> None:
         """A real constant is an input of the code, so its value is no part of the key."""
         key = asdict(self.spec), {n: None if isinstance(v, float) else v for n, v in self.settings.items()}, found
         self.manifest = Manifest.from_json(cache.disk_cached(key, lambda: asdict(self._build(found).manifest())))
-        self.key, self.found, self._executors = key, found, dict[tuple[Request, select.Hints], CheckedExecutor]()
+        self.key, self.found, self._executors = key, found, dict[tuple[object, ...], CheckedExecutor]()
 
     def _build(self, found: Mapping[str, int]) -> Build:
         with seldom_collecting():
@@ -211,12 +222,12 @@ class Session:
     def executor(self, request: Request, batch: int | None, taken: int) -> CheckedExecutor:
         """`batch` is the size that was asked for, and `taken` the examples that a step has."""
         few = select.hints(batch, taken, self.backend, self.dtype)
-        if (request, few) not in self._executors:
+        if (request, few, self.backend) not in self._executors:
             made = select.executor(*self._wanted(request), few)
             if request.kind == RequestKind.FIRST_VALUES:  # it runs once, and would keep those values alive
                 return made
-            self._executors[request, few] = made
-        return self._executors[request, few]
+            self._executors[request, few, self.backend] = made
+        return self._executors[request, few, self.backend]
 
     def generating(self, request: Request, batch: int | None, taken: int) -> AbstractContextManager[None]:
         """During the block, an idle core may begin on what `executor` will want."""

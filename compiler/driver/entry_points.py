@@ -53,7 +53,12 @@ def _prepared(program: Program, pinned: Sequence[str], training: Expr) -> Progra
     return expand_bars(replace(program, tensors=tensors, equations=equations))
 
 
-def _entry(builder: Builder, outputs: Mapping[str, str], commits: Mapping[str, str]) -> Entry:
+def as_evaluated(program: Program, pinned: Sequence[str] = ()) -> Program:
+    """Outside a training step."""
+    return _prepared(program, pinned, ZERO)
+
+
+def with_outputs(builder: Builder, outputs: Mapping[str, str], commits: Mapping[str, str]) -> Entry:
     """Each output is a copy, so that the passes are free to rewrite what it copies."""
     copies = {}
     for name, source in outputs.items():
@@ -65,25 +70,25 @@ def _entry(builder: Builder, outputs: Mapping[str, str], commits: Mapping[str, s
 
 
 def evaluation(program: Program, names: Sequence[str], pinned: Sequence[str] = ()) -> Entry:
-    return _entry(Builder(_prepared(program, pinned, ZERO)), {name: name for name in names}, {})
+    return with_outputs(Builder(as_evaluated(program, pinned)), {name: name for name in names}, {})
 
 
 def gradient(program: Program, of: str, by: Sequence[str], pinned: Sequence[str] = ()) -> Entry:
     """`of` is a scalar."""
-    builder = Builder(_prepared(program, pinned, ZERO))
-    return _entry(builder, {name: _request(builder, of, name) for name in by}, {})
+    builder = Builder(as_evaluated(program, pinned))
+    return with_outputs(builder, {name: _request(builder, of, name) for name in by}, {})
 
 
 def pullback(program: Program, of: str, by: Sequence[str], pinned: Sequence[str] = ()) -> Entry:
     """The gradient of the sum of `of`, with each element weighted by the input COTANGENT."""
-    builder = Builder(_prepared(program, pinned, ZERO))
+    builder = Builder(as_evaluated(program, pinned))
     result = builder.tensors[of]
     weights = builder.tensors[COTANGENT] = Tensor(COTANGENT, result.axes, Role.GIVEN)
     kind = Combine.SUM if result.axes else Combine.ASSIGN
     total = builder.define_over(
         (), Equation(of, (), result.axes, weights.read() * result.read(), kind, span=result.span)
     )
-    return _entry(builder, {name: _request(builder, total.name, name) for name in by}, {})
+    return with_outputs(builder, {name: _request(builder, total.name, name) for name in by}, {})
 
 
 def _request(builder: Builder, of: str, by: str) -> str:
@@ -94,7 +99,7 @@ def _request(builder: Builder, of: str, by: str) -> str:
 
 def overview(program: Program, names: Sequence[str], losses: Sequence[str], params: Sequence[str]) -> Entry:
     """For reading: the named tensors themselves, and the gradient of each loss."""
-    builder = Builder(_prepared(program, (), ZERO))
+    builder = Builder(as_evaluated(program))
     gradients = {f"d{loss.partition('.')[0]}/d{by}": _request(builder, loss, by) for loss in losses for by in params}
     outputs = {**{name: name for name in names}, **gradients}
     return Entry(builder.base, outputs).with_program(builder.program())
@@ -102,14 +107,14 @@ def overview(program: Program, names: Sequence[str], losses: Sequence[str], para
 
 def first_values(program: Program, names: Sequence[str]) -> Entry:
     """A first value that is made of another parameter is made of that one's first value."""
-    program = _prepared(program, (), ZERO)
+    program = as_evaluated(program)
 
     def at_start(read: Read) -> Expr:
         stored = program.tensors[read.name].role in (Role.PARAM, Role.STATE)
         return Read(program.initial[read.name], *read.args) if stored else read
 
     equations = (equation.map(lambda expr: replace_reads(expr, at_start)) for equation in program.equations)
-    return _entry(Builder(program.with_equations(equations)), {name: program.initial[name] for name in names}, {})
+    return with_outputs(Builder(program.with_equations(equations)), {name: program.initial[name] for name in names}, {})
 
 
 def step(program: Program, losses: Mapping[int, str], pinned: Sequence[str] = ()) -> Entry:
@@ -121,4 +126,4 @@ def step(program: Program, losses: Mapping[int, str], pinned: Sequence[str] = ()
             outputs["loss"] = timeline.now([losses[line.statement]], line.statement)[losses[line.statement]]
         timeline.assign(line)
     commits = {name: new for name, new in timeline.current.items() if program.tensors[name].role != Role.CELL}
-    return _entry(timeline.builder, with_checks(timeline.builder, outputs, commits), commits)
+    return with_outputs(timeline.builder, with_checks(timeline.builder, outputs, commits), commits)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,7 +43,9 @@ class Options:
 
 def compare(original: Session, implementation: Any, data: Any, options: Options) -> Comparison:
     """Neither the model nor the implementation is changed."""
-    trial = Trial(session := _in_double(original), _wrapped(implementation, options), data, options.tolerance)
+    count = sum(math.prod(original.manifest.names[key].shape or ()) for key in original.manifest.having(Role.PARAM))
+    session = original.in_double("numpy" if count < _MOST_INTERPRETED else "cpu")
+    trial = Trial(session, _wrapped(implementation, options), data, options.tolerance)
     results = results_of(trial, options.output)
     names = [name for result in results for name in result.names]
     trial.require_draws(names)
@@ -68,17 +69,6 @@ def compare(original: Session, implementation: Any, data: Any, options: Options)
         if verdicts[-1][0]:
             return verdicts[-1][0]
     return max(verdicts, key=lambda verdict: verdict[1])[0]
-
-
-def _in_double(original: Session) -> Session:
-    with original.lock:
-        manifest = original.manifest
-        count = sum(math.prod(manifest.names[key].shape or ()) for key in manifest.having(Role.PARAM))
-        backend, progress = "numpy" if count < _MOST_INTERPRETED else "cpu", deepcopy(original.progress)
-        session = Session(original.spec, original.settings, "float64", backend, progress, original.found)
-        kept = (key for key in manifest.having(Role.PARAM, Role.STATE) if key in original.values and "." not in key)
-        session.values = {key: np.array(session.as_kept(key, original.values[key])) for key in kept}
-    return session
 
 
 def _wrapped(given: Any, options: Options) -> Implementation:

@@ -21,6 +21,7 @@ from eqc.compiler.elaborate.spec import Elaborated, elaborate
 from eqc.compiler.expand.loads import blocks_of
 from eqc.compiler.expand.ragged import with_lengths
 from eqc.compiler.expand.specialise import step_tensors
+from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.loads import Layout
 from eqc.compiler.ir.program import Objective, Program
 from eqc.grammar.diagnostics import TOO_DEEP, DiagnosticSink, SpecError
@@ -33,6 +34,7 @@ from .manifest_writer import describe
 
 if TYPE_CHECKING:
     from eqc.compiler.driver.decoding import Decoder
+    from eqc.compiler.estimation.forms import Form
 
 
 @contextmanager
@@ -102,6 +104,8 @@ class Build:
                 entry = entry_points.gradient(program, request.names[0], request.names[1:], request.pinned)
             case RequestKind.PULLBACK:
                 entry = entry_points.pullback(program, request.names[0], request.names[1:], request.pinned)
+            case RequestKind.JACOBIAN | RequestKind.HESSIAN:
+                entry = self._derivatives(request, program)
             case RequestKind.FIRST_VALUES:
                 entry = entry_points.first_values(program, request.names)
             case RequestKind.STEP | RequestKind.TIMED_STEP:
@@ -111,6 +115,32 @@ class Build:
                 assert decoder
                 entry = decoder.entry(request.width)
         return replace(entry, graphs=dict(request.graphs), is_data_parallel=request.is_data_parallel)
+
+    def form(self, program: Program | None = None) -> Form:
+        """That of the objective, for a fit."""
+        from eqc.compiler.estimation.forms import form_of
+
+        with within_limits():
+            return form_of(program or self.fixed, *self.target)
+
+    @cached_property
+    def target(self) -> tuple[str, list[str]]:
+        """What a fit makes least, and by which parameters: those of the `minimize`, or `L` and all of them."""
+        objective = next((line for line in self.elaborated.program.step if isinstance(line, Objective)), None)
+        params = [t for t in self.fixed.tensors.values() if t.role == Role.PARAM and not t.domain.is_integer]
+        chosen = [t.name for t in params if not objective or (t.member_of or t.name) in objective.params]
+        return objective.loss if objective else "L", chosen
+
+    def _derivatives(self, request: Request, program: Program) -> entry_points.Entry:
+        from eqc.compiler.estimation import entries
+
+        program, params = self.form(program).program, self.target[1]
+        by = [name for name in request.names if name in params]
+        first = request.names.index(by[0]) if by else 0
+        of, more = request.names[:first], request.names[first + len(by) :]
+        if request.kind == RequestKind.HESSIAN:
+            return entries.hessian(program, of[0], by, request.pinned)
+        return entries.jacobians(program, of, by, more, request.pinned)
 
     def caches(self, request: Request) -> dict[str, tuple[list[int], int]] | None:
         """For decoding: the shape of each, and its axis of positions. None if the equations may not be causal."""
@@ -129,7 +159,8 @@ class Build:
 
     def _with_lengths(self, request: Request) -> Program:
         program = self.elaborated.program
-        families = [self.fixed.tensors[name].member_of or name for name in request.names]
+        names = [name if name in self.fixed.tensors else self.target[0] for name in request.names]
+        families = [self.fixed.tensors[name].member_of or name for name in names]
         for size in request.ragged:
             program, refused = with_lengths(program, size)
             if errors := [refused[name] for name in families or step_tensors(program) if name in refused]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,8 +38,7 @@ def fitted(session: Session, data: Mapping[str, Any]) -> Fit | None:
     x, y = pair if _predictions(session, *pair) or not _predictions(session, *pair[::-1]) else pair[::-1]
     if manifest.names[x].values.is_integer:
         return None
-    spare = Session(session.spec, session.settings, "float64", "numpy", deepcopy(session.progress), session.found)
-    spare.values = {key: spare.as_kept(key, value) for key, value in session.values.items()}
+    spare = session.in_double("numpy")
     grid = np.linspace(np.min(data[x]), np.max(data[x]), _POINTS)
     inputs = {key: value for key, value in data.items() if not manifest.names[key].examples}
     inputs[x] = grid.reshape(-1, *manifest.names[x].shape or ())

@@ -292,6 +292,6 @@ def _length(session: Session, steps: int | None, epochs: int | None) -> tuple[in
     if steps is not None or epochs is not None:
         return steps, epochs
     if "steps" not in settings and "epochs" not in settings:
-        hint = "or put a default in the spec: train with steps = 1000"
+        hint = "or put `train with steps = 1000` in the spec. To minimise until it converges, use `eqc fit`"
         raise UsageError("give a number of steps or of epochs", hint)
     return (None, int(settings["epochs"])) if "epochs" in settings else (int(settings["steps"]), None)
