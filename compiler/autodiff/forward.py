@@ -144,7 +144,8 @@ class TangentBound(Forward):
 
     @cached_property
     def inside(self) -> set[str]:
-        return set(self.program.descendants(e.tensor for e in self.program.equations if e.note == Origin.QUADRATURE))
+        own = (e.tensor for e in self.program.equations if e.note in (Origin.QUADRATURE, Origin.STEPPING))
+        return set(self.program.descendants(own))
 
     def is_start(self, name: str) -> bool:
         if name in self.variables or name in self.inside:

@@ -17,7 +17,7 @@ from eqc.compiler.ir import ops
 from eqc.compiler.ir.expr import ONE, ZERO, Read, is_op, nodes, reads, symbols
 from eqc.compiler.ir.kinds import Combine, Origin
 from eqc.compiler.ir.ops import select
-from eqc.compiler.ir.program import Axis, Equation, Program, indices
+from eqc.compiler.ir.program import Axis, Equation, Program, indices, reachable
 from eqc.compiler.ir.traversal import replace_nodes, substitute
 
 IN_AN_INTEGRAL = Origin.QUADRATURE, Origin.INTEGRAND
@@ -70,6 +70,17 @@ def survey(
             if kind == JUMP:
                 jumps.append(Jump(gap, axes_of(gap, equation), bool(marks) and not is_op(node, ops.FLOOR)))
     return sorted(found.values(), key=lambda landmark: landmark.kind), jumps
+
+
+def gaps_of_jumps(equations: Sequence[Equation], variables: Sequence[str]) -> Iterator[tuple[Expr, list[Axis]]]:
+    """The `Jump.gap` of each place at which these equations jump as the variables move, with its loops."""
+    varying = set(
+        reachable(variables, lambda name: (e.tensor for e in equations if any(r.name == name for r in e.reads)))
+    )
+    for equation in equations:
+        for _, gap, kind in _signs(equation, varying):
+            if kind == JUMP:
+                yield gap, [loop for loop in equation.loops if loop.index in symbols(gap)]
 
 
 def _signs(equation: Equation, varying: Container[str]) -> Iterator[tuple[Expr, Expr, int]]:

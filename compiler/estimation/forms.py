@@ -142,7 +142,8 @@ class _Reader:
                     names = (
                         self._tensor(stem, loops, body) for stem, body in (("observed", observed), ("fitted", fitted))
                     )
-                    found[target] = Curve(target, *names, isinstance(observed, Read) and observed.name == target)
+                    is_plain = isinstance(observed, Read) and observed.name == target
+                    found[target] = Curve(target, next(names), next(names), is_plain)
         return list(found.values()) or list(self._named_predictions())[-1:]
 
     def _named_predictions(self) -> Iterator[Curve]:

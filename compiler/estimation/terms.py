@@ -45,7 +45,7 @@ class Terms:
         return [factor for factor in factors(expr) if self.moves(factor)]
 
     def of(self, term: Term, depth: int = _DEEPEST) -> Iterator[Term]:
-        """A product is opened at the one factor that has both parameters and data, or else the only one with the first."""
+        """A product is opened at its one factor with parameters; or of several, at the one that has data too."""
         parts = self.moving(term.body) or [factor for factor in factors(term.body) if factor.is_Add]
         chosen = parts if len(parts) == 1 else [part for part in parts if self.has_data(part)]
         if len(chosen) != 1 or not depth or (inner := self._opened(chosen[0], term)) is None:

@@ -78,6 +78,8 @@ class Origin(StrEnum):
     CHECKED_AGAINST_SET = "checked against its set"
     TRIAL = "at other parameters"
     """A rule's L[…]. A failure there is only a NaN, so that the rule can reject the point."""
+    STEPPING = auto()
+    """A step of a differential equation's solution."""
     QUADRATURE = auto()
     """One of an integral's own sums."""
     INTEGRAND = auto()

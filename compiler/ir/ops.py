@@ -428,8 +428,8 @@ class Failure(Op):
 # What steers differentiation.
 
 _UNFOLLOWED_JUMP = Failure(
-    "this derivative moves a jump in the integrand, whose place is not known or is shared with another",
-    "split the integral there, so that the place is one of its limits",
+    "this derivative moves a jump in the integrand or the slope, whose place is not known or is shared with another",
+    "split the integral there, so that the place is one of its limits; or start a second equation at that time",
     is_certain=True,
 )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
@@ -88,6 +89,10 @@ class _Printer:
         )
 
     def piece(self, entity: Entity, piece: t.Piece) -> list[str]:
+        if isinstance(body := piece.body, t.Solution):
+            slope = self.piece(replace(entity, key=f"d{entity.key}/d{body.time.entity.key}"), body.slope)
+            start = replace(entity, key=f"{entity.key}[{self.term(body.start)}]")
+            return [*slope, *("  from " + line for first in body.initial for line in self.piece(start, first))]
         left = entity.key + self._subscript(piece.examples, piece.at)
         left += f"[{', '.join(formal.key for formal in piece.formals)}]" if piece.formals else ""
         inner = [line for local, pieces in piece.locals for part in pieces for line in self.piece(local, part)]

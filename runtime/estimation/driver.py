@@ -100,7 +100,7 @@ class Outcome:
                 "The objective may have no minimum. If it has one, declare first values that are nearer to it."
             )
         elif found.has_restarted:
-            notes.append("The first values led to no clear minimum. This is the best from several others.")
+            notes.append("This is the best minimum from several starts. The first values did not lead to it.")
         if found.is_held.any() and self.uncertainty.root is not None:
             notes.append("The other errors take a parameter at its bound as fixed there.")
         return notes

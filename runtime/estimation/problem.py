@@ -65,7 +65,11 @@ class Problem:
         session.backend = Backend.NUMPY
         self.feed = self.fed(data, [self.objective])
         self.count = self.feed.count or feeding.example_count(session, data) or 1
-        session.backend = backend or (Backend.CPU if self._is_large() else Backend.NUMPY)
+        operations, steps = self._extent()
+        self.work = max(operations, 1)
+        """About how many operations one evaluation takes."""
+        is_large = operations + _ONE_STEP * steps > _MOST_INTERPRETED
+        session.backend = backend or (Backend.CPU if is_large else Backend.NUMPY)
         self.uses_squares, self.history = bool(self.form.residuals), list[float]()
         self.failure: Failed | None = None
         """Why the objective last had no value, if an equation said."""
@@ -81,12 +85,12 @@ class Problem:
         groups = components(names, program.sources)
         return [name for group in groups for name in group if group[1:] or name in program.sources(name)]
 
-    def _is_large(self) -> bool:
-        """The interpreter takes a recurrence one step at a time."""
+    def _extent(self) -> tuple[int, int]:
+        """The operations for the derivatives; and the steps of recurrences, which the interpreter takes singly."""
         equations, recurring = self.form.program.pruned([self.loss]).equations, set(self._recurring([self.loss]))
         work = sum(points(e.loops) * self.count ** sum(loop.is_example for loop in e.loops) for e in equations)
         steps = sum(points(e.loops) for e in equations if e.tensor in recurring)
-        return work * self.space.size + _ONE_STEP * steps > _MOST_INTERPRETED
+        return int(work) * self.space.size, int(steps)
 
     def fed(self, data: Mapping[str, Any], names: Sequence[str]) -> feeding.Feed:
         session, program = self.session, self.form.program

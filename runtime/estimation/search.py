@@ -5,9 +5,8 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import Any
 
 import numpy as np
 from scipy import optimize
@@ -25,6 +24,8 @@ _SETTLED = 1e-7
 _FADED = 1e-13
 """What is left of a parameter's curvature, once it has run off to where it no longer matters."""
 _CANDIDATES, _RESTARTS, _MOST_WITHOUT_SLOPES = 60, 6, 12
+_BRIEFLY, _SPARE_WORK = 60, 4_000_000_000
+"""To look for a better minimum than a clear one: the evaluations from each start, and the operations for all."""
 _ROUNDING = np.finfo(float).eps
 
 
@@ -57,14 +58,19 @@ class Found:
 
 
 def search(problem: Problem, start: Array) -> Found:
-    """If the first values lead to no clear minimum, others are tried. They are the same in every run."""
-    best = _Descent(problem, start).run()
-    for other in _other_starts(problem, start) if best.ending not in (Ending.MINIMUM, Ending.KINK) else ():
-        found = _Descent(problem, other).run()
-        margin = 1e-9 * abs(found.local.value)
-        is_level = found.local.value <= best.local.value + margin and found.ending == Ending.MINIMUM != best.ending
-        if found.local.value < best.local.value - margin or (is_level and best.ending != Ending.RUNS_OFF):
-            best = Found(found.local, found.ending, found.is_held, found.is_moving, True)
+    """Other first values are tried too, the same in every run. After a clear minimum, only if that costs little."""
+    best, first = _Descent(problem, start, np.inf).run(), problem.at(start).value
+    is_clear = best.ending in (Ending.MINIMUM, Ending.KINK)
+    each = min(_BRIEFLY, _SPARE_WORK // (problem.work * _RESTARTS)) if is_clear else np.inf
+    for other in _other_starts(problem, start) if each * _RESTARTS >= _CANDIDATES else ():
+        with suppress(_Spent):
+            found = _Descent(problem, other, each).run()
+            margin = 1e-7 * abs(found.local.value) + 1e-20 * np.nan_to_num(abs(first), posinf=0)
+            is_lower = found.local.value < best.local.value - margin
+            is_level = found.local.value <= best.local.value + margin and best.ending != Ending.RUNS_OFF
+            is_clearer = found.ending == Ending.MINIMUM != best.ending
+            if (is_lower and (found.has_converged or not is_clear)) or (is_level and is_clearer and not is_clear):
+                best = replace(found, has_restarted=True)
     return best
 
 
@@ -93,7 +99,8 @@ def _other_starts(problem: Problem, start: Array) -> Iterator[Array]:
 
 
 class _Descent:
-    def __init__(self, problem: Problem, start: Array) -> None:
+    def __init__(self, problem: Problem, start: Array, evaluations: float) -> None:
+        self.last_evaluation = len(problem.history) + evaluations
         self.problem, self.space, self.first = problem, problem.space, problem.at(start)
         self.local, self.steepest = self.first, np.abs(np.diag(self.first.curvature))
 
@@ -113,6 +120,8 @@ class _Descent:
     def _at(self, point: Array) -> Local:
         """It keeps the best."""
         local = self.problem.at(point)
+        if len(self.problem.history) > self.last_evaluation:
+            raise _Spent
         if local.value < self.local.value:
             self.local, self.steepest = local, np.maximum(self.steepest, np.abs(np.diag(local.curvature)))
         return local
@@ -219,12 +228,13 @@ class _Descent:
             return found
         for _ in range(_ROUNDS):
             origin, scale = self.local, np.where(self.local.point == 0, 1, np.abs(self.local.point))
-            result: Any = optimize.minimize(
-                lambda z, origin=origin, scale=scale: self._at(origin.point + scale * z).value, np.zeros(self.space.size),
+            simplex, most = np.eye(self.space.size + 1, self.space.size) / 4, _EVALUATIONS * self.space.size
+            result = optimize.minimize(
+                lambda z, origin=origin, scale=scale: self._at(origin.point + scale * z).value, simplex[-1],
                 method="Nelder-Mead",
                 options={
-                    "initial_simplex": np.eye(self.space.size + 1, self.space.size) / 4, "adaptive": True,
-                    "xatol": _SETTLED / 100, "fatol": np.inf, "maxfev": _EVALUATIONS * self.space.size,
+                    "initial_simplex": simplex, "adaptive": True, "xatol": _SETTLED / 100, "fatol": np.inf,
+                    "maxfev": most,
                 },
             )  # fmt: skip
             if result.success and self._share(self.local.point - origin.point).max() <= 10 * _SETTLED:
@@ -236,3 +246,7 @@ class _Descent:
 
 class _Bounded(Exception):
     """The trust region keeps meeting the edge of the parameters' set."""
+
+
+class _Spent(Exception):
+    """A descent has had all its evaluations."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class Space:
             pairs = zip(places.ravel(), places.mT.ravel(), strict=True)
             self._ties += [self._direction([a, b], [1, -1]) for a, b in pairs if a < b]
 
-    def _direction(self, places: Sequence[int], weights: int | Sequence[int]) -> Array:
+    def _direction(self, places: Iterable[int], weights: int | Sequence[int]) -> Array:
         direction = np.zeros(self.size)
         direction[list(places)] = weights
         return direction

@@ -14,6 +14,7 @@ from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at
 
 from . import builtins, derivatives, distributions, functions, optimisers, symbolic_requests
+from .iterative import solutions
 from .probability import queries
 
 _HIGHEST_ORDER = 9
@@ -61,6 +62,8 @@ def let(term: t.Let, env: Env) -> Value:
 
 
 def apply(term: t.Call, arguments: list[Value], env: Env) -> Value:
+    if term.function.is_solution and term.function in env.bindings:
+        return solutions.present_value(term, arguments, env)
     return _FUNCTIONS[term.function.kind](term, arguments, env)
 
 

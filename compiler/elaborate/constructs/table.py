@@ -33,7 +33,7 @@ from . import (
     reductions,
     substitution,
 )
-from .iterative import integrals
+from .iterative import integrals, solutions
 from .probability import integration, laws
 
 TERMS: dict[type[t.Term], Callable[[Any, Env], Value]] = {
@@ -57,6 +57,7 @@ TERMS: dict[type[t.Term], Callable[[Any, Env], Value]] = {
     t.IntegralOver: integration.integral_over,
     t.OfLaw: laws.part,
     t.Solve: extrema.solve,
+    t.Solution: solutions.solution,
     t.Differential: differentials.differential,
     t.Let: calls.let,
     t.Limit: limits.limit,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import ChainMap
 from contextlib import suppress
+from typing import Any
 
 from eqc.compiler.elaborate.mode import UnavailableInMode
 from eqc.compiler.elaborate.names.prelude import Prelude
@@ -31,10 +32,12 @@ class Globals:
         """The names that have no value in this mode, each with the error for a use."""
         self.strided: set[Entity] = set()
         """The names that are defined at a multiple of an index, as in `y_{2j}`."""
+        self.solved: dict[object, Any] = {}
+        """The differential equations that were solved, so that the members of a system share that work."""
         self._pieces: dict[Entity, tuple[t.Piece, ...]] = {}
 
     def checkpoint(self) -> Rollback:
-        return checkpoint(self.values)
+        return checkpoint(self.values, self.solved)
 
     def pieces(self, entity: Entity) -> tuple[t.Piece, ...]:
         if entity not in self._pieces:

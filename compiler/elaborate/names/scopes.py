@@ -147,6 +147,10 @@ class Entity:
     """A formal argument that its function indexes, transposes or takes the norm of."""
     varied: bool = False
     """Something is differentiated by it, or evaluated with it replaced."""
+    is_solution: bool = False
+    """A function that a differential equation defines."""
+    time: Entity | None = None
+    """On the right of a differential equation, a solution's name stands for its value at this time."""
     arity: int = 0
     formals: tuple[s.Node, ...] = ()
     """A function's arguments, as its definition writes them, or a tuple's parts."""

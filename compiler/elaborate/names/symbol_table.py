@@ -12,6 +12,7 @@ from eqc.grammar.diagnostics import DiagnosticSink, Edit, Fix, Label, did_you_me
 from eqc.grammar.keywords import DECLARATIONS, DEFINITIONS, KEYWORDS, Keyword
 
 from . import random_variables as variables
+from .differential_equations import differentiated, with_initial_values
 from .free_variables import mentions
 from .quantifiers import Quantifier, count_of, read_quantifiers, without_loops
 from .scopes import (
@@ -59,6 +60,12 @@ class Clause:
     head: s.Node | None = None
     variables: s.List | None = None
     """The `q` and the `z | x` of `given q(z | x)`."""
+    order: int = 0
+    """That of a derivative on the left, where it is written as a fraction."""
+    initial: tuple[Clause, ...] = ()
+    """If there are any, it is a differential equation, and `value` is the slope of what it names."""
+    rate: Symbol | None = None
+    """In an equation of the second order, the name that is the slope instead."""
 
 
 @dataclass
@@ -84,7 +91,7 @@ def collect(statements: Iterable[s.Statement], scope: Scope, sink: DiagnosticSin
             else:
                 scope.layout = statement.words if statement.keyword == Keyword.LAYOUT else scope.layout
                 found.actions.append((statement, quantifiers))
-    _define_all(_without_densities(definitions, found, sink), scope, found, sink)
+    _define_all(_without_densities(with_initial_values(definitions, sink), found, sink), scope, found, sink)
     spellings: dict[str, Entity] = {}
     light = {entity.name for entity in found.clauses if not entity.bold}
     for entity in found.clauses:
@@ -267,6 +274,7 @@ def definition_clause(statement: s.Statement, quantifiers: tuple[Quantifier, ...
             )
         first, value = first.operands
     formals, outer = None, tuple[s.Node, ...]()
+    first, time, order = differentiated(first)
     match unwrap(first):
         case s.Scripted(base=s.Fenced(opening="(" | "[", body=body), sub=sub, sup=None, primes=0):
             first, outer = body, script_items(sub)
@@ -282,7 +290,11 @@ def definition_clause(statement: s.Statement, quantifiers: tuple[Quantifier, ...
             first.span,
             "to state a fact, write `claim`",
         )
-    return Clause(statement, quantifiers, symbol, scope, value, formals=formals, outer=outer)
+    if time and formals and [x.span.text for x in formals] != [time.span.text]:
+        hint = f"for an initial value, write {symbol.span.text}'(0) = …"
+        raise error_at(Code.DEFINITION, f"this must be a function of {time.span.text} alone", first.span, hint)
+    formals = (time,) if time else formals
+    return Clause(statement, quantifiers, symbol, scope, value, formals=formals, outer=outer, order=order)
 
 
 def _meant_for(statement: s.Statement, first: s.Node) -> list[str]:
@@ -344,7 +356,7 @@ def _named(clause: Clause, kind: EntityKind, flags: list[bool]) -> tuple[Entity,
     entity = Entity(Name(symbol.stem, sub, sup), kind, symbol.span, symbol.bold)
     entity.arity, entity.formals = len(clause.formals or ()), clause.formals or ()
     entity.fenced, entity.example_above = bool(symbol.sup and above(symbol.sup)[1]), any(silent[:raised])
-    entity.upright = bool(symbol.upright)
+    entity.upright, entity.is_solution = bool(symbol.upright), bool(clause.initial)
     if symbol.base:
         entity.greek = {x.text for x in (symbol.base, *map(unwrap, items)) if isinstance(x, s.Glyph) and x.is_greek}
     entity.examples = tuple(example for example in silent if isinstance(example, Entity))

@@ -351,6 +351,19 @@ class Piece(Term):
 
 
 @dataclass(frozen=True, eq=False)
+class Solution(Term):
+    """At `time`, the function that has this `slope`, and at `start` the `initial` value."""
+
+    time: Use
+    slope: Piece
+    start: Term
+    initial: tuple[Piece, ...]
+    coupled: tuple[tuple[Entity, Call], ...]
+    """The names in the slope that stand for solutions, each with its function."""
+    is_of_second_order: bool
+
+
+@dataclass(frozen=True, eq=False)
 class Declaration(Term):
     """`value` is its first value or, if it `is_drawn`, its distribution."""
 

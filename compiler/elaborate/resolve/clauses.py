@@ -26,6 +26,7 @@ from eqc.grammar.diagnostics import DiagnosticSink, error_at
 
 from . import ast as t
 from .expressions import read, read_items, read_set
+from .solutions import read_solution
 
 
 def read_left(
@@ -83,6 +84,8 @@ def _is_strided(item: s.Node) -> bool:
 
 def _read_piece(clause: Clause) -> t.Piece:
     assert clause.value is not None
+    if clause.initial and clause.formals:
+        return read_solution(clause, read_formal(clause.formals[0], clause.scope.inside()), read_pieces)
     binders, scope = read_left(clause.indices, clause.quantifiers, _with_extents(clause), [clause.value])
     examples = tuple(example for item in clause.indices if (example := scope.example(item)))
     at = tuple(read(item, scope) for item in clause.indices if not scope.example(item))

@@ -420,6 +420,8 @@ def bracket_after(term: t.Term, item: s.Node, scope: Scope) -> t.Term | None:
         return scripted(t.Apply(term.span | fence.span, "𝟏", (expressions.read(fence.body, scope),)), item, scope)
     name, inside, span = term.span.text, fence.body.span.text, term.span | fence.span
     lone = bool(as_symbol(fence.body)) and isinstance(expressions.read(fence.body, scope), t.Use)
+    if term.entity.time and fence.opening == "(" and not fence.body.separators:
+        return _at_a_time(term, item, fence, scope)
     tensor = not term.entity.is_index and term.entity.kind not in (EntityKind.CONST, EntityKind.COUNT)
     if fence.opening == "[" and tensor and (_are_integers(fence, scope) or lone or fence.body.separators):
         examples = tuple(example for part in fence.body.items if (example := scope.example(part)))
@@ -432,6 +434,21 @@ def bracket_after(term: t.Term, item: s.Node, scope: Scope) -> t.Term | None:
     )
     if lone or hidden:
         raise call_or_product(span, name, inside)
+    return None
+
+
+def _at_a_time(state: t.Use, item: s.Node, fence: s.Fenced, scope: Scope) -> t.Term | None:
+    """On the right of a differential equation, u(t) is u. Brackets multiply it only if they cannot be a time."""
+    inside, span = expressions.read(fence.body, scope), state.span | fence.span
+    if isinstance(inside, t.Use) and inside.entity is state.entity.time:
+        return scripted(state, item, scope)
+    if state.entity.time in t.entities(inside) or isinstance(inside, t.Use | t.Number):
+        raise two_readings(
+            f"{span.text} could be a product, or the solution at another time",
+            span,
+            in_place(span, f"{state.span.text} \\cdot {fence.span.text}", "for the product"),
+            "the initial value's own name, for that; an equation with a delay is not solved",
+        )
     return None
 
 

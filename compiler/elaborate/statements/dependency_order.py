@@ -158,11 +158,13 @@ def _check_formals(function: Entity, known: Globals) -> None:
     by_key = {entity.key: entity for entity in needs}
     harmless = (EntityKind.SIZE, EntityKind.FUNCTION, EntityKind.SET)
     for formal in piece.formals:
-        hidden = [entity.key for entity in needs if entity.name == formal.name and entity.kind not in harmless]
-        for used in (entity for entity in t.entities(piece) if entity in needs and entity.kind in _HAS_FORMULA):
+        others = (entity for entity in needs if entity.name == formal.name and entity.kind not in harmless)
+        hidden = [entity.key for entity in others if not (function.is_solution and entity.examples)]
+        body = piece.body.slope if isinstance(piece.body, t.Solution) else piece
+        for used in (entity for entity in t.entities(body) if entity in needs and entity.kind in _HAS_FORMULA):
             reached = reachable([used.key], lambda key: (e.key for e in needs[by_key[key]] if e in needs))
             if set(hidden) & set(reached[1:]) and formal.span and function.span:
-                x, name = formal.span.text, function.span.text
+                x, name = formal.key if function.is_solution else formal.span.text, function.span.text
                 raise two_readings(
                     f"{name} uses {used.key}, which is made of the file's {x} and not of this argument",
                     formal.span,

@@ -81,9 +81,11 @@ def _refuse_iterations(program: Program) -> None:
     for equation in program.equations:
         if equation.note in (Origin.QUADRATURE, Origin.INTEGRAND):
             raise refusal("an integral", equation.span, "write it as a sum over fixed points")
+        if equation.note == Origin.STEPPING:
+            raise refusal("a differential equation", equation.span, "write a fixed number of steps as a recurrence")
     for equation in program.equations:
         if any(is_op(node, ops.SETTLED) for node in nodes(equation.body)):
-            what = "a solver (fix, an argmin over real numbers, or a differential equation)"
+            what = "a solver (fix, or an argmin over real numbers)"
             raise refusal(what, equation.span, "write a fixed number of its steps as a recurrence")
 
 

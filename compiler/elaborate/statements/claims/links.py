@@ -20,7 +20,7 @@ from eqc.compiler.ir.traversal import substitute
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at
 
-from . import proportions
+from . import proportions, solutions
 from .stated import Stated, sides
 
 
@@ -29,6 +29,7 @@ def settled_in(env: Env, expr: Expr) -> Expr:
 
 
 def lower_links(links: Sequence[Stated], loops: Sequence[Axis], env: Env, assumed: bool) -> tuple[Link, ...]:
+    links, env = (links, env) if assumed else solutions.as_equations(links, env)
     links, env = proportions.with_whole_names(links, env)
     terms = list(sides(links))
     values = dict(zip(terms, unit_axes.comparable(env, [env.lower(term) for term in terms]), strict=True))
