@@ -70,7 +70,8 @@ def main() -> int:
             flush=True,
         )
     print(
-        f"of {len(names)}: four digits from the first start, {reached[0]}; six from the second, {reached[1]}; errors to three, {reached[2]}"
+        f"of {len(names)}: four digits from the first start, {reached[0]}; six from the second, {reached[1]};"
+        f" errors to three, {reached[2]}"
     )
     return int(reached[0] < len(names) - 2 or min(reached[1:]) < len(names))
 

@@ -25,6 +25,7 @@ from eqc.runtime import checkpoint
 from eqc.runtime.compilation.cache import write_atomically
 from eqc.runtime.compilation.loader import Spec, is_checkpoint
 from eqc.runtime.data.datasets import DATASETS
+from eqc.runtime.estimation.result import HEADS
 from eqc.runtime.present import display
 from eqc.runtime.present.derivation import backward_pass
 from eqc.runtime.session import Session
@@ -33,7 +34,7 @@ from eqc.runtime.verify.documents.review import Review
 from eqc.runtime.verify.driver import examine, verdicts
 from eqc.runtime.verify.verdict import Verdict, explanation, extent, headline, summary
 
-from . import pictures, train
+from . import fit, pictures, train
 from .mathml import as_written, mathml
 from .options import Common, require_writable
 from .progress import judging_bar
@@ -128,12 +129,19 @@ def _passes(spec: Spec, statements: Sequence[Statement]) -> Iterator[tuple[str, 
 def _training(
     options: Common, test: Test, length: train.Length, statements: Sequence[Statement]
 ) -> dict[str, Any] | None:
-    """A spec is trained if its data and its length are known, and a checkpoint only if further steps are asked for."""
+    """A spec is trained if its data and its length are known, and a checkpoint only if further steps are asked for.
+
+    Given data and no length, a spec is fitted, as is a checkpoint that a fit wrote.
+    """
     keywords = [statement.keyword for statement in statements]
     is_asked = options.data is not None or length != train.Length(None, None, None)
     if not (is_asked or ({*_OBJECTIVES, "update"} & {*keywords} and keywords.count(Keyword.SECTION) < 2)):
         return None
     session = options.open()
+    if options.data is not None and length == train.Length(None, None, None) and test.data is None:
+        has_length, step = bool({"steps", "epochs"} & {*session.manifest.settings}), session.progress.position.step
+        if session.progress.notes.get("fitted") == step if is_checkpoint(options.spec or "") else not has_length:
+            return _fitted(options)
     if is_checkpoint(options.spec or "") and length.steps is None and length.epochs is None:
         if not is_asked and not _has_its_data(session):
             return _shown(session, {"steps": session.progress.position.step}, {}, None)
@@ -143,6 +151,11 @@ def _training(
     run, split = train.prepared(session, options, test, None, length)
     results = train.results(run, split, train.take_steps(run))
     return _shown(session, results, run.history(), train.judged(run, split))
+
+
+def _fitted(options: Common) -> dict[str, Any]:
+    outcome = fit.fitted(options, None)[1]
+    return {"fit": outcome.result(), "heads": HEADS, "image": base64.b64encode(pictures.fit(outcome, "svg")).decode()}
 
 
 def _has_defaults(session: Session) -> bool:

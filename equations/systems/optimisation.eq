@@ -27,12 +27,21 @@ section flow
 % System: Gradient flow, modified flow
 % Steps of size α from u stay closer to the flow w, on a loss that adds α/4 of the squared gradient, than to the flow v.
 const \alpha = 0.1
-param u, v, w \in \mathbb{R} = 1
+size \text{attempts} = 64
+param u \in \mathbb{R} = 1
+state n \in \mathbb{R} = 0
 
 E[z] = \frac{z^4}{4}
-minimize E[u] over u with \operatorname{SGD}[\alpha]
-minimize E[v] over v with \operatorname{GradientFlow}[\alpha]
-minimize E[w] + \frac{\alpha}{4} E'[w]^2 over w with \operatorname{GradientFlow}[\alpha]
+M[z] = E[z] + \frac{\alpha}{4} E'[z]^2
+\frac{dp}{dt} = -E'[p]
+\frac{dq}{dt} = -M'[q]
+p(0) = 1
+q(0) = 1
+v = p(\alpha n)
+w = q(\alpha n)
+minimize E[u] with \operatorname{SGD}[\alpha]
+update:
+    n \leftarrow n + 1
 
 section alternating
 % System: Alternating descent-ascent

@@ -65,6 +65,20 @@ for c \in \{1, \dots, C\}:
 update:
     \boldsymbol{\theta}_c \leftarrow \begin{cases} \boldsymbol{\theta}'_c & \log u_c < r_c \\ \boldsymbol{\theta}_c & \text{otherwise} \end{cases}
 
+section dynamics
+% The motion that the next section takes in steps, for a time τ. It keeps the total energy H.
+size \text{attempts} = 64
+const \tau = 1.5
+given \mathbf{q}_0, \mathbf{p}_0 \in \mathbb{R}^2
+E[\mathbf{z}] = \frac{z_1^2 - 1.2 z_1 z_2 + z_2^2}{1.28}
+H[\mathbf{q}, \mathbf{p}] = E[\mathbf{q}] + \frac{1}{2} \|\mathbf{p}\|^2
+\frac{d\mathbf{q}}{dt} = \frac{\partial H}{\partial \mathbf{p}}
+\frac{d\mathbf{p}}{dt} = -\frac{\partial H}{\partial \mathbf{q}}
+\mathbf{q}(0) = \mathbf{q}_0
+\mathbf{p}(0) = \mathbf{p}_0
+\boldsymbol{\theta} = \mathbf{q}(\tau)
+r = H[\mathbf{q}(\tau), \mathbf{p}(\tau)] - H[\mathbf{q}_0, \mathbf{p}_0]
+
 section hamiltonian
 % System: Hamiltonian Monte Carlo
 % K leapfrog steps from a fresh velocity. The test removes the error that they make in the total energy H.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -64,17 +65,13 @@ def _series(problem: Problem, curve: Curve, point: Array, spread: Array | None) 
     if x is not None and inputs[0].examples and not inputs[0].domain.is_integer:
         even = np.linspace(x.min(), x.max(), _POINTS)
         data = {**problem.data, inputs[0].name: even.reshape(-1, *np.shape(problem.feed.inputs[inputs[0].name])[1:])}
-        try:
+        with suppress(Failed):  # the model need not have a value between the observations
             (values, margin), grid = band(problem.fed(data, names)), even
-        except Failed:  # the model need not have a value between the observations
-            pass
+    name = curve.target if curve.is_plain else f"{curve.target}, as it is compared"
     for k in range(min(fitted.shape[1], _MOST_SERIES)):
-        title = (curve.target if curve.is_plain else f"{curve.target}, as it is compared") + (
-            f"[{k + 1}]" if fitted.shape[1] > 1 else ""
-        )
-        along = fitted[:, k] if grid is None else grid
-        order = np.argsort(along)
+        across, along = (fitted[:, k] if own is None else own for own in (x, grid))
+        title, order = name + (f"[{k + 1}]" if fitted.shape[1] > 1 else ""), np.argsort(along)
         yield Series(
-            title, inputs[0].name if is_curve else "fitted value", fitted[:, k] if x is None else x, observed[:, k], fitted[:, k],
+            title, inputs[0].name if is_curve else "fitted value", across, observed[:, k], fitted[:, k],
             along[order], values[order, k], None if margin is None else margin[order, k],
         )  # fmt: skip

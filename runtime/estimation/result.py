@@ -38,7 +38,7 @@ class Estimate:
     def record(self) -> dict[str, Any]:
         """For JSON."""
         numbers = {"estimate": self.estimate, "standard_error": self.standard_error, "interval": self.interval}
-        lists = {key: np.where(np.isfinite(x), x, None).tolist() for key, x in numbers.items()}
+        lists = {key: np.ma.masked_invalid(x).tolist() for key, x in numbers.items()}
         is_missing = self.estimate.ndim == 0 and np.isnan(self.standard_error)
         return lists | ({"interval": None} if is_missing else {}) | {"status": self.status.tolist()}
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -23,9 +22,11 @@ _SETTLED = 1e-7
 """The next step, as a fraction of each parameter."""
 _FADED = 1e-13
 """What is left of a parameter's curvature, once it has run off to where it no longer matters."""
-_CANDIDATES, _RESTARTS, _MOST_WITHOUT_SLOPES = 60, 6, 12
-_BRIEFLY, _SPARE_WORK = 60, 4_000_000_000
-"""To look for a better minimum than a clear one: the evaluations from each start, and the operations for all."""
+_MOST_WITHOUT_SLOPES = 12
+_BRIEFLY, _THOROUGHLY = (30, 2, 40), (60, 6, np.inf)
+"""How many other first values are evaluated, from how many of the best it descends, and each descent's evaluations."""
+_SPARE_WORK = 2_000_000_000
+"""The operations that may go to looking for a better minimum than a clear one."""
 _ROUNDING = np.finfo(float).eps
 
 
@@ -61,8 +62,10 @@ def search(problem: Problem, start: Array) -> Found:
     """Other first values are tried too, the same in every run. After a clear minimum, only if that costs little."""
     best, first = _Descent(problem, start, np.inf).run(), problem.at(start).value
     is_clear = best.ending in (Ending.MINIMUM, Ending.KINK)
-    each = min(_BRIEFLY, _SPARE_WORK // (problem.work * _RESTARTS)) if is_clear else np.inf
-    for other in _other_starts(problem, start) if each * _RESTARTS >= _CANDIDATES else ():
+    candidates, restarts, each = _BRIEFLY if is_clear else _THOROUGHLY
+    if is_clear and problem.work * (candidates + restarts * each) > _SPARE_WORK:
+        return best
+    for other in _other_starts(problem, start, candidates)[:restarts]:
         with suppress(_Spent):
             found = _Descent(problem, other, each).run()
             margin = 1e-7 * abs(found.local.value) + 1e-20 * np.nan_to_num(abs(first), posinf=0)
@@ -74,7 +77,7 @@ def search(problem: Problem, start: Array) -> Found:
     return best
 
 
-def _other_starts(problem: Problem, start: Array) -> Iterator[Array]:
+def _other_starts(problem: Problem, start: Array, count: int) -> list[Array]:
     """Round the first values, and of the sizes that the data have, or of their reciprocals."""
     rng, space = np.random.default_rng(0), problem.space
     arrays = (
@@ -84,7 +87,7 @@ def _other_starts(problem: Problem, start: Array) -> Iterator[Array]:
         [1.0, *(q for x in arrays if x.size for q in (*np.quantile(x, [0.1, 0.3, 0.5, 0.7, 0.9]), x.std()) if q)]
     )
     candidates = []
-    for k in range(_CANDIDATES):
+    for k in range(count):
         sizes = rng.choice(seen, space.size) ** rng.choice([-1, 0, 1, 1], space.size) * rng.choice(
             [-1, 1, 1, 1], space.size
         )
@@ -95,7 +98,7 @@ def _other_starts(problem: Problem, start: Array) -> Iterator[Array]:
     ranked = sorted(
         (x for x in candidates if x.value < np.inf), key=lambda x: (not np.diag(x.curvature).all(), x.value)
     )
-    yield from (local.point for local in ranked[:_RESTARTS])
+    return [local.point for local in ranked]
 
 
 class _Descent:
@@ -215,7 +218,7 @@ class _Descent:
         """SciPy stays a rounding inside a closed bound."""
         space, point = self.space, self.local.point
         is_low = np.abs(point - space.lo) < np.abs(point - space.hi)
-        moves = held & ~np.where(is_low, *space.is_open)
+        moves = held & ~np.where(is_low, space.is_open[0], space.is_open[1])
         if (
             moves.any()
             and (there := self.problem.at(np.where(moves, np.where(is_low, space.lo, space.hi), point))).value < np.inf
@@ -223,7 +226,7 @@ class _Descent:
             self.local = there
 
     def _without_slopes(self, found: Found) -> Found:
-        """At a kink, as a sum of absolute values has, no derivative shows the minimum. A simplex that shrinks to it does."""
+        """At a kink, as a sum of absolute values has, only a simplex that shrinks to it shows the minimum."""
         if self.space.size > _MOST_WITHOUT_SLOPES or self.problem.uses_squares or not self.space.is_box:
             return found
         for _ in range(_ROUNDS):

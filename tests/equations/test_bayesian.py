@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import linalg, special, stats
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
 from support.library import close, normal, system
@@ -49,6 +49,13 @@ def test_chains_reach_their_density(section, steps):
     model.fit(steps=steps)
     theta = model.params["theta"]
     np.testing.assert_allclose(theta.T @ theta / 4000, [[1, 0.6], [0.6, 1]], atol=0.09)
+
+
+def test_hamiltons_equations_keep_the_energy():
+    model, data = system("sampling:dynamics"), {"q_0": [1, -0.5], "p_0": [0.3, 0.8]}
+    motion = np.block([[np.zeros((2, 2)), np.eye(2)], [-np.linalg.inv([[1, 0.6], [0.6, 1]]), np.zeros((2, 2))]])
+    close(model.evaluate("theta", data), (linalg.expm(1.5 * motion) @ [1, -0.5, 0.3, 0.8])[:2], 1e-8)
+    assert abs(model.evaluate("r", data)) < 1e-8
 
 
 @pytest.mark.system("Bayesian predictive")

@@ -134,7 +134,7 @@ def test_the_heavy_ball_has_polyaks_rate_and_adam_ignores_curvature():
 def test_descent_follows_the_modified_flow():
     model = system("optimisation:flow", alpha=0.02)
     model.fit(steps=25)
-    u, v, w = (model.params[name] for name in "uvw")
+    u, v, w = (model.evaluate(name) for name in "uvw")
     close(v, 1 / np.sqrt(2), 1e-8)
     assert abs(u - w) < abs(u - v) / 20
 

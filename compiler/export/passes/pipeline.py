@@ -68,7 +68,8 @@ def prepared(entry: Entry) -> tuple[Program, dict[str, str]]:
         manager.run(phase)
     steps: tuple[Callable[[Program], Program], ...] = (
         _plain_functions, idioms.find_standardising, idioms.find_gelus, idioms.find_softmaxes,
-        move_into_branches, lambda p: drop_repeated_guards(p, entry.results), idioms.find_softmaxes, idioms.find_argmaxes,
+        move_into_branches, lambda p: drop_repeated_guards(p, entry.results), idioms.find_softmaxes,
+        idioms.find_argmaxes,
         _from_zero,
     )  # fmt: skip
     program, uniform = hoist_draws(on_edges(manager.program, manager.lowering) if entry.graphs else manager.program)

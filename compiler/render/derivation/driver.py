@@ -38,7 +38,7 @@ def derive(source: Source, section: str, importer: Importer, of: str, wrt: Seque
         spelling = Spelling(formulas)
         objectives = _objectives(stated, spelling, of, wrt)
     except UnavailableInMode as error:
-        message = "derive has no formula for an extremum, a fixed point or an integral over a tensor"
+        message = "derive has no formula for an extremum, a fixed point, a differential equation or a tensor's integral"
         raise SpecError(replace(error.diagnostics[0], message=message, hints=())) from None
     program, blocks = _without_zero_sizes(formulas.program), []
     for loss, by in objectives:

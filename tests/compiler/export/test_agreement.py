@@ -152,7 +152,8 @@ VECTORS = {
     "matrix functions": r"\mathbf{y} = (\operatorname{expm}[A] + S^{1/2} + B B^+) \mathbf{u}",
     "factors": (
         "import matrices\n"
-        r"\mathbf{y} = (\operatorname{cholesky}[S] + \operatorname{orthonormal}[A] + \operatorname{polar}[A]) \mathbf{u}"
+        r"\mathbf{y} = (\operatorname{cholesky}[S] + \operatorname{orthonormal}[A] + \operatorname{polar}[A])"
+        r" \mathbf{u}"
     ),
     "a Fourier transform": r"\mathbf{y} = \Re \operatorname{FFT}[\mathbf{u} + \imath \mathbf{x}_i]",
     "special functions": (

@@ -75,7 +75,7 @@ def test_shares_on_a_simplex():
     classes = RNG.choice(3, 200, p=[0.2, 0.3, 0.5])
     text = r"""
     examples i \in \{1, \dots, I\}
-    given y_i \in \{1, \dots, 3\}
+    given y_i \in [3]
     param \mathbf{p} \in \Delta^3
     minimize -\sum_i \log p_{y_i}
     """.replace("\n    ", "\n")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -12,6 +13,7 @@ from sympy import Expr
 from eqc.compiler.autodiff.landmarks import gaps_of_jumps
 from eqc.compiler.elaborate.core.bounding_box import boxed
 from eqc.compiler.elaborate.core.env import Env
+from eqc.compiler.elaborate.core.globals import ShapePending
 from eqc.compiler.elaborate.core.value import Value, axis_of
 from eqc.compiler.elaborate.lower import definitions, index_capture, indexing, linear_algebra
 from eqc.compiler.elaborate.mode import UnavailableInMode
@@ -43,6 +45,22 @@ def system_of(function: Entity, env: Env) -> dict[Entity, t.Solution]:
     found = set(reachable([function], needs))
     bodies = {entity: env.globals.pieces(entity)[0].body for entity in env.globals.needs if entity in found}
     return {entity: body for entity, body in bodies.items() if isinstance(body, t.Solution)}
+
+
+def _with_totals(system: System, env: Env) -> System:
+    """And each running total of it that needs nothing more, as R is of S and I. One solving then serves them all."""
+    known, start = env.globals, next(iter(system.values())).start.span.text
+    had = {x for x in known.uses(tuple(system.values())) if x.kind != EntityKind.FORMAL} | set(system)
+    found = dict[Entity, t.Solution]()
+    for member in (entity for entity in known.needs if entity.is_solution):
+        with suppress(ShapePending):
+            own = known.pieces(member)[0].body
+            assert isinstance(own, t.Solution)
+            needs = {x for x in known.uses(own) if x.kind != EntityKind.FORMAL}
+            is_early = any(x.is_solution for x in known.uses((own.start, own.initial)))
+            is_total = own.coupled and needs <= had and own.start.span.text == start and not is_early
+            found |= {member: own} if member in system or is_total else {}
+    return found
 
 
 def slopes(system: System, time: Value, states: Mapping[Entity, Value], env: Env) -> dict[Entity, Value]:
@@ -93,7 +111,8 @@ def solution(term: t.Solution, env: Env) -> Value:
     if env.is_repeated:
         hint = f"the integral of {member.key} is the solution A of \\dot{{A}} = {member.key}"
         raise error_at(Code.UNSUPPORTED, "a solution cannot be read in an integral or a solver", term.span, hint)
-    system, here = system_of(member, env), replace(env.within(*time.axes), span=term.span, stem=member.key)
+    system = _with_totals(system_of(member, env), env)
+    here = replace(env.within(*time.axes), span=term.span, stem=member.key)
     loops = here.enclosing([time.body])
     key = _key(system, time.body, loops, here)
     layout, before, flat = env.globals.solved.get(key) or _solved(system, time.body, loops, here)
