@@ -10,7 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 FOLDERS = PROJECT["tool"]["setuptools"]["package-dir"]
-OPTIONAL = {"huggingface_hub", "tokenizers", "cuda", "gymnasium", "IPython", "mpi4py", "torch"}
+OPTIONAL = {"huggingface_hub", "tokenizers", "cuda", "gymnasium", "IPython", "jax", "mpi4py", "torch"}
 """Imported only by the feature that needs it."""
 
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping
 from itertools import takewhile
 
 from eqc.compiler.elaborate.claims import names_of
+from eqc.compiler.elaborate.names.clause import Clause
 from eqc.compiler.elaborate.names.imports import Importer
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Scope, unwrap
-from eqc.compiler.elaborate.names.symbol_table import Clause
 from eqc.grammar import syntax as s
 from eqc.grammar.diagnostics import Source, Span
 from eqc.grammar.keywords import DECLARATIONS, Keyword

@@ -9,10 +9,10 @@ from eqc.compiler.check.bounds import check_at_any_size
 from eqc.compiler.elaborate.constructs.table import prelude, top_level
 from eqc.compiler.elaborate.core.context import ElaborationContext
 from eqc.compiler.elaborate.core.value import Value
+from eqc.compiler.elaborate.names.clause import Clause
 from eqc.compiler.elaborate.names.imports import Importer, Names, gather, nest
 from eqc.compiler.elaborate.names.prelude import Prelude
 from eqc.compiler.elaborate.names.scopes import Entity, Scope
-from eqc.compiler.elaborate.names.symbol_table import Clause
 from eqc.compiler.elaborate.statements.claims.statement import lower_claim
 from eqc.compiler.elaborate.statements.dependency_order import define_names
 from eqc.compiler.elaborate.statements.directives import Directives

@@ -10,9 +10,10 @@ from eqc.compiler.document import evidence, spellings
 from eqc.compiler.document.comments import written
 from eqc.compiler.document.page import Formula, Page
 from eqc.compiler.document.symbols import NOWHERE, fence_of, items_of, listed, rewritten, row, walk, word, word_of
+from eqc.compiler.elaborate.names.clause import Clause
 from eqc.compiler.elaborate.names.quantifiers import read_quantifiers
 from eqc.compiler.elaborate.names.scopes import Scope, Stem, Symbol, as_symbol, label_text, letters, unwrap
-from eqc.compiler.elaborate.names.symbol_table import Clause, definition_clause
+from eqc.compiler.elaborate.names.symbol_table import definition_clause
 from eqc.grammar import syntax as s
 from eqc.grammar.diagnostics import Span, SpecError
 from eqc.grammar.keywords import RELATIONS, Keyword

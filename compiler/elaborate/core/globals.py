@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 from eqc.compiler.elaborate.mode import UnavailableInMode
+from eqc.compiler.elaborate.names.clause import Clause
 from eqc.compiler.elaborate.names.prelude import Prelude
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
-from eqc.compiler.elaborate.names.symbol_table import Clause
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve.clauses import read_pieces
 

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import DiagnosticSink, error_at
 
+from .clause import Clause
 from .free_variables import mentions
 from .scopes import Stem, Symbol, as_symbol, label_text, letters, unwrap
-
-if TYPE_CHECKING:
-    from .symbol_table import Clause
 
 _DOTS = {"dot": 1, "ddot": 2}
 
@@ -37,13 +34,12 @@ def differentiated(left: s.Node) -> tuple[s.Node, s.Node | None, int]:
         raise error_at(Code.DERIVATIVE, "a differential equation has the order 1 or 2", fraction.span, hint)
     time, name = bottom[1], top[1:] or after
     time = replace(time, sup=None) if isinstance(time, s.Scripted) else time
-    return s.Row(name[0].span | name[-1].span, tuple(name)), time, int(powers.pop())
+    return s.Row(name[0].span | name[-1].span, tuple(name)), time, 2 if "2" in powers else 1
 
 
 def with_initial_values(definitions: Sequence[Clause], sink: DiagnosticSink) -> list[Clause]:
     """An equation of the second order becomes two. A dot or a prime with no initial value is only part of a name."""
-    found: list[Clause] = []
-    taken: list[Clause] = []
+    found, taken = list[Clause](), list[Clause]()
     for clause in definitions:
         with sink.caught():
             equations = list(_equations(clause, definitions))

@@ -12,9 +12,10 @@ from eqc.grammar.diagnostics import Diagnostic, DiagnosticSink, Source, Span, Sp
 from eqc.grammar.keywords import QUOTING, Keyword
 from eqc.grammar.parse import parse
 
+from .clause import Clause
 from .quantifiers import Quantifier
 from .scopes import Entity, EntityKind, Scope
-from .symbol_table import Clause, collect
+from .symbol_table import collect
 
 Importer = Callable[[str, Source], Source | None]
 """Finds the file that an `import` in the given source names."""

@@ -11,8 +11,9 @@ from eqc.grammar.macros import ExpansionBudget
 from eqc.grammar.parse import parse_lines
 from eqc.grammar.scan import scan
 
+from .clause import Clause
 from .scopes import Entity, Scope, Stem
-from .symbol_table import Clause, collect
+from .symbol_table import collect
 
 _HEAD = re.compile(r"^(?:rule )?\\(?!end\b)(?:operatorname\{([\w ]+)\}|([A-Za-z]+))", re.MULTILINE)
 """Each statement starts a line with the one name that it defines."""

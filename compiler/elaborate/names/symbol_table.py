@@ -12,6 +12,7 @@ from eqc.grammar.diagnostics import DiagnosticSink, Edit, Fix, Label, did_you_me
 from eqc.grammar.keywords import DECLARATIONS, DEFINITIONS, KEYWORDS, Keyword
 
 from . import random_variables as variables
+from .clause import Clause
 from .differential_equations import differentiated, with_initial_values
 from .free_variables import mentions
 from .quantifiers import Quantifier, count_of, read_quantifiers, without_loops
@@ -39,33 +40,6 @@ _FORMS = {
     Keyword.GIVEN: r"an input has only a set: given x \in \mathbb{R}^D; what is drawn is `random`",
     **dict.fromkeys((Keyword.PARAM, Keyword.STATE, Keyword.RANDOM), r"the set comes first, and then = or \sim"),
 }
-
-
-@dataclass(frozen=True)
-class Clause:
-    """One name's share of a statement."""
-
-    statement: s.Statement
-    quantifiers: tuple[Quantifier, ...]
-    symbol: Symbol
-    scope: Scope
-    value: s.Node | None = None
-    set: s.Node | None = None
-    distribution: s.Node | None = None
-    formals: tuple[s.Node, ...] | None = None
-    outer: tuple[s.Node, ...] = ()
-    """The indices in `[X_l]_{dn} = …`."""
-    indices: tuple[s.Node, ...] = ()
-    """Every index on the left, in the order of the axes. The example index is among them."""
-    head: s.Node | None = None
-    variables: s.List | None = None
-    """The `q` and the `z | x` of `given q(z | x)`."""
-    order: int = 0
-    """That of a derivative on the left, where it is written as a fraction."""
-    initial: tuple[Clause, ...] = ()
-    """If there are any, it is a differential equation, and `value` is the slope of what it names."""
-    rate: Symbol | None = None
-    """In an equation of the second order, the name that is the slope instead."""
 
 
 @dataclass

@@ -49,6 +49,9 @@ def unknown_name(symbol: Symbol, scope: Scope) -> SpecError:
         hints += [_DECLARE_IT]
     elif not hints[0]:
         hints += ["define it in this file, as a value or as a function: f[z] = …"]
+    dotted = (replace(symbol.stem, accents=(*symbol.stem.accents, dots)) for dots in ("dot", "ddot"))
+    if any(any(scope.spelled(stem)) for stem in dotted):
+        hints.insert(0, f"if a differential equation is to define it, add its initial value: {symbol.span.text}(0) = …")
     error = UnknownName(
         *error_at(Code.UNKNOWN_NAME, f"unknown name {symbol.span.text}", symbol.span, *hints).diagnostics
     )

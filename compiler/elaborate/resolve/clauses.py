@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from eqc.compiler.elaborate.names.clause import Clause
 from eqc.compiler.elaborate.names.free_variables import mentions, words_and_letters
 from eqc.compiler.elaborate.names.quantifiers import Quantifier, count_of
 from eqc.compiler.elaborate.names.scopes import (
@@ -19,7 +20,7 @@ from eqc.compiler.elaborate.names.scopes import (
     superscript_items,
     unwrap,
 )
-from eqc.compiler.elaborate.names.symbol_table import Clause, collect, free_letters, kind_of
+from eqc.compiler.elaborate.names.symbol_table import collect, free_letters, kind_of
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import DiagnosticSink, error_at

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from eqc.compiler.elaborate.names.clause import Clause
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Name, Scope, as_symbol
-from eqc.compiler.elaborate.names.symbol_table import Clause
 from eqc.grammar import syntax as s
 from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import error_at, two_readings

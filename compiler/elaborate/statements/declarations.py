@@ -15,8 +15,8 @@ from eqc.compiler.elaborate.core.value import Value
 from eqc.compiler.elaborate.lower import complex_notation, indexing, linear_algebra
 from eqc.compiler.elaborate.lower.types import Set, check_size, lower_set
 from eqc.compiler.elaborate.mode import only_in_claims
+from eqc.compiler.elaborate.names.clause import Clause
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind, Scope, unwrap
-from eqc.compiler.elaborate.names.symbol_table import Clause
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve import operands
 from eqc.compiler.elaborate.resolve.clauses import dimensions, read_left

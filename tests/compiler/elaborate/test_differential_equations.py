@@ -98,6 +98,20 @@ def test_a_jump_is_crossed_but_no_derivative_moves_one():
         moved.gradient("L")
 
 
+@pytest.mark.parametrize(
+    ("pulse", "area"),
+    [
+        (r"\mathbb{I}[t > 50] \mathbb{I}[t < 50.001]", 0.001),
+        (r"e^{-10^6 (t - 37)^2}", np.sqrt(np.pi) / 1000),
+        (r"\sum_{n=1}^{3} \mathbb{I}[|t - 21 n| < 0.001]", 0.006),
+    ],
+)
+def test_no_step_passes_over_a_brief_pulse(pulse, area):
+    assert compiled(rf"\dot{{u}} = {pulse}", "u(0) = 1", "L = u(100) - 1").evaluate("L") == pytest.approx(
+        area, rel=1e-5
+    )
+
+
 def test_failures_name_the_equation():
     model = compiled(r"given a, b \in \mathbb{R}", r"\dot{u} = a u^2 - b (u - \cos t)", "u(0) = 1", "f_i = u(t_i)")
     for a, b, times, cause in [(1, 0, T, "blows up"), (0, 1e6, T, "too stiff"), (0, 1, T - 1, "before and after")]:
@@ -121,6 +135,7 @@ def test_predators_and_prey_train_in_single_precision():
     ("text", "cause"),
     [
         (r"\frac{du}{dt} = -u", "lacks an initial value"),
+        (r"\dot{u} = -u", "add its initial value"),
         (r"\ddot{u} = -u ; u(0) = 1", "lacks an initial value"),
         (r"\dot{u} = -u(t - 1) ; u(0) = 1", "at another time"),
         (r"\dot{u} = u(0) - u ; u(0) = 1", "at another time"),

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, reduce
 from typing import NamedTuple
 
 import sympy as sp
 from sympy import Expr
 
+from eqc.compiler.autodiff.landmarks import Landmark
 from eqc.compiler.elaborate.core.bounding_box import boxed
 from eqc.compiler.elaborate.core.env import Env
 from eqc.compiler.elaborate.core.value import Value, axis_of
@@ -29,8 +30,10 @@ ATTEMPTS, DECIMALS = sp.Integer(512), sp.Integer(10)
 _STAGES = 12
 _RESULT, _FIFTH, _THIRD, _TIMES = map(sp.Integer, range(_STAGES + 1, _STAGES + 5))
 """The rows of the tableau below those of the stages. Two estimate the error, by methods of lower orders."""
-_LONGEST, _SHORTEST = sp.Rational(1, 4), sp.Rational(1, 10**10) + 16 * ROUNDING
-"""Steps, as fractions of the whole way."""
+_SHORTEST = sp.Rational(1, 10**10) + 16 * ROUNDING
+"""A step that has come down to this fraction of the whole way has met a singularity."""
+_SPARE = 4
+"""The longest steps take one in so many of the attempts. All are computed anyway, and short ones miss less."""
 _HUGE = sp.Integer(10**12)
 
 _SINGULAR = Failure(
@@ -38,7 +41,7 @@ _SINGULAR = Failure(
 )
 _STIFF = Failure(
     "this equation is too stiff for an explicit method, or its solution changes too often, to reach the time asked for",
-    f"raise the size `attempts` from {ATTEMPTS}, or lower the size `decimals` from {DECIMALS}",
+    "raise the size `attempts`, or lower the size `decimals`",
 )
 _BEHIND = Failure("this solution is read both before and after its initial time", "read each side by itself", True)
 
@@ -75,17 +78,29 @@ class _Sequence:
         grid.env.emit(Equation(self.tensor.name, now.args, loops, body, note=Origin.STEPPING))
 
 
-class Grid:
-    """The solution at the ends of its steps, from `start` for the time `way`. There is one for each of `enclosing`."""
+class Problem(NamedTuple):
+    """There is one for each point of `enclosing`."""
 
-    def __init__(self, field: Field, start: Expr, first: Value, way: Expr, enclosing: Sequence[Axis], env: Env) -> None:
-        self.field, self.start, self.enclosing, self.env = field, start, tuple(enclosing), env
+    field: Field
+    start: Expr
+    first: Value
+    landmarks: Sequence[Landmark]
+    """Times at which the slope jumps, bends or peaks. No step passes over one."""
+    enclosing: Sequence[Axis]
+
+
+class Grid:
+    """The solution at the ends of its steps, for the time `way` from its start."""
+
+    def __init__(self, problem: Problem, way: Expr, env: Env) -> None:
+        (self.field, self.start, first, self.landmarks, self.enclosing), self.env = problem, env
         self.attempt, (self.entry,) = axis_of(env.sizes.setting("attempts", ATTEMPTS), "k"), first.axes
         self.tolerance = ops.POW(sp.Integer(10), -env.sizes.setting("decimals", DECIMALS)) + 16 * ROUNDING
         self.sign, self.distance = (named(ops.SG(x), env) for x in (select(ops.LT(way, 0), -1, 1), ops.ABS(way)))
         self.tableau = env.store(_tableau())
         self.state, self.covered = self._sequence(first.body, self.entry), self._sequence(ZERO)
-        self.length = self._sequence(self.distance * _LONGEST)
+        self.longest = self.distance * _SPARE / self.attempt.hi
+        self.length = self._sequence(self.longest)
         self._advance(env.within(self.attempt))
 
     def _sequence(self, first: Expr, *axes: Axis) -> _Sequence:
@@ -97,7 +112,8 @@ class Grid:
     def _advance(self, env: Env) -> None:
         """Once the way is covered, the steps have the length 0."""
         covered, each = self.covered.before, env.within(self.entry)
-        end = named(ops.MINIMUM(covered + self.length.before, self.distance), env)
+        stop = reduce(ops.MINIMUM, (self._next(mark, env) for mark in self.landmarks), self.distance)
+        end = named(ops.MINIMUM(covered + self.length.before, stop), env)
         step = self._step(covered, self.state.before, self.sign * (end - covered), env, True)
         sizes = _Step(*(ops.ABS(ops.SG(x)) for x in step))
         errors = [self._error(sizes, ops.ABS(ops.SG(self.state.before)), env, self.entry)]
@@ -109,7 +125,12 @@ class Grid:
         self.covered.define(select(is_good, end, covered))
         worst = ops.MAXIMUM(ops.MAXIMUM(*map(ops.SG, errors)), 1 / _HUGE)
         factor = ops.MINIMUM(ops.MAXIMUM(ops.POW(worst, -sp.Rational(1, 8)) * sp.Rational(4, 5), sp.Rational(1, 5)), 5)
-        self.length.define(ops.MINIMUM(factor * (end - covered), self.distance * _LONGEST))
+        length = ops.MINIMUM(factor * (end - covered), self.longest)
+        self.length.define(select(ops.AND(is_good, ops.EQ(end, stop)), self.length.before, length))
+
+    def _next(self, mark: Landmark, env: Env) -> Expr:
+        way = ops.SG(self.sign * (mark.place - self.start))
+        return reduced(Combine.MIN, select(ops.LT(self.covered.before, way), way, self.distance), env, *mark.axes)
 
     def _error(self, step: _Step, old: Expr | None, env: Env, *axes: Axis) -> Expr:
         """As a multiple of what is allowed: the tolerance, of each entry's size. A derivative's is of the largest yet.

@@ -10,7 +10,7 @@ from itertools import accumulate
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.autodiff.landmarks import gaps_of_jumps
+from eqc.compiler.autodiff.landmarks import Landmark, gaps_of_jumps, survey
 from eqc.compiler.elaborate.core.bounding_box import boxed
 from eqc.compiler.elaborate.core.env import Env
 from eqc.compiler.elaborate.core.globals import ShapePending
@@ -20,7 +20,7 @@ from eqc.compiler.elaborate.mode import UnavailableInMode
 from eqc.compiler.elaborate.names.scopes import Entity, EntityKind
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import TRUE, ZERO, Read, reads, symbols
+from eqc.compiler.ir.expr import HALF, TRUE, ZERO, Read, reads, symbols
 from eqc.compiler.ir.kinds import Combine
 from eqc.compiler.ir.ops import all_of, conjuncts, select
 from eqc.compiler.ir.program import Axis, Equation, flat_position, indices, reachable
@@ -29,7 +29,7 @@ from eqc.grammar.codes import Code
 from eqc.grammar.diagnostics import Label, error_at
 
 from .quadrature import reduced
-from .runge_kutta import Grid
+from .runge_kutta import Grid, Problem
 
 System = Mapping[Entity, t.Solution]
 
@@ -187,12 +187,28 @@ def _solved(system: System, time: Expr, loops: Sequence[Axis], env: Env) -> tupl
         return (
             layout,
             loops,
-            env.store(flat.with_body(flat.body * time * sp.Add(*indices(enclosing), sp.Rational(1, 2)))),
+            env.store(flat.with_body(flat.body * time * sp.Add(*indices(enclosing), HALF))),
         )
-    grid = Grid(
-        field, start.body, layout.joined(firsts, outer), _way(time - start.body, enclosing, env), enclosing, outer
-    )
-    return layout, loops, grid.at(time, env)
+    marks = _landmarks(system, layout, enclosing, outer)
+    problem = Problem(field, start.body, layout.joined(firsts, outer), marks, enclosing)
+    return layout, loops, Grid(problem, _way(time - start.body, enclosing, env), outer).at(time, env)
+
+
+def _landmarks(system: System, layout: Layout, enclosing: Sequence[Axis], env: Env) -> list[Landmark]:
+    """Those that the time alone makes. Nothing reads this trial of the slopes, but for what gives their places."""
+    if not any(equation.time.entity in t.entities(equation.slope) for equation in system.values()):
+        return []
+    clock, states = env.store(Value(HALF)), {x: _opaque(shape, env) for x, shape in layout.shapes.items()}
+    trial = layout.joined(slopes(system, clock, states, replace(env, is_repeated=True)), env)
+    program = env.builder.program()
+    marks, _ = survey(Equation("", (), trial.axes, trial.body), clock.body.name, program, enclosing)
+    moving = set(program.descendants(state.body.name for state in states.values()))
+    return [mark for mark in marks if moving.isdisjoint(read.name for read in reads(mark.place))]
+
+
+def _opaque(shape: Value, env: Env) -> Value:
+    """A sum is never written out, so what is made of this still reads it."""
+    return env.store(shape.with_body(HALF + sp.Add(*indices(shape.axes))), Combine.SUM, [axis_of(sp.Integer(2))])
 
 
 def _posed(system: System, start: Value, firsts: Mapping[Entity, Value], env: Env) -> tuple[Layout, tuple[Axis, ...]]:

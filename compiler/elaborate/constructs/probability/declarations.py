@@ -16,10 +16,10 @@ from eqc.compiler.elaborate.core.runs import Run, Undecided
 from eqc.compiler.elaborate.core.value import Value
 from eqc.compiler.elaborate.lower import indexing
 from eqc.compiler.elaborate.names import variables as written
+from eqc.compiler.elaborate.names.clause import Clause
 from eqc.compiler.elaborate.names.free_variables import mentions
 from eqc.compiler.elaborate.names.random_variables import EXAMPLE
 from eqc.compiler.elaborate.names.scopes import SIZES, Entity, EntityKind
-from eqc.compiler.elaborate.names.symbol_table import Clause
 from eqc.compiler.elaborate.names.unknown_name import UnknownName
 from eqc.compiler.elaborate.resolve import ast as t
 from eqc.compiler.elaborate.resolve import clauses, events, expressions

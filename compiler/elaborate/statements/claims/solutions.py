@@ -29,7 +29,7 @@ _FRACTION = "fraction of the way"
 
 def as_equations(links: Sequence[Stated], env: Env) -> tuple[list[Stated], Env]:
     """The equation is to hold all the way from the start to t, whatever is assumed of t."""
-    stated = {link: found for link in links if (found := _formula_for_a_solution(link, env))}
+    stated = {link: pair for link in links if (pair := _formula_for_a_solution(link, env))}
     if not stated:
         return list(links), env
     formulas, call = {call.function: formula for call, formula in stated.values()}, next(iter(stated.values()))[0]
@@ -37,7 +37,8 @@ def as_equations(links: Sequence[Stated], env: Env) -> tuple[list[Stated], Env]:
         raise error_at(Code.CLAIM, "a claim gives each solution one formula, and all at one time", env.span)
     system = {member: equation for x in formulas for member, equation in solutions.system_of(x, env).items()}
     time, bindings, found = call.arguments[0], dict[Entity, Value](), list[Stated]()
-    assert isinstance(time, t.Use)
+    assert isinstance(time, t.Use) and time.node
+    written = (time.node,)
 
     def term_of(value: Value, span: Span) -> t.Use:
         entity = Entity(Name(Stem("value")), EntityKind.FORMAL)
@@ -46,7 +47,7 @@ def as_equations(links: Sequence[Stated], env: Env) -> tuple[list[Stated], Env]:
 
     def along(moment: Value) -> tuple[Value, dict[Entity, Value]]:
         moment = env.store(moment)
-        moved = (time,), (term_of(moment, time.span),), (time.node,)
+        moved = (time,), (term_of(moment, time.span),), written
         values = {x: env.bind(bindings).lower(t.Replaced(f.span, f, *moved)) for x, f in formulas.items()}
         return moment, _with_rates(system, values, moment, env)
 
