@@ -1,4 +1,7 @@
-"""The manual's examples run. A page's blocks run in order, in one folder; one that starts `% NAME.eq` is saved."""
+"""The manual's examples run. A page's blocks run in order, in one folder; one that starts `% NAME.eq` is saved.
+
+A table is saved under the name of the spec before it.
+"""
 
 import re
 import shlex
@@ -36,7 +39,11 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
                 assert isinstance(eqc.loads(text), eqc.Model)
         if named := re.match(r"% (\w+\.(?:eq|tex))\n", text):
             Path(named[1]).write_text(text)
+        elif language == "csv":
+            next(Path().glob("*.eq")).with_suffix(".csv").write_text(text)
         elif language == "python":
+            if "import torch" in text:
+                pytest.importorskip("torch")
             exec(text, variables)
         elif language == "console":
             for command, _, printed in (part.partition("\n") for part in re.split(r"(?m)^\$ ", text)[1:]):

@@ -11,7 +11,7 @@ from eqc.grammar.diagnostics import DiagnosticSink, error_at
 
 from .clause import Clause
 from .free_variables import mentions
-from .scopes import Stem, Symbol, as_symbol, label_text, letters, unwrap
+from .scopes import EntityKind, Stem, Symbol, as_symbol, label_text, letters, unwrap
 
 _DOTS = {"dot": 1, "ddot": 2}
 
@@ -118,7 +118,8 @@ def _may_be_initial(clause: Clause, equation: Clause, definitions: Sequence[Clau
     )
     is_used = any(as_symbol(node) and node.span.text == time.span.text for node in _parts(clause.value))
     is_used |= not time.sub and any(stem == time.stem for stem, _ in mentions(clause.value, clause.scope))
-    return bool(equation.order or (is_known and not is_used))
+    is_input = (match := clause.scope.find(time)) and match.entity.kind == EntityKind.GIVEN and not time.sub
+    return bool(equation.order or (is_known and not is_used and not is_input))
 
 
 def _parts(node: s.Node | None) -> Iterator[s.Node]:
