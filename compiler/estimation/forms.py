@@ -70,7 +70,9 @@ class _Reader:
         squared = [term for term in terms.of(Term(terms.under_root(self.loss.read()))) if terms.moves(term.body)]
         are_squares = all(self._residual(term) is not None for term in squared)
         is_penalised = any(self._is_penalty(term) for term in (*moving, *squared))
-        scale = None if is_penalised else self._likelihood_scale(moving, are_squares and self._has_logs(every))
+        has_normaliser = self._has_logs([term for term in every if term not in moving])
+        is_open = not is_penalised and (has_normaliser or not are_squares)
+        scale = self._likelihood_scale(moving, are_squares) if is_open else None
         kind = (
             Kind.LIKELIHOOD if scale is not None else Kind.SQUARES if are_squares and not is_penalised else Kind.OTHER
         )

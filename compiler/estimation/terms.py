@@ -9,7 +9,7 @@ import sympy as sp
 from sympy import Expr
 
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import ONE, TRUE, Read, factors, is_op, reads
+from eqc.compiler.ir.expr import EXAMPLES, ONE, TRUE, Read, factors, is_op, reads
 from eqc.compiler.ir.kinds import Role
 from eqc.compiler.ir.program import Axis, Program
 from eqc.compiler.rewrite.definitions import Definitions
@@ -69,13 +69,15 @@ class Terms:
         return None
 
     def under_root(self, expr: Expr) -> Expr:
-        """A root or a norm is least where its square is."""
+        """A root, a norm or a logarithm is least where what it is taken of is."""
         for _ in range(_DEEPEST):
             size, rest = expr.as_coeff_Mul()
             if size > 0 and is_op(rest, ops.SELECT) and is_op(rest.args[2], ops.SQRT) and rest.args[1] == 0:
                 rest = rest.args[2]
             if size > 0 and is_op(rest, ops.SQRT):
                 return rest.args[0]
+            if size > 0 and is_op(logarithm := rest / EXAMPLES if EXAMPLES in factors(rest) else rest, ops.LOG):
+                return logarithm.args[0]
             if not isinstance(rest, Read) or size < 0 or (formula := self.definitions.formula(rest)) is None:
                 break
             expr = size * formula

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,8 +42,9 @@ def fit(session: Session, data: Mapping[str, Any], backend: Backend | None = Non
         values = problem.space.split(found.local.point)
         problem.session.values |= values
         outcome = Outcome(problem, found, uncertainty_of(problem, found))
-        for key, value in values.items():
-            feeding.assign(session, key, value)
+        with suppress(*([] if found.has_converged else [Error])):  # what ran away may be too large for the model
+            for key, value in values.items():
+                feeding.assign(session, key, value)
     return outcome
 
 

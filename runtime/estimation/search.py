@@ -25,7 +25,7 @@ _FADED = 1e-13
 _MOST_WITHOUT_SLOPES = 12
 _BRIEFLY, _THOROUGHLY = (30, 2, 40), (60, 6, np.inf)
 """How many other first values are evaluated, from how many of the best it descends, and each descent's evaluations."""
-_SPARE_WORK = 2_000_000_000
+_SPARE_WORK = 800_000_000
 """The operations that may go to looking for a better minimum than a clear one."""
 _ROUNDING = np.finfo(float).eps
 

@@ -13,7 +13,10 @@ from eqc.runtime.frameworks import framework_source
 from support.frameworks import FRAMEWORKS, assert_agrees, assert_close, exported, with_draws
 from support.programs import MOVES, sample
 
-each_framework = pytest.mark.parametrize("framework", FRAMEWORKS)
+each_framework = pytest.mark.parametrize(
+    "framework", [pytest.param(x, marks=[pytest.mark.slow] if x == "jax" else []) for x in FRAMEWORKS]
+)
+"""JAX takes long to trace. The random specs run in both."""
 MODELS = sorted(path.stem for path in (Path(eqc.equations.__path__[0]) / "models").glob("*.eq"))
 SMALL = {
     "gat": {"N": 9, "F": 5}, "gcn": {"N": 9, "F": 5}, "gpt": {"V": 7, "N": 5, "K": 2, "D": 8, "H": 2},
@@ -35,6 +38,7 @@ def interpreted(text):
 
 
 @each_framework
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MODELS)
 def test_each_model_of_the_library(name, framework):
     model = eqc.load(name, set=SMALL.get(name), backend="numpy", dtype="float64")

@@ -31,7 +31,7 @@ def assert_agrees(result, estimates, errors, digits=6):
         np.testing.assert_allclose(found, expected, rtol=10.0**-digits)
 
 
-@pytest.mark.parametrize("before", ["", r"\frac{1}{I}", r"\frac{1}{2}"])
+@pytest.mark.parametrize("before", ["", r"\frac{1}{I}", r"\frac{1}{2}", r"\frac{I}{2} \log"])
 def test_a_curve_needs_no_settings_and_a_mean_has_the_errors_of_a_sum(before):
     estimates, covariance = optimize.curve_fit(lambda x, a, b: a * x / (b + x), X, Y, (200, 1), ftol=1e-14, xtol=1e-14)
     result = fit(PAIR, rf"minimize {before} \sum_i (y_i - \frac{{a x_i}}{{b + x_i}})^2", "report r = a / b", x=X, y=Y)
@@ -120,6 +120,10 @@ def test_classes_that_a_line_separates_do_not_converge():
     result = fit(PAIR, r"minimize \sum_i \log(1 + e^{-y_i (a + b x_i)})", x=X, y=np.sign(X - 4))
     assert not result.converged
     assert all(np.isnan(own.standard_error) for own in result.parameters.values())
+
+
+def test_an_objective_with_no_floor_does_not_converge():
+    assert not fit(r"param a \in \mathbb{R}", r"minimize \sum_i (y_i - a)", y=LINE).converged
 
 
 def test_an_epidemic_agrees_with_scipy():
