@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -21,3 +22,9 @@ def verify_after_every_pass():
 
     with observing(observer):
         yield
+
+
+@pytest.fixture(autouse=True)
+def without_jaxs_collector():
+    """A KeyboardInterrupt that lands in JAX's callback is lost, and some tests raise one."""
+    gc.callbacks[:] = [callback for callback in gc.callbacks if not callback.__module__.startswith("jax")]

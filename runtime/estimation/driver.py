@@ -14,7 +14,7 @@ from eqc.compiler.ir.kinds import Role
 from eqc.grammar.diagnostics import Error, counted
 from eqc.runtime import evaluation, feeding
 from eqc.runtime.backends.select import Backend
-from eqc.runtime.errors import Failed
+from eqc.runtime.errors import DataError, Failed
 from eqc.runtime.manifest import Array, RequestKind
 from eqc.runtime.session import Session
 
@@ -36,13 +36,14 @@ def fit(session: Session, data: Mapping[str, Any], backend: Backend | None = Non
         start = problem.space.joined(problem.feed.inputs)
         if problem.uses_squares and problem.at(start).value == np.inf and problem.local(start, False).value < np.inf:
             problem.leave_squares()  # a weight is negative
-        found = search(problem, start)
+        with np.errstate(all="ignore"):
+            found = search(problem, start)
         if found.ending == Ending.NO_VALUE:
             raise _without_value(problem)
         values = problem.space.split(found.local.point)
         problem.session.values |= values
         outcome = Outcome(problem, found, uncertainty_of(problem, found))
-        with suppress(*([] if found.has_converged else [Error])):  # what ran away may be too large for the model
+        with suppress(*([] if found.has_converged else [DataError])):  # what ran away may be too large for the model
             for key, value in values.items():
                 feeding.assign(session, key, value)
     return outcome

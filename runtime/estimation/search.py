@@ -225,6 +225,13 @@ class _Descent:
         ):
             self.local = there
 
+    def _is_continuous(self) -> bool:
+        """A simplex also shrinks to a pole, and to where the objective overflows."""
+        here, size = self.local, self.space.size
+        moves = np.vstack([np.eye(size), -np.eye(size)]) * here.point * 10 * _SETTLED
+        values = [self.problem.at(self.space.stepped(here.point, move)).value for move in moves]
+        return max(values) - here.value <= 1e-3 * (abs(here.value) + abs(self.first.value))
+
     def _without_slopes(self, found: Found) -> Found:
         """At a kink, as a sum of absolute values has, only a simplex that shrinks to it shows the minimum."""
         if self.space.size > _MOST_WITHOUT_SLOPES or self.problem.uses_squares or not self.space.is_box:
@@ -242,7 +249,7 @@ class _Descent:
             )  # fmt: skip
             if result.success and self._share(self.local.point - origin.point).max() <= 10 * _SETTLED:
                 smooth = self._polished()
-                is_kink = smooth.ending == Ending.UNSETTLED
+                is_kink = smooth.ending == Ending.UNSETTLED and self._is_continuous()
                 return Found(self.local, Ending.KINK, smooth.is_held, smooth.is_moving & False) if is_kink else smooth
         return self._polished()
 

@@ -70,6 +70,7 @@ def test_a_dot_with_no_initial_value_is_part_of_a_name():
     assert model.evaluate("f") == pytest.approx(6.1)
 
 
+@pytest.mark.slow
 def test_derivatives_of_both_orders_and_by_time():
     lines = (r"\dot{u} = -k u", "u(0) = 2", r"L = \sum_i u(t_i)", r"c = \frac{\partial^2 L}{\partial k^2}")
     model = compiled(*lines, "r_i = u'(t_i)")
@@ -120,6 +121,7 @@ def test_failures_name_the_equation():
         assert r"\dot{u} = a u^2" in str(caught.value)
 
 
+@pytest.mark.slow
 def test_predators_and_prey_train_in_single_precision():
     times = np.linspace(0, 8, 20)
     truth = solve_ivp(

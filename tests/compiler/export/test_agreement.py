@@ -16,7 +16,7 @@ from support.programs import MOVES, sample
 each_framework = pytest.mark.parametrize(
     "framework", [pytest.param(x, marks=[pytest.mark.slow] if x == "jax" else []) for x in FRAMEWORKS]
 )
-"""JAX takes long to trace. The random specs run in both."""
+"""JAX takes long to trace."""
 MODELS = sorted(path.stem for path in (Path(eqc.equations.__path__[0]) / "models").glob("*.eq"))
 SMALL = {
     "gat": {"N": 9, "F": 5}, "gcn": {"N": 9, "F": 5}, "gpt": {"V": 7, "N": 5, "K": 2, "D": 8, "H": 2},
@@ -46,11 +46,11 @@ def test_each_model_of_the_library(name, framework):
     assert_agrees(model, framework, data, [x for x in model._session.manifest.having(Role.DEFINED) if "." not in x])
 
 
-@pytest.mark.parametrize("seed", range(300, 300 + 2 * len(MOVES)))
-def test_random_specs(seed):
-    case = sample(seed, length=4, largest=7)
+@each_framework
+@pytest.mark.parametrize("seed", range(300, 300 + len(MOVES)))
+def test_random_specs(seed, framework):
+    case = sample(seed + len(MOVES) * list(FRAMEWORKS).index(framework), length=4, largest=7)
     model = case.randomise(interpreted(case.text))
-    framework = list(FRAMEWORKS)[(seed - 300) // len(MOVES)]
     assert_agrees(model, framework, with_draws(model, case.data, len(case.data["x"])))
 
 

@@ -154,7 +154,7 @@ def test_the_command_and_weights_both_ways(tmp_path):
     np.testing.assert_array_equal(found["y_hat"], model.evaluate("y_hat", {"x": x}))
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", [pytest.param(x, marks=[] if x == "lstm" else [pytest.mark.slow]) for x in CASES])
 def test_pytorchs_transforms(name):
     torch = pytest.importorskip("torch")
     model, twin, data = twin_of(name, "torch")
@@ -225,6 +225,7 @@ torch.distributed.destroy_process_group()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it names the loopback interface")
+@pytest.mark.slow
 def test_two_processes_train_as_one_does(tmp_path, monkeypatch):
     pytest.importorskip("torch")
     from safetensors.numpy import load_file

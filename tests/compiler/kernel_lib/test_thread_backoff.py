@@ -38,7 +38,7 @@ minimize \sum_i \|W x_i\|^2"""
         (model := eqc.loads(spec)).fit(data, steps=1)
         (backoff,) = [
             m.executor.backoff
-            for (request, _), m in model._session._executors.items()
+            for (request, *_), m in model._session._executors.items()
             if request.kind == RequestKind.STEP
         ]
         backoff.calls_without, backoff.seconds_with_all = asleep, np.inf

@@ -122,10 +122,12 @@ def test_classes_that_a_line_separates_do_not_converge():
     assert all(np.isnan(own.standard_error) for own in result.parameters.values())
 
 
-def test_an_objective_with_no_floor_does_not_converge():
-    assert not fit(r"param a \in \mathbb{R}", r"minimize \sum_i (y_i - a)", y=LINE).converged
+@pytest.mark.parametrize("term", ["y_i - a", r"-1 / (y_i - a)^2", r"\log |y_i - a|"])
+def test_an_objective_with_no_floor_does_not_converge(term):
+    assert not fit(r"param a \in \mathbb{R}", rf"minimize \sum_i ({term})", y=LINE[:2]).converged
 
 
+@pytest.mark.slow
 def test_an_epidemic_agrees_with_scipy():
     def infected(times, beta, gamma):
         def slope(_, z):
