@@ -119,7 +119,8 @@ def _may_be_initial(clause: Clause, equation: Clause, definitions: Sequence[Clau
     is_used = any(as_symbol(node) and node.span.text == time.span.text for node in _parts(clause.value))
     is_used |= not time.sub and any(stem == time.stem for stem, _ in mentions(clause.value, clause.scope))
     is_input = (match := clause.scope.find(time)) and match.entity.kind == EntityKind.GIVEN and not time.sub
-    return bool(equation.order or (is_known and not is_used and not is_input))
+    recurs = any(stem == equation.symbol.stem for stem, _ in mentions(equation.value, clause.scope))
+    return bool(equation.order or (is_known and not is_used and (recurs or not is_input)))
 
 
 def _parts(node: s.Node | None) -> Iterator[s.Node]:

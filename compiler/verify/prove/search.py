@@ -16,7 +16,7 @@ from eqc.compiler.verify.prove.theories.context import Context
 from eqc.compiler.verify.prove.theories.ranges import written_out
 
 from .recurrences import solved
-from .tactics import Tactics, cases, definedness
+from .tactics import Tactics, cases, definedness, is_undefined
 from .terms import binders as b
 from .terms import constructors as f
 from .terms import kinds
@@ -134,6 +134,8 @@ class Search:
         return partial(solved, unfolder=self.unfolder, simplify=self.tactics.levels[0], context=anywhere)
 
     def _close(self, goal: Poly, context: Context) -> bool:
+        if is_undefined(goal):
+            return False  # a claim leaves out the points at which it has no value, but not all of them
         if goal and len(goal.atoms) < _LONGEST_SHOWN and len(text := self.tactics.speller.poly(goal)) < _LONGEST_SHOWN:
             self.tactics.note(f"the sides differ by {text}")
         return self.closer(goal, context)

@@ -172,6 +172,9 @@ def test_refusals(text, cause):
         (r"\dot{u} = 1 ; u(0) = 0 ; claim u(t) = t - \lfloor t \rfloor", "unknown"),
         (r"\dot{u} = \max(1, 2 - t) ; u(0) = 0 ; assume t > 1 ; claim u(t) = t", "refuted"),
         (r"\dot{u} = 1 ; u(0) = 0 ; claim u(t) > 0", "unknown"),
+        (r"\dot{u} = -u^2 ; u(0) = 1 ; claim u(t) = 1 / t", "unknown"),
+        (r"\dot{u} = -u^2 ; u(a) = 1 ; claim u(t) = 1 / (t - a)", "unknown"),
+        (r"claim 1 / (a - a) = 1", "unknown"),
     ],
 )
 def test_a_claim_says_that_a_formula_solves_it(tmp_path, text, verdict):
