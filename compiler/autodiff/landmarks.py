@@ -72,15 +72,15 @@ def survey(
     return sorted(found.values(), key=lambda landmark: landmark.kind), jumps
 
 
-def gaps_of_jumps(equations: Sequence[Equation], variables: Sequence[str]) -> Iterator[tuple[Expr, list[Axis]]]:
-    """The `Jump.gap` of each place at which these equations jump as the variables move, with its loops."""
+def switches(equations: Sequence[Equation], variables: Sequence[str]) -> Iterator[tuple[Expr, list[Axis], bool]]:
+    """Where these equations change branch as the variables move: each `Jump.gap`, its loops, and whether they jump."""
     varying = set(
         reachable(variables, lambda name: (e.tensor for e in equations if any(r.name == name for r in e.reads)))
     )
     for equation in equations:
-        for _, gap, kind in _signs(equation, varying):
-            if kind == JUMP:
-                yield gap, [loop for loop in equation.loops if loop.index in symbols(gap)]
+        for node, gap, kind in _signs(equation, varying):
+            if is_op(node, ops.LT, ops.LE, ops.SIGN, ops.FLOOR, ops.MAXIMUM, ops.MINIMUM, ops.ABS):
+                yield gap, [loop for loop in equation.loops if loop.index in symbols(gap)], kind == JUMP
 
 
 def _signs(equation: Equation, varying: Container[str]) -> Iterator[tuple[Expr, Expr, int]]:

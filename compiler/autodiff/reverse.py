@@ -155,7 +155,10 @@ class Backward:
             if read not in passed:
                 continue
             if any(is_op(node, ops.TWICE) for node in nodes(*terms.values())):
-                message = "a fixed point or an inner optimum has a first derivative, and this needs its second"
+                message = (
+                    "a fixed point, an inner optimum or a differential equation with a kink has a first derivative,"
+                    " and this needs its second"
+                )
                 hint = "write a fixed number of its steps as a recurrence, which has every derivative"
                 raise error_at(Code.DERIVATIVE, message, equation.span, hint)
             parts, counts = [], []

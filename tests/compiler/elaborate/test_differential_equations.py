@@ -113,6 +113,19 @@ def test_no_step_passes_over_a_brief_pulse(pulse, area):
     )
 
 
+def test_doses_at_named_times():
+    doses = r"\dot{u} = \sum_{n=1}^{4} \mathbb{I}[24 n < t < 24 n + 0.01]"
+    model = compiled(r"size \text{attempts} = 1024", doses, "u(0) = 0", "L = u(100)")
+    assert model.evaluate("L") == pytest.approx(0.04, rel=1e-5)
+
+
+def test_a_kink_has_a_first_derivative_and_refuses_a_second():
+    lines = (r"\dot{u} = 1 + \max(0, u - k)", "u(0) = 0", "L = u(2)", r"c = \frac{\partial^2 L}{\partial k^2}")
+    assert compiled(*lines[:3]).gradient("L")["k"] == pytest.approx(1 - np.exp(1.3), rel=1e-7)
+    with pytest.raises(eqc.SpecError, match="with a kink"):
+        compiled(*lines).evaluate("c")
+
+
 def test_failures_name_the_equation():
     model = compiled(r"given a, b \in \mathbb{R}", r"\dot{u} = a u^2 - b (u - \cos t)", "u(0) = 1", "f_i = u(t_i)")
     for a, b, times, cause in [(1, 0, T, "blows up"), (0, 1e6, T, "too stiff"), (0, 1, T - 1, "before and after")]:
@@ -144,6 +157,7 @@ def test_predators_and_prey_train_in_single_precision():
         (r"\dot{u} = g(t - 1) ; g(s) = u(s) ; u(0) = 1", "present time"),
         (r"\dot{u} = v ; \dot{v} = u ; u(0) = 1 ; v(1) = 1", "at one time"),
         (r"\dot{u} = \frac{dv}{dt} ; \dot{v} = u ; u(0) = 1 ; v(0) = 1", "differentiated only by"),
+        (r"\dot{u} = \mathbb{I}[t - \lfloor t \rfloor > 0.999] ; u(0) = 0", "pass over a pulse"),
         (r"\dot{u} = t_i ; u(0) = 1", "could be the time"),
         (r"\dot{u} = u ; u(0) = 1 ; u(0) = 2", "already"),
         (r"\dot{u} = [u; u] ; u(0) = 1", "starts as a scalar"),

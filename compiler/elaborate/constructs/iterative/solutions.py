@@ -10,7 +10,7 @@ from itertools import accumulate
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.autodiff.landmarks import Landmark, gaps_of_jumps, survey
+from eqc.compiler.autodiff.landmarks import Landmark, survey, switches
 from eqc.compiler.elaborate.core.bounding_box import boxed
 from eqc.compiler.elaborate.core.env import Env
 from eqc.compiler.elaborate.core.globals import ShapePending
@@ -174,11 +174,11 @@ def _solved(system: System, time: Expr, loops: Sequence[Axis], env: Env) -> tupl
         clock = inner.store(Value(now))
         found = layout.joined(slopes(system, clock, states, inner), inner)
         made = inner.builder.equations[first:]
-        gaps = gaps_of_jumps(made, [x.body.name for x in (clock, *states.values())]) if is_of_grid else ()
+        gaps = switches(made, [x.body.name for x in (clock, *states.values())]) if is_of_grid else ()
         known = set(indices((*inner.examples, *inner.loops)))
         unfollowed = (
-            reduced(Combine.SUM, ops.UNFOLLOWED(gap), inner, *(a for a in axes if a.index not in known))
-            for gap, axes in gaps
+            reduced(Combine.SUM, _unfollowed(gap, jumps), inner, *(a for a in axes if a.index not in known))
+            for gap, axes, jumps in gaps
         )
         return found.with_body(found.body + sp.Add(*unfollowed))
 
@@ -194,6 +194,11 @@ def _solved(system: System, time: Expr, loops: Sequence[Axis], env: Env) -> tupl
     return layout, loops, Grid(problem, _way(time - start.body, enclosing, env), outer).at(time, env)
 
 
+def _unfollowed(gap: Expr, jumps: bool) -> Expr:
+    """0. The steps have no term for a switch that moves, so a jump refuses a first derivative, and a kink a second."""
+    return ops.UNFOLLOWED(gap) if jumps else ops.IMPLICIT(ZERO, gap) - (gap - ops.SG(gap))
+
+
 def _landmarks(system: System, layout: Layout, enclosing: Sequence[Axis], env: Env) -> list[Landmark]:
     """Those that the time alone makes. Nothing reads this trial of the slopes, but for what gives their places."""
     if not any(equation.time.entity in t.entities(equation.slope) for equation in system.values()):
@@ -201,8 +206,12 @@ def _landmarks(system: System, layout: Layout, enclosing: Sequence[Axis], env: E
     clock, states = env.store(Value(HALF)), {x: _opaque(shape, env) for x, shape in layout.shapes.items()}
     trial = layout.joined(slopes(system, clock, states, replace(env, is_repeated=True)), env)
     program = env.builder.program()
-    marks, _ = survey(Equation("", (), trial.axes, trial.body), clock.body.name, program, enclosing)
+    marks, jumps = survey(Equation("", (), trial.axes, trial.body), clock.body.name, program, enclosing)
     moving = set(program.descendants(state.body.name for state in states.values()))
+    if any(not jump.is_found and moving.isdisjoint(read.name for read in reads(jump.gap)) for jump in jumps):
+        message = "this slope jumps at times that its formula does not show, so a step could pass over a pulse"
+        hint = "name the times: \\sum_{n=1}^{N} \\mathbb{I}[24 n < t < 24 n + 1]"
+        raise error_at(Code.UNSUPPORTED, message, env.span, hint)
     return [mark for mark in marks if moving.isdisjoint(read.name for read in reads(mark.place))]
 
 
