@@ -139,8 +139,8 @@ def _training(
         return None
     session = options.open()
     if options.data is not None and length == train.Length(None, None, None) and test.data is None:
-        has_length, step = bool({"steps", "epochs"} & {*session.manifest.settings}), session.progress.position.step
-        if session.progress.notes.get("fitted") == step if is_checkpoint(options.spec or "") else not has_length:
+        was_fitted = session.progress.notes.get("fitted") == session.progress.position.step
+        if was_fitted if is_checkpoint(options.spec or "") else not _has_length(session):
             return _fitted(options)
     if is_checkpoint(options.spec or "") and length.steps is None and length.epochs is None:
         if not is_asked and not _has_its_data(session):
@@ -162,7 +162,11 @@ def _has_defaults(session: Session) -> bool:
     manifest = session.manifest
     needs_data = any(manifest.names[key].role == Role.GIVEN for key in manifest.step_needs)
     has_data = not needs_data or bool({"data", "environment"} & {*manifest.settings})
-    return has_data and bool({"steps", "epochs"} & {*manifest.settings})
+    return has_data and _has_length(session)
+
+
+def _has_length(session: Session) -> bool:
+    return bool({"steps", "epochs"} & {*session.manifest.settings})
 
 
 def _has_its_data(session: Session) -> bool:

@@ -59,6 +59,14 @@ class Feed:
         """With `divided`, the session's ranks divide the examples."""
         return self.started(self.request(kind, keys, divided and self.session.ranks.size > 1), batch, count)
 
+    def computed(
+        self, kind: RequestKind, keys: Sequence[str], more: Mapping[str, Array], count: int
+    ) -> dict[str, Array]:
+        """In double precision, with `more` inputs or other values of some."""
+        executor = replace(self, inputs=Inputs({**self.inputs, **more})).start(kind, keys, None, count)
+        executor.advance(Position(), 0)
+        return {key: np.asarray(value, float) for key, value in executor.outputs().items()}
+
     def started(self, request: Request, batch: int | None = None, count: int = 1) -> Executor:
         ranks, count = self.session.ranks if request.is_data_parallel else ALONE, self.count or count
         at_once = min(batch or count, count)

@@ -94,6 +94,12 @@ def components(items: Iterable[T], needs: Callable[[T], Iterable[T]]) -> list[li
     return found
 
 
+def recurring(program: Program, names: Iterable[str]) -> set[str]:
+    """The tensors of recurrences, among these and what they are made of."""
+    groups = components(names, program.sources)
+    return {name for group in groups for name in group if group[1:] or name in program.sources(name)}
+
+
 def order(program: Program) -> tuple[Equation | Sweep, ...]:
     return _with_strays(_arrange(program, dict(enumerate(program.equations)), dependences(program)))
 

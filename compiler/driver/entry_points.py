@@ -125,5 +125,5 @@ def step(program: Program, losses: Mapping[int, str], pinned: Sequence[str] = ()
         if line.statement in losses and not outputs:
             outputs["loss"] = timeline.now([losses[line.statement]], line.statement)[losses[line.statement]]
         timeline.assign(line)
-    commits = {name: new for name, new in timeline.current.items() if program.tensors[name].role != Role.CELL}
+    commits = timeline.commits
     return with_outputs(timeline.builder, with_checks(timeline.builder, outputs, commits), commits)

@@ -11,7 +11,7 @@ from sympy import Expr
 
 from eqc.compiler.analysis.dependence import components
 from eqc.compiler.ir import ops
-from eqc.compiler.ir.expr import EXAMPLES, HALF, ONE, TRUE, Read, factors, is_op, new_index, nodes, reads, symbols
+from eqc.compiler.ir.expr import EXAMPLES, HALF, ONE, Read, factors, is_op, new_index, nodes, reads, symbols
 from eqc.compiler.ir.kinds import Combine, Role
 from eqc.compiler.ir.ops import select
 from eqc.compiler.ir.program import Axis, Builder, Equation, Program, examples_first, flat_position, indices
@@ -68,7 +68,8 @@ class _Reader:
         every = list(terms.of(Term(self.loss.read())))
         moving = [term for term in every if terms.moves(term.body)]
         squared = [term for term in terms.of(Term(terms.under_root(self.loss.read()))) if terms.moves(term.body)]
-        are_squares = all(self._residual(term) is not None for term in squared)
+        squares = [(term, *found) for term in squared if (found := self._square(term))]
+        are_squares = len(squares) == len(squared)
         is_penalised = any(self._is_penalty(term) for term in (*moving, *squared))
         has_normaliser = self._has_logs([term for term in every if term not in moving])
         is_open = not is_penalised and (has_normaliser or not are_squares)
@@ -76,9 +77,11 @@ class _Reader:
         kind = (
             Kind.LIKELIHOOD if scale is not None else Kind.SQUARES if are_squares and not is_penalised else Kind.OTHER
         )
-        parts = [(term.loops, self._residual(term), self._has_weight(term)) for term in squared] if are_squares else []
-        residuals = joined(self.builder, "residual", [(loops, body) for loops, body, _ in parts], self.span)
-        counted = joined(self.builder, "counted", [(loops, body) for loops, _, body in parts], self.span)
+        squares = squares if are_squares else []
+        bodies = [(term.loops, select(term.guard, ops.SQRT(weight) * base)) for term, weight, base in squares]
+        weighted = [(term.loops, select(ops.AND(term.guard, ops.NE(weight, 0)), 1)) for term, weight, _ in squares]
+        residuals = joined(self.builder, "residual", bodies, self.span)
+        counted = joined(self.builder, "counted", weighted, self.span)
         contributions, curves = self._contributions(moving), self._curves(squared if are_squares else moving)
         return Form(self.builder.program(), kind, residuals, counted, contributions, scale or ONE, curves)
 
@@ -90,14 +93,6 @@ class _Reader:
         weight = sp.Mul(*(factor for factor in factors(term.body) if factor not in parts))
         bases = (ops.POW(p.base.args[0] if is_op(p.base, ops.ABS) else p.base, p.exp / 2) for p in parts)
         return None if weight.as_coeff_Mul()[0] < 0 else (weight, sp.Mul(*bases))
-
-    def _residual(self, term: Term) -> Expr | None:
-        found = self._square(term)
-        return None if found is None else select(term.guard, ops.SQRT(found[0]) * found[1])
-
-    def _has_weight(self, term: Term) -> Expr:
-        found = self._square(term)
-        return select(ops.AND(term.guard, ops.NE(found[0], 0) if found else TRUE), 1)
 
     def _is_penalty(self, term: Term) -> bool:
         """A size of the parameters alone. A likelihood's normaliser is a logarithm, or one of its own parameters."""

@@ -33,6 +33,11 @@ class Timeline:
             for dependant in (as_run or program).descendants([name]) if is_assigned else ():
                 self._causes[dependant].append(name)
 
+    @property
+    def commits(self) -> dict[str, str]:
+        """The latest versions of what outlasts the step."""
+        return {name: new for name, new in self.current.items() if self.program.tensors[name].role != Role.CELL}
+
     def now(self, names: Iterable[str], statement: int) -> dict[str, str]:
         """The tensors that hold the present values of `names`."""
         names, versions, new = list(names), dict(self.current), []

@@ -107,7 +107,7 @@ class Step:
 
     def forward(self) -> Function:
         timeline = _after(Timeline(self.program, self.training), self.leading)
-        commits = _commits(timeline)
+        commits = timeline.commits
         timeline.current = {}
         for name in filter(commits.__contains__, self.training.ancestors(self.objectives.values())):
             old, new = self.program.tensors[name], timeline.builder.tensors[commits[name]]
@@ -119,11 +119,7 @@ class Step:
 
     def update(self, statement: int) -> Function:
         timeline = _after(Timeline(self.training), self.updates[statement])
-        return _lowered(Entry(timeline.builder.program(), {}, _commits(timeline), self.graphs))
-
-
-def _commits(timeline: Timeline) -> dict[str, str]:
-    return {name: new for name, new in timeline.current.items() if timeline.program.tensors[name].role != Role.CELL}
+        return _lowered(Entry(timeline.builder.program(), {}, timeline.commits, self.graphs))
 
 
 def _now(timeline: Timeline, names: Sequence[str]) -> dict[str, str]:

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from eqc.compiler.ir.kinds import Role, SetKind
-from eqc.compiler.kernel_lib.abi import Position
 from eqc.runtime import feeding
 from eqc.runtime.data import frames, validation
 from eqc.runtime.data.graphs import Inputs
@@ -96,10 +94,7 @@ class Trial:
         self, kind: RequestKind, keys: Sequence[str], more: Mapping[str, Array] | None = None
     ) -> dict[str, Array]:
         """By the spec."""
-        fed = self.feed(keys)
-        executor = replace(fed, inputs=Inputs({**fed.inputs, **(more or {})})).start(kind, keys, None, self.count)
-        executor.advance(Position(), 0)
-        return {key: np.asarray(value, float) for key, value in executor.outputs().items()}
+        return self.feed(keys).computed(kind, keys, more or {}, self.count)
 
     def pool(self, computed: Sequence[Array]) -> Pool:
         given = (*self.data.values(), *self.weights.values(), *self.run.results.values())

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from eqc.compiler.analysis.cost_model import points
-from eqc.compiler.analysis.dependence import components
+from eqc.compiler.analysis.dependence import recurring
 from eqc.compiler.estimation.entries import CURVATURE, SLOPE
 from eqc.compiler.ir.expr import EXAMPLES
 from eqc.compiler.ir.kinds import Role
-from eqc.compiler.kernel_lib.abi import Position
 from eqc.runtime import feeding
 from eqc.runtime.backends.select import Backend
 from eqc.runtime.data.graphs import Inputs
@@ -62,7 +61,6 @@ class Problem:
         if self.space.size > MOST_PARAMETERS:
             message = f"a fit takes at most {MOST_PARAMETERS:,} parameters, and this has {self.space.size:,}"
             raise UsageError(message, "use `eqc train`")
-        session.backend = Backend.NUMPY
         self.feed = self.fed(data, [self.objective])
         self.count = self.feed.count or feeding.example_count(session, data) or 1
         operations, steps = self._extent()
@@ -80,16 +78,12 @@ class Problem:
         fed = feeding.Feed(self.session, Inputs(), None)
         return key in self.session.build.entry(fed.request(RequestKind.EVALUATE, [self.loss])).program.tensors
 
-    def _recurring(self, names: Sequence[str]) -> list[str]:
-        program = self.form.program
-        groups = components(names, program.sources)
-        return [name for group in groups for name in group if group[1:] or name in program.sources(name)]
-
     def _extent(self) -> tuple[int, int]:
         """The operations for the derivatives; and the steps of recurrences, which the interpreter takes singly."""
-        equations, recurring = self.form.program.pruned([self.loss]).equations, set(self._recurring([self.loss]))
+        program = self.form.program
+        equations, stepped = program.pruned([self.loss]).equations, recurring(program, [self.loss])
         work = sum(points(e.loops) * self.count ** sum(loop.is_example for loop in e.loops) for e in equations)
-        steps = sum(points(e.loops) for e in equations if e.tensor in recurring)
+        steps = sum(points(e.loops) for e in equations if e.tensor in stepped)
         return int(work) * self.space.size, int(steps)
 
     def fed(self, data: Mapping[str, Any], names: Sequence[str]) -> feeding.Feed:
@@ -99,10 +93,7 @@ class Problem:
         return feeding.feed(session, list(dict.fromkeys([*inputs, *self.params])), data, "the fit")
 
     def _computed(self, kind: RequestKind, names: Sequence[str], point: Array, feed: feeding.Feed) -> dict[str, Array]:
-        moved = replace(feed, inputs=Inputs(feed.inputs | self.space.split(point)))
-        executor = moved.start(kind, names, None, feed.count or self.count)
-        executor.advance(Position(), 0)
-        return {key: np.asarray(value, float) for key, value in executor.outputs().items()}
+        return feed.computed(kind, names, self.space.split(point), self.count)
 
     @property
     def is_compiled(self) -> bool:
@@ -113,7 +104,7 @@ class Problem:
     ) -> dict[str, Array]:
         """The values of these, and the derivatives of the first. That is not worth compiling, but for a recurrence."""
         session, backend = self.session, self.session.backend
-        session.backend = backend if self._recurring([*of, *more]) else Backend.NUMPY
+        session.backend = backend if recurring(self.form.program, [*of, *more]) else Backend.NUMPY
         try:
             return self._computed(
                 RequestKind.JACOBIAN, [*of, *(self.params if of else ()), *more], point, feed or self.feed

@@ -19,15 +19,15 @@ class Quadratic:
     def __init__(self, local: Local, free: Array) -> None:
         self.local = local
         sizes = np.sqrt(np.abs(np.einsum("pk,pq,qk->k", free, local.curvature, free, optimize=True)))
-        self.basis = free / np.where(sizes > 0, sizes, 1)
+        basis = free / np.where(sizes > 0, sizes, 1)
         if local.jacobian is not None:  # its square would lose half of the digits
             padding = np.zeros((max(0, free.shape[1] - len(local.jacobian)), free.shape[1]))
-            _, singular, rows = np.linalg.svd(np.vstack([local.jacobian @ self.basis, padding]), full_matrices=False)
+            _, singular, rows = np.linalg.svd(np.vstack([local.jacobian @ basis, padding]), full_matrices=False)
             self.values, vectors, least = 2 * singular**2, rows.T, _FLAT_JACOBIAN**2
         else:
-            (self.values, vectors), least = np.linalg.eigh(self.basis.T @ local.curvature @ self.basis), _FLAT_HESSIAN
+            (self.values, vectors), least = np.linalg.eigh(basis.T @ local.curvature @ basis), _FLAT_HESSIAN
         self.is_curved = np.abs(self.values) > least * np.abs(self.values).max(initial=0)
-        self.axes, self.vectors = self.basis @ vectors, vectors
+        self.axes = basis @ vectors
         self.slopes = local.gradient @ self.axes
         lengths = self.slopes[self.is_curved] / np.abs(self.values[self.is_curved])
         self.step = -self.axes[:, self.is_curved] @ lengths

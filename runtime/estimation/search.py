@@ -31,8 +31,6 @@ _ROUNDING = np.finfo(float).eps
 
 
 class Ending(Enum):
-    """From the best to the worst."""
-
     MINIMUM = auto()
     KINK = auto()
     """A minimum at which the objective is not smooth."""
@@ -60,7 +58,7 @@ class Found:
 
 def search(problem: Problem, start: Array) -> Found:
     """Other first values are tried too, the same in every run. After a clear minimum, only if that costs little."""
-    best, first = _Descent(problem, start, np.inf).run(), problem.at(start).value
+    first, best = problem.at(start).value, _Descent(problem, start, np.inf).run()
     is_clear = best.ending in (Ending.MINIMUM, Ending.KINK)
     candidates, restarts, each = _BRIEFLY if is_clear else _THOROUGHLY
     if is_clear and problem.work * (candidates + restarts * each) > _SPARE_WORK:
@@ -86,14 +84,13 @@ def _other_starts(problem: Problem, start: Array, count: int) -> list[Array]:
     seen = np.array(
         [1.0, *(q for x in arrays if x.size for q in (*np.quantile(x, [0.1, 0.3, 0.5, 0.7, 0.9]), x.std()) if q)]
     )
-    candidates = []
+    candidates, free = [], space.directions(np.zeros(space.size, bool))
     for k in range(count):
         sizes = rng.choice(seen, space.size) ** rng.choice([-1, 0, 1, 1], space.size) * rng.choice(
             [-1, 1, 1, 1], space.size
         )
         near = np.where(start == 0, sizes, start * np.exp(rng.standard_normal(space.size)))
         wanted = np.ones(space.size) if k == 0 else near if k % 2 else sizes
-        free = space.directions(np.zeros(space.size, bool))
         candidates.append(problem.at(space.stepped(start, free @ (free.T @ (wanted - start)))))
     ranked = sorted(
         (x for x in candidates if x.value < np.inf), key=lambda x: (not np.diag(x.curvature).all(), x.value)

@@ -12,7 +12,7 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
-from eqc.compiler.analysis.dependence import components
+from eqc.compiler.analysis.dependence import recurring
 from eqc.compiler.analysis.integer_sets import Region
 from eqc.compiler.analysis.signs import Signs
 from eqc.compiler.autodiff.nan_masks import is_contraction
@@ -81,8 +81,7 @@ def move_into_branches(program: Program) -> Program:
         Definitions(program, frozenset()),
         Signs(program),
     )
-    groups = components(program.tensors, program.sources)
-    recurring = {name for group in groups for name in group if group[1:] or name in program.sources(name)}
+    in_recurrences = recurring(program, program.tensors)
 
     def is_risky(name: str, depth: int) -> bool:
         own = program.definitions.get(name, [])
@@ -100,7 +99,7 @@ def move_into_branches(program: Program) -> Program:
             own = all_of(part for part in conjuncts(taken) if symbols(part) <= symbols(read))
             if own != TRUE and (formula := definitions.formula(read)) is not None:
                 return moved(reader, formula, own, depth - 1)
-            if own == TRUE or read.name in recurring or (total := definitions.reduction(read)) is None:
+            if own == TRUE or read.name in in_recurrences or (total := definitions.reduction(read)) is None:
                 return read
             total = replace(total, guard=ops.AND(own, total.guard))
             inner = replace(reader, loops=(*reader.loops, *total.loops))
